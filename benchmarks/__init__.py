@@ -1,0 +1,1 @@
+"""Rosenblatt beside its peers. Run `make bench`."""

@@ -1,0 +1,48 @@
+"""Array types, and the step from whatever a user holds to NumPy."""
+
+import sys
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.int64]
+
+
+def is_tensor(values: object) -> bool:
+    """Whether this is a PyTorch tensor, without importing PyTorch to find out."""
+    torch = sys.modules.get("torch")
+    return torch is not None and isinstance(values, torch.Tensor)
+
+
+def is_sparse(values: object) -> bool:
+    """Whether this is a SciPy sparse matrix, without importing SciPy to find out."""
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and bool(sparse.issparse(values))
+
+
+def to_numpy(values: Any) -> Array:
+    """A list, series, frame or tensor as an array, shared where it can be."""
+    if not is_tensor(values):
+        return np.asarray(values)
+    if values.is_floating_point() and values.element_size() < 4:
+        values = values.float()  # NumPy has no bfloat16.
+    return np.asarray(values.numpy(force=True))
+
+
+def column_names(table: Any) -> list[str] | None:
+    """A pandas or Polars frame's column names, if all of them are text."""
+    columns = getattr(table, "columns", None)
+    if columns is None:
+        return None
+    names = columns.tolist() if hasattr(columns, "tolist") else list(columns)
+    return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def read_only(array: Array) -> Array:
+    """A view that cannot be written. Numba compiles again for each writability, so kernels see only this one."""
+    view = array.view()
+    view.setflags(write=False)
+    return view

@@ -1,0 +1,127 @@
+"""The lessons' tables, made from their recipes.
+
+Each function gives `(X, y)`: a pandas frame and a series, so that plots and models know the names.
+`X.join(y)` is the whole table.
+
+The clusters follow Artintellica, "Learn Reinforcement Learning with PyTorch, Part 3.1". The synthetic detector
+table and the line follow "Machine Learning in the Geosciences" (Denolle et al., GeoSMART, CC BY 4.0), section 4.0.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rosenblatt.errors import SettingError
+
+
+class Dataset(NamedTuple):
+    """Features and target."""
+
+    X: pd.DataFrame
+    y: pd.Series
+
+
+def clusters(
+    n: int = 80, centres: tuple[float, float] = (2, -2), labels: tuple[int, int] = (1, 0), seed: int = 0
+) -> Dataset:
+    """Two standard normal clusters in the plane, each moved by its centre along both axes, sorted by cluster.
+
+    >>> clusters().X.shape
+    (80, 2)
+    """
+    random = np.random.RandomState(seed)
+    sizes = n - n // 2, n // 2
+    points = [random.standard_normal((size, 2)) + centre for size, centre in zip(sizes, centres, strict=True)]
+    return Dataset(
+        pd.DataFrame(np.vstack(points), columns=["x1", "x2"]),
+        pd.Series(np.repeat(labels, sizes), name="label"),
+    )
+
+
+def xor() -> Dataset:
+    """The four rows of exclusive or, which no line separates."""
+    return Dataset(
+        pd.DataFrame({"x1": [0.0, 0.0, 1.0, 1.0], "x2": [0.0, 1.0, 0.0, 1.0]}),
+        pd.Series([0, 1, 1, 0], name="label"),
+    )
+
+
+def detector(n: int = 2000, event_fraction: float = 0.5, seed: int = 0) -> Dataset:
+    """GeoSMART's synthetic table of earthquake (1) and noise (0) windows.
+
+    >>> detector().X.iloc[0].round(3).tolist()
+    [10.419, 22.113, 9.556, 7.786]
+    """
+    if not 0 <= event_fraction <= 1:
+        raise SettingError(f"event_fraction must be between 0 and 1, not {event_fraction!r}.")
+    random = np.random.default_rng(seed)
+    n_events = round(n * event_fraction)
+    n_noise = n - n_events
+    events = [
+        random.lognormal(np.log(6), 0.6, n_events),
+        random.lognormal(np.log(8), 0.7, n_events),
+        random.normal(8, 2.5, n_events).clip(min=0.5),
+        random.normal(5, 2, n_events).clip(min=0.2),
+    ]
+    noise = [
+        random.lognormal(np.log(1.5), 0.4, n_noise),
+        random.normal(3, 0.8, n_noise).clip(min=1),
+        random.lognormal(np.log(2), 0.8, n_noise),
+        random.lognormal(np.log(0.8), 0.9, n_noise),
+    ]
+    order = np.random.RandomState(seed).permutation(n)
+    columns = ["sta_lta", "kurtosis", "spectral_centroid_hz", "dominant_freq_hz"]
+    return Dataset(
+        pd.DataFrame(np.hstack([events, noise]).T[order], columns=columns),
+        pd.Series(np.repeat([1, 0], [n_events, n_noise])[order], name="label"),
+    )
+
+
+def detector_slice() -> Dataset:
+    """600 rows of the synthetic detector table that sta_lta and spectral_centroid_hz separate."""
+    X, y = detector()
+    total = X["sta_lta"] + X["spectral_centroid_hz"]
+    random = np.random.default_rng(42)
+    pools = (y == 0) & (total < 5), (y == 1) & (total > 9)
+    rows = random.permutation(
+        np.concatenate([random.choice(np.flatnonzero(pool), 300, replace=False) for pool in pools])
+    )
+    return Dataset(X.iloc[rows].reset_index(drop=True), y.iloc[rows].reset_index(drop=True))
+
+
+def line(part: Literal["all", "train", "test"] = "all") -> Dataset:
+    """100 noisy points along y = x / 2. The lesson trains on the first 50 and tests on the rest."""
+    parts = {"all": slice(100), "train": slice(50), "test": slice(50, 100)}
+    if part not in parts:
+        raise SettingError(f"part must be 'all', 'train' or 'test', not {part!r}.")
+    random = np.random.default_rng(1)
+    x = np.linspace(0, 5, 100) + random.random(100) - 0.5
+    y = np.linspace(0, 2.5, 100) + random.random(100) - 0.5
+    rows = random.permutation(100)[parts[part]]
+    return Dataset(pd.DataFrame({"x": x[rows]}), pd.Series(y[rows], name="y"))
+
+
+BUILT_IN: dict[str, Callable[[], Dataset]] = {
+    "clusters_apart_80": clusters,
+    "clusters_apart_100": partial(clusters, 100, (3, -3), (1, 0), 1),
+    "clusters_overlap_80": partial(clusters, 80, (1, 2), (0, 1), 3),
+    "clusters_overlap_100": partial(clusters, 100, (1, 2), (0, 1), 11),
+    "xor": xor,
+    "detector": detector,
+    "detector_slice": detector_slice,
+    "line": line,
+}
+
+
+def by_name(name: str) -> Dataset:
+    """One of the lessons' tables, by its name in `BUILT_IN`.
+
+    >>> len(by_name("clusters_overlap_100").y)
+    100
+    """
+    if name not in BUILT_IN:
+        raise SettingError(f"There is no table called {name!r}. Choose from {', '.join(BUILT_IN)}.")
+    return BUILT_IN[name]()

@@ -1,0 +1,1 @@
+"""The three learners: they check input and choose a trainer, and start without scikit-learn."""

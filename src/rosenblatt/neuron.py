@@ -1,0 +1,81 @@
+"""One neuron: weights, a bias and an activation."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+import numpy as np
+
+from rosenblatt.arrays import Floats, is_sparse, is_tensor, to_numpy
+from rosenblatt.errors import DataError, SettingError
+
+Activation = Literal["identity", "sigmoid", "step"]
+Tie = Literal["positive", "negative", "mistake"]
+
+
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    """Raise unless the setting called `name` is one of `choices`."""
+    if not (np.isscalar(value) or value is None) or value not in choices:
+        raise SettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def fires(score: Any, tie: Tie) -> Any:
+    """The step activation as truth values, for a number, an array or a tensor."""
+    return score >= 0 if tie == "positive" else score > 0
+
+
+def sigmoid(score: Any) -> Floats:
+    """The logistic function, accurate at any score."""
+    return np.asarray(np.exp(-np.logaddexp(0.0, -score)))
+
+
+@dataclass(frozen=True, eq=False, init=False)
+class Neuron:
+    """Computes `activation(weights . x + bias)`. `tie` says what a step gives at a score of exactly 0.
+
+    >>> Neuron([1.0]).predict([100, -1, 0.1]).tolist()
+    [100.0, -1.0, 0.1]
+    >>> Neuron([1, 1], bias=-1.5, activation="step").predict([[0, 1], [1, 1]]).tolist()
+    [0, 1]
+    """
+
+    weights: Floats
+    bias: float
+    activation: Activation
+    tie: Tie
+
+    def __init__(
+        self, weights: Any, bias: Any = 0.0, activation: Activation = "identity", tie: Tie = "positive"
+    ) -> None:
+        check_choice("activation", activation, get_args(Activation))
+        check_choice("tie", tie, get_args(Tie))
+        vector = np.atleast_1d(to_numpy(weights).astype(np.float64).squeeze())
+        offset = to_numpy(bias).astype(np.float64)
+        if vector.ndim != 1 or offset.size != 1:
+            raise SettingError("A neuron has one row of weights and one bias.")
+        if not np.isfinite(np.append(vector, offset)).all():
+            raise SettingError("A neuron's weights and bias must be finite numbers.")
+        vars(self).update(weights=vector, bias=offset.item(), activation=activation, tie=tie)
+
+    def decision_function(self, X: Any) -> Any:
+        """Each row's score. A 1-D `X` is one row or, for a neuron with one weight, a column."""
+        rows = X if is_sparse(X) else to_numpy(X).astype(np.float64, copy=False)
+        if len(self.weights) == 1 and rows.ndim < 2:
+            rows = rows[..., np.newaxis]
+        if rows.shape[-1:] != self.weights.shape:
+            raise DataError(f"The neuron has {len(self.weights)} weights, but X has the shape {rows.shape}.")
+        with np.errstate(invalid="ignore"):
+            scores = rows @ self.weights + self.bias
+        if not np.isfinite(scores).all():
+            raise DataError(f"Row {np.argmin(np.isfinite(scores))} of X holds NaN or infinity.")
+        return scores
+
+    def predict(self, X: Any) -> Any:
+        """Each row's output. A tensor gives a tensor, on the same device."""
+        output = self.decision_function(X)
+        if self.activation == "step":
+            output = fires(output, self.tie).astype(np.int64)
+        elif self.activation == "sigmoid":
+            output = sigmoid(output)
+        if is_tensor(X):
+            return (X if X.is_floating_point() else X.float()).new_tensor(output)
+        return output

@@ -1,0 +1,1 @@
+"""Epoch loops, stopping and history, on rows in memory or on Dask."""
