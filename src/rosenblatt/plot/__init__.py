@@ -1,0 +1,1 @@
+"""Pictures of the data, of the model and of how it learned."""

@@ -1,0 +1,102 @@
+"""Boundaries and class regions, clipped to a box. Nothing divides by a weight, so a vertical line is no special case."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+
+
+class Box(NamedTuple):
+    """The part of the plane that a picture shows."""
+
+    left: float
+    right: float
+    bottom: float
+    top: float
+
+    @classmethod
+    def around(cls, points: Any, padding: float = 0.06) -> "Box":
+        """A box with some room around (rows, 2) points."""
+        return cls(*span(np.asarray(points)[:, 0], padding), *span(np.asarray(points)[:, 1], padding))
+
+    def corners(self) -> Floats:
+        """The four corners, anticlockwise."""
+        left, right, bottom, top = self
+        return np.array([[left, bottom], [right, bottom], [right, top], [left, top]], dtype=np.float64)
+
+
+def span(values: Any, padding: float = 0.06) -> tuple[float, float]:
+    """Limits with some room around the values, also when all of them are equal."""
+    low, high = (float(np.min(values)), float(np.max(values))) if len(values) else (0.0, 0.0)
+    room = (high - low) * padding or max(1.0, abs(low) * padding)
+    return low - room, high + room
+
+
+def boundary_segment(weights: Any, bias: float, box: Box) -> Floats:
+    """The two ends of the line `weights . x + bias = 0` in the box, or no points if it is not there.
+
+    >>> boundary_segment([2, 0], -1, Box(0, 1, 0, 3)).tolist()
+    [[0.5, 0.0], [0.5, 3.0]]
+    >>> boundary_segment([0, 0], 1, Box(0, 1, 0, 3)).shape
+    (0, 2)
+    """
+    line = _scaled(np.append(weights, bias))
+    if not line[:2].any():
+        return np.empty((0, 2))
+    polygon, on_line = _clip(box.corners(), line)
+    ends = np.unique(polygon[on_line], axis=0)
+    return ends[[0, -1]] if len(ends) > 1 else np.empty((0, 2))
+
+
+def class_regions(weights: Any, biases: Any, box: Box, tie: str = "positive") -> list[Floats]:
+    """For each class, the corners of the part of the box where it is predicted; none where it never is.
+
+    One row of weights means two classes. Where classes tie everywhere, as under zero weights, the box goes to
+    the one that `predict` gives.
+
+    >>> [len(corners) for corners in class_regions([0, 0], 0, Box(0, 1, 0, 1), tie="negative")]
+    [4, 0]
+    """
+    lines = np.column_stack([np.atleast_2d(weights), np.ravel(biases)]).astype(np.float64)
+    last_wins_ties = len(lines) == 1 and tie == "positive"
+    if len(lines) == 1:
+        lines = np.vstack([np.zeros(3), lines])
+    if not np.isfinite(lines).all():
+        return [np.empty((0, 2)) for _ in lines]
+    lines = _scaled(lines)
+    regions = []
+    for own, line in enumerate(lines):
+        polygon = box.corners()
+        for rival, lead in enumerate(line - lines):
+            if lead.any():
+                polygon = _clip(polygon, lead)[0]
+            elif rival > own if last_wins_ties else rival < own:
+                polygon = polygon[:0]
+        regions.append(polygon if len(polygon) > 2 else polygon[:0])
+    return regions
+
+
+def _scaled(lines: Floats) -> Floats:
+    """The same lines with numbers below 1, so that huge weights cannot overflow. Infinite ones become zero."""
+    largest = np.abs(lines).max()
+    if not np.isfinite(largest):
+        return np.zeros(lines.shape)
+    return np.asarray(np.ldexp(lines.astype(np.float64), -np.frexp(largest)[1]))
+
+
+def _clip(polygon: Floats, line: Floats) -> tuple[Floats, list[int]]:
+    """The part of a convex polygon that scores 0 or more (Sutherland-Hodgman), and its corners that score 0."""
+    scores = polygon @ line[:2] + line[2]
+    kept: list[Floats] = []
+    on_line = []
+    for index, (corner, score) in enumerate(zip(polygon, scores, strict=True)):
+        previous, before = polygon[index - 1], scores[index - 1]
+        if before < 0 < score or score < 0 < before:
+            on_line.append(len(kept))
+            kept.append(previous + (corner - previous) * (before / (before - score)))
+        if score == 0:
+            on_line.append(len(kept))
+        if score >= 0:
+            kept.append(corner)
+    return np.array(kept).reshape(-1, 2), on_line

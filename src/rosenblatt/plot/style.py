@@ -1,0 +1,56 @@
+"""The one style of every picture. It is plain data, so that the explorer shares it without Matplotlib.
+
+The colours are Okabe and Ito's, which stay apart under the common kinds of colour blindness. Each class also has
+its own marker, so no picture leans on colour alone.
+"""
+
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+PURPLE = "#CC79A7"
+SKY = "#56B4E9"
+VERMILLION = "#D55E00"
+YELLOW = "#F0E442"
+
+INK = "#1B1F24"
+"""The model: boundaries, and text."""
+MUTED = "#6A737D"
+"""What the model is compared with, such as least squares or a threshold."""
+GRID = "#E6E8EB"
+ALERT = VERMILLION
+"""Whatever went wrong: a diverged run, or the rows of a proof."""
+
+CLASS_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILLION, YELLOW, MUTED)
+CLASS_MARKERS = ("o", "^", "s", "D", "v", "P", "X")
+"""Matplotlib's codes. Seven markers against eight colours give 56 different pairs."""
+
+FIGURE_SIZE = (6.4, 4.4)
+
+
+def class_colour(index: int) -> str:
+    """The colour of the class at this place in sorted order."""
+    return CLASS_COLOURS[index % len(CLASS_COLOURS)]
+
+
+def class_marker(index: int) -> str:
+    """The marker of the class at this place in sorted order."""
+    return CLASS_MARKERS[index % len(CLASS_MARKERS)]
+
+
+def epoch_colour(fraction: float) -> str:
+    """A grey that darkens from the first epoch (0) to the last (1).
+
+    >>> epoch_colour(1) == INK
+    True
+    """
+    first, last = bytes.fromhex("B9C0C8"), bytes.fromhex(INK[1:])
+    return "#" + bytes(round(a + (b - a) * fraction) for a, b in zip(first, last, strict=True)).hex().upper()
+
+
+def plain(text: object) -> str:
+    r"""Users' text as Matplotlib must get it: a pair of dollar signs would start a formula.
+
+    >>> print(plain("cost in $"))
+    cost in \$
+    """
+    return str(text).replace("$", r"\$")
