@@ -49,7 +49,7 @@ def legend(ax: Axes, title: str | None = None, *, outside: bool = False) -> None
     if not count:
         return
     outside = outside or count > _LONGEST_LEGEND_INSIDE
-    ax.legend(
+    key = ax.legend(
         title=title and plain(title),
         loc="upper left" if outside else "best",
         bbox_to_anchor=(1, 1) if outside else None,
@@ -59,7 +59,12 @@ def legend(ax: Axes, title: str | None = None, *, outside: bool = False) -> None
         facecolor="white",
         edgecolor=GRID,
         framealpha=0.9,
-    ).get_title().set_color(INK)
+    )
+    key.get_title().set_color(INK)
+    for handle in key.legend_handles:
+        if handle is not None and hasattr(handle, "set_sizes"):
+            handle.set_sizes([40])
+            handle.set_alpha(1)
 
 
 def remark(ax: Axes, text: str) -> None:

@@ -1,4 +1,4 @@
-"""Boundaries and class regions, clipped to a box. Nothing divides by a weight, so a vertical line is no special case."""
+"""Boundaries and class regions, clipped to a box. Nothing divides by a weight, so any slope is safe."""
 
 from typing import Any, NamedTuple
 
@@ -77,8 +77,32 @@ def class_regions(weights: Any, biases: Any, box: Box, tie: str = "positive") ->
     return regions
 
 
+def borders(weights: Any, biases: Any, box: Box) -> list[Floats]:
+    """The segments in the box along which two classes' regions meet, each once.
+
+    >>> len(borders([[1, 0], [0, 1], [-1, -1]], [0, 0, 0], Box(-1, 2, -1, 3)))
+    3
+    """
+    lines = np.column_stack([np.atleast_2d(weights), np.ravel(biases)])
+    if len(lines) == 1:
+        ends = boundary_segment(lines[0, :2], lines[0, 2], box)
+        return [ends] if len(ends) else []
+    # Of classes with equal weights only one has a region.
+    lines = np.unique(_scaled(lines), axis=0)
+    segments = []
+    for own, line in enumerate(lines):
+        for rival in range(own):
+            ends = boundary_segment(line[:2] - lines[rival, :2], line[2] - lines[rival, 2], box)
+            for other in np.delete(lines, [own, rival], axis=0):
+                if len(ends):
+                    ends = np.unique(_clip(ends, line - other)[0], axis=0)
+            if len(ends) > 1:
+                segments.append(ends[[0, -1]])
+    return segments
+
+
 def _scaled(lines: Floats) -> Floats:
-    """The same lines with numbers below 1, so that huge weights cannot overflow. Infinite ones become zero."""
+    """The same lines with numbers below 1, so that nothing overflows. Zeros if any number is not finite."""
     largest = np.abs(lines).max()
     if not np.isfinite(largest):
         return np.zeros(lines.shape)
@@ -86,7 +110,7 @@ def _scaled(lines: Floats) -> Floats:
 
 
 def _clip(polygon: Floats, line: Floats) -> tuple[Floats, list[int]]:
-    """The part of a convex polygon that scores 0 or more (Sutherland-Hodgman), and its corners that score 0."""
+    """The part of a convex polygon that scores 0 or more (Sutherland-Hodgman), and its corners at 0."""
     scores = polygon @ line[:2] + line[2]
     kept: list[Floats] = []
     on_line = []

@@ -1,7 +1,7 @@
 """The one style of every picture. It is plain data, so that the explorer shares it without Matplotlib.
 
-The colours are Okabe and Ito's, which stay apart under the common kinds of colour blindness. Each class also has
-its own marker, so no picture leans on colour alone.
+The colours are Okabe and Ito's, which stay apart under the common kinds of colour blindness. Each class also
+has its own marker, so no picture leans on colour alone.
 """
 
 BLUE = "#0072B2"

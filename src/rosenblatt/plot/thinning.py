@@ -33,5 +33,5 @@ def evenly(count: int, at_most: int) -> Integers:
 
 
 def sample(count: int, at_most: int) -> Integers:
-    """Random places among `count`, in order, and the same each time. Even spacing would miss rows that take turns."""
+    """The same random places each time, in order. Even spacing could miss classes that take turns."""
     return np.sort(np.random.default_rng(0).choice(count, min(count, at_most), replace=False))

@@ -1,0 +1,149 @@
+"""Mistakes, cost, weights and bias through a run. Each takes a fitted model, a study's run or a history."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.errors import SettingError
+from rosenblatt.history import History
+from rosenblatt.plot.canvas import dress, legend, shown_figure
+from rosenblatt.plot.inputs import Names, class_labels, feature_labels, has_diverged, history_of
+from rosenblatt.plot.style import ALERT, BLUE, CLASS_COLOURS, MUTED, class_colour, plain
+from rosenblatt.plot.thinning import envelope
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from rosenblatt.diagnostics.rates import RateStudy
+
+# Matplotlib's ticks overflow on an axis that comes near the largest float.
+_LARGEST_DRAWN = 1e100
+_VERDICT_LINES = {"slow": ":", "converges": "-", "oscillates": "-.", "diverges": "--"}
+
+
+def step_axis(history: History, steps: Array) -> tuple[str, Array]:
+    """What steps are called, and their numbers. Entry 0 follows epoch 1, but precedes any iteration."""
+    return ("iteration", steps) if history.mistakes is None else ("epoch", steps + 1)
+
+
+def mistakes(run: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw how many rows a perceptron got wrong in each epoch."""
+    history = history_of(run)
+    if history.mistakes is None:
+        raise SettingError("Gradient descent counts no mistakes. Draw its cost with plot.cost.")
+    ax = _axes(ax, run, "mistakes", "Mistakes")
+    _curve(ax, np.arange(len(history)) + 1, history.mistakes, color=BLUE)
+    ax.update_datalim([(1, 0), (1, 1)])
+    ax.autoscale_view()
+    ax.locator_params(axis="y", integer=True)
+    return ax
+
+
+def cost(run: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the cost at each iteration of descent, on a log scale if it changes more than tenfold."""
+    history = history_of(run)
+    if history.costs is None:
+        raise SettingError("A perceptron has no cost. Draw its mistakes with plot.mistakes.")
+    measure = {"linear": "mean squared error", "logistic": "cross-entropy"}.get(
+        getattr(run, "kind", ""), "cost"
+    )
+    ax = _axes(ax, run, measure, "Cost")
+    drawn = _curve(ax, np.arange(len(history)), history.costs, color=ALERT if has_diverged(run) else BLUE)
+    positive = drawn[drawn > 0]
+    if len(positive) and positive.max() > 10 * positive.min():
+        ax.set_yscale("log")
+    return ax
+
+
+def weights(run: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+    """Draw the weights through a run: all of them, or the eight that end largest."""
+    kept = history_of(run).weights
+    features = feature_labels(kept.shape[-1], run, names)
+    labels = features
+    if kept.ndim == 3:
+        classes = class_labels(getattr(run, "classes_", range(kept.shape[1])), names)
+        labels = [f"{name}: {feature}" for name in classes for feature in features]
+    return _parameters(ax, run, kept.reshape(len(kept), len(labels)), labels, "weight", "Weights")
+
+
+def bias(run: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+    """Draw the bias through a run, or each class's."""
+    kept = history_of(run).biases
+    labels = (
+        class_labels(getattr(run, "classes_", range(kept.shape[1])), names) if kept.ndim == 2 else ["bias"]
+    )
+    return _parameters(ax, run, kept.reshape(len(kept), len(labels)), labels, "bias", "Biases")
+
+
+def traces(run: Any, *, ax: Sequence[Axes] | None = None, **names: Unpack[Names]) -> list[Axes]:
+    """Draw the weights, the bias, and the cost or mistakes side by side, on three axes."""
+    measure = cost if history_of(run).mistakes is None else mistakes
+    three = shown_figure(11, 3.4).subplots(1, 3) if ax is None else np.ravel(np.array(ax))
+    if len(three) != 3:
+        raise SettingError(f"traces draws on three axes, but ax holds {len(three)}.")
+    return [weights(run, ax=three[0], **names), bias(run, ax=three[1], **names), measure(run, ax=three[2])]
+
+
+def learning_rates(study: RateStudy, *, ax: Axes | None = None) -> Axes:
+    """Draw a cost curve for each rate of a `learning_rate_study`, with its verdict, and state the stable limit."""
+    title = f"Descent is stable below a rate of {study.stable_limit:.4g}"
+    ax = dress(ax, "iteration", "mean squared error", title)
+    drawn = []
+    for index, run in enumerate(study):
+        costs = np.asarray(run.history.costs)
+        style = {"color": class_colour(index), "linestyle": _VERDICT_LINES[run.verdict], "marker": ""}
+        label = f"{run.learning_rate:.3g}: {run.verdict}"
+        drawn.append(_curve(ax, np.arange(len(costs)), costs, label=label, **style))
+    ax.set_xscale("symlog", linthresh=1, linscale=0.3)
+    ax.set_xlim(left=0)
+    ax.xaxis.set_major_formatter("{x:,.0f}")
+    if study.least_squares_cost > 0:
+        ax.axhline(study.least_squares_cost, color=MUTED, linewidth=1, zorder=1.5, label="least squares")
+    start = max((costs[0] for costs in drawn if len(costs)), default=0)
+    if start > 0:
+        every = np.concatenate([*drawn, [study.least_squares_cost]])
+        ax.set_yscale("log")
+        # A diverging curve leaves by the top, or it would flatten all the others.
+        lowest = max(every[every > 0].min(), start * 1e-16)
+        ax.set_ylim(lowest / 1.5, min(every.max() * 1.5, start * 100))
+    legend(ax, "learning rate", outside=True)
+    return ax
+
+
+def _axes(ax: Axes | None, run: Any, ylabel: str, subject: str) -> Axes:
+    unit, _ = step_axis(history_of(run), np.empty(0))
+    ax = dress(ax, unit, ylabel, f"{subject} by {unit}{': diverged' * has_diverged(run)}")
+    ax.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=6)
+    return ax
+
+
+def _curve(ax: Axes, steps: Array, values: Array, **style: Any) -> Array:
+    """Draw what can be drawn of the values, and give that back."""
+    drawable = np.flatnonzero(np.abs(values) < _LARGEST_DRAWN)
+    places = drawable[envelope(values[drawable])]
+    plain_style = {"linewidth": 1.8, "marker": "o" if len(places) <= 60 else "", "markersize": 4}
+    ax.plot(steps[places], values[places], **plain_style | style)
+    return np.asarray(values[places])
+
+
+def _parameters(ax: Axes | None, run: Any, values: Floats, labels: list[str], noun: str, plural: str) -> Axes:
+    history = history_of(run)
+    ax = _axes(ax, run, noun, plural if len(labels) > 1 else noun.capitalize())
+    ends = np.abs(values[-1:]).sum(axis=0)
+    shown = np.sort(np.argsort(-ends, kind="stable")[: len(CLASS_COLOURS)])
+    for index, column in enumerate(shown):
+        colour = class_colour(index) if len(labels) > 1 else ALERT if has_diverged(run) else BLUE
+        _curve(
+            ax,
+            step_axis(history, history.steps)[1],
+            values[:, column],
+            color=colour,
+            label=plain(labels[column]),
+        )
+    if len(labels) > 1:
+        legend(ax, f"largest {len(shown)} of {len(labels):,}" if len(shown) < len(labels) else None)
+    return ax
