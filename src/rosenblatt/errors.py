@@ -17,6 +17,10 @@ class ModelFileError(RosenblattError, ValueError):
     """A file is not a model that this release can open."""
 
 
+class NotFittedError(RosenblattError, ValueError):
+    """A model was used before training. The estimators raise scikit-learn's error of this name instead."""
+
+
 class DivergedError(RosenblattError, ValueError):
     """Training diverged, so there is no model to use."""
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, is_sparse, is_tensor, to_numpy
+from rosenblatt.arrays import Array, Floats, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError, SettingError
 
 Activation = Literal["identity", "sigmoid", "step"]
@@ -21,6 +21,13 @@ def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
 def fires(score: Any, tie: Tie) -> Any:
     """The step activation as truth values, for a number, an array or a tensor."""
     return score >= 0 if tie == "positive" else score > 0
+
+
+def choose_class(scores: Floats, tie: Tie) -> Array:
+    """Each row's class number, from scores of shape (rows, outputs). Among several outputs the first best wins."""
+    return np.asarray(
+        fires(scores[:, 0], tie).view(np.uint8) if scores.shape[1] == 1 else scores.argmax(axis=1)
+    )
 
 
 def sigmoid(score: Any) -> Floats:

@@ -1,0 +1,46 @@
+"""Each column's weighted sums, taken about a pivot so that a large offset costs no accuracy."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.kernels.compile import compiled
+from rosenblatt.kernels.lanes import LANES, fma, load, load_first, spread, store
+from rosenblatt.kernels.operations import Csr, fetch, or_if_sparse, stored
+
+PIVOT, FIRST, SECOND, FILLED = range(4)
+"""The rows of `sums`. FILLED is the weight of a sparse column's non-zero entries, which alone are summed."""
+
+
+def _sparse_tally(rows: Csr, i: Any, weight: float, sums: Floats) -> None:
+    for place in stored(rows, i):
+        if rows.data[place] != 0:
+            j = rows.indices[place]
+            offset = rows.data[place] - sums[PIVOT, j]
+            sums[FIRST, j] += weight * offset
+            sums[SECOND, j] += weight * offset * offset
+            sums[FILLED, j] += weight
+
+
+@or_if_sparse(_sparse_tally)
+def _tally(rows: Any, i: Any, weight: float, sums: Floats) -> None:
+    x, width = rows[i], rows.shape[1]
+    for j in range(0, width, LANES):
+        offset = (load(x, j) if j + LANES <= width else load_first(x, j, width - j)) - load(sums[PIVOT], j)
+        weighted = spread(weight) * offset
+        store(sums[FIRST], j, load(sums[FIRST], j) + weighted)
+        store(sums[SECOND], j, fma(weighted, offset, load(sums[SECOND], j)))
+
+
+@compiled
+def sum_columns(rows: Any, weights: Floats, n_rows: int, sums: Floats) -> float:
+    """Add the rows to `sums`, which is `padded` wide, and give their total weight."""
+    weight_sum = 0.0
+    for i in range(n_rows):
+        fetch(rows, np.uint64(min(i + 8, n_rows - 1)))
+        weight = weights[i] if len(weights) else 1.0
+        if weight:
+            _tally(rows, np.uint64(i), weight, sums)
+            weight_sum += weight
+    return weight_sum

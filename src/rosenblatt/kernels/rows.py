@@ -1,0 +1,170 @@
+"""The door to the kernels: any table becomes one of a few checked forms."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, is_sparse, is_tensor, read_only, to_numpy
+from rosenblatt.errors import DataError
+from rosenblatt.kernels.compile import compiled
+from rosenblatt.kernels.operations import Csr, Rows, stored
+
+__all__ = ["LARGEST", "Csr", "Rows", "as_rows", "check_finite", "row_range", "stored_values"]
+
+LARGEST = 1e145
+"""Training sums squares, which would overflow on larger values."""
+
+_SORTED, _UNSORTED, _BROKEN = range(3)
+
+
+class NotNumbersError(DataError, TypeError):
+    """The table holds something other than numbers."""
+
+
+def as_rows(X: Any, *, any_order: bool = False) -> Rows:
+    """A read-only, C-ordered float32 or float64 array, or a Csr. Input in such a form is not copied.
+
+    The values are not read, so that a trainer can look for NaN in a pass that it makes anyway.
+    With `any_order`, a table held by columns is left so.
+    """
+    if isinstance(X, Csr):
+        return X
+    if is_tensor(X) and "sparse" in str(X.layout):
+        X = _scipy_from_tensor(X)
+    elif hasattr(X, "sparse") and hasattr(X, "columns"):
+        X = X.sparse.to_coo() if all(kind.fill_value == 0 for kind in X.dtypes) else X.sparse.to_dense()
+    if is_sparse(X):
+        _check_shape(X.shape)
+        return _as_csr(X.tocsr())
+    values = _as_numbers(X)
+    return read_only(values if any_order and values.flags.f_contiguous else np.ascontiguousarray(values))
+
+
+def _as_numbers(X: Any) -> Array:
+    try:
+        values = X if type(X) is np.ndarray else _convert(X)
+        kind = _float_type(values.dtype)
+        values = values if values.dtype == kind else values.astype(kind, order="C")
+    except DataError:
+        raise
+    except (TypeError, ValueError) as error:
+        raise NotNumbersError(f"X must be a table of numbers{_text_columns(X)}: {error}") from None
+    _check_shape(values.shape)
+    return values
+
+
+def _convert(X: Any) -> Array:
+    if isinstance(X, np.ma.MaskedArray):
+        return np.asarray(X.astype(_float_type(X.dtype)).filled(np.nan))
+    if hasattr(X, "iloc") and X.ndim == 2:
+        kinds = set(X.dtypes)
+        if any(kind.kind in "cmM" for kind in kinds):
+            raise TypeError("dates, durations and complex numbers are not features")
+        if len(kinds) > 1 or not isinstance(next(iter(kinds), None), np.dtype):
+            # Left to itself, pandas would make a Python object of every cell.
+            return np.asarray(X.to_numpy(dtype=np.float64, na_value=np.nan))
+        return np.asarray(X.to_numpy())
+    return to_numpy(X)
+
+
+def _float_type(dtype: Any) -> type:
+    if dtype.kind == "c":
+        raise DataError("Complex data not supported: give the real and imaginary parts as two columns.")
+    if dtype.kind in "mMV":
+        raise TypeError(f"it holds {dtype}")
+    return np.float32 if dtype.kind in "biuf" and np.can_cast(dtype, np.float32) else np.float64
+
+
+def _text_columns(X: Any) -> str:
+    if not hasattr(X, "columns"):
+        return ""
+    names = [repr(name) for name in X.columns if np.asarray(X[name]).dtype.kind not in "biuf"]
+    return f" (look at {', '.join(names[:10])})" if names else ""
+
+
+def _check_shape(shape: tuple[int, ...]) -> None:
+    if len(shape) != 2:
+        raise DataError(
+            f"X must have rows and columns, but its shape is {shape}. Reshape your data: "
+            "X.reshape(-1, 1) makes one column, and X.reshape(1, -1) one row."
+        )
+    if 0 in shape:
+        what = "feature" if shape[0] else "sample"
+        raise DataError(f"X has 0 {what}(s) (shape={shape}) while a minimum of 1 is required.")
+
+
+def _scipy_from_tensor(tensor: Any) -> Any:
+    from scipy.sparse import coo_array
+
+    entries = tensor.detach().to_sparse_coo().coalesce()
+    return coo_array(
+        (to_numpy(entries.values()), tuple(to_numpy(entries.indices()))), shape=tuple(tensor.shape)
+    )
+
+
+def _as_csr(matrix: Any) -> Csr:
+    data = np.ascontiguousarray(matrix.data, dtype=_float_type(matrix.dtype))
+    index = np.result_type(matrix.indices, matrix.indptr, np.int32)
+    indices, indptr = (
+        np.ascontiguousarray(a, dtype=index).view(f"u{index.itemsize}")
+        for a in (matrix.indices, matrix.indptr)
+    )
+    rows = Csr(read_only(data), read_only(indices), read_only(indptr), int(matrix.shape[1]))
+    state = _index_state(rows) if rows.shape == matrix.shape else _BROKEN
+    if state == _BROKEN:
+        raise DataError(f"The sparse matrix is broken: its indices do not fit its shape, {matrix.shape}.")
+    if state == _SORTED:
+        return rows
+    tidy = rows.to_scipy().copy()
+    tidy.sum_duplicates()
+    return _as_csr(tidy)
+
+
+@compiled
+def _index_state(rows: Csr) -> int:
+    available = np.uint64(min(len(rows.data), len(rows.indices)))
+    falls = 0
+    for i in range(np.uint64(len(rows.indptr) - 1)):
+        places = stored(rows, i)
+        if not places.start <= places.stop <= available:
+            return _BROKEN
+        if places.start < places.stop and places.start > rows.indptr[0]:
+            falls -= rows.indices[places.start - np.uint64(1)] >= rows.indices[places.start]
+    # One flat loop runs on vectors. The falls between one row and the next are taken off above.
+    indices = rows.indices[rows.indptr[0] : rows.indptr[-1]]
+    if not len(indices):
+        return _SORTED
+    highest = indices[0]
+    for place in range(len(indices) - 1):
+        highest = max(highest, indices[place + 1])
+        falls += indices[place] >= indices[place + 1]
+    return _BROKEN if highest >= np.uint64(rows.n_columns) else _UNSORTED if falls else _SORTED
+
+
+def row_range(rows: Rows, start: int, stop: int) -> Rows:
+    """`rows[start:stop]`, without a copy."""
+    return rows._replace(indptr=rows.indptr[start : stop + 1]) if isinstance(rows, Csr) else rows[start:stop]
+
+
+def stored_values(rows: Rows) -> Array:
+    """All the numbers that the rows hold, as a flat view."""
+    return rows.data[rows.indptr[0] : rows.indptr[-1]] if isinstance(rows, Csr) else rows.reshape(-1)
+
+
+def check_finite(rows: Rows, names: Any = None, *, first_row: int = 0) -> None:
+    """Raise an error that names the first NaN, infinity or value beyond LARGEST, if there is one."""
+    values = stored_values(rows)
+    if not len(values) or -LARGEST <= float(values.min()) <= float(values.max()) <= LARGEST:
+        return
+    place = int(np.argmin(np.abs(values) <= np.float64(LARGEST)))
+    if isinstance(rows, Csr):
+        offset = place + int(rows.indptr[0])
+        row, column = int(np.searchsorted(rows.indptr, offset, side="right")) - 1, int(rows.indices[offset])
+    else:
+        row, column = divmod(place, rows.shape[1])
+    where = f"row {first_row + row}, column {column if names is None else repr(str(names[column]))}"
+    value = values[place]
+    if np.isfinite(value):
+        raise DataError(f"X holds {value:g} at {where}, which is too large to square. Rescale that column.")
+    what = "NaN" if np.isnan(value) else "infinity"
+    raise DataError(f"X holds {what} at {where} (counted from 0). Fill in or drop such values.")

@@ -1,0 +1,122 @@
+"""Labels of any type, as class numbers."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, is_sparse, to_numpy
+from rosenblatt.errors import DataError
+
+MAX_CLASSES = 2**16 - 1
+Code = np.uint16
+
+# Fractions are labels if they take few values, and a measurement otherwise.
+_MAX_FRACTIONAL_CLASSES = 20
+
+
+def as_column(y: Any, name: str = "y") -> Array:
+    """One value a row, from a list, an array of shape (n,) or (n, 1), a series or a tensor."""
+    if y is None:
+        raise DataError("Training requires y to be passed, but the target y is None.")
+    if isinstance(y, np.ndarray) and np.any(getattr(y, "mask", False)):
+        raise DataError(f"{name} is masked at row {np.argmax(y.mask)}. Fill in or drop such rows.")
+    values = to_numpy(y.toarray() if is_sparse(y) else y)
+    if values.dtype.kind == "U" and isinstance(y, list | tuple):
+        # NumPy would turn a NaN or a number among text into text.
+        given = np.array(y, dtype=object)
+        values = values if all(isinstance(value, str) for value in set(given.flat)) else given
+    if values.ndim == 2 and values.shape[1] == 1:
+        values = values[:, 0]
+    if values.ndim != 1:
+        raise DataError(f"{name} should be a 1d array, a value a row, but its shape is {values.shape}.")
+    if values.dtype.kind == "c":
+        raise DataError(f"Complex data not supported, and {name} is complex.")
+    return values
+
+
+def encode_labels(y: Any) -> tuple[Array, Array]:
+    """The sorted classes, and each row's place among them.
+
+    >>> classes, codes = encode_labels(["noise", "event", "noise"])
+    >>> classes.tolist(), codes.tolist()
+    (['event', 'noise'], [1, 0, 1])
+    """
+    distinct, codes = _factorize(y)
+    for code, label in enumerate(distinct.tolist()):
+        if _is_missing(label):
+            row = np.argmax(codes == code)
+            what = "infinity" if isinstance(label, float) and np.isinf(label) else "NaN or a missing label"
+            raise DataError(f"y holds {what} at row {row} (counted from 0). Fill in or drop such rows.")
+    if distinct.dtype == object:
+        distinct = _narrow(distinct)
+    many = len(distinct) > min(_MAX_FRACTIONAL_CLASSES, max(3, len(codes) // 2))
+    if many and distinct.dtype.kind == "f" and (distinct % 1).any():
+        raise DataError(
+            f"Unknown label type: continuous. y takes {len(distinct):,} values, with fractions. "
+            "To predict a quantity, use LinearNeuron."
+        )
+    if len(distinct) > MAX_CLASSES:
+        raise DataError(f"y has {len(distinct):,} classes, and the limit is {MAX_CLASSES:,}.")
+    try:
+        order = np.argsort(distinct)
+    except TypeError:
+        kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
+        raise DataError(f"Unknown label type: y mixes {kinds}, or they cannot be sorted.") from None
+    if (order[1:] < order[:-1]).any():
+        codes = np.argsort(order).astype(Code)[codes]
+    return distinct[order], codes.astype(Code, copy=False)
+
+
+def codes_among(classes: Array, y: Any) -> Array:
+    """Each row's place among classes that are already known."""
+    present, codes = encode_labels(y)
+    places = {label: place for place, label in enumerate(classes.tolist())}
+    for label in present.tolist():
+        if label not in places:
+            raise unknown_label(label, classes)
+    return np.array([places[label] for label in present.tolist()], dtype=Code).take(codes)
+
+
+def unknown_label(label: object, classes: Array) -> DataError:
+    """The error for a label that the model was not told of."""
+    known = ", ".join(map(repr, classes[:10].tolist())) + (", ..." if len(classes) > 10 else "")
+    return DataError(f"The label {label!r} is not one of the classes: {known}.")
+
+
+def _factorize(y: Any) -> tuple[Array, Array]:
+    """The distinct labels in any order, and each row's place among them. Sorting every row would be slow."""
+    if hasattr(y, "factorize") and not (isinstance(y.dtype, np.dtype) and y.dtype.kind in "biuf"):
+        codes, distinct = y.factorize(use_na_sentinel=False)
+        return np.asarray(distinct), codes
+    values = as_column(y)
+    if values.dtype == object:
+        labels = values.tolist()
+        try:
+            places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
+        except TypeError as error:
+            raise DataError(f"Unknown label type: {error}.") from None
+        codes = np.fromiter(map(places.__getitem__, labels), np.intp, len(labels))
+        return np.fromiter(places, object, len(places)), codes
+    if len(values):
+        other = values != values[0]
+        second = other.argmax()
+        if second and np.count_nonzero(values == values[second]) == np.count_nonzero(other):
+            swap = values[second] < values[0]
+            return values[[second, 0] if swap else [0, second]], ~other if swap else other
+        if values.dtype.kind in "iu" and 0 <= values.min() <= values.max() <= MAX_CLASSES:
+            seen = np.bincount(values.astype(np.intp, copy=False)) > 0
+            return np.flatnonzero(seen).astype(values.dtype), (np.cumsum(seen) - 1).astype(Code).take(values)
+    return np.unique(values, return_inverse=True)
+
+
+def _is_missing(label: Any) -> bool:
+    # pandas' NA equals nothing, itself included, and has no truth value.
+    same = label == label
+    return label is None or not isinstance(same, bool | np.bool_) or not same or label in (np.inf, -np.inf)
+
+
+def _narrow(labels: Array) -> Array:
+    """Numbers held as Python objects, as an array of numbers."""
+    if all(isinstance(label, int | float | np.number | np.bool_) for label in labels):
+        return np.array(labels.tolist())
+    return labels
