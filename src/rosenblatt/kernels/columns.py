@@ -7,7 +7,10 @@ import numpy as np
 from rosenblatt.arrays import Floats
 from rosenblatt.kernels.compile import compiled
 from rosenblatt.kernels.lanes import LANES, fma, load, load_first, spread, store
-from rosenblatt.kernels.operations import Csr, fetch, or_if_sparse, stored
+from rosenblatt.kernels.operations import Csr, fetch, fetch_distance, or_if_sparse, stored
+
+CONSTANT_BELOW = 1e-29
+"""A column whose variance is under this share of its squared mean differs only by rounding."""
 
 PIVOT, FIRST, SECOND, FILLED = range(4)
 """The rows of `sums`. FILLED is the weight of a sparse column's non-zero entries, which alone are summed."""
@@ -36,9 +39,9 @@ def _tally(rows: Any, i: Any, weight: float, sums: Floats) -> None:
 @compiled
 def sum_columns(rows: Any, weights: Floats, n_rows: int, sums: Floats) -> float:
     """Add the rows to `sums`, which is `padded` wide, and give their total weight."""
-    weight_sum = 0.0
+    weight_sum, ahead = 0.0, fetch_distance(rows)
     for i in range(n_rows):
-        fetch(rows, np.uint64(min(i + 8, n_rows - 1)))
+        fetch(rows, np.uint64(min(i + ahead, n_rows - 1)))
         weight = weights[i] if len(weights) else 1.0
         if weight:
             _tally(rows, np.uint64(i), weight, sums)

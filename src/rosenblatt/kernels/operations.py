@@ -147,6 +147,16 @@ def fetch(rows: Any, i: Any) -> None:
     _fetch_span(rows, first, first + rows.shape[1])
 
 
+def _sparse_fetch_distance(rows: Csr) -> int:
+    return 6
+
+
+@or_if_sparse(_sparse_fetch_distance)
+def fetch_distance(rows: Any) -> int:
+    """How many rows ahead to fetch, so that a row has arrived by its turn."""
+    return int(min(32, 2 + 4096 // (rows.shape[1] * rows.itemsize)))
+
+
 @inlined
 def _fetch_span(values: Array, first: Any, last: Any) -> None:
     while first < last:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.compile import compiled
-from rosenblatt.kernels.operations import fetch, score
+from rosenblatt.kernels.operations import fetch, fetch_distance, score
 
 _ROWS_IN_CACHE = 2048
 
@@ -15,7 +15,7 @@ _ROWS_IN_CACHE = 2048
 def score_rows(rows: Any, weights: Floats, biases: Floats, scores: Floats) -> None:
     """Fill `scores`, of shape (rows, outputs)."""
     n_rows, n_outputs = scores.shape
-    ahead = 2 + 256 // weights.shape[1]
+    ahead = fetch_distance(rows)
     for i in range(n_rows):
         fetch(rows, np.uint64(min(i + ahead, n_rows - 1)))
         for k in range(n_outputs):

@@ -43,6 +43,10 @@ class Learner:
         """The constructor's arguments."""
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
+    def check_settings(self) -> None:
+        """Raise if a setting makes no sense."""
+        raise NotImplementedError
+
     def check_usable(self) -> None:
         """Raise unless training has left a model."""
         if not self._fitted:

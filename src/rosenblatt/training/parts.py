@@ -33,6 +33,10 @@ class Part(NamedTuple):
     def between(self, start: int, stop: int) -> "Part":
         return Part(row_range(self.X, start, stop), self.y[start:stop], self.weight[start:stop])
 
+    def used_rows(self) -> int:
+        """The number of rows whose weight is not zero."""
+        return int(np.count_nonzero(self.weight)) if len(self.weight) else len(self.y)
+
 
 class Parts(Protocol):
     """What a trainer may ask of its data, wherever that is held."""
@@ -45,6 +49,10 @@ class Parts(Protocol):
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         """`function(part, *arguments)` for each part that has rows, in order. All of it must pickle."""
+        ...
+
+    def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
+        """Hand a state from part to part, in order. `function` may change the one that it is given."""
         ...
 
     def refuse(self) -> NoReturn:
@@ -74,6 +82,9 @@ class LocalParts:
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         return on_threads(lambda part: function(part, *arguments), self._blocks, self.n_jobs)
+
+    def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
+        return function(self.whole, start)
 
     def refuse(self) -> NoReturn:
         refuse_rows(self.whole.X, self.names)

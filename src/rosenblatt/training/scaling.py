@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
-from rosenblatt.kernels.columns import FILLED, FIRST, PIVOT, SECOND, sum_columns
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.kernels.columns import CONSTANT_BELOW, FILLED, FIRST, PIVOT, SECOND, sum_columns
 from rosenblatt.kernels.operations import Csr, padded
 from rosenblatt.training.parts import Part, Parts
 
-CONSTANT_BELOW = 1e-29
-"""A column whose variance is under this share of its squared mean differs only by rounding."""
+_MOST_CENTRED_VALUES = 2**27
 
 
 class ColumnMoments(NamedTuple):
@@ -38,6 +37,42 @@ class ColumnMoments(NamedTuple):
         )
 
 
+class Scaling(NamedTuple):
+    """Training sees `(x - shift) / sqrt(variance)`. A variance of 0 leaves the column out."""
+
+    shift: Floats
+    variance: Floats
+
+    @property
+    def gain(self) -> Floats:
+        return np.divide(1, self.variance, out=np.zeros(len(self.variance)), where=self.variance > 0)
+
+
+def standard_scaling(moments: ColumnMoments, centred: Array | bool) -> Scaling:
+    """A mean square of 1 for every column. Only a bias can undo a shift, so without one nothing is centred."""
+    shift = moments.mean * centred
+    return Scaling(shift, moments.variance + (moments.mean - shift) ** 2)
+
+
+G = dict(filled=0.25, ratio=3.0, mode=0)
+
+
+def perceptron_scaling(moments: ColumnMoments, *, sparse: bool, gently: bool, centre: bool) -> Scaling:
+    """Standard scaling, as far as it suits sparse rows."""
+    full = moments.filled >= G["filled"]
+    # Each centred column costs every update a step.
+    affordable = not sparse or (not gently and moments.count * len(full) <= _MOST_CENTRED_VALUES)
+    scaling = standard_scaling(moments, centre and (affordable or full))
+    if not gently:
+        return scaling
+    entry_square = scaling.variance / np.maximum(moments.filled, 1e-300)
+    if G["mode"] == 0:
+        return scaling._replace(variance=np.where(full, scaling.variance, entry_square))
+    typical = np.median(entry_square[entry_square > 0])
+    odd = (entry_square > typical * G["ratio"] ** 2)| (entry_square < typical / G["ratio"] ** 2)
+    return scaling._replace(variance=np.where(full, scaling.variance, np.where(odd, entry_square, typical)))
+
+
 def column_moments(parts: Parts) -> ColumnMoments:
     """The moments of the rows whose weight is not zero. A constant column's variance is exactly 0."""
     with np.errstate(invalid="ignore", over="ignore"):
@@ -59,7 +94,7 @@ def _part_moments(part: Part) -> ColumnMoments:
     else:
         sums[PIVOT, :width] = rows[heaviest]
     weight = sum_columns(rows, part.weight, n_rows, sums)
-    pivot, count = sums[PIVOT, :width], np.count_nonzero(part.weight) if len(part.weight) else n_rows
+    pivot = sums[PIVOT, :width]
     first, second, filled = sums[[FIRST, SECOND, FILLED], :width] / (weight or 1)
     with np.errstate(invalid="ignore", over="ignore"):
         if isinstance(rows, Csr):
@@ -67,4 +102,4 @@ def _part_moments(part: Part) -> ColumnMoments:
             second += (1 - filled) * pivot**2
         else:
             filled[:] = 1
-        return ColumnMoments(weight, int(count), pivot + first, np.maximum(second - first**2, 0), filled)
+        return ColumnMoments(weight, part.used_rows(), pivot + first, np.maximum(second - first**2, 0), filled)

@@ -1,0 +1,193 @@
+"""The perceptron rule, for dense and sparse rows and any number of classes.
+
+A row's lead is its own class's score minus the best rival's. If the row is a mistake, or its lead is under the
+margin, then with a = rate * weight:
+
+    w[own] += a * x        w[rival] -= a * x
+
+Two classes share one row of weights. To train as if on z = (x - shift) / spread while the weights stay in the
+input's units, x above becomes gain * (x - shift), with gain = 1 / spread**2, and the bias gives back
+shift . (change in w). So the data is never copied, and scoring costs nothing more.
+
+`bank[0]` holds the running weights, a row an output, `padded` and with the bias in the last place. `bank[1]`,
+if it is there, sums each change times the rows seen before it, so that the average is bank[0] - bank[1] / CLOCK.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.kernels.compile import compiled, inlined
+from rosenblatt.kernels.lanes import LANES, fma, load, load_first, spread, store, total
+from rosenblatt.kernels.operations import Csr, add, dot, fetch, fetch_distance, or_if_sparse, score, stored
+
+# The places in `rule`. One array of numbers is the cheapest thing that Python can hand to a kernel.
+RATE, MARGIN, INTERCEPT, TIE, CLOCK, MISTAKES, UPDATES, CHECKSUM, DRIFT, DRIFT_LIMIT = range(10)
+FIRST_WINS, LAST_WINS, NOBODY_WINS = range(3)
+# The rows of `scaling`, which has no columns if nothing is scaled. SCRATCH is zero between updates.
+SHIFT, GAIN, SCRATCH = range(3)
+
+
+@compiled
+def run_epoch(
+    rows: Any,
+    codes: Array,
+    row_weights: Floats,
+    order: Array,
+    start: int,
+    stop: int,
+    bank: Floats,
+    scaling: Floats,
+    centred: Array,
+    rule: Floats,
+    reference: Floats,
+) -> int:
+    """Visit `order[start:stop]`, or rows `start` to `stop` if there is no order, and give the next place.
+
+    That comes early if there are `reference` weights, and the weights drift further from them than the limit.
+    """
+    weights, margin, checksum = bank[0], rule[MARGIN], 0.0
+    ahead, place = fetch_distance(rows), start
+    while place < stop:
+        i, coming = np.uint64(place), np.uint64(min(place + ahead, stop - 1))
+        if len(order):
+            i, coming = np.uint64(order[i]), np.uint64(order[coming])
+        fetch(rows, coming)
+        lead, rival = judge(rows, i, codes[i], weights)
+        checksum += lead  # NaN or infinity in a row always reaches its lead.
+        place += 1
+        if lead <= margin:
+            weight = row_weights[i] if len(row_weights) else 1.0
+            clock = rule[CLOCK] + (place - start - 1)
+            correct(rows, i, codes[i], rival, lead, weight, clock, bank, scaling, centred, rule)
+            if len(reference):
+                rule[DRIFT] = max(rule[DRIFT], _drift(weights, reference))
+                if rule[DRIFT] > rule[DRIFT_LIMIT]:
+                    break
+    rule[CLOCK] += place - start
+    rule[CHECKSUM] += checksum
+    return place
+
+
+@inlined
+def judge(rows: Any, i: Any, code: Any, weights: Floats) -> tuple[float, int]:
+    """Row i's lead, and its best rival."""
+    own, bias = np.int64(code), weights.shape[1] - 1
+    if len(weights) == 1:
+        return score(rows, i, weights[0], weights[0, bias]) * (2 * own - 1), int(1 - own)
+    own_score, best, rival = 0.0, -math.inf, int(own == 0)
+    for k in range(len(weights)):
+        value = score(rows, i, weights[k], weights[k, bias])
+        if k == own:
+            own_score = value
+        elif value > best:
+            best, rival = value, k
+    return own_score - best, rival
+
+
+@inlined
+def is_mistake(lead: float, code: Any, rival: int, tie: float) -> bool:
+    """Whether a row with this lead is misclassified."""
+    return lead < 0 or (lead == 0 and (tie == NOBODY_WINS or (rival < code) == (tie == FIRST_WINS)))
+
+
+@inlined
+def correct(
+    rows: Any,
+    i: Any,
+    code: Any,
+    rival: int,
+    lead: float,
+    weight: float,
+    clock: float,
+    bank: Floats,
+    scaling: Floats,
+    centred: Array,
+    rule: Floats,
+) -> None:
+    """Update the weights if row i calls for it."""
+    if is_mistake(lead, code, rival, rule[TIE]):
+        rule[MISTAKES] += 1
+    elif not lead < rule[MARGIN]:
+        return
+    rule[UPDATES] += 1
+    k, step = np.int64(code), rule[RATE] * weight
+    if bank.shape[1] == 1:
+        k, step = np.int64(0), step * (2 * k - 1)
+    for _ in range(min(2, bank.shape[1])):
+        factor = step
+        for plane in range(len(bank)):
+            weights, constant = bank[plane, k], rule[INTERCEPT]
+            if scaling.shape[1]:
+                constant -= _add_scaled(rows, i, factor, weights, scaling, centred)
+            else:
+                add(rows, i, factor, weights)
+            weights[len(weights) - 1] += factor * constant
+            factor *= clock
+        k, step = np.int64(rival), -step
+
+
+def _sparse_add_scaled(
+    rows: Csr, i: Any, factor: float, weights: Floats, scaling: Floats, centred: Array
+) -> float:
+    shift, gain, x = scaling[SHIFT], scaling[GAIN], scaling[SCRATCH]
+    for place in stored(rows, i):
+        x[rows.indices[place]] = rows.data[place]
+    moved = 0.0
+    for j in centred:
+        change = gain[j] * (x[j] - shift[j])
+        weights[j] += factor * change
+        moved += change * shift[j]
+        x[j] = 0
+    for place in stored(rows, i):
+        j = rows.indices[place]
+        weights[j] += factor * (gain[j] * x[j])
+        x[j] = 0
+    return moved
+
+
+@or_if_sparse(_sparse_add_scaled)
+def _add_scaled(rows: Any, i: Any, factor: float, weights: Floats, scaling: Floats, centred: Array) -> float:
+    """Add `factor * gain * (x - shift)`, and give `shift . gain * (x - shift)`.
+
+    `centred` lists the columns that have a shift, which is all that a sparse row must touch beyond its own.
+    """
+    x, width, moved = rows[i], rows.shape[1], spread(0.0)
+    for j in range(0, width, LANES):
+        shift = load(scaling[SHIFT], j)
+        values = load(x, j) if j + LANES <= width else load_first(x, j, width - j)
+        change = load(scaling[GAIN], j) * (values - shift)
+        store(weights, j, fma(spread(factor), change, load(weights, j)))
+        moved = fma(change, shift, moved)
+    return total(moved)
+
+
+@inlined
+def _drift(weights: Floats, reference: Floats) -> float:
+    """|w / growth - reference|. Growth along the reference only lengthens leads, so it does not count."""
+    row = np.uint64(0)
+    length, along = dot(reference, row, reference[0])[0], dot(weights, row, reference[0])[0]
+    shrink = spread(length / max(along, length))
+    square = spread(0.0)
+    for j in range(0, weights.shape[1], LANES):
+        gap = load(weights[0], j) * shrink - load(reference[0], j)
+        square = fma(gap, gap, square)
+    return math.sqrt(total(square))
+
+
+@compiled
+def weigh_errors(
+    rows: Any, codes: Array, row_weights: Floats, weights: Floats, tie: float, enough: float
+) -> float:
+    """The summed weight of the misclassified rows, counted only until it passes `enough`."""
+    errors, ahead = 0.0, fetch_distance(rows)
+    for i in range(len(codes)):
+        fetch(rows, np.uint64(min(i + ahead, len(codes) - 1)))
+        lead, rival = judge(rows, np.uint64(i), codes[i], weights)
+        if is_mistake(lead, codes[i], rival, tie):
+            errors += row_weights[i] if len(row_weights) else 1.0
+            if errors > enough:
+                break
+    return errors

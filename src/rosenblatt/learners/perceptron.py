@@ -1,0 +1,190 @@
+"""The perceptron's settings, and its way from checked data to a model."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.errors import SettingError
+from rosenblatt.history import Recorder
+from rosenblatt.kernels import online
+from rosenblatt.kernels import perceptron as kernel
+from rosenblatt.learners.classifier import output_count
+from rosenblatt.learners.inputs import TrainingData, starting_parameters
+from rosenblatt.learners.one_row import OneRowAtATime
+from rosenblatt.learners.settings import check_flag, check_number, check_shared, draw_seed
+from rosenblatt.neuron import Tie, check_choice
+from rosenblatt.progress import progress_bar
+from rosenblatt.training.epochs import LocalEpoch, rows_a_call
+from rosenblatt.training.parts import LocalParts, Part, Parts
+from rosenblatt.training.perceptron import PerceptronRun
+from rosenblatt.training.scaling import Scaling, column_moments, perceptron_scaling
+from rosenblatt.training.state import Keep, PerceptronState
+
+# Following the moments costs a sparse row as much as a dense one, which only a narrow table can afford.
+_WIDEST_SPARSE_STREAM = 256
+
+
+class PerceptronLearner(OneRowAtATime):
+    """`rosenblatt.Perceptron` without scikit-learn. The settings are described there."""
+
+    kind = "perceptron"
+    _textbook = MappingProxyType(
+        {"max_iter": 50, "tol": None, "keep": "last", "margin": 0.0, "standardize": False, "shuffle": False}
+    )
+
+    def __init__(
+        self,
+        *,
+        learning_rate: float = 1.0,
+        max_iter: int = 1000,
+        tol: float | None = 1e-3,
+        keep: Keep = "auto",
+        margin: float | Literal["auto"] = "auto",
+        standardize: bool | Literal["auto"] = "auto",
+        tie: Tie = "positive",
+        shuffle: bool = True,
+        random_state: Any = 0,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        warm_start: bool = False,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.tol = tol
+        self.keep = keep
+        self.margin = margin
+        self.standardize = standardize
+        self.tie = tie
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.warm_start = warm_start
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(
+        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None
+    ) -> Self:
+        """Train on all the rows. Starting weights are in the input's units."""
+        self.check_settings()
+        data = self._data_for_fit(X, y, sample_weight)
+        state = self._resumed_state() if self.warm_start and self._fitted else self._new_state(data)
+        start = starting_parameters(coef_init, intercept_init, (state.bank.shape[1], state.n_features))
+        if start is not None:
+            state.restart(start, self.keep)
+        n_rows = self._measure(data.parts, state)
+        self._set_rule(state)
+        assert isinstance(data.parts, LocalParts)
+        epoch = LocalEpoch(data.parts.whole, state, shuffled=self.shuffle)
+        total = self.max_iter if self.tol is None else None
+        with progress_bar("Epochs", total, show=bool(self.verbose)) as advance:
+            run = PerceptronRun(data.parts, n_rows, epoch, state, self.keep, self.max_iter, self.tol, advance)
+            reason = run.train()
+        self._begin(data)
+        self._keep_state(state)
+        self._end(state.narrow(state.kept()), reason, run.recorder.history())
+        if reason == "max_iter":
+            self._warn(
+                f"Training reached max_iter={self.max_iter} and the model still misclassifies some rows. "
+                "rosenblatt.separability(X, y) tells whether any boundary gets them all right."
+            )
+        return self
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """One pass over these rows, in the order given. Name all the `classes` if the first batch lacks some."""
+        self.check_settings()
+        self._check_can_stream()
+        data = self._data_for_batch(X, y, classes, sample_weight)
+        state = self._resumed_state() if self._fitted else self._streaming_state(data)
+        self._set_rule(state)
+        state.rule[kernel.MISTAKES : kernel.CHECKSUM + 1] = 0
+        state = data.parts.fold(_learn_part, state)
+        if not np.isfinite(state.rule.sum() + state.bank.sum() + state.scaling.sum()):
+            data.parts.refuse()
+        recorder = Recorder("mistakes", (state.bank.shape[1], state.n_features + 1))
+        recorder.add(state.rule[kernel.MISTAKES], state.narrow(state.bank[0]))
+        if not self._fitted:
+            self._begin(data)
+        self._keep_state(state)
+        self._end(state.narrow(state.kept()), "max_iter", recorder.history())
+        return self
+
+    def tie_rule(self) -> Tie:
+        return self.tie
+
+    def check_settings(self) -> None:
+        check_shared(self)
+        check_number("learning_rate", self.learning_rate)
+        check_number("margin", self.margin, zero=True, also=("auto",))
+        check_choice("keep", self.keep, _KEEPS)
+        check_choice("tie", self.tie, _TIES)
+        check_choice("standardize", self.standardize, (True, False, "auto"))
+        check_flag("shuffle", self.shuffle)
+
+    def export_state(self) -> dict[str, Array]:
+        return self._resumed_state().export()
+
+    def import_state(self, state: Mapping[str, Floats]) -> None:
+        self._keep_state(PerceptronState.imported(state, output_count(self.classes_), self.n_features_in_))
+
+    def _check_can_stream(self) -> None:
+        if self.keep == "best":
+            raise SettingError(
+                'keep="best" compares epochs on all the rows, so it needs fit. On a stream, use keep="average".'
+            )
+
+    def _new_state(self, data: TrainingData) -> PerceptronState:
+        shape = output_count(data.classes), data.parts.shape[1]
+        return PerceptronState.zero(*shape, self.keep, draw_seed(self.random_state))
+
+    def _streaming_state(self, data: TrainingData) -> PerceptronState:
+        state = self._new_state(data)
+        state.rule[online.FOLLOWING] = True
+        too_wide = data.parts.sparse and state.n_features > _WIDEST_SPARSE_STREAM
+        if self.standardize and not (self.standardize == "auto" and too_wide):
+            state.set_scaling(Scaling(*np.zeros((2, state.n_features))))
+        return state
+
+    def _resumed_state(self) -> PerceptronState:
+        """A copy, so that a failure changes nothing. If the user has edited the weights, those count."""
+        state, parameters = self._state.copy(), self.parameters()
+        if not state.suits(self.keep) or not np.array_equal(state.narrow(state.kept()), parameters):
+            state.restart(parameters, self.keep)
+        return state
+
+    def _measure(self, parts: Parts, state: PerceptronState) -> int:
+        """Fix the scaling and the moments behind the margin, and give the number of rows that count."""
+        state.rule[online.FOLLOWING] = False
+        if not self.standardize and self.margin != "auto":
+            state.set_scaling(None)
+            return sum(parts.map(Part.used_rows))
+        moments = column_moments(parts)
+        scaling, squares = None, moments.variance + moments.mean**2
+        if self.standardize:
+            gently = parts.sparse and self.standardize == "auto"
+            scaling = perceptron_scaling(moments, sparse=parts.sparse, gently=gently, centre=self.fit_intercept)
+            squares = (moments.variance + (moments.mean - scaling.shift) ** 2) * scaling.gain
+        state.set_scaling(scaling)
+        state.rule[online.MEAN_WEIGHT] = moments.weight / moments.count
+        state.rule[online.MEAN_SQUARE] = squares.sum()
+        return moments.count
+
+    def _set_rule(self, state: PerceptronState) -> None:
+        margin = None if isinstance(self.margin, str) else self.margin
+        state.set_rule(self.learning_rate, margin, self.tie, intercept=self.fit_intercept)
+
+
+_KEEPS, _TIES = get_args(Keep), get_args(Tie)
+
+
+def _learn_part(part: Part, state: PerceptronState) -> PerceptronState:
+    step = rows_a_call(part, state)
+    for start in range(0, len(part.y), step):
+        online.learn_rows(*part.between(start, start + step), *state.arrays)
+    return state

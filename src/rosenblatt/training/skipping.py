@@ -1,0 +1,80 @@
+"""Exact skipping of the rows that cannot be mistakes.
+
+A row whose lead at some reference weights is L keeps a lead of at least L - |x| * drift while the weights stay
+within `drift` of the reference (Cauchy-Schwarz). So an epoch need visit only the rows with less lead than that.
+The kernel returns when the weights drift past the limit, and the rest of that epoch visits every row.
+"""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.kernels.perceptron import DRIFT, DRIFT_LIMIT, MARGIN
+from rosenblatt.training.parts import Part
+from rosenblatt.training.scoring import linear_output
+from rosenblatt.training.state import PerceptronState
+
+NO_REFERENCE: Floats = np.zeros((0, 0))
+
+_FEWEST_VALUES = 2**17
+_ROWS_AN_UPDATE = 50
+_ROOM = 1.5
+
+
+class Skipper:
+    """Measures an epoch's drift, then picks the rows at risk. On noisy data it never starts."""
+
+    def __init__(self, part: Part) -> None:
+        self.reference = NO_REFERENCE
+        self._part = part
+        self._at_risk: Array | None = None
+        self._in_order = np.zeros(0, dtype=np.uint32)
+        self._limit = self._next_try = self._wait = self._age = 0.0
+
+    @staticmethod
+    def suits(part: Part, state: PerceptronState) -> bool:
+        """The plain rule, on two classes of dense rows. An average would need every row's turn counted."""
+        large = isinstance(part.X, np.ndarray) and part.X.size >= _FEWEST_VALUES
+        return large and state.bank.shape[:2] == (1, 1) and not state.scaling.size
+
+    def places_at_risk(self, order: Array) -> Array | None:
+        """The places in the order that must be visited, or None for all of them."""
+        if self._at_risk is None:
+            return None
+        return np.flatnonzero(self._at_risk.take(order)) if len(order) else self._in_order
+
+    def review(self, state: PerceptronState, updates: float) -> None:
+        """After an epoch, prepare the next."""
+        drift, limit = state.rule[DRIFT], state.rule[DRIFT_LIMIT]
+        self._age += 1
+        if self._at_risk is not None:
+            if drift > limit:
+                # A survey costs a pass, so widen a limit that did not last, and narrow one that lasted long.
+                self._survey(state, limit * (1.3 if self._age < 16 else 1.0 if self._age < 64 else 0.8))
+        elif len(self.reference):
+            self._survey(state, _ROOM * drift)
+        elif state.epoch >= self._next_try and updates * _ROWS_AN_UPDATE < len(self._part.y):
+            self._refer_to(state, math.inf)
+
+    def _refer_to(self, state: PerceptronState, limit: float) -> None:
+        self.reference = state.bank[0].copy() if state.bank.any() else NO_REFERENCE
+        state.rule[DRIFT], state.rule[DRIFT_LIMIT], self._age, self._at_risk = 0, limit, 0, None
+
+    def _survey(self, state: PerceptronState, limit: float) -> None:
+        self._refer_to(state, limit)
+        parameters = state.narrow(state.bank[0])
+        scores = linear_output(self._part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.ravel)
+        # The second term covers rounding, in the scores and in the drift.
+        reach = (limit + 1e-9 * np.linalg.norm(parameters)) * self._lengths + state.rule[MARGIN]
+        at_risk = np.where(self._part.y, scores, -scores) <= reach
+        if 2 * np.count_nonzero(at_risk) < len(at_risk):
+            self._at_risk, self._in_order = at_risk, np.flatnonzero(at_risk).astype(np.uint32)
+        else:
+            self._wait = 2 * self._wait + 8
+            self.reference, self._next_try = NO_REFERENCE, state.epoch + self._wait
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return np.asarray(np.sqrt(1 + np.einsum("ij,ij->i", self._part.X, self._part.X, dtype=np.float64)))
