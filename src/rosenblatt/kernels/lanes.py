@@ -49,7 +49,10 @@ def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
 
 def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+    # LLVM does not unroll a loop around a convergent call. Unrolled, the loops over a row are 3 times the code,
+    # slower to compile, and slower to run on short rows.
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, arguments, attrs=["convergent"])
 
 
 def _pick(builder: Any, vector: Any, places: Any) -> Any:
@@ -103,6 +106,7 @@ def load_first(builder: Any, array: Any, start: Any, count: Any) -> Any:
 def store(builder: Any, array: Any, start: Any, lanes: Any) -> None:
     """Set `array[start : start + LANES]` of a contiguous float64 array."""
     builder.store(lanes, _address(builder, array, start), align=1)
+    _call(builder, "llvm.sideeffect", ir.VoidType())
 
 
 @_instruction(_lanes)
@@ -128,6 +132,19 @@ def prefetch(builder: Any, array: Any, place: Any) -> None:
     """Start to bring `array.flat[place]` into the cache. A place outside the array does no harm."""
     address = builder.bitcast(builder.gep(array, [place]), cgutils.voidptr_t)
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+
+
+@_instruction(types.int64)
+def values_a_line(_: Any, array: Any) -> Any:
+    """How many of the array's values fill a cache line. Unlike `itemsize`, it is known when compiling."""
+    kind = array.type.pointee
+    return ir.IntType(64)(512 // getattr(kind, "width", 32 if isinstance(kind, ir.FloatType) else 64))
+
+
+@_instruction(types.boolean)
+def seldom(builder: Any, condition: Any) -> Any:
+    """The condition, with a hint to give the registers to the path on which it is false."""
+    return _call(builder, "llvm.expect.i1", condition.type, condition, condition.type(0))
 
 
 def _define_operator(function: Any, name: str) -> None:

@@ -12,9 +12,12 @@ from numba.extending import overload
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.compile import INLINE_OPTIONS, Function, inlined
-from rosenblatt.kernels.lanes import LANES, fma, load, load_first, prefetch, size, spread, store, total
+from rosenblatt.kernels.lanes import LANES, fma, load, load_first, prefetch, size, spread, store, total, values_a_line
 
-_CACHE_LINE = 64
+NEAR_TIE = 1e-11
+"""Sums that differ by less than this share of their size may differ by rounding alone."""
+
+_NARROW = 6  # Up to this width, vectors cost more than they save.
 _ONE = np.uint64(1)
 
 
@@ -86,18 +89,56 @@ def _sparse_dot(rows: Csr, i: Any, weights: Floats) -> tuple[float, float]:
 @or_if_sparse(_sparse_dot)
 def dot(rows: Any, i: Any, weights: Floats) -> tuple[float, float]:
     """`rows[i] . weights`, and the size of its partial sums, by which to judge how the order has rounded it."""
+    if rows.shape[1] <= _NARROW:
+        result = 0.0
+        for j in range(_NARROW):  # A fixed length compiles to straight code.
+            result += rows[i, j] * weights[j]
+            if j + 1 == rows.shape[1]:
+                break
+        return result, 0.0
     x, whole, rest = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1)
     lanes = load_first(x, whole, rest) * load_first(weights, whole, rest)
-    for j in range(0, whole, LANES):
+    fours = whole & -(4 * LANES)
+    if fours:  # Four sums at once, since each step of one must wait for the last.
+        second = third = fourth = spread(0.0)
+        for j in range(0, fours, 4 * LANES):
+            lanes = fma(load(x, j), load(weights, j), lanes)
+            second = fma(load(x, j + LANES), load(weights, j + LANES), second)
+            third = fma(load(x, j + 2 * LANES), load(weights, j + 2 * LANES), third)
+            fourth = fma(load(x, j + 3 * LANES), load(weights, j + 3 * LANES), fourth)
+        lanes = (lanes + second) + (third + fourth)
+    for j in range(fours, whole, LANES):
         lanes = fma(load(x, j), load(weights, j), lanes)
     return total(lanes), size(lanes)
+
+
+def _sparse_four_dots(rows: Csr, i: Any, a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[float, ...]:
+    first = second = third = fourth = 0.0
+    for place in stored(rows, i):
+        x, j = rows.data[place], rows.indices[place]
+        first, second, third, fourth = first + x * a[j], second + x * b[j], third + x * c[j], fourth + x * d[j]
+    return first, second, third, fourth
+
+
+@or_if_sparse(_sparse_four_dots)
+def four_dots(rows: Any, i: Any, a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[float, ...]:
+    """Row `i`, read once, times four `padded` sets of weights."""
+    x, whole, rest = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1)
+    values = load_first(x, whole, rest)
+    first, second = values * load(a, whole), values * load(b, whole)
+    third, fourth = values * load(c, whole), values * load(d, whole)
+    for j in range(0, whole, LANES):
+        values = load(x, j)
+        first, second = fma(values, load(a, j), first), fma(values, load(b, j), second)
+        third, fourth = fma(values, load(c, j), third), fma(values, load(d, j), fourth)
+    return total(first), total(second), total(third), total(fourth)
 
 
 @inlined
 def score(rows: Any, i: Any, weights: Floats, bias: float) -> float:
     """`rows[i] . weights + bias`. Near zero it is summed in order, so that rounding settles a tie in one way."""
     product, scale = dot(rows, i, weights)
-    if abs(product + bias) < 1e-11 * scale:
+    if abs(product + bias) < NEAR_TIE * scale:
         product = dot_in_order(rows, i, weights)
     return product + bias
 
@@ -110,6 +151,12 @@ def _sparse_add(rows: Csr, i: Any, factor: float, weights: Floats) -> None:
 @or_if_sparse(_sparse_add)
 def add(rows: Any, i: Any, factor: float, weights: Floats) -> None:
     """`weights += factor * rows[i]`, rounded as NumPy would. The weights must be `padded` long."""
+    if rows.shape[1] <= _NARROW:
+        for j in range(_NARROW):
+            weights[j] += factor * rows[i, j]
+            if j + 1 == rows.shape[1]:
+                break
+        return
     x, whole, rest, factors = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1), spread(factor)
     for j in range(0, whole, LANES):
         store(weights, j, load(weights, j) + factors * load(x, j))
@@ -144,7 +191,7 @@ def _sparse_fetch(rows: Csr, i: Any) -> None:
 def fetch(rows: Any, i: Any) -> None:
     """Start to bring row `i` into the cache."""
     first = np.int64(i) * rows.shape[1]
-    _fetch_span(rows, first, first + rows.shape[1])
+    _fetch_span(rows, first, first + (rows.shape[1] | (LANES - 1)) + 1)
 
 
 def _sparse_fetch_distance(rows: Csr) -> int:
@@ -154,12 +201,12 @@ def _sparse_fetch_distance(rows: Csr) -> int:
 @or_if_sparse(_sparse_fetch_distance)
 def fetch_distance(rows: Any) -> int:
     """How many rows ahead to fetch, so that a row has arrived by its turn."""
-    return int(min(32, 2 + 4096 // (rows.shape[1] * rows.itemsize)))
+    return int(min(32, 2 + 64 * values_a_line(rows) // rows.shape[1]))
 
 
 @inlined
 def _fetch_span(values: Array, first: Any, last: Any) -> None:
     while first < last:
         prefetch(values, first)
-        first += _CACHE_LINE // values.itemsize
+        first += values_a_line(values)
     prefetch(values, last - 1)

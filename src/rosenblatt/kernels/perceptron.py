@@ -20,8 +20,8 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.compile import compiled, inlined
-from rosenblatt.kernels.lanes import LANES, fma, load, load_first, spread, store, total
-from rosenblatt.kernels.operations import Csr, add, dot, fetch, fetch_distance, or_if_sparse, score, stored
+from rosenblatt.kernels.lanes import LANES, fma, load, load_first, seldom, spread, store, total
+from rosenblatt.kernels.operations import NEAR_TIE, Csr, add, dot, dot_in_order, four_dots, fetch, fetch_distance, or_if_sparse, score, stored
 
 # The places in `rule`. One array of numbers is the cheapest thing that Python can hand to a kernel.
 RATE, MARGIN, INTERCEPT, TIE, CLOCK, MISTAKES, UPDATES, CHECKSUM, DRIFT, DRIFT_LIMIT = range(10)
@@ -49,37 +49,61 @@ def run_epoch(
     That comes early if there are `reference` weights, and the weights drift further from them than the limit.
     """
     weights, margin, checksum = bank[0], rule[MARGIN], 0.0
-    ahead, place = fetch_distance(rows), start
-    while place < stop:
-        i, coming = np.uint64(place), np.uint64(min(place + ahead, stop - 1))
-        if len(order):
-            i, coming = np.uint64(order[i]), np.uint64(order[coming])
-        fetch(rows, coming)
+    ahead, last = np.uint64(fetch_distance(rows)), np.uint64(stop - 1)
+    fetching = len(order) > 0 or weights.shape[1] > 2 * LANES  # Short rows in order come in time by themselves.
+    for place in range(np.uint64(start), np.uint64(stop)):
+        i = place
+        if fetching:
+            coming = min(place + ahead, last)
+            if len(order):
+                i, coming = np.uint64(order[i]), np.uint64(order[coming])
+            fetch(rows, coming)
         lead, rival = judge(rows, i, codes[i], weights)
         checksum += lead  # NaN or infinity in a row always reaches its lead.
-        place += 1
-        if lead <= margin:
+        if seldom(lead <= margin):
             weight = row_weights[i] if len(row_weights) else 1.0
-            clock = rule[CLOCK] + (place - start - 1)
+            clock = rule[CLOCK] + (np.int64(place) - start)
             correct(rows, i, codes[i], rival, lead, weight, clock, bank, scaling, centred, rule)
             if len(reference):
                 rule[DRIFT] = max(rule[DRIFT], _drift(weights, reference))
                 if rule[DRIFT] > rule[DRIFT_LIMIT]:
+                    stop = int(np.int64(place) + 1)
                     break
-    rule[CLOCK] += place - start
+    rule[CLOCK] += stop - start
     rule[CHECKSUM] += checksum
-    return place
+    return stop
 
 
 @inlined
 def judge(rows: Any, i: Any, code: Any, weights: Floats) -> tuple[float, int]:
     """Row i's lead, and its best rival."""
-    own, bias = np.int64(code), weights.shape[1] - 1
+    own, bias = np.int64(code), np.uint64(weights.shape[1] - 1)
     if len(weights) == 1:
         return score(rows, i, weights[0], weights[0, bias]) * (2 * own - 1), int(1 - own)
+    own_score, best, second, rival = 0.0, -math.inf, -math.inf, int(own == 0)
+    last = len(weights) - 1
+    for turn in range(0, len(weights), 4):
+        # Back and forth, so that weights which overflow the cache are not all evicted before their next use.
+        k = turn if np.int64(i) & 1 else (last & -4) - turn
+        b, c, d = weights[min(k + 1, last)], weights[min(k + 2, last)], weights[min(k + 3, last)]
+        for product in four_dots(rows, i, weights[k], b, c, d):
+            if k <= last:
+                value = product + weights[k, bias]
+                own_score, value = (value, -math.inf) if k == own else (own_score, value)
+                second, rival = max(second, min(value, best)), k if value > best else rival
+                best = max(best, value)
+            k += 1
+    if seldom(min(best - second, abs(own_score - best)) <= NEAR_TIE * abs(best)):
+        return _judge_in_order(rows, i, own, weights)
+    return own_score - best, rival
+
+
+@inlined
+def _judge_in_order(rows: Any, i: Any, own: Any, weights: Floats) -> tuple[float, int]:
+    """Settles a near tie in one way on every machine, dense or sparse."""
     own_score, best, rival = 0.0, -math.inf, int(own == 0)
     for k in range(len(weights)):
-        value = score(rows, i, weights[k], weights[k, bias])
+        value = dot_in_order(rows, i, weights[k]) + weights[k, -1]
         if k == own:
             own_score = value
         elif value > best:
@@ -113,20 +137,26 @@ def correct(
     elif not lead < rule[MARGIN]:
         return
     rule[UPDATES] += 1
-    k, step = np.int64(code), rule[RATE] * weight
+    step = rule[RATE] * weight
     if bank.shape[1] == 1:
-        k, step = np.int64(0), step * (2 * k - 1)
-    for _ in range(min(2, bank.shape[1])):
-        factor = step
-        for plane in range(len(bank)):
-            weights, constant = bank[plane, k], rule[INTERCEPT]
-            if scaling.shape[1]:
-                constant -= _add_scaled(rows, i, factor, weights, scaling, centred)
-            else:
-                add(rows, i, factor, weights)
-            weights[len(weights) - 1] += factor * constant
-            factor *= clock
-        k, step = np.int64(rival), -step
+        _move(rows, i, np.uint64(0), step * (2 * np.int64(code) - 1), clock, bank, scaling, centred, rule)
+    else:
+        _move(rows, i, np.uint64(code), step, clock, bank, scaling, centred, rule)
+        _move(rows, i, np.uint64(rival), -step, clock, bank, scaling, centred, rule)
+
+
+@inlined
+def _move(
+    rows: Any, i: Any, k: Any, factor: float, clock: float, bank: Floats, scaling: Floats, centred: Array, rule: Floats
+) -> None:
+    for plane in range(len(bank)):
+        weights, constant = bank[plane, k], rule[INTERCEPT]
+        if scaling.shape[1]:
+            constant -= _add_scaled(rows, i, factor, weights, scaling, centred)
+        else:
+            add(rows, i, factor, weights)
+        weights[np.uint64(len(weights) - 1)] += factor * constant
+        factor *= clock
 
 
 def _sparse_add_scaled(

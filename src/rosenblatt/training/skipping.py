@@ -20,7 +20,8 @@ NO_REFERENCE: Floats = np.zeros((0, 0))
 
 _FEWEST_VALUES = 2**17
 _ROWS_AN_UPDATE = 50
-_ROOM = 1.5
+_ROOM = 1.15
+_EPOCHS_A_SURVEY = 50
 
 
 class Skipper:
@@ -49,12 +50,10 @@ class Skipper:
         """After an epoch, prepare the next."""
         drift, limit = state.rule[DRIFT], state.rule[DRIFT_LIMIT]
         self._age += 1
-        if self._at_risk is not None:
-            if drift > limit:
-                # A survey costs a pass, so widen a limit that did not last, and narrow one that lasted long.
-                self._survey(state, limit * (1.3 if self._age < 16 else 1.0 if self._age < 64 else 0.8))
-        elif len(self.reference):
-            self._survey(state, _ROOM * drift)
+        if len(self.reference):
+            # A survey costs a pass, so it is repeated only now and then, as the weights grow and settle.
+            if self._at_risk is None or drift > limit or self._age >= _EPOCHS_A_SURVEY:
+                self._survey(state, _ROOM * drift)
         elif state.epoch >= self._next_try and updates * _ROWS_AN_UPDATE < len(self._part.y):
             self._refer_to(state, math.inf)
 
