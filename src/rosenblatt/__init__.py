@@ -7,6 +7,7 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from rosenblatt import datasets, plot, seismic
+    from rosenblatt.diagnostics.least_squares import least_squares
     from rosenblatt.diagnostics.rates import learning_rate_study, stable_learning_rate
     from rosenblatt.diagnostics.separability import separability
     from rosenblatt.diagnostics.subset import separable_subset
@@ -25,6 +26,7 @@ __all__ = [
     "datasets",
     "explore",
     "learning_rate_study",
+    "least_squares",
     "load",
     "perceptron_step",
     "plot",
@@ -46,6 +48,7 @@ _HOMES = {
     "Perceptron": "estimators",
     "explore": "explorer",
     "learning_rate_study": "diagnostics.rates",
+    "least_squares": "diagnostics.least_squares",
     "load": "modelfile",
     "perceptron_step": "learners.steps",
     "save": "modelfile",

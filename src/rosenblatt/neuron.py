@@ -7,15 +7,10 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError, SettingError
+from rosenblatt.settings import check_choice
 
 Activation = Literal["identity", "sigmoid", "step"]
 Tie = Literal["positive", "negative", "mistake"]
-
-
-def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
-    """Raise unless the setting called `name` is one of `choices`."""
-    if not (np.isscalar(value) or value is None) or value not in choices:
-        raise SettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def fires(score: Any, tie: Tie) -> Any:
@@ -32,7 +27,16 @@ def choose_class(scores: Floats, tie: Tie) -> Array:
 
 def sigmoid(score: Any) -> Floats:
     """The logistic function, accurate at any score."""
-    return np.asarray(np.exp(-np.logaddexp(0.0, -score)))
+    with np.errstate(over="ignore"):
+        return np.asarray(1 / (1 + np.exp(-score)))
+
+
+def probabilities(scores: Floats) -> Floats:
+    """Each class's probability, from scores of shape (rows, outputs): the sigmoid of one, or softmax of several."""
+    if scores.shape[1] == 1:
+        return sigmoid(np.hstack([-scores, scores]))
+    shares = np.exp(scores - scores.max(axis=1, keepdims=True))
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
 @dataclass(frozen=True, eq=False, init=False)

@@ -6,11 +6,15 @@ from contextlib import contextmanager
 Advance = Callable[[float], None]
 
 
+def no_progress(amount: float) -> None:
+    """An `Advance` for work that nobody watches."""
+
+
 @contextmanager
 def progress_bar(description: str, total: float | None, *, show: bool) -> Iterator[Advance]:
     """Give a function that moves the bar on by its argument. A `total` of None means unknown."""
     if not show:
-        yield lambda amount: None
+        yield no_progress
         return
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn

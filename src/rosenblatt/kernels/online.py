@@ -109,14 +109,7 @@ def _learn_row(
     if not weight:
         return
     if rule[FOLLOWING]:
-        rule[SEEN] += 1
-        rule[MEAN_WEIGHT] += (weight - rule[MEAN_WEIGHT]) / rule[SEEN]
-        share = min(1.0, weight / (rule[MEAN_WEIGHT] * rule[SEEN]))
-        if scaling.shape[1]:
-            add(rows, i, 1.0, scaling[SCRATCH])
-            rule[MEAN_SQUARE] = _follow_columns(share, rule[INTERCEPT], bank, scaling)
-        elif rule[AUTO_MARGIN]:
-            rule[MEAN_SQUARE] += share * (squared_norm(rows, i) - rule[MEAN_SQUARE])
+        follow(rows, i, weight, bank, scaling, rule)
         if rule[AUTO_MARGIN]:
             rule[MARGIN] = auto_margin(rule)
     lead, rival = judge(rows, i, code, bank[0])
@@ -126,13 +119,28 @@ def _learn_row(
     rule[CHECKSUM] += lead
 
 
+@inlined
+def follow(rows: Any, i: Any, weight: float, bank: Floats, scaling: Floats, rule: Floats) -> float:
+    """Take row i into the moments, and give its squared norm as training sees it."""
+    rule[SEEN] += 1
+    rule[MEAN_WEIGHT] += (weight - rule[MEAN_WEIGHT]) / rule[SEEN]
+    share = min(1.0, weight / (rule[MEAN_WEIGHT] * rule[SEEN]))
+    if scaling.shape[1]:
+        add(rows, i, 1.0, scaling[SCRATCH])
+        rule[MEAN_SQUARE], square = _follow_columns(share, rule[INTERCEPT], bank, scaling)
+    else:
+        square = squared_norm(rows, i)
+        rule[MEAN_SQUARE] += share * (square - rule[MEAN_SQUARE])
+    return square
+
+
 @compiled
-def _follow_columns(share: float, centring: float, bank: Floats, scaling: Floats) -> int:
-    """Move the moments toward the row in SCRATCH, and give the number of columns that vary.
+def _follow_columns(share: float, centring: float, bank: Floats, scaling: Floats) -> tuple[int, float]:
+    """Move the moments toward the row in SCRATCH. Give the number of columns that vary, and the row's square.
 
     The weights keep their standardised values, which stay moderate even while a spread rests on two rows.
     """
-    varying = 0
+    varying, square = 0, 0.0
     for j in range(scaling.shape[1]):
         shift, gain = scaling[SHIFT, j], scaling[GAIN, j]
         gap = scaling[SCRATCH, j] - shift
@@ -144,10 +152,11 @@ def _follow_columns(share: float, centring: float, bank: Floats, scaling: Floats
         scaling[SCRATCH, j], scaling[_STRETCH, j] = 0, stretch
         scaling[_SLIDE, j] = shift - stretch * new_shift
         varying += new_gain > 0
+        square += new_gain * gap * gap
     for plane in range(len(bank)):
         for k in range(bank.shape[1]):
             weights = bank[plane, k]
             weights[len(weights) - 1] += dot(scaling, np.uint64(_SLIDE), weights)[0]
             for j in range(scaling.shape[1]):
                 weights[j] *= scaling[_STRETCH, j]
-    return varying
+    return varying, square * (1 - centring * share) ** 2

@@ -21,7 +21,19 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.compile import compiled, inlined
 from rosenblatt.kernels.lanes import LANES, fma, load, load_first, seldom, spread, store, total
-from rosenblatt.kernels.operations import NEAR_TIE, Csr, add, dot, dot_in_order, four_dots, fetch, fetch_distance, or_if_sparse, score, stored
+from rosenblatt.kernels.operations import (
+    NEAR_TIE,
+    Csr,
+    add,
+    dot,
+    dot_in_order,
+    fetch,
+    fetch_distance,
+    four_dots,
+    or_if_sparse,
+    score,
+    stored,
+)
 
 # The places in `rule`. One array of numbers is the cheapest thing that Python can hand to a kernel.
 RATE, MARGIN, INTERCEPT, TIE, CLOCK, MISTAKES, UPDATES, CHECKSUM, DRIFT, DRIFT_LIMIT = range(10)
@@ -50,7 +62,9 @@ def run_epoch(
     """
     weights, margin, checksum = bank[0], rule[MARGIN], 0.0
     ahead, last = np.uint64(fetch_distance(rows)), np.uint64(stop - 1)
-    fetching = len(order) > 0 or weights.shape[1] > 2 * LANES  # Short rows in order come in time by themselves.
+    fetching = (
+        len(order) > 0 or weights.shape[1] > 2 * LANES
+    )  # Short rows in order come in time by themselves.
     for place in range(np.uint64(start), np.uint64(stop)):
         i = place
         if fetching:
@@ -139,16 +153,25 @@ def correct(
     rule[UPDATES] += 1
     step = rule[RATE] * weight
     if bank.shape[1] == 1:
-        _move(rows, i, np.uint64(0), step * (2 * np.int64(code) - 1), clock, bank, scaling, centred, rule)
+        move(rows, i, np.uint64(0), step * (2 * np.int64(code) - 1), clock, bank, scaling, centred, rule)
     else:
-        _move(rows, i, np.uint64(code), step, clock, bank, scaling, centred, rule)
-        _move(rows, i, np.uint64(rival), -step, clock, bank, scaling, centred, rule)
+        move(rows, i, np.uint64(code), step, clock, bank, scaling, centred, rule)
+        move(rows, i, np.uint64(rival), -step, clock, bank, scaling, centred, rule)
 
 
 @inlined
-def _move(
-    rows: Any, i: Any, k: Any, factor: float, clock: float, bank: Floats, scaling: Floats, centred: Array, rule: Floats
+def move(
+    rows: Any,
+    i: Any,
+    k: Any,
+    factor: float,
+    clock: float,
+    bank: Floats,
+    scaling: Floats,
+    centred: Array,
+    rule: Floats,
 ) -> None:
+    """Add `factor` times row i, as training sees it, to output k."""
     for plane in range(len(bank)):
         weights, constant = bank[plane, k], rule[INTERCEPT]
         if scaling.shape[1]:

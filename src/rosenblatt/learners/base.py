@@ -11,7 +11,7 @@ from rosenblatt.arrays import Array, Floats, column_names
 from rosenblatt.errors import DataError, DivergedError, NotFittedError, TrainingWarning
 from rosenblatt.history import History, StopReason
 from rosenblatt.kernels.rows import as_rows
-from rosenblatt.learners.inputs import TrainingData
+from rosenblatt.training.inputs import TrainingData
 from rosenblatt.training.scoring import Finish, linear_output
 
 
@@ -91,8 +91,8 @@ class Learner:
         self.set_parameters(parameters)
         self.stop_reason_, self.history_, self.n_iter_ = stop_reason, history, len(history)
 
-    def _warn(self, message: str) -> None:
-        warnings.warn(message, self._warning, stacklevel=3)
+    def _warn(self, message: str, stacklevel: int = 3) -> None:
+        warnings.warn(message, self._warning, stacklevel=stacklevel)
 
     def _notice_target(self, y: Any) -> None:
         """Called with the target of each `fit` and `partial_fit`, for scikit-learn's sake."""

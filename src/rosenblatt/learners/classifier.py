@@ -8,8 +8,8 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.learners.base import Learner, plain_scores
-from rosenblatt.learners.inputs import TrainingData, classification_data
 from rosenblatt.neuron import Tie, choose_class
+from rosenblatt.training.inputs import TrainingData, classification_data
 from rosenblatt.training.labels import encode_labels
 
 

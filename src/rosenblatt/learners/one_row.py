@@ -11,7 +11,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.kernels import online
 from rosenblatt.learners.classifier import Classifier
 from rosenblatt.neuron import Tie
-from rosenblatt.training.state import PerceptronState
+from rosenblatt.training.state import RowState
 
 _rule_settings = attrgetter("learning_rate", "margin", "tie", "keep", "fit_intercept")
 _FLOAT = np.dtype(np.float64)
@@ -21,7 +21,7 @@ class OneRowAtATime(Classifier):
     """Each method tries a short way that takes only what is plainly right, and leaves the rest to the long way."""
 
     tie: Tie
-    _state: PerceptronState
+    _state: RowState
     _checked: tuple[Any, ...] = ()
     _codes: dict[Any, int]
 
@@ -38,7 +38,7 @@ class OneRowAtATime(Classifier):
                 weight = sample_weight * self.class_weight.get(y, 1) if self.class_weight else sample_weight
                 coef, intercept = np.empty(old_coef.shape), np.empty(len(old_intercept))
                 # fmt: off
-                if len(x) == state.n_features and 0 <= weight and online.learn_one(
+                if len(x) == state.n_features and weight >= 0 and online.learn_one(
                     x, self._codes[y], float(weight), state.bank, state.scaling, state.centred, state.rule,
                     old_coef, old_intercept, coef, intercept,
                 ):
@@ -50,7 +50,9 @@ class OneRowAtATime(Classifier):
         if classes is None and not self._fitted:
             raise DataError("The classes are not known yet. Name them once: learn_one(x, y, classes=[...]).")
         label = y.item() if hasattr(y, "item") else y
-        return self.partial_fit(x[np.newaxis], [label], classes, None if sample_weight == 1 else [sample_weight])
+        return self.partial_fit(
+            x[np.newaxis], [label], classes, None if sample_weight == 1 else [sample_weight]
+        )
 
     def predict_one(self, x: Any) -> Any:
         """One row's label."""
@@ -64,7 +66,7 @@ class OneRowAtATime(Classifier):
             pass
         return self.predict(x[np.newaxis])[0]
 
-    def _keep_state(self, state: PerceptronState) -> None:
+    def _keep_state(self, state: RowState) -> None:
         self._state = state
         self._codes = {label: code for code, label in enumerate(self.classes_.tolist())}
         self._checked = _rule_settings(self) if state.pocket is None else ()

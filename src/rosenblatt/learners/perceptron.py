@@ -4,27 +4,25 @@ from collections.abc import Mapping
 from types import MappingProxyType
 from typing import Any, Literal, Self, get_args
 
-import numpy as np
-
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import SettingError
 from rosenblatt.history import Recorder
 from rosenblatt.kernels import online
 from rosenblatt.kernels import perceptron as kernel
 from rosenblatt.learners.classifier import output_count
-from rosenblatt.learners.inputs import TrainingData, starting_parameters
 from rosenblatt.learners.one_row import OneRowAtATime
-from rosenblatt.learners.settings import check_flag, check_number, check_shared, draw_seed
-from rosenblatt.neuron import Tie, check_choice
+from rosenblatt.neuron import Tie
 from rosenblatt.progress import progress_bar
-from rosenblatt.training.epochs import LocalEpoch, rows_a_call
+from rosenblatt.settings import check_choice, check_flag, check_number, check_shared, draw_seed
+from rosenblatt.training.epochs import LocalEpoch
+from rosenblatt.training.inputs import TrainingData, starting_parameters
 from rosenblatt.training.parts import LocalParts, Part, Parts
 from rosenblatt.training.perceptron import PerceptronRun
-from rosenblatt.training.scaling import Scaling, column_moments, perceptron_scaling
-from rosenblatt.training.state import Keep, PerceptronState
+from rosenblatt.training.scaling import column_moments, sparse_scaling, standard_scaling
+from rosenblatt.training.state import Keep, RowState
+from rosenblatt.training.streaming import stream, suits_following
 
-# Following the moments costs a sparse row as much as a dense one, which only a narrow table can afford.
-_WIDEST_SPARSE_STREAM = 256
+_KEEPS, _TIES = get_args(Keep), get_args(Tie)
 
 
 class PerceptronLearner(OneRowAtATime):
@@ -88,7 +86,7 @@ class PerceptronLearner(OneRowAtATime):
             reason = run.train()
         self._begin(data)
         self._keep_state(state)
-        self._end(state.narrow(state.kept()), reason, run.recorder.history())
+        self._end(state.model(), reason, run.recorder.history())
         if reason == "max_iter":
             self._warn(
                 f"Training reached max_iter={self.max_iter} and the model still misclassifies some rows. "
@@ -103,16 +101,13 @@ class PerceptronLearner(OneRowAtATime):
         data = self._data_for_batch(X, y, classes, sample_weight)
         state = self._resumed_state() if self._fitted else self._streaming_state(data)
         self._set_rule(state)
-        state.rule[kernel.MISTAKES : kernel.CHECKSUM + 1] = 0
-        state = data.parts.fold(_learn_part, state)
-        if not np.isfinite(state.rule.sum() + state.bank.sum() + state.scaling.sum()):
-            data.parts.refuse()
+        state = stream(data.parts, state, online.learn_rows)
         recorder = Recorder("mistakes", (state.bank.shape[1], state.n_features + 1))
-        recorder.add(state.rule[kernel.MISTAKES], state.narrow(state.bank[0]))
+        recorder.add(state.rule[kernel.MISTAKES], state.running())
         if not self._fitted:
             self._begin(data)
         self._keep_state(state)
-        self._end(state.narrow(state.kept()), "max_iter", recorder.history())
+        self._end(state.model(), "max_iter", recorder.history())
         return self
 
     def tie_rule(self) -> Tie:
@@ -131,7 +126,7 @@ class PerceptronLearner(OneRowAtATime):
         return self._resumed_state().export()
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
-        self._keep_state(PerceptronState.imported(state, output_count(self.classes_), self.n_features_in_))
+        self._keep_state(RowState.imported(state, output_count(self.classes_), self.n_features_in_))
 
     def _check_can_stream(self) -> None:
         if self.keep == "best":
@@ -139,26 +134,19 @@ class PerceptronLearner(OneRowAtATime):
                 'keep="best" compares epochs on all the rows, so it needs fit. On a stream, use keep="average".'
             )
 
-    def _new_state(self, data: TrainingData) -> PerceptronState:
+    def _new_state(self, data: TrainingData) -> RowState:
         shape = output_count(data.classes), data.parts.shape[1]
-        return PerceptronState.zero(*shape, self.keep, draw_seed(self.random_state))
+        return RowState.zero(*shape, self.keep, draw_seed(self.random_state))
 
-    def _streaming_state(self, data: TrainingData) -> PerceptronState:
+    def _streaming_state(self, data: TrainingData) -> RowState:
         state = self._new_state(data)
-        state.rule[online.FOLLOWING] = True
-        too_wide = data.parts.sparse and state.n_features > _WIDEST_SPARSE_STREAM
-        if self.standardize and not (self.standardize == "auto" and too_wide):
-            state.set_scaling(Scaling(*np.zeros((2, state.n_features))))
+        state.follow(scaled=suits_following(data.parts) if self.standardize == "auto" else self.standardize)
         return state
 
-    def _resumed_state(self) -> PerceptronState:
-        """A copy, so that a failure changes nothing. If the user has edited the weights, those count."""
-        state, parameters = self._state.copy(), self.parameters()
-        if not state.suits(self.keep) or not np.array_equal(state.narrow(state.kept()), parameters):
-            state.restart(parameters, self.keep)
-        return state
+    def _resumed_state(self) -> RowState:
+        return self._state.resumed(self.parameters(), self.keep)
 
-    def _measure(self, parts: Parts, state: PerceptronState) -> int:
+    def _measure(self, parts: Parts, state: RowState) -> int:
         """Fix the scaling and the moments behind the margin, and give the number of rows that count."""
         state.rule[online.FOLLOWING] = False
         if not self.standardize and self.margin != "auto":
@@ -167,24 +155,17 @@ class PerceptronLearner(OneRowAtATime):
         moments = column_moments(parts)
         scaling, squares = None, moments.variance + moments.mean**2
         if self.standardize:
-            gently = parts.sparse and self.standardize == "auto"
-            scaling = perceptron_scaling(moments, sparse=parts.sparse, gently=gently, centre=self.fit_intercept)
+            scaling = (
+                sparse_scaling(moments, centre=self.fit_intercept, gently=self.standardize == "auto")
+                if parts.sparse
+                else standard_scaling(moments, self.fit_intercept)
+            )
             squares = (moments.variance + (moments.mean - scaling.shift) ** 2) * scaling.gain
         state.set_scaling(scaling)
         state.rule[online.MEAN_WEIGHT] = moments.weight / moments.count
         state.rule[online.MEAN_SQUARE] = squares.sum()
         return moments.count
 
-    def _set_rule(self, state: PerceptronState) -> None:
+    def _set_rule(self, state: RowState) -> None:
         margin = None if isinstance(self.margin, str) else self.margin
         state.set_rule(self.learning_rate, margin, self.tie, intercept=self.fit_intercept)
-
-
-_KEEPS, _TIES = get_args(Keep), get_args(Tie)
-
-
-def _learn_part(part: Part, state: PerceptronState) -> PerceptronState:
-    step = rows_a_call(part, state)
-    for start in range(0, len(part.y), step):
-        online.learn_rows(*part.between(start, start + step), *state.arrays)
-    return state

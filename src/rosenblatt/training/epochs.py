@@ -11,7 +11,7 @@ from rosenblatt.kernels.rows import stored_values
 from rosenblatt.kernels.shuffle import shuffle, spare_length
 from rosenblatt.training.parts import Part
 from rosenblatt.training.skipping import NO_REFERENCE, Skipper
-from rosenblatt.training.state import PerceptronState
+from rosenblatt.training.state import RowState
 
 _IN_ORDER = np.zeros(0, dtype=np.uint32)
 
@@ -27,14 +27,14 @@ class Tally(NamedTuple):
     finite: bool
 
 
-Epoch = Callable[[PerceptronState], Tally]
+Epoch = Callable[[RowState], Tally]
 """Moves the state through one epoch, wherever the rows are held."""
 
 
 class LocalEpoch:
     """An `Epoch` over one part. Rows of zero weight are left out, of the shuffle too."""
 
-    def __init__(self, part: Part, state: PerceptronState, *, shuffled: bool, skip: bool = True) -> None:
+    def __init__(self, part: Part, state: RowState, *, shuffled: bool, skip: bool = True) -> None:
         self._part, self._shuffled = part, shuffled
         some_unused = len(part.weight) and not part.weight.all()
         self._used = np.flatnonzero(part.weight).astype(np.uint32) if some_unused else _IN_ORDER
@@ -44,7 +44,7 @@ class LocalEpoch:
         self._step = rows_a_call(part, state)
         self._skipper = Skipper(part) if skip and Skipper.suits(part, state) else None
 
-    def __call__(self, state: PerceptronState) -> Tally:
+    def __call__(self, state: RowState) -> Tally:
         order = self._used
         if self._shuffled:
             shuffle(*self._shuffle, state.seed, state.epoch)
@@ -60,19 +60,19 @@ class LocalEpoch:
         state.epoch += 1
         return Tally(int(mistakes), int(updates), checksum * 0 == 0)
 
-    def _visit_rows_at_risk(
-        self, state: PerceptronState, order: Array, skipper: Skipper
-    ) -> tuple[int, Floats]:
+    def _visit_rows_at_risk(self, state: RowState, order: Array, skipper: Skipper) -> tuple[int, Floats]:
         """Give the place in the order from which every row must still be visited, and the reference."""
         places = skipper.places_at_risk(order)
         if places is None:
             return 0, skipper.reference
-        reached = self._visit(state, order.take(places) if len(order) else places, 0, len(places), skipper.reference)
+        reached = self._visit(
+            state, order.take(places) if len(order) else places, 0, len(places), skipper.reference
+        )
         if state.rule[kernel.DRIFT] <= state.rule[kernel.DRIFT_LIMIT]:
             return self._count, NO_REFERENCE
         return int(places[reached - 1]) + 1, NO_REFERENCE
 
-    def _visit(self, state: PerceptronState, order: Array, start: int, stop: int, reference: Floats) -> int:
+    def _visit(self, state: RowState, order: Array, start: int, stop: int, reference: Floats) -> int:
         while start < stop:
             end = min(stop, start + self._step)
             start = kernel.run_epoch(*self._part, order, start, end, *state.arrays, reference)
@@ -81,7 +81,7 @@ class LocalEpoch:
         return start
 
 
-def rows_a_call(part: Part, state: PerceptronState) -> int:
+def rows_a_call(part: Part, state: RowState) -> int:
     """How many rows to give a kernel at a time."""
     values_a_row = len(stored_values(part.X)) // max(1, len(part.y)) + len(state.centred) + 16
     return max(1, _WORK_A_CALL // (values_a_row * state.bank.shape[1]))

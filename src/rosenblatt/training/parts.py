@@ -47,6 +47,11 @@ class Parts(Protocol):
     @property
     def sparse(self) -> bool: ...
 
+    @property
+    def local(self) -> Part | None:
+        """All the rows as one part, if they are held so."""
+        ...
+
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         """`function(part, *arguments)` for each part that has rows, in order. All of it must pickle."""
         ...
@@ -75,6 +80,10 @@ class LocalParts:
     @property
     def sparse(self) -> bool:
         return isinstance(self.whole.X, Csr)
+
+    @property
+    def local(self) -> Part:
+        return self.whole
 
     @cached_property
     def _blocks(self) -> list[Part]:

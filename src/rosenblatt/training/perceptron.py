@@ -7,13 +7,22 @@ import numpy as np
 
 from rosenblatt.arrays import Floats
 from rosenblatt.history import Recorder, StopReason
-from rosenblatt.kernels.perceptron import CLOCK, FIRST_WINS, MARGIN, NOBODY_WINS, TIE, weigh_errors
+from rosenblatt.kernels.perceptron import CLOCK, FIRST_WINS, MARGIN, NOBODY_WINS, RATE, TIE, weigh_errors
 from rosenblatt.progress import Advance
 from rosenblatt.training.epochs import Epoch, Tally
 from rosenblatt.training.parts import Part, Parts
-from rosenblatt.training.state import Keep, PerceptronState
+from rosenblatt.training.state import Keep, RowState
 
-T = dict(lo=3, hi=10, visits=1e6, fin_visits=2e6, patience=20000, rows=20, tiny=40, lowd=4, short=0, finmargin=0.0, favg=1)
+# The average is as good as it gets after this many epochs, or this many row visits on large data.
+_FEWEST_EPOCHS, _MOST_EPOCHS, _ENOUGH_VISITS = 3, 15, 1_000_000
+
+# Finishing. With few rows a weight, rows are separable by chance, and pressing on would fit their noise.
+_ROWS_A_WEIGHT = 20
+_SMALL_ROWS, _SMALL_FEATURES = 120, 4
+_FINISHING_VISITS, _BRIEF_FINISH = 2_000_000, 8
+_FINISHING_RATE = 0.2
+
+_PATIENCE = 20_000
 
 
 @dataclass
@@ -23,7 +32,7 @@ class PerceptronRun:
     parts: Parts
     n_rows: int
     epoch: Epoch
-    state: PerceptronState
+    state: RowState
     keep: Keep
     max_iter: int
     tol: float | None
@@ -38,57 +47,61 @@ class PerceptronRun:
         state = self.state
         if state.pocket is not None:
             self._fewest_errors = self._errors(state.pocket, math.inf)
-        reason = self._main_epochs()
+        reason, last = self._main_epochs()
         if not np.isfinite(state.bank).all():
             self.parts.refuse()
         solved = self._solves(state.kept())
         if not solved and self.keep == "auto":
-            solved = self._adopt(state) or (reason == "stalled" and self._finish())
+            finished = reason == "stalled" and self.tol is not None and self._finish(last.mistakes)
+            solved = finished or ((reason == "max_iter" or not last.updates) and self._adopt(state))
         return "converged" if solved else reason
 
-    def _main_epochs(self) -> StopReason:
+    def _main_epochs(self) -> tuple[StopReason, Tally]:
         stall = _Stall(self.n_rows, self.tol or 0)
-        enough = min(T["hi"], max(T["lo"], round(T["visits"] / self.n_rows)))
+        enough = min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, round(_ENOUGH_VISITS / self.n_rows)))
         for done in range(1, self.max_iter + 1):
             tally = self._run(self.state)
             if self.keep == "best":
                 self._fill_pocket()
-            # An average goes on moving after the last update, toward weights that classify every row.
-            if not tally.updates and (self.keep != "average" or self.tol is not None):
-                if self.keep != "average" or self._solves(self.state.kept()):
-                    return "stalled"
+            if not tally.updates:
+                # An average goes on moving after the last update, toward weights that classify every row.
+                if self.keep != "average" or (self.tol is not None and self._solves(self.state.kept())):
+                    return "stalled", tally
             elif self.tol is not None and done >= enough and (self.keep == "auto" or stall.after(tally)):
-                return "stalled"
-        return "max_iter"
+                return "stalled", tally
+        return "max_iter", tally
 
-    def _finish(self) -> bool:
-        """Try the plain rule on the rows that the average gets wrong, and keep the result if it solves all."""
-        weights = self.state.n_features + 1
-        many = self.n_rows >= T["rows"] * weights or weights <= T["lowd"] or self.n_rows <= T["tiny"]
-        budget = int(T["fin_visits"] // self.n_rows) if many else T["short"]
-        trial = replace(self.state, bank=(self.state.kept() if T["favg"] else self.state.bank[0])[np.newaxis].copy(), rule=self.state.rule.copy())
-        trial.rule[MARGIN] *= T["finmargin"]
-        stall = _Stall(self.n_rows, self.tol or 0)
-        for _ in range(min(budget, self.max_iter - len(self.recorder.values))):
+    def _finish(self, mistakes: int) -> bool:
+        """Nudge the average by the plain rule, and keep the result only if it classifies every row."""
+        if mistakes > min(200, 5 + self.n_rows // 10):
+            return False
+        state = self.state
+        small = self.n_rows <= _SMALL_ROWS or state.n_features <= _SMALL_FEATURES
+        ample = self.n_rows >= _ROWS_A_WEIGHT * (state.n_features + 1) * state.bank.shape[1]
+        epochs = min(_FINISHING_VISITS // self.n_rows, self.max_iter - len(self.recorder.values))
+        trial = replace(state, bank=state.kept()[np.newaxis].copy(), rule=state.rule.copy())
+        trial.rule[MARGIN], trial.rule[RATE] = 0, _FINISHING_RATE * state.rule[RATE]
+        stall = _Stall(self.n_rows, 0)
+        for _ in range(epochs if small or ample else min(epochs, _BRIEF_FINISH)):
             tally = self._run(trial)
-            if not tally.mistakes and self._adopt(trial):
-                return True
+            if not tally.updates:
+                return self._adopt(trial)
             if stall.after(tally):
                 break
         return False
 
-    def _adopt(self, source: PerceptronState) -> bool:
+    def _adopt(self, source: RowState) -> bool:
         """Make the running weights the model, if they classify every row."""
         if not self._solves(source.bank[0]):
             return False
         self.state.bank[0], self.state.bank[1], self.state.rule[CLOCK] = source.bank[0], 0, 0
         return True
 
-    def _run(self, state: PerceptronState) -> Tally:
+    def _run(self, state: RowState) -> Tally:
         tally = self.epoch(state)
         if not tally.finite:
             self.parts.refuse()
-        self.recorder.add(tally.mistakes, state.narrow(state.bank[0]))
+        self.recorder.add(tally.mistakes, state.running())
         self.advance(1)
         return tally
 
@@ -120,7 +133,7 @@ class _Stall:
         self._stale += 1
         if tally.mistakes < self._lowest - self._least_gain:
             self._lowest, self._stale = tally.mistakes, 0
-        return self._stale >= 1 + T["patience"] / max(5, self._lowest) ** 2
+        return self._stale >= 1 + _PATIENCE / max(5, self._lowest) ** 2
 
 
 def _part_errors(part: Part, weights: Floats, tie: float, enough: float) -> float:

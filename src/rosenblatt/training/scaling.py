@@ -10,6 +10,7 @@ from rosenblatt.kernels.columns import CONSTANT_BELOW, FILLED, FIRST, PIVOT, SEC
 from rosenblatt.kernels.operations import Csr, padded
 from rosenblatt.training.parts import Part, Parts
 
+_MOSTLY_FILLED = 0.6
 _MOST_CENTRED_VALUES = 2**27
 
 
@@ -54,23 +55,22 @@ def standard_scaling(moments: ColumnMoments, centred: Array | bool) -> Scaling:
     return Scaling(shift, moments.variance + (moments.mean - shift) ** 2)
 
 
-G = dict(filled=0.25, ratio=3.0, mode=0)
+def sparse_scaling(moments: ColumnMoments, *, centre: bool, gently: bool) -> Scaling:
+    """Standard scaling for the perceptron on sparse rows, where each centred column slows every update.
 
-
-def perceptron_scaling(moments: ColumnMoments, *, sparse: bool, gently: bool, centre: bool) -> Scaling:
-    """Standard scaling, as far as it suits sparse rows."""
-    full = moments.filled >= G["filled"]
-    # Each centred column costs every update a step.
-    affordable = not sparse or (not gently and moments.count * len(full) <= _MOST_CENTRED_VALUES)
-    scaling = standard_scaling(moments, centre and (affordable or full))
-    if not gently:
-        return scaling
-    entry_square = scaling.variance / np.maximum(moments.filled, 1e-300)
-    if G["mode"] == 0:
-        return scaling._replace(variance=np.where(full, scaling.variance, entry_square))
-    typical = np.median(entry_square[entry_square > 0])
-    odd = (entry_square > typical * G["ratio"] ** 2)| (entry_square < typical / G["ratio"] ** 2)
-    return scaling._replace(variance=np.where(full, scaling.variance, np.where(odd, entry_square, typical)))
+    Standardising a rare word would let it drown the rest. So `gently`, the columns that are mostly empty share
+    one scale, bar those whose entries are ten times larger or smaller than is usual among them.
+    """
+    full = moments.filled >= _MOSTLY_FILLED
+    affordable = not gently and moments.count * len(full) <= _MOST_CENTRED_VALUES
+    scaling = standard_scaling(moments, (full | affordable) & centre)
+    rare = np.flatnonzero(~full & (scaling.variance > 0))
+    if gently and len(rare):
+        entry_square = scaling.variance[rare] / moments.filled[rare]
+        usual = np.median(entry_square)
+        odd = (entry_square > 100 * usual) | (entry_square < usual / 100)
+        scaling.variance[rare] = np.where(odd, entry_square, usual)
+    return scaling
 
 
 def column_moments(parts: Parts) -> ColumnMoments:
@@ -102,4 +102,6 @@ def _part_moments(part: Part) -> ColumnMoments:
             second += (1 - filled) * pivot**2
         else:
             filled[:] = 1
-        return ColumnMoments(weight, part.used_rows(), pivot + first, np.maximum(second - first**2, 0), filled)
+        return ColumnMoments(
+            weight, part.used_rows(), pivot + first, np.maximum(second - first**2, 0), filled
+        )

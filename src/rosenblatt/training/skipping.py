@@ -14,7 +14,7 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.perceptron import DRIFT, DRIFT_LIMIT, MARGIN
 from rosenblatt.training.parts import Part
 from rosenblatt.training.scoring import linear_output
-from rosenblatt.training.state import PerceptronState
+from rosenblatt.training.state import RowState
 
 NO_REFERENCE: Floats = np.zeros((0, 0))
 
@@ -35,7 +35,7 @@ class Skipper:
         self._limit = self._next_try = self._wait = self._age = 0.0
 
     @staticmethod
-    def suits(part: Part, state: PerceptronState) -> bool:
+    def suits(part: Part, state: RowState) -> bool:
         """The plain rule, on two classes of dense rows. An average would need every row's turn counted."""
         large = isinstance(part.X, np.ndarray) and part.X.size >= _FEWEST_VALUES
         return large and state.bank.shape[:2] == (1, 1) and not state.scaling.size
@@ -46,7 +46,7 @@ class Skipper:
             return None
         return np.flatnonzero(self._at_risk.take(order)) if len(order) else self._in_order
 
-    def review(self, state: PerceptronState, updates: float) -> None:
+    def review(self, state: RowState, updates: float) -> None:
         """After an epoch, prepare the next."""
         drift, limit = state.rule[DRIFT], state.rule[DRIFT_LIMIT]
         self._age += 1
@@ -57,13 +57,13 @@ class Skipper:
         elif state.epoch >= self._next_try and updates * _ROWS_AN_UPDATE < len(self._part.y):
             self._refer_to(state, math.inf)
 
-    def _refer_to(self, state: PerceptronState, limit: float) -> None:
+    def _refer_to(self, state: RowState, limit: float) -> None:
         self.reference = state.bank[0].copy() if state.bank.any() else NO_REFERENCE
         state.rule[DRIFT], state.rule[DRIFT_LIMIT], self._age, self._at_risk = 0, limit, 0, None
 
-    def _survey(self, state: PerceptronState, limit: float) -> None:
+    def _survey(self, state: RowState, limit: float) -> None:
         self._refer_to(state, limit)
-        parameters = state.narrow(state.bank[0])
+        parameters = state.running()
         scores = linear_output(self._part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.ravel)
         # The second term covers rounding, in the scores and in the drift.
         reach = (limit + 1e-9 * np.linalg.norm(parameters)) * self._lengths + state.rule[MARGIN]

@@ -1,5 +1,6 @@
-"""Everything that a perceptron carries from one row to the next, in the form that the kernels take."""
+"""Everything that training row by row carries from one row to the next, in the form that the kernels take."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -30,7 +31,7 @@ _NONE_CENTRED = np.zeros(0, dtype=np.uint32)
 
 
 @dataclass
-class PerceptronState:
+class RowState:
     """`kernels.perceptron` describes the arrays. `pocket` is the best so far, shaped like `bank[0]`."""
 
     n_features: int
@@ -43,7 +44,7 @@ class PerceptronState:
     pocket: Floats | None = None
 
     @classmethod
-    def zero(cls, outputs: int, n_features: int, keep: Keep, seed: int) -> "PerceptronState":
+    def zero(cls, outputs: int, n_features: int, keep: Keep, seed: int) -> "RowState":
         """Zero weights, and no scaling."""
         bank = _aligned_zeros(2 if keep in _AVERAGING else 1, outputs, padded(n_features) + LANES)
         return cls(n_features, bank, np.zeros(online.RULE_SIZE), _UNSCALED, _NONE_CENTRED, seed)
@@ -53,7 +54,7 @@ class PerceptronState:
         """The kernels' arguments."""
         return self.bank, self.scaling, self.centred, self.rule
 
-    def copy(self) -> "PerceptronState":
+    def copy(self) -> "RowState":
         bank = _aligned_zeros(*self.bank.shape)
         bank[...] = self.bank
         return replace(self, bank=bank, rule=self.rule.copy(), scaling=self.scaling.copy())
@@ -61,7 +62,7 @@ class PerceptronState:
     def restart(self, parameters: Floats, keep: Keep) -> None:
         """Go on from these weights and biases, with no average and no pocket."""
         self.bank = self.zero(len(parameters), self.n_features, keep, self.seed).bank
-        self.bank[0] = self.widen(parameters)
+        self.bank[0] = widen(parameters)
         self.rule[kernel.CLOCK], self.pocket = 0, None
 
     def set_rule(self, rate: float, margin: float | None, tie: Tie, *, intercept: bool) -> None:
@@ -90,9 +91,18 @@ class PerceptronState:
             following = self.rule[online.FOLLOWING]
             self.centred = np.flatnonzero((scaling.shift != 0) | bool(following)).astype(np.uint32)
 
-    def suits(self, keep: Keep) -> bool:
-        """Whether this state was made under a setting like `keep`."""
-        return (len(self.bank) == 2) == (keep in _AVERAGING) and (self.pocket is None or keep == "best")
+    def follow(self, *, scaled: bool) -> None:
+        """Let the moments follow the rows from now on, starting from none."""
+        self.rule[online.FOLLOWING] = True
+        self.set_scaling(Scaling(*np.zeros((2, self.n_features))) if scaled else None)
+
+    def resumed(self, parameters: Floats, keep: Keep) -> "RowState":
+        """A copy to go on from, so that a failure changes nothing. Weights that a user has edited count."""
+        state = self.copy()
+        suits = (len(self.bank) == 2) == (keep in _AVERAGING) and (self.pocket is None or keep == "best")
+        if not suits or not np.array_equal(self.model(), parameters):
+            state.restart(parameters, keep)
+        return state
 
     def kept(self) -> Floats:
         """The weights that the model stands for, shaped like `bank[0]`."""
@@ -103,52 +113,69 @@ class PerceptronState:
         # This rounds as `online.read_out` does.
         return np.asarray(self.bank[0] - 1 / self.rule[kernel.CLOCK] * self.bank[1])
 
-    def narrow(self, weights: Floats) -> Floats:
-        """From the kernels' padded rows to (outputs, features + 1)."""
-        parameters = weights[..., : self.n_features + 1].copy()
-        parameters[..., -1] = weights[..., -1]
-        return parameters
+    def model(self) -> Floats:
+        """The kept weights as (outputs, features + 1)."""
+        return narrow(self.kept(), self.n_features)
 
-    def widen(self, parameters: Floats) -> Floats:
-        """From (outputs, features + 1) to the kernels' padded rows."""
-        weights = np.zeros((*parameters.shape[:-1], self.bank.shape[2]))
-        weights[..., : self.n_features], weights[..., -1] = parameters[..., :-1], parameters[..., -1]
-        return weights
+    def running(self) -> Floats:
+        """The running weights as (outputs, features + 1)."""
+        return narrow(self.bank[0], self.n_features)
 
     def export(self) -> dict[str, Array]:
         """Named arrays for the model file."""
         arrays = {name: self.rule[place] for name, place in _LASTING.items()}
         arrays |= {"seed": np.array(divmod(self.seed, 2**32)), "epoch": np.array(self.epoch)}
-        arrays |= zip(("running", "sums"), self.narrow(self.bank), strict=False)
+        arrays |= zip(("running", "sums"), narrow(self.bank, self.n_features), strict=False)
         if self.scaling.size:
-            arrays["shift"], arrays["variance"] = self.scaling[[kernel.SHIFT, online.VARIANCE], : self.n_features]
+            arrays["shift"], arrays["variance"] = self.scaling[
+                [kernel.SHIFT, online.VARIANCE], : self.n_features
+            ]
         if self.pocket is not None:
-            arrays["pocket"] = self.narrow(self.pocket)
+            arrays["pocket"] = narrow(self.pocket, self.n_features)
         return arrays
 
     @classmethod
-    def imported(cls, arrays: Mapping[str, Floats], outputs: int, n_features: int) -> "PerceptronState":
+    def imported(cls, arrays: Mapping[str, Floats], outputs: int, n_features: int) -> "RowState":
         """The state that `export` gave. Raises KeyError or ValueError if the arrays do not fit."""
         high, low = arrays["seed"].reshape(2).tolist()
-        state = cls.zero(outputs, n_features, "average" if "sums" in arrays else "last", int(high) << 32 | int(low))
+        state = cls.zero(
+            outputs, n_features, "average" if "sums" in arrays else "last", int(high) << 32 | int(low)
+        )
         state.epoch = int(arrays["epoch"].item())
         if not (0 <= state.seed < 2**63 and 0 <= state.epoch < 2**63):
             raise ValueError("the seed or the epoch is out of range")
         for name, place in _LASTING.items():
             state.rule[place] = arrays[name].item()
         for plane, name in zip(state.bank, ("running", "sums"), strict=False):
-            plane[:] = state.widen(arrays[name].reshape(outputs, n_features + 1))
+            plane[:] = widen(arrays[name].reshape(outputs, n_features + 1))
         if "shift" in arrays:
-            state.set_scaling(Scaling(arrays["shift"].reshape(n_features), arrays["variance"].reshape(n_features)))
+            state.set_scaling(
+                Scaling(arrays["shift"].reshape(n_features), arrays["variance"].reshape(n_features))
+            )
         if "pocket" in arrays:
-            state.pocket = state.widen(arrays["pocket"].reshape(outputs, n_features + 1))
+            state.pocket = widen(arrays["pocket"].reshape(outputs, n_features + 1))
         return state
+
+
+def narrow(weights: Floats, n_features: int) -> Floats:
+    """From the kernels' padded rows to rows of the weights and then the bias."""
+    parameters = weights[..., : n_features + 1].copy()
+    parameters[..., -1] = weights[..., -1]
+    return parameters
+
+
+def widen(parameters: Floats) -> Floats:
+    """From (outputs, features + 1) to the kernels' padded rows."""
+    outputs, n_features = len(parameters), parameters.shape[1] - 1
+    weights = _aligned_zeros(outputs, padded(n_features) + LANES)
+    weights[:, :n_features], weights[:, -1] = parameters[:, :-1], parameters[:, -1]
+    return weights
 
 
 def _aligned_zeros(*shape: int) -> Floats:
     """A vector load that straddles two cache lines costs double."""
     if shape[-1] < 8 * LANES:
         return np.zeros(shape)
-    room = np.zeros(int(np.prod(shape)) + LANES)
+    room = np.zeros(math.prod(shape) + LANES)
     skip = -room.ctypes.data // room.itemsize % LANES
     return room[skip : skip + len(room) - LANES].reshape(shape)

@@ -1,4 +1,4 @@
-"""Checks on the settings that the learners share."""
+"""Checks on settings."""
 
 import math
 from numbers import Integral, Real
@@ -22,6 +22,18 @@ def check_number(name: str, value: Any, *, zero: bool = False, also: tuple[str |
     )
 
 
+def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
+    """Raise unless the setting called `name` is one of `choices`."""
+    if not (np.isscalar(value) or value is None) or value not in choices:
+        raise SettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+
+
+def check_count(name: str, value: Any) -> None:
+    """Raise unless the setting is a whole number from 1 up."""
+    if not _is_whole(value) or value < 1:
+        raise SettingError(f"{name} must be a whole number from 1 up, not {value!r}.")
+
+
 def check_flag(name: str, value: Any) -> None:
     """Raise unless the setting is True or False."""
     if not isinstance(value, bool | np.bool_):
@@ -30,8 +42,7 @@ def check_flag(name: str, value: Any) -> None:
 
 def check_shared(learner: Any) -> None:
     """Check the settings that every learner has."""
-    if not _is_whole(learner.max_iter) or learner.max_iter < 1:
-        raise SettingError(f"max_iter must be a whole number from 1 up, not {learner.max_iter!r}.")
+    check_count("max_iter", learner.max_iter)
     if learner.n_jobs is not None and (not _is_whole(learner.n_jobs) or learner.n_jobs == 0):
         raise SettingError(f"n_jobs must be None or a whole number other than 0, not {learner.n_jobs!r}.")
     check_number("tol", learner.tol, zero=True, also=(None,))

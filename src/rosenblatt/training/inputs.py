@@ -22,7 +22,7 @@ class TrainingData(NamedTuple):
 
 
 def regression_data(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> TrainingData:
-    """Rows with float64 targets."""
+    """Rows with float64 targets. One number as `y` is every row's."""
     names, rows = column_names(X), as_rows(X)
     targets = _finite_column(y, "y", rows.shape[0])
     part = Part(rows, read_only(targets), read_only(_row_weights(sample_weight, len(targets))))
@@ -104,8 +104,7 @@ def starting_parameters(coef_init: Any, intercept_init: Any, shape: tuple[int, i
 def _row_weights(sample_weight: Any, n_rows: int, *, some: bool = True) -> Floats:
     if sample_weight is None:
         return UNWEIGHTED
-    given = np.full(n_rows, sample_weight) if np.isscalar(sample_weight) else sample_weight
-    weights = _finite_column(given, "sample_weight", n_rows)
+    weights = _finite_column(sample_weight, "sample_weight", n_rows)
     if weights.min() < 0:
         raise DataError(f"sample_weight is negative at row {weights.argmin()} (counted from 0).")
     if some and not weights.any():
@@ -114,7 +113,7 @@ def _row_weights(sample_weight: Any, n_rows: int, *, some: bool = True) -> Float
 
 
 def _finite_column(given: Any, name: str, n_rows: int) -> Floats:
-    column = as_column(given, name)
+    column = as_column(np.full(n_rows, given) if isinstance(given, int | float) else given, name)
     try:
         values = np.ascontiguousarray(column, dtype=np.float64)
     except (TypeError, ValueError) as error:

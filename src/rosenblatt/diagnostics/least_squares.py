@@ -1,0 +1,18 @@
+"""The answer that descent on squared error is after."""
+
+from typing import Any
+
+from rosenblatt.neuron import Neuron
+from rosenblatt.training.inputs import regression_data
+from rosenblatt.training.squared import SquaredError
+
+
+def least_squares(X: Any, y: Any, sample_weight: Any = None) -> Neuron:
+    """The neuron with the lowest squared error.
+
+    >>> best = least_squares([[0], [1], [2]], [1, 3, 5])
+    >>> best.weights.round(9).tolist(), round(best.bias, 9)
+    ([2.0], 1.0)
+    """
+    parameters = SquaredError(regression_data(X, y, sample_weight, None).parts).least_squares.parameters
+    return Neuron(parameters[0, :-1], parameters[0, -1])

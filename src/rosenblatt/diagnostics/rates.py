@@ -1,0 +1,112 @@
+"""Which learning rates are safe, and what each does."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, overload
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.history import History, StopReason
+from rosenblatt.progress import no_progress
+from rosenblatt.settings import check_count, check_number
+from rosenblatt.training.inputs import regression_data, starting_parameters
+from rosenblatt.training.parts import on_threads
+from rosenblatt.training.squared import SquaredError, Verdict
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_SHARES_OF_THE_LIMIT = 0.001, 0.01, 0.1, 0.5, 0.99, 1.1
+
+
+@dataclass(frozen=True, eq=False)
+class RateRun:
+    """Textbook descent at one rate. `weights`, `bias` and `cost` are where it ended."""
+
+    learning_rate: float
+    stop_reason: StopReason
+    verdict: Verdict
+    history: History
+    weights: Floats
+    bias: float
+    cost: float
+
+
+@dataclass(frozen=True, eq=False)
+class RateStudy(Sequence[RateRun]):
+    """A run for each rate, in the order given."""
+
+    runs: tuple[RateRun, ...]
+    stable_limit: float
+    least_squares_cost: float
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __iter__(self) -> Iterator[RateRun]:
+        return iter(self.runs)
+
+    @overload
+    def __getitem__(self, index: int) -> RateRun: ...
+    @overload
+    def __getitem__(self, index: slice) -> Sequence[RateRun]: ...
+    def __getitem__(self, index: int | slice) -> RateRun | Sequence[RateRun]:
+        return self.runs[index]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row a run."""
+        import pandas as pd
+
+        rows = [(run.learning_rate, len(run.history), run.cost, run.stop_reason, run.verdict) for run in self]
+        return pd.DataFrame(rows, columns=["learning_rate", "iterations", "cost", "stop_reason", "verdict"])
+
+
+def stable_learning_rate(X: Any, sample_weight: Any = None, *, fit_intercept: bool = True) -> float:
+    """The rate above which textbook descent on squared error diverges: 2 over the top eigenvalue of [X 1]'[X 1].
+
+    >>> round(stable_learning_rate([[-1], [0], [1]]), 6)
+    0.666667
+    """
+    data = regression_data(X, 0.0, sample_weight, None)
+    return SquaredError(data.parts, intercept=fit_intercept).stable_limit
+
+
+def learning_rate_study(
+    X: Any,
+    y: Any,
+    rates: Iterable[float] | None = None,
+    max_iter: int = 2000,
+    tol: float | None = 1e-8,
+    *,
+    coef_init: Any = None,
+    intercept_init: Any = None,
+    n_jobs: int | None = None,
+) -> RateStudy:
+    """Run textbook descent at each rate, or at a spread around the stable limit, and judge each run.
+
+    >>> study = learning_rate_study([[0], [1], [2]], [1, 3, 4], [1e-6, 0.1, 0.27, 1])
+    >>> [run.verdict for run in study]
+    ['slow', 'converges', 'oscillates', 'diverges']
+    """
+    check_count("max_iter", max_iter)
+    check_number("tol", tol, zero=True, also=(None,))
+    parts = regression_data(X, y, None, n_jobs).parts
+    objective = SquaredError(parts)
+    limit, lowest = objective.stable_limit, objective.lowest_cost
+    chosen = (
+        [float(f"{share * limit:.3g}") for share in _SHARES_OF_THE_LIMIT] if rates is None else list(rates)
+    )
+    for rate in chosen:
+        check_number("A learning rate", rate)
+    start = starting_parameters(coef_init, intercept_init, (1, parts.shape[1]))
+    start = np.zeros((1, parts.shape[1] + 1)) if start is None else start
+
+    def run_at(rate: float) -> RateRun:
+        run = objective.descend(rate, start, max_iter, tol, no_progress)
+        ending = run.parameters[0, :-1], float(run.parameters[0, -1]), objective.cost(run.parameters)
+        return RateRun(float(rate), run.stop_reason, objective.verdict(rate, run), run.history, *ending)
+
+    # Passes over the rows use the threads already, and a small factor's runs are over before one starts.
+    worth_threads = objective.factor and max_iter * start.size**2 > 10**7
+    return RateStudy(tuple(on_threads(run_at, chosen, n_jobs if worth_threads else 1)), limit, lowest)
