@@ -12,12 +12,12 @@ from rosenblatt.learners.logistic import LogisticLearner
 from rosenblatt.learners.perceptron import PerceptronLearner
 
 
-class _Estimator(BaseEstimator):  # type: ignore[misc]
+class _Estimator:
     _not_fitted = NotFittedError
     _warning = ConvergenceWarning
 
     def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.sparse = True
         return tags
 
@@ -29,10 +29,10 @@ class _Estimator(BaseEstimator):  # type: ignore[misc]
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """A classifier's accuracy, or a regressor's R squared."""
         y, sample_weight = (to_numpy(given) if is_tensor(given) else given for given in (y, sample_weight))
-        return float(super().score(X, y, sample_weight))
+        return float(super().score(X, y, sample_weight))  # type: ignore[misc]
 
 
-class Perceptron(_Estimator, ClassifierMixin, PerceptronLearner):  # type: ignore[misc]
+class Perceptron(_Estimator, ClassifierMixin, PerceptronLearner, BaseEstimator):  # type: ignore[misc]
     """A classifier trained by the mistake-driven rule. The defaults give a good model on raw data.
 
     `Perceptron.textbook()` has the plain method's settings instead.
@@ -85,7 +85,7 @@ class Perceptron(_Estimator, ClassifierMixin, PerceptronLearner):  # type: ignor
     """
 
 
-class LinearNeuron(_Estimator, RegressorMixin, LinearLearner):  # type: ignore[misc]
+class LinearNeuron(_Estimator, RegressorMixin, LinearLearner, BaseEstimator):  # type: ignore[misc]
     """A regressor trained by gradient descent on squared error. By default it lands on least squares.
 
     `LinearNeuron.textbook()` is plain descent at a rate of 0.001.
@@ -120,7 +120,7 @@ class LinearNeuron(_Estimator, RegressorMixin, LinearLearner):  # type: ignore[m
     """
 
 
-class LogisticNeuron(_Estimator, ClassifierMixin, LogisticLearner):  # type: ignore[misc]
+class LogisticNeuron(_Estimator, ClassifierMixin, LogisticLearner, BaseEstimator):  # type: ignore[misc]
     """A classifier that gives probabilities, trained by gradient descent on cross-entropy.
 
     `LogisticNeuron.textbook()` is plain descent at a rate of 0.001, with no penalty.

@@ -31,7 +31,9 @@ def _errors(rows: Any, i: Any, target: Any, weights: Floats, errors: Floats) -> 
         odds = math.exp(-abs(lead))
         errors[0] = -sign * (odds if lead > 0 else 1.0) / (1 + odds)
         return (abs(lead) - lead) / 2, 1 + odds
-    top, total = errors.max(), 0.0
+    top, total = errors[0], 0.0
+    for k in range(len(weights)):
+        top = max(top, errors[k])
     shortfall = top - errors[target]
     for k in range(len(weights)):
         errors[k] = math.exp(errors[k] - top)

@@ -1,0 +1,35 @@
+"""The widest margin and the radius of Novikoff's bound, both with a 1 appended to each row."""
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.diagnostics.hulls import nearest_point
+from rosenblatt.diagnostics.sides import Sides, lowest
+
+_MOST_ROUNDS = 100
+
+
+def widest_margin(sides: Sides, boundary: Floats) -> float:
+    """Starts from a boundary that separates. Some boundary attains the result, so it is never too high."""
+    leads, batch = sides.leads(boundary), 2 * sides.width + 20
+    best, working = leads.min() / np.linalg.norm(boundary), lowest(leads, np.inf, 2 * batch)
+    for _ in range(_MOST_ROUNDS):
+        # The solver is most accurate where the margin is near 1.
+        weights = nearest_point(sides.signed(working) / best).weights
+        leads = sides.leads(weights / best)
+        if weights.any():
+            best = max(best, leads.min() * best / np.linalg.norm(weights))
+        missed = np.setdiff1d(lowest(leads, 1 - 1e-9, batch), working)
+        if not len(missed):
+            break
+        working = np.append(working, missed)
+    return float(best)
+
+
+def radius(sides: Sides) -> float:
+    """The length of the longest row."""
+    if isinstance(sides.table, np.ndarray):
+        squares = np.einsum("ij,ij->i", sides.table, sides.table, dtype=np.float64)
+    else:
+        squares = sides.table.astype(np.float64).power(2).sum(axis=1)
+    return float(np.sqrt(1 + squares.max()))

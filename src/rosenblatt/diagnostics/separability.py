@@ -1,0 +1,113 @@
+"""Whether one boundary separates two classes, with a proof either way."""
+
+import math
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Floats, Integers
+from rosenblatt.diagnostics import hulls, margin
+from rosenblatt.diagnostics.proofs import hulls_meet, separates
+from rosenblatt.diagnostics.sides import Sides, lowest
+from rosenblatt.neuron import Neuron
+
+_MOST_ROUNDS = 200
+_STRETCH, _MOST_STRETCHES = 1e4, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Separability:
+    """A verdict and its proof.
+
+    If `separable` is True, `neuron` gives 1 on every row of the later class and 0 on the rest. If it is False,
+    no boundary gets all the rows in `witness` right; they count from 0. None means that floating point cannot
+    tell. `reason` says it in words.
+    """
+
+    separable: bool | None
+    reason: str
+    neuron: Neuron | None = None
+    witness: Integers | None = None
+    _sides: Sides | None = field(default=None, repr=False)
+
+    def __bool__(self) -> bool:
+        return self.separable is True
+
+    @cached_property
+    def margin(self) -> float | None:
+        """The widest margin of any boundary, with a 1 appended to each row. It reads X again when first asked."""
+        if self._sides is None or self.neuron is None:
+            return None
+        return margin.widest_margin(self._sides, np.append(self.neuron.weights, self.neuron.bias))
+
+    @cached_property
+    def radius(self) -> float | None:
+        """The length of the longest row, with a 1 appended."""
+        return self._sides and margin.radius(self._sides)
+
+    @property
+    def mistake_bound(self) -> float | None:
+        """Novikoff's bound on the textbook rule's mistakes: (radius / margin) squared, rounded down."""
+        if self.margin is None or self.radius is None:
+            return None
+        ratio = self.radius / self.margin if self.margin > 0 else math.inf
+        bound = ratio * ratio * (1 + 1e-12)  # So that rounding cannot take a whole number down by one.
+        return math.floor(bound) if bound < 2**53 else bound
+
+
+def separability(X: Any, y: Any) -> Separability:
+    """Find a boundary that separates the two classes, or at most `features + 2` rows that none does.
+
+    >>> separability([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).witness.tolist()
+    [0, 1, 2, 3]
+    >>> separability([[1], [2], [3]], ["no", "no", "yes"]).neuron.predict([[1], [2], [3]]).tolist()
+    [0, 0, 1]
+    """
+    return decide(Sides.of(X, y))
+
+
+def decide(sides: Sides) -> Separability:
+    """Solve on a few rows, add those that the answer gets wrong, and repeat."""
+    batch = sides.width + 50
+    working = sides.sample(3 * batch)
+    for _ in range(_MOST_ROUNDS):
+        boundary, witness = _solve(sides, working)
+        if witness is not None:
+            reason = f"No boundary gets these {len(witness)} rows right: their two classes' hulls meet."
+            return Separability(False, reason, witness=np.sort(witness))
+        if boundary is None or not np.abs(boundary).max() * max(1, sides.largest) < 1e300:
+            break
+        leads = sides.leads(boundary)
+        if leads.min() > 0 and separates(sides, boundary, leads):
+            neuron = Neuron(boundary[:-1], boundary[-1], "step")
+            return Separability(True, "This neuron classifies every row.", neuron, _sides=sides)
+        missed = np.setdiff1d(lowest(leads, max(0, leads[working].min() / 2), batch), working)
+        if not len(missed):
+            break
+        working = np.append(working, missed)
+    return Separability(None, "The classes come so close that rounding hides whether they touch.")
+
+
+def _solve(sides: Sides, working: Integers) -> tuple[Floats | None, Integers | None]:
+    """A boundary for these rows, or a witness among them, or neither."""
+    values = sides.take(working)
+    columns = hulls.independent_columns(values)
+    values = values[:, columns]
+    centre, spread = hulls.centre_and_spread(values)
+    signed = hulls.unit_rows(sides.signed(working, (values - centre) / spread))
+    basis = hulls.whitening(signed, 1e8)
+    for _ in range(_MOST_STRETCHES):
+        seen = hulls.unit_rows(signed @ basis)
+        support, weights = hulls.nearest_point(seen)
+        if (seen @ weights).min() > 0.5:
+            found, boundary = basis @ weights, np.zeros(sides.width + 1)
+            boundary[columns] = found[:-1] / spread
+            boundary[-1] = found[-1] - boundary[columns] @ centre
+            return boundary / np.abs(found).max(), None
+        if hulls_meet(values[support], sides.signs[working[support]]):
+            return None, working[support]
+        # The gap, if there is one, is too thin to see. It lies across the support, so stretch that way.
+        basis = basis @ hulls.whitening(seen[support], _STRETCH)
+    return None, None

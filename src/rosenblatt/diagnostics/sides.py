@@ -1,0 +1,85 @@
+"""Two classes as signed rows. A boundary separates them if it gives every `sign * [x, 1]` a lead above 0."""
+
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, Integers, column_names
+from rosenblatt.errors import DataError
+from rosenblatt.kernels.rows import Csr, Rows, as_rows, check_finite, stored_values
+from rosenblatt.training.labels import encode_labels
+from rosenblatt.training.scoring import linear_output
+
+WIDEST, WIDEST_IF_SHORT, SHORT = 1000, 20_000, 500
+"""The limit on features, and the higher one for a table of up to SHORT rows."""
+
+
+class TooWideError(DataError):
+    """The solver's time grows with the cube of the width."""
+
+
+def check_width(n_rows: int, width: int) -> None:
+    """Raise if a table of this shape is past the limit."""
+    if width > (WIDEST_IF_SHORT if n_rows <= SHORT else WIDEST):
+        raise TooWideError(
+            f"Separability is checked for up to {WIDEST:,} features ({WIDEST_IF_SHORT:,} on up to {SHORT} "
+            f"rows), and this table has {width:,}. Choose fewer features."
+        )
+
+
+class Sides:
+    """Checked rows, and for each whether it is in the later class."""
+
+    def __init__(self, rows: Rows, later: Array) -> None:
+        self.rows, self.later = rows, later
+        self.n_rows, self.width = rows.shape
+        self.signs = 2 * later.astype(np.int8) - 1
+        self.table = rows.to_scipy() if isinstance(rows, Csr) else rows
+
+    @classmethod
+    def of(cls, X: Any, y: Any) -> "Sides":
+        """From a user's table with two classes."""
+        rows, (classes, codes) = as_rows(X), encode_labels(y)
+        if len(codes) != rows.shape[0]:
+            raise DataError(f"X has {rows.shape[0]} rows and y has {len(codes)}.")
+        if len(classes) != 2:
+            hint = " Ask for one against the rest, with y == label." * (len(classes) > 2)
+            raise DataError(f"One boundary parts two classes, but y has {len(classes)}.{hint}")
+        check_width(*rows.shape)
+        check_finite(rows, column_names(X))
+        return cls(rows, codes == 1)
+
+    @cached_property
+    def largest(self) -> float:
+        """The largest absolute value in the table."""
+        values = stored_values(self.rows)
+        return float(max(values.max(initial=0), -values.min(initial=0)))
+
+    def take(self, some: Array) -> Floats:
+        """These rows, dense and in float64."""
+        taken = self.table[some]
+        return np.asarray(taken.toarray() if isinstance(self.rows, Csr) else taken, dtype=np.float64)
+
+    def signed(self, some: Array, values: Floats | None = None) -> Floats:
+        """`sign * [x, 1]` for these rows, or for other `values` that stand for them."""
+        values = self.take(some) if values is None else values
+        return np.asarray(np.column_stack([values, np.ones(len(values))]) * self.signs[some, np.newaxis])
+
+    def leads(self, boundary: Floats) -> Floats:
+        """Every row's lead under weights with the bias last."""
+        weights, bias = boundary[np.newaxis, :-1].copy(), boundary[-1:].copy()
+        return np.asarray(linear_output(self.rows, weights, bias, np.ravel, None) * self.signs)
+
+    def sample(self, count: int) -> Integers:
+        """The same random rows each time, with some of each class."""
+        if self.n_rows <= count:
+            return np.arange(self.n_rows)
+        some = np.random.default_rng(0).choice(self.n_rows, count, replace=False)
+        return np.union1d(some, [self.later.argmin(), self.later.argmax()])
+
+
+def lowest(leads: Floats, below: float, count: int) -> Integers:
+    """The places of the lowest leads that are not above `below`, at most `count` of them."""
+    places = np.flatnonzero(leads <= below)
+    return places if len(places) <= count else places[np.argpartition(leads[places], count)[:count]]

@@ -1,0 +1,88 @@
+"""A large subset of the rows that one boundary separates. Finding the largest is NP-hard."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.diagnostics import hulls
+from rosenblatt.diagnostics.separability import decide
+from rosenblatt.diagnostics.sides import Sides
+from rosenblatt.neuron import sigmoid
+
+_MOST_ROWS, _MOST_VALUES = 20_000, 4_000_000
+_SEARCHED_ROWS, _MOST_SEARCHES = 2_000_000, 1200
+_STARTS = 6
+
+
+def separable_subset(X: Any, y: Any) -> Array:
+    """A boolean mask of rows that one boundary separates: all of them, if it can be done.
+
+    This is a heuristic. The rows that it drops are the hard ones, so a score on the subset overstates accuracy.
+
+    >>> separable_subset([[1], [2], [3], [4], [5], [6], [7]], [0, 0, 0, 1, 1, 1, 0]).tolist()
+    [True, True, True, True, True, True, False]
+    """
+    sides = Sides.of(X, y)
+    if decide(sides).separable:
+        return np.ones(sides.n_rows, dtype=bool)
+    some = sides.sample(min(_MOST_ROWS, _MOST_VALUES // sides.width))
+    values = sides.take(some)
+    columns = hulls.independent_columns(values)
+    if not len(columns):
+        return np.asarray(sides.later == (2 * sides.later.sum() > sides.n_rows))
+    centre, spread = hulls.centre_and_spread(values[:, columns])
+    signed = hulls.unit_rows(sides.signed(some, (values[:, columns] - centre) / spread))
+    basis = hulls.whitening(signed, 1e6)
+    found = basis @ _search(hulls.unit_rows(signed @ basis), sides.later[some])
+    boundary = np.zeros(sides.width + 1)
+    boundary[columns] = found[:-1] / spread
+    boundary[-1] = found[-1] - boundary[columns] @ centre
+    return np.asarray(sides.leads(boundary) > 0)
+
+
+def _search(signed: Floats, later: Array) -> Floats:
+    """Minimise ever sharper stand-ins for the count of errors, then the count itself along random lines."""
+    random = np.random.default_rng(0)
+    smooth = signed.mean(axis=0) + 1e-9 * random.standard_normal(signed.shape[1])
+    starts = []
+    for sharpness in 3 * 2.5 ** np.arange(_STARTS) * np.sqrt(signed.shape[1]):
+        starts.append(smooth := _smooth_minimum(signed, smooth, sharpness))
+    best = (-1, smooth)
+    for weights in starts:
+        right = -1
+        for _ in range(min(_MOST_SEARCHES, _SEARCHED_ROWS // len(signed)) // _STARTS):
+            direction = random.standard_normal(len(weights))
+            count, step = _best_step(signed @ weights, signed @ direction, later)
+            if count >= right:  # Moving along a plateau opens new lines.
+                right, weights = count, weights + step * direction
+                weights = weights / np.linalg.norm(weights)
+        best = max(best, (right, weights), key=lambda found: found[0])
+    return best[1]
+
+
+def _smooth_minimum(signed: Floats, start: Floats, sharpness: float) -> Floats:
+    from scipy.optimize import minimize
+
+    def errors(weights: Floats) -> tuple[float, Floats]:
+        length = np.linalg.norm(weights)
+        wrong = sigmoid(-sharpness / length * (signed @ weights))
+        slope = -sharpness / length * ((wrong * (1 - wrong)) @ signed)
+        return wrong.sum(), slope - weights * (slope @ weights) / length**2
+
+    start = start / np.linalg.norm(start)
+    found = minimize(errors, start, jac=True, method="L-BFGS-B", options={"maxiter": 60}).x
+    return np.asarray(found / np.linalg.norm(found))
+
+
+def _best_step(leads: Floats, slopes: Floats, later: Array) -> tuple[int, float]:
+    """The most rows, some of each class, with `lead + step * slope > 0`, and a step well inside that stretch."""
+    crossings = -leads / slopes
+    order = np.argsort(crossings)
+    crossings, changes = crossings[order], np.sign(slopes[order])
+    right = np.count_nonzero(slopes < 0) + np.cumsum(changes[:-1])
+    right_later = np.count_nonzero(slopes[later] < 0) + np.cumsum((changes * later[order])[:-1])
+    roomy = np.diff(crossings) > 1e-7 * (1 + crossings[1:] ** 2)
+    counts = right * (roomy & (right_later > 0) & (right_later < right))
+    place = counts.argmax()
+    return int(counts[place]), float(crossings[place] + crossings[place + 1]) / 2
