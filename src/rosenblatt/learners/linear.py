@@ -119,6 +119,7 @@ class LinearLearner(Descender):
         data = regression_data(X, y, sample_weight, self.n_jobs)
         if resumed:
             self._check_columns(data.parts.shape[1], data.names)
+        self._notice_target(y)
         return data
 
     def _objective(self, data: TrainingData) -> SquaredError:

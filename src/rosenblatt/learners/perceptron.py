@@ -126,7 +126,9 @@ class PerceptronLearner(OneRowAtATime):
         return self._resumed_state().export()
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
-        self._keep_state(RowState.imported(state, output_count(self.classes_), self.n_features_in_))
+        imported = RowState.imported(state, output_count(self.classes_), self.n_features_in_)
+        self._set_rule(imported)
+        self._keep_state(imported)
 
     def _check_can_stream(self) -> None:
         if self.keep == "best":

@@ -1,0 +1,41 @@
+import os
+import signal
+import subprocess
+import sys
+
+ENDLESS = """
+import numpy as np, rosenblatt as rb
+X, y = np.random.default_rng(0).random((200_000, 20)), np.arange(200_000) % 2
+rb.Perceptron().fit(X, y)
+try:
+    print("ready", flush=True)
+    rb.Perceptron.textbook(max_iter=10**9).fit(X, y)
+except KeyboardInterrupt:
+    print("interrupted")
+"""
+
+COUNTING = """
+from rosenblatt.kernels.compile import announce_compiling
+from rosenblatt.kernels.rows import as_rows
+from scipy.sparse import eye_array
+with announce_compiling(lambda: print("compiling")):
+    as_rows(eye_array(3))
+"""
+
+
+def test_ctrl_c_ends_a_fit():
+    with subprocess.Popen([sys.executable, "-c", ENDLESS], stdout=subprocess.PIPE, text=True) as child:
+        try:
+            assert child.stdout.readline() == "ready\n"
+            child.send_signal(signal.SIGINT)
+            assert child.communicate(timeout=60)[0] == "interrupted\n"
+        finally:
+            child.kill()
+
+
+def test_only_the_first_process_compiles(tmp_path):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    outputs = [
+        subprocess.check_output([sys.executable, "-c", COUNTING], env=env, text=True) for _ in range(2)
+    ]
+    assert outputs == ["compiling\n", ""]
