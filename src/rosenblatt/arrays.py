@@ -23,6 +23,11 @@ def is_sparse(values: object) -> bool:
     return sparse is not None and bool(sparse.issparse(values))
 
 
+def is_dask(values: object) -> bool:
+    """Whether this is a Dask array, frame or series."""
+    return hasattr(type(values), "__dask_graph__")
+
+
 def to_numpy(values: Any) -> Array:
     """A list, series, frame or tensor as an array, shared where it can be."""
     if not is_tensor(values):

@@ -6,7 +6,7 @@ from typing import Any
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
 
-from rosenblatt.arrays import is_tensor, to_numpy
+from rosenblatt.arrays import is_dask, is_tensor, to_numpy
 from rosenblatt.learners.linear import LinearLearner
 from rosenblatt.learners.logistic import LogisticLearner
 from rosenblatt.learners.perceptron import PerceptronLearner
@@ -28,8 +28,14 @@ class _Estimator:
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """A classifier's accuracy, or a regressor's R squared."""
-        y, sample_weight = (to_numpy(given) if is_tensor(given) else given for given in (y, sample_weight))
-        return float(super().score(X, y, sample_weight))  # type: ignore[misc]
+        from sklearn.metrics import accuracy_score, r2_score
+
+        y, predicted, sample_weight = (
+            to_numpy(given) if is_tensor(given) or is_dask(given) else given
+            for given in (y, self.predict(X), sample_weight)  # type: ignore[attr-defined]
+        )
+        measure = accuracy_score if isinstance(self, ClassifierMixin) else r2_score
+        return float(measure(y, predicted, sample_weight=sample_weight))
 
 
 class Perceptron(_Estimator, ClassifierMixin, PerceptronLearner, BaseEstimator):  # type: ignore[misc]

@@ -10,8 +10,8 @@ from rosenblatt.arrays import Floats
 from rosenblatt.history import History, StopReason
 from rosenblatt.progress import no_progress
 from rosenblatt.settings import check_count, check_number
+from rosenblatt.threads import on_threads
 from rosenblatt.training.inputs import regression_data, starting_parameters
-from rosenblatt.training.parts import on_threads
 from rosenblatt.training.squared import SquaredError, Verdict
 
 if TYPE_CHECKING:

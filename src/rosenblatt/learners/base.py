@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, column_names
+from rosenblatt.arrays import Array, Floats, column_names, is_dask
 from rosenblatt.errors import DataError, DivergedError, NotFittedError, TrainingWarning
 from rosenblatt.history import History, StopReason
 from rosenblatt.kernels.rows import as_rows
@@ -116,6 +116,11 @@ class Learner:
 
     def _output(self, X: Any, finish: Finish) -> Any:
         self.check_usable()
+        if is_dask(X):
+            from rosenblatt.training.dask_inputs import lazy_output, width_of
+
+            self._check_columns(width_of(X), column_names(X))
+            return lazy_output(X, *self._weights_and_biases(), finish)
         names, table = column_names(X), as_rows(X, any_order=True)
         self._check_columns(table.shape[1], names)
         return linear_output(table, *self._weights_and_biases(), finish, self.n_jobs, names)

@@ -53,7 +53,7 @@ class Classifier(Learner):
             else encode_labels(list(classes) if isinstance(classes, set) else classes)[0]
         )
         if self._fitted:
-            if known is not None and known.tolist() != self.classes_.tolist():
+            if known is not None and set(known.tolist()) != set(self.classes_.tolist()):
                 raise DataError(
                     f"classes={known.tolist()} differs from the earlier {self.classes_.tolist()}."
                 )

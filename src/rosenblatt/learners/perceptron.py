@@ -1,6 +1,7 @@
 """The perceptron's settings, and its way from checked data to a model."""
 
 from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
 from types import MappingProxyType
 from typing import Any, Literal, Self, get_args
 
@@ -14,9 +15,9 @@ from rosenblatt.learners.one_row import OneRowAtATime
 from rosenblatt.neuron import Tie
 from rosenblatt.progress import progress_bar
 from rosenblatt.settings import check_choice, check_flag, check_number, check_shared, draw_seed
-from rosenblatt.training.epochs import LocalEpoch
+from rosenblatt.training.epochs import Epoch, LocalEpoch
 from rosenblatt.training.inputs import TrainingData, starting_parameters
-from rosenblatt.training.parts import LocalParts, Part, Parts
+from rosenblatt.training.parts import Part, Parts
 from rosenblatt.training.perceptron import PerceptronRun
 from rosenblatt.training.scaling import column_moments, sparse_scaling, standard_scaling
 from rosenblatt.training.state import Keep, RowState
@@ -78,10 +79,11 @@ class PerceptronLearner(OneRowAtATime):
             state.restart(start, self.keep)
         n_rows = self._measure(data.parts, state)
         self._set_rule(state)
-        assert isinstance(data.parts, LocalParts)
-        epoch = LocalEpoch(data.parts.whole, state, shuffled=self.shuffle)
         total = self.max_iter if self.tol is None else None
-        with progress_bar("Epochs", total, show=bool(self.verbose)) as advance:
+        with (
+            progress_bar("Epochs", total, show=bool(self.verbose)) as advance,
+            self._epoch(data.parts, state) as epoch,
+        ):
             run = PerceptronRun(data.parts, n_rows, epoch, state, self.keep, self.max_iter, self.tol, advance)
             reason = run.train()
         self._begin(data)
@@ -129,6 +131,13 @@ class PerceptronLearner(OneRowAtATime):
         imported = RowState.imported(state, output_count(self.classes_), self.n_features_in_)
         self._set_rule(imported)
         self._keep_state(imported)
+
+    def _epoch(self, parts: Parts, state: RowState) -> AbstractContextManager[Epoch]:
+        if parts.local:
+            return nullcontext(LocalEpoch(parts.local, state, shuffled=self.shuffle))
+        from rosenblatt.training.mixing import epoch_on_dask
+
+        return epoch_on_dask(parts, shuffled=self.shuffle)
 
     def _check_can_stream(self) -> None:
         if self.keep == "best":

@@ -1,7 +1,6 @@
 """One epoch of the perceptron over rows in memory: their order, and the ones that can be skipped."""
 
-from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -27,12 +26,19 @@ class Tally(NamedTuple):
     finite: bool
 
 
-Epoch = Callable[[RowState], Tally]
-"""Moves the state through one epoch, wherever the rows are held."""
+class Epoch(Protocol):
+    """Moves the state through one epoch, wherever the rows are held."""
+
+    lanes: int
+    """How many runs of rows train side by side."""
+
+    def __call__(self, state: RowState) -> Tally: ...
 
 
 class LocalEpoch:
     """An `Epoch` over one part. Rows of zero weight are left out, of the shuffle too."""
+
+    lanes = 1
 
     def __init__(self, part: Part, state: RowState, *, shuffled: bool, skip: bool = True) -> None:
         self._part, self._shuffled = part, shuffled

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, column_names, read_only, to_numpy
+from rosenblatt.arrays import Array, Floats, column_names, is_dask, read_only, to_numpy
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.training.labels import Code, as_column, codes_among, encode_labels
@@ -23,20 +23,35 @@ class TrainingData(NamedTuple):
 
 def regression_data(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> TrainingData:
     """Rows with float64 targets. One number as `y` is every row's."""
-    names, rows = column_names(X), as_rows(X)
-    targets = _finite_column(y, "y", rows.shape[0])
-    part = Part(rows, read_only(targets), read_only(_row_weights(sample_weight, len(targets))))
+    if is_dask(X):
+        from rosenblatt.training import dask_inputs
+
+        return dask_inputs.regression_data(X, y, sample_weight, n_jobs)
+    names, part = column_names(X), regression_part(X, y, sample_weight)
+    check_some_weight(part.used_rows())
     return TrainingData(LocalParts(part, n_jobs, names), names)
+
+
+def regression_part(X: Any, y: Any, sample_weight: Any) -> Part:
+    rows = as_rows(X)
+    targets = _finite_column(y, "y", rows.shape[0])
+    return Part(rows, read_only(targets), read_only(row_weights(sample_weight, len(targets))))
 
 
 def classification_data(
     X: Any, y: Any, sample_weight: Any, n_jobs: int | None, class_weight: Any, classes: Array | None = None
 ) -> TrainingData:
     """Rows with class numbers. Without `classes`, they are the labels of the rows whose weight is not zero."""
+    if is_dask(X):
+        from rosenblatt.training import dask_inputs
+
+        return dask_inputs.classification_data(X, y, sample_weight, n_jobs, class_weight, classes)
     names, rows = column_names(X), as_rows(X)
-    weights = _row_weights(sample_weight, rows.shape[0], some=classes is None)
+    weights = row_weights(sample_weight, rows.shape[0])
+    if classes is None and len(weights):
+        check_some_weight(weights.any())
     known, codes = encode_labels(y) if classes is None else (classes, codes_among(classes, y))
-    _check_length("y", codes, rows.shape[0])
+    check_length("y", codes, rows.shape[0])
     totals = UNWEIGHTED
     if len(weights) or class_weight is not None:
         totals = np.bincount(codes, weights if len(weights) else None, len(known)).astype(np.float64)
@@ -47,11 +62,24 @@ def classification_data(
         by_class = by_class[present] if len(by_class) else by_class
     check_classes(known)
     if len(by_class):
-        weights = by_class[codes] * weights if len(weights) else by_class[codes]
-        if classes is None and not weights.any():
-            raise DataError("With these class weights, every row's weight is zero.")
+        weights = weighted_by_class(weights, by_class, codes)
+        check_some_weight(classes is not None or weights.any())
     part = Part(rows, read_only(codes), read_only(weights))
     return TrainingData(LocalParts(part, n_jobs, names), names, known, by_class)
+
+
+def weighted_by_class(weights: Floats, by_class: Floats, codes: Array) -> Floats:
+    """Sample weights times class weights. Either may be absent."""
+    if not len(by_class):
+        return weights
+    return np.asarray(by_class[codes] * weights if len(weights) else by_class[codes])
+
+
+def check_some_weight(some: object) -> None:
+    if not some:
+        raise DataError(
+            "Every row's sample weight or class weight is zero, so there is nothing to learn from."
+        )
 
 
 def check_classes(classes: Array) -> None:
@@ -101,14 +129,13 @@ def starting_parameters(coef_init: Any, intercept_init: Any, shape: tuple[int, i
     return parameters
 
 
-def _row_weights(sample_weight: Any, n_rows: int, *, some: bool = True) -> Floats:
+def row_weights(sample_weight: Any, n_rows: int) -> Floats:
+    """Checked sample weights, or none."""
     if sample_weight is None:
         return UNWEIGHTED
     weights = _finite_column(sample_weight, "sample_weight", n_rows)
     if weights.min() < 0:
         raise DataError(f"sample_weight is negative at row {weights.argmin()} (counted from 0).")
-    if some and not weights.any():
-        raise DataError("Every sample weight is zero, so there is nothing to learn from.")
     return weights
 
 
@@ -118,12 +145,12 @@ def _finite_column(given: Any, name: str, n_rows: int) -> Floats:
         values = np.ascontiguousarray(column, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise DataError(f"{name} must hold numbers: {error}") from None
-    _check_length(name, values, n_rows)
+    check_length(name, values, n_rows)
     if not (finite := np.isfinite(values)).all():
         raise DataError(f"{name} holds NaN or infinity at row {finite.argmin()} (counted from 0).")
     return values
 
 
-def _check_length(name: str, values: Array, n_rows: int) -> None:
+def check_length(name: str, values: Array, n_rows: int) -> None:
     if len(values) != n_rows:
         raise DataError(f"X has {n_rows} rows and {name} has {len(values)}: inconsistent numbers of samples.")

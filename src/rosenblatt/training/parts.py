@@ -1,8 +1,6 @@
 """Training data as parts, so that a sum over the rows is written once for threads and for a cluster."""
 
-import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -13,11 +11,12 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, Rows, check_finite, row_range, stored_values
+from rosenblatt.threads import on_threads
 
-Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 UNWEIGHTED: Floats = read_only(np.empty(0))
+OVERFLOW = "The numbers overflowed. Rescale the data, the sample weights or the learning rate."
 
 # Blocks depend on the data alone, never on the number of threads, so that sums always round alike.
 _VALUES_A_BLOCK = 2**21
@@ -102,7 +101,7 @@ class LocalParts:
 def refuse_rows(rows: Rows, names: Any = None) -> NoReturn:
     """Raise the error for rows on which a result was not finite."""
     check_finite(rows, names)
-    raise DataError("The numbers overflowed. Rescale the data, the sample weights or the learning rate.")
+    raise DataError(OVERFLOW)
 
 
 def block_spans(rows: Rows) -> list[tuple[int, int]]:
@@ -115,22 +114,3 @@ def block_spans(rows: Rows) -> list[tuple[int, int]]:
         return [(0, n_rows)]
     count = min(count, n_rows)
     return list(pairwise(n_rows * block // count for block in range(count + 1)))
-
-
-def thread_count(n_jobs: int | None) -> int:
-    """None means every core, or OMP_NUM_THREADS where that is set, as joblib's and Dask's workers do."""
-    if n_jobs is not None and n_jobs > 0:
-        return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if n_jobs is not None:
-        return max(1, cores + 1 + n_jobs)
-    limit = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
-
-
-def on_threads(function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None) -> list[Result]:
-    """`function(item)` for each item, in order."""
-    if len(items) < 2 or (threads := thread_count(n_jobs)) == 1:
-        return [function(item) for item in items]
-    with ThreadPoolExecutor(min(threads, len(items))) as pool:
-        return list(pool.map(function, items))

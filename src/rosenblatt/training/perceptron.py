@@ -58,7 +58,9 @@ class PerceptronRun:
 
     def _main_epochs(self) -> tuple[StopReason, Tally]:
         stall = _Stall(self.n_rows, self.tol or 0)
-        enough = min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, round(_ENOUGH_VISITS / self.n_rows)))
+        # Parts that train side by side each get less far in an epoch.
+        slowness = math.sqrt(self.epoch.lanes)
+        enough = round(max(_FEWEST_EPOCHS, slowness * min(_MOST_EPOCHS, _ENOUGH_VISITS / self.n_rows)))
         for done in range(1, self.max_iter + 1):
             tally = self._run(self.state)
             if self.keep == "best":

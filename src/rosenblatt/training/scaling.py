@@ -76,7 +76,7 @@ def sparse_scaling(moments: ColumnMoments, *, centre: bool, gently: bool) -> Sca
 def column_moments(parts: Parts) -> ColumnMoments:
     """The moments of the rows whose weight is not zero. A constant column's variance is exactly 0."""
     with np.errstate(invalid="ignore", over="ignore"):
-        moments = reduce(ColumnMoments.merge, parts.map(_part_moments))
+        moments = reduce(ColumnMoments.merge, parts.map(part_moments))
         square = moments.mean**2
         if not np.isfinite((moments.variance + square).sum()):
             parts.refuse()
@@ -84,7 +84,7 @@ def column_moments(parts: Parts) -> ColumnMoments:
     return moments
 
 
-def _part_moments(part: Part) -> ColumnMoments:
+def part_moments(part: Part) -> ColumnMoments:
     rows, (n_rows, width) = part.X, part.X.shape
     sums = np.zeros((4, padded(width)))
     heaviest = int(part.weight.argmax()) if len(part.weight) else 0

@@ -8,7 +8,8 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.kernels.rows import Rows, as_rows, row_range
 from rosenblatt.kernels.scores import score_columns, score_rows
-from rosenblatt.training.parts import block_spans, on_threads, refuse_rows
+from rosenblatt.threads import on_threads
+from rosenblatt.training.parts import block_spans, refuse_rows
 
 Finish = Callable[[Floats], Array]
 """Turns scores of shape (rows, outputs) into an entry a row. It must pickle, to run on a cluster."""

@@ -1,0 +1,133 @@
+"""Finding the header among a file's first rows, and columns by their names."""
+
+import difflib
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from rosenblatt.errors import DataError
+from rosenblatt.tables.blocks import Record, is_blank
+from rosenblatt.wording import counted, listed, quoted
+
+MOST_COLUMNS = 100_000
+ROWS_SEARCHED = 100
+
+
+class Header(NamedTuple):
+    """`fit` says how well it suits the named columns, to choose among separators or sheets."""
+
+    names: list[str]
+    body: Sequence[Record]
+    """The searched rows below it."""
+    line: int
+    title_rows: int
+    fit: tuple[float, ...]
+
+    def notes(self, label: str) -> list[str]:
+        rows = counted(self.title_rows, "row")
+        return [f"Passed over {rows} above the header of {label}."] if self.title_rows else []
+
+
+def name_key(name: str) -> str:
+    """What is left of a name when letter case and spacing do not count."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+
+
+def split_names(given: Sequence[str], names: Sequence[str] = ()) -> list[str]:
+    """Commas part names, unless the whole is one of `names`."""
+    keys = {name_key(name) for name in names} if given else set()
+    parts = (part for text in given for part in ([text] if name_key(text) in keys else text.split(",")))
+    return [part.strip() for part in parts if part.strip()]
+
+
+def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: bool) -> Header:
+    """The row that holds the most of the `wanted` names and is as wide as the table. `numbered` files have none."""
+    rows = [record for record in records if not is_blank(record[1])]
+    if not rows:
+        return Header([], [], 0, 0, (-1,))
+    lengths = [_length(cells) for _, cells in rows]
+    usual, agreeing = max(Counter(lengths).items(), key=lambda entry: (entry[1], entry[0]))
+    shape = usual > 1, agreeing / len(rows)
+    if numbered:
+        # Decimal commas also cut a row evenly, but then into cells that hold the true separator.
+        clean = not any(re.search(r"[;\t]", cell) for cell in rows[0][1])
+        width = min(len(rows[0][1]), max(lengths))
+        return Header([str(place + 1) for place in range(width)], rows, rows[0][0] - 1, 0, (clean, *shape))
+    keys = {name_key(name) for name in (*wanted, *split_names(wanted))}
+
+    def fit(place: int) -> tuple[bool, int, bool]:
+        cells, wide = rows[place][1], lengths[place] >= usual
+        found = len(keys.intersection(map(name_key, cells)))
+        return found > 0 and (lengths[place] > 1 or wide), found, wide
+
+    place = max(range(len(rows)), key=fit)
+    names = [cell.strip() for cell in rows[place][1]]
+    return Header(names, rows[place + 1 :], rows[place][0], place, (*fit(place), *shape))
+
+
+def check_header(header: Header, label: str, *, numbered: bool) -> None:
+    """Raise if there is no table, or if the header seems to be a row of data."""
+    if not header.names:
+        raise DataError(f"{label} is empty.")
+    if len(header.names) > MOST_COLUMNS:
+        raise DataError(f"{label} has {len(header.names):,} columns, and the limit is {MOST_COLUMNS:,}.")
+    if not numbered and _looks_like_data(header):
+        raise DataError(
+            f"{label} seems to have no header: line {header.line} holds "
+            f"{listed(map(quoted, header.names), 4)}. Pass --no-header, and name the columns by number, from 1."
+        )
+
+
+def _looks_like_data(header: Header) -> bool:
+    numbers = [name for name in header.names if re.fullmatch(r"[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?", name)]
+    counting = [str(count) for count in range(len(numbers) + 1)]
+    if not numbers or (len(numbers) > 1 and numbers in (counting[:-1], counting[1:])):
+        return False
+    # Columns may be named by years or wavelengths, but then some other name must be unlike the cells below it.
+    if header.fit[0] and len(numbers) < _length(header.names):
+        words = {place: name for place, name in enumerate(header.names) if name and name not in numbers}
+        return all(
+            any(cells[place : place + 1] == [word] for _, cells in header.body)
+            for place, word in words.items()
+        )
+    return 2 * len(numbers) >= _length(header.names)
+
+
+def _length(cells: Sequence[str]) -> int:
+    return next((place + 1 for place in reversed(range(len(cells))) if cells[place].strip()), 0)
+
+
+class NameIndex:
+    """Finds a file's columns by name: as typed if that is there, or else in any letter case."""
+
+    def __init__(self, names: Sequence[str], label: str) -> None:
+        self._names, self._label = names, label
+        self._by_key: dict[str, list[int]] = {}
+        for place, name in enumerate(names):
+            self._by_key.setdefault(name_key(name), []).append(place)
+
+    def all(self, name: str) -> list[int]:
+        """Every column of this name."""
+        alike = self._by_key.get(name_key(name), [])
+        if not alike:
+            raise DataError(f"{self._label} has no column {quoted(name)}. {self._suggestion(name)}")
+        return [place for place in alike if self._names[place] == name.strip()] or alike
+
+    def one(self, name: str) -> int:
+        places = self.all(name)
+        if len(places) > 1:
+            raise DataError(
+                f"{self._label} repeats the column name {quoted(name)}, in columns "
+                f"{listed(place + 1 for place in places)} of its header. Rename all but one."
+            )
+        return places[0]
+
+    def columns(self) -> str:
+        return f"The columns are {listed((quoted(name) for name in self._names if name), 20)}."
+
+    def _suggestion(self, name: str) -> str:
+        nearest = difflib.get_close_matches(name_key(name), self._by_key, 1, 0.5)
+        guess = f"Did you mean {quoted(self._names[self._by_key[nearest[0]][0]])}? " if nearest else ""
+        return guess + self.columns()

@@ -1,0 +1,66 @@
+"""LIBSVM text, through scikit-learn's reader."""
+
+import io
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.arrays import Floats, Integers
+from rosenblatt.errors import DataError
+from rosenblatt.tables.streams import Stream
+from rosenblatt.tables.text import CHUNK_BYTES
+from rosenblatt.wording import quoted
+
+LARGEST_INDEX = 5_000_000
+FIRST_ROW = re.compile(
+    rb"(\xef\xbb\xbf)?(\s*(#.*|[-+\d.eE]+[ \t]*)?[\r\n])*\s*[-+\d.eE]+[ \t]+(qid|\d+):[-+\d.eE]+\s"
+)
+
+
+class SparseBlock(NamedTuple):
+    """Column j of `X` is index j, whether the file counts from 0 or from 1."""
+
+    X: Any
+    y: Floats
+    lines: Integers
+    where: str
+
+
+def sparse_blocks(stream: Stream) -> Iterator[SparseBlock]:
+    """The file's rows, some at a time."""
+    where = f"{stream.label}, line"
+    for chunk in stream.chunks(CHUNK_BYTES):
+        lines = enumerate(stream.content(chunk).removeprefix(b"\xef\xbb\xbf").splitlines(), chunk.line)
+        rows = {number: line for number, line in lines if line.partition(b"#")[0].strip()}
+        if rows:
+            yield SparseBlock(*_parse(list(rows.items()), where), np.array(list(rows)), where)
+
+
+def label_text(value: float) -> str:
+    """LIBSVM's labels are numbers, so +1, 1 and 1.0 are one label."""
+    return repr(value + 0.0).removesuffix(".0")
+
+
+def _parse(rows: list[tuple[int, bytes]], where: str) -> tuple[Any, Floats]:
+    from sklearn.datasets import load_svmlight_file
+
+    limit = f"an index is past the limit of {LARGEST_INDEX:,}"
+    try:
+        X, y = load_svmlight_file(io.BytesIO(b"\n".join(line for _, line in rows)), zero_based=True)
+        if X.shape[1] > LARGEST_INDEX + 1:
+            raise ValueError(f"{limit}: {X.shape[1] - 1}")
+        if not (np.isfinite(X.data).all() and np.isfinite(y).all()):
+            raise ValueError("it holds NaN or infinity")
+    except (ValueError, OverflowError) as error:
+        if len(rows) > 1:  # The reader names no line, so halve the rows until one is left.
+            _parse(rows[: len(rows) // 2], where)
+            _parse(rows[len(rows) // 2 :], where)
+        number, line = rows[0]
+        raise DataError(
+            f"{where} {number}, {quoted(line.decode(errors='replace'))}, cannot be read as LIBSVM: "
+            f"{limit if isinstance(error, OverflowError) else str(error).rstrip('.')}. "
+            "A row is a label, then index:value pairs in rising order."
+        ) from None
+    return X, y

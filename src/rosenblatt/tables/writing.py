@@ -1,0 +1,92 @@
+"""CSV that a spreadsheet opens as it is meant."""
+
+import gzip
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.atomic import atomic_write
+from rosenblatt.errors import SettingError
+from rosenblatt.tables.numbers import as_text, is_number, matching
+
+
+def separator_for(path: Path | None) -> str:
+    """A tab for .tsv, and otherwise a comma."""
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
+    if suffix in (".xlsx", ".xls", ".ods", ".parquet"):
+        raise SettingError(f"The output is CSV, so {path} would be misnamed. End its name in .csv or .tsv.")
+    return "\t" if suffix == ".tsv" else ","
+
+
+@contextmanager
+def csv_output(path: Path | None) -> Iterator[Any]:
+    """A binary file that appears only if all goes well, zipped if its name ends in .gz. None is standard output."""
+    if path is None:
+        yield _Terminal() if sys.stdout.isatty() else sys.stdout.buffer
+        sys.stdout.flush()
+        return
+    with atomic_write(path) as file:
+        if path.suffix.lower() != ".gz":
+            yield file
+            return
+        with gzip.GzipFile("", "wb", 4, file, mtime=0) as zipped:
+            yield zipped
+
+
+class _Terminal:
+    """Spells out the control characters that a terminal would obey."""
+
+    def write(self, content: Any) -> None:
+        sys.stdout.write(
+            re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda c: repr(c[0])[1:-1], bytes(content).decode())
+        )
+
+
+def csv_header(names: Sequence[str], separator: str = ",") -> Any:
+    return csv_rows([pa.array([name]) for name in names], separator)
+
+
+def csv_rows(columns: Sequence[Any], separator: str = ",") -> Any:
+    """The bytes of these Arrow columns' rows."""
+    cells = [_escaped(as_text(c), separator) if _may_be_text(c.type) else as_text(c) for c in columns]
+    cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n")
+    return _content(pc.binary_join_element_wise(*cells, separator))
+
+
+def _may_be_text(kind: Any) -> bool:
+    return not (pa.types.is_integer(kind) or pa.types.is_floating(kind))
+
+
+def _escaped(text: Any, separator: str) -> Any:
+    """Text that would be taken for a formula gains an apostrophe. Quotes go only where they are needed."""
+    try:
+        text[:16].cast(pa.float64())
+        if np.isfinite(text.cast(pa.float64()).to_numpy()).all():
+            return text
+    except pa.ArrowInvalid:
+        pass
+    formula = matching(text, r"^\s*[-=+@]")
+    if formula.any():
+        formula = formula & ~is_number(text)
+        text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
+    special = matching(text, f'["\r\n{separator}]|[;\t][-=+@]')
+    if special.any():
+        text = pc.if_else(
+            special, pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', ""), text
+        )
+    return text
+
+
+def _content(text: Any) -> Any:
+    """All the cells, one after another, as Arrow holds them."""
+    if not len(text):
+        return b""
+    offsets = np.frombuffer(text.buffers()[1], np.int32)
+    return text.buffers()[2][offsets[text.offset] : offsets[text.offset + len(text)]]
