@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -22,13 +22,15 @@ def thread_count(n_jobs: int | None) -> int:
 
 
 def streamed(
-    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None
+    function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None, client: Any = None
 ) -> Iterator[Result]:
-    """`function(item)` for each item, taking only a few items ahead, so that memory stays flat."""
-    if (threads := thread_count(n_jobs)) == 1:
+    """`function(item)` for each item, on threads or on a Dask client. It runs only a few items ahead."""
+    threads = 2 * sum(client.nthreads().values()) or 2 if client else thread_count(n_jobs)
+    if threads == 1:
         yield from map(function, items)
         return
-    pool, pending = ThreadPoolExecutor(threads), deque[Future[Result]]()
+    pool = client.get_executor(pure=False) if client else ThreadPoolExecutor(threads)
+    pending = deque[Future[Result]]()
     try:
         for item in items:
             pending.append(pool.submit(function, item))
@@ -37,7 +39,9 @@ def streamed(
         while pending:
             yield pending.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        for future in pending:
+            future.cancel()
+        pool.shutdown(wait=not client)
 
 
 def on_threads(function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None) -> list[Result]:

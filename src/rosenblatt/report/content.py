@@ -1,7 +1,10 @@
 """What a report is made of. All text is plain; the page escapes it."""
 
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
+
+_NUMBER = re.compile(r"[-+\d.,e%± ]*|n/a")
 
 
 class Table(NamedTuple):
@@ -11,6 +14,13 @@ class Table(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+
+    def alignments(self) -> list[str]:
+        """Which columns hold a "number", to be set to the right, and which "text"."""
+        return [
+            "number" if column and all(_NUMBER.fullmatch(row[column]) for row in self.rows) else "text"
+            for column in range(len(self.columns))
+        ]
 
 
 class Picture(NamedTuple):

@@ -1,7 +1,7 @@
 """A run or a diagnosis as one section of a report."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Unpack
 
 from rosenblatt.plot.inputs import Names
 from rosenblatt.report.content import Section, Table
@@ -17,13 +17,11 @@ def training_section(
     verdict: Sequence[str],
     tables: Sequence[Table] = (),
     notes: Sequence[str] = (),
-    feature_names: Sequence[str] | None = None,
-    target_name: str | None = None,
     witness: Any = None,
     row_numbers: Any = None,
+    **names: Unpack[Names],
 ) -> Section:
     """A fitted model on its rows. `witness` gives rows that prove them inseparable, to be marked."""
-    names = Names(feature_names=feature_names, target_name=target_name)
     return Section(
         title, verdict, tables, list(training_pictures(model, X, y, witness, row_numbers, names)), notes
     )
@@ -38,12 +36,10 @@ def diagnosis_section(
     verdict: Sequence[str],
     tables: Sequence[Table] = (),
     notes: Sequence[str] = (),
-    feature_names: Sequence[str] | None = None,
-    target_name: str | None = None,
     row_numbers: Any = None,
+    **names: Unpack[Names],
 ) -> Section:
     """`findings` is a `Separability`, a mapping from each class to its own, or a `RateStudy`."""
-    names = Names(feature_names=feature_names, target_name=target_name)
     return Section(
         title, verdict, tables, list(diagnosis_pictures(X, y, findings, row_numbers, names)), notes
     )

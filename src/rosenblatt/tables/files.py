@@ -57,6 +57,11 @@ class Files:
         """Each table, with the header that holds the `wanted` columns."""
         return [self._source(*file, wanted) for file in zip(self.streams, self.formats, strict=True)]
 
+    def check_shared(self) -> None:
+        """Raise unless a cluster's workers could open the files for themselves."""
+        if not all(path.is_file() and str(path) != "-" for path in self.paths):
+            raise SettingError("Workers cannot read standard input or a pipe. With --scheduler, name files.")
+
     def unpack(self) -> bool:
         """Copy zipped and recoded text to plain files, in which a piece can be found at once. True if any was."""
         before = list(self.streams)

@@ -1,6 +1,6 @@
 """A training table that stays in its files, as Dask arrays."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,16 +12,10 @@ from dask.delayed import delayed
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.atomic import atomic_write
-from rosenblatt.tables.pieces import Builder, Piece, Survey, Surveyed
+from rosenblatt.tables.pieces import Builder, Surveyed
 from rosenblatt.tables.recipe import Recipe
 
 _VALUES_A_PART = 2**22
-
-
-def survey_on_cluster(survey: Survey, pieces: Iterable[Piece]) -> Iterator[Surveyed]:
-    """The workers read the pieces for themselves."""
-    bookmarks = (piece._replace(part=piece.layout.source.bookmark(piece.part)) for piece in pieces)
-    return iter(dask.compute(*(delayed(partial(survey, piece))() for piece in bookmarks)))
 
 
 def lazy_arrays(

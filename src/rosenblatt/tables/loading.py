@@ -12,7 +12,7 @@ from rosenblatt.tables.files import Files
 from rosenblatt.tables.header import name_key
 from rosenblatt.tables.labels import MOST_CLASSES, check_two_classes, check_weight_count, choose_classes
 from rosenblatt.tables.layout import Layout, training_layouts
-from rosenblatt.tables.memory import Budget
+from rosenblatt.tables.memory import IN_MEMORY, Budget
 from rosenblatt.tables.numbers import EMPTY
 from rosenblatt.tables.options import Columns
 from rosenblatt.tables.pieces import Builder, Piece, Survey, Surveyed
@@ -29,7 +29,7 @@ def load_table(
     columns: Columns,
     *,
     regression: bool,
-    budget: Budget | None = None,
+    budget: Budget = IN_MEMORY,
     n_jobs: int | None = None,
     show_progress: bool = False,
 ) -> Table:
@@ -38,17 +38,12 @@ def load_table(
         return load_sparse(files, columns, regression=regression)
     wanted = [*filter(None, [columns.target]), *columns.features, *columns.ignore]
     sources = files.sources(wanted)
-    lazy = budget is not None and budget.exceeded_by(8 * sum(source.cell_count() for source in sources))
-    if lazy and budget and not budget.on_cluster and files.unpack():
+    lazy = budget.exceeded_by(8 * sum(source.cell_count() for source in sources))
+    if lazy and not budget.client and files.unpack():
         sources = files.sources(wanted)
     names, layouts = training_layouts(sources, columns)
     survey = Survey(names, files.reading, regression, keep=not lazy)
-    if budget and budget.on_cluster:
-        from rosenblatt.tables.lazy import survey_on_cluster
-
-        surveys = survey_on_cluster(survey, _pieces(layouts))
-    else:
-        surveys = streamed(survey, _pieces(layouts), n_jobs)
+    surveys = streamed(survey, _pieces(layouts, bookmarks=bool(budget.client)), n_jobs, budget.client)
     facts, pieces = _merge(surveys, len(names), show_progress)
     n_rows = sum(piece.n_rows for piece in pieces)
     if not n_rows:
@@ -64,11 +59,10 @@ def load_table(
     if not regression:
         builder = builder._replace(classes=choose_classes(target, facts[-1].texts, n_rows))
         check_weight_count(width, len(builder.classes or ()))
-    if lazy or (budget and budget.exceeded_by(8 * n_rows * width)):
+    if lazy or budget.exceeded_by(8 * n_rows * width):
         from rosenblatt.tables.lazy import lazy_arrays
 
-        remote = budget is not None and budget.on_cluster
-        cache = None if remote or set(files.formats) == {"parquet"} else files.scratch
+        cache = None if budget.client or set(files.formats) == {"parquet"} else files.scratch
         X, y = lazy_arrays(builder, pieces, gaps=gaps, cache=cache)
         table = Table(X, y, builder.classes, builder.recipe, files.label, notes)
     else:
@@ -81,9 +75,11 @@ def load_table(
     return table
 
 
-def _pieces(layouts: Sequence[Layout]) -> Iterator[Piece]:
+def _pieces(layouts: Sequence[Layout], *, bookmarks: bool) -> Iterator[Piece]:
     numbers = count()
-    return (Piece(layout, part, next(numbers)) for layout in layouts for part in layout.source.pieces())
+    for layout in layouts:
+        for part in layout.source.pieces():
+            yield Piece(layout, layout.source.bookmark(part) if bookmarks else part, next(numbers))
 
 
 def _merge(surveys: Iterable[Surveyed], width: int, show: bool) -> tuple[list[Facts], list[Surveyed]]:

@@ -1,7 +1,7 @@
 """When rows are too many to hold."""
 
 from importlib.util import find_spec
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from rosenblatt.extras import require
 
@@ -12,11 +12,12 @@ class Budget(NamedTuple):
     """The bytes of features to hold in memory. By default, a fifth of what the process may use, from 256 MiB to 1 GiB."""
 
     limit: float | None = None
-    on_cluster: bool = False
+    client: Any = None
+    """With a Dask client, the rows always stay with its workers."""
 
     def exceeded_by(self, size: float) -> bool:
-        if self.on_cluster or self.limit is not None:
-            exceeded = self.on_cluster or size > (self.limit or 0)
+        if self.client or self.limit is not None:
+            exceeded = bool(self.client) or size > (self.limit or 0)
         elif size <= _ALWAYS_FITS or not find_spec("distributed"):
             return False  # Without Dask, memory is the only place. If it runs out, the error names the extra.
         else:
@@ -24,6 +25,9 @@ class Budget(NamedTuple):
         if exceeded:
             require("dask")
         return exceeded
+
+
+IN_MEMORY = Budget(float("inf"))
 
 
 def _usable_memory() -> int:

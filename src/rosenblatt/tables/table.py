@@ -1,6 +1,6 @@
 """A table that is ready to train on."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,12 @@ class Table:
     def labelled(self) -> Any:
         """The target as the file has it."""
         return self.y if self.classes is None else np.array(self.classes).take(self.y)
+
+    def sample(self, count: int) -> "Table":
+        """About `count` evenly spaced rows of a table that is not in memory."""
+        step = max(1, len(self.y) // count) | 1
+        X, y = (values[::step].map_blocks(np.copy).compute() for values in (self.X, self.y))
+        return replace(self, X=X, y=y)
 
     def places(self, rows: Integers, most: int = 70) -> str:
         """Where some rows are, as in "a.csv, lines 3, 8 and 9"."""

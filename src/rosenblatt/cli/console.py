@@ -1,0 +1,107 @@
+"""Results go to standard output, and messages to standard error. Users' text is never obeyed as markup."""
+
+import json
+import math
+import re
+import shlex
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any, TextIO
+
+if TYPE_CHECKING:
+    from rosenblatt.report.content import Table
+
+ARGUMENTS: list[str] = []
+"""The command that is running."""
+
+_CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+def command_line() -> str:
+    return shlex.join(["rosenblatt", *ARGUMENTS])
+
+
+def say(*sentences: str) -> None:
+    """Print a paragraph of the result."""
+    _write(" ".join(sentences), sys.stdout)
+
+
+def tell(*messages: str) -> None:
+    """Print messages, one a line."""
+    for message in messages:
+        _write(message, sys.stderr)
+
+
+def show(verdict: Sequence[str], tables: Sequence["Table"] = (), notes: Sequence[str] = ()) -> None:
+    """Print a result as a report would have it."""
+    say(*verdict)
+    for table in tables:
+        _show_table(table)
+    if notes:
+        say("")
+    for note in notes:
+        say(note)
+
+
+def show_json(content: dict[str, Any]) -> None:
+    """One object on one line. JSON has no NaN or infinity, so those become null."""
+    print(json.dumps(_plain(content), allow_nan=False))
+
+
+def watched() -> bool:
+    """Whether someone can see a progress bar."""
+    return sys.stderr.isatty()
+
+
+@contextmanager
+def compiling_announced() -> Iterator[None]:
+    from rosenblatt.kernels.compile import announce_compiling
+
+    with announce_compiling(lambda: tell("Compiling for this machine. That takes a few seconds, once.")):
+        yield
+
+
+def _printable(text: str, stream: TextIO) -> str:
+    encoding = stream.encoding or "utf-8"
+    return (
+        _CONTROLS.sub(lambda c: ascii(c[0])[1:-1], text).encode(encoding, "backslashreplace").decode(encoding)
+    )
+
+
+def _write(text: str, stream: TextIO) -> None:
+    text = _printable(text, stream)
+    if stream.isatty():
+        width = min(110, shutil.get_terminal_size().columns)
+        text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
+    print(text, file=stream)
+
+
+def _show_table(table: "Table") -> None:
+    from rich.cells import cell_len
+
+    rows = [[_printable(cell, sys.stdout) for cell in row] for row in (table.columns, *table.rows)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    say("")
+    say(table.title)
+    for row in rows:
+        cells = (
+            cell + room if alignment == "text" else room + cell
+            for cell, width, alignment in zip(row, widths, table.alignments(), strict=True)
+            for room in [" " * (width - cell_len(cell))]
+        )
+        print(("  " + "  ".join(cells)).rstrip())
+    if table.note:
+        say(" ", table.note)
+
+
+def _plain(value: Any) -> Any:
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(item) for item in value]
+    return None if isinstance(value, float) and not math.isfinite(value) else value

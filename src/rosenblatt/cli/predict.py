@@ -1,0 +1,62 @@
+"""rosenblatt predict"""
+
+from operator import call
+from pathlib import Path
+
+from rosenblatt.cli import console
+from rosenblatt.cli.options import LOCAL, PLAIN_READING, Paths, ReadingOptions, WorkerOptions
+from rosenblatt.paths import check_outputs
+from rosenblatt.progress import progress_bar
+from rosenblatt.wording import counted
+
+
+def predict(
+    model: Path,
+    /,
+    *data: Paths,
+    out: Path | None = None,
+    reading: ReadingOptions = PLAIN_READING,
+    workers: WorkerOptions = LOCAL,
+) -> None:
+    """Write a table's rows as CSV, with each one's prediction and its score or probabilities.
+
+    Parameters
+    ----------
+    model
+        A model file.
+    data
+        Tables, as for train. Columns are found by name, and the rest pass through.
+    out
+        The file to write. By default, standard output.
+    """
+    from rosenblatt.modelfile import load_learner
+    from rosenblatt.tables.files import open_files
+    from rosenblatt.tables.predicting import Outcome, plan_predictions
+    from rosenblatt.tables.writing import csv_output, separator_for
+    from rosenblatt.threads import streamed
+
+    out = None if str(out) == "-" else out
+    learner, outcome = load_learner(model), Outcome()
+    learner.n_jobs = 1  # The pieces share the threads.
+    with open_files(data, reading) as files, workers.client() as client, console.compiling_announced():
+        check_outputs([out], [model, *files.paths])
+        if client:
+            files.check_shared()
+        plan = plan_predictions(learner, files, separator_for(out), bookmarks=bool(client))
+        with (
+            csv_output(out) as output,
+            progress_bar("Rows", None, show=bool(out) and console.watched()) as advance,
+        ):
+            header = (
+                plan.header
+            )  # It waits for the first rows, so that a file that fails at once prints nothing.
+            for rows, found in streamed(call, plan.tasks, workers.jobs, client):
+                output.write(header)
+                output.write(rows)
+                header = b""
+                outcome.add(found)
+                advance(found.rows)
+            output.write(header)
+    console.tell(*plan.notes, *outcome.notes())
+    if out:
+        console.tell(f"Wrote {counted(outcome.rows, 'row')} to {out}.")
