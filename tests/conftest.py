@@ -1,3 +1,6 @@
+import csv
+import io
+import json
 import os
 import shutil
 from pathlib import Path
@@ -49,3 +52,39 @@ def _fail_if_skipped(report):
     if os.environ.get("ROSENBLATT_NO_SKIPS") and report.skipped and not hasattr(report, "wasxfail"):
         report.outcome, report.longrepr = "failed", f"Nothing may be skipped in CI: {report.longrepr}"
     return report
+
+
+class Command:
+    """Runs the command line in this process, in a folder of its own."""
+
+    def __init__(self, capture):
+        self._capture = capture
+
+    def __call__(self, *arguments, status=0):
+        """Give what it printed, as `.out` and `.err`."""
+        from rosenblatt.cli import main
+
+        found, printed = main([str(argument) for argument in arguments]), self._capture.readouterr()
+        assert found == status, printed.err
+        return printed
+
+    def json(self, *arguments):
+        return json.loads(self(*arguments, "--json").out)
+
+    def rows(self, *arguments):
+        return list(csv.DictReader(io.StringIO(self(*arguments).out, newline="")))
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Command(capsys)
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    """Two worker processes, on loopback."""
+    from distributed import LocalCluster
+
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None) as started:
+        yield started

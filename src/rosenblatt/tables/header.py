@@ -49,12 +49,12 @@ def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: b
         return Header([], [], 0, 0, (-1,))
     lengths = [_length(cells) for _, cells in rows]
     usual, agreeing = max(Counter(lengths).items(), key=lambda entry: (entry[1], entry[0]))
-    shape = usual > 1, agreeing / len(rows)
+    # Decimal commas also cut rows evenly, but then into cells that hold the true separator.
+    clean = not all(any(re.search(r"[;\t]", cell) for cell in cells) for _, cells in rows[-5:])
+    shape = usual > 1, clean, agreeing / len(rows)
     if numbered:
-        # Decimal commas also cut a row evenly, but then into cells that hold the true separator.
-        clean = not any(re.search(r"[;\t]", cell) for cell in rows[0][1])
         width = min(len(rows[0][1]), max(lengths))
-        return Header([str(place + 1) for place in range(width)], rows, rows[0][0] - 1, 0, (clean, *shape))
+        return Header([str(place + 1) for place in range(width)], rows, rows[0][0] - 1, 0, shape)
     keys = {name_key(name) for name in (*wanted, *split_names(wanted))}
 
     def fit(place: int) -> tuple[bool, int, bool]:

@@ -56,7 +56,9 @@ class Stream:
             with ExitStack() as stack:
                 file: Any = stack.enter_context(gzip.open(self.path) if self.zipped else self.path.open("rb"))
                 if self.transcoded:
-                    file = io.BufferedReader(pa.transcoding_input_stream(file, self.encoding, "utf-8"))
+                    file = io.BufferedReader(
+                        pa.transcoding_input_stream(pa.PythonFile(file, "r"), self.encoding, "utf-8")
+                    )
                     for done in range(0, offset, 2**22):
                         file.read(min(2**22, offset - done))
                 else:
