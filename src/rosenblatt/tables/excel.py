@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -22,10 +21,7 @@ class ExcelSource:
 
     def __init__(self, path: Path, label: str, wanted: Sequence[str], reading: Reading) -> None:
         try:
-            with (
-                path.open("rb") as file,
-                warnings.catch_warnings(action="ignore", category=DeprecationWarning),
-            ):
+            with path.open("rb") as file:
                 book = CalamineWorkbook.from_filelike(file)
             names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
             sheets = {name: _rows(book, name) for name in _chosen(names, reading.sheet, label)}

@@ -37,6 +37,8 @@ class Files:
         self.paths = [path for path, named in found.items() if named or _format_by_name(path)]
         passed = sorted(path.name for path in found.keys() - self.paths)
         self.notes = [f"Passed over {counted(len(passed), 'file')}: {listed(passed, 3)}."] * bool(passed)
+        if keys := {part.partition("=")[0] for path in self.paths for part in path.parts[:-1] if "=" in part}:
+            self.notes.append(f"Folders' names are not read, so {listed(sorted(keys))} is no column.")
         if not self.paths:
             raise DataError(f"{listed(patterns)} holds no CSV, TSV, Parquet, Excel or LIBSVM file.")
         self.streams = [self._stream(path) for path in self.paths]

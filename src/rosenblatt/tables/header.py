@@ -55,7 +55,7 @@ def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: b
     if numbered:
         width = min(len(rows[0][1]), max(lengths))
         return Header([str(place + 1) for place in range(width)], rows, rows[0][0] - 1, 0, shape)
-    keys = {name_key(name) for name in (*wanted, *split_names(wanted))}
+    keys = {name_key(name) for name in (*wanted, *split_names(wanted)) if clean or not name.isdecimal()}
 
     def fit(place: int) -> tuple[bool, int, bool]:
         cells, wide = rows[place][1], lengths[place] >= usual

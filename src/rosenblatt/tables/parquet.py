@@ -30,10 +30,14 @@ class ParquetSource:
 
     def __init__(self, path: Path, label: str, reading: Reading) -> None:
         self.path, self.label, self.decimal = path, label, reading.decimal or "."
-        self.notes: list[str] = []
         with self._open() as file:
-            self._fields = file.schema_arrow.names
+            fields = file.schema_arrow.names
             self._group_rows = [file.metadata.row_group(g).num_rows for g in range(file.num_row_groups)]
+        # pandas writes its index in some parts of a table and not in others.
+        self._fields = [name for name in fields if not name.startswith("__index_level_")]
+        self.notes = [f"Left out the saved row index of {label}."] * (len(fields) > len(self._fields))
+        if not self._fields or len(set(fields)) < len(fields):
+            raise DataError(f"{label} has no columns, or repeats a column's name.")
         self.names = [name.strip() for name in self._fields]
 
     def pieces(self) -> Iterator[Span]:
@@ -54,7 +58,7 @@ class ParquetSource:
 
     def read(self, piece: Span, wanted: Sequence[int] | None = None) -> Block:
         places = range(len(self.names)) if wanted is None else sorted(set(wanted))
-        fields = None if wanted is None else [self._fields[place] for place in places]
+        fields = [self._fields[place] for place in places]
         batches, passed = [], 0
         with self._open() as file:
             for batch in file.iter_batches(piece.count, piece.groups, fields, use_threads=False):
@@ -65,8 +69,8 @@ class ParquetSource:
                     break
         batch = batches[0] if len(batches) == 1 else pa.concat_batches(batches)
         columns: list[Any] = [None] * len(self.names)
-        for index, place in enumerate(places):
-            column = batch.column(index if wanted is None else self._fields[place])
+        for place in places:
+            column = batch.column(self._fields[place])
             columns[place] = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
         return Block(columns, np.arange(piece.count) + piece.line, f"{self.label}, row")
 
