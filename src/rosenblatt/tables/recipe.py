@@ -102,9 +102,9 @@ def choose_feature(name: str, facts: Facts, mark: str, *, asked_for: bool) -> Fe
     if not asked_for:
         if _ROW_INDEX.fullmatch(name_key(name)):
             return "a saved row index"
-        if may_identify(name) and facts.whole and facts.counts[NUMBER]:
-            if facts.distinct or _IDENTIFIER.fullmatch(name):
-                return "an identifier"
+        counting = may_identify(name) and facts.counts[NUMBER] and facts.distinct
+        if facts.whole and (counting or _IDENTIFIER.fullmatch(name)):
+            return "an identifier"
     if facts.counts[NUMBER] or facts.counts[UNCLEAR]:
         check_numbers(name, facts, mark, "leave the column out with --ignore")
         return Feature(name)

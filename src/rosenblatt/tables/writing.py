@@ -4,7 +4,8 @@ import gzip
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,30 @@ def csv_output(path: Path | None) -> Iterator[Any]:
             return
         with gzip.GzipFile("", "wb", 4, file, mtime=0) as zipped:
             yield zipped
+
+
+def write_batches(batches: Iterator[Any], path: Path) -> int:
+    """Write one or more Arrow batches as Parquet or, under any other name, as CSV. Give the number of rows."""
+    first, rows = next(batches), 0
+    with ExitStack() as stack:
+        if path.suffix.lower() == ".parquet":
+            from pyarrow.parquet import ParquetWriter
+
+            write = stack.enter_context(
+                ParquetWriter(stack.enter_context(atomic_write(path)), first.schema)
+            ).write
+        else:
+            separator = separator_for(path)
+            output = stack.enter_context(csv_output(path))
+            output.write(csv_header(first.schema.names, separator))
+
+            def write(batch: Any) -> None:
+                output.write(csv_rows(batch.columns, separator))
+
+        for batch in chain([first], batches):
+            write(batch)
+            rows += len(batch)
+    return rows
 
 
 class _Terminal:

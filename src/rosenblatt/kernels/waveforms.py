@@ -1,0 +1,67 @@
+"""The loops that touch every sample of a waveform."""
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.kernels.compile import compiled, inlined
+from rosenblatt.kernels.lanes import fma, load, spread, store
+
+
+@compiled
+def band_energies(samples: Floats, edges: Integers, sections: Floats, energies: Floats) -> None:
+    """Fill `energies[tick]` with each band's mean square over `samples[edges[tick] : edges[tick + 1]]`.
+
+    A lane is a band. Its filter is three sections, y = x - x[-2] + a * y[-1] + b * y[-2], and then a gain:
+    `sections` has the rows a, b, a, b, a, b and gain.
+    """
+    a1, b1, a2, b2 = load(sections[0], 0), load(sections[1], 0), load(sections[2], 0), load(sections[3], 0)
+    a3, b3, gain = load(sections[4], 0), load(sections[5], 0), load(sections[6], 0)
+    u1 = u2 = v1 = v2 = w1 = w2 = spread(0.0)
+    x1 = x2 = samples[edges[0]]  # As if the first value had always been there, so an offset makes no step.
+    for tick in range(len(edges) - 1):
+        square = spread(0.0)
+        for place in range(np.uint64(edges[tick]), np.uint64(edges[tick + 1])):
+            u = fma(a1, u1, fma(b1, u2, spread(samples[place] - x2)))
+            v = fma(a2, v1, fma(b2, v2, u - u2))
+            w = fma(a3, w1, fma(b3, w2, v - v2))
+            x1, x2, u1, u2, v1, v2, w1, w2 = samples[place], x1, u, u1, v, v1, w, w1
+            square = fma(w, w, square)
+        store(energies[tick], 0, square * gain * gain * spread(1 / (edges[tick + 1] - edges[tick])))
+
+
+@compiled
+def blank_dead_runs(samples: Floats, rate: float) -> None:
+    """Write NaN over the runs of one value that are a filled gap or a dead sensor, not ground motion."""
+    shortest, second, start = 5, int(rate), 0
+    while start + shortest <= len(samples):
+        # Any run that is long enough holds a pair at this spacing, so most samples are never looked at.
+        pair = start + shortest - 2
+        if samples[pair] != samples[pair + 1]:
+            start = pair + 1
+            continue
+        value, first, stop = samples[pair], pair, pair + 2
+        while first > 0 and samples[first - 1] == value:
+            first -= 1
+        while stop < len(samples) and samples[stop] == value:
+            stop += 1
+        if stop - first >= shortest and _is_dead(samples, first, stop, second):
+            for place in range(first, stop):
+                samples[place] = np.nan
+        start = stop
+
+
+@inlined
+def _is_dead(samples: Array, first: int, stop: int, second: int) -> bool:
+    """A short run may be clipping, at the peak of its surroundings, or a signal too weak to move the digitiser."""
+    if stop - first >= 3 * second:
+        return True
+    value, before, after = samples[first], max(0, first - second), min(len(samples), stop + second)
+    low, high, repeats = value, value, 0
+    for place in range(before, after):
+        low, high = min(low, samples[place]), max(high, samples[place])
+        repeats += (before < place < first or place > stop) and samples[place] == samples[place - 1]
+    others = after - before - (stop - first)
+    if value != 0 and (value == low or value == high) and (repeats or stop - first < second // 2):  # noqa: SIM109
+        return False
+    # Chance gives a run of n about once in (others / repeats) ** n samples.
+    return stop - first >= second or ((repeats + 1) / (others + 1)) ** (stop - first - 1) < 1e-7

@@ -1,0 +1,35 @@
+"""An earthquake detector made of one neuron: waveforms in, detections out.
+
+Waveforms are an ObsPy `Stream` or `Trace`, or files, folders and globs. Picks are a CSV or QuakeML file, a
+`Catalog`, or a list of `Pick`.
+
+>>> import obspy
+>>> from rosenblatt import seismic
+>>> [(found.station, str(found.time)[:21]) for found in seismic.detect(obspy.read(), sensitive=True)]
+[('RJOB', '2009-08-24T00:20:07.7')]
+"""
+
+from rosenblatt.extras import require
+
+require("seismic")
+
+from rosenblatt.seismic.detections import Detection, to_catalog  # noqa: E402
+from rosenblatt.seismic.picks import Pick, read_picks  # noqa: E402
+from rosenblatt.seismic.scanning import Scan, detect, scan  # noqa: E402
+from rosenblatt.seismic.scoring import Score, score  # noqa: E402
+from rosenblatt.seismic.table import features  # noqa: E402
+from rosenblatt.seismic.training import train  # noqa: E402
+
+__all__ = [
+    "Detection",
+    "Pick",
+    "Scan",
+    "Score",
+    "detect",
+    "features",
+    "read_picks",
+    "scan",
+    "score",
+    "to_catalog",
+    "train",
+]

@@ -1,0 +1,179 @@
+"""What waveforms there are, from their headers alone, and how to cut them into chunks."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from obspy import Stream, Trace, UTCDateTime
+
+from rosenblatt.errors import DataError
+from rosenblatt.paths import expand
+from rosenblatt.seismic.files import SUFFIXES, UnreadableError, read_file
+from rosenblatt.wording import counted, listed
+
+SECOND = 10**9
+"""Times are whole nanoseconds since 1970."""
+LOWEST_RATE_HZ = 19.9
+SAMPLES_A_CHUNK = 2**21
+
+# Filters forget within this time before a chunk, and a coda is followed for no longer than this after it.
+_BEFORE_S, _AFTER_S = 120, 130
+# SEED's codes for instruments that do not measure ground motion, such as barometers and thermometers.
+_OTHER_INSTRUMENTS = "ABCDEFIKMOQRTUVW"
+
+
+class Instrument(NamedTuple):
+    """The components that are scanned together. `prefix` is a channel's name without its last letter."""
+
+    network: str
+    station: str
+    location: str
+    prefix: str
+    rate_hz: float
+
+    @classmethod
+    def of(cls, stats: Any) -> "Instrument":
+        rate = float(f"{stats.sampling_rate:.4g}")
+        return cls(stats.network, stats.station, stats.location, stats.channel[:-1], rate)
+
+
+class Entry(NamedTuple):
+    """A trace's span, and the trace itself or its file."""
+
+    start: int
+    end: int
+    origin: Any
+
+
+class Chunk(NamedTuple):
+    """The time from `start` to `end`, with the traces or files that cover it and its `padded` span."""
+
+    instrument: Instrument
+    start: int
+    end: int
+    origins: tuple[Any, ...]
+
+    @property
+    def padded(self) -> tuple[int, int]:
+        return self.start - _BEFORE_S * SECOND, self.end + _AFTER_S * SECOND
+
+    def traces(self) -> tuple[list[Any], dict[Path, str]]:
+        """The traces, and what went wrong with any file."""
+        traces, problems = [origin for origin in self.origins if not isinstance(origin, Path)], {}
+        start, end = (UTCDateTime(ns=time) for time in self.padded)
+        name = ".".join(self.instrument[:4]) + "*"
+        for path in (origin for origin in self.origins if isinstance(origin, Path)):
+            try:
+                plain = name.isascii() and name.count(".") == 3 and all(self.instrument[:2])
+                stream, damage = read_file(
+                    path, starttime=start, endtime=end, sourcename=name if plain else None
+                )
+                traces += [trace for trace in stream if Instrument.of(trace.stats) == self.instrument]
+            except UnreadableError as error:
+                damage = str(error)
+            if damage:
+                problems[path] = damage
+        return traces, problems
+
+
+@dataclass
+class Archive:
+    """`problems` names the files that could not be read in full, and `notes` says what was passed over."""
+
+    entries: dict[Instrument, list[Entry]] = field(default_factory=dict)
+    paths: list[Path] = field(default_factory=list)
+    problems: dict[Path, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, waveforms: Any) -> "Archive":
+        """From a Stream, a Trace, or one or more files, folders and globs."""
+        if isinstance(waveforms, Archive):
+            return waveforms
+        given = [waveforms] if isinstance(waveforms, str | os.PathLike | Trace) else list(waveforms)
+        archive, skipped = cls(), set[str]()
+        traces = [t for item in given if isinstance(item, Stream | Trace) for t in Stream() + item]
+        patterns = [os.fspath(item) for item in given if not isinstance(item, Stream | Trace)]
+        for trace, origin in [*zip(traces, traces, strict=True), *archive._headers(patterns)]:
+            stats = trace.stats
+            other = len(stats.channel) == 3 and stats.channel[1] in _OTHER_INSTRUMENTS
+            if other or stats.sampling_rate < LOWEST_RATE_HZ:
+                skipped.add(trace.id)
+            elif stats.npts:
+                entry = Entry(stats.starttime.ns, (stats.endtime + stats.delta).ns, origin)
+                archive.entries.setdefault(Instrument.of(stats), []).append(entry)
+        if skipped:
+            channels = f"{counted(len(skipped), 'channel')} below 20 Hz or not of ground motion"
+            archive.notes.append(f"Passed over {channels}: {listed(sorted(skipped), 3)}.")
+        if not archive.entries:
+            reasons = [*archive.notes, *archive.problem_messages()]
+            raise DataError(
+                " ".join(
+                    [f"There is no waveform to scan in {listed(patterns, 3) or 'the stream'}.", *reasons]
+                )
+            )
+        return archive
+
+    def problem_messages(self) -> list[str]:
+        return [
+            f"{path} could not be read in full: {why.rstrip('.')}." for path, why in self.problems.items()
+        ]
+
+    def chunks(self) -> list[Chunk]:
+        """By instrument, and then by time."""
+        chunks = []
+        for instrument, entries in sorted(self.entries.items()):
+            step = max(1, int(SAMPLES_A_CHUNK / instrument.rate_hz)) * SECOND
+            for first, last in _covered(entries, _BEFORE_S * SECOND):
+                for start in range(first - SECOND, last, step):
+                    chunk = Chunk(instrument, start, min(last, start + step), ())
+                    low, high = chunk.padded
+                    origins = (entry.origin for entry in entries if entry.start < high and entry.end > low)
+                    unique = {
+                        origin if isinstance(origin, Path) else id(origin): origin for origin in origins
+                    }
+                    chunks.append(chunk._replace(origins=tuple(unique.values())))
+        return chunks
+
+    def hours(self) -> dict[str, float]:
+        """The time that each station covers."""
+        by_station: dict[str, list[Entry]] = {}
+        for instrument, entries in self.entries.items():
+            by_station.setdefault(f"{instrument.network}.{instrument.station}", []).extend(entries)
+        return {
+            station: sum(end - start for start, end in _covered(entries, 0)) / SECOND / 3600
+            for station, entries in by_station.items()
+        }
+
+    def _headers(self, patterns: list[str]) -> Iterator[tuple[Any, Path]]:
+        others, named = [], {Path(pattern) for pattern in patterns}
+        self.paths = list(expand(patterns))
+        for path in self.paths:
+            try:
+                stream = read_file(path, headonly=True)[0]
+            except UnreadableError as error:
+                self.problems[path.absolute()] = str(error)
+                continue
+            if not stream and (path in named or path.suffix.lower() in SUFFIXES):
+                self.problems[path.absolute()] = "it is in no waveform format that is read"
+            elif not stream:
+                others.append(path.name)
+            absolute = path.absolute()
+            yield from ((trace, absolute) for trace in stream)
+        if others:
+            self.notes.append(
+                f"Passed over {counted(len(others), 'file')} with no waveforms: {listed(others, 3)}."
+            )
+
+
+def _covered(entries: Iterable[Entry], bridged: int) -> list[tuple[int, int]]:
+    """The spans that the entries cover, with gaps up to `bridged` closed."""
+    spans: list[tuple[int, int]] = []
+    for start, end in sorted(entry[:2] for entry in entries):
+        if spans and start <= spans[-1][1] + bridged:
+            spans[-1] = spans[-1][0], max(end, spans[-1][1])
+        else:
+            spans.append((start, end))
+    return spans
