@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+.PHONY: demo test lint bench detector
 
 demo: .venv/has-all
 	$(BIN)/rosenblatt demo
@@ -14,6 +14,11 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Remakes the built-in detector. WAVEFORMS is the folder that holds california/.
+detector: .venv/has-all
+	$(BIN)/rosenblatt seismic train $(WAVEFORMS)/california --picks $(WAVEFORMS)/california/picks.csv \
+		--out src/rosenblatt/seismic/california.json
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(BENCH_ARGS)

@@ -4,7 +4,9 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.kernels.compile import compiled, inlined
-from rosenblatt.kernels.lanes import fma, load, spread, store
+from rosenblatt.kernels.lanes import fma, load, seldom, spread, store
+
+_GLITCH_SAMPLES = 4
 
 
 @compiled
@@ -65,3 +67,46 @@ def _is_dead(samples: Array, first: int, stop: int, second: int) -> bool:
         return False
     # Chance gives a run of n about once in (others / repeats) ** n samples.
     return stop - first >= second or ((repeats + 1) / (others + 1)) ** (stop - first - 1) < 1e-7
+
+
+@compiled(reassociate=True)
+def mend_glitches(samples: Floats, rate: float) -> None:
+    """Take out spikes and steps: sharp bends of up to four samples, after which the signal is as calm as before."""
+    half, offset, done = int(rate / 2), 0.0, 0
+    usual = _mean_bend(samples, 2, half)
+    for place in range(half + 2, len(samples) - half - _GLITCH_SAMPLES - 2):
+        bend, after = _bend(samples, place), place + _GLITCH_SAMPLES
+        if seldom(place < done + 2):
+            continue
+        if seldom(bend > 10 * usual) and _mean_bend(samples, after + 2, half) <= 2 * usual:
+            _shift(samples[done:place], offset)
+            # The microseism's slope goes on through the mended samples.
+            last, slope = samples[place - 1], (samples[place - 1] - samples[place - 9]) / 8
+            for step in range(_GLITCH_SAMPLES):
+                samples[place + step] = last + slope * (step + 1)
+            offset, done = last + slope * (_GLITCH_SAMPLES + 1) - samples[after], after
+        else:
+            usual = usual * (31 / 32) + bend / 32
+    _shift(samples[done:], offset)
+
+
+@inlined
+def _bend(samples: Array, place: int) -> float:
+    return float(
+        abs(samples[np.uint64(place)] - 2 * samples[np.uint64(place - 1)] + samples[np.uint64(place - 2)])
+    )
+
+
+@inlined
+def _mean_bend(samples: Array, first: int, count: int) -> float:
+    total = 0.0
+    for place in range(first, first + count):
+        total += _bend(samples, place)
+    return total / count
+
+
+@inlined
+def _shift(samples: Array, offset: float) -> None:
+    if offset:
+        for place in range(len(samples)):
+            samples[place] += offset

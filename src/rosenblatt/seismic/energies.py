@@ -1,7 +1,7 @@
 """Waveforms as the energy in eight bands, four times a second. All else works on these."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -89,15 +89,22 @@ def tick_energies(run: Run, first: int, stop: int, edges: tuple[float, ...]) -> 
 
 def _by_direction(energies: dict[str, Floats]) -> Array:
     """Without a channel that ends in Z, nothing says which is the vertical, so all of them stand for both."""
-    vertical = [values for name, values in energies.items() if name.endswith("Z")]
-    others = [values for name, values in energies.items() if not name.endswith("Z")]
-    both = np.empty((2, *next(iter(energies.values())).T.shape), np.float32)
-    for direction, group in zip(both, (vertical or others, others or vertical), strict=True):
-        total = sum(group[1:], group[0])
-        # A power of 2 rounds nothing, and brings counts and m/s alike into the range of float32.
-        exponent = np.frexp(np.median(total[:: 1 + len(total) // 100].sum(axis=1)))[1]
-        np.multiply(total.T, np.ldexp(1.0, -exponent), out=direction, casting="same_kind")
-    return np.clip(both, 1e-20, 1e30, out=both)
+    scaled = {name: _in_float32(values.T) for name, values in energies.items()}
+    vertical = [values for name, values in scaled.items() if name.endswith("Z")]
+    others = [values for name, values in scaled.items() if not name.endswith("Z")]
+    # Under a geometric mean, no channel's own gain matters.
+    return np.stack([_geometric_mean(vertical or others), _geometric_mean(others or vertical)])
+
+
+def _geometric_mean(group: list[Array]) -> Array:
+    return reduce(np.multiply, (values ** (1 / len(group)) for values in group)) if group[1:] else group[0]
+
+
+def _in_float32(energies: Floats) -> Array:
+    """A power of 2 rounds nothing, and brings counts and m/s alike into range."""
+    exponent = np.frexp(np.median(energies[:, :: 1 + energies.shape[1] // 100].sum(axis=0)))[1]
+    scaled = (energies * np.ldexp(1.0, -exponent)).astype(np.float32, order="C")
+    return np.asarray(scaled.clip(1e-20, 1e30, out=scaled))
 
 
 def bands_at(rate_hz: float, edges: tuple[float, ...]) -> list[tuple[float, float]]:

@@ -1,4 +1,4 @@
-"""Harder examples from easy ones: events faded into real noise, and glitches that are no events.
+"""Harder examples from easy ones: events faded into real noise.
 
 Filters are linear, so energies add, apart from a cross term that is drawn at random.
 """
@@ -15,14 +15,13 @@ from rosenblatt.seismic.energies import (
     TICK,
     TICKS_A_SECOND,
     Stretch,
-    tick_energies,
 )
-from rosenblatt.seismic.records import NOISE, Arrivals, Record
-from rosenblatt.seismic.runs import Run, spans_where
+from rosenblatt.seismic.records import NOISE, Record
+from rosenblatt.seismic.runs import spans_where
 
 _BEFORE, _AFTER = 24 * TICKS_A_SECOND, 12 * TICKS_A_SECOND
 _SHORTEST_NOISE = 6 * TICKS_A_SECOND
-_SNR_DB, _GLITCH_DB = (-3, 14), (10, 90)
+_SNR_DB = -3, 14
 _SHARE_VERTICAL_ONLY, _SHARE_LOW_RATE = 0.15, 0.15
 # Half the number of independent values that a band has in one tick.
 _FREEDOM = np.maximum(1, np.diff(BAND_EDGES_HZ) / TICKS_A_SECOND)[:, np.newaxis]
@@ -55,21 +54,6 @@ def faded(record: Record, onset: int, noises: Sequence[Array], random: np.random
         / strength
     )
     return _mixed(record, record.stretch.first_tick + first, signal, noise, random)
-
-
-def glitched(record: Record, noises: Sequence[Array], random: np.random.Generator) -> Record:
-    """Noise with a spike or a step in it, on the vertical or on all components."""
-    noise, rate = _some_noise(noises, _BEFORE + _AFTER, random), float(random.choice([40, 100, 100, 200]))
-    samples = np.zeros(int(rate) * (_BEFORE + _AFTER) // TICKS_A_SECOND)
-    start = int(rate * (_BEFORE + random.random()) / TICKS_A_SECOND)
-    samples[start : start + random.choice([1, 2, len(samples)])] = 1
-    glitch = tick_energies(Run(0, rate, samples), 0, _BEFORE + _AFTER, BAND_EDGES_HZ).T
-    scales = (
-        noise.mean(axis=-1).sum(axis=-1) * [1, random.integers(2)] * 10 ** (random.uniform(*_GLITCH_DB) / 10)
-    )
-    signal = scales[:, np.newaxis, np.newaxis] * glitch / glitch.sum(axis=0).max()
-    mixed = _mixed(record._replace(arrivals=Arrivals()), 0, signal, noise, random)
-    return mixed._replace(stretch=mixed.stretch._replace(windows=range(_BEFORE - 6, _BEFORE + 6)))
 
 
 def _horizontal_balance(own_noise: Array, noise: Array) -> Array:

@@ -11,7 +11,7 @@ from rosenblatt.arrays import Floats
 from rosenblatt.errors import ModelFileError
 from rosenblatt.modelfile import load_learner
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICKS_A_SECOND
-from rosenblatt.seismic.features import BACKGROUND_TICKS, NAMES
+from rosenblatt.seismic.rises import BACKGROUND_TICKS, NAMES
 
 
 class Settings(msgspec.Struct, frozen=True):

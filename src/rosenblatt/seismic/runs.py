@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers
-from rosenblatt.kernels.waveforms import blank_dead_runs
+from rosenblatt.kernels.waveforms import blank_dead_runs, mend_glitches
 from rosenblatt.seismic.archive import SECOND
 
 
@@ -35,7 +35,9 @@ def runs_of(traces: Sequence[Any], start: int, end: int) -> Iterator[Run]:
     for run in _joined(sorted(traces, key=lambda trace: trace.stats.starttime.ns), start, end):
         blank_dead_runs(run.samples, run.rate_hz)
         for first, stop in spans_where(np.isfinite(run.samples)):
-            yield Run(run.time(first), run.rate_hz, run.samples[first:stop])
+            if stop - first >= run.rate_hz:
+                mend_glitches(run.samples[first:stop], run.rate_hz)
+                yield Run(run.time(first), run.rate_hz, run.samples[first:stop])
 
 
 def spans_where(mask: Array) -> list[list[int]]:

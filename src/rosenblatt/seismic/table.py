@@ -11,10 +11,10 @@ from rosenblatt.arrays import Array, Integers
 from rosenblatt.errors import DataError
 from rosenblatt.seismic.archive import Archive, Chunk
 from rosenblatt.seismic.energies import TICKS_A_SECOND, Stretch
-from rosenblatt.seismic.features import BACKGROUND_TICKS, NAMES, window_features
 from rosenblatt.seismic.picks import read_picks
 from rosenblatt.seismic.picture import high_passed
 from rosenblatt.seismic.records import NEITHER, Record, arrivals_by_station, map_records
+from rosenblatt.seismic.rises import BACKGROUND_TICKS, NAMES, window_features
 
 _WINDOW_S = 2
 _ROWS_A_BATCH = 4096

@@ -12,8 +12,8 @@ from rosenblatt.seismic.trigger import Peak, one_an_earthquake, peaks_of, scores
 from rosenblatt.wording import counted
 
 _TRIED = np.arange(-0.2, 0.61, 0.02).round(2)
-_SHARE_KEPT, _QUIET_MARGIN, _QUIET_PER_HOUR = 0.96, 0.25, 3
-_FEWEST_ALARMS_COUNTED = 3
+_SHARE_KEPT, _QUIET_MARGIN, _QUIET_PER_HOUR = 0.97, 0.3, 3
+_AS_GOOD, _FEWEST_ALARMS_COUNTED = 0.005, 3
 
 
 class Trial(NamedTuple):
@@ -60,7 +60,9 @@ def choose_thresholds(
     """
     some = weak[:: 1 + len(weak) // 1200]
     f1 = np.nan_to_num([_total(clean, tried).f1 + 3 * _total(some, tried).f1 for tried in _TRIED])
-    sensitive = float(_TRIED[np.convolve(np.pad(f1, 2, "edge"), [1, 2, 3, 2, 1], "valid").argmax()])
+    smooth = np.convolve(np.pad(f1 / 4, 1, "edge"), [0.25, 0.5, 0.25], "valid")
+    # F1 is flat near its top, and the quiet end of that stretch travels best to other regions.
+    sensitive = float(_TRIED[smooth >= smooth.max() - _AS_GOOD][-1])
     events = [
         max(
             (peak.score for peak in trial.peaks if EARLIEST <= peak.time - onset <= LATEST), default=_TRIED[0]
@@ -69,7 +71,9 @@ def choose_thresholds(
         for onset in trial.record.onsets()
     ]
     # The strongest events score so high that a threshold just under them would fit only their like.
-    default = float(np.clip(np.quantile(events, 1 - _SHARE_KEPT), sensitive + _QUIET_MARGIN, sensitive + 0.5))
+    default = float(
+        np.clip(np.quantile(events, 1 - _SHARE_KEPT), sensitive + _QUIET_MARGIN, sensitive + 0.35)
+    )
     hours, notes = sum(trial.noise_hours for trial in clean), []
     if false_per_hour is None:
         default = max(default, _quiet_at(clean, _QUIET_PER_HOUR * hours)) if trusted_noise else default

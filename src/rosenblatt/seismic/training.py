@@ -11,10 +11,10 @@ from rosenblatt.arrays import Array
 from rosenblatt.errors import DataError
 from rosenblatt.seismic import fading
 from rosenblatt.seismic.archive import Archive
-from rosenblatt.seismic.features import NAMES, feature_blocks
 from rosenblatt.seismic.model import Settings
 from rosenblatt.seismic.picks import first_arrivals, read_picks
 from rosenblatt.seismic.records import EVENT, NEITHER, NOISE, Record, arrivals_by_station, map_records
+from rosenblatt.seismic.rises import NAMES, feature_blocks
 from rosenblatt.seismic.thresholds import Trial, choose_thresholds, trial_of
 from rosenblatt.settings import check_number
 from rosenblatt.threads import on_threads
@@ -22,10 +22,9 @@ from rosenblatt.wording import counted
 
 FOLDS = 5
 _FADED_IN_ALL, _FADED_AN_EVENT = 2400, (2, 40)
-_GLITCHES_A_FADED = 0.15
 _MOST_NOISE_WINDOWS = 300_000
 # Of a faded copy's noise, the windows just before P teach the most. The rest are thinned to this share.
-_LATE_NOISE_WINDOWS, _EARLY_NOISE_SHARE = 12, 0.15
+_LATE_NOISE_WINDOWS, _EARLY_NOISE_SHARE = 12, 0.5
 
 
 class _Fold(NamedTuple):
@@ -152,10 +151,8 @@ def _folds(records: list[Record], groups: list[int], seed: int) -> list[_Fold]:
             for onset in r.onsets()
             for _ in range(copies)
         ]
-        glitched = [fading.glitched(own[0], pool, random) for _ in range(int(_GLITCHES_A_FADED * len(faded)))]
         windows = [_windows(record, share, random) for record in own]
         windows += [_windows(record, _EARLY_NOISE_SHARE, random) for record in faded]
-        windows += [_windows(record, 1, random) for record in glitched]
         folds.append(_Fold(own, faded, *map(np.concatenate, zip(*windows, strict=True))))
     return folds
 

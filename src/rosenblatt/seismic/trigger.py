@@ -11,15 +11,17 @@ from scipy.signal import butter, sosfilt
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.seismic.archive import SECOND
 from rosenblatt.seismic.energies import FEWEST_AFTER, FEWEST_BEFORE, TICK, TICKS_A_SECOND, Stretch, bands_at
-from rosenblatt.seismic.features import BACKGROUND_TICKS, feature_blocks, rolling
+from rosenblatt.seismic.rises import BACKGROUND_TICKS, feature_blocks, rolling
 
 _PEAK_TICKS = 4
 _SHORTEST_S, _LONGEST_S, _S_WAVE_S = 5, 120, 15
 _DB = np.log(10) / 10
 # A coda has ended once it is this near the background, or this far below its peak.
-_QUIET, _DECAYED = 1.0 * _DB, 30 * _DB
+_QUIET, _DECAYED = 2 * _DB, 30 * _DB
 # Within a coda, a new earthquake must pass all before it by more than an S wave passes its P.
 _LEAP_EARLY, _LEAP_LATE = 30 * _DB, 15 * _DB
+# Nor may a doubtful detection hide a sure one.
+_FAR_SURER = 0.9
 
 
 class Peak(NamedTuple):
@@ -72,7 +74,7 @@ def one_an_earthquake(peaks: Iterable[Peak]) -> Iterator[Peak]:
     for peak in peaks:
         if current and peak.time < current.end:
             early = peak.time < current.time + _S_WAVE_S * SECOND
-            if peak.leap < (_LEAP_EARLY if early else _LEAP_LATE):
+            if peak.leap < (_LEAP_EARLY if early else _LEAP_LATE) and peak.score < current.score + _FAR_SURER:
                 if early:
                     current = current._replace(end=max(current.end, peak.end))
                 continue

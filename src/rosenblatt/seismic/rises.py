@@ -2,10 +2,11 @@
 
 Every feature is a rise in log energy, in units of the background's own scatter, so neither gain nor a
 station's spectrum matters. Each comes for the vertical and the horizontals, and as the mean over the bands and
-the strongest pair of neighbouring bands, so that no region's frequencies are learnt by heart.
+the strongest three neighbouring bands, so that no region's frequencies are learnt by heart.
 """
 
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -85,18 +86,21 @@ def _features(energies: Array, start: int, stop: int) -> Array:
     usual = np.log(background(energy))
     variance = np.maximum(background(logs * logs) - background(logs) ** 2, 0) + 0.1
     # A short background says less, and must not make the start of a record look like an event.
-    sharpness = np.sqrt(known / (known + 4) / variance)
+    sharpness = np.sqrt(known / (known + 24) / variance)
     level, total = {}, energy
     for length in (2, 4, 8):
         total = total[..., : -length // 2] + total[..., length // 2 :]
         level[length] = np.log(total * (1 / length))
 
     def rise(later: Array, earlier: Array) -> Array:
-        z = (later - earlier) * sharpness
-        return np.stack([z.mean(axis=1), (z[:, 1:] + z[:, :-1]).max(axis=1) / 2])
+        z = later - earlier
+        z *= sharpness
+        threes = z[:, 2:] + z[:, 1:-1]
+        threes += z[:, :-2]
+        return np.stack([z.sum(axis=1) / z.shape[1], threes.max(axis=1) / 3])
 
     rises = [rise(at(level[length], first), usual) for first, length in _WINDOWS.values()]
-    held = np.minimum.accumulate(rises[2:])[1:]
+    held = np.array(list(accumulate(rises[2:], np.minimum))[1:])
     recent_peak = at(rolling(np.maximum, level[4], _RECORD_TICKS), -_RECORD_TICKS - 4)
     groups = [
         *(values * (0.3 * length**0.5) for values, (_, length) in zip(rises, _WINDOWS.values(), strict=True)),
