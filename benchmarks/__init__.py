@@ -1,1 +1,1 @@
-"""Rosenblatt beside its peers. Run `make bench`."""
+"""Whole public calls, timed beside a peer's in the same run. `python -m benchmarks --help` lists the options."""

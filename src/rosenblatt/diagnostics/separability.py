@@ -13,7 +13,7 @@ from rosenblatt.diagnostics.proofs import hulls_meet, separates
 from rosenblatt.diagnostics.sides import Sides, lowest
 from rosenblatt.neuron import Neuron
 
-_MOST_ROUNDS = 200
+_MOST_ROUNDS, _ROWS_A_TRY = 200, 20
 _STRETCH, _MOST_STRETCHES = 1e4, 5
 
 
@@ -76,7 +76,7 @@ def decide(sides: Sides) -> Separability:
         boundary, witness = _solve(sides, working)
         if witness is not None:
             reason = f"No boundary gets these {len(witness)} rows right: their two classes' hulls meet."
-            return Separability(False, reason, witness=np.sort(witness))
+            return Separability(False, reason, witness=np.sort(_clearest(sides, witness)))
         if boundary is None or not np.abs(boundary).max() * max(1, sides.largest) < 1e300:
             break
         leads = sides.leads(boundary)
@@ -88,6 +88,26 @@ def decide(sides: Sides) -> Separability:
             break
         working = np.append(working, missed)
     return Separability(None, "The classes come so close that rounding hides whether they touch.")
+
+
+def _clearest(sides: Sides, witness: Integers) -> Integers:
+    """A proof in the plane gets drawn. Of a few, take the one whose rows lie furthest apart."""
+    if sides.width != 2 or len(witness) < 3 or sides.n_rows < _ROWS_A_TRY:
+        return witness
+    random, spread = np.random.default_rng(0), sides.take(sides.sample(200)).std(axis=0) + 1e-300
+
+    def closest_pair(rows: Integers) -> float:
+        points = sides.take(rows) / spread
+        return float(np.sort(np.abs(points[:, np.newaxis] - points).max(axis=2), axis=None)[len(rows)])
+
+    tries = (
+        np.union1d(
+            witness[random.random(len(witness)) < 0.5], random.integers(sides.n_rows, size=_ROWS_A_TRY)
+        )
+        for _ in range(8)
+    )
+    found = (_solve(sides, rows)[1] for rows in tries)
+    return max([witness, *(rows for rows in found if rows is not None)], key=closest_pair)
 
 
 def _solve(sides: Sides, working: Integers) -> tuple[Floats | None, Integers | None]:

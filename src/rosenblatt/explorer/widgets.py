@@ -91,6 +91,7 @@ def chart(name: str, title: str, width: int, height: int, **options: Any) -> Any
         **{"tools": "", "toolbar_location": None} | options,
     )
     drawn.grid.grid_line_color, drawn.outline_line_color = GRID, None
+    drawn.axis.minor_tick_line_color = None
     drawn.axis.axis_label_text_font_style, drawn.toolbar.logo = "normal", None
     return drawn
 
