@@ -1,4 +1,4 @@
-from rosenblatt.cli import main
+from rosenblatt.cli import run
 
 if __name__ == "__main__":
-    raise SystemExit(main())
+    raise SystemExit(run())

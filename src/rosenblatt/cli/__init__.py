@@ -1,5 +1,6 @@
 """The command line. A command's file holds its options, and imports the library only once it runs."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 from rosenblatt import __version__
-from rosenblatt.cli import demo, diagnose, explore, export, predict, seismic, train
+from rosenblatt.cli import console, demo, diagnose, explore, export, predict, seismic, train
 from rosenblatt.cli.console import tell
 from rosenblatt.errors import RosenblattError, SettingError
 
@@ -28,10 +29,17 @@ for place, command in enumerate(
 app.command(seismic.app)
 
 
+def run() -> int:
+    """`main` for a process of its own, which may be tuned to it."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and would slow ours.
+    gc.set_threshold(200_000)  # Imports make many objects and no garbage.
+    status = main()
+    gc.freeze()
+    return status
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status."""
-    from rosenblatt.cli import console
-
     console.ARGUMENTS[:] = sys.argv[1:] if arguments is None else arguments
     try:
         command, bound, _ = app.parse_args(console.ARGUMENTS, exit_on_error=False, print_error=False)

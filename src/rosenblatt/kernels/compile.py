@@ -33,6 +33,11 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), _digest(Path(self._py_func.__code__.co_filename))
 
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        # Numba would first register all that it can compile, which takes 0.3 s. These kernels need none of it.
+        with suppress(OSError):
+            return self._load_overload(signature, context)
+
 
 @overload
 def compiled(function: Function, /) -> Function: ...

@@ -76,9 +76,12 @@ class Stream:
         with self.open(offset) as file:
             rest = b""
             while rest or file.peek(1):
-                content = rest + file.read(size)
+                content: Any = bytearray(len(rest) + size)  # Filled and cut in place, to copy it only once.
+                content[: len(rest)] = rest
+                del content[len(rest) + file.readinto(memoryview(content)[len(rest) :]) :]
                 end = _last_row_end(content) if file.peek(1) else len(content)
-                content, rest = content[:end], content[end:]
+                rest = bytes(content[end:])
+                del content[end:]
                 if content:
                     yield Chunk(offset, end, line, content)
                     offset, line = offset + end, line + line_ends(content)

@@ -18,7 +18,7 @@ from rosenblatt.tables.numbers import decimal_mark
 from rosenblatt.tables.options import Reading
 from rosenblatt.tables.streams import Chunk, Stream, line_ends
 
-CHUNK_BYTES = 2**21
+CHUNK_BYTES = 2**22
 _SEPARATORS = ",;\t|"
 _CELLS_SEARCHED = 5000
 
@@ -28,7 +28,7 @@ class TextSource:
 
     def __init__(self, stream: Stream, wanted: Sequence[str], reading: Reading) -> None:
         self.stream, self.label = stream, stream.label
-        head = next(stream.chunks(CHUNK_BYTES), Chunk(0, 0, 1, b"")).content or b""
+        head = bytes(next(stream.chunks(CHUNK_BYTES), Chunk(0, 0, 1, b"")).content or b"")
         lines = head.splitlines(keepends=True)
         text = stream.decode(b"".join(lines[: 10 * ROWS_SEARCHED])).removeprefix("\ufeff")
         if "\0" in text[:1000]:
@@ -55,7 +55,7 @@ class TextSource:
 
     def pieces(self) -> Iterator[Chunk]:
         # Each column of a chunk has a cost of its own, so wide tables take larger ones.
-        size = min(32 * CHUNK_BYTES, max(CHUNK_BYTES, CHUNK_BYTES // 128 * len(self.names)))
+        size = min(16 * CHUNK_BYTES, max(CHUNK_BYTES, CHUNK_BYTES // 256 * len(self.names)))
         return self.stream.chunks(size, self._offset, self._first_line)
 
     def bookmark(self, piece: Chunk) -> Chunk:
