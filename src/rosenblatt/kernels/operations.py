@@ -29,7 +29,7 @@ NEAR_TIE = 1e-11
 """Sums that differ by less than this share of their size may differ by rounding alone."""
 
 _NARROW = 6  # Up to this width, vectors cost more than they save.
-_ONE = np.uint64(1)
+_ONE, _TWO, _THREE, _FOUR, _STORED_AHEAD = map(np.uint64, (1, 2, 3, 4, 384))
 
 
 class Csr(NamedTuple):
@@ -94,7 +94,21 @@ def dot_in_order(rows: Any, i: Any, weights: Floats) -> float:
 
 
 def _sparse_dot(rows: Csr, i: Any, weights: Floats) -> tuple[float, float]:
-    return dot_in_order(rows, i, weights), 0.0
+    data, indices, places = rows.data, rows.indices, stored(rows, i)
+    first = second = third = fourth = 0.0
+    place, stop = np.uint64(places.start), np.uint64(places.stop)
+    while place + _FOUR <= stop:
+        # Fetching as it goes overlaps the wait with the sums, which a whole row's fetch at once does not.
+        prefetch(data, place + _STORED_AHEAD)
+        prefetch(indices, place + _STORED_AHEAD)
+        first += data[place] * weights[indices[place]]
+        second += data[place + _ONE] * weights[indices[place + _ONE]]
+        third += data[place + _TWO] * weights[indices[place + _TWO]]
+        fourth += data[place + _THREE] * weights[indices[place + _THREE]]
+        place += _FOUR
+    for last in range(place, stop):
+        first += data[last] * weights[indices[last]]
+    return (first + second) + (third + fourth), (abs(first) + abs(second)) + (abs(third) + abs(fourth))
 
 
 @or_if_sparse(_sparse_dot)
@@ -208,6 +222,16 @@ def fetch(rows: Any, i: Any) -> None:
     """Start to bring row `i` into the cache."""
     first = np.int64(i) * rows.shape[1]
     _fetch_span(rows, first, first + (rows.shape[1] | (LANES - 1)) + 1)
+
+
+def _sparse_dot_keeps_up(rows: Csr) -> bool:
+    return True
+
+
+@or_if_sparse(_sparse_dot_keeps_up)
+def dot_keeps_up(rows: Any) -> bool:
+    """Whether `dot`, on rows in order, has them in time with no `fetch`."""
+    return bool(rows.shape[1] < LANES)
 
 
 def _sparse_fetch_distance(rows: Csr) -> int:

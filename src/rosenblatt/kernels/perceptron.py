@@ -27,6 +27,7 @@ from rosenblatt.kernels.operations import (
     add,
     dot,
     dot_in_order,
+    dot_keeps_up,
     fetch,
     fetch_distance,
     four_dots,
@@ -62,9 +63,7 @@ def run_epoch(
     """
     weights, margin, checksum = bank[0], rule[MARGIN], 0.0
     ahead, last = np.uint64(fetch_distance(rows)), np.uint64(stop - 1)
-    fetching = (
-        len(order) > 0 or weights.shape[1] > 2 * LANES
-    )  # Short rows in order come in time by themselves.
+    fetching = len(order) > 0 or len(weights) > 1 or not dot_keeps_up(rows)
     for place in range(np.uint64(start), np.uint64(stop)):
         i = place
         if fetching:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.compile import compiled
-from rosenblatt.kernels.operations import fetch, fetch_distance, score
+from rosenblatt.kernels.operations import dot_keeps_up, fetch, fetch_distance, score
 
 _ROWS_IN_CACHE = 2048
 
@@ -17,7 +17,8 @@ def score_rows(rows: Any, weights: Floats, biases: Floats, scores: Floats) -> No
     n_rows, n_outputs = scores.shape
     ahead = fetch_distance(rows)
     for i in range(n_rows):
-        fetch(rows, np.uint64(min(i + ahead, n_rows - 1)))
+        if not dot_keeps_up(rows):
+            fetch(rows, np.uint64(min(i + ahead, n_rows - 1)))
         for k in range(n_outputs):
             scores[i, k] = score(rows, np.uint64(i), weights[k], biases[k])
 
