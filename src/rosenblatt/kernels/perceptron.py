@@ -218,7 +218,10 @@ def _add_scaled(rows: Any, i: Any, factor: float, weights: Floats, scaling: Floa
 
 @inlined
 def _drift(weights: Floats, reference: Floats) -> float:
-    """|w / growth - reference|. Growth along the reference only lengthens leads, so it does not count."""
+    """|w / growth - reference|. Growth along the reference only lengthens leads, so it does not count.
+
+    The weights are also added to `reference[1]`, whose direction is then their centre.
+    """
     row = np.uint64(0)
     length, along = dot(reference, row, reference[0])[0], dot(weights, row, reference[0])[0]
     shrink = spread(length / max(along, length))
@@ -226,6 +229,7 @@ def _drift(weights: Floats, reference: Floats) -> float:
     for j in range(0, weights.shape[1], LANES):
         gap = load(weights[0], j) * shrink - load(reference[0], j)
         square = fma(gap, gap, square)
+        store(reference[1], j, load(reference[1], j) + load(weights[0], j))
     return math.sqrt(total(square))
 
 

@@ -14,14 +14,14 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.perceptron import DRIFT, DRIFT_LIMIT, MARGIN
 from rosenblatt.training.parts import Part
 from rosenblatt.training.scoring import linear_output
-from rosenblatt.training.state import RowState
+from rosenblatt.training.state import RowState, narrow
 
 NO_REFERENCE: Floats = np.zeros((0, 0))
 
 _FEWEST_VALUES = 2**17
-_ROWS_AN_UPDATE = 50
-_ROOM = 1.15
-_EPOCHS_A_SURVEY = 50
+_ROWS_AN_UPDATE = 30
+_ROOM = 1.07
+_EPOCHS_A_SURVEY = 60
 
 
 class Skipper:
@@ -58,12 +58,22 @@ class Skipper:
             self._refer_to(state, math.inf)
 
     def _refer_to(self, state: RowState, limit: float) -> None:
-        self.reference = state.bank[0].copy() if state.bank.any() else NO_REFERENCE
-        state.rule[DRIFT], state.rule[DRIFT_LIMIT], self._age, self._at_risk = 0, limit, 0, None
+        """The weights wander about a centre, so that is the reference from which they stray least."""
+        now = state.bank[0, 0]
+        centre = self.reference[1] if len(self.reference) and self.reference[1] @ now > 0 else now
+        if not centre.any():
+            self.reference, self._at_risk = NO_REFERENCE, None
+            return
+        centre = centre * (centre @ now / (centre @ centre))
+        self.reference = np.array([centre, 0 * centre])
+        state.rule[DRIFT], state.rule[DRIFT_LIMIT] = 0, max(limit, float(np.linalg.norm(now - centre)))
+        self._age, self._at_risk = 0, None
 
     def _survey(self, state: RowState, limit: float) -> None:
         self._refer_to(state, limit)
-        parameters = state.running()
+        if not len(self.reference):
+            return
+        parameters, limit = narrow(self.reference[:1], state.n_features), state.rule[DRIFT_LIMIT]
         scores = linear_output(self._part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.ravel)
         # The second term covers rounding, in the scores and in the drift.
         reach = (limit + 1e-9 * np.linalg.norm(parameters)) * self._lengths + state.rule[MARGIN]
