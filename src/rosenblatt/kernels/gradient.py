@@ -12,7 +12,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.compile import compiled, inlined
 from rosenblatt.kernels.online import MEAN_SQUARE, MEAN_WEIGHT, SEEN, follow
-from rosenblatt.kernels.operations import add, dot, fetch, fetch_distance
+from rosenblatt.kernels.operations import add, dot, fetch, fetch_distance, four_dots
 from rosenblatt.kernels.perceptron import CHECKSUM, CLOCK, INTERCEPT, move
 
 
@@ -20,7 +20,12 @@ from rosenblatt.kernels.perceptron import CHECKSUM, CLOCK, INTERCEPT, move
 def _errors(rows: Any, i: Any, target: Any, weights: Floats, errors: Floats) -> tuple[float, float]:
     """Fill `errors` with output minus target. The row's loss is the first result plus the log of the second."""
     bias = weights.shape[1] - 1
-    for k in range(len(weights)):
+    fours = len(weights) & -4
+    for k in range(0, fours, 4):
+        products = four_dots(rows, i, weights[k], weights[k + 1], weights[k + 2], weights[k + 3])
+        for place in range(4):
+            errors[k + place] = products[place] + weights[k + place, bias]
+    for k in range(fours, len(weights)):
         errors[k] = dot(rows, i, weights[k])[0] + weights[k, bias]
     if isinstance(target, float):
         errors[0] -= target

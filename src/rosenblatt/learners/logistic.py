@@ -27,7 +27,7 @@ class LogisticLearner(Classifier, Descender):
         C: float | None = 1.0,
         learning_rate: float | Literal["auto"] = "auto",
         max_iter: int = 10_000,
-        tol: float | None = 1e-7,
+        tol: float | None = 3e-7,
         standardize: bool = True,
         fit_intercept: bool = True,
         class_weight: Any = None,

@@ -16,8 +16,8 @@ from rosenblatt.training.parts import LocalParts, Part, Parts
 from rosenblatt.training.scaling import column_moments
 
 # Newton's method pays while its matrix is small. On a long table it runs on a sample, to start L-BFGS off.
-_MOST_NEWTON_PARAMETERS = 160
-_SAMPLE_ROWS = 20_000
+_MOST_NEWTON_PARAMETERS, _MOST_SAMPLED_PARAMETERS = 70, 200
+_SAMPLE_WORK, _SAMPLE_ROWS_A_PARAMETER, _MOST_SAMPLE_ROWS = 10**7, 20, 20_000
 
 
 class CrossEntropy:
@@ -70,15 +70,16 @@ class CrossEntropy:
         """Go to the minimum, until the gradient on standardised columns is within `tol` of zero."""
         recorder, tol = Recorder("costs", start.shape), tol or 0.0
         start = start * np.append(np.ones(len(self._shift)), self.intercept)
-        if start.size > _MOST_NEWTON_PARAMETERS:
+        sample = self._sample(start.size) if start.size <= _MOST_SAMPLED_PARAMETERS else None
+        if sample is None and start.size > _MOST_NEWTON_PARAMETERS:
             now, done = self._quasi_newton(start, None, max_iter, tol, recorder, advance)
-        elif (sample := self._sample()) is None:
+        elif sample is None:
             now, done, _ = self._newton(
                 self.parts, self.moments.weight, start, max_iter, tol, recorder, advance
             )
         else:
             unseen = Recorder("costs", start.shape)
-            now, _, root = self._newton(*sample, start, 20, 1e-3, unseen, advance)
+            now, _, root = self._newton(*sample, start, 20, 1e-2, unseen, advance)
             now, done = self._quasi_newton(now, root, max_iter, tol, recorder, advance)
         reason: StopReason = (
             "converged" if done else "max_iter" if len(recorder.values) >= max_iter else "stalled"
@@ -103,12 +104,13 @@ class CrossEntropy:
         step[:, -1] -= step[:, :-1] @ self._shift
         return step
 
-    def _sample(self) -> tuple[Parts, float] | None:
+    def _sample(self, size: int) -> tuple[Parts, float] | None:
         """Some rows of a long table in memory, and their summed weight."""
         whole = self.parts.local
-        if whole is None or self.moments.count < 3 * _SAMPLE_ROWS:
+        count = min(_MOST_SAMPLE_ROWS, max(_SAMPLE_WORK // size**2, _SAMPLE_ROWS_A_PARAMETER * size))
+        if whole is None or self.moments.count < 5 * count:
             return None
-        some = np.sort(np.random.default_rng(0).integers(self.moments.count, size=_SAMPLE_ROWS))
+        some = np.sort(np.random.default_rng(0).integers(self.moments.count, size=count))
         some = np.flatnonzero(whole.weight)[some] if len(whole.weight) else some
         rows = as_rows((whole.X.to_scipy() if isinstance(whole.X, Csr) else whole.X)[some])
         weights = read_only(whole.weight[some]) if len(whole.weight) else whole.weight
@@ -179,7 +181,7 @@ class CrossEntropy:
 
         # Unbounded, L-BFGS-B's first step has length 1 whatever the gradient. With bounds it is the gradient.
         bounds = None if root is None else [(-1e9, 1e9)] * start.size
-        options = {"maxiter": max_iter, "maxfun": 50 * max_iter, "gtol": tol, "ftol": 1e-15, "maxcor": 20}
+        options = {"maxiter": max_iter, "maxfun": 50 * max_iter, "gtol": tol, "ftol": 1e-15, "maxcor": 15}
         result = minimize(
             evaluate,
             np.zeros(start.size),

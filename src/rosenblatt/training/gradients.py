@@ -9,7 +9,7 @@ from rosenblatt.kernels.centring import centre_rows
 from rosenblatt.kernels.gradient import sum_gradient
 from rosenblatt.kernels.operations import padded
 from rosenblatt.training.parts import Part, Parts
-from rosenblatt.training.state import narrow, widen
+from rosenblatt.training.state import aligned_zeros, narrow, widen
 
 _VALUES_IN_CACHE = 2**15
 
@@ -29,7 +29,7 @@ def loss_and_gradient(
 
 def _part_gradient(part: Part, weights: Floats, zero_targets: bool) -> tuple[float, Floats]:
     targets = read_only(np.zeros(len(part.y))) if zero_targets else part.y
-    gradient = np.zeros(weights.shape)
+    gradient = aligned_zeros(*weights.shape)
     return sum_gradient(
         part.X, targets, part.weight, read_only(weights), np.empty(len(weights)), gradient
     ), gradient

@@ -46,7 +46,7 @@ class RowState:
     @classmethod
     def zero(cls, outputs: int, n_features: int, keep: Keep, seed: int) -> "RowState":
         """Zero weights, and no scaling."""
-        bank = _aligned_zeros(2 if keep in _AVERAGING else 1, outputs, padded(n_features) + LANES)
+        bank = aligned_zeros(2 if keep in _AVERAGING else 1, outputs, padded(n_features) + LANES)
         return cls(n_features, bank, np.zeros(online.RULE_SIZE), _UNSCALED, _NONE_CENTRED, seed)
 
     @property
@@ -55,7 +55,7 @@ class RowState:
         return self.bank, self.scaling, self.centred, self.rule
 
     def copy(self) -> "RowState":
-        bank = _aligned_zeros(*self.bank.shape)
+        bank = aligned_zeros(*self.bank.shape)
         bank[...] = self.bank
         return replace(self, bank=bank, rule=self.rule.copy(), scaling=self.scaling.copy())
 
@@ -82,7 +82,7 @@ class RowState:
         """Train from now on as if on `(x - shift) / sqrt(variance)`. The model itself stays as it is."""
         self.scaling, self.centred = _UNSCALED, _NONE_CENTRED
         if scaling is not None:
-            self.scaling = _aligned_zeros(online.SCALING_SIZE, padded(self.n_features))
+            self.scaling = aligned_zeros(online.SCALING_SIZE, padded(self.n_features))
             self.scaling[[kernel.SHIFT, kernel.GAIN, online.VARIANCE], : self.n_features] = (
                 scaling.shift,
                 scaling.gain,
@@ -167,12 +167,12 @@ def narrow(weights: Floats, n_features: int) -> Floats:
 def widen(parameters: Floats) -> Floats:
     """From (outputs, features + 1) to the kernels' padded rows."""
     outputs, n_features = len(parameters), parameters.shape[1] - 1
-    weights = _aligned_zeros(outputs, padded(n_features) + LANES)
+    weights = aligned_zeros(outputs, padded(n_features) + LANES)
     weights[:, :n_features], weights[:, -1] = parameters[:, :-1], parameters[:, -1]
     return weights
 
 
-def _aligned_zeros(*shape: int) -> Floats:
+def aligned_zeros(*shape: int) -> Floats:
     """A vector load that straddles two cache lines costs double."""
     if shape[-1] < 8 * LANES:
         return np.zeros(shape)
