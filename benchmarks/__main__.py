@@ -37,9 +37,7 @@ def memory_bandwidth():
 
 def duration(seconds):
     unit, size = next(
-        (unit, size)
-        for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6))
-        if seconds >= size or unit == "µs"
+        (unit, size) for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if seconds >= size or unit == "µs"
     )
     return f"{seconds / size:.3g} {unit}"
 
@@ -84,12 +82,8 @@ def run_group(name, context, bandwidth, only):
     if figures:
         print("\n" * bool(ratios) + "| Measurement | Value | At most |\n|---|---|---|")
     for figure in figures:
-        limit = (
-            f"{figure.at_most:g}{' **missed**' * (figure.value > figure.at_most)}" if figure.at_most else ""
-        )
-        print(
-            f"| {figure.name} | {figure.value:,.{0 if figure.value >= 100 else 2}f} {figure.unit} | {limit} |"
-        )
+        limit = f"{figure.at_most:g}{' **missed**' * (figure.value > figure.at_most)}" if figure.at_most else ""
+        print(f"| {figure.name} | {figure.value:,.{0 if figure.value >= 100 else 2}f} {figure.unit} | {limit} |")
     return all_agreed
 
 

@@ -41,9 +41,7 @@ def line_count(path):
 
 
 def cases(context):
-    model, pickled, ours, theirs = (
-        context.folder / name for name in ("m.json", "m.pickle", "ours.csv", "theirs.csv")
-    )
+    model, pickled, ours, theirs = (context.folder / name for name in ("m.json", "m.pickle", "ours.csv", "theirs.csv"))
     peaks = []
     for rows, target in ((600, 1), (300_000, None), (1_000_000, 2)):
         path, shape = write_table(context, rows)
@@ -76,8 +74,6 @@ def cases(context):
                 target,
             )
     yield Figure(f"`train`'s peak memory over the script's, {shape}", peak_share, "times", 1)
-    yield Figure(
-        "`predict`'s peak memory there, over that on 30% of the rows", peaks[2] / peaks[1], "times", 1.2
-    )
+    yield Figure("`predict`'s peak memory there, over that on 30% of the rows", peaks[2] / peaks[1], "times", 1.2)
     for flag in ("--help", "--version"):
         yield Figure(f"`{flag}`", median_seconds(partial(rosenblatt, flag))[0], "s", 0.3)

@@ -20,9 +20,7 @@ def cases(context):
     model = rb.Perceptron().fit(X, y)
     yield split(f"`predict`, {label(X)}", lambda jobs: model.set_params(n_jobs=jobs).predict(X))
     for kind in (rb.Perceptron, rb.LinearNeuron, rb.LogisticNeuron):
-        yield split(
-            f"`{kind.__name__}`, {label(X)}", lambda jobs, kind=kind: kind(n_jobs=jobs).fit(X, y).coef_
-        )
+        yield split(f"`{kind.__name__}`, {label(X)}", lambda jobs, kind=kind: kind(n_jobs=jobs).fit(X, y).coef_)
     table = regression(context, 5000, 200)
     yield split(
         f"`learning_rate_study`, {label(table[0])}",
@@ -30,6 +28,5 @@ def cases(context):
     )
     stream = station_day(context, "A") + station_day(context, "B")
     yield split(
-        "`seismic.detect`, two stations",
-        lambda jobs: [found.score for found in seismic.detect(stream, n_jobs=jobs)],
+        "`seismic.detect`, two stations", lambda jobs: [found.score for found in seismic.detect(stream, n_jobs=jobs)]
     )

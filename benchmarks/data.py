@@ -18,16 +18,10 @@ def dense(context, rows, width, dtype=np.float64, classes=2):
 
 
 def wide_sparse(context, rows, width, filled):
-    random, rows, width, filled = (
-        context.random(),
-        context.rows(rows),
-        context.width(width),
-        context.width(filled),
-    )
+    random, rows, width, filled = (context.random(), context.rows(rows), context.width(width), context.width(filled))
     indptr = np.append(0, np.cumsum(random.integers(filled // 2, filled * 3 // 2 + 2, rows))).astype(np.int32)
     X = sparse.csr_matrix(
-        (random.random(indptr[-1]), random.integers(width, size=indptr[-1], dtype=np.int32), indptr),
-        (rows, width),
+        (random.random(indptr[-1]), random.integers(width, size=indptr[-1], dtype=np.int32), indptr), (rows, width)
     )
     X.sum_duplicates()
     return X, flipped((X @ random.standard_normal(width) > 0).astype(int), random)

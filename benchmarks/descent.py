@@ -35,9 +35,7 @@ def logistic(name, X, y, target=2):
     def no_higher_loss(*models):
         ours, theirs = (
             log_loss(y, model.predict_proba(X), normalize=False) + np.sum(weights**2) / 2
-            for model, weights in zip(
-                models, (models[0].coef_ * X.std(axis=0), models[1][-1].coef_), strict=True
-            )
+            for model, weights in zip(models, (models[0].coef_ * X.std(axis=0), models[1][-1].coef_), strict=True)
         )
         return ours <= theirs * (1 + 1e-6)
 
@@ -50,11 +48,7 @@ def cases(context):
         X, y = regression(context, rows, width)
         fits = partial(rb.LinearNeuron(n_jobs=1).fit, X, y), partial(LinearRegression().fit, X, y)
         yield Case(
-            f"`LinearNeuron`, {label(X)}",
-            *fits,
-            "LinearRegression",
-            lambda a, b: np.allclose(a.coef_, b.coef_),
-            target,
+            f"`LinearNeuron`, {label(X)}", *fits, "LinearRegression", lambda a, b: np.allclose(a.coef_, b.coef_), target
         )
     rate = 0.002 / len(y)
     ours = partial(rb.LinearNeuron.textbook(learning_rate=rate, max_iter=1000, tol=None, n_jobs=1).fit, X, y)
@@ -67,11 +61,7 @@ def cases(context):
         lambda a, b: np.allclose(a.coef_, b),
         100,
     )
-    for X, y in (
-        dense(context, 1_000_000, 20),
-        dense(context, 50_000, 200),
-        dense(context, 100_000, 30, classes=5),
-    ):
+    for X, y in (dense(context, 1_000_000, 20), dense(context, 50_000, 200), dense(context, 100_000, 30, classes=5)):
         yield logistic(f"{label(X)}, {y.max() + 1} classes", X, y)
     yield logistic("breast cancer", *datasets.load_breast_cancer(return_X_y=True))
     yield logistic("digits", *datasets.load_digits(return_X_y=True))
@@ -82,9 +72,5 @@ def cases(context):
     ):
         calls = partial(rb.separability, X, y), partial(one_program, X, y)
         yield Case(
-            f"`separability`, {label(X)}, {name}",
-            *calls,
-            "one HiGHS program",
-            lambda a, b: a.separable == b,
-            15,
+            f"`separability`, {label(X)}, {name}", *calls, "one HiGHS program", lambda a, b: a.separable == b, 15
         )

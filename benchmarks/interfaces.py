@@ -42,11 +42,7 @@ def cases(context):
             partial(in_batches, partial(linear_model.Perceptron, shuffle=False), *some),
         )
         yield Case(
-            f"`partial_fit`, batches of {size:,}",
-            *runs,
-            "scikit-learn",
-            lambda a, b: np.allclose(a.coef_, b.coef_),
-            2,
+            f"`partial_fit`, batches of {size:,}", *runs, "scikit-learn", lambda a, b: np.allclose(a.coef_, b.coef_), 2
         )
     sparse_X, sparse_y = wide_sparse(context, 200_000, 262_144, 45)
     yield prediction(f"`predict`, {label(sparse_X)}", sparse_X, sparse_y)

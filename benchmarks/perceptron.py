@@ -41,20 +41,13 @@ def several_classes(context):
     yield case
 
     def agree(ours, theirs):
-        predicted = mlpack.perceptron(
-            input_model=theirs["output_model"], test=X[:2000], copy_all_inputs=True
-        )["predictions"]
-        return (
-            ours.n_iter_ == 5 and abs(np.mean(predicted == y[:2000]) - ours.score(X[:2000], y[:2000])) < 0.1
-        )
+        predicted = mlpack.perceptron(input_model=theirs["output_model"], test=X[:2000], copy_all_inputs=True)[
+            "predictions"
+        ]
+        return ours.n_iter_ == 5 and abs(np.mean(predicted == y[:2000]) - ours.score(X[:2000], y[:2000])) < 0.1
 
     yield Case(
-        case.name,
-        case.ours,
-        partial(mlpack.perceptron, training=X, labels=y, max_iterations=5),
-        "mlpack",
-        agree,
-        3,
+        case.name, case.ours, partial(mlpack.perceptron, training=X, labels=y, max_iterations=5), "mlpack", agree, 3
     )
 
 
@@ -84,13 +77,7 @@ def prediction(name, X, y, target=None, table=None):
     theirs.coef_, theirs.intercept_ = ours.coef_, ours.intercept_
     size = None if sparse.issparse(X) or X.nbytes < 2e7 else X.nbytes
     return Case(
-        name,
-        partial(ours.predict, table),
-        partial(theirs.predict, table),
-        "scikit-learn",
-        np.array_equal,
-        target,
-        size,
+        name, partial(ours.predict, table), partial(theirs.predict, table), "scikit-learn", np.array_equal, target, size
     )
 
 
@@ -100,10 +87,7 @@ def single_rows(context):
     X, y = dense(context, 2000, 20)
     rows, labels = list(X), y.astype(bool).tolist()
     named = [dict(enumerate(row.tolist())) for row in X]
-    ours, theirs = (
-        rb.Perceptron.textbook().partial_fit(X[:1], labels[:1], classes=[False, True]),
-        river.Perceptron(),
-    )
+    ours, theirs = (rb.Perceptron.textbook().partial_fit(X[:1], labels[:1], classes=[False, True]), river.Perceptron())
 
     def learn(model, rows):
         for row, target in zip(rows, labels, strict=True):
@@ -119,19 +103,10 @@ def single_rows(context):
     name = f"{len(X):,} rows of {X.shape[1]}"
     learning = partial(learn, ours, rows), partial(learn, theirs, named)
     yield Case(
-        f"`learn_one`, {name}",
-        *learning,
-        "River",
-        lambda *runs: both_learnt(*(predict(*run) for run in runs)),
-        2,
+        f"`learn_one`, {name}", *learning, "River", lambda *runs: both_learnt(*(predict(*run) for run in runs)), 2
     )
     yield Case(
-        f"`predict_one`, {name}",
-        partial(predict, ours, rows),
-        partial(predict, theirs, named),
-        "River",
-        both_learnt,
-        2,
+        f"`predict_one`, {name}", partial(predict, ours, rows), partial(predict, theirs, named), "River", both_learnt, 2
     )
 
 

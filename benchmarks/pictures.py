@@ -49,8 +49,6 @@ def cases(context):
     model = rb.Perceptron().fit(X, y)
 
     def draw():
-        rb.plot.boundary(model, X, y, ax=blank_figure().add_subplot()).figure.savefig(
-            io.BytesIO(), format="png"
-        )
+        rb.plot.boundary(model, X, y, ax=blank_figure().add_subplot()).figure.savefig(io.BytesIO(), format="png")
 
     yield Figure(f"`plot.boundary` on {len(y):,} points, to PNG", median_seconds(draw, repeats=3)[0], "s", 3)

@@ -40,10 +40,7 @@ def out_of_core(context):
         time = seconds(lambda command=command, runs=runs: runs.append(rosenblatt(*command)))
         assert json.loads(runs[0].output)["training"]["accuracy"] > 0.9
         yield Figure(
-            f"`train` out of core on {size:.1f} GB of Parquet: peak memory",
-            runs[0].peak_bytes / 1e6,
-            "MB",
-            1000,
+            f"`train` out of core on {size:.1f} GB of Parquet: peak memory", runs[0].peak_bytes / 1e6, "MB", 1000
         )
         yield Figure("Its time", time, "s")
 
@@ -53,9 +50,7 @@ def held(context, client):
     parts = [client.submit(part, context.seed, rows, width, number) for number in range(16)]
     shapes = (rows, width), (rows,)
     arrays = [
-        da.concatenate(
-            [da.from_delayed(client.submit(lambda p, i: p[i], p, index), shape, kind) for p in parts]
-        )
+        da.concatenate([da.from_delayed(client.submit(lambda p, i: p[i], p, index), shape, kind) for p in parts])
         for index, (shape, kind) in enumerate(zip(shapes, (float, int), strict=True))
     ]
     arrays = client.persist(arrays)
@@ -83,9 +78,7 @@ def partial_fit_loop(client, X, y):
 
 def cases(context):
     yield from out_of_core(context)
-    cluster = partial(
-        LocalCluster, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit="8GB"
-    )
+    cluster = partial(LocalCluster, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit="8GB")
     with cluster(n_workers=2) as two, cluster(n_workers=1) as one, Client(two) as both, Client(one) as single:
         data = held(context, both)
         name, ours = (

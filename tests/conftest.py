@@ -33,9 +33,7 @@ def torch():
 
 @pytest.fixture(scope="session")
 def chromium():
-    return (
-        shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs Chromium on PATH")
-    )
+    return shutil.which("chromium") or shutil.which("chromium-browser") or pytest.skip("needs Chromium on PATH")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -3,16 +3,12 @@
 import numpy as np
 
 
-def perceptron(
-    X, y, *, epochs, rate=1.0, tie="positive", margin=0.0, keep="last", weight=None, intercept=True
-):
+def perceptron(X, y, *, epochs, rate=1.0, tie="positive", margin=0.0, keep="last", weight=None, intercept=True):
     """Rows in order. Gives the kept weights with the bias last, a row an output, and each epoch's mistakes."""
     classes = sorted(set(y))
     rows = np.column_stack([X, np.full(len(X), float(intercept))])
     weight = np.ones(len(X)) if weight is None else weight
-    used = [
-        (x, classes.index(label), share) for x, label, share in zip(rows, y, weight, strict=True) if share
-    ]
+    used = [(x, classes.index(label), share) for x, label, share in zip(rows, y, weight, strict=True) if share]
     w = np.zeros((1 if len(classes) == 2 else len(classes), rows.shape[1]))
     total, mistakes, pocket = np.zeros_like(w), [], (np.inf, w)
     for _ in range(epochs):
@@ -41,11 +37,7 @@ def _judge(w, x, own, tie):
     scores = [sum(a * b for a, b in zip(row, x, strict=True)) for row in w]
     if len(w) == 1:
         output = {"positive": scores[0] >= 0, "negative": scores[0] > 0}.get(tie, scores[0] > 0)
-        return (
-            scores[0] * (2 * own - 1),
-            1 - own,
-            bool(output != own or (tie == "mistake" and scores[0] == 0)),
-        )
+        return (scores[0] * (2 * own - 1), 1 - own, bool(output != own or (tie == "mistake" and scores[0] == 0)))
     rival = max((k for k in range(len(w)) if k != own), key=lambda k: scores[k])
     lead = scores[own] - scores[rival]
     return lead, rival, bool(np.argmax(scores) != own or (tie == "mistake" and lead == 0))

@@ -19,9 +19,7 @@ def fitted(kind, classes):
 def run(exported, X):
     onnx.checker.check_model(exported, full_check=True)
     session = onnxruntime.InferenceSession(exported.SerializeToString())
-    return dict(
-        zip([output.name for output in session.get_outputs()], session.run(None, {"X": X}), strict=True)
-    )
+    return dict(zip([output.name for output in session.get_outputs()], session.run(None, {"X": X}), strict=True))
 
 
 @pytest.mark.parametrize(("kind", "classes"), CASES)

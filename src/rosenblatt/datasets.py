@@ -36,16 +36,14 @@ def clusters(
     sizes = n - n // 2, n // 2
     points = [random.standard_normal((size, 2)) + centre for size, centre in zip(sizes, centres, strict=True)]
     return Dataset(
-        pd.DataFrame(np.vstack(points), columns=["x1", "x2"]),
-        pd.Series(np.repeat(labels, sizes), name="label"),
+        pd.DataFrame(np.vstack(points), columns=["x1", "x2"]), pd.Series(np.repeat(labels, sizes), name="label")
     )
 
 
 def xor() -> Dataset:
     """The four rows of exclusive or, which no line separates."""
     return Dataset(
-        pd.DataFrame({"x1": [0.0, 0.0, 1.0, 1.0], "x2": [0.0, 1.0, 0.0, 1.0]}),
-        pd.Series([0, 1, 1, 0], name="label"),
+        pd.DataFrame({"x1": [0.0, 0.0, 1.0, 1.0], "x2": [0.0, 1.0, 0.0, 1.0]}), pd.Series([0, 1, 1, 0], name="label")
     )
 
 

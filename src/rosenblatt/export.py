@@ -61,26 +61,16 @@ def to_onnx(model: Any, dtype: Any = np.float64) -> Any:
         if single:
             constants["zero"] = np.zeros(())
             nodes += [
-                node(
-                    "GreaterOrEqual" if model.tie_rule() == "positive" else "Greater",
-                    [score, "zero"],
-                    ["fires"],
-                ),
+                node("GreaterOrEqual" if model.tie_rule() == "positive" else "Greater", [score, "zero"], ["fires"]),
                 node("Cast", ["fires"], ["place"], to=TensorProto.INT64),
             ]
         else:
             nodes.append(node("ArgMax", [score], ["place"], axis=1, keepdims=0))
         nodes.append(node("Gather", ["classes", "place"], ["prediction"]))
-        outputs = {
-            "prediction": (helper.np_dtype_to_tensor_dtype(constants["classes"].dtype), ["N"]),
-            **outputs,
-        }
+        outputs = {"prediction": (helper.np_dtype_to_tensor_dtype(constants["classes"].dtype), ["N"]), **outputs}
         if model.kind == "logistic":
             constants["spread"] = np.array([[0.0, 1.0]]) if single else np.ones(())
-            nodes += [
-                node("Mul", ["sums", "spread"], ["logits"]),
-                node("Softmax", ["logits"], ["probabilities"]),
-            ]
+            nodes += [node("Mul", ["sums", "spread"], ["logits"]), node("Softmax", ["logits"], ["probabilities"])]
             outputs["probabilities"] = double, ["N", len(model.classes_)]
     rows = helper.np_dtype_to_tensor_dtype(np.dtype(dtype)), ["N", model.n_features_in_]
     graph = helper.make_graph(

@@ -17,6 +17,4 @@ def require(extra: str) -> None:
     """Raise one line with the install command, unless the extra is installed."""
     for module in _MODULES[extra]:
         if find_spec(module) is None:
-            raise MissingExtraError(
-                f'This needs {module}. In your clone of Rosenblatt, run: pip install ".[{extra}]"'
-            )
+            raise MissingExtraError(f'This needs {module}. In your clone of Rosenblatt, run: pip install ".[{extra}]"')

@@ -63,9 +63,7 @@ class _File(msgspec.Struct):
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator. The file appears whole or not at all."""
     if not isinstance(model, Learner):
-        raise SettingError(
-            f"save takes one of Rosenblatt's estimators, then a path, not {type(model).__name__}."
-        )
+        raise SettingError(f"save takes one of Rosenblatt's estimators, then a path, not {type(model).__name__}.")
     model.check_usable()
     model.check_settings()
     parameters, history = model.parameters(), model.history_

@@ -20,9 +20,7 @@ def fires(score: Any, tie: Tie) -> Any:
 
 def choose_class(scores: Floats, tie: Tie) -> Array:
     """Each row's class number, from scores of shape (rows, outputs). Among several outputs the first best wins."""
-    return np.asarray(
-        fires(scores[:, 0], tie).view(np.uint8) if scores.shape[1] == 1 else scores.argmax(axis=1)
-    )
+    return np.asarray(fires(scores[:, 0], tie).view(np.uint8) if scores.shape[1] == 1 else scores.argmax(axis=1))
 
 
 def sigmoid(score: Any) -> Floats:

@@ -17,9 +17,7 @@ def check_number(name: str, value: Any, *, zero: bool = False, also: tuple[str |
     elif isinstance(value, str | None) and value in also:
         return
     others = "".join(f" or {choice!r}" for choice in also)
-    raise SettingError(
-        f"{name} must be a number {'from 0 up' if zero else 'above 0'}{others}, not {value!r}."
-    )
+    raise SettingError(f"{name} must be a number {'from 0 up' if zero else 'above 0'}{others}, not {value!r}.")
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:

@@ -41,9 +41,7 @@ def test_train_then_predict_is_the_library(cli, table, model, kind):
     result, expected = cli.json(*FIT, "--model", model, "--out", "m.json"), kind().fit(X, y)
     assert (result["rows"], result["features"]) == (len(y), list(X))
     np.testing.assert_allclose(result["weights"], expected.coef_.squeeze(), rtol=1e-9)
-    np.testing.assert_allclose(
-        result["weights_per_std"], (expected.coef_ * X.std(ddof=0).to_numpy()).squeeze()
-    )
+    np.testing.assert_allclose(result["weights_per_std"], (expected.coef_ * X.std(ddof=0).to_numpy()).squeeze())
     measure = "r2" if model == "linear" else "accuracy"
     assert result["training"][measure] == pytest.approx(expected.score(X, y))
     assert result["training"][measure] - 0.05 < result["held_out"][measure] < result["training"][measure]
@@ -167,9 +165,7 @@ def test_classes_that_part_in_pairs_may_still_defeat_a_joint_model(cli):
     # Three bars around a triangle, each with its end against the next one's side.
     turn = np.exp(2j * np.pi / 3 * np.arange(3))[:, None]
     points = (np.array([-1.5 - 1j, 9 - 1j]) * turn).ravel()
-    pd.DataFrame({"u": points.real, "v": points.imag, "target": [0, 0, 1, 1, 2, 2]}).to_csv(
-        "a.csv", index=False
-    )
+    pd.DataFrame({"u": points.real, "v": points.imag, "target": [0, 0, 1, 1, 2, 2]}).to_csv("a.csv", index=False)
     assert cli.json(*DIAGNOSE)["separable"] is False
 
 

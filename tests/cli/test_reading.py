@@ -118,10 +118,7 @@ def test_no_header(cli):
 
 
 BROKEN = {
-    "error among numbers": (
-        with_cell(90, 1, "#N/A"),
-        r"a.csv, line 90, column 'kurtosis': '#N/A' is not a number",
-    ),
+    "error among numbers": (with_cell(90, 1, "#N/A"), r"a.csv, line 90, column 'kurtosis': '#N/A' is not a number"),
     "nan": (with_cell(90, 1, "nan"), "line 90, column 'kurtosis': 'nan'"),
     "infinity": (with_cell(90, 1, "1e999"), "line 90, column 'kurtosis': '1e999'"),
     "two ways": (with_cell(90, 0, '"1,234"'), "line 90, column 'sta_lta': '1,234' is ambiguous.*--decimal"),

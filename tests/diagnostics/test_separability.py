@@ -18,9 +18,7 @@ def proven(X, y):
     else:
         rows = X[result.witness] - X[result.witness].mean(axis=0)
         assert len(rows) <= X.shape[1] + 2
-        assert not is_separable(
-            rows / (np.ptp(rows, axis=0) + (np.ptp(rows, axis=0) == 0)), y[result.witness]
-        )
+        assert not is_separable(rows / (np.ptp(rows, axis=0) + (np.ptp(rows, axis=0) == 0)), y[result.witness])
     return result.separable
 
 

@@ -63,11 +63,7 @@ def test_any_labels(kind, labels):
 @each_classifier
 @pytest.mark.parametrize(
     ("row", "label", "message"),
-    [
-        ([1, 2], 7, "label 7"),
-        ([1, np.nan], 1, "NaN at row 1, column 1"),
-        ([1, 2], np.nan, "NaN or a missing"),
-    ],
+    [([1, 2], 7, "label 7"), ([1, np.nan], 1, "NaN at row 1, column 1"), ([1, 2], np.nan, "NaN or a missing")],
 )
 def test_a_bad_batch_is_named_and_changes_nothing(kind, row, label, message):
     X, y = noisy_table(0, width=2)
@@ -118,9 +114,7 @@ def test_c_ordered_rows_are_not_copied(kind, dtype):
 def test_pipelines_grid_search_and_pickling():
     X, y = datasets.xor()
     pipeline = make_pipeline(PolynomialFeatures(), Perceptron())
-    search = GridSearchCV(pipeline, {"polynomialfeatures__degree": [1, 2]}, cv=2).fit(
-        pd.concat([X] * 2), [*y] * 2
-    )
+    search = GridSearchCV(pipeline, {"polynomialfeatures__degree": [1, 2]}, cv=2).fit(pd.concat([X] * 2), [*y] * 2)
     assert pickle.loads(pickle.dumps(search.best_estimator_)).predict(X).tolist() == y.tolist()
 
 

@@ -36,8 +36,7 @@ def test_unscaled_diabetes_with_weights(intercept):
     assert LinearNeuron().fit(X, y).score(X, y) == pytest.approx(0.5177, abs=5e-5)
     weight = np.random.default_rng(0).integers(0, 4, len(y))
     ours, theirs = (
-        kind(fit_intercept=intercept).fit(X, y, sample_weight=weight)
-        for kind in (LinearNeuron, LinearRegression)
+        kind(fit_intercept=intercept).fit(X, y, sample_weight=weight) for kind in (LinearNeuron, LinearRegression)
     )
     assert_allclose(ours.parameters()[0], [*theirs.coef_, theirs.intercept_], rtol=1e-8)
 

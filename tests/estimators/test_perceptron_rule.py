@@ -37,9 +37,7 @@ def test_standardising_inside_is_standardising_outside(classes):
     Z = (X - X.mean(axis=0)) / X.std(axis=0)
     expected = reference.perceptron(Z, y, epochs=4, margin=2.0, keep="average")[0]
     model = Perceptron.textbook(max_iter=4, margin=2.0, keep="average", standardize=True).fit(X, y)
-    assert_allclose(
-        model.decision_function(X), (Z @ expected[:, :-1].T + expected[:, -1]).squeeze(), atol=1e-9
-    )
+    assert_allclose(model.decision_function(X), (Z @ expected[:, :-1].T + expected[:, -1]).squeeze(), atol=1e-9)
 
 
 @pytest.mark.parametrize("width", [2, 30])

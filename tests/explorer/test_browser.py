@@ -39,9 +39,7 @@ def server(tmp_path_factory):
 def browser(chromium):
     flags = ["--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=chromium, args=flags, chromium_sandbox=os.geteuid() != 0
-        )
+        yield playwright.chromium.launch(executable_path=chromium, args=flags, chromium_sandbox=os.geteuid() != 0)
 
 
 @pytest.fixture
@@ -49,8 +47,7 @@ def visit(browser, server):
     """Opens tabs. A request for anything but the explorer is stopped, and fails the test."""
     context, faults = browser.new_context(viewport={"width": 1150, "height": 800}), []
     context.route(
-        lambda url: not url.startswith(server.url),
-        lambda route: (faults.append(route.request.url), route.abort()),
+        lambda url: not url.startswith(server.url), lambda route: (faults.append(route.request.url), route.abort())
     )
 
     def open_tab():

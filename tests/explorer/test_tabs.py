@@ -31,9 +31,7 @@ def test_the_boundary_drawn_is_the_librarys():
         12,
     )
     drawn = tab.sources["boundary"].data
-    assert np.column_stack([*drawn["xs"], *drawn["ys"]]) @ [1.653794, 1.935339] + 0.7 == pytest.approx(
-        [0, 0], abs=1e-4
-    )
+    assert np.column_stack([*drawn["xs"], *drawn["ys"]]) @ [1.653794, 1.935339] + 0.7 == pytest.approx([0, 0], abs=1e-4)
     assert "42 of 80" in tab.result.pane.object
 
 

@@ -35,7 +35,5 @@ def test_ctrl_c_ends_a_fit():
 
 def test_only_the_first_process_compiles(tmp_path):
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    outputs = [
-        subprocess.check_output([sys.executable, "-c", COUNTING], env=env, text=True) for _ in range(2)
-    ]
+    outputs = [subprocess.check_output([sys.executable, "-c", COUNTING], env=env, text=True) for _ in range(2)]
     assert outputs == ["compiling\n", ""]

@@ -34,11 +34,7 @@ def test_detect_then_score(cli, uh_files, picks, out):
     if out == "found.xml":
         assert [len(event.picks) for event in obspy.read_events(out)] == [4, 4]
     else:
-        assert (
-            Path(out)
-            .read_text()
-            .startswith("network,station,location,channel,time,end,score\nBW,UH3,,SHZ,2010-")
-        )
+        assert Path(out).read_text().startswith("network,station,location,channel,time,end,score\nBW,UH3,,SHZ,2010-")
 
 
 def test_the_rules_of_scoring():
@@ -52,9 +48,7 @@ def test_the_rules_of_scoring():
 
 
 def test_picks_as_people_save_them(cli):
-    Path("a.csv").write_text(
-        "\ufeffPicks\r\nTime;Phase;Network;Station\r\n2010-05-27 18:24:33.5+02:00;Pg;NA;007\r\n"
-    )
+    Path("a.csv").write_text("\ufeffPicks\r\nTime;Phase;Network;Station\r\n2010-05-27 18:24:33.5+02:00;Pg;NA;007\r\n")
     assert seismic.read_picks("a.csv") == [("NA", "007", "Pg", obspy.UTCDateTime("2010-05-27T16:24:33.5"))]
     Path("a.csv").write_text("network,station,phase,time\nBW,UH1,P,05/06/2010 16:24\n")
     with pytest.raises(ValueError, match="line 2, column 'time': '05/06/2010 16:24'"):

@@ -17,19 +17,14 @@ FIRST, SECOND = obspy.UTCDateTime("2010-05-27T16:24:33.2"), obspy.UTCDateTime("2
 
 def earthquakes(detections):
     """How many detections lie in each earthquake and its coda."""
-    onsets = [
-        [found.time - onset for found in detections if -2 < found.time - onset < 25]
-        for onset in (FIRST, SECOND)
-    ]
+    onsets = [[found.time - onset for found in detections if -2 < found.time - onset < 25] for onset in (FIRST, SECOND)]
     assert all(abs(delay) < 1.1 for delays in onsets for delay in delays)
     return [len(delays) for delays in onsets]
 
 
 def same(one, other):
     assert [(*found[:4], found.end) for found in one] == [(*found[:4], found.end) for found in other]
-    assert [a.time - b.time for a, b in zip(one, other, strict=True)] == pytest.approx(
-        [0] * len(one), abs=1e-4
-    )
+    assert [a.time - b.time for a, b in zip(one, other, strict=True)] == pytest.approx([0] * len(one), abs=1e-4)
     assert [found.score for found in one] == pytest.approx([found.score for found in other], abs=2e-3)
 
 
@@ -91,9 +86,7 @@ def test_gain_does_not_matter(uh, gain):
     expected = seismic.detect(uh, sensitive=True)
     for trace in uh:
         full = trace.data * ((2**31 - 1) / np.abs(trace.data).max())
-        trace.data = (
-            full.round().astype(np.int32) if gain == "full scale" else (trace.data * gain).astype("f4")
-        )
+        trace.data = full.round().astype(np.int32) if gain == "full scale" else (trace.data * gain).astype("f4")
     same(seismic.detect(uh, sensitive=True), expected)
 
 

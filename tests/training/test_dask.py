@@ -45,9 +45,7 @@ def test_descent_gives_the_in_memory_model(kind):
 @pytest.mark.parametrize("settings", [{}, {"keep": "average", "class_weight": "balanced"}, {"keep": "best"}])
 def test_textbook_gives_exactly_the_in_memory_weights(settings):
     X, y, lazy_X, lazy_y = awkward()
-    one, other = (
-        Perceptron.textbook(max_iter=5, **settings).fit(*data) for data in ((X, y), (lazy_X, lazy_y))
-    )
+    one, other = (Perceptron.textbook(max_iter=5, **settings).fit(*data) for data in ((X, y), (lazy_X, lazy_y)))
     assert_array_equal(other.parameters(), one.parameters())
     assert_array_equal(other.history_.mistakes, one.history_.mistakes)
 
@@ -62,9 +60,7 @@ def test_frames_with_text_labels_and_unknown_lengths():
     for labels in (lazy_frame["label"], frame["label"], lazy_frame["label"].repartition(npartitions=2)):
         model = LogisticNeuron().fit(lazy_frame[features], labels)
         assert_allclose(model.predict_proba(lazy_frame[features]), expected.predict_proba(frame[features]))
-    assert model.score(lazy_frame[features], lazy_frame["label"]) == expected.score(
-        frame[features], frame["label"]
-    )
+    assert model.score(lazy_frame[features], lazy_frame["label"]) == expected.score(frame[features], frame["label"])
     with pytest.raises(ValueError, match="same order"):
         model.predict(lazy_frame[features[::-1]])
 
@@ -90,12 +86,7 @@ def test_a_missing_value_is_named_by_its_row(kind):
 
 def test_the_workers_do_not_change_the_result(cluster):
     _, _, lazy_X, lazy_y = awkward()
-    kinds = (
-        Perceptron(tol=None, max_iter=4),
-        Perceptron.textbook(max_iter=2),
-        LinearNeuron(),
-        LogisticNeuron(),
-    )
+    kinds = (Perceptron(tol=None, max_iter=4), Perceptron.textbook(max_iter=2), LinearNeuron(), LogisticNeuron())
     on_threads = [model.set_params(n_jobs=1).fit(lazy_X, lazy_y).parameters() for model in kinds]
     with Client(cluster) as client:
         for model, expected in zip(kinds, on_threads, strict=True):
@@ -125,9 +116,7 @@ def test_a_worker_that_dies_in_training_changes_nothing(cluster, monkeypatch):
 def parts(cli, monkeypatch):
     monkeypatch.setattr(lazy, "_VALUES_A_PART", 5000)
     X, y = noisy_table(3, 3000, classes=3)
-    frame = (
-        pd.DataFrame(X, columns=list("abcde")).assign(site=["n", "e"] * 1500, label=y).sort_values("label")
-    )
+    frame = pd.DataFrame(X, columns=list("abcde")).assign(site=["n", "e"] * 1500, label=y).sort_values("label")
     frame.iloc[7, 0] = np.nan
     Path("parts").mkdir()
     frame[:1000].to_csv("parts/1.csv.gz", index=False)

@@ -55,9 +55,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), BAD_DATA)
     except MemoryError:
-        return _fail(
-            "Memory ran out. With the extra dask, train goes out of core: see --memory-limit.", BAD_DATA
-        )
+        return _fail("Memory ran out. With the extra dask, train goes out of core: see --memory-limit.", BAD_DATA)
     except KeyboardInterrupt:
         tell("Interrupted.")
         return INTERRUPTED

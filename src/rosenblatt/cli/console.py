@@ -66,9 +66,7 @@ def compiling_announced() -> Iterator[None]:
 
 def _printable(text: str, stream: TextIO) -> str:
     encoding = stream.encoding or "utf-8"
-    return (
-        _CONTROLS.sub(lambda c: ascii(c[0])[1:-1], text).encode(encoding, "backslashreplace").decode(encoding)
-    )
+    return _CONTROLS.sub(lambda c: ascii(c[0])[1:-1], text).encode(encoding, "backslashreplace").decode(encoding)
 
 
 def _write(text: str, stream: TextIO) -> None:

@@ -10,8 +10,7 @@ if TYPE_CHECKING:
     from rosenblatt.tables.table import Table
 
 _CREDIT = (
-    'The synthetic detector table follows "Machine Learning in the Geosciences" '
-    "(Denolle et al., GeoSMART, CC BY 4.0)."
+    'The synthetic detector table follows "Machine Learning in the Geosciences" (Denolle et al., GeoSMART, CC BY 4.0).'
 )
 
 
@@ -45,13 +44,7 @@ def demo(*, report: Path = Path("rosenblatt-demo.html")) -> None:
         ),
         "3. The default model on the raw Wisconsin breast-cancer table": (
             PerceptronLearner(),
-            _table(
-                cancer.data,
-                cancer.target,
-                cancer.target_names.tolist(),
-                "the table",
-                "scikit-learn ships it.",
-            ),
+            _table(cancer.data, cancer.target, cancer.target_names.tolist(), "the table", "scikit-learn ships it."),
         ),
     }
     sections = []
@@ -80,6 +73,4 @@ def _table(X: Any, y: Any, classes: list[str], label: str, note: str) -> "Table"
     from rosenblatt.tables.table import Table
 
     recipe, rows = Recipe("class", tuple(map(Feature, X.columns))), np.ascontiguousarray(X)
-    return Table(
-        rows, y.to_numpy(), classes, recipe, label, [note], np.arange(len(y)), [(0, f"{label}, row")]
-    )
+    return Table(rows, y.to_numpy(), classes, recipe, label, [note], np.arange(len(y)), [(0, f"{label}, row")])

@@ -29,6 +29,4 @@ def export(model: Path, /, *, out: Path, float32: bool = False) -> None:
     with atomic_write(out) as file:
         file.write(exported.SerializeToString())
     names = listed(map(quoted, getattr(learner, "feature_names_in_", ())))
-    console.tell(
-        f"Wrote {out}. Its input X has {counted(learner.n_features_in_, 'column')}{names and ': ' + names}."
-    )
+    console.tell(f"Wrote {out}. Its input X has {counted(learner.n_features_in_, 'column')}{names and ': ' + names}.")

@@ -43,13 +43,8 @@ def predict(
         if client:
             files.check_shared()
         plan = plan_predictions(learner, files, separator_for(out), bookmarks=bool(client))
-        with (
-            csv_output(out) as output,
-            progress_bar("Rows", None, show=bool(out) and console.watched()) as advance,
-        ):
-            header = (
-                plan.header
-            )  # It waits for the first rows, so that a file that fails at once prints nothing.
+        with csv_output(out) as output, progress_bar("Rows", None, show=bool(out) and console.watched()) as advance:
+            header = plan.header  # It waits for the first rows, so that a file that fails at once prints nothing.
             for rows, found in streamed(call, plan.tasks, workers.jobs, client):
                 output.write(header)
                 output.write(rows)

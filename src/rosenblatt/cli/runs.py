@@ -42,20 +42,12 @@ class Run:
         if self.training is None or self.spreads is None:
             return []
         held_out = f"held out, over {self.folds} folds"
-        scores = {
-            held_out: self.held_out,
-            _TRAINING: self.training,
-            f"least squares, {_TRAINING}": self.least_squares,
-        }
+        scores = {held_out: self.held_out, _TRAINING: self.training, f"least squares, {_TRAINING}": self.least_squares}
         tables = [summary.score_table({name: found for name, found in scores.items() if found})]
         if isinstance(best := self.held_out or self.training, ClassScores):
-            tables.append(
-                summary.class_table(best, self.table.classes or [], held_out if self.held_out else _TRAINING)
-            )
+            tables.append(summary.class_table(best, self.table.classes or [], held_out if self.held_out else _TRAINING))
         names = self.table.feature_names()
-        return tables + summary.weight_tables(
-            self.model.parameters(), self.spreads, names, self.table.classes
-        )
+        return tables + summary.weight_tables(self.model.parameters(), self.spreads, names, self.table.classes)
 
     def as_json(self) -> dict[str, Any]:
         parameters, history = self.model.parameters(), self.model.history_
@@ -148,9 +140,7 @@ def _explain(run: Run) -> None:
     model, table = run.model, run.table
     steps = counted(model.n_iter_, "epoch" if model.kind == "perceptron" else "iteration")
     if model.kind != "perceptron":
-        ending = {"converged": "Converged", "diverged": "Diverged"}.get(
-            model.stop_reason_, "Stopped unconverged"
-        )
+        ending = {"converged": "Converged", "diverged": "Diverged"}.get(model.stop_reason_, "Stopped unconverged")
         run.verdict = [f"{ending} after {steps}.", *filter(None, [run.complaint])]
     elif model.stop_reason_ == "converged":
         run.verdict = [f"Converged after {steps}: the model classifies every training row."]
@@ -158,9 +148,7 @@ def _explain(run: Run) -> None:
         from rosenblatt.cli.verdicts import advise_on_epochs
 
         wrong = counted(len(table.y) - run.training.right.sum(), "training row")
-        stop = (
-            f"Stalled after {steps}" if model.stop_reason_ == "stalled" else f"Reached the limit of {steps}"
-        )
+        stop = f"Stalled after {steps}" if model.stop_reason_ == "stalled" else f"Reached the limit of {steps}"
         advice, run.separable, run.witness = advise_on_epochs(table, model)
         run.verdict = [f"{stop}, with {wrong} misclassified.", *advice]
     shape = f"{counted(len(table.y), 'row')} and {counted(model.n_features_in_, 'feature')}"

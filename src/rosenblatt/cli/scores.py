@@ -31,14 +31,10 @@ class ClassScores(NamedTuple):
     @classmethod
     def of(cls, actual: Array, predicted: Array, count: int) -> "ClassScores":
         actual = actual.astype(np.intp)
-        by_class = (
-            np.bincount(codes, minlength=count) for codes in (actual[actual == predicted], actual, predicted)
-        )
+        by_class = (np.bincount(codes, minlength=count) for codes in (actual[actual == predicted], actual, predicted))
         if count > MOST_CONFUSED_CLASSES:
             return cls(*by_class, np.zeros((0, 0), np.int64))  # type: ignore[call-arg]
-        return cls(
-            *by_class, np.bincount(actual * count + predicted, minlength=count**2).reshape(count, count)
-        )  # type: ignore[call-arg]
+        return cls(*by_class, np.bincount(actual * count + predicted, minlength=count**2).reshape(count, count))  # type: ignore[call-arg]
 
     def merge(self, other: Any) -> "ClassScores":
         return ClassScores(*map(np.add, self, other))
@@ -62,9 +58,7 @@ class ValueScores(NamedTuple):
     @classmethod
     def of(cls, actual: Floats, predicted: Floats) -> "ValueScores":
         moments = np.array([[actual.mean()], [actual.var()], [1]])
-        return cls(
-            float(np.sum((actual - predicted) ** 2)), ColumnMoments(len(actual), len(actual), *moments)
-        )
+        return cls(float(np.sum((actual - predicted) ** 2)), ColumnMoments(len(actual), len(actual), *moments))
 
     def merge(self, other: Any) -> "ValueScores":
         return ValueScores(self.error + other.error, self.target.merge(other.target))
@@ -77,9 +71,7 @@ class ValueScores(NamedTuple):
 Scores = ClassScores | ValueScores
 
 
-def training_scores(
-    models: list[Floats], tie: Tie, table: Table, n_jobs: int | None
-) -> tuple[list[Scores], Floats]:
+def training_scores(models: list[Floats], tie: Tie, table: Table, n_jobs: int | None) -> tuple[list[Scores], Floats]:
     """The scores of each set of parameters, and each feature's standard deviation, from one pass."""
     parts = regression_data(table.X, table.y, None, n_jobs).parts
     scores, moments = zip(*parts.map(_score_part, models, tie, len(table.classes or ())), strict=True)
@@ -87,14 +79,10 @@ def training_scores(
     return merged, np.sqrt(reduce(ColumnMoments.merge, moments).variance)
 
 
-def _score_part(
-    part: Part, models: list[Floats], tie: Tie, n_classes: int
-) -> tuple[list[Scores], ColumnMoments]:
+def _score_part(part: Part, models: list[Floats], tie: Tie, n_classes: int) -> tuple[list[Scores], ColumnMoments]:
     each = (linear_output(part.X, p[:, :-1].copy(), p[:, -1].copy(), np.asarray) for p in models)
     scores: list[Scores] = [
-        ClassScores.of(part.y, choose_class(s, tie), n_classes)
-        if n_classes
-        else ValueScores.of(part.y, s[:, 0])
+        ClassScores.of(part.y, choose_class(s, tie), n_classes) if n_classes else ValueScores.of(part.y, s[:, 0])
         for s in each
     ]
     return scores, part_moments(part)

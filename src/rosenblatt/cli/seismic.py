@@ -90,9 +90,7 @@ def train(
     if json:
         console.show_json(settings | run)
     else:
-        strongest = sorted(
-            zip(model.feature_names_in_, model.coef_[0], strict=True), key=lambda entry: -abs(entry[1])
-        )
+        strongest = sorted(zip(model.feature_names_in_, model.coef_[0], strict=True), key=lambda entry: -abs(entry[1]))
         weights = [[name, f"{weight:.3f}"] for name, weight in strongest[:_MOST_WEIGHTS_SHOWN]]
         console.show(
             [
@@ -176,9 +174,7 @@ def detect(
         with atomic_write(plot) as file:
             found.plot(blank_figure()).savefig(file, format=plot.suffix[1:].lower(), dpi=120)
     count = counted(len(found.detections), "detection")
-    console.tell(
-        *found.notes, f"{count} in {found.hours:,.2f} station-hours, at a threshold of {found.threshold:.3f}."
-    )
+    console.tell(*found.notes, f"{count} in {found.hours:,.2f} station-hours, at a threshold of {found.threshold:.3f}.")
     _fail_on(found.problems)
 
 
@@ -205,32 +201,17 @@ def score(detections: Path, /, *, picks: Path, waveforms: MorePaths = (), json: 
         return
     scores = {name: own.as_json() for name, own in {"all": result, **result.by_station}.items()}
     counts = counted(result.hits + result.misses, "P pick"), counted(result.false_alarms, "false alarm")
-    verdict = (
-        f"Found {result.hits:,} of {counts[0]}, with {counts[1]}. Ignored {result.ignored:,} more in codas."
-    )
+    verdict = f"Found {result.hits:,} of {counts[0]}, with {counts[1]}. Ignored {result.ignored:,} more in codas."
     console.show([verdict], [_score_table("Scores", "station", scores)])
 
 
 def _score_table(title: str, key: str, scores: dict[str, dict[str, Any]], note: str = "") -> Any:
     from rosenblatt.report.content import Table
 
-    forms = {
-        "hits": ",",
-        "misses": ",",
-        "false_alarms": ",",
-        "precision": ".3f",
-        "recall": ".3f",
-        "f1": ".3f",
-    }
+    forms = {"hits": ",", "misses": ",", "false_alarms": ",", "precision": ".3f", "recall": ".3f", "f1": ".3f"}
     forms |= {"false_per_hour": ".1f"} if any(own["hours"] for own in scores.values()) else {}
     rows = [
-        [
-            name,
-            *(
-                "n/a" if own[k] is None or own[k] != own[k] else format(own[k], form)
-                for k, form in forms.items()
-            ),
-        ]
+        [name, *("n/a" if own[k] is None or own[k] != own[k] else format(own[k], form) for k, form in forms.items())]
         for name, own in scores.items()
     ]
     return Table(title, [key, *(name.replace("_", " ").replace("f1", "F1") for name in forms)], rows, note)

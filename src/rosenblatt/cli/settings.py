@@ -56,12 +56,8 @@ class Settings:
             if value is not None and option not in ("model", "textbook"):
                 name = _SETTING_NAMES.get(option, option)
                 if name not in inspect.signature(kind).parameters:
-                    raise SettingError(
-                        f"--{option.replace('_', '-')} does not apply to --model {self.model}."
-                    )
-                settings[name] = (
-                    _number(value) if option in ("learning_rate", "tol", "margin", "c") else value
-                )
+                    raise SettingError(f"--{option.replace('_', '-')} does not apply to --model {self.model}.")
+                settings[name] = _number(value) if option in ("learning_rate", "tol", "margin", "c") else value
         learner = kind.textbook(**settings) if self.textbook else kind(**settings)
         learner.check_settings()
         return learner

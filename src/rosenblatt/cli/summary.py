@@ -20,9 +20,7 @@ def score_table(scores: Mapping[str, Scores]) -> Table:
     """A row for each way of scoring."""
     figures = {name: found.as_json() for name, found in scores.items()}
     if all("accuracy" in found for found in figures.values()):
-        return Table(
-            "Scores", ["", "accuracy"], [[name, f"{f['accuracy']:.4f}"] for name, f in figures.items()]
-        )
+        return Table("Scores", ["", "accuracy"], [[name, f"{f['accuracy']:.4f}"] for name, f in figures.items()])
     rows = [[name, number(f["mse"], ".6g"), number(f["r2"], ".4f")] for name, f in figures.items()]
     return Table("Scores", ["", "MSE", "R²"], rows)
 
@@ -58,21 +56,13 @@ def weight_tables(
     if len(parameters) == 1:
         title = "Weights" + (f" (a score above 0 means {classes[1]})" if classes else "")
         both = np.vstack([parameters[:, :-1], comparable])
-        return [
-            Table(
-                title, ["feature", "weight", "per std dev"], rows(both, [number(parameters[0, -1]), ""]), note
-            )
-        ]
+        return [Table(title, ["feature", "weight", "per std dev"], rows(both, [number(parameters[0, -1]), ""]), note)]
     some = slice(_MOST_CLASS_COLUMNS)
     columns = ["feature", *(classes or ())[some]]
     if len(parameters) > _MOST_CLASS_COLUMNS:
-        note = (
-            f"The first {_MOST_CLASS_COLUMNS} of {len(parameters):,} classes. {note or '--json gives all.'}"
-        )
+        note = f"The first {_MOST_CLASS_COLUMNS} of {len(parameters):,} classes. {note or '--json gives all.'}"
     return [
-        Table(
-            "Weights by class", columns, rows(parameters[some], [*map(number, parameters[some, -1])]), note
-        ),
+        Table("Weights by class", columns, rows(parameters[some], [*map(number, parameters[some, -1])]), note),
         Table("Weights per standard deviation", columns, rows(comparable[some], []), note),
     ]
 

@@ -59,11 +59,7 @@ def advise_on_epochs(table: Table, model: Any) -> tuple[list[str], bool | None, 
     n_classes = len(table.classes or ())
     small = width <= _QUICK_FEATURES and n_rows * width * (n_classes - 1) <= _QUICK_VALUES
     if not (table.in_memory and n_classes <= _QUICK_CLASSES and (small or (n_rows <= 200 and width <= 5000))):
-        return (
-            ["That is normal where classes overlap, and rosenblatt diagnose tells whether they do."],
-            None,
-            None,
-        )
+        return (["That is normal where classes overlap, and rosenblatt diagnose tells whether they do."], None, None)
     if n_classes == 2:
         result = decide(Sides(as_rows(table.X), table.y == 1))
         separable, witness = result.separable, result.witness
@@ -116,15 +112,10 @@ def _two_classes(table: Table, classes: list[str]) -> Diagnosis:
             if other := decide(Sides(as_rows(scaled), table.y == 1)):
                 verdict.append(f"On standardised columns the bound is {_bound(other)}.")
                 facts["mistake_bound_standardized"] = other.mistake_bound
-        weights = [
-            *zip(table.feature_names(), result.neuron.weights, strict=True),
-            ("(bias)", result.neuron.bias),
-        ]
+        weights = [*zip(table.feature_names(), result.neuron.weights, strict=True), ("(bias)", result.neuron.bias)]
         if len(weights) <= MOST_ROWS:
             title = f"One such boundary, rounded (a score above 0 means {classes[1]})"
-            tables = [
-                content.Table(title, ["feature", "weight"], [[n, number(w, ".8g")] for n, w in weights])
-            ]
+            tables = [content.Table(title, ["feature", "weight"], [[n, number(w, ".8g")] for n, w in weights])]
     elif result.witness is not None:
         verdict = [
             f"Not separable: no boundary parts {pair}, {_NO_HELP}",
@@ -152,9 +143,7 @@ def _several_classes(table: Table, classes: list[str]) -> Diagnosis:
             f"Separable: one joint model classifies all {counted(len(table.y), 'row')}, so the perceptron must converge."
         ]
     else:
-        verdict = [
-            "Undecided: a joint model may classify every row, but none was found, and no proof against it."
-        ]
+        verdict = ["Undecided: a joint model may classify every row, but none was found, and no proof against it."]
     apart = [quoted(label) for label, result in zip(classes, alone, strict=True) if result.separable]
     verdict.append(
         f"One boundary parts {'each of ' * (len(apart) > 1)}{listed(apart) or 'no class'} from all the rest."
@@ -196,9 +185,7 @@ def witness_tables(table: Table, witness: Integers) -> list[content.Table]:
 def diagnose_rates(study: RateStudy) -> Diagnosis:
     """Which learning rates are safe, and what each of the study's did."""
     good = [run for run in study if run.verdict == "converges"]
-    verdict = [
-        f"Textbook descent is stable below a learning rate of {study.stable_limit:.6g}, and diverges above it."
-    ]
+    verdict = [f"Textbook descent is stable below a learning rate of {study.stable_limit:.6g}, and diverges above it."]
     if good:
         quickest = min(good, key=lambda run: len(run.history))
         iterations = counted(len(quickest.history), "iteration")
@@ -208,25 +195,17 @@ def diagnose_rates(study: RateStudy) -> Diagnosis:
             "None of these rates converges smoothly to least squares in the iterations allowed, which is usual "
             "where columns differ in size or lie far from 0. train --model linear needs no rate, and gets there."
         )
-    rows = [
-        [f"{run.learning_rate:g}", f"{len(run.history):,}", number(run.cost, ".6g"), run.verdict]
-        for run in study
-    ]
+    rows = [[f"{run.learning_rate:g}", f"{len(run.history):,}", number(run.cost, ".6g"), run.verdict] for run in study]
     note = f"Least squares reaches an MSE of {study.least_squares_cost:.6g}."
     names = "learning_rate", "stop_reason", "verdict", "cost"
     facts = {
         "separable": None,
         "stable_learning_rate": study.stable_limit,
         "least_squares_cost": study.least_squares_cost,
-        "runs": [
-            {name: getattr(run, name) for name in names} | {"iterations": len(run.history)} for run in study
-        ],
+        "runs": [{name: getattr(run, name) for name in names} | {"iterations": len(run.history)} for run in study],
     }
     return Diagnosis(
-        verdict,
-        [content.Table("Learning rates", ["rate", "iterations", "MSE", "verdict"], rows, note)],
-        study,
-        facts,
+        verdict, [content.Table("Learning rates", ["rate", "iterations", "MSE", "verdict"], rows, note)], study, facts
     )
 
 

@@ -26,9 +26,7 @@ def each_against_the_rest(rows: Rows, codes: Array, n_classes: int) -> list[Sepa
     return [decide(Sides(rows, codes == code)) for code in range(n_classes)]
 
 
-def joint_separability(
-    rows: Rows, codes: Array, alone: list[Separability], fits: Callable[[], bool]
-) -> Joint:
+def joint_separability(rows: Rows, codes: Array, alone: list[Separability], fits: Callable[[], bool]) -> Joint:
     """`alone` has each class against the rest, and `fits` tries to train a model that is never wrong.
 
     A class that no boundary parts from all the rest proves nothing here. Two that none parts from each other do.
@@ -57,6 +55,5 @@ def _stacked(sides: Sides, codes: Array, n_classes: int) -> Joint:
     # Beside their mirror images, the rows gain nothing from a bias.
     verdict = decide(Sides(as_rows(np.vstack([stacked, -stacked])), np.arange(2 * len(owners)) < len(owners)))
     return Joint(
-        verdict.separable,
-        None if verdict.witness is None else np.unique(owners[verdict.witness % len(owners)]),
+        verdict.separable, None if verdict.witness is None else np.unique(owners[verdict.witness % len(owners)])
     )

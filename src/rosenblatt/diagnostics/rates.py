@@ -94,9 +94,7 @@ def learning_rate_study(
     parts = regression_data(X, y, None, n_jobs).parts
     objective = SquaredError(parts)
     limit, lowest = objective.stable_limit, objective.lowest_cost
-    chosen = (
-        [float(f"{share * limit:.3g}") for share in _SHARES_OF_THE_LIMIT] if rates is None else list(rates)
-    )
+    chosen = [float(f"{share * limit:.3g}") for share in _SHARES_OF_THE_LIMIT] if rates is None else list(rates)
     for rate in chosen:
         check_number("A learning rate", rate)
     start = starting_parameters(coef_init, intercept_init, (1, parts.shape[1]))

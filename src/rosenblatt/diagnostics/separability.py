@@ -101,9 +101,7 @@ def _clearest(sides: Sides, witness: Integers) -> Integers:
         return float(np.sort(np.abs(points[:, np.newaxis] - points).max(axis=2), axis=None)[len(rows)])
 
     tries = (
-        np.union1d(
-            witness[random.random(len(witness)) < 0.5], random.integers(sides.n_rows, size=_ROWS_A_TRY)
-        )
+        np.union1d(witness[random.random(len(witness)) < 0.5], random.integers(sides.n_rows, size=_ROWS_A_TRY))
         for _ in range(8)
     )
     found = (_solve(sides, rows)[1] for rows in tries)

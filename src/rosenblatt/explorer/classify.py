@@ -47,18 +47,10 @@ class Classify:
         self.keep = choice("Weights to keep", ["last", "average", "best"])
         self.step, self.adds = choice("Step by", ["epoch", "update"]), choice("A click adds", [])
         self.player = pn.widgets.Player(
-            start=0,
-            end=1,
-            interval=350,
-            width=760,
-            show_loop_controls=False,
-            show_value=False,
-            margin=(0, 10),
+            start=0, end=1, interval=350, width=760, show_loop_controls=False, show_value=False, margin=(0, 10)
         )
         self.caption, self.result, self.verdict = Message("caption"), Message("result"), Message("verdict")
-        self.sources = {
-            name: ColumnDataSource({key: [] for key in keys}, name=name) for name, keys in _COLUMNS.items()
-        }
+        self.sources = {name: ColumnDataSource({key: [] for key in keys}, name=name) for name, keys in _COLUMNS.items()}
         self._plane = self._make_plane()
         self._course: Course | None = None
         self._changing = False
@@ -72,17 +64,7 @@ class Classify:
         self._plane.on_event(Tap, lambda event: self.click(event.x, event.y))
 
     def __panel__(self) -> Any:
-        controls = (
-            self.data,
-            self.across,
-            self.up,
-            self.rate,
-            self.epochs,
-            self.tie,
-            self.keep,
-            self.step,
-            self.adds,
-        )
+        controls = (self.data, self.across, self.up, self.rate, self.epochs, self.tie, self.keep, self.step, self.adds)
         messages = self.caption.pane, self.result.pane, self.verdict.pane
         return pn.Row(pn.Column(*controls), pn.Column(self._plane, self.player, *messages))
 
@@ -102,35 +84,21 @@ class Classify:
     def _make_plane(self) -> Any:
         sources = self.sources
         plane = chart(
-            "plane",
-            "Click to add or remove a point",
-            780,
-            450,
-            tools="pan,wheel_zoom,reset",
-            toolbar_location="above",
+            "plane", "Click to add or remove a point", 780, 450, tools="pan,wheel_zoom,reset", toolbar_location="above"
         )
         plane.patches(source=sources["regions"], color="colour", alpha=0.12, line_width=0)
         plane.scatter(
-            source=sources["rows"],
-            marker="marker",
-            fill_color="colour",
-            line_color="white",
-            size=9,
-            fill_alpha=0.85,
+            source=sources["rows"], marker="marker", fill_color="colour", line_color="white", size=9, fill_alpha=0.85
         )
         ring = {"fill_color": None, "line_width": 2}
         plane.scatter(source=sources["moved by"], line_color=INK, size=24, **ring)
         self._named = {
             "boundary now": plane.multi_line(source=sources["boundary"], color=INK, line_width=3),
-            "weights kept": plane.multi_line(
-                source=sources["kept"], color=GREEN, line_width=2, line_dash="dashed"
-            ),
+            "weights kept": plane.multi_line(source=sources["kept"], color=GREEN, line_width=2, line_dash="dashed"),
             "rows of the proof": plane.scatter(source=sources["proof"], line_color=ALERT, size=18, **ring),
         }
         self._class_keys = [
-            plane.scatter(
-                [np.nan], [np.nan], color=class_colour(code), marker=_MARKERS[class_marker(code)], size=9
-            )
+            plane.scatter([np.nan], [np.nan], color=class_colour(code), marker=_MARKERS[class_marker(code)], size=9)
             for code in range(MOST_CLASSES)
         ]
         plane.add_layout(Legend(border_line_color=None), "right")
@@ -141,9 +109,7 @@ class Classify:
         with pn.io.hold():
             lesson = "spectral_centroid_hz" in offer.features  # The pair that lesson B starts with.
             offer_options(self.across, offer.features, 0)
-            offer_options(
-                self.up, offer.features, offer.features.index("spectral_centroid_hz") if lesson else 1
-            )
+            offer_options(self.up, offer.features, offer.features.index("spectral_centroid_hz") if lesson else 1)
             offer_options(self.adds, [f"{offer.target} {name}" for name in offer.classes or ()], 0)
             keys = dict(zip(self.adds.options, self._class_keys, strict=False)) | self._named
             self._plane.legend.items = [
@@ -171,10 +137,7 @@ class Classify:
     def _change_points(self) -> None:
         self._present, self._places = np.unique(self._codes, return_inverse=True)
         codes = self._codes.tolist()
-        styles = {
-            "colour": [class_colour(c) for c in codes],
-            "marker": [_MARKERS[class_marker(c)] for c in codes],
-        }
+        styles = {"colour": [class_colour(c) for c in codes], "marker": [_MARKERS[class_marker(c)] for c in codes]}
         text, separable, witness = "Add a point of a second class.", None, np.empty(0, np.int64)
         if len(self._present) > 1:
             text, separable, witness = verdict_on(self._points, self._places)
@@ -194,28 +157,18 @@ class Classify:
         }
         by_update = self.step.value == "update" and not self.step.disabled
         course = (
-            course_of(self._points, self._places, by_update=by_update, **settings)
-            if len(self._present) > 1
-            else None
+            course_of(self._points, self._places, by_update=by_update, **settings) if len(self._present) > 1 else None
         )
         self._course, last = course, len(course.frames) - 1 if course else 0
         with pn.io.hold():
             self.sources["kept"].data = self._lines(course.kept if course else None)
-            self.result.show(
-                course.summary if course else "", "good" if course and course.converged else "neutral"
-            )
+            self.result.show(course.summary if course else "", "good" if course and course.converged else "neutral")
             self.player.param.update(end=max(1, last), value=last)
             self._draw_frame()
 
     def _draw_frame(self, _: object = None) -> None:
-        frame = (
-            self._course.frames[min(self.player.value, len(self._course.frames) - 1)]
-            if self._course
-            else None
-        )
-        regions = (
-            class_regions(frame.rule.weights, frame.rule.biases, self._box, frame.rule.tie) if frame else []
-        )
+        frame = self._course.frames[min(self.player.value, len(self._course.frames) - 1)] if self._course else None
+        regions = class_regions(frame.rule.weights, frame.rule.biases, self._box, frame.rule.tie) if frame else []
         colours = [class_colour(code) for code in self._present[: len(regions)]]
         with pn.io.hold():
             self.sources["regions"].data = _paths(regions) | {"colour": colours}

@@ -49,17 +49,13 @@ def course_of(points: Floats, codes: Array, *, by_update: bool, **settings: Any)
             )
             frames.append(Frame(rule, caption, visit.row))
         if epochs < model.n_iter_:
-            frames[-1] = frames[-1]._replace(
-                caption=f"{frames[-1].caption} Single updates end with this epoch."
-            )
+            frames[-1] = frames[-1]._replace(caption=f"{frames[-1].caption} Single updates end with this epoch.")
     else:
         for entry, mistakes in enumerate(np.asarray(history.mistakes)):
             rule = rule_at(history, entry, kept.tie)
             now = f" Now {_equation(rule)}." * (len(rule.weights) == 1)
             frames.append(
-                Frame(
-                    rule, f"Epoch {entry + 1:,} of {len(history):,} made {counted(mistakes, 'mistake')}.{now}"
-                )
+                Frame(rule, f"Epoch {entry + 1:,} of {len(history):,} made {counted(mistakes, 'mistake')}.{now}")
             )
     converged, right = model.stop_reason_ == "converged", np.count_nonzero(model.predict(points) == codes)
     stop = "Converged" if converged else "Not converged"
@@ -74,12 +70,12 @@ def verdict_on(points: Floats, codes: Array) -> tuple[str, bool | None, Integers
         result = separability(points, codes)
         separable, witness = result.separable, result.witness
         if separable:
-            bound = f" The widest margin is {result.margin:.3g}, so it makes at most {result.mistake_bound:,.0f} mistakes."
+            bound = (
+                f" The widest margin is {result.margin:.3g}, so it makes at most {result.mistake_bound:,.0f} mistakes."
+            )
     else:
         rows = as_rows(points)
-        separable, witness = joint_separability(
-            rows, codes, each_against_the_rest(rows, codes, count), lambda: False
-        )
+        separable, witness = joint_separability(rows, codes, each_against_the_rest(rows, codes, count), lambda: False)
     if witness is not None:
         return (
             f"Not separable: no boundary gets the ringed rows right ({listed(witness)}), so more epochs cannot help.",

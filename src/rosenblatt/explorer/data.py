@@ -34,9 +34,7 @@ class Offer(NamedTuple):
 
 def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
     if X.shape[1] > MOST_FEATURES:
-        raise DataError(
-            f"The explorer lists up to {MOST_FEATURES:,} features, and this table has {X.shape[1]:,}."
-        )
+        raise DataError(f"The explorer lists up to {MOST_FEATURES:,} features, and this table has {X.shape[1]:,}.")
     X, y = np.asarray(X.toarray() if is_sparse(X) else X, dtype=np.float64), to_numpy(y).ravel()
     classes, codes, values = None, None, y.astype(np.float64) if y.dtype.kind in "iuf" else None
     if len(y) != len(X) or not np.isfinite(X).all() or pd.isna(y).any():

@@ -57,11 +57,7 @@ class LineFit:
         self._traces = {}
         for name in names[3:]:
             trace = chart(
-                f"{name} trace",
-                name.capitalize(),
-                260,
-                220,
-                y_axis_type="log" if name == "cost" else "linear",
+                f"{name} trace", name.capitalize(), 260, 220, y_axis_type="log" if name == "cost" else "linear"
             )
             trace.line(source=self.sources[name], color=BLUE, line_width=2)
             trace.xaxis.axis_label, trace.xaxis.ticker.desired_num_ticks = "iteration", 3
@@ -100,9 +96,7 @@ class LineFit:
 
     def _redraw(self, _: object = None) -> None:
         rate = self.rate.value
-        model = LinearLearner.textbook(
-            learning_rate=rate, max_iter=self.iterations.value, tol=self.tolerance.value
-        )
+        model = LinearLearner.textbook(learning_rate=rate, max_iter=self.iterations.value, tol=self.tolerance.value)
         with complaints():
             model.fit(self._X, self._y, self.weight.value, self.bias.value)
         history, diverged = model.history_, model.stop_reason_ == "diverged"
@@ -110,12 +104,8 @@ class LineFit:
             self._draw_line("neuron", np.nan if diverged else model.coef_[0], model.intercept_)
             self._draw_trace("weight", history.steps, history.weights[:, 0], diverged)
             self._draw_trace("bias", history.steps, history.biases, diverged)
-            self._draw_trace(
-                "cost", np.arange(len(history)), np.maximum(np.asarray(history.costs), 1e-30), diverged
-            )
-            self.limit.show(
-                f"Stable below a rate of {self._limit:.4g}", "bad" if rate > self._limit else "good"
-            )
+            self._draw_trace("cost", np.arange(len(history)), np.maximum(np.asarray(history.costs), 1e-30), diverged)
+            self.limit.show(f"Stable below a rate of {self._limit:.4g}", "bad" if rate > self._limit else "good")
             self.result.show(*self._account(model))
 
     def _account(self, model: LinearLearner) -> tuple[str, str]:

@@ -21,9 +21,7 @@ def serve(own: Offer | None, port: int, ready: Callable[[str], object]) -> None:
     hosts = [f"{ADDRESS}:{port}", f"localhost:{port}"]
     layout(own)  # Anything that must be compiled, or that fails, does so before the first visitor.
     logging.getLogger("tornado.access").setLevel(logging.ERROR)
-    server = get_server(
-        lambda: layout(own), port, ADDRESS, hosts, title="Rosenblatt", start=False, show=False
-    )
+    server = get_server(lambda: layout(own), port, ADDRESS, hosts, title="Rosenblatt", start=False, show=False)
     _refuse_strangers(server._tornado, hosts)
     server.start()
     server.io_loop.add_callback(ready, f"http://{hosts[0]}/")

@@ -24,9 +24,7 @@ class Dial:
     def __init__(self, name: str, low: float, high: float, value: float, *, log: bool = False) -> None:
         whole, to_slider = isinstance(value, int), math.log10 if log else float
         box = pn.widgets.IntInput if whole else pn.widgets.FloatInput
-        self.box = box(
-            label=name, start=low, end=high, value=value, width=CONTROL_WIDTH, margin=(6, 10, 0, 10)
-        )
+        self.box = box(label=name, start=low, end=high, value=value, width=CONTROL_WIDTH, margin=(6, 10, 0, 10))
         self.slider = pn.widgets.FloatSlider(
             start=to_slider(low),
             end=to_slider(high),

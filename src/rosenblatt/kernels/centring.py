@@ -12,9 +12,7 @@ from rosenblatt.kernels.operations import add, fetch, fetch_distance
 
 
 @compiled
-def centre_rows(
-    rows: Any, targets: Array, row_weights: Floats, origin: Floats, width: int, out: Floats
-) -> None:
+def centre_rows(rows: Any, targets: Array, row_weights: Floats, origin: Floats, width: int, out: Floats) -> None:
     """Fill `out` with sqrt(weight) * ([x, 1, target] + origin). Both are `padded(width + 1)` wide."""
     ahead = fetch_distance(rows)
     for i in range(len(targets)):

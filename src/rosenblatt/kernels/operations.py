@@ -12,18 +12,7 @@ from numba.extending import overload
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.compile import INLINE_OPTIONS, Function, inlined
-from rosenblatt.kernels.lanes import (
-    LANES,
-    fma,
-    load,
-    load_first,
-    prefetch,
-    size,
-    spread,
-    store,
-    total,
-    values_a_line,
-)
+from rosenblatt.kernels.lanes import LANES, fma, load, load_first, prefetch, size, spread, store, total, values_a_line
 
 NEAR_TIE = 1e-11
 """Sums that differ by less than this share of their size may differ by rounding alone."""
@@ -49,9 +38,7 @@ class Csr(NamedTuple):
         from scipy.sparse import csr_array
 
         stored = slice(self.indptr[0], self.indptr[-1])
-        indices, indptr = (
-            a.view(f"i{a.itemsize}") for a in (self.indices[stored], self.indptr - stored.start)
-        )
+        indices, indptr = (a.view(f"i{a.itemsize}") for a in (self.indices[stored], self.indptr - stored.start))
         return csr_array((self.data[stored], indices, indptr), shape=self.shape)
 
 
@@ -141,12 +128,7 @@ def _sparse_four_dots(rows: Csr, i: Any, a: Floats, b: Floats, c: Floats, d: Flo
     first = second = third = fourth = 0.0
     for place in stored(rows, i):
         x, j = rows.data[place], rows.indices[place]
-        first, second, third, fourth = (
-            first + x * a[j],
-            second + x * b[j],
-            third + x * c[j],
-            fourth + x * d[j],
-        )
+        first, second, third, fourth = (first + x * a[j], second + x * b[j], third + x * c[j], fourth + x * d[j])
     return first, second, third, fourth
 
 

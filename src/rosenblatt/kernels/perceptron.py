@@ -160,15 +160,7 @@ def correct(
 
 @inlined
 def move(
-    rows: Any,
-    i: Any,
-    k: Any,
-    factor: float,
-    clock: float,
-    bank: Floats,
-    scaling: Floats,
-    centred: Array,
-    rule: Floats,
+    rows: Any, i: Any, k: Any, factor: float, clock: float, bank: Floats, scaling: Floats, centred: Array, rule: Floats
 ) -> None:
     """Add `factor` times row i, as training sees it, to output k."""
     for plane in range(len(bank)):
@@ -181,9 +173,7 @@ def move(
         factor *= clock
 
 
-def _sparse_add_scaled(
-    rows: Csr, i: Any, factor: float, weights: Floats, scaling: Floats, centred: Array
-) -> float:
+def _sparse_add_scaled(rows: Csr, i: Any, factor: float, weights: Floats, scaling: Floats, centred: Array) -> float:
     shift, gain, x = scaling[SHIFT], scaling[GAIN], scaling[SCRATCH]
     for place in stored(rows, i):
         x[rows.indices[place]] = rows.data[place]
@@ -234,9 +224,7 @@ def _drift(weights: Floats, reference: Floats) -> float:
 
 
 @compiled
-def weigh_errors(
-    rows: Any, codes: Array, row_weights: Floats, weights: Floats, tie: float, enough: float
-) -> float:
+def weigh_errors(rows: Any, codes: Array, row_weights: Floats, weights: Floats, tie: float, enough: float) -> float:
     """The summed weight of the misclassified rows, counted only until it passes `enough`."""
     errors, ahead = 0.0, fetch_distance(rows)
     for i in range(len(codes)):

@@ -97,17 +97,14 @@ def _scipy_from_tensor(tensor: Any) -> Any:
     from scipy.sparse import coo_array
 
     entries = tensor.detach().to_sparse_coo().coalesce()
-    return coo_array(
-        (to_numpy(entries.values()), tuple(to_numpy(entries.indices()))), shape=tuple(tensor.shape)
-    )
+    return coo_array((to_numpy(entries.values()), tuple(to_numpy(entries.indices()))), shape=tuple(tensor.shape))
 
 
 def _as_csr(matrix: Any) -> Csr:
     data = np.ascontiguousarray(matrix.data, dtype=_float_type(matrix.dtype))
     index = np.result_type(matrix.indices, matrix.indptr, np.int32)
     indices, indptr = (
-        np.ascontiguousarray(a, dtype=index).view(f"u{index.itemsize}")
-        for a in (matrix.indices, matrix.indptr)
+        np.ascontiguousarray(a, dtype=index).view(f"u{index.itemsize}") for a in (matrix.indices, matrix.indptr)
     )
     rows = Csr(read_only(data), read_only(indices), read_only(indptr), int(matrix.shape[1]))
     state = _index_state(rows) if rows.shape == matrix.shape else _BROKEN

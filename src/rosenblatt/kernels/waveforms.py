@@ -92,9 +92,7 @@ def mend_glitches(samples: Floats, rate: float) -> None:
 
 @inlined
 def _bend(samples: Array, place: int) -> float:
-    return float(
-        abs(samples[np.uint64(place)] - 2 * samples[np.uint64(place - 1)] + samples[np.uint64(place - 2)])
-    )
+    return float(abs(samples[np.uint64(place)] - 2 * samples[np.uint64(place - 1)] + samples[np.uint64(place - 2)]))
 
 
 @inlined

@@ -52,9 +52,7 @@ class Learner:
         if not self._fitted:
             raise self._not_fitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         if self.stop_reason_ == "diverged":
-            raise DivergedError(
-                "Training diverged, so there is no model. Fit again with a lower learning rate."
-            )
+            raise DivergedError("Training diverged, so there is no model. Fit again with a lower learning rate.")
 
     def parameters(self) -> Floats:
         """`coef_` and `intercept_` as one array of shape (outputs, features + 1), with the bias last."""

@@ -47,22 +47,14 @@ class Classifier(Learner):
             raise SettingError(
                 f"class_weight={self.class_weight!r} needs all the rows at once. Give partial_fit a dict."
             )
-        known = (
-            None
-            if classes is None
-            else encode_labels(list(classes) if isinstance(classes, set) else classes)[0]
-        )
+        known = None if classes is None else encode_labels(list(classes) if isinstance(classes, set) else classes)[0]
         if self._fitted:
             if known is not None and set(known.tolist()) != set(self.classes_.tolist()):
-                raise DataError(
-                    f"classes={known.tolist()} differs from the earlier {self.classes_.tolist()}."
-                )
+                raise DataError(f"classes={known.tolist()} differs from the earlier {self.classes_.tolist()}.")
             known = self.classes_
         return self._data(X, y, sample_weight, known, resumed=self._fitted)
 
-    def _data(
-        self, X: Any, y: Any, sample_weight: Any, classes: Array | None, *, resumed: bool
-    ) -> TrainingData:
+    def _data(self, X: Any, y: Any, sample_weight: Any, classes: Array | None, *, resumed: bool) -> TrainingData:
         data = classification_data(X, y, sample_weight, self.n_jobs, self.class_weight, classes)
         if resumed:
             self._check_columns(data.parts.shape[1], data.names)

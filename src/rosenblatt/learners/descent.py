@@ -50,9 +50,7 @@ class Descender(Learner):
         return self._stream.export() if self._stream else {}
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
-        self._stream = (
-            RowState.imported(state, len(self.parameters()), self.n_features_in_) if state else None
-        )
+        self._stream = RowState.imported(state, len(self.parameters()), self.n_features_in_) if state else None
 
     def _objective(self, data: TrainingData) -> Objective:
         raise NotImplementedError

@@ -52,9 +52,7 @@ class LinearLearner(Descender):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(
-        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None
-    ) -> Self:
+    def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train on all the rows. Starting weights are in the input's units."""
         data = self._data(X, y, sample_weight, resumed=self.warm_start and self._fitted)
         objective = self._objective(data)
@@ -110,9 +108,7 @@ class LinearLearner(Descender):
             super().import_state(state)
             return
         size = self.n_features_in_ + 1
-        self._factor = Factor(
-            state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size)
-        )
+        self._factor = Factor(state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size))
 
     def _data(self, X: Any, y: Any, sample_weight: Any, *, resumed: bool) -> TrainingData:
         self.check_settings()

@@ -50,9 +50,7 @@ class OneRowAtATime(Classifier):
         if classes is None and not self._fitted:
             raise DataError("The classes are not known yet. Name them once: learn_one(x, y, classes=[...]).")
         label = y.item() if hasattr(y, "item") else y
-        return self.partial_fit(
-            x[np.newaxis], [label], classes, None if sample_weight == 1 else [sample_weight]
-        )
+        return self.partial_fit(x[np.newaxis], [label], classes, None if sample_weight == 1 else [sample_weight])
 
     def predict_one(self, x: Any) -> Any:
         """One row's label."""

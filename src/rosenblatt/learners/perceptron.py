@@ -67,9 +67,7 @@ class PerceptronLearner(OneRowAtATime):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(
-        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None
-    ) -> Self:
+    def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train on all the rows. Starting weights are in the input's units."""
         self.check_settings()
         data = self._data_for_fit(X, y, sample_weight)
@@ -80,10 +78,7 @@ class PerceptronLearner(OneRowAtATime):
         n_rows = self._measure(data.parts, state)
         self._set_rule(state)
         total = self.max_iter if self.tol is None else None
-        with (
-            progress_bar("Epochs", total, show=bool(self.verbose)) as advance,
-            self._epoch(data.parts, state) as epoch,
-        ):
+        with progress_bar("Epochs", total, show=bool(self.verbose)) as advance, self._epoch(data.parts, state) as epoch:
             run = PerceptronRun(data.parts, n_rows, epoch, state, self.keep, self.max_iter, self.tol, advance)
             reason = run.train()
         self._begin(data)

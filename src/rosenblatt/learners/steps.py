@@ -50,9 +50,7 @@ def perceptron_step(
     return w + step * x, b + step
 
 
-def trace(
-    X: Any, y: Any, learning_rate: float = 1.0, max_iter: int = 50, tie: Tie = "positive"
-) -> "pd.DataFrame":
+def trace(X: Any, y: Any, learning_rate: float = 1.0, max_iter: int = 50, tie: Tie = "positive") -> "pd.DataFrame":
     """`Perceptron.textbook` on two classes, as a frame with a line for each visit to a row.
 
     Targets and outputs are 1 for the later class in sorted order. Epochs count from 1, and rows from 0.
@@ -75,9 +73,7 @@ def trace(
     visits, path = [], [state.running()[0]]
     for epoch in range(1, max_iter + 1):
         if epoch * n_rows * (2 * width + 8) > _MOST_TRACE_CELLS:
-            raise DataError(
-                f"The trace would pass {_MOST_TRACE_CELLS:,} cells. Give it fewer rows or epochs."
-            )
+            raise DataError(f"The trace would pass {_MOST_TRACE_CELLS:,} cells. Give it fewer rows or epochs.")
         for row, target in enumerate(part.y.tolist()):
             state.rule[MISTAKES : CHECKSUM + 1] = 0
             online.learn_rows(*part.between(row, row + 1), *state.arrays)

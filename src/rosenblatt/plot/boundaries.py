@@ -51,9 +51,7 @@ def draw_view(ax: Axes | None, table: Labelled, view: View, title: str, opacity:
     return ax
 
 
-def draw_rule(
-    ax: Axes | None, table: Labelled, rule: Rule | None, title: str, *, regions: bool = True
-) -> Axes:
+def draw_rule(ax: Axes | None, table: Labelled, rule: Rule | None, title: str, *, regions: bool = True) -> Axes:
     """The whole picture of one set of weights. None stands for those of a run that diverged."""
     view = view_of(table, rule if rule and rule.is_finite() else None)
     ax = draw_view(ax, table, view, title)

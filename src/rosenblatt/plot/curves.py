@@ -48,9 +48,7 @@ def cost(run: Any, *, ax: Axes | None = None) -> Axes:
     history = history_of(run)
     if history.costs is None:
         raise SettingError("A perceptron has no cost. Draw its mistakes with plot.mistakes.")
-    measure = {"linear": "mean squared error", "logistic": "cross-entropy"}.get(
-        getattr(run, "kind", ""), "cost"
-    )
+    measure = {"linear": "mean squared error", "logistic": "cross-entropy"}.get(getattr(run, "kind", ""), "cost")
     ax = _axes(ax, run, measure, "Cost")
     drawn = _curve(ax, np.arange(len(history)), history.costs, color=ALERT if has_diverged(run) else BLUE)
     positive = drawn[drawn > 0]
@@ -73,9 +71,7 @@ def weights(run: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes
 def bias(run: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the bias through a run, or each class's."""
     kept = history_of(run).biases
-    labels = (
-        class_labels(getattr(run, "classes_", range(kept.shape[1])), names) if kept.ndim == 2 else ["bias"]
-    )
+    labels = class_labels(getattr(run, "classes_", range(kept.shape[1])), names) if kept.ndim == 2 else ["bias"]
     return _parameters(ax, run, kept.reshape(len(kept), len(labels)), labels, "bias", "Biases")
 
 
@@ -137,13 +133,7 @@ def _parameters(ax: Axes | None, run: Any, values: Floats, labels: list[str], no
     shown = np.sort(np.argsort(-ends, kind="stable")[: len(CLASS_COLOURS)])
     for index, column in enumerate(shown):
         colour = class_colour(index) if len(labels) > 1 else ALERT if has_diverged(run) else BLUE
-        _curve(
-            ax,
-            step_axis(history, history.steps)[1],
-            values[:, column],
-            color=colour,
-            label=plain(labels[column]),
-        )
+        _curve(ax, step_axis(history, history.steps)[1], values[:, column], color=colour, label=plain(labels[column]))
     if len(labels) > 1:
         legend(ax, f"largest {len(shown)} of {len(labels):,}" if len(shown) < len(labels) else None)
     return ax

@@ -15,16 +15,7 @@ from rosenblatt.history import History
 from rosenblatt.plot.boundaries import draw_rule, draw_view
 from rosenblatt.plot.canvas import blank_figure, dress, legend, remark
 from rosenblatt.plot.curves import step_axis
-from rosenblatt.plot.inputs import (
-    Labelled,
-    Names,
-    Rule,
-    has_diverged,
-    history_of,
-    read_labelled,
-    rule_at,
-    rule_of,
-)
+from rosenblatt.plot.inputs import Labelled, Names, Rule, has_diverged, history_of, read_labelled, rule_at, rule_of
 from rosenblatt.plot.marks import MOST_MARKERS, MOST_NAMED_CLASSES, draw_boundary
 from rosenblatt.plot.style import GREEN, INK, class_colour, epoch_colour, plain
 from rosenblatt.plot.thinning import evenly, sample
@@ -178,6 +169,4 @@ def _frame_title(history: History, entry: int) -> str:
     if history.mistakes is None:
         return f"Iteration {step:,}"
     count = history.mistakes[step]
-    return (
-        f"After epoch {step + 1:,} of {len(history):,}, which made {count:,} mistake{'s' * int(count != 1)}"
-    )
+    return f"After epoch {step + 1:,} of {len(history):,}, which made {count:,} mistake{'s' * int(count != 1)}"

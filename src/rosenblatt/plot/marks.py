@@ -38,12 +38,7 @@ def draw_points(ax: Axes, points: Floats, codes: Array, labels: Sequence[str], o
         # A rare class goes on top, where it can be seen.
         order = 2 - len(own) / len(points) / 2
         ax.scatter(
-            *own.T,
-            color=class_colour(code),
-            marker=class_marker(code),
-            label=plain(label),
-            zorder=order,
-            **style,
+            *own.T, color=class_colour(code), marker=class_marker(code), label=plain(label), zorder=order, **style
         )
 
 
@@ -96,9 +91,7 @@ def draw_regions(ax: Axes, rule: Rule) -> None:
         ax.add_artist(patch)
 
     def clip(box: Box) -> None:
-        for patch, corners in zip(
-            patches, class_regions(rule.weights, rule.biases, box, rule.tie), strict=True
-        ):
+        for patch, corners in zip(patches, class_regions(rule.weights, rule.biases, box, rule.tie), strict=True):
             patch.set_xy(_traced(np.vstack([corners, corners[:1]])))
 
     _follow_limits(ax, clip)

@@ -11,15 +11,7 @@ from rosenblatt.errors import DataError, SettingError
 from rosenblatt.plot.boundaries import DIVERGED
 from rosenblatt.plot.canvas import dress, legend, remark
 from rosenblatt.plot.geometry import Box
-from rosenblatt.plot.inputs import (
-    Names,
-    feature_labels,
-    has_diverged,
-    history_of,
-    read_rows,
-    rule_of,
-    target_label,
-)
+from rosenblatt.plot.inputs import Names, feature_labels, has_diverged, history_of, read_rows, rule_of, target_label
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.style import ALERT, BLUE, INK, MUTED, ORANGE
 from rosenblatt.plot.thinning import envelope, sample
@@ -53,9 +45,7 @@ def fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[N
         some = sample(len(targets), 500)
         label = "least squares" if len(some) == len(targets) else f"least squares, {len(some)} of the rows"
         predicted = rows[some] @ best[:-1] + best[-1]
-        ax.scatter(
-            targets[some], predicted, s=14, marker="+", color=ORANGE, linewidths=0.9, label=label, zorder=2
-        )
+        ax.scatter(targets[some], predicted, s=14, marker="+", color=ORANGE, linewidths=0.9, label=label, zorder=2)
         ends = [targets.min(), targets.max()]
         ax.plot(ends, ends, color=INK, linewidth=1, label="predicted = actual")
     if ours is None:
@@ -75,9 +65,7 @@ def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack
         raise SettingError("plot.descent needs a run of gradient descent on squared error.")
     rows, targets, best = _read(run, X, y, run if hasattr(run, "coef_") else None, WIDEST_DESCENT)
     if history.weights.shape[1:] != rows.shape[1:]:
-        raise DataError(
-            f"The run has {history.weights.shape[-1]} weights, but X has {rows.shape[1]} features."
-        )
+        raise DataError(f"The run has {history.weights.shape[-1]} weights, but X has {rows.shape[1]} features.")
     path = np.column_stack([history.weights, history.biases])
     if has_diverged(run):
         path = path[: max(2, np.sum(history.costs[history.steps] < 30 * history.costs[0]))]
@@ -135,7 +123,5 @@ def _draw_contours(ax: Axes, box: Box, best: Floats, curvature: Floats, lowest: 
     away = np.stack(grid, axis=-1) - best
     excess = np.sum(away @ curvature * away, axis=-1)
     levels = np.unique(lowest + excess.max() * np.geomspace(1e-3, 0.7, 9))
-    lines = ax.contour(
-        *grid, lowest + excess, levels=levels, colors=MUTED, linewidths=0.6, alpha=0.7, zorder=1
-    )
+    lines = ax.contour(*grid, lowest + excess, levels=levels, colors=MUTED, linewidths=0.6, alpha=0.7, zorder=1)
     ax.clabel(lines, fmt="%.3g", fontsize=7)

@@ -4,10 +4,4 @@ from rosenblatt.report.content import Section, Table
 from rosenblatt.report.page import write_report
 from rosenblatt.report.sections import diagnosis_section, training_section
 
-__all__ = [
-    "Section",
-    "Table",
-    "diagnosis_section",
-    "training_section",
-    "write_report",
-]
+__all__ = ["Section", "Table", "diagnosis_section", "training_section", "write_report"]

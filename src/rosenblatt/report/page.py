@@ -9,9 +9,7 @@ from rosenblatt.atomic import atomic_write
 from rosenblatt.report.content import Section
 
 
-def write_report(
-    path: str | os.PathLike[str], sections: Sequence[Section], *, title: str, command: str
-) -> None:
+def write_report(path: str | os.PathLike[str], sections: Sequence[Section], *, title: str, command: str) -> None:
     """Write the sections, then the `command` that repeats them. The file appears whole or not at all."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 

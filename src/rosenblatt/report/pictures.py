@@ -21,9 +21,7 @@ _MOST_CLASS_PICTURES = 12
 _SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "rosenblatt"}
 
 
-def training_pictures(
-    model: Any, X: Any, y: Any, witness: Any, row_numbers: Any, names: Names
-) -> Iterator[Picture]:
+def training_pictures(model: Any, X: Any, y: Any, witness: Any, row_numbers: Any, names: Names) -> Iterator[Picture]:
     """The model on its data, then the course of the run."""
     width, moved = model.n_features_in_, len(model.history_.steps) > 1
     if model.kind == "linear":
@@ -33,9 +31,7 @@ def training_pictures(
         yield _draw(_boundary_caption(width, len(model.classes_)), plot.boundary, model, X, y, **names)
     if witness is not None:
         table = read_labelled(X, y, None, names)
-        yield _draw(
-            _witness_caption(width), draw_witness, table=table, witness=witness, row_numbers=row_numbers
-        )
+        yield _draw(_witness_caption(width), draw_witness, table=table, witness=witness, row_numbers=row_numbers)
     if model.kind == "perceptron":
         caption = "Mistakes are counted while the weights move, so they are not the final model's error."
         yield _draw(caption, plot.mistakes, model)
@@ -74,9 +70,7 @@ def _study_pictures(X: Any, y: Any, study: Any, names: Names) -> Iterator[Pictur
         return
     for run in {run.verdict: run for run in sorted(study, key=lambda run: run.learning_rate)[::-1]}.values():
         if len(run.history):
-            yield _draw(
-                f"A rate of {run.learning_rate:.3g}: {run.verdict}.", plot.descent, run, X, y, **names
-            )
+            yield _draw(f"A rate of {run.learning_rate:.3g}: {run.verdict}.", plot.descent, run, X, y, **names)
 
 
 def _proof_picture(X: Any, y: Any, result: Any, row_numbers: Any, names: Names) -> Picture:
@@ -96,11 +90,7 @@ def _witness_caption(width: int) -> str:
     if width == 1:
         return "No threshold puts the ringed rows of each class on their own side."
     meeting = "The shapes that the ringed rows of each class span meet, so no boundary passes between them."
-    return (
-        meeting
-        if width == 2
-        else f"{meeting} They meet in all {width:,} features; this shows two directions."
-    )
+    return meeting if width == 2 else f"{meeting} They meet in all {width:,} features; this shows two directions."
 
 
 def _draw(caption: str, function: Callable[..., object], *arguments: Any, **options: Any) -> Picture:

@@ -22,9 +22,7 @@ def training_section(
     **names: Unpack[Names],
 ) -> Section:
     """A fitted model on its rows. `witness` gives rows that prove them inseparable, to be marked."""
-    return Section(
-        title, verdict, tables, list(training_pictures(model, X, y, witness, row_numbers, names)), notes
-    )
+    return Section(title, verdict, tables, list(training_pictures(model, X, y, witness, row_numbers, names)), notes)
 
 
 def diagnosis_section(
@@ -40,6 +38,4 @@ def diagnosis_section(
     **names: Unpack[Names],
 ) -> Section:
     """`findings` is a `Separability`, a mapping from each class to its own, or a `RateStudy`."""
-    return Section(
-        title, verdict, tables, list(diagnosis_pictures(X, y, findings, row_numbers, names)), notes
-    )
+    return Section(title, verdict, tables, list(diagnosis_pictures(X, y, findings, row_numbers, names)), notes)

@@ -67,9 +67,7 @@ class Chunk(NamedTuple):
         for path in (origin for origin in self.origins if isinstance(origin, Path)):
             try:
                 plain = name.isascii() and name.count(".") == 3 and all(self.instrument[:2])
-                stream, damage = read_file(
-                    path, starttime=start, endtime=end, sourcename=name if plain else None
-                )
+                stream, damage = read_file(path, starttime=start, endtime=end, sourcename=name if plain else None)
                 traces += [trace for trace in stream if Instrument.of(trace.stats) == self.instrument]
             except UnreadableError as error:
                 damage = str(error)
@@ -110,16 +108,12 @@ class Archive:
         if not archive.entries:
             reasons = [*archive.notes, *archive.problem_messages()]
             raise DataError(
-                " ".join(
-                    [f"There is no waveform to scan in {listed(patterns, 3) or 'the stream'}.", *reasons]
-                )
+                " ".join([f"There is no waveform to scan in {listed(patterns, 3) or 'the stream'}.", *reasons])
             )
         return archive
 
     def problem_messages(self) -> list[str]:
-        return [
-            f"{path} could not be read in full: {why.rstrip('.')}." for path, why in self.problems.items()
-        ]
+        return [f"{path} could not be read in full: {why.rstrip('.')}." for path, why in self.problems.items()]
 
     def chunks(self) -> list[Chunk]:
         """By instrument, and then by time."""
@@ -131,9 +125,7 @@ class Archive:
                     chunk = Chunk(instrument, start, min(last, start + step), ())
                     low, high = chunk.padded
                     origins = (entry.origin for entry in entries if entry.start < high and entry.end > low)
-                    unique = {
-                        origin if isinstance(origin, Path) else id(origin): origin for origin in origins
-                    }
+                    unique = {origin if isinstance(origin, Path) else id(origin): origin for origin in origins}
                     chunks.append(chunk._replace(origins=tuple(unique.values())))
         return chunks
 
@@ -163,9 +155,7 @@ class Archive:
             absolute = path.absolute()
             yield from ((trace, absolute) for trace in stream)
         if others:
-            self.notes.append(
-                f"Passed over {counted(len(others), 'file')} with no waveforms: {listed(others, 3)}."
-            )
+            self.notes.append(f"Passed over {counted(len(others), 'file')} with no waveforms: {listed(others, 3)}.")
 
 
 def _covered(entries: Iterable[Entry], bridged: int) -> list[tuple[int, int]]:

@@ -67,9 +67,7 @@ def to_catalog(detections: Iterable[Detection], within_s: float = COINCIDENCE_S)
     return quakeml.Catalog(events)
 
 
-def write_detections(
-    detections: Sequence[Detection], path: Path | None, within_s: float = COINCIDENCE_S
-) -> None:
+def write_detections(detections: Sequence[Detection], path: Path | None, within_s: float = COINCIDENCE_S) -> None:
     """QuakeML if the name ends in .xml, .qml or .quakeml, and otherwise CSV. None is standard output."""
     if path and path.suffix.lower() in (".xml", ".qml", ".quakeml"):
         with atomic_write(path) as file:

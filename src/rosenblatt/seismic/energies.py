@@ -41,9 +41,7 @@ class Stretch(NamedTuple):
 
 def stretches_of(chunk: Chunk, traces: Sequence[Any], edges: tuple[float, ...]) -> Iterator[Stretch]:
     """A chunk's stretches in order, with their padding."""
-    channels = sorted(
-        {trace.stats.channel for trace in traces}, key=lambda name: (not name.endswith("Z"), name)
-    )
+    channels = sorted({trace.stats.channel for trace in traces}, key=lambda name: (not name.endswith("Z"), name))
     runs = [list(runs_of([t for t in traces if t.stats.channel == name], *chunk.padded)) for name in channels]
     measured = [[found for run in own if (found := _measure(run, edges))] for own in runs]
     bounds = sorted({tick for own in measured for found in own for tick in (found.first, found.stop)})
@@ -58,9 +56,7 @@ def stretches_of(chunk: Chunk, traces: Sequence[Any], edges: tuple[float, ...]) 
         lowest, highest = -(-chunk.start // TICK) - first, -(-chunk.end // TICK) - first
         windows = range(max(FEWEST_BEFORE, lowest), min(stop - first - FEWEST_AFTER, highest))
         if live and windows:
-            energies = {
-                name: found.energies[first - found.first : stop - found.first] for name, found in live.items()
-            }
+            energies = {name: found.energies[first - found.first : stop - found.first] for name, found in live.items()}
             channel = next(iter(live))
             yield Stretch(first, _by_direction(energies), windows, channel, live[channel].run)
 

@@ -8,14 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rosenblatt.arrays import Array
-from rosenblatt.seismic.energies import (
-    BAND_EDGES_HZ,
-    FEWEST_AFTER,
-    FEWEST_BEFORE,
-    TICK,
-    TICKS_A_SECOND,
-    Stretch,
-)
+from rosenblatt.seismic.energies import BAND_EDGES_HZ, FEWEST_AFTER, FEWEST_BEFORE, TICK, TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.records import NOISE, Record
 from rosenblatt.seismic.runs import spans_where
 
@@ -32,11 +25,7 @@ def noise_in(record: Record) -> list[Array]:
     stretch = record.stretch
     quiet = record.arrivals.labels(stretch.time(np.arange(stretch.energies.shape[-1]))) == NOISE
     quiet[:FEWEST_AFTER] = False  # The filters are still settling.
-    return [
-        stretch.energies[..., first:stop]
-        for first, stop in spans_where(quiet)
-        if stop - first >= _SHORTEST_NOISE
-    ]
+    return [stretch.energies[..., first:stop] for first, stop in spans_where(quiet) if stop - first >= _SHORTEST_NOISE]
 
 
 def faded(record: Record, onset: int, noises: Sequence[Array], random: np.random.Generator) -> Record:
@@ -45,14 +34,8 @@ def faded(record: Record, onset: int, noises: Sequence[Array], random: np.random
     first = max(0, tick - _BEFORE)
     signal = record.stretch.energies[..., first : tick + _AFTER].astype(np.float64)
     noise = _some_noise(noises, signal.shape[-1], random)
-    strength = (
-        signal[0, :, tick - first : tick - first + 9].mean(axis=-1).sum() / noise[0].mean(axis=-1).sum()
-    )
-    signal *= (
-        _horizontal_balance(signal[..., : tick - first], noise)
-        * 10 ** (random.uniform(*_SNR_DB) / 10)
-        / strength
-    )
+    strength = signal[0, :, tick - first : tick - first + 9].mean(axis=-1).sum() / noise[0].mean(axis=-1).sum()
+    signal *= _horizontal_balance(signal[..., : tick - first], noise) * 10 ** (random.uniform(*_SNR_DB) / 10) / strength
     return _mixed(record, record.stretch.first_tick + first, signal, noise, random)
 
 
@@ -70,9 +53,7 @@ def _some_noise(noises: Sequence[Array], length: int, random: np.random.Generato
     return noise[..., np.minimum(places, 2 * count - 1 - places)].astype(np.float64)
 
 
-def _mixed(
-    record: Record, first_tick: int, signal: Array, noise: Array, random: np.random.Generator
-) -> Record:
+def _mixed(record: Record, first_tick: int, signal: Array, noise: Array, random: np.random.Generator) -> Record:
     agreement = 0.95 * np.cos(random.uniform(0, np.pi, signal.shape)) / np.sqrt(_FREEDOM)
     energies = signal + noise + 2 * agreement * np.sqrt(signal * noise)
     if random.random() < _SHARE_VERTICAL_ONLY:

@@ -30,9 +30,7 @@ def read_file(path: Path, **options: Any) -> tuple[Any, str]:
             stream = _read(str(path), **options)
         except Exception as error:  # ObsPy's readers raise whatever they meet.
             raise UnreadableError(" ".join(str(error).split())[:200] or type(error).__name__) from None
-    damage = (
-        str(w.message) for w in heard if "MSEED" in w.category.__name__ and "fractional" not in str(w.message)
-    )
+    damage = (str(w.message) for w in heard if "MSEED" in w.category.__name__ and "fractional" not in str(w.message))
     return stream, next(damage, "")
 
 

@@ -27,12 +27,7 @@ class Settings(msgspec.Struct, frozen=True):
     @classmethod
     def current(cls, threshold: float, sensitive_threshold: float) -> "Settings":
         return cls(
-            threshold,
-            sensitive_threshold,
-            1,
-            BAND_EDGES_HZ,
-            1 / TICKS_A_SECOND,
-            BACKGROUND_TICKS / TICKS_A_SECOND,
+            threshold, sensitive_threshold, 1, BAND_EDGES_HZ, 1 / TICKS_A_SECOND, BACKGROUND_TICKS / TICKS_A_SECOND
         )
 
 
@@ -59,11 +54,7 @@ class Detector(NamedTuple):
         except msgspec.ValidationError as error:
             raise ModelFileError(f"{name} has damaged feature settings: {error}.") from None
         edges = settings.band_edges_hz
-        usable = (
-            len(edges) == len(BAND_EDGES_HZ)
-            and 0 < edges[0] < 5
-            and all(1.2 * a < b for a, b in pairwise(edges))
-        )
+        usable = len(edges) == len(BAND_EDGES_HZ) and 0 < edges[0] < 5 and all(1.2 * a < b for a, b in pairwise(edges))
         known = msgspec.structs.replace(settings, band_edges_hz=BAND_EDGES_HZ)
         same = known == Settings.current(settings.threshold, settings.sensitive_threshold)
         if not (usable and same and list(getattr(model, "feature_names_in_", ())) == NAMES):

@@ -54,10 +54,7 @@ def times_by_station(picks: list[Pick]) -> dict[str, Integers]:
 def first_arrivals(picks: list[Pick]) -> dict[str, Integers]:
     """Each station's P times. Picks within half a second, as from two channels, are one."""
     by_station = times_by_station([pick for pick in picks if pick.is_p])
-    return {
-        name: times[np.diff(times, prepend=times[0] - SECOND) > SECOND // 2]
-        for name, times in by_station.items()
-    }
+    return {name: times[np.diff(times, prepend=times[0] - SECOND) > SECOND // 2] for name, times in by_station.items()}
 
 
 def _picks_in(item: Any, phases: dict[Any, str] | None = None) -> Iterator[Pick]:
@@ -70,9 +67,7 @@ def _picks_in(item: Any, phases: dict[Any, str] | None = None) -> Iterator[Pick]
             raise DataError(f"The pick {item.resource_id} has no time, or names no station.")
         if item.evaluation_status != "rejected":
             phase = item.phase_hint or (phases or {}).get(item.resource_id) or "P"
-            yield Pick(
-                item.waveform_id.network_code or "", item.waveform_id.station_code or "", phase, item.time
-            )
+            yield Pick(item.waveform_id.network_code or "", item.waveform_id.station_code or "", phase, item.time)
     elif hasattr(item, "station"):
         yield Pick(item.network, item.station, getattr(item, "phase", "P"), UTCDateTime(item.time))
     else:

@@ -29,9 +29,7 @@ class Outline(NamedTuple):
 
 def high_passed(run: Run) -> Floats:
     """The samples above 1 Hz, where the microseism no longer hides small earthquakes."""
-    return np.asarray(
-        sosfilt(butter(4, 1, "highpass", fs=run.rate_hz, output="sos"), run.samples - run.samples[0])
-    )
+    return np.asarray(sosfilt(butter(4, 1, "highpass", fs=run.rate_hz, output="sos"), run.samples - run.samples[0]))
 
 
 def outline_of(chunk: Chunk, stretch: Stretch, scores: Array) -> Outline:
@@ -46,35 +44,23 @@ def outline_of(chunk: Chunk, stretch: Stretch, scores: Array) -> Outline:
     )
     times = run.start + (places * (SECOND / run.rate_hz)).astype(np.int64)
     return Outline(
-        (*chunk.instrument[:3], stretch.channel),
-        (times, samples[places]),
-        (stretch.time(ticks), scores[ticks]),
+        (*chunk.instrument[:3], stretch.channel), (times, samples[places]), (stretch.time(ticks), scores[ticks])
     )
 
 
-def draw_scan(
-    outlines: Sequence[Outline], detections: Sequence[Detection], threshold: float, figure: Any
-) -> Any:
+def draw_scan(outlines: Sequence[Outline], detections: Sequence[Detection], threshold: float, figure: Any) -> Any:
     """A pair of axes for each record. Of many, those with detections come first."""
     records: list[list[Outline]] = []
     for outline in outlines:
         last = records[-1][-1] if records else None
-        if (
-            last
-            and last.codes == outline.codes
-            and outline.waveform[0][0] - last.waveform[0][-1] < _LONGEST_GAP_DRAWN
-        ):
+        if last and last.codes == outline.codes and outline.waveform[0][0] - last.waveform[0][-1] < _LONGEST_GAP_DRAWN:
             records[-1].append(outline)
         else:
             records.append([outline])
 
     def seen(record: list[Outline]) -> list[Detection]:
         start, end = record[0].waveform[0][0], record[-1].waveform[0][-1]
-        return [
-            found
-            for found in detections
-            if found[:2] == record[0].codes[:2] and start <= found.time.ns <= end
-        ]
+        return [found for found in detections if found[:2] == record[0].codes[:2] and start <= found.time.ns <= end]
 
     shown = sorted(records, key=lambda record: not seen(record))[:MOST_PANELS]
     figure = figure or shown_figure()
@@ -89,10 +75,7 @@ def draw_scan(
         dress(upper, "", "above 1 Hz", ".".join(record[0].codes)).tick_params(labelbottom=False)
         dress(lower, f"{name} after {iso(start)[:19]} UTC", "score").sharex(upper)
         for outline in record:
-            for ax, (times, values), colour in (
-                (upper, outline.waveform, INK),
-                (lower, outline.scores, BLUE),
-            ):
+            for ax, (times, values), colour in ((upper, outline.waveform, INK), (lower, outline.scores, BLUE)):
                 ax.plot((times - start) / SECOND / unit, values, color=colour, linewidth=0.6)
         lower.axhline(threshold, color=MUTED, linestyle="--", linewidth=1, label=plain("threshold"))
         for found in seen(record):

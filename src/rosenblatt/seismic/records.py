@@ -55,10 +55,7 @@ class Record(NamedTuple):
 
     def onsets(self) -> Integers:
         """The P times that its windows cover."""
-        start, stop = (
-            self.stretch.time(self.stretch.windows.start),
-            self.stretch.time(self.stretch.windows.stop),
-        )
+        start, stop = (self.stretch.time(self.stretch.windows.start), self.stretch.time(self.stretch.windows.stop))
         return self.arrivals.p[(self.arrivals.p >= start) & (self.arrivals.p < stop)]
 
 
@@ -74,10 +71,7 @@ def map_records(
         traces, problems = chunk.traces()
         archive.problems |= problems
         own = Arrivals() if arrivals is None else arrivals[station(chunk)]
-        return [
-            function(chunk, Record(station(chunk), s, own))
-            for s in stretches_of(chunk, traces, BAND_EDGES_HZ)
-        ]
+        return [function(chunk, Record(station(chunk), s, own)) for s in stretches_of(chunk, traces, BAND_EDGES_HZ)]
 
     chunks = archive.chunks()
     if arrivals is not None and (unpicked := {station(chunk) for chunk in chunks} - set(arrivals)):

@@ -27,28 +27,12 @@ _WINDOWS = {
     "1_2s": (4, 4),
     "2_4s": (8, 8),
 }
-_GROUPS = [
-    *(f"rise_{name}" for name in _WINDOWS),
-    "held_1s",
-    "held_2s",
-    "held_4s",
-    "over_recent_peak",
-    "jump",
-]
+_GROUPS = [*(f"rise_{name}" for name in _WINDOWS), "held_1s", "held_2s", "held_4s", "over_recent_peak", "jump"]
 _DIRECTIONS = "vertical", "horizontal"
 
 NAMES = [
-    *(
-        f"{group}_{direction}_{bands}"
-        for group in _GROUPS
-        for bands in ("mean", "best")
-        for direction in _DIRECTIONS
-    ),
-    *(
-        f"{name}_{direction}"
-        for name in ("later_peak", "later_peak_if_held", "scatter")
-        for direction in _DIRECTIONS
-    ),
+    *(f"{group}_{direction}_{bands}" for group in _GROUPS for bands in ("mean", "best") for direction in _DIRECTIONS),
+    *(f"{name}_{direction}" for name in ("later_peak", "later_peak_if_held", "scatter") for direction in _DIRECTIONS),
 ]
 
 
@@ -68,9 +52,7 @@ def _features(energies: Array, start: int, stop: int) -> Array:
     energy = energies[..., start - _BEFORE + absent : stop + _AFTER]
     if absent or stop + _AFTER > energies.shape[-1]:
         beyond = max(0, stop + _AFTER - energies.shape[-1])
-        energy = np.concatenate(
-            [energy[..., :1].repeat(absent, -1), energy, energy[..., -1:].repeat(beyond, -1)], -1
-        )
+        energy = np.concatenate([energy[..., :1].repeat(absent, -1), energy, energy[..., -1:].repeat(beyond, -1)], -1)
 
     def at(series: Array, offset: int, length: int = count) -> Array:
         return series[..., _BEFORE + offset : _BEFORE + offset + length]
@@ -112,9 +94,7 @@ def _features(energies: Array, start: int, stop: int) -> Array:
     later = (later_level - usual.mean(axis=1)) * sharpness.mean(axis=1)
     extras = later, np.minimum(later, 2 * np.maximum(held[0, 0], 0)), np.log(variance.mean(axis=1)) / 2
     features = np.concatenate([np.reshape(groups, (-1, count)), *extras])
-    return np.asarray(
-        features / (1 + np.abs(features) / 4)
-    )  # Bounded, so that no one feature can outshout the rest.
+    return np.asarray(features / (1 + np.abs(features) / 4))  # Bounded, so that no one feature can outshout the rest.
 
 
 def rolling(combine: Callable[[Any, Any], Any], series: Array, length: int) -> Array:

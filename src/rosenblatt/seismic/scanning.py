@@ -89,12 +89,7 @@ def scan(
             detections.append(Detection(*instrument[:3], channels[peak.time][0], *times, peak.score))
     detections = seen_together(one_a_station(detections), min_stations, coincidence_s)
     return Scan(
-        detections,
-        threshold,
-        sum(archive.hours().values()),
-        archive.problem_messages(),
-        archive.notes,
-        outlines,
+        detections, threshold, sum(archive.hours().values()), archive.problem_messages(), archive.notes, outlines
     )
 
 
@@ -114,9 +109,7 @@ class _Scanner(NamedTuple):
         found = _Found([], [], problems)
         for stretch in stretches_of(chunk, traces, edges):
             scores = scores_of(stretch, self.detector.weights, self.detector.bias)
-            found.peaks.extend(
-                (stretch.channel, peak) for peak in peaks_of(stretch, scores, self.threshold, edges)
-            )
+            found.peaks.extend((stretch.channel, peak) for peak in peaks_of(stretch, scores, self.threshold, edges))
             if self.outline:
                 found.outlines.append(outline_of(chunk, stretch, scores))
         return found

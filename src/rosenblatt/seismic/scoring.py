@@ -49,17 +49,7 @@ class Score:
         return _ratio(self.false_alarms, self.hours)
 
     def as_json(self) -> dict[str, Any]:
-        names = (
-            "precision",
-            "recall",
-            "f1",
-            "hits",
-            "misses",
-            "false_alarms",
-            "ignored",
-            "hours",
-            "false_per_hour",
-        )
+        names = ("precision", "recall", "f1", "hits", "misses", "false_alarms", "ignored", "hours", "false_per_hour")
         stations = {station: own.as_json() for station, own in self.by_station.items()}
         return {name: getattr(self, name) for name in names} | ({"by_station": stations} if stations else {})
 
@@ -77,8 +67,7 @@ def score(detections: Any, picks: Any, waveforms: Any = None) -> Score:
             raise DataError(f"The hours cannot be counted. {archive.problem_messages()[0]}")
         hours = archive.hours()
     stations = {
-        station: match(found.get(station, NO_TIMES), picked.get(station, NO_TIMES))
-        + Score(hours=hours.get(station, 0))
+        station: match(found.get(station, NO_TIMES), picked.get(station, NO_TIMES)) + Score(hours=hours.get(station, 0))
         for station in sorted({*found, *picked, *hours})
     }
     total = sum(stations.values(), Score())
@@ -89,9 +78,7 @@ def score(detections: Any, picks: Any, waveforms: Any = None) -> Score:
 def match(detections: Integers, picks: Integers) -> Score:
     """One station's times, each in order. A detection can hit only one pick."""
     hits, free = [], 0
-    for pick, first in zip(
-        picks.tolist(), np.searchsorted(detections, picks + EARLIEST).tolist(), strict=True
-    ):
+    for pick, first in zip(picks.tolist(), np.searchsorted(detections, picks + EARLIEST).tolist(), strict=True):
         place = max(free, first)
         if place < len(detections) and detections[place] <= pick + LATEST:
             hits.append(place)

@@ -73,13 +73,10 @@ def _lesson_features(stretch: Stretch, samples: Array, ticks: Integers) -> dict[
     windows /= np.abs(windows).max(axis=1, keepdims=True) + 1e-300
     squares, power = windows**2, np.abs(np.fft.rfft(windows * np.hanning(length))) ** 2
     frequencies = np.fft.rfftfreq(length, 1 / run.rate_hz)
-    energy = np.pad(
-        stretch.energies[0].sum(axis=0, dtype=np.float64), BACKGROUND_TICKS, constant_values=np.nan
-    )
+    energy = np.pad(stretch.energies[0].sum(axis=0, dtype=np.float64), BACKGROUND_TICKS, constant_values=np.nan)
     around = sliding_window_view(energy, BACKGROUND_TICKS + _WINDOW_S * TICKS_A_SECOND)[ticks]
     columns = {
-        "sta_lta": np.nanmean(around[:, BACKGROUND_TICKS:], axis=1)
-        / np.nanmean(around[:, :BACKGROUND_TICKS], axis=1),
+        "sta_lta": np.nanmean(around[:, BACKGROUND_TICKS:], axis=1) / np.nanmean(around[:, :BACKGROUND_TICKS], axis=1),
         "kurtosis": np.mean(squares**2, axis=1) / (np.mean(squares, axis=1) ** 2 + 1e-300),
         "spectral_centroid_hz": power @ frequencies / (power.sum(axis=1) + 1e-300),
         "dominant_freq_hz": frequencies[power.argmax(axis=1)],

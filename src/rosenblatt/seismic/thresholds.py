@@ -27,10 +27,7 @@ class Trial(NamedTuple):
         return list(one_an_earthquake(peak for peak in self.peaks if peak.score >= threshold))
 
     def score(self, threshold: float) -> Score:
-        times, onsets = (
-            np.array([peak.time for peak in self.detections(threshold)], np.int64),
-            self.record.onsets(),
-        )
+        times, onsets = (np.array([peak.time for peak in self.detections(threshold)], np.int64), self.record.onsets())
         # The coda of a pick that lies before this record is no noise either.
         counted_in = (self.record.arrivals.labels(times) == NOISE) | near(times, onsets, EARLIEST, LATEST)
         return match(times[counted_in], onsets) + Score(hours=self.noise_hours)
@@ -64,16 +61,12 @@ def choose_thresholds(
     # F1 is flat near its top, and the quiet end of that stretch travels best to other regions.
     sensitive = float(_TRIED[smooth >= smooth.max() - _AS_GOOD][-1])
     events = [
-        max(
-            (peak.score for peak in trial.peaks if EARLIEST <= peak.time - onset <= LATEST), default=_TRIED[0]
-        )
+        max((peak.score for peak in trial.peaks if EARLIEST <= peak.time - onset <= LATEST), default=_TRIED[0])
         for trial in clean
         for onset in trial.record.onsets()
     ]
     # The strongest events score so high that a threshold just under them would fit only their like.
-    default = float(
-        np.clip(np.quantile(events, 1 - _SHARE_KEPT), sensitive + _QUIET_MARGIN, sensitive + 0.35)
-    )
+    default = float(np.clip(np.quantile(events, 1 - _SHARE_KEPT), sensitive + _QUIET_MARGIN, sensitive + 0.35))
     hours, notes = sum(trial.noise_hours for trial in clean), []
     if false_per_hour is None:
         default = max(default, _quiet_at(clean, _QUIET_PER_HOUR * hours)) if trusted_noise else default
@@ -107,9 +100,7 @@ def _quiet_at(trials: Sequence[Trial], allowed: float) -> float:
         peak.score
         for trial in trials
         for peak, label in zip(
-            trial.peaks,
-            trial.record.arrivals.labels(np.array([p.time for p in trial.peaks], np.int64)),
-            strict=True,
+            trial.peaks, trial.record.arrivals.labels(np.array([p.time for p in trial.peaks], np.int64)), strict=True
         )
         if label == NOISE
     ]

@@ -62,8 +62,7 @@ def train(
         return [trial_of(r, unseen) for r in fold.records], [trial_of(r, unseen) for r in fold.faded]
 
     clean, weak = (
-        [trial for part in parts for trial in part]
-        for parts in zip(*on_threads(held_out, folds, n_jobs), strict=True)
+        [trial for part in parts for trial in part] for parts in zip(*on_threads(held_out, folds, n_jobs), strict=True)
     )
     chosen = choose_thresholds(clean, weak, false_per_hour, trusted_noise=noise is not None)
     model.feature_names_in_ = np.array(NAMES, dtype=object)
@@ -103,17 +102,12 @@ def _read_records(
         return record._replace(stretch=record.stretch._replace(run=None))
 
     picked, records, notes = read_picks(picks), [], []
-    for source, arrivals in [
-        (waveforms, arrivals_by_station(picked)),
-        *[(noise, None)] * (noise is not None),
-    ]:
+    for source, arrivals in [(waveforms, arrivals_by_station(picked)), *[(noise, None)] * (noise is not None)]:
         archive = Archive.of(source)
         records += list(map_records(without_samples, archive, arrivals, n_jobs, verbose))
         notes += archive.notes
         if archive.problems:
-            raise DataError(
-                " ".join([*archive.problem_messages(), "Mend or remove such files, and train again."])
-            )
+            raise DataError(" ".join([*archive.problem_messages(), "Mend or remove such files, and train again."]))
     used = len({(record.station, onset) for record in records for onset in record.onsets().tolist()})
     total = sum(map(len, first_arrivals(picked).values()))
     if not used:
@@ -122,9 +116,7 @@ def _read_records(
             "of data before it. Check the codes, and that the times are UTC."
         )
     if used < total:
-        notes.append(
-            f"Passed over {counted(total - used, 'P pick')} outside the records, or within 3 s of a start."
-        )
+        notes.append(f"Passed over {counted(total - used, 'P pick')} outside the records, or within 3 s of a start.")
     return records, notes
 
 
@@ -135,22 +127,13 @@ def _folds(records: list[Record], groups: list[int], seed: int) -> list[_Fold]:
     share = _MOST_NOISE_WINDOWS / sum(len(record.stretch.windows) for record in records)
     noises = [fading.noise_in(record) for record in records]
     if not any(noises):
-        raise DataError(
-            "There is no noise to learn from. Give records that start 8 s or more before P, or add noise."
-        )
+        raise DataError("There is no noise to learn from. Give records that start 8 s or more before P, or add noise.")
     folds = []
     for number in range(max(groups) + 1):
         places = [place for place, group in enumerate(groups) if group == number]
         own = [records[place] for place in places]
-        pool = [span for place in places for span in noises[place]] or [
-            span for spans in noises for span in spans
-        ]
-        faded = [
-            fading.faded(r, int(onset), pool, random)
-            for r in own
-            for onset in r.onsets()
-            for _ in range(copies)
-        ]
+        pool = [span for place in places for span in noises[place]] or [span for spans in noises for span in spans]
+        faded = [fading.faded(r, int(onset), pool, random) for r in own for onset in r.onsets() for _ in range(copies)]
         windows = [_windows(record, share, random) for record in own]
         windows += [_windows(record, _EARLY_NOISE_SHARE, random) for record in faded]
         folds.append(_Fold(own, faded, *map(np.concatenate, zip(*windows, strict=True))))

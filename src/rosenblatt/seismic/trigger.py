@@ -37,14 +37,10 @@ def scores_of(stretch: Stretch, weights: Floats, bias: float) -> Array:
     """A score for every tick, which is minus infinity away from the stretch's own windows."""
     length, windows = stretch.energies.shape[-1], stretch.windows
     ticks = range(
-        max(FEWEST_BEFORE, windows.start - _PEAK_TICKS),
-        min(length - FEWEST_AFTER, windows.stop + _PEAK_TICKS),
+        max(FEWEST_BEFORE, windows.start - _PEAK_TICKS), min(length - FEWEST_AFTER, windows.stop + _PEAK_TICKS)
     )
     scores = np.full(length, -np.inf)
-    blocks = (
-        np.einsum("i,ij", weights.astype(np.float32), block)
-        for block in feature_blocks(stretch.energies, ticks)
-    )
+    blocks = (np.einsum("i,ij", weights.astype(np.float32), block) for block in feature_blocks(stretch.energies, ticks))
     scores[ticks.start : ticks.stop] = np.concatenate(list(blocks)) + bias
     return scores
 
@@ -54,17 +50,13 @@ def peaks_of(stretch: Stretch, scores: Array, threshold: float, edges: tuple[flo
     ticks = np.flatnonzero((scores >= threshold) & (scores == maximum_filter1d(scores, 2 * _PEAK_TICKS + 1)))
     peaks = []
     for tick in (tick for tick in ticks.tolist() if tick in stretch.windows):
-        usual = stretch.energies[..., max(0, tick - 2 - BACKGROUND_TICKS) : tick - 2].mean(
-            axis=-1, keepdims=True
-        )
+        usual = stretch.energies[..., max(0, tick - 2 - BACKGROUND_TICKS) : tick - 2].mean(axis=-1, keepdims=True)
         first = max(0, tick - 60 * TICKS_A_SECOND)
         ratios = stretch.energies[..., first : tick + _LONGEST_S * TICKS_A_SECOND] / usual
         level, onset = np.log(rolling(np.add, ratios, 4) / 4).mean(axis=(0, 1)), tick - first
         leap = level[onset : onset + 16].max() - level[: onset - 4].max()
         time = _onset(stretch, tick, ratios[0, :, onset : onset + 4].mean(axis=-1), edges)
-        peaks.append(
-            Peak(time, stretch.time(tick + _coda_ticks(level[onset:])), float(scores[tick]), float(leap))
-        )
+        peaks.append(Peak(time, stretch.time(tick + _coda_ticks(level[onset:])), float(scores[tick]), float(leap)))
     return peaks
 
 
@@ -104,10 +96,7 @@ def _onset(stretch: Stretch, tick: int, gains: Array, edges: tuple[float, ...]) 
     risen = np.flatnonzero(np.log(gains) >= min(np.log(gains.max()) / 2, np.log(gains.max())))
     start, first, stop = run.places(time + np.array([-12, -6, 4]) * TICK).clip(0, len(run.samples))
     samples = run.samples[start:stop] - run.samples[start]
-    squares = (
-        sosfilt(_band_pass(bands[risen[0]][0], bands[risen[-1]][1], run.rate_hz), samples)[first - start :]
-        ** 2
-    )
+    squares = sosfilt(_band_pass(bands[risen[0]][0], bands[risen[-1]][1], run.rate_hz), samples)[first - start :] ** 2
     counts, floor = np.arange(1, len(squares)), squares.mean() * 1e-12 + 1e-300
     before, after = np.cumsum(squares)[:-1] / counts, np.cumsum(squares[::-1])[-2::-1] / counts[::-1]
     criterion = counts * np.log(before + floor) + counts[::-1] * np.log(after + floor)

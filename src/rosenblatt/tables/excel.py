@@ -64,9 +64,7 @@ def _chosen(names: list[str], sheet: str | None, label: str) -> list[str]:
 
 
 def _rows(book: Any, name: str) -> list[list[Any]]:
-    rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
-        skip_empty_area=False, preserve_errors=True
-    )
+    rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False, preserve_errors=True)
     return [[cell.value if type(cell) is CellError else cell for cell in row] for row in rows]
 
 

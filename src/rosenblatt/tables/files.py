@@ -107,11 +107,7 @@ def open_files(patterns: Sequence[str], reading: Reading) -> Iterator[Files]:
 
 def _format_by_name(path: Path) -> str | None:
     # Excel keeps a lock file, ~$name, beside an open workbook.
-    return (
-        None
-        if path.name.startswith("~$")
-        else _SUFFIXES.get(Path(path.name.lower().removesuffix(".gz")).suffix)
-    )
+    return None if path.name.startswith("~$") else _SUFFIXES.get(Path(path.name.lower().removesuffix(".gz")).suffix)
 
 
 def _format(stream: Stream) -> str:

@@ -88,10 +88,7 @@ def _looks_like_data(header: Header) -> bool:
     # Columns may be named by years or wavelengths, but then some other name must be unlike the cells below it.
     if header.fit[0] and len(numbers) < _length(header.names):
         words = {place: name for place, name in enumerate(header.names) if name and name not in numbers}
-        return all(
-            any(cells[place : place + 1] == [word] for _, cells in header.body)
-            for place, word in words.items()
-        )
+        return all(any(cells[place : place + 1] == [word] for _, cells in header.body) for place, word in words.items())
     return 2 * len(numbers) >= _length(header.names)
 
 

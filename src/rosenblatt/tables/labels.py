@@ -41,9 +41,7 @@ def choose_classes(column: str, texts: Mapping[str, Example] | None, n_rows: int
                 f"Mend it, or pass --missing {quoted(cell.text)} --drop-missing."
             )
         # 007 is a label of its own, but 1.0 beside 1 is one label written twice.
-        key = (
-            re.sub(r"(?<=\d)[.,]0*$", "", cell.text) if _NUMBER.fullmatch(cell.text) else name_key(cell.text)
-        )
+        key = re.sub(r"(?<=\d)[.,]0*$", "", cell.text) if _NUMBER.fullmatch(cell.text) else name_key(cell.text)
         if (twin := seen.setdefault(key, cell)) is not cell:
             raise DataError(
                 f"{column} has the label {quoted(cell.text)} ({cell.place}) beside {quoted(twin.text)} "
@@ -55,9 +53,7 @@ def choose_classes(column: str, texts: Mapping[str, Example] | None, n_rows: int
 
 def check_two_classes(column: str, labels: list[str]) -> None:
     if len(labels) == 1:
-        raise DataError(
-            f"{column} has one class only, {quoted(labels[0])}, and a classifier needs two or more."
-        )
+        raise DataError(f"{column} has one class only, {quoted(labels[0])}, and a classifier needs two or more.")
 
 
 def check_weight_count(n_features: int, n_classes: int) -> None:

@@ -34,9 +34,7 @@ def training_layouts(sources: Sequence[Source], columns: Columns) -> tuple[list[
     chosen = [index.one(name) for name in split_names(columns.features, first.names)]
     if target in chosen or len(set(chosen)) < len(chosen):
         raise SettingError("--features must name each column once, and not the target.")
-    places = [
-        place for place in chosen or range(len(first.names)) if place != target and place not in ignored
-    ]
+    places = [place for place in chosen or range(len(first.names)) if place != target and place not in ignored]
     names = [first.names[place] for place in [*places, target]]
     for name in filter(None, names):
         index.one(name)

@@ -18,9 +18,7 @@ from rosenblatt.tables.recipe import Recipe
 _VALUES_A_PART = 2**22
 
 
-def lazy_arrays(
-    builder: Builder, pieces: Sequence[Surveyed], *, gaps: bool, cache: Path | None
-) -> tuple[Any, Any]:
+def lazy_arrays(builder: Builder, pieces: Sequence[Surveyed], *, gaps: bool, cache: Path | None) -> tuple[Any, Any]:
     """X and y. Text is slow to parse again on every pass, so its numbers go to the `cache` folder."""
     X, y = builder.empty(0)
     groups: list[list[Surveyed]] = [[]]
@@ -39,9 +37,7 @@ def lazy_arrays(
     alone = builder._replace(recipe=Recipe(), used=[])
     targets = parts if gaps or cache else [delayed(partial(_part, alone, g, gaps, None))() for g in groups]
     return (
-        da.concatenate(
-            [da.from_delayed(p[0], (n, X.shape[1]), meta=X) for p, n in zip(parts, lengths, strict=True)]
-        ),
+        da.concatenate([da.from_delayed(p[0], (n, X.shape[1]), meta=X) for p, n in zip(parts, lengths, strict=True)]),
         da.concatenate([da.from_delayed(p[1], (n,), meta=y) for p, n in zip(targets, lengths, strict=True)]),
     )
 

@@ -14,9 +14,7 @@ from rosenblatt.tables.text import CHUNK_BYTES
 from rosenblatt.wording import quoted
 
 LARGEST_INDEX = 5_000_000
-FIRST_ROW = re.compile(
-    rb"(\xef\xbb\xbf)?(\s*(#.*|[-+\d.eE]+[ \t]*)?[\r\n])*\s*[-+\d.eE]+[ \t]+(qid|\d+):[-+\d.eE]+\s"
-)
+FIRST_ROW = re.compile(rb"(\xef\xbb\xbf)?(\s*(#.*|[-+\d.eE]+[ \t]*)?[\r\n])*\s*[-+\d.eE]+[ \t]+(qid|\d+):[-+\d.eE]+\s")
 
 
 class SparseBlock(NamedTuple):

@@ -103,9 +103,7 @@ def _choose_features(
             if set(found.counts) != {EMPTY}:
                 reason = "unnamed" if layout.places[index] else "unnamed, as a saved row index is"
                 left_out.setdefault(reason, []).append(f"column {layout.places[index] + 1}")
-        elif isinstance(
-            choice := choose_feature(name, found, layout.source.decimal, asked_for=asked_for), str
-        ):
+        elif isinstance(choice := choose_feature(name, found, layout.source.decimal, asked_for=asked_for), str):
             left_out.setdefault(choice, []).append(quoted(name))
         else:
             features[index] = choice
@@ -135,9 +133,7 @@ def _check_gaps(facts: dict[str, Facts], columns: Columns, n_rows: int) -> bool:
     return bool(gaps)
 
 
-def _gather(
-    builder: Builder, pieces: list[Surveyed], label: str, notes: list[str], n_jobs: int | None
-) -> Table:
+def _gather(builder: Builder, pieces: list[Surveyed], label: str, notes: list[str], n_jobs: int | None) -> Table:
     starts = [0, *accumulate(piece.n_rows for piece in pieces)]
     X, y = builder.empty(starts[-1])
 

@@ -115,9 +115,7 @@ def matching(text: Any, pattern: str) -> Array:
 
 
 def _blanked(text: Any, missing: tuple[str, ...]) -> Any:
-    return (
-        pc.if_else(pc.is_in(pc.utf8_trim_whitespace(text), pa.array(missing)), "", text) if missing else text
-    )
+    return pc.if_else(pc.is_in(pc.utf8_trim_whitespace(text), pa.array(missing)), "", text) if missing else text
 
 
 def _plainly(text: Any, mark: str) -> Floats | None:

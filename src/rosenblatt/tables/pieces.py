@@ -88,9 +88,7 @@ class Builder(NamedTuple):
 
     def empty(self, n_rows: int) -> tuple[Floats, Array]:
         """Room for `fill`."""
-        return np.empty((n_rows, len(self.recipe.names()))), np.empty(
-            n_rows, np.int16 if self.classes else float
-        )
+        return np.empty((n_rows, len(self.recipe.names()))), np.empty(n_rows, np.int16 if self.classes else float)
 
     def complete(self, X: Floats, y: Array) -> Array:
         """Which rows have no empty cell."""

@@ -52,9 +52,7 @@ class Outcome:
         ]
         if self.empty:
             rows = counted(self.empty, "row")
-            notes.append(
-                f"Left the prediction empty in {rows} of {self.rows:,}. The first is {self.first_empty}."
-            )
+            notes.append(f"Left the prediction empty in {rows} of {self.rows:,}. The first is {self.first_empty}.")
         return notes
 
 
@@ -90,21 +88,16 @@ def plan_predictions(model: Any, files: Files, separator: str, *, bookmarks: boo
         notes += [note for source in sources for note in source.notes][:5]
         orders = [_order(sources[0], source) for source in sources]
         predictors = (
-            _Predictor(model, recipe, files.reading, separator, *both)
-            for both in zip(layouts, orders, strict=True)
+            _Predictor(model, recipe, files.reading, separator, *both) for both in zip(layouts, orders, strict=True)
         )
         tasks = (task for predictor in predictors for task in predictor.tasks(bookmarks))
     added = _added_names(model)
     taken = set(map(name_key, names))
     suffix = next(
-        s
-        for s in ["", *(f"_{n}" for n in range(2, len(names) + 3))]
-        if not taken & {name_key(a + s) for a in added}
+        s for s in ["", *(f"_{n}" for n in range(2, len(names) + 3))] if not taken & {name_key(a + s) for a in added}
     )
     if suffix:
-        notes.append(
-            f"The input has a column of the same name as a new one, so the new ones end in {suffix}."
-        )
+        notes.append(f"The input has a column of the same name as a new one, so the new ones end in {suffix}.")
     return Plan(csv_header([*names, *(name + suffix for name in added)], separator), tasks, notes)
 
 
@@ -179,9 +172,7 @@ class _Predictor(NamedTuple):
         if feature.categories and len(unseen := words.codes[feature.codes(words) == UNSEEN]):
             name = f"The column {quoted(feature.column)}"
             outcome.unseen[name] = len(unseen)
-            outcome.examples[name] = [
-                quoted(words.texts[c].as_py()) for c in np.unique(unseen)[:_MOST_EXAMPLES]
-            ]
+            outcome.examples[name] = [quoted(words.texts[c].as_py()) for c in np.unique(unseen)[:_MOST_EXAMPLES]]
         return words
 
 

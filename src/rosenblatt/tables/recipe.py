@@ -43,10 +43,7 @@ class Feature(msgspec.Struct, frozen=True, omit_defaults=True):
         """Each cell's place among the categories, or BLANK or UNSEEN."""
         if self.flag:
             texts = words.texts.to_pylist()
-            places = {text: _TRUTH[text.lower()] for text in texts if text.lower() in _TRUTH} | {
-                "0": 0,
-                "1": 1,
-            }
+            places = {text: _TRUTH[text.lower()] for text in texts if text.lower() in _TRUTH} | {"0": 0, "1": 1}
         else:
             places = {text: place for place, text in enumerate(self.categories or ())}
         return words.recoded(places | {"": BLANK}, UNSEEN)
@@ -108,9 +105,7 @@ def choose_feature(name: str, facts: Facts, mark: str, *, asked_for: bool) -> Fe
     if facts.counts[NUMBER] or facts.counts[UNCLEAR]:
         check_numbers(name, facts, mark, "leave the column out with --ignore")
         return Feature(name)
-    texts = sorted(facts.texts or (), key=lambda text: (text.casefold(), text))[
-        1 if facts.counts[EMPTY] else 0 :
-    ]
+    texts = sorted(facts.texts or (), key=lambda text: (text.casefold(), text))[1 if facts.counts[EMPTY] else 0 :]
     few = len(texts) <= min(FEW_CATEGORIES, max(facts.counts[TEXT] // 2, min(5, facts.counts[TEXT] - 1)))
     if not facts.counts[TEXT]:
         reason = "empty"
@@ -124,9 +119,7 @@ def choose_feature(name: str, facts: Facts, mark: str, *, asked_for: bool) -> Fe
         many = counted(len(texts), "distinct value") if texts else f"over {MOST_CATEGORIES:,} distinct values"
         reason = f"identifiers or free text, with {many}"
     if asked_for:
-        raise DataError(
-            f"The column {quoted(name)} cannot be a feature: it is {reason}. Take it out of --features."
-        )
+        raise DataError(f"The column {quoted(name)} cannot be a feature: it is {reason}. Take it out of --features.")
     return reason
 
 
@@ -159,7 +152,5 @@ def why_unclear(text: str, mark: str) -> str:
             "Name the file's decimal mark, with --decimal . or --decimal ,"
         )
     if re.fullmatch(r"[-+\d.,eE ]+", text) and OTHER_MARK[mark] in text:
-        return (
-            f"{quoted(text)} does not go with the file's decimal mark, {mark!r}. Mend it, or pass --decimal."
-        )
+        return f"{quoted(text)} does not go with the file's decimal mark, {mark!r}. Mend it, or pass --decimal."
     return f"{quoted(text)} is not a plain, finite number. Take out any unit or symbol, or pass --ignore."

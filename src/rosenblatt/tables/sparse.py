@@ -30,9 +30,7 @@ def load_sparse(files: Files, columns: Columns, *, regression: bool) -> Table:
     if not regression:
         values, y = np.unique(y, return_inverse=True)
         texts = {text: Example((0, 0), files.label, text) for text in map(label_text, values.tolist())}
-        classes = choose_classes(
-            f"The label of {files.label}", texts if len(texts) <= MOST_CLASSES else None, len(y)
-        )
+        classes = choose_classes(f"The label of {files.label}", texts if len(texts) <= MOST_CLASSES else None, len(y))
         check_weight_count(width, len(classes))
     X = vstack([indices_from(block.X, first, width) for block in blocks], format="csr")
     starts = accumulate((len(block.y) for block in blocks), initial=0)

@@ -65,9 +65,7 @@ class Stream:
                     file.seek(offset)
                 yield file
         except UnicodeError as error:
-            raise DataError(
-                f"{self.label} is not {self.encoding} text ({error}). Check --encoding."
-            ) from None
+            raise DataError(f"{self.label} is not {self.encoding} text ({error}). Check --encoding.") from None
         except (EOFError, zlib.error, gzip.BadGzipFile) as error:
             raise DataError(f"{self.label} is a cut-off or damaged gzip file: {error}.") from None
 

@@ -81,6 +81,4 @@ class Surveyor(NamedTuple):
             return None
         # Arrow numbers the texts in the order in which they first come.
         rows = np.searchsorted(np.maximum.accumulate(words.codes), np.arange(len(words.texts))).tolist()
-        return {
-            text: self.example(row, text) for text, row in zip(words.texts.to_pylist(), rows, strict=True)
-        }
+        return {text: self.example(row, text) for text, row in zip(words.texts.to_pylist(), rows, strict=True)}

@@ -48,9 +48,7 @@ def write_batches(batches: Iterator[Any], path: Path) -> int:
         if path.suffix.lower() == ".parquet":
             from pyarrow.parquet import ParquetWriter
 
-            write = stack.enter_context(
-                ParquetWriter(stack.enter_context(atomic_write(path)), first.schema)
-            ).write
+            write = stack.enter_context(ParquetWriter(stack.enter_context(atomic_write(path)), first.schema)).write
         else:
             separator = separator_for(path)
             output = stack.enter_context(csv_output(path))
@@ -69,9 +67,7 @@ class _Terminal:
     """Spells out the control characters that a terminal would obey."""
 
     def write(self, content: Any) -> None:
-        sys.stdout.write(
-            re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda c: repr(c[0])[1:-1], bytes(content).decode())
-        )
+        sys.stdout.write(re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda c: repr(c[0])[1:-1], bytes(content).decode()))
 
 
 def csv_header(names: Sequence[str], separator: str = ",") -> Any:

@@ -15,9 +15,7 @@ def steepest_curvature(parts: Parts, *, intercept: bool) -> float:
     mask = np.append(np.ones(size - 1), intercept)
 
     def times(vector: Floats) -> Floats:
-        return np.asarray(
-            mask * loss_and_gradient(parts, (mask * vector.ravel())[np.newaxis], zero_targets=True)[1][0]
-        )
+        return np.asarray(mask * loss_and_gradient(parts, (mask * vector.ravel())[np.newaxis], zero_targets=True)[1][0])
 
     start = times(np.random.default_rng(0).standard_normal(size))
     if not start.any():

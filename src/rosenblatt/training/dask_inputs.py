@@ -80,9 +80,7 @@ def _output(weights: Floats, biases: Floats, finish: Finish, empty: Array, names
 def _blocks(collection: Any) -> list[Any]:
     if not hasattr(collection, "chunks"):
         return list(collection.to_delayed())
-    whole_rows = (
-        collection.rechunk({1: -1}) if collection.ndim == 2 and collection.numblocks[1] > 1 else collection
-    )
+    whole_rows = collection.rechunk({1: -1}) if collection.ndim == 2 and collection.numblocks[1] > 1 else collection
     return list(whole_rows.to_delayed().ravel())
 
 
@@ -99,11 +97,7 @@ def _measured(collection: Any) -> tuple[int, ...]:
 def _aligned(X: Any, y: Any, sample_weight: Any) -> Blocks:
     width_of(X)
     rows = _blocks(X)
-    weights = (
-        [None] * len(rows)
-        if sample_weight is None
-        else _cut_like(X, len(rows), sample_weight, "sample_weight")
-    )
+    weights = [None] * len(rows) if sample_weight is None else _cut_like(X, len(rows), sample_weight, "sample_weight")
     return list(zip(rows, _cut_like(X, len(rows), y, "y"), weights, strict=True))
 
 
@@ -120,9 +114,7 @@ def _cut_like(X: Any, count: int, column: Any, name: str) -> list[Any]:
         column = da.from_array(as_column(column, name), chunks=-1, name=False)
     own = _measured(column)
     if sum(own) != sum(lengths):
-        raise DataError(
-            f"X has {sum(lengths)} rows and {name} has {sum(own)}: inconsistent numbers of samples."
-        )
+        raise DataError(f"X has {sum(lengths)} rows and {name} has {sum(own)}: inconsistent numbers of samples.")
     if own == lengths:
         return _blocks(column)
     pieces = [
@@ -132,8 +124,7 @@ def _cut_like(X: Any, count: int, column: Any, name: str) -> list[Any]:
     whole = column if _lengths(column) else da.concatenate(pieces)
     ends = np.cumsum(lengths)
     return [
-        delayed(np.concatenate)(_blocks(whole[end - length : end]))
-        for length, end in zip(lengths, ends, strict=True)
+        delayed(np.concatenate)(_blocks(whole[end - length : end])) for length, end in zip(lengths, ends, strict=True)
     ]
 
 
@@ -149,12 +140,7 @@ def _in_part(number: int, function: Callable[..., Any], *blocks: Any) -> Any:
 
 
 def _parts(
-    X: Any,
-    make: Callable[..., Part],
-    blocks: Blocks,
-    lengths: list[int],
-    n_jobs: int | None,
-    totals: Any = None,
+    X: Any, make: Callable[..., Part], blocks: Blocks, lengths: list[int], n_jobs: int | None, totals: Any = None
 ) -> DaskParts:
     if not sum(lengths):
         raise DataError("X has no rows.")

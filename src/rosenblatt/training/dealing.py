@@ -38,10 +38,7 @@ def parts_differ(parts: DaskParts) -> bool:
     for place in used:
         totals, moments = parts.class_totals[place], each[place]
         gap = np.abs(np.append(totals / totals.sum(), moments.mean) - mean)
-        if (
-            moments.count
-            and (gap > spread * (_TOLERATED_GAP + _BY_CHANCE / np.sqrt(moments.count)))[common].any()
-        ):
+        if moments.count and (gap > spread * (_TOLERATED_GAP + _BY_CHANCE / np.sqrt(moments.count)))[common].any():
             return True
     return False
 
@@ -56,9 +53,7 @@ def dealt(parts: DaskParts) -> Iterator[DaskParts]:
     count = len(parts.parts)
     with tempfile.TemporaryDirectory(prefix="rosenblatt-") as folder:
         paths = [Path(folder, str(number)) for number in range(count)]
-        starts = parts.each(
-            [partial(_write_hands, *place) for place in zip(paths, _deals(parts), strict=True)]
-        )
+        starts = parts.each([partial(_write_hands, *place) for place in zip(paths, _deals(parts), strict=True)])
         by_hand = zip(*starts, strict=True)
         yield replace(parts, parts=[delayed(partial(_read_hand, paths, offsets))() for offsets in by_hand])
 
@@ -74,9 +69,7 @@ def _hands(deal: tuple[int, int], part: Part) -> Iterator[bytes]:
     table = part.X.to_scipy() if isinstance(part.X, Csr) else part.X
     for hand in range(count):
         some = np.sort(order[(hand - number) % count :: count])
-        yield pickle.dumps(
-            (table[some], part.y[some], part.weight[some] if len(part.weight) else part.weight), 5
-        )
+        yield pickle.dumps((table[some], part.y[some], part.weight[some] if len(part.weight) else part.weight), 5)
 
 
 def _join(cards: Iterable[bytes]) -> Part:
@@ -110,10 +103,7 @@ def _shuffled_on_cluster(parts: DaskParts) -> list[Any]:
     import dask.dataframe as dd
 
     count = len(parts.parts)
-    frames = [
-        delayed(partial(_hands_frame, deal))(part)
-        for deal, part in zip(_deals(parts), parts.parts, strict=True)
-    ]
+    frames = [delayed(partial(_hands_frame, deal))(part) for deal, part in zip(_deals(parts), parts.parts, strict=True)]
     with dask.config.set({"dataframe.convert-string": False}):
         table = dd.from_delayed(frames, {"hand": int, "part": int, "cards": object}, verify_meta=False)
         hands = table.set_index("hand", divisions=list(range(count + 1))).to_delayed()

@@ -25,9 +25,7 @@ class Descent(NamedTuple):
     complaint: str = ""
 
 
-def descend(
-    steps: Steps, work: int, start: Floats, max_iter: int, tol: float | None, advance: Advance
-) -> Descent:
+def descend(steps: Steps, work: int, start: Floats, max_iter: int, tol: float | None, advance: Advance) -> Descent:
     """Take the cost, stop if it is within `tol` of the last or has blown up, record, update, and repeat.
 
     An iteration takes about `work` multiplications. Cheap ones run in batches, and any past the stop are dropped.

@@ -30,12 +30,8 @@ class CrossEntropy:
         variance = np.where(moments.variance > 0, moments.variance, (moments.mean - self._shift) ** 2)
         self._penalty = np.append(variance if standardize else np.ones(len(variance)), 0) / C
         # Rare columns owe most of their curvature to the penalty, so that counts toward their scale.
-        spread = np.sqrt(
-            variance + (moments.mean - self._shift) ** 2 + 4 * self._penalty[:-1] / moments.weight
-        )
-        self._scale = np.append(
-            np.divide(1, spread, out=np.zeros(len(spread)), where=variance > 0), intercept
-        )
+        spread = np.sqrt(variance + (moments.mean - self._shift) ** 2 + 4 * self._penalty[:-1] / moments.weight)
+        self._scale = np.append(np.divide(1, spread, out=np.zeros(len(spread)), where=variance > 0), intercept)
 
     @cached_property
     def safe_rate(self) -> float:
@@ -46,9 +42,7 @@ class CrossEntropy:
     def cost(self, parameters: Floats) -> float:
         return self._cost_and_gradient(parameters, self.parts, self.moments.weight)[0]
 
-    def descend(
-        self, rate: float, start: Floats, max_iter: int, tol: float | None, advance: Advance
-    ) -> Descent:
+    def descend(self, rate: float, start: Floats, max_iter: int, tol: float | None, advance: Advance) -> Descent:
         """Plain descent. Too high a rate overflows nothing here: the cost leaps about above where it began."""
         weight = self.moments.weight
         rates = rate * weight * np.append(np.ones(len(self._shift)), self.intercept)
@@ -57,9 +51,7 @@ class CrossEntropy:
             cost, gradient = self._cost_and_gradient(parameters, self.parts, weight)
             return cost, rates * gradient
 
-        run = descend(
-            stepwise(cost_and_step), self.parts.shape[0] * start.size, start, max_iter, tol, advance
-        )
+        run = descend(stepwise(cost_and_step), self.parts.shape[0] * start.size, start, max_iter, tol, advance)
         costs = np.append(run.history.costs if len(run.history) else [], self.cost(run.parameters))
         late = costs[-1:] if run.stop_reason == "converged" else costs[-(2 + len(costs) // 4) :]
         if run.stop_reason == "diverged" or (late.max() > costs[0] * (1 + 1e-9) and rate > self.safe_rate):
@@ -74,20 +66,13 @@ class CrossEntropy:
         if sample is None and start.size > _MOST_NEWTON_PARAMETERS:
             now, done = self._quasi_newton(start, None, max_iter, tol, recorder, advance)
         elif sample is None:
-            now, done, _ = self._newton(
-                self.parts, self.moments.weight, start, max_iter, tol, recorder, advance
-            )
+            now, done, _ = self._newton(self.parts, self.moments.weight, start, max_iter, tol, recorder, advance)
         else:
             unseen = Recorder("costs", start.shape)
             now, _, root = self._newton(*sample, start, 20, 1e-2, unseen, advance)
             now, done = self._quasi_newton(now, root, max_iter, tol, recorder, advance)
-        reason: StopReason = (
-            "converged" if done else "max_iter" if len(recorder.values) >= max_iter else "stalled"
-        )
-        complaints = {
-            "max_iter": out_of_iterations(max_iter),
-            "stalled": "Rounding stopped training short of tol.",
-        }
+        reason: StopReason = "converged" if done else "max_iter" if len(recorder.values) >= max_iter else "stalled"
+        complaints = {"max_iter": out_of_iterations(max_iter), "stalled": "Rounding stopped training short of tol."}
         return Descent(now, reason, recorder.history(), complaints.get(reason, ""))
 
     def _cost_and_gradient(self, parameters: Floats, parts: Parts, weight: float) -> tuple[float, Floats]:
@@ -117,14 +102,7 @@ class CrossEntropy:
         return LocalParts(Part(rows, read_only(whole.y[some]), weights), 1), float(weights.sum()) or len(some)
 
     def _newton(
-        self,
-        parts: Parts,
-        weight: float,
-        now: Floats,
-        max_iter: int,
-        tol: float,
-        recorder: Recorder,
-        advance: Advance,
+        self, parts: Parts, weight: float, now: Floats, max_iter: int, tol: float, recorder: Recorder, advance: Advance
     ) -> tuple[Floats, bool, Floats]:
         """Gives the parameters, whether they converged, and a root of the last inverse Hessian."""
         cost, gradient = self._cost_and_gradient(now, parts, weight)
@@ -133,9 +111,7 @@ class CrossEntropy:
         for _ in range(max_iter):
             recorder.add(cost, now)
             advance(1)
-            hessian = (
-                sum(parts.map(_part_hessian, now, self._shift)) * np.outer(scale, scale) / weight + ridge
-            )
+            hessian = sum(parts.map(_part_hessian, now, self._shift)) * np.outer(scale, scale) / weight + ridge
             root = _inverse_root(hessian)
             step = root @ (slope @ root)
             gain, length = step @ slope, 1 / max(1, np.abs(step).max() / 20)
@@ -152,13 +128,7 @@ class CrossEntropy:
         return now, False, root
 
     def _quasi_newton(
-        self,
-        start: Floats,
-        root: Floats | None,
-        max_iter: int,
-        tol: float,
-        recorder: Recorder,
-        advance: Advance,
+        self, start: Floats, root: Floats | None, max_iter: int, tol: float, recorder: Recorder, advance: Advance
     ) -> tuple[Floats, bool]:
         """SciPy's L-BFGS, in coordinates in which the Hessian is near the identity if `root` is known."""
         from scipy.optimize import minimize
@@ -183,13 +153,7 @@ class CrossEntropy:
         bounds = None if root is None else [(-1e9, 1e9)] * start.size
         options = {"maxiter": max_iter, "maxfun": 50 * max_iter, "gtol": tol, "ftol": 1e-15, "maxcor": 15}
         result = minimize(
-            evaluate,
-            np.zeros(start.size),
-            jac=True,
-            method="L-BFGS-B",
-            bounds=bounds,
-            callback=record,
-            options=options,
+            evaluate, np.zeros(start.size), jac=True, method="L-BFGS-B", bounds=bounds, callback=record, options=options
         )
         flat = np.abs(result.jac).max() <= tol if result.nit >= max_iter else _is_flat(result.jac, tol)
         return parameters(result.x), bool(flat)

@@ -71,9 +71,7 @@ class LocalEpoch:
         places = skipper.places_at_risk(order)
         if places is None:
             return 0, skipper.reference
-        reached = self._visit(
-            state, order.take(places) if len(order) else places, 0, len(places), skipper.reference
-        )
+        reached = self._visit(state, order.take(places) if len(order) else places, 0, len(places), skipper.reference)
         if state.rule[kernel.DRIFT] <= state.rule[kernel.DRIFT_LIMIT]:
             return self._count, NO_REFERENCE
         return int(places[reached - 1]) + 1, NO_REFERENCE

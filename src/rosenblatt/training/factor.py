@@ -117,10 +117,7 @@ def _factor_from_moments(parts: Parts) -> Factor | None:
         if values[0] < _TRUSTED_EIGENVALUE * values[-1]:
             whitening = np.zeros((len(centre), len(varying) + 1))
             whitening[varying, :-1], whitening[-2, -1] = vectors / sizes / spread[:, np.newaxis], 1
-            root = (
-                _correction(sum(parts.map(partial(_gram, centre=centre, whitening=whitening))) / weight)
-                @ root
-            )
+            root = _correction(sum(parts.map(partial(_gram, centre=centre, whitening=whitening))) / weight) @ root
     return Factor(float(weight), np.delete(centre, -2), np.delete(root, -2, axis=1))
 
 
@@ -141,7 +138,8 @@ def _gram(part: Part, centre: Floats, whitening: Floats | None = None) -> Floats
     blocks = centred_blocks(part, centre)
     with np.errstate(invalid="ignore", over="ignore"):
         mapped = blocks if whitening is None else (block @ whitening for block in blocks)
-        return np.asarray(sum(block.T @ block for block in mapped))
+        # Unlike @, dot lets other threads run even when its result is small.
+        return np.asarray(sum(np.dot(block.T, block) for block in mapped))
 
 
 def _pivot(part: Part) -> Floats:

@@ -14,9 +14,7 @@ from rosenblatt.training.state import aligned_zeros, narrow, widen
 _VALUES_IN_CACHE = 2**15
 
 
-def loss_and_gradient(
-    parts: Parts, parameters: Floats, *, zero_targets: bool = False
-) -> tuple[float, Floats]:
+def loss_and_gradient(parts: Parts, parameters: Floats, *, zero_targets: bool = False) -> tuple[float, Floats]:
     """At (outputs, features + 1) parameters. For squared error the gradient is halved, as in the lesson.
 
     With `zero_targets`, that gradient is [X 1]'[X 1] times the parameters.
@@ -30,9 +28,7 @@ def loss_and_gradient(
 def _part_gradient(part: Part, weights: Floats, zero_targets: bool) -> tuple[float, Floats]:
     targets = read_only(np.zeros(len(part.y))) if zero_targets else part.y
     gradient = aligned_zeros(*weights.shape)
-    return sum_gradient(
-        part.X, targets, part.weight, read_only(weights), np.empty(len(weights)), gradient
-    ), gradient
+    return sum_gradient(part.X, targets, part.weight, read_only(weights), np.empty(len(weights)), gradient), gradient
 
 
 def centred_blocks(part: Part, centre: Floats) -> Iterator[Floats]:

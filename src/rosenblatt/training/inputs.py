@@ -77,9 +77,7 @@ def weighted_by_class(weights: Floats, by_class: Floats, codes: Array) -> Floats
 
 def check_some_weight(some: object) -> None:
     if not some:
-        raise DataError(
-            "Every row's sample weight or class weight is zero, so there is nothing to learn from."
-        )
+        raise DataError("Every row's sample weight or class weight is zero, so there is nothing to learn from.")
 
 
 def check_classes(classes: Array) -> None:

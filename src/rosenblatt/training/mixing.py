@@ -61,9 +61,7 @@ class _Mixing:
         mixed = sum(count / visits * bank[0] for count, bank, _ in results)
         if len(state.bank) == 2:
             # The average is over every visit in every part. See `kernels.perceptron` for how it is kept.
-            state.bank[1] += state.rule[CLOCK] * (mixed - state.bank[0]) + sum(
-                bank[1] for _, bank, _ in results
-            )
+            state.bank[1] += state.rule[CLOCK] * (mixed - state.bank[0]) + sum(bank[1] for _, bank, _ in results)
         state.bank[0] = mixed
         state.rule[CLOCK] += visits
         state.epoch += 1
@@ -74,9 +72,7 @@ def _train_part(shared: RowState, number: int, part: Part) -> tuple[float, Float
     state = shared.copy()
     state.bank[1:], state.rule[CLOCK] = 0, 0
     state.seed = int(np.random.SeedSequence([shared.seed, number]).generate_state(1)[0])
-    tally = (
-        LocalEpoch(part, state, shuffled=True, skip=False)(state) if part.used_rows() else Tally(0, 0, True)
-    )
+    tally = LocalEpoch(part, state, shuffled=True, skip=False)(state) if part.used_rows() else Tally(0, 0, True)
     return state.rule[CLOCK], state.bank, tally
 
 

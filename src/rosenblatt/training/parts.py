@@ -107,9 +107,7 @@ def refuse_rows(rows: Rows, names: Any = None) -> NoReturn:
 def block_spans(rows: Rows) -> list[tuple[int, int]]:
     """Row ranges of a few milliseconds' work each, but long enough to outweigh a result as wide as a row."""
     n_rows, n_columns = rows.shape
-    count = (len(stored_values(rows)) if isinstance(rows, Csr) else rows.size) // max(
-        _VALUES_A_BLOCK, 64 * n_columns
-    )
+    count = (len(stored_values(rows)) if isinstance(rows, Csr) else rows.size) // max(_VALUES_A_BLOCK, 64 * n_columns)
     if count < 2:
         return [(0, n_rows)]
     count = min(count, n_rows)

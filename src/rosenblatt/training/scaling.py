@@ -102,6 +102,4 @@ def part_moments(part: Part) -> ColumnMoments:
             second += (1 - filled) * pivot**2
         else:
             filled[:] = 1
-        return ColumnMoments(
-            weight, part.used_rows(), pivot + first, np.maximum(second - first**2, 0), filled
-        )
+        return ColumnMoments(weight, part.used_rows(), pivot + first, np.maximum(second - first**2, 0), filled)

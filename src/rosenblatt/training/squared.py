@@ -41,9 +41,7 @@ class SquaredError:
     def stable_limit(self) -> float:
         if not self.factor:
             return stable_rate(steepest_curvature(self.parts, intercept=self.intercept))
-        return stable_rate(
-            self.weight * float(np.linalg.norm(self.factor.system()[0] * self._movable, 2)) ** 2
-        )
+        return stable_rate(self.weight * float(np.linalg.norm(self.factor.system()[0] * self._movable, 2)) ** 2)
 
     @cached_property
     def least_squares(self) -> Descent:
@@ -69,9 +67,7 @@ class SquaredError:
             recorder.add(self.cost(parameters), parameters)
         return Descent(answer, "converged", recorder.history())
 
-    def descend(
-        self, rate: float, start: Floats, max_iter: int, tol: float | None, advance: Advance
-    ) -> Descent:
+    def descend(self, rate: float, start: Floats, max_iter: int, tol: float | None, advance: Advance) -> Descent:
         """The lesson's descent. A rate past the limit counts as diverged even if the run ends before it shows."""
         rates = rate * self._movable
         if self.factor:
@@ -81,10 +77,7 @@ class SquaredError:
             def steps(path: Floats, costs: Floats) -> None:
                 descend_matrix(*system, path.reshape(len(path), -1), costs)
         else:
-            work, steps = (
-                self.parts.shape[0] * self.parts.shape[1],
-                stepwise(lambda now: self._step(now, rates)),
-            )
+            work, steps = (self.parts.shape[0] * self.parts.shape[1], stepwise(lambda now: self._step(now, rates)))
         run = descend(steps, work, start, max_iter, tol, advance)
         if run.stop_reason == "diverged" or (self._is_unstable(rate) and not self._has_arrived(run)):
             return diverged(run, rate, self.stable_limit)
@@ -140,10 +133,7 @@ class SquaredError:
             gain = (gain > 0) / scaling.variance[gain > 0].mean()
 
         def downhill(gradient: Floats) -> tuple[Floats, float]:
-            centred, constant = (
-                gradient[0, :-1] - scaling.shift * gradient[0, -1],
-                gradient[0, -1] * self.intercept,
-            )
+            centred, constant = (gradient[0, :-1] - scaling.shift * gradient[0, -1], gradient[0, -1] * self.intercept)
             step = gain * centred
             return -np.append(step, constant - scaling.shift @ step)[np.newaxis], step @ centred + constant**2
 
@@ -155,16 +145,10 @@ class SquaredError:
         for _ in range(max_iter):
             recorder.add(max(loss, 0) / self.weight, now)
             advance(1)
-            bend, change = (
-                loss_and_gradient(self.parts, direction, zero_targets=True) if slope > flat else (0, now)
-            )
+            bend, change = loss_and_gradient(self.parts, direction, zero_targets=True) if slope > flat else (0, now)
             if bend:
                 length = slope / bend
-                now, gradient, loss = (
-                    now + length * direction,
-                    gradient + length * change,
-                    loss - length * slope,
-                )
+                now, gradient, loss = (now + length * direction, gradient + length * change, loss - length * slope)
                 steepest, new_slope = downhill(gradient)
                 direction, slope = steepest + new_slope / slope * direction, new_slope
             if not bend or slope <= flat:

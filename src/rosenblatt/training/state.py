@@ -127,9 +127,7 @@ class RowState:
         arrays |= {"seed": np.array(divmod(self.seed, 2**32)), "epoch": np.array(self.epoch)}
         arrays |= zip(("running", "sums"), narrow(self.bank, self.n_features), strict=False)
         if self.scaling.size:
-            arrays["shift"], arrays["variance"] = self.scaling[
-                [kernel.SHIFT, online.VARIANCE], : self.n_features
-            ]
+            arrays["shift"], arrays["variance"] = self.scaling[[kernel.SHIFT, online.VARIANCE], : self.n_features]
         if self.pocket is not None:
             arrays["pocket"] = narrow(self.pocket, self.n_features)
         return arrays
@@ -138,9 +136,7 @@ class RowState:
     def imported(cls, arrays: Mapping[str, Floats], outputs: int, n_features: int) -> "RowState":
         """The state that `export` gave. Raises KeyError or ValueError if the arrays do not fit."""
         high, low = arrays["seed"].reshape(2).tolist()
-        state = cls.zero(
-            outputs, n_features, "average" if "sums" in arrays else "last", int(high) << 32 | int(low)
-        )
+        state = cls.zero(outputs, n_features, "average" if "sums" in arrays else "last", int(high) << 32 | int(low))
         state.epoch = int(arrays["epoch"].item())
         if not (0 <= state.seed < 2**63 and 0 <= state.epoch < 2**63):
             raise ValueError("the seed or the epoch is out of range")
@@ -149,9 +145,7 @@ class RowState:
         for plane, name in zip(state.bank, ("running", "sums"), strict=False):
             plane[:] = widen(arrays[name].reshape(outputs, n_features + 1))
         if "shift" in arrays:
-            state.set_scaling(
-                Scaling(arrays["shift"].reshape(n_features), arrays["variance"].reshape(n_features))
-            )
+            state.set_scaling(Scaling(arrays["shift"].reshape(n_features), arrays["variance"].reshape(n_features)))
         if "pocket" in arrays:
             state.pocket = widen(arrays["pocket"].reshape(outputs, n_features + 1))
         return state
