@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench detector
+.PHONY: demo test lint bench picture detector
 
 demo: .venv/has-all
 	$(BIN)/rosenblatt demo
@@ -14,6 +14,9 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+picture: .venv/has-all
+	$(BIN)/python docs/images/draw.py
 
 # Remakes the built-in detector. WAVEFORMS is the folder that holds california/.
 detector: .venv/has-all

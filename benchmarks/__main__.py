@@ -70,9 +70,7 @@ def run_group(name, context, bandwidth, only):
             figures.append(item)
         elif isinstance(item, Case) and only in item.name:
             if not ratios:
-                print(
-                    "| Work | Against | Our time | Ratio | Target | Peak MB | Bandwidth |\n|---|---|---|---|---|---|---|"
-                )
+                print("| Work | Against | Our time | Ratio | Target | Peak MB | Bandwidth |\n|" + "---|" * 7)
             row, ratio, agreed = measure(item, bandwidth)
             print(row, flush=True)
             ratios.append((ratio, item.peer))
@@ -101,9 +99,7 @@ def main():
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         bandwidth = memory_bandwidth()
         versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
-        print(
-            f"Seed {options.seed}, on {os.cpu_count()} {platform.machine()} cores, one of which reads {bandwidth / 1e9:.0f} GB/s."
-        )
+        print(f"Seed {options.seed}, on {os.cpu_count()} cores, one of which reads {bandwidth / 1e9:.0f} GB/s.")
         print(f"Python {platform.python_version()}, {versions}.")
         context = Context(options.seed, options.scale, Path(folder))
         agreed = [run_group(name, context, bandwidth, options.only) for name in options.groups or GROUPS]

@@ -115,9 +115,7 @@ def main(folder):
     print(f"Clean records with a second detection within 20 s of P: {repeats} of {len(records)}")
     for sensitive in (False, True):
         scan = seismic.scan(folder / "continuous", sensitive=sensitive)
-        print(
-            f"Built-in model on continuous records, sensitive={sensitive}: {len(scan.detections) / scan.hours:.1f} an hour"
-        )
+        print(f"Continuous records, sensitive={sensitive}: {len(scan.detections) / scan.hours:.1f} an hour")
 
 
 if __name__ == "__main__":

@@ -55,7 +55,7 @@ def to_onnx(model: Any, dtype: Any = np.float64) -> Any:
         node("Add", ["products", "biases"], ["sums"]),
         node("Reshape", ["sums", "shape"], [score]),
     ]
-    outputs = {score: (double, ["N"] if single else ["N", len(parameters)])}
+    outputs: dict[str, Any] = {score: (double, ["N"] if single else ["N", len(parameters)])}
     if isinstance(model, Classifier):
         constants["classes"] = _labels(model.classes_)
         if single:

@@ -14,7 +14,7 @@ def expand(patterns: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
     A name that exists is never a pattern. Folders are searched in sorted order, bar their hidden files.
     """
     found: dict[Path, tuple[Path, bool]] = {}
-    for pattern in map(os.fspath, patterns):
+    for pattern in (os.fspath(given) for given in patterns):
         if "://" in pattern:
             raise DataError(f"{pattern} is a URL. Download it first: only files are read.")
         exists = pattern == "-" or os.path.exists(pattern)  # noqa: PTH110

@@ -12,7 +12,7 @@ from rosenblatt.errors import SettingError
 def check_number(name: str, value: Any, *, zero: bool = False, also: tuple[str | None, ...] = ()) -> None:
     """Raise unless the setting is a finite number above 0 (or 0 itself, with `zero`), or one of `also`."""
     if isinstance(value, float | Real) and not isinstance(value, bool):
-        if math.isfinite(value) and (value > 0 or (zero and value == 0)):
+        if math.isfinite(value) and (float(value) > 0 or (zero and value == 0)):
             return
     elif isinstance(value, str | None) and value in also:
         return

@@ -4,6 +4,7 @@ import gc
 import os
 import sys
 from collections.abc import Sequence
+from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -22,9 +23,8 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-for place, command in enumerate(
-    [demo.demo, train.train, predict.predict, diagnose.diagnose, export.export, explore.explore]
-):
+_COMMANDS: list[Any] = [demo.demo, train.train, predict.predict, diagnose.diagnose, export.export, explore.explore]
+for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)
 app.command(seismic.app)
 

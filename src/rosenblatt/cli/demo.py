@@ -53,7 +53,7 @@ def demo(*, report: Path = Path("rosenblatt-demo.html")) -> None:
             lesson = not learner.standardize
             run = run_training(learner, table, folds=0 if lesson else None)
             if lesson:
-                counts = " ".join(map(str, learner.history_.mistakes[:10])) + " ..." * (learner.n_iter_ > 10)
+                counts = " ".join(map(str, run.as_json()["mistakes"][:10])) + " ..." * (learner.n_iter_ > 10)
                 run.verdict.append(f"Mistakes by epoch: {counts}")
             tables = run.tables()
             if run.witness is not None:

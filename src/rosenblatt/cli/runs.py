@@ -126,7 +126,7 @@ def _score(run: Run, untrained: Any, folds: int | None) -> None:
     if model.kind == "linear" and (model.learning_rate != "auto" or model.stop_reason_ != "converged"):
         best = LinearLearner(fit_intercept=model.fit_intercept, n_jobs=model.n_jobs)
         models.append(best.fit(table.X, table.y).parameters())
-    tie = model.tie_rule() if table.classes else "negative"
+    tie: Any = model.tie_rule() if table.classes else "negative"
     scores, run.spreads = training_scores(models, tie, table, model.n_jobs)
     run.training, run.least_squares = scores[0], scores[-1] if model.kind == "linear" else None
     run.folds = fold_count(table, folds)

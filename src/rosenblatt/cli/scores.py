@@ -64,7 +64,7 @@ class ValueScores(NamedTuple):
         return ValueScores(self.error + other.error, self.target.merge(other.target))
 
     def as_json(self) -> dict[str, Any]:
-        mse, variance = self.error / self.target.count, float(self.target.variance[0])
+        mse, variance = self.error / self.target.n_rows, float(self.target.variance[0])
         return {"mse": mse, "r2": 1 - mse / variance if variance else np.nan}
 
 
@@ -104,7 +104,7 @@ def held_out_scores(untrained: Any, table: Table, folds: int) -> Scores | None:
     order = np.random.default_rng(0).permutation(len(table.y))
     order = order[np.argsort(table.y[order], kind="stable")] if table.classes else order
     fold_of = np.argsort(order) % folds
-    predicted = np.empty(len(order), np.intp if table.classes else np.float64)
+    predicted: Array = np.empty(len(order), np.intp if table.classes else np.float64)
 
     def predict(fold: int) -> bool:
         unseen = fold_of == fold

@@ -139,9 +139,7 @@ def _several_classes(table: Table, classes: list[str]) -> Diagnosis:
             _proof(table, witness),
         ]
     elif separable:
-        verdict = [
-            f"Separable: one joint model classifies all {counted(len(table.y), 'row')}, so the perceptron must converge."
-        ]
+        verdict = [f"Separable: one joint model classifies all {len(table.y):,} rows, so the perceptron must converge."]
     else:
         verdict = ["Undecided: a joint model may classify every row, but none was found, and no proof against it."]
     apart = [quoted(label) for label, result in zip(classes, alone, strict=True) if result.separable]

@@ -1,4 +1,4 @@
-"""The widest margin and the radius of Novikoff's bound, both with a 1 appended to each row."""
+"""The widest margin, with a 1 appended to each row."""
 
 import numpy as np
 
@@ -24,12 +24,3 @@ def widest_margin(sides: Sides, boundary: Floats) -> float:
             break
         working = np.append(working, missed)
     return float(best)
-
-
-def radius(sides: Sides) -> float:
-    """The length of the longest row."""
-    if isinstance(sides.table, np.ndarray):
-        squares = np.einsum("ij,ij->i", sides.table, sides.table, dtype=np.float64)
-    else:
-        squares = sides.table.astype(np.float64).power(2).sum(axis=1)
-    return float(np.sqrt(1 + squares.max()))

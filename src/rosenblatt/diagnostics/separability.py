@@ -11,6 +11,7 @@ from rosenblatt.arrays import Floats, Integers
 from rosenblatt.diagnostics import hulls, margin
 from rosenblatt.diagnostics.proofs import hulls_meet, separates
 from rosenblatt.diagnostics.sides import Sides, lowest
+from rosenblatt.kernels.rows import row_lengths
 from rosenblatt.neuron import Neuron
 
 _MOST_ROUNDS, _ROWS_A_TRY = 200, 20
@@ -45,7 +46,7 @@ class Separability:
     @cached_property
     def radius(self) -> float | None:
         """The length of the longest row, with a 1 appended."""
-        return self._sides and margin.radius(self._sides)
+        return float(row_lengths(self._sides.rows).max()) if self._sides else None
 
     @property
     def mistake_bound(self) -> float | None:

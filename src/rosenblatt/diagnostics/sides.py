@@ -35,7 +35,7 @@ class Sides:
         self.rows, self.later = rows, later
         self.n_rows, self.width = rows.shape
         self.signs = 2 * later.astype(np.int8) - 1
-        self.table = rows.to_scipy() if isinstance(rows, Csr) else rows
+        self.table: Any = rows.to_scipy() if isinstance(rows, Csr) else rows
 
     @classmethod
     def of(cls, X: Any, y: Any) -> "Sides":

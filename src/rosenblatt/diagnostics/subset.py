@@ -58,7 +58,7 @@ def _search(signed: Floats, later: Array) -> Floats:
                 right, weights = count, weights + step * direction
                 weights = weights / np.linalg.norm(weights)
         best = max(best, (right, weights), key=lambda found: found[0])
-    return best[1]
+    return np.asarray(best[1])
 
 
 def _smooth_minimum(signed: Floats, start: Floats, sharpness: float) -> Floats:

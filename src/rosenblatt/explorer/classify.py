@@ -39,6 +39,9 @@ _COLUMNS = {
 class Classify:
     """The textbook rule on two features. A click adds a point, or removes the one under it."""
 
+    _points: Any
+    _codes: Any
+
     def __init__(self, offers: dict[str, Offer]) -> None:
         self._offers = offers
         self.data, self.across, self.up = choice("Data", list(offers)), choice("Across", []), choice("Up", [])
@@ -123,7 +126,7 @@ class Classify:
             return
         offer, names = self._offers[self.data.value], (self.across.value, self.up.value)
         some = sample(len(offer.X), MOST_POINTS)
-        self._points = offer.X[np.ix_(some, [offer.features.index(name) for name in names])]
+        self._points = offer.X[some][:, [offer.features.index(name) for name in names]]
         self._codes = np.asarray(offer.codes)[some]
         shown, self._box = Box.around(self._points, 0.15), Box.around(self._points, 5)
         with pn.io.hold():

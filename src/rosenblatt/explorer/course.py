@@ -58,8 +58,8 @@ def course_of(points: Floats, codes: Array, *, by_update: bool, **settings: Any)
                 Frame(rule, f"Epoch {entry + 1:,} of {len(history):,} made {counted(mistakes, 'mistake')}.{now}")
             )
     converged, right = model.stop_reason_ == "converged", np.count_nonzero(model.predict(points) == codes)
-    stop = "Converged" if converged else "Not converged"
-    summary = f"{stop} after {counted(model.n_iter_, 'epoch')}. The weights kept get {right:,} of {len(codes):,} points right."
+    stop = f"{'Converged' if converged else 'Not converged'} after {counted(model.n_iter_, 'epoch')}."
+    summary = f"{stop} The weights kept get {right:,} of {len(codes):,} points right."
     return Course(frames, kept, summary, converged)
 
 

@@ -32,7 +32,7 @@ def serve(own: Offer | None, port: int, ready: Callable[[str], object]) -> None:
 
 
 def _refuse_strangers(application: Any, hosts: list[str]) -> None:
-    """Bokeh checks only a websocket's Origin. A foreign site could rebind its name to this machine, and read the page."""
+    """Bokeh checks only a websocket's Origin. A site could rebind its name to this machine, and read the page."""
     find_handler, origins = application.find_handler, [None, *(f"http://{host}" for host in hosts)]
 
     def guarded(request: Any, **options: Any) -> Any:

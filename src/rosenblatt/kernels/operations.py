@@ -4,7 +4,7 @@ Weights are contiguous float64, at least as long as a row. Every operation takes
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
@@ -53,7 +53,7 @@ def or_if_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
             return dense if isinstance(rows, types.Array) else sparse
 
         overload(dense, jit_options=INLINE_OPTIONS, strict=False)(choose)
-        return cast(Function, dense)
+        return dense
 
     return define
 

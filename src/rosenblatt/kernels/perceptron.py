@@ -65,7 +65,7 @@ def run_epoch(
     ahead, last = np.uint64(fetch_distance(rows)), np.uint64(stop - 1)
     fetching = len(order) > 0 or len(weights) > 1 or not dot_keeps_up(rows)
     for place in range(np.uint64(start), np.uint64(stop)):
-        i = place
+        i: Any = place
         if fetching:
             coming = min(place + ahead, last)
             if len(order):
@@ -203,7 +203,7 @@ def _add_scaled(rows: Any, i: Any, factor: float, weights: Floats, scaling: Floa
         change = load(scaling[GAIN], j) * (values - shift)
         store(weights, j, fma(spread(factor), change, load(weights, j)))
         moved = fma(change, shift, moved)
-    return total(moved)
+    return float(total(moved))
 
 
 @inlined

@@ -9,7 +9,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.kernels.compile import compiled
 from rosenblatt.kernels.operations import Csr, Rows, stored
 
-__all__ = ["LARGEST", "Csr", "Rows", "as_rows", "check_finite", "row_range", "stored_values"]
+__all__ = ["LARGEST", "Csr", "Rows", "as_rows", "check_finite", "row_lengths", "row_range", "stored_values"]
 
 LARGEST = 1e145
 """Training sums squares, which would overflow on larger values."""
@@ -55,7 +55,7 @@ def _as_numbers(X: Any) -> Array:
 
 def _convert(X: Any) -> Array:
     if isinstance(X, np.ma.MaskedArray):
-        return np.asarray(X.astype(_float_type(X.dtype)).filled(np.nan))
+        return np.asarray(np.ma.filled(X.astype(_float_type(X.dtype)), np.nan))
     if hasattr(X, "iloc") and X.ndim == 2:
         kinds = set(X.dtypes)
         if any(kind.kind in "cmM" for kind in kinds):
@@ -101,7 +101,7 @@ def _scipy_from_tensor(tensor: Any) -> Any:
 
 
 def _as_csr(matrix: Any) -> Csr:
-    data = np.ascontiguousarray(matrix.data, dtype=_float_type(matrix.dtype))
+    data: Array = np.ascontiguousarray(matrix.data, dtype=_float_type(matrix.dtype))
     index = np.result_type(matrix.indices, matrix.indptr, np.int32)
     indices, indptr = (
         np.ascontiguousarray(a, dtype=index).view(f"u{index.itemsize}") for a in (matrix.indices, matrix.indptr)
@@ -146,6 +146,13 @@ def row_range(rows: Rows, start: int, stop: int) -> Rows:
 def stored_values(rows: Rows) -> Array:
     """All the numbers that the rows hold, as a flat view."""
     return rows.data[rows.indptr[0] : rows.indptr[-1]] if isinstance(rows, Csr) else rows.reshape(-1)
+
+
+def row_lengths(rows: Rows) -> Array:
+    """Each row's length, with a 1 appended."""
+    if isinstance(rows, Csr):
+        return np.asarray(np.sqrt(1 + rows.to_scipy().astype(np.float64).power(2).sum(axis=1)))
+    return np.asarray(np.sqrt(1 + np.einsum("ij,ij->i", rows, rows, dtype=np.float64)))
 
 
 def check_finite(rows: Rows, names: Any = None, *, first_row: int = 0) -> None:

@@ -111,8 +111,8 @@ class Descender(Learner):
         if moments:
             if state.scaling.size:
                 state.set_scaling(standard_scaling(moments, self.fit_intercept))
-            state.rule[kernel.CLOCK] = state.rule[online.SEEN] = moments.count
-            state.rule[online.MEAN_WEIGHT] = moments.weight / moments.count
+            state.rule[kernel.CLOCK] = state.rule[online.SEEN] = moments.n_rows
+            state.rule[online.MEAN_WEIGHT] = moments.weight / moments.n_rows
             state.rule[online.MEAN_SQUARE] = np.sum(moments.variance + moments.mean**2)
         return state
 

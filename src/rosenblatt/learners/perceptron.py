@@ -168,9 +168,9 @@ class PerceptronLearner(OneRowAtATime):
             )
             squares = (moments.variance + (moments.mean - scaling.shift) ** 2) * scaling.gain
         state.set_scaling(scaling)
-        state.rule[online.MEAN_WEIGHT] = moments.weight / moments.count
+        state.rule[online.MEAN_WEIGHT] = moments.weight / moments.n_rows
         state.rule[online.MEAN_SQUARE] = squares.sum()
-        return moments.count
+        return moments.n_rows
 
     def _set_rule(self, state: RowState) -> None:
         margin = None if isinstance(self.margin, str) else self.margin

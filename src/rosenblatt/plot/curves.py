@@ -121,7 +121,7 @@ def _curve(ax: Axes, steps: Array, values: Array, **style: Any) -> Array:
     """Draw what can be drawn of the values, and give that back."""
     drawable = np.flatnonzero(np.abs(values) < _LARGEST_DRAWN)
     places = drawable[envelope(values[drawable])]
-    plain_style = {"linewidth": 1.8, "marker": "o" if len(places) <= 60 else "", "markersize": 4}
+    plain_style: dict[str, Any] = {"linewidth": 1.8, "marker": "o" if len(places) <= 60 else "", "markersize": 4}
     ax.plot(steps[places], values[places], **plain_style | style)
     return np.asarray(values[places])
 

@@ -92,7 +92,7 @@ def feature_labels(count: int, model: Any, names: Names, X: Any = None) -> list[
 
 
 def target_label(y: Any, names: Names) -> str | None:
-    own = getattr(y, "name", None) if np.ndim(y) == 1 else (column_names(y) or [None])[0]
+    own = getattr(y, "name", None) if np.ndim(y) == 1 else (column_names(y) or [""])[0]
     name = names.get("target_name") or own
     return short(name) if isinstance(name, str) and name else None
 
@@ -113,7 +113,7 @@ def read_rows(X: Any, y: Any, model: Any = None) -> Any:
         X = to_numpy(X)[:, np.newaxis]
     checked = as_rows(X)
     check_finite(checked)
-    rows = checked if isinstance(checked, np.ndarray) else checked.to_scipy()
+    rows: Any = checked if isinstance(checked, np.ndarray) else checked.to_scipy()
     if rows.shape[0] != len(y):
         raise DataError(f"X has {rows.shape[0]} rows, but y has {len(y)}.")
     if model is not None and (width := rule_of(model).weights.shape[1]) != rows.shape[1]:

@@ -68,7 +68,8 @@ def draw_boundary(ax: Axes, rule: Rule, **style: Any) -> None:
     """The line between the classes, from edge to edge of the axes."""
     from matplotlib.lines import Line2D
 
-    line = Line2D([], [], **{"color": INK, "linewidth": 2, "zorder": 3, "solid_capstyle": "butt"} | style)
+    line = Line2D([], [], color=INK, linewidth=2, zorder=3, solid_capstyle="butt")
+    line.set(**style)
     ax.add_artist(line)
 
     def clip(box: Box) -> None:

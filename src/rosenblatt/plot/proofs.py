@@ -61,9 +61,9 @@ def draw_witness(ax: Axes | None, table: Labelled, witness: Any, row_numbers: An
         own, colour = points[codes == code], class_colour(code)
         if table.rows.shape[1] > 1:
             ax.fill(*_outline(own).T, facecolor=(colour, 0.15), edgecolor=colour, linewidth=1.8, zorder=3)
-        ax.scatter(*own.T, s=45 if few else 20, color=colour, marker=class_marker(code), zorder=4)
+        ax.scatter(own[:, 0], own[:, 1], s=45 if few else 20, color=colour, marker=class_marker(code), zorder=4)
     ring: dict[str, Any] = {"facecolors": "none", "edgecolors": ALERT, "linewidths": 1.6 if few else 1}
-    ax.scatter(*points.T, s=190 if few else 80, label="rows of the proof", zorder=5, **ring)
+    ax.scatter(points[:, 0], points[:, 1], s=190 if few else 80, label="rows of the proof", zorder=5, **ring)
     if few:
         _number(ax, points, witness if row_numbers is None else np.asarray(row_numbers)[witness])
     legend(ax, table.target)

@@ -47,7 +47,7 @@ def _horizontal_balance(own_noise: Array, noise: Array) -> Array:
 
 def _some_noise(noises: Sequence[Array], length: int, random: np.random.Generator) -> Array:
     """A span that is too short runs back and forth."""
-    noise = noises[random.integers(len(noises))]
+    noise = noises[int(random.integers(len(noises)))]
     count = noise.shape[-1]
     places = (random.integers(2 * count) + np.arange(length)) % (2 * count)
     return noise[..., np.minimum(places, 2 * count - 1 - places)].astype(np.float64)

@@ -56,7 +56,7 @@ class Record(NamedTuple):
     def onsets(self) -> Integers:
         """The P times that its windows cover."""
         start, stop = (self.stretch.time(self.stretch.windows.start), self.stretch.time(self.stretch.windows.stop))
-        return self.arrivals.p[(self.arrivals.p >= start) & (self.arrivals.p < stop)]
+        return np.asarray(self.arrivals.p[(self.arrivals.p >= start) & (self.arrivals.p < stop)])
 
 
 def map_records(

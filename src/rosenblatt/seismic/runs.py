@@ -27,7 +27,7 @@ class Run(NamedTuple):
 
     def places(self, times: Any) -> Integers:
         """The first sample at or after each time."""
-        return np.ceil((times - self.start) * (self.rate_hz / SECOND) - 1e-3).astype(np.int64)
+        return np.asarray(np.ceil((times - self.start) * (self.rate_hz / SECOND) - 1e-3), np.int64)
 
 
 def runs_of(traces: Sequence[Any], start: int, end: int) -> Iterator[Run]:
@@ -48,7 +48,7 @@ def spans_where(mask: Array) -> list[list[int]]:
     """
     if mask.all():
         return [[0, len(mask)]] if len(mask) else []
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()  # type: ignore[no-any-return]
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Run]:

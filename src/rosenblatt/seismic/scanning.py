@@ -75,7 +75,7 @@ def scan(
     peaks: list[tuple[Instrument, str, Peak]] = []
     with progress_bar("Chunks", len(chunks), show=verbose) as advance:
         for chunk, found in zip(
-            chunks, streamed(_Scanner(detector, threshold, outline), chunks, n_jobs, client), strict=True
+            chunks, streamed(_Scanner(detector, threshold, outline).scan, chunks, n_jobs, client), strict=True
         ):
             peaks += [(chunk.instrument, channel, peak) for channel, peak in found.peaks]
             outlines += found.outlines
@@ -86,7 +86,7 @@ def scan(
         channels = {peak.time: (channel, peak) for _, channel, peak in own}
         for peak in one_an_earthquake(peak for _, peak in channels.values()):
             times = UTCDateTime(ns=peak.time), UTCDateTime(ns=peak.end)
-            detections.append(Detection(*instrument[:3], channels[peak.time][0], *times, peak.score))
+            detections.append(Detection._make([*instrument[:3], channels[peak.time][0], *times, peak.score]))
     detections = seen_together(one_a_station(detections), min_stations, coincidence_s)
     return Scan(
         detections, threshold, sum(archive.hours().values()), archive.problem_messages(), archive.notes, outlines
@@ -104,7 +104,7 @@ class _Scanner(NamedTuple):
     threshold: float
     outline: bool
 
-    def __call__(self, chunk: Chunk) -> _Found:
+    def scan(self, chunk: Chunk) -> _Found:
         (traces, problems), edges = chunk.traces(), self.detector.settings.band_edges_hz
         found = _Found([], [], problems)
         for stretch in stretches_of(chunk, traces, edges):

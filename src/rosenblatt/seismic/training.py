@@ -85,7 +85,7 @@ def fold_numbers(records: Sequence[Record]) -> tuple[list[int], str]:
     for unit, keys in (("station", [r.station for r in records]), ("record", list(range(len(records))))):
         events = Counter[Any]()
         for key, record in zip(keys, records, strict=True):
-            events[key] += len(record.onsets()) + 1e-6
+            events[key] += len(record.onsets())
         if (count := min(FOLDS, sum(total >= 1 for total in events.values()))) > 1:
             sizes, fold_of = np.zeros(count), {}
             for key, total in events.most_common():

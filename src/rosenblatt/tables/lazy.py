@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import dask
 import dask.array as da
 import numpy as np
+from dask.base import compute
 from dask.delayed import delayed
 
 from rosenblatt.arrays import Array, Floats
@@ -32,7 +32,7 @@ def lazy_arrays(builder: Builder, pieces: Sequence[Surveyed], *, gaps: bool, cac
     ]
     lengths = [sum(piece.n_rows for piece in group) for group in groups]
     if gaps:
-        lengths = list(dask.compute(*(delayed(len)(part[1]) for part in parts)))
+        lengths = list(compute(*(delayed(len)(part[1]) for part in parts)))
     # Without gaps the target stands alone, so counting the classes need not read the features.
     alone = builder._replace(recipe=Recipe(), used=[])
     targets = parts if gaps or cache else [delayed(partial(_part, alone, g, gaps, None))() for g in groups]

@@ -43,7 +43,7 @@ def load_table(
         sources = files.sources(wanted)
     names, layouts = training_layouts(sources, columns)
     survey = Survey(names, files.reading, regression, keep=not lazy)
-    surveys = streamed(survey, _pieces(layouts, bookmarks=bool(budget.client)), n_jobs, budget.client)
+    surveys = streamed(survey.of, _pieces(layouts, bookmarks=bool(budget.client)), n_jobs, budget.client)
     facts, pieces = _merge(surveys, len(names), show_progress)
     n_rows = sum(piece.n_rows for piece in pieces)
     if not n_rows:

@@ -9,7 +9,7 @@ _ALWAYS_FITS, _MOST_HELD = 2**28, 2**30
 
 
 class Budget(NamedTuple):
-    """The bytes of features to hold in memory. By default, a fifth of what the process may use, from 256 MiB to 1 GiB."""
+    """The bytes of features to hold in memory. By default, a fifth of the memory, from 256 MiB to 1 GiB."""
 
     limit: float | None = None
     client: Any = None

@@ -17,11 +17,11 @@ _CELLS_A_PIECE = 2**22
 
 
 class Span(NamedTuple):
-    """`count` rows, `skip` rows into these row groups. The first is the file's row `line`, counted from 1."""
+    """`n_rows` rows, `skip` rows into these row groups. The first is the file's row `line`, counted from 1."""
 
     groups: range
     skip: int
-    count: int
+    n_rows: int
     line: int
 
 
@@ -29,7 +29,8 @@ class ParquetSource:
     """A `Source`. Small row groups share a piece, and a large one is cut into several."""
 
     def __init__(self, path: Path, label: str, reading: Reading) -> None:
-        self.path, self.label, self.decimal = path, label, reading.decimal or "."
+        self.path, self.label = path, label
+        self.decimal: str = reading.decimal or "."
         with self._open() as file:
             fields = file.schema_arrow.names
             self._group_rows = [file.metadata.row_group(g).num_rows for g in range(file.num_row_groups)]
@@ -61,18 +62,18 @@ class ParquetSource:
         fields = [self._fields[place] for place in places]
         batches, passed = [], 0
         with self._open() as file:
-            for batch in file.iter_batches(piece.count, piece.groups, fields, use_threads=False):
+            for batch in file.iter_batches(piece.n_rows, piece.groups, fields, use_threads=False):
                 if passed + len(batch) > piece.skip:
                     start = max(0, piece.skip - passed)
-                    batches.append(batch.slice(start, piece.skip + piece.count - passed - start))
-                if (passed := passed + len(batch)) >= piece.skip + piece.count:
+                    batches.append(batch.slice(start, piece.skip + piece.n_rows - passed - start))
+                if (passed := passed + len(batch)) >= piece.skip + piece.n_rows:
                     break
         batch = batches[0] if len(batches) == 1 else pa.concat_batches(batches)
         columns: list[Any] = [None] * len(self.names)
         for place in places:
             column = batch.column(self._fields[place])
             columns[place] = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-        return Block(columns, np.arange(piece.count) + piece.line, f"{self.label}, row")
+        return Block(columns, np.arange(piece.n_rows) + piece.line, f"{self.label}, row")
 
     @contextmanager
     def _open(self) -> Iterator[Any]:

@@ -36,14 +36,14 @@ class Surveyed(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """Call it on a piece. Unless told to `keep` them, it drops the cells."""
+    """Unless told to `keep` them, it drops the cells of each piece."""
 
     names: Sequence[str]
     reading: Reading
     regression: bool
     keep: bool
 
-    def __call__(self, piece: Piece) -> Surveyed:
+    def of(self, piece: Piece) -> Surveyed:
         source, places = piece.layout
         block = source.read(piece.part, places)
         surveyor, facts, cells = Surveyor(block, piece.number), [], []

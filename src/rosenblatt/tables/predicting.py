@@ -144,7 +144,7 @@ class _Predictor(NamedTuple):
         X = np.empty((outcome.rows, self.model.n_features_in_), order="F")
         self.recipe.fill([self._cells(block, *feature, outcome) for feature in features], X)
         gaps = np.isnan(X)
-        empty = gaps.any(axis=1)
+        empty = np.asarray(gaps.any(axis=1))
         if empty.any():
             row = int(empty.argmax())
             owners = [(feature, place) for feature, place in features for _ in feature.names()]

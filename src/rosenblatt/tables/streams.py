@@ -54,7 +54,7 @@ class Stream:
     def open(self, offset: int = 0) -> Iterator[Any]:
         try:
             with ExitStack() as stack:
-                file: Any = stack.enter_context(gzip.open(self.path) if self.zipped else self.path.open("rb"))
+                file: Any = stack.enter_context((gzip.open if self.zipped else open)(self.path, "rb"))
                 if self.transcoded:
                     file = io.BufferedReader(
                         pa.transcoding_input_stream(pa.PythonFile(file, "r"), self.encoding, "utf-8")

@@ -6,8 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NoReturn
 
-import dask
-from dask.base import get_scheduler
+import dask.base
 from dask.delayed import delayed
 
 from rosenblatt.arrays import read_only
@@ -21,13 +20,13 @@ _SHARE_OF_MEMORY_HELD = 0.4
 
 def current_client() -> Any:
     """The client that Dask would compute on, or None."""
-    return getattr(get_scheduler(), "__self__", None)
+    return getattr(dask.base.get_scheduler(), "__self__", None)
 
 
 def compute(tasks: Iterable[Any], n_jobs: int | None) -> list[Any]:
     """The results of some delayed calls, in order."""
     options = {} if current_client() else {"num_workers": thread_count(n_jobs)}
-    return list(dask.compute(*tasks, traverse=False, **options))
+    return list(dask.base.compute(*tasks, traverse=False, **options))
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,7 @@ class DaskParts:
         workers = client.scheduler_info(n_workers=-1)["workers"].values()
         room = _SHARE_OF_MEMORY_HELD * sum(worker["memory_limit"] or float("inf") for worker in workers)
         if always or self.sparse or 8 * self.shape[0] * self.shape[1] <= room:
-            return replace(self, parts=dask.persist(*self.parts))
+            return replace(self, parts=dask.base.persist(*self.parts))
         return self
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:

@@ -38,7 +38,7 @@ def parts_differ(parts: DaskParts) -> bool:
     for place in used:
         totals, moments = parts.class_totals[place], each[place]
         gap = np.abs(np.append(totals / totals.sum(), moments.mean) - mean)
-        if moments.count and (gap > spread * (_TOLERATED_GAP + _BY_CHANCE / np.sqrt(moments.count)))[common].any():
+        if moments.n_rows and (gap > spread * (_TOLERATED_GAP + _BY_CHANCE / np.sqrt(moments.n_rows)))[common].any():
             return True
     return False
 

@@ -52,7 +52,7 @@ class CrossEntropy:
             return cost, rates * gradient
 
         run = descend(stepwise(cost_and_step), self.parts.shape[0] * start.size, start, max_iter, tol, advance)
-        costs = np.append(run.history.costs if len(run.history) else [], self.cost(run.parameters))
+        costs = np.append(np.asarray(run.history.costs), self.cost(run.parameters))
         late = costs[-1:] if run.stop_reason == "converged" else costs[-(2 + len(costs) // 4) :]
         if run.stop_reason == "diverged" or (late.max() > costs[0] * (1 + 1e-9) and rate > self.safe_rate):
             return diverged(run, rate, self.safe_rate)
@@ -82,20 +82,20 @@ class CrossEntropy:
 
     def _standardised(self, gradient: Floats) -> Floats:
         gradient[:, :-1] -= self._shift * gradient[:, -1:]
-        return (gradient * self._scale).ravel()
+        return np.ravel(gradient * self._scale)
 
     def _in_input_units(self, step: Floats) -> Floats:
         step = step.reshape(self.outputs, -1) * self._scale
         step[:, -1] -= step[:, :-1] @ self._shift
-        return step
+        return np.asarray(step)
 
     def _sample(self, size: int) -> tuple[Parts, float] | None:
         """Some rows of a long table in memory, and their summed weight."""
         whole = self.parts.local
         count = min(_MOST_SAMPLE_ROWS, max(_SAMPLE_WORK // size**2, _SAMPLE_ROWS_A_PARAMETER * size))
-        if whole is None or self.moments.count < 5 * count:
+        if whole is None or self.moments.n_rows < 5 * count:
             return None
-        some = np.sort(np.random.default_rng(0).integers(self.moments.count, size=count))
+        some = np.sort(np.random.default_rng(0).integers(self.moments.n_rows, size=count))
         some = np.flatnonzero(whole.weight)[some] if len(whole.weight) else some
         rows = as_rows((whole.X.to_scipy() if isinstance(whole.X, Csr) else whole.X)[some])
         weights = read_only(whole.weight[some]) if len(whole.weight) else whole.weight

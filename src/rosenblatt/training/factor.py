@@ -42,7 +42,7 @@ class Factor(NamedTuple):
         share, gap = other.weight / (self.weight + other.weight), other.mean - self.mean
         between = np.sqrt(share * (1 - share)) * np.where(gap**2 > CONSTANT_BELOW * self.mean**2, gap, 0)
         stacked = np.vstack([np.sqrt(1 - share) * self.root, np.sqrt(share) * other.root, between])
-        return Factor(self.weight + other.weight, self.mean + share * gap, np.linalg.qr(stacked, mode="r"))
+        return Factor(self.weight + other.weight, self.mean + share * gap, np.asarray(np.linalg.qr(stacked, mode="r")))
 
     def solve(self, *, intercept: bool) -> Floats:
         """Least squares as (1, features + 1). Where many weights fit alike, it gives the shortest."""
@@ -147,4 +147,4 @@ def _pivot(part: Part) -> Floats:
     some = np.arange(5) * part.used_rows() // 5
     some = np.flatnonzero(part.weight)[some] if len(part.weight) else some
     rows = part.X.to_scipy()[some].toarray() if isinstance(part.X, Csr) else part.X[some]
-    return np.sort(np.column_stack([rows, np.zeros(5), part.y[some]]), axis=0)[2]
+    return np.asarray(np.sort(np.column_stack([rows, np.zeros(5), part.y[some]]), axis=0)[2])

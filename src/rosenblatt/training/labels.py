@@ -19,7 +19,7 @@ def as_column(y: Any, name: str = "y") -> Array:
     if y is None:
         raise DataError("Training requires y to be passed, but the target y is None.")
     if isinstance(y, np.ndarray) and np.any(getattr(y, "mask", False)):
-        raise DataError(f"{name} is masked at row {np.argmax(y.mask)}. Fill in or drop such rows.")
+        raise DataError(f"{name} is masked at row {np.argmax(np.ma.getmask(y))}. Fill in or drop such rows.")
     values = to_numpy(y.toarray() if is_sparse(y) else y)
     if values.dtype.kind == "U" and isinstance(y, list | tuple):
         # NumPy would turn a NaN or a number among text into text.

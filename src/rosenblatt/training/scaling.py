@@ -18,20 +18,20 @@ class ColumnMoments(NamedTuple):
     """Weighted moments. `filled` is the share of the weight on non-zero entries, and 1 for dense input."""
 
     weight: float
-    count: int
+    n_rows: int
     mean: Floats
     variance: Floats
     filled: Floats
 
     def merge(self, other: "ColumnMoments") -> "ColumnMoments":
         """The moments of both sets of rows together (Chan, Golub and LeVeque)."""
-        if not (self.count and other.count):
-            return self if self.count else other
+        if not (self.n_rows and other.n_rows):
+            return self if self.n_rows else other
         share = other.weight / (self.weight + other.weight)
         gap = other.mean - self.mean
         return ColumnMoments(
             self.weight + other.weight,
-            self.count + other.count,
+            self.n_rows + other.n_rows,
             self.mean + share * gap,
             (1 - share) * (self.variance + share * gap**2) + share * other.variance,
             self.filled + share * (other.filled - self.filled),
@@ -62,7 +62,7 @@ def sparse_scaling(moments: ColumnMoments, *, centre: bool, gently: bool) -> Sca
     one scale, bar those whose entries are ten times larger or smaller than is usual among them.
     """
     full = moments.filled >= _MOSTLY_FILLED
-    affordable = not gently and moments.count * len(full) <= _MOST_CENTRED_VALUES
+    affordable = not gently and moments.n_rows * len(full) <= _MOST_CENTRED_VALUES
     scaling = standard_scaling(moments, (full | affordable) & centre)
     rare = np.flatnonzero(~full & (scaling.variance > 0))
     if gently and len(rare):

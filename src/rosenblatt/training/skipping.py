@@ -12,6 +12,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.perceptron import DRIFT, DRIFT_LIMIT, MARGIN
+from rosenblatt.kernels.rows import row_lengths
 from rosenblatt.training.parts import Part
 from rosenblatt.training.scoring import linear_output
 from rosenblatt.training.state import RowState, narrow
@@ -86,4 +87,4 @@ class Skipper:
 
     @cached_property
     def _lengths(self) -> Floats:
-        return np.asarray(np.sqrt(1 + np.einsum("ij,ij->i", self._part.X, self._part.X, dtype=np.float64)))
+        return row_lengths(self._part.X)

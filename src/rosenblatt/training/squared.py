@@ -72,13 +72,14 @@ class SquaredError:
         rates = rate * self._movable
         if self.factor:
             system = *self.factor.system(), rates * self.weight
-            work = system[0].size
 
             def steps(path: Floats, costs: Floats) -> None:
                 descend_matrix(*system, path.reshape(len(path), -1), costs)
+
+            run = descend(steps, system[0].size, start, max_iter, tol, advance)
         else:
-            work, steps = (self.parts.shape[0] * self.parts.shape[1], stepwise(lambda now: self._step(now, rates)))
-        run = descend(steps, work, start, max_iter, tol, advance)
+            by_rows = stepwise(lambda now: self._step(now, rates))
+            run = descend(by_rows, self.parts.shape[0] * self.parts.shape[1], start, max_iter, tol, advance)
         if run.stop_reason == "diverged" or (self._is_unstable(rate) and not self._has_arrived(run)):
             return diverged(run, rate, self.stable_limit)
         if run.stop_reason == "max_iter" and not (tol is None and self.factor and self._has_arrived(run)):
@@ -115,7 +116,7 @@ class SquaredError:
     def _target_variance(self) -> float:
         """The mean square instead, or 1, where the target is constant."""
         if self.factor:
-            mean, variance = self.factor.mean[-1], np.sum(self.factor.root[:, -1] ** 2)
+            mean, variance = float(self.factor.mean[-1]), float(np.sum(self.factor.root[:, -1] ** 2))
         else:
             mean = sum(self.parts.map(_target_sum, 0.0, 1)) / self.weight
             variance = sum(self.parts.map(_target_sum, mean, 2)) / self.weight
@@ -129,7 +130,7 @@ class SquaredError:
         """On centred columns. They are scaled too, unless they outnumber the rows: that keeps the weights short."""
         scaling = standard_scaling(self.moments, self.intercept)
         gain = scaling.gain
-        if self.moments.count <= len(gain) and gain.any():
+        if self.moments.n_rows <= len(gain) and gain.any():
             gain = (gain > 0) / scaling.variance[gain > 0].mean()
 
         def downhill(gradient: Floats) -> tuple[Floats, float]:
