@@ -60,11 +60,10 @@ def test_the_notebooks_give_the_lessons_results(name, results, request, tmp_path
     assert sum("image/png" in output.get("data", {}) for output in outputs) >= 5
 
 
-# The extras' libraries are hidden, and the checkout's own path is never added.
+EXTRAS = "dask", "distributed", "panel", "bokeh", "onnx", "obspy", "torch", "rosenblatt"
 WITHOUT_EXTRAS = """
 import sys
 sys.path[:0] = sys.argv[1:3]
-sys.modules.update(dict.fromkeys(["dask", "distributed", "panel", "bokeh", "onnx", "obspy", "torch"]))
 from rosenblatt import __file__ as path
 from rosenblatt.cli import main
 assert path.startswith(sys.argv[1])
@@ -103,7 +102,11 @@ def test_an_install_runs_the_demo_with_no_extras(way, tmp_path):
     )
     assert (target / "bin" / "rosenblatt").exists()
     assert (target / "rosenblatt" / "seismic" / "california.json").exists()
-    done = run(sys.executable, "-S", "-c", WITHOUT_EXTRAS, target, sysconfig.get_path("purelib"), cwd=tmp_path)
+    (libraries := tmp_path / "libraries").mkdir()
+    for library in Path(sysconfig.get_path("purelib")).iterdir():
+        if not library.name.startswith(EXTRAS):
+            (libraries / library.name).symlink_to(library)
+    done = run(sys.executable, "-S", "-c", WITHOUT_EXTRAS, target, libraries, cwd=tmp_path)
     assert done.stdout.endswith("0 1 1\n")
     assert re.findall(r'pip install "\.\[(\w+)\]"', done.stderr) == ["explore", "seismic"]
     assert "Compiling" in done.stderr

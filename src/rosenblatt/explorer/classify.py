@@ -9,7 +9,7 @@ from bokeh.models import ColumnDataSource, Legend, LegendItem
 
 from rosenblatt.explorer.course import MOST_STEPPED_ROWS, Course, course_of, verdict_on
 from rosenblatt.explorer.data import MOST_CLASSES, Offer
-from rosenblatt.explorer.widgets import Dial, Message, chart, choice, label_axes, offer_options, set_range
+from rosenblatt.explorer.widgets import Dial, Message, chart, choice, label_axes, offer_options, redrawing, set_range
 from rosenblatt.plot.geometry import Box, borders, class_regions
 from rosenblatt.plot.inputs import Rule
 from rosenblatt.plot.style import ALERT, GREEN, INK, class_colour, class_marker
@@ -55,6 +55,7 @@ class Classify:
         self.caption, self.result, self.verdict = Message("caption"), Message("result"), Message("verdict")
         self.sources = {name: ColumnDataSource({key: [] for key in keys}, name=name) for name, keys in _COLUMNS.items()}
         self._plane = self._make_plane()
+        self._pane = pn.pane.Bokeh(self._plane)
         self._course: Course | None = None
         self._changing = False
         self._choose_data()
@@ -68,8 +69,8 @@ class Classify:
 
     def __panel__(self) -> Any:
         controls = (self.data, self.across, self.up, self.rate, self.epochs, self.tie, self.keep, self.step, self.adds)
-        messages = self.caption.pane, self.result.pane, self.verdict.pane
-        return pn.Row(pn.Column(*controls), pn.Column(self._plane, self.player, *messages))
+        messages = self.caption.div, self.result.div, self.verdict.div
+        return pn.Row(pn.Column(*controls), pn.Column(self._pane, self.player, *messages))
 
     def click(self, x: float, y: float) -> None:
         """Remove the point at this place, or add one."""
@@ -109,7 +110,7 @@ class Classify:
 
     def _choose_data(self, _: object = None) -> None:
         offer, self._changing = self._offers[self.data.value], True
-        with pn.io.hold():
+        with redrawing(self._pane):
             lesson = "spectral_centroid_hz" in offer.features  # The pair that lesson B starts with.
             offer_options(self.across, offer.features, 0)
             offer_options(self.up, offer.features, offer.features.index("spectral_centroid_hz") if lesson else 1)
@@ -129,7 +130,7 @@ class Classify:
         self._points = offer.X[some][:, [offer.features.index(name) for name in names]]
         self._codes = np.asarray(offer.codes)[some]
         shown, self._box = Box.around(self._points, 0.15), Box.around(self._points, 5)
-        with pn.io.hold():
+        with redrawing(self._pane):
             sampled = f" ({len(some):,} of the {len(offer.X):,} rows)" * (len(some) < len(offer.X))
             self._plane.title.text = f"Click to add or remove a point{sampled}"
             label_axes(self._plane, *names)
@@ -144,7 +145,7 @@ class Classify:
         text, separable, witness = "Add a point of a second class.", None, np.empty(0, np.int64)
         if len(self._present) > 1:
             text, separable, witness = verdict_on(self._points, self._places)
-        with pn.io.hold():
+        with redrawing(self._pane):
             self.sources["rows"].data = self._at(slice(None)) | styles
             self.sources["proof"].data = self._at(witness)
             self.verdict.show(text, {True: "good", False: "bad", None: "neutral"}[separable])
@@ -163,7 +164,7 @@ class Classify:
             course_of(self._points, self._places, by_update=by_update, **settings) if len(self._present) > 1 else None
         )
         self._course, last = course, len(course.frames) - 1 if course else 0
-        with pn.io.hold():
+        with redrawing(self._pane):
             self.sources["kept"].data = self._lines(course.kept if course else None)
             self.result.show(course.summary if course else "", "good" if course and course.converged else "neutral")
             self.player.param.update(end=max(1, last), value=last)
@@ -173,7 +174,7 @@ class Classify:
         frame = self._course.frames[min(self.player.value, len(self._course.frames) - 1)] if self._course else None
         regions = class_regions(frame.rule.weights, frame.rule.biases, self._box, frame.rule.tie) if frame else []
         colours = [class_colour(code) for code in self._present[: len(regions)]]
-        with pn.io.hold():
+        with redrawing(self._pane):
             self.sources["regions"].data = _paths(regions) | {"colour": colours}
             self.sources["boundary"].data = self._lines(frame.rule if frame else None)
             self.sources["moved by"].data = self._at([frame.row] if frame and frame.row is not None else [])

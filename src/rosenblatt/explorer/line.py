@@ -19,11 +19,12 @@ from rosenblatt.explorer.widgets import (
     complaints,
     label_axes,
     offer_options,
+    redrawing,
     set_range,
 )
 from rosenblatt.learners.linear import LinearLearner
 from rosenblatt.plot.geometry import Box, boundary_segment, span
-from rosenblatt.plot.style import ALERT, BLUE, INK, ORANGE
+from rosenblatt.plot.style import BLUE, INK, ORANGE
 from rosenblatt.plot.thinning import envelope, sample
 from rosenblatt.wording import counted
 
@@ -54,7 +55,7 @@ class LineFit:
             legend_label="least squares",
         )
         self._fit.legend.location = "top_left"
-        self._traces = {}
+        self._pane, self._traces = pn.pane.Bokeh(self._fit), {}
         for name in names[3:]:
             trace = chart(
                 f"{name} trace", name.capitalize(), 260, 220, y_axis_type="log" if name == "cost" else "linear"
@@ -72,8 +73,8 @@ class LineFit:
     def __panel__(self) -> Any:
         dials = self.iterations, self.tolerance, self.weight, self.bias
         return pn.Row(
-            pn.Column(self.data, self.feature, self.rate, self.limit.pane, *dials),
-            pn.Column(self._fit, pn.Row(*self._traces.values()), self.result.pane),
+            pn.Column(self.data, self.feature, self.rate, self.limit.div, *dials),
+            pn.Column(self._pane, pn.Row(*self._traces.values()), self.result.div),
         )
 
     def _choose_data(self, _: object = None) -> None:
@@ -86,7 +87,7 @@ class LineFit:
         self._lowest = np.mean((self._best.predict(self._X) - self._y) ** 2)
         self._box = Box(*span(self._X), *span(self._y, 0.15))
         some = sample(len(self._y), _MOST_POINTS)
-        with pn.io.hold():
+        with redrawing(self._pane):
             self.sources["points"].data = {"x": self._X[some, 0], "y": self._y[some]}
             self._draw_line("least squares", self._best.weights[0], self._best.bias)
             label_axes(self._fit, self.feature.value, offer.target)
@@ -100,11 +101,11 @@ class LineFit:
         with complaints():
             model.fit(self._X, self._y, self.weight.value, self.bias.value)
         history, diverged = model.history_, model.stop_reason_ == "diverged"
-        with pn.io.hold():
+        with redrawing(self._pane):
             self._draw_line("neuron", np.nan if diverged else model.coef_[0], model.intercept_)
-            self._draw_trace("weight", history.steps, history.weights[:, 0], diverged)
-            self._draw_trace("bias", history.steps, history.biases, diverged)
-            self._draw_trace("cost", np.arange(len(history)), np.maximum(np.asarray(history.costs), 1e-30), diverged)
+            self._draw_trace("weight", history.steps, history.weights[:, 0])
+            self._draw_trace("bias", history.steps, history.biases)
+            self._draw_trace("cost", np.arange(len(history)), np.maximum(np.asarray(history.costs), 1e-30))
             self.limit.show(f"Stable below a rate of {self._limit:.4g}", "bad" if rate > self._limit else "good")
             self.result.show(*self._account(model))
 
@@ -126,9 +127,8 @@ class LineFit:
         ends = boundary_segment([weight, -1], bias, self._box)
         self.sources[name].data = {"x": ends[:, 0], "y": ends[:, 1]}
 
-    def _draw_trace(self, name: str, steps: Array, values: Array, diverged: bool) -> None:
+    def _draw_trace(self, name: str, steps: Array, values: Array) -> None:
         trace, some = self._traces[name], envelope(values, 250)
         self.sources[name].data = {"x": steps[some], "y": values[some]}
-        trace.renderers[0].glyph.line_color = ALERT if diverged else BLUE
         set_range(trace.x_range, 0, max(1, len(values) and int(steps[-1])))
         set_range(trace.y_range, *(np.exp(span(np.log(values))) if name == "cost" else span(values)))

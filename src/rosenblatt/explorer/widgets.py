@@ -8,7 +8,7 @@ from html import escape
 from typing import Any
 
 import panel as pn
-from bokeh.models import PlainText, Range1d
+from bokeh.models import Div, PlainText, Range1d
 from bokeh.plotting import figure
 
 from rosenblatt.errors import TrainingWarning
@@ -70,11 +70,12 @@ class Message:
     """A line or two of plain text."""
 
     def __init__(self, role: str, width: int = 760) -> None:
-        self.pane = pn.pane.HTML(width=width, css_classes=[role], margin=(4, 10), disable_math=True)
+        # Bokeh's own, since in a notebook Panel's HTML pane fetches stylesheets from the web on each change.
+        self.div = Div(width=width, css_classes=[role], margin=(4, 10), disable_math=True)
 
     def show(self, text: str, tone: str = "neutral") -> None:
         style = f"border-left: 4px solid {_TONES[tone]}; padding: 2px 10px; color: {INK}; font-size: 13px"
-        self.pane.object = f'<div style="{style}">{escape(text)}</div>'
+        self.div.text = f'<div style="{style}">{escape(text)}</div>'
 
 
 def chart(name: str, title: str, width: int, height: int, **options: Any) -> Any:
@@ -101,6 +102,14 @@ def label_axes(drawn: Any, across: str, up: str) -> None:
 
 def set_range(shown: Any, start: float, end: float) -> None:
     shown.update(start=start, end=end, reset_start=start, reset_end=end)
+
+
+@contextmanager
+def redrawing(pane: Any) -> Iterator[None]:
+    """Send the block's changes together. A notebook hears of changes to Bokeh's models only when they are pushed."""
+    with pn.io.hold():
+        yield
+    pn.io.push_notebook(pane)
 
 
 @contextmanager

@@ -20,7 +20,7 @@ from rosenblatt.tables.streams import Chunk, Stream, line_ends
 
 CHUNK_BYTES = 2**22
 _SEPARATORS = ",;\t|"
-_CELLS_SEARCHED = 5000
+_CELLS_SEARCHED = 2000
 
 
 class TextSource:
@@ -42,8 +42,10 @@ class TextSource:
         header = headers[self.separator]
         check_header(header, self.label, numbered=reading.no_header)
         self.names, self.notes = header.names, header.notes(self.label)
-        cells = (cell for _, row in _records(text, self.separator, strict=False) for cell in row)
-        self.decimal = reading.decimal or decimal_mark(islice(cells, _CELLS_SEARCHED))
+        # Whole numbers may come first, so where commas are no separator, look on for one.
+        rows = _records(text if self.separator == "," else head.decode(errors="replace"), self.separator, strict=False)
+        marked = (cell for _, row in rows for cell in row if "," in cell or "." in cell)
+        self.decimal = reading.decimal or decimal_mark(islice(marked, _CELLS_SEARCHED * (b"," in head)))
         if self.decimal == "," and not reading.decimal:
             self.notes.append(f"Read the commas in the numbers of {self.label} as decimal marks.")
         self._first_line = (
