@@ -19,7 +19,7 @@ from rosenblatt.plot.inputs import Labelled, Names, Rule, has_diverged, history_
 from rosenblatt.plot.marks import MOST_MARKERS, MOST_NAMED_CLASSES, draw_boundary
 from rosenblatt.plot.style import GREEN, INK, class_colour, epoch_colour, plain
 from rosenblatt.plot.thinning import evenly, sample
-from rosenblatt.plot.views import leads, view_of
+from rosenblatt.plot.views import MOST_REGIONS, leads, view_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -49,7 +49,7 @@ def evolution(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Un
     from the boundary, epoch by epoch.
     """
     table, history = read_labelled(X, y, model, names), history_of(model)
-    if table.rows.shape[1] > 2:
+    if table.rows.shape[1] > 2 or len(table.classes) > MOST_REGIONS:
         return _draw_distances(ax, table, history)
     unit, steps = step_axis(history, history.steps)
     kept = rule_of(model)

@@ -8,6 +8,9 @@ from rosenblatt.arrays import Floats, is_sparse
 from rosenblatt.plot.inputs import Labelled, Rule
 from rosenblatt.plot.thinning import sample
 
+MOST_REGIONS = 20
+"""With more classes than this, each gets a lane instead of a region."""
+
 _SAMPLE_CELLS = 1_000_000
 _POWER_ITERATIONS = 40
 
@@ -26,9 +29,10 @@ class View(NamedTuple):
 def view_of(table: Labelled, rule: Rule | None) -> View:
     """The features themselves if there are at most two, and otherwise the model's scores."""
     rows, count = table.rows, len(table.codes)
-    if rows.shape[1] == 2:
+    crowded = rule is not None and len(rule.weights) > MOST_REGIONS
+    if rows.shape[1] == 2 and not crowded:
         return View(np.asarray(rows, dtype=np.float64), table.features[0], table.features[1], rule)
-    if rows.shape[1] == 1:
+    if rows.shape[1] == 1 and not crowded:
         upright = rule and rule._replace(weights=np.pad(rule.weights, ((0, 0), (0, 1))))
         return View(np.column_stack([rows, np.arange(count)]), table.features[0], "row", upright)
     among = f"of the {rows.shape[1]:,} features"

@@ -13,6 +13,7 @@ from rosenblatt.plot.canvas import blank_figure
 from rosenblatt.plot.inputs import Names, read_labelled, short
 from rosenblatt.plot.proofs import draw_witness
 from rosenblatt.plot.regression import WIDEST_DESCENT
+from rosenblatt.plot.views import MOST_REGIONS
 from rosenblatt.report.content import Picture
 
 _MOST_CLASS_PICTURES = 12
@@ -80,7 +81,7 @@ def _proof_picture(X: Any, y: Any, result: Any, row_numbers: Any, names: Names) 
 
 
 def _boundary_caption(width: int, class_count: int) -> str:
-    if width > 2 and class_count > 3:
+    if class_count > (3 if width > 2 else MOST_REGIONS):
         return "Each class has a lane. A row to the right of the line is classified correctly."
     regions = "A row is given the class of the tinted region that it lies in."
     return regions if width <= 2 else f"All {width:,} features, seen through the model's scores. {regions}"

@@ -67,6 +67,8 @@ def as_text(column: Any) -> Any:
     elif pa.types.is_floating(column.type):
         column = pc.if_else(pc.is_nan(column), None, column)
     try:
+        if pa.types.is_duration(column.type):  # Arrow would write a bare count, which looks like a number.
+            raise pa.ArrowInvalid
         text = column.cast(pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, records and bytes.
         text = pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())

@@ -22,6 +22,7 @@ from rosenblatt.training.scaling import ColumnMoments, part_moments
 
 # A part may differ from the whole by this many standard deviations, beyond what chance explains.
 _TOLERATED_GAP, _BY_CHANCE = 0.05, 5
+_FEWEST_ROWS, _MOST_VALUES = 10_000, 2**22
 
 
 def parts_differ(parts: DaskParts) -> bool:
@@ -43,9 +44,16 @@ def parts_differ(parts: DaskParts) -> bool:
     return False
 
 
+def hand_count(parts: DaskParts) -> int:
+    """As many as there are parts, unless those are so short that each would learn too little in an epoch."""
+    n_rows, width = parts.shape
+    wanted = n_rows // _FEWEST_ROWS if parts.sparse else max(n_rows // _FEWEST_ROWS, n_rows * width // _MOST_VALUES)
+    return len(parts.parts) if 2 * wanted >= len(parts.parts) else max(min(2, len(parts.parts)), wanted)
+
+
 @contextmanager
 def dealt(parts: DaskParts) -> Iterator[DaskParts]:
-    """As many parts as before, each with an even share of every one. Both ways give the same rows in order."""
+    """New parts, each with an even share of every old one. Both ways give the same rows in the same order."""
     if current_client():
         yield replace(parts, parts=_shuffled_on_cluster(parts)).held(always=True)
         return
@@ -59,7 +67,7 @@ def dealt(parts: DaskParts) -> Iterator[DaskParts]:
 
 
 def _deals(parts: DaskParts) -> list[tuple[int, int]]:
-    return [(number, len(parts.parts)) for number in range(len(parts.parts))]
+    return [(number, hand_count(parts)) for number in range(len(parts.parts))]
 
 
 def _hands(deal: tuple[int, int], part: Part) -> Iterator[bytes]:
@@ -102,7 +110,7 @@ def _shuffled_on_cluster(parts: DaskParts) -> list[Any]:
     """Each part becomes a frame with a row for each hand, and Dask's shuffle brings a hand's rows together."""
     import dask.dataframe as dd
 
-    count = len(parts.parts)
+    count = hand_count(parts)
     frames = [delayed(partial(_hands_frame, deal))(part) for deal, part in zip(_deals(parts), parts.parts, strict=True)]
     with dask.config.set({"dataframe.convert-string": False}):
         table = dd.from_delayed(frames, {"hand": int, "part": int, "cards": object}, verify_meta=False)

@@ -15,7 +15,7 @@ import numpy as np
 from rosenblatt.arrays import Floats
 from rosenblatt.kernels.perceptron import CLOCK
 from rosenblatt.training.cluster import DaskParts
-from rosenblatt.training.dealing import dealt, parts_differ
+from rosenblatt.training.dealing import dealt, hand_count, parts_differ
 from rosenblatt.training.epochs import Epoch, LocalEpoch, Tally
 from rosenblatt.training.parts import Part
 from rosenblatt.training.state import RowState
@@ -23,10 +23,10 @@ from rosenblatt.training.state import RowState
 
 @contextmanager
 def epoch_on_dask(parts: Any, *, shuffled: bool) -> Iterator[Epoch]:
-    """Mixing needs parts that are alike, so where they are not, the rows are first dealt across them."""
+    """Mixing needs parts that are alike and not too short. Where they are not, the rows are first dealt anew."""
     if not shuffled:
         yield _Relay(parts)
-    elif not parts_differ(parts):
+    elif hand_count(parts) == len(parts.parts) and not parts_differ(parts):
         yield _Mixing(parts, len(parts.parts))
     else:
         with dealt(parts) as even:
