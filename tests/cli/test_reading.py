@@ -12,6 +12,7 @@ import pytest
 from sklearn.datasets import dump_svmlight_file
 
 from rosenblatt import Perceptron, datasets
+from rosenblatt.tables import parquet
 from rosenblatt.tables import text as text_source
 
 X, y = datasets.detector(120)
@@ -61,6 +62,7 @@ SAVED = {
 @pytest.fixture(params=[2**21, 700], ids=["whole", "in chunks"])
 def chunked(request, monkeypatch):
     monkeypatch.setattr(text_source, "CHUNK_BYTES", request.param)
+    monkeypatch.setattr(parquet, "_CELLS_A_PIECE", request.param // 2)
 
 
 def weights(cli, *arguments):
@@ -76,10 +78,11 @@ def test_text_as_people_save_it(cli, name):
     assert weights(cli, "a[1]*.csv", "--target", "label") == pytest.approx(EXPECTED, rel=1e-12)
 
 
+@pytest.mark.usefixtures("chunked")
 def test_other_formats_and_ways_in(cli, monkeypatch):
     Path("a.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
     Path("wide.txt").write_bytes(CLEAN.encode("utf-16"))
-    FRAME.astype({"label": "category"}).to_parquet("a.parquet", row_group_size=50)
+    FRAME.astype({"label": "category"}).to_parquet("a.parquet", row_group_size=20)
     with pd.ExcelWriter("a.xlsx") as book:
         pd.DataFrame({"about": ["picks"]}).to_excel(book, sheet_name="Notes")
         FRAME.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from rosenblatt import LinearNeuron, LogisticNeuron, Perceptron
-from rosenblatt.tables import lazy
+from rosenblatt.tables import lazy, parquet
 from rosenblatt.training import mixing
 from tests.reference import noisy_table
 
@@ -115,13 +115,14 @@ def test_a_worker_that_dies_in_training_changes_nothing(cluster, monkeypatch):
 @pytest.fixture
 def parts(cli, monkeypatch):
     monkeypatch.setattr(lazy, "_VALUES_A_PART", 5000)
+    monkeypatch.setattr(parquet, "_CELLS_A_PIECE", 2000)
     X, y = noisy_table(3, 3000, classes=3)
     frame = pd.DataFrame(X, columns=list("abcde")).assign(site=["n", "e"] * 1500, label=y).sort_values("label")
     frame.iloc[7, 0] = np.nan
     Path("parts").mkdir()
     frame[:1000].to_csv("parts/1.csv.gz", index=False)
     frame[:0].to_csv("parts/2.csv", index=False)
-    frame[1000:].to_parquet("parts/3.parquet", row_group_size=300)
+    frame[1000:].to_parquet("parts/3.parquet", row_group_size=1100)
     return "train", "parts", "--target", "label", "--drop-missing"
 
 

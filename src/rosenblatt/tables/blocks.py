@@ -34,13 +34,22 @@ class Source(Protocol):
     decimal: str
     """The decimal mark that the file's first rows show."""
 
-    def pieces(self) -> Iterator[Any]:
-        """The file's parts, in order."""
+    @property
+    def quick_to_reread(self) -> bool:
+        """Whether reading a bookmark is about as quick as reading its numbers from a cache."""
+        ...
+
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[Any]:
+        """The file's parts in order, or their bookmarks."""
         ...
 
     def bookmark(self, piece: Any) -> Any:
         """A piece that holds only where to find its rows again."""
         ...
+
+    def reread(self, bookmarks: Sequence[Any], wanted: Sequence[int]) -> Iterator[Block]:
+        """Some pieces that follow each other."""
+        return (self.read(bookmark, wanted) for bookmark in bookmarks)
 
     def read(self, piece: Any, wanted: Sequence[int] | None = None) -> Block:
         """The piece's rows that are not blank. Columns that are not `wanted` may be None."""

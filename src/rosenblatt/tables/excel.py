@@ -7,7 +7,7 @@ from typing import Any
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from rosenblatt.errors import DataError
-from rosenblatt.tables.blocks import Block, Record, block_of
+from rosenblatt.tables.blocks import Block, Record, Source, block_of
 from rosenblatt.tables.header import ROWS_SEARCHED, check_header, find_header, name_key
 from rosenblatt.tables.numbers import decimal_mark
 from rosenblatt.tables.options import Reading
@@ -16,8 +16,10 @@ from rosenblatt.wording import listed, quoted
 _ROWS_A_PIECE = 20_000
 
 
-class ExcelSource:
+class ExcelSource(Source):
     """A `Source` on the named sheet, or on the first that holds the `wanted` columns."""
+
+    quick_to_reread = False
 
     def __init__(self, path: Path, label: str, wanted: Sequence[str], reading: Reading) -> None:
         try:
@@ -40,7 +42,7 @@ class ExcelSource:
         self._first_line, self._rows = header.line + 1, sheets[sheet][header.line :]
         self.decimal = reading.decimal or decimal_mark(cell for _, cells in header.body for cell in cells)
 
-    def pieces(self) -> Iterator[int]:
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[int]:
         return iter(range(0, len(self._rows), _ROWS_A_PIECE))
 
     def bookmark(self, piece: int) -> int:

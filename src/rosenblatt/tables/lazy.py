@@ -19,7 +19,7 @@ _VALUES_A_PART = 2**22
 
 
 def lazy_arrays(builder: Builder, pieces: Sequence[Surveyed], *, gaps: bool, cache: Path | None) -> tuple[Any, Any]:
-    """X and y. Text is slow to parse again on every pass, so its numbers go to the `cache` folder."""
+    """X and y. Where the files are slow to read again on every pass, the numbers go to the `cache` folder."""
     X, y = builder.empty(0)
     groups: list[list[Surveyed]] = [[]]
     for piece in pieces:
@@ -48,9 +48,9 @@ def _part(builder: Builder, group: list[Surveyed], gaps: bool, cache: Path | Non
             return np.load(file), np.load(file)
     X, y = builder.empty(sum(piece.n_rows for piece in group))
     start = 0
-    for piece in group:
+    for piece, cells in zip(group, builder.read_again(piece.piece for piece in group), strict=True):
         rows = slice(start, start + piece.n_rows)
-        builder.fill(builder.read_again(piece.piece), X[rows], y[rows])
+        builder.fill(cells, X[rows], y[rows])
         start = rows.stop
     if gaps:
         kept = builder.complete(X, y)

@@ -62,7 +62,7 @@ def load_table(
     if lazy or budget.exceeded_by(8 * n_rows * width):
         from rosenblatt.tables.lazy import lazy_arrays
 
-        cache = None if budget.client or set(files.formats) == {"parquet"} else files.scratch
+        cache = None if budget.client or all(source.quick_to_reread for source in sources) else files.scratch
         X, y = lazy_arrays(builder, pieces, gaps=gaps, cache=cache)
         table = Table(X, y, builder.classes, builder.recipe, files.label, notes)
     else:
@@ -78,8 +78,8 @@ def load_table(
 def _pieces(layouts: Sequence[Layout], *, bookmarks: bool) -> Iterator[Piece]:
     numbers = count()
     for layout in layouts:
-        for part in layout.source.pieces():
-            yield Piece(layout, layout.source.bookmark(part) if bookmarks else part, next(numbers))
+        for part in layout.source.pieces(bookmarks=bookmarks):
+            yield Piece(layout, part, next(numbers))
 
 
 def _merge(surveys: Iterable[Surveyed], width: int, show: bool) -> tuple[list[Facts], list[Surveyed]]:

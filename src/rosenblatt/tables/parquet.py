@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import groupby, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,22 +11,24 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from rosenblatt.errors import DataError
-from rosenblatt.tables.blocks import Block
+from rosenblatt.tables.blocks import Block, Source
 from rosenblatt.tables.options import Reading
 
-_CELLS_A_PIECE = 2**22
+_CELLS_A_PIECE = 2**20
 
 
 class Span(NamedTuple):
-    """`n_rows` rows, `skip` rows into these row groups. The first is the file's row `line`, counted from 1."""
+    """`n_rows` rows, `skip` rows into these row groups. They start at the file's row `line`, and may be in `batch`."""
 
     groups: range
     skip: int
     n_rows: int
+    step: int
     line: int
+    batch: Any
 
 
-class ParquetSource:
+class ParquetSource(Source):
     """A `Source`. Small row groups share a piece, and a large one is cut into several."""
 
     def __init__(self, path: Path, label: str, reading: Reading) -> None:
@@ -41,39 +44,61 @@ class ParquetSource:
             raise DataError(f"{label} has no columns, or repeats a column's name.")
         self.names = [name.strip() for name in self._fields]
 
-    def pieces(self) -> Iterator[Span]:
-        most, first, rows, line = max(1, _CELLS_A_PIECE // len(self.names)), 0, 0, 1
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[Span]:
+        most, first, rows, line = self._rows_a_piece(), 0, 0, 1
         for group, count in enumerate(self._group_rows):
             rows += count
-            if group + 1 == len(self._group_rows) or rows + self._group_rows[group + 1] > most:
-                step = -(-rows // max(1, round(rows / most))) or 1
-                for skip in range(0, rows, step):
-                    yield Span(range(first, group + 1), skip, min(step, rows - skip), line + skip)
-                first, rows, line = group + 1, 0, line + rows
+            if group + 1 < len(self._group_rows) and rows + self._group_rows[group + 1] <= most:
+                continue
+            groups, step = range(first, group + 1), -(-rows // max(1, round(rows / most))) or 1
+            # Rows inside a group are reached only through those before them, so a long group is read in one go.
+            batches = repeat(None) if bookmarks or step >= rows else self._batches(groups, step, self._fields)
+            for skip, batch in zip(range(0, rows, step), batches, strict=False):
+                yield Span(groups, skip, min(step, rows - skip), step, line + skip, batch)
+            first, rows, line = group + 1, 0, line + rows
 
     def bookmark(self, piece: Span) -> Span:
-        return piece
+        return piece._replace(batch=None)
+
+    @property
+    def quick_to_reread(self) -> bool:
+        return max(self._group_rows, default=0) <= 4 * self._rows_a_piece()
 
     def cell_count(self) -> float:
         return sum(self._group_rows) * len(self.names)
 
+    def reread(self, bookmarks: Sequence[Span], wanted: Sequence[int]) -> Iterator[Block]:
+        fields = [self._fields[place] for place in sorted(set(wanted))]
+        for groups, (first, *others) in groupby(bookmarks, lambda span: span.groups):
+            batches = islice(self._batches(groups, first.step, fields), first.skip // first.step, None)
+            for span, batch in zip([first, *others], batches, strict=False):
+                yield self.read(span._replace(batch=batch), wanted)
+
     def read(self, piece: Span, wanted: Sequence[int] | None = None) -> Block:
-        places = range(len(self.names)) if wanted is None else sorted(set(wanted))
-        fields = [self._fields[place] for place in places]
-        batches, passed = [], 0
-        with self._open() as file:
-            for batch in file.iter_batches(piece.n_rows, piece.groups, fields, use_threads=False):
-                if passed + len(batch) > piece.skip:
-                    start = max(0, piece.skip - passed)
-                    batches.append(batch.slice(start, piece.skip + piece.n_rows - passed - start))
-                if (passed := passed + len(batch)) >= piece.skip + piece.n_rows:
-                    break
-        batch = batches[0] if len(batches) == 1 else pa.concat_batches(batches)
+        places = range(len(self.names)) if wanted is None else wanted
+        if piece.batch is None:
+            return next(self.reread([piece], places))
         columns: list[Any] = [None] * len(self.names)
         for place in places:
-            column = batch.column(self._fields[place])
+            column = piece.batch.column(self._fields[place])
             columns[place] = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
         return Block(columns, np.arange(piece.n_rows) + piece.line, f"{self.label}, row")
+
+    def _rows_a_piece(self) -> int:
+        return max(1, _CELLS_A_PIECE // len(self.names))
+
+    def _batches(self, groups: range, step: int, fields: list[str]) -> Iterator[Any]:
+        """`step` rows at a time. Arrow may give fewer, as where a dictionary changes."""
+        with self._open() as file:
+            waiting: list[Any] = []
+            for batch in file.iter_batches(step, groups, fields, use_threads=False):
+                waiting.append(batch)
+                if sum(map(len, waiting)) >= step:
+                    batch = pa.concat_batches(waiting) if waiting[1:] else batch
+                    waiting = [batch[step:]] * (len(batch) > step)
+                    yield batch[:step]
+            if waiting:
+                yield pa.concat_batches(waiting)
 
     @contextmanager
     def _open(self) -> Iterator[Any]:

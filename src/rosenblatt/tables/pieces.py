@@ -1,6 +1,7 @@
 """What is done with one piece of a training table: first a survey, and then its features."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -94,15 +95,15 @@ class Builder(NamedTuple):
         """Which rows have no empty cell."""
         return np.asarray(~np.isnan(X).any(axis=1) & (y >= 0 if self.classes else ~np.isnan(y)))
 
-    def read_again(self, piece: Piece) -> list[Cells]:
-        """The cells for `fill`, straight from the file."""
-        source, places = piece.layout
-        places = [*(places[index] for index in self.used), places[-1]]
-        columns = source.read(piece.part, places).columns
+    def read_again(self, pieces: Iterable[Piece]) -> Iterator[list[Cells]]:
+        """Each piece's cells for `fill`, straight from its file."""
         as_words = [*(feature.is_text for feature in self.recipe.features), bool(self.classes)]
-        return [
-            read_words(columns[place], self.reading.missing)
-            if words
-            else read_numbers(columns[place], source.decimal, self.reading).values
-            for place, words in zip(places, as_words, strict=True)
-        ]
+        for (source, places), own in groupby(pieces, lambda piece: piece.layout):
+            places = [*(places[index] for index in self.used), places[-1]]
+            for columns, _, _ in source.reread([piece.part for piece in own], places):
+                yield [
+                    read_words(columns[place], self.reading.missing)
+                    if words
+                    else read_numbers(columns[place], source.decimal, self.reading).values
+                    for place, words in zip(places, as_words, strict=True)
+                ]

@@ -132,8 +132,7 @@ class _Predictor(NamedTuple):
     order: Sequence[int]
 
     def tasks(self, bookmarks: bool) -> Iterator[Task]:
-        source = self.layout.source
-        return (partial(self.predict, source.bookmark(p) if bookmarks else p) for p in source.pieces())
+        return (partial(self.predict, piece) for piece in self.layout.source.pieces(bookmarks=bookmarks))
 
     def predict(self, piece: Any) -> tuple[Any, Outcome]:
         block = self.layout.source.read(piece)

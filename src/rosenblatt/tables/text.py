@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rosenblatt.errors import DataError
-from rosenblatt.tables.blocks import Block, Record, as_numpy, block_of
+from rosenblatt.tables.blocks import Block, Record, Source, as_numpy, block_of
 from rosenblatt.tables.header import ROWS_SEARCHED, check_header, find_header
 from rosenblatt.tables.numbers import decimal_mark
 from rosenblatt.tables.options import Reading
@@ -23,8 +23,10 @@ _SEPARATORS = ",;\t|"
 _CELLS_SEARCHED = 2000
 
 
-class TextSource:
+class TextSource(Source):
     """A `Source` whose separator is the one that best brings out the `wanted` columns."""
+
+    quick_to_reread = False
 
     def __init__(self, stream: Stream, wanted: Sequence[str], reading: Reading) -> None:
         self.stream, self.label = stream, stream.label
@@ -55,10 +57,11 @@ class TextSource:
         self._width = len(header.body[0][1]) if header.body else len(self.names)
         self._bytes_a_line = len(head) / len(lines)
 
-    def pieces(self) -> Iterator[Chunk]:
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[Chunk]:
         # Each column of a chunk has a cost of its own, so wide tables take larger ones.
         size = min(16 * CHUNK_BYTES, max(CHUNK_BYTES, CHUNK_BYTES // 256 * len(self.names)))
-        return self.stream.chunks(size, self._offset, self._first_line)
+        chunks = self.stream.chunks(size, self._offset, self._first_line)
+        return map(self.bookmark, chunks) if bookmarks else chunks
 
     def bookmark(self, piece: Chunk) -> Chunk:
         return piece._replace(content=None)

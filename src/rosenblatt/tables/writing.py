@@ -17,6 +17,8 @@ from rosenblatt.atomic import atomic_write
 from rosenblatt.errors import SettingError
 from rosenblatt.tables.numbers import as_text, is_number, matching
 
+_CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
+
 
 def separator_for(path: Path | None) -> str:
     """A tab for .tsv, and otherwise a comma."""
@@ -30,7 +32,7 @@ def separator_for(path: Path | None) -> str:
 def csv_output(path: Path | None) -> Iterator[Any]:
     """A binary file that appears only if all goes well, zipped if its name ends in .gz. None is standard output."""
     if path is None:
-        yield _Terminal() if sys.stdout.isatty() else sys.stdout.buffer
+        yield _StandardOutput()
         sys.stdout.flush()
         return
     with atomic_write(path) as file:
@@ -63,11 +65,13 @@ def write_batches(batches: Iterator[Any], path: Path) -> int:
     return rows
 
 
-class _Terminal:
-    """Spells out the control characters that a terminal would obey."""
-
+class _StandardOutput:
     def write(self, content: Any) -> None:
-        sys.stdout.write(re.sub(r"[\0-\x08\x0b-\x1f\x7f-\x9f]", lambda c: repr(c[0])[1:-1], bytes(content).decode()))
+        if sys.stdout.isatty():  # Spell out the control characters that a terminal would obey.
+            content = _CONTROLS.sub(lambda found: repr(found[0])[1:-1], bytes(content).decode()).encode()
+        rest = memoryview(content)
+        while rest:  # Unbuffered, a write may take only a part.
+            rest = rest[sys.stdout.buffer.write(rest) :]
 
 
 def csv_header(names: Sequence[str], separator: str = ",") -> Any:
