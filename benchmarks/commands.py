@@ -27,12 +27,12 @@ table.assign(prediction=model.predict(table[model.feature_names_in_])).to_csv(sy
 rosenblatt = partial(run_python, "-m", "rosenblatt")
 
 
-def write_table(context, rows):
+def write_table(context, rows, decimals):
     X, y = dense(context, rows, 20)
     path = context.folder / f"{rows}.csv"
-    columns = {f"x{j}": column.round(6) for j, column in enumerate(X.T)}
+    columns = {f"x{j}": column.round(decimals) for j, column in enumerate(X.T)}
     pyarrow.csv.write_csv(pa.table(columns | {"label": y}), path)
-    return path, f"{len(y):,} x {X.shape[1]} CSV"
+    return path, f"{len(y):,} x {X.shape[1]} CSV, {decimals} decimals"
 
 
 def line_count(path):
@@ -43,8 +43,8 @@ def line_count(path):
 def cases(context):
     model, pickled, ours, theirs = (context.folder / name for name in ("m.json", "m.pickle", "ours.csv", "theirs.csv"))
     peaks = []
-    for rows, target in ((600, 1), (300_000, None), (1_000_000, 2)):
-        path, shape = write_table(context, rows)
+    for rows, decimals, target in ((600, 6, 1), (300_000, 6, None), (1_000_000, 16, 2), (1_000_000, 6, 2)):
+        path, shape = write_table(context, rows, decimals)
         train = partial(rosenblatt, "train", path, "--target", "label", "--out", model, "--json")
         script = partial(run_python, "-c", TRAINING_SCRIPT, path, pickled)
         predict = partial(rosenblatt, "predict", model, path, "--out", ours)
@@ -74,6 +74,6 @@ def cases(context):
                 target,
             )
     yield Figure(f"`train`'s peak memory over the script's, {shape}", peak_share, "times", 1)
-    yield Figure("`predict`'s peak memory there, over that on 30% of the rows", peaks[2] / peaks[1], "times", 1.2)
+    yield Figure("`predict`'s peak memory there, over that on 30% of the rows", peaks[-1] / peaks[1], "times", 1.2)
     for flag in ("--help", "--version"):
         yield Figure(f"`{flag}`", median_seconds(partial(rosenblatt, flag))[0], "s", 0.3)

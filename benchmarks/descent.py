@@ -29,8 +29,8 @@ def one_program(X, y):
     return linprog(np.zeros(signed.shape[1]), -signed, -np.ones(len(y)), bounds=(None, None)).status == 0
 
 
-def logistic(name, X, y, target=2):
-    theirs = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
+def logistic(name, X, y, target=2, tol=1e-4):
+    theirs = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000, tol=tol))
 
     def no_higher_loss(*models):
         ours, theirs = (
@@ -65,6 +65,7 @@ def cases(context):
         yield logistic(f"{label(X)}, {y.max() + 1} classes", X, y)
     yield logistic("breast cancer", *datasets.load_breast_cancer(return_X_y=True))
     yield logistic("digits", *datasets.load_digits(return_X_y=True))
+    yield logistic("digits, with the peer at our `tol`", *datasets.load_digits(return_X_y=True), tol=3e-7)
     X, noisy = dense(context, 100_000, 20)
     for name, y in (
         ("separable", (X @ context.random().standard_normal(X.shape[1]) > 0.5).astype(int)),

@@ -18,10 +18,11 @@ from benchmarks.harness import Case, Figure, seconds
 EPOCHS = 5
 
 
-def part(seed, rows, width, number):
+def part(seed, rows, width, number, classes=2):
     random = np.random.default_rng([seed, number])
     X = random.standard_normal((rows, width))
-    return X, flipped((X @ np.cos(np.arange(width)) > 0).astype(int), random)
+    rule = np.random.default_rng(seed).standard_normal((width, classes))
+    return X, flipped((X @ rule).argmax(axis=1), random, classes)
 
 
 def out_of_core(context):
@@ -45,9 +46,9 @@ def out_of_core(context):
         yield Figure("Its time", time, "s")
 
 
-def held(context, client):
+def held(context, client, classes):
     rows, width = context.rows(250_000), context.width(50)
-    parts = [client.submit(part, context.seed, rows, width, number) for number in range(16)]
+    parts = [client.submit(part, context.seed, rows, width, number, classes) for number in range(16)]
     shapes = (rows, width), (rows,)
     arrays = [
         da.concatenate([da.from_delayed(client.submit(lambda p, i: p[i], p, index), shape, kind) for p in parts])
@@ -80,25 +81,14 @@ def cases(context):
     yield from out_of_core(context)
     cluster = partial(LocalCluster, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit="8GB")
     with cluster(n_workers=2) as two, cluster(n_workers=1) as one, Client(two) as both, Client(one) as single:
-        data = held(context, both)
-        name, ours = (
-            f"`fit`, {data[0].shape[0]:,} x {data[0].shape[1]} on two workers, {EPOCHS} epochs",
-            partial(fit_on, both, *data),
-        )
+        for classes in (10, 2):
+            data = held(context, both, classes)
+            name = (
+                f"`fit` on two workers, {data[0].shape[0]:,} x {data[0].shape[1]}, {classes} classes, {EPOCHS} epochs"
+            )
+            ours, alone = partial(fit_on, both, *data), partial(fit_on, single, *held(context, single, classes))
+            yield Case(name, ours, alone, "one worker", lambda a, b: np.array_equal(a.coef_, b.coef_), 1.6)
+        test, loop = part(context.seed, 10_000, data[0].shape[1], 99), partial(partial_fit_loop, both, *data)
         yield Case(
-            name,
-            ours,
-            partial(fit_on, single, *held(context, single)),
-            "one worker",
-            lambda a, b: np.array_equal(a.coef_, b.coef_),
-            1.6,
-        )
-        test = part(context.seed, 10_000, data[0].shape[1], 99)
-        yield Case(
-            name,
-            ours,
-            partial(partial_fit_loop, both, *data),
-            "a scikit-learn `partial_fit` loop",
-            lambda a, b: a.score(*test) >= b.score(*test),
-            3,
+            name, ours, loop, "a scikit-learn `partial_fit` loop", lambda a, b: a.score(*test) >= b.score(*test), 3
         )

@@ -5,7 +5,7 @@ Waveforms are an ObsPy `Stream` or `Trace`, or files, folders and globs. Picks a
 
 >>> import obspy
 >>> from rosenblatt import seismic
->>> [(found.station, str(found.time)[:21]) for found in seismic.detect(obspy.read(), sensitive=True)]
+>>> [(found.station, str(found.time)[:21]) for found in seismic.detect(obspy.read())]
 [('RJOB', '2009-08-24T00:20:07.7')]
 """
 

@@ -72,7 +72,10 @@ def _measure(run: Run, edges: tuple[float, ...]) -> _Measured | None:
     first, stop = -(-run.start // TICK), run.end // TICK
     if stop - first <= FEWEST_BEFORE + FEWEST_AFTER:
         return None
-    return _Measured(first, stop, tick_energies(run, first, stop, edges), run)
+    energies = tick_energies(run, first, stop, edges)
+    # The filters start from rest, and a record may be tapered. Such a ramp is no part of the background's scatter.
+    np.maximum(energies[:FEWEST_AFTER], energies[FEWEST_AFTER:FEWEST_BEFORE].min(axis=0), out=energies[:FEWEST_AFTER])
+    return _Measured(first, stop, energies, run)
 
 
 def tick_energies(run: Run, first: int, stop: int, edges: tuple[float, ...]) -> Floats:

@@ -13,7 +13,7 @@ from rosenblatt.wording import counted
 
 _TRIED = np.arange(-0.2, 0.61, 0.02).round(2)
 _SHARE_KEPT, _QUIET_MARGIN, _QUIET_PER_HOUR = 0.97, 0.3, 3
-_AS_GOOD, _FEWEST_ALARMS_COUNTED = 0.005, 3
+_AS_GOOD, _FEWEST_ALARMS_COUNTED = 0.003, 3
 
 
 class Trial(NamedTuple):
@@ -79,6 +79,7 @@ def choose_thresholds(
             f"takes {counted(np.ceil(_FEWEST_ALARMS_COUNTED / false_per_hour), 'hour')}, and there are {hours:.2f}. "
             "The threshold was set above all the noise seen."
         )
+    default = round(default, 3)
     sensitive = min(sensitive, default)
     scores = {
         f"{name}, {kind}": {
