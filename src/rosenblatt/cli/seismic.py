@@ -179,7 +179,14 @@ def detect(
 
 
 @app.command(sort_key=3)
-def score(detections: Path, /, *, picks: Path, waveforms: MorePaths = (), json: bool = False) -> None:
+def score(
+    detections: Path,
+    /,
+    *scanned: Annotated[str, Parameter(show=False)],
+    picks: Path,
+    waveforms: MorePaths = (),
+    json: bool = False,
+) -> None:
     """Score detections against picks. A hit lies from 1 s before a P pick to 2 s after.
 
     Parameters
@@ -195,7 +202,7 @@ def score(detections: Path, /, *, picks: Path, waveforms: MorePaths = (), json: 
     """
     from rosenblatt import seismic
 
-    result = seismic.score(detections, picks, waveforms or None)
+    result = seismic.score(detections, picks, (*scanned, *waveforms) or None)
     if json:
         console.show_json(result.as_json())
         return

@@ -141,8 +141,8 @@ class Archive:
 
     def _headers(self, patterns: list[str]) -> Iterator[tuple[Any, Path]]:
         others, named = [], {Path(pattern) for pattern in patterns}
-        self.paths = list(expand(patterns))
-        for path in self.paths:
+        for path in expand(patterns):
+            self.paths.append(path)
             try:
                 stream = read_file(path, headonly=True)[0]
             except UnreadableError as error:
@@ -151,7 +151,7 @@ class Archive:
             if not stream and (path in named or path.suffix.lower() in SUFFIXES):
                 self.problems[path.absolute()] = "it is in no waveform format that is read"
             elif not stream:
-                others.append(path.name)
+                others.append(self.paths.pop().name)
             absolute = path.absolute()
             yield from ((trace, absolute) for trace in stream)
         if others:
