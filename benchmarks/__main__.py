@@ -54,7 +54,7 @@ def measure(case, bandwidth):
         case.name,
         case.peer,
         duration(ours),
-        f"{ratio:.1f}x" if agreed else "**not the same work**",
+        f"{ratio:.{1 + (ratio < 3)}f}x" if agreed else "**not the same work**",
         target,
         f"{peak / 1e6:,.0f}",
         share,

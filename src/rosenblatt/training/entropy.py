@@ -176,7 +176,7 @@ def _part_hessian(part: Part, parameters: Floats, shift: Floats) -> Floats:
     centred = np.column_stack([parameters[:, :-1], parameters[:, -1] + parameters[:, :-1] @ shift])
     hessian = np.zeros((outputs * size, outputs * size))
     for block in centred_blocks(part, np.append(shift, [0, 0])):
-        rows, roots = block[:, :-1], block[:, -2:-1]
+        rows, roots = block[:, :size], block[:, size - 1 : size]
         shares = probabilities(rows @ centred.T / np.where(roots > 0, roots, 1))
         if outputs == 1:
             rows = rows * np.sqrt(shares[:, :1] * shares[:, 1:])

@@ -85,7 +85,7 @@ def factor_of(parts: Parts) -> Factor | None:
 
 def _rows_as_factor(part: Part) -> Factor:
     pivot = _pivot(part)
-    table = np.vstack([block.copy() for block in centred_blocks(part, pivot)])
+    table = np.vstack([block[:, : len(pivot)].copy() for block in centred_blocks(part, pivot)])
     roots = table[:, -2]
     weight = roots @ roots
     offset = roots @ table / weight
@@ -137,9 +137,10 @@ def _part_moments(part: Part) -> tuple[Floats, Floats] | None:
 def _gram(part: Part, centre: Floats, whitening: Floats | None = None) -> Floats:
     blocks = centred_blocks(part, centre)
     with np.errstate(invalid="ignore", over="ignore"):
-        mapped = blocks if whitening is None else (block @ whitening for block in blocks)
+        mapped = blocks if whitening is None else (block[:, : len(centre)] @ whitening for block in blocks)
         # Unlike @, dot lets other threads run even when its result is small.
-        return np.asarray(sum(np.dot(block.T, block) for block in mapped))
+        gram = np.asarray(sum(np.dot(block.T, block) for block in mapped))
+    return gram[: len(centre), : len(centre)]
 
 
 def _pivot(part: Part) -> Floats:

@@ -32,11 +32,11 @@ def _part_gradient(part: Part, weights: Floats, zero_targets: bool) -> tuple[flo
 
 
 def centred_blocks(part: Part, centre: Floats) -> Iterator[Floats]:
-    """sqrt(weight) * ([x, 1, target] - centre), some rows at a time. Each block overwrites the last."""
+    """sqrt(weight) * ([x, 1, target] - centre) and then zeros, some rows at a time. Each block overwrites the last."""
     n_rows, width = part.X.shape
     origin = np.zeros(padded(width + 1))
     origin[: width + 2] = -centre
     room = np.empty((min(n_rows, max(512, _VALUES_IN_CACHE // len(origin))), len(origin)))
     for start in range(0, n_rows, len(room)):
         centre_rows(*part.between(start, start + len(room)), origin, width, room)
-        yield room[: n_rows - start, : width + 2]
+        yield room[: n_rows - start]
