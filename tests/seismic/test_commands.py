@@ -71,7 +71,7 @@ def test_bad_files_are_named_and_the_rest_are_scanned(cli, uh):
     assert "Passed over 2 files" in printed.err
     assert len(pd.read_csv("found.csv")) == 2
     assert not Path("sprung").exists()
-    assert "is a URL" in cli("seismic", "detect", "http://127.0.0.1/a.mseed", status=1).err
+    assert "is a URL" in cli("seismic", "detect", Path("in/good.sac").absolute().as_uri(), status=1).err
     cli("seismic", "detect", "in", "--out", "in/good.sac", status=2)
 
 

@@ -147,7 +147,7 @@ def _several_classes(table: Table, classes: list[str]) -> Diagnosis:
         f"One boundary parts {'each of ' * (len(apart) > 1)}{listed(apart) or 'no class'} from all the rest."
     )
     if len(apart) < len(classes) and witness is None:
-        verdict.append("A class that needs more than one boundary is no obstacle to the joint model.")
+        verdict.append("The joint model can give a class several boundaries, so that alone does not rule it out.")
     rows = [
         [
             label,
@@ -156,7 +156,14 @@ def _several_classes(table: Table, classes: list[str]) -> Diagnosis:
         ]
         for label, result in zip(classes, alone, strict=True)
     ]
-    tables = [content.Table("Each class against the rest", ["class", "verdict", "rows that prove it"], rows)]
+    tables = [
+        content.Table(
+            "Each class against the rest",
+            ["class", "verdict", "rows that prove it"],
+            rows,
+            "--json gives whole proofs.",
+        )
+    ]
     by_class = {label: _facts(table, result) for label, result in zip(classes, alone, strict=True)}
     facts = {
         "separable": separable,

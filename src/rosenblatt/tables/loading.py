@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import accumulate, count
+from itertools import accumulate, count, groupby
 
 import numpy as np
 
@@ -42,7 +42,8 @@ def load_table(
     if lazy and not budget.client and files.unpack():
         sources = files.sources(wanted)
     names, layouts = training_layouts(sources, columns)
-    survey = Survey(names, files.reading, regression, keep=not lazy)
+    # Reading Parquet twice costs less than holding its cells beside the features.
+    survey = Survey(names, files.reading, regression, not lazy and set(files.formats) != {"parquet"}, not lazy)
     surveys = streamed(survey.of, _pieces(layouts, bookmarks=bool(budget.client)), n_jobs, budget.client)
     facts, pieces = _merge(surveys, len(names), show_progress)
     n_rows = sum(piece.n_rows for piece in pieces)
@@ -137,12 +138,16 @@ def _gather(builder: Builder, pieces: list[Surveyed], label: str, notes: list[st
     starts = [0, *accumulate(piece.n_rows for piece in pieces)]
     X, y = builder.empty(starts[-1])
 
-    def fill(place: int) -> None:
-        cells, rows = pieces[place].cells, slice(starts[place], starts[place + 1])
-        builder.fill([cells[index] for index in [*builder.used, -1]], X[rows], y[rows])
-        cells.clear()
+    def fill(places: list[int]) -> None:
+        again = builder.read_again(pieces[place].piece for place in places)
+        for place in places:
+            cells, rows = pieces[place].cells, slice(starts[place], starts[place + 1])
+            builder.fill([cells[index] for index in [*builder.used, -1]] if cells else next(again), X[rows], y[rows])
+            cells.clear()
 
-    on_threads(fill, range(len(pieces)), n_jobs)
+    # Pieces that must be read again go a file at a time.
+    tasks = groupby(range(len(pieces)), lambda place: place if pieces[place].cells else pieces[place].where)
+    on_threads(fill, [list(places) for _, places in tasks], n_jobs)
     lines, files = np.concatenate([p.lines for p in pieces]), [(s, p.where) for s, p in zip(starts, pieces)]  # noqa: B905
     return Table(X, y, builder.classes, builder.recipe, label, notes, lines, files)
 

@@ -37,12 +37,13 @@ class Surveyed(NamedTuple):
 
 
 class Survey(NamedTuple):
-    """Unless told to `keep` them, it drops the cells of each piece."""
+    """Notes what the named columns of a piece hold."""
 
     names: Sequence[str]
     reading: Reading
     regression: bool
-    keep: bool
+    keep_cells: bool
+    keep_lines: bool
 
     def of(self, piece: Piece) -> Surveyed:
         source, places = piece.layout
@@ -68,8 +69,8 @@ class Survey(NamedTuple):
             facts.append(found)
             cells.append(content)
         bookmark = piece._replace(part=source.bookmark(piece.part))
-        kept = (cells, block.lines) if self.keep else ([], np.empty(0, np.int64))
-        return Surveyed(bookmark, len(block.lines), facts, *kept, block.where)
+        lines = block.lines if self.keep_lines else np.empty(0, np.int64)
+        return Surveyed(bookmark, len(block.lines), facts, cells * self.keep_cells, lines, block.where)
 
 
 class Builder(NamedTuple):
