@@ -79,7 +79,14 @@ def partial_fit_loop(client, X, y):
 
 def cases(context):
     yield from out_of_core(context)
-    cluster = partial(LocalCluster, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, memory_limit="8GB")
+    cluster = partial(
+        LocalCluster,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",
+        worker_dashboard_address="127.0.0.1:0",
+        memory_limit="8GB",
+    )
     with cluster(n_workers=2) as two, cluster(n_workers=1) as one, Client(two) as both, Client(one) as single:
         for classes in (10, 2):
             data = held(context, both, classes)

@@ -8,6 +8,7 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from distributed import Client
 from numpy.testing import assert_allclose, assert_array_equal
@@ -141,3 +142,10 @@ def test_predict_and_messages_on_a_cluster(cli, parts, cluster):
     cli(*parts, "--out", "m.json", *there)
     assert cli("predict", "m.json", "parts", *there) == cli("predict", "m.json", "parts")
     assert cli(*parts[:-1], *there, status=1) == cli(*parts[:-1], status=1)
+
+
+def test_nothing_listens_beyond_loopback(cli, parts, cluster):
+    cli(*parts, "--scheduler", cluster.scheduler_address)
+    processes = psutil.Process(), *psutil.Process().children(recursive=True)
+    addresses = {c.laddr.ip for process in processes for c in process.net_connections() if c.status == "LISTEN"}
+    assert addresses == {"127.0.0.1"}

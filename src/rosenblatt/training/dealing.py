@@ -57,7 +57,7 @@ def dealt(parts: DaskParts) -> Iterator[DaskParts]:
     if current_client():
         yield replace(parts, parts=_shuffled_on_cluster(parts)).held(always=True)
         return
-    # Without a cluster, Dask's shuffle holds up to 2 GB in memory, and would run again for every epoch.
+    # Without a cluster, Dask's shuffle holds up to 1 GB in memory, and would run again for every epoch.
     count = len(parts.parts)
     with tempfile.TemporaryDirectory(prefix="rosenblatt-") as folder:
         paths = [Path(folder, str(number)) for number in range(count)]
