@@ -197,3 +197,12 @@ def test_a_closed_pipe_gives_no_traceback(cli):
         child.stdout.readline()
         child.stdout.close()
         assert (child.stderr.read(), child.wait()) == (b"", 141)
+
+
+def test_predicting_on_earlier_output_keeps_its_columns(cli):
+    write("clusters_apart_80")
+    cli(*FIT, "--out", "m.json")
+    cli("predict", "m.json", "a.csv", "--out", "p.csv")
+    row = cli.rows("predict", "m.json", "p.csv")[0]
+    assert list(row)[3:] == ["prediction", "score", "prediction_2", "score_2"]
+    assert row["score"] == row["score_2"]

@@ -91,13 +91,13 @@ def read_numbers(column: Any, mark: str, reading: Reading) -> Numbers:
         column = values = pa.array(values)
     text = _blanked(as_text(column), reading.missing)
     mark = mark if column.type == pa.string() else "."
-    if (values := _plainly(text, mark)) is not None:
+    if (values := plain_numbers(text, mark)) is not None:
         return Numbers(values)
     text = pc.utf8_trim_whitespace(text)
     filled = as_numpy(pc.binary_length(text)) > 0
     kinds, numbers = np.where(filled, NUMBER, EMPTY).astype(np.uint8), np.full(len(text), np.nan)
     text = text if filled.all() else text.filter(filled)
-    if (values := _plainly(text, mark)) is not None:
+    if (values := plain_numbers(text, mark)) is not None:
         numbers[filled] = values
     else:
         encoded = text.dictionary_encode()
@@ -120,7 +120,7 @@ def _blanked(text: Any, missing: tuple[str, ...]) -> Any:
     return pc.if_else(pc.is_in(pc.utf8_trim_whitespace(text), pa.array(missing)), "", text) if missing else text
 
 
-def _plainly(text: Any, mark: str) -> Floats | None:
+def plain_numbers(text: Any, mark: str) -> Floats | None:
     """The values, if every cell is a plain finite number."""
     if mark == ",":
         if as_numpy(pc.match_substring(text, ".")).any():

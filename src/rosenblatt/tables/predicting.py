@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -46,9 +47,9 @@ class Outcome:
 
     def notes(self) -> list[str]:
         notes = [
-            f"{column} has {counted(count, 'value')} that the model has not seen, such as "
+            f"{column} has {counted(total, 'value')} that the model has not seen, such as "
             f"{listed(self.examples[column])}. They add nothing to the score."
-            for column, count in self.unseen.items()
+            for column, total in self.unseen.items()
         ]
         if self.empty:
             rows = counted(self.empty, "row")
@@ -92,10 +93,11 @@ def plan_predictions(model: Any, files: Files, separator: str, *, bookmarks: boo
         )
         tasks = (task for predictor in predictors for task in predictor.tasks(bookmarks))
     added = _added_names(model)
-    taken = set(map(name_key, names))
-    suffix = next(
-        s for s in ["", *(f"_{n}" for n in range(2, len(names) + 3))] if not taken & {name_key(a + s) for a in added}
-    )
+    taken, suffix = set(map(name_key, names)), ""
+    for number in count(2):
+        if not taken.intersection(name_key(name + suffix) for name in added):
+            break
+        suffix = f"_{number}"
     if suffix:
         notes.append(f"The input has a column of the same name as a new one, so the new ones end in {suffix}.")
     return Plan(csv_header([*names, *(name + suffix for name in added)], separator), tasks, notes)
@@ -117,10 +119,10 @@ def _order(first: Source, source: Source) -> Sequence[int]:
     if source.names == first.names:
         return range(len(first.names))
     check_same_columns(first, source)
-    check = locate(source, first.names).places
-    if len(check) != len(source.names):
+    places = locate(source, first.names).places
+    if len(places) != len(source.names):
         raise DataError(f"{source.label} has unnamed columns that {first.label} lacks. Name or remove them.")
-    return check
+    return places
 
 
 class _Predictor(NamedTuple):

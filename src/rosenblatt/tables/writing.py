@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.atomic import atomic_write
 from rosenblatt.errors import SettingError
-from rosenblatt.tables.numbers import as_text, is_number, matching
+from rosenblatt.tables.numbers import as_text, is_number, matching, plain_numbers
 
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -91,12 +91,8 @@ def _may_be_text(kind: Any) -> bool:
 
 def _escaped(text: Any, separator: str) -> Any:
     """Text that would be taken for a formula gains an apostrophe. Quotes go only where they are needed."""
-    try:
-        text[:16].cast(pa.float64())
-        if np.isfinite(text.cast(pa.float64()).to_numpy()).all():
-            return text
-    except pa.ArrowInvalid:
-        pass
+    if plain_numbers(text, ".") is not None:
+        return text
     formula = matching(text, r"^\s*[-=+@]")
     if formula.any():
         formula = formula & ~is_number(text)
