@@ -33,6 +33,15 @@ def _files_under(folder: Path) -> Iterator[Path]:
             yield from _files_under(path) if path.is_dir() else [path]
 
 
+def format_suffix(path: Path) -> str:
+    """The suffix that names a file's format, zipped or not.
+
+    >>> format_suffix(Path("Picks.CSV.gz"))
+    '.csv'
+    """
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
 def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[Path]) -> None:
     """Raise, before any work is done, if an output cannot be written or would replace an input."""
     wanted = [path for path in outputs if path]

@@ -10,7 +10,7 @@ import numpy as np
 from rosenblatt.arrays import Floats, Integers
 from rosenblatt.diagnostics import hulls, margin
 from rosenblatt.diagnostics.proofs import hulls_meet, separates
-from rosenblatt.diagnostics.sides import Sides, lowest
+from rosenblatt.diagnostics.sides import Sides, Standardised, lowest
 from rosenblatt.kernels.rows import row_lengths
 from rosenblatt.neuron import Neuron
 
@@ -111,21 +111,15 @@ def _clearest(sides: Sides, witness: Integers) -> Integers:
 
 def _solve(sides: Sides, working: Integers) -> tuple[Floats | None, Integers | None]:
     """A boundary for these rows, or a witness among them, or neither."""
-    values = sides.take(working)
-    columns = hulls.independent_columns(values)
-    values = values[:, columns]
-    centre, spread = hulls.centre_and_spread(values)
-    signed = hulls.unit_rows(sides.signed(working, (values - centre) / spread))
-    basis = hulls.whitening(signed, 1e8)
+    rows = Standardised(sides, working)
+    basis = hulls.whitening(rows.signed, 1e8)
     for _ in range(_MOST_STRETCHES):
-        seen = hulls.unit_rows(signed @ basis)
+        seen = hulls.unit_rows(rows.signed @ basis)
         support, weights = hulls.nearest_point(seen)
         if (seen @ weights).min() > 0.5:
-            found, boundary = basis @ weights, np.zeros(sides.width + 1)
-            boundary[columns] = found[:-1] / spread
-            boundary[-1] = found[-1] - boundary[columns] @ centre
-            return boundary / np.abs(found).max(), None
-        if hulls_meet(values[support], sides.signs[working[support]]):
+            found = basis @ weights
+            return rows.in_input_units(found) / np.abs(found).max(), None
+        if hulls_meet(rows.values[support], sides.signs[working[support]]):
             return None, working[support]
         # The gap, if there is one, is too thin to see. It lies across the support, so stretch that way.
         basis = basis @ hulls.whitening(seen[support], _STRETCH)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers, column_names
+from rosenblatt.diagnostics import hulls
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, Rows, as_rows, check_finite, stored_values
 from rosenblatt.training.labels import encode_labels
@@ -77,6 +78,24 @@ class Sides:
             return np.arange(self.n_rows)
         some = np.random.default_rng(0).choice(self.n_rows, count, replace=False)
         return np.union1d(some, [self.later.argmin(), self.later.argmax()])
+
+
+class Standardised:
+    """Some rows as the solvers see them: `signed`, of unit length, on scaled columns that are independent."""
+
+    def __init__(self, sides: Sides, some: Integers) -> None:
+        values, self._width = sides.take(some), sides.width
+        self._columns = hulls.independent_columns(values)
+        self.values = values[:, self._columns]
+        self._centre, self._spread = hulls.centre_and_spread(self.values)
+        self.signed = hulls.unit_rows(sides.signed(some, (self.values - self._centre) / self._spread))
+
+    def in_input_units(self, found: Floats) -> Floats:
+        """A boundary for `signed`, as one for the table's own rows."""
+        boundary = np.zeros(self._width + 1)
+        boundary[self._columns] = found[:-1] / self._spread
+        boundary[-1] = found[-1] - boundary[self._columns] @ self._centre
+        return boundary
 
 
 def lowest(leads: Floats, below: float, count: int) -> Integers:

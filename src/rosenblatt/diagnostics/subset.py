@@ -7,7 +7,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.diagnostics import hulls
 from rosenblatt.diagnostics.separability import decide
-from rosenblatt.diagnostics.sides import Sides
+from rosenblatt.diagnostics.sides import Sides, Standardised
 from rosenblatt.neuron import sigmoid
 
 _MOST_ROWS, _MOST_VALUES = 20_000, 4_000_000
@@ -27,18 +27,12 @@ def separable_subset(X: Any, y: Any) -> Array:
     if decide(sides).separable:
         return np.ones(sides.n_rows, dtype=bool)
     some = sides.sample(min(_MOST_ROWS, _MOST_VALUES // sides.width))
-    values = sides.take(some)
-    columns = hulls.independent_columns(values)
-    if not len(columns):
+    rows = Standardised(sides, some)
+    if not rows.values.size:
         return np.asarray(sides.later == (2 * sides.later.sum() > sides.n_rows))
-    centre, spread = hulls.centre_and_spread(values[:, columns])
-    signed = hulls.unit_rows(sides.signed(some, (values[:, columns] - centre) / spread))
-    basis = hulls.whitening(signed, 1e6)
-    found = basis @ _search(hulls.unit_rows(signed @ basis), sides.later[some])
-    boundary = np.zeros(sides.width + 1)
-    boundary[columns] = found[:-1] / spread
-    boundary[-1] = found[-1] - boundary[columns] @ centre
-    return np.asarray(sides.leads(boundary) > 0)
+    basis = hulls.whitening(rows.signed, 1e6)
+    found = basis @ _search(hulls.unit_rows(rows.signed @ basis), sides.later[some])
+    return np.asarray(sides.leads(rows.in_input_units(found)) > 0)
 
 
 def _search(signed: Floats, later: Array) -> Floats:

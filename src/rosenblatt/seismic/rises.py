@@ -14,7 +14,7 @@ import numpy as np
 from rosenblatt.arrays import Array
 
 BACKGROUND_TICKS = 64
-_GAP, _RECORD_TICKS, _LATER_TICKS = 2, 128, 32
+GAP_TICKS, _RECORD_TICKS, _LATER_TICKS = 2, 128, 32
 _BEFORE, _AFTER = _RECORD_TICKS + 8, 48
 _TICKS_IN_CACHE = 4096
 
@@ -59,11 +59,11 @@ def _features(energies: Array, start: int, stop: int) -> Array:
 
     def background(series: Array) -> Array:
         """The mean over the ticks before the gap that exist."""
-        series = at(series, -_GAP - BACKGROUND_TICKS, count + BACKGROUND_TICKS - 1).copy()
-        series[..., : max(0, _GAP + BACKGROUND_TICKS - start)] = 0
+        series = at(series, -GAP_TICKS - BACKGROUND_TICKS, count + BACKGROUND_TICKS - 1).copy()
+        series[..., : max(0, GAP_TICKS + BACKGROUND_TICKS - start)] = 0
         return np.asarray(rolling(np.add, series, BACKGROUND_TICKS) * share)
 
-    known = np.minimum(np.arange(start, stop, dtype=np.float32) - _GAP, BACKGROUND_TICKS)
+    known = np.minimum(np.arange(start, stop, dtype=np.float32) - GAP_TICKS, BACKGROUND_TICKS)
     share, logs = 1 / known, np.log(energy)
     usual = np.log(background(energy))
     variance = np.maximum(background(logs * logs) - background(logs) ** 2, 0) + 0.1

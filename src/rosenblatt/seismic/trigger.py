@@ -11,7 +11,7 @@ from scipy.signal import butter, sosfilt
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.seismic.archive import SECOND
 from rosenblatt.seismic.energies import FEWEST_AFTER, FEWEST_BEFORE, TICK, TICKS_A_SECOND, Stretch, bands_at
-from rosenblatt.seismic.rises import BACKGROUND_TICKS, feature_blocks, rolling
+from rosenblatt.seismic.rises import BACKGROUND_TICKS, GAP_TICKS, feature_blocks, rolling
 
 _PEAK_TICKS = 4
 _SHORTEST_S, _LONGEST_S, _S_WAVE_S = 5, 120, 15
@@ -50,7 +50,8 @@ def peaks_of(stretch: Stretch, scores: Array, threshold: float, edges: tuple[flo
     ticks = np.flatnonzero((scores >= threshold) & (scores == maximum_filter1d(scores, 2 * _PEAK_TICKS + 1)))
     peaks = []
     for tick in (tick for tick in ticks.tolist() if tick in stretch.windows):
-        usual = stretch.energies[..., max(0, tick - 2 - BACKGROUND_TICKS) : tick - 2].mean(axis=-1, keepdims=True)
+        gap = tick - GAP_TICKS
+        usual = stretch.energies[..., max(0, gap - BACKGROUND_TICKS) : gap].mean(axis=-1, keepdims=True)
         first = max(0, tick - 60 * TICKS_A_SECOND)
         ratios = stretch.energies[..., first : tick + _LONGEST_S * TICKS_A_SECOND] / usual
         level, onset = np.log(rolling(np.add, ratios, 4) / 4).mean(axis=(0, 1)), tick - first

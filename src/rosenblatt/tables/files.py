@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rosenblatt.errors import DataError, SettingError
-from rosenblatt.paths import expand
+from rosenblatt.paths import expand, format_suffix
 from rosenblatt.tables.blocks import Source
 from rosenblatt.tables.libsvm import FIRST_ROW
 from rosenblatt.tables.options import Reading
@@ -107,7 +107,7 @@ def open_files(patterns: Sequence[str], reading: Reading) -> Iterator[Files]:
 
 def _format_by_name(path: Path) -> str | None:
     # Excel keeps a lock file, ~$name, beside an open workbook.
-    return None if path.name.startswith("~$") else _SUFFIXES.get(Path(path.name.lower().removesuffix(".gz")).suffix)
+    return None if path.name.startswith("~$") else _SUFFIXES.get(format_suffix(path))
 
 
 def _format(stream: Stream) -> str:

@@ -148,7 +148,8 @@ def _gather(builder: Builder, pieces: list[Surveyed], label: str, notes: list[st
     # Pieces that must be read again go a file at a time.
     tasks = groupby(range(len(pieces)), lambda place: place if pieces[place].cells else pieces[place].where)
     on_threads(fill, [list(places) for _, places in tasks], n_jobs)
-    lines, files = np.concatenate([p.lines for p in pieces]), [(s, p.where) for s, p in zip(starts, pieces)]  # noqa: B905
+    lines = np.concatenate([piece.lines for piece in pieces])
+    files = [(start, piece.where) for start, piece in zip(starts[:-1], pieces, strict=True)]
     return Table(X, y, builder.classes, builder.recipe, label, notes, lines, files)
 
 

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.atomic import atomic_write
 from rosenblatt.errors import SettingError
+from rosenblatt.paths import format_suffix
 from rosenblatt.tables.numbers import as_text, is_number, matching, plain_numbers
 
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
@@ -22,7 +23,7 @@ _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 def separator_for(path: Path | None) -> str:
     """A tab for .tsv, and otherwise a comma."""
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix if path else ""
+    suffix = format_suffix(path) if path else ""
     if suffix in (".xlsx", ".xls", ".ods", ".parquet"):
         raise SettingError(f"The output is CSV, so {path} would be misnamed. End its name in .csv or .tsv.")
     return "\t" if suffix == ".tsv" else ","

@@ -49,7 +49,7 @@ def classification_data(
     by_class = inputs.class_weights(class_weight, classes, by_part.sum(axis=0))
     inputs.check_some_weight(not len(by_class) or by_class.any())
     parts = _parts(X, partial(_labelled_part, classes, by_class), blocks, lengths, n_jobs, by_part)
-    return TrainingData(parts.held(), column_names(X), classes, by_class)
+    return TrainingData(parts.held(), column_names(X), classes)
 
 
 def width_of(X: Any) -> int:

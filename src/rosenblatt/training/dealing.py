@@ -58,9 +58,8 @@ def dealt(parts: DaskParts) -> Iterator[DaskParts]:
         yield replace(parts, parts=_shuffled_on_cluster(parts)).held(always=True)
         return
     # Without a cluster, Dask's shuffle holds up to 1 GB in memory, and would run again for every epoch.
-    count = len(parts.parts)
     with tempfile.TemporaryDirectory(prefix="rosenblatt-") as folder:
-        paths = [Path(folder, str(number)) for number in range(count)]
+        paths = [Path(folder, str(number)) for number in range(len(parts.parts))]
         starts = parts.each([partial(_write_hands, *place) for place in zip(paths, _deals(parts), strict=True)])
         by_hand = zip(*starts, strict=True)
         yield replace(parts, parts=[delayed(partial(_read_hand, paths, offsets))() for offsets in by_hand])

@@ -18,7 +18,6 @@ class TrainingData(NamedTuple):
     parts: Parts
     names: list[str] | None
     classes: Array = np.empty(0)
-    class_weights: Floats = UNWEIGHTED
 
 
 def regression_data(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> TrainingData:
@@ -65,7 +64,7 @@ def classification_data(
         weights = weighted_by_class(weights, by_class, codes)
         check_some_weight(classes is not None or weights.any())
     part = Part(rows, read_only(codes), read_only(weights))
-    return TrainingData(LocalParts(part, n_jobs, names), names, known, by_class)
+    return TrainingData(LocalParts(part, n_jobs, names), names, known)
 
 
 def weighted_by_class(weights: Floats, by_class: Floats, codes: Array) -> Floats:

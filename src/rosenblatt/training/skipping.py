@@ -33,7 +33,7 @@ class Skipper:
         self._part = part
         self._at_risk: Array | None = None
         self._in_order = np.zeros(0, dtype=np.uint32)
-        self._limit = self._next_try = self._wait = self._age = 0.0
+        self._next_try = self._wait = self._age = 0.0
 
     @staticmethod
     def suits(part: Part, state: RowState) -> bool:
