@@ -221,3 +221,11 @@ def test_labels_are_text_as_typed(cli):
 def test_too_many_labels_are_refused(cli):
     Path("a.csv").write_text("x,label\n" + "".join(f"{n % 7},name {n}\n" for n in range(30_000)))
     assert "limit on classes" in cli("train", "a.csv", "--target", "label", status=1).err
+
+
+def test_notes_on_many_files_are_counted(cli):
+    for number in range(8):
+        Path(f"{number}.csv").write_text("A title\n" + CLEAN)
+    notes = cli.json("train", "*.csv", "--target", "label", "--out", "m.json")["notes"]
+    assert notes[4:6] == ["Passed over 1 row above the header of 4.csv.", "There are 3 more such notes on the files."]
+    assert notes[5] in cli("predict", "m.json", "*.csv").err

@@ -3,6 +3,7 @@
 import pickle
 import tracemalloc
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -131,3 +132,21 @@ def test_verbose_shows_a_bar_on_standard_error(kind, capsys):
     out, err = capsys.readouterr()
     assert not out
     assert "Epochs" in err or "Iterations" in err
+
+
+@pytest.mark.parametrize("name", ["sparse", "chunks", "factorize", "mask", "layout", "toarray"])
+@pytest.mark.parametrize("lazy", [False, True])
+def test_a_columns_name_is_never_taken_for_an_attribute(name, lazy):
+    X, y = datasets.clusters()
+    expected, X, y = LogisticNeuron().fit(X, y), X.rename(columns={"x1": name}), y.to_frame(name)
+    X, y = (dd.from_pandas(frame, 2) if lazy else frame for frame in (X, y))
+    with pytest.warns(match="column-vector"):
+        model = LogisticNeuron().fit(X, y)
+    assert_allclose(model.predict_proba(X), expected.predict_proba(datasets.clusters().X), atol=1e-9)
+
+
+def test_a_sparse_frame_gives_the_dense_model():
+    X, y = datasets.clusters()
+    for fill in (0.0, 1.0):
+        model = LogisticNeuron().fit(X.astype(pd.SparseDtype(float, fill)), y)
+        assert_allclose(model.coef_, LogisticNeuron().fit(X, y).coef_)

@@ -58,7 +58,7 @@ def own_table(data: Any, target: Any) -> Offer:
         data = datasets.by_name(str(data))
     if isinstance(data, tuple) and target is None:
         data, target = data
-    if hasattr(data, "to_pandas"):
+    if hasattr(type(data), "to_pandas"):
         data = data.to_pandas()
     frame = data if isinstance(data, pd.DataFrame) else pd.DataFrame(to_numpy(data)).add_prefix("x")
     if target is None or (np.isscalar(target) and target not in frame):

@@ -25,6 +25,7 @@ _SUFFIXES = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".libsvm", ".svm", ".svmlight"], "libsvm"),
 }
+_MOST_NOTES = 5
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 
 
@@ -58,6 +59,13 @@ class Files:
     def sources(self, wanted: Sequence[str]) -> list[Source]:
         """Each table, with the header that holds the `wanted` columns."""
         return [self._source(*file, wanted) for file in zip(self.streams, self.formats, strict=True)]
+
+    def notes_with(self, sources: Sequence[Source]) -> list[str]:
+        """What the user must be told of the files, and the first few notes of their sources."""
+        own = [note for source in sources for note in source.notes]
+        if len(own) > _MOST_NOTES + 1:
+            own[_MOST_NOTES:] = [f"There are {len(own) - _MOST_NOTES:,} more such notes on the files."]
+        return self.notes + own
 
     def check_shared(self) -> None:
         """Raise unless a cluster's workers could open the files for themselves."""

@@ -49,7 +49,7 @@ def load_table(
     n_rows = sum(piece.n_rows for piece in pieces)
     if not n_rows:
         raise DataError(f"{files.label} has a header, but no rows.")
-    notes = [*files.notes, *[note for source in sources for note in source.notes][:5]]
+    notes = files.notes_with(sources)
     features = _choose_features(names, facts, layouts[0], bool(columns.features), notes)
     builder = Builder(Recipe(names[-1], tuple(features.values())), list(features), None, files.reading)
     target = f"{files.label}, column {quoted(names[-1])},"

@@ -82,11 +82,11 @@ def plan_predictions(model: Any, files: Files, separator: str, *, bookmarks: boo
         tasks = (partial(_predict_sparse, model, first, separator, block) for block in blocks)
     else:
         sources = files.sources([feature.column for feature in recipe.features])
+        notes = files.notes_with(sources)
         if not recipe.features:
             recipe = _by_position(model.n_features_in_, sources[0], notes)
         layouts = [locate(source, [feature.column for feature in recipe.features]) for source in sources]
         names = sources[0].names
-        notes += [note for source in sources for note in source.notes][:5]
         orders = [_order(sources[0], source) for source in sources]
         predictors = (
             _Predictor(model, recipe, files.reading, separator, *both) for both in zip(layouts, orders, strict=True)

@@ -63,7 +63,7 @@ def lazy_output(X: Any, weights: Floats, biases: Floats, finish: Finish) -> Any:
     example = finish(np.zeros((1, len(weights))))[:0]
     function = delayed(partial(_output, weights.copy(), biases.copy(), finish, example, column_names(X)))
     blocks = _blocks(X)
-    lengths = X.chunks[0] if hasattr(X, "chunks") else [np.nan] * len(blocks)
+    lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(blocks)
     chunks = [
         da.from_delayed(function(block), (length, *example.shape[1:]), meta=example)
         for block, length in zip(blocks, lengths, strict=True)
@@ -78,7 +78,7 @@ def _output(weights: Floats, biases: Floats, finish: Finish, empty: Array, names
 
 
 def _blocks(collection: Any) -> list[Any]:
-    if not hasattr(collection, "chunks"):
+    if not isinstance(collection, da.Array):
         return list(collection.to_delayed())
     whole_rows = collection.rechunk({1: -1}) if collection.ndim == 2 and collection.numblocks[1] > 1 else collection
     return list(whole_rows.to_delayed().ravel())
@@ -86,7 +86,7 @@ def _blocks(collection: Any) -> list[Any]:
 
 def _lengths(collection: Any) -> tuple[int, ...] | None:
     """Each part's number of rows, if that is known without computing."""
-    known = hasattr(collection, "chunks") and not np.isnan(collection.shape[0])
+    known = isinstance(collection, da.Array) and not np.isnan(collection.shape[0])
     return collection.chunks[0] if known else None
 
 
@@ -104,7 +104,7 @@ def _aligned(X: Any, y: Any, sample_weight: Any) -> Blocks:
 def _cut_like(X: Any, count: int, column: Any, name: str) -> list[Any]:
     """A value a row, in the parts that `X` has."""
     if is_dask(column):
-        blocks, both_frames = _blocks(column), not (hasattr(X, "chunks") or hasattr(column, "chunks"))
+        blocks, both_frames = _blocks(column), not (isinstance(X, da.Array) or isinstance(column, da.Array))
         if both_frames and len(blocks) == count:
             return blocks
     lengths = _measured(X)

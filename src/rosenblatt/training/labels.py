@@ -85,7 +85,7 @@ def unknown_label(label: object, classes: Array) -> DataError:
 
 def _factorize(y: Any) -> tuple[Array, Array]:
     """The distinct labels in any order, and each row's place among them. Sorting every row would be slow."""
-    if hasattr(y, "factorize") and not (isinstance(y.dtype, np.dtype) and y.dtype.kind in "biuf"):
+    if hasattr(type(y), "factorize") and not (isinstance(y.dtype, np.dtype) and y.dtype.kind in "biuf"):
         codes, distinct = y.factorize(use_na_sentinel=False)
         return np.asarray(distinct), codes
     values = as_column(y)
