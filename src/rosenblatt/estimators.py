@@ -7,9 +7,9 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
 
 from rosenblatt.arrays import is_dask, is_tensor, to_numpy
-from rosenblatt.learners.linear import LinearLearner
-from rosenblatt.learners.logistic import LogisticLearner
-from rosenblatt.learners.perceptron import PerceptronLearner
+from rosenblatt.models.linear import LinearModel
+from rosenblatt.models.logistic import LogisticModel
+from rosenblatt.models.perceptron import PerceptronModel
 
 
 class _Estimator:
@@ -38,7 +38,7 @@ class _Estimator:
         return float(measure(y, predicted, sample_weight=sample_weight))
 
 
-class Perceptron(_Estimator, ClassifierMixin, PerceptronLearner, BaseEstimator):  # type: ignore[misc]
+class Perceptron(_Estimator, ClassifierMixin, PerceptronModel, BaseEstimator):  # type: ignore[misc]
     """A classifier trained by the mistake-driven rule. The defaults give a good model on raw data.
 
     `Perceptron.textbook()` has the plain method's settings instead.
@@ -91,7 +91,7 @@ class Perceptron(_Estimator, ClassifierMixin, PerceptronLearner, BaseEstimator):
     """
 
 
-class LinearNeuron(_Estimator, RegressorMixin, LinearLearner, BaseEstimator):  # type: ignore[misc]
+class LinearNeuron(_Estimator, RegressorMixin, LinearModel, BaseEstimator):  # type: ignore[misc]
     """A regressor trained by gradient descent on squared error. By default it lands on least squares.
 
     `LinearNeuron.textbook()` is plain descent at a rate of 0.001.
@@ -126,7 +126,7 @@ class LinearNeuron(_Estimator, RegressorMixin, LinearLearner, BaseEstimator):  #
     """
 
 
-class LogisticNeuron(_Estimator, ClassifierMixin, LogisticLearner, BaseEstimator):  # type: ignore[misc]
+class LogisticNeuron(_Estimator, ClassifierMixin, LogisticModel, BaseEstimator):  # type: ignore[misc]
     """A classifier that gives probabilities, trained by gradient descent on cross-entropy.
 
     `LogisticNeuron.textbook()` is plain descent at a rate of 0.001, with no penalty.

@@ -6,9 +6,9 @@ import numpy as np
 
 from rosenblatt import __version__
 from rosenblatt.errors import SettingError
-from rosenblatt.extras import require
-from rosenblatt.learners.base import Learner
-from rosenblatt.learners.classifier import Classifier
+from rosenblatt.models.base import Model
+from rosenblatt.models.classifier import Classifier
+from rosenblatt.system.extras import require
 
 # onnxruntime refuses the newest versions, which onnx would choose.
 _OPSET, _IR_VERSION = 17, 8
@@ -93,7 +93,7 @@ def to_onnx(model: Any, dtype: Any = np.float64) -> Any:
 
 
 def _check(model: Any) -> None:
-    if not isinstance(model, Learner):
+    if not isinstance(model, Model):
         raise SettingError(f"Only Rosenblatt's estimators can be exported, not {type(model).__name__}.")
     model.check_usable()
 

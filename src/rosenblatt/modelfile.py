@@ -12,21 +12,21 @@ import msgspec
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.atomic import atomic_write
 from rosenblatt.errors import ModelFileError, SettingError
 from rosenblatt.history import History, StopReason
-from rosenblatt.learners.base import Learner
-from rosenblatt.learners.classifier import Classifier, output_count
-from rosenblatt.learners.linear import LinearLearner
-from rosenblatt.learners.logistic import LogisticLearner
-from rosenblatt.learners.perceptron import PerceptronLearner
+from rosenblatt.models.base import Model
+from rosenblatt.models.classifier import Classifier, output_count
+from rosenblatt.models.linear import LinearModel
+from rosenblatt.models.logistic import LogisticModel
+from rosenblatt.models.perceptron import PerceptronModel
+from rosenblatt.system.atomic import atomic_write
 
 FORMAT, VERSION = "rosenblatt-model", 1
 
-LEARNERS: dict[str, type[PerceptronLearner | LinearLearner | LogisticLearner]] = {
-    "perceptron": PerceptronLearner,
-    "linear": LinearLearner,
-    "logistic": LogisticLearner,
+LEARNERS: dict[str, type[PerceptronModel | LinearModel | LogisticModel]] = {
+    "perceptron": PerceptronModel,
+    "linear": LinearModel,
+    "logistic": LogisticModel,
 }
 
 Label = str | bool | int | float
@@ -62,7 +62,7 @@ class _File(msgspec.Struct):
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
     """Write a fitted estimator. The file appears whole or not at all."""
-    if not isinstance(model, Learner):
+    if not isinstance(model, Model):
         raise SettingError(f"save takes one of Rosenblatt's estimators, then a path, not {type(model).__name__}.")
     model.check_usable()
     model.check_settings()
@@ -102,12 +102,12 @@ def load(path: str | os.PathLike[str]) -> Any:
     return _load(path, {"perceptron": Perceptron, "linear": LinearNeuron, "logistic": LogisticNeuron})
 
 
-def load_learner(path: str | os.PathLike[str]) -> Any:
+def load_model(path: str | os.PathLike[str]) -> Any:
     """Like `load`, but without the second that scikit-learn takes to import."""
     return _load(path, LEARNERS)
 
 
-def _load(path: str | os.PathLike[str], kinds: Mapping[str, type[Learner]]) -> Learner:
+def _load(path: str | os.PathLike[str], kinds: Mapping[str, type[Model]]) -> Model:
     # An editor may have added a byte-order mark.
     content = Path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
     try:
@@ -131,7 +131,7 @@ def _load(path: str | os.PathLike[str], kinds: Mapping[str, type[Learner]]) -> L
         raise ModelFileError(f"{path} is damaged: {detail}.") from None
 
 
-def _rebuild(file: _File, kind: type[Learner]) -> Learner:
+def _rebuild(file: _File, kind: type[Model]) -> Model:
     if file.version != VERSION or set(file.settings) != set(inspect.signature(kind).parameters):
         raise ValueError("its version or its settings are not this model's")
     settings = dict(file.settings)

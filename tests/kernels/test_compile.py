@@ -15,7 +15,7 @@ except KeyboardInterrupt:
 """
 
 COUNTING = """
-from rosenblatt.kernels.compile import announce_compiling
+from rosenblatt.kernels.simd.compile import announce_compiling
 from rosenblatt.kernels.rows import as_rows
 from scipy.sparse import eye_array
 with announce_compiling(lambda: print("compiling")):

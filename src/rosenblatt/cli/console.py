@@ -58,7 +58,7 @@ def watched() -> bool:
 
 @contextmanager
 def compiling_announced() -> Iterator[None]:
-    from rosenblatt.kernels.compile import announce_compiling
+    from rosenblatt.kernels.simd.compile import announce_compiling
 
     with announce_compiling(lambda: tell("Compiling for this machine. That takes a few seconds, once.")):
         yield

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rosenblatt.cli import console
-from rosenblatt.paths import check_outputs
+from rosenblatt.system.paths import check_outputs
 
 if TYPE_CHECKING:
     from rosenblatt.tables.table import Table
@@ -27,7 +27,7 @@ def demo(*, report: Path = Path("rosenblatt-demo.html")) -> None:
     from rosenblatt import datasets
     from rosenblatt.cli.runs import run_training
     from rosenblatt.cli.verdicts import witness_tables
-    from rosenblatt.learners.perceptron import PerceptronLearner
+    from rosenblatt.models.perceptron import PerceptronModel
     from rosenblatt.report import write_report
 
     check_outputs([report], [])
@@ -35,15 +35,15 @@ def demo(*, report: Path = Path("rosenblatt-demo.html")) -> None:
     cancer = load_breast_cancer(as_frame=True)
     steps = {
         "1. Earthquakes against noise, by the textbook rule": (
-            PerceptronLearner.textbook(learning_rate=0.01),
+            PerceptronModel.textbook(learning_rate=0.01),
             _table(X[["sta_lta", "spectral_centroid_hz"]], y, ["noise", "earthquake"], "the slice", _CREDIT),
         ),
         "2. The same rows, with kurtosis in place of the centroid": (
-            PerceptronLearner.textbook(learning_rate=0.01),
+            PerceptronModel.textbook(learning_rate=0.01),
             _table(X[["sta_lta", "kurtosis"]], y, ["noise", "earthquake"], "the slice", "Rows count from 0."),
         ),
         "3. The default model on the raw Wisconsin breast-cancer table": (
-            PerceptronLearner(),
+            PerceptronModel(),
             _table(cancer.data, cancer.target, cancer.target_names.tolist(), "the table", "scikit-learn ships it."),
         ),
     }

@@ -6,7 +6,7 @@ from rosenblatt.cli import console
 from rosenblatt.cli.options import NO_COLUMNS, PLAIN_READING, ColumnOptions, Paths, ReadingOptions
 from rosenblatt.cli.settings import Model
 from rosenblatt.errors import SettingError
-from rosenblatt.paths import check_outputs
+from rosenblatt.system.paths import check_outputs
 
 
 def diagnose(

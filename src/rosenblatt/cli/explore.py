@@ -3,7 +3,7 @@
 from rosenblatt.cli import console
 from rosenblatt.cli.options import NO_COLUMNS, PLAIN_READING, ColumnOptions, ReadingOptions
 from rosenblatt.errors import SettingError
-from rosenblatt.extras import require
+from rosenblatt.system.extras import require
 
 
 def explore(

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from rosenblatt.atomic import atomic_write
 from rosenblatt.cli import console
-from rosenblatt.paths import check_outputs
+from rosenblatt.system.atomic import atomic_write
+from rosenblatt.system.paths import check_outputs
 from rosenblatt.wording import counted, listed, quoted
 
 
@@ -21,10 +21,10 @@ def export(model: Path, /, *, out: Path, float32: bool = False) -> None:
         Take float32 input, not float64.
     """
     from rosenblatt.export import to_onnx
-    from rosenblatt.modelfile import load_learner
+    from rosenblatt.modelfile import load_model
 
     check_outputs([out], [model])
-    learner = load_learner(model)
+    learner = load_model(model)
     exported = to_onnx(learner, "float32" if float32 else "float64")
     with atomic_write(out) as file:
         file.write(exported.SerializeToString())

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from rosenblatt.errors import RosenblattError, SettingError
-from rosenblatt.extras import require
+from rosenblatt.system.extras import require
 from rosenblatt.tables.options import Columns, Reading
 
 Paths = Annotated[str, Parameter(allow_leading_hyphen=False, required=True)]

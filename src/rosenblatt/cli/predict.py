@@ -5,8 +5,8 @@ from pathlib import Path
 
 from rosenblatt.cli import console
 from rosenblatt.cli.options import LOCAL, PLAIN_READING, Paths, ReadingOptions, WorkerOptions
-from rosenblatt.paths import check_outputs
-from rosenblatt.progress import progress_bar
+from rosenblatt.system.paths import check_outputs
+from rosenblatt.system.progress import progress_bar
 from rosenblatt.wording import counted
 
 
@@ -29,14 +29,14 @@ def predict(
     out
         The file to write. By default, standard output.
     """
-    from rosenblatt.modelfile import load_learner
+    from rosenblatt.modelfile import load_model
+    from rosenblatt.system.threads import streamed
     from rosenblatt.tables.files import open_files
     from rosenblatt.tables.predicting import Outcome, plan_predictions
     from rosenblatt.tables.writing import csv_output, separator_for
-    from rosenblatt.threads import streamed
 
     out = None if str(out) == "-" else out
-    learner, outcome = load_learner(model), Outcome()
+    learner, outcome = load_model(model), Outcome()
     learner.n_jobs = 1  # The pieces share the threads.
     with open_files(data, reading) as files, workers.client() as client, console.compiling_announced():
         check_outputs([out], [model, *files.paths])

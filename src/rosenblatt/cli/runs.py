@@ -10,9 +10,9 @@ import numpy as np
 
 from rosenblatt.arrays import Floats, Integers
 from rosenblatt.cli import console, summary
-from rosenblatt.cli.scores import ClassScores, Scores, fold_count, held_out_scores, training_scores
 from rosenblatt.errors import DataError, TrainingWarning
-from rosenblatt.learners.linear import LinearLearner
+from rosenblatt.evaluation.scores import ClassScores, Scores, fold_count, held_out_scores, training_scores
+from rosenblatt.models.linear import LinearModel
 from rosenblatt.report import content
 from rosenblatt.tables.table import Table
 from rosenblatt.wording import counted, listed
@@ -124,7 +124,7 @@ def _score(run: Run, untrained: Any, folds: int | None) -> None:
     model, table = run.model, run.table
     models = [model.parameters()]
     if model.kind == "linear" and (model.learning_rate != "auto" or model.stop_reason_ != "converged"):
-        best = LinearLearner(fit_intercept=model.fit_intercept, n_jobs=model.n_jobs)
+        best = LinearModel(fit_intercept=model.fit_intercept, n_jobs=model.n_jobs)
         models.append(best.fit(table.X, table.y).parameters())
     tie: Any = model.tie_rule() if table.classes else "negative"
     scores, run.spreads = training_scores(models, tie, table, model.n_jobs)

@@ -5,11 +5,11 @@ from typing import Annotated, Any
 
 from cyclopts import App, Parameter
 
-from rosenblatt.atomic import atomic_write
 from rosenblatt.cli import console
 from rosenblatt.cli.options import LOCAL, Paths, WorkerOptions
 from rosenblatt.errors import DataError, SettingError
-from rosenblatt.paths import check_outputs
+from rosenblatt.system.atomic import atomic_write
+from rosenblatt.system.paths import check_outputs
 from rosenblatt.wording import counted
 
 app = App(name="seismic", help="Find earthquakes in waveforms, with one neuron.")

@@ -6,7 +6,7 @@ from rosenblatt.cli import console
 from rosenblatt.cli.options import LOCAL, NO_COLUMNS, PLAIN_READING, ColumnOptions, Paths, ReadingOptions, WorkerOptions
 from rosenblatt.cli.settings import DEFAULT_SETTINGS, SettingOptions
 from rosenblatt.errors import DivergedError, SettingError
-from rosenblatt.paths import check_outputs
+from rosenblatt.system.paths import check_outputs
 
 
 def train(

@@ -13,7 +13,7 @@ from rosenblatt.diagnostics.separability import Separability, decide
 from rosenblatt.diagnostics.sides import Sides, check_width
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import as_rows
-from rosenblatt.learners.perceptron import PerceptronLearner
+from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.report import content
 from rosenblatt.tables.table import Table
 from rosenblatt.wording import counted, listed, quoted
@@ -218,7 +218,7 @@ def _joint(table: Table, alone: list[Separability]) -> Joint:
     def fits() -> bool:
         epochs = int(np.clip(_TRIAL_WORK / (table.X.size * len(alone)), 10, 5000))
         with warnings.catch_warnings(action="ignore"):
-            trial = PerceptronLearner(keep="last", margin=0, tol=None, max_iter=epochs).fit(table.X, table.y)
+            trial = PerceptronModel(keep="last", margin=0, tol=None, max_iter=epochs).fit(table.X, table.y)
         return trial.stop_reason_ == "converged"
 
     return joint_separability(as_rows(table.X), table.y, alone, fits)

@@ -2,9 +2,9 @@
 
 from typing import Any
 
+from rosenblatt.data.inputs import regression_data
 from rosenblatt.neuron import Neuron
-from rosenblatt.training.inputs import regression_data
-from rosenblatt.training.squared import SquaredError
+from rosenblatt.solvers.squared import SquaredError
 
 
 def least_squares(X: Any, y: Any, sample_weight: Any = None) -> Neuron:

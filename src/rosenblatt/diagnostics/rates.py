@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any, overload
 import numpy as np
 
 from rosenblatt.arrays import Floats
+from rosenblatt.data.inputs import regression_data, starting_parameters
 from rosenblatt.history import History, StopReason
-from rosenblatt.progress import no_progress
 from rosenblatt.settings import check_count, check_number
-from rosenblatt.threads import on_threads
-from rosenblatt.training.inputs import regression_data, starting_parameters
-from rosenblatt.training.squared import SquaredError, Verdict
+from rosenblatt.solvers.squared import SquaredError, Verdict
+from rosenblatt.system.progress import no_progress
+from rosenblatt.system.threads import on_threads
 
 if TYPE_CHECKING:
     import pandas as pd

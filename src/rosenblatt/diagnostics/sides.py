@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers, column_names
+from rosenblatt.data.labels import encode_labels
+from rosenblatt.data.scoring import linear_output
 from rosenblatt.diagnostics import hulls
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, Rows, as_rows, check_finite, stored_values
-from rosenblatt.training.labels import encode_labels
-from rosenblatt.training.scoring import linear_output
 
 WIDEST, WIDEST_IF_SHORT, SHORT = 1000, 20_000, 500
 """The limit on features, and the higher one for a table of up to SHORT rows."""

@@ -9,9 +9,9 @@ from rosenblatt.diagnostics.joint import each_against_the_rest, joint_separabili
 from rosenblatt.diagnostics.separability import separability
 from rosenblatt.explorer.widgets import complaints
 from rosenblatt.kernels.rows import as_rows
-from rosenblatt.learners.perceptron import PerceptronLearner
-from rosenblatt.learners.steps import trace
+from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.plot.inputs import Rule, rule_at, rule_of
+from rosenblatt.textbook import trace
 from rosenblatt.wording import counted, listed
 
 MOST_STEPPED_ROWS, _MOST_STEPPED_VISITS = 600, 6000
@@ -35,7 +35,7 @@ class Course(NamedTuple):
 def course_of(points: Floats, codes: Array, *, by_update: bool, **settings: Any) -> Course:
     """The textbook rule on some points with at least two classes."""
     with complaints():
-        model = PerceptronLearner.textbook(**settings).fit(points, codes)
+        model = PerceptronModel.textbook(**settings).fit(points, codes)
     history, kept = model.history_, rule_of(model)
     frames = [Frame(Rule(0 * kept.weights, 0 * kept.biases, kept.tie), "The start: all weights are zero.")]
     if by_update:

@@ -10,12 +10,12 @@ import pandas as pd
 
 from rosenblatt import datasets
 from rosenblatt.arrays import Array, Floats, is_sparse, to_numpy
+from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import DataError
 from rosenblatt.plot.inputs import short
 from rosenblatt.tables.files import open_files
 from rosenblatt.tables.loading import load_table
 from rosenblatt.tables.options import Columns, Reading
-from rosenblatt.training.labels import encode_labels
 
 MOST_CLASSES, MOST_FEATURES = 12, 2000
 OWN = "Your table"

@@ -22,7 +22,7 @@ from rosenblatt.explorer.widgets import (
     redrawing,
     set_range,
 )
-from rosenblatt.learners.linear import LinearLearner
+from rosenblatt.models.linear import LinearModel
 from rosenblatt.plot.geometry import Box, boundary_segment, span
 from rosenblatt.plot.style import BLUE, INK, ORANGE
 from rosenblatt.plot.thinning import envelope, sample
@@ -97,7 +97,7 @@ class LineFit:
 
     def _redraw(self, _: object = None) -> None:
         rate = self.rate.value
-        model = LinearLearner.textbook(learning_rate=rate, max_iter=self.iterations.value, tol=self.tolerance.value)
+        model = LinearModel.textbook(learning_rate=rate, max_iter=self.iterations.value, tol=self.tolerance.value)
         with complaints():
             model.fit(self._X, self._y, self.weight.value, self.bias.value)
         history, diverged = model.history_, model.stop_reason_ == "diverged"
@@ -109,7 +109,7 @@ class LineFit:
             self.limit.show(f"Stable below a rate of {self._limit:.4g}", "bad" if rate > self._limit else "good")
             self.result.show(*self._account(model))
 
-    def _account(self, model: LinearLearner) -> tuple[str, str]:
+    def _account(self, model: LinearModel) -> tuple[str, str]:
         steps = counted(model.n_iter_, "iteration")
         if model.stop_reason_ == "diverged":
             return (

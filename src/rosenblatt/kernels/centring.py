@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.compile import compiled
-from rosenblatt.kernels.lanes import LANES, load, spread, store
 from rosenblatt.kernels.operations import add, fetch, fetch_distance
+from rosenblatt.kernels.simd.compile import compiled
+from rosenblatt.kernels.simd.lanes import LANES, broadcast, load, store
 
 
 @compiled
@@ -23,6 +23,6 @@ def centre_rows(rows: Any, targets: Array, row_weights: Floats, origin: Floats, 
         add(rows, np.uint64(i), 1.0, row)
         row[width], row[width + 1] = 1, targets[i] + origin[width + 1]
         if len(row_weights):
-            root = spread(math.sqrt(row_weights[i]))
+            root = broadcast(math.sqrt(row_weights[i]))
             for j in range(0, len(origin), LANES):
                 store(row, j, root * load(row, j) if row_weights[i] else root)

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Floats
-from rosenblatt.kernels.compile import compiled
-from rosenblatt.kernels.lanes import LANES, fma, load, load_first, spread, store
 from rosenblatt.kernels.operations import Csr, fetch, fetch_distance, or_if_sparse, stored
+from rosenblatt.kernels.simd.compile import compiled
+from rosenblatt.kernels.simd.lanes import LANES, broadcast, fma, load, load_first, store
 
 CONSTANT_BELOW = 1e-29
 """A column whose variance is under this share of its squared mean differs only by rounding."""
@@ -31,7 +31,7 @@ def _tally(rows: Any, i: Any, weight: float, sums: Floats) -> None:
     x, width = rows[i], rows.shape[1]
     for j in range(0, width, LANES):
         offset = (load(x, j) if j + LANES <= width else load_first(x, j, width - j)) - load(sums[PIVOT], j)
-        weighted = spread(weight) * offset
+        weighted = broadcast(weight) * offset
         store(sums[FIRST], j, load(sums[FIRST], j) + weighted)
         store(sums[SECOND], j, fma(weighted, offset, load(sums[SECOND], j)))
 

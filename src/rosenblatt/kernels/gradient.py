@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.compile import compiled, inlined
 from rosenblatt.kernels.online import MEAN_SQUARE, MEAN_WEIGHT, SEEN, follow
 from rosenblatt.kernels.operations import add, dot, fetch, fetch_distance, four_dots
 from rosenblatt.kernels.perceptron import CHECKSUM, CLOCK, INTERCEPT, move
+from rosenblatt.kernels.simd.compile import compiled, inlined
 
 
 @inlined

@@ -7,7 +7,6 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.columns import CONSTANT_BELOW
-from rosenblatt.kernels.compile import compiled, inlined
 from rosenblatt.kernels.operations import add, dot, score, squared_norm
 from rosenblatt.kernels.perceptron import (
     CHECKSUM,
@@ -23,6 +22,7 @@ from rosenblatt.kernels.perceptron import (
     judge,
 )
 from rosenblatt.kernels.rows import LARGEST
+from rosenblatt.kernels.simd.compile import compiled, inlined
 
 # More places in `rule`: whether the moments still move, whether the margin is "auto", and the rows' number,
 # mean weight and mean squared norm.

@@ -11,8 +11,19 @@ from numba import types
 from numba.extending import overload
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.compile import INLINE_OPTIONS, Function, inlined
-from rosenblatt.kernels.lanes import LANES, fma, load, load_first, prefetch, size, spread, store, total, values_a_line
+from rosenblatt.kernels.simd.compile import INLINE_OPTIONS, Function, inlined
+from rosenblatt.kernels.simd.lanes import (
+    LANES,
+    broadcast,
+    fma,
+    load,
+    load_first,
+    prefetch,
+    size,
+    store,
+    total,
+    values_a_line,
+)
 
 NEAR_TIE = 1e-11
 """Sums that differ by less than this share of their size may differ by rounding alone."""
@@ -112,7 +123,7 @@ def dot(rows: Any, i: Any, weights: Floats) -> tuple[float, float]:
     lanes = load_first(x, whole, rest) * load_first(weights, whole, rest)
     fours = whole & -(4 * LANES)
     if fours:  # Four sums at once, since each step of one must wait for the last.
-        second = third = fourth = spread(0.0)
+        second = third = fourth = broadcast(0.0)
         for j in range(0, fours, 4 * LANES):
             lanes = fma(load(x, j), load(weights, j), lanes)
             second = fma(load(x, j + LANES), load(weights, j + LANES), second)
@@ -169,7 +180,7 @@ def add(rows: Any, i: Any, factor: float, weights: Floats) -> None:
             if j + 1 == rows.shape[1]:
                 break
         return
-    x, whole, rest, factors = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1), spread(factor)
+    x, whole, rest, factors = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1), broadcast(factor)
     for j in range(0, whole, LANES):
         store(weights, j, load(weights, j) + factors * load(x, j))
     store(weights, whole, load(weights, whole) + factors * load_first(x, whole, rest))

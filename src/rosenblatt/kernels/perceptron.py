@@ -19,8 +19,6 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.compile import compiled, inlined
-from rosenblatt.kernels.lanes import LANES, fma, load, load_first, seldom, spread, store, total
 from rosenblatt.kernels.operations import (
     NEAR_TIE,
     Csr,
@@ -35,6 +33,8 @@ from rosenblatt.kernels.operations import (
     score,
     stored,
 )
+from rosenblatt.kernels.simd.compile import compiled, inlined
+from rosenblatt.kernels.simd.lanes import LANES, broadcast, fma, load, load_first, seldom, store, total
 
 # The places in `rule`. One array of numbers is the cheapest thing that Python can hand to a kernel.
 RATE, MARGIN, INTERCEPT, TIE, CLOCK, MISTAKES, UPDATES, CHECKSUM, DRIFT, DRIFT_LIMIT = range(10)
@@ -196,12 +196,12 @@ def _add_scaled(rows: Any, i: Any, factor: float, weights: Floats, scaling: Floa
 
     `centred` lists the columns that have a shift, which is all that a sparse row must touch beyond its own.
     """
-    x, width, moved = rows[i], rows.shape[1], spread(0.0)
+    x, width, moved = rows[i], rows.shape[1], broadcast(0.0)
     for j in range(0, width, LANES):
         shift = load(scaling[SHIFT], j)
         values = load(x, j) if j + LANES <= width else load_first(x, j, width - j)
         change = load(scaling[GAIN], j) * (values - shift)
-        store(weights, j, fma(spread(factor), change, load(weights, j)))
+        store(weights, j, fma(broadcast(factor), change, load(weights, j)))
         moved = fma(change, shift, moved)
     return float(total(moved))
 
@@ -214,8 +214,8 @@ def _drift(weights: Floats, reference: Floats) -> float:
     """
     row = np.uint64(0)
     length, along = dot(reference, row, reference[0])[0], dot(weights, row, reference[0])[0]
-    shrink = spread(length / max(along, length))
-    square = spread(0.0)
+    shrink = broadcast(length / max(along, length))
+    square = broadcast(0.0)
     for j in range(0, weights.shape[1], LANES):
         gap = load(weights[0], j) * shrink - load(reference[0], j)
         square = fma(gap, gap, square)

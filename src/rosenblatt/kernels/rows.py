@@ -6,8 +6,8 @@ import numpy as np
 
 from rosenblatt.arrays import Array, is_sparse, is_tensor, read_only, to_numpy
 from rosenblatt.errors import DataError
-from rosenblatt.kernels.compile import compiled
 from rosenblatt.kernels.operations import Csr, Rows, stored
+from rosenblatt.kernels.simd.compile import compiled
 
 __all__ = ["LARGEST", "Csr", "Rows", "as_rows", "check_finite", "row_lengths", "row_range", "stored_values"]
 

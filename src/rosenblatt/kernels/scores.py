@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.compile import compiled
 from rosenblatt.kernels.operations import dot_keeps_up, fetch, fetch_distance, score
+from rosenblatt.kernels.simd.compile import compiled
 
 _ROWS_IN_CACHE = 2048
 

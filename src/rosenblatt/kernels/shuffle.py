@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array
-from rosenblatt.kernels.compile import compiled, inlined
+from rosenblatt.kernels.simd.compile import compiled, inlined
 
 _FULL_SHUFFLE_BELOW = 2**15
 _RUN = 16

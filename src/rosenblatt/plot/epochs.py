@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from rosenblatt.atomic import atomic_write
 from rosenblatt.errors import SettingError
 from rosenblatt.history import History
 from rosenblatt.plot.boundaries import draw_rule, draw_view
@@ -20,6 +19,7 @@ from rosenblatt.plot.marks import MOST_MARKERS, MOST_NAMED_CLASSES, draw_boundar
 from rosenblatt.plot.style import GREEN, INK, class_colour, epoch_colour, plain
 from rosenblatt.plot.thinning import evenly, sample
 from rosenblatt.plot.views import MOST_REGIONS, leads, view_of
+from rosenblatt.system.atomic import atomic_write
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -123,7 +123,7 @@ def read_rows(X: Any, y: Any, model: Any = None) -> Any:
 
 def read_labelled(X: Any, y: Any, model: Any, names: Names) -> Labelled:
     """The data of a classification. A model's classes keep their places, even where `y` lacks some."""
-    from rosenblatt.training.labels import encode_labels
+    from rosenblatt.data.labels import encode_labels
 
     rows = read_rows(X, y, model)
     classes, codes = encode_labels(y)

@@ -5,8 +5,8 @@ from base64 import b64encode
 from collections.abc import Sequence
 
 from rosenblatt import __version__
-from rosenblatt.atomic import atomic_write
 from rosenblatt.report.content import Section
+from rosenblatt.system.atomic import atomic_write
 
 
 def write_report(path: str | os.PathLike[str], sections: Sequence[Section], *, title: str, command: str) -> None:

@@ -9,7 +9,7 @@ Waveforms are an ObsPy `Stream` or `Trace`, or files, folders and globs. Picks a
 [('RJOB', '2009-08-24T00:20:07.7')]
 """
 
-from rosenblatt.extras import require
+from rosenblatt.system.extras import require
 
 require("seismic")
 

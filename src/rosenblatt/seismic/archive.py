@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from obspy import Stream, Trace, UTCDateTime
 
 from rosenblatt.errors import DataError
-from rosenblatt.paths import expand
 from rosenblatt.seismic.files import SUFFIXES, UnreadableError, read_file
+from rosenblatt.system.paths import expand
 from rosenblatt.wording import counted, listed
 
 SECOND = 10**9

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from obspy import UTCDateTime
 
-from rosenblatt.atomic import atomic_write
+from rosenblatt.system.atomic import atomic_write
 
 COINCIDENCE_S = 8.0
 _SAME_ONSET_S = 2

@@ -9,7 +9,7 @@ import msgspec
 
 from rosenblatt.arrays import Floats
 from rosenblatt.errors import ModelFileError
-from rosenblatt.modelfile import load_learner
+from rosenblatt.modelfile import load_model
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICKS_A_SECOND
 from rosenblatt.seismic.rises import BACKGROUND_TICKS, NAMES
 
@@ -46,7 +46,7 @@ class Detector(NamedTuple):
                 return cls.of(path)
         name = "The model"
         if isinstance(model, str | os.PathLike):
-            name, model = os.fspath(model), load_learner(model)
+            name, model = os.fspath(model), load_model(model)
         if "seismic" not in getattr(model, "context_", {}):
             raise ModelFileError(f"{name} is no earthquake detector. Make one with rosenblatt seismic train.")
         try:

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Integers
-from rosenblatt.progress import progress_bar
 from rosenblatt.seismic.archive import SECOND, Archive, Chunk
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICK, Stretch, stretches_of
 from rosenblatt.seismic.picks import Pick, first_arrivals, times_by_station
 from rosenblatt.seismic.scoring import CODA, NO_TIMES, near
-from rosenblatt.threads import streamed
+from rosenblatt.system.progress import progress_bar
+from rosenblatt.system.threads import streamed
 from rosenblatt.wording import counted, listed
 
 EVENT, NOISE, NEITHER = 1, 0, -1

@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from obspy import UTCDateTime
 
 from rosenblatt.errors import DataError, SettingError
-from rosenblatt.progress import progress_bar
 from rosenblatt.seismic.archive import Archive, Chunk, Instrument
 from rosenblatt.seismic.detections import COINCIDENCE_S, Detection, one_a_station, seen_together
 from rosenblatt.seismic.energies import stretches_of
@@ -17,7 +16,8 @@ from rosenblatt.seismic.model import Detector
 from rosenblatt.seismic.picture import Outline, draw_scan, outline_of
 from rosenblatt.seismic.trigger import Peak, one_an_earthquake, peaks_of, scores_of
 from rosenblatt.settings import check_count, check_number
-from rosenblatt.threads import streamed
+from rosenblatt.system.progress import progress_bar
+from rosenblatt.system.threads import streamed
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from rosenblatt.seismic.records import EVENT, NEITHER, NOISE, Record, arrivals_b
 from rosenblatt.seismic.rises import NAMES, feature_blocks
 from rosenblatt.seismic.thresholds import Trial, choose_thresholds, trial_of
 from rosenblatt.settings import check_number
-from rosenblatt.threads import on_threads
+from rosenblatt.system.threads import on_threads
 from rosenblatt.wording import counted
 
 FOLDS = 5

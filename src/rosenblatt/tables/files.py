@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from rosenblatt.errors import DataError, SettingError
-from rosenblatt.paths import expand, format_suffix
+from rosenblatt.system.paths import expand, format_suffix
 from rosenblatt.tables.blocks import Source
 from rosenblatt.tables.libsvm import FIRST_ROW
 from rosenblatt.tables.options import Reading

@@ -11,7 +11,7 @@ from dask.base import compute
 from dask.delayed import delayed
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.atomic import atomic_write
+from rosenblatt.system.atomic import atomic_write
 from rosenblatt.tables.pieces import Builder, Surveyed
 from rosenblatt.tables.recipe import Recipe
 

@@ -7,7 +7,8 @@ from itertools import accumulate, count, groupby
 import numpy as np
 
 from rosenblatt.errors import DataError
-from rosenblatt.progress import progress_bar
+from rosenblatt.system.progress import progress_bar
+from rosenblatt.system.threads import on_threads, streamed
 from rosenblatt.tables.files import Files
 from rosenblatt.tables.header import name_key
 from rosenblatt.tables.labels import MOST_CLASSES, check_two_classes, check_weight_count, choose_classes
@@ -20,7 +21,6 @@ from rosenblatt.tables.recipe import Feature, Recipe, check_numbers, choose_feat
 from rosenblatt.tables.sparse import load_sparse
 from rosenblatt.tables.survey import MOST_CATEGORIES, Facts
 from rosenblatt.tables.table import Table
-from rosenblatt.threads import on_threads, streamed
 from rosenblatt.wording import counted, listed, quoted
 
 

@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import Any, NamedTuple
 
-from rosenblatt.extras import require
+from rosenblatt.system.extras import require
 
 _ALWAYS_FITS, _MOST_HELD = 2**28, 2**30
 

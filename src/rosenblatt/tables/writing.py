@@ -13,9 +13,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rosenblatt.atomic import atomic_write
 from rosenblatt.errors import SettingError
-from rosenblatt.paths import format_suffix
+from rosenblatt.system.atomic import atomic_write
+from rosenblatt.system.paths import format_suffix
 from rosenblatt.tables.numbers import as_text, is_number, matching, plain_numbers
 
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")

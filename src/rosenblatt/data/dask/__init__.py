@@ -1,0 +1,1 @@
+"""The same parts, held or made by Dask."""

@@ -1,0 +1,104 @@
+"""`Parts` that Dask holds or makes, on the caller's client or on local threads."""
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, NoReturn
+
+import dask.base
+from dask.delayed import delayed
+
+from rosenblatt.arrays import read_only
+from rosenblatt.data.parts import OVERFLOW, Part, Result
+from rosenblatt.errors import DataError
+from rosenblatt.kernels.rows import Csr, check_finite
+from rosenblatt.system.threads import thread_count
+
+_SHARE_OF_MEMORY_HELD = 0.4
+
+
+def current_client() -> Any:
+    """The client that Dask would compute on, or None."""
+    return getattr(dask.base.get_scheduler(), "__self__", None)
+
+
+def compute(tasks: Iterable[Any], n_jobs: int | None) -> list[Any]:
+    """The results of some delayed calls, in order."""
+    options = {} if current_client() else {"num_workers": thread_count(n_jobs)}
+    return list(dask.base.compute(*tasks, traverse=False, **options))
+
+
+@dataclass(frozen=True)
+class DaskParts:
+    """Each of `parts` is a delayed `Part` with rows. `class_totals` has each one's weight by class."""
+
+    parts: Sequence[Any]
+    shape: tuple[int, int]
+    sparse: bool
+    n_jobs: int | None
+    names: Sequence[str] | None = None
+    class_totals: Any = None
+    local: None = None
+    _known: dict[Any, list[Any]] = field(default_factory=dict, init=False)
+
+    def held(self, *, always: bool = False) -> "DaskParts":
+        """The same parts, kept on the workers between passes if there is room. They can still be made anew."""
+        client = current_client()
+        if client is None:
+            return self
+        workers = client.scheduler_info(n_workers=-1)["workers"].values()
+        room = _SHARE_OF_MEMORY_HELD * sum(worker["memory_limit"] or float("inf") for worker in workers)
+        if always or self.sparse or 8 * self.shape[0] * self.shape[1] <= room:
+            return replace(self, parts=dask.base.persist(*self.parts))
+        return self
+
+    def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+        if arguments or isinstance(function, partial):
+            return self.each([partial(_call_on, function, arguments)] * len(self.parts))
+        if function not in self._known:  # With no arguments, another pass would give the same.
+            self._known[function] = self.each([function] * len(self.parts))
+        return copy.deepcopy(self._known[function])
+
+    def each(self, functions: Sequence[Callable[[Part], Result]]) -> list[Result]:
+        """A function for each part."""
+        return compute(map(_task, functions, self.parts), self.n_jobs)
+
+    def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
+        for part in self.parts:
+            (start,) = compute([_task(partial(_carry, function, start), part)], self.n_jobs)
+        return start
+
+    def refuse(self) -> NoReturn:
+        first_row = 0
+        for part, length in zip(self.parts, self.map(_length), strict=True):
+            compute([_task(partial(_check, self.names, first_row), part)], self.n_jobs)
+            first_row += length
+        raise DataError(OVERFLOW)
+
+
+def _task(function: Callable[[Part], Any], part: Any) -> Any:
+    return delayed(partial(_run, function))(part)
+
+
+def _run(function: Callable[[Part], Result], part: Part) -> Result:
+    """Arrays that have travelled are writable again, and the kernels would compile again for those."""
+    rows = part.X
+    rows = Csr(*map(read_only, rows[:3]), rows.n_columns) if isinstance(rows, Csr) else read_only(rows)  # type: ignore[call-arg, arg-type]
+    return function(Part(rows, read_only(part.y), read_only(part.weight)))
+
+
+def _call_on(function: Callable[..., Result], arguments: tuple[Any, ...], part: Part) -> Result:
+    return function(part, *arguments)
+
+
+def _carry(function: Callable[[Part, Result], Result], state: Result, part: Part) -> Result:
+    return function(part, copy.deepcopy(state))  # A task may run twice, so it must not change its input.
+
+
+def _length(part: Part) -> int:
+    return len(part.y)
+
+
+def _check(names: Any, first_row: int, part: Part) -> None:
+    check_finite(part.X, names, first_row=first_row)

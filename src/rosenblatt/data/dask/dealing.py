@@ -1,0 +1,127 @@
+"""Dealing the rows across the parts, so that each part is like the whole table."""
+
+import pickle
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial, reduce
+from itertools import accumulate
+from pathlib import Path
+from typing import Any
+
+import dask
+import numpy as np
+from dask.delayed import delayed
+
+from rosenblatt.arrays import read_only
+from rosenblatt.data.dask.cluster import DaskParts, current_client
+from rosenblatt.data.parts import Part
+from rosenblatt.data.scaling import ColumnMoments, part_moments
+from rosenblatt.kernels.rows import Csr, as_rows
+
+# A part may differ from the whole by this many standard deviations, beyond what chance explains.
+_TOLERATED_GAP, _BY_CHANCE = 0.05, 5
+_FEWEST_ROWS, _MOST_VALUES = 10_000, 2**22
+
+
+def parts_differ(parts: DaskParts) -> bool:
+    """Whether some part's share of a class, or its mean of a column, is unlike the whole table's."""
+    used = np.flatnonzero(parts.class_totals.any(axis=1))
+    if len(used) < 2:
+        return False
+    each = parts.map(part_moments)
+    with np.errstate(invalid="ignore", over="ignore"):
+        whole = reduce(ColumnMoments.merge, each)
+    shares = parts.class_totals.sum(axis=0) / parts.class_totals.sum()
+    mean, spread = np.append(shares, whole.mean), np.sqrt(np.append(shares * (1 - shares), whole.variance))
+    common = np.append(shares > 0, (whole.filled > 0.05) & (whole.variance > 1e-24 * whole.mean**2))
+    for place in used:
+        totals, moments = parts.class_totals[place], each[place]
+        gap = np.abs(np.append(totals / totals.sum(), moments.mean) - mean)
+        if moments.n_rows and (gap > spread * (_TOLERATED_GAP + _BY_CHANCE / np.sqrt(moments.n_rows)))[common].any():
+            return True
+    return False
+
+
+def hand_count(parts: DaskParts) -> int:
+    """As many as there are parts, unless those are so short that each would learn too little in an epoch."""
+    n_rows, width = parts.shape
+    wanted = n_rows // _FEWEST_ROWS if parts.sparse else max(n_rows // _FEWEST_ROWS, n_rows * width // _MOST_VALUES)
+    return len(parts.parts) if 2 * wanted >= len(parts.parts) else max(min(2, len(parts.parts)), wanted)
+
+
+@contextmanager
+def dealt(parts: DaskParts) -> Iterator[DaskParts]:
+    """New parts, each with an even share of every old one. Both ways give the same rows in the same order."""
+    if current_client():
+        yield replace(parts, parts=_shuffled_on_cluster(parts)).held(always=True)
+        return
+    # Without a cluster, Dask's shuffle holds up to 1 GB in memory, and would run again for every epoch.
+    with tempfile.TemporaryDirectory(prefix="rosenblatt-") as folder:
+        paths = [Path(folder, str(number)) for number in range(len(parts.parts))]
+        starts = parts.each([partial(_write_hands, *place) for place in zip(paths, _deals(parts), strict=True)])
+        by_hand = zip(*starts, strict=True)
+        yield replace(parts, parts=[delayed(partial(_read_hand, paths, offsets))() for offsets in by_hand])
+
+
+def _deals(parts: DaskParts) -> list[tuple[int, int]]:
+    return [(number, hand_count(parts)) for number in range(len(parts.parts))]
+
+
+def _hands(deal: tuple[int, int], part: Part) -> Iterator[bytes]:
+    """The part's rows for each hand. Part n starts at hand n, so that no hand is left empty."""
+    number, count = deal
+    order = np.random.default_rng(number).permutation(len(part.y))
+    table = part.X.to_scipy() if isinstance(part.X, Csr) else part.X
+    for hand in range(count):
+        some = np.sort(order[(hand - number) % count :: count])
+        yield pickle.dumps((table[some], part.y[some], part.weight[some] if len(part.weight) else part.weight), 5)
+
+
+def _join(cards: Iterable[bytes]) -> Part:
+    tables, targets, weights = zip(*map(pickle.loads, cards), strict=True)
+    if isinstance(tables[0], np.ndarray):
+        table = np.concatenate(tables)
+    else:
+        from scipy.sparse import vstack
+
+        table = vstack(tables, format="csr")
+    return Part(as_rows(table), read_only(np.concatenate(targets)), read_only(np.concatenate(weights)))
+
+
+def _write_hands(path: Path, deal: tuple[int, int], part: Part) -> list[slice]:
+    with path.open("wb") as file:
+        ends = list(accumulate(map(file.write, _hands(deal, part)), initial=0))
+    return [slice(*ends[hand : hand + 2]) for hand in range(len(ends) - 1)]
+
+
+def _read_hand(paths: list[Path], places: Iterable[slice]) -> Part:
+    def cards(path: Path, place: slice) -> bytes:
+        with path.open("rb") as file:
+            file.seek(place.start)
+            return file.read(place.stop - place.start)
+
+    return _join(map(cards, paths, places))
+
+
+def _shuffled_on_cluster(parts: DaskParts) -> list[Any]:
+    """Each part becomes a frame with a row for each hand, and Dask's shuffle brings a hand's rows together."""
+    import dask.dataframe as dd
+
+    count = hand_count(parts)
+    frames = [delayed(partial(_hands_frame, deal))(part) for deal, part in zip(_deals(parts), parts.parts, strict=True)]
+    with dask.config.set({"dataframe.convert-string": False}):
+        table = dd.from_delayed(frames, {"hand": int, "part": int, "cards": object}, verify_meta=False)
+        hands = table.set_index("hand", divisions=list(range(count + 1))).to_delayed()
+    return [delayed(_join_frame)(hand) for hand in hands]
+
+
+def _hands_frame(deal: tuple[int, int], part: Part) -> Any:
+    import pandas as pd
+
+    return pd.DataFrame({"hand": range(deal[1]), "part": deal[0], "cards": list(_hands(deal, part))})
+
+
+def _join_frame(frame: Any) -> Part:
+    return _join(frame.sort_values("part")["cards"])

@@ -1,0 +1,114 @@
+"""Training data as parts, so that a sum over the rows is written once for threads and for a cluster."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.errors import DataError
+from rosenblatt.kernels.rows import Csr, Rows, check_finite, row_range, stored_values
+from rosenblatt.system.threads import on_threads
+
+Result = TypeVar("Result")
+
+UNWEIGHTED: Floats = read_only(np.empty(0))
+OVERFLOW = "The numbers overflowed. Rescale the data, the sample weights or the learning rate."
+
+# Blocks depend on the data alone, never on the number of threads, so that sums always round alike.
+_VALUES_A_BLOCK = 2**21
+
+
+class Part(NamedTuple):
+    """Rows, their class numbers or float64 targets, and their weights. No weights means 1 for every row."""
+
+    X: Rows
+    y: Array
+    weight: Floats = UNWEIGHTED
+
+    def between(self, start: int, stop: int) -> "Part":
+        return Part(row_range(self.X, start, stop), self.y[start:stop], self.weight[start:stop])
+
+    def used_rows(self) -> int:
+        """The number of rows whose weight is not zero."""
+        return int(np.count_nonzero(self.weight)) if len(self.weight) else len(self.y)
+
+
+class Parts(Protocol):
+    """What a trainer may ask of its data, wherever that is held."""
+
+    @property
+    def shape(self) -> tuple[int, int]: ...
+
+    @property
+    def sparse(self) -> bool: ...
+
+    @property
+    def local(self) -> Part | None:
+        """All the rows as one part, if they are held so."""
+        ...
+
+    def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+        """`function(part, *arguments)` for each part that has rows, in order. All of it must pickle."""
+        ...
+
+    def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
+        """Hand a state from part to part, in order. `function` may change the one that it is given."""
+        ...
+
+    def refuse(self) -> NoReturn:
+        """Raise the error for a sum over the rows that was not finite, naming the value at fault."""
+        ...
+
+
+@dataclass(frozen=True)
+class LocalParts:
+    """Data in memory, in blocks that threads share."""
+
+    whole: Part
+    n_jobs: int | None = None
+    names: Sequence[str] | None = None
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.whole.X.shape[0], self.whole.X.shape[1]
+
+    @property
+    def sparse(self) -> bool:
+        return isinstance(self.whole.X, Csr)
+
+    @property
+    def local(self) -> Part:
+        return self.whole
+
+    @cached_property
+    def _blocks(self) -> list[Part]:
+        return [self.whole.between(*span) for span in block_spans(self.whole.X)]
+
+    def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+        return on_threads(lambda part: function(part, *arguments), self._blocks, self.n_jobs)
+
+    def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
+        return function(self.whole, start)
+
+    def refuse(self) -> NoReturn:
+        refuse_rows(self.whole.X, self.names)
+
+
+def refuse_rows(rows: Rows, names: Any = None) -> NoReturn:
+    """Raise the error for rows on which a result was not finite."""
+    check_finite(rows, names)
+    raise DataError(OVERFLOW)
+
+
+def block_spans(rows: Rows) -> list[tuple[int, int]]:
+    """Row ranges of a few milliseconds' work each, but long enough to outweigh a result as wide as a row."""
+    n_rows, n_columns = rows.shape
+    count = (len(stored_values(rows)) if isinstance(rows, Csr) else rows.size) // max(_VALUES_A_BLOCK, 64 * n_columns)
+    if count < 2:
+        return [(0, n_rows)]
+    count = min(count, n_rows)
+    return list(pairwise(n_rows * block // count for block in range(count + 1)))

@@ -1,0 +1,38 @@
+"""A linear model's output on rows in memory."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.data.parts import block_spans, refuse_rows
+from rosenblatt.kernels.rows import Rows, as_rows, row_range
+from rosenblatt.kernels.scores import score_columns, score_rows
+from rosenblatt.system.threads import on_threads
+
+Finish = Callable[[Floats], Array]
+"""Turns scores of shape (rows, outputs) into an entry a row. It must pickle, to run on a cluster."""
+
+
+def linear_output(
+    table: Rows, weights: Floats, biases: Floats, finish: Finish, n_jobs: int | None = 1, names: Any = None
+) -> Array:
+    """`finish(table @ weights.T + biases)`, a block at a time. The table may be in either memory order."""
+    weights, biases = read_only(weights), read_only(biases)
+
+    def block(span: tuple[int, int]) -> Array:
+        start, stop = span
+        if isinstance(table, np.ndarray) and not table.flags.c_contiguous:
+            scores = np.empty((len(weights), stop - start)).T
+            score_columns(table.T, start, weights, biases, scores.T)
+        else:
+            scores = np.empty((stop - start, len(weights)))
+            score_rows(row_range(table, start, stop), weights, biases, scores)
+        # NaN or infinity in a row always reaches its score, so the rows need no check of their own.
+        if not np.isfinite(scores).all():
+            refuse_rows(as_rows(table), names)
+        return finish(scores)
+
+    blocks = on_threads(block, block_spans(table), n_jobs)
+    return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)

@@ -1,0 +1,1 @@
+"""Passes that learn a row at a time: in memory, on Dask and on a stream."""

@@ -1,0 +1,157 @@
+"""Eight float64 values as one, for kernels: `load`, `store`, `+`, `-`, `*`, `fma` and `total`.
+
+LLVM maps them to whatever vector registers the processor has. Its own vectoriser leaves up to 31 values of a row
+to a scalar loop and checks for overlap on each call, which costs more than the arithmetic on a short row.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+LANES = 8
+
+_INT = ir.IntType(32)
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+
+class _Lanes(types.Type):  # type: ignore[misc]
+    pass
+
+
+_lanes = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
+    """Make a function for kernels from one that emits LLVM code. An array arrives as its address."""
+
+    def define(emit: Callable[..., Any]) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            values = cgutils.unpack_tuple(builder, arguments[0])
+            for place, kind in enumerate(signature.args[0]):
+                if isinstance(kind, types.Array):
+                    array = context.make_array(kind)(context, builder, values[place])
+                    values[place] = array.data
+                elif isinstance(kind, types.Integer):
+                    values[place] = context.cast(builder, values[place], kind, types.int64)
+            value = emit(builder, *values)
+            return context.get_dummy_value() if result is types.none else value
+
+        return intrinsic(lambda _, *kinds: (result(types.StarArgTuple.from_types(kinds)), generate))
+
+    return define
+
+
+def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    # LLVM does not unroll a loop around a convergent call. Unrolled, the loops over a row are 3 times the code,
+    # slower to compile, and slower to run on short rows.
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, arguments, attrs=["convergent"])
+
+
+def _pick(builder: Any, vector: Any, places: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), list(places)))
+
+
+def _repeat(builder: Any, value: Any) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
+    return _pick(builder, builder.insert_element(empty, value, _INT(0)), [0] * LANES)
+
+
+def _address(builder: Any, array: Any, start: Any) -> Any:
+    vector = ir.VectorType(array.type.pointee, LANES)
+    return builder.bitcast(builder.gep(array, [start]), vector.as_pointer())
+
+
+def _widen(builder: Any, vector: Any) -> Any:
+    return vector if vector.type == _VECTOR else builder.fpext(vector, _VECTOR)
+
+
+def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
+    while (half := vector.type.count // 2) >= 1:
+        vector = combine(_pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half)))
+    return builder.extract_element(vector, _INT(0))
+
+
+@_instruction(_lanes)
+def broadcast(builder: Any, value: Any) -> Any:
+    """A float64 in every lane."""
+    return _repeat(builder, value)
+
+
+@_instruction(_lanes)
+def load(builder: Any, array: Any, start: Any) -> Any:
+    """`array[start : start + LANES]` of a contiguous float array. All of it must exist."""
+    return _widen(builder, builder.load(_address(builder, array, start), align=1))
+
+
+@_instruction(_lanes)
+def load_first(builder: Any, array: Any, start: Any, count: Any) -> Any:
+    """`array[start : start + count]`, then zeros."""
+    address = _address(builder, array, start)
+    places = ir.Constant(ir.VectorType(_INT, LANES), list(range(LANES)))
+    mask = builder.icmp_signed("<", places, _repeat(builder, builder.trunc(count, _INT)))
+    vector = address.type.pointee
+    name = f"llvm.masked.load.v{LANES}{vector.element.intrinsic_name}.p0"
+    return _widen(builder, _call(builder, name, vector, address, _INT(1), mask, vector(None)))
+
+
+@_instruction(types.none)
+def store(builder: Any, array: Any, start: Any, lanes: Any) -> None:
+    """Set `array[start : start + LANES]` of a contiguous float64 array."""
+    builder.store(lanes, _address(builder, array, start), align=1)
+    _call(builder, "llvm.sideeffect", ir.VoidType())
+
+
+@_instruction(_lanes)
+def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
+    """`a * b + c`, in one instruction where there is one."""
+    return _call(builder, f"llvm.fmuladd.v{LANES}f64", _VECTOR, a, b, c)
+
+
+@_instruction(types.float64)
+def total(builder: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+    return _fold(builder, lanes, builder.fadd)
+
+
+@_instruction(types.float64)
+def size(builder: Any, lanes: Any) -> Any:
+    """The sum of the lanes' absolute values."""
+    return _fold(builder, _call(builder, f"llvm.fabs.v{LANES}f64", _VECTOR, lanes), builder.fadd)
+
+
+@_instruction(types.none)
+def prefetch(builder: Any, array: Any, place: Any) -> None:
+    """Start to bring `array.flat[place]` into the cache. A place outside the array does no harm."""
+    address = builder.bitcast(builder.gep(array, [place]), cgutils.voidptr_t)
+    _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
+
+
+@_instruction(types.int64)
+def values_a_line(_: Any, array: Any) -> Any:
+    """How many of the array's values fill a cache line. Unlike `itemsize`, it is known when compiling."""
+    kind = array.type.pointee
+    return ir.IntType(64)(512 // getattr(kind, "width", 32 if isinstance(kind, ir.FloatType) else 64))
+
+
+@_instruction(types.boolean)
+def seldom(builder: Any, condition: Any) -> Any:
+    """The condition, with a hint to give the registers to the path on which it is false."""
+    return _call(builder, "llvm.expect.i1", condition.type, condition, condition.type(0))
+
+
+def _define_operator(function: Any, name: str) -> None:
+    type_callable(function)(lambda _: lambda a, b: _lanes if a == b == _lanes else None)
+    lower_builtin(function, _Lanes, _Lanes)(lambda _, builder, __, pair: getattr(builder, name)(*pair))
+
+
+_define_operator(operator.add, "fadd")
+_define_operator(operator.sub, "fsub")
+_define_operator(operator.mul, "fmul")

@@ -1,1 +1,0 @@
-"""The three learners: they check input and choose a trainer, and start without scikit-learn."""

@@ -1,0 +1,1 @@
+"""A file a model: its docs, its settings and its `fit`. None of them needs scikit-learn."""

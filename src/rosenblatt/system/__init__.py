@@ -1,0 +1,1 @@
+"""Threads, progress, paths, optional dependencies and safe writing."""

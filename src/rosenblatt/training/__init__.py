@@ -1,1 +1,0 @@
-"""Epoch loops, stopping and history, on rows in memory or on Dask."""
