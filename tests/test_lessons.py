@@ -19,7 +19,7 @@ LESSON_A = {
 }
 
 
-@pytest.mark.parametrize("name", sorted(set(datasets.BUILT_IN) - {"xor"}))
+@pytest.mark.parametrize("name", sorted(set(datasets.BUILT_IN) - {"xor", "parity", "circles", "moons", "spiral"}))
 def test_recipes_give_the_lessons_files(name, lessons_folder):
     X, y = datasets.by_name(name)
     published = pd.read_csv(lessons_folder / f"{name}.csv")

@@ -1,4 +1,4 @@
-"""The lessons' tables, made from their recipes.
+"""The lessons' tables, and some that no line separates, made from their recipes.
 
 Each function gives `(X, y)`: a pandas frame and a series, so that plots and models know the names.
 `X.join(y)` is the whole table.
@@ -14,6 +14,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.errors import SettingError
 
 
@@ -45,6 +46,59 @@ def xor() -> Dataset:
     return Dataset(
         pd.DataFrame({"x1": [0.0, 0.0, 1.0, 1.0], "x2": [0.0, 1.0, 0.0, 1.0]}), pd.Series([0, 1, 1, 0], name="label")
     )
+
+
+def parity(bits: int = 3) -> Dataset:
+    """Every row of `bits` zeros and ones, labelled 1 where the ones are odd in number. Two bits give `xor`.
+
+    >>> parity().y.tolist()
+    [0, 1, 1, 0, 1, 0, 0, 1]
+    """
+    if not 1 <= bits <= 20:
+        raise SettingError(f"bits must be between 1 and 20, not {bits!r}.")
+    rows = np.arange(2**bits)[:, None] >> np.arange(bits)[::-1] & 1
+    return Dataset(
+        pd.DataFrame(rows.astype(float), columns=[f"x{bit + 1}" for bit in range(bits)]),
+        pd.Series(rows.sum(axis=1) % 2, name="label"),
+    )
+
+
+def circles(n: int = 200, noise: float = 0.08, seed: int = 0) -> Dataset:
+    """A ring of radius 0.5 (label 1) inside one of radius 1 (label 0).
+
+    >>> circles().X.shape
+    (200, 2)
+    """
+    return _along_curves(lambda along, label: (1 - label / 2) * np.exp(2j * np.pi * along), n, noise, seed)
+
+
+def moons(n: int = 200, noise: float = 0.1, seed: int = 0) -> Dataset:
+    """Two half circles that hook into each other."""
+    return _along_curves(
+        lambda along, label: (1 - 2 * label) * np.exp(1j * np.pi * along) + label * (1 + 0.5j), n, noise, seed
+    )
+
+
+def spiral(n: int = 200, noise: float = 0.03, seed: int = 0, turns: float = 1.25) -> Dataset:
+    """Two arms that wind around each other, out to a radius of 1."""
+
+    def arms(along: Floats, label: Integers) -> Array:
+        reach = np.sqrt(0.01 + 0.99 * along)  # the root spaces the points evenly along an arm
+        points: Array = (1 - 2 * label) * reach * np.exp(2j * np.pi * turns * reach)
+        return points
+
+    return _along_curves(arms, n, noise, seed)
+
+
+def _along_curves(curves: Callable[[Floats, Integers], Array], n: int, noise: float, seed: int) -> Dataset:
+    """Array on two curves in the complex plane, each run through from 0 to 1, with normal noise, in random order."""
+    if n < 2 or noise < 0:
+        raise SettingError(f"n must be at least 2 and noise at least 0, not {n!r} and {noise!r}.")
+    random = np.random.default_rng(seed)
+    place, label = np.divmod(random.permutation(n), 2)
+    points = curves(2 * place / n, label)
+    X = np.column_stack([points.real, points.imag]) + random.normal(0, noise, (n, 2))
+    return Dataset(pd.DataFrame(X, columns=["x1", "x2"]), pd.Series(label, name="label"))
 
 
 def detector(n: int = 2000, event_fraction: float = 0.5, seed: int = 0) -> Dataset:
@@ -108,6 +162,10 @@ BUILT_IN: dict[str, Callable[[], Dataset]] = {
     "clusters_overlap_80": partial(clusters, 80, (1, 2), (0, 1), 3),
     "clusters_overlap_100": partial(clusters, 100, (1, 2), (0, 1), 11),
     "xor": xor,
+    "parity": parity,
+    "circles": circles,
+    "moons": moons,
+    "spiral": spiral,
     "detector": detector,
     "detector_slice": detector_slice,
     "line": line,
@@ -115,7 +173,7 @@ BUILT_IN: dict[str, Callable[[], Dataset]] = {
 
 
 def by_name(name: str) -> Dataset:
-    """One of the lessons' tables, by its name in `BUILT_IN`.
+    """One of these tables, by its name in `BUILT_IN`.
 
     >>> len(by_name("clusters_overlap_100").y)
     100
