@@ -1,6 +1,9 @@
-"""Counts and lists in sentences."""
+"""Counts, lists and the names of settings in sentences."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+Spelling = Callable[[str, object], str]
 
 
 def counted(count: float, noun: str, plural: str = "") -> str:
@@ -25,3 +28,29 @@ def listed(items: Iterable[object], most: int = 10) -> str:
 def quoted(text: str) -> str:
     """Users' text in a message: in quotes, cut if it is long, and with control characters spelt out."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def _as_keyword(name: str, value: object) -> str:
+    return name if value is ... else f"{name}={value!r}"
+
+
+_spellings: list[Spelling] = [_as_keyword]
+
+
+def option(name: str, value: object = ...) -> str:
+    """A setting in a message, as its reader would type it. `name` and `value` are Python's.
+
+    >>> option("ignore"), option("learning_rate", "auto"), option("drop_missing", True)
+    ('ignore', "learning_rate='auto'", 'drop_missing=True')
+    """
+    return _spellings[-1](name, value)
+
+
+@contextmanager
+def options_spelt(spelling: Spelling) -> Iterator[None]:
+    """Have `option` speak to another reader, such as a command's user. It holds for every thread."""
+    _spellings.append(spelling)
+    try:
+        yield
+    finally:
+        _spellings.pop()

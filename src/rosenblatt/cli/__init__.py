@@ -11,7 +11,9 @@ from cyclopts import App, CycloptsError, Parameter
 from rosenblatt import __version__
 from rosenblatt.cli import console, demo, diagnose, explore, export, predict, seismic, train
 from rosenblatt.cli.console import tell
+from rosenblatt.cli.settings import as_flag
 from rosenblatt.errors import RosenblattError, SettingError
+from rosenblatt.wording import options_spelt
 
 BAD_DATA, BAD_USAGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
 
@@ -43,7 +45,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     console.ARGUMENTS[:] = sys.argv[1:] if arguments is None else arguments
     try:
         command, bound, _ = app.parse_args(console.ARGUMENTS, exit_on_error=False, print_error=False)
-        status = command(*bound.args, **bound.kwargs)
+        with options_spelt(as_flag):
+            status = command(*bound.args, **bound.kwargs)
         sys.stdout.flush()
     except CycloptsError as error:
         return _fail(f"{error} See --help.", BAD_USAGE)

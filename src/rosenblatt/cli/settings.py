@@ -1,6 +1,7 @@
 """The estimators' settings as options."""
 
 import inspect
+import shlex
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
@@ -12,6 +13,7 @@ from rosenblatt.wording import listed, quoted
 Model = Literal["perceptron", "linear", "logistic"]
 
 _SETTING_NAMES = {"epochs": "max_iter", "seed": "random_state", "intercept": "fit_intercept", "c": "C"}
+_FLAGS = {"max_iter": "epochs", "random_state": "seed", "fit_intercept": "intercept", "n_jobs": "jobs"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +78,19 @@ class Settings:
                 )
             weights[label] = value
         return weights
+
+
+def as_flag(name: str, value: object) -> str:
+    """A setting of the library's, as it is typed on the command line.
+
+    >>> as_flag("max_iter", 50), as_flag("fit_intercept", False), as_flag("missing", ["no data"]), as_flag("tol", ...)
+    ('--epochs 50', '--no-intercept', "--missing 'no data'", '--tol')
+    """
+    flag = _FLAGS.get(name, name).replace("_", "-")
+    if value is ... or isinstance(value, bool):
+        return f"--{'no-' * (value is False)}{flag}"
+    words = value if isinstance(value, list | tuple) else ["none" if value is None else value]
+    return f"--{flag} {shlex.quote(','.join(map(str, words)))}"
 
 
 def _number(text: str) -> float | str | None:
