@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.optimize import linprog
 from sklearn import datasets as shipped
 from sklearn.svm import LinearSVC
 
@@ -96,7 +97,57 @@ def test_refusals():
     with pytest.raises(ValueError, match="up to 1,000 features"):
         separability(sparse.eye_array(600, 10**7), np.arange(600) % 2)
     with pytest.raises(ValueError, match="y has 3"):
-        separability(np.eye(3), [0, 1, 2])
+        separable_subset(np.eye(3), [0, 1, 2])
+    with pytest.raises(ValueError, match="one class only"):
+        separability(np.eye(3), [1, 1, 1])
+
+
+def jointly_separable(X, y, n_classes, intercept):
+    """One linear program: each row's own class must lead every rival by 1."""
+    rows, eye = np.column_stack([X, np.full(len(X), float(intercept))]), np.eye(n_classes)
+    leads = [
+        np.kron(eye[own] - eye[rival], x)
+        for x, own in zip(rows, y, strict=True)
+        for rival in {*range(n_classes)} - {own}
+    ]
+    return linprog(np.zeros(len(leads[0])), -np.array(leads), -np.ones(len(leads)), bounds=(None, None)).status == 0
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("seed", range(30))
+def test_any_number_of_classes_with_or_without_a_bias(seed, intercept):
+    random, n_classes = np.random.default_rng(seed), 2 + seed % 3
+    X = random.normal(size=(8 + seed, 2 + seed % 4))
+    y = (X @ random.normal(size=(X.shape[1], n_classes)) + seed % 2 * random.normal(size=n_classes)).argmax(axis=1)
+    y[:n_classes] = range(n_classes) if len({*y}) < n_classes or seed % 5 == 0 else y[:n_classes]
+    y = np.unique(y, return_inverse=True)[1]
+    result = separability(sparse.csr_array(X) if seed % 4 == 0 else X, y, fit_intercept=intercept)
+    assert result.separable == jointly_separable(X, y, y.max() + 1, intercept)
+    if not result.separable:
+        assert not jointly_separable(X[result.witness], y[result.witness], y.max() + 1, intercept)
+    elif result.neuron:
+        assert (result.neuron.predict(X) == y).all()
+        assert intercept or result.neuron.bias == 0
+    else:
+        assert (np.argmax([neuron.predict(X) for neuron in result.neurons.values()], axis=0) == y).all()
+        assert intercept or not any(neuron.bias for neuron in result.neurons.values())
+
+
+def test_iris_class_by_class():
+    iris = shipped.load_iris()
+    result = separability(iris.data, iris.target_names[iris.target])
+    assert (result.separable, {*iris.target[result.witness]}) == (False, {1, 2})
+    assert [label for label, alone in result.by_class.items() if alone] == ["setosa"]
+
+
+def test_without_a_bias_the_margin_and_radius_are_the_theorems():
+    X, y = datasets.clusters(400, (3, -2.5))
+    machine = LinearSVC(C=1e4, loss="hinge", tol=1e-10, max_iter=10**6, fit_intercept=False).fit(X, y)
+    result = separability(X, y, fit_intercept=False)
+    assert result.margin == pytest.approx(1 / np.linalg.norm(machine.coef_))
+    assert result.radius == pytest.approx(np.linalg.norm(X, axis=1).max())
+    assert separability([[1], [2]], [0, 1], fit_intercept=False).witness.tolist() == [0, 1]
+    assert separability([[0], [2]], [0, 1], fit_intercept=False).witness.tolist() == [0]
 
 
 @pytest.mark.parametrize(

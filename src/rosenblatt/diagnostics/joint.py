@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Integers
-from rosenblatt.diagnostics.separability import Separability, decide
+from rosenblatt.diagnostics.boundary import Separability, decide
 from rosenblatt.diagnostics.sides import Sides
 from rosenblatt.kernels.rows import Rows, as_rows
 

@@ -1,126 +1,95 @@
-"""Whether one boundary separates two classes, with a proof either way."""
+"""Whether a linear model can classify every row, with a proof either way."""
 
-import math
-from dataclasses import dataclass, field
-from functools import cached_property
+import warnings
+from collections.abc import Sequence
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, Integers
-from rosenblatt.diagnostics import hulls, margin
-from rosenblatt.diagnostics.proofs import hulls_meet, separates
-from rosenblatt.diagnostics.sides import Sides, Standardised, lowest
-from rosenblatt.kernels.rows import row_lengths
+from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.diagnostics.boundary import Separability, decide
+from rosenblatt.diagnostics.sides import Sides, checked_table
+from rosenblatt.errors import DataError
+from rosenblatt.kernels.rows import as_rows
+from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.neuron import Neuron
+from rosenblatt.settings import check_flag
 
-_MOST_ROUNDS, _ROWS_A_TRY = 200, 20
-_STRETCH, _MOST_STRETCHES = 1e4, 5
+__all__ = ["Separability", "decide", "separability"]
 
+MOST_CLASSES = 200
+_MOST_PAIRS, _TRIAL_WORK = 300, 3e9
+_MOST_STACKED_WIDTH, _MOST_STACKED_VALUES = 300, 5_000_000
 
-@dataclass(frozen=True, eq=False)
-class Separability:
-    """A verdict and its proof.
-
-    If `separable` is True, `neuron` gives 1 on every row of the later class and 0 on the rest. If it is False,
-    no boundary gets all the rows in `witness` right; they count from 0. None means that floating point cannot
-    tell. `reason` says it in words.
-    """
-
-    separable: bool | None
-    reason: str
-    neuron: Neuron | None = None
-    witness: Integers | None = None
-    _sides: Sides | None = field(default=None, repr=False)
-
-    def __bool__(self) -> bool:
-        return self.separable is True
-
-    @cached_property
-    def margin(self) -> float | None:
-        """The widest margin of any boundary, with a 1 appended to each row. It reads X again when first asked."""
-        if self._sides is None or self.neuron is None:
-            return None
-        return margin.widest_margin(self._sides, np.append(self.neuron.weights, self.neuron.bias))
-
-    @cached_property
-    def radius(self) -> float | None:
-        """The length of the longest row, with a 1 appended."""
-        return float(row_lengths(self._sides.rows).max()) if self._sides else None
-
-    @property
-    def mistake_bound(self) -> float | None:
-        """Novikoff's bound on the textbook rule's mistakes: (radius / margin) squared, rounded down."""
-        if self.margin is None or self.radius is None:
-            return None
-        ratio = self.radius / self.margin if self.margin > 0 else math.inf
-        bound = ratio * ratio * (1 + 1e-12)  # So that rounding cannot take a whole number down by one.
-        return math.floor(bound) if bound < 2**53 else bound
+Proof = tuple[Floats | None, Integers | None]
+"""The joint model's parameters, with a row a class and the bias last, or a witness, or neither."""
 
 
-def separability(X: Any, y: Any) -> Separability:
-    """Find a boundary that separates the two classes, or at most `features + 2` rows that none does.
+def separability(X: Any, y: Any, *, fit_intercept: bool = True) -> Separability:
+    """Find a linear model that classifies every row, or a few rows that none does.
+
+    With `fit_intercept=False` the model has no bias, so its boundaries pass through the origin.
 
     >>> separability([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).witness.tolist()
     [0, 1, 2, 3]
     >>> separability([[1], [2], [3]], ["no", "no", "yes"]).neuron.predict([[1], [2], [3]]).tolist()
     [0, 0, 1]
+    >>> result = separability([[1], [2], [3]], ["low", "middle", "high"])
+    >>> result.separable, result.by_class["middle"].separable
+    (True, False)
     """
-    return decide(Sides.of(X, y))
-
-
-def decide(sides: Sides) -> Separability:
-    """Solve on a few rows, add those that the answer gets wrong, and repeat."""
-    batch = sides.width + 50
-    working = sides.sample(3 * batch)
-    for _ in range(_MOST_ROUNDS):
-        boundary, witness = _solve(sides, working)
-        if witness is not None:
-            reason = f"No boundary gets these {len(witness)} rows right: their two classes' hulls meet."
-            return Separability(False, reason, witness=np.sort(_clearest(sides, witness)))
-        if boundary is None or not np.abs(boundary).max() * max(1, sides.largest) < 1e300:
-            break
-        leads = sides.leads(boundary)
-        if leads.min() > 0 and separates(sides, boundary, leads):
-            neuron = Neuron(boundary[:-1], boundary[-1], "step")
-            return Separability(True, "This neuron classifies every row.", neuron, _sides=sides)
-        missed = np.setdiff1d(lowest(leads, max(0, leads[working].min() / 2), batch), working)
-        if not len(missed):
-            break
-        working = np.append(working, missed)
-    return Separability(None, "The classes come so close that rounding hides whether they touch.")
-
-
-def _clearest(sides: Sides, witness: Integers) -> Integers:
-    """A proof in the plane gets drawn. Of a few, take the one whose rows lie furthest apart."""
-    if sides.width != 2 or len(witness) < 3 or sides.n_rows < _ROWS_A_TRY:
-        return witness
-    random, spread = np.random.default_rng(0), sides.take(sides.sample(200)).std(axis=0) + 1e-300
-
-    def closest_pair(rows: Integers) -> float:
-        points = sides.take(rows) / spread
-        return float(np.sort(np.abs(points[:, np.newaxis] - points).max(axis=2), axis=None)[len(rows)])
-
-    tries = (
-        np.union1d(witness[random.random(len(witness)) < 0.5], random.integers(sides.n_rows, size=_ROWS_A_TRY))
-        for _ in range(8)
+    check_flag("fit_intercept", fit_intercept)
+    rows, classes, codes = checked_table(X, y)
+    if len(classes) == 2:
+        return decide(Sides(rows, codes == 1, intercept=fit_intercept))
+    if len(classes) > MOST_CLASSES:
+        raise DataError(f"Separability is checked for up to {MOST_CLASSES} classes, and there are {len(classes):,}.")
+    alone = [decide(Sides(rows, codes == code, intercept=fit_intercept)) for code in range(len(classes))]
+    by_class = dict(zip(classes.tolist(), alone, strict=True))
+    parameters, witness = _joint(Sides(rows, codes == 0, intercept=fit_intercept), codes, alone)
+    if parameters is not None:
+        neurons = {label: Neuron(own[:-1], own[-1]) for label, own in zip(by_class, parameters, strict=True)}
+        reason = "In every row, the neuron of its own class has the highest score."
+        return Separability(True, reason, neurons=neurons, by_class=by_class)
+    if witness is not None:
+        reason = f"No linear model gets these {len(witness)} rows right."
+        return Separability(False, reason, witness=witness, by_class=by_class)
+    return Separability(
+        None, "No model was found that gets every row right, and no proof against one.", by_class=by_class
     )
-    found = (_solve(sides, rows)[1] for rows in tries)
-    return max([witness, *(rows for rows in found if rows is not None)], key=closest_pair)
 
 
-def _solve(sides: Sides, working: Integers) -> tuple[Floats | None, Integers | None]:
-    """A boundary for these rows, or a witness among them, or neither."""
-    rows = Standardised(sides, working)
-    basis = hulls.whitening(rows.signed, 1e8)
-    for _ in range(_MOST_STRETCHES):
-        seen = hulls.unit_rows(rows.signed @ basis)
-        support, weights = hulls.nearest_point(seen)
-        if (seen @ weights).min() > 0.5:
-            found = basis @ weights
-            return rows.in_input_units(found) / np.abs(found).max(), None
-        if hulls_meet(rows.values[support], sides.signs[working[support]]):
-            return None, working[support]
-        # The gap, if there is one, is too thin to see. It lies across the support, so stretch that way.
-        basis = basis @ hulls.whitening(seen[support], _STRETCH)
-    return None, None
+def _joint(sides: Sides, codes: Array, alone: Sequence[Separability]) -> Proof:
+    """A class that no boundary parts from all the rest proves nothing here. Two that none parts from each other do."""
+    doubtful = [code for code, verdict in enumerate(alone) if not verdict.separable]
+    if len(doubtful) < 2:  # The doubtful class can score 0, and win where no other claims the row.
+        neurons = [verdict.neuron or Neuron(np.zeros(sides.width)) for verdict in alone]
+        return np.array([np.append(neuron.weights, neuron.bias) for neuron in neurons]), None
+    for pair in islice(combinations(doubtful, 2), _MOST_PAIRS):
+        some = np.flatnonzero(np.isin(codes, pair))
+        witness = decide(Sides(as_rows(sides.table[some]), codes[some] == pair[0], intercept=sides.intercept)).witness
+        if witness is not None:
+            return None, some[witness]
+    epochs = int(np.clip(_TRIAL_WORK / (sides.table.size * len(alone) + 1), 10, 5000))
+    trial = PerceptronModel(
+        keep="last", margin=0, tol=None, max_iter=epochs, tie="mistake", fit_intercept=sides.intercept
+    )
+    with warnings.catch_warnings(action="ignore"):
+        trial.fit(sides.table, codes)
+    return (trial.parameters(), None) if trial.stop_reason_ == "converged" else _stacked(sides, codes, len(alone))
+
+
+def _stacked(sides: Sides, codes: Array, n_classes: int) -> Proof:
+    """Kesler's construction: a long row for each row and rival, with x at its own class and -x at the rival."""
+    width = n_classes * (sides.width + 1)
+    if width > _MOST_STACKED_WIDTH or sides.n_rows * n_classes * width > _MOST_STACKED_VALUES:
+        return None, None
+    owners, rivals = np.nonzero(codes[:, np.newaxis] != np.arange(n_classes))
+    signs = np.eye(n_classes)[codes[owners]] - np.eye(n_classes)[rivals]
+    values = np.column_stack([sides.take(owners), np.full(len(owners), float(sides.intercept))])
+    stacked = (signs[:, :, np.newaxis] * values[:, np.newaxis]).reshape(len(owners), width)
+    found = decide(Sides(as_rows(stacked), np.ones(len(owners), bool), intercept=False))
+    if found.neuron is not None:
+        return found.neuron.weights.reshape(n_classes, -1), None
+    return None, None if found.witness is None else np.unique(owners[found.witness])

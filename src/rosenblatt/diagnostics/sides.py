@@ -29,11 +29,23 @@ def check_width(n_rows: int, width: int) -> None:
         )
 
 
-class Sides:
-    """Checked rows, and for each whether it is in the later class."""
+def checked_table(X: Any, y: Any) -> tuple[Rows, Array, Array]:
+    """A user's table as rows, its classes, and each row's class number."""
+    rows, (classes, codes) = as_rows(X), encode_labels(y)
+    if len(codes) != rows.shape[0]:
+        raise DataError(f"X has {rows.shape[0]} rows and y has {len(codes)}.")
+    if len(classes) < 2:
+        raise DataError(f"y has one class only, {classes.tolist()}, so there is nothing to separate.")
+    check_width(*rows.shape)
+    check_finite(rows, column_names(X))
+    return rows, classes, codes
 
-    def __init__(self, rows: Rows, later: Array) -> None:
-        self.rows, self.later = rows, later
+
+class Sides:
+    """Checked rows, and for each whether it is in the later class. Without an `intercept`, the 1 is a 0."""
+
+    def __init__(self, rows: Rows, later: Array, *, intercept: bool = True) -> None:
+        self.rows, self.later, self.intercept = rows, later, intercept
         self.n_rows, self.width = rows.shape
         self.signs = 2 * later.astype(np.int8) - 1
         self.table: Any = rows.to_scipy() if isinstance(rows, Csr) else rows
@@ -41,15 +53,25 @@ class Sides:
     @classmethod
     def of(cls, X: Any, y: Any) -> "Sides":
         """From a user's table with two classes."""
-        rows, (classes, codes) = as_rows(X), encode_labels(y)
-        if len(codes) != rows.shape[0]:
-            raise DataError(f"X has {rows.shape[0]} rows and y has {len(codes)}.")
-        if len(classes) != 2:
-            hint = " Ask for one against the rest, with y == label." * (len(classes) > 2)
-            raise DataError(f"One boundary parts two classes, but y has {len(classes)}.{hint}")
-        check_width(*rows.shape)
-        check_finite(rows, column_names(X))
+        rows, classes, codes = checked_table(X, y)
+        if len(classes) > 2:
+            hint = "Ask for one against the rest, with y == label."
+            raise DataError(f"One boundary parts two classes, but y has {len(classes)}. {hint}")
         return cls(rows, codes == 1)
+
+    def against_the_origin(self) -> "Sides":
+        """Every `sign * x` as one class, and a last row of zeros as the other."""
+        from scipy import sparse
+
+        signing = sparse.diags_array(self.signs.astype(np.float64), shape=(self.n_rows + 1, self.n_rows), format="csr")
+        return Sides(as_rows(signing @ self.table), np.arange(self.n_rows + 1) < self.n_rows)
+
+    def longest_row(self) -> float:
+        if isinstance(self.rows, Csr):
+            squares = self.table.astype(np.float64).power(2).sum(axis=1)
+        else:
+            squares = np.einsum("ij,ij->i", self.table, self.table, dtype=np.float64)
+        return float(np.sqrt(squares.max() + self.intercept))
 
     @cached_property
     def largest(self) -> float:
@@ -65,7 +87,8 @@ class Sides:
     def signed(self, some: Array, values: Floats | None = None) -> Floats:
         """`sign * [x, 1]` for these rows, or for other `values` that stand for them."""
         values = self.take(some) if values is None else values
-        return np.asarray(np.column_stack([values, np.ones(len(values))]) * self.signs[some, np.newaxis])
+        extended = np.column_stack([values, np.full(len(values), float(self.intercept))])
+        return np.asarray(extended * self.signs[some, np.newaxis])
 
     def leads(self, boundary: Floats) -> Floats:
         """Every row's lead under weights with the bias last."""

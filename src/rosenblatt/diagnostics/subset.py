@@ -6,7 +6,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.diagnostics import hulls
-from rosenblatt.diagnostics.separability import decide
+from rosenblatt.diagnostics.boundary import decide
 from rosenblatt.diagnostics.sides import Sides, Standardised
 from rosenblatt.neuron import sigmoid
 

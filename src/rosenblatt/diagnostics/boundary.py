@@ -1,0 +1,134 @@
+"""Whether one boundary separates two classes, with a proof either way."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Floats, Integers
+from rosenblatt.diagnostics import hulls, margin
+from rosenblatt.diagnostics.proofs import hulls_meet, separates
+from rosenblatt.diagnostics.sides import Sides, Standardised, lowest
+from rosenblatt.neuron import Neuron
+
+_MOST_ROUNDS, _ROWS_A_TRY = 200, 20
+_STRETCH, _MOST_STRETCHES = 1e4, 5
+
+
+@dataclass(frozen=True, eq=False)
+class Separability:
+    """A verdict and its proof.
+
+    If `separable` is True, `neuron` gives 1 on every row of the later class and 0 on the rest. If it is False,
+    no boundary gets all the rows in `witness` right; they count from 0. None means that floating point cannot
+    tell. `reason` says it in words.
+
+    With more than two classes the verdict is on the joint model, which has a neuron a class and picks the highest
+    score. Its proof is `neurons`, and `by_class` has the verdict on each class against all the rest.
+    """
+
+    separable: bool | None
+    reason: str
+    neuron: Neuron | None = None
+    witness: Integers | None = None
+    neurons: Mapping[Any, Neuron] | None = field(default=None, repr=False)
+    by_class: Mapping[Any, "Separability"] | None = field(default=None, repr=False)
+    _sides: Sides | None = field(default=None, repr=False)
+
+    def __bool__(self) -> bool:
+        return self.separable is True
+
+    @cached_property
+    def margin(self) -> float | None:
+        """The widest margin of any boundary, with a 1 appended to each row for a bias. It reads X again."""
+        if self._sides is None or self.neuron is None:
+            return None
+        return margin.widest_margin(self._sides, np.append(self.neuron.weights, self.neuron.bias))
+
+    @cached_property
+    def radius(self) -> float | None:
+        """The length of the longest row, with a 1 appended for a bias."""
+        return self._sides.longest_row() if self._sides else None
+
+    @property
+    def mistake_bound(self) -> float | None:
+        """Novikoff's bound on the textbook rule's mistakes: (radius / margin) squared, rounded down."""
+        if self.margin is None or self.radius is None:
+            return None
+        ratio = self.radius / self.margin if self.margin > 0 else math.inf
+        bound = ratio * ratio * (1 + 1e-12)  # So that rounding cannot take a whole number down by one.
+        return math.floor(bound) if bound < 2**53 else bound
+
+
+def decide(sides: Sides) -> Separability:
+    """Solve on a few rows, add those that the answer gets wrong, and repeat."""
+    if not sides.intercept:
+        return _through_the_origin(sides)
+    batch = sides.width + 50
+    working = sides.sample(3 * batch)
+    for _ in range(_MOST_ROUNDS):
+        boundary, witness = _solve(sides, working)
+        if witness is not None:
+            reason = f"No boundary gets these {len(witness)} rows right: their two classes' hulls meet."
+            return Separability(False, reason, witness=np.sort(_clearest(sides, witness)))
+        if boundary is None or not np.abs(boundary).max() * max(1, sides.largest) < 1e300:
+            break
+        leads = sides.leads(boundary)
+        if leads.min() > 0 and separates(sides, boundary, leads):
+            neuron = Neuron(boundary[:-1], boundary[-1], "step")
+            return Separability(True, "This neuron classifies every row.", neuron, _sides=sides)
+        missed = np.setdiff1d(lowest(leads, max(0, leads[working].min() / 2), batch), working)
+        if not len(missed):
+            break
+        working = np.append(working, missed)
+    return Separability(None, "The classes come so close that rounding hides whether they touch.")
+
+
+def _through_the_origin(sides: Sides) -> Separability:
+    """Weights alone will do just if some boundary parts the signed rows from the origin."""
+    found = decide(sides.against_the_origin())
+    if found.neuron is not None:
+        return Separability(True, found.reason, Neuron(found.neuron.weights, 0, "step"), _sides=sides)
+    if found.witness is None:
+        return found
+    witness = found.witness[found.witness < sides.n_rows]
+    rows = f"these {len(witness)} rows" if len(witness) > 1 else "this row of zeros"
+    return Separability(False, f"No boundary through the origin gets {rows} right.", witness=witness)
+
+
+def _clearest(sides: Sides, witness: Integers) -> Integers:
+    """A proof in the plane gets drawn. Of a few, take the one whose rows lie furthest apart."""
+    if sides.width != 2 or len(witness) < 3 or sides.n_rows < _ROWS_A_TRY:
+        return witness
+    random, spread = np.random.default_rng(0), sides.take(sides.sample(200)).std(axis=0) + 1e-300
+
+    def closest_pair(rows: Integers) -> float:
+        points = sides.take(rows) / spread
+        return float(np.sort(np.abs(points[:, np.newaxis] - points).max(axis=2), axis=None)[len(rows)])
+
+    tries = (
+        np.union1d(witness[random.random(len(witness)) < 0.5], random.integers(sides.n_rows, size=_ROWS_A_TRY))
+        for _ in range(8)
+    )
+    found = (_solve(sides, rows)[1] for rows in tries)
+    return max([witness, *(rows for rows in found if rows is not None)], key=closest_pair)
+
+
+def _solve(sides: Sides, working: Integers) -> tuple[Floats | None, Integers | None]:
+    """A boundary for these rows, or a witness among them, or neither."""
+    rows = Standardised(sides, working)
+    basis = hulls.whitening(rows.signed, 1e8)
+    for _ in range(_MOST_STRETCHES):
+        seen = hulls.unit_rows(rows.signed @ basis)
+        support, weights = hulls.nearest_point(seen)
+        if (seen @ weights).min() > 0.5:
+            found = basis @ weights
+            return rows.in_input_units(found) / np.abs(found).max(), None
+        if hulls_meet(rows.values[support], sides.signs[working[support]]):
+            return None, working[support]
+        # The gap, if there is one, is too thin to see. It lies across the support, so stretch that way.
+        basis = basis @ hulls.whitening(seen[support], _STRETCH)
+    return None, None
