@@ -7,7 +7,6 @@ import numpy as np
 from rosenblatt import __version__
 from rosenblatt.errors import SettingError
 from rosenblatt.models.base import Model
-from rosenblatt.models.classifier import Classifier
 from rosenblatt.system.extras import require
 
 # onnxruntime refuses the newest versions, which onnx would choose.
@@ -24,7 +23,7 @@ def to_torch(model: Any) -> Any:
     from rosenblatt.torch_neuron import TorchNeuron
 
     _check(model)
-    classes = model.classes_.tolist() if isinstance(model, Classifier) else None
+    classes = model.classes_.tolist() if model.classifies else None
     return TorchNeuron(model.parameters(), classes, model.tie_rule() if classes else "negative")
 
 
@@ -48,7 +47,7 @@ def to_onnx(model: Any, dtype: Any = np.float64) -> Any:
         "biases": parameters[:, -1],
         "shape": np.array([-1] if single else [-1, len(parameters)]),
     }
-    score = "score" if isinstance(model, Classifier) else "prediction"
+    score = "score" if model.classifies else "prediction"
     nodes = [
         node("Cast", ["X"], ["rows"], to=double),
         node("MatMul", ["rows", "weights"], ["products"]),
@@ -56,7 +55,7 @@ def to_onnx(model: Any, dtype: Any = np.float64) -> Any:
         node("Reshape", ["sums", "shape"], [score]),
     ]
     outputs: dict[str, Any] = {score: (double, ["N"] if single else ["N", len(parameters)])}
-    if isinstance(model, Classifier):
+    if model.classifies:
         constants["classes"] = _labels(model.classes_)
         if single:
             constants["zero"] = np.zeros(())

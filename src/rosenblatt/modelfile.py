@@ -15,7 +15,7 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import ModelFileError, SettingError
 from rosenblatt.history import History, StopReason
 from rosenblatt.models.base import Model
-from rosenblatt.models.classifier import Classifier, output_count
+from rosenblatt.models.columns import Encoding
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.models.logistic import LogisticModel
 from rosenblatt.models.perceptron import PerceptronModel
@@ -69,7 +69,7 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     parameters, history = model.parameters(), model.history_
     if not np.isfinite(parameters).all():
         raise SettingError("The model's weights hold NaN or infinity, so it cannot be saved.")
-    classes = model.classes_ if isinstance(model, Classifier) else None
+    classes = model.classes_ if model.classifies else None
     path_taken = np.concatenate([history.weights, history.biases[..., np.newaxis]], axis=-1)
     content = {
         "format": FORMAT,
@@ -141,11 +141,11 @@ def _rebuild(file: _File, kind: type[Model]) -> Model:
     model.check_settings()
     parameters = np.column_stack([np.array(file.weights), file.biases])
     outputs, model.n_features_in_ = 1, parameters.shape[1] - 1
-    if isinstance(model, Classifier):
+    if model.classifies:
         model.classes_ = _classes(file.classes or [], file.class_type or "")
-        outputs = output_count(model.classes_)
+        outputs = model.n_outputs
     if file.features is not None:
-        model.feature_names_in_ = np.array(file.features, dtype=object)
+        model.set_columns(Encoding(file.features), model.n_features_in_)
     names = getattr(model, "feature_names_in_", range(model.n_features_in_))
     if parameters.shape != (outputs, len(names) + 1) or not len(names) or file.stop_reason == "diverged":
         raise ValueError("its weights do not match its features and classes")

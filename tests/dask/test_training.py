@@ -62,8 +62,7 @@ def test_frames_with_text_labels_and_unknown_lengths():
         model = LogisticNeuron().fit(lazy_frame[features], labels)
         assert_allclose(model.predict_proba(lazy_frame[features]), expected.predict_proba(frame[features]))
     assert model.score(lazy_frame[features], lazy_frame["label"]) == expected.score(frame[features], frame["label"])
-    with pytest.raises(ValueError, match="same order"):
-        model.predict(lazy_frame[features[::-1]])
+    assert_array_equal(model.predict(lazy_frame[features[::-1]]), model.predict(frame[features]))
 
 
 @pytest.mark.parametrize("order", ["as drawn", "by class", "by a feature"])

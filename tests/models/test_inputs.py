@@ -86,10 +86,14 @@ def test_missing_values_are_named_by_column(kind, value):
 
 
 @each_estimator
-def test_reordered_columns_are_named(kind):
+@pytest.mark.parametrize("names", [["a", "b"], ["a", 0], [1, 0]])
+def test_columns_are_matched_by_name(kind, names):
     X, y = datasets.clusters()
-    with pytest.raises(ValueError, match="X has 'x2', 'x1' where the model has 'x1', 'x2'"):
-        kind().fit(X, y).predict(X[["x2", "x1"]])
+    X = (X * [1, -3]).set_axis(names, axis=1)
+    model = kind().fit(X, y)
+    assert_array_equal(model.predict(X[names[::-1]]), model.predict(X))
+    with pytest.raises(ValueError, match=repr(names[1])):
+        model.predict(X[names[:1]])
 
 
 def test_a_broken_sparse_matrix_never_reaches_a_kernel():

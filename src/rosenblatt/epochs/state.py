@@ -1,6 +1,5 @@
 """Everything that training row by row carries from one row to the next, in the form that the kernels take."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -11,6 +10,7 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.scaling import Scaling
 from rosenblatt.kernels import online
 from rosenblatt.kernels import perceptron as kernel
+from rosenblatt.kernels.layout import aligned_zeros, narrow, widen
 from rosenblatt.kernels.operations import padded
 from rosenblatt.kernels.simd.lanes import LANES
 from rosenblatt.neuron import Tie
@@ -149,27 +149,3 @@ class RowState:
         if "pocket" in arrays:
             state.pocket = widen(arrays["pocket"].reshape(outputs, n_features + 1))
         return state
-
-
-def narrow(weights: Floats, n_features: int) -> Floats:
-    """From the kernels' padded rows to rows of the weights and then the bias."""
-    parameters = weights[..., : n_features + 1].copy()
-    parameters[..., -1] = weights[..., -1]
-    return parameters
-
-
-def widen(parameters: Floats) -> Floats:
-    """From (outputs, features + 1) to the kernels' padded rows."""
-    outputs, n_features = len(parameters), parameters.shape[1] - 1
-    weights = aligned_zeros(outputs, padded(n_features) + LANES)
-    weights[:, :n_features], weights[:, -1] = parameters[:, :-1], parameters[:, -1]
-    return weights
-
-
-def aligned_zeros(*shape: int) -> Floats:
-    """A vector load that straddles two cache lines costs double."""
-    if shape[-1] < 8 * LANES:
-        return np.zeros(shape)
-    room = np.zeros(math.prod(shape) + LANES)
-    skip = -room.ctypes.data // room.itemsize % LANES
-    return room[skip : skip + len(room) - LANES].reshape(shape)

@@ -1,29 +1,45 @@
-"""What the three learners share: their settings, their fitted attributes and the way to their output."""
+"""What every model shares: the way from raw rows to training data, and from raw rows to an output."""
 
 import inspect
+import threading
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, column_names, is_dask
-from rosenblatt.data.inputs import TrainingData
+from rosenblatt.arrays import Array, Floats, is_dask
+from rosenblatt.data.classes import known_classes, output_count
+from rosenblatt.data.inputs import TrainingData, classification_data, regression_data
 from rosenblatt.data.scoring import Finish, linear_output
-from rosenblatt.errors import DataError, DivergedError, NotFittedError, TrainingWarning
+from rosenblatt.errors import DataError, DivergedError, NotFittedError, SettingError, TrainingWarning
 from rosenblatt.history import History, StopReason
 from rosenblatt.kernels.rows import as_rows
+from rosenblatt.models.columns import Encoding, learn_encoding
+from rosenblatt.neuron import Tie, choose_class
 
 
 class Model:
-    """A linear model that can be trained. It needs no scikit-learn, which takes a second to import."""
+    """A neuron that can be trained. Two classes share one output, which speaks for the later. More have one each.
+
+    It needs no scikit-learn, which takes a second to import. Other code asks a model what it can do, not its name.
+    """
 
     kind: ClassVar[str]
+    """Its name in the model file and on the command line."""
+    classifies: ClassVar[bool] = False
+    gives_probabilities: ClassVar[bool] = False
+    learns_from_mistakes: ClassVar[bool] = False
+    """Whether its history counts mistakes by epoch, and not costs by iteration."""
+
     _textbook: ClassVar[Mapping[str, Any]]
     _not_fitted: ClassVar[type[Exception]] = NotFittedError
     _warning: ClassVar[type[Warning]] = TrainingWarning
 
     n_jobs: int | None
+    class_weight: Any
+    classes_: Array
     coef_: Floats
     intercept_: Any
     n_iter_: int
@@ -31,8 +47,20 @@ class Model:
     feature_names_in_: Array
     stop_reason_: StopReason
     history_: History
+    encoding_: Encoding | None = None
+    """How a frame's columns become numbers. A model that was fitted on an array has none."""
+    units_: Any = None
     context_: dict[str, Any]
     """JSON values that the model file carries for whoever made the model, such as how its table was read."""
+
+    @property
+    def _lock(self) -> "threading.Lock":
+        """Threads that feed one stream take turns."""
+        return self.__dict__.get("_turns") or self.__dict__.setdefault("_turns", threading.Lock())  # type: ignore[no-any-return]
+
+    def __getstate__(self) -> dict[str, Any]:
+        state: Any = super().__getstate__()
+        return {name: value for name, value in state.items() if name != "_turns"}
 
     @classmethod
     def textbook(cls, **params: Any) -> Self:
@@ -41,7 +69,11 @@ class Model:
 
     def settings(self) -> dict[str, Any]:
         """The constructor's arguments."""
-        return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
+        return {name: getattr(self, name) for name in _setting_names(type(self))}  # type: ignore[arg-type]
+
+    def clone(self, **changes: Any) -> Self:
+        """An unfitted model with the same settings, but for the `changes`."""
+        return type(self)(**self.settings() | changes)
 
     def check_settings(self) -> None:
         """Raise if a setting makes no sense."""
@@ -54,9 +86,52 @@ class Model:
         if self.stop_reason_ == "diverged":
             raise DivergedError("Training diverged, so there is no model. Fit again with a lower learning rate.")
 
+    # From raw rows to an output.
+
+    def predict(self, X: Any) -> Any:
+        """Each row's label, or a regressor's value."""
+        self.check_usable()
+        return self._output(X, partial(_labels, self.classes_, self._chooser()) if self.classifies else plain_scores)
+
+    def scores(self, X: Any) -> Any:
+        """The scores, always of shape (rows, outputs)."""
+        return self._output(X, np.asarray)
+
+    def choose(self, scores: Floats) -> Array:
+        """Each row's place in `classes_`, from its `scores`."""
+        return self._chooser()(scores)
+
+    def tie_rule(self) -> Tie:
+        """What a score of exactly 0 means with two classes."""
+        return "negative"
+
+    def encode(self, X: Any) -> Any:
+        """The rows as numbers, after the feature stage."""
+        return X if self.encoding_ is None else self.encoding_.transform(X)
+
+    # The weights.
+
+    @property
+    def is_linear(self) -> bool:
+        """Whether the scores are `encode(X) @ coef_.T + intercept_`."""
+        return self.units_ is None
+
+    @property
+    def n_outputs(self) -> int:
+        return output_count(self.classes_) if self.classifies else 1
+
+    def weight_names(self) -> list[str]:
+        """What each weight multiplies."""
+        return self.encoding_.names() if self.encoding_ else [f"x{index}" for index in range(self.n_features_in_)]
+
     def parameters(self) -> Floats:
         """`coef_` and `intercept_` as one array of shape (outputs, features + 1), with the bias last."""
         return np.column_stack(self._weights_and_biases())
+
+    def set_parameters(self, parameters: Floats) -> None:
+        """Set `coef_` and `intercept_` from (outputs, features + 1), in scikit-learn's shapes."""
+        coef, intercept = parameters[:, :-1].copy(), parameters[:, -1].copy()
+        self.coef_, self.intercept_ = (coef, intercept) if self.classifies else (coef[0], intercept[0])
 
     def export_state(self) -> dict[str, Array]:
         """What training needs to go on, beyond the public attributes, as arrays of finite numbers."""
@@ -69,59 +144,102 @@ class Model:
         """
         raise NotImplementedError
 
-    def set_parameters(self, parameters: Floats) -> None:
-        """Set `coef_` and `intercept_` from (outputs, features + 1), in scikit-learn's shapes for a classifier."""
-        self.coef_, self.intercept_ = parameters[:, :-1].copy(), parameters[:, -1].copy()
+    # What each model's `fit` begins and ends with.
 
     @property
     def _fitted(self) -> bool:
         return "stop_reason_" in self.__dict__
 
-    def _begin(self, data: TrainingData) -> None:
-        """Forget an earlier model's columns and take these. Call it only once training has succeeded."""
-        self.n_features_in_, self.context_ = data.parts.shape[1], {}
-        if data.names is not None:
-            self.feature_names_in_ = np.array(data.names, dtype=object)
+    def _prepare(self, X: Any, y: Any, sample_weight: Any, *, resume: bool, classes: Any = None) -> TrainingData:
+        """Checked rows of numbers. To `resume` is to keep the fitted model's columns and classes, if there is one."""
+        self.check_settings()
+        resume = resume and self._fitted
+        encoding = self.encoding_ if resume else learn_encoding(X)
+        numbers = X if encoding is None else encoding.transform(X)
+        if self.classifies:
+            classes = known_classes(classes, self.classes_ if resume else None)
+            data = classification_data(numbers, y, sample_weight, self.n_jobs, self.class_weight, classes)
         else:
-            self.__dict__.pop("feature_names_in_", None)
+            data = regression_data(numbers, y, sample_weight, self.n_jobs)
+        if resume:
+            self._check_width(data.parts.shape[1])
+        self._notice_target(y)
+        return data._replace(encoding=encoding, resumed=resume)
 
-    def _end(self, parameters: Floats, stop_reason: StopReason, history: History) -> None:
+    def _prepare_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> TrainingData:
+        if self.classifies and isinstance(self.class_weight, str):
+            raise SettingError(
+                f"class_weight={self.class_weight!r} needs all the rows at once. Give partial_fit a dict."
+            )
+        return self._prepare(X, y, sample_weight, resume=True, classes=classes)
+
+    def _adopt(
+        self, data: TrainingData, parameters: Floats, stop_reason: StopReason, history: History, complaint: str = ""
+    ) -> Self:
+        """Become the model that training found. Nothing changes before this, so a failure leaves the old model."""
+        if not data.resumed:
+            self.set_columns(data.encoding, data.parts.shape[1])
+            self.context_ = {}
+        if self.classifies:
+            self.classes_ = data.classes
         self.set_parameters(parameters)
         self.stop_reason_, self.history_, self.n_iter_ = stop_reason, history, len(history)
+        if complaint:
+            warnings.warn(complaint, self._warning, stacklevel=3)
+        return self
 
-    def _warn(self, message: str, stacklevel: int = 3) -> None:
-        warnings.warn(message, self._warning, stacklevel=stacklevel)
+    def set_columns(self, encoding: Encoding | None, width: int) -> None:
+        """Take these columns as the model's own. Without an encoding they are `width` unnamed numbers."""
+        self.encoding_, self.n_features_in_ = encoding, width
+        self.__dict__.pop("feature_names_in_", None)
+        if encoding is not None and all(isinstance(name, str) for name in encoding.columns):
+            self.feature_names_in_ = np.array(encoding.columns, dtype=object)
 
     def _notice_target(self, y: Any) -> None:
         """Called with the target of each `fit` and `partial_fit`, for scikit-learn's sake."""
 
-    def _check_columns(self, n_columns: int, names: list[str] | None) -> None:
-        """Raise unless these are the columns that the model was fitted on."""
-        if names is not None and hasattr(self, "feature_names_in_"):
-            fitted = self.feature_names_in_.tolist()
-            if names != fitted:
-                raise DataError(_describe_mismatch(fitted, names))
-        if n_columns != self.n_features_in_:
+    @property
+    def _n_weights(self) -> int:
+        """The number of weights of each output."""
+        return self.n_features_in_
+
+    def _check_width(self, width: int) -> None:
+        if width != self.n_features_in_:
             raise DataError(
-                f"X has {n_columns} features, but {type(self).__name__} is expecting "
+                f"X has {width} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
             )
 
     def _weights_and_biases(self) -> tuple[Floats, Floats]:
-        # The reshaping also keeps weights that a user has assigned from reaching a kernel in the wrong shape.
-        weights = np.ascontiguousarray(self.coef_, dtype=np.float64).reshape(-1, self.n_features_in_)
-        return weights, np.ascontiguousarray(self.intercept_, dtype=np.float64).reshape(len(weights))
+        """The one gate between attributes that a user may edit and kernels that check no bounds."""
+        weights, biases = (np.ascontiguousarray(values, np.float64) for values in (self.coef_, self.intercept_))
+        outputs, width = self.n_outputs, self._n_weights
+        if weights.shape[-1] != width or weights.size != outputs * width or biases.size != outputs:
+            raise DataError(
+                f"coef_ has the shape {weights.shape} and intercept_ {biases.shape}, but this model's features and "
+                f"classes call for {(outputs, width)} and {(outputs,)}. Undo the edit, or fit again."
+            )
+        return weights.reshape(outputs, width), biases.reshape(outputs)
+
+    def _chooser(self) -> Callable[[Floats], Array]:
+        return partial(choose_class, tie=self.tie_rule())
+
+    def _scorer(self) -> Callable[..., Array]:
+        """From checked rows, a `Finish` and a number of threads to the output. It pickles, to run on a cluster."""
+        return partial(_linear_output, *self._weights_and_biases())
 
     def _output(self, X: Any, finish: Finish) -> Any:
         self.check_usable()
-        if is_dask(X):
-            from rosenblatt.data.dask.inputs import lazy_output, width_of
+        numbers, names = self.encode(X), getattr(self, "feature_names_in_", None)
+        if is_dask(numbers):
+            from rosenblatt.data.dask.blocks import width_of
+            from rosenblatt.data.dask.outputs import lazy_output
 
-            self._check_columns(width_of(X), column_names(X))
-            return lazy_output(X, *self._weights_and_biases(), finish)
-        names, table = column_names(X), as_rows(X, any_order=True)
-        self._check_columns(table.shape[1], names)
-        return linear_output(table, *self._weights_and_biases(), finish, self.n_jobs, names)
+            self._check_width(width_of(numbers))
+            return lazy_output(numbers, self._scorer(), finish, self.n_outputs)
+        rows = as_rows(numbers, any_order=True)
+        self._check_width(rows.shape[1])
+        return self._scorer()(rows, finish, self.n_jobs, names)
 
 
 def plain_scores(scores: Floats) -> Floats:
@@ -129,20 +247,14 @@ def plain_scores(scores: Floats) -> Floats:
     return scores[:, 0] if scores.shape[1] == 1 else scores
 
 
-def _describe_mismatch(fitted: list[str], given: list[str]) -> str:
-    def listed(names: list[str]) -> str:
-        return ", ".join(map(repr, names[:10])) + (f" and {len(names) - 10} more" if len(names) > 10 else "")
+def _linear_output(weights: Floats, biases: Floats, rows: Any, finish: Finish, *options: Any) -> Array:
+    return linear_output(rows, weights, biases, finish, *options)
 
-    faults = [
-        f"{fault}: {listed(sorted(names))}."
-        for fault, names in (("Missing", {*fitted} - {*given}), ("Unknown", {*given} - {*fitted}))
-        if names
-    ]
-    if not faults:
-        moved = [(old, new) for old, new in zip(fitted, given, strict=False) if old != new]
-        expected, found = map(list, zip(*moved, strict=True)) if moved else (fitted, given)
-        faults = [
-            f"They must be in the same order: X has {listed(found)} where the model has {listed(expected)}. "
-            "Pass X[model.feature_names_in_]."
-        ]
-    return " ".join(["The feature names of X differ from the columns that the model was fitted on.", *faults])
+
+def _labels(classes: Array, choose: Callable[[Floats], Array], scores: Floats) -> Array:
+    return np.asarray(classes.take(choose(scores)))
+
+
+@cache
+def _setting_names(kind: type[Model]) -> tuple[str, ...]:
+    return tuple(inspect.signature(kind.__init__).parameters)[1:]

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.data.inputs import TrainingData, regression_data
+from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import Part
+from rosenblatt.epochs.state import RowState
 from rosenblatt.history import Recorder
-from rosenblatt.models.base import plain_scores
-from rosenblatt.models.descent import TEXTBOOK, Descender
+from rosenblatt.models.base import Model
+from rosenblatt.models.descent import TEXTBOOK, check_descent_settings, learn_batch, run_descent
+from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.solvers.descent import Descent
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
 from rosenblatt.solvers.squared import DEFAULT_TOL, SquaredError
@@ -22,12 +24,45 @@ if TYPE_CHECKING:
 _WIDEST_KEPT_FACTOR = WIDEST_SPARSE
 
 
-class LinearModel(Descender):
-    """`rosenblatt.LinearNeuron` without scikit-learn. The settings are described there."""
+class LinearModel(Model):
+    """A regressor trained by gradient descent on squared error. By default it lands on least squares.
+
+    `LinearNeuron.textbook()` is plain descent at a rate of 0.001.
+
+    Parameters
+    ----------
+    learning_rate
+        "auto", or the step on the gradient summed over rows, in the input's units.
+    max_iter
+        The most iterations to run.
+    tol
+        At a given rate, stop when the cost changes by no more than this. With "auto", stop when the scaled
+        gradient is this small.
+    fit_intercept, warm_start, n_jobs, verbose
+        As for `Perceptron`.
+    shuffle, random_state
+        Taken so that the estimators can stand in for each other. A sum over rows has no order, so they do nothing.
+
+    Attributes
+    ----------
+    coef_, intercept_
+        The model, in the input's units.
+    stop_reason_
+        "converged", "max_iter" or "diverged". A run that diverged refuses to predict.
+    history_
+        The mean squared error, weights and bias before each update.
+
+    Examples
+    --------
+    >>> from rosenblatt import LinearNeuron
+    >>> LinearNeuron().fit([[100], [200], [300]], [1, 2, 3]).predict([[400]]).round(9).tolist()
+    [4.0]
+    """
 
     kind = "linear"
     _textbook = TEXTBOOK
     _factor: Factor | None = None
+    _stream: RowState | None = None
 
     def __init__(
         self,
@@ -54,18 +89,25 @@ class LinearModel(Descender):
 
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train on all the rows. Starting weights are in the input's units."""
-        data = self._data(X, y, sample_weight, resumed=self.warm_start and self._fitted)
+        data = self._prepare(X, y, sample_weight, resume=self.warm_start)
         objective = self._objective(data)
-        run = self._descend(objective, 1, coef_init, intercept_init)
+        run = run_descent(self, data, objective, coef_init, intercept_init)
         narrow = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR
         self._factor = objective.factor if narrow else None
-        self._stream = None if narrow else self._new_stream(data.parts, run.parameters, objective.moments)
-        self._conclude(run, data)
-        return self
+        self._stream = (
+            None
+            if narrow
+            else stream_after_fit(data.parts, run.parameters, objective.moments, intercept=self.fit_intercept)
+        )
+        return self._adopt(data, *run)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from one more batch. With no rate and up to 128 features, that is least squares on all so far."""
-        data = self._data(X, y, sample_weight, resumed=self._fitted)
+        with self._lock:
+            data = self._prepare_batch(X, y, sample_weight)
+            return self._adopt(data, *self._learn_batch(data))
+
+    def _learn_batch(self, data: TrainingData) -> Descent:
         narrow = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR
         factor = factor_of(data.parts) if narrow and any(data.parts.map(Part.used_rows)) else None
         merged = self._factor.merge(factor) if factor and self._factor else factor or self._factor
@@ -75,48 +117,35 @@ class LinearModel(Descender):
             recorder.add(merged.cost(answer), answer)
             run = Descent(answer, "converged", recorder.history())
         else:
-            run = self._learn_batch(data, 1)
+            run = learn_batch(self, data)
         self._factor = merged
-        self._conclude(run, None if self._fitted else data)
-        return self
-
-    def predict(self, X: Any) -> Any:
-        """Each row's predicted value."""
-        return self._output(X, plain_scores)
+        return run
 
     def compare(self, X: Any, y: Any, sample_weight: Any = None) -> "pd.DataFrame":
         """This model beside least squares on these rows: the weights, the bias and the mean squared error."""
         import pandas as pd
 
         self.check_usable()
-        objective = self._objective(self._data(X, y, sample_weight, resumed=True))
+        objective = self._objective(self._prepare(X, y, sample_weight, resume=True))
         both = {"neuron": self.parameters(), "least squares": objective.least_squares.parameters}
-        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
+        names = self.weight_names()
         columns = {name: np.append(found, objective.cost(found)) for name, found in both.items()}
         return pd.DataFrame(columns, index=[*names, "bias", "mean squared error"])
 
-    def set_parameters(self, parameters: Floats) -> None:
-        self.coef_, self.intercept_ = parameters[0, :-1].copy(), parameters[0, -1]
+    def check_settings(self) -> None:
+        check_descent_settings(self)
 
     def export_state(self) -> dict[str, Array]:
         if self._factor is None:
-            return super().export_state()
+            return self._stream.export() if self._stream else {}
         return {name: np.asarray(values) for name, values in self._factor._asdict().items()}
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
         if "root" not in state:
-            super().import_state(state)
+            self._stream = RowState.imported(state, 1, self._n_weights) if state else None
             return
-        size = self.n_features_in_ + 1
+        size = self._n_weights + 1
         self._factor = Factor(state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size))
-
-    def _data(self, X: Any, y: Any, sample_weight: Any, *, resumed: bool) -> TrainingData:
-        self.check_settings()
-        data = regression_data(X, y, sample_weight, self.n_jobs)
-        if resumed:
-            self._check_columns(data.parts.shape[1], data.names)
-        self._notice_target(y)
-        return data
 
     def _objective(self, data: TrainingData) -> SquaredError:
         return SquaredError(data.parts, intercept=self.fit_intercept)

@@ -17,8 +17,7 @@ from rosenblatt.errors import SettingError
 from rosenblatt.history import Recorder
 from rosenblatt.kernels import online
 from rosenblatt.kernels import perceptron as kernel
-from rosenblatt.models.classifier import output_count
-from rosenblatt.models.one_row import OneRowAtATime
+from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.neuron import Tie
 from rosenblatt.settings import check_choice, check_flag, check_number, check_shared, draw_seed
 from rosenblatt.system.progress import progress_bar
@@ -26,10 +25,61 @@ from rosenblatt.system.progress import progress_bar
 _KEEPS, _TIES = get_args(Keep), get_args(Tie)
 
 
-class PerceptronModel(OneRowAtATime):
-    """`rosenblatt.Perceptron` without scikit-learn. The settings are described there."""
+class PerceptronModel(Model):
+    """A classifier trained by the mistake-driven rule. The defaults give a good model on raw data.
+
+    `Perceptron.textbook()` has the plain method's settings instead.
+
+    Parameters
+    ----------
+    learning_rate
+        Multiplies each update. From a zero start it only scales the weights.
+    max_iter
+        The most epochs to run.
+    tol
+        Training stalls once the share of mistakes stops falling by this much. None turns that rule off.
+    keep
+        Which weights become the model: "last", "average", "best" (the pocket method), or "auto", which is the
+        average, nudged to classify every row where that is easy.
+    margin
+        Also update on rows whose score is right by less than this, as training sees them at a rate of 1.
+        "auto" is the rows' mean squared norm.
+    standardize
+        Train as if each column had mean 0 and variance 1. "auto" spares the mostly empty columns of sparse input.
+    tie
+        What a score of exactly 0 means: "positive", "negative", or a "mistake" for either class.
+    shuffle, random_state
+        Take the rows in a fresh order each epoch, drawn from this seed.
+    fit_intercept
+        Learn a bias.
+    class_weight
+        "balanced", or a dict from label to weight.
+    warm_start
+        Let `fit` go on from the last call.
+    n_jobs
+        Threads for the work that splits. None means every core. Results do not depend on it.
+    verbose
+        Show a progress bar.
+
+    Attributes
+    ----------
+    coef_, intercept_
+        The model, in the input's units. Two classes share one row of weights.
+    stop_reason_
+        "converged" if the model classifies every training row, and otherwise "stalled" or "max_iter".
+    history_
+        The mistakes in each epoch, and the running weights after it.
+
+    Examples
+    --------
+    >>> from rosenblatt import Perceptron
+    >>> model = Perceptron().fit([[1], [2], [3], [4]], ["low", "low", "low", "high"])
+    >>> model.predict([[0], [5]]).tolist(), model.stop_reason_
+    (['low', 'high'], 'converged')
+    """
 
     kind = "perceptron"
+    classifies = learns_from_mistakes = True
     _textbook = MappingProxyType(
         {"max_iter": 50, "tol": None, "keep": "last", "margin": 0.0, "standardize": False, "shuffle": False}
     )
@@ -69,8 +119,7 @@ class PerceptronModel(OneRowAtATime):
 
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train on all the rows. Starting weights are in the input's units."""
-        self.check_settings()
-        data = self._data_for_fit(X, y, sample_weight)
+        data = self._prepare(X, y, sample_weight, resume=self.warm_start)
         state = self._resumed_state() if self.warm_start and self._fitted else self._new_state(data)
         start = starting_parameters(coef_init, intercept_init, (state.bank.shape[1], state.n_features))
         if start is not None:
@@ -81,31 +130,36 @@ class PerceptronModel(OneRowAtATime):
         with progress_bar("Epochs", total, show=bool(self.verbose)) as advance, self._epoch(data.parts, state) as epoch:
             run = PerceptronRun(data.parts, n_rows, epoch, state, self.keep, self.max_iter, self.tol, advance)
             reason = run.train()
-        self._begin(data)
-        self._keep_state(state)
-        self._end(state.model(), reason, run.recorder.history())
-        if reason == "max_iter":
-            self._warn(
-                f"Training reached max_iter={self.max_iter} and the model still misclassifies some rows. "
-                "rosenblatt.separability(X, y) tells whether any boundary gets them all right."
-            )
-        return self
+        self._state = state
+        complaint = (
+            f"Training reached max_iter={self.max_iter} and the model still misclassifies some rows. "
+            "rosenblatt.separability(X, y) tells whether any boundary gets them all right."
+        )
+        return self._adopt(data, state.model(), reason, run.recorder.history(), complaint * (reason == "max_iter"))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over these rows, in the order given. Name all the `classes` if the first batch lacks some."""
-        self.check_settings()
         self._check_can_stream()
-        data = self._data_for_batch(X, y, classes, sample_weight)
+        data = self._prepare_batch(X, y, sample_weight, classes)
         state = self._resumed_state() if self._fitted else self._streaming_state(data)
         self._set_rule(state)
         state = stream(data.parts, state, online.learn_rows)
         recorder = Recorder("mistakes", (state.bank.shape[1], state.n_features + 1))
         recorder.add(state.rule[kernel.MISTAKES], state.running())
-        if not self._fitted:
-            self._begin(data)
-        self._keep_state(state)
-        self._end(state.model(), "max_iter", recorder.history())
-        return self
+        self._state = state
+        return self._adopt(data, state.model(), "max_iter", recorder.history())
+
+    def learn_one(self, x: Any, y: Any, sample_weight: float = 1.0, *, classes: Any = None) -> Self:
+        """Learn from one row, as `partial_fit` would. The first call of all must name the `classes`."""
+        return self.partial_fit([x], [y], classes, None if sample_weight == 1 else [sample_weight])
+
+    def predict_one(self, x: Any) -> Any:
+        """One row's label."""
+        return self.predict([x])[0]
+
+    def decision_function(self, X: Any) -> Any:
+        """Each row's score, or its score for each class if there are more than two."""
+        return self._output(X, plain_scores)
 
     def tie_rule(self) -> Tie:
         return self.tie
@@ -123,9 +177,9 @@ class PerceptronModel(OneRowAtATime):
         return self._resumed_state().export()
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
-        imported = RowState.imported(state, output_count(self.classes_), self.n_features_in_)
+        imported = RowState.imported(state, self.n_outputs, self._n_weights)
         self._set_rule(imported)
-        self._keep_state(imported)
+        self._state = imported
 
     def _epoch(self, parts: Parts, state: RowState) -> AbstractContextManager[Epoch]:
         if parts.local:
@@ -141,7 +195,7 @@ class PerceptronModel(OneRowAtATime):
             )
 
     def _new_state(self, data: TrainingData) -> RowState:
-        shape = output_count(data.classes), data.parts.shape[1]
+        shape = data.n_outputs, data.parts.shape[1]
         return RowState.zero(*shape, self.keep, draw_seed(self.random_state))
 
     def _streaming_state(self, data: TrainingData) -> RowState:

@@ -6,9 +6,9 @@ import numpy as np
 
 from rosenblatt.arrays import Floats, read_only
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.epochs.state import aligned_zeros, narrow, widen
 from rosenblatt.kernels.centring import centre_rows
 from rosenblatt.kernels.gradient import sum_gradient
+from rosenblatt.kernels.layout import aligned_zeros, narrow, widen
 from rosenblatt.kernels.operations import padded
 
 _VALUES_IN_CACHE = 2**15

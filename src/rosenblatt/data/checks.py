@@ -1,0 +1,50 @@
+"""Checks on what comes with the rows: a regressor's targets, and sample weights."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.data.labels import as_column
+from rosenblatt.data.parts import UNWEIGHTED, Part
+from rosenblatt.errors import DataError
+from rosenblatt.kernels.rows import as_rows
+
+
+def regression_part(X: Any, y: Any, sample_weight: Any) -> Part:
+    """Rows with float64 targets. One number as `y` is every row's."""
+    rows = as_rows(X)
+    targets = _finite_column(y, "y", rows.shape[0])
+    return Part(rows, read_only(targets), read_only(row_weights(sample_weight, len(targets))))
+
+
+def row_weights(sample_weight: Any, n_rows: int) -> Floats:
+    """Checked sample weights, or none."""
+    if sample_weight is None or not n_rows:
+        return UNWEIGHTED
+    weights = _finite_column(sample_weight, "sample_weight", n_rows)
+    if weights.min() < 0:
+        raise DataError(f"sample_weight is negative at row {weights.argmin()} (counted from 0).")
+    return weights
+
+
+def check_some_weight(some: object) -> None:
+    if not some:
+        raise DataError("Every row's sample weight or class weight is zero, so there is nothing to learn from.")
+
+
+def check_length(name: str, values: Array, n_rows: int) -> None:
+    if len(values) != n_rows:
+        raise DataError(f"X has {n_rows} rows and {name} has {len(values)}: inconsistent numbers of samples.")
+
+
+def _finite_column(given: Any, name: str, n_rows: int) -> Floats:
+    column = as_column(np.full(n_rows, given) if isinstance(given, int | float) else given, name)
+    try:
+        values = np.ascontiguousarray(column, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise DataError(f"{name} must hold numbers: {error}") from None
+    check_length(name, values, n_rows)
+    if not (finite := np.isfinite(values)).all():
+        raise DataError(f"{name} holds NaN or infinity at row {finite.argmin()} (counted from 0).")
+    return values

@@ -1,0 +1,93 @@
+"""Dask's arrays and frames as delayed blocks of rows, with X, y and the weights kept in step."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import dask
+import dask.array as da
+import numpy as np
+from dask.delayed import delayed
+from dask.utils import key_split
+
+from rosenblatt.arrays import is_dask
+from rosenblatt.data.dask.cluster import compute
+from rosenblatt.data.labels import as_column
+from rosenblatt.errors import DataError
+
+
+def width_of(X: Any) -> int:
+    if X.ndim != 2:
+        raise DataError(f"X must have rows and columns, but it has {X.ndim} dimension(s).")
+    return len(X.columns) if hasattr(X, "columns") else int(X.shape[1])
+
+
+def blocks_of(collection: Any) -> list[Any]:
+    """A delayed block of whole rows for each part.
+
+    They are not optimised. Dask would give X and y a copy each of every step that they share, and two runs of a
+    step that moves rows need not agree. For the same reason, a shuffle is asked to keep one order.
+    """
+    if isinstance(collection, da.Array):
+        whole = collection.rechunk({1: -1}) if collection.ndim == 2 and collection.numblocks[1] > 1 else collection
+        return list(whole.to_delayed(optimize_graph=False).ravel())
+    with dask.config.set({"dataframe.shuffle.method": "tasks"}):
+        return list(collection.to_delayed(optimize_graph=False))
+
+
+def aligned_blocks(X: Any, **columns: Any) -> list[tuple[Any, ...]]:
+    """For each part of `X`, its rows and their values in each of the `columns`. A column of None stays None."""
+    rows = blocks_of(X)
+    cut = [[None] * len(rows) if given is None else _cut_like(X, rows, given, name) for name, given in columns.items()]
+    return list(zip(rows, *cut, strict=True))
+
+
+def _cut_like(X: Any, rows: list[Any], column: Any, name: str) -> list[Any]:
+    if is_dask(column):
+        blocks, both_frames = blocks_of(column), not (isinstance(X, da.Array) or isinstance(column, da.Array))
+        _check_in_step(rows, blocks, name)
+        if both_frames and len(blocks) == len(rows):
+            return blocks
+    lengths = _measured(X)
+    if isinstance(column, int | float):
+        column = da.full(sum(lengths), column, chunks=(lengths,))
+    elif not is_dask(column):
+        _check_in_step(rows, [], name)
+        column = da.from_array(as_column(column, name), chunks=-1, name=False)
+    own = _measured(column)
+    if sum(own) != sum(lengths):
+        raise DataError(f"X has {sum(lengths)} rows and {name} has {sum(own)}: inconsistent numbers of samples.")
+    if own == lengths:
+        return blocks_of(column)
+    pieces = [
+        da.from_delayed(delayed(as_column)(block, name), (length,), meta=np.empty(0))
+        for block, length in zip(blocks_of(column), own, strict=True)
+    ]
+    whole, ends = column if _lengths(column) else da.concatenate(pieces), np.cumsum(lengths)
+    return [
+        delayed(np.concatenate)(blocks_of(whole[end - length : end])) for length, end in zip(lengths, ends, strict=True)
+    ]
+
+
+def _check_in_step(rows: list[Any], blocks: list[Any], name: str) -> None:
+    if _shuffles(rows) != _shuffles(blocks):
+        raise DataError(
+            f"X and {name} do not come from the same run of a sort, merge or shuffle, so their rows may be in "
+            "different orders. Pass both as columns of one Dask frame, or persist that frame before you split it."
+        )
+
+
+def _shuffles(blocks: Iterable[Any]) -> set[Any]:
+    """The steps behind these blocks that leave rows in the order in which they happen to arrive."""
+    graph = next((block.__dask_graph__() for block in blocks), {})
+    names = {key[0] if isinstance(key, tuple) else key for key in graph}
+    return {name for name in names if any(kind in key_split(name) for kind in ("diskshuffle", "p2p"))}
+
+
+def _lengths(collection: Any) -> tuple[int, ...] | None:
+    """Each part's number of rows, if that is known without computing."""
+    known = isinstance(collection, da.Array) and not np.isnan(collection.shape[0])
+    return collection.chunks[0] if known else None
+
+
+def _measured(collection: Any) -> tuple[int, ...]:
+    return _lengths(collection) or tuple(compute((block.shape[0] for block in blocks_of(collection)), None))

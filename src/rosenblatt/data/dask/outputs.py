@@ -1,0 +1,42 @@
+"""A model's lazy output on Dask's arrays and frames."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import dask.array as da
+import numpy as np
+from dask.delayed import delayed
+
+from rosenblatt.arrays import Array, column_names
+from rosenblatt.data.dask.blocks import aligned_blocks, blocks_of
+from rosenblatt.data.dask.cluster import compute
+from rosenblatt.data.labels import as_column
+from rosenblatt.data.scoring import Finish
+from rosenblatt.kernels.rows import as_rows
+
+
+def lazy_output(X: Any, scorer: Callable[..., Array], finish: Finish, n_outputs: int) -> Any:
+    """A Dask array with a chunk for each part of `X`."""
+    example = finish(np.zeros((1, n_outputs)))[:0]
+    function, blocks = delayed(partial(_output, scorer, finish, example, column_names(X))), blocks_of(X)
+    lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(blocks)
+    chunks = [
+        da.from_delayed(function(block), (length, *example.shape[1:]), meta=example)
+        for block, length in zip(blocks, lengths, strict=True)
+    ]
+    return da.concatenate(chunks, allow_unknown_chunksizes=True)
+
+
+def computed_in_step(predicted: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> tuple[Any, Any, Any]:
+    """A lazy output and its rows' targets and weights, from one run of the steps that they share."""
+    blocks = compute(map(delayed, aligned_blocks(predicted, y=y, sample_weight=sample_weight)), n_jobs)
+    predicted, y, weights = (
+        None if column[0] is None else np.concatenate([as_column(block) for block in column])
+        for column in zip(*blocks, strict=True)
+    )
+    return predicted, y, weights
+
+
+def _output(scorer: Callable[..., Array], finish: Finish, empty: Array, names: Any, block: Any) -> Array:
+    return scorer(as_rows(block, any_order=True), finish, 1, names) if block.shape[0] else empty

@@ -1,0 +1,33 @@
+"""Weights as the kernels hold them: a row an output, padded to whole vectors, with the bias in the last place."""
+
+import math
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.kernels.operations import padded
+from rosenblatt.kernels.simd.lanes import LANES
+
+
+def narrow(weights: Floats, n_features: int) -> Floats:
+    """From the kernels' padded rows to rows of the weights and then the bias."""
+    parameters = weights[..., : n_features + 1].copy()
+    parameters[..., -1] = weights[..., -1]
+    return parameters
+
+
+def widen(parameters: Floats) -> Floats:
+    """From (outputs, features + 1) to the kernels' padded rows."""
+    outputs, n_features = len(parameters), parameters.shape[1] - 1
+    weights = aligned_zeros(outputs, padded(n_features) + LANES)
+    weights[:, :n_features], weights[:, -1] = parameters[:, :-1], parameters[:, -1]
+    return weights
+
+
+def aligned_zeros(*shape: int) -> Floats:
+    """A vector load that straddles two cache lines costs double."""
+    if shape[-1] < 8 * LANES:
+        return np.zeros(shape)
+    room = np.zeros(math.prod(shape) + LANES)
+    skip = -room.ctypes.data // room.itemsize % LANES
+    return room[skip : skip + len(room) - LANES].reshape(shape)
