@@ -1,9 +1,12 @@
 """The command line. A command's file holds its options, and imports the library only once it runs."""
 
+import errno
 import gc
 import os
+import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 from cyclopts import App, CycloptsError, Parameter
@@ -15,7 +18,7 @@ from rosenblatt.cli.settings import as_flag
 from rosenblatt.errors import RosenblattError, SettingError
 from rosenblatt.wording import options_spelt
 
-BAD_DATA, BAD_USAGE, INTERRUPTED, PIPE_CLOSED = 1, 2, 130, 141
+BAD_DATA, BAD_USAGE, SIGNALLED, PIPE_CLOSED = 1, 2, 128, 141
 
 app = App(
     name="rosenblatt",
@@ -35,9 +38,29 @@ def run() -> int:
     """`main` for a process of its own, which may be tuned to it."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and would slow ours.
     gc.set_threshold(200_000)  # Imports make many objects and no garbage.
+    _stand_in_for_closed_streams()
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
+            signal.signal(signal.Signals[name], _stop)
     status = main()
+    try:
+        sys.stdout.flush()
+    except OSError:  # Python flushes once more as it ends, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     return status
+
+
+def _stop(number: int, _: Any) -> None:
+    """End as on Ctrl-C, so that drafts and scratch files are removed."""
+    raise KeyboardInterrupt(number)
+
+
+def _stand_in_for_closed_streams() -> None:
+    """Or the next file to be opened would take a closed stream's number. Writing a result still fails."""
+    for name, access, mode in (("stdin", os.O_RDONLY, "r"), ("stdout", os.O_RDONLY, "w"), ("stderr", os.O_WRONLY, "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -53,15 +76,17 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except RosenblattError as error:
         return _fail(str(error), BAD_USAGE if isinstance(error, SettingError) else BAD_DATA)
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes once more as it ends.
         return PIPE_CLOSED
     except OSError as error:
+        if error.errno == errno.EBADF:
+            return _fail("Standard output is closed, so the result cannot be written.", BAD_DATA)
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), BAD_DATA)
     except MemoryError:
         return _fail("Memory ran out. With the extra dask, train goes out of core: see --memory-limit.", BAD_DATA)
-    except KeyboardInterrupt:
-        tell("Interrupted.")
-        return INTERRUPTED
+    except KeyboardInterrupt as interruption:
+        with suppress(OSError):  # The terminal may be gone.
+            tell("Interrupted.")
+        return SIGNALLED + int(next(iter(interruption.args), signal.SIGINT))
     return int(status or 0)
 
 

@@ -4,7 +4,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rosenblatt.cli import console
-from rosenblatt.system.paths import check_outputs
+from rosenblatt.cli.options import Force
+from rosenblatt.system.outputs import check_outputs
 
 if TYPE_CHECKING:
     from rosenblatt.tables.table import Table
@@ -14,7 +15,7 @@ _CREDIT = (
 )
 
 
-def demo(*, report: Path = Path("rosenblatt-demo.html")) -> None:
+def demo(*, report: Path = Path("rosenblatt-demo.html"), force: Force = False) -> None:
     """Tell earthquakes from noise, prove a task impossible, and train on real data.
 
     Parameters
@@ -30,7 +31,7 @@ def demo(*, report: Path = Path("rosenblatt-demo.html")) -> None:
     from rosenblatt.models.perceptron import PerceptronModel
     from rosenblatt.report import write_report
 
-    check_outputs([report], [])
+    check_outputs([(report, "html")], [], force=force)
     X, y = datasets.detector_slice()
     cancer = load_breast_cancer(as_frame=True)
     steps = {

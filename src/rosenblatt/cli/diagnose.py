@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from rosenblatt.cli import console
-from rosenblatt.cli.options import NO_COLUMNS, PLAIN_READING, ColumnOptions, Paths, ReadingOptions
+from rosenblatt.cli.options import NO_COLUMNS, PLAIN_READING, ColumnOptions, Force, Paths, ReadingOptions
 from rosenblatt.cli.settings import Model
 from rosenblatt.errors import SettingError
-from rosenblatt.system.paths import check_outputs
+from rosenblatt.system.outputs import check_outputs
 
 
 def diagnose(
@@ -16,6 +16,7 @@ def diagnose(
     epochs: int = 2000,
     tol: float = 1e-8,
     report: Path | None = None,
+    force: Force = False,
     json: bool = False,
     columns: ColumnOptions = NO_COLUMNS,
     reading: ReadingOptions = PLAIN_READING,
@@ -51,7 +52,7 @@ def diagnose(
     except ValueError:
         raise SettingError(f"--rates takes numbers with commas between them, not {rates!r}.") from None
     with open_files(data, reading) as files, console.compiling_announced():
-        check_outputs([report], files.paths)
+        check_outputs([(report, "html")], files.paths, force=force)
         table = load_table(files, columns, regression=model == "linear", show_progress=console.watched())
         if model == "linear":
             found = diagnose_rates(learning_rate_study(table.X, table.y, chosen, epochs, tol))

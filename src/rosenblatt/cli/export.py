@@ -3,12 +3,13 @@
 from pathlib import Path
 
 from rosenblatt.cli import console
+from rosenblatt.cli.options import Force
 from rosenblatt.system.atomic import atomic_write
-from rosenblatt.system.paths import check_outputs
+from rosenblatt.system.outputs import check_outputs
 from rosenblatt.wording import counted, listed, quoted
 
 
-def export(model: Path, /, *, out: Path, float32: bool = False) -> None:
+def export(model: Path, /, *, out: Path, float32: bool = False, force: Force = False) -> None:
     """Write a model in the ONNX format.
 
     Parameters
@@ -23,7 +24,7 @@ def export(model: Path, /, *, out: Path, float32: bool = False) -> None:
     from rosenblatt.export import to_onnx
     from rosenblatt.modelfile import load_model
 
-    check_outputs([out], [model])
+    check_outputs([(out, "onnx")], [model], force=force)
     learner = load_model(model)
     exported = to_onnx(learner, "float32" if float32 else "float64")
     with atomic_write(out) as file:

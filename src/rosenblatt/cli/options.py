@@ -12,6 +12,7 @@ from rosenblatt.system.extras import require
 from rosenblatt.tables.options import Columns, Reading
 
 Paths = Annotated[str, Parameter(allow_leading_hyphen=False, required=True)]
+Force = Annotated[bool, Parameter(help="Let an output replace a file of another kind.")]
 ColumnOptions = Annotated[Columns, Parameter(name="*", group="Columns")]
 ReadingOptions = Annotated[Reading, Parameter(name="*", group="Reading")]
 

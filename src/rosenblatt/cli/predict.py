@@ -4,8 +4,8 @@ from operator import call
 from pathlib import Path
 
 from rosenblatt.cli import console
-from rosenblatt.cli.options import LOCAL, PLAIN_READING, Paths, ReadingOptions, WorkerOptions
-from rosenblatt.system.paths import check_outputs
+from rosenblatt.cli.options import LOCAL, PLAIN_READING, Force, Paths, ReadingOptions, WorkerOptions
+from rosenblatt.system.outputs import check_outputs
 from rosenblatt.system.progress import progress_bar
 from rosenblatt.wording import counted
 
@@ -15,6 +15,7 @@ def predict(
     /,
     *data: Paths,
     out: Path | None = None,
+    force: Force = False,
     reading: ReadingOptions = PLAIN_READING,
     workers: WorkerOptions = LOCAL,
 ) -> None:
@@ -39,7 +40,7 @@ def predict(
     learner, outcome = load_model(model), Outcome()
     learner.n_jobs = 1  # The pieces share the threads.
     with open_files(data, reading) as files, workers.client() as client, console.compiling_announced():
-        check_outputs([out], [model, *files.paths])
+        check_outputs([(out, ["prediction"])], [model, *files.paths], force=force)
         if client:
             files.check_shared()
         plan = plan_predictions(learner, files, separator_for(out), bookmarks=bool(client))

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from cyclopts import App, Parameter
 
 from rosenblatt.cli import console
-from rosenblatt.cli.options import LOCAL, Paths, WorkerOptions
+from rosenblatt.cli.options import LOCAL, Force, Paths, WorkerOptions
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.system.atomic import atomic_write
-from rosenblatt.system.paths import check_outputs
+from rosenblatt.system.outputs import check_outputs
 from rosenblatt.wording import counted
 
 app = App(name="seismic", help="Find earthquakes in waveforms, with one neuron.")
@@ -19,7 +19,9 @@ _MOST_WEIGHTS_SHOWN = 10
 
 
 @app.command(sort_key=0)
-def features(*waveforms: Paths, out: Path, picks: Path | None = None, jobs: int | None = None) -> None:
+def features(
+    *waveforms: Paths, out: Path, picks: Path | None = None, force: Force = False, jobs: int | None = None
+) -> None:
     """Write a table with a row for each window, for train and explore.
 
     Parameters
@@ -38,7 +40,7 @@ def features(*waveforms: Paths, out: Path, picks: Path | None = None, jobs: int 
     from rosenblatt.tables.writing import write_batches
 
     archive = Archive.of(waveforms)
-    check_outputs([out], [*archive.paths, *filter(None, [picks])])
+    check_outputs([(out, ["trace_id", "time", "sta_lta"])], [*archive.paths, *filter(None, [picks])], force=force)
     with console.compiling_announced():
         rows = write_batches(feature_batches(archive, picks, jobs, verbose=console.watched()), out)
     console.tell(*archive.notes, f"Wrote {counted(rows, 'window')} to {out}.")
@@ -52,6 +54,7 @@ def train(
     out: Path,
     noise: MorePaths = (),
     false_per_hour: float | None = None,
+    force: Force = False,
     json: bool = False,
     jobs: int | None = None,
 ) -> None:
@@ -80,7 +83,7 @@ def train(
     from rosenblatt.seismic.archive import Archive
 
     archive, quiet = Archive.of(waveforms), Archive.of(noise) if noise else None
-    check_outputs([out], [*archive.paths, *(quiet.paths if quiet else ()), picks])
+    check_outputs([(out, "model")], [*archive.paths, *(quiet.paths if quiet else ()), picks], force=force)
     with console.compiling_announced():
         model = seismic.train(
             archive, picks, noise=quiet, false_per_hour=false_per_hour, n_jobs=jobs, verbose=console.watched()
@@ -122,6 +125,7 @@ def detect(
     min_stations: int = 1,
     coincidence: float = 8.0,
     plot: Path | None = None,
+    force: Force = False,
     workers: WorkerOptions = LOCAL,
 ) -> None:
     """Scan waveforms for earthquakes.
@@ -155,7 +159,9 @@ def detect(
     if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
         raise SettingError(f"--plot takes a file name that ends in .png, .pdf or .svg, not {plot}.")
     archive = Archive.of(waveforms)
-    check_outputs([out, plot], [*archive.paths, *filter(None, [model])])
+    quakeml = out and out.suffix.lower() in (".xml", ".qml", ".quakeml")
+    outputs = [(out, "quakeml" if quakeml else ["station", "end", "score"]), (plot, "image")]
+    check_outputs(outputs, [*archive.paths, *filter(None, [model])], force=force)
     with workers.client() as client, console.compiling_announced():
         found = seismic.scan(
             archive,

@@ -3,16 +3,26 @@
 from pathlib import Path
 
 from rosenblatt.cli import console
-from rosenblatt.cli.options import LOCAL, NO_COLUMNS, PLAIN_READING, ColumnOptions, Paths, ReadingOptions, WorkerOptions
+from rosenblatt.cli.options import (
+    LOCAL,
+    NO_COLUMNS,
+    PLAIN_READING,
+    ColumnOptions,
+    Force,
+    Paths,
+    ReadingOptions,
+    WorkerOptions,
+)
 from rosenblatt.cli.settings import DEFAULT_SETTINGS, SettingOptions
 from rosenblatt.errors import DivergedError, SettingError
-from rosenblatt.system.paths import check_outputs
+from rosenblatt.system.outputs import check_outputs
 
 
 def train(
     *data: Paths,
     out: Path | None = None,
     report: Path | None = None,
+    force: Force = False,
     json: bool = False,
     folds: int | None = None,
     memory_limit: float | None = None,
@@ -48,7 +58,7 @@ def train(
         raise SettingError(f"--folds must be 0, or 2 or more, not {folds}.")
     learner = settings.learner(workers.jobs)
     with open_files(data, reading) as files, workers.client() as client, console.compiling_announced():
-        check_outputs([out, report], files.paths)
+        check_outputs([(out, "model"), (report, "html")], files.paths, force=force)
         if client:
             files.check_shared()
         table = load_table(

@@ -4,6 +4,8 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cache
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -11,21 +13,34 @@ Result = TypeVar("Result")
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """None means every core, or OMP_NUM_THREADS where that is set, as joblib's and Dask's workers do."""
-    if n_jobs is not None and n_jobs > 0:
-        return n_jobs
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """None means every core, or OMP_NUM_THREADS where that is set, as joblib's and Dask's workers do.
+
+    Counting the cores takes a moment the first time, so ask only when there is work to share.
+    """
     if n_jobs is not None:
-        return max(1, cores + 1 + n_jobs)
+        return n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)
     limit = os.environ.get("OMP_NUM_THREADS", "")
-    return max(1, min(cores, int(limit))) if limit.isdecimal() else cores
+    if not limit.isdecimal():
+        return _usable_cores()
+    return min(int(limit), _usable_cores()) if int(limit) > 1 else 1
+
+
+@cache
+def _usable_cores() -> int:
+    """The cores that this process may run on, or fewer under a container's CPU quota."""
+    from joblib import cpu_count
+
+    return int(cpu_count())
 
 
 def streamed(
     function: Callable[[Item], Result], items: Iterable[Item], n_jobs: int | None, client: Any = None
 ) -> Iterator[Result]:
     """`function(item)` for each item, on threads or on a Dask client. It runs only a few items ahead."""
-    threads = 2 * sum(client.nthreads().values()) or 2 if client else thread_count(n_jobs)
+    rest = iter(items)
+    first = deque(islice(rest, 2))
+    threads = 2 * sum(client.nthreads().values()) or 2 if client else thread_count(n_jobs if len(first) > 1 else 1)
+    items = chain((first.popleft() for _ in range(len(first))), rest)
     if threads == 1:
         yield from map(function, items)
         return
