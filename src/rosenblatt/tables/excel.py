@@ -9,8 +9,8 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from rosenblatt.errors import DataError
 from rosenblatt.tables.blocks import Block, Record, Source, block_of
 from rosenblatt.tables.header import ROWS_SEARCHED, check_header, find_header, name_key
-from rosenblatt.tables.numbers import decimal_mark
 from rosenblatt.tables.options import Reading
+from rosenblatt.tables.words import decimal_mark
 from rosenblatt.wording import listed, quoted
 
 _ROWS_A_PIECE = 20_000

@@ -14,13 +14,13 @@ from rosenblatt.tables.header import name_key
 from rosenblatt.tables.labels import MOST_CLASSES, check_two_classes, check_weight_count, choose_classes
 from rosenblatt.tables.layout import Layout, training_layouts
 from rosenblatt.tables.memory import IN_MEMORY, Budget
-from rosenblatt.tables.numbers import EMPTY
 from rosenblatt.tables.options import Columns
 from rosenblatt.tables.pieces import Builder, Piece, Survey, Surveyed
 from rosenblatt.tables.recipe import Feature, Recipe, check_numbers, choose_feature
 from rosenblatt.tables.sparse import load_sparse
 from rosenblatt.tables.survey import MOST_CATEGORIES, Facts
 from rosenblatt.tables.table import Table
+from rosenblatt.tables.words import EMPTY
 from rosenblatt.wording import counted, listed, quoted
 
 

@@ -1,4 +1,4 @@
-"""Cells as numbers and as words, a column at a time."""
+"""Text as numbers, a column at a time."""
 
 import re
 from collections.abc import Iterable
@@ -9,124 +9,120 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.tables.blocks import as_numpy
-from rosenblatt.tables.options import Reading
+from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, from_numpy, lengths, matching, strings
 
-NUMBER, EMPTY, TEXT, UNCLEAR = KINDS = range(4)
-"""What a cell holds. UNCLEAR is a number that cannot be taken as it stands, such as 1,234 or 12%."""
+__all__ = ["as_text"]
 
 OTHER_MARK = {".": ",", ",": "."}
+TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"
+"""A number such as 1,234, whose one mark may set off decimals or thousands."""
+
+_GAP = r"(?i)^(#?n\.?/?a\.?|[-+]?nan|nat|null|none|<na>|\\n|\?+|\.+|[-\x{2013}\x{2014}]+)?$"
+_DOLLARS = r"[$£¥₹] ?\d+,\d{3}"
 _SPACES = "[ '\u00a0\u202f\u2019]"
-TWO_WAYS = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
+_CURRENCIES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY|KRW"
+_UNIT = rf"(?:[A-Z]{{0,3}}[$€£¥₹₩₽₺₪]|{_CURRENCIES}|kr\.?|Rs\.?|zł|Kč|%)"
+_SIGN = "[-+\u2212]"
+_CELLS_SEARCHED = 20, 500
 
 
-def _number_pattern(mark: str) -> str:
-    whole = rf"\d+|[1-9]\d{{0,2}}([{OTHER_MARK[mark]}]\d{{3}})+|[1-9]\d{{0,2}}({_SPACES}\d{{3}})+"
-    return rf"[-+]?(({whole})([{mark}]\d*)?|[{mark}]\d+)([eE][-+]?\d+)?"
+def _pattern(mark: str) -> str:
+    other = OTHER_MARK[mark]
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:[{other}]\d\d)*(?:[{other}]\d{{3}})+|(?:{_SPACES}\d{{3}})+)"
+    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    return (
+        rf"^(?P<sign>{_SIGN}|\()?(?:(?P<before>{_UNIT}){_SPACES}*(?P<inner>{_SIGN}|\()?)?(?P<digits>{digits})"
+        rf"(?:{_SPACES}*(?P<after>{_UNIT}))?(?P<close>\))?$"
+    )
 
 
-_NUMBERS = {mark: f"^{_number_pattern(mark)}$" for mark in OTHER_MARK}
-_WITH_UNIT = rf"^[-(]?[$€£¥]?\s?({_number_pattern('.')}|{_number_pattern(',')})({_SPACES}?[%$€£¥])?\)?$"
+NUMBER = {mark: _pattern(mark) for mark in OTHER_MARK}
+_BARE = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+class Notation(NamedTuple):
+    """How a file writes numbers. Its decimal `mark` is the one that the user has `told`, or that its start shows."""
+
+    mark: str | None = None
+    told: bool = False
+    separator: str = ""
 
 
 class Numbers(NamedTuple):
-    """`values` is NaN wherever `kinds` is not NUMBER. No `kinds` means that all are."""
+    """`values` is NaN where a cell is no number."""
 
     values: Floats
-    kinds: Array | None = None
+    mark: str | None = None
+    shown: bool = False
+    """Whether the column itself shows its mark."""
+    doubtful: Array | None = None
+    """The cells that can be read two ways, with nothing to say which."""
+    units: Any = None
+    """Each number's currency or percent sign, unless all the numbers are plain."""
 
 
-class Words(NamedTuple):
-    """Each cell's place among the distinct texts, which have no spaces around them."""
-
-    codes: Array
-    texts: Any
-
-    def recoded(self, places: dict[str, int], otherwise: int) -> Array:
-        """Each cell's entry in `places`."""
-        entries = [places.get(text, otherwise) for text in self.texts.to_pylist()]
-        return np.array(entries, dtype=np.int32).take(self.codes)
-
-
-def decimal_mark(cells: Iterable[str]) -> str:
-    """The mark of most of the cells that can be read only one way."""
-    marks = [
-        found[1]
-        for cell in map(str.strip, cells)
-        if (found := re.fullmatch(r"[-+\u2212]?[\d., ]*([.,])\d+([eE][-+]?\d+)?", cell))
-        and not re.match(TWO_WAYS, cell)
-        and re.match(_NUMBERS[found[1]], cell.replace("\u2212", "-"))
-    ]
-    return "," if marks.count(",") > marks.count(".") else "."
-
-
-def as_text(column: Any) -> Any:
-    """A column of any type as text, with nothing for a null."""
-    if pa.types.is_boolean(column.type):
-        column = pc.if_else(column, "True", "False")
-    elif pa.types.is_floating(column.type):
-        column = pc.if_else(pc.is_nan(column), None, column)
-    try:
-        if pa.types.is_duration(column.type):  # Arrow would write a bare count, which looks like a number.
-            raise pa.ArrowInvalid
-        text = column.cast(pa.string())
-    except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, records and bytes.
-        text = pa.array([None if value is None else str(value) for value in column.to_pylist()], pa.string())
-    return text.fill_null("") if text.null_count else text
-
-
-def read_words(column: Any, missing: tuple[str, ...] = ()) -> Words:
-    """Cells that stand for a missing value become empty."""
-    encoded = pc.utf8_trim_whitespace(_blanked(as_text(column), missing)).dictionary_encode()
-    return Words(as_numpy(encoded.indices), encoded.dictionary)
-
-
-def read_numbers(column: Any, mark: str, reading: Reading) -> Numbers:
-    """Each step costs more than the one before, and reads more."""
-    if pa.types.is_integer(column.type) or pa.types.is_floating(column.type):
-        values = column.cast(pa.float64(), safe=False)
-        values = as_numpy(values.fill_null(np.nan) if values.null_count else values)
-        if not reading.missing and np.isfinite(values).all():
-            return Numbers(values)
-        column = values = pa.array(values)
-    text = _blanked(as_text(column), reading.missing)
-    mark = mark if column.type == pa.string() else "."
-    if (values := plain_numbers(text, mark)) is not None:
-        return Numbers(values)
-    text = pc.utf8_trim_whitespace(text)
-    filled = as_numpy(pc.binary_length(text)) > 0
-    kinds, numbers = np.where(filled, NUMBER, EMPTY).astype(np.uint8), np.full(len(text), np.nan)
-    text = text if filled.all() else text.filter(filled)
-    if (values := plain_numbers(text, mark)) is not None:
-        numbers[filled] = values
+def read_numbers(text: Any, notation: Notation) -> Numbers:
+    """Trimmed cells as numbers, with or without thousands, a currency or a percent sign."""
+    mark = notation.mark
+    settled = notation.told or (mark and not holds(text, OTHER_MARK[mark]))
+    shown = None if settled else shown_mark([text])
+    mark = shown or mark
+    values, units = _values(text, mark or ".")
+    if settled or not (holds(text, ",") or holds(text, ".")):
+        return Numbers(values, mark, units=units)
+    if mark:  # A lone 1,234 among decimals that never set off their thousands is more likely a slip.
+        other = OTHER_MARK[mark]
+        odd = holds(text, other) and holds(text, mark) and not _shows_thousands(text, other)
+        marks = other if odd else ""
+    elif notation.separator == ";" or (notation.separator != "," and matching(text, r"^[-+]?\d+$").any()):
+        marks = ".,"  # 1.308 may be thousands too, in a European file or beside whole numbers.
     else:
-        encoded = text.dictionary_encode()
-        distinct_values, distinct_kinds = _by_pattern(encoded.dictionary, mark, told=bool(reading.decimal))
-        codes = as_numpy(encoded.indices)
-        numbers[filled], kinds[filled] = distinct_values.take(codes), distinct_kinds.take(codes)
-    return Numbers(numbers, kinds if kinds.any() else None)
+        marks = ","
+    doubtful = matching(text, TWO_WAYS % marks) & ~np.isnan(values) if marks else None
+    return Numbers(values, mark, bool(shown), doubtful, units)
 
 
-def is_number(text: Any) -> Array:
-    """Which cells a spreadsheet would take for a number, with either mark."""
-    return matching(pc.utf8_trim_whitespace(text), _WITH_UNIT)
+def _shows_thousands(text: Any, other: str) -> bool:
+    return bool(matching(text, rf"[{other}]\d{{3}}[.,]|{_DOLLARS}").any())
 
 
-def matching(text: Any, pattern: str) -> Array:
-    return as_numpy(pc.match_substring_regex(text, pattern))
+def _values(text: Any, mark: str) -> tuple[Floats, Any]:
+    """Each step costs more than the one before, and reads more."""
+    likely = lengths(text) > 0
+    if likely.all() and (found := plain_numbers(text, mark)) is not None:
+        return found, None
+    values = np.full(len(text), np.nan)
+    for with_markers in (False, True):
+        likely = ~gaps(text) if with_markers else likely
+        if (found := plain_numbers(text.filter(from_numpy(likely)), mark)) is not None:
+            values[likely] = found
+            return values, None
+    rows = np.flatnonzero(matching(text, NUMBER[mark]))
+    sign, before, inner, digits, after, close = pc.extract_regex(text.take(from_numpy(rows)), NUMBER[mark]).flatten()
+    digits = pc.replace_substring_regex(digits, rf"[{OTHER_MARK[mark]}]|{_SPACES}", "")
+    found, nothing = as_numpy(pc.replace_substring(digits, ",", ".").cast(pa.float64())), strings([""])[0]
+    signs = pc.binary_join_element_wise(sign, inner, close, nothing)
+    sound = np.isfinite(found) & matching(signs, rf"^({_SIGN}|\(\))?$")
+    values[rows[sound]] = np.where(matching(signs, r"^\+?$"), found, -found)[sound]
+    places = np.zeros(len(text), np.int64)
+    places[rows] = np.arange(len(rows))
+    return values, pc.binary_join_element_wise(before, after, nothing).take(from_numpy(places, np.isnan(values)))
 
 
-def _blanked(text: Any, missing: tuple[str, ...]) -> Any:
-    return pc.if_else(pc.is_in(pc.utf8_trim_whitespace(text), pa.array(missing)), "", text) if missing else text
+def gaps(text: Any) -> Array:
+    """Which trimmed cells are empty, or say so as NA does. That holds among numbers, dates and booleans."""
+    found = lengths(text) <= 4
+    found[found] = matching(text.filter(from_numpy(found)), _GAP)
+    return found
 
 
 def plain_numbers(text: Any, mark: str) -> Floats | None:
     """The values, if every cell is a plain finite number."""
-    if mark == ",":
-        if as_numpy(pc.match_substring(text, ".")).any():
-            return None
-        text = pc.replace_substring(text, ",", ".")
     try:
+        if mark == ",":
+            if holds(text, "."):
+                return None
+            text = pc.replace_substring(text, ",", ".")
         text[:16].cast(pa.float64())  # Arrow is slow to fail, since it words an error for every cell.
         values = as_numpy(text.cast(pa.float64()))
     except pa.ArrowInvalid:
@@ -134,14 +130,38 @@ def plain_numbers(text: Any, mark: str) -> Floats | None:
     return values if np.isfinite(values).all() else None
 
 
-def _by_pattern(text: Any, mark: str, *, told: bool) -> tuple[Floats, Array]:
-    text, other = pc.replace_substring(text, "\u2212", "-"), OTHER_MARK[mark]
-    readable = matching(text, _NUMBERS[mark])
-    if not told:  # Only the user can say that the other mark sets off thousands.
-        readable = readable & ~matching(text, TWO_WAYS.replace("[.,]", f"[{other}]"))
-    values = np.full(len(text), np.nan)
-    if readable.any():
-        digits = pc.replace_substring_regex(text.filter(readable), rf"^\+|[{other}]|{_SPACES}", "")
-        values[readable] = as_numpy(pc.replace_substring(digits, ",", ".").cast(pa.float64()))
-    values[np.isinf(values)] = np.nan
-    return values, np.select([~np.isnan(values), is_number(text)], [NUMBER, UNCLEAR], TEXT)
+def holds(text: Any, character: str) -> bool:
+    return bool((bytes_of(text)[0] == ord(character)).any())
+
+
+def is_number(text: Any) -> Array:
+    """Which trimmed cells are written as numbers, with either mark."""
+    return np.asarray(matching(text, NUMBER["."]) | matching(text, NUMBER[","]))
+
+
+def bare_number(text: str) -> float | None:
+    """The value of a label or a setting that is written as a number."""
+    return float(text.replace(",", ".")) if _BARE.fullmatch(text) else None
+
+
+def shown_mark(columns: Iterable[Any]) -> str | None:
+    """The decimal mark that most columns show, by their first numbers that can be read only one way."""
+    votes = 0
+    for text in columns:
+        for count in _CELLS_SEARCHED if holds(text, ",") or holds(text, ".") else ():
+            marked = text[:count] if count < 100 else text.filter(pc.match_substring_regex(text, r"[.,]\d"))[:count]
+            found = [_vote(cell.strip()) for cell in marked.to_pylist()]
+            if 2 * found.count(None) > len(found):  # Words, or the like of 192.168.0.1.
+                continue
+            if balance := sum(filter(None, found)):
+                votes += 1 if balance > 0 else -1
+                break
+    return None if not votes else "." if votes > 0 else ","
+
+
+def _vote(cell: str) -> int | None:
+    """1 for a decimal point, -1 for a decimal comma, 0 if it could be either, and None if it is no number."""
+    point, comma = (bool(re.match(NUMBER[mark], cell)) for mark in ".,")
+    if point and comma:
+        return bool(re.search(_DOLLARS, cell))
+    return point - comma or None

@@ -9,10 +9,10 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.tables.labels import MOST_CLASSES
 from rosenblatt.tables.layout import Layout
-from rosenblatt.tables.numbers import EMPTY, NUMBER, UNCLEAR, Words, read_numbers, read_words
 from rosenblatt.tables.options import Reading
 from rosenblatt.tables.recipe import Recipe, may_identify
 from rosenblatt.tables.survey import MOST_CATEGORIES, Facts, Surveyor
+from rosenblatt.tables.words import EMPTY, NUMBER, UNCLEAR, Words, read_numbers, read_words
 
 Cells = Floats | Words
 

@@ -18,10 +18,10 @@ from rosenblatt.tables.files import Files
 from rosenblatt.tables.header import name_key
 from rosenblatt.tables.layout import Layout, check_same_columns, locate
 from rosenblatt.tables.libsvm import SparseBlock, sparse_blocks
-from rosenblatt.tables.numbers import UNCLEAR, Words, read_numbers, read_words
 from rosenblatt.tables.options import Reading
 from rosenblatt.tables.recipe import UNSEEN, Feature, Recipe, why_unclear
 from rosenblatt.tables.sparse import indices_from
+from rosenblatt.tables.words import UNCLEAR, Words, read_numbers, read_words
 from rosenblatt.tables.writing import csv_header, csv_rows
 from rosenblatt.wording import counted, listed, quoted
 

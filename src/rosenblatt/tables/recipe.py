@@ -10,8 +10,8 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import DataError, ModelFileError
 from rosenblatt.tables.header import name_key
-from rosenblatt.tables.numbers import EMPTY, NUMBER, OTHER_MARK, TEXT, TWO_WAYS, UNCLEAR, Words
 from rosenblatt.tables.survey import MOST_CATEGORIES, Facts
+from rosenblatt.tables.words import EMPTY, NUMBER, OTHER_MARK, TEXT, TWO_WAYS, UNCLEAR, Words
 from rosenblatt.wording import counted, quoted
 
 FEW_CATEGORIES = 64

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rosenblatt.tables.blocks import Block
-from rosenblatt.tables.numbers import KINDS, NUMBER, TEXT, Numbers, Words, as_text, matching
+from rosenblatt.tables.words import KINDS, NUMBER, TEXT, Numbers, Words, as_text, matching
 
 MOST_CATEGORIES = 1000
 

@@ -14,9 +14,9 @@ import pyarrow.csv
 from rosenblatt.errors import DataError
 from rosenblatt.tables.blocks import Block, Record, Source, as_numpy, block_of
 from rosenblatt.tables.header import ROWS_SEARCHED, check_header, find_header
-from rosenblatt.tables.numbers import decimal_mark
 from rosenblatt.tables.options import Reading
 from rosenblatt.tables.streams import Chunk, Stream, line_ends
+from rosenblatt.tables.words import decimal_mark
 
 CHUNK_BYTES = 2**22
 _SEPARATORS = ",;\t|"

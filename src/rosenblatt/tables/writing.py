@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from rosenblatt.errors import SettingError
 from rosenblatt.system.atomic import atomic_write
 from rosenblatt.system.paths import format_suffix
-from rosenblatt.tables.numbers import as_text, is_number, matching, plain_numbers
+from rosenblatt.tables.words import as_text, is_number, matching, plain_numbers
 
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 

@@ -1,0 +1,81 @@
+"""To and from Arrow's arrays. Its own converters import pandas, which would double a command's start-up."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.arrays import Array
+
+
+def as_numpy(array: Any, empty: Any = 0) -> Array:
+    """Numbers or booleans, with `empty` in place of each null."""
+    array = in_one_chunk(array)
+    if array.null_count:
+        array = pc.coalesce(array, from_numpy(np.array([empty])).cast(array.type)[0])
+    if pa.types.is_boolean(array.type):
+        return np.from_dlpack(array.cast(pa.uint8())).view(np.bool_)
+    return np.from_dlpack(array)
+
+
+def from_numpy(values: Array, empty: Array | None = None) -> Any:
+    """Numbers, booleans or times, with a null wherever `empty` is true."""
+    valid = None if empty is None or not empty.any() else pa.py_buffer(np.packbits(~empty, bitorder="little"))
+    content = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
+    kind = pa.from_numpy_dtype(values.dtype)
+    return pa.Array.from_buffers(kind, len(values), [valid, pa.py_buffer(content.view(np.uint8))])
+
+
+def strings(texts: Sequence[str]) -> Any:
+    encoded = [text.encode(errors="replace") for text in texts]
+    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
+    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+
+
+def in_one_chunk(array: Any) -> Any:
+    if not isinstance(array, pa.ChunkedArray):
+        return array
+    return array.chunk(0) if array.num_chunks == 1 else pa.concat_arrays(array.chunks or [pa.nulls(0, array.type)])
+
+
+def bytes_of(text: Any) -> tuple[Array, Array]:
+    """The bytes of all the cells, one after another, and the offsets at which the cells begin and end."""
+    if not len(text):
+        return np.empty(0, np.uint8), np.zeros(1, np.int32)
+    _, offsets, content = text.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(text) + 1, 4 * text.offset)
+    return np.frombuffer(content or b"", np.uint8)[ends[0] : ends[-1]], ends - ends[0] if ends[0] else ends
+
+
+def lengths(text: Any) -> Array:
+    return np.diff(bytes_of(text)[1])
+
+
+def matching(text: Any, pattern: str) -> Array:
+    return as_numpy(pc.match_substring_regex(text, pattern), False)
+
+
+def without(array: Any, empty: Array) -> Any:
+    """With a null wherever `empty` is true."""
+    return pc.if_else(from_numpy(empty), pa.nulls(1, array.type)[0], array) if empty.any() else array
+
+
+def as_text(column: Any) -> Any:
+    """A column of any type as text, with nothing for a null."""
+    column = in_one_chunk(column)
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        text = as_text(column.dictionary).take(column.indices)
+    elif pa.types.is_boolean(kind):
+        text = strings(["False", "True"]).take(column.cast(pa.int8()))
+    elif isinstance(kind, pa.BaseExtensionType) or pa.types.is_duration(kind):  # Arrow would write a bare count.
+        cells = column.to_pandas()
+        text = strings(["" if empty else str(cell) for cell, empty in zip(cells, cells.isna(), strict=True)])
+    else:
+        try:
+            text = (without(column, as_numpy(pc.is_nan(column))) if pa.types.is_floating(kind) else column).cast("utf8")
+        except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, records and bytes.
+            text = strings(["" if cell is None else str(cell) for cell in column.to_pylist()])
+    return pc.coalesce(text, strings([""])[0]) if text.null_count else text

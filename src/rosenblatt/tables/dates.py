@@ -1,0 +1,80 @@
+"""Text as dates and times, a column at a time."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.arrays import Array
+from rosenblatt.tables.arrow import as_numpy, from_numpy, lengths, matching, without
+
+ORDERS = "mdy", "dmy"
+"""The two ways to read 01/02/2024. Any other form of date is read alike under both."""
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+_FIELD = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
+_PARTS = (
+    rf"(?i)^(?:{_WEEKDAY})?(?P<day>{_FIELD}(?:[-/., ]+{_FIELD}){{1,2}})??"
+    r"(?:(?:^|[T_]|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
+    r" ?(?P<half>[ap]\.?m\.?)? ?(?:Z|UTC|GMT)? ?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+)
+_ANY_ORDER = "%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b"
+_FORMATS = {"mdy": ("%m %d %Y", "%m %d %y", *_ANY_ORDER), "dmy": ("%d %m %Y", "%d %m %y", *_ANY_ORDER)}
+
+
+def may_be_dates(text: Any) -> bool:
+    """Whether most of these trimmed cells have the shape of a date or a time."""
+    return bool(2 * matching(text, _PARTS).sum() > len(text))
+
+
+def read_dates(text: Any, order: str) -> Array:
+    """Trimmed cells in microseconds, or NaT. A time with a zone is taken to UTC, and a bare time falls in 1970."""
+    filled = lengths(text) > 0
+    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601, which Arrow reads many times faster.
+        with suppress(pa.ArrowInvalid):
+            without(text[:16], ~filled[:16]).cast(kind)
+            return _times(as_numpy(without(text, ~filled).cast(kind).cast(pa.int64())), filled)
+    parts = pc.extract_regex(text, _PARTS)
+    day, hour, minute, second, half, zone, zone_minute = parts.flatten()
+    days = day.dictionary_encode()
+    counts = np.array([np.nan, *(_days(cell, order) for cell in days.dictionary.to_pylist())])
+    hours = _amounts(hour)
+    hours = np.where(matching(half, "."), hours % 12 + 12 * matching(half, "^[pP]"), hours)
+    offset = 60 * _amounts(zone) + np.where(matching(zone, "^-"), -1, 1) * _amounts(zone_minute)
+    minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + 60 * hours + _amounts(minute) - offset
+    sound = filled & ~np.isnan(minutes)
+    micros = np.where(sound, minutes, 0).astype(np.int64) * 60_000_000 + np.rint(1e6 * _amounts(second)).astype(int)
+    return _times(micros, sound)
+
+
+def as_dates(times: Array) -> Any:
+    return from_numpy(times, np.isnat(times))
+
+
+def _times(micros: Array, sound: Array) -> Array:
+    return np.where(sound, micros.view("M8[us]"), np.datetime64("NaT", "us"))
+
+
+def _amounts(text: Any) -> Array:
+    return as_numpy(without(pc.replace_substring(text, ",", "."), lengths(text) == 0).cast(pa.float64()))
+
+
+@lru_cache(2**16)
+def _days(text: str, order: str) -> float:
+    """Since the start of 1970, or NaN."""
+    if not text:
+        return 0
+    if re.fullmatch(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d", text):  # More likely a version, such as 1.2.10.
+        return np.nan
+    fields = " ".join(found[0][:3] if found[0].isalpha() else found[1] for found in re.finditer(r"(\d+)\w*|\w+", text))
+    by_month = ("%Y %m", "%m %Y") if re.fullmatch(r"\d{4}[-/]\d\d|\d\d?/\d{4}", text) else ()
+    for form in by_month or _FORMATS[order]:
+        with suppress(ValueError):
+            return (datetime.strptime(fields, form).date() - date(1970, 1, 1)).days
+    return np.nan

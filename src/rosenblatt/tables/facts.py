@@ -1,0 +1,213 @@
+"""What a column holds, noted a piece at a time and then merged."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, from_numpy, in_one_chunk, lengths, matching, strings
+from rosenblatt.tables.dates import ORDERS, may_be_dates, read_dates
+from rosenblatt.tables.numbers import Notation, bare_number, gaps, read_numbers
+
+FEW = 20
+"""As many distinct values as a scale or a list of levels is taken to have."""
+
+SPREADSHEET_ERROR = r"#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)"
+_SAMPLE = 200
+_SHAPES = {
+    "boolean": r"(?i)^(true|false)$",
+    "fault": rf"(?i)^({SPREADSHEET_ERROR}|[-+]?inf(inity)?)$",
+    "bound": r"(?i)^([<>≤≥]=? ?\d+|\d+ ?(\+|(or |and )?(more|over|plus|less)))$",
+    "lettered": r"\pL.*\d",
+    "with digits": r"\d",
+}
+
+
+class Cell(NamedTuple):
+    """An example, for a message."""
+
+    place: str
+    text: str
+
+
+@dataclass
+class Facts:
+    """`counts` and `first` go by the sort of cell: "number", "text" (neither a number nor a gap), and finer sorts."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    first: dict[str, Cell] = field(default_factory=dict)
+    levels: set[float] = field(default_factory=set)
+    """Some of the distinct whole numbers: more than `FEW` of them, if there are as many."""
+    words: set[str] = field(default_factory=set)
+    """The same for the text."""
+    widths: set[int] = field(default_factory=set)
+    """The least and the greatest length of the whole numbers."""
+    marks: list[str] = field(default_factory=list)
+    """The decimal marks under which numbers were read."""
+
+    def add(self, later: "Facts") -> None:
+        """Take in the facts of rows further on."""
+        self.counts.update(later.counts)
+        self.first |= {sort: cell for sort, cell in later.first.items() if sort not in self.first}
+        self.levels |= later.levels if len(self.levels) <= FEW else set()
+        self.words |= later.words if len(self.words) <= FEW else set()
+        self.widths |= later.widths
+        self.marks += [mark for mark in later.marks if mark not in self.marks]
+
+
+def is_numeric(kind: Any) -> bool:
+    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+
+
+def is_dated(kind: Any) -> bool:
+    return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
+
+
+def plainly_typed(column: Any) -> Any:
+    """In one chunk, with a dictionary's values in place of their codes and a duration in seconds."""
+    column = in_one_chunk(column)
+    if pa.types.is_duration(column.type):
+        ticks = np.timedelta64(1, "s") / np.timedelta64(1, column.type.unit)
+        return from_numpy(as_numpy(column.cast(pa.int64())) / ticks, as_numpy(column.is_null()))
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def typed_numbers(column: Any, missing: tuple[str, ...]) -> Floats:
+    """A numeric column's values, with NaN for the empty ones."""
+    values = as_numpy(column.cast(pa.float64(), safe=False), np.nan)
+    markers = [value for value in map(bare_number, missing) if value is not None]
+    if column.type == pa.float32():
+        markers = np.array(markers, np.float32).tolist()
+    return np.where(np.isin(values, markers), np.nan, values) if markers else values
+
+
+def trimmed(column: Any, missing: tuple[str, ...] = ()) -> Any:
+    """Any column as text with no spaces around it, and with nothing for the `missing` values. -999.0 is -999."""
+    text = as_text(column)
+    content = bytes_of(text)[0]
+    if len(content) and (content.min() <= ord(" ") or content.max() > ord("~")):
+        text = pc.utf8_trim_whitespace(text)
+    if not missing:
+        return text
+    found = matching(text, f"^(?:{'|'.join(map(_spellings, missing))})$")
+    return pc.if_else(from_numpy(found), strings([""])[0], text) if found.any() else text
+
+
+def _spellings(marker: str) -> str:
+    if number := re.fullmatch(r"([-+]?\d+)(?:[.,](\d*?)0*)?", marker):
+        whole, decimals = re.escape(number[1]), number[2]
+        return rf"{whole}[.,]{decimals}0*" if decimals else rf"{whole}(?:[.,]0*)?"
+    return re.escape(marker)
+
+
+class Surveyor:
+    """Notes the facts of one piece of a column. `cells` are then its numbers if it seems to hold such, or its text."""
+
+    def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Callable[[int], str]) -> None:
+        self.facts, self._place = Facts(), place
+        self.cells = self._column = column = plainly_typed(column)
+        if is_numeric(column.type):
+            self._typed_numbers(missing)
+        elif is_dated(column.type) or pa.types.is_boolean(column.type):
+            for sort in ("text", *(ORDERS if is_dated(column.type) else ["boolean"])):
+                self._note(sort, as_numpy(column.is_valid()))
+        else:
+            self.cells = trimmed(column, missing)
+            if missing:
+                self._note("missing", lengths(self.cells) != lengths(trimmed(column)))
+            if not self._plainly_words(notation):
+                self._text(notation)
+
+    def _note(self, sort: str, found: Array, rows: Array | None = None) -> int:
+        """Count the cells that are `found`, among all of them or among some `rows`."""
+        if count := int(np.count_nonzero(found)):
+            row = int(found.argmax() if rows is None else rows[found.argmax()])
+            self.facts.counts[sort] = count
+            self.facts.first[sort] = Cell(self._place(row), as_text(self._column[row : row + 1])[0].as_py().strip())
+        return count
+
+    def _typed_numbers(self, missing: tuple[str, ...]) -> None:
+        values = typed_numbers(self._column, missing)
+        finite = np.isfinite(values)
+        if missing:
+            self._note("missing", np.isnan(values) != np.isnan(typed_numbers(self._column, ())))
+        if self._note("number", finite) < len(values):
+            self._note("text", np.isinf(values))
+            self._note("fault", np.isinf(values))
+        if self._whole(values, finite) and pa.types.is_integer(self._column.type):
+            self._note("long", np.abs(values) >= 2**53)
+        if not self.facts.counts["long"] and not self.facts.counts["text"]:
+            self.cells = from_numpy(values, ~finite)
+
+    def _whole(self, values: Floats, numbers: Array) -> bool:
+        if any((np.floor(some) < some).any() for some in (values[:16], values)):
+            self.facts.counts["with fractions"] = 1
+            return False
+        self.facts.levels = set(np.unique(values[:_SAMPLE][numbers[:_SAMPLE]])[: FEW + 1].tolist())
+        return True
+
+    def _plainly_words(self, notation: Notation) -> bool:
+        """Whether a sample shows that the column is text, which spares the rest a close look."""
+        filled = lengths(self.cells) > 0
+        if len(filled) < 2 * _SAMPLE or not filled.any() or bare_number(self.cells[filled.argmax()].as_py()):
+            return False
+        rows = np.flatnonzero(filled)
+        sample = self.cells.take(from_numpy(rows[:: len(rows) // _SAMPLE + 1]))
+        words = sample.filter(from_numpy(np.isnan(read_numbers(sample, notation).values) & ~gaps(sample)))
+        self.facts.words = set(words.unique()[: FEW + 1].to_pylist())
+        enough = len(sample) // 2 + 1 if len(self.facts.words) > FEW else len(sample)
+        if len(words) < enough or may_be_dates(words) or matching(words, _SHAPES["boolean"]).all():
+            return False
+        return bool(self._note("text", filled))
+
+    def _text(self, notation: Notation) -> None:
+        text, facts = self.cells, self.facts
+        values, mark, shown, doubtful, units = read_numbers(text, notation)
+        numbers = ~np.isnan(values)
+        if self._note("number", numbers):
+            facts.marks = [mark] if mark else []
+            facts.counts[f"shows {mark}"] = shown
+            if doubtful is not None:
+                self._note("doubtful" if mark else "doubtful, read with a point", doubtful)
+            if units is not None:
+                for unit in units.unique().drop_null().to_pylist():
+                    self._note(f"in {unit}", as_numpy(pc.equal(units, strings([unit])[0])) & (values != 0))
+            else:
+                self._note("in ", numbers)
+            if self._whole(values, numbers):
+                self._codes(values, numbers)
+        if facts.counts["number"] < len(text) and len(rows := np.flatnonzero(~numbers & ~gaps(text))):
+            self._words(text.take(from_numpy(rows)), rows)
+        elif not facts.counts["padded"] and not facts.counts["long"]:
+            self.cells = from_numpy(values, ~numbers)
+
+    def _codes(self, values: Floats, numbers: Array) -> None:
+        """Note the signs that whole numbers are no quantities: leading zeros, or more digits than a float holds."""
+        content, ends = bytes_of(self.cells)
+        starts, widths = ends[:-1][numbers], np.diff(ends)[numbers]
+        self.facts.widths = {int(widths.min()), int(widths.max())}
+        zeros = starts[(content.take(starts) == ord("0")) & (widths > 1)]
+        self.facts.counts["padded"] = int(np.count_nonzero(content.take(zeros + 1) - np.uint8(ord("0")) <= 9))
+        if widths.max() > 15:
+            self._note("long", (np.abs(values) >= 2**53) & matching(self.cells, r"^-?\d+$"))
+
+    def _words(self, words: Any, rows: Array) -> None:
+        self._note("text", np.ones(len(rows), bool), rows)
+        self.facts.words = set(words[: 10 * _SAMPLE].unique()[: FEW + 1].to_pylist())
+        if may_be_dates(words[:_SAMPLE]):
+            times = [read_dates(words, order) for order in ORDERS]
+            for order, found in zip(ORDERS, times, strict=True):
+                self._note(order, ~np.isnat(found), rows)
+                self._note(f"not {order}", np.isnat(found), rows)
+            if self._note("either order", (times[0] < times[1]) | (times[0] > times[1]), rows):
+                self._note("day first", matching(words, r"^(\d+\.|0?1\D)"), rows)
+            if not all(np.isnat(found).any() for found in times):
+                return
+        for sort, pattern in _SHAPES.items():
+            self._note(sort, matching(words, pattern), rows)
