@@ -7,6 +7,7 @@ from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
 
 from rosenblatt.arrays import is_dask, is_tensor, to_numpy
+from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.models.logistic import LogisticModel
 from rosenblatt.models.perceptron import PerceptronModel
@@ -49,3 +50,7 @@ class LinearNeuron(_Estimator, LinearModel, RegressorMixin, BaseEstimator):  # t
 
 class LogisticNeuron(_Estimator, LogisticModel, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     __doc__ = LogisticModel.__doc__
+
+
+class KernelPerceptron(_Estimator, KernelModel, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    __doc__ = KernelModel.__doc__

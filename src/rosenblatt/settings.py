@@ -38,11 +38,16 @@ def check_flag(name: str, value: Any) -> None:
         raise SettingError(f"{name} must be True or False, not {value!r}.")
 
 
+def check_jobs(n_jobs: Any) -> None:
+    """Raise unless this is a number of threads."""
+    if n_jobs is not None and (not _is_whole(n_jobs) or n_jobs == 0):
+        raise SettingError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+
+
 def check_shared(learner: Any) -> None:
     """Check the settings that every learner has."""
     check_count("max_iter", learner.max_iter)
-    if learner.n_jobs is not None and (not _is_whole(learner.n_jobs) or learner.n_jobs == 0):
-        raise SettingError(f"n_jobs must be None or a whole number other than 0, not {learner.n_jobs!r}.")
+    check_jobs(learner.n_jobs)
     check_number("tol", learner.tol, zero=True, also=(None,))
     check_flag("fit_intercept", learner.fit_intercept)
     check_flag("warm_start", learner.warm_start)

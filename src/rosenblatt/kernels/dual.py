@@ -1,0 +1,119 @@
+"""The perceptron rule in its dual form.
+
+The weights of a perceptron are a sum of the rows that it got wrong. So a score needs no weights, only how alike
+a row is to each of those rows, and any kernel K can say that:
+
+    score(x) = sum over rows i of  dual_weight[i] * K(row[i], x)
+
+An update adds the rate to one row's dual weight, and so moves every other row's score by rate * K.
+"""
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.kernels.simd.compile import compiled, inlined
+
+
+@compiled
+def learn(
+    similarity: Floats,
+    scores: Floats,
+    targets: Array,
+    rates: Floats,
+    margin: float,
+    zero_is_positive: bool,
+    ties_are_wrong: bool,
+    rivals: Array,
+    mistaken: Array,
+) -> None:
+    """Visit some rows in order. `similarity[i, j]` is their kernel, and `scores[k, i]` is output k's score of row i.
+
+    A row that causes an update gets its rival class in `rivals`, and any other gets -1.
+    """
+    for i in range(len(targets)):
+        target = targets[i]
+        output = predicted(scores[:, i], zero_is_positive)
+        lead, rival = lead_over_rival(scores[:, i], target)
+        mistaken[i] = output != target or (lead == 0 and ties_are_wrong)
+        rivals[i] = -1
+        if mistaken[i] or lead < margin:
+            rivals[i] = rival
+            update(scores, target, rival, rates[i], similarity[i])
+
+
+@inlined
+def update(scores: Floats, target: int, rival: int, rate: float, similarity: Floats) -> None:
+    """Move every row's scores toward the target class and away from its rival, as far as the row is similar."""
+    if len(scores) == 1:
+        for j in range(len(similarity)):
+            scores[0, j] += rate * (target - rival) * similarity[j]
+    else:
+        for j in range(len(similarity)):
+            scores[target, j] += rate * similarity[j]
+            scores[rival, j] -= rate * similarity[j]
+
+
+@inlined
+def predicted(scores: Floats, zero_is_positive: bool) -> int:
+    """The class that one row's scores give. Two classes share one score. Among more, the first best wins."""
+    if len(scores) == 1:
+        return int(scores[0] > 0 or (scores[0] == 0 and zero_is_positive))
+    best = 0
+    for k in range(len(scores)):
+        if scores[k] > scores[best]:
+            best = k
+    return best
+
+
+@inlined
+def lead_over_rival(scores: Floats, target: int) -> tuple[float, int]:
+    """By how much the target class outscores the best other class, and which class that is."""
+    if len(scores) == 1:
+        return scores[0] * (2 * target - 1), 1 - target
+    rival = int(target == 0)
+    for k in range(len(scores)):
+        if k != target and scores[k] > scores[rival]:
+            rival = k
+    return scores[target] - scores[rival], rival
+
+
+@compiled
+def count_votes(
+    similarity: Floats,
+    rows: Array,
+    targets: Array,
+    rivals: Array,
+    rates: Floats,
+    lifetimes: Floats,
+    zero_is_positive: bool,
+    scores: Floats,
+    votes: Floats,
+) -> None:
+    """Replay the updates. The perceptron after each one votes on every new row, for as long as it lasted.
+
+    `similarity[i, j]` is the kernel of kept row i and new row j. `scores` and `votes` start at zero.
+    """
+    for turn in range(len(rows)):
+        update(scores, targets[turn], rivals[turn], rates[turn], similarity[rows[turn]])
+        for j in range(scores.shape[1]):
+            votes[predicted(scores[:, j], zero_is_positive), j] += lifetimes[turn]
+
+
+@compiled(reassociate=True)
+def radial(products: Floats, squares: Floats, other_squares: Floats, gamma: float) -> None:
+    """Turn each x . z into exp(-gamma |x - z|^2), in place, given the squared lengths of x and z."""
+    for i in range(len(squares)):
+        row = products[i]
+        for j in range(len(row)):
+            row[j] = _decay(gamma * (squares[i] + other_squares[j] - 2 * row[j]))
+
+
+@inlined
+def _decay(distance: float) -> float:
+    """exp(-distance), to within 1e-12, as exp(-distance / 1024) squared ten times.
+
+    Unlike a call of `math.exp`, which would take most of training's time, this runs on vector instructions.
+    """
+    t = min(max(distance, 0.0), 600.0) * (-1 / 1024)
+    value = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * (1 / 720))))))
+    for _ in range(10):
+        value *= value
+    return value

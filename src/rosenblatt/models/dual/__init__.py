@@ -1,0 +1,1 @@
+"""The parts of the kernel perceptron, which `models/kernel.py` puts together."""

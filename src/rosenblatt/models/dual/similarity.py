@@ -1,0 +1,103 @@
+"""Kernels: how alike two rows are. A whole table of them comes from one matrix product."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.data.parts import LocalParts, Part
+from rosenblatt.data.scaling import column_moments, sparse_scaling, standard_scaling
+from rosenblatt.kernels.dual import radial
+from rosenblatt.kernels.rows import Csr, Rows
+
+KernelName = Literal["linear", "poly", "rbf"]
+
+
+class Points(NamedTuple):
+    """Rows as a kernel sees them, dense or CSR, with their squared lengths."""
+
+    rows: Any
+    squares: Floats
+
+    def take(self, places: Any) -> "Points":
+        return Points(self.rows[places], self.squares[places])
+
+    def tiles(self, size: int) -> Iterator[tuple[slice, "Points"]]:
+        """A few rows at a time, so that their similarities stay in the processor's cache."""
+        for start in range(0, len(self.squares), size):
+            yield (span := slice(start, start + size)), self.take(span)
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """`x . z`, `(gamma x . z + coef0) ** degree` or `exp(-gamma |x - z| ** 2)`, of rows after `(x - shift) * scale`."""
+
+    name: KernelName
+    degree: int
+    gamma: float
+    coef0: float
+    shift: Floats
+    scale: Floats
+
+    def points(self, rows: Any) -> Points:
+        """Dense or CSR rows, shifted and scaled."""
+        if isinstance(rows, np.ndarray):
+            rows = (rows - self.shift) * self.scale
+            return Points(rows, np.einsum("ij,ij->i", rows, rows))
+        from scipy.sparse import csr_array
+
+        shifts = csr_array(np.ones((rows.shape[0], 1))) @ self._sparse_shift
+        rows = (rows - shifts).multiply(self.scale).tocsr()
+        return Points(rows, rows.multiply(rows).sum(axis=1))
+
+    @cached_property
+    def _sparse_shift(self) -> Any:
+        from scipy.sparse import csr_array
+
+        return csr_array(self.shift[np.newaxis])
+
+    def between(self, some: Points, others: Points) -> Floats:
+        """The kernel of each of `some` with each of the `others`."""
+        products = some.rows @ others.rows.T
+        products = np.ascontiguousarray(products if isinstance(products, np.ndarray) else products.toarray())
+        if self.name == "rbf":
+            radial(products, some.squares, others.squares, self.gamma)
+            return products
+        return self._of_products(products)
+
+    def with_itself(self, points: Points) -> Floats:
+        """The kernel of each row with itself."""
+        return np.ones(len(points.squares)) if self.name == "rbf" else self._of_products(points.squares)
+
+    def _of_products(self, products: Floats) -> Floats:
+        if self.name == "linear":
+            return products
+        base = self.gamma * products + self.coef0
+        power = base.copy()
+        for _ in range(self.degree - 1):  # Many times faster than NumPy's power.
+            power *= base
+        return power
+
+
+def choose_kernel(settings: Any, part: Part) -> Kernel:
+    """The kernel that a model's settings give on these rows."""
+    moments, sparse = column_moments(LocalParts(part, 1)), isinstance(part.X, Csr)
+    shift, scale = np.zeros(len(moments.mean)), np.ones(len(moments.mean))
+    if settings.standardize:
+        scaling = sparse_scaling(moments, centre=True, gently=True) if sparse else standard_scaling(moments, True)
+        shift, scale = scaling.shift, np.sqrt(scaling.gain)
+        spread = np.minimum(moments.variance * scaling.gain, 1).sum()
+    else:
+        spread = (moments.variance + (moments.mean - moments.mean.mean()) ** 2).sum()
+        if settings.kernel == "rbf":  # A shift changes no distance, and saves it from rounding far from the origin.
+            shift = np.where(moments.filled == 1, moments.mean, 0)
+    gamma = 1 / (spread or 1) if settings.gamma == "scale" else settings.gamma
+    return Kernel(settings.kernel, settings.degree, float(gamma), settings.coef0, shift, scale)
+
+
+def as_matrix(rows: Rows) -> Any:
+    """Checked rows as NumPy or SciPy can multiply them."""
+    return rows.to_scipy() if isinstance(rows, Csr) else rows

@@ -1,0 +1,77 @@
+"""The rows that a kernel perceptron trains on, and their scores as the run goes on."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Floats, Integers
+from rosenblatt.data.checks import row_weights
+from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.parts import OVERFLOW, Part
+from rosenblatt.errors import DataError
+from rosenblatt.kernels.rows import Rows, as_rows, check_finite
+from rosenblatt.models.dual.similarity import Kernel, as_matrix
+from rosenblatt.models.dual.updates import Updates
+from rosenblatt.wording import option
+
+MOST_ROWS = 50_000
+_DENSE_TILE, _SPARSE_TILE = 1024, 16_384
+
+
+def too_many_rows(found: str) -> DataError:
+    return DataError(
+        f"{found}, and the kernel perceptron takes up to {MOST_ROWS:,} rows, held in memory, since its time grows "
+        f"with their square. Association units bend a boundary too, on any number of rows: "
+        f"train a plain perceptron with {option('units', 'auto')}."
+    )
+
+
+def training_rows(data: TrainingData, sample_weight: Any, *, any_order: bool) -> tuple[Integers, Part]:
+    """The places of the rows to visit in each epoch, and those rows with their weights.
+
+    With `any_order` they are sorted by their values, so that the model does not depend on the order given.
+    """
+    whole = data.parts.local
+    assert whole is not None
+    weights = whole.weight if len(whole.weight) else np.ones(len(whole.y))
+    places, table = np.flatnonzero(weights), as_matrix(whole.X)
+    if len(places) > MOST_ROWS:
+        raise too_many_rows(f"X has {len(places):,} rows")
+    check_finite(whole.X, data.names)
+    if any_order:
+        keys = table @ np.random.default_rng(0).standard_normal(table.shape[1])
+        places = places[np.lexsort((keys[places], whole.y[places]))]
+    repeats = row_weights(sample_weight, len(weights))
+    if len(repeats) and repeats.sum() <= MOST_ROWS and (repeats % 1 == 0).all():
+        places, weights = np.repeat(places, repeats[places].astype(np.int64)), weights / np.maximum(repeats, 1)
+    return places, Part(as_rows(table[places]), whole.y[places], weights[places])
+
+
+class Scoreboard:
+    """Every training row's scores, as (outputs, rows). An update moves them all, by one row of the kernel."""
+
+    def __init__(self, kernel: Kernel, rows: Rows, n_outputs: int, *, intercept: bool) -> None:
+        self._kernel, self._intercept, self._points = kernel, intercept, kernel.points(as_matrix(rows))
+        self._tiles = list(self._points.tiles(_DENSE_TILE if isinstance(rows, np.ndarray) else _SPARSE_TILE))
+        self._scores = np.zeros((n_outputs, rows.shape[0]))
+
+    def typical_size(self) -> float:
+        """The median of the rows' kernels with themselves."""
+        return float(np.median(self._kernel.with_itself(self._points)))
+
+    def among(self, rows: Integers) -> tuple[Floats, Floats]:
+        """These rows' kernels with each other, and a copy of their scores. A bias adds 1 to every kernel."""
+        points, scores = self._points.take(rows), self._scores.take(rows, axis=1)
+        similarity = self._kernel.between(points, points) + self._intercept
+        if not (np.isfinite(similarity.diagonal()).all() and np.isfinite(scores).all()):
+            raise DataError(OVERFLOW)
+        return similarity, scores
+
+    def add(self, updates: Updates) -> None:
+        if not (count := len(updates.rows)):
+            return
+        change = updates._replace(rows=np.arange(count)).add_up((len(self._scores), count), intercept=self._intercept)
+        points, weights = self._points.take(updates.rows), change[:, :-1].copy()
+        self._scores += change[:, -1:]
+        for span, tile in self._tiles:
+            self._scores[:, span] += weights @ self._kernel.between(points, tile)

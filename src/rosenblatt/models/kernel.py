@@ -1,0 +1,253 @@
+"""The kernel perceptron: its settings, `fit` and loop of epochs. The rule itself is in `kernels/dual.py`."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from functools import partial
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, Literal, Self, get_args
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, Integers, is_dask
+from rosenblatt.data.parts import Part
+from rosenblatt.errors import DataError
+from rosenblatt.history import Recorder, StopReason
+from rosenblatt.kernels import dual
+from rosenblatt.models.base import Model, plain_scores
+from rosenblatt.models.dual.kept_rows import KeptRows
+from rosenblatt.models.dual.similarity import KernelName, as_matrix, choose_kernel
+from rosenblatt.models.dual.training import Scoreboard, too_many_rows, training_rows
+from rosenblatt.models.dual.updates import Updates
+from rosenblatt.neuron import Tie, choose_class
+from rosenblatt.settings import check_choice, check_count, check_flag, check_jobs, check_number, draw_seed
+from rosenblatt.system.progress import progress_bar
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Keep = Literal["last", "average", "vote"]
+
+_BLOCK = 128
+# A large table has taught all that it can in fewer epochs than a small one.
+_AUTO_VISITS, _FEWEST_EPOCHS, _MOST_EPOCHS = 80_000, 4, 12
+
+
+class KernelModel(Model):
+    """A perceptron in its dual form, whose boundary can curve. It keeps the training rows that it learned from.
+
+    Time grows with the square of the rows, so it takes up to 50,000. On more, use `Perceptron(units="auto")`.
+
+    Parameters
+    ----------
+    kernel
+        How alike two rows are: "linear" is x . z, "poly" is (gamma x . z + coef0) ** degree, and "rbf" is
+        exp(-gamma |x - z| ** 2).
+    degree, gamma, coef0
+        The kernel's constants. A larger gamma bends the boundary more. "scale" is one over the number of
+        features times their variance, as in scikit-learn.
+    keep
+        How to predict: by the "last" perceptron of the run, by the "average" of all of them, or by their "vote".
+    max_iter
+        The most epochs to run. Stopping early keeps the model from learning noise, so "auto" is only a few.
+    margin
+        Also update on rows that are right by less than this. "auto" is a typical row's kernel with itself.
+    standardize
+        Let the kernel see each column with mean 0 and variance 1.
+    learning_rate, tie, shuffle, random_state, fit_intercept, class_weight, n_jobs, verbose
+        As for `Perceptron`.
+
+    Attributes
+    ----------
+    support_, support_vectors_
+        The places of the kept rows among the training rows, and the rows themselves, as numbers.
+    mistake_counts_, update_counts_
+        How often each kept row was a mistake, and how often it caused an update. A margin makes those differ.
+    dual_coef_, intercept_
+        Each kept row's weight in each output, and the bias. With keep="vote" they are the last perceptron's.
+    stop_reason_
+        "converged" if the model classifies every training row. Otherwise it is "max_iter", which is the normal
+        end of a run, or "stalled" if the updates had ended.
+    history_
+        The mistakes in each epoch, and the running dual weights after it.
+
+    Examples
+    --------
+    >>> from rosenblatt import KernelPerceptron
+    >>> xor = [[0, 0], [0, 1], [1, 0], [1, 1]]
+    >>> KernelPerceptron().fit(xor, [0, 1, 1, 0]).predict(xor).tolist()
+    [0, 1, 1, 0]
+    """
+
+    kind = "kernel"
+    classifies = learns_from_mistakes = True
+    _textbook = MappingProxyType(
+        {"max_iter": 50, "keep": "last", "margin": 0.0, "standardize": False, "shuffle": False}
+    )
+
+    def __init__(
+        self,
+        kernel: KernelName = "rbf",
+        degree: int = 3,
+        gamma: float | Literal["scale"] = "scale",
+        coef0: float = 1,
+        keep: Keep = "average",
+        *,
+        learning_rate: float = 1.0,
+        max_iter: int | Literal["auto"] = "auto",
+        margin: float | Literal["auto"] = "auto",
+        standardize: bool | Literal["auto"] = "auto",
+        tie: Tie = "positive",
+        shuffle: bool = True,
+        random_state: Any = 0,
+        fit_intercept: bool = True,
+        class_weight: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool | int = False,
+    ) -> None:
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.keep = keep
+        self.learning_rate = learning_rate
+        self.max_iter = max_iter
+        self.margin = margin
+        self.standardize = standardize
+        self.tie = tie
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.fit_intercept = fit_intercept
+        self.class_weight = class_weight
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Train on all the rows. Weights that are whole numbers repeat their rows, and others scale the updates."""
+        if is_dask(X):
+            raise too_many_rows("X is a Dask collection")
+        data = self._prepare(X, y, sample_weight, resume=False)
+        places, part = training_rows(data, sample_weight, any_order=self.shuffle)
+        kernel = choose_kernel(self, part)
+        with np.errstate(over="ignore", invalid="ignore"):  # The scoreboard raises a clearer error.
+            epochs = list(self._epochs(Scoreboard(kernel, part.X, data.n_outputs, intercept=self.fit_intercept), part))
+
+        # Only the rows that caused an update are kept. From here on, rows are numbered among those.
+        support = np.unique(np.concatenate([places[updates.rows] for updates in epochs]))
+        epochs = [updates._replace(rows=np.searchsorted(support, places[updates.rows])) for updates in epochs]
+        add_up = partial(Updates.add_up, shape=(data.n_outputs, len(support)), intercept=self.fit_intercept)
+        recorder, running = Recorder("mistakes", (data.n_outputs, len(support) + 1)), add_up(epochs[0]) * 0
+        for updates in epochs:
+            recorder.add(updates.mistaken.sum(), running := running + add_up(updates))
+
+        run = Updates.joined(epochs)
+        run = run._replace(times=run.times / (len(epochs) * len(places)))
+        parameters = add_up(run.averaged()) if self.keep == "average" else running
+        vectors = as_matrix(data.parts.local.X)[support].astype(np.float64)  # type: ignore[union-attr]
+        kept = KeptRows(kernel, vectors, run if self.keep == "vote" else None, self.fit_intercept, self.tie)
+        self._adopt(data, parameters, _stop_reason(kept, parameters, part, epochs[-1]), recorder.history())
+        self._kept, self.support_ = kept, support
+        self.update_counts_ = np.bincount(run.rows, minlength=len(support))
+        self.mistake_counts_ = np.bincount(run.rows[run.mistaken], minlength=len(support))
+        return self
+
+    def _epochs(self, board: Scoreboard, part: Part) -> Iterator[Updates]:
+        """Each epoch's updates. The rule runs on a block of rows, and then its updates reach all the other rows."""
+        n_rows, targets, rates = len(part.y), part.y.astype(np.int64), self.learning_rate * part.weight
+        margin = rates.mean() * board.typical_size() if self.margin == "auto" else self.learning_rate * self.margin
+        rule = float(margin), self.tie == "positive", self.tie == "mistake"
+        n_epochs = min(max(_AUTO_VISITS // n_rows, _FEWEST_EPOCHS), _MOST_EPOCHS)
+        n_epochs = n_epochs if self.max_iter == "auto" else self.max_iter
+        random = np.random.default_rng(draw_seed(self.random_state))
+        with progress_bar("Epochs", n_epochs, show=bool(self.verbose)) as advance:
+            for epoch in range(n_epochs):
+                order, done = random.permutation(n_rows) if self.shuffle else np.arange(n_rows), []
+                for start in range(0, n_rows, _BLOCK):
+                    rows = order[start : start + _BLOCK]
+                    rivals, mistaken = np.empty(len(rows), np.int64), np.empty(len(rows), np.bool_)
+                    dual.learn(*board.among(rows), targets[rows], rates[rows], *rule, rivals, mistaken)
+                    times = epoch * n_rows + start + np.arange(len(rows), dtype=np.float64)
+                    done.append(Updates(rows, targets[rows], rivals, mistaken, rates[rows], times).where(rivals >= 0))
+                    board.add(done[-1])
+                yield (updates := Updates.joined(done))
+                advance(1)
+                # After the last update, the last perceptron still gains weight in the average and in the vote.
+                if not len(updates.rows) and self.keep == "last":
+                    return
+
+    def decision_function(self, X: Any) -> Any:
+        """Each row's score, or its score for each class if there are more than two. Votes count as shares of 1."""
+        return self._output(X, plain_scores)
+
+    @property
+    def support_vectors_(self) -> Any:
+        return self._kept.rows
+
+    def kept_rows(self) -> "pd.DataFrame":
+        """The kept rows by their place in the training data, with their mistakes, updates and dual weights."""
+        import pandas as pd
+
+        self.check_usable()
+        names = ["dual_weight"] if self.n_outputs == 1 else [f"dual_weight_{label}" for label in self.classes_]
+        counts = {"mistakes": self.mistake_counts_, "updates": self.update_counts_}
+        return pd.DataFrame(
+            counts | dict(zip(names, self.dual_coef_, strict=True)), pd.Index(self.support_, name="row")
+        )
+
+    @property
+    def is_linear(self) -> bool:
+        return False
+
+    def tie_rule(self) -> Tie:
+        return self.tie
+
+    def check_settings(self) -> None:
+        check_choice("kernel", self.kernel, get_args(KernelName))
+        check_count("degree", self.degree)
+        check_number("gamma", self.gamma, also=("scale",))
+        check_number("coef0", self.coef0, zero=True)
+        check_choice("keep", self.keep, get_args(Keep))
+        check_number("learning_rate", self.learning_rate)
+        if self.max_iter != "auto":
+            check_count("max_iter", self.max_iter)
+        check_number("margin", self.margin, zero=True, also=("auto",))
+        check_choice("standardize", self.standardize, (True, False, "auto"))
+        check_choice("tie", self.tie, get_args(Tie))
+        check_flag("shuffle", self.shuffle)
+        check_flag("fit_intercept", self.fit_intercept)
+        check_jobs(self.n_jobs)
+        draw_seed(self.random_state, check_only=True)
+
+    def set_parameters(self, parameters: Floats) -> None:
+        """Set `dual_coef_` and `intercept_` from (outputs, kept rows + 1). They alone then decide, with no vote."""
+        self.dual_coef_, self.intercept_ = parameters[:, :-1].copy(), parameters[:, -1].copy()
+        if hasattr(self, "_kept"):
+            self._kept = replace(self._kept, voters=None)
+
+    def export_state(self) -> dict[str, Array]:
+        counts = {"support": self.support_, "mistakes": self.mistake_counts_, "updates": self.update_counts_}
+        return counts | self._kept.export()
+
+    def import_state(self, state: Mapping[str, Floats]) -> None:
+        shape = self.dual_coef_.shape[1], self.n_features_in_
+        counts: list[Integers] = [
+            state[key].reshape(shape[0]).astype(int) for key in ("support", "mistakes", "updates")
+        ]
+        self.support_, self.mistake_counts_, self.update_counts_ = counts
+        self._kept = KeptRows.imported(state, self, shape)
+
+    def _weights_and_biases(self) -> tuple[Floats, Floats]:
+        if self.dual_coef_.shape != (self.n_outputs, self._kept.rows.shape[0]):
+            raise DataError("dual_coef_ does not fit this model's classes and kept rows. Undo the edit, or fit again.")
+        return self.dual_coef_, self.intercept_
+
+    def _scorer(self) -> Callable[..., Array]:
+        return partial(self._kept.output, *self._weights_and_biases())
+
+
+def _stop_reason(kept: KeptRows, parameters: Floats, part: Part, last_epoch: Updates) -> StopReason:
+    """It looks a block at a time, since the first mistake settles the matter."""
+    classify = partial(kept.output, parameters[:, :-1], parameters[:, -1], finish=partial(choose_class, tie=kept.tie))
+    blocks = (part.between(start, start + _BLOCK) for start in range(0, len(part.y), _BLOCK))
+    if all((classify(block.X) == block.y).all() for block in blocks):
+        return "converged"
+    return "max_iter" if len(last_epoch.rows) else "stalled"

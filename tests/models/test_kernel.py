@@ -1,0 +1,140 @@
+import numpy as np
+import pytest
+from scipy import sparse
+from sklearn import datasets as shipped
+from sklearn.metrics.pairwise import pairwise_kernels
+from sklearn.model_selection import StratifiedKFold, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import check_estimator
+
+from rosenblatt import KernelPerceptron, Perceptron, datasets
+from rosenblatt.errors import DataError, SettingError
+from rosenblatt.models.dual import training
+
+
+def curved_table(n_classes, n_rows=300, seed=0):
+    """Shells around the origin, with some noise. 300 rows span several of training's blocks."""
+    random = np.random.default_rng(seed)
+    X = random.standard_normal((n_rows, 3))
+    radius = np.linalg.norm(X, axis=1) + random.normal(0, 0.2, n_rows)
+    return X, radius.argsort().argsort() * n_classes // n_rows
+
+
+def freund_and_schapire(gram, new_gram, y, epochs):
+    """The slow way: every perceptron of the run scores the new rows. Gives its scores by `keep`, and the mistakes."""
+    n_classes = y.max() + 1
+    weights, mistakes, scores = np.zeros((n_classes, len(y))), np.zeros(len(y), int), []
+    for row in np.tile(np.arange(len(y)), epochs):
+        own = weights @ (gram[row] + 1)
+        output = int(own[1] >= 0) if n_classes == 2 else own.argmax()
+        if output != y[row]:
+            weights[y[row], row] += 1
+            weights[output, row] -= 1
+            mistakes[row] += 1
+        scores.append((new_gram + 1) @ weights.T)
+    scores, begun = np.array(scores), np.abs(scores).max(axis=(1, 2)) > 0
+    if n_classes == 2:
+        scores = scores[..., 1]
+        votes = np.where(scores >= 0, 1, -1)
+    else:
+        votes = np.eye(n_classes)[scores.argmax(axis=2)]
+    return {"last": scores[-1], "average": scores.mean(axis=0), "vote": votes[begun].sum(axis=0) / len(votes)}, mistakes
+
+
+@pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
+@pytest.mark.parametrize("n_classes", [2, 4])
+def test_the_three_predictions_match_the_slow_way(kernel, n_classes):
+    (X, y), new = curved_table(n_classes), curved_table(2, 70, seed=1)[0]
+    constants = {"metric": kernel, "filter_params": True, "gamma": 1 / (3 * X.var()), "degree": 3, "coef0": 1}
+    expected, mistakes = freund_and_schapire(
+        pairwise_kernels(X, **constants), pairwise_kernels(new, X, **constants), y, 3
+    )
+    for keep, scores in expected.items():
+        for form in (np.asarray, sparse.csr_array):
+            model = KernelPerceptron.textbook(kernel=kernel, keep=keep, max_iter=3).fit(form(X), y)
+            np.testing.assert_allclose(model.decision_function(new), scores, atol=1e-8)
+            np.testing.assert_allclose(model.decision_function(sparse.csr_array(new)), scores, atol=1e-8)
+    assert model.kept_rows()["mistakes"].to_dict() == {row: count for row, count in enumerate(mistakes) if count}
+    assert model.history_.mistakes.sum() == mistakes.sum()
+    np.testing.assert_array_equal(model.support_vectors_.toarray(), X[model.support_])
+
+
+@pytest.mark.parametrize("tie", ["positive", "negative", "mistake"])
+@pytest.mark.parametrize(
+    "changes", [{}, {"keep": "average"}, {"fit_intercept": False, "margin": 2, "learning_rate": 0.5}]
+)
+@pytest.mark.parametrize("table", [curved_table(2), curved_table(3), datasets.clusters(), datasets.xor()])
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_the_linear_kernel_is_the_plain_perceptron(table, changes, tie):
+    settings = {"tie": tie, "max_iter": 8, **changes}
+    plain, dual = Perceptron.textbook(**settings), KernelPerceptron.textbook(kernel="linear", **settings)
+    plain.fit(*table), dual.fit(*table)
+    np.testing.assert_allclose(dual.decision_function(table[0]), plain.decision_function(table[0]), atol=1e-9)
+    assert dual.history_.mistakes.tolist() == plain.history_.mistakes.tolist()
+    assert dual.stop_reason_ == plain.stop_reason_
+
+
+@pytest.mark.parametrize("name", ["xor", "parity", "circles", "moons"])
+@pytest.mark.parametrize("keep", ["average", "vote", "last"])
+def test_the_default_solves_what_no_line_can(name, keep):
+    X, y = datasets.by_name(name)
+    model = KernelPerceptron(keep=keep).fit(X, y)
+    assert model.score(X, y) >= 0.97
+    assert (model.stop_reason_ == "converged") == (model.score(X, y) == 1)
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
+def test_the_default_is_within_a_point_of_a_scaled_svc(name):
+    X, y = getattr(shipped, f"load_{name}")(return_X_y=True)
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    theirs = cross_val_score(make_pipeline(StandardScaler(), SVC()), X, y, cv=folds).mean()
+    assert cross_val_score(KernelPerceptron(), X, y, cv=folds).mean() >= theirs - 0.01
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_checks():
+    results = check_estimator(KernelPerceptron(), on_fail=None, on_skip=None)
+    assert len(results) > 50
+    assert {result["check_name"]: result["exception"] for result in results if result["status"] == "failed"} == {}
+
+
+def test_a_weight_of_zero_is_an_absent_row_and_the_order_does_not_matter():
+    X, y = curved_table(3)
+    used = np.arange(len(y)) % 4 > 0
+    masked, subset = KernelPerceptron().fit(X, y, used), KernelPerceptron().fit(X[used][::-1], y[used][::-1])
+    np.testing.assert_allclose(masked.decision_function(X), subset.decision_function(X), atol=1e-9)
+    assert used[masked.support_].all()
+
+
+@pytest.mark.parametrize("heavy", [8, 8.5, 8000])
+def test_heavy_rows_win_whether_they_are_repeated_or_scaled(heavy):
+    X, y = datasets.clusters(200, (0, 0.5))
+    light = 1000 if heavy == 8000 else 1
+    assert KernelPerceptron().fit(X, y, np.where(y == 1, heavy, light)).predict(X).mean() > 0.85
+
+
+def test_distances_survive_far_from_the_origin():
+    X, y = datasets.circles()
+    near, far = (KernelPerceptron.textbook(gamma=3).fit(X + shift, y) for shift in (0, 1.7e9))
+    np.testing.assert_allclose(far.decision_function(X + 1.7e9), near.decision_function(X), atol=1e-4)
+
+
+def test_too_many_rows_point_to_units(monkeypatch):
+    with pytest.raises(DataError, match=r"50,001 rows.*up to 50,000.*units="):
+        KernelPerceptron().fit(np.zeros((50_001, 1)), np.arange(50_001) % 2)
+    monkeypatch.setattr(training, "MOST_ROWS", 4)
+    assert KernelPerceptron().fit(*datasets.xor()).stop_reason_ == "converged"
+
+
+@pytest.mark.parametrize("setting", [{"kernel": "sigmoid"}, {"gamma": 0}, {"degree": 1.5}, {"keep": "best"}])
+def test_a_bad_setting_is_named(setting):
+    with pytest.raises(SettingError, match=next(iter(setting))):
+        KernelPerceptron(**setting).fit(*datasets.xor())
+
+
+def test_an_overflow_is_an_error():
+    X, y = datasets.circles()
+    with pytest.raises(DataError, match="overflowed"):
+        KernelPerceptron.textbook(kernel="poly", gamma=1, degree=30).fit(X * 1e20, y)
