@@ -60,7 +60,7 @@ def test_the_notebooks_give_the_lessons_results(name, results, request, tmp_path
     assert sum("image/png" in output.get("data", {}) for output in outputs) >= 5
 
 
-EXTRAS = "dask", "distributed", "panel", "bokeh", "onnx", "obspy", "torch", "rosenblatt"
+EXTRAS = "dask", "distributed", "anywidget", "onnx", "obspy", "torch", "rosenblatt"
 WITHOUT_EXTRAS = """
 import sys
 sys.path[:0] = sys.argv[1:3]

@@ -1,11 +1,15 @@
-"""The explorer in headless Chromium."""
+"""The explorer's server, and its page in headless Chromium."""
 
 import http.client
 import os
 import re
 import signal
+import stat
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import psutil
@@ -18,21 +22,28 @@ expect.set_options(timeout=30_000)
 NAME = "<img src=x onerror=alert(1)> $$a$$"
 
 
+@contextmanager
+def running(*arguments, stop=signal.SIGINT, **environment):
+    command = [sys.executable, "-m", "rosenblatt", "explore", *arguments]
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, env=os.environ | environment, **pipes) as process:
+        try:
+            process.url = re.search(r"http\S+", process.stdout.readline())[0]
+            yield process
+            process.send_signal(stop)
+            assert "Traceback" not in process.communicate(timeout=30)[1]
+        finally:
+            process.kill()
+
+
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
     X, y = rb.datasets.clusters()
     path = tmp_path_factory.mktemp("explorer") / "own.csv"
     X.rename(columns={"x1": NAME}).assign(kind=y.map({0: "<b>low", 1: "high"})).to_csv(path, index=False)
-    command = [sys.executable, "-m", "rosenblatt", "explore", path, "--target", "kind", "--no-browser"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            process.url = re.search(r"http\S+", process.stdout.readline())[0]
-            yield process
-            process.send_signal(signal.SIGINT)
-            assert "Traceback" not in process.communicate(timeout=30)[1]
-            assert process.returncode == 0
-        finally:
-            process.kill()
+    with running(path, "--target", "kind", "--no-browser") as process:
+        yield process
+    assert process.returncode == 0
 
 
 @pytest.fixture(scope="module")
@@ -43,100 +54,149 @@ def browser(chromium):
 
 
 @pytest.fixture
-def visit(browser, server):
-    """Opens tabs. A request for anything but the explorer is stopped, and fails the test."""
-    context, faults = browser.new_context(viewport={"width": 1150, "height": 800}), []
-    context.route(
-        lambda url: not url.startswith(server.url), lambda route: (faults.append(route.request.url), route.abort())
-    )
+def visit(browser):
+    """Opens tabs. A request for anything but the page itself is stopped, and fails the test."""
+    context, faults = browser.new_context(viewport={"width": 1280, "height": 600}), []
+    allowed = re.compile(r"file:|http://127\.0\.0\.1:\d+/\?token=")
+    context.route(lambda url: not allowed.match(url), lambda route: (faults.append(route.request.url), route.abort()))
 
-    def open_tab():
+    def open_tab(address):
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("dialog", faults.append)
-        page.goto(server.url)
-        expect(page.locator(".verdict")).to_contain_text("Separable")
-        return page
+        page.goto(address)
+        expect(page.get_by_role("status")).to_contain_text("Separable")
+        return settled(page)
 
     yield open_tab
     context.close()
     assert faults == []
 
 
-def drawn(page, name, column):
-    return page.evaluate(f"Array.from(Bokeh.documents[0].get_model_by_name('{name}').data.{column})")
-
-
-def click_at(page, x, y):
-    place = page.evaluate(
-        """([x, y]) => {
-            const view = Bokeh.index.find_one(Bokeh.documents[0].get_model_by_name('plane'))
-            const corner = view.el.getBoundingClientRect()
-            return [corner.left + view.frame.x_scale.compute(x), corner.top + view.frame.y_scale.compute(y)]
-        }""",
-        [x, y],
-    )
-    page.mouse.click(*place)
+def settled(page):
+    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
+    return page
 
 
 def enter(page, label, value):
-    page.get_by_label(label, exact=True).fill(str(value))
+    page.get_by_role("spinbutton", name=label).fill(str(value))
     page.keyboard.press("Enter")
 
 
-def test_fitting_the_line(visit):
-    page = visit()
-    page.get_by_text("Fit a line").click()
-    result = page.locator(".result").first
-    expect(page.locator(".limit")).to_contain_text("0.004841")
-    enter(page, "Tolerance", 1e-6)
-    enter(page, "Iterations", 10_000)
-    expect(result).to_contain_text("after 221 iterations: w = 0.512793")
-    assert len(drawn(page, "cost", "y")) == 221
-    x, y = drawn(page, "neuron", "x"), drawn(page, "neuron", "y")
-    assert (y[1] - y[0]) / (x[1] - x[0]) == pytest.approx(0.512793, abs=1e-6)
-    slider = page.locator(".noUi-base").first
-    slider.click(position={"x": slider.bounding_box()["width"] * 0.8, "y": 3})
-    expect(result).to_contain_text("Diverged")
-    assert drawn(page, "neuron", "x") == []
+def click_in(page, selector, across, down):
+    box = settled(page).locator(selector).bounding_box()
+    page.mouse.click(box["x"] + across * box["width"], box["y"] + down * box["height"])
 
 
-def test_a_click_changes_the_verdict_in_its_own_tab_alone(visit):
-    other, page = visit(), visit()
-    click_at(page, 1.0, 3.0)
-    expect(page.locator(".verdict")).to_contain_text("Not separable")
-    assert len(drawn(page, "rows", "x")) == 81
-    assert drawn(page, "rows", "x")[-1] in drawn(page, "proof", "x")
-    assert len(drawn(other, "rows", "x")) == 80
-    page.wait_for_timeout(400)  # Or the two clicks would be one double click.
-    click_at(page, 1.0, 3.0)
-    expect(page.locator(".verdict")).to_contain_text("must converge")
-    assert drawn(page, "proof", "x") == []
+def test_the_player_follows_each_new_run(visit, server):
+    page = visit(server.url)
+    page.get_by_role("radio", name="XOR").click()
+    page.get_by_role("radio", name="epoch").click()
+    for epochs in (200, 10):
+        enter(page, "Epochs", epochs)
+        expect(page.locator(".moment")).to_have_text(f"Epoch {epochs} of {epochs}")
+        click_in(page, ".bar input", 0.5, 0.5)
+        expect(page.locator(".moment")).to_have_text(f"Epoch {epochs // 2} of {epochs}")
+    page.get_by_role("button", name="Previous step").click()
+    expect(page.locator(".moment")).to_have_text("Epoch 4 of 10")
+    enter(page, "Epochs", 1)
+    settled(page).get_by_role("button", name="Play").click()
+    expect(page.locator(".moment")).to_have_text("The start")
+    expect(page.locator(".moment")).to_have_text("Epoch 1 of 1")
+    expect(page.get_by_role("button", name="Play")).to_be_visible()
 
 
-def test_stepping_through_updates(visit):
-    page = visit()
-    page.get_by_label("Data").last.select_option("XOR")
-    page.get_by_label("Step by").select_option("update")
-    expect(page.locator(".caption")).to_contain_text("Update")
-    page.locator("button.first").click()
-    expect(page.locator(".caption")).to_contain_text("The start")
-    page.locator("button.next").click()
-    expect(page.locator(".caption")).to_contain_text("Update 1, in epoch 1: row 0 scored 0")
-    assert drawn(page, "moved by", "x") == [0]
+def test_a_click_counts_only_on_the_plane_and_in_its_own_tab(visit, server):
+    other, page = visit(server.url), visit(server.url)
+    verdict = page.get_by_role("status")
+    click_in(page, ".plane", 0.01, 0.5)
+    click_in(page, ".plane", 0.5, 0.98)
+    click_in(page, ".pointer", 0.7, 0.25)
+    expect(verdict).to_contain_text(re.compile("of 81 points.*Not separable", re.DOTALL))
+    expect(other.get_by_role("status")).to_contain_text("80 of 80")
+    click_in(page, ".pointer", 0.7, 0.25)
+    expect(verdict).to_contain_text("80 of 80")
 
 
-def test_the_server_is_for_this_machine_alone(server):
+def test_the_keyboard_reaches_every_control_and_each_has_a_name(visit, server):
+    page = visit(server.url)
+    assert not re.search(
+        r"- (button|slider|radio|switch|combobox|spinbutton|tab)\b(?! \")", page.locator("main").aria_snapshot()
+    )
+    page.get_by_role("application").press("ArrowUp")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("of 81 points")
+    page.get_by_role("tab", name="Classify").press("Tab")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("status")).to_contain_text("221 iterations")
+    rate = page.get_by_role("spinbutton", name="Learning rate")
+    for key, value in (("ArrowUp", "0.0015"), ("ArrowUp", "0.002"), ("ArrowDown", "0.0015")):
+        rate.press(key)
+        expect(rate).to_have_value(value)
+    enter(page, "Learning rate", "0.0000005")
+    expect(page.locator(".hint")).to_contain_text("from 1e-6 to 10")
+    expect(rate).to_have_value("0.0015")
+    page.get_by_role("slider", name="Learning rate").press("End")
+    expect(page.get_by_role("status")).to_contain_text("Diverged")
+    expect(rate).to_have_value("10")
+
+
+def test_users_text_stays_text(visit, server):
+    page = visit(server.url)
+    expect(page.get_by_label("Across")).to_contain_text(NAME)
+    expect(page.locator(".working")).to_contain_text("<b>low")
+    assert page.locator("img").count() == 0
+
+
+def test_nothing_is_cut_off_in_a_small_window(visit, server):
+    page = visit(server.url)
+    page.get_by_role("radio", name="Clusters that overlap").click()
+    for width, tab in ((1280, "Classify"), (850, "Classify"), (850, "Fit a line"), (1280, "Fit a line")):
+        page.set_viewport_size({"width": width, "height": 600})
+        page.get_by_role("tab", name=tab).click()
+        for part in settled(page).locator(".verdict p, .working, .controls, .player").all():
+            expect(part).to_be_in_viewport(ratio=0.99)
+            assert part.evaluate("part => part.scrollHeight <= part.clientHeight + 1")
+        assert page.evaluate("document.documentElement.scrollWidth") == width
+
+
+def test_the_browser_gets_a_private_file_and_the_page_notices_the_servers_end(visit, tmp_path):
+    opener, told = tmp_path / "browser", tmp_path / "told"
+    opener.write_text(f'#!/bin/sh\necho "$@" > {told}.part; mv {told}.part {told}\n')
+    opener.chmod(0o700)
+    with running(BROWSER=str(opener), stop=signal.SIGTERM) as process:
+        deadline = time.monotonic() + 30
+        while not told.exists() and time.monotonic() < deadline:
+            time.sleep(0.05)
+        address = told.read_text().strip()
+        folder = Path(urlsplit(address).path).parent
+        assert process.url.partition("=")[2] not in address
+        assert stat.S_IMODE(folder.stat().st_mode) == 0o700
+        page = visit(address)
+        assert page.url == process.url
+        expect(page.locator(".not-live")).to_be_hidden()
+    expect(page.locator(".not-live")).to_contain_text("Not live")
+    assert not folder.exists()
+
+
+def test_the_page_and_its_socket_need_the_token(server):
     address = urlsplit(server.url)
     listening = [c.laddr.ip for c in psutil.Process(server.pid).net_connections() if c.status == "LISTEN"]
     assert listening == ["127.0.0.1"]
+    upgrade = {"Connection": "Upgrade", "Upgrade": "websocket", "Sec-WebSocket-Version": "13"}
+    upgrade["Sec-WebSocket-Key"] = "A" * 22 + "=="
 
-    def status(path, **headers):
-        connection = http.client.HTTPConnection(address.netloc)
-        connection.request("GET", path, headers=headers)
-        return connection.getresponse().status
+    def statuses(query, **headers):
+        found = []
+        for path, more in (("/", {}), ("/ws", upgrade)):
+            connection = http.client.HTTPConnection(address.netloc)
+            connection.request("GET", f"{path}?{query}", headers=headers | more)
+            found.append(connection.getresponse().status)
+            connection.close()
+        return found
 
+    assert statuses(address.query) == [200, 101]
+    for query in ("", "token=", address.query[:-1], "token=%C3%A9"):
+        assert statuses(query) == [403, 403]
     foreign = f"elsewhere.invalid:{address.port}"
-    assert status("/") == 200
-    assert status("/", Host=foreign) == status("/ws", Host=foreign, Origin=f"http://{foreign}") == 403
-    assert status("/ws", Origin=f"http://{foreign}") == 403
+    assert statuses(address.query, Host=foreign) == statuses(address.query, Origin=f"http://{foreign}") == [403, 403]

@@ -37,10 +37,6 @@ def explore(
 
     def ready(address: str) -> None:
         print(f"The explorer is at {address} (Ctrl-C stops it).", flush=True)
-        if not no_browser:
-            import webbrowser
-
-            webbrowser.open(address)
 
     with console.compiling_announced():
-        serve(own, port, ready)
+        serve(own, port, ready, browser=not no_browser)

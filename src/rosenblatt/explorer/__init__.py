@@ -1,4 +1,4 @@
-"""The explorer: one Panel layout for the notebook and the browser. All training is the library's."""
+"""The explorer: two lessons that Python trains and draws, and a small script that shows them in a page or a cell."""
 
 from typing import Any
 
@@ -11,11 +11,7 @@ def explore(data: Any = None, target: Any = None) -> Any:
     `data` is a frame or a file, with `target` naming its column, or rows with `target` giving their values.
     """
     require("explore")
-    import panel as pn
-
     from rosenblatt.explorer.data import own_table
-    from rosenblatt.explorer.layout import layout
+    from rosenblatt.explorer.notebook import Explorer
 
-    own = None if data is None else own_table(data, target)
-    pn.extension(inline=True)
-    return layout(own)
+    return Explorer(None if data is None else own_table(data, target))

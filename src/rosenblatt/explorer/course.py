@@ -1,90 +1,72 @@
-"""What the classifying tab shows of a set of points: the run, frame by frame, and the verdict."""
+"""A perceptron's run, frame by frame."""
 
+import copy
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
-from rosenblatt.diagnostics.joint import each_against_the_rest, joint_separability
-from rosenblatt.diagnostics.separability import separability
-from rosenblatt.explorer.widgets import complaints
-from rosenblatt.kernels.rows import as_rows
-from rosenblatt.models.perceptron import PerceptronModel
-from rosenblatt.plot.inputs import Rule, rule_at, rule_of
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.explorer.lesson import fitted
 from rosenblatt.textbook import trace
-from rosenblatt.wording import counted, listed
 
 MOST_STEPPED_ROWS, _MOST_STEPPED_VISITS = 600, 6000
 
 
 class Frame(NamedTuple):
-    """The weights at one moment, and the row that has just moved them."""
+    """The neuron at one moment. Weights have a row for each sum, with the bias last."""
 
-    rule: Rule
-    caption: str
-    row: int | None = None
-
-
-class Course(NamedTuple):
-    frames: list[Frame]
-    kept: Rule
-    summary: str
-    converged: bool
+    epoch: int
+    weights: Floats
+    before: Floats
+    """The weights of the frame before."""
+    update: Any = None
+    """The line of `trace` that led here, if the frame shows a single update."""
 
 
-def course_of(points: Floats, codes: Array, *, by_update: bool, **settings: Any) -> Course:
-    """The textbook rule on some points with at least two classes."""
-    with complaints():
-        model = PerceptronModel.textbook(**settings).fit(points, codes)
-    history, kept = model.history_, rule_of(model)
-    frames = [Frame(Rule(0 * kept.weights, 0 * kept.biases, kept.tie), "The start: all weights are zero.")]
-    if by_update:
-        epochs = min(model.max_iter, max(1, _MOST_STEPPED_VISITS // len(codes)))
-        visits = trace(points, codes, model.learning_rate, epochs, model.tie)
-        for visit in visits[visits["mistake"]].itertuples():
-            rule = Rule(np.array([[visit.w0_after, visit.w1_after]]), np.array([visit.bias_after]), kept.tie)
-            caption = (
-                f"Update {len(frames):,}, in epoch {visit.epoch}: row {visit.row} scored {visit.score:.4g}, so the "
-                f"output was {visit.output} and the target {visit.target}. Now {_equation(rule)}."
-            )
-            frames.append(Frame(rule, caption, visit.row))
-        if epochs < model.n_iter_:
-            frames[-1] = frames[-1]._replace(caption=f"{frames[-1].caption} Single updates end with this epoch.")
-    else:
-        for entry, mistakes in enumerate(np.asarray(history.mistakes)):
-            rule = rule_at(history, entry, kept.tie)
-            now = f" Now {_equation(rule)}." * (len(rule.weights) == 1)
-            frames.append(
-                Frame(rule, f"Epoch {entry + 1:,} of {len(history):,} made {counted(mistakes, 'mistake')}.{now}")
-            )
-    converged, right = model.stop_reason_ == "converged", np.count_nonzero(model.predict(points) == codes)
-    stop = f"{'Converged' if converged else 'Not converged'} after {counted(model.n_iter_, 'epoch')}."
-    summary = f"{stop} The weights kept get {right:,} of {len(codes):,} points right."
-    return Course(frames, kept, summary, converged)
+class Course:
+    """Frame 0 is the start. Single updates follow, if they were asked for, and then the epochs that are left."""
+
+    def __init__(self, model: Any, X: Floats, y: Array, *, by_update: bool) -> None:
+        self.model, self.X, self.y = fitted(model, X, y), X, y
+        self.mistakes = np.asarray(model.history_.mistakes)
+        self.right = int(np.count_nonzero(model.predict(X) == y))
+        self.updates, self._stepped = [], 0
+        if by_update:
+            self._stepped = min(len(self.mistakes), _MOST_STEPPED_VISITS // len(y))
+            visits = trace(X, y, model.learning_rate, self._stepped, model.tie)
+            self.updates = list(visits[visits["mistake"]].itertuples())
+        self.last_frame = len(self.updates) + len(model.history_.steps) - self._stepped
+
+    @property
+    def clean_epoch(self) -> int | None:
+        """The first epoch with no mistakes."""
+        return int(self.mistakes.argmin()) + 1 if 0 in self.mistakes else None
+
+    def frame(self, place: int) -> Frame:
+        if 0 < place <= len(self.updates):
+            update = self.updates[place - 1]
+            before = np.array([[update.w0_before, update.w1_before, update.bias_before]])
+            after = np.array([[update.w0_after, update.w1_after, update.bias_after]])
+            return Frame(update.epoch, after, before, update)
+        entry = place - len(self.updates) + self._stepped - 1 if place else -1
+        epoch, weights = int(self.model.history_.steps[entry]) + 1 if place else 0, self._weights(entry)
+        return Frame(epoch, weights, self._weights(entry - 1))
+
+    def _weights(self, entry: int) -> Floats:
+        """An entry of the history, or the zeros that come before it."""
+        history, place = self.model.history_, max(0, entry)
+        return np.column_stack([np.atleast_2d(history.weights[place]), np.ravel(history.biases[place])]) * (entry >= 0)
+
+    def model_with(self, weights: Floats) -> Any:
+        """The model as it was when it had these weights."""
+        then = copy.copy(self.model)
+        then.set_parameters(weights)
+        return then
 
 
-def verdict_on(points: Floats, codes: Array) -> tuple[str, bool | None, Integers]:
-    """The verdict in words, whether the points are separable, and the rows that prove it if not."""
-    count, bound = int(codes.max()) + 1, ""
-    if count == 2:
-        result = separability(points, codes)
-        separable, witness = result.separable, result.witness
-        if separable:
-            bound = (
-                f" The widest margin is {result.margin:.3g}, so it makes at most {result.mistake_bound:,.0f} mistakes."
-            )
-    else:
-        rows = as_rows(points)
-        separable, witness = joint_separability(rows, codes, each_against_the_rest(rows, codes, count), lambda: False)
-    if witness is not None:
-        return (
-            f"Not separable: no boundary gets the ringed rows right ({listed(witness)}), so more epochs cannot help.",
-            False,
-            witness,
-        )
-    text = f"Separable, so the rule must converge.{bound}" if separable else "Too close to call."
-    return text, separable, np.empty(0, np.int64)
-
-
-def _equation(rule: Rule) -> str:
-    return f"w = ({rule.weights[0, 0]:.4g}, {rule.weights[0, 1]:.4g}), b = {rule.biases[0]:.4g}"
+def leads(scores: Floats) -> Floats:
+    """For each row and class, how far the class's score is ahead of its best rival's."""
+    if scores.shape[1] == 1:
+        return np.hstack([-scores, scores])
+    second, best = np.sort(scores, axis=1)[:, -2:].T[..., np.newaxis]
+    return scores - np.where(scores == best, second, best)

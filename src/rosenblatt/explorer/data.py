@@ -12,7 +12,6 @@ from rosenblatt import datasets
 from rosenblatt.arrays import Array, Floats, is_sparse, to_numpy
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import DataError
-from rosenblatt.plot.inputs import short
 from rosenblatt.tables.files import open_files
 from rosenblatt.tables.loading import load_table
 from rosenblatt.tables.options import Columns, Reading
@@ -20,9 +19,23 @@ from rosenblatt.tables.options import Columns, Reading
 MOST_CLASSES, MOST_FEATURES = 12, 2000
 OWN = "Your table"
 
+# Each table's title, its function in `datasets` with the arguments, and what to try on it.
+_BUILT_IN: dict[str, tuple[str, tuple[Any, ...], str]] = {
+    "The line": ("line", ("train",), "Press Play. Then raise the rate past the stable limit, or shrink the batch."),
+    "Clusters close by": ("clusters", (60, (3, 0), (1, 0), 14), "Press Play, and see each mistake turn the line."),
+    "Clusters apart": ("clusters", (), "Click deep inside the other class to add a point. Is there still a line?"),
+    "Clusters that overlap": ("clusters", (80, (1, 2), (0, 1), 3), "The line never settles. Keep the best weights."),
+    "XOR": ("xor", (), "No line can solve XOR. Bend the boundary with units or a kernel, and see it solved."),
+    "Circles": ("circles", (), "Bend the boundary. How few association units can close a ring?"),
+    "Moons": ("moons", (), "A line gets most of the moons right. See what a kernel adds."),
+    "Spiral": ("spiral", (), "This one is hard. Standardise, and give it many units or the rbf kernel."),
+    "Earthquakes, the slice (synthetic)": ("detector_slice", (), "A line parts these two features. Put kurtosis up."),
+    "Earthquakes, all rows (synthetic)": ("detector", (), "Which two features leave the fewest mistakes?"),
+}
+
 
 class Offer(NamedTuple):
-    """A table. It can be classified if it has `classes`, and fitted with a line if it has `values`."""
+    """A table, with NaN for its empty cells. It needs `classes` to be classified, and `values` to be fitted."""
 
     X: Floats
     features: list[str]
@@ -30,6 +43,10 @@ class Offer(NamedTuple):
     classes: list[str] | None
     codes: Array | None
     values: Floats | None
+    hint: str = "Choose the columns, and press Play. If learning is slow, standardise the inputs."
+    recipe: str = ""
+    """The call in `datasets` that makes it, if there is one."""
+    first_pair: tuple[int, int] = (0, 1)
 
 
 def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
@@ -37,17 +54,22 @@ def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
         raise DataError(f"The explorer lists up to {MOST_FEATURES:,} features, and this table has {X.shape[1]:,}.")
     X, y = np.asarray(X.toarray() if is_sparse(X) else X, dtype=np.float64), to_numpy(y).ravel()
     classes, codes, values = None, None, y.astype(np.float64) if y.dtype.kind in "iuf" else None
-    if len(y) != len(X) or not np.isfinite(X).all() or pd.isna(y).any():
-        raise DataError("The rows and the target must be equally long, with no missing values. Try dropna().")
+    if len(y) != len(X) or pd.isna(y).any():
+        raise DataError("The target must have a value for each row. Try dropna().")
+    if max(np.nanmax(np.abs(part), initial=0) for part in (X, 0.0 if values is None else values)) > 1e100:
+        raise DataError("The table holds infinity, or a number too large to draw.")
     if 2 <= len(pd.unique(y)) <= MOST_CLASSES and (values is None or not (values % 1).any()):
         labels, codes = encode_labels(y)
-        classes = [short(label) for label in labels]
+        classes = [str(label) for label in labels]
     elif values is None:
         raise DataError(f"The explorer takes a target of numbers, or of 2 to {MOST_CLASSES} classes.")
-    features = [short(name) for name in names]
+    filled = np.flatnonzero(~np.isnan(X).all(axis=0))
+    if not len(filled):
+        raise DataError("The table has no column of numbers besides the target.")
+    features = [str(names[column]) for column in filled]
     if len(set(features)) < len(features):
         features = [f"{place + 1}. {name}" for place, name in enumerate(features)]
-    return Offer(X, features, short(target), classes, codes, values)
+    return Offer(X[:, filled], features, str(target), classes, codes, values, first_pair=(0, min(1, len(filled) - 1)))
 
 
 def own_table(data: Any, target: Any) -> Offer:
@@ -66,8 +88,6 @@ def own_table(data: Any, target: Any) -> Offer:
     if np.isscalar(target):
         frame, target = frame.drop(columns=[target]), frame[target]
     numbers = frame.select_dtypes(["number", "bool"], exclude="timedelta")
-    if numbers.empty:
-        raise DataError("The table has no column of numbers besides the target.")
     rows = numbers.to_numpy(np.float64, na_value=np.nan)
     return offer_of(rows, numbers.columns, target, getattr(target, "name", None) or "target")
 
@@ -87,14 +107,16 @@ def read_own_table(patterns: Sequence[str], columns: Columns, reading: Reading) 
 
 @cache
 def built_in() -> dict[str, Offer]:
-    """The lessons' tables."""
-    tables = {
-        "The line": datasets.line("train"),
-        "Clusters apart": datasets.by_name("clusters_apart_80"),
-        "Clusters that overlap": datasets.by_name("clusters_overlap_80"),
-        "XOR": datasets.xor(),
-        "Earthquakes, the slice (synthetic)": datasets.detector_slice(),
-        "Earthquakes, all rows (synthetic)": datasets.detector(),
-    }
-    offers = {name: offer_of(X, X.columns, y, y.name) for name, (X, y) in tables.items()}
-    return {name: offer._replace(values=None) if offer.classes else offer for name, offer in offers.items()}
+    """The lessons' tables, and a few more to play with."""
+    offers = {}
+    for title, (name, arguments, hint) in _BUILT_IN.items():
+        X, y = getattr(datasets, name)(*arguments)
+        offer = offer_of(X, X.columns, y, y.name)
+        offers[title] = offer._replace(
+            values=None if offer.classes else offer.values,
+            classes=["noise", "earthquake"] if name.startswith("detector") else offer.classes,
+            first_pair=(0, 2) if name.startswith("detector") else offer.first_pair,  # As the lesson starts.
+            hint=hint,
+            recipe=f"{name}({', '.join(map(repr, arguments))})",
+        )
+    return offers

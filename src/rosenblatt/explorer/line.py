@@ -1,134 +1,158 @@
 """Fit a line by gradient descent."""
 
-from typing import Any
+import math
+from collections.abc import Mapping
 
 import numpy as np
-import panel as pn
-from bokeh.models import ColumnDataSource
+from markupsafe import Markup
 
-from rosenblatt.arrays import Array
 from rosenblatt.diagnostics.least_squares import least_squares
 from rosenblatt.diagnostics.rates import stable_learning_rate
+from rosenblatt.explorer.charts import Axes, Size, course_chart, markers, thumbnail
+from rosenblatt.explorer.controls import Choice, Control, Dial
 from rosenblatt.explorer.data import Offer
-from rosenblatt.explorer.widgets import (
-    CONTROL_WIDTH,
-    Dial,
-    Message,
-    chart,
-    choice,
-    complaints,
-    label_axes,
-    offer_options,
-    redrawing,
-    set_range,
-)
+from rosenblatt.explorer.diagram import Diagram
+from rosenblatt.explorer.lesson import Finding, Lesson, fitted, python_call
+from rosenblatt.explorer.markup import number, short
+from rosenblatt.explorer.points import Points, Scaler, worst_scaled
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.plot.geometry import Box, boundary_segment, span
-from rosenblatt.plot.style import BLUE, INK, ORANGE
-from rosenblatt.plot.thinning import envelope, sample
+from rosenblatt.solvers.rates import safe_rate
 from rosenblatt.wording import counted
 
-_MOST_POINTS = 3000
+
+def _power_of_ten(value: float) -> int:
+    """The power of ten at or below a value."""
+    return math.floor(math.log10(value or 1))
 
 
-class LineFit:
-    """Lesson B's controls, the fit beside least squares, and the three traces."""
+class LineFit(Lesson):
+    """Textbook descent on one feature, beside least squares."""
 
-    def __init__(self, offers: dict[str, Offer]) -> None:
-        self._offers = offers
-        self.data, self.feature = choice("Data", list(offers)), choice("Feature", [])
-        self.rate = Dial("Learning rate", 1e-6, 10, 1e-3, log=True)
-        self.iterations = Dial("Iterations", 1, 100_000, 100, log=True)
-        self.tolerance = Dial("Tolerance", 1e-8, 10, 1e-4, log=True)
-        self.weight, self.bias = Dial("Starting weight", -50, 50, 0.0), Dial("Starting bias", -50, 5000, 0.0)
-        self.limit, self.result = Message("limit", CONTROL_WIDTH), Message("result")
-        names = "points", "neuron", "least squares", "weight", "bias", "cost"
-        self.sources = {name: ColumnDataSource({"x": [], "y": []}, name=name) for name in names}
-        self._fit = chart("fit", "The fitted line beside least squares", 780, 350)
-        self._fit.scatter(source=self.sources["points"], color=BLUE, size=6, alpha=0.6)
-        self._fit.line(source=self.sources["neuron"], color=INK, line_width=3, legend_label="neuron")
-        self._fit.line(
-            source=self.sources["least squares"],
-            color=ORANGE,
-            line_width=2,
-            line_dash="dashed",
-            legend_label="least squares",
+    title = "Fit a line"
+
+    def __init__(self, offers: Mapping[str, Offer]) -> None:
+        super().__init__(offers)
+        self.iterations = Dial("Iterations", 1, 100_000, 10_000)
+        tables = (Points(offer, [0], offer.values) for offer in offers.values())
+        self._thumbnails = [thumbnail(np.column_stack([t.X, t.y]), np.zeros(len(t.y), int)) for t in tables]
+        self.changed(self.data)
+
+    def controls(self) -> list[Control]:
+        dials = self.rate, self.batch, self.iterations, self.tolerance, self.weight, self.bias
+        return [self.data, self.feature, self.standardise, *dials]
+
+    def changed(self, control: Control) -> None:
+        if control is self.data:
+            self.feature = Choice("Feature", self.offer.features)
+        if not isinstance(control, Dial):
+            self._take_points()
+        self._train()
+
+    def _take_points(self) -> None:
+        """The dials' ranges are the lesson's, moved by as many powers of ten as the data differs from its line."""
+        self.points = Points(self.offer, [self.feature.place], self.offer.values)
+        self.scaler = Scaler(self.points.X, on=self.standardise.value)
+        self.X, self.y = X, y = self.scaler(self.points.X), self.points.y
+        self._limit, self._best = stable_learning_rate(X), least_squares(X, y)
+        self._lowest = float(np.mean((self._best.predict(X) - y) ** 2))
+        rate, cost = _power_of_ten(self._limit / 2), _power_of_ten(3 * y.var())
+        height, slope = _power_of_ten(3 * np.abs(y).mean()), _power_of_ten(3 * y.std() / (X.std() or 1))
+        self.rate = Dial("Learning rate", *(float(f"1e{rate + power}") for power in (-3, 4, 0)))
+        self.rate.note = f"Stable below {safe_rate(self._limit):g} (in one batch)"
+        self.batch = Dial("Batch size", 1, len(y), len(y))
+        self.tolerance = Dial("Tolerance", *(float(f"1e{cost + power}") for power in (-8, 1, -6)))
+        self.weight = Dial("Starting weight", float(f"-50e{slope}"), float(f"50e{slope}"), 0.0, log=False)
+        self.bias = Dial("Starting bias", float(f"-50e{height}"), float(f"5000e{height}"), 0.0, log=False)
+
+    def _train(self) -> None:
+        settings = {"learning_rate": self.rate.value, "max_iter": self.iterations.value, "tol": self.tolerance.value}
+        self._batched = self.batch.value < len(self.y)
+        self._settings = settings | ({"batch_size": self.batch.value} if self._batched else {})
+        self.model = model = fitted(
+            LinearModel.textbook(**self._settings), self.X, self.y, self.weight.value, self.bias.value
         )
-        self._fit.legend.location = "top_left"
-        self._pane, self._traces = pn.pane.Bokeh(self._fit), {}
-        for name in names[3:]:
-            trace = chart(
-                f"{name} trace", name.capitalize(), 260, 220, y_axis_type="log" if name == "cost" else "linear"
+        history = model.history_
+        # The history holds the weights before each step, so the run's end is one more frame.
+        self.path = np.vstack([np.column_stack([history.weights, history.biases]), model.parameters()])
+        with np.errstate(all="ignore"):
+            self.costs = np.append(
+                history.costs, np.mean((self.X[:, 0] * model.coef_ + model.intercept_ - self.y) ** 2)
             )
-            trace.line(source=self.sources[name], color=BLUE, line_width=2)
-            trace.xaxis.axis_label, trace.xaxis.ticker.desired_num_ticks = "iteration", 3
-            self._traces[name] = trace
-        self._choose_data()
-        self._choose_feature()
-        self.data.param.watch(self._choose_data, "value")
-        self.feature.param.watch(self._choose_feature, "value", onlychanged=False)
-        for dial in (self.rate, self.iterations, self.tolerance, self.weight, self.bias):
-            dial.box.param.watch(self._redraw, "value")
+        self.frame = self.last_frame = len(self.path) - 1
+        self.findings = self._findings()
 
-    def __panel__(self) -> Any:
-        dials = self.iterations, self.tolerance, self.weight, self.bias
-        return pn.Row(
-            pn.Column(self.data, self.feature, self.rate, self.limit.div, *dials),
-            pn.Column(self._pane, pn.Row(*self._traces.values()), self.result.div),
+    @property
+    def _step(self) -> str:
+        return "epoch" if self._batched else "iteration"
+
+    def _findings(self) -> list[Finding]:
+        def line(weight: float, bias: float, cost: float) -> str:
+            return f"w = {number(weight, 6)}, b = {number(bias, 6)}, cost {number(cost, 6)}."
+
+        steps, reason = counted(self.model.n_iter_, self._step), self.model.stop_reason_
+        best = line(self._best.weights[0], self._best.bias, self._lowest)
+        if reason == "diverged":
+            why = "The rate is too high, so each step overshoots by more than the last."
+            return [
+                Finding(f"Diverged, seen after {steps}.", why, "bad"),
+                Finding("Least squares is the best line:", best),
+            ]
+        found, arrived = (
+            line(*self.path[-1], self.costs[-1]),
+            self.costs[-1] <= 1.01 * self._lowest + 1e-4 * self.y.var(),
         )
-
-    def _choose_data(self, _: object = None) -> None:
-        offer_options(self.feature, self._offers[self.data.value].features, 0)
-
-    def _choose_feature(self, _: object = None) -> None:
-        offer = self._offers[self.data.value]
-        self._X, self._y = offer.X[:, [offer.features.index(self.feature.value)]], np.asarray(offer.values)
-        self._limit, self._best = stable_learning_rate(self._X), least_squares(self._X, self._y)
-        self._lowest = np.mean((self._best.predict(self._X) - self._y) ** 2)
-        self._box = Box(*span(self._X), *span(self._y, 0.15))
-        some = sample(len(self._y), _MOST_POINTS)
-        with redrawing(self._pane):
-            self.sources["points"].data = {"x": self._X[some, 0], "y": self._y[some]}
-            self._draw_line("least squares", self._best.weights[0], self._best.bias)
-            label_axes(self._fit, self.feature.value, offer.target)
-            set_range(self._fit.x_range, *self._box[:2])
-            set_range(self._fit.y_range, *self._box[2:])
-            self._redraw()
-
-    def _redraw(self, _: object = None) -> None:
-        rate = self.rate.value
-        model = LinearModel.textbook(learning_rate=rate, max_iter=self.iterations.value, tol=self.tolerance.value)
-        with complaints():
-            model.fit(self._X, self._y, self.weight.value, self.bias.value)
-        history, diverged = model.history_, model.stop_reason_ == "diverged"
-        with redrawing(self._pane):
-            self._draw_line("neuron", np.nan if diverged else model.coef_[0], model.intercept_)
-            self._draw_trace("weight", history.steps, history.weights[:, 0])
-            self._draw_trace("bias", history.steps, history.biases)
-            self._draw_trace("cost", np.arange(len(history)), np.maximum(np.asarray(history.costs), 1e-30))
-            self.limit.show(f"Stable below a rate of {self._limit:.4g}", "bad" if rate > self._limit else "good")
-            self.result.show(*self._account(model))
-
-    def _account(self, model: LinearModel) -> tuple[str, str]:
-        steps = counted(model.n_iter_, "iteration")
-        if model.stop_reason_ == "diverged":
-            return (
-                f"Diverged, seen after {steps}: above the stable limit, each step overshoots by more than the last.",
-                "bad",
+        if reason != "converged":
+            run = Finding(
+                f"Not converged after {steps}:", f"{found} The cost still changes by more than the tolerance."
             )
-        stop = "Converged, to the tolerance," if model.stop_reason_ == "converged" else "Not yet converged"
-        cost = np.mean((model.predict(self._X) - self._y) ** 2)
-        return (
-            f"{stop} after {steps}: w = {model.coef_[0]:.6g}, b = {model.intercept_:.6g}, cost {cost:.6g}. "
-            f"Least squares: w = {self._best.weights[0]:.6g}, b = {self._best.bias:.6g}, cost {self._lowest:.6g}."
-        ), "good" if cost <= 1.01 * self._lowest else "neutral"
+        else:
+            headline = f"{'Converged' if arrived else 'Stopped short'} after {steps}:"
+            why = "It stops when the cost changes by less than the tolerance."
+            run = Finding(headline, f"{found} {why}", "good" if arrived else "neutral")
+        if not arrived and worst_scaled(self.X) is not None:
+            why = f"A rate that suits the weight of “{short(self.feature.value, 30)}” does not suit the bias."
+            return [run, Finding("Scale is the trouble.", f"{why} Standardise it. Least squares has {best}", "bad")]
+        return [run, Finding("Least squares is the best line:", best)]
 
-    def _draw_line(self, name: str, weight: float, bias: float) -> None:
-        ends = boundary_segment([weight, -1], bias, self._box)
-        self.sources[name].data = {"x": ends[:, 0], "y": ends[:, 1]}
+    def regions(self, sizes: Mapping[str, Size]) -> dict[str, Markup]:
+        parts, now, name = self.parts, self.path[self.frame], self.feature.value
+        points = np.column_stack([self.points.X, self.y])
+        axes = Axes(Box(*span(points[:, 0]), *span(self.y, 0.15)), sizes["plane"], name, self.offer.target)
+        row = int(self.X.argmax())
+        output = self.X[row] * now[0] + now[1]
+        courses = {"Cost": self.costs, "Weight": self.path[:, 0], "Bias": self.path[:, 1]}
+        charts = {
+            f"{title} by {self._step}": course_chart(values, self.frame, sizes["curve"], log=title == "Cost")
+            for title, values in courses.items()
+        }
+        moment = f"{self._step.capitalize()} {self.frame:,} of {self.last_frame:,}" if self.frame else "The start"
+        before, batches = max(0, self.frame - 1), math.ceil(len(self.y) / self.batch.value)
+        start = f", coef_init={self.weight.value}, intercept_init={self.bias.value}" * bool(self.path[0].any())
+        run = [*self.scaler.python(), python_call("LinearNeuron", self._settings), f"model.fit(X, y{start})"]
+        return {
+            "controls": parts.controls(self.data, self._thumbnails, self.controls()[1:], self.points.note),
+            "verdict": parts.verdict(self.findings),
+            "ground": axes.frame(),
+            "points": axes.layer(markers(axes.pixels(points), np.zeros(len(points), int))),
+            "marks": axes.layer(
+                self._line("kept", axes, self._best.weights[0], self._best.bias),
+                self._line("boundary", axes, *now),
+                axes.rings("watched", points[[row]], 12),
+            ),
+            "legend": parts.lines(),
+            "neuron": Diagram([name], self.X[row], now[np.newaxis], output, "identity", number(output[0])).draw(),
+            "working": parts.descent(
+                self.frame, self.path[before], now, self.costs[[before, self.frame]], self.rate.value, batches
+            ),
+            "curves": parts.curves(charts),
+            "player": parts.player(self.frame, self.last_frame, moment),
+            "pointer": Markup(),
+            "steps": Markup(),
+            "rows": parts.rows(self.points.python()),
+            "run": parts.run([*run, "print(model.n_iter_, model.coef_, model.intercept_)"]),
+        }
 
-    def _draw_trace(self, name: str, steps: Array, values: Array) -> None:
-        trace, some = self._traces[name], envelope(values, 250)
-        self.sources[name].data = {"x": steps[some], "y": values[some]}
-        set_range(trace.x_range, 0, max(1, len(values) and int(steps[-1])))
-        set_range(trace.y_range, *(np.exp(span(np.log(values))) if name == "cost" else span(values)))
+    def _line(self, kind: str, axes: Axes, weight: float, bias: float) -> Markup:
+        weight /= self.scaler.spread[0]
+        return axes.path(kind, [boundary_segment([weight, -1], bias - weight * self.scaler.mean[0], axes.box)])

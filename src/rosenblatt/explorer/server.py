@@ -1,43 +1,80 @@
-"""The explorer in a browser, for this machine alone."""
+"""The explorer in a browser, for the one user who started it."""
 
-import logging
-import socket
+import asyncio
+import json
+import secrets
+import tempfile
+import threading
+import webbrowser
 from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
-from panel.io.server import get_server
-from tornado.web import ErrorHandler
+from tornado.httpserver import HTTPServer
+from tornado.netutil import bind_sockets
+from tornado.web import Application, HTTPError, RequestHandler
+from tornado.websocket import WebSocketHandler
 
 from rosenblatt.explorer.data import Offer
-from rosenblatt.explorer.layout import layout
+from rosenblatt.explorer.markup import SCRIPT, STYLE, template
+from rosenblatt.explorer.session import Session
 
 ADDRESS = "127.0.0.1"
 
 
-def serve(own: Offer | None, port: int, ready: Callable[[str], object]) -> None:
+def serve(own: Offer | None, port: int, ready: Callable[[str], object], *, browser: bool) -> None:
     """Serve until Ctrl-C. `ready` is given the address. A port of 0 means any that is free."""
-    with socket.create_server((ADDRESS, port)) as probe:
-        port = probe.getsockname()[1]
+    (listener,) = bind_sockets(port, ADDRESS)
+    port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
     hosts = [f"{ADDRESS}:{port}", f"localhost:{port}"]
-    layout(own)  # Anything that must be compiled, or that fails, does so before the first visitor.
-    logging.getLogger("tornado.access").setLevel(logging.ERROR)
-    server = get_server(lambda: layout(own), port, ADDRESS, hosts, title="Rosenblatt", start=False, show=False)
-    _refuse_strangers(server._tornado, hosts)
-    server.start()
-    server.io_loop.add_callback(ready, f"http://{hosts[0]}/")
-    try:
-        server.io_loop.start()
-    except KeyboardInterrupt:
-        server.unlisten()
+    address = f"http://{hosts[0]}/?token={token}"
+    Session(own).answer({})  # Anything that must be compiled, or that fails, does so before the first visitor.
+
+    async def listen(folder: Path) -> None:
+        routes = [("/", _Page), ("/ws", _Socket)]
+        application = Application(routes, own=own, token=token, hosts=hosts, log_function=lambda _: None)  # type: ignore[arg-type]
+        HTTPServer(application).add_socket(listener)
+        ready(address)
+        if browser:
+            # Other users can read a browser's command line, so it gets a private file that leads to the address.
+            (way_in := folder / "explorer.html").write_text(template("page.html").redirect(address), encoding="utf-8")
+            threading.Thread(target=webbrowser.open, args=[way_in.as_uri()], daemon=True).start()
+        await asyncio.Event().wait()
+
+    with listener, tempfile.TemporaryDirectory(prefix="rosenblatt-") as folder, suppress(KeyboardInterrupt):
+        asyncio.run(listen(Path(folder)))
 
 
-def _refuse_strangers(application: Any, hosts: list[str]) -> None:
-    """Bokeh checks only a websocket's Origin. A site could rebind its name to this machine, and read the page."""
-    find_handler, origins = application.find_handler, [None, *(f"http://{host}" for host in hosts)]
+class _Guarded(RequestHandler):
+    def prepare(self) -> None:
+        """The token keeps other users out. It is never put in a cookie, which every port of this host would get."""
+        hosts, headers = self.settings["hosts"], self.request.headers
+        if not (
+            secrets.compare_digest(self.get_query_argument("token", "").encode(), self.settings["token"].encode())
+            and headers.get("Host") in hosts
+            and headers.get("Origin") in [None, *(f"http://{host}" for host in hosts)]
+        ):
+            raise HTTPError(403)
 
-    def guarded(request: Any, **options: Any) -> Any:
-        if request.headers.get("Host") in hosts and request.headers.get("Origin") in origins:
-            return find_handler(request, **options)
-        return application.get_handler_delegate(request, ErrorHandler, {"status_code": 403})
+    def write_error(self, status_code: int, **kwargs: Any) -> None:
+        self.finish("Open the whole address that <code>rosenblatt explore</code> printed, with its token.")
 
-    application.find_handler = guarded
+
+class _Page(_Guarded):
+    def get(self) -> None:
+        nonce = secrets.token_urlsafe(16)
+        policy = f"default-src 'none'; script-src 'nonce-{nonce}'; style-src 'unsafe-inline'; img-src data:"
+        self.set_header("Content-Security-Policy", f"{policy}; connect-src ws://{self.request.host}")
+        self.set_header("Referrer-Policy", "no-referrer")
+        self.set_header("Cache-Control", "no-store")
+        self.write(template("page.html").document(STYLE, SCRIPT, nonce))
+
+
+class _Socket(_Guarded, WebSocketHandler):
+    def open(self, *args: str, **kwargs: str) -> None:
+        self.set_nodelay(True)
+        self._session = Session(self.settings["own"])
+
+    def on_message(self, message: str | bytes) -> None:
+        self.write_message(self._session.answer(json.loads(message)))

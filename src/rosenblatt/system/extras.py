@@ -6,7 +6,7 @@ from rosenblatt.errors import MissingExtraError
 
 _MODULES = {
     "dask": ("dask", "distributed"),
-    "explore": ("panel", "bokeh"),
+    "explore": ("anywidget", "tornado"),
     "onnx": ("onnx",),
     "seismic": ("obspy",),
     "torch": ("torch",),

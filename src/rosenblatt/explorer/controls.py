@@ -1,0 +1,95 @@
+"""The settings that a student can change. Python alone holds their values, so a control never belies its run."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import ClassVar, Literal
+
+import numpy as np
+
+from rosenblatt.errors import SettingError
+from rosenblatt.explorer.markup import number, short
+
+
+@dataclass
+class Dial:
+    """A number to type, or to slide through round values. It is whole if `value` is an int."""
+
+    label: str
+    low: float
+    high: float
+    value: float
+    log: bool = True
+    note: str = ""
+    kind: ClassVar = "dial"
+
+    @cached_property
+    def stops(self) -> list[float]:
+        if self.log:
+            powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
+            values = [float(f"{lead}e{power}") for power in powers for lead in (1, 1.5, 2, 3, 5, 7)]
+        else:
+            values = [float(f"{value:.12g}") for value in np.arange(-1, 101) * self.high / 100]
+            values += [-value for value in values if value]
+        return sorted({type(self.value)(v) for v in (self.low, *values, self.high) if self.low <= v <= self.high})
+
+    @property
+    def place(self) -> int:
+        """The stop that is nearest to the value."""
+        return int(np.abs(np.subtract(self.stops, self.value)).argmin())
+
+    @property
+    def text(self) -> str:
+        return f"{self.value:.15g}"
+
+    def set(self, text: str) -> None:
+        whole = isinstance(self.value, int)
+        try:
+            # A comma may group the digits of a count. In a fraction it could mean two things, so it is refused.
+            value = float(text.replace(",", "") if whole and text[-4:-3] == "," else text)
+        except ValueError:
+            value = math.nan
+        if not self.low <= value <= self.high or (whole and value % 1):
+            raise SettingError(
+                f"“{short(text, 20)}” was not used: {self.label} takes a {'whole ' * whole}number "
+                f"from {number(self.low, 6)} to {number(self.high, 6)}."
+            )
+        self.value = int(value) if whole else value
+
+    def slide(self, place: str) -> None:
+        self.value = self.stops[min(int(place), len(self.stops) - 1)]
+
+    def nudge(self, direction: int) -> None:
+        """Go to the next stop up (1) or down (-1)."""
+        self.value = next((stop for stop in self.stops[::direction] if (stop - self.value) * direction > 0), self.value)
+
+
+@dataclass
+class Choice:
+    """One of some options, by its place among them."""
+
+    label: str
+    options: list[str]
+    place: int = 0
+    kind: Literal["list", "buttons"] = "list"
+    note: str = ""
+
+    @property
+    def value(self) -> str:
+        return self.options[self.place]
+
+    def set(self, place: str) -> None:
+        self.place = min(int(place), len(self.options) - 1)
+
+
+@dataclass
+class Switch:
+    label: str
+    value: bool = False
+    kind: ClassVar = "switch"
+
+    def set(self, value: bool) -> None:
+        self.value = value
+
+
+Control = Dial | Choice | Switch

@@ -1,0 +1,126 @@
+"""The neuron itself, and its weight vector."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from rosenblatt.arrays import Floats
+from rosenblatt.explorer.charts import arrow, polyline
+from rosenblatt.explorer.markup import number, short, tag
+from rosenblatt.plot.style import class_colour
+
+_MIDDLE, _INPUTS, _LAYER, _SUMS, _ACTIVATION, _OUTPUT = 88.0, 42.0, 150.0, 258.0, 326.0, 394.0
+_GLYPHS = {"step": "M-13,9h13v-18h13", "identity": "M-11,11l22-22", "largest": "M-9,11v-9M0,11v-22M9,11v-14"}
+
+
+class Diagram(NamedTuple):
+    """One row's way through the neuron. `weights` has a row for each sum, with the bias last."""
+
+    names: Sequence[str]
+    row: Floats
+    weights: Floats
+    sums: Floats
+    activation: str
+    output: str
+    colour: str = "var(--panel)"
+    before: Floats | None = None
+    """The weights that gave `sums`, if this row has since changed them."""
+    layer: str = ""
+    """What stands between the inputs and the sums, if anything. `weights` then belongs to a few of those."""
+    classes: Sequence[int] = ()
+    """The class of each sum, where there are several."""
+
+    def draw(self) -> Markup:
+        inputs = _column(_INPUTS, len(self.row) + 1, 56)
+        sums = _column(_SUMS, len(self.sums), 46)
+        sources = inputs
+        wires, nodes = [], []
+        if self.layer:
+            layer = _column(_LAYER, self.weights.shape[1] - 1, 20, 108) - [0, 18]
+            sources = np.vstack([layer, inputs[-1]])
+            wires += [_wire("fixed", start, end) for start in inputs[:-1] for end in layer]
+            nodes += [tag("circle", "node", cx=x, cy=y, r=5) for x, y in layer]
+            nodes += [tag("text", "", self.layer, x=_LAYER + 10, y=172)]
+        wires += [tag("path", "fixed", d=polyline(np.array([start, [_ACTIVATION, _MIDDLE]]))) for start in sums]
+        wires += [arrow("fixed", np.array([_ACTIVATION, _MIDDLE]), np.array([_OUTPUT - 22, _MIDDLE]))]
+        wires += self._weights(sources, sums)
+        for (x, y), name, value in zip(inputs, [*self.names, "constant"], [*self.row, 1], strict=True):
+            nodes += [tag("rect", "node", x=x - 29, y=y - 12, width=58, height=24, rx=12)]
+            nodes += [tag("text", "value", number(value), x=x, y=y + 4)]
+            nodes += [tag("text", "", short(name, 14), tag("title", "", name), x=x, y=y - 17)]
+        label = f"The neuron. Its sum is {', '.join(map(number, self.sums))}, and its output is {self.output}."
+        marks = wires, nodes, self._sums(sums), self._output()
+        return tag("svg", "", *marks, viewBox="-4 0 442 178", role="img", aria_label=label)
+
+    def _weights(self, sources: Floats, sums: Floats) -> list[Markup]:
+        """Thick as they are large, in the colour of the class that a positive input speaks for."""
+        plain = len(sums) == 1 and not self.layer
+        widths = 1 + (13 if plain else 6) * np.abs(self.weights) / (np.abs(self.weights).max() or 1)
+        wires = [
+            _wire("weight " + ("zero", "positive", "negative")[int(np.sign(weight))], sources[source], sums[to], width)
+            for ((to, source), weight), width in zip(np.ndenumerate(self.weights), widths.flat, strict=True)
+        ]
+        for source, weight in enumerate(self.weights[0] if plain else ()):
+            was = "" if self.before is None else f"{number(self.before[0, source])} → "
+            name = "b" if source == len(self.row) else "w" + "₁₂"[source] * (len(self.row) > 1)
+            y = sources[source, 1] - 12
+            wires.append(tag("text", "value start", f"{name} = {was}{number(weight)}", x=_INPUTS + 52, y=y))
+        return wires
+
+    def _sums(self, places: Floats) -> list[Markup]:
+        if len(places) > 1:
+            radius = min(14, 60 / len(places))
+            return [
+                tag("circle", "node", cx=x, cy=y, r=radius, style=f"fill: {class_colour(code)}")
+                + tag("text", "value start", number(total), x=x + radius + 3, y=y + 4)
+                for (x, y), total, code in zip(places, self.sums, self.classes, strict=True)
+            ]
+        return [
+            tag("circle", "node", cx=_SUMS, cy=_MIDDLE, r=22),
+            tag("text", "symbol", "Σ", x=_SUMS, y=_MIDDLE + 7),
+            tag("text", "", "sum", x=_SUMS, y=_MIDDLE - 29),
+            tag("text", "value", number(self.sums[0]), x=_SUMS + 4, y=_MIDDLE + 39),
+        ]
+
+    def _output(self) -> list[Markup]:
+        return [
+            tag("rect", "node", x=_ACTIVATION - 19, y=_MIDDLE - 19, width=38, height=38, rx=7),
+            tag("path", "glyph", d=_GLYPHS[self.activation], transform=f"translate({_ACTIVATION},{_MIDDLE})"),
+            tag("text", "", self.activation, x=_ACTIVATION + 4 * bool(self.classes), y=_MIDDLE - 29),
+            tag("circle", "node", cx=_OUTPUT, cy=_MIDDLE, r=19, style=f"fill: {self.colour}"),
+            tag("text", "", "output", x=_OUTPUT, y=_MIDDLE - 29),
+            tag("text", "value", short(self.output, 14), tag("title", "", self.output), x=_OUTPUT, y=_MIDDLE + 39),
+        ]
+
+
+def _column(x: float, count: int, gap: float, height: float = 150) -> Floats:
+    offsets = (np.arange(count) - (count - 1) / 2) * min(gap, height / max(1, count - 1))
+    return np.column_stack([np.full(count, x), _MIDDLE + offsets])
+
+
+def _wire(kind: str, start: Floats, end: Floats, width: float = 1.0) -> Markup:
+    """Level for most of its way, which leaves room for a label."""
+    curve = f"M{start[0]},{start[1]:.1f}H{end[0] - 85}c55,0 55,{(end - start)[1] / 2:.1f} 85,{(end - start)[1]:.1f}"
+    return tag("path", kind, d=curve, style=f"stroke-width: {width:.1f}px")
+
+
+def weight_vector(before: Floats, after: Floats) -> Markup:
+    """The weights as an arrow: the old one, plus the update, gives the new one."""
+    old, new = np.array([before, after]) * [44, -44] / (max(np.hypot(*before), np.hypot(*after)) or 1)
+    cross = polyline(np.array([[-50, 0], [50, 0]])) + polyline(np.array([[0, -50], [0, 50]]))
+    return tag(
+        "svg",
+        "vector",
+        tag("circle", "grid", r=50),
+        tag("path", "grid", d=cross),
+        tag("text", "", "w₁", x=42, y=11),
+        tag("text", "", "w₂", x=-10, y=-38),
+        arrow("old", 0 * old, old),
+        arrow("update", old, new),
+        arrow("new", 0 * new, new),
+        viewBox="-52 -52 104 104",
+        role="img",
+        aria_label="The weight vector before this step, and after it",
+    )

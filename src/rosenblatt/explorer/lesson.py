@@ -1,0 +1,77 @@
+"""What the two tabs share."""
+
+import warnings
+from collections.abc import Mapping
+from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from markupsafe import Markup
+
+from rosenblatt.errors import SettingError, TrainingWarning
+from rosenblatt.explorer.charts import Size
+from rosenblatt.explorer.controls import Choice, Control, Switch
+from rosenblatt.explorer.data import Offer
+from rosenblatt.explorer.markup import template
+from rosenblatt.models.base import Model
+
+M = TypeVar("M", bound=Model)
+
+
+class Finding(NamedTuple):
+    """What a run shows: a headline, the detail, and "good", "bad" or "neutral"."""
+
+    headline: str
+    detail: str = ""
+    tone: str = "neutral"
+
+
+class Lesson:
+    """A table, some controls, the run that they give, and one frame of that run."""
+
+    title: ClassVar[str]
+    parts = template("lesson.html")
+
+    def __init__(self, offers: Mapping[str, Offer]) -> None:
+        self._offers = offers
+        self.data, self.standardise = Choice("Data", list(offers)), Switch("Standardise the inputs")
+        self.frame = self.last_frame = 0
+        self.refusal = ""
+
+    @property
+    def offer(self) -> Offer:
+        return self._offers[self.data.value]
+
+    def act(self, action: str, name: str, value: Any) -> None:
+        """Do what the student did. A control is known by its label."""
+        self.refusal = ""
+        if action == "frame":
+            self.frame = min(max(0, int(value)), self.last_frame)
+        elif action in ("set", "slide", "nudge") and (control := {c.label: c for c in self.controls()}.get(name)):
+            try:
+                getattr(control, action)(value)
+            except SettingError as error:
+                self.refusal = str(error)
+            else:
+                self.changed(control)
+
+    def controls(self) -> list[Control]:
+        """Those that are on show."""
+        raise NotImplementedError
+
+    def changed(self, control: Control) -> None:
+        """Train again, and go to the last frame."""
+        raise NotImplementedError
+
+    def regions(self, sizes: Mapping[str, Size]) -> dict[str, Markup]:
+        """What each region of the page holds."""
+        raise NotImplementedError
+
+
+def fitted(model: M, *data: Any) -> M:
+    """Training's warnings are dropped, since the explorer shows them as results."""
+    with warnings.catch_warnings(action="ignore", category=TrainingWarning):
+        model.fit(*data)  # type: ignore[attr-defined]
+    return model
+
+
+def python_call(estimator: str, settings: Mapping[str, Any]) -> str:
+    return f"model = rb.{estimator}.textbook({', '.join(f'{name}={value!r}' for name, value in settings.items())})"

@@ -1,0 +1,97 @@
+"""The rows that a lesson trains on, and the Python that makes the same rows."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.explorer.data import Offer
+from rosenblatt.plot.thinning import sample
+
+MOST_POINTS = 5000
+
+
+class Edits(NamedTuple):
+    """What clicks have done to a pair of columns, whichever of the two is across."""
+
+    removed: list[int]
+    added: list[tuple[list[float], int]]
+    """Each point, in the table's order of columns, and its class."""
+
+
+class Points:
+    """Some columns of a table, with what the student has added and removed."""
+
+    def __init__(self, offer: Offer, columns: Sequence[int], target: Any, edits: Edits | None = None) -> None:
+        self._offer, self._columns, self.edits = offer, list(columns), edits or Edits([], [])
+        self._order = -1 if columns[0] > columns[-1] else 1
+        whole = np.flatnonzero(np.isfinite(offer.X[:, self._columns]).all(axis=1))
+        rows = whole[sample(len(whole), MOST_POINTS)]
+        self.original, self._target = offer.X[np.ix_(rows, self._columns)], target[rows]
+        left_out = f"; {len(offer.X) - len(whole):,} have an empty cell" * (len(whole) < len(offer.X))
+        self.note = f"{len(rows):,} of the {len(offer.X):,} rows{left_out}" * (len(rows) < len(offer.X))
+
+    @property
+    def X(self) -> Floats:
+        return np.vstack([np.delete(self.original, self.edits.removed, axis=0), *self._added])
+
+    @property
+    def y(self) -> Array:
+        return np.append(np.delete(self._target, self.edits.removed), np.array(self._added_codes, int))
+
+    @property
+    def _added(self) -> list[list[float]]:
+        return [point[:: self._order] for point, _ in self.edits.added]
+
+    @property
+    def _added_codes(self) -> list[int]:
+        return [code for _, code in self.edits.added]
+
+    def add(self, point: list[float], code: int) -> None:
+        self.edits.added.append((point[:: self._order], code))
+
+    def remove(self, row: int) -> None:
+        left = np.delete(np.arange(len(self.original)), self.edits.removed)
+        if row < len(left):
+            self.edits.removed.append(int(left[row]))
+        else:
+            del self.edits.added[row - len(left)]
+
+    def python(self) -> list[str]:
+        """The user's own rows are written out, so that the lines run anywhere."""
+        names = [self._offer.features[column] for column in self._columns]
+        if self._offer.recipe:
+            lines = [f"X, y = rb.datasets.{self._offer.recipe}", f"X, y = X[{names!r}].to_numpy(), y.to_numpy()"]
+        else:
+            lines = [f"# Your rows of {names!r}, and {self._offer.target!r}"]
+            lines += [f"X = np.array({self.original.tolist()})", f"y = np.array({self._target.tolist()})"]
+        if removed := self.edits.removed:
+            lines.append(f"X, y = np.delete(X, {removed}, axis=0), np.delete(y, {removed})  # Removed")
+        if self.edits.added:
+            lines.append(f"X, y = np.vstack([X, {self._added}]), np.append(y, {self._added_codes})  # Added")
+        return lines
+
+
+class Scaler:
+    """Gives each column a mean of 0 and a spread of 1, if it is `on`. Done in the open, so that it can be shown."""
+
+    def __init__(self, X: Floats, *, on: bool) -> None:
+        self.on = on and len(X) > 0
+        self.mean, self.spread = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        if self.on:
+            self.mean, self.spread = X.mean(axis=0), np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
+
+    def __call__(self, X: Floats) -> Floats:
+        return (X - self.mean) / self.spread
+
+    def python(self) -> list[str]:
+        return [f"X = (X - {self.mean.tolist()}) / {self.spread.tolist()}  # Standardise"] * self.on
+
+
+def worst_scaled(X: Floats) -> int | None:
+    """The column that is most out of proportion with the bias's input of 1 or with the others, if any is by far."""
+    size, spread = np.sqrt((X**2).mean(axis=0)), np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
+    if max(1, size.max()) < 30 * min(1, spread.min()):
+        return None
+    return int(np.maximum(size, 1 / spread).argmax())

@@ -1,0 +1,36 @@
+"""One student's explorer. The page sends what was done, and gets back the regions that this changed."""
+
+from typing import Any
+
+from rosenblatt.explorer.classify import Classify
+from rosenblatt.explorer.data import OWN, Offer, built_in
+from rosenblatt.explorer.lesson import Lesson
+from rosenblatt.explorer.line import LineFit
+
+
+class Session:
+    """Each tab offers the user's table first, if it suits."""
+
+    def __init__(self, own: Offer | None) -> None:
+        offers = ({OWN: own} if own else {}) | built_in()
+        self.classify = Classify({name: offer for name, offer in offers.items() if offer.classes})
+        self.line = LineFit({name: offer for name, offer in offers.items() if offer.values is not None})
+        self.lesson: Lesson = self.line if own and not own.classes else self.classify
+        self._sizes = {"plane": (560.0, 380.0), "curve": (420.0, 110.0)}
+        self._shown: dict[str, str] = {}
+
+    def answer(self, message: dict[str, Any]) -> dict[str, str]:
+        """`actions` lists (action, name, value), and `sizes` gives the pixels that the charts have."""
+        lessons = {lesson.title: lesson for lesson in (self.classify, self.line)}
+        self._sizes |= message.get("sizes", {})
+        for action, name, value in message.get("actions", ()):
+            if action == "open":
+                self.lesson = lessons[name]
+            else:
+                self.lesson.act(action, name, value)
+        parts = self.lesson.parts
+        regions = {"page": parts.page(), "tabs": parts.tabs(lessons, self.lesson.title)}
+        regions |= {"hint": parts.hint(self.lesson.offer.hint, self.lesson.refusal)} | self.lesson.regions(self._sizes)
+        changed = {name: html for name, html in regions.items() if html != self._shown.get(name)}
+        self._shown = regions
+        return changed

@@ -1,0 +1,60 @@
+"""What the classifying tab says of a run, and of its points."""
+
+from collections.abc import Callable
+from typing import Any
+
+from rosenblatt.explorer.course import Course
+from rosenblatt.explorer.lesson import Finding
+from rosenblatt.explorer.markup import number
+from rosenblatt.wording import counted, listed
+
+
+def on_the_run(course: Course) -> Finding:
+    model, count = course.model, len(course.y)
+    kept = {"last": "The last weights get", "vote": "The vote gets"}.get(model.keep, f"The {model.keep} weights get")
+    score = f"{kept} {course.right:,} of {count:,} points right."
+    if course.clean_epoch is None:
+        last = f"The last epoch made {counted(course.mistakes[-1], 'mistake')}."
+        return Finding(f"Not converged after {counted(len(course.mistakes), 'epoch')}.", f"{last} {score}")
+    if len(course.mistakes) > course.clean_epoch:
+        score += f" Only they went on changing, up to epoch {len(course.mistakes):,}."
+    headline = f"Solved at epoch {course.clean_epoch:,}, which made no mistakes."
+    return Finding(headline, score, "good" if course.right == count else "neutral")
+
+
+def on_the_points(proof: Any, course: Course) -> Finding:
+    """`proof` is the separability of the rows that the run was given."""
+    if proof.separable is None:
+        return Finding("Too close to call.", proof.reason)
+    if not course.model.is_linear:
+        means = "association units" if course.model.units_ else "kernel"
+        if proof.separable:
+            return Finding("A line would do.", f"These points are separable without the {means}.")
+        return Finding("No line could do this.", f"With the {means}, the same rule learns a boundary that bends.")
+    if not proof.separable:
+        rows = (
+            f"No straight boundary gets the ringed rows right ({listed(proof.witness, 6)}), so more epochs cannot help."
+        )
+        return Finding("Not separable.", rows, "bad")
+    detail = (
+        "The rule must converge in the end." if course.clean_epoch else "Given more epochs, the rule will converge."
+    )
+    if len(course.model.classes_) == 2:
+        bound = number(proof.mistake_bound, 6)
+        detail += f" The widest margin is {number(proof.margin)}, so it makes at most {bound} mistakes."
+    return Finding("Separable.", detail, "good")
+
+
+def on_the_scale(course: Course, column: str, standardised: Callable[[], Course]) -> Finding | None:
+    """Scale is blamed only if the same rule does better on standardised columns."""
+    if course.clean_epoch and course.right == len(course.y):
+        return None
+    other = standardised()
+    if other.right <= course.right and not other.clean_epoch:
+        return None
+    return Finding(
+        "Scale is the trouble.",
+        f"“{column}” is out of proportion with the other inputs, so one rate cannot suit them all. "
+        f"Standardised, the same rule gets {other.right:,} of {len(other.y):,} right.",
+        "bad",
+    )

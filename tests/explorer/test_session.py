@@ -1,0 +1,263 @@
+"""The explorer through the messages that its page sends."""
+
+import html
+import itertools
+import re
+import warnings
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.datasets import load_diabetes, load_iris
+from sklearn.exceptions import ConvergenceWarning
+
+import rosenblatt as rb
+from rosenblatt.explorer.data import built_in, own_table
+from rosenblatt.explorer.session import Session
+
+pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
+
+
+class Page:
+    def __init__(self, *data, tab=None):
+        self.session = Session(own_table(*data) if data else None)
+        self.regions = self.session.answer({"actions": [("open", tab, None)] if tab else []})
+
+    def do(self, action, name="", value=None):
+        self.regions |= self.session.answer({"actions": [(action, name, value)]})
+        return self
+
+    def control(self, label):
+        return next(control for control in self.session.lesson.controls() if control.label == label)
+
+    def set(self, settings):
+        for label, value in settings.items():
+            options = getattr(self.control(label), "options", None)
+            self.do("set", label, value if isinstance(value, bool) else str(options.index(value) if options else value))
+        return self
+
+    def click(self, x, y):
+        axes = self.session.classify.axes
+        return self.do("click", "", (axes.pixels([x, y]) / axes.extent).tolist())
+
+    def text(self, region):
+        return " ".join(html.unescape(re.sub("<[^>]*>", "", self.regions[region])).split())
+
+    def boundary(self):
+        """The corners of the line that is drawn, in the data's units."""
+        path = re.search(r'class="boundary" d="([^"]*)', self.regions["ground"])[1]
+        axes = self.session.classify.axes
+        return axes.point(np.array(re.findall(r"[-\d.]+", path), float).reshape(-1, 2) / axes.extent)
+
+    def python(self):
+        """The names that the page's Python leaves."""
+        names = {}
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            exec(html.unescape(self.regions["rows"] + self.regions["run"]), names)
+        return names
+
+
+def houses():
+    area = np.random.default_rng(0).uniform(50, 300, 80)
+    return pd.DataFrame({"area": area, "price": 2000 * area + np.random.default_rng(1).normal(50_000, 20_000, 80)})
+
+
+def test_the_boundary_drawn_is_the_lessons():
+    page = Page().set(
+        {"Data": "Clusters that overlap", "A sum of 0 is": "negative", "Learning rate": 0.7, "Epochs": 12}
+    )
+    assert np.abs(page.boundary() @ [1.653794, 1.935339] + 0.7).max() < 0.01
+    assert "42 of 80" in page.text("verdict")
+    assert "Not separable" in page.text("verdict")
+
+
+def test_a_standardised_boundary_is_drawn_in_the_datas_units():
+    page = Page().set({"Data": "Earthquakes, the slice (synthetic)", "Standardise the inputs": True})
+    X = rb.datasets.detector_slice().X[["sta_lta", "spectral_centroid_hz"]].to_numpy()
+    model = page.python()["model"]
+    scores = model.decision_function((page.boundary() - X.mean(axis=0)) / X.std(axis=0))
+    assert np.abs(scores).max() < 0.01 * np.abs(model.coef_).max()
+
+
+def test_an_update_shows_its_arithmetic():
+    table = pd.DataFrame({"a": [2.0, 1.0], "b": [-3.0, 4.0], "pet": ["cat", "dog"]})
+    page = Page(table, "pet").set({"Learning rate": 0.5}).do("frame", "", 1)
+    times, minus = "\N{MULTIPLICATION SIGN}", "\N{MINUS SIGN}"
+    assert "Row 0 is cat (target 0), but a sum of 0 counts as dog (output 1)" in page.text("working")
+    assert f"w₂ = 0 + 0.5 {times} (0 {minus} 1) {times} (-3) = 1.5" in page.text("working")
+    widths = [float(width) for width in re.findall(r'class="weight \w+"[^>]*width: ([\d.]+)', page.regions["neuron"])]
+    assert np.subtract(widths, 1) / (max(widths) - 1) == pytest.approx(np.array([1, 1.5, 0.5]) / 1.5, abs=0.01)
+
+
+def test_a_long_run_goes_on_by_epochs_after_its_single_updates():
+    page = Page().set({"Data": "Earthquakes, the slice (synthetic)", "Up": "kurtosis", "Learning rate": 0.01})
+    assert page.text("player") == "Epoch 50 of 50"
+    assert np.abs(page.boundary() @ [0.17479798, 0.04394589] - 0.81).max() < 0.01
+    updates = len(page.session.classify.course.updates)
+    assert page.do("frame", "", updates).text("player").endswith("in epoch 10")
+    assert page.do("frame", "", updates + 1).text("player") == "Epoch 11 of 50"
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"Data": "Clusters that overlap", "Weights to keep": "average", "A sum of 0 is": "mistake", "Epochs": 7},
+        {"Data": "Earthquakes, all rows (synthetic)", "Up": "kurtosis", "Standardise the inputs": True},
+        {"Data": "Moons", "Bend the boundary with": "units", "Association units": 30},
+        {"Data": "Circles", "Bend the boundary with": "a kernel", "Kernel": "poly", "Weights to keep": "vote"},
+    ],
+)
+@pytest.mark.parametrize("own", [(), (load_iris(as_frame=True).frame, "target")], ids=["built in", "own"])
+def test_the_python_repeats_a_classifying_run(own, settings):
+    page = Page(*own).set({label: value for label, value in settings.items() if not own or label not in ("Data", "Up")})
+    tab = page.session.classify
+    count = len(tab.y)
+    page.click(*tab.X[5]).do("click", "", [0.97, 0.02]).do("click", "", [0.02, 0.97])
+    names = page.python()
+    assert len(names["y"]) == count + 1
+    assert names["model"].history_.mistakes.tolist() == tab.course.mistakes.tolist()
+    assert np.array_equal(names["model"].scores(names["X"]), tab.course.model.scores(tab.course.X))
+
+
+@pytest.mark.parametrize("settings", [{}, {"Standardise the inputs": True, "Starting bias": 7, "Batch size": 8}])
+@pytest.mark.parametrize("own", [(), (houses(), "price")], ids=["built in", "own"])
+def test_the_python_repeats_a_line(own, settings):
+    page = Page(*own, tab="Fit a line").set(settings)
+    model = page.python()["model"]
+    assert model.parameters().tolist() == page.session.line.model.parameters().tolist()
+    assert model.batch_size == settings.get("Batch size")
+
+
+@pytest.mark.parametrize("data", ["XOR", "Circles", "Moons"])
+@pytest.mark.parametrize("bend", ["units", "a kernel"])
+def test_a_bent_boundary_solves_what_a_line_cannot(data, bend):
+    page = Page().set({"Data": data})
+    assert "Not separable" in page.text("verdict")
+    assert "Solved" in page.set({"Bend the boundary with": bend}).text("verdict")
+    assert np.linalg.matrix_rank(page.boundary() - page.boundary().mean(axis=0), tol=0.1) == 2
+    assert "All weights start at zero" in page.do("frame", "", 0).text("working")
+
+
+def test_an_average_says_when_the_points_were_solved():
+    page = Page().set({"Data": "Clusters apart", "Weights to keep": "average", "Epochs": 500})
+    assert page.text("verdict").startswith("Solved at epoch 2,")
+
+
+@pytest.mark.parametrize(("shift", "stretch"), [(3e6, 1e6), (0, 1e-6), (2000, 1)])
+def test_a_column_out_of_scale_is_named(shift, stretch):
+    X = pd.DataFrame(np.random.default_rng(0).normal(size=(120, 2)), columns=["age", "income"])
+    y = X["age"] + X["income"] > 0.5
+    X["income"] = shift + stretch * (X["income"] + np.where(y, 0.3, -0.3))
+    page = Page(X, y)
+    assert "Scale is the trouble. “income”" in page.text("verdict")
+    assert "Solved" in page.set({"Standardise the inputs": True}).text("verdict")
+
+
+def test_clicks_outlast_a_change_of_features_or_data():
+    page = Page().set({"Data": "Earthquakes, the slice (synthetic)"}).click(30, 1)
+    tab, points = page.session.classify, page.session.classify.X
+    assert len(points) == 601
+    page.set({"Up": "kurtosis"})
+    assert len(tab.X) == 600
+    page.set({"Across": "spectral_centroid_hz", "Up": "sta_lta"})
+    assert np.array_equal(tab.X, points[:, ::-1])
+    page.set({"Data": "XOR"}).set({"Data": "Earthquakes, the slice (synthetic)"})
+    assert np.array_equal(tab.X, points)
+    assert len(page.do("restore").session.classify.X) == 600
+
+
+def test_removing_every_point_and_bringing_some_back():
+    page = Page().set({"Data": "XOR", "Standardise the inputs": True})
+    for point in itertools.product((0, 1), repeat=2):
+        page.click(*point)
+    assert "second class" in page.text("verdict")
+    page.click(0, 0).set({"A click adds": "label 1"}).click(1, 0)
+    assert "Separable" in page.text("verdict")
+
+
+@pytest.mark.parametrize(
+    ("label", "typed", "wanted"),
+    [
+        ("Epochs", "5000", "whole number from 1 to 1,000"),
+        ("Epochs", "2.5", "whole number"),
+        ("Learning rate", "0.0000005", "from 0.001 to 10"),
+        *(("Learning rate", typed, "from 0.001 to 10") for typed in ("", "nan", "0,005", "<b>")),
+    ],
+)
+def test_a_number_out_of_range_is_refused(label, typed, wanted):
+    page = Page()
+    before = page.regions["controls"]
+    assert wanted in page.set({label: typed}).text("hint")
+    assert typed in page.text("hint")
+    assert page.regions["controls"] == before
+    assert page.set({"Epochs": "1,000"}).text("hint").startswith("Try")
+
+
+def test_the_line_opens_on_the_lessons_run():
+    page = Page(tab="Fit a line")
+    assert "Converged after 221 iterations: w = 0.512793, b = -0.028456" in page.text("verdict")
+    assert "Stable below 0.004841" in page.text("controls")
+    ranges = [(dial.low, dial.high) for dial in page.session.line.controls()[3:]]
+    assert ranges == [(1e-6, 10), (1, 50), (1, 100_000), (1e-8, 10), (-50, 50), (-50, 5000)]
+
+
+@pytest.mark.parametrize("stretch", [1, 1e7, 1e-7])
+def test_the_lines_ranges_follow_the_data(stretch):
+    table = houses() * [stretch, 1]
+    page, limit = Page(table, "price"), rb.stable_learning_rate(table[["area"]])
+    rate = page.control("Learning rate")
+    assert 100 * rate.low < rate.value < limit < rate.high
+    assert "Scale is the trouble" in page.text("verdict")
+    assert page.set({"Standardise the inputs": True}).text("verdict").startswith("Converged")
+
+
+def test_every_corner_of_the_lines_dials_draws():
+    page = Page(tab="Fit a line")
+    dials = page.session.line.controls()[3:]
+    for ends in itertools.islice(itertools.product((0, -1), repeat=len(dials)), 0, None, 3):
+        for dial, end in zip(dials, ends, strict=True):
+            dial.value = dial.stops[end]
+        page.do("nudge", "Learning rate", ends[0] * -2 - 1)
+        assert ("Diverged" in page.text("verdict")) == (ends[0] == -1)
+        for frame in (page.session.line.last_frame, 0):
+            page.do("frame", "", frame)
+            assert not re.search(r'="[^"]*(nan|inf)', "".join(page.regions.values()))
+
+
+def test_every_table_draws_every_kind_of_frame():
+    page = Page()
+    for name in (name for name, offer in built_in().items() if offer.classes):
+        page.set({"Data": name})
+        assert [bool(page.do("frame", "", frame).regions["neuron"]) for frame in (0, 1, 10**6)] == [True] * 3
+
+
+def test_the_users_own_tables():
+    iris = load_iris(as_frame=True).frame
+    iris.iloc[:7, 0] = np.nan
+    page = Page(iris, "target")
+    assert len(set(re.findall(r'class="region" d="M[^"]*" fill="(#\w+)', page.regions["ground"]))) > 1
+    assert "143 of the 150 rows; 7 have an empty cell" in page.text("controls")
+    page = Page(*load_diabetes(return_X_y=True))
+    assert (page.session.lesson.title, page.session.line.data.value) == ("Fit a line", "Your table")
+    with pytest.raises(ValueError, match="Name the target"):
+        rb.explore(iris, "species")
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"a": [1.0, 2, 3, 4]},
+        {"a": [5.0] * 4, "b": [0.0] * 4},
+        {"a": [1, 2, None, None], "b": [None, None, 1, 2]},
+        {"a": 1.7e9 + np.arange(4), "b": [1e-12, 2e-12, 0, 5e-12]},
+    ],
+    ids=["one column", "constants", "no whole row", "extremes"],
+)
+def test_odd_tables_draw_in_both_tabs(columns):
+    page = Page(pd.DataFrame(columns), [0, 0, 1, 1])
+    for tab in ("Classify", "Fit a line"):
+        for on in (True, False):
+            page.do("open", tab).set({"Standardise the inputs": on})
+            assert page.text("verdict")
+            assert not re.search(r'="[^"]*(nan|inf)', "".join(page.regions.values()))
