@@ -1,0 +1,77 @@
+"""The feature stage on a Dask frame, a part at a time."""
+
+from collections.abc import Sequence
+from functools import partial, reduce
+from typing import Any
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from dask.delayed import delayed
+
+from rosenblatt.data.checks import row_weights
+from rosenblatt.data.dask.blocks import aligned_blocks, blocks_of
+from rosenblatt.data.dask.cluster import compute
+from rosenblatt.errors import DataError
+from rosenblatt.features.choices import Choices
+from rosenblatt.features.encoder import Encoder
+from rosenblatt.features.encoding import Encoding
+from rosenblatt.features.frames import Frame
+from rosenblatt.features.identifiers import hint_in
+
+_PARTS_SAMPLED, _ROWS_SAMPLED = 4, 25_000
+_MERGED_AT_ONCE = 4
+
+
+def sample(X: Any, choices: Choices, n_jobs: int | None) -> Frame:
+    """Runs of rows from a few parts, from which to tell the columns' kinds. Plain numbers need none."""
+    empty = Frame(X._meta)
+    if not (choices.categorical or any(hint_in(name) or name not in empty.number_kinds for name in empty.names)):
+        return empty
+    blocks = blocks_of(X)
+    spread = [blocks[place] for place in np.unique(np.linspace(0, len(blocks) - 1, _PARTS_SAMPLED).astype(int))]
+    heads = compute([delayed(_head)(block, _ROWS_SAMPLED) for block in spread], n_jobs)
+    if not any(map(len, heads)):  # A filter has emptied those parts.
+        heads = compute([delayed(_head)(block, 1 + _ROWS_SAMPLED // len(blocks)) for block in blocks], n_jobs)
+    return Frame(pd.concat(heads, ignore_index=True))
+
+
+def _head(part: Any, count: int) -> Any:
+    return part.iloc[:count].copy()
+
+
+def tallies(X: Any, encoders: Sequence[Encoder], weights: Any, n_jobs: int | None) -> tuple[list[Any], list[int]]:
+    """Each encoder's tally of all the rows, and each part's length."""
+    tally = partial(_tally, [encoder.blank() for encoder in encoders])
+    level = [delayed(tally)(*block) for block in aligned_blocks(X, sample_weight=weights)]
+    while len(level) > 1:
+        level = [delayed(_merged)(*level[at : at + _MERGED_AT_ONCE]) for at in range(0, len(level), _MERGED_AT_ONCE)]
+    found, lengths = compute(level, n_jobs)[0]
+    if not sum(lengths):
+        raise DataError("X has no rows.")
+    return found, lengths
+
+
+def _tally(encoders: Sequence[Encoder], part: Any, weights: Any) -> tuple[list[Any], list[int]]:
+    frame = Frame(part)
+    weights = None if weights is None else row_weights(weights, len(frame))
+    return [encoder.tally(encoder.read(frame[encoder.column]), weights) for encoder in encoders], [len(frame)]
+
+
+def _merged(*parts: tuple[list[Any], list[int]]) -> tuple[list[Any], list[int]]:
+    by_encoder = zip(*(found for found, _ in parts), strict=True)
+    merged = [reduce(lambda first, second: first.merge(second), found) for found in by_encoder]
+    return merged, [length for _, lengths in parts for length in lengths]
+
+
+def transformed(encoding: Encoding, X: Any, lengths: Sequence[int] | None = None) -> Any:
+    """A Dask array of features, with a dense or a sparse chunk for each part."""
+    encoding.check_columns(Frame(X._meta).names)
+    example = encoding.transform(pa.table({name: pa.nulls(0) for name in encoding.columns}))
+    shared, blocks = delayed(encoding, traverse=False), blocks_of(X)
+    chunks = [
+        da.from_delayed(delayed(Encoding.transform)(shared, block), (length, encoding.width), meta=example)
+        for block, length in zip(blocks, lengths or [np.nan] * len(blocks), strict=True)
+    ]
+    return da.concatenate(chunks, allow_unknown_chunksizes=True)

@@ -1,0 +1,171 @@
+"""How a table's columns become features. A model keeps one, so it takes raw rows wherever it is loaded."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from rosenblatt.arrays import Array, Integers, is_dask
+from rosenblatt.errors import DataError
+from rosenblatt.features.blocks import Block, joined
+from rosenblatt.features.categories import Categories
+from rosenblatt.features.choices import Choices
+from rosenblatt.features.dates import Dates
+from rosenblatt.features.frames import Frame
+from rosenblatt.features.identifiers import ALL_DIFFERENT, IDENTIFIER, SAVED_INDEX
+from rosenblatt.features.kinds import IGNORED
+from rosenblatt.features.numbers import Numbers
+from rosenblatt.features.words import Words
+from rosenblatt.kernels.rows import Csr, as_rows, stored_values
+from rosenblatt.tables.cells import ColumnType
+from rosenblatt.wording import counted, listed, option, quoted
+
+_MOST_NOTES = 5
+
+
+class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
+    """An encoder for each column that is used. `inputs` names all the training table's columns, in order."""
+
+    inputs: tuple[str, ...]
+    encoders: tuple[Numbers | Categories | Words | Dates, ...]
+    left_out: dict[str, str] = {}
+    """The other columns, each with the reason."""
+    groups: tuple[str, ...] = ()
+    """Identifiers that repeat. The rows of one value belong in one fold."""
+    gaps: dict[str, int] = {}
+    """How many empty cells each column had in training, where it had any."""
+
+    def transform(self, X: Any, *, sparse: bool | None = None) -> Any:
+        """A table's features: an array, or a SciPy CSR array where most are zero. A Dask frame gives a Dask array."""
+        if is_dask(X):
+            from rosenblatt.features.dask import transformed
+
+            return transformed(self, X)
+        frame = Frame.of(X)
+        if not sparse and (numbers := self.plain_numbers(frame)) is not None:
+            rows = as_rows(numbers, any_order=True)
+            values = stored_values(rows) if isinstance(rows, Csr) else rows
+            if not values.size or np.isfinite(values.max()):
+                return rows.to_scipy() if isinstance(rows, Csr) else rows
+        return joined([block for blocks in self.blocks(frame) for block in blocks], len(frame), sparse=sparse)
+
+    def blocks(self, frame: Frame) -> Iterator[list[Block]]:
+        """Each encoder's features in turn."""
+        self.check_columns(frame.names)
+        for encoder in self.encoders:
+            yield encoder.blocks(encoder.read(frame[encoder.column]))
+
+    def plain_numbers(self, frame: Frame) -> Any:
+        """The frame's columns, if they are the features as they stand, but for any empty cells."""
+        plain = self.is_plain and len(frame) and self._column_set <= frame.number_kinds.keys()
+        return frame.numbers(self.columns) if plain else None
+
+    def check_columns(self, names: list[str]) -> None:
+        if missing := self._column_set.difference(names):
+            unknown = sorted(set(names).difference(self.inputs))
+            raise DataError(
+                "The feature names of X differ from the columns that the model was fitted on. "
+                f"Missing: {listed(map(quoted, sorted(missing)))}."
+                + (f" Unknown: {listed(map(quoted, unknown))}." if unknown else "")
+            )
+
+    @cached_property
+    def columns(self) -> list[str]:
+        """The columns that are used."""
+        return [encoder.column for encoder in self.encoders]
+
+    @cached_property
+    def _column_set(self) -> set[str]:
+        return set(self.columns)
+
+    @cached_property
+    def types(self) -> dict[str, ColumnType]:
+        """How to read each of `columns`."""
+        return {encoder.column: encoder.type for encoder in self.encoders}
+
+    @cached_property
+    def is_plain(self) -> bool:
+        """Whether each of `columns` is one feature, as it stands."""
+        return all(type(each) is Numbers and not (each.marks_gaps or each.type.missing) for each in self.encoders)
+
+    @cached_property
+    def width(self) -> int:
+        return len(self.encoders) if self.is_plain else sum(encoder.width for encoder in self.encoders)
+
+    @property
+    def has_categories(self) -> bool:
+        """Whether there are categories, words or a calendar's steps, whose many weights call for a penalty."""
+        return not self.is_plain and any(each.has_vocabulary or getattr(each, "steps", ()) for each in self.encoders)
+
+    @property
+    def identifiers(self) -> list[str]:
+        """The columns that were left out since they number or name the rows."""
+        return [name for name, reason in self.left_out.items() if reason in (SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT)]
+
+    def names(self) -> list[str]:
+        """A name for each feature, such as `Site=north` or `body:prize`."""
+        return [name for encoder in self.encoders for name in encoder.names()]
+
+    def owners(self) -> Integers:
+        """For each feature, its column's place in `columns`."""
+        return np.repeat(np.arange(len(self.encoders)), [encoder.width for encoder in self.encoders])
+
+    def prescaled(self) -> Array:
+        """Which features are indicators or words. They are best left unscaled."""
+        if self.is_plain:
+            return np.zeros(self.width, bool)
+        return np.concatenate([encoder.prescaled() for encoder in self.encoders])
+
+    def settled(self) -> Choices:
+        """Choices that give each column the kind that it has here, whichever of the rows are learned from."""
+        categorical, text = (
+            tuple(encoder.column for encoder in self.encoders if isinstance(encoder, kind))
+            for kind in (Categories, Words)
+        )
+        return Choices(categorical, text, tuple(self.left_out), tuple(self.columns), self.types)
+
+    def unseen(self, X: Any) -> dict[str, int]:
+        """For each column of categories that has any, the count of cells whose value has no feature of its own."""
+        frame, counts = Frame.of(X), {}
+        for encoder in self.encoders:
+            if isinstance(encoder, Categories):
+                cells = encoder.read(frame[encoder.column])
+                counts[encoder.column] = int(np.count_nonzero((encoder.places(cells) < 0).take(cells.codes)))
+        return {name: count for name, count in counts.items() if count}
+
+    @property
+    def notes(self) -> list[str]:
+        """What was done to the columns, in sentences."""
+        by_reason, notes = defaultdict(list), []
+        for name, reason in self.left_out.items():
+            by_reason[reason].append(quoted(name))
+        notes += [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items() if reason != IGNORED]
+        if any(name in self.left_out for name in self.groups):
+            notes[-1] += f" To learn from an identifier that repeats, name it in {option('categorical')}."
+        categories = [encoder for encoder in self.encoders if isinstance(encoder, Categories)]
+        if len(categories) > _MOST_NOTES:
+            sizes = [f"{quoted(each.column)} ({len(each.values):,})" for each in categories]
+            notes.append(f"One-hot encoded {counted(len(sizes), 'column')}: {listed(sizes)}.")
+        else:
+            notes += [f"One-hot encoded {quoted(each.column)}: {each.described()}." for each in categories]
+        if texts := [each for each in self.encoders if isinstance(each, Words)]:
+            sizes = [f"{quoted(each.column)} ({counted(each.width, 'word')})" for each in texts]
+            notes.append(f"Read as free text: {listed(sizes)}.")
+        if dates := [quoted(each.column) for each in self.encoders if isinstance(each, Dates)]:
+            notes.append(f"Read as dates or times: {listed(dates)}.")
+        filled = {each.column for each in self.encoders if not each.has_vocabulary}
+        if gaps := [f"{count:,} in {quoted(name)}" for name, count in self.gaps.items() if name in filled]:
+            notes.append(f"Filled and marked empty cells: {listed(gaps)}.")
+        if gaps := [f"{count:,} in {quoted(name)}" for name, count in self.gaps.items() if name not in filled]:
+            notes.append(f"Kept empty cells among categories and text: {listed(gaps)}.")
+        return notes
+
+    def check(self) -> None:
+        """Raise ValueError if this encoding, which comes from a file, is not whole."""
+        if len(self._column_set) < len(self.encoders) or not self._column_set <= set(self.inputs):
+            raise ValueError("its encoders do not match its columns")
+        for encoder in self.encoders:
+            encoder.check()

@@ -1,0 +1,188 @@
+"""One view of a pandas, Polars or Arrow table: columns by name, each an Arrow array."""
+
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt.arrays import Array, is_dask
+from rosenblatt.errors import DataError
+from rosenblatt.features.arrow import from_numpy, from_texts, values_of
+from rosenblatt.wording import quoted
+
+
+def is_table(X: Any) -> bool:
+    """Whether `X` has named columns, as a frame has and an array has not."""
+    return hasattr(type(X), "columns")
+
+
+def labels_of(X: Any) -> list[Any]:
+    """A table's own labels for its columns, which need not be text."""
+    labels = X.column_names if isinstance(X, pa.Table | pa.RecordBatch) else X.columns
+    return list(labels.tolist() if hasattr(labels, "tolist") else labels)
+
+
+def names_of(labels: Iterable[Any]) -> list[str]:
+    """Labels as distinct text.
+
+    >>> names_of(["a", 2, "a"])
+    ['a', '2', 'a.1']
+    """
+    texts = list(map(str, labels))
+    if len(set(texts)) == len(texts):
+        return texts
+    names = dict[str, None]()
+    for label in texts:
+        name, twin = label, 0
+        while name in names:
+            twin += 1
+            name = f"{label}.{twin}"
+        names[name] = None
+    return list(names)
+
+
+class Column:
+    """A column's cells, as the table holds them."""
+
+    def __init__(self, name: str, cells: Any) -> None:
+        self.name, self.chunks = name, cells
+
+    def __len__(self) -> int:
+        return len(self.chunks)
+
+    @property
+    def is_categorical(self) -> bool:
+        """Whether the table itself says so."""
+        return bool(pa.types.is_dictionary(self.chunks.type))
+
+    @property
+    def holds_text(self) -> bool:
+        kind = self.chunks.type.value_type if self.is_categorical else self.chunks.type
+        return kind in (pa.string(), pa.large_string(), pa.string_view())
+
+    @cached_property
+    def cells(self) -> Any:
+        """All in one piece."""
+        return one_chunk(self.chunks)
+
+    @cached_property
+    def distinct(self) -> tuple[Array, Any]:
+        """Each cell's place among the distinct values, and those. The last of them is null."""
+        cells = self.chunks
+        if pa.types.is_nested(cells.type):
+            cells = from_texts("" if value is None else str(value) for value in cells.to_pylist())
+        encoded = one_chunk(cells.dictionary_encode())
+        values = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
+        return values_of(encoded.indices.cast(pa.int32()), len(values) - 1), values
+
+    def sample(self, count: int) -> "Column":
+        """At most `count` evenly spaced cells."""
+        if len(self) <= count:
+            return self
+        return Column(self.name, self.chunks.take(from_numpy(np.arange(count) * len(self) // count)))
+
+
+def one_chunk(cells: Any) -> Any:
+    if not isinstance(cells, pa.ChunkedArray):
+        return cells
+    if cells.num_chunks < 2:
+        return cells.chunk(0) if cells.num_chunks else pa.nulls(0, cells.type)
+    return (cells.cast(pa.large_string()) if cells.type == pa.string() else cells).combine_chunks()
+
+
+class Frame:
+    """A table in memory. A column is converted when it is first asked for, so one that is passed over costs nothing."""
+
+    def __init__(self, table: Any, names: Sequence[str] | None = None) -> None:
+        if type(table).__name__ == "LazyFrame" or is_dask(table):
+            raise DataError("X is a lazy table. Collect or compute it first.")
+        self.table, self.names = table, names_of(labels_of(table)) if names is None else list(names)
+        self._columns: dict[str, Column] = {}
+
+    @classmethod
+    def of(cls, X: Any) -> "Frame":
+        return X if isinstance(X, Frame) else cls(X)
+
+    @classmethod
+    def of_values(cls, columns: Mapping[str, Any]) -> "Frame":
+        """From a list or an array for each name."""
+        return cls(pa.table({name: _from_objects(values) for name, values in columns.items()}))
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.names)}
+
+    def __getitem__(self, name: str) -> Column:
+        if name not in self._columns:
+            cells = self._convert(self.places[name], name)
+            self._columns[name] = Column(name, cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells)
+        return self._columns[name]
+
+    def _convert(self, place: int, name: str) -> Any:
+        if not self._is_pandas:
+            return self._arrow.column(place)
+        series = self.table.iloc[:, place]
+        if series.dtype.kind == "c":
+            raise DataError(f"Complex data not supported: give the parts of {quoted(name)} as two columns.")
+        if hasattr(series, "sparse"):
+            series = series.sparse.to_dense()
+        if hasattr(series.dtype, "freq"):  # Periods.
+            series = series.dt.to_timestamp()
+        cells = _from_objects(series)
+        values = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
+        if isinstance(values, pa.BaseExtensionType):  # Such as the intervals of pandas.cut.
+            return _from_objects(series.astype("string")).dictionary_encode()
+        return cells
+
+    @property
+    def _is_pandas(self) -> bool:
+        return hasattr(type(self.table), "iloc")
+
+    @cached_property
+    def _arrow(self) -> Any:
+        if isinstance(self.table, pa.Table | pa.RecordBatch):
+            return self.table
+        import narwhals
+
+        return narwhals.from_native(self.table, eager_only=True).to_arrow()
+
+    @cached_property
+    def number_kinds(self) -> dict[str, str]:
+        """For each column that is held as numbers or booleans, "number" or "boolean"."""
+        dtypes = self.table.dtypes.tolist() if self._is_pandas else self._arrow.schema.types
+        kinds = {dtype: _number_kind(dtype) for dtype in set(dtypes)}
+        return {name: kind for name, dtype in zip(self.names, dtypes, strict=True) if (kind := kinds[dtype])}
+
+    def numbers(self, names: Sequence[str]) -> Any:
+        """Such columns as a table that `as_rows` takes. An empty cell is NaN."""
+        if self._is_pandas:
+            return self.table if names == self.names else self.table.iloc[:, [self.places[name] for name in names]]
+        columns = [self._arrow.column(self.places[name]) for name in names]
+        kind = pa.float32() if all(column.type == pa.float32() for column in columns) else pa.float64()
+        values = np.empty((len(columns), len(self)), np.float32 if kind == pa.float32() else np.float64)
+        for row, column in zip(values, columns, strict=True):
+            chunks = [values_of(chunk.cast(kind, safe=False)) for chunk in getattr(column, "chunks", [column])]
+            np.concatenate([row[:0], *chunks], out=row)
+        return values.T
+
+
+def _number_kind(dtype: Any) -> str:
+    if isinstance(dtype, pa.DataType):
+        number = pa.types.is_floating(dtype) or pa.types.is_integer(dtype)
+        return "number" if number else "boolean" * pa.types.is_boolean(dtype)
+    return "number" if dtype.kind in "iuf" else "boolean" * (dtype.kind == "b")
+
+
+def _from_objects(values: Any) -> Any:
+    """Values of mixed types become text, which is then read as a file's cells would be."""
+    try:
+        return pa.array(values, from_pandas=True)
+    except (pa.ArrowException, TypeError, ValueError, OverflowError):
+        pandas = sys.modules["pandas"]  # Arrow has imported it.
+        return pa.array([None if pandas.isna(value) is True else str(value) for value in values], pa.large_string())

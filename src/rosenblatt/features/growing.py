@@ -1,0 +1,105 @@
+"""In a stream, later rows bring new categories, words and gaps. Each gets a feature, which was 0 in all rows before."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from rosenblatt.arrays import Integers, is_dask
+from rosenblatt.features.arrow import from_texts
+from rosenblatt.features.categories import Categories
+from rosenblatt.features.choices import Choices
+from rosenblatt.features.encoding import Encoding
+from rosenblatt.features.frames import Frame
+from rosenblatt.features.kinds import EMPTY, plan_for
+from rosenblatt.features.learning import Reading, sample_of
+from rosenblatt.features.vocabulary import Counts
+from rosenblatt.features.words import Words
+
+MOST_VALUES = 2**18
+"""A stream stops adding to a column's vocabulary here."""
+MOST_WAITING = 2**16
+"""Of the values in a column that have no feature, a stream remembers the latest so many."""
+
+_FEATURES_A_ROW = 64  # Adding features takes time in step with the model's width, so a wide model lets rows gather.
+
+
+@dataclass
+class Arrivals:
+    """How often each value that has no feature yet has come. It stays out of the model file, as names would be in it."""
+
+    waiting: defaultdict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
+    n_rows: int = 0
+    rows_since_growth: int = 0
+
+    def record(self, growth: "Growth") -> None:
+        """Take note of a batch, once it is sure to be learned."""
+        self.n_rows += growth.n_rows
+        self.rows_since_growth = 0 if len(growth.places) else self.rows_since_growth + growth.n_rows
+        for column, counts in growth.sightings.items():
+            waiting = self.waiting[column]
+            for text, count in counts.items():
+                waiting.pop(text, None)
+                if count:
+                    waiting[text] = count
+            if len(waiting) > MOST_WAITING:
+                self.waiting[column] = dict(islice(waiting.items(), len(waiting) - MOST_WAITING // 2, None))
+
+
+class Growth(NamedTuple):
+    """A batch's `features` by the new `encoding`, whose new features go before the old ones at `places`."""
+
+    encoding: Encoding
+    features: Any
+    places: Integers
+    n_rows: int
+    sightings: dict[str, dict[str, int]]
+    """Each new value's count so far, or 0 if it now has a feature."""
+
+
+def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weights: Any, n_jobs: int | None) -> Growth:
+    """What a batch adds to an encoding. Nothing is changed, in case the batch is then refused."""
+    X = X if is_dask(X) else Frame.of(X)
+    old = list(encoding.encoders)
+    if still_empty := [name for name, reason in encoding.left_out.items() if reason == EMPTY]:
+        first = sample_of(X, choices, n_jobs)
+        others = tuple(name for name in first.names if name not in still_empty)
+        old += plan_for(first, replace(choices, ignore=others), stream=True).encoders  # type: ignore[arg-type]
+    reading = Reading.of(X, old, weights, n_jobs)
+    n_rows = reading.tallies[0].n_rows
+    due = (arrivals.rows_since_growth + n_rows) * _FEATURES_A_ROW >= encoding.width
+    encoders, places, sightings, start = [], [], {}, 0
+    for encoder, tally in zip(old, reading.tallies, strict=True):
+        width, new = encoder.width * (encoder.column not in still_empty), encoder
+        if isinstance(encoder, Categories | Words):
+            tally, sightings[encoder.column] = _with_earlier(encoder, tally, arrivals, due=due or not width)
+            new = encoder.learned(tally, stream=True) if len(tally.counts) and (due or not width) else encoder
+        elif tally.n_empty or not width:
+            new = encoder.learned(tally, stream=True)
+        if width or tally.n_empty < tally.n_rows:
+            encoders.append(new)
+            places += [start + width - getattr(encoder, "rare", 0)] * (new.width - width)
+            start += width
+    if places:
+        used = {encoder.column for encoder in encoders}
+        left_out = {name: reason for name, reason in encoding.left_out.items() if name not in used}
+        encoding = replace(encoding, encoders=tuple(encoders), left_out=left_out)
+    return Growth(encoding, reading.features(encoding), np.array(places, np.int64), n_rows, sightings)
+
+
+def _with_earlier(
+    encoder: Categories | Words, tally: Counts, arrivals: Arrivals, *, due: bool
+) -> tuple[Counts, dict[str, int]]:
+    """The tally of the values that have no feature, with their earlier sightings. Also what to remember of them."""
+    known = encoder.values if isinstance(encoder, Categories) else encoder.words
+    places = encoder.places_of(tally.texts) if isinstance(encoder, Categories) else known.places(tally.texts)
+    new, waiting = tally.take(np.flatnonzero(places < 0)), arrivals.waiting[encoder.column]
+    texts = new.texts.to_pylist()
+    counts = new.counts + np.array([waiting.get(text, 0) for text in texts], np.int64)
+    if due:
+        counts[np.flatnonzero(counts > 1)[max(0, MOST_VALUES - len(known)) :]] = 1
+    remembered = dict(zip(texts, np.where(due & (counts > 1), 0, counts).tolist(), strict=True))
+    return Counts(from_texts(texts), counts, arrivals.n_rows + tally.n_rows, tally.n_empty), remembered

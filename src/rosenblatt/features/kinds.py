@@ -1,0 +1,91 @@
+"""Which encoder a column gets, or why it gets none."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rosenblatt.features.arrow import without_nulls
+from rosenblatt.features.categories import Categories
+from rosenblatt.features.choices import Choices
+from rosenblatt.features.dates import Dates
+from rosenblatt.features.encoder import Encoder
+from rosenblatt.features.frames import Column, Frame, one_chunk
+from rosenblatt.features.identifiers import hint_in, judge
+from rosenblatt.features.numbers import Numbers
+from rosenblatt.features.words import Words
+from rosenblatt.tables.cells import ColumnType, infer_type
+
+IGNORED, EMPTY = "as asked", "empty"
+PLAIN_TYPES = {"number": ColumnType("number"), "boolean": ColumnType("boolean")}
+
+_SAMPLE = 1000
+_WORDS_IN_A_SENTENCE = 5
+_FEW_VALUES = 32
+
+
+@dataclass
+class Plan:
+    """Blank encoders, the reasons for leaving columns out, and the identifiers that repeat."""
+
+    encoders: list[Encoder] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    groups: list[str] = field(default_factory=list)
+
+
+def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Plan:
+    """With `stream`, these rows are only the first, and may be as few as one."""
+    choices.check(frame.names)
+    plan, ignored, kept, as_text = Plan(), {*choices.ignore}, {*choices.keep}, {*choices.categorical, *choices.text}
+    for name in frame.names:
+        if name in ignored:
+            plan.left_out[name] = IGNORED
+            continue
+        kind = _type_of(frame, name, choices.types.get(name), as_text=name in as_text)
+        verdict = None
+        if (hint := hint_in(name)) and name not in as_text and name not in kept:
+            verdict = judge(frame[name], kind, hint, stream=stream)
+        if verdict and verdict.groups:
+            plan.groups.append(name)
+        if verdict and verdict.reason:
+            plan.left_out[name] = verdict.reason
+        elif name in choices.text:
+            plan.encoders.append(Words(name, kind))
+        elif verdict or name in as_text:
+            kind = _type_of(frame, name, kind, as_text=True)
+            plan.encoders.append(Categories(name, kind, from_numbers=not frame[name].holds_text))
+        elif kind.kind != "text":
+            plan.encoders.append(Dates(name, kind) if kind.kind == "date" else Numbers(name, kind))
+        elif _is_free_text(frame[name], kind, stream=stream):
+            plan.encoders.append(Words(name, kind))
+        else:
+            plan.encoders.append(Categories(name, kind, from_numbers=not frame[name].holds_text))
+    return plan
+
+
+def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool) -> ColumnType:
+    if given is not None:
+        return ColumnType("text", missing=given.missing) if as_text and given.kind != "text" else given
+    if not as_text and name in frame.number_kinds:
+        return PLAIN_TYPES[frame.number_kinds[name]]
+    column = frame[name]
+    return ColumnType("text") if as_text or column.is_categorical else infer_type(column.chunks, name)
+
+
+def _is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
+    """Sentences are text unless the same few come again and again. Names and titles are if most rows have their own."""
+    sample = without_nulls(one_chunk(kind.read(column.sample(_SAMPLE).cells, column.name))).to_pylist()
+    texts = [text for text in sample if text]
+    words = sum(map(_word_count, texts)) / max(len(texts), 1)
+    distinct = len(set(texts))
+    if words >= _WORDS_IN_A_SENTENCE - stream:
+        return distinct > min(_FEW_VALUES, len(texts) / 2)
+    if words < 1.5 or (stream and distinct <= _FEW_VALUES):
+        return False
+    counts = np.bincount(column.distinct[0])
+    return bool(np.count_nonzero(counts == 1) > max(0.3 * len(column) * len(texts) / len(sample), 4))
+
+
+def _word_count(text: str) -> float:
+    """Roughly. A script without spaces takes three bytes a letter, and about two letters a word."""
+    text = text[:200]
+    return len(text.split()) if text.isascii() or " " in text else max(1, sum(c >= "\u0e00" for c in text) / 2)

@@ -1,0 +1,114 @@
+"""The values of a category or the words of a text: counting them, and looking them up."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.arrays import Array, Integers
+from rosenblatt.features.arrow import from_numpy, from_texts, values_of
+
+MOST_COUNTED = 2**21
+"""Out of core, only so many of a column's commonest values are counted, which bounds the memory."""
+
+_MOST_SORTED = 10_000
+
+
+class Vocabulary:
+    """Distinct texts in order. They stay in one Arrow array, since there may be millions."""
+
+    def __init__(self, texts: Any = ()) -> None:
+        self.texts = texts if isinstance(texts, pa.Array) else from_texts(texts)
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and self.texts.equals(other.texts)
+
+    def __repr__(self) -> str:
+        return f"Vocabulary({self.texts[:5].to_pylist()!r}{', ...' * (len(self) > 5)})"
+
+    def __reduce__(self) -> tuple[type, tuple[Any]]:
+        return Vocabulary, (self.texts,)
+
+    def tolist(self) -> list[str]:
+        return list(self.texts.to_pylist())
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {text: place for place, text in enumerate(self.tolist())}
+
+    @cached_property
+    def by_meaning(self) -> dict[object, int]:
+        return {meaning(text): place for text, place in reversed(self.index.items())}
+
+    def places(self, texts: Any) -> Array:
+        """Each text's place, or -1."""
+        if len(texts) < len(self) // 16:  # Arrow would hash the whole vocabulary again for each small batch.
+            return np.array([self.index.get(text, -1) for text in texts.to_pylist()], np.int32)
+        return values_of(pc.index_in(texts, self.texts), -1).copy()
+
+    def extended(self, texts: Any) -> "Vocabulary":
+        return Vocabulary(pa.concat_arrays([self.texts, texts]) if len(self) else texts)
+
+    def check(self) -> None:
+        if len(self.texts.unique()) < len(self):
+            raise ValueError("a column lists a value twice")
+
+
+def meaning(text: str) -> object:
+    """What is left of a cell that a reader has taken for a number or a truth value.
+
+    >>> meaning("007") == meaning("7.0"), meaning("TRUE") == meaning("True")
+    (True, True)
+    """
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return text.casefold()
+
+
+class Counts(NamedTuple):
+    """How many rows hold each of some distinct texts."""
+
+    texts: Any
+    counts: Integers
+    n_rows: int
+    n_empty: int
+
+    @classmethod
+    def summed(cls, texts: Any, counts: Array, n_rows: int, n_empty: int) -> "Counts":
+        """From texts that may repeat."""
+        encoded = texts.dictionary_encode()
+        totals = np.bincount(values_of(encoded.indices), counts, len(encoded.dictionary)).astype(np.int64)
+        return cls(encoded.dictionary, totals, n_rows, n_empty)
+
+    def merge(self, other: "Counts") -> "Counts":
+        texts, counts = pa.concat_arrays([self.texts, other.texts]), np.concatenate([self.counts, other.counts])
+        both = Counts.summed(texts, counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty)
+        if len(both.counts) <= MOST_COUNTED:
+            return both
+        return both.take(np.argsort(-both.counts, kind="stable")[: MOST_COUNTED * 3 // 4])
+
+    def take(self, places: Array) -> "Counts":
+        return self._replace(texts=self.texts.take(from_numpy(places)), counts=self.counts[places])
+
+    def worth_a_feature(self, known: Vocabulary) -> "Counts":
+        """The new texts that two rows or more hold. One row's would teach nothing, and might name a person."""
+        wanted = self.counts > 1
+        if len(known):
+            wanted &= known.places(self.texts) < 0
+        new = self.take(np.flatnonzero(wanted))
+        if len(new.counts) > _MOST_SORTED:  # Nobody reads so many, and sorting them would take a third of the time.
+            return new
+        return new.take(_alphabetical(new.texts.to_pylist()))
+
+
+def _alphabetical(texts: Iterable[str]) -> Array:
+    keys = [(text.casefold(), text) for text in texts]
+    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)

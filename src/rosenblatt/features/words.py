@@ -1,0 +1,131 @@
+"""A column of free text becomes a weight for each word: tf-idf, with each row brought to a length of 1."""
+
+import unicodedata
+from typing import Any, ClassVar, NamedTuple, Self
+
+import msgspec
+import numpy as np
+import pyarrow.compute as pc
+from msgspec.structs import replace
+
+from rosenblatt.arrays import Array, Floats, Integers, read_only
+from rosenblatt.features.arrow import bytes_of, from_bytes, from_texts, without_nulls
+from rosenblatt.features.blocks import Block, Entries
+from rosenblatt.features.encoder import Encoder
+from rosenblatt.features.frames import Column, one_chunk
+from rosenblatt.features.vocabulary import Counts, Vocabulary
+from rosenblatt.kernels import words as kernels
+
+_SCRIPTS_WITHOUT_SPACES = "CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"
+_ROLES = np.zeros(kernels.LAST_CHARACTER + 1, np.uint8)  # Filled in as characters turn up: all would take a second.
+
+
+def _role(character: str) -> int:
+    category = unicodedata.category(character)
+    if category[0] in "LMN" and not "\ufe00" <= character <= "\ufe0f":  # Those only choose how an emoji is drawn.
+        unspaced = unicodedata.name(character, "").startswith(_SCRIPTS_WITHOUT_SPACES)
+        return kernels.UNSPACED if unspaced else kernels.LETTER
+    return kernels.SYMBOL if category in ("Sc", "So") else kernels.BREAK
+
+
+_ROLES[:128] = [_role(chr(code)) for code in range(128)]
+
+
+class Split(NamedTuple):
+    """Row `i` holds `texts[words[indptr[i] : indptr[i + 1]]]`."""
+
+    words: Array
+    indptr: Integers
+    texts: Any
+
+
+def split(texts: Any) -> Split:
+    """The words of each text, in lower case.
+
+    >>> split(from_texts(["Win £5, win!", "東京都"])).texts.to_pylist()
+    ['win', '£', '5', '東', '京', '東京', '都', '京都']
+    """
+    starts, data = bytes_of(texts)
+    if data[starts[0] : starts[-1]].max(initial=0) < 128:
+        starts, data = bytes_of(pc.ascii_lower(texts))
+    else:
+        starts, data = bytes_of(pc.utf8_lower(_normalized(texts)))
+        present = np.zeros(len(_ROLES), bool)
+        kernels.mark_characters(read_only(data[starts[0] : starts[-1]]), present)
+        for code in np.flatnonzero(present):
+            _ROLES[code] = _ROLES[code] or _role(chr(code))
+    size, indptr = int(starts[-1] - starts[0]), np.zeros(len(starts), np.int64)
+    most_distinct, most_found, n_words = min(1 << size.bit_length(), 2**16), size // 3 + 1, -1
+    while n_words < 0:
+        slots, spans = np.zeros((2 * most_distinct, 2), np.uint64), np.empty((most_distinct, 2), np.int64)
+        words = np.empty(most_found, np.uint32)
+        with np.errstate(over="ignore"):
+            n_words = kernels.split_words(read_only(data), read_only(starts), _ROLES, slots, spans, words, indptr)
+        if n_words < 0 and np.count_nonzero(slots[:, 0]) == most_distinct:
+            most_distinct *= 4
+        else:
+            most_found = size + 1
+    lengths = spans[:n_words, 1] - spans[:n_words, 0]
+    offsets = np.concatenate([[0], lengths.cumsum()])
+    letters = data[np.repeat(spans[:n_words, 0] - offsets[:-1], lengths) + np.arange(offsets[-1])]
+    return Split(words[: indptr[-1]], indptr, from_bytes(offsets, letters))
+
+
+def _normalized(texts: Any) -> Any:
+    """Normalising is slow, and most rows of most columns are plain ASCII."""
+    needed = pc.invert(pc.string_is_ascii(texts))
+    return pc.replace_with_mask(texts, needed, pc.utf8_normalize(texts.filter(needed), "NFKC"))
+
+
+class Words(Encoder, frozen=True):
+    """`rarity` is each word's inverse document frequency. A word that is not in `words` counts for nothing."""
+
+    has_vocabulary: ClassVar[bool] = True
+
+    words: Vocabulary = msgspec.field(default_factory=Vocabulary)
+    rarity: np.ndarray = msgspec.field(default_factory=lambda: np.empty(0))
+
+    def read(self, column: Column) -> Split:
+        plain = column.holds_text and not column.is_categorical and not self.type.missing
+        return split(without_nulls(column.cells if plain else one_chunk(self.type.read(column.cells, column.name))))
+
+    def tally(self, cells: Split, weights: Floats | None) -> Counts:
+        counted = np.ones(len(cells.indptr) - 1, bool) if weights is None else weights > 0
+        counts = np.zeros(len(cells.texts), np.int64)
+        kernels.count_rows(cells.words, cells.indptr, counted, counts - 1, counts)
+        return Counts(cells.texts, counts, int(counted.sum()), int((counted & (np.diff(cells.indptr) == 0)).sum()))
+
+    def learned(self, tally: Counts, *, stream: bool = False) -> Self:
+        new = tally.worth_a_feature(self.words)
+        if stream and not (self.width or len(new.counts)):  # A model needs a feature, so one that is always 0 stands in.
+            new = new._replace(texts=from_texts([""]), counts=np.zeros(1, np.int64))
+        rarity = (1 + np.log((1 + tally.n_rows) / (1 + new.counts))).round(3)
+        return replace(self, words=self.words.extended(new.texts), rarity=np.concatenate([self.rarity, rarity]))
+
+    def blocks(self, cells: Split) -> list[Block]:
+        size = len(cells.words)
+        data, indices = np.empty(size, np.float32), np.empty(size, np.int32)
+        ends, scratch = np.zeros(len(cells.indptr), np.int64), np.zeros((2, self.width + 1), np.int32)
+        features, rarity = self.words.places(cells.texts), read_only(self.rarity)
+        kernels.weigh_words(cells.words, cells.indptr, features, rarity, scratch[0], scratch[1], data, indices, ends)
+        for row in np.flatnonzero(np.diff(ends) > kernels.MOST_SORTED):
+            entries = slice(ends[row], ends[row + 1])
+            order = indices[entries].argsort()
+            indices[entries], data[entries] = indices[entries][order], data[entries][order]
+        indptr = ends.astype(np.int32) if size < 2**31 else ends
+        return [Entries(data[: ends[-1]], indices[: ends[-1]], indptr, self.width)]
+
+    def names(self) -> list[str]:
+        return [f"{self.column}:{word}" for word in self.words.tolist()]
+
+    @property
+    def width(self) -> int:
+        return len(self.words)
+
+    def prescaled(self) -> Array:
+        return np.ones(self.width, bool)
+
+    def check(self) -> None:
+        self.words.check()
+        if self.rarity.shape != (self.width,) or self.rarity.dtype != np.float64 or not (self.rarity > 0).all():
+            raise ValueError("a text's words do not match their weights")

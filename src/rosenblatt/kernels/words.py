@@ -1,0 +1,138 @@
+"""Texts as words, and words as weighted features. A text is a run of UTF-8 bytes."""
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.kernels.simd.compile import compiled, inlined
+
+UNKNOWN, BREAK, LETTER, SYMBOL, UNSPACED = range(5)
+"""The roles of a character. A symbol is a word by itself. So is a letter of a script without spaces, such as
+Chinese, and each pair of those is a word too."""
+
+LAST_CHARACTER = 0x10FFFF
+MOST_SORTED = 256
+"""`weigh_words` sorts a row of up to this many distinct words."""
+
+# Words are told apart by a 64-bit FNV-1a hash.
+_BASIS, _PRIME, _MIXER, _HALF = map(np.uint64, (0xCBF29CE484222325, 0x100000001B3, 0x9E3779B97F4A7C15, 32))
+
+
+@inlined
+def _character(data: Array, at: int) -> tuple[int, int]:
+    """The character that starts here, and where the next one does."""
+    first = np.int64(data[at])
+    if first < 0x80:
+        return first, at + 1
+    length = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
+    character = first & (0x7F >> length)
+    for later in range(at + 1, min(at + length, len(data))):
+        character = character << 6 | np.int64(data[later]) & 0x3F
+    return min(character, LAST_CHARACTER), min(at + length, len(data))
+
+
+@compiled
+def mark_characters(data: Array, present: Array) -> None:
+    at = 0
+    while at < len(data):
+        character, at = _character(data, at)
+        present[character] = True
+
+
+@inlined
+def _word_number(data: Array, start: int, stop: int, slots: Array, spans: Integers, n_words: int) -> int:
+    """The number of the word in `data[start:stop]`. A new one gets `n_words`. A slot is a hash and a number."""
+    key = _BASIS
+    for at in range(np.uint64(start), np.uint64(stop)):
+        key = (key ^ np.uint64(data[at])) * _PRIME
+    last = np.uint64(len(slots) - 1)
+    slot = (key * _MIXER) >> _HALF & last
+    while slots[slot, 0] != key:
+        if slots[slot, 0] == 0:
+            slots[slot, 0], slots[slot, 1] = key, n_words
+            spans[n_words, 0], spans[n_words, 1] = start, stop
+            break
+        slot = (slot + np.uint64(1)) & last
+    return np.int64(slots[slot, 1])
+
+
+@compiled
+def split_words(
+    data: Array, starts: Integers, roles: Array, slots: Array, spans: Integers, words: Array, indptr: Integers
+) -> int:
+    """Number the words of each text into `words`, and note in `spans` where each one is first spelt.
+
+    Gives the count of distinct words, or -1 if `spans` or `words` is too short. `slots` must be longer than `spans`.
+    """
+    n_words = n_found = 0
+    for row in range(len(starts) - 1):
+        at, end, unspaced = starts[row], starts[row + 1], -1
+        while at < end:
+            start = at
+            character, at = _character(data, at)
+            role = roles[character]
+            while role == LETTER and at < end:
+                character, after = _character(data, at)
+                if roles[character] != LETTER:
+                    break
+                at = after
+            pair, unspaced = unspaced if role == UNSPACED else -1, start if role == UNSPACED else -1
+            while role != BREAK and start >= 0:
+                if n_words == len(spans) or n_found == len(words):
+                    return -1
+                words[n_found] = number = _word_number(data, start, at, slots, spans, n_words)
+                n_words += number == n_words
+                n_found += 1
+                start, pair = pair, -1
+        indptr[row + 1] = n_found
+    return n_words
+
+
+@compiled
+def count_rows(words: Array, indptr: Integers, counted: Array, last_row: Integers, counts: Integers) -> None:
+    """For each word, count the rows that hold it. `last_row` starts at -1."""
+    for row in range(len(indptr) - 1):
+        if counted[row]:
+            for at in range(indptr[row], indptr[row + 1]):
+                counts[words[at]] += last_row[words[at]] != row
+                last_row[words[at]] = row
+
+
+@compiled
+def weigh_words(
+    words: Array,
+    indptr: Integers,
+    features: Array,
+    rarity: Floats,
+    times: Array,
+    found: Array,
+    data: Array,
+    indices: Array,
+    ends: Array,
+) -> None:
+    """Fill a CSR matrix with (1 + log times) * rarity for each word that has a feature, at a length of 1 a row.
+
+    `times`, which starts and ends as zeros, and `found` are scratch space with a place for each feature.
+    """
+    start = 0
+    for row in range(len(indptr) - 1):
+        count = 0
+        for at in range(indptr[row], indptr[row + 1]):
+            feature = features[words[at]]
+            if feature >= 0:
+                found[count] = feature
+                count += times[feature] == 0
+                times[feature] += 1
+        square = 0.0
+        for j in range(count):
+            feature, place = found[j], j
+            if count <= MOST_SORTED:  # Counting the smaller ones needs no branch, so it beats a sort.
+                place = 0
+                for other in range(np.uint64(count)):
+                    place += found[other] < feature
+            value = rarity[feature] * (1.0 if times[feature] == 1 else 1 + np.log(np.float64(times[feature])))
+            indices[start + place], data[start + place], times[feature] = feature, value, 0
+            square += value * value
+        for at in range(start, start + count):
+            data[at] /= np.sqrt(square)
+        start += count
+        ends[row + 1] = start
