@@ -1,0 +1,122 @@
+"""Opening a model file. All that is in it is checked, since the kernels check no bounds."""
+
+import importlib
+import inspect
+import os
+import pkgutil
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from rosenblatt import models
+from rosenblatt.errors import ModelFileError
+from rosenblatt.features import Choices, Encoding
+from rosenblatt.history import History
+from rosenblatt.modelfile.migration import MIGRATIONS
+from rosenblatt.modelfile.schema import FORMAT, VERSION, File, Header, StoredHistory, stored_attributes
+from rosenblatt.modelfile.values import finite, restored, restored_classes, restored_setting
+from rosenblatt.models.base import Model
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open a model file as the estimator that was saved."""
+    from rosenblatt import estimators
+
+    model: Any = _load(path, lambda kind: _class_in(estimators, kind))
+    if isinstance(choices := getattr(model, "features", None), Choices) and not choices.types:
+        model.features = estimators.Features(choices.categorical, choices.text, choices.ignore, choices.keep)
+    return model
+
+
+def load_model(path: str | os.PathLike[str]) -> Any:
+    """Like `load`, but without the second that scikit-learn takes to import."""
+    return _load(path, model_class)
+
+
+def model_class(kind: str) -> type[Model]:
+    """The model of this `kind`, which is in the file of that name in `models/`."""
+    if kind not in {module.name for module in pkgutil.iter_modules(models.__path__)}:
+        raise ValueError(f"there is no model called {kind!r}")
+    return _class_in(importlib.import_module(f"{models.__name__}.{kind}"), kind)
+
+
+def _class_in(module: ModuleType, kind: str) -> type[Model]:
+    for found in vars(module).values():
+        defined_here = inspect.isclass(found) and found.__module__ == module.__name__
+        if defined_here and issubclass(found, Model) and getattr(found, "kind", None) == kind:
+            return found
+    raise ValueError(f"there is no model called {kind!r}")
+
+
+def _load(path: str | os.PathLike[str], class_of: Callable[[str], type[Model]]) -> Model:
+    # An editor may have added a byte-order mark.
+    content = Path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
+    try:
+        header = msgspec.json.decode(content, type=Header)
+    except (ValueError, RecursionError) as error:
+        ours = FORMAT.encode() in content[:100]
+        what = f"is cut off or damaged ({error})" if ours else "is not a Rosenblatt model file"
+        raise ModelFileError(f"{path} {what}.") from None
+    if header.format != FORMAT:
+        raise ModelFileError(f"{path} is not a Rosenblatt model file.")
+    if header.version > VERSION:
+        raise ModelFileError(
+            f"{path} has format version {header.version}, from a newer Rosenblatt. "
+            f"This one reads up to version {VERSION}, so upgrade it."
+        )
+    try:
+        file = msgspec.json.decode(content, type=File)
+        while file.version in MIGRATIONS:
+            file = MIGRATIONS[file.version](file)
+        if file.version != VERSION:
+            raise ValueError(f"there is no format version {file.version}")
+        return _rebuild(file, class_of(file.model))
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+        detail = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ModelFileError(f"{path} is damaged: {detail}.") from None
+
+
+def _rebuild(file: File, kind: type[Model]) -> Model:
+    """A setting that the file lacks is newer than the file, and keeps its default."""
+    if unknown := file.settings.keys() - inspect.signature(kind).parameters.keys():
+        raise ValueError(f"this model has no setting {min(unknown)!r}")
+    model = kind(**{name: restored_setting(name, value) for name, value in file.settings.items()})
+    model.check_settings()
+    if model.classifies:
+        model.classes_ = restored_classes(file.classes or [], file.class_type or "")
+    encoding = restored(file.encoding, Encoding | None)
+    if encoding is not None:
+        encoding.check()
+    model.set_columns(encoding, file.n_columns, file.columns)
+    for name, form in stored_attributes(kind).items():
+        if name in file.fitted:
+            setattr(model, name, restored(file.fitted[name], form))
+    parameters = np.column_stack([np.array(file.weights), file.biases])
+    sound = file.n_columns > 0 and len(file.columns or range(file.n_columns)) == file.n_columns
+    if not sound or parameters.shape != (model.n_outputs, model._n_weights + 1) or file.stop_reason == "diverged":
+        raise ValueError("its weights do not match its features and classes")
+    model.set_parameters(parameters)
+    model.stop_reason_, model.context_ = file.stop_reason, file.context
+    model.history_ = _history(file.history, parameters.shape)
+    model.n_iter_ = len(model.history_)
+    model.import_state({name: finite(values) for name, values in file.state.items()})
+    return model
+
+
+def _history(stored: StoredHistory, shape: tuple[int, ...]) -> History:
+    parameters = np.array(stored.parameters, dtype=np.float64).reshape(len(stored.steps), *shape)
+    parameters = parameters[:, 0] if shape[0] == 1 else parameters
+    history = History(
+        parameters[..., :-1],
+        parameters[..., -1],
+        np.array(stored.steps, dtype=np.int64),
+        None if stored.mistakes is None else np.array(stored.mistakes, dtype=np.int64),
+        None if stored.costs is None else np.array(stored.costs, dtype=np.float64),
+    )
+    if not all(0 <= step < len(history) for step in stored.steps):
+        raise ValueError("its history's steps are out of range")
+    return history
