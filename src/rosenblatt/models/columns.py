@@ -1,31 +1,95 @@
-"""A frame's columns of plain numbers, matched by name."""
+"""From whatever a model is given to its features. A frame is a table, matched by name. An array is numbers already."""
 
-from typing import Any, NamedTuple
+from collections.abc import Mapping
+from typing import Any
 
+import numpy as np
+
+from rosenblatt.arrays import is_dask, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError
-from rosenblatt.wording import listed
+from rosenblatt.features import Choices, Encoding, is_table, learn_and_transform
+from rosenblatt.features.frames import Frame, labels_of, names_of
 
 
-class Encoding(NamedTuple):
-    columns: list[Any]
-
-    def names(self) -> list[str]:
-        return [str(column) for column in self.columns]
-
-    def transform(self, X: Any) -> Any:
-        given = _columns(X)
-        if given is None or given == self.columns:
-            return X
-        if missing := [column for column in self.columns if column not in given]:
-            raise DataError(f"X lacks columns that the model was fitted on: {listed(map(repr, missing))}.")
-        return X[self.columns]
+def first_features(X: Any, setting: Any, weights: Any, *, stream: bool, n_jobs: int | None) -> tuple[Any, Any]:
+    """The encoding that the `features` setting learns from `X`, or None for an array; and the features."""
+    choices = Choices.of(setting)
+    if _is_records(X):
+        X = _from_records(X, list(dict.fromkeys(name for record in X for name in names_of(record))))
+    elif not is_table(X):
+        if not (choices.categorical or choices.text or choices.ignore):
+            return None, X
+        X = _from_array(X, None)
+    return learn_and_transform(X, choices, weights, stream=stream, n_jobs=n_jobs)
 
 
-def learn_encoding(X: Any) -> Encoding | None:
-    columns = _columns(X)
-    return None if columns is None else Encoding(columns)
+def input_names(X: Any, encoding: Encoding | None) -> list[str] | None:
+    """scikit-learn's `feature_names_in_`, which a frame has only if it names its columns."""
+    labels = labels_of(X) if is_table(X) else X[0] if _is_records(X) else ()
+    return list(encoding.inputs) if encoding and any(isinstance(label, str) for label in labels) else None
 
 
-def _columns(X: Any) -> list[Any] | None:
-    columns = getattr(X, "columns", None)
-    return None if columns is None else columns.tolist() if hasattr(columns, "tolist") else list(columns)
+def features_of(X: Any, encoding: Encoding | None, *, unchecked: bool = False) -> Any:
+    """The features of later rows. `unchecked` saves a pass over plain numbers, by leaving any NaN in them."""
+    if encoding is None:
+        return X
+    table, is_raw = matched(X, encoding)
+    if is_raw and unchecked and not is_dask(table) and (numbers := encoding.plain_numbers(table)) is not None:
+        return numbers
+    return encoding.transform(table) if is_raw else table
+
+
+def matched(X: Any, encoding: Encoding) -> tuple[Any, bool]:
+    """`X` as a table with the model's column names, and True. Or, if it holds the features already, those and False."""
+    if _is_records(X):
+        return _from_records(X, encoding.inputs), True
+    if not is_table(X):
+        return (_from_array(X, encoding.inputs), True) if _holds_raw_columns(X, encoding) else (X, False)
+    labels = labels_of(X)
+    names = names_of(labels)
+    places = {name: place for place, name in enumerate(names)}
+    if not all(name in places for name in encoding.columns):
+        if len(names) >= encoding.width and all(name in places for name in encoding.names()):
+            features = [labels[places[name]] for name in encoding.names()]
+            return X[features] if is_dask(X) else Frame(X, names).numbers(encoding.names()), False
+        # Columns that are only numbered have no names to match, as an array's have not.
+        numbered = [str(place) for place in range(len(names))]
+        if numbered in (names, list(encoding.inputs)) and places.keys().isdisjoint(encoding.inputs):
+            if len(names) == len(encoding.inputs):
+                names = list(encoding.inputs)
+                X = X.rename(columns=dict(zip(labels, names, strict=True))) if is_dask(X) else X
+            elif len(names) == encoding.width:
+                return X, False
+    encoding.check_columns(names)
+    return X if is_dask(X) else Frame(X, names), True
+
+
+def _holds_raw_columns(X: Any, encoding: Encoding) -> bool:
+    """An array may stand for the training frame, column for column, or for its features."""
+    if (encoding.is_plain and not encoding.left_out) or is_sparse(X) or is_dask(X):
+        return False
+    first = X[:1] if hasattr(X, "shape") and len(X.shape) else np.array(X[:1] if isinstance(X, list | tuple) else X, object)
+    if len(first.shape) != 2 or first.shape[1] != len(encoding.inputs):
+        return False
+    numeric = is_tensor(X) or all(isinstance(cell, int | float | np.number) for cell in first.ravel())
+    needs_text = any(each.has_vocabulary and not getattr(each, "from_numbers", False) for each in encoding.encoders)
+    return not (numeric and needs_text and first.shape[1] == encoding.width)
+
+
+def _from_array(X: Any, names: Any) -> Frame:
+    if is_sparse(X) or is_dask(X):
+        raise DataError("Only a frame's columns can be chosen by name. Pass a frame, or features='auto'.")
+    cells = np.array(X, object) if isinstance(X, list | tuple) else to_numpy(X)
+    if cells.ndim != 2:
+        raise DataError(f"X must have rows and columns, but its shape is {cells.shape}.")
+    return Frame.of_values(dict(zip(names or map(str, range(cells.shape[1])), cells.T, strict=True)))
+
+
+def _is_records(X: Any) -> bool:
+    return isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Mapping)
+
+
+def _from_records(records: Any, names: Any) -> Frame:
+    """From a dict for each row. A key that a row lacks is an empty cell."""
+    rows = [dict(zip(names_of(record), record.values(), strict=True)) for record in records]
+    return Frame.of_values({name: [row.get(name) for row in rows] for name in names})
