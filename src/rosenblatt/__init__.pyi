@@ -6,10 +6,12 @@ from .diagnostics.rates import learning_rate_study as learning_rate_study
 from .diagnostics.rates import stable_learning_rate as stable_learning_rate
 from .diagnostics.separability import separability as separability
 from .diagnostics.subset import separable_subset as separable_subset
+from .estimators import Features as Features
 from .estimators import KernelPerceptron as KernelPerceptron
 from .estimators import LinearNeuron as LinearNeuron
 from .estimators import LogisticNeuron as LogisticNeuron
 from .estimators import Perceptron as Perceptron
+from .evaluation.explain import explain as explain
 from .explorer import explore as explore
 from .export import to_onnx as to_onnx
 from .export import to_torch as to_torch

@@ -1,12 +1,19 @@
 """The models, with scikit-learn's interface. Their docs, settings and training are in `models/`."""
 
 import warnings
-from typing import Any
+from typing import Any, Self
 
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, RegressorMixin, TransformerMixin
 from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
+from sklearn.utils.validation import check_is_fitted
 
-from rosenblatt.arrays import is_dask, is_tensor, to_numpy
+from rosenblatt.arrays import Array, is_dask, is_sparse, is_tensor, to_numpy
+from rosenblatt.errors import DataError
+from rosenblatt.features import Encoding
+from rosenblatt.kernels.rows import Csr, as_rows, check_finite
+from rosenblatt.models.columns import features_of, first_features, input_names
 from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.models.logistic import LogisticModel
@@ -54,3 +61,94 @@ class LogisticNeuron(_Estimator, LogisticModel, ClassifierMixin, BaseEstimator):
 
 class KernelPerceptron(_Estimator, KernelModel, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     __doc__ = KernelModel.__doc__
+
+
+class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A transformer from a raw pandas, Polars, Arrow or Dask table to numbers. An array passes through.
+
+    Each column is encoded by its type. To overrule that in a model, pass one of these as its `features`.
+
+    Parameters
+    ----------
+    categorical
+        Columns to take as categories, such as codes that look like numbers.
+    text
+        Columns to take as free text.
+    ignore
+        Columns to leave out.
+    keep
+        Columns to use although they look like identifiers.
+
+    Attributes
+    ----------
+    encoding_
+        What was learned. Its `notes` say what became of the columns.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"site": ["north", "east", "north", "east"], "depth": [1, 2, None, 6]})
+    >>> Features().fit(table).get_feature_names_out().tolist()
+    ['site=east', 'site=north', 'depth', 'depth=(empty)']
+    """
+
+    encoding_: Encoding | None
+
+    def __init__(self, categorical: Any = (), text: Any = (), ignore: Any = (), keep: Any = ()) -> None:
+        self.categorical = categorical
+        self.text = text
+        self.ignore = ignore
+        self.keep = keep
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn how to encode the columns. The target plays no part."""
+        self._learn(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """As `fit` and then `transform`, but it reads each column once."""
+        return self._as_asked(self._learn(X))
+
+    def transform(self, X: Any) -> Any:
+        """The features: an array, or a SciPy CSR array where most of them are zero."""
+        check_is_fitted(self)
+        numbers = _checked(features_of(X, self.encoding_))
+        if numbers.shape[1] != (self.encoding_.width if self.encoding_ else self.n_features_in_):
+            raise DataError(
+                f"X has {numbers.shape[1]} features, but Features is expecting {self.n_features_in_} features as input."
+            )
+        return self._as_asked(numbers)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """A name for each feature, such as `Site=north` or `body:prize`."""
+        check_is_fitted(self)
+        plain = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return np.array(self.encoding_.names() if self.encoding_ else plain, dtype=object)
+
+    def _learn(self, X: Any) -> Any:
+        encoding, numbers = first_features(X, self, None, stream=False, n_jobs=None)
+        numbers = _checked(numbers)
+        self.encoding_, self.n_features_in_ = encoding, len(encoding.inputs) if encoding else numbers.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if names := input_names(X, encoding):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        return numbers
+
+    def _as_asked(self, numbers: Any) -> Any:
+        """A frame, which `set_output` may ask for, cannot be sparse."""
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        return numbers.toarray() if is_sparse(numbers) and output != "default" else numbers
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _checked(numbers: Any) -> Any:
+    """A copy, since the next step of a pipeline may write to them."""
+    if is_dask(numbers):
+        return numbers
+    rows = as_rows(numbers)
+    check_finite(rows)
+    return (rows.to_scipy() if isinstance(rows, Csr) else rows).copy()

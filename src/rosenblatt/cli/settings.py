@@ -51,9 +51,9 @@ class Settings:
 
     def learner(self, n_jobs: int | None = None) -> Any:
         """A learner with these settings, checked. Class weights by label wait for `weights_by_class`."""
-        from rosenblatt.modelfile import LEARNERS
+        from rosenblatt.modelfile import model_class
 
-        kind, settings = LEARNERS[self.model], dict[str, Any](n_jobs=n_jobs)
+        kind, settings = model_class(self.model), dict[str, Any](n_jobs=n_jobs)
         for option, value in vars(self).items():
             if value is not None and option not in ("model", "textbook"):
                 name = _SETTING_NAMES.get(option, option)

@@ -22,6 +22,15 @@ class TrainingData(NamedTuple):
     """What made these numbers from a frame, if anything."""
     resumed: bool = False
     """Whether these rows continue a fitted model, and so have its columns and classes."""
+    prescaled: Array | None = None
+    """Which columns the feature stage has scaled already, if any has: indicators and words."""
+    has_categories: bool = False
+    """Whether there are categories or text, whose many weights call for a penalty."""
+
+    def encoded_by(self, encoding: Any) -> "TrainingData":
+        if encoding is None or encoding.is_plain:
+            return self._replace(encoding=encoding)
+        return self._replace(encoding=encoding, prescaled=encoding.prescaled(), has_categories=encoding.has_categories)
 
     @property
     def n_outputs(self) -> int:

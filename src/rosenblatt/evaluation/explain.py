@@ -86,7 +86,7 @@ def strongest(model: Any, X: Any, count: int = 3) -> list[str]:
     reasons: list[list[str]] = [[] for _ in found.bias]
     for row, column, value in zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True):
         if value:
-            reasons[row].append(f"{found.names[column]} {value:+.3g}" if abs(value) < 1e3 else f"{found.names[column]} {value:+.0f}")
+            reasons[row].append(f"{found.names[column]} {value:{'+.3g' if abs(value) < 999 else '+.0f'}}")
     return ["; ".join(row) for row in reasons]
 
 

@@ -8,11 +8,11 @@ import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.features.arrow import bytes_of, from_numpy, without_nulls
 from rosenblatt.features.blocks import Block, Indicators
 from rosenblatt.features.encoder import Encoder
-from rosenblatt.features.frames import Column, one_chunk
+from rosenblatt.features.frames import Column
 from rosenblatt.features.vocabulary import Counts, Vocabulary, meaning
+from rosenblatt.tables.arrow import as_text, bytes_of, from_numpy, lengths
 from rosenblatt.wording import counted, listed, quoted
 
 # pandas reads all of these as an empty cell, where our reader keeps them as text.
@@ -29,8 +29,7 @@ class Coded(NamedTuple):
 
 def tidy(texts: Any) -> Any:
     """One spelling for texts that differ only in their spaces or their Unicode form."""
-    starts, data = bytes_of(texts)
-    used = data[starts[0] : starts[-1]]
+    used = bytes_of(texts)[0]
     if not len(used) or ord(" ") < used.min() <= used.max() < 128:
         return texts
     texts = pc.utf8_normalize(texts, "NFKC") if used.max() >= 128 else texts
@@ -50,12 +49,12 @@ class Categories(Encoder, frozen=True):
 
     def read(self, column: Column) -> Coded:
         codes, distinct = column.distinct
-        return Coded(codes, without_nulls(one_chunk(self.type.read(distinct, column.name))), column.holds_text)
+        return Coded(codes, as_text(self.type.read(distinct, column.name)), column.holds_text)
 
     def tally(self, cells: Coded, weights: Floats | None) -> Counts:
         codes = cells.codes if weights is None else cells.codes[weights > 0]
         texts, counts = tidy(cells.texts), np.bincount(codes, minlength=len(cells.texts))
-        empty = np.diff(bytes_of(texts)[0]) == 0
+        empty = lengths(texts) == 0
         # Texts that were distinct and needed no tidying are distinct still, which saves hashing them again.
         distinct = texts is cells.texts and cells.was_text and np.count_nonzero(counts[empty]) < 2
         tally = (Counts if distinct else Counts.summed)(texts, counts, len(codes), int(counts[empty].sum()))
@@ -80,7 +79,7 @@ class Categories(Encoder, frozen=True):
         """Find the values that one reader keeps as text and another does not: NA and nothing, 007 and 7."""
         if not (places < 0).any():
             return
-        empty = np.diff(bytes_of(cells.texts)[0]) == 0
+        empty = lengths(cells.texts) == 0
         if (lost := (places < 0) & (_BLANKS.places(cells.texts) >= 0)).any():
             known = self.values.places(_BLANKS.texts)
             if known[0] < 0:  # Only an empty cell may be one of those words. One word is never another.
@@ -98,6 +97,11 @@ class Categories(Encoder, frozen=True):
 
     def names(self) -> list[str]:
         return [f"{self.column}={value or '(empty)'}" for value in self.values.tolist() + ["(rare)"] * self.rare]
+
+    def spellings(self) -> dict[str, int]:
+        """The place of each value, and of the other ways to write an empty cell."""
+        blanks = zip(_BLANKS.tolist(), self.places_of(_BLANKS.texts).tolist(), strict=True)
+        return {text: place for text, place in blanks if place >= 0} | self.values.index
 
     def described(self) -> str:
         if len(self.values) > 8:

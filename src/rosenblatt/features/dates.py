@@ -8,11 +8,11 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.features.arrow import values_of
 from rosenblatt.features.blocks import Block, Indicators, Values
 from rosenblatt.features.encoder import Encoder
-from rosenblatt.features.frames import Column, one_chunk
+from rosenblatt.features.frames import Column
 from rosenblatt.features.numbers import Sums
+from rosenblatt.tables.arrow import as_numpy
 
 _DAYS_A_YEAR = 365.2425
 _MICROSECONDS_A_DAY = 86_400e6
@@ -74,7 +74,8 @@ class Dates(Encoder, frozen=True):
 
     def read(self, column: Column) -> Floats:
         """Days since 1970."""
-        return values_of(one_chunk(self.type.read(column.cells, column.name)).cast(pa.int64())) / _MICROSECONDS_A_DAY
+        ticks = self.type.read(column.cells, column.name).cast(pa.int64())
+        return as_numpy(ticks.cast(pa.float64(), safe=False), np.nan) / _MICROSECONDS_A_DAY
 
     def tally(self, cells: Floats, weights: Floats | None) -> Span:
         days = cells[~np.isnan(cells) & (weights is None or weights > 0)]

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rosenblatt.arrays import Array, is_dask
 from rosenblatt.errors import DataError
-from rosenblatt.features.arrow import from_numpy, from_texts, values_of
+from rosenblatt.tables.arrow import as_numpy, from_numpy, in_one_chunk
 from rosenblatt.wording import quoted
 
 
@@ -66,31 +66,21 @@ class Column:
     @cached_property
     def cells(self) -> Any:
         """All in one piece."""
-        return one_chunk(self.chunks)
+        return in_one_chunk(self.chunks)
 
     @cached_property
     def distinct(self) -> tuple[Array, Any]:
         """Each cell's place among the distinct values, and those. The last of them is null."""
-        cells = self.chunks
-        if pa.types.is_nested(cells.type):
-            cells = from_texts("" if value is None else str(value) for value in cells.to_pylist())
-        encoded = one_chunk(cells.dictionary_encode())
+        encoded = self.chunks.dictionary_encode()
+        encoded = in_one_chunk(encoded.unify_dictionaries() if self.is_categorical else encoded)
         values = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
-        return values_of(encoded.indices.cast(pa.int32()), len(values) - 1), values
+        return as_numpy(encoded.indices.cast(pa.int32()), len(values) - 1), values
 
     def sample(self, count: int) -> "Column":
         """At most `count` evenly spaced cells."""
         if len(self) <= count:
             return self
         return Column(self.name, self.chunks.take(from_numpy(np.arange(count) * len(self) // count)))
-
-
-def one_chunk(cells: Any) -> Any:
-    if not isinstance(cells, pa.ChunkedArray):
-        return cells
-    if cells.num_chunks < 2:
-        return cells.chunk(0) if cells.num_chunks else pa.nulls(0, cells.type)
-    return (cells.cast(pa.large_string()) if cells.type == pa.string() else cells).combine_chunks()
 
 
 class Frame:
@@ -121,7 +111,12 @@ class Frame:
     def __getitem__(self, name: str) -> Column:
         if name not in self._columns:
             cells = self._convert(self.places[name], name)
-            self._columns[name] = Column(name, cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells)
+            cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
+            if pa.types.is_dictionary(cells.type) and cells.type.value_type == pa.string_view():
+                cells = cells.cast(pa.dictionary(pa.int32(), pa.large_string()))
+            self._columns[name] = Column(
+                name, cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells
+            )
         return self._columns[name]
 
     def _convert(self, place: int, name: str) -> Any:
@@ -132,11 +127,9 @@ class Frame:
             raise DataError(f"Complex data not supported: give the parts of {quoted(name)} as two columns.")
         if hasattr(series, "sparse"):
             series = series.sparse.to_dense()
-        if hasattr(series.dtype, "freq"):  # Periods.
-            series = series.dt.to_timestamp()
         cells = _from_objects(series)
         values = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-        if isinstance(values, pa.BaseExtensionType):  # Such as the intervals of pandas.cut.
+        if isinstance(values, pa.BaseExtensionType) and not hasattr(series.dtype, "freq"):  # pandas.cut's intervals.
             return _from_objects(series.astype("string")).dictionary_encode()
         return cells
 
@@ -167,7 +160,7 @@ class Frame:
         kind = pa.float32() if all(column.type == pa.float32() for column in columns) else pa.float64()
         values = np.empty((len(columns), len(self)), np.float32 if kind == pa.float32() else np.float64)
         for row, column in zip(values, columns, strict=True):
-            chunks = [values_of(chunk.cast(kind, safe=False)) for chunk in getattr(column, "chunks", [column])]
+            chunks = [as_numpy(chunk.cast(kind, safe=False), np.nan) for chunk in getattr(column, "chunks", [column])]
             np.concatenate([row[:0], *chunks], out=row)
         return values.T
 

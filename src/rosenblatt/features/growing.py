@@ -9,7 +9,6 @@ import numpy as np
 from msgspec.structs import replace
 
 from rosenblatt.arrays import Integers, is_dask
-from rosenblatt.features.arrow import from_texts
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.encoding import Encoding
@@ -18,6 +17,7 @@ from rosenblatt.features.kinds import EMPTY, plan_for
 from rosenblatt.features.learning import Reading, sample_of
 from rosenblatt.features.vocabulary import Counts
 from rosenblatt.features.words import Words
+from rosenblatt.tables.arrow import strings
 
 MOST_VALUES = 2**18
 """A stream stops adding to a column's vocabulary here."""
@@ -29,7 +29,7 @@ _FEATURES_A_ROW = 64  # Adding features takes time in step with the model's widt
 
 @dataclass
 class Arrivals:
-    """How often each value that has no feature yet has come. It stays out of the model file, as names would be in it."""
+    """How often each value that has no feature yet has come. It holds names, so the model file does not."""
 
     waiting: defaultdict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
     n_rows: int = 0
@@ -102,4 +102,4 @@ def _with_earlier(
     if due:
         counts[np.flatnonzero(counts > 1)[max(0, MOST_VALUES - len(known)) :]] = 1
     remembered = dict(zip(texts, np.where(due & (counts > 1), 0, counts).tolist(), strict=True))
-    return Counts(from_texts(texts), counts, arrivals.n_rows + tally.n_rows, tally.n_empty), remembered
+    return Counts(strings(texts), counts, arrivals.n_rows + tally.n_rows, tally.n_empty), remembered

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from rosenblatt.features.arrow import values_of, without_nulls
-from rosenblatt.features.frames import Column, one_chunk
+from rosenblatt.features.frames import Column
+from rosenblatt.tables.arrow import as_numpy, as_text
 from rosenblatt.tables.cells import ColumnType
 
 SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT = "a saved row index", "an identifier", "nearly all its values differ"
@@ -60,14 +60,13 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     if hint == "index":
         return Verdict(SAVED_INDEX)
     codes, distinct = column.distinct
-    values = one_chunk(kind.read(distinct, column.name))
+    values = kind.read(distinct, column.name)
     if kind.kind == "number":
-        numbers = values_of(values.cast("float64", safe=False))
-        if (numbers % 1 > 0).any():
+        if (as_numpy(values) % 1).any():
             return None
-    elif kind.kind != "text" or (values_of(pc.count_substring(without_nulls(values[:1000]), " ")) > 1).mean() > 0.5:
+    elif kind.kind != "text" or (as_numpy(pc.count_substring(as_text(values[:1000]), " ")) > 1).mean() > 0.5:
         return None
-    counts = np.bincount(codes, minlength=len(values))[values_of(values.is_valid())]
+    counts = np.bincount(codes, minlength=len(values))[as_numpy(values.is_valid())]
     counts = counts[counts > 0]
     n_rows, many = counts.sum(), len(counts) >= _FEWEST_GROUPS
     repeats = many and counts[counts > 1].sum() > n_rows / 20

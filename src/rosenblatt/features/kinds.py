@@ -1,18 +1,21 @@
 """Which encoder a column gets, or why it gets none."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import numpy as np
+import pyarrow as pa
 
-from rosenblatt.features.arrow import without_nulls
+from rosenblatt.errors import DataError
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.dates import Dates
 from rosenblatt.features.encoder import Encoder
-from rosenblatt.features.frames import Column, Frame, one_chunk
+from rosenblatt.features.frames import Column, Frame
 from rosenblatt.features.identifiers import hint_in, judge
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
+from rosenblatt.tables.arrow import as_text
 from rosenblatt.tables.cells import ColumnType, infer_type
 
 IGNORED, EMPTY = "as asked", "empty"
@@ -37,8 +40,8 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Plan:
     choices.check(frame.names)
     plan, ignored, kept, as_text = Plan(), {*choices.ignore}, {*choices.keep}, {*choices.categorical, *choices.text}
     for name in frame.names:
-        if name in ignored:
-            plan.left_out[name] = IGNORED
+        if name in ignored or (name not in frame.number_kinds and pa.types.is_nested(frame[name].chunks.type)):
+            plan.left_out[name] = IGNORED if name in ignored else "lists or records"
             continue
         kind = _type_of(frame, name, choices.types.get(name), as_text=name in as_text)
         verdict = None
@@ -68,12 +71,24 @@ def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool
     if not as_text and name in frame.number_kinds:
         return PLAIN_TYPES[frame.number_kinds[name]]
     column = frame[name]
-    return ColumnType("text") if as_text or column.is_categorical else infer_type(column.chunks, name)
+    if as_text or column.is_categorical or _is_plainly_text(column):
+        return ColumnType("text")
+    return infer_type(column.cells, name)
+
+
+def _is_plainly_text(column: Column) -> bool:
+    """Whether a sample settles it, which saves trying every cell as a number and as a date."""
+    if len(column) < 4 * _SAMPLE or not column.holds_text:
+        return False
+    sample = column.sample(_SAMPLE).cells
+    with suppress(DataError):
+        return infer_type(sample, column.name).kind == "text" and len(sample.unique()) > _FEW_VALUES
+    return False
 
 
 def _is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
     """Sentences are text unless the same few come again and again. Names and titles are if most rows have their own."""
-    sample = without_nulls(one_chunk(kind.read(column.sample(_SAMPLE).cells, column.name))).to_pylist()
+    sample = as_text(kind.read(column.sample(_SAMPLE).cells, column.name)).to_pylist()
     texts = [text for text in sample if text]
     words = sum(map(_word_count, texts)) / max(len(texts), 1)
     distinct = len(set(texts))

@@ -7,10 +7,10 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.features.arrow import values_of
 from rosenblatt.features.blocks import Block, Values
 from rosenblatt.features.encoder import Encoder
-from rosenblatt.features.frames import Column, one_chunk
+from rosenblatt.features.frames import Column
+from rosenblatt.tables.arrow import as_numpy
 
 _SAMPLE = 64
 
@@ -63,7 +63,7 @@ class Numbers(Encoder, frozen=True):
     marks_gaps: bool = False
 
     def read(self, column: Column) -> Floats:
-        return values_of(one_chunk(self.type.read(column.cells, column.name)).cast(pa.float64(), safe=False))
+        return as_numpy(self.type.read(column.cells, column.name).cast(pa.float64()), np.nan)
 
     def tally(self, cells: Floats, weights: Floats | None) -> Sums:
         return Sums.of(cells, weights)

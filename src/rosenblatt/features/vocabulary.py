@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Integers
-from rosenblatt.features.arrow import from_numpy, from_texts, values_of
+from rosenblatt.tables.arrow import as_numpy, from_numpy, strings
 
 MOST_COUNTED = 2**21
 """Out of core, only so many of a column's commonest values are counted, which bounds the memory."""
@@ -22,7 +22,7 @@ class Vocabulary:
     """Distinct texts in order. They stay in one Arrow array, since there may be millions."""
 
     def __init__(self, texts: Any = ()) -> None:
-        self.texts = texts if isinstance(texts, pa.Array) else from_texts(texts)
+        self.texts = texts if isinstance(texts, pa.Array) else strings(list(texts))
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -51,7 +51,7 @@ class Vocabulary:
         """Each text's place, or -1."""
         if len(texts) < len(self) // 16:  # Arrow would hash the whole vocabulary again for each small batch.
             return np.array([self.index.get(text, -1) for text in texts.to_pylist()], np.int32)
-        return values_of(pc.index_in(texts, self.texts), -1).copy()
+        return as_numpy(pc.index_in(texts, self.texts), -1).copy()
 
     def extended(self, texts: Any) -> "Vocabulary":
         return Vocabulary(pa.concat_arrays([self.texts, texts]) if len(self) else texts)
@@ -85,7 +85,7 @@ class Counts(NamedTuple):
     def summed(cls, texts: Any, counts: Array, n_rows: int, n_empty: int) -> "Counts":
         """From texts that may repeat."""
         encoded = texts.dictionary_encode()
-        totals = np.bincount(values_of(encoded.indices), counts, len(encoded.dictionary)).astype(np.int64)
+        totals = np.bincount(as_numpy(encoded.indices), counts, len(encoded.dictionary)).astype(np.int64)
         return cls(encoded.dictionary, totals, n_rows, n_empty)
 
     def merge(self, other: "Counts") -> "Counts":

@@ -5,16 +5,17 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
 from rosenblatt.arrays import Array, Floats, Integers, read_only
-from rosenblatt.features.arrow import bytes_of, from_bytes, from_texts, without_nulls
 from rosenblatt.features.blocks import Block, Entries
 from rosenblatt.features.encoder import Encoder
-from rosenblatt.features.frames import Column, one_chunk
+from rosenblatt.features.frames import Column
 from rosenblatt.features.vocabulary import Counts, Vocabulary
 from rosenblatt.kernels import words as kernels
+from rosenblatt.tables.arrow import as_text, bytes_of, strings
 
 _SCRIPTS_WITHOUT_SPACES = "CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"
 _ROLES = np.zeros(kernels.LAST_CHARACTER + 1, np.uint8)  # Filled in as characters turn up: all would take a second.
@@ -42,19 +43,18 @@ class Split(NamedTuple):
 def split(texts: Any) -> Split:
     """The words of each text, in lower case.
 
-    >>> split(from_texts(["Win £5, win!", "東京都"])).texts.to_pylist()
+    >>> split(strings(["Win £5, win!", "東京都"])).texts.to_pylist()
     ['win', '£', '5', '東', '京', '東京', '都', '京都']
     """
-    starts, data = bytes_of(texts)
-    if data[starts[0] : starts[-1]].max(initial=0) < 128:
-        starts, data = bytes_of(pc.ascii_lower(texts))
+    if bytes_of(texts)[0].max(initial=0) < 128:
+        data, starts = bytes_of(pc.ascii_lower(texts))
     else:
-        starts, data = bytes_of(pc.utf8_lower(_normalized(texts)))
+        data, starts = bytes_of(pc.utf8_lower(_normalized(texts)))
         present = np.zeros(len(_ROLES), bool)
-        kernels.mark_characters(read_only(data[starts[0] : starts[-1]]), present)
+        kernels.mark_characters(read_only(data), present)
         for code in np.flatnonzero(present):
             _ROLES[code] = _ROLES[code] or _role(chr(code))
-    size, indptr = int(starts[-1] - starts[0]), np.zeros(len(starts), np.int64)
+    size, indptr = len(data), np.zeros(len(starts), np.int64)
     most_distinct, most_found, n_words = min(1 << size.bit_length(), 2**16), size // 3 + 1, -1
     while n_words < 0:
         slots, spans = np.zeros((2 * most_distinct, 2), np.uint64), np.empty((most_distinct, 2), np.int64)
@@ -66,9 +66,11 @@ def split(texts: Any) -> Split:
         else:
             most_found = size + 1
     lengths = spans[:n_words, 1] - spans[:n_words, 0]
-    offsets = np.concatenate([[0], lengths.cumsum()])
+    offsets = np.concatenate([[0], lengths]).cumsum(dtype=np.int32)
     letters = data[np.repeat(spans[:n_words, 0] - offsets[:-1], lengths) + np.arange(offsets[-1])]
-    return Split(words[: indptr[-1]], indptr, from_bytes(offsets, letters))
+    return Split(
+        words[: indptr[-1]], indptr, pa.StringArray.from_buffers(n_words, *map(pa.py_buffer, (offsets, letters)))
+    )
 
 
 def _normalized(texts: Any) -> Any:
@@ -86,8 +88,7 @@ class Words(Encoder, frozen=True):
     rarity: np.ndarray = msgspec.field(default_factory=lambda: np.empty(0))
 
     def read(self, column: Column) -> Split:
-        plain = column.holds_text and not column.is_categorical and not self.type.missing
-        return split(without_nulls(column.cells if plain else one_chunk(self.type.read(column.cells, column.name))))
+        return split(as_text(self.type.read(column.cells, column.name) if self.type.missing else column.cells))
 
     def tally(self, cells: Split, weights: Floats | None) -> Counts:
         counted = np.ones(len(cells.indptr) - 1, bool) if weights is None else weights > 0
@@ -97,8 +98,10 @@ class Words(Encoder, frozen=True):
 
     def learned(self, tally: Counts, *, stream: bool = False) -> Self:
         new = tally.worth_a_feature(self.words)
-        if stream and not (self.width or len(new.counts)):  # A model needs a feature, so one that is always 0 stands in.
-            new = new._replace(texts=from_texts([""]), counts=np.zeros(1, np.int64))
+        if stream and not (
+            self.width or len(new.counts)
+        ):  # A model needs a feature, so one that is always 0 stands in.
+            new = new._replace(texts=strings([""]), counts=np.zeros(1, np.int64))
         rarity = (1 + np.log((1 + tally.n_rows) / (1 + new.counts))).round(3)
         return replace(self, words=self.words.extended(new.texts), rarity=np.concatenate([self.rarity, rarity]))
 

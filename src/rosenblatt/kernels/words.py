@@ -57,7 +57,7 @@ def _word_number(data: Array, start: int, stop: int, slots: Array, spans: Intege
 
 @compiled
 def split_words(
-    data: Array, starts: Integers, roles: Array, slots: Array, spans: Integers, words: Array, indptr: Integers
+    data: Array, starts: Array, roles: Array, slots: Array, spans: Integers, words: Array, indptr: Integers
 ) -> int:
     """Number the words of each text into `words`, and note in `spans` where each one is first spelt.
 
@@ -65,7 +65,7 @@ def split_words(
     """
     n_words = n_found = 0
     for row in range(len(starts) - 1):
-        at, end, unspaced = starts[row], starts[row + 1], -1
+        at, end, unspaced = np.int64(starts[row]), np.int64(starts[row + 1]), -1
         while at < end:
             start = at
             character, at = _character(data, at)

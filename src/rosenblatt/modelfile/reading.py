@@ -97,13 +97,15 @@ def _rebuild(file: File, kind: type[Model]) -> Model:
             setattr(model, name, restored(file.fitted[name], form))
     parameters = np.column_stack([np.array(file.weights), file.biases])
     sound = file.n_columns > 0 and len(file.columns or range(file.n_columns)) == file.n_columns
-    if not sound or parameters.shape != (model.n_outputs, model._n_weights + 1) or file.stop_reason == "diverged":
+    sound &= len(parameters) == model.n_outputs and (not model.is_linear or parameters.shape[1] == model.n_encoded + 1)
+    if not sound or file.stop_reason == "diverged":
         raise ValueError("its weights do not match its features and classes")
     model.set_parameters(parameters)
     model.stop_reason_, model.context_ = file.stop_reason, file.context
     model.history_ = _history(file.history, parameters.shape)
     model.n_iter_ = len(model.history_)
     model.import_state({name: finite(values) for name, values in file.state.items()})
+    model.parameters()  # It raises unless the weights fit all else.
     return model
 
 

@@ -25,7 +25,9 @@ def plain(value: Any) -> Any:
 def _plain_object(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         if not (re.fullmatch(_NUMBER_TYPES, value.dtype.name) and np.isfinite(value).all()):
-            raise SettingError("The model holds an array of something other than finite numbers, so it cannot be saved.")
+            raise SettingError(
+                "The model holds an array of something other than finite numbers, so it cannot be saved."
+            )
         return {"array": value.dtype.name, "shape": value.shape, "values": value.ravel().tolist()}
     if is_sparse(value):
         matrix = value.tocsr()

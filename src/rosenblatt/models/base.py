@@ -4,7 +4,9 @@ import inspect
 import threading
 import warnings
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache, partial
+from types import MappingProxyType
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -14,9 +16,10 @@ from rosenblatt.data.classes import known_classes, output_count
 from rosenblatt.data.inputs import TrainingData, classification_data, regression_data
 from rosenblatt.data.scoring import Finish, linear_output
 from rosenblatt.errors import DataError, DivergedError, NotFittedError, SettingError, TrainingWarning
+from rosenblatt.features import Encoding
 from rosenblatt.history import History, StopReason
 from rosenblatt.kernels.rows import as_rows
-from rosenblatt.models.columns import Encoding, learn_encoding
+from rosenblatt.models.columns import features_of, first_features, input_names
 from rosenblatt.neuron import Tie, choose_class
 
 
@@ -32,11 +35,14 @@ class Model:
     gives_probabilities: ClassVar[bool] = False
     learns_from_mistakes: ClassVar[bool] = False
     """Whether its history counts mistakes by epoch, and not costs by iteration."""
+    stored: ClassVar[Mapping[str, Any]] = MappingProxyType({"means_": Floats | None})
+    """Further fitted attributes that the model file keeps, with their types. A subclass lists only its own."""
 
     _textbook: ClassVar[Mapping[str, Any]]
     _not_fitted: ClassVar[type[Exception]] = NotFittedError
     _warning: ClassVar[type[Warning]] = TrainingWarning
 
+    features: Any = "auto"
     n_jobs: int | None
     class_weight: Any
     classes_: Array
@@ -49,6 +55,8 @@ class Model:
     history_: History
     encoding_: Encoding | None = None
     """How a frame's columns become numbers. A model that was fitted on an array has none."""
+    means_: Floats | None = None
+    """The training mean of each of `encode`'s features, from which `explain` measures."""
     units_: Any = None
     context_: dict[str, Any]
     """JSON values that the model file carries for whoever made the model, such as how its table was read."""
@@ -107,7 +115,11 @@ class Model:
 
     def encode(self, X: Any) -> Any:
         """The rows as numbers, after the feature stage."""
-        return X if self.encoding_ is None else self.encoding_.transform(X)
+        return features_of(X, self.encoding_)
+
+    def encoded_scores(self, numbers: Any) -> Any:
+        """The scores of rows that have been through `encode`."""
+        return self._encoded_output(numbers, np.asarray)
 
     # The weights.
 
@@ -119,6 +131,11 @@ class Model:
     @property
     def n_outputs(self) -> int:
         return output_count(self.classes_) if self.classifies else 1
+
+    @property
+    def n_encoded(self) -> int:
+        """The number of features that `encode` gives."""
+        return self.n_features_in_ if self.encoding_ is None else self.encoding_.width
 
     def weight_names(self) -> list[str]:
         """What each weight multiplies."""
@@ -150,12 +167,16 @@ class Model:
     def _fitted(self) -> bool:
         return "stop_reason_" in self.__dict__
 
-    def _prepare(self, X: Any, y: Any, sample_weight: Any, *, resume: bool, classes: Any = None) -> TrainingData:
+    def _prepare(
+        self, X: Any, y: Any, sample_weight: Any, *, resume: bool, classes: Any = None, stream: bool = False
+    ) -> TrainingData:
         """Checked rows of numbers. To `resume` is to keep the fitted model's columns and classes, if there is one."""
         self.check_settings()
         resume = resume and self._fitted
-        encoding = self.encoding_ if resume else learn_encoding(X)
-        numbers = X if encoding is None else encoding.transform(X)
+        if resume:
+            encoding, numbers = self.encoding_, self.encode(X)
+        else:
+            encoding, numbers = first_features(X, self.features, sample_weight, stream=stream, n_jobs=self.n_jobs)
         if self.classifies:
             classes = known_classes(classes, self.classes_ if resume else None)
             data = classification_data(numbers, y, sample_weight, self.n_jobs, self.class_weight, classes)
@@ -164,21 +185,23 @@ class Model:
         if resume:
             self._check_width(data.parts.shape[1])
         self._notice_target(y)
-        return data._replace(encoding=encoding, resumed=resume)
+        return data._replace(names=input_names(X, encoding), resumed=resume).encoded_by(encoding)
 
     def _prepare_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> TrainingData:
         if self.classifies and isinstance(self.class_weight, str):
             raise SettingError(
                 f"class_weight={self.class_weight!r} needs all the rows at once. Give partial_fit a dict."
             )
-        return self._prepare(X, y, sample_weight, resume=True, classes=classes)
+        return self._prepare(X, y, sample_weight, resume=True, classes=classes, stream=True)
 
     def _adopt(
         self, data: TrainingData, parameters: Floats, stop_reason: StopReason, history: History, complaint: str = ""
     ) -> Self:
         """Become the model that training found. Nothing changes before this, so a failure leaves the old model."""
         if not data.resumed:
-            self.set_columns(data.encoding, data.parts.shape[1])
+            self.set_columns(
+                data.encoding, len(data.encoding.inputs) if data.encoding else data.parts.shape[1], data.names
+            )
             self.context_ = {}
         if self.classifies:
             self.classes_ = data.classes
@@ -188,12 +211,12 @@ class Model:
             warnings.warn(complaint, self._warning, stacklevel=3)
         return self
 
-    def set_columns(self, encoding: Encoding | None, width: int) -> None:
-        """Take these columns as the model's own. Without an encoding they are `width` unnamed numbers."""
-        self.encoding_, self.n_features_in_ = encoding, width
+    def set_columns(self, encoding: Encoding | None, count: int, names: list[str] | None = None) -> None:
+        """Take `count` input columns as the model's own. Without an encoding they are numbers already."""
+        self.encoding_, self.n_features_in_ = encoding, count
         self.__dict__.pop("feature_names_in_", None)
-        if encoding is not None and all(isinstance(name, str) for name in encoding.columns):
-            self.feature_names_in_ = np.array(encoding.columns, dtype=object)
+        if names is not None:
+            self.feature_names_in_ = np.array(names, dtype=object)
 
     def _notice_target(self, y: Any) -> None:
         """Called with the target of each `fit` and `partial_fit`, for scikit-learn's sake."""
@@ -201,10 +224,10 @@ class Model:
     @property
     def _n_weights(self) -> int:
         """The number of weights of each output."""
-        return self.n_features_in_
+        return self.n_encoded
 
     def _check_width(self, width: int) -> None:
-        if width != self.n_features_in_:
+        if width != self.n_encoded:
             raise DataError(
                 f"X has {width} features, but {type(self).__name__} is expecting "
                 f"{self.n_features_in_} features as input."
@@ -230,7 +253,13 @@ class Model:
 
     def _output(self, X: Any, finish: Finish) -> Any:
         self.check_usable()
-        numbers, names = self.encode(X), getattr(self, "feature_names_in_", None)
+        if self.encoding_ is not None and self.encoding_.is_plain:
+            with suppress(DataError):  # Scoring comes upon any empty cell, so there is no need to look first.
+                return self._encoded_output(features_of(X, self.encoding_, unchecked=True), finish)
+        return self._encoded_output(self.encode(X), finish)
+
+    def _encoded_output(self, numbers: Any, finish: Finish) -> Any:
+        names = self.encoding_.columns if self.encoding_ is not None and self.encoding_.is_plain else None
         if is_dask(numbers):
             from rosenblatt.data.dask.blocks import width_of
             from rosenblatt.data.dask.outputs import lazy_output

@@ -68,7 +68,9 @@ def _holds_raw_columns(X: Any, encoding: Encoding) -> bool:
     """An array may stand for the training frame, column for column, or for its features."""
     if (encoding.is_plain and not encoding.left_out) or is_sparse(X) or is_dask(X):
         return False
-    first = X[:1] if hasattr(X, "shape") and len(X.shape) else np.array(X[:1] if isinstance(X, list | tuple) else X, object)
+    first = (
+        X[:1] if hasattr(X, "shape") and len(X.shape) else np.array(X[:1] if isinstance(X, list | tuple) else X, object)
+    )
     if len(first.shape) != 2 or first.shape[1] != len(encoding.inputs):
         return False
     numeric = is_tensor(X) or all(isinstance(cell, int | float | np.number) for cell in first.ravel())

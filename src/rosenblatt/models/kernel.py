@@ -53,7 +53,7 @@ class KernelModel(Model):
         Also update on rows that are right by less than this. "auto" is a typical row's kernel with itself.
     standardize
         Let the kernel see each column with mean 0 and variance 1.
-    learning_rate, tie, shuffle, random_state, fit_intercept, class_weight, n_jobs, verbose
+    learning_rate, tie, shuffle, random_state, fit_intercept, class_weight, features, n_jobs, verbose
         As for `Perceptron`.
 
     Attributes
@@ -101,6 +101,7 @@ class KernelModel(Model):
         random_state: Any = 0,
         fit_intercept: bool = True,
         class_weight: Any = None,
+        features: Any = "auto",
         n_jobs: int | None = None,
         verbose: bool | int = False,
     ) -> None:
@@ -118,6 +119,7 @@ class KernelModel(Model):
         self.random_state = random_state
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
+        self.features = features
         self.n_jobs = n_jobs
         self.verbose = verbose
 
@@ -228,7 +230,7 @@ class KernelModel(Model):
         return counts | self._kept.export()
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
-        shape = self.dual_coef_.shape[1], self.n_features_in_
+        shape = self.dual_coef_.shape[1], self.n_encoded
         counts: list[Integers] = [
             state[key].reshape(shape[0]).astype(int) for key in ("support", "mistakes", "updates")
         ]
