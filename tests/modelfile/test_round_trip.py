@@ -67,7 +67,7 @@ def test_learn_one_goes_on_after_loading(path):
         (lambda text: text[: len(text) // 2], "cut off"),
         (lambda text: "", "not a Rosenblatt model"),
         (lambda text: '{"weights": [1]}', "not a Rosenblatt model"),
-        (lambda text: text.replace('"version": 1', '"version": 99'), "newer Rosenblatt"),
+        (lambda text: text.replace('"version": 2', '"version": 99'), "newer Rosenblatt"),
         (lambda text: json.dumps(json.loads(text) | {"weights": [[1.0]]}), "do not match"),
         (lambda text: json.dumps(json.loads(text) | {"state": {}}), "lacks"),
         (lambda text: text.replace('"auto"', '"__import__"'), "damaged"),
@@ -91,7 +91,7 @@ def test_a_failed_save_leaves_the_old_file(path):
 
 @pytest.mark.parametrize("kind", ["perceptron", "linear", "logistic"])
 def test_files_of_format_version_1_open_whole(kind):
-    file = Path(__file__).parent / "data" / f"version_1_{kind}.json"
+    file = Path(__file__).parents[1] / "data" / f"version_1_{kind}.json"
     stored, model = json.loads(file.read_text()), load(file)
     X, y = datasets.clusters()
     scores = X.to_numpy() @ stored["weights"][0] + stored["biases"][0]
