@@ -75,13 +75,14 @@ def test_a_bad_batch_is_named_and_changes_nothing(kind, row, label, message):
 
 
 @each_estimator
-@pytest.mark.parametrize("value", [np.nan, np.inf])
-def test_missing_values_are_named_by_column(kind, value):
+@pytest.mark.parametrize(("value", "form", "column"), [(np.nan, np.asarray, "1"), (np.inf, pd.DataFrame, "'kurtosis'")])
+def test_a_value_that_is_no_number_is_named(kind, value, form, column):
     X, y = datasets.detector(100)
     model = kind().fit(X, y)
     X.loc[17, "kurtosis"] = value
+    X = form(X)
     for call in (lambda: kind().fit(X, y), lambda: kind.textbook().fit(X, y), lambda: model.predict(X)):
-        with pytest.raises(ValueError, match="row 17, column 'kurtosis'"):
+        with pytest.raises(ValueError, match=f"(?i)row 17, column {column}"):
             call()
 
 

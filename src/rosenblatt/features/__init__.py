@@ -7,6 +7,6 @@
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import is_table
-from rosenblatt.features.learning import learn_and_transform, learn_encoding
+from rosenblatt.features.learning import Encoded, learn_and_transform, learn_encoding
 
-__all__ = ["Choices", "Encoding", "is_table", "learn_and_transform", "learn_encoding"]
+__all__ = ["Choices", "Encoded", "Encoding", "is_table", "learn_and_transform", "learn_encoding"]

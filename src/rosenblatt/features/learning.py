@@ -24,14 +24,21 @@ from rosenblatt.wording import listed, option, quoted
 _ROWS_FOR_THREADS = 50_000
 
 
+class Encoded(NamedTuple):
+    """A table's features, and what made them. A model takes this in place of the table, and so saves the work."""
+
+    encoding: Encoding
+    features: Any
+
+
 def learn_encoding(X: Any, choices: Choices = AUTOMATIC, weights: Any = None) -> Encoding:
     """The encoding of a pandas, Polars, Arrow or Dask table. Nothing is learned from a row whose weight is zero."""
-    return learn_and_transform(X, choices, weights)[0]
+    return learn_and_transform(X, choices, weights).encoding
 
 
 def learn_and_transform(
     X: Any, choices: Choices = AUTOMATIC, weights: Any = None, *, stream: bool = False, n_jobs: int | None = 1
-) -> tuple[Encoding, Any]:
+) -> Encoded:
     """The encoding and the table's features, from one reading of each column. With `stream`, more rows will come."""
     if not is_dask(X):
         X = Frame.of(X)
@@ -44,7 +51,7 @@ def learn_and_transform(
         return plain
     reading = Reading.of(X, plan.encoders, weights, n_jobs)
     encoding = _concluded(first.names, plan, reading.tallies, choices, stream=stream)
-    return encoding, reading.features(encoding)
+    return Encoded(encoding, reading.features(encoding))
 
 
 def sample_of(X: Any, choices: Choices, n_jobs: int | None) -> Frame:
@@ -112,7 +119,7 @@ def _concluded(names: Sequence[str], plan: Plan, tallies: Sequence[Any], choices
     return Encoding(tuple(names), tuple(encoders), left_out, tuple(plan.groups), gaps)
 
 
-def _of_plain_numbers(frame: Frame, plan: Plan, weights: Floats | None) -> tuple[Encoding, Any] | None:
+def _of_plain_numbers(frame: Frame, plan: Plan, weights: Floats | None) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
     inputs = tuple(frame.names)
     numbers = Encoding(inputs, tuple(plan.encoders)).plain_numbers(frame) if plan.encoders else None  # type: ignore[arg-type]
@@ -123,7 +130,7 @@ def _of_plain_numbers(frame: Frame, plan: Plan, weights: Floats | None) -> tuple
         return None
     encoders = (Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, fills.tolist(), strict=True))
     encoding = Encoding(inputs, tuple(encoders), plan.left_out, tuple(plan.groups))
-    return encoding, rows.to_scipy() if isinstance(rows, Csr) else rows
+    return Encoded(encoding, rows.to_scipy() if isinstance(rows, Csr) else rows)
 
 
 def _typical_values(rows: Rows, weights: Floats | None) -> Floats:

@@ -7,13 +7,15 @@ import numpy as np
 
 from rosenblatt.arrays import is_dask, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError
-from rosenblatt.features import Choices, Encoding, is_table, learn_and_transform
+from rosenblatt.features import Choices, Encoded, Encoding, is_table, learn_and_transform
 from rosenblatt.features.frames import Frame, labels_of, names_of
 
 
 def first_features(X: Any, setting: Any, weights: Any, *, stream: bool, n_jobs: int | None) -> tuple[Any, Any]:
     """The encoding that the `features` setting learns from `X`, or None for an array; and the features."""
     choices = Choices.of(setting)
+    if isinstance(X, Encoded):
+        return X
     if _is_records(X):
         X = _from_records(X, list(dict.fromkeys(name for record in X for name in names_of(record))))
     elif not is_table(X):
@@ -25,6 +27,8 @@ def first_features(X: Any, setting: Any, weights: Any, *, stream: bool, n_jobs: 
 
 def input_names(X: Any, encoding: Encoding | None) -> list[str] | None:
     """scikit-learn's `feature_names_in_`, which a frame has only if it names its columns."""
+    if isinstance(X, Encoded):
+        return list(X.encoding.inputs)
     labels = labels_of(X) if is_table(X) else X[0] if _is_records(X) else ()
     return list(encoding.inputs) if encoding and any(isinstance(label, str) for label in labels) else None
 
@@ -41,6 +45,10 @@ def features_of(X: Any, encoding: Encoding | None, *, unchecked: bool = False) -
 
 def matched(X: Any, encoding: Encoding) -> tuple[Any, bool]:
     """`X` as a table with the model's column names, and True. Or, if it holds the features already, those and False."""
+    if isinstance(X, Encoded):
+        if X.encoding is not encoding and X.encoding.names() != encoding.names():
+            raise DataError("These features were not made by this model's encoding.")
+        return X.features, False
     if _is_records(X):
         return _from_records(X, encoding.inputs), True
     if not is_table(X):
