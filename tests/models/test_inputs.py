@@ -78,7 +78,7 @@ def test_a_bad_batch_is_named_and_changes_nothing(kind, row, label, message):
 @pytest.mark.parametrize(("value", "form", "column"), [(np.nan, np.asarray, "1"), (np.inf, pd.DataFrame, "'kurtosis'")])
 def test_a_value_that_is_no_number_is_named(kind, value, form, column):
     X, y = datasets.detector(100)
-    model = kind().fit(X, y)
+    model = kind().fit(form(X), y)
     X.loc[17, "kurtosis"] = value
     X = form(X)
     for call in (lambda: kind().fit(X, y), lambda: kind.textbook().fit(X, y), lambda: model.predict(X)):

@@ -2,11 +2,12 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
 
+from rosenblatt.arrays import Floats
 from rosenblatt.features.frames import Column
 from rosenblatt.tables.arrow import as_numpy, as_text
 from rosenblatt.tables.cells import ColumnType
@@ -14,17 +15,15 @@ from rosenblatt.tables.cells import ColumnType
 SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT = "a saved row index", "an identifier", "nearly all its values differ"
 
 _FEWEST_GROUPS = 10
-_SUBJECT = (
-    "(patient|subject|subj|person|participant|respondent|individual|user|customer|client|member|student|employee"
-    "|child|household|family|animal|mouse|speaker|player)"
-)
+_PERSON = "patient|subject|subj|person|participant|respondent|individual|customer|client|student|employee"
+_SUBJECT = f"({_PERSON}|user|member|child|household|family|animal|mouse|speaker|player)"
 _NUMBER = "(n[or]|nbr|num|number|key|code|#)"
 # Each is matched against a name's words in lower case, so that PassengerId is "passenger id".
 _PATTERNS = {
     "index": r"|unnamed( \d+)+|index level \d+|null dask index|row ?names",
     "subject": rf"(\w+ )*{_SUBJECT} ?id|id {_SUBJECT}|id|uid|uuid|guid",
     "id": r"(.* )?(id|uid|uuid|guid)|id .*",
-    "perhaps subject": rf"{_SUBJECT}( ?{_NUMBER})?|pid|mrn",
+    "perhaps subject": rf"({_PERSON})( ?{_NUMBER})?|pid|mrn",
     "perhaps id": (
         rf"index|idx|level 0|order|seq|sn|s ?no|sl no|sr no|{_NUMBER}|\w+(?<![au])(?<!ac)(?<!b)id"
         rf"|(row|record|serial|sample|case|obs|observation|entry|item|line)( ?({_NUMBER}|names?|index))?"
@@ -61,22 +60,35 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
         return Verdict(SAVED_INDEX)
     codes, distinct = column.distinct
     values = kind.read(distinct, column.name)
-    if kind.kind == "number":
-        if (as_numpy(values) % 1).any():
-            return None
-    elif kind.kind != "text" or (as_numpy(pc.count_substring(as_text(values[:1000]), " ")) > 1).mean() > 0.5:
+    filled = as_numpy(values.is_valid())
+    if not _could_identify(values, kind):
         return None
-    counts = np.bincount(codes, minlength=len(values))[as_numpy(values.is_valid())]
+    counts = np.bincount(codes, minlength=len(values))[filled]
     counts = counts[counts > 0]
-    n_rows, many = counts.sum(), len(counts) >= _FEWEST_GROUPS
-    repeats = many and counts[counts > 1].sum() > n_rows / 20
-    if n_rows < (_FEWEST_GROUPS if stream else 3) and hint != "subject":  # Too few to tell.
+    n_rows = counts.sum()
+    repeats = bool(len(counts) >= _FEWEST_GROUPS and counts[counts > 1].sum() > n_rows / 20)
+    if hint == "subject":
+        return Verdict(IDENTIFIER, repeats)
+    if n_rows < (_FEWEST_GROUPS if stream else 3):  # Too few to tell.
         return Verdict(None) if hint == "id" else None
     if hint == "perhaps id":
-        return Verdict(IDENTIFIER) if len(counts) >= 0.98 * n_rows else None
-    if hint == "perhaps subject" and not many and len(counts) < n_rows:
-        return None
-    if hint != "id" or np.count_nonzero(counts == 1) > n_rows / 2:
-        return Verdict(IDENTIFIER, bool(repeats))
+        serial = kind.kind == "text" or _look_serial(as_numpy(values)[filled])
+        return Verdict(IDENTIFIER) if serial and len(counts) >= 0.98 * n_rows else None
+    if np.count_nonzero(counts == 1) > n_rows / 2 and (hint == "id" or len(counts) >= min(n_rows, _FEWEST_GROUPS)):
+        return Verdict(IDENTIFIER, repeats)
+    if hint == "perhaps subject":
+        return Verdict(None, groups=True) if repeats else None
     # A shop or a web site comes up again in new rows. If a few of them hold most rows, folds cannot keep them apart.
-    return Verdict(None, bool(repeats and counts.max() <= 10 * counts.mean()))
+    return Verdict(None, repeats and bool(counts.max() <= 10 * counts.mean()))
+
+
+def _could_identify(values: Any, kind: ColumnType) -> bool:
+    """Whole numbers and short texts could."""
+    if kind.kind == "number":
+        return not (as_numpy(values) % 1).any()
+    return kind.kind == "text" and (as_numpy(pc.count_substring(as_text(values[:1000]), " ")) > 1).mean() <= 0.5
+
+
+def _look_serial(numbers: Floats) -> bool:
+    """Counts that happen to differ are neither in order, nor close together, nor all long."""
+    return bool((np.diff(numbers) > 0).all() or np.ptp(numbers) < 10 * len(numbers) or numbers.min() >= 10_000)
