@@ -4,7 +4,9 @@ from typing import Any
 
 from rosenblatt.data.inputs import regression_data
 from rosenblatt.neuron import Neuron
-from rosenblatt.solvers.squared import SquaredError
+from rosenblatt.solvers.losses import SQUARED_ERROR
+from rosenblatt.solvers.minimise import minimise
+from rosenblatt.solvers.objective import Objective
 
 
 def least_squares(X: Any, y: Any, sample_weight: Any = None) -> Neuron:
@@ -14,5 +16,5 @@ def least_squares(X: Any, y: Any, sample_weight: Any = None) -> Neuron:
     >>> best.weights.round(9).tolist(), round(best.bias, 9)
     ([2.0], 1.0)
     """
-    parameters = SquaredError(regression_data(X, y, sample_weight, None).parts).least_squares.parameters
+    parameters = minimise(Objective(regression_data(X, y, sample_weight, None).parts, SQUARED_ERROR)).parameters
     return Neuron(parameters[0, :-1], parameters[0, -1])

@@ -10,8 +10,12 @@ from rosenblatt.arrays import Floats
 from rosenblatt.data.inputs import regression_data, starting_parameters
 from rosenblatt.history import History, StopReason
 from rosenblatt.settings import check_count, check_number
-from rosenblatt.solvers.squared import SquaredError, Verdict
-from rosenblatt.system.progress import no_progress
+from rosenblatt.solvers.descent import Verdict, descend, verdict
+from rosenblatt.solvers.losses import SQUARED_ERROR
+from rosenblatt.solvers.minimise import minimise
+from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.rates import stable_limit
+from rosenblatt.solvers.runs import Limits
 from rosenblatt.system.threads import on_threads
 
 if TYPE_CHECKING:
@@ -69,7 +73,7 @@ def stable_learning_rate(X: Any, sample_weight: Any = None, *, fit_intercept: bo
     0.666667
     """
     data = regression_data(X, 0.0, sample_weight, None)
-    return SquaredError(data.parts, intercept=fit_intercept).stable_limit
+    return stable_limit(Objective(data.parts, SQUARED_ERROR, intercept=fit_intercept))
 
 
 def learning_rate_study(
@@ -92,8 +96,8 @@ def learning_rate_study(
     check_count("max_iter", max_iter)
     check_number("tol", tol, zero=True, also=(None,))
     parts = regression_data(X, y, None, n_jobs).parts
-    objective = SquaredError(parts)
-    limit, lowest = objective.stable_limit, objective.lowest_cost
+    objective = Objective(parts, SQUARED_ERROR)
+    limit, lowest = stable_limit(objective), objective.cost(minimise(objective).parameters)
     chosen = [float(f"{share * limit:.3g}") for share in _SHARES_OF_THE_LIMIT] if rates is None else list(rates)
     for rate in chosen:
         check_number("A learning rate", rate)
@@ -101,9 +105,10 @@ def learning_rate_study(
     start = np.zeros((1, parts.shape[1] + 1)) if start is None else start
 
     def run_at(rate: float) -> RateRun:
-        run = objective.descend(rate, start, max_iter, tol, no_progress)
+        run = descend(objective, rate, start, Limits(max_iter, tol))
         ending = run.parameters[0, :-1], float(run.parameters[0, -1]), objective.cost(run.parameters)
-        return RateRun(float(rate), run.stop_reason, objective.verdict(rate, run), run.history, *ending)
+        judged = verdict(objective, rate, run, limit=limit, lowest_cost=lowest)
+        return RateRun(float(rate), run.stop_reason, judged, run.history, *ending)
 
     # Passes over the rows use the threads already, and a small factor's runs are over before one starts.
     worth_threads = objective.factor and max_iter * start.size**2 > 10**7

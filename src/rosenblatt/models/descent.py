@@ -1,62 +1,158 @@
-"""What the two models that learn by gradient descent share."""
+"""What the two models that learn by gradient descent share: from their settings to an objective and a solver."""
 
+from collections.abc import Callable
+from itertools import islice
 from types import MappingProxyType
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.arrays import Floats, is_dask, to_numpy
+from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part
+from rosenblatt.data.scaling import column_moments
+from rosenblatt.errors import DataError, SettingError
 from rosenblatt.history import Recorder
 from rosenblatt.models.stream import descend_on_stream
-from rosenblatt.settings import check_flag, check_number, check_shared
-from rosenblatt.solvers.descent import Descent
-from rosenblatt.solvers.entropy import CrossEntropy
-from rosenblatt.solvers.squared import SquaredError
-from rosenblatt.system.progress import no_progress, progress_bar
+from rosenblatt.settings import check_count, check_flag, check_number, check_shared, draw_seed
+from rosenblatt.solvers.batches import Batches, descend_with_own_rate, updates
+from rosenblatt.solvers.descent import descend, steps_of
+from rosenblatt.solvers.losses import Loss
+from rosenblatt.solvers.minimise import minimise
+from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.penalty import Penalty
+from rosenblatt.solvers.runs import Descent, Limits
+from rosenblatt.solvers.tuning import Choice, choose_strength
+from rosenblatt.system.progress import progress_bar
+from rosenblatt.wording import option
 
-Objective = SquaredError | CrossEntropy
+Strength = float | Literal["auto", "cv"] | None
 
 TEXTBOOK = MappingProxyType({"learning_rate": 1e-3, "max_iter": 10_000, "tol": 1e-6})
 
+# A cross-validated strength is known to a factor of two or so. Solving for it more closely than this buys nothing.
+_TOL_AFTER_CHOICE = 1e-6
 
-def check_descent_settings(model: Any) -> None:
+
+def check_settings(model: Any) -> None:
     check_shared(model)
     check_number("learning_rate", model.learning_rate, also=("auto",))
     check_flag("shuffle", model.shuffle)
+    check_number("l1_ratio", model.l1_ratio, zero=True)
+    if model.l1_ratio > 1:
+        raise SettingError(f"{option('l1_ratio')} is a share, from 0 to 1, and cannot be {model.l1_ratio!r}.")
+    if model.batch_size is not None:
+        check_count("batch_size", model.batch_size)
 
 
-def run_descent(model: Any, data: TrainingData, objective: Objective, coef_init: Any, intercept_init: Any) -> Descent:
-    start = starting_parameters(coef_init, intercept_init, (data.n_outputs, data.parts.shape[1]))
-    start = _start(model, data) if start is None else start
+# The penalty.
+
+
+def calls_for_penalty(data: TrainingData) -> bool:
+    """Whether "auto" cross-validates: categories, text and units bring many weights that few rows speak for."""
+    return bool(getattr(data, "has_categories", False) or getattr(data, "units", None))
+
+
+def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:
+    """The objective with a penalty of strength 1. The scaling `policy` minds wild values and rare columns."""
+    parts, moments = data.parts, column_moments(data.parts)
+    scale = standard_deviations(moments.mean, moments.variance, data) if standardize else np.ones(parts.shape[1])
+    return Objective(parts, loss, Penalty(1, model.l1_ratio, scale), intercept=model.fit_intercept, moments=moments)
+
+
+def standard_deviations(mean: Floats, variance: Floats, data: TrainingData) -> Floats:
+    """What a weight is multiplied by before it is penalised. A constant column can be a bias, and has its size."""
+    scale = np.where(variance > 0, np.sqrt(variance), np.abs(mean))
+    prescaled = getattr(data, "prescaled", None)
+    return scale if prescaled is None else np.where(prescaled, 1, scale)
+
+
+def cross_validate(model: Any, objective: Objective, groups: Any, *, or_none: bool) -> Choice | None:
+    if groups is not None:
+        if is_dask(groups) or objective.parts.local is None:
+            raise DataError("groups needs a table in memory. Give the penalty's strength as a number instead.")
+        groups = to_numpy(groups).ravel()
+        groups = groups if groups.dtype.kind in "biufmM" else groups.astype(str)
+        check_length("groups", groups, objective.parts.shape[0])
+    seed = draw_seed(model.random_state)
+    return choose_strength(objective, or_none=or_none, groups=groups, seed=seed, n_jobs=model.n_jobs)
+
+
+# The solver.
+
+
+def train(
+    model: Any, data: TrainingData, objective: Objective, guess: Floats | None, coef_init: Any, intercept_init: Any
+) -> Descent:
+    """A `guess` at the minimum spares work for a solver that goes straight there. Descent by steps ignores it."""
+    batches, tol = _batches(model, objective), model.tol
+    given = starting_parameters(coef_init, intercept_init, (data.n_outputs, data.parts.shape[1]))
+    start = start_of(model, data) if given is None else given
     total = None if model.learning_rate == "auto" else model.max_iter
     with progress_bar("Iterations", total, show=bool(model.verbose)) as advance:
-        if isinstance(model.learning_rate, str):
-            return objective.solve(start, model.max_iter, model.tol, advance)
-        return objective.descend(model.learning_rate, start, model.max_iter, model.tol, advance)
+        limits = Limits(model.max_iter, tol, advance)
+        if model.learning_rate != "auto":
+            return descend(objective, model.learning_rate, start, limits, batches)
+        if model.batch_size:
+            return descend_with_own_rate(objective, start, limits, batches or Batches(model.batch_size, None))
+        if guess is not None and not objective.known_covariance:
+            start, limits = guess, limits._replace(tol=tol and max(tol, _TOL_AFTER_CHOICE))
+        return minimise(objective, start, limits)
 
 
-def learn_batch(model: Any, data: TrainingData) -> Descent:
-    """One plain step on the batch or, with no rate, one pass of stochastic descent."""
+def learn_batch(model: Any, data: TrainingData, objective_of_batch: Callable[[], Objective]) -> Descent:
+    """One iteration on these rows at the given rate or, with none, one pass of averaged stochastic descent."""
     if data.resumed:
         model.check_usable()
-    start = _start(model, data)
-    if isinstance(model.learning_rate, str):
+    start = start_of(model, data)
+    if model.learning_rate == "auto":
         run, model._stream = descend_on_stream(
             data.parts, start, model._stream, classifies=model.classifies, intercept=model.fit_intercept
         )
         return run
     if not any(data.parts.map(Part.used_rows)):
         return Descent(start, "max_iter", Recorder("costs", start.shape).history())
-    objective = model._objective(data)
-    run: Descent = objective.descend(model.learning_rate, start, 1, None, no_progress)
+    objective = objective_of_batch()
+    # The weights differ at each call, so they make its shuffle a fresh one that a saved model repeats.
+    batches = _batches(model, objective, salt=hash(float(start.sum())) % 2**32 if data.resumed else 0)
+    run = descend(objective, model.learning_rate, start, Limits(1, None), batches)
     # A rate that suits the stream may still overshoot on one batch, so only a blow-up counts.
     if run.stop_reason == "diverged" and not objective.cost(run.parameters) <= 100 * (objective.cost(0 * start) + 1):
         return run
     return Descent(run.parameters, "max_iter", run.history)
 
 
-def _start(model: Any, data: TrainingData) -> Floats:
+def path_of_updates(model: Any, X: Any, y: Any, coef_init: Any, intercept_init: Any, limit: int) -> Floats:
+    """Run `fit`'s descent again, an update at a time."""
+    check_count("limit", limit)
+    data = model._prepare(X, y, None, resume=False)
+    if model.learning_rate == "auto" or data.parts.local is None:
+        raise SettingError(f"The path of updates needs rows in memory, and a number as {option('learning_rate')}.")
+    objective, rate, whole = model._objective(data)[0], model.learning_rate, data.parts.local
+    twin = model.clone(random_state=draw_seed(model.random_state))
+    batches = _batches(twin, objective)
+    an_epoch = -(-len(whole.y) // batches.size) if batches else 1
+    twin.max_iter = min(model.max_iter, -(-limit // an_epoch))
+    history = train(twin, data, objective, None, coef_init, intercept_init).history
+    given = starting_parameters(coef_init, intercept_init, (data.n_outputs, data.parts.shape[1]))
+    path = [objective.zeros() if given is None else given]
+    if not batches:
+        whole_path = np.resize(path[0], (len(history) + 1, *path[0].shape))
+        steps_of(objective, rate)[0](whole_path, np.empty(len(history)))
+        return whole_path
+    for _ in range(len(history)):
+        path.extend(islice(updates(objective, rate, path[-1], batches, whole), limit + 1 - len(path)))
+    return np.array(path)
+
+
+def start_of(model: Any, data: TrainingData) -> Floats:
     usable = data.resumed and model.stop_reason_ != "diverged"
     return model.parameters() if usable else np.zeros((data.n_outputs, data.parts.shape[1] + 1))
+
+
+def _batches(model: Any, objective: Objective, salt: int = 0) -> Batches | None:
+    """None if one batch holds all the rows."""
+    if model.batch_size is None or model.batch_size >= objective.parts.shape[0]:
+        return None
+    return Batches(int(model.batch_size), draw_seed(model.random_state) + salt if model.shuffle else None)

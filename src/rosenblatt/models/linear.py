@@ -1,7 +1,8 @@
 """The linear neuron's settings, and its way from checked data to a model."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Literal, Self
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -10,12 +11,18 @@ from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import Part
 from rosenblatt.epochs.state import RowState
 from rosenblatt.history import Recorder
+from rosenblatt.models import descent
 from rosenblatt.models.base import Model
-from rosenblatt.models.descent import TEXTBOOK, check_descent_settings, learn_batch, run_descent
+from rosenblatt.models.descent import Strength
 from rosenblatt.models.stream import stream_after_fit
-from rosenblatt.solvers.descent import Descent
+from rosenblatt.settings import check_number
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
-from rosenblatt.solvers.squared import DEFAULT_TOL, SquaredError
+from rosenblatt.solvers.losses import SQUARED_ERROR
+from rosenblatt.solvers.minimise import minimise
+from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.penalty import Penalty
+from rosenblatt.solvers.quadratic import Quadratic
+from rosenblatt.solvers.runs import Descent, finished
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,32 +32,42 @@ _WIDEST_KEPT_FACTOR = WIDEST_SPARSE
 
 
 class LinearModel(Model):
-    """A regressor trained by gradient descent on squared error. By default it lands on least squares.
+    """A regressor trained by gradient descent on squared error. On plain numbers it lands on least squares.
 
     `LinearNeuron.textbook()` is plain descent at a rate of 0.001.
 
     Parameters
     ----------
+    alpha
+        The strength of the penalty on the standardised weights, as in scikit-learn's `ElasticNet`. 0 means none, and
+        "cv" chooses it by cross-validation. "auto" takes none on plain numbers. With categories, text or units it
+        cross-validates, and takes a penalty if one clearly helps.
+    l1_ratio
+        The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso). Above 0, alpha="auto" means "cv".
     learning_rate
         "auto", or the step on the gradient summed over rows, in the input's units.
+    batch_size
+        The rows that each update sums over: None for all, 1 for stochastic descent, or a mini-batch.
     max_iter
-        The most iterations to run.
+        The most iterations to run. With batches, an iteration is an epoch.
     tol
-        At a given rate, stop when the cost changes by no more than this. With "auto", stop when the scaled
-        gradient is this small.
+        At a given rate, stop when the cost changes by no more than this. With "auto", stop when about this share
+        of the cost is left to gain.
     fit_intercept, warm_start, n_jobs, verbose
         As for `Perceptron`.
     shuffle, random_state
-        Taken so that the estimators can stand in for each other. A sum over rows has no order, so they do nothing.
+        Deal the rows into fresh batches each epoch, from this seed. The seed also draws the folds for "cv".
 
     Attributes
     ----------
     coef_, intercept_
         The model, in the input's units.
+    alpha_, cross_validated_
+        The strength that was used, and whether cross-validation chose it.
     stop_reason_
         "converged", "max_iter" or "diverged". A run that diverged refuses to predict.
     history_
-        The mean squared error, weights and bias before each update.
+        The cost, weights and bias before each iteration. The cost is the mean squared error plus twice the penalty.
 
     Examples
     --------
@@ -60,16 +77,22 @@ class LinearModel(Model):
     """
 
     kind = "linear"
-    _textbook = TEXTBOOK
+    _textbook = MappingProxyType({**descent.TEXTBOOK, "alpha": 0.0})
+    stored: ClassVar[Mapping[str, Any]] = {"alpha_": float, "cross_validated_": bool}
+    alpha_ = 0.0
+    cross_validated_ = False
     _factor: Factor | None = None
     _stream: RowState | None = None
 
     def __init__(
         self,
         *,
+        alpha: Strength = "auto",
+        l1_ratio: float = 0.0,
         learning_rate: float | Literal["auto"] = "auto",
+        batch_size: int | None = None,
         max_iter: int = 10_000,
-        tol: float | None = DEFAULT_TOL,
+        tol: float | None = 1e-12,
         fit_intercept: bool = True,
         warm_start: bool = False,
         shuffle: bool = False,
@@ -77,7 +100,10 @@ class LinearModel(Model):
         n_jobs: int | None = None,
         verbose: bool | int = False,
     ) -> None:
+        self.alpha = alpha
+        self.l1_ratio = l1_ratio
         self.learning_rate = learning_rate
+        self.batch_size = batch_size
         self.max_iter = max_iter
         self.tol = tol
         self.fit_intercept = fit_intercept
@@ -87,53 +113,110 @@ class LinearModel(Model):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
-        """Train on all the rows. Starting weights are in the input's units."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+    ) -> Self:
+        """Train on all the rows. Starting weights are in the input's units.
+
+        `groups` has a label for each row. Cross-validation of `alpha` then keeps each group's rows in one fold.
+        """
         data = self._prepare(X, y, sample_weight, resume=self.warm_start)
-        objective = self._objective(data)
-        run = run_descent(self, data, objective, coef_init, intercept_init)
-        narrow = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR
-        self._factor = objective.factor if narrow else None
-        self._stream = (
-            None
-            if narrow
-            else stream_after_fit(data.parts, run.parameters, objective.moments, intercept=self.fit_intercept)
-        )
+        objective, guess = self._objective(data, groups)
+        run = descent.train(self, data, objective, guess, coef_init, intercept_init)
+        if data.parts.shape[1] <= _WIDEST_KEPT_FACTOR:
+            self._factor, self._stream = objective.factor or factor_of(data.parts, objective.known_covariance), None
+        else:
+            self._factor = None
+            self._stream = stream_after_fit(data.parts, run.parameters, objective.moments, intercept=self.fit_intercept)
+        self.alpha_, self.cross_validated_ = objective.penalty.strength, guess is not None
         return self._adopt(data, *run)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from one more batch. With no rate and up to 128 features, that is least squares on all so far."""
+        """Learn from one more batch. With no rate and up to 128 features, that is an exact fit to all rows so far."""
         with self._lock:
             data = self._prepare_batch(X, y, sample_weight)
             return self._adopt(data, *self._learn_batch(data))
 
+    def descent_path(
+        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, limit: int = 10_000
+    ) -> Floats:
+        """The start and then the parameters after each update that `fit` would make, up to `limit` of them.
+
+        The shape is (updates + 1, 1, features + 1), with the bias last. The model itself does not change.
+        """
+        return descent.path_of_updates(self, X, y, coef_init, intercept_init, limit)
+
+    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Floats | None]:
+        """With parameters near its minimum, if cross-validation chose the penalty."""
+        if self._cross_validates(data):
+            objective = descent.penalised(self, data, SQUARED_ERROR, policy=True)
+            choice = descent.cross_validate(self, objective, groups, or_none=self.alpha == "auto" and not self.l1_ratio)
+            return objective.with_strength(choice.strength if choice else 0.0), choice.start if choice else None
+        return self._objective_at(data, self._given_strength), None
+
+    def _objective_at(self, data: TrainingData, strength: float) -> Objective:
+        if not strength:
+            return Objective(data.parts, SQUARED_ERROR, intercept=self.fit_intercept)
+        return descent.penalised(self, data, SQUARED_ERROR, policy=False).with_strength(strength)
+
+    def _cross_validates(self, data: TrainingData) -> bool:
+        return self.alpha == "cv" or (self.alpha == "auto" and (descent.calls_for_penalty(data) or self.l1_ratio > 0))
+
+    @property
+    def _given_strength(self) -> float:
+        return 0.0 if isinstance(self.alpha, str) else float(self.alpha or 0)
+
     def _learn_batch(self, data: TrainingData) -> Descent:
-        narrow = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR
-        factor = factor_of(data.parts) if narrow and any(data.parts.map(Part.used_rows)) else None
+        narrow, filled = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR, any(data.parts.map(Part.used_rows))
+        factor = factor_of(data.parts) if narrow and filled else None
         merged = self._factor.merge(factor) if factor and self._factor else factor or self._factor
+        strength, chosen = self._given_strength, self.cross_validated_ and isinstance(self.alpha, str)
+        if chosen:  # The choice weighs as much as it did, and so counts for less as rows come in.
+            strength = self.alpha_ * (self._factor.weight / merged.weight if self._factor and merged else 1)
+        elif factor and merged and self._cross_validates(data):
+            objective, guess = self._objective(data)
+            strength, chosen = objective.penalty.strength * factor.weight / merged.weight, guess is not None
         if merged and self.learning_rate == "auto":
-            answer = merged.solve(intercept=self.fit_intercept)
-            recorder = Recorder("costs", answer.shape)
-            recorder.add(merged.cost(answer), answer)
-            run = Descent(answer, "converged", recorder.history())
+            run = self._solve(merged, strength, data)
         else:
-            run = learn_batch(self, data)
-        self._factor = merged
+            run = descent.learn_batch(self, data, lambda: self._objective_at(data, strength))
+        self._factor, self.alpha_, self.cross_validated_ = merged, strength, chosen
         return run
+
+    def _solve(self, factor: Factor, strength: float, data: TrainingData) -> Descent:
+        """The minimum for all the rows that the factor stands for."""
+        scale = descent.standard_deviations(factor.mean[:-1], np.sum(factor.root[:, :-1] ** 2, axis=0), data)
+        penalty = Penalty(strength, self.l1_ratio, scale)
+        if strength:
+            quadratic = Quadratic(factor.covariance(), scale, intercept=self.fit_intercept)
+            answer = quadratic.solve(penalty, descent.start_of(self, data), tol=1e-16)
+        else:
+            answer = factor.solve(intercept=self.fit_intercept)
+        recorder = Recorder("costs", answer.shape)
+        recorder.add(factor.cost(answer) + 2 * penalty.cost(answer), answer)
+        return finished(answer, recorder, converged=True)
 
     def compare(self, X: Any, y: Any, sample_weight: Any = None) -> "pd.DataFrame":
         """This model beside least squares on these rows: the weights, the bias and the mean squared error."""
         import pandas as pd
 
         self.check_usable()
-        objective = self._objective(self._prepare(X, y, sample_weight, resume=True))
-        both = {"neuron": self.parameters(), "least squares": objective.least_squares.parameters}
+        objective = self._objective_at(self._prepare(X, y, sample_weight, resume=True), 0)
+        both = {"neuron": self.parameters(), "least squares": minimise(objective).parameters}
         names = self.weight_names()
         columns = {name: np.append(found, objective.cost(found)) for name, found in both.items()}
         return pd.DataFrame(columns, index=[*names, "bias", "mean squared error"])
 
     def check_settings(self) -> None:
-        check_descent_settings(self)
+        descent.check_settings(self)
+        check_number("alpha", self.alpha, zero=True, also=("auto", "cv", None))
 
     def export_state(self) -> dict[str, Array]:
         if self._factor is None:
@@ -146,6 +229,3 @@ class LinearModel(Model):
             return
         size = self._n_weights + 1
         self._factor = Factor(state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size))
-
-    def _objective(self, data: TrainingData) -> SquaredError:
-        return SquaredError(data.parts, intercept=self.fit_intercept)

@@ -3,19 +3,25 @@
 import math
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.epochs.state import RowState
+from rosenblatt.models import descent
 from rosenblatt.models.base import Model, plain_scores
-from rosenblatt.models.descent import TEXTBOOK, check_descent_settings, learn_batch, run_descent
+from rosenblatt.models.descent import Strength
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.neuron import probabilities
 from rosenblatt.settings import check_flag, check_number
-from rosenblatt.solvers.entropy import CrossEntropy
+from rosenblatt.solvers.losses import cross_entropy
+from rosenblatt.solvers.minimise import minimise
+from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.runs import Descent, Limits
+from rosenblatt.solvers.separation import is_separated
+from rosenblatt.wording import option
 
 
 class LogisticModel(Model):
@@ -26,13 +32,24 @@ class LogisticModel(Model):
     Parameters
     ----------
     C
-        The inverse of the L2 penalty's strength, as in scikit-learn. None means no penalty.
+        The inverse of the penalty's strength, as in scikit-learn. None means no penalty, and "cv" chooses it by
+        cross-validation. "auto" is 1 on plain numbers, and "cv" with categories, text or units. Both words also guard
+        against wild values and rare columns, where a number means exactly scikit-learn behind a `StandardScaler`.
+    l1_ratio
+        The share of the penalty that is L1, from 0 to 1.
     standardize
         Penalise the weights per standard deviation, so that the columns' units do not matter.
-    learning_rate, max_iter, tol, shuffle, random_state
+    learning_rate, batch_size, max_iter, tol, shuffle, random_state
         As for `LinearNeuron`.
     fit_intercept, class_weight, warm_start, n_jobs, verbose
         As for `Perceptron`.
+
+    Attributes
+    ----------
+    C_, cross_validated_
+        The value that was used, and whether cross-validation chose it.
+    stop_reason_
+        As for `LinearNeuron`, or "stalled" if there is no penalty and no finite optimum.
 
     Examples
     --------
@@ -44,14 +61,19 @@ class LogisticModel(Model):
 
     kind = "logistic"
     classifies = gives_probabilities = True
+    stored: ClassVar[Mapping[str, Any]] = {"C_": float | None, "cross_validated_": bool}
+    C_: float | None = None
+    cross_validated_ = False
     _stream: RowState | None = None
-    _textbook = MappingProxyType({**TEXTBOOK, "C": None, "standardize": False})
+    _textbook = MappingProxyType({**descent.TEXTBOOK, "C": None, "standardize": False})
 
     def __init__(
         self,
         *,
-        C: float | None = 1.0,
+        C: Strength = "auto",
+        l1_ratio: float = 0.0,
         learning_rate: float | Literal["auto"] = "auto",
+        batch_size: int | None = None,
         max_iter: int = 10_000,
         tol: float | None = 3e-7,
         standardize: bool = True,
@@ -64,7 +86,9 @@ class LogisticModel(Model):
         verbose: bool | int = False,
     ) -> None:
         self.C = C
+        self.l1_ratio = l1_ratio
         self.learning_rate = learning_rate
+        self.batch_size = batch_size
         self.max_iter = max_iter
         self.tol = tol
         self.standardize = standardize
@@ -76,19 +100,49 @@ class LogisticModel(Model):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
-        """Train on all the rows. Starting weights are in the input's units."""
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+    ) -> Self:
+        """Train on all the rows. Starting weights are in the input's units.
+
+        `groups` has a label for each row. Cross-validation of `C` then keeps each group's rows in one fold.
+        """
         data = self._prepare(X, y, sample_weight, resume=self.warm_start)
-        objective = self._objective(data)
-        run = run_descent(self, data, objective, coef_init, intercept_init)
-        self._stream = stream_after_fit(data.parts, run.parameters, objective.moments, intercept=self.fit_intercept)
+        objective, guess = self._objective(data, groups)
+        run = descent.train(self, data, objective, guess, coef_init, intercept_init)
+        if not objective.penalty.strength and run.stop_reason != "diverged":
+            run = self._minding_separation(objective, run)
+        self._stream = stream_after_fit(
+            objective.parts, run.parameters, objective.moments, intercept=self.fit_intercept
+        )
+        self.cross_validated_ = guess is not None
+        self.C_ = float(f"{1 / (objective.penalty.strength * objective.weight):.12g}") if self._given_C else None
         return self._adopt(data, *run)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch. Name all the `classes` if the first lacks some."""
         with self._lock:
             data = self._prepare_batch(X, y, sample_weight, classes)
-            return self._adopt(data, *learn_batch(self, data))
+            C = self.C_ if self.cross_validated_ and isinstance(self.C, str) else self._given_C
+            run = descent.learn_batch(self, data, lambda: _at(self._penalised(data, policy=False), C))
+            self.C_ = C
+            return self._adopt(data, *run)
+
+    def descent_path(
+        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, limit: int = 10_000
+    ) -> Floats:
+        """The start and then the parameters after each update that `fit` would make, up to `limit` of them.
+
+        The shape is (updates + 1, outputs, features + 1), with the bias last. The model itself does not change.
+        """
+        return descent.path_of_updates(self, X, y, coef_init, intercept_init, limit)
 
     def decision_function(self, X: Any) -> Any:
         """Each row's score, or its score for each class if there are more than two."""
@@ -103,21 +157,51 @@ class LogisticModel(Model):
         return self._output(X, _log_probabilities)
 
     def check_settings(self) -> None:
-        check_descent_settings(self)
+        descent.check_settings(self)
         if math.inf != self.C:
-            check_number("C", self.C, also=(None,))
+            check_number("C", self.C, also=("auto", "cv", None))
         check_flag("standardize", self.standardize)
 
     def export_state(self) -> dict[str, Array]:
         return self._stream.export() if self._stream else {}
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
+        self.C_ = self.C_ if self.cross_validated_ else self._given_C
         self._stream = RowState.imported(state, self.n_outputs, self._n_weights) if state else None
 
-    def _objective(self, data: TrainingData) -> CrossEntropy:
-        return CrossEntropy(
-            data.parts, data.n_outputs, self.C or math.inf, standardize=self.standardize, intercept=self.fit_intercept
+    @property
+    def _given_C(self) -> float | None:
+        return 1.0 if isinstance(self.C, str) else None if self.C in (None, math.inf) else self.C
+
+    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Floats | None]:
+        """With parameters near its minimum, if cross-validation chose the penalty."""
+        objective = self._penalised(data, policy=isinstance(self.C, str))
+        if self.C == "cv" or (self.C == "auto" and descent.calls_for_penalty(data)):
+            choice = descent.cross_validate(self, objective, groups, or_none=False)
+            if choice:
+                return _at(objective, float(f"{1 / (choice.strength * objective.weight):.3g}")), choice.start
+        return _at(objective, self._given_C), None
+
+    def _penalised(self, data: TrainingData, *, policy: bool) -> Objective:
+        loss = cross_entropy(len(data.classes))
+        return descent.penalised(self, data, loss, policy=policy, standardize=self.standardize)
+
+    def _minding_separation(self, objective: Objective, run: Descent) -> Descent:
+        """With no penalty there may be no minimum. Telling needs weights that are close to it if there is one."""
+        settled = minimise(objective, run.parameters, Limits(max_iter=1000, tol=1e-10))
+        if not is_separated(objective, settled.parameters):
+            return run
+        return run._replace(
+            stop_reason="stalled" if run.stop_reason == "converged" else run.stop_reason,
+            complaint=f"{run.complaint} No finite optimum exists: some or all of the rows can be separated "
+            "without a mistake, so larger weights always fit better. The size of these weights shows only when "
+            f"training stopped. A penalty, such as {option('C', 1)}, gives a true optimum.".lstrip(),
         )
+
+
+def _at(objective: Objective, C: float | None) -> Objective:
+    """C multiplies the summed loss, where a strength is set against the mean."""
+    return objective.with_strength(1 / (C * objective.weight) if C else 0.0)
 
 
 def _log_probabilities(scores: Floats) -> Floats:

@@ -1,6 +1,5 @@
 """All that squared error needs to know of a table, in a matrix no larger than its width squared."""
 
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -8,8 +7,7 @@ import numpy as np
 from rosenblatt.arrays import Floats
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.columns import CONSTANT_BELOW
-from rosenblatt.kernels.operations import Csr
-from rosenblatt.solvers.gradients import centred_blocks
+from rosenblatt.solvers.covariance import Covariance, centred_blocks, merged, part_covariance, used_rows
 
 WIDEST_DENSE, WIDEST_SPARSE = 1024, 128
 
@@ -37,6 +35,9 @@ class Factor(NamedTuple):
         weights = np.append(parameters[0, :-1], -1)
         return float(np.sum((self.root @ weights) ** 2) + (self.mean @ weights + parameters[0, -1]) ** 2)
 
+    def covariance(self) -> Covariance:
+        return Covariance(self.weight, self.mean, np.zeros(len(self.mean)), self.root.T @ self.root)
+
     def merge(self, other: "Factor") -> "Factor":
         """The factor of both sets of rows together."""
         share, gap = other.weight / (self.weight + other.weight), other.mean - self.mean
@@ -57,6 +58,8 @@ class Factor(NamedTuple):
 
 def _shortest_solution(matrix: Floats, lengths: Floats, targets: Floats) -> Floats:
     """The rank is judged on standardised columns, so that their units cannot matter."""
+    if _is_sound_triangle(matrix / lengths):
+        return np.linalg.solve(matrix[: len(lengths)], targets[: len(lengths)])
     left, sizes, right = np.linalg.svd(matrix / lengths, full_matrices=False)
     rank = np.count_nonzero(sizes > _RANK_TOLERANCE * sizes[0])
     weights = (targets @ left[:, :rank] / sizes[:rank]) @ right[:rank] / lengths
@@ -69,14 +72,23 @@ def _shortest_solution(matrix: Floats, lengths: Floats, targets: Floats) -> Floa
     return np.asarray(weights)
 
 
-def factor_of(parts: Parts) -> Factor | None:
+def _is_sound_triangle(matrix: Floats) -> bool:
+    """Whether it is upper triangular, and each of its unit columns is far from the span of those before it."""
+    square = len(matrix) >= matrix.shape[1] and np.abs(matrix.diagonal()).min() ** 2 > _TRUSTED_EIGENVALUE / 10
+    return bool(square and not np.tril(matrix, -1).any())
+
+
+def factor_of(parts: Parts, covariance: Covariance | None = None) -> Factor | None:
     """One pass over the rows, or two if the columns or the target nearly depend on each other. None if too wide."""
     n_rows, width = parts.shape
     short = parts.local is not None and not parts.sparse and n_rows <= min(width, WIDEST_DENSE)
     if not short and width > (WIDEST_SPARSE if parts.sparse else WIDEST_DENSE):
         return None
     with np.errstate(invalid="ignore", over="ignore"):
-        factor = _rows_as_factor(parts.local) if short and parts.local else _factor_from_moments(parts)
+        if short and parts.local:
+            factor: Factor | None = _rows_as_factor(parts.local)
+        else:
+            factor = _factor_from_covariance(parts, covariance or merged(parts.map(part_covariance)))
         if factor is None or not np.isfinite(np.sum(factor.root**2) + np.sum(factor.mean**2)):
             parts.refuse()
     factor.root[:, np.sum(factor.root**2, axis=0) <= CONSTANT_BELOW * factor.mean**2] = 0
@@ -84,68 +96,42 @@ def factor_of(parts: Parts) -> Factor | None:
 
 
 def _rows_as_factor(part: Part) -> Factor:
-    pivot = _pivot(part)
-    table = np.vstack([block[:, : len(pivot)].copy() for block in centred_blocks(part, pivot)])
-    roots = table[:, -2]
+    chosen = used_rows(part)
+    pivot = next(centred_blocks(Part(part.X, part.y), chosen[:1], np.zeros(part.X.shape[1] + 1)))[0, :-1]
+    table = np.vstack([block.copy() for block in centred_blocks(part, chosen, pivot)])
+    table, roots = table[:, :-1], table[:, -1]
     weight = roots @ roots
     offset = roots @ table / weight
-    root = (table - np.outer(roots, offset)) / np.sqrt(weight)
-    return Factor(float(weight), np.delete(pivot + offset, -2), np.delete(root, -2, axis=1))
+    return Factor(float(weight), pivot + offset, (table - np.outer(roots, offset)) / np.sqrt(weight))
 
 
-def _factor_from_moments(parts: Parts) -> Factor | None:
-    pivots, grams = zip(*(found for found in parts.map(_part_moments) if found), strict=True)
-    weights = np.array([gram[-2, -2] for gram in grams])
-    offsets = np.array([gram[-2] for gram in grams]) / weights[:, np.newaxis]
-    within = sum(grams) - (offsets.T * weights) @ offsets
-    # Means stay relative to one pivot, so that a large offset rounds nothing away.
-    offsets += np.array(pivots) - pivots[0]
-    weight = weights.sum()
-    offset = weights @ offsets / weight
-    covariance = (within + ((offsets - offset).T * weights) @ (offsets - offset)) / weight
-    if not np.isfinite(covariance).all():
+def _factor_from_covariance(parts: Parts, covariance: Covariance) -> Factor | None:
+    if not np.isfinite(covariance.matrix).all():
         return None
-    centre, spread = pivots[0] + offset, np.sqrt(covariance.diagonal().clip(min=0))
-    centre[-2] = spread[-2] = 0
-    varying = np.flatnonzero(spread**2 > CONSTANT_BELOW * centre**2 + 1e-300)
-    root = np.zeros((len(varying), len(centre)))
-    if len(varying):
-        spread = spread[varying]
-        values, vectors = np.linalg.eigh(covariance[varying][:, varying] / np.outer(spread, spread))
+    mean, variance = covariance.mean, covariance.matrix.diagonal()
+    varying = np.flatnonzero(variance > CONSTANT_BELOW * mean**2 + 1e-300)
+    deviation, root = np.sqrt(variance[varying]), np.zeros((len(varying), len(mean)))
+    correlation = covariance.matrix[varying][:, varying] / np.outer(deviation, deviation)
+    try:
+        # This fails unless every eigenvalue can be trusted, and finds that out far sooner than eigh would.
+        np.linalg.cholesky(correlation - _TRUSTED_EIGENVALUE * np.sqrt(len(varying)) * np.eye(len(varying)))
+        root[:, varying] = np.linalg.cholesky(correlation).T * deviation
+    except np.linalg.LinAlgError:
+        values, vectors = np.linalg.eigh(correlation)
         sizes = np.sqrt(np.maximum(values, 1e-14 * values[-1]))
-        root[:, varying] = (vectors * sizes).T * spread
-        if values[0] < _TRUSTED_EIGENVALUE * values[-1]:
-            whitening = np.zeros((len(centre), len(varying) + 1))
-            whitening[varying, :-1], whitening[-2, -1] = vectors / sizes / spread[:, np.newaxis], 1
-            root = _correction(sum(parts.map(partial(_gram, centre=centre, whitening=whitening))) / weight) @ root
-    return Factor(float(weight), np.delete(centre, -2), np.delete(root, -2, axis=1))
+        whitening = np.zeros((len(mean) + 1, len(varying) + 1))
+        whitening[varying, :-1], whitening[-1, -1] = vectors / sizes / deviation[:, np.newaxis], 1
+        gram = sum(parts.map(_whitened_gram, mean, whitening)) / covariance.weight
+        root[:, varying] = _correction(gram) @ (vectors * sizes).T * deviation
+    return Factor(covariance.weight, mean, root)
+
+
+def _whitened_gram(part: Part, mean: Floats, whitening: Floats) -> Floats:
+    whitened = (np.dot(block, whitening) for block in centred_blocks(part, used_rows(part), mean))
+    return np.asarray(sum(np.dot(block.T, block) for block in whitened))
 
 
 def _correction(gram: Floats) -> Floats:
     """The root of the whitened rows' covariance, which is near the identity and so loses nothing (CholeskyQR2)."""
     values, vectors = np.linalg.eigh(gram[:-1, :-1] - np.outer(gram[-1, :-1], gram[-1, :-1]))
     return np.asarray((vectors * np.sqrt(values.clip(min=0))).T)
-
-
-def _part_moments(part: Part) -> tuple[Floats, Floats] | None:
-    if not part.used_rows():
-        return None
-    pivot = _pivot(part)
-    return pivot, _gram(part, pivot)
-
-
-def _gram(part: Part, centre: Floats, whitening: Floats | None = None) -> Floats:
-    blocks = centred_blocks(part, centre)
-    with np.errstate(invalid="ignore", over="ignore"):
-        mapped = blocks if whitening is None else (block[:, : len(centre)] @ whitening for block in blocks)
-        # Unlike @, dot lets other threads run even when its result is small.
-        gram = np.asarray(sum(np.dot(block.T, block) for block in mapped))
-    return gram[: len(centre), : len(centre)]
-
-
-def _pivot(part: Part) -> Floats:
-    """Each column's median over a few rows: near the mean, and exactly a constant column's value."""
-    some = np.arange(5) * part.used_rows() // 5
-    some = np.flatnonzero(part.weight)[some] if len(part.weight) else some
-    rows = part.X.to_scipy()[some].toarray() if isinstance(part.X, Csr) else part.X[some]
-    return np.asarray(np.sort(np.column_stack([rows, np.zeros(5), part.y[some]]), axis=0)[2])

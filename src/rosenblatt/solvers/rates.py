@@ -3,6 +3,14 @@
 import math
 from decimal import ROUND_DOWN, Context
 
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.data.parts import Part
+from rosenblatt.kernels.rows import row_lengths
+from rosenblatt.solvers.losses import gram_times
+from rosenblatt.solvers.objective import Objective
+
 
 def stable_rate(curvature: float) -> float:
     """Descent multiplies the error along an eigenvector by 1 - rate * eigenvalue, which must stay above -1."""
@@ -18,3 +26,44 @@ def safe_rate(limit: float, digits: int = 4) -> float:
     (0.004841, 0.66, 0.4999)
     """
     return float(Context(digits, ROUND_DOWN).create_decimal(limit * (1 - 1e-9)))
+
+
+def stable_limit(objective: Objective, batch_size: int | None = None) -> float:
+    """The rate below which descent on the summed gradient is stable. For batches it is a rate that none exceeds."""
+    curvature = _top_eigenvalue(objective)
+    if batch_size:
+        curvature = min(curvature, batch_size * max(objective.parts.map(_longest_row, objective.intercept)))
+        return stable_rate(objective.loss.steepest * curvature)  # There the penalty takes a step that is always stable.
+    return stable_rate(objective.loss.steepest * curvature + objective.weight * objective.penalty.l2.max())
+
+
+def is_stable(objective: Objective, rate: float) -> bool:
+    if not objective.factor:  # The trace bounds the largest eigenvalue, and costs no further pass.
+        moments = objective.moments
+        trace = 1 + np.sum(moments.variance + moments.mean**2) + objective.penalty.l2.max()
+        if rate < stable_rate(moments.weight * float(trace)):
+            return True
+    return rate <= stable_limit(objective) * (1 + 1e-12)
+
+
+def _top_eigenvalue(objective: Objective) -> float:
+    """Of [X 1]'[X 1]. With no factor it is found by Lanczos iteration, which needs only products with the rows."""
+    mask = objective.movable
+    if objective.factor:
+        return objective.weight * float(np.linalg.norm(objective.factor.system()[0] * mask, 2)) ** 2
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    def times(vector: Floats) -> Floats:
+        return np.asarray(mask * gram_times(objective.parts, mask * vector.ravel()))
+
+    start = times(np.random.default_rng(0).standard_normal(len(mask)))
+    if not start.any():
+        return 0.0
+    operator = LinearOperator((len(mask), len(mask)), times, dtype=np.float64)
+    return float(eigsh(operator, 1, v0=start / np.abs(start).max(), tol=1e-12, return_eigenvectors=False)[0])
+
+
+def _longest_row(part: Part, intercept: bool) -> float:
+    """The largest weighted square of a row's length, with the bias's 1."""
+    squares, weights = row_lengths(part.X) ** 2 - (not intercept), part.weight if len(part.weight) else 1
+    return float(np.max(squares * weights, initial=0, where=np.asarray(weights) > 0))

@@ -1,0 +1,139 @@
+"""The loss and its gradient, summed over the rows a block at a time.
+
+Parameters have the bias last. For dense rows their shape is (outputs, features + 1). For sparse rows it is
+(features + 1, outputs), so that an entry finds the weights of all its classes in one place.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.kernels.losses import scores_to_errors
+from rosenblatt.kernels.operations import Csr, fetch, or_if_sparse, stored
+from rosenblatt.kernels.simd.compile import compiled
+
+
+@compiled(reassociate=True)
+def sum_gradient(
+    activation: int,
+    rows: Any,
+    targets: Array,
+    row_weights: Floats,
+    parameters: Floats,
+    gradient: Floats,
+    slopes: Floats,
+    block: Array,
+    room: Floats,
+) -> tuple[float, float, float]:
+    """Add the rows' gradients to `gradient`. Give the sums of their losses, weights and activations' slopes.
+
+    Rows of weight zero are not read. `slopes`, unless it has no places, gets each output's slope at each row.
+    `block` has room for some row numbers, a multiple of four, and `room` for (outputs + 3) values for each.
+    """
+    errors, block_targets, block_weights, spare = room[3:], room[0], room[1], room[2]
+    loss = weight = slope = 0.0
+    following = 0
+    while True:
+        count = 0
+        while count < len(block) and following < len(targets):
+            block[count], block_targets[count] = following, targets[following]
+            block_weights[count] = row_weights[following] if len(row_weights) else 1.0
+            count += block_weights[count] != 0
+            following += 1
+        if not count:
+            return loss, weight, slope
+        for r in range(count, len(block)):  # The last block is filled up with rows that count for nothing.
+            block[r] = block[0]
+        # The next block is fetched bit by bit, so that memory is busy during all of this one's arithmetic.
+        ahead, last = following, len(targets) - 1
+        for r in range(0, count, 4):
+            for _ in range(2):
+                fetch(rows, np.uint64(min(ahead, last)))
+                ahead += 1
+            _score_four(rows, block, np.uint64(r), parameters, errors)
+        loss += scores_to_errors(activation, errors, block_targets, block_weights, spare, count)
+        for r in range(count):
+            weight += block_weights[r]
+        for k in range(len(errors)):
+            for r in range(count if slopes.shape[1] else 0):
+                slopes[k, block[r]] = abs(errors[k, r]) * (1 - abs(errors[k, r]))
+            for r in range(count):
+                slope += block_weights[r] * abs(errors[k, r]) * (1 - abs(errors[k, r]))
+                errors[k, r] *= block_weights[r]
+            for r in range(count, len(block)):
+                errors[k, r] = 0
+        for r in range(0, count, 4):
+            for _ in range(2):
+                fetch(rows, np.uint64(min(ahead, last)))
+                ahead += 1
+            _add_four(rows, block, np.uint64(r), errors, gradient)
+
+
+def _sparse_score_four(rows: Csr, block: Array, first: Any, parameters: Floats, scores: Floats) -> None:
+    outputs = len(scores)
+    for r in range(first, first + np.uint64(4)):
+        for k in range(0, outputs - 3, 4):
+            a, b, c, d = parameters[-1, k], parameters[-1, k + 1], parameters[-1, k + 2], parameters[-1, k + 3]
+            for place in stored(rows, block[r]):
+                x, weights = rows.data[place], parameters[rows.indices[place]]
+                a, b, c, d = a + x * weights[k], b + x * weights[k + 1], c + x * weights[k + 2], d + x * weights[k + 3]
+            scores[k, r], scores[k + 1, r], scores[k + 2, r], scores[k + 3, r] = a, b, c, d
+        for k in range(outputs & -4, outputs):
+            score = parameters[-1, k]
+            for place in stored(rows, block[r]):
+                score += rows.data[place] * parameters[rows.indices[place], k]
+            scores[k, r] = score
+
+
+@or_if_sparse(_sparse_score_four)
+def _score_four(rows: Any, block: Array, first: Any, parameters: Floats, scores: Floats) -> None:
+    """Score four rows of the block. Taking two outputs at once, each value that is loaded serves several sums."""
+    r = np.int64(first)
+    a, b, c, d = rows[block[r]], rows[block[r + 1]], rows[block[r + 2]], rows[block[r + 3]]
+    for k in range(0, len(scores) - 1, 2):
+        u, v = parameters[k], parameters[k + 1]
+        au = bu = cu = du = u[-1]
+        av = bv = cv = dv = v[-1]
+        for j in range(len(a)):
+            au, bu, cu, du = au + a[j] * u[j], bu + b[j] * u[j], cu + c[j] * u[j], du + d[j] * u[j]
+            av, bv, cv, dv = av + a[j] * v[j], bv + b[j] * v[j], cv + c[j] * v[j], dv + d[j] * v[j]
+        scores[k, r], scores[k, r + 1], scores[k, r + 2], scores[k, r + 3] = au, bu, cu, du
+        scores[k + 1, r], scores[k + 1, r + 1], scores[k + 1, r + 2], scores[k + 1, r + 3] = av, bv, cv, dv
+    if len(scores) & 1:
+        u = parameters[-1]
+        au = bu = cu = du = u[-1]
+        for j in range(len(a)):
+            au, bu, cu, du = au + a[j] * u[j], bu + b[j] * u[j], cu + c[j] * u[j], du + d[j] * u[j]
+        scores[-1, r], scores[-1, r + 1], scores[-1, r + 2], scores[-1, r + 3] = au, bu, cu, du
+
+
+def _sparse_add_four(rows: Csr, block: Array, first: Any, errors: Floats, gradient: Floats) -> None:
+    outputs = len(errors)
+    for r in range(first, first + np.uint64(4)):
+        for k in range(0, outputs - 3, 4):
+            a, b, c, d = errors[k, r], errors[k + 1, r], errors[k + 2, r], errors[k + 3, r]
+            for place in stored(rows, block[r]):
+                x, sums = rows.data[place], gradient[rows.indices[place]]
+                sums[k] += a * x
+                sums[k + 1] += b * x
+                sums[k + 2] += c * x
+                sums[k + 3] += d * x
+        for k in range(outputs & -4, outputs):
+            error = errors[k, r]
+            for place in stored(rows, block[r]):
+                gradient[rows.indices[place], k] += error * rows.data[place]
+        for k in range(outputs):
+            gradient[-1, k] += errors[k, r]
+
+
+@or_if_sparse(_sparse_add_four)
+def _add_four(rows: Any, block: Array, first: Any, errors: Floats, gradient: Floats) -> None:
+    """gradient += error * [x, 1], for four rows of the block."""
+    r = np.int64(first)
+    a, b, c, d = rows[block[r]], rows[block[r + 1]], rows[block[r + 2]], rows[block[r + 3]]
+    for k in range(len(errors)):
+        sums, ea, eb, ec, ed = gradient[k], errors[k, r], errors[k, r + 1], errors[k, r + 2], errors[k, r + 3]
+        for j in range(len(a)):
+            sums[j] += ea * a[j] + eb * b[j] + ec * c[j] + ed * d[j]
+        sums[-1] += ea + eb + ec + ed

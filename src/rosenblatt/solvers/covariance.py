@@ -1,0 +1,103 @@
+"""The means and covariances of a table's columns and its target, from one pass over the rows."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.data.parts import Part
+from rosenblatt.kernels.gram import add_sparse_products, centre_rows
+from rosenblatt.kernels.rows import Csr, stored_values
+
+_VALUES_IN_CACHE, _FEWEST_ROWS = 2**15, 2048
+
+# A product of two stored entries costs about this many of BLAS's products.
+_SPARSE_PRODUCT_COST = 25
+
+
+class Covariance(NamedTuple):
+    """The rows' summed weight, and the mean and covariance `matrix` of [x, y].
+
+    The mean is held as a `pivot` near it and an `offset`, so that merging rounds nothing away far from the origin.
+    """
+
+    weight: float
+    pivot: Floats
+    offset: Floats
+    matrix: Floats
+
+    @property
+    def mean(self) -> Floats:
+        return self.pivot + self.offset
+
+    def squared_error(self, parameters: Floats) -> float:
+        """The mean squared error of (1, features + 1) parameters on these rows."""
+        weights = np.append(parameters[0, :-1], -1)
+        return float(max(weights @ self.matrix @ weights, 0) + (self.mean @ weights + parameters[0, -1]) ** 2)
+
+
+def merged(covariances: Iterable[Covariance | None]) -> Covariance:
+    """The covariance of all the rows together. None stands for no rows, and there must be some."""
+    found = [each for each in covariances if each]
+    if len(found) == 1:
+        return found[0]
+    weight = sum(each.weight for each in found)
+    shares = np.array([each.weight / weight for each in found])
+    offsets = np.array([each.pivot - found[0].pivot + each.offset for each in found])
+    gaps = offsets - shares @ offsets
+    matrix = np.dot(gaps.T * shares, gaps)
+    for share, each in zip(shares, found, strict=True):
+        matrix += share * each.matrix
+    return Covariance(weight, found[0].pivot, shares @ offsets, matrix)
+
+
+def part_covariance(part: Part, chosen: Array | None = None) -> Covariance | None:
+    """Of the chosen rows, whose weights must not be zero, or else of all. None if there are none."""
+    chosen = used_rows(part) if chosen is None else chosen
+    if not len(chosen):
+        return None
+    pivot = _pivot(part, chosen)
+    with np.errstate(invalid="ignore", over="ignore"):
+        if isinstance(part.X, Csr) and products_a_row(part) < part.X.n_columns**2:
+            gram, room = (
+                np.zeros((len(pivot) + 1,) * 2),
+                (np.empty(len(pivot) + 1, np.uint32), np.empty(len(pivot) + 1)),
+            )
+            add_sparse_products(part.X, part.y, part.weight, chosen, np.append(pivot, 0), room, gram)
+            gram = gram + gram.T
+        else:
+            # Unlike @, dot lets other threads run even when its result is small.
+            gram = sum(np.dot(block.T, block) for block in centred_blocks(part, chosen, pivot))
+        weight = float(gram[-1, -1])
+        offset = gram[-1, :-1] / weight
+        return Covariance(weight, pivot, offset, gram[:-1, :-1] / weight - np.outer(offset, offset))
+
+
+def products_a_row(part: Part) -> float:
+    """What a row adds to the cost of a covariance, in BLAS's products."""
+    n_rows, width = part.X.shape
+    return float(min(width**2, _SPARSE_PRODUCT_COST * (len(stored_values(part.X)) / n_rows) ** 2))
+
+
+def used_rows(part: Part) -> Array:
+    """The numbers of the rows whose weight is not zero."""
+    return np.flatnonzero(part.weight != 0) if len(part.weight) else np.arange(len(part.y))
+
+
+def centred_blocks(part: Part, chosen: Array, pivot: Floats) -> Iterator[Floats]:
+    """sqrt(weight) * [x - pivot, y - pivot, 1] for the chosen rows, some at a time. Each block overwrites the last."""
+    pivot = np.append(pivot, 0)
+    size = min(_FEWEST_ROWS, 8 * len(pivot)) + _VALUES_IN_CACHE // len(pivot)
+    room = np.empty((min(len(chosen), size), len(pivot)))
+    for start in range(0, len(chosen), size):
+        some = chosen[start : start + size]
+        centre_rows(*part, some, pivot, room)
+        yield room[: len(some)]
+
+
+def _pivot(part: Part, chosen: Array) -> Floats:
+    """Each column's median over a few rows: near the mean, and exactly a constant column's value."""
+    some, zeros = chosen[np.arange(5) * len(chosen) // 5], np.zeros(part.X.shape[1] + 1)
+    rows = next(centred_blocks(Part(part.X, part.y), some, zeros))
+    return np.asarray(np.sort(rows, axis=0)[2, :-1])

@@ -1,0 +1,120 @@
+"""The folds on which a penalty is tried. They are masks over the rows, which are never copied."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Protocol
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.data.folds import group_folds, part_folds, random_folds
+from rosenblatt.data.parts import LocalParts, Part, Parts, block_spans
+from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, used_rows
+from rosenblatt.solvers.hessian import Hessian
+from rosenblatt.solvers.minimise import minimise
+from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.penalty import Penalty
+from rosenblatt.solvers.quadratic import Quadratic
+from rosenblatt.solvers.runs import Limits
+from rosenblatt.system.threads import on_threads
+
+_FOLDS = 5
+
+# Once this many rows have been held out, further folds would hardly change the choice.
+_ENOUGH_HELD_OUT = 2500
+_ROUGH = Limits(max_iter=200, tol=1e-4)
+
+
+class Fold(Protocol):
+    """Each trial starts from the `parameters` that the last one left."""
+
+    parameters: Floats
+
+    def trial(self, penalty: Penalty) -> tuple[float, float]:
+        """Train on the other rows. Give the held-out rows' summed loss and summed weight."""
+        ...
+
+
+class _CovarianceFold:
+    def __init__(self, objective: Objective, scale: Floats, others: list[Covariance], held_out: Covariance) -> None:
+        self._quadratic = Quadratic(merged(others), scale, intercept=objective.intercept)
+        self._held_out, self.parameters = held_out, objective.zeros()
+
+    def trial(self, penalty: Penalty) -> tuple[float, float]:
+        self.parameters = self._quadratic.solve(penalty, self.parameters, tol=1e-8)
+        return self._held_out.weight * self._held_out.squared_error(self.parameters), self._held_out.weight
+
+
+class _RowsFold:
+    def __init__(self, objective: Objective, others: Parts, held_out: Parts) -> None:
+        self._objective, self._others, self._held_out = objective, others, held_out
+        self._hessian, self.parameters = Hessian(objective), objective.zeros()
+
+    def trial(self, penalty: Penalty) -> tuple[float, float]:
+        training = self._objective.on(self._others, penalty)
+        self.parameters = minimise(training, self.parameters, _ROUGH, self._hessian).parameters
+        sums = training.loss.sums(self._held_out, self.parameters)
+        return sums.loss, sums.weight
+
+
+def make_folds(objective: Objective, scale: Floats, groups: Array | None, seed: int, n_jobs: int | None) -> list[Fold]:
+    """There are none if the rows cannot be split. `groups` numbers the rows of a table in memory."""
+    parts, whole, n_rows = objective.parts, objective.parts.local, objective.moments.n_rows
+    stratified, wanted = not objective.loss.is_quadratic, -(-_ENOUGH_HELD_OUT * _FOLDS // n_rows)
+    if whole:
+        numbers = _fold_numbers(whole, groups, stratified, seed)
+        numbering: Callable[[Part], Array] = lambda _: numbers  # noqa: E731
+    else:
+        numbering = partial(part_folds, count=_FOLDS, stratified=stratified, seed=seed)
+    if objective.suits_covariance:
+        if whole:
+            spans = block_spans(whole.X)
+            found = on_threads(lambda at: _by_fold(whole.between(*at), numbers[slice(*at)]), spans, n_jobs)
+        else:
+            found = parts.map(_by_own_folds, numbering)
+        each = [merged(fold) for fold in zip(*found, strict=True) if any(fold)]
+        objective.known_covariance = merged(each)
+        # Beside the pass, a fold costs nothing if there are many rows to a column.
+        wanted = max(wanted, n_rows // (20 * parts.shape[1])) * (len(each) > 1)
+        return [_CovarianceFold(objective, scale, each[:k] + each[k + 1 :], each[k]) for k in range(len(each))[:wanted]]
+    sizes = sum(map(_sizes, [whole], [numbering]) if whole else parts.map(_sizes, numbering))
+    usable = np.flatnonzero((sizes[:_FOLDS] > 0) & (sizes[:_FOLDS] < sizes.sum()))[:wanted]
+
+    def masked(fold: int, *, held_out: bool) -> Parts:
+        mask = partial(_masked, numbering, fold, held_out)
+        return LocalParts(mask(whole), n_jobs if len(usable) == 1 else 1) if whole else parts.apply(mask)
+
+    return [_RowsFold(objective, masked(fold, held_out=False), masked(fold, held_out=True)) for fold in usable]
+
+
+def _fold_numbers(whole: Part, groups: Array | None, stratified: bool, seed: int) -> Array:
+    """Rows of weight zero count as absent. They get a number past the last fold, as do rows that are never held out."""
+    used, numbers = used_rows(whole), np.full(len(whole.y), _FOLDS, np.uint8)
+    classes = whole.y[used] if stratified else None
+    if groups is None:
+        numbers[used] = random_folds(len(used), _FOLDS, classes, seed)
+    else:
+        numbers[used] = group_folds(np.unique(groups[used], return_inverse=True)[1], _FOLDS, classes, seed)
+    if classes is not None:  # A class that lies in one fold could not be learned there, whatever the penalty.
+        present = np.zeros((classes.max() + 1, _FOLDS), bool)
+        present[classes, numbers[used]] = True
+        numbers[used[present.sum(axis=1)[classes] < 2]] = _FOLDS
+    return numbers
+
+
+def _by_fold(part: Part, numbers: Array) -> list[Covariance | None]:
+    used = used_rows(part)
+    return [part_covariance(part, used[numbers[used] == fold]) for fold in range(_FOLDS)]
+
+
+def _by_own_folds(part: Part, numbering: Callable[[Part], Array]) -> list[Covariance | None]:
+    return _by_fold(part, numbering(part))
+
+
+def _sizes(part: Part, numbering: Callable[[Part], Array]) -> Array:
+    return np.bincount(numbering(part)[used_rows(part)], minlength=_FOLDS + 1)
+
+
+def _masked(numbering: Callable[[Part], Array], fold: int, held_out: bool, part: Part) -> Part:
+    weights = part.weight if len(part.weight) else 1.0
+    return part._replace(weight=read_only(np.where((numbering(part) == fold) == held_out, weights, 0.0)))

@@ -1,0 +1,72 @@
+"""The losses, and their sums over rows wherever those are held."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.arrays import Floats, read_only
+from rosenblatt.data.parts import Part, Parts
+from rosenblatt.kernels.losses import IDENTITY, SIGMOID, SOFTMAX
+from rosenblatt.kernels.passes import sum_gradient
+from rosenblatt.kernels.rows import Csr
+
+_ROWS_A_BLOCK, _VALUES_A_BLOCK = 32, 2**12
+
+
+class Sums(NamedTuple):
+    """Weighted sums over rows. `slope` sums the activation's derivative at each output, for cross-entropy."""
+
+    loss: float
+    weight: float
+    slope: float
+    gradient: Floats
+
+
+class Loss(NamedTuple):
+    """What a row costs. Its gradient is (output - target) * x, whichever activation gives the output."""
+
+    activation: int
+    outputs: int
+    steepest: float
+    """The most that the activation's slope can be."""
+    reported: float
+    """The history's cost over the mean loss. Squared error is halved for its gradient's sake, but shown whole."""
+
+    @property
+    def is_quadratic(self) -> bool:
+        return self.activation == IDENTITY
+
+    def sums(self, parts: Parts, parameters: Floats) -> Sums:
+        """At (outputs, features + 1) parameters, with the bias last."""
+        first, *others = parts.map(self.part_sums, parameters)
+        return Sums(*map(sum, zip(first, *others, strict=True))) if others else first
+
+    def part_sums(self, part: Part, parameters: Floats, slopes: Floats | None = None) -> Sums:
+        """`slopes`, of shape (outputs, rows), is filled with the activation's slope at each row."""
+        sparse = isinstance(part.X, Csr)
+        laid_out = read_only(np.ascontiguousarray(parameters.T if sparse else parameters))
+        size = _ROWS_A_BLOCK if sparse else min(_ROWS_A_BLOCK, 4 * (1 + _VALUES_A_BLOCK // (4 * laid_out.shape[1])))
+        gradient, slopes = np.zeros(laid_out.shape), np.empty((0, 0)) if slopes is None else slopes
+        room = np.empty(size, np.uint64), np.empty((self.outputs + 3, size))
+        totals = sum_gradient(self.activation, *part, laid_out, gradient, slopes, *room)
+        return Sums(*totals, np.ascontiguousarray(gradient.T) if sparse else gradient)
+
+
+SQUARED_ERROR = Loss(IDENTITY, 1, steepest=1, reported=2)
+
+
+def cross_entropy(n_classes: int) -> Loss:
+    """Two classes share one output, through the sigmoid. More have one each, through softmax."""
+    if n_classes == 2:
+        return Loss(SIGMOID, 1, steepest=1 / 4, reported=1)
+    return Loss(SOFTMAX, n_classes, steepest=1 / 2, reported=1)
+
+
+def gram_times(parts: Parts, vector: Floats) -> Floats:
+    """[X 1]'[X 1] times a vector, with the rows' weights. It is the gradient of squared error on targets of zero."""
+    return np.asarray(sum(parts.map(_part_gram_times, vector[np.newaxis])))
+
+
+def _part_gram_times(part: Part, parameters: Floats) -> Floats:
+    targets = read_only(np.zeros(len(part.y), part.y.dtype))
+    return np.asarray(SQUARED_ERROR.part_sums(part._replace(y=targets), parameters).gradient[0])

@@ -1,0 +1,113 @@
+"""The way to an objective's minimum, with no learning rate: which solver suits which problem."""
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.data.parts import LocalParts, Part
+from rosenblatt.history import Recorder
+from rosenblatt.kernels.rows import Csr, as_rows
+from rosenblatt.solvers.conjugate import conjugate_gradients
+from rosenblatt.solvers.covariance import used_rows
+from rosenblatt.solvers.hessian import Hessian
+from rosenblatt.solvers.objective import Objective, Standardised
+from rosenblatt.solvers.penalty import Penalty
+from rosenblatt.solvers.quadratic import Quadratic
+from rosenblatt.solvers.quasi_newton import quasi_newton
+from rosenblatt.solvers.runs import Descent, Limits, finished
+
+_FIRST_WORKING_SET = 128
+_SAMPLE_SHARE, _SAMPLE_ROWS_A_PARAMETER, _FEWEST_SAMPLE_ROWS = 8, 10, 2000
+
+
+def minimise(
+    objective: Objective, start: Floats | None = None, limits: Limits | None = None, hessian: Hessian | None = None
+) -> Descent:
+    """Go from `start`, or from zero. A `hessian` is kept up to date, for a later run on like rows to start from."""
+    start, limits = objective.zeros() if start is None else start, limits or Limits()
+    if objective.penalty.selects and objective.parts.local and objective.parts.shape[1] > 2 * _FIRST_WORKING_SET:
+        return _on_working_sets(objective, objective.parts.local, start, limits)
+    return _on_all_columns(objective, start, limits, hessian)
+
+
+def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian: Hessian | None = None) -> Descent:
+    penalty, tol = objective.penalty, limits.tol or 0.0
+    if objective.factor:
+        answer = objective.factor.solve(intercept=objective.intercept)
+        return _at_once(start, answer, [objective.factor.cost(start), objective.factor.cost(answer)], limits)
+    if objective.known_covariance or (penalty.strength and objective.suits_covariance):
+        covariance = objective.covariance
+        answer = Quadratic(covariance, penalty.scale, intercept=objective.intercept).solve(penalty, start, tol / 1e4)
+        costs = [covariance.squared_error(each) + 2 * penalty.cost(each) for each in (start, answer)]
+        return _at_once(start, answer, costs, limits)
+    if objective.loss.is_quadratic and not penalty.selects:
+        # A penalty bounds how far a small gradient can be from the minimum, so half the digits will do.
+        return conjugate_gradients(objective, start, limits._replace(tol=tol**0.5 / 10) if penalty.strength else limits)
+    hessian = hessian or Hessian(objective)
+    if not start.any() and (sample := _sample(objective)):
+        rough = limits._replace(max_iter=30, tol=1e-4)
+        start = quasi_newton(sample, start, rough, hessian).parameters
+    return quasi_newton(objective, start, limits, hessian)
+
+
+def _at_once(start: Floats, answer: Floats, costs: list[float], limits: Limits) -> Descent:
+    recorder = Recorder("costs", start.shape)
+    for cost, parameters in zip(costs[: limits.max_iter], (start, answer), strict=False):
+        recorder.add(cost, parameters)
+    return finished(answer, recorder, converged=True)
+
+
+def _sample(objective: Objective) -> Objective | None:
+    """Some rows of a long table in memory. The first steps are rough anyway, and far cheaper on these."""
+    whole, n_rows = objective.parts.local, objective.moments.n_rows
+    needed = _FEWEST_SAMPLE_ROWS + _SAMPLE_ROWS_A_PARAMETER * objective.loss.outputs * objective.parts.shape[1]
+    if whole is None or n_rows < _SAMPLE_SHARE * needed:
+        return None
+    chosen = np.sort(np.random.default_rng(0).integers(n_rows, size=min(n_rows // _SAMPLE_SHARE, 4 * needed)))
+    chosen = used_rows(whole)[chosen] if len(whole.weight) else chosen
+    weights = read_only(whole.weight[chosen]) if len(whole.weight) else whole.weight
+    part = Part(as_rows(_as_matrix(whole)[chosen]), read_only(whole.y[chosen]), weights)
+    return objective.on(LocalParts(part, 1), objective.penalty)
+
+
+def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: Limits) -> Descent:
+    """L1 leaves most weights at zero. So solve for the likeliest columns alone, and add any that then want in."""
+    space, recorder, penalty = Standardised(objective), Recorder("costs", start.shape), objective.penalty
+    now, columns = start * objective.movable, np.empty(0, np.intp)
+    size = max(_FIRST_WORKING_SET, len(penalty.scale) // 16)
+    while len(recorder.values) < limits.max_iter:
+        cost, gradient = objective.cost_and_gradient(now)
+        recorder.add(cost, now)
+        # A weight stays at zero as long as L1 outweighs its gradient, which is while its pressure is at most 1.
+        pressure = np.abs(space.gradient(gradient)).max(axis=0)[:-1] / (space.l1[:-1] + 1e-300)
+        if len(columns) and np.delete(pressure, columns).max(initial=0) <= 1 + 1e-9:
+            return finished(now, recorder, converged=True)
+        active = now[:, :-1].any(axis=0)
+        size, pressure[active] = max(2 * size if len(columns) else size, 3 * active.sum()), np.inf
+        wanted = np.count_nonzero(pressure > 0.8)
+        if 2 * min(size, wanted) > len(pressure):
+            return _on_all_columns(objective, now, limits)
+        columns = np.sort(np.argsort(-pressure)[: max(1, min(size, wanted))])
+        places, following = np.append(columns, -1), objective.zeros()
+        run = _on_all_columns(_restricted(objective, whole, columns), now[:, places], limits)
+        following[:, places], now = run.parameters, following
+        if run.complaint:
+            return run._replace(parameters=now, history=recorder.history())
+    return finished(now, recorder, converged=False)
+
+
+def _restricted(objective: Objective, whole: Part, columns: Array) -> Objective:
+    """The objective on a copy of these columns."""
+    moments, penalty = objective.moments, objective.penalty
+    matrix = _as_matrix(whole)
+    rows = as_rows(matrix[:, columns] if objective.parts.sparse else matrix.take(columns, axis=1))
+    return Objective(
+        LocalParts(whole._replace(X=rows), getattr(objective.parts, "n_jobs", 1)),
+        objective.loss,
+        Penalty(penalty.strength, penalty.l1_ratio, penalty.scale[columns]),
+        intercept=objective.intercept,
+        moments=type(moments)(*(each[columns] if np.ndim(each) else each for each in moments)),
+    )
+
+
+def _as_matrix(part: Part) -> Array:
+    return part.X.to_scipy() if isinstance(part.X, Csr) else part.X

@@ -1,0 +1,127 @@
+"""What training minimises: a loss, averaged over a table's rows, plus a penalty."""
+
+import copy
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.data.parts import Parts
+from rosenblatt.data.scaling import ColumnMoments, column_moments
+from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
+from rosenblatt.solvers.factor import WIDEST_DENSE, Factor, factor_of
+from rosenblatt.solvers.losses import Loss
+from rosenblatt.solvers.penalty import Penalty, no_penalty
+
+
+class Objective:
+    """Parameters are (outputs, features + 1) arrays in the input's units, with the bias last.
+
+    Summaries of the rows are taken when a solver first asks for them, unless they are given.
+    """
+
+    def __init__(
+        self,
+        parts: Parts,
+        loss: Loss,
+        penalty: Penalty | None = None,
+        *,
+        intercept: bool = True,
+        moments: ColumnMoments | None = None,
+    ) -> None:
+        self.parts, self.loss, self.intercept = parts, loss, intercept
+        self.penalty = penalty or no_penalty(parts.shape[1])
+        self.known_covariance: Covariance | None = None
+        if moments:
+            self.moments = moments
+
+    def with_strength(self, strength: float) -> "Objective":
+        other = copy.copy(self)
+        other.penalty = replace(self.penalty, strength=strength)
+        vars(other).pop("factor", None)
+        return other
+
+    def on(self, parts: Parts, penalty: Penalty) -> "Objective":
+        """The same loss on some of the rows, whose columns are taken to have the same moments."""
+        return Objective(parts, self.loss, penalty, intercept=self.intercept, moments=self.moments)
+
+    @cached_property
+    def moments(self) -> ColumnMoments:
+        return column_moments(self.parts)
+
+    @cached_property
+    def factor(self) -> Factor | None:
+        """What stands in for the rows, if the cost is squared error alone and the table is narrow enough."""
+        plain = self.loss.is_quadratic and not self.penalty.strength
+        return factor_of(self.parts, self.known_covariance) if plain else None
+
+    @property
+    def suits_covariance(self) -> bool:
+        """Whether the loss depends on the rows only through their `covariance`, and that is small enough to use."""
+        return self.loss.is_quadratic and self.parts.shape[1] <= WIDEST_DENSE * (1 if self.parts.sparse else 2)
+
+    @property
+    def covariance(self) -> Covariance:
+        self.known_covariance = self.known_covariance or merged(self.parts.map(part_covariance))
+        return self.known_covariance
+
+    @property
+    def weight(self) -> float:
+        """The rows' summed weight."""
+        return self.factor.weight if self.factor else self.moments.weight
+
+    @cached_property
+    def movable(self) -> Floats:
+        """1 for each parameter that training may change, and 0 for a bias that it may not."""
+        return np.append(np.ones(self.parts.shape[1]), self.intercept)
+
+    def zeros(self) -> Floats:
+        return np.zeros((self.loss.outputs, self.parts.shape[1] + 1))
+
+    def cost(self, parameters: Floats) -> float:
+        """As the history shows it: the mean squared error or mean cross-entropy, with the penalty."""
+        with np.errstate(invalid="ignore", over="ignore"):
+            return self.factor.cost(parameters) if self.factor else self.cost_and_gradient(parameters)[0]
+
+    def cost_and_gradient(self, parameters: Floats) -> tuple[float, Floats]:
+        """The gradient is that of the mean loss and the L2 penalty. L1 has none at zero, and is left to the solver."""
+        sums = self.loss.sums(self.parts, parameters)
+        cost = sums.loss / sums.weight + self.penalty.cost(parameters)
+        return self.loss.reported * cost, sums.gradient / sums.weight + self.penalty.l2 * parameters
+
+
+class Standardised:
+    """Coordinates in which the columns are centred and the cost curves about alike along each. Solvers work in them.
+
+    A point is (weights * unit, score at the mean row). A column that can add nothing to the bias keeps a weight of 0.
+    To keep standardised rows `sparse`, only full columns are centred, and the others' entries get a size of about 1.
+    """
+
+    def __init__(self, objective: Objective, *, sparse: bool = False) -> None:
+        moments, penalty = objective.moments, objective.penalty
+        filled = moments.filled.clip(min=1e-300) if sparse else 1.0
+        self.shift = moments.mean * (objective.intercept & (filled > 1 - 1e-12))
+        square = moments.variance + (moments.mean - self.shift) ** 2
+        # Rare columns owe most of their curvature to the penalty, so that counts toward their unit.
+        self.unit = np.sqrt(np.append(square / filled, 1) + penalty.l2 / objective.loss.steepest)
+        used = np.append(square > 0, objective.intercept)
+        self.per_unit = np.divide(1, self.unit, out=np.zeros(len(used)), where=used)
+        self.square = np.append(square, 1) * self.per_unit**2
+        self.l1, self.l2 = penalty.l1 * self.per_unit, penalty.l2 * self.per_unit**2
+
+    def point(self, parameters: Floats) -> Floats:
+        point = parameters * self.unit
+        point[:, -1] += parameters[:, :-1] @ self.shift
+        return np.asarray(point * (self.per_unit > 0))
+
+    def parameters(self, point: Floats) -> Floats:
+        parameters = point * self.per_unit
+        parameters[:, -1] -= parameters[:, :-1] @ self.shift
+        return np.asarray(parameters)
+
+    def gradient(self, gradient: Floats) -> Floats:
+        """A gradient with respect to the parameters, which is overwritten, as one with respect to the point."""
+        gradient[:, :-1] -= self.shift * gradient[:, -1:]
+        gradient *= self.per_unit
+        return gradient

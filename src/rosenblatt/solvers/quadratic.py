@@ -1,0 +1,54 @@
+"""Penalised squared error from the covariance alone. No strength costs another pass over the rows."""
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.kernels.columns import CONSTANT_BELOW
+from rosenblatt.kernels.solving import sweep_coordinates
+from rosenblatt.solvers.covariance import Covariance
+from rosenblatt.solvers.penalty import Penalty
+
+# This much L2 makes collinear columns solvable, and is lost in the covariance's own rounding.
+_JITTER = 1e-12
+_MOST_ROUNDS = 1000
+
+
+class Quadratic:
+    """Half the mean squared error is v' matrix v / 2 - v . pull + a constant, in standardised weights v = w * scale."""
+
+    def __init__(self, covariance: Covariance, scale: Floats, *, intercept: bool) -> None:
+        self._mean = covariance.mean * intercept
+        moments = covariance.matrix if intercept else covariance.matrix + np.outer(covariance.mean, covariance.mean)
+        varies = moments.diagonal()[:-1] > CONSTANT_BELOW * covariance.mean[:-1] ** 2 + 1e-300
+        self._used = used = np.flatnonzero(varies & (scale > 0))
+        self._scale, self._target_square = scale[used], moments[-1, -1]
+        self.matrix = moments[used][:, used] / np.outer(self._scale, self._scale)
+        self.pull = moments[used, -1] / self._scale
+
+    def solve(self, penalty: Penalty, start: Floats, tol: float) -> Floats:
+        """The best (1, features + 1) parameters. With L1, `tol` is the share of the cost left for a sweep to gain."""
+        hessian = self.matrix.copy()
+        hessian.flat[:: len(hessian) + 1] += penalty.strength * (1 - penalty.l1_ratio) + _JITTER * hessian.diagonal()
+        if penalty.selects:
+            weights = start[0, self._used] * self._scale
+            _lasso(hessian, self.pull, penalty.strength * penalty.l1_ratio, weights, tol * self._target_square)
+        else:
+            weights = np.linalg.solve(hessian, self.pull)
+        parameters = np.zeros(start.shape)
+        parameters[0, self._used] = weights / self._scale
+        parameters[0, -1] = self._mean[-1] - self._mean[:-1] @ parameters[0, :-1]
+        return parameters
+
+
+def _lasso(hessian: Floats, pull: Floats, l1: float, weights: Floats, tol: float) -> None:
+    """Coordinate descent finds which weights are zero, but crawls on correlated columns. So now and then the others
+    step straight toward their minimum, as far as they keep their signs.
+    """
+    for _ in range(_MOST_ROUNDS):
+        sweeps = 10 + np.count_nonzero(weights) // 8  # These cost about as much as the step.
+        gradient = hessian @ weights - pull
+        if sweep_coordinates(hessian, l1, weights, gradient, sweeps, tol):
+            return
+        free = np.flatnonzero(weights)
+        step = np.linalg.solve(hessian[free][:, free], gradient[free] + l1 * np.sign(weights[free]))
+        weights[free] -= step / np.max(step / weights[free], initial=1)

@@ -1,0 +1,36 @@
+"""What every solver is allowed, and what it gives back."""
+
+from typing import NamedTuple
+
+from rosenblatt.arrays import Floats
+from rosenblatt.history import History, Recorder, StopReason
+from rosenblatt.system.progress import Advance, no_progress
+from rosenblatt.wording import option
+
+
+class Limits(NamedTuple):
+    """When to stop. `advance` is told of each iteration."""
+
+    max_iter: int = 10_000
+    tol: float | None = 1e-12
+    advance: Advance = no_progress
+
+
+class Descent(NamedTuple):
+    """How a run ended. `complaint` is what the user must be told, if anything."""
+
+    parameters: Floats
+    stop_reason: StopReason
+    history: History
+    complaint: str = ""
+
+
+def finished(parameters: Floats, recorder: Recorder, *, converged: bool) -> Descent:
+    """A run that converged, or else used up its iterations."""
+    if converged:
+        return Descent(parameters, "converged", recorder.history())
+    return Descent(parameters, "max_iter", recorder.history(), out_of_iterations(len(recorder.values)))
+
+
+def out_of_iterations(max_iter: int) -> str:
+    return f"Training reached {option('max_iter', max_iter)} before it converged. Allow more iterations."

@@ -1,0 +1,85 @@
+"""Whether unpenalised cross-entropy has a minimum at all (Albert and Anderson, 1984).
+
+A row has a margin over each class but its own: its own score less that class's. If some direction raises a margin
+and lowers none, the cost falls for ever along it. Otherwise, by Stiemke's lemma, the margins' gradients sum to zero
+with some positive multipliers.
+
+One least-squares fit tells which. Find the direction whose margins are nearest to 1, each weighted by its class's
+probability p at the trained weights. Then the multipliers p * (1 - margin) make that sum zero. At a true minimum the
+direction is next to nothing and they are all positive. On separated data they cannot be, so some margin reaches 1.
+"""
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.data.parts import Part
+from rosenblatt.kernels.rows import Csr
+from rosenblatt.neuron import probabilities
+from rosenblatt.solvers.covariance import used_rows
+from rosenblatt.solvers.hessian import Hessian
+from rosenblatt.solvers.objective import Objective, Standardised
+
+# Any positive weights will do. These keep a row that is all but certain from being lost in rounding.
+_LEAST_WEIGHT = 1e-7
+_MOST_ITERATIONS = 500
+
+
+def is_separated(objective: Objective, parameters: Floats) -> bool:
+    """Whether a boundary parts some rows from the rest with no mistakes. `parameters` are where a solver converged."""
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    parts, space, shape = objective.parts, Standardised(objective), parameters.shape
+    if all(parts.map(_all_right, parameters)):
+        return True
+    hessian, sums = Hessian(objective), objective.loss.sums(parts, parameters)
+    slope = sums.slope / sums.weight / len(parameters)
+    hessian.refresh(objective, space, space.point(parameters), sums.weight, slope)
+
+    def pull(point: Floats | None) -> Floats:
+        direction = None if point is None else space.parameters(point.reshape(shape))
+        return space.gradient(sum(parts.map(_pull, parameters, direction))).ravel() / sums.weight
+
+    def guess(vector: Floats) -> Floats:
+        return hessian.solve(vector.reshape(shape), space, slope).ravel()
+
+    normal, inverse = (LinearOperator((parameters.size,) * 2, each, dtype=np.float64) for each in (pull, guess))
+    point = cg(normal, pull(None), rtol=1e-6, atol=1e-15, maxiter=_MOST_ITERATIONS, M=inverse)[0]
+    return any(parts.map(_runs_off, parameters, space.parameters(point.reshape(shape))))
+
+
+def _margins(rows: Array, labels: Array, parameters: Floats) -> Floats:
+    """(rows, classes), with 0 at each row's own class."""
+    scores = rows @ parameters[:, :-1].T + parameters[:, -1]
+    scores = np.column_stack([np.zeros(len(scores)), scores]) if len(parameters) == 1 else scores
+    return np.asarray(np.take_along_axis(scores, labels[:, np.newaxis], axis=1) - scores)
+
+
+def _used(part: Part) -> tuple[Array, Array, Floats]:
+    rows = part.X.to_scipy() if isinstance(part.X, Csr) else part.X
+    if not len(part.weight):
+        return rows, part.y, np.ones(len(part.y))
+    used = used_rows(part)
+    return rows[used], part.y[used], part.weight[used]
+
+
+def _all_right(part: Part, parameters: Floats) -> bool:
+    rows, labels, _ = _used(part)
+    return bool(np.count_nonzero(_margins(rows, labels, parameters) <= 1) == len(labels))
+
+
+def _pull(part: Part, parameters: Floats, direction: Floats | None) -> Floats:
+    """The margins' gradients, weighted, and each times the direction's margin or else times 1."""
+    rows, labels, weights = _used(part)
+    margins, own = _margins(rows, labels, parameters), (np.arange(len(labels)), labels)
+    pulls = -weights[:, np.newaxis] * np.maximum(probabilities(-margins), _LEAST_WEIGHT / (1 + margins**2))
+    pulls *= 1 if direction is None else _margins(rows, labels, direction)
+    pulls[own] = 0
+    pulls[own] = -pulls.sum(axis=1)
+    pulls = pulls[:, -len(parameters) :]
+    return np.column_stack([pulls.T @ rows, pulls.sum(axis=0)])
+
+
+def _runs_off(part: Part, parameters: Floats, direction: Floats) -> bool:
+    """A very distant row's margin can move by 1 through the solver's tolerance alone, so it must move by more."""
+    rows, labels, _ = _used(part)
+    return bool(np.any(_margins(rows, labels, direction) > 0.5 + 1e-3 * np.abs(_margins(rows, labels, parameters))))
