@@ -51,7 +51,7 @@ def check_settings(model: Any) -> None:
 
 def calls_for_penalty(data: TrainingData) -> bool:
     """Whether "auto" cross-validates: categories, text and units bring many weights that few rows speak for."""
-    return bool(getattr(data, "has_categories", False) or getattr(data, "units", None))
+    return data.has_categories or getattr(data, "units", None) is not None
 
 
 def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:
@@ -64,8 +64,7 @@ def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, stand
 def standard_deviations(mean: Floats, variance: Floats, data: TrainingData) -> Floats:
     """What a weight is multiplied by before it is penalised. A constant column can be a bias, and has its size."""
     scale = np.where(variance > 0, np.sqrt(variance), np.abs(mean))
-    prescaled = getattr(data, "prescaled", None)
-    return scale if prescaled is None else np.where(prescaled, 1, scale)
+    return scale if data.prescaled is None else np.where(data.prescaled, 1, scale)
 
 
 def cross_validate(model: Any, objective: Objective, groups: Any, *, or_none: bool) -> Choice | None:

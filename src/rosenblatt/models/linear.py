@@ -53,7 +53,7 @@ class LinearModel(Model):
     tol
         At a given rate, stop when the cost changes by no more than this. With "auto", stop when about this share
         of the cost is left to gain.
-    fit_intercept, warm_start, n_jobs, verbose
+    features, fit_intercept, warm_start, n_jobs, verbose
         As for `Perceptron`.
     shuffle, random_state
         Deal the rows into fresh batches each epoch, from this seed. The seed also draws the folds for "cv".
@@ -93,6 +93,7 @@ class LinearModel(Model):
         batch_size: int | None = None,
         max_iter: int = 10_000,
         tol: float | None = 1e-12,
+        features: Any = "auto",
         fit_intercept: bool = True,
         warm_start: bool = False,
         shuffle: bool = False,
@@ -106,6 +107,7 @@ class LinearModel(Model):
         self.batch_size = batch_size
         self.max_iter = max_iter
         self.tol = tol
+        self.features = features
         self.fit_intercept = fit_intercept
         self.warm_start = warm_start
         self.shuffle = shuffle

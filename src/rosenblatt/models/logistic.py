@@ -41,7 +41,7 @@ class LogisticModel(Model):
         Penalise the weights per standard deviation, so that the columns' units do not matter.
     learning_rate, batch_size, max_iter, tol, shuffle, random_state
         As for `LinearNeuron`.
-    fit_intercept, class_weight, warm_start, n_jobs, verbose
+    features, fit_intercept, class_weight, warm_start, n_jobs, verbose
         As for `Perceptron`.
 
     Attributes
@@ -77,6 +77,7 @@ class LogisticModel(Model):
         max_iter: int = 10_000,
         tol: float | None = 3e-7,
         standardize: bool = True,
+        features: Any = "auto",
         fit_intercept: bool = True,
         class_weight: Any = None,
         warm_start: bool = False,
@@ -92,6 +93,7 @@ class LogisticModel(Model):
         self.max_iter = max_iter
         self.tol = tol
         self.standardize = standardize
+        self.features = features
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
         self.warm_start = warm_start

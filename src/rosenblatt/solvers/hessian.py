@@ -15,7 +15,7 @@ from rosenblatt.solvers.penalty import Penalty
 
 _WIDEST = 2048
 _FEWEST_PAIRS, _MOST_PAIRS, _MOST_REMEMBERED_VALUES = 4, 20, 2**21
-_SAMPLE_ROWS_A_COLUMN, _FEWEST_SAMPLE_ROWS = 20, 1000
+_SAMPLE_ROWS_A_COLUMN, _FEWEST_SAMPLE_ROWS = 20, 10_000
 
 # Costs in BLAS's products: of a value in a pass, of the same for each output, and of a pass's fixed work in Python.
 _VALUE_COST, _OUTPUT_COST, _PASS_COST = 12, 8, 3e6
@@ -66,7 +66,7 @@ class Hessian:
         self._inverse: Floats | None = None
         self._memory, self._penalty = _Memory(objective.zeros().size), objective.penalty
         (n_rows, width), local = objective.parts.shape, objective.parts.local
-        self._rows = _FEWEST_SAMPLE_ROWS + _SAMPLE_ROWS_A_COLUMN * width
+        self._rows = max(_FEWEST_SAMPLE_ROWS, _SAMPLE_ROWS_A_COLUMN * width)
         values = len(stored_values(local.X)) if local else n_rows * width
         products = min(n_rows, self._rows) * (products_a_row(local) if local else width**2) + 4 * width**3
         a_pass = _PASS_COST + values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
