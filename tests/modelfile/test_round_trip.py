@@ -96,6 +96,6 @@ def test_files_of_format_version_1_open_whole(kind):
     X, y = datasets.clusters()
     scores = X.to_numpy() @ stored["weights"][0] + stored["biases"][0]
     assert_allclose(model.predict(X), scores if kind == "linear" else scores > 0)
-    assert (model.get_params(), model.context_) == (stored["settings"], stored["context"])
+    assert (model.get_params(), model.context_) == (type(model)(**stored["settings"]).get_params(), stored["context"])
     assert model.history_.steps.tolist() == stored["history"]["steps"]
     assert model.partial_fit(X, y).score(X, y) > 0.8
