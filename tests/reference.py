@@ -70,3 +70,32 @@ def noisy_table(seed, rows=200, width=5, classes=2, flipped=0.1):
     y = np.where(random.random(rows) < flipped, random.integers(classes, size=rows), y)
     y[:classes] = range(classes)
     return plain * random.uniform(0.5, 20, width) + random.normal(0, 5, width), y
+
+
+def proximal_logistic(X, y, *, C, l1_ratio):
+    """The probabilities and weights of elastic-net logistic regression, by accelerated proximal descent."""
+    rows, targets = np.column_stack([X, np.ones(len(X))]), np.eye(y.max() + 1)[y]
+    outputs, penalised = (1 if y.max() == 1 else y.max() + 1), np.append(np.ones(X.shape[1]), 0) / C
+    rate = 1 / (np.linalg.norm(rows, 2) ** 2 / 2 + 1 / C)
+
+    def shares(parameters):
+        scores = np.exp(np.pad(rows @ parameters.T, [(0, 0), (targets.shape[1] - outputs, 0)]))
+        return scores / scores.sum(axis=1, keepdims=True)
+
+    now = ahead = np.zeros((outputs, rows.shape[1]))
+    for step in range(4000):
+        gradient = (shares(ahead) - targets)[:, -outputs:].T @ rows + (1 - l1_ratio) * penalised * ahead
+        moved = ahead - rate * gradient
+        following = np.sign(moved) * np.maximum(np.abs(moved) - rate * l1_ratio * penalised, 0)
+        now, ahead = following, following + step % 500 / (step % 500 + 3) * (following - now)
+    return shares(now), now[:, :-1]
+
+
+def batch_descent(X, y, *, rate, size, epochs, activation=lambda score: score):
+    """The parameters before each update of mini-batch descent on rows in order, and after the last."""
+    rows = np.column_stack([X, np.ones(len(X))])
+    path = [np.zeros(rows.shape[1])]
+    for first in list(range(0, len(X), size)) * epochs:
+        batch = slice(first, first + size)
+        path.append(path[-1] + rate * (y[batch] - activation(rows[batch] @ path[-1])) @ rows[batch])
+    return np.array(path)
