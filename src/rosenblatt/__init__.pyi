@@ -11,6 +11,7 @@ from .estimators import KernelPerceptron as KernelPerceptron
 from .estimators import LinearNeuron as LinearNeuron
 from .estimators import LogisticNeuron as LogisticNeuron
 from .estimators import Perceptron as Perceptron
+from .evaluation.evaluate import evaluate as evaluate
 from .evaluation.explain import explain as explain
 from .explorer import explore as explore
 from .export import to_onnx as to_onnx

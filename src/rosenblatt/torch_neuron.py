@@ -12,9 +12,9 @@ from rosenblatt.neuron import Tie, fires
 class TorchNeuron(torch.nn.Module):  # type: ignore[misc]
     """One neuron gives a score a row, and several give one for each class."""
 
-    def __init__(self, parameters: Floats, classes: list[Any] | None, tie: Tie) -> None:
+    def __init__(self, parameters: Floats, classes: list[Any] | None, tie: Tie, threshold: float) -> None:
         super().__init__()
-        self.classes, self.tie = classes, tie
+        self.classes, self.tie, self.threshold = classes, tie, threshold
         self.linear = torch.nn.utils.skip_init(
             torch.nn.Linear, parameters.shape[1] - 1, len(parameters), dtype=torch.float64
         )
@@ -29,7 +29,7 @@ class TorchNeuron(torch.nn.Module):  # type: ignore[misc]
         scores = self(rows)
         if self.classes is None:
             return scores
-        return fires(scores, self.tie).long() if len(self.classes) == 2 else scores.argmax(-1)
+        return fires(scores - self.threshold, self.tie).long() if len(self.classes) == 2 else scores.argmax(-1)
 
     def predict_proba(self, rows: Any) -> Any:
         """The sigmoid or softmax of the scores, which for a `LogisticNeuron` are probabilities."""

@@ -10,8 +10,8 @@ import numpy as np
 
 from rosenblatt.arrays import Floats, Integers
 from rosenblatt.cli import console, summary
+from rosenblatt.cli.scores import ClassScores, Scores, fold_count, held_out_scores, training_scores
 from rosenblatt.errors import DataError, TrainingWarning
-from rosenblatt.evaluation.scores import ClassScores, Scores, fold_count, held_out_scores, training_scores
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.report import content
 from rosenblatt.tables.table import Table

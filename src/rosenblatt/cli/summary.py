@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rosenblatt.arrays import Floats
-from rosenblatt.evaluation.scores import ClassScores, Scores
+from rosenblatt.cli.scores import ClassScores, Scores
 from rosenblatt.report.content import Table
 
 MOST_ROWS = 40

@@ -14,7 +14,7 @@ from rosenblatt.kernels.rows import as_rows
 def regression_part(X: Any, y: Any, sample_weight: Any) -> Part:
     """Rows with float64 targets. One number as `y` is every row's."""
     rows = as_rows(X)
-    targets = _finite_column(y, "y", rows.shape[0])
+    targets = finite_column(y, "y", rows.shape[0])
     return Part(rows, read_only(targets), read_only(row_weights(sample_weight, len(targets))))
 
 
@@ -22,7 +22,7 @@ def row_weights(sample_weight: Any, n_rows: int) -> Floats:
     """Checked sample weights, or none."""
     if sample_weight is None or not n_rows:
         return UNWEIGHTED
-    weights = _finite_column(sample_weight, "sample_weight", n_rows)
+    weights = finite_column(sample_weight, "sample_weight", n_rows)
     if weights.min() < 0:
         raise DataError(f"sample_weight is negative at row {weights.argmin()} (counted from 0).")
     return weights
@@ -38,7 +38,7 @@ def check_length(name: str, values: Array, n_rows: int) -> None:
         raise DataError(f"X has {n_rows} rows and {name} has {len(values)}: inconsistent numbers of samples.")
 
 
-def _finite_column(given: Any, name: str, n_rows: int) -> Floats:
+def finite_column(given: Any, name: str, n_rows: int) -> Floats:
     column = as_column(np.full(n_rows, given) if isinstance(given, int | float) else given, name)
     try:
         values = np.ascontiguousarray(column, dtype=np.float64)

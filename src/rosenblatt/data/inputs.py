@@ -26,6 +26,8 @@ class TrainingData(NamedTuple):
     """Which columns the feature stage has scaled already, if any has: indicators and words."""
     has_categories: bool = False
     """Whether there are categories or text, whose many weights call for a penalty."""
+    threshold: Any = None
+    """A function from the fitted model to its threshold, if it is to have one."""
 
     def encoded_by(self, encoding: Any) -> "TrainingData":
         if encoding is None or encoding.is_plain:

@@ -1,121 +1,197 @@
-"""How well a model does on its own rows, and on rows that it has not seen."""
+"""The measures of a model's predictions, each beside those of the best constant guess."""
 
-import copy
-import warnings
-from functools import reduce
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers
-from rosenblatt.data.inputs import regression_data
-from rosenblatt.data.parts import Part
-from rosenblatt.data.scaling import ColumnMoments, part_moments
-from rosenblatt.data.scoring import linear_output
-from rosenblatt.neuron import Tie, choose_class
-from rosenblatt.system.threads import on_threads
-from rosenblatt.tables.table import Table
+from rosenblatt.holdout.outcomes import Outcomes, counts_above, joined
 
-_FOLDS, _FEWEST_ROWS, _MOST_WORK = 5, 20, 5_000_000
+if TYPE_CHECKING:
+    import pandas as pd
+
 MOST_CONFUSED_CLASSES = 200
+_CURVE_POINTS, _KEPT_ROWS = 2000, 100_000
 
 
-class ClassScores(NamedTuple):
-    """Counts by class. `confusion[actual, predicted]` is left empty where there are very many classes."""
+class Curve(NamedTuple):
+    """What each threshold gives if the rows that score at least that are called the later class, highest first."""
 
-    right: Integers
-    actual: Integers
-    predicted: Integers
-    confusion: Integers
+    thresholds: Floats
+    false_positive_rate: Floats
+    recall: Floats
+    precision: Floats
 
-    @classmethod
-    def of(cls, actual: Array, predicted: Array, count: int) -> "ClassScores":
-        actual = actual.astype(np.intp)
-        by_class = (np.bincount(codes, minlength=count) for codes in (actual[actual == predicted], actual, predicted))
-        if count > MOST_CONFUSED_CLASSES:
-            return cls(*by_class, np.zeros((0, 0), np.int64))  # type: ignore[call-arg]
-        return cls(*by_class, np.bincount(actual * count + predicted, minlength=count**2).reshape(count, count))  # type: ignore[call-arg]
 
-    def merge(self, other: Any) -> "ClassScores":
-        return ClassScores(*map(np.add, self, other))
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Scores:
+    """A measure that does not apply is None. `baseline` has the same ones, for the commonest class or the mean."""
+
+    rows: int
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
+    auc: float | None = None
+    average_precision: float | None = None
+    log_loss: float | None = None
+    r2: float | None = None
+    mse: float | None = None
+    rmse: float | None = None
+    mae: float | None = None
+    baseline: Any = None
+    judged_by: str = ""
+    """The measure in which `lead` is taken."""
+    lead: float = 0
+    """How far the model is ahead of the baseline."""
+    lead_error: float = 0
+    """The standard error of `lead`. The rows of one group count as one piece of evidence."""
+    folds: int = 0
+    """How many models were fitted to hold these rows out."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def beats_baseline(self) -> bool:
+        """Whether the lead is too large to be chance: over two standard errors."""
+        return self.lead > 2 * self.lead_error
+
+    def measures(self) -> dict[str, float]:
+        """The measures that apply, by name."""
+        names = "accuracy", "balanced_accuracy", "auc", "average_precision", "log_loss", "r2", "mse", "rmse", "mae"
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def as_json(self) -> dict[str, Any]:
-        with np.errstate(invalid="ignore"):
-            return {
-                "accuracy": self.right.sum() / self.actual.sum(),
-                "precision": self.right / self.predicted,
-                "recall": self.right / self.actual,
-                "confusion": self.confusion if self.confusion.size else None,
-            }
+        return {"rows": self.rows, **({"folds": self.folds} if self.folds else {}), **self.measures()}
+
+    def __repr__(self) -> str:
+        shown = [f"{name}={value:.4g}" for name, value in self.measures().items()]
+        return f"{type(self).__name__}({', '.join(shown + [f'baseline={self.baseline}'] * bool(self.baseline))})"
 
 
-class ValueScores(NamedTuple):
-    """The summed squared error, and the target's moments."""
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ClassScores(Scores):
+    """The arrays have an entry for each of `classes`. `confusion[actual, predicted]` counts rows."""
 
-    error: float
-    target: ColumnMoments
+    classes: Array
+    support: Integers
+    precision: Floats
+    recall: Floats
+    f1: Floats
+    confusion: Integers | None
+    curve: Curve | None = None
 
-    @classmethod
-    def of(cls, actual: Floats, predicted: Floats) -> "ValueScores":
-        moments = np.array([[actual.mean()], [actual.var()], [1]])
-        return cls(float(np.sum((actual - predicted) ** 2)), ColumnMoments(len(actual), len(actual), *moments))
+    @property
+    def by_class(self) -> "pd.DataFrame":
+        """A row a class, with its number of rows, precision, recall and F1."""
+        import pandas as pd
 
-    def merge(self, other: Any) -> "ValueScores":
-        return ValueScores(self.error + other.error, self.target.merge(other.target))
+        columns = {"rows": self.support, "precision": self.precision, "recall": self.recall, "f1": self.f1}
+        return pd.DataFrame(columns, index=pd.Index(self.classes, name="class"))
 
     def as_json(self) -> dict[str, Any]:
-        mse, variance = self.error / self.target.n_rows, float(self.target.variance[0])
-        return {"mse": mse, "r2": 1 - mse / variance if variance else np.nan}
+        return super().as_json() | {name: getattr(self, name) for name in ("precision", "recall", "f1", "confusion")}
 
 
-Scores = ClassScores | ValueScores
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ValueScores(Scores):
+    """`actual` and `predicted` have the rows themselves, or evenly spaced ones if they are very many."""
+
+    actual: Floats = field(default_factory=lambda: np.empty(0))
+    predicted: Floats = field(default_factory=lambda: np.empty(0))
 
 
-def training_scores(models: list[Floats], tie: Tie, table: Table, n_jobs: int | None) -> tuple[list[Scores], Floats]:
-    """The scores of each set of parameters, and each feature's standard deviation, from one pass."""
-    parts = regression_data(table.X, table.y, None, n_jobs).parts
-    scores, moments = zip(*parts.map(_score_part, models, tie, len(table.classes or ())), strict=True)
-    merged = [reduce(lambda one, other: one.merge(other), pieces) for pieces in zip(*scores, strict=True)]
-    return merged, np.sqrt(reduce(ColumnMoments.merge, moments).variance)
+def scores_of(folds: list[Outcomes], *, balanced: bool = False) -> Scores:
+    """With `balanced`, a classifier's lead over the baseline is taken in balanced accuracy."""
+    whole = joined(folds)
+    return _value_scores(whole) if whole.classes is None else _class_scores(whole, whole.classes, folds, balanced)
 
 
-def _score_part(part: Part, models: list[Floats], tie: Tie, n_classes: int) -> tuple[list[Scores], ColumnMoments]:
-    each = (linear_output(part.X, p[:, :-1].copy(), p[:, -1].copy(), np.asarray) for p in models)
-    scores: list[Scores] = [
-        ClassScores.of(part.y, choose_class(s, tie), n_classes) if n_classes else ValueScores.of(part.y, s[:, 0])
-        for s in each
-    ]
-    return scores, part_moments(part)
+def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanced: bool) -> ClassScores:
+    """Counts are taken over all the rows. Ranks are taken fold by fold, since two models' scores need not compare."""
+    _, actual, predicted, score, loss, groups, _ = whole
+    found = _counted(actual, predicted, classes)
+    shares = found.support / len(actual)
+    commonest, present = int(shares.argmax()), shares[shares > 0]
+    baseline = _counted(actual, np.full(len(actual), commonest), classes)
+    if loss is not None:
+        found = replace(found, log_loss=float(loss.mean()))
+        baseline = replace(baseline, log_loss=float(-present @ np.log(present)))
+    if score is not None and len(classes) == len(present) == 2:
+        curve = _curve(actual, score)
+        mixed = [fold for fold in folds if 0 < np.count_nonzero(fold.actual) < len(fold.actual)]
+        if len(folds) == 1 or len(mixed) < len(folds):
+            auc, precision = _areas(curve)
+        else:
+            auc, precision = np.mean([_areas(_curve(fold.actual, fold.score)) for fold in folds], axis=0).tolist()
+        kept = np.unique(np.linspace(0, len(curve.recall) - 1, _CURVE_POINTS).astype(int))
+        found = replace(found, auc=auc, average_precision=precision, curve=Curve(*(values[kept] for values in curve)))
+        baseline = replace(baseline, auc=0.5, average_precision=float(shares[1]))
+    gains = (actual == predicted).astype(np.float64) - (actual == commonest)
+    if balanced:
+        gains /= len(present) * shares[actual]
+    measure = "balanced_accuracy" if balanced else "accuracy"
+    lead = getattr(found, measure) - getattr(baseline, measure)
+    error = _standard_error(gains, groups, actual if balanced else None)
+    return replace(found, baseline=baseline, judged_by=measure, lead=lead, lead_error=error)
 
 
-def fold_count(table: Table, asked: int | None) -> int:
-    """How many folds to use, or 0. Each must leave two classes to train on."""
-    if not table.in_memory:
-        return 0
-    n_rows, n_classes = len(table.y), len(table.classes or ())
-    if n_rows < 2 or (n_classes and np.sort(np.bincount(table.y))[-2] < 2):
-        return 0
-    cheap = (table.X.size + 20 * table.X.shape[1]) * max(1, n_classes / 4) <= _MOST_WORK
-    return min(n_rows, asked) if asked is not None else _FOLDS * (cheap and n_rows >= _FEWEST_ROWS)
+def _value_scores(whole: Outcomes) -> ValueScores:
+    actual, predicted, groups = whole.actual, whole.predicted, whole.group
+    errors, deviations = predicted - actual, actual - actual.mean()
+    variance, step = float(np.mean(deviations**2)) * bool(np.ptp(actual)), len(actual) // _KEPT_ROWS + 1
+
+    def measured(errors: Floats) -> ValueScores:
+        mse = float(np.mean(errors**2))
+        r2 = 1 - mse / variance if variance else np.nan
+        return ValueScores(rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=float(np.abs(errors).mean()))
+
+    found = replace(measured(errors), baseline=measured(deviations), actual=actual[::step], predicted=predicted[::step])
+    if not variance:
+        return replace(found, judged_by="r2")
+    lead = found.r2 or 0
+    # R² is a ratio. A few huge targets sway both of its terms together, and that is no doubt about the lead.
+    gains = ((1 - lead) * deviations**2 - errors**2) / variance
+    return replace(found, judged_by="r2", lead=lead, lead_error=_standard_error(gains, groups))
 
 
-def held_out_scores(untrained: Any, table: Table, folds: int) -> Scores | None:
-    """Each row is predicted by a model that did not see it. Every fold has its share of each class."""
-    order = np.random.default_rng(0).permutation(len(table.y))
-    order = order[np.argsort(table.y[order], kind="stable")] if table.classes else order
-    fold_of = np.argsort(order) % folds
-    predicted: Array = np.empty(len(order), np.intp if table.classes else np.float64)
+def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:
+    count, confusion = len(classes), None
+    if count <= MOST_CONFUSED_CLASSES:
+        confusion = np.bincount(actual.astype(np.intp) * count + predicted, minlength=count**2).reshape(count, count)
+        right, support, said = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    else:
+        right, support, said = (
+            np.bincount(some, minlength=count) for some in (actual[actual == predicted], actual, predicted)
+        )
+    with np.errstate(invalid="ignore"):
+        precision, recall, f1 = right / said, right / support, 2 * right / (said + support)
+    return ClassScores(
+        rows=len(actual),
+        accuracy=float(right.sum() / len(actual)),
+        balanced_accuracy=float(recall[support > 0].mean()),
+        classes=classes,
+        support=support,
+        precision=precision,
+        recall=recall,
+        f1=f1,
+        confusion=confusion,
+    )
 
-    def predict(fold: int) -> bool:
-        unseen = fold_of == fold
-        model = copy.copy(untrained).fit(table.X[~unseen], table.y[~unseen])
-        if model.stop_reason_ != "diverged":
-            predicted[unseen] = model.predict(table.X[unseen])
-        return bool(model.stop_reason_ != "diverged")
 
-    with warnings.catch_warnings(action="ignore"):
-        if not all(on_threads(predict, range(folds), untrained.n_jobs)):
-            return None
-    if table.classes:
-        return ClassScores.of(table.y, predicted, len(table.classes))
-    return ValueScores.of(table.y, predicted)
+def _curve(actual: Array, score: Any) -> Curve:
+    thresholds, false, true = counts_above(score, actual == 1)
+    return Curve(thresholds, false / false[-1], true / true[-1], true / (true + false))
+
+
+def _areas(curve: Curve) -> tuple[float, float]:
+    """The area under the ROC curve, and the average precision."""
+    gained = np.diff(curve.recall, prepend=0)
+    return float(np.diff(curve.false_positive_rate, prepend=0) @ (curve.recall - gained / 2)), float(
+        gained @ curve.precision
+    )
+
+
+def _standard_error(values: Floats, groups: Array | None, strata: Array | None = None) -> float:
+    """Of the mean, where each group's rows vary together and each stratum's share is fixed."""
+    usual = values.mean() if strata is None else (np.bincount(strata, values) / np.bincount(strata).clip(1))[strata]
+    sums = values - usual if groups is None else np.bincount(groups, values - usual)
+    return float(np.linalg.norm(sums) / len(values))

@@ -20,7 +20,7 @@ def to_torch(model: Any) -> Any:
 
     _check(model)
     classes = model.classes_.tolist() if model.classifies else None
-    return TorchNeuron(model.parameters(), classes, model.tie_rule())
+    return TorchNeuron(model.parameters(), classes, model.tie_rule(), model.score_threshold())
 
 
 def to_onnx(model: Any, dtype: Any = np.float64, *, encoded: bool = False) -> Any:

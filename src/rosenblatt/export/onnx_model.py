@@ -34,7 +34,9 @@ def _classify(graph: Graph, model: Model, sums: str) -> None:
     labels, two = _labels(model.classes_), model.n_outputs == 1
     score = graph.step("Reshape", sums, [-1]) if two else sums
     if two:
-        fires = graph.step("GreaterOrEqual" if model.tie_rule() == "positive" else "Greater", score, 0.0)
+        fires = graph.step(
+            "GreaterOrEqual" if model.tie_rule() == "positive" else "Greater", score, model.score_threshold()
+        )
         place = graph.cast(fires, np.int64)
     else:
         place = graph.step("ArgMax", score, axis=1, keepdims=0)

@@ -1,6 +1,7 @@
 """What every model shares: the way from raw rows to training data, and from raw rows to an output."""
 
 import inspect
+import math
 import threading
 import warnings
 from collections.abc import Callable, Mapping
@@ -20,6 +21,7 @@ from rosenblatt.features import Encoding
 from rosenblatt.history import History, StopReason
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.models.columns import features_of, first_features, input_names
+from rosenblatt.models.threshold import Threshold, check_threshold, plan_threshold
 from rosenblatt.neuron import Tie, choose_class
 
 
@@ -35,7 +37,7 @@ class Model:
     gives_probabilities: ClassVar[bool] = False
     learns_from_mistakes: ClassVar[bool] = False
     """Whether its history counts mistakes by epoch, and not costs by iteration."""
-    stored: ClassVar[Mapping[str, Any]] = MappingProxyType({"means_": Floats | None})
+    stored: ClassVar[Mapping[str, Any]] = MappingProxyType({"means_": Floats | None, "threshold_": float | None})
     """Further fitted attributes that the model file keeps, with their types. A subclass lists only its own."""
 
     _textbook: ClassVar[Mapping[str, Any]]
@@ -43,6 +45,7 @@ class Model:
     _warning: ClassVar[type[Warning]] = TrainingWarning
 
     features: Any = "auto"
+    threshold: Threshold = None
     n_jobs: int | None
     class_weight: Any
     classes_: Array
@@ -57,6 +60,8 @@ class Model:
     """How a frame's columns become numbers. A model that was fitted on an array has none."""
     means_: Floats | None = None
     """The training mean of each of `encode`'s features, from which `explain` measures."""
+    threshold_: float | None = None
+    """The threshold that was given or chosen: a probability if the model gives those, and otherwise a score."""
     units_: Any = None
     context_: dict[str, Any]
     """JSON values that the model file carries for whoever made the model, such as how its table was read."""
@@ -112,6 +117,13 @@ class Model:
     def tie_rule(self) -> Tie:
         """What a score of exactly 0 means with two classes."""
         return "negative"
+
+    def score_threshold(self) -> float:
+        """The score at which the later of two classes begins. `tie_rule` holds there, and not at 0."""
+        threshold = self.threshold_ if isinstance(self.threshold, str) else self.threshold
+        if threshold is None:
+            return 0.0
+        return math.log(threshold / (1 - threshold)) if self.gives_probabilities else float(threshold)
 
     def encode(self, X: Any) -> Any:
         """The rows as numbers, after the feature stage."""
@@ -185,6 +197,8 @@ class Model:
         if resume:
             self._check_width(data.parts.shape[1])
         self._notice_target(y)
+        if self.threshold is not None:
+            data = data._replace(threshold=plan_threshold(self, X, y, sample_weight, data.classes, stream=stream))
         return data._replace(names=input_names(X, encoding), resumed=resume).encoded_by(encoding)
 
     def _prepare_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> TrainingData:
@@ -207,9 +221,14 @@ class Model:
             self.classes_ = data.classes
         self.set_parameters(parameters)
         self.stop_reason_, self.history_, self.n_iter_ = stop_reason, history, len(history)
+        if stop_reason != "diverged":
+            self._adopt_threshold(data)
         if complaint:
             warnings.warn(complaint, self._warning, stacklevel=3)
         return self
+
+    def _adopt_threshold(self, data: TrainingData) -> None:
+        self.threshold_ = data.threshold and data.threshold(self)
 
     def set_columns(self, encoding: Encoding | None, count: int, names: list[str] | None = None) -> None:
         """Take `count` input columns as the model's own. Without an encoding they are numbers already."""
@@ -245,7 +264,10 @@ class Model:
         return weights.reshape(outputs, width), biases.reshape(outputs)
 
     def _chooser(self) -> Callable[[Floats], Array]:
-        return partial(choose_class, tie=self.tie_rule())
+        if self.threshold is None:
+            return partial(choose_class, tie=self.tie_rule())
+        check_threshold(self, len(self.classes_))
+        return partial(_choose_at, self.score_threshold(), self.tie_rule())
 
     def _scorer(self) -> Callable[..., Array]:
         """From checked rows, a `Finish` and a number of threads to the output. It pickles, to run on a cluster."""
@@ -278,6 +300,10 @@ def plain_scores(scores: Floats) -> Floats:
 
 def _linear_output(weights: Floats, biases: Floats, rows: Any, finish: Finish, *options: Any) -> Array:
     return linear_output(rows, weights, biases, finish, *options)
+
+
+def _choose_at(threshold: float, tie: Tie, scores: Floats) -> Array:
+    return choose_class(scores - threshold, tie)
 
 
 def _labels(classes: Array, choose: Callable[[Floats], Array], scores: Floats) -> Array:

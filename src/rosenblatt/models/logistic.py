@@ -14,6 +14,7 @@ from rosenblatt.models import descent
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.descent import Strength
 from rosenblatt.models.stream import stream_after_fit
+from rosenblatt.models.threshold import Threshold
 from rosenblatt.neuron import probabilities
 from rosenblatt.settings import check_flag, check_number
 from rosenblatt.solvers.losses import cross_entropy
@@ -39,6 +40,9 @@ class LogisticModel(Model):
         The share of the penalty that is L1, from 0 to 1.
     standardize
         Penalise the weights per standard deviation, so that the columns' units do not matter.
+    threshold
+        With two classes, the probability above which to predict the later. "f1" or "balanced" chooses the one with
+        the best F1 or balanced accuracy on held-out rows, and `threshold_` then has it.
     learning_rate, batch_size, max_iter, tol, shuffle, random_state
         As for `LinearNeuron`.
     features, fit_intercept, class_weight, warm_start, n_jobs, verbose
@@ -80,6 +84,7 @@ class LogisticModel(Model):
         features: Any = "auto",
         fit_intercept: bool = True,
         class_weight: Any = None,
+        threshold: Threshold = None,
         warm_start: bool = False,
         shuffle: bool = False,
         random_state: Any = 0,
@@ -96,6 +101,7 @@ class LogisticModel(Model):
         self.features = features
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
+        self.threshold = threshold
         self.warm_start = warm_start
         self.shuffle = shuffle
         self.random_state = random_state

@@ -1,0 +1,112 @@
+"""One split of a Dask collection, and outcomes on it. No more than a million rows' outcomes come back."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import dask.array as da
+import numpy as np
+import pandas as pd
+from dask.delayed import delayed
+
+from rosenblatt.arrays import Array
+from rosenblatt.data.dask.blocks import aligned_blocks
+from rosenblatt.data.dask.cluster import compute
+from rosenblatt.data.folds import random_folds, time_folds
+from rosenblatt.data.labels import as_column
+from rosenblatt.holdout import splits
+from rosenblatt.holdout.outcomes import Outcomes, joined, outcomes_of
+from rosenblatt.tables.arrow import as_text
+
+if TYPE_CHECKING:
+    from rosenblatt.holdout.fitting import Request
+
+MOST_SCORED = 1_000_000
+_SAMPLED = 100_000
+
+
+def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tuple[Any, ...]:
+    """The fields of a `HeldOut`. A group's fold comes from a hash of its name, so that every part agrees on it."""
+    count, n_jobs, notes, cut = request.folds or splits.FOLDS, model.n_jobs, [], None
+    (group_name, groups), (time_name, times) = (next(iter((given or {"": None}).items())) for given in request[1:])
+    blocks = aligned_blocks(X, y=y, groups=groups, time=times, sample_weight=weights)
+    n_rows = sum(compute((delayed(len)(block[1]) for block in blocks), n_jobs))
+    if groups is not None:
+        notes.append(splits.group_note([group_name]))
+    if times is not None:
+        some = (delayed(_times)(block[3], time_name)[:: n_rows // _SAMPLED + 1] for block in blocks)
+        known = (sample := np.concatenate(compute(some, n_jobs)))[~np.isnan(sample)]
+        cut = known[(periods := time_folds(known, count)) == periods.max()].min()
+        notes.append(splits.time_note(time_name))
+    masks = [delayed(partial(_masks, count, cut, number), nout=3)(*block[1:]) for number, block in enumerate(blocks)]
+    fitted = model.clone().fit(X, y, sample_weight=_like(X, [training for training, _, _ in masks]))
+    tasks = [(*block[:2], unseen, group, block[4]) for block, (_, unseen, group) in zip(blocks, masks, strict=True)]
+    found = _gathered(fitted, tasks, MOST_SCORED * count / n_rows)
+    if found.group is not None:
+        found = found._replace(group=np.unique(found.group, return_inverse=True)[1])
+    return [found], [fitted], X, notes
+
+
+def outcomes_on(model: Any, X: Any, y: Any, n_rows: int) -> Outcomes:
+    """On all the rows, or on a random million."""
+    return _gathered(model, aligned_blocks(X, y=y), MOST_SCORED / n_rows)
+
+
+def first_rows(X: Any, count: int) -> Any:
+    """Some rows of the first part that has any."""
+    heads = (compute([block[:count]], None)[0] for (block,) in aligned_blocks(X))
+    return next(head for head in heads if head.shape[0])
+
+
+def _gathered(model: Any, tasks: list[Any], share: float) -> Outcomes:
+    shared = delayed(model, traverse=False)
+    found = compute(
+        (delayed(partial(_outcomes, share, n))(shared, *task) for n, task in enumerate(tasks)), model.n_jobs
+    )
+    if not any(found):
+        raise splits.NothingHeldOutError("No row fell in the part that was to be held out.")
+    return joined([piece for piece in found if piece])
+
+
+def _outcomes(
+    share: float, seed: int, model: Any, X: Any, y: Any, unseen: Any = True, group: Any = None, weight: Any = None
+) -> Outcomes | None:
+    rows = np.flatnonzero(unseen & (np.random.default_rng([seed, 1]).random(len(y)) < share))
+    if not len(rows):
+        return None
+    found = outcomes_of(model, X if len(rows) == len(y) else splits.take_rows(X, rows), splits.take_rows(y, rows))
+    group, weight = (None if values is None else as_column(values)[rows] for values in (group, weight))
+    return found._replace(group=group, weight=weight)
+
+
+def _masks(count: int, cut: float | None, seed: int, y: Any, groups: Any, times: Any, weights: Any) -> tuple[Any, ...]:
+    """A part's training weights, its rows to hold out, and its groups."""
+    folds = periods = None
+    if groups is not None:
+        names = as_text(splits.as_cells(groups, "groups").chunks).to_pandas().str.strip()
+        groups = pd.util.hash_pandas_object(names, index=False).to_numpy()
+        groups = np.where(names == "", np.random.default_rng(seed).integers(2**63, size=len(y), dtype="u8"), groups)
+        folds = groups % np.uint64(count)
+    elif times is None:
+        folds = random_folds(len(y), count, seed=seed)
+    if times is not None:
+        times = _times(times, "time")
+        periods = np.select([times < cut, times >= cut], [0, count - 1], count)
+    ((training, unseen),) = splits.Split(count, 1, folds, periods).masks()
+    return pd.Series(training * (1.0 if weights is None else as_column(weights))), unseen, groups
+
+
+def _times(values: Any, name: str) -> Array:
+    return splits.time_values(splits.as_cells(values, name)) if len(values) else np.empty(0)
+
+
+def _like(X: Any, series: list[Any]) -> Any:
+    """Delayed series as a collection with the parts of `X`, so that nothing is read to line the two up."""
+    if not isinstance(X, da.Array):
+        import dask.dataframe as dd
+
+        return dd.from_delayed(series, meta=pd.Series(dtype=float), verify_meta=False)
+    chunks = [
+        da.from_delayed(delayed(np.asarray)(part), (length,), float)
+        for part, length in zip(series, X.chunks[0], strict=True)
+    ]
+    return da.concatenate(chunks, allow_unknown_chunksizes=True)

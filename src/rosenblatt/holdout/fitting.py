@@ -1,0 +1,195 @@
+"""Fit a twin of a model on each fold's training rows, and predict the rest."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt.arrays import Array, Floats, is_dask
+from rosenblatt.data.checks import check_length, finite_column, row_weights
+from rosenblatt.data.labels import encode_labels
+from rosenblatt.errors import SettingError
+from rosenblatt.features import Choices, Encoding, is_table
+from rosenblatt.features.frames import Frame
+from rosenblatt.features.identifiers import hint_in
+from rosenblatt.features.kinds import plan_for
+from rosenblatt.features.learning import sample_of
+from rosenblatt.holdout import splits
+from rosenblatt.holdout.outcomes import Outcomes, outcomes_of, with_same_classes
+from rosenblatt.holdout.splits import NothingHeldOutError, take_rows
+from rosenblatt.kernels.rows import Csr, as_rows, stored_values
+from rosenblatt.system.threads import on_threads
+from rosenblatt.wording import listed, quoted
+
+ROWS_FOR_ONE_SPLIT = 50_000
+"""From here on, one fifth of the rows tells an accuracy to within half a point."""
+_VALUES_FOR_ONE_SPLIT, _VALUES_FOR_THREADS = 5_000_000, 50_000
+
+
+class Request(NamedTuple):
+    """How to split. `groups` and `time` each map a name, for messages, to a value a row."""
+
+    folds: int | None = None
+    """None chooses by the table's size."""
+    groups: Mapping[str, Any] | None = None
+    """None takes any identifiers that repeat."""
+    time: Mapping[str, Any] | None = None
+
+
+class HeldOut(NamedTuple):
+    """Each fold's outcomes, and the model that gave them."""
+
+    folds: list[Outcomes]
+    models: list[Any]
+    X: Any
+    """All the rows, as those models take them."""
+    notes: list[str]
+
+
+def hold_out(model: Any, X: Any, y: Any, request: Request, sample_weight: Any = None) -> HeldOut:
+    """`model` itself is left as it is. It may be one of scikit-learn's."""
+    if request.groups is None and not request.time and is_table(X):
+        request = request._replace(groups=repeating_identifiers(X, getattr(model, "features", "auto")))
+    ours = hasattr(model, "choose")
+    with warnings.catch_warnings(action="ignore"):  # A complaint about the run would come once for each fold.
+        if ours:
+            model, X = _settled(model, X)
+        if is_dask(X):
+            from rosenblatt.holdout import dask
+
+            return HeldOut(*dask.hold_out(model, X, y, request, sample_weight))
+        return _in_memory(model, X, y, request, sample_weight)
+
+
+def repeating_identifiers(X: Any, features: Any) -> dict[str, Any]:
+    """The columns, such as a patient's number, whose rows belong together. To ignore one does not end the leak."""
+    choices, names = Choices.of(features), Frame(X._meta if is_dask(X) else X).names
+    others = tuple(name for name in names if not hint_in(name))
+    if len(others) == len(names):
+        return {}
+    named = [
+        tuple(name for name in some if name in names) for some in (choices.categorical, choices.text, choices.keep)
+    ]
+    choices = Choices(named[0], named[1], others, named[2], choices.types)
+    return {name: column_of(X, name) for name in plan_for(sample_of(X, choices, None), choices).groups}
+
+
+def column_of(X: Any, name: str) -> Any:
+    names = Frame(X._meta if is_dask(X) else X).names if is_table(X) else []
+    if name not in names:
+        columns = f"its columns are {listed(map(quoted, names), 20)}" if names else "it is no frame"
+        raise SettingError(f"X has no column called {quoted(name)}: {columns}.")
+    return X[X.columns[names.index(name)]] if is_dask(X) else Frame(X)[name].chunks
+
+
+def _settled(model: Any, X: Any) -> tuple[Any, Any]:
+    """A model that reads each column alike in every fold, and the rows in the form that is quickest to split."""
+    choices, changes = Choices.of(model.features), dict[str, Any](verbose=False)
+    if isinstance(getattr(model, "threshold", None), str):
+        changes["threshold"] = None  # It is chosen afterwards, from these very outcomes.
+    if not is_table(X):
+        plain = hasattr(X, "shape") and not (choices.categorical or choices.text or choices.ignore or is_dask(X))
+        return model.clone(**changes), _as_matrix(as_rows(X)) if plain else X
+    frame = sample_of(X, choices, model.n_jobs)
+    plan = plan_for(frame, choices)
+    if not plan.encoders:
+        return model.clone(**changes), X  # Its own fit says what is wrong.
+    blank = Encoding(tuple(frame.names), tuple(plan.encoders), plan.left_out)  # type: ignore[arg-type]
+    settled = blank.settled()
+    if is_dask(X):
+        return model.clone(features=settled, **changes), X
+    if (numbers := blank.plain_numbers(frame)) is not None:
+        rows = as_rows(numbers)
+        if np.isfinite(stored_values(rows).max(initial=0)):
+            return model.clone(features="auto", **changes), _as_matrix(rows)
+    settled = Choices(settled.categorical, settled.text, (), settled.keep, settled.types)
+    return model.clone(features=settled, **changes), pa.table({name: frame[name].chunks for name in blank.columns})
+
+
+def _as_matrix(rows: Any) -> Any:
+    return rows.to_scipy() if isinstance(rows, Csr) else rows
+
+
+def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -> HeldOut:
+    ours, n_rows = hasattr(model, "choose"), X.shape[0] if hasattr(X, "shape") else len(X)
+    n_values = getattr(X, "nnz", None) or int(np.prod(getattr(X, "shape", n_rows)))
+    if model.classifies if ours else model.__sklearn_tags__().estimator_type == "classifier":
+        classes, codes = encode_labels(y)
+        check_length("y", codes, n_rows)
+        # Class numbers are quicker to train on, but class weights go by label.
+        targets = codes if ours and not isinstance(model.class_weight, Mapping) else classes.take(codes)
+    else:
+        classes, codes, targets = None, None, finite_column(y, "y", n_rows)
+    weights = None if sample_weight is None else row_weights(sample_weight, n_rows)
+    large = n_rows >= ROWS_FOR_ONE_SPLIT or (n_values > _VALUES_FOR_ONE_SPLIT and n_rows >= ROWS_FOR_ONE_SPLIT / 10)
+    split, groups, notes = _split(n_rows, codes, request, once=large and request.folds is None)
+    masks = [pair for pair in split.masks() if _can_train(*pair, codes, weights)]
+    if not masks:
+        needs = "rows of two classes" if codes is not None else "rows"
+        raise NothingHeldOutError(" ".join([f"No fold leaves {needs} to train on, so none can be held out.", *notes]))
+    n_jobs = getattr(model, "n_jobs", 1) if ours and n_values >= _VALUES_FOR_THREADS else 1
+    twin: Callable[[], Any] = model.clone if ours else _foreign_twin(model)
+
+    def run(pair: tuple[Array, Array]) -> tuple[Outcomes, Any]:
+        training, unseen = pair[0], np.flatnonzero(pair[1])
+        if ours and hasattr(X, "dtype"):  # Plain numbers stay where they are, and a weight of zero hides a row.
+            mask = training if weights is None else training * weights
+            fitted = fit_by_groups(twin(), X, targets, groups, sample_weight=mask)
+        else:
+            rows = np.flatnonzero(training)
+            weighted = {} if weights is None else {"sample_weight": weights[rows]}
+            some = None if groups is None else groups[rows]
+            fitted = fit_by_groups(twin(), take_rows(X, rows), targets[rows], some, **weighted)
+        found = outcomes_of(fitted, take_rows(X, unseen), targets[unseen])
+        if classes is not None and targets is codes:
+            found = found._replace(classes=classes.take(found.classes))
+        group, weight = (None if values is None else values[unseen] for values in (groups, weights))
+        return found._replace(group=group, weight=weight), fitted
+
+    outcomes, models = zip(*on_threads(run, masks, n_jobs), strict=True)
+    return HeldOut(with_same_classes(outcomes), list(models), X, notes)
+
+
+def fit_by_groups(model: Any, X: Any, y: Any, groups: Array | None, **options: Any) -> Any:
+    """A model that cross-validates its penalty is told which rows belong together."""
+    if groups is not None and "groups" in inspect.signature(model.fit).parameters:
+        options["groups"] = groups
+    return model.fit(X, y, **options)
+
+
+def groups_of(request: Request, n_rows: int) -> tuple[list[str], Array | None]:
+    """The columns that group the rows, and each row's group."""
+    if not request.groups:
+        return [], None
+    numbers = {name: splits.group_numbers(splits.as_cells(cells, name)) for name, cells in request.groups.items()}
+    for name, found in numbers.items():
+        check_length(name, found, n_rows)
+    return splits.linked_groups(numbers, request.folds or splits.FOLDS)
+
+
+def _split(
+    n_rows: int, codes: Array | None, request: Request, *, once: bool
+) -> tuple[splits.Split, Array | None, list[str]]:
+    count, times, notes = min(request.folds or splits.FOLDS, n_rows), None, []
+    names, groups = groups_of(request, n_rows)
+    if groups is not None:
+        count = min(count, int(groups.max()) + 1)
+        notes.append(splits.group_note(names, int(groups.max()) + 1))
+    for name, cells in (request.time or {}).items():
+        check_length(name, times := splits.time_values(splits.as_cells(cells, name)), n_rows)
+        notes.append(splits.time_note(name, int(np.isnan(times).sum())))
+    return splits.split_rows(n_rows, count, 1 if once else count, codes, groups, times), groups, notes
+
+
+def _can_train(training: Array, unseen: Array, codes: Array | None, weights: Floats | None) -> bool:
+    training = training if weights is None else training & (weights > 0)
+    return bool(unseen.any() and training.any() and (codes is None or np.ptp(codes[training])))
+
+
+def _foreign_twin(model: Any) -> Callable[[], Any]:
+    from sklearn.base import clone
+
+    return lambda: clone(model)

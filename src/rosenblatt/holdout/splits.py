@@ -1,0 +1,131 @@
+"""Which rows are held out, so that nothing about them reaches the model that predicts them."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt.arrays import Array, is_tensor, to_numpy
+from rosenblatt.data.folds import group_folds, random_folds, time_folds
+from rosenblatt.errors import DataError
+from rosenblatt.features.frames import Column, Frame, is_table
+from rosenblatt.tables.arrow import as_numpy, from_numpy, in_one_chunk
+from rosenblatt.tables.cells import ColumnType, first_cell, infer_type
+from rosenblatt.wording import counted, listed, quoted
+
+FOLDS = 5
+
+
+class NothingHeldOutError(DataError):
+    """The table cannot be split so that one part is enough to train on."""
+
+
+class Split(NamedTuple):
+    """Each row's fold, its period in time, or both. Only the last `scored` of the `count` folds are held out."""
+
+    count: int
+    scored: int
+    folds: Array | None
+    periods: Array | None = None
+
+    def masks(self) -> Iterator[tuple[Array, Array]]:
+        """For each fold, the rows to train on and the rows to predict. A period is predicted from those before it."""
+        for fold in range(self.count - self.scored, self.count):
+            training: Any = True
+            unseen: Any = True
+            if self.folds is not None:
+                training, unseen = self.folds != fold, self.folds == fold
+            if self.periods is not None:
+                period = fold + (self.scored == self.count)  # The first period has no past, so it is one more.
+                training, unseen = training & (self.periods < period), unseen & (self.periods == period)
+            yield training, unseen
+
+
+def split_rows(
+    n_rows: int, count: int, scored: int, classes: Array | None, groups: Array | None, times: Array | None
+) -> Split:
+    """`groups` and `classes` are numbered from 0, and a row with no time has NaN."""
+    if groups is not None:
+        folds = group_folds(groups, count, classes)
+    else:
+        folds = random_folds(n_rows, count, classes) if times is None else None  # type: ignore[assignment]
+    if times is None:
+        return Split(count, scored, folds)
+    known, n_periods = ~np.isnan(times), count + (scored == count)
+    if not known.any():
+        raise DataError("No row has a time, so the rows cannot be put in order.")
+    periods = np.full(n_rows, n_periods, np.min_scalar_type(n_periods))
+    found = time_folds(times[known], n_periods)
+    periods[known] = found + (n_periods - 1 - found.max())  # With few distinct times, the last ones are held out.
+    return Split(count, scored, folds, periods)
+
+
+def take_rows(X: Any, rows: Array) -> Any:
+    """Some rows of any table in memory, by position."""
+    if isinstance(X, pa.Table):
+        return X.take(from_numpy(rows))
+    if isinstance(X, list | tuple):
+        return [X[row] for row in rows.tolist()]
+    return X.iloc[rows] if hasattr(X, "iloc") else (X.tocsr() if hasattr(X, "tocsr") else X)[rows]
+
+
+def as_cells(values: Any, name: str) -> Column:
+    """A value a row, from a list, an array, a series or an Arrow column."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return Column(name, values)
+    table = values.to_frame() if hasattr(values, "to_frame") else values
+    if is_table(table):
+        return Column(name, (frame := Frame(table))[frame.names[0]].chunks)
+    values = to_numpy(values) if is_tensor(values) else values
+    return Frame.of_values({name: values.ravel() if isinstance(values, np.ndarray) else list(values)})[name]
+
+
+def group_numbers(column: Column) -> Array:
+    """Each row's group, from 0 up. A row whose cell is empty is a group of its own."""
+    codes, distinct = column.distinct
+    if column.holds_text:
+        same, distinct = Column(column.name, ColumnType("text").read(distinct, column.name)).distinct
+        codes = same.take(codes)
+    empty = as_numpy(distinct.is_null(nan_is_null=True)).take(codes)
+    codes = np.where(empty, len(distinct) + np.cumsum(empty), codes)
+    return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1).take(codes))
+
+
+def linked_groups(columns: Mapping[str, Array], count: int) -> tuple[list[str], Array]:
+    """Groups that keep together the rows of several identifiers, finest first, as far as that leaves `count` folds."""
+    first, *others = sorted(columns, key=lambda name: -int(columns[name].max()))
+    names, groups = [first], columns[first]
+    for name in others:
+        from scipy.sparse import coo_array, csgraph
+
+        other = columns[name] + groups.max() + 1
+        links = coo_array((np.ones(len(groups), bool), (groups, other)), shape=(other.max() + 1,) * 2)
+        merged = csgraph.connected_components(links, directed=False)[1].take(groups)
+        if np.bincount(merged).max() <= len(merged) / count:
+            names, groups = [*names, name], merged
+    return names, groups
+
+
+def time_values(column: Column) -> Array:
+    """Dates or numbers as numbers in the same order, with NaN for an empty cell."""
+    kind = infer_type(column.chunks, column.name)
+    # Months such as 01 and 02 look like codes.
+    cells, broken, _ = (kind if kind.kind == "date" else ColumnType("number", kind.decimal)).parse(column.chunks)
+    if cell := first_cell(column.chunks, broken, str):
+        raise DataError(
+            f"{quoted(column.name)} cannot put the rows in order of time: {quoted(cell.text)} is no number or date."
+        )
+    numbers = in_one_chunk(cells).view(pa.int64()) if kind.kind == "date" else cells
+    return as_numpy(numbers.cast(pa.float64(), safe=False), np.nan)
+
+
+def group_note(names: list[str], n_groups: int | None = None) -> str:
+    what = f"each {listed(map(quoted, names))}" if names != ["groups"] else "each group"
+    count = f" ({counted(n_groups, 'group')})" if n_groups else ""
+    return f"Folds keep the rows of {what} together{count}, so the held-out scores are for new ones."
+
+
+def time_note(name: str, n_unknown: int = 0) -> str:
+    unknown = f" That leaves out {counted(n_unknown, 'row')} with no time." * bool(n_unknown)
+    return f"Held-out rows were predicted from earlier rows only, in order of {quoted(name)}.{unknown}"

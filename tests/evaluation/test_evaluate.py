@@ -1,0 +1,249 @@
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn import dummy, metrics
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import PredefinedSplit, cross_val_predict, cross_validate
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+
+import rosenblatt as rb
+from rosenblatt.data.folds import random_folds
+from rosenblatt.evaluation.evaluate import scores_on
+from rosenblatt.holdout import fitting
+from rosenblatt.holdout.fitting import Request, hold_out
+from tests.reference import noisy_table
+
+
+def patients(seed=0, count=40, name="patient_id"):
+    """Near copies of each patient's row, and a label that is a coin's throw for each patient."""
+    random, who = np.random.default_rng(seed), np.repeat(np.arange(count), 25)
+    values = random.normal(size=(count, 60))[who] + random.normal(0, 0.05, (len(who), 60))
+    return pd.DataFrame(values).add_prefix("x").assign(**{name: who}), random.permutation(count)[who] % 2
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("held", [np.asarray, sparse.csr_array, pd.DataFrame])
+def test_class_measures_are_scikit_learns(classes, held):
+    X, codes = noisy_table(classes, 400, classes=classes, flipped=0.3)
+    y, folds = np.array(list("abcd"))[codes], PredefinedSplit(random_folds(400, 5, codes))
+    model = rb.LogisticNeuron(C=1)
+    found = rb.evaluate(model, held(X), y)
+    shares = cross_val_predict(model, X, y, cv=folds, method="predict_proba")
+    said = found.classes[shares.argmax(axis=1)]
+    assert found.accuracy == pytest.approx(metrics.accuracy_score(y, said))
+    assert found.balanced_accuracy == pytest.approx(metrics.balanced_accuracy_score(y, said))
+    assert found.log_loss == pytest.approx(metrics.log_loss(y, shares), abs=1e-3)
+    assert (found.confusion == metrics.confusion_matrix(y, said)).all()
+    expected = metrics.precision_recall_fscore_support(y, said)
+    np.testing.assert_allclose(found.by_class[["precision", "recall", "f1", "rows"]].T, expected)
+    guess = dummy.DummyClassifier().fit(X, y)
+    assert found.baseline.accuracy == pytest.approx(guess.score(X, y))
+    assert found.baseline.log_loss == pytest.approx(metrics.log_loss(y, guess.predict_proba(X)))
+    assert found.beats_baseline
+    assert not hasattr(model, "coef_")
+    if classes == 2:
+        ranks = cross_validate(model, X, codes, cv=folds, scoring=["roc_auc", "average_precision"])
+        assert found.auc == pytest.approx(ranks["test_roc_auc"].mean(), abs=1e-3)
+        assert found.average_precision == pytest.approx(ranks["test_average_precision"].mean(), abs=1e-3)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_ranks_with_ties_are_scikit_learns(seed):
+    X, y = noisy_table(seed, 300, 2, flipped=0.4)
+    X = (X / X.std(axis=0)).round()
+    model = rb.Perceptron().fit(X, y)
+    found, scores = scores_on(model, X, y, len(y)), model.decision_function(X)
+    assert found.auc == pytest.approx(metrics.roc_auc_score(y, scores))
+    assert found.average_precision == pytest.approx(metrics.average_precision_score(y, scores))
+    false, true, _ = metrics.roc_curve(y, scores, drop_intermediate=False)
+    np.testing.assert_allclose([found.curve.false_positive_rate, found.curve.recall], [false[1:], true[1:]])
+    assert found.log_loss is None
+
+
+def test_value_measures_are_scikit_learns():
+    X, _ = noisy_table(0, 300)
+    y = X[:, 0] + np.random.default_rng(0).normal(0, 5, 300)
+    found = rb.evaluate(rb.LinearNeuron(), X, y, folds=3)
+    said = cross_val_predict(rb.LinearNeuron(), X, y, cv=PredefinedSplit(random_folds(300, 3)))
+    measures = (
+        metrics.r2_score,
+        metrics.mean_squared_error,
+        metrics.root_mean_squared_error,
+        metrics.mean_absolute_error,
+    )
+    for scores, guess in ((found, said), (found.baseline, np.full(300, y.mean()))):
+        assert [scores.r2, scores.mse, scores.rmse, scores.mae] == pytest.approx([f(y, guess) for f in measures])
+    assert (found.folds, found.accuracy, found.auc) == (3, None, None)
+
+
+def test_one_of_scikit_learns_own_models():
+    X, y = noisy_table(0, 300)
+    theirs = rb.evaluate(make_pipeline(StandardScaler(), LogisticRegression()), pd.DataFrame(X), y)
+    assert theirs.measures() == pytest.approx(rb.evaluate(rb.LogisticNeuron(C=1), X, y).measures(), abs=5e-3)
+
+
+def test_luck_is_not_taken_for_a_lead():
+    tables = (noisy_table(seed, 100, flipped=1) for seed in range(20))
+    found = [rb.evaluate(rb.Perceptron(), X, y) for X, y in tables]
+    assert any(scores.lead > 0 for scores in found)
+    assert sum(scores.beats_baseline for scores in found) <= 1
+
+
+@pytest.mark.parametrize("model", [rb.Perceptron(), rb.LogisticNeuron(C="cv"), rb.KernelPerceptron()], ids=repr)
+@pytest.mark.parametrize("table", ["array", "frame"])
+def test_nothing_of_a_held_out_row_reaches_its_model(model, table):
+    X, y = noisy_table(0, 200)
+    if table == "frame":
+        X = pd.DataFrame(X).mask(X > 9).assign(site=np.array(list("abcde"))[np.arange(200) % 5])
+    request, other, flipped = Request(time={"t": np.arange(200)}), X.copy(), y.copy()
+    other[180:], flipped[180:] = (X[180:] * 50 + 3 if table == "array" else X[180:].assign(site="new").fillna(1e4)), 1
+    first, second = (hold_out(model, *given, request).models[-1] for given in ((X, y), (other, flipped)))
+    np.testing.assert_allclose(first.parameters(), second.parameters(), rtol=1e-4, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["patient_id", "SubjectID", "patient"])
+@pytest.mark.parametrize("held", [pd.DataFrame, pl.from_pandas])
+def test_a_repeating_identifier_does_not_leak(name, held):
+    X, y = patients(name=name)
+    assert rb.evaluate(rb.Perceptron(), held(X), y, groups=False).accuracy > 0.98
+    found = rb.evaluate(rb.Perceptron(), held(X), y)
+    assert found.accuracy < 0.7
+    assert not found.beats_baseline
+    assert f"{name!r} together (40 groups)" in found.notes[0]
+
+
+def test_groups_by_hand_and_behind_other_identifiers():
+    X, y = patients(name="cage")
+    for groups in ("cage", X["cage"], X["cage"].astype(str).tolist()):
+        assert rb.evaluate(rb.Perceptron(), X, y, groups=groups).accuracy < 0.7
+    X = X.rename(columns={"cage": "patient_id"})
+    assert rb.evaluate(rb.Perceptron(features=rb.Features(ignore=["patient_id"])), X, y).accuracy < 0.7
+    assert rb.evaluate(rb.Perceptron(), X.assign(visit_id=np.arange(1000) // 5), y).accuracy < 0.7
+
+
+@pytest.mark.parametrize("form", [np.asarray, lambda days: pd.to_datetime(days, unit="D").strftime("%d/%m/%Y")])
+def test_time_predicts_only_from_the_past(form):
+    random = np.random.default_rng(0)
+    days = random.permutation(600)
+    X, y = np.eye(30)[days // 20], random.normal(size=30)[days // 20]
+    assert rb.evaluate(rb.LinearNeuron(), X, y).r2 > 0.99
+    found = rb.evaluate(rb.LinearNeuron(), X, y, time=form(days))
+    assert (found.rows, found.r2 < 0.1) == (500, True)
+
+
+def test_groups_and_time_together_share_neither():
+    who, when = np.divmod(np.arange(600), 30)
+    split = fitting._split(600, None, Request(None, {"who": who}, {"when": when}), once=False)[0]
+    for training, unseen in split.masks():
+        assert when[training].max() < when[unseen].min()
+        assert not {*who[training]} & {*who[unseen]}
+
+
+@pytest.mark.parametrize(("extra", "folds"), [(-1, 5), (0, 1)])
+def test_a_large_table_is_split_once(extra, folds):
+    X, y = noisy_table(0, fitting.ROWS_FOR_ONE_SPLIT + extra, 3)
+    found = rb.evaluate(rb.Perceptron(), X, y, folds=None)
+    assert (found.folds, found.rows) == (folds, len(y) if folds > 1 else len(y) // 5)
+    assert found.accuracy == pytest.approx(0.94, abs=0.015)
+
+
+def test_dask_collections():
+    X, y = patients(count=200)
+    table = dd.from_pandas(X.assign(y=y, day=np.arange(len(y))), npartitions=3)
+    model = rb.LogisticNeuron(features=rb.Features(ignore=["day"]))
+    rows = table.drop(columns="y")
+    leaky = rb.evaluate(model, rows, table["y"], groups=False)
+    assert (leaky.folds, leaky.rows, leaky.accuracy > 0.7) == (1, 1000, True)
+    assert not rb.evaluate(model, rows, table["y"]).beats_baseline
+    by_time = rb.evaluate(model, rows, table["y"], time="day")
+    assert (by_time.rows, by_time.beats_baseline) == (1000, False)
+    X, y = noisy_table(0, 3000)
+    found = rb.evaluate(rb.Perceptron(), da.from_array(X, chunks=(1000, -1)), y)
+    assert found.accuracy == pytest.approx(rb.evaluate(rb.Perceptron(), X, y).accuracy, abs=0.03)
+
+
+def test_a_class_of_one_row_counts_as_wrong():
+    X, y = noisy_table(0, 100)
+    frame, y = pd.DataFrame(X).assign(site=["a", "b"] * 50), np.where(np.arange(100) == 7, -1, y)
+    found = rb.evaluate(rb.LogisticNeuron(), frame, y)
+    assert (found.classes.tolist(), found.recall[0], found.rows) == ([-1, 0, 1], 0, 100)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"folds": 1}, "2 or more"),
+        ({"groups": "nope"}, "no column called 'nope'"),
+        ({"groups": [1, 2]}, "groups has 2"),
+        ({"groups": [1] * 50}, "No fold leaves"),
+        ({"time": ["soon"] * 50}, "'soon' is no number or date"),
+    ],
+)
+def test_refusals(options, message):
+    X, y = noisy_table(0, 50)
+    with pytest.raises(ValueError, match=message):
+        rb.evaluate(rb.Perceptron(), pd.DataFrame(X), y, **options)
+
+
+def rare_events(seed, n_rows=4000):
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(n_rows, 4))
+    return X, (X @ [1, 0.7, 0.3, 0] + random.logistic(size=n_rows) > 2.7).astype(int)
+
+
+@pytest.mark.parametrize("kind", [rb.LogisticNeuron])
+@pytest.mark.parametrize(("name", "measure"), [("f1", metrics.f1_score), ("balanced", metrics.balanced_accuracy_score)])
+def test_a_chosen_threshold_is_near_the_best_on_new_rows(kind, name, measure):
+    (X, y), (new, truth) = rare_events(0, 2500), rare_events(1)
+    model = kind(threshold=name).fit(X, y)
+    scores, reached = model.decision_function(new), measure(truth, model.predict(new))
+    best = max(measure(truth, scores > cut) for cut in np.quantile(scores, np.linspace(0.4, 0.98, 15)))
+    assert measure(truth, scores > 0) + 0.05 < reached > best - 0.03
+    found = rb.evaluate(clone(model), X, y)
+    assert (found.f1[1] if name == "f1" else found.balanced_accuracy) == pytest.approx(reached, abs=0.06)
+    assert (found.judged_by, found.beats_baseline) == ("balanced_accuracy", True)
+
+
+def test_f1_is_the_rarer_words():
+    X, y = rare_events(0)
+    model = rb.LogisticNeuron(threshold="f1")
+    assert clone(model).fit(X, np.where(y, "fraud", "ok")).threshold_ == pytest.approx(
+        1 - model.fit(X, y).threshold_, abs=0.05
+    )
+
+
+@pytest.mark.parametrize("model", [rb.LogisticNeuron(threshold=0.2), rb.LogisticNeuron(threshold="f1")], ids=repr)
+def test_every_way_to_predict_honours_the_threshold(model, tmp_path, torch):
+    from onnx.reference import ReferenceEvaluator
+
+    X, y = rare_events(0, 500)
+    model.fit(X, y)
+    outputs = model.predict_proba(X)[:, 1] if model.gives_probabilities else model.decision_function(X)
+    expected = outputs > model.threshold_
+    assert (expected != (model.decision_function(X) > 0)).any()
+    rb.save(model, tmp_path / "m.json")
+    found = [
+        model.predict(X),
+        model.predict(da.from_array(X, chunks=(200, -1))).compute(),
+        rb.load(tmp_path / "m.json").predict(X),
+        rb.to_torch(model).predict(torch.from_numpy(X)).numpy(),
+        ReferenceEvaluator(rb.to_onnx(model)).run(["prediction"], {"X": X})[0],
+        *([[model.predict_one(row) for row in X]] if hasattr(model, "predict_one") else []),
+    ]
+    assert all((said == expected).all() for said in found)
+
+
+def test_thresholds_that_make_no_sense():
+    X, y = noisy_table(0, classes=3)
+    with pytest.raises(ValueError, match="but there are 3"):
+        rb.LogisticNeuron(threshold="f1").fit(X, y)
+    with pytest.raises(ValueError, match="probability between 0 and 1"):
+        rb.LogisticNeuron(threshold=1).fit(X, y > 0)
+    with pytest.raises(ValueError, match="Give a stream a number"):
+        rb.LogisticNeuron(threshold="f1").partial_fit(X, y > 0)
