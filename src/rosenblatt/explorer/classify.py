@@ -17,7 +17,7 @@ from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.diagram import Diagram, weight_vector
 from rosenblatt.explorer.lesson import Finding, Lesson, python_call
 from rosenblatt.explorer.markup import short
-from rosenblatt.explorer.plane import Regions, normal, plane_axes
+from rosenblatt.explorer.plane import Regions, plane_axes, turning
 from rosenblatt.explorer.points import Edits, Points, Scaler, worst_scaled
 from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.plot.style import class_colour
@@ -156,8 +156,7 @@ class Classify(Lesson):
         if self.keep.value != "last":
             marks.append(Regions(axes, course.model, self.scaler).boundaries("kept"))
         if model.is_linear and len(sums) == 1:
-            weights = frame.weights[0, :2] / self.scaler.spread
-            marks.append(normal(axes, weights, frame.weights[0, 2] - weights @ self.scaler.mean))
+            marks += turning(axes, *map(self.scaler.in_input_units, (frame.before[0], frame.weights[0])))
             vector = weight_vector(frame.before[0, :2], frame.weights[0, :2])
         if frame.update:
             marks.append(Regions(axes, course.model_with(frame.before), self.scaler).boundaries("boundary before"))

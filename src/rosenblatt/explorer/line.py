@@ -121,9 +121,9 @@ class LineFit(Lesson):
         axes = Axes(Box(*span(points[:, 0]), *span(self.y, 0.15)), sizes["plane"], name, self.offer.target)
         row = int(self.X.argmax())
         output = self.X[row] * now[0] + now[1]
-        courses = {"Cost": self.costs, "Weight": self.path[:, 0], "Bias": self.path[:, 1]}
+        courses = {f"Cost by {self._step}": self.costs, "Weight": self.path[:, 0], "Bias": self.path[:, 1]}
         charts = {
-            f"{title} by {self._step}": course_chart(values, self.frame, sizes["curve"], log=title == "Cost")
+            title: course_chart(values, self.frame, sizes["curve"], log=values is self.costs)
             for title, values in courses.items()
         }
         moment = f"{self._step.capitalize()} {self.frame:,} of {self.last_frame:,}" if self.frame else "The start"
@@ -154,5 +154,5 @@ class LineFit(Lesson):
         }
 
     def _line(self, kind: str, axes: Axes, weight: float, bias: float) -> Markup:
-        weight /= self.scaler.spread[0]
-        return axes.path(kind, [boundary_segment([weight, -1], bias - weight * self.scaler.mean[0], axes.box)])
+        weight, bias = self.scaler.in_input_units(np.array([weight, bias]))
+        return axes.path(kind, [boundary_segment([weight, -1], bias, axes.box)])

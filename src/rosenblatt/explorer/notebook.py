@@ -21,6 +21,7 @@ class Explorer(AnyWidget):
     """The class of the "not live" notice, which a live view hides."""
 
     def __init__(self, own: Offer | None) -> None:
+        Session(own).answer({})  # Anything that must be compiled, or that fails, does so while the cell runs.
         super().__init__(notice=f"rosenblatt-{uuid.uuid4().hex}")
         self._sessions: dict[str, Session] = defaultdict(lambda: Session(own))
         self.on_msg(self._answer)

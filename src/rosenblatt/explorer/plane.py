@@ -22,7 +22,7 @@ def plane_axes(points: Floats, added: Floats, size: Size, across: str, up: str) 
     box = Box.around(points, 0.15)
     axes = Axes(box, size, across, up)
     stretch = np.abs(axes.scale) / np.abs(axes.scale).min()
-    if stretch.max() < 3:
+    if stretch.max() < 2.2:
         box = Box(*span(box[:2], (stretch[0] - 1) / 2 + 1e-9), *span(box[2:], (stretch[1] - 1) / 2 + 1e-9))
     low, high = (extreme(np.vstack([box.corners(), added]), axis=0) for extreme in (np.min, np.max))
     return Axes(Box(low[0], high[0], low[1], high[1]), size, across, up)
@@ -57,12 +57,16 @@ class Regions:
         return tag("path", kind, d="".join(polyline(line) for each in self._contours[1:] for line in each.lines(0)))
 
 
-def normal(axes: Axes, weights: Floats, bias: float) -> Markup:
-    """The weight vector, standing on the middle of its boundary, and pointing to where the sum is positive."""
-    ends = axes.pixels(boundary_segment(weights, bias, axes.box))
-    if not len(ends):
-        return Markup()
-    start, direction = ends.mean(axis=0), weights / axes.scale
-    direction /= np.hypot(*direction)
-    x, y = start + 62 * direction
-    return arrow("new", start, start + 50 * direction) + tag("text", "value", "w", x=x, y=y + 4)
+def turning(axes: Axes, before: Floats, after: Floats) -> Iterator[Markup]:
+    """The weight vector on the middle of its boundary, pointing to where the sum is positive, and the old one.
+
+    Each holds two weights and a bias, in the units of the axes.
+    """
+    ends = axes.pixels(boundary_segment(after[:2], after[2], axes.box))
+    if len(ends):
+        start, directions = ends.mean(axis=0), np.array([before[:2], after[:2]]) / axes.scale
+        old, new = (direction / (np.hypot(*direction) or 1) for direction in directions)
+        x, y = start + 76 * new
+        yield arrow("old", start, start + 64 * old)
+        yield arrow("new", start, start + 64 * new)
+        yield tag("text", "value", "w", x=x, y=y + 4)

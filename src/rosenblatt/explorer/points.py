@@ -85,6 +85,11 @@ class Scaler:
     def __call__(self, X: Floats) -> Floats:
         return (X - self.mean) / self.spread
 
+    def in_input_units(self, parameters: Floats) -> Floats:
+        """The weights and the bias that give the same sums on the unscaled columns."""
+        weights = parameters[:-1] / self.spread
+        return np.append(weights, parameters[-1] - weights @ self.mean)
+
     def python(self) -> list[str]:
         return [f"X = (X - {self.mean.tolist()}) / {self.spread.tolist()}  # Standardise"] * self.on
 

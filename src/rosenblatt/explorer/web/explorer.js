@@ -33,6 +33,13 @@ function start(root, send) {
     root.classList.toggle("stale", Boolean(text));
   }
 
+  function fail(text) {
+    lost = true;
+    clearTimeout(patience);
+    clearInterval(playing);
+    warn(text);
+  }
+
   // Charts are drawn for 13-pixel text, and grow with it.
   function sizes() {
     const zoom = parseFloat(getComputedStyle(root).fontSize) / 13;
@@ -47,7 +54,7 @@ function start(root, send) {
     waiting = root.ariaBusy = true;
     measured = JSON.stringify(sizes());
     patience = setTimeout(warn, PATIENCE, "Not live: Python has not answered. It may be busy, or have stopped.");
-    send({ actions: queue.splice(0), sizes: sizes() });
+    send({ actions: queue.splice(0), sizes: sizes() }).catch(() => fail("Not live: Python has stopped."));
   }
 
   function act(action, name, value) {
@@ -142,13 +149,6 @@ function start(root, send) {
 
   new ResizeObserver(flush).observe(root);
   flush();
-  const fail = (text) => {
-    lost = true;
-    clearTimeout(patience);
-    clearInterval(playing);
-    warn(text);
-    find("[data-region=page] form")?.setAttribute("inert", "");
-  };
   return { receive, fail };
 }
 
@@ -166,7 +166,7 @@ function render({ model, el }) {
   const view = Math.random().toString(36);
   el.innerHTML = `<style>.${model.get("notice")} { display: none }</style>
     <div class="rosenblatt" data-lm-suppress-shortcuts></div>`;
-  const page = start(el.lastChild, (message) => model.send({ view, ...message }));
+  const page = start(el.lastChild, async (message) => model.send({ view, ...message }));
   model.on("msg:custom", (answer) => answer.view === view && page.receive(answer.regions));
 }
 
