@@ -9,22 +9,26 @@ from markupsafe import Markup
 
 from rosenblatt.arrays import Floats
 from rosenblatt.diagnostics.separability import separability
+from rosenblatt.errors import DataError
 from rosenblatt.explorer import verdict
-from rosenblatt.explorer.charts import Axes, Size, class_key, course_chart, markers, thumbnail
+from rosenblatt.explorer.charts import Size, class_key, course_chart, markers, thumbnail
 from rosenblatt.explorer.controls import Choice, Control, Dial
-from rosenblatt.explorer.course import MOST_STEPPED_ROWS, Course, Frame, leads
+from rosenblatt.explorer.course import MOST_STEPPED_ROWS, Course, Frame
 from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.diagram import Diagram, weight_vector
-from rosenblatt.explorer.lesson import Finding, Lesson, python_call
+from rosenblatt.explorer.lesson import Finding, Lesson, Regions, python_call
 from rosenblatt.explorer.markup import short
-from rosenblatt.explorer.plane import Regions, plane_axes, turning
-from rosenblatt.explorer.points import Edits, Points, Scaler, worst_scaled
+from rosenblatt.explorer.plane import Territory, plane_axes, turning
+from rosenblatt.explorer.points import MOST_KERNEL_POINTS, MOST_POINTS, Edits, Points, Scaler, worst_scaled
+from rosenblatt.models.base import Model
+from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.plot.style import class_colour
 from rosenblatt.wording import counted
 
 _REACH = 8  # Pixels from a point within which a click removes it.
 _MOST_DRAWN_UNITS = 10
+_MODELS: dict[str, type[Model]] = {"Perceptron": PerceptronModel, "KernelPerceptron": KernelModel}
 
 
 class Classify(Lesson):
@@ -35,7 +39,10 @@ class Classify(Lesson):
     def __init__(self, offers: Mapping[str, Offer]) -> None:
         super().__init__(offers)
         self.bend = Choice("Bend the boundary with", ["nothing", "units", "a kernel"], kind="buttons")
-        self.units, self.kernel = Dial("Association units", 1, 500, 50), Choice("Kernel", ["rbf", "poly", "linear"])
+        self.units, self.kernel = (
+            Dial("Association units", 1, 500, 50),
+            Choice("Kernel", ["rbf", "poly"], kind="buttons"),
+        )
         self.rate, self.epochs = Dial("Learning rate", 1e-3, 10, 1.0), Dial("Epochs", 1, 1000, 50)
         self.tie = Choice("A sum of 0 is", ["positive", "negative", "mistake"])
         self.keep = Choice("Weights to keep", ["last", "average", "best"])
@@ -76,11 +83,7 @@ class Classify(Lesson):
         offer = self.offer
         if control is self.data:
             self.across, self.up = map(Choice, ("Across", "Up"), [offer.features] * 2, offer.first_pair)
-            # A bare number does not read as the name of a class.
-            names = [
-                f"{short(offer.target, 20)} {name}" if name[-1:].isdigit() else name for name in offer.classes or ()
-            ]
-            self.adds = Choice("A click adds", names)
+            self.adds = Choice("A click adds", offer.classes or [])
         if control is self.bend:
             self.keep.options[2] = "vote" if self.bend.value == "a kernel" else "best"
         if control is not self.adds:
@@ -88,23 +91,34 @@ class Classify(Lesson):
 
     def _train(self) -> None:
         columns = self.across.place, self.up.place
-        edits = self._edits.setdefault((self.data.place, *sorted(columns)), Edits([], []))
-        self.points = Points(self.offer, columns, self.offer.codes, edits)
+        edits = self._edits.setdefault((self.data.place, *sorted(columns)), Edits(set(), []))
+        most = MOST_KERNEL_POINTS if self.bend.value == "a kernel" else MOST_POINTS
+        self.points = Points(self.offer, columns, self.offer.codes, edits, most)
         self.X, self.y = self.points.X, self.points.y
         self.scaler, count = Scaler(self.X, on=self.standardise.value), len(np.unique(self.y))
         self._can_step = count == 2 and len(self.y) <= MOST_STEPPED_ROWS and self.bend.value == "nothing"
-        self.course, self._witness, self.frame, self.last_frame = None, [], 0, 0
+        self.course: Course | None = None
+        self._witness: list[int] = []
         self.findings = [Finding("Add a point of a second class.", "A perceptron needs two classes to tell apart.")]
         if count > 1:
-            self.course = course = self._course(self.scaler, by_update=self._can_step and self.step.value == "update")
-            self.frame = self.last_frame = course.last_frame
-            proof, column, scale = separability(course.X, self.y), worst_scaled(course.X), None
-            if column is not None and not self.scaler.on:
-                name = short(self._names[column], 30)
-                scale = verdict.on_the_scale(course, name, lambda: self._course(Scaler(self.X, on=True)))
-            self.findings = [verdict.on_the_run(course), scale or verdict.on_the_points(proof, course)]
-            if proof.witness is not None and course.model.is_linear and not scale:
+            try:
+                self._run()
+            except DataError as error:
+                self.findings = [Finding("These points cannot be learned.", str(error), "bad")]
+        self.frame = self.last_frame = self.course.last_frame if self.course else 0
+
+    def _run(self) -> None:
+        course = self._course(self.scaler, by_update=self._can_step and self.step.value == "update")
+        why = None
+        if (column := worst_scaled(course.X)) is not None:
+            name = short(self._names[column], 30)
+            why = verdict.on_the_scale(course, name, lambda: self._course(Scaler(self.X, on=True)))
+        if why is None:
+            proof = separability(course.X, self.y)
+            why = verdict.on_the_points(proof, course)
+            if proof.witness is not None and course.model.is_linear:
                 self._witness = proof.witness.tolist()
+        self.course, self.findings = course, [verdict.on_the_run(course), why]
 
     def _course(self, scaler: Scaler, *, by_update: bool = False) -> Course:
         estimator, settings = self._recipe()
@@ -112,92 +126,75 @@ class Classify(Lesson):
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         """The estimator and its settings, which both the run and the Python on the page are made from."""
-        settings = {"max_iter": self.epochs.value, "keep": self.keep.value}
-        if self.bend.value == "a kernel":
-            return "KernelPerceptron", {"kernel": self.kernel.value} | settings
-        settings |= {"learning_rate": self.rate.value, "tie": self.tie.value}
-        return "Perceptron", {"units": self.units.value} | settings if self.bend.value == "units" else settings
+        rule = {"learning_rate": self.rate, "max_iter": self.epochs, "tie": self.tie, "keep": self.keep}
+        bent = {"nothing": {}, "units": {"units": self.units}, "a kernel": {"kernel": self.kernel}}[self.bend.value]
+        settings: dict[str, Any] = bent | rule
+        return "Kernel" * ("kernel" in bent) + "Perceptron", {name: control.value for name, control in settings.items()}
 
     @property
     def _names(self) -> list[str]:
         return [self.across.value, self.up.value]
 
-    def regions(self, sizes: Mapping[str, Size]) -> dict[str, Markup]:
+    def _draw_run(self, plane: Size) -> Regions:
         parts, points = self.parts, self.points
-        self.axes = axes = plane_axes(points.original, self.X, sizes["plane"], *self._names)
+        self.axes = axes = plane_axes(points.original, self.X, plane, *self._names)
+        marks = [*markers(axes.pixels(self.X), self.y), *axes.rings("proof", self.X[self._witness], 9)]
+        if self.course and self.keep.value != "last":
+            marks.append(Territory(axes, self.course.model, self.scaler).boundaries("kept"))
         run = [*self.scaler.python(), python_call(*self._recipe()), "model.fit(X, y)"]
-        run.append("print(model.history_.mistakes, model.score(X, y))")
         return {
             "controls": parts.controls(self.data, self._thumbnails, self._settings(), points.note, any(points.edits)),
             "verdict": parts.verdict(self.findings),
-            "points": axes.layer(markers(axes.pixels(self.X), self.y), axes.rings("proof", self.X[self._witness], 9)),
+            "points": axes.layer(marks),
             "pointer": parts.pointer(100 * axes.corner / axes.size, 100 * axes.extent / axes.size),
             "legend": parts.classes(self.adds, class_key, self.keep.value),
             "steps": parts.choice(self.step) if self._can_step else Markup(),
             "rows": parts.rows(points.python()),
-            "run": parts.run(run),
-        } | (self._moment(self.course, axes, sizes["curve"]) if self.course else self._nothing(axes))
+            "run": parts.run([*run, "print(model.history_.mistakes, model.score(X, y))"]),
+        }
 
-    def _nothing(self, axes: Axes) -> dict[str, Markup]:
-        empty = dict.fromkeys(("neuron", "working", "curves", "marks"), Markup())
-        return empty | {"ground": axes.frame(), "player": self.parts.player(0, 0, "")}
-
-    def _moment(self, course: Course, axes: Axes, size: Size) -> dict[str, Markup]:
-        """The regions that change from frame to frame."""
-        frame, parts = course.frame(self.frame), self.parts
-        model = course.model_with(frame.weights)
-        scores, places = model.scores(course.X), np.searchsorted(model.classes_, self.y)
-        right = np.count_nonzero(model.choose(scores) == places)
-        row = frame.update.row if frame.update else int(leads(scores)[np.arange(len(places)), places].argmin())
-        sums = np.array([frame.update.score]) if frame.update else scores[row]
-        output = model.classes_[frame.update.output if frame.update else model.choose(scores[[row]])[0]]
-        names = self.adds.options[self.y[row]], self.adds.options[output]
-        marks, vector = [*axes.rings("watched", self.X[[row]], 12)], Markup()
-        if self.keep.value != "last":
-            marks.append(Regions(axes, course.model, self.scaler).boundaries("kept"))
-        if model.is_linear and len(sums) == 1:
+    def _draw_frame(self, curve: Size) -> Regions:
+        course, axes, parts = self.course, self.axes, self.parts
+        if course is None:
+            empty = dict.fromkeys(("neuron", "working", "curves", "marks"), Markup())
+            return empty | {"ground": axes.frame(), "player": parts.player(0, 0, "")}
+        frame = course.frame(self.frame)
+        marks, vector = axes.rings("watched", self.X[[frame.row]], 12), Markup()
+        if course.model.is_linear and len(frame.sums) == 1:
             marks += turning(axes, *map(self.scaler.in_input_units, (frame.before[0], frame.weights[0])))
             vector = weight_vector(frame.before[0, :2], frame.weights[0, :2])
         if frame.update:
-            marks.append(Regions(axes, course.model_with(frame.before), self.scaler).boundaries("boundary before"))
-            moment = f"Update {self.frame:,} of {len(course.updates):,}, in epoch {frame.epoch}"
-            working = parts.update(frame, course.X[row], model.learning_rate, *names, vector)
-        else:
-            moment = f"Epoch {frame.epoch:,} of {len(course.mistakes):,}" if frame.epoch else "The start"
-            made = f"made {counted(course.mistakes[frame.epoch - 1], 'mistake')}"
-            working = parts.epoch(frame, made, right, len(places), row, course.X[row], sums, *names, vector)
-        regions = Regions(axes, model, self.scaler)
-        chart = course_chart(course.mistakes, frame.epoch - 1, size, first=1)
+            marks.append(Territory(axes, course.model_with(frame.before), self.scaler).boundaries("boundary before"))
+        names = self.adds.options[self.y[frame.row]], self.adds.options[frame.output]
+        territory = Territory(axes, course.model_with(frame.weights), self.scaler)
+        chart = course_chart(course.mistakes, frame.epoch - 1, curve, first=1)
         return {
-            "ground": axes.frame() + axes.layer(regions.shades(), regions.boundaries("boundary")),
+            "ground": axes.frame() + axes.layer(territory.shades(), territory.boundaries("boundary")),
             "marks": axes.layer(marks),
-            "neuron": self._diagram(course, frame, row, sums, output).draw(),
-            "working": working,
+            "neuron": self._diagram(course, frame).draw(),
+            "working": (parts.update if frame.update else parts.epoch)(course, frame, *names, vector),
             "curves": parts.curves({"Mistakes by epoch": chart}),
-            "player": parts.player(self.frame, self.last_frame, moment),
+            "player": parts.player(self.frame, self.last_frame, frame.title),
         }
 
-    def _diagram(self, course: Course, frame: Frame, row: int, sums: Floats, output: int) -> Diagram:
-        weights, layer, several = frame.weights, "", len(sums) > 1
+    def _diagram(self, course: Course, frame: Frame) -> Diagram:
+        weights, layer = frame.weights, ""
         if not course.model.is_linear:
             units = self.bend.value == "units"
             weights = weights[:, 2:] if units else weights  # The inputs' own weights come first.
             count = weights.shape[1] - 1
             weights = weights[:, [*range(min(count, _MOST_DRAWN_UNITS)), -1]]
-            layer = f"{weights.shape[1] - 1} of " * (count > _MOST_DRAWN_UNITS)
+            layer = f"{_MOST_DRAWN_UNITS} of " * (count > _MOST_DRAWN_UNITS)
             layer += counted(count, "fixed unit" if units else "kept row")
         return Diagram(
             self._names,
-            course.X[row],
+            course.X[frame.row],
             weights,
-            sums,
-            "largest" if several else "step",
-            self.adds.options[output],
-            class_colour(output),
+            frame.sums,
+            "step" if len(frame.sums) == 1 else "largest",
+            self.adds.options[frame.output],
+            class_colour(frame.output),
             frame.before if frame.update else None,
             layer,
             course.model.classes_.tolist(),
         )
-
-
-_MODELS = {"Perceptron": PerceptronModel}

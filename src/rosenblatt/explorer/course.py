@@ -13,12 +13,18 @@ MOST_STEPPED_ROWS, _MOST_STEPPED_VISITS = 600, 6000
 
 
 class Frame(NamedTuple):
-    """The neuron at one moment. Weights have a row for each sum, with the bias last."""
+    """The neuron at one moment, and a row on its way through it. Weights have a row a sum, with the bias last."""
 
+    title: str
     epoch: int
-    weights: Floats
     before: Floats
     """The weights of the frame before."""
+    weights: Floats
+    row: int
+    sums: Floats
+    output: int
+    right: int = 0
+    """After an epoch, how many rows the weights get right."""
     update: Any = None
     """The line of `trace` that led here, if the frame shows a single update."""
 
@@ -44,13 +50,26 @@ class Course:
 
     def frame(self, place: int) -> Frame:
         if 0 < place <= len(self.updates):
-            update = self.updates[place - 1]
-            before = np.array([[update.w0_before, update.w1_before, update.bias_before]])
-            after = np.array([[update.w0_after, update.w1_after, update.bias_after]])
-            return Frame(update.epoch, after, before, update)
-        entry = place - len(self.updates) + self._stepped - 1 if place else -1
-        epoch, weights = int(self.model.history_.steps[entry]) + 1 if place else 0, self._weights(entry)
-        return Frame(epoch, weights, self._weights(entry - 1))
+            return self._after_update(place)
+        return self._after_epoch(place - len(self.updates) + self._stepped - 1 if place else -1)
+
+    def _after_update(self, count: int) -> Frame:
+        visit = self.updates[count - 1]
+        before = np.array([[visit.w0_before, visit.w1_before, visit.bias_before]])
+        after = np.array([[visit.w0_after, visit.w1_after, visit.bias_after]])
+        title = f"Update {count:,} of {len(self.updates):,}, in epoch {visit.epoch}"
+        sums, output = np.array([visit.score]), self.model.classes_[visit.output]
+        return Frame(title, visit.epoch, before, after, visit.row, sums, output, update=visit)
+
+    def _after_epoch(self, entry: int) -> Frame:
+        """The row on show is the one that these weights do worst on."""
+        epoch, weights = int(self.model.history_.steps[entry]) + 1 if entry >= 0 else 0, self._weights(entry)
+        scores, classes = self.model_with(weights).scores(self.X), self.model.classes_
+        row = int(leads(scores)[self.y[:, np.newaxis] == classes].argmin())
+        outputs = classes[self.model.choose(scores)]
+        title = f"Epoch {epoch:,} of {len(self.mistakes):,}" if epoch else "The start"
+        right = int(np.count_nonzero(outputs == self.y))
+        return Frame(title, epoch, self._weights(entry - 1), weights, row, scores[row], outputs[row], right)
 
     def _weights(self, entry: int) -> Floats:
         """An entry of the history, or the zeros that come before it."""

@@ -28,7 +28,7 @@ _BUILT_IN: dict[str, tuple[str, tuple[Any, ...], str]] = {
     "XOR": ("xor", (), "No line can solve XOR. Bend the boundary with units or a kernel, and see it solved."),
     "Circles": ("circles", (), "Bend the boundary. How few association units can close a ring?"),
     "Moons": ("moons", (), "A line gets most of the moons right. See what a kernel adds."),
-    "Spiral": ("spiral", (), "This one is hard. Standardise, and give it many units or the rbf kernel."),
+    "Spiral": ("spiral", (), "This one is hard. Give it many units or a kernel, and more epochs."),
     "Earthquakes, the slice (synthetic)": ("detector_slice", (), "A line parts these two features. Put kurtosis up."),
     "Earthquakes, all rows (synthetic)": ("detector", (), "Which two features leave the fewest mistakes?"),
 }
@@ -56,11 +56,12 @@ def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
     classes, codes, values = None, None, y.astype(np.float64) if y.dtype.kind in "iuf" else None
     if len(y) != len(X) or pd.isna(y).any():
         raise DataError("The target must have a value for each row. Try dropna().")
-    if max(np.nanmax(np.abs(part), initial=0) for part in (X, 0.0 if values is None else values)) > 1e100:
+    if max(np.nanmax(np.abs(part), initial=0) for part in (X, 0.0 if values is None else values)) > 1e30:
         raise DataError("The table holds infinity, or a number too large to draw.")
     if 2 <= len(pd.unique(y)) <= MOST_CLASSES and (values is None or not (values % 1).any()):
         labels, codes = encode_labels(y)
-        classes = [str(label) for label in labels]
+        # A bare number or truth value does not read as the name of a class.
+        classes = [label if isinstance(label, str) else f"{target} {label}" for label in labels.tolist()]
     elif values is None:
         raise DataError(f"The explorer takes a target of numbers, or of 2 to {MOST_CLASSES} classes.")
     filled = np.flatnonzero(~np.isnan(X).all(axis=0))

@@ -34,7 +34,7 @@ class Diagram(NamedTuple):
 
     def draw(self) -> Markup:
         inputs = _column(_INPUTS, len(self.row) + 1, 56)
-        sums = _column(_SUMS, len(self.sums), 46)
+        sums = _column(_SUMS - 22 * (len(self.sums) > 1), len(self.sums), 46)
         sources = inputs
         wires, nodes = [], []
         if self.layer:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Any, ClassVar, NamedTuple
 
 from markupsafe import Markup
 
@@ -11,9 +11,9 @@ from rosenblatt.explorer.charts import Size
 from rosenblatt.explorer.controls import Choice, Control, Switch
 from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.markup import template
-from rosenblatt.models.base import Model
 
-M = TypeVar("M", bound=Model)
+Regions = dict[str, Markup]
+"""What regions of the page hold, by their names in web/lesson.html."""
 
 
 class Finding(NamedTuple):
@@ -35,6 +35,7 @@ class Lesson:
         self.data, self.standardise = Choice("Data", list(offers)), Switch("Standardise the inputs")
         self.frame = self.last_frame = 0
         self.refusal = ""
+        self._drawn: dict[Size, Regions] = {}
 
     @property
     def offer(self) -> Offer:
@@ -45,13 +46,21 @@ class Lesson:
         self.refusal = ""
         if action == "frame":
             self.frame = min(max(0, int(value)), self.last_frame)
-        elif action in ("set", "slide", "nudge") and (control := {c.label: c for c in self.controls()}.get(name)):
+            return
+        self._drawn = {}
+        if action in ("set", "slide", "nudge") and (control := {c.label: c for c in self.controls()}.get(name)):
             try:
                 getattr(control, action)(value)
             except SettingError as error:
                 self.refusal = str(error)
             else:
                 self.changed(control)
+
+    def regions(self, plane: Size, curve: Size) -> Regions:
+        """The whole tab, with its charts at these sizes. Playing redraws only what moves."""
+        if plane not in self._drawn:
+            self._drawn = {plane: self._draw_run(plane)}
+        return self._drawn[plane] | self._draw_frame(curve)
 
     def controls(self) -> list[Control]:
         """Those that are on show."""
@@ -61,16 +70,17 @@ class Lesson:
         """Train again, and go to the last frame."""
         raise NotImplementedError
 
-    def regions(self, sizes: Mapping[str, Size]) -> dict[str, Markup]:
-        """What each region of the page holds."""
+    def _draw_run(self, plane: Size) -> Regions:
+        raise NotImplementedError
+
+    def _draw_frame(self, curve: Size) -> Regions:
         raise NotImplementedError
 
 
-def fitted(model: M, *data: Any) -> M:
+def fitted(model: Any, *data: Any) -> Any:
     """Training's warnings are dropped, since the explorer shows them as results."""
     with warnings.catch_warnings(action="ignore", category=TrainingWarning):
-        model.fit(*data)  # type: ignore[attr-defined]
-    return model
+        return model.fit(*data)
 
 
 def python_call(estimator: str, settings: Mapping[str, Any]) -> str:

@@ -6,13 +6,14 @@ from collections.abc import Mapping
 import numpy as np
 from markupsafe import Markup
 
+from rosenblatt.arrays import Floats
 from rosenblatt.diagnostics.least_squares import least_squares
 from rosenblatt.diagnostics.rates import stable_learning_rate
 from rosenblatt.explorer.charts import Axes, Size, course_chart, markers, thumbnail
 from rosenblatt.explorer.controls import Choice, Control, Dial
 from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.diagram import Diagram
-from rosenblatt.explorer.lesson import Finding, Lesson, fitted, python_call
+from rosenblatt.explorer.lesson import Finding, Lesson, Regions, fitted, python_call
 from rosenblatt.explorer.markup import number, short
 from rosenblatt.explorer.points import Points, Scaler, worst_scaled
 from rosenblatt.models.linear import LinearModel
@@ -61,7 +62,7 @@ class LineFit(Lesson):
         self.rate = Dial("Learning rate", *(float(f"1e{rate + power}") for power in (-3, 4, 0)))
         self.rate.note = f"Stable below {safe_rate(self._limit):g} (in one batch)"
         self.batch = Dial("Batch size", 1, len(y), len(y))
-        self.tolerance = Dial("Tolerance", *(float(f"1e{cost + power}") for power in (-8, 1, -6)))
+        self.tolerance = Dial("Tolerance", *(float(f"1e{power}") for power in (min(0, cost) - 8, cost + 1, cost - 6)))
         self.weight = Dial("Starting weight", float(f"-50e{slope}"), float(f"50e{slope}"), 0.0, log=False)
         self.bias = Dial("Starting bias", float(f"-50e{height}"), float(f"5000e{height}"), 0.0, log=False)
 
@@ -115,44 +116,46 @@ class LineFit(Lesson):
             return [run, Finding("Scale is the trouble.", f"{why} Standardise it. Least squares has {best}", "bad")]
         return [run, Finding("Least squares is the best line:", best)]
 
-    def regions(self, sizes: Mapping[str, Size]) -> dict[str, Markup]:
-        parts, now, name = self.parts, self.path[self.frame], self.feature.value
-        points = np.column_stack([self.points.X, self.y])
-        axes = Axes(Box(*span(points[:, 0]), *span(self.y, 0.15)), sizes["plane"], name, self.offer.target)
-        row = int(self.X.argmax())
-        output = self.X[row] * now[0] + now[1]
-        courses = {f"Cost by {self._step}": self.costs, "Weight": self.path[:, 0], "Bias": self.path[:, 1]}
-        charts = {
-            title: course_chart(values, self.frame, sizes["curve"], log=values is self.costs)
-            for title, values in courses.items()
-        }
-        moment = f"{self._step.capitalize()} {self.frame:,} of {self.last_frame:,}" if self.frame else "The start"
-        before, batches = max(0, self.frame - 1), math.ceil(len(self.y) / self.batch.value)
+    def _draw_run(self, plane: Size) -> Regions:
+        parts, points = self.parts, np.column_stack([self.points.X, self.y])
+        box = Box(*span(points[:, 0]), *span(self.y, 0.15))
+        self.axes = axes = Axes(box, plane, self.feature.value, self.offer.target)
         start = f", coef_init={self.weight.value}, intercept_init={self.bias.value}" * bool(self.path[0].any())
         run = [*self.scaler.python(), python_call("LinearNeuron", self._settings), f"model.fit(X, y{start})"]
         return {
             "controls": parts.controls(self.data, self._thumbnails, self.controls()[1:], self.points.note),
             "verdict": parts.verdict(self.findings),
             "ground": axes.frame(),
-            "points": axes.layer(markers(axes.pixels(points), np.zeros(len(points), int))),
-            "marks": axes.layer(
-                self._line("kept", axes, self._best.weights[0], self._best.bias),
-                self._line("boundary", axes, *now),
-                axes.rings("watched", points[[row]], 12),
+            "points": axes.layer(
+                markers(axes.pixels(points), np.zeros(len(points), int)),
+                axes.rings("watched", points[[self.X.argmax()]], 12),
+                self._line("kept", np.append(self._best.weights, self._best.bias)),
             ),
-            "legend": parts.lines(),
-            "neuron": Diagram([name], self.X[row], now[np.newaxis], output, "identity", number(output[0])).draw(),
-            "working": parts.descent(
-                self.frame, self.path[before], now, self.costs[[before, self.frame]], self.rate.value, batches
-            ),
-            "curves": parts.curves(charts),
-            "player": parts.player(self.frame, self.last_frame, moment),
             "pointer": Markup(),
+            "legend": parts.lines(),
             "steps": Markup(),
             "rows": parts.rows(self.points.python()),
             "run": parts.run([*run, "print(model.n_iter_, model.coef_, model.intercept_)"]),
         }
 
-    def _line(self, kind: str, axes: Axes, weight: float, bias: float) -> Markup:
-        weight, bias = self.scaler.in_input_units(np.array([weight, bias]))
-        return axes.path(kind, [boundary_segment([weight, -1], bias, axes.box)])
+    def _draw_frame(self, curve: Size) -> Regions:
+        parts, frame, row = self.parts, self.frame, self.X.max(axis=0)
+        both, now = [max(0, frame - 1), frame], self.path[frame]
+        output, batches = row * now[0] + now[1], math.ceil(len(self.y) / self.batch.value)
+        charts = {
+            f"Cost by {self._step}": course_chart(self.costs, frame, curve, log=True),
+            "Weight": course_chart(self.path[:, 0], frame, curve),
+            "Bias": course_chart(self.path[:, 1], frame, curve),
+        }
+        title = f"{self._step.capitalize()} {frame:,} of {self.last_frame:,}" if frame else "The start"
+        return {
+            "marks": self.axes.layer(self._line("boundary", now)),
+            "neuron": Diagram([self.feature.value], row, now[np.newaxis], output, "identity", number(output[0])).draw(),
+            "working": parts.descent(frame, *self.path[both], self.costs[both], self.rate.value, batches),
+            "curves": parts.curves(charts),
+            "player": parts.player(frame, self.last_frame, title),
+        }
+
+    def _line(self, kind: str, parameters: Floats) -> Markup:
+        weight, bias = self.scaler.in_input_units(parameters)
+        return self.axes.path(kind, [boundary_segment([weight, -1], bias, self.axes.box)])

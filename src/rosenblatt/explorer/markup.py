@@ -7,6 +7,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from rosenblatt.wording import counted
+
 SCRIPT, STYLE = ((files(__package__) / "web" / name).read_text("utf-8") for name in ("explorer.js", "explorer.css"))
 
 
@@ -52,7 +54,7 @@ def tag(name: str, kind: str = "", *children: str | Iterable[str], **attributes:
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__, "web"), autoescape=True, undefined=StrictUndefined, auto_reload=False
 )
-_TEMPLATES.filters |= {"number": number, "factor": factor, "short": short}
+_TEMPLATES.filters |= {"counted": counted, "number": number, "factor": factor, "short": short}
 
 
 def template(name: str) -> Any:

@@ -28,13 +28,13 @@ def plane_axes(points: Floats, added: Floats, size: Size, across: str, up: str) 
     return Axes(Box(low[0], high[0], low[1], high[1]), size, across, up)
 
 
-class Regions:
+class Territory:
     """Where a model names each class, traced from its scores on a grid, so that it may be of any shape."""
 
     def __init__(self, axes: Axes, model: Any, scaler: Callable[[Floats], Floats]) -> None:
         shares = np.stack(np.meshgrid(*[np.linspace(0, 1, _CELLS)] * 2), axis=-1)
         scores = model.scores(scaler(axes.point(shares.reshape(-1, 2))))
-        ahead = leads(scores) / (np.abs(scores).max() or 1)
+        ahead = leads(scores).astype(np.float64) / (np.abs(scores).max() or 1)
         # Where scores tie, as they do at the start, the place goes to the class that the model would name.
         ahead += np.where(model.choose(scores)[:, np.newaxis] == np.arange(ahead.shape[1]), 1e-12, -1e-12)
         x, y = (shares * axes.extent).transpose(2, 0, 1)

@@ -9,13 +9,14 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.explorer.data import Offer
 from rosenblatt.plot.thinning import sample
 
-MOST_POINTS = 5000
+MOST_POINTS, MOST_KERNEL_POINTS = 5000, 600  # A kernel's time grows with the square of the rows.
 
 
 class Edits(NamedTuple):
     """What clicks have done to a pair of columns, whichever of the two is across."""
 
-    removed: list[int]
+    removed: set[int]
+    """Rows of the table."""
     added: list[tuple[list[float], int]]
     """Each point, in the table's order of columns, and its class."""
 
@@ -23,22 +24,28 @@ class Edits(NamedTuple):
 class Points:
     """Some columns of a table, with what the student has added and removed."""
 
-    def __init__(self, offer: Offer, columns: Sequence[int], target: Any, edits: Edits | None = None) -> None:
-        self._offer, self._columns, self.edits = offer, list(columns), edits or Edits([], [])
+    def __init__(
+        self, offer: Offer, columns: Sequence[int], target: Any, edits: Edits | None = None, most: int = MOST_POINTS
+    ) -> None:
+        self._offer, self._columns, self.edits = offer, list(columns), edits or Edits(set(), [])
         self._order = -1 if columns[0] > columns[-1] else 1
         whole = np.flatnonzero(np.isfinite(offer.X[:, self._columns]).all(axis=1))
-        rows = whole[sample(len(whole), MOST_POINTS)]
+        self._rows = rows = whole[sample(len(whole), most)]
         self.original, self._target = offer.X[np.ix_(rows, self._columns)], target[rows]
         left_out = f"; {len(offer.X) - len(whole):,} have an empty cell" * (len(whole) < len(offer.X))
         self.note = f"{len(rows):,} of the {len(offer.X):,} rows{left_out}" * (len(rows) < len(offer.X))
 
     @property
     def X(self) -> Floats:
-        return np.vstack([np.delete(self.original, self.edits.removed, axis=0), *self._added])
+        return np.vstack([np.delete(self.original, self._removed, axis=0), *self._added])
 
     @property
     def y(self) -> Array:
-        return np.append(np.delete(self._target, self.edits.removed), np.array(self._added_codes, int))
+        return np.append(np.delete(self._target, self._removed), np.array(self._added_codes, int))
+
+    @property
+    def _removed(self) -> list[int]:
+        return [int(place) for place in np.flatnonzero(np.isin(self._rows, list(self.edits.removed)))]
 
     @property
     def _added(self) -> list[list[float]]:
@@ -52,21 +59,21 @@ class Points:
         self.edits.added.append((point[:: self._order], code))
 
     def remove(self, row: int) -> None:
-        left = np.delete(np.arange(len(self.original)), self.edits.removed)
+        left = np.delete(self._rows, self._removed)
         if row < len(left):
-            self.edits.removed.append(int(left[row]))
+            self.edits.removed.add(int(left[row]))
         else:
             del self.edits.added[row - len(left)]
 
     def python(self) -> list[str]:
-        """The user's own rows are written out, so that the lines run anywhere."""
+        """Rows that `datasets` cannot make are written out, so that the lines run anywhere."""
         names = [self._offer.features[column] for column in self._columns]
-        if self._offer.recipe:
+        if self._offer.recipe and not self.note:
             lines = [f"X, y = rb.datasets.{self._offer.recipe}", f"X, y = X[{names!r}].to_numpy(), y.to_numpy()"]
         else:
-            lines = [f"# Your rows of {names!r}, and {self._offer.target!r}"]
+            lines = [f"# The rows of {names!r}, and {self._offer.target!r}"]
             lines += [f"X = np.array({self.original.tolist()})", f"y = np.array({self._target.tolist()})"]
-        if removed := self.edits.removed:
+        if removed := self._removed:
             lines.append(f"X, y = np.delete(X, {removed}, axis=0), np.delete(y, {removed})  # Removed")
         if self.edits.added:
             lines.append(f"X, y = np.vstack([X, {self._added}]), np.append(y, {self._added_codes})  # Added")

@@ -22,7 +22,7 @@ class Session:
     def answer(self, message: dict[str, Any]) -> dict[str, str]:
         """`actions` lists (action, name, value), and `sizes` gives the pixels that the charts have."""
         lessons = {lesson.title: lesson for lesson in (self.classify, self.line)}
-        self._sizes |= message.get("sizes", {})
+        self._sizes |= {chart: tuple(size) for chart, size in message.get("sizes", {}).items()}
         for action, name, value in message.get("actions", ()):
             if action == "open":
                 self.lesson = lessons[name]
@@ -30,7 +30,8 @@ class Session:
                 self.lesson.act(action, name, value)
         parts = self.lesson.parts
         regions = {"page": parts.page(), "tabs": parts.tabs(lessons, self.lesson.title)}
-        regions |= {"hint": parts.hint(self.lesson.offer.hint, self.lesson.refusal)} | self.lesson.regions(self._sizes)
+        regions["hint"] = parts.hint(self.lesson.offer.hint, self.lesson.refusal)
+        regions |= self.lesson.regions(**self._sizes)
         changed = {name: html for name, html in regions.items() if html != self._shown.get(name)}
         self._shown = regions
         return changed

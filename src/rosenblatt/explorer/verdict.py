@@ -17,7 +17,7 @@ def on_the_run(course: Course) -> Finding:
         last = f"The last epoch made {counted(course.mistakes[-1], 'mistake')}."
         return Finding(f"Not converged after {counted(len(course.mistakes), 'epoch')}.", f"{last} {score}")
     if len(course.mistakes) > course.clean_epoch:
-        score += f" Only they went on changing, up to epoch {len(course.mistakes):,}."
+        score += " Later epochs changed only what is kept."
     headline = f"Solved at epoch {course.clean_epoch:,}, which made no mistakes."
     return Finding(headline, score, "good" if course.right == count else "neutral")
 
@@ -27,10 +27,10 @@ def on_the_points(proof: Any, course: Course) -> Finding:
     if proof.separable is None:
         return Finding("Too close to call.", proof.reason)
     if not course.model.is_linear:
-        means = "association units" if course.model.units_ else "kernel"
+        means = "association units" if course.model.units_ is not None else "kernel"
         if proof.separable:
             return Finding("A line would do.", f"These points are separable without the {means}.")
-        return Finding("No line could do this.", f"With the {means}, the same rule learns a boundary that bends.")
+        return Finding("No line parts these points.", f"With the {means}, the same rule learns a boundary that bends.")
     if not proof.separable:
         rows = (
             f"No straight boundary gets the ringed rows right ({listed(proof.witness, 6)}), so more epochs cannot help."
