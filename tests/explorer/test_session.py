@@ -202,6 +202,15 @@ def test_the_line_opens_on_the_lessons_run():
     assert ranges == [(1e-6, 10), (1, 50), (1, 100_000), (1e-8, 10), (-50, 50), (-50, 5000)]
 
 
+def test_a_frame_of_mini_batch_descent_is_an_epoch():
+    page, (X, y) = Page(tab="Fit a line").set({"Batch size": 20}).do("frame", "", 1), rb.datasets.line("train")
+    rows, parameters = np.column_stack([X, np.ones(50)]), np.zeros(2)
+    for batch in (slice(20), slice(20, 40), slice(40, 50)):
+        parameters += 1e-3 * (y[batch] - rows[batch] @ parameters) @ rows[batch]
+    assert "3 batches" in page.text("working")
+    assert all(f"= {value:.5g}" in page.text("working") for value in parameters)
+
+
 @pytest.mark.parametrize("stretch", [1, 1e7, 1e-7])
 def test_the_lines_ranges_follow_the_data(stretch):
     table = houses() * [stretch, 1]

@@ -106,7 +106,7 @@ def _ticks(low: float, high: float, most: float) -> dict[float, str]:
     return {value: number(value, digits) for value in values}
 
 
-def polyline(pixels: Floats) -> str:
+def polyline(pixels: Any) -> str:
     return "M" * bool(len(pixels)) + " ".join(f"{x:.1f},{y:.1f}" for x, y in pixels.tolist())
 
 

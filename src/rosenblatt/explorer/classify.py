@@ -126,10 +126,11 @@ class Classify(Lesson):
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         """The estimator and its settings, which both the run and the Python on the page are made from."""
-        rule = {"learning_rate": self.rate, "max_iter": self.epochs, "tie": self.tie, "keep": self.keep}
-        bent = {"nothing": {}, "units": {"units": self.units}, "a kernel": {"kernel": self.kernel}}[self.bend.value]
-        settings: dict[str, Any] = bent | rule
-        return "Kernel" * ("kernel" in bent) + "Perceptron", {name: control.value for name, control in settings.items()}
+        rule = {"learning_rate": self.rate.value, "max_iter": self.epochs.value}
+        settings: dict[str, Any] = {**rule, "tie": self.tie.value, "keep": self.keep.value}
+        if self.bend.value == "a kernel":
+            return "KernelPerceptron", {"kernel": self.kernel.value, **settings}
+        return "Perceptron", {"units": self.units.value, **settings} if self.bend.value == "units" else settings
 
     @property
     def _names(self) -> list[str]:

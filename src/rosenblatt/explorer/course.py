@@ -74,7 +74,8 @@ class Course:
     def _weights(self, entry: int) -> Floats:
         """An entry of the history, or the zeros that come before it."""
         history, place = self.model.history_, max(0, entry)
-        return np.column_stack([np.atleast_2d(history.weights[place]), np.ravel(history.biases[place])]) * (entry >= 0)
+        weights = np.column_stack([np.atleast_2d(history.weights[place]), np.ravel(history.biases[place])])
+        return weights if entry >= 0 else np.zeros(weights.shape)
 
     def model_with(self, weights: Floats) -> Any:
         """The model as it was when it had these weights."""
@@ -88,4 +89,4 @@ def leads(scores: Floats) -> Floats:
     if scores.shape[1] == 1:
         return np.hstack([-scores, scores])
     second, best = np.sort(scores, axis=1)[:, -2:].T[..., np.newaxis]
-    return scores - np.where(scores == best, second, best)
+    return np.asarray(scores - np.where(scores == best, second, best))

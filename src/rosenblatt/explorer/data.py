@@ -67,7 +67,7 @@ def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
     filled = np.flatnonzero(~np.isnan(X).all(axis=0))
     if not len(filled):
         raise DataError("The table has no column of numbers besides the target.")
-    features = [str(names[column]) for column in filled]
+    features = [str(names[column]) for column in filled.tolist()]
     if len(set(features)) < len(features):
         features = [f"{place + 1}. {name}" for place, name in enumerate(features)]
     return Offer(X[:, filled], features, str(target), classes, codes, values, first_pair=(0, min(1, len(filled) - 1)))

@@ -27,6 +27,11 @@ def _power_of_ten(value: float) -> int:
     return math.floor(math.log10(value or 1))
 
 
+def _shifted(value: float, power: int) -> float:
+    """The value times a power of ten, with no rounding error to show in a box."""
+    return float(f"{value * 10.0**power:.12g}")
+
+
 class LineFit(Lesson):
     """Textbook descent on one feature, beside least squares."""
 
@@ -59,12 +64,12 @@ class LineFit(Lesson):
         self._lowest = float(np.mean((self._best.predict(X) - y) ** 2))
         rate, cost = _power_of_ten(self._limit / 2), _power_of_ten(3 * y.var())
         height, slope = _power_of_ten(3 * np.abs(y).mean()), _power_of_ten(3 * y.std() / (X.std() or 1))
-        self.rate = Dial("Learning rate", *(float(f"1e{rate + power}") for power in (-3, 4, 0)))
+        self.rate = Dial("Learning rate", _shifted(1e-3, rate), _shifted(1e4, rate), _shifted(1, rate))
         self.rate.note = f"Stable below {safe_rate(self._limit):g} (in one batch)"
         self.batch = Dial("Batch size", 1, len(y), len(y))
-        self.tolerance = Dial("Tolerance", *(float(f"1e{power}") for power in (min(0, cost) - 8, cost + 1, cost - 6)))
-        self.weight = Dial("Starting weight", float(f"-50e{slope}"), float(f"50e{slope}"), 0.0, log=False)
-        self.bias = Dial("Starting bias", float(f"-50e{height}"), float(f"5000e{height}"), 0.0, log=False)
+        self.tolerance = Dial("Tolerance", _shifted(1e-8, min(0, cost)), _shifted(10, cost), _shifted(1e-6, cost))
+        self.weight = Dial("Starting weight", _shifted(-50, slope), _shifted(50, slope), 0.0, log=False)
+        self.bias = Dial("Starting bias", _shifted(-50, height), _shifted(5000, height), 0.0, log=False)
 
     def _train(self) -> None:
         settings = {"learning_rate": self.rate.value, "max_iter": self.iterations.value, "tol": self.tolerance.value}
@@ -100,7 +105,7 @@ class LineFit(Lesson):
                 Finding("Least squares is the best line:", best),
             ]
         found, arrived = (
-            line(*self.path[-1], self.costs[-1]),
+            line(self.path[-1, 0], self.path[-1, 1], self.costs[-1]),
             self.costs[-1] <= 1.01 * self._lowest + 1e-4 * self.y.var(),
         )
         if reason != "converged":

@@ -31,8 +31,9 @@ class Explorer(AnyWidget):
 
     def _ipython_display_(self) -> None:
         # An output of its own, so that it stays when the notebook cannot draw the widget.
-        display({"text/html": template("page.html").not_live(self.notice)}, raw=True)
-        display(*self._repr_mimebundle_()[:1], raw=True)
+        notice = {"text/html": template("page.html").not_live(self.notice)}
+        widget, _ = self._repr_mimebundle_() or ({}, {})
+        display(notice, widget, raw=True)  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:
         return "<The Rosenblatt explorer>"

@@ -31,7 +31,7 @@ class Points:
         self._order = -1 if columns[0] > columns[-1] else 1
         whole = np.flatnonzero(np.isfinite(offer.X[:, self._columns]).all(axis=1))
         self._rows = rows = whole[sample(len(whole), most)]
-        self.original, self._target = offer.X[np.ix_(rows, self._columns)], target[rows]
+        self.original, self._target = offer.X[rows][:, self._columns], target[rows]
         left_out = f"; {len(offer.X) - len(whole):,} have an empty cell" * (len(whole) < len(offer.X))
         self.note = f"{len(rows):,} of the {len(offer.X):,} rows{left_out}" * (len(rows) < len(offer.X))
 

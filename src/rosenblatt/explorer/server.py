@@ -33,7 +33,7 @@ def serve(own: Offer | None, port: int, ready: Callable[[str], object], *, brows
 
     async def listen(folder: Path) -> None:
         routes = [("/", _Page), ("/ws", _Socket)]
-        application = Application(routes, own=own, token=token, hosts=hosts, log_function=lambda _: None)  # type: ignore[arg-type]
+        application = Application(routes, own=own, token=token, hosts=hosts, log_function=lambda _: None)
         HTTPServer(application).add_socket(listener)
         ready(address)
         if browser:
