@@ -30,6 +30,8 @@ Keep = Literal["last", "average", "vote"]
 _BLOCK = 128
 # A large table has taught all that it can in fewer epochs than a small one.
 _AUTO_VISITS, _FEWEST_EPOCHS, _MOST_EPOCHS = 80_000, 4, 12
+# A row's dual weight over the margin plays the part of a support vector machine's C, so this bounds it.
+_EPOCHS_A_MARGIN = 6
 
 
 class KernelModel(Model):
@@ -50,7 +52,7 @@ class KernelModel(Model):
     max_iter
         The most epochs to run. Stopping early keeps the model from learning noise, so "auto" is only a few.
     margin
-        Also update on rows that are right by less than this. "auto" is a typical row's kernel with itself.
+        Also update on rows that are right by less than this. "auto" follows the kernel's size.
     standardize
         Let the kernel see each column with mean 0 and variance 1.
     learning_rate, tie, shuffle, random_state, fit_intercept, class_weight, features, n_jobs, verbose
@@ -155,10 +157,11 @@ class KernelModel(Model):
     def _epochs(self, board: Scoreboard, part: Part) -> Iterator[Updates]:
         """Each epoch's updates. The rule runs on a block of rows, and then its updates reach all the other rows."""
         n_rows, targets, rates = len(part.y), part.y.astype(np.int64), self.learning_rate * part.weight
-        margin = rates.mean() * board.typical_size() if self.margin == "auto" else self.learning_rate * self.margin
+        few = min(max(_AUTO_VISITS // n_rows, _FEWEST_EPOCHS), _MOST_EPOCHS)
+        n_epochs = few if self.max_iter == "auto" else self.max_iter
+        wide = few / _EPOCHS_A_MARGIN * board.typical_size() * part.weight.mean()
+        margin = self.learning_rate * (wide if self.margin == "auto" else self.margin)
         rule = float(margin), self.tie == "positive", self.tie == "mistake"
-        n_epochs = min(max(_AUTO_VISITS // n_rows, _FEWEST_EPOCHS), _MOST_EPOCHS)
-        n_epochs = n_epochs if self.max_iter == "auto" else self.max_iter
         random = np.random.default_rng(draw_seed(self.random_state))
         with progress_bar("Epochs", n_epochs, show=bool(self.verbose)) as advance:
             for epoch in range(n_epochs):

@@ -15,7 +15,7 @@ from rosenblatt.models.dual.updates import Updates
 from rosenblatt.wording import option
 
 MOST_ROWS = 50_000
-_DENSE_TILE, _SPARSE_TILE = 1024, 16_384
+_VALUES_A_TILE = 2**16
 
 
 def too_many_rows(found: str) -> DataError:
@@ -52,7 +52,11 @@ class Scoreboard:
 
     def __init__(self, kernel: Kernel, rows: Rows, n_outputs: int, *, intercept: bool) -> None:
         self._kernel, self._intercept, self._points = kernel, intercept, kernel.points(as_matrix(rows))
-        self._tiles = list(self._points.tiles(_DENSE_TILE if isinstance(rows, np.ndarray) else _SPARSE_TILE))
+        # Held by columns, the rows multiply faster, and sparse ones cost only the entries that they share.
+        held = self._points.rows
+        self._all = self._points._replace(
+            rows=np.asfortranarray(held) if isinstance(held, np.ndarray) else held.tocsc()
+        )
         self._scores = np.zeros((n_outputs, rows.shape[0]))
 
     def typical_size(self) -> float:
@@ -73,5 +77,6 @@ class Scoreboard:
         change = updates._replace(rows=np.arange(count)).add_up((len(self._scores), count), intercept=self._intercept)
         points, weights = self._points.take(updates.rows), change[:, :-1].copy()
         self._scores += change[:, -1:]
-        for span, tile in self._tiles:
+        dense = isinstance(points.rows, np.ndarray)
+        for span, tile in self._all.tiles(_VALUES_A_TILE // count) if dense else [(slice(None), self._all)]:
             self._scores[:, span] += weights @ self._kernel.between(points, tile)
