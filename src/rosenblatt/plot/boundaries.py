@@ -4,67 +4,110 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, Unpack
 
-from rosenblatt.plot.canvas import dress, legend, remark
-from rosenblatt.plot.geometry import Box, borders
-from rosenblatt.plot.inputs import Labelled, Names, Rule, has_diverged, read_labelled, rule_of
-from rosenblatt.plot.marks import MOST_NAMED_CLASSES, draw_boundary, draw_points, draw_regions
-from rosenblatt.plot.style import plain
-from rosenblatt.plot.views import View, view_of
+import numpy as np
+
+from rosenblatt.errors import DataError, SettingError
+from rosenblatt.plot.canvas import dress, finish, label_rows, remark, say, whole_numbers
+from rosenblatt.plot.deciders import Decider, decider_of
+from rosenblatt.plot.inputs import Labelled, has_diverged, read_labelled
+from rosenblatt.plot.marks import draw_boundary, draw_points, draw_regions, outliner
+from rosenblatt.plot.names import Names
+from rosenblatt.plot.style import INK
+from rosenblatt.plot.views import View, has_regions_on_a_plane, view_of
+from rosenblatt.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 DIVERGED = "Training diverged, so there is no model to draw."
+_MOST_RINGS = 300
 
 
 def data(X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the rows by class. More than two features are shown along their two main directions."""
     table = read_labelled(X, y, None, names)
     ax = draw_view(ax, table, view_of(table, None), "The data by class")
-    legend(ax, table.target)
-    return ax
+    say(ax, "Each mark is a row, in the colour of its class.")
+    return finish(ax, table.target)
 
 
 def boundary(
     model: Any, X: Any, y: Any, *, regions: bool = True, ax: Axes | None = None, **names: Unpack[Names]
 ) -> Axes:
-    """Draw a classifier's or a neuron's boundary over the rows, with each class's region tinted.
+    """Draw any fitted classifier's boundary over the rows, straight or curved, with each class's region tinted.
 
-    With more than two features the axes are the model's scores, so that the boundary is still exact.
+    A regressor that was fitted to two values is drawn as Adaline, with the boundary midway between them. With more
+    than two columns the axes are the model's scores, so that each row still lies on its true side.
     """
     table = read_labelled(X, y, model, names)
-    rule = None if has_diverged(model) else rule_of(model)
-    return draw_rule(ax, table, rule, "Decision boundary", regions=regions)
+    decider = None if has_diverged(model) else decider_of(model, table)
+    title = (
+        "Decision boundary" if has_regions_on_a_plane(table) or len(table.looks) <= 3 else "Each row's lead, by class"
+    )
+    return finish(draw_decisions(ax, table, decider, title, regions=regions)[0], table.target)
+
+
+def kept_rows(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+    """Draw a kernel perceptron's boundary over its training rows, and ring those that it kept."""
+    if not hasattr(model, "mistake_counts_"):
+        raise SettingError(f"Expected a fitted KernelPerceptron, but {type(model).__name__} keeps no rows.")
+    table = read_labelled(X, y, model, names)
+    if (
+        model.support_.max(initial=0) >= len(table.codes)
+        or (table.rows[model.support_] != model.support_vectors_).sum()
+    ):
+        raise DataError("The model's kept rows are not among these. Give the rows that it was fitted on, in order.")
+    title = f"The kernel perceptron kept {len(model.support_):,} of {counted(len(table.codes), 'row')}"
+    ax, view = draw_decisions(ax, table, decider_of(model, table), title)
+    ringed = np.argsort(-model.mistake_counts_, kind="stable")[:_MOST_RINGS]
+    counts, most = model.mistake_counts_[ringed], model.mistake_counts_.max(initial=1)
+    sizes = np.clip(1500 / np.sqrt(len(table.codes)), 25, 330) * (1 + 2.5 * counts / most)
+    style: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": np.where(counts, 1.3, 0.4)}
+    ax.scatter(*view.points[model.support_[ringed]].T, s=sizes, zorder=2.5, label="kept", **style)
+    which = "the kept rows" if len(ringed) == len(model.support_) else f"the {len(ringed)} kept rows most often wrong"
+    say(ax, f"Rings mark {which}. A ring grows with its row's mistakes, up to {most:,}.")
+    say(ax, "A thin ring's row was never wrong, but came within the margin." * (not counts.all()))
+    return finish(ax, table.target)
 
 
 def draw_view(ax: Axes | None, table: Labelled, view: View, title: str, opacity: float = 0.85) -> Axes:
     """Label the axes and draw the rows."""
     ax = dress(ax, view.xlabel, view.ylabel, title)
-    draw_points(ax, view.points, table.codes, table.classes, opacity)
-    if table.rows.shape[1] == 1:
-        ax.locator_params(axis="y", integer=True)
-    elif table.rows.shape[1] > 2 and view.rule is not None:
+    say(ax, view.caption)
+    whole = np.isfinite(view.points).all(axis=1)
+    draw_points(ax, view.points[whole], table.codes[whole], table.looks, opacity, named=not view.lanes)
+    if len(table.codes) < 20:  # Few rows have large markers.
+        ax.margins(0.15)
+    if view.border is not None and not (table.plane and not view.lanes):
         ax.update_datalim([(0, 0)], updatey=False)
         ax.autoscale_view()
-    if view.lanes and len(table.classes) <= MOST_NAMED_CLASSES:
-        ax.set_yticks(range(len(table.classes)), [plain(name) for name in table.classes])
+    whole_numbers(ax)
+    if view.lanes:
+        label_rows(ax, [look.name for look in sorted(table.looks, key=lambda look: look.rank)])
+    elif view.ylabel == "row":
+        ax.locator_params(axis="y", integer=True)
     return ax
 
 
-def draw_rule(ax: Axes | None, table: Labelled, rule: Rule | None, title: str, *, regions: bool = True) -> Axes:
-    """The whole picture of one set of weights. None stands for those of a run that diverged."""
-    view = view_of(table, rule if rule and rule.is_finite() else None)
+def draw_decisions(
+    ax: Axes | None, table: Labelled, decider: Decider | None, title: str, *, regions: bool = True
+) -> tuple[Axes, View]:
+    """The picture of one model, but for its legend. None stands for that of a run that diverged."""
+    rule = decider and decider.rule
+    if rule and not (np.isfinite(rule.weights).all() and np.isfinite(rule.biases).all()):
+        decider = None
+    view = view_of(table, decider)
     ax = draw_view(ax, table, view, title)
-    if regions and view.rule and not view.lanes:
-        draw_regions(ax, view.rule)
-    if rule is None or view.rule is None:
+    if decider is None or view.border is None:
         remark(ax, DIVERGED)
-    elif not rule.weights.any():
+        return ax, view
+    outlines = outliner(view.border)
+    if regions and not view.lanes:
+        draw_regions(ax, outlines, table.looks)
+        say(ax, "A row is given the class of the tinted region that it lies in.")
+    if rule and not rule.weights.any():
         remark(ax, "The weights are zero, so there is no boundary.")
-    else:
-        draw_boundary(ax, view.rule)
-        if not borders(view.rule.weights, view.rule.biases, Box(*ax.get_xbound(), *ax.get_ybound())):
-            remark(ax, "The boundary lies outside the picture.")
-    if not view.lanes:
-        legend(ax, table.target)
-    return ax
+    elif not len(draw_boundary(ax, outlines).get_xydata()):  # type: ignore[arg-type]
+        remark(ax, "The boundary lies outside the picture.")
+    say(ax, decider.note)
+    return ax, view

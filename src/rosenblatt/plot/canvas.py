@@ -1,73 +1,182 @@
-"""Gives one Axes our look. Matplotlib's global settings are never touched."""
+"""Gives one Axes our look, its legend and its caption. Matplotlib's global settings are never touched."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from rich.cells import cell_len
+
+from rosenblatt.plot.names import wrapped
 from rosenblatt.plot.style import ALERT, FIGURE_SIZE, GRID, INK, MUTED, plain
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-_LONGEST_LEGEND_INSIDE = 6
+LETTERS_AN_INCH, LINE_INCHES = 12, 0.2
+"""Of a label. They are near enough to lay text out before there is a renderer to measure it."""
+
+_OURS = "rosenblatt"
+_MOST_ROW_LABELS = 40
 
 
 def blank_figure(width: float = FIGURE_SIZE[0], height: float = FIGURE_SIZE[1]) -> Figure:
     """A figure for a file. It needs no display, and pyplot does not keep it alive."""
     from matplotlib.figure import Figure
 
-    return Figure((width, height), layout="constrained", facecolor="white")
+    return Figure((width, height), layout="constrained", facecolor="white", gid=_OURS)
 
 
 def shown_figure(width: float = FIGURE_SIZE[0], height: float = FIGURE_SIZE[1]) -> Figure:
     """A figure that a notebook, or the user's `plt.show()`, displays."""
     import matplotlib.pyplot as plt
 
-    return plt.figure(figsize=(width, height), layout="constrained", facecolor="white")
+    return plt.figure(figsize=(width, height), layout="constrained", facecolor="white", gid=_OURS)
 
 
 def dress(ax: Axes | None, xlabel: str = "", ylabel: str = "", title: str = "") -> Axes:
     """Style and label `ax`, or a new figure's if it is None. The labels are shown as they are typed."""
     if ax is None:
         ax = shown_figure().add_subplot()
+    width, height = inches(ax)
     ax.set_facecolor("white")
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[["left", "bottom"]].set_color(MUTED)
-    ax.tick_params(which="both", color=MUTED, labelsize=9)
+    ax.tick_params(which="both", color=MUTED, labelsize=9.5)
     ax.grid(color=GRID, linewidth=0.7)
     ax.set_axisbelow(True)
-    ax.set_xlabel(plain(xlabel), fontsize=10)
-    ax.set_ylabel(plain(ylabel), fontsize=10)
-    ax.set_title(plain(title), fontsize=11, fontweight="bold")
+    ax.set_xlabel(plain(wrapped(xlabel, width * LETTERS_AN_INCH)), fontsize=10.5)
+    ax.set_ylabel(plain(wrapped(ylabel, height * LETTERS_AN_INCH)), fontsize=10.5)
+    ax.set_title(plain(wrapped(title, width * LETTERS_AN_INCH * 0.92)), fontsize=12, fontweight="bold", pad=9)
+    ax.set_label("")
     return ax
 
 
-def legend(ax: Axes, title: str | None = None, *, outside: bool = False) -> None:
-    """Name what has a label: where it hides least or, for a long list, beside the axes."""
-    count = len(ax.get_legend_handles_labels()[0])
-    if not count:
-        return
-    outside = outside or count > _LONGEST_LEGEND_INSIDE
-    key = ax.legend(
-        title=title and plain(title),
-        loc="upper left" if outside else "best",
-        bbox_to_anchor=(1, 1) if outside else None,
-        fontsize=9,
-        title_fontsize=9,
-        labelcolor=INK,
-        facecolor="white",
-        edgecolor=GRID,
-        framealpha=0.9,
-    )
-    key.get_title().set_color(INK)
-    for handle in key.legend_handles:
-        if handle is not None and hasattr(handle, "set_sizes"):
-            handle.set_sizes([40])
-            handle.set_alpha(1)
+def inches(ax: Axes) -> tuple[float, float]:
+    """The width and height of the axes."""
+    width, height = ax.get_position().size * ax.figure.bbox.size / ax.figure.dpi
+    return float(width), float(height)
+
+
+def make_room(ax: Axes, height: float) -> None:
+    """Let a figure that we made grow to this many inches. A user's keeps its size."""
+    if ax.figure.get_gid() == _OURS:
+        figure = ax.figure.figure
+        figure.set_figheight(max(height, figure.get_figheight()))
+
+
+def say(ax: Axes, *sentences: str) -> None:
+    """Add to the picture's caption."""
+    ax.set_label(" ".join(filter(None, [caption(ax), *sentences])))
+
+
+def caption(ax: Axes) -> str:
+    """How to read the picture that was drawn on these axes, in a few sentences."""
+    return str(ax.get_label())
 
 
 def remark(ax: Axes, text: str) -> None:
     """Say on the picture why something that the reader expects is not there."""
     box = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": ALERT, "alpha": 0.92}
-    ax.text(0.5, 0.5, plain(text), transform=ax.transAxes, ha="center", va="center", color=INK, bbox=box)
+    shown = plain(wrapped(text, inches(ax)[0] * LETTERS_AN_INCH))
+    ax.text(0.5, 0.5, shown, transform=ax.transAxes, ha="center", va="center", color=INK, bbox=box, zorder=9)
+    say(ax, text)
+
+
+def whole_numbers(ax: Axes) -> None:
+    """Write large ticks, such as Unix times, in full, so that they can be compared with the table's cells."""
+    from matplotlib.ticker import ScalarFormatter
+
+    for axis in (ax.xaxis, ax.yaxis):
+        if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+            formatter.set_useOffset(False)
+            formatter.set_powerlimits((-5, 14))
+    if ax.get_xscale() == "linear" and max(map(abs, ax.get_xlim())) >= 1e5:
+        ax.locator_params(axis="x", nbins=4)
+
+
+def label_rows(ax: Axes, labels: Sequence[str], least_inches: float = LINE_INCHES) -> None:
+    """Name the heights 0, 1, 2 and so on, from the top down. Where they are too many, name evenly spaced ones."""
+    shown = np.arange(0, len(labels), -(-len(labels) // _MOST_ROW_LABELS))
+    texts = [wrapped(labels[row], inches(ax)[0] * LETTERS_AN_INCH * 0.52) for row in shown]
+    lines = max(text.count("\n") + 1 for text in texts)
+    make_room(ax, 1.3 + len(texts) * max(least_inches, 0.06 + 0.15 * lines))
+    ax.set_yticks(shown, [plain(text) for text in texts])
+    ax.set_ylim(len(labels) - 0.5, -0.5)
+
+
+def name(artist: Any, text: str | None) -> None:
+    """List a mark in the legend under a user's text. Matplotlib alone would skip one that starts with an underscore."""
+    if text is not None:
+        artist.set(label=text, gid=_OURS)
+
+
+def finish(ax: Axes, legend_title: str | None = None) -> Axes:
+    """Add the legend, and find fonts for names in other scripts."""
+    from matplotlib.text import Text
+
+    _legend(ax, legend_title)
+    for text in ax.findobj(Text):
+        if not text.get_text().isascii():
+            text.set_fontfamily([*text.get_fontfamily(), *_fonts_for(text)])
+    return ax
+
+
+def _legend(ax: Axes, title: str | None) -> None:
+    """Under the axes, where it hides nothing. A figure that would make no room there has it inside."""
+    from matplotlib.transforms import ScaledTranslation
+
+    named: list[Any] = [artist for artist in ax.get_children() if artist.get_gid() == _OURS or _is_labelled(artist)]
+    if not named:
+        return
+    room = inches(ax)[0] * LETTERS_AN_INCH * 1.3
+    place: dict[str, Any] = {"loc": "best", "framealpha": 0.9, "edgecolor": GRID, "facecolor": "white"}
+    under = ax.figure.figure.get_layout_engine() is not None
+    labels = [wrapped(str(artist.get_label()), (room - 6) / (1 if under else 2)) for artist in named]
+    if under:
+        widths = [max(map(cell_len, label.split("\n"))) + 6 for label in labels]
+        columns = len(labels) if sum(widths) <= room else max(1, int(room // max(widths)))
+        columns = -(-len(labels) // -(-len(labels) // columns))  # As many rows, but evenly filled.
+        drop = 0.24 + 0.17 * (ax.get_xlabel().count("\n") + bool(ax.get_xlabel()))
+        anchor = ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans)
+        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor, "frameon": False}
+        place |= {"ncols": columns, "columnspacing": 1.2, "handletextpad": 0.4, "handlelength": 1.7}
+        lines = -(-sum(label.count("\n") + 1 for label in labels) // columns) + bool(title)
+        make_room(ax, FIGURE_SIZE[1] + LINE_INCHES * (lines - 1))
+    shown = title and plain(wrapped(title, room / (1 if under else 2)))
+    key = ax.legend(named, [" "] * len(named), title=shown, fontsize=9.5, title_fontsize=9.5, **place)
+    key.get_title().set_color(MUTED)
+    for text, label, handle in zip(key.get_texts(), labels, key.legend_handles, strict=True):
+        text.set(text=plain(label), **({} if under else {"color": INK}))
+        if handle is not None and hasattr(handle, "set_sizes"):
+            handle.set_sizes([55])
+            handle.set_alpha(1)
+
+
+def _is_labelled(artist: Any) -> bool:
+    return isinstance(label := artist.get_label(), str) and label[:1] not in ("", "_")
+
+
+def _fonts_for(text: Any) -> Iterator[str]:
+    """Installed fonts that have the letters which the text's own font lacks."""
+    from matplotlib.font_manager import findfont, fontManager
+
+    missing = set(map(ord, text.get_text().replace("\n", ""))) - _letters(findfont(text.get_fontproperties()))
+    # The font of last resort has a box for every letter.
+    for font in sorted(fontManager.ttflist, key=lambda font: ("Last Resort" in font.name, font.name)):
+        if missing and (found := missing & _letters(font.fname)):
+            missing -= found
+            yield font.name
+
+
+@cache
+def _letters(path: str) -> frozenset[int]:
+    from matplotlib.font_manager import get_font
+
+    try:
+        return frozenset(get_font(path).get_charmap())
+    except (OSError, RuntimeError):  # Matplotlib's list of fonts outlives the files.
+        return frozenset()

@@ -10,10 +10,13 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import SettingError
 from rosenblatt.history import History
-from rosenblatt.plot.canvas import dress, legend, shown_figure
-from rosenblatt.plot.inputs import Names, class_labels, feature_labels, has_diverged, history_of
-from rosenblatt.plot.style import ALERT, BLUE, CLASS_COLOURS, MUTED, class_colour, plain
+from rosenblatt.plot.canvas import dress, finish, name, say, shown_figure
+from rosenblatt.plot.inputs import has_diverged, history_of, is_ours
+from rosenblatt.plot.names import Look, Names, distinct, feature_labels, looks_of
+from rosenblatt.plot.style import ALERT, BLUE, MUTED, class_colour
 from rosenblatt.plot.thinning import envelope
+from rosenblatt.solvers.rates import safe_rate
+from rosenblatt.wording import listed
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -22,7 +25,14 @@ if TYPE_CHECKING:
 
 # Matplotlib's ticks overflow on an axis that comes near the largest float.
 _LARGEST_DRAWN = 1e100
+_MOST_CURVES = 8
 _VERDICT_LINES = {"slow": ":", "converges": "-", "oscillates": "-.", "diverges": "--"}
+_FATES = {
+    "slow": "it falls too slowly to arrive",
+    "converges": "it reaches the cost of least squares",
+    "oscillates": "the weights swing from side to side",
+    "diverges": "it grows without end",
+}
 
 
 def step_axis(history: History, steps: Array) -> tuple[str, Array]:
@@ -40,6 +50,7 @@ def mistakes(run: Any, *, ax: Axes | None = None) -> Axes:
     ax.update_datalim([(1, 0), (1, 1)])
     ax.autoscale_view()
     ax.locator_params(axis="y", integer=True)
+    say(ax, "Mistakes are counted while the weights move, so they are not the final model's error.")
     return ax
 
 
@@ -48,31 +59,40 @@ def cost(run: Any, *, ax: Axes | None = None) -> Axes:
     history = history_of(run)
     if history.costs is None:
         raise SettingError("A perceptron has no cost. Draw its mistakes with plot.mistakes.")
-    measure = {"linear": "mean squared error", "logistic": "cross-entropy"}.get(getattr(run, "kind", ""), "cost")
+    measure = "cost" if run is history else "cross-entropy" if hasattr(run, "classes_") else "mean squared error"
     ax = _axes(ax, run, measure, "Cost")
     drawn = _curve(ax, np.arange(len(history)), history.costs, color=ALERT if has_diverged(run) else BLUE)
     positive = drawn[drawn > 0]
     if len(positive) and positive.max() > 10 * positive.min():
         ax.set_yscale("log")
+    say(ax, f"The {measure} at each iteration{', on a logarithmic scale' * (ax.get_yscale() == 'log')}.")
+    say(ax, "The run diverged, so the learning rate is too high." * has_diverged(run))
     return ax
 
 
 def weights(run: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the weights through a run: all of them, or the eight that end largest."""
     kept = history_of(run).weights
-    features = feature_labels(kept.shape[-1], run, names)
-    labels = features
-    if kept.ndim == 3:
-        classes = class_labels(getattr(run, "classes_", range(kept.shape[1])), names)
-        labels = [f"{name}: {feature}" for name in classes for feature in features]
-    return _parameters(ax, run, kept.reshape(len(kept), len(labels)), labels, "weight", "Weights")
+    if not is_ours(run) or run.is_linear:
+        features = feature_labels(kept.shape[-1], names, run.weight_names() if is_ours(run) else None)
+    else:
+        features = run.weight_names()
+    prefixes = [f"{look.name}: " for look in _class_looks(run, names)] if kept.ndim == 3 else [""]
+    values = kept.reshape(len(kept), len(prefixes) * len(features))
+    shown = _largest(values)
+    labels = distinct(prefixes[column // len(features)] + features[column % len(features)] for column in shown)
+    looks = [Look(label, class_colour(index)) for index, label in enumerate(labels)]
+    return _parameters(ax, run, values[:, shown], looks, values.shape[1], "weight", "weights")
 
 
 def bias(run: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the bias through a run, or each class's."""
     kept = history_of(run).biases
-    labels = class_labels(getattr(run, "classes_", range(kept.shape[1])), names) if kept.ndim == 2 else ["bias"]
-    return _parameters(ax, run, kept.reshape(len(kept), len(labels)), labels, "bias", "Biases")
+    looks = _class_looks(run, names) if kept.ndim == 2 else [Look("bias")]
+    shown = _largest(values := kept.reshape(len(kept), len(looks)))
+    ax = _parameters(ax, run, values[:, shown], [looks[column] for column in shown], len(looks), "bias", "biases")
+    say(ax, "A bias is the score of a row whose features are all 0.")
+    return ax
 
 
 def traces(run: Any, *, ax: Sequence[Axes] | None = None, **names: Unpack[Names]) -> list[Axes]:
@@ -86,7 +106,7 @@ def traces(run: Any, *, ax: Sequence[Axes] | None = None, **names: Unpack[Names]
 
 def learning_rates(study: RateStudy, *, ax: Axes | None = None) -> Axes:
     """Draw a cost curve for each rate of a `learning_rate_study`, with its verdict, and state the stable limit."""
-    title = f"Descent is stable below a rate of {study.stable_limit:.4g}"
+    title = f"Descent is stable below a rate of {safe_rate(study.stable_limit):g}"
     ax = dress(ax, "iteration", "mean squared error", title)
     drawn = []
     for index, run in enumerate(study):
@@ -106,8 +126,11 @@ def learning_rates(study: RateStudy, *, ax: Axes | None = None) -> Axes:
         # A diverging curve leaves by the top, or it would flatten all the others.
         lowest = max(every[every > 0].min(), start * 1e-16)
         ax.set_ylim(lowest / 1.5, min(every.max() * 1.5, start * 100))
-    legend(ax, "learning rate", outside=True)
-    return ax
+    say(ax, "Each curve is the cost of one run, at its own learning rate.")
+    for verdict, fate in _FATES.items():
+        if rates := [f"{run.learning_rate:.3g}" for run in study if run.verdict == verdict]:
+            say(ax, f"At {listed(rates)} {fate}.")
+    return finish(ax, "learning rate")
 
 
 def _axes(ax: Axes | None, run: Any, ylabel: str, subject: str) -> Axes:
@@ -126,14 +149,24 @@ def _curve(ax: Axes, steps: Array, values: Array, **style: Any) -> Array:
     return np.asarray(values[places])
 
 
-def _parameters(ax: Axes | None, run: Any, values: Floats, labels: list[str], noun: str, plural: str) -> Axes:
+def _class_looks(run: Any, names: Names) -> list[Look]:
+    return looks_of(getattr(run, "classes_", range(history_of(run).weights.shape[1])), names)
+
+
+def _largest(values: Floats) -> Array:
+    """The few columns that end largest, in their own order."""
+    return np.sort(np.argsort(-np.abs(values[-1:]).sum(axis=0), kind="stable")[:_MOST_CURVES])
+
+
+def _parameters(
+    ax: Axes | None, run: Any, values: Floats, looks: list[Look], count: int, noun: str, plural: str
+) -> Axes:
     history = history_of(run)
-    ax = _axes(ax, run, noun, plural if len(labels) > 1 else noun.capitalize())
-    ends = np.abs(values[-1:]).sum(axis=0)
-    shown = np.sort(np.argsort(-ends, kind="stable")[: len(CLASS_COLOURS)])
-    for index, column in enumerate(shown):
-        colour = class_colour(index) if len(labels) > 1 else ALERT if has_diverged(run) else BLUE
-        _curve(ax, step_axis(history, history.steps)[1], values[:, column], color=colour, label=plain(labels[column]))
-    if len(labels) > 1:
-        legend(ax, f"largest {len(shown)} of {len(labels):,}" if len(shown) < len(labels) else None)
-    return ax
+    unit, steps = step_axis(history, history.steps)
+    ax = _axes(ax, run, noun, (plural if count > 1 else noun).capitalize())
+    for look, own in zip(looks, values.T, strict=True):
+        _curve(ax, steps, own, color=ALERT if count == 1 and has_diverged(run) else look.colour)
+        name(ax.lines[-1], look.name if count > 1 else None)
+    some = f"{len(looks)} of {count:,} {plural} that end largest" if len(looks) < count else plural
+    say(ax, f"The {some if count > 1 else noun}, at each {unit}.")
+    return finish(ax, f"largest {len(looks)} of {count:,}" if len(looks) < count else None)

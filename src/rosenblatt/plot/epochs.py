@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import io
 import os
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from rosenblatt.errors import SettingError
 from rosenblatt.history import History
-from rosenblatt.plot.boundaries import draw_rule, draw_view
-from rosenblatt.plot.canvas import blank_figure, dress, legend, remark
+from rosenblatt.plot.boundaries import draw_decisions, draw_view
+from rosenblatt.plot.canvas import blank_figure, dress, finish, name, remark, say
 from rosenblatt.plot.curves import step_axis
-from rosenblatt.plot.inputs import Labelled, Names, Rule, has_diverged, history_of, read_labelled, rule_at, rule_of
-from rosenblatt.plot.marks import MOST_MARKERS, MOST_NAMED_CLASSES, draw_boundary
-from rosenblatt.plot.style import GREEN, INK, class_colour, epoch_colour, plain
+from rosenblatt.plot.deciders import Decider, decider_at, decider_of
+from rosenblatt.plot.inputs import Labelled, has_diverged, history_of, read_labelled
+from rosenblatt.plot.marks import MOST_MARKERS, MOST_NAMED_CLASSES, draw_boundary, outliner
+from rosenblatt.plot.names import Names
+from rosenblatt.plot.style import GREEN, INK, epoch_colour
 from rosenblatt.plot.thinning import evenly, sample
-from rosenblatt.plot.views import MOST_REGIONS, leads, view_of
+from rosenblatt.plot.views import has_regions_on_a_plane, leads, view_of
 from rosenblatt.system.atomic import atomic_write
+from rosenblatt.wording import counted
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_SEGMENTS = 1000
-_MOST_SCORED_EPOCHS = 60
+_MOST_LINES, _MOST_CURVES = 60, 12
 _MOST_SCORED_ROWS = 5000
 
 
@@ -43,38 +45,47 @@ class Gif:
 
 
 def evolution(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
-    """Lay every epoch's boundary over the rows, later ones darker.
+    """Lay every epoch's boundary over the rows, later ones darker. A long run is thinned evenly.
 
     With more than two features no plane shows them all truly, so this draws how far each class's rows lie
     from the boundary, epoch by epoch.
     """
-    table, history = read_labelled(X, y, model, names), history_of(model)
-    if table.rows.shape[1] > 2 or len(table.classes) > MOST_REGIONS:
-        return _draw_distances(ax, table, history)
+    history, table = history_of(model), read_labelled(X, y, model, names)
+    if not has_regions_on_a_plane(table):
+        return _draw_distances(ax, model, table)
     unit, steps = step_axis(history, history.steps)
-    kept = rule_of(model)
-    view = view_of(table, kept)
-    ax = draw_view(ax, table, view, f"The boundary at each {unit}")
-    entries = evenly(len(steps), max(2, _MOST_SEGMENTS // len(kept.weights) ** 2))
-    rules = [rule_at(history, entry, kept.tie) for entry in entries]
-    for entry, rule in zip(entries, rules, strict=True):
+    entries = evenly(len(steps), _MOST_LINES if model.is_linear and model.n_outputs <= 3 else _MOST_CURVES)
+    which = f"each {unit}" if len(entries) == len(history) else f"{len(entries):,} of {counted(len(history), unit)}"
+    ax = draw_view(ax, table, view_of(table, None), f"The boundary at {which}")
+    say(ax, f"The grey lines are the running boundary at {which}, later ones darker.")
+
+    def draw(decider: Decider, **style: Any) -> int:
+        border = view_of(table.take(np.arange(1)), decider).border
+        assert border is not None
+        return len(draw_boundary(ax, outliner(border, steps=100), **style).get_xydata())  # type: ignore[arg-type]
+
+    drawn = 0
+    for entry in entries:
         late = (steps[entry] - steps[0]) / (steps[-1] - steps[0]) if len(steps) > 1 else 1
-        flat = rule._replace(weights=np.pad(rule.weights, ((0, 0), (0, 2 - table.rows.shape[1]))))
-        draw_boundary(ax, flat, color=epoch_colour(late), linewidth=2.2 if late == 1 else 1.1)
+        drawn += draw(decider_at(model, entry, table), color=epoch_colour(late), linewidth=2.2 if late == 1 else 1.1)
     if has_diverged(model):
         remark(ax, "Training diverged.")
-    elif not any(rule.weights.any() for rule in rules):
+    elif not history.weights.any():
         remark(ax, f"The weights are zero at every {unit}, so there is no boundary.")
-    elif view.rule and history.mistakes is not None and not _same(kept, rules[-1]):
-        draw_boundary(ax, view.rule, color=GREEN, linestyle="--", label="the model kept")
+    elif model.learns_from_mistakes and _keeps_another(model, table):
+        draw(decider_of(model, table), color=GREEN, linestyle="--", linewidth=2.4, label="the model kept")
+        say(ax, "The dashed line is the model that training kept.")
+    elif not drawn:
+        remark(ax, f"At every {unit}, the boundary lies outside the picture.")
     if len(steps) > 1:
         _add_epoch_scale(ax, unit, steps[0], steps[-1])
-    legend(ax, table.target)
-    return ax
+    return finish(ax, table.target)
 
 
-def _same(one: Rule, other: Rule) -> bool:
-    return np.allclose(one.weights, other.weights, atol=0) and np.allclose(one.biases, other.biases, atol=0)
+def _keeps_another(model: Any, table: Labelled) -> bool:
+    """Whether the model is other than its last running weights, as an average, a vote or a threshold makes it."""
+    rows = table.rows[:100]
+    return not np.allclose(decider_of(model, table).scores(rows), decider_at(model, -1, table).scores(rows), atol=0)
 
 
 def _add_epoch_scale(ax: Axes, unit: str, first: int, last: int) -> None:
@@ -89,37 +100,32 @@ def _add_epoch_scale(ax: Axes, unit: str, first: int, last: int) -> None:
     bar.ax.tick_params(labelsize=9)
 
 
-def _some_rows(table: Labelled, at_most: int) -> Labelled:
-    some = sample(len(table.codes), at_most)
-    return replace(table, rows=table.rows[some], codes=table.codes[some])
-
-
-def _draw_distances(ax: Axes | None, table: Labelled, history: History) -> Axes:
-    """Each class's median score and the band of its middle 90%, with the weights scaled to a length of 1."""
-    table = _some_rows(table, _MOST_SCORED_ROWS)
-    entries = evenly(len(history.steps), _MOST_SCORED_EPOCHS)
+def _draw_distances(ax: Axes | None, model: Any, table: Labelled) -> Axes:
+    """Each class's median score and the band of its middle 90%, in units that do not grow with the weights."""
+    table, history = table.take(sample(len(table.codes), _MOST_SCORED_ROWS)), history_of(model)
+    entries = evenly(len(history.steps), _MOST_LINES if model.is_linear else _MOST_CURVES)
     unit, steps = step_axis(history, history.steps[entries])
-    joint = history.weights.ndim == 3
-    distances = []
-    for entry in entries:
-        rule = rule_at(history, entry, "positive")
+    distances = np.empty((len(entries), len(table.codes)))
+    for own, entry in zip(distances, entries, strict=True):
         with np.errstate(all="ignore"):
-            scores = (table.rows @ rule.weights.T + rule.biases) / (np.linalg.norm(rule.weights) or np.nan)
-            distances.append(leads(scores, table.codes) if joint else scores[:, 0])
-    ylabel = "lead over the best rival class / |w|" if joint else "distance from the boundary, score / |w|"
-    ax = dress(ax, unit, ylabel, f"Each class at each {unit}: median and middle 90%")
+            scores = decider_at(model, entry, table).scores(table.rows)
+            own[:] = leads(scores, table.codes) if model.n_outputs > 1 else scores[:, 0]
+            own /= np.abs(own).mean() or np.nan
+    measure = "lead over the best rival class" if model.n_outputs > 1 else "score"
+    ax = dress(ax, unit, f"{measure}, over its mean size", f"How the classes part, {unit} by {unit}")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
-    for code in np.unique(table.codes):
-        low, middle, high = np.percentile(np.array(distances)[:, table.codes == code], [5, 50, 95], axis=1)
-        colour = class_colour(code)
-        ax.plot(steps, middle, color=colour, marker=".", label=plain(table.classes[code]))
-        ax.fill_between(steps, low, high, color=colour, alpha=0.4 / len(table.classes), linewidth=0)
+    for code in sorted(np.unique(table.codes), key=lambda code: table.looks[code].rank):
+        low, middle, high = np.percentile(distances[:, table.codes == code], [5, 50, 95], axis=1)
+        look = table.looks[code]
+        (line,) = ax.plot(steps, middle, color=look.colour, marker=look.marker, markersize=5)
+        name(line, look.name if len(table.looks) <= MOST_NAMED_CLASSES else None)
+        ax.fill_between(steps, low, high, color=look.colour, alpha=0.4 / len(table.looks), linewidth=0)
         if len(steps) == 1:
-            ax.vlines(steps, low, high, color=colour, alpha=0.4, linewidth=8)
+            ax.vlines(steps, low, high, color=look.colour, alpha=0.4, linewidth=8)
     ax.axhline(0, color=INK, linewidth=2)
-    if len(table.classes) <= MOST_NAMED_CLASSES:
-        legend(ax, table.target)
-    return ax
+    say(ax, f"Each line is a class's median {measure} at that {unit}, and its band holds the middle 90% of its rows.")
+    say(ax, "Rows below the black line are mistakes." if model.n_outputs > 1 else "The black line is the boundary.")
+    return finish(ax, table.target)
 
 
 def animate(
@@ -142,15 +148,16 @@ def animate(
 
     if not 0 < fps <= 50 or max_frames < 2:
         raise SettingError("fps must be above 0 and at most 50, and max_frames must be at least 2.")
-    table, history = _some_rows(read_labelled(X, y, model, names), MOST_MARKERS), history_of(model)
+    history, table = history_of(model), read_labelled(X, y, model, names)
+    table = table.take(sample(len(table.codes), MOST_MARKERS))
     if not len(history):
         raise SettingError("The model's history is empty, so there is nothing to animate.")
     ax = ax or blank_figure().add_subplot()
     frames = []
     for entry in evenly(len(history.steps), max_frames):
         ax.clear()
-        draw_rule(ax, table, rule_at(history, entry, rule_of(model).tie), _frame_title(history, entry))
-        if (key := ax.get_legend()) and len(key.get_texts()) <= 6:
+        draw_decisions(ax, table, decider_at(model, entry, table), _frame_title(history, entry))
+        if (key := finish(ax, table.target).get_legend()) and key.get_frame_on():
             key.set_loc("upper left")  # The emptiest place would change from frame to frame.
         picture = io.BytesIO()
         ax.figure.figure.savefig(picture, format="tiff", dpi=100)

@@ -1,71 +1,57 @@
 """What the pictures read from the user's data and model: numbers, and the names to put on them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple, TypedDict
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, column_names, is_sparse, to_numpy
+from rosenblatt.arrays import Array, Floats, is_sparse, to_numpy
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.history import History
 from rosenblatt.neuron import Neuron
-
-_LONGEST_NAME = 40
-
-
-class Names(TypedDict, total=False):
-    """Names for data that carries none of its own. `class_names` maps a label to the text shown for it."""
-
-    feature_names: Sequence[str] | None
-    target_name: str | None
-    class_names: Mapping[Any, str] | None
+from rosenblatt.plot.names import Look, Names, feature_labels, looks_of, target_label
 
 
-class Rule(NamedTuple):
-    """Weights as (outputs, features), a bias for each output, and what a score of exactly 0 gives."""
+class Plane(NamedTuple):
+    """One or two columns that are all that the model sees. An empty cell is NaN."""
 
-    weights: Floats
-    biases: Floats
-    tie: str = "positive"
-
-    def is_finite(self) -> bool:
-        return bool(np.isfinite(self.weights).all() and np.isfinite(self.biases).all())
+    points: Floats
+    names: list[str]
+    lift: Callable[[Floats], Any] | None = None
+    """From such points to rows that the model scores, unless they are that already."""
 
 
 @dataclass(frozen=True)
-class Labelled:
-    """Rows (dense or CSR) with their classes. `codes[i]` is the place of row i's class in `classes`."""
+class Seen:
+    """A table as a model sees it. `rows` are numbers, dense or CSR. `given` is what to hand the model."""
 
     rows: Any
-    codes: Array
     features: list[str]
-    classes: list[str]
+    given: Any
+    plane: Plane | None
+
+
+@dataclass(frozen=True)
+class Labelled(Seen):
+    """Rows with their classes. `codes[i]` is the place of row i's class in `labels` and `looks`."""
+
+    codes: Array
+    labels: Array
+    looks: list[Look]
     target: str | None
 
-
-def short(name: object) -> str:
-    """A name on one line, cut in the middle if it would crowd out the picture."""
-    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
-    if len(text) > _LONGEST_NAME:
-        text = f"{text[: _LONGEST_NAME // 2]}…{text[1 - _LONGEST_NAME // 2 :]}"
-    # Matplotlib leaves a label out of the legend if it is empty or starts with an underscore.
-    return f" {text}" if text[:1] in ("", "_") else text
+    def take(self, some: Array) -> "Labelled":
+        """Some of the rows, for a model of ours."""
+        rows, plane = self.rows[some], self.plane and self.plane._replace(points=self.plane.points[some])
+        return replace(self, rows=rows, given=rows, plane=plane, codes=self.codes[some])
 
 
-def rule_of(model: Any) -> Rule:
-    """The weights of a neuron, or of a fitted estimator."""
-    if isinstance(model, Neuron):
-        return Rule(model.weights[np.newaxis], np.array([model.bias]), model.tie)
-    if not hasattr(model, "coef_"):
-        raise SettingError(f"Expected a Neuron or a fitted model, but {type(model).__name__} has no weights.")
-    weights = np.atleast_2d(model.coef_).astype(np.float64)
-    return Rule(weights, np.zeros(len(weights)) + model.intercept_, getattr(model, "tie", "negative"))
+def is_ours(model: Any) -> bool:
+    from rosenblatt.models.base import Model
 
-
-def rule_at(history: History, entry: int, tie: str) -> Rule:
-    """The weights of one of a history's kept entries."""
-    return Rule(np.atleast_2d(history.weights[entry]), np.atleast_1d(history.biases[entry]), tie)
+    return isinstance(model, Model)
 
 
 def history_of(run: Any) -> History:
@@ -80,61 +66,118 @@ def has_diverged(run: Any) -> bool:
     return getattr(run, "stop_reason_", getattr(run, "stop_reason", None)) == "diverged"
 
 
-def feature_labels(count: int, model: Any, names: Names, X: Any = None) -> list[str]:
-    """The names given, or else the data's, or else the model's, or else x0, x1 and so on."""
-    own = [X.name] if isinstance(getattr(X, "name", None), str) and X.ndim == 1 else column_names(X)
-    for found in (names.get("feature_names"), own, getattr(model, "feature_names_in_", None)):
-        if found is not None:
-            if len(found) != count:
-                raise DataError(f"There are {count} features, but {len(found)} names for them.")
-            return [short(name) for name in found]
-    return [f"x{index}" for index in range(count)]
+def read_rows(X: Any, y: Any, model: Any, names: Names) -> Seen:
+    """`X` as the model sees it, if there is one. A 1-D `X` of numbers is one feature."""
+    from rosenblatt.features import is_table, learn_encoding
 
-
-def target_label(y: Any, names: Names) -> str | None:
-    own = getattr(y, "name", None) if np.ndim(y) == 1 else (column_names(y) or [""])[0]
-    name = names.get("target_name") or own
-    return short(name) if isinstance(name, str) and name else None
-
-
-def class_labels(classes: Any, names: Names) -> list[str]:
-    shown = names.get("class_names") or {}
-    return [short(shown.get(label, label)) for label in classes]
-
-
-def read_rows(X: Any, y: Any, model: Any = None) -> Any:
-    """`X` as a finite array or CSR matrix that goes with `y` and the model. A 1-D `X` is one feature."""
-    from rosenblatt.kernels.rows import as_rows, check_finite
-
-    given, fitted = column_names(X), getattr(model, "feature_names_in_", None)
-    if given is not None and fitted is not None and given != list(fitted):
-        raise DataError(f"The model was fitted on the columns {list(fitted)}, but X has {given}.")
-    if not is_sparse(X) and len(getattr(X, "shape", None) or np.shape(X)) == 1:
-        X = to_numpy(X)[:, np.newaxis]
-    checked = as_rows(X)
-    check_finite(checked)
-    rows: Any = checked if isinstance(checked, np.ndarray) else checked.to_scipy()
-    if rows.shape[0] != len(y):
-        raise DataError(f"X has {rows.shape[0]} rows, but y has {len(y)}.")
-    if model is not None and (width := rule_of(model).weights.shape[1]) != rows.shape[1]:
-        raise DataError(f"The model takes {width} features, but X has {rows.shape[1]}.")
-    return rows.toarray() if is_sparse(rows) and rows.shape[1] <= 2 else rows
+    if is_ours(model) and not hasattr(model, "stop_reason_"):
+        model.check_usable()
+    foreign = not (model is None or is_ours(model) or isinstance(model, Neuron))
+    X = _as_table(X, foreign=foreign)
+    encoding = model.encoding_ if is_ours(model) else None
+    if foreign:
+        seen = _for_another_library(X, names)
+    else:
+        try:
+            rows = _numbers(model.encode(X) if is_ours(model) else X)
+        except DataError:
+            if model is not None or not is_table(X):
+                raise
+            rows = _numbers((encoding := learn_encoding(X)).transform(X))
+        width = len(model.weights) if isinstance(model, Neuron) else getattr(model, "n_encoded", rows.shape[1])
+        if width != rows.shape[1]:
+            raise DataError(f"The model takes {width} features, but X has {rows.shape[1]}.")
+        features = feature_labels(width, names, encoding and encoding.names(), _labels(X))
+        plane = Plane(rows.astype(np.float64), features) if width <= 2 else _plane_with_gaps(X, encoding)
+        seen = Seen(rows, features, rows, plane)
+    if seen.rows.shape[0] != len(y):
+        raise DataError(f"X has {seen.rows.shape[0]} rows, but y has {len(y)}.")
+    return seen
 
 
 def read_labelled(X: Any, y: Any, model: Any, names: Names) -> Labelled:
     """The data of a classification. A model's classes keep their places, even where `y` lacks some."""
     from rosenblatt.data.labels import encode_labels
 
-    rows = read_rows(X, y, model)
-    classes, codes = encode_labels(y)
+    seen = read_rows(X, y, model, names)
+    if hasattr(model, "classes_") or model is None:
+        labels, codes = encode_labels(y)
+    elif len((found := np.unique(to_numpy(y).ravel(), return_inverse=True))[0]) == 2:
+        labels, codes = found
+    else:
+        raise DataError(
+            f"{type(model).__name__} has no classes, so its boundary needs a y of two values, not {len(found[0]):,}. "
+            "Draw a regression with plot.fit."
+        )
     if hasattr(model, "classes_"):
         places = {label: place for place, label in enumerate(model.classes_)}
-        if unknown := [label for label in classes if label not in places]:
+        if unknown := [label for label in labels if label not in places]:
             raise DataError(f"y holds the label '{unknown[0]}', which is not one of the model's classes.")
-        classes, codes = model.classes_, np.array([places[label] for label in classes])[codes]
-    elif model is not None and not isinstance(model, Neuron):
-        raise SettingError(f"{type(model).__name__} has no classes. Draw a regression with plot.fit.")
-    elif model is not None and len(classes) != 2:
-        raise DataError(f"A neuron tells two classes apart, but y has {len(classes)}.")
-    features = feature_labels(rows.shape[1], model, names, X)
-    return Labelled(rows, codes, features, class_labels(classes, names), target_label(y, names))
+        labels, codes = np.asarray(model.classes_), np.array([places[label] for label in labels])[codes]
+    return Labelled(
+        **vars(seen), codes=codes, labels=labels, looks=looks_of(labels, names), target=target_label(y, names)
+    )
+
+
+def _as_table(X: Any, *, foreign: bool) -> Any:
+    if is_sparse(X) or len(getattr(X, "shape", None) or np.shape(X)) != 1:
+        return X
+    if foreign and to_numpy(X).dtype.kind not in "biuf":  # Texts, for a pipeline that counts their words.
+        return X
+    return X.to_frame() if isinstance(getattr(X, "name", None), str) else to_numpy(X)[:, np.newaxis]
+
+
+def _labels(X: Any) -> list[Any] | None:
+    from rosenblatt.features.frames import is_table, labels_of
+
+    return labels_of(X) if is_table(X) else None
+
+
+def _numbers(X: Any) -> Any:
+    from rosenblatt.kernels.rows import as_rows, check_finite
+
+    check_finite(checked := as_rows(X))
+    rows: Any = checked if isinstance(checked, np.ndarray) else checked.to_scipy()
+    return rows.toarray() if is_sparse(rows) and rows.shape[1] <= 2 else rows
+
+
+def _plane_with_gaps(X: Any, encoding: Any) -> Plane | None:
+    """Two columns of numbers make more than two features if some cells are empty, but they are still a plane."""
+    from rosenblatt.features.frames import Frame, is_table
+    from rosenblatt.features.numbers import Numbers
+
+    if not (encoding and is_table(X) and len(encoding.encoders) <= 2):
+        return None
+    if not all(isinstance(encoder, Numbers) and encoder.type.kind == "number" for encoder in encoding.encoders):
+        return None
+    columns = [kind.read(Frame.of(X)[name].cells, name) for name, kind in encoding.types.items()]
+
+    def lift(points: Floats) -> Any:
+        return encoding.transform(Frame.of_values(dict(zip(encoding.columns, points.T, strict=True))))
+
+    return Plane(np.column_stack([column.to_numpy(zero_copy_only=False) for column in columns]), encoding.columns, lift)
+
+
+def _for_another_library(X: Any, names: Names) -> Seen:
+    """Such a model gets `X` as it is. If that is not all numbers, the rows' order is all that a picture can use."""
+    from rosenblatt.kernels.rows import as_rows
+
+    try:
+        values = as_rows(X)
+    except DataError:
+        return Seen(np.empty((X.shape[0] if hasattr(X, "shape") else len(X), 0)), [], X, None)
+    features, plane = feature_labels(values.shape[1], names, _labels(X)), None
+    if len(features) <= 2:
+        points = values if isinstance(values, np.ndarray) else values.to_scipy().toarray()
+        plane = Plane(points.astype(np.float64), features, partial(_like, X))
+    return Seen(_numbers(np.nan_to_num(values) if isinstance(values, np.ndarray) else values), features, X, plane)
+
+
+def _like(X: Any, points: Floats) -> Any:
+    """The points in the form of `X`, since a pipeline may pick its columns by name."""
+    if (labels := _labels(X)) is None:
+        return points
+    import narwhals
+
+    backend = narwhals.get_native_namespace(narwhals.from_native(X))
+    return narwhals.from_dict(dict(zip(labels, points.T, strict=True)), backend=backend).to_native()

@@ -3,52 +3,66 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
+from rosenblatt.plot.canvas import name, say
+from rosenblatt.plot.curved import Outlines, trace
+from rosenblatt.plot.deciders import Rule
 from rosenblatt.plot.geometry import Box, borders, class_regions
-from rosenblatt.plot.inputs import Rule
-from rosenblatt.plot.style import INK, class_colour, class_marker, plain
+from rosenblatt.plot.names import Look
+from rosenblatt.plot.style import INK
 from rosenblatt.plot.thinning import sample
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+    from matplotlib.lines import Line2D
+
+Border = Rule | Callable[[Floats], Array]
+"""What parts the classes on a plane: weights, or else a function from points to class numbers."""
 
 MOST_MARKERS = 20_000
-MOST_NAMED_CLASSES = 20
+MOST_NAMED_CLASSES = 40
+_ENLARGED = {"o": 1, "s": 0.85, "D": 0.75, "*": 2.4}  # So that all the shapes have about the same ink.
 _CELLS = 200, 280
 
 
-def draw_points(ax: Axes, points: Floats, codes: Array, labels: Sequence[str], opacity: float = 0.85) -> None:
+def draw_points(
+    ax: Axes, points: Floats, codes: Array, looks: Sequence[Look], opacity: float = 0.85, *, named: bool = True
+) -> None:
     """A marker a row, by class. Past `MOST_MARKERS` rows, a density image of all and markers for a sample."""
-    size = float(np.clip(600 / np.sqrt(len(points)), 4, 70)) * 0.6 + 2
+    size = float(np.clip(520 / np.sqrt(len(points) or 1), 5, 130))
     if len(points) > MOST_MARKERS:
-        _draw_density(ax, points, codes, len(labels), opacity)
+        _draw_density(ax, points, codes, looks, opacity)
         some = sample(len(points), 1000)
         points, codes, size = points[some], codes[some], 1
-    style: dict[str, Any] = {"s": size, "alpha": opacity, "rasterized": len(points) > 2000}
-    style |= {"edgecolors": "white", "linewidths": 0.5 if size > 12 else 0}
-    if len(labels) > MOST_NAMED_CLASSES:
-        ax.scatter(*points.T, color=_colours(len(labels))[codes], **style)
+        say(ax, "Where the rows are denser, the colour is stronger.")
+    style: dict[str, Any] = {"alpha": opacity, "rasterized": len(points) > 2000}
+    style |= {"edgecolors": "white", "linewidths": 0.5 if size > 18 else 0}
+    if len(looks) > MOST_NAMED_CLASSES:
+        ax.scatter(*points.T, s=size, color=_colours(looks)[codes], **style)
         return
-    for code, label in enumerate(labels):
+    for code, look in sorted(enumerate(looks), key=lambda pair: pair[1].rank):
         own = points[codes == code]
         # A rare class goes on top, where it can be seen.
-        order = 2 - len(own) / len(points) / 2
-        ax.scatter(
-            *own.T, color=class_colour(code), marker=class_marker(code), label=plain(label), zorder=order, **style
+        order = 2 - len(own) / (len(points) or 1) / 2
+        style["s"] = size * _ENLARGED.get(look.marker, 1.3)
+        name(
+            ax.scatter(*own.T, color=look.colour, marker=look.marker, zorder=order, **style),
+            look.name if named else None,
         )
 
 
-def _colours(count: int) -> Floats:
+def _colours(looks: Sequence[Look]) -> Floats:
     from matplotlib.colors import to_rgba_array
 
-    return to_rgba_array([class_colour(code) for code in range(count)])
+    return to_rgba_array([look.colour for look in looks])
 
 
-def _draw_density(ax: Axes, points: Floats, codes: Array, class_count: int, opacity: float) -> None:
+def _draw_density(ax: Axes, points: Floats, codes: Array, looks: Sequence[Look], opacity: float) -> None:
     """A cell has the colour of a random one of its rows, and is stronger the more rows it holds."""
     box, (height, width) = Box.around(points, padding=0.05), _CELLS
     columns = ((points[:, 0] - box.left) / (box.right - box.left) * width).astype(np.int64)
@@ -58,13 +72,33 @@ def _draw_density(ax: Axes, points: Floats, codes: Array, class_count: int, opac
     owners = np.zeros(height * width, dtype=np.int64)
     owners[cells[order]] = codes[order]
     weight = np.log1p(np.bincount(cells, minlength=height * width))
-    image = _colours(class_count)[owners]
+    image = _colours(looks)[owners]
     image[:, 3] = np.where(weight > 0, 0.3 + 0.7 * weight / weight.max(), 0) * opacity
     edges = np.linspace(box.left, box.right, width + 1), np.linspace(box.bottom, box.top, height + 1)
     ax.pcolormesh(*edges, image.reshape(height, width, 4), rasterized=True, zorder=1)
 
 
-def draw_boundary(ax: Axes, rule: Rule, **style: Any) -> None:
+def outliner(border: Border, steps: int = 160) -> Callable[[Box], Outlines]:
+    """From a box to the boundaries and regions in it. It remembers the last, which several marks ask for."""
+
+    @lru_cache(maxsize=1)
+    def outlines(box: Box) -> Outlines:
+        if not isinstance(border, Rule):
+            return trace(border, box, steps)
+        regions = class_regions(border.weights, border.biases, box, border.tie)
+        return Outlines(
+            [_traced(ends) for ends in borders(border.weights, border.biases, box)],
+            {
+                code: [_traced(np.vstack([corners, corners[:1]]))]
+                for code, corners in enumerate(regions)
+                if len(corners)
+            },
+        )
+
+    return outlines
+
+
+def draw_boundary(ax: Axes, outlines: Callable[[Box], Outlines], **style: Any) -> Line2D:
     """The line between the classes, from edge to edge of the axes."""
     from matplotlib.lines import Line2D
 
@@ -74,26 +108,27 @@ def draw_boundary(ax: Axes, rule: Rule, **style: Any) -> None:
 
     def clip(box: Box) -> None:
         gap = np.full((1, 2), np.nan)
-        parts = [part for ends in borders(rule.weights, rule.biases, box) for part in (gap, _traced(ends))]
+        parts = [part for points in outlines(box).lines for part in (gap, points)]
         line.set_data(*np.vstack([gap[:0], *parts[1:]]).T)
 
     _follow_limits(ax, clip)
+    return line
 
 
-def draw_regions(ax: Axes, rule: Rule) -> None:
+def draw_regions(ax: Axes, outlines: Callable[[Box], Outlines], looks: Sequence[Look]) -> None:
     """Tint the part of the axes in which each class is predicted."""
-    from matplotlib.patches import Polygon
+    from matplotlib.patches import PathPatch
+    from matplotlib.path import Path
 
-    patches = [
-        Polygon(np.empty((0, 2)), facecolor=class_colour(code), alpha=0.12, linewidth=0, zorder=0.6)
-        for code in range(max(2, len(rule.weights)))
-    ]
+    nothing = Path(np.empty((0, 2)))
+    patches = [PathPatch(nothing, facecolor=look.colour, alpha=0.13, linewidth=0, zorder=0.6) for look in looks]
     for patch in patches:
         ax.add_artist(patch)
 
     def clip(box: Box) -> None:
-        for patch, corners in zip(patches, class_regions(rule.weights, rule.biases, box, rule.tie), strict=True):
-            patch.set_xy(_traced(np.vstack([corners, corners[:1]])))
+        for code, patch in enumerate(patches):
+            loops = [Path(loop, closed=True) for loop in outlines(box).regions.get(code, [])]
+            patch.set_path(Path.make_compound_path(*loops) if loops else nothing)
 
     _follow_limits(ax, clip)
 

@@ -1,17 +1,21 @@
-"""The proof that two classes can, or cannot, be separated, marked on the data."""
+"""The proof that classes can, or cannot, be separated, marked on the data."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections.abc import Callable
+from itertools import product
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
-from rosenblatt.plot.boundaries import draw_rule, draw_view
-from rosenblatt.plot.canvas import legend
-from rosenblatt.plot.inputs import Labelled, Names, read_labelled, rule_of
-from rosenblatt.plot.style import ALERT, INK, class_colour, class_marker
+from rosenblatt.arrays import Array, Floats, is_sparse
+from rosenblatt.plot.boundaries import draw_decisions, draw_view
+from rosenblatt.plot.canvas import LETTERS_AN_INCH, LINE_INCHES, finish, inches, say
+from rosenblatt.plot.deciders import straight
+from rosenblatt.plot.geometry import Box
+from rosenblatt.plot.inputs import Labelled, read_labelled
+from rosenblatt.plot.names import Names, distinct
+from rosenblatt.plot.style import ALERT, INK, MUTED, plain
 from rosenblatt.plot.views import view_of
 
 if TYPE_CHECKING:
@@ -19,7 +23,9 @@ if TYPE_CHECKING:
 
     from rosenblatt.diagnostics.separability import Separability
 
-_MOST_NUMBERED_ROWS = 12
+MOST_NAMED_ROWS = 12
+
+RowNames = Callable[[int], str]
 
 
 def proof(
@@ -41,33 +47,61 @@ def proof(
         from rosenblatt.diagnostics.separability import separability
 
         result = separability(table.rows, table.codes)
-    if result.neuron is not None:
-        return draw_rule(ax, table, rule_of(result.neuron), "Separable: this boundary gets every row right")
+    numbers = np.arange(len(table.codes)) if row_numbers is None else np.asarray(row_numbers)
+    return draw_proof(table, result, lambda row: f"row {numbers[row]}", ax=ax)
+
+
+def draw_proof(table: Labelled, result: Separability, row_names: RowNames, *, ax: Axes | None) -> Axes:
     if result.witness is not None:
-        return draw_witness(ax, table, result.witness, row_numbers)
-    ax = draw_view(ax, table, view_of(table, None), "Too close to call in floating point")
-    legend(ax, table.target)
-    return ax
+        return draw_witness(table, result.witness, row_names, ax=ax)
+    if neurons := [result.neuron] if result.neuron else list((result.neurons or {}).values()):
+        weights, biases = np.array([each.weights for each in neurons]), np.array([each.bias for each in neurons])
+        title = f"Separable: this {'boundary' if result.neuron else 'model'} gets every row right"
+        return finish(draw_decisions(ax, table, straight(weights, biases), title)[0], table.target)
+    ax = draw_view(ax, table, view_of(table, None), "Undecided")
+    say(ax, result.reason)
+    return finish(ax, table.target)
 
 
-def draw_witness(ax: Axes | None, table: Labelled, witness: Any, row_numbers: Any = None) -> Axes:
+def draw_witness(table: Labelled, witness: Any, row_names: RowNames, *, ax: Axes | None) -> Axes:
     """Join each class's rows of the proof. Where the two shapes meet, no line can pass between them."""
-    view, witness = view_of(table, None), np.asarray(witness)
-    title = f"Not separable: no boundary gets these {len(witness):,} rows right"
+    view, witness, width = view_of(table, None), np.asarray(witness), table.rows.shape[1]
+    if not np.isfinite(view.points[witness]).all():  # An empty cell has no place on the columns' own axes.
+        view = view_of(table := Labelled(**vars(table) | {"plane": None}), None)
+    title = f"Not separable: no {'line' if width == 2 else 'linear model'} gets these {len(witness):,} rows right"
     ax = draw_view(ax, table, view, title, opacity=0.3)
-    points, codes = view.points[witness], table.codes[witness]
-    few = len(witness) <= _MOST_NUMBERED_ROWS
+    points, codes, few = view.points[witness], table.codes[witness], len(witness) <= MOST_NAMED_ROWS
     for code in np.unique(codes):
-        own, colour = points[codes == code], class_colour(code)
-        if table.rows.shape[1] > 1:
-            ax.fill(*_outline(own).T, facecolor=(colour, 0.15), edgecolor=colour, linewidth=1.8, zorder=3)
-        ax.scatter(own[:, 0], own[:, 1], s=45 if few else 20, color=colour, marker=class_marker(code), zorder=4)
-    ring: dict[str, Any] = {"facecolors": "none", "edgecolors": ALERT, "linewidths": 1.6 if few else 1}
-    ax.scatter(points[:, 0], points[:, 1], s=190 if few else 80, label="rows of the proof", zorder=5, **ring)
+        own, look = points[codes == code], table.looks[code]
+        if width > 1:
+            ax.fill(*_outline(own).T, facecolor=(look.colour, 0.18), edgecolor=look.colour, linewidth=2, zorder=3)
+        ax.scatter(*own.T, s=60 if few else 20, color=look.colour, marker=look.marker, zorder=4)
+    ring: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 1.4 if few else 0.7}
+    ax.scatter(*points.T, s=210 if few else 80, label="rows of the proof", zorder=5, **ring)
+    if width > 1 and (shares := _meeting_shares(table.rows[witness], codes)) is not None:
+        ax.plot(*shares @ points, "*", color=ALERT, markeredgecolor="white", markersize=15, zorder=6, label="in both")
+        say(ax, "The ringed rows of each class span a shape, and the star lies in both shapes.")
+        say(ax, "A boundary would have to put the star on both of its sides.")
+        say(ax, f"The shapes meet in all {width:,} features, and not only as seen here." * (width > 2))
+    else:
+        say(ax, "No linear model gives each of the ringed rows its own class.")
     if few:
-        _number(ax, points, witness if row_numbers is None else np.asarray(row_numbers)[witness])
-    legend(ax, table.target)
-    return ax
+        _close_in(ax, points)
+        _name_rows(ax, points, distinct(map(row_names, witness.tolist())))
+    return finish(ax, table.target)
+
+
+def _meeting_shares(rows: Any, codes: Array) -> Floats | None:
+    """Shares of the first class's rows that average to a point which is also an average of the other class's."""
+    from scipy.optimize import nnls
+
+    if len(np.unique(codes)) != 2:
+        return None
+    values, first = rows[:, np.unique(rows.indices)].toarray() if is_sparse(rows) else rows, codes == codes[0]
+    values = (values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0), 1)
+    system = np.vstack([values.T * np.where(first, 1, -1), first, ~first])
+    shares, miss = nnls(system, np.append(np.zeros(values.shape[1]), [1, 1]), maxiter=50 * len(codes))
+    return np.asarray(shares * first) if miss < 1e-6 else None
 
 
 def _outline(points: Floats) -> Floats:
@@ -80,27 +114,42 @@ def _outline(points: Floats) -> Floats:
     return np.asarray(points[ConvexHull(scaled, qhull_options="QJ").vertices])
 
 
-def _number(ax: Axes, points: Floats, numbers: Any) -> None:
-    """Write each row's number beside it. Rows that would be drawn on top of each other share a label."""
-    ax.margins(0.1)
+def _close_in(ax: Axes, points: Floats) -> None:
+    """Leave room around the proof for its labels, and zoom in on it if it would be a speck."""
+    ax.margins(0.16)
+    whole, near = np.reshape([*ax.get_xbound(), *ax.get_ybound()], (2, 2)), np.reshape(Box.around(points, 0.8), (2, 2))
+    small = (np.ptp(points, axis=0) > 0) & (np.diff(near)[:, 0] < np.diff(whole)[:, 0] / 2)
+    if small.any():
+        ax.axis(tuple(np.where(small[:, np.newaxis], near, whole).ravel()))  # type: ignore[call-overload]
+        say(ax, "This is a close-up, so some rows lie outside it.")
+
+
+def _name_rows(ax: Axes, points: Floats, names: list[str]) -> None:
+    """Put each name as near to its row as it can be without covering a ring or another name. Sizes are in inches."""
     low, high = np.array([ax.get_xbound(), ax.get_ybound()]).T
-    places = (points - low) / (high - low)
-    groups = defaultdict(list)
-    for index, place in enumerate(places):
-        groups[int(np.argmax((np.abs(places - place) < (0.06, 0.05)).all(axis=1)))].append(numbers[index])
-    for first, together in groups.items():
-        across, up = places[first]
-        right = across < 0.8 and (across >= places[:, 0].mean() or across < 0.2)
-        above = up >= places[:, 1].mean()
+    size = np.array(inches(ax)) * [1, 0.9]
+    places = (points - low) / (high - low) * size
+    centres, halves = list(places), [np.full(2, 0.11)] * len(places)
+    turns = np.arange(16) * np.pi / 8
+    for point, place, text in zip(points, places, names, strict=True):
+        half = np.array([len(text) / LETTERS_AN_INCH * 0.95, LINE_INCHES]) / 2 + 0.02
+        ways = np.column_stack([np.cos(turns), np.sin(turns)])
+        outward_first = ways[np.argsort(-ways @ (place - places.mean(axis=0)), kind="stable")]
+        tries = np.array([place + way * (half + gap) for gap, way in product(np.arange(0.16, 2, 0.15), outward_first)])
+        clashes = (np.abs(tries[:, np.newaxis] - centres) < half + np.array(halves)).all(axis=2).sum(axis=1)
+        centre = tries[np.argmin(clashes + 2 * ((tries < half) | (tries > size - half)).any(axis=1))]
+        centres.append(centre)
+        halves.append(half)
         ax.annotate(
-            f"row{'s' * (len(together) > 1)} {', '.join(map(str, together))}",
-            points[first],
-            xytext=(9 if right else -9, 7 if above else -7),
+            plain(text),
+            point,
+            xytext=tuple((centre - place) * 72),
             textcoords="offset points",
-            ha="left" if right else "right",
-            va="bottom" if above else "top",
-            fontsize=9,
+            ha="center",
+            va="center",
+            fontsize=9.5,
             color=INK,
-            bbox={"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.8},
-            zorder=4.5,
-        )
+            bbox={"boxstyle": "round,pad=0.15", "facecolor": "white", "linewidth": 0, "alpha": 0.85},
+            arrowprops={"arrowstyle": "-", "color": MUTED, "linewidth": 0.7, "shrinkA": 0, "shrinkB": 7},
+            zorder=7,
+        ).set_in_layout(False)

@@ -1,7 +1,7 @@
 """The one style of every picture. It is plain data, so that the explorer shares it without Matplotlib.
 
-The colours are Okabe and Ito's, which stay apart under the common kinds of colour blindness. Each class also
-has its own marker, so no picture leans on colour alone.
+The first six colours are Okabe and Ito's, which stay apart under the common kinds of colour blindness. Each class
+also has its own marker, so no picture leans on colour alone.
 """
 
 BLUE = "#0072B2"
@@ -10,7 +10,12 @@ GREEN = "#009E73"
 PURPLE = "#CC79A7"
 SKY = "#56B4E9"
 VERMILLION = "#D55E00"
-YELLOW = "#F0E442"
+YELLOW = "#DDC91E"
+INDIGO = "#332288"
+OLIVE = "#8A8A22"
+WINE = "#882255"
+CHARCOAL = "#3D3D3D"
+MINT = "#6FD0B6"
 
 INK = "#1B1F24"
 """The model: boundaries, and text."""
@@ -18,11 +23,11 @@ MUTED = "#6A737D"
 """What the model is compared with, such as least squares or a threshold."""
 GRID = "#E6E8EB"
 ALERT = VERMILLION
-"""Whatever went wrong: a diverged run, or the rows of a proof."""
+"""Whatever went wrong: a diverged run, say."""
 
-CLASS_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILLION, YELLOW, MUTED)
-CLASS_MARKERS = ("o", "^", "s", "D", "v", "P", "X")
-"""Matplotlib's codes. Seven markers against eight colours give 56 different pairs."""
+CLASS_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, SKY, VERMILLION, INDIGO, OLIVE, WINE, CHARCOAL, MINT, YELLOW)
+CLASS_MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*", "<", ">", "p")
+"""Matplotlib's codes. Eleven markers against twelve colours give 132 different pairs."""
 
 FIGURE_SIZE = (6.4, 4.4)
 

@@ -4,54 +4,86 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, is_sparse
-from rosenblatt.plot.inputs import Labelled, Rule
+from rosenblatt.arrays import Array, Floats, is_sparse
+from rosenblatt.plot.deciders import Decider, Rule
+from rosenblatt.plot.inputs import Labelled, Plane
+from rosenblatt.plot.marks import Border
+from rosenblatt.plot.names import distinct
 from rosenblatt.plot.thinning import sample
+from rosenblatt.wording import counted
 
-MOST_REGIONS = 20
-"""With more classes than this, each gets a lane instead of a region."""
-
+_MOST_REGIONS = 20
 _SAMPLE_CELLS = 1_000_000
 _POWER_ITERATIONS = 40
+_UPRIGHT = np.array([[1.0, 0.0]]), np.zeros(1)
 
 
 class View(NamedTuple):
-    """The rows as (rows, 2) points, and the model as it acts on those."""
+    """The rows as (rows, 2) points, the model as it acts on those, and what the axes mean."""
 
     points: Floats
     xlabel: str
     ylabel: str
-    rule: Rule | None
+    border: Border | None
+    caption: str = ""
     lanes: bool = False
     """Each class has a horizontal lane, and the line parts right answers from wrong ones."""
 
 
-def view_of(table: Labelled, rule: Rule | None) -> View:
-    """The features themselves if there are at most two, and otherwise the model's scores."""
-    rows, count = table.rows, len(table.codes)
-    crowded = rule is not None and len(rule.weights) > MOST_REGIONS
-    if rows.shape[1] == 2 and not crowded:
-        return View(np.asarray(rows, dtype=np.float64), table.features[0], table.features[1], rule)
-    if rows.shape[1] == 1 and not crowded:
-        upright = rule and rule._replace(weights=np.pad(rule.weights, ((0, 0), (0, 1))))
-        return View(np.column_stack([rows, np.arange(count)]), table.features[0], "row", upright)
-    among = f"of the {rows.shape[1]:,} features"
-    if rule is None:
-        labels = f"main direction {among}", "second direction"
-        return View(_main_directions(rows, np.zeros(rows.shape[1]), 2), *labels, None)
-    scores = rows @ rule.weights.T + rule.biases
-    upright = Rule(np.array([[1.0, 0.0]]), np.zeros(1), rule.tie)
-    if len(rule.weights) == 1:
-        points = np.column_stack([scores, _main_directions(rows, rule.weights[0], 1)])
-        return View(points, "score, w · x + b", f"main remaining direction {among}", upright)
-    if len(rule.weights) == 3:
-        first, second, third = table.classes
-        labels = f"score of {second} minus score of {first}", f"score of {third} minus score of {first}"
-        return View(scores[:, 1:] - scores[:, :1], *labels, Rule(np.eye(3, 2, -1), np.zeros(3)))
-    lanes = table.codes + np.random.default_rng(0).uniform(-0.3, 0.3, count)
+def has_regions_on_a_plane(table: Labelled) -> bool:
+    """Whether a model's boundary can be drawn over the table's own columns."""
+    return table.plane is not None and len(table.looks) <= _MOST_REGIONS
+
+
+def view_of(table: Labelled, decider: Decider | None) -> View:
+    """The columns themselves if there are at most two, and otherwise the model's scores."""
+    if table.plane and (decider is None or has_regions_on_a_plane(table)):
+        return _on_plane(table.plane, decider)
+    rows, features = table.rows, counted(table.rows.shape[1], "feature")
+    if decider is None:
+        caption = f"The axes are the two directions in which the {features} vary most."
+        return View(
+            _main_directions(rows, np.zeros(rows.shape[1]), 2), "main direction", "second direction", None, caption
+        )
+    scores = decider.scores(table.given)
+    if scores.shape[1] == 1:
+        weights = decider.rule.weights[0] if decider.rule else np.zeros(rows.shape[1])
+        spread = _main_directions(rows, weights, 1) if rows.shape[1] else np.arange(len(scores))
+        ylabel = f"main {'remaining ' * bool(decider.rule)}direction of the {features}" if rows.shape[1] else "row"
+        caption = "Each row lies as far to the right as its score. Its height only spreads the rows out."
+        return View(np.column_stack([scores, spread]), decider.score_name, ylabel, Rule(*_UPRIGHT), caption)
+    if scores.shape[1] == 3:
+        first, *others = (look.name for look in table.looks)
+        xlabel, ylabel = (f"score of {other} minus score of {first}" for other in others)
+        caption = "The axes are differences between the three classes' scores."
+        return View(scores[:, 1:] - scores[:, :1], xlabel, ylabel, Rule(np.eye(3, 2, -1), np.zeros(3)), caption)
+    ranks = np.array([look.rank for look in table.looks])
+    lanes = ranks[table.codes] + np.random.default_rng(0).uniform(-0.3, 0.3, len(scores))
+    xlabel = "own class's score minus the best rival's"
+    caption = (
+        "Each class has a lane. Rows to the right of the line are classified correctly, and the rest are mistakes."
+    )
     points = np.column_stack([leads(scores, table.codes), lanes])
-    xlabel = "own class's score minus the best rival's (mistakes lie left of 0)"
-    return View(points, xlabel, table.target or "class", upright, lanes=True)
+    return View(points, xlabel, table.target or "class", Rule(*_UPRIGHT), caption, lanes=True)
+
+
+def _on_plane(plane: Plane, decider: Decider | None) -> View:
+    """One column is drawn against the rows' order."""
+    count, width = plane.points.shape
+    xlabel, ylabel = [*distinct(plane.names), "row"][:2]
+    points = np.column_stack([plane.points, np.arange(count)])[:, :2]
+    gaps = int(np.isnan(points).any(axis=1).sum())
+    caption = f"The picture leaves out {counted(gaps, 'row')} with an empty cell." * bool(gaps)
+    if decider is None:
+        return View(points, xlabel, ylabel, None, caption)
+    if decider.rule and not plane.lift:
+        rule = decider.rule._replace(weights=np.pad(decider.rule.weights, ((0, 0), (0, 2 - width))))
+        return View(points, xlabel, ylabel, rule, caption)
+
+    def choose(grid: Floats) -> Array:
+        return decider.choose((plane.lift or np.ascontiguousarray)(grid[:, :width]))
+
+    return View(points, xlabel, ylabel, choose, caption)
 
 
 def leads(scores: Floats, codes: Any) -> Floats:

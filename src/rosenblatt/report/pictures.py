@@ -1,106 +1,130 @@
-"""Which pictures fit a run or a diagnosis, and what to say under each."""
+"""Which pictures say something about a run or a diagnosis. Each is worded by the function that draws it."""
 
 import io
 import warnings
 from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from rosenblatt import plot
-from rosenblatt.arrays import to_numpy
-from rosenblatt.plot.canvas import blank_figure
-from rosenblatt.plot.inputs import Names, read_labelled, short
-from rosenblatt.plot.proofs import draw_witness
-from rosenblatt.plot.regression import WIDEST_DESCENT
-from rosenblatt.plot.views import MOST_REGIONS
+from rosenblatt.plot.canvas import blank_figure, caption
+from rosenblatt.plot.inputs import Labelled, has_diverged, read_labelled
+from rosenblatt.plot.names import Look, Names
+from rosenblatt.plot.proofs import MOST_NAMED_ROWS, RowNames, draw_proof, draw_witness
+from rosenblatt.plot.regression import WIDEST
+from rosenblatt.plot.scores import draw_importance
+from rosenblatt.plot.style import MUTED
 from rosenblatt.report.content import Picture
 
 _MOST_CLASS_PICTURES = 12
+_FEWEST_STEPS = 3
+_RARE = 0.25
 
 # Text stays text, so that the browser's fonts show any script. The salt makes the same run give the same file.
 _SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "rosenblatt"}
 
 
-def training_pictures(model: Any, X: Any, y: Any, witness: Any, row_numbers: Any, names: Names) -> Iterator[Picture]:
-    """The model on its data, then the course of the run."""
-    width, moved = model.n_features_in_, len(model.history_.steps) > 1
-    if model.kind == "linear":
-        caption = "The closer the two models lie, the nearer descent came to the best possible fit."
-        yield _draw(caption, plot.fit, model, X, y, **names)
-    else:
-        yield _draw(_boundary_caption(width, len(model.classes_)), plot.boundary, model, X, y, **names)
-    if witness is not None:
-        table = read_labelled(X, y, None, names)
-        yield _draw(_witness_caption(width), draw_witness, table=table, witness=witness, row_numbers=row_numbers)
-    if model.kind == "perceptron":
-        caption = "Mistakes are counted while the weights move, so they are not the final model's error."
-        yield _draw(caption, plot.mistakes, model)
-        if moved:
-            caption = "The running weights after each epoch" + (", later ones darker." if width <= 2 else ".")
-            yield _draw(caption, plot.evolution, model, X, y, **names)
-    elif moved:
-        yield _draw("The cost before each update. Descent lowers it at a stable rate.", plot.cost, model)
-        if model.kind == "linear" and width <= WIDEST_DESCENT:
-            caption = "Each contour joins equal mean squared errors. The star marks the lowest."
-            yield _draw(caption, plot.descent, model, X, y, **names)
-        yield _draw("In the units of the input's columns.", plot.weights, model, **names)
-        yield _draw("The score of a row whose features are all 0.", plot.bias, model, **names)
-
-
-def diagnosis_pictures(X: Any, y: Any, findings: Any, row_numbers: Any, names: Names) -> Iterator[Picture]:
-    """A study's curves, or the proof of each verdict on separability."""
-    if hasattr(findings, "stable_limit"):
-        yield from _study_pictures(X, y, findings, names)
-    elif isinstance(findings, Mapping):
-        labels = to_numpy(y).ravel()
-        # With very many classes, those that cannot be separated are the ones worth a picture.
-        chosen = sorted(findings, key=lambda label: findings[label].separable is True)[:_MOST_CLASS_PICTURES]
-        for label in (label for label in findings if label in chosen):
-            sides = names | {"class_names": {True: short(label), False: "the rest"}}
-            picture = _proof_picture(X, labels == label, findings[label], row_numbers, sides)
-            yield picture._replace(caption=f"Class {label} against the rest. {picture.caption}")
-    else:
-        yield _proof_picture(X, y, findings, row_numbers, names)
-
-
-def _study_pictures(X: Any, y: Any, study: Any, names: Names) -> Iterator[Picture]:
-    caption = "One run for each rate. A good rate reaches the least-squares cost in few iterations."
-    yield _draw(caption, plot.learning_rates, study)
-    if np.shape(X)[1] > WIDEST_DESCENT:
+def of_model(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
+    """The model on its training rows. A run that diverged left none."""
+    if has_diverged(model):
         return
-    for run in {run.verdict: run for run in sorted(study, key=lambda run: run.learning_rate)[::-1]}.values():
-        if len(run.history):
-            yield _draw(f"A rate of {run.learning_rate:.3g}: {run.verdict}.", plot.descent, run, X, y, **names)
+    if not model.classifies:
+        yield _draw(plot.fit, model, X, y, about="On the training rows.", **names)
+    elif hasattr(model, "support_") and model.n_encoded <= 2:
+        yield _draw(plot.kept_rows, model, X, y, **names)
+    else:
+        yield _draw(plot.boundary, model, X, y, about="On the training rows.", **names)
 
 
-def _proof_picture(X: Any, y: Any, result: Any, row_numbers: Any, names: Names) -> Picture:
-    width = np.shape(X)[1]
-    captions = {True: _boundary_caption(width, 2), False: _witness_caption(width), None: "The rows by class."}
-    return _draw(captions[result.separable], plot.proof, X, y, result, row_numbers=row_numbers, **names)
+def of_witness(model: Any, X: Any, y: Any, witness: Any, row_names: RowNames, names: Names) -> Iterator[Picture]:
+    if witness is not None and _can_be_read(witness):
+        yield _draw(draw_witness, read_labelled(X, y, model, names), witness, row_names)
 
 
-def _boundary_caption(width: int, class_count: int) -> str:
-    if class_count > (3 if width > 2 else MOST_REGIONS):
-        return "Each class has a lane. A row to the right of the line is classified correctly."
-    regions = "A row is given the class of the tinted region that it lies in."
-    return regions if width <= 2 else f"All {width:,} features, seen through the model's scores. {regions}"
+def of_scores(scores: Any, basis: str, names: Names) -> Iterator[Picture]:
+    """Where the errors are. A model that makes none has nothing to show."""
+    about = f"{basis[:1].upper()}{basis[1:]}."
+    if getattr(scores, "predicted", None) is not None and not scores.r2 > 1 - 1e-12:
+        yield _draw(plot.residuals, scores, about=about, **names)
+    if getattr(scores, "confusion", None) is not None and scores.accuracy < 1:
+        yield _draw(plot.confusion, scores, about=about, **names)
+    if getattr(scores, "curve", None) is not None and scores.auc < 1:
+        rare = scores.support[1] < _RARE * scores.rows
+        yield _draw(plot.precision_recall if rare else plot.roc, scores, about=about, **names)
 
 
-def _witness_caption(width: int) -> str:
-    if width == 1:
-        return "No threshold puts the ringed rows of each class on their own side."
-    meeting = "The shapes that the ringed rows of each class span meet, so no boundary passes between them."
-    return meeting if width == 2 else f"{meeting} They meet in all {width:,} features; this shows two directions."
+def of_importance(sizes: Mapping[str, float]) -> Iterator[Picture]:
+    if len(sizes) > 1 and any(sizes.values()):
+        yield _draw(draw_importance, sizes)
 
 
-def _draw(caption: str, function: Callable[..., object], *arguments: Any, **options: Any) -> Picture:
+def of_run(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
+    """The course of training. The path of the weights is shown where the user's own rate set it."""
+    history = model.history_
+    if model.learns_from_mistakes:
+        if np.count_nonzero(history.mistakes) >= _FEWEST_STEPS - 1 and len(history) >= _FEWEST_STEPS:
+            yield _draw(plot.mistakes, model)
+            # Elsewhere the running boundary only shakes around an average that the first picture has shown.
+            if model.keep == "last" and (history.weights != history.weights[0]).any():
+                yield _draw(plot.evolution, model, X, y, **names)
+        return
+    if len(history) >= _FEWEST_STEPS or (has_diverged(model) and len(history) > 1):
+        yield _draw(plot.cost, model)
+        if not isinstance(model.learning_rate, str):
+            if model.is_linear and not model.classifies and model.n_encoded <= WIDEST:
+                yield _draw(plot.descent, model, X, y, **names)
+            yield _draw(plot.weights, model, **names)
+            if history.biases.any():
+                yield _draw(plot.bias, model, **names)
+
+
+def of_study(X: Any, y: Any, study: Any, names: Names) -> Iterator[Picture]:
+    """All the rates' costs, and the path of the lowest rate of each verdict."""
+    yield _draw(plot.learning_rates, study)
+    lowest = {run.verdict: run for run in sorted(study, key=lambda run: -run.learning_rate)}
+    for run in reversed(lowest.values()):
+        if len(run.history) > 1 and np.shape(X)[1] <= WIDEST:
+            yield _draw(plot.descent, run, X, y, **names)
+
+
+def of_separability(
+    X: Any, y: Any, result: Any, units_model: Any, row_names: RowNames, names: Names
+) -> Iterator[Picture]:
+    """The proof, then what association units make of the table, then each class against the rest."""
+    table = read_labelled(X, y, None, names)
+    yield _draw(draw_proof, table, result, row_names)
+    if units_model is not None and not units_model.is_linear:
+        yield _draw(plot.boundary, units_model, X, y, about="With association units, on the training rows.", **names)
+    alone = dict(result.by_class or {})
+    codes = [code for code, label in enumerate(table.labels) if label in alone and _can_be_read(alone[label].witness)]
+    # With very many classes, those that cannot be separated are the ones worth a picture.
+    chosen = sorted(codes, key=lambda code: bool(alone[table.labels[code]]))[:_MOST_CLASS_PICTURES]
+    for code in sorted(chosen, key=lambda code: table.looks[code].rank):
+        about = f"Class {table.looks[code].name} against the rest."
+        yield _draw(draw_proof, _against_the_rest(table, code), alone[table.labels[code]], row_names, about=about)
+
+
+def _against_the_rest(table: Labelled, code: int) -> Labelled:
+    """The class keeps the look that it has in the other pictures."""
+    looks = [Look("the rest", MUTED, "H", len(table.looks)), table.looks[code]]
+    return replace(table, codes=(table.codes == code).astype(int), labels=np.array([False, True]), looks=looks)
+
+
+def _can_be_read(witness: Any) -> bool:
+    """A proof in many features has many rows, and on a plane they are a heap."""
+    return witness is None or len(witness) <= MOST_NAMED_ROWS
+
+
+def _draw(function: Callable[..., Any], *arguments: Any, about: str = "", **options: Any) -> Picture:
+    """`about` says what the function cannot know, such as which rows it was given."""
     import matplotlib.style
 
     with matplotlib.style.context(["default", _SVG_SETTINGS]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
         figure = blank_figure()
-        function(*arguments, ax=figure.add_subplot(), **options)
+        ax = function(*arguments, ax=figure.add_subplot(), **options)
         svg = io.BytesIO()
         figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
-    return Picture(svg.getvalue(), caption)
+    return Picture(svg.getvalue(), f"{about} {caption(ax)}".strip())

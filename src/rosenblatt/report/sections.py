@@ -1,11 +1,11 @@
 """A run or a diagnosis as one section of a report."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Unpack
 
-from rosenblatt.plot.inputs import Names
+from rosenblatt.plot.names import Names
+from rosenblatt.report import pictures
 from rosenblatt.report.content import Section, Table
-from rosenblatt.report.pictures import diagnosis_pictures, training_pictures
 
 
 def training_section(
@@ -17,12 +17,27 @@ def training_section(
     verdict: Sequence[str],
     tables: Sequence[Table] = (),
     notes: Sequence[str] = (),
+    scores: Any = None,
+    basis: str = "held out",
+    importance: Mapping[str, float] | None = None,
     witness: Any = None,
+    row_names: Callable[[int], str] = "row {}".format,
     row_numbers: Any = None,
     **names: Unpack[Names],
 ) -> Section:
-    """A fitted model on its rows. `witness` gives rows that prove them inseparable, to be marked."""
-    return Section(title, verdict, tables, list(training_pictures(model, X, y, witness, row_numbers, names)), notes)
+    """A fitted model on its raw rows.
+
+    `basis` says on which rows the `scores` were taken. `importance` has each column's mean share of the score.
+    `witness` gives rows that prove the classes inseparable, and `row_names` what the text calls each.
+    """
+    drawn = [
+        *pictures.of_model(model, X, y, names),
+        *pictures.of_witness(model, X, y, witness, row_names, names),
+        *pictures.of_scores(scores, basis, names),
+        *pictures.of_importance(importance or {}),
+        *pictures.of_run(model, X, y, names),
+    ]
+    return Section(title, verdict, tables, drawn, notes)
 
 
 def diagnosis_section(
@@ -34,8 +49,14 @@ def diagnosis_section(
     verdict: Sequence[str],
     tables: Sequence[Table] = (),
     notes: Sequence[str] = (),
+    row_names: Callable[[int], str] = "row {}".format,
     row_numbers: Any = None,
+    units_model: Any = None,
     **names: Unpack[Names],
 ) -> Section:
-    """`findings` is a `Separability`, a mapping from each class to its own, or a `RateStudy`."""
-    return Section(title, verdict, tables, list(diagnosis_pictures(X, y, findings, row_numbers, names)), notes)
+    """`findings` is a `Separability` or a `RateStudy`. `units_model` was fitted on `X` where no line would do."""
+    if hasattr(findings, "stable_limit"):
+        drawn = list(pictures.of_study(X, y, findings, names))
+    else:
+        drawn = list(pictures.of_separability(X, y, findings, units_model, row_names, names))
+    return Section(title, verdict, tables, drawn, notes)

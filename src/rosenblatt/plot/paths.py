@@ -1,0 +1,149 @@
+"""The paths that gradient descent takes over the contours of the squared error."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from rosenblatt.arrays import Floats, is_sparse
+from rosenblatt.errors import DataError, SettingError
+from rosenblatt.plot.canvas import dress, finish, say
+from rosenblatt.plot.geometry import Box, span
+from rosenblatt.plot.inputs import has_diverged, history_of, is_ours
+from rosenblatt.plot.names import Names, distinct
+from rosenblatt.plot.regression import WIDEST, lowest_cost_parameters, read_regression
+from rosenblatt.plot.style import ALERT, BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, SKY, WINE
+from rosenblatt.plot.thinning import envelope
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COLOURS = BLUE, GREEN, PURPLE, SKY, WINE, MUTED
+_MOST_UPDATES = 10_000
+
+
+def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+    """Draw the path of a `LinearNeuron`, or of a study's run, over the contours of the mean squared error.
+
+    Give a list of them to compare their paths, such as those of batch, mini-batch and stochastic descent.
+    With several features the axes are the cost's steepest and flattest directions. Plain descent moves along
+    each independently of the rest, so the path is exact. The contours have the rest at their best.
+    """
+    runs = list(run) if isinstance(run, Sequence) else [run]
+    if not runs or any(history_of(each).costs is None or not getattr(each, "is_linear", True) for each in runs):
+        raise SettingError("plot.descent needs a run of gradient descent on squared error, without units.")
+    seen, targets = read_regression(runs[0] if is_ours(runs[0]) else None, X, y, names)
+    rows, width = seen.rows, len(seen.features)
+    if width > WIDEST:
+        raise DataError(f"The cost's contours are drawn for up to {WIDEST} features, not {width}.")
+    best = lowest_cost_parameters(rows, targets, runs[0])
+    lowest = float(np.mean((rows @ best[:-1] + best[-1] - targets) ** 2))
+    free = slice(width + getattr(runs[0], "fit_intercept", True))
+    paths, best, curvature = (
+        [_path(each, X, y, width)[:, free] for each in runs],
+        best[free],
+        _curvature(rows)[free, free],
+    )
+    labels, note = [*(f"weight of {name}" for name in distinct(seen.features[:2])), "bias"], ""
+    if len(best) > 2:
+        labels = ["flattest direction of the cost", "steepest direction of the cost"]
+        note = f"The axes are two of the {len(best):,} directions in which the weights can move."
+        heights, directions = np.linalg.eigh(curvature)
+        pair = [min(int(np.argmax(heights > heights[-1] * 1e-14)), len(heights) - 2), -1]
+        paths = [(path - best) @ directions[:, pair] for path in paths]
+        best, curvature = np.zeros(2), np.diag(heights[pair])
+
+    title = "The first steps of a run that diverged" if has_diverged(runs[0]) else "The path of descent"
+    if len(runs) == 1 and not is_ours(runs[0]) and hasattr(runs[0], "verdict"):
+        title = f"Descent at a rate of {runs[0].learning_rate:.3g}: {runs[0].verdict}"
+    ax = dress(
+        ax,
+        labels[0],
+        labels[1] if len(best) == 2 else "mean squared error",
+        title if len(runs) == 1 else "The paths of descent",
+    )
+    ax.grid(visible=False)
+    if len(best) == 2:
+        _draw_contours(ax, Box.around(np.vstack([*paths, best]), padding=0.2), best, curvature, lowest)
+        say(ax, "Each contour joins equal mean squared errors, and the star marks the lowest.", note)
+    else:
+        parabola = np.linspace(*span(np.vstack([*paths, best]), padding=0.2), 200)[:, np.newaxis]
+        parabola, best, *paths = (
+            np.hstack([values, lowest + curvature * (values - best) ** 2])
+            for values in (parabola, best[np.newaxis], *paths)
+        )
+        ax.plot(*parabola.T, color=MUTED, linewidth=1, zorder=1)
+        say(ax, "With one weight and no bias, the cost is a parabola. The star marks its lowest point.")
+    _draw_paths(ax, runs, paths, len(targets))
+    ax.plot(*best.T, "*", color=ORANGE, markeredgecolor=INK, markersize=16, label="least squares", zorder=4)
+    return finish(ax)
+
+
+def _path(run: Any, X: Any, y: Any, width: int) -> Floats:
+    """The weights and the bias from the start on. A history has them by epoch, so smaller batches are run again."""
+    history = history_of(run)
+    if history.weights.shape[1:] != (width,) or history.costs is None or not len(history):
+        raise DataError(f"The run has no history of {width} weights, which X calls for.")
+    path = np.column_stack([history.weights, history.biases])
+    if has_diverged(run):
+        path = path[: max(2, np.sum(history.costs[history.steps] < 30 * history.costs[0]))]
+    elif _updates_an_epoch(run, len(y)) > 1:
+        by_update = run.descent_path(X, y, path[0, :-1], path[0, -1], limit=_MOST_UPDATES)[:, 0]
+        later = history.steps * _updates_an_epoch(run, len(y)) >= len(by_update)
+        path = np.vstack([by_update, path[later], run.parameters()])
+    elif is_ours(run):
+        path = np.vstack([path, run.parameters()])
+    return np.asarray(path[(np.abs(path) < 1e100).all(axis=1)])
+
+
+def _updates_an_epoch(run: Any, n_rows: int) -> int:
+    replayable = getattr(run, "batch_size", None) and not isinstance(run.learning_rate, str)
+    return int(-(-n_rows // run.batch_size)) if replayable else 1
+
+
+def _draw_paths(ax: Axes, runs: list[Any], paths: list[Floats], n_rows: int) -> None:
+    """The longer a path, the thinner it is drawn, and the further back."""
+    for index, (run, path, label) in enumerate(zip(runs, paths, _run_labels(runs, n_rows), strict=True)):
+        shown = path[np.union1d(envelope(path[:, 0]), envelope(path[:, 1]))]
+        colour = ALERT if has_diverged(run) and len(runs) == 1 else _COLOURS[index % len(_COLOURS)]
+        thinness = np.log2(2 * _updates_an_epoch(run, n_rows))
+        style = {"linewidth": 0.7 + 1.2 / thinness, "markersize": 4 / thinness, "zorder": 2 + 1 / thinness}
+        ax.plot(*shown.T, color=colour, marker="o", label=label, **style)
+    ax.plot(*np.vstack([path[:1] for path in paths]).T, "s", color=INK, markersize=7, label="start", zorder=4)
+    say(ax, "A path starts at the square, and has a dot for each step.")
+    if any(_updates_an_epoch(run, n_rows) > 1 for run in runs):
+        say(ax, "A smaller batch takes more steps in an epoch, and each is a rougher guess of the way down.")
+    if any(has_diverged(run) for run in runs):
+        say(ax, "At too high a rate, each step overshoots by more than the last.")
+    if any(getattr(run, "alpha_", 0) for run in runs):
+        say(ax, "A penalty holds the weights back from the star.")
+
+
+def _run_labels(runs: list[Any], n_rows: int) -> list[str]:
+    """Name each run by what sets it apart: its batch, its rate, or both."""
+    sizes = [min(getattr(run, "batch_size", None) or n_rows, n_rows) for run in runs]
+    batches = [
+        "batch" if size == n_rows else "stochastic" if size == 1 else f"mini-batch of {size:,}" for size in sizes
+    ]
+    rates = [getattr(run, "learning_rate", "auto") for run in runs]
+    rates = [f"rate {rate if isinstance(rate, str) else format(rate, '.3g')}" for rate in rates]
+    telling = [words for words in (batches, rates) if len(set(words)) > 1] or [["descent"] * len(runs)]
+    return distinct(", ".join(words) for words in zip(*telling, strict=True))
+
+
+def _curvature(rows: Any) -> Floats:
+    """[X 1]'[X 1] over the number of rows. A step `s` away from least squares adds `s' C s` to the cost."""
+    rows = rows.astype(np.float64, copy=False)
+    gram, means = rows.T @ rows / rows.shape[0], np.asarray(rows.mean(axis=0)).reshape(1, -1)
+    return np.block([[gram.toarray() if is_sparse(gram) else gram, means.T], [means, np.ones((1, 1))]])
+
+
+def _draw_contours(ax: Axes, box: Box, best: Floats, curvature: Floats, lowest: float) -> None:
+    grid = np.meshgrid(np.linspace(box.left, box.right, 240), np.linspace(box.bottom, box.top, 240))
+    away = np.stack(grid, axis=-1) - best
+    excess = np.sum(away @ curvature * away, axis=-1)
+    levels = np.unique(lowest + excess.max() * np.geomspace(1e-3, 0.7, 9))
+    lines = ax.contour(*grid, lowest + excess, levels=levels, colors=MUTED, linewidths=0.6, alpha=0.7, zorder=1)
+    ax.clabel(lines, fmt="%.3g", fontsize=7.5)

@@ -1,0 +1,142 @@
+"""How good a model is, from the scores that `rosenblatt.evaluate` gives, and which columns it leans on."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any, Unpack
+
+import numpy as np
+
+from rosenblatt.errors import SettingError
+from rosenblatt.plot.canvas import dress, finish, label_rows, say, whole_numbers
+from rosenblatt.plot.marks import draw_points
+from rosenblatt.plot.names import Look, Names, distinct, looks_of
+from rosenblatt.plot.style import BLUE, INK, MUTED, ORANGE, plain
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_BARS, _MOST_CLASSES = 15, 40
+
+
+def roc(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+    """Draw the ROC curve of two classes: what each threshold finds, against its false alarms."""
+    curve, (other, sought) = _needed(scores, "curve", "two classes"), looks_of(scores.classes, names)
+    ax = dress(ax, f"share of {other.name} rows wrongly flagged", f"share of {sought.name} rows found", "ROC curve")
+    points = np.append(0, curve.false_positive_rate), np.append(0, curve.recall)
+    ax.fill_between(*points, color=BLUE, alpha=0.08, linewidth=0)
+    ax.plot(*points, color=BLUE, linewidth=2.2, label=f"AUC {scores.auc:.3f}")
+    ax.plot([0, 1], [0, 1], "--", color=MUTED, linewidth=1.2, label="guessing")
+    say(ax, "Each point of the curve is one threshold. The nearer it comes to the top left corner, the better.")
+    return _mark_threshold(ax, 1 - scores.recall[0], scores.recall[1])
+
+
+def precision_recall(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+    """Draw precision against recall for the later of two classes. Where it is rare, this says more than `roc`."""
+    curve, sought = _needed(scores, "curve", "two classes"), looks_of(scores.classes, names)[1].name
+    ax = dress(
+        ax,
+        f"recall: share of {sought} rows found",
+        "precision: share of flags that are right",
+        "Precision against recall",
+    )
+    points = np.append(0, curve.recall), np.append(curve.precision[0], curve.precision)
+    ax.fill_between(*points, step="pre", color=BLUE, alpha=0.08, linewidth=0)
+    ax.step(*points, color=BLUE, linewidth=2.2, label=f"average precision {scores.average_precision:.3f}")
+    ax.plot([0, 1], [scores.support[1] / scores.rows] * 2, "--", color=MUTED, linewidth=1.2, label="guessing")
+    say(ax, "Each point of the curve is one threshold. The nearer it comes to the top right corner, the better.")
+    return _mark_threshold(ax, scores.recall[1], scores.precision[1])
+
+
+def _mark_threshold(ax: Axes, x: float, y: float) -> Axes:
+    if np.isfinite([x, y]).all():
+        ax.plot(x, y, "o", color=ORANGE, markeredgecolor=INK, markersize=9, label="the model", clip_on=False, zorder=4)
+        say(ax, "The dot is where the model's own threshold puts it.")
+    ax.set(xlim=(-0.01, 1.01), ylim=(0, 1.02))
+    return finish(ax)
+
+
+def confusion(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+    """Draw the confusion matrix: for each actual class, how many rows were given each class."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    counts, looks = _needed(scores, "confusion", "up to 200 classes"), looks_of(scores.classes, names)
+    confused = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
+    shown = sorted(np.argsort(-confused, kind="stable")[:_MOST_CLASSES].tolist(), key=lambda code: looks[code].rank)
+    shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[np.ix_(shown, shown)]
+    ax = dress(ax, "predicted class", "actual class", "Confusion matrix")
+    edges, shades = np.arange(len(shown) + 1) - 0.5, LinearSegmentedColormap.from_list("shares", ["#F6F8FA", BLUE])
+    ax.pcolormesh(edges, edges, np.sqrt(shares), cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=0.8)
+    _label_classes(ax, [looks[code].name for code in shown])
+    say(
+        ax,
+        "Each row holds one actual class, so the diagonal has the right answers. Darker cells hold more of their row.",
+    )
+    say(ax, f"These are the {len(shown)} most confused of {len(looks):,} classes." * (len(shown) < len(looks)))
+    size = min(16, 120 / len(shown), 500 / len(shown) / len(f"{counts.max():,}"))
+    for (row, column), share in np.ndenumerate(shares if size >= 4.5 else np.empty((0, 0))):
+        if (count := counts[shown[row], shown[column]]) or len(shown) <= 4:
+            ax.text(
+                column, row, f"{count:,}", ha="center", va="center", size=size, color="white" if share > 0.5 else INK
+            )
+    return finish(ax)
+
+
+def _label_classes(ax: Axes, labels: list[str]) -> None:
+    """Names that do not fit under their columns get numbers, which the rows' labels explain."""
+    fitting = max(map(len, labels)) * len(labels) <= 52 or max(map(len, labels)) <= 2
+    short = labels if fitting else [f"({number})" for number in range(1, len(labels) + 1)]
+    label_rows(ax, labels if fitting else [f"{label} {key}" for label, key in zip(labels, short, strict=True)])
+    ax.set_xticks(
+        range(len(labels)), [plain(label) for label in short], rotation=90 * (len(labels) > 12 and not fitting)
+    )
+    ax.tick_params(length=0)
+    ax.grid(visible=False)
+    ax.spines[:].set_visible(False)
+
+
+def residuals(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+    """Draw a regression's errors against its predictions. A bend or a funnel is something that the model misses."""
+    predicted, target = _needed(scores, "predicted", "a regression"), names.get("target_name") or "value"
+    errors = scores.actual - predicted
+    ax = dress(ax, f"predicted {distinct([target])[0]}", "actual minus predicted", "Residuals")
+    say(ax, "Each mark is a row. A good model leaves an even band around zero, with no bend and no funnel.")
+    draw_points(ax, np.column_stack([predicted, errors]), np.zeros(len(errors), np.int64), [Look("")], 0.6, named=False)
+    ax.axhline(0, color=INK, linewidth=1.5)
+    if len(errors) >= 60:
+        groups = np.array_split(np.argsort(predicted), min(len(errors) // 20, 15))
+        trend = np.array([(predicted[rows].mean(), errors[rows].mean()) for rows in groups])
+        ax.plot(*trend.T, color=ORANGE, linewidth=2.4, marker="o", markersize=4, label="mean of nearby rows", zorder=3)
+    whole_numbers(ax)
+    return finish(ax)
+
+
+def importance(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the columns that matter most as sorted bars: the mean size of each one's share in `rosenblatt.explain`."""
+    from rosenblatt.evaluation import explain
+
+    return draw_importance(dict(zip(*explain.importance(model, X), strict=True)), ax=ax)
+
+
+def draw_importance(sizes: Mapping[str, float], *, ax: Axes | None) -> Axes:
+    columns, values = list(sizes), np.fromiter(sizes.values(), np.float64)
+    top = np.argsort(-values, kind="stable")[: min(_MOST_BARS, max(1, np.count_nonzero(values)))]
+    ax = dress(ax, "mean size of the column's share of the score", "", "The columns that matter most")
+    bars = ax.barh(np.arange(len(top)), values[top], height=0.68, color=BLUE)
+    ax.bar_label(
+        bars, [f"{value:{',.0f' if 999 < value < 1e9 else '.3g'}}" for value in values[top]], padding=3, size=9
+    )
+    label_rows(ax, distinct(columns[place] for place in top))
+    ax.grid(visible=False, axis="y")
+    ax.margins(x=0.14)
+    ax.locator_params(axis="x", nbins=4)
+    ax.tick_params(axis="y", length=0)
+    say(ax, "A bar is how far its column moves a row's score, on average, from that of the mean row.")
+    say(ax, f"These are the largest {len(top)} of {len(columns):,}." * (len(top) < len(columns)))
+    return finish(ax)
+
+
+def _needed(scores: Any, field: str, task: str) -> Any:
+    if (found := getattr(scores, field, None)) is None:
+        raise SettingError(f"This picture needs the scores of {task}, as rosenblatt.evaluate(model, X, y) gives them.")
+    return found
