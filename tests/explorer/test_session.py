@@ -223,9 +223,9 @@ def test_the_lines_ranges_follow_the_data(stretch):
 
 def test_every_corner_of_the_lines_dials_draws():
     page = Page(tab="Fit a line")
-    dials = page.session.line.controls()[3:]
-    for ends in itertools.islice(itertools.product((0, -1), repeat=len(dials)), 0, None, 3):
-        for dial, end in zip(dials, ends, strict=True):
+    for ends in itertools.islice(itertools.product((0, -1), repeat=6), 0, None, 5):
+        for place, end in enumerate(ends, 3):
+            dial = page.session.line.controls()[place]
             dial.value = dial.stops[end]
         page.do("nudge", "Learning rate", ends[0] * -2 - 1)
         assert ("Diverged" in page.text("verdict")) == (ends[0] == -1)

@@ -39,13 +39,13 @@ class LineFit(Lesson):
 
     def __init__(self, offers: Mapping[str, Offer]) -> None:
         super().__init__(offers)
-        self.iterations = Dial("Iterations", 1, 100_000, 10_000)
+        self.iterations, self.epochs = Dial("Iterations", 1, 100_000, 10_000), Dial("Epochs", 1, 1000, 500)
         tables = (Points(offer, [0], offer.values) for offer in offers.values())
         self._thumbnails = [thumbnail(np.column_stack([t.X, t.y]), np.zeros(len(t.y), int)) for t in tables]
         self.changed(self.data)
 
     def controls(self) -> list[Control]:
-        dials = self.rate, self.batch, self.iterations, self.tolerance, self.weight, self.bias
+        dials = self.rate, self.batch, self._length, self.tolerance, self.weight, self.bias
         return [self.data, self.feature, self.standardise, *dials]
 
     def changed(self, control: Control) -> None:
@@ -72,8 +72,7 @@ class LineFit(Lesson):
         self.bias = Dial("Starting bias", _shifted(-50, height), _shifted(5000, height), 0.0, log=False)
 
     def _train(self) -> None:
-        settings = {"learning_rate": self.rate.value, "max_iter": self.iterations.value, "tol": self.tolerance.value}
-        self._batched = self.batch.value < len(self.y)
+        settings = {"learning_rate": self.rate.value, "max_iter": self._length.value, "tol": self.tolerance.value}
         self._settings = settings | ({"batch_size": self.batch.value} if self._batched else {})
         self.model = model = fitted(
             LinearModel.textbook(**self._settings), self.X, self.y, self.weight.value, self.bias.value
@@ -87,6 +86,14 @@ class LineFit(Lesson):
             )
         self.frame = self.last_frame = len(self.path) - 1
         self.findings = self._findings()
+
+    @property
+    def _batched(self) -> bool:
+        return self.batch.value < len(self.y)
+
+    @property
+    def _length(self) -> Dial:
+        return self.epochs if self._batched else self.iterations
 
     @property
     def _step(self) -> str:
