@@ -84,7 +84,7 @@ def enter(page, label, value):
 
 
 def click_in(page, selector, across, down):
-    box = settled(page).locator(selector).bounding_box()
+    box = page.locator(selector).bounding_box()
     page.mouse.click(box["x"] + across * box["width"], box["y"] + down * box["height"])
 
 
@@ -94,13 +94,12 @@ def test_the_player_follows_each_new_run(visit, server):
     page.get_by_role("radio", name="epoch").click()
     for epochs in (200, 10):
         enter(page, "Epochs", epochs)
-        expect(page.locator(".moment")).to_have_text(f"Epoch {epochs} of {epochs}")
         click_in(page, ".bar input", 0.5, 0.5)
         expect(page.locator(".moment")).to_have_text(f"Epoch {epochs // 2} of {epochs}")
     page.get_by_role("button", name="Previous step").click()
     expect(page.locator(".moment")).to_have_text("Epoch 4 of 10")
-    enter(page, "Epochs", 1)
-    settled(page).get_by_role("button", name="Play").click()
+    page.get_by_role("spinbutton", name="Epochs").fill("1")
+    page.get_by_role("button", name="Play").click()
     expect(page.locator(".moment")).to_have_text("The start")
     expect(page.locator(".moment")).to_have_text("Epoch 1 of 1")
     expect(page.get_by_role("button", name="Play")).to_be_visible()

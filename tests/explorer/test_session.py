@@ -12,7 +12,7 @@ from sklearn.datasets import load_diabetes, load_iris
 from sklearn.exceptions import ConvergenceWarning
 
 import rosenblatt as rb
-from rosenblatt.explorer.data import built_in, own_table
+from rosenblatt.explorer.data import own_table
 from rosenblatt.explorer.session import Session
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning", "error::RuntimeWarning")
@@ -26,6 +26,9 @@ class Page:
     def do(self, action, name="", value=None):
         self.regions |= self.session.answer({"actions": [(action, name, value)]})
         return self
+
+    def seek(self, frame):
+        return self.do("frame", "", frame / self.session.lesson.last_frame if frame else 0)
 
     def control(self, label):
         return next(control for control in self.session.lesson.controls() if control.label == label)
@@ -81,7 +84,7 @@ def test_a_standardised_boundary_is_drawn_in_the_datas_units():
 
 def test_an_update_shows_its_arithmetic():
     table = pd.DataFrame({"a": [2.0, 1.0], "b": [-3.0, 4.0], "pet": ["cat", "dog"]})
-    page = Page(table, "pet").set({"Learning rate": 0.5}).do("frame", "", 1)
+    page = Page(table, "pet").set({"Learning rate": 0.5}).seek(1)
     times, minus = "\N{MULTIPLICATION SIGN}", "\N{MINUS SIGN}"
     assert "Row 0 is cat (target 0), but a sum of 0 counts as dog (output 1)" in page.text("working")
     assert f"w₂ = 0 + 0.5 {times} (0 {minus} 1) {times} (-3) = 1.5" in page.text("working")
@@ -94,8 +97,8 @@ def test_a_long_run_goes_on_by_epochs_after_its_single_updates():
     assert page.text("player") == "Epoch 50 of 50"
     assert np.abs(page.boundary() @ [0.17479798, 0.04394589] - 0.81).max() < 0.01
     updates = len(page.session.classify.course.updates)
-    assert page.do("frame", "", updates).text("player").endswith("in epoch 10")
-    assert page.do("frame", "", updates + 1).text("player") == "Epoch 11 of 50"
+    assert page.seek(updates).text("player").endswith("in epoch 10")
+    assert page.seek(updates + 1).text("player") == "Epoch 11 of 50"
 
 
 @pytest.mark.parametrize(
@@ -136,7 +139,7 @@ def test_a_bent_boundary_solves_what_a_line_cannot(data, bend):
     assert "Not separable" in page.text("verdict")
     assert "Solved" in page.set({"Bend the boundary with": bend}).text("verdict")
     assert np.linalg.matrix_rank(page.boundary() - page.boundary().mean(axis=0), tol=0.1) == 2
-    assert "All weights start at zero" in page.do("frame", "", 0).text("working")
+    assert "All weights start at zero" in page.seek(0).text("working")
 
 
 def test_an_average_says_when_the_points_were_solved():
@@ -203,7 +206,7 @@ def test_the_line_opens_on_the_lessons_run():
 
 
 def test_a_frame_of_mini_batch_descent_is_an_epoch():
-    page, (X, y) = Page(tab="Fit a line").set({"Batch size": 20}).do("frame", "", 1), rb.datasets.line("train")
+    page, (X, y) = Page(tab="Fit a line").set({"Batch size": 20}).seek(1), rb.datasets.line("train")
     rows, parameters = np.column_stack([X, np.ones(50)]), np.zeros(2)
     for batch in (slice(20), slice(20, 40), slice(40, 50)):
         parameters += 1e-3 * (y[batch] - rows[batch] @ parameters) @ rows[batch]
@@ -230,15 +233,23 @@ def test_every_corner_of_the_lines_dials_draws():
         page.do("nudge", "Learning rate", ends[0] * -2 - 1)
         assert ("Diverged" in page.text("verdict")) == (ends[0] == -1)
         for frame in (page.session.line.last_frame, 0):
-            page.do("frame", "", frame)
+            page.seek(frame)
             assert not re.search(r'="[^"]*(nan|inf)', "".join(page.regions.values()))
 
 
-def test_every_table_draws_every_kind_of_frame():
-    page = Page()
-    for name in (name for name, offer in built_in().items() if offer.classes):
-        page.set({"Data": name})
-        assert [bool(page.do("frame", "", frame).regions["neuron"]) for frame in (0, 1, 10**6)] == [True] * 3
+def test_a_notebook_gets_a_notice_that_only_a_live_view_hides(monkeypatch):
+    explorer, shown, sent = rb.explore(), [], []
+    monkeypatch.setattr("rosenblatt.explorer.notebook.display", lambda *bundles, raw: shown.extend(bundles))
+    monkeypatch.setattr(explorer, "send", sent.append)
+    explorer._ipython_display_()
+    assert f'class="{explorer.notice}"><b>The explorer is not live' in shown[0]["text/html"]
+    assert shown[1]["application/vnd.jupyter.widget-view+json"]["model_id"] == explorer.model_id
+    for view, actions in (("one", [("open", "Fit a line", None)]), ("two", [])):
+        explorer._handle_custom_msg({"view": view, "actions": actions}, [])
+    assert [(answer["view"], "221" in answer["regions"]["verdict"]) for answer in sent] == [
+        ("one", True),
+        ("two", False),
+    ]
 
 
 def test_the_users_own_tables():

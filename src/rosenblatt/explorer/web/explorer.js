@@ -36,7 +36,7 @@ function start(root, send) {
   function fail(text) {
     lost = true;
     clearTimeout(patience);
-    clearInterval(playing);
+    clearTimeout(playing);
     warn(text);
   }
 
@@ -82,23 +82,27 @@ function start(root, send) {
     flush();
   }
 
+  // A place is sent as a share of the run, which stays right even if a new run is on its way.
   function show(frame) {
     bar().value = frame;
-    act("frame", "", bar().value);
+    act("frame", "", bar().value / bar().max || 0);
   }
 
   function play(on) {
-    clearInterval(playing);
+    clearTimeout(playing);
     playing = null;
     find(".play").setAttribute("aria-label", on ? "Pause" : "Play");
     if (!on) return;
-    const last = Number(bar().max);
-    if (bar().valueAsNumber === last) show(0);
-    const advance = () => {
-      if (!waiting) show(bar().valueAsNumber + Math.ceil(last / 250));
-      if (bar().valueAsNumber === last) play(false);
-    };
-    playing = setInterval(advance, Math.min(1200, Math.max(50, 12000 / last)));
+    const [frame, last] = [bar().valueAsNumber, Number(bar().max)];
+    if (waiting) return void (playing = setTimeout(play, 10, true));
+    show(frame === last ? 0 : frame + Math.ceil(last / 250));
+    if (bar().valueAsNumber === last) play(false);
+    else playing = setTimeout(play, Math.min(1200, Math.max(50, 12000 / last)), true);
+  }
+
+  function seek(frame) {
+    play(false);
+    show(frame);
   }
 
   function change(action, name, value) {
@@ -108,6 +112,7 @@ function start(root, send) {
 
   function commit(input) {
     typedIn = null;
+    if (input === bar()) return seek(input.value);
     change(input.dataset.action ?? "set", input.name, input.type === "checkbox" ? input.checked : input.value);
   }
 
@@ -124,10 +129,7 @@ function start(root, send) {
       getSelection().selectAllChildren(find("pre"));
       navigator.clipboard?.writeText(find("pre").textContent).catch(() => {});
     } else if (button?.dataset.action) change(button.dataset.action, button.name, null);
-    else if (button?.dataset.step) {
-      play(false);
-      show(bar().valueAsNumber + Number(button.dataset.step));
-    }
+    else if (button?.dataset.step) seek(bar().valueAsNumber + Number(button.dataset.step));
   });
   root.addEventListener("keydown", (event) => {
     const { target, key } = event;
