@@ -8,9 +8,10 @@ from rosenblatt.arrays import is_tensor, to_numpy
 from rosenblatt.data.inputs import classification_data
 from rosenblatt.epochs.state import RowState
 from rosenblatt.errors import DataError
-from rosenblatt.kernels import online
-from rosenblatt.kernels.perceptron import CHECKSUM, MISTAKES
+from rosenblatt.kernels.operations import Order
+from rosenblatt.kernels.perceptron import run_epoch
 from rosenblatt.kernels.rows import check_finite
+from rosenblatt.kernels.state import tie_code
 from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.neuron import Tie, fires
 from rosenblatt.settings import check_choice, check_number
@@ -50,10 +51,13 @@ def perceptron_step(
     return w + step * x, b + step
 
 
-def trace(X: Any, y: Any, learning_rate: float = 1.0, max_iter: int = 50, tie: Tie = "positive") -> "pd.DataFrame":
+def trace(
+    X: Any, y: Any, learning_rate: float = 1.0, max_iter: int = 50, tie: Tie = "positive", *, fit_intercept: bool = True
+) -> "pd.DataFrame":
     """`Perceptron.textbook` on two classes, as a frame with a line for each visit to a row.
 
     Targets and outputs are 1 for the later class in sorted order. Epochs count from 1, and rows from 0.
+    Without `fit_intercept` the bias stays 0, as the convergence theorem is usually stated.
 
     >>> trace([[2.0], [-1.0]], [1, 0], max_iter=1)[["row", "score", "output", "target", "w0_after"]]
        row  score  output  target  w0_after
@@ -62,22 +66,25 @@ def trace(X: Any, y: Any, learning_rate: float = 1.0, max_iter: int = 50, tie: T
     """
     import pandas as pd
 
-    PerceptronModel(learning_rate=learning_rate, max_iter=max_iter, tie=tie).check_settings()
+    PerceptronModel(
+        learning_rate=learning_rate, max_iter=max_iter, tie=tie, fit_intercept=fit_intercept
+    ).check_settings()
     data = classification_data(X, y, None, 1, None)
     part, (n_rows, width) = data.parts.local, data.parts.shape
     if part is None or len(data.classes) != 2:
         raise DataError("trace follows one neuron, so it needs two classes, on rows in memory.")
     check_finite(part.X, data.names)
-    state = RowState.zero(1, width, "last", 0)
-    state.set_rule(learning_rate, 0, tie, intercept=True)
+    state = RowState.starting_at(np.zeros((1, width + 1)), averaged=False)
+    rule, tally = state.live.rule, state.live.tally
+    rule.rate, rule.tie, rule.fit_intercept = learning_rate, tie_code(tie, 1), fit_intercept
     visits, path = [], [state.running()[0]]
     for epoch in range(1, max_iter + 1):
         if epoch * n_rows * (2 * width + 8) > _MOST_TRACE_CELLS:
             raise DataError(f"The trace would pass {_MOST_TRACE_CELLS:,} cells. Give it fewer rows or epochs.")
         for row, target in enumerate(part.y.tolist()):
-            state.rule[MISTAKES : CHECKSUM + 1] = 0
-            online.learn_rows(*part.between(row, row + 1), *state.arrays)
-            mistake, lead = bool(state.rule[MISTAKES]), state.rule[CHECKSUM]
+            tally.mistakes, tally.checksum = 0, 0.0
+            run_epoch(*part, Order.between(row, row + 1), state.live)
+            mistake, lead = bool(tally.mistakes), tally.checksum
             visits.append((epoch, row, lead * (2 * target - 1) + 0.0, target ^ mistake, target, mistake))
             path.append(state.running()[0] if mistake else path[-1])
         if not any(visit[-1] for visit in visits[-n_rows:]):

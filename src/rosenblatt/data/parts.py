@@ -1,7 +1,7 @@
 """Training data as parts, so that a sum over the rows is written once for threads and for a cluster."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
@@ -10,7 +10,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.errors import DataError
-from rosenblatt.kernels.rows import Csr, Rows, check_finite, row_range, stored_values
+from rosenblatt.kernels.rows import Csr, Rows, as_rows, check_finite, row_range, stored_values
 from rosenblatt.system.threads import on_threads
 
 Result = TypeVar("Result")
@@ -32,6 +32,23 @@ class Part(NamedTuple):
     def between(self, start: int, stop: int) -> "Part":
         return Part(row_range(self.X, start, stop), self.y[start:stop], self.weight[start:stop])
 
+    def taken(self, some: Any) -> tuple[Any, Array, Floats]:
+        """Some rows, by a slice or their numbers, as `joined` takes them."""
+        table = self.X.to_scipy() if isinstance(self.X, Csr) else self.X
+        return table[some], self.y[some], self.weight[some] if len(self.weight) else self.weight
+
+    @classmethod
+    def joined(cls, pieces: Iterable[tuple[Any, Array, Floats]]) -> "Part":
+        """From pieces whose rows are arrays or SciPy's sparse matrices."""
+        tables, targets, weights = zip(*pieces, strict=True)
+        if isinstance(tables[0], np.ndarray):
+            table = np.concatenate(tables)
+        else:
+            from scipy.sparse import vstack
+
+            table = vstack(tables, format="csr")
+        return cls(as_rows(table), read_only(np.concatenate(targets)), read_only(np.concatenate(weights)))
+
     def used_rows(self) -> int:
         """The number of rows whose weight is not zero."""
         return int(np.count_nonzero(self.weight)) if len(self.weight) else len(self.y)
@@ -49,6 +66,19 @@ class Parts(Protocol):
     @property
     def local(self) -> Part | None:
         """All the rows as one part, if they are held so."""
+        ...
+
+    @property
+    def distributed(self) -> bool:
+        """Whether Dask holds the parts."""
+        ...
+
+    def apply(self, change: Callable[[Part], Part]) -> "Parts":
+        """The same rows, with other weights or targets. `change` must pickle."""
+        ...
+
+    def sample(self, count: int) -> Part:
+        """At most `count` evenly spaced rows, in memory. They are the same rows however the table is cut."""
         ...
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
@@ -71,6 +101,7 @@ class LocalParts:
     whole: Part
     n_jobs: int | None = None
     names: Sequence[str] | None = None
+    distributed = False
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -91,11 +122,23 @@ class LocalParts:
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         return on_threads(lambda part: function(part, *arguments), self._blocks, self.n_jobs)
 
+    def apply(self, change: Callable[[Part], Part]) -> "LocalParts":
+        return replace(self, whole=change(self.whole))
+
+    def sample(self, count: int) -> Part:
+        step = sampling_step(self.shape[0], count)
+        return self.whole if step == 1 else Part.joined([self.whole.taken(slice(None, None, step))])
+
     def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
         return function(self.whole, start)
 
     def refuse(self) -> NoReturn:
         refuse_rows(self.whole.X, self.names)
+
+
+def sampling_step(n_rows: int, count: int) -> int:
+    """It is odd, so that it does not fall in with rows that alternate."""
+    return -(-n_rows // count) | 1
 
 
 def refuse_rows(rows: Rows, names: Any = None) -> NoReturn:

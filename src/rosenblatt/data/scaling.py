@@ -1,21 +1,25 @@
-"""Each column's mean and spread, from one pass over the data."""
+"""Each column's mean and spread, and the scaling that training takes from them. `kernels/columns.py` has the policy."""
 
-from functools import reduce
+import math
+from functools import partial, reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.kernels.columns import CONSTANT_BELOW, FILLED, FIRST, PIVOT, SECOND, sum_columns
-from rosenblatt.kernels.operations import Csr, padded
+from rosenblatt.kernels import columns as kernel
+from rosenblatt.kernels.layout import aligned_zeros
+from rosenblatt.kernels.operations import Csr, RowScaling, padded
 
-_MOSTLY_FILLED = 0.6
 _MOST_CENTRED_VALUES = 2**27
+_SAMPLE_ROWS = 2048
+_WINSORISED = 20  # One entry in this many, at each end.
+_WILD_RATIO = 4  # Of the plain standard deviation to the winsorised one.
 
 
 class ColumnMoments(NamedTuple):
-    """Weighted moments. `filled` is the share of the weight on non-zero entries, and 1 for dense input."""
+    """Weighted moments. `filled` is the share of the weight on entries that are not zero."""
 
     weight: float
     n_rows: int
@@ -24,53 +28,76 @@ class ColumnMoments(NamedTuple):
     filled: Floats
 
     def merge(self, other: "ColumnMoments") -> "ColumnMoments":
-        """The moments of both sets of rows together (Chan, Golub and LeVeque)."""
+        """The moments of both sets of rows together."""
         if not (self.n_rows and other.n_rows):
             return self if self.n_rows else other
         share = other.weight / (self.weight + other.weight)
-        gap = other.mean - self.mean
-        return ColumnMoments(
-            self.weight + other.weight,
-            self.n_rows + other.n_rows,
-            self.mean + share * gap,
-            (1 - share) * (self.variance + share * gap**2) + share * other.variance,
-            self.filled + share * (other.filled - self.filled),
-        )
+        mean, variance = kernel.pooled(self.mean, self.variance, other.mean, other.variance, share)
+        filled = self.filled + share * (other.filled - self.filled)
+        return ColumnMoments(self.weight + other.weight, self.n_rows + other.n_rows, mean, variance, filled)
+
+    def for_kernels(self) -> kernel.Moments:
+        return kernel.Moments(*(np.require(values, np.float64, "CW") for values in self[2:]))
 
 
 class Scaling(NamedTuple):
-    """Training sees `(x - shift) / sqrt(variance)`. A variance of 0 leaves the column out."""
+    """Training sees `(x - shift) * sqrt(gain)`. A gain of 0 leaves the column out."""
 
-    shift: Floats
-    variance: Floats
+    for_kernels: RowScaling
+    mean_square: float
+    """The rows' mean squared length, as training sees them."""
+    moments: ColumnMoments
+    """What it rests on: the table's own moments, or winsorised ones where a column has wild values."""
+    prescaled: Floats
+    spare_rare: bool
+
+    @property
+    def shift(self) -> Floats:
+        return self.for_kernels.shift[: len(self.prescaled)]
 
     @property
     def gain(self) -> Floats:
-        return np.divide(1, self.variance, out=np.zeros(len(self.variance)), where=self.variance > 0)
+        return self.for_kernels.gain[: len(self.prescaled)]
+
+    @property
+    def variance(self) -> Floats:
+        return np.divide(1, self.gain, out=np.zeros(len(self.prescaled)), where=self.gain > 0)
 
 
-def standard_scaling(moments: ColumnMoments, centred: Array | bool) -> Scaling:
-    """A mean square of 1 for every column. Only a bias can undo a shift, so without one nothing is centred."""
-    shift = moments.mean * centred
-    return Scaling(shift, moments.variance + (moments.mean - shift) ** 2)
+def choose_scaling(
+    parts: Parts, *, centre: bool, policy: bool, prescaled: Array | None = None, moments: ColumnMoments | None = None
+) -> tuple[Scaling, Parts]:
+    """The scaling, and the parts to train on. Only a bias can undo a shift, so without one do not `centre`.
 
-
-def sparse_scaling(moments: ColumnMoments, *, centre: bool, gently: bool) -> Scaling:
-    """Standard scaling for the perceptron on sparse rows, where each centred column slows every update.
-
-    Standardising a rare word would let it drown the rest. So `gently`, the columns that are mostly empty share
-    one scale, bar those whose entries are ten times larger or smaller than is usual among them.
+    Without the `policy`, it is plain standardising of all but the `prescaled` columns. With it, rare columns are
+    spared, wild values do not set a column's scale, and the rows that hold them weigh less.
     """
-    full = moments.filled >= _MOSTLY_FILLED
-    affordable = not gently and moments.n_rows * len(full) <= _MOST_CENTRED_VALUES
-    scaling = standard_scaling(moments, (full | affordable) & centre)
-    rare = np.flatnonzero(~full & (scaling.variance > 0))
-    if gently and len(rare):
-        entry_square = scaling.variance[rare] / moments.filled[rare]
-        usual = np.median(entry_square)
-        odd = (entry_square > 100 * usual) | (entry_square < usual / 100)
-        scaling.variance[rare] = np.where(odd, entry_square, usual)
-    return scaling
+    moments = moments or column_moments(parts)
+    tamed = _without_wild_values(parts, moments, prescaled) if policy else moments
+    # Each centred column slows every update from a sparse row.
+    costly = parts.sparse and not policy and moments.n_rows * len(moments.mean) > _MOST_CENTRED_VALUES
+    centre_from = math.inf if not centre else kernel.MOSTLY_FILLED if costly else 0.0
+    scaling = _scaling(tamed, centre_from, prescaled, spare_rare=policy)
+    if tamed is not moments:
+        parts = parts.apply(partial(_shortened, scaling.for_kernels, scaling.mean_square))
+    return scaling, parts
+
+
+def standard_scaling(moments: ColumnMoments, centre: bool) -> Scaling:
+    """A mean square of 1 for every column."""
+    return _scaling(moments, 0.0 if centre else math.inf, None, spare_rare=False)
+
+
+def empty_scaling(width: int) -> RowScaling:
+    room = aligned_zeros(3, padded(width))
+    return RowScaling(room[0], room[1], np.full(width + 1, width, np.uint32), room[2])
+
+
+def _scaling(moments: ColumnMoments, centre_from: float, prescaled: Array | None, *, spare_rare: bool) -> Scaling:
+    width = len(moments.mean)
+    scaling, marks = empty_scaling(width), np.zeros(width) if prescaled is None else prescaled.astype(np.float64)
+    mean_square = kernel.scale_columns(moments.for_kernels(), moments.n_rows, marks, centre_from, spare_rare, scaling)
+    return Scaling(scaling, mean_square, moments, marks, spare_rare)
 
 
 def column_moments(parts: Parts) -> ColumnMoments:
@@ -78,28 +105,62 @@ def column_moments(parts: Parts) -> ColumnMoments:
     with np.errstate(invalid="ignore", over="ignore"):
         moments = reduce(ColumnMoments.merge, parts.map(part_moments))
         square = moments.mean**2
-        if not np.isfinite((moments.variance + square).sum()):
+        if not math.isfinite(moments.variance.sum() + square.sum()):
             parts.refuse()
-    moments.variance[moments.variance <= CONSTANT_BELOW * square + 1e-300] = 0
+    moments.variance[moments.variance <= kernel.CONSTANT_BELOW * square + 1e-300] = 0
     return moments
 
 
-def part_moments(part: Part) -> ColumnMoments:
-    rows, (n_rows, width) = part.X, part.X.shape
-    sums = np.zeros((4, padded(width)))
-    heaviest = int(part.weight.argmax()) if len(part.weight) else 0
-    if isinstance(rows, Csr):
-        places = slice(rows.indptr[heaviest], rows.indptr[heaviest + 1])
-        sums[PIVOT, rows.indices[places]] = rows.data[places]
-    else:
-        sums[PIVOT, :width] = rows[heaviest]
-    weight = sum_columns(rows, part.weight, n_rows, sums)
-    pivot = sums[PIVOT, :width]
-    first, second, filled = sums[[FIRST, SECOND, FILLED], :width] / (weight or 1)
-    with np.errstate(invalid="ignore", over="ignore"):
-        if isinstance(rows, Csr):
-            first -= (1 - filled) * pivot
-            second += (1 - filled) * pivot**2
-        else:
-            filled[:] = 1
-        return ColumnMoments(weight, part.used_rows(), pivot + first, np.maximum(second - first**2, 0), filled)
+def sampled_means(parts: Parts) -> Floats:
+    """Each column's mean, which on a long table is that of a sample."""
+    return part_moments(parts.sample(_SAMPLE_ROWS)).mean
+
+
+def part_moments(part: Part, clipped_by: ColumnMoments | None = None) -> ColumnMoments:
+    """One part's moments. They can be of its entries as clipped to three standard deviations of some other moments."""
+    (n_rows, width), pivot_row = part.X.shape, int(part.weight.argmax()) if len(part.weight) else 0
+    room = aligned_zeros(8, padded(width))
+    room[1] = np.inf
+    if clipped_by:
+        kernel.set_clipping(clipped_by.for_kernels(), width, 3.0, room)
+    weight = kernel.measure_columns(part.X, part.weight, n_rows, -1 if clipped_by else pivot_row, room)
+    return ColumnMoments(weight, part.used_rows(), *room[-3:, :width].copy())
+
+
+def _without_wild_values(parts: Parts, moments: ColumnMoments, prescaled: Array | None) -> ColumnMoments:
+    """The same moments, unless a few values make up nearly all of some column's variance."""
+    candidates = moments.filled * min(moments.n_rows, _SAMPLE_ROWS) >= _WINSORISED
+    if prescaled is not None:
+        candidates &= ~prescaled
+    if not candidates.any():
+        return moments
+    sample = parts.sample(_SAMPLE_ROWS)
+    # Sorting every column would be slow. A wild one loses over half of its variance to plain clipping.
+    suspects = np.flatnonzero(candidates & (2 * part_moments(sample, moments).variance < moments.variance))
+    if not len(suspects):
+        return moments
+    values = sample.X.to_scipy()[:, suspects].toarray() if isinstance(sample.X, Csr) else sample.X[:, suspects]
+    mean, variance = _winsorised(values[sample.weight > 0] if len(sample.weight) else values)
+    wild = (variance > 1e-20 * mean**2) & (_WILD_RATIO**2 * variance < moments.variance[suspects])
+    if not wild.any():
+        return moments
+    tamed = moments._replace(mean=moments.mean.copy(), variance=moments.variance.copy())
+    tamed.mean[suspects[wild]], tamed.variance[suspects[wild]] = mean[wild], variance[wild]
+    return tamed
+
+
+def _winsorised(values: Array) -> tuple[Floats, Floats]:
+    """Each column's mean and variance once its extreme entries are drawn in. Zeros stay, so rare is not wild."""
+    if not len(values):
+        return np.zeros(values.shape[1]), np.zeros(values.shape[1])
+    filled, columns = values != 0, np.arange(values.shape[1])
+    entries, counts = np.sort(np.where(filled, values, np.inf), axis=0), filled.sum(axis=0)
+    cut = counts // _WINSORISED
+    drawn_in = np.where(filled, np.clip(values, entries[cut, columns], entries[counts - 1 - cut, columns]), 0)
+    return drawn_in.mean(axis=0, dtype=np.float64), drawn_in.var(axis=0, dtype=np.float64)
+
+
+def _shortened(scaling: RowScaling, mean_square: float, part: Part) -> Part:
+    weights = part.weight.copy() if len(part.weight) else np.ones(len(part.y))
+    kernel.shorten_rows(part.X, RowScaling(*map(np.array, scaling)), mean_square, weights)
+    return part._replace(weight=read_only(weights))

@@ -13,11 +13,12 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import Part
 from rosenblatt.data.scoring import linear_output
-from rosenblatt.epochs.state import RowState, narrow
-from rosenblatt.kernels.perceptron import DRIFT, DRIFT_LIMIT, MARGIN
+from rosenblatt.epochs.state import RowState
+from rosenblatt.kernels.drift import Drift, run_within_limit
+from rosenblatt.kernels.layout import narrow
+from rosenblatt.kernels.operations import Order
 from rosenblatt.kernels.rows import row_lengths
-
-NO_REFERENCE: Floats = np.zeros((0, 0))
+from rosenblatt.kernels.state import State, as_record
 
 _FEWEST_VALUES = 2**17
 _ROWS_AN_UPDATE = 30
@@ -28,62 +29,67 @@ _EPOCHS_A_SURVEY = 60
 class Skipper:
     """Measures an epoch's drift, then picks the rows at risk. On noisy data it never starts."""
 
-    def __init__(self, part: Part) -> None:
-        self.reference = NO_REFERENCE
-        self._part = part
+    def __init__(self, part: Part, rows_a_call: int) -> None:
+        self._part, self._step = part, rows_a_call
+        self._reference: Floats | None = None
+        self._drift = as_record(Drift())
         self._at_risk: Array | None = None
-        self._in_order = np.zeros(0, dtype=np.uint32)
-        self._next_try = self._wait = self._age = 0.0
+        self._in_order = np.zeros(0, np.uint32)
+        self._next_try = self._wait = self._age = 0
 
     @staticmethod
     def suits(part: Part, state: RowState) -> bool:
         """The plain rule, on two classes of dense rows. An average would need every row's turn counted."""
-        large = isinstance(part.X, np.ndarray) and part.X.size >= _FEWEST_VALUES
-        return large and state.bank.shape[:2] == (1, 1) and not state.scaling.size
+        large, rule = isinstance(part.X, np.ndarray) and part.X.size >= _FEWEST_VALUES, state.live.rule
+        return large and len(state.live.weights) == 1 and not (rule.averaged or rule.scaled)
 
-    def places_at_risk(self, order: Array) -> Array | None:
-        """The places in the order that must be visited, or None for all of them."""
-        if self._at_risk is None:
-            return None
-        return np.flatnonzero(self._at_risk.take(order)) if len(order) else self._in_order
+    def visit_rows_at_risk(self, order: Order, live: State) -> Order:
+        """Go as far through the order as the drift allows, and give what is left of it."""
+        if self._reference is None:
+            return order
+        turns, risky = None, order
+        if self._at_risk is not None:
+            turns = np.flatnonzero(self._at_risk.take(order.picks)) if order.listed else self._in_order
+            risky = Order.of(order.picks.take(turns) if order.listed else turns)
+        for piece in risky.pieces(self._step):
+            reached = run_within_limit(*self._part, piece, live, self._reference, self._drift)
+            if self._drift.furthest > self._drift.limit:
+                return order._replace(start=reached if turns is None else int(turns[reached - 1]) + 1)
+        return order._replace(start=order.stop)
 
-    def review(self, state: RowState, updates: float) -> None:
+    def review(self, state: RowState, updates: int) -> None:
         """After an epoch, prepare the next."""
-        drift, limit = state.rule[DRIFT], state.rule[DRIFT_LIMIT]
         self._age += 1
-        if len(self.reference):
+        if self._reference is not None:
             # A survey costs a pass, so it is repeated only now and then, as the weights grow and settle.
-            if self._at_risk is None or drift > limit or self._age >= _EPOCHS_A_SURVEY:
-                self._survey(state, _ROOM * drift)
+            if self._at_risk is None or self._drift.furthest > self._drift.limit or self._age >= _EPOCHS_A_SURVEY:
+                self._survey(state, _ROOM * self._drift.furthest)
         elif state.epoch >= self._next_try and updates * _ROWS_AN_UPDATE < len(self._part.y):
-            self._refer_to(state, math.inf)
+            self._refer_to(state.live.weights[0], math.inf)
 
-    def _refer_to(self, state: RowState, limit: float) -> None:
+    def _refer_to(self, now: Floats, limit: float) -> None:
         """The weights wander about a centre, so that is the reference from which they stray least."""
-        now = state.bank[0, 0]
-        centre = self.reference[1] if len(self.reference) and self.reference[1] @ now > 0 else now
-        if not centre.any():
-            self.reference, self._at_risk = NO_REFERENCE, None
-            return
-        centre = centre * (centre @ now / (centre @ centre))
-        self.reference = np.array([centre, 0 * centre])
-        state.rule[DRIFT], state.rule[DRIFT_LIMIT] = 0, max(limit, float(np.linalg.norm(now - centre)))
-        self._age, self._at_risk = 0, None
+        centre = self._reference[1] if self._reference is not None and self._reference[1] @ now > 0 else now
+        self._reference, self._age, self._at_risk = None, 0, None
+        if centre.any():
+            centre = centre * (centre @ now / (centre @ centre))
+            self._reference = np.array([centre, 0 * centre])
+            self._drift = as_record(Drift(limit=max(limit, float(np.linalg.norm(now - centre)))))
 
     def _survey(self, state: RowState, limit: float) -> None:
-        self._refer_to(state, limit)
-        if not len(self.reference):
+        self._refer_to(state.live.weights[0], limit)
+        if self._reference is None:
             return
-        parameters, limit = narrow(self.reference[:1], state.n_features), state.rule[DRIFT_LIMIT]
+        parameters = narrow(self._reference[:1], state.n_features)
         scores = linear_output(self._part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.ravel)
         # The second term covers rounding, in the scores and in the drift.
-        reach = (limit + 1e-9 * np.linalg.norm(parameters)) * self._lengths + state.rule[MARGIN]
+        reach = (self._drift.limit + 1e-9 * np.linalg.norm(parameters)) * self._lengths + state.live.rule.margin
         at_risk = np.where(self._part.y, scores, -scores) <= reach
         if 2 * np.count_nonzero(at_risk) < len(at_risk):
             self._at_risk, self._in_order = at_risk, np.flatnonzero(at_risk).astype(np.uint32)
         else:
             self._wait = 2 * self._wait + 8
-            self.reference, self._next_try = NO_REFERENCE, state.epoch + self._wait
+            self._reference, self._next_try = None, state.epoch + self._wait
 
     @cached_property
     def _lengths(self) -> Floats:

@@ -1,117 +1,72 @@
-"""Everything that training row by row carries from one row to the next, in the form that the kernels take."""
+"""A model that learns a row at a time, between calls: what the kernels carry, the shuffle's place, and the pocket."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any
 
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.data.scaling import Scaling
-from rosenblatt.kernels import online
-from rosenblatt.kernels import perceptron as kernel
+from rosenblatt.data.scaling import ColumnMoments, Scaling, empty_scaling
+from rosenblatt.kernels.columns import moments_in, sums_in
 from rosenblatt.kernels.layout import aligned_zeros, narrow, widen
-from rosenblatt.kernels.operations import padded
-from rosenblatt.kernels.simd.lanes import LANES
-from rosenblatt.neuron import Tie
+from rosenblatt.kernels.operations import RowScaling, padded
+from rosenblatt.kernels.state import Rule, State, Tally, as_record, average_share, copy_record
+from rosenblatt.kernels.stream import COLUMN_ROWS, PRESCALED, Stream, rescale
 
-Keep = Literal["last", "average", "best", "auto"]
-
-_AVERAGING = "average", "auto"
-# What outlasts an epoch in `rule`, by its name in the model file.
-_LASTING = {
-    "rows_averaged": kernel.CLOCK,
-    "following": online.FOLLOWING,
-    "rows_seen": online.SEEN,
-    "mean_weight": online.MEAN_WEIGHT,
-    "mean_square": online.MEAN_SQUARE,
-}
-_UNSCALED = np.zeros((online.SCALING_SIZE, 0))
-_NONE_CENTRED = np.zeros(0, dtype=np.uint32)
+_UNSCALED = empty_scaling(0)
+_SAVED_OF_STREAM = "spare_rare", "rows_seen", "settled_rows", "next_refresh", "settled_weight", "latest_weight", "lag"
 
 
 @dataclass
 class RowState:
-    """`kernels.perceptron` describes the arrays. `pocket` is the best so far, shaped like `bank[0]`."""
+    """`live` is what the rule reads and changes. `stream` and `columns` are what a stream goes on from."""
 
     n_features: int
-    bank: Floats
-    rule: Floats
-    scaling: Floats
-    centred: Array
-    seed: int
+    live: State
+    seed: int = 0
     epoch: int = 0
     pocket: Floats | None = None
+    """The best weights so far, if those are kept."""
+    stream: Any = None
+    columns: Floats | None = None
 
     @classmethod
-    def zero(cls, outputs: int, n_features: int, keep: Keep, seed: int) -> "RowState":
-        """Zero weights, and no scaling."""
-        bank = aligned_zeros(2 if keep in _AVERAGING else 1, outputs, padded(n_features) + LANES)
-        return cls(n_features, bank, np.zeros(online.RULE_SIZE), _UNSCALED, _NONE_CENTRED, seed)
+    def starting_at(cls, parameters: Floats, *, averaged: bool, seed: int = 0) -> "RowState":
+        """From weights and biases as (outputs, features + 1), with no scaling."""
+        weights = widen(parameters)
+        sums = aligned_zeros(len(weights) * averaged, weights.shape[1])
+        live = State(weights, sums, as_record(Rule(averaged=averaged)), as_record(Tally()), _UNSCALED)
+        return cls(parameters.shape[1] - 1, live, seed)
 
-    @property
-    def arrays(self) -> tuple[Floats, Floats, Array, Floats]:
-        """The kernels' arguments."""
-        return self.bank, self.scaling, self.centred, self.rule
-
-    def copy(self) -> "RowState":
-        bank = aligned_zeros(*self.bank.shape)
-        bank[...] = self.bank
-        return replace(self, bank=bank, rule=self.rule.copy(), scaling=self.scaling.copy())
-
-    def restart(self, parameters: Floats, keep: Keep) -> None:
-        """Go on from these weights and biases, with no average and no pocket."""
-        self.bank = self.zero(len(parameters), self.n_features, keep, self.seed).bank
-        self.bank[0] = widen(parameters)
-        self.rule[kernel.CLOCK], self.pocket = 0, None
-
-    def set_rule(self, rate: float, margin: float | None, tie: Tie, *, intercept: bool) -> None:
-        """Take the settings. A margin of None is "auto", which needs the moments to be there already."""
-        rule = self.rule
-        rule[kernel.RATE], rule[kernel.INTERCEPT], rule[online.AUTO_MARGIN] = rate, intercept, margin is None
-        rule[kernel.MARGIN] = online.auto_margin(rule) if margin is None else rate * margin
-        rule[kernel.TIE] = (
-            kernel.NOBODY_WINS
-            if tie == "mistake"
-            else kernel.LAST_WINS
-            if tie == "positive" and self.bank.shape[1] == 1
-            else kernel.FIRST_WINS
-        )
-
-    def set_scaling(self, scaling: Scaling | None) -> None:
-        """Train from now on as if on `(x - shift) / sqrt(variance)`. The model itself stays as it is."""
-        self.scaling, self.centred = _UNSCALED, _NONE_CENTRED
-        if scaling is not None:
-            self.scaling = aligned_zeros(online.SCALING_SIZE, padded(self.n_features))
-            self.scaling[[kernel.SHIFT, kernel.GAIN, online.VARIANCE], : self.n_features] = (
-                scaling.shift,
-                scaling.gain,
-                scaling.variance,
-            )
-            following = self.rule[online.FOLLOWING]
-            self.centred = np.flatnonzero((scaling.shift != 0) | bool(following)).astype(np.uint32)
-
-    def follow(self, *, scaled: bool) -> None:
-        """Let the moments follow the rows from now on, starting from none."""
-        self.rule[online.FOLLOWING] = True
-        self.set_scaling(Scaling(*np.zeros((2, self.n_features))) if scaled else None)
-
-    def resumed(self, parameters: Floats, keep: Keep) -> "RowState":
-        """A copy to go on from, so that a failure changes nothing. Weights that a user has edited count."""
-        state = self.copy()
-        suits = (len(self.bank) == 2) == (keep in _AVERAGING) and (self.pocket is None or keep == "best")
-        if not suits or not np.array_equal(self.model(), parameters):
-            state.restart(parameters, keep)
+    def restarted(self, parameters: Floats, *, averaged: bool) -> "RowState":
+        """A copy that goes on from other weights, with no average and no pocket."""
+        fresh, state = self.starting_at(parameters, averaged=averaged).live, self.copy()
+        state.live = state.live._replace(weights=fresh.weights, sums=fresh.sums, tally=fresh.tally)
+        state.live.rule.averaged, state.pocket = averaged, None
         return state
 
+    def resumed(self, parameters: Floats, *, averaged: bool, pocket: bool = False) -> "RowState":
+        """The state to go on from: this one, unless the user has changed the weights or which of them to keep."""
+        suits = self.live.rule.averaged == averaged and (pocket or self.pocket is None)
+        if not (suits and np.array_equal(self.model(), parameters)):
+            return self.restarted(parameters, averaged=averaged)
+        return self if self.live.weights.flags.writeable else self.copy()
+
+    def copy(self) -> "RowState":
+        weights, sums, rule, tally, scaling = self.live
+        records, scaling = (copy_record(rule), copy_record(tally)), RowScaling(*map(np.array, scaling))
+        stream, columns = (None, None) if self.columns is None else (copy_record(self.stream), np.array(self.columns))
+        live = State(_aligned_copy(weights), _aligned_copy(sums), *records, scaling)
+        return replace(self, live=live, stream=stream, columns=columns)
+
     def kept(self) -> Floats:
-        """The weights that the model stands for, shaped like `bank[0]`."""
+        """The weights that the model stands for, laid out as the kernels have them."""
         if self.pocket is not None:
             return self.pocket
-        if len(self.bank) == 1 or not self.rule[kernel.CLOCK]:
-            return np.asarray(self.bank[0])
-        # This rounds as `online.read_out` does.
-        return np.asarray(self.bank[0] - 1 / self.rule[kernel.CLOCK] * self.bank[1])
+        share = average_share(self.live)
+        return self.live.weights - share * self.live.sums if share else self.live.weights
 
     def model(self) -> Floats:
         """The kept weights as (outputs, features + 1)."""
@@ -119,33 +74,101 @@ class RowState:
 
     def running(self) -> Floats:
         """The running weights as (outputs, features + 1)."""
-        return narrow(self.bank[0], self.n_features)
+        return narrow(self.live.weights, self.n_features)
+
+    def scale_by(self, scaling: Scaling | None) -> None:
+        """Train from now on with this scaling, or with none. The model itself stays as it is."""
+        self.live = self.live._replace(scaling=scaling.for_kernels if scaling else _UNSCALED)
+        self.live.rule.scaled, self.stream, self.columns = scaling is not None, None, None
+
+    def open_stream(self, moments: ColumnMoments | None, prescaled: Array | None, *, spare_rare: bool) -> None:
+        """Begin to measure rows as they come. A fit's `moments` count as seen, so a small batch cannot undo it."""
+        stream, self.columns = Stream(spare_rare=spare_rare), aligned_zeros(COLUMN_ROWS, padded(self.n_features))
+        if moments:
+            self.columns[-3:, : self.n_features] = moments[2:]
+            stream.rows_seen = stream.settled_rows = moments.n_rows
+            stream.settled_weight, stream.next_refresh = moments.weight, 1.25 * moments.n_rows
+        if prescaled is not None:
+            self.columns[PRESCALED, : self.n_features] = prescaled
+        self.stream = as_record(stream)
+
+    def ready_to_stream(self, *, intercept: bool) -> tuple[State, Stream, Floats]:
+        """The stream kernels' arguments."""
+        if self.columns is None:
+            self.open_stream(None, None, spare_rare=False)
+        assert self.columns is not None
+        if not self.stream.ready or self.live.rule.fit_intercept != intercept:
+            self.live = self.live._replace(scaling=empty_scaling(self.n_features))
+            self.live.rule.fit_intercept, self.stream.ready = intercept, True
+            rescale(self.live, self.stream, self.columns)
+        return self.live, self.stream, self.columns
+
+    def means(self) -> Floats | None:
+        """Each column's mean over the rows that the stream has measured, with wild values clipped."""
+        if self.columns is None or not (weight := self.stream.settled_weight + self.stream.latest_weight):
+            return None
+        latest, settled = sums_in(self.columns), moments_in(self.columns).mean * self.stream.settled_weight
+        return np.asarray((settled + latest.pivot * latest.filled + latest.first)[: self.n_features] / weight)
 
     def export(self) -> dict[str, Array]:
         """Named arrays for the model file."""
-        arrays = {name: self.rule[place] for name, place in _LASTING.items()}
-        arrays |= {"seed": np.array(divmod(self.seed, 2**32)), "epoch": np.array(self.epoch)}
-        arrays |= zip(("running", "sums"), narrow(self.bank, self.n_features), strict=False)
-        if self.scaling.size:
-            arrays["shift"], arrays["variance"] = self.scaling[[kernel.SHIFT, online.VARIANCE], : self.n_features]
+        live, width = self.live, self.n_features
+        arrays: dict[str, Any] = {"seed": divmod(self.seed, 2**32), "epoch": self.epoch, "scaled": live.rule.scaled}
+        arrays |= {"rows_averaged": live.tally.visits, "running": self.running()}
+        if live.rule.averaged:
+            arrays["sums"] = narrow(live.sums, width)
         if self.pocket is not None:
-            arrays["pocket"] = narrow(self.pocket, self.n_features)
-        return arrays
+            arrays["pocket"] = narrow(self.pocket, width)
+        if self.columns is not None:
+            arrays |= {name: self.stream[name] for name in _SAVED_OF_STREAM}
+            arrays |= {name: row[:width] for name, row in _saved_rows(self.columns).items() if row.any()}
+        return {name: np.asarray(values, np.float64) for name, values in arrays.items()}
 
     @classmethod
     def imported(cls, arrays: Mapping[str, Floats], outputs: int, n_features: int) -> "RowState":
         """The state that `export` gave. Raises KeyError or ValueError if the arrays do not fit."""
-        high, low = arrays["seed"].reshape(2).tolist()
-        state = cls.zero(outputs, n_features, "average" if "sums" in arrays else "last", int(high) << 32 | int(low))
-        state.epoch = int(arrays["epoch"].item())
+        shape, (high, low) = (outputs, n_features + 1), arrays["seed"].reshape(2).tolist()
+        state = cls.starting_at(arrays["running"].reshape(shape), averaged="sums" in arrays)
+        state.seed, state.epoch = int(high) << 32 | int(low), int(arrays["epoch"].item())
         if not (0 <= state.seed < 2**63 and 0 <= state.epoch < 2**63):
             raise ValueError("the seed or the epoch is out of range")
-        for name, place in _LASTING.items():
-            state.rule[place] = arrays[name].item()
-        for plane, name in zip(state.bank, ("running", "sums"), strict=False):
-            plane[:] = widen(arrays[name].reshape(outputs, n_features + 1))
-        if "shift" in arrays:
-            state.set_scaling(Scaling(arrays["shift"].reshape(n_features), arrays["variance"].reshape(n_features)))
+        state.live.rule.scaled, state.live.tally.visits = arrays["scaled"].item(), arrays["rows_averaged"].item()
+        if "sums" in arrays:
+            state.live.sums[:] = widen(arrays["sums"].reshape(shape))
         if "pocket" in arrays:
-            state.pocket = widen(arrays["pocket"].reshape(outputs, n_features + 1))
+            state.pocket = widen(arrays["pocket"].reshape(shape))
+        if "rows_seen" in arrays:
+            state.open_stream(None, None, spare_rare=False)
+            assert state.columns is not None
+            for name in _SAVED_OF_STREAM:
+                state.stream[name] = arrays[name].item()
+            for name, row in _saved_rows(state.columns).items():
+                row[:n_features] = arrays[name].reshape(n_features) if name in arrays else 0
         return state
+
+    def inserted(self, places: Array, prescaled: Array | None) -> "RowState":
+        """With new features before these places, which were 0 in every row so far. `prescaled` covers old and new."""
+        arrays = {
+            name: np.insert(a, places, 0, axis=-1) if a.ndim and name != "seed" else a
+            for name, a in self.export().items()
+        }
+        if prescaled is not None:
+            arrays["prescaled"] = prescaled.astype(np.float64)
+        return self.imported(arrays, len(self.live.weights), self.n_features + len(places))
+
+    def is_finite(self) -> bool:
+        with np.errstate(invalid="ignore", over="ignore"):
+            return math.isfinite(self.live.tally.checksum + self.live.weights.sum() + self.live.sums.sum())
+
+
+def _saved_rows(columns: Floats) -> dict[str, Floats]:
+    latest = {
+        f"latest_{name}": row for name, row in sums_in(columns)._asdict().items() if name not in ("pivot", "radius")
+    }
+    return moments_in(columns)._asdict() | latest | {"prescaled": columns[PRESCALED]}
+
+
+def _aligned_copy(values: Floats) -> Floats:
+    copy = aligned_zeros(*values.shape)
+    copy[...] = values
+    return copy

@@ -3,33 +3,38 @@
 from collections.abc import Callable
 from functools import partial
 
-import numpy as np
-
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.epochs.local import rows_a_call
 from rosenblatt.epochs.state import RowState
-from rosenblatt.kernels.perceptron import CHECKSUM, MISTAKES
+from rosenblatt.kernels.rows import stored_values
 
-_WIDEST_SPARSE = 256
-
-
-def suits_following(parts: Parts) -> bool:
-    """Following each column's moments costs a sparse row as much as a dense one, so it must be short."""
-    return not parts.sparse or parts.shape[1] <= _WIDEST_SPARSE
+_HARMLESS = 1e30  # No product of a few numbers under this can overflow.
 
 
-def stream(parts: Parts, state: RowState, learn: Callable[..., None]) -> RowState:
-    """Run the kernel `learn` over the rows. `state` may be spoilt if this raises."""
-    state.rule[MISTAKES : CHECKSUM + 1] = 0
+def stream(parts: Parts, state: RowState, learn: Callable[..., None], *, intercept: bool) -> RowState:
+    """Run the kernel `learn` over the rows, and give the new state. If this raises, the old one is as it was."""
+    # A wide model is slow to copy, so a batch that cannot go wrong is learned in place.
+    risky = not (parts.local and _is_harmless(parts.local) and state.live.rule.rate < _HARMLESS)
+    state = state.copy() if risky else state
+    tally = state.ready_to_stream(intercept=intercept)[0].tally
+    tally.mistakes, tally.checksum = 0, 0.0
     state = parts.fold(partial(_learn_part, learn), state)
-    with np.errstate(invalid="ignore", over="ignore"):
-        if not np.isfinite(state.rule.sum() + state.bank.sum() + state.scaling.sum()):
-            parts.refuse()
+    if risky and not state.is_finite():
+        parts.refuse()
     return state
+
+
+def _is_harmless(part: Part) -> bool:
+    columns = stored_values(part.X), part.y, part.weight
+    return all(
+        -_HARMLESS < values.min() <= values.max() < _HARMLESS
+        for values in columns
+        if len(values) and values.dtype.kind == "f"
+    )
 
 
 def _learn_part(learn: Callable[..., None], part: Part, state: RowState) -> RowState:
     step = rows_a_call(part, state)
     for start in range(0, len(part.y), step):
-        learn(*part.between(start, start + step), *state.arrays)
+        learn(*part.between(start, start + step), state.live, state.stream, state.columns)
     return state

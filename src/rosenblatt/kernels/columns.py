@@ -1,49 +1,156 @@
-"""Each column's weighted sums, taken about a pivot so that a large offset costs no accuracy."""
+"""Each column's moments, and the one policy that turns them into a scaling: for every model, stream or table."""
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rosenblatt.arrays import Floats
-from rosenblatt.kernels.operations import Csr, fetch, fetch_distance, or_if_sparse, stored
-from rosenblatt.kernels.simd.compile import compiled
-from rosenblatt.kernels.simd.lanes import LANES, broadcast, fma, load, load_first, store
+from rosenblatt.kernels.operations import (
+    ColumnSums,
+    RowScaling,
+    add,
+    add_to_sums,
+    fetch,
+    fetch_distance,
+    scaled_square,
+    weight_of,
+)
+from rosenblatt.kernels.simd.compile import compiled, inlined
 
 CONSTANT_BELOW = 1e-29
 """A column whose variance is under this share of its squared mean differs only by rounding."""
 
-PIVOT, FIRST, SECOND, FILLED = range(4)
-"""The rows of `sums`. FILLED is the weight of a sparse column's non-zero entries, which alone are summed."""
+MOSTLY_FILLED, _RARELY_FILLED = 0.6, 0.1
+_ROWS_A_RARE_COLUMN = 20
+_ODD_SQUARE = 100
+_LONGEST_ROW = 3
 
 
-def _sparse_tally(rows: Csr, i: Any, weight: float, sums: Floats) -> None:
-    for place in stored(rows, i):
-        if rows.data[place] != 0:
-            j = rows.indices[place]
-            offset = rows.data[place] - sums[PIVOT, j]
-            sums[FIRST, j] += weight * offset
-            sums[SECOND, j] += weight * offset * offset
-            sums[FILLED, j] += weight
+class Moments(NamedTuple):
+    """`filled` is the share of the rows' weight on entries that are not zero."""
+
+    mean: Floats
+    variance: Floats
+    filled: Floats
 
 
-@or_if_sparse(_sparse_tally)
-def _tally(rows: Any, i: Any, weight: float, sums: Floats) -> None:
-    x, width = rows[i], rows.shape[1]
-    for j in range(0, width, LANES):
-        offset = (load(x, j) if j + LANES <= width else load_first(x, j, width - j)) - load(sums[PIVOT], j)
-        weighted = broadcast(weight) * offset
-        store(sums[FIRST], j, load(sums[FIRST], j) + weighted)
-        store(sums[SECOND], j, fma(weighted, offset, load(sums[SECOND], j)))
+@inlined
+def sums_in(room: Floats) -> ColumnSums:
+    """The first five rows of an array, by name."""
+    return ColumnSums(room[0], room[1], room[2], room[3], room[4])
+
+
+@inlined
+def moments_in(room: Floats) -> Moments:
+    """The last three rows of an array, by name."""
+    return Moments(room[-3], room[-2], room[-1])
 
 
 @compiled
-def sum_columns(rows: Any, weights: Floats, n_rows: int, sums: Floats) -> float:
-    """Add the rows to `sums`, which is `padded` wide, and give their total weight."""
-    weight_sum, ahead = 0.0, fetch_distance(rows)
+def measure_columns(rows: Any, row_weights: Floats, n_rows: int, pivot_row: int, room: Floats) -> float:
+    """Fill in the moments in `room`, and give the rows' summed weight. Row `pivot_row`, if any, joins the pivot."""
+    sums, moments, total = sums_in(room), moments_in(room), 0.0
+    if pivot_row >= 0:
+        add(rows, np.uint64(pivot_row), 1.0, sums.pivot)
     for i in range(n_rows):
-        fetch(rows, np.uint64(min(i + ahead, n_rows - 1)))
-        weight = weights[i] if len(weights) else 1.0
-        if weight:
-            _tally(rows, np.uint64(i), weight, sums)
-            weight_sum += weight
-    return weight_sum
+        fetch(rows, np.uint64(min(i + fetch_distance(rows), n_rows - 1)))
+        if weight := weight_of(row_weights, i):
+            add_to_sums(rows, np.uint64(i), weight, sums)
+            total += weight
+    for j in range(room.shape[1] if total else 0):
+        moments.mean[j], moments.variance[j], moments.filled[j] = column_from_sums(sums, j, total)
+    return total
+
+
+@inlined
+def column_from_sums(sums: ColumnSums, j: int, total: float) -> tuple[float, float, float]:
+    """Column `j`'s mean, variance and filled share, with its zeros counted back in."""
+    if sums.filled[j] == 0:
+        return 0.0, 0.0, 0.0
+    filled, offset = min(1.0, sums.filled[j] / total), sums.first[j] / sums.filled[j]
+    variance = sums.second[j] / sums.filled[j] - offset * offset
+    mean, variance = pooled(0.0, 0.0, sums.pivot[j] + offset, 0.0 if variance < 0 else variance, filled)
+    return mean, variance, filled
+
+
+@inlined
+def pooled(mean: Any, variance: Any, other_mean: Any, other_variance: Any, share: float) -> tuple[Any, Any]:
+    """The mean and variance of two groups together, of which the other has this `share` (Chan, Golub and LeVeque)."""
+    gap = other_mean - mean
+    return mean + share * gap, (1 - share) * (variance + share * gap * gap) + share * other_variance
+
+
+@compiled
+def set_clipping(moments: Moments, width: int, deviations: float, room: Floats) -> None:
+    """Let the sums in `room` count no entry as further from its column's usual one than so many `deviations`."""
+    sums = sums_in(room)
+    for j in range(width):
+        sums.pivot[j], sums.radius[j] = 0.0, np.inf
+        if moments.filled[j]:
+            mean = moments.mean[j] / moments.filled[j]
+            variance = moments.variance[j] / moments.filled[j] - (1 - moments.filled[j]) * mean * mean
+            # Entries that have all been alike so far are allowed their own size.
+            deviation = math.sqrt(variance) if variance > 1e-24 * mean * mean else abs(mean)
+            sums.pivot[j], sums.radius[j] = mean, deviations * deviation
+
+
+@compiled
+def scale_columns(
+    moments: Moments, n_rows: int, prescaled: Floats, centre_from: float, spare_rare: bool, scaling: RowScaling
+) -> float:
+    """Give each column a mean square of 1, and give the rows' mean squared length after that.
+
+    Columns are centred if they are filled from `centre_from` up. A constant column gets no gain, so it is left out.
+    Standardising a rare word or category lets it drown the rest. So with `spare_rare`, in a table that has many
+    such columns, those that are mostly empty share one scale, bar any whose entries are of quite another size.
+    """
+    width = len(prescaled)
+    usual = _usual_entry_square(moments, n_rows, prescaled) if spare_rare else 0.0
+    mean_square, n_centred = 0.0, 0
+    for j in range(width):
+        mean, variance, filled = moments.mean[j], moments.variance[j], moments.filled[j]
+        variance = variance if variance > CONSTANT_BELOW * mean * mean + 1e-300 else 0.0
+        spared = usual > 0 and filled < MOSTLY_FILLED
+        shift = mean if filled >= centre_from and not (spared or prescaled[j]) else 0.0
+        square = scale = variance + (mean - shift) ** 2
+        if prescaled[j]:
+            scale = 1.0
+        elif spared:
+            odd = square > 0 and not usual / _ODD_SQUARE <= square / filled <= usual * _ODD_SQUARE
+            scale = square / filled if odd else usual
+        scaling.shift[j], scaling.gain[j] = shift, 1 / scale if scale else 0.0
+        mean_square += square * scaling.gain[j]
+        scaling.centred[n_centred] = j
+        n_centred += shift != 0
+    scaling.centred[n_centred] = width
+    return mean_square
+
+
+@inlined
+def _usual_entry_square(moments: Moments, n_rows: int, prescaled: Floats) -> float:
+    """The geometric mean over the mostly empty columns, or 0 if the rare ones are too few to fit noise."""
+    n_rare, n_spared, logs = 0, 0, 0.0
+    for j in range(len(prescaled)):
+        filled, square = moments.filled[j], moments.variance[j] + moments.mean[j] ** 2
+        if filled < MOSTLY_FILLED and not prescaled[j]:
+            n_rare += filled < _RARELY_FILLED
+            if filled > 0 and square > 1e-300:
+                n_spared, logs = n_spared + 1, logs + math.log(square / filled)
+    if 2 * n_rare <= len(prescaled) and n_rare * _ROWS_A_RARE_COLUMN <= n_rows:
+        return 0.0
+    return math.exp(logs / n_spared) if n_spared else 1.0
+
+
+@inlined
+def shortening(square: float, mean_square: float) -> float:
+    """What a row's weight is multiplied by, so that a wild row pulls no harder than a long ordinary one."""
+    longest = _LONGEST_ROW**2 * (mean_square + 1)
+    return math.sqrt(longest / square) if square > longest else 1.0
+
+
+@compiled
+def shorten_rows(rows: Any, scaling: RowScaling, mean_square: float, row_weights: Floats) -> None:
+    for i in range(len(row_weights)):
+        if row_weights[i]:  # However wild the row, it keeps some weight, and so still counts as a row.
+            row_weights[i] *= max(1e-150, shortening(scaled_square(rows, np.uint64(i), scaling), mean_square))

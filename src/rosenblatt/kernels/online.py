@@ -1,4 +1,4 @@
-"""The perceptron on a stream: the scaling and the margin follow each row, so batch size cannot matter."""
+"""The two rules on a stream: the perceptron's, and stochastic descent for the linear and the logistic neuron."""
 
 import math
 from typing import Any
@@ -6,157 +6,166 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.columns import CONSTANT_BELOW
-from rosenblatt.kernels.operations import add, dot, score, squared_norm
-from rosenblatt.kernels.perceptron import (
-    CHECKSUM,
-    CLOCK,
-    DRIFT_LIMIT,
-    GAIN,
-    INTERCEPT,
-    MARGIN,
-    RATE,
-    SCRATCH,
-    SHIFT,
-    correct,
-    judge,
-)
+from rosenblatt.kernels.operations import RowScaling, dot, row_in_order, weight_of, weighted_sum
+from rosenblatt.kernels.perceptron import learn
 from rosenblatt.kernels.rows import LARGEST
 from rosenblatt.kernels.simd.compile import compiled, inlined
-
-# More places in `rule`: whether the moments still move, whether the margin is "auto", and the rows' number,
-# mean weight and mean squared norm.
-FOLLOWING, AUTO_MARGIN, SEEN, MEAN_WEIGHT, MEAN_SQUARE, RULE_SIZE = range(DRIFT_LIMIT + 1, DRIFT_LIMIT + 7)
-# More rows of `scaling`.
-VARIANCE, _STRETCH, _SLIDE, SCALING_SIZE = range(SCRATCH + 1, SCRATCH + 5)
+from rosenblatt.kernels.state import BIAS, Rule, State, Tally, average_share, update
+from rosenblatt.kernels.stream import Stream, auto_margin, compare_with_average, mean_weight, observe
 
 
 @compiled
-def learn_rows(
-    rows: Any, codes: Array, row_weights: Floats, bank: Floats, scaling: Floats, centred: Array, rule: Floats
+def perceptron_on_stream(
+    rows: Any, targets: Array, row_weights: Floats, state: State, stream: Stream, columns: Floats
 ) -> None:
-    """Visit the rows in order."""
-    for i in range(len(codes)):
-        weight = row_weights[i] if len(row_weights) else 1.0
-        _learn_row(rows, np.uint64(i), codes[i], weight, bank, scaling, centred, rule)
+    for place in range(len(targets)):
+        i = row_in_order(rows, place, len(targets))
+        if weight := weight_of(row_weights, i):
+            _visit(rows, i, np.int64(targets[i]), weight, state, stream, columns)
 
 
 @compiled
 def learn_one(
-    x: Array,
-    code: int,
+    row: Floats,
+    target: int,
     weight: float,
-    bank: Floats,
-    scaling: Floats,
+    weights: Floats,
+    sums: Floats,
+    rule: Rule,
+    tally: Tally,
+    shift: Floats,
+    gain: Floats,
     centred: Array,
-    rule: Floats,
-    old_coef: Floats,
-    old_intercept: Floats,
-    coef: Floats,
-    intercept: Floats,
+    scratch: Floats,
+    stream: Stream,
+    columns: Floats,
 ) -> bool:
-    """Learn from one row and read the model out. Do nothing if the row is bad or the old model was edited."""
-    rows, first = x[np.newaxis], np.uint64(0)
-    read_out(bank, rule, coef, intercept)
-    edits = 0
-    for k in range(len(coef)):
-        edits += intercept[k] != old_intercept[k]
-        for j in range(len(x)):
-            edits += coef[k, j] != old_coef[k, j]
-    if edits or not squared_norm(rows, first) <= LARGEST**2:
+    """The same for a table of one row, unless that is bad. The state comes in pieces, which Python passes faster."""
+    first = np.uint64(0)
+    if not dot(row, first, row[0])[0] * max(1.0, weight * rule.rate) <= LARGEST:
         return False
-    _learn_row(rows, first, code, weight, bank, scaling, centred, rule)
-    read_out(bank, rule, coef, intercept)
+    state = State(weights, sums, rule, tally, RowScaling(shift, gain, centred, scratch))
+    _visit(row, first, np.int64(target), weight, state, stream, columns)
     return True
 
 
+@inlined
+def _visit(rows: Any, i: Any, target: Any, weight: float, state: State, stream: Stream, columns: Floats) -> None:
+    if stream.measuring:
+        weight = observe(rows, i, weight, state, stream, columns)[1]
+        if stream.auto_margin:
+            state.rule.margin = auto_margin(state, stream)
+    if stream.forgetful:
+        _compare_outputs(rows, i, target, state, stream)
+    state.tally.checksum += learn(rows, i, target, weight, state)
+
+
+@inlined
+def _compare_outputs(rows: Any, i: Any, target: Any, state: State, stream: Stream) -> None:
+    share, two = average_share(state), len(state.weights) == 1
+    top = averaged_top = 0.0 if two else -math.inf
+    output = averaged_output = 0
+    for k in range(len(state.weights)):
+        score, averaged = _both_scores(rows, i, state.weights[k], state.sums[k], share)
+        top, output = (score, k + two) if score > top else (top, output)
+        averaged_top, averaged_output = (
+            (averaged, k + two) if averaged > averaged_top else (averaged_top, averaged_output)
+        )
+    compare_with_average(int(output == target) - int(averaged_output == target), state, stream)
+
+
+@inlined
+def _both_scores(rows: Any, i: Any, weights: Floats, sums: Floats, share: float) -> tuple[float, float]:
+    """Row `i`'s score by the running weights, and by their average."""
+    score = weighted_sum(rows, i, weights, weights[BIAS])
+    return score, score - share * (dot(rows, i, sums)[0] + sums[BIAS])
+
+
 @compiled
-def predict_one(x: Array, coef: Floats, intercept: Floats, last_wins: bool) -> int:
-    """One row's class number, or -1 if the row is bad or the shapes do not agree."""
-    if coef.shape[1] != len(x) or len(coef) != len(intercept):
-        return -1
+def predict_one(row: Floats, weights: Floats, biases: Floats, cut: float, last_wins: bool) -> int:
+    """One row's class number, or -1 if the row is bad."""
     best, chosen = -math.inf, 0
-    for k in range(len(coef)):
-        value = score(x[np.newaxis], np.uint64(0), coef[k], intercept[k])
-        if not math.isfinite(value):
-            return -1
-        if value > best:
-            best, chosen = value, k
-    return chosen if len(coef) > 1 else int(best > 0 or (best == 0 and last_wins))
+    for k in range(len(weights)):
+        best, chosen = _higher(weighted_sum(row, np.uint64(0), weights[k], biases[k]), k, best, chosen)
+    return _class_number(best, chosen, len(weights), cut, last_wins)
 
 
 @compiled
-def read_out(bank: Floats, rule: Floats, coef: Floats, intercept: Floats) -> None:
-    """Fill in the averaged weights, or the running ones if the bank keeps no sums."""
-    sums, bias = bank[len(bank) - 1], bank.shape[2] - 1
-    share = 1 / rule[CLOCK] if len(bank) > 1 and rule[CLOCK] else 0.0
-    for k in range(len(coef)):
-        for j in range(coef.shape[1]):
-            coef[k, j] = bank[0, k, j] - share * sums[k, j]
-        intercept[k] = bank[0, k, bias] - share * sums[k, bias]
+def predict_by_average(row: Floats, weights: Floats, sums: Floats, tally: Tally, cut: float, last_wins: bool) -> int:
+    """The same, straight from a stream's state. Weights that have no `sums` are not averaged."""
+    share, best, chosen = 1 / tally.visits if len(sums) and tally.visits else 0.0, -math.inf, 0
+    for k in range(len(weights)):
+        score = _both_scores(row, np.uint64(0), weights[k], sums[k] if share else weights[k], share)[1]
+        best, chosen = _higher(score, k, best, chosen)
+    return _class_number(best, chosen, len(weights), cut, last_wins)
 
 
 @inlined
-def auto_margin(rule: Floats) -> float:
-    """What one update adds to an average row's own lead."""
-    return float(rule[RATE] * rule[MEAN_WEIGHT] * (rule[MEAN_SQUARE] + rule[INTERCEPT]))
+def _higher(score: float, k: int, best: float, chosen: int) -> tuple[float, int]:
+    return (score, k) if score > best or not math.isfinite(score) else (best, chosen)
 
 
 @inlined
-def _learn_row(
-    rows: Any, i: Any, code: Any, weight: float, bank: Floats, scaling: Floats, centred: Array, rule: Floats
+def _class_number(best: float, chosen: int, n_outputs: int, cut: float, last_wins: bool) -> int:
+    if not math.isfinite(best):
+        return -1
+    return chosen if n_outputs > 1 else int(best > cut or (best == cut and last_wins))
+
+
+@compiled
+def line_on_stream(
+    rows: Any, targets: Floats, row_weights: Floats, state: State, stream: Stream, columns: Floats
 ) -> None:
-    if not weight:
-        return
-    if rule[FOLLOWING]:
-        follow(rows, i, weight, bank, scaling, rule)
-        if rule[AUTO_MARGIN]:
-            rule[MARGIN] = auto_margin(rule)
-    lead, rival = judge(rows, i, code, bank[0])
-    if lead <= rule[MARGIN]:
-        correct(rows, i, code, rival, lead, weight, rule[CLOCK], bank, scaling, centred, rule)
-    rule[CLOCK] += 1
-    rule[CHECKSUM] += lead
-
-
-@inlined
-def follow(rows: Any, i: Any, weight: float, bank: Floats, scaling: Floats, rule: Floats) -> float:
-    """Take row i into the moments, and give its squared norm as training sees it."""
-    rule[SEEN] += 1
-    rule[MEAN_WEIGHT] += (weight - rule[MEAN_WEIGHT]) / rule[SEEN]
-    share = min(1.0, weight / (rule[MEAN_WEIGHT] * rule[SEEN]))
-    if scaling.shape[1]:
-        add(rows, i, 1.0, scaling[SCRATCH])
-        rule[MEAN_SQUARE], square = _follow_columns(share, rule[INTERCEPT], bank, scaling)
-    else:
-        square = squared_norm(rows, i)
-        rule[MEAN_SQUARE] += share * (square - rule[MEAN_SQUARE])
-    return square
+    """Averaged stochastic descent on squared error. The checksum gains the rows' weighted losses."""
+    for place in range(len(targets)):
+        i = row_in_order(rows, place, len(targets))
+        if weight := weight_of(row_weights, i):
+            square, shortened = observe(rows, i, weight, state, stream, columns)
+            score, averaged = _both_scores(rows, i, state.weights[0], state.sums[0], average_share(state))
+            error = targets[i] - score
+            compare_with_average(np.sign(abs(targets[i] - averaged) - abs(error)), state, stream)
+            state.tally.checksum += weight * error * error
+            # The bias first follows the targets' mean. A large offset would otherwise leak into every weight.
+            offset = state.rule.fit_intercept * error * weight / (mean_weight(stream) * stream.rows_seen)
+            state.weights[0, BIAS] += offset
+            state.sums[0, BIAS] += offset * state.tally.visits
+            update(state, 0, _step(square, shortened, 5, state, stream) * (error - offset), rows, i)
+            state.tally.visits += 1
 
 
 @compiled
-def _follow_columns(share: float, centring: float, bank: Floats, scaling: Floats) -> tuple[int, float]:
-    """Move the moments toward the row in SCRATCH. Give the number of columns that vary, and the row's square.
+def logistic_on_stream(
+    odds: Floats, rows: Any, targets: Array, row_weights: Floats, state: State, stream: Stream, columns: Floats
+) -> None:
+    """The same on cross-entropy. `odds` has room for each class's, and the first of two has a score of 0."""
+    first = len(odds) - len(state.weights)
+    for place in range(len(targets)):
+        i = row_in_order(rows, place, len(targets))
+        if weight := weight_of(row_weights, i):
+            target = np.int64(targets[i])
+            square, shortened = observe(rows, i, weight, state, stream, columns)
+            _compare_outputs(rows, i, target, state, stream)
+            odds[0], top, total = 0.0, 0.0 if first else -math.inf, 0.0
+            for k in range(len(state.weights)):
+                odds[first + k] = dot(rows, i, state.weights[k])[0] + state.weights[k, BIAS]
+                top = max(top, odds[first + k])
+            shortfall = top - odds[target]
+            for k in range(len(odds)):
+                odds[k] = math.exp(odds[k] - top)
+                total += odds[k]
+            state.tally.checksum += weight * (shortfall + math.log(total))
+            step = 3 * _step(square, shortened, 50, state, stream)  # The sigmoid's slope is at most 1/4.
+            for k in range(first, len(odds)):
+                update(state, k - first, step * ((k == target) - odds[k] / total), rows, i)
+            state.tally.visits += 1
 
-    The weights keep their standardised values, which stay moderate even while a spread rests on two rows.
-    """
-    varying, square = 0, 0.0
-    for j in range(scaling.shape[1]):
-        shift, gain = scaling[SHIFT, j], scaling[GAIN, j]
-        gap = scaling[SCRATCH, j] - shift
-        new_shift = shift + centring * share * gap
-        variance = (1 - share) * scaling[VARIANCE, j] + share * (1 - centring * share) * gap * gap
-        new_gain = 1 / variance if variance > CONSTANT_BELOW * new_shift * new_shift + 1e-300 else 0.0
-        stretch = math.sqrt(new_gain * scaling[VARIANCE, j]) if gain else 1.0
-        scaling[SHIFT, j], scaling[GAIN, j], scaling[VARIANCE, j] = new_shift, new_gain, variance
-        scaling[SCRATCH, j], scaling[_STRETCH, j] = 0, stretch
-        scaling[_SLIDE, j] = shift - stretch * new_shift
-        varying += new_gain > 0
-        square += new_gain * gap * gap
-    for plane in range(len(bank)):
-        for k in range(bank.shape[1]):
-            weights = bank[plane, k]
-            weights[len(weights) - 1] += dot(scaling, np.uint64(_SLIDE), weights)[0]
-            for j in range(scaling.shape[1]):
-                weights[j] *= scaling[_STRETCH, j]
-    return varying, square * (1 - centring * share) ** 2
+
+@inlined
+def _step(square: float, weight: float, patience: int, state: State, stream: Stream) -> float:
+    """It begins as the step that fits an average row, and shrinks once the average has `patience` rows a weight."""
+    constant = 1.0 if state.rule.fit_intercept else 0.0
+    if square + constant == 0:
+        return 0.0
+    step = weight / mean_weight(stream) / max(stream.mean_square + constant, 1e-300)
+    step /= math.sqrt(1 + state.tally.visits / (patience * state.weights.shape[1]))
+    return min(step, 1.5 / (square + constant))  # A longer one would leave this row further off than it was.

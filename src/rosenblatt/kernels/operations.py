@@ -1,245 +1,216 @@
-"""What a kernel can do with row `i` of dense or sparse rows. Loops built on these serve both.
+"""What a kernel can do with row `i` of dense or sparse rows. A loop that is built on these serves both.
 
-Weights are contiguous float64, at least as long as a row. Every operation takes `i` unsigned.
+Each operation is a plain loop here, which is what a debugger steps through. Where `compiled_as` names a twin from
+`simd/fast.py`, compiled code uses that. Weights are contiguous float64, `padded` long, and `i` is unsigned.
 """
 
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import types
-from numba.extending import overload
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.simd.compile import INLINE_OPTIONS, Function, inlined
-from rosenblatt.kernels.simd.lanes import (
-    LANES,
-    broadcast,
-    fma,
-    load,
-    load_first,
-    prefetch,
-    size,
-    store,
-    total,
-    values_a_line,
-)
+from rosenblatt.kernels.csr import Csr, Rows, stored
+from rosenblatt.kernels.simd import fast
+from rosenblatt.kernels.simd.compile import compiled_as, inlined, or_if_sparse
+
+__all__ = ["Csr", "Rows", "or_if_sparse", "stored"]
 
 NEAR_TIE = 1e-11
 """Sums that differ by less than this share of their size may differ by rounding alone."""
 
-_NARROW = 6  # Up to this width, vectors cost more than they save.
-_ONE, _TWO, _THREE, _FOUR, _STORED_AHEAD = map(np.uint64, (1, 2, 3, 4, 384))
+
+def padded(width: int) -> int:
+    """The next whole number of vectors above `width`."""
+    return (width | (fast.LANES - 1)) + 1
 
 
-class Csr(NamedTuple):
-    """Sparse rows with sorted, distinct, unsigned indices. `indptr` need not start at 0."""
-
-    data: Array
-    indices: Array
-    indptr: Array
-    n_columns: int
-
-    @property
-    def shape(self) -> tuple[int, int]:
-        return len(self.indptr) - 1, self.n_columns
-
-    def to_scipy(self) -> Any:
-        """The same rows as a SciPy array that shares their memory."""
-        from scipy.sparse import csr_array
-
-        stored = slice(self.indptr[0], self.indptr[-1])
-        indices, indptr = (a.view(f"i{a.itemsize}") for a in (self.indices[stored], self.indptr - stored.start))
-        return csr_array((self.data[stored], indices, indptr), shape=self.shape)
+@or_if_sparse(stored)
+def places(rows: Any, i: Any) -> range:
+    """A place for each entry of row `i`. A sparse row has none for most of its zeros."""
+    return range(np.uint64(0), np.uint64(rows.shape[1]))
 
 
-Rows = Array | Csr
-
-
-def or_if_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Compile the decorated function where the first argument is dense, and `sparse` where it is a Csr."""
-
-    def define(dense: Function) -> Function:
-        def choose(rows: Any, *_: Any) -> Any:
-            return dense if isinstance(rows, types.Array) else sparse
-
-        overload(dense, jit_options=INLINE_OPTIONS, strict=False)(choose)
-        return dense
-
-    return define
+@or_if_sparse(lambda rows, i, place: (rows.indices[place], np.float64(rows.data[place])))
+def entry(rows: Any, i: Any, place: Any) -> tuple[Any, Any]:
+    """The column and the value at one of those places."""
+    return place, np.float64(rows[i, place])
 
 
 @inlined
-def stored(rows: Csr, i: Any) -> range:
-    """The places of row `i` in `data` and `indices`."""
-    return range(np.uint64(rows.indptr[i]), np.uint64(rows.indptr[i + _ONE]))
+def weight_of(row_weights: Floats, i: Any) -> float:
+    """Row `i`'s weight. Rows that were given none weigh 1."""
+    return float(row_weights[i]) if len(row_weights) else 1.0
 
 
-def _sparse_dot_in_order(rows: Csr, i: Any, weights: Floats) -> float:
-    result = 0.0
-    for place in stored(rows, i):
-        result += rows.data[place] * weights[rows.indices[place]]
-    return result
-
-
-@or_if_sparse(_sparse_dot_in_order)
+@inlined
 def dot_in_order(rows: Any, i: Any, weights: Floats) -> float:
     """`rows[i] . weights`, summed from left to right, which rounds alike on every machine, dense or sparse."""
     result = 0.0
-    for j in range(rows.shape[1]):
-        result += rows[i, j] * weights[j]
+    for place in places(rows, i):
+        j, x = entry(rows, i, place)
+        result += x * weights[j]
     return result
 
 
-def _sparse_dot(rows: Csr, i: Any, weights: Floats) -> tuple[float, float]:
-    data, indices, places = rows.data, rows.indices, stored(rows, i)
-    first = second = third = fourth = 0.0
-    place, stop = np.uint64(places.start), np.uint64(places.stop)
-    while place + _FOUR <= stop:
-        # Fetching as it goes overlaps the wait with the sums, which a whole row's fetch at once does not.
-        prefetch(data, place + _STORED_AHEAD)
-        prefetch(indices, place + _STORED_AHEAD)
-        first += data[place] * weights[indices[place]]
-        second += data[place + _ONE] * weights[indices[place + _ONE]]
-        third += data[place + _TWO] * weights[indices[place + _TWO]]
-        fourth += data[place + _THREE] * weights[indices[place + _THREE]]
-        place += _FOUR
-    for last in range(place, stop):
-        first += data[last] * weights[indices[last]]
-    return (first + second) + (third + fourth), (abs(first) + abs(second)) + (abs(third) + abs(fourth))
-
-
-@or_if_sparse(_sparse_dot)
+@compiled_as(dense=fast.dense_dot, sparse=fast.sparse_dot)
 def dot(rows: Any, i: Any, weights: Floats) -> tuple[float, float]:
-    """`rows[i] . weights`, and the size of its partial sums, by which to judge how the order has rounded it."""
-    if rows.shape[1] <= _NARROW:
-        result = 0.0
-        for j in range(_NARROW):  # A fixed length compiles to straight code.
-            result += rows[i, j] * weights[j]
-            if j + 1 == rows.shape[1]:
-                break
-        return result, 0.0
-    x, whole, rest = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1)
-    lanes = load_first(x, whole, rest) * load_first(weights, whole, rest)
-    fours = whole & -(4 * LANES)
-    if fours:  # Four sums at once, since each step of one must wait for the last.
-        second = third = fourth = broadcast(0.0)
-        for j in range(0, fours, 4 * LANES):
-            lanes = fma(load(x, j), load(weights, j), lanes)
-            second = fma(load(x, j + LANES), load(weights, j + LANES), second)
-            third = fma(load(x, j + 2 * LANES), load(weights, j + 2 * LANES), third)
-            fourth = fma(load(x, j + 3 * LANES), load(weights, j + 3 * LANES), fourth)
-        lanes = (lanes + second) + (third + fourth)
-    for j in range(fours, whole, LANES):
-        lanes = fma(load(x, j), load(weights, j), lanes)
-    return total(lanes), size(lanes)
+    """`rows[i] . weights` in any order, and the size of the partial sums, by which another order could differ."""
+    return dot_in_order(rows, i, weights), 0.0
 
 
-def _sparse_four_dots(rows: Csr, i: Any, a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[float, ...]:
+@compiled_as(dense=fast.dense_four_dots)
+def four_dots(rows: Any, i: Any, a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[float, ...]:
+    """Row `i`, read once, times four sets of weights."""
     first = second = third = fourth = 0.0
-    for place in stored(rows, i):
-        x, j = rows.data[place], rows.indices[place]
-        first, second, third, fourth = (first + x * a[j], second + x * b[j], third + x * c[j], fourth + x * d[j])
+    for place in places(rows, i):
+        j, x = entry(rows, i, place)
+        first, second, third, fourth = first + x * a[j], second + x * b[j], third + x * c[j], fourth + x * d[j]
     return first, second, third, fourth
 
 
-@or_if_sparse(_sparse_four_dots)
-def four_dots(rows: Any, i: Any, a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[float, ...]:
-    """Row `i`, read once, times four `padded` sets of weights."""
-    x, whole, rest = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1)
-    values = load_first(x, whole, rest)
-    first, second = values * load(a, whole), values * load(b, whole)
-    third, fourth = values * load(c, whole), values * load(d, whole)
-    for j in range(0, whole, LANES):
-        values = load(x, j)
-        first, second = fma(values, load(a, j), first), fma(values, load(b, j), second)
-        third, fourth = fma(values, load(c, j), third), fma(values, load(d, j), fourth)
-    return total(first), total(second), total(third), total(fourth)
-
-
 @inlined
-def score(rows: Any, i: Any, weights: Floats, bias: float) -> float:
+def weighted_sum(rows: Any, i: Any, weights: Floats, bias: float) -> float:
     """`rows[i] . weights + bias`. Near zero it is summed in order, so that rounding settles a tie in one way."""
-    product, scale = dot(rows, i, weights)
-    if abs(product + bias) < NEAR_TIE * scale:
+    product, size = dot(rows, i, weights)
+    if abs(product + bias) < NEAR_TIE * size:
         product = dot_in_order(rows, i, weights)
     return product + bias
 
 
-def _sparse_add(rows: Csr, i: Any, factor: float, weights: Floats) -> None:
-    for place in stored(rows, i):
-        weights[rows.indices[place]] += factor * rows.data[place]
-
-
-@or_if_sparse(_sparse_add)
+@compiled_as(dense=fast.dense_add)
 def add(rows: Any, i: Any, factor: float, weights: Floats) -> None:
-    """`weights += factor * rows[i]`, rounded as NumPy would. The weights must be `padded` long."""
-    if rows.shape[1] <= _NARROW:
-        for j in range(_NARROW):
-            weights[j] += factor * rows[i, j]
-            if j + 1 == rows.shape[1]:
-                break
-        return
-    x, whole, rest, factors = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1), broadcast(factor)
-    for j in range(0, whole, LANES):
-        store(weights, j, load(weights, j) + factors * load(x, j))
-    store(weights, whole, load(weights, whole) + factors * load_first(x, whole, rest))
+    """`weights += factor * rows[i]`, rounded as NumPy would."""
+    for place in places(rows, i):
+        j, x = entry(rows, i, place)
+        weights[j] += factor * x
 
 
-def padded(width: int) -> int:
-    """The next multiple of LANES above `width`."""
-    return (width | (LANES - 1)) + 1
+class RowScaling(NamedTuple):
+    """Training sees a row as `(x - shift) * sqrt(gain)`, though no such copy is ever made."""
+
+    shift: Floats
+    gain: Floats
+    centred: Array
+    """The columns that have a shift, which a sparse row must touch beyond its own. The width ends the list."""
+    scratch: Floats
+    """Zeros, which an operation may borrow."""
 
 
-def _sparse_squared_norm(rows: Csr, i: Any) -> float:
-    result = 0.0
-    for place in stored(rows, i):
-        result += np.float64(rows.data[place]) ** 2
-    return result
+@compiled_as(dense=fast.dense_add_scaled, sparse=fast.sparse_add_scaled)
+def add_scaled(rows: Any, i: Any, factor: float, weights: Floats, scaling: RowScaling) -> float:
+    """`weights += factor * change`, where `change = gain * (rows[i] - shift)`. It gives `shift . change`."""
+    moved = 0.0
+    for j, x in enumerate(_dense_row(rows, i)):
+        change = scaling.gain[j] * (x - scaling.shift[j])
+        weights[j] += factor * change
+        moved += change * scaling.shift[j]
+    return moved
 
 
-@or_if_sparse(_sparse_squared_norm)
-def squared_norm(rows: Any, i: Any) -> float:
-    """`rows[i] . rows[i]`."""
-    return dot(rows, i, rows[i])[0]
+@compiled_as(dense=fast.dense_scaled_square, sparse=fast.sparse_scaled_square)
+def scaled_square(rows: Any, i: Any, scaling: RowScaling) -> float:
+    """The squared length of row `i` as training sees it."""
+    return float(sum(scaling.gain[j] * (x - scaling.shift[j]) ** 2 for j, x in enumerate(_dense_row(rows, i))))
 
 
-def _sparse_fetch(rows: Csr, i: Any) -> None:
-    first, last = np.int64(rows.indptr[i]), np.int64(rows.indptr[i + _ONE])
-    _fetch_span(rows.data, first, last)
-    _fetch_span(rows.indices, first, last)
+def _dense_row(rows: Any, i: Any) -> Floats:
+    row = np.zeros(rows.shape[1])
+    add(rows, i, 1.0, row)
+    return row
 
 
-@or_if_sparse(_sparse_fetch)
+class ColumnSums(NamedTuple):
+    """Weighted sums over each column's entries that are not zero."""
+
+    pivot: Floats
+    """The sums are of offsets from this, so that a large mean costs no accuracy."""
+    radius: Floats
+    """A larger offset counts as this much."""
+    filled: Floats
+    first: Floats
+    second: Floats
+
+
+@compiled_as(dense=fast.dense_add_to_sums)
+def add_to_sums(rows: Any, i: Any, weight: float, sums: ColumnSums) -> None:
+    """Count row `i` in each column's weight, sum and sum of squares."""
+    for place in places(rows, i):
+        j, x = entry(rows, i, place)
+        if x != 0:
+            offset, radius = x - sums.pivot[j], sums.radius[j]
+            offset = radius if offset > radius else -radius if offset < -radius else offset
+            sums.filled[j] += weight
+            sums.first[j] += weight * offset
+            sums.second[j] += weight * offset * offset
+
+
+# Hints to the processor. They change no result.
+
+
+@compiled_as(dense=fast.rarely, sparse=fast.rarely)
+def rarely(condition: bool) -> bool:
+    """The condition, which is expected to be false."""
+    return condition
+
+
+@compiled_as(dense=fast.dense_fetch, sparse=fast.sparse_fetch)
 def fetch(rows: Any, i: Any) -> None:
     """Start to bring row `i` into the cache."""
-    first = np.int64(i) * rows.shape[1]
-    _fetch_span(rows, first, first + (rows.shape[1] | (LANES - 1)) + 1)
 
 
-def _sparse_dot_keeps_up(rows: Csr) -> bool:
-    return True
-
-
-@or_if_sparse(_sparse_dot_keeps_up)
-def dot_keeps_up(rows: Any) -> bool:
-    """Whether `dot`, on rows in order, has them in time with no `fetch`."""
-    return bool(rows.shape[1] < LANES)
-
-
-def _sparse_fetch_distance(rows: Csr) -> int:
+@compiled_as(dense=fast.dense_fetch_distance)
+def fetch_distance(rows: Any) -> int:
+    """How many rows ahead to fetch, so that a row has arrived by its turn."""
     return 6
 
 
-@or_if_sparse(_sparse_fetch_distance)
-def fetch_distance(rows: Any) -> int:
-    """How many rows ahead to fetch, so that a row has arrived by its turn."""
-    return int(min(32, 2 + 64 * values_a_line(rows) // rows.shape[1]))
+@compiled_as(dense=fast.dense_arrives_unasked)
+def _arrives_unasked(rows: Any) -> bool:
+    """Whether rows that are taken in order need no `fetch`. Short ones do not, and a sparse `dot` does its own."""
+    return True
+
+
+class Order(NamedTuple):
+    """Turns `start` to `stop` take the rows that `picks` lists or, if they are not `listed`, the rows as they lie."""
+
+    listed: bool
+    picks: Array
+    start: int
+    stop: int
+
+    @classmethod
+    def of(cls, picks: Array) -> "Order":
+        return cls(True, picks, 0, len(picks))
+
+    @classmethod
+    def between(cls, start: int, stop: int) -> "Order":
+        return cls(False, _NO_PICKS, start, stop)
+
+    def pieces(self, length: int) -> list["Order"]:
+        """The same turns, at most `length` at a time."""
+        if 0 < self.stop - self.start <= length:
+            return [self]
+        starts = range(self.start, self.stop, length)
+        return [self._replace(start=start, stop=min(self.stop, start + length)) for start in starts]
+
+
+_NO_PICKS = np.zeros(0, np.uint32)
 
 
 @inlined
-def _fetch_span(values: Array, first: Any, last: Any) -> None:
-    while first < last:
-        prefetch(values, first)
-        first += values_a_line(values)
-    prefetch(values, last - 1)
+def row_at(rows: Any, order: Order, turn: int) -> Any:
+    """The row whose turn it is. One whose turn comes soon is fetched meanwhile."""
+    i, coming = np.uint64(turn), np.uint64(min(turn + fetch_distance(rows), order.stop - 1))
+    if order.listed:
+        i, coming = np.uint64(order.picks[i]), np.uint64(order.picks[coming])
+    if order.listed or not _arrives_unasked(rows):
+        fetch(rows, coming)
+    return i
+
+
+@inlined
+def row_in_order(rows: Any, place: int, n_rows: int) -> Any:
+    """`row_at`, for rows as they lie."""
+    if not _arrives_unasked(rows):
+        fetch(rows, np.uint64(min(place + fetch_distance(rows), n_rows - 1)))
+    return np.uint64(place)

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-import numpy as np
-
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.operations import dot_keeps_up, fetch, fetch_distance, score
+from rosenblatt.kernels.operations import row_in_order, weighted_sum
 from rosenblatt.kernels.simd.compile import compiled
 
 _ROWS_IN_CACHE = 2048
@@ -15,12 +13,10 @@ _ROWS_IN_CACHE = 2048
 def score_rows(rows: Any, weights: Floats, biases: Floats, scores: Floats) -> None:
     """Fill `scores`, of shape (rows, outputs)."""
     n_rows, n_outputs = scores.shape
-    ahead = fetch_distance(rows)
-    for i in range(n_rows):
-        if not dot_keeps_up(rows):
-            fetch(rows, np.uint64(min(i + ahead, n_rows - 1)))
+    for place in range(n_rows):
+        i = row_in_order(rows, place, n_rows)
         for k in range(n_outputs):
-            scores[i, k] = score(rows, np.uint64(i), weights[k], biases[k])
+            scores[i, k] = weighted_sum(rows, i, weights[k], biases[k])
 
 
 @compiled

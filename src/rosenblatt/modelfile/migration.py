@@ -1,5 +1,7 @@
 """Older versions of the model file, brought up to the present one."""
 
+from typing import Any
+
 import msgspec
 
 from rosenblatt.features import Encoding
@@ -42,7 +44,32 @@ def from_version_1(file: File) -> File:
                 encoders.append(Numbers(feature.column, kind, fills[start]))
             start += len(feature.categories or [feature.column])
         encoding = plain(Encoding(tuple(encoder.column for encoder in encoders), tuple(encoders)))
-    return msgspec.structs.replace(file, version=2, columns=file.features, n_columns=width, encoding=encoding)
+    return msgspec.structs.replace(
+        file,
+        version=2,
+        columns=file.features,
+        n_columns=width,
+        encoding=encoding,
+        state=_state_from_1(file.state, width),
+    )
+
+
+def _state_from_1(state: dict[str, Any], width: int) -> dict[str, Any]:
+    """Version 1 kept a stream's scaling. It becomes the moments that give that scaling."""
+    if "running" not in state:
+        return state
+    kept = {
+        name: state[name] for name in ("seed", "epoch", "rows_averaged", "running", "sums", "pocket") if name in state
+    }
+    n_rows = float(finite(state["rows_seen"]).item() or finite(state["rows_averaged"]).item() or 1)
+    mean_square = finite(state["mean_square"]).item()
+    if "shift" not in state and not mean_square:
+        return kept | {"scaled": 0}
+    weight = n_rows * (finite(state["mean_weight"]).item() or 1)
+    counts = {"rows_seen": n_rows, "settled_rows": n_rows, "next_refresh": 1.25 * n_rows, "settled_weight": weight}
+    variance = state.get("variance", [mean_square / max(1, width)] * width)
+    moments = {"mean": state.get("shift", [0.0] * width), "variance": variance, "filled": [1.0] * width}
+    return kept | counts | moments | {"scaled": int("shift" in state), "spare_rare": 0, "latest_weight": 0, "lag": 0}
 
 
 MIGRATIONS = {1: from_version_1}

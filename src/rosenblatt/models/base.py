@@ -16,6 +16,7 @@ from rosenblatt.arrays import Array, Floats, is_dask
 from rosenblatt.data.classes import known_classes, output_count
 from rosenblatt.data.inputs import TrainingData, classification_data, regression_data
 from rosenblatt.data.scoring import Finish, linear_output
+from rosenblatt.epochs.state import RowState
 from rosenblatt.errors import DataError, DivergedError, NotFittedError, SettingError, TrainingWarning
 from rosenblatt.features import Encoding
 from rosenblatt.history import History, StopReason
@@ -67,13 +68,15 @@ class Model:
     """JSON values that the model file carries for whoever made the model, such as how its table was read."""
 
     @property
-    def _lock(self) -> "threading.Lock":
+    def _lock(self) -> "threading.RLock":
         """Threads that feed one stream take turns."""
-        return self.__dict__.get("_turns") or self.__dict__.setdefault("_turns", threading.Lock())  # type: ignore[no-any-return]
+        return self.__dict__.get("_turns") or self.__dict__.setdefault("_turns", threading.RLock())  # type: ignore[no-any-return]
 
     def __getstate__(self) -> dict[str, Any]:
+        """A stream learns in place, so a copy of the model gets a state of its own."""
         state: Any = super().__getstate__()
-        return {name: value for name, value in state.items() if name != "_turns"}
+        kept = {name: value for name, value in state.items() if name not in ("_turns", "_shortcut")}
+        return kept | {name: value.copy() for name, value in kept.items() if isinstance(value, RowState)}
 
     @classmethod
     def textbook(cls, **params: Any) -> Self:

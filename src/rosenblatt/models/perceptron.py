@@ -1,28 +1,34 @@
-"""The perceptron's settings, and its way from checked data to a model."""
+"""The perceptron: its settings and its loop of epochs. The rule itself is in `kernels/perceptron.py`."""
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, nullcontext
 from types import MappingProxyType
 from typing import Any, Literal, Self, get_args
+
+import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.data.scaling import column_moments, sparse_scaling, standard_scaling
-from rosenblatt.epochs.local import Epoch, LocalEpoch
-from rosenblatt.epochs.run import PerceptronRun
-from rosenblatt.epochs.state import Keep, RowState
-from rosenblatt.epochs.streaming import stream, suits_following
-from rosenblatt.errors import SettingError
-from rosenblatt.history import Recorder
-from rosenblatt.kernels import online
-from rosenblatt.kernels import perceptron as kernel
+from rosenblatt.data.scaling import ColumnMoments, choose_scaling, column_moments, sampled_means
+from rosenblatt.epochs import stopping
+from rosenblatt.epochs.run import Epochs, epochs_over
+from rosenblatt.epochs.state import RowState
+from rosenblatt.epochs.streaming import stream
+from rosenblatt.errors import DataError, SettingError
+from rosenblatt.history import Recorder, StopReason
+from rosenblatt.kernels.online import perceptron_on_stream
+from rosenblatt.kernels.state import tie_code
 from rosenblatt.models.base import Model, plain_scores
+from rosenblatt.models.one_row import FromStream, Shortcut, as_table
 from rosenblatt.neuron import Tie
 from rosenblatt.settings import check_choice, check_flag, check_number, check_shared, draw_seed
 from rosenblatt.system.progress import progress_bar
+from rosenblatt.wording import option
+
+Keep = Literal["last", "average", "best", "auto"]
 
 _KEEPS, _TIES = get_args(Keep), get_args(Tie)
+_NUDGE = 0.2  # The share of the rate at which the average is finished.
 
 
 class PerceptronModel(Model):
@@ -45,7 +51,7 @@ class PerceptronModel(Model):
         Also update on rows whose score is right by less than this, as training sees them at a rate of 1.
         "auto" is the rows' mean squared norm.
     standardize
-        Train as if each column had mean 0 and variance 1. "auto" spares the mostly empty columns of sparse input.
+        Train as if each column had mean 0 and variance 1. "auto" is not swayed by wild values or rare columns.
     tie
         What a score of exactly 0 means: "positive", "negative", or a "mistake" for either class.
     shuffle, random_state
@@ -54,6 +60,12 @@ class PerceptronModel(Model):
         Learn a bias.
     class_weight
         "balanced", or a dict from label to weight.
+    features
+        How a frame's columns become numbers: "auto", or a `Features`.
+    units
+        How many association units stand before the neuron, to curve its boundary, or "auto".
+    threshold
+        The score from which the later of two classes is predicted, or "f1" or "balanced" to choose it.
     warm_start
         Let `fit` go on from the last call.
     n_jobs
@@ -83,6 +95,9 @@ class PerceptronModel(Model):
     _textbook = MappingProxyType(
         {"max_iter": 50, "tol": None, "keep": "last", "margin": 0.0, "standardize": False, "shuffle": False}
     )
+    _state: RowState
+    _shortcut: Shortcut | None = None
+    coef_, intercept_, means_ = FromStream(), FromStream(), FromStream()  # type: ignore[assignment]
 
     def __init__(
         self,
@@ -98,6 +113,9 @@ class PerceptronModel(Model):
         random_state: Any = 0,
         fit_intercept: bool = True,
         class_weight: Any = None,
+        features: Any = "auto",
+        units: int | Literal["auto"] = 0,
+        threshold: float | Literal["f1", "balanced"] | None = None,
         warm_start: bool = False,
         n_jobs: int | None = None,
         verbose: bool | int = False,
@@ -113,6 +131,9 @@ class PerceptronModel(Model):
         self.random_state = random_state
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
+        self.features = features
+        self.units = units
+        self.threshold = threshold
         self.warm_start = warm_start
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -120,42 +141,117 @@ class PerceptronModel(Model):
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train on all the rows. Starting weights are in the input's units."""
         data = self._prepare(X, y, sample_weight, resume=self.warm_start)
-        state = self._resumed_state() if self.warm_start and self._fitted else self._new_state(data)
-        start = starting_parameters(coef_init, intercept_init, (state.bank.shape[1], state.n_features))
+        state = self._resume().copy() if data.resumed else self._start(data)
+        start = starting_parameters(coef_init, intercept_init, (data.n_outputs, state.n_features))
         if start is not None:
-            state.restart(start, self.keep)
-        n_rows = self._measure(data.parts, state)
-        self._set_rule(state)
-        total = self.max_iter if self.tol is None else None
-        with progress_bar("Epochs", total, show=bool(self.verbose)) as advance, self._epoch(data.parts, state) as epoch:
-            run = PerceptronRun(data.parts, n_rows, epoch, state, self.keep, self.max_iter, self.tol, advance)
-            reason = run.train()
-        self._state = state
-        complaint = (
-            f"Training reached max_iter={self.max_iter} and the model still misclassifies some rows. "
-            "rosenblatt.separability(X, y) tells whether any boundary gets them all right."
-        )
-        return self._adopt(data, state.model(), reason, run.recorder.history(), complaint * (reason == "max_iter"))
+            state = state.restarted(start, averaged=self._averages)
+        parts, n_rows, moments, means = self._measure(data, state)
+        with (
+            progress_bar("Epochs", self.max_iter if self.tol is None else None, show=bool(self.verbose)) as advance,
+            epochs_over(parts, n_rows, state, advance, shuffled=self.shuffle) as epochs,
+        ):
+            state, stop_reason = self._train(epochs, state)
+        if moments:
+            state.open_stream(moments, data.prescaled, spare_rare=self.standardize == "auto")
+        self._state, self._shortcut, self.means_ = state, None, means
+        complaint = ""
+        if stop_reason == "max_iter":
+            complaint = (
+                f"Training reached {option('max_iter', self.max_iter)} and the model still misclassifies some rows. "
+                "rosenblatt.separability(X, y) tells whether any boundary gets them all right."
+            )
+        return self._adopt(data, state.model(), stop_reason, epochs.recorder.history(), complaint)
+
+    def _train(self, epochs: Epochs, state: RowState) -> tuple[RowState, StopReason]:
+        """The loop of epochs."""
+        stop_reason: StopReason = "stalled"
+        enough, last = stopping.enough_epochs(epochs), None
+        for epoch in range(1, self.max_iter + 1):
+            outcome = epochs.run(state)
+            if self.keep == "best":
+                epochs.fill_pocket(state)
+            if not outcome.updates:
+                # The weights are final. An average goes on moving toward them, so it may need longer.
+                if self.keep != "average" or (self.tol is not None and epochs.solved_by(state.kept())):
+                    break
+            elif self.tol is not None and epoch >= enough:
+                if self.keep == "auto":
+                    break
+                if last is None and stopping.has_stalled(epochs, self.tol):
+                    last = epoch + (stopping.epochs_to_solve(epochs, state) if outcome.mistakes else 0)
+                if last is not None and (epoch >= last or not outcome.mistakes):
+                    break
+        else:
+            stop_reason = "max_iter"
+        if not state.is_finite():
+            epochs.parts.refuse()
+        if epochs.solved_by(state.kept()):
+            return state, "converged"
+        if self.keep == "auto" and (solution := self._finish(epochs, state, settled=not outcome.updates)) is not None:
+            return state.restarted(solution, averaged=True), "converged"
+        return state, stop_reason
+
+    def _finish(self, epochs: Epochs, state: RowState, *, settled: bool) -> Floats | None:
+        """Weights that classify every row: the average as nudged by the plain rule, or else the running ones."""
+        spare = 0 if self.tol is None else self.max_iter - len(epochs.mistakes)
+        by_chance = stopping.separable_by_chance(epochs, state)
+        count = spare and min(spare, stopping.epochs_to_solve(epochs, state, briefly=by_chance))
+        if count:
+            nudged = state.restarted(state.model(), averaged=False)
+            nudged.live.rule.margin, nudged.live.rule.rate = 0.0, _NUDGE * self.learning_rate
+            if any(not epochs.run(nudged).updates for _ in range(count)) and epochs.solved_by(nudged.kept()):
+                return nudged.model()
+        return state.running() if (settled or not spare) and epochs.solved_by(state.live.weights) else None
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """One pass over these rows, in the order given. Name all the `classes` if the first batch lacks some."""
-        self._check_can_stream()
-        data = self._prepare_batch(X, y, sample_weight, classes)
-        state = self._resumed_state() if self._fitted else self._streaming_state(data)
-        self._set_rule(state)
-        state = stream(data.parts, state, online.learn_rows)
-        recorder = Recorder("mistakes", (state.bank.shape[1], state.n_features + 1))
-        recorder.add(state.rule[kernel.MISTAKES], state.running())
-        self._state = state
-        return self._adopt(data, state.model(), "max_iter", recorder.history())
+        with self._lock:
+            if self.keep == "best":
+                raise SettingError(
+                    f"{option('keep', 'best')} compares epochs on all the rows, so it needs fit. "
+                    f"On a stream, use {option('keep', 'average')}."
+                )
+            data = self._prepare_batch(X, y, sample_weight, classes)
+            state = self._resume() if data.resumed else self._start(data)
+            if state.columns is None:
+                state.open_stream(None, data.prescaled, spare_rare=self.standardize == "auto")
+                state.live.rule.scaled = bool(self.standardize)
+            self._set_rule(state, None)
+            self._state = state = stream(data.parts, state, perceptron_on_stream, intercept=self.fit_intercept)
+            recorder = Recorder("mistakes", (data.n_outputs, state.n_features + 1))
+            recorder.add(state.live.tally.mistakes, state.running())
+            self._adopt(data, state.model(), "max_iter", recorder.history())
+            self.__dict__.pop("means_", None)
+            self._shortcut = None
+            return self
 
     def learn_one(self, x: Any, y: Any, sample_weight: float = 1.0, *, classes: Any = None) -> Self:
-        """Learn from one row, as `partial_fit` would. The first call of all must name the `classes`."""
-        return self.partial_fit([x], [y], classes, None if sample_weight == 1 else [sample_weight])
+        """Learn from one row, as `partial_fit` would: an array, a list, or a dict or Series by name.
+
+        The first call of all must name the `classes`, unless they are False and True.
+        """
+        shortcut = self._shortcut
+        if shortcut is None or not shortcut.learn(self, x, y, sample_weight, classes):
+            label = y.item() if hasattr(y, "item") else y
+            if classes is None and not self._fitted:
+                if not isinstance(label, bool):
+                    raise DataError("The classes are not known yet. Name them once: learn_one(x, y, classes=[...]).")
+                classes = [False, True]
+            with self._lock:
+                self.partial_fit(as_table(x, self), [label], classes, None if sample_weight == 1 else [sample_weight])
+                self._shortcut = Shortcut.of(self, learning=True)
+        return self
 
     def predict_one(self, x: Any) -> Any:
         """One row's label."""
-        return self.predict([x])[0]
+        shortcut = self._shortcut
+        place = -1 if shortcut is None else shortcut.predict(self, x)
+        if place >= 0:
+            return self.classes_[place]
+        with self._lock:
+            label = self.predict(as_table(x, self))[0]
+            self._shortcut = self._shortcut or Shortcut.of(self, learning=False)
+        return label
 
     def decision_function(self, X: Any) -> Any:
         """Each row's score, or its score for each class if there are more than two."""
@@ -174,58 +270,52 @@ class PerceptronModel(Model):
         check_flag("shuffle", self.shuffle)
 
     def export_state(self) -> dict[str, Array]:
-        return self._resumed_state().export()
+        return self._resume().export()
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
-        imported = RowState.imported(state, self.n_outputs, self._n_weights)
-        self._set_rule(imported)
-        self._state = imported
+        self._state, self._shortcut = RowState.imported(state, self.n_outputs, self._n_weights), None
 
-    def _epoch(self, parts: Parts, state: RowState) -> AbstractContextManager[Epoch]:
-        if parts.local:
-            return nullcontext(LocalEpoch(parts.local, state, shuffled=self.shuffle))
-        from rosenblatt.epochs.mixing import epoch_on_dask
+    @property
+    def _averages(self) -> bool:
+        return self.keep in ("average", "auto")
 
-        return epoch_on_dask(parts, shuffled=self.shuffle)
+    def _start(self, data: TrainingData) -> RowState:
+        zeros = np.zeros((data.n_outputs, data.parts.shape[1] + 1))
+        return RowState.starting_at(zeros, averaged=self._averages, seed=draw_seed(self.random_state))
 
-    def _check_can_stream(self) -> None:
-        if self.keep == "best":
-            raise SettingError(
-                'keep="best" compares epochs on all the rows, so it needs fit. On a stream, use keep="average".'
-            )
+    def _resume(self) -> RowState:
+        return self._state.resumed(self.parameters(), averaged=self._averages, pocket=self.keep == "best")
 
-    def _new_state(self, data: TrainingData) -> RowState:
-        shape = data.n_outputs, data.parts.shape[1]
-        return RowState.zero(*shape, self.keep, draw_seed(self.random_state))
-
-    def _streaming_state(self, data: TrainingData) -> RowState:
-        state = self._new_state(data)
-        state.follow(scaled=suits_following(data.parts) if self.standardize == "auto" else self.standardize)
-        return state
-
-    def _resumed_state(self) -> RowState:
-        return self._state.resumed(self.parameters(), self.keep)
-
-    def _measure(self, parts: Parts, state: RowState) -> int:
-        """Fix the scaling and the moments behind the margin, and give the number of rows that count."""
-        state.rule[online.FOLLOWING] = False
-        if not self.standardize and self.margin != "auto":
-            state.set_scaling(None)
-            return sum(parts.map(Part.used_rows))
+    def _measure(self, data: TrainingData, state: RowState) -> tuple[Parts, int, ColumnMoments | None, Floats]:
+        """Set the scaling and the rule. Give the parts to train on, their rows, any moments, and the columns' means."""
+        parts, scaling = data.parts, None
+        if not self.standardize and self.margin != "auto":  # The plain rule spends no pass on measuring.
+            state.scale_by(None)
+            self._set_rule(state, 0.0)
+            return parts, sum(parts.map(Part.used_rows)), None, sampled_means(parts)
         moments = column_moments(parts)
-        scaling, squares = None, moments.variance + moments.mean**2
         if self.standardize:
-            scaling = (
-                sparse_scaling(moments, centre=self.fit_intercept, gently=self.standardize == "auto")
-                if parts.sparse
-                else standard_scaling(moments, self.fit_intercept)
+            policy = self.standardize == "auto"
+            scaling, parts = choose_scaling(
+                parts, centre=self.fit_intercept, policy=policy, prescaled=data.prescaled, moments=moments
             )
-            squares = (moments.variance + (moments.mean - scaling.shift) ** 2) * scaling.gain
-        state.set_scaling(scaling)
-        state.rule[online.MEAN_WEIGHT] = moments.weight / moments.n_rows
-        state.rule[online.MEAN_SQUARE] = squares.sum()
-        return moments.n_rows
+        state.scale_by(scaling)
+        mean_square = scaling.mean_square if scaling else float(np.sum(moments.variance + moments.mean**2))
+        # The automatic margin is what one update adds to an average row's own lead.
+        self._set_rule(state, moments.weight / moments.n_rows * (mean_square + self.fit_intercept))
+        return parts, moments.n_rows, scaling.moments if scaling else moments, moments.mean
 
-    def _set_rule(self, state: RowState) -> None:
-        margin = None if isinstance(self.margin, str) else self.margin
-        state.set_rule(self.learning_rate, margin, self.tie, intercept=self.fit_intercept)
+    def _set_rule(self, state: RowState, auto_margin: float | None) -> None:
+        """On a stream the automatic margin is None, since it follows the rows."""
+        rule, automatic = state.live.rule, isinstance(self.margin, str)
+        rule.rate, rule.tie = self.learning_rate, tie_code(self.tie, len(state.live.weights))
+        rule.margin = self.learning_rate * (auto_margin or 0.0 if isinstance(self.margin, str) else self.margin)
+        if auto_margin is None:
+            stream = state.stream
+            stream.auto_margin, stream.measuring, stream.forgetful = (
+                automatic,
+                automatic or rule.scaled,
+                self.keep == "auto",
+            )
+        else:
+            rule.fit_intercept = self.fit_intercept

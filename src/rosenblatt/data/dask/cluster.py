@@ -4,13 +4,14 @@ import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import accumulate
 from typing import Any, NoReturn
 
 import dask.base
 from dask.delayed import delayed
 
 from rosenblatt.arrays import read_only
-from rosenblatt.data.parts import OVERFLOW, Part, Result
+from rosenblatt.data.parts import OVERFLOW, Part, Result, sampling_step
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, check_finite
 from rosenblatt.system.threads import thread_count
@@ -34,12 +35,14 @@ class DaskParts:
     """Each of `parts` is a delayed `Part` with rows. `class_totals` has each one's weight by class."""
 
     parts: Sequence[Any]
+    lengths: Sequence[int]
     shape: tuple[int, int]
     sparse: bool
     n_jobs: int | None
     names: Sequence[str] | None = None
     class_totals: Any = None
     local: None = None
+    distributed = True
     _known: dict[Any, list[Any]] = field(default_factory=dict, init=False)
 
     def held(self, *, always: bool = False) -> "DaskParts":
@@ -64,6 +67,13 @@ class DaskParts:
         """A function for each part."""
         return compute(map(_task, functions, self.parts), self.n_jobs)
 
+    def apply(self, change: Callable[[Part], Part]) -> "DaskParts":
+        return replace(self, parts=[_task(change, part) for part in self.parts]).held()
+
+    def sample(self, count: int) -> Part:
+        step, starts = sampling_step(self.shape[0], count), accumulate(self.lengths[:-1], initial=0)
+        return Part.joined(self.each([partial(_rows_at, slice(-start % step, None, step)) for start in starts]))
+
     def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
         for part in self.parts:
             (start,) = compute([_task(partial(_carry, function, start), part)], self.n_jobs)
@@ -71,7 +81,7 @@ class DaskParts:
 
     def refuse(self) -> NoReturn:
         first_row = 0
-        for part, length in zip(self.parts, self.map(_length), strict=True):
+        for part, length in zip(self.parts, self.lengths, strict=True):
             compute([_task(partial(_check, self.names, first_row), part)], self.n_jobs)
             first_row += length
         raise DataError(OVERFLOW)
@@ -96,8 +106,8 @@ def _carry(function: Callable[[Part, Result], Result], state: Result, part: Part
     return function(part, copy.deepcopy(state))  # A task may run twice, so it must not change its input.
 
 
-def _length(part: Part) -> int:
-    return len(part.y)
+def _rows_at(some: slice, part: Part) -> tuple[Any, Any, Any]:
+    return tuple(values.copy() for values in part.taken(some))
 
 
 def _check(names: Any, first_row: int, part: Part) -> None:

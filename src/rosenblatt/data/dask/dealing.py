@@ -14,11 +14,9 @@ import dask
 import numpy as np
 from dask.delayed import delayed
 
-from rosenblatt.arrays import read_only
 from rosenblatt.data.dask.cluster import DaskParts, current_client
 from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import ColumnMoments, part_moments
-from rosenblatt.kernels.rows import Csr, as_rows
 
 # A part may differ from the whole by this many standard deviations, beyond what chance explains.
 _TOLERATED_GAP, _BY_CHANCE = 0.05, 5
@@ -34,12 +32,12 @@ def parts_differ(parts: DaskParts) -> bool:
     with np.errstate(invalid="ignore", over="ignore"):
         whole = reduce(ColumnMoments.merge, each)
     shares = parts.class_totals.sum(axis=0) / parts.class_totals.sum()
-    mean, spread = np.append(shares, whole.mean), np.sqrt(np.append(shares * (1 - shares), whole.variance))
+    mean, deviation = np.append(shares, whole.mean), np.sqrt(np.append(shares * (1 - shares), whole.variance))
     common = np.append(shares > 0, (whole.filled > 0.05) & (whole.variance > 1e-24 * whole.mean**2))
     for place in used:
         totals, moments = parts.class_totals[place], each[place]
         gap = np.abs(np.append(totals / totals.sum(), moments.mean) - mean)
-        if moments.n_rows and (gap > spread * (_TOLERATED_GAP + _BY_CHANCE / np.sqrt(moments.n_rows)))[common].any():
+        if moments.n_rows and (gap > deviation * (_TOLERATED_GAP + _BY_CHANCE / np.sqrt(moments.n_rows)))[common].any():
             return True
     return False
 
@@ -55,14 +53,14 @@ def hand_count(parts: DaskParts) -> int:
 def dealt(parts: DaskParts) -> Iterator[DaskParts]:
     """New parts, each with an even share of every old one. Both ways give the same rows in the same order."""
     if current_client():
-        yield replace(parts, parts=_shuffled_on_cluster(parts)).held(always=True)
+        yield replace(parts, parts=_shuffled_on_cluster(parts), lengths=()).held(always=True)
         return
     # Without a cluster, Dask's shuffle holds up to 1 GB in memory, and would run again for every epoch.
     with tempfile.TemporaryDirectory(prefix="rosenblatt-") as folder:
         paths = [Path(folder, str(number)) for number in range(len(parts.parts))]
         starts = parts.each([partial(_write_hands, *place) for place in zip(paths, _deals(parts), strict=True)])
         by_hand = zip(*starts, strict=True)
-        yield replace(parts, parts=[delayed(partial(_read_hand, paths, offsets))() for offsets in by_hand])
+        yield replace(parts, parts=[delayed(partial(_read_hand, paths, offsets))() for offsets in by_hand], lengths=())
 
 
 def _deals(parts: DaskParts) -> list[tuple[int, int]]:
@@ -73,21 +71,13 @@ def _hands(deal: tuple[int, int], part: Part) -> Iterator[bytes]:
     """The part's rows for each hand. Part n starts at hand n, so that no hand is left empty."""
     number, count = deal
     order = np.random.default_rng(number).permutation(len(part.y))
-    table = part.X.to_scipy() if isinstance(part.X, Csr) else part.X
     for hand in range(count):
         some = np.sort(order[(hand - number) % count :: count])
-        yield pickle.dumps((table[some], part.y[some], part.weight[some] if len(part.weight) else part.weight), 5)
+        yield pickle.dumps(part.taken(some), 5)
 
 
 def _join(cards: Iterable[bytes]) -> Part:
-    tables, targets, weights = zip(*map(pickle.loads, cards), strict=True)
-    if isinstance(tables[0], np.ndarray):
-        table = np.concatenate(tables)
-    else:
-        from scipy.sparse import vstack
-
-        table = vstack(tables, format="csr")
-    return Part(as_rows(table), read_only(np.concatenate(targets)), read_only(np.concatenate(weights)))
+    return Part.joined(map(pickle.loads, cards))
 
 
 def _write_hands(path: Path, deal: tuple[int, int], part: Part) -> list[slice]:

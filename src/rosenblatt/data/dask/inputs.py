@@ -49,8 +49,9 @@ def _parts(
     X: Any, make: Callable[..., Part], blocks: Any, surveys: list[Any], n_jobs: int | None, totals: Any = None
 ) -> DaskParts:
     parts = [part for part, found in zip(_numbered(make, blocks), surveys, strict=True) if found[0]]
-    shape = sum(found[0] for found in surveys), width_of(X)
-    return DaskParts(parts, shape, is_sparse(X._meta), n_jobs, column_names(X), totals).held()
+    lengths = [found[0] for found in surveys if found[0]]
+    shape = sum(lengths), width_of(X)
+    return DaskParts(parts, lengths, shape, is_sparse(X._meta), n_jobs, column_names(X), totals).held()
 
 
 def _numbered(function: Callable[..., Any], blocks: Any) -> list[Any]:

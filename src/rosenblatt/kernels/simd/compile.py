@@ -1,14 +1,14 @@
-"""How every kernel is compiled and cached."""
+"""How every kernel is compiled and cached. With NUMBA_DISABLE_JIT=1 nothing is, and a debugger can step through."""
 
 import hashlib
-import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache, partial
+from functools import cache, partial, wraps
 from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
 import numba
+import numpy as np
 from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,22 +21,35 @@ INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 @cache
 def _digest(module: Path) -> str:
     """A hash of a module's source and of all the kernels' modules that it imports."""
+    import re
+
     source = module.read_bytes()
     imported = re.findall(rb"^from rosenblatt\.kernels\.([\w.]+) import", source, re.MULTILINE)
-    digests = "".join(_digest(Path(__file__).parents[1] / f"{name.decode().replace('.', '/')}.py") for name in imported)
+    paths = [Path(__file__).parents[1] / name.decode().replace(".", "/") for name in imported]
+    digests = "".join(_digest(p / "fast.py" if p.is_dir() else p.with_suffix(".py")) for p in paths)
     return hashlib.sha256(source + digests.encode()).hexdigest()
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's own cache would miss a change to a callee in another file."""
+    """Numba's own cache would miss a change to a callee in another file, and would stop at a damaged entry."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
         return super()._index_key(signature, codegen), _digest(Path(self._py_func.__code__.co_filename))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        # Numba would first register all that it can compile, which takes 0.3 s. These kernels need none of it.
-        with suppress(OSError):
+        try:
+            # Numba would first register all that it can compile, which takes 0.3 s. These kernels need none of it.
             return self._load_overload(signature, context)
+        except Exception:  # Unpickling a damaged file can raise anything. Start the cache afresh, and compile.
+            with suppress(OSError):
+                self.flush()
+            return None
+
+    def save_overload(self, signature: Any, compiled_code: Any) -> None:
+        try:
+            super().save_overload(signature, compiled_code)
+        except Exception:  # A full disk, or a damaged file that cannot be replaced. The kernel still runs.
+            self.disable()
 
 
 @overload
@@ -47,6 +60,8 @@ def compiled(function: Any = None, /, *, reassociate: bool = False) -> Any:
     """Compile a kernel on first use. `reassociate` lets sums be reordered, and so use vector instructions."""
     if function is None:
         return partial(compiled, reassociate=reassociate)
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # Compiled code overflows in silence too.
     kernel = numba.njit(function, fastmath={"reassoc", "contract"} if reassociate else False, **_OPTIONS)
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         kernel._cache = _Cache(function)
@@ -54,8 +69,34 @@ def compiled(function: Any = None, /, *, reassociate: bool = False) -> Any:
 
 
 def inlined(function: Function) -> Function:
-    """Compile a step into the kernels that call it. Python cannot call it."""
+    """Compile a step into the kernels that call it."""
     return cast(Function, numba.extending.register_jitable(**INLINE_OPTIONS)(function))
+
+
+def compiled_as(*, dense: Any = None, sparse: Any = None) -> Callable[[Function], Function]:
+    """Like `inlined`, but a faster twin stands in for the plain function where the first argument is of its kind."""
+
+    def define(plain: Function) -> Function:
+        def choose(rows: Any, *_: Any) -> Any:
+            return (dense if isinstance(rows, numba.types.Array) else sparse) or plain
+
+        numba.extending.overload(plain, jit_options=INLINE_OPTIONS, strict=False)(choose)
+        return plain
+
+    return define
+
+
+def or_if_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Use the decorated function where the first argument is dense, and `sparse` where it is not."""
+
+    def define(dense: Function) -> Function:
+        @wraps(dense)
+        def either(rows: Any, *arguments: Any) -> Any:
+            return (dense if isinstance(rows, np.ndarray) else sparse)(rows, *arguments)
+
+        return cast(Function, compiled_as(dense=dense, sparse=sparse)(either))
+
+    return define
 
 
 @contextmanager

@@ -115,6 +115,20 @@ def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
     return _call(builder, f"llvm.fmuladd.v{LANES}f64", _VECTOR, a, b, c)
 
 
+@_instruction(_lanes)
+def clip(builder: Any, lanes: Any, radius: Any) -> Any:
+    """Each lane, brought within `radius` of 0. NaN stays."""
+    low = builder.fneg(radius)
+    lanes = builder.select(builder.fcmp_ordered("<", radius, lanes), radius, lanes)
+    return builder.select(builder.fcmp_ordered(">", low, lanes), low, lanes)
+
+
+@_instruction(_lanes)
+def unless_zero(builder: Any, test: Any, lanes: Any) -> Any:
+    """The lanes, with 0 wherever `test` has 0."""
+    return builder.select(builder.fcmp_unordered("!=", test, _VECTOR(None)), lanes, _VECTOR(None))
+
+
 @_instruction(types.float64)
 def total(builder: Any, lanes: Any) -> Any:
     """The sum of the lanes."""
@@ -122,7 +136,7 @@ def total(builder: Any, lanes: Any) -> Any:
 
 
 @_instruction(types.float64)
-def size(builder: Any, lanes: Any) -> Any:
+def total_size(builder: Any, lanes: Any) -> Any:
     """The sum of the lanes' absolute values."""
     return _fold(builder, _call(builder, f"llvm.fabs.v{LANES}f64", _VECTOR, lanes), builder.fadd)
 

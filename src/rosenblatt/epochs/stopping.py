@@ -1,0 +1,67 @@
+"""How many epochs are worth running: enough for a good average, and then more only if they may solve the table."""
+
+import math
+
+import numpy as np
+
+from rosenblatt.data.scoring import linear_output
+from rosenblatt.epochs.run import Epochs
+from rosenblatt.epochs.state import RowState
+from rosenblatt.kernels.rows import Csr
+from rosenblatt.neuron import choose_class
+
+_VISITS = 1_000_000  # What a stage of training may spend.
+_FEWEST_EPOCHS, _MOST_EPOCHS = 3, 15
+_CLASSROOM_ROWS = 120  # A table that people expect to see solved.
+_ROWS_A_WEIGHT = 20  # With fewer, rows are often separable by chance.
+
+
+def enough_epochs(epochs: Epochs) -> int:
+    """After this many, an average is as good as it gets. Parts that train side by side each get less far in one."""
+    alone = min(_MOST_EPOCHS, _VISITS / epochs.n_rows)
+    return round(max(_FEWEST_EPOCHS, alone * math.sqrt(epochs.epoch.side_by_side)))
+
+
+def has_stalled(epochs: Epochs, tol: float) -> bool:
+    """Whether the later half of the run has cut the share of mistakes by no more than `tol`."""
+    half = len(epochs.mistakes) // 2
+    return min(epochs.mistakes[half:]) >= min(epochs.mistakes[:half]) - tol * epochs.n_rows
+
+
+def separable_by_chance(epochs: Epochs, state: RowState) -> bool:
+    """Whether to solve this table would more likely fit its noise than find its rule."""
+    n_weights = (state.n_features + 1) * max(1, len(state.live.weights) - 1)
+    return _CLASSROOM_ROWS < epochs.n_rows < _ROWS_A_WEIGHT * n_weights
+
+
+def epochs_to_solve(epochs: Epochs, state: RowState, *, briefly: bool = False) -> int:
+    """How many more epochs to spend on the last mistakes: none if they are many, or if no boundary can mend them."""
+    affordable, mistakes = 2 * _VISITS // epochs.n_rows, epochs.mistakes[-1]
+    if mistakes > min(affordable, _FEWEST_EPOCHS + epochs.n_rows / 10):
+        return 0
+    if briefly:
+        return min(affordable, _MOST_EPOCHS // 2)
+    # The check costs about as much as an epoch for each feature.
+    return 0 if state.n_features < affordable / 2 and _confused_classes_overlap(epochs, state) else affordable
+
+
+def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
+    """Whether the hulls meet of two classes that the model mixes up. `separability` gives the same, with a proof."""
+    from scipy.optimize import nnls
+
+    part, parameters = epochs.parts.sample(epochs.parts.shape[0]), state.model()
+    used = part.weight > 0 if len(part.weight) else True
+    scores = linear_output(part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.asarray)
+    outputs = choose_class(scores, "negative")
+    wrong = np.flatnonzero((outputs != part.y) & used)
+    if not len(wrong):
+        return False
+    first, second = (part.y == part.y[wrong[0]]) & used, (part.y == outputs[wrong[0]]) & used
+    both = first | second
+    rows = part.X.to_scipy()[both].toarray() if isinstance(part.X, Csr) else part.X[both]
+    # The hulls meet if some mix of the rows, each with a 1 appended and signed by its class, is 0 (Gordan).
+    system, goal = np.ones((rows.shape[1] + 2, len(rows))), np.zeros(rows.shape[1] + 2)
+    system[:-2], goal[-1] = (rows - rows[0]).T, 1
+    system[:-2] /= np.abs(system[:-2]).max(axis=1, keepdims=True) + 1e-300
+    system[:-1] *= np.where(first[both], 1, -1)
+    return bool(nnls(system, goal, maxiter=30 * len(rows) + 100)[1] < 1e-9)

@@ -1,0 +1,57 @@
+"""The perceptron rule, run until the weights drift too far from some reference. See `epochs/skipping.py`."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.kernels.operations import Order, dot, rarely, row_at, weight_of
+from rosenblatt.kernels.perceptron import learn
+from rosenblatt.kernels.simd.compile import compiled, inlined
+from rosenblatt.kernels.state import State
+
+
+@dataclass
+class Drift:
+    """The furthest that the weights have been from the reference, and how far they may go."""
+
+    furthest: float = 0.0
+    limit: float = math.inf
+
+
+@compiled
+def run_within_limit(
+    rows: Any, targets: Array, row_weights: Floats, order: Order, state: State, reference: Floats, drift: Drift
+) -> int:
+    """As `run_epoch`, and it gives the first turn that was not taken.
+
+    The weights after each update are added to `reference[1]`, whose direction is then their centre.
+    """
+    updates = state.tally.updates
+    for turn in range(order.start, order.stop):
+        i = row_at(rows, order, turn)
+        learn(rows, i, np.int64(targets[i]), weight_of(row_weights, i), state)
+        if rarely(state.tally.updates != updates):
+            updates = state.tally.updates
+            drift.furthest = max(drift.furthest, _distance(state.weights, reference))
+            if drift.furthest > drift.limit:
+                return turn + 1
+    return order.stop
+
+
+@compiled(reassociate=True)
+def _distance(weights: Floats, reference: Floats) -> float:
+    """|weights / growth - reference|. Growth along the reference only lengthens leads, so it does not count."""
+    length, along = _along(reference, reference), _along(weights, reference)
+    shrink, square = length / max(along, length), 0.0
+    for j in range(weights.shape[1]):
+        square += (weights[0, j] * shrink - reference[0, j]) ** 2
+        reference[1, j] += weights[0, j]
+    return math.sqrt(square)
+
+
+@inlined
+def _along(weights: Floats, reference: Floats) -> float:
+    return dot(weights, np.uint64(0), reference[0])[0]

@@ -1,0 +1,78 @@
+"""Which class a row is given, and which rows are given the wrong one."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.kernels.operations import (
+    NEAR_TIE,
+    dot_in_order,
+    four_dots,
+    rarely,
+    row_in_order,
+    weight_of,
+    weighted_sum,
+)
+from rosenblatt.kernels.simd.compile import compiled, inlined
+from rosenblatt.kernels.state import BIAS, FIRST_WINS, NOBODY_WINS
+
+
+@inlined
+def winner(target: Any, rival: Any, lead: float, tie: int) -> Any:
+    """The output: the target's class if it leads, and if not its rival's."""
+    loses = lead < 0 or (lead == 0 and (tie == NOBODY_WINS or (rival < target) == (tie == FIRST_WINS)))
+    return rival if loses else target
+
+
+@inlined
+def best_rival(rows: Any, i: Any, target: Any, weights: Floats) -> tuple[float, Any]:
+    """Among several classes, the target's lead over the best of the others, and which that is."""
+    own, best, second, rival = 0.0, -math.inf, -math.inf, np.int64(target == 0)
+    last = len(weights) - 1
+    for turn in range(0, len(weights), 4):
+        # Back and forth, so that weights which overflow the cache are not all evicted before their next use.
+        k = turn if np.int64(i) & 1 else (last & -4) - turn
+        b, c, d = weights[min(k + 1, last)], weights[min(k + 2, last)], weights[min(k + 3, last)]
+        for product in four_dots(rows, i, weights[k], b, c, d):
+            if k <= last:
+                score = product + weights[k, BIAS]
+                own, score = (score, -math.inf) if k == target else (own, score)
+                second, rival = max(second, min(score, best)), np.int64(k) if score > best else rival
+                best = max(best, score)
+            k += 1
+    if rarely(min(best - second, abs(own - best)) <= NEAR_TIE * abs(best)):
+        return _best_rival_in_order(rows, i, target, weights)
+    return own - best, rival
+
+
+@inlined
+def _best_rival_in_order(rows: Any, i: Any, target: Any, weights: Floats) -> tuple[float, Any]:
+    """Settles a near tie in one way on every machine, dense or sparse."""
+    own, best, rival = 0.0, -math.inf, np.int64(target == 0)
+    for k in range(len(weights)):
+        score = dot_in_order(rows, i, weights[k]) + weights[k, BIAS]
+        if k == target:
+            own = score
+        elif score > best:
+            best, rival = score, np.int64(k)
+    return own - best, rival
+
+
+@compiled
+def weigh_errors(rows: Any, targets: Array, row_weights: Floats, weights: Floats, tie: int, enough: float) -> float:
+    """The summed weight of the misclassified rows, counted only until it passes `enough`."""
+    errors = 0.0
+    for place in range(len(targets)):
+        i = row_in_order(rows, place, len(targets))
+        target = np.int64(targets[i])
+        if len(weights) == 1:
+            lead, rival = weighted_sum(rows, i, weights[0], weights[0, BIAS]) * (2 * target - 1), 1 - target
+        else:
+            lead, rival = best_rival(rows, i, target, weights)
+        if winner(target, rival, lead, tie) != target:
+            errors += weight_of(row_weights, i)
+            if errors > enough:
+                break
+    return errors

@@ -1,0 +1,132 @@
+"""Learning from a stream, whose scaling is not known in advance and whose answer may change.
+
+All that happens here goes by the rows, never by the calls, so the size of the batches cannot matter.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from rosenblatt.arrays import Floats
+from rosenblatt.kernels.columns import (
+    column_from_sums,
+    moments_in,
+    pooled,
+    scale_columns,
+    set_clipping,
+    shortening,
+    sums_in,
+)
+from rosenblatt.kernels.operations import add_to_sums, scaled_square
+from rosenblatt.kernels.simd.compile import compiled, inlined
+from rosenblatt.kernels.state import BIAS, State
+
+PRESCALED, COLUMN_ROWS = 5, 9
+"""A stream's `columns` hold the sums of the latest rows, which columns are prescaled, and the settled moments."""
+
+_GROWTH = 4  # The scaling is refreshed each time that the rows have grown by a quarter.
+_CLIPPED_BEYOND = 10.0  # Standard deviations.
+_MOST_LAG = 30
+
+
+@dataclass
+class Stream:
+    """How a stream measures its rows, and what it has seen."""
+
+    measuring: bool = False
+    spare_rare: bool = False
+    auto_margin: bool = False
+    forgetful: bool = False
+    """Whether the average begins anew when it falls behind the running weights."""
+    ready: bool = False
+    """Whether the scaling has been derived from the moments."""
+    rows_seen: int = 0
+    settled_rows: int = 0
+    next_refresh: float = 0.0
+    settled_weight: float = 0.0
+    latest_weight: float = 0.0
+    mean_square: float = 0.0
+    lag: float = 0.0
+
+
+@inlined
+def observe(rows: Any, i: Any, weight: float, state: State, stream: Stream, columns: Floats) -> tuple[float, float]:
+    """Count row `i` in the moments. Give its squared length as training sees it, and its weight, less if it is wild."""
+    stream.rows_seen += 1
+    stream.latest_weight += weight
+    add_to_sums(rows, i, weight, sums_in(columns))
+    if stream.rows_seen >= stream.next_refresh:
+        _refresh(state, stream, columns)
+    square = scaled_square(rows, i, state.scaling)
+    if square > _CLIPPED_BEYOND**2 * (stream.mean_square + 1):  # A run of such rows means that the scale has changed.
+        stream.next_refresh -= stream.rows_seen / _GROWTH / _MOST_LAG
+    return square, weight * shortening(square, stream.mean_square) if state.rule.scaled else weight
+
+
+@inlined
+def mean_weight(stream: Stream) -> float:
+    return (stream.settled_weight + stream.latest_weight) / max(1, stream.rows_seen)
+
+
+@inlined
+def auto_margin(state: State, stream: Stream) -> float:
+    """What one update adds to an average row's own lead."""
+    return state.rule.rate * mean_weight(stream) * (stream.mean_square + state.rule.fit_intercept)
+
+
+@inlined
+def compare_with_average(shortfall: float, state: State, stream: Stream) -> None:
+    """Note that the average did worse on a row (1) or better (-1), and forget it once it lags too far (CUSUM)."""
+    stream.lag = max(0.0, stream.lag + shortfall)
+    if stream.lag > _MOST_LAG:
+        stream.lag, state.tally.visits = 0.0, 0
+        state.sums[:] = 0
+
+
+@compiled
+def _refresh(state: State, stream: Stream, columns: Floats) -> None:
+    """Settle the latest rows into the moments, and scale by those."""
+    sums, moments = sums_in(columns), moments_in(columns)
+    share = stream.latest_weight / (stream.settled_weight + stream.latest_weight)
+    for j in range(len(state.scaling.centred) - 1):
+        if not (moments.filled[j] or sums.filled[j]):
+            continue
+        mean, variance, filled = column_from_sums(sums, j, stream.latest_weight)
+        # A wild value among the first rows could not be clipped. The later rows show it up, and take its place.
+        shown_up = sums.filled[j] > 5 * mean_weight(stream) and 0 < 1000 * variance < moments.variance[j]
+        own_share = 1.0 if shown_up else share
+        old_mean, old_variance = moments.mean[j], moments.variance[j]
+        moments.mean[j], moments.variance[j] = pooled(old_mean, old_variance, mean, variance, own_share)
+        moments.filled[j] += own_share * (filled - moments.filled[j])
+        sums.filled[j] = sums.first[j] = sums.second[j] = 0
+        # A weight that was learned on far too small a scale would swamp the others.
+        swamping = state.scaling.gain[j] * moments.variance[j] / 4
+        if swamping > 1 and state.rule.scaled:
+            _shrink_weight(state, j, 1 / math.sqrt(swamping))
+    stream.settled_weight, stream.latest_weight = stream.settled_weight + stream.latest_weight, 0.0
+    stream.settled_rows, stream.next_refresh = stream.rows_seen, stream.rows_seen * (1 + 1 / _GROWTH)
+    rescale(state, stream, columns)
+
+
+@inlined
+def _shrink_weight(state: State, j: int, factor: float) -> None:
+    for weights in (state.weights, state.sums):
+        for k in range(len(weights)):
+            weights[k, BIAS] += (1 - factor) * weights[k, j] * state.scaling.shift[j]
+            weights[k, j] *= factor
+
+
+@compiled
+def rescale(state: State, stream: Stream, columns: Floats) -> None:
+    """Derive the scaling from the settled moments, and the bounds within which the next rows are counted."""
+    width, moments = len(state.scaling.centred) - 1, moments_in(columns)
+    centre_from = 0.0 if state.rule.fit_intercept else math.inf
+    prescaled = columns[PRESCALED, :width]
+    stream.mean_square = scale_columns(
+        moments, stream.settled_rows, prescaled, centre_from, stream.spare_rare, state.scaling
+    )
+    set_clipping(moments, width, _CLIPPED_BEYOND, columns)
+    if not state.rule.scaled:
+        stream.mean_square = 0.0
+        for j in range(width):
+            stream.mean_square += moments.variance[j] + moments.mean[j] ** 2

@@ -1,0 +1,144 @@
+"""The short way for `learn_one` and `predict_one`, which are called so often that every Python step shows."""
+
+import struct
+from collections.abc import Mapping
+from operator import attrgetter, itemgetter
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, is_sparse, is_tensor, to_numpy
+from rosenblatt.errors import DataError
+from rosenblatt.kernels import online
+
+_settings = attrgetter("learning_rate", "margin", "tie", "keep", "fit_intercept", "class_weight", "threshold")
+_FLOAT = np.dtype(np.float64)
+_READ_OUT = "coef_", "intercept_", "means_"
+
+
+class FromStream:
+    """An attribute that `learn_one` drops, and that is read out of the state again when someone asks for it."""
+
+    def __set_name__(self, _: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, model: Any, _: type | None = None) -> Any:
+        if model is None or "_state" not in vars(model):
+            raise AttributeError(f"The model has no {self._name} until it is fitted.")
+        with model._lock:
+            if self._name == "means_":
+                return model._state.means()
+            parameters = model._state.model()
+            weights = parameters[:, :-1] if self._name == "coef_" else parameters[:, -1]
+            return vars(model).setdefault(self._name, weights.copy())
+
+
+class Shortcut:
+    """Holds all that a perceptron's kernels need for one row. It declines, and changes nothing, if in any doubt."""
+
+    def __init__(self, model: Any, names: list[str] | None, *, learning: bool) -> None:
+        self._row, self._lock, self._state = RowBuffer(model.n_encoded, names), model._lock, model._state
+        self._settings, self._classes = _settings(model), model.classes_
+        self._targets = {label: place for place, label in enumerate(model.classes_.tolist())}
+        self._cut, self._last_wins = float(model.score_threshold()), model.tie == "positive"
+        weights, sums, rule, tally, scaling = self._state.live
+        self._pieces = (weights, sums, rule, tally, *scaling, self._state.stream, self._state.columns) * learning
+        self._averaged = weights, sums, tally
+        self._shapes = (model.n_outputs, model.n_encoded), (model.n_outputs,)
+
+    @classmethod
+    def of(cls, model: Any, *, learning: bool) -> "Shortcut | None":
+        """A model whose rows must first be encoded, or go through units, has none."""
+        encoding = model.encoding_
+        if not model.is_linear or (encoding is not None and not (encoding.is_plain and not encoding.left_out)):
+            return None
+        return cls(model, encoding and list(encoding.columns), learning=learning)
+
+    def learn(self, model: Any, x: Any, y: Any, weight: float, classes: Any) -> bool:
+        with self._lock:
+            attributes = model.__dict__
+            try:
+                target = self._targets[y]
+                weight = float(weight * model.class_weight.get(y, 1) if model.class_weight else weight)
+                if classes is not None and self._targets.keys() != set(classes):
+                    return False
+            except (KeyError, TypeError, ValueError):
+                return False
+            if not (weight > 0 and self._pieces and self._suits(model) and self._row.fill(x)):
+                return False
+            if ("coef_" in attributes or "intercept_" in attributes) and not self._drop_read_out(model):
+                return False
+            return online.learn_one(self._row.table, target, weight, *self._pieces)
+
+    def predict(self, model: Any, x: Any) -> int:
+        """The row's class number, or -1."""
+        with self._lock:
+            if not (self._suits(model) and self._row.fill(x)):
+                return -1
+            if "coef_" not in model.__dict__ and "intercept_" not in model.__dict__:
+                return online.predict_by_average(self._row.table, *self._averaged, self._cut, self._last_wins)
+            coef, intercept = model.coef_, model.intercept_
+            if not (type(coef) is type(intercept) is np.ndarray and (coef.shape, intercept.shape) == self._shapes):
+                return -1
+            if not (coef.dtype == intercept.dtype == _FLOAT and coef.flags.c_contiguous):
+                return -1
+            return online.predict_one(self._row.table, coef, intercept, self._cut, self._last_wins)
+
+    def _suits(self, model: Any) -> bool:
+        return model._shortcut is self and model.classes_ is self._classes and _settings(model) == self._settings
+
+    def _drop_read_out(self, model: Any) -> bool:
+        """Unless the user has edited it."""
+        if unedited := np.array_equal(model.parameters(), self._state.model()):
+            for name in _READ_OUT:
+                model.__dict__.pop(name, None)
+        return unedited
+
+
+class RowBuffer:
+    """A table of one row, which takes only what is plainly right. The long way deals with the rest, or names it."""
+
+    def __init__(self, width: int, names: list[str] | None) -> None:
+        self.table = np.zeros((1, width))
+        self._row, self._bytes = self.table[0], memoryview(self.table).cast("B")
+        self._pack = struct.Struct(f"{width}d").pack_into
+        self._names = names
+        self._values: Any = names and (itemgetter(*names) if width > 1 else lambda row: [row[names[0]]])
+
+    def fill(self, x: Any) -> bool:
+        kind = type(x)
+        if kind is np.ndarray:
+            if fits := x.shape == self._row.shape and x.dtype.kind in "fiub":
+                self._row[...] = x
+            return bool(fits)
+        try:
+            if kind is list or kind is tuple:
+                self._pack(self._bytes, 0, *x)
+            elif self._names and (kind is dict or is_named(x)):
+                self._pack(self._bytes, 0, *self._values(x if kind is dict else dict(x.items())))
+            else:
+                return is_tensor(x) and self.fill(to_numpy(x))
+        except (KeyError, struct.error):
+            return False
+        return True
+
+
+def is_named(x: Any) -> bool:
+    """Whether a row's values go by name, as a dict's or a pandas Series's do."""
+    return isinstance(x, Mapping) or (hasattr(x, "iloc") and x.ndim == 1)
+
+
+def as_table(x: Any, model: Any) -> Any:
+    """One row in the form that `partial_fit` and `predict` take."""
+    by_name = model.encoding_ is not None or not model._fitted
+    numbered = hasattr(x, "iloc") and x.index.tolist() == list(range(len(x)))
+    if is_named(x) and not numbered and (by_name or isinstance(x, Mapping)):
+        if not by_name:
+            raise DataError("This model was fitted on columns with no names, so give it a row as an array or a list.")
+        return [dict(x.items())]
+    if isinstance(x, list | tuple):
+        return [x]
+    row: Array = x.toarray().ravel() if is_sparse(x) else to_numpy(x)
+    if row.ndim != 1:
+        raise DataError(f"One row is a 1-D array, but x has the shape {row.shape}.")
+    return row[np.newaxis]
