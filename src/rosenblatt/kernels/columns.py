@@ -55,7 +55,8 @@ def measure_columns(rows: Any, row_weights: Floats, n_rows: int, pivot_row: int,
         add(rows, np.uint64(pivot_row), 1.0, sums.pivot)
     for i in range(n_rows):
         fetch(rows, np.uint64(min(i + fetch_distance(rows), n_rows - 1)))
-        if weight := weight_of(row_weights, i):
+        weight = weight_of(row_weights, i)
+        if weight != 0:
             add_to_sums(rows, np.uint64(i), weight, sums)
             total += weight
     for j in range(room.shape[1] if total else 0):

@@ -20,7 +20,8 @@ def perceptron_on_stream(
 ) -> None:
     for place in range(len(targets)):
         i = row_in_order(rows, place, len(targets))
-        if weight := weight_of(row_weights, i):
+        weight = weight_of(row_weights, i)
+        if weight != 0:
             _visit(rows, i, np.int64(targets[i]), weight, state, stream, columns)
 
 
@@ -119,7 +120,8 @@ def line_on_stream(
     """Averaged stochastic descent on squared error. The checksum gains the rows' weighted losses."""
     for place in range(len(targets)):
         i = row_in_order(rows, place, len(targets))
-        if weight := weight_of(row_weights, i):
+        weight = weight_of(row_weights, i)
+        if weight != 0:
             square, shortened = observe(rows, i, weight, state, stream, columns)
             score, averaged = _both_scores(rows, i, state.weights[0], state.sums[0], average_share(state))
             error = targets[i] - score
@@ -141,7 +143,8 @@ def logistic_on_stream(
     first = len(odds) - len(state.weights)
     for place in range(len(targets)):
         i = row_in_order(rows, place, len(targets))
-        if weight := weight_of(row_weights, i):
+        weight = weight_of(row_weights, i)
+        if weight != 0:
             target = np.int64(targets[i])
             square, shortened = observe(rows, i, weight, state, stream, columns)
             _compare_outputs(rows, i, target, state, stream)

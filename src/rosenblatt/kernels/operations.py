@@ -39,7 +39,7 @@ def entry(rows: Any, i: Any, place: Any) -> tuple[Any, Any]:
 @inlined
 def weight_of(row_weights: Floats, i: Any) -> float:
     """Row `i`'s weight. Rows that were given none weigh 1."""
-    return float(row_weights[i]) if len(row_weights) else 1.0
+    return np.float64(row_weights[i]) if len(row_weights) else 1.0
 
 
 @inlined

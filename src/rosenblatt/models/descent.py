@@ -107,7 +107,12 @@ def learn_batch(model: Any, data: TrainingData, objective_of_batch: Callable[[],
     start = start_of(model, data)
     if model.learning_rate == "auto":
         run, model._stream = descend_on_stream(
-            data.parts, start, model._stream, classifies=model.classifies, intercept=model.fit_intercept
+            data.parts,
+            start,
+            model._stream,
+            classifies=model.classifies,
+            intercept=model.fit_intercept,
+            prescaled=data.prescaled,
         )
         return run
     if not any(data.parts.map(Part.used_rows)):

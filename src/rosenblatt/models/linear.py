@@ -136,7 +136,7 @@ class LinearModel(Model):
             self._factor, self._stream = objective.factor or factor_of(data.parts, objective.known_covariance), None
         else:
             self._factor = None
-            self._stream = stream_after_fit(data.parts, run.parameters, objective.moments, intercept=self.fit_intercept)
+            self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
         self.alpha_, self.cross_validated_ = objective.penalty.strength, guess is not None
         return self._adopt(data, *run)
 

@@ -127,9 +127,7 @@ class LogisticModel(Model):
         run = descent.train(self, data, objective, guess, coef_init, intercept_init)
         if not objective.penalty.strength and run.stop_reason != "diverged":
             run = self._minding_separation(objective, run)
-        self._stream = stream_after_fit(
-            objective.parts, run.parameters, objective.moments, intercept=self.fit_intercept
-        )
+        self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
         self.cross_validated_ = guess is not None
         self.C_ = float(f"{1 / (objective.penalty.strength * objective.weight):.12g}") if self._given_C else None
         return self._adopt(data, *run)

@@ -27,7 +27,8 @@ class FromStream:
             raise AttributeError(f"The model has no {self._name} until it is fitted.")
         with model._lock:
             if self._name == "means_":
-                return model._state.means()
+                means = model._state.means()
+                return None if means is None else means[: model.n_encoded]
             parameters = model._state.model()
             weights = parameters[:, :-1] if self._name == "coef_" else parameters[:, -1]
             return vars(model).setdefault(self._name, weights.copy())
@@ -40,7 +41,7 @@ class Shortcut:
         self._row, self._lock, self._state = RowBuffer(model.n_encoded, names), model._lock, model._state
         self._settings, self._classes = _settings(model), model.classes_
         self._targets = {label: place for place, label in enumerate(model.classes_.tolist())}
-        self._cut, self._last_wins = float(model.score_threshold()), model.tie == "positive"
+        self._cut, self._last_wins = float(getattr(model, "score_threshold", float)()), model.tie == "positive"
         weights, sums, rule, tally, scaling = self._state.live
         self._pieces = (weights, sums, rule, tally, *scaling, self._state.stream, self._state.columns) * learning
         self._averaged = weights, sums, tally
@@ -64,7 +65,7 @@ class Shortcut:
                     return False
             except (KeyError, TypeError, ValueError):
                 return False
-            if not (weight > 0 and self._pieces and self._suits(model) and self._row.fill(x)):
+            if not (weight > 0 and self._pieces and self.suits(model) and self._row.fill(x)):
                 return False
             if ("coef_" in attributes or "intercept_" in attributes) and not self._drop_read_out(model):
                 return False
@@ -73,7 +74,7 @@ class Shortcut:
     def predict(self, model: Any, x: Any) -> int:
         """The row's class number, or -1."""
         with self._lock:
-            if not (self._suits(model) and self._row.fill(x)):
+            if not (self.suits(model) and self._row.fill(x)):
                 return -1
             if "coef_" not in model.__dict__ and "intercept_" not in model.__dict__:
                 return online.predict_by_average(self._row.table, *self._averaged, self._cut, self._last_wins)
@@ -84,7 +85,7 @@ class Shortcut:
                 return -1
             return online.predict_one(self._row.table, coef, intercept, self._cut, self._last_wins)
 
-    def _suits(self, model: Any) -> bool:
+    def suits(self, model: Any) -> bool:
         return model._shortcut is self and model.classes_ is self._classes and _settings(model) == self._settings
 
     def _drop_read_out(self, model: Any) -> bool:

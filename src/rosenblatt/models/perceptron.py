@@ -250,7 +250,8 @@ class PerceptronModel(Model):
             return self.classes_[place]
         with self._lock:
             label = self.predict(as_table(x, self))[0]
-            self._shortcut = self._shortcut or Shortcut.of(self, learning=False)
+            if shortcut is None or not shortcut.suits(self):
+                self._shortcut = Shortcut.of(self, learning=False)
         return label
 
     def decision_function(self, X: Any) -> Any:

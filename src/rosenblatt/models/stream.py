@@ -12,7 +12,7 @@ from rosenblatt.epochs.state import RowState
 from rosenblatt.epochs.streaming import stream
 from rosenblatt.history import Recorder
 from rosenblatt.kernels.online import line_on_stream, logistic_on_stream
-from rosenblatt.solvers.descent import Descent
+from rosenblatt.solvers.runs import Descent
 
 
 def descend_on_stream(

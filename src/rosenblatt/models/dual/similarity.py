@@ -9,7 +9,7 @@ import numpy as np
 
 from rosenblatt.arrays import Floats
 from rosenblatt.data.parts import LocalParts, Part
-from rosenblatt.data.scaling import column_moments, sparse_scaling, standard_scaling
+from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.kernels.dual import radial
 from rosenblatt.kernels.rows import Csr, Rows
 
@@ -84,10 +84,10 @@ class Kernel:
 
 def choose_kernel(settings: Any, part: Part) -> Kernel:
     """The kernel that a model's settings give on these rows."""
-    moments, sparse = column_moments(LocalParts(part, 1)), isinstance(part.X, Csr)
+    moments = column_moments(LocalParts(part, 1))
     shift, scale = np.zeros(len(moments.mean)), np.ones(len(moments.mean))
     if settings.standardize:
-        scaling = sparse_scaling(moments, centre=True, gently=True) if sparse else standard_scaling(moments, True)
+        scaling = choose_scaling(LocalParts(part, 1), centre=True, policy=True, moments=moments)[0]
         shift, scale = scaling.shift, np.sqrt(scaling.gain)
         spread = np.minimum(moments.variance * scaling.gain, 1).sum()
     else:
