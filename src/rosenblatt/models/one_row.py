@@ -41,7 +41,7 @@ class Shortcut:
         self._row, self._lock, self._state = RowBuffer(model.n_encoded, names), model._lock, model._state
         self._settings, self._classes = _settings(model), model.classes_
         self._targets = {label: place for place, label in enumerate(model.classes_.tolist())}
-        self._cut, self._last_wins = float(getattr(model, "score_threshold", float)()), model.tie == "positive"
+        self._cut, self._last_wins = float(model.score_threshold()), model.tie == "positive"
         weights, sums, rule, tally, scaling = self._state.live
         self._pieces = (weights, sums, rule, tally, *scaling, self._state.stream, self._state.columns) * learning
         self._averaged = weights, sums, tally
