@@ -19,6 +19,7 @@ from .export import to_torch as to_torch
 from .modelfile import load as load
 from .modelfile import save as save
 from .neuron import Neuron as Neuron
+from .tables.frames import read_table as read_table
 from .textbook import perceptron_step as perceptron_step
 from .textbook import trace as trace
 

@@ -1,6 +1,5 @@
 """rosenblatt predict"""
 
-from operator import call
 from pathlib import Path
 
 from rosenblatt.cli import console
@@ -15,6 +14,7 @@ def predict(
     /,
     *data: Paths,
     out: Path | None = None,
+    explain: bool = False,
     force: Force = False,
     reading: ReadingOptions = PLAIN_READING,
     workers: WorkerOptions = LOCAL,
@@ -29,11 +29,13 @@ def predict(
         Tables, as for train. Columns are found by name, and the rest pass through.
     out
         The file to write. By default, standard output.
+    explain
+        Add a column, reasons, with the columns that weighed most in each row and their shares of its score.
     """
+    from rosenblatt.evaluation.explain import strongest
     from rosenblatt.modelfile import load_model
-    from rosenblatt.system.threads import streamed
     from rosenblatt.tables.files import open_files
-    from rosenblatt.tables.predicting import Outcome, plan_predictions
+    from rosenblatt.tables.predicting import Outcome, predictions
     from rosenblatt.tables.writing import csv_output, separator_for
 
     out = None if str(out) == "-" else out
@@ -43,10 +45,10 @@ def predict(
         check_outputs([(out, ["prediction"])], [model, *files.paths], force=force)
         if client:
             files.check_shared()
-        plan = plan_predictions(learner, files, separator_for(out), bookmarks=bool(client))
+        plan = predictions(learner, files, separator_for(out), strongest if explain else None, workers.jobs, client)
         with csv_output(out) as output, progress_bar("Rows", None, show=bool(out) and console.watched()) as advance:
             header = plan.header  # It waits for the first rows, so that a file that fails at once prints nothing.
-            for rows, found in streamed(call, plan.tasks, workers.jobs, client):
+            for rows, found in plan.rows:
                 output.write(header)
                 output.write(rows)
                 header = b""

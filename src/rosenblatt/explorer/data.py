@@ -12,6 +12,7 @@ from rosenblatt import datasets
 from rosenblatt.arrays import Array, Floats, is_sparse, to_numpy
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import DataError
+from rosenblatt.features import Choices, learn_and_transform
 from rosenblatt.tables.files import open_files
 from rosenblatt.tables.loading import load_table
 from rosenblatt.tables.options import Columns, Reading
@@ -96,14 +97,14 @@ def own_table(data: Any, target: Any) -> Offer:
 def read_own_table(patterns: Sequence[str], columns: Columns, reading: Reading) -> tuple[Offer, list[str]]:
     """The table in some files, and the reader's notes. Its target may be numbers or classes."""
     with open_files(patterns, reading) as files:
-        try:
-            table = load_table(files, columns, regression=True)
-            whole = np.abs(table.y).max() < 2**53 and not (table.y % 1).any()
-            y = table.y.astype(np.int64) if whole else table.y
-        except DataError:
-            table = load_table(files, columns, regression=False)
-            y = table.labelled()
-    return offer_of(table.X, table.feature_names(), y, table.target), table.notes
+        table = load_table(files, columns, regression=None)
+    whole = not table.classes and np.abs(table.y).max() < 2**53 and not (table.y % 1).any()
+    y = table.y.astype(np.int64) if whole else table.y
+    if is_sparse(table.X):
+        return offer_of(table.X, table.index_names(), y, table.target), table.notes
+    choices = Choices(table.categorical, table.text, keep=tuple(table.types) * table.chosen, types=table.types)
+    encoding, rows = learn_and_transform(table.X, choices)
+    return offer_of(rows, encoding.names(), y, table.target), [*table.notes, *encoding.notes]
 
 
 @cache

@@ -127,14 +127,15 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         )
         return Choices(categorical, text, tuple(self.left_out), tuple(self.columns), self.types)
 
-    def unseen(self, X: Any) -> dict[str, int]:
-        """For each column of categories that has any, the count of cells whose value has no feature of its own."""
-        frame, counts = Frame.of(X), {}
+    def unseen(self, X: Any) -> dict[str, tuple[int, list[str]]]:
+        """For each column of categories that has any, the count of cells with no feature of their own, and a few."""
+        frame, found = Frame.of(X), {}
         for encoder in self.encoders:
             if isinstance(encoder, Categories):
                 cells = encoder.read(frame[encoder.column])
-                counts[encoder.column] = int(np.count_nonzero((encoder.places(cells) < 0).take(cells.codes)))
-        return {name: count for name, count in counts.items() if count}
+                if len(codes := cells.codes[(encoder.places(cells) < 0).take(cells.codes)]):
+                    found[encoder.column] = len(codes), [cells.texts[code].as_py() for code in np.unique(codes)[:5]]
+        return found
 
     @property
     def notes(self) -> list[str]:

@@ -1,5 +1,5 @@
-"""People's files as features and targets.
+"""People's files as typed columns.
 
-A `Source` cuts a file into pieces, and reads each piece to a `Block` of cells. `survey` notes what each column
-holds, and `recipe` decides from that how columns become features. `loading` and `predicting` drive them.
+`files` opens each file as a `Source`, which cuts it into pieces and reads each piece to a `Block` of cells. `facts`
+notes what each column holds, and `cells` chooses its type from that. `loading` and `predicting` drive them.
 """

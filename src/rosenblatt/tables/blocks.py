@@ -1,14 +1,19 @@
 """What every format is read to."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from rosenblatt.arrays import Array, Integers
 from rosenblatt.errors import DataError
+from rosenblatt.tables.arrow import from_numpy, strings
+from rosenblatt.tables.numbers import Notation, shown_mark
 from rosenblatt.wording import counted, quoted
+
+SAVED_INDEX, NESTED = "a saved row index", "lists or records, not single values"
+_ROWS_A_PIECE, _COLUMNS_SEARCHED = 20_000, 200
 
 Record = tuple[int, list[str]]
 """A row's line number and its cells."""
@@ -24,47 +29,64 @@ class Block(NamedTuple):
     def place(self, row: int) -> str:
         return f"{self.where} {self.lines[row]}"
 
+    def rows(self, rows: slice | Array) -> "Block":
+        """A run of rows, or those that a mask picks."""
+        mask = None if isinstance(rows, slice) else from_numpy(rows)
+        columns = [c if c is None else c[rows] if mask is None else c.filter(mask) for c in self.columns]
+        return Block(columns, self.lines[rows], self.where)
 
-class Source(Protocol):
+
+class Source:
     """An open table. It and its pieces pickle, so that any thread or worker can read any piece."""
 
     label: str
     names: list[str]
     notes: list[str]
-    decimal: str
-    """The decimal mark that the file's first rows show."""
-
-    @property
-    def quick_to_reread(self) -> bool:
-        """Whether reading a bookmark is about as quick as reading its numbers from a cache."""
-        ...
+    notation = Notation()
+    aside: Mapping[str, str] = {}
+    """Columns that are no features unless they are asked for, each with the reason."""
+    nominal: Sequence[str] = ()
+    """Columns that the file itself declares to be categories."""
+    quick_to_reread = False
+    """Whether reading a bookmark is about as quick as reading its cells from a cache."""
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Any]:
         """The file's parts in order, or their bookmarks."""
-        ...
+        raise NotImplementedError
 
     def bookmark(self, piece: Any) -> Any:
         """A piece that holds only where to find its rows again."""
-        ...
-
-    def reread(self, bookmarks: Sequence[Any], wanted: Sequence[int]) -> Iterator[Block]:
-        """Some pieces that follow each other."""
-        return (self.read(bookmark, wanted) for bookmark in bookmarks)
+        return piece
 
     def read(self, piece: Any, wanted: Sequence[int] | None = None) -> Block:
         """The piece's rows that are not blank. Columns that are not `wanted` may be None."""
-        ...
-
-    def cell_count(self) -> float:
-        """About how many cells the file has."""
-        ...
+        raise NotImplementedError
 
 
-def as_numpy(array: Any) -> Array:
-    """An Arrow array with no nulls. Its own `to_numpy` imports pandas, which takes a third of a second."""
-    if pa.types.is_boolean(array.type):
-        return np.from_dlpack(array.cast(pa.uint8())).view(np.bool_)
-    return np.from_dlpack(array)
+class ListedSource(Source):
+    """A table whose library reads it whole, to `records`."""
+
+    records: list[Record]
+    where: str
+
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[int]:
+        return iter(range(0, len(self.records), _ROWS_A_PIECE))
+
+    def read(self, piece: int, wanted: Sequence[int] | None = None) -> Block:
+        return block_of(self.records[piece : piece + _ROWS_A_PIECE], self.names, self.where)
+
+
+def spelt(value: Any, mark: str | None) -> str:
+    """A cell that a library has typed, as text again, so that one set of rules reads every format."""
+    if type(value) is float:
+        return repr(value).removesuffix(".0").replace(".", mark or ".")
+    return "" if value is None else str(value)
+
+
+def notation_of(records: Sequence[Record], told: str | None, separator: str = ",") -> Notation:
+    """How a file writes its numbers, by its first rows."""
+    columns = map(strings, islice(zip_longest(*(cells for _, cells in records), fillvalue=""), _COLUMNS_SEARCHED))
+    return Notation(told or shown_mark(columns), bool(told), separator)
 
 
 def is_blank(cells: Sequence[str]) -> bool:
@@ -91,4 +113,4 @@ def block_of(records: Sequence[Record], names: Sequence[str], where: str) -> Blo
         cells[width:] = [""] * (width - len(cells))
     columns = zip(*(cells for _, cells in records), strict=True) if records else [()] * width
     lines = np.array([line for line, _ in records], dtype=np.int64)
-    return Block([pa.array(column, pa.string()) for column in columns], lines, where)
+    return Block(list(map(strings, columns)), lines, where)

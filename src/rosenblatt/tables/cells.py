@@ -95,15 +95,16 @@ def infer_type(column: Any, name: str, *, as_text: bool = False) -> ColumnType:
     return ColumnType("text") if as_text else choose_type(Surveyor(column, _UNKNOWN, (), _row).facts, name)
 
 
-def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = ()) -> ColumnType:
+def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: Any = None) -> ColumnType:
     """Raises, naming the cell, where a column of numbers or dates has a broken one."""
     counts = facts.counts
     numbers, texts = counts["number"], counts["text"]
     if texts and counts["boolean"] == texts and not counts["with fractions"] and facts.levels <= {0, 1}:
         return ColumnType("boolean", missing=missing)
     hinted = counts["day first"] == texts
-    order: Any = max(ORDERS, key=lambda order: (counts[order], hinted and order == "dmy"))
-    if counts[order] > 19 * (numbers + texts - counts[order]):
+    best = max(ORDERS, key=lambda order: (counts[order], hinted and order == "dmy"))
+    if counts[best] > 19 * (numbers + texts - counts[best]):
+        order = order or best
         chosen = ColumnType("date", missing=missing, date_format=order)
         if counts[order] < numbers + texts:
             cell = facts.first.get(f"not {order}") or facts.first["number" if numbers else "text"]
@@ -139,8 +140,9 @@ def _are_codes(facts: Facts) -> bool:
     padded = counts["padded"] and (len(facts.widths) == 1 or counts["padded"] > max(1, numbers / 50))
     if whole and (padded or 2 * counts["long"] > numbers):
         return True
-    if whole and len(facts.levels) <= FEW and texts:  # Levels, such as 0, 1, 2 and 3+.
-        return counts["bound"] == texts or texts > max(1, numbers / 100)
+    repeated = texts > max(1, numbers / 100) and numbers >= 2 * len(facts.levels)
+    if texts and len(facts.levels) <= FEW and (repeated or (whole and counts["bound"] == texts)):
+        return True  # Levels, such as 0, 1, 2 and 3+.
     if texts > numbers:  # But numbers that are mostly "unknown" are still numbers.
         return len(facts.words) > 2 or numbers <= FEW
     if counts["lettered"] >= max(2 if whole else 5, numbers / 200):  # Tickets, such as 113803 and PC 17599.

@@ -1,59 +1,59 @@
 """Excel and OpenDocument workbooks."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+from typing import Any, BinaryIO
 
-from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
+from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
 
 from rosenblatt.errors import DataError
-from rosenblatt.tables.blocks import Block, Record, Source, block_of
-from rosenblatt.tables.header import ROWS_SEARCHED, check_header, find_header, name_key
+from rosenblatt.tables.blocks import ListedSource, Record, notation_of, spelt
+from rosenblatt.tables.header import ROWS_SEARCHED, check_header, find_header, name_key, split_names
 from rosenblatt.tables.options import Reading
-from rosenblatt.tables.words import decimal_mark
-from rosenblatt.wording import listed, quoted
+from rosenblatt.tables.streams import Stream
+from rosenblatt.wording import listed, option, quoted
 
-_ROWS_A_PIECE = 20_000
+_SMALL_AREA = 2**21
 
 
-class ExcelSource(Source):
-    """A `Source` on the named sheet, or on the first that holds the `wanted` columns."""
+class ExcelSource(ListedSource):
+    """The named sheet, or the first that holds the `wanted` columns. Visible sheets come before hidden ones."""
 
-    quick_to_reread = False
-
-    def __init__(self, path: Path, label: str, wanted: Sequence[str], reading: Reading) -> None:
+    def __init__(self, stream: Stream, wanted: Sequence[str], reading: Reading, usual_sheet: str | None) -> None:
+        best, keys = None, {name_key(name) for name in split_names(wanted)}
         try:
-            with path.open("rb") as file:
+            with stream.path.open("rb") as file:
+                reader = _streamed_rows if _has_far_cells(file) else _rows
+                file.seek(0)
                 book = CalamineWorkbook.from_filelike(file)
-            names = [sheet.name for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
-            sheets = {name: _rows(book, name) for name in _chosen(names, reading.sheet, label)}
-        except CalamineError as error:
-            raise DataError(f"{label} cannot be opened as a workbook: {error}") from None
-        headers = {
-            name: find_header(_as_text(rows[:ROWS_SEARCHED], 1), wanted, numbered=reading.no_header)
-            for name, rows in sheets.items()
-        }
-        sheet = max(headers, key=lambda name: headers[name].fit[:2])
-        header, self.label = headers[sheet], f"{label}, sheet {quoted(sheet)}"
-        check_header(header, self.label, numbered=reading.no_header)
-        self.names, self.notes = header.names, header.notes(self.label)
-        if others := [quoted(name) for name in sheets if name != sheet and sheets[name]]:
-            self.notes.append(f"Read {self.label}, and not {listed(others)}. --sheet chooses another.")
-        self._first_line, self._rows = header.line + 1, sheets[sheet][header.line :]
-        self.decimal = reading.decimal or decimal_mark(cell for _, cells in header.body for cell in cells)
-
-    def pieces(self, *, bookmarks: bool = False) -> Iterator[int]:
-        return iter(range(0, len(self._rows), _ROWS_A_PIECE))
-
-    def bookmark(self, piece: int) -> int:
-        return piece
-
-    def cell_count(self) -> float:
-        return 0  # A sheet is in memory already.
-
-    def read(self, piece: int, wanted: Sequence[int] | None = None) -> Block:
-        records = _as_text(self._rows[piece : piece + _ROWS_A_PIECE], self._first_line + piece, self.decimal)
-        return block_of(records, self.names, f"{self.label}, row")
+                sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
+                hidden = {sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible}
+                names = _chosen([sheet.name for sheet in sheets], reading.sheet, stream.label)
+                for name in sorted(names, key=lambda name: (name != usual_sheet, name in hidden)):
+                    rows: Callable[[], Iterable[Any]] = reader(book, file, name)
+                    first = _records(islice(rows(), ROWS_SEARCHED), None)
+                    header = find_header(first, wanted, numbered=reading.no_header)
+                    if best is None or header.fit[:2] > best[1].fit[:2]:
+                        best = name, header, rows
+                    if header.names and (reading.no_header or keys <= set(map(name_key, header.names))):
+                        break
+                assert best is not None
+                self.sheet, header, rows = best
+                self.label = f"{stream.label}, sheet {quoted(self.sheet)}"
+                check_header(header, self.label, numbered=reading.no_header)
+                self.notation = notation_of(header.body, reading.decimal)
+                self.records = [row for row in _records(rows(), self.notation.mark) if row[0] > header.line]
+        except (CalamineError, zipfile.BadZipFile) as error:
+            raise DataError(f"{stream.label} cannot be opened as a workbook: {error}") from None
+        self.names, self.notes, self.where = header.names, header.notes(self.label), f"{self.label}, row"
+        for _, cells in self.records:
+            cells += [""] * (len(self.names) - len(cells))
+        if others := [quoted(name) for name in names if name != self.sheet]:
+            self.notes.append(f"Read {self.label}, and not {listed(others)}. {option('sheet')} chooses another.")
 
 
 def _chosen(names: list[str], sheet: str | None, label: str) -> list[str]:
@@ -65,17 +65,36 @@ def _chosen(names: list[str], sheet: str | None, label: str) -> list[str]:
     return [choices[name_key(sheet or "")]]
 
 
-def _rows(book: Any, name: str) -> list[list[Any]]:
+def _has_far_cells(file: BinaryIO) -> bool:
+    """Whether a sheet spans many more cells than it stores. Calamine, which is quick, would make room for all."""
+    with suppress(zipfile.BadZipFile), zipfile.ZipFile(file) as archive:
+        for member in archive.infolist():
+            if re.fullmatch(r"xl/worksheets/[^/]+\.xml", member.filename):
+                with archive.open(member) as sheet:
+                    cells = re.findall(rb'(?:dimension ref="\w+:|c r=")([A-Z]+)(\d+)', sheet.read(2**17))
+                width = max((sum((c - 64) * 26**n for n, c in enumerate(a[::-1])) for a in dict(cells)), default=0)
+                if width * max((int(row) for _, row in cells), default=0) > max(_SMALL_AREA, member.file_size):
+                    return True
+    return False
+
+
+def _rows(book: Any, file: BinaryIO, name: str) -> Callable[[], Iterable[Any]]:
     rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False, preserve_errors=True)
-    return [[cell.value if type(cell) is CellError else cell for cell in row] for row in rows]
+    return partial(iter, rows)
 
 
-def _as_text(rows: Sequence[list[Any]], first_line: int, mark: str = ".") -> list[Record]:
-    """Cells as the sheet shows them at full precision, so that one set of rules reads every format."""
+def _streamed_rows(book: Any, file: BinaryIO, name: str) -> Callable[[], Iterable[Any]]:
+    from openpyxl import load_workbook
+
+    sheet = load_workbook(file, read_only=True, data_only=True)[name]
+    sheet.reset_dimensions()
+    return partial(sheet.iter_rows, values_only=True)
+
+
+def _records(rows: Iterable[Any], mark: str | None) -> list[Record]:
+    """Cells as the sheet shows them, at full precision."""
 
     def text(cell: Any) -> str:
-        if type(cell) is float:
-            return repr(cell).removesuffix(".0").replace(".", mark)
-        return str(cell).upper() if type(cell) is bool else str(cell)
+        return cell.value if type(cell) is CellError else str(cell).upper() if type(cell) is bool else spelt(cell, mark)
 
-    return [(line, [text(cell) for cell in row]) for line, row in enumerate(rows, first_line)]
+    return [(line, [text(cell) for cell in row]) for line, row in enumerate(rows, 1) if row]

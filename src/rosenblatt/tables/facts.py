@@ -24,7 +24,7 @@ _SHAPES = {
     "boolean": r"(?i)^(true|false)$",
     "fault": rf"(?i)^({SPREADSHEET_ERROR}|[-+]?inf(inity)?)$",
     "bound": r"(?i)^([<>≤≥]=? ?\d+|\d+ ?(\+|(or |and )?(more|over|plus|less)))$",
-    "lettered": r"\pL.*\d",
+    "lettered": r"\pL.*\d|^\d+[A-Z]$",
     "with digits": r"\d",
 }
 
@@ -43,7 +43,7 @@ class Facts:
     counts: Counter[str] = field(default_factory=Counter)
     first: dict[str, Cell] = field(default_factory=dict)
     levels: set[float] = field(default_factory=set)
-    """Some of the distinct whole numbers: more than `FEW` of them, if there are as many."""
+    """Some of the distinct numbers: more than `FEW` of them, if there are as many."""
     words: set[str] = field(default_factory=set)
     """The same for the text."""
     widths: set[int] = field(default_factory=set)
@@ -146,11 +146,12 @@ class Surveyor:
             self.cells = from_numpy(values, ~finite)
 
     def _whole(self, values: Floats, numbers: Array) -> bool:
-        if any((np.floor(some) < some).any() for some in (values[:16], values)):
-            self.facts.counts["with fractions"] = 1
-            return False
-        self.facts.levels = set(np.unique(values[:_SAMPLE][numbers[:_SAMPLE]])[: FEW + 1].tolist())
-        return True
+        some = (
+            values[:: len(values) // _SAMPLE + 1] if numbers.all() else values[numbers][:: numbers.sum() // _SAMPLE + 1]
+        )
+        self.facts.levels = set(np.unique(some)[: FEW + 1].tolist())
+        self.facts.counts["with fractions"] = any((np.floor(each) < each).any() for each in (some, values))
+        return not self.facts.counts["with fractions"]
 
     def _plainly_words(self, notation: Notation) -> bool:
         """Whether a sample shows that the column is text, which spares the rest a close look."""
@@ -184,7 +185,7 @@ class Surveyor:
                 self._codes(values, numbers)
         if facts.counts["number"] < len(text) and len(rows := np.flatnonzero(~numbers & ~gaps(text))):
             self._words(text.take(from_numpy(rows)), rows)
-        elif not facts.counts["padded"] and not facts.counts["long"]:
+        elif facts.counts["number"] and not facts.counts["padded"] and not facts.counts["long"]:
             self.cells = from_numpy(values, ~numbers)
 
     def _codes(self, values: Floats, numbers: Array) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from rosenblatt.errors import DataError
 from rosenblatt.tables.blocks import Record, is_blank
-from rosenblatt.wording import counted, listed, quoted
+from rosenblatt.wording import counted, listed, option, quoted
 
 MOST_COLUMNS = 100_000
 ROWS_SEARCHED = 100
@@ -42,20 +42,27 @@ def split_names(given: Sequence[str], names: Sequence[str] = ()) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: bool) -> Header:
-    """The row that holds the most of the `wanted` names and is as wide as the table. `numbered` files have none."""
+def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: bool, row_names: bool = False) -> Header:
+    """The row that holds the most of the `wanted` names and is as wide as the table. `numbered` files have none.
+
+    With `row_names`, it may lack a cell for a first column of distinct names, as R writes it.
+    """
     rows = [record for record in records if not is_blank(record[1])]
     if not rows:
         return Header([], [], 0, 0, (-1,))
     lengths = [_length(cells) for _, cells in rows]
     usual, agreeing = max(Counter(lengths).items(), key=lambda entry: (entry[1], entry[0]))
     # Decimal commas also cut rows evenly, but then into cells that hold the true separator.
-    clean = not all(any(re.search(r"[;\t]", cell) for cell in cells) for _, cells in rows[-5:])
+    clean = not all(any(re.search(r"[;\t]|^\d+ +-?\d+$", cell) for cell in cells) for _, cells in rows[-5:])
     shape = usual > 1, clean, agreeing / len(rows)
     if numbered:
         width = min(len(rows[0][1]), max(lengths))
         return Header([str(place + 1) for place in range(width)], rows, rows[0][0] - 1, 0, shape)
     keys = {name_key(name) for name in (*wanted, *split_names(wanted)) if clean or not name.isdecimal()}
+
+    firsts = [cells[0] for _, cells in rows[1:] if len(cells) == len(rows[0][1]) + 1 and cells[0].strip()]
+    if row_names and len(set(firsts)) == len(rows) - 1 > 1 and lengths[0] == len(rows[0][1]) == usual - 1:
+        rows[0], lengths[0] = (rows[0][0], ["", *rows[0][1]]), usual
 
     def fit(place: int) -> tuple[bool, int, bool]:
         cells, wide = rows[place][1], lengths[place] >= usual
@@ -76,7 +83,8 @@ def check_header(header: Header, label: str, *, numbered: bool) -> None:
     if not numbered and _looks_like_data(header):
         raise DataError(
             f"{label} seems to have no header: line {header.line} holds "
-            f"{listed(map(quoted, header.names), 4)}. Pass --no-header, and name the columns by number, from 1."
+            f"{listed(map(quoted, header.names), 4)}. "
+            f"Pass {option('no_header', True)}, and name the columns by number, from 1."
         )
 
 

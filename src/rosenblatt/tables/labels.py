@@ -2,58 +2,72 @@
 
 import re
 from collections.abc import Mapping
+from typing import Any
 
 from rosenblatt.errors import DataError
+from rosenblatt.tables.facts import FEW, SPREADSHEET_ERROR, Cell
 from rosenblatt.tables.header import name_key
-from rosenblatt.tables.survey import Example
-from rosenblatt.wording import quoted
+from rosenblatt.tables.numbers import bare_number
+from rosenblatt.wording import option, quoted
 
 MOST_CLASSES = 10_000
 MOST_WEIGHTS = 20_000_000
-
-_FEW_VALUES = 20
-_NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)")
+_TRUTH = {"false": False, "true": True}
 
 
-def choose_classes(column: str, texts: Mapping[str, Example] | None, n_rows: int) -> list[str]:
-    """The labels in order: by value if all are numbers, so that 1 is the later of -1 and 1. `column` names it."""
-    if texts is None:
+def typed_labels(texts: Mapping[str, Cell]) -> dict[str, Any]:
+    """Each text's label: booleans or numbers if all are such, and otherwise the text. 007 is no plain number."""
+    if all(text.lower() in _TRUTH for text in texts):
+        return {text: _TRUTH[text.lower()] for text in texts}
+    values = {text: bare_number(text) for text in texts if not re.match(r"[-+]?(0\d|\d{16}|\d+[eE]\d)", text)}
+    if len(values) < len(texts) or None in values.values():
+        return {text: text for text in texts}
+    whole = not any(value and value % 1 for value in values.values())
+    return {text: int(value or 0) if whole else value for text, value in values.items()}
+
+
+def labels_like(texts: Mapping[str, Cell], classes: list[Any]) -> dict[str, Any]:
+    """Each text's label, of the type of a model's `classes`. It need not be one of them."""
+    labels = {}
+    for text, cell in texts.items():
+        labels[text] = text if isinstance(classes[0], str) else _TRUTH.get(text.lower(), bare_number(text))
+        if labels[text] is None or type(classes[0])(labels[text]) != labels[text]:
+            raise DataError(f"{cell.place}: the label {quoted(text)} is unlike the model's, such as {classes[0]!r}.")
+    return {text: type(classes[0])(label) for text, label in labels.items()}
+
+
+def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
+    """Raise unless these texts make classes. `column` names them."""
+    values = [bare_number(text) for text in texts]
+    if None not in values:
+        fractions = any(value and value % 1 for value in values)
+        if len(texts) > (min(FEW, max(3, n_rows // 2)) if fractions else min(MOST_CLASSES, max(FEW, n_rows // 4))):
+            raise DataError(
+                f"{column} looks continuous, with {'over ' * (len(texts) > MOST_CLASSES)}"
+                f"{min(len(texts), MOST_CLASSES):,} distinct numbers in {n_rows:,} rows. "
+                f"To predict a quantity, pass {option('model', 'linear')}."
+            )
+    if len(texts) > MOST_CLASSES:
         raise DataError(
             f"{column} has over {MOST_CLASSES:,} distinct values, which is the limit on classes. "
-            "If it is a quantity, pass --model linear."
+            f"If it is a quantity, pass {option('model', 'linear')}."
         )
-    labels = sorted(filter(None, texts))
-    if all(_NUMBER.fullmatch(label) for label in labels):
-        labels.sort(key=_value)
-        fractions = any(_value(label) % 1 for label in labels)
-        most = min(_FEW_VALUES, max(3, n_rows // 2)) if fractions else max(_FEW_VALUES, n_rows // 4)
-        if len(labels) > most:
+    seen: dict[object, Cell] = {}
+    for text, label in typed_labels(texts).items():
+        cell = texts[text]
+        if re.fullmatch(SPREADSHEET_ERROR, text):
             raise DataError(
-                f"{column} looks continuous, with {len(labels):,} distinct numbers in {n_rows:,} rows. "
-                "To predict a quantity, pass --model linear."
+                f"{cell.place}: the label {quoted(text)} is a spreadsheet's error. "
+                f"Mend it, or pass {option('missing', [text])} to leave such rows out."
             )
-    seen: dict[object, Example] = {}
-    for cell in sorted(texts[label] for label in labels):
-        if _SPREADSHEET_ERROR.fullmatch(cell.text):
-            raise DataError(
-                f"{cell.place}: the label {quoted(cell.text)} is a spreadsheet's error. "
-                f"Mend it, or pass --missing {quoted(cell.text)} --drop-missing."
-            )
-        # 007 is a label of its own, but 1.0 beside 1 is one label written twice.
-        key = re.sub(r"(?<=\d)[.,]0*$", "", cell.text) if _NUMBER.fullmatch(cell.text) else name_key(cell.text)
+        key = re.sub(r"^(\d+)[.,]0*$", r"\1", name_key(text).strip('"')) if isinstance(label, str) else label
         if (twin := seen.setdefault(key, cell)) is not cell:
             raise DataError(
-                f"{column} has the label {quoted(cell.text)} ({cell.place}) beside {quoted(twin.text)} "
+                f"{column} has the label {quoted(text)} ({cell.place}) beside {quoted(twin.text)} "
                 f"({twin.place}). Write them alike if they are one class, and rename one if not."
             )
-    check_two_classes(column, labels)
-    return labels
-
-
-def check_two_classes(column: str, labels: list[str]) -> None:
-    if len(labels) == 1:
-        raise DataError(f"{column} has one class only, {quoted(labels[0])}, and a classifier needs two or more.")
+    if len(texts) == 1:
+        raise DataError(f"{column} has one class only, {quoted(min(texts))}, and a classifier needs two or more.")
 
 
 def check_weight_count(n_features: int, n_classes: int) -> None:
@@ -63,7 +77,3 @@ def check_weight_count(n_features: int, n_classes: int) -> None:
             f"{n_classes:,} classes and {n_features:,} features need {n_features * n_classes:,} weights, "
             f"and the limit is {MOST_WEIGHTS:,}."
         )
-
-
-def _value(label: str) -> float:
-    return float(label.replace(",", "."))

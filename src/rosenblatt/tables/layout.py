@@ -1,4 +1,4 @@
-"""Where each file has the columns that a command needs."""
+"""Which columns a command needs, and where each file has them."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from rosenblatt.errors import DataError, SettingError
 from rosenblatt.tables.blocks import Source
 from rosenblatt.tables.header import NameIndex, name_key, split_names
 from rosenblatt.tables.options import Columns
-from rosenblatt.wording import quoted
+from rosenblatt.wording import option, quoted
 
 
 class Layout(NamedTuple):
@@ -23,29 +23,49 @@ def locate(source: Source, names: Sequence[str]) -> Layout:
     return Layout(source, [index.one(name) for name in names])
 
 
-def training_layouts(sources: Sequence[Source], columns: Columns) -> tuple[list[str], list[Layout]]:
-    """The columns that may be features and then the target, by the first file's names. Some may be unnamed."""
+class Selection(NamedTuple):
+    """Columns by the first file's own names. `unnamed` has the places of those that have none."""
+
+    target: str | None
+    features: list[str]
+    categorical: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    kept: dict[str, str] = {}  # noqa: RUF012
+    """Further columns to read, by the names under which they were asked for."""
+    aside: dict[str, str] = {}  # noqa: RUF012
+    unnamed: Sequence[int] = ()
+
+
+def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> Selection:
+    """Every column but the target and the ignored ones, unless the features are named."""
     first = sources[0]
     index = NameIndex(first.names, first.label)
-    if columns.target is None:
-        raise SettingError(f"Name the column to predict, with --target. {index.columns()}")
-    target = index.one(columns.target)
-    ignored = {place for name in split_names(columns.ignore, first.names) for place in index.all(name)}
-    chosen = [index.one(name) for name in split_names(columns.features, first.names)]
+
+    def named(given: Sequence[str]) -> list[str]:
+        return [first.names[index.one(name)] for name in split_names(given, first.names)]
+
+    target = None if columns.target is None else first.names[index.one(columns.target)]
+    ignored = {first.names[place] for name in split_names(columns.ignore, first.names) for place in index.all(name)}
+    chosen, categorical, text = named(columns.features), named(columns.categorical), named(columns.text)
     if target in chosen or len(set(chosen)) < len(chosen):
-        raise SettingError("--features must name each column once, and not the target.")
-    places = [place for place in chosen or range(len(first.names)) if place != target and place not in ignored]
-    names = [first.names[place] for place in [*places, target]]
-    for name in filter(None, names):
-        index.one(name)
-    layouts = [Layout(first, [*places, target])]
-    for source in sources[1:]:
-        if not chosen:
-            check_same_columns(first, source)
-        named = iter(locate(source, [name for name in names if name]).places)
-        # An unnamed column is never a feature, so any column can stand in for it.
-        layouts.append(Layout(source, [next(named) if name else 0 for name in names]))
-    return names, layouts
+        raise SettingError(f"{option('features')} must name each column once, and not the target.")
+    for other in () if chosen else sources[1:]:
+        check_same_columns(first, other)
+    unwanted, asked_for = {"", target, *ignored}, {*chosen, *categorical, *text}
+    aside = {n: why for source in sources for n, why in source.aside.items() if n not in unwanted | asked_for}
+    features = [name for name in chosen or first.names if name not in unwanted and name not in aside]
+    categorical += [name for name in first.nominal if name not in text]
+    kept = [
+        n for n in split_names(keep, first.names) if len(at := index.all(n)) == 1 or first.names[at[0]] not in ignored
+    ]
+    return Selection(
+        target,
+        features,
+        *(tuple(name for name in features if name in listed) for listed in map(set, (categorical, text))),
+        {name: first.names[index.one(name)] for name in kept},
+        {} if chosen else aside,
+        [] if chosen else [place for place, name in enumerate(first.names) if not name],
+    )
 
 
 def check_same_columns(first: Source, other: Source) -> None:

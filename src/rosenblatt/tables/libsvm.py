@@ -10,7 +10,6 @@ import numpy as np
 from rosenblatt.arrays import Floats, Integers
 from rosenblatt.errors import DataError
 from rosenblatt.tables.streams import Stream
-from rosenblatt.tables.text import CHUNK_BYTES
 from rosenblatt.wording import quoted
 
 LARGEST_INDEX = 5_000_000
@@ -25,20 +24,25 @@ class SparseBlock(NamedTuple):
     lines: Integers
     where: str
 
+    def rows(self, rows: slice) -> "SparseBlock":
+        return SparseBlock(self.X[rows], self.y[rows], self.lines[rows], self.where)
+
 
 def sparse_blocks(stream: Stream) -> Iterator[SparseBlock]:
     """The file's rows, some at a time."""
     where = f"{stream.label}, line"
-    for chunk in stream.chunks(CHUNK_BYTES):
+    for chunk in stream.chunks():
         lines = enumerate(stream.content(chunk).removeprefix(b"\xef\xbb\xbf").splitlines(), chunk.line)
         rows = {number: line for number, line in lines if line.partition(b"#")[0].strip()}
         if rows:
             yield SparseBlock(*_parse(list(rows.items()), where), np.array(list(rows)), where)
 
 
-def label_text(value: float) -> str:
-    """LIBSVM's labels are numbers, so +1, 1 and 1.0 are one label."""
-    return repr(value + 0.0).removesuffix(".0")
+def indices_from(X: Any, first: int, width: int) -> Any:
+    """The `width` columns from index `first` on. Those that the rows never reach are empty."""
+    X = X.copy()
+    X.resize(X.shape[0], first + width)
+    return X[:, first:]
 
 
 def _parse(rows: list[tuple[int, bytes]], where: str) -> tuple[Any, Floats]:

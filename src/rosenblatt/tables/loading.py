@@ -1,165 +1,263 @@
-"""Files to a training table: survey every piece, choose the features, and build them."""
+"""Files to a table: survey every piece, choose each column's type, and put the typed pieces together."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import accumulate, count, groupby
+from itertools import accumulate
+from typing import Any
 
+import msgspec
 import numpy as np
+import pyarrow as pa
 
-from rosenblatt.errors import DataError
-from rosenblatt.system.progress import progress_bar
-from rosenblatt.system.threads import on_threads, streamed
+from rosenblatt.errors import DataError, SettingError
+from rosenblatt.system.threads import streamed
+from rosenblatt.tables.blocks import spelt
+from rosenblatt.tables.cells import ColumnType, choose_type, number_type
+from rosenblatt.tables.facts import Cell, Facts
 from rosenblatt.tables.files import Files
-from rosenblatt.tables.header import name_key
-from rosenblatt.tables.labels import MOST_CLASSES, check_two_classes, check_weight_count, choose_classes
-from rosenblatt.tables.layout import Layout, training_layouts
-from rosenblatt.tables.memory import IN_MEMORY, Budget
+from rosenblatt.tables.header import NameIndex
+from rosenblatt.tables.labels import check_labels, labels_like, typed_labels
+from rosenblatt.tables.layout import Layout, Selection, locate, select
+from rosenblatt.tables.libsvm import indices_from, sparse_blocks
 from rosenblatt.tables.options import Columns
-from rosenblatt.tables.pieces import Builder, Piece, Survey, Surveyed
-from rosenblatt.tables.recipe import Feature, Recipe, check_numbers, choose_feature
-from rosenblatt.tables.sparse import load_sparse
-from rosenblatt.tables.survey import MOST_CATEGORIES, Facts
-from rosenblatt.tables.table import Table
-from rosenblatt.tables.words import EMPTY
-from rosenblatt.wording import counted, listed, quoted
+from rosenblatt.tables.pieces import Assembly, Survey
+from rosenblatt.tables.surveying import IN_MEMORY, Budget, Pass
+from rosenblatt.tables.table import Origin, Table
+from rosenblatt.wording import counted, listed, option, quoted
 
 
 def load_table(
     files: Files,
     columns: Columns,
     *,
-    regression: bool,
+    regression: bool | None,
+    keep: Sequence[str] = (),
     budget: Budget = IN_MEMORY,
     n_jobs: int | None = None,
     show_progress: bool = False,
 ) -> Table:
-    """Read the files for training. Rows that exceed the `budget` stay there, behind Dask arrays."""
+    """Read the files for training. Rows that exceed the `budget` stay on disk, behind a Dask frame.
+
+    With no word on `regression`, the target is read as numbers if it can be. The columns to `keep` are read too,
+    whether they are features or not.
+    """
+    if regression is None:
+        try:
+            return load_table(files, columns, regression=True, keep=keep, budget=budget, n_jobs=n_jobs)
+        except DataError:
+            regression = False
     if files.sparse:
-        return load_sparse(files, columns, regression=regression)
-    wanted = [*filter(None, [columns.target]), *columns.features, *columns.ignore]
-    sources = files.sources(wanted)
-    lazy = budget.exceeded_by(8 * sum(source.cell_count() for source in sources))
-    if lazy and not budget.client and files.unpack():
-        sources = files.sources(wanted)
-    names, layouts = training_layouts(sources, columns)
-    # Reading Parquet twice costs less than holding its cells beside the features.
-    survey = Survey(names, files.reading, regression, not lazy and set(files.formats) != {"parquet"}, not lazy)
-    surveys = streamed(survey.of, _pieces(layouts, bookmarks=bool(budget.client)), n_jobs, budget.client)
-    facts, pieces = _merge(surveys, len(names), show_progress)
-    n_rows = sum(piece.n_rows for piece in pieces)
-    if not n_rows:
-        raise DataError(f"{files.label} has a header, but no rows.")
-    notes = files.notes_with(sources)
-    features = _choose_features(names, facts, layouts[0], bool(columns.features), notes)
-    builder = Builder(Recipe(names[-1], tuple(features.values())), list(features), None, files.reading)
-    target = f"{files.label}, column {quoted(names[-1])},"
-    if regression:
-        check_numbers(names[-1], facts[-1], sources[0].decimal, "choose a classifier with --model")
-    gaps = _check_gaps({names[place]: facts[place] for place in [*features, -1]}, columns, n_rows)
-    width = len(builder.recipe.names())
-    if not regression:
-        builder = builder._replace(classes=choose_classes(target, facts[-1].texts, n_rows))
-        check_weight_count(width, len(builder.classes or ()))
-    if lazy or budget.exceeded_by(8 * n_rows * width):
-        from rosenblatt.tables.lazy import lazy_arrays
-
-        cache = None if budget.client or all(source.quick_to_reread for source in sources) else files.scratch
-        X, y = lazy_arrays(builder, pieces, gaps=gaps, cache=cache)
-        table = Table(X, y, builder.classes, builder.recipe, files.label, notes)
-    else:
-        table = _gather(builder, pieces, files.label, notes, n_jobs)
-        table = _without_gaps(table, builder, target) if gaps else table
-    if gaps:
-        if not len(table.y):
-            raise DataError(f"Every row of {files.label} has an empty cell, so none is left to train on.")
-        notes.append(f"Left out {counted(n_rows - len(table.y), 'row')} with empty cells.")
-    return table
+        if replace(columns, target=None, drop_missing=False) != Columns() or keep:
+            raise SettingError("A LIBSVM file has no column names, so no setting can name a column.")
+        return load_sparse(files, regression=regression)
+    sources = files.sources([*filter(None, [columns.target]), *columns.features, *columns.ignore])
+    if columns.target is None:
+        known = NameIndex(sources[0].names, sources[0].label).columns()
+        raise SettingError(f"Name the column to predict, with {option('target')}. {known}")
+    loader = Loader(files, sources, select(sources, columns, keep), not regression, budget, n_jobs)
+    table = loader.load({}, drop_missing=columns.drop_missing, show_progress=show_progress)
+    return replace(table, chosen=bool(columns.features))
 
 
-def _pieces(layouts: Sequence[Layout], *, bookmarks: bool) -> Iterator[Piece]:
-    numbers = count()
-    for layout in layouts:
-        for part in layout.source.pieces(bookmarks=bookmarks):
-            yield Piece(layout, part, next(numbers))
+class Loader:
+    """The selected columns are read in this order: unnamed ones, the features, other kept ones, and the target."""
 
+    def __init__(
+        self, files: Files, sources: Any, selected: Selection, classifies: bool, budget: Budget, n_jobs: int | None
+    ) -> None:
+        self.files, self.sources, self.selected, self.classifies = files, sources, selected, classifies
+        others = [
+            name for name in dict.fromkeys(selected.kept.values()) if name not in (*selected.features, selected.target)
+        ]
+        named = [*selected.features, *others, *filter(None, [selected.target])]
+        self.names = [""] * len(selected.unnamed) + named
+        self.places = {name: index for index, name in enumerate(self.names)}
+        # An unnamed column is only looked at, to say that it is left out. In later files any column stands in for it.
+        layouts = [
+            Layout(source, [*(p * (source is sources[0]) for p in selected.unnamed), *locate(source, named).places])
+            for source in sources
+        ]
+        self.found, self.notes = Pass(files, layouts, budget, n_jobs), files.notes_with(sources)
+        self.notes += [
+            f"Left out {listed(quoted(name) for name, own in selected.aside.items() if own == reason)}: {reason}."
+            for reason in dict.fromkeys(selected.aside.values())
+        ]
 
-def _merge(surveys: Iterable[Surveyed], width: int, show: bool) -> tuple[list[Facts], list[Surveyed]]:
-    facts, pieces = [Facts() for _ in range(width)], []
-    with progress_bar("Reading rows", None, show=show) as advance:
-        for piece in surveys:
-            for place, (known, found) in enumerate(zip(facts, piece.facts, strict=True)):
-                known.add(found, MOST_CLASSES if place + 1 == width else MOST_CATEGORIES)
-            if piece.n_rows:
-                pieces.append(piece._replace(facts=[]))
-            advance(piece.n_rows)
-    return facts, pieces
-
-
-def _choose_features(
-    names: Sequence[str], facts: Sequence[Facts], layout: Layout, asked_for: bool, notes: list[str]
-) -> dict[int, Feature]:
-    features, left_out = {}, dict[str, list[str]]()
-    for index, (name, found) in enumerate(zip(names[:-1], facts, strict=False)):
-        if not name:
-            if set(found.counts) != {EMPTY}:
-                reason = "unnamed" if layout.places[index] else "unnamed, as a saved row index is"
-                left_out.setdefault(reason, []).append(f"column {layout.places[index] + 1}")
-        elif isinstance(choice := choose_feature(name, found, layout.source.decimal, asked_for=asked_for), str):
-            left_out.setdefault(choice, []).append(quoted(name))
-        else:
-            features[index] = choice
-    omissions = [f"Left out {listed(columns, 30)}: {reason}." for reason, columns in left_out.items()]
-    if not features:
-        raise DataError(" ".join([f"{layout.source.label} has no column to learn from.", *omissions]))
-    notes += omissions
-    for feature in features.values():
-        if values := feature.categories:
-            notes.append(f"One-hot encoded {quoted(feature.column)}: {listed(map(quoted, values), 6)}.")
-            if len(set(map(name_key, values))) < len(values):
-                notes[-1] += " Some differ only in letter case or spacing, and were kept apart."
-    return features
-
-
-def _check_gaps(facts: dict[str, Facts], columns: Columns, n_rows: int) -> bool:
-    """Whether rows with empty cells must be left out. Raises if that was not asked for."""
-    gaps = {name: found for name, found in facts.items() if found.counts[EMPTY]}
-    if gaps and not columns.drop_missing:
-        name = min(gaps, key=lambda name: gaps[name].first[EMPTY].order)
-        total = sum(found.counts[EMPTY] for found in gaps.values())
-        raise DataError(
-            f"The table has {counted(total, 'empty cell')} in its {counted(n_rows, 'row')}. The first is in "
-            f"{gaps[name].first[EMPTY].place}, column {quoted(name)}. Fill them in, leave those rows out with "
-            "--drop-missing, or leave a column out with --ignore."
+    def load(
+        self,
+        known: Mapping[str, ColumnType],
+        classes: list[Any] | None = None,
+        *,
+        drop_missing: bool = False,
+        show_progress: bool = False,
+    ) -> Table:
+        """Some columns' types may be `known`, and the type of the labels from a model's `classes`."""
+        found, selected, missing = self.found, self.selected, self.files.reading.missing
+        as_text = [*selected.categorical, *selected.text, *[selected.target] * self.classifies]
+        types = {self.places[name]: ColumnType("text", missing=missing) for name in as_text if name}
+        types |= {self.places[name]: kind for name, kind in known.items()}
+        survey = Survey(self.names, types, missing, selected.target is not None, self.classifies)
+        found.run(survey, show_progress=show_progress)
+        self._note_rows(bool(known))
+        survey = survey._replace(types=self._types(types))
+        found.restore_text(survey)
+        used = {name: self.places[name] for name in selected.features if self.places[name] in survey.types}
+        if not used:
+            raise DataError(" ".join([f"{self.files.label} has no column to learn from.", *self.notes]))
+        assembly = Assembly(survey, list(used.values()) * drop_missing)
+        counts = self._counts(assembly) if drop_missing else [piece.n_rows for piece in found.pieces]
+        if self.classifies:
+            if classes is None:
+                check_labels(f"{self.files.label}, column {quoted(self.names[-1])},", found.labels, sum(counts))
+            labels = typed_labels(found.labels) if classes is None else labels_like(found.labels, classes)
+            assembly = assembly._replace(labels=labels)
+        columns, y, lines = self._assembled(assembly)
+        return Table(
+            columns.select(list(used)) if found.in_memory else columns[list(used)],
+            y,
+            sorted(set(assembly.labels.values())) if self.classifies else None,
+            self.files.label,
+            self.notes,
+            self._origin(survey.types[len(self.names) - 1], assembly.labels) if selected.target else {},
+            {name: survey.types[index] for name, index in used.items()},
+            *(tuple(name for name in names if name in used) for names in (selected.categorical, selected.text)),
+            kept={given: columns[name] for given, name in selected.kept.items()},
+            names=selected.kept,
+            lines=lines,
+            files=[(start, piece.where) for start, piece in zip(accumulate([0, *counts]), found.pieces, strict=False)],
+            n_rows=sum(counts),
         )
-    return bool(gaps)
+
+    def _note_rows(self, remembered: bool) -> None:
+        found, missing = self.found, self.files.reading.missing
+        target = quoted(self.selected.target or "")
+        if not any(piece.n_rows for piece in found.pieces):
+            empty = f"only empty cells in the column {target}" if found.without_target else "a header, but no rows"
+            raise DataError(f"{self.files.label} has {empty}.")
+        if found.totals:
+            self.notes.append(f"Left out {counted(len(found.totals), 'row')} of totals: {listed(found.totals, 3)}.")
+        if found.without_target:
+            self.notes.append(f"Left out {counted(found.without_target, 'row')} with no value for {target}.")
+        if missing and not (remembered or found.without_target or any(f.counts["missing"] for f in found.facts)):
+            self.notes.append(f"No cell matches {option('missing', list(missing))}.")
+
+    def _types(self, known: Mapping[int, ColumnType]) -> dict[int, ColumnType]:
+        """A column that is to be left out gets none."""
+        types, empty, unnamed, selected = dict(known), [], [], self.selected
+        features = set(selected.features)
+        for index, (name, facts) in enumerate(zip(self.names, self.found.facts, strict=True)):
+            if index in types:
+                continue
+            filled = facts.counts["number"] or facts.counts["text"]
+            if not name:
+                unnamed += [f"column {selected.unnamed[index] + 1}"] * bool(filled)
+            elif name == selected.target:
+                types[index] = self._target_type(facts, name)
+            elif filled or name in selected.kept.values():
+                types[index] = self._type(facts, name, strict=name in features)
+            else:
+                empty.append(quoted(name))
+        reasons = (unnamed, "unnamed, as a saved row index is"), (empty, "empty")
+        self.notes += [f"Left out {listed(columns, 30)}: {reason}." for columns, reason in reasons if columns]
+        return types
+
+    def _type(self, facts: Facts, name: str, *, strict: bool) -> ColumnType:
+        reading = self.files.reading
+        try:
+            kind = choose_type(facts, name, reading.missing, reading.date_order)
+        except DataError:
+            if strict:
+                raise
+            return ColumnType("text", missing=reading.missing)
+        unsure = facts.counts["either order"] and facts.counts["dmy"] == facts.counts["mdy"]
+        if kind.kind == "date" and unsure and not reading.date_order:
+            first, other = ("day", "mdy") if kind.date_format == "dmy" else ("month", "dmy")
+            self.notes.append(
+                f"Read dates such as {quoted(facts.first['either order'].text)}, in {quoted(name)}, with the {first} "
+                f"first. {option('date_order', other)} reads them the other way."
+            )
+        return kind
+
+    def _target_type(self, facts: Facts, name: str) -> ColumnType:
+        if facts.counts["text"] > facts.counts["number"]:
+            cell = facts.first["text"]
+            raise DataError(
+                f"{cell.place}, column {quoted(name)}: {quoted(cell.text)} is not a number, and a linear model "
+                f"predicts numbers. To predict classes, pass {option('model', 'logistic')}."
+            )
+        return number_type(facts, name, self.files.reading.missing)
+
+    def _counts(self, assembly: Assembly) -> list[int]:
+        """How many complete rows each piece has. A label that has none is forgotten."""
+        found = self.found
+        counts, gaps, labels = zip(
+            *streamed(assembly.tally, found.pieces, found.n_jobs, found.budget.client), strict=True
+        )
+        by_column = sorted(zip(np.sum(gaps, axis=0).tolist(), assembly.needed, strict=True), key=lambda gap: -gap[0])
+        costs = listed(f"{count:,} in {quoted(self.names[index])}" for count, index in by_column if count)
+        advice = f"To keep the rows, name those columns in {option('ignore')}, or let the cells be filled in."
+        if not sum(counts):
+            raise DataError(f"Every row of {self.files.label} has an empty cell: {costs}. {advice}")
+        if lost := sum(piece.n_rows for piece in found.pieces) - sum(counts):
+            self.notes.append(f"Left out {counted(lost, 'row')} with empty cells: {costs}. {advice}")
+        present = set().union(*labels)
+        found.labels = {text: cell for text, cell in found.labels.items() if text in present}
+        return list(counts)
+
+    def _assembled(self, assembly: Assembly) -> tuple[Any, Any, Any]:
+        """All the typed columns, the target, and the rows' lines."""
+        pieces, target = [piece for piece in self.found.pieces if piece.n_rows], self.selected.target
+        if not self.found.in_memory:
+            from rosenblatt.tables.lazy import lazy_frame
+
+            frame = lazy_frame(assembly, pieces)
+            return frame, frame[target], np.empty(0, np.int64)
+        batches, lines = zip(*streamed(assembly.batch, pieces, self.found.n_jobs), strict=True)
+        y = np.concatenate([assembly.target(batch) for batch in batches]) if target else None
+        return pa.Table.from_batches(batches), y, np.concatenate(lines)
+
+    def _origin(self, target: ColumnType, labels: Mapping[str, Any]) -> dict[str, Any]:
+        reading, texts = self.files.reading, tuple(sorted(labels, key=labels.__getitem__))
+        origin = Origin(
+            self.selected.target,
+            texts if any(text != str(label) for text, label in labels.items()) else (),
+            reading.decimal or target.decimal,
+            reading.missing,
+            reading.encoding,
+            reading.no_header,
+            getattr(self.sources[0], "sheet", None),
+        )
+        return dict(msgspec.to_builtins(origin))
 
 
-def _gather(builder: Builder, pieces: list[Surveyed], label: str, notes: list[str], n_jobs: int | None) -> Table:
-    starts = [0, *accumulate(piece.n_rows for piece in pieces)]
-    X, y = builder.empty(starts[-1])
+def load_sparse(
+    files: Files, *, regression: bool, shape: tuple[int, int] | None = None, classes: list[Any] | None = None
+) -> Table:
+    """Indices count from 1, unless some row has the index 0. A model's `shape` is its first index and its width."""
+    from scipy.sparse import vstack
 
-    def fill(places: list[int]) -> None:
-        again = builder.read_again(pieces[place].piece for place in places)
-        for place in places:
-            cells, rows = pieces[place].cells, slice(starts[place], starts[place + 1])
-            builder.fill([cells[index] for index in [*builder.used, -1]] if cells else next(again), X[rows], y[rows])
-            cells.clear()
-
-    # Pieces that must be read again go a file at a time.
-    tasks = groupby(range(len(pieces)), lambda place: place if pieces[place].cells else pieces[place].where)
-    on_threads(fill, [list(places) for _, places in tasks], n_jobs)
-    lines = np.concatenate([piece.lines for piece in pieces])
-    files = [(start, piece.where) for start, piece in zip(starts[:-1], pieces, strict=True)]
-    return Table(X, y, builder.classes, builder.recipe, label, notes, lines, files)
-
-
-def _without_gaps(table: Table, builder: Builder, target: str) -> Table:
-    kept = builder.complete(table.X, table.y)
-    y, classes = table.y[kept], table.classes
-    if classes:
-        present, y = np.unique(y, return_inverse=True)
-        classes = [classes[code] for code in present]
-        check_two_classes(f"Without its incomplete rows, {target}", classes)
-    before = np.append(0, np.cumsum(kept))
-    files = [(int(before[start]), where) for start, where in table.files]
-    return replace(table, X=table.X[kept], y=y, classes=classes, lines=table.lines[kept], files=files)
+    blocks = [block for stream in files.streams for block in sparse_blocks(stream)]
+    if not any(block.X.nnz for block in blocks):
+        raise DataError(f"{files.label} has no index:value pairs.")
+    first = int(not any((block.X.indices == 0).any() for block in blocks))
+    first, width = shape or (first, max(block.X.shape[1] for block in blocks) - first)
+    y = np.concatenate([block.y for block in blocks])
+    if not regression:
+        values, codes = np.unique(y + 0.0, return_inverse=True)
+        texts = {text: Cell(files.label, text) for text in (spelt(value, ".") for value in values.tolist())}
+        if classes is None:
+            check_labels(f"The label of {files.label}", texts, len(y))
+        labels = list((typed_labels(texts) if classes is None else labels_like(texts, classes)).values())
+        y, classes = np.array(labels).take(codes), sorted(labels)
+    return Table(
+        vstack([indices_from(block.X, first, width) for block in blocks], format="csr"),
+        y,
+        classes,
+        files.label,
+        files.notes,
+        {"first_index": first},
+        lines=np.concatenate([block.lines for block in blocks]),
+        files=[
+            (start, b.where) for start, b in zip(accumulate([0, *(len(b.y) for b in blocks)]), blocks, strict=False)
+        ],
+    )

@@ -9,9 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, from_numpy, lengths, matching, strings
-
-__all__ = ["as_text"]
+from rosenblatt.tables.arrow import as_numpy, bytes_of, from_numpy, lengths, matching, strings
+from rosenblatt.tables.arrow import as_text as as_text
 
 OTHER_MARK = {".": ",", ",": "."}
 TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import groupby, islice, repeat
+from itertools import islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from rosenblatt.errors import DataError
-from rosenblatt.tables.blocks import Block, Source
+from rosenblatt.tables.blocks import NESTED, SAVED_INDEX, Block, Source
+from rosenblatt.tables.numbers import Notation
 from rosenblatt.tables.options import Reading
 
 _CELLS_A_PIECE = 2**20
@@ -32,20 +33,24 @@ class ParquetSource(Source):
     """A `Source`. Small row groups share a piece, and a large one is cut into several."""
 
     def __init__(self, path: Path, label: str, reading: Reading) -> None:
-        self.path, self.label = path, label
-        self.decimal: str = reading.decimal or "."
+        self.path, self.label, self.notation = path, label, Notation(reading.decimal, bool(reading.decimal))
         with self._open() as file:
-            fields = file.schema_arrow.names
+            schema = file.schema_arrow
             self._group_rows = [file.metadata.row_group(g).num_rows for g in range(file.num_row_groups)]
-        # pandas writes its index in some parts of a table and not in others.
-        self._fields = [name for name in fields if not name.startswith("__index_level_")]
-        self.notes = [f"Left out the saved row index of {label}."] * (len(fields) > len(self._fields))
-        if not self._fields or len(set(fields)) < len(fields):
+        # pandas and Dask write an unnamed index in some parts of a table and not in others.
+        self._fields = [name for name in schema.names if not name.startswith(("__index_level_", "__null_dask_index"))]
+        self.notes = [f"Left out the saved row index of {label}."] * (len(schema) > len(self._fields))
+        if not self._fields or len(set(schema.names)) < len(schema):
             raise DataError(f"{label} has no columns, or repeats a column's name.")
         self.names = [name.strip() for name in self._fields]
+        index = (schema.pandas_metadata or {}).get("index_columns", ())
+        self.aside = {name.strip(): SAVED_INDEX for name in self._fields if name in index}
+        self.aside |= {field.name.strip(): NESTED for field in schema if pa.types.is_nested(field.type)}
+        self._most_rows = max(1, _CELLS_A_PIECE // len(self.names))
+        self.quick_to_reread = max(self._group_rows, default=0) <= 4 * self._most_rows
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Span]:
-        most, first, rows, line = self._rows_a_piece(), 0, 0, 1
+        most, first, rows, line = self._most_rows, 0, 0, 1
         for group, count in enumerate(self._group_rows):
             rows += count
             if group + 1 < len(self._group_rows) and rows + self._group_rows[group + 1] <= most:
@@ -60,32 +65,13 @@ class ParquetSource(Source):
     def bookmark(self, piece: Span) -> Span:
         return piece._replace(batch=None)
 
-    @property
-    def quick_to_reread(self) -> bool:
-        return max(self._group_rows, default=0) <= 4 * self._rows_a_piece()
-
-    def cell_count(self) -> float:
-        return sum(self._group_rows) * len(self.names)
-
-    def reread(self, bookmarks: Sequence[Span], wanted: Sequence[int]) -> Iterator[Block]:
-        fields = [self._fields[place] for place in sorted(set(wanted))]
-        for groups, (first, *others) in groupby(bookmarks, lambda span: span.groups):
-            batches = islice(self._batches(groups, first.step, fields), first.skip // first.step, None)
-            for span, batch in zip([first, *others], batches, strict=False):
-                yield self.read(span._replace(batch=batch), wanted)
-
     def read(self, piece: Span, wanted: Sequence[int] | None = None) -> Block:
-        places = range(len(self.names)) if wanted is None else wanted
-        if piece.batch is None:
-            return next(self.reread([piece], places))
-        columns: list[Any] = [None] * len(self.names)
-        for place in places:
-            column = piece.batch.column(self._fields[place])
-            columns[place] = column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-        return Block(columns, np.arange(piece.n_rows) + piece.line, f"{self.label}, row")
-
-    def _rows_a_piece(self) -> int:
-        return max(1, _CELLS_A_PIECE // len(self.names))
+        fields = self._fields if wanted is None else [self._fields[place] for place in sorted(set(wanted))]
+        batch = piece.batch
+        if batch is None:
+            batch = next(islice(self._batches(piece.groups, piece.step, fields), piece.skip // piece.step, None))
+        found = {name: batch.column(name) for name in fields}
+        return Block(list(map(found.get, self._fields)), np.arange(piece.n_rows) + piece.line, f"{self.label}, row")
 
     def _batches(self, groups: range, step: int, fields: list[str]) -> Iterator[Any]:
         """`step` rows at a time. Arrow may give fewer, as where a dictionary changes."""

@@ -1,10 +1,11 @@
-"""A model's predictions beside a file's own cells, a piece at a time."""
+"""A model's predictions beside a file's own cells, some rows at a time."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import count
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,106 +13,101 @@ import pyarrow as pa
 
 from rosenblatt.arrays import Array
 from rosenblatt.errors import DataError
-from rosenblatt.neuron import choose_class, probabilities
+from rosenblatt.neuron import probabilities
+from rosenblatt.system.threads import streamed
+from rosenblatt.tables.arrow import as_numpy, from_numpy, strings, without
 from rosenblatt.tables.blocks import Block, Source
+from rosenblatt.tables.cells import ColumnType, first_cell, two_ways
 from rosenblatt.tables.files import Files
 from rosenblatt.tables.header import name_key
 from rosenblatt.tables.layout import Layout, check_same_columns, locate
-from rosenblatt.tables.libsvm import SparseBlock, sparse_blocks
-from rosenblatt.tables.options import Reading
-from rosenblatt.tables.recipe import UNSEEN, Feature, Recipe, why_unclear
-from rosenblatt.tables.sparse import indices_from
-from rosenblatt.tables.words import UNCLEAR, Words, read_numbers, read_words
+from rosenblatt.tables.libsvm import SparseBlock, indices_from, sparse_blocks
+from rosenblatt.tables.remembering import open_as_trained, sparse_shape
+from rosenblatt.tables.table import Origin
 from rosenblatt.tables.writing import csv_header, csv_rows
 from rosenblatt.wording import counted, listed, quoted
 
 _MOST_EXAMPLES = 5
+_SCORES_AT_ONCE = 2**18
+_FEW_OUTPUTS = 16
+
+Reasons = Callable[[Any, Any], list[str]]
+"""From a model and some rows, a few words on each row."""
 
 
 @dataclass
 class Outcome:
-    """What the user must be told of some rows."""
+    """What the user must be told of some rows. `unseen` and `examples` go by column, and so do the `gaps`."""
 
     rows: int = 0
-    empty: int = 0
-    first_empty: str = ""
+    broken: int = 0
+    first_broken: str = ""
+    gaps: Counter[str] = field(default_factory=Counter)
     unseen: Counter[str] = field(default_factory=Counter)
     examples: dict[str, list[str]] = field(default_factory=dict)
 
     def add(self, later: "Outcome") -> None:
-        self.rows, self.empty = self.rows + later.rows, self.empty + later.empty
-        self.first_empty = self.first_empty or later.first_empty
-        self.unseen += later.unseen
+        self.rows, self.broken = self.rows + later.rows, self.broken + later.broken
+        self.first_broken = self.first_broken or later.first_broken
+        self.gaps, self.unseen = self.gaps + later.gaps, self.unseen + later.unseen
         for column, values in later.examples.items():
             self.examples[column] = [*dict.fromkeys(self.examples.get(column, []) + values)][:_MOST_EXAMPLES]
 
     def notes(self) -> list[str]:
         notes = [
-            f"{column} has {counted(total, 'value')} that the model has not seen, such as "
-            f"{listed(self.examples[column])}. They add nothing to the score."
+            f"{column} has {counted(total, 'value')} that the model has not seen, or seldom, such as "
+            f"{listed(self.examples[column])}. They have no weight of their own."
             for column, total in self.unseen.items()
         ]
-        if self.empty:
-            rows = counted(self.empty, "row")
-            notes.append(f"Left the prediction empty in {rows} of {self.rows:,}. The first is {self.first_empty}.")
+        if self.gaps:
+            notes.append(f"Filled empty cells as in training: {listed(f'{n:,} in {c}' for c, n in self.gaps.items())}.")
+        if self.broken:
+            rows = counted(self.broken, "row")
+            notes.append(f"Left the prediction empty in {rows} of {self.rows:,}. The first is {self.first_broken}.")
         return notes
 
 
-Task = Callable[[], tuple[Any, Outcome]]
-"""Gives some rows of the output, as bytes. It pickles."""
-
-
-class Plan(NamedTuple):
-    """The output's header, and the tasks that give the rest of it in order."""
+class Predictions(NamedTuple):
+    """The output's header, and then its rows as bytes, which are made as they are asked for."""
 
     header: Any
-    tasks: Iterable[Task]
+    rows: Iterable[tuple[Any, Outcome]]
     notes: list[str]
 
 
-def plan_predictions(model: Any, files: Files, separator: str, *, bookmarks: bool = False) -> Plan:
-    """With `bookmarks`, each task reads its own rows, so that it can run elsewhere."""
-    recipe, notes = Recipe.of(model), list(files.notes)
-    if files.sparse != (recipe.first_index is not None) and (recipe.features or not files.sparse):
-        kind = "a table with named columns" if recipe.features else "a LIBSVM file"
-        raise DataError(f"The model was trained on {kind}, and {files.label} is not one.")
-    tasks: Iterable[Task]
-    if files.sparse:
-        names, first = ["label"], 1 if recipe.first_index is None else recipe.first_index
+def predictions(
+    model: Any, files: Files, separator: str, reasons: Reasons | None, n_jobs: int | None, client: Any = None
+) -> Predictions:
+    """A Dask `client` has its workers read the files and score the rows."""
+    output = _Output(model, separator, reasons, Origin.of(model).labels)
+    step = max(1, _SCORES_AT_ONCE // model.n_outputs)  # Many classes make a row's output far longer than the row.
+    tasks: Iterable[Callable[[], tuple[Any, Outcome]]]
+    if shape := sparse_shape(model, files):
+        names, notes = ["label"], list(files.notes)
         blocks = (block for stream in files.streams for block in sparse_blocks(stream))
-        tasks = (partial(_predict_sparse, model, first, separator, block) for block in blocks)
+        tasks = (partial(output.of_sparse, shape[0], some) for block in blocks for some in _cut(block, step))
     else:
-        sources = files.sources([feature.column for feature in recipe.features])
-        notes = files.notes_with(sources)
-        if not recipe.features:
-            recipe = _by_position(model.n_features_in_, sources[0], notes)
-        layouts = [locate(source, [feature.column for feature in recipe.features]) for source in sources]
-        names = sources[0].names
-        orders = [_order(sources[0], source) for source in sources]
-        predictors = (
-            _Predictor(model, recipe, files.reading, separator, *both) for both in zip(layouts, orders, strict=True)
-        )
-        tasks = (task for predictor in predictors for task in predictor.tasks(bookmarks))
-    added = _added_names(model)
-    taken, suffix = set(map(name_key, names)), ""
-    for number in count(2):
-        if not taken.intersection(name_key(name + suffix) for name in added):
-            break
-        suffix = f"_{number}"
-    if suffix:
+        sources, types, notes = open_as_trained(model, files)
+        names, notes = sources[0].names, files.notes_with(sources) + notes
+        readers = [
+            _Reader(locate(source, list(types)), _order(sources[0], source), types, output) for source in sources
+        ]
+        if client and model.n_outputs <= _FEW_OUTPUTS:
+            tasks = (partial(r.of_piece, piece) for r in readers for piece in r.layout.source.pieces(bookmarks=True))
+        else:
+            pieces = ((reader, piece) for reader in readers for piece in reader.layout.source.pieces())
+            read = streamed(lambda both: (both[0], both[0].layout.source.read(both[1])), pieces, n_jobs)
+            tasks = (partial(reader.of_block, some) for reader, block in read for some in _cut(block, step))
+    added, taken = output.names(), set(map(name_key, names))
+    suffixes = ("" if number == 1 else f"_{number}" for number in count(1))
+    if suffix := next(end for end in suffixes if not taken.intersection(name_key(name + end) for name in added)):
         notes.append(f"The input has a column of the same name as a new one, so the new ones end in {suffix}.")
-    return Plan(csv_header([*names, *(name + suffix for name in added)], separator), tasks, notes)
+    header = csv_header([*names, *(name + suffix for name in added)], separator)
+    return Predictions(header, streamed(call, tasks, n_jobs, client), notes)
 
 
-def _by_position(width: int, source: Source, notes: list[str]) -> Recipe:
-    names = [name for name in source.names if name]
-    if len(names) != width:
-        raise DataError(
-            f"The model has no column names, so {source.label} must have its {counted(width, 'feature')} and "
-            f"nothing else. It has {counted(len(names), 'column')}."
-        )
-    notes.append("The model has no column names, so the columns were taken in order.")
-    return Recipe(features=tuple(map(Feature, names)))
+def _cut(block: Any, step: int) -> Iterator[Any]:
+    return (block.rows(slice(start, start + step)) for start in range(0, len(block.lines), step))
 
 
 def _order(first: Source, source: Source) -> Sequence[int]:
@@ -125,81 +121,73 @@ def _order(first: Source, source: Source) -> Sequence[int]:
     return places
 
 
-class _Predictor(NamedTuple):
+class _Output(NamedTuple):
+    """The columns that are added. `labels` are the classes, if the training file spelt them its own way."""
+
     model: Any
-    recipe: Recipe
-    reading: Reading
     separator: str
+    reasons: Reasons | None
+    labels: Sequence[str]
+
+    def classes(self) -> Sequence[str]:
+        return self.labels if len(self.labels) == len(self.model.classes_) else list(map(str, self.model.classes_))
+
+    def names(self) -> list[str]:
+        model, first = self.model, ["prediction", *["reasons"] * bool(self.reasons)]
+        if not model.classifies or (model.n_outputs == 1 and not model.gives_probabilities):
+            return first + ["score"] * model.classifies
+        return first + [f"{'probability' if model.gives_probabilities else 'score'}_{name}" for name in self.classes()]
+
+    def rows(self, own: list[Any], X: Any, broken: Array | None = None) -> Any:
+        """The bytes of the file's `own` cells and the added ones."""
+        model, scores = self.model, self.model.scores(X)
+        if model.classifies:
+            added = [strings(self.classes()).take(from_numpy(model.choose(scores).astype(np.int32)))]
+            measures = probabilities(scores) if model.gives_probabilities else scores
+        else:
+            added, measures = [from_numpy(scores[:, 0])], None
+        added += [strings(self.reasons(model, X))] if self.reasons else []
+        added = added if broken is None else [without(column, broken) for column in added]
+        return csv_rows([*own, *added], self.separator, measures, broken)
+
+    def of_sparse(self, first: int, block: SparseBlock) -> tuple[Any, Outcome]:
+        X, outcome = indices_from(block.X, first, self.model.n_features_in_), Outcome(len(block.y))
+        if X.nnz < block.X.nnz:
+            strangers = block.X.indices[(block.X.indices < first) | (block.X.indices >= first + X.shape[1])]
+            outcome.unseen["The file"] = len(strangers)
+            outcome.examples["The file"] = [f"index {index}" for index in np.unique(strangers)[:_MOST_EXAMPLES]]
+        return self.rows([from_numpy(block.y)], X), outcome
+
+
+class _Reader(NamedTuple):
     layout: Layout
     order: Sequence[int]
+    types: dict[str, ColumnType]
+    output: _Output
 
-    def tasks(self, bookmarks: bool) -> Iterator[Task]:
-        return (partial(self.predict, piece) for piece in self.layout.source.pieces(bookmarks=bookmarks))
-
-    def predict(self, piece: Any) -> tuple[Any, Outcome]:
+    def of_piece(self, piece: Any) -> tuple[Any, Outcome]:
         block = self.layout.source.read(piece)
-        outcome = Outcome(len(block.lines))
-        if not outcome.rows:
-            return b"", outcome
-        features = list(zip(self.recipe.features, self.layout.places, strict=True))
-        X = np.empty((outcome.rows, self.model.n_features_in_), order="F")
-        self.recipe.fill([self._cells(block, *feature, outcome) for feature in features], X)
-        gaps = np.isnan(X)
-        empty = np.asarray(gaps.any(axis=1))
-        if empty.any():
-            row = int(empty.argmax())
-            owners = [(feature, place) for feature, place in features for _ in feature.names()]
-            feature, place = owners[gaps[row].argmax()]
-            cell = str(block.columns[place][row].as_py() or "").strip()
-            outcome.empty = int(np.count_nonzero(empty))
-            outcome.first_empty = (
-                f"{block.place(row)}, where the column {quoted(feature.column)} "
-                f"{f'holds {quoted(cell)}' if cell else 'is empty'}"
-            )
-            X[empty] = 0
-        columns = [*(block.columns[place] for place in self.order), *_added_columns(self.model, X, empty)]
-        return csv_rows(columns, self.separator), outcome
+        return self.of_block(block) if len(block.lines) else (b"", Outcome())
 
-    def _cells(self, block: Block, feature: Feature, place: int, outcome: Outcome) -> Array | Words:
-        column, mark = block.columns[place], self.layout.source.decimal
-        if not feature.is_text:
-            values, kinds = read_numbers(column, mark, self.reading)
-            if kinds is not None and (kinds == UNCLEAR).any():
-                row = int((kinds == UNCLEAR).argmax())
-                reason = why_unclear(column[row].as_py().strip(), mark)
-                raise DataError(f"{block.place(row)}, column {quoted(feature.column)}: {reason}")
-            return values
-        words = read_words(column, self.reading.missing)
-        if feature.categories and len(unseen := words.codes[feature.codes(words) == UNSEEN]):
-            name = f"The column {quoted(feature.column)}"
-            outcome.unseen[name] = len(unseen)
-            outcome.examples[name] = [quoted(words.texts[c].as_py()) for c in np.unique(unseen)[:_MOST_EXAMPLES]]
-        return words
-
-
-def _predict_sparse(model: Any, first: int, separator: str, block: SparseBlock) -> tuple[Any, Outcome]:
-    X, outcome = indices_from(block.X, first, model.n_features_in_), Outcome(len(block.y))
-    if X.nnz < block.X.nnz:
-        strangers = block.X.indices[(block.X.indices < first) | (block.X.indices >= first + X.shape[1])]
-        outcome.unseen["The file"] = len(strangers)
-        outcome.examples["The file"] = [f"index {index}" for index in np.unique(strangers)[:_MOST_EXAMPLES]]
-    return csv_rows([pa.array(block.y), *_added_columns(model, X, None)], separator), outcome
-
-
-def _added_names(model: Any) -> list[str]:
-    if model.kind == "linear":
-        return ["prediction"]
-    if model.kind == "perceptron" and len(model.classes_) == 2:
-        return ["prediction", "score"]
-    measure = "probability" if model.kind == "logistic" else "score"
-    return ["prediction", *(f"{measure}_{label}" for label in model.classes_)]
-
-
-def _added_columns(model: Any, X: Any, empty: Array | None) -> list[Any]:
-    if model.kind == "linear":
-        return [pa.array(model.predict(X), mask=empty)]
-    scores = model.decision_function(X).reshape(X.shape[0], -1)
-    labels = pa.array([str(label) for label in model.classes_])
-    chosen = labels.take(pa.array(choose_class(scores, model.tie_rule()), mask=empty))
-    measures = probabilities(scores) if model.kind == "logistic" else scores
-    return [chosen, *(pa.array(column, mask=empty) for column in measures.T)]
+    def of_block(self, block: Block) -> tuple[Any, Outcome]:
+        """Empty cells are filled in. A row with a broken cell gets no prediction, which would only be a guess."""
+        encoding, outcome = self.output.model.encoding_, Outcome(len(block.lines))
+        cells, broken = {}, np.zeros(outcome.rows, bool)
+        for (name, kind), place in zip(self.types.items(), self.layout.places, strict=True):
+            cells[name], faulty, doubtful = kind.parse(block.columns[place], self.layout.source.notation)
+            if cell := first_cell(block.columns[place], doubtful, block.place):
+                raise DataError(two_ways(cell, name))
+            if not encoding:  # A model that was fitted on an array has nothing to fill a cell with.
+                faulty = as_numpy(cells[name].is_null())
+            if faulty is not None and (cell := first_cell(block.columns[place], faulty, block.place)):
+                if not broken[: faulty.argmax() + 1].any():
+                    outcome.first_broken = f"{cell.place}, column {quoted(name)}, where {kind.fault(cell)}"
+                broken |= faulty
+            if kind.kind != "text":
+                outcome.gaps[quoted(name)] = cells[name].null_count - (0 if faulty is None else int(faulty.sum()))
+        X = pa.table(cells) if encoding else np.column_stack([as_numpy(column) for column in cells.values()])
+        for name, (total, examples) in encoding.unseen(X).items() if encoding else ():
+            outcome.unseen[f"The column {quoted(name)}"] = total
+            outcome.examples[f"The column {quoted(name)}"] = list(map(quoted, examples))
+        outcome.broken = int(broken.sum())
+        return self.output.rows([block.columns[place] for place in self.order], X, broken), outcome

@@ -1,9 +1,7 @@
 """A file's bytes: unzipped, in UTF-8, and cut into chunks of whole rows."""
 
-import codecs
-import gzip
 import io
-import zlib
+import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,9 +10,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from xopen import xopen
 
-from rosenblatt.errors import DataError, SettingError
+from rosenblatt.errors import DataError, RosenblattError
+from rosenblatt.wording import option
 
+CHUNK_BYTES = 2**22
+_LONGEST_ROW = 2**27
 _LONGEST_QUOTED_CELL = 2**20
 
 
@@ -35,49 +37,45 @@ class Stream:
     label: str
     encoding: str = "utf-8"
 
-    def __post_init__(self) -> None:
-        try:
-            "".encode(self.encoding)
-        except LookupError:
-            raise SettingError(f"--encoding {self.encoding} is no known encoding.") from None
-
-    @property
-    def zipped(self) -> bool:
-        with self.path.open("rb") as file:
-            return file.read(2) == b"\x1f\x8b"
-
-    @property
-    def transcoded(self) -> bool:
-        return codecs.lookup(self.encoding).name not in ("utf-8", "utf-8-sig")
-
     @contextmanager
     def open(self, offset: int = 0) -> Iterator[Any]:
-        try:
-            with ExitStack() as stack:
-                file: Any = stack.enter_context((gzip.open if self.zipped else open)(self.path, "rb"))
-                if self.transcoded:
-                    file = io.BufferedReader(
-                        pa.transcoding_input_stream(pa.PythonFile(file, "r"), self.encoding, "utf-8")
-                    )
-                    for done in range(0, offset, 2**22):
-                        file.read(min(2**22, offset - done))
-                else:
+        with ExitStack() as stack:
+            # Opened by number, it has no name that could belie its content.
+            stored = stack.enter_context(os.fdopen(os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb"))
+            try:
+                file: Any = stack.enter_context(xopen(stored, "rb", threads=0))
+                if self.encoding != "utf-8":
+                    recoded = pa.transcoding_input_stream(pa.PythonFile(file, "r"), self.encoding, "utf-8")
+                    file = io.BufferedReader(recoded)
+                for done in () if file is stored else range(0, offset, CHUNK_BYTES):
+                    file.read(min(CHUNK_BYTES, offset - done))
+                if file is stored:
                     file.seek(offset)
                 yield file
-        except UnicodeError as error:
-            raise DataError(f"{self.label} is not {self.encoding} text ({error}). Check --encoding.") from None
-        except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-            raise DataError(f"{self.label} is a cut-off or damaged gzip file: {error}.") from None
+            except UnicodeError as error:
+                advice = f"Check {option('encoding')}."
+                raise DataError(f"{self.label} is not {self.encoding} text ({error}). {advice}") from None
+            except (RosenblattError, MemoryError):
+                raise
+            except Exception as error:  # Each kind of compression has errors of its own.
+                raise DataError(f"{self.label} is cut off or damaged: {error}.") from None
 
-    def chunks(self, size: int, offset: int = 0, line: int = 1) -> Iterator[Chunk]:
-        """Each ends at a line's end and, where the quotes pair up, outside of them."""
+    def start(self, size: int = 4096) -> bytes:
+        with self.open() as file:
+            return bytes(file.read(size))
+
+    def chunks(self, offset: int = 0, line: int = 1, scale: int = 1, *, quotes: bool = False) -> Iterator[Chunk]:
+        """Each ends at a line's end and, where `quotes` count and pair up, outside of them."""
         with self.open(offset) as file:
             rest = b""
             while rest or file.peek(1):
-                content: Any = bytearray(len(rest) + size)  # Filled and cut in place, to copy it only once.
+                if len(rest) > _LONGEST_ROW:
+                    raise DataError(f"{self.label}, line {line} is over {_LONGEST_ROW >> 20} MiB long.")
+                # It is filled and cut in place, to copy it only once.
+                content: Any = bytearray(len(rest) + max(len(rest), scale * CHUNK_BYTES))
                 content[: len(rest)] = rest
                 del content[len(rest) + file.readinto(memoryview(content)[len(rest) :]) :]
-                end = _last_row_end(content) if file.peek(1) else len(content)
+                end = _last_row_end(content, quotes) if file.peek(1) else len(content)
                 rest = bytes(content[end:])
                 del content[end:]
                 if content:
@@ -98,12 +96,8 @@ class Stream:
             raise DataError(
                 f"{self.label}, line {line + line_ends(content[: error.start])} is not UTF-8 text "
                 f"(it holds the byte {content[error.start]:#x}). Save the file as UTF-8, or name its encoding: "
-                "--encoding cp1252 and --encoding utf-16 suit most files from Windows."
+                f"{option('encoding', 'cp1252')} suits most files from Windows."
             ) from None
-
-    def size(self) -> int:
-        """About how many bytes `open` gives."""
-        return self.path.stat().st_size * (3 if self.zipped else 1)
 
 
 def line_ends(content: bytes) -> int:
@@ -116,9 +110,9 @@ def line_ends(content: bytes) -> int:
     return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
 
 
-def _last_row_end(content: bytes) -> int:
+def _last_row_end(content: bytes, quoted: bool) -> int:
     end = last = _line_end_before(content, len(content) - 1)  # The last byte may be half of a line's end.
-    quotes = content.count(b'"', 0, end) if b'"' in content else 0
+    quotes = content.count(b'"', 0, end) if quoted and b'"' in content else 0
     while quotes % 2:
         earlier = _line_end_before(content, content.rfind(b'"', 0, end))
         if last - earlier > _LONGEST_QUOTED_CELL:  # A stray quote, as in 5" disk.

@@ -1,52 +1,88 @@
-"""A table that is ready to train on."""
+"""A table of typed columns, and what a model remembers of how it was read."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, Literal
 
+import msgspec
 import numpy as np
+import pyarrow as pa
 
-from rosenblatt.arrays import Integers
-from rosenblatt.tables.recipe import Recipe
+from rosenblatt.arrays import Integers, is_dask
+from rosenblatt.errors import ModelFileError
+from rosenblatt.tables.cells import ARROW_TYPES, ColumnType
 from rosenblatt.wording import listed
+
+
+class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A model's `context_["table"]`. How each feature's cells were read is in the model's encoding."""
+
+    target: str | None = None
+    labels: tuple[str, ...] = ()
+    """The classes as the file spelt them, where that is not as Python does."""
+    decimal: Literal[".", ","] | None = None
+    missing: tuple[str, ...] = ()
+    encoding: str | None = None
+    no_header: bool = False
+    sheet: str | None = None
+    first_index: int | None = None
+    """Whether a LIBSVM file counted from 0 or from 1."""
+
+    @classmethod
+    def of(cls, model: Any) -> "Origin":
+        try:
+            return msgspec.convert(model.context_.get("table", {}), cls)
+        except msgspec.ValidationError as error:
+            raise ModelFileError(f"The model file's account of its table is damaged: {error}.") from None
 
 
 @dataclass
 class Table:
-    """`X` is an array, a sparse matrix or a Dask array. With `classes`, `y` holds places among them."""
+    """`X` is an Arrow table, a sparse matrix or, out of core, a Dask frame. `y` holds values or real labels."""
 
     X: Any
     y: Any
-    classes: list[str] | None
-    recipe: Recipe
+    classes: list[Any] | None
     label: str
-    notes: list[str]
+    notes: list[str] = field(default_factory=list)
+    origin: dict[str, Any] = field(default_factory=dict)
+    """An `Origin`, as JSON values."""
+    types: dict[str, ColumnType] = field(default_factory=dict)
+    categorical: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    chosen: bool = False
+    """Whether the user has named the features, so that none may be left out."""
+    kept: dict[str, Any] = field(default_factory=dict)
+    """Further columns that were asked for. `names` has the file's own name for each."""
+    names: dict[str, str] = field(default_factory=dict)
     lines: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     """Each row's line in its file. A table that is not in memory has none."""
     files: list[tuple[int, str]] = field(default_factory=list)
     """The first row of each run of rows from one file, and how to name their places."""
+    n_rows: int = 0
+
+    def __post_init__(self) -> None:
+        self.n_rows = self.n_rows or self.X.shape[0]
 
     @property
     def in_memory(self) -> bool:
-        return bool(self.files)
+        return not is_dask(self.X)
 
     @property
     def target(self) -> str:
-        return self.recipe.target or "label"
+        return str(self.origin.get("target", "label"))
 
-    def feature_names(self) -> list[str]:
+    def index_names(self) -> list[str]:
         """A LIBSVM file's features go by their indices."""
-        first = self.recipe.first_index
-        return self.recipe.names() if first is None else [str(first + j) for j in range(self.X.shape[1])]
-
-    def labelled(self) -> Any:
-        """The target as the file has it."""
-        return self.y if self.classes is None else np.array(self.classes).take(self.y)
+        return [str(self.origin.get("first_index", 0) + place) for place in range(self.X.shape[1])]
 
     def sample(self, count: int) -> "Table":
         """About `count` evenly spaced rows of a table that is not in memory."""
-        step = max(1, len(self.y) // count) | 1
-        X, y = (values[::step].map_blocks(np.copy).compute() for values in (self.X, self.y))
-        return replace(self, X=X, y=y)
+        from dask.base import compute
+
+        step = max(1, self.n_rows // count) | 1
+        X, y = compute(*(part.map_partitions(_every, step, meta=part._meta) for part in (self.X, self.y)))
+        schema = pa.schema({name: ARROW_TYPES[kind.kind] for name, kind in self.types.items()})
+        return replace(self, X=pa.Table.from_pandas(X, schema, False), y=y.to_numpy(), kept={}, n_rows=len(y))
 
     def places(self, rows: Integers, most: int = 70) -> str:
         """Where some rows are, as in "a.csv, lines 3, 8 and 9"."""
@@ -55,3 +91,7 @@ class Table:
         for row, run in zip(rows, np.searchsorted(starts, rows, side="right") - 1, strict=True):
             by_file.setdefault(self.files[run][1], []).append(int(self.lines[row]))
         return "; ".join(f"{where}{'s' * (len(at) > 1)} {listed(at, most)}" for where, at in by_file.items())
+
+
+def _every(part: Any, step: int) -> Any:
+    return part.take(range(0, len(part), step))

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
@@ -12,82 +13,70 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rosenblatt.errors import DataError
-from rosenblatt.tables.blocks import Block, Record, Source, as_numpy, block_of
-from rosenblatt.tables.header import ROWS_SEARCHED, check_header, find_header
+from rosenblatt.tables.arrow import in_one_chunk, lengths
+from rosenblatt.tables.blocks import Block, Record, Source, block_of, notation_of
+from rosenblatt.tables.header import ROWS_SEARCHED, Header, check_header, find_header
+from rosenblatt.tables.numbers import NUMBER, bare_number
 from rosenblatt.tables.options import Reading
 from rosenblatt.tables.streams import Chunk, Stream, line_ends
-from rosenblatt.tables.words import decimal_mark
+from rosenblatt.wording import option
 
-CHUNK_BYTES = 2**22
 _SEPARATORS = ",;\t|"
-_CELLS_SEARCHED = 2000
+_LINES_COMPARED = 5
 
 
 class TextSource(Source):
-    """A `Source` whose separator is the one that best brings out the `wanted` columns."""
-
-    quick_to_reread = False
+    """A `Source` whose separator is the one that best brings out the `wanted` columns. " " is any run of spaces."""
 
     def __init__(self, stream: Stream, wanted: Sequence[str], reading: Reading) -> None:
         self.stream, self.label = stream, stream.label
-        head = bytes(next(stream.chunks(CHUNK_BYTES), Chunk(0, 0, 1, b"")).content or b"")
-        lines = head.splitlines(keepends=True)
-        text = stream.decode(b"".join(lines[: 10 * ROWS_SEARCHED])).removeprefix("\ufeff")
+        head = bytes(next(stream.chunks(), Chunk(0, 0, 1, b"")).content or b"")
+        lines = list(islice(re.finditer(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+", head), 10 * ROWS_SEARCHED))
+        text = stream.decode(head[: lines[-1].end() if lines else 0]).removeprefix("\ufeff")
         if "\0" in text[:1000]:
-            raise DataError(f"{self.label} is not UTF-8 text. If it is UTF-16, pass --encoding utf-16.")
-        headers = {
-            separator: find_header(_first_records(text, separator), wanted, numbered=reading.no_header)
-            for separator in _SEPARATORS
-            if separator in text or separator == ","
-        }
+            raise DataError(f"{self.label} is not UTF-8 text. If it is UTF-16, pass {option('encoding', 'utf-16-le')}.")
+        headers = {s: _header(text, s, wanted, reading) for s in _SEPARATORS if s in text or s == ","}
         self.separator = max(headers, key=lambda separator: headers[separator].fit)
         header = headers[self.separator]
+        if " " in text and _is_spaced(spaced := _header(text, " ", wanted, reading), header, reading):
+            self.separator, header = " ", spaced
         check_header(header, self.label, numbered=reading.no_header)
         self.names, self.notes = header.names, header.notes(self.label)
-        # Whole numbers may come first, so where commas are no separator, look on for one.
-        rows = _records(text if self.separator == "," else head.decode(errors="replace"), self.separator, strict=False)
-        marked = (cell for _, row in rows for cell in row if "," in cell or "." in cell)
-        self.decimal = reading.decimal or decimal_mark(islice(marked, _CELLS_SEARCHED * (b"," in head)))
-        if self.decimal == "," and not reading.decimal:
-            self.notes.append(f"Read the commas in the numbers of {self.label} as decimal marks.")
         self._first_line = (
             header.body[0][0] if header.body else header.line + 1 + line_ends("".join(header.names).encode())
         )
-        self._offset = sum(map(len, lines[: self._first_line - 1])) or 3 * head.startswith(b"\xef\xbb\xbf")
-        self._width = len(header.body[0][1]) if header.body else len(self.names)
-        self._bytes_a_line = len(head) / len(lines)
+        self._offset = lines[: self._first_line - 1][-1].end() if self._first_line > 1 else 3 * (head[:1] == b"\xef")
+        self._width = next((len(row) for _, row in header.body if "\n" not in "".join(row)), len(self.names))
+        self._usual = self._usual_cells(_tidied(text, self.separator).splitlines()[self._first_line - 1 :])
+        self.notation = notation_of(header.body, reading.decimal, self.separator)
+        if not self.notation.mark and self.separator != "," and re.search(rb"\d[.,]\d", head):
+            # Whole numbers may come first, so look on for a mark.
+            marked = re.findall(r"(?m)^.*\d[.,]\d.*$", _tidied(head.decode(errors="replace"), self.separator))
+            rows = [(0, line.split(self.separator)) for line in marked[: 10 * ROWS_SEARCHED]]
+            self.notation = notation_of(rows, None, self.separator)
+        if self.notation.mark == "," and not reading.decimal:
+            self.notes.append(f"Read the commas in the numbers of {self.label} as decimal marks.")
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Chunk]:
         # Each column of a chunk has a cost of its own, so wide tables take larger ones.
-        size = min(16 * CHUNK_BYTES, max(CHUNK_BYTES, CHUNK_BYTES // 256 * len(self.names)))
-        chunks = self.stream.chunks(size, self._offset, self._first_line)
+        chunks = self.stream.chunks(self._offset, self._first_line, min(16, len(self.names) // 256 + 1), quotes=True)
         return map(self.bookmark, chunks) if bookmarks else chunks
 
     def bookmark(self, piece: Chunk) -> Chunk:
         return piece._replace(content=None)
 
-    def cell_count(self) -> float:
-        return self.stream.size() / self._bytes_a_line * len(self.names)
-
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
         content, where = self.stream.content(piece), f"{self.label}, line"
+        if self.separator == " " or (b'"' in content and f'{self.separator} "'.encode() in content):
+            content = _tidied(self.stream.decode(content, piece.line), self.separator).encode()
         with suppress(pa.ArrowInvalid):
             if block := self._read_grid(content, piece.line, where):
                 return block
-        text = self.stream.decode(content, piece.line)
-        records: list[Record] = []
-        try:
-            records.extend(_records(text, self.separator, piece.line))
-        except csv.Error as error:
-            line = records[-1][0] + 1 if records else piece.line
-            raise DataError(
-                f'{where} {line} has a broken quote ({error}). Close it, and write a quote inside a cell as "".'
-            ) from None
-        return block_of(records, self.names, where)
+        return block_of(list(self._records(self.stream.decode(content, piece.line), piece.line)), self.names, where)
 
     def _read_grid(self, content: bytes, first_line: int, where: str) -> Block | None:
-        """None unless each line is one row, and all are equally long."""
-        if self._width < len(self.names) or not self._quotes_are_plain(content):
+        """None unless each line is one row, and all are equally long. Arrow takes an unclosed quote in silence."""
+        if self._width < len(self.names) or (b'"' in content and content.count(b'"') % 2):
             return None
         names = [str(place) for place in range(self._width)]
         table = pyarrow.csv.read_csv(
@@ -100,42 +89,100 @@ class TextSource(Source):
         )
         if b'"' in content and len(table) != line_ends(content) + (content[-1] not in b"\r\n"):
             return None
-        columns = [pa.concat_arrays(c.chunks) if c.num_chunks > 1 else c.chunk(0) for c in table.columns]
+        columns = list(map(in_one_chunk, table.columns))
         if any(_is_filled(column).any() for column in columns[len(self.names) :]):
             return None
-        columns, lines = columns[: len(self.names)], np.arange(len(table)) + first_line
+        block = Block(columns[: len(self.names)], np.arange(len(table)) + first_line, where)
         filled = np.zeros(len(table), dtype=bool)
-        for column in columns:
+        for column in block.columns:
             filled |= _is_filled(column)
             if filled.all():
-                return Block(columns, lines, where)
-        return Block([column.filter(filled) for column in columns], lines[filled], where)
+                return block
+        return block.rows(filled)
 
-    def _quotes_are_plain(self, content: bytes) -> bool:
-        """Arrow would take an unclosed quote in silence, and one after a space for text."""
-        if b'"' not in content:
-            return True
-        return content.count(b'"') % 2 == 0 and f'{self.separator} "'.encode() not in content
+    def _records(self, text: str, first_line: int) -> Iterator[Record]:
+        """A quote that would swallow whole rows is a stray one, and is kept as text. Any other must close."""
+        csv.field_size_limit(2**31 - 1)
+        lines, start = [*io.StringIO(text, newline=""), "\n\0"], 0
+        while start < len(lines) - 1:
+            reader, before = (
+                csv.reader(map(lines.__getitem__, range(start, len(lines))), delimiter=self.separator),
+                start,
+            )
+            for cells in reader:
+                end = min(before + reader.line_num, len(lines) - 1)
+                unclosed = bool(cells) and cells[-1].endswith("\n\0")
+                if (unclosed or end > start + 1) and self._are_rows(lines[start : min(end, start + _LINES_COMPARED)]):
+                    yield first_line + start, _one_row(lines[start], self.separator)
+                    start += 1
+                    break
+                if unclosed:
+                    raise DataError(
+                        f"{self.label}, line {first_line + start} has a broken quote, which is never closed. "
+                        'Close it, and write a quote inside a cell as "".'
+                    )
+                yield first_line + start, cells
+                if (start := end) == len(lines) - 1:
+                    break
+
+    def _usual_cells(self, lines: list[str]) -> list[set[str]]:
+        """The shapes of the first rows' cells, column by column."""
+        rows = (_one_row(line, self.separator) for line in lines[: 1 + 2000 // self._width] if line.count('"') % 2 == 0)
+        return [
+            set(map(_shape, cells)) for cells in zip(*(row for row in rows if len(row) == self._width), strict=True)
+        ]
+
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Whether these lines each have a row's cells, and in some column all look like the first rows."""
+        rows = [_one_row(line, self.separator) for line in lines if line.strip()]
+        columns = zip(self._usual, zip(*rows, strict=False), strict=False)
+        return all(len(row) == self._width for row in rows) and any(u >= set(map(_shape, c)) for u, c in columns)
 
 
 def _is_filled(column: object) -> np.ndarray:
-    return as_numpy(pc.binary_length(pc.utf8_trim_whitespace(column))) > 0
+    return lengths(pc.utf8_trim_whitespace(column)) > 0
 
 
-def _records(text: str, separator: str, line: int = 1, *, strict: bool = True) -> Iterator[Record]:
-    """Strictly, a quote must close. Spaces after a closing quote are allowed all the same."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text) + 1))
-    # An unclosed quote swallows this last line, which shows it.
-    lines = io.StringIO(text + "\n\0", newline="")
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace='"' in text and f'{separator} "' in text)
-    start = line
-    for cells in reader:
-        if cells[-1:] and cells[-1].endswith("\n\0") and strict:
-            raise csv.Error("it is never closed")
-        if cells != ["\0"]:
-            yield start, cells
-        start = line + reader.line_num
+def _shape(cell: str) -> str:
+    return cell.strip() if bare_number(cell.strip()) is None else "0"
 
 
-def _first_records(text: str, separator: str) -> list[Record]:
-    return list(islice(_records(text, separator, strict=False), ROWS_SEARCHED))
+def _one_row(line: str, separator: str) -> list[str]:
+    """The cells of a line on its own. Only quotes around a whole cell count."""
+    s = re.escape(separator)
+    found = re.findall(rf'{s}(?:"((?:[^"]|"")*)"(?= *(?:{s}|$))|([^{s}]*))', separator + line.rstrip("\r\n"))
+    return [within.replace('""', '"') or bare for within, bare in found]
+
+
+def _tidied(text: str, separator: str) -> str:
+    """With no spaces before an opening quote, or with one space between cells where spaces part them."""
+    if separator != " ":
+        cell = rf'(?:(?<=[{separator}\r\n])|^) *("[^"]*(?:""[^"]*)*")(?= *(?:[{separator}\r\n]|$))'
+        return re.sub(cell, r"\1", text) if f'{separator} "' in text else text
+    parts = text.replace('\\"', '""').split('"')  # R sets off a quote within quotes by a backslash.
+    parts[::2] = [re.sub(r" ?([\r\n]) ?", r"\1", re.sub(r"[ \t]{2,}|\t", " ", part)) for part in parts[::2]]
+    return '"'.join(parts).strip(" ")
+
+
+def _header(text: str, separator: str, wanted: Sequence[str], reading: Reading) -> Header:
+    csv.field_size_limit(2**31 - 1)
+    text = re.sub(r"(?m)^# ", "", text)  # NumPy writes the header as a comment.
+    reader = csv.reader(io.StringIO(_tidied(text, separator), newline=""), delimiter=separator)
+    records, line = [], 1
+    for cells in islice(reader, ROWS_SEARCHED):
+        records.append((line, cells))
+        line = reader.line_num + 1
+    row_names = separator in " \t" or text.startswith('"')
+    return find_header(records, wanted, numbered=reading.no_header, row_names=row_names)
+
+
+def _is_spaced(spaced: Header, other: Header, reading: Reading) -> bool:
+    """Whether spaces part the cells. That is the last resort, since cells of any table may hold spaces."""
+    *_, several, _, agreeing = spaced.fit if spaced.body else (0, 0, 0)
+    if not several or agreeing < 0.8 or any(re.search(r"[;|]|\D,|,(\D|$)", name) for name in spaced.names):
+        return False
+    cells = (cell.strip() for cell in other.body[-1][1]) if other.body else ()
+    run = any(re.fullmatch(r"[-+\d.,eE]+( +[-+\d.,eE]+)+", c) and not re.fullmatch(NUMBER["."], c) for c in cells)
+    if not reading.no_header and (spaced.fit[0] or other.fit[0]):
+        return bool(spaced.fit[2]) and (*spaced.fit[:2], run) > (*other.fit[:2], False)
+    return run or (len(other.names) == 1 and any(bare_number(cell) is not None for cell in spaced.body[-1][1]))

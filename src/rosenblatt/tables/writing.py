@@ -1,10 +1,9 @@
 """CSV that a spreadsheet opens as it is meant."""
 
-import gzip
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -12,11 +11,15 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from xopen import xopen
 
+from rosenblatt.arrays import Floats
 from rosenblatt.errors import SettingError
 from rosenblatt.system.atomic import atomic_write
-from rosenblatt.system.paths import format_suffix
-from rosenblatt.tables.words import as_text, is_number, matching, plain_numbers
+from rosenblatt.system.paths import COMPRESSED, format_suffix
+from rosenblatt.tables.arrow import as_text, bytes_of, from_numpy, matching, strings
+from rosenblatt.tables.facts import is_numeric
+from rosenblatt.tables.numbers import is_number, plain_numbers
 
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -24,24 +27,22 @@ _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 def separator_for(path: Path | None) -> str:
     """A tab for .tsv, and otherwise a comma."""
     suffix = format_suffix(path) if path else ""
-    if suffix in (".xlsx", ".xls", ".ods", ".parquet"):
+    if path and (suffix in (".xlsx", ".xls", ".ods", ".parquet") or path.suffix.lower() == ".zip"):
         raise SettingError(f"The output is CSV, so {path} would be misnamed. End its name in .csv or .tsv.")
     return "\t" if suffix == ".tsv" else ","
 
 
 @contextmanager
 def csv_output(path: Path | None) -> Iterator[Any]:
-    """A binary file that appears only if all goes well, zipped if its name ends in .gz. None is standard output."""
+    """A binary file that appears only if all goes well, compressed if its name says so. None is standard output."""
     if path is None:
         yield _StandardOutput()
         sys.stdout.flush()
         return
     with atomic_write(path) as file:
-        if path.suffix.lower() != ".gz":
-            yield file
-            return
-        with gzip.GzipFile("", "wb", 4, file, mtime=0) as zipped:
-            yield zipped
+        kind = path.suffix.lower()[1:] if path.suffix.lower() in COMPRESSED else None
+        with xopen(file, "wb", 3, threads=0, format=kind) if kind else nullcontext(file) as output:
+            yield output
 
 
 def write_batches(batches: Iterator[Any], path: Path) -> int:
@@ -76,39 +77,30 @@ class _StandardOutput:
 
 
 def csv_header(names: Sequence[str], separator: str = ",") -> Any:
-    return csv_rows([pa.array([name]) for name in names], separator)
+    return csv_rows([strings([name]) for name in names], separator)
 
 
-def csv_rows(columns: Sequence[Any], separator: str = ",") -> Any:
-    """The bytes of these Arrow columns' rows."""
-    cells = [_escaped(as_text(c), separator) if _may_be_text(c.type) else as_text(c) for c in columns]
-    cells[-1] = pc.binary_join_element_wise(cells[-1], "", "\n")
-    return _content(pc.binary_join_element_wise(*cells, separator))
-
-
-def _may_be_text(kind: Any) -> bool:
-    return not (pa.types.is_integer(kind) or pa.types.is_floating(kind))
+def csv_rows(columns: Sequence[Any], separator: str = ",", measures: Floats | None = None, empty: Any = None) -> Any:
+    """The bytes of the rows of these Arrow columns, and then of a matrix of `measures`, bar its `empty` rows."""
+    between, nothing, end = strings([separator, "", "\n"])
+    cells = [as_text(c) if is_numeric(c.type) else _escaped(as_text(c), separator) for c in columns]
+    if measures is not None and (width := measures.shape[1]):
+        text = as_text(from_numpy(measures.ravel(), None if empty is None else np.repeat(empty, width)))
+        starts = from_numpy(np.arange(0, len(text) + 1, width, dtype=np.int32))
+        cells.append(pc.binary_join(pa.ListArray.from_arrays(starts, text), between))
+    cells[-1] = pc.binary_join_element_wise(cells[-1], nothing, end)
+    return pa.py_buffer(bytes_of(pc.binary_join_element_wise(*cells, between))[0])
 
 
 def _escaped(text: Any, separator: str) -> Any:
     """Text that would be taken for a formula gains an apostrophe. Quotes go only where they are needed."""
     if plain_numbers(text, ".") is not None:
         return text
-    formula = matching(text, r"^\s*[-=+@]")
-    if formula.any():
-        formula = formula & ~is_number(text)
-        text = pc.if_else(formula, pc.binary_join_element_wise("'", text, ""), text)
-    special = matching(text, f'["\r\n{separator}]|[;\t][-=+@]')
-    if special.any():
-        text = pc.if_else(
-            special, pc.binary_join_element_wise('"', pc.replace_substring(text, '"', '""'), '"', ""), text
-        )
+    apostrophe, quote, nothing = strings(["'", '"', ""])
+    if (formula := matching(text, r"^\s*[-=+@]")).any():
+        formula = formula & ~is_number(pc.utf8_trim_whitespace(text))
+        text = pc.if_else(from_numpy(formula), pc.binary_join_element_wise(apostrophe, text, nothing), text)
+    if (special := matching(text, f'["\r\n{separator}]|[;\t][-=+@]')).any():
+        within_quotes = pc.binary_join_element_wise(quote, pc.replace_substring(text, '"', '""'), quote, nothing)
+        text = pc.if_else(from_numpy(special), within_quotes, text)
     return text
-
-
-def _content(text: Any) -> Any:
-    """All the cells, one after another, as Arrow holds them."""
-    if not len(text):
-        return b""
-    offsets = np.frombuffer(text.buffers()[1], np.int32)
-    return text.buffers()[2][offsets[text.offset] : offsets[text.offset + len(text)]]
