@@ -1,0 +1,85 @@
+"""Rows that would fill too much memory once they are widened, and so are made anew, block by block, on each pass."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+from itertools import chain
+from typing import Any, NoReturn
+
+import numpy as np
+
+from rosenblatt.data.parts import LocalParts, Part, Parts, Result
+from rosenblatt.system.threads import on_threads
+
+
+@dataclass(frozen=True)
+class Blocks:
+    """Cuts a part into blocks of up to `length` rows, and puts each through the `changes`.
+
+    If `mixed`, each block has rows from all over the part, so that to shuffle within blocks is shuffling enough.
+    """
+
+    length: int
+    changes: tuple[Callable[[Part], Part], ...]
+    mixed: bool
+
+    def __call__(self, part: Part) -> Iterator[Part]:
+        return (self.made(part, rows) for rows in self.rows_of(part))
+
+    def rows_of(self, part: Part) -> list[Any]:
+        n_rows = len(part.y)
+        count = -(-n_rows // self.length)
+        if self.mixed and count > 1:
+            return [np.sort(rows) for rows in np.array_split(np.random.default_rng(0).permutation(n_rows), count)]
+        return [slice(n_rows * block // count, n_rows * (block + 1) // count) for block in range(count)]
+
+    def made(self, part: Part, rows: Any) -> Part:
+        block = part.between(rows.start, rows.stop) if isinstance(rows, slice) else Part.joined([part.taken(rows)])
+        for change in self.changes:
+            block = change(block)
+        return block
+
+
+@dataclass(frozen=True)
+class BlockwiseParts:
+    """The `Parts` that `blocks` makes of the `narrow` ones."""
+
+    narrow: Parts
+    blocks: Blocks
+    shape: tuple[int, int]
+    sparse: bool
+    local: None = None
+
+    @property
+    def distributed(self) -> bool:
+        return self.narrow.distributed
+
+    def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+        narrow, blocks = self.narrow, self.blocks
+        if isinstance(narrow, LocalParts):
+            whole = narrow.whole
+            return on_threads(
+                lambda rows: function(blocks.made(whole, rows), *arguments), blocks.rows_of(whole), narrow.n_jobs
+            )
+        return list(chain.from_iterable(narrow.map(_map_blocks, blocks, function, arguments)))
+
+    def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
+        return self.narrow.fold(partial(_fold_blocks, self.blocks, function), start)
+
+    def apply(self, change: Callable[[Part], Part]) -> "BlockwiseParts":
+        return replace(self, blocks=replace(self.blocks, changes=(*self.blocks.changes, change)))
+
+    def sample(self, count: int) -> Part:
+        part = self.narrow.sample(count)
+        return self.blocks.made(part, slice(0, len(part.y)))
+
+    def refuse(self) -> NoReturn:
+        self.narrow.refuse()
+
+
+def _map_blocks(part: Part, blocks: Blocks, function: Callable[..., Result], arguments: Any) -> list[Result]:
+    return [function(blocks.made(part, rows), *arguments) for rows in blocks.rows_of(part)]
+
+
+def _fold_blocks(blocks: Blocks, function: Callable[[Part, Result], Result], part: Part, start: Result) -> Result:
+    return reduce(lambda state, block: function(block, state), blocks(part), start)

@@ -1,0 +1,152 @@
+"""A layer of association units, and what it makes of some rows."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.data.parts import refuse_rows
+from rosenblatt.data.scoring import Finish, linear_output
+from rosenblatt.kernels.rows import Csr, Rows, as_rows, row_range
+from rosenblatt.kernels.units import TILE, fire
+from rosenblatt.system.threads import on_threads
+
+_OUTPUTS_AT_A_TIME = 2**18
+
+
+class Wiring(NamedTuple):
+    """Unit u has the wires from `starts[u]` up to `starts[u + 1]`, and its sum is
+
+    biases[u] + the sum over its wires w of  weights[w] * clip(signal[sources[w]], lows[w], highs[w])
+    """
+
+    starts: Array
+    sources: Array
+    lows: Array
+    highs: Array
+    weights: Array
+    biases: Array
+
+    @classmethod
+    def of(cls, fan_ins: Any, sources: Any, *numbers: Any) -> "Wiring":
+        """From each unit's number of wires and the other fields, in the types that the kernels are compiled for."""
+        starts = np.zeros(len(fan_ins) + 1, np.int64)
+        np.cumsum(fan_ins, out=starts[1:])
+        return cls(starts, np.array(sources, np.int64), *(np.array(values, np.float32) for values in numbers))
+
+    @property
+    def fan_ins(self) -> Array:
+        return self.starts[1:] - self.starts[:-1]
+
+    def joined(self, other: "Wiring") -> "Wiring":
+        mine, theirs = (self.fan_ins, *self[1:]), (other.fan_ins, *other[1:])
+        return Wiring.of(*map(np.concatenate, zip(mine, theirs, strict=True)))
+
+    def scaled(self, gains: Array, shifts: Array) -> "Wiring":
+        """The wiring whose sums are `(sum - shift) * gain`."""
+        weights, biases = self.weights * np.repeat(gains, self.fan_ins), (self.biases - shifts) * gains
+        return self._replace(weights=weights.astype(np.float32), biases=biases.astype(np.float32))
+
+    def outputs(self, signals: Array, floors: Array, into: Array | None = None) -> Array:
+        """Each unit's sum, or its floor if that is more, for each row. They fill the last columns of `into`."""
+        into = np.empty((signals.shape[1], len(floors)), np.float32) if into is None else into
+        fire(signals, tuple(self), floors, np.empty(TILE, np.float32), into)
+        return into
+
+
+@dataclass(eq=False)
+class Units:
+    """Fixed units on some of the features. Each gives its sum (see `Wiring`), or its floor if that is more.
+
+    Signal j is `(x[columns[j]] - centres[j]) / scales[j]`. From there on, the arithmetic is in float32.
+    """
+
+    n_features: int
+    columns: Array
+    centres: Floats
+    scales: Floats
+    wiring: Wiring
+    floors: Array
+    needs_float64: bool
+    """Whether float32 would blur some feature, such as a Unix time, while it is kept beside the outputs."""
+
+    def __post_init__(self) -> None:
+        """The arrays may come from a file, and the kernels check no bounds."""
+        self.wiring = wiring = Wiring.of(self.wiring.fan_ins, *self.wiring[1:])
+        self.columns, self.floors = np.array(self.columns, np.int64), np.array(self.floors, np.float32)
+        sound = (
+            self.columns.shape == self.centres.shape == self.scales.shape == (self.columns.size,)
+            and self.floors.shape == wiring.biases.shape == (len(wiring.starts) - 1,)
+            and all(values.shape == (wiring.starts[-1],) for values in wiring[1:-1])
+            and wiring.fan_ins.min() > 0
+            and self.scales.min() > 0
+            and 0 <= wiring.sources.min() <= wiring.sources.max() < len(self.columns)
+            and 0 <= self.columns.min() <= self.columns.max() < self.n_features
+        )
+        if not sound:
+            raise ValueError("its units' wiring does not fit together")
+
+    def __len__(self) -> int:
+        return len(self.floors)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} association units on {len(self.columns)} features>"
+
+    def names(self) -> list[str]:
+        return [f"unit {number}" for number in range(len(self))]
+
+    def outputs(self, X: Any) -> Array:
+        """The units' outputs for rows of numbers, as (rows, units)."""
+        return self.wiring.outputs(self._signals(as_rows(X, any_order=True)), self.floors)
+
+    def keeps_sparse(self, sparse: bool) -> bool:
+        """Whether `beside` gives sparse rows. The outputs are dense, so that pays only beside many features."""
+        return sparse and self.n_features > 2 * len(self)
+
+    def beside(self, rows: Rows) -> Rows:
+        """The rows, each followed by its outputs."""
+        kind = np.float64 if self.needs_float64 else np.float32
+        if isinstance(rows, Csr) and self.keeps_sparse(True):
+            from scipy.sparse import csr_array, hstack
+
+            both = [csr_array(rows.to_scipy()), csr_array(self.outputs(rows))]
+            return as_rows(hstack(both, format="csr", dtype=kind))
+        features = rows.to_scipy().toarray() if isinstance(rows, Csr) else rows
+        wide = np.empty((len(features), self.n_features + len(self)), np.float32)
+        wide = self.wiring.outputs(self._signals(features), self.floors, wide).astype(kind, copy=False)
+        with np.errstate(over="ignore"):  # It becomes infinity, which the trainer refuses.
+            wide[:, : self.n_features] = features
+        return read_only(wide)
+
+    def output(
+        self, weights: Floats, biases: Floats, rows: Rows, finish: Finish, n_jobs: int | None = 1, names: Any = None
+    ) -> Array:
+        """`finish` of the scores, a few rows at a time. The weights are the features' and then the units'."""
+        if rows.shape[1] != self.n_features or weights.shape[1] != self.n_features + len(self):
+            raise ValueError("The model's units do not fit its features.")
+        of_features, of_units = (np.ascontiguousarray(part) for part in np.hsplit(weights, [self.n_features]))
+        step = max(1, _OUTPUTS_AT_A_TIME // len(self))
+
+        def block(start: int) -> Array:
+            some = as_rows(row_range(rows, start, start + step))
+            try:
+                scores = linear_output(some, of_features, biases, np.asarray)
+            except ValueError:  # Name the cell by its place in the whole table.
+                refuse_rows(as_rows(rows), names)
+            return finish(scores + linear_output(read_only(self.outputs(some)), of_units, 0 * biases, np.asarray))
+
+        return np.concatenate(on_threads(block, range(0, rows.shape[0], step), n_jobs))
+
+    def _signals(self, rows: Rows) -> Array:
+        return signals_of(wired_values(rows, self.columns), self.centres, self.scales)
+
+
+def wired_values(rows: Rows, columns: Array) -> Array:
+    """Some columns of the rows, as a dense array of (columns, rows)."""
+    return np.asarray(rows.to_scipy()[:, columns].toarray().T if isinstance(rows, Csr) else rows.T[columns])
+
+
+def signals_of(values: Array, centres: Floats, scales: Floats) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):  # Every wire clips its signal.
+        return np.ascontiguousarray((values - centres[:, np.newaxis]) / scales[:, np.newaxis], np.float32)

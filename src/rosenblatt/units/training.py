@@ -1,0 +1,71 @@
+"""From the `units` setting and a table to the units, and to the wider table that the neuron trains on."""
+
+import math
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.data.blockwise import Blocks, BlockwiseParts
+from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.parts import LocalParts, Part, Parts
+from rosenblatt.errors import SettingError
+from rosenblatt.units.curvature import line_suffices
+from rosenblatt.units.layer import Units
+from rosenblatt.units.sample import take_sample
+from rosenblatt.units.wiring import draw_corners, draw_hinges, finish
+from rosenblatt.wording import option
+
+MOST_UNITS = 100_000
+_HELD_BYTES, _BLOCK_BYTES = 2**28, 2**25
+_TESTED_HINGES = 96
+
+
+def check_units(units: Any) -> None:
+    counted = isinstance(units, Integral) and not isinstance(units, bool) and 0 <= int(units) <= MOST_UNITS
+    if not (counted or (isinstance(units, str) and units == "auto")):
+        raise SettingError(
+            f"{option('units')} must be a whole number from 0 to {MOST_UNITS:,}, or 'auto', not {units!r}."
+        )
+
+
+def draw_units(data: TrainingData, setting: int | str, seed: int, *, or_none: bool = True) -> Units | None:
+    """Units that suit these rows. With "auto" and `or_none`, there are none if a line will do."""
+    rng = np.random.default_rng(seed)
+    sample = take_sample(data.parts, len(data.classes), rng)
+    count = automatic_count(len(sample.y), len(data.classes)) if isinstance(setting, str) else int(setting)
+    corners, merit = draw_corners(sample, count // 2, rng)
+    if setting == "auto" and or_none and line_suffices(sample, draw_hinges(sample, _TESTED_HINGES, merit, rng)):
+        return None
+    wiring = corners.joined(draw_hinges(sample, count - len(corners.biases), merit, rng))
+    return finish(sample, wiring, data.parts.shape[1], data.prescaled)
+
+
+def automatic_count(n_rows: int, n_classes: int) -> int:
+    """More rows can support more units, and more classes have more boundaries to draw."""
+    count = 512 * (min(n_rows, 8000) / 2000) ** 0.25 * (math.sqrt(n_classes - 1) if n_classes else 0.5)
+    return 16 * min(128, max(4, round(count / 16)))
+
+
+def with_units(data: TrainingData, units: Units | None, *, shuffled: bool) -> TrainingData:
+    """The table with the units' outputs beside it. Those are centred and scaled already."""
+    if units is None:
+        return data
+    prescaled = np.ones(units.n_features + len(units), bool)
+    prescaled[: units.n_features] = False if data.prescaled is None else data.prescaled
+    return data._replace(parts=_widened(data.parts, units, shuffled), prescaled=prescaled, units=units)
+
+
+def _widened(parts: Parts, units: Units, shuffled: bool) -> Parts:
+    sparse, shape = units.keeps_sparse(parts.sparse), (parts.shape[0], parts.shape[1] + len(units))
+    # Sparse rows hold an index with each value, and take a copy or two to put together.
+    row_bytes = (24 * len(units) if sparse else 4 * shape[1]) * (3 if units.needs_float64 else 1)
+    if isinstance(parts, LocalParts) and shape[0] * row_bytes <= _HELD_BYTES:
+        return LocalParts(_beside(units, parts.whole), parts.n_jobs, parts.names)
+    blocks = Blocks(max(1, _BLOCK_BYTES // row_bytes), (partial(_beside, units),), mixed=shuffled)
+    return BlockwiseParts(parts, blocks, shape, sparse)
+
+
+def _beside(units: Units, part: Part) -> Part:
+    return part._replace(X=units.beside(part.X))
