@@ -8,6 +8,7 @@ import numpy as np
 from rosenblatt.arrays import Array
 from rosenblatt.export.onnx_features import Piece, raw_columns, weighted
 from rosenblatt.export.onnx_graph import Graph
+from rosenblatt.export.onnx_units import unit_outputs
 from rosenblatt.models.base import Model
 
 
@@ -21,6 +22,8 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
     else:
         pieces, inputs = raw_columns(graph, encoding, dtype)
         properties["columns"] = json.dumps(inputs)
+    if model.units_ is not None:
+        pieces.append(unit_outputs(graph, pieces, model.units_))
     parameters = model.parameters()
     sums = graph.step("Add", weighted(graph, pieces, parameters[:, :-1].T), parameters[:, -1])
     if model.classifies:

@@ -30,7 +30,9 @@ def line_suffices(sample: Sample, hinges: Wiring) -> bool:
     # If lines suit all the classes then they suit any two, and a curve is likeliest between neighbours.
     pairs, total = _neighbouring_classes(sample), 0.0
     for first, second in pairs:
-        total += _evidence(sample, np.flatnonzero((sample.y == first) | (sample.y == second)), sample.y == first, hinges)
+        total += _evidence(
+            sample, np.flatnonzero((sample.y == first) | (sample.y == second)), sample.y == first, hinges
+        )
         if total >= _CLEAR * math.sqrt(len(pairs)):
             return False
     return True
