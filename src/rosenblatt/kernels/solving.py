@@ -33,7 +33,8 @@ def sweep_coordinates(matrix: Floats, l1: float, weights: Floats, gradient: Floa
         for j in range(len(weights)):
             free = matrix[j, j] * weights[j] - gradient[j]
             best = (free - max(-l1, min(free, l1))) / matrix[j, j]
-            if change := best - weights[j]:
+            change = best - weights[j]
+            if change:
                 weights[j] = best
                 fall += matrix[j, j] * change * change
                 for other in range(len(gradient)):

@@ -67,7 +67,8 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
         recorder.add(objective.loss.reported * now.cost, space.parameters(now.point))
         limits.advance(1)
         step, uphill = newton_step(now)
-        gain, enough = np.vdot(step, uphill), max(limits.tol or 0, 1e-15) * (now.cost + small)
+        rounding = 1e-15 * (now.cost + (not objective.loss.is_quadratic))
+        gain, enough = np.vdot(step, uphill), max((limits.tol or 0) * (now.cost + small), rounding)
         if gain <= enough and (last_gain <= 100 * enough or gain <= 1e-3 * enough):
             return finished(space.parameters(moved(now.point, step)), recorder, converged=True)
         if hessian.is_due and gain > _SLOW * last_gain:
@@ -78,7 +79,7 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
         while not (trial := evaluate(moved(now.point, length * step))).cost <= now.cost - 1e-4 * length * gain:
             rise = trial.cost - now.cost + length * gain
             length *= min(0.5, max(0.1, length * gain / (2 * rise))) if rise < np.inf else 0.1
-            if not length * gain > 1e-15 * now.cost:  # All that is left to gain is lost in rounding.
+            if not length * gain > rounding:  # All that is left to gain is lost in rounding.
                 return finished(space.parameters(now.point), recorder, converged=True)
         step, change = trial.point - now.point, trial.gradient - now.gradient
         hessian.learn(step, change * (step != 0) if selects else change)
