@@ -264,6 +264,15 @@ def test_the_users_own_tables():
         rb.explore(iris, "species")
 
 
+def test_a_file_offers_its_numbers_and_small_categories_with_no_cell_made_up(tmp_path):
+    table = houses().assign(town=["Ely", "Rye"] * 40, note=[f"seen on day {day}" for day in range(80)])
+    table.loc[:4, "area"] = np.nan
+    table.rename_axis("id").to_csv(tmp_path / "houses.csv", sep=";", decimal=",")
+    page = Page(tmp_path / "houses.csv", "price")
+    assert page.control("Feature").options == ["area", "town = Ely", "town = Rye"]
+    assert page.python()["X"].ravel().tolist() == pytest.approx(table["area"][5:].tolist())
+
+
 @pytest.mark.parametrize(
     "columns",
     [

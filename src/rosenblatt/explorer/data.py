@@ -12,10 +12,11 @@ from rosenblatt import datasets
 from rosenblatt.arrays import Array, Floats, is_sparse, to_numpy
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import DataError
-from rosenblatt.features import Choices, learn_and_transform
+from rosenblatt.features import Choices, learn_encoding
 from rosenblatt.tables.files import open_files
 from rosenblatt.tables.loading import load_table
 from rosenblatt.tables.options import Columns, Reading
+from rosenblatt.wording import listed, quoted
 
 MOST_CLASSES, MOST_FEATURES = 12, 2000
 OWN = "Your table"
@@ -103,8 +104,14 @@ def read_own_table(patterns: Sequence[str], columns: Columns, reading: Reading) 
     if is_sparse(table.X):
         return offer_of(table.X, table.index_names(), y, table.target), table.notes
     choices = Choices(table.categorical, table.text, keep=tuple(table.types) * table.chosen, types=table.types)
-    encoding, rows = learn_and_transform(table.X, choices)
-    return offer_of(rows, encoding.names(), y, table.target), [*table.notes, *encoding.notes]
+    # The encoding knows which columns only name the rows. Its numbers would not do, as it fills in empty cells.
+    frame = table.X.select(list(learn_encoding(table.X, choices).columns)).to_pandas()
+    numbers = [name for name in frame if table.types[name].kind in ("number", "boolean")]
+    categories = [name for name in frame if name not in numbers and frame[name].nunique() <= MOST_CLASSES]
+    frame = pd.get_dummies(frame[numbers + categories], columns=categories, prefix_sep=" = ")
+    left_out = [quoted(name) for name in table.X.column_names if name not in numbers + categories]
+    notes = [f"Left out {listed(left_out)}: the explorer draws quantities and small categories."] * bool(left_out)
+    return offer_of(frame.to_numpy(np.float64, na_value=np.nan), frame.columns, y, table.target), table.notes + notes
 
 
 @cache
