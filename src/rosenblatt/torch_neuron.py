@@ -7,13 +7,35 @@ import torch
 from rosenblatt.arrays import Floats
 from rosenblatt.errors import SettingError
 from rosenblatt.neuron import Tie, fires
+from rosenblatt.units.layer import Units
+
+
+class TorchUnits(torch.nn.Module):  # type: ignore[misc]
+    """Association units. Their wiring is held in buffers, so training leaves it as it is."""
+
+    def __init__(self, units: Units) -> None:
+        super().__init__()
+        arrays = {name: getattr(units, name) for name in ("columns", "centres", "scales", "floors")}
+        arrays |= zip(("sources", "lows", "highs", "weights"), units.wiring.by_rank(), strict=True)
+        for name, values in (arrays | {"biases": units.wiring.biases}).items():
+            self.register_buffer(name, torch.tensor(values))
+
+    def forward(self, rows: Any) -> Any:
+        signals = ((rows[..., self.columns] - self.centres) / self.scales).to(self.weights.dtype)
+        sums = self.biases
+        for rank in range(self.weights.shape[0]):
+            sums = sums + self.weights[rank] * signals[..., self.sources[rank]].clamp(self.lows[rank], self.highs[rank])
+        return torch.maximum(sums, self.floors)
 
 
 class TorchNeuron(torch.nn.Module):  # type: ignore[misc]
     """One neuron gives a score a row, and several give one for each class."""
 
-    def __init__(self, parameters: Floats, classes: list[Any] | None, tie: Tie, threshold: float) -> None:
+    def __init__(
+        self, parameters: Floats, classes: list[Any] | None, tie: Tie, threshold: float, units: Units | None
+    ) -> None:
         super().__init__()
+        self.units = None if units is None else TorchUnits(units)
         self.classes, self.tie, self.threshold = classes, tie, threshold
         self.linear = torch.nn.utils.skip_init(
             torch.nn.Linear, parameters.shape[1] - 1, len(parameters), dtype=torch.float64
@@ -22,7 +44,10 @@ class TorchNeuron(torch.nn.Module):  # type: ignore[misc]
         self.linear.load_state_dict({"weight": weights[:, :-1], "bias": weights[:, -1]})
 
     def forward(self, rows: Any) -> Any:
-        return self.linear(rows.to(self.linear.weight.dtype)).squeeze(-1)
+        rows = rows.to(self.linear.weight.dtype)
+        if self.units is not None:
+            rows = torch.cat([rows, self.units(rows).to(rows.dtype)], -1)
+        return self.linear(rows).squeeze(-1)
 
     def predict(self, rows: Any) -> Any:
         """A regressor's values, or each row's place in `classes`."""

@@ -26,6 +26,10 @@ class TrainingData(NamedTuple):
     """Which columns the feature stage has scaled already, if any has: indicators and words."""
     has_categories: bool = False
     """Whether there are categories or text, whose many weights call for a penalty."""
+    units: Any = None
+    """The association units whose outputs follow the features in `parts`, if there are any."""
+    first_rows: Any = None
+    """A stream's rows so far, until there are enough to settle its units."""
     threshold: Any = None
     """A function from the fitted model to its threshold, if it is to have one."""
 

@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any
 
 from rosenblatt.arrays import Floats
+from rosenblatt.data.blockwise import Blocks, BlockwiseParts
 from rosenblatt.data.dask.cluster import DaskParts
 from rosenblatt.data.dask.dealing import dealt, hand_count, parts_differ
 from rosenblatt.data.parts import Part
@@ -22,20 +23,25 @@ from rosenblatt.epochs.state import RowState
 @contextmanager
 def mixed_epoch(parts: Any) -> Iterator[Epoch]:
     """Mixing needs parts that are alike and not too short. Where they are not, the rows are first dealt anew."""
+    blocks = None
+    if isinstance(parts, BlockwiseParts):  # The rows are dealt while they are narrow.
+        parts, blocks = parts.narrow, parts.blocks
     if hand_count(parts) == len(parts.parts) and not parts_differ(parts):
-        yield _Mixing(parts, len(parts.parts))
+        yield _Mixing(parts, len(parts.parts), blocks)
     else:
         with dealt(parts) as even:
-            yield _Mixing(even, len(even.parts))
+            yield _Mixing(even, len(even.parts), blocks)
 
 
 @dataclass
 class _Mixing:
     parts: DaskParts
     side_by_side: int
+    blocks: Blocks | None
 
     def __call__(self, state: RowState) -> Outcome:
-        results = self.parts.each([partial(_train_part, state, number) for number in range(self.side_by_side)])
+        train = partial(_train_part, state, self.blocks)
+        results = self.parts.each([partial(train, number) for number in range(self.side_by_side)])
         visits, weights, sums, outcomes = zip(*results, strict=True)
         mixed, live = sum(count / sum(visits) * own for count, own in zip(visits, weights, strict=True)), state.live
         if live.rule.averaged:  # The average is over every visit in every part.
@@ -46,8 +52,11 @@ class _Mixing:
         return Outcome.total(list(outcomes))
 
 
-def _train_part(shared: RowState, number: int, part: Part) -> tuple[int, Floats, Floats, Outcome]:
+def _train_part(
+    shared: RowState, blocks: Blocks | None, number: int, part: Part
+) -> tuple[int, Floats, Floats, Outcome]:
     state = shared.copy()
     state.live.sums[:], state.live.tally.visits = 0, 0
-    outcome = epoch_on_part(part, number, state, shuffled=True)
+    pieces = blocks(part) if blocks else [part]
+    outcome = Outcome.total([epoch_on_part(piece, number, state, shuffled=True) for piece in pieces])
     return int(state.live.tally.visits), state.live.weights, state.live.sums, outcome

@@ -13,6 +13,7 @@ def to_torch(model: Any) -> Any:
     """A `torch.nn.Module` that gives the model's scores, which for `LinearNeuron` are its predictions.
 
     It takes numbers: for a raw table, `model.encode(table)`. Its weights are a float64 `nn.Linear` called `linear`.
+    Association units stand before that, as the fixed module `units`.
     A classifier's `predict` gives places in `classes`, and a `LogisticNeuron`'s `predict_proba` the probabilities.
     """
     require("torch")
@@ -20,7 +21,7 @@ def to_torch(model: Any) -> Any:
 
     _check(model)
     classes = model.classes_.tolist() if model.classifies else None
-    return TorchNeuron(model.parameters(), classes, model.tie_rule(), model.score_threshold())
+    return TorchNeuron(model.parameters(), classes, model.tie_rule(), model.score_threshold(), model.units_)
 
 
 def to_onnx(model: Any, dtype: Any = np.float64, *, encoded: bool = False) -> Any:
@@ -42,5 +43,5 @@ def _check(model: Any) -> None:
     if not isinstance(model, Model):
         raise SettingError(f"Only Rosenblatt's estimators can be exported, not {type(model).__name__}.")
     model.check_usable()
-    if not model.is_linear:
+    if not model.is_linear and model.units_ is None:
         raise SettingError("This model's scores are no weighted sum of its features, so it cannot be exported.")

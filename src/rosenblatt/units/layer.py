@@ -1,6 +1,6 @@
 """A layer of association units, and what it makes of some rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +47,15 @@ class Wiring(NamedTuple):
         """The wiring whose sums are `(sum - shift) * gain`."""
         weights, biases = self.weights * np.repeat(gains, self.fan_ins), (self.biases - shifts) * gains
         return self._replace(weights=weights.astype(np.float32), biases=biases.astype(np.float32))
+
+    def by_rank(self) -> list[Array]:
+        """Sources, lows, highs and weights, with a row for every unit's first wire, one for its second, and so on.
+
+        A unit that has run out of wires has weights of 0.
+        """
+        ranks = np.arange(self.fan_ins.max())[:, np.newaxis]
+        wires = np.minimum(self.starts[:-1] + ranks, self.starts[1:] - 1)
+        return [self.sources[wires], self.lows[wires], self.highs[wires], self.weights[wires] * (ranks < self.fan_ins)]
 
     def outputs(self, signals: Array, floors: Array, into: Array | None = None) -> Array:
         """Each unit's sum, or its floor if that is more, for each row. They fill the last columns of `into`."""
@@ -99,6 +108,11 @@ class Units:
     def outputs(self, X: Any) -> Array:
         """The units' outputs for rows of numbers, as (rows, units)."""
         return self.wiring.outputs(self._signals(as_rows(X, any_order=True)), self.floors)
+
+    def inserted(self, places: Array) -> "Units":
+        """The same units, for rows that have new features before these places."""
+        columns = self.columns + np.searchsorted(places, self.columns, side="right")
+        return replace(self, n_features=self.n_features + len(places), columns=columns)
 
     def keeps_sparse(self, sparse: bool) -> bool:
         """Whether `beside` gives sparse rows. The outputs are dense, so that pays only beside many features."""
