@@ -98,6 +98,11 @@ class Categories(Encoder, frozen=True):
     def names(self) -> list[str]:
         return [f"{self.column}={value or '(empty)'}" for value in self.values.tolist() + ["(rare)"] * self.rare]
 
+    def may_be_respelt(self, value: Any) -> bool:
+        """Whether a value that is not in `values` may yet stand for one of them."""
+        retyped = self.from_numbers or not isinstance(value, str)
+        return value in _BLANKS.index or (retyped and meaning(str(value)) in self.values.by_meaning)
+
     def spellings(self) -> dict[str, int]:
         """The place of each value, and of the other ways to write an empty cell."""
         blanks = zip(_BLANKS.tolist(), self.places_of(_BLANKS.texts).tolist(), strict=True)

@@ -45,11 +45,8 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
             return transformed(self, X)
         frame = Frame.of(X)
-        if not sparse and (numbers := self.plain_numbers(frame)) is not None:
-            rows = as_rows(numbers, any_order=True)
-            values = stored_values(rows) if isinstance(rows, Csr) else rows
-            if not values.size or np.isfinite(values.max()):
-                return rows.to_scipy() if isinstance(rows, Csr) else rows
+        if not sparse and (rows := self.complete_numbers(frame)) is not None:
+            return rows
         return joined([block for blocks in self.blocks(frame) for block in blocks], len(frame), sparse=sparse)
 
     def blocks(self, frame: Frame) -> Iterator[list[Block]]:
@@ -62,6 +59,15 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         """The frame's columns, if they are the features as they stand, but for any empty cells."""
         plain = self.is_plain and len(frame) and self._column_set <= frame.number_kinds.keys()
         return frame.numbers(self.columns) if plain else None
+
+    def complete_numbers(self, frame: Frame) -> Any:
+        """The same as a matrix, if no cell is empty."""
+        if (numbers := self.plain_numbers(frame)) is None:
+            return None
+        rows = as_rows(numbers, any_order=True)
+        if not np.isfinite((stored_values(rows) if isinstance(rows, Csr) else rows).max(initial=0)):
+            return None
+        return rows.to_scipy() if isinstance(rows, Csr) else rows
 
     def check_columns(self, names: list[str]) -> None:
         if missing := self._column_set.difference(names):

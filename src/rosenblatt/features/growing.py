@@ -24,7 +24,7 @@ MOST_VALUES = 2**18
 MOST_WAITING = 2**16
 """Of the values in a column that have no feature, a stream remembers the latest so many."""
 
-_FEATURES_A_ROW = 64  # Adding features takes time in step with the model's width, so a wide model lets rows gather.
+_FEATURES_A_ROW = 16  # Adding features takes time in step with the model's width, so a wide model lets rows gather.
 
 
 @dataclass
@@ -35,11 +35,15 @@ class Arrivals:
     n_rows: int = 0
     rows_since_growth: int = 0
 
-    def record(self, growth: "Growth") -> None:
+    def is_due(self, n_rows: int, width: int) -> bool:
+        """Whether, with these rows, it is time to add the values that have come twice."""
+        return (self.rows_since_growth + n_rows) * _FEATURES_A_ROW >= width
+
+    def record(self, n_rows: int, sightings: dict[str, dict[str, int]], *, grew: bool) -> None:
         """Take note of a batch, once it is sure to be learned."""
-        self.n_rows += growth.n_rows
-        self.rows_since_growth = 0 if len(growth.places) else self.rows_since_growth + growth.n_rows
-        for column, counts in growth.sightings.items():
+        self.n_rows += n_rows
+        self.rows_since_growth = 0 if grew else self.rows_since_growth + n_rows
+        for column, counts in sightings.items():
             waiting = self.waiting[column]
             for text, count in counts.items():
                 waiting.pop(text, None)
@@ -47,6 +51,16 @@ class Arrivals:
                     waiting[text] = count
             if len(waiting) > MOST_WAITING:
                 self.waiting[column] = dict(islice(waiting.items(), len(waiting) - MOST_WAITING // 2, None))
+
+    def record_row(self, new: list[tuple[str, str]], width: int) -> bool:
+        """Take note of one row's new values by column, unless it is time to add one of them."""
+        sightings: dict[str, dict[str, int]] = {}
+        for column, text in new:
+            count = sightings.setdefault(column, {})[text] = self.waiting[column].get(text, 0) + 1
+            if count > 1 and self.is_due(1, width):
+                return False
+        self.record(1, sightings, grew=False)
+        return True
 
 
 class Growth(NamedTuple):
@@ -63,6 +77,12 @@ class Growth(NamedTuple):
 def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weights: Any, n_jobs: int | None) -> Growth:
     """What a batch adds to an encoding. Nothing is changed, in case the batch is then refused."""
     X = X if is_dask(X) else Frame.of(X)
+    if (
+        not is_dask(X)
+        and EMPTY not in encoding.left_out.values()
+        and (rows := encoding.complete_numbers(X)) is not None
+    ):
+        return Growth(encoding, rows, np.empty(0, np.int64), len(X), {})
     old = list(encoding.encoders)
     if still_empty := [name for name, reason in encoding.left_out.items() if reason == EMPTY]:
         first = sample_of(X, choices, n_jobs)
@@ -70,7 +90,7 @@ def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weigh
         old += plan_for(first, replace(choices, ignore=others), stream=True).encoders  # type: ignore[arg-type]
     reading = Reading.of(X, old, weights, n_jobs)
     n_rows = reading.tallies[0].n_rows
-    due = (arrivals.rows_since_growth + n_rows) * _FEATURES_A_ROW >= encoding.width
+    due = arrivals.is_due(n_rows, encoding.width)
     encoders, places, sightings, start = [], [], {}, 0
     for encoder, tally in zip(old, reading.tallies, strict=True):
         width, new = encoder.width * (encoder.column not in still_empty), encoder

@@ -46,7 +46,10 @@ def split(texts: Any) -> Split:
     >>> split(strings(["Win £5, win!", "東京都"])).texts.to_pylist()
     ['win', '£', '5', '東', '京', '東京', '都', '京都']
     """
-    if bytes_of(texts)[0].max(initial=0) < 128:
+    data, starts = bytes_of(texts)
+    # Arrow's ascii_lower gives a broken array unless the offsets start at 0, as a slice's need not.
+    texts = pa.StringArray.from_buffers(len(texts), pa.py_buffer(starts), pa.py_buffer(data))
+    if data.max(initial=0) < 128:
         data, starts = bytes_of(pc.ascii_lower(texts))
     else:
         data, starts = bytes_of(pc.utf8_lower(_normalized(texts)))

@@ -6,6 +6,7 @@ import threading
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache, partial
 from types import MappingProxyType
 from typing import Any, ClassVar, Self
@@ -19,9 +20,10 @@ from rosenblatt.data.scoring import Finish, linear_output
 from rosenblatt.epochs.state import RowState
 from rosenblatt.errors import DataError, DivergedError, NotFittedError, SettingError, TrainingWarning
 from rosenblatt.features import Encoding
+from rosenblatt.features.growing import Arrivals, Growth
 from rosenblatt.history import History, StopReason
 from rosenblatt.kernels.rows import as_rows
-from rosenblatt.models.columns import features_of, first_features, input_names
+from rosenblatt.models.columns import features_of, first_features, growth_of, input_names
 from rosenblatt.models.threshold import Threshold, check_threshold, plan_threshold
 from rosenblatt.neuron import Tie, choose_class
 
@@ -188,8 +190,9 @@ class Model:
         """Checked rows of numbers. To `resume` is to keep the fitted model's columns and classes, if there is one."""
         self.check_settings()
         resume = resume and self._fitted
+        growth = growth_of(X, self, sample_weight) if resume and stream and self.encoding_ and self.is_linear else None
         if resume:
-            encoding, numbers = self.encoding_, self.encode(X)
+            encoding, numbers = growth[:2] if growth else (self.encoding_, self.encode(X))
         else:
             encoding, numbers = first_features(X, self.features, sample_weight, stream=stream, n_jobs=self.n_jobs)
         if self.classifies:
@@ -197,12 +200,30 @@ class Model:
             data = classification_data(numbers, y, sample_weight, self.n_jobs, self.class_weight, classes)
         else:
             data = regression_data(numbers, y, sample_weight, self.n_jobs)
-        if resume:
+        if growth:
+            self._grow(growth)
+        elif resume:
             self._check_width(data.parts.shape[1])
         self._notice_target(y)
         if self.threshold is not None:
             data = data._replace(threshold=plan_threshold(self, X, y, sample_weight, data.classes, stream=stream))
         return data._replace(names=input_names(X, encoding), resumed=resume).encoded_by(encoding)
+
+    def _grow(self, growth: Growth) -> None:
+        """Take up a batch's new categories, words and gaps, each with a weight of 0."""
+        if len(growth.places):
+            parameters = np.insert(self.parameters(), growth.places, 0, axis=1)
+            if self.__dict__.get("means_") is not None:
+                self.means_ = np.insert(self.means_, growth.places, 0)  # type: ignore[arg-type]
+            self._insert_features(growth.places, growth.encoding.prescaled())
+            self.encoding_, history = growth.encoding, self.history_
+            self.history_ = replace(history, weights=np.insert(history.weights, growth.places, 0, axis=-1))
+            self.set_parameters(parameters)
+        self._arrivals.record(growth.n_rows, growth.sightings, grew=len(growth.places) > 0)
+
+    def _insert_features(self, places: Array, prescaled: Array) -> None:
+        """Make room in the stream's state for features before these places, which were 0 in every row so far."""
+        raise NotImplementedError
 
     def _prepare_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> TrainingData:
         if self.classifies and isinstance(self.class_weight, str):
@@ -235,7 +256,7 @@ class Model:
 
     def set_columns(self, encoding: Encoding | None, count: int, names: list[str] | None = None) -> None:
         """Take `count` input columns as the model's own. Without an encoding they are numbers already."""
-        self.encoding_, self.n_features_in_ = encoding, count
+        self.encoding_, self.n_features_in_, self._arrivals = encoding, count, Arrivals()
         self.__dict__.pop("feature_names_in_", None)
         if names is not None:
             self.feature_names_in_ = np.array(names, dtype=object)

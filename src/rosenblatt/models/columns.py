@@ -9,6 +9,7 @@ from rosenblatt.arrays import is_dask, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError
 from rosenblatt.features import Choices, Encoded, Encoding, is_table, learn_and_transform
 from rosenblatt.features.frames import Frame, labels_of, names_of
+from rosenblatt.features.growing import Growth, grow
 
 
 def first_features(X: Any, setting: Any, weights: Any, *, stream: bool, n_jobs: int | None) -> tuple[Any, Any]:
@@ -23,6 +24,14 @@ def first_features(X: Any, setting: Any, weights: Any, *, stream: bool, n_jobs: 
             return None, X
         X = _from_array(X, None)
     return learn_and_transform(X, choices, weights, stream=stream, n_jobs=n_jobs)
+
+
+def growth_of(X: Any, model: Any, weights: Any) -> Growth | None:
+    """What a stream's later batch adds to the model's encoding, if it is a raw table."""
+    table, is_raw = matched(X, model.encoding_)
+    if not is_raw or not (is_dask(table) or len(table)):
+        return None
+    return grow(model.encoding_, model._arrivals, table, Choices.of(model.features), weights, model.n_jobs)
 
 
 def input_names(X: Any, encoding: Encoding | None) -> list[str] | None:
@@ -50,6 +59,7 @@ def matched(X: Any, encoding: Encoding) -> tuple[Any, bool]:
             raise DataError("These features were not made by this model's encoding.")
         return X.features, False
     if _is_records(X):
+        _check_keys(X, encoding)
         return _from_records(X, encoding.inputs), True
     if not is_table(X):
         return (_from_array(X, encoding.inputs), True) if _holds_raw_columns(X, encoding) else (X, False)
@@ -97,6 +107,13 @@ def _from_array(X: Any, names: Any) -> Frame:
 
 def _is_records(X: Any) -> bool:
     return isinstance(X, list | tuple) and len(X) > 0 and isinstance(X[0], Mapping)
+
+
+def _check_keys(records: Any, encoding: Encoding) -> None:
+    """A key that is missing is an empty cell, unless there is also an unknown one, which is then likely a slip."""
+    keys = {str(key) for record in records for key in record}
+    if not keys <= set(encoding.inputs) or keys.isdisjoint(encoding.columns):
+        encoding.check_columns(list(keys))
 
 
 def _from_records(records: Any, names: Any) -> Frame:

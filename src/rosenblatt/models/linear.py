@@ -9,6 +9,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import Part
+from rosenblatt.data.scaling import ColumnMoments
 from rosenblatt.epochs.state import RowState
 from rosenblatt.history import Recorder
 from rosenblatt.models import descent
@@ -231,3 +232,14 @@ class LinearModel(Model):
             return
         size = self._n_weights + 1
         self._factor = Factor(state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size))
+
+    def _insert_features(self, places: Array, prescaled: Array) -> None:
+        self._stream = self._stream and self._stream.inserted(places, prescaled)
+        if self._factor:
+            weight, mean, root = self._factor
+            self._factor = Factor(weight, np.insert(mean, places, 0), np.insert(root, places, 0, axis=1))
+        if self._factor and len(prescaled) > _WIDEST_KEPT_FACTOR:  # From here on it learns a row at a time.
+            mean, variance = self._factor.mean[:-1], np.sum(self._factor.root[:, :-1] ** 2, axis=0)
+            moments = ColumnMoments(weight, max(1, round(weight)), mean, variance, np.where(prescaled, mean, 1))
+            parameters = np.insert(self.parameters(), places, 0, axis=1)
+            self._factor, self._stream = None, stream_after_fit(parameters, moments, prescaled)

@@ -175,6 +175,9 @@ class LogisticModel(Model):
         self.C_ = self.C_ if self.cross_validated_ else self._given_C
         self._stream = RowState.imported(state, self.n_outputs, self._n_weights) if state else None
 
+    def _insert_features(self, places: Array, prescaled: Array) -> None:
+        self._stream = self._stream and self._stream.inserted(places, prescaled)
+
     @property
     def _given_C(self) -> float | None:
         return 1.0 if isinstance(self.C, str) else None if self.C in (None, math.inf) else self.C

@@ -9,6 +9,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError
+from rosenblatt.features.one_row import OneRow
 from rosenblatt.kernels import online
 
 _settings = attrgetter("learning_rate", "margin", "tie", "keep", "fit_intercept", "class_weight", "threshold")
@@ -37,8 +38,8 @@ class FromStream:
 class Shortcut:
     """Holds all that a perceptron's kernels need for one row. It declines, and changes nothing, if in any doubt."""
 
-    def __init__(self, model: Any, names: list[str] | None, *, learning: bool) -> None:
-        self._row, self._lock, self._state = RowBuffer(model.n_encoded, names), model._lock, model._state
+    def __init__(self, model: Any, row: "RowBuffer", *, learning: bool) -> None:
+        self._row, self._lock, self._state = row, model._lock, model._state
         self._settings, self._classes = _settings(model), model.classes_
         self._targets = {label: place for place, label in enumerate(model.classes_.tolist())}
         self._cut, self._last_wins = float(model.score_threshold()), model.tie == "positive"
@@ -49,11 +50,13 @@ class Shortcut:
 
     @classmethod
     def of(cls, model: Any, *, learning: bool) -> "Shortcut | None":
-        """A model whose rows must first be encoded, or go through units, has none."""
+        """A model whose rows go through units has none."""
         encoding = model.encoding_
-        if not model.is_linear or (encoding is not None and not (encoding.is_plain and not encoding.left_out)):
+        if not model.is_linear:
             return None
-        return cls(model, encoding and list(encoding.columns), learning=learning)
+        if encoding is None or (encoding.is_plain and not encoding.left_out):
+            return cls(model, RowBuffer(model.n_encoded, encoding and list(encoding.columns)), learning=learning)
+        return cls(model, RawRowBuffer(model.n_encoded, OneRow(encoding, model._arrivals)), learning=learning)
 
     def learn(self, model: Any, x: Any, y: Any, weight: float, classes: Any) -> bool:
         with self._lock:
@@ -65,11 +68,11 @@ class Shortcut:
                     return False
             except (KeyError, TypeError, ValueError):
                 return False
-            if not (weight > 0 and self._pieces and self.suits(model) and self._row.fill(x)):
+            if not (weight > 0 and self._pieces and self.suits(model)):
                 return False
             if ("coef_" in attributes or "intercept_" in attributes) and not self._drop_read_out(model):
                 return False
-            return online.learn_one(self._row.table, target, weight, *self._pieces)
+            return self._row.fill(x, True) and online.learn_one(self._row.table, target, weight, *self._pieces)
 
     def predict(self, model: Any, x: Any) -> int:
         """The row's class number, or -1."""
@@ -106,7 +109,7 @@ class RowBuffer:
         self._names = names
         self._values: Any = names and (itemgetter(*names) if width > 1 else lambda row: [row[names[0]]])
 
-    def fill(self, x: Any) -> bool:
+    def fill(self, x: Any, learning: bool = False) -> bool:
         kind = type(x)
         if kind is np.ndarray:
             if fits := x.shape == self._row.shape and x.dtype.kind in "fiub":
@@ -122,6 +125,17 @@ class RowBuffer:
         except (KeyError, struct.error):
             return False
         return True
+
+
+class RawRowBuffer(RowBuffer):
+    """The same for a row by name that has categories, text or gaps."""
+
+    def __init__(self, width: int, encoder: OneRow) -> None:
+        super().__init__(width, None)
+        self._encoder = encoder
+
+    def fill(self, x: Any, learning: bool = False) -> bool:
+        return is_named(x) and self._encoder.write(x, self._row, learning=learning)
 
 
 def is_named(x: Any) -> bool:

@@ -276,6 +276,9 @@ class PerceptronModel(Model):
     def import_state(self, state: Mapping[str, Floats]) -> None:
         self._state, self._shortcut = RowState.imported(state, self.n_outputs, self._n_weights), None
 
+    def _insert_features(self, places: Array, prescaled: Array) -> None:
+        self._state, self._shortcut = self._resume().inserted(places, prescaled), None
+
     @property
     def _averages(self) -> bool:
         return self.keep in ("average", "auto")
