@@ -11,7 +11,7 @@ from rosenblatt.arrays import Floats, is_dask, to_numpy
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part
-from rosenblatt.data.scaling import column_moments
+from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.history import Recorder
 from rosenblatt.models.stream import descend_on_stream
@@ -58,6 +58,11 @@ def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, stand
     """The objective with a penalty of strength 1. The scaling `policy` minds wild values and rare columns."""
     parts, moments = data.parts, column_moments(data.parts)
     scale = standard_deviations(moments.mean, moments.variance, data) if standardize else np.ones(parts.shape[1])
+    if policy and standardize:
+        scaling, shortened = choose_scaling(parts, centre=True, policy=True, prescaled=data.prescaled, moments=moments)
+        scale = np.where(scaling.gain > 0, np.sqrt(scaling.variance), scale)
+        if model.classifies:  # A regression stays least squares, in which every row has its full say.
+            parts, moments = shortened, scaling.moments
     return Objective(parts, loss, Penalty(1, model.l1_ratio, scale), intercept=model.fit_intercept, moments=moments)
 
 

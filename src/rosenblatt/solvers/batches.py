@@ -20,8 +20,9 @@ from rosenblatt.solvers.runs import Descent, Limits, finished
 
 _VALUES_COPIED_AT_ONCE = 2**18
 
-# Noise keeps batches from the last digits of the cost, so they stop once it changes by less than this share.
-_SETTLED = 1e-6
+# Noise keeps batches from the last digits of the cost, so they stop once it has changed by less than this share
+# for some epochs running.
+_SETTLED, _QUIET_EPOCHS = 1e-6, 5
 
 
 class Batches:
@@ -83,6 +84,7 @@ def descend_with_own_rate(objective: Objective, start: Floats, limits: Limits, b
     cost, size = objective.cost(space.parameters(point)), min(batches.size, moments.n_rows)
     # A batch curves by about one row's squared length, and by at least 1 more for each further row.
     rate = moments.n_rows / moments.weight / objective.loss.steepest / (space.square.sum() + size) / 2
+    quiet = 0
     for _ in range(limits.max_iter):
         recorder.add(cost, space.parameters(point))
         limits.advance(1)
@@ -91,8 +93,10 @@ def descend_with_own_rate(objective: Objective, start: Floats, limits: Limits, b
             fall = cost - objective.cost(space.parameters(trial))
         if fall >= 0:
             point, cost = trial, cost - fall
-        rate *= 1.05 if fall >= 0 else 0.5
-        if limits.tol is not None and abs(fall) <= max(limits.tol, _SETTLED) * cost + 1e-12 * recorder.values[0]:
+        rate *= 1.1 if fall >= 0 else 0.5
+        enough = max(limits.tol or 0, _SETTLED) * cost + 1e-12 * recorder.values[0]
+        quiet = quiet + 1 if abs(fall) <= enough else 0
+        if limits.tol is not None and quiet == _QUIET_EPOCHS:
             return finished(space.parameters(point), recorder, converged=True)
     return finished(space.parameters(point), recorder, converged=False)
 

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.history import Recorder
 from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.solvers.conjugate import conjugate_gradients
-from rosenblatt.solvers.covariance import used_rows
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective, Standardised
 from rosenblatt.solvers.penalty import Penalty
@@ -17,6 +16,7 @@ from rosenblatt.solvers.runs import Descent, Limits, finished
 
 _FIRST_WORKING_SET = 128
 _SAMPLE_SHARE, _SAMPLE_ROWS_A_PARAMETER, _FEWEST_SAMPLE_ROWS = 8, 10, 2000
+_MOST_SAMPLE_VALUES = 2**23
 
 
 def minimise(
@@ -57,16 +57,13 @@ def _at_once(start: Floats, answer: Floats, costs: list[float], limits: Limits) 
 
 
 def _sample(objective: Objective) -> Objective | None:
-    """Some rows of a long table in memory. The first steps are rough anyway, and far cheaper on these."""
-    whole, n_rows = objective.parts.local, objective.moments.n_rows
-    needed = _FEWEST_SAMPLE_ROWS + _SAMPLE_ROWS_A_PARAMETER * objective.loss.outputs * objective.parts.shape[1]
-    if whole is None or n_rows < _SAMPLE_SHARE * needed:
+    """Some rows of a long table. The first steps are rough anyway, and far cheaper on these."""
+    n_rows, width = objective.parts.shape
+    needed = _FEWEST_SAMPLE_ROWS + _SAMPLE_ROWS_A_PARAMETER * objective.loss.outputs * width
+    if objective.moments.n_rows < _SAMPLE_SHARE * needed:
         return None
-    chosen = np.sort(np.random.default_rng(0).integers(n_rows, size=min(n_rows // _SAMPLE_SHARE, 4 * needed)))
-    chosen = used_rows(whole)[chosen] if len(whole.weight) else chosen
-    weights = read_only(whole.weight[chosen]) if len(whole.weight) else whole.weight
-    part = Part(as_rows(_as_matrix(whole)[chosen]), read_only(whole.y[chosen]), weights)
-    return objective.on(LocalParts(part, 1), objective.penalty)
+    sample = objective.parts.sample(min(n_rows // _SAMPLE_SHARE, 4 * needed, _MOST_SAMPLE_VALUES // width))
+    return objective.on(LocalParts(sample, 1), objective.penalty) if 2 * sample.used_rows() >= needed else None
 
 
 def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: Limits) -> Descent:
@@ -98,7 +95,7 @@ def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: L
 def _restricted(objective: Objective, whole: Part, columns: Array) -> Objective:
     """The objective on a copy of these columns."""
     moments, penalty = objective.moments, objective.penalty
-    matrix = _as_matrix(whole)
+    matrix = whole.X.to_scipy() if isinstance(whole.X, Csr) else whole.X
     rows = as_rows(matrix[:, columns] if objective.parts.sparse else matrix.take(columns, axis=1))
     return Objective(
         LocalParts(whole._replace(X=rows), getattr(objective.parts, "n_jobs", 1)),
@@ -107,7 +104,3 @@ def _restricted(objective: Objective, whole: Part, columns: Array) -> Objective:
         intercept=objective.intercept,
         moments=type(moments)(*(each[columns] if np.ndim(each) else each for each in moments)),
     )
-
-
-def _as_matrix(part: Part) -> Array:
-    return part.X.to_scipy() if isinstance(part.X, Csr) else part.X
