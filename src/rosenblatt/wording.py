@@ -5,6 +5,9 @@ from contextlib import contextmanager
 
 Spelling = Callable[[str, object], str]
 
+SHORT_NAMES = {"max_iter": "epochs", "random_state": "seed", "fit_intercept": "intercept", "n_jobs": "jobs"}
+"""What the commands call the settings that have scikit-learn's names."""
+
 
 def counted(count: float, noun: str, plural: str = "") -> str:
     """

@@ -12,7 +12,7 @@ from typing import Any
 from cyclopts import App, CycloptsError, Parameter
 
 from rosenblatt import __version__
-from rosenblatt.cli import console, demo, diagnose, explore, export, predict, seismic, train
+from rosenblatt.cli import console, demo, diagnose, explore, export, predict, score, seismic, train
 from rosenblatt.cli.console import tell
 from rosenblatt.cli.settings import as_flag
 from rosenblatt.errors import RosenblattError, SettingError
@@ -28,7 +28,15 @@ app = App(
     default_parameter=Parameter(negative=()),
     result_action="return_value",
 )
-_COMMANDS: list[Any] = [demo.demo, train.train, predict.predict, diagnose.diagnose, export.export, explore.explore]
+_COMMANDS: list[Any] = [
+    demo.demo,
+    train.train,
+    predict.predict,
+    score.score,
+    diagnose.diagnose,
+    export.export,
+    explore.explore,
+]
 for place, command in enumerate(_COMMANDS):
     app.command(command, sort_key=place)
 app.command(seismic.app)

@@ -1,6 +1,5 @@
 """The estimators' settings as options."""
 
-import inspect
 import shlex
 from dataclasses import dataclass
 from typing import Annotated, Any, Literal
@@ -8,18 +7,21 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 
 from rosenblatt.errors import SettingError
-from rosenblatt.wording import listed, quoted
+from rosenblatt.wording import SHORT_NAMES, quoted
 
-Model = Literal["perceptron", "linear", "logistic"]
+Model = Literal["perceptron", "linear", "logistic", "kernel"]
 
-_SETTING_NAMES = {"epochs": "max_iter", "seed": "random_state", "intercept": "fit_intercept", "c": "C"}
-_FLAGS = {"max_iter": "epochs", "random_state": "seed", "fit_intercept": "intercept", "n_jobs": "jobs"}
+_NUMBERS = "learning_rate", "tol", "margin", "c", "alpha", "threshold", "gamma"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     model: Model = "perceptron"
-    """A perceptron or a logistic neuron for classes, or a linear neuron for a quantity."""
+    """For classes, a perceptron, a logistic neuron or a kernel perceptron. For a quantity, a linear neuron."""
+    units: str | None = None
+    """Association units, which let the model bend: a count, or auto."""
+    threshold: str | None = None
+    """Where to part two classes: a probability or a score, or f1 or balanced to choose the best."""
     textbook: bool = False
     """The plain method: a zero start, rows in order, no scaling and no margin."""
     learning_rate: str | None = None
@@ -30,12 +32,26 @@ class Settings:
     """Stop when the gain falls below this. With none, run all the epochs."""
     tie: Literal["positive", "negative", "mistake"] | None = None
     """What a perceptron's score of exactly 0 means."""
-    keep: Literal["auto", "last", "average", "best"] | None = None
-    """Which of a perceptron's weights become the model."""
+    keep: Literal["auto", "last", "average", "best", "vote"] | None = None
+    """Which of a perceptron's weights become the model. vote is for the kernel."""
     margin: str | None = None
     """A perceptron also updates on rows that are right by less than this number, or auto."""
     c: Annotated[str | None, Parameter(name=("--C", "--c"))] = None
-    """The inverse strength of the logistic neuron's penalty, or none."""
+    """The inverse strength of the logistic neuron's penalty: a number, cv, auto or none."""
+    alpha: str | None = None
+    """The strength of the linear neuron's penalty: a number, cv or auto."""
+    l1_ratio: float | None = None
+    """The share of the penalty that is L1, from 0 to 1. L1 sets weights to exactly 0."""
+    batch_size: int | None = None
+    """Rows in each update of the linear and logistic neurons. By default, all."""
+    kernel: Literal["linear", "poly", "rbf"] | None = None
+    """The kernel perceptron's kernel."""
+    degree: int | None = None
+    """The degree of the poly kernel."""
+    gamma: str | None = None
+    """The kernel's scale: a number, or scale."""
+    coef0: float | None = None
+    """The constant in the poly kernel."""
     class_weight: str | None = None
     """balanced, or weights such as event=5,noise=1."""
     standardize: Annotated[bool | None, Parameter(negative="--no-standardize")] = None
@@ -49,35 +65,22 @@ class Settings:
     seed: Annotated[int | None, Parameter(alias="--random-state")] = None
     """The seed of the shuffle."""
 
-    def learner(self, n_jobs: int | None = None) -> Any:
-        """A learner with these settings, checked. Class weights by label wait for `weights_by_class`."""
-        from rosenblatt.modelfile import model_class
+    def given(self) -> dict[str, Any]:
+        """The settings that were given, as the library takes them. It checks them."""
+        given = {name: value for name, value in vars(self).items() if value is not None and name != "model"}
+        given |= {name: _number(given[name]) for name in _NUMBERS if name in given}
+        if self.units and self.units.isdecimal():
+            given["units"] = int(self.units)
+        if self.class_weight not in (None, "balanced"):
+            given["class_weight"] = dict(map(_class_weight, given["class_weight"].split(",")))
+        return given
 
-        kind, settings = model_class(self.model), dict[str, Any](n_jobs=n_jobs)
-        for option, value in vars(self).items():
-            if value is not None and option not in ("model", "textbook"):
-                name = _SETTING_NAMES.get(option, option)
-                if name not in inspect.signature(kind).parameters:
-                    raise SettingError(f"--{option.replace('_', '-')} does not apply to --model {self.model}.")
-                settings[name] = _number(value) if option in ("learning_rate", "tol", "margin", "c") else value
-        learner = kind.textbook(**settings) if self.textbook else kind(**settings)
-        learner.check_settings()
-        return learner
 
-    def weights_by_class(self, classes: list[str]) -> dict[str, float] | None:
-        """The weights that --class-weight gives by label, if it does."""
-        if self.class_weight in (None, "balanced"):
-            return None
-        weights = {}
-        for entry in str(self.class_weight).split(","):
-            label, _, weight = map(str.strip, entry.rpartition("="))
-            if label not in classes or not isinstance(value := _number(weight), float):
-                raise SettingError(
-                    f"--class-weight takes balanced, or label=weight pairs, not {quoted(entry)}. "
-                    f"The labels are {listed(map(quoted, classes))}."
-                )
-            weights[label] = value
-        return weights
+def _class_weight(entry: str) -> tuple[str, float]:
+    label, _, weight = map(str.strip, entry.rpartition("="))
+    if not (label and isinstance(value := _number(weight), float)):
+        raise SettingError(f"--class-weight takes balanced, or label=weight pairs, not {quoted(entry)}.")
+    return label, value
 
 
 def as_flag(name: str, value: object) -> str:
@@ -86,7 +89,7 @@ def as_flag(name: str, value: object) -> str:
     >>> as_flag("max_iter", 50), as_flag("fit_intercept", False), as_flag("missing", ["no data"]), as_flag("tol", ...)
     ('--epochs 50', '--no-intercept', "--missing 'no data'", '--tol')
     """
-    flag = _FLAGS.get(name, name).replace("_", "-")
+    flag = SHORT_NAMES.get(name, name).replace("_", "-")
     if value is ... or isinstance(value, bool):
         return f"--{'no-' * (value is False)}{flag}"
     words = value if isinstance(value, list | tuple) else ["none" if value is None else value]

@@ -1,6 +1,7 @@
 """rosenblatt train"""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from rosenblatt.cli import console
 from rosenblatt.cli.options import (
@@ -15,7 +16,9 @@ from rosenblatt.cli.options import (
 )
 from rosenblatt.cli.settings import DEFAULT_SETTINGS, SettingOptions
 from rosenblatt.errors import DivergedError, SettingError
-from rosenblatt.system.outputs import check_outputs
+
+if TYPE_CHECKING:
+    from rosenblatt.workflow.results import Result
 
 
 def train(
@@ -25,6 +28,10 @@ def train(
     force: Force = False,
     json: bool = False,
     folds: int | None = None,
+    group: str | None = None,
+    no_group: bool = False,
+    time: str | None = None,
+    test: tuple[str, ...] = (),
     memory_limit: float | None = None,
     columns: ColumnOptions = NO_COLUMNS,
     settings: SettingOptions = DEFAULT_SETTINGS,
@@ -36,7 +43,7 @@ def train(
     Parameters
     ----------
     data
-        CSV, TSV, Excel, Parquet or LIBSVM: files, folders or quoted globs, or - for standard input.
+        CSV, Excel, Parquet, JSON lines, ARFF or LIBSVM: files, folders or quoted globs, or - for standard input.
     out
         Save the model, fitted on all the rows, to this file.
     report
@@ -44,45 +51,49 @@ def train(
     json
         Print one JSON object.
     folds
-        Folds for the held-out score, or 0 for none. By default 5, and none on a large table.
+        Folds for the held-out score, or 0 for none. By default 5, and one split on a large table.
+    group
+        Keep the rows that share this column's value in one fold. By default, an identifier that repeats.
+    no_group
+        Let folds part the rows of an identifier that repeats.
+    time
+        Predict held-out rows from earlier rows only, in the order of this column.
+    test
+        Also score the model on this labelled table.
     memory_limit
-        Go out of core if the features take more than this many megabytes.
+        Go out of core if the table takes more than this many megabytes.
     """
-    from rosenblatt.cli.runs import run_training
-    from rosenblatt.modelfile import save
-    from rosenblatt.tables.files import open_files
-    from rosenblatt.tables.loading import load_table
-    from rosenblatt.tables.memory import Budget
+    from rosenblatt.tables.surveying import Budget
+    from rosenblatt.workflow.calls import make_model
+    from rosenblatt.workflow.sources import Source
+    from rosenblatt.workflow.training import Job, train_on
 
-    if folds is not None and (folds < 0 or folds == 1):
-        raise SettingError(f"--folds must be 0, or 2 or more, not {folds}.")
-    learner = settings.learner(workers.jobs)
-    with open_files(data, reading) as files, workers.client() as client, console.compiling_announced():
-        check_outputs([(out, "model"), (report, "html")], files.paths, force=force)
-        if client:
-            files.check_shared()
-        table = load_table(
-            files,
-            columns,
-            regression=settings.model == "linear",
-            budget=Budget(None if memory_limit is None else memory_limit * 1e6, client),
-            n_jobs=workers.jobs,
-            show_progress=console.watched(),
-        )
-        run = run_training(learner, table, settings.weights_by_class(table.classes or []), folds)
-        if report:
-            from rosenblatt.report import write_report
-
-            section = run.section(f"A {settings.model} model of {table.target}")
-            write_report(report, [section], title=section.title, command=console.command_line())
-    diverged = learner.stop_reason_ == "diverged"
-    if out and not diverged:
-        save(learner, out)
-    if json:
-        console.tell(*table.notes)
-        console.show_json(run.as_json())
-    else:
-        console.show(run.verdict, run.tables(), run.notes)
+    if group and no_group:
+        raise SettingError("--group and --no-group say opposite things.")
+    model = make_model(settings.model, settings.given() | {"n_jobs": workers.jobs})
+    job = Job(
+        folds=folds,
+        group=False if no_group else group,
+        time=time,
+        test=test or None,
+        out=out,
+        report=report,
+        force=force,
+        command=console.command_line(),
+    )
+    with workers.client() as client, console.compiling_announced():
+        budget = Budget(None if memory_limit is None else memory_limit * 1e6, client)
+        run = train_on(Source(data, reading, budget, workers.jobs, console.watched()), columns, model, job)
+        show(run, json=json)
+    diverged = model.stop_reason_ == "diverged"
     console.tell(*(f"Wrote {path}." for path in (None if diverged else out, report) if path))
     if diverged:
         raise DivergedError(run.complaint)
+
+
+def show(result: "Result", *, json: bool) -> None:
+    if json:
+        console.tell(*result.notes)
+        console.show_json(result.as_json())
+    else:
+        console.show(result.verdict, result.tables(), result.notes)

@@ -64,3 +64,20 @@ def _rows_depend(table: Floats, prime: int) -> bool:
         pivot = rest[0].argmax()
         rest = (rest[1:] * rest[0, pivot] - np.outer(rest[1:, pivot], rest[0])) % prime
     return False
+
+
+def shortest_boundary(sides: Sides, boundary: Floats) -> Floats:
+    """A separating boundary, rounded to as few digits as leave it so."""
+    for digits in (3, 4, 6, 8, 10, 12, 14):
+        rounded = np.array([float(f"{weight:.{digits}g}") for weight in boundary.tolist()])
+        if (leads := sides.leads(rounded)).min() > 0 and separates(sides, rounded, leads):
+            return rounded
+    return boundary
+
+
+def meeting_shares(values: Floats, first: Array) -> Floats:
+    """For the rows of a witness, weights that sum to 1 in each class and give both classes the same mean."""
+    offsets = values - np.median(values, axis=0)
+    offsets /= np.maximum(np.abs(offsets).max(axis=0), np.finfo(float).tiny)
+    system = np.vstack([offsets.T * np.where(first, 1, -1), first, ~first])
+    return np.asarray(np.linalg.lstsq(system, np.append(np.zeros(values.shape[1]), [1, 1]))[0])

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.arrays import Array, Floats, Integers, is_dask
 from rosenblatt.diagnostics.boundary import Separability, decide
 from rosenblatt.diagnostics.sides import Sides, checked_table
 from rosenblatt.errors import DataError
@@ -16,9 +16,10 @@ from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.neuron import Neuron
 from rosenblatt.settings import check_flag
 
-__all__ = ["Separability", "decide", "separability"]
+__all__ = ["Separability", "decide", "quick_separability", "separability"]
 
 MOST_CLASSES = 200
+_QUICK_FEATURES, _QUICK_VALUES, _QUICK_CLASSES = 100, 2_000_000, 30
 _MOST_PAIRS, _TRIAL_WORK = 300, 3e9
 _MOST_STACKED_WIDTH, _MOST_STACKED_VALUES = 300, 5_000_000
 
@@ -58,6 +59,15 @@ def separability(X: Any, y: Any, *, fit_intercept: bool = True) -> Separability:
     return Separability(
         None, "No model was found that gets every row right, and no proof against one.", by_class=by_class
     )
+
+
+def quick_separability(X: Any, y: Any, classes: Array, fit_intercept: bool) -> Separability | None:
+    """The verdict, on a table that is small enough for it to come at once."""
+    if is_dask(X) or len(classes) > _QUICK_CLASSES:
+        return None
+    n_rows, width = X.shape
+    small = width <= _QUICK_FEATURES and n_rows * width * (len(classes) - 1) <= _QUICK_VALUES
+    return separability(X, y, fit_intercept=fit_intercept) if small or (n_rows <= 200 and width <= 5000) else None
 
 
 def _joint(sides: Sides, codes: Array, alone: Sequence[Separability]) -> Proof:

@@ -65,8 +65,8 @@ def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
     return replace(scores, folds=len(folds), notes=tuple(held_out.notes)), held_out
 
 
-def scores_on(model: Any, X: Any, y: Any, n_rows: int) -> Scores:
-    """A fitted model's scores on these rows."""
+def scores_on(model: Any, X: Any, y: Any, n_rows: int = 0) -> Scores:
+    """A fitted model's scores on these rows, or on their features. A Dask collection needs its `n_rows`."""
     if is_dask(X):
         from rosenblatt.holdout.dask import outcomes_on
 

@@ -1,10 +1,12 @@
 """What a report is made of. All text is plain; the page escapes it."""
 
+import math
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 _NUMBER = re.compile(r"[-+\d.,e%± ]*|n/a")
+MOST_ROWS, MOST_CLASS_COLUMNS = 40, 12
 
 
 class Table(NamedTuple):
@@ -38,3 +40,12 @@ class Section(NamedTuple):
     tables: Sequence[Table]
     pictures: Sequence[Picture]
     notes: Sequence[str]
+
+
+def number(value: float, form: str = ".4g") -> str:
+    return format(value + 0.0, form) if math.isfinite(value) else "n/a"
+
+
+def shortened(count: int, things: str, which: str) -> str:
+    """The note under a table that shows only `MOST_ROWS` rows."""
+    return f"The {which} {MOST_ROWS} of {count:,} {things}." * (count > MOST_ROWS)

@@ -22,7 +22,6 @@ def training_section(
     importance: Mapping[str, float] | None = None,
     witness: Any = None,
     row_names: Callable[[int], str] = "row {}".format,
-    row_numbers: Any = None,
     **names: Unpack[Names],
 ) -> Section:
     """A fitted model on its raw rows.
@@ -50,7 +49,6 @@ def diagnosis_section(
     tables: Sequence[Table] = (),
     notes: Sequence[str] = (),
     row_names: Callable[[int], str] = "row {}".format,
-    row_numbers: Any = None,
     units_model: Any = None,
     **names: Unpack[Names],
 ) -> Section:

@@ -1,0 +1,123 @@
+"""Scores in words and in tables. Each claim rests on a figure that was measured on this table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rosenblatt.evaluation.scores import ClassScores, Scores
+from rosenblatt.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, Table, number, shortened
+from rosenblatt.wording import counted, listed, option, quoted
+
+TRAINING, HELD_OUT, TEST = "on the training rows", "held out", "on the test rows"
+
+_HEADINGS = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "log_loss": "log loss",
+    "r2": "R²",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}
+_USEFUL_AUC, _LOW_RECALL, _OVERFIT = 0.65, 0.5, 0.15
+
+
+def headline(scores: Scores, basis: str) -> list[str]:
+    """How good the model is, beside the baseline."""
+    measure, guess = scores.judged_by, _guess(scores)
+    own, theirs = (_figure(measure, getattr(found, measure)) for found in (scores, scores.baseline))
+    if basis == HELD_OUT:
+        figures = f"held-out {_HEADINGS[measure]} is {own}, against {theirs} for {guess}"
+    else:
+        figures = f"{basis}, {_HEADINGS[measure]} is {own}, against {theirs} for {guess}"
+    if scores.lead <= 0:
+        return [f"The model does not beat the baseline: {figures}."]
+    if not scores.beats_baseline and basis != TRAINING:
+        return [f"The model does not beat the baseline by more than chance could: {figures}."]
+    return [f"{figures[0].upper()}{figures[1:]}."]
+
+
+def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Sequence[str]) -> list[str]:
+    """What to try where a class goes unfound, or the baseline unbeaten."""
+    steps = _for_missed_classes(model, scores) if isinstance(scores, ClassScores) else []
+    if scores.beats_baseline or (steps and (scores.auc or 0) > _USEFUL_AUC):
+        return steps
+    if possible_codes:
+        steps.append(
+            f"Whole numbers that repeat were read as quantities in {listed(map(quoted, possible_codes), 6)}. "
+            f"If they are codes, pass {option('categorical', list(possible_codes[:6]))}."
+        )
+    if training.lead > max(scores.lead, 0) + _OVERFIT:
+        figure = _figure(scores.judged_by, getattr(training, scores.judged_by))
+        steps.append(f"It scores {figure} {TRAINING}, so what it learned there does not carry over to other rows.")
+    if not model.settings().get("units", "none") and (training.lead <= _OVERFIT or not steps):
+        steps.append(f"A straight line cannot follow a curve: to let it bend, try {option('units', 'auto')}.")
+    return steps
+
+
+def _for_missed_classes(model: Any, scores: ClassScores) -> list[str]:
+    rarest = min(range(len(scores.classes)), key=lambda code: scores.support[code] or scores.rows)
+    rare = 2 * scores.support[rarest] < scores.support.max()
+    if not (rare and scores.recall[rarest] < _LOW_RECALL and scores.judged_by == "accuracy"):
+        return []
+    found = round(scores.recall[rarest] * scores.support[rarest])
+    missed = f"It finds {found:,} of the {counted(scores.support[rarest], 'row')} of {_named(scores.classes[rarest])}"
+    weights = option("class_weight", "balanced")
+    if scores.auc is None:
+        return [f"{missed}. To give the rare classes more say, try {weights}."]
+    ranks = f", though it ranks them above the rest (AUC {scores.auc:.4f})" * (scores.auc > _USEFUL_AUC)
+    return [f"{missed}{ranks}. To trade accuracy for more of them, try {option('threshold', 'f1')} or {weights}."]
+
+
+def score_table(rows: Mapping[str, Scores]) -> Table:
+    """A row for each way of scoring. The first is followed by its baseline."""
+    (name, first), *others = rows.items()
+    measures = list(first.measures())
+    cells = [
+        [label, *(_figure(measure, found.measures().get(measure)) for measure in measures)]
+        for label, found in [(name, first), ("baseline", first.baseline), *others]
+    ]
+    note = f"The baseline is {_guess(first)}."
+    if isinstance(first, ClassScores) and first.auc is not None:
+        note += f" Average precision is for {_named(first.classes[1])}."
+    return Table("Scores", ["", *map(_HEADINGS.__getitem__, measures)], cells, note)
+
+
+def class_tables(scores: Scores, basis: str) -> list[Table]:
+    """Precision, recall and F1, and the confusion matrix if it fits. A regressor has none."""
+    if not isinstance(scores, ClassScores):
+        return []
+    classes = [str(label) for label in scores.classes.tolist()]
+    confusion = scores.confusion if len(classes) <= MOST_CLASS_COLUMNS else None
+    rows = [
+        [
+            label,
+            f"{scores.support[code]:,}",
+            *(number(figures[code], ".4f") for figures in (scores.precision, scores.recall, scores.f1)),
+            *(() if confusion is None else (f"{count:,}" for count in confusion[code])),
+        ]
+        for code, label in enumerate(classes[:MOST_ROWS])
+    ]
+    confused = [] if confusion is None else [f"as {label}" for label in classes]
+    title = f"By class{', with the confusion matrix' * bool(confused)} ({basis})"
+    columns = ["class", "rows", "precision", "recall", "F1", *confused]
+    return [Table(title, columns, rows, shortened(len(classes), "classes", "first"))]
+
+
+def held_out_name(scores: Scores) -> str:
+    how = f"over {scores.folds} folds" if scores.folds > 1 else f"{counted(scores.rows, 'row')} in one split"
+    return f"{HELD_OUT}, {how}"
+
+
+def _guess(scores: Scores) -> str:
+    commonest = scores.classes[scores.support.argmax()] if isinstance(scores, ClassScores) else None
+    return f"always predicting {'the mean' if commonest is None else _named(commonest)}"
+
+
+def _named(label: Any) -> str:
+    return quoted(str(label))
+
+
+def _figure(measure: str, value: float | None) -> str:
+    return "" if value is None else number(value, ".6g" if measure in ("mse", "rmse", "mae") else ".4f")

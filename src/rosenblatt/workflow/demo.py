@@ -1,0 +1,63 @@
+"""The demo: four small tables, each with something to show."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt import datasets
+from rosenblatt.models.perceptron import PerceptronModel
+from rosenblatt.report.content import Section, Table
+from rosenblatt.tables.options import Columns, Reading
+from rosenblatt.workflow.diagnosis import diagnose_table
+from rosenblatt.workflow.frames import table_of_frame
+from rosenblatt.workflow.training import Job, run_on
+
+_CREDIT = (
+    'The synthetic detector table follows "Machine Learning in the Geosciences" (Denolle et al., GeoSMART, CC BY 4.0).'
+)
+
+
+class Part(NamedTuple):
+    """Its section of the report, and the few tables that a terminal shows."""
+
+    section: Section
+    tables: list[Table]
+
+
+def parts() -> Iterator[Part]:
+    from sklearn.datasets import load_breast_cancer
+
+    X, y = datasets.detector_slice()
+    for title, other, note in (
+        ("1. Earthquakes against noise, by the textbook rule", "spectral_centroid_hz", _CREDIT),
+        ("2. The same rows, with kurtosis in place of the centroid", "kurtosis", "Rows count from 0."),
+    ):
+        # Labels are sorted, and the lesson has the earthquake as the later class.
+        table = _table(X[["sta_lta", other]], y, ["noise", "quake"], note)
+        run = run_on(table, PerceptronModel.textbook(learning_rate=0.01), Job(folds=0))
+        mistakes = run.model.history_.mistakes
+        run.verdict.append(f"Mistakes by epoch: {' '.join(map(str, mistakes[:10]))}{' ...' * (len(mistakes) > 10)}")
+        scores, _, weights = run.tables()
+        yield Part(run.section(title), [scores, *(run.proof_tables() or [weights])])
+
+    cancer = load_breast_cancer(as_frame=True)
+    run = run_on(
+        _table(cancer.data, cancer.target, cancer.target_names, "scikit-learn ships this table."),
+        PerceptronModel(),
+        Job(),
+    )
+    yield Part(run.section("3. The default model on the raw Wisconsin breast-cancer table"), run.tables()[:2])
+
+    table = _table(*datasets.circles(), ["outer", "inner"], "The points are synthetic.")
+    found = diagnose_table(table, PerceptronModel())
+    yield Part(
+        found.section("4. One circle inside another: a line fails, and association units solve it"), found.tables()[:1]
+    )
+
+
+def _table(X: Any, y: Any, classes: Any, note: str) -> Any:
+    frame = X.assign(**{"class": np.take(classes, y)})
+    table = table_of_frame(frame, Columns(target="class"), Reading(), (), regression=False)
+    table.notes.append(note)
+    return table

@@ -1,0 +1,134 @@
+"""A frame as a `Table`, by the options that a file takes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt.arrays import Array, is_dask
+from rosenblatt.data.labels import as_column
+from rosenblatt.errors import DataError, SettingError
+from rosenblatt.features.frames import Frame
+from rosenblatt.holdout.fitting import column_of
+from rosenblatt.holdout.splits import take_rows
+from rosenblatt.tables.arrow import as_numpy, as_text, lengths
+from rosenblatt.tables.cells import ColumnType, infer_type
+from rosenblatt.tables.facts import Cell
+from rosenblatt.tables.header import NameIndex
+from rosenblatt.tables.labels import MOST_CLASSES, check_labels
+from rosenblatt.tables.options import Columns, Reading
+from rosenblatt.tables.table import Table
+from rosenblatt.wording import counted, listed, option, quoted
+
+
+def names_in(X: Any) -> list[str]:
+    return Frame(X._meta if is_dask(X) else X).names
+
+
+def table_of_frame(
+    data: Any, columns: Columns, reading: Reading, keep: Sequence[str], *, regression: bool, training: bool = True
+) -> Table:
+    """Names match as a file's do. Rows are numbered by position, from 0."""
+    names = names_in(data)
+    index, label = NameIndex(names, "The frame"), "the frame"
+    if columns.target is None:
+        raise SettingError(f"Name the column to predict, with {option('target')}. {index.columns()}")
+
+    def exact(given: Sequence[str]) -> tuple[str, ...]:
+        parts = (part for name in given for part in ([name] if name in names else name.split(",")))
+        return tuple(names[index.one(part)] for part in parts)
+
+    (target,), chosen, ignored = exact([columns.target]), exact(columns.features), exact(columns.ignore)
+    if target in chosen:
+        raise SettingError(f"{option('features')} must not name the target.")
+    used = [name for name in dict.fromkeys(chosen or names) if name != target and name not in ignored]
+    if not used:
+        raise DataError("The frame has no column to learn from.")
+    categorical, text = (tuple(n for n in exact(given) if n in used) for given in (columns.categorical, columns.text))
+    types = {} if not training or reading == Reading() else _types(data, used, {*categorical, *text}, reading)
+    notes: list[str] = []
+    if is_dask(data):
+        needed = [data.columns[names.index(name)] for name in [target, *used * columns.drop_missing]]
+        data = data.dropna(subset=needed)
+        y, n_rows, classes, lines = column_of(data, target), len(data), None, np.empty(0, np.int64)
+    else:
+        frame = Frame(data)
+        y, known = _target(frame, target, reading, regression=regression)
+        if not known.all():
+            notes.append(f"Left out {counted(np.sum(~known), 'row')} with no value for {quoted(target)}.")
+        if columns.drop_missing:
+            known = _complete(frame, used, types, known, notes)
+        if not len(lines := np.flatnonzero(known)):
+            raise DataError(" ".join(["The frame has no rows to learn from.", *notes]))
+        if not known.all():
+            data, y = take_rows(data, lines), y[lines]
+        n_rows, classes = len(y), None
+    kept = {name: exact([name])[0] for name in keep}
+    return Table(
+        _selected(data, names, used),
+        y,
+        classes,
+        label,
+        notes,
+        {"target": target},
+        types,
+        categorical,
+        text,
+        chosen=bool(chosen),
+        kept={name: column_of(data, own) for name, own in kept.items()},
+        names=kept,
+        lines=lines,
+        files=[(0, "row")],
+        n_rows=n_rows,
+    )
+
+
+def _selected(data: Any, names: list[str], used: list[str]) -> Any:
+    places = {name: place for place, name in enumerate(names)}
+    if hasattr(data, "iloc"):
+        return data.iloc[:, [places[name] for name in used]]
+    return pa.table({name: frame[name].chunks for frame in [Frame(data)] for name in used})
+
+
+def _types(data: Any, used: list[str], texts: set[str], reading: Reading) -> dict[str, ColumnType]:
+    """The types of a frame's columns, where some values stand for empty cells or the decimal mark is named."""
+    frame, types = Frame(data._meta if is_dask(data) else data), {}
+    for name in used:
+        as_number = ColumnType("number", reading.decimal, reading.missing)
+        _, broken, _ = as_number.parse(cells := frame[name].chunks)
+        if name in texts or frame[name].is_categorical or (broken is not None and broken.any()):
+            kind = infer_type(cells, name, as_text=name in texts or frame[name].is_categorical).kind
+            types[name] = ColumnType(kind, missing=reading.missing)
+        else:
+            types[name] = as_number
+    return types
+
+
+def _target(frame: Frame, name: str, reading: Reading, *, regression: bool) -> tuple[Array, Array]:
+    """Each row's value or label, of the frame's own type, and whether it has one."""
+    column = frame[name]
+    if regression:
+        values = as_numpy(ColumnType("number", reading.decimal, reading.missing).read(column.chunks, name), np.nan)
+        return values, ~np.isnan(values)
+    codes, distinct = column.distinct
+    texts = ColumnType("text", missing=reading.missing).read(distinct, name)
+    known = (lengths(as_text(texts)) > 0) & (np.bincount(codes, minlength=len(distinct)) > 0)
+    labels = as_column(distinct.filter(pa.array(known)).to_pylist())
+    if known.any():
+        cells = {
+            text: Cell("in the frame", text) for text in texts.filter(pa.array(known))[: MOST_CLASSES + 1].to_pylist()
+        }
+        if len(cells) > 1:
+            check_labels(f"The column {quoted(name)}", cells, len(codes))
+    return labels.take((np.cumsum(known) - 1).clip(0).take(codes)) if known.any() else codes, known.take(codes)
+
+
+def _complete(frame: Frame, used: list[str], types: dict[str, ColumnType], known: Array, notes: list[str]) -> Array:
+    """Which of the `known` rows have no empty cell."""
+    kinds = {name: types.get(name) or infer_type(frame[name].chunks, name) for name in used}
+    gaps = {name: known & as_numpy(kind.read(frame[name].chunks, name).is_null()) for name, kind in kinds.items()}
+    if (lost := np.any(list(gaps.values()), axis=0)).any():
+        costs = listed(f"{gap.sum():,} in {quoted(name)}" for name, gap in gaps.items() if gap.any())
+        notes.append(f"Left out {counted(lost.sum(), 'row')} with empty cells: {costs}.")
+    return np.asarray(known & ~lost)

@@ -1,0 +1,236 @@
+"""One training run, with all that can be said about it. Each finding is worked out when it is first asked for."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.data.inputs import regression_data
+from rosenblatt.data.scaling import column_moments
+from rosenblatt.diagnostics.boundary import Separability
+from rosenblatt.diagnostics.separability import quick_separability
+from rosenblatt.evaluation.evaluate import scores_on
+from rosenblatt.evaluation.explain import importance
+from rosenblatt.evaluation.scores import Scores
+from rosenblatt.features import Encoded
+from rosenblatt.holdout.splits import take_rows
+from rosenblatt.report import content, runs, weights
+from rosenblatt.report import scores as words
+from rosenblatt.report.scores import HELD_OUT, TEST, TRAINING
+from rosenblatt.tables.table import Table
+from rosenblatt.workflow.proofs import row_name, witness_tables
+from rosenblatt.workflow.results import Result, feature_names
+
+_ROWS_PICTURED, _ROWS_SAMPLED = 100_000, 2000
+
+
+@dataclass(eq=False, repr=False)
+class Run(Result):
+    """`model` was fitted on all the rows. One that diverged has no scores."""
+
+    model: Any
+    table: Table
+    encoded: Encoded
+    complaint: str = ""
+    notes: list[str] = field(default_factory=list)
+    held_out: Scores | None = None
+    test: Scores | None = None
+    groups: list[str] = field(default_factory=list)
+    """The columns whose rows the folds kept together."""
+
+    @property
+    def scores(self) -> Scores | None:
+        """The scores that best tell how it will do: on the test rows, or else held out, or else in training."""
+        return self.test or self.held_out or self.training
+
+    @property
+    def _basis(self) -> str:
+        return TEST if self.test else HELD_OUT if self.held_out else TRAINING
+
+    @property
+    def _diverged(self) -> bool:
+        return bool(self.model.stop_reason_ == "diverged")
+
+    @cached_property
+    def training(self) -> Scores | None:
+        """The scores on the rows that the model learned from."""
+        return None if self._diverged else self._scores_of(self.model)
+
+    @cached_property
+    def least_squares(self) -> Scores | None:
+        """A regressor's yardstick, on the training rows. There is none where a penalty is meant to differ from it."""
+        model = self.model
+        if model.classifies or self._diverged or model.alpha_ or not model.is_linear:
+            return None
+        if model.learning_rate == "auto" and model.stop_reason_ == "converged" and not model.batch_size:
+            return self.training
+        best = type(model)(alpha=0, fit_intercept=model.fit_intercept, n_jobs=model.n_jobs)
+        return self._scores_of(best.fit(self.encoded.features, self.table.y))
+
+    @cached_property
+    def separability(self) -> Separability | None:
+        """Whether more epochs could have got every row right, where that is open and quick to tell."""
+        model = self.model
+        if model.learns_from_mistakes and model.is_linear and model.stop_reason_ != "converged":
+            return quick_separability(self.encoded.features, self.table.y, model.classes_, model.fit_intercept)
+        return None
+
+    @cached_property
+    def deviations(self) -> Floats:
+        """Each feature's standard deviation."""
+        parts = regression_data(
+            self.encoded.features, 0.0 if self.table.in_memory else self.table.y * 0, None, self.model.n_jobs
+        ).parts
+        return np.sqrt(column_moments(parts).variance)
+
+    @cached_property
+    def importance(self) -> dict[str, float]:
+        """Each column's mean effect on the score, from the largest down, in a sample of the rows."""
+        if self._diverged or not hasattr(self.model, "coef_"):
+            return {}
+        names, sizes = importance(self.model, self._sample)
+        if self.encoded.encoding is None:
+            known = dict(zip(self.model.weight_names(), self.table.index_names(), strict=False))
+            names = [known.get(name, name) for name in names]
+        return dict(zip(names, sizes.tolist(), strict=True))
+
+    @cached_property
+    def _pictured(self) -> Table:
+        return self.table if self.table.in_memory else self.table.sample(_ROWS_PICTURED)
+
+    @cached_property
+    def _sample(self) -> Any:
+        n_rows = self._pictured.n_rows
+        return take_rows(self._pictured.X, np.arange(0, n_rows, n_rows // _ROWS_SAMPLED + 1))
+
+    def _scores_of(self, model: Any) -> Scores:
+        return scores_on(model, self.encoded.features, self.table.y, self.table.n_rows)
+
+    def _possible_codes(self) -> list[str]:
+        """Columns of whole numbers that take three or more values, each in several rows."""
+        encoding = self.encoded.encoding
+        if encoding is None:
+            return []
+        numbers, found = self.model.encode(self._sample), []
+        starts = np.searchsorted(encoding.owners(), range(len(encoding.columns)))
+        for name, start in zip(encoding.columns, starts, strict=True):
+            if encoding.types[name].kind == "number":
+                column = numbers[:, [start]]
+                values = np.unique(column.toarray() if hasattr(column, "toarray") else column)
+                # One fraction may be what fills the empty cells.
+                whole = np.count_nonzero(values % 1) <= (name in encoding.gaps)
+                found += [name] * bool(whole and 3 <= len(values) <= numbers.shape[0] / 3)
+        return found
+
+    @property
+    def title(self) -> str:
+        return f"A {self.model.kind} model of {self.table.target}"
+
+    @cached_property
+    def verdict(self) -> list[str]:  # type: ignore[override]
+        model, scores, training, n_rows = self.model, self.scores, self.training, self.table.n_rows
+        seen = runs.what_it_saw(model, n_rows, in_memory=self.table.in_memory)
+        if scores is None or training is None:
+            return [*runs.how_it_ended(model, self.complaint, None), seen]
+        wrong = round((1 - training.accuracy) * n_rows) if training.accuracy and training.rows == n_rows else None
+        found, judged = self.separability, self._basis != TRAINING or scores.lead <= 0
+        codes = self._possible_codes() if judged and not scores.beats_baseline else []
+        return [
+            *words.headline(scores, self._basis),
+            *(words.next_steps(model, scores, training, codes) if judged else []),
+            *runs.how_it_ended(model, self.complaint, wrong),
+            *(runs.about_more_epochs(model, found, self.table.places) if found is not None and wrong else []),
+            *runs.what_was_chosen(model, getattr(training, "support", None)),
+            seen,
+        ]
+
+    def tables(self, *, whole: bool = False) -> list[content.Table]:
+        model, scores = self.model, self.scores
+        if scores is None:
+            return []
+        rows = {
+            TEST: self.test,
+            words.held_out_name(self.held_out) if self.held_out else HELD_OUT: self.held_out,
+            TRAINING: self.training,
+            f"least squares, {TRAINING}": self.least_squares if self.least_squares is not self.training else None,
+        }
+        tables = [words.score_table({name: found for name, found in rows.items() if found})]
+        tables += words.class_tables(scores, self._basis)
+        if model.is_linear:
+            classes = [str(label) for label in model.classes_.tolist()] if model.classifies else None
+            names = feature_names(self.table, self.encoded.encoding)
+            tables += weights.weight_tables(
+                model.parameters(), self.deviations, names, classes, model.score_threshold()
+            )
+        elif self.importance:
+            tables.append(weights.importance_table(self.importance))
+        return tables + (self.proof_tables(whole=True) if whole else [])
+
+    def proof_tables(self, *, whole: bool = False) -> list[content.Table]:
+        """The rows that no linear model gets right, if some were found."""
+        return witness_tables(self.separability, self.table, self.encoded, whole, self.model.fit_intercept)
+
+    def as_json(self) -> dict[str, Any]:
+        model, encoding, found = self.model, self.encoded.encoding, self.separability
+        parameters = model.parameters()[0] if model.n_outputs == 1 else model.parameters()
+        own = parameters[..., : model.n_encoded] if hasattr(model, "coef_") else None
+        separable = (
+            True if model.stop_reason_ == "converged" and model.learns_from_mistakes and model.is_linear else None
+        )
+        compared = self.held_out or self.scores
+        return {
+            "model": model.kind,
+            "rows": self.table.n_rows,
+            "target": self.table.target,
+            "classes": model.classes_ if model.classifies else None,
+            "features": feature_names(self.table, encoding),
+            "weights": own,
+            "bias": parameters[..., -1],
+            "weights_per_std": None if own is None or self._diverged else own * self.deviations,
+            "stop_reason": model.stop_reason_,
+            "epochs": model.n_iter_,
+            "mistakes": model.history_.mistakes,
+            **{name: getattr(model, f"{name}_", None) for name in ("alpha", "C", "threshold")},
+            "units": 0 if model.units_ is None else len(model.units_),
+            **{
+                name: (s := getattr(self, name)) and s.as_json()
+                for name in ("training", "held_out", "test", "least_squares")
+            },
+            "baseline": compared and compared.as_json() | compared.baseline.as_json(),
+            "test_baseline": self.test and self.test.baseline.as_json(),
+            "beats_baseline": self.scores and self.scores.beats_baseline,
+            "groups": self.groups,
+            "empty_cells": encoding.gaps if encoding else {},
+            "separable": separable if found is None else found.separable,
+            "verdict": " ".join(self.verdict),
+            "notes": self.notes,
+        }
+
+    def section(self, title: str) -> content.Section:
+        from rosenblatt.report.sections import training_section
+
+        table, scores = self._pictured, self.scores
+        names: Any = {} if self.encoded.encoding else {"feature_names": table.index_names()}
+        return training_section(
+            self.model,
+            table.X,
+            table.y,
+            title=title,
+            verdict=self.verdict,
+            tables=self.tables(whole=True),
+            notes=self.notes + ["The pictures show a sample of the rows."] * (table is not self.table),
+            scores=scores,
+            basis=self._basis,
+            importance=self.importance,
+            witness=None if self.separability is None else self.separability.witness,
+            row_names=lambda row: row_name(table, row),
+            target_name=table.target,
+            **names,
+        )
+
+    def read_ahead(self) -> None:
+        """Work out all that needs the rows, while the files of a table that stays on disk are still open."""
+        for name in ("training", "least_squares", "_pictured", *["deviations"] * (not self._diverged)):
+            getattr(self, name)

@@ -1,0 +1,65 @@
+"""A fitted model's scores on a labelled table."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from rosenblatt.errors import DataError
+from rosenblatt.evaluation.evaluate import scores_on
+from rosenblatt.evaluation.scores import ClassScores, Scores
+from rosenblatt.report import scores as words
+from rosenblatt.report.content import Table
+from rosenblatt.wording import counted, listed, quoted
+from rosenblatt.workflow.results import Result
+from rosenblatt.workflow.sources import Source
+
+
+@dataclass(eq=False, repr=False)
+class Scored(Result):
+    scores: Scores
+    label: str
+    notes: list[str]
+
+    @property
+    def title(self) -> str:
+        return f"Scores on {self.label}"
+
+    @property
+    def _basis(self) -> str:
+        return f"on {counted(self.scores.rows, 'row')} of {self.label}"
+
+    @property
+    def verdict(self) -> list[str]:
+        return words.headline(self.scores, self._basis)
+
+    def tables(self, *, whole: bool = False) -> list[Table]:
+        return [words.score_table({"the model": self.scores}), *words.class_tables(self.scores, self.label)]
+
+    def as_json(self) -> dict[str, Any]:
+        return self.scores.as_json() | {
+            "classes": getattr(self.scores, "classes", None),
+            "baseline": self.scores.baseline.as_json(),
+            "beats_baseline": self.scores.beats_baseline,
+            "verdict": " ".join(self.verdict),
+            "notes": self.notes,
+        }
+
+
+def scored_on(source: Source, model: Any, target: str | None = None) -> Scored:
+    """`source` must be open. The target is by default the column that the model was trained to predict."""
+    table = source.labelled_for(model, target)
+    scores, notes = scores_on(model, table.X, table.y, table.n_rows), list(table.notes)
+    if scores.rows < table.n_rows:
+        notes.append(f"The scores are for a random {scores.rows:,} of the {table.n_rows:,} rows.")
+    if isinstance(scores, ClassScores):
+        known = model.classes_.tolist()
+        counts = zip(scores.classes.tolist(), scores.support.tolist(), strict=True)
+        if new := {label: count for label, count in counts if label not in known}:
+            labels = listed(quoted(str(label)) for label in new)
+            if sum(new.values()) == scores.rows:
+                own = listed(quoted(str(label)) for label in known)
+                raise DataError(f"The labels in {table.label} are {labels}, but the model's classes are {own}.")
+            notes.append(f"The model does not know {labels}, so that is {counted(sum(new.values()), 'row')} wrong.")
+    if model.encoding_ and table.in_memory and (unseen := model.encoding_.unseen(table.X)):
+        cells = listed(f"{count:,} in {quoted(name)}" for name, count in unseen.items())
+        notes.append(f"Some cells hold a value that was rare or absent in training: {cells}.")
+    return Scored(scores, table.label, notes)

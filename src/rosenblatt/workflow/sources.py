@@ -1,0 +1,108 @@
+"""Files or a frame as a `Table`, and its features."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from rosenblatt.arrays import is_dask
+from rosenblatt.errors import SettingError
+from rosenblatt.features import Choices, Encoded, is_table, learn_and_transform
+from rosenblatt.features.identifiers import hint_in
+from rosenblatt.holdout.fitting import Request, repeating_identifiers
+from rosenblatt.system.outputs import Kind, check_outputs
+from rosenblatt.tables.files import Files, open_files
+from rosenblatt.tables.loading import load_table
+from rosenblatt.tables.options import Columns, Reading
+from rosenblatt.tables.remembering import load_labelled
+from rosenblatt.tables.surveying import Budget
+from rosenblatt.tables.table import Origin, Table
+from rosenblatt.workflow.frames import names_in, table_of_frame
+
+
+@dataclass(frozen=True)
+class Source:
+    """Paths or a frame, how to read them, and where to hold the rows."""
+
+    data: Any
+    reading: Reading
+    budget: Budget
+    n_jobs: int | None = None
+    show_progress: bool = False
+    files: Files | None = None
+
+    @contextmanager
+    def opened(self) -> Iterator["Source"]:
+        """A table that stays on disk can be used only in here."""
+        if is_table(self.data):
+            if self.reading != Reading(missing=self.reading.missing, decimal=self.reading.decimal):
+                raise SettingError("The data is a frame already, so settings for reading a file do not apply.")
+            yield self
+            return
+        paths = self.data if isinstance(self.data, list | tuple) else [self.data]
+        if not (paths and all(isinstance(path, str | os.PathLike) for path in paths)):
+            raise SettingError(f"The data must be a frame, a path or a list of paths, not {type(self.data).__name__}.")
+        with open_files(list(map(os.fspath, paths)), self.reading) as files:
+            if self.budget.client:
+                files.check_shared()
+            yield replace(self, files=files)
+
+    def table(self, columns: Columns, *, regression: bool, keep: Sequence[str] = ()) -> Table:
+        """With the columns to `keep`, and any ignored ones that may be identifiers, in its `kept`."""
+        keep = [*keep, *(name for names in columns.ignore for name in names.split(",") if hint_in(name) and name)]
+        if self.files is None:
+            return table_of_frame(self.data, columns, self.reading, keep, regression=regression)
+        options: dict[str, Any] = {"budget": self.budget, "n_jobs": self.n_jobs, "show_progress": self.show_progress}
+        return load_table(self.files, columns, regression=regression, keep=keep, **options)
+
+    def labelled_for(self, model: Any, target: str | None = None) -> Table:
+        """The table as this model's own was read."""
+        if self.files is not None:
+            return load_labelled(model, self.files, target=target, budget=self.budget, n_jobs=self.n_jobs)
+        origin = Origin.of(model)
+        reading = replace(self.reading, missing=(*self.reading.missing, *origin.missing))
+        columns = Columns(target=target or origin.target)
+        return table_of_frame(self.data, columns, reading, (), regression=not model.classifies, training=False)
+
+
+def check_free(outputs: Sequence[tuple[Any, Kind]], *inputs: Source | Path | None, force: bool = False) -> None:
+    """Raise, before any work is done, unless the outputs can be written with nothing lost."""
+    paths = [given for given in inputs if isinstance(given, Path)]
+    paths += [path for given in inputs if isinstance(given, Source) and given.files for path in given.files.paths]
+    check_outputs([(path and Path(path), kind) for path, kind in outputs], paths, force=force)
+
+
+def features_of(table: Table, choices: Choices, n_jobs: int | None) -> Encoded:
+    """A LIBSVM file has no encoding, since it is numbers already."""
+    if not is_table(table.X):
+        return Encoded(None, table.X)  # type: ignore[arg-type]
+    return learn_and_transform(table.X, choices, n_jobs=n_jobs)
+
+
+def choices_for(table: Table, left_out: Sequence[str] = (), given: Choices | None = None) -> Choices:
+    """What the user has said of the table's columns, beside what was `given` to a model."""
+    given, names = given or Choices(), list(table.types) or (names_in(table.X) if is_table(table.X) else [])
+    ignore = [name for name in left_out if name in names and not table.chosen]
+    return Choices(
+        (*table.categorical, *given.categorical),
+        (*table.text, *given.text),
+        (*ignore, *given.ignore),
+        (*names * table.chosen, *given.keep),
+        table.types | given.types,
+    )
+
+
+def request_for(table: Table, choices: Choices, folds: int | None, group: Any, time: str | None) -> Request:
+    """With no word on `group` or `time`, identifiers that repeat group the rows, even those that are ignored."""
+    named = [{table.names[name]: table.kept[name]} if name else {} for name in (group, time)]
+    if group is not None or time or not is_table(table.X):
+        return Request(folds, *named)
+    groups = repeating_identifiers(table.X, choices)
+    for name, cells in table.kept.items():
+        alone = cells.to_frame(name) if is_dask(cells) else pa.table({name: cells})
+        groups |= repeating_identifiers(alone, "auto")
+    return Request(folds, groups)

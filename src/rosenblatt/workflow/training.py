@@ -1,0 +1,136 @@
+"""From a table to a fitted model and its scores."""
+
+import warnings
+from collections.abc import Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from rosenblatt.errors import DivergedError, SettingError
+from rosenblatt.evaluation.evaluate import check_folds, held_out_scores
+from rosenblatt.features import Choices
+from rosenblatt.holdout.fitting import Request, fit_by_groups, groups_of, hold_out
+from rosenblatt.holdout.splits import NothingHeldOutError
+from rosenblatt.modelfile import save
+from rosenblatt.models.threshold import check_threshold, threshold_from
+from rosenblatt.tables.labels import check_weight_count
+from rosenblatt.tables.options import Columns
+from rosenblatt.tables.table import Table
+from rosenblatt.wording import listed, option, quoted
+from rosenblatt.workflow.run import Run
+from rosenblatt.workflow.scoring import scored_on
+from rosenblatt.workflow.sources import Source, check_free, choices_for, features_of, request_for
+
+FEWEST_ROWS = 20
+"""Fewer are not split unless that is asked for, since their score would say little."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """What to do beside fitting: how to score the model, and what to write."""
+
+    folds: int | None = None
+    group: str | bool | None = None
+    time: str | None = None
+    test: Any = None
+    out: Any = None
+    report: Any = None
+    force: bool = False
+    command: str = ""
+
+
+def train_on(source: Source, columns: Columns, model: Any, job: Job) -> Run:
+    """Read the table, fit and score `model`, and write the files. A run that diverges writes no model."""
+    check_folds(job.folds, or_none=True)
+    model.check_settings()
+    check_threshold(model)
+    with ExitStack() as stack:
+        tested = None if job.test is None else stack.enter_context(replace(source, data=job.test).opened())
+        source = stack.enter_context(source.opened())
+        check_free([(job.out, "model"), (job.report, "html")], source, tested, force=job.force)
+        named = [name for name in (job.group, job.time) if isinstance(name, str)]
+        table = source.table(columns, regression=not model.classifies, keep=named)
+        run = run_on(table, model, job, show_progress=source.show_progress)
+        usable = model.stop_reason_ != "diverged"
+        if job.out and usable:
+            save(model, job.out)  # First, so that a fault in the test file does not cost the training.
+        if tested and usable:
+            scored = scored_on(tested, model)
+            run.test, run.notes = scored.scores, [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
+        if not table.in_memory:
+            run.read_ahead()
+        if job.report:
+            run.write_report(job.report, job.command)
+    return run
+
+
+def run_on(table: Table, model: Any, job: Job, *, show_progress: bool = False) -> Run:
+    """Fit `model` on all the rows, and twins of it without some, to score it."""
+    by_hand = [table.names[job.group]] if isinstance(job.group, str) else []
+    if table.target in by_hand:
+        raise SettingError(f"{option('group')} cannot be the target, or each fold would lack whole classes.")
+    choices = choices_for(table, by_hand, Choices.of(model.features))
+    encoded = encoding, features = features_of(table, choices, model.n_jobs)
+    request = request_for(table, choices, job.folds or None, job.group, job.time)
+    if table.classes:
+        check_weight_count(features.shape[1], len(table.classes))
+        check_threshold(model, len(table.classes))
+        model.class_weight = _by_label(model.class_weight, table.classes)
+    names, groups = groups_of(request, table.n_rows) if table.in_memory else (list(request.groups or ())[:1], None)
+
+    # A threshold is chosen further down, from the very folds that give the scores.
+    threshold, verbose = model.threshold, model.verbose
+    model.threshold, model.verbose = None if isinstance(threshold, str) else threshold, verbose or show_progress
+    with warnings.catch_warnings(record=True, action="always", category=model._warning) as heard:
+        fit_by_groups(model, encoded if encoding else features, table.y, groups)
+    model.threshold, model.verbose, model.context_ = threshold, verbose, {"table": table.origin}
+    if choices.categorical or choices.text:
+        model.features = Choices(choices.categorical, choices.text)
+    complaint = " ".join(str(warning.message) for warning in heard if warning.category is model._warning)
+    run = Run(model, table, encoded, complaint, [*table.notes, *(encoding.notes if encoding else ())], groups=names)
+    if model.stop_reason_ != "diverged":
+        _hold_out(run, request, wanted=table.n_rows >= FEWEST_ROWS if job.folds is None else job.folds > 0)
+    if not (run.held_out or job.folds == 0 or job.test is not None or model.stop_reason_ == "diverged"):
+        hint = f" {option('folds', 5)} holds some out." * (job.folds is None and table.n_rows < FEWEST_ROWS)
+        run.notes.append(f"No rows were held out, so the scores may flatter the model.{hint}")
+    return run
+
+
+def _hold_out(run: Run, request: Request, *, wanted: bool) -> None:
+    model, (encoding, features) = run.model, run.encoded
+    chooses = isinstance(model.threshold, str)
+    if not (wanted or chooses):
+        return
+    # Plain numbers are their own features, so there is no encoder to learn again.
+    plain = encoding is None or encoding.is_plain
+    twin = model.clone(features="auto" if plain else encoding.settled())
+    try:
+        scores, held_out = held_out_scores(
+            twin, hold_out(twin, features if plain else run.table.X, run.table.y, request)
+        )
+    except (NothingHeldOutError, DivergedError) as error:
+        if chooses:
+            raise
+        run.notes.append(f"In the folds: {error}")
+        return
+    if chooses:
+        model.threshold_ = threshold_from(model, held_out.X, held_out)
+    if wanted:
+        run.held_out, run.notes = scores, [*run.notes, *scores.notes]
+
+
+def _by_label(class_weight: Any, classes: list[Any]) -> Any:
+    """A command line gives labels as text, whatever their type."""
+    if not isinstance(class_weight, Mapping):
+        return class_weight
+    labels = {str(label).casefold(): label for label in classes} | {label: label for label in classes}
+    weights = {}
+    for given, weight in class_weight.items():
+        key = given if given in labels else str(given).casefold()
+        with suppress(ValueError):
+            key = key if key in labels else float(key)
+        if key not in labels:
+            known = listed(quoted(str(label)) for label in classes)
+            raise SettingError(f"{option('class_weight')} names {quoted(str(given))}, but the labels are {known}.")
+        weights[labels[key]] = weight
+    return weights
