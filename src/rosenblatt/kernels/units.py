@@ -31,8 +31,13 @@ def fire(signals: Array, wiring: Any, floors: Array, tile: Array, outputs: Array
                     sums[i] = sums[i] if sums[i] > floor else floor
             for i in range(length):
                 row = outputs[first_row + i, first_column + first_unit :]
-                for u in range(width):
-                    row[u] = tile[u, i]
+                # A loop of a known length is unrolled.
+                if width == TILE[0]:
+                    for u in range(TILE[0]):
+                        row[u] = tile[u, i]
+                else:
+                    for u in range(width):
+                        row[u] = tile[u, i]
 
 
 @inlined
@@ -75,8 +80,7 @@ def find_corners(
     columns: Array,
     n_tried: int,
     rows: Array,
-    residuals: Array,
-    histogram: Array,
+    histograms: Array,
     cuts: Array,
     gains: Array,
 ) -> None:
@@ -86,7 +90,7 @@ def find_corners(
     column, the last bin below the cut, and whether the row lies above it. A cut is chosen among
     `columns[path, depth]`, on up to `n_tried` rows, and then moves the guesses on its two sides by `rate` of the way.
     """
-    n_rows = bins.shape[1]
+    n_rows = len(bins)
     for path in range(len(cuts)):
         anchor, output = anchors[path, 0], anchors[path, 1]
         target, guess = targets[output], guesses[output]
@@ -96,55 +100,48 @@ def find_corners(
             i = i + np.uint64(1) if i + np.uint64(1) < n_rows else np.uint64(0)
         for depth in range(cuts.shape[1]):
             tried = rows[: min(n_tried, max(count // 2, min(count, 8)))]
-            for place in range(len(tried)):
-                residuals[place] = _residual(target, guess, limit, tried[place])
-            column, last, gain, below, above = _best_cut(bins, tried, residuals, columns[path, depth], histogram)
+            column, last, gain, below, above = _best_cut(bins, target, guess, limit, tried, columns[path, depth], histograms)
             if column < 0:
                 break
-            cut, is_above = cuts[path, depth], bins[column, anchor] > last
+            cut, is_above = cuts[path, depth], bins[anchor, column] > last
             cut[0], cut[1], cut[2] = column, last, is_above
             gains[column] += gain
-            kept, column_bins = np.uint64(0), bins[column]
+            kept, column_bins = np.uint64(0), bins[:, column]
+            base, rise = np.float32(rate * below), np.float32(rate * (above - below))
             for i in rows[:count]:
-                side = column_bins[i] > last
-                guess[i] += rate * (below + side * (above - below))
+                side = np.uint8(column_bins[i] > last)
+                guess[i] += base + np.float32(side) * rise
                 rows[kept] = i
-                kept += np.uint64(side == is_above)
+                kept += side ^ np.uint64(not is_above)
             count = int(np.int64(kept))
 
 
 @inlined
-def _residual(target: Array, guess: Array, limit: float, i: Any) -> Any:
-    """A guess that is beyond the limit on the right side has nothing left to explain."""
-    value = guess[i] if guess[i] > -limit else -limit
-    return target[i] - (value if value < limit else limit)
-
-
-@inlined
-def _best_cut(bins: Array, rows: Array, residuals: Array, columns: Array, histogram: Array) -> Any:
+def _best_cut(bins: Array, target: Array, guess: Array, limit: Any, rows: Array, columns: Array, histograms: Array) -> Any:
     """The column and bin whose two sides differ most in their mean residuals, the gain, and those two means.
 
     Each mean counts two imaginary rows with no residual, so that a side of few rows seldom wins by chance.
     """
     best, total = (-1, 0, 0.0, 0.0, 0.0), 0.0
-    for place in range(len(rows)):
-        total += residuals[place]
-    for column in columns:
-        column_bins = bins[column]
-        for b in range(len(histogram)):
-            histogram[b, 0] = histogram[b, 1] = 0
-        for place in range(len(rows)):
-            b = column_bins[rows[place]]
-            histogram[b, 0] += residuals[place]
-            histogram[b, 1] += 1
+    for c in range(len(columns)):
+        for b in range(histograms.shape[1]):
+            histograms[c, b, 0] = histograms[c, b, 1] = 0
+    for i in rows:
+        # A guess that is beyond the limit has nothing left to explain.
+        residual, row = target[i] - min(max(guess[i], -limit), limit), bins[i]
+        total += residual
+        for c in range(np.uint64(len(columns))):
+            cell = histograms[c, row[columns[c]]]
+            cell[0], cell[1] = cell[0] + residual, cell[1] + np.float32(1)
+    for c in range(len(columns)):
         left = count = 0.0
-        for b in range(len(histogram)):
-            left, count = left + histogram[b, 0], count + histogram[b, 1]
+        for b in range(histograms.shape[1]):
+            left, count = left + histograms[c, b, 0], count + histograms[c, b, 1]
             if count == len(rows):
                 break
-            if histogram[b, 1]:
+            if histograms[c, b, 1]:
                 below, above = left / (count + 2), (total - left) / (len(rows) - count + 2)
                 gain = left * below + (total - left) * above
                 if gain >= best[2]:
-                    best = column, b, gain, below, above
+                    best = np.int64(columns[c]), b, gain, below, above
     return best[0], best[1], max(0.0, best[2] - total**2 / (len(rows) + 2)), best[3], best[4]

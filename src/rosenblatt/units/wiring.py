@@ -28,13 +28,13 @@ def draw_corners(sample: Sample, count: int, rng: np.random.Generator) -> tuple[
     for middle in np.where(knots[:, 1:] > knots[:, :-1], (knots[:, 1:] + knots[:, :-1]) / 2, np.inf).T:
         bins += sample.signals > middle[:, np.newaxis]
     width = min(n_columns, max(_COLUMNS_TRIED, n_columns // 4))
-    decks = rng.permuted(np.tile(np.arange(n_columns), (8, 1)), axis=1).ravel()
+    decks = rng.permuted(np.tile(np.arange(n_columns, dtype=np.uint32), (8, 1)), axis=1).ravel()
     columns = decks.take(np.arange(n_paths * depth * width), mode="wrap").reshape(n_paths, depth, width)
     cuts, gains = np.full((n_paths, depth, 3), -1), np.zeros(n_columns)
     anchors = rng.integers(n_rows, size=n_paths)
     guesses = np.repeat(sample.targets.mean(axis=1, keepdims=True), n_rows, axis=1)
     find_corners(
-        bins,
+        np.ascontiguousarray(bins.T),
         sample.targets,
         guesses,
         np.float32(1 if sample.classifies else np.inf),
@@ -43,8 +43,7 @@ def draw_corners(sample: Sample, count: int, rng: np.random.Generator) -> tuple[
         columns,
         max(_ROWS_TRIED, n_rows // 8),
         np.empty(n_rows, np.uint32),
-        np.empty(n_rows, np.float32),
-        np.empty((N_KNOTS, 2), np.float32),
+        np.empty((width, N_KNOTS, 2), np.float32),
         cuts,
         gains,
     )
