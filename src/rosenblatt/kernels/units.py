@@ -100,7 +100,9 @@ def find_corners(
             i = i + np.uint64(1) if i + np.uint64(1) < n_rows else np.uint64(0)
         for depth in range(cuts.shape[1]):
             tried = rows[: min(n_tried, max(count // 2, min(count, 8)))]
-            column, last, gain, below, above = _best_cut(bins, target, guess, limit, tried, columns[path, depth], histograms)
+            column, last, gain, below, above = _best_cut(
+                bins, target, guess, limit, tried, columns[path, depth], histograms
+            )
             if column < 0:
                 break
             cut, is_above = cuts[path, depth], bins[anchor, column] > last
@@ -117,7 +119,9 @@ def find_corners(
 
 
 @inlined
-def _best_cut(bins: Array, target: Array, guess: Array, limit: Any, rows: Array, columns: Array, histograms: Array) -> Any:
+def _best_cut(
+    bins: Array, target: Array, guess: Array, limit: Any, rows: Array, columns: Array, histograms: Array
+) -> Any:
     """The column and bin whose two sides differ most in their mean residuals, the gain, and those two means.
 
     Each mean counts two imaginary rows with no residual, so that a side of few rows seldom wins by chance.

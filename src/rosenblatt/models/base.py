@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache, partial
 from types import MappingProxyType
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -26,6 +26,10 @@ from rosenblatt.kernels.rows import as_rows
 from rosenblatt.models.columns import features_of, first_features, growth_of, input_names
 from rosenblatt.models.threshold import Threshold, check_threshold, plan_threshold
 from rosenblatt.neuron import Tie, choose_class
+from rosenblatt.settings import draw_seed
+from rosenblatt.units.layer import Units
+from rosenblatt.units.stream import FirstRows, follow_stream
+from rosenblatt.units.training import check_units, draw_units, prescaled_beside, with_units
 
 
 class Model:
@@ -40,7 +44,9 @@ class Model:
     gives_probabilities: ClassVar[bool] = False
     learns_from_mistakes: ClassVar[bool] = False
     """Whether its history counts mistakes by epoch, and not costs by iteration."""
-    stored: ClassVar[Mapping[str, Any]] = MappingProxyType({"means_": Floats | None, "threshold_": float | None})
+    stored: ClassVar[Mapping[str, Any]] = MappingProxyType(
+        {"means_": Floats | None, "threshold_": float | None, "units_": Units | None}
+    )
     """Further fitted attributes that the model file keeps, with their types. A subclass lists only its own."""
 
     _textbook: ClassVar[Mapping[str, Any]]
@@ -48,6 +54,9 @@ class Model:
     _warning: ClassVar[type[Warning]] = TrainingWarning
 
     features: Any = "auto"
+    units: int | Literal["auto"] = 0
+    random_state: Any
+    shuffle: bool
     threshold: Threshold = None
     n_jobs: int | None
     class_weight: Any
@@ -65,7 +74,9 @@ class Model:
     """The training mean of each of `encode`'s features, from which `explain` measures."""
     threshold_: float | None = None
     """The threshold that was given or chosen: a probability if the model gives those, and otherwise a score."""
-    units_: Any = None
+    units_: Units | None = None
+    """The association units, if there are any. Their weights follow the features' in `coef_`."""
+    _first_rows: FirstRows | None = None
     context_: dict[str, Any]
     """JSON values that the model file carries for whoever made the model, such as how its table was read."""
 
@@ -156,7 +167,8 @@ class Model:
 
     def weight_names(self) -> list[str]:
         """What each weight multiplies."""
-        return self.encoding_.names() if self.encoding_ else [f"x{index}" for index in range(self.n_features_in_)]
+        names = self.encoding_.names() if self.encoding_ else [f"x{index}" for index in range(self.n_features_in_)]
+        return [*names, *self.units_.names()] if self.units_ else names
 
     def parameters(self) -> Floats:
         """`coef_` and `intercept_` as one array of shape (outputs, features + 1), with the bias last."""
@@ -189,8 +201,9 @@ class Model:
     ) -> TrainingData:
         """Checked rows of numbers. To `resume` is to keep the fitted model's columns and classes, if there is one."""
         self.check_settings()
+        check_units(self.units)
         resume = resume and self._fitted
-        growth = growth_of(X, self, sample_weight) if resume and stream and self.encoding_ and self.is_linear else None
+        growth = growth_of(X, self, sample_weight) if resume and stream and self.encoding_ else None
         if resume:
             encoding, numbers = growth[:2] if growth else (self.encoding_, self.encode(X))
         else:
@@ -207,7 +220,18 @@ class Model:
         self._notice_target(y)
         if self.threshold is not None:
             data = data._replace(threshold=plan_threshold(self, X, y, sample_weight, data.classes, stream=stream))
-        return data._replace(names=input_names(X, encoding), resumed=resume).encoded_by(encoding)
+        data = data._replace(names=input_names(X, encoding), resumed=resume).encoded_by(encoding)
+        return self._through_units(data, stream=stream)
+
+    def _through_units(self, data: TrainingData, *, stream: bool) -> TrainingData:
+        units, kept = (self.units_, self._first_rows) if data.resumed else (None, FirstRows())
+        if self.units and stream and kept is not None:
+            if data.resumed and hasattr(self, "feature_names_in_"):  # The model may start again on the kept rows.
+                data = data._replace(names=self.feature_names_in_.tolist())
+            data, units = follow_stream(data, kept, units, self.units, draw_seed(self.random_state))
+        elif self.units and not data.resumed:
+            units = draw_units(data, self.units, draw_seed(self.random_state))
+        return with_units(data, units, shuffled=self.shuffle and not stream)
 
     def _grow(self, growth: Growth) -> None:
         """Take up a batch's new categories, words and gaps, each with a weight of 0."""
@@ -215,7 +239,9 @@ class Model:
             parameters = np.insert(self.parameters(), growth.places, 0, axis=1)
             if self.__dict__.get("means_") is not None:
                 self.means_ = np.insert(self.means_, growth.places, 0)  # type: ignore[arg-type]
-            self._insert_features(growth.places, growth.encoding.prescaled())
+            self._insert_features(growth.places, prescaled_beside(growth.encoding.prescaled(), self.units_))
+            self.units_ = self.units_ and self.units_.inserted(growth.places)
+            self._first_rows = self._first_rows and self._first_rows.inserted(growth.places)
             self.encoding_, history = growth.encoding, self.history_
             self.history_ = replace(history, weights=np.insert(history.weights, growth.places, 0, axis=-1))
             self.set_parameters(parameters)
@@ -237,10 +263,10 @@ class Model:
     ) -> Self:
         """Become the model that training found. Nothing changes before this, so a failure leaves the old model."""
         if not data.resumed:
-            self.set_columns(
-                data.encoding, len(data.encoding.inputs) if data.encoding else data.parts.shape[1], data.names
-            )
+            width = data.units.n_features if data.units else data.parts.shape[1]
+            self.set_columns(data.encoding, len(data.encoding.inputs) if data.encoding else width, data.names)
             self.context_ = {}
+        self.units_, self._first_rows = data.units, data.first_rows
         if self.classifies:
             self.classes_ = data.classes
         self.set_parameters(parameters)
@@ -267,7 +293,7 @@ class Model:
     @property
     def _n_weights(self) -> int:
         """The number of weights of each output."""
-        return self.n_encoded
+        return self.n_encoded + len(self.units_ or ())
 
     def _check_width(self, width: int) -> None:
         if width != self.n_encoded:
@@ -295,7 +321,7 @@ class Model:
 
     def _scorer(self) -> Callable[..., Array]:
         """From checked rows, a `Finish` and a number of threads to the output. It pickles, to run on a cluster."""
-        return partial(_linear_output, *self._weights_and_biases())
+        return partial(self.units_.output if self.units_ else _linear_output, *self._weights_and_biases())
 
     def _output(self, X: Any, finish: Finish) -> Any:
         self.check_usable()

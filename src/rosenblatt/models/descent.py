@@ -51,7 +51,7 @@ def check_settings(model: Any) -> None:
 
 def calls_for_penalty(data: TrainingData) -> bool:
     """Whether "auto" cross-validates: categories, text and units bring many weights that few rows speak for."""
-    return data.has_categories or getattr(data, "units", None) is not None
+    return data.has_categories or data.units is not None
 
 
 def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:
@@ -114,7 +114,7 @@ def learn_batch(model: Any, data: TrainingData, objective_of_batch: Callable[[],
         run, model._stream = descend_on_stream(
             data.parts,
             start,
-            model._stream,
+            model._stream if data.resumed else None,
             classifies=model.classifies,
             intercept=model.fit_intercept,
             prescaled=data.prescaled,

@@ -54,7 +54,7 @@ class LinearModel(Model):
     tol
         At a given rate, stop when the cost changes by no more than this. With "auto", stop when about this share
         of the cost is left to gain.
-    features, fit_intercept, warm_start, n_jobs, verbose
+    features, units, fit_intercept, warm_start, n_jobs, verbose
         As for `Perceptron`.
     shuffle, random_state
         Deal the rows into fresh batches each epoch, from this seed. The seed also draws the folds for "cv".
@@ -95,6 +95,7 @@ class LinearModel(Model):
         max_iter: int = 10_000,
         tol: float | None = 1e-12,
         features: Any = "auto",
+        units: int | Literal["auto"] = 0,
         fit_intercept: bool = True,
         warm_start: bool = False,
         shuffle: bool = False,
@@ -109,6 +110,7 @@ class LinearModel(Model):
         self.max_iter = max_iter
         self.tol = tol
         self.features = features
+        self.units = units
         self.fit_intercept = fit_intercept
         self.warm_start = warm_start
         self.shuffle = shuffle
@@ -179,10 +181,11 @@ class LinearModel(Model):
     def _learn_batch(self, data: TrainingData) -> Descent:
         narrow, filled = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR, any(data.parts.map(Part.used_rows))
         factor = factor_of(data.parts) if narrow and filled else None
-        merged = self._factor.merge(factor) if factor and self._factor else factor or self._factor
-        strength, chosen = self._given_strength, self.cross_validated_ and isinstance(self.alpha, str)
+        earlier = self._factor if data.resumed else None
+        merged = earlier.merge(factor) if factor and earlier else factor or earlier
+        strength, chosen = self._given_strength, data.resumed and self.cross_validated_ and isinstance(self.alpha, str)
         if chosen:  # The choice weighs as much as it did, and so counts for less as rows come in.
-            strength = self.alpha_ * (self._factor.weight / merged.weight if self._factor and merged else 1)
+            strength = self.alpha_ * (earlier.weight / merged.weight if earlier and merged else 1)
         elif factor and merged and self._cross_validates(data):
             objective, guess = self._objective(data)
             strength, chosen = objective.penalty.strength * factor.weight / merged.weight, guess is not None

@@ -45,7 +45,7 @@ class LogisticModel(Model):
         the best F1 or balanced accuracy on held-out rows, and `threshold_` then has it.
     learning_rate, batch_size, max_iter, tol, shuffle, random_state
         As for `LinearNeuron`.
-    features, fit_intercept, class_weight, warm_start, n_jobs, verbose
+    features, units, fit_intercept, class_weight, warm_start, n_jobs, verbose
         As for `Perceptron`.
 
     Attributes
@@ -82,6 +82,7 @@ class LogisticModel(Model):
         tol: float | None = 3e-7,
         standardize: bool = True,
         features: Any = "auto",
+        units: int | Literal["auto"] = 0,
         fit_intercept: bool = True,
         class_weight: Any = None,
         threshold: Threshold = None,
@@ -99,6 +100,7 @@ class LogisticModel(Model):
         self.tol = tol
         self.standardize = standardize
         self.features = features
+        self.units = units
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
         self.threshold = threshold

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.arrays import Array
 from rosenblatt.data.blockwise import Blocks, BlockwiseParts
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import LocalParts, Part, Parts
@@ -49,12 +50,16 @@ def automatic_count(n_rows: int, n_classes: int) -> int:
 
 
 def with_units(data: TrainingData, units: Units | None, *, shuffled: bool) -> TrainingData:
-    """The table with the units' outputs beside it. Those are centred and scaled already."""
+    """The table with the units' outputs beside it."""
     if units is None:
         return data
-    prescaled = np.ones(units.n_features + len(units), bool)
-    prescaled[: units.n_features] = False if data.prescaled is None else data.prescaled
+    prescaled = prescaled_beside(np.zeros(units.n_features, bool) if data.prescaled is None else data.prescaled, units)
     return data._replace(parts=_widened(data.parts, units, shuffled), prescaled=prescaled, units=units)
+
+
+def prescaled_beside(prescaled: Array, units: Units | None) -> Array:
+    """Which features and units a trainer must not scale. The units are centred and scaled already."""
+    return np.append(prescaled, np.ones(len(units or ()), bool))
 
 
 def _widened(parts: Parts, units: Units, shuffled: bool) -> Parts:
