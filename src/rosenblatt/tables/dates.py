@@ -28,9 +28,11 @@ _ANY_ORDER = "%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d 
 _FORMATS = {"mdy": ("%m %d %Y", "%m %d %y", *_ANY_ORDER), "dmy": ("%d %m %Y", "%d %m %y", *_ANY_ORDER)}
 
 
-def may_be_dates(text: Any) -> bool:
+def may_be_dates(cells: list[str]) -> bool:
     """Whether most of these trimmed cells have the shape of a date or a time."""
-    return bool(2 * matching(text, _PARTS).sum() > len(text))
+    return 2 * sum(bool(re.search(r"\d[-/.:, ]|[-/.:, ]\d", cell) and re.match(_PARTS, cell)) for cell in cells) > len(
+        cells
+    )
 
 
 def read_dates(text: Any, order: str) -> Array:

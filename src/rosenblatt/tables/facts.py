@@ -13,13 +13,13 @@ import pyarrow.compute as pc
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, from_numpy, in_one_chunk, lengths, matching, strings
 from rosenblatt.tables.dates import ORDERS, may_be_dates, read_dates
-from rosenblatt.tables.numbers import Notation, bare_number, gaps, read_numbers
+from rosenblatt.tables.numbers import GAP, Notation, bare_number, gaps, read_numbers, vote_for_mark
 
 FEW = 20
 """As many distinct values as a scale or a list of levels is taken to have."""
 
 SPREADSHEET_ERROR = r"#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)"
-_SAMPLE = 200
+_SAMPLE = 64
 _SHAPES = {
     "boolean": r"(?i)^(true|false)$",
     "fault": rf"(?i)^({SPREADSHEET_ERROR}|[-+]?inf(inity)?)$",
@@ -121,7 +121,7 @@ class Surveyor:
             self.cells = trimmed(column, missing)
             if missing:
                 self._note("missing", lengths(self.cells) != lengths(trimmed(column)))
-            if not self._plainly_words(notation):
+            if not self._plainly_words():
                 self._text(notation)
 
     def _note(self, sort: str, found: Array, rows: Array | None = None) -> int:
@@ -129,7 +129,7 @@ class Surveyor:
         if count := int(np.count_nonzero(found)):
             row = int(found.argmax() if rows is None else rows[found.argmax()])
             self.facts.counts[sort] = count
-            self.facts.first[sort] = Cell(self._place(row), as_text(self._column[row : row + 1])[0].as_py().strip())
+            self.facts.first[sort] = Cell(self._place(row), str(self._column[row]).strip())
         return count
 
     def _typed_numbers(self, missing: tuple[str, ...]) -> None:
@@ -146,25 +146,26 @@ class Surveyor:
             self.cells = from_numpy(values, ~finite)
 
     def _whole(self, values: Floats, numbers: Array) -> bool:
-        some = (
-            values[:: len(values) // _SAMPLE + 1] if numbers.all() else values[numbers][:: numbers.sum() // _SAMPLE + 1]
-        )
-        self.facts.levels = set(np.unique(some)[: FEW + 1].tolist())
+        some = values if numbers.all() else values[numbers]
+        some = some[:: len(some) // _SAMPLE + 1]
+        self.facts.levels = set(some.tolist())
         self.facts.counts["with fractions"] = any((np.floor(each) < each).any() for each in (some, values))
         return not self.facts.counts["with fractions"]
 
-    def _plainly_words(self, notation: Notation) -> bool:
+    def _plainly_words(self) -> bool:
         """Whether a sample shows that the column is text, which spares the rest a close look."""
-        filled = lengths(self.cells) > 0
-        if len(filled) < 2 * _SAMPLE or not filled.any() or bare_number(self.cells[filled.argmax()].as_py()):
+        text = self.cells
+        if len(text) < 4 * _SAMPLE or None not in (bare_number(cell) for cell in text[:4].to_pylist()):
             return False
+        filled = lengths(text) > 0
         rows = np.flatnonzero(filled)
-        sample = self.cells.take(from_numpy(rows[:: len(rows) // _SAMPLE + 1]))
-        words = sample.filter(from_numpy(np.isnan(read_numbers(sample, notation).values) & ~gaps(sample)))
-        self.facts.words = set(words.unique()[: FEW + 1].to_pylist())
-        enough = len(sample) // 2 + 1 if len(self.facts.words) > FEW else len(sample)
-        if len(words) < enough or may_be_dates(words) or matching(words, _SHAPES["boolean"]).all():
+        sample = text.take(from_numpy(rows[:: len(rows) // _SAMPLE + 1])).to_pylist()
+        sample = [cell for cell in sample if not re.match(GAP, cell)]
+        words = [cell for cell in sample if vote_for_mark(cell) is None]
+        enough = len(sample) // 2 + 1 if len(set(words)) > FEW else max(1, len(sample))
+        if len(words) < enough or may_be_dates(words) or re.match(_SHAPES["boolean"], words[0]):
             return False
+        self.facts.words = set(words)
         return bool(self._note("text", filled))
 
     def _text(self, notation: Notation) -> None:
@@ -200,8 +201,8 @@ class Surveyor:
 
     def _words(self, words: Any, rows: Array) -> None:
         self._note("text", np.ones(len(rows), bool), rows)
-        self.facts.words = set(words[: 10 * _SAMPLE].unique()[: FEW + 1].to_pylist())
-        if may_be_dates(words[:_SAMPLE]):
+        self.facts.words = set(words.unique()[: FEW + 1].to_pylist())
+        if may_be_dates(words[:_SAMPLE].to_pylist()):
             times = [read_dates(words, order) for order in ORDERS]
             for order, found in zip(ORDERS, times, strict=True):
                 self._note(order, ~np.isnat(found), rows)
@@ -210,5 +211,6 @@ class Surveyor:
                 self._note("day first", matching(words, r"^(\d+\.|0?1\D)"), rows)
             if not all(np.isnat(found).any() for found in times):
                 return
+        distinct = words.dictionary_encode()
         for sort, pattern in _SHAPES.items():
-            self._note(sort, matching(words, pattern), rows)
+            self._note(sort, matching(distinct.dictionary, pattern).take(as_numpy(distinct.indices)), rows)

@@ -16,7 +16,7 @@ OTHER_MARK = {".": ",", ",": "."}
 TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"
 """A number such as 1,234, whose one mark may set off decimals or thousands."""
 
-_GAP = r"(?i)^(#?n\.?/?a\.?|[-+]?nan|nat|null|none|<na>|\\n|\?+|\.+|[-\x{2013}\x{2014}]+)?$"
+GAP = r"(?i)^(#?n\.?/?a\.?|[-+]?nan|nat|null|none|<na>|\\n|\?+|\.+|-+|–|—)?$"  # noqa: RUF001
 _DOLLARS = r"[$£¥₹] ?\d+,\d{3}"
 _SPACES = "[ '\u00a0\u202f\u2019]"
 _CURRENCIES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY|KRW"
@@ -31,7 +31,7 @@ def _pattern(mark: str) -> str:
     digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
     return (
         rf"^(?P<sign>{_SIGN}|\()?(?:(?P<before>{_UNIT}){_SPACES}*(?P<inner>{_SIGN}|\()?)?(?P<digits>{digits})"
-        rf"(?:{_SPACES}*(?P<after>{_UNIT}))?(?P<close>\))?$"
+        rf"(?:{_SPACES}*(?P<after>{_UNIT}))?(?P<close>[-)])?$"
     )
 
 
@@ -96,7 +96,13 @@ def _values(text: Any, mark: str) -> tuple[Floats, Any]:
         if (found := plain_numbers(text.filter(from_numpy(likely)), mark)) is not None:
             values[likely] = found
             return values, None
-    rows = np.flatnonzero(matching(text, NUMBER[mark]))
+    encoded = text.dictionary_encode()
+    values, units = _by_pattern(encoded.dictionary, mark)
+    return values.take(as_numpy(encoded.indices)), units.take(encoded.indices)
+
+
+def _by_pattern(text: Any, mark: str) -> tuple[Floats, Any]:
+    values, rows = np.full(len(text), np.nan), np.flatnonzero(matching(text, NUMBER[mark]))
     sign, before, inner, digits, after, close = pc.extract_regex(text.take(from_numpy(rows)), NUMBER[mark]).flatten()
     digits = pc.replace_substring_regex(digits, rf"[{OTHER_MARK[mark]}]|{_SPACES}", "")
     found, nothing = as_numpy(pc.replace_substring(digits, ",", ".").cast(pa.float64())), strings([""])[0]
@@ -111,7 +117,7 @@ def _values(text: Any, mark: str) -> tuple[Floats, Any]:
 def gaps(text: Any) -> Array:
     """Which trimmed cells are empty, or say so as NA does. That holds among numbers, dates and booleans."""
     found = lengths(text) <= 4
-    found[found] = matching(text.filter(from_numpy(found)), _GAP)
+    found[found] = matching(text.filter(from_numpy(found)), GAP)
     return found
 
 
@@ -149,7 +155,7 @@ def shown_mark(columns: Iterable[Any]) -> str | None:
     for text in columns:
         for count in _CELLS_SEARCHED if holds(text, ",") or holds(text, ".") else ():
             marked = text[:count] if count < 100 else text.filter(pc.match_substring_regex(text, r"[.,]\d"))[:count]
-            found = [_vote(cell.strip()) for cell in marked.to_pylist()]
+            found = [vote_for_mark(cell.strip()) for cell in marked.to_pylist()]
             if 2 * found.count(None) > len(found):  # Words, or the like of 192.168.0.1.
                 continue
             if balance := sum(filter(None, found)):
@@ -158,8 +164,12 @@ def shown_mark(columns: Iterable[Any]) -> str | None:
     return None if not votes else "." if votes > 0 else ","
 
 
-def _vote(cell: str) -> int | None:
+def vote_for_mark(cell: str) -> int | None:
     """1 for a decimal point, -1 for a decimal comma, 0 if it could be either, and None if it is no number."""
+    if re.fullmatch(r"-?\d+\.(\d{1,2}|\d{4,})", cell):
+        return 1
+    if not re.search(r"\d", cell):
+        return None
     point, comma = (bool(re.match(NUMBER[mark], cell)) for mark in ".,")
     if point and comma:
         return bool(re.search(_DOLLARS, cell))

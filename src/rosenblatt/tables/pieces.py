@@ -106,7 +106,13 @@ class Survey(NamedTuple):
         elif isinstance(cells, Path):
             with pa.OSFile(str(cells)) as file:
                 cells = pa.ipc.open_file(file).get_batch(0).columns
-        return {index: kind.parse(cells[index], source.notation).cells for index, kind in self.types.items()}
+        ready = surveyed.as_numbers if surveyed.cells else ()
+        return {
+            index: cells[index]
+            if index in ready and kind.kind == "number"
+            else kind.parse(cells[index], source.notation).cells
+            for index, kind in self.types.items()
+        }
 
     def _rows(self, piece: Piece) -> tuple[Block, Block, list[str]]:
         """The rows to learn from, those that have no target, and the places of the totals."""

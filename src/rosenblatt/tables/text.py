@@ -33,7 +33,7 @@ class TextSource(Source):
         head = bytes(next(stream.chunks(), Chunk(0, 0, 1, b"")).content or b"")
         lines = list(islice(re.finditer(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+", head), 10 * ROWS_SEARCHED))
         text = stream.decode(head[: lines[-1].end() if lines else 0]).removeprefix("\ufeff")
-        if "\0" in text[:1000]:
+        if 10 * text[:1000].count("\0") > len(text[:1000]):
             raise DataError(f"{self.label} is not UTF-8 text. If it is UTF-16, pass {option('encoding', 'utf-16-le')}.")
         headers = {s: _header(text, s, wanted, reading) for s in _SEPARATORS if s in text or s == ","}
         self.separator = max(headers, key=lambda separator: headers[separator].fit)

@@ -1,0 +1,105 @@
+"""A command destroys nothing, and leaves nothing behind."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+import rosenblatt as rb
+from rosenblatt.system import threads
+from rosenblatt.system.atomic import atomic_write
+
+TABLE = "x,y\n1,0\n2,0\n8,1\n9,1\n"
+PREDICT = "predict", "m.json", "a.csv"
+COMMAND = sys.executable, "-m", "rosenblatt"
+
+
+@pytest.fixture(autouse=True)
+def _table_and_model(cli):
+    Path("a.csv").write_text(TABLE)
+    frame = pd.read_csv("a.csv")
+    rb.save(rb.Perceptron().fit(frame[["x"]], frame["y"]), "m.json")
+
+
+def shell(line):
+    return subprocess.run(["sh", "-c", f'"$@" {line}', "sh", *COMMAND], capture_output=True, text=True, check=False)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "train a.csv --target y --out",
+        "train a.csv --target y --report",
+        "diagnose a.csv --target y --report",
+        "predict m.json a.csv --out",
+        "export m.json --out",
+    ],
+)
+def test_an_output_replaces_only_a_file_of_its_own_kind(cli, command):
+    Path("b.csv").write_text(TABLE)
+    assert "--force" in cli(*command.split(), "b.csv", status=2).err
+    assert Path("b.csv").read_text() == TABLE
+    cli(*command.split(), "b.csv", "--force")
+    assert Path("b.csv").read_text() != TABLE
+    cli(*command.split(), "b.csv")
+
+
+def test_no_force_writes_over_an_input(cli):
+    os.link("a.csv", "twin.csv")
+    assert "is an input" in cli(*PREDICT, "--out", "twin.csv", "--force", status=2).err
+    for _ in range(2):
+        cli(*PREDICT, "--out", "p.csv.xz")
+
+
+def test_redirections():
+    Path("log.csv").write_text("older\n")
+    assert shell("predict m.json a.csv --out /dev/stdout >> log.csv").returncode == 0
+    assert Path("log.csv").read_text().startswith("older\nx,y,prediction,score\n1,0,0,")
+    done = shell("predict m.json a.csv >> a.csv")
+    assert (done.returncode, Path("a.csv").read_text()) == (2, TABLE)
+    done = shell("predict m.json a.csv >&-")
+    assert (done.returncode, done.stderr) == (1, "Error: Standard output is closed, so the result cannot be written.\n")
+
+
+def test_a_loop_of_links_gets_one_line(cli):
+    Path("loop").symlink_to("loop")
+    assert cli(*PREDICT, "--out", "loop", status=1).err == "Error: loop: Too many levels of symbolic links.\n"
+
+
+def test_a_replaced_file_keeps_its_owner_and_mode():
+    path, owner = Path("kept"), (1234, 5678) if os.geteuid() == 0 else (os.geteuid(), os.getegid())
+    path.write_text("older")
+    os.chown(path, *owner)
+    path.chmod(0o640)
+    with atomic_write(path) as file:
+        file.write(b"newer")
+    status = path.stat()
+    assert (path.read_text(), (status.st_uid, status.st_gid), status.st_mode & 0o777) == ("newer", owner, 0o640)
+
+
+def test_sigterm_removes_the_draft_and_the_copy_of_standard_input():
+    scratch = Path("scratch").absolute()
+    scratch.mkdir()
+    command = [*COMMAND, "predict", "m.json", "-", "--out", "p.csv", "--jobs", "1"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {"TMPDIR": str(scratch)}) as child:
+        child.stdin.write(b"x\n" + b"1\n" * 10**7)
+        child.stdin.close()
+        while not list(Path().glob(".*.part")) and child.poll() is None:
+            time.sleep(0.005)
+        assert list(scratch.iterdir())
+        child.terminate()
+        assert child.wait() == 128 + signal.SIGTERM
+    assert sorted(map(str, Path().rglob("*"))) == ["a.csv", "m.json", "scratch"]
+
+
+def test_threads_follow_the_cpu_quota(monkeypatch):
+    """joblib takes the least of the cores, the container's quota and this variable."""
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    monkeypatch.setattr(threads, "_usable_cores", threads._usable_cores.__wrapped__)
+    assert [threads.thread_count(n_jobs) for n_jobs in (None, -1, 3)] == [1, 1, 3]
