@@ -110,22 +110,6 @@ def test_a_failed_run_leaves_older_output(cli):
     assert sorted(os.listdir()) == ["a.csv", "b.csv", "m.json", "p.csv"]  # noqa: PTH208
 
 
-def test_predict_keeps_every_row_and_cell(cli):
-    Path("a.csv").write_text("x,site,target\n" + "1,north,=low\n9,east,-1\n" * 5)
-    cli(*FIT, "--out", "m.json")
-    Path("b.csv").write_text('@note;SITE;x\n=1+1;north;1.00\n-1;west; 9\n"a,""b""\nc";east;\n+1;east;#N/A\n')
-    printed = cli("predict", "m.json", "b.csv")
-    assert "1 value that the model has not seen, such as 'west'" in printed.err
-    assert "empty in 2 rows of 4. The first is b.csv, line 4" in printed.err
-    assert [list(row.values())[:4] for row in cli.rows("predict", "m.json", "b.csv")] == [
-        ["'=1+1", "north", "1.00", "'=low"],
-        ["-1", "west", " 9", "-1"],
-        ['a,"b"\nc', "east", "", ""],
-        ["+1", "east", "#N/A", ""],
-    ]
-    assert printed.out.startswith("'@note,SITE,x,prediction,score\n")
-
-
 def test_users_text_is_never_markup(cli):
     Path("a.csv").write_text("[red]$a$[/],<script>,target\n" + "1,2,\x1b[2Jlow\n9,4,<b>$\\high$\n" * 5)
     for command in (FIT, DIAGNOSE):

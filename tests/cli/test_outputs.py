@@ -45,7 +45,7 @@ def test_an_output_replaces_only_a_file_of_its_own_kind(cli, command):
     assert "--force" in cli(*command.split(), "b.csv", status=2).err
     assert Path("b.csv").read_text() == TABLE
     cli(*command.split(), "b.csv", "--force")
-    assert Path("b.csv").read_text() != TABLE
+    assert Path("b.csv").read_bytes() != TABLE.encode()
     cli(*command.split(), "b.csv")
 
 

@@ -114,9 +114,9 @@ def test_a_model_of_arrays_takes_columns_in_order(cli):
 
 
 def test_explain_names_the_columns_that_weighed_most(cli):
-    X = pd.DataFrame({"a": [0, 2, 0, 2], "b": [0, 0, 2, 2]})
+    X = pd.DataFrame({"a": [-1, 1, -1, 1], "b": [-1, -1, 1, 1]})
     rb.save(rb.LinearNeuron().fit(X, 3 * X["a"] - X["b"]), "m.json")
-    Path("a.csv").write_text("a,b\n2,3\n1.5,-9\n")
+    Path("a.csv").write_text("a,b\n1,2\n0.5,-10\n")
     assert [row["reasons"] for row in cli.rows("predict", "m.json", "a.csv", "--explain")] == [
         "a +3; b -2",
         "b +10; a +1.5",
