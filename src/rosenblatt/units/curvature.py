@@ -1,8 +1,8 @@
 """Whether a line leaves anything that units could explain.
 
-This is a score test. Fit the line, and see whether its residuals go with some random hinges more than chance would
-have it. That uses every row and trains no unit, where a comparison of held-out mistakes would have a few dozen
-rows to go by on a small table, and would cost a second fit.
+This is a score test: fit the line, and see whether its residuals go with some units' outputs more than chance would
+have it. It uses every row and trains no unit. A comparison of held-out mistakes would cost a second fit, and on a
+small table it would have only a few dozen rows to go by.
 """
 
 import math
@@ -13,56 +13,68 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.units.layer import Wiring
 from rosenblatt.units.sample import Sample
+from rosenblatt.units.wiring import draw_corners, draw_hinges
 
-_MOST_ROWS = 2048
-_FEWEST_ROWS, _ROWS_A_WEIGHT = 100, 5
-_CLEAR = 2.5  # Standard deviations of the statistic where a line is right.
+_MOST_ROWS, _TESTED_UNITS = 2048, 64
+_FEWEST_ROWS, _ROWS_A_WEIGHT = 100, 10
+_CLEAR = 3  # In standard deviations of the statistic where a line is right.
 _RIDGE = 0.3
 
 
-def line_suffices(sample: Sample, hinges: Wiring) -> bool:
-    """True only if there are rows enough to tell, and they show no curve."""
+def line_suffices(sample: Sample, merit: Floats, rng: np.random.Generator) -> bool:
+    """True only if there are rows enough to tell, and neither hinges nor corners find anything in them."""
     n_columns, n_rows = sample.signals.shape
     if n_rows < max(_FEWEST_ROWS, _ROWS_A_WEIGHT * (n_columns + 1) * len(sample.targets)):
         return False
+    if _show_a_curve(sample, draw_hinges(sample, _TESTED_UNITS, merit, rng)):
+        return False
+    # Corners are fitted to their rows, so they must be tested on others.
+    corners, _ = draw_corners(sample.some(slice(n_rows // 2)), 2 * _TESTED_UNITS, rng)
+    return not _show_a_curve(sample.some(slice(n_rows // 2, None)), corners)
+
+
+def _show_a_curve(sample: Sample, wiring: Wiring) -> bool:
     if not sample.classifies:
-        return _evidence(sample, np.arange(n_rows), sample.targets[0], hinges) < _CLEAR
+        return _evidence(sample.signals, sample.targets[0], wiring, logistic=False) > _CLEAR
     # If lines suit all the classes then they suit any two, and a curve is likeliest between neighbours.
     pairs, total = _neighbouring_classes(sample), 0.0
     for first, second in pairs:
-        total += _evidence(
-            sample, np.flatnonzero((sample.y == first) | (sample.y == second)), sample.y == first, hinges
-        )
-        if total >= _CLEAR * math.sqrt(len(pairs)):
-            return False
-    return True
+        rows = np.flatnonzero((sample.y == first) | (sample.y == second))[:_MOST_ROWS]
+        total += max(0, _evidence(sample.signals.take(rows, axis=1), sample.y[rows] == first, wiring, logistic=True))
+        if total > _CLEAR * math.sqrt(len(pairs)):
+            return True
+    return False
 
 
 def _neighbouring_classes(sample: Sample) -> list[tuple[int, int]]:
     """Each class with the one whose mean is nearest."""
-    classes, counts = np.unique(sample.y, return_counts=True)
+    counts = np.bincount(sample.y)
+    classes = np.flatnonzero(counts)
     if len(classes) <= 2:
         return [(classes[0], classes[-1])]
-    means = (sample.y == classes[:, np.newaxis]) @ sample.signals.T / counts[:, np.newaxis]
+    means = (sample.y == classes[:, np.newaxis]) @ sample.signals.T.clip(-1e3, 1e3) / counts[classes, np.newaxis]
     distances = (means**2).sum(axis=1) - 2 * means @ means.T
     np.fill_diagonal(distances, np.inf)
     return sorted({(min(pair), max(pair)) for pair in zip(classes, classes[distances.argmin(axis=1)], strict=True)})
 
 
-def _evidence(sample: Sample, rows: Array, target: Array, hinges: Wiring) -> float:
-    """By how many standard deviations the hinges' products with the line's residuals exceed what noise gives."""
-    rows = rows[:_MOST_ROWS]
-    signals, target = sample.signals.take(rows, axis=1), target[rows].astype(np.float32)
-    line = np.ones((len(rows), len(signals) + 1), np.float32)
+def _evidence(signals: Array, target: Array, wiring: Wiring, *, logistic: bool) -> float:
+    """By how many standard deviations the outputs' products with the line's residuals exceed what noise gives."""
+    line = np.ones((len(target), len(signals) + 1), np.float32)
     line[:, 1:] = signals.T.clip(-1e3, 1e3)
-    residuals, weighted, hessian = _fit_line(line, target, logistic=sample.classifies)
-    if not sample.classifies and residuals.var() < 1e-5 * target.var():
+    residuals, weighted, hessian = _fit_line(line, target.astype(np.float32), logistic=logistic)
+    if not len(wiring.biases) or (not logistic and residuals.var() <= 1e-5 * target.var()):
         return 0.0
-    outputs = hinges.outputs(signals, np.zeros(len(hinges.biases), np.float32))
+    outputs = wiring.outputs(signals, np.zeros(len(wiring.biases), np.float32))
     outputs -= line @ np.linalg.solve(hessian, weighted @ outputs).astype(np.float32)  # The line can do that much.
-    outputs *= residuals[:, np.newaxis]
-    sums, covariance = outputs.sum(axis=0, dtype=np.float64), (outputs.T @ outputs).astype(np.float64)
-    return float((sums @ sums - np.trace(covariance)) / (math.sqrt(2) * np.linalg.norm(covariance) or 1))
+    sums = residuals @ outputs
+    # A row's own residual speaks for its noise, but would understate it where the classes lie apart.
+    outputs *= np.sqrt(0.75 * residuals**2 + 0.25 * (weighted[0] if logistic else residuals.var()))[:, np.newaxis]
+    covariance = (outputs.T @ outputs).astype(np.float64)
+    # Units are much alike. Undoing some of that lets fine curves count beside the broad ones that they all share.
+    undo = np.linalg.inv(covariance + (2 * np.trace(covariance) / len(sums) + 1e-9) * np.eye(len(sums)))
+    shared = undo @ covariance
+    return float((sums @ undo @ sums - np.trace(shared)) / (math.sqrt(2 * np.sum(shared * shared.T)) or 1))
 
 
 def _fit_line(line: Array, target: Array, *, logistic: bool) -> tuple[Array, Array, Floats]:

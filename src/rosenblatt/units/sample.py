@@ -34,6 +34,10 @@ class Sample(NamedTuple):
     classifies: bool
     needs_float64: bool
 
+    def some(self, rows: slice) -> "Sample":
+        signals, targets = (np.ascontiguousarray(values[:, rows]) for values in (self.signals, self.targets))
+        return self._replace(signals=signals, targets=targets, y=self.y[rows])
+
 
 def take_sample(parts: Parts, n_classes: int, rng: np.random.Generator) -> Sample:
     """A regressor has 0 classes. Rows of weight zero are never taken, and a rare class gets more than its share."""

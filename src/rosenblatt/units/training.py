@@ -20,7 +20,6 @@ from rosenblatt.wording import option
 
 MOST_UNITS = 100_000
 _HELD_BYTES, _BLOCK_BYTES = 2**28, 2**25
-_TESTED_HINGES = 96
 
 
 def check_units(units: Any) -> None:
@@ -37,7 +36,7 @@ def draw_units(data: TrainingData, setting: int | str, seed: int, *, or_none: bo
     sample = take_sample(data.parts, len(data.classes), rng)
     count = automatic_count(len(sample.y), len(data.classes)) if isinstance(setting, str) else int(setting)
     corners, merit = draw_corners(sample, count // 2, rng)
-    if setting == "auto" and or_none and line_suffices(sample, draw_hinges(sample, _TESTED_HINGES, merit, rng)):
+    if setting == "auto" and or_none and line_suffices(sample, merit, rng):
         return None
     wiring = corners.joined(draw_hinges(sample, count - len(corners.biases), merit, rng))
     return finish(sample, wiring, data.parts.shape[1], data.prescaled)
