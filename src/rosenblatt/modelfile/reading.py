@@ -98,6 +98,7 @@ def _rebuild(file: File, kind: type[Model]) -> Model:
     parameters = np.column_stack([np.array(file.weights), file.biases])
     sound = file.n_columns > 0 and len(file.columns or range(file.n_columns)) == file.n_columns
     sound &= len(parameters) == model.n_outputs and (not model.is_linear or parameters.shape[1] == model.n_encoded + 1)
+    sound &= vars(model).get("means_") is None or np.shape(model.means_) == (model.n_encoded,)
     if not sound or file.stop_reason == "diverged":
         raise ValueError("its weights do not match its features and classes")
     model.set_parameters(parameters)
