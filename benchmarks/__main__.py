@@ -20,6 +20,7 @@ GROUPS = {
     "perceptron": "The perceptron, on one thread",
     "interfaces": "Other ways in, on one thread",
     "descent": "Descent and diagnosis, on one thread",
+    "features": "Text and categories from a raw table, on one thread",
     "cores": "Two threads against one",
     "commands": "Whole commands, with every core open to both sides",
     "scale": "Dask",

@@ -51,3 +51,10 @@ def test_a_version_1_model_takes_its_one_hot_matrix_as_before():
     model, table = rb.load(data / "version_1_table_logistic.json"), pd.read_csv(data / "version_1_table.csv")
     one_hot = pd.get_dummies(table, prefix_sep="=")[model.feature_names_in_].to_numpy(float)
     assert_allclose(run(rb.to_onnx(model), {"X": one_hot})["probabilities"], model.predict_proba(table))
+
+
+def test_the_command_names_the_inputs(cli):
+    X, y = mixed_table()
+    rb.save(rb.Perceptron().fit(X[["site", "depth"]], y), "m.json")
+    assert "an input for each column: 'site' and 'depth'" in "".join(cli("export", "m.json", "--out", "m.onnx")[-2:])
+    assert "X has 6 columns: 'site=(empty)'" in "".join(cli("export", "m.json", "--out", "m.onnx", "--encoded")[-2:])

@@ -1,5 +1,6 @@
 """Fitted models for PyTorch and for ONNX runtimes."""
 
+import json
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from rosenblatt.errors import SettingError
 from rosenblatt.models.base import Model
 from rosenblatt.system.extras import require
+from rosenblatt.wording import counted, listed, quoted
 
 
 def to_torch(model: Any) -> Any:
@@ -37,6 +39,16 @@ def to_onnx(model: Any, dtype: Any = np.float64, *, encoded: bool = False) -> An
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise SettingError(f"dtype must be float32 or float64, not {dtype!r}.")
     return onnx_model(model, np.dtype(dtype), encoded=encoded)
+
+
+def describe_inputs(exported: Any) -> str:
+    """A sentence on what the result of `to_onnx` must be fed."""
+    inputs, properties = exported.graph.input, {entry.key: entry.value for entry in exported.metadata_props}
+    if "columns" in properties:
+        return f"It has an input for each column: {listed(quoted(each.name) for each in inputs)}."
+    width = inputs[0].type.tensor_type.shape.dim[1].dim_value
+    names = listed(map(quoted, json.loads(properties.get("features", "[]"))))
+    return f"Its input X has {counted(width, 'column')}{names and ': ' + names}."
 
 
 def _check(model: Any) -> None:
