@@ -66,7 +66,7 @@ def train(
     from rosenblatt.tables.surveying import Budget
     from rosenblatt.workflow.calls import make_model
     from rosenblatt.workflow.sources import Source
-    from rosenblatt.workflow.training import Job, train_on
+    from rosenblatt.workflow.training import Job, training
 
     if group and no_group:
         raise SettingError("--group and --no-group say opposite things.")
@@ -83,8 +83,8 @@ def train(
     )
     with workers.client() as client, console.compiling_announced():
         budget = Budget(None if memory_limit is None else memory_limit * 1e6, client)
-        run = train_on(Source(data, reading, budget, workers.jobs, console.watched()), columns, model, job)
-        show(run, json=json)
+        with training(Source(data, reading, budget, workers.jobs, console.watched()), columns, model, job) as run:
+            show(run, json=json)
     diverged = model.stop_reason_ == "diverged"
     console.tell(*(f"Wrote {path}." for path in (None if diverged else out, report) if path))
     if diverged:

@@ -32,10 +32,13 @@ def headline(scores: Scores, basis: str) -> list[str]:
     else:
         figures = f"{basis}, {_HEADINGS[measure]} is {own}, against {theirs} for {guess}"
     if scores.lead <= 0:
-        return [f"The model does not beat the baseline: {figures}."]
-    if not scores.beats_baseline and basis != TRAINING:
-        return [f"The model does not beat the baseline by more than chance could: {figures}."]
-    return [f"{figures[0].upper()}{figures[1:]}."]
+        figures = f"the model does not beat the baseline: {figures}"
+    elif not scores.beats_baseline and basis != TRAINING:
+        figures = f"the model does not beat the baseline by more than chance could: {figures}"
+    sentences = [f"{figures[0].upper()}{figures[1:]}."]
+    if measure == "balanced_accuracy":
+        sentences.append(f"Plain accuracy is {scores.accuracy:.4f}, against {scores.baseline.accuracy:.4f}.")
+    return sentences
 
 
 def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Sequence[str]) -> list[str]:
@@ -50,7 +53,7 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
         )
     if training.lead > max(scores.lead, 0) + _OVERFIT:
         figure = _figure(scores.judged_by, getattr(training, scores.judged_by))
-        steps.append(f"It scores {figure} {TRAINING}, so what it learned there does not carry over to other rows.")
+        steps.append(f"It scores {figure} {TRAINING}, so much of what it learned there is lost on other rows.")
     if not model.settings().get("units", "none") and (training.lead <= _OVERFIT or not steps):
         steps.append(f"A straight line cannot follow a curve: to let it bend, try {option('units', 'auto')}.")
     return steps

@@ -18,7 +18,7 @@ from rosenblatt.workflow.diagnosis import Diagnosis, diagnose_table
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import Scored, scored_on
 from rosenblatt.workflow.sources import Source, check_free
-from rosenblatt.workflow.training import Job, train_on
+from rosenblatt.workflow.training import Job, training
 
 KINDS = "perceptron", "logistic", "linear", "kernel"
 _LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()} | {"c": "C"}
@@ -58,7 +58,8 @@ def train(data: Any, target: Any = None, **options: Any) -> Run:
     given = options.pop("model", "perceptron")
     model = make_model(given, options, estimators)
     budget = Budget(None if limit is None else limit * 1e6)
-    run = train_on(Source(data, reading, budget, model.n_jobs, bool(model.verbose)), columns, model, job)
+    with training(Source(data, reading, budget, model.n_jobs, bool(model.verbose)), columns, model, job) as run:
+        run.read_ahead()
     if not isinstance(choices := model.features, str | estimators.Features):
         model.features = estimators.Features(choices.categorical, choices.text, choices.ignore, choices.keep)
     if run.complaint:

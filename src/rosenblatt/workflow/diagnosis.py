@@ -148,7 +148,8 @@ class ClassDiagnosis(Diagnosis):
         if self.trials:
             basis = held_out_name(line) if (line := self.trials["line"]).folds else TRAINING
             scores = score_table({"association units": self.trials["units"], "a straight boundary": line})
-            tables.append(scores._replace(title=f"Scores ({basis})"))
+            units, guess, straight = scores.rows
+            tables.append(scores._replace(title=f"Scores ({basis})", rows=[guess, straight, units]))
         tables += witness_tables(found, self.table, self.encoded, whole, self.model.fit_intercept)
         tables += [proofs.by_class_table(found, self.table.places)] if found.by_class else []
         n_cells = (features.shape[1] + 1) * len(found.neurons or [found.neuron])

@@ -1,5 +1,6 @@
 """One training run, with all that can be said about it. Each finding is worked out when it is first asked for."""
 
+import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -80,9 +81,7 @@ class Run(Result):
     @cached_property
     def deviations(self) -> Floats:
         """Each feature's standard deviation."""
-        parts = regression_data(
-            self.encoded.features, 0.0 if self.table.in_memory else self.table.y * 0, None, self.model.n_jobs
-        ).parts
+        parts = regression_data(self.encoded.features, 0.0, None, self.model.n_jobs).parts
         return np.sqrt(column_moments(parts).variance)
 
     @cached_property
@@ -106,6 +105,8 @@ class Run(Result):
         return take_rows(self._pictured.X, np.arange(0, n_rows, n_rows // _ROWS_SAMPLED + 1))
 
     def _scores_of(self, model: Any) -> Scores:
+        model = copy.copy(model)  # This one takes the features, so the table need not be encoded again.
+        model.set_columns(None, model.n_encoded)
         return scores_on(model, self.encoded.features, self.table.y, self.table.n_rows)
 
     def _possible_codes(self) -> list[str]:
@@ -196,7 +197,9 @@ class Run(Result):
             "units": 0 if model.units_ is None else len(model.units_),
             **{
                 name: (s := getattr(self, name)) and s.as_json()
-                for name in ("training", "held_out", "test", "least_squares")
+                if self.table.in_memory:
+            return
+        for name in ("training", "held_out", "test", "least_squares")
             },
             "baseline": compared and compared.as_json() | compared.baseline.as_json(),
             "test_baseline": self.test and self.test.baseline.as_json(),

@@ -1,8 +1,8 @@
 """From a table to a fitted model and its scores."""
 
 import warnings
-from collections.abc import Mapping
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -39,8 +39,9 @@ class Job:
     command: str = ""
 
 
-def train_on(source: Source, columns: Columns, model: Any, job: Job) -> Run:
-    """Read the table, fit and score `model`, and write the files. A run that diverges writes no model."""
+@contextmanager
+def training(source: Source, columns: Columns, model: Any, job: Job) -> Iterator[Run]:
+    """Read the table, fit and score `model`, and write the outputs. The table's files stay open meanwhile."""
     check_folds(job.folds, or_none=True)
     model.check_settings()
     check_threshold(model)
@@ -57,11 +58,9 @@ def train_on(source: Source, columns: Columns, model: Any, job: Job) -> Run:
         if tested and usable:
             scored = scored_on(tested, model)
             run.test, run.notes = scored.scores, [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
-        if not table.in_memory:
-            run.read_ahead()
         if job.report:
             run.write_report(job.report, job.command)
-    return run
+        yield run
 
 
 def run_on(table: Table, model: Any, job: Job, *, show_progress: bool = False) -> Run:
@@ -69,7 +68,7 @@ def run_on(table: Table, model: Any, job: Job, *, show_progress: bool = False) -
     by_hand = [table.names[job.group]] if isinstance(job.group, str) else []
     if table.target in by_hand:
         raise SettingError(f"{option('group')} cannot be the target, or each fold would lack whole classes.")
-    choices = choices_for(table, by_hand, Choices.of(model.features))
+    choices = choices_for(table, by_hand, given := Choices.of(model.features))
     encoded = encoding, features = features_of(table, choices, model.n_jobs)
     request = request_for(table, choices, job.folds or None, job.group, job.time)
     if table.classes:
@@ -84,8 +83,8 @@ def run_on(table: Table, model: Any, job: Job, *, show_progress: bool = False) -
     with warnings.catch_warnings(record=True, action="always", category=model._warning) as heard:
         fit_by_groups(model, encoded if encoding else features, table.y, groups)
     model.threshold, model.verbose, model.context_ = threshold, verbose, {"table": table.origin}
-    if choices.categorical or choices.text:
-        model.features = Choices(choices.categorical, choices.text)
+    if table.categorical or table.text:
+        model.features = Choices(choices.categorical, choices.text, given.ignore, given.keep)
     complaint = " ".join(str(warning.message) for warning in heard if warning.category is model._warning)
     run = Run(model, table, encoded, complaint, [*table.notes, *(encoding.notes if encoding else ())], groups=names)
     if model.stop_reason_ != "diverged":
