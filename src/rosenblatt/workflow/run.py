@@ -180,6 +180,7 @@ class Run(Result):
         separable = (
             True if model.stop_reason_ == "converged" and model.learns_from_mistakes and model.is_linear else None
         )
+        scores = {name: getattr(self, name) for name in ("training", "held_out", "test", "least_squares")}
         compared = self.held_out or self.scores
         return {
             "model": model.kind,
@@ -195,12 +196,7 @@ class Run(Result):
             "mistakes": model.history_.mistakes,
             **{name: getattr(model, f"{name}_", None) for name in ("alpha", "C", "threshold")},
             "units": 0 if model.units_ is None else len(model.units_),
-            **{
-                name: (s := getattr(self, name)) and s.as_json()
-                if self.table.in_memory:
-            return
-        for name in ("training", "held_out", "test", "least_squares")
-            },
+            **{name: own and own.as_json() for name, own in scores.items()},
             "baseline": compared and compared.as_json() | compared.baseline.as_json(),
             "test_baseline": self.test and self.test.baseline.as_json(),
             "beats_baseline": self.scores and self.scores.beats_baseline,
@@ -235,5 +231,6 @@ class Run(Result):
 
     def read_ahead(self) -> None:
         """Work out all that needs the rows, while the files of a table that stays on disk are still open."""
-        for name in ("training", "least_squares", "_pictured", *["deviations"] * (not self._diverged)):
-            getattr(self, name)
+        if not self.table.in_memory:
+            for name in ("training", "least_squares", "_pictured", "deviations"):
+                getattr(self, name)

@@ -1,0 +1,74 @@
+"""The whole jobs' tables. Each function gives a frame of so many rows, whose column `y` is the target."""
+
+import numpy as np
+import pandas as pd
+
+
+def _frame(values, y):
+    return pd.DataFrame(values.round(5)).add_prefix("x").assign(y=y)
+
+
+def _drawn(random, score):
+    """Labels whose log odds are the score."""
+    return (score + random.logistic(size=len(score)) > 0).astype(int)
+
+
+def _zipf(random, count, shape):
+    """Numbers below `count`, of which the low ones are common, as words and web sites are."""
+    return (count ** random.random(shape)).astype(int) - 1
+
+
+def numeric(random, rows, width):
+    plain = random.standard_normal((rows, width(30)))
+    plain += 0.7 * plain[:, ::-1][:, np.r_[1 : plain.shape[1], 0]]
+    y = _drawn(random, plain @ random.normal(0, 0.6, plain.shape[1]))
+    return _frame(plain * 10 ** random.uniform(-1, 3, plain.shape[1]) + 50, y)
+
+
+def mixed(random, rows, width):
+    values = random.standard_normal((rows, width(10)))
+    score = values @ random.normal(0, 0.6, values.shape[1])
+    table = _frame(np.where(random.random(values.shape) < 0.05, np.nan, 10 * values + 40), 0)
+    for place, count in enumerate((2, 3, 5, 8, 20, width(100))):
+        codes = _zipf(random, count + 1, rows)
+        score += random.normal(0, 0.7, count)[codes]
+        names = np.array([f"kind {code}" for code in range(count)], object)[codes]
+        table[f"c{place}"] = pd.Series(names, dtype="str").mask(random.random(rows) < 0.03)
+    return table.assign(y=np.where(_drawn(random, score - np.median(score)), "yes", "no"))
+
+
+def text(random, rows, width):
+    count = width(20_000)
+    letters = random.choice(list("abcdefghijklmnopqrstuvwxyz"), (count, 9))
+    words = np.array(["".join(word[: 4 + place % 6]) for place, word in enumerate(letters)], object)
+    chosen = _zipf(random, count, (rows, 30))
+    score = (random.normal(0, 1.5, count) * (random.random(count) < 0.3))[chosen].sum(axis=1)
+    return pd.DataFrame({"body": list(map(" ".join, words[chosen])), "y": _drawn(random, score - np.median(score))})
+
+
+def clicks(random, rows, width):
+    table, score = {}, np.zeros(rows)
+    for place, count in enumerate(np.geomspace(10, 50_000, width(12)).astype(int)):
+        codes = _zipf(random, count, rows)
+        score += random.normal(0, 0.4, count)[codes]
+        table[f"c{place}"] = np.array([f"k{value:07x}" for value in random.integers(2**28, size=count)], object)[codes]
+    return pd.DataFrame(table).assign(y=_drawn(random, score - score.mean() - 1.8))
+
+
+def regression(random, rows, width):
+    values = random.standard_normal((rows, width(80)))
+    values += random.standard_normal((rows, 4)) @ random.standard_normal((4, values.shape[1])) / 2
+    weights = random.standard_normal(values.shape[1]) * (random.random(values.shape[1]) < 0.2)
+    return _frame(values, (values @ weights + random.normal(0, 3, rows)).round(5))
+
+
+def curved(random, rows, width):
+    x = random.standard_normal((rows, max(6, width(10))))
+    score = x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + np.abs(x[:, 3]) - 0.8 + (x[:, 4] > 0.5) - 0.3 + x[:, 5] / 2
+    return _frame(x, _drawn(random, 3 * score))
+
+
+def ten_classes(random, rows, width):
+    y, size = random.integers(10, size=rows), width(64)
+    values = random.normal(0, 0.35, (10, size))[y] + random.standard_normal((rows, size))
+    return _frame(values + values @ random.normal(0, 0.15, (size, size)), y)
