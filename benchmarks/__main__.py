@@ -21,6 +21,7 @@ GROUPS = {
     "interfaces": "Other ways in, on one thread",
     "descent": "Descent and diagnosis, on one thread",
     "features": "Text and categories from a raw table, on one thread",
+    "penalties": "Penalties, on one thread",
     "cores": "Two threads against one",
     "commands": "Whole commands, with every core open to both sides",
     "scale": "Dask",

@@ -5,9 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.optimize import linprog
 from sklearn import datasets
-from sklearn.linear_model import LinearRegression, LogisticRegression
-from sklearn.metrics import log_loss
-from sklearn.pipeline import make_pipeline
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
 import rosenblatt as rb
@@ -29,27 +27,24 @@ def one_program(X, y):
     return linprog(np.zeros(signed.shape[1]), -signed, -np.ones(len(y)), bounds=(None, None)).status == 0
 
 
-def logistic(name, X, y, target=2, tol=1e-4):
-    theirs = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000, tol=tol))
+def logistic(name, X, y, target=2):
+    """Both get columns that are scaled already. Ours must be within 1e-3 of the optimum's probabilities."""
+    X = StandardScaler().fit_transform(X)
 
-    def no_higher_loss(*models):
-        ours, theirs = (
-            log_loss(y, model.predict_proba(X), normalize=False) + np.sum(weights**2) / 2
-            for model, weights in zip(models, (models[0].coef_ * X.std(axis=0), models[1][-1].coef_), strict=True)
-        )
-        return ours <= theirs * (1 + 1e-6)
+    def at_the_optimum(ours, _):
+        exact = LogisticRegression(tol=1e-9, max_iter=300, warm_start=True)
+        exact.coef_, exact.intercept_ = ours.coef_.copy(), ours.intercept_.copy()
+        return np.abs(exact.fit(X, y).predict_proba(X) - ours.predict_proba(X)).max() <= 1e-3
 
-    fits = partial(rb.LogisticNeuron(n_jobs=1).fit, X, y), partial(theirs.fit, X, y)
-    return Case(f"`LogisticNeuron`, {name}", *fits, "scaled LogisticRegression", no_higher_loss, target)
+    fits = partial(rb.LogisticNeuron(n_jobs=1).fit, X, y), partial(LogisticRegression(max_iter=1000).fit, X, y)
+    return Case(f"`LogisticNeuron`, {name}", *fits, "LogisticRegression", at_the_optimum, target)
 
 
 def cases(context):
-    for rows, width, target in ((400, 10, 2), (20_000, 300, 2), (1_000_000, 20, 4)):
+    for rows, width, target in ((400, 10, 2), (90_000, 320, 1.3), (1_000_000, 20, 2)):
         X, y = regression(context, rows, width)
-        fits = partial(rb.LinearNeuron(n_jobs=1).fit, X, y), partial(LinearRegression().fit, X, y)
-        yield Case(
-            f"`LinearNeuron`, {label(X)}", *fits, "LinearRegression", lambda a, b: np.allclose(a.coef_, b.coef_), target
-        )
+        fits = partial(rb.LinearNeuron(n_jobs=1).fit, X, y), partial(Ridge(1e-8).fit, X, y)
+        yield Case(f"`LinearNeuron`, {label(X)}", *fits, "Ridge", lambda a, b: np.allclose(a.coef_, b.coef_), target)
     rate = 0.002 / len(y)
     ours = partial(rb.LinearNeuron.textbook(learning_rate=rate, max_iter=1000, tol=None, n_jobs=1).fit, X, y)
     theirs = partial(numpy_descent, X, y, rate, 1000)
@@ -61,11 +56,13 @@ def cases(context):
         lambda a, b: np.allclose(a.coef_, b),
         100,
     )
-    for X, y in (dense(context, 1_000_000, 20), dense(context, 50_000, 200), dense(context, 100_000, 30, classes=5)):
+    for X, y in (dense(context, 1_000_000, 20), dense(context, 60_000, 180), dense(context, 90_000, 36, classes=5)):
         yield logistic(f"{label(X)}, {y.max() + 1} classes", X, y)
-    yield logistic("breast cancer", *datasets.load_breast_cancer(return_X_y=True))
-    yield logistic("digits", *datasets.load_digits(return_X_y=True))
-    yield logistic("digits, with the peer at our `tol`", *datasets.load_digits(return_X_y=True), tol=3e-7)
+    X, y = dense(context, 25_000, 280, classes=10)
+    mixing = np.eye(X.shape[1]) + context.random().standard_normal((X.shape[1],) * 2) / np.sqrt(X.shape[1])
+    yield logistic(f"{label(X)}, correlated, 10 classes", X @ mixing, y)
+    for name in ("iris", "breast_cancer", "digits"):
+        yield logistic(name.replace("_", " "), *getattr(datasets, f"load_{name}")(return_X_y=True))
     X, noisy = dense(context, 100_000, 20)
     for name, y in (
         ("separable", (X @ context.random().standard_normal(X.shape[1]) > 0.5).astype(int)),

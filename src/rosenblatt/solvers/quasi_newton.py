@@ -22,6 +22,7 @@ class Position(NamedTuple):
     """`cost` is the mean loss plus the penalty. `gradient` leaves out L1, and `slope` is the activation's mean."""
 
     point: Floats
+    parameters: Floats
     cost: float
     gradient: Floats
     slope: float
@@ -38,11 +39,12 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
     balanced = slice(0) if len(start) == 1 else slice(-1, None) if selects else slice(None)
 
     def evaluate(point: Floats) -> Position:
-        sums = objective.loss.sums(objective.parts, space.parameters(point))
-        pull = space.l2 * point
+        parameters, pull = space.parameters(point), space.l2 * point
+        sums = objective.loss.sums(objective.parts, parameters)
         cost = sums.loss / sums.weight + np.vdot(pull, point) / 2 + (selects and (np.abs(point) @ space.l1).sum())
         slope = 1.0 if objective.loss.is_quadratic else sums.slope / sums.weight / len(point) + 1e-20
-        return Position(point, cost, space.gradient(sums.gradient) / sums.weight + pull, slope, sums.weight)
+        gradient = space.gradient(sums.gradient) / sums.weight + pull
+        return Position(point, parameters, cost, gradient, slope, sums.weight)
 
     def newton_step(now: Position) -> tuple[Floats, Floats]:
         uphill, free = now.gradient, None
@@ -64,7 +66,7 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
     point[:, balanced] -= point[:, balanced].mean(axis=0)
     now, last_gain = evaluate(point), np.inf
     for _ in range(limits.max_iter):
-        recorder.add(objective.loss.reported * now.cost, space.parameters(now.point))
+        recorder.add(objective.loss.reported * now.cost, now.parameters)
         limits.advance(1)
         step, uphill = newton_step(now)
         rounding = 1e-15 * (now.cost + (not objective.loss.is_quadratic))
@@ -80,8 +82,8 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
             rise = trial.cost - now.cost + length * gain
             length *= min(0.5, max(0.1, length * gain / (2 * rise))) if rise < np.inf else 0.1
             if not length * gain > rounding:  # All that is left to gain is lost in rounding.
-                return finished(space.parameters(now.point), recorder, converged=True)
+                return finished(now.parameters, recorder, converged=True)
         step, change = trial.point - now.point, trial.gradient - now.gradient
         hessian.learn(step, change * (step != 0) if selects else change)
         now, last_gain = trial, gain
-    return finished(space.parameters(now.point), recorder, converged=False)
+    return finished(now.parameters, recorder, converged=False)
