@@ -4,6 +4,7 @@ from functools import partial
 from importlib.util import find_spec
 
 import numpy as np
+from scipy import sparse
 from sklearn.linear_model import Lasso, LassoCV, RidgeCV
 from sklearn.preprocessing import StandardScaler
 
@@ -35,7 +36,8 @@ def cross_validated(context):
 
 
 def lasso(X, y):
-    """At a twentieth of the strength that leaves no weight."""
+    """At a twentieth of the strength that leaves no weight. The peers get the table by columns, as they like it."""
+    by_columns = X.tocsc() if sparse.issparse(X) else np.asfortranarray(X)
     alpha = float(np.abs(X.T @ (y - y.mean())).max()) / len(y) / 20
 
     def no_higher_cost(*models):
@@ -48,7 +50,7 @@ def lasso(X, y):
 
         peers["skglm"] = skglm.Lasso(alpha)
     for name, peer in peers.items():
-        fits = (partial(model.fit, X, y) for model in (rb.LinearNeuron(alpha=alpha, l1_ratio=1, n_jobs=1), peer))
+        fits = partial(rb.LinearNeuron(alpha=alpha, l1_ratio=1, n_jobs=1).fit, X, y), partial(peer.fit, by_columns, y)
         yield Case(f"The lasso, {label(X)}, against {name}", *fits, name, no_higher_cost, 2)
 
 
