@@ -58,12 +58,14 @@ def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, stand
     """The objective with a penalty of strength 1. The scaling `policy` minds wild values and rare columns."""
     parts, moments = data.parts, column_moments(data.parts)
     scale = standard_deviations(moments.mean, moments.variance, data) if standardize else np.ones(parts.shape[1])
+    objective = Objective(parts, loss, intercept=model.fit_intercept, moments=moments)
     if policy and standardize:
         scaling, shortened = choose_scaling(parts, centre=True, policy=True, prescaled=data.prescaled, moments=moments)
         scale = np.where(scaling.gain > 0, np.sqrt(scaling.variance), scale)
         if model.classifies:  # A regression stays least squares, in which every row has its full say.
-            parts, moments = shortened, scaling.moments
-    return Objective(parts, loss, Penalty(1, model.l1_ratio, scale), intercept=model.fit_intercept, moments=moments)
+            objective = Objective(shortened, loss, intercept=model.fit_intercept, moments=scaling.moments)
+    objective.penalty, objective.means = Penalty(1, model.l1_ratio, scale), moments.mean
+    return objective
 
 
 def standard_deviations(mean: Floats, variance: Floats, data: TrainingData) -> Floats:
@@ -105,8 +107,11 @@ def train(
         return minimise(objective, start, limits)
 
 
-def learn_batch(model: Any, data: TrainingData, objective_of_batch: Callable[[], Objective]) -> Descent:
-    """One iteration on these rows at the given rate or, with none, one pass of averaged stochastic descent."""
+def learn_batch(model: Any, data: TrainingData, objective_of_batch: Callable[[], Objective], *, asked: bool) -> Descent:
+    """One iteration on these rows at the given rate or, with none, one pass of averaged stochastic descent.
+
+    The latter takes no penalty, and says so if one was `asked` for that its averaging cannot stand in for.
+    """
     if data.resumed:
         model.check_usable()
     start = start_of(model, data)
@@ -119,10 +124,15 @@ def learn_batch(model: Any, data: TrainingData, objective_of_batch: Callable[[],
             intercept=model.fit_intercept,
             prescaled=data.prescaled,
         )
-        return run
+        if model._stream:
+            keep_means(model, model._stream.means(), data)
+        cure = f"For the penalty, use fit, or a number as {option('learning_rate')}."
+        return run._replace(complaint=f"This stream is learned by averaged descent, with no penalty. {cure}" * asked)
     if not any(data.parts.map(Part.used_rows)):
         return Descent(start, "max_iter", Recorder("costs", start.shape).history())
     objective = objective_of_batch()
+    if not data.resumed:
+        keep_means(model, objective.means, data)
     # The weights differ at each call, so they make its shuffle a fresh one that a saved model repeats.
     batches = _batches(model, objective, salt=hash(float(start.sum())) % 2**32 if data.resumed else 0)
     run = descend(objective, model.learning_rate, start, Limits(1, None), batches)
@@ -153,6 +163,11 @@ def path_of_updates(model: Any, X: Any, y: Any, coef_init: Any, intercept_init: 
     for _ in range(len(history)):
         path.extend(islice(updates(objective, rate, path[-1], batches, whole), limit + 1 - len(path)))
     return np.array(path)
+
+
+def keep_means(model: Any, means: Floats | None, data: TrainingData) -> None:
+    """Of the features, and not of any units that follow them."""
+    model.means_ = None if means is None else means[: len(means) - len(data.units or ())].copy()
 
 
 def start_of(model: Any, data: TrainingData) -> Floats:

@@ -141,6 +141,7 @@ class LinearModel(Model):
             self._factor = None
             self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
         self.alpha_, self.cross_validated_ = objective.penalty.strength, guess is not None
+        descent.keep_means(self, objective.means, data)
         return self._adopt(data, *run)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -192,8 +193,12 @@ class LinearModel(Model):
         if merged and self.learning_rate == "auto":
             run = self._solve(merged, strength, data)
         else:
-            run = descent.learn_batch(self, data, lambda: self._objective_at(data, strength))
-        self._factor, self.alpha_, self.cross_validated_ = merged, strength, chosen
+            run = descent.learn_batch(
+                self, data, lambda: self._objective_at(data, strength), asked=self._given_strength > 0
+            )
+        if merged:
+            descent.keep_means(self, merged.mean[:-1], data)
+        self._factor, self.alpha_, self.cross_validated_ = merged, strength, bool(chosen)
         return run
 
     def _solve(self, factor: Factor, strength: float, data: TrainingData) -> Descent:

@@ -9,6 +9,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.epochs.state import RowState
 from rosenblatt.models import descent
 from rosenblatt.models.base import Model, plain_scores
@@ -131,6 +132,7 @@ class LogisticModel(Model):
             run = self._minding_separation(objective, run)
         self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
         self.cross_validated_ = guess is not None
+        descent.keep_means(self, objective.means, data)
         self.C_ = float(f"{1 / (objective.penalty.strength * objective.weight):.12g}") if self._given_C else None
         return self._adopt(data, *run)
 
@@ -139,7 +141,9 @@ class LogisticModel(Model):
         with self._lock:
             data = self._prepare_batch(X, y, sample_weight, classes)
             C = self.C_ if self.cross_validated_ and isinstance(self.C, str) else self._given_C
-            run = descent.learn_batch(self, data, lambda: _at(self._penalised(data, policy=False), C))
+            run = descent.learn_batch(
+                self, data, lambda: _at(self._penalised(data, policy=False), C), asked=bool(C and self.l1_ratio)
+            )
             self.C_ = C
             return self._adopt(data, *run)
 
@@ -191,6 +195,10 @@ class LogisticModel(Model):
             choice = descent.cross_validate(self, objective, groups, or_none=False)
             if choice:
                 return _at(objective, float(f"{1 / (choice.strength * objective.weight):.3g}")), choice.start
+        if not self._given_C:  # This moves no minimum, but keeps a wild value from hiding its column from the solver.
+            objective.moments = choose_scaling(data.parts, centre=True, policy=True, moments=objective.moments)[
+                0
+            ].moments
         return _at(objective, self._given_C), None
 
     def _penalised(self, data: TrainingData, *, policy: bool) -> Objective:
@@ -200,7 +208,7 @@ class LogisticModel(Model):
     def _minding_separation(self, objective: Objective, run: Descent) -> Descent:
         """With no penalty there may be no minimum. Telling needs weights that are close to it if there is one."""
         settled = minimise(objective, run.parameters, Limits(max_iter=1000, tol=1e-10))
-        if not is_separated(objective, settled.parameters):
+        if not is_separated(objective, settled):
             return run
         return run._replace(
             stop_reason="stalled" if run.stop_reason == "converged" else run.stop_reason,

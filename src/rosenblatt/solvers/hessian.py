@@ -113,7 +113,7 @@ class Hessian:
             return np.asarray(gradient / (slope * space.square + space.l2 + 1e-300))
         if self._inverse is None:
             matrix = self._matrix * np.outer(space.per_unit, space.per_unit)
-            diagonal = matrix.diagonal() * (1 + 1e-10) + space.l2 + 1e-10 * slope + 1e-300
+            diagonal = matrix.diagonal() * (1 + 1e-12) + space.l2 + 1e-14 * slope + 1e-300
             if free is not None:
                 matrix *= np.outer(*[free.any(axis=0)] * 2)
             np.fill_diagonal(matrix, diagonal)

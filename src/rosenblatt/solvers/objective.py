@@ -72,6 +72,11 @@ class Objective:
         return self.factor.weight if self.factor else self.moments.weight
 
     @cached_property
+    def means(self) -> Floats:
+        """The columns' plain means. Those in `moments` may have been given with wild values drawn in."""
+        return self.factor.mean[:-1] if self.factor else self.moments.mean
+
+    @cached_property
     def movable(self) -> Floats:
         """1 for each parameter that training may change, and 0 for a bias that it may not."""
         return np.append(np.ones(self.parts.shape[1]), self.intercept)

@@ -18,19 +18,22 @@ from rosenblatt.neuron import probabilities
 from rosenblatt.solvers.covariance import used_rows
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective, Standardised
+from rosenblatt.solvers.runs import Descent
 
 # Any positive weights will do. These keep a row that is all but certain from being lost in rounding.
 _LEAST_WEIGHT = 1e-7
 _MOST_ITERATIONS = 500
 
 
-def is_separated(objective: Objective, parameters: Floats) -> bool:
-    """Whether a boundary parts some rows from the rest with no mistakes. `parameters` are where a solver converged."""
+def is_separated(objective: Objective, run: Descent) -> bool:
+    """Whether a boundary is known to part some rows from the rest with no mistakes, by where a close `run` ended."""
     from scipy.sparse.linalg import LinearOperator, cg
 
-    parts, space, shape = objective.parts, Standardised(objective), parameters.shape
+    parts, space, parameters, shape = objective.parts, Standardised(objective), run.parameters, run.parameters.shape
     if all(parts.map(_all_right, parameters)):
         return True
+    if run.stop_reason != "converged":
+        return False
     hessian, sums = Hessian(objective), objective.loss.sums(parts, parameters)
     slope = sums.slope / sums.weight / len(parameters)
     hessian.refresh(objective, space, space.point(parameters), sums.weight, slope)
