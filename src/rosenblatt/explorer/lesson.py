@@ -45,7 +45,7 @@ class Lesson:
         """Do what the student did. A control is known by its label."""
         self.refusal = ""
         if action == "frame":
-            self.frame = round(value * self.last_frame)
+            self.frame = round(min(max(value, 0), 1) * self.last_frame)
             return
         self._drawn = {}
         if action in ("set", "slide", "nudge") and (control := {c.label: c for c in self.controls()}.get(name)):
