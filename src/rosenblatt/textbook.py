@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, get_args
 import numpy as np
 
 from rosenblatt.arrays import is_tensor, to_numpy
-from rosenblatt.data.inputs import classification_data
+from rosenblatt.data.inputs import classification_data, starting_parameters
 from rosenblatt.epochs.state import RowState
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.operations import Order
@@ -52,12 +52,21 @@ def perceptron_step(
 
 
 def trace(
-    X: Any, y: Any, learning_rate: float = 1.0, max_iter: int = 50, tie: Tie = "positive", *, fit_intercept: bool = True
+    X: Any,
+    y: Any,
+    learning_rate: float = 1.0,
+    max_iter: int = 50,
+    tie: Tie = "positive",
+    *,
+    fit_intercept: bool = True,
+    coef_init: Any = None,
+    intercept_init: Any = None,
 ) -> "pd.DataFrame":
     """`Perceptron.textbook` on two classes, as a frame with a line for each visit to a row.
 
     Targets and outputs are 1 for the later class in sorted order. Epochs count from 1, and rows from 0.
-    Without `fit_intercept` the bias stays 0, as the convergence theorem is usually stated.
+    Without `fit_intercept` the bias stays 0, as the convergence theorem is usually stated. Starting weights, as
+    `fit` takes them, let it follow a later part of a run.
 
     >>> trace([[2.0], [-1.0]], [1, 0], max_iter=1)[["row", "score", "output", "target", "w0_after"]]
        row  score  output  target  w0_after
@@ -74,7 +83,8 @@ def trace(
     if part is None or len(data.classes) != 2:
         raise DataError("trace follows one neuron, so it needs two classes, on rows in memory.")
     check_finite(part.X, data.names)
-    state = RowState.starting_at(np.zeros((1, width + 1)), averaged=False)
+    start = starting_parameters(coef_init, intercept_init, (1, width))
+    state = RowState.starting_at(np.zeros((1, width + 1)) if start is None else start, averaged=False)
     rule, tally = state.live.rule, state.live.tally
     rule.rate, rule.tie, rule.fit_intercept = learning_rate, tie_code(tie, 1), fit_intercept
     visits, path = [], [state.running()[0]]

@@ -92,13 +92,15 @@ def test_an_update_shows_its_arithmetic():
     assert np.subtract(widths, 1) / (max(widths) - 1) == pytest.approx(np.array([1, 1.5, 0.5]) / 1.5, abs=0.01)
 
 
-def test_a_long_run_goes_on_by_epochs_after_its_single_updates():
-    page = Page().set({"Data": "Earthquakes, the slice (synthetic)", "Up": "kurtosis", "Learning rate": 0.01})
-    assert page.text("player") == "Epoch 50 of 50"
-    assert np.abs(page.boundary() @ [0.17479798, 0.04394589] - 0.81).max() < 0.01
-    updates = len(page.session.classify.course.updates)
-    assert page.seek(updates).text("player").endswith("in epoch 10")
-    assert page.seek(updates + 1).text("player") == "Epoch 11 of 50"
+@pytest.mark.parametrize("tie", ["positive", "negative", "mistake"])
+@pytest.mark.parametrize(("data", "rate"), [("XOR", 0.1), ("XOR", 0.7), ("Clusters that overlap", 0.003)])
+def test_the_updates_are_those_of_the_whole_runs_trace(data, rate, tie):
+    page = Page().set({"Epochs": 12, "Learning rate": rate, "A sum of 0 is": tie, "Data": data})
+    course = page.session.classify.course
+    wanted = rb.trace(course.X, course.y, rate, 12, tie).query("mistake")
+    frames = [course.frame(place) for place in range(1, course.last_frame + 1)]
+    shown = [[frame.epoch, frame.row, *frame.weights[0]] for frame in frames]
+    assert shown == wanted[["epoch", "row", "w0_after", "w1_after", "bias_after"]].to_numpy().tolist()
 
 
 @pytest.mark.parametrize(

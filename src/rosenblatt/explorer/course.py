@@ -1,6 +1,7 @@
 """A perceptron's run, frame by frame."""
 
 import copy
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.explorer.lesson import fitted
 from rosenblatt.textbook import trace
 
-MOST_STEPPED_ROWS, _MOST_STEPPED_VISITS = 600, 6000
+MOST_STEPPED_ROWS = 1000
 
 
 class Frame(NamedTuple):
@@ -30,18 +31,14 @@ class Frame(NamedTuple):
 
 
 class Course:
-    """Frame 0 is the start. Single updates follow, if they were asked for, and then the epochs that are left."""
+    """Frame 0 is the start. Each later frame follows an update or an epoch."""
 
     def __init__(self, model: Any, X: Floats, y: Array, *, by_update: bool) -> None:
-        self.model, self.X, self.y = fitted(model, X, y), X, y
+        self.model, self.X, self.y, self._by_update = fitted(model, X, y), X, y, by_update
         self.mistakes = np.asarray(model.history_.mistakes)
         self.right = int(np.count_nonzero(model.predict(X) == y))
-        self.updates, self._stepped = [], 0
-        if by_update:
-            self._stepped = min(len(self.mistakes), _MOST_STEPPED_VISITS // len(y))
-            visits = trace(X, y, model.learning_rate, self._stepped, model.tie)
-            self.updates = list(visits[visits["mistake"]].itertuples())
-        self.last_frame = len(self.updates) + len(model.history_.steps) - self._stepped
+        self.last_frame = int(self.mistakes.sum()) if by_update else len(model.history_.steps)
+        self._updates = cache(self._trace)
 
     @property
     def clean_epoch(self) -> int | None:
@@ -49,17 +46,22 @@ class Course:
         return int(self.mistakes.argmin()) + 1 if 0 in self.mistakes else None
 
     def frame(self, place: int) -> Frame:
-        if 0 < place <= len(self.updates):
-            return self._after_update(place)
-        return self._after_epoch(place - len(self.updates) + self._stepped - 1 if place else -1)
+        return self._after_update(place) if place and self._by_update else self._after_epoch(place - 1)
+
+    def _trace(self, entry: int) -> list[Any]:
+        """One epoch's updates. Tracing is slow, so it starts from the weights that the epoch before left."""
+        (start,), model = self._weights(entry - 1), self.model
+        visits = trace(self.X, self.y, model.learning_rate, 1, model.tie, coef_init=start[:2], intercept_init=start[2])
+        return list(visits[visits["mistake"]].itertuples())
 
     def _after_update(self, count: int) -> Frame:
-        visit = self.updates[count - 1]
+        entry = int(np.searchsorted(self.mistakes.cumsum(), count))
+        visit = self._updates(entry)[count - self.mistakes[:entry].sum() - 1]
         before = np.array([[visit.w0_before, visit.w1_before, visit.bias_before]])
         after = np.array([[visit.w0_after, visit.w1_after, visit.bias_after]])
-        title = f"Update {count:,} of {len(self.updates):,}, in epoch {visit.epoch}"
+        title = f"Update {count:,} of {self.last_frame:,}, in epoch {entry + 1:,}"
         sums, output = np.array([visit.score]), self.model.classes_[visit.output]
-        return Frame(title, visit.epoch, before, after, visit.row, sums, output, update=visit)
+        return Frame(title, entry + 1, before, after, visit.row, sums, output, update=visit)
 
     def _after_epoch(self, entry: int) -> Frame:
         """The row on show is the one that these weights do worst on."""

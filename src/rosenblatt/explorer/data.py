@@ -30,7 +30,7 @@ _BUILT_IN: dict[str, tuple[str, tuple[Any, ...], str]] = {
     "XOR": ("xor", (), "No line can solve XOR. Bend the boundary with units or a kernel, and see it solved."),
     "Circles": ("circles", (), "Bend the boundary. How few association units can close a ring?"),
     "Moons": ("moons", (), "A line gets most of the moons right. See what a kernel adds."),
-    "Spiral": ("spiral", (), "This one is hard. Give it many units or a kernel, and more epochs."),
+    "Spiral": ("spiral", (), "Which unwinds the spiral in fewer epochs, units or a kernel?"),
     "Earthquakes, the slice (synthetic)": ("detector_slice", (), "A line parts these two features. Put kurtosis up."),
     "Earthquakes, all rows (synthetic)": ("detector", (), "Which two features leave the fewest mistakes?"),
 }
