@@ -90,7 +90,7 @@ def find_corners(
     column, the last bin below the cut, and whether the row lies above it. A cut is chosen among
     `columns[path, depth]`, on up to `n_tried` rows, and then moves the guesses on its two sides by `rate` of the way.
     """
-    n_rows = len(bins)
+    n_rows = len(rows)
     for path in range(len(cuts)):
         anchor, output = anchors[path, 0], anchors[path, 1]
         target, guess = targets[output], guesses[output]

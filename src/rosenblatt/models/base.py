@@ -29,7 +29,8 @@ from rosenblatt.neuron import Tie, choose_class
 from rosenblatt.settings import draw_seed
 from rosenblatt.units.layer import Units
 from rosenblatt.units.stream import FirstRows, follow_stream
-from rosenblatt.units.training import check_units, draw_units, prescaled_beside, with_units
+from rosenblatt.units.training import check_units, prescaled_beside, with_units
+from rosenblatt.units.wiring import draw_units
 
 
 class Model:

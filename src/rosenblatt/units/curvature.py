@@ -13,24 +13,22 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.units.layer import Wiring
 from rosenblatt.units.sample import Sample
-from rosenblatt.units.wiring import draw_corners, draw_hinges
 
-_MOST_ROWS, _TESTED_UNITS = 2048, 64
+_MOST_ROWS = 2048
 _FEWEST_ROWS, _ROWS_A_WEIGHT = 100, 10
 _CLEAR = 3  # In standard deviations of the statistic where a line is right.
 _RIDGE = 0.3
 
 
-def line_suffices(sample: Sample, merit: Floats, rng: np.random.Generator) -> bool:
-    """True only if there are rows enough to tell, and neither hinges nor corners find anything in them."""
+def line_suffices(sample: Sample, hinges: Wiring, corners: Wiring, first_unseen: int) -> bool:
+    """True only if there are rows enough to tell, and neither hinges nor corners find anything in them.
+
+    The corners were fitted to some rows, so they are tested on those from `first_unseen` on.
+    """
     n_columns, n_rows = sample.signals.shape
     if n_rows < max(_FEWEST_ROWS, _ROWS_A_WEIGHT * (n_columns + 1) * len(sample.targets)):
         return False
-    if _show_a_curve(sample, draw_hinges(sample, _TESTED_UNITS, merit, rng)):
-        return False
-    # Corners are fitted to their rows, so they must be tested on others.
-    corners, _ = draw_corners(sample.some(slice(n_rows // 2)), 2 * _TESTED_UNITS, rng)
-    return not _show_a_curve(sample.some(slice(n_rows // 2, None)), corners)
+    return not (_show_a_curve(sample, hinges) or _show_a_curve(sample.some(slice(first_unseen, None)), corners))
 
 
 def _show_a_curve(sample: Sample, wiring: Wiring) -> bool:

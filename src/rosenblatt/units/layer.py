@@ -9,10 +9,11 @@ from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.data.parts import refuse_rows
 from rosenblatt.data.scoring import Finish, linear_output
 from rosenblatt.kernels.rows import Csr, Rows, as_rows, row_range
-from rosenblatt.kernels.units import TILE, fire
+from rosenblatt.kernels.units import TILE, fire, measure
 from rosenblatt.system.threads import on_threads
 
 _OUTPUTS_AT_A_TIME = 2**18
+_ROWS_MEASURED = 1024
 
 
 class Wiring(NamedTuple):
@@ -56,6 +57,12 @@ class Wiring(NamedTuple):
         ranks = np.arange(self.fan_ins.max())[:, np.newaxis]
         wires = np.minimum(self.starts[:-1] + ranks, self.starts[1:] - 1)
         return [self.sources[wires], self.lows[wires], self.highs[wires], self.weights[wires] * (ranks < self.fan_ins)]
+
+    def moments(self, signals: Array, floor: float) -> tuple[Floats, Floats]:
+        """Each unit's mean and standard deviation over the first rows, with its sum held above `floor`."""
+        moments, sums = np.empty((2, len(self.biases))), np.empty(min(_ROWS_MEASURED, signals.shape[1]), np.float32)
+        measure(signals, tuple(self), np.float32(floor), sums, moments)
+        return moments[0], np.sqrt(moments[1]) + 1e-6
 
     def outputs(self, signals: Array, floors: Array, into: Array | None = None) -> Array:
         """Each unit's sum, or its floor if that is more, for each row. They fill the last columns of `into`."""
@@ -128,6 +135,7 @@ class Units:
             return as_rows(hstack(both, format="csr", dtype=kind))
         features = rows.to_scipy().toarray() if isinstance(rows, Csr) else rows
         wide = np.empty((len(features), self.n_features + len(self)), np.float32)
+        wide[:, : self.n_features] = 0
         wide = self.wiring.outputs(self._signals(features), self.floors, wide).astype(kind, copy=False)
         with np.errstate(over="ignore"):  # It becomes infinity, which the trainer refuses.
             wide[:, : self.n_features] = features

@@ -13,7 +13,7 @@ from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.units.layer import Units
-from rosenblatt.units.training import draw_units
+from rosenblatt.units.wiring import draw_units
 
 ROWS_KEPT = 2048
 

@@ -1,6 +1,5 @@
 """From the `units` setting and a table to the units, and to the wider table that the neuron trains on."""
 
-import math
 from functools import partial
 from numbers import Integral
 from typing import Any
@@ -12,10 +11,7 @@ from rosenblatt.data.blockwise import Blocks, BlockwiseParts
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import LocalParts, Part, Parts
 from rosenblatt.errors import SettingError
-from rosenblatt.units.curvature import line_suffices
 from rosenblatt.units.layer import Units
-from rosenblatt.units.sample import take_sample
-from rosenblatt.units.wiring import draw_corners, draw_hinges, finish
 from rosenblatt.wording import option
 
 MOST_UNITS = 100_000
@@ -28,24 +24,6 @@ def check_units(units: Any) -> None:
         raise SettingError(
             f"{option('units')} must be a whole number from 0 to {MOST_UNITS:,}, or 'auto', not {units!r}."
         )
-
-
-def draw_units(data: TrainingData, setting: int | str, seed: int, *, or_none: bool = True) -> Units | None:
-    """Units that suit these rows. With "auto" and `or_none`, there are none if a line will do."""
-    rng = np.random.default_rng(seed)
-    sample = take_sample(data.parts, len(data.classes), rng)
-    count = automatic_count(len(sample.y), len(data.classes)) if isinstance(setting, str) else int(setting)
-    corners, merit = draw_corners(sample, count // 2, rng)
-    if setting == "auto" and or_none and line_suffices(sample, merit, rng):
-        return None
-    wiring = corners.joined(draw_hinges(sample, count - len(corners.biases), merit, rng))
-    return finish(sample, wiring, data.parts.shape[1], data.prescaled)
-
-
-def automatic_count(n_rows: int, n_classes: int) -> int:
-    """More rows can support more units, and more classes have more boundaries to draw."""
-    count = 512 * (min(n_rows, 8000) / 2000) ** 0.25 * (math.sqrt(n_classes - 1) if n_classes else 0.5)
-    return 16 * min(128, max(4, round(count / 16)))
 
 
 def with_units(data: TrainingData, units: Units | None, *, shuffled: bool) -> TrainingData:
