@@ -40,6 +40,11 @@ def cases(context):
     quakes = {"Data": "Earthquakes, all rows (synthetic)"}
     yield redraw("a click among 2,000 points", "Classify", quakes, ("click", "", [0.8, 0.2]))
     yield redraw("single updates, on a new rate", "Classify", {"Data": "Clusters that overlap"}, *rates(0.5, 1))
+    yield redraw("a step of the player", "Classify", quakes, ("frame", "", 0.4), ("frame", "", 0.6))
+    for bend in ("units", "a kernel"):
+        settings = {"Data": "Spiral", "Bend the boundary with": bend}
+        yield redraw(f"the spiral with {bend}, on a new rate", "Classify", settings, *rates(0.5, 1))
+    yield redraw("the line, a row at a time", "Fit a line", {"Batch size": 1}, *rates(2e-3, 1e-3))
     X, y = rb.datasets.clusters(context.rows(1_000_000), (1, -1))
     model = rb.Perceptron().fit(X, y)
 
