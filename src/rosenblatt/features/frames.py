@@ -156,13 +156,14 @@ class Frame:
         """Such columns as a table that `as_rows` takes. An empty cell is NaN."""
         if self._is_pandas:
             return self.table if names == self.names else self.table.iloc[:, [self.places[name] for name in names]]
-        columns = [self._arrow.column(self.places[name]) for name in names]
-        kind = pa.float32() if all(column.type == pa.float32() for column in columns) else pa.float64()
-        values = np.empty((len(columns), len(self)), np.float32 if kind == pa.float32() else np.float64)
-        for row, column in zip(values, columns, strict=True):
-            chunks = [as_numpy(chunk.cast(kind, safe=False), np.nan) for chunk in getattr(column, "chunks", [column])]
-            np.concatenate([row[:0], *chunks], out=row)
-        return values.T
+        table = pa.table(self._arrow.select([self.places[name] for name in names]))
+        kind = pa.float32() if set(table.schema.types) == {pa.float32()} else pa.float64()
+        values, start = np.empty(table.shape, np.float32 if kind == pa.float32() else np.float64), 0
+        for batch in table.to_batches(2**13):  # Few enough rows to turn within the cache.
+            cells = (column if column.type == kind else column.cast(kind, safe=False) for column in batch.columns)
+            values[start : start + len(batch)] = np.array([as_numpy(column, np.nan) for column in cells]).T
+            start += len(batch)
+        return values
 
 
 def _number_kind(dtype: Any) -> str:

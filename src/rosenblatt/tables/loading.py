@@ -212,6 +212,7 @@ class Loader:
 
             frame = lazy_frame(assembly, pieces)
             return frame, frame[target], np.empty(0, np.int64)
+        pa.default_memory_pool().release_unused()  # What parsing took, which NumPy could not use again.
         batches, lines = zip(*streamed(assembly.batch, pieces, self.found.n_jobs), strict=True)
         y = np.concatenate([assembly.target(batch) for batch in batches]) if target else None
         return pa.Table.from_batches(batches), y, np.concatenate(lines)

@@ -103,10 +103,9 @@ class Stream:
 def line_ends(content: bytes) -> int:
     """How many lines end here, in the way of any system."""
     codes = np.frombuffer(content, np.uint8)
-    feeds = codes == ord("\n")
     if b"\r" not in content:
-        return int(np.count_nonzero(feeds))
-    returns = codes == ord("\r")
+        return sum(int(np.count_nonzero(codes[at : at + 2**17] == ord("\n"))) for at in range(0, len(codes), 2**17))
+    feeds, returns = codes == ord("\n"), codes == ord("\r")
     return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
 
 
