@@ -77,18 +77,20 @@ def _entries(blocks: Sequence[Values | Indicators], n_rows: int) -> Entries:
     size = n_rows * len(blocks)
     index = np.int32 if max(size, starts[-1]) < 2**31 else np.int64
     only_indicators = all(isinstance(block, Indicators) for block in blocks)
-    data = np.empty((n_rows, len(blocks)), np.float32 if only_indicators else np.float64)
-    indices = np.empty(data.shape, index)
+    data = np.ones((n_rows, len(blocks)), np.float32 if only_indicators else np.float64)
+    indices, firsts = np.empty(data.shape, index), np.array(starts[:-1], index)
+    places = np.zeros((len(blocks), _ROWS_AT_ONCE), index)
+    # An indicator that every row has leaves its ones as they are.
+    varying = [isinstance(block, Values) or block.places.min(initial=0) < 0 for block in blocks]
     for first in range(0, n_rows, _ROWS_AT_ONCE):
-        rows = slice(first, first + _ROWS_AT_ONCE)
-        indices[rows] = starts[:-1]
+        rows, count = slice(first, first + _ROWS_AT_ONCE), min(_ROWS_AT_ONCE, n_rows - first)
         for j, block in enumerate(blocks):
-            if isinstance(block, Values):
-                data[rows, j] = block.values[rows]
-            else:
-                data[rows, j] = block.places[rows] >= 0
-                indices[rows, j] += block.places[rows]
-    if data.all():
+            if isinstance(block, Indicators):
+                places[j, :count] = block.places[rows]
+            if varying[j]:
+                data[rows, j] = block.values[rows] if isinstance(block, Values) else block.places[rows] >= 0
+        np.add(places.T[:count], firsts, out=indices[rows])
+    if not any(varying) or data.all():
         return Entries(data.reshape(-1), indices.reshape(-1), np.arange(0, size + 1, len(blocks), index), starts[-1])
     stored = data != 0
     indptr = np.concatenate([[0], stored.sum(axis=1)]).cumsum(dtype=index)

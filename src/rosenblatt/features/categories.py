@@ -11,12 +11,9 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.features.blocks import Block, Indicators
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
-from rosenblatt.features.vocabulary import Counts, Vocabulary, meaning
+from rosenblatt.features.vocabulary import BLANKS, Counts, Vocabulary, meaning
 from rosenblatt.tables.arrow import as_text, bytes_of, from_numpy, lengths
 from rosenblatt.wording import counted, listed, quoted
-
-# pandas reads all of these as an empty cell, where our reader keeps them as text.
-_BLANKS = Vocabulary(["", "NA", "None", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"])
 
 
 class Coded(NamedTuple):
@@ -80,11 +77,10 @@ class Categories(Encoder, frozen=True):
         if not (places < 0).any():
             return
         empty = lengths(cells.texts) == 0
-        if (lost := (places < 0) & (_BLANKS.places(cells.texts) >= 0)).any():
-            known = self.values.places(_BLANKS.texts)
-            if known[0] < 0:  # Only an empty cell may be one of those words. One word is never another.
-                lost &= empty
-            places[lost] = next((place for place in known if place >= 0), -1)
+        # Only an empty cell may be one of those words. One word is never another.
+        blank = self.values.blank
+        lost = BLANKS.places(cells.texts) >= 0 if blank >= 0 and not self.values.texts[blank].as_py() else empty
+        places[lost & (places < 0)] = blank
         if (not cells.was_text or self.from_numbers) and len(unknown := np.flatnonzero((places < 0) & ~empty)):
             texts = cells.texts.take(from_numpy(unknown)).to_pylist()
             places[unknown] = [self.values.by_meaning.get(meaning(text), -1) for text in texts]
@@ -101,11 +97,11 @@ class Categories(Encoder, frozen=True):
     def may_be_respelt(self, value: Any) -> bool:
         """Whether a value that is not in `values` may yet stand for one of them."""
         retyped = self.from_numbers or not isinstance(value, str)
-        return value in _BLANKS.index or (retyped and meaning(str(value)) in self.values.by_meaning)
+        return value in BLANKS.index or (retyped and meaning(str(value)) in self.values.by_meaning)
 
     def spellings(self) -> dict[str, int]:
         """The place of each value, and of the other ways to write an empty cell."""
-        blanks = zip(_BLANKS.tolist(), self.places_of(_BLANKS.texts).tolist(), strict=True)
+        blanks = zip(BLANKS.tolist(), self.places_of(BLANKS.texts).tolist(), strict=True)
         return {text: place for text, place in blanks if place >= 0} | self.values.index
 
     def described(self) -> str:

@@ -15,7 +15,7 @@ from rosenblatt.features.frames import Column, Frame
 from rosenblatt.features.identifiers import hint_in, judge
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
-from rosenblatt.tables.arrow import as_text
+from rosenblatt.tables.arrow import as_text, bytes_of
 from rosenblatt.tables.cells import ColumnType, infer_type
 
 IGNORED, EMPTY = "as asked", "empty"
@@ -88,8 +88,10 @@ def _is_plainly_text(column: Column) -> bool:
 
 def _is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
     """Sentences are text unless the same few come again and again. Names and titles are if most rows have their own."""
-    sample = as_text(kind.read(column.sample(_SAMPLE).cells, column.name)).to_pylist()
-    texts = [text for text in sample if text]
+    sample = as_text(kind.read(column.sample(_SAMPLE).cells, column.name))
+    if ord(" ") not in (content := bytes_of(sample)[0]) and content.max(initial=0) < 128:
+        return False
+    texts = [text for text in sample.to_pylist() if text]
     words = sum(map(_word_count, texts)) / max(len(texts), 1)
     distinct = len(set(texts))
     if words >= _WORDS_IN_A_SENTENCE - stream:

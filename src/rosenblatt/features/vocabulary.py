@@ -44,6 +44,12 @@ class Vocabulary:
         return {text: place for place, text in enumerate(self.tolist())}
 
     @cached_property
+    def blank(self) -> int:
+        """The place of the empty text or, failing that, of another of the `BLANKS`; or -1."""
+        found = BLANKS.places(self.texts)
+        return int(np.where(found < 0, len(BLANKS), found).argmin()) if (found >= 0).any() else -1
+
+    @cached_property
     def by_meaning(self) -> dict[object, int]:
         return {meaning(text): place for text, place in reversed(self.index.items())}
 
@@ -59,6 +65,10 @@ class Vocabulary:
     def check(self) -> None:
         if len(self.texts.unique()) < len(self):
             raise ValueError("a column lists a value twice")
+
+
+BLANKS = Vocabulary(["", "NA", "None", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"])
+"""pandas reads all of these as an empty cell, where our reader keeps them as text."""
 
 
 def meaning(text: str) -> object:

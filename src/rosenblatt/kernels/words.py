@@ -1,5 +1,7 @@
 """Texts as words, and words as weighted features. A text is a run of UTF-8 bytes."""
 
+from typing import Any
+
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers
@@ -13,14 +15,14 @@ LAST_CHARACTER = 0x10FFFF
 MOST_SORTED = 256
 """`weigh_words` sorts a row of up to this many distinct words."""
 
-# Words are told apart by a 64-bit FNV-1a hash.
+# Words are told apart by a 64-bit hash: FNV-1a, taken a character at a time.
 _BASIS, _PRIME, _MIXER, _HALF = map(np.uint64, (0xCBF29CE484222325, 0x100000001B3, 0x9E3779B97F4A7C15, 32))
 
 
 @inlined
 def _character(data: Array, at: int) -> tuple[int, int]:
     """The character that starts here, and where the next one does."""
-    first = np.int64(data[at])
+    first = np.int64(data[np.uint64(at)])
     if first < 0x80:
         return first, at + 1
     length = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
@@ -39,11 +41,13 @@ def mark_characters(data: Array, present: Array) -> None:
 
 
 @inlined
-def _word_number(data: Array, start: int, stop: int, slots: Array, spans: Integers, n_words: int) -> int:
-    """The number of the word in `data[start:stop]`. A new one gets `n_words`. A slot is a hash and a number."""
-    key = _BASIS
-    for at in range(np.uint64(start), np.uint64(stop)):
-        key = (key ^ np.uint64(data[at])) * _PRIME
+def _hashed(key: Any, character: int) -> Any:
+    return (key ^ np.uint64(character)) * _PRIME
+
+
+@inlined
+def _word_number(key: Any, start: int, stop: int, slots: Array, spans: Integers, n_words: int) -> int:
+    """The number of the word that has this hash. A new one gets `n_words`. A slot is a hash and a number."""
     last = np.uint64(len(slots) - 1)
     slot = (key * _MIXER) >> _HALF & last
     while slots[slot, 0] != key:
@@ -65,24 +69,28 @@ def split_words(
     """
     n_words = n_found = 0
     for row in range(len(starts) - 1):
-        at, end, unspaced = np.int64(starts[row]), np.int64(starts[row + 1]), -1
+        at, end = np.int64(starts[row]), np.int64(starts[row + 1])
+        unspaced, unspaced_key = -1, _BASIS  # The character before, if it can begin a pair.
         while at < end:
             start = at
-            character, at = _character(data, at)
-            role = roles[character]
+            first, at = _character(data, at)
+            role, key, stop = roles[np.uint64(first)], _hashed(_BASIS, first), at
             while role == LETTER and at < end:
                 character, after = _character(data, at)
-                if roles[character] != LETTER:
+                next_role = roles[np.uint64(character)]
+                if next_role != LETTER:
+                    at = after if next_role == BREAK else at
                     break
-                at = after
-            pair, unspaced = unspaced if role == UNSPACED else -1, start if role == UNSPACED else -1
+                key, at, stop = _hashed(key, character), after, after
+            pair, pair_key = unspaced if role == UNSPACED else -1, _hashed(unspaced_key, first)
+            unspaced, unspaced_key = start if role == UNSPACED else -1, key
             while role != BREAK and start >= 0:
                 if n_words == len(spans) or n_found == len(words):
                     return -1
-                words[n_found] = number = _word_number(data, start, at, slots, spans, n_words)
+                words[np.uint64(n_found)] = number = _word_number(key, start, stop, slots, spans, n_words)
                 n_words += number == n_words
                 n_found += 1
-                start, pair = pair, -1
+                start, key, pair = pair, pair_key, -1
         indptr[row + 1] = n_found
     return n_words
 
@@ -132,7 +140,8 @@ def weigh_words(
             value = rarity[feature] * (1.0 if times[feature] == 1 else 1 + np.log(np.float64(times[feature])))
             indices[start + place], data[start + place], times[feature] = feature, value, 0
             square += value * value
-        for at in range(start, start + count):
-            data[at] /= np.sqrt(square)
+        factor = 1 / np.sqrt(square) if count else 0.0
+        for at in range(np.uint64(start), np.uint64(start + count)):
+            data[at] *= factor
         start += count
         ends[row + 1] = start
