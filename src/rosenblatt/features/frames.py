@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rosenblatt.arrays import Array, is_dask
 from rosenblatt.errors import DataError
-from rosenblatt.tables.arrow import as_numpy, from_numpy, in_one_chunk
+from rosenblatt.tables.arrow import as_numpy, from_numpy, in_one_chunk, strings
 from rosenblatt.wording import quoted
 
 
@@ -148,14 +148,20 @@ class Frame:
     @cached_property
     def number_kinds(self) -> dict[str, str]:
         """For each column that is held as numbers or booleans, "number" or "boolean"."""
-        dtypes = self.table.dtypes.tolist() if self._is_pandas else self._arrow.schema.types
-        kinds = {dtype: _number_kind(dtype) for dtype in set(dtypes)}
-        return {name: kind for name, dtype in zip(self.names, dtypes, strict=True) if (kind := kinds[dtype])}
+        kinds = {dtype: _number_kind(dtype) for dtype in set(self._dtypes)}
+        return {name: kind for name, dtype in zip(self.names, self._dtypes, strict=True) if (kind := kinds[dtype])}
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        return list(self.table.dtypes.tolist() if self._is_pandas else self._arrow.schema.types)
 
     def numbers(self, names: Sequence[str]) -> Any:
         """Such columns as a table that `as_rows` takes. An empty cell is NaN."""
         if self._is_pandas:
-            return self.table if names == self.names else self.table.iloc[:, [self.places[name] for name in names]]
+            if names != self.names:
+                return self.table.iloc[:, [self.places[name] for name in names]]
+            alike = isinstance(self._dtypes[0], np.dtype) and len(set(self._dtypes)) == 1
+            return self.table.to_numpy() if alike else self.table
         table = pa.table(self._arrow.select([self.places[name] for name in names]))
         kind = pa.float32() if set(table.schema.types) == {pa.float32()} else pa.float64()
         values, start = np.empty(table.shape, np.float32 if kind == pa.float32() else np.float64), 0
@@ -179,4 +185,4 @@ def _from_objects(values: Any) -> Any:
         return pa.array(values, from_pandas=True)
     except (pa.ArrowException, TypeError, ValueError, OverflowError):
         pandas = sys.modules["pandas"]  # Arrow has imported it.
-        return pa.array([None if pandas.isna(value) is True else str(value) for value in values], pa.large_string())
+        return strings(["" if pandas.isna(value) is True else str(value) for value in values])

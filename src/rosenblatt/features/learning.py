@@ -22,6 +22,7 @@ from rosenblatt.system.threads import on_threads
 from rosenblatt.wording import listed, option, quoted
 
 _ROWS_FOR_THREADS = 50_000
+_VALUES_IN_CACHE = 2**16
 
 
 class Encoded(NamedTuple):
@@ -125,21 +126,28 @@ def _of_plain_numbers(frame: Frame, plan: Plan, weights: Floats | None) -> Encod
     numbers = Encoding(inputs, tuple(plan.encoders)).plain_numbers(frame) if plan.encoders else None  # type: ignore[arg-type]
     if numbers is None:
         return None
-    rows = as_rows(numbers)
-    if not np.isfinite(fills := _typical_values(rows, weights)).all():
+    rows, fills = _with_typical_values(as_rows(numbers, any_order=True), weights)
+    if not np.isfinite(fills).all():
         return None
     encoders = (Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, fills.tolist(), strict=True))
     encoding = Encoding(inputs, tuple(encoders), plan.left_out, tuple(plan.groups))
     return Encoded(encoding, rows.to_scipy() if isinstance(rows, Csr) else rows)
 
 
-def _typical_values(rows: Rows, weights: Floats | None) -> Floats:
-    """As `Sums.typical`, for all columns at once. It is not finite for a column that has a gap."""
-    shares = np.full(rows.shape[0], 1 / rows.shape[0]) if weights is None else weights / (weights.sum() or 1)
-    if isinstance(rows, Csr):
-        return np.asarray(shares @ rows.to_scipy())
+def _with_typical_values(given: Rows, weights: Floats | None) -> tuple[Rows, Floats]:
+    """The rows in the order that training takes, and `Sums.typical` of each column, which is NaN if it has a gap."""
+    n_rows, width = given.shape
+    shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
+    if isinstance(given, Csr):
+        return given, np.asarray(shares @ given.to_scipy())
+    rows = given if given.flags.c_contiguous else np.empty(given.shape, given.dtype)
+    means, step = np.zeros(width), max(16, _VALUES_IN_CACHE // width)
     with np.errstate(all="ignore"):
-        means = (shares.astype(rows.dtype, copy=False) @ rows).astype(np.float64)
-        if not np.isfinite(means).all() or not shares.any():
-            return np.asarray(means)
-        return np.asarray(np.clip(means, *usual_range(rows, None if weights is None else np.flatnonzero(weights))))
+        for start in range(0, n_rows, step):  # A frame holds columns. Each block is summed while its copy is at hand.
+            block = slice(start, start + step)
+            if rows is not given:
+                rows[block] = given[block]
+            means += shares[block].astype(rows.dtype, copy=False) @ rows[block]
+        if np.isfinite(means).all() and shares.any():
+            means = np.clip(means, *usual_range(rows, None if weights is None else np.flatnonzero(weights)))
+    return rows, means
