@@ -1,5 +1,6 @@
 """Each kind of column, against scikit-learn's and pandas' own ways."""
 
+import re
 import unicodedata
 
 import numpy as np
@@ -13,7 +14,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import rosenblatt as rb
 from rosenblatt.errors import DataError, SettingError
-from rosenblatt.features import Choices, learn_encoding
+from rosenblatt.features import Choices, kinds, learn_encoding
 
 
 def encoded(table, later=None, **choices):
@@ -74,12 +75,18 @@ def test_a_broken_cell_among_numbers_is_named():
         encoded({"depth": cells})
 
 
-@pytest.mark.parametrize(("length", "n_words"), [(8, 50), (600, 2000), (700, 150_000)])
-def test_text_is_tf_idf(length, n_words):
+@pytest.mark.parametrize(("length", "n_words", "stems"), [(8, 150, True), (8, 150, False), (700, 150_000, True)])
+def test_text_is_tf_idf(length, n_words, stems, monkeypatch):
     """Long rows are sorted another way, and many distinct words outgrow the first hash table."""
     random = np.random.default_rng(0)
-    texts = pd.Series([", ".join(f"Wö{k}" for k in random.integers(n_words, size=length)) for _ in range(200)])
-    stage, reference = rb.Features(), TfidfVectorizer(min_df=2, sublinear_tf=True)
+    texts = pd.Series([", ".join(f"Wört{k}" for k in random.integers(n_words, size=length)) for _ in range(200)])
+    monkeypatch.setattr(kinds, "MOST_ROWS_FOR_STEMS", 199 + stems)
+
+    def words(text):
+        found = re.findall(r"\w+|,", text.lower())
+        return found + [f"{word[:5]}*" for word in found if stems and len(word) > 5]
+
+    stage, reference = rb.Features(), TfidfVectorizer(analyzer=words, min_df=2, sublinear_tf=True)
     found, expected = stage.fit_transform(texts.to_frame("t")), reference.fit_transform(texts)
     order = np.argsort(stage.get_feature_names_out())
     assert stage.get_feature_names_out()[order].tolist() == [f"t:{w}" for w in reference.get_feature_names_out()]

@@ -61,7 +61,11 @@ def mail(n_rows):
     for row in range(n_rows):
         spam = bool(random.random() < 0.5)
         words = [f"w{k}" for k in random.integers(40, size=5)] + [f"{'prize' if spam else 'Minutes'}{row // 200}"]
-        x = {"body": " ".join(words), "site": f"s{random.integers(2 + row // 50)}", "hour": int(random.integers(24))}
+        x = {
+            "body": " ".join(words) + "?!",
+            "site": f"s{random.integers(2 + row // 50)}",
+            "hour": int(random.integers(24)),
+        }
         yield x | {"age": None if row < 20 or row % 9 == 0 else float(random.normal())}, spam
 
 
@@ -74,8 +78,11 @@ def test_dicts_are_learned_from_the_first_row_on():
     assert {"body:prize2", "site=s9", "age", "age=(empty)"} <= set(model.weight_names())
 
 
-def test_the_short_way_for_a_dict_is_the_long_way(monkeypatch):
+@pytest.mark.parametrize("fitted", [False, True])
+def test_the_short_way_for_a_dict_is_the_long_way(fitted, monkeypatch):
     quick, slow, batches = rb.Perceptron(), rb.Perceptron(), []
+    for model in (quick, slow) * fitted:
+        model.fit(*zip(*mail(60), strict=True))
     for x, spam in mail(250):
         slow.partial_fit([x], [spam], [False, True])
     monkeypatch.setattr(one_row.RawRowBuffer, "fill", counting(one_row.RawRowBuffer.fill, batches))

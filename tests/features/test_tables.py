@@ -86,6 +86,11 @@ def test_a_model_of_plain_numbers_fills_a_frames_gap_but_not_an_arrays():
         model.predict(holed.to_numpy())
 
 
+def test_a_value_too_large_to_train_on_is_named_by_its_column():
+    with pytest.raises(DataError, match="row 1, column 'b'"):
+        rb.Perceptron().fit(pd.DataFrame({"id": [1, 2, 3], "b": [1, 1e200, 2]}), [0, 1, 1])
+
+
 @pytest.mark.parametrize("trained_on_text", [True, False])
 def test_a_frame_typed_by_pandas_predicts_as_its_text(trained_on_text):
     rows = [

@@ -21,6 +21,9 @@ from rosenblatt.tables.cells import ColumnType, infer_type
 IGNORED, EMPTY = "as asked", "empty"
 PLAIN_TYPES = {"number": ColumnType("number"), "boolean": ColumnType("boolean")}
 
+MOST_ROWS_FOR_STEMS = 20_000
+
+_STEM = 5
 _SAMPLE = 1000
 _WORDS_IN_A_SENTENCE = 5
 _FEW_VALUES = 32
@@ -39,6 +42,7 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Plan:
     """With `stream`, these rows are only the first, and may be as few as one."""
     choices.check(frame.names)
     plan, ignored, kept, as_text = Plan(), {*choices.ignore}, {*choices.keep}, {*choices.categorical, *choices.text}
+    stem = _STEM if len(frame) <= MOST_ROWS_FOR_STEMS and not stream else 0
     for name in frame.names:
         if name in ignored or (name not in frame.number_kinds and pa.types.is_nested(frame[name].chunks.type)):
             plan.left_out[name] = IGNORED if name in ignored else "lists or records"
@@ -52,14 +56,14 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Plan:
         if verdict and verdict.reason:
             plan.left_out[name] = verdict.reason
         elif name in choices.text:
-            plan.encoders.append(Words(name, kind))
+            plan.encoders.append(Words(name, kind, stem))
         elif verdict or name in as_text:
             kind = _type_of(frame, name, kind, as_text=True)
             plan.encoders.append(Categories(name, kind, from_numbers=not frame[name].holds_text))
         elif kind.kind != "text":
             plan.encoders.append(Dates(name, kind) if kind.kind == "date" else Numbers(name, kind))
         elif _is_free_text(frame[name], kind, stream=stream):
-            plan.encoders.append(Words(name, kind))
+            plan.encoders.append(Words(name, kind, stem))
         else:
             plan.encoders.append(Categories(name, kind, from_numbers=not frame[name].holds_text))
     return plan

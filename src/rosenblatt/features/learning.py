@@ -17,7 +17,7 @@ from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import ALL_DIFFERENT
 from rosenblatt.features.kinds import EMPTY, Plan, plan_for
 from rosenblatt.features.numbers import Numbers, usual_range
-from rosenblatt.kernels.rows import Csr, Rows, as_rows
+from rosenblatt.kernels.rows import LARGEST, Csr, Rows, as_rows, check_finite
 from rosenblatt.system.threads import on_threads
 from rosenblatt.wording import listed, option, quoted
 
@@ -126,7 +126,7 @@ def _of_plain_numbers(frame: Frame, plan: Plan, weights: Floats | None) -> Encod
     numbers = Encoding(inputs, tuple(plan.encoders)).plain_numbers(frame) if plan.encoders else None  # type: ignore[arg-type]
     if numbers is None:
         return None
-    rows, fills = _with_typical_values(as_rows(numbers, any_order=True), weights)
+    rows, fills = _with_typical_values(as_rows(numbers, any_order=True), weights, plan)
     if not np.isfinite(fills).all():
         return None
     encoders = (Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, fills.tolist(), strict=True))
@@ -134,7 +134,7 @@ def _of_plain_numbers(frame: Frame, plan: Plan, weights: Floats | None) -> Encod
     return Encoded(encoding, rows.to_scipy() if isinstance(rows, Csr) else rows)
 
 
-def _with_typical_values(given: Rows, weights: Floats | None) -> tuple[Rows, Floats]:
+def _with_typical_values(given: Rows, weights: Floats | None, plan: Plan) -> tuple[Rows, Floats]:
     """The rows in the order that training takes, and `Sums.typical` of each column, which is NaN if it has a gap."""
     n_rows, width = given.shape
     shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
@@ -149,5 +149,7 @@ def _with_typical_values(given: Rows, weights: Floats | None) -> tuple[Rows, Flo
                 rows[block] = given[block]
             means += shares[block].astype(rows.dtype, copy=False) @ rows[block]
         if np.isfinite(means).all() and shares.any():
+            if np.abs(means).max() * n_rows > LARGEST:  # Training would refuse such a value, but not know its name.
+                check_finite(rows, [encoder.column for encoder in plan.encoders])
             means = np.clip(means, *usual_range(rows, None if weights is None else np.flatnonzero(weights)))
     return rows, means

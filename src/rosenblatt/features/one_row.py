@@ -15,7 +15,7 @@ from rosenblatt.features.kinds import EMPTY
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
 
-_ASCII_WORD = re.compile(r"[a-z0-9]+|\$")
+_ASCII_WORD = re.compile(r"[a-z0-9]+|[!-~]")
 _TIDY = re.compile(r"[!-~]+( [!-~]+)*")
 
 New = list[tuple[str, str]]
@@ -73,8 +73,9 @@ class OneRow:
     def _words(self, encoder: Any, value: Any, row: Floats, start: int, new: New) -> bool:
         if not (isinstance(value, str) and value.isascii()):
             return False
-        index, weights = encoder.words.index, {}
-        for word, times in Counter(_ASCII_WORD.findall(value.lower())).items():
+        index, weights, words = encoder.words.index, {}, _ASCII_WORD.findall(value.lower())
+        stems = [f"{word[: encoder.stem]}*" for word in words if len(word) > encoder.stem] if encoder.stem else []
+        for word, times in Counter(words + stems).items():
             if word in index:
                 weights[start + index[word]] = encoder.rarity[index[word]] * (1 + math.log(times))
             else:

@@ -26,7 +26,7 @@ def _role(character: str) -> int:
     if category[0] in "LMN" and not "\ufe00" <= character <= "\ufe0f":  # Those only choose how an emoji is drawn.
         unspaced = unicodedata.name(character, "").startswith(_SCRIPTS_WITHOUT_SPACES)
         return kernels.UNSPACED if unspaced else kernels.LETTER
-    return kernels.SYMBOL if category in ("Sc", "So") else kernels.BREAK
+    return kernels.SYMBOL if category[0] in "PS" else kernels.BREAK
 
 
 _ROLES[:128] = [_role(chr(code)) for code in range(128)]
@@ -40,11 +40,11 @@ class Split(NamedTuple):
     texts: Any
 
 
-def split(texts: Any) -> Split:
-    """The words of each text, in lower case.
+def split(texts: Any, stem: int = 0) -> Split:
+    """The words of each text, in lower case. One of over `stem` letters also gives its first so many.
 
-    >>> split(strings(["Win £5, win!", "東京都"])).texts.to_pylist()
-    ['win', '£', '5', '東', '京', '東京', '都', '京都']
+    >>> split(strings(["Win £5 prizes!", "東京都"]), 5).texts.to_pylist()
+    ['win', '£', '5', 'prizes', 'prize*', '!', '東', '京', '東京', '都', '京都']
     """
     data, starts = bytes_of(texts)
     # Arrow's ascii_lower gives a broken array unless the offsets start at 0, as a slice's need not.
@@ -63,17 +63,21 @@ def split(texts: Any) -> Split:
         slots, spans = np.zeros((2 * most_distinct, 2), np.uint64), np.empty((most_distinct, 2), np.int64)
         words = np.empty(most_found, np.uint32)
         with np.errstate(over="ignore"):
-            n_words = kernels.split_words(read_only(data), read_only(starts), _ROLES, slots, spans, words, indptr)
+            n_words = kernels.split_words(read_only(data), read_only(starts), _ROLES, stem, slots, spans, words, indptr)
         if n_words < 0 and np.count_nonzero(slots[:, 0]) == most_distinct:
             most_distinct *= 4
         else:
             most_found = size + 1
-    lengths = spans[:n_words, 1] - spans[:n_words, 0]
+    return Split(words[: indptr[-1]], indptr, _spelt(data, spans[:n_words]))
+
+
+def _spelt(data: Array, spans: Integers) -> Any:
+    is_stem = spans[:, 1] < 0
+    lengths = np.abs(spans[:, 1]) - spans[:, 0] + is_stem
     offsets = np.concatenate([[0], lengths]).cumsum(dtype=np.int32)
-    letters = data[np.repeat(spans[:n_words, 0] - offsets[:-1], lengths) + np.arange(offsets[-1])]
-    return Split(
-        words[: indptr[-1]], indptr, pa.StringArray.from_buffers(n_words, *map(pa.py_buffer, (offsets, letters)))
-    )
+    letters = data[np.repeat(spans[:, 0] - offsets[:-1], lengths) + np.arange(offsets[-1])]
+    letters[offsets[1:][is_stem] - 1] = kernels.STEM_MARK
+    return pa.StringArray.from_buffers(len(spans), pa.py_buffer(offsets), pa.py_buffer(letters))
 
 
 def _normalized(texts: Any) -> Any:
@@ -83,15 +87,24 @@ def _normalized(texts: Any) -> Any:
 
 
 class Words(Encoder, frozen=True):
-    """`rarity` is each word's inverse document frequency. A word that is not in `words` counts for nothing."""
+    """`rarity` is each word's inverse document frequency. A word that is not in `words` counts for nothing.
+
+    A few texts hold each word too seldom. The first `stem` letters of the long ones then pool a word's forms.
+    """
 
     has_vocabulary: ClassVar[bool] = True
 
+    stem: int = 0
     words: Vocabulary = msgspec.field(default_factory=Vocabulary)
     rarity: np.ndarray = msgspec.field(default_factory=lambda: np.empty(0))
 
+    def blank(self) -> Self:
+        return self.__class__(self.column, self.type, self.stem)
+
     def read(self, column: Column) -> Split:
-        return split(as_text(self.type.read(column.cells, column.name) if self.type.missing else column.cells))
+        return split(
+            as_text(self.type.read(column.cells, column.name) if self.type.missing else column.cells), self.stem
+        )
 
     def tally(self, cells: Split, weights: Floats | None) -> Counts:
         counted = np.ones(len(cells.indptr) - 1, bool) if weights is None else weights > 0
@@ -133,5 +146,10 @@ class Words(Encoder, frozen=True):
 
     def check(self) -> None:
         self.words.check()
-        if self.rarity.shape != (self.width,) or self.rarity.dtype != np.float64 or not (self.rarity > 0).all():
+        if (
+            not 0 <= self.stem < 100
+            or self.rarity.shape != (self.width,)
+            or self.rarity.dtype != np.float64
+            or not (self.rarity > 0).all()
+        ):
             raise ValueError("a text's words do not match their weights")

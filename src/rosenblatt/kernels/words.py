@@ -8,10 +8,10 @@ from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
 UNKNOWN, BREAK, LETTER, SYMBOL, UNSPACED = range(5)
-"""The roles of a character. A symbol is a word by itself. So is a letter of a script without spaces, such as
-Chinese, and each pair of those is a word too."""
+"""The roles of a character. A symbol or a punctuation mark is a word by itself. So is a letter of a script without
+spaces, such as Chinese, and each pair of those is a word too."""
 
-LAST_CHARACTER = 0x10FFFF
+LAST_CHARACTER, STEM_MARK = 0x10FFFF, ord("*")
 MOST_SORTED = 256
 """`weigh_words` sorts a row of up to this many distinct words."""
 
@@ -61,10 +61,11 @@ def _word_number(key: Any, start: int, stop: int, slots: Array, spans: Integers,
 
 @compiled
 def split_words(
-    data: Array, starts: Array, roles: Array, slots: Array, spans: Integers, words: Array, indptr: Integers
+    data: Array, starts: Array, roles: Array, stem: int, slots: Array, spans: Integers, words: Array, indptr: Integers
 ) -> int:
     """Number the words of each text into `words`, and note in `spans` where each one is first spelt.
 
+    A word of more than `stem` letters is followed by its first so many, whose span has its end negated.
     Gives the count of distinct words, or -1 if `spans` or `words` is too short. `slots` must be longer than `spans`.
     """
     n_words = n_found = 0
@@ -74,23 +75,26 @@ def split_words(
         while at < end:
             start = at
             first, at = _character(data, at)
-            role, key, stop = roles[np.uint64(first)], _hashed(_BASIS, first), at
+            role, key, stop, length = roles[np.uint64(first)], _hashed(_BASIS, first), at, 1
+            # A pair or a stem is a second word from the same letters.
+            second, second_stop, second_key = unspaced if role == UNSPACED else -1, stop, _hashed(unspaced_key, first)
+            unspaced, unspaced_key = start if role == UNSPACED else -1, key
             while role == LETTER and at < end:
                 character, after = _character(data, at)
                 next_role = roles[np.uint64(character)]
                 if next_role != LETTER:
                     at = after if next_role == BREAK else at
                     break
-                key, at, stop = _hashed(key, character), after, after
-            pair, pair_key = unspaced if role == UNSPACED else -1, _hashed(unspaced_key, first)
-            unspaced, unspaced_key = start if role == UNSPACED else -1, key
+                if length == stem:
+                    second, second_stop, second_key = start, -stop, _hashed(key, STEM_MARK)
+                key, at, stop, length = _hashed(key, character), after, after, length + 1
             while role != BREAK and start >= 0:
                 if n_words == len(spans) or n_found == len(words):
                     return -1
                 words[np.uint64(n_found)] = number = _word_number(key, start, stop, slots, spans, n_words)
                 n_words += number == n_words
                 n_found += 1
-                start, key, pair = pair, pair_key, -1
+                start, stop, key, second = second, second_stop, second_key, -1
         indptr[row + 1] = n_found
     return n_words
 
