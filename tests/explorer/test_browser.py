@@ -140,8 +140,13 @@ def test_the_keyboard_reaches_every_control_and_each_has_a_name(visit, server):
     expect(rate).to_have_value("10")
 
 
-def test_users_text_stays_text(visit, server):
+def test_users_text_stays_text_and_can_be_read_in_either_theme(visit, server):
     page = visit(server.url)
+    for dark in (False, True):
+        page.evaluate("dark => document.body.dataset.jpThemeLight = !dark", dark)
+        colours = page.locator(".working").evaluate("e => [getComputedStyle(e).color, getComputedStyle(e).background]")
+        ink, paper = (int(re.search(r"\d+", colour)[0]) for colour in colours)
+        assert (ink - paper) * (1 if dark else -1) > 150
     expect(page.get_by_label("Across")).to_contain_text(NAME)
     expect(page.locator(".working")).to_contain_text("<b>low")
     assert page.locator("img").count() == 0
