@@ -10,8 +10,10 @@ import pandas as pd
 import pytest
 from sklearn import datasets as shipped
 from sklearn import metrics
+from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import rosenblatt as rb
+from rosenblatt.data.folds import random_folds
 from tests.reference import is_separable
 
 
@@ -44,7 +46,10 @@ def test_train_then_predict_is_the_library(cli, table, model, kind):
     np.testing.assert_allclose(result["weights_per_std"], (expected.coef_ * X.std(ddof=0).to_numpy()).squeeze())
     measure = "r2" if model == "linear" else "accuracy"
     assert result["training"][measure] == pytest.approx(expected.score(X, y))
-    assert result["training"][measure] - 0.05 < result["held_out"][measure] < result["training"][measure]
+    folds = PredefinedSplit(random_folds(len(y), 5, None if model == "linear" else y.to_numpy()))
+    by_hand = getattr(metrics, f"{measure}_score")(y, cross_val_predict(kind(), X, y, cv=folds))
+    assert result["held_out"][measure] == pytest.approx(by_hand, abs=0.004)
+    assert result["baseline"].keys() == result["held_out"].keys()
     X.iloc[:, ::-1].to_csv("b.csv", index=False)
     cli("predict", "m.json", "b.csv", "--out", "p.csv")
     np.testing.assert_allclose(pd.read_csv("p.csv")["prediction"], expected.predict(X))
@@ -87,6 +92,12 @@ def test_settings_reach_the_estimator(cli, flag, setting):
         "--out a.csv",
         "--class-weight 7=2",
         "--folds 1",
+        "--threshold best",
+        "--model linear --threshold f1",
+        "--units some",
+        "--alpha 1",
+        "--class-weight 5",
+        "--group target",
     ],
 )
 def test_bad_usage_exits_with_2(cli, flags):
@@ -163,7 +174,11 @@ def test_diagnose_rates(cli):
 def test_demo(cli):
     printed = cli("demo").out
     assert all(part in printed for part in ("Mistakes by epoch: 42 0", "not separable", "held out"))
-    assert Path(printed.split()[-1]).read_text().count("<img") >= 9
+    line, units = map(float, re.search(r"(\S+) with a straight boundary and (\S+) with association", printed).groups())
+    assert line < 0.7 < 0.97 <= units
+    page = Path(printed.split()[-1]).read_text()
+    assert page.count("<img") >= 9
+    assert page.count("The rows of the proof") == 2
 
 
 def test_help_loads_no_numerical_library():

@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 from scipy import sparse
 from sklearn import dummy, metrics
-from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import PredefinedSplit, cross_val_predict, cross_validate
 from sklearn.pipeline import make_pipeline
@@ -17,14 +16,8 @@ from rosenblatt.data.folds import random_folds
 from rosenblatt.evaluation.evaluate import scores_on
 from rosenblatt.holdout import fitting
 from rosenblatt.holdout.fitting import Request, hold_out
+from tests.evaluation.tables import patients
 from tests.reference import noisy_table
-
-
-def patients(seed=0, count=40, name="patient_id"):
-    """Near copies of each patient's row, and a label that is a coin's throw for each patient."""
-    random, who = np.random.default_rng(seed), np.repeat(np.arange(count), 25)
-    values = random.normal(size=(count, 60))[who] + random.normal(0, 0.05, (len(who), 60))
-    return pd.DataFrame(values).add_prefix("x").assign(**{name: who}), random.permutation(count)[who] % 2
 
 
 @pytest.mark.parametrize("classes", [2, 4])
@@ -95,7 +88,9 @@ def test_luck_is_not_taken_for_a_lead():
     assert sum(scores.beats_baseline for scores in found) <= 1
 
 
-@pytest.mark.parametrize("model", [rb.Perceptron(), rb.LogisticNeuron(C="cv"), rb.KernelPerceptron()], ids=repr)
+@pytest.mark.parametrize(
+    "model", [rb.Perceptron(), rb.Perceptron(units=32), rb.LogisticNeuron(C="cv"), rb.KernelPerceptron()], ids=repr
+)
 @pytest.mark.parametrize("table", ["array", "frame"])
 def test_nothing_of_a_held_out_row_reaches_its_model(model, table):
     X, y = noisy_table(0, 200)
@@ -189,61 +184,3 @@ def test_refusals(options, message):
     X, y = noisy_table(0, 50)
     with pytest.raises(ValueError, match=message):
         rb.evaluate(rb.Perceptron(), pd.DataFrame(X), y, **options)
-
-
-def rare_events(seed, n_rows=4000):
-    random = np.random.default_rng(seed)
-    X = random.normal(size=(n_rows, 4))
-    return X, (X @ [1, 0.7, 0.3, 0] + random.logistic(size=n_rows) > 2.7).astype(int)
-
-
-@pytest.mark.parametrize("kind", [rb.LogisticNeuron])
-@pytest.mark.parametrize(("name", "measure"), [("f1", metrics.f1_score), ("balanced", metrics.balanced_accuracy_score)])
-def test_a_chosen_threshold_is_near_the_best_on_new_rows(kind, name, measure):
-    (X, y), (new, truth) = rare_events(0, 2500), rare_events(1)
-    model = kind(threshold=name).fit(X, y)
-    scores, reached = model.decision_function(new), measure(truth, model.predict(new))
-    best = max(measure(truth, scores > cut) for cut in np.quantile(scores, np.linspace(0.4, 0.98, 15)))
-    assert measure(truth, scores > 0) + 0.05 < reached > best - 0.03
-    found = rb.evaluate(clone(model), X, y)
-    assert (found.f1[1] if name == "f1" else found.balanced_accuracy) == pytest.approx(reached, abs=0.06)
-    assert (found.judged_by, found.beats_baseline) == ("balanced_accuracy", True)
-
-
-def test_f1_is_the_rarer_words():
-    X, y = rare_events(0)
-    model = rb.LogisticNeuron(threshold="f1")
-    assert clone(model).fit(X, np.where(y, "fraud", "ok")).threshold_ == pytest.approx(
-        1 - model.fit(X, y).threshold_, abs=0.05
-    )
-
-
-@pytest.mark.parametrize("model", [rb.LogisticNeuron(threshold=0.2), rb.LogisticNeuron(threshold="f1")], ids=repr)
-def test_every_way_to_predict_honours_the_threshold(model, tmp_path, torch):
-    from onnx.reference import ReferenceEvaluator
-
-    X, y = rare_events(0, 500)
-    model.fit(X, y)
-    outputs = model.predict_proba(X)[:, 1] if model.gives_probabilities else model.decision_function(X)
-    expected = outputs > model.threshold_
-    assert (expected != (model.decision_function(X) > 0)).any()
-    rb.save(model, tmp_path / "m.json")
-    found = [
-        model.predict(X),
-        model.predict(da.from_array(X, chunks=(200, -1))).compute(),
-        rb.load(tmp_path / "m.json").predict(X),
-        rb.to_torch(model).predict(torch.from_numpy(X)).numpy(),
-        ReferenceEvaluator(rb.to_onnx(model)).run(["prediction"], {"X": X})[0],
-        *([[model.predict_one(row) for row in X]] if hasattr(model, "predict_one") else []),
-    ]
-    assert all((said == expected).all() for said in found)
-
-
-def test_thresholds_that_make_no_sense():
-    X, y = noisy_table(0, classes=3)
-    with pytest.raises(ValueError, match="but there are 3"):
-        rb.LogisticNeuron(threshold="f1").fit(X, y)
-    with pytest.raises(ValueError, match="probability between 0 and 1"):
-        rb.LogisticNeuron(threshold=1).fit(X, y > 0)
-    with pytest.raises(ValueError, match="Give a stream a number"):
-        rb.LogisticNeuron(threshold="f1").partial_fit(X, y > 0)

@@ -10,8 +10,7 @@ from rosenblatt.errors import DataError
 MAX_CLASSES = 2**16 - 1
 Code = np.uint16
 
-# Fractions are labels if they take few values, and a measurement otherwise.
-_MAX_FRACTIONAL_CLASSES = 20
+_FEW_LABELS = 20
 
 
 def as_column(y: Any, name: str = "y") -> Array:
@@ -49,8 +48,7 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
             raise DataError(f"y holds {what} at row {row} (counted from 0). Fill in or drop such rows.")
     if distinct.dtype == object:
         distinct = _narrow(distinct)
-    many = len(distinct) > min(_MAX_FRACTIONAL_CLASSES, max(3, len(codes) // 2))
-    if many and distinct.dtype.kind == "f" and (distinct % 1).any():
+    if distinct.dtype.kind == "f" and looks_continuous(distinct, len(codes)):
         raise DataError(
             f"Unknown label type: continuous. y takes {len(distinct):,} values, with fractions. "
             "To predict a quantity, use LinearNeuron."
@@ -65,6 +63,17 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
     if (order[1:] < order[:-1]).any():
         codes = np.argsort(order).astype(Code)[codes]
     return distinct[order], codes.astype(Code, copy=False)
+
+
+def looks_continuous(values: Array, n_rows: int, *, even_if_whole: bool = False) -> bool:
+    """Whether a target with these distinct numbers measures something. If not, they are labels.
+
+    >>> looks_continuous(np.array([0.5, 1.5]), 100), looks_continuous(np.arange(50) / 2, 100)
+    (False, True)
+    """
+    if (values % 1).any():
+        return len(values) > min(_FEW_LABELS, max(3, n_rows // 2))
+    return even_if_whole and len(values) > max(_FEW_LABELS, n_rows // 4)
 
 
 def codes_among(classes: Array, y: Any) -> Array:

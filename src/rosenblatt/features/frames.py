@@ -91,6 +91,8 @@ class Frame:
             raise DataError("X is a lazy table. Collect or compute it first.")
         self.table, self.names = table, names_of(labels_of(table)) if names is None else list(names)
         self._columns: dict[str, Column] = {}
+        self.readings: dict[Any, Any] | None = None
+        """Give it a dict, and categories and words are read only once however many encodings are learned."""
 
     @classmethod
     def of(cls, X: Any) -> "Frame":

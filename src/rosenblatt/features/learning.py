@@ -80,7 +80,10 @@ class Reading(NamedTuple):
         weights, n_jobs, cells = _checked(weights, X), n_jobs if len(X) >= _ROWS_FOR_THREADS else 1, {}
 
         def tally(encoder: Encoder) -> Tally:
-            cells[encoder.column] = encoder.read(X[encoder.column])
+            known = X.readings if X.readings is not None and encoder.has_vocabulary else {}
+            if (key := (encoder.column, type(encoder), encoder.type)) not in known:
+                known[key] = encoder.read(X[encoder.column])
+            cells[encoder.column] = known[key]
             return encoder.tally(cells[encoder.column], weights)  # type: ignore[no-any-return]
 
         def features(encoding: Encoding) -> Any:

@@ -6,19 +6,18 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
-from rosenblatt.arrays import Array, Floats, is_dask
+from rosenblatt.arrays import Array, Floats, is_dask, is_sparse
 from rosenblatt.data.checks import check_length, finite_column, row_weights
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import SettingError
-from rosenblatt.features import Choices, Encoding, is_table
+from rosenblatt.features import Choices, Encoding, is_table, learn_and_transform
 from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import hint_in
 from rosenblatt.features.kinds import plan_for
 from rosenblatt.features.learning import sample_of
 from rosenblatt.holdout import splits
-from rosenblatt.holdout.outcomes import Outcomes, outcomes_of, with_same_classes
+from rosenblatt.holdout.outcomes import Outcomes, on_features, outcomes_of, with_same_classes
 from rosenblatt.holdout.splits import NothingHeldOutError, take_rows
 from rosenblatt.kernels.rows import Csr, as_rows, stored_values
 from rosenblatt.system.threads import on_threads
@@ -90,13 +89,15 @@ def _settled(model: Any, X: Any) -> tuple[Any, Any]:
     choices, changes = Choices.of(model.features), dict[str, Any](verbose=False)
     if isinstance(getattr(model, "threshold", None), str):
         changes["threshold"] = None  # It is chosen afterwards, from these very outcomes.
-    if not is_table(X):
+    if not (is_table(X) or isinstance(X, Frame)):
         plain = hasattr(X, "shape") and not (choices.categorical or choices.text or choices.ignore or is_dask(X))
-        return model.clone(**changes), _as_matrix(as_rows(X)) if plain else X
+        return (
+            (model.clone(features="auto", **changes), _as_matrix(as_rows(X))) if plain else (model.clone(**changes), X)
+        )
     frame = sample_of(X, choices, model.n_jobs)
     plan = plan_for(frame, choices)
     if not plan.encoders:
-        return model.clone(**changes), X  # Its own fit says what is wrong.
+        learn_and_transform(X, choices)  # It raises, with the reason for leaving out each column.
     blank = Encoding(tuple(frame.names), tuple(plan.encoders), plan.left_out)  # type: ignore[arg-type]
     settled = blank.settled()
     if is_dask(X):
@@ -105,8 +106,8 @@ def _settled(model: Any, X: Any) -> tuple[Any, Any]:
         rows = as_rows(numbers)
         if np.isfinite(stored_values(rows).max(initial=0)):
             return model.clone(features="auto", **changes), _as_matrix(rows)
-    settled = Choices(settled.categorical, settled.text, (), settled.keep, settled.types)
-    return model.clone(features=settled, **changes), pa.table({name: frame[name].chunks for name in blank.columns})
+    frame.readings = frame.readings or {}
+    return model.clone(features=settled, **changes), frame
 
 
 def _as_matrix(rows: Any) -> Any:
@@ -115,7 +116,8 @@ def _as_matrix(rows: Any) -> Any:
 
 def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -> HeldOut:
     ours, n_rows = hasattr(model, "choose"), X.shape[0] if hasattr(X, "shape") else len(X)
-    n_values = getattr(X, "nnz", None) or int(np.prod(getattr(X, "shape", n_rows)))
+    table = X.table if isinstance(X, Frame) else X
+    n_values = table.nnz if is_sparse(table) else int(np.prod(getattr(table, "shape", n_rows)))
     if model.classifies if ours else model.__sklearn_tags__().estimator_type == "classifier":
         classes, codes = encode_labels(y)
         check_length("y", codes, n_rows)
@@ -135,22 +137,25 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
 
     def run(pair: tuple[Array, Array]) -> tuple[Outcomes, Any]:
         training, unseen = pair[0], np.flatnonzero(pair[1])
-        if ours and hasattr(X, "dtype"):  # Plain numbers stay where they are, and a weight of zero hides a row.
+        if ours and (isinstance(X, Frame) or (model.features == "auto" and hasattr(X, "dtype"))):
+            # The rows stay where they are. A weight of zero hides one from the encoders and from training.
             mask = training if weights is None else training * weights
-            fitted = fit_by_groups(twin(), X, targets, groups, sample_weight=mask)
+            encoded = learn_and_transform(X, model.features, mask, n_jobs=model.n_jobs) if table is not X else None
+            fitted = fit_by_groups(twin(), encoded or X, targets, groups, sample_weight=mask)
+            found = outcomes_of(on_features(fitted), (encoded.features if encoded else X)[unseen], targets[unseen])
         else:
             rows = np.flatnonzero(training)
             weighted = {} if weights is None else {"sample_weight": weights[rows]}
             some = None if groups is None else groups[rows]
             fitted = fit_by_groups(twin(), take_rows(X, rows), targets[rows], some, **weighted)
-        found = outcomes_of(fitted, take_rows(X, unseen), targets[unseen])
+            found = outcomes_of(fitted, take_rows(X, unseen), targets[unseen])
         if classes is not None and targets is codes:
             found = found._replace(classes=classes.take(found.classes))
         group, weight = (None if values is None else values[unseen] for values in (groups, weights))
         return found._replace(group=group, weight=weight), fitted
 
     outcomes, models = zip(*on_threads(run, masks, n_jobs), strict=True)
-    return HeldOut(with_same_classes(outcomes), list(models), X, notes)
+    return HeldOut(with_same_classes(outcomes), list(models), table, notes)
 
 
 def fit_by_groups(model: Any, X: Any, y: Any, groups: Array | None, **options: Any) -> Any:

@@ -1,5 +1,6 @@
 """What was true of some rows, and what a fitted model said of them."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -52,6 +53,13 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
     if n_rows <= step:
         return piece(X, actual)
     return joined([piece(X[at : at + step], actual[at : at + step]) for at in range(0, n_rows, step)])
+
+
+def on_features(model: Any) -> Any:
+    """The fitted model, but taking what its feature stage gives, so that a table need not be encoded again."""
+    model = copy.copy(model)
+    model.set_columns(None, model.n_encoded)
+    return model
 
 
 def with_same_classes(pieces: Sequence[Outcomes]) -> list[Outcomes]:

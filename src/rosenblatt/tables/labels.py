@@ -4,8 +4,11 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
+from rosenblatt.data.labels import looks_continuous
 from rosenblatt.errors import DataError
-from rosenblatt.tables.facts import FEW, SPREADSHEET_ERROR, Cell
+from rosenblatt.tables.facts import SPREADSHEET_ERROR, Cell
 from rosenblatt.tables.header import name_key
 from rosenblatt.tables.numbers import bare_number
 from rosenblatt.wording import option, quoted
@@ -39,14 +42,12 @@ def labels_like(texts: Mapping[str, Cell], classes: list[Any]) -> dict[str, Any]
 def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
     """Raise unless these texts make classes. `column` names them."""
     values = [bare_number(text) for text in texts]
-    if None not in values:
-        fractions = any(value and value % 1 for value in values)
-        if len(texts) > (min(FEW, max(3, n_rows // 2)) if fractions else min(MOST_CLASSES, max(FEW, n_rows // 4))):
-            raise DataError(
-                f"{column} looks continuous, with {'over ' * (len(texts) > MOST_CLASSES)}"
-                f"{min(len(texts), MOST_CLASSES):,} distinct numbers in {n_rows:,} rows. "
-                f"To predict a quantity, pass {option('model', 'linear')}."
-            )
+    if None not in values and looks_continuous(np.array(values), n_rows, even_if_whole=True):
+        raise DataError(
+            f"{column} looks continuous, with {'over ' * (len(texts) > MOST_CLASSES)}"
+            f"{min(len(texts), MOST_CLASSES):,} distinct numbers in {n_rows:,} rows. "
+            f"To predict a quantity, pass {option('model', 'linear')}."
+        )
     if len(texts) > MOST_CLASSES:
         raise DataError(
             f"{column} has over {MOST_CLASSES:,} distinct values, which is the limit on classes. "

@@ -17,6 +17,7 @@ from rosenblatt.evaluation.evaluate import held_out_scores, scores_on
 from rosenblatt.evaluation.scores import Scores
 from rosenblatt.features import Encoded
 from rosenblatt.holdout.fitting import hold_out
+from rosenblatt.holdout.outcomes import on_features
 from rosenblatt.holdout.splits import NothingHeldOutError
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.report import content, proofs
@@ -24,7 +25,7 @@ from rosenblatt.report.scores import TRAINING, held_out_name, score_table
 from rosenblatt.tables.table import Table
 from rosenblatt.workflow.proofs import MOST_CELLS, row_name, witness_tables
 from rosenblatt.workflow.results import Result, feature_names
-from rosenblatt.workflow.sources import choices_for, features_of, request_for
+from rosenblatt.workflow.sources import choices_for, features_of, request_for, twin_for
 from rosenblatt.workflow.training import FEWEST_ROWS
 
 _MOST_PRINTED_CELLS = 300
@@ -37,6 +38,8 @@ class Diagnosis(Result):
     model: Any
     table: Table
     encoded: Encoded
+    rows: Any
+    """The rows as the folds take them."""
     findings: Any
     notes: list[str]
 
@@ -71,12 +74,15 @@ def diagnose_table(
     table: Table, model: Any, rates: Sequence[float] | None = None, max_iter: int = 2000, tol: float | None = 1e-8
 ) -> Diagnosis:
     """The other arguments are for a regressor's study of learning rates."""
-    encoded = encoding, features = features_of(table, choices_for(table), model.n_jobs)
+    encoded, rows = features_of(table, choices_for(table), model.n_jobs)
+    encoding, features = encoded
     notes = [*table.notes, *(encoding.notes if encoding else ())]
     if model.classifies:
         found = separability(features, table.y, fit_intercept=model.fit_intercept)
-        return ClassDiagnosis(model, table, encoded, found, notes)
-    return RateDiagnosis(model, table, encoded, learning_rate_study(features, table.y, rates, max_iter, tol), notes)
+        return ClassDiagnosis(model, table, encoded, rows, found, notes)
+    return RateDiagnosis(
+        model, table, encoded, rows, learning_rate_study(features, table.y, rates, max_iter, tol), notes
+    )
 
 
 class RateDiagnosis(Diagnosis):
@@ -108,25 +114,27 @@ class ClassDiagnosis(Diagnosis):
         if self.findings.witness is None:
             return {}
         table, (encoding, features) = self.table, self.encoded
-        twins = {"line": self.model.clone(), "units": self.model.clone(units="auto")}
+        units = {"line": 0, "units": "auto"}
         if table.n_rows >= FEWEST_ROWS:
             request = request_for(table, choices_for(table), None, None, None)
-            X, settled = (features, "auto") if encoding is None or encoding.is_plain else (table.X, encoding.settled())
+            twins = {name: twin_for(self.model, encoding, units=count) for name, count in units.items()}
             with suppress(NothingHeldOutError):
-                held = {
-                    name: hold_out(twin.clone(features=settled), X, table.y, request) for name, twin in twins.items()
+                return {
+                    name: held_out_scores(twin, hold_out(twin, self.rows, table.y, request))[0]
+                    for name, twin in twins.items()
                 }
-                return {name: held_out_scores(twins[name], outcomes)[0] for name, outcomes in held.items()}
+        return {name: scores_on(self._fitted(count), features, table.y) for name, count in units.items()}
+
+    def _fitted(self, units: Any) -> Any:
+        encoding, features = self.encoded
         with warnings.catch_warnings(action="ignore"):
-            return {name: scores_on(twin.fit(features, table.y), features, table.y) for name, twin in twins.items()}
+            return on_features(self.model.clone(units=units).fit(self.encoded if encoding else features, self.table.y))
 
     @cached_property
     def units_model(self) -> Any:
         """For a picture, where units did better than the line."""
-        if not (self.trials and self.trials["units"].lead > self.trials["line"].lead):
-            return None
-        with warnings.catch_warnings(action="ignore"):
-            return self.model.clone(units="auto").fit(self.encoded.features, self.table.y)
+        helped = self.trials and self.trials["units"].lead > self.trials["line"].lead
+        return self._fitted("auto") if helped else None
 
     @cached_property
     def _standardised(self) -> Separability | None:

@@ -1,6 +1,5 @@
 """One training run, with all that can be said about it. Each finding is worked out when it is first asked for."""
 
-import copy
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -16,6 +15,7 @@ from rosenblatt.evaluation.evaluate import scores_on
 from rosenblatt.evaluation.explain import importance
 from rosenblatt.evaluation.scores import Scores
 from rosenblatt.features import Encoded
+from rosenblatt.holdout.outcomes import on_features
 from rosenblatt.holdout.splits import take_rows
 from rosenblatt.report import content, runs, weights
 from rosenblatt.report import scores as words
@@ -105,9 +105,7 @@ class Run(Result):
         return take_rows(self._pictured.X, np.arange(0, n_rows, n_rows // _ROWS_SAMPLED + 1))
 
     def _scores_of(self, model: Any) -> Scores:
-        model = copy.copy(model)  # This one takes the features, so the table need not be encoded again.
-        model.set_columns(None, model.n_encoded)
-        return scores_on(model, self.encoded.features, self.table.y, self.table.n_rows)
+        return scores_on(on_features(model), self.encoded.features, self.table.y, self.table.n_rows)
 
     def _possible_codes(self) -> list[str]:
         """Columns of whole numbers that take three or more values, each in several rows."""

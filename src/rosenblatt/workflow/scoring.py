@@ -60,6 +60,6 @@ def scored_on(source: Source, model: Any, target: str | None = None) -> Scored:
                 raise DataError(f"The labels in {table.label} are {labels}, but the model's classes are {own}.")
             notes.append(f"The model does not know {labels}, so that is {counted(sum(new.values()), 'row')} wrong.")
     if model.encoding_ and table.in_memory and (unseen := model.encoding_.unseen(table.X)):
-        cells = listed(f"{count:,} in {quoted(name)}" for name, count in unseen.items())
+        cells = listed(f"{count:,} in {quoted(name)}" for name, (count, _) in unseen.items())
         notes.append(f"Some cells hold a value that was rare or absent in training: {cells}.")
     return Scored(scores, table.label, notes)

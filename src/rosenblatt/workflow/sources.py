@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from rosenblatt.arrays import is_dask
 from rosenblatt.errors import SettingError
-from rosenblatt.features import Choices, Encoded, is_table, learn_and_transform
+from rosenblatt.features import Choices, Encoded, Encoding, is_table, learn_and_transform
+from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import hint_in
 from rosenblatt.holdout.fitting import Request, repeating_identifiers
 from rosenblatt.system.outputs import Kind, check_outputs
@@ -76,11 +77,20 @@ def check_free(outputs: Sequence[tuple[Any, Kind]], *inputs: Source | Path | Non
     check_outputs([(path and Path(path), kind) for path, kind in outputs], paths, force=force)
 
 
-def features_of(table: Table, choices: Choices, n_jobs: int | None) -> Encoded:
-    """A LIBSVM file has no encoding, since it is numbers already."""
-    if not is_table(table.X):
-        return Encoded(None, table.X)  # type: ignore[arg-type]
-    return learn_and_transform(table.X, choices, n_jobs=n_jobs)
+def features_of(table: Table, choices: Choices, n_jobs: int | None) -> tuple[Encoded, Any]:
+    """The table's features, and its rows in the form from which the folds can make their own most quickly."""
+    if not is_table(table.X):  # A LIBSVM file is numbers already.
+        return Encoded(None, table.X), table.X  # type: ignore[arg-type]
+    if not is_dask(rows := table.X):
+        rows = Frame(rows)
+        rows.readings = {}
+    encoded = learn_and_transform(rows, choices, n_jobs=n_jobs)
+    return encoded, encoded.features if encoded.encoding.is_plain else rows
+
+
+def twin_for(model: Any, encoding: Encoding | None, **changes: Any) -> Any:
+    """A model for those rows. Plain numbers are their own features, so it has no encoder to learn again."""
+    return model.clone(features="auto" if encoding is None or encoding.is_plain else encoding.settled(), **changes)
 
 
 def choices_for(table: Table, left_out: Sequence[str] = (), given: Choices | None = None) -> Choices:

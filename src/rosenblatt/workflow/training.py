@@ -19,7 +19,7 @@ from rosenblatt.tables.table import Table
 from rosenblatt.wording import listed, option, quoted
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on
-from rosenblatt.workflow.sources import Source, check_free, choices_for, features_of, request_for
+from rosenblatt.workflow.sources import Source, check_free, choices_for, features_of, request_for, twin_for
 
 FEWEST_ROWS = 20
 """Fewer are not split unless that is asked for, since their score would say little."""
@@ -69,7 +69,8 @@ def run_on(table: Table, model: Any, job: Job, *, show_progress: bool = False) -
     if table.target in by_hand:
         raise SettingError(f"{option('group')} cannot be the target, or each fold would lack whole classes.")
     choices = choices_for(table, by_hand, given := Choices.of(model.features))
-    encoded = encoding, features = features_of(table, choices, model.n_jobs)
+    encoded, rows = features_of(table, choices, model.n_jobs)
+    encoding, features = encoded
     request = request_for(table, choices, job.folds or None, job.group, job.time)
     if table.classes:
         check_weight_count(features.shape[1], len(table.classes))
@@ -88,25 +89,20 @@ def run_on(table: Table, model: Any, job: Job, *, show_progress: bool = False) -
     complaint = " ".join(str(warning.message) for warning in heard if warning.category is model._warning)
     run = Run(model, table, encoded, complaint, [*table.notes, *(encoding.notes if encoding else ())], groups=names)
     if model.stop_reason_ != "diverged":
-        _hold_out(run, request, wanted=table.n_rows >= FEWEST_ROWS if job.folds is None else job.folds > 0)
+        _hold_out(run, rows, request, wanted=table.n_rows >= FEWEST_ROWS if job.folds is None else job.folds > 0)
     if not (run.held_out or job.folds == 0 or job.test is not None or model.stop_reason_ == "diverged"):
         hint = f" {option('folds', 5)} holds some out." * (job.folds is None and table.n_rows < FEWEST_ROWS)
         run.notes.append(f"No rows were held out, so the scores may flatter the model.{hint}")
     return run
 
 
-def _hold_out(run: Run, request: Request, *, wanted: bool) -> None:
-    model, (encoding, features) = run.model, run.encoded
-    chooses = isinstance(model.threshold, str)
+def _hold_out(run: Run, rows: Any, request: Request, *, wanted: bool) -> None:
+    model, chooses = run.model, isinstance(run.model.threshold, str)
     if not (wanted or chooses):
         return
-    # Plain numbers are their own features, so there is no encoder to learn again.
-    plain = encoding is None or encoding.is_plain
-    twin = model.clone(features="auto" if plain else encoding.settled())
+    twin = twin_for(model, run.encoded.encoding)
     try:
-        scores, held_out = held_out_scores(
-            twin, hold_out(twin, features if plain else run.table.X, run.table.y, request)
-        )
+        scores, held_out = held_out_scores(twin, hold_out(twin, rows, run.table.y, request))
     except (NothingHeldOutError, DivergedError) as error:
         if chooses:
             raise
