@@ -6,12 +6,12 @@
 import math
 
 from rosenblatt.arrays import Floats
-from rosenblatt.kernels.simd.compile import compiled, inlined
+from rosenblatt.kernels.simd.compile import inlined
 
 IDENTITY, SIGMOID, SOFTMAX = range(3)
 
 
-@compiled(reassociate=True)
+@inlined
 def scores_to_errors(
     activation: int, scores: Floats, targets: Floats, row_weights: Floats, totals: Floats, count: int
 ) -> float:

@@ -1,6 +1,6 @@
 """The loss and its gradient, summed over the rows a block at a time.
 
-Parameters have the bias last. For dense rows their shape is (outputs, features + 1). For sparse rows it is
+Parameters have the bias last. Their shape is (outputs, features + 1), but for sparse rows with several outputs it is
 (features + 1, outputs), so that an entry finds the weights of all its classes in one place.
 """
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.losses import scores_to_errors
-from rosenblatt.kernels.operations import Csr, fetch, or_if_sparse, stored
+from rosenblatt.kernels.operations import Csr, add, dot, fetch, or_if_sparse, stored
 from rosenblatt.kernels.simd.compile import compiled
 
 
@@ -71,19 +71,17 @@ def sum_gradient(
 
 
 def _sparse_score_four(rows: Csr, block: Array, first: Any, parameters: Floats, scores: Floats) -> None:
-    outputs = len(scores)
     for r in range(first, first + np.uint64(4)):
-        for k in range(0, outputs - 3, 4):
-            a, b, c, d = parameters[-1, k], parameters[-1, k + 1], parameters[-1, k + 2], parameters[-1, k + 3]
-            for place in stored(rows, block[r]):
-                x, weights = rows.data[place], parameters[rows.indices[place]]
-                a, b, c, d = a + x * weights[k], b + x * weights[k + 1], c + x * weights[k + 2], d + x * weights[k + 3]
-            scores[k, r], scores[k + 1, r], scores[k + 2, r], scores[k + 3, r] = a, b, c, d
-        for k in range(outputs & -4, outputs):
-            score = parameters[-1, k]
-            for place in stored(rows, block[r]):
-                score += rows.data[place] * parameters[rows.indices[place], k]
-            scores[k, r] = score
+        if len(scores) == 1:
+            scores[0, r] = dot(rows, block[r], parameters[0])[0] + parameters[0, -1]
+            continue
+        outputs = np.uint64(len(scores))
+        for k in range(outputs):
+            scores[k, r] = parameters[-1, k]
+        for place in stored(rows, block[r]):
+            x, j = rows.data[place], rows.indices[place]
+            for k in range(outputs):
+                scores[k, r] += x * parameters[j, k]
 
 
 @or_if_sparse(_sparse_score_four)
@@ -109,22 +107,18 @@ def _score_four(rows: Any, block: Array, first: Any, parameters: Floats, scores:
 
 
 def _sparse_add_four(rows: Csr, block: Array, first: Any, errors: Floats, gradient: Floats) -> None:
-    outputs = len(errors)
     for r in range(first, first + np.uint64(4)):
-        for k in range(0, outputs - 3, 4):
-            a, b, c, d = errors[k, r], errors[k + 1, r], errors[k + 2, r], errors[k + 3, r]
-            for place in stored(rows, block[r]):
-                x, sums = rows.data[place], gradient[rows.indices[place]]
-                sums[k] += a * x
-                sums[k + 1] += b * x
-                sums[k + 2] += c * x
-                sums[k + 3] += d * x
-        for k in range(outputs & -4, outputs):
-            error = errors[k, r]
-            for place in stored(rows, block[r]):
-                gradient[rows.indices[place], k] += error * rows.data[place]
+        if len(errors) == 1:
+            add(rows, block[r], errors[0, r], gradient[0])
+            gradient[0, -1] += errors[0, r]
+            continue
+        outputs = np.uint64(len(errors))
         for k in range(outputs):
             gradient[-1, k] += errors[k, r]
+        for place in stored(rows, block[r]):
+            x, j = rows.data[place], rows.indices[place]
+            for k in range(outputs):
+                gradient[j, k] += x * errors[k, r]
 
 
 @or_if_sparse(_sparse_add_four)
