@@ -75,13 +75,11 @@ def _sparse_score_four(rows: Csr, block: Array, first: Any, parameters: Floats, 
         if len(scores) == 1:
             scores[0, r] = dot(rows, block[r], parameters[0])[0] + parameters[0, -1]
             continue
-        outputs = np.uint64(len(scores))
-        for k in range(outputs):
-            scores[k, r] = parameters[-1, k]
-        for place in stored(rows, block[r]):
-            x, j = rows.data[place], rows.indices[place]
-            for k in range(outputs):
-                scores[k, r] += x * parameters[j, k]
+        for k in range(np.uint64(len(scores))):
+            score = parameters[-1, k]
+            for place in stored(rows, block[r]):
+                score += rows.data[place] * parameters[rows.indices[place], k]
+            scores[k, r] = score
 
 
 @or_if_sparse(_sparse_score_four)
@@ -112,13 +110,11 @@ def _sparse_add_four(rows: Csr, block: Array, first: Any, errors: Floats, gradie
             add(rows, block[r], errors[0, r], gradient[0])
             gradient[0, -1] += errors[0, r]
             continue
-        outputs = np.uint64(len(errors))
-        for k in range(outputs):
-            gradient[-1, k] += errors[k, r]
-        for place in stored(rows, block[r]):
-            x, j = rows.data[place], rows.indices[place]
-            for k in range(outputs):
-                gradient[j, k] += x * errors[k, r]
+        for k in range(np.uint64(len(errors))):
+            error = errors[k, r]
+            gradient[-1, k] += error
+            for place in stored(rows, block[r]):
+                gradient[rows.indices[place], k] += error * rows.data[place]
 
 
 @or_if_sparse(_sparse_add_four)
