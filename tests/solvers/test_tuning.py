@@ -31,7 +31,7 @@ def noisy(rows, width, classes=0, seed=0):
 @pytest.mark.parametrize(
     ("form", "rows", "width", "classes", "l1_ratio"),
     [
-        (np.asarray, 120, 80, 0, 0),
+        (np.asarray, 200, 80, 0, 0),
         (np.asarray, 120, 80, 0, 1),
         (lazy, 120, 80, 0, 0.5),
         (sparse.csr_array, 150, 1100, 0, 1),

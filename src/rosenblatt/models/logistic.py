@@ -35,8 +35,8 @@ class LogisticModel(Model):
     ----------
     C
         The inverse of the penalty's strength, as in scikit-learn. None means no penalty, and "cv" chooses it by
-        cross-validation. "auto" is 1 on plain numbers, and "cv" with categories, text or units. Both words also guard
-        against wild values and rare columns, where a number means exactly scikit-learn behind a `StandardScaler`.
+        cross-validation. "auto" is 1 on plain numbers, and "cv" with categories, text, units or wild values. Both
+        words guard against wild values and rare columns. A number means scikit-learn behind a `StandardScaler`.
     l1_ratio
         The share of the penalty that is L1, from 0 to 1.
     standardize
@@ -191,7 +191,9 @@ class LogisticModel(Model):
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Floats | None]:
         """With parameters near its minimum, if cross-validation chose the penalty."""
         objective = self._penalised(data, policy=isinstance(self.C, str))
-        if self.C == "cv" or (self.C == "auto" and descent.calls_for_penalty(data)):
+        # C = 1 suits columns that one standard deviation describes, which those with wild values are not.
+        wild = objective.parts is not data.parts
+        if self.C == "cv" or (self.C == "auto" and (wild or descent.calls_for_penalty(data))):
             choice = descent.cross_validate(self, objective, groups, or_none=False)
             if choice:
                 return _at(objective, float(f"{1 / (choice.strength * objective.weight):.3g}")), choice.start

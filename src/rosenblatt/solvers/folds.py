@@ -18,7 +18,7 @@ from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.runs import Limits
 from rosenblatt.system.threads import on_threads
 
-_FOLDS = 5
+FOLDS = 5
 
 # Once this many rows have been held out, further folds would hardly change the choice.
 _ENOUGH_HELD_OUT = 2500
@@ -60,12 +60,12 @@ class _RowsFold:
 def make_folds(objective: Objective, scale: Floats, groups: Array | None, seed: int, n_jobs: int | None) -> list[Fold]:
     """There are none if the rows cannot be split. `groups` numbers the rows of a table in memory."""
     parts, whole, n_rows = objective.parts, objective.parts.local, objective.moments.n_rows
-    stratified, wanted = not objective.loss.is_quadratic, -(-_ENOUGH_HELD_OUT * _FOLDS // n_rows)
+    stratified, wanted = not objective.loss.is_quadratic, -(-_ENOUGH_HELD_OUT * FOLDS // n_rows)
     if whole:
         numbers = _fold_numbers(whole, groups, stratified, seed)
         numbering: Callable[[Part], Array] = lambda _: numbers  # noqa: E731
     else:
-        numbering = partial(part_folds, count=_FOLDS, stratified=stratified, seed=seed)
+        numbering = partial(part_folds, count=FOLDS, stratified=stratified, seed=seed)
     if objective.suits_covariance:
         if whole:
             spans = block_spans(whole.X)
@@ -78,7 +78,7 @@ def make_folds(objective: Objective, scale: Floats, groups: Array | None, seed: 
         wanted = max(wanted, n_rows // (20 * parts.shape[1])) * (len(each) > 1)
         return [_CovarianceFold(objective, scale, each[:k] + each[k + 1 :], each[k]) for k in range(len(each))[:wanted]]
     sizes = sum(map(_sizes, [whole], [numbering]) if whole else parts.map(_sizes, numbering))
-    usable = np.flatnonzero((sizes[:_FOLDS] > 0) & (sizes[:_FOLDS] < sizes.sum()))[:wanted]
+    usable = np.flatnonzero((sizes[:FOLDS] > 0) & (sizes[:FOLDS] < sizes.sum()))[:wanted]
 
     def masked(fold: int, *, held_out: bool) -> Parts:
         mask = partial(_masked, numbering, fold, held_out)
@@ -89,22 +89,22 @@ def make_folds(objective: Objective, scale: Floats, groups: Array | None, seed: 
 
 def _fold_numbers(whole: Part, groups: Array | None, stratified: bool, seed: int) -> Array:
     """Rows of weight zero count as absent. They get a number past the last fold, as do rows that are never held out."""
-    used, numbers = used_rows(whole), np.full(len(whole.y), _FOLDS, np.uint8)
+    used, numbers = used_rows(whole), np.full(len(whole.y), FOLDS, np.uint8)
     classes = whole.y[used] if stratified else None
     if groups is None:
-        numbers[used] = random_folds(len(used), _FOLDS, classes, seed)
+        numbers[used] = random_folds(len(used), FOLDS, classes, seed)
     else:
-        numbers[used] = group_folds(np.unique(groups[used], return_inverse=True)[1], _FOLDS, classes, seed)
+        numbers[used] = group_folds(np.unique(groups[used], return_inverse=True)[1], FOLDS, classes, seed)
     if classes is not None:  # A class that lies in one fold could not be learned there, whatever the penalty.
-        present = np.zeros((classes.max() + 1, _FOLDS), bool)
+        present = np.zeros((classes.max() + 1, FOLDS), bool)
         present[classes, numbers[used]] = True
-        numbers[used[present.sum(axis=1)[classes] < 2]] = _FOLDS
+        numbers[used[present.sum(axis=1)[classes] < 2]] = FOLDS
     return numbers
 
 
 def _by_fold(part: Part, numbers: Array) -> list[Covariance | None]:
     used = used_rows(part)
-    return [part_covariance(part, used[numbers[used] == fold]) for fold in range(_FOLDS)]
+    return [part_covariance(part, used[numbers[used] == fold]) for fold in range(FOLDS)]
 
 
 def _by_own_folds(part: Part, numbering: Callable[[Part], Array]) -> list[Covariance | None]:
@@ -112,7 +112,7 @@ def _by_own_folds(part: Part, numbering: Callable[[Part], Array]) -> list[Covari
 
 
 def _sizes(part: Part, numbering: Callable[[Part], Array]) -> Array:
-    return np.bincount(numbering(part)[used_rows(part)], minlength=_FOLDS + 1)
+    return np.bincount(numbering(part)[used_rows(part)], minlength=FOLDS + 1)
 
 
 def _masked(numbering: Callable[[Part], Array], fold: int, held_out: bool, part: Part) -> Part:

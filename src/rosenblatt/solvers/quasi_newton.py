@@ -14,6 +14,9 @@ from rosenblatt.solvers.runs import Descent, Limits, finished
 # Progress is slow when a step leaves more than this share of what there was to gain.
 _SLOW = 0.05
 
+# Far from the boundary cross-entropy is nearly straight, and the curvature there would call for an enormous step.
+_LONG_STEP = 20
+
 # Where cross-entropy can be brought as near to zero as one likes, `tol` is a share of this instead.
 _SMALL_COST = 1e-3
 
@@ -77,7 +80,9 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
             hessian.refresh(objective, space, now.point, now.weight, now.slope)
             step, uphill = newton_step(now)
             gain = np.vdot(step, uphill)
-        length = 1.0 if objective.loss.is_quadratic else 1 / max(1, np.abs(step).max() / 20)
+        length = 1.0
+        if not objective.loss.is_quadratic and (longest := np.abs(step).max()) > _LONG_STEP:
+            length = min(1, (_LONG_STEP + np.abs(now.point).max()) / longest)
         while not (trial := evaluate(moved(now.point, length * step))).cost <= now.cost - 1e-4 * length * gain:
             rise = trial.cost - now.cost + length * gain
             length *= min(0.5, max(0.1, length * gain / (2 * rise))) if rise < np.inf else 0.1

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.solvers.folds import make_folds
+from rosenblatt.solvers.folds import FOLDS, make_folds
 from rosenblatt.solvers.objective import Objective, Standardised
 from rosenblatt.system.threads import on_threads
 
@@ -65,9 +65,9 @@ def choose_strength(
     best = min(trials, key=lambda step: trials[step].loss)
     if or_none and (cheap or n_rows > _ROWS_A_COLUMN_FOR_NONE * width) and not _clearly_better(trials[best], trial(0)):
         return Choice(0.0, trials[best].parameters)
-    strength = first * ratio ** (
-        best + _vertex([trials[step].loss for step in range(best - 1, best + 2) if step in trials])
-    )
+    around = [trials[step].loss for step in range(best - 1, best + 2) if step in trials]
+    # L2 is worth a fixed number of rows, so on all of them it takes a smaller share than on a fold's training rows.
+    strength = first * ratio ** (best + _vertex(around)) * (1 - 1 / FOLDS) ** (1 - penalty.l1_ratio)
     return Choice(float(f"{strength:.3g}"), trials[best].parameters)
 
 
