@@ -89,9 +89,8 @@ def set_clipping(moments: Moments, width: int, deviations: float, room: Floats) 
     for j in range(width):
         sums.pivot[j], sums.radius[j] = 0.0, np.inf
         if moments.filled[j]:
-            mean = moments.mean[j] / moments.filled[j]
-            variance = moments.variance[j] / moments.filled[j] - (1 - moments.filled[j]) * mean * mean
-            # Entries that have all been alike so far are allowed their own size.
+            mean, variance = moments.mean[j] / moments.filled[j], moments.variance[j] / moments.filled[j]
+            # A column that has been constant so far is allowed its own size.
             deviation = math.sqrt(variance) if variance > 1e-24 * mean * mean else abs(mean)
             sums.pivot[j], sums.radius[j] = mean, deviations * deviation
 

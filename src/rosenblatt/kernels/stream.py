@@ -25,8 +25,10 @@ PRESCALED, COLUMN_ROWS = 5, 9
 """A stream's `columns` hold the sums of the latest rows, which columns are prescaled, and the settled moments."""
 
 _GROWTH = 4  # The scaling is refreshed each time that the rows have grown by a quarter.
-_CLIPPED_BEYOND = 10.0  # Standard deviations.
+_CLIPPED_BEYOND = 3.5  # Standard deviations. So up to one wild value in twelve leaves the scale bounded.
+_FAR_OFF = 10  # Times the usual length of a row.
 _MOST_LAG = 30
+_YOUNG = 200  # Rows.
 
 
 @dataclass
@@ -58,7 +60,7 @@ def observe(rows: Any, i: Any, weight: float, state: State, stream: Stream, colu
     if stream.rows_seen >= stream.next_refresh:
         _refresh(state, stream, columns)
     square = scaled_square(rows, i, state.scaling)
-    if square > _CLIPPED_BEYOND**2 * (stream.mean_square + 1):  # A run of such rows means that the scale has changed.
+    if square > _FAR_OFF**2 * (stream.mean_square + 1):  # A run of such rows means that the scale has changed.
         stream.next_refresh -= stream.rows_seen / _GROWTH / _MOST_LAG
     return square, weight * shortening(square, stream.mean_square) if state.rule.scaled else weight
 
@@ -76,8 +78,11 @@ def auto_margin(state: State, stream: Stream) -> float:
 
 @inlined
 def compare_with_average(shortfall: float, state: State, stream: Stream) -> None:
-    """Note that the average did worse on a row (1) or better (-1), and forget it once it lags too far (CUSUM)."""
-    stream.lag = max(0.0, stream.lag + shortfall)
+    """Note that the average did worse on a row (1) or better (-1), and forget it once it lags too far (CUSUM).
+
+    A win counts for more than a loss, so that an average which is only as good is not forgotten by chance.
+    """
+    stream.lag = max(0.0, stream.lag + (shortfall if shortfall > 0 else 1.5 * shortfall))
     if stream.lag > _MOST_LAG:
         stream.lag, state.tally.visits = 0.0, 0
         state.sums[:] = 0
@@ -92,27 +97,35 @@ def _refresh(state: State, stream: Stream, columns: Floats) -> None:
         if not (moments.filled[j] or sums.filled[j]):
             continue
         mean, variance, filled = column_from_sums(sums, j, stream.latest_weight)
-        # A wild value among the first rows could not be clipped. The later rows show it up, and take its place.
-        shown_up = sums.filled[j] > 5 * mean_weight(stream) and 0 < 1000 * variance < moments.variance[j]
-        own_share = 1.0 if shown_up else share
+        own_share = share
+        if sums.filled[j] > 5 * mean_weight(stream):  # Enough entries to overrule all that came before.
+            if 2 * sums.second[j] > sums.filled[j] * sums.radius[j] ** 2:  # Most were clipped: the scale has grown.
+                own_share, variance = 1.0, variance + filled * sums.radius[j] ** 2
+            elif 0 < 1000 * variance < moments.variance[j]:  # It has shrunk, or one of the first rows was wild.
+                own_share = 1.0
         old_mean, old_variance = moments.mean[j], moments.variance[j]
         moments.mean[j], moments.variance[j] = pooled(old_mean, old_variance, mean, variance, own_share)
         moments.filled[j] += own_share * (filled - moments.filled[j])
-        sums.filled[j] = sums.first[j] = sums.second[j] = 0
-        # A weight that was learned on far too small a scale would swamp the others.
-        swamping = state.scaling.gain[j] * moments.variance[j] / 4
-        if swamping > 1 and state.rule.scaled:
-            _shrink_weight(state, j, 1 / math.sqrt(swamping))
+        # The sums are spent, so they have room for the old scaling.
+        sums.filled[j], sums.first[j], sums.second[j] = 0.0, state.scaling.shift[j], state.scaling.gain[j]
     stream.settled_weight, stream.latest_weight = stream.settled_weight + stream.latest_weight, 0.0
     stream.settled_rows, stream.next_refresh = stream.rows_seen, stream.rows_seen * (1 + 1 / _GROWTH)
     rescale(state, stream, columns)
+    for j in range(len(state.scaling.centred) - 1):
+        if sums.second[j] and state.rule.scaled:
+            _keep_standardised(state, j, sums.first[j], sums.second[j], stream.rows_seen <= _YOUNG)
+        sums.first[j] = sums.second[j] = 0
 
 
 @inlined
-def _shrink_weight(state: State, j: int, factor: float) -> None:
+def _keep_standardised(state: State, j: int, old_shift: float, old_gain: float, young: bool) -> None:
+    """A weight that was learned on too small a scale would swamp the others, so it shrinks as the scale grows."""
+    factor = min(1.0, math.sqrt(state.scaling.gain[j] / old_gain))
+    if factor > 0.5 and not young:  # There are rows enough to learn a slow change.
+        return
     for weights in (state.weights, state.sums):
         for k in range(len(weights)):
-            weights[k, BIAS] += (1 - factor) * weights[k, j] * state.scaling.shift[j]
+            weights[k, BIAS] += (1 - factor) * weights[k, j] * old_shift
             weights[k, j] *= factor
 
 

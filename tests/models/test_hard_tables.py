@@ -1,0 +1,115 @@
+"""Tables and streams on which a careless linear model goes silently wrong."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse
+from sklearn.metrics import log_loss
+
+from rosenblatt import LinearNeuron, LogisticNeuron, Perceptron
+
+each_classifier = pytest.mark.parametrize("kind", [Perceptron, LogisticNeuron])
+
+
+def parted(seed, rows, width=5):
+    """Column 0 parts the classes, and the best line gets 0.933 of the rows right."""
+    random = np.random.default_rng(seed)
+    X, y = random.standard_normal((rows, width)), random.integers(2, size=rows)
+    X[:, 0] += 3 * y - 1.5
+    return X, y
+
+
+def streamed(model, X, y, size=1000):
+    for start in range(0, len(y), size):
+        classes = {"classes": [0, 1]} if model.classifies else {}
+        model.partial_fit(X[start : start + size], y[start : start + size], **classes)
+    return model
+
+
+LEARN = {"fit": lambda model, X, y: model.fit(X, y), "stream": streamed}
+
+
+@each_classifier
+@pytest.mark.parametrize("way", LEARN)
+@pytest.mark.parametrize("rows", [[0], [1234], range(7, 5000, 50)])
+@pytest.mark.parametrize("wild", [999_999, -9999, 1e30])
+def test_wild_cells_on_either_side(kind, way, rows, wild):
+    X, y = parted(0, 5000)
+    X[list(rows), 0] = wild
+    assert LEARN[way](kind(), X, y).score(*parted(1, 20_000)) >= 0.92
+
+
+@each_classifier
+@pytest.mark.parametrize("way", LEARN)
+@pytest.mark.parametrize("sigma", [2, 3])
+def test_long_tailed_columns(kind, way, sigma):
+    X, test = np.random.default_rng(sigma).lognormal(0, sigma, (2, 5000, 2))
+    assert LEARN[way](kind(), X, X[:, 0] > X[:, 1]).score(test, test[:, 0] > test[:, 1]) >= 0.95
+
+
+def one_hot(random, rows, columns, values):
+    places = random.integers(values, size=(rows, columns)) + values * np.arange(columns)
+    return sparse.csr_array(
+        (np.ones(places.size), places.ravel(), columns * np.arange(rows + 1)), (rows, columns * values)
+    )
+
+
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.csr_array.toarray])
+def test_rare_columns_of_noise_cost_little(form):
+    random = np.random.default_rng(0)
+    (X, y), (test, truth) = ((form(one_hot(random, 2000, 3, 1000)), random.random(2000) < 0.1) for _ in range(2))
+    constant = log_loss(truth, np.full(2000, y.mean()))
+    assert log_loss(truth, LogisticNeuron().fit(X, y).predict_proba(test)) < constant + 0.025
+
+
+@each_classifier
+@pytest.mark.parametrize("way", LEARN)
+@pytest.mark.parametrize("rare", [3, 4, 5, 6, 40])  # On both sides of a majority of rare columns.
+def test_dense_and_sparse_rows_are_scaled_alike(kind, way, rare):
+    X, y = parted(2, 1000)
+    X = np.hstack([X, 7 * one_hot(np.random.default_rng(0), 1000, 1, 40).toarray()[:, :rare]])
+    dense, other = (LEARN[way](kind(), form, y) for form in (X, sparse.csr_array(X)))
+    assert_allclose(other.decision_function(X), dense.decision_function(X), atol=1e-3)
+    assert dense.score(X, y) > 0.9
+
+
+@pytest.mark.parametrize("width", [128, 129, 600, 1500])
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_a_streamed_line_with_an_offset(width, form):
+    X, test = np.split(np.random.default_rng(0).standard_normal((10_500, width)), [10_000])
+    assert streamed(LinearNeuron(), form(X), X[:, 0] + 1000).score(test, test[:, 0] + 1000) >= 0.99
+
+
+@each_classifier
+@pytest.mark.parametrize("width", [256, 257, 50_000])
+@pytest.mark.parametrize("place", [0, 1])
+def test_a_sparse_stream_with_a_large_column(kind, width, place):
+    X, y = parted(3, 20_000, 2)
+    X[:, place] = 50_000 + 1000 * X[:, place]
+    X = sparse.hstack([X, one_hot(np.random.default_rng(0), 20_000, 1, width - 2)], format="csr")
+    assert streamed(kind(), X[:10_000], y[:10_000]).score(X[10_000:], y[10_000:]) >= 0.915
+
+
+@each_classifier
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("rows", [2000, 20_000, 100_000])
+@pytest.mark.parametrize("seed", range(2))
+def test_a_stream_sorted_by_its_informative_column(kind, direction, rows, seed):
+    X, y = parted(seed, rows)
+    order = np.argsort(direction * X[:, 0])
+    assert streamed(kind(), X[order], y[order]).score(*parted(9, 20_000)) >= 0.85
+
+
+@each_classifier
+def test_a_stream_recovers_when_its_labels_flip(kind):
+    (X, y), (test, truth) = parted(4, 110_000), parted(5, 20_000)
+    model = streamed(kind(), X[:100_000], y[:100_000])
+    assert model.score(test, truth) >= kind().fit(X, y).score(test, truth) - 0.002
+    assert streamed(model, X[100_000:], 1 - y[100_000:]).score(test, 1 - truth) >= 0.92
+
+
+@each_classifier
+def test_a_stream_whose_column_changes_its_scale(kind):
+    (X, y), test = parted(6, 30_000), parted(7, 20_000)
+    X[:20_000, 1] *= 1e-6
+    assert streamed(kind(), X, y).score(*test) >= 0.92
