@@ -1,10 +1,13 @@
 """Array types, and the step from whatever a user holds to NumPy."""
 
+import copy
 import sys
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+
+from rosenblatt.errors import DataError
 
 Array = NDArray[Any]
 Floats = NDArray[np.float64]
@@ -21,6 +24,22 @@ def is_sparse(values: object) -> bool:
     """Whether this is a SciPy sparse matrix, without importing SciPy to find out."""
     sparse = sys.modules.get("scipy.sparse")
     return sparse is not None and bool(sparse.issparse(values))
+
+
+def checked_sparse(matrix: Any) -> Any:
+    """The same matrix, if its indices fit its shape. SciPy's own loops trust them, and would crash."""
+    try:
+        if matrix.format == "coo":
+            type(matrix)((matrix.data, matrix.coords), shape=matrix.shape)
+        elif matrix.format == "lil" and list(map(len, matrix.rows)) != list(map(len, matrix.data)):
+            raise ValueError("its rows and its data differ in length")
+        elif hasattr(matrix, "check_format"):
+            copy.copy(matrix).check_format(full_check=True)
+    except ValueError as error:
+        raise DataError(
+            f"The sparse matrix is broken: its indices do not fit its shape, {matrix.shape}: {error}."
+        ) from None
+    return matrix
 
 
 def is_dask(values: object) -> bool:

@@ -5,7 +5,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, is_sparse, is_tensor, to_numpy
+from rosenblatt.arrays import Array, Floats, checked_sparse, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.settings import check_choice
 
@@ -67,7 +67,7 @@ class Neuron:
 
     def decision_function(self, X: Any) -> Any:
         """Each row's score. A 1-D `X` is one row or, for a neuron with one weight, a column."""
-        rows = X if is_sparse(X) else to_numpy(X).astype(np.float64, copy=False)
+        rows = checked_sparse(X) if is_sparse(X) else to_numpy(X).astype(np.float64, copy=False)
         if len(self.weights) == 1 and rows.ndim < 2:
             rows = rows[..., np.newaxis]
         if rows.shape[-1:] != self.weights.shape:

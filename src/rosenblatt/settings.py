@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.errors import SettingError
+from rosenblatt.wording import option
 
 
 def check_number(name: str, value: Any, *, zero: bool = False, also: tuple[str | None, ...] = ()) -> None:
@@ -17,31 +18,31 @@ def check_number(name: str, value: Any, *, zero: bool = False, also: tuple[str |
     elif isinstance(value, str | None) and value in also:
         return
     others = "".join(f" or {choice!r}" for choice in also)
-    raise SettingError(f"{name} must be a number {'from 0 up' if zero else 'above 0'}{others}, not {value!r}.")
+    raise SettingError(f"{option(name)} must be a number {'from 0 up' if zero else 'above 0'}{others}, not {value!r}.")
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     """Raise unless the setting called `name` is one of `choices`."""
     if not (np.isscalar(value) or value is None) or value not in choices:
-        raise SettingError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
+        raise SettingError(f"{option(name)} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
 def check_count(name: str, value: Any) -> None:
     """Raise unless the setting is a whole number from 1 up."""
     if not _is_whole(value) or value < 1:
-        raise SettingError(f"{name} must be a whole number from 1 up, not {value!r}.")
+        raise SettingError(f"{option(name)} must be a whole number from 1 up, not {value!r}.")
 
 
 def check_flag(name: str, value: Any) -> None:
     """Raise unless the setting is True or False."""
     if not isinstance(value, bool | np.bool_):
-        raise SettingError(f"{name} must be True or False, not {value!r}.")
+        raise SettingError(f"{option(name)} must be True or False, not {value!r}.")
 
 
 def check_jobs(n_jobs: Any) -> None:
     """Raise unless this is a number of threads."""
     if n_jobs is not None and (not _is_whole(n_jobs) or n_jobs == 0):
-        raise SettingError(f"n_jobs must be None or a whole number other than 0, not {n_jobs!r}.")
+        raise SettingError(f"{option('n_jobs')} must be None or a whole number other than 0, not {n_jobs!r}.")
 
 
 def check_shared(learner: Any) -> None:

@@ -3,6 +3,8 @@ import signal
 import subprocess
 import sys
 
+import pytest
+
 ENDLESS = """
 import numpy as np, rosenblatt as rb
 X, y = np.random.default_rng(0).random((200_000, 20)), np.arange(200_000) % 2
@@ -37,3 +39,21 @@ def test_only_the_first_process_compiles(tmp_path):
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     outputs = [subprocess.check_output([sys.executable, "-c", COUNTING], env=env, text=True) for _ in range(2)]
     assert outputs == ["compiling\n", ""]
+
+
+@pytest.mark.parametrize(("suffix", "fault"), [(".nbi", "empty"), (".nbc", "garbled"), (".nbi", "unwritable")])
+def test_a_bad_cache_file_only_costs_a_compile(tmp_path, suffix, fault):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+
+    def run():
+        return subprocess.check_output([sys.executable, "-c", COUNTING], env=env, text=True)
+
+    run()
+    (file,) = tmp_path.rglob(f"*{suffix}")
+    if fault == "unwritable":  # Even root cannot write over a folder.
+        file.unlink()
+        file.mkdir()
+    else:
+        file.write_bytes(b"" if fault == "empty" else file.read_bytes()[:200] + b"?")
+    assert run() == "compiling\n"
+    assert fault == "unwritable" or run() == ""

@@ -10,12 +10,13 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
+from sklearn.ensemble import BaggingClassifier
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import check_estimator
 
-from rosenblatt import LinearNeuron, LogisticNeuron, Perceptron, datasets
+from rosenblatt import LinearNeuron, LogisticNeuron, Neuron, Perceptron, datasets
 from tests.reference import noisy_table
 
 each_estimator = pytest.mark.parametrize("kind", [Perceptron, LinearNeuron, LogisticNeuron])
@@ -155,3 +156,24 @@ def test_a_sparse_frame_gives_the_dense_model():
     for fill in (0.0, 1.0):
         model = LogisticNeuron().fit(X.astype(pd.SparseDtype(float, fill)), y)
         assert_allclose(model.coef_, LogisticNeuron().fit(X, y).coef_)
+
+
+@pytest.mark.parametrize("form", ["csc", "coo", "bsr"])
+@pytest.mark.parametrize("index", [10**8, -(10**8)])
+def test_no_broken_sparse_format_is_converted(form, index):
+    X = sparse.csr_array(np.eye(3)).asformat(form)
+    (X.coords[0] if form == "coo" else X.indices)[1] = index
+    fitted = Perceptron().fit(np.eye(3), [0, 1, 0])
+    for call in (lambda X: LinearNeuron().fit(X, [0, 1, 0]), fitted.predict, Neuron([1, 1, 1]).predict):
+        with pytest.raises(ValueError, match="broken"):
+            call(X)
+
+
+@each_classifier
+@pytest.mark.parametrize("counts", [(147, 3), (70, 78, 2)])
+def test_bagging_with_a_class_that_some_draws_lack(kind, counts):
+    y = np.repeat(range(len(counts)), counts)
+    X = np.random.default_rng(0).standard_normal((150, 3)) + 8 * np.eye(3)[y]
+    bag = BaggingClassifier(kind(), n_estimators=30, random_state=0).fit(X, y)
+    assert any(len(set(y[drawn])) < len(counts) for drawn in bag.estimators_samples_)
+    assert bag.score(X, y) == 1

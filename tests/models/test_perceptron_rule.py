@@ -49,7 +49,7 @@ def test_ties_as_mistakes_give_scikit_learns_weights(width):
 
 
 @pytest.mark.parametrize("shuffle", [False, True])
-def test_skipping_rows_changes_nothing(shuffle):
+def test_skipping_rows_changes_nothing_but_the_work(shuffle):
     random = np.random.default_rng(0)
     X = random.standard_normal((8000, 20))
     y = X @ random.standard_normal(20) > 0.3
@@ -58,6 +58,9 @@ def test_skipping_rows_changes_nothing(shuffle):
     skipping, plain = (Perceptron.textbook(**settings).fit(form, y) for form in (X, sparse.csr_array(X)))
     assert_array_equal(skipping.history_.mistakes, plain.history_.mistakes)
     assert_array_equal(skipping.coef_, plain.coef_)
+    visits, all_visits = (model.export_state()["rows_averaged"] for model in (skipping, plain))
+    assert all_visits == 8000 * plain.n_iter_
+    assert visits < all_visits / 2
 
 
 @pytest.mark.parametrize("settings", [{"standardize": True}, {"standardize": False, "keep": "average"}])

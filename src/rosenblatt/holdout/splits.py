@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.arrays import Array, is_tensor, to_numpy
+from rosenblatt.arrays import Array, checked_sparse, is_sparse, is_tensor, to_numpy
 from rosenblatt.data.folds import group_folds, random_folds, time_folds
 from rosenblatt.errors import DataError
 from rosenblatt.features.frames import Column, Frame, is_table
@@ -67,7 +67,7 @@ def take_rows(X: Any, rows: Array) -> Any:
         return X.take(from_numpy(rows))
     if isinstance(X, list | tuple):
         return [X[row] for row in rows.tolist()]
-    return X.iloc[rows] if hasattr(X, "iloc") else (X.tocsr() if hasattr(X, "tocsr") else X)[rows]
+    return X.iloc[rows] if hasattr(X, "iloc") else (checked_sparse(X).tocsr() if is_sparse(X) else X)[rows]
 
 
 def as_cells(values: Any, name: str) -> Column:

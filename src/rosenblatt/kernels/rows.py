@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, is_sparse, is_tensor, read_only, to_numpy
+from rosenblatt.arrays import Array, checked_sparse, is_sparse, is_tensor, read_only, to_numpy
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.operations import Csr, Rows, stored
 from rosenblatt.kernels.simd.compile import compiled
@@ -35,7 +35,7 @@ def as_rows(X: Any, *, any_order: bool = False) -> Rows:
         X = X.sparse.to_coo() if all(kind.fill_value == 0 for kind in X.dtypes) else X.sparse.to_dense()
     if is_sparse(X):
         _check_shape(X.shape)
-        return _as_csr(X.tocsr())
+        return _as_csr(X if X.format == "csr" else checked_sparse(X).tocsr())
     values = _as_numbers(X)
     return read_only(values if any_order and values.flags.f_contiguous else np.ascontiguousarray(values))
 

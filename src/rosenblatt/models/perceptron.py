@@ -315,11 +315,7 @@ class PerceptronModel(Model):
         rule.rate, rule.tie = self.learning_rate, tie_code(self.tie, len(state.live.weights))
         rule.margin = self.learning_rate * (auto_margin or 0.0 if isinstance(self.margin, str) else self.margin)
         if auto_margin is None:
-            stream = state.stream
-            stream.auto_margin, stream.measuring, stream.forgetful = (
-                automatic,
-                automatic or rule.scaled,
-                self.keep == "auto",
-            )
+            state.stream.auto_margin, state.stream.measuring = automatic, automatic or rule.scaled
+            state.stream.forgetful = self.keep == "auto"
         else:
             rule.fit_intercept = self.fit_intercept
