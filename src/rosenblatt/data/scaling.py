@@ -150,13 +150,16 @@ def _without_wild_values(parts: Parts, moments: ColumnMoments, prescaled: Array 
 
 
 def _winsorised(values: Array) -> tuple[Floats, Floats]:
-    """Each column's mean and variance once its extreme entries are drawn in. Zeros stay, so rare is not wild."""
+    """Each column's mean and variance once its extremes are drawn in.
+
+    Entries at the median do not count toward the share that is drawn in. So in a column that mostly holds one
+    value, such as 0, the others are rare and not wild.
+    """
     if not len(values):
         return np.zeros(values.shape[1]), np.zeros(values.shape[1])
-    filled, columns = values != 0, np.arange(values.shape[1])
-    entries, counts = np.sort(np.where(filled, values, np.inf), axis=0), filled.sum(axis=0)
-    cut = counts // _WINSORISED
-    drawn_in = np.where(filled, np.clip(values, entries[cut, columns], entries[counts - 1 - cut, columns]), 0)
+    entries, columns = np.sort(values, axis=0), np.arange(values.shape[1])
+    cut = np.count_nonzero(entries != entries[len(entries) // 2], axis=0) // _WINSORISED
+    drawn_in = np.clip(entries, entries[cut, columns], entries[-1 - cut, columns])
     return drawn_in.mean(axis=0, dtype=np.float64), drawn_in.var(axis=0, dtype=np.float64)
 
 

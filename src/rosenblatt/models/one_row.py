@@ -49,13 +49,15 @@ class Shortcut:
         self._shapes = (model.n_outputs, model.n_encoded), (model.n_outputs,)
 
     @classmethod
-    def of(cls, model: Any, *, learning: bool) -> "Shortcut | None":
+    def of(cls, model: Any, example: Any, *, learning: bool) -> "Shortcut | None":
         """A model whose rows go through units has none."""
         encoding = model.encoding_
         if not model.is_linear:
             return None
         if encoding is None or (encoding.is_plain and not encoding.left_out):
-            return cls(model, RowBuffer(model.n_encoded, encoding and list(encoding.columns)), learning=learning)
+            keys = {str(key): key for key, _ in example.items()} if is_named(example) else {}  # They need not be text.
+            names = encoding and [keys.get(name, name) for name in encoding.columns]
+            return cls(model, RowBuffer(model.n_encoded, names), learning=learning)
         return cls(model, RawRowBuffer(model.n_encoded, OneRow(encoding, model._arrivals)), learning=learning)
 
     def learn(self, model: Any, x: Any, y: Any, weight: float, classes: Any) -> bool:
@@ -102,7 +104,7 @@ class Shortcut:
 class RowBuffer:
     """A table of one row, which takes only what is plainly right. The long way deals with the rest, or names it."""
 
-    def __init__(self, width: int, names: list[str] | None) -> None:
+    def __init__(self, width: int, names: list[Any] | None) -> None:
         self.table = np.zeros((1, width))
         self._row, self._bytes = self.table[0], memoryview(self.table).cast("B")
         self._pack = struct.Struct(f"{width}d").pack_into
@@ -145,12 +147,14 @@ def is_named(x: Any) -> bool:
 
 def as_table(x: Any, model: Any) -> Any:
     """One row in the form that `partial_fit` and `predict` take."""
-    by_name = model.encoding_ is not None or not model._fitted
-    numbered = hasattr(x, "iloc") and x.index.tolist() == list(range(len(x)))
-    if is_named(x) and not numbered and (by_name or isinstance(x, Mapping)):
-        if not by_name:
-            raise DataError("This model was fitted on columns with no names, so give it a row as an array or a list.")
-        return [dict(x.items())]
+    names = model.encoding_ and model.encoding_.inputs
+    if isinstance(x, Mapping) and model._fitted and not names:
+        raise DataError("This model was fitted on columns with no names, so give it a row as an array or a list.")
+    if is_named(x):
+        # A Series that is only numbered has no names to match, unless the model's columns are numbered too.
+        numbered = not isinstance(x, Mapping) and x.index.tolist() == list(range(len(x)))
+        if not model._fitted or (names and not (numbered and "0" not in names)):
+            return [dict(x.items())]
     if isinstance(x, list | tuple):
         return [x]
     row: Array = x.toarray().ravel() if is_sparse(x) else to_numpy(x)

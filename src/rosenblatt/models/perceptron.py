@@ -239,7 +239,7 @@ class PerceptronModel(Model):
                 classes = [False, True]
             with self._lock:
                 self.partial_fit(as_table(x, self), [label], classes, None if sample_weight == 1 else [sample_weight])
-                self._shortcut = Shortcut.of(self, learning=True)
+                self._shortcut = Shortcut.of(self, x, learning=True)
         return self
 
     def predict_one(self, x: Any) -> Any:
@@ -251,7 +251,7 @@ class PerceptronModel(Model):
         with self._lock:
             label = self.predict(as_table(x, self))[0]
             if shortcut is None or not shortcut.suits(self):
-                self._shortcut = Shortcut.of(self, learning=False)
+                self._shortcut = Shortcut.of(self, x, learning=False)
         return label
 
     def decision_function(self, X: Any) -> Any:
