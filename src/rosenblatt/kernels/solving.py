@@ -56,3 +56,18 @@ def apply_pairs(vector: Floats, against: Floats, along: Floats, products: Floats
         shares[pair] = share = shares[pair] - dot / products[pair]
         for j in range(len(vector)):
             vector[j] += share * along[pair, j]
+
+
+@compiled(reassociate=True)
+def substitute(lower: Floats, vectors: Floats) -> None:
+    """Replace each vector v by the x for which lower @ lower' @ x = v, by forward and then back substitution."""
+    for x in vectors:
+        for i in range(len(x)):
+            value = x[i]
+            for j in range(i):
+                value -= lower[i, j] * x[j]
+            x[i] = value / lower[i, i]
+        for i in range(len(x) - 1, -1, -1):
+            x[i] = value = x[i] / lower[i, i]
+            for j in range(i):
+                x[j] -= lower[i, j] * value

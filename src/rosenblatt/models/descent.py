@@ -89,9 +89,9 @@ def cross_validate(model: Any, objective: Objective, groups: Any, *, or_none: bo
 
 
 def train(
-    model: Any, data: TrainingData, objective: Objective, guess: Floats | None, coef_init: Any, intercept_init: Any
+    model: Any, data: TrainingData, objective: Objective, choice: Choice | None, coef_init: Any, intercept_init: Any
 ) -> Descent:
-    """A `guess` at the minimum spares work for a solver that goes straight there. Descent by steps ignores it."""
+    """What cross-validation found on the way to its `choice` spares work, unless descent is to go step by step."""
     batches, tol = _batches(model, objective), model.tol
     given = starting_parameters(coef_init, intercept_init, (data.n_outputs, data.parts.shape[1]))
     start = start_of(model, data) if given is None else given
@@ -102,8 +102,9 @@ def train(
             return descend(objective, model.learning_rate, start, limits, batches)
         if model.batch_size:
             return descend_with_own_rate(objective, start, limits, batches or Batches(model.batch_size, None))
-        if guess is not None and not objective.known_covariance:
-            start, limits = guess, limits._replace(tol=tol and max(tol, _TOL_AFTER_CHOICE))
+        if choice and choice.strength:
+            tol = tol if objective.suits_covariance else tol and max(tol, _TOL_AFTER_CHOICE)
+            return minimise(objective, choice.start, limits._replace(tol=tol), choice.hessian)
         return minimise(objective, start, limits)
 
 

@@ -24,6 +24,7 @@ from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.runs import Descent, finished
+from rosenblatt.solvers.tuning import Choice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -133,14 +134,14 @@ class LinearModel(Model):
         `groups` has a label for each row. Cross-validation of `alpha` then keeps each group's rows in one fold.
         """
         data = self._prepare(X, y, sample_weight, resume=self.warm_start)
-        objective, guess = self._objective(data, groups)
-        run = descent.train(self, data, objective, guess, coef_init, intercept_init)
+        objective, choice = self._objective(data, groups)
+        run = descent.train(self, data, objective, choice, coef_init, intercept_init)
         if data.parts.shape[1] <= _WIDEST_KEPT_FACTOR:
             self._factor, self._stream = objective.factor or factor_of(data.parts, objective.known_covariance), None
         else:
             self._factor = None
             self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
-        self.alpha_, self.cross_validated_ = objective.penalty.strength, guess is not None
+        self.alpha_, self.cross_validated_ = objective.penalty.strength, choice is not None
         descent.keep_means(self, objective.means, data)
         return self._adopt(data, *run)
 
@@ -159,12 +160,12 @@ class LinearModel(Model):
         """
         return descent.path_of_updates(self, X, y, coef_init, intercept_init, limit)
 
-    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Floats | None]:
-        """With parameters near its minimum, if cross-validation chose the penalty."""
+    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Choice | None]:
+        """With cross-validation's choice of penalty, if it made one."""
         if self._cross_validates(data):
             objective = descent.penalised(self, data, SQUARED_ERROR, policy=True)
             choice = descent.cross_validate(self, objective, groups, or_none=self.alpha == "auto" and not self.l1_ratio)
-            return objective.with_strength(choice.strength if choice else 0.0), choice.start if choice else None
+            return objective.with_strength(choice.strength if choice else 0.0), choice
         return self._objective_at(data, self._given_strength), None
 
     def _objective_at(self, data: TrainingData, strength: float) -> Objective:
@@ -188,8 +189,8 @@ class LinearModel(Model):
         if chosen:  # The choice weighs as much as it did, and so counts for less as rows come in.
             strength = self.alpha_ * (earlier.weight / merged.weight if earlier and merged else 1)
         elif factor and merged and self._cross_validates(data):
-            objective, guess = self._objective(data)
-            strength, chosen = objective.penalty.strength * factor.weight / merged.weight, guess is not None
+            objective, choice = self._objective(data)
+            strength, chosen = objective.penalty.strength * factor.weight / merged.weight, choice is not None
         if merged and self.learning_rate == "auto":
             run = self._solve(merged, strength, data)
         else:

@@ -23,6 +23,7 @@ from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits
 from rosenblatt.solvers.separation import is_separated
+from rosenblatt.solvers.tuning import Choice
 from rosenblatt.wording import option
 
 
@@ -126,12 +127,12 @@ class LogisticModel(Model):
         `groups` has a label for each row. Cross-validation of `C` then keeps each group's rows in one fold.
         """
         data = self._prepare(X, y, sample_weight, resume=self.warm_start)
-        objective, guess = self._objective(data, groups)
-        run = descent.train(self, data, objective, guess, coef_init, intercept_init)
+        objective, choice = self._objective(data, groups)
+        run = descent.train(self, data, objective, choice, coef_init, intercept_init)
         if not objective.penalty.strength and run.stop_reason != "diverged":
             run = self._minding_separation(objective, run)
         self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
-        self.cross_validated_ = guess is not None
+        self.cross_validated_ = choice is not None
         descent.keep_means(self, objective.means, data)
         self.C_ = float(f"{1 / (objective.penalty.strength * objective.weight):.12g}") if self._given_C else None
         return self._adopt(data, *run)
@@ -188,15 +189,15 @@ class LogisticModel(Model):
     def _given_C(self) -> float | None:
         return 1.0 if isinstance(self.C, str) else None if self.C in (None, math.inf) else self.C
 
-    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Floats | None]:
-        """With parameters near its minimum, if cross-validation chose the penalty."""
+    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Choice | None]:
+        """With cross-validation's choice of penalty, if it made one."""
         objective = self._penalised(data, policy=isinstance(self.C, str))
         # C = 1 suits columns that one standard deviation describes, which those with wild values are not.
         wild = objective.parts is not data.parts
         if self.C == "cv" or (self.C == "auto" and (wild or descent.calls_for_penalty(data))):
             choice = descent.cross_validate(self, objective, groups, or_none=False)
             if choice:
-                return _at(objective, float(f"{1 / (choice.strength * objective.weight):.3g}")), choice.start
+                return _at(objective, float(f"{1 / (choice.strength * objective.weight):.3g}")), choice
         if not self._given_C:  # This moves no minimum, but keeps a wild value from hiding its column from the solver.
             objective.moments = choose_scaling(data.parts, centre=True, policy=True, moments=objective.moments)[
                 0

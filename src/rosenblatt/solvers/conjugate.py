@@ -46,7 +46,7 @@ def conjugate_gradients(objective: Objective, start: Floats, limits: Limits) -> 
 def target_variance(objective: Objective) -> float:
     """The cost of the best constant. Where that is 0, it gives the target's square instead, or 1."""
     if objective.factor:
-        mean, variance = objective.factor.mean[-1], np.sum(objective.factor.root[:, -1] ** 2)
+        mean, variance = float(objective.factor.mean[-1]), float(np.sum(objective.factor.root[:, -1] ** 2))
     else:
         mean = sum(objective.parts.map(_target_sum, 0.0, 1)) / objective.weight
         variance = sum(objective.parts.map(_target_sum, mean, 2)) / objective.weight

@@ -68,7 +68,7 @@ def part_covariance(part: Part, chosen: Array | None = None) -> Covariance | Non
             gram = gram + gram.T
         else:
             # Unlike @, dot lets other threads run even when its result is small.
-            gram = sum(np.dot(block.T, block) for block in centred_blocks(part, chosen, pivot))
+            gram = np.asarray(sum(np.dot(block.T, block) for block in centred_blocks(part, chosen, pivot)))
         weight = float(gram[-1, -1])
         offset = gram[-1, :-1] / weight
         return Covariance(weight, pivot, offset, gram[:-1, :-1] / weight - np.outer(offset, offset))

@@ -59,7 +59,7 @@ class Factor(NamedTuple):
 def _shortest_solution(matrix: Floats, lengths: Floats, targets: Floats) -> Floats:
     """The rank is judged on standardised columns, so that their units cannot matter."""
     if _is_sound_triangle(matrix / lengths):
-        return np.linalg.solve(matrix[: len(lengths)], targets[: len(lengths)])
+        return np.asarray(np.linalg.solve(matrix[: len(lengths)], targets[: len(lengths)]), np.float64)
     left, sizes, right = np.linalg.svd(matrix / lengths, full_matrices=False)
     rank = np.count_nonzero(sizes > _RANK_TOLERANCE * sizes[0])
     weights = (targets @ left[:, :rank] / sizes[:rank]) @ right[:rank] / lengths
@@ -121,7 +121,7 @@ def _factor_from_covariance(parts: Parts, covariance: Covariance) -> Factor | No
         sizes = np.sqrt(np.maximum(values, 1e-14 * values[-1]))
         whitening = np.zeros((len(mean) + 1, len(varying) + 1))
         whitening[varying, :-1], whitening[-1, -1] = vectors / sizes / deviation[:, np.newaxis], 1
-        gram = sum(parts.map(_whitened_gram, mean, whitening)) / covariance.weight
+        gram = np.sum(parts.map(_whitened_gram, mean, whitening), axis=0) / covariance.weight
         root[:, varying] = _correction(gram) @ (vectors * sizes).T * deviation
     return Factor(covariance.weight, mean, root)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import pairwise
 from typing import Protocol
 
 import numpy as np
@@ -29,6 +30,7 @@ class Fold(Protocol):
     """Each trial starts from the `parameters` that the last one left."""
 
     parameters: Floats
+    hessian: Hessian | None
 
     def trial(self, penalty: Penalty) -> tuple[float, float]:
         """Train on the other rows. Give the held-out rows' summed loss and summed weight."""
@@ -36,6 +38,8 @@ class Fold(Protocol):
 
 
 class _CovarianceFold:
+    hessian: Hessian | None = None
+
     def __init__(self, objective: Objective, scale: Floats, others: list[Covariance], held_out: Covariance) -> None:
         self._quadratic = Quadratic(merged(others), scale, intercept=objective.intercept)
         self._held_out, self.parameters = held_out, objective.zeros()
@@ -46,13 +50,15 @@ class _CovarianceFold:
 
 
 class _RowsFold:
+    hessian: Hessian | None
+
     def __init__(self, objective: Objective, others: Parts, held_out: Parts) -> None:
         self._objective, self._others, self._held_out = objective, others, held_out
-        self._hessian, self.parameters = Hessian(objective), objective.zeros()
+        self.hessian, self.parameters = Hessian(objective), objective.zeros()
 
     def trial(self, penalty: Penalty) -> tuple[float, float]:
         training = self._objective.on(self._others, penalty)
-        self.parameters = minimise(training, self.parameters, _ROUGH, self._hessian).parameters
+        self.parameters = minimise(training, self.parameters, _ROUGH, self.hessian).parameters
         sums = training.loss.sums(self._held_out, self.parameters)
         return sums.loss, sums.weight
 
@@ -67,17 +73,13 @@ def make_folds(objective: Objective, scale: Floats, groups: Array | None, seed: 
     else:
         numbering = partial(part_folds, count=FOLDS, stratified=stratified, seed=seed)
     if objective.suits_covariance:
-        if whole:
-            spans = block_spans(whole.X)
-            found = on_threads(lambda at: _by_fold(whole.between(*at), numbers[slice(*at)]), spans, n_jobs)
-        else:
-            found = parts.map(_by_own_folds, numbering)
+        found = _by_fold_on_threads(whole, numbers, n_jobs) if whole else parts.map(_by_fold, numbering)
         each = [merged(fold) for fold in zip(*found, strict=True) if any(fold)]
         objective.known_covariance = merged(each)
         # Beside the pass, a fold costs nothing if there are many rows to a column.
         wanted = max(wanted, n_rows // (20 * parts.shape[1])) * (len(each) > 1)
         return [_CovarianceFold(objective, scale, each[:k] + each[k + 1 :], each[k]) for k in range(len(each))[:wanted]]
-    sizes = sum(map(_sizes, [whole], [numbering]) if whole else parts.map(_sizes, numbering))
+    sizes = _sizes(whole, numbering) if whole else np.sum(parts.map(_sizes, numbering), axis=0)
     usable = np.flatnonzero((sizes[:FOLDS] > 0) & (sizes[:FOLDS] < sizes.sum()))[:wanted]
 
     def masked(fold: int, *, held_out: bool) -> Parts:
@@ -102,13 +104,21 @@ def _fold_numbers(whole: Part, groups: Array | None, stratified: bool, seed: int
     return numbers
 
 
-def _by_fold(part: Part, numbers: Array) -> list[Covariance | None]:
-    used = used_rows(part)
-    return [part_covariance(part, used[numbers[used] == fold]) for fold in range(FOLDS)]
+def _covariance_of(part: Part, in_fold: Array) -> Covariance | None:
+    return part_covariance(part, np.flatnonzero(in_fold & (part.weight != 0) if len(part.weight) else in_fold))
 
 
-def _by_own_folds(part: Part, numbering: Callable[[Part], Array]) -> list[Covariance | None]:
-    return _by_fold(part, numbering(part))
+def _by_fold(part: Part, numbering: Callable[[Part], Array]) -> list[Covariance | None]:
+    numbers = numbering(part)
+    return [_covariance_of(part, numbers == fold) for fold in range(FOLDS)]
+
+
+def _by_fold_on_threads(whole: Part, numbers: Array, n_jobs: int | None) -> list[list[Covariance | None]]:
+    """A task takes one fold's share of several blocks, and so is about as long as a block."""
+    edges = [start for start, _ in block_spans(whole.X)[::FOLDS]] + [len(numbers)]
+    tasks = [(whole.between(*span), numbers[slice(*span)] == fold) for span in pairwise(edges) for fold in range(FOLDS)]
+    found = on_threads(lambda task: _covariance_of(*task), tasks, n_jobs if whole.X.shape[0] > _ENOUGH_HELD_OUT else 1)
+    return [found[first : first + FOLDS] for first in range(0, len(found), FOLDS)]
 
 
 def _sizes(part: Part, numbering: Callable[[Part], Array]) -> Array:

@@ -8,6 +8,7 @@ from rosenblatt.arrays import Floats, read_only
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.kernels.solving import apply_pairs
+from rosenblatt.solvers.cholesky import Cholesky
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, products_a_row
 from rosenblatt.solvers.losses import Loss
 from rosenblatt.solvers.objective import Objective, Standardised
@@ -63,12 +64,12 @@ class Hessian:
 
     def __init__(self, objective: Objective) -> None:
         self._matrix: Floats | None = None
-        self._inverse: Floats | None = None
+        self._factored: Cholesky | None = None
         self._memory, self._penalty = _Memory(objective.zeros().size), objective.penalty
         (n_rows, width), local = objective.parts.shape, objective.parts.local
         self._rows = max(_FEWEST_SAMPLE_ROWS, _SAMPLE_ROWS_A_COLUMN * width)
         values = len(stored_values(local.X)) if local else n_rows * width
-        products = min(n_rows, self._rows) * (products_a_row(local) if local else width**2) + 4 * width**3
+        products = min(n_rows, self._rows) * (products_a_row(local) if local else width**2) + width**3
         a_pass = _PASS_COST + values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
         self._price, self._steps = 3 + products / a_pass if width <= _WIDEST else np.inf, 0
 
@@ -96,12 +97,12 @@ class Hessian:
         matrix[:-1, :-1] += covariance.matrix[:-1, :-1]
         if sampled:  # A sample can miss a rare column, which would then seem to have no curvature.
             np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), space.square * space.unit**2 / 4))
-        self._matrix, self._inverse = matrix * (covariance.weight / weight), None
+        self._matrix, self._factored = matrix * (covariance.weight / weight), None
 
     def adapt(self, penalty: Penalty) -> None:
-        """The matrix holds for any penalty, but its inverse and the remembered steps do not."""
+        """The matrix holds for any penalty, but its factor and the remembered steps do not."""
         if penalty is not self._penalty:
-            self._penalty, self._inverse = penalty, None
+            self._penalty, self._factored = penalty, None
             self._memory.clear()
 
     def solve(self, gradient: Floats, space: Standardised, slope: float, free: Floats | None = None) -> Floats:
@@ -111,14 +112,15 @@ class Hessian:
     def _guess(self, gradient: Floats, space: Standardised, slope: float, free: Floats | None) -> Floats:
         if self._matrix is None:
             return np.asarray(gradient / (slope * space.square + space.l2 + 1e-300))
-        if self._inverse is None:
+        if self._factored is None:
             matrix = self._matrix * np.outer(space.per_unit, space.per_unit)
-            diagonal = matrix.diagonal() * (1 + 1e-12) + space.l2 + 1e-14 * slope + 1e-300
+            diagonal = matrix.diagonal() + space.l2 + 1e-14 * slope
             if free is not None:
-                matrix *= np.outer(*[free.any(axis=0)] * 2)
+                coupled = np.asarray(free.any(axis=0))
+                matrix *= np.outer(coupled, coupled)
             np.fill_diagonal(matrix, diagonal)
-            self._inverse = np.linalg.inv(matrix)
-        return np.asarray(np.dot(gradient, self._inverse))
+            self._factored = Cholesky(matrix)
+        return self._factored.solve(gradient)
 
 
 def _sloped_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:

@@ -1,5 +1,7 @@
 """The losses, and their sums over rows wherever those are held."""
 
+import operator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -38,8 +40,7 @@ class Loss(NamedTuple):
 
     def sums(self, parts: Parts, parameters: Floats) -> Sums:
         """At (outputs, features + 1) parameters, with the bias last."""
-        first, *others = parts.map(self.part_sums, parameters)
-        return Sums(*map(sum, zip(first, *others, strict=True))) if others else first
+        return reduce(lambda a, b: Sums(*map(operator.add, a, b)), parts.map(self.part_sums, parameters))
 
     def part_sums(self, part: Part, parameters: Floats, slopes: Floats | None = None) -> Sums:
         """`slopes`, of shape (outputs, rows), is filled with the activation's slope at each row."""

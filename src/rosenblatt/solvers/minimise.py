@@ -4,6 +4,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import LocalParts, Part
+from rosenblatt.data.scaling import ColumnMoments
 from rosenblatt.history import Recorder
 from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.solvers.conjugate import conjugate_gradients
@@ -102,5 +103,5 @@ def _restricted(objective: Objective, whole: Part, columns: Array) -> Objective:
         objective.loss,
         Penalty(penalty.strength, penalty.l1_ratio, penalty.scale[columns]),
         intercept=objective.intercept,
-        moments=type(moments)(*(each[columns] if np.ndim(each) else each for each in moments)),
+        moments=ColumnMoments(moments.weight, moments.n_rows, *(each[columns] for each in moments[2:])),
     )

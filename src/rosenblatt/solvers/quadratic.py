@@ -5,11 +5,10 @@ import numpy as np
 from rosenblatt.arrays import Floats
 from rosenblatt.kernels.columns import CONSTANT_BELOW
 from rosenblatt.kernels.solving import sweep_coordinates
+from rosenblatt.solvers.cholesky import Cholesky
 from rosenblatt.solvers.covariance import Covariance
 from rosenblatt.solvers.penalty import Penalty
 
-# This much L2 makes collinear columns solvable, and is lost in the covariance's own rounding.
-_JITTER = 1e-12
 _MOST_ROUNDS = 1000
 
 
@@ -28,12 +27,12 @@ class Quadratic:
     def solve(self, penalty: Penalty, start: Floats, tol: float) -> Floats:
         """The best (1, features + 1) parameters. With L1, `tol` is the share of the cost left for a sweep to gain."""
         hessian = self.matrix.copy()
-        hessian.flat[:: len(hessian) + 1] += penalty.strength * (1 - penalty.l1_ratio) + _JITTER * hessian.diagonal()
+        hessian.flat[:: len(hessian) + 1] += penalty.strength * (1 - penalty.l1_ratio)
         if penalty.selects:
             weights = start[0, self._used] * self._scale
             _lasso(hessian, self.pull, penalty.strength * penalty.l1_ratio, weights, tol * self._target_square)
         else:
-            weights = np.linalg.solve(hessian, self.pull)
+            weights = Cholesky(hessian).solve(self.pull)
         parameters = np.zeros(start.shape)
         parameters[0, self._used] = weights / self._scale
         parameters[0, -1] = self._mean[-1] - self._mean[:-1] @ parameters[0, :-1]
@@ -45,10 +44,10 @@ def _lasso(hessian: Floats, pull: Floats, l1: float, weights: Floats, tol: float
     step straight toward their minimum, as far as they keep their signs.
     """
     for _ in range(_MOST_ROUNDS):
-        sweeps = 10 + np.count_nonzero(weights) // 8  # These cost about as much as the step.
+        sweeps = 10 + int(np.count_nonzero(weights)) // 8  # These cost about as much as the step.
         gradient = hessian @ weights - pull
         if sweep_coordinates(hessian, l1, weights, gradient, sweeps, tol):
             return
         free = np.flatnonzero(weights)
-        step = np.linalg.solve(hessian[free][:, free], gradient[free] + l1 * np.sign(weights[free]))
+        step = Cholesky(hessian[free][:, free]).solve(gradient[free] + l1 * np.sign(weights[free]))
         weights[free] -= step / np.max(step / weights[free], initial=1)

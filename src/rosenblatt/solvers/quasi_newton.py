@@ -73,13 +73,13 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
         limits.advance(1)
         step, uphill = newton_step(now)
         rounding = 1e-15 * (now.cost + (not objective.loss.is_quadratic))
-        gain, enough = np.vdot(step, uphill), max((limits.tol or 0) * (now.cost + small), rounding)
+        gain, enough = float(np.vdot(step, uphill)), max((limits.tol or 0) * (now.cost + small), rounding)
         if gain <= enough and (last_gain <= 100 * enough or gain <= 1e-3 * enough):
             return finished(space.parameters(moved(now.point, step)), recorder, converged=True)
         if hessian.is_due and gain > _SLOW * last_gain:
             hessian.refresh(objective, space, now.point, now.weight, now.slope)
             step, uphill = newton_step(now)
-            gain = np.vdot(step, uphill)
+            gain = float(np.vdot(step, uphill))
         length = 1.0
         if not objective.loss.is_quadratic and (longest := np.abs(step).max()) > _LONG_STEP:
             length = min(1, (_LONG_STEP + np.abs(now.point).max()) / longest)

@@ -40,7 +40,7 @@ def is_separated(objective: Objective, run: Descent) -> bool:
 
     def pull(point: Floats | None) -> Floats:
         direction = None if point is None else space.parameters(point.reshape(shape))
-        return space.gradient(sum(parts.map(_pull, parameters, direction))).ravel() / sums.weight
+        return space.gradient(np.asarray(sum(parts.map(_pull, parameters, direction)))).ravel() / sums.weight
 
     def guess(vector: Floats) -> Floats:
         return hessian.solve(vector.reshape(shape), space, slope).ravel()

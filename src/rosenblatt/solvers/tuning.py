@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.solvers.folds import FOLDS, make_folds
+from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective, Standardised
 from rosenblatt.system.threads import on_threads
 
@@ -19,10 +20,11 @@ _CLEAR_GAIN, _SURE_GAIN = 0.01, 0.1
 
 
 class Choice(NamedTuple):
-    """A strength, and parameters near the minimum that it gives."""
+    """A strength, with parameters near the minimum that it gives, and what the trials learned of the curvature."""
 
     strength: float
     start: Floats
+    hessian: Hessian | None
 
 
 class _Trial(NamedTuple):
@@ -64,11 +66,11 @@ def choose_strength(
             break
     best = min(trials, key=lambda step: trials[step].loss)
     if or_none and (cheap or n_rows > _ROWS_A_COLUMN_FOR_NONE * width) and not _clearly_better(trials[best], trial(0)):
-        return Choice(0.0, trials[best].parameters)
+        return Choice(0.0, trials[best].parameters, folds[0].hessian)
     around = [trials[step].loss for step in range(best - 1, best + 2) if step in trials]
     # L2 is worth a fixed number of rows, so on all of them it takes a smaller share than on a fold's training rows.
     strength = first * ratio ** (best + _vertex(around)) * (1 - 1 / FOLDS) ** (1 - penalty.l1_ratio)
-    return Choice(float(f"{strength:.3g}"), trials[best].parameters)
+    return Choice(float(f"{strength:.3g}"), trials[best].parameters, folds[0].hessian)
 
 
 def _first_strength(objective: Objective) -> float:

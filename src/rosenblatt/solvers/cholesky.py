@@ -1,0 +1,29 @@
+"""Linear systems whose matrix is a covariance or a Hessian. SciPy has this too, but is slow to import."""
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.data.parts import OVERFLOW
+from rosenblatt.errors import DataError
+from rosenblatt.kernels.solving import substitute
+
+
+class Cholesky:
+    """The matrix, which is overwritten, may be singular: its diagonal is raised by as little as makes it solvable."""
+
+    def __init__(self, matrix: Floats) -> None:
+        diagonal = matrix.diagonal() + 1e-300
+        for jitter in (1e-12, 1e-8, 1e-4, len(matrix)):
+            np.fill_diagonal(matrix, diagonal * (1 + jitter))
+            try:
+                self._lower = np.linalg.cholesky(matrix)
+                return
+            except np.linalg.LinAlgError:
+                continue
+        raise DataError(OVERFLOW)
+
+    def solve(self, vectors: Floats) -> Floats:
+        """The inverse times a vector, or times each row of an array."""
+        answer = np.array(vectors, order="C")
+        substitute(self._lower, np.atleast_2d(answer))
+        return answer
