@@ -35,6 +35,7 @@ def main(fortunes=None):
     models = {
         "`Perceptron()`": rb.Perceptron(),
         "scaled logistic regression": make_pipeline(StandardScaler(), linear_model.LogisticRegression(max_iter=1000)),
+        "scikit-learn's Perceptron, scaled": make_pipeline(StandardScaler(), linear_model.Perceptron()),
         "scikit-learn's Perceptron": linear_model.Perceptron(),
     }
     compare(models, tables | {"synthetic detector": rb.datasets.detector()}, 5)

@@ -63,6 +63,20 @@ def test_skipping_rows_changes_nothing_but_the_work(shuffle):
     assert visits < all_visits / 2
 
 
+@pytest.mark.parametrize("width", [380, 420])  # Five rows of weights then fit the cache, or go in blocks.
+@pytest.mark.parametrize("settings", [{}, {"shuffle": True, "margin": 50, "keep": "average"}])
+def test_scoring_in_blocks_changes_nothing(width, settings):
+    X, y = reference.noisy_table(7, 203, width, 5, flipped=0.5)
+    X, weight = np.sign(X) * (np.abs(X) > 25), np.arange(203) % 3  # Few, whole numbers make exact ties common.
+    # Sparse rows never go in blocks.
+    blocked, plain = (
+        Perceptron.textbook(max_iter=4, **settings).fit(form, y, sample_weight=weight)
+        for form in (X, sparse.csr_array(X))
+    )
+    assert_array_equal(blocked.history_.mistakes, plain.history_.mistakes)
+    assert_array_equal(blocked.parameters(), plain.parameters())
+
+
 @pytest.mark.parametrize("settings", [{"standardize": True}, {"standardize": False, "keep": "average"}])
 @pytest.mark.parametrize("index", [np.int32, np.int64])
 def test_dense_and_sparse_give_one_model(settings, index):

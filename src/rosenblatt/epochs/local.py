@@ -1,12 +1,14 @@
 """One epoch of the perceptron over rows in memory: their order, and the ones that can be skipped."""
 
-from typing import NamedTuple, Protocol
+from functools import partial
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from rosenblatt.data.parts import Part
 from rosenblatt.epochs.skipping import Skipper
 from rosenblatt.epochs.state import RowState
+from rosenblatt.kernels.blocked import BLOCK, run_in_blocks
 from rosenblatt.kernels.operations import Order
 from rosenblatt.kernels.perceptron import run_epoch
 from rosenblatt.kernels.rows import stored_values
@@ -14,6 +16,7 @@ from rosenblatt.kernels.shuffle import shuffle, spare_length
 
 # A kernel returns after about this many multiplications, so that Ctrl-C is heard.
 _WORK_A_CALL = 2**27
+_WEIGHTS_IN_CACHE = 2**11
 
 
 class Outcome(NamedTuple):
@@ -51,6 +54,10 @@ class LocalEpoch:
                 Order.of(np.empty(used.stop, np.uint32)),
                 np.empty(spare_length(used.stop), np.uint32),
             )
+        self._run: Any = run_epoch
+        outputs = len(state.live.weights)
+        if outputs > 1 and isinstance(part.X, np.ndarray) and state.live.weights.size >= _WEIGHTS_IN_CACHE:
+            self._run = partial(run_in_blocks, np.empty((BLOCK, outputs)))
         self._skipper = Skipper(part, self._step) if skip and Skipper.suits(part, state) else None
 
     def __call__(self, state: RowState) -> Outcome:
@@ -62,7 +69,7 @@ class LocalEpoch:
         if self._skipper:
             order = self._skipper.visit_rows_at_risk(order, live)
         for piece in order.pieces(self._step):
-            run_epoch(*self._part, piece, live)
+            self._run(*self._part, piece, live)
         _, all_mistakes, all_updates, checksum = live.tally.item()  # type: ignore[attr-defined]
         if self._skipper:
             self._skipper.review(state, all_updates - updates)

@@ -26,20 +26,25 @@ def run_epoch(rows: Any, targets: Array, row_weights: Floats, order: Order, stat
 
 @inlined
 def learn(rows: Any, i: Any, target: Any, row_weight: float, state: State) -> float:
-    """Visit row `i`, and give its lead."""
-    weights, rule, tally = state.weights, state.rule, state.tally
+    """Score row `i`, correct the weights if it calls for that, and give its lead."""
+    weights = state.weights
     if len(weights) == 1:  # Two classes, 0 and 1, share one neuron.
         score = weighted_sum(rows, i, weights[0], weights[0, BIAS])
-        rival = 1 - target
-        lead = score * (target - rival)
+        lead, rival = score * (2 * target - 1), 1 - target
     else:  # More classes have a neuron each.
         lead, rival = best_rival(rows, i, target, weights)
+    correct(rows, i, target, rival, lead, row_weight, state)
+    return lead
 
+
+@inlined
+def correct(rows: Any, i: Any, target: Any, rival: Any, lead: float, row_weight: float, state: State) -> None:
+    rule, tally = state.rule, state.tally
     if rarely(lead <= rule.margin):
         output = winner(target, rival, lead, rule.tie)
         if output != target or lead < rule.margin:
             rate = rule.rate * row_weight
-            if len(weights) == 1:  # On a mistake the rival is the output, so this is rate * (target - output).
+            if len(state.weights) == 1:  # On a mistake the rival is the output, so this is rate * (target - output).
                 update(state, 0, rate * (target - rival), rows, i)
             else:
                 update(state, target, rate, rows, i)
@@ -47,4 +52,3 @@ def learn(rows: Any, i: Any, target: Any, row_weight: float, state: State) -> fl
             tally.mistakes += output != target
             tally.updates += 1
     tally.visits += 1
-    return float(lead)

@@ -1,0 +1,70 @@
+"""The perceptron rule for many wide rows of weights, which are read once for every four rows.
+
+Such weights overflow the first-level cache, so reading them is most of the work. After an update, only the two
+scores that changed are mended for the rows that wait. The result is that of `run_epoch`.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats
+from rosenblatt.kernels.operations import NEAR_TIE, Order, fetch, rarely, weight_of
+from rosenblatt.kernels.outputs import best_rival
+from rosenblatt.kernels.perceptron import correct
+from rosenblatt.kernels.simd.compile import compiled, inlined
+from rosenblatt.kernels.state import BIAS, State
+
+BLOCK = 4
+
+
+@compiled
+def run_in_blocks(scores: Floats, rows: Array, targets: Array, row_weights: Floats, order: Order, state: State) -> None:
+    """`scores` is spare room, of shape (BLOCK, outputs)."""
+    weights, last = state.weights, len(state.weights) - 1
+    for first in range(order.start, order.stop, BLOCK):
+        block = _row(order, first), _row(order, first + 1), _row(order, first + 2), _row(order, first + 3)
+        for k in range(0, len(weights), 2):
+            if k < 2 * BLOCK:
+                fetch(rows, _row(order, first + BLOCK + k // 2))
+            _score_pair(rows, block, weights, k, min(k + 1, last), scores)
+        for place in range(min(BLOCK, order.stop - first)):
+            i, updates = block[place], state.tally.updates
+            target = np.int64(targets[i])
+            lead, rival, close = _judge(scores[place], target, state.rule.margin)
+            if rarely(close):
+                lead, rival = best_rival(rows, i, target, weights)
+            correct(rows, i, target, rival, lead, weight_of(row_weights, i), state)
+            state.tally.checksum += lead
+            if state.tally.updates != updates and place < BLOCK - 1:
+                _score_pair(rows, block, weights, target, rival, scores)
+
+
+@inlined
+def _row(order: Order, turn: int) -> Any:
+    turn = min(turn, order.stop - 1)
+    return np.uint64(order.picks[turn]) if order.listed else np.uint64(turn)
+
+
+@compiled(reassociate=True)
+def _score_pair(rows: Array, block: Any, weights: Floats, one: int, other: int, scores: Floats) -> None:
+    a, b, c, d, u, v = rows[block[0]], rows[block[1]], rows[block[2]], rows[block[3]], weights[one], weights[other]
+    au = bu = cu = du = av = bv = cv = dv = 0.0
+    for j in range(np.uint64(rows.shape[1])):
+        au, bu, cu, du = au + a[j] * u[j], bu + b[j] * u[j], cu + c[j] * u[j], du + d[j] * u[j]
+        av, bv, cv, dv = av + a[j] * v[j], bv + b[j] * v[j], cv + c[j] * v[j], dv + d[j] * v[j]
+    for place, (first, second) in enumerate(((au, av), (bu, bv), (cu, cv), (du, dv))):
+        scores[place, one], scores[place, other] = first + u[BIAS], second + v[BIAS]
+
+
+@inlined
+def _judge(scores: Floats, target: Any, margin: float) -> tuple[float, Any, bool]:
+    """The target's lead, its best rival, and whether rounding could have changed what follows from them."""
+    best, second, rival = -math.inf, -math.inf, np.int64(target == 0)
+    for k in range(len(scores)):
+        if k != target:
+            second, rival = max(second, min(scores[k], best)), np.int64(k) if scores[k] > best else rival
+            best = max(best, scores[k])
+    lead = scores[target] - best
+    return lead, rival, min(best - second, abs(lead), abs(lead - margin)) <= NEAR_TIE * abs(best)
