@@ -1,13 +1,21 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench picture detector
+.PHONY: demo test test-uncompiled test-lowest lint bench picture detector
 
 demo: .venv/has-all
 	$(BIN)/rosenblatt demo
 
 test: .venv/has-dev
 	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
+
+# The kernels as plain Python, where an index out of bounds is an error.
+test-uncompiled: .venv/has-dev
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -n 2 --dist loadfile -m uncompiled
+
+# A quick part of the tests, with every dependency at the lowest version that is stated for it.
+test-lowest: .venv/lowest/ready
+	.venv/lowest/bin/pytest -n 2 --dist loadfile -m lowest tests
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .
@@ -25,6 +33,12 @@ detector: .venv/has-all
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(BENCH_ARGS)
+
+.venv/lowest/ready: pyproject.toml | $(BIN)/python
+	$(PYTHON) -m venv --clear .venv/lowest
+	$(BIN)/python .ci/lowest.py > .venv/lowest/versions.txt
+	.venv/lowest/bin/python -m pip install --quiet --no-compile -r .venv/lowest/versions.txt -e . pytest pytest-xdist polars psutil
+	touch $@
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

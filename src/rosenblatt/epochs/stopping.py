@@ -57,7 +57,10 @@ def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
     if not len(wrong):
         return False
     first, second = (part.y == part.y[wrong[0]]) & used, (part.y == outputs[wrong[0]]) & used
-    both = first | second
+    # Rows that overlap are proof enough, so the mistakes and a sample of the others will do.
+    both = np.zeros(len(outputs), bool)
+    both[:: 1 + len(both) // (_ROWS_A_WEIGHT * parameters.size)] = both[wrong] = True
+    both &= first | second
     rows = part.X.to_scipy()[both].toarray() if isinstance(part.X, Csr) else part.X[both]
     # The hulls meet if some mix of the rows, each with a 1 appended and signed by its class, is 0 (Gordan).
     system, goal = np.ones((rows.shape[1] + 2, len(rows))), np.zeros(rows.shape[1] + 2)

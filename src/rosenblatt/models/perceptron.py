@@ -153,7 +153,7 @@ class PerceptronModel(Model):
             state, stop_reason = self._train(epochs, state)
         if moments:
             state.open_stream(moments, data.prescaled, spare_rare=self.standardize == "auto")
-        self._state, self._shortcut, self.means_ = state, None, means
+        self._state, self._shortcut, self.means_ = state, None, means[: len(means) - len(data.units or ())]
         complaint = ""
         if stop_reason == "max_iter":
             complaint = (
