@@ -205,6 +205,11 @@ def test_no_header(separator):
     np.testing.assert_array_equal(load("a.data", target=5, no_header=True).X.to_pandas(), X)
 
 
+def test_years_may_name_columns():
+    Path("a.csv").write_text("country,1999,2000\nChad,5,6\nPeru,7,8\n")
+    assert list(rb.read_table("a.csv")) == ["country", "1999", "2000"]
+
+
 def test_what_numpy_saves():
     np.savetxt("a.txt", np.column_stack([X, y]))
     table = load("a.txt", target=5, no_header=True)

@@ -91,7 +91,8 @@ def check_header(header: Header, label: str, *, numbered: bool) -> None:
 def _looks_like_data(header: Header) -> bool:
     numbers = [name for name in header.names if re.fullmatch(r"[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?", name)]
     counting = [str(count) for count in range(len(numbers) + 1)]
-    if not numbers or (len(numbers) > 1 and numbers in (counting[:-1], counting[1:])):
+    years = sorted({name for name in numbers if re.fullmatch(r"(1[89]|20)\d\d", name)})
+    if not numbers or (len(numbers) > 1 and numbers in (counting[:-1], counting[1:], years)):
         return False
     # Columns may be named by years or wavelengths, but then some other name must be unlike the cells below it.
     if header.fit[0] and len(numbers) < _length(header.names):

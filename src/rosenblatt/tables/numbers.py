@@ -102,7 +102,9 @@ def _values(text: Any, mark: str) -> tuple[Floats, Any]:
 
 
 def _by_pattern(text: Any, mark: str) -> tuple[Floats, Any]:
-    values, rows = np.full(len(text), np.nan), np.flatnonzero(matching(text, NUMBER[mark]))
+    # Ledgers write -6.50 as 6.50-, but 50- is an age of fifty or more.
+    rows = np.flatnonzero(matching(text, NUMBER[mark]) & ~matching(text, r"^\d+-$"))
+    values = np.full(len(text), np.nan)
     sign, before, inner, digits, after, close = pc.extract_regex(text.take(from_numpy(rows)), NUMBER[mark]).flatten()
     digits = pc.replace_substring_regex(digits, rf"[{OTHER_MARK[mark]}]|{_SPACES}", "")
     found, nothing = as_numpy(pc.replace_substring(digits, ",", ".").cast(pa.float64())), strings([""])[0]
