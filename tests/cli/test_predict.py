@@ -86,6 +86,13 @@ def test_the_model_remembers_how_its_table_was_read(cli):
     assert float(told[0]["prediction"]) == pytest.approx(11.8)
 
 
+def test_a_file_with_no_header_may_lack_the_target(cli):
+    Path("a.csv").write_text("".join(f"{2 * n},{n},{n * n}\n" for n in range(5, 12)))
+    cli("train", "a.csv", "--no-header", "--target", 1, "--ignore", 3, "--model", "linear", "--out", "m.json")
+    Path("b.csv").write_text("20,400\n")
+    assert float(cli.rows("predict", "m.json", "b.csv")[0]["prediction"]) == pytest.approx(40)
+
+
 def test_a_number_that_reads_two_ways_stops_it(cli):
     Path("a.csv").write_text("x,y\n1,2\n2,4\n3,6\n")
     cli(*FIT, "--model", "linear")

@@ -126,6 +126,7 @@ def test_zones_times_and_the_order_of_day_and_month():
     assert read(["01/02/2024", "01/03/2024"])[1] == datetime(2024, 3, 1)
     learned = infer_type(pa.array(["25/12/2023"]), "x")
     assert learned.read(pa.array(["02/03/2024"]), "x").to_pylist() == [datetime(2024, 3, 2)]
+    assert learned.read(pa.array(["02/03/2024", "02/13/2024"]), "x")[0].as_py() == datetime(2024, 2, 3)
 
 
 def test_typed_columns():

@@ -100,6 +100,11 @@ def test_a_last_row_of_totals_is_left_out(form, name):
     assert "Left out 1 row of totals" in table.notes[0]
 
 
+def test_a_label_marks_totals_that_do_not_add_up():
+    pd.DataFrame({"area": ["a", "b", "c", "Total:"], "label": [1, 2, 3, 50]}).to_parquet("a.parquet")
+    assert load("a.parquet", regression=True).y.tolist() == [1, 2, 3]
+
+
 @pytest.mark.parametrize(
     "rows",
     [

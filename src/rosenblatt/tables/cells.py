@@ -63,7 +63,7 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         return f"{quoted(cell.text)} is not {_NOUNS[self.kind]}"
 
     def parse(self, column: Any, notation: Notation = _UNKNOWN) -> Parsed:
-        """As `read`, but it raises nothing. A mark that the cells or their file show beats the remembered one."""
+        """As `read`, but it raises nothing. What the cells or their file show beats what is remembered."""
         if self.kind == "text":
             text = trimmed(column, self.missing)
             return Parsed(without(text, lengths(text) == 0))
@@ -83,7 +83,11 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
             numbers = read_numbers(text, notation._replace(mark=notation.mark or self.decimal))
             cells, doubtful = from_numpy(numbers.values, np.isnan(numbers.values)), numbers.doubtful
         elif self.kind == "date":
-            cells = as_dates(read_dates(text, self.date_format or ORDERS[0]))
+            times = read_dates(text, self.date_format or "mdy")
+            if np.isnat(times).any():  # These cells may show that they have the other order.
+                other = read_dates(text, "mdy" if self.date_format == "dmy" else "dmy")
+                times = other if np.isnat(other).sum() < np.isnat(times).sum() else times
+            cells = as_dates(times)
         else:
             true = matching(text, r"(?i)^(true|1(\.0*)?)$")
             cells = from_numpy(true, ~true & ~matching(text, r"(?i)^(false|0(\.0*)?)$"))

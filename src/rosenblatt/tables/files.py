@@ -38,7 +38,7 @@ _SUFFIXES = {
     ".arff": "arff",
 }
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
-_STARTS = {"libsvm": FIRST_ROW, "jsonl": rb'\s*(\[\s*)?\{\s*"', "arff": rb"(?i)(\s*%.*\n)*\s*@relation"}
+_STARTS = {"libsvm": FIRST_ROW.pattern, "jsonl": rb'\s*(\[\s*)?\{\s*"', "arff": rb"(?i)(\s*%.*\n)*\s*@relation"}
 _MOST_NOTES = 5
 
 

@@ -31,7 +31,7 @@ def read_table(path: Paths, **options: Any) -> "pd.DataFrame":
 
     reading, columns = split_options(options)
     paths = [path] if isinstance(path, str | os.PathLike) else path
-    with open_files(list(map(os.fspath, paths)), reading) as files:
+    with open_files([os.fspath(each) for each in paths], reading) as files:
         if files.sparse:
             table = load_sparse(files, regression=True)
             cells = {name: table.X[:, [place]] for place, name in enumerate(table.index_names())}
@@ -51,7 +51,7 @@ def read_table(path: Paths, **options: Any) -> "pd.DataFrame":
     frame = frame.astype(dict.fromkeys(whole, "int64") | dict.fromkeys(table.categorical, "category"))
     frame = frame[[name for name in sources[0].names if name in frame]] if not columns.features else frame
     frame = frame.set_index(index) if index else frame
-    if target in frame and (empty := frame[target].isna()).any():
+    if target and (empty := frame[target].isna()).any():
         frame = frame[~empty]
         table.notes.append(f"Left out {counted(empty.sum(), 'row')} with no value for {quoted(target)}.")
     frame.attrs["notes"] = table.notes

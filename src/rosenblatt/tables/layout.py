@@ -61,7 +61,8 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
     return Selection(
         target,
         features,
-        *(tuple(name for name in features if name in listed) for listed in map(set, (categorical, text))),
+        tuple(name for name in dict.fromkeys(categorical) if name in features),
+        tuple(name for name in dict.fromkeys(text) if name in features),
         {name: first.names[index.one(name)] for name in kept},
         {} if chosen else aside,
         [] if chosen else [place for place, name in enumerate(first.names) if not name],

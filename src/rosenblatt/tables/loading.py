@@ -120,7 +120,8 @@ class Loader:
             self.notes,
             self._origin(survey.types[len(self.names) - 1], assembly.labels) if selected.target else {},
             {name: survey.types[index] for name, index in used.items()},
-            *(tuple(name for name in names if name in used) for names in (selected.categorical, selected.text)),
+            selected.categorical,
+            selected.text,
             kept={given: columns[name] for given, name in selected.kept.items()},
             names=selected.kept,
             lines=lines,
@@ -225,8 +226,8 @@ class Loader:
             reading.decimal or target.decimal,
             reading.missing,
             reading.encoding,
-            reading.no_header,
-            getattr(self.sources[0], "sheet", None),
+            len(self.sources[0].names) * reading.no_header,
+            reading.sheet and getattr(self.sources[0], "sheet", None),
         )
         return dict(msgspec.to_builtins(origin))
 

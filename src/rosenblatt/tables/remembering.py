@@ -66,9 +66,12 @@ def open_as_trained(
             origin.encoding and "a".encode(origin.encoding) != b"a" and b"\0" not in start
         ):
             origin = msgspec.structs.replace(origin, encoding=None)
-    numbered = said.no_header or origin.no_header
+    numbered = said.no_header or bool(origin.numbered)
     files.read_as(replace(reading, encoding=said.encoding or origin.encoding, no_header=numbered))
     sources, notes = files.sources([*types, *others]), []
+    for source in sources:
+        if len(source.names) + 1 == origin.numbered:  # It lacks the target, so the later columns have moved up.
+            source.names = [str(number + 1) for number in range(origin.numbered) if str(number + 1) != origin.target]
     if not model.encoding_:
         index = NameIndex(sources[0].names, sources[0].label)
         taken = {index.one(name) for name in others}

@@ -6,6 +6,8 @@ from importlib.util import find_spec
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
+import pyarrow as pa
+
 from rosenblatt.system.extras import require
 from rosenblatt.system.progress import progress_bar
 from rosenblatt.system.threads import streamed
@@ -73,13 +75,16 @@ class Pass:
                 self.totals += found.totals
                 self.without_target += found.without_target
                 self.pieces.append(piece)
-                size += sum(column.nbytes for column in piece.cells) if isinstance(piece.cells, list) else 0
+                size += (
+                    sum(column.nbytes for column in [*piece.cells, piece.lines]) if isinstance(piece.cells, list) else 0
+                )
                 if not self.in_memory:
                     self._spill(len(self.pieces) - 1)
                 elif self.budget.exceeded_by(size):
                     self.in_memory = False
                     for number in range(len(self.pieces)):
                         self._spill(number)
+                    pa.default_memory_pool().release_unused()
                 advance(piece.n_rows)
 
     def restore_text(self, survey: Survey) -> None:

@@ -22,7 +22,8 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     decimal: Literal[".", ","] | None = None
     missing: tuple[str, ...] = ()
     encoding: str | None = None
-    no_header: bool = False
+    numbered: int = 0
+    """How many columns the file had, if it had no header."""
     sheet: str | None = None
     first_index: int | None = None
     """Whether a LIBSVM file counted from 0 or from 1."""

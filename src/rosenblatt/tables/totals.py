@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,10 +21,10 @@ _MOST_ROWS = 8
 def labelled_totals(block: Block, target: int | None) -> int:
     """How many last rows are labelled Total, Average or the like, by a word that their column has nowhere else."""
     n_rows, count = len(block.lines), 0
+    texts = {place: c for place, c in enumerate(block.columns) if c is not None and "string" in str(c.type)}
     while count < min(_MOST_ROWS, n_rows - 2):
         row = n_rows - count - 1
-        cells = ((place, c[row].as_py()) for place, c in enumerate(block.columns) if c is not None and c.type == "utf8")
-        words = [(place, cell.strip()) for place, cell in cells if cell and cell.strip()]
+        words = [(place, word) for place, column in texts.items() if (word := str(column[row].as_py() or "").strip())]
         labels = [word for word in words if _TOTAL.fullmatch(word[1])]
         labels += [word for word in words[:1] if _SUMMARY.fullmatch(word[1]) and word[0] != target]
         if not any(word not in map(str.strip, as_text(block.columns[at][:row]).to_pylist()) for at, word in labels):
@@ -39,11 +39,11 @@ class Sums(NamedTuple):
     last: Floats
     total: Floats
     largest: Floats
-    count: Floats
+    terms: Floats
 
     @classmethod
     def of(cls, columns: Sequence[Floats]) -> "Sums":
-        def figures(values: Floats) -> tuple[float, ...]:
+        def figures(values: Floats) -> tuple[Any, ...]:
             before = values[:-1] if np.isfinite(values[:-1].sum()) else values[:-1][np.isfinite(values[:-1])]
             largest = max(before.max(initial=0), -before.min(initial=0))
             return values[-1] if len(values) else np.nan, before.sum(), largest, np.count_nonzero(before != 0)
@@ -54,7 +54,7 @@ class Sums(NamedTuple):
     def then(self, later: "Sums") -> "Sums":
         last = np.nan_to_num(self.last)
         largest = np.max([self.largest, np.abs(last), later.largest], axis=0)
-        return Sums(later.last, self.total + last + later.total, largest, self.count + (last != 0) + later.count)
+        return Sums(later.last, self.total + last + later.total, largest, self.terms + (last != 0) + later.terms)
 
     def end_in_totals(self) -> bool:
         """Whether the last row holds the sums of the others, in a way that chance would not bring about."""
@@ -62,6 +62,6 @@ class Sums(NamedTuple):
             error, towers = np.abs(self.last / self.total - 1), np.abs(self.last) > 2.1 * self.largest
             # Cells may be shown rounded, and then a total must also stand out. 0, 1, 1 and then 2 is no sign.
             exact = (error < 1e-9) & ((np.abs(self.last) > self.largest) | (self.last % 1 > 0))
-            sums = (exact | (towers & (error < 5e-3))) & (self.count > 2)
+            sums = (exact | (towers & (error < 5e-3))) & (self.terms > 2)
         filled = np.count_nonzero(np.nan_to_num(self.last))
-        return bool((sums & towers & (self.count > 9)).any() or 2 * sums.sum() > filled)
+        return bool((sums & towers & (self.terms > 9)).any() or 2 * sums.sum() > filled)
