@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rosenblatt.arrays import Floats
@@ -27,6 +27,8 @@ class Epochs:
     recorder: Recorder
     tie: int
     advance: Advance
+    updates: list[int] = field(default_factory=list)
+    """Each epoch's so far."""
     _fewest_errors: float | None = None
 
     @property
@@ -40,6 +42,7 @@ class Epochs:
         if not math.isfinite(outcome.checksum):
             self.parts.refuse()
         self.recorder.add(outcome.mistakes, state.running())
+        self.updates.append(outcome.updates)
         self.advance(1)
         return outcome
 

@@ -48,10 +48,16 @@ def check_settings(model: Any) -> None:
 
 # The penalty.
 
+_TRUTH_TABLE_ROWS = 16
+
 
 def calls_for_penalty(data: TrainingData) -> bool:
-    """Whether "auto" cross-validates: categories, text and units bring many weights that few rows speak for."""
-    return data.has_categories or data.units is not None
+    """Whether "auto" cross-validates: categories, text and units bring many weights that few rows speak for.
+
+    A truth table is too short for that: no row of XOR can be told from the other three, so the folds would ask for
+    weights of zero.
+    """
+    return data.has_categories or (data.units is not None and data.parts.shape[0] > _TRUTH_TABLE_ROWS)
 
 
 def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:

@@ -164,7 +164,8 @@ class LinearModel(Model):
         """With cross-validation's choice of penalty, if it made one."""
         if self._cross_validates(data):
             objective = descent.penalised(self, data, SQUARED_ERROR, policy=True)
-            choice = descent.cross_validate(self, objective, groups, or_none=self.alpha == "auto" and not self.l1_ratio)
+            or_none = self.alpha == "auto" and not self.l1_ratio and data.units is None
+            choice = descent.cross_validate(self, objective, groups, or_none=or_none)
             return objective.with_strength(choice.strength if choice else 0.0), choice
         return self._objective_at(data, self._given_strength), None
 

@@ -150,7 +150,7 @@ class PerceptronModel(Model):
             progress_bar("Epochs", self.max_iter if self.tol is None else None, show=bool(self.verbose)) as advance,
             epochs_over(parts, n_rows, state, advance, shuffled=self.shuffle) as epochs,
         ):
-            state, stop_reason = self._train(epochs, state)
+            state, stop_reason = self._train(epochs, state, curved=data.units is not None and n_rows > stopping.CLASSROOM_ROWS)
         if moments:
             state.open_stream(moments, data.prescaled, spare_rare=self.standardize == "auto")
         self._state, self._shortcut, self.means_ = state, None, means[: len(means) - len(data.units or ())]
@@ -162,8 +162,8 @@ class PerceptronModel(Model):
             )
         return self._adopt(data, state.model(), stop_reason, epochs.recorder.history(), complaint)
 
-    def _train(self, epochs: Epochs, state: RowState) -> tuple[RowState, StopReason]:
-        """The loop of epochs."""
+    def _train(self, epochs: Epochs, state: RowState, *, curved: bool) -> tuple[RowState, StopReason]:
+        """The loop of epochs. A `curved` boundary could fit every row, noise and all, so it is never pressed to."""
         stop_reason: StopReason = "stalled"
         enough, last = stopping.enough_epochs(epochs), None
         for epoch in range(1, self.max_iter + 1):
@@ -174,7 +174,7 @@ class PerceptronModel(Model):
                 # The weights are final. An average goes on moving toward them, so it may need longer.
                 if self.keep != "average" or (self.tol is not None and epochs.solved_by(state.kept())):
                     break
-            elif self.tol is not None and epoch >= enough:
+            elif self.tol is not None and (stopping.units_have_enough(epochs) if curved else epoch >= enough):
                 if self.keep == "auto":
                     break
                 if last is None and stopping.has_stalled(epochs, self.tol):
@@ -187,7 +187,8 @@ class PerceptronModel(Model):
             epochs.parts.refuse()
         if epochs.solved_by(state.kept()):
             return state, "converged"
-        if self.keep == "auto" and (solution := self._finish(epochs, state, settled=not outcome.updates)) is not None:
+        finishes = self.keep == "auto" and not (curved and outcome.updates)
+        if finishes and (solution := self._finish(epochs, state, settled=not outcome.updates)) is not None:
             return state.restarted(solution, averaged=True), "converged"
         return state, stop_reason
 
