@@ -11,6 +11,9 @@ from rosenblatt.data.parts import LocalParts, Parts
 from rosenblatt.errors import SettingError
 from rosenblatt.kernels.rows import as_rows
 
+TRUTH_TABLE_ROWS = 32
+"""Association units fit a table this short in full, since it may be XOR or parity, where no row tells of another."""
+
 
 class TrainingData(NamedTuple):
     """The parts' weights already include the class weights. A regressor has neither those nor classes."""

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from rosenblatt.data.inputs import TRUTH_TABLE_ROWS
 from rosenblatt.data.scoring import linear_output
 from rosenblatt.epochs.run import Epochs
 from rosenblatt.epochs.state import RowState
@@ -12,6 +13,7 @@ from rosenblatt.neuron import choose_class
 
 _VISITS = 1_000_000  # What a stage of training may spend.
 _FEWEST_EPOCHS, _MOST_EPOCHS = 3, 15
+_CLEAR_CUT, _TRUTH_TABLE_EPOCHS = 0.85, 500
 _CLASSROOM_ROWS = 120  # A table that people expect to see solved.
 _ROWS_A_WEIGHT = 20  # With fewer, rows are often separable by chance.
 
@@ -20,6 +22,17 @@ def enough_epochs(epochs: Epochs) -> int:
     """After this many, an average is as good as it gets. Parts that train side by side each get less far in one."""
     alone = min(_MOST_EPOCHS, _VISITS / epochs.n_rows)
     return round(max(_FEWEST_EPOCHS, alone * math.sqrt(epochs.epoch.side_by_side)))
+
+
+def units_have_enough(epochs: Epochs) -> bool:
+    """Units can fit noise, which they start on early if there is much, yet need long to fit a clean table closely.
+
+    So go on only while the later half of the run has clearly cut the updates. A truth table is there to be solved.
+    """
+    done, usual = len(epochs.updates), enough_epochs(epochs)
+    if done < (_TRUTH_TABLE_EPOCHS if epochs.n_rows <= TRUTH_TABLE_ROWS else max(_FEWEST_EPOCHS, 0.4 * usual)):
+        return False
+    return done >= 2 * usual or epochs.updates[-1] > _CLEAR_CUT * epochs.updates[done // 2 - 1]
 
 
 def has_stalled(epochs: Epochs, tol: float) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 
 from rosenblatt.arrays import Floats, is_dask, to_numpy
 from rosenblatt.data.checks import check_length
-from rosenblatt.data.inputs import TrainingData, starting_parameters
+from rosenblatt.data.inputs import TRUTH_TABLE_ROWS, TrainingData, starting_parameters
 from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.errors import DataError, SettingError
@@ -48,8 +48,6 @@ def check_settings(model: Any) -> None:
 
 # The penalty.
 
-_TRUTH_TABLE_ROWS = 16
-
 
 def calls_for_penalty(data: TrainingData) -> bool:
     """Whether "auto" cross-validates: categories, text and units bring many weights that few rows speak for.
@@ -57,7 +55,7 @@ def calls_for_penalty(data: TrainingData) -> bool:
     A truth table is too short for that: no row of XOR can be told from the other three, so the folds would ask for
     weights of zero.
     """
-    return data.has_categories or (data.units is not None and data.parts.shape[0] > _TRUTH_TABLE_ROWS)
+    return data.has_categories or (data.units is not None and data.parts.shape[0] > TRUTH_TABLE_ROWS)
 
 
 def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:

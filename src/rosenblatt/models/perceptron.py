@@ -150,7 +150,7 @@ class PerceptronModel(Model):
             progress_bar("Epochs", self.max_iter if self.tol is None else None, show=bool(self.verbose)) as advance,
             epochs_over(parts, n_rows, state, advance, shuffled=self.shuffle) as epochs,
         ):
-            state, stop_reason = self._train(epochs, state, curved=data.units is not None and n_rows > stopping.CLASSROOM_ROWS)
+            state, stop_reason = self._train(epochs, state, curved=data.units is not None)
         if moments:
             state.open_stream(moments, data.prescaled, spare_rare=self.standardize == "auto")
         self._state, self._shortcut, self.means_ = state, None, means[: len(means) - len(data.units or ())]
@@ -163,7 +163,7 @@ class PerceptronModel(Model):
         return self._adopt(data, state.model(), stop_reason, epochs.recorder.history(), complaint)
 
     def _train(self, epochs: Epochs, state: RowState, *, curved: bool) -> tuple[RowState, StopReason]:
-        """The loop of epochs. A `curved` boundary could fit every row, noise and all, so it is never pressed to."""
+        """The loop of epochs. A `curved` boundary could fit every row, noise and all, so it has its own stop."""
         stop_reason: StopReason = "stalled"
         enough, last = stopping.enough_epochs(epochs), None
         for epoch in range(1, self.max_iter + 1):
