@@ -10,10 +10,10 @@ from rosenblatt.kernels.units import find_corners
 from rosenblatt.units.layer import Wiring
 from rosenblatt.units.sample import N_KNOTS, Sample
 
-_DEPTH = 6
-_ROWS_TRIED, _COLUMNS_TRIED = 256, 12
-_RATE = 0.5
-_SLOPE = 0.6  # The most of a column's knots that an edge may reach over, each way.
+_DEPTH = 4
+_ROWS_TRIED, _COLUMNS_TRIED = 256, 24
+_RATE = 0.3
+_SLOPE = 0.8  # The most of a column's knots that an edge may reach over, each way.
 
 
 class CornerSearch:

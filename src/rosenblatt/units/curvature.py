@@ -61,6 +61,8 @@ def _evidence(signals: Array, target: Array, wiring: Wiring, *, logistic: bool) 
     line = np.ones((len(target), len(signals) + 1), np.float32)
     line[:, 1:] = signals.T.clip(-1e3, 1e3)
     residuals, weighted, hessian = _fit_line(line, target.astype(np.float32), logistic=logistic)
+    if logistic and len(target) / 100 < np.count_nonzero(np.abs(residuals) > 0.5) < len(signals):
+        return math.inf  # The line errs, but too seldom to show whether that is noise.
     if not len(wiring.biases) or (not logistic and residuals.var() <= 1e-5 * target.var()):
         return 0.0
     outputs = wiring.outputs(signals, np.zeros(len(wiring.biases), np.float32))

@@ -7,6 +7,7 @@ from rosenblatt.units.layer import Wiring
 from rosenblatt.units.sample import Sample
 
 _FAN_INS = 2, 4, 8, 16, 3, 24
+_MOST_CUT = 0.35  # The share of a column's knots that a wire may leave out at each end.
 _OFF_CENTRE = 0.7  # How far a plane typically lies from the mean, in standard deviations.
 
 
@@ -20,6 +21,10 @@ def draw_hinges(sample: Sample, count: int, merit: Floats, rng: np.random.Genera
     deck = np.repeat(np.arange(len(merit)), np.ceil(merit * 1024).astype(np.intp))
     sources = deck[rng.integers(len(deck), size=fan_ins.sum())]
     weights = rng.standard_normal(len(sources), np.float32)
-    planes = Wiring.of(fan_ins, sources, sample.knots[sources, 0], sample.knots[sources, -1], weights, np.zeros(count))
+    # Half of the hinges see only the middle of each column, so that they do not spend themselves on a long tail.
+    n_knots = sample.n_knots[sources]
+    cut = (np.repeat(rng.uniform(-_MOST_CUT, _MOST_CUT, count).clip(0), fan_ins) * (n_knots - 1)).astype(np.intp)
+    lows, highs = sample.knots[sources, cut], sample.knots[sources, n_knots - 1 - cut]
+    planes = Wiring.of(fan_ins, sources, lows, highs, weights / (highs - lows), np.zeros(count))
     mean, spread = planes.moments(sample.signals, -np.inf)
     return planes.scaled(1 / spread, mean + _OFF_CENTRE * spread * np.abs(rng.standard_normal(count)))

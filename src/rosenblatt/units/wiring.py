@@ -1,7 +1,5 @@
 """Drawing a layer of units that suits a sample of the rows: half of them corners, and the rest hinges."""
 
-import math
-
 import numpy as np
 
 from rosenblatt.arrays import Array
@@ -13,7 +11,7 @@ from rosenblatt.units.layer import Units, Wiring
 from rosenblatt.units.sample import Sample, take_sample
 
 _FIRST_CORNERS, _TESTED_HINGES = 80, 64
-_OUTWEIGH = 4
+_OUTWEIGH = 3
 
 
 def draw_units(data: TrainingData, setting: int | str, seed: int, *, or_none: bool = True) -> Units | None:
@@ -41,7 +39,7 @@ def draw_units(data: TrainingData, setting: int | str, seed: int, *, or_none: bo
 
 def automatic_count(n_rows: int, n_classes: int) -> int:
     """More rows can support more units, and more classes have more boundaries to draw."""
-    count = 512 * (min(n_rows, 8000) / 2000) ** 0.25 * (math.sqrt(n_classes - 1) if n_classes else 0.6)
+    count = (min(n_rows, 8000) / 2000) ** 0.2 * (640 * max(1, n_classes - 1) ** 0.4 if n_classes else 300)
     return 16 * min(96, max(4, round(count / 16)))
 
 
