@@ -103,7 +103,7 @@ def shares(model: Any, X: Any, label: Any = None) -> Shares:
     if encoding:
         places = {name: place for place, name in enumerate(names)}
         owners = np.array([places[name] for name in encoding.columns])[encoding.owners()]
-    means = np.zeros(model.n_encoded) if model.means_ is None else model.means_[: model.n_encoded]
+    means = np.zeros(model.n_encoded) if model.means_ is None else model.means_
     usual = np.array([np.bincount(owners, own * means, len(names)) for own in weights])
     sums = _sums(rows, weights, outputs, owners, len(names), sparse=encoding is None or encoding.is_plain)
     bias = (biases + usual.sum(axis=1))[outputs]
