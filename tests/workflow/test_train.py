@@ -102,7 +102,9 @@ def test_rows_learned_by_heart_are_not_held_out(cli):
     assert result["verdict"].startswith("The model does not beat the baseline")
 
 
-@pytest.mark.parametrize("flags", ["", "--ignore patient_id", "--group Patient_ID", "--memory-limit 0.01"])
+@pytest.mark.parametrize(
+    "flags", ["", "--ignore patient_id", "--features x1,x2,x3", "--group Patient_ID", "--memory-limit 0.01"]
+)
 def test_patients_stay_in_one_fold(cli, flags):
     write(*patients(count=60))
     result = cli.json(*FIT, *flags.split())

@@ -20,7 +20,7 @@ _HEADINGS = {
     "rmse": "RMSE",
     "mae": "MAE",
 }
-_USEFUL_AUC, _LOW_RECALL, _OVERFIT = 0.65, 0.5, 0.15
+_LOW_RECALL, _FEWEST_MISSED, _OVERFIT = 0.5, 5, 0.15
 
 
 def headline(scores: Scores, basis: str) -> list[str]:
@@ -44,7 +44,7 @@ def headline(scores: Scores, basis: str) -> list[str]:
 def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Sequence[str]) -> list[str]:
     """What to try where a class goes unfound, or the baseline unbeaten."""
     steps = _for_missed_classes(model, scores) if isinstance(scores, ClassScores) else []
-    if scores.beats_baseline or (steps and (scores.auc or 0) > _USEFUL_AUC):
+    if scores.beats_baseline or (steps and _ranks_well(scores)):
         return steps
     if possible_codes:
         steps.append(
@@ -61,7 +61,7 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
 
 def _for_missed_classes(model: Any, scores: ClassScores) -> list[str]:
     rarest = min(range(len(scores.classes)), key=lambda code: scores.support[code] or scores.rows)
-    rare = 2 * scores.support[rarest] < scores.support.max()
+    rare = _FEWEST_MISSED <= scores.support[rarest] < scores.support.max() / 2
     if not (rare and scores.recall[rarest] < _LOW_RECALL and scores.judged_by == "accuracy"):
         return []
     found = round(scores.recall[rarest] * scores.support[rarest])
@@ -69,8 +69,13 @@ def _for_missed_classes(model: Any, scores: ClassScores) -> list[str]:
     weights = option("class_weight", "balanced")
     if scores.auc is None:
         return [f"{missed}. To give the rare classes more say, try {weights}."]
-    ranks = f", though it ranks them above the rest (AUC {scores.auc:.4f})" * (scores.auc > _USEFUL_AUC)
+    ranks = f", though it ranks them above the rest (AUC {scores.auc:.4f})" * _ranks_well(scores)
     return [f"{missed}{ranks}. To trade accuracy for more of them, try {option('threshold', 'f1')} or {weights}."]
+
+
+def _ranks_well(scores: Any) -> bool:
+    """Whether the AUC is 0.6 or more, and two standard errors above what chance gives."""
+    return bool(scores.auc is not None and scores.auc - 0.5 > max(0.1, (3 * scores.support.min()) ** -0.5))
 
 
 def score_table(rows: Mapping[str, Scores]) -> Table:

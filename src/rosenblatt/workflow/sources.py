@@ -53,12 +53,24 @@ class Source:
             yield replace(self, files=files)
 
     def table(self, columns: Columns, *, regression: bool, keep: Sequence[str] = ()) -> Table:
-        """With the columns to `keep`, and any ignored ones that may be identifiers, in its `kept`."""
-        keep = [*keep, *(name for names in columns.ignore for name in names.split(",") if hint_in(name) and name)]
+        """Its `kept` has the columns to `keep`, and any that may be identifiers but are not to be features."""
+        unused = [name for names in columns.ignore for name in names.split(",")]
+        if columns.features and columns.target:
+            unused += self._names([columns.target, *columns.features])
+        keep = [*keep, *(name for name in unused if name and hint_in(name))]
         if self.files is None:
             return table_of_frame(self.data, columns, self.reading, keep, regression=regression)
         options: dict[str, Any] = {"budget": self.budget, "n_jobs": self.n_jobs, "show_progress": self.show_progress}
         return load_table(self.files, columns, regression=regression, keep=keep, **options)
+
+    def _names(self, wanted: Sequence[str]) -> list[str]:
+        """The columns that every file has, once."""
+        if self.files is None:
+            return names_in(self.data)
+        headers = [] if self.files.sparse else [source.names for source in self.files.sources(wanted)]
+        return [
+            name for name in next(iter(headers), ()) if hint_in(name) and all(own.count(name) == 1 for own in headers)
+        ]
 
     def labelled_for(self, model: Any, target: str | None = None) -> Table:
         """The table as this model's own was read."""
@@ -113,6 +125,8 @@ def request_for(table: Table, choices: Choices, folds: int | None, group: Any, t
         return Request(folds, *named)
     groups = repeating_identifiers(table.X, choices)
     for name, cells in table.kept.items():
+        if table.names[name] in (*names_in(table.X), table.target):
+            continue
         alone = cells.to_frame(name) if is_dask(cells) else pa.table({name: cells})
         groups |= repeating_identifiers(alone, "auto")
     return Request(folds, groups)
