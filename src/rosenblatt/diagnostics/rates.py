@@ -100,7 +100,7 @@ def learning_rate_study(
     limit, lowest = stable_limit(objective), objective.cost(minimise(objective).parameters)
     chosen = [float(f"{share * limit:.3g}") for share in _SHARES_OF_THE_LIMIT] if rates is None else list(rates)
     for rate in chosen:
-        check_number("A learning rate", rate)
+        check_number("rates", rate)
     start = starting_parameters(coef_init, intercept_init, (1, parts.shape[1]))
     start = np.zeros((1, parts.shape[1] + 1)) if start is None else start
 

@@ -136,8 +136,8 @@ def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanc
 
 def _value_scores(whole: Outcomes) -> ValueScores:
     actual, predicted, groups = whole.actual, whole.predicted, whole.group
-    errors, deviations = predicted - actual, actual - actual.mean()
-    variance, step = float(np.mean(deviations**2)) * bool(np.ptp(actual)), len(actual) // _KEPT_ROWS + 1
+    errors, deviations = predicted - actual, (actual - actual.mean()) * bool(np.ptp(actual))
+    variance, step = float(np.mean(deviations**2)), len(actual) // _KEPT_ROWS + 1
 
     def measured(errors: Floats) -> ValueScores:
         mse = float(np.mean(errors**2))

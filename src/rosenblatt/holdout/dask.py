@@ -1,5 +1,6 @@
 """One split of a Dask collection, and outcomes on it. No more than a million rows' outcomes come back."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -25,21 +26,32 @@ _SAMPLED = 100_000
 
 
 def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tuple[Any, ...]:
-    """The fields of a `HeldOut`. A group's fold comes from a hash of its name, so that every part agrees on it."""
-    count, n_jobs, notes, cut = request.folds or splits.FOLDS, model.n_jobs, [], None
+    """The fields of a `HeldOut`. The latest times are held out, or the groups whose names hash highest, or both."""
+    count, n_jobs = request.folds or splits.FOLDS, model.n_jobs
     (group_name, groups), (time_name, times) = (next(iter((given or {"": None}).items())) for given in request[1:])
     blocks = aligned_blocks(X, y=y, groups=groups, time=times, sample_weight=weights)
     n_rows = sum(compute((delayed(len)(block[1]) for block in blocks), n_jobs))
-    if groups is not None:
-        notes.append(splits.group_note([group_name]))
-    if times is not None:
-        some = (delayed(_times)(block[3], time_name)[:: n_rows // _SAMPLED + 1] for block in blocks)
-        known = (sample := np.concatenate(compute(some, n_jobs)))[~np.isnan(sample)]
-        cut = known[(periods := time_folds(known, count)) == periods.max()].min()
-        notes.append(splits.time_note(time_name))
-    masks = [delayed(partial(_masks, count, cut, number), nout=3)(*block[1:]) for number, block in enumerate(blocks)]
-    fitted = model.clone().fit(X, y, sample_weight=_like(X, [training for training, _, _ in masks]))
-    tasks = [(*block[:2], unseen, group, block[4]) for block, (_, unseen, group) in zip(blocks, masks, strict=True)]
+
+    def last_fold(read: Callable[[Any], Array], place: int) -> tuple[list[Any], float]:
+        """Each part's values as numbers, and the least that is held out, from a sample of them."""
+        values = [delayed(read)(block[place]) for block in blocks]
+        sample = np.concatenate(compute((own[:: n_rows // _SAMPLED + 1] for own in values), n_jobs))
+        if not len(known := sample[~np.isnan(sample)]) or known.min() == known.max():
+            raise splits.NothingHeldOutError("All the rows have one group or one time, so none can be held out.")
+        return values, known[(folds := time_folds(known, count)) == folds.max()].min()
+
+    nothing: Any = [None] * len(blocks), None
+    hashes, group_cut = nothing if groups is None else last_fold(_hashes, 2)
+    moments, time_cut = nothing if times is None else last_fold(partial(_times, time_name), 3)
+    notes = [splits.group_note([group_name])] * (groups is not None) + [splits.time_note(time_name)] * (
+        times is not None
+    )
+    masks = [
+        delayed(partial(_masks, count, group_cut, time_cut, seed), nout=2)(block[1], *own, block[4])
+        for seed, (block, *own) in enumerate(zip(blocks, hashes, moments, strict=True))
+    ]
+    fitted = model.clone().fit(X, y, sample_weight=_like(X, [training for training, _ in masks]))
+    tasks = [(*block[:2], mask[1], own, block[4]) for block, mask, own in zip(blocks, masks, hashes, strict=True)]
     found = _gathered(fitted, tasks, MOST_SCORED * count / n_rows)
     if found.group is not None:
         found = found._replace(group=np.unique(found.group, return_inverse=True)[1])
@@ -78,24 +90,26 @@ def _outcomes(
     return found._replace(group=group, weight=weight)
 
 
-def _masks(count: int, cut: float | None, seed: int, y: Any, groups: Any, times: Any, weights: Any) -> tuple[Any, ...]:
-    """A part's training weights, its rows to hold out, and its groups."""
-    folds = periods = None
-    if groups is not None:
-        names = as_text(splits.as_cells(groups, "groups").chunks).to_pandas().str.strip()
-        groups = pd.util.hash_pandas_object(names, index=False).to_numpy()
-        groups = np.where(names == "", np.random.default_rng(seed).integers(2**63, size=len(y), dtype="u8"), groups)
-        folds = groups % np.uint64(count)
-    elif times is None:
+def _masks(
+    count: int, group_cut: float, time_cut: float, seed: int, y: Any, hashes: Any, times: Any, weights: Any
+) -> tuple[Any, Array]:
+    """A part's training weights, and its rows to hold out."""
+    folds = None if hashes is None else (hashes >= group_cut) * (count - 1)
+    periods = None if times is None else np.select([times < time_cut, times >= time_cut], [0, count - 1], count)
+    if folds is None and periods is None:
         folds = random_folds(len(y), count, seed=seed)
-    if times is not None:
-        times = _times(times, "time")
-        periods = np.select([times < cut, times >= cut], [0, count - 1], count)
     ((training, unseen),) = splits.Split(count, 1, folds, periods).masks()
-    return pd.Series(training * (1.0 if weights is None else as_column(weights))), unseen, groups
+    return pd.Series(training * (1.0 if weights is None else as_column(weights))), unseen
 
 
-def _times(values: Any, name: str) -> Array:
+def _hashes(groups: Any) -> Array:
+    """A number for each row's group, on which all parts agree. A row whose cell is empty is a group of its own."""
+    names = as_text(splits.as_cells(groups, "groups").chunks).to_pandas().str.strip()
+    hashes = np.array(pd.util.hash_pandas_object(names, index=False), np.float64)
+    return np.where(names == "", np.random.default_rng(len(names)).random(len(names)) * 2.0**64, hashes)
+
+
+def _times(name: str, values: Any) -> Array:
     return splits.time_values(splits.as_cells(values, name)) if len(values) else np.empty(0)
 
 

@@ -21,7 +21,7 @@ from rosenblatt.holdout.outcomes import Outcomes, on_features, outcomes_of, with
 from rosenblatt.holdout.splits import NothingHeldOutError, take_rows
 from rosenblatt.kernels.rows import Csr, as_rows, stored_values
 from rosenblatt.system.threads import on_threads
-from rosenblatt.wording import listed, quoted
+from rosenblatt.wording import counted, listed, quoted
 
 ROWS_FOR_ONE_SPLIT = 50_000
 """From here on, one fifth of the rows tells an accuracy to within half a point."""
@@ -128,10 +128,13 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
     weights = None if sample_weight is None else row_weights(sample_weight, n_rows)
     large = n_rows >= ROWS_FOR_ONE_SPLIT or (n_values > _VALUES_FOR_ONE_SPLIT and n_rows >= ROWS_FOR_ONE_SPLIT / 10)
     split, groups, notes = _split(n_rows, codes, request, once=large and request.folds is None)
-    masks = [pair for pair in split.masks() if _can_train(*pair, codes, weights)]
+    planned = [pair for pair in split.masks() if pair[1].any()]
+    masks = [pair for pair in planned if _can_train(pair[0], codes, weights)]
     if not masks:
         needs = "rows of two classes" if codes is not None else "rows"
         raise NothingHeldOutError(" ".join([f"No fold leaves {needs} to train on, so none can be held out.", *notes]))
+    if skipped := len(planned) - len(masks):
+        notes.append(f"Passed over {counted(skipped, 'fold')} that left too little to train on, such as one class.")
     n_jobs = getattr(model, "n_jobs", 1) if ours and n_values >= _VALUES_FOR_THREADS else 1
     twin: Callable[[], Any] = model.clone if ours else _foreign_twin(model)
 
@@ -189,9 +192,9 @@ def _split(
     return splits.split_rows(n_rows, count, 1 if once else count, codes, groups, times), groups, notes
 
 
-def _can_train(training: Array, unseen: Array, codes: Array | None, weights: Floats | None) -> bool:
+def _can_train(training: Array, codes: Array | None, weights: Floats | None) -> bool:
     training = training if weights is None else training & (weights > 0)
-    return bool(unseen.any() and training.any() and (codes is None or np.ptp(codes[training])))
+    return bool(training.any() and (codes is None or np.ptp(codes[training])))
 
 
 def _foreign_twin(model: Any) -> Callable[[], Any]:

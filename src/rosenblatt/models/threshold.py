@@ -11,7 +11,7 @@ from rosenblatt.arrays import Array, Floats, is_dask
 from rosenblatt.errors import SettingError
 from rosenblatt.holdout.fitting import HeldOut, Request, hold_out
 from rosenblatt.holdout.outcomes import Outcomes, counts_above, joined
-from rosenblatt.holdout.splits import FOLDS, take_rows
+from rosenblatt.holdout.splits import FOLDS, NothingHeldOutError, take_rows
 from rosenblatt.neuron import sigmoid
 from rosenblatt.wording import option
 
@@ -58,6 +58,10 @@ def threshold_from(model: Any, X: Any, held_out: HeldOut) -> float:
 
 def on_one_scale(held_out: HeldOut) -> HeldOut:
     """A perceptron's scores grow with its updates, so each twin's are measured against their usual size."""
+    if not np.ptp(np.concatenate([fold.actual for fold in held_out.folds])):
+        raise NothingHeldOutError(
+            "No row of one class could be held out, so no threshold can be chosen. Give a number."
+        )
     folds = [
         fold._replace(score=fold.score / _scale(model, held_out.X))  # type: ignore[operator]
         for fold, model in zip(held_out.folds, held_out.models, strict=True)

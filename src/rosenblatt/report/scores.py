@@ -25,6 +25,8 @@ _LOW_RECALL, _FEWEST_MISSED, _OVERFIT = 0.5, 5, 0.15
 
 def headline(scores: Scores, basis: str) -> list[str]:
     """How good the model is, beside the baseline."""
+    if scores.baseline.mse == 0:
+        return ["The target has the same value in all the rows that were scored, so there is nothing to predict."]
     measure, guess = scores.judged_by, _guess(scores)
     own, theirs = (_figure(measure, getattr(found, measure)) for found in (scores, scores.baseline))
     if basis == HELD_OUT:
@@ -44,7 +46,7 @@ def headline(scores: Scores, basis: str) -> list[str]:
 def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Sequence[str]) -> list[str]:
     """What to try where a class goes unfound, or the baseline unbeaten."""
     steps = _for_missed_classes(model, scores) if isinstance(scores, ClassScores) else []
-    if scores.beats_baseline or (steps and _ranks_well(scores)):
+    if scores.beats_baseline or scores.baseline.mse == 0 or (steps and _ranks_well(scores)):
         return steps
     if possible_codes:
         steps.append(

@@ -98,7 +98,7 @@ def diagnose_on(
     max_iter: int = 2000,
     tol: float | None = 1e-8,
 ) -> Diagnosis:
-    check_choice(option("model"), model, KINDS[:3])
+    check_choice("model", model, KINDS[:3])
     judge = make_model(model, {"fit_intercept": fit_intercept})
     if rates and judge.classifies:
         raise SettingError(f"{option('rates')} is for {option('model', 'linear')}.")
@@ -117,7 +117,7 @@ def make_model(given: Any, settings: Mapping[str, Any], estimators: Any = None) 
     settings = {_LONG_NAMES.get(name, name): value for name, value in settings.items()}
     textbook = settings.pop("textbook", False)
     if not isinstance(given, Model):
-        check_choice(option("model"), given, KINDS)
+        check_choice("model", given, KINDS)
         kind = model_class(given)
         if estimators:
             kind = next(own for own in kind.__subclasses__() if own.__module__ == estimators.__name__)

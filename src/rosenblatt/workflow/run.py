@@ -135,6 +135,7 @@ class Run(Result):
             return [*runs.how_it_ended(model, self.complaint, None), seen]
         wrong = round((1 - training.accuracy) * n_rows) if training.accuracy and training.rows == n_rows else None
         found, judged = self.separability, self._basis != TRAINING or scores.lead <= 0
+        judged &= not self.complaint or model.learns_from_mistakes  # A run that fell short has its own cure.
         codes = self._possible_codes() if judged and not scores.beats_baseline else []
         return [
             *words.headline(scores, self._basis),
