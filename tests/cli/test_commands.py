@@ -44,6 +44,7 @@ def test_train_then_predict_is_the_library(cli, table, model, kind):
     assert (result["rows"], result["features"]) == (len(y), list(X))
     np.testing.assert_allclose(result["weights"], expected.coef_.squeeze(), rtol=1e-9)
     np.testing.assert_allclose(result["weights_per_std"], (expected.coef_ * X.std(ddof=0).to_numpy()).squeeze())
+    assert result["classes"] == (None if model == "linear" else sorted({*map(str, y)}))
     measure = "r2" if model == "linear" else "accuracy"
     assert result["training"][measure] == pytest.approx(expected.score(X, y))
     folds = PredefinedSplit(random_folds(len(y), 5, None if model == "linear" else y.to_numpy()))

@@ -153,7 +153,7 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
             fitted = fit_by_groups(twin(), take_rows(X, rows), targets[rows], some, **weighted)
             found = outcomes_of(fitted, take_rows(X, unseen), targets[unseen])
         if classes is not None and targets is codes:
-            found = found._replace(classes=classes.take(found.classes))
+            found = found._replace(classes=classes[found.classes])
         group, weight = (None if values is None else values[unseen] for values in (groups, weights))
         return found._replace(group=group, weight=weight), fitted
 

@@ -116,7 +116,7 @@ def _answers(model: Any, X: Any) -> tuple[Array, Floats | None, Floats | None]:
 def _together(sets: Sequence[Any]) -> Array:
     """The first's classes in its own order, unless the others add to them."""
     every = dict.fromkeys(label for classes in sets for label in classes.tolist())
-    return sets[0] if len(every) == len(sets[0]) else encode_labels(list(every))[0]  # type: ignore[no-any-return]
+    return sets[0] if len(every) == len(sets[0]) else encode_labels(list(every))[0]
 
 
 def _places(labels: Array, classes: Array) -> Array:

@@ -22,22 +22,22 @@ class NothingHeldOutError(DataError):
 
 
 class Split(NamedTuple):
-    """Each row's fold, its period in time, or both. Only the last `scored` of the `count` folds are held out."""
+    """Each row's fold, its period in time, or both. Only the last `scored` of the folds are held out."""
 
-    count: int
+    n_folds: int
     scored: int
     folds: Array | None
     periods: Array | None = None
 
     def masks(self) -> Iterator[tuple[Array, Array]]:
         """For each fold, the rows to train on and the rows to predict. A period is predicted from those before it."""
-        for fold in range(self.count - self.scored, self.count):
+        for fold in range(self.n_folds - self.scored, self.n_folds):
             training: Any = True
             unseen: Any = True
             if self.folds is not None:
                 training, unseen = self.folds != fold, self.folds == fold
             if self.periods is not None:
-                period = fold + (self.scored == self.count)  # The first period has no past, so it is one more.
+                period = fold + (self.scored == self.n_folds)  # The first period has no past, so it is one more.
                 training, unseen = training & (self.periods < period), unseen & (self.periods == period)
             yield training, unseen
 

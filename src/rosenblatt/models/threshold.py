@@ -63,7 +63,7 @@ def on_one_scale(held_out: HeldOut) -> HeldOut:
             "No row of one class could be held out, so no threshold can be chosen. Give a number."
         )
     folds = [
-        fold._replace(score=fold.score / _scale(model, held_out.X))  # type: ignore[operator]
+        fold._replace(score=np.asarray(fold.score) / _scale(model, held_out.X))
         for fold, model in zip(held_out.folds, held_out.models, strict=True)
     ]
     return held_out._replace(folds=folds)

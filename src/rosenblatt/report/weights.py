@@ -20,7 +20,7 @@ def weight_tables(
     note = shortened(len(names), "features", "strongest")
 
     def rows(values: Floats, biases: Sequence[str]) -> list[list[str]]:
-        return [[names[j], *map(number, values[:, j])] for j in shown] + [["(bias)", *biases]] * bool(biases)
+        return [[names[j], *map(number, values[:, j])] for j in shown.tolist()] + [["(bias)", *biases]] * bool(biases)
 
     if len(parameters) == 1:
         title = "Weights" + (f" (a score above {number(threshold)} means {classes[1]})" if classes else "")

@@ -24,7 +24,7 @@ from rosenblatt.report import content, proofs
 from rosenblatt.report.scores import TRAINING, held_out_name, score_table
 from rosenblatt.tables.table import Table
 from rosenblatt.workflow.proofs import MOST_CELLS, row_name, witness_tables
-from rosenblatt.workflow.results import Result, feature_names
+from rosenblatt.workflow.results import Result, class_names, feature_names
 from rosenblatt.workflow.sources import choices_for, features_of, request_for, twin_for
 from rosenblatt.workflow.training import FEWEST_ROWS
 
@@ -49,7 +49,8 @@ class Diagnosis(Result):
 
     def _about(self) -> dict[str, Any]:
         names = feature_names(self.table, self.encoded.encoding)
-        about = {"rows": self.table.n_rows, "features": names, "classes": self.table.classes}
+        classes = class_names(self.table, np.unique(self.table.y)) if self.model.classifies else None
+        about = {"rows": self.table.n_rows, "features": names, "classes": classes}
         return about | {"verdict": " ".join(self.verdict), "notes": self.notes}
 
     def section(self, title: str) -> content.Section:
@@ -146,7 +147,7 @@ class ClassDiagnosis(Diagnosis):
         return separability(centred / np.where(sizes > 0, sizes, 1), self.table.y, fit_intercept=intercept)
 
     @cached_property
-    def verdict(self) -> list[str]:  # type: ignore[override]
+    def verdict(self) -> list[str]:
         verdict = proofs.on_separability(self.findings, self.table.y, self.table.places, self._standardised)
         verdict += [] if self.model.fit_intercept else ["That is with no bias, so for boundaries through the origin."]
         return verdict + ([proofs.on_units(**self.trials), *self.trials["line"].notes] if self.trials else [])
@@ -170,7 +171,7 @@ class ClassDiagnosis(Diagnosis):
     def as_json(self) -> dict[str, Any]:
         found, facts = self.findings, self._about() | self._facts(self.findings)
         if found.by_class:
-            facts["by_class"] = {str(label): self._facts(alone) for label, alone in found.by_class.items()}
+            facts["by_class"] = dict(zip(facts["classes"], map(self._facts, found.by_class.values()), strict=True))
         if found.neurons:
             facts |= {name: [getattr(own, name) for own in found.neurons.values()] for name in ("weights", "bias")}
         if found.neuron:

@@ -30,6 +30,6 @@ def witness_tables(
         return []
     names, rows = feature_names(table, encoded.encoding), [row_name(table, row) for row in witness]
     made = proofs.witness_table(
-        values[:, shown], table.y[witness], rows, [names[j] for j in shown], table.target, intercept=intercept
+        values[:, shown], table.y[witness], rows, [names[j] for j in shown.tolist()], table.target, intercept=intercept
     )
     return [made._replace(note=(made.note + " Every other feature is 0." * (len(shown) < len(names))).strip())]

@@ -51,6 +51,11 @@ class Result:
         return " ".join(self.verdict)
 
 
+def class_names(table: Any, classes: Any) -> list[str]:
+    """The labels as text, spelt as in the file."""
+    return list(table.origin.get("labels") or map(str, classes))
+
+
 def feature_names(table: Any, encoding: Any) -> Sequence[str]:
     """A LIBSVM file's features go by their indices."""
     return encoding.names() if encoding else table.index_names()  # type: ignore[no-any-return]

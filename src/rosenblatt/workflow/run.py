@@ -22,7 +22,7 @@ from rosenblatt.report import scores as words
 from rosenblatt.report.scores import HELD_OUT, TEST, TRAINING
 from rosenblatt.tables.table import Table
 from rosenblatt.workflow.proofs import row_name, witness_tables
-from rosenblatt.workflow.results import Result, feature_names
+from rosenblatt.workflow.results import Result, class_names, feature_names
 
 _ROWS_PICTURED, _ROWS_SAMPLED = 100_000, 2000
 
@@ -128,7 +128,7 @@ class Run(Result):
         return f"A {self.model.kind} model of {self.table.target}"
 
     @cached_property
-    def verdict(self) -> list[str]:  # type: ignore[override]
+    def verdict(self) -> list[str]:
         model, scores, training, n_rows = self.model, self.scores, self.training, self.table.n_rows
         seen = runs.what_it_saw(model, n_rows, in_memory=self.table.in_memory)
         if scores is None or training is None:
@@ -159,7 +159,7 @@ class Run(Result):
         tables = [words.score_table({name: found for name, found in rows.items() if found})]
         tables += words.class_tables(scores, self._basis)
         if model.is_linear:
-            classes = [str(label) for label in model.classes_.tolist()] if model.classifies else None
+            classes = class_names(self.table, model.classes_) if model.classifies else None
             names = feature_names(self.table, self.encoded.encoding)
             tables += weights.weight_tables(
                 model.parameters(), self.deviations, names, classes, model.score_threshold()
@@ -185,7 +185,7 @@ class Run(Result):
             "model": model.kind,
             "rows": self.table.n_rows,
             "target": self.table.target,
-            "classes": model.classes_ if model.classifies else None,
+            "classes": class_names(self.table, model.classes_) if model.classifies else None,
             "features": feature_names(self.table, encoding),
             "weights": own,
             "bias": parameters[..., -1],

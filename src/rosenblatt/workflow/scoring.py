@@ -36,7 +36,7 @@ class Scored(Result):
 
     def as_json(self) -> dict[str, Any]:
         return self.scores.as_json() | {
-            "classes": getattr(self.scores, "classes", None),
+            "classes": list(map(str, self.scores.classes)) if isinstance(self.scores, ClassScores) else None,
             "baseline": self.scores.baseline.as_json(),
             "beats_baseline": self.scores.beats_baseline,
             "verdict": " ".join(self.verdict),
