@@ -14,7 +14,7 @@ from rosenblatt.solvers.objective import Objective
 
 def stable_rate(curvature: float) -> float:
     """Descent multiplies the error along an eigenvector by 1 - rate * eigenvalue, which must stay above -1."""
-    return 2 / curvature if curvature else math.inf
+    return 2 / float(curvature) if curvature else math.inf
 
 
 def safe_rate(limit: float, digits: int = 4) -> float:
