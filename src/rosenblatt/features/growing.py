@@ -17,7 +17,6 @@ from rosenblatt.features.kinds import EMPTY, plan_for
 from rosenblatt.features.learning import Reading, sample_of
 from rosenblatt.features.vocabulary import Counts
 from rosenblatt.features.words import Words
-from rosenblatt.tables.arrow import strings
 
 MOST_VALUES = 2**18
 """A stream stops adding to a column's vocabulary here."""
@@ -122,4 +121,4 @@ def _with_earlier(
     if due:
         counts[np.flatnonzero(counts > 1)[max(0, MOST_VALUES - len(known)) :]] = 1
     remembered = dict(zip(texts, np.where(due & (counts > 1), 0, counts).tolist(), strict=True))
-    return Counts(strings(texts), counts, arrivals.n_rows + tally.n_rows, tally.n_empty), remembered
+    return new._replace(counts=counts, n_rows=arrivals.n_rows + tally.n_rows), remembered

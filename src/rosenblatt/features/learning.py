@@ -118,7 +118,7 @@ def _concluded(names: Sequence[str], plan: Plan, tallies: Sequence[Any], choices
         reasons = listed(f"{quoted(name)} ({reason})" for name, reason in left_out.items())
         raise DataError(
             f"There is no column to learn from, since all were left out: {reasons}. "
-            f"To use one all the same, name it in {option('keep')}."
+            f"To use one all the same, name it in {option('categorical')}."
         )
     return Encoding(tuple(names), tuple(encoders), left_out, tuple(plan.groups), gaps)
 

@@ -1,6 +1,5 @@
 """The values of a category or the words of a text: counting them, and looking them up."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -116,9 +115,5 @@ class Counts(NamedTuple):
         new = self.take(np.flatnonzero(wanted))
         if len(new.counts) > _MOST_SORTED:  # Nobody reads so many, and sorting them would take a third of the time.
             return new
-        return new.take(_alphabetical(new.texts.to_pylist()))
-
-
-def _alphabetical(texts: Iterable[str]) -> Array:
-    keys = [(text.casefold(), text) for text in texts]
-    return np.array(sorted(range(len(keys)), key=keys.__getitem__), np.int64)
+        new = new.take(as_numpy(pc.array_sort_indices(new.texts)))
+        return new.take(as_numpy(pc.array_sort_indices(pc.utf8_lower(new.texts))))
