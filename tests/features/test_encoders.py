@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 
 import numpy as np
 import pandas as pd
@@ -82,9 +83,11 @@ def test_text_is_tf_idf(length, n_words, stems, monkeypatch):
     texts = pd.Series([", ".join(f"Wört{k}" for k in random.integers(n_words, size=length)) for _ in range(200)])
     monkeypatch.setattr(kinds, "MOST_ROWS_FOR_STEMS", 199 + stems)
 
+    forms = Counter(word[:5] for word in set(re.findall(r"\w{6,}", " ".join(texts).lower())))
+
     def words(text):
         found = re.findall(r"\w+|,", text.lower())
-        return found + [f"{word[:5]}*" for word in found if stems and len(word) > 5]
+        return found + [f"{word[:5]}*" for word in found if stems and len(word) > 5 and forms[word[:5]] > 1]
 
     stage, reference = rb.Features(), TfidfVectorizer(analyzer=words, min_df=2, sublinear_tf=True)
     found, expected = stage.fit_transform(texts.to_frame("t")), reference.fit_transform(texts)
@@ -92,6 +95,11 @@ def test_text_is_tf_idf(length, n_words, stems, monkeypatch):
     assert stage.get_feature_names_out()[order].tolist() == [f"t:{w}" for w in reference.get_feature_names_out()]
     assert abs(found[:, order] - expected).max() < 1e-3
     assert found.has_sorted_indices
+
+
+def test_a_stem_needs_two_words():
+    names = encoded({"t": ["computer lottery", "computing lottery"]}, text="t").columns.tolist()
+    assert names == ["t:compu*", "t:lottery"]
 
 
 def test_a_slice_of_text_gives_the_slice_of_features():

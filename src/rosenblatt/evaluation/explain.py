@@ -104,7 +104,7 @@ def shares(model: Any, X: Any, label: Any = None) -> Shares:
         places = {name: place for place, name in enumerate(names)}
         owners = np.array([places[name] for name in encoding.columns])[encoding.owners()]
     means = np.zeros(model.n_encoded) if model.means_ is None else model.means_
-    usual = np.array([np.bincount(owners, own * means, len(names)) for own in weights])
+    usual = np.array([np.bincount(owners, own * means, len(names)) for own in weights], np.float64)
     sums = _sums(rows, weights, outputs, owners, len(names), sparse=encoding is None or encoding.is_plain)
     bias = (biases + usual.sum(axis=1))[outputs]
     if not model.is_linear:
@@ -135,7 +135,7 @@ def _sums(rows: Any, weights: Floats, outputs: Array, owners: Array, n_columns: 
 
 def _outputs(model: Model, scores: Floats, label: Any) -> Array:
     if label is None:
-        return scores.argmax(axis=1)
+        return np.asarray(scores.argmax(axis=1))
     if model.n_outputs == 1 or label not in (classes := model.classes_.tolist()):
         choice = f"one of {model.classes_.tolist()}" if model.n_outputs > 1 else "None, as this model has one score"
         raise SettingError(f"label must be {choice}, not {label!r}.")

@@ -13,7 +13,7 @@ from rosenblatt.models.base import Model
 
 
 def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
-    graph, encoding, properties = Graph(("prediction", "score", "probabilities")), model.encoding_, {}
+    graph, encoding, properties = Graph(("prediction", "score", "probabilities")), model.encoding_, dict[str, str]()
     names = None if encoding is None else encoding.names()
     # A model from format 1 has the features themselves as its feature_names_in_, and has always been fed those.
     if encoding is None or encoding.is_plain or encoded or model.n_features_in_ != len(encoding.inputs):

@@ -75,7 +75,7 @@ def _entries(blocks: Sequence[Values | Indicators], n_rows: int) -> Entries:
     """Blocks that have at most one entry a row."""
     starts = np.cumsum([0, *(block.width for block in blocks)]).tolist()
     size = n_rows * len(blocks)
-    index = np.int32 if max(size, starts[-1]) < 2**31 else np.int64
+    index: Any = np.int32 if max(size, starts[-1]) < 2**31 else np.int64
     only_indicators = all(isinstance(block, Indicators) for block in blocks)
     data = np.ones((n_rows, len(blocks)), np.float32 if only_indicators else np.float64)
     indices, firsts = np.empty(data.shape, index), np.array(starts[:-1], index)

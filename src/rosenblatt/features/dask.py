@@ -65,7 +65,7 @@ def _merged(*parts: tuple[list[Any], list[int]]) -> tuple[list[Any], list[int]]:
     return merged, [length for _, lengths in parts for length in lengths]
 
 
-def transformed(encoding: Encoding, X: Any, lengths: Sequence[int] | None = None) -> Any:
+def transformed(encoding: Encoding, X: Any, lengths: Sequence[float] = ()) -> Any:
     """A Dask array of features, with a dense or a sparse chunk for each part."""
     encoding.check_columns(Frame(X._meta).names)
     example = encoding.transform(pa.table({name: pa.nulls(0) for name in encoding.columns}))

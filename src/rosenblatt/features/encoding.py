@@ -14,6 +14,7 @@ from rosenblatt.features.blocks import Block, joined
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.dates import Dates
+from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import ALL_DIFFERENT, IDENTIFIER, SAVED_INDEX
 from rosenblatt.features.kinds import IGNORED
@@ -52,6 +53,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def blocks(self, frame: Frame) -> Iterator[list[Block]]:
         """Each encoder's features in turn."""
         self.check_columns(frame.names)
+        encoder: Encoder
         for encoder in self.encoders:
             yield encoder.blocks(encoder.read(frame[encoder.column]))
 

@@ -15,7 +15,7 @@ from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
 from rosenblatt.features.vocabulary import Counts, Vocabulary
 from rosenblatt.kernels import words as kernels
-from rosenblatt.tables.arrow import as_text, bytes_of, strings
+from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, strings
 
 _SCRIPTS_WITHOUT_SPACES = "CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"
 _ROLES = np.zeros(kernels.LAST_CHARACTER + 1, np.uint8)  # Filled in as characters turn up: all would take a second.
@@ -113,13 +113,22 @@ class Words(Encoder, frozen=True):
         return Counts(cells.texts, counts, int(counted.sum()), int((counted & (np.diff(cells.indptr) == 0)).sum()))
 
     def learned(self, tally: Counts, *, stream: bool = False) -> Self:
-        new = tally.worth_a_feature(self.words)
+        new = (tally if stream else self._without_idle_stems(tally)).worth_a_feature(self.words)
         if stream and not (
             self.width or len(new.counts)
         ):  # A model needs a feature, so one that is always 0 stands in.
             new = new._replace(texts=strings([""]), counts=np.zeros(1, np.int64))
         rarity = (1 + np.log((1 + tally.n_rows) / (1 + new.counts))).round(3)
         return replace(self, words=self.words.extended(new.texts), rarity=np.concatenate([self.rarity, rarity]))
+
+    def _without_idle_stems(self, tally: Counts) -> Counts:
+        """The stem of only one word pools nothing, and would count that word twice."""
+        if not self.stem:
+            return tally
+        long = (as_numpy(pc.utf8_length(tally.texts)) > self.stem) & (tally.counts > 0)
+        is_stem = long & as_numpy(pc.ends_with(tally.texts, chr(kernels.STEM_MARK)))
+        starts = as_numpy(pc.utf8_slice_codeunits(tally.texts, 0, self.stem).dictionary_encode().indices)
+        return tally.take(np.flatnonzero(~is_stem | (np.bincount(starts, long & ~is_stem)[starts] > 1)))
 
     def blocks(self, cells: Split) -> list[Block]:
         size = len(cells.words)

@@ -20,7 +20,7 @@ _BASIS, _PRIME, _MIXER, _HALF = map(np.uint64, (0xCBF29CE484222325, 0x100000001B
 
 
 @inlined
-def _character(data: Array, at: int) -> tuple[int, int]:
+def _character(data: Array, at: Any) -> tuple[Any, Any]:
     """The character that starts here, and where the next one does."""
     first = np.int64(data[np.uint64(at)])
     if first < 0x80:
@@ -46,7 +46,7 @@ def _hashed(key: Any, character: int) -> Any:
 
 
 @inlined
-def _word_number(key: Any, start: int, stop: int, slots: Array, spans: Integers, n_words: int) -> int:
+def _word_number(key: Any, start: Any, stop: Any, slots: Array, spans: Integers, n_words: int) -> Any:
     """The number of the word that has this hash. A new one gets `n_words`. A slot is a hash and a number."""
     last = np.uint64(len(slots) - 1)
     slot = (key * _MIXER) >> _HALF & last
@@ -69,6 +69,7 @@ def split_words(
     Gives the count of distinct words, or -1 if `spans` or `words` is too short. `slots` must be longer than `spans`.
     """
     n_words = n_found = 0
+    at: Any
     for row in range(len(starts) - 1):
         at, end = np.int64(starts[row]), np.int64(starts[row + 1])
         unspaced, unspaced_key = -1, _BASIS  # The character before, if it can begin a pair.

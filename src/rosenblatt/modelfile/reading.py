@@ -7,7 +7,7 @@ import pkgutil
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -48,7 +48,7 @@ def _class_in(module: ModuleType, kind: str) -> type[Model]:
     for found in vars(module).values():
         defined_here = inspect.isclass(found) and found.__module__ == module.__name__
         if defined_here and issubclass(found, Model) and getattr(found, "kind", None) == kind:
-            return found
+            return cast(type[Model], found)
     raise ValueError(f"there is no model called {kind!r}")
 
 
@@ -98,7 +98,8 @@ def _rebuild(file: File, kind: type[Model]) -> Model:
     parameters = np.column_stack([np.array(file.weights), file.biases])
     sound = file.n_columns > 0 and len(file.columns or range(file.n_columns)) == file.n_columns
     sound &= len(parameters) == model.n_outputs and (not model.is_linear or parameters.shape[1] == model.n_encoded + 1)
-    sound &= vars(model).get("means_") is None or np.shape(model.means_) == (model.n_encoded,)
+    means = vars(model).get("means_")
+    sound &= means is None or means.shape == (model.n_encoded,)
     if not sound or file.stop_reason == "diverged":
         raise ValueError("its weights do not match its features and classes")
     model.set_parameters(parameters)
