@@ -50,6 +50,7 @@ def test_categories_are_one_hot(n_values, sparse):
     order = np.argsort([name.replace("=", "_") for name in stage.get_feature_names_out()])
     assert issparse(found) == sparse
     assert abs(found[:, order] - expected).sum() == 0
+    assert abs(stage.transform(table[:1]) - found[:1]).sum() == 0
 
 
 def test_rare_and_unseen_values_share_a_feature_and_empty_has_its_own():

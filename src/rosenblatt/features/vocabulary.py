@@ -54,9 +54,13 @@ class Vocabulary:
 
     def places(self, texts: Any) -> Array:
         """Each text's place, or -1."""
-        if len(texts) < len(self) // 16:  # Arrow would hash the whole vocabulary again for each small batch.
-            return np.array([self.index.get(text, -1) for text in texts.to_pylist()], np.int32)
-        return as_numpy(pc.index_in(texts, self.texts), -1).copy()
+        if len(texts) >= len(self) // 2:
+            return as_numpy(pc.index_in(texts, self.texts), -1).copy()
+        # Arrow builds a hash table of the second array, so for a small batch it is the batch that goes there.
+        batch = texts.dictionary_encode()
+        places = np.full(len(batch.dictionary) + 1, -1, np.int32)
+        places[as_numpy(pc.index_in(self.texts, batch.dictionary), -1)] = np.arange(len(self))
+        return places[as_numpy(batch.indices)]
 
     def extended(self, texts: Any) -> "Vocabulary":
         return Vocabulary(pa.concat_arrays([self.texts, texts]) if len(self) else texts)
