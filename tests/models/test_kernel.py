@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from scipy import sparse
@@ -9,8 +11,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
+import rosenblatt as rb
 from rosenblatt import KernelPerceptron, Perceptron, datasets
-from rosenblatt.errors import DataError, SettingError
+from rosenblatt.errors import DataError, ModelFileError, SettingError
 from rosenblatt.models.dual import training
 
 
@@ -138,3 +141,48 @@ def test_an_overflow_is_an_error():
     X, y = datasets.circles()
     with pytest.raises(DataError, match="overflowed"):
         KernelPerceptron.textbook(kernel="poly", gamma=1, degree=30).fit(X * 1e20, y)
+
+
+def raw_frame(n_rows=400):
+    """The class is a ring in two numbers, flipped at one site. There are gaps, and words that say nothing."""
+    (X, y), random = datasets.circles(n_rows), np.random.default_rng(0)
+    X["site"] = random.choice(["north", "south"], n_rows)
+    X["note"] = [" ".join(random.choice([f"word{i}" for i in range(300)], 6)) for _ in range(n_rows)]
+    X.loc[:3, "x1"] = np.nan
+    return X, np.where(y ^ (X["site"] == "south"), "in", "out")
+
+
+@pytest.mark.parametrize("keep", ["last", "average", "vote"])
+@pytest.mark.parametrize("columns", [["x1", "x2", "site"], ["x1", "x2", "site", "note"]])
+def test_a_model_of_a_raw_frame_saves_and_loads(columns, keep, tmp_path):
+    X, y = raw_frame()
+    model = KernelPerceptron(keep=keep).fit(X[columns][:300], y[:300])
+    assert model.score(X[300:], y[300:]) > 0.85
+    rb.save(model, tmp_path / "model.json")
+    loaded = rb.load(tmp_path / "model.json")
+    assert type(loaded) is KernelPerceptron
+    np.testing.assert_allclose(loaded.decision_function(X[X.columns[::-1]]), model.decision_function(X), atol=1e-12)
+    assert loaded.kept_rows().equals(model.kept_rows())
+
+
+def test_a_file_whose_votes_name_a_missing_row_is_damaged(tmp_path):
+    rb.save(KernelPerceptron(keep="vote").fit(*datasets.xor()), path := tmp_path / "model.json")
+    content = json.loads(path.read_text())
+    content["state"]["update_rows"][0] = 4
+    path.write_text(json.dumps(content))
+    with pytest.raises(ModelFileError, match="damaged"):
+        rb.load(path)
+
+
+def test_a_chosen_threshold_finds_more_of_a_rare_class():
+    X, y = shipped.make_classification(1500, 5, weights=[0.9], class_sep=0.4, flip_y=0.1, random_state=0)
+    plain, tuned = (KernelPerceptron(threshold=cut).fit(X[:800], y[:800]) for cut in (None, "balanced"))
+    assert tuned.predict(X[800:])[y[800:] == 1].mean() > plain.predict(X[800:])[y[800:] == 1].mean() + 0.1
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "linear"])
+def test_one_wild_cell_does_no_harm(kernel):
+    X, y = (np.array(part) for part in datasets.clusters(600))
+    wild = X.copy()
+    wild[0, 0] = -999_999
+    assert KernelPerceptron(kernel).fit(wild, y).score(X, y) > 0.98

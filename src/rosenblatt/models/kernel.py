@@ -18,6 +18,7 @@ from rosenblatt.models.dual.kept_rows import KeptRows
 from rosenblatt.models.dual.similarity import KernelName, as_matrix, choose_kernel
 from rosenblatt.models.dual.training import Scoreboard, too_many_rows, training_rows
 from rosenblatt.models.dual.updates import Updates
+from rosenblatt.models.threshold import Threshold
 from rosenblatt.neuron import Tie, choose_class
 from rosenblatt.settings import check_choice, check_count, check_flag, check_jobs, check_number, draw_seed
 from rosenblatt.system.progress import progress_bar
@@ -55,7 +56,7 @@ class KernelModel(Model):
         Also update on rows that are right by less than this. "auto" follows the kernel's size.
     standardize
         Let the kernel see each column with mean 0 and variance 1.
-    learning_rate, tie, shuffle, random_state, fit_intercept, class_weight, features, n_jobs, verbose
+    learning_rate, tie, shuffle, random_state, fit_intercept, class_weight, threshold, features, n_jobs, verbose
         As for `Perceptron`.
 
     Attributes
@@ -103,6 +104,7 @@ class KernelModel(Model):
         random_state: Any = 0,
         fit_intercept: bool = True,
         class_weight: Any = None,
+        threshold: Threshold = None,
         features: Any = "auto",
         n_jobs: int | None = None,
         verbose: bool | int = False,
@@ -121,6 +123,7 @@ class KernelModel(Model):
         self.random_state = random_state
         self.fit_intercept = fit_intercept
         self.class_weight = class_weight
+        self.threshold = threshold
         self.features = features
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -148,10 +151,12 @@ class KernelModel(Model):
         parameters = add_up(run.averaged()) if self.keep == "average" else running
         vectors = as_matrix(data.parts.local.X)[support].astype(np.float64)  # type: ignore[union-attr]
         kept = KeptRows(kernel, vectors, run if self.keep == "vote" else None, self.fit_intercept, self.tie)
-        self._adopt(data, parameters, _stop_reason(kept, parameters, part, epochs[-1]), recorder.history())
+        reason = _stop_reason(kept, parameters, part, epochs[-1])
+        self._adopt(data._replace(threshold=None), parameters, reason, recorder.history())
         self._kept, self.support_ = kept, support
         self.update_counts_ = np.bincount(run.rows, minlength=len(support))
         self.mistake_counts_ = np.bincount(run.rows[run.mistaken], minlength=len(support))
+        self._adopt_threshold(data)  # It needs the finished model's scores.
         return self
 
     def _epochs(self, board: Scoreboard, part: Part) -> Iterator[Updates]:
