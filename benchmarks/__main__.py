@@ -22,6 +22,7 @@ GROUPS = {
     "descent": "Descent and diagnosis, on one thread",
     "features": "Text and categories from a raw table, on one thread",
     "penalties": "Penalties, on one thread",
+    "kernel": "The kernel perceptron, on one thread",
     "cores": "Two threads against one",
     "commands": "Whole commands, with every core open to both sides",
     "scale": "Dask",

@@ -33,6 +33,7 @@ _BLOCK = 128
 _AUTO_VISITS, _FEWEST_EPOCHS, _MOST_EPOCHS = 80_000, 4, 12
 # A row's dual weight over the margin plays the part of a support vector machine's C, so this bounds it.
 _EPOCHS_A_MARGIN = 6
+_WILD_SIZE = 10
 
 
 class KernelModel(Model):
@@ -55,7 +56,7 @@ class KernelModel(Model):
     margin
         Also update on rows that are right by less than this. "auto" follows the kernel's size.
     standardize
-        Let the kernel see each column with mean 0 and variance 1.
+        Let the kernel see each column with mean 0 and variance 1. "auto" also guards against wild values.
     learning_rate, tie, shuffle, random_state, fit_intercept, class_weight, threshold, features, n_jobs, verbose
         As for `Perceptron`.
 
@@ -134,7 +135,7 @@ class KernelModel(Model):
             raise too_many_rows("X is a Dask collection")
         data = self._prepare(X, y, sample_weight, resume=False)
         places, part = training_rows(data, sample_weight, any_order=self.shuffle)
-        kernel = choose_kernel(self, part)
+        kernel = choose_kernel(self, part, data.prescaled)
         with np.errstate(over="ignore", invalid="ignore"):  # The scoreboard raises a clearer error.
             epochs = list(self._epochs(Scoreboard(kernel, part.X, data.n_outputs, intercept=self.fit_intercept), part))
 
@@ -162,9 +163,12 @@ class KernelModel(Model):
     def _epochs(self, board: Scoreboard, part: Part) -> Iterator[Updates]:
         """Each epoch's updates. The rule runs on a block of rows, and then its updates reach all the other rows."""
         n_rows, targets, rates = len(part.y), part.y.astype(np.int64), self.learning_rate * part.weight
+        typical = float(np.median(board.sizes))
+        if self.standardize == "auto" and typical:  # One wild row's update would drown all the others.
+            rates /= np.maximum(1, board.sizes / (_WILD_SIZE * typical))
         few = min(max(_AUTO_VISITS // n_rows, _FEWEST_EPOCHS), _MOST_EPOCHS)
         n_epochs = few if self.max_iter == "auto" else self.max_iter
-        wide = few / _EPOCHS_A_MARGIN * board.typical_size() * part.weight.mean()
+        wide = few / _EPOCHS_A_MARGIN * typical * part.weight.mean()
         margin = self.learning_rate * (wide if self.margin == "auto" else self.margin)
         rule = float(margin), self.tie == "positive", self.tie == "mistake"
         random = np.random.default_rng(draw_seed(self.random_state))

@@ -98,12 +98,12 @@ def whole_numbers(ax: Axes) -> None:
         ax.locator_params(axis="x", nbins=4)
 
 
-def label_rows(ax: Axes, labels: Sequence[str], least_inches: float = LINE_INCHES) -> None:
+def label_rows(ax: Axes, labels: Sequence[str]) -> None:
     """Name the heights 0, 1, 2 and so on, from the top down. Where they are too many, name evenly spaced ones."""
     shown = np.arange(0, len(labels), -(-len(labels) // _MOST_ROW_LABELS))
-    texts = [wrapped(labels[row], inches(ax)[0] * LETTERS_AN_INCH * 0.52) for row in shown]
+    texts = [wrapped(labels[row], inches(ax)[0] * LETTERS_AN_INCH * 0.62) for row in shown]
     lines = max(text.count("\n") + 1 for text in texts)
-    make_room(ax, 1.3 + len(texts) * max(least_inches, 0.06 + 0.15 * lines))
+    make_room(ax, 1.3 + len(texts) * (0.06 + 0.15 * lines))
     ax.set_yticks(shown, [plain(text) for text in texts])
     ax.set_ylim(len(labels) - 0.5, -0.5)
 

@@ -34,22 +34,23 @@ def draw_points(
     ax: Axes, points: Floats, codes: Array, looks: Sequence[Look], opacity: float = 0.85, *, named: bool = True
 ) -> None:
     """A marker a row, by class. Past `MOST_MARKERS` rows, a density image of all and markers for a sample."""
-    size = float(np.clip(520 / np.sqrt(len(points) or 1), 5, 130))
+    size = float(np.clip(460 / np.sqrt(len(points) or 1), 5, 130))
     if len(points) > MOST_MARKERS:
         _draw_density(ax, points, codes, looks, opacity)
         some = sample(len(points), 1000)
         points, codes, size = points[some], codes[some], 1
         say(ax, "Where the rows are denser, the colour is stronger.")
     style: dict[str, Any] = {"alpha": opacity, "rasterized": len(points) > 2000}
-    style |= {"edgecolors": "white", "linewidths": 0.5 if size > 18 else 0}
+    style["linewidths"] = 0.45 if size > 10 else 0
+    rims = _colours(looks) * [0.65, 0.65, 0.65, 1]  # A darker rim lifts a marker off its own class's tint.
     if len(looks) > MOST_NAMED_CLASSES:
-        ax.scatter(*points.T, s=size, color=_colours(looks)[codes], **style)
+        ax.scatter(*points.T, s=size, color=_colours(looks)[codes], edgecolors=rims[codes], **style)
         return
     for code, look in sorted(enumerate(looks), key=lambda pair: pair[1].rank):
         own = points[codes == code]
         # A rare class goes on top, where it can be seen.
         order = 2 - len(own) / (len(points) or 1) / 2
-        style["s"] = size * _ENLARGED.get(look.marker, 1.3)
+        style |= {"s": size * _ENLARGED.get(look.marker, 1.3), "edgecolors": [rims[code]]}
         name(
             ax.scatter(*own.T, color=look.colour, marker=look.marker, zorder=order, **style),
             look.name if named else None,

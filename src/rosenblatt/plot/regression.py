@@ -46,9 +46,16 @@ def fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[N
     else:
         ax = dress(ax, f"actual {target}", f"predicted {target}", "Predicted against actual")
         say(ax, "Each mark is a row. The nearer it lies to the diagonal, the better it is predicted.")
-        if not has_diverged(model):
-            draw_points(ax, np.column_stack([targets, _predict(model, seen.given)]), one_class, [Look("neuron")])
-        if best is not None:
+        ours = None if has_diverged(model) else _predict(model, seen.given)
+        if ours is not None:
+            draw_points(ax, np.column_stack([targets, ours]), one_class, [Look("neuron")])
+        if (
+            best is not None
+            and ours is not None
+            and np.ptp(targets) > 1000 * np.abs(seen.rows @ best[:-1] + best[-1] - ours).max()
+        ):
+            say(ax, f"The predictions are those of {rival}.")
+        elif best is not None:
             some = sample(len(targets), 500)
             label = rival if len(some) == len(targets) else f"{rival}, {len(some)} of the rows"
             predicted = seen.rows[some] @ best[:-1] + best[-1]

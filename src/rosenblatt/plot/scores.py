@@ -16,13 +16,13 @@ from rosenblatt.plot.style import BLUE, INK, MUTED, ORANGE, plain
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_BARS, _MOST_CLASSES = 15, 40
+_FEWEST_SLOTS, _MOST_BARS, _MOST_CLASSES = 4, 15, 40
 
 
 def roc(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the ROC curve of two classes: what each threshold finds, against its false alarms."""
     curve, (other, sought) = _needed(scores, "curve", "two classes"), looks_of(scores.classes, names)
-    ax = dress(ax, f"share of {other.name} rows wrongly flagged", f"share of {sought.name} rows found", "ROC curve")
+    ax = dress(ax, f"share of class {other.name} wrongly flagged", f"share of class {sought.name} found", "ROC curve")
     points = np.append(0, curve.false_positive_rate), np.append(0, curve.recall)
     ax.fill_between(*points, color=BLUE, alpha=0.08, linewidth=0)
     ax.plot(*points, color=BLUE, linewidth=2.2, label=f"AUC {scores.auc:.3f}")
@@ -36,7 +36,7 @@ def precision_recall(scores: Any, *, ax: Axes | None = None, **names: Unpack[Nam
     curve, sought = _needed(scores, "curve", "two classes"), looks_of(scores.classes, names)[1].name
     ax = dress(
         ax,
-        f"recall: share of {sought} rows found",
+        f"recall: share of class {sought} found",
         "precision: share of flags that are right",
         "Precision against recall",
     )
@@ -73,7 +73,7 @@ def confusion(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) ->
         "Each row holds one actual class, so the diagonal has the right answers. Darker cells hold more of their row.",
     )
     say(ax, f"These are the {len(shown)} most confused of {len(looks):,} classes." * (len(shown) < len(looks)))
-    size = min(16, 120 / len(shown), 500 / len(shown) / len(f"{counts.max():,}"))
+    size = min(16, 160 / len(shown), 500 / len(shown) / len(f"{counts.max():,}"))
     for (row, column), share in np.ndenumerate(shares if size >= 4.5 else np.empty((0, 0))):
         if (count := counts[shown[row], shown[column]]) or len(shown) <= 4:
             ax.text(
@@ -127,6 +127,7 @@ def draw_importance(sizes: Mapping[str, float], *, ax: Axes | None) -> Axes:
         bars, [f"{value:{',.0f' if 999 < value < 1e9 else '.3g'}}" for value in values[top]], padding=3, size=9
     )
     label_rows(ax, distinct(columns[place] for place in top))
+    ax.set_ylim(max(len(top), _FEWEST_SLOTS) - 0.5, -0.5)
     ax.grid(visible=False, axis="y")
     ax.margins(x=0.14)
     ax.locator_params(axis="x", nbins=4)

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.kernels.dual import radial
@@ -82,14 +82,15 @@ class Kernel:
         return power
 
 
-def choose_kernel(settings: Any, part: Part) -> Kernel:
+def choose_kernel(settings: Any, part: Part, prescaled: Array | None) -> Kernel:
     """The kernel that a model's settings give on these rows."""
-    moments = column_moments(LocalParts(part, 1))
+    moments = column_moments(parts := LocalParts(part, 1))
     shift, scale = np.zeros(len(moments.mean)), np.ones(len(moments.mean))
     if settings.standardize:
-        scaling = choose_scaling(LocalParts(part, 1), centre=True, policy=True, moments=moments)[0]
+        policy = settings.standardize == "auto"
+        scaling = choose_scaling(parts, centre=True, policy=policy, prescaled=prescaled, moments=moments)[0]
         shift, scale = scaling.shift, np.sqrt(scaling.gain)
-        spread = np.minimum(moments.variance * scaling.gain, 1).sum()
+        spread = scaling.moments.variance @ scaling.gain
     else:
         spread = (moments.variance + (moments.mean - moments.mean.mean()) ** 2).sum()
         if settings.kernel == "rbf":  # A shift changes no distance, and saves it from rounding far from the origin.

@@ -58,10 +58,7 @@ class Scoreboard:
             rows=np.asfortranarray(held) if isinstance(held, np.ndarray) else held.tocsc()
         )
         self._scores = np.zeros((n_outputs, rows.shape[0]))
-
-    def typical_size(self) -> float:
-        """The median of the rows' kernels with themselves."""
-        return float(np.median(self._kernel.with_itself(self._points)))
+        self.sizes = kernel.with_itself(self._points)
 
     def among(self, rows: Integers) -> tuple[Floats, Floats]:
         """These rows' kernels with each other, and a copy of their scores. A bias adds 1 to every kernel."""
