@@ -45,6 +45,7 @@ def test_a_pages_examples_and_links(page, cli):
     [
         ("1_the_moving_boundary", ["tensor([ 1., -1.])", "[1 7 6 4 4 6 4 4 4 5 5 5] 0.525", "last weights: 0.55"]),
         ("2_earthquakes_and_descent", ["[42  0]", "12800", "221 iterations; test MSE 0.10243", "0.0048411"]),
+        ("3_beyond_a_straight_line", ["proof: [0 1 2 3]", "a product: converged", "4.0 4.0", "a kernel: converged"]),
     ],
 )
 def test_the_notebooks_give_the_lessons_results(name, results, request, tmp_path, monkeypatch):

@@ -1,14 +1,58 @@
-"""Redraws the README's picture: make picture"""
+"""Redraws the pictures of the README and of docs/pictures.md: make picture"""
 
+import shutil
+import subprocess
+import sys
+import tempfile
 from pathlib import Path
+
+from playwright.sync_api import sync_playwright
+from sklearn.datasets import load_breast_cancer
 
 import rosenblatt as rb
 from rosenblatt.plot.canvas import blank_figure
 
-X, y = rb.datasets.clusters(80, centres=(1.5, 5.2), labels=(0, 1), seed=2)
-overlapping = rb.datasets.by_name("clusters_overlap_80")
-figure = blank_figure(11, 3.9)
-left, right = figure.subplots(1, 2)
-rb.plot.evolution(rb.Perceptron.textbook().fit(X, y), X, y, ax=left)
-rb.plot.proof(*overlapping, ax=right)
-figure.savefig(Path(__file__).with_name("boundary.png"), dpi=100)
+HERE = Path(__file__).parent
+
+
+def proof_and_boundary():
+    X, y = rb.datasets.moons(160, noise=0.09, seed=0)
+    y = y.map({0: "upper moon", 1: "lower moon"}).rename(None)
+    figure = blank_figure(11, 4.2)
+    left, right = figure.subplots(1, 2)
+    rb.plot.proof(X, y, ax=left)
+    model = rb.Perceptron(units=300).fit(X, y)
+    title = f"With association units: {(model.predict(X) == y).sum()} of {len(y)} rows right"
+    rb.plot.boundary(model, X, y, ax=right).title.set_text(title)
+    right.axis(left.axis())
+    figure.savefig(HERE / "boundary.png", dpi=110)
+
+
+def paths():
+    X, y = rb.datasets.line("train")
+    runs = [
+        rb.LinearNeuron.textbook(learning_rate=rate, batch_size=size, max_iter=60, tol=None, shuffle=True)
+        for size, rate in [(None, 0.004), (10, 0.01), (1, 0.02)]
+    ]
+    ax = rb.plot.descent([run.fit(X, y, [-0.5], 2) for run in runs], X, y, ax=blank_figure().add_subplot())
+    ax.figure.savefig(HERE / "paths.png", dpi=100)
+
+
+def report():
+    cancer = load_breast_cancer(as_frame=True)
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        cancer.data.assign(diagnosis=cancer.target_names[cancer.target]).to_csv(Path(folder, "cancer.csv"), index=False)
+        command = "train", "cancer.csv", "--target", "diagnosis", "--report", "report.html"
+        subprocess.run([sys.executable, "-m", "rosenblatt", *command], cwd=folder, check=True, capture_output=True)
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(viewport={"width": 1100, "height": 800})
+        page.goto(Path(folder, "report.html").as_uri())
+        fourth = page.locator("figure").nth(3).bounding_box()
+        top = {"x": 0, "y": 0, "width": 1100, "height": fourth["y"] + fourth["height"] + 10}
+        page.screenshot(path=HERE / "report.png", full_page=True, clip=top)
+
+
+if __name__ == "__main__":
+    proof_and_boundary()
+    paths()
+    report()

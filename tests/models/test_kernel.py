@@ -89,10 +89,10 @@ def test_the_default_solves_what_no_line_can(name, keep):
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
-def test_the_default_is_within_a_point_of_a_scaled_svc(name):
+def test_the_default_is_within_a_point_of_svc_scaled_or_not(name):
     X, y = getattr(shipped, f"load_{name}")(return_X_y=True)
     folds = StratifiedKFold(5, shuffle=True, random_state=0)
-    theirs = cross_val_score(make_pipeline(StandardScaler(), SVC()), X, y, cv=folds).mean()
+    theirs = max(cross_val_score(svc, X, y, cv=folds).mean() for svc in (SVC(), make_pipeline(StandardScaler(), SVC())))
     assert cross_val_score(KernelPerceptron(), X, y, cv=folds).mean() >= theirs - 0.01
 
 
@@ -116,6 +116,15 @@ def test_heavy_rows_win_whether_they_are_repeated_or_scaled(heavy):
     X, y = datasets.clusters(200, (0, 0.5))
     light = 1000 if heavy == 8000 else 1
     assert KernelPerceptron().fit(X, y, np.where(y == 1, heavy, light)).predict(X).mean() > 0.85
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize(("n_full", "faint_column_counts"), [(1, True), (3, False)])
+def test_columns_share_one_scale_only_where_most_span_the_same_range(n_full, faint_column_counts, form):
+    random = np.random.default_rng(0)
+    X = np.column_stack([random.integers(1, 17, (400, n_full)), 8 + random.random((400, 2)) / 100])
+    y = X[:, -1] > 8.005
+    assert (KernelPerceptron().fit(form(X[:300]), y[:300]).score(X[300:], y[300:]) > 0.85) == faint_column_counts
 
 
 def test_distances_survive_far_from_the_origin():

@@ -29,10 +29,6 @@ if TYPE_CHECKING:
 Keep = Literal["last", "average", "vote"]
 
 _BLOCK = 128
-# A large table has taught all that it can in fewer epochs than a small one.
-_AUTO_VISITS, _FEWEST_EPOCHS, _MOST_EPOCHS = 80_000, 4, 12
-# A row's dual weight over the margin plays the part of a support vector machine's C, so this bounds it.
-_EPOCHS_A_MARGIN = 6
 _WILD_SIZE = 10
 
 
@@ -166,9 +162,8 @@ class KernelModel(Model):
         typical = float(np.median(board.sizes))
         if self.standardize == "auto" and typical:  # One wild row's update would drown all the others.
             rates /= np.maximum(1, board.sizes / (_WILD_SIZE * typical))
-        few = min(max(_AUTO_VISITS // n_rows, _FEWEST_EPOCHS), _MOST_EPOCHS)
-        n_epochs = few if self.max_iter == "auto" else self.max_iter
-        wide = few / _EPOCHS_A_MARGIN * typical * part.weight.mean()
+        n_epochs = _few_epochs(n_rows) if self.max_iter == "auto" else self.max_iter
+        wide = _wide_margin(min(n_epochs, _few_epochs(n_rows))) * typical * part.weight.mean()
         margin = self.learning_rate * (wide if self.margin == "auto" else self.margin)
         rule = float(margin), self.tie == "positive", self.tie == "mistake"
         random = np.random.default_rng(draw_seed(self.random_state))
@@ -256,6 +251,16 @@ class KernelModel(Model):
 
     def _scorer(self) -> Callable[..., Array]:
         return partial(self._kept.output, *self._weights_and_biases())
+
+
+def _few_epochs(n_rows: int) -> int:
+    """A large table teaches all that it can in fewer epochs than a small one."""
+    return int(np.clip(600 / np.sqrt(n_rows), 4, 30))
+
+
+def _wide_margin(n_epochs: int) -> float:
+    """A row gets at most one update an epoch, so epochs over margin act as a support vector machine's C."""
+    return float(n_epochs**1.5 / 15)
 
 
 def _stop_reason(kept: KeptRows, parameters: Floats, part: Part, last_epoch: Updates) -> StopReason:

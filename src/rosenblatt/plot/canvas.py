@@ -104,7 +104,7 @@ def label_rows(ax: Axes, labels: Sequence[str]) -> None:
     texts = [wrapped(labels[row], inches(ax)[0] * LETTERS_AN_INCH * 0.62) for row in shown]
     lines = max(text.count("\n") + 1 for text in texts)
     make_room(ax, 1.3 + len(texts) * (0.06 + 0.15 * lines))
-    ax.set_yticks(shown, [plain(text) for text in texts])
+    ax.set_yticks(shown, [plain(text) for text in texts], multialignment="left")
     ax.set_ylim(len(labels) - 0.5, -0.5)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
+from rich.cells import cell_len
 
 from rosenblatt.errors import SettingError
 from rosenblatt.plot.canvas import dress, finish, label_rows, say, whole_numbers
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _FEWEST_SLOTS, _MOST_BARS, _MOST_CLASSES = 4, 15, 40
+_LETTERS_ACROSS = 62
 
 
 def roc(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
@@ -84,7 +86,7 @@ def confusion(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) ->
 
 def _label_classes(ax: Axes, labels: list[str]) -> None:
     """Names that do not fit under their columns get numbers, which the rows' labels explain."""
-    fitting = max(map(len, labels)) * len(labels) <= 52 or max(map(len, labels)) <= 2
+    fitting = (longest := max(map(cell_len, labels))) * (len(labels) + 1) <= _LETTERS_ACROSS or longest <= 2
     short = labels if fitting else [f"({number})" for number in range(1, len(labels) + 1)]
     label_rows(ax, labels if fitting else [f"{label} {key}" for label, key in zip(labels, short, strict=True)])
     ax.set_xticks(

@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.arrays import Array, Floats, is_sparse
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.kernels.dual import radial
@@ -89,14 +89,24 @@ def choose_kernel(settings: Any, part: Part, prescaled: Array | None) -> Kernel:
     if settings.standardize:
         policy = settings.standardize == "auto"
         scaling = choose_scaling(parts, centre=True, policy=policy, prescaled=prescaled, moments=moments)[0]
-        shift, scale = scaling.shift, np.sqrt(scaling.gain)
-        spread = scaling.moments.variance @ scaling.gain
+        gain, variance = scaling.gain, scaling.moments.variance
+        if policy and variance.any() and _share_a_unit(as_matrix(part.X)):
+            gain = np.full(len(gain), 1 / variance[variance > 0].mean())
+        shift, scale, spread = scaling.shift, np.sqrt(gain), variance @ gain
     else:
         spread = (moments.variance + (moments.mean - moments.mean.mean()) ** 2).sum()
         if settings.kernel == "rbf":  # A shift changes no distance, and saves it from rounding far from the origin.
             shift = np.where(moments.filled == 1, moments.mean, 0)
     gamma = 1 / (spread or 1) if settings.gamma == "scale" else settings.gamma
     return Kernel(settings.kernel, settings.degree, float(gamma), settings.coef0, shift, scale)
+
+
+def _share_a_unit(table: Any) -> bool:
+    """Whether most columns span the whole table's range, as pixels do. To scale each would only magnify the dull ones."""
+    low, high = (
+        np.ravel(ends.toarray() if is_sparse(ends) else ends) for ends in (table.min(axis=0), table.max(axis=0))
+    )
+    return bool(np.mean((low == low.min()) & (high == high.max())) > 0.5)
 
 
 def as_matrix(rows: Rows) -> Any:
