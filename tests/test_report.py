@@ -18,7 +18,10 @@ WORDS = {"title": "A title", "verdict": ["A headline."]}
 
 
 def titles(section):
-    return [re.search(r'<text style="font(?:-weight)?: 700[^>]*>([^<]*)', picture.svg.decode())[1] for picture in section.pictures]
+    return [
+        re.search(r'<text style="font(?:-weight)?: 700[^>]*>([^<]*)', picture.svg.decode())[1]
+        for picture in section.pictures
+    ]
 
 
 def axes():
@@ -58,13 +61,17 @@ def test_a_class_keeps_its_colour_against_the_rest_and_rows_keep_the_texts_names
     assert all(f">b.csv, line {row}<".encode() in joint.svg for row in result.witness)
     assert [picture.caption.split()[1] for picture in alone] == ["5", "10", "20"]
     for rank, picture in enumerate(alone):
-        assert [class_colour(other).lower().encode() in picture.svg for other in range(3)] == [rank == n for n in range(3)]
+        assert [class_colour(other).lower().encode() in picture.svg for other in range(3)] == [
+            rank == n for n in range(3)
+        ]
 
 
 def test_the_scores_pictures_show_the_scores():
     X, y = datasets.by_name("clusters_overlap_100")
     scores = rb.evaluate(rb.LogisticNeuron(), X, y)
-    assert [int(text.get_text()) for text in plot.confusion(scores, ax=axes()).texts] == scores.confusion.ravel().tolist()
+    assert [
+        int(text.get_text()) for text in plot.confusion(scores, ax=axes()).texts
+    ] == scores.confusion.ravel().tolist()
     curve, _, dot = (line.get_xydata() for line in plot.roc(scores, ax=axes()).lines)
     assert np.trapezoid(curve[:, 1], curve[:, 0]) == pytest.approx(scores.auc, abs=0.03)
     np.testing.assert_allclose(dot[0], scores.confusion[:, 1] / 50)
@@ -88,16 +95,22 @@ def test_on_a4_every_cell_is_whole_and_the_title_is_largest(browser):
     long = "Patient reported outcome measure at the twelve month follow-up visit, number {}".format
     tables = [
         Table("Wide", ["line", *map(str, range(64))], [["7", *(repr(1.7e9 + n / 7) for n in range(64))]]),
-        Table("Long", ["class", "rows", *map(long, range(12))], [[long(n), "5", *["-0.0001234"] * 12] for n in range(3)]),
+        Table(
+            "Long", ["class", "rows", *map(long, range(12))], [[long(n), "5", *["-0.0001234"] * 12] for n in range(3)]
+        ),
         Table("Unbroken", ["W" * 75, "患者の最高血圧" * 3], [["<b>" + "m" * 75, "患者の最高血圧" * 3]]),
     ]
     page = browser.new_page(viewport={"width": 688, "height": 1000})  # A4, less its margins.
     page.emulate_media(media="print")
     page.set_content(render_report([Section("Part 1", ["A headline."], tables, [], [])], title="", command=""))
-    cells = page.locator("th, td").evaluate_all("cells => cells.map(c => [c.innerText, c.getBoundingClientRect().toJSON()])")
+    cells = page.locator("th, td").evaluate_all(
+        "cells => cells.map(c => [c.innerText, c.getBoundingClientRect().toJSON()])"
+    )
     sizes = page.locator("h1, h2, h3").evaluate_all("all => all.map(h => parseFloat(getComputedStyle(h).fontSize))")
     page.close()
-    assert {text for text, _ in cells} == {cell for table in tables for row in (table.columns, *table.rows) for cell in row}
+    assert {text for text, _ in cells} == {
+        cell for table in tables for row in (table.columns, *table.rows) for cell in row
+    }
     assert max(box["right"] for _, box in cells) <= 688
     assert min(box["width"] for text, box in cells if text.startswith("Patient")) > 90
     assert sizes[0] > max(sizes[1:])

@@ -16,14 +16,15 @@ HERE = Path(__file__).parent
 
 
 def proof_and_boundary():
-    X, y = rb.datasets.moons(160, noise=0.09, seed=0)
+    X, y = rb.datasets.moons(160, noise=0.09, seed=7)
     y = y.map({0: "upper moon", 1: "lower moon"}).rename(None)
     figure = blank_figure(11, 4.2)
     left, right = figure.subplots(1, 2)
-    rb.plot.proof(X, y, ax=left)
+    title = rb.plot.proof(X, y, ax=left).title
+    title.set_text(title.get_text().replace("\n", " "))
     model = rb.Perceptron(units=300).fit(X, y)
-    title = f"With association units: {(model.predict(X) == y).sum()} of {len(y)} rows right"
-    rb.plot.boundary(model, X, y, ax=right).title.set_text(title)
+    count = (model.predict(X) == y).sum()
+    rb.plot.boundary(model, X, y, ax=right).title.set_text(f"With association units: {count} of {len(y)} rows right")
     right.axis(left.axis())
     figure.savefig(HERE / "boundary.png", dpi=110)
 
@@ -31,8 +32,8 @@ def proof_and_boundary():
 def paths():
     X, y = rb.datasets.line("train")
     runs = [
-        rb.LinearNeuron.textbook(learning_rate=rate, batch_size=size, max_iter=60, tol=None, shuffle=True)
-        for size, rate in [(None, 0.004), (10, 0.01), (1, 0.02)]
+        rb.LinearNeuron.textbook(learning_rate=rate, batch_size=size, max_iter=150, tol=None, shuffle=True)
+        for size, rate in [(None, 0.0025), (10, 0.01), (1, 0.02)]
     ]
     ax = rb.plot.descent([run.fit(X, y, [-0.5], 2) for run in runs], X, y, ax=blank_figure().add_subplot())
     ax.figure.savefig(HERE / "paths.png", dpi=100)

@@ -1,5 +1,6 @@
 import json
 
+import dask.array
 import numpy as np
 import pytest
 from scipy import sparse
@@ -136,6 +137,8 @@ def test_distances_survive_far_from_the_origin():
 def test_too_many_rows_point_to_units(monkeypatch):
     with pytest.raises(DataError, match=r"50,001 rows.*up to 50,000.*units="):
         KernelPerceptron().fit(np.zeros((50_001, 1)), np.arange(50_001) % 2)
+    with pytest.raises(DataError, match=r"not in memory.*units="):
+        KernelPerceptron().fit(*map(dask.array.from_array, curved_table(2)))
     monkeypatch.setattr(training, "MOST_ROWS", 4)
     assert KernelPerceptron().fit(*datasets.xor()).stop_reason_ == "converged"
 

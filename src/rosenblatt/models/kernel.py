@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers, is_dask
+from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.data.parts import Part
 from rosenblatt.errors import DataError
 from rosenblatt.history import Recorder, StopReason
@@ -16,7 +16,7 @@ from rosenblatt.kernels import dual
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.dual.kept_rows import KeptRows
 from rosenblatt.models.dual.similarity import KernelName, as_matrix, choose_kernel
-from rosenblatt.models.dual.training import Scoreboard, too_many_rows, training_rows
+from rosenblatt.models.dual.training import Scoreboard, training_rows
 from rosenblatt.models.dual.updates import Updates
 from rosenblatt.models.threshold import Threshold
 from rosenblatt.neuron import Tie, choose_class
@@ -127,8 +127,6 @@ class KernelModel(Model):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on all the rows. Weights that are whole numbers repeat their rows, and others scale the updates."""
-        if is_dask(X):
-            raise too_many_rows("X is a Dask collection")
         data = self._prepare(X, y, sample_weight, resume=False)
         places, part = training_rows(data, sample_weight, any_order=self.shuffle)
         kernel = choose_kernel(self, part, data.prescaled)

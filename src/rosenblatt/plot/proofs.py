@@ -79,10 +79,17 @@ def draw_witness(table: Labelled, witness: Any, row_names: RowNames, *, ax: Axes
     ring: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 1.4 if few else 0.7}
     ax.scatter(*points.T, s=210 if few else 80, label="rows of the proof", zorder=5, **ring)
     if width > 1 and (shares := _meeting_shares(table.rows[witness], codes)) is not None:
-        ax.plot(*shares @ points, "*", color=ALERT, markeredgecolor="white", markersize=15, zorder=6, label="in both")
-        say(ax, "The ringed rows of each class span a shape, and the star lies in both shapes.")
-        say(ax, "A boundary would have to put the star on both of its sides.")
-        say(ax, f"The shapes meet in all {width:,} features, and not only as seen here." * (width > 2))
+        if len(witness) == 2:
+            say(ax, "The two ringed rows have the same features, but different classes.")
+        elif 1 in np.bincount(codes):
+            say(ax, "One ringed row lies inside the shape that the other class's ringed rows span.")
+            say(ax, "A straight boundary with those rows on one side has it on that side too.")
+        else:
+            star: dict[str, Any] = {"color": ALERT, "markeredgecolor": "white", "markersize": 15, "zorder": 6}
+            ax.plot(*shares @ points, "*", label="in both shapes", **star)
+            say(ax, "The ringed rows of each class span a shape, and the star lies in both shapes.")
+            say(ax, "A straight boundary would have to put the star on both of its sides.")
+        say(ax, f"That holds in all {width:,} features, and not only as seen here." * (width > 2))
     else:
         say(ax, "No linear model gives each of the ringed rows its own class.")
     if few:
@@ -118,7 +125,7 @@ def _close_in(ax: Axes, points: Floats) -> None:
     """Leave room around the proof for its labels, and zoom in on it if it would be a speck."""
     ax.margins(0.16)
     whole, near = np.reshape([*ax.get_xbound(), *ax.get_ybound()], (2, 2)), np.reshape(Box.around(points, 0.8), (2, 2))
-    small = (np.ptp(points, axis=0) > 0) & (np.diff(near)[:, 0] < np.diff(whole)[:, 0] / 2)
+    small = (np.ptp(points, axis=0) > 0) & (np.diff(near)[:, 0] < np.diff(whole)[:, 0] / 3)
     if small.any():
         ax.axis(tuple(np.where(small[:, np.newaxis], near, whole).ravel()))  # type: ignore[call-overload]
         say(ax, "This is a close-up, so some rows lie outside it.")

@@ -18,7 +18,7 @@ MOST_ROWS = 50_000
 _VALUES_A_TILE = 2**16
 
 
-def too_many_rows(found: str) -> DataError:
+def _too_many_rows(found: str) -> DataError:
     return DataError(
         f"{found}, and the kernel perceptron takes up to {MOST_ROWS:,} rows, held in memory, since its time grows "
         f"with their square. Association units bend a boundary too, on any number of rows: "
@@ -31,12 +31,12 @@ def training_rows(data: TrainingData, sample_weight: Any, *, any_order: bool) ->
 
     With `any_order` they are sorted by their values, so that the model does not depend on the order given.
     """
-    whole = data.parts.local
-    assert whole is not None
+    if (whole := data.parts.local) is None:
+        raise _too_many_rows("The table is not in memory")
     weights = whole.weight if len(whole.weight) else np.ones(len(whole.y))
     places, table = np.flatnonzero(weights), as_matrix(whole.X)
     if len(places) > MOST_ROWS:
-        raise too_many_rows(f"X has {len(places):,} rows")
+        raise _too_many_rows(f"X has {len(places):,} rows")
     check_finite(whole.X, data.names)
     if any_order:
         keys = table @ np.random.default_rng(0).standard_normal(table.shape[1])
