@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 import psutil
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import rosenblatt as rb
 
@@ -44,13 +44,6 @@ def server(tmp_path_factory):
     with running(path, "--target", "kind", "--no-browser") as process:
         yield process
     assert process.returncode == 0
-
-
-@pytest.fixture(scope="module")
-def browser(chromium):
-    flags = ["--disable-background-networking", "--disable-component-update"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=flags, chromium_sandbox=os.geteuid() != 0)
 
 
 @pytest.fixture
