@@ -20,6 +20,7 @@ import rosenblatt as rb
 from rosenblatt import datasets, plot
 from rosenblatt.errors import DataError
 from rosenblatt.plot.geometry import Box, class_regions
+from rosenblatt.plot.style import INK
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -161,6 +162,23 @@ def test_each_epochs_curve_is_that_of_a_run_which_ended_there():
     assert ax.lines[3].get_label() == "the model kept"
     assert Image.open(io.BytesIO(plot.animate(model, X, y).content)).n_frames == 3
     np.testing.assert_array_equal(model.decision_function(X.to_numpy()), before)
+
+
+@pytest.mark.parametrize("kind", [rb.Perceptron, rb.LogisticNeuron])
+def test_association_units_curve_every_picture(kind):
+    X, y = datasets.circles()
+    model = kind(units=60, max_iter=6).fit(X, y)
+    assert_regions_agree(plot.boundary(model, X, y), model, X, y)
+    last = [line for line in plot.evolution(model, X, y).lines if line.get_color() == INK][-1].get_xydata()
+    assert np.nanmedian(np.hypot(*last.T)) == pytest.approx(0.75, abs=0.1)
+    assert Image.open(io.BytesIO(plot.animate(model, X, y, max_frames=2).content)).n_frames == 2
+    assert "unit " in texts(plot.weights(model))
+
+
+def test_the_boundary_moves_with_the_threshold():
+    X, y = (np.asarray(part) for part in datasets.clusters(centres=(1, -1)))
+    model = rb.LogisticNeuron(threshold=0.8).fit(X, y)
+    np.testing.assert_allclose(model.predict_proba(boundaries(plot.boundary(model, X, y))[0].get_xydata())[:, 1], 0.8)
 
 
 def test_the_kept_rows_are_ringed():

@@ -171,7 +171,8 @@ class KernelModel(Model):
                 for start in range(0, n_rows, _BLOCK):
                     rows = order[start : start + _BLOCK]
                     rivals, mistaken = np.empty(len(rows), np.int64), np.empty(len(rows), np.bool_)
-                    dual.learn(*board.among(rows), targets[rows], rates[rows], *rule, rivals, mistaken)
+                    similarity, scores = board.among(rows)
+                    dual.learn(similarity, scores, targets[rows], rates[rows], *rule, rivals, mistaken)
                     times = epoch * n_rows + start + np.arange(len(rows), dtype=np.float64)
                     done.append(Updates(rows, targets[rows], rivals, mistaken, rates[rows], times).where(rivals >= 0))
                     board.add(done[-1])

@@ -63,7 +63,8 @@ def kept_rows(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Un
     counts, most = model.mistake_counts_[ringed], model.mistake_counts_.max(initial=1)
     sizes = np.clip(1500 / np.sqrt(len(table.codes)), 25, 330) * (1 + 2.5 * counts / most)
     style: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": np.where(counts, 1.3, 0.4)}
-    ax.scatter(*view.points[model.support_[ringed]].T, s=sizes, zorder=2.5, label="kept", **style)
+    across, up = view.points[model.support_[ringed]].T
+    ax.scatter(across, up, s=sizes, zorder=2.5, label="kept", **style)
     which = "the kept rows" if len(ringed) == len(model.support_) else f"the {len(ringed)} kept rows most often wrong"
     say(ax, f"Rings mark {which}. A ring grows with its row's mistakes, up to {most:,}.")
     say(ax, "A thin ring's row was never wrong, but came within the margin." * (not counts.all()))

@@ -57,7 +57,7 @@ def dress(ax: Axes | None, xlabel: str = "", ylabel: str = "", title: str = "") 
 
 def inches(ax: Axes) -> tuple[float, float]:
     """The width and height of the axes."""
-    width, height = ax.get_position().size * ax.figure.bbox.size / ax.figure.dpi
+    width, height = np.multiply(ax.get_position().size, ax.figure.bbox.size) / ax.figure.dpi
     return float(width), float(height)
 
 
@@ -100,7 +100,7 @@ def whole_numbers(ax: Axes) -> None:
 
 def label_rows(ax: Axes, labels: Sequence[str]) -> None:
     """Name the heights 0, 1, 2 and so on, from the top down. Where they are too many, name evenly spaced ones."""
-    shown = np.arange(0, len(labels), -(-len(labels) // _MOST_ROW_LABELS))
+    shown = range(0, len(labels), -(-len(labels) // _MOST_ROW_LABELS))
     texts = [wrapped(labels[row], inches(ax)[0] * LETTERS_AN_INCH * 0.62) for row in shown]
     lines = max(text.count("\n") + 1 for text in texts)
     make_room(ax, 1.3 + len(texts) * (0.06 + 0.15 * lines))

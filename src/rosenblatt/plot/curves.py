@@ -73,10 +73,12 @@ def cost(run: Any, *, ax: Axes | None = None) -> Axes:
 def weights(run: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the weights through a run: all of them, or the eight that end largest."""
     kept = history_of(run).weights
-    if not is_ours(run) or run.is_linear:
-        features = feature_labels(kept.shape[-1], names, run.weight_names() if is_ours(run) else None)
+    own = run.weight_names() if is_ours(run) else None
+    if hasattr(run, "support_"):
+        features = [f"row {row}" for row in run.support_]
     else:
-        features = run.weight_names()
+        width = run.n_encoded if own else kept.shape[-1]  # Any further weights are those of association units.
+        features = feature_labels(width, names, own and own[:width]) + (own or [])[width:]
     prefixes = [f"{look.name}: " for look in _class_looks(run, names)] if kept.ndim == 3 else [""]
     values = kept.reshape(len(kept), len(prefixes) * len(features))
     shown = _largest(values)

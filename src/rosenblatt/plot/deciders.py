@@ -59,8 +59,8 @@ def decider_at(model: Any, entry: int, table: Labelled) -> Decider:
 
 def _of_ours(model: Any, parameters: Floats, table: Labelled, *, running: bool) -> Decider:
     """A threshold is chosen for the final weights, so the `running` ones have none."""
-    cut = 0.0 if running or not model.classifies else model.score_threshold()
-    cut, tie = (cut, model.tie_rule()) if model.classifies else (_midway(table), "positive")
+    cut = _midway(table) if not model.classifies else 0.0 if running else model.score_threshold()
+    tie: Tie = model.tie_rule() if model.classifies else "positive"
     if model.is_linear:
         decider = straight(parameters[:, :-1], parameters[:, -1] - cut, tie)
     else:

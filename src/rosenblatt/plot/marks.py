@@ -44,7 +44,8 @@ def draw_points(
     style["linewidths"] = 0.45 if size > 10 else 0
     rims = _colours(looks) * [0.65, 0.65, 0.65, 1]  # A darker rim lifts a marker off its own class's tint.
     if len(looks) > MOST_NAMED_CLASSES:
-        ax.scatter(*points.T, s=size, color=_colours(looks)[codes], edgecolors=rims[codes], **style)
+        style |= {"s": size, "edgecolors": rims[codes]}
+        ax.scatter(*points.T, color=_colours(looks)[codes], **style)
         return
     for code, look in sorted(enumerate(looks), key=lambda pair: pair[1].rank):
         own = points[codes == code]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import product
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -67,7 +68,7 @@ def draw_witness(table: Labelled, witness: Any, row_names: RowNames, *, ax: Axes
     """Join each class's rows of the proof. Where the two shapes meet, no line can pass between them."""
     view, witness, width = view_of(table, None), np.asarray(witness), table.rows.shape[1]
     if not np.isfinite(view.points[witness]).all():  # An empty cell has no place on the columns' own axes.
-        view = view_of(table := Labelled(**vars(table) | {"plane": None}), None)
+        view = view_of(table := replace(table, plane=None), None)
     title = f"Not separable: no {'line' if width == 2 else 'linear model'} gets these {len(witness):,} rows right"
     ax = draw_view(ax, table, view, title, opacity=0.3)
     points, codes, few = view.points[witness], table.codes[witness], len(witness) <= MOST_NAMED_ROWS
@@ -75,9 +76,9 @@ def draw_witness(table: Labelled, witness: Any, row_names: RowNames, *, ax: Axes
         own, look = points[codes == code], table.looks[code]
         if width > 1:
             ax.fill(*_outline(own).T, facecolor=(look.colour, 0.18), edgecolor=look.colour, linewidth=2, zorder=3)
-        ax.scatter(*own.T, s=60 if few else 20, color=look.colour, marker=look.marker, zorder=4)
+        ax.scatter(own[:, 0], own[:, 1], s=60 if few else 20, color=look.colour, marker=look.marker, zorder=4)
     ring: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 1.4 if few else 0.7}
-    ax.scatter(*points.T, s=210 if few else 80, label="rows of the proof", zorder=5, **ring)
+    ax.scatter(points[:, 0], points[:, 1], s=210 if few else 80, label="rows of the proof", zorder=5, **ring)
     if width > 1 and (shares := _meeting_shares(table.rows[witness], codes)) is not None:
         if len(witness) == 2:
             say(ax, "The two ringed rows have the same features, but different classes.")
@@ -127,7 +128,7 @@ def _close_in(ax: Axes, points: Floats) -> None:
     whole, near = np.reshape([*ax.get_xbound(), *ax.get_ybound()], (2, 2)), np.reshape(Box.around(points, 0.8), (2, 2))
     small = (np.ptp(points, axis=0) > 0) & (np.diff(near)[:, 0] < np.diff(whole)[:, 0] / 3)
     if small.any():
-        ax.axis(tuple(np.where(small[:, np.newaxis], near, whole).ravel()))  # type: ignore[call-overload]
+        ax.axis(tuple(np.where(small[:, np.newaxis], near, whole).ravel()))
         say(ax, "This is a close-up, so some rows lie outside it.")
 
 

@@ -102,7 +102,7 @@ def choose_kernel(settings: Any, part: Part, prescaled: Array | None) -> Kernel:
 
 
 def _share_a_unit(table: Any) -> bool:
-    """Whether most columns span the whole table's range, as pixels do. To scale each would only magnify the dull ones."""
+    """Whether most columns span the whole table's range, as pixels do. Scaling each would magnify the dull ones."""
     low, high = (
         np.ravel(ends.toarray() if is_sparse(ends) else ends) for ends in (table.min(axis=0), table.max(axis=0))
     )
