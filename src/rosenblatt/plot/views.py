@@ -49,7 +49,7 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
     if scores.shape[1] == 1:
         weights = decider.rule.weights[0] if decider.rule else np.zeros(rows.shape[1])
         spread = _main_directions(rows, weights, 1) if rows.shape[1] else np.arange(len(scores))
-        ylabel = f"main {'remaining ' * bool(decider.rule)}direction of the {features}" if rows.shape[1] else "row"
+        ylabel = f"main {'other ' * bool(decider.rule)}direction of {features}" if rows.shape[1] else "row"
         caption = "Each row lies as far to the right as its score. Its height only spreads the rows out."
         return View(np.column_stack([scores, spread]), decider.score_name, ylabel, Rule(*_UPRIGHT), caption)
     if scores.shape[1] == 3:
@@ -105,6 +105,7 @@ def _main_directions(rows: Any, weights: Floats, count: int) -> Floats:
         some = rows[sample(len(rows), max(100, _SAMPLE_CELLS // rows.shape[1]))].astype(np.float64)
         centre = some.mean(axis=0)
         spread = np.where(np.ptp(some, axis=0) > 0, some.std(axis=0), np.inf)
+        spread[((some == 0) | (some == 1)).all(axis=0)] = 1  # Standardised, a rare indicator would be all that shows.
         some = (some - centre) / spread
     scored = weights / (np.abs(weights).max() or 1) * np.where(np.isfinite(spread), spread, 0)
     basis = np.random.default_rng(0).standard_normal((rows.shape[1], count))
