@@ -72,3 +72,13 @@ def test_a_stream_of_unscaled_rows_comes_near_the_fit(name):
     for rows in np.array_split(order, 20) * 3:
         model.partial_fit(X[rows], y[rows], classes=np.unique(y))
     assert model.score(X, y) > LogisticNeuron().fit(X, y).score(X, y) - 0.04
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_rows_in_rare_columns_reach_the_optimum_too(seed):
+    random = np.random.default_rng(seed)
+    X = (random.random((20_000, 20)) < np.geomspace(3e-4, 0.5, 20)).astype(float)
+    Z = StandardScaler().fit_transform(X)
+    y = (Z @ random.standard_normal((20, 3)) + random.gumbel(size=(len(X), 3))).argmax(axis=1) % (2 + seed % 2)
+    expected = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(Z, y).predict_proba(Z)
+    assert_allclose(LogisticNeuron(C=1).fit(X, y).predict_proba(X), expected, atol=1e-3)

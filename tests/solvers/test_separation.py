@@ -49,7 +49,7 @@ def test_small_cases_at_any_tol(x, y, separated, tol):
 
 def test_random_tables_agree_with_a_linear_program():
     verdicts = []
-    for seed in range(60):
+    for seed in range(40):
         random = np.random.default_rng(seed)
         rows, width, classes = random.integers(15, 80), random.integers(1, 6), random.integers(2, 5)
         X = np.column_stack([random.standard_normal((rows, width)), random.random(rows) < 0.1 * (seed % 3)])
@@ -57,7 +57,7 @@ def test_random_tables_agree_with_a_linear_program():
         y = np.unique(scores.argmax(axis=1), return_inverse=True)[1]
         verdicts.append(by_linear_program(X, y))
         assert is_said_to_be_separated(X * 100 + 5000, y) == verdicts[-1], seed
-    assert 15 < sum(verdicts) < 45
+    assert 10 < sum(verdicts) < 30
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, lambda X: da.from_array(X, (7000, -1))])

@@ -108,7 +108,7 @@ def train(
             return descend_with_own_rate(objective, start, limits, batches or Batches(model.batch_size, None))
         if choice and choice.strength:
             tol = tol if objective.suits_covariance else tol and max(tol, _TOL_AFTER_CHOICE)
-            return minimise(objective, choice.start, limits._replace(tol=tol), choice.hessian)
+            return minimise(objective, choice.start, limits._replace(tol=tol, rough=True), choice.hessian)
         return minimise(objective, start, limits)
 
 

@@ -23,7 +23,7 @@ FOLDS = 5
 
 # Once this many rows have been held out, further folds would hardly change the choice.
 _ENOUGH_HELD_OUT = 2500
-_ROUGH = Limits(max_iter=200, tol=1e-4)
+_ROUGH = Limits(max_iter=200, tol=1e-4, rough=True)
 
 
 class Fold(Protocol):

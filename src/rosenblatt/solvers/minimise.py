@@ -45,7 +45,7 @@ def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian
         return conjugate_gradients(objective, start, limits._replace(tol=tol**0.5 / 10) if penalty.strength else limits)
     hessian = hessian or Hessian(objective)
     if not start.any() and (sample := _sample(objective)):
-        rough = limits._replace(max_iter=30, tol=1e-4)
+        rough = limits._replace(max_iter=30, tol=1e-4, rough=True)
         start = quasi_newton(sample, start, rough, hessian).parameters
     return quasi_newton(objective, start, limits, hessian)
 

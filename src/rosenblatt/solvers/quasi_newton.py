@@ -19,6 +19,7 @@ _LONG_STEP = 20
 
 # Where cross-entropy can be brought as near to zero as one likes, `tol` is a share of this instead.
 _SMALL_COST = 1e-3
+_SHORT_TABLE = 1000
 
 
 class Position(NamedTuple):
@@ -32,12 +33,36 @@ class Position(NamedTuple):
     weight: float
 
 
+class _Stop:
+    """The cost is a mean, so it can be near its minimum while one odd row's probability is still far from its own.
+
+    A longer table has odder rows, so there the gain must be smaller. And no weight may still be moving the score of
+    a row that has its column, however few such rows there are.
+    """
+
+    def __init__(self, objective: Objective, limits: Limits) -> None:
+        self._tol, self._longest_step = limits.tol or 0.0, np.array(np.inf)
+        self._bounded = not objective.loss.is_quadratic
+        if self._bounded and not limits.rough:
+            self._longest_step = 2 * np.sqrt(self._tol * np.append(objective.moments.filled, 1))
+            self._tol *= min(1, _SHORT_TABLE / objective.moments.n_rows) ** 0.5
+
+    def rounding(self, cost: float) -> float:
+        return 1e-15 * (cost + self._bounded)
+
+    def is_due(self, cost: float, step: Floats, gain: float, last_gain: float) -> bool:
+        """A step's `gain` is only an estimate. It is trusted if the last was small too, or if it is very small."""
+        enough = max(self._tol * (cost + _SMALL_COST * self._bounded), self.rounding(cost), 1e-300)
+        settled = gain <= enough and last_gain <= 100 * enough and (np.abs(step) <= self._longest_step).all()
+        return bool(settled or gain <= enough / 1000)
+
+
 def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: Hessian | None = None) -> Descent:
     """Stop once the next step would gain less than `tol` of the cost. A `hessian` may come from an earlier run."""
     space, recorder = Standardised(objective), Recorder("costs", start.shape)
     hessian, selects = hessian or Hessian(objective), objective.penalty.selects
     hessian.adapt(objective.penalty)
-    small = 1e-30 if objective.loss.is_quadratic else _SMALL_COST
+    stop = _Stop(objective, limits)
     # Adding one vector to all of softmax's weights changes no probability. Only L1 prefers other than a sum of zero.
     balanced = slice(0) if len(start) == 1 else slice(-1, None) if selects else slice(None)
 
@@ -72,9 +97,8 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
         recorder.add(objective.loss.reported * now.cost, now.parameters)
         limits.advance(1)
         step, uphill = newton_step(now)
-        rounding = 1e-15 * (now.cost + (not objective.loss.is_quadratic))
-        gain, enough = float(np.vdot(step, uphill)), max((limits.tol or 0) * (now.cost + small), rounding)
-        if gain <= enough and (last_gain <= 100 * enough or gain <= 1e-3 * enough):
+        gain = float(np.vdot(step, uphill))
+        if stop.is_due(now.cost, step, gain, last_gain):
             return finished(space.parameters(moved(now.point, step)), recorder, converged=True)
         if hessian.is_due and gain > _SLOW * last_gain:
             hessian.refresh(objective, space, now.point, now.weight, now.slope)
@@ -86,7 +110,7 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
         while not (trial := evaluate(moved(now.point, length * step))).cost <= now.cost - 1e-4 * length * gain:
             rise = trial.cost - now.cost + length * gain
             length *= min(0.5, max(0.1, length * gain / (2 * rise))) if rise < np.inf else 0.1
-            if not length * gain > rounding:  # All that is left to gain is lost in rounding.
+            if not length * gain > stop.rounding(now.cost):  # All that is left to gain is lost in rounding.
                 return finished(now.parameters, recorder, converged=True)
         step, change = trial.point - now.point, trial.gradient - now.gradient
         hessian.learn(step, change * (step != 0) if selects else change)

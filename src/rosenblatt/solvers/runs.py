@@ -9,11 +9,12 @@ from rosenblatt.wording import option
 
 
 class Limits(NamedTuple):
-    """When to stop. `advance` is told of each iteration."""
+    """When to stop. `advance` is told of each iteration. A `rough` run need be right only on average over the rows."""
 
     max_iter: int = 10_000
     tol: float | None = 1e-12
     advance: Advance = no_progress
+    rough: bool = False
 
 
 class Descent(NamedTuple):
