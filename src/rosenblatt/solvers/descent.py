@@ -80,7 +80,7 @@ def _iterate(steps: Steps, work: int, start: Floats, limits: Limits) -> Descent:
 
     Cheap iterations run many at once, and any past the stop are dropped.
     """
-    recorder, (max_iter, tol, advance) = Recorder("costs", start.shape), limits
+    recorder, (max_iter, tol, advance, _) = Recorder("costs", start.shape), limits
     now, before, ceiling = start, np.nan, np.inf
     while (done := len(recorder.values)) < max_iter:
         count = min(max_iter - done, max(1, min(32 + done // 2, _WORK_AT_ONCE // work)))
