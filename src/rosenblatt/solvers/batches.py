@@ -142,11 +142,10 @@ def _run_standardised(rule: _Rule, part: Part, order: Array, scoring: Floats, we
     entries = 1 + rule.size * len(stored_values(part.X)) // len(part.y)
     length = rule.size * (1 + _VALUES_COPIED_AT_ONCE // entries)
     for first in range(0, len(order), length):
-        some = order[first : first + length]
+        rows, targets, row_weights = part.taken(order[first : first + length])
         if isinstance(part.X, Csr):
-            rows = part.X.to_scipy()[some]
             rows.data = (rows.data - shift[rows.indices]) * per_unit[rows.indices]
         else:
-            rows = (part.X[some] - shift) * per_unit
-        copy = Part(as_rows(rows), read_only(part.y[some]), read_only(part.weight[some if len(part.weight) else []]))
-        _run_rows(rule, copy, np.arange(len(some)), scoring, weights)
+            rows = (rows - shift) * per_unit
+        copy = Part(as_rows(rows), read_only(targets), read_only(row_weights))
+        _run_rows(rule, copy, np.arange(len(targets)), scoring, weights)

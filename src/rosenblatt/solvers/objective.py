@@ -64,6 +64,8 @@ class Objective:
     @property
     def covariance(self) -> Covariance:
         self.known_covariance = self.known_covariance or merged(self.parts.map(part_covariance))
+        if not np.isfinite(self.known_covariance.matrix).all():
+            self.parts.refuse()
         return self.known_covariance
 
     @property

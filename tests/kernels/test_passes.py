@@ -1,0 +1,48 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy import sparse, special
+
+from rosenblatt.arrays import read_only
+from rosenblatt.data.parts import UNWEIGHTED, Part
+from rosenblatt.kernels.rows import as_rows
+from rosenblatt.solvers.covariance import part_covariance
+from rosenblatt.solvers.losses import SQUARED_ERROR, cross_entropy
+
+
+def part_of(X, y, weight):
+    return Part(as_rows(X), read_only(y), UNWEIGHTED if weight is None else read_only(weight))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("classes", [0, 2, 3, 6])
+@pytest.mark.parametrize(("rows", "width", "size"), [(1, 1, 1), (37, 9, 0.1), (70, 3, 300), (5, 1100, 0.1)])
+def test_a_pass_gives_the_loss_and_gradient(form, classes, rows, width, size):
+    random, loss = np.random.default_rng(rows), cross_entropy(classes) if classes else SQUARED_ERROR
+    X = random.standard_normal((rows, width)) * (random.random((rows, width)) < 0.6)
+    y = random.integers(classes, size=rows).astype(np.uint16) if classes else random.standard_normal(rows)
+    parameters, with_ones = random.normal(0, size, (loss.outputs, width + 1)), np.column_stack([X, np.ones(rows)])
+    scores = with_ones @ parameters.T
+    if classes:
+        logs = special.log_softmax(np.pad(scores, [(0, 0), (classes - loss.outputs, 0)]), axis=1)
+        losses, errors = -logs[np.arange(rows), y], (np.exp(logs) - np.eye(classes)[y])[:, -loss.outputs :]
+    else:
+        losses, errors = (scores[:, 0] - y) ** 2 / 2, scores - y[:, np.newaxis]
+    for weight in (None, np.arange(1.0, rows + 1) % 3):
+        sums, weight = (
+            loss.part_sums(part_of(form(X), y, weight), parameters),
+            np.ones(rows) if weight is None else weight,
+        )
+        assert_allclose([sums.loss, sums.weight], [losses @ weight, weight.sum()], rtol=1e-11)
+        assert_allclose(sums.gradient, (errors.T * weight) @ with_ones, rtol=1e-10, atol=1e-11)
+
+
+@pytest.mark.parametrize(("form", "filled"), [(np.asarray, 0.5), (sparse.csr_array, 0.5), (sparse.csr_array, 0.05)])
+def test_a_covariance_keeps_its_digits_far_from_the_origin(form, filled):
+    random = np.random.default_rng(0)
+    table = random.standard_normal((60, 41)) * (random.random((60, 41)) < filled)
+    table[:, [3, -1]] = random.standard_normal((60, 2)) + 1e8
+    weight = np.arange(60.0) % 3
+    found = part_covariance(part_of(form(table[:, :-1]), table[:, -1].copy(), weight))
+    assert_allclose(found.mean, np.average(table, axis=0, weights=weight), atol=1e-12)
+    assert_allclose(found.matrix, np.cov(table.T, aweights=weight, ddof=0), atol=1e-10)
