@@ -57,6 +57,7 @@ SAVED = {
     ).to_csv(index=False),
     "totals": CLEAN + ",".join(map(str, X.sum())) + ",Total\n",
     "totals and averages": CLEAN + "Grand total,1,2,3,\nAverage,1,2,3,\n",
+    "totals and a footnote": CLEAN + ",".join(map(str, X.sum())) + ",event\nMade up: 2020,,,,\n",
     "a footnote": CLEAN + "\nSource: made up,,,,\n",
 }
 
@@ -203,6 +204,21 @@ def test_no_header(separator):
         with pytest.raises(DataError, match="no_header=True"):
             load("a.data", target=target)
     np.testing.assert_array_equal(load("a.data", target=5, no_header=True).X.to_pandas(), X)
+
+
+def test_a_number_in_the_first_row_is_no_name():
+    Path("a.data").write_text("A11 6 1169 1\nA12 48 5951 2\nA14 12 2096 1\n")
+    with pytest.raises(DataError, match="no_header=True"):
+        load("a.data", target=1)
+
+
+def test_any_text_that_pandas_writes_comes_back():
+    random = np.random.default_rng(0)
+    for trial in range(40):
+        notes = ["x" + "".join(random.choice(list('ab1 ,;"\n\t.'), random.integers(9))) + "z" for _ in range(30)]
+        frame = pd.DataFrame({"note": notes, "label": random.choice(["p", "q"], 30)})
+        frame.iloc[:, :: (-1) ** trial].to_csv("a.csv", index=False, sep=",;\t"[trial % 3])
+        assert load("a.csv").X["note"].to_pylist() == notes
 
 
 def test_years_may_name_columns():

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from rosenblatt.errors import DataError
 from rosenblatt.tables.blocks import Record, is_blank
+from rosenblatt.tables.numbers import bare_number
 from rosenblatt.wording import counted, listed, option, quoted
 
 MOST_COLUMNS = 100_000
@@ -31,8 +32,8 @@ class Header(NamedTuple):
 
 
 def name_key(name: str) -> str:
-    """What is left of a name when letter case and spacing do not count."""
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+    """What is left of a name when letter case, spacing and a comment's mark do not count."""
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split()).removeprefix("# ")
 
 
 def split_names(given: Sequence[str], names: Sequence[str] = ()) -> list[str]:
@@ -61,12 +62,13 @@ def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: b
     keys = {name_key(name) for name in (*wanted, *split_names(wanted)) if clean or not name.isdecimal()}
 
     firsts = [cells[0] for _, cells in rows[1:] if len(cells) == len(rows[0][1]) + 1 and cells[0].strip()]
-    if row_names and len(set(firsts)) == len(rows) - 1 > 1 and lengths[0] == len(rows[0][1]) == usual - 1:
+    if row_names and len(set(firsts)) == len(rows) - 1 > 1 and lengths[0] == len(rows[0][1]) == usual - 1 > 1:
         rows[0], lengths[0] = (rows[0][0], ["", *rows[0][1]]), usual
 
     def fit(place: int) -> tuple[bool, int, bool]:
         cells, wide = rows[place][1], lengths[place] >= usual
-        found = len(keys.intersection(map(name_key, cells)))
+        names = keys.intersection(map(name_key, cells))
+        found = len(names) if not (names and all(map(str.isdecimal, names))) or _in_order(cells) else 0
         return found > 0 and (lengths[place] > 1 or wide), found, wide
 
     place = max(range(len(rows)), key=fit)
@@ -99,6 +101,12 @@ def _looks_like_data(header: Header) -> bool:
         words = {place: name for place, name in enumerate(header.names) if name and name not in numbers}
         return all(any(cells[place : place + 1] == [word] for _, cells in header.body) for place, word in words.items())
     return 2 * len(numbers) >= _length(header.names)
+
+
+def _in_order(cells: Sequence[str]) -> bool:
+    """Numbers that name columns, such as years, rise or fall. Those in a row of data seldom do."""
+    numbers = [number for cell in cells if (number := bare_number(cell.strip())) is not None]
+    return sorted(set(numbers)) in (numbers, numbers[::-1])
 
 
 def _length(cells: Sequence[str]) -> int:

@@ -136,7 +136,9 @@ class Loader:
             empty = f"only empty cells in the column {target}" if found.without_target else "a header, but no rows"
             raise DataError(f"{self.files.label} has {empty}.")
         if found.totals:
-            self.notes.append(f"Left out {counted(len(found.totals), 'row')} of totals: {listed(found.totals, 3)}.")
+            self.notes.append(
+                f"Left out {counted(len(found.totals), 'row')} of totals or footnotes: {listed(found.totals, 3)}."
+            )
         if found.without_target:
             self.notes.append(f"Left out {counted(found.without_target, 'row')} with no value for {target}.")
         if missing and not (remembered or found.without_target or any(f.counts["missing"] for f in found.facts)):

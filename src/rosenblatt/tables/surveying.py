@@ -65,7 +65,7 @@ class Pass:
             surveys = streamed(survey.of_a_bookmark if client else survey.of, self._pieces(), self.n_jobs, client)
             for piece, found in surveys:
                 sums = sums.then(found.sums) if sums else found.sums
-                if piece.piece.last and not found.totals and sums.end_in_totals():
+                if piece.piece.last and sums.end_in_totals():
                     piece, found = survey.of(piece.piece._replace(unlabelled=1))
                 sums = None if piece.piece.last else sums
                 for known, later in zip(self.facts, found.facts, strict=True):

@@ -47,7 +47,7 @@ class TextSource(Source):
         )
         self._offset = lines[: self._first_line - 1][-1].end() if self._first_line > 1 else 3 * (head[:1] == b"\xef")
         self._width = next((len(row) for _, row in header.body if "\n" not in "".join(row)), len(self.names))
-        self._usual = self._usual_cells(_tidied(text, self.separator).splitlines()[self._first_line - 1 :])
+        self._usual = self._usual_cells(header.body, _tidied(text, self.separator).splitlines()[self._first_line - 1 :])
         self.notation = notation_of(header.body, reading.decimal, self.separator)
         if not self.notation.mark and self.separator != "," and re.search(rb"\d[.,]\d", head):
             # Whole numbers may come first, so look on for a mark.
@@ -125,18 +125,20 @@ class TextSource(Source):
                 if (start := end) == len(lines) - 1:
                     break
 
-    def _usual_cells(self, lines: list[str]) -> list[set[str]]:
-        """The shapes of the first rows' cells, column by column."""
-        rows = (_one_row(line, self.separator) for line in lines[: 1 + 2000 // self._width] if line.count('"') % 2 == 0)
-        return [
-            set(map(_shape, cells)) for cells in zip(*(row for row in rows if len(row) == self._width), strict=True)
-        ]
+    def _usual_cells(self, body: Sequence[Record], lines: list[str]) -> dict[int, set[str]]:
+        """The shapes of the first rows' cells, in each column where they repeat."""
+        rows = [row for _, row in body if len(row) == self._width and "\n" not in "".join(row)]
+        if len(rows) < _LINES_COMPARED * 2:  # An early stray quote leaves only lines to go by.
+            rows += [_one_row(line, self.separator) for line in lines[:ROWS_SEARCHED] if '"' not in line]
+        rows = [row for row in rows if len(row) == self._width][: 2 + 2000 // self._width]
+        shapes = (set(map(_shape, cells)) for cells in zip(*rows, strict=True))
+        return {place: found for place, found in enumerate(shapes) if len(found) <= max(2, len(rows) / 2)}
 
     def _are_rows(self, lines: list[str]) -> bool:
-        """Whether these lines each have a row's cells, and in some column all look like the first rows."""
+        """Whether these lines each have a row's cells, and in most columns look like the first rows."""
         rows = [_one_row(line, self.separator) for line in lines if line.strip()]
-        columns = zip(self._usual, zip(*rows, strict=False), strict=False)
-        return all(len(row) == self._width for row in rows) and any(u >= set(map(_shape, c)) for u, c in columns)
+        alike = (all(_shape(row[place]) in usual for row in rows) for place, usual in self._usual.items())
+        return all(len(row) == self._width for row in rows) and 2 * sum(alike) > len(self._usual)
 
 
 def _is_filled(column: object) -> np.ndarray:
@@ -166,7 +168,7 @@ def _tidied(text: str, separator: str) -> str:
 
 def _header(text: str, separator: str, wanted: Sequence[str], reading: Reading) -> Header:
     csv.field_size_limit(2**31 - 1)
-    text = re.sub(r"(?m)^# ", "", text)  # NumPy writes the header as a comment.
+    text = re.sub(r"(?m)^# ", "", text) if separator == " " else text  # NumPy writes the header as a comment.
     reader = csv.reader(io.StringIO(_tidied(text, separator), newline=""), delimiter=separator)
     records, line = [], 1
     for cells in islice(reader, ROWS_SEARCHED):
@@ -179,10 +181,11 @@ def _header(text: str, separator: str, wanted: Sequence[str], reading: Reading) 
 def _is_spaced(spaced: Header, other: Header, reading: Reading) -> bool:
     """Whether spaces part the cells. That is the last resort, since cells of any table may hold spaces."""
     *_, several, _, agreeing = spaced.fit if spaced.body else (0, 0, 0)
-    if not several or agreeing < 0.8 or any(re.search(r"[;|]|\D,|,(\D|$)", name) for name in spaced.names):
+    if not several or agreeing < 0.7 or any(re.search(r"[;|]|\D,|,(\D|$)", name) for name in spaced.names):
         return False
     cells = (cell.strip() for cell in other.body[-1][1]) if other.body else ()
     run = any(re.fullmatch(r"[-+\d.,eE]+( +[-+\d.,eE]+)+", c) and not re.fullmatch(NUMBER["."], c) for c in cells)
     if not reading.no_header and (spaced.fit[0] or other.fit[0]):
         return bool(spaced.fit[2]) and (*spaced.fit[:2], run) > (*other.fit[:2], False)
-    return run or (len(other.names) == 1 and any(bare_number(cell) is not None for cell in spaced.body[-1][1]))
+    simpler = len(other.names) == 1 or spaced.title_rows < other.title_rows
+    return run or (simpler and any(bare_number(cell) is not None for cell in spaced.body[-1][1]))

@@ -19,7 +19,7 @@ _MOST_ROWS = 8
 
 
 def labelled_totals(block: Block, target: int | None) -> int:
-    """How many last rows are labelled Total, Average or the like, by a word that their column has nowhere else."""
+    """How many last rows are footnotes, or are labelled Total or the like by a word that their column lacks above."""
     n_rows, count = len(block.lines), 0
     texts = {place: c for place, c in enumerate(block.columns) if c is not None and "string" in str(c.type)}
     while count < min(_MOST_ROWS, n_rows - 2):
@@ -27,7 +27,10 @@ def labelled_totals(block: Block, target: int | None) -> int:
         words = [(place, word) for place, column in texts.items() if (word := str(column[row].as_py() or "").strip())]
         labels = [word for word in words if _TOTAL.fullmatch(word[1])]
         labels += [word for word in words[:1] if _SUMMARY.fullmatch(word[1]) and word[0] != target]
-        if not any(word not in map(str.strip, as_text(block.columns[at][:row]).to_pylist()) for at, word in labels):
+        footnote = len(texts) == len(block.columns) > 2 and len(words) == 1 and re.search(r"[^\W\d][ :]", words[0][1])
+        if not footnote and not any(
+            word not in map(str.strip, as_text(block.columns[at][:row]).to_pylist()) for at, word in labels
+        ):
             break
         count += 1
     return count
