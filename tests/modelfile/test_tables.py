@@ -92,7 +92,8 @@ def test_a_saved_table_model_predicts_as_its_release_did(file, cli, path):
         pd.read_csv("again.csv", dtype=str)["prediction"],
     ):
         if model.classifies:
-            assert list(map(str, predicted)) == expected["prediction"].tolist()
+            texts = [str(label).lower() if isinstance(label, np.bool_) else str(label) for label in predicted]
+            assert texts == expected["prediction"].tolist()
         else:
             assert_allclose(np.asarray(predicted, float), expected["prediction"].astype(float), rtol=1e-12)
     if model.gives_probabilities:

@@ -11,7 +11,7 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.features.blocks import Block, Indicators
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
-from rosenblatt.features.vocabulary import BLANKS, Counts, Vocabulary, meaning
+from rosenblatt.features.vocabulary import BLANKS, Counts, Vocabulary, meaning, normalized
 from rosenblatt.tables.arrow import as_text, bytes_of, from_numpy, lengths
 from rosenblatt.wording import counted, listed, quoted
 
@@ -29,8 +29,8 @@ def tidy(texts: Any) -> Any:
     used = bytes_of(texts)[0]
     if not len(used) or ord(" ") < used.min() <= used.max() < 128:
         return texts
-    texts = pc.utf8_normalize(texts, "NFKC") if used.max() >= 128 else texts
-    texts = pc.replace_substring_regex(texts, r"[\x{200b}\x{2060}\x{feff}]", "") if used.max() >= 128 else texts
+    if used.max() >= 128:  # Spaces of no width go too.
+        texts = pc.replace_substring_regex(normalized(texts), r"[\x{200b}\x{2060}\x{feff}]", "")
     return pc.replace_substring_regex(pc.utf8_trim_whitespace(texts), r"\s\s+|[\t\n\f\r]", " ")
 
 

@@ -1,5 +1,6 @@
 """The values of a category or the words of a text: counting them, and looking them up."""
 
+import unicodedata
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -72,6 +73,13 @@ class Vocabulary:
 
 BLANKS = Vocabulary(["", "NA", "None", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"])
 """pandas reads all of these as an empty cell, where our reader keeps them as text."""
+
+
+def normalized(texts: Any) -> Any:
+    """In Unicode's form NFKC. Arrow's own differs between its versions, and a model must find its words in all."""
+    needed = pc.invert(pc.string_is_ascii(texts))
+    forms = [unicodedata.normalize("NFKC", text) for text in texts.filter(needed).to_pylist()]
+    return pc.replace_with_mask(texts, needed, strings(forms))
 
 
 def meaning(text: str) -> object:

@@ -13,7 +13,7 @@ from rosenblatt.arrays import Array, Floats, Integers, read_only
 from rosenblatt.features.blocks import Block, Entries
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
-from rosenblatt.features.vocabulary import Counts, Vocabulary
+from rosenblatt.features.vocabulary import Counts, Vocabulary, normalized
 from rosenblatt.kernels import words as kernels
 from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, strings
 
@@ -52,7 +52,7 @@ def split(texts: Any, stem: int = 0) -> Split:
     if data.max(initial=0) < 128:
         data, starts = bytes_of(pc.ascii_lower(texts))
     else:
-        data, starts = bytes_of(pc.utf8_lower(_normalized(texts)))
+        data, starts = bytes_of(pc.utf8_lower(normalized(texts)))
         present = np.zeros(len(_ROLES), bool)
         kernels.mark_characters(read_only(data), present)
         for code in np.flatnonzero(present):
@@ -78,12 +78,6 @@ def _spelt(data: Array, spans: Integers) -> Any:
     letters = data[np.repeat(spans[:, 0] - offsets[:-1], lengths) + np.arange(offsets[-1])]
     letters[offsets[1:][is_stem] - 1] = kernels.STEM_MARK
     return pa.StringArray.from_buffers(len(spans), pa.py_buffer(offsets), pa.py_buffer(letters))
-
-
-def _normalized(texts: Any) -> Any:
-    """Normalising is slow, and most rows of most columns are plain ASCII."""
-    needed = pc.invert(pc.string_is_ascii(texts))
-    return pc.replace_with_mask(texts, needed, pc.utf8_normalize(texts.filter(needed), "NFKC"))
 
 
 class Words(Encoder, frozen=True):
