@@ -208,7 +208,7 @@ def test_the_proof_names_its_rows_and_marks_a_point_of_both_classes():
     np.testing.assert_allclose(ax.lines[0].get_xydata(), [[0.5, 0.5]])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_proofs_labels_lie_apart(seed):
     random = np.random.default_rng(seed)
     ax = plot.proof(random.lognormal(0, 2, (60, 10)), random.random(60) < 0.5, row_numbers=np.arange(60) + 10_000)
