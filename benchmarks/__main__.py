@@ -23,6 +23,7 @@ GROUPS = {
     "features": "Text and categories from a raw table, on one thread",
     "penalties": "Penalties, on one thread",
     "kernel": "The kernel perceptron, on one thread",
+    "units": "Association units against gradient boosting, on one thread",
     "cores": "Two threads against one",
     "commands": "Whole commands, with every core open to both sides",
     "scale": "Dask",

@@ -12,7 +12,6 @@ from rosenblatt.errors import SettingError
 from rosenblatt.kernels.rows import as_rows
 
 TRUTH_TABLE_ROWS = 32
-"""Association units fit a table this short in full, since it may be XOR or parity, where no row tells of another."""
 
 
 class TrainingData(NamedTuple):
@@ -40,6 +39,15 @@ class TrainingData(NamedTuple):
         if encoding is None or encoding.is_plain:
             return self._replace(encoding=encoding)
         return self._replace(encoding=encoding, prescaled=encoding.prescaled(), has_categories=encoding.has_categories)
+
+    @property
+    def is_truth_table(self) -> bool:
+        """Whether there are a few rows of two-valued features, such as XOR's."""
+        if self.parts.shape[0] > TRUTH_TABLE_ROWS:
+            return False
+        X = self.parts.sample(TRUTH_TABLE_ROWS).taken(slice(None))[0][:, : self.parts.shape[1] - len(self.units or ())]
+        X = X if isinstance(X, np.ndarray) else X.toarray()
+        return bool(((X.min(axis=0) == X) | (X.max(axis=0) == X)).all())
 
     @property
     def n_outputs(self) -> int:

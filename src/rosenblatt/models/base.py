@@ -294,7 +294,7 @@ class Model:
     @property
     def _n_weights(self) -> int:
         """The number of weights of each output."""
-        return self.n_encoded + len(self.units_ or ())
+        return self.units_.n_features + len(self.units_) if self.units_ else self.n_encoded
 
     def _check_width(self, width: int) -> None:
         if width != self.n_encoded:

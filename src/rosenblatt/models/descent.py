@@ -9,7 +9,7 @@ import numpy as np
 
 from rosenblatt.arrays import Floats, is_dask, to_numpy
 from rosenblatt.data.checks import check_length
-from rosenblatt.data.inputs import TRUTH_TABLE_ROWS, TrainingData, starting_parameters
+from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.errors import DataError, SettingError
@@ -52,10 +52,10 @@ def check_settings(model: Any) -> None:
 def calls_for_penalty(data: TrainingData) -> bool:
     """Whether "auto" cross-validates: categories, text and units bring many weights that few rows speak for.
 
-    A truth table is too short for that: no row of XOR can be told from the other three, so the folds would ask for
+    A truth table is no place for that: no row of XOR can be told from the other three, so the folds would ask for
     weights of zero.
     """
-    return data.has_categories or (data.units is not None and data.parts.shape[0] > TRUTH_TABLE_ROWS)
+    return data.has_categories or (data.units is not None and not data.is_truth_table)
 
 
 def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:

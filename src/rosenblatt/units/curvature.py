@@ -16,32 +16,37 @@ from rosenblatt.units.sample import Sample
 
 _MOST_ROWS = 2048
 _FEWEST_ROWS, _ROWS_A_WEIGHT = 100, 10
-_CLEAR = 3  # In standard deviations of the statistic where a line is right.
+SLIGHT, PLAIN = 3, 15
+"""Less evidence than the first calls for no units, and more than the second for all."""
 _RIDGE = 0.3
 
 
-def line_suffices(sample: Sample, hinges: Wiring, corners: Wiring, first_unseen: int) -> bool:
-    """True only if there are rows enough to tell, and neither hinges nor corners find anything in them.
+def evidence_of_a_curve(sample: Sample, hinges: Wiring, corners: Wiring, first_unseen: int) -> float:
+    """In standard deviations of what noise gives. It is infinite where the rows are too few to speak for a line.
 
     The corners were fitted to some rows, so they are tested on those from `first_unseen` on.
     """
     n_columns, n_rows = sample.signals.shape
     if n_rows < max(_FEWEST_ROWS, _ROWS_A_WEIGHT * (n_columns + 1) * len(sample.targets)):
-        return False
-    return not (_show_a_curve(sample, hinges) or _show_a_curve(sample.some(slice(first_unseen, None)), corners))
+        return math.inf
+    evidence = _in_all_classes(sample, hinges)
+    if evidence >= PLAIN:
+        return evidence
+    return max(evidence, _in_all_classes(sample.some(slice(first_unseen, None)), corners))
 
 
-def _show_a_curve(sample: Sample, wiring: Wiring) -> bool:
+def _in_all_classes(sample: Sample, wiring: Wiring) -> float:
     if not sample.classifies:
-        return _evidence(sample.signals, sample.targets[0], wiring, logistic=False) > _CLEAR
+        return _evidence(sample.signals[:, :_MOST_ROWS].copy(), sample.targets[0, :_MOST_ROWS], wiring, logistic=False)
     # If lines suit all the classes then they suit any two, and a curve is likeliest between neighbours.
     pairs, total = _neighbouring_classes(sample), 0.0
     for first, second in pairs:
         rows = np.flatnonzero((sample.y == first) | (sample.y == second))[:_MOST_ROWS]
-        total += max(0, _evidence(sample.signals.take(rows, axis=1), sample.y[rows] == first, wiring, logistic=True))
-        if total > _CLEAR * math.sqrt(len(pairs)):
-            return True
-    return False
+        signals, target = sample.signals.take(rows, axis=1), sample.y[rows] == first
+        total += max(0, _evidence(signals, target, wiring, logistic=True)) / math.sqrt(len(pairs))
+        if total >= PLAIN:
+            break
+    return total
 
 
 def _neighbouring_classes(sample: Sample) -> list[tuple[int, int]]:

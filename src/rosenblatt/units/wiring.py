@@ -5,7 +5,7 @@ import numpy as np
 from rosenblatt.arrays import Array
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.units.corners import CornerSearch
-from rosenblatt.units.curvature import line_suffices
+from rosenblatt.units.curvature import PLAIN, SLIGHT, evidence_of_a_curve
 from rosenblatt.units.hinges import draw_hinges
 from rosenblatt.units.layer import Units, Wiring
 from rosenblatt.units.sample import Sample, take_sample
@@ -22,12 +22,12 @@ def draw_units(data: TrainingData, setting: int | str, seed: int, *, or_none: bo
     # The first corners show which columns matter. They see half of the rows, so that the others can test them.
     search, half = CornerSearch(sample, rng), (len(sample.y) + 1) // 2
     wiring = search.draw(_FIRST_CORNERS, half)
-    if (
-        setting == "auto"
-        and or_none
-        and line_suffices(sample, draw_hinges(sample, _TESTED_HINGES, search.merit, rng), wiring, half)
-    ):
-        return None
+    if setting == "auto" and or_none:
+        evidence = evidence_of_a_curve(sample, draw_hinges(sample, _TESTED_HINGES, search.merit, rng), wiring, half)
+        if evidence < SLIGHT:
+            return None
+        if len(data.classes) == 2:  # With more classes, or a regression, a slight curve can still be most of the error.
+            count = round(count * min(1, evidence / PLAIN))
     if count // 2 >= _FIRST_CORNERS:
         wiring = wiring.joined(search.draw(count // 2 - len(wiring.biases)))
     else:
