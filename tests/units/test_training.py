@@ -158,6 +158,16 @@ def test_a_long_sorted_table_trains_in_bounded_memory_on_any_threads():
     np.testing.assert_array_equal(alone.coef_, model.coef_)
 
 
+@pytest.mark.parametrize("kind", MODELS[1:])
+def test_a_penalty_that_is_chosen_on_a_sample_serves_as_well(kind, request):
+    (X, y), new = ring(5000), ring(2000, seed=1)
+    held = kind(units=30).fit(X, y, groups=np.arange(5000) // 4)
+    request.getfixturevalue("small_blocks")
+    blockwise = held.clone().fit(X, y, groups=np.arange(5000) // 4)
+    assert blockwise.cross_validated_
+    assert blockwise.score(*new) > held.score(*new) - 0.01
+
+
 @pytest.mark.usefixtures("small_blocks")
 @pytest.mark.parametrize("kind", MODELS)
 def test_dask_rows_sorted_by_class(kind):

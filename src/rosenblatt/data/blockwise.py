@@ -9,7 +9,9 @@ from typing import Any, NoReturn
 import numpy as np
 
 from rosenblatt.data.parts import LocalParts, Part, Parts, Result
-from rosenblatt.system.threads import on_threads
+from rosenblatt.system.threads import on_threads, thread_count
+
+_MOST_THREADS = 6  # Each holds a block.
 
 
 @dataclass(frozen=True)
@@ -57,9 +59,9 @@ class BlockwiseParts:
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         narrow, blocks = self.narrow, self.blocks
         if isinstance(narrow, LocalParts):
-            whole = narrow.whole
+            whole, threads = narrow.whole, min(_MOST_THREADS, thread_count(narrow.n_jobs))
             return on_threads(
-                lambda rows: function(blocks.made(whole, rows), *arguments), blocks.rows_of(whole), narrow.n_jobs
+                lambda rows: function(blocks.made(whole, rows), *arguments), blocks.rows_of(whole), threads
             )
         return list(chain.from_iterable(narrow.map(_map_blocks, blocks, function, arguments)))
 

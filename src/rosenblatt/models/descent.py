@@ -1,6 +1,7 @@
 """What the two models that learn by gradient descent share: from their settings to an objective and a solver."""
 
 from collections.abc import Callable
+from functools import partial
 from itertools import islice
 from types import MappingProxyType
 from typing import Any, Literal
@@ -8,9 +9,10 @@ from typing import Any, Literal
 import numpy as np
 
 from rosenblatt.arrays import Floats, is_dask, to_numpy
+from rosenblatt.data.blockwise import BlockwiseParts
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData, starting_parameters
-from rosenblatt.data.parts import Part
+from rosenblatt.data.parts import LocalParts, Part, sampling_step
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.history import Recorder
@@ -48,6 +50,8 @@ def check_settings(model: Any) -> None:
 
 # The penalty.
 
+_BLOCKS_HELD = 3
+
 
 def calls_for_penalty(data: TrainingData) -> bool:
     """Whether "auto" cross-validates: categories, text and units bring many weights that few rows speak for.
@@ -79,14 +83,27 @@ def standard_deviations(mean: Floats, variance: Floats, data: TrainingData) -> F
 
 
 def cross_validate(model: Any, objective: Objective, groups: Any, *, or_none: bool) -> Choice | None:
+    parts = objective.parts
     if groups is not None:
-        if is_dask(groups) or objective.parts.local is None:
+        if is_dask(groups) or parts.distributed:
             raise DataError("groups needs a table in memory. Give the penalty's strength as a number instead.")
         groups = to_numpy(groups).ravel()
         groups = groups if groups.dtype.kind in "biufmM" else groups.astype(str)
         check_length("groups", groups, objective.parts.shape[0])
     seed = draw_seed(model.random_state)
-    return choose_strength(objective, or_none=or_none, groups=groups, seed=seed, n_jobs=model.n_jobs)
+    choose = partial(choose_strength, or_none=or_none, seed=seed, n_jobs=model.n_jobs)
+    if not isinstance(parts, BlockwiseParts):
+        return choose(objective, groups=groups)
+    # Every pass would make the units' outputs anew, so the choice is made on as many rows as may be held.
+    count = _BLOCKS_HELD * parts.blocks.length
+    rows = parts.sample(count)
+    if not rows.used_rows():
+        return None
+    sample = Objective(LocalParts(rows, model.n_jobs), objective.loss, objective.penalty, intercept=objective.intercept)
+    choice = choose(sample, groups=None if groups is None else groups[:: sampling_step(parts.shape[0], count)])
+    # L2 is worth a fixed number of rows. L1 must outweigh a gradient's noise, which falls with their square root.
+    share = (sample.moments.n_rows / objective.moments.n_rows) ** (1 - objective.penalty.l1_ratio / 2)
+    return choice and Choice(float(f"{choice.strength * share:.3g}"), choice.start, None)
 
 
 # The solver.
