@@ -16,7 +16,7 @@ class Cholesky:
         for jitter in (1e-12, 1e-8, 1e-4, len(matrix)):
             np.fill_diagonal(matrix, diagonal * (1 + jitter))
             try:
-                self._lower = np.linalg.cholesky(matrix)
+                self._lower = np.asarray(np.linalg.cholesky(matrix), np.float64)
                 return
             except np.linalg.LinAlgError:
                 continue

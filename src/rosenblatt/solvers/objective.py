@@ -7,12 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from rosenblatt.arrays import Floats
-from rosenblatt.data.parts import Parts
-from rosenblatt.data.scaling import ColumnMoments, column_moments
+from rosenblatt.data.parts import Part, Parts
+from rosenblatt.data.scaling import ColumnMoments, column_moments, part_moments
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.factor import WIDEST_DENSE, Factor, factor_of
 from rosenblatt.solvers.losses import Loss
 from rosenblatt.solvers.penalty import Penalty, no_penalty
+
+_SAMPLE_ROWS = 2048
 
 
 class Objective:
@@ -48,7 +50,12 @@ class Objective:
 
     @cached_property
     def moments(self) -> ColumnMoments:
-        return column_moments(self.parts)
+        if self.parts.sparse or self.parts.local is None or not self.factor:
+            return column_moments(self.parts)
+        # The factor has them but for how full each column is, which a sample tells well enough.
+        filled = part_moments(self.parts.sample(_SAMPLE_ROWS)).filled.clip(min=1 / _SAMPLE_ROWS)
+        mean, variance = self.factor.mean[:-1], np.sum(self.factor.root[:, :-1] ** 2, axis=0)
+        return ColumnMoments(self.factor.weight, sum(self.parts.map(Part.used_rows)), mean, variance, filled)
 
     @cached_property
     def factor(self) -> Factor | None:
