@@ -91,7 +91,9 @@ def _entries(blocks: Sequence[Values | Indicators], n_rows: int) -> Entries:
                 data[rows, j] = block.values[rows] if isinstance(block, Values) else block.places[rows] >= 0
         np.add(places.T[:count], firsts, out=indices[rows])
     if not any(varying) or data.all():
-        return Entries(data.reshape(-1), indices.reshape(-1), np.arange(0, size + 1, len(blocks), index), starts[-1])
+        return Entries(
+            data.reshape(-1), indices.reshape(-1), np.arange(0, size + 1, len(blocks), dtype=index), starts[-1]
+        )
     stored = data != 0
     indptr = np.concatenate([[0], stored.sum(axis=1)]).cumsum(dtype=index)
     return Entries(data[stored], indices[stored], indptr, starts[-1])

@@ -53,8 +53,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def blocks(self, frame: Frame) -> Iterator[list[Block]]:
         """Each encoder's features in turn."""
         self.check_columns(frame.names)
-        encoder: Encoder
-        for encoder in self.encoders:
+        for encoder in list[Encoder](self.encoders):
             yield encoder.blocks(encoder.read(frame[encoder.column]))
 
     def plain_numbers(self, frame: Frame) -> Any:
