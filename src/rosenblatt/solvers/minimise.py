@@ -81,7 +81,7 @@ def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: L
             return finished(now, recorder, converged=True)
         active = now[:, :-1].any(axis=0)
         size, pressure[active] = max(2 * size if len(columns) else size, 3 * active.sum()), np.inf
-        wanted = np.count_nonzero(pressure > 0.8)
+        wanted = np.count_nonzero(pressure > 0.5)  # Taking in the near misses often spares a round.
         if 2 * min(size, wanted) > len(pressure):
             return _on_all_columns(objective, now, limits)
         columns = np.sort(np.argsort(-pressure)[: max(1, min(size, wanted))])
