@@ -114,7 +114,7 @@ def test_a_worker_that_dies_in_training_changes_nothing(cluster, monkeypatch):
 
 @pytest.fixture
 def parts(cli, monkeypatch):
-    monkeypatch.setattr(lazy, "_VALUES_A_PART", 5000)
+    monkeypatch.setattr(lazy, "_CELLS_A_PART", 5000)
     monkeypatch.setattr(parquet, "_CELLS_A_PIECE", 2000)
     X, y = noisy_table(3, 3000, classes=3)
     frame = pd.DataFrame(X, columns=list("abcde")).assign(site=["n", "e"] * 1500, label=y).sort_values("label")
@@ -126,13 +126,13 @@ def parts(cli, monkeypatch):
     return "train", "parts", "--target", "label", "--drop-missing"
 
 
-@pytest.mark.parametrize("model", ["--model linear", "--model logistic", "--textbook --epochs 3"])
+@pytest.mark.parametrize("model", ["--model linear", "--model logistic --c 1 --tol 1e-14", "--textbook --epochs 3"])
 def test_train_out_of_core_and_on_a_cluster(cli, parts, cluster, model):
     expected = cli.json(*parts, *model.split())
     for place in (("--memory-limit", 0.01, "--report", "r.html"), ("--scheduler", cluster.scheduler_address)):
         result = cli.json(*parts, *model.split(), *place)
         assert "through Dask" in result["verdict"]
-        assert (result["rows"], result["notes"][:-1]) == (2999, expected["notes"])
+        assert (result["rows"], result["notes"]) == (2999, expected["notes"])
         assert_allclose(result["weights"], expected["weights"], rtol=1e-6, atol=1e-9)
 
 
@@ -140,7 +140,8 @@ def test_predict_and_messages_on_a_cluster(cli, parts, cluster):
     there = "--scheduler", cluster.scheduler_address
     cli(*parts, "--out", "m.json", *there)
     assert cli("predict", "m.json", "parts", *there) == cli("predict", "m.json", "parts")
-    assert cli(*parts[:-1], *there, status=1) == cli(*parts[:-1], status=1)
+    Path("parts/4.csv").write_text("a,b,c,d,e,site,label\n1,2,oops,4,5,n,0\n")
+    assert cli(*parts, *there, status=1) == cli(*parts, status=1)
 
 
 def test_nothing_listens_beyond_loopback(cli, parts, cluster):
