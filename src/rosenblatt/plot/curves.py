@@ -9,7 +9,6 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import SettingError
-from rosenblatt.history import History
 from rosenblatt.plot.canvas import dress, finish, name, say, shown_figure
 from rosenblatt.plot.inputs import has_diverged, history_of, is_ours
 from rosenblatt.plot.names import Look, Names, distinct, feature_labels, looks_of
@@ -35,9 +34,11 @@ _FATES = {
 }
 
 
-def step_axis(history: History, steps: Array) -> tuple[str, Array]:
-    """What steps are called, and their numbers. Entry 0 follows epoch 1, but precedes any iteration."""
-    return ("iteration", steps) if history.mistakes is None else ("epoch", steps + 1)
+def step_axis(run: Any, steps: Array) -> tuple[str, Array]:
+    """What steps are called, and their numbers. Entry 0 follows a perceptron's epoch 1, but is descent's start."""
+    if history_of(run).mistakes is not None:
+        return "epoch", steps + 1
+    return "epoch" if getattr(run, "batch_size", None) else "iteration", steps
 
 
 def mistakes(run: Any, *, ax: Axes | None = None) -> Axes:
@@ -65,7 +66,7 @@ def cost(run: Any, *, ax: Axes | None = None) -> Axes:
     positive = drawn[drawn > 0]
     if len(positive) and positive.max() > 10 * positive.min():
         ax.set_yscale("log")
-    say(ax, f"The {measure} at each iteration{', on a logarithmic scale' * (ax.get_yscale() == 'log')}.")
+    say(ax, f"The {measure} at each {ax.get_xlabel()}{', on a logarithmic scale' * (ax.get_yscale() == 'log')}.")
     say(ax, "The run diverged, so the learning rate is too high." * has_diverged(run))
     return ax
 
@@ -136,7 +137,7 @@ def learning_rates(study: RateStudy, *, ax: Axes | None = None) -> Axes:
 
 
 def _axes(ax: Axes | None, run: Any, ylabel: str, subject: str) -> Axes:
-    unit, _ = step_axis(history_of(run), np.empty(0))
+    unit, _ = step_axis(run, np.empty(0))
     ax = dress(ax, unit, ylabel, f"{subject} by {unit}{': diverged' * has_diverged(run)}")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=6)
     return ax
@@ -164,7 +165,7 @@ def _parameters(
     ax: Axes | None, run: Any, values: Floats, looks: list[Look], count: int, noun: str, plural: str
 ) -> Axes:
     history = history_of(run)
-    unit, steps = step_axis(history, history.steps)
+    unit, steps = step_axis(run, history.steps)
     ax = _axes(ax, run, noun, (plural if count > 1 else noun).capitalize())
     for look, own in zip(looks, values.T, strict=True):
         _curve(ax, steps, own, color=ALERT if count == 1 and has_diverged(run) else look.colour)

@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from rosenblatt.errors import SettingError
-from rosenblatt.history import History
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
 from rosenblatt.plot.canvas import blank_figure, dress, finish, name, remark, say
 from rosenblatt.plot.curves import step_axis
@@ -53,7 +52,7 @@ def evolution(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Un
     history, table = history_of(model), read_labelled(X, y, model, names)
     if not has_regions_on_a_plane(table):
         return _draw_distances(ax, model, table)
-    unit, steps = step_axis(history, history.steps)
+    unit, steps = step_axis(model, history.steps)
     entries = evenly(len(steps), _MOST_LINES if model.is_linear and model.n_outputs <= 3 else _MOST_CURVES)
     which = f"each {unit}" if len(entries) == len(history) else f"{len(entries):,} of {counted(len(history), unit)}"
     ax = draw_view(ax, table, view_of(table, None), f"The boundary at {which}")
@@ -104,7 +103,7 @@ def _draw_distances(ax: Axes | None, model: Any, table: Labelled) -> Axes:
     """Each class's median score and the band of its middle 90%, in units that do not grow with the weights."""
     table, history = table.take(sample(len(table.codes), _MOST_SCORED_ROWS)), history_of(model)
     entries = evenly(len(history.steps), _MOST_LINES if model.is_linear else _MOST_CURVES)
-    unit, steps = step_axis(history, history.steps[entries])
+    unit, steps = step_axis(model, history.steps[entries])
     distances = np.empty((len(entries), len(table.codes)))
     for own, entry in zip(distances, entries, strict=True):
         with np.errstate(all="ignore"):
@@ -156,7 +155,7 @@ def animate(
     frames = []
     for entry in evenly(len(history.steps), max_frames):
         ax.clear()
-        draw_decisions(ax, table, decider_at(model, entry, table), _frame_title(history, entry))
+        draw_decisions(ax, table, decider_at(model, entry, table), _frame_title(model, entry))
         if (key := finish(ax, table.target).get_legend()) and key.get_frame_on():
             key.set_loc("upper left")  # The emptiest place would change from frame to frame.
         picture = io.BytesIO()
@@ -171,9 +170,10 @@ def animate(
     return Gif(gif.getvalue())
 
 
-def _frame_title(history: History, entry: int) -> str:
+def _frame_title(model: Any, entry: int) -> str:
+    history = history_of(model)
     step = history.steps[entry]
     if history.mistakes is None:
-        return f"Iteration {step:,}"
+        return f"{step_axis(model, step)[0].capitalize()} {step:,}"
     count = history.mistakes[step]
     return f"After epoch {step + 1:,} of {len(history):,}, which made {count:,} mistake{'s' * int(count != 1)}"

@@ -111,7 +111,7 @@ def _draw_paths(ax: Axes, runs: list[Any], paths: list[Floats], n_rows: int) -> 
         thinness = np.log2(2 * _updates_an_epoch(run, n_rows))
         style = {"linewidth": 0.7 + 1.2 / thinness, "markersize": 4 / thinness, "zorder": 2 + 1 / thinness}
         ax.plot(*shown.T, color=colour, marker="o", label=label, **style)
-    ax.plot(*np.vstack([path[:1] for path in paths]).T, "s", color=INK, markersize=7, label="start", zorder=4)
+    ax.plot(*np.vstack([path[:1] for path in paths]).T, "s", color=INK, markersize=6, label="start", zorder=5)
     say(ax, "A path starts at the square, and has a dot for each step.")
     if any(_updates_an_epoch(run, n_rows) > 1 for run in runs):
         say(ax, "A smaller batch takes more steps in an epoch, and each is a rougher guess of the way down.")
