@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks.harness import Case, Context, Figure, median_seconds, result_and_peak
 
 GROUPS = {
+    "jobs": "Whole jobs, against pandas and scikit-learn",
     "perceptron": "The perceptron, on one thread",
     "interfaces": "Other ways in, on one thread",
     "descent": "Descent and diagnosis, on one thread",

@@ -108,12 +108,10 @@ def row(name, job, truth, ours, theirs):
     return f"| {' | '.join(cells)} |", as_good
 
 
-def cases(context, only=""):
+def cases(context):
     ratios, worse = {"Python": [], "the command": []}, 0
     print("| Job | Our time | Ratio | Quality, ours / theirs | Peak MB, ours / theirs |\n|" + "---|" * 5)
     for job, (title, make, large) in JOBS.items():
-        if only not in job:
-            continue
         sizes, truths, files = (context.rows(SMALL), context.rows(large)), [], []
         for size, n_rows in zip(("small", "large"), sizes, strict=True):
             whole = make(context.random(), n_rows + max(FEWEST_NEW, n_rows // 5), context.width)
