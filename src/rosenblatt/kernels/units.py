@@ -74,7 +74,7 @@ def find_corners(
     bins: Array,
     targets: Array,
     guesses: Array,
-    limit: float,
+    limit: Any,
     rate: float,
     anchors: Array,
     columns: Array,
@@ -89,6 +89,7 @@ def find_corners(
     `anchors[path]` is that row, and which row of `targets` and `guesses` to go by. `cuts[path, depth]` gets the
     column, the last bin below the cut, and whether the row lies above it. A cut is chosen among
     `columns[path, depth]`, on up to `n_tried` rows, and then moves the guesses on its two sides by `rate` of the way.
+    `bins` is (rows, columns), and only its first `len(rows)` rows are used.
     """
     n_rows = len(rows)
     for path in range(len(cuts)):
@@ -126,7 +127,8 @@ def _best_cut(
 
     Each mean counts two imaginary rows with no residual, so that a side of few rows seldom wins by chance.
     """
-    best, total = (-1, 0, 0.0, 0.0, 0.0), 0.0
+    best: Any = -1, 0, 0.0, 0.0, 0.0
+    total = 0.0
     for c in range(len(columns)):
         for b in range(histograms.shape[1]):
             histograms[c, b, 0] = histograms[c, b, 1] = 0

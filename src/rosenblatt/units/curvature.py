@@ -49,7 +49,7 @@ def _in_all_classes(sample: Sample, wiring: Wiring) -> float:
     return total
 
 
-def _neighbouring_classes(sample: Sample) -> list[tuple[int, int]]:
+def _neighbouring_classes(sample: Sample) -> list[tuple[Any, Any]]:
     """Each class with the one whose mean is nearest."""
     counts = np.bincount(sample.y)
     classes = np.flatnonzero(counts)

@@ -1,4 +1,4 @@
-"""From the `units` setting and a table to the units, and to the wider table that the neuron trains on."""
+"""The `units` setting, and the wider table that the neuron trains on."""
 
 from functools import partial
 from numbers import Integral
