@@ -83,6 +83,20 @@ def test_auto_finds_a_sharp_rule_among_idle_columns():
     assert rb.Perceptron(units="auto").fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.96
 
 
+def test_auto_finds_a_curve_among_idle_words():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(3000, 2))
+    texts = [" ".join(words) for words in rng.choice([f"w{number}" for number in range(3000)], (3000, 12))]
+    frame, y = pd.DataFrame({"a": X[:, 0], "b": X[:, 1], "body": texts}), X[:, 0] * X[:, 1] > 0
+    assert rb.Perceptron(units="auto").fit(frame[:2000], y[:2000]).score(frame[2000:], y[2000:]) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:Training reached")
+def test_units_keep_up_with_columns_that_are_not_standardised():
+    X, y = ring(500, 2)
+    assert rb.Perceptron.textbook(units=100).fit(100 * X + 50, y).score(100 * X + 50, y) > 0.9
+
+
 @pytest.mark.parametrize(
     "change",
     [

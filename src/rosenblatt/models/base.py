@@ -229,10 +229,14 @@ class Model:
         if self.units and stream and kept is not None:
             if data.resumed and hasattr(self, "feature_names_in_"):  # The model may start again on the kept rows.
                 data = data._replace(names=self.feature_names_in_.tolist())
-            data, units = follow_stream(data, kept, units, self.units, draw_seed(self.random_state))
+            data, units = follow_stream(data, kept, units, partial(self._draw_units, or_none=False))
         elif self.units and not data.resumed:
-            units = draw_units(data, self.units, draw_seed(self.random_state))
+            units = self._draw_units(data, or_none=True)
         return with_units(data, units, shuffled=self.shuffle and not stream)
+
+    def _draw_units(self, data: TrainingData, *, or_none: bool) -> Units | None:
+        scaled = bool(getattr(self, "standardize", True))
+        return draw_units(data, self.units, draw_seed(self.random_state), scaled=scaled, or_none=or_none)
 
     def _grow(self, growth: Growth) -> None:
         """Take up a batch's new categories, words and gaps, each with a weight of 0."""

@@ -22,11 +22,15 @@ class CornerSearch:
     def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
         self._sample, self._rng, knots = sample, rng, sample.knots
         bins = np.zeros(sample.signals.shape, np.uint8)
-        for middle in np.where(knots[:, 1:] > knots[:, :-1], (knots[:, 1:] + knots[:, :-1]) / 2, np.inf).T:
+        middles = np.where(knots[:, 1:] > knots[:, :-1], (knots[:, 1:] + knots[:, :-1]) / 2, np.inf)
+        for middle in middles.T:
             bins += (sample.signals > middle[:, np.newaxis]).view(np.uint8)
         self._bins = np.ascontiguousarray(bins.T)
         self._guesses = np.repeat(sample.targets.mean(axis=1, keepdims=True), len(sample.y), axis=1)
         self._gains = np.zeros(len(knots))
+        # A rare word or category seldom leaves its mean's bin, and many of those would crowd out the other columns.
+        unusual = np.mean(bins != (middles < 0).sum(axis=1, keepdims=True, dtype=np.uint8), axis=1)
+        self._variety = np.clip(4 * unusual, 0.01, 1)
 
     def forget(self) -> None:
         """Go on as if the corners so far had explained nothing, but keep the columns' merit."""
@@ -35,7 +39,7 @@ class CornerSearch:
     @property
     def merit(self) -> Floats:
         """Each column's share of the wires, going by what its cuts have explained."""
-        merit = np.sqrt(self._gains / (self._gains.sum() or 1) + 0.02 / len(self._gains))
+        merit = np.sqrt(self._variety * (self._gains / (self._gains.sum() or 1) + 0.02 / len(self._gains)))
         return np.asarray(merit / merit.sum())
 
     def draw(self, count: int, n_rows: int | None = None) -> Wiring:

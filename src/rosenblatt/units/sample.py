@@ -108,7 +108,8 @@ def _promising(X: Any, targets: Array) -> Array:
     X, n_rows = X.astype(np.float64), X.shape[0]
     X = X - X.mean(axis=0) if isinstance(X, np.ndarray) else X
     X = X / (abs(X).max() or 1)
-    merit = 4 * (X != 0).sum(axis=0) * (centred**2).mean(axis=1).sum() / n_rows
+    luckiest = 4 * np.log(X.shape[1])  # About the most that noise earns any column below, in the targets' variances.
+    merit = luckiest * (X != 0).sum(axis=0) * (centred**2).mean(axis=1).sum() / n_rows
     for power in X, X * X:
         squares = (power * power).sum(axis=0) - power.sum(axis=0) ** 2 / n_rows
         merit = merit + ((centred @ power) ** 2).sum(axis=0) / np.where(squares > 0, squares, np.inf)

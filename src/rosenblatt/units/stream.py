@@ -4,6 +4,7 @@ The stream's first rows are kept. Whenever they have doubled, the units are draw
 on those rows. The last draw goes by exactly `ROWS_KEPT` rows, so from then on the batches' size has not mattered.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +14,6 @@ from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.units.layer import Units
-from rosenblatt.units.wiring import draw_units
 
 ROWS_KEPT = 2048
 
@@ -36,13 +36,13 @@ class FirstRows(NamedTuple):
 
 
 def follow_stream(
-    data: TrainingData, kept: FirstRows, units: Units | None, setting: int | str, seed: int
+    data: TrainingData, kept: FirstRows, units: Units | None, draw: Callable[[TrainingData], Units | None]
 ) -> tuple[TrainingData, Units | None]:
     """What to train on now, and through which units. Its `first_rows` are None once the units are final."""
     parts = data.parts
     if not isinstance(parts, LocalParts):
         if units is None and any(parts.map(Part.used_rows)):
-            return data._replace(resumed=False), draw_units(data, setting, seed, or_none=False)
+            return data._replace(resumed=False), draw(data)
         return data, units
     if not parts.whole.used_rows():
         return data._replace(first_rows=kept), units
@@ -51,7 +51,7 @@ def follow_stream(
     if n_rows < min(ROWS_KEPT, 2 * kept.drawn_from):
         return data._replace(first_rows=FirstRows(rows, kept.drawn_from)), units
     first = LocalParts(rows.between(0, ROWS_KEPT), parts.n_jobs, parts.names)
-    units = draw_units(data._replace(parts=first), setting, seed, or_none=False)
+    units = draw(data._replace(parts=first))
     replay = LocalParts(rows, parts.n_jobs, parts.names)
     still_kept = FirstRows(rows, n_rows) if n_rows < ROWS_KEPT else None
     return data._replace(parts=replay, resumed=False, first_rows=still_kept), units

@@ -14,8 +14,13 @@ _FIRST_CORNERS, _TESTED_HINGES = 80, 64
 _OUTWEIGH = 3
 
 
-def draw_units(data: TrainingData, setting: int | str, seed: int, *, or_none: bool = True) -> Units | None:
-    """Units that suit these rows. With "auto" and `or_none`, there are none if a line will do."""
+def draw_units(
+    data: TrainingData, setting: int | str, seed: int, *, scaled: bool, or_none: bool = True
+) -> Units | None:
+    """Units that suit these rows. With "auto" and `or_none`, there are none if a line will do.
+
+    `scaled` says whether the trainer will standardise the features.
+    """
     rng = np.random.default_rng(seed)
     sample = take_sample(data.parts, len(data.classes), rng)
     count = automatic_count(len(sample.y), len(data.classes)) if isinstance(setting, str) else int(setting)
@@ -34,7 +39,8 @@ def draw_units(data: TrainingData, setting: int | str, seed: int, *, or_none: bo
         search.forget()
         wiring = search.draw(count // 2)
     wiring = wiring.joined(draw_hinges(sample, count - len(wiring.biases), search.merit, rng))
-    return _finish(sample, wiring, data.parts.shape[1], data.prescaled)
+    as_given = not scaled or (data.prescaled is not None and data.prescaled[sample.columns])
+    return _finish(sample, wiring, data.parts.shape[1], as_given)
 
 
 def automatic_count(n_rows: int, n_classes: int) -> int:
@@ -43,13 +49,11 @@ def automatic_count(n_rows: int, n_classes: int) -> int:
     return 16 * min(96, max(4, round(count / 16)))
 
 
-def _finish(sample: Sample, wiring: Wiring, n_features: int, prescaled: Array | None) -> Units:
+def _finish(sample: Sample, wiring: Wiring, n_features: int, as_given: Array | bool) -> Units:
     """Centre the units and scale them, so that together they outweigh their columns by the same factor always."""
     mean, spread = wiring.moments(sample.signals, 0)
     gains = np.where(spread > 1e-4, spread, np.inf) ** -0.5
-    variances = np.ones(len(sample.columns))
-    if prescaled is not None:
-        variances = np.where(prescaled[sample.columns], sample.scales**2, 1)
-    gains *= np.sqrt(_OUTWEIGH * variances.sum() / (np.sum((gains * spread) ** 2) or 1))
+    squares = np.where(as_given, sample.scales**2 + sample.centres**2, 1).clip(1e-24, 1e24)  # As the trainer sees them.
+    gains *= np.sqrt(_OUTWEIGH * squares.sum() / (np.sum((gains * spread) ** 2) or 1))
     wiring = wiring.scaled(gains, mean)
     return Units(n_features, sample.columns, sample.centres, sample.scales, wiring, -mean * gains, sample.needs_float64)
