@@ -18,8 +18,13 @@ from rosenblatt.errors import DataError, ModelFileError, SettingError
 from rosenblatt.models.dual import training
 
 
+@pytest.fixture(params=[0, 1000], ids=["in blocks", "at once"])
+def either_way(request, monkeypatch):
+    monkeypatch.setattr(training, "_MOST_ROWS_AT_ONCE", request.param)
+
+
 def curved_table(n_classes, n_rows=300, seed=0):
-    """Shells around the origin, with some noise. 300 rows span several of training's blocks."""
+    """Shells around the origin, with some noise. 300 rows can span several of training's blocks."""
     random = np.random.default_rng(seed)
     X = random.standard_normal((n_rows, 3))
     radius = np.linalg.norm(X, axis=1) + random.normal(0, 0.2, n_rows)
@@ -49,6 +54,7 @@ def freund_and_schapire(gram, new_gram, y, epochs):
 
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf"])
 @pytest.mark.parametrize("n_classes", [2, 4])
+@pytest.mark.usefixtures("either_way")
 def test_the_three_predictions_match_the_slow_way(kernel, n_classes):
     (X, y), new = curved_table(n_classes), curved_table(2, 70, seed=1)[0]
     constants = {"metric": kernel, "filter_params": True, "gamma": 1 / (3 * X.var()), "degree": 3, "coef0": 1}
@@ -63,6 +69,13 @@ def test_the_three_predictions_match_the_slow_way(kernel, n_classes):
     assert model.kept_rows()["mistakes"].to_dict() == {row: count for row, count in enumerate(mistakes) if count}
     assert model.history_.mistakes.sum() == mistakes.sum()
     np.testing.assert_array_equal(model.support_vectors_.toarray(), X[model.support_])
+
+
+def test_a_shuffled_run_is_the_same_in_blocks_and_at_once(monkeypatch):
+    X, y = curved_table(3)
+    at_once = KernelPerceptron().fit(X, y)
+    monkeypatch.setattr(training, "_MOST_ROWS_AT_ONCE", len(y) - 1)
+    np.testing.assert_allclose(KernelPerceptron().fit(X, y).dual_coef_, at_once.dual_coef_, atol=1e-9)
 
 
 @pytest.mark.parametrize("tie", ["positive", "negative", "mistake"])
@@ -149,6 +162,7 @@ def test_a_bad_setting_is_named(setting):
         KernelPerceptron(**setting).fit(*datasets.xor())
 
 
+@pytest.mark.usefixtures("either_way")
 def test_an_overflow_is_an_error():
     X, y = datasets.circles()
     with pytest.raises(DataError, match="overflowed"):

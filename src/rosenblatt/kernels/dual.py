@@ -16,6 +16,7 @@ from rosenblatt.kernels.simd.compile import compiled, inlined
 def learn(
     similarity: Floats,
     scores: Floats,
+    order: Array,
     targets: Array,
     rates: Floats,
     margin: float,
@@ -24,19 +25,19 @@ def learn(
     rivals: Array,
     mistaken: Array,
 ) -> None:
-    """Visit some rows in order. `similarity[i, j]` is their kernel, and `scores[k, i]` is output k's score of row i.
+    """Visit rows in `order`. `similarity[i, j]` is their kernel, and `scores[k, i]` is output k's score of row i.
 
-    A row that causes an update gets its rival class in `rivals`, and any other gets -1.
+    The other arrays have an entry for each visit. One that causes an update gets its rival class, and any other -1.
     """
-    for i in range(len(targets)):
-        target = targets[i]
+    for visit in range(len(order)):
+        i, target = order[visit], targets[visit]
         output = predicted(scores[:, i], zero_is_positive)
         lead, rival = lead_over_rival(scores[:, i], target)
-        mistaken[i] = output != target or (lead == 0 and ties_are_wrong)
-        rivals[i] = -1
-        if mistaken[i] or lead < margin:
-            rivals[i] = rival
-            update(scores, target, rival, rates[i], similarity[i])
+        mistaken[visit] = output != target or (lead == 0 and ties_are_wrong)
+        rivals[visit] = -1
+        if mistaken[visit] or lead < margin:
+            rivals[visit] = rival
+            update(scores, target, rival, rates[visit], similarity[i])
 
 
 @inlined

@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 Keep = Literal["last", "average", "vote"]
 
-_BLOCK = 128
+_CHECKED_AT_ONCE = 128
 _WILD_SIZE = 10
 
 
@@ -134,8 +134,9 @@ class KernelModel(Model):
             epochs = list(self._epochs(Scoreboard(kernel, part.X, data.n_outputs, intercept=self.fit_intercept), part))
 
         # Only the rows that caused an update are kept. From here on, rows are numbered among those.
-        support = np.unique(np.concatenate([places[updates.rows] for updates in epochs]))
-        epochs = [updates._replace(rows=np.searchsorted(support, places[updates.rows])) for updates in epochs]
+        support = np.unique(places[np.bincount(np.concatenate([updates.rows for updates in epochs])).nonzero()])
+        numbers = np.searchsorted(support, places)
+        epochs = [updates._replace(rows=numbers[updates.rows]) for updates in epochs]
         add_up = partial(Updates.add_up, shape=(data.n_outputs, len(support)), intercept=self.fit_intercept)
         recorder, running = Recorder("mistakes", (data.n_outputs, len(support) + 1)), add_up(epochs[0]) * 0
         for updates in epochs:
@@ -168,13 +169,13 @@ class KernelModel(Model):
         with progress_bar("Epochs", n_epochs, show=bool(self.verbose)) as advance:
             for epoch in range(n_epochs):
                 order, done = random.permutation(n_rows) if self.shuffle else np.arange(n_rows), []
-                for start in range(0, n_rows, _BLOCK):
-                    rows = order[start : start + _BLOCK]
+                for start in range(0, n_rows, board.block):
+                    rows = order[start : start + board.block]
                     rivals, mistaken = np.empty(len(rows), np.int64), np.empty(len(rows), np.bool_)
-                    similarity, scores = board.among(rows)
-                    dual.learn(similarity, scores, targets[rows], rates[rows], *rule, rivals, mistaken)
-                    times = epoch * n_rows + start + np.arange(len(rows), dtype=np.float64)
-                    done.append(Updates(rows, targets[rows], rivals, mistaken, rates[rows], times).where(rivals >= 0))
+                    dual.learn(*board.among(rows), targets[rows], rates[rows], *rule, rivals, mistaken)
+                    visits = np.flatnonzero(rivals >= 0)
+                    rows, times = rows[visits], visits + float(epoch * n_rows + start)
+                    done.append(Updates(rows, targets[rows], rivals[visits], mistaken[visits], rates[rows], times))
                     board.add(done[-1])
                 yield (updates := Updates.joined(done))
                 advance(1)
@@ -265,7 +266,7 @@ def _wide_margin(n_epochs: int) -> float:
 def _stop_reason(kept: KeptRows, parameters: Floats, part: Part, last_epoch: Updates) -> StopReason:
     """It looks a block at a time, since the first mistake settles the matter."""
     classify = partial(kept.output, parameters[:, :-1], parameters[:, -1], finish=partial(choose_class, tie=kept.tie))
-    blocks = (part.between(start, start + _BLOCK) for start in range(0, len(part.y), _BLOCK))
+    blocks = (part.between(start, start + _CHECKED_AT_ONCE) for start in range(0, len(part.y), _CHECKED_AT_ONCE))
     if all((classify(block.X) == block.y).all() for block in blocks):
         return "converged"
     return "max_iter" if len(last_epoch.rows) else "stalled"

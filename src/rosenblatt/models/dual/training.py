@@ -10,12 +10,14 @@ from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import OVERFLOW, Part
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Rows, as_rows, check_finite
-from rosenblatt.models.dual.similarity import Kernel, as_matrix
+from rosenblatt.models.dual.similarity import Kernel, Points, as_matrix
 from rosenblatt.models.dual.updates import Updates
 from rosenblatt.wording import option
 
 MOST_ROWS = 50_000
 _VALUES_A_TILE = 2**16
+_BLOCK = 128
+_MOST_ROWS_AT_ONCE = 1000
 
 
 def _too_many_rows(found: str) -> DataError:
@@ -48,7 +50,10 @@ def training_rows(data: TrainingData, sample_weight: Any, *, any_order: bool) ->
 
 
 class Scoreboard:
-    """Every training row's scores, as (outputs, rows). An update moves them all, by one row of the kernel."""
+    """Every training row's scores, as (outputs, rows). An update moves them all, by one row of the kernel.
+
+    The rule runs on `block` rows at a time. A small table is one block, whose kernel is worked out only once.
+    """
 
     def __init__(self, kernel: Kernel, rows: Rows, n_outputs: int, *, intercept: bool) -> None:
         self._kernel, self._intercept, self._points = kernel, intercept, kernel.points(as_matrix(rows))
@@ -59,17 +64,27 @@ class Scoreboard:
         )
         self._scores = np.zeros((n_outputs, rows.shape[0]))
         self.sizes = kernel.with_itself(self._points)
+        self._whole = self._similarity(self._points) if rows.shape[0] <= _MOST_ROWS_AT_ONCE else None
+        self.block = _BLOCK if self._whole is None else rows.shape[0]
 
-    def among(self, rows: Integers) -> tuple[Floats, Floats]:
-        """These rows' kernels with each other, and a copy of their scores. A bias adds 1 to every kernel."""
-        points, scores = self._points.take(rows), self._scores.take(rows, axis=1)
-        similarity = self._kernel.between(points, points) + self._intercept
+    def _similarity(self, points: Points) -> Floats:
+        """A bias adds 1 to every kernel."""
+        return self._kernel.between(points, points) + self._intercept
+
+    def among(self, rows: Integers) -> tuple[Floats, Floats, Integers]:
+        """A block's kernels with each other, its scores for the rule to change, and the rows' places in both."""
+        if self._whole is None:
+            similarity, scores = self._similarity(self._points.take(rows)), self._scores.take(rows, axis=1)
+            rows = np.arange(len(rows))
+        else:
+            similarity, scores = self._whole, self._scores
         if not (np.isfinite(similarity.diagonal()).all() and np.isfinite(scores).all()):
             raise DataError(OVERFLOW)
-        return similarity, scores
+        return similarity, scores, rows
 
     def add(self, updates: Updates) -> None:
-        if not (count := len(updates.rows)):
+        """Pass a block's updates on to all the rows. If it held them all, the rule has done that already."""
+        if self._whole is not None or not (count := len(updates.rows)):
             return
         change = updates._replace(rows=np.arange(count)).add_up((len(self._scores), count), intercept=self._intercept)
         points, weights = self._points.take(updates.rows), change[:, :-1].copy()

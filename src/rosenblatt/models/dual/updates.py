@@ -20,10 +20,7 @@ class Updates(NamedTuple):
 
     @classmethod
     def joined(cls, pieces: Sequence["Updates"]) -> "Updates":
-        return cls(*map(np.concatenate, zip(*pieces, strict=True)))
-
-    def where(self, chosen: Array) -> "Updates":
-        return Updates(*(values[chosen] for values in self))
+        return pieces[0] if len(pieces) == 1 else cls(*map(np.concatenate, zip(*pieces, strict=True)))
 
     def add_up(self, shape: tuple[int, int], *, intercept: bool) -> Floats:
         """For `shape` (outputs, rows), each row's dual weight in each output, and then a column of biases."""
