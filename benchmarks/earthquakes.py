@@ -1,8 +1,8 @@
-"""The detector's accuracy beside a tuned STA/LTA trigger, on stations that neither was tuned on.
+"""The detector's accuracy at stations that it was not trained on, beside a tuned STA/LTA trigger.
 
     python -m benchmarks.earthquakes FOLDER
 
-FOLDER has california/, with records and picks.csv, and continuous/.
+FOLDER has california/, california-more/ and iceland/, each with records and picks.csv, and continuous/.
 """
 
 import sys
@@ -16,20 +16,28 @@ from scipy.signal import butter, sosfilt, sosfiltfilt
 
 from rosenblatt import seismic
 
-FOLDS = 5
-LEVELS = {"clean": None, "10 dB": 10, "5 dB": 5, "0 dB": 0}
-BANDS, SHORT_S, RATIOS = [(1, 10), (2, 15), (3, 30), (5, 40)], [0.3, 0.6, 1], [2.5, 3, 3.5, 4, 5, 6]
+FOLDS, SETS = 5, ("california", "california-more")
+LEVELS = {"as recorded": None, "10 dB": 10, "5 dB": 5, "0 dB": 0}
+BANDS, SHORT_S, RATIOS = [(1, 10), (2, 15), (3, 30), (5, 40)], [0.3, 0.6, 1], [2.5, 3, 4, 5, 6, 8]
 ABOVE_1_HZ = butter(4, 1, "highpass", fs=100, output="sos")
+THRESHOLDS = "default", "sensitive"
 
 
 class Record:
     def __init__(self, path, picks):
-        self.stream = obspy.read(path).sort(["channel"], reverse=True)
+        self.stream, self.set = obspy.read(path).sort(["channel"], reverse=True), path.parent.name
         stats = self.stream[0].stats
         self.station = stats.station
         self.picks = [p for p in picks if p.station == stats.station and stats.starttime < p.time < stats.endtime]
-        self.onset = round((next(p for p in self.picks if p.is_p).time - stats.starttime) * 100)
+        self.p = next(p for p in self.picks if p.is_p).time
+        self.onset = round((self.p - stats.starttime) * 100)
         self.samples = np.array([trace.data for trace in self.stream], dtype=float)
+
+    def with_samples(self, samples):
+        stream = self.stream.copy()
+        for trace, own in zip(stream, samples, strict=True):
+            trace.data = own
+        return stream
 
     def noise(self, length, random):
         """What comes before P, run back and forth."""
@@ -45,15 +53,19 @@ class Record:
         noise = donors[random.integers(len(donors))].noise(self.samples.shape[1], random)[: len(self.samples)]
         signal = sosfilt(ABOVE_1_HZ, self.samples[0] - self.samples[0, 0])[self.onset : self.onset + 200].std()
         noise *= signal / sosfilt(ABOVE_1_HZ, noise[0]).std() / 10 ** (decibels / 20)
-        stream = self.stream.copy()
-        for trace, samples in zip(stream, self.samples + noise, strict=True):
-            trace.data = samples
-        return stream
+        return self.with_samples(self.samples + noise)
+
+    def doubled(self, seconds):
+        """With a copy of itself added that much later. The copy fades in over its first 5 s, which are noise."""
+        copy, samples = self.samples - self.samples[:, :500].mean(axis=1, keepdims=True), self.samples.copy()
+        copy[:, :500] *= np.linspace(0, 1, 500)
+        samples[:, 100 * seconds :] += copy[:, : -100 * seconds]
+        return self.with_samples(samples)
 
 
-def counts(detections, record):
-    found = seismic.score(detections, record.picks)
-    return found.hits, found.misses, found.false_alarms
+def counts(found, record):
+    result = seismic.score(found, record.picks)
+    return result.hits, result.misses, result.false_alarms
 
 
 def trigger_counts(stream, record):
@@ -74,48 +86,70 @@ def f1(found):
     return 2 * hits / (2 * hits + misses + false)
 
 
-def main(folder):
-    random, picks = np.random.default_rng(0), seismic.read_picks(folder / "california" / "picks.csv")
-    records = [Record(path, picks) for path in sorted(folder.glob("california/*.mseed"))]
-    stations = np.unique([record.station for record in records], return_inverse=True)[1]
-    folds = stations % FOLDS
+def show_picking(name, arrivals, picks):
+    by_phase = seismic.score(arrivals, picks, window_s=0.5).by_phase
+    closer = seismic.score(arrivals, picks, window_s=0.1).by_phase
+    for phase, own in by_phase.items():
+        figures = own.f1, own.precision, own.recall, closer[phase].hits / own.hits
+        print(f"| {name} | {phase} | {own.hits + own.misses} | {' | '.join(f'{value:.2f}' for value in figures)} |")
+
+
+def show_detection(records, models, folds, random):
     streams = [
         [record.faded(level, [records[i] for i in np.flatnonzero(folds == fold)], random) for level in LEVELS.values()]
         for record, fold in zip(records, folds, strict=True)
     ]
     tried = np.array([[trigger_counts(s, record) for s in own] for record, own in zip(records, streams, strict=True)])
-    results = {name: np.zeros((len(records), len(LEVELS), 3)) for name in ("STA/LTA", "sensitive", "default")}
-    errors, repeats = [], 0
-    for fold in range(FOLDS):
-        unseen = folds == fold
+    results = {"STA/LTA": np.zeros((len(records), len(LEVELS), 3))}
+    for unseen in (folds == fold for fold in range(FOLDS)):
         results["STA/LTA"][unseen] = tried[unseen][:, :, f1(tried[~unseen]).mean(axis=0).argmax()]
-        model = seismic.train([records[i].stream for i in np.flatnonzero(~unseen)], picks)
-        for place, level, name in product(np.flatnonzero(unseen), range(len(LEVELS)), ("sensitive", "default")):
-            record = records[place]
-            found = seismic.detect(streams[place][level], model, sensitive=name == "sensitive")
-            results[name][place, level] = counts(found, record)
-            if (level, name) == (0, "sensitive"):
-                after = np.array([d.time - record.stream[0].stats.starttime for d in found]) - record.onset / 100
-                errors += np.abs(after[(after >= -1) & (after <= 2)]).tolist()
-                repeats += np.count_nonzero((after >= -1) & (after < 20)) > 1
-    draws = [
-        np.concatenate(
-            [np.flatnonzero(stations == s) for s in random.integers(stations.max() + 1, size=stations.max() + 1)]
+    for name in THRESHOLDS:
+        results[name] = np.array(
+            [
+                [counts(seismic.detect(stream, models[fold], sensitive=name == "sensitive"), record) for stream in own]
+                for record, own, fold in zip(records, streams, folds, strict=True)
+            ]
         )
-        for _ in range(1000)
-    ]
-    print(f"| Event F1 | {' | '.join(LEVELS)} | Mean | 95% interval | Clean recall |\n|{'---|' * (len(LEVELS) + 4)}")
+    stations = np.unique([record.station for record in records], return_inverse=True)[1]
+    drawn = random.integers(stations.max() + 1, size=(1000, stations.max() + 1))
+    draws = [np.concatenate([np.flatnonzero(stations == station) for station in own]) for own in drawn]
+    recalls = " | ".join(f"Recall, {name}" for name in SETS)
+    print(f"\n| Event F1 | {' | '.join(LEVELS)} | Mean | 95% interval | {recalls} |\n|{'---|' * (len(LEVELS) + 5)}")
     for name, found in results.items():
         low, high = np.percentile([f1(found[draw]).mean() for draw in draws], [2.5, 97.5])
-        figures = " | ".join(f"{value:.3f}" for value in [*f1(found), f1(found).mean()])
-        print(f"| {name} | {figures} | {low:.2f}-{high:.2f} | {found[:, 0, 0].mean():.3f} |")
-    gains = [f1(results["sensitive"][draw]).mean() - f1(results["STA/LTA"][draw]).mean() for draw in draws]
-    print("\nLead over STA/LTA, 95% interval: {:.3f} to {:.3f}".format(*np.percentile(gains, [2.5, 97.5])))
-    print("Onset error on clean records: median {:.2f} s, 90% within {:.2f} s".format(*np.percentile(errors, [50, 90])))
-    print(f"Clean records with a second detection within 20 s of P: {repeats} of {len(records)}")
-    for sensitive in (False, True):
-        scan = seismic.scan(folder / "continuous", sensitive=sensitive)
-        print(f"Continuous records, sensitive={sensitive}: {len(scan.detections) / scan.hours:.1f} an hour")
+        figures = " | ".join(f"{value:.2f}" for value in [*f1(found), f1(found).mean()])
+        recalls = " | ".join(f"{found[[r.set == own for r in records], 0, 0].mean():.2f}" for own in SETS)
+        print(f"| {name} | {figures} | {low:.2f}-{high:.2f} | {recalls} |")
+
+
+def main(folder):
+    random = np.random.default_rng(0)
+    picks = {name: seismic.read_picks(folder / name / "picks.csv") for name in (*SETS, "iceland")}
+    records = [Record(path, picks[name]) for name in SETS for path in sorted(folder.glob(f"{name}/*.mseed"))]
+    folds = np.unique([record.station for record in records], return_inverse=True)[1] % FOLDS
+    models = [
+        seismic.train([records[i].stream for i in np.flatnonzero(folds != fold)], [p for r in records for p in r.picks])
+        for fold in range(FOLDS)
+    ]
+    unseen = [(record, models[fold]) for record, fold in zip(records, folds, strict=True) if record.set == SETS[1]]
+    print("| Records | Phase | Picks | F1 | Precision | Recall | Hits within 0.1 s |\n|---|---|---|---|---|---|---|")
+    show_picking(SETS[1], [own for r, model in unseen for own in seismic.pick(r.stream, model)], picks[SETS[1]])
+    show_picking("iceland", seismic.pick(folder / "iceland"), picks["iceland"])
+    show_detection(records, models, folds, random)
+    print()
+    for seconds in (10, 20):
+        found = sum(
+            any(abs(own.time - record.p - seconds) < 1 for own in seismic.detect(record.doubled(seconds), model))
+            for record, model in unseen
+        )
+        print(f"A copy {seconds} s later is detected in {found} of {len(unseen)} records")
+    for name in THRESHOLDS:
+        found = seismic.detect(folder / "iceland", sensitive=name == "sensitive")
+        as_s = [(own.network, own.station, "S", own.time) for own in found]
+        s_waves = seismic.score(as_s, picks["iceland"], window_s=0.5).by_phase["S"].hits
+        print(f"Iceland, {name}: {s_waves} of {len(found)} detections are within 0.5 s of an S pick")
+        scan = seismic.scan(folder / "continuous", sensitive=name == "sensitive")
+        print(f"Continuous records, {name}: {len(scan.detections) / scan.hours:.1f} detections an hour")
 
 
 if __name__ == "__main__":

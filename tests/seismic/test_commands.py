@@ -1,5 +1,5 @@
+import os
 import pickle
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +9,9 @@ import pytest
 
 import rosenblatt as rb
 from rosenblatt import seismic
-
-ONSETS = {"UH1": (33.36, 210.64), "UH2": (33.26, 210.54), "UH3": (33.15, 210.45), "UH4": (34.12, 211.39)}
-PICKS = [
-    seismic.Pick("BW", station, "P", obspy.UTCDateTime("2010-05-27T16:24") + second)
-    for station, seconds in ONSETS.items()
-    for second in seconds
-]
-
-
-@pytest.fixture
-def picks(cli):
-    pd.DataFrame(PICKS).to_csv("picks.csv", index=False)
-    return "--picks", "picks.csv"
+from rosenblatt.errors import RosenblattError
+from rosenblatt.seismic import archive
+from rosenblatt.seismic.archive import Chunk
 
 
 @pytest.mark.parametrize("out", ["found.csv", "found.xml"])
@@ -29,30 +19,12 @@ def test_detect_then_score(cli, uh_files, picks, out):
     cli("seismic", "detect", uh_files, "--min-stations", 3, "--out", out, "--plot", "scan.png")
     result = cli.json("seismic", "score", out, *picks, "--waveforms", uh_files)
     assert (result["hits"], result["f1"], result["false_per_hour"]) == (8, 1, 0)
-    assert list(result["by_station"]) == [f"BW.{station}" for station in ONSETS]
+    assert list(result["by_station"]) == ["BW.UH1", "BW.UH2", "BW.UH3", "BW.UH4"]
     assert Path("scan.png").read_bytes().startswith(b"\x89PNG")
     if out == "found.xml":
         assert [len(event.picks) for event in obspy.read_events(out)] == [4, 4]
     else:
         assert Path(out).read_text().startswith("network,station,location,channel,time,end,score\nBW,UH3,,SHZ,2010-")
-
-
-def test_the_rules_of_scoring():
-    def at(station, *seconds, phase="P"):
-        return [("N", station, phase, obspy.UTCDateTime(1000 + second)) for second in seconds]
-
-    picks = at("A", 0, 200, 400) + at("A", 500, phase="S") + at("B", 0, 1.5)
-    result = seismic.score(at("A", -1, 1, 60, 60.1, 198.9, 202.1, 402, 500) + at("B", 1) + at("C", 0), picks)
-    assert (result.hits, result.misses, result.false_alarms, result.ignored) == (3, 2, 4, 3)
-    assert (result.precision, result.recall, result.f1) == (3 / 7, 3 / 5, 0.5)
-
-
-def test_picks_as_people_save_them(cli):
-    Path("a.csv").write_text("\ufeffPicks\r\nTime;Phase;Network;Station\r\n2010-05-27 18:24:33.5+02:00;Pg;NA;007\r\n")
-    assert seismic.read_picks("a.csv") == [("NA", "007", "Pg", obspy.UTCDateTime("2010-05-27T16:24:33.5"))]
-    Path("a.csv").write_text("network,station,phase,time\nBW,UH1,P,05/06/2010 16:24\n")
-    with pytest.raises(ValueError, match="line 2, column 'time': '05/06/2010 16:24'"):
-        seismic.read_picks("a.csv")
 
 
 class Trap:
@@ -69,7 +41,7 @@ def test_bad_files_are_named_and_the_rest_are_scanned(cli, uh):
     printed = cli("seismic", "detect", "in", "--out", "found.csv", status=1)
     assert "bad.mseed could not be read" in printed.err
     assert "Passed over 2 files" in printed.err
-    assert len(pd.read_csv("found.csv")) == 2
+    assert len(pd.read_csv("found.csv")) == len(seismic.detect(uh.select(station="UH1"))) >= 2
     assert not Path("sprung").exists()
     assert "is a URL" in cli("seismic", "detect", Path("in/good.sac").absolute().as_uri(), status=1).err
     cli("seismic", "detect", "in", "--out", "in/good.sac", status=2)
@@ -77,7 +49,8 @@ def test_bad_files_are_named_and_the_rest_are_scanned(cli, uh):
 
 def test_the_features_table_works_in_train(cli, uh_files, picks):
     cli("seismic", "features", uh_files, *picks, "--out", "windows.csv")
-    result = cli.json("train", "windows.csv", "--target", "label", "--class-weight", "balanced")
+    unused = "--ignore", "trace_id,time"
+    result = cli.json("train", "windows.csv", "--target", "label", "--class-weight", "balanced", *unused)
     assert result["features"][:4] == list(rb.datasets.detector().X)
     assert result["training"]["confusion"][1] == [0, 16]
 
@@ -91,20 +64,6 @@ def test_the_lessons_features_mean_what_they_say():
     assert lesson.loc["1970-01-01 00:00:40.000Z", "sta_lta"] == pytest.approx(90, rel=0.15)
 
 
-def test_training_on_a_few_picks(cli, uh, uh_files, picks):
-    fit = "seismic", "train", uh_files, *picks, "--out", "m.json"
-    printed = cli(*fit, "--false-per-hour", 1).out
-    assert "cross-validated by station, in 4 folds" in printed
-    assert "too little noise" in printed
-    assert isinstance(rb.load("m.json"), rb.Perceptron)
-    assert seismic.score(seismic.detect(uh, "m.json", sensitive=True), PICKS).recall == 1
-    quiet = np.random.default_rng(0).normal(0, 100, 50 * 3600).astype(np.int32)
-    obspy.Trace(quiet, {"sampling_rate": 50, "station": "Q", "channel": "SHZ"}).write("quiet.mseed")
-    result = cli.json(*fit, "--noise", "quiet.mseed", "--false-per-hour", 30)
-    assert result["noise_hours"] > 1
-    assert 15 < result["scores"]["default, as recorded"]["false_per_hour"] <= 30
-
-
 def test_other_models_are_refused(cli, uh_files):
     rb.save(rb.Perceptron().fit(*rb.datasets.detector()), "m.json")
     assert "no earthquake detector" in cli("seismic", "detect", uh_files, "--model", "m.json", status=1).err
@@ -115,13 +74,81 @@ def test_detect_on_a_cluster(cli, uh_files, cluster):
     assert there == cli("seismic", "detect", uh_files)
 
 
-def test_the_built_in_model_is_what_its_command_makes(cli, waveforms_folder):
-    records = waveforms_folder / "california"
-    result = cli.json("seismic", "train", records, "--picks", records / "picks.csv", "--out", "m.json")
-    assert result["scores"]["default, as recorded"]["recall"] >= 0.9
-    assert result["scores"]["sensitive, faded"]["f1"] >= 0.88
-    # Another processor rounds differently, and so trains a little differently.
-    built_in = shutil.copy(Path(seismic.__file__).with_name("california.json"), "built_in.json")
-    ours, theirs = (rb.load(path) for path in ("m.json", built_in))
-    assert np.corrcoef(ours.coef_[0], theirs.coef_[0])[0, 1] > 0.95
-    assert result["threshold"] == pytest.approx(theirs.context_["seismic"]["threshold"], abs=0.07)
+@pytest.mark.parametrize("out", ["found.csv", "found.xml"])
+def test_pick_writes_what_the_library_gives(cli, uh, uh_files, out):
+    cli("seismic", "pick", uh_files, "--out", out, "--plot", "scan.svg")
+    expected = seismic.pick(uh)
+    assert [(*own[:3], own.time) for own in seismic.read_picks(out)] == [(*a[:2], a.phase, a.time) for a in expected]
+    if out == "found.xml":
+        amplitudes = [own.generic_amplitude for own in obspy.read_events(out)[0].amplitudes]
+    else:
+        assert list(pd.read_csv(out)) == list(seismic.Arrival._fields)
+        amplitudes = pd.read_csv(out).amplitude.tolist()
+    assert amplitudes == pytest.approx([own.amplitude for own in expected], rel=1e-5)
+    assert list(cli.json("seismic", "score", out, "--picks", out, "--window", 0)["by_phase"]) == ["P", "S"]
+
+
+def test_pick_replaces_its_own_output_but_not_an_analysts_picks(cli, uh_files, picks):
+    before = Path("picks.csv").read_text()
+    assert "--force" in cli("seismic", "pick", uh_files, "--out", "picks.csv", status=2).err
+    assert Path("picks.csv").read_text() == before
+    cli("seismic", "pick", uh_files, "--out", "picks.csv", "--force", "--stations", "UH1")
+    cli("seismic", "pick", uh_files, "--out", "picks.csv", "--stations", "UH2")
+    assert set(pd.read_csv("picks.csv").station) == {"UH2"}
+
+
+@pytest.fixture
+def day_files(cli, uh):
+    """An archive in SeisComP's layout."""
+    Path("sds").mkdir()
+    for trace in uh:
+        trace.data = trace.data.astype(np.int32)
+        trace.write(f"sds/{trace.id}.D.2010.147", "MSEED")
+    return "sds"
+
+
+def test_a_selection_gives_its_part_and_opens_no_other_day_file(cli, day_files, monkeypatch):
+    cli("seismic", "pick", day_files, "--out", "all.csv")
+    for name in ("BW.UH1..SHZ.D.2010.150", "BW.XX..SHZ.D.2010.147", "BW.UH1..HNZ.D.2010.147"):
+        Path("sds", name).write_text("not for reading")
+    opened, read = set(), archive.read_file
+    monkeypatch.setattr(archive, "read_file", lambda path, **options: opened.add(path.name) or read(path, **options))
+    start, end = "2010-05-27T16:27:30.5", "2010-05-27T16:27:40"
+    limits = "--start", start, "--end", end, "--stations", "bw.uh[12],UH3", "--channels", "SH?"
+    cli("seismic", "pick", day_files, "--out", "some.csv", *limits)
+    assert opened == {f"BW.{name}.D.2010.147" for name in ("UH1..SHZ", "UH2..SHZ", "UH3..SHZ", "UH3..SHN", "UH3..SHE")}
+    every, some = pd.read_csv("all.csv"), pd.read_csv("some.csv")
+    expected = every[(every.time >= start) & (every.time < end) & (every.station != "UH4")].reset_index(drop=True)
+    assert len(expected) >= 3
+    pd.testing.assert_frame_equal(some, expected, atol=2e-3)
+    assert "Check --start" in cli("seismic", "pick", day_files, "--start", "2011-01-01", status=1).err
+    assert "--end must be a time" in cli("seismic", "pick", day_files, "--end", "05/06/2010", status=2).err
+
+
+def test_an_interrupted_scan_goes_on_where_it_stopped(cli, day_files, monkeypatch):
+    expected, scanned, read = cli("seismic", "pick", day_files).out, [], Chunk.traces
+
+    def until_uh3(chunk):
+        scanned.append(chunk.instrument.station)
+        if scanned.count("UH3") == 1 and scanned[-1] == "UH3":
+            raise RosenblattError("The power failed.")
+        return read(chunk)
+
+    monkeypatch.setattr(Chunk, "traces", until_uh3)
+    command = "seismic", "pick", day_files, "--out", "found.csv", "--jobs", 1
+    cli(*command, status=1)
+    with Path(".found.csv.journal").open("ab") as journal:
+        journal.write(b'\n["a line that was cut sh')
+    os.utime("sds/BW.UH2..SHZ.D.2010.147", (0, 0))
+    assert "Resumed: 1 of 4 chunks" in cli(*command).err
+    assert scanned == ["UH1", "UH2", "UH3", "UH2", "UH3", "UH4"]
+    assert Path("found.csv").read_text() == expected
+    assert sorted(path.name for path in Path().iterdir()) == ["found.csv", "sds"]
+
+
+def test_a_journal_serves_only_the_same_scan(day_files):
+    seismic.scan(day_files, journal="journal")
+    assert any("Resumed: 4" in note for note in seismic.scan(day_files, journal="journal").notes)
+    assert seismic.pick(day_files, journal="journal") == seismic.pick(day_files)
+    with pytest.raises(ValueError, match="not the journal"):
+        seismic.scan(day_files, journal="sds/BW.UH1..SHZ.D.2010.147")

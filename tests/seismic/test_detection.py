@@ -10,7 +10,7 @@ from scipy import signal
 from rosenblatt import seismic
 from rosenblatt.seismic import archive
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, tick_energies
-from rosenblatt.seismic.runs import Run
+from rosenblatt.seismic.runs import Run, runs_of
 
 FIRST, SECOND = obspy.UTCDateTime("2010-05-27T16:24:33.2"), obspy.UTCDateTime("2010-05-27T16:27:30.5")
 
@@ -121,6 +121,72 @@ def test_a_dead_horizontal_leaves_the_vertical_working(uh):
     for trace in stream.select(component="[NE]"):
         trace.data[3000:] = 7
     assert earthquakes(seismic.detect(stream)) == [1, 1]
+
+
+@pytest.mark.parametrize("component", "ZNE")
+@pytest.mark.parametrize(("start", "seconds"), [(4, 0.1), (4.6, 0.17), (1, 3), (5, 20)])
+@pytest.mark.parametrize("fault", ["gap", "held"])
+def test_the_other_components_carry_on(component, start, seconds, fault):
+    stream = obspy.read()
+    (expected,), (trace,) = seismic.detect(stream), stream.select(component=component)
+    if fault == "held":
+        trace.data[round(100 * start) : round(100 * (start + seconds))] = trace.data[round(100 * start)]
+    else:
+        stream.remove(trace)
+        stream += obspy.Stream([trace]).cutout(trace.stats.starttime + start, trace.stats.starttime + start + seconds)
+    assert [found.time - expected.time for found in seismic.detect(stream)] == [pytest.approx(0, abs=0.15)]
+
+
+@pytest.mark.parametrize(
+    "codes",
+    [
+        {"channel": ["U", "N", "E"]},
+        {"channel": ["UD", "NS", "EW"]},
+        {"channel": ["UD2", "NS2", "EW2"]},
+        {"channel": ["ehz", "ehn", "ehe"]},
+        {"location": [" 0"] * 3},
+        {"station": ["U[1]"] * 3, "network": [""] * 3},
+    ],
+)
+def test_codes_that_are_not_seed(codes, tmp_path):
+    stream = obspy.read()
+    expected = [own[4:] for own in seismic.pick(stream)]
+    for key, values in codes.items():
+        for trace, value in zip(stream, values, strict=True):
+            trace.stats[key] = value
+    stream.write(tmp_path / "a.mseed")
+    assert [own[4:] for own in seismic.pick(stream)] == [own[4:] for own in seismic.pick(tmp_path)] == expected
+
+
+GLITCHES = {
+    "ringing": signal.firwin(61, 0.8),
+    "ringing after": np.cos(2.5 * np.arange(50)) * np.exp(-np.arange(50) / 6),
+    "pulse": np.ones(6),
+}
+
+
+@pytest.mark.parametrize("rate", [40, 100])
+@pytest.mark.parametrize("size", [5e3, 1e8])
+@pytest.mark.parametrize("glitch", GLITCHES)
+def test_a_glitch_does_not_trigger(glitch, size, rate):
+    trace, shape = noise(60, rate), GLITCHES[glitch]
+    trace.data[30 * rate :][: len(shape)] += (size * shape).astype(np.int32)
+    assert seismic.pick(trace) == []
+
+
+@pytest.mark.parametrize("count", [5, 30, 49, 100])
+def test_a_filler_does_not_trigger(count):
+    trace = noise(60)
+    trace.data[3000 : 3000 + count] = -(2**31)
+    assert seismic.pick(trace) == []
+
+
+@pytest.mark.parametrize("skipped", range(0, 16, 3))
+def test_a_sharp_s_wave_is_not_taken_for_a_pulse(uh, skipped):
+    (trace,) = uh.select(channel="SHN")
+    trace.data = trace.data[skipped:]
+    runs = list(runs_of([trace], 0, 2**62, pulses_kept=False))
+    assert all(any(run.start < t.ns and run.end > (t + 3).ns for run in runs) for t in (FIRST - 1, SECOND - 1))
 
 
 def test_chunks_and_day_files_change_nothing(uh, tmp_path, monkeypatch):

@@ -58,15 +58,29 @@ def _is_dead(samples: Array, first: int, stop: int, second: int) -> bool:
     if stop - first >= 3 * second:
         return True
     value, before, after = samples[first], max(0, first - second), min(len(samples), stop + second)
-    low, high, repeats = value, value, 0
+    low, high, repeats = np.inf, -np.inf, 0
     for place in range(before, after):
-        low, high = min(low, samples[place]), max(high, samples[place])
+        if abs(samples[place] - value) > 0:
+            low, high = min(low, samples[place]), max(high, samples[place])
         repeats += (before < place < first or place > stop) and samples[place] == samples[place - 1]
     others = after - before - (stop - first)
-    if value != 0 and (value == low or value == high) and (repeats or stop - first < second // 2):  # noqa: SIM109
+    # A signal comes near the level at which it clips. A filler, such as the least 32-bit number, lies far from it.
+    if max(low - value, value - high) > 2 * (high - low) > 0:
+        return True
+    if value != 0 and not low < value < high and (repeats or stop - first < second // 2):
         return False
     # Chance gives a run of n about once in (others / repeats) ** n samples.
     return stop - first >= second or ((repeats + 1) / (others + 1)) ** (stop - first - 1) < 1e-7
+
+
+@compiled(reassociate=True)
+def bend_energies(samples: Floats, block: int, energies: Floats) -> None:
+    """Fill `energies` with the mean squared second difference of each `block` samples."""
+    for number in range(len(energies)):
+        total = 0.0
+        for place in range(number * block + 2, (number + 1) * block + 2):
+            total += _bend(samples, place) ** 2
+        energies[number] = total / block
 
 
 @compiled(reassociate=True)

@@ -1,6 +1,7 @@
 """What waveforms there are, from their headers alone, and how to cut them into chunks."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,23 +10,21 @@ from typing import Any, NamedTuple
 from obspy import Stream, Trace, UTCDateTime
 
 from rosenblatt.errors import DataError
+from rosenblatt.seismic.channels import is_ground_motion, parts_of
 from rosenblatt.seismic.files import SUFFIXES, UnreadableError, read_file
+from rosenblatt.seismic.selection import EVERYTHING, SECOND, Selection
 from rosenblatt.system.paths import expand
 from rosenblatt.wording import counted, listed
 
-SECOND = 10**9
-"""Times are whole nanoseconds since 1970."""
 LOWEST_RATE_HZ = 19.9
 SAMPLES_A_CHUNK = 2**21
 
 # Filters forget within this time before a chunk, and a coda is followed for no longer than this after it.
 _BEFORE_S, _AFTER_S = 120, 130
-# SEED's codes for instruments that do not measure ground motion, such as barometers and thermometers.
-_OTHER_INSTRUMENTS = "ABCDEFIKMOQRTUVW"
 
 
 class Instrument(NamedTuple):
-    """The components that are scanned together. `prefix` is a channel's name without its last letter."""
+    """The components that are scanned together. `prefix` is a channel's name without its direction."""
 
     network: str
     station: str
@@ -36,7 +35,7 @@ class Instrument(NamedTuple):
     @classmethod
     def of(cls, stats: Any) -> "Instrument":
         rate = float(f"{stats.sampling_rate:.4g}")
-        return cls(stats.network, stats.station, stats.location, stats.channel[:-1], rate)
+        return cls(stats.network, stats.station, stats.location, parts_of(stats.channel)[0], rate)
 
 
 class Entry(NamedTuple):
@@ -54,6 +53,7 @@ class Chunk(NamedTuple):
     start: int
     end: int
     origins: tuple[Any, ...]
+    selection: Selection = EVERYTHING
 
     @property
     def padded(self) -> tuple[int, int]:
@@ -63,17 +63,20 @@ class Chunk(NamedTuple):
         """The traces, and what went wrong with any file."""
         traces, problems = [origin for origin in self.origins if not isinstance(origin, Path)], {}
         start, end = (UTCDateTime(ns=time) for time in self.padded)
-        name = ".".join(self.instrument[:4]) + "*"
+        # libmseed matches a pattern against the codes as they are stored, with any blanks. This is never too strict.
+        name = "*".join(["", *re.findall("[A-Za-z0-9]", self.instrument.station), ""])
         for path in (origin for origin in self.origins if isinstance(origin, Path)):
             try:
-                plain = name.isascii() and name.count(".") == 3 and all(self.instrument[:2])
-                stream, damage = read_file(path, starttime=start, endtime=end, sourcename=name if plain else None)
-                traces += [trace for trace in stream if Instrument.of(trace.stats) == self.instrument]
+                stream, damage = read_file(path, starttime=start, endtime=end, sourcename=name)
+                traces += [t for t in stream if Instrument.of(t.stats) == self.instrument and self._wants(t.stats)]
             except UnreadableError as error:
                 damage = str(error)
             if damage:
                 problems[path] = damage
         return traces, problems
+
+    def _wants(self, stats: Any) -> bool:
+        return is_ground_motion(stats.channel) and self.selection.has(stats.network, stats.station, stats.channel)
 
 
 @dataclass
@@ -84,20 +87,22 @@ class Archive:
     paths: list[Path] = field(default_factory=list)
     problems: dict[Path, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    selection: Selection = EVERYTHING
 
     @classmethod
-    def of(cls, waveforms: Any) -> "Archive":
+    def of(cls, waveforms: Any, selection: Selection = EVERYTHING) -> "Archive":
         """From a Stream, a Trace, or one or more files, folders and globs."""
         if isinstance(waveforms, Archive):
             return waveforms
         given = [waveforms] if isinstance(waveforms, str | os.PathLike | Trace) else list(waveforms)
-        archive, skipped = cls(), set[str]()
+        archive, skipped = cls(selection=selection), set[str]()
         traces = [t for item in given if isinstance(item, Stream | Trace) for t in Stream() + item]
         patterns = [os.fspath(item) for item in given if not isinstance(item, Stream | Trace)]
         for trace, origin in [*zip(traces, traces, strict=True), *archive._headers(patterns)]:
             stats = trace.stats
-            other = len(stats.channel) == 3 and stats.channel[1] in _OTHER_INSTRUMENTS
-            if other or stats.sampling_rate < LOWEST_RATE_HZ:
+            if not selection.has(stats.network, stats.station, stats.channel):
+                continue
+            if not is_ground_motion(stats.channel) or stats.sampling_rate < LOWEST_RATE_HZ:
                 skipped.add(trace.id)
             elif stats.npts:
                 entry = Entry(stats.starttime.ns, (stats.endtime + stats.delta).ns, origin)
@@ -105,8 +110,8 @@ class Archive:
         if skipped:
             channels = f"{counted(len(skipped), 'channel')} below 20 Hz or not of ground motion"
             archive.notes.append(f"Passed over {channels}: {listed(sorted(skipped), 3)}.")
-        if not archive.entries:
-            reasons = [*archive.notes, *archive.problem_messages()]
+        if not any(archive.spans().values()):
+            reasons = [*selection.described(), *archive.notes, *archive.problem_messages()]
             raise DataError(
                 " ".join([f"There is no waveform to scan in {listed(patterns, 3) or 'the stream'}.", *reasons])
             )
@@ -120,29 +125,32 @@ class Archive:
         chunks = []
         for instrument, entries in sorted(self.entries.items()):
             step = max(1, int(SAMPLES_A_CHUNK / instrument.rate_hz)) * SECOND
-            for first, last in _covered(entries, _BEFORE_S * SECOND):
+            # An onset may lie a little before or after the tick at which it is found.
+            for first, last in self.selection.clip(covered(entries, _BEFORE_S * SECOND), 2 * SECOND):
                 for start in range(first - SECOND, last, step):
-                    chunk = Chunk(instrument, start, min(last, start + step), ())
+                    chunk = Chunk(instrument, start, min(last, start + step), (), self.selection)
                     low, high = chunk.padded
                     origins = (entry.origin for entry in entries if entry.start < high and entry.end > low)
                     unique = {origin if isinstance(origin, Path) else id(origin): origin for origin in origins}
                     chunks.append(chunk._replace(origins=tuple(unique.values())))
         return chunks
 
-    def hours(self) -> dict[str, float]:
-        """The time that each station covers."""
+    def spans(self) -> dict[str, list[tuple[int, int]]]:
+        """The selected times that each station covers."""
         by_station: dict[str, list[Entry]] = {}
         for instrument, entries in self.entries.items():
             by_station.setdefault(f"{instrument.network}.{instrument.station}", []).extend(entries)
-        return {
-            station: sum(end - start for start, end in _covered(entries, 0)) / SECOND / 3600
-            for station, entries in by_station.items()
-        }
+        return {station: self.selection.clip(covered(entries, 0)) for station, entries in by_station.items()}
+
+    def hours(self) -> dict[str, float]:
+        return {name: sum(end - start for start, end in own) / SECOND / 3600 for name, own in self.spans().items()}
 
     def _headers(self, patterns: list[str]) -> Iterator[tuple[Any, Path]]:
         others, named = [], {Path(pattern) for pattern in patterns}
         for path in expand(patterns):
             self.paths.append(path)
+            if self.selection.rules_out(path.name):
+                continue
             try:
                 stream = read_file(path, headonly=True)[0]
             except UnreadableError as error:
@@ -158,8 +166,8 @@ class Archive:
             self.notes.append(f"Passed over {counted(len(others), 'file')} with no waveforms: {listed(others, 3)}.")
 
 
-def _covered(entries: Iterable[Entry], bridged: int) -> list[tuple[int, int]]:
-    """The spans that the entries cover, with gaps up to `bridged` closed."""
+def covered(entries: Iterable[tuple[Any, ...]], bridged: int) -> list[tuple[int, int]]:
+    """The spans covered by entries that begin with a start and an end, with gaps up to `bridged` closed."""
     spans: list[tuple[int, int]] = []
     for start, end in sorted(entry[:2] for entry in entries):
         if spans and start <= spans[-1][1] + bridged:

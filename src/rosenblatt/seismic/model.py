@@ -1,4 +1,4 @@
-"""A detector is a `Perceptron` whose context holds its feature settings and its two thresholds."""
+"""A detector is a `Perceptron` whose context holds its feature settings and its thresholds."""
 
 import os
 from importlib.resources import as_file, files
@@ -6,12 +6,17 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import msgspec
+import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import ModelFileError
 from rosenblatt.modelfile import load_model
+from rosenblatt.seismic import candidates, rises
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICKS_A_SECOND
-from rosenblatt.seismic.rises import BACKGROUND_TICKS, NAMES
+
+PHASES = "noise", "P", "S"
+NOISE, P, S = range(3)
+_FEATURE_SETS = {1: rises.NAMES, 2: candidates.NAMES}
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -23,20 +28,39 @@ class Settings(msgspec.Struct, frozen=True):
     band_edges_hz: tuple[float, ...]
     step_s: float
     background_s: float
+    pick_threshold: float | None = None
+    """Format 1 has none."""
 
     @classmethod
-    def current(cls, threshold: float, sensitive_threshold: float) -> "Settings":
-        return cls(
-            threshold, sensitive_threshold, 1, BAND_EDGES_HZ, 1 / TICKS_A_SECOND, BACKGROUND_TICKS / TICKS_A_SECOND
-        )
+    def current(cls, default: float = 0, sensitive: float = 0, pick: float | None = None) -> "Settings":
+        step_s, background_s = 1 / TICKS_A_SECOND, rises.BACKGROUND_TICKS / TICKS_A_SECOND
+        return cls(default, sensitive, max(_FEATURE_SETS), BAND_EDGES_HZ, step_s, background_s, pick)
+
+    def threshold_for(self, *, sensitive: bool, picking: bool) -> float:
+        if picking and not sensitive and self.pick_threshold is not None:
+            return self.pick_threshold
+        return self.sensitive_threshold if sensitive or picking else self.threshold
 
 
 class Detector(NamedTuple):
-    """All that a scan needs of a model."""
+    """All that a scan needs of a model: a row of weights and a bias for each of `PHASES`."""
 
-    weights: Floats
-    bias: float
+    weights: Array
+    biases: Floats
     settings: Settings
+
+    def class_scores(self, features: Array) -> Floats:
+        """As (row, class). BLAS would start threads of its own, and round a row differently in another chunk."""
+        return np.asarray(np.einsum("ij,kj->ik", features, self.weights) + self.biases)
+
+    @classmethod
+    def with_weights_of(cls, model: Any, settings: Settings) -> "Detector":
+        """A model of two classes has one output, the lead of its second class. It never chooses S."""
+        weights, biases = np.zeros((len(PHASES), model.coef_.shape[1]), np.float32), np.array([0, 0, -np.inf])
+        names = PHASES[:S] if settings.feature_set == 1 else model.classes_
+        rows = [PHASES.index(name) for name in names][-len(model.coef_) :]
+        weights[rows], biases[rows] = model.coef_, model.intercept_
+        return cls(weights, biases, settings)
 
     @classmethod
     def of(cls, model: Any) -> "Detector":
@@ -55,8 +79,14 @@ class Detector(NamedTuple):
             raise ModelFileError(f"{name} has damaged feature settings: {error}.") from None
         edges = settings.band_edges_hz
         usable = len(edges) == len(BAND_EDGES_HZ) and 0 < edges[0] < 5 and all(1.2 * a < b for a, b in pairwise(edges))
-        known = msgspec.structs.replace(settings, band_edges_hz=BAND_EDGES_HZ)
-        same = known == Settings.current(settings.threshold, settings.sensitive_threshold)
-        if not (usable and same and list(getattr(model, "feature_names_in_", ())) == NAMES):
+        current = Settings.current(settings.threshold, settings.sensitive_threshold, settings.pick_threshold)
+        same = current == msgspec.structs.replace(
+            settings, band_edges_hz=BAND_EDGES_HZ, feature_set=current.feature_set
+        )
+        names = list(getattr(model, "feature_names_in_", ()))
+        if not (usable and same and names == _FEATURE_SETS.get(settings.feature_set)):
             raise ModelFileError(f"{name} needs features that this release does not make.")
-        return cls(model.coef_[0], float(model.intercept_[0]), settings)
+        classes = {*getattr(model, "classes_", ())}
+        if not (len(classes) == 2 if settings.feature_set == 1 else {*PHASES[:S]} <= classes <= {*PHASES}):
+            raise ModelFileError(f"{name} is no earthquake detector, since its classes are not noise, P and S.")
+        return cls.with_weights_of(model, settings)

@@ -2,8 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterator
-from datetime import UTC, datetime
+from collections.abc import Collection, Iterator
+from datetime import datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,10 +12,11 @@ from obspy import UTCDateTime
 
 from rosenblatt.arrays import Integers
 from rosenblatt.errors import DataError
-from rosenblatt.seismic.archive import SECOND
-from rosenblatt.wording import quoted
+from rosenblatt.seismic.selection import SECOND, time_from
+from rosenblatt.wording import listed, quoted
 
-_FIRST_ARRIVAL = re.compile(r"[ie]?p[gnb*1]?", re.IGNORECASE)
+NO_TIMES: Integers = np.empty(0, np.int64)
+_DIRECT_WAVE = re.compile(r"[ie]?([ps])[gnb*1]?", re.IGNORECASE)
 
 
 class Pick(NamedTuple):
@@ -27,20 +28,29 @@ class Pick(NamedTuple):
     time: Any
 
     @property
+    def wave(self) -> str | None:
+        """P for Pg, Pn, iP and the like, S likewise, and None for any other phase."""
+        named = _DIRECT_WAVE.fullmatch(self.phase)
+        return named[1].upper() if named else None
+
+    @property
     def is_p(self) -> bool:
-        return self.phase != "pP" and bool(_FIRST_ARRIVAL.fullmatch(self.phase))
+        return self.wave == "P"
 
 
 def read_picks(picks: Any, *, phases: bool = True) -> list[Pick]:
-    """From a table with the columns network, station, phase and time, from QuakeML, or from ObsPy's objects.
+    """From a table with the columns network, station, phase and time, QuakeML, or ObsPy's or SeisBench's objects.
 
-    Without `phases`, a table needs no such column, and every row counts as P.
+    The network may be absent, or be part of the station, as in BW.UH1. Without `phases`, so may the phase be
+    absent, and the rows then count as P.
     """
     if isinstance(picks, str | os.PathLike):
         if Path(picks).is_file() and _is_xml(Path(picks)):
             return read_picks(_read_quakeml(Path(picks)))
         return list(_read_table(os.fspath(picks), phases))
-    return [pick for item in picks for pick in _picks_in(item)]
+    if hasattr(picks, "itertuples"):
+        picks = picks.itertuples()
+    return [pick for item in ([picks] if hasattr(picks, "picks") else picks) for pick in _picks_in(item)]
 
 
 def times_by_station(picks: list[Pick]) -> dict[str, Integers]:
@@ -51,15 +61,43 @@ def times_by_station(picks: list[Pick]) -> dict[str, Integers]:
     return {station: np.sort(own) for station, own in times.items()}
 
 
-def first_arrivals(picks: list[Pick]) -> dict[str, Integers]:
-    """Each station's P times. Picks within half a second, as from two channels, are one."""
-    by_station = times_by_station([pick for pick in picks if pick.is_p])
+def wave_times(picks: list[Pick], wave: str) -> dict[str, Integers]:
+    """Each station's P or S times. Picks within half a second, as from two channels, are one."""
+    by_station = times_by_station([pick for pick in picks if pick.wave == wave])
     return {name: times[np.diff(times, prepend=times[0] - SECOND) > SECOND // 2] for name, times in by_station.items()}
+
+
+def spelt_as(picks: list[Pick], stations: Collection[tuple[str, str]]) -> list[Pick]:
+    """The picks under the codes of these stations. Case and blanks do not count, nor a network that one side lacks."""
+
+    def plain(code: str) -> str:
+        return code.strip().upper()
+
+    def known(network: str, station: str) -> tuple[str, str]:
+        same = [own for own in stations if plain(own[1]) == plain(station)]
+        exact = [own for own in same if own == (network, station)] or [o for o in same if plain(o[0]) == plain(network)]
+        fitting = exact or [own for own in same if not plain(own[0]) or not plain(network)]
+        if len(fitting) > 1:
+            choices = listed(sorted(map(".".join, fitting)))
+            raise DataError(f"The picks at {quoted(station)} do not say which of {choices} they belong to.")
+        return fitting[0] if fitting else (network, station)
+
+    codes = {own: known(*own) for own in {pick[:2] for pick in picks}}
+    return [Pick(*codes[pick[:2]], pick.phase, pick.time) for pick in picks]
+
+
+def _pick(network: Any, station: Any, phase: str, time: Any) -> Pick:
+    """A frame's empty cell is None or NaN."""
+    network, station = ("" if code is None or code != code else str(code) for code in (network, station))
+    if not network and "." in station:
+        network, station, *_ = station.split(".")
+    return Pick(network, station, phase, UTCDateTime(time.isoformat() if isinstance(time, datetime) else time))
 
 
 def _picks_in(item: Any, phases: dict[Any, str] | None = None) -> Iterator[Pick]:
     if hasattr(item, "picks"):
-        named = {arrival.pick_id: arrival.phase for origin in item.origins for arrival in origin.arrivals}
+        origins = getattr(item, "origins", ())
+        named = {arrival.pick_id: arrival.phase for origin in origins for arrival in origin.arrivals}
         for pick in item.picks:
             yield from _picks_in(pick, named)
     elif hasattr(item, "waveform_id"):
@@ -67,12 +105,21 @@ def _picks_in(item: Any, phases: dict[Any, str] | None = None) -> Iterator[Pick]
             raise DataError(f"The pick {item.resource_id} has no time, or names no station.")
         if item.evaluation_status != "rejected":
             phase = item.phase_hint or (phases or {}).get(item.resource_id) or "P"
-            yield Pick(item.waveform_id.network_code or "", item.waveform_id.station_code or "", phase, item.time)
-    elif hasattr(item, "station"):
-        yield Pick(item.network, item.station, getattr(item, "phase", "P"), UTCDateTime(item.time))
+            yield _pick(item.waveform_id.network_code, item.waveform_id.station_code, phase, item.time)
     else:
-        network, station, phase, time = item
-        yield Pick(network, station, phase, UTCDateTime(time))
+        try:
+            if hasattr(item, "trace_id"):
+                peak = getattr(item, "peak_time", None)
+                network, station, time = "", item.trace_id, item.start_time if peak is None else peak
+                phase = getattr(item, "phase", None) or "P"
+            elif hasattr(item, "station"):
+                network, station, time = getattr(item, "network", ""), item.station, item.time
+                phase = getattr(item, "phase", "P")
+            else:
+                network, station, phase, time = item
+            yield _pick(network, station, phase.strip(), time)
+        except (AttributeError, TypeError, ValueError):
+            raise DataError(f"{quoted(str(item))} is not a pick: a network, a station, a phase and a time.") from None
 
 
 def _is_xml(path: Path) -> bool:
@@ -91,31 +138,31 @@ def _read_quakeml(path: Path) -> Any:
 
 
 def _read_table(pattern: str, phases: bool) -> Iterator[Pick]:
+    from rosenblatt.tables.arrow import as_text
     from rosenblatt.tables.files import open_files
+    from rosenblatt.tables.header import name_key
     from rosenblatt.tables.layout import locate
-    from rosenblatt.tables.numbers import as_text
     from rosenblatt.tables.options import Reading
 
-    names = ["network", "station", "time", *["phase"] * phases]
+    needed = ["station", "time", *["phase"] * phases]
     with open_files([pattern], Reading()) as files:
-        for source, places in (locate(source, names) for source in files.sources(names)):
+        for source in files.sources(needed):
+            present = set(map(name_key, source.names))
+            names = [name for name in Pick._fields if name in needed or name in present]
+            places = locate(source, names).places
             for block in map(source.read, source.pieces()):
                 columns = [as_text(block.columns[place]).to_pylist() for place in places]
                 for row, cells in enumerate(zip(*columns, strict=True)):
-                    network, station, time, phase, *_ = *map(str.strip, cells), "P"
-                    if not station or not phase:
-                        raise DataError(f"{block.place(row)} has no {'phase' if station else 'station'}.")
-                    yield Pick(network, station, phase, _time(time, block.place(row)))
+                    own = {"network": "", "phase": "P"} | dict(zip(names, map(str.strip, cells), strict=True))
+                    if empty := [name for name in ("station", "phase") if not own[name]]:
+                        raise DataError(f"{block.place(row)} has no {empty[0]}.")
+                    yield _pick(own["network"], own["station"], own["phase"], _time(own["time"], block.place(row)))
 
 
 def _time(text: str, place: str) -> Any:
-    try:
-        if not re.search(r"\d[T ]\d\d:?\d\d:?\d\d", text):
-            raise ValueError
-        time = datetime.fromisoformat(text.removesuffix("UTC").strip())
-    except ValueError:
+    if not re.search(r"\d[T ]\d\d:?\d\d:?\d\d", text) or (time := time_from(text)) is None:
         raise DataError(
             f"{place}, column 'time': {quoted(text)} is not an ISO 8601 time to the second or better, "
             "such as 2010-05-27T16:24:33.21Z."
-        ) from None
-    return UTCDateTime(time if time.tzinfo is None else time.astimezone(UTC).replace(tzinfo=None))
+        )
+    return time

@@ -4,16 +4,18 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from obspy import UTCDateTime
 from scipy.signal import butter, sosfilt
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.plot.canvas import dress, shown_figure
 from rosenblatt.plot.style import ALERT, BLUE, INK, MUTED, plain
 from rosenblatt.plot.thinning import envelope
-from rosenblatt.seismic.archive import SECOND, Chunk
-from rosenblatt.seismic.detections import Detection, iso
+from rosenblatt.seismic.archive import Chunk
+from rosenblatt.seismic.detections import Arrival, Detection
 from rosenblatt.seismic.energies import Stretch
 from rosenblatt.seismic.runs import Run
+from rosenblatt.seismic.selection import SECOND
 
 MOST_PANELS = 8
 _LONGEST_GAP_DRAWN = 3600 * SECOND
@@ -33,7 +35,6 @@ def high_passed(run: Run) -> Floats:
 
 
 def outline_of(chunk: Chunk, stretch: Stretch, scores: Array) -> Outline:
-    assert stretch.run is not None
     run, windows = stretch.run, stretch.windows
     ends = np.array([max(chunk.start, stretch.time(0)), min(chunk.end, stretch.time(len(scores)))])
     first, stop = run.places(ends).clip(0, len(run.samples))
@@ -48,8 +49,14 @@ def outline_of(chunk: Chunk, stretch: Stretch, scores: Array) -> Outline:
     )
 
 
-def draw_scan(outlines: Sequence[Outline], detections: Sequence[Detection], threshold: float, figure: Any) -> Any:
-    """A pair of axes for each record. Of many, those with detections come first."""
+def draw_scan(
+    outlines: Sequence[Outline],
+    detections: Sequence[Detection],
+    arrivals: Sequence[Arrival],
+    threshold: float,
+    figure: Any,
+) -> Any:
+    """A pair of axes for each record. Of many, those with detections come first. P is solid, and S dotted."""
     records: list[list[Outline]] = []
     for outline in outlines:
         last = records[-1][-1] if records else None
@@ -58,9 +65,9 @@ def draw_scan(outlines: Sequence[Outline], detections: Sequence[Detection], thre
         else:
             records.append([outline])
 
-    def seen(record: list[Outline]) -> list[Detection]:
+    def seen(record: list[Outline], among: Sequence[Any] = detections) -> list[Any]:
         start, end = record[0].waveform[0][0], record[-1].waveform[0][-1]
-        return [found for found in detections if found[:2] == record[0].codes[:2] and start <= found.time.ns <= end]
+        return [found for found in among if found[:2] == record[0].codes[:2] and start <= found.time.ns <= end]
 
     shown = sorted(records, key=lambda record: not seen(record))[:MOST_PANELS]
     figure = figure or shown_figure()
@@ -73,7 +80,7 @@ def draw_scan(outlines: Sequence[Outline], detections: Sequence[Detection], thre
         span = (record[-1].waveform[0][-1] - start) / SECOND
         unit, name = (3600, "hours") if span > 10_000 else (60, "minutes") if span > 600 else (1, "seconds")
         dress(upper, "", "above 1 Hz", ".".join(record[0].codes)).tick_params(labelbottom=False)
-        dress(lower, f"{name} after {iso(start)[:19]} UTC", "score").sharex(upper)
+        dress(lower, f"{name} after {str(UTCDateTime(ns=start))[:19]} UTC", "score").sharex(upper)
         for outline in record:
             for ax, (times, values), colour in ((upper, outline.waveform, INK), (lower, outline.scores, BLUE)):
                 ax.plot((times - start) / SECOND / unit, values, color=colour, linewidth=0.6)
@@ -83,6 +90,8 @@ def draw_scan(outlines: Sequence[Outline], detections: Sequence[Detection], thre
             for ax in (upper, lower):
                 ax.axvspan(onset, end, color=ALERT, alpha=0.12, linewidth=0)
                 ax.axvline(onset, color=ALERT, linewidth=1)
+        s_waves = [(own.time.ns - start) / SECOND / unit for own in seen(record, arrivals) if own.phase == "S"]
+        upper.vlines(s_waves, 0, 1, transform=upper.get_xaxis_transform(), color=BLUE, linewidth=1, linestyle=":")
         upper.set_xlim(0, span / unit)
     axes[0, 1].legend(loc="upper right", fontsize=8)
     return figure

@@ -7,8 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers
-from rosenblatt.kernels.waveforms import blank_dead_runs, mend_glitches
-from rosenblatt.seismic.archive import SECOND
+from rosenblatt.kernels.waveforms import bend_energies, blank_dead_runs, mend_glitches
+from rosenblatt.seismic.rises import rolling
+from rosenblatt.seismic.selection import SECOND
+
+# A pulse is sought in blocks of samples, and must have died away within some blocks on either side.
+_BLOCK, _PULSE_BLOCKS = 16, 4
+_STANDS_OUT, _CALM_AGAIN, _DIED_AWAY = 20, 6, 1e-4
+_COMPACT_SHARE, _WIDE_SHARE = 0.93, 0.98
 
 
 class Run(NamedTuple):
@@ -30,14 +36,61 @@ class Run(NamedTuple):
         return np.asarray(np.ceil((times - self.start) * (self.rate_hz / SECOND) - 1e-3), np.int64)
 
 
-def runs_of(traces: Sequence[Any], start: int, end: int) -> Iterator[Run]:
-    """The runs between two times. Gaps, masks, dead stretches and overlaps that disagree all end a run."""
+def runs_of(traces: Sequence[Any], start: int, end: int, *, pulses_kept: bool) -> Iterator[Run]:
+    """The runs between two times. Gaps, masks, dead stretches, pulses and overlaps that disagree all end a run."""
     for run in _joined(sorted(traces, key=lambda trace: trace.stats.starttime.ns), start, end):
         blank_dead_runs(run.samples, run.rate_hz)
+        if not pulses_kept:
+            # Blocks are counted from 1970, so that no chunk's edge can move them.
+            skipped = -(run.start // round(SECOND / run.rate_hz)) % _BLOCK
+            _blank_pulses(run.samples[skipped:], run.rate_hz)
         for first, stop in spans_where(np.isfinite(run.samples)):
             if stop - first >= run.rate_hz:
                 mend_glitches(run.samples[first:stop], run.rate_hz)
                 yield Run(run.time(first), run.rate_hz, run.samples[first:stop])
+
+
+def _blank_pulses(samples: Floats, rate_hz: float) -> None:
+    """Write NaN over short bursts that have no coda, such as a spike with a digitiser's ringing.
+
+    The ground goes on shaking after an arrival, but a pulse has nearly all of its energy within a third of a second.
+    The neuron is taught to ignore the small ones. Teaching it the large ones too costs it some real earthquakes.
+    """
+    energies, reach = np.empty(max(0, len(samples) - 2) // _BLOCK), 2 * _PULSE_BLOCKS
+    if len(energies) <= 2 * reach:
+        return
+    bend_energies(samples, _BLOCK, energies)
+    calm = rolling(np.add, energies, _PULSE_BLOCKS) / _PULSE_BLOCKS
+    own, before = energies[reach:-reach], calm[: len(energies) - 2 * reach]
+    blocks, core = np.flatnonzero(own > _STANDS_OUT * before), np.ones(int(np.clip(rate_hz / 3, 20, 3 * _BLOCK)))
+    after = calm[blocks + reach + _PULSE_BLOCKS + 1]
+    for block in blocks[after <= np.maximum(_CALM_AGAIN * before[blocks], _DIED_AWAY * own[blocks])].tolist():
+        around = samples[(block + _PULSE_BLOCKS) * _BLOCK : (block + reach + _PULSE_BLOCKS + 1) * _BLOCK + 2]
+        excess = np.diff(around, 2) ** 2 - before[block]
+        loud = np.flatnonzero(excess > 12 * before[block])
+        # A sharp S in the coda of its P can hold most of the energy too, but loud samples lie far around it.
+        compact = len(loud) and loud[-1] - loud[0] <= 2 * len(core)
+        share = _COMPACT_SHARE if compact else _WIDE_SHARE
+        if len(loud) and np.convolve(excess, core, "valid").max() >= share * excess.sum():
+            around[loud[0] : loud[-1] + 3] = math.nan
+
+
+def bridged(runs: Sequence[Run], start: int, end: int) -> Run:
+    """One run that covers the time from `start` to `end`, with no step or bend at a gap to make the filters ring."""
+    if len(runs) == 1 and runs[0].start <= start and runs[0].end >= end:
+        return runs[0]
+    whole = runs[0]._replace(start=runs[0].time(min(0, int(runs[0].places(start)) - 1)))
+    rate, reach = whole.rate_hz, int(whole.rate_hz / 4)
+    samples, done = np.empty(whole.places(max(end, runs[-1].end)) + 1), 0
+    level, slope = runs[0].samples[0], 0.0
+    for run in runs:
+        first, own = max(done, round((run.start - whole.start) * rate / SECOND)), run.samples
+        ramp = level + np.linspace(slope, (own[reach] - own[0]) / reach, first - done + 1).cumsum()
+        samples[done:first], done = ramp[:-1], min(first + len(own), len(samples))
+        samples[first:done] = own[: done - first] + (ramp[-1] - own[0])
+        level, slope = samples[done - 1], (own[-1] - own[-1 - reach]) / reach
+    samples[done:] = level
+    return whole._replace(samples=samples)
 
 
 def spans_where(mask: Array) -> list[list[int]]:

@@ -1,28 +1,40 @@
 """Scanning an archive for earthquakes, a chunk at a time."""
 
 import math
+import os
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from obspy import UTCDateTime
 
 from rosenblatt.errors import DataError, SettingError
+from rosenblatt.seismic import format_1, peaks
 from rosenblatt.seismic.archive import Archive, Chunk, Instrument
-from rosenblatt.seismic.detections import COINCIDENCE_S, Detection, one_a_station, seen_together
+from rosenblatt.seismic.coincidence import COINCIDENCE_S, groups_by_chance
+from rosenblatt.seismic.detections import Arrival, Detection, one_a_station, one_a_wave, seen_together
 from rosenblatt.seismic.energies import stretches_of
+from rosenblatt.seismic.journal import Journal
 from rosenblatt.seismic.model import Detector
+from rosenblatt.seismic.peaks import Peak
+from rosenblatt.seismic.picks import read_picks, times_by_station
 from rosenblatt.seismic.picture import Outline, draw_scan, outline_of
-from rosenblatt.seismic.trigger import Peak, one_an_earthquake, peaks_of, scores_of
+from rosenblatt.seismic.selection import Selection
 from rosenblatt.settings import check_count, check_number
 from rosenblatt.system.progress import progress_bar
 from rosenblatt.system.threads import streamed
+from rosenblatt.wording import counted
 
 
 @dataclass(frozen=True)
 class Scan:
-    """`problems` names the files that could not be read in full, and `notes` says what was passed over."""
+    """`problems` names the files that could not be read in full, and `notes` says what was passed over.
+
+    With `min_stations`, `events` is the number of groups kept, and `chance_events` the number that stations which
+    triggered as often, but independently, would make.
+    """
 
     detections: list[Detection]
     threshold: float
@@ -30,20 +42,31 @@ class Scan:
     problems: list[str]
     notes: list[str]
     outlines: list[Outline]
+    arrivals: list[Arrival]
+    events: int | None = None
+    chance_events: float | None = None
 
     def plot(self, figure: Any = None) -> Any:
         """Draw the waveforms, the scores and the detections of a scan that was made with `outline=True`."""
         if not self.outlines:
             raise SettingError("There is nothing to draw. Scan with outline=True, on records of 5 s or more.")
-        return draw_scan(self.outlines, self.detections, self.threshold, figure)
+        return draw_scan(self.outlines, self.detections, self.arrivals, self.threshold, figure)
 
 
 def detect(waveforms: Any, model: Any = None, **options: Any) -> list[Detection]:
-    """The detections of `scan`, in order of time. A file that cannot be read is an error."""
-    found = scan(waveforms, model, **options)
+    """One detection for each earthquake and station, in order of time. The options are those of `scan`."""
+    return _whole(scan(waveforms, model, **options)).detections
+
+
+def pick(waveforms: Any, model: Any = None, **options: Any) -> list[Arrival]:
+    """Every P and S arrival, in order of time. The options are those of `scan`."""
+    return _whole(scan(waveforms, model, picking=True, **options)).arrivals
+
+
+def _whole(found: Scan) -> Scan:
     if found.problems:
         raise DataError(f"{found.problems[0]} seismic.scan goes on past such files.")
-    return found.detections
+    return found
 
 
 def scan(
@@ -51,50 +74,70 @@ def scan(
     model: Any = None,
     *,
     sensitive: bool = False,
+    picking: bool = False,
     threshold: float | None = None,
     min_stations: int = 1,
     coincidence_s: float = COINCIDENCE_S,
+    start: Any = None,
+    end: Any = None,
+    stations: str | Sequence[str] = (),
+    channels: str | Sequence[str] = (),
+    journal: str | os.PathLike[str] | None = None,
     outline: bool = False,
     n_jobs: int | None = None,
     client: Any = None,
     verbose: bool = False,
 ) -> Scan:
-    """Find earthquakes with a model from `train`, its file, or the built-in one.
+    """Find earthquakes and their arrivals with a model from `train`, its file, or the built-in one.
 
     The model's default threshold is quiet enough to leave running, and its `sensitive` one finds weak events.
-    `min_stations` keeps what that many stations saw within `coincidence_s`. `client` is a Dask client to run on.
+    `picking` takes the one between them, with which `pick` finds P and S best.
+    `min_stations` keeps the detections that so many stations made within `coincidence_s`. `start` and `end` are UTC
+    times, and `stations` and `channels` are codes or patterns such as "BW.UH*" and "HH?". `journal` is a file in
+    which finished work is kept, so that a scan that is run again skips it. `client` is a Dask client to run on.
     """
     check_count("min_stations", min_stations)
     check_number("coincidence_s", coincidence_s)
     if threshold is not None and (sensitive or not math.isfinite(threshold)):
         raise SettingError("A threshold must be a finite number, and cannot go with the sensitive one.")
-    detector, archive = Detector.of(model), Archive.of(waveforms)
+    detector, archive = Detector.of(model), Archive.of(waveforms, Selection.of(start, end, stations, channels))
     if threshold is None:
-        threshold = detector.settings.sensitive_threshold if sensitive else detector.settings.threshold
-    chunks, outlines = archive.chunks(), []
-    peaks: list[tuple[Instrument, str, Peak]] = []
-    with progress_bar("Chunks", len(chunks), show=verbose) as advance:
-        for chunk, found in zip(
-            chunks, streamed(_Scanner(detector, threshold, outline).scan, chunks, n_jobs, client), strict=True
-        ):
-            peaks += [(chunk.instrument, channel, peak) for channel, peak in found.peaks]
-            outlines += found.outlines
-            archive.problems |= found.problems
-            advance(1)
-    detections = []
-    for instrument, own in groupby(peaks, key=lambda entry: entry[0]):
-        channels = {peak.time: (channel, peak) for _, channel, peak in own}
-        for peak in one_an_earthquake(peak for _, peak in channels.values()):
-            times = UTCDateTime(ns=peak.time), UTCDateTime(ns=peak.end)
-            detections.append(Detection._make([*instrument[:3], channels[peak.time][0], *times, peak.score]))
-    detections = seen_together(one_a_station(detections), min_stations, coincidence_s)
-    return Scan(
-        detections, threshold, sum(archive.hours().values()), archive.problem_messages(), archive.notes, outlines
-    )
+        threshold = detector.settings.threshold_for(sensitive=sensitive, picking=picking)
+    by_instrument, outlines = _Scanner(detector, threshold, outline).scan_all(archive, journal, n_jobs, client, verbose)
+    all_detections, arrivals = [], []
+    for instrument, found in by_instrument.items():
+        single = format_1.one_an_earthquake(found) if detector.settings.feature_set == 1 else found
+        own = [peak for peak in single if archive.selection.clip([(peak.time, peak.time + 1)])]
+        all_detections += _detections(instrument, own)
+        arrivals += [
+            Arrival(*instrument[:3], p.channel, p.phase, UTCDateTime(ns=p.time), p.score, p.amplitude, p.snr_db)
+            for p in own
+        ]
+    detections, notes, events, by_chance = one_a_station(all_detections), archive.notes, None, None
+    if min_stations > 1:
+        groups = seen_together(detections, min_stations, coincidence_s)
+        times = times_by_station(read_picks(detections))
+        events, by_chance = len(groups), groups_by_chance(times, archive.spans(), min_stations, coincidence_s)
+        detections = sorted((own for group in groups for own in group), key=lambda own: (own.time.ns, own[:4]))
+        notes = [
+            *notes,
+            f"{counted(events, 'event')} at {min_stations} stations or more. At these stations' rates, about "
+            f"{by_chance:,.1f} would be expected by chance.",
+        ]
+    hours, problems = sum(archive.hours().values()), archive.problem_messages()
+    return Scan(detections, threshold, hours, problems, notes, outlines, one_a_wave(arrivals), events, by_chance)
+
+
+def _detections(instrument: Instrument, own: list[Peak]) -> Iterator[Detection]:
+    """Each P begins an earthquake, and ends the one before."""
+    onsets = [peak for peak in own if peak.phase == "P"]
+    for peak, following in zip_longest(onsets, onsets[1:]):
+        end = min(peak.end, following.time) if following else peak.end
+        yield Detection(*instrument[:3], peak.channel, UTCDateTime(ns=peak.time), UTCDateTime(ns=end), peak.score)
 
 
 class _Found(NamedTuple):
-    peaks: list[tuple[str, Peak]]
+    peaks: list[Peak]
     outlines: list[Outline]
     problems: dict[Path, str]
 
@@ -104,12 +147,38 @@ class _Scanner(NamedTuple):
     threshold: float
     outline: bool
 
+    def scan_all(
+        self, archive: Archive, journal_path: Any, n_jobs: int | None, client: Any, verbose: bool
+    ) -> tuple[dict[Instrument, list[Peak]], list[Outline]]:
+        """Each instrument's peaks in order. A picture needs the waveforms, so nothing is skipped for one."""
+        weights, biases, settings = self.detector
+        described = weights.tolist(), biases.tolist(), settings, float(self.threshold)
+        journal, chunks, outlines = Journal(journal_path, described) if journal_path else None, archive.chunks(), []
+        recalled = [journal.recall(chunk) if journal and not self.outline else None for chunk in chunks]
+        waiting = [chunk for chunk, own in zip(chunks, recalled, strict=True) if own is None]
+        results = streamed(self.scan, waiting, n_jobs, client)
+        if skipped := len(chunks) - len(waiting):
+            archive.notes.append(f"Resumed: {skipped:,} of {counted(len(chunks), 'chunk')} had been scanned before.")
+        by_instrument: dict[Instrument, list[Peak]] = {chunk.instrument: [] for chunk in chunks}
+        for chunk, own in zip(chunks, recalled, strict=True):
+            by_instrument[chunk.instrument] += own or []
+        with progress_bar("Chunks", len(chunks), show=verbose) as advance:
+            advance(skipped)
+            for chunk, found in zip(waiting, results, strict=True):
+                by_instrument[chunk.instrument] += found.peaks
+                outlines += found.outlines
+                archive.problems |= found.problems
+                if journal and not found.problems:
+                    journal.record(chunk, found.peaks)
+                advance(1)
+        return {key: sorted(own, key=lambda peak: peak.time) for key, own in by_instrument.items()}, outlines
+
     def scan(self, chunk: Chunk) -> _Found:
-        (traces, problems), edges = chunk.traces(), self.detector.settings.band_edges_hz
-        found = _Found([], [], problems)
-        for stretch in stretches_of(chunk, traces, edges):
-            scores = scores_of(stretch, self.detector.weights, self.detector.bias)
-            found.peaks.extend((stretch.channel, peak) for peak in peaks_of(stretch, scores, self.threshold, edges))
+        (traces, problems), settings = chunk.traces(), self.detector.settings
+        older, found = settings.feature_set == 1, _Found([], [], problems)
+        for stretch in stretches_of(chunk, traces, settings.band_edges_hz, pulses_kept=older):
+            own, scores = (format_1 if older else peaks).peaks_in(stretch, self.detector, self.threshold)
+            found.peaks.extend(own)
             if self.outline:
                 found.outlines.append(outline_of(chunk, stretch, scores))
         return found

@@ -1,20 +1,19 @@
-"""Detections against picks."""
+"""Detections or arrivals against picks."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from rosenblatt.arrays import Integers
 from rosenblatt.errors import DataError
-from rosenblatt.seismic.archive import SECOND, Archive
-from rosenblatt.seismic.picks import first_arrivals, read_picks, times_by_station
+from rosenblatt.seismic.archive import Archive
+from rosenblatt.seismic.picks import NO_TIMES, read_picks, spelt_as, times_by_station, wave_times
+from rosenblatt.seismic.selection import SECOND
+from rosenblatt.settings import check_number
 
-EARLIEST, LATEST, CODA = -SECOND, 2 * SECOND, 60 * SECOND
-"""A hit's limits, and how long after a pick other detections are ignored."""
-
-NO_TIMES: Integers = np.empty(0, np.int64)
+_WINDOW_S = 1.0, 2.0
 
 
 @dataclass(frozen=True)
@@ -24,12 +23,12 @@ class Score:
     hits: int = 0
     misses: int = 0
     false_alarms: int = 0
-    ignored: int = 0
     hours: float = 0.0
     by_station: dict[str, "Score"] = field(default_factory=dict, repr=False)
+    by_phase: dict[str, "Score"] = field(default_factory=dict, repr=False)
 
     def __add__(self, other: "Score") -> "Score":
-        names = "hits", "misses", "false_alarms", "ignored", "hours"
+        names = "hits", "misses", "false_alarms", "hours"
         return Score(*(getattr(self, name) + getattr(other, name) for name in names))
 
     @property
@@ -49,48 +48,58 @@ class Score:
         return _ratio(self.false_alarms, self.hours)
 
     def as_json(self) -> dict[str, Any]:
-        names = ("precision", "recall", "f1", "hits", "misses", "false_alarms", "ignored", "hours", "false_per_hour")
-        stations = {station: own.as_json() for station, own in self.by_station.items()}
-        return {name: getattr(self, name) for name in names} | ({"by_station": stations} if stations else {})
+        """With None for NaN."""
+        names = "precision", "recall", "f1", "hits", "misses", "false_alarms", "hours", "false_per_hour"
+        parts = {"by_phase": self.by_phase, "by_station": self.by_station}
+        figures = {name: None if math.isnan(value := getattr(self, name)) else value for name in names}
+        return figures | {
+            key: {name: own.as_json() for name, own in part.items()} for key, part in parts.items() if part
+        }
 
 
-def score(detections: Any, picks: Any, waveforms: Any = None) -> Score:
-    """A hit lies from 1 s before a P pick at its station to 2 s after.
+def score(
+    detections: Any, picks: Any, waveforms: Any = None, *, window_s: float | tuple[float, float] | None = None
+) -> Score:
+    """Match detections or arrivals to picks, one to one, by station and by phase. Whatever is left over is false.
 
-    Other detections up to 60 s after a pick are ignored, and the rest are false. The waveforms give the hours.
+    `window_s` is how far a hit may lie from its pick: one number, or the seconds before and after, by default 1 and
+    2. Detections count as P, and the S picks count only if some S was found. The waveforms give the hours.
     """
-    found, picked = times_by_station(read_picks(detections, phases=False)), first_arrivals(read_picks(picks))
-    hours = {}
+    window_s = _WINDOW_S if window_s is None else window_s
+    before, after = window_s if isinstance(window_s, tuple | list) else (window_s, window_s)
+    for side in (before, after):
+        check_number("window_s", side, zero=True)
+    found, hours, scanned = read_picks(detections, phases=False), {}, set()
     if waveforms is not None:
         archive = Archive.of(waveforms)
         if archive.problems:
             raise DataError(f"The hours cannot be counted. {archive.problem_messages()[0]}")
-        hours = archive.hours()
-    stations = {
-        station: match(found.get(station, NO_TIMES), picked.get(station, NO_TIMES)) + Score(hours=hours.get(station, 0))
-        for station in sorted({*found, *picked, *hours})
-    }
-    total = sum(stations.values(), Score())
-    total.by_station.update(stations)
-    return total
+        hours, scanned = archive.hours(), {instrument[:2] for instrument in archive.entries}
+        found = spelt_as(found, scanned)
+    picked = spelt_as(read_picks(picks), scanned | {own[:2] for own in found})
+    cells = {}
+    for wave in sorted({"P"} | {own.wave for own in found if own.wave}):
+        ours, theirs = times_by_station([own for own in found if own.wave == wave]), wave_times(picked, wave)
+        for station in {*ours, *theirs, *hours}:
+            cells[wave, station] = match(ours.get(station, NO_TIMES), theirs.get(station, NO_TIMES), before, after)
+    by_phase: dict[str, Score] = {}
+    by_station: dict[str, Score] = {}
+    for (wave, station), own in sorted(cells.items()):
+        by_phase[wave] = by_phase.get(wave, Score(hours=sum(hours.values()))) + own
+        by_station[station] = by_station.get(station, Score(hours=hours.get(station, 0))) + own
+    return replace(sum(by_station.values(), Score()), by_station=dict(sorted(by_station.items())), by_phase=by_phase)
 
 
-def match(detections: Integers, picks: Integers) -> Score:
-    """One station's times, each in order. A detection can hit only one pick."""
-    hits, free = [], 0
-    for pick, first in zip(picks.tolist(), np.searchsorted(detections, picks + EARLIEST).tolist(), strict=True):
+def match(found: Integers, picks: Integers, before_s: float, after_s: float) -> Score:
+    """One station's times of one phase, each in order. Giving each pick the earliest free time makes the most hits."""
+    hits, free, times, latest = 0, 0, found.tolist(), round(after_s * SECOND)
+    for pick, first in zip(
+        picks.tolist(), np.searchsorted(found, picks - round(before_s * SECOND)).tolist(), strict=True
+    ):
         place = max(free, first)
-        if place < len(detections) and detections[place] <= pick + LATEST:
-            hits.append(place)
-            free = place + 1
-    others = np.delete(detections, hits)
-    ignored = int(np.count_nonzero(near(others, picks, EARLIEST, CODA)))
-    return Score(len(hits), len(picks) - len(hits), len(others) - ignored, ignored)
-
-
-def near(times: Integers, picks: Integers, earliest: int, latest: int) -> Any:
-    """Which times lie from `earliest` to `latest` after some pick."""
-    return np.searchsorted(picks, times - latest) < np.searchsorted(picks, times - earliest, side="right")
+        if place < len(times) and times[place] <= pick + latest:
+            hits, free = hits + 1, place + 1
+    return Score(hits, len(picks) - hits, len(found) - hits)
 
 
 def _ratio(part: float, whole: float) -> float:

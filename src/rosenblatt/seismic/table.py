@@ -1,4 +1,4 @@
-"""Windows as a table, with the lesson's four features beside the detector's own."""
+"""Windows as a table, with the lesson's four features beside the detector's rises."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,11 +10,11 @@ from numpy.lib.stride_tricks import sliding_window_view
 from rosenblatt.arrays import Array, Integers
 from rosenblatt.errors import DataError
 from rosenblatt.seismic.archive import Archive, Chunk
-from rosenblatt.seismic.energies import TICKS_A_SECOND, Stretch
+from rosenblatt.seismic.energies import TICK, TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.picks import read_picks
 from rosenblatt.seismic.picture import high_passed
-from rosenblatt.seismic.records import NEITHER, Record, arrivals_by_station, map_records
-from rosenblatt.seismic.rises import BACKGROUND_TICKS, NAMES, window_features
+from rosenblatt.seismic.records import Record, map_records, near, picks_by_station
+from rosenblatt.seismic.rises import BACKGROUND_TICKS, NAMES, rise_features
 
 _WINDOW_S = 2
 _ROWS_A_BATCH = 4096
@@ -31,14 +31,14 @@ def features(waveforms: Any, picks: Any = None, *, n_jobs: int | None = None) ->
 
 def feature_batches(archive: Archive, picks: Any, n_jobs: int | None, *, verbose: bool) -> Iterator[Any]:
     """The table as Arrow batches."""
-    arrivals = None if picks is None else arrivals_by_station(read_picks(picks))
+    picked = None if picks is None else picks_by_station(read_picks(picks), archive)
 
     def batches(chunk: Chunk, record: Record) -> list[Any]:
         name = ".".join([*chunk.instrument[:3], record.stretch.channel])
-        return list(_batches(name, record, labelled=arrivals is not None))
+        return list(_batches(name, record, labelled=picked is not None))
 
     empty = True
-    for some in map_records(batches, archive, arrivals, n_jobs, verbose):
+    for some in map_records(batches, archive, picked, n_jobs, verbose):
         empty = empty and not some
         yield from some
     if empty:
@@ -46,26 +46,24 @@ def feature_batches(archive: Archive, picks: Any, n_jobs: int | None, *, verbose
 
 
 def _batches(name: str, record: Record, *, labelled: bool) -> Iterator[Any]:
-    stretch, labels = record.stretch, record.labels()
-    assert stretch.run is not None
-    samples = high_passed(stretch.run)
-    for first in range(0, len(labels), _ROWS_A_BATCH):
-        kept = np.flatnonzero(labels[first : first + _ROWS_A_BATCH] != NEITHER)
-        if len(kept):
-            windows = stretch.windows[first : first + _ROWS_A_BATCH]
-            ticks = kept + windows.start
-            columns = {
-                "trace_id": pa.repeat(name, len(ticks)),
-                "time": pa.array(stretch.time(ticks) // 10**6, pa.timestamp("ms", "UTC")),
-                **_lesson_features(stretch, samples, ticks),
-                **dict(zip(NAMES, window_features(stretch.energies, windows)[kept].T, strict=True)),
-            }
-            yield pa.record_batch(columns | ({"label": labels[first + kept]} if labelled else {}))
+    """A window is an event if it starts within a tick of P. A coda is neither event nor noise, and is left out."""
+    stretch, times, samples = record.stretch, record.times(), high_passed(record.stretch.run)
+    events = near(times, record.picks.p, -TICK, TICK - 1)
+    kept = np.flatnonzero(events | record.picks.quiet(times))
+    for first in range(0, len(kept), _ROWS_A_BATCH):
+        places = kept[first : first + _ROWS_A_BATCH]
+        ticks = places + stretch.windows.start
+        columns = {
+            "trace_id": pa.repeat(name, len(ticks)),
+            "time": pa.array(times[places] // 10**6, pa.timestamp("ms", "UTC")),
+            **_lesson_features(stretch, samples, ticks),
+            **dict(zip(NAMES, rise_features(stretch.energies, ticks).T, strict=True)),
+        }
+        yield pa.record_batch(columns | ({"label": events[places].astype(np.int64)} if labelled else {}))
 
 
 def _lesson_features(stretch: Stretch, samples: Array, ticks: Integers) -> dict[str, Array]:
     """Of the 2 s from each tick, on the vertical above 1 Hz."""
-    assert stretch.run is not None
     run, length = stretch.run, round(_WINDOW_S * stretch.run.rate_hz)
     starts = run.places(stretch.time(ticks)).clip(max=len(samples) - length)
     windows = sliding_window_view(samples, length)[starts]

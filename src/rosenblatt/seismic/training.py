@@ -9,31 +9,42 @@ import numpy as np
 
 from rosenblatt.arrays import Array
 from rosenblatt.errors import DataError
-from rosenblatt.seismic import fading
 from rosenblatt.seismic.archive import Archive
-from rosenblatt.seismic.model import Settings
-from rosenblatt.seismic.picks import first_arrivals, read_picks
-from rosenblatt.seismic.records import EVENT, NEITHER, NOISE, Record, arrivals_by_station, map_records
-from rosenblatt.seismic.rises import NAMES, feature_blocks
-from rosenblatt.seismic.thresholds import Trial, choose_thresholds, trial_of
+from rosenblatt.seismic.candidates import NAMES
+from rosenblatt.seismic.clips import Clip, clips_of
+from rosenblatt.seismic.examples import MAYBE_S, Examples, examples_of
+from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
+from rosenblatt.seismic.picks import read_picks
+from rosenblatt.seismic.records import Record, map_records, picks_by_station
+from rosenblatt.seismic.swarms import swarm
+from rosenblatt.seismic.thresholds import Trial, choose_thresholds
 from rosenblatt.settings import check_number
 from rosenblatt.system.threads import on_threads
-from rosenblatt.wording import counted
+from rosenblatt.wording import counted, option
 
 FOLDS = 5
-_FADED_IN_ALL, _FADED_AN_EVENT = 2400, (2, 40)
-_MOST_NOISE_WINDOWS = 300_000
-# Of a faded copy's noise, the windows just before P teach the most. The rest are thinned to this share.
-_LATE_NOISE_WINDOWS, _EARLY_NOISE_SHARE = 12, 0.5
+_SWARMS_AN_EVENT, _FEWEST_SWARMS, _MOST_SWARMS, _SWARMS_A_RESTLESS_RECORD = 10, 200, 2400, 4
+_MOST_CLIPS, _MOST_NOISE_ROWS = 2000, 200_000
+_LEAST_NOISE_MINUTES = 5
+# The real records are few beside the made-up ones, and are nearer to what a scan will meet.
+_REAL_REPEATS = 4
+
+
+class _Read(NamedTuple):
+    """What is kept of a record."""
+
+    station: str
+    examples: Examples
+    clips: list[Clip]
+    noises: list[Array]
 
 
 class _Fold(NamedTuple):
-    """Some stations' records, the faded copies of their events, and all their windows."""
+    """Some stations' records, the swarms made from them, and records of restless noise made likewise."""
 
-    records: list[Record]
-    faded: list[Record]
-    X: Array
-    y: Array
+    real: list[Examples]
+    swarms: list[Examples]
+    restless: list[Examples]
 
 
 def train(
@@ -46,32 +57,34 @@ def train(
     n_jobs: int | None = None,
     verbose: bool = False,
 ) -> Any:
-    """A `Perceptron` for `detect` and `rosenblatt.save`. `context_["training"]` has its held-out scores.
+    """A `Perceptron` over noise, P and, if the picks have it, S. `context_["training"]` has its held-out scores.
 
     `noise` is waveforms that are known to hold no events. `false_per_hour` sets the default threshold from noise.
     """
     check_number("false_per_hour", false_per_hour, also=(None,))
     records, notes = _read_records(waveforms, picks, noise, n_jobs, verbose)
-    groups, basis = fold_numbers(records)
-    folds = _folds(records, groups, random_state)
-    model = _fit(folds, random_state)
+    groups, basis = _fold_numbers(records)
+    folds = on_threads(lambda number: _fold(records, groups, number, random_state), range(max(groups) + 1), n_jobs)
+    model, settings = _fit(folds, random_state), Settings.current()
 
-    def held_out(fold: _Fold) -> tuple[list[Trial], list[Trial]]:
+    def without(fold: _Fold) -> Detector:
         others = [other for other in folds if other is not fold]
-        unseen = _fit(others, random_state) if others else model
-        return [trial_of(r, unseen) for r in fold.records], [trial_of(r, unseen) for r in fold.faded]
+        return Detector.with_weights_of(_fit(others, random_state) if others else model, settings)
 
-    clean, weak = (
-        [trial for part in parts for trial in part] for parts in zip(*on_threads(held_out, folds, n_jobs), strict=True)
+    unseen = on_threads(without, folds, n_jobs)
+    real, swarms, restless = (
+        Trial.of([(own, detector) for part, detector in zip(parts, unseen, strict=True) for own in part])
+        for parts in zip(*folds, strict=True)
     )
-    chosen = choose_thresholds(clean, weak, false_per_hour, trusted_noise=noise is not None)
+    chosen = choose_thresholds(real, swarms, restless, false_per_hour, trusted_noise=noise is not None)
     model.feature_names_in_ = np.array(NAMES, dtype=object)
     model.context_ = {
-        "seismic": msgspec.to_builtins(Settings.current(chosen.default, chosen.sensitive)),
+        "seismic": msgspec.to_builtins(Settings.current(chosen.default, chosen.sensitive, chosen.pick)),
         "training": {
-            "events": sum(len(record.onsets()) for record in records),
+            "events": len(real.picked[P]),
+            "s_picks": len(real.picked[S]),
             "stations": len({record.station for record in records}),
-            "noise_hours": chosen.noise_hours,
+            "noise_hours": real.quiet_hours,
             "basis": basis,
             "scores": chosen.scores,
             "notes": notes + chosen.notes,
@@ -80,12 +93,45 @@ def train(
     return model
 
 
-def fold_numbers(records: Sequence[Record]) -> tuple[list[int], str]:
+def _read_records(
+    waveforms: Any, picks: Any, noise: Any, n_jobs: int | None, verbose: bool
+) -> tuple[list[_Read], list[str]]:
+    archive = Archive.of(waveforms)
+    picked, records, notes = picks_by_station(read_picks(picks), archive), [], []
+    total = sum(len(own.p) for own in picked.values())
+
+    def read(_: Any, record: Record) -> _Read:
+        return _Read(record.station, examples_of(record), *clips_of(record, min(1, _MOST_CLIPS / max(total, 1))))
+
+    for source, known in [(archive, picked), *([] if noise is None else [(Archive.of(noise), None)])]:
+        records += map_records(read, source, known, n_jobs, verbose)
+        notes += source.notes
+        if source.problems:
+            raise DataError(" ".join([*source.problem_messages(), "Mend or remove such files, and train again."]))
+    used = len({(record.station, onset) for record in records for onset in record.examples.picked[P].tolist()})
+    if not any(record.clips for record in records):
+        raise DataError(
+            f"None of the {counted(total, 'P pick')} lies within a record of its network and station, with 3 s "
+            "of data on either side. Check the codes, and that the times are UTC."
+        )
+    if used < total:
+        notes.append(f"Passed over {counted(total - used, 'P pick')} outside the records, or within 3 s of a start.")
+    minutes = 60 * sum(record.examples.quiet_hours for record in records)
+    if minutes < _LEAST_NOISE_MINUTES or not any(record.noises for record in records):
+        raise DataError(
+            f"There is too little noise to set a safe threshold: {minutes:.1f} minutes, where at least "
+            f"{_LEAST_NOISE_MINUTES} are needed, in spans of 8 s or more. Noise is what lies before a pick, or "
+            f"over 60 s after one. Give longer records, or add quiet ones with {option('noise')}."
+        )
+    return records, notes
+
+
+def _fold_numbers(records: Sequence[_Read]) -> tuple[list[int], str]:
     """Each record's fold, with about as many events in each, and what the scores will then rest on."""
     for unit, keys in (("station", [r.station for r in records]), ("record", list(range(len(records))))):
         events = Counter[Any]()
         for key, record in zip(keys, records, strict=True):
-            events[key] += len(record.onsets())
+            events[key] += len(record.clips)
         if (count := min(FOLDS, sum(total >= 1 for total in events.values()))) > 1:
             sizes, fold_of = np.zeros(count), {}
             for key, total in events.most_common():
@@ -95,68 +141,35 @@ def fold_numbers(records: Sequence[Record]) -> tuple[list[int], str]:
     return [0] * len(records), "on the training record, since one cannot be cross-validated"
 
 
-def _read_records(
-    waveforms: Any, picks: Any, noise: Any, n_jobs: int | None, verbose: bool
-) -> tuple[list[Record], list[str]]:
-    def without_samples(_: Any, record: Record) -> Record:
-        return record._replace(stretch=record.stretch._replace(run=None))
-
-    picked, records, notes = read_picks(picks), [], []
-    for source, arrivals in [(waveforms, arrivals_by_station(picked)), *[(noise, None)] * (noise is not None)]:
-        archive = Archive.of(source)
-        records += list(map_records(without_samples, archive, arrivals, n_jobs, verbose))
-        notes += archive.notes
-        if archive.problems:
-            raise DataError(" ".join([*archive.problem_messages(), "Mend or remove such files, and train again."]))
-    used = len({(record.station, onset) for record in records for onset in record.onsets().tolist()})
-    total = sum(map(len, first_arrivals(picked).values()))
-    if not used:
-        raise DataError(
-            f"None of the {counted(total, 'P pick')} lies within a record of its network and station, with 3 s "
-            "of data before it. Check the codes, and that the times are UTC."
-        )
-    if used < total:
-        notes.append(f"Passed over {counted(total - used, 'P pick')} outside the records, or within 3 s of a start.")
-    return records, notes
-
-
-def _folds(records: list[Record], groups: list[int], seed: int) -> list[_Fold]:
-    random = np.random.default_rng(seed)
-    events = sum(len(record.onsets()) for record in records)
-    copies = int(np.clip(_FADED_IN_ALL / events, *_FADED_AN_EVENT))
-    share = _MOST_NOISE_WINDOWS / sum(len(record.stretch.windows) for record in records)
-    noises = [fading.noise_in(record) for record in records]
-    if not any(noises):
-        raise DataError("There is no noise to learn from. Give records that start 8 s or more before P, or add noise.")
-    folds = []
-    for number in range(max(groups) + 1):
-        places = [place for place, group in enumerate(groups) if group == number]
-        own = [records[place] for place in places]
-        pool = [span for place in places for span in noises[place]] or [span for spans in noises for span in spans]
-        faded = [fading.faded(r, int(onset), pool, random) for r in own for onset in r.onsets() for _ in range(copies)]
-        windows = [_windows(record, share, random) for record in own]
-        windows += [_windows(record, _EARLY_NOISE_SHARE, random) for record in faded]
-        folds.append(_Fold(own, faded, *map(np.concatenate, zip(*windows, strict=True))))
-    return folds
-
-
-def _windows(record: Record, noise_share: float, random: np.random.Generator) -> tuple[Array, Array]:
-    labels = record.labels()
-    late = np.convolve(labels == EVENT, np.ones(_LATE_NOISE_WINDOWS + 3))[_LATE_NOISE_WINDOWS + 2 :] > 0
-    kept = (labels != NEITHER) & (late | (random.random(len(labels)) < noise_share))
-    rows, start = [], 0
-    for block in feature_blocks(record.stretch.energies, record.stretch.windows):
-        rows.append(block.T[kept[start : start + block.shape[1]]])
-        start += block.shape[1]
-    return np.concatenate(rows), labels[kept]
+def _fold(records: Sequence[_Read], groups: list[int], number: int, seed: int) -> _Fold:
+    own = [record for record, group in zip(records, groups, strict=True) if group == number]
+    clips, random = [clip for record in own for clip in record.clips], np.random.default_rng([seed, number])
+    noises = [span for record in own for span in record.noises] or [span for r in records for span in r.noises]
+    events = sum(len(record.clips) for record in records)
+    count = int(np.clip(_SWARMS_AN_EVENT * events, _FEWEST_SWARMS, _MOST_SWARMS)) // (max(groups) + 1)
+    swarms, restless = (
+        [examples_of(swarm(clips, noises, random, events=with_events), all_picked=True) for _ in range(so_many)]
+        for with_events, so_many in ((True, count), (False, count // _SWARMS_A_RESTLESS_RECORD))
+    )
+    return _Fold([record.examples for record in own], swarms, restless)
 
 
 def _fit(folds: Sequence[_Fold], seed: int) -> Any:
-    """Scaled so that events score 1 more than noise on average, which lets the folds share a threshold."""
+    """Scaled so that a P scores 1 more than noise on average, which lets the folds share a threshold."""
     from rosenblatt.estimators import Perceptron
 
-    X, y = np.concatenate([fold.X for fold in folds]), np.concatenate([fold.y for fold in folds])
-    model = Perceptron(keep="average", random_state=seed).fit(X, y)
-    scores = model.decision_function(X)
-    model.set_parameters(model.parameters() / (scores[y == EVENT].mean() - scores[y == NOISE].mean()))
+    examples = [own for fold in folds for own in fold.real * _REAL_REPEATS + fold.swarms + fold.restless]
+    y = np.concatenate([own.labels for own in examples])
+    y[y == MAYBE_S] = MAYBE_S if S in y else NOISE
+    if P not in y:
+        raise DataError(
+            "No P pick lies at a rise in energy. Check that the times are UTC, and belong to these records."
+        )
+    thinned = np.random.default_rng(seed).random(len(y)) * np.count_nonzero(y == NOISE) < _MOST_NOISE_ROWS
+    kept = np.isin(y, [P, S]) | ((y == NOISE) & thinned)
+    X, y = np.concatenate([own.features for own in examples])[kept], y[kept]
+    model = Perceptron(keep="average", random_state=seed).fit(X, np.array(PHASES)[y])
+    scores = Detector.with_weights_of(model, Settings.current()).class_scores(X)
+    lead = scores[:, P] - scores[:, [NOISE, S]].max(axis=1)
+    model.set_parameters(model.parameters() / (lead[y == P].mean() - lead[y == NOISE].mean()))
     return model

@@ -1,0 +1,80 @@
+"""Whole jobs from files to files, as the commands run them. Outputs are checked before any work is done."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from rosenblatt.errors import SettingError
+from rosenblatt.modelfile import save
+from rosenblatt.plot.canvas import blank_figure
+from rosenblatt.seismic.archive import Archive
+from rosenblatt.seismic.coincidence import COINCIDENCE_S
+from rosenblatt.seismic.detections import Arrival, Detection
+from rosenblatt.seismic.scanning import scan
+from rosenblatt.seismic.selection import Selection
+from rosenblatt.seismic.table import feature_batches
+from rosenblatt.seismic.training import train
+from rosenblatt.seismic.writing import is_quakeml, write_found
+from rosenblatt.system.atomic import atomic_write, open_descriptor
+from rosenblatt.system.outputs import check_outputs
+from rosenblatt.tables.writing import separator_for, write_batches
+from rosenblatt.wording import counted, option
+
+
+def scan_to_file(
+    row: str,
+    waveforms: Sequence[str],
+    *,
+    out: Path | None,
+    model: Path | None,
+    plot: Path | None,
+    resume: bool,
+    force: bool,
+    **options: Any,
+) -> tuple[list[str], list[str]]:
+    """Write a `row` for each "detection" or "arrival". Give what the user should be told, and the problems."""
+    separator_for(out)
+    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
+        raise SettingError(f"{option('plot')} takes a file name that ends in .png, .pdf or .svg, not {plot}.")
+    archive = Archive.of(waveforms, Selection.of(*(options.pop(name) for name in Selection._fields)))
+    fields, marks = (Detection._fields, ["end"]) if row == "detection" else (Arrival._fields, ["phase", "snr_db"])
+    outputs = [(out, "quakeml" if is_quakeml(out) else ["station", *marks, "score"]), (plot, "image")]
+    check_outputs(outputs, [*archive.paths, *filter(None, [model])], force=force)
+    journal = _journal_beside(out) if resume else None
+    found = scan(archive, model, picking=row == "arrival", journal=journal, outline=bool(plot), **options)
+    rows: Sequence[Any] = found.detections if row == "detection" else found.arrivals
+    write_found(rows, fields, out, options.get("coincidence_s", COINCIDENCE_S))
+    if journal:
+        journal.unlink(missing_ok=True)
+    if plot and found.outlines:
+        with atomic_write(plot) as file:
+            found.plot(blank_figure()).savefig(file, format=plot.suffix[1:].lower(), dpi=120)
+    total = f"{counted(len(rows), row)} in {found.hours:,.2f} station-hours, at a threshold of {found.threshold:.3f}."
+    return [*found.notes, total], found.problems
+
+
+def _journal_beside(out: Path | None) -> Path | None:
+    """Hidden, so that a scan of its folder passes it over. A device or a pipe has no folder of its own."""
+    if out is None or open_descriptor(out) is not None or (out.exists() and not out.is_file()):
+        return None
+    return out.with_name(f".{out.name}.journal")
+
+
+def train_to_file(
+    waveforms: Sequence[str], picks: Path, noise: Sequence[str], out: Path, *, force: bool, **options: Any
+) -> Any:
+    archive, quiet = Archive.of(waveforms), Archive.of(noise) if noise else None
+    check_outputs([(out, "model")], [*archive.paths, *(quiet.paths if quiet else ()), picks], force=force)
+    model = train(archive, picks, noise=quiet, **options)
+    save(model, out)
+    return model
+
+
+def features_to_file(
+    waveforms: Sequence[str], picks: Path | None, out: Path, *, force: bool, n_jobs: int | None, verbose: bool
+) -> tuple[list[str], list[str]]:
+    """Give what the user should be told, and the problems."""
+    archive = Archive.of(waveforms)
+    check_outputs([(out, ["trace_id", "time", "sta_lta"])], [*archive.paths, *filter(None, [picks])], force=force)
+    rows = write_batches(feature_batches(archive, picks, n_jobs, verbose=verbose), out)
+    return [*archive.notes, f"Wrote {counted(rows, 'window')} to {out}."], archive.problem_messages()

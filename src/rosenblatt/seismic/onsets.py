@@ -1,0 +1,97 @@
+"""Measuring arrivals on the samples: when each begins, how large it is, and when its coda ends."""
+
+from collections.abc import Sequence
+from functools import cache
+
+import numpy as np
+from scipy.signal import butter, sosfilt
+
+from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.seismic.energies import FEWEST_BEFORE, TICK, TICKS_A_SECOND, Component, Stretch, bands_at
+from rosenblatt.seismic.rises import BACKGROUND_TICKS, GAP_TICKS, rolling
+from rosenblatt.seismic.runs import Run
+
+DECIBEL = np.log(10) / 10
+"""In natural logarithms of energy."""
+LONGEST_CODA, S_WAVE_TICKS = 120 * TICKS_A_SECOND, 15 * TICKS_A_SECOND
+
+_SHORTEST_CODA = 5 * TICKS_A_SECOND
+# A coda has ended once it is this near the background, or this far below its peak.
+_QUIET, _DECAYED = 2 * DECIBEL, 30 * DECIBEL
+_NOISE_S, _SIGNAL_S, _PEAK_S = 2, 1, 2
+
+
+def onset_times(
+    runs: Sequence[Run], times: Integers, gains: Array, edges: tuple[float, ...], search: tuple[int, int]
+) -> Integers:
+    """Where the samples near each time best split into quiet and loud (Maeda's AIC).
+
+    `gains` is (time, band): only the bands that rose most are listened to. `search` is in ticks before and after.
+    """
+    rate, logs = runs[0].rate_hz, np.log(gains)
+    most = logs.max(axis=1, keepdims=True)
+    risen = logs >= np.minimum(most / 2, most)
+    lowest, highest = risen.argmax(axis=1), risen.shape[1] - 1 - risen[:, ::-1].argmax(axis=1)
+    settling, length = (round(ticks * rate / TICKS_A_SECOND) for ticks in (FEWEST_BEFORE - search[0], sum(search)))
+    firsts = [run.places(times - search[0] * TICK) for run in runs]
+    windows = np.stack(
+        [_cut(run, first - settling, settling + length) for run, first in zip(runs, firsts, strict=True)]
+    )
+    bands, squares = bands_at(rate, edges), np.empty((len(times), length))
+    for low, high in set(zip(lowest.tolist(), highest.tolist(), strict=True)):
+        alike = (lowest == low) & (highest == high)
+        own = sosfilt(_filter(bands[low][0], bands[high][1], rate), windows[:, alike])[..., settling:] ** 2
+        squares[alike] = (own / (own.mean(axis=-1, keepdims=True) + 1e-300)).mean(axis=0)
+    counts = np.arange(1, length)
+    before = np.cumsum(squares, axis=1)[:, :-1] / counts
+    after = np.cumsum(squares[:, ::-1], axis=1)[:, -2::-1] / counts[::-1]
+    criterion = counts * np.log(before + 1e-12) + counts[::-1] * np.log(after + 1e-12)
+    plausible = (after > before) & (counts > len(counts) / 5) & (counts < len(counts) * 0.9)
+    places = firsts[0] + 1 + np.where(plausible, criterion, np.inf).argmin(axis=1)
+    return np.where(plausible.any(axis=1), [runs[0].time(place) for place in places.tolist()], times)
+
+
+def sizes(components: Sequence[Component], times: Integers, until: Integers) -> tuple[Floats, Floats]:
+    """Each arrival's peak amplitude above 1 Hz, up to the time `until`, and its signal-to-noise ratio in dB."""
+    rate = components[0].run.rate_hz
+    settling, noise, signal, peak = (round(rate * seconds) for seconds in (1, _NOISE_S, _SIGNAL_S, _PEAK_S))
+    lead = settling + noise
+    windows = np.stack([_cut(own.run, own.run.places(times) - lead, lead + peak) for own in components])
+    squares = sosfilt(_filter(1, None, rate), windows)[..., settling:] ** 2
+    before, after = squares[..., :noise], squares[..., noise:]
+    ratios = after[..., :signal].mean(axis=(0, 2)) / (before.mean(axis=(0, 2)) + 1e-300)
+    own_samples = np.arange(peak) <= (until - times)[:, np.newaxis].clip(TICK) * (rate / (TICK * TICKS_A_SECOND))
+    return np.sqrt((after.max(axis=0) * own_samples).max(axis=1)), 10 * np.log10(ratios + 1e-300)
+
+
+def over_background(stretch: Stretch, tick: int, first: int, stop: int) -> Array:
+    """Some ticks' energies, over their mean in the 16 s before `tick`."""
+    gap = tick - GAP_TICKS
+    usual = stretch.energies[..., max(0, gap - BACKGROUND_TICKS) : gap].mean(axis=-1, keepdims=True)
+    return np.asarray(stretch.energies[..., first:stop] / usual)
+
+
+def levels(ratios: Array) -> Array:
+    """The mean log energy of the second that starts at each tick."""
+    return np.asarray(np.log(rolling(np.add, ratios, TICKS_A_SECOND) / TICKS_A_SECOND).mean(axis=(0, 1)))
+
+
+def coda_ticks(level: Array) -> int:
+    """How long an earthquake lasts, from its levels over the background."""
+    decayed = level < np.maximum.accumulate(level) - _DECAYED
+    decayed[:S_WAVE_TICKS] = False
+    ended = rolling(np.logical_and, (level < _QUIET) | decayed, TICKS_A_SECOND)
+    ended[:_SHORTEST_CODA] = False
+    return int(ended.argmax()) if ended.any() else len(level) + TICKS_A_SECOND - 1
+
+
+def _cut(run: Run, firsts: Integers, length: int) -> Floats:
+    """Windows that start from zero, so that an offset does not ring in the filters."""
+    windows = run.samples.take(firsts[:, np.newaxis] + np.arange(length), mode="clip")
+    return np.asarray(windows - windows[:, :1])
+
+
+@cache
+def _filter(low: float, high: float | None, rate_hz: float) -> Floats:
+    corners, kind = ([low, high], "bandpass") if high else (low, "highpass")
+    return np.asarray(butter(2, corners, kind, fs=rate_hz, output="sos"))

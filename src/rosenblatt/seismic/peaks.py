@@ -1,0 +1,84 @@
+"""From the neuron's scores to arrivals."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.seismic.candidates import candidates_in
+from rosenblatt.seismic.energies import TICK, Stretch
+from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S
+from rosenblatt.seismic.onsets import LONGEST_CODA, coda_ticks, levels, onset_times, over_background, sizes
+
+# Of two candidates for one phase that lie within this many ticks, the surer is the arrival.
+_RIVAL_TICKS = {P: 4, S: 6}
+# The ticks before and after a candidate in which its onset is sought. Further back, an S would find its P.
+_SEARCH = {P: (4, 3), S: (2, 3)}
+_REACH = 16
+_LOWEST_DRAWN = -1.0
+
+
+class Peak(NamedTuple):
+    """An arrival at one instrument. `end` is where the coda dies down, and `leap` serves format 1 alone."""
+
+    channel: str
+    phase: str
+    time: int
+    end: int
+    score: float
+    amplitude: float
+    snr_db: float
+    leap: float = 0.0
+
+
+def choose_arrivals(ticks: Integers, class_scores: Floats) -> tuple[Integers, Floats]:
+    """Each candidate's likelier phase, and its score: that phase's lead over both of the other classes.
+
+    A candidate that has a surer rival close by is noise.
+    """
+    phases = np.where(class_scores[:, P] >= class_scores[:, S], P, S)
+    scores = class_scores[:, [P, S]].max(axis=1) - np.maximum(
+        class_scores[:, NOISE], class_scores[:, [P, S]].min(axis=1)
+    )
+    reach, beaten = np.where(phases == P, _RIVAL_TICKS[P], _RIVAL_TICKS[S]), np.zeros(len(ticks), bool)
+    for apart in range(1, max(_RIVAL_TICKS.values())):
+        rivals = (phases[apart:] == phases[:-apart]) & (ticks[apart:] - ticks[:-apart] <= reach[apart:])
+        later_wins = scores[apart:] > scores[:-apart]
+        beaten[:-apart] |= rivals & later_wins
+        beaten[apart:] |= rivals & ~later_wins
+    return np.where(beaten, NOISE, phases), scores
+
+
+def peaks_in(stretch: Stretch, detector: Detector, threshold: float) -> tuple[list[Peak], Array]:
+    """The arrivals in the stretch's own windows, and a score for each tick to draw."""
+    ticks, features = candidates_in(stretch, _REACH)
+    phases, scores = choose_arrivals(ticks, detector.class_scores(features))
+    curve = np.full(stretch.energies.shape[-1], _LOWEST_DRAWN)
+    curve[ticks] = scores.clip(_LOWEST_DRAWN)
+    kept = (phases != NOISE) & (scores >= threshold)
+    ticks, phases, scores = ticks[kept], phases[kept], scores[kept]
+    following = np.append(ticks[1:], len(curve))
+    ours = (ticks >= stretch.windows.start) & (ticks < stretch.windows.stop)
+    peaks = []
+    for phase in (P, S):
+        heard_on = stretch.heard_on(ticks, horizontal=phase == S)
+        for choice in np.unique(heard_on[ours & (phases == phase)], axis=0):
+            own = ours & (phases == phase) & (heard_on == choice).all(axis=1)
+            components = [stretch.components[place] for place in np.flatnonzero(choice)]
+            energies = stretch.energies[int(phase == S)][:, ticks[own, np.newaxis] + np.arange(-5, 4)]
+            gains = (energies[..., 5:].mean(axis=-1) / energies[..., :4].mean(axis=-1)).T
+            runs, edges = [component.run for component in components], detector.settings.band_edges_hz
+            times = onset_times(runs, stretch.time(ticks[own]), gains, edges, _SEARCH[phase])
+            ends = _ends(stretch, ticks[own], ticks[phases == P]) if phase == P else times
+            columns = times, ends, scores[own], *sizes(components, times, stretch.time(following[own]) - TICK)
+            rows = zip(*(column.tolist() for column in columns), strict=True)
+            peaks += [Peak(components[0].channel, PHASES[phase], *row) for row in rows]
+    return sorted(peaks, key=lambda peak: peak.time), curve
+
+
+def _ends(stretch: Stretch, ticks: Integers, p_ticks: Integers) -> Integers:
+    """A coda is followed only a little past the next P, since that will end it anyway."""
+    following = np.append(p_ticks, p_ticks[-1] + LONGEST_CODA)[p_ticks.searchsorted(ticks, "right")]
+    spans = zip(ticks.tolist(), np.minimum(following + _REACH, ticks + LONGEST_CODA).tolist(), strict=True)
+    lengths = [coda_ticks(levels(over_background(stretch, tick, tick, stop))) for tick, stop in spans]
+    return np.asarray(stretch.time(ticks + lengths))

@@ -1,0 +1,92 @@
+"""The part of an archive that a scan is asked for."""
+
+import re
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime
+from fnmatch import fnmatchcase
+from typing import Any, NamedTuple
+
+from obspy import UTCDateTime
+
+from rosenblatt.errors import SettingError
+from rosenblatt.wording import option
+
+SECOND = 10**9
+"""Times are whole nanoseconds since 1970."""
+
+_DAY, _HOUR = 86_400 * SECOND, 3600 * SECOND
+# The SeisComP Data Structure names a file NETWORK.STATION.LOCATION.CHANNEL.TYPE.YEAR.DAY.
+_DAY_FILE = re.compile(r"([^.]*)\.([^.]+)\.[^.]*\.([^.]+)\.[A-Z]\.([12]\d{3})\.(\d{3})")
+
+
+class Selection(NamedTuple):
+    """None, or no patterns, means no limit."""
+
+    start: int | None = None
+    end: int | None = None
+    stations: tuple[str, ...] = ()
+    channels: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, start: Any, end: Any, stations: str | Sequence[str], channels: str | Sequence[str]) -> "Selection":
+        first, last = _limit("start", start), _limit("end", end)
+        if first is not None and last is not None and first >= last:
+            raise SettingError(f"{option('start')} must lie before {option('end')}.")
+        return cls(first, last, _patterns(stations), _patterns(channels))
+
+    def has(self, network: str, station: str, channel: str) -> bool:
+        return _matches([station, f"{network}.{station}"], self.stations) and _matches([channel], self.channels)
+
+    def clip(self, spans: Iterable[tuple[int, int]], slack: int = 0) -> list[tuple[int, int]]:
+        """What is left of these spans between the start and the end, or within `slack` of them."""
+        clipped = (
+            (
+                first if self.start is None else max(first, self.start - slack),
+                last if self.end is None else min(last, self.end + slack),
+            )
+            for first, last in spans
+        )
+        return [(first, last) for first, last in clipped if first < last]
+
+    def rules_out(self, file_name: str) -> bool:
+        """Whether the name alone shows that a file need not be opened. A day's file may spill a little."""
+        if not (named := _DAY_FILE.fullmatch(file_name)):
+            return False
+        day = UTCDateTime(int(named[4]), 1, 1).ns + (int(named[5]) - 1) * _DAY
+        return not (self.has(named[1], named[2], named[3]) and self.clip([(day, day + _DAY)], _HOUR))
+
+    def described(self) -> list[str]:
+        """A sentence for when nothing is left."""
+        given = [option(name) for name, value in self._asdict().items() if value not in (None, ())]
+        return [f"Check {', '.join(given)}."] if given else []
+
+
+EVERYTHING = Selection()
+
+
+def time_from(text: str) -> Any:
+    """A `UTCDateTime` from ISO 8601, or None. ObsPy's own parser would guess at other forms."""
+    try:
+        time = datetime.fromisoformat(text.removesuffix("UTC").strip())
+    except ValueError:
+        return None
+    return UTCDateTime(time if time.tzinfo is None else time.astimezone(UTC).replace(tzinfo=None))
+
+
+def _limit(name: str, value: Any) -> int | None:
+    if value is None:
+        return None
+    if (time := time_from(value.isoformat() if isinstance(value, date) else str(value))) is None:
+        raise SettingError(f"{option(name)} must be a time such as 2010-05-27 or 2010-05-27T16:24:33, not {value!r}.")
+    return int(time.ns)
+
+
+def _patterns(given: str | Sequence[str]) -> tuple[str, ...]:
+    words = ",".join([given] if isinstance(given, str) else given or ()).split(",")
+    return tuple(word.strip().upper() for word in words if word.strip())
+
+
+def _matches(names: list[str], patterns: tuple[str, ...]) -> bool:
+    """A name such as U[1] is also taken as it stands."""
+    plain = [name.strip().upper() for name in names]
+    return not patterns or any(name == own or fnmatchcase(name, own) for name in plain for own in patterns)

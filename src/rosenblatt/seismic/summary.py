@@ -1,0 +1,53 @@
+"""A detector's training and its scores, in sentences and tables."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.report.content import Table
+from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S
+from rosenblatt.seismic.scoring import Score
+from rosenblatt.wording import counted
+
+_WEIGHTS_SHOWN = 8
+
+
+def training_summary(model: Any) -> tuple[list[str], list[Table], list[str]]:
+    """A verdict, tables and notes."""
+    run, detector = model.context_["training"], Detector.of(model)
+    settings = detector.settings
+    verdict = (
+        f"Trained on {counted(run['events'], 'P pick')} and {counted(run['s_picks'], 'S pick')} at "
+        f"{counted(run['stations'], 'station')}, and {run['noise_hours']:.2f} hours of noise. The default threshold is "
+        f"{settings.threshold:.3f}, the sensitive one {settings.sensitive_threshold:.3f}, and the one for picking "
+        f"{settings.pick_threshold:.3f}."
+    )
+    note = "A hit is within 0.5 s of its pick. The thresholds were chosen on these scores."
+    tables = [_score_table(f"Scores, {run['basis']}", "threshold, events", run["scores"], note)]
+    for one, other in [(P, NOISE), (S, P)][: len(model.classes_) - 1]:
+        lead = detector.weights[one] - detector.weights[other]
+        rows = [[model.feature_names_in_[i], f"{lead[i]:.3f}"] for i in np.argsort(-np.abs(lead))[:_WEIGHTS_SHOWN]]
+        tables.append(Table(f"The largest weights for {PHASES[one]} over {PHASES[other]}", ["feature", "weight"], rows))
+    return [verdict], tables, run["notes"]
+
+
+def score_summary(result: Score) -> tuple[list[str], list[Table]]:
+    """A verdict and a table."""
+    verdict = [
+        f"Found {own.hits:,} of {counted(own.hits + own.misses, f'{phase} pick')}, "
+        f"with {counted(own.false_alarms, 'false alarm')}."
+        for phase, own in result.by_phase.items()
+    ]
+    phases = {f"all {phase}": own for phase, own in result.by_phase.items() if len(result.by_phase) > 1}
+    scores = {name: own.as_json() for name, own in {"all": result, **phases, **result.by_station}.items()}
+    return verdict, [_score_table("Scores", "station", scores)]
+
+
+def _score_table(title: str, key: str, scores: dict[str, dict[str, Any]], note: str = "") -> Table:
+    forms = {"hits": ",", "misses": ",", "false_alarms": ",", "precision": ".3f", "recall": ".3f", "f1": ".3f"}
+    forms |= {"false_per_hour": ".1f"} if any(own["hours"] for own in scores.values()) else {}
+    rows = [
+        [name, *("n/a" if own[figure] is None else format(own[figure], form) for figure, form in forms.items())]
+        for name, own in scores.items()
+    ]
+    return Table(title, [key, *(name.replace("_", " ").replace("f1", "F1") for name in forms)], rows, note)

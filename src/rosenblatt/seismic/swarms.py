@@ -1,0 +1,108 @@
+"""Harder examples from easy ones: picked earthquakes, faded into real noise and laid over one another."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rosenblatt.arrays import Array
+from rosenblatt.seismic.clips import LEAD_S, Clip
+from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICKS_A_SECOND, measured
+from rosenblatt.seismic.records import Record, StationPicks
+from rosenblatt.seismic.runs import Run
+from rosenblatt.seismic.selection import SECOND
+
+_LENGTH_S = 150
+# Each swarm draws these from their ranges: its weakest P over the noise, how much larger its strongest is, its mean
+# pause, and its speed of playing.
+_WEAKEST_DB, _SIZE_RATIO, _PAUSE_S, _SPEED = (-3, 25), (2, 30), (6, 60), (0.45, 1.5)
+_S_GAIN = 0.15, 4
+_SHARE_VERTICAL_ONLY, _SHARE_NO_VERTICAL, _SHARE_LOW_RATE, _SHARE_RESTLESS = 0.2, 0.12, 0.2, 0.5
+
+
+def swarm(clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Generator, *, events: bool) -> Record:
+    """Copies of two earthquakes at random times and sizes, over their own noise and that of another record."""
+    # Only an earthquake with an S pick can teach S, so those are drawn more often.
+    odds = np.array([1.0 if np.isnan(clip.s_delay) else 3.0 for clip in clips])
+    first = clips[random.choice(len(clips), p=odds / odds.sum())]
+    odds *= [clip.rate_hz == first.rate_hz and len(clip.samples) >= len(first.samples) for clip in clips]
+    pair = first, clips[random.choice(len(clips), p=odds / odds.sum())]
+    # Played slower, an earthquake is lower in pitch and has a later S, as a more distant one has.
+    rate = max(20.0, 5 * round(first.rate_hz * _log_uniform(random, *_SPEED) / 5))
+    shape = 1 if random.random() < _SHARE_VERTICAL_ONLY else len(first.samples), round(_LENGTH_S * rate)
+    samples = _looped(noises[random.integers(len(noises))], shape, random)
+    if not events or random.random() < _SHARE_RESTLESS:
+        samples *= _bursts(shape[1], rate, random)
+    for clip in pair:
+        samples += _looped(noises[random.integers(len(noises))] if clip.noise is None else clip.noise, shape, random)
+    if not events:
+        _add_pulse(samples, random)
+    picks = _add_earthquakes(samples, rate, pair, random) if events else StationPicks()
+    runs = {name: [Run(0, rate, own.astype(np.float64))] for name, own in zip("ZNE", samples, strict=False)}
+    if random.random() < _SHARE_NO_VERTICAL and "N" in runs:
+        runs = {"N": runs["N"]}
+    stretch = measured(runs, 0, _LENGTH_S * TICKS_A_SECOND, BAND_EDGES_HZ)
+    assert stretch is not None
+    if random.random() < _SHARE_LOW_RATE:
+        bands = np.arange(len(BAND_EDGES_HZ) - 1).clip(max=random.integers(3, 7))
+        stretch = stretch._replace(energies=stretch.energies[:, bands])
+    return Record("", stretch, picks)
+
+
+def _add_earthquakes(samples: Array, rate: float, clips: Sequence[Clip], random: np.random.Generator) -> StationPicks:
+    pause, weakest = _log_uniform(random, *_PAUSE_S), 3**0.5 * 10 ** (random.uniform(*_WEAKEST_DB) / 20)
+    spread, time, p, s = _log_uniform(random, *_SIZE_RATIO), random.uniform(4, 30), [], []
+    while time < _LENGTH_S - 8:
+        clip = clips[random.integers(len(clips))]
+        lead, onset = round(LEAD_S * clip.rate_hz), round(time * rate)
+        own = clip.samples[: len(samples), max(0, lead - onset) : samples.shape[1] - onset + lead]
+        own = own * _s_wave_gain(np.arange(own.shape[1]) - min(lead, onset), clip, random)
+        # Never louder than it was recorded, so that the noise that it brings along stays unheard.
+        least = min(0.9, weakest / (clip.samples[0, lead : lead + round(2 * clip.rate_hz)].std() + 1e-30))
+        samples[:, max(0, onset - lead) :][:, : own.shape[1]] += own * _log_uniform(
+            random, least, min(1, spread * least)
+        )
+        p.append(onset)
+        s += [] if np.isnan(clip.s_delay) else [onset + clip.s_delay]
+        time += 2 + random.exponential(pause)
+    return StationPicks(*((np.sort(places) * (SECOND / rate)).astype(np.int64) for places in (p, s)))
+
+
+def _s_wave_gain(after_p: Array, clip: Clip, random: np.random.Generator) -> Array:
+    """How strong S is beside P depends on the direction to the station, so S is often made weaker."""
+    gain = min(1, _log_uniform(random, *_S_GAIN))
+    s_delay = clip.rate_hz if np.isnan(clip.s_delay) else clip.s_delay
+    return np.interp(after_p, [s_delay / 4, s_delay], [1, gain]).astype(np.float32)
+
+
+def _add_pulse(samples: Array, random: np.random.Generator) -> None:
+    """A small pulse, or a spike that rings as a digitiser's filter does, on one component or on all."""
+    steps = np.arange(samples.shape[1]) - random.uniform(0.1, 0.9) * samples.shape[1]
+    near, width = np.abs(steps) < 100, _log_uniform(random, 2, 8)
+    steps = steps[near]
+    shapes = (
+        np.abs(steps) < width,
+        np.exp(-((2 * steps / width) ** 2)),
+        np.sinc(steps * random.uniform(0.6, 1)) * np.exp(-((steps / width / 3) ** 2)),
+        np.cos(steps * random.uniform(1, 3)) * np.exp(-np.abs(steps) / width) * (steps > 0),
+    )
+    hit = slice(None) if random.random() < 0.5 else random.integers(len(samples))
+    samples[hit, near] += shapes[random.integers(len(shapes))] * _log_uniform(random, 10, 150)
+
+
+def _log_uniform(random: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(random.uniform(np.log(low), np.log(high))))
+
+
+def _looped(noise: Array, shape: tuple[int, int], random: np.random.Generator) -> Array:
+    """Noise that is too short runs back and forth, and one component can stand in for another."""
+    loops = (np.concatenate([own, own[::-1]]) for own in (noise[place % len(noise)] for place in range(shape[0])))
+    shifts = int(random.integers(2 * noise.shape[1])) + np.arange(shape[0]) // len(noise) * (noise.shape[1] // 2)
+    return np.array([np.resize(np.roll(loop, shift), shape[1]) for loop, shift in zip(loops, shifts, strict=True)])
+
+
+def _bursts(length: int, rate: float, random: np.random.Generator) -> Array:
+    """A loudness that swells and fades now and then, as traffic and wind do."""
+    seconds = np.arange(0, _LENGTH_S + 1, 1 / TICKS_A_SECOND)
+    centres, widths = random.uniform(0, _LENGTH_S, (4, 1)), np.exp(random.uniform(-0.5, 2, (4, 1)))
+    swell = (random.exponential(1, (4, 1)) * np.exp(-(((seconds - centres) / widths) ** 2) / 2)).max(axis=0)
+    return np.interp(np.arange(length) / rate, seconds, np.exp(swell.clip(max=3.5))).astype(np.float32)
