@@ -26,9 +26,9 @@ lint: .venv/has-dev
 picture: .venv/has-all
 	$(BIN)/python docs/images/draw.py
 
-# Remakes the built-in detector. WAVEFORMS is the folder that holds california/.
+# Remakes the built-in detector. WAVEFORMS is the folder that holds california/ and california-more/.
 detector: .venv/has-all
-	$(BIN)/rosenblatt seismic train $(WAVEFORMS)/california --picks $(WAVEFORMS)/california/picks.csv \
+	$(BIN)/rosenblatt seismic train '$(WAVEFORMS)/california*/*.mseed' --picks '$(WAVEFORMS)/california*/picks.csv' \
 		--out src/rosenblatt/seismic/california.json
 
 bench: .venv/has-bench

@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.tables.arrow import as_numpy, bytes_of, from_numpy, lengths, matching, strings
-from rosenblatt.tables.arrow import as_text as as_text
 
 OTHER_MARK = {".": ",", ",": "."}
 TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"
