@@ -69,7 +69,7 @@ class Thresholds(NamedTuple):
 def choose_thresholds(
     real: Trial, swarms: Trial, restless: Trial, false_per_hour: float | None, *, trusted_noise: bool
 ) -> Thresholds:
-    """The sensitive one is low among those with nearly the best F1 for P on the made-up swarms, where many events are faint.
+    """The sensitive one is low among those with nearly the best F1 for P on the made-up swarms.
 
     The one for picking has the best mean F1 over the phases, with the real records counting twice as much. The
     default lies above that, and high enough to be quiet on noise that is made to swell and fade. Noise before picks
