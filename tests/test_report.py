@@ -91,6 +91,29 @@ def test_the_bars_are_the_largest_mean_shares_in_order():
     np.testing.assert_allclose([bar.get_width() for bar in ax.patches], expected)
 
 
+def test_long_class_names_are_whole_in_the_verdict_and_stay_off_the_axes():
+    iris, name = shipped.load_iris(as_frame=True), ("Pressed specimen " * 4 + "of {}" + ", from the coast" * 3).format
+    table = iris.data.assign(kind=[name(each) for each in iris.target_names[iris.target]])
+    headline = str(rb.diagnose(table, "kind")).splitlines()[0]
+    assert f"{name('versicolor')!r} and {name('virginica')!r}" in headline
+    ax = plot.boundary(rb.Perceptron().fit(iris.data, table.kind), iris.data, table.kind)
+    assert ax.get_ylabel().replace("\n", " ") == "score of the third class minus score of the first class"
+
+
+def test_a_close_up_of_a_proof_closes_in_on_both_axes():
+    X, y = datasets.detector_slice()
+    ax = plot.proof(X[["sta_lta", "kurtosis"]], y)
+    assert ax.get_xlim()[1] < X.sta_lta.max() / 2
+    assert ax.get_ylim()[1] < X["kurtosis"].max() / 2
+
+
+@pytest.mark.parametrize(("columns", "comes_first"), [(3, True), (30, False)])
+def test_a_table_in_many_bands_does_not_push_the_pictures_down(columns, comes_first):
+    table = Table("Counts", ["class", *map(str, range(columns))], [["a", *["12345"] * columns]] * 9)
+    page = render_report([Section("Part 1", ["A headline."], [table], [], [])], title="", command="")
+    assert (page.index("<h3>Counts") < page.index('class="pictures"')) == comes_first
+
+
 def test_on_a4_every_cell_is_whole_and_the_title_is_largest(browser):
     long = "Patient reported outcome measure at the twelve month follow-up visit, number {}".format
     tables = [

@@ -19,11 +19,11 @@ def counted(count: float, noun: str, plural: str = "") -> str:
 
 def listed(items: Iterable[object], most: int = 10) -> str:
     """
-    >>> listed("abc"), listed(range(20), most=2)
-    ('a, b and c', '0, 1 and 18 more')
+    >>> listed("abc"), listed(range(20), most=2), listed(range(3), most=2)
+    ('a, b and c', '0, 1 and 18 more', '0, 1 and 2')
     """
     words = [str(item) for item in items]
-    if len(words) > most:
+    if len(words) > most + 1:  # "1 more" would be no shorter than the item.
         words[most:] = [f"{len(words) - most:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
@@ -31,6 +31,11 @@ def listed(items: Iterable[object], most: int = 10) -> str:
 def quoted(text: str) -> str:
     """Users' text in a message: in quotes, cut if it is long, and with control characters spelt out."""
     return repr(text if len(text) <= 60 else text[:57] + "...")
+
+
+def named(label: object) -> str:
+    """A class in a verdict. It is never cut, since two long names may differ anywhere."""
+    return repr(str(label))
 
 
 def _as_keyword(name: str, value: object) -> str:

@@ -91,11 +91,18 @@ def count_votes(
     """Replay the updates. The perceptron after each one votes on every new row, for as long as it lasted.
 
     `similarity[i, j]` is the kernel of kept row i and new row j. `scores` and `votes` start at zero.
+    Two classes share one tally, as they share one score.
     """
     for turn in range(len(rows)):
         update(scores, targets[turn], rivals[turn], rates[turn], similarity[rows[turn]])
-        for j in range(scores.shape[1]):
-            votes[predicted(scores[:, j], zero_is_positive), j] += lifetimes[turn]
+        lifetime = lifetimes[turn]
+        if len(scores) == 1:  # With no branch, this loop runs on vector instructions.
+            for j in range(scores.shape[1]):
+                positive = (scores[0, j] > 0) | ((scores[0, j] == 0) & zero_is_positive)
+                votes[0, j] += lifetime if positive else -lifetime
+        else:
+            for j in range(scores.shape[1]):
+                votes[predicted(scores[:, j], zero_is_positive), j] += lifetime
 
 
 @compiled(reassociate=True)

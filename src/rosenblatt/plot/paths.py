@@ -49,7 +49,10 @@ def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack
     labels, note = [*(f"weight of {name}" for name in distinct(seen.features[:2])), "bias"], ""
     if len(best) > 2:
         labels = ["flattest direction of the cost", "steepest direction of the cost"]
-        note = f"The axes are two of the {len(best):,} directions in which the weights can move."
+        note = (
+            f"The axes are two of the {len(best):,} directions in which the weights can move. "
+            "The contours have the others at their best, so a run's own cost can be higher."
+        )
         heights, directions = np.linalg.eigh(curvature)
         pair = [min(int(np.argmax(heights > heights[-1] * 1e-14)), len(heights) - 2), -1]
         paths = [(path - best) @ directions[:, pair] for path in paths]

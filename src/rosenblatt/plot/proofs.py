@@ -126,9 +126,9 @@ def _close_in(ax: Axes, points: Floats) -> None:
     """Leave room around the proof for its labels, and zoom in on it if it would be a speck."""
     ax.margins(0.16)
     whole, near = np.reshape([*ax.get_xbound(), *ax.get_ybound()], (2, 2)), np.reshape(Box.around(points, 0.8), (2, 2))
-    small = (np.ptp(points, axis=0) > 0) & (np.diff(near)[:, 0] < np.diff(whole)[:, 0] / 3)
-    if small.any():
-        ax.axis(tuple(np.where(small[:, np.newaxis], near, whole).ravel()))
+    share = np.where(np.ptp(points, axis=0) > 0, np.ptp(near, axis=1) / np.ptp(whole, axis=1), 1)
+    if share.min() < 1 / 3:
+        ax.axis(tuple(np.where(share[:, np.newaxis] < 1, near, whole).ravel()))
         say(ax, "This is a close-up, so some rows lie outside it.")
 
 

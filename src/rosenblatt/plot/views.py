@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from rich.cells import cell_len
 
 from rosenblatt.arrays import Array, Floats, is_sparse
 from rosenblatt.plot.deciders import Decider, Rule
@@ -15,6 +16,7 @@ from rosenblatt.wording import counted
 _MOST_REGIONS = 20
 _SAMPLE_CELLS = 1_000_000
 _POWER_ITERATIONS = 40
+_LONGEST_ON_AN_AXIS = 30
 _UPRIGHT = np.array([[1.0, 0.0]]), np.zeros(1)
 
 
@@ -53,9 +55,13 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
         caption = "Each row lies as far to the right as its score. Its height only spreads the rows out."
         return View(np.column_stack([scores, spread]), decider.score_name, ylabel, Rule(*_UPRIGHT), caption)
     if scores.shape[1] == 3:
-        first, *others = (look.name for look in table.looks)
-        xlabel, ylabel = (f"score of {other} minus score of {first}" for other in others)
         caption = "The axes are differences between the three classes' scores."
+        names = [look.name for look in table.looks]
+        if max(map(cell_len, names)) > _LONGEST_ON_AN_AXIS:
+            names = [f"the {('first', 'second', 'third')[look.rank]} class" for look in table.looks]
+            caption += " The classes are counted in the legend's order."
+        first, *others = names
+        xlabel, ylabel = (f"score of {other} minus score of {first}" for other in others)
         return View(scores[:, 1:] - scores[:, :1], xlabel, ylabel, Rule(np.eye(3, 2, -1), np.zeros(3)), caption)
     ranks = np.array([look.rank for look in table.looks])
     lanes = ranks[table.codes] + np.random.default_rng(0).uniform(-0.3, 0.3, len(scores))

@@ -43,7 +43,13 @@ class Section(NamedTuple):
 
 
 def number(value: float, form: str = ".4g") -> str:
-    return format(value + 0.0, form) if math.isfinite(value) else "n/a"
+    """A price or a count is written out, since an exponent would hide how it compares with its neighbours.
+
+    >>> number(14335.6), number(0.123456), number(6.2e21), number(math.inf)
+    ('14336', '0.1235', '6.2e+21', 'n/a')
+    """
+    text = format(value + 0.0, form) if math.isfinite(value) else "n/a"
+    return f"{value:.0f}" if "e+" in text and abs(value) < 1e10 else text
 
 
 def shortened(count: int, things: str, which: str) -> str:

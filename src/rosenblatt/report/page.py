@@ -61,4 +61,4 @@ def bands(table: Table) -> Iterator[dict[int, int]]:
 
 def _short(tables: Sequence[Table]) -> list[Table]:
     """The first few tables come before the pictures, unless they would push those out of sight."""
-    return list(takewhile(lambda table: len(table.rows) <= _SHORT_TABLE, tables[:3]))
+    return list(takewhile(lambda table: len(table.rows) * len(list(bands(table))) <= _SHORT_TABLE, tables[:3]))

@@ -13,7 +13,7 @@ from rosenblatt.diagnostics.sides import Sides
 from rosenblatt.evaluation.scores import Scores
 from rosenblatt.report.content import Table, number
 from rosenblatt.solvers.rates import safe_rate
-from rosenblatt.wording import counted, listed, option, quoted
+from rosenblatt.wording import counted, listed, named, option
 
 NO_HELP = "so more epochs cannot help."
 
@@ -132,12 +132,12 @@ def on_rates(study: RateStudy) -> list[str]:
 
 def rate_table(study: RateStudy) -> Table:
     rows = [[f"{run.learning_rate:g}", f"{len(run.history):,}", number(run.cost, ".6g"), run.verdict] for run in study]
-    note = f"Least squares reaches an MSE of {study.least_squares_cost:.6g}."
+    note = f"Least squares reaches an MSE of {number(study.least_squares_cost, '.6g')}."
     return Table("Learning rates", ["rate", "iterations", "MSE", "verdict"], rows, note)
 
 
 def _names(labels: Any) -> str:
-    return listed(quoted(str(label)) for label in labels)
+    return listed(map(named, labels))
 
 
 def _bound(found: Separability) -> str:

@@ -5,7 +5,7 @@ from typing import Any
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.models.threshold import sought_class
 from rosenblatt.report.proofs import NO_HELP, Places, the_proof
-from rosenblatt.wording import counted, listed, option, quoted
+from rosenblatt.wording import counted, listed, named, option
 
 
 def how_it_ended(model: Any, complaint: str, wrong: int | None) -> list[str]:
@@ -59,7 +59,7 @@ def what_was_chosen(model: Any, support: Any) -> list[str]:
     if hasattr(model, "support_"):
         sentences.append(f"It keeps {counted(len(model.support_), 'training row')}, with the {model.kernel} kernel.")
     if model.threshold_ is not None:
-        labels, why = [quoted(str(label)) for label in model.classes_], "as asked"
+        labels, why = [named(label) for label in model.classes_], "as asked"
         if model.threshold == "balanced":
             why = "chosen on held-out scores for the best balanced accuracy"
         elif model.threshold == "f1":

@@ -5,7 +5,7 @@ from typing import Any
 
 from rosenblatt.evaluation.scores import ClassScores, Scores
 from rosenblatt.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, Table, number, shortened
-from rosenblatt.wording import counted, listed, option, quoted
+from rosenblatt.wording import counted, listed, named, option, quoted
 
 TRAINING, HELD_OUT, TEST = "on the training rows", "held out", "on the test rows"
 
@@ -67,7 +67,7 @@ def _for_missed_classes(model: Any, scores: ClassScores) -> list[str]:
     if not (rare and scores.recall[rarest] < _LOW_RECALL and scores.judged_by == "accuracy"):
         return []
     found = round(scores.recall[rarest] * scores.support[rarest])
-    missed = f"It finds {found:,} of the {counted(scores.support[rarest], 'row')} of {_named(scores.classes[rarest])}"
+    missed = f"It finds {found:,} of the {counted(scores.support[rarest], 'row')} of {named(scores.classes[rarest])}"
     weights = option("class_weight", "balanced")
     if scores.auc is None:
         return [f"{missed}. To give the rare classes more say, try {weights}."]
@@ -90,7 +90,7 @@ def score_table(rows: Mapping[str, Scores]) -> Table:
     ]
     note = f"The baseline is {_guess(first)}."
     if isinstance(first, ClassScores) and first.auc is not None:
-        note += f" Average precision is for {_named(first.classes[1])}."
+        note += f" Average precision is for {named(first.classes[1])}."
     return Table("Scores", ["", *map(_HEADINGS.__getitem__, measures)], cells, note)
 
 
@@ -122,11 +122,7 @@ def held_out_name(scores: Scores) -> str:
 
 def _guess(scores: Scores) -> str:
     commonest = scores.classes[scores.support.argmax()] if isinstance(scores, ClassScores) else None
-    return f"always predicting {'the mean' if commonest is None else _named(commonest)}"
-
-
-def _named(label: Any) -> str:
-    return quoted(str(label))
+    return f"always predicting {'the mean' if commonest is None else named(commonest)}"
 
 
 def _figure(measure: str, value: float | None) -> str:

@@ -62,12 +62,12 @@ class KeptRows:
         if self.voters is None:
             return weights @ similarity + biases[:, np.newaxis]
         rows, targets, rivals, _, rates, times = self.voters
-        scores, votes = (np.zeros((count, similarity.shape[1])) for count in (len(weights), max(2, len(weights))))
+        scores, votes = (np.zeros((len(weights), similarity.shape[1])) for _ in range(2))
         similarity += self.intercept
         count_votes(
             similarity, rows, targets, rivals, rates, np.diff(times, append=1), self.tie == "positive", scores, votes
         )
-        return votes[1:] - votes[:1] if len(weights) == 1 else votes
+        return votes
 
     def export(self) -> dict[str, Array]:
         """The arrays for a model file."""
