@@ -82,6 +82,23 @@ def test_a_standardised_boundary_is_drawn_in_the_datas_units():
     assert np.abs(scores).max() < 0.01 * np.abs(model.coef_).max()
 
 
+def test_in_a_crowd_no_class_buries_another():
+    random = np.random.default_rng(0)
+    page = Page(random.normal(size=(6000, 2)), np.arange(6000) % 2)
+    paths = re.findall(r'class="points" d="([^"]*)"[^>]*color="([^"]*)', page.regions["points"])
+    drawn = [colour for outline, colour in paths for _ in range(outline.count("M"))]
+    assert len(drawn) == 5000
+    assert 0.35 < drawn[-500:].count(drawn[-1]) / 500 < 0.65
+    assert "A sample of 5,000 of the 6,000 rows" in page.text("controls")
+
+
+@pytest.mark.parametrize("tab", ["Classify", "Fit a line"])
+def test_the_neuron_says_when_its_inputs_are_not_the_axes_numbers(tab):
+    page = Page(tab=tab)
+    assert "standardised" not in page.text("neuron")
+    assert "standardised" in page.set({"Standardise the inputs": True}).text("neuron")
+
+
 def test_an_update_shows_its_arithmetic():
     table = pd.DataFrame({"a": [2.0, 1.0], "b": [-3.0, 4.0], "pet": ["cat", "dog"]})
     page = Page(table, "pet").set({"Learning rate": 0.5}).seek(1)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from rosenblatt.plot.thinning import envelope, sample
 Size = tuple[float, float]
 
 _LETTER = 6.2  # A letter's width in pixels, at the size of the ticks.
+_POINTS_A_TURN = 100
 _SHAPES = {
     "o": "m-4,0a4,4 0 1,0 8,0a4,4 0 1,0-8,0z",
     "^": "m0-5l5,9h-10z",
@@ -120,11 +122,15 @@ def arrow(kind: str, start: Floats, end: Floats) -> Markup:
 
 
 def markers(pixels: Floats, codes: Array) -> list[Markup]:
-    """Points by class, in the colours and shapes of every other picture. A path a class is quick to draw."""
+    """Points by class, in the colours and shapes of every other picture.
+
+    A path of many points is quick to draw. The classes take turns, so that in a crowd none buries another.
+    """
     paths, kind = [], "points few" if 1 < len(codes) < 20 else "points"
-    for code in np.unique(codes).tolist():
+    turns = len(codes) // _POINTS_A_TURN + 1
+    for turn, code in product(range(turns), np.unique(codes).tolist()):
         shape = _SHAPES[class_marker(code)]
-        outline = "".join(f"M{x:.1f},{y:.1f}{shape}" for x, y in pixels[codes == code].tolist())
+        outline = "".join(f"M{x:.1f},{y:.1f}{shape}" for x, y in pixels[codes == code][turn::turns].tolist())
         paths.append(tag("path", kind, d=outline, fill="currentColor", color=class_colour(code)))
     return paths
 

@@ -198,4 +198,5 @@ class Classify(Lesson):
             frame.before if frame.update else None,
             layer,
             course.model.classes_.tolist(),
+            self.scaler.on,
         )

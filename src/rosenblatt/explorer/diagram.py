@@ -31,6 +31,8 @@ class Diagram(NamedTuple):
     """What stands between the inputs and the sums, if anything. `weights` then belongs to a few of those."""
     classes: Sequence[int] = ()
     """The class of each sum, where there are several."""
+    standardised: bool = False
+    """Whether `row` is in standard deviations, and so differs from what the plane's axes show."""
 
     def draw(self) -> Markup:
         inputs = _column(_INPUTS, len(self.row) + 1, 56)
@@ -50,6 +52,7 @@ class Diagram(NamedTuple):
             nodes += [tag("rect", "node", x=x - 29, y=y - 12, width=58, height=24, rx=12)]
             nodes += [tag("text", "value", number(value), x=x, y=y + 4)]
             nodes += [tag("text", "", short(name, 14), tag("title", "", name), x=x, y=y - 17)]
+        nodes += [tag("text", "end", "The inputs are standardised", x=434, y=172)] * self.standardised
         label = f"The neuron. Its sum is {', '.join(map(number, self.sums))}, and its output is {self.output}."
         marks = wires, nodes, self._sums(sums), self._output()
         return tag("svg", "", *marks, viewBox="-4 0 442 178", role="img", aria_label=label)

@@ -160,9 +160,18 @@ class LineFit(Lesson):
             "Bias": course_chart(self.path[:, 1], frame, curve),
         }
         title = f"{self._step.capitalize()} {frame:,} of {self.last_frame:,}" if frame else "The start"
+        neuron = Diagram(
+            [self.feature.value],
+            row,
+            now[np.newaxis],
+            output,
+            "identity",
+            number(output[0]),
+            standardised=self.scaler.on,
+        )
         return {
             "marks": self.axes.layer(self._line("boundary", now)),
-            "neuron": Diagram([self.feature.value], row, now[np.newaxis], output, "identity", number(output[0])).draw(),
+            "neuron": neuron.draw(),
             "working": parts.descent(frame, *self.path[both], self.costs[both], self.rate.value, batches),
             "curves": parts.curves(charts),
             "player": parts.player(frame, self.last_frame, title),

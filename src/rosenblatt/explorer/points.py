@@ -33,7 +33,8 @@ class Points:
         self._rows = rows = whole[sample(len(whole), most)]
         self.original, self._target = offer.X[rows][:, self._columns], target[rows]
         left_out = f"; {len(offer.X) - len(whole):,} have an empty cell" * (len(whole) < len(offer.X))
-        self.note = f"{len(rows):,} of the {len(offer.X):,} rows{left_out}" * (len(rows) < len(offer.X))
+        count = f"{'A sample of ' * (len(rows) < len(whole))}{len(rows):,}"
+        self.note = f"{count} of the {len(offer.X):,} rows{left_out}" * (len(rows) < len(offer.X))
 
     @property
     def X(self) -> Floats:
