@@ -184,3 +184,43 @@ def test_refusals(options, message):
     X, y = noisy_table(0, 50)
     with pytest.raises(ValueError, match=message):
         rb.evaluate(rb.Perceptron(), pd.DataFrame(X), y, **options)
+
+
+@pytest.mark.parametrize("name", ["user", "Speaker", "patient name", "family_no", "mouse"])
+def test_other_names_of_a_subject_group_the_rows(name):
+    scores = rb.evaluate(rb.Perceptron(), *patients(name=name))
+    assert scores.accuracy < 0.7
+    assert "40 groups" in scores.notes[0]
+
+
+@pytest.mark.parametrize("choice", ["categorical", "keep", "index"])
+def test_an_identifier_groups_the_rows_whatever_becomes_of_it(choice):
+    X, y = patients()
+    features = "auto" if choice == "index" else rb.Features(**{choice: ["patient_id"]})
+    X = X.set_index("patient_id") if choice == "index" else X
+    assert rb.evaluate(rb.Perceptron(features=features), X, y).accuracy < 0.7
+
+
+@pytest.mark.parametrize("form", ["array", "frame", "train"])
+def test_copies_of_a_row_stay_in_one_fold(form):
+    random = np.random.default_rng(0)
+    rows = np.tile(np.arange(60), 5)
+    X, y = random.integers(5, size=(60, 80))[rows], random.integers(2, size=60)[rows]
+    if form != "array":
+        X = pd.DataFrame(X).assign(id=range(300), site=np.array(["a", "b"])[rows % 2])
+
+    def scores(groups):
+        if form == "train":
+            return rb.train(X.assign(y=y), "y", group=groups).scores
+        return rb.evaluate(rb.Perceptron(), X, y, groups=groups)
+
+    honest = scores(None)
+    assert honest.accuracy < 0.7
+    assert "only 60 of the 300 rows differ" in honest.notes[0]
+    assert scores(False).accuracy > 0.95
+
+
+@pytest.mark.parametrize("levels", [(2,) * 6, (40,), (30, 2), (10, 10, 3)])
+def test_rows_that_are_equal_by_chance_are_not_copies(levels):
+    X = np.random.default_rng(0).integers(levels, size=(1000, len(levels)))
+    assert rb.evaluate(rb.Perceptron(), X, X[:, 0] > 0).notes == ()

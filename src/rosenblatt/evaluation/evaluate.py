@@ -26,7 +26,7 @@ def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = No
         always has just one part held out.
     groups
         A column's name, or a value a row. Rows with one value stay in one fold. By default, that is done for an
-        identifier that repeats, such as `patient_id`. False turns it off.
+        identifier that repeats, such as `patient_id`, or else for copied rows. False turns it off.
     time
         A column's name, or a date or number a row. Rows are then predicted from earlier rows only.
 

@@ -14,16 +14,19 @@ from rosenblatt.tables.cells import ColumnType
 
 SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT = "a saved row index", "an identifier", "nearly all its values differ"
 
-_FEWEST_GROUPS = 10
-_PERSON = "patient|subject|subj|person|participant|respondent|individual|customer|client|student|employee"
-_SUBJECT = f"({_PERSON}|user|member|child|household|family|animal|mouse|speaker|player)"
+FEWEST_GROUPS = 10
+_PERSON = (
+    "patient|subject|subj|person|participant|respondent|individual|volunteer|donor|customer|client|student|employee"
+    "|user|speaker|player|mouse|rat"
+)
+_SUBJECT = f"({_PERSON}|member|child|household|family|animal)"  # Alone, these five may be a count or a kind.
 _NUMBER = "(n[or]|nbr|num|number|key|code|#)"
 # Each is matched against a name's words in lower case, so that PassengerId is "passenger id".
 _PATTERNS = {
     "index": r"|unnamed( \d+)+|index level \d+|null dask index|row ?names",
     "subject": rf"(\w+ )*{_SUBJECT} ?id|id {_SUBJECT}|id|uid|uuid|guid",
     "id": r"(.* )?(id|uid|uuid|guid)|id .*",
-    "perhaps subject": rf"({_PERSON})( ?{_NUMBER})?|pid|mrn",
+    "perhaps subject": rf"{_PERSON}|{_SUBJECT} ?({_NUMBER}|name|ref|identifier)|pid|mrn",
     "perhaps id": (
         rf"index|idx|level 0|order|seq|sn|s ?no|sl no|sr no|{_NUMBER}|\w+(?<![au])(?<!ac)(?<!b)id"
         rf"|(row|record|serial|sample|case|obs|observation|entry|item|line)( ?({_NUMBER}|names?|index))?"
@@ -66,15 +69,15 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     counts = np.bincount(codes, minlength=len(values))[filled]
     counts = counts[counts > 0]
     n_rows = counts.sum()
-    repeats = bool(len(counts) >= _FEWEST_GROUPS and counts[counts > 1].sum() > n_rows / 20)
+    repeats = bool(len(counts) >= FEWEST_GROUPS and counts[counts > 1].sum() > n_rows / 20)
     if hint == "subject":
         return Verdict(IDENTIFIER, repeats)
-    if n_rows < (_FEWEST_GROUPS if stream else 3):  # Too few to tell.
+    if n_rows < (FEWEST_GROUPS if stream else 3):  # Too few to tell.
         return Verdict(None) if hint == "id" else None
     if hint == "perhaps id":
         serial = kind.kind == "text" or _look_serial(as_numpy(values)[filled])
         return Verdict(IDENTIFIER) if serial and len(counts) >= 0.98 * n_rows else None
-    if np.count_nonzero(counts == 1) > n_rows / 2 and (hint == "id" or len(counts) >= min(n_rows, _FEWEST_GROUPS)):
+    if np.count_nonzero(counts == 1) > n_rows / 2 and (hint == "id" or len(counts) >= min(n_rows, FEWEST_GROUPS)):
         return Verdict(IDENTIFIER, repeats)
     if hint == "perhaps subject":
         return Verdict(None, groups=True) if repeats else None

@@ -12,15 +12,17 @@ from rosenblatt.data.checks import check_length, finite_column, row_weights
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import SettingError
 from rosenblatt.features import Choices, Encoding, is_table, learn_and_transform
-from rosenblatt.features.frames import Frame
+from rosenblatt.features.frames import Frame, names_of
 from rosenblatt.features.identifiers import hint_in
 from rosenblatt.features.kinds import plan_for
 from rosenblatt.features.learning import sample_of
 from rosenblatt.holdout import splits
+from rosenblatt.holdout.copies import copied_rows
 from rosenblatt.holdout.outcomes import Outcomes, on_features, outcomes_of, with_same_classes
 from rosenblatt.holdout.splits import NothingHeldOutError, take_rows
 from rosenblatt.kernels.rows import Csr, as_rows, stored_values
 from rosenblatt.system.threads import on_threads
+from rosenblatt.tables.cells import ColumnType
 from rosenblatt.wording import counted, listed, quoted
 
 ROWS_FOR_ONE_SPLIT = 50_000
@@ -34,7 +36,7 @@ class Request(NamedTuple):
     folds: int | None = None
     """None chooses by the table's size."""
     groups: Mapping[str, Any] | None = None
-    """None takes any identifiers that repeat."""
+    """None takes any identifiers that repeat, or else any copied rows."""
     time: Mapping[str, Any] | None = None
 
 
@@ -51,7 +53,7 @@ class HeldOut(NamedTuple):
 def hold_out(model: Any, X: Any, y: Any, request: Request, sample_weight: Any = None) -> HeldOut:
     """`model` itself is left as it is. It may be one of scikit-learn's."""
     if request.groups is None and not request.time and is_table(X):
-        request = request._replace(groups=repeating_identifiers(X, getattr(model, "features", "auto")))
+        request = request._replace(groups=repeating_identifiers(X, getattr(model, "features", "auto")) or None)
     ours = hasattr(model, "choose")
     with warnings.catch_warnings(action="ignore"):  # A complaint about the run would come once for each fold.
         if ours:
@@ -64,16 +66,20 @@ def hold_out(model: Any, X: Any, y: Any, request: Request, sample_weight: Any = 
 
 
 def repeating_identifiers(X: Any, features: Any) -> dict[str, Any]:
-    """The columns, such as a patient's number, whose rows belong together. To ignore one does not end the leak."""
+    """The columns, such as a patient's number, whose rows belong together.
+
+    Neither to ignore one, nor to make it a feature or the index, ends the leak.
+    """
     choices, names = Choices.of(features), Frame(X._meta if is_dask(X) else X).names
     others = tuple(name for name in names if not hint_in(name))
+    found = {}
+    if hasattr(X, "index") and not is_dask(X) and any(name and hint_in(str(name)) for name in X.index.names):
+        found = repeating_identifiers(X.index.to_frame(index=False, name=names_of(X.index.names)), "auto")
     if len(others) == len(names):
-        return {}
-    named = [
-        tuple(name for name in some if name in names) for some in (choices.categorical, choices.text, choices.keep)
-    ]
-    choices = Choices(named[0], named[1], others, named[2], choices.types)
-    return {name: column_of(X, name) for name in plan_for(sample_of(X, choices, None), choices).groups}
+        return found
+    texts = {name: ColumnType("text") for name in (*choices.categorical, *choices.text) if name in names}
+    choices = Choices(ignore=others, types=texts | dict(choices.types))
+    return found | {name: column_of(X, name) for name in plan_for(sample_of(X, choices, None), choices).groups}
 
 
 def column_of(X: Any, name: str) -> Any:
@@ -127,7 +133,9 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
         classes, codes, targets = None, None, finite_column(y, "y", n_rows)
     weights = None if sample_weight is None else row_weights(sample_weight, n_rows)
     large = n_rows >= ROWS_FOR_ONE_SPLIT or (n_values > _VALUES_FOR_ONE_SPLIT and n_rows >= ROWS_FOR_ONE_SPLIT / 10)
-    split, groups, notes = _split(n_rows, codes, request, once=large and request.folds is None)
+    copies = None if request.groups is not None or request.time else copied_rows(X, targets if codes is None else codes)
+    split, groups, notes = _split(n_rows, codes, request, copies, once=large and request.folds is None)
+    told = groups if copies is None else None  # The final model is not told of copies, so its twins are not.
     planned = [pair for pair in split.masks() if pair[1].any()]
     masks = [pair for pair in planned if _can_train(pair[0], codes, weights)]
     if not masks:
@@ -144,12 +152,12 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
             # The rows stay where they are. A weight of zero hides one from the encoders and from training.
             mask = training if weights is None else training * weights
             encoded = learn_and_transform(X, model.features, mask, n_jobs=model.n_jobs) if table is not X else None
-            fitted = fit_by_groups(twin(), encoded or X, targets, groups, sample_weight=mask)
+            fitted = fit_by_groups(twin(), encoded or X, targets, told, sample_weight=mask)
             found = outcomes_of(on_features(fitted), (encoded.features if encoded else X)[unseen], targets[unseen])
         else:
             rows = np.flatnonzero(training)
             weighted = {} if weights is None else {"sample_weight": weights[rows]}
-            some = None if groups is None else groups[rows]
+            some = None if told is None else told[rows]
             fitted = fit_by_groups(twin(), take_rows(X, rows), targets[rows], some, **weighted)
             found = outcomes_of(fitted, take_rows(X, unseen), targets[unseen])
         if classes is not None and targets is codes:
@@ -179,13 +187,16 @@ def groups_of(request: Request, n_rows: int) -> tuple[list[str], Array | None]:
 
 
 def _split(
-    n_rows: int, codes: Array | None, request: Request, *, once: bool
+    n_rows: int, codes: Array | None, request: Request, copies: Array | None = None, *, once: bool
 ) -> tuple[splits.Split, Array | None, list[str]]:
     count, times, notes = min(request.folds or splits.FOLDS, n_rows), None, []
     names, groups = groups_of(request, n_rows)
     if groups is not None:
         count = min(count, int(groups.max()) + 1)
         notes.append(splits.group_note(names, int(groups.max()) + 1))
+    elif (groups := copies) is not None:
+        count = min(count, different := int(groups.max()) + 1)
+        notes.append(f"Folds keep copies of a row together, since only {different:,} of the {n_rows:,} rows differ.")
     for name, cells in (request.time or {}).items():
         check_length(name, times := splits.time_values(splits.as_cells(cells, name)), n_rows)
         notes.append(splits.time_note(name, int(np.isnan(times).sum())))

@@ -121,12 +121,14 @@ def choices_for(table: Table, left_out: Sequence[str] = (), given: Choices | Non
 def request_for(table: Table, choices: Choices, folds: int | None, group: Any, time: str | None) -> Request:
     """With no word on `group` or `time`, identifiers that repeat group the rows, even those that are ignored."""
     named = [{table.names[name]: table.kept[name]} if name else {} for name in (group, time)]
-    if group is not None or time or not is_table(table.X):
+    if group is not None or time:
         return Request(folds, *named)
+    if not is_table(table.X):
+        return Request(folds)
     groups = repeating_identifiers(table.X, choices)
     for name, cells in table.kept.items():
         if table.names[name] in (*names_in(table.X), table.target):
             continue
         alone = cells.to_frame(name) if is_dask(cells) else pa.table({name: cells})
         groups |= repeating_identifiers(alone, "auto")
-    return Request(folds, groups)
+    return Request(folds, groups or None)

@@ -1,0 +1,58 @@
+"""Rows that are copies of each other, as oversampling or a careless join leaves them."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt.arrays import Array
+from rosenblatt.features.frames import Frame, is_table
+from rosenblatt.features.identifiers import FEWEST_GROUPS, hint_in
+
+_ODD = np.uint64(0x9E3779B97F4A7C15)
+
+
+def copied_rows(X: Any, targets: Array) -> Array | None:
+    """A number from 0 up that each row shares with its copies, or None if there are too few to matter.
+
+    In a coarse table, rows are equal by chance, and so will new rows be. It is no chance if half of the columns
+    already tell the different rows apart, and yet the other half and the target agree too.
+
+    >>> rows = np.random.default_rng(0).normal(size=(10, 4))
+    >>> len(set(copied_rows(np.vstack([rows, rows]), np.zeros(20)))), copied_rows(rows, np.zeros(10))
+    (10, None)
+    """
+    most = 0.975 * len(targets)
+    halves = np.zeros((2, len(targets)), np.uint64)
+    for place, values in enumerate(_columns(X)):
+        halves[place % 2] = _mixed(halves[place % 2], values)
+        # Most tables are cleared by their first few columns.
+        if (place + 1).bit_count() == 1 and _count(halves[0] + _ODD * halves[1]) > most:
+            return None
+    whole = _mixed(halves[0] + _ODD * halves[1], targets)
+    count = _count(whole)
+    if not FEWEST_GROUPS <= count <= most or min(map(_count, halves)) == 1 or max(map(_count, halves)) < 0.9 * count:
+        return None
+    return np.unique(whole, return_inverse=True)[1]
+
+
+def _columns(X: Any) -> Iterator[Array]:
+    """As numbers that are equal where the cells are. A copy may have an identifier of its own, so those are not."""
+    if isinstance(X, Frame) or is_table(X):
+        frame = Frame.of(X)
+        for name in frame.names:
+            with suppress(pa.ArrowNotImplementedError):  # Lists and records.
+                yield from () if hint_in(name) else frame[name].distinct[:1]
+    elif isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf":
+        yield from X.T
+
+
+def _mixed(hashes: Array, values: Array) -> Array:
+    hashes = (hashes ^ values.astype(np.float64).view(np.uint64)) * _ODD
+    return np.asarray(hashes ^ (hashes >> np.uint64(32)))
+
+
+def _count(hashes: Array) -> int:
+    return int(np.count_nonzero(np.diff(np.sort(hashes)))) + 1
