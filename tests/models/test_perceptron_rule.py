@@ -13,6 +13,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceW
 
 
 @pytest.mark.parametrize("seed", range(60))
+@pytest.mark.uncompiled
 def test_any_settings_match_the_reference(seed):
     random = np.random.default_rng(seed)
     X, y = reference.noisy_table(seed, 40, random.choice([1, 3, 7, 8, 17, 41]), random.choice([2, 2, 3, 6]))
