@@ -25,6 +25,7 @@ GROUPS = {
     "penalties": "Penalties, on one thread",
     "kernel": "The kernel perceptron, on one thread",
     "units": "Association units against gradient boosting, on one thread",
+    "files": "Reading files",
     "cores": "Two threads against one",
     "commands": "Whole commands, with every core open to both sides",
     "scale": "Dask",

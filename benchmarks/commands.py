@@ -45,7 +45,8 @@ def cases(context):
     peaks = []
     for rows, decimals, target in ((600, 6, 1), (300_000, 6, None), (1_000_000, 16, 2), (1_000_000, 6, 2)):
         path, shape = write_table(context, rows, decimals)
-        train = partial(rosenblatt, "train", path, "--target", "label", "--out", model, "--json")
+        # The script holds no rows out. The whole jobs time that too.
+        train = partial(rosenblatt, "train", path, "--target", "label", "--out", model, "--json", "--folds", 0)
         script = partial(run_python, "-c", TRAINING_SCRIPT, path, pickled)
         predict = partial(rosenblatt, "predict", model, path, "--out", ours)
         peak_share = train().peak_bytes / script().peak_bytes
