@@ -68,9 +68,9 @@ class Recorder:
         self._kept: list[Floats] = []
         self._last: Floats | None = None
 
-    def add(self, value: float, parameters: Floats) -> None:
+    def add(self, value: float, parameters: Floats, *, copy: bool = True) -> None:
         """Record one epoch."""
-        self._last = parameters.copy()
+        self._last = parameters.copy() if copy else parameters
         if len(self.values) % self._stride == 0:
             self._kept.append(self._last)
             if len(self._kept) > self._capacity:

@@ -82,7 +82,7 @@ def output_count(classes: Array) -> int:
 
 def known_classes(named: Any, earlier: Array | None) -> Array | None:
     """The classes that a stream was told of, now or `earlier`, if any."""
-    if named is None:
+    if named is None or (earlier is not None and isinstance(named, list) and named == earlier.tolist()):
         return earlier
     classes = encode_labels(list(named) if isinstance(named, set) else named)[0]
     if earlier is not None and set(classes.tolist()) != set(earlier.tolist()):

@@ -17,7 +17,7 @@ def as_column(y: Any, name: str = "y") -> Array:
     """One value a row, from a list, an array of shape (n,) or (n, 1), a series or a tensor."""
     if y is None:
         raise DataError("Training requires y to be passed, but the target y is None.")
-    if isinstance(y, np.ndarray) and np.any(getattr(y, "mask", False)):
+    if type(y) is not np.ndarray and isinstance(y, np.ndarray) and np.any(getattr(y, "mask", False)):
         raise DataError(f"{name} is masked at row {np.argmax(np.ma.getmask(y))}. Fill in or drop such rows.")
     values = to_numpy(y.toarray() if is_sparse(y) else y)
     if values.dtype.kind == "U" and isinstance(y, list | tuple):
@@ -56,11 +56,11 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
     if len(distinct) > MAX_CLASSES:
         raise DataError(f"y has {len(distinct):,} classes, and the limit is {MAX_CLASSES:,}.")
     try:
-        order = np.argsort(distinct)
+        order = distinct.argsort()
     except TypeError:
         kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
         raise DataError(f"Unknown label type: y mixes {kinds}, or they cannot be sorted.") from None
-    if (order[1:] < order[:-1]).any():
+    if order.tolist() != list(range(len(order))):
         codes = np.argsort(order).astype(Code)[codes]
     return distinct[order], codes.astype(Code, copy=False)
 

@@ -117,7 +117,8 @@ class LocalParts:
 
     @cached_property
     def _blocks(self) -> list[Part]:
-        return [self.whole.between(*span) for span in block_spans(self.whole.X)]
+        spans = block_spans(self.whole.X)
+        return [self.whole] if len(spans) == 1 else [self.whole.between(*span) for span in spans]
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         return on_threads(lambda part: function(part, *arguments), self._blocks, self.n_jobs)

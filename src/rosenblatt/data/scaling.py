@@ -37,7 +37,7 @@ class ColumnMoments(NamedTuple):
         return ColumnMoments(self.weight + other.weight, self.n_rows + other.n_rows, mean, variance, filled)
 
     def for_kernels(self) -> kernel.Moments:
-        return kernel.Moments(*(np.require(values, np.float64, "CW") for values in self[2:]))
+        return kernel.Moments(*map(np.array, self[2:]))
 
 
 class Scaling(NamedTuple):
@@ -105,7 +105,7 @@ def column_moments(parts: Parts) -> ColumnMoments:
     with np.errstate(invalid="ignore", over="ignore"):
         moments = reduce(ColumnMoments.merge, parts.map(part_moments))
         square = moments.mean**2
-        if not math.isfinite(moments.variance.sum() + square.sum()):
+        if not math.isfinite((moments.variance + square).sum()):
             parts.refuse()
     moments.variance[moments.variance <= kernel.CONSTANT_BELOW * square + 1e-300] = 0
     return moments

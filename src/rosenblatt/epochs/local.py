@@ -13,6 +13,7 @@ from rosenblatt.kernels.operations import Order
 from rosenblatt.kernels.perceptron import run_epoch
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.kernels.shuffle import shuffle, spare_length
+from rosenblatt.kernels.simd.compile import specialised
 
 # A kernel returns after about this many multiplications, so that Ctrl-C is heard.
 _WORK_A_CALL = 2**27
@@ -54,10 +55,11 @@ class LocalEpoch:
                 Order.of(np.empty(used.stop, np.uint32)),
                 np.empty(spare_length(used.stop), np.uint32),
             )
-        self._run: Any = run_epoch
         outputs = len(state.live.weights)
         if outputs > 1 and isinstance(part.X, np.ndarray) and state.live.weights.size >= _WEIGHTS_IN_CACHE:
-            self._run = partial(run_in_blocks, np.empty((BLOCK, outputs)))
+            self._run: Any = partial(run_in_blocks, np.empty((BLOCK, outputs)))
+        else:
+            self._run = specialised(run_epoch, *part, used, state.live)
         self._skipper = Skipper(part, self._step) if skip and Skipper.suits(part, state) else None
 
     def __call__(self, state: RowState) -> Outcome:
@@ -65,16 +67,17 @@ class LocalEpoch:
         if self._shuffled:
             shuffle(self._turns.picks, self._spare, state.seed, state.epoch)
             order = Order.of(order.picks.take(self._turns.picks)) if order.listed else self._turns
-        _, mistakes, updates, _ = live.tally.item()  # type: ignore[attr-defined]
+        tally = live.tally
+        tally.mistakes = tally.updates = 0
         if self._skipper:
             order = self._skipper.visit_rows_at_risk(order, live)
         for piece in order.pieces(self._step):
             self._run(*self._part, piece, live)
-        _, all_mistakes, all_updates, checksum = live.tally.item()  # type: ignore[attr-defined]
+        outcome = Outcome(*tally.item()[1:])  # type: ignore[attr-defined]
         if self._skipper:
-            self._skipper.review(state, all_updates - updates)
+            self._skipper.review(state, outcome.updates)
         state.epoch += 1
-        return Outcome(all_mistakes - mistakes, all_updates - updates, checksum)
+        return outcome
 
 
 def rows_a_call(part: Part, state: RowState) -> int:

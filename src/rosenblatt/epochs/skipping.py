@@ -17,8 +17,9 @@ from rosenblatt.epochs.state import RowState
 from rosenblatt.kernels.drift import Drift, run_within_limit
 from rosenblatt.kernels.layout import narrow
 from rosenblatt.kernels.operations import Order
+from rosenblatt.kernels.records import as_record
 from rosenblatt.kernels.rows import row_lengths
-from rosenblatt.kernels.state import State, as_record
+from rosenblatt.kernels.state import State
 
 _FEWEST_VALUES = 2**17
 _ROWS_AN_UPDATE = 30

@@ -12,7 +12,8 @@ from rosenblatt.data.scaling import ColumnMoments, Scaling, empty_scaling
 from rosenblatt.kernels.columns import moments_in, sums_in
 from rosenblatt.kernels.layout import aligned_zeros, narrow, widen
 from rosenblatt.kernels.operations import RowScaling, padded
-from rosenblatt.kernels.state import Rule, State, Tally, as_record, average_share, copy_record
+from rosenblatt.kernels.records import as_record, copy_record
+from rosenblatt.kernels.state import Rule, State, Tally, average_share
 from rosenblatt.kernels.stream import COLUMN_ROWS, PRESCALED, Stream, rescale
 
 _UNSCALED = empty_scaling(0)
@@ -52,7 +53,7 @@ class RowState:
         suits = self.live.rule.averaged == averaged and (pocket or self.pocket is None)
         if not (suits and np.array_equal(self.model(), parameters)):
             return self.restarted(parameters, averaged=averaged)
-        return self if self.live.weights.flags.writeable else self.copy()
+        return self
 
     def copy(self) -> "RowState":
         weights, sums, rule, tally, scaling = self.live
@@ -60,6 +61,11 @@ class RowState:
         stream, columns = (None, None) if self.columns is None else (copy_record(self.stream), np.array(self.columns))
         live = State(_aligned_copy(weights), _aligned_copy(sums), *records, scaling)
         return replace(self, live=live, stream=stream, columns=columns)
+
+    def __setstate__(self, fields: dict[str, Any]) -> None:
+        """What comes out of a pickle may be read-only, and its records lie in no array."""
+        vars(self).update(fields)
+        vars(self).update(vars(self.copy()))
 
     def kept(self) -> Floats:
         """The weights that the model stands for, laid out as the kernels have them."""
@@ -157,8 +163,10 @@ class RowState:
         return self.imported(arrays, len(self.live.weights), self.n_features + len(places))
 
     def is_finite(self) -> bool:
-        with np.errstate(invalid="ignore", over="ignore"):
-            return math.isfinite(self.live.tally.checksum + self.live.weights.sum() + self.live.sums.sum())
+        weights, sums, _, tally, _ = self.live
+        return math.isfinite(tally.checksum) and all(
+            np.isfinite(values).all() for values in (weights, sums) if len(values)
+        )
 
 
 def _saved_rows(columns: Floats) -> dict[str, Floats]:

@@ -1,7 +1,6 @@
 """The perceptron rule, run until the weights drift too far from some reference. See `epochs/skipping.py`."""
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,12 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.operations import Order, dot, rarely, row_at, weight_of
 from rosenblatt.kernels.perceptron import learn
+from rosenblatt.kernels.records import record_fields
 from rosenblatt.kernels.simd.compile import compiled, inlined
 from rosenblatt.kernels.state import State
 
 
-@dataclass
+@record_fields
 class Drift:
     """The furthest that the weights have been from the reference, and how far they may go."""
 

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.operations import RowScaling, dot, row_in_order, weight_of, weighted_sum
+from rosenblatt.kernels.operations import dot, row_in_order, weight_of, weighted_sum
 from rosenblatt.kernels.perceptron import learn
 from rosenblatt.kernels.rows import LARGEST
 from rosenblatt.kernels.simd.compile import compiled, inlined
-from rosenblatt.kernels.state import BIAS, Rule, State, Tally, average_share, update
+from rosenblatt.kernels.state import BIAS, State, average_share, update
 from rosenblatt.kernels.stream import Stream, auto_margin, compare_with_average, mean_weight, observe
 
 
@@ -26,27 +26,13 @@ def perceptron_on_stream(
 
 
 @compiled
-def learn_one(
-    row: Floats,
-    target: int,
-    weight: float,
-    weights: Floats,
-    sums: Floats,
-    rule: Rule,
-    tally: Tally,
-    shift: Floats,
-    gain: Floats,
-    centred: Array,
-    scratch: Floats,
-    stream: Stream,
-    columns: Floats,
-) -> bool:
-    """The same for a table of one row, unless that is bad. The state comes in pieces, which Python passes faster."""
-    first = np.uint64(0)
-    if not dot(row, first, row[0])[0] * max(1.0, weight * rule.rate) <= LARGEST:
+def learn_one(target: int, weight: float, row: Floats, arrays: Any, holders: Any, columns: Floats) -> bool:
+    """The same for a table of one row, unless that is bad. The state's records come in their `holder` arrays."""
+    (weights, sums, scaling), (rule, tally, stream) = arrays, holders
+    first, state = np.uint64(0), State(weights, sums, rule[0], tally[0], scaling)
+    if not dot(row, first, row[0])[0] * max(1.0, weight * state.rule.rate) <= LARGEST:
         return False
-    state = State(weights, sums, rule, tally, RowScaling(shift, gain, centred, scratch))
-    _visit(row, first, np.int64(target), weight, state, stream, columns)
+    _visit(row, first, np.int64(target), weight, state, stream[0], columns)
     return True
 
 
@@ -83,20 +69,20 @@ def _both_scores(rows: Any, i: Any, weights: Floats, sums: Floats, share: float)
 
 
 @compiled
-def predict_one(row: Floats, weights: Floats, biases: Floats, cut: float, last_wins: bool) -> int:
+def predict_one(x: Floats, weights: Floats, biases: Floats, cut: float, last_wins: bool) -> int:
     """One row's class number, or -1 if the row is bad."""
     best, chosen = -math.inf, 0
     for k in range(len(weights)):
-        best, chosen = _higher(weighted_sum(row, np.uint64(0), weights[k], biases[k]), k, best, chosen)
+        best, chosen = _higher(weighted_sum(x[np.newaxis], np.uint64(0), weights[k], biases[k]), k, best, chosen)
     return _class_number(best, chosen, len(weights), cut, last_wins)
 
 
 @compiled
-def predict_by_average(row: Floats, weights: Floats, sums: Floats, tally: Tally, cut: float, last_wins: bool) -> int:
+def predict_by_average(x: Floats, weights: Floats, sums: Floats, tally: Any, cut: float, last_wins: bool) -> int:
     """The same, straight from a stream's state. Weights that have no `sums` are not averaged."""
-    share, best, chosen = 1 / tally.visits if len(sums) and tally.visits else 0.0, -math.inf, 0
+    share, best, chosen = 1 / tally[0].visits if len(sums) and tally[0].visits else 0.0, -math.inf, 0
     for k in range(len(weights)):
-        score = _both_scores(row, np.uint64(0), weights[k], sums[k] if share else weights[k], share)[1]
+        score = _both_scores(x[np.newaxis], np.uint64(0), weights[k], sums[k] if share else weights[k], share)[1]
         best, chosen = _higher(score, k, best, chosen)
     return _class_number(best, chosen, len(weights), cut, last_wins)
 

@@ -1,17 +1,14 @@
 """What learning a row at a time carries from row to row, and the one way in which it changes the weights."""
 
-from dataclasses import dataclass, fields
-from functools import cache
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rosenblatt.arrays import Floats
 from rosenblatt.kernels.operations import RowScaling, add, add_scaled
+from rosenblatt.kernels.records import record_fields
 from rosenblatt.kernels.simd.compile import inlined
 from rosenblatt.neuron import Tie
-
-Fields = TypeVar("Fields")
 
 BIAS = -1
 """The bias's place in a row of weights."""
@@ -25,7 +22,7 @@ def tie_code(tie: Tie, n_outputs: int) -> int:
     return NOBODY_WINS if tie == "mistake" else LAST_WINS if tie == "positive" and n_outputs == 1 else FIRST_WINS
 
 
-@dataclass
+@record_fields
 class Rule:
     """The settings, as a kernel reads them."""
 
@@ -37,7 +34,7 @@ class Rule:
     scaled: bool = False
 
 
-@dataclass
+@record_fields
 class Tally:
     """What has happened so far."""
 
@@ -58,20 +55,6 @@ class State(NamedTuple):
     rule: Rule
     tally: Tally
     scaling: RowScaling
-
-
-def as_record(values: Fields) -> Fields:
-    """A dataclass's fields as a NumPy record, which Python and kernels can both read and change by name."""
-    return cast(Fields, np.array([tuple(vars(values).values())], _record_type(type(values)))[0])
-
-
-def copy_record(record: Fields) -> Fields:
-    return cast(Fields, np.array([record])[0])
-
-
-@cache
-def _record_type(kind: Any) -> Any:
-    return np.dtype((np.record, np.dtype([(field.name, field.type) for field in fields(kind)], align=True)))
 
 
 @inlined

@@ -4,7 +4,6 @@ All that happens here goes by the rows, never by the calls, so the size of the b
 """
 
 import math
-from dataclasses import dataclass
 from typing import Any
 
 from rosenblatt.arrays import Floats
@@ -18,6 +17,7 @@ from rosenblatt.kernels.columns import (
     sums_in,
 )
 from rosenblatt.kernels.operations import add_to_sums, scaled_square
+from rosenblatt.kernels.records import record_fields
 from rosenblatt.kernels.simd.compile import compiled, inlined
 from rosenblatt.kernels.state import BIAS, State
 
@@ -31,7 +31,7 @@ _MOST_LAG = 30
 _YOUNG = 200  # Rows.
 
 
-@dataclass
+@record_fields
 class Stream:
     """How a stream measures its rows, and what it has seen."""
 

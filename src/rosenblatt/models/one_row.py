@@ -1,7 +1,8 @@
 """The short way for `learn_one` and `predict_one`, which are called so often that every Python step shows."""
 
 import struct
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cached_property
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -11,6 +12,8 @@ from rosenblatt.arrays import Array, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError
 from rosenblatt.features.one_row import OneRow
 from rosenblatt.kernels import online
+from rosenblatt.kernels.records import holder
+from rosenblatt.kernels.simd.compile import specialised
 
 _settings = attrgetter("learning_rate", "margin", "tie", "keep", "fit_intercept", "class_weight", "threshold")
 _FLOAT = np.dtype(np.float64)
@@ -31,8 +34,9 @@ class FromStream:
                 means = model._state.means()
                 return None if means is None else means[: model.n_encoded]
             parameters = model._state.model()
-            weights = parameters[:, :-1] if self._name == "coef_" else parameters[:, -1]
-            return vars(model).setdefault(self._name, weights.copy())
+            vars(model).setdefault("coef_", parameters[:, :-1].copy())
+            vars(model).setdefault("intercept_", parameters[:, -1].copy())
+            return vars(model)[self._name]
 
 
 class Shortcut:
@@ -44,8 +48,13 @@ class Shortcut:
         self._targets = {label: place for place, label in enumerate(model.classes_.tolist())}
         self._cut, self._last_wins = float(model.score_threshold()), model.tie == "positive"
         weights, sums, rule, tally, scaling = self._state.live
-        self._pieces = (weights, sums, rule, tally, *scaling, self._state.stream, self._state.columns) * learning
-        self._averaged = weights, sums, tally
+        self._learn: Any = None
+        if learning:
+            holders = holder(rule), holder(tally), holder(self._state.stream)
+            self._pieces = row.table, (weights, sums, scaling), holders, self._state.columns
+            self._learn = specialised(online.learn_one, 0, 0.0, *self._pieces)
+        self._averaged = weights, sums, holder(tally), self._cut, self._last_wins
+        self._tie, self._threshold, self._width = model.tie, model.threshold, row.plain_width
         self._shapes = (model.n_outputs, model.n_encoded), (model.n_outputs,)
 
     @classmethod
@@ -70,25 +79,38 @@ class Shortcut:
                     return False
             except (KeyError, TypeError, ValueError):
                 return False
-            if not (weight > 0 and self._pieces and self.suits(model)):
+            if not (weight > 0 and self._learn and self.suits(model)):
                 return False
             if ("coef_" in attributes or "intercept_" in attributes) and not self._drop_read_out(model):
                 return False
-            return self._row.fill(x, True) and online.learn_one(self._row.table, target, weight, *self._pieces)
+            return self._row.fill(x, True) and self._learn(target, weight, *self._pieces)
 
     def predict(self, model: Any, x: Any) -> int:
         """The row's class number, or -1."""
+        if model.classes_ is not self._classes or model.tie != self._tie or model.threshold != self._threshold:
+            return -1
+        if type(x) is np.ndarray and x.dtype is _FLOAT and x.strides == (8,) and len(x) == self._width:
+            return self._predict(model.__dict__, x)
         with self._lock:
-            if not (self.suits(model) and self._row.fill(x)):
-                return -1
-            if "coef_" not in model.__dict__ and "intercept_" not in model.__dict__:
-                return online.predict_by_average(self._row.table, *self._averaged, self._cut, self._last_wins)
-            coef, intercept = model.coef_, model.intercept_
-            if not (type(coef) is type(intercept) is np.ndarray and (coef.shape, intercept.shape) == self._shapes):
-                return -1
-            if not (coef.dtype == intercept.dtype == _FLOAT and coef.flags.c_contiguous):
-                return -1
-            return online.predict_one(self._row.table, coef, intercept, self._cut, self._last_wins)
+            return self._predict(model.__dict__, self._row.values) if self._row.fill(x) else -1
+
+    def _predict(self, attributes: dict[str, Any], x: Array) -> int:
+        coef, intercept = attributes.get("coef_"), attributes.get("intercept_")
+        if coef is None and intercept is None:
+            return self._predict_by_average(x, *self._averaged)
+        if type(coef) is not np.ndarray or type(intercept) is not np.ndarray or coef.dtype is not _FLOAT:
+            return -1
+        if (
+            (coef.shape, intercept.shape) != self._shapes
+            or intercept.dtype is not _FLOAT
+            or not coef.flags.c_contiguous
+        ):
+            return -1
+        return online.predict_one(x, coef, intercept, self._cut, self._last_wins)
+
+    @cached_property
+    def _predict_by_average(self) -> Callable[..., int]:
+        return specialised(online.predict_by_average, self._row.values, *self._averaged)
 
     def suits(self, model: Any) -> bool:
         return model._shortcut is self and model.classes_ is self._classes and _settings(model) == self._settings
@@ -106,16 +128,18 @@ class RowBuffer:
 
     def __init__(self, width: int, names: list[Any] | None) -> None:
         self.table = np.zeros((1, width))
-        self._row, self._bytes = self.table[0], memoryview(self.table).cast("B")
+        self.values, self._bytes = self.table[0], memoryview(self.table).cast("B")
         self._pack = struct.Struct(f"{width}d").pack_into
         self._names = names
+        self.plain_width = width
+        """The length of an array that is such a row already."""
         self._values: Any = names and (itemgetter(*names) if width > 1 else lambda row: [row[names[0]]])
 
     def fill(self, x: Any, learning: bool = False) -> bool:
         kind = type(x)
         if kind is np.ndarray:
-            if fits := x.shape == self._row.shape and x.dtype.kind in "fiub":
-                self._row[...] = x
+            if fits := x.shape == self.values.shape and x.dtype.kind in "fiub":
+                self.values[...] = x
             return bool(fits)
         try:
             if kind is list or kind is tuple:
@@ -134,10 +158,10 @@ class RawRowBuffer(RowBuffer):
 
     def __init__(self, width: int, encoder: OneRow) -> None:
         super().__init__(width, None)
-        self._encoder = encoder
+        self._encoder, self.plain_width = encoder, -1
 
     def fill(self, x: Any, learning: bool = False) -> bool:
-        return is_named(x) and self._encoder.write(x, self._row, learning=learning)
+        return is_named(x) and self._encoder.write(x, self.values, learning=learning)
 
 
 def is_named(x: Any) -> bool:

@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime (_nrt) a kernel cannot allocate, and no reference is counted in its inner loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_SPECIALISED: dict[tuple[Any, bytes], Any] = {}
 INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 
 
@@ -66,6 +67,16 @@ def compiled(function: Any = None, /, *, reassociate: bool = False) -> Any:
     with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
         kernel._cache = _Cache(function)
     return kernel
+
+
+def specialised(kernel: Function, *arguments: Any) -> Function:
+    """The kernel's code for arguments of exactly these types. It checks none, which saves microseconds a call."""
+    if numba.config.DISABLE_JIT:
+        return kernel
+    key = kernel, numba._dispatcher.compute_fingerprint(arguments)
+    if key not in _SPECIALISED:
+        _SPECIALISED[key] = kernel._compile_for_args(*arguments)  # type: ignore[attr-defined]
+    return cast(Function, _SPECIALISED[key])
 
 
 def inlined(function: Function) -> Function:
