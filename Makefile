@@ -11,11 +11,13 @@ test: .venv/has-dev
 
 # The kernels as plain Python, where an index out of bounds is an error.
 test-uncompiled: .venv/has-dev
-	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -n 2 --dist loadfile -m uncompiled
+	NUMBA_DISABLE_JIT=1 $(BIN)/pytest -n 2 --dist loadfile -m uncompiled tests/kernels tests/models
 
 # A quick part of the tests, with every dependency at the lowest version that is stated for it.
 test-lowest: .venv/lowest/ready
-	.venv/lowest/bin/pytest -n 2 --dist loadfile -m lowest tests
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest -n 2 --dist loadfile tests/tables \
+		tests/cli/test_commands.py tests/cli/test_predict.py tests/features/test_tables.py tests/modelfile/test_tables.py \
+		tests/dask/test_row_order.py tests/explorer/test_session.py tests/seismic/test_format_1.py
 
 lint: .venv/has-dev
 	$(BIN)/ruff check .

@@ -10,7 +10,9 @@ import rosenblatt as rb
 from rosenblatt import datasets, plot
 from rosenblatt.plot.canvas import blank_figure
 from rosenblatt.plot.style import class_colour
-from rosenblatt.report import Section, Table, diagnosis_section, render_report, training_section
+from rosenblatt.report.content import Section, Table
+from rosenblatt.report.page import render_report
+from rosenblatt.report.sections import diagnosis_section, training_section
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::sklearn.exceptions.ConvergenceWarning")
 

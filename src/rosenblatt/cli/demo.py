@@ -15,7 +15,7 @@ def demo(*, report: Path = Path("rosenblatt-demo.html"), force: Force = False) -
     report
         Where to write the report, with its pictures.
     """
-    from rosenblatt.report import write_report
+    from rosenblatt.report.page import write_report
     from rosenblatt.workflow.demo import parts
 
     check_outputs([(report, "html")], [], force=force)

@@ -164,7 +164,8 @@ class Frame:
                 return self.table.iloc[:, [self.places[name] for name in names]]
             alike = isinstance(self._dtypes[0], np.dtype) and len(set(self._dtypes)) == 1
             return self.table.to_numpy() if alike else self.table
-        table = pa.table(self._arrow.select([self.places[name] for name in names]))
+        table = self._arrow.select([self.places[name] for name in names])
+        table = table if isinstance(table, pa.Table) else pa.Table.from_batches([table])  # pa.table imports pandas.
         kind = pa.float32() if set(table.schema.types) == {pa.float32()} else pa.float64()
         values, start = np.empty(table.shape, np.float32 if kind == pa.float32() else np.float64), 0
         for batch in table.to_batches(2**13):  # Few enough rows to turn within the cache.

@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from rosenblatt.arrays import Floats
-from rosenblatt.kernels.operations import padded
-from rosenblatt.kernels.simd.lanes import LANES
+from rosenblatt.kernels.operations import LANES, padded
 
 
 def narrow(weights: Floats, n_features: int) -> Floats:

@@ -15,13 +15,16 @@ from rosenblatt.kernels.simd.compile import compiled_as, inlined, or_if_sparse
 
 __all__ = ["Csr", "Rows", "or_if_sparse", "stored"]
 
+LANES = fast.LANES
+"""The values in a vector."""
+
 NEAR_TIE = 1e-11
 """Sums that differ by less than this share of their size may differ by rounding alone."""
 
 
 def padded(width: int) -> int:
     """The next whole number of vectors above `width`."""
-    return (width | (fast.LANES - 1)) + 1
+    return (width | (LANES - 1)) + 1
 
 
 @or_if_sparse(stored)

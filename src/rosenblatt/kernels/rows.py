@@ -14,6 +14,7 @@ __all__ = ["LARGEST", "Csr", "Rows", "as_rows", "check_finite", "row_lengths", "
 LARGEST = 1e145
 """Training sums squares, which would overflow on larger values."""
 
+_VALUES_A_TURN = 2**14
 _SORTED, _UNSORTED, _BROKEN = range(3)
 
 
@@ -37,7 +38,18 @@ def as_rows(X: Any, *, any_order: bool = False) -> Rows:
         _check_shape(X.shape)
         return _as_csr(X if X.format == "csr" else checked_sparse(X).tocsr())
     values = _as_numbers(X)
-    return read_only(values if any_order and values.flags.f_contiguous else np.ascontiguousarray(values))
+    return read_only(values if any_order and values.flags.f_contiguous else _by_rows(values))
+
+
+def _by_rows(values: Array) -> Array:
+    """A table held by columns is turned a block at a time, which stays in the cache."""
+    step = max(64, _VALUES_A_TURN // values.shape[1])
+    if values.flags.c_contiguous or len(values) <= step:
+        return np.ascontiguousarray(values)
+    rows = np.empty(values.shape, values.dtype)
+    for start in range(0, len(values), step):
+        rows[start : start + step] = values[start : start + step]
+    return rows
 
 
 def _as_numbers(X: Any) -> Array:

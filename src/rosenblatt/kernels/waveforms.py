@@ -1,34 +1,39 @@
 """The loops that touch every sample of a waveform."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers
-from rosenblatt.kernels.simd.compile import compiled, inlined
-from rosenblatt.kernels.simd.lanes import broadcast, fma, load, seldom, store
+from rosenblatt.kernels.operations import rarely
+from rosenblatt.kernels.simd import filters
+from rosenblatt.kernels.simd.compile import compiled, compiled_as, inlined
 
 _GLITCH_SAMPLES = 4
 
 
 @compiled
 def band_energies(samples: Floats, edges: Integers, sections: Floats, energies: Floats) -> None:
-    """Fill `energies[tick]` with each band's mean square over `samples[edges[tick] : edges[tick + 1]]`.
+    """Fill `energies[tick]` with each of eight bands' mean square over `samples[edges[tick] : edges[tick + 1]]`.
 
-    A lane is a band. Its filter is three sections, y = x - x[-2] + a * y[-1] + b * y[-2], and then a gain:
-    `sections` has the rows a, b, a, b, a, b and gain.
+    A band's filter is three sections, y = x - x[-2] + a * y[-1] + b * y[-2], and then a gain: `sections` has the
+    rows a, b, a, b, a, b and gain.
     """
-    a1, b1, a2, b2 = load(sections[0], 0), load(sections[1], 0), load(sections[2], 0), load(sections[3], 0)
-    a3, b3, gain = load(sections[4], 0), load(sections[5], 0), load(sections[6], 0)
-    u1 = u2 = v1 = v2 = w1 = w2 = broadcast(0.0)
-    x1 = x2 = samples[edges[0]]  # As if the first value had always been there, so an offset makes no step.
-    for tick in range(len(edges) - 1):
-        square = broadcast(0.0)
-        for place in range(np.uint64(edges[tick]), np.uint64(edges[tick + 1])):
-            u = fma(a1, u1, fma(b1, u2, broadcast(samples[place] - x2)))
-            v = fma(a2, v1, fma(b2, v2, u - u2))
-            w = fma(a3, w1, fma(b3, w2, v - v2))
-            x1, x2, u1, u2, v1, v2, w1, w2 = samples[place], x1, u, u1, v, v1, w, w1
-            square = fma(w, w, square)
-        store(energies[tick], 0, square * gain * gain * broadcast(1 / (edges[tick + 1] - edges[tick])))
+    _filter_bands(samples, edges, sections, energies)
+
+
+@compiled_as(dense=filters.filter_bands)
+def _filter_bands(samples: Floats, edges: Integers, sections: Floats, energies: Floats) -> None:
+    signal = samples[edges[0] : edges[-1]] - samples[edges[0]]  # So that an offset makes no step.
+    for band, (*poles, gain) in enumerate(sections.T):
+        x = np.append([0, 0], signal)
+        for a, b in zip(poles[::2], poles[1::2], strict=True):
+            y = np.zeros(len(x))
+            for now in range(2, len(x)):
+                y[now] = x[now] - x[now - 2] + a * y[now - 1] + b * y[now - 2]
+            x = y
+        for tick, (start, stop) in enumerate(pairwise(edges - edges[0] + 2)):
+            energies[tick, band] = np.mean((gain * x[start:stop]) ** 2)
 
 
 @compiled
@@ -90,9 +95,9 @@ def mend_glitches(samples: Floats, rate: float) -> None:
     usual = _mean_bend(samples, 2, half)
     for place in range(half + 2, len(samples) - half - _GLITCH_SAMPLES - 2):
         bend, after = _bend(samples, place), place + _GLITCH_SAMPLES
-        if seldom(place < done + 2):
+        if rarely(place < done + 2):
             continue
-        if seldom(bend > 10 * usual) and _mean_bend(samples, after + 2, half) <= 2 * usual:
+        if rarely(bend > 10 * usual) and _mean_bend(samples, after + 2, half) <= 2 * usual:
             _shift(samples[done:place], offset)
             # The microseism's slope goes on through the mended samples.
             last, slope = samples[place - 1], (samples[place - 1] - samples[place - 9]) / 8

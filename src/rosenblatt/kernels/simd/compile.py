@@ -20,22 +20,17 @@ INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 
 
 @cache
-def _digest(module: Path) -> str:
-    """A hash of a module's source and of all the kernels' modules that it imports."""
-    import re
-
-    source = module.read_bytes()
-    imported = re.findall(rb"^from rosenblatt\.kernels\.([\w.]+) import", source, re.MULTILINE)
-    paths = [Path(__file__).parents[1] / name.decode().replace(".", "/") for name in imported]
-    digests = "".join(_digest(p / "fast.py" if p.is_dir() else p.with_suffix(".py")) for p in paths)
-    return hashlib.sha256(source + digests.encode()).hexdigest()
+def _digest() -> str:
+    """A hash of all the kernels' source."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"))
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
     """Numba's own cache would miss a change to a callee in another file, and would stop at a damaged entry."""
 
     def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _digest(Path(self._py_func.__code__.co_filename))
+        return super()._index_key(signature, codegen), _digest()
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         try:

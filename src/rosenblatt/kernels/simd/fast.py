@@ -23,6 +23,8 @@ from rosenblatt.kernels.simd.lanes import (
     values_a_line,
 )
 
+__all__ = ["LANES"]
+
 _NARROW = 6  # Up to this width, vectors cost more than they save.
 _ONE, _TWO, _THREE, _FOUR, _STORED_AHEAD = map(np.uint64, (1, 2, 3, 4, 384))
 
