@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
-from sklearn.linear_model import ElasticNet, Ridge
+from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
 from rosenblatt import LinearNeuron, LogisticNeuron, stable_learning_rate
@@ -137,3 +137,13 @@ def test_batches_of_a_stream_give_the_penalised_fit(l1_ratio):
 def test_senseless_settings_are_refused(model):
     with pytest.raises(SettingError):
         model.fit([[0], [1]], [0, 1])
+
+
+@pytest.mark.parametrize(("C", "form"), [(1.0, np.asarray), (1.0, sparse.csr_array), (1.0, lazy), ("auto", np.asarray)])
+def test_class_weights_leave_the_columns_scales_and_means_alone(C, form):
+    X, y = load_wine(return_X_y=True)
+    weights, Z = {0: 8, 1: 1, 2: 0.5}, StandardScaler().fit_transform(X)
+    expected = LogisticRegression(class_weight=weights, solver="newton-cg", tol=1e-10).fit(Z, y).predict_proba(Z)
+    model = LogisticNeuron(C=C, class_weight=weights).fit(form(X), lazy(y) if form is lazy else y)
+    assert_allclose(model.predict_proba(X), expected, atol=1e-3)
+    assert_allclose(model.means_, X.mean(axis=0))

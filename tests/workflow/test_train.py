@@ -205,3 +205,25 @@ def test_the_commands_load_neither_scikit_learn_nor_pandas(cli):
     loaded = "{'sklearn', 'pandas'} & {*sys.modules}"
     probe = f"from rosenblatt.cli import main; import sys; print(*map(main, {commands}), {loaded})"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).endswith("0 0 set()\n")
+
+
+def test_a_line_that_learned_the_noise_is_offered_a_penalty_and_no_curve():
+    random = np.random.default_rng(0)
+    X = pd.DataFrame(random.normal(size=(60, 50))).add_prefix("x")
+    table = X.assign(y=3 * X["x0"] + random.normal(size=60))
+    plain, tuned = (rb.train(table, "y", model="linear", **options) for options in ({}, {"alpha": "cv"}))
+    assert "try alpha='cv'" in repr(plain)
+    assert tuned.scores.r2 > plain.scores.r2 + 0.3
+
+    X, y = patients()
+    assert "curve" not in repr(rb.train(X.assign(y=y), "y", threshold="f1"))
+
+
+def test_test_rows_that_can_show_little_are_called_so(cli):
+    X, y = rb.datasets.by_name("clusters_apart_80")
+    write(X, y)
+    write(X[y == 1], y[y == 1], "ones.csv")
+    assert "also a training file" in cli.json(*FIT, "--test", "./a.csv")["notes"][-1]
+    result = cli.json(*FIT, "--test", "ones.csv")
+    assert result["verdict"].startswith("On the test rows, accuracy is 1.0000. All those rows have one class")
+    assert result["notes"] == []

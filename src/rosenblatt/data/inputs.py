@@ -1,13 +1,15 @@
 """What `fit` is given, checked and brought to the form that the trainers take."""
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, column_names, is_dask, to_numpy
+from rosenblatt.arrays import Array, Floats, column_names, is_dask, read_only, to_numpy
 from rosenblatt.data.checks import check_some_weight, regression_part
 from rosenblatt.data.classes import Classes, Labels, output_count
-from rosenblatt.data.parts import LocalParts, Parts
+from rosenblatt.data.parts import LocalParts, Part, Parts
+from rosenblatt.data.scaling import ColumnMoments, column_moments
 from rosenblatt.errors import SettingError
 from rosenblatt.kernels.rows import as_rows
 
@@ -34,6 +36,13 @@ class TrainingData(NamedTuple):
     """A stream's rows so far, until there are enough to settle its units."""
     threshold: Any = None
     """A function from the fitted model to its threshold, if it is to have one."""
+    class_weights: Floats | None = None
+
+    def before_class_weights(self, moments: ColumnMoments) -> ColumnMoments:
+        """The columns' moments in the table as it was given. `moments` are those of the `parts`."""
+        if self.class_weights is None:
+            return moments
+        return column_moments(self.parts.apply(partial(_without_class_weights, self.class_weights)))
 
     def encoded_by(self, encoding: Any) -> "TrainingData":
         if encoding is None or encoding.is_plain:
@@ -52,6 +61,10 @@ class TrainingData(NamedTuple):
     @property
     def n_outputs(self) -> int:
         return output_count(self.classes)
+
+
+def _without_class_weights(class_weights: Floats, part: Part) -> Part:
+    return part._replace(weight=read_only(part.weight / np.where(class_weights > 0, class_weights, 1)[part.y]))
 
 
 def regression_data(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> TrainingData:
@@ -75,13 +88,15 @@ def classification_data(
         from rosenblatt.data.dask.inputs import classification_parts
 
         parts, classes = classification_parts(X, y, sample_weight, n_jobs, class_weight, known)
-        return TrainingData(parts, names, classes.labels)
+        return TrainingData(parts, names, classes.labels, class_weights=classes.weights)
     rows, labels = as_rows(X), Labels.read(y, sample_weight)
     classes = Classes.settle([labels.distinct], known)
     if class_weight is not None or sample_weight is not None:
         totals = classes.totals(labels.distinct, labels.totals())
         classes = classes.weighted(class_weight, totals, may_be_empty=known is not None)
-    return TrainingData(LocalParts(classes.part(rows, labels), n_jobs, names), names, classes.labels)
+    return TrainingData(
+        LocalParts(classes.part(rows, labels), n_jobs, names), names, classes.labels, class_weights=classes.weights
+    )
 
 
 def starting_parameters(coef_init: Any, intercept_init: Any, shape: tuple[int, int]) -> Floats | None:

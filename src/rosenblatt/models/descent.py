@@ -65,14 +65,16 @@ def calls_for_penalty(data: TrainingData) -> bool:
 def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:
     """The objective with a penalty of strength 1. The scaling `policy` minds wild values and rare columns."""
     parts, moments = data.parts, column_moments(data.parts)
-    scale = standard_deviations(moments.mean, moments.variance, data) if standardize else np.ones(parts.shape[1])
+    plain = data.before_class_weights(moments)
+    scale = standard_deviations(plain.mean, plain.variance, data) if standardize else np.ones(parts.shape[1])
     objective = Objective(parts, loss, intercept=model.fit_intercept, moments=moments)
     if policy and standardize:
         scaling, shortened = choose_scaling(parts, centre=True, policy=True, prescaled=data.prescaled, moments=moments)
-        scale = np.where(scaling.gain > 0, np.sqrt(scaling.variance), scale)
+        changed = (scaling.gain > 0) & ~np.isclose(scaling.variance, moments.variance, rtol=1e-9, atol=0)
+        scale = np.where(changed, np.sqrt(scaling.variance), scale)
         if model.classifies:  # A regression stays least squares, in which every row has its full say.
             objective = Objective(shortened, loss, intercept=model.fit_intercept, moments=scaling.moments)
-    objective.penalty, objective.means = Penalty(1, model.l1_ratio, scale), moments.mean
+    objective.penalty, objective.means = Penalty(1, model.l1_ratio, scale), plain.mean
     return objective
 
 

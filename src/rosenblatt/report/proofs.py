@@ -74,6 +74,8 @@ def on_units(line: Scores, units: Scores) -> str:
         opening = f"The rows are too few to hold any out. On the training rows, accuracy is {figures}."
         better = units.lead > line.lead
     advice = f"So train with {option('units', 'auto')}." if better else "So units are not clearly better here."
+    if line.measures() == units.measures():
+        advice += " The model keeps none unless they help, so the two scores can be the same."
     return f"{opening} {advice}"
 
 

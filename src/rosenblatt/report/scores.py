@@ -27,6 +27,9 @@ def headline(scores: Scores, basis: str) -> list[str]:
     """How good the model is, beside the baseline."""
     if scores.baseline.mse == 0:
         return ["The target has the same value in all the rows that were scored, so there is nothing to predict."]
+    if scores.baseline.accuracy == 1:
+        figure = f"{basis[0].upper()}{basis[1:]}, accuracy is {scores.accuracy:.4f}."
+        return [figure, f"All those rows have one class, so {_guess(scores)} cannot be beaten on them."]
     measure, guess = scores.judged_by, _guess(scores)
     own, theirs = (_figure(measure, getattr(found, measure)) for found in (scores, scores.baseline))
     if basis == HELD_OUT:
@@ -46,7 +49,8 @@ def headline(scores: Scores, basis: str) -> list[str]:
 def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Sequence[str]) -> list[str]:
     """What to try where a class goes unfound, or the baseline unbeaten."""
     steps = _for_missed_classes(model, scores) if isinstance(scores, ClassScores) else []
-    if scores.beats_baseline or scores.baseline.mse == 0 or (steps and _ranks_well(scores)):
+    unbeatable = scores.baseline.mse == 0 or scores.baseline.accuracy == 1
+    if scores.beats_baseline or unbeatable or (steps and _ranks_well(scores)):
         return steps
     if possible_codes:
         steps.append(
@@ -56,8 +60,13 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
     if training.lead > max(scores.lead, 0) + _OVERFIT:
         figure = _figure(scores.judged_by, getattr(training, scores.judged_by))
         steps.append(f"It scores {figure} {TRAINING}, so much of what it learned there is lost on other rows.")
-    if not model.settings().get("units", "none") and (training.lead <= _OVERFIT or not steps):
-        steps.append(f"A straight line cannot follow a curve: to let it bend, try {option('units', 'auto')}.")
+        for name in model.settings().keys() & {"alpha", "C"}:
+            steps += [f"A stronger penalty may hold that back: try {option(name, 'cv')}."] * (
+                not model.cross_validated_
+            )
+    line_will_do = model.learns_from_mistakes and model.stop_reason_ == "converged"
+    if not (model.settings().get("units", "none") or line_will_do) and (training.lead <= _OVERFIT or not steps):
+        steps.append(f"If the pattern is a curve, which a straight line cannot follow, try {option('units', 'auto')}.")
     return steps
 
 

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from rosenblatt.errors import DivergedError, SettingError
@@ -13,6 +14,7 @@ from rosenblatt.holdout.fitting import Request, fit_by_groups, groups_of, hold_o
 from rosenblatt.holdout.splits import NothingHeldOutError
 from rosenblatt.modelfile import save
 from rosenblatt.models.threshold import check_threshold, threshold_from
+from rosenblatt.tables.files import Files
 from rosenblatt.tables.labels import check_weight_count
 from rosenblatt.tables.options import Columns
 from rosenblatt.tables.table import Table
@@ -58,9 +60,15 @@ def training(source: Source, columns: Columns, model: Any, job: Job) -> Iterator
         if tested and usable:
             scored = scored_on(tested, model)
             run.test, run.notes = scored.scores, [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
+            if source.files and tested.files and _real_paths(source.files) & _real_paths(tested.files):
+                run.notes.append("A test file is also a training file, so the test scores flatter the model.")
         if job.report:
             run.write_report(job.report, job.command)
         yield run
+
+
+def _real_paths(files: Files) -> set[Path]:
+    return {path.resolve() for path in files.paths}
 
 
 def run_on(table: Table, model: Any, job: Job, *, show_progress: bool = False) -> Run:
