@@ -48,7 +48,7 @@ class Page:
 
     def boundary(self):
         """The corners of the line that is drawn, in the data's units."""
-        path = re.search(r'class="boundary" d="([^"]*)', self.regions["ground"])[1]
+        path = re.search(r'class="boundary" d="([^"]*)', self.regions["marks"])[1]
         axes = self.session.classify.axes
         return axes.point(np.array(re.findall(r"[-\d.]+", path), float).reshape(-1, 2) / axes.extent)
 
@@ -126,6 +126,8 @@ def test_the_updates_are_those_of_the_whole_runs_trace(data, rate, tie):
         {},
         {"Data": "Clusters that overlap", "Weights to keep": "average", "A sum of 0 is": "mistake", "Epochs": 7},
         {"Data": "Earthquakes, all rows (synthetic)", "Up": "kurtosis", "Standardise the inputs": True},
+        {"Data": "Clusters that overlap", "Shuffle the rows": True},
+        {"Data": "Spiral", "Bend the boundary with": "a kernel", "Shuffle the rows": True},
         {"Data": "Moons", "Bend the boundary with": "units", "Association units": 30},
         {"Data": "Circles", "Bend the boundary with": "a kernel", "Kernel": "poly", "Weights to keep": "vote"},
     ],
@@ -159,6 +161,16 @@ def test_a_bent_boundary_solves_what_a_line_cannot(data, bend):
     assert "Solved" in page.set({"Bend the boundary with": bend}).text("verdict")
     assert np.linalg.matrix_rank(page.boundary() - page.boundary().mean(axis=0), tol=0.1) == 2
     assert "All weights start at zero" in page.seek(0).text("working")
+
+
+def test_rows_sorted_by_class_are_blamed_and_a_shuffle_mends_the_run():
+    page = Page(load_iris(as_frame=True).frame, "target")
+    before = page.set({"Across": "petal length (cm)", "Up": "petal width (cm)"}).session.classify.course.right
+    assert "sorted by class" in page.text("verdict")
+    page.set({"Shuffle the rows": True, "Weights to keep": "average"})
+    assert before <= 100 < 135 <= page.session.classify.course.right
+    assert "sorted by class" not in page.text("verdict")
+    assert "sorted by class" not in Page().set({"Data": "Earthquakes, all rows (synthetic)"}).text("verdict")
 
 
 def test_an_average_says_when_the_points_were_solved():

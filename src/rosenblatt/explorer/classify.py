@@ -12,7 +12,7 @@ from rosenblatt.diagnostics.separability import separability
 from rosenblatt.errors import DataError
 from rosenblatt.explorer import verdict
 from rosenblatt.explorer.charts import Size, class_key, course_chart, markers, thumbnail
-from rosenblatt.explorer.controls import Choice, Control, Dial
+from rosenblatt.explorer.controls import Choice, Control, Dial, Switch
 from rosenblatt.explorer.course import MOST_STEPPED_ROWS, Course, Frame
 from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.diagram import Diagram, weight_vector
@@ -46,6 +46,7 @@ class Classify(Lesson):
         self.rate, self.epochs = Dial("Learning rate", 1e-3, 10, 1.0), Dial("Epochs", 1, 1000, 50)
         self.tie = Choice("A sum of 0 is", ["positive", "negative", "mistake"])
         self.keep = Choice("Weights to keep", ["last", "average", "best"])
+        self.shuffle = Switch("Shuffle the rows")
         self.step = Choice("Step by", ["update", "epoch"], kind="buttons")
         tables = (Points(offer, offer.first_pair, offer.codes) for offer in offers.values())
         self._thumbnails = [thumbnail(points.X, points.y) for points in tables]
@@ -58,7 +59,7 @@ class Classify(Lesson):
     def _settings(self) -> list[Control]:
         bent: list[list[Control]] = [[], [self.units], [self.kernel]]
         rule = self.rate, self.epochs, self.tie, self.keep
-        return [self.across, self.up, self.standardise, self.bend, *bent[self.bend.place], *rule]
+        return [self.across, self.up, self.standardise, self.shuffle, self.bend, *bent[self.bend.place], *rule]
 
     def act(self, action: str, name: str, value: Any) -> None:
         super().act(action, name, value)
@@ -96,7 +97,8 @@ class Classify(Lesson):
         self.points = Points(self.offer, columns, self.offer.codes, edits, most)
         self.X, self.y = self.points.X, self.points.y
         self.scaler, count = Scaler(self.X, on=self.standardise.value), len(np.unique(self.y))
-        self._can_step = count == 2 and len(self.y) <= MOST_STEPPED_ROWS and self.bend.value == "nothing"
+        traceable = count == 2 and self.bend.value == "nothing" and not self.shuffle.value
+        self._can_step = traceable and len(self.y) <= MOST_STEPPED_ROWS
         self.course: Course | None = None
         self._witness: list[int] = []
         self.findings = [Finding("Add a point of a second class.", "A perceptron needs two classes to tell apart.")]
@@ -128,6 +130,8 @@ class Classify(Lesson):
         """The estimator and its settings, which both the run and the Python on the page are made from."""
         rule = {"learning_rate": self.rate.value, "max_iter": self.epochs.value}
         settings: dict[str, Any] = {**rule, "tie": self.tie.value, "keep": self.keep.value}
+        if self.shuffle.value:
+            settings["shuffle"] = True
         if self.bend.value == "a kernel":
             return "KernelPerceptron", {"kernel": self.kernel.value, **settings}
         return "Perceptron", {"units": self.units.value, **settings} if self.bend.value == "units" else settings
@@ -170,8 +174,8 @@ class Classify(Lesson):
         territory = Territory(axes, course.model_with(frame.weights), self.scaler)
         chart = course_chart(course.mistakes, frame.epoch - 1, curve, first=1)
         return {
-            "ground": axes.frame() + axes.layer(territory.shades(), territory.boundaries("boundary")),
-            "marks": axes.layer(marks),
+            "ground": axes.frame() + axes.layer(territory.shades()),
+            "marks": axes.layer(territory.boundaries("boundary"), marks),
             "neuron": self._diagram(course, frame).draw(),
             "working": (parts.update if frame.update else parts.epoch)(course, frame, *names, vector),
             "curves": parts.curves({"Mistakes by epoch": chart}),

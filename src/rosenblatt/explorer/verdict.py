@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from rosenblatt.explorer.course import Course
 from rosenblatt.explorer.lesson import Finding
 from rosenblatt.explorer.markup import number
@@ -15,11 +17,18 @@ def on_the_run(course: Course) -> Finding:
     score = f"{kept} {course.right:,} of {count:,} points right."
     if course.clean_epoch is None:
         last = f"The last epoch made {counted(course.mistakes[-1], 'mistake')}."
-        return Finding(f"Not converged after {counted(len(course.mistakes), 'epoch')}.", f"{last} {score}")
+        detail = f"{score} Try a shuffle: rows are sorted by class." if _misled_by_order(course) else f"{last} {score}"
+        return Finding(f"Not converged after {counted(len(course.mistakes), 'epoch')}.", detail)
     if len(course.mistakes) > course.clean_epoch:
         score += " Later epochs changed only what is kept."
     headline = f"Solved at epoch {course.clean_epoch:,}, which made no mistakes."
     return Finding(headline, score, "good" if course.right == count else "neutral")
+
+
+def _misled_by_order(course: Course) -> bool:
+    """In long runs of one class the rule errs only where a run starts, and ends up naming the class that came last."""
+    in_runs = np.count_nonzero(np.diff(course.y)) < 2 * len(course.model.classes_)
+    return bool(in_runs and not course.model.shuffle and len(course.y) - course.right > 2 * course.mistakes[-1])
 
 
 def on_the_points(proof: Any, course: Course) -> Finding:
