@@ -47,6 +47,8 @@ SAVED = {
     "aligned by spaces": FRAME.to_string(index=False),
     "spaces and tabs": each_line(lambda _, line: "  " + line.replace(",", "   ", 3).replace(",", "\t") + " "),
     "spaces and decimal commas": CLEAN.replace(",", " ").replace(".", ","),
+    "doubled tabs": each_line(lambda n, line: line.replace(",", "\t\t", n % 7 == 3).replace(",", "\t")),
+    "a column repeated by a join": each_line(lambda _, line: f"{line},{line.split(',')[1]},{line.split(',')[-1]}"),
     "header as a comment": "# " + CLEAN.replace(",", " "),
     "row names, as R writes them": FRAME.rename(index=str).to_csv(sep=" ", quoting=2, index_label=False),
     "row names and tabs": FRAME.to_csv(sep="\t", index_label=False),
@@ -279,7 +281,7 @@ def test_broken_files_of_other_formats():
     Path("a.svm").write_text("1 1:2\n-1 2000000000:1\n")
     Path("b.svm").write_text("1 1:2\n\n-1 2:x\n")
     Path("a.jsonl").write_text('{"label": 1}\n{"label": \n')
-    FRAME.to_json("a.json", orient="records")
+    Path("a.json").write_text(FRAME.to_json(orient="records")[:-9])
     Path("a.arff").write_text(arff_of(FRAME.replace("noise", "hum")))
     messages = {
         "a.xlsx": "row 2, column 'kurtosis': '#DIV/0!'",
@@ -316,3 +318,71 @@ def test_notes_on_many_files_are_counted():
         Path(f"{number}.csv").write_text("A title\n" + CLEAN)
     notes = load("*.csv").notes
     assert notes[4:6] == ["Passed over 1 row above the header of 4.csv.", "There are 3 more such notes on the files."]
+
+
+@pytest.mark.parametrize("title", ["|1x3 Cross validator", "# made by hand, in 2020"])
+@pytest.mark.parametrize("separator", [", ", "\t"])
+def test_a_title_above_rows_with_no_header(title, separator):
+    Path("a.test").write_text(f"{title}\n" + CLEAN.split("\n", 1)[1].replace(",", separator))
+    assert rb.read_table("a.test", no_header=True).to_numpy().tolist() == FRAME.to_numpy().tolist()
+
+
+def test_tabs_part_sentences_that_all_hold_commas_and_semicolons():
+    rows = [[label, f"win {n} prizes, now; call"] for n, label in enumerate(FRAME["label"])]
+    Path("sms").write_text("".join("\t".join(row) + "\n" for row in rows))
+    assert rb.read_table("sms", no_header=True).to_numpy().tolist() == rows
+
+
+@pytest.mark.parametrize("name", ["picks.data", "picks.txt", "Picks"])
+def test_an_archive_of_a_table_and_its_description(name):
+    with zipfile.ZipFile("a.zip", "w") as archive:
+        for member, content in {name: CLEAN, "picks.names": "About", "Index": "x", "README.txt": "x"}.items():
+            archive.writestr(member, content)
+    assert_clean(load("a.zip"))
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [(["$ 1.50", "$ -", "$ (2.00)"], [1.5, 0, -2]), (["1,200円", "90円"], [1200, 90]), (["Rp 1.500.000"], [1_500_000])],
+)
+def test_money_as_accounts_write_it(cells, values):
+    pd.DataFrame({"cost": cells, "n": 1}).to_csv("a.csv", index=False)
+    assert rb.read_table("a.csv")["cost"].tolist() == values
+
+
+def test_times_of_day_with_a_slip_are_categories():
+    times = [f"{9 + n % 8}:30" for n in range(60)] + ["9.12"]
+    pd.DataFrame({"caught": times, "n": 1}).to_csv("a.csv", index=False)
+    assert rb.read_table("a.csv")["caught"].tolist() == times
+
+
+@pytest.mark.parametrize("blank", ["", "NA"])
+def test_pandas_agrees_on_a_column_with_none_and_empty_cells(blank):
+    walls = ["None", "brick", "None", blank, "stone"] * 24
+    X.assign(wall=walls, price=np.arange(120) % 5).to_csv("a.csv", index=False)
+    model = rb.train("a.csv", "price", model="linear", folds=0).model
+    np.testing.assert_allclose(model.predict(pd.read_csv("a.csv")), model.predict(X.assign(wall=walls)))
+
+
+@pytest.mark.parametrize("target", [0, 4])
+def test_frames_of_a_file_with_no_header(target):
+    import polars as pl
+
+    rows = X.copy()
+    rows.insert(target, "label", y)
+    rows.insert(0, "row", range(1, 121))
+    rows.to_csv("a.data", header=False, index=False)
+    place = list(rows).index("label")
+    model = rb.train("a.data", str(place + 1), no_header=True, folds=0).model
+    assert model.encoding_.left_out == {"1": "a saved row index"}
+    expected = model.decision_function(rb.read_table("a.data", no_header=True))
+    frame = pd.read_csv("a.data", header=None)
+    for other in (frame, frame.drop(columns=place), pl.read_csv("a.data", has_header=False)):
+        np.testing.assert_allclose(model.decision_function(other), expected)
+
+
+@pytest.mark.usefixtures("chunked")
+@pytest.mark.parametrize("indent", [0, 2])
+def test_a_json_array(indent):
+    FRAME.to_json("a.json", orient="records", indent=indent)
+    assert_clean(load("a.json"))

@@ -58,7 +58,11 @@ class Categories(Encoder, frozen=True):
         return tally.take(np.flatnonzero(tally.counts))
 
     def learned(self, tally: Counts, *, stream: bool = False) -> Self:
-        values = self.values.extended(tally.worth_a_feature(self.values).texts)
+        new = tally.worth_a_feature(self.values).texts
+        if np.count_nonzero((blanks := BLANKS.places(new)) >= 0) + (self.values.blank >= 0) > 1:
+            # pandas reads None as an empty cell, so a frame can agree with its file only if the two share a feature.
+            new = new.filter(from_numpy(blanks != BLANKS.index["None"]))
+        values = self.values.extended(new)
         return replace(self, values=values, rare=self.rare or bool((tally.counts == 1).any()))
 
     def places(self, cells: Coded) -> Array:
@@ -77,9 +81,10 @@ class Categories(Encoder, frozen=True):
         if not (places < 0).any():
             return
         empty = lengths(cells.texts) == 0
-        # Only an empty cell may be one of those words. One word is never another.
-        blank = self.values.blank
-        lost = BLANKS.places(cells.texts) >= 0 if blank >= 0 and not self.values.texts[blank].as_py() else empty
+        # Only an empty cell, or None, may be one of those words. One word is never another.
+        blank, words = self.values.blank, BLANKS.places(cells.texts)
+        any_word = blank >= 0 and not self.values.texts[blank].as_py()
+        lost = words >= 0 if any_word else empty | (words == BLANKS.index["None"])
         places[lost & (places < 0)] = blank
         if (not cells.was_text or self.from_numbers) and len(unknown := np.flatnonzero((places < 0) & ~empty)):
             texts = cells.texts.take(from_numpy(unknown)).to_pylist()

@@ -15,7 +15,7 @@ from rosenblatt.features.frames import Column, Frame
 from rosenblatt.features.identifiers import hint_in, judge
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
-from rosenblatt.tables.arrow import as_text, bytes_of
+from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of
 from rosenblatt.tables.cells import ColumnType, infer_type
 
 IGNORED, EMPTY = "as asked", "empty"
@@ -27,6 +27,7 @@ _STEM = 5
 _SAMPLE = 1000
 _WORDS_IN_A_SENTENCE = 5
 _FEW_VALUES = 32
+_FEWEST_NUMBERED_ROWS = 100
 
 
 @dataclass
@@ -49,7 +50,13 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Plan:
             continue
         kind = _type_of(frame, name, choices.types.get(name), as_text=name in as_text)
         verdict = None
-        if (hint := hint_in(name)) and name not in as_text and name not in kept:
+        # A file with no header gives its first column no name to go by.
+        unnamed = name == "1" and name in choices.types and len(frame.names) > 2
+        if (
+            (hint := "index" if unnamed and _counts_rows(frame[name], kind) else hint_in(name))
+            and name not in as_text
+            and name not in kept
+        ):
             verdict = judge(frame[name], kind, hint, stream=stream)
         if verdict and verdict.groups:
             plan.groups.append(name)
@@ -78,6 +85,13 @@ def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool
     if as_text or column.is_categorical or _is_plainly_text(column):
         return ColumnType("text")
     return infer_type(column.cells, name)
+
+
+def _counts_rows(column: Column, kind: ColumnType) -> bool:
+    if kind.kind != "number" or len(column) < _FEWEST_NUMBERED_ROWS:
+        return False
+    cells = as_numpy(kind.read(column.cells, column.name))
+    return bool(cells[0] in (0, 1) and (np.diff(cells) == 1).mean() > 0.98)
 
 
 def _is_plainly_text(column: Column) -> bool:

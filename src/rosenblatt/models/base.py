@@ -23,7 +23,7 @@ from rosenblatt.features import Encoding
 from rosenblatt.features.growing import Arrivals, Growth
 from rosenblatt.history import History, StopReason
 from rosenblatt.kernels.rows import as_rows
-from rosenblatt.models.columns import features_of, first_features, growth_of, input_names
+from rosenblatt.models.columns import features_of, first_features, growth_of, input_names, numbered_as_trained
 from rosenblatt.models.threshold import Threshold, check_threshold, plan_threshold
 from rosenblatt.neuron import Tie, choose_class
 from rosenblatt.settings import draw_seed
@@ -144,7 +144,7 @@ class Model:
 
     def encode(self, X: Any) -> Any:
         """The rows as numbers, after the feature stage."""
-        return features_of(X, self.encoding_)
+        return features_of(numbered_as_trained(X, getattr(self, "context_", {})), self.encoding_)
 
     def encoded_scores(self, numbers: Any) -> Any:
         """The scores of rows that have been through `encode`."""
@@ -332,7 +332,8 @@ class Model:
         self.check_usable()
         if self.encoding_ is not None and self.encoding_.is_plain:
             with suppress(DataError):  # Scoring comes upon any empty cell, so there is no need to look first.
-                return self._encoded_output(features_of(X, self.encoding_, unchecked=True), finish)
+                numbers = features_of(numbered_as_trained(X, self.context_), self.encoding_, unchecked=True)
+                return self._encoded_output(numbers, finish)
         return self._encoded_output(self.encode(X), finish)
 
     def _encoded_output(self, numbers: Any, finish: Finish) -> Any:

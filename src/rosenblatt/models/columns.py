@@ -1,5 +1,6 @@
 """From whatever a model is given to its features. A frame is a table, matched by name. An array is numbers already."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -50,6 +51,20 @@ def features_of(X: Any, encoding: Encoding | None, *, unchecked: bool = False) -
     if is_raw and unchecked and not is_dask(table) and (numbers := encoding.plain_numbers(table)) is not None:
         return numbers
     return encoding.transform(table) if is_raw else table
+
+
+def numbered_as_trained(X: Any, context: Mapping[str, Any]) -> Any:
+    """We number the columns of a file with no header from 1. pandas does so from 0, and Polars as column_1."""
+    table = context.get("table", {})
+    if not (table.get("numbered") and is_table(X)):
+        return X
+    labels = labels_of(X)
+    numbers = [str(number + 1) for number in range(table["numbered"])]
+    numbers = [number for number in numbers if len(labels) == len(numbers) or number != table.get("target")]
+    if len(labels) != len(numbers) or not all(type(own) is int or str(own).startswith("column_") for own in labels):
+        return X
+    names = dict(zip(sorted(labels, key=lambda own: int(re.sub(r"\D", "", f"0{own}"))), numbers, strict=True))
+    return X.rename(columns=names) if hasattr(X, "iloc") else X.rename(names)
 
 
 def matched(X: Any, encoding: Encoding) -> tuple[Any, bool]:

@@ -111,6 +111,8 @@ def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: A
         order = order or best
         chosen = ColumnType("date", missing=missing, date_format=order)
         if counts[order] < numbers + texts:
+            if re.match(r"\d+:\d", facts.first[best].text):  # Times of day repeat, so they can serve as categories.
+                return ColumnType("text", missing=missing)
             cell = facts.first.get(f"not {order}") or facts.first["number" if numbers else "text"]
             raise _broken(chosen, cell, numbers + texts - counts[order], name, as_category=True)
         return chosen

@@ -12,7 +12,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from rosenblatt.errors import DataError
 from rosenblatt.tables.blocks import ListedSource, Record, notation_of, spelt
-from rosenblatt.tables.header import ROWS_SEARCHED, check_header, find_header, name_key, split_names
+from rosenblatt.tables.header import ROWS_SEARCHED, find_header, name_key, split_names
 from rosenblatt.tables.options import Reading
 from rosenblatt.tables.streams import Stream
 from rosenblatt.wording import listed, option, quoted
@@ -44,12 +44,12 @@ class ExcelSource(ListedSource):
                 assert best is not None
                 self.sheet, header, rows = best
                 self.label = f"{stream.label}, sheet {quoted(self.sheet)}"
-                check_header(header, self.label, numbered=reading.no_header)
+                header.describe(self, numbered=reading.no_header)
                 self.notation = notation_of(header.body, reading.decimal)
                 self.records = [row for row in _records(rows(), self.notation.mark) if row[0] > header.line]
         except (CalamineError, zipfile.BadZipFile) as error:
             raise DataError(f"{stream.label} cannot be opened as a workbook: {error}") from None
-        self.names, self.notes, self.where = header.names, header.notes(self.label), f"{self.label}, row"
+        self.where = f"{self.label}, row"
         for _, cells in self.records:
             cells += [""] * (len(self.names) - len(cells))
         if others := [quoted(name) for name in names if name != self.sheet]:

@@ -39,6 +39,8 @@ _SUFFIXES = {
 }
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _STARTS = {"libsvm": FIRST_ROW.pattern, "jsonl": rb'\s*(\[\s*)?\{\s*"', "arff": rb"(?i)(\s*%.*\n)*\s*@relation"}
+_PLAIN_NAME = r"(?i)(?!read.?me|licen[cs]e|index|notes|changes)([^.]+|.+\.(data?|txt|json))"
+"""Where no file is named as a table is, those that might hold one, such as UCI's iris.data beside iris.names."""
 _MOST_NOTES = 5
 
 
@@ -91,6 +93,7 @@ class Files:
 
     def _tables_among(self, found: dict[Path, bool], label: str) -> list[Path]:
         paths = [path for path, named in found.items() if named or _format_by_name(path) or len(found) == 1]
+        paths = paths or [path for path in found if re.fullmatch(_PLAIN_NAME, path.name)]
         if not paths:
             raise DataError(f"{label} holds no file that is named as a table is, such as .csv, .xlsx or .parquet.")
         if passed := sorted(path.name for path in found.keys() - paths):
@@ -128,7 +131,7 @@ class Files:
             return ParquetSource(stream.path, stream.label, self.reading)
         from rosenblatt.tables.records import ArffSource, JsonSource
 
-        return ArffSource(stream, self.reading) if kind == "arff" else JsonSource(stream, self.reading)
+        return (ArffSource if kind == "arff" else JsonSource)(stream, self.reading)
 
     def _stream(self, path: Path) -> Stream:
         if str(path) == "-":

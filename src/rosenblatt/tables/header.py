@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from rosenblatt.errors import DataError
-from rosenblatt.tables.blocks import Record, is_blank
+from rosenblatt.tables.blocks import Record, Source, is_blank
 from rosenblatt.tables.numbers import bare_number
 from rosenblatt.wording import counted, listed, option, quoted
 
@@ -26,9 +26,27 @@ class Header(NamedTuple):
     title_rows: int
     fit: tuple[float, ...]
 
-    def notes(self, label: str) -> list[str]:
-        rows = counted(self.title_rows, "row")
-        return [f"Passed over {rows} above the header of {label}."] if self.title_rows else []
+    def describe(self, source: Source, *, numbered: bool) -> None:
+        """Give the source its names and notes. Raises if there is no table, or if the header seems to be data."""
+        label = source.label
+        if not self.names:
+            raise DataError(f"{label} is empty.")
+        if len(self.names) > MOST_COLUMNS:
+            raise DataError(f"{label} has {len(self.names):,} columns, and the limit is {MOST_COLUMNS:,}.")
+        if not numbered and _looks_like_data(self):
+            raise DataError(
+                f"{label} seems to have no header: line {self.line} holds {listed(map(quoted, self.names), 4)}. "
+                f"Pass {option('no_header', True)}, and name the columns by number, from 1."
+            )
+        above = f"{counted(self.title_rows, 'row')} above the {'table in' if numbered else 'header of'}"
+        source.notes = [f"Passed over {above} {label}."] * bool(self.title_rows)
+        source.names, first, copies = list(self.names), dict[str, int](), Counter[str]()
+        for place, name in enumerate(self.names):  # A join can repeat a column, name and cells alike.
+            own = first.setdefault(name, place)
+            if name and own < place and all(row[own : own + 1] == row[place : place + 1] for _, row in self.body):
+                copies[name] += 1
+                source.names[place] = f"{name}.{copies[name]}"
+        source.aside = dict.fromkeys(sorted({*source.names} - {*self.names}), "it repeats an earlier column")
 
 
 def name_key(name: str) -> str:
@@ -54,12 +72,17 @@ def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: b
     lengths = [_length(cells) for _, cells in rows]
     usual, agreeing = max(Counter(lengths).items(), key=lambda entry: (entry[1], entry[0]))
     # Decimal commas also cut rows evenly, but then into cells that hold the true separator.
-    clean = not all(any(re.search(r"[;\t]|^\d+ +-?\d+$", cell) for cell in cells) for _, cells in rows[-5:])
-    shape = usual > 1, clean, agreeing / len(rows)
-    if numbered:
-        width = min(len(rows[0][1]), max(lengths))
-        return Header([str(place + 1) for place in range(width)], rows, rows[0][0] - 1, 0, shape)
-    keys = {name_key(name) for name in (*wanted, *split_names(wanted)) if clean or not name.isdecimal()}
+    signs = sum(
+        all(any(re.search(sign, cell) for cell in cells) for _, cells in rows[-5:])
+        for sign in (r"[;\t]|^\d+ +-?\d+$", r"\t")
+    )
+    shape = usual > 1, -signs, agreeing / len(rows)
+    if numbered:  # A title is a line of one cell, or a comment.
+        titles = (cells[0].strip() == "#" or cells[0].startswith("# ") or len(cells) == 1 < usual for _, cells in rows)
+        place = next((place for place, title in enumerate(titles) if not title), 0)
+        names = [str(number + 1) for number in range(min(len(rows[place][1]), max(lengths[place:])))]
+        return Header(names, rows[place:], rows[place][0] - 1, place, shape)
+    keys = {name_key(name) for name in (*wanted, *split_names(wanted)) if not (signs and name.isdecimal())}
 
     firsts = [cells[0] for _, cells in rows[1:] if len(cells) == len(rows[0][1]) + 1 and cells[0].strip()]
     if row_names and len(set(firsts)) == len(rows) - 1 > 1 and lengths[0] == len(rows[0][1]) == usual - 1 > 1:
@@ -74,20 +97,6 @@ def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: b
     place = max(range(len(rows)), key=fit)
     names = [cell.strip() for cell in rows[place][1]]
     return Header(names, rows[place + 1 :], rows[place][0], place, (*fit(place), *shape))
-
-
-def check_header(header: Header, label: str, *, numbered: bool) -> None:
-    """Raise if there is no table, or if the header seems to be a row of data."""
-    if not header.names:
-        raise DataError(f"{label} is empty.")
-    if len(header.names) > MOST_COLUMNS:
-        raise DataError(f"{label} has {len(header.names):,} columns, and the limit is {MOST_COLUMNS:,}.")
-    if not numbered and _looks_like_data(header):
-        raise DataError(
-            f"{label} seems to have no header: line {header.line} holds "
-            f"{listed(map(quoted, header.names), 4)}. "
-            f"Pass {option('no_header', True)}, and name the columns by number, from 1."
-        )
 
 
 def _looks_like_data(header: Header) -> bool:

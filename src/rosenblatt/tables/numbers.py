@@ -16,10 +16,13 @@ TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"
 """A number such as 1,234, whose one mark may set off decimals or thousands."""
 
 GAP = r"(?i)^(#?n\.?/?a\.?|[-+]?nan|nat|null|none|<na>|\\n|\?+|\.+|-+|–|—)?$"  # noqa: RUF001
-_DOLLARS = r"[$£¥₹] ?\d+,\d{3}"
+_DOLLARS = r"[$£¥₹] ?\d+,\d{3}|\d,\d{3} ?[円元원]"
 _SPACES = "[ '\u00a0\u202f\u2019]"
-_CURRENCIES = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY|KRW"
-_UNIT = rf"(?:[A-Z]{{0,3}}[$€£¥₹₩₽₺₪]|{_CURRENCIES}|kr\.?|Rs\.?|zł|Kč|%)"
+_CURRENCIES = (
+    "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY|KRW"
+    "|SGD|HKD|TWD|THB|IDR|MYR|PHP|VND|PKR|AED|SAR|ILS|EGP|NGN|KES|RON|UAH|ARS|CLP|COP"
+)
+_UNIT = rf"(?:[A-Z]{{0,3}}[$¢-¥฿₠-₿￥]|{_CURRENCIES}|(?:kr|Rs|Rp)\.?|zł|Kč|Ft|lei|円|元|원|%)"
 _SIGN = "[-+\u2212]"
 _CELLS_SEARCHED = 20, 500
 
@@ -101,6 +104,7 @@ def _values(text: Any, mark: str) -> tuple[Floats, Any]:
 
 
 def _by_pattern(text: Any, mark: str) -> tuple[Floats, Any]:
+    text = pc.replace_substring_regex(text, rf"^(?:({_UNIT}) *-|- *({_UNIT}))$", r"0\1\2")  # Excel's zero is "$ -".
     # Ledgers write -6.50 as 6.50-, but 50- is an age of fifty or more.
     rows = np.flatnonzero(matching(text, NUMBER[mark]) & ~matching(text, r"^\d+-$"))
     values = np.full(len(text), np.nan)

@@ -15,12 +15,13 @@ from rosenblatt.tables.streams import Chunk, Stream
 
 
 class JsonSource(Source):
-    """An object on each line. A key that a line lacks is an empty cell, and inner objects give columns such as a.b."""
+    """An object on each line, or an array of them. An absent key is an empty cell, and inner objects give a.b."""
 
     def __init__(self, stream: Stream, reading: Reading) -> None:
         self.stream, self.label, self.notes = stream, stream.label, []
+        self._array = stream.start().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
         keys, lists, first = dict[str, Any](), set[str](), list[tuple[int, dict[str, Any]]]()
-        for line, row in (row for chunk in stream.chunks() for row in self._objects(chunk)):
+        for line, row in (row for chunk in self.pieces() for row in self._objects(chunk)):
             keys |= row
             lists.update(key for key, value in row.items() if type(value) is list)
             first += [(line, row)] * (len(first) < ROWS_SEARCHED)
@@ -33,27 +34,30 @@ class JsonSource(Source):
         self.notation = notation_of([self._record(*row) for row in first], reading.decimal)
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Chunk]:
+        if self._array:  # It can only be parsed whole.
+            return iter([Chunk(0, -1, 1, None)])
         return map(self.bookmark, self.stream.chunks()) if bookmarks else self.stream.chunks()
 
     def bookmark(self, piece: Chunk) -> Chunk:
         return piece._replace(content=None)
 
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
-        return block_of([self._record(*row) for row in self._objects(piece)], self.names, f"{self.label}, line")
+        where = f"{self.label}, {'row' if self._array else 'line'}"
+        return block_of([self._record(*row) for row in self._objects(piece)], self.names, where)
 
     def _record(self, line: int, row: dict[str, Any]) -> Record:
         return line, [spelt(row.get(key), self.notation.mark) for key in self._keys]
 
     def _objects(self, chunk: Chunk) -> Iterator[tuple[int, dict[str, Any]]]:
         content = self.stream.content(chunk)
-        for line, text in enumerate(content.splitlines(), chunk.line):
+        for line, text in enumerate([content] if self._array else content.splitlines(), chunk.line):
             if written := self.stream.decode(text, line).strip("\ufeff \t"):
                 try:
-                    yield line, _flat(json.loads(written))
+                    yield from enumerate(map(_flat, json.loads(written if self._array else f"[{written}]")), line)
                 except (ValueError, AttributeError, RecursionError):
                     raise DataError(
-                        f"{self.label}, line {line} is not a whole JSON object. Save the table as JSON lines, "
-                        'with a row such as {"x": 1, "y": "a"} on each line.'
+                        f"{self.label}, line {line} is not a whole JSON object, or an array of them. "
+                        'Save the table as JSON lines, with a row such as {"x": 1, "y": "a"} on each line.'
                     ) from None
 
 

@@ -15,7 +15,7 @@ import pyarrow.csv
 from rosenblatt.errors import DataError
 from rosenblatt.tables.arrow import in_one_chunk, lengths
 from rosenblatt.tables.blocks import Block, Record, Source, block_of, notation_of
-from rosenblatt.tables.header import ROWS_SEARCHED, Header, check_header, find_header
+from rosenblatt.tables.header import ROWS_SEARCHED, Header, find_header
 from rosenblatt.tables.numbers import NUMBER, bare_number
 from rosenblatt.tables.options import Reading
 from rosenblatt.tables.streams import Chunk, Stream, line_ends
@@ -38,10 +38,9 @@ class TextSource(Source):
         headers = {s: _header(text, s, wanted, reading) for s in _SEPARATORS if s in text or s == ","}
         self.separator = max(headers, key=lambda separator: headers[separator].fit)
         header = headers[self.separator]
-        if " " in text and _is_spaced(spaced := _header(text, " ", wanted, reading), header, reading):
+        if re.search(" |\t\t", text) and _is_spaced(spaced := _header(text, " ", wanted, reading), header, reading):
             self.separator, header = " ", spaced
-        check_header(header, self.label, numbered=reading.no_header)
-        self.names, self.notes = header.names, header.notes(self.label)
+        header.describe(self, numbered=reading.no_header)
         self._first_line = (
             header.body[0][0] if header.body else header.line + 1 + line_ends("".join(header.names).encode())
         )
@@ -168,7 +167,8 @@ def _tidied(text: str, separator: str) -> str:
 
 def _header(text: str, separator: str, wanted: Sequence[str], reading: Reading) -> Header:
     csv.field_size_limit(2**31 - 1)
-    text = re.sub(r"(?m)^# ", "", text) if separator == " " else text  # NumPy writes the header as a comment.
+    if separator == " " and not reading.no_header:  # NumPy writes the header as a comment.
+        text = re.sub(r"(?m)^# ", "", text)
     reader = csv.reader(io.StringIO(_tidied(text, separator), newline=""), delimiter=separator)
     records, line = [], 1
     for cells in islice(reader, ROWS_SEARCHED):
@@ -185,7 +185,10 @@ def _is_spaced(spaced: Header, other: Header, reading: Reading) -> bool:
         return False
     cells = (cell.strip() for cell in other.body[-1][1]) if other.body else ()
     run = any(re.fullmatch(r"[-+\d.,eE]+( +[-+\d.,eE]+)+", c) and not re.fullmatch(NUMBER["."], c) for c in cells)
+    numbers = [bare_number(cell) is not None for cell in spaced.body[-1][1]]
+    ragged = len({len(row) for _, row in other.body}) > 1  # Tabs that line numbers up may be doubled here and there.
+    run |= ragged and agreeing == 1 and sum(numbers) >= max(2, len(numbers) - 1)
     if not reading.no_header and (spaced.fit[0] or other.fit[0]):
         return bool(spaced.fit[2]) and (*spaced.fit[:2], run) > (*other.fit[:2], False)
-    simpler = len(other.names) == 1 or spaced.title_rows < other.title_rows
-    return run or (simpler and any(bare_number(cell) is not None for cell in spaced.body[-1][1]))
+    simpler = len(other.names) == 1 or (spaced.title_rows < other.title_rows and not reading.no_header)
+    return run or (simpler and any(numbers))
