@@ -104,7 +104,7 @@ def scan(
     if threshold is None:
         threshold = detector.settings.threshold_for(sensitive=sensitive, picking=picking)
     by_instrument, outlines = _Scanner(detector, threshold, outline).scan_all(archive, journal, n_jobs, client, verbose)
-    all_detections, arrivals = [], []
+    all_detections, arrivals = list[Detection](), []
     for instrument, found in by_instrument.items():
         single = format_1.one_an_earthquake(found) if detector.settings.feature_set == 1 else found
         own = [peak for peak in single if archive.selection.clip([(peak.time, peak.time + 1)])]

@@ -29,11 +29,13 @@ def swarm(clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Gene
     # Played slower, an earthquake is lower in pitch and has a later S, as a more distant one has.
     rate = max(20.0, 5 * round(first.rate_hz * _log_uniform(random, *_SPEED) / 5))
     shape = 1 if random.random() < _SHARE_VERTICAL_ONLY else len(first.samples), round(_LENGTH_S * rate)
-    samples = _looped(noises[random.integers(len(noises))], shape, random)
+    samples = _looped(noises[int(random.integers(len(noises)))], shape, random)
     if not events or random.random() < _SHARE_RESTLESS:
         samples *= _bursts(shape[1], rate, random)
     for clip in pair:
-        samples += _looped(noises[random.integers(len(noises))] if clip.noise is None else clip.noise, shape, random)
+        samples += _looped(
+            noises[int(random.integers(len(noises)))] if clip.noise is None else clip.noise, shape, random
+        )
     if not events:
         _add_pulse(samples, random)
     picks = _add_earthquakes(samples, rate, pair, random) if events else StationPicks()
@@ -52,7 +54,7 @@ def _add_earthquakes(samples: Array, rate: float, clips: Sequence[Clip], random:
     pause, weakest = _log_uniform(random, *_PAUSE_S), 3**0.5 * 10 ** (random.uniform(*_WEAKEST_DB) / 20)
     spread, time, p, s = _log_uniform(random, *_SIZE_RATIO), random.uniform(4, 30), [], []
     while time < _LENGTH_S - 8:
-        clip = clips[random.integers(len(clips))]
+        clip = clips[int(random.integers(len(clips)))]
         lead, onset = round(LEAD_S * clip.rate_hz), round(time * rate)
         own = clip.samples[: len(samples), max(0, lead - onset) : samples.shape[1] - onset + lead]
         own = own * _s_wave_gain(np.arange(own.shape[1]) - min(lead, onset), clip, random)
@@ -105,4 +107,4 @@ def _bursts(length: int, rate: float, random: np.random.Generator) -> Array:
     seconds = np.arange(0, _LENGTH_S + 1, 1 / TICKS_A_SECOND)
     centres, widths = random.uniform(0, _LENGTH_S, (4, 1)), np.exp(random.uniform(-0.5, 2, (4, 1)))
     swell = (random.exponential(1, (4, 1)) * np.exp(-(((seconds - centres) / widths) ** 2) / 2)).max(axis=0)
-    return np.interp(np.arange(length) / rate, seconds, np.exp(swell.clip(max=3.5))).astype(np.float32)
+    return np.asarray(np.interp(np.arange(length) / rate, seconds, np.exp(swell.clip(max=3.5))), np.float32)

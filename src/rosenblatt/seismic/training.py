@@ -97,7 +97,7 @@ def _read_records(
     waveforms: Any, picks: Any, noise: Any, n_jobs: int | None, verbose: bool
 ) -> tuple[list[_Read], list[str]]:
     archive = Archive.of(waveforms)
-    picked, records, notes = picks_by_station(read_picks(picks), archive), [], []
+    picked, records, notes = picks_by_station(read_picks(picks), archive), list[_Read](), []
     total = sum(len(own.p) for own in picked.values())
 
     def read(_: Any, record: Record) -> _Read:
