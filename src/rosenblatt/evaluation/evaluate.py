@@ -84,4 +84,6 @@ def _favours_a_class(model: Any) -> bool:
 def _named(X: Any, given: Any, name: str) -> dict[str, Any] | None:
     if isinstance(given, str):
         return {given: column_of(X, given)}
+    if not (given is None or hasattr(given, "__len__")):
+        raise SettingError(f"{name} takes a column's name or a value for each row, not {given!r}.")
     return None if given is None else {name: given}

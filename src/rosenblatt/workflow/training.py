@@ -7,9 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import DivergedError, SettingError
 from rosenblatt.evaluation.evaluate import check_folds, held_out_scores
 from rosenblatt.features import Choices
+from rosenblatt.features.frames import Frame
+from rosenblatt.features.identifiers import FEWEST_GROUPS
 from rosenblatt.holdout.fitting import Request, fit_by_groups, groups_of, hold_out
 from rosenblatt.holdout.splits import NothingHeldOutError
 from rosenblatt.modelfile import save
@@ -120,6 +125,23 @@ def _hold_out(run: Run, rows: Any, request: Request, *, wanted: bool) -> None:
         model.threshold_ = threshold_from(model, held_out.X, held_out)
     if wanted:
         run.held_out, run.notes = scores, [*run.notes, *scores.notes]
+        if request.groups is None and isinstance(rows, Frame) and model.classifies and scores.beats_baseline:
+            run.notes += _on_unnamed_groups(run, rows)
+
+
+def _on_unnamed_groups(run: Run, rows: Frame) -> list[str]:
+    """A category that fixes the label may be a cause, or a patient under another name. Only the user can tell."""
+    classes, labels = encode_labels(run.table.y)
+    for name in (name for name, kind in run.encoded.encoding.types.items() if kind.kind == "text"):
+        codes, values = rows[name].distinct
+        label_of = np.zeros(len(values), labels.dtype)
+        label_of[codes] = labels
+        if max(FEWEST_GROUPS, 2 * len(classes)) < len(values) < len(codes) / 3 and (label_of[codes] == labels).all():
+            return [
+                f"Each value of {quoted(name)} has only one label, so the model can learn those by heart. "
+                f"To score it on new values, pass {option('group', name)}."
+            ]
+    return []
 
 
 def _by_label(class_weight: Any, classes: list[Any]) -> Any:
