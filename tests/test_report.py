@@ -114,6 +114,14 @@ def test_a_table_in_many_bands_does_not_push_the_pictures_down(columns, comes_fi
     table = Table("Counts", ["class", *map(str, range(columns))], [["a", *["12345"] * columns]] * 9)
     page = render_report([Section("Part 1", ["A headline."], [table], [], [])], title="", command="")
     assert (page.index("<h3>Counts") < page.index('class="pictures"')) == comes_first
+    assert page.count("Counts, continued") == page.count("<table>") - 1
+
+
+def test_a_line_that_fails_for_want_of_a_bias_is_not_told_to_bend():
+    X, y = datasets.line()
+    said = str(rb.train(X.assign(y=y + 100), "y", model="linear", fit_intercept=False))
+    assert "Try without fit_intercept=False" in said
+    assert "curve" not in said
 
 
 def test_on_a4_every_cell_is_whole_and_the_title_is_largest(browser):

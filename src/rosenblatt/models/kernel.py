@@ -174,7 +174,7 @@ class KernelModel(Model):
                     rivals, mistaken = np.empty(len(rows), np.int64), np.empty(len(rows), np.bool_)
                     dual.learn(*board.among(rows), targets[rows], rates[rows], *rule, rivals, mistaken)
                     visits = np.flatnonzero(rivals >= 0)
-                    rows, times = rows[visits], visits + float(epoch * n_rows + start)
+                    rows, times = rows[visits], (epoch * n_rows + start + visits).astype(np.float64)
                     done.append(Updates(rows, targets[rows], rivals[visits], mistaken[visits], rates[rows], times))
                     board.add(done[-1])
                 yield (updates := Updates.joined(done))

@@ -65,7 +65,9 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
                 not model.cross_validated_
             )
     line_will_do = model.learns_from_mistakes and model.stop_reason_ == "converged"
-    if not (model.settings().get("units", "none") or line_will_do) and (training.lead <= _OVERFIT or not steps):
+    if not (model.fit_intercept or line_will_do):
+        steps.append(f"With no bias, a row of zeros must score 0. Try without {option('fit_intercept', False)}.")
+    elif not (model.settings().get("units", "none") or line_will_do) and (training.lead <= _OVERFIT or not steps):
         steps.append(f"If the pattern is a curve, which a straight line cannot follow, try {option('units', 'auto')}.")
     return steps
 
