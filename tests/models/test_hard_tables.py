@@ -40,6 +40,31 @@ def test_wild_cells_on_either_side(kind, way, rows, wild):
 
 
 @each_classifier
+@pytest.mark.parametrize(("rows", "every"), [(5000, 33), (5000, 13), (10_000, 10), (200, 15)])
+def test_a_stand_in_for_missing_values_in_many_rows(kind, rows, every):
+    X, y = parted(0, rows)
+    X[::every, 0] = -999
+    assert kind().fit(X, y).score(*parted(1, 20_000)) >= 0.92
+
+
+@each_classifier
+@pytest.mark.parametrize("row", range(4))
+def test_a_wild_cell_in_a_short_table(kind, row):
+    X, y = parted(0, 18, width=1)
+    X[row, 0] = 9999
+    assert kind().fit(X, y).score(*parted(1, 20_000, width=1)) >= 0.88
+
+
+@each_classifier
+@pytest.mark.parametrize("rows", [[0], [1], range(0, 5000, 20)])
+def test_zeros_are_wild_in_a_column_far_from_zero(kind, rows):
+    (X, y), (test, truth) = parted(0, 5000), parted(1, 20_000)
+    X += 10_000
+    X[list(rows), 0] = 0
+    assert kind().fit(X, y).score(test + 10_000, truth) >= 0.92
+
+
+@each_classifier
 @pytest.mark.parametrize("way", LEARN)
 @pytest.mark.parametrize("sigma", [2, 3])
 def test_long_tailed_columns(kind, way, sigma):

@@ -138,8 +138,9 @@ class LocalParts:
 
 
 def sampling_step(n_rows: int, count: int) -> int:
-    """It is odd, so that it does not fall in with rows that alternate."""
-    return -(-n_rows // count) | 1
+    """It is no multiple of 2 or 5, so that it does not fall in with every other row, or every tenth or hundredth."""
+    step = -(-n_rows // count) | 1
+    return step if step % 5 else step + 2
 
 
 def refuse_rows(rows: Rows, names: Any = None) -> NoReturn:

@@ -117,26 +117,31 @@ def sampled_means(parts: Parts) -> Floats:
 
 
 def part_moments(part: Part, clipped_by: ColumnMoments | None = None) -> ColumnMoments:
-    """One part's moments. They can be of its entries as clipped to three standard deviations of some other moments."""
+    """One part's moments. They can be of its entries as clipped to one standard deviation of some other moments."""
     (n_rows, width), pivot_row = part.X.shape, int(part.weight.argmax()) if len(part.weight) else 0
     room = aligned_zeros(8, padded(width))
     room[1] = np.inf
     if clipped_by:
-        kernel.set_clipping(clipped_by.for_kernels(), width, 3.0, room)
+        kernel.set_clipping(clipped_by.for_kernels(), width, 1.0, room)
     weight = kernel.measure_columns(part.X, part.weight, n_rows, -1 if clipped_by else pivot_row, room)
     return ColumnMoments(weight, part.used_rows(), *room[-3:, :width].copy())
 
 
 def _without_wild_values(parts: Parts, moments: ColumnMoments, prescaled: Array | None) -> ColumnMoments:
     """The same moments, unless a few values make up nearly all of some column's variance."""
-    candidates = moments.filled * min(moments.n_rows, _SAMPLE_ROWS) >= _WINSORISED
+    candidates = moments.filled * min(moments.n_rows, _SAMPLE_ROWS) >= min(_WINSORISED, moments.n_rows / 2)
     if prescaled is not None:
         candidates &= ~prescaled
     if not candidates.any():
         return moments
     sample = parts.sample(_SAMPLE_ROWS)
-    # Sorting every column would be slow. A wild one loses over half of its variance to plain clipping.
-    suspects = np.flatnonzero(candidates & (2 * part_moments(sample, moments).variance < moments.variance))
+    # Sorting every column would be slow. A wild one loses over three quarters of its variance to plain clipping.
+    # Clipping leaves zeros alone, though a few of those are wild in a column that lies far from 0.
+    from_zeros = (1 - moments.filled) / np.maximum(moments.filled, 0.5) * moments.mean**2
+    left = np.where(moments.filled > 0.85, moments.variance - from_zeros, np.inf)
+    suspects = np.flatnonzero(
+        candidates & (4 * np.minimum(part_moments(sample, moments).variance, left) < moments.variance)
+    )
     if not len(suspects):
         return moments
     values = sample.X.to_scipy()[:, suspects].toarray() if isinstance(sample.X, Csr) else sample.X[:, suspects]
@@ -153,17 +158,26 @@ def _winsorised(values: Array) -> tuple[Floats, Floats]:
     """Each column's mean and variance once its extremes are drawn in.
 
     Entries at the median do not count toward the share that is drawn in. So in a column that mostly holds one
-    value, such as 0, the others are rare and not wild.
+    value, such as 0, the others are rare and not wild. A repeated extreme, such as -999 for a missing value, is
+    always drawn in whole.
     """
     if not len(values):
         return np.zeros(values.shape[1]), np.zeros(values.shape[1])
     entries, columns = np.sort(values, axis=0), np.arange(values.shape[1])
     cut = np.count_nonzero(entries != entries[len(entries) // 2], axis=0) // _WINSORISED
-    drawn_in = np.clip(entries, entries[cut, columns], entries[-1 - cut, columns])
+    low, high = (np.maximum(cut, _repeats(entries, end)) for end in (0, -1))
+    drawn_in = np.clip(entries, entries[low, columns], entries[-1 - high, columns])
     return drawn_in.mean(axis=0, dtype=np.float64), drawn_in.var(axis=0, dtype=np.float64)
 
 
+def _repeats(entries: Array, end: int) -> Array:
+    """How often each sorted column holds the value at one end, or 0 if that is its median too."""
+    return np.count_nonzero(entries == entries[end], axis=0) * (entries[end] != entries[len(entries) // 2])
+
+
 def _shortened(scaling: RowScaling, mean_square: float, part: Part) -> Part:
-    weights = part.weight.copy() if len(part.weight) else np.ones(len(part.y))
-    kernel.shorten_rows(part.X, RowScaling(*map(np.array, scaling)), mean_square, weights)
-    return part._replace(weight=read_only(weights))
+    """The factor is squared, so that the wilder a row is, the less it pulls. Many such rows would add up otherwise."""
+    factors = np.ones(len(part.y))
+    kernel.shorten_rows(part.X, RowScaling(*map(np.array, scaling)), mean_square, factors)
+    factors = np.maximum(factors**2, 1e-150)
+    return part._replace(weight=read_only(factors * part.weight if len(part.weight) else factors))
