@@ -99,3 +99,11 @@ def test_files_of_format_version_1_open_whole(kind):
     assert (model.get_params(), model.context_) == (type(model)(**stored["settings"]).get_params(), stored["context"])
     assert model.history_.steps.tolist() == stored["history"]["steps"]
     assert model.partial_fit(X, y).score(X, y) > 0.8
+
+
+def test_a_version_1_model_of_sparse_rows_goes_on_at_its_own_scale():
+    """Release 0.1.0 fitted it to these rows, and got 0.9625 of them right after this further pass."""
+    random = np.random.default_rng(0)
+    X, y = 1.0 * (random.random((80, 100)) < 0.04), random.integers(2, size=80)
+    model = load(Path(__file__).parents[1] / "data" / "version_1_perceptron_sparse.json")
+    assert model.partial_fit(X, y).score(X, y) >= 0.95

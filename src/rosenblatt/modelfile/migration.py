@@ -3,12 +3,14 @@
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from rosenblatt.features import Encoding
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.frames import names_of
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.vocabulary import Vocabulary
+from rosenblatt.kernels.columns import MOSTLY_FILLED
 from rosenblatt.modelfile.schema import File
 from rosenblatt.modelfile.values import finite, plain
 from rosenblatt.tables.cells import ColumnType
@@ -67,9 +69,16 @@ def _state_from_1(state: dict[str, Any], width: int) -> dict[str, Any]:
         return kept | {"scaled": 0}
     weight = n_rows * (finite(state["mean_weight"]).item() or 1)
     counts = {"rows_seen": n_rows, "settled_rows": n_rows, "next_refresh": 1.25 * n_rows, "settled_weight": weight}
-    variance = state.get("variance", [mean_square / max(1, width)] * width)
-    moments = {"mean": state.get("shift", [0.0] * width), "variance": variance, "filled": [1.0] * width}
-    return kept | counts | moments | {"scaled": int("shift" in state), "spare_rare": 0, "latest_weight": 0, "lag": 0}
+    mean = finite(state.get("shift", [0.0] * width))
+    variance = finite(state.get("variance", [mean_square / max(1, width)] * width))
+    # Mostly empty columns were not centred, and their variance was their entries'. The rows' length shows how full.
+    n_uncentred = np.count_nonzero((mean == 0) & (variance > 0))
+    share = (mean_square - np.count_nonzero(mean)) / max(1, n_uncentred)
+    spared = "shift" in state and 0 < share < MOSTLY_FILLED and n_uncentred > 0
+    filled = np.where(spared & (mean == 0), share, 1.0)
+    moments = {"mean": mean.tolist(), "variance": (variance * filled).tolist(), "filled": filled.tolist()}
+    flags = {"scaled": int("shift" in state), "spare_rare": int(spared), "latest_weight": 0, "lag": 0}
+    return kept | counts | moments | flags
 
 
 MIGRATIONS = {1: from_version_1}
