@@ -33,6 +33,7 @@ def test_rows_go_by_name_from_the_first_on(form, names):
 
 
 def test_booleans_need_no_classes_and_other_labels_do():
+    assert Perceptron().learn_one({"a": 4}, 1).learn_one({"a": 0}, 0).predict_one({"a": -1}) == 0
     assert Perceptron().learn_one({"a": 0}, False).learn_one({"a": 4}, True).predict_one({"a": 5})
     with pytest.raises(ValueError, match="classes="):
         Perceptron().learn_one([1.0], "event")

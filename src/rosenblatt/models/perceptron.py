@@ -229,15 +229,15 @@ class PerceptronModel(Model):
     def learn_one(self, x: Any, y: Any, sample_weight: float = 1.0, *, classes: Any = None) -> Self:
         """Learn from one row, as `partial_fit` would: an array, a list, or a dict or Series by name.
 
-        The first call of all must name the `classes`, unless they are False and True.
+        The first call of all must name the `classes`, unless they are False and True, or 0 and 1.
         """
         shortcut = self._shortcut
         if shortcut is None or not shortcut.learn(self, x, y, sample_weight, classes):
             label = y.item() if hasattr(y, "item") else y
             if classes is None and not self._fitted:
-                if not isinstance(label, bool):
+                if label not in (0, 1):
                     raise DataError("The classes are not known yet. Name them once: learn_one(x, y, classes=[...]).")
-                classes = [False, True]
+                classes = [type(label)(0), type(label)(1)]
             with self._lock:
                 self.partial_fit(as_table(x, self), [label], classes, None if sample_weight == 1 else [sample_weight])
                 self._shortcut = Shortcut.of(self, x, learning=True)
