@@ -8,6 +8,7 @@ from distributed import Client
 from numpy.testing import assert_allclose
 
 from rosenblatt import LinearNeuron, Perceptron
+from rosenblatt.errors import DataError
 
 MOVES = {
     "sort": lambda t: t.sort_values("k"),
@@ -56,3 +57,13 @@ def test_arrays_that_were_shuffled_apart_are_refused(lengths):
     t = table().sort_values("k")
     with pytest.raises(ValueError, match="different orders"):
         LinearNeuron().fit(t[["a", "b"]].to_dask_array(lengths), t["y"].to_dask_array(lengths))
+
+
+@pytest.mark.parametrize("move", [lambda t: t.sort_values("k"), lambda t: t.shuffle("k"), lambda t: t.set_index("k")])
+def test_a_target_computed_apart_is_refused_unless_the_frame_was_persisted(move):
+    a, k = np.random.default_rng(0).standard_normal(600), np.arange(600) % 7
+    table = move(dd.from_pandas(pd.DataFrame({"a": a, "k": k, "y": 3 * a}), 3))
+    with pytest.raises(DataError, match="same run"):
+        LinearNeuron().fit(table[["a"]], table["y"].compute())
+    table = table.persist()
+    assert_allclose(LinearNeuron().fit(table[["a"]], table["y"].compute()).coef_, [3])

@@ -14,6 +14,8 @@ from rosenblatt.data.dask.cluster import compute
 from rosenblatt.data.labels import as_column
 from rosenblatt.errors import DataError
 
+_UNORDERED = "diskshuffle", "p2p"  # These leave rows in the order in which they happen to arrive.
+
 
 def width_of(X: Any) -> int:
     if X.ndim != 2:
@@ -51,7 +53,7 @@ def _cut_like(X: Any, rows: list[Any], column: Any, name: str) -> list[Any]:
     if isinstance(column, int | float):
         column = da.full(sum(lengths), column, chunks=(lengths,))
     elif not is_dask(column):
-        _check_in_step(rows, [], name)
+        _check_in_step(rows, None, name)
         column = da.from_array(as_column(column, name), chunks=-1, name=False)
     own = _measured(column)
     if sum(own) != sum(lengths):
@@ -68,19 +70,20 @@ def _cut_like(X: Any, rows: list[Any], column: Any, name: str) -> list[Any]:
     ]
 
 
-def _check_in_step(rows: list[Any], blocks: list[Any], name: str) -> None:
-    if _shuffles(rows) != _shuffles(blocks):
+def _check_in_step(rows: list[Any], blocks: list[Any] | None, name: str) -> None:
+    """A column in memory has no `blocks`. Nothing tells in which order any shuffle left that."""
+    if _steps(rows, "shuffle", "p2p") if blocks is None else _steps(rows, *_UNORDERED) != _steps(blocks, *_UNORDERED):
         raise DataError(
             f"X and {name} do not come from the same run of a sort, merge or shuffle, so their rows may be in "
             "different orders. Pass both as columns of one Dask frame, or persist that frame before you split it."
         )
 
 
-def _shuffles(blocks: Iterable[Any]) -> set[Any]:
-    """The steps behind these blocks that leave rows in the order in which they happen to arrive."""
+def _steps(blocks: Iterable[Any], *kinds: str) -> set[Any]:
+    """The steps of these kinds that lie behind the blocks."""
     graph = next((block.__dask_graph__() for block in blocks), {})
     names = {key[0] if isinstance(key, tuple) else key for key in graph}
-    return {name for name in names if any(kind in key_split(name) for kind in ("diskshuffle", "p2p"))}
+    return {name for name in names if any(kind in key_split(name) for kind in kinds)}
 
 
 def _lengths(collection: Any) -> tuple[int, ...] | None:
