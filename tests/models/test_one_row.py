@@ -93,3 +93,11 @@ def test_threads_that_share_a_stream_lose_no_rows(kind, width):
     for _ in range(40):
         alone.partial_fit(X, y)
     assert_array_equal(model.parameters(), alone.parameters())
+
+
+@pytest.mark.parametrize("kind", [Perceptron, LogisticNeuron])
+def test_a_model_widened_by_hand_is_refused(kind):
+    model = kind().fit([[0.0], [1.0], [2.0], [3.0]], [0, 1, 0, 1])
+    model.coef_, model.n_features_in_ = np.zeros((1, 900)), 900
+    with pytest.raises(ValueError, match="Undo the edit"):
+        model.partial_fit(np.ones((2, 900)), [0, 1])

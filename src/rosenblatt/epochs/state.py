@@ -9,6 +9,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.scaling import ColumnMoments, Scaling, empty_scaling
+from rosenblatt.errors import DataError
 from rosenblatt.kernels.columns import moments_in, sums_in
 from rosenblatt.kernels.layout import aligned_zeros, narrow, widen
 from rosenblatt.kernels.operations import RowScaling, padded
@@ -50,6 +51,8 @@ class RowState:
 
     def resumed(self, parameters: Floats, *, averaged: bool, pocket: bool = False) -> "RowState":
         """The state to go on from: this one, unless the user has changed the weights or which of them to keep."""
+        if parameters.shape[1] != self.n_features + 1:  # The kernels would write past the end of the scaling.
+            raise DataError(f"The model was trained on {self.n_features} features. Undo the edit, or fit again.")
         suits = self.live.rule.averaged == averaged and (pocket or self.pocket is None)
         if not (suits and np.array_equal(self.model(), parameters)):
             return self.restarted(parameters, averaged=averaged)
