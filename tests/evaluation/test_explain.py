@@ -60,3 +60,10 @@ def test_the_strongest_columns_in_words():
     model = rb.LinearNeuron().fit(X, X["b"] - 1.5 * X["bias"])
     assert strongest(model, X)[1] == "b -2000; bias -1.5"
     assert rb.explain(model, X).columns.tolist() == ["bias", "b", "(bias)"]
+
+
+@pytest.mark.parametrize("kind", [rb.Perceptron, rb.Perceptron.textbook, rb.LogisticNeuron])
+def test_class_weights_do_not_move_the_training_mean(kind):
+    X, y = rb.datasets.by_name("clusters_apart_80")
+    shares = rb.explain(kind(class_weight={0: 1, 1: 5}).fit(X, y), X)
+    assert_allclose(shares.drop(columns="bias").mean(), 0, atol=1e-9)

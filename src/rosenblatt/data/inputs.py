@@ -40,9 +40,12 @@ class TrainingData(NamedTuple):
 
     def before_class_weights(self, moments: ColumnMoments) -> ColumnMoments:
         """The columns' moments in the table as it was given. `moments` are those of the `parts`."""
-        if self.class_weights is None:
-            return moments
-        return column_moments(self.parts.apply(partial(_without_class_weights, self.class_weights)))
+        return moments if self.class_weights is None else column_moments(self.parts_as_given())
+
+    def parts_as_given(self) -> Parts:
+        """With their sample weights, but not their class weights."""
+        weights = self.class_weights
+        return self.parts if weights is None else self.parts.apply(partial(_without_class_weights, weights))
 
     def encoded_by(self, encoding: Any) -> "TrainingData":
         if encoding is None or encoding.is_plain:

@@ -297,7 +297,7 @@ class PerceptronModel(Model):
         if not self.standardize and self.margin != "auto":  # The plain rule spends no pass on measuring.
             state.scale_by(None)
             self._set_rule(state, 0.0)
-            return parts, sum(parts.map(Part.used_rows)), None, sampled_means(parts)
+            return parts, sum(parts.map(Part.used_rows)), None, sampled_means(data.parts_as_given())
         moments = column_moments(parts)
         if self.standardize:
             policy = self.standardize == "auto"
@@ -308,7 +308,7 @@ class PerceptronModel(Model):
         mean_square = scaling.mean_square if scaling else float(np.sum(moments.variance + moments.mean**2))
         # The automatic margin is what one update adds to an average row's own lead.
         self._set_rule(state, moments.weight / moments.n_rows * (mean_square + self.fit_intercept))
-        return parts, moments.n_rows, scaling.moments if scaling else moments, moments.mean
+        return parts, moments.n_rows, scaling.moments if scaling else moments, data.before_class_weights(moments).mean
 
     def _set_rule(self, state: RowState, auto_margin: float | None) -> None:
         """On a stream the automatic margin is None, since it follows the rows."""
