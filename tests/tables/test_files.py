@@ -386,3 +386,10 @@ def test_frames_of_a_file_with_no_header(target):
 def test_a_json_array(indent):
     FRAME.to_json("a.json", orient="records", indent=indent)
     assert_clean(load("a.json"))
+
+
+def test_a_frame_keeps_the_spaces_around_its_names_and_r_s_row_numbers():
+    Path("a.csv").write_text(FRAME.to_csv(index_label="X").replace(",", ", "))
+    model = rb.train("a.csv", "label", folds=0).model
+    assert model.weight_names() == list(X)
+    np.testing.assert_allclose(model.decision_function(pd.read_csv("a.csv")), model.decision_function(X))

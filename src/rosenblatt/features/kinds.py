@@ -50,8 +50,8 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Plan:
             continue
         kind = _type_of(frame, name, choices.types.get(name), as_text=name in as_text)
         verdict = None
-        # A file with no header gives its first column no name to go by.
-        unnamed = name == "1" and name in choices.types and len(frame.names) > 2
+        # A first column has no name to go by in a file with no header, and R calls such a column X.
+        unnamed = (name == frame.names[0] == "X" or (name == "1" and name in choices.types)) and len(frame.names) > 2
         if (
             (hint := "index" if unnamed and _counts_rows(frame[name], kind) else hint_in(name))
             and name not in as_text

@@ -82,6 +82,11 @@ def matched(X: Any, encoding: Encoding) -> tuple[Any, bool]:
     names = names_of(labels)
     places = {name: place for place, name in enumerate(names)}
     if not all(name in places for name in encoding.columns):
+        # Our reader drops the spaces around a name, and pandas keeps them.
+        own = {name.strip(): name for name in encoding.columns if name not in places}
+        if set(own.values()) <= set(trimmed := [own.get(name.strip(), name) for name in names]):
+            names = names_of(trimmed)
+            return X.rename(columns=dict(zip(labels, names, strict=True))) if is_dask(X) else Frame(X, names), True
         if len(names) >= encoding.width and all(name in places for name in encoding.names()):
             features = [labels[places[name]] for name in encoding.names()]
             return X[features] if is_dask(X) else Frame(X, names).numbers(encoding.names()), False

@@ -56,7 +56,7 @@ class Source:
 
     def bookmark(self, piece: Any) -> Any:
         """A piece that holds only where to find its rows again."""
-        return piece
+        return piece if isinstance(piece, int) else piece._replace(content=None)
 
     def read(self, piece: Any, wanted: Sequence[int] | None = None) -> Block:
         """The piece's rows that are not blank. Columns that are not `wanted` may be None."""

@@ -158,7 +158,7 @@ class _InFolders(Source):
     """A source with a column more for each folder above it that is named like year=2020."""
 
     def __init__(self, source: Source, values: dict[str, str]) -> None:
-        vars(self).update(vars(source), names=[*source.names, *values], pieces=source.pieces, bookmark=source.bookmark)
+        vars(self).update(vars(source), names=[*source.names, *values], pieces=source.pieces)
         self._source, self._values = source, values
 
     @classmethod

@@ -19,14 +19,14 @@ _CELLS_A_PIECE = 2**20
 
 
 class Span(NamedTuple):
-    """`n_rows` rows, `skip` rows into these row groups. They start at the file's row `line`, and may be in `batch`."""
+    """`n_rows` rows, `skip` rows into these row groups. They start at row `line`, and may be in `content`."""
 
     groups: range
     skip: int
     n_rows: int
     step: int
     line: int
-    batch: Any
+    content: Any
 
 
 class ParquetSource(Source):
@@ -62,12 +62,9 @@ class ParquetSource(Source):
                 yield Span(groups, skip, min(step, rows - skip), step, line + skip, batch)
             first, rows, line = group + 1, 0, line + rows
 
-    def bookmark(self, piece: Span) -> Span:
-        return piece._replace(batch=None)
-
     def read(self, piece: Span, wanted: Sequence[int] | None = None) -> Block:
         fields = self._fields if wanted is None else [self._fields[place] for place in sorted(set(wanted))]
-        batch = piece.batch
+        batch = piece.content
         if batch is None:
             batch = next(islice(self._batches(piece.groups, piece.step, fields), piece.skip // piece.step, None))
         found = {name: batch.column(name) for name in fields}

@@ -38,9 +38,6 @@ class JsonSource(Source):
             return iter([Chunk(0, -1, 1, None)])
         return map(self.bookmark, self.stream.chunks()) if bookmarks else self.stream.chunks()
 
-    def bookmark(self, piece: Chunk) -> Chunk:
-        return piece._replace(content=None)
-
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
         where = f"{self.label}, {'row' if self._array else 'line'}"
         return block_of([self._record(*row) for row in self._objects(piece)], self.names, where)

@@ -61,9 +61,6 @@ class TextSource(Source):
         chunks = self.stream.chunks(self._offset, self._first_line, min(16, len(self.names) // 256 + 1), quotes=True)
         return map(self.bookmark, chunks) if bookmarks else chunks
 
-    def bookmark(self, piece: Chunk) -> Chunk:
-        return piece._replace(content=None)
-
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
         content, where = self.stream.content(piece), f"{self.label}, line"
         if self.separator == " " or (b'"' in content and f'{self.separator} "'.encode() in content):
