@@ -42,6 +42,12 @@ bench: .venv/has-bench
 	.venv/lowest/bin/python -m pip install --quiet --no-compile -r .venv/lowest/versions.txt -e . pytest pytest-xdist polars psutil
 	touch $@
 
+# On Python 3.11 PyOcto asks for NumPy 1, though it runs with NumPy 2.
+.venv/has-dev: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]" pyproj
+	$(BIN)/python -m pip install --quiet --no-deps pyocto==0.2.2
+	touch $@
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 

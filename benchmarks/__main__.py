@@ -1,6 +1,7 @@
 """Prints the benchmark as Markdown."""
 
 import argparse
+import compileall
 import os
 import platform
 import statistics
@@ -9,10 +10,11 @@ import tempfile
 import warnings
 from importlib import import_module
 from importlib.metadata import version
+from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from benchmarks.harness import Case, Context, Figure, median_seconds, result_and_peak
 
@@ -33,6 +35,7 @@ GROUPS = {
     "waveforms": "The earthquake detector, on one thread",
 }
 PACKAGES = "numpy", "numba", "scipy", "scikit-learn", "pandas", "pyarrow", "dask", "river", "mlpack", "obspy"
+PACKAGES += "lightgbm", "skglm", "vowpalwabbit"
 
 
 def memory_bandwidth():
@@ -100,12 +103,16 @@ def main():
     options = parser.parse_args()
     warnings.simplefilter("ignore")
     os.environ["MPLBACKEND"] = "Agg"
+    # An installed package has its bytecode, as the peers do. A clone may not.
+    compileall.compile_dir(Path(find_spec("rosenblatt").origin).parent, quiet=1)
     for module in ("sklearn.linear_model", "scipy.linalg"):  # Their thread pools must exist to be limited.
         import_module(module)
     with tempfile.TemporaryDirectory() as folder, threadpool_limits(1):
         bandwidth = memory_bandwidth()
         versions = ", ".join(f"{name} {version(name)}" for name in PACKAGES)
         print(f"Seed {options.seed}, on {os.cpu_count()} cores, one of which reads {bandwidth / 1e9:.0f} GB/s.")
+        kernels = sorted({pool.get("architecture") or "?" for pool in threadpool_info() if pool["user_api"] == "blas"})
+        print(f"BLAS runs its {' and '.join(kernels)} kernels.")
         print(f"Python {platform.python_version()}, {versions}.")
         context = Context(options.seed, options.scale, Path(folder))
         agreed = [run_group(name, context, bandwidth, options.only) for name in options.groups or GROUPS]
