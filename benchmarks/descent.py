@@ -1,6 +1,8 @@
 """The linear and logistic neurons, and the diagnostics."""
 
+from dataclasses import replace
 from functools import partial
+from importlib.util import find_spec
 
 import numpy as np
 from scipy.optimize import linprog
@@ -27,7 +29,7 @@ def one_program(X, y):
     return linprog(np.zeros(signed.shape[1]), -signed, -np.ones(len(y)), bounds=(None, None)).status == 0
 
 
-def logistic(name, X, y, target=2):
+def logistic(name, X, y, peer=LogisticRegression):
     """Both get columns that are scaled already. Ours must be within 1e-3 of the optimum's probabilities."""
     X = StandardScaler().fit_transform(X)
 
@@ -36,8 +38,24 @@ def logistic(name, X, y, target=2):
         exact.coef_, exact.intercept_ = ours.coef_.copy(), ours.intercept_.copy()
         return np.abs(exact.fit(X, y).predict_proba(X) - ours.predict_proba(X)).max() <= 1e-3
 
-    fits = partial(rb.LogisticNeuron(n_jobs=1).fit, X, y), partial(LogisticRegression(max_iter=1000).fit, X, y)
-    return Case(f"`LogisticNeuron`, {name}", *fits, "LogisticRegression", at_the_optimum, target)
+    fits = partial(rb.LogisticNeuron(n_jobs=1).fit, X, y), partial(peer(max_iter=1000).fit, X, y)
+    return Case(f"`LogisticNeuron`, {name}", *fits, "LogisticRegression", at_the_optimum, 2)
+
+
+def against_intelex(context):
+    """Intel's extension, on the rows where it has its own solver."""
+    from daal4py import daalinit
+    from sklearnex import linear_model
+
+    daalinit(1)
+    X, y = regression(context, 90_000, 320)
+    fits = partial(rb.LinearNeuron(n_jobs=1).fit, X, y), partial(linear_model.Ridge(1e-8).fit, X, y)
+    yield Case(
+        f"`LinearNeuron`, {label(X)}", *fits, "scikit-learn-intelex", lambda a, b: np.allclose(a.coef_, b.coef_), 2
+    )
+    for X, y in (dense(context, 60_000, 180), dense(context, 90_000, 36, classes=5)):
+        case = logistic(f"{label(X)}, {y.max() + 1} classes", X, y, linear_model.LogisticRegression)
+        yield replace(case, peer="scikit-learn-intelex")
 
 
 def cases(context):
@@ -63,6 +81,8 @@ def cases(context):
     yield logistic(f"{label(X)}, correlated, 10 classes", X @ mixing, y)
     for name in ("iris", "breast_cancer", "digits"):
         yield logistic(name.replace("_", " "), *getattr(datasets, f"load_{name}")(return_X_y=True))
+    if find_spec("sklearnex"):
+        yield from against_intelex(context)
     X, noisy = dense(context, 100_000, 20)
     for name, y in (
         ("separable", (X @ context.random().standard_normal(X.shape[1]) > 0.5).astype(int)),

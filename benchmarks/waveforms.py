@@ -6,7 +6,7 @@ import numpy as np
 import obspy
 from obspy.signal.trigger import classic_sta_lta, trigger_onset
 
-from benchmarks.harness import Case
+from benchmarks.harness import Case, Figure, median_seconds
 from rosenblatt import seismic
 
 _SAMPLES_AN_EVENT = 360_000
@@ -37,3 +37,4 @@ def cases(context):
     calls = partial(seismic.detect, stream, n_jobs=1), partial(trigger, stream[0])
     name = f"`seismic.detect`, {stream[0].stats.npts / 360_000:.0f} hours of three components"
     yield Case(name, *calls, "ObsPy's band-pass and STA/LTA, vertical only", lambda a, b: len(a) == len(b) > 0, 0.4)
+    yield Figure("`seismic.pick` on the same", median_seconds(partial(seismic.pick, stream, n_jobs=1))[0], "s", 0.5)
