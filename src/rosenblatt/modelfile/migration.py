@@ -72,7 +72,7 @@ def _state_from_1(state: dict[str, Any], width: int) -> dict[str, Any]:
     mean = finite(state.get("shift", [0.0] * width))
     variance = finite(state.get("variance", [mean_square / max(1, width)] * width))
     # Mostly empty columns were not centred, and their variance was their entries'. The rows' length shows how full.
-    n_uncentred = np.count_nonzero((mean == 0) & (variance > 0))
+    n_uncentred = int(np.count_nonzero((mean == 0) & (variance > 0)))
     share = (mean_square - np.count_nonzero(mean)) / max(1, n_uncentred)
     spared = "shift" in state and 0 < share < MOSTLY_FILLED and n_uncentred > 0
     filled = np.where(spared & (mean == 0), share, 1.0)
