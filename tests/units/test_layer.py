@@ -132,3 +132,21 @@ def test_an_explanation_sums_to_the_score_and_credits_the_units():
     shares = rb.explain(model, frame)
     np.testing.assert_allclose(shares.sum(axis=1), model.decision_function(frame), atol=1e-8)
     assert shares.abs().mean().idxmax() == "units"
+
+
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_a_short_regressions_file_holds_no_covariance_and_still_learns_on(method, tmp_path):
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    y = np.abs(X[:, 0]) + X[:, 1]
+    rb.save(getattr(rb.LinearNeuron(units=100), method)(X[:80], y[:80]), tmp_path / "model.json")
+    loaded = rb.load(tmp_path / "model.json")
+    assert max(values.size for values in loaded.export_state().values()) <= 103
+    assert loaded.partial_fit(X[80:82], y[80:82]).score(X[100:], y[100:]) > 0.9
+
+
+def test_a_wide_regressions_file_holds_its_covariance_but_not_its_rows():
+    X = np.random.default_rng(0).normal(size=(20, 30))
+    state = rb.LinearNeuron().fit(X, X[:, 0]).export_state()
+    root = state["root"][:, :-1]
+    np.testing.assert_allclose(root.T @ root, np.cov(X.T, bias=True), atol=1e-12)
+    assert np.abs(np.corrcoef(root, X - X.mean(axis=0))[:20, 20:]).max() < 0.95

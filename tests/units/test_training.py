@@ -9,6 +9,7 @@ import pytest
 from scipy import sparse
 from sklearn.datasets import make_circles, make_friedman1, make_moons
 from sklearn.ensemble import HistGradientBoostingRegressor
+from sklearn.linear_model import BayesianRidge
 
 import rosenblatt as rb
 from rosenblatt.errors import SettingError
@@ -225,3 +226,20 @@ def test_a_young_streams_rows_stay_out_of_its_file(tmp_path):
     assert not any(repr(value)[:12] in text for value in X.ravel().tolist())
     loaded = rb.load(tmp_path / "model.json").partial_fit(*ring(500, seed=1))
     np.testing.assert_array_equal(loaded.units_.outputs(X), model.units_.outputs(X))
+
+
+def test_a_regression_places_a_step_closely():
+    X = np.random.default_rng(0).uniform(size=(6000, 4))
+    y = (np.abs(X[:, 0] - 0.5) > 0.31) + X[:, 1]
+    assert rb.LinearNeuron(units="auto").fit(X[:3000], y[:3000]).score(X[3000:], y[3000:]) > 0.97
+
+
+@pytest.mark.parametrize("noise", [0.1, 1.0])
+def test_a_regressions_penalty_is_the_one_that_makes_its_targets_likeliest(noise):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(300, 3))
+    X = (X - X.mean(axis=0)) / X.std(axis=0)
+    y = X[:, 0] * X[:, 1] + noise * rng.normal(size=300)
+    model = rb.LinearNeuron(units=60).fit(X, y)
+    reference = BayesianRidge().fit(np.hstack([X, model.units_.outputs(X)]), y)
+    assert model.alpha_ == pytest.approx(reference.lambda_ / reference.alpha_ / 300, rel=0.15)

@@ -84,7 +84,7 @@ def standard_deviations(mean: Floats, variance: Floats, data: TrainingData) -> F
     return scale if data.prescaled is None else np.where(data.prescaled, 1, scale)
 
 
-def cross_validate(model: Any, objective: Objective, groups: Any, *, or_none: bool) -> Choice | None:
+def cross_validate(model: Any, objective: Objective, groups: Any, *, or_none: bool, quick: bool) -> Choice | None:
     parts = objective.parts
     if groups is not None:
         if is_dask(groups) or parts.distributed:
@@ -93,7 +93,7 @@ def cross_validate(model: Any, objective: Objective, groups: Any, *, or_none: bo
         groups = groups if groups.dtype.kind in "biufmM" else groups.astype(str)
         check_length("groups", groups, objective.parts.shape[0])
     seed = draw_seed(model.random_state)
-    choose = partial(choose_strength, or_none=or_none, seed=seed, n_jobs=model.n_jobs)
+    choose = partial(choose_strength, or_none=or_none, quick=quick, seed=seed, n_jobs=model.n_jobs)
     if not isinstance(parts, BlockwiseParts):
         return choose(objective, groups=groups)
     # Every pass would make the units' outputs anew, so the choice is made on as many rows as may be held.

@@ -25,6 +25,7 @@ from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.runs import Descent, finished
 from rosenblatt.solvers.tuning import Choice
+from rosenblatt.units.training import prescaled_beside
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,8 +43,8 @@ class LinearModel(Model):
     ----------
     alpha
         The strength of the penalty on the standardised weights, as in scikit-learn's `ElasticNet`. 0 means none, and
-        "cv" chooses it by cross-validation. "auto" takes none on plain numbers. With categories, text or units it
-        cross-validates, and takes a penalty if one clearly helps.
+        "cv" chooses it by cross-validation. "auto" takes none on plain numbers. With categories or text it
+        cross-validates, and takes a penalty if one clearly helps. With units it takes the likeliest for the rows.
     l1_ratio
         The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso). Above 0, alpha="auto" means "cv".
     learning_rate
@@ -164,8 +165,9 @@ class LinearModel(Model):
         """With cross-validation's choice of penalty, if it made one."""
         if self._cross_validates(data):
             objective = descent.penalised(self, data, SQUARED_ERROR, policy=True)
-            or_none = self.alpha == "auto" and not self.l1_ratio and data.units is None
-            choice = descent.cross_validate(self, objective, groups, or_none=or_none)
+            quick = self.alpha == "auto" and data.units is not None
+            or_none = self.alpha == "auto" and not self.l1_ratio and not quick
+            choice = descent.cross_validate(self, objective, groups, or_none=or_none, quick=quick)
             return objective.with_strength(choice.strength if choice else 0.0), choice
         return self._objective_at(data, self._given_strength), None
 
@@ -182,8 +184,8 @@ class LinearModel(Model):
         return 0.0 if isinstance(self.alpha, str) else float(self.alpha or 0)
 
     def _learn_batch(self, data: TrainingData) -> Descent:
-        narrow, filled = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR, any(data.parts.map(Part.used_rows))
-        factor = factor_of(data.parts) if narrow and filled else None
+        exact = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR and not (data.resumed and self._stream)
+        factor = factor_of(data.parts) if exact and any(data.parts.map(Part.used_rows)) else None
         earlier = self._factor if data.resumed else None
         merged = earlier.merge(factor) if factor and earlier else factor or earlier
         strength, chosen = self._given_strength, data.resumed and self.cross_validated_ and isinstance(self.alpha, str)
@@ -199,6 +201,7 @@ class LinearModel(Model):
                 self, data, lambda: self._objective_at(data, strength), asked=self._given_strength > 0
             )
         if merged:
+            self._stream = None
             descent.keep_means(self, merged.mean[:-1], data)
         self._factor, self.alpha_, self.cross_validated_ = merged, strength, bool(chosen)
         return run
@@ -232,9 +235,16 @@ class LinearModel(Model):
         check_number("alpha", self.alpha, zero=True, also=("auto", "cv", None))
 
     def export_state(self) -> dict[str, Array]:
-        if self._factor is None:
+        factor = self._factor
+        if factor is None:
             return self._stream.export() if self._stream else {}
-        return {name: np.asarray(values) for name, values in self._factor._asdict().items()}
+        if self.units_ and factor.weight <= len(factor.mean):
+            # With more units than rows, the rows could be solved for from their covariance.
+            features = self.encoding_.prescaled() if self.encoding_ else np.zeros(self.units_.n_features, bool)
+            return _stream_from(factor, self.parameters(), prescaled_beside(features, self.units_)).export()
+        # A short table's root is its centred rows. The triangle has the same covariance, and nothing more.
+        factor = factor._replace(root=np.linalg.qr(factor.root, mode="r"))
+        return {name: np.asarray(values) for name, values in factor._asdict().items()}
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
         if "root" not in state:
@@ -249,7 +259,11 @@ class LinearModel(Model):
             weight, mean, root = self._factor
             self._factor = Factor(weight, np.insert(mean, places, 0), np.insert(root, places, 0, axis=1))
         if self._factor and len(prescaled) > _WIDEST_KEPT_FACTOR:  # From here on it learns a row at a time.
-            mean, variance = self._factor.mean[:-1], np.sum(self._factor.root[:, :-1] ** 2, axis=0)
-            moments = ColumnMoments(weight, max(1, round(weight)), mean, variance, np.where(prescaled, mean, 1))
             parameters = np.insert(self.parameters(), places, 0, axis=1)
-            self._factor, self._stream = None, stream_after_fit(parameters, moments, prescaled)
+            self._factor, self._stream = None, _stream_from(self._factor, parameters, prescaled)
+
+
+def _stream_from(factor: Factor, parameters: Floats, prescaled: Array) -> RowState:
+    mean, variance = factor.mean[:-1], np.sum(factor.root[:, :-1] ** 2, axis=0)
+    moments = ColumnMoments(factor.weight, max(1, round(factor.weight)), mean, variance, np.where(prescaled, mean, 1))
+    return stream_after_fit(parameters, moments, prescaled)

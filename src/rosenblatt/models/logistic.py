@@ -195,7 +195,8 @@ class LogisticModel(Model):
         # C = 1 suits columns that one standard deviation describes, which those with wild values are not.
         wild = objective.parts is not data.parts
         if self.C == "cv" or (self.C == "auto" and (wild or descent.calls_for_penalty(data))):
-            choice = descent.cross_validate(self, objective, groups, or_none=False)
+            quick = self.C == "auto" and data.units is not None
+            choice = descent.cross_validate(self, objective, groups, or_none=False, quick=quick)
             if choice:
                 return _at(objective, float(f"{1 / (choice.strength * objective.weight):.3g}")), choice
         if not self._given_C:  # This moves no minimum, but keeps a wild value from hiding its column from the solver.

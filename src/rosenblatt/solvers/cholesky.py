@@ -22,6 +22,9 @@ class Cholesky:
                 continue
         raise DataError(OVERFLOW)
 
+    def log_determinant(self) -> float:
+        return float(2 * np.log(self._lower.diagonal()).sum())
+
     def solve(self, vectors: Floats) -> Floats:
         """The inverse times a vector, or times each row of an array."""
         answer = np.array(vectors, order="C")

@@ -22,7 +22,7 @@ from rosenblatt.system.threads import on_threads
 FOLDS = 5
 
 # Once this many rows have been held out, further folds would hardly change the choice.
-_ENOUGH_HELD_OUT = 2500
+_ENOUGH_HELD_OUT, _ENOUGH_IF_QUICK = 2500, 400
 _ROUGH = Limits(max_iter=200, tol=1e-4, rough=True)
 
 
@@ -49,6 +49,20 @@ class _CovarianceFold:
         return self._held_out.weight * self._held_out.squared_error(self.parameters), self._held_out.weight
 
 
+class AllRows:
+    """Stands in for the folds of a ridge regression. It holds nothing out, and so costs a fifth as much."""
+
+    hessian: Hessian | None = None
+
+    def __init__(self, objective: Objective) -> None:
+        self._quadratic = Quadratic(objective.covariance, objective.penalty.scale, intercept=objective.intercept)
+        self._n_rows, self.parameters = objective.moments.n_rows, objective.zeros()
+
+    def trial(self, penalty: Penalty) -> tuple[float, float]:
+        error, self.parameters = self._quadratic.expected_error(penalty, self._n_rows)
+        return error, 1
+
+
 class _RowsFold:
     hessian: Hessian | None
 
@@ -63,10 +77,13 @@ class _RowsFold:
         return sums.loss, sums.weight
 
 
-def make_folds(objective: Objective, scale: Floats, groups: Array | None, seed: int, n_jobs: int | None) -> list[Fold]:
+def make_folds(
+    objective: Objective, scale: Floats, groups: Array | None, seed: int, n_jobs: int | None, *, quick: bool
+) -> list[Fold]:
     """There are none if the rows cannot be split. `groups` numbers the rows of a table in memory."""
     parts, whole, n_rows = objective.parts, objective.parts.local, objective.moments.n_rows
-    stratified, wanted = not objective.loss.is_quadratic, -(-_ENOUGH_HELD_OUT * FOLDS // n_rows)
+    enough = _ENOUGH_IF_QUICK if quick else _ENOUGH_HELD_OUT
+    stratified, wanted = not objective.loss.is_quadratic, -(-enough * FOLDS // n_rows)
     if whole:
         numbers = _fold_numbers(whole, groups, stratified, seed)
         numbering: Callable[[Part], Array] = lambda _: numbers  # noqa: E731

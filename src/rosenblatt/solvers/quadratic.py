@@ -26,14 +26,33 @@ class Quadratic:
 
     def solve(self, penalty: Penalty, start: Floats, tol: float) -> Floats:
         """The best (1, features + 1) parameters. With L1, `tol` is the share of the cost left for a sweep to gain."""
-        hessian = self.matrix.copy()
-        hessian.flat[:: len(hessian) + 1] += penalty.strength * (1 - penalty.l1_ratio)
+        hessian = self._hessian(penalty)
         if penalty.selects:
             weights = start[0, self._used] * self._scale
             _lasso(hessian, self.pull, penalty.strength * penalty.l1_ratio, weights, tol * self._target_square)
         else:
             weights = Cholesky(hessian).solve(self.pull)
-        parameters = np.zeros(start.shape)
+        return self._parameters(weights)
+
+    def expected_error(self, penalty: Penalty, n_rows: int) -> tuple[float, Floats]:
+        """How unlikely the targets are if the weights are as small as this L2 penalty expects, and the best parameters.
+
+        This is the marginal likelihood (MacKay, 1992), put on the scale of a mean squared error: the lowest penalised
+        cost, raised by a charge for each direction that the rows, and not the penalty, decide.
+        """
+        cholesky = Cholesky(self._hessian(penalty))
+        weights = cholesky.solve(self.pull)
+        cost = max(self._target_square - self.pull @ weights, 1e-12 * self._target_square)
+        charge = cholesky.log_determinant() - len(weights) * np.log(penalty.strength)
+        return float(cost * np.exp(charge / max(1, n_rows - 1))), self._parameters(weights)
+
+    def _hessian(self, penalty: Penalty) -> Floats:
+        hessian = self.matrix.copy()
+        hessian.flat[:: len(hessian) + 1] += penalty.strength * (1 - penalty.l1_ratio)
+        return hessian
+
+    def _parameters(self, weights: Floats) -> Floats:
+        parameters = np.zeros((1, len(self._mean)))
         parameters[0, self._used] = weights / self._scale
         parameters[0, -1] = self._mean[-1] - self._mean[:-1] @ parameters[0, :-1]
         return parameters

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.solvers.folds import FOLDS, make_folds
+from rosenblatt.solvers.folds import FOLDS, AllRows, Fold, make_folds
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective, Standardised
 from rosenblatt.system.threads import on_threads
@@ -34,14 +34,24 @@ class _Trial(NamedTuple):
 
 
 def choose_strength(
-    objective: Objective, *, or_none: bool, groups: Array | None = None, seed: int = 0, n_jobs: int | None = None
+    objective: Objective,
+    *,
+    or_none: bool,
+    quick: bool = False,
+    groups: Array | None = None,
+    seed: int = 0,
+    n_jobs: int | None = None,
 ) -> Choice | None:
     """The strength with the lowest held-out loss for the objective's kind of penalty. None if there are too few rows.
 
-    With `or_none` it is 0 unless that is clearly worse.
+    With `or_none` it is 0 unless that is clearly worse. A `quick` choice holds out fewer rows, or none for a ridge.
     """
     penalty, (n_rows, width) = objective.penalty, (objective.moments.n_rows, objective.parts.shape[1])
-    folds = make_folds(objective, penalty.scale, groups, seed, n_jobs)
+    on_all_rows = quick and objective.suits_covariance and groups is None and not penalty.selects
+    if on_all_rows:
+        folds: list[Fold] = [AllRows(objective)]
+    else:
+        folds = make_folds(objective, penalty.scale, groups, seed, n_jobs, quick=quick)
     if not folds:
         return None
     threads = n_jobs if objective.parts.local and n_rows * objective.zeros().size > _WORTH_THREADS else 1
@@ -69,7 +79,8 @@ def choose_strength(
         return Choice(0.0, trials[best].parameters, folds[0].hessian)
     around = [trials[step].loss for step in range(best - 1, best + 2) if step in trials]
     # L2 is worth a fixed number of rows, so on all of them it takes a smaller share than on a fold's training rows.
-    strength = first * ratio ** (best + _vertex(around)) * (1 - 1 / FOLDS) ** (1 - penalty.l1_ratio)
+    share = 1 if on_all_rows else 1 - 1 / FOLDS
+    strength = first * ratio ** (best + _vertex(around)) * share ** (1 - penalty.l1_ratio)
     return Choice(float(f"{strength:.3g}"), trials[best].parameters, folds[0].hessian)
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.units import find_corners
 from rosenblatt.units.layer import Wiring
-from rosenblatt.units.sample import N_KNOTS, Sample
+from rosenblatt.units.sample import Sample
 
 _DEPTH = 4
-_ROWS_TRIED, _COLUMNS_TRIED = 256, 24
+_ROWS_TRIED_A_KNOT, _COLUMNS_TRIED = 16, 24
 _RATE = 0.3
 _SLOPE = 0.8  # The most of a column's knots that an edge may reach over, each way.
 
@@ -46,7 +46,7 @@ class CornerSearch:
         """Up to `count` more corners, which go by the first `n_rows` of the sample, or by all."""
         sample, rng = self._sample, self._rng
         (n_columns, all_rows), n_paths = sample.signals.shape, -(-count // (_DEPTH - 1))
-        n_rows = n_rows or all_rows
+        n_rows, n_knots = n_rows or all_rows, sample.knots.shape[1]
         width = min(n_columns, max(_COLUMNS_TRIED, n_columns // 4))
         luck = rng.standard_exponential((n_paths, _DEPTH, n_columns)) / self.merit
         anchors, cuts = rng.integers(n_rows, size=n_paths), np.full((n_paths, _DEPTH, 3), -1)
@@ -58,9 +58,9 @@ class CornerSearch:
             _RATE,
             np.column_stack([anchors, sample.targets[:, anchors].argmax(axis=0)]),
             np.argsort(luck)[..., :width].astype(np.uint32),
-            max(_ROWS_TRIED, all_rows // 16),
+            max(_ROWS_TRIED_A_KNOT * (n_knots - 1), all_rows // 16),
             np.empty(n_rows, np.uint32),
-            np.empty((width, N_KNOTS, 2), np.float32),
+            np.empty((width, n_knots, 2), np.float32),
             cuts,
             self._gains,
         )

@@ -11,10 +11,7 @@ from rosenblatt.units.layer import signals_of, wired_values
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 4096, 32_768, 2**23
 _MOST_COLUMNS = 256
-N_KNOTS = 17
-# Quantiles, a little closer together in the tails, where the values lie further apart.
-_EVEN = np.linspace(0, 1, N_KNOTS)
-_LEVELS = _EVEN - 0.08 * np.sin(2 * np.pi * _EVEN)
+_FEWEST_KNOTS, _MOST_KNOTS = 17, 65
 _ROWS_A_KNOT = 5
 
 
@@ -61,7 +58,9 @@ def take_sample(parts: Parts, n_classes: int, rng: np.random.Generator) -> Sampl
     targets = _targets(y, n_classes)
     columns = np.arange(X.shape[1]) if X.shape[1] <= _MOST_COLUMNS else _promising(X, targets)
     values = wired_values(as_rows(X), columns)
-    knots, centres, scales = _knots(values)
+    # Squared error pays for every row on the wrong side of a step, so a regression's cuts are finer.
+    count = _FEWEST_KNOTS if n_classes else min(_MOST_KNOTS, max(_FEWEST_KNOTS, len(y) // 16))
+    knots, centres, scales = _knots(values, count)
     beyond_float32 = float(sizes.max()) > 1e18 or bool((sizes < 1e-18).any(where=sizes > 0))
     varies = scales > 1e-13 * np.abs(centres)
     if not varies.any():  # The units will then be constant, as the columns are.
@@ -117,7 +116,7 @@ def _promising(X: Any, targets: Array) -> Array:
     return np.sort(np.argsort(-merit, kind="stable")[:count])
 
 
-def _knots(values: Array) -> tuple[Floats, Floats, Floats]:
+def _knots(values: Array, count: int) -> tuple[Floats, Floats, Floats]:
     """Each column's knots, centre and scale. The most extreme rows are left out, since they may be wild.
 
     A knot is the mean of a few neighbouring values, and so is no row's own unless those rows share it.
@@ -126,7 +125,9 @@ def _knots(values: Array) -> tuple[Floats, Floats, Floats]:
     trimmed = (n_rows >= 20) + n_rows // 500
     ordered = np.sort(values, axis=1)[:, trimmed : n_rows - trimmed]
     window = min(_ROWS_A_KNOT, (n_rows + 1) // 2)
-    firsts = np.rint(_LEVELS * (ordered.shape[1] - window)).astype(np.intp)
+    even = np.linspace(0, 1, count)
+    levels = even - 0.08 * np.sin(2 * np.pi * even)  # Closer together in the tails, where the values lie further apart.
+    firsts = np.rint(levels * (ordered.shape[1] - window)).astype(np.intp)
     knots = ordered[:, firsts[:, np.newaxis] + np.arange(window)].mean(axis=2, dtype=np.float64)
     scales = ordered.std(axis=1, dtype=np.float64) * (knots[:, -1] > knots[:, 0])
     return knots, ordered.mean(axis=1, dtype=np.float64), scales
