@@ -66,7 +66,7 @@ class LinearModel(Model):
     coef_, intercept_
         The model, in the input's units.
     alpha_, cross_validated_
-        The strength that was used, and whether cross-validation chose it.
+        The strength that was used, and whether it was chosen from the rows.
     stop_reason_
         "converged", "max_iter" or "diverged". A run that diverged refuses to predict.
     history_

@@ -50,7 +50,8 @@ def what_was_chosen(model: Any, support: Any) -> list[str]:
         if zeros := int((model.coef_ == 0).sum()) if strength and ratio else 0:
             penalty += f", which sets {zeros:,} of {counted(model.coef_.size, 'weight')} to zero"
         if model.cross_validated_ or strength:
-            sentences.append(f"{'Cross-validation chose' if model.cross_validated_ else 'It has'} {penalty}.")
+            by_folds = model.cross_validated_ and not model.units_
+            sentences.append(f"{'Cross-validation chose' if by_folds else 'It has'} {penalty}.")
     if model.units_ is not None:
         units = counted(len(model.units_), "association unit")
         sentences.append(f"It {'chose' if settings['units'] == 'auto' else 'has'} {units}.")
