@@ -172,7 +172,8 @@ def _winsorised(values: Array) -> tuple[Floats, Floats]:
 
 def _repeats(entries: Array, end: int) -> Array:
     """How often each sorted column holds the value at one end, or 0 if that is its median too."""
-    return np.count_nonzero(entries == entries[end], axis=0) * (entries[end] != entries[len(entries) // 2])
+    counts = np.count_nonzero(entries == entries[end], axis=0)
+    return np.where(entries[end] == entries[len(entries) // 2], 0, counts)
 
 
 def _shortened(scaling: RowScaling, mean_square: float, part: Part) -> Part:

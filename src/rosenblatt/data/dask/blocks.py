@@ -81,7 +81,7 @@ def _check_in_step(rows: list[Any], blocks: list[Any] | None, name: str) -> None
 
 def _steps(blocks: Iterable[Any], *kinds: str) -> set[Any]:
     """The steps of these kinds that lie behind the blocks."""
-    graph = next((block.__dask_graph__() for block in blocks), {})
+    graph: Any = next((block.__dask_graph__() for block in blocks), {})
     names = {key[0] if isinstance(key, tuple) else key for key in graph}
     return {name for name in names if any(kind in key_split(name) for kind in kinds)}
 
