@@ -393,3 +393,9 @@ def test_a_frame_keeps_the_spaces_around_its_names_and_r_s_row_numbers():
     model = rb.train("a.csv", "label", folds=0).model
     assert model.weight_names() == list(X)
     np.testing.assert_allclose(model.decision_function(pd.read_csv("a.csv")), model.decision_function(X))
+
+
+def test_a_number_for_a_name_suggests_that_there_is_no_header():
+    Path("sms").write_text("ham\tsee you soon\nspam\twin a prize\n")
+    with pytest.raises(DataError, match=r"no column '1'\. If it has no header, pass no_header=True"):
+        load("sms", target="1")

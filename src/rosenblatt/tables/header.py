@@ -153,4 +153,6 @@ class NameIndex:
     def _suggestion(self, name: str) -> str:
         nearest = difflib.get_close_matches(name_key(name), self._by_key, 1, 0.5)
         guess = f"Did you mean {quoted(self._names[self._by_key[nearest[0]][0]])}? " if nearest else ""
+        if name.isdecimal() and "1" not in self._by_key:
+            guess = f"If it has no header, pass {option('no_header', True)}, and the columns are numbered from 1. "
         return guess + self.columns()
