@@ -243,7 +243,7 @@ class LinearModel(Model):
             features = self.encoding_.prescaled() if self.encoding_ else np.zeros(self.units_.n_features, bool)
             return _stream_from(factor, self.parameters(), prescaled_beside(features, self.units_)).export()
         # A short table's root is its centred rows. The triangle has the same covariance, and nothing more.
-        factor = factor._replace(root=np.linalg.qr(factor.root, mode="r"))
+        factor = factor._replace(root=np.asarray(np.linalg.qr(factor.root, mode="r")))
         return {name: np.asarray(values) for name, values in factor._asdict().items()}
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
@@ -260,7 +260,7 @@ class LinearModel(Model):
             self._factor = Factor(weight, np.insert(mean, places, 0), np.insert(root, places, 0, axis=1))
         if self._factor and len(prescaled) > _WIDEST_KEPT_FACTOR:  # From here on it learns a row at a time.
             parameters = np.insert(self.parameters(), places, 0, axis=1)
-            self._factor, self._stream = None, _stream_from(self._factor, parameters, prescaled)
+            self._stream, self._factor = _stream_from(self._factor, parameters, prescaled), None
 
 
 def _stream_from(factor: Factor, parameters: Floats, prescaled: Array) -> RowState:
