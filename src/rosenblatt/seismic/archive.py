@@ -95,27 +95,35 @@ class Archive:
         if isinstance(waveforms, Archive):
             return waveforms
         given = [waveforms] if isinstance(waveforms, str | os.PathLike | Trace) else list(waveforms)
-        archive, skipped = cls(selection=selection), set[str]()
+        archive, skipped, unselected, codes = cls(selection=selection), set[str](), set[str](), set()
         traces = [t for item in given if isinstance(item, Stream | Trace) for t in Stream() + item]
         patterns = [os.fspath(item) for item in given if not isinstance(item, Stream | Trace)]
         for trace, origin in [*zip(traces, traces, strict=True), *archive._headers(patterns)]:
             stats = trace.stats
             if not selection.has(stats.network, stats.station, stats.channel):
-                continue
-            if not is_ground_motion(stats.channel) or stats.sampling_rate < LOWEST_RATE_HZ:
+                unselected.add(trace.id)
+            elif not is_ground_motion(stats.channel) or stats.sampling_rate < LOWEST_RATE_HZ:
                 skipped.add(trace.id)
             elif stats.npts:
                 entry = Entry(stats.starttime.ns, (stats.endtime + stats.delta).ns, origin)
                 archive.entries.setdefault(Instrument.of(stats), []).append(entry)
+                codes.add((stats.network, stats.station, stats.channel))
         if skipped:
             channels = f"{counted(len(skipped), 'channel')} below 20 Hz or not of ground motion"
             archive.notes.append(f"Passed over {channels}: {listed(sorted(skipped), 3)}.")
         if not any(archive.spans().values()):
-            reasons = [*selection.described(), *archive.notes, *archive.problem_messages()]
+            reasons = [*selection.described(), *archive._held(unselected), *archive.notes, *archive.problem_messages()]
             raise DataError(
                 " ".join([f"There is no waveform to scan in {listed(patterns, 3) or 'the stream'}.", *reasons])
             )
+        archive.notes += selection.unmatched(codes)
         return archive
+
+    def _held(self, unselected: set[str]) -> list[str]:
+        """A sentence on what could have been selected."""
+        if spans := covered((entry for own in self.entries.values() for entry in own), 0):
+            return [f"The records read run from {UTCDateTime(ns=spans[0][0])} to {UTCDateTime(ns=spans[-1][1])}."]
+        return [f"The records read are of {listed(sorted(unselected), 3)}."] if unselected else []
 
     def problem_messages(self) -> list[str]:
         return [f"{path} could not be read in full: {why.rstrip('.')}." for path, why in self.problems.items()]

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Collection
 
-# SEED's codes for instruments that do not measure ground motion, such as barometers and thermometers.
-_OTHER_INSTRUMENT = re.compile(r".[ABCDEFIKMOQRTUVW].")
-# Japanese networks spell the direction out, and may number the sensor after it, as in UD2.
-_SPELLED_OUT = re.compile(r"(U-?D|N-?S|E-?W|UP|VERTICAL|NORTH|EAST)(\d?)")
+# SEED's codes for instruments that do not measure ground motion, such as barometers and thermometers. Of those,
+# only tilt, the magnetic and electric fields and a mass's position have compass directions. So SBZ is not SEED's
+# creep meter but an older name for a broadband vertical.
+_OTHER_INSTRUMENT = re.compile(r".[AFMQ].|.[BCDEIKORTUVW][^ZNE]")
+# Some networks spell the direction out, or number the sensor after it, as in UD2 and Z1.
+_SPELLED_OUT = re.compile(r"(U-?D|N-?S|E-?W|UP|VERTICAL|NORTH|EAST|[ZNE])(\d?)")
 
 
 def parts_of(channel: str) -> tuple[str, str]:

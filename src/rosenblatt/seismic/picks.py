@@ -2,9 +2,10 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,8 +49,10 @@ def read_picks(picks: Any, *, phases: bool = True) -> list[Pick]:
         if Path(picks).is_file() and _is_xml(Path(picks)):
             return read_picks(_read_quakeml(Path(picks)))
         return list(_read_table(os.fspath(picks), phases))
-    if hasattr(picks, "itertuples"):
-        picks = picks.itertuples()
+    if hasattr(picks, "columns"):
+        import narwhals
+
+        picks = narwhals.from_native(picks, eager_only=True).iter_rows(named=True)
     return [pick for item in ([picks] if hasattr(picks, "picks") else picks) for pick in _picks_in(item)]
 
 
@@ -106,6 +109,8 @@ def _picks_in(item: Any, phases: dict[Any, str] | None = None) -> Iterator[Pick]
         if item.evaluation_status != "rejected":
             phase = item.phase_hint or (phases or {}).get(item.resource_id) or "P"
             yield _pick(item.waveform_id.network_code, item.waveform_id.station_code, phase, item.time)
+    elif isinstance(item, Mapping):
+        yield from _picks_in(SimpleNamespace(**{str(name).strip().lower(): cell for name, cell in item.items()}))
     else:
         try:
             if hasattr(item, "trace_id"):

@@ -19,7 +19,7 @@ from rosenblatt.seismic.energies import stretches_of
 from rosenblatt.seismic.journal import Journal
 from rosenblatt.seismic.model import Detector
 from rosenblatt.seismic.peaks import Peak
-from rosenblatt.seismic.picks import read_picks, times_by_station
+from rosenblatt.seismic.picks import Pick, times_by_station
 from rosenblatt.seismic.picture import Outline, draw_scan, outline_of
 from rosenblatt.seismic.selection import Selection
 from rosenblatt.settings import check_count, check_number
@@ -116,7 +116,7 @@ def scan(
     detections, notes, events, by_chance = one_a_station(all_detections), archive.notes, None, None
     if min_stations > 1:
         groups = seen_together(detections, min_stations, coincidence_s)
-        times = times_by_station(read_picks(detections))
+        times = times_by_station([Pick(own.network, own.station, "P", own.time) for own in detections])
         events, by_chance = len(groups), groups_by_chance(times, archive.spans(), min_stations, coincidence_s)
         detections = sorted((own for group in groups for own in group), key=lambda own: (own.time.ns, own[:4]))
         notes = [

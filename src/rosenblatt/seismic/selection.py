@@ -1,7 +1,7 @@
 """The part of an archive that a scan is asked for."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import UTC, date, datetime
 from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from obspy import UTCDateTime
 
 from rosenblatt.errors import SettingError
-from rosenblatt.wording import option
+from rosenblatt.wording import option, quoted
 
 SECOND = 10**9
 """Times are whole nanoseconds since 1970."""
@@ -35,7 +35,19 @@ class Selection(NamedTuple):
         return cls(first, last, _patterns(stations), _patterns(channels))
 
     def has(self, network: str, station: str, channel: str) -> bool:
-        return _matches([station, f"{network}.{station}"], self.stations) and _matches([channel], self.channels)
+        """A station goes by UH1, by BW.UH1 or, as in PyOcto and SeisBench, by BW.UH1. with a final dot."""
+        network, station = network.strip(), station.strip()
+        names = [station, f"{network}.{station}", f"{network}.{station}."]
+        return _matches(names, self.stations) and _matches([channel], self.channels)
+
+    def unmatched(self, codes: Collection[tuple[str, str, str]]) -> list[str]:
+        """A sentence for each pattern that none of these networks, stations and channels fits."""
+        return [
+            f"Nothing that was scanned matches {quoted(pattern)} in {option(name)}."
+            for name in ("stations", "channels")
+            for pattern in getattr(self, name)
+            if not any(Selection(**{name: (pattern,)}).has(*own) for own in codes)  # type: ignore[arg-type]
+        ]
 
     def clip(self, spans: Iterable[tuple[int, int]], slack: int = 0) -> list[tuple[int, int]]:
         """What is left of these spans between the start and the end, or within `slack` of them."""

@@ -1,0 +1,80 @@
+"""Codes that are not complete SEED, in waveforms, in selections and in picks."""
+
+from pathlib import Path
+
+import obspy
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from rosenblatt import seismic
+from rosenblatt.errors import DataError
+
+
+def renamed(channels):
+    stream = obspy.read()
+    for trace, channel in zip(stream, channels.split(), strict=True):
+        trace.stats.channel = channel
+    return stream
+
+
+@pytest.mark.parametrize("channels", ["SBZ SBN SBE", "BBZ BBN BBE", "Z2 N2 E2"])
+def test_older_channel_names_give_the_same_arrivals(channels):
+    assert [own[4:] for own in seismic.pick(renamed(channels))] == [own[4:] for own in seismic.pick(obspy.read())]
+
+
+@pytest.mark.parametrize("channels", ["BFZ BFN BFE", "HDF HDH BKI"])
+def test_magnetometers_and_barometers_are_passed_over(channels):
+    with pytest.raises(DataError, match="not of ground motion"):
+        seismic.pick(renamed(channels))
+
+
+def test_broadband_stations_in_a_seisan_file_see_the_earthquake():
+    montserrat = Path(obspy.__file__).parent / "io" / "seisan" / "tests" / "data" / "9701-30-1048-54S.MVO_21_1"
+    found = seismic.detect(montserrat, start="1997-01-30T10:49:04", end="1997-01-30T10:49:07")
+    assert {"MBGA", "MBGE", "MBGH"} <= {own.station for own in found}
+
+
+def test_a_station_spelt_in_three_ways_is_one_station():
+    stream = obspy.read() + obspy.read() + obspy.read()
+    for trace in stream[3:6]:
+        trace.stats.network = ""
+    for trace in stream[6:]:
+        trace.stats.station = "rjob "
+    assert len(seismic.detect(stream)) == 1
+    assert [own.phase for own in seismic.pick(stream)] == ["P", "S"]
+    assert seismic.detect(stream, min_stations=2) == []
+
+
+def test_a_station_code_in_two_networks_is_two_stations():
+    stream = obspy.read() + obspy.read()
+    for trace in stream[3:]:
+        trace.stats.network = "GR"
+    assert [own.network for own in seismic.detect(stream, min_stations=2)] == ["BW", "GR"]
+
+
+def test_chance_is_counted_for_stations_with_a_dot_and_no_network(uh):
+    for trace in uh:
+        trace.id, trace.stats.station = f"...{trace.stats.channel}", f"A.{trace.stats.station}"
+    assert seismic.scan(uh, min_stations=3).events == 2
+
+
+def test_a_selected_station_that_is_not_there_is_named(uh):
+    found = seismic.scan(uh, stations=["BW.UH4.", "UH9"])
+    assert {own.station for own in found.detections} == {"UH4"}
+    assert found.notes == ["Nothing that was scanned matches 'UH9' in stations."]
+
+
+@pytest.mark.parametrize(
+    ("selection", "held"),
+    [({"channels": "Z"}, r"are of BW\.UH1\.\.SHZ"), ({"end": "2010-05-27"}, "from 2010-05-27T16:24")],
+)
+def test_an_empty_selection_says_what_there_is(uh, selection, held):
+    with pytest.raises(DataError, match=held):
+        seismic.detect(uh, **selection)
+
+
+def test_picks_are_read_from_any_frame_and_from_dictionaries(uh_picks):
+    frame = pd.DataFrame(uh_picks).astype(str)
+    for picks in frame.rename(columns=str.title), frame.to_dict("records"), pa.Table.from_pandas(frame):
+        assert seismic.read_picks(picks) == uh_picks
