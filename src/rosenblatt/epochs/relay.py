@@ -19,7 +19,7 @@ class Relay:
     side_by_side: int = 1
 
     def __call__(self, state: RowState) -> Outcome:
-        moved, outcomes = self.parts.fold(partial(_carry, self.shuffled), (state, []))
+        moved, outcomes = self.parts.fold(partial(_carry, self.shuffled), (state, list[Outcome]()))
         state.live = moved.live
         state.epoch += 1
         return Outcome.total(outcomes)

@@ -141,7 +141,10 @@ class RowState:
         state.seed, state.epoch = int(high) << 32 | int(low), int(arrays["epoch"].item())
         if not (0 <= state.seed < 2**63 and 0 <= state.epoch < 2**63):
             raise ValueError("the seed or the epoch is out of range")
-        state.live.rule.scaled, state.live.tally.visits = arrays["scaled"].item(), arrays["rows_averaged"].item()
+        state.live.rule.scaled, state.live.tally.visits = (
+            bool(arrays["scaled"].item()),
+            int(arrays["rows_averaged"].item()),
+        )
         if "sums" in arrays:
             state.live.sums[:] = widen(arrays["sums"].reshape(shape))
         if "pocket" in arrays:

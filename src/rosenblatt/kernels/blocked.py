@@ -48,7 +48,7 @@ def _row(order: Order, turn: int) -> Any:
 
 
 @compiled(reassociate=True)
-def _score_pair(rows: Array, block: Any, weights: Floats, one: int, other: int, scores: Floats) -> None:
+def _score_pair(rows: Array, block: Any, weights: Floats, one: Any, other: Any, scores: Floats) -> None:
     a, b, c, d, u, v = rows[block[0]], rows[block[1]], rows[block[2]], rows[block[3]], weights[one], weights[other]
     au = bu = cu = du = av = bv = cv = dv = 0.0
     for j in range(np.uint64(rows.shape[1])):

@@ -27,7 +27,7 @@ def scores_to_errors(
         product *= totals[i]
         unlike += row_weights[i] != row_weights[0]
     if not unlike and product < math.inf:  # One logarithm serves the whole block.
-        return loss + row_weights[0] * math.log(product)
+        return float(loss + row_weights[0] * math.log(product))
     for i in range(count):
         loss += row_weights[i] * math.log(totals[i])
     return loss

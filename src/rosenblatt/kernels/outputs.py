@@ -66,7 +66,7 @@ def weigh_errors(rows: Any, targets: Array, row_weights: Floats, weights: Floats
     errors = 0.0
     for place in range(len(targets)):
         i = row_in_order(rows, place, len(targets))
-        target = np.int64(targets[i])
+        target: Any = np.int64(targets[i])
         if len(weights) == 1:
             lead, rival = weighted_sum(rows, i, weights[0], weights[0, BIAS]) * (2 * target - 1), 1 - target
         else:

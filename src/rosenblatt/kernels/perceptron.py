@@ -34,7 +34,7 @@ def learn(rows: Any, i: Any, target: Any, row_weight: float, state: State) -> fl
     else:  # More classes have a neuron each.
         lead, rival = best_rival(rows, i, target, weights)
     correct(rows, i, target, rival, lead, row_weight, state)
-    return lead
+    return float(lead)
 
 
 @inlined

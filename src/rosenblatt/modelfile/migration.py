@@ -70,10 +70,10 @@ def _state_from_1(state: dict[str, Any], width: int) -> dict[str, Any]:
     weight = n_rows * (finite(state["mean_weight"]).item() or 1)
     counts = {"rows_seen": n_rows, "settled_rows": n_rows, "next_refresh": 1.25 * n_rows, "settled_weight": weight}
     mean = finite(state.get("shift", [0.0] * width))
-    variance = finite(state.get("variance", [mean_square / max(1, width)] * width))
+    variance = finite(state.get("variance", [float(mean_square) / (width or 1)] * width))
     # Mostly empty columns were not centred, and their variance was their entries'. The rows' length shows how full.
     n_uncentred = int(np.count_nonzero((mean == 0) & (variance > 0)))
-    share = (mean_square - np.count_nonzero(mean)) / max(1, n_uncentred)
+    share = float(mean_square - np.count_nonzero(mean)) / (n_uncentred or 1)
     spared = "shift" in state and 0 < share < MOSTLY_FILLED and n_uncentred > 0
     filled = np.where(spared & (mean == 0), share, 1.0)
     moments = {"mean": mean.tolist(), "variance": (variance * filled).tolist(), "filled": filled.tolist()}

@@ -128,7 +128,7 @@ class RowBuffer:
 
     def __init__(self, width: int, names: list[Any] | None) -> None:
         self.table = np.zeros((1, width))
-        self.values, self._bytes = self.table[0], memoryview(self.table).cast("B")
+        self.values, self._bytes = self.table[0], self.table.data.cast("B")
         self._pack = struct.Struct(f"{width}d").pack_into
         self._names = names
         self.plain_width = width

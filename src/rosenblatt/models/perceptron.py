@@ -97,7 +97,7 @@ class PerceptronModel(Model):
     )
     _state: RowState
     _shortcut: Shortcut | None = None
-    coef_, intercept_, means_ = FromStream(), FromStream(), FromStream()  # type: ignore[assignment]
+    coef_, intercept_, means_ = FromStream(), FromStream(), FromStream()
 
     def __init__(
         self,

@@ -106,7 +106,7 @@ def _carry(function: Callable[[Part, Result], Result], state: Result, part: Part
     return function(part, copy.deepcopy(state))  # A task may run twice, so it must not change its input.
 
 
-def _rows_at(some: slice, part: Part) -> tuple[Any, Any, Any]:
+def _rows_at(some: slice, part: Part) -> Any:
     return tuple(values.copy() for values in part.taken(some))
 
 
