@@ -67,3 +67,11 @@ def test_a_target_computed_apart_is_refused_unless_the_frame_was_persisted(move)
         LinearNeuron().fit(table[["a"]], table["y"].compute())
     table = table.persist()
     assert_allclose(LinearNeuron().fit(table[["a"]], table["y"].compute()).coef_, [3])
+
+
+def test_frames_that_were_persisted_apart_must_agree_in_their_indexes():
+    t = table().query("w > 0")
+    X, y = t[["a", "b"]].persist(), t["y"].persist()
+    assert_allclose(LinearNeuron().fit(X, y).coef_, [3, -2])
+    with pytest.raises(ValueError, match="different orders"):
+        LinearNeuron().fit(X, y.map_partitions(lambda part: part.iloc[::-1]).persist())

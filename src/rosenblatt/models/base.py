@@ -203,6 +203,10 @@ class Model:
         """Checked rows of numbers. To `resume` is to keep the fitted model's columns and classes, if there is one."""
         self.check_settings()
         check_units(self.units)
+        if is_dask(X):
+            from rosenblatt.data.dask.blocks import check_indexes
+
+            check_indexes(X, y=y, sample_weight=sample_weight)
         resume = resume and self._fitted
         growth = growth_of(X, self, sample_weight) if resume and stream and self.encoding_ else None
         if resume:

@@ -73,10 +73,32 @@ def _cut_like(X: Any, rows: list[Any], column: Any, name: str) -> list[Any]:
 def _check_in_step(rows: list[Any], blocks: list[Any] | None, name: str) -> None:
     """A column in memory has no `blocks`. Nothing tells in which order any shuffle left that."""
     if _steps(rows, "shuffle", "p2p") if blocks is None else _steps(rows, *_UNORDERED) != _steps(blocks, *_UNORDERED):
-        raise DataError(
-            f"X and {name} do not come from the same run of a sort, merge or shuffle, so their rows may be in "
-            "different orders. Pass both as columns of one Dask frame, or persist that frame before you split it."
-        )
+        raise _out_of_step(name)
+
+
+def check_indexes(X: Any, **columns: Any) -> None:
+    """Frames that were persisted apart no longer show the steps behind them, but their indexes show the order."""
+    for name, column in columns.items():
+        frames = all(is_dask(given) and not isinstance(given, da.Array) for given in (X, column))
+        if frames and X.npartitions == column.npartitions and _persisted(X) != _persisted(column):
+            pairs = zip(blocks_of(X), blocks_of(column), strict=True)
+            if any(compute((delayed(_is_reordered)(*pair) for pair in pairs), None)):
+                raise _out_of_step(name)
+
+
+def _persisted(frame: Any) -> set[str]:
+    return {step._name for step in frame.expr.walk() if type(step).__name__ == "FromGraph"}
+
+
+def _is_reordered(rows: Any, column: Any) -> bool:
+    return not rows.index.equals(column.index) and bool(rows.index.sort_values().equals(column.index.sort_values()))
+
+
+def _out_of_step(name: str) -> DataError:
+    return DataError(
+        f"X and {name} do not come from the same run of a sort, merge or shuffle, so their rows may be in "
+        "different orders. Pass both as columns of one Dask frame, or persist that frame before you split it."
+    )
 
 
 def _steps(blocks: Iterable[Any], *kinds: str) -> set[Any]:
