@@ -206,3 +206,11 @@ def test_the_default_threshold_is_quiet_on_continuous_records(waveforms_folder):
     scan = seismic.scan(waveforms_folder / "continuous")
     assert scan.hours == pytest.approx(3.6, abs=0.01)
     assert len(scan.detections) <= 3 * scan.hours
+
+
+def test_lost_samples_close_together_do_not_trigger(uh):
+    station = uh.select(station="UH3")
+    clean = [found.time for found in seismic.detect(station)]
+    for trace in station:
+        trace.data[[6500, 6515, 6545]] = -(2**31)
+    assert [found.time for found in seismic.detect(station)] == clean

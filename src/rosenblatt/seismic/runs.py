@@ -15,6 +15,8 @@ from rosenblatt.seismic.selection import SECOND
 _BLOCK, _PULSE_BLOCKS = 16, 4
 _STANDS_OUT, _CALM_AGAIN, _DIED_AWAY = 20, 6, 1e-4
 _COMPACT_SHARE, _WIDE_SHARE = 0.93, 0.98
+# Data loggers and wave servers write this for a sample that was lost, so even a lone one is no ground motion.
+_LOST_SAMPLE = -(2**31)
 
 
 class Run(NamedTuple):
@@ -111,6 +113,7 @@ def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Run]:
         whole = Run(trace.stats.starttime.ns, trace.stats.sampling_rate, trace.data)
         low, high = whole.places(np.array([start, end])).clip(0, len(trace.data)).tolist()
         samples = np.ma.filled(trace.data[low:high].astype(np.float64), np.nan)
+        samples[samples == _LOST_SAMPLE] = math.nan
         overlap = round((due - whole.time(low)) * whole.rate_hz / SECOND) if pieces else -1
         if len(samples) <= max(overlap, 0):
             continue
