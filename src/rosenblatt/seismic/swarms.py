@@ -1,6 +1,7 @@
 """Harder examples from easy ones: picked earthquakes, faded into real noise and laid over one another."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,25 +13,38 @@ from rosenblatt.seismic.runs import Run
 from rosenblatt.seismic.selection import SECOND
 
 _LENGTH_S = 150
-# Each swarm draws these from their ranges: its weakest P over the noise, how much larger its strongest is, its mean
-# pause, and its speed of playing.
-_WEAKEST_DB, _SIZE_RATIO, _PAUSE_S, _SPEED = (-3, 25), (2, 30), (6, 60), (0.45, 1.5)
-_S_GAIN = 0.15, 4
-_SHARE_VERTICAL_ONLY, _SHARE_NO_VERTICAL, _SHARE_LOW_RATE, _SHARE_RESTLESS = 0.2, 0.12, 0.2, 0.5
+_SHARE_FAINT, _SHARE_VERTICAL_ONLY, _SHARE_NO_VERTICAL, _SHARE_LOW_RATE = 0.45, 0.2, 0.12, 0.2
+
+
+class _Kind(NamedTuple):
+    """The ranges from which a swarm draws its settings. `weakest_db` is its weakest P over the noise."""
+
+    weakest_db: tuple[float, float]
+    size_ratio: tuple[float, float]
+    pause_s: tuple[float, float]
+    speed: tuple[float, float]
+    s_gain: tuple[float, float]
+    share_restless: float
+
+
+_BUSY = _Kind((-3, 25), (2, 30), (6, 60), (0.45, 1.5), (0.15, 4), 0.5)
+# Busy swarms alone would teach that a faint arrival is an S, or a bump in a coda.
+_FAINT = _Kind((-4, 6), (1.5, 4), (25, 60), (0.7, 1.3), (0.5, 8), 0.2)
 
 
 def swarm(clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Generator, *, events: bool) -> Record:
     """Copies of two earthquakes at random times and sizes, over their own noise and that of another record."""
+    kind = _FAINT if events and random.random() < _SHARE_FAINT else _BUSY
     # Only an earthquake with an S pick can teach S, so those are drawn more often.
     odds = np.array([1.0 if np.isnan(clip.s_delay) else 3.0 for clip in clips])
     first = clips[random.choice(len(clips), p=odds / odds.sum())]
     odds *= [clip.rate_hz == first.rate_hz and len(clip.samples) >= len(first.samples) for clip in clips]
     pair = first, clips[random.choice(len(clips), p=odds / odds.sum())]
     # Played slower, an earthquake is lower in pitch and has a later S, as a more distant one has.
-    rate = max(20.0, 5 * round(first.rate_hz * _log_uniform(random, *_SPEED) / 5))
+    rate = max(20.0, 5 * round(first.rate_hz * _log_uniform(random, *kind.speed) / 5))
     shape = 1 if random.random() < _SHARE_VERTICAL_ONLY else len(first.samples), round(_LENGTH_S * rate)
     samples = _looped(noises[int(random.integers(len(noises)))], shape, random)
-    if not events or random.random() < _SHARE_RESTLESS:
+    if not events or random.random() < kind.share_restless:
         samples *= _bursts(shape[1], rate, random)
     for clip in pair:
         samples += _looped(
@@ -38,7 +52,7 @@ def swarm(clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Gene
         )
     if not events:
         _add_pulse(samples, random)
-    picks = _add_earthquakes(samples, rate, pair, random) if events else StationPicks()
+    picks = _add_earthquakes(samples, rate, pair, kind, random) if events else StationPicks()
     runs = {name: [Run(0, rate, own.astype(np.float64))] for name, own in zip("ZNE", samples, strict=False)}
     if random.random() < _SHARE_NO_VERTICAL and "N" in runs:
         runs = {"N": runs["N"]}
@@ -50,14 +64,16 @@ def swarm(clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Gene
     return Record("", stretch, picks)
 
 
-def _add_earthquakes(samples: Array, rate: float, clips: Sequence[Clip], random: np.random.Generator) -> StationPicks:
-    pause, weakest = _log_uniform(random, *_PAUSE_S), 3**0.5 * 10 ** (random.uniform(*_WEAKEST_DB) / 20)
-    spread, time, p, s = _log_uniform(random, *_SIZE_RATIO), random.uniform(4, 30), [], []
+def _add_earthquakes(
+    samples: Array, rate: float, clips: Sequence[Clip], kind: _Kind, random: np.random.Generator
+) -> StationPicks:
+    pause, weakest = _log_uniform(random, *kind.pause_s), 3**0.5 * 10 ** (random.uniform(*kind.weakest_db) / 20)
+    spread, time, p, s = _log_uniform(random, *kind.size_ratio), random.uniform(4, 30), [], []
     while time < _LENGTH_S - 8:
         clip = clips[int(random.integers(len(clips)))]
         lead, onset = round(LEAD_S * clip.rate_hz), round(time * rate)
         own = clip.samples[: len(samples), max(0, lead - onset) : samples.shape[1] - onset + lead]
-        own = own * _s_wave_gain(np.arange(own.shape[1]) - min(lead, onset), clip, random)
+        own = own * _s_wave_gain(np.arange(own.shape[1]) - min(lead, onset), clip, _log_uniform(random, *kind.s_gain))
         # Never louder than it was recorded, so that the noise that it brings along stays unheard.
         least = min(0.9, weakest / (clip.samples[0, lead : lead + round(2 * clip.rate_hz)].std() + 1e-30))
         samples[:, max(0, onset - lead) :][:, : own.shape[1]] += own * _log_uniform(
@@ -69,11 +85,10 @@ def _add_earthquakes(samples: Array, rate: float, clips: Sequence[Clip], random:
     return StationPicks(*((np.sort(places) * (SECOND / rate)).astype(np.int64) for places in (p, s)))
 
 
-def _s_wave_gain(after_p: Array, clip: Clip, random: np.random.Generator) -> Array:
+def _s_wave_gain(after_p: Array, clip: Clip, gain: float) -> Array:
     """How strong S is beside P depends on the direction to the station, so S is often made weaker."""
-    gain = min(1, _log_uniform(random, *_S_GAIN))
     s_delay = clip.rate_hz if np.isnan(clip.s_delay) else clip.s_delay
-    return np.interp(after_p, [s_delay / 4, s_delay], [1, gain]).astype(np.float32)
+    return np.interp(after_p, [s_delay / 4, s_delay], [1, min(1, gain)]).astype(np.float32)
 
 
 def _add_pulse(samples: Array, random: np.random.Generator) -> None:
