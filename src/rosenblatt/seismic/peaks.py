@@ -15,6 +15,10 @@ _RIVAL_TICKS = {P: 4, S: 6}
 # The ticks before and after a candidate in which its onset is sought. Further back, an S would find its P.
 _SEARCH = {P: (4, 3), S: (2, 3)}
 _REACH = 16
+LULL_TICKS = 120
+"""An arrival is the first of its earthquake if nothing was heard for this long before it."""
+# How far before an S its P is sought, and the least lead over noise that such a P needs.
+_S_DELAY_TICKS, _FAINTEST_P = 40, -0.3
 _LOWEST_DRAWN = -1.0
 
 
@@ -49,10 +53,42 @@ def choose_arrivals(ticks: Integers, class_scores: Floats) -> tuple[Integers, Fl
     return np.where(beaten, NOISE, phases), scores
 
 
-def peaks_in(stretch: Stretch, detector: Detector, threshold: float) -> tuple[list[Peak], Array]:
+def over_noise(class_scores: Floats) -> Floats:
+    """How sure the neuron is that each candidate is an arrival, of either phase."""
+    return np.asarray(class_scores[:, [P, S]].max(axis=1) - class_scores[:, NOISE])
+
+
+def choose_earthquakes(
+    ticks: Integers, class_scores: Floats, threshold: float, in_coda: float
+) -> tuple[Integers, Floats]:
+    """As `choose_arrivals`, but the first arrival after a lull is an earthquake whichever phase it resembles.
+
+    A faint P looks much like an S, and a faint earthquake may show little but its S. So the first arrival needs only
+    `threshold` over noise, and if it looks like an S, the best P before it takes its place. Later arrivals may be
+    bumps in a coda, so they need `in_coda` too.
+    """
+    phases, scores = choose_arrivals(ticks, class_scores)
+    phases[scores < max(threshold, in_coda)] = NOISE
+    leads, like_p = over_noise(class_scores), class_scores[:, P] >= class_scores[:, S]
+    heard, sure = np.flatnonzero(leads >= threshold), ticks[phases == P]
+    firsts = heard[np.diff(ticks[heard], prepend=-np.inf) > LULL_TICKS]
+    rivals = sure.searchsorted(ticks[firsts] + _RIVAL_TICKS[P], "right") - sure.searchsorted(ticks[firsts])
+    for first in firsts[rivals == 0]:
+        before = np.arange(ticks.searchsorted(ticks[first] - _S_DELAY_TICKS), first)
+        before = before[like_p[before] & (leads[before] > _FAINTEST_P)]
+        onset = first if like_p[first] or not len(before) else before[leads[before].argmax()]
+        phases[onset], scores[onset] = P, leads[first]
+    return phases, scores
+
+
+def peaks_in(stretch: Stretch, detector: Detector, threshold: float, *, picking: bool) -> tuple[list[Peak], Array]:
     """The arrivals in the stretch's own windows, and a score for each tick to draw."""
-    ticks, features = candidates_in(stretch, _REACH)
-    phases, scores = choose_arrivals(ticks, detector.class_scores(features))
+    ticks, features = candidates_in(stretch, LULL_TICKS + _REACH)
+    class_scores = detector.class_scores(features)
+    if picking:
+        phases, scores = choose_arrivals(ticks, class_scores)
+    else:
+        phases, scores = choose_earthquakes(ticks, class_scores, threshold, detector.settings.coda_threshold)
     curve = np.full(stretch.energies.shape[-1], _LOWEST_DRAWN)
     curve[ticks] = scores.clip(_LOWEST_DRAWN)
     kept = (phases != NOISE) & (scores >= threshold)

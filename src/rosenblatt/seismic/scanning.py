@@ -103,7 +103,8 @@ def scan(
     detector, archive = Detector.of(model), Archive.of(waveforms, Selection.of(start, end, stations, channels))
     if threshold is None:
         threshold = detector.settings.threshold_for(sensitive=sensitive, picking=picking)
-    by_instrument, outlines = _Scanner(detector, threshold, outline).scan_all(archive, journal, n_jobs, client, verbose)
+    scanner = _Scanner(detector, threshold, picking, outline)
+    by_instrument, outlines = scanner.scan_all(archive, journal, n_jobs, client, verbose)
     all_detections, arrivals = list[Detection](), []
     for instrument, found in by_instrument.items():
         single = format_1.one_an_earthquake(found) if detector.settings.feature_set == 1 else found
@@ -145,6 +146,7 @@ class _Found(NamedTuple):
 class _Scanner(NamedTuple):
     detector: Detector
     threshold: float
+    picking: bool
     outline: bool
 
     def scan_all(
@@ -152,7 +154,7 @@ class _Scanner(NamedTuple):
     ) -> tuple[dict[Instrument, list[Peak]], list[Outline]]:
         """Each instrument's peaks in order. A picture needs the waveforms, so nothing is skipped for one."""
         weights, biases, settings = self.detector
-        described = weights.tolist(), biases.tolist(), settings, float(self.threshold)
+        described = weights.tolist(), biases.tolist(), settings, float(self.threshold), self.picking
         journal, chunks, outlines = Journal(journal_path, described) if journal_path else None, archive.chunks(), []
         recalled = [journal.recall(chunk) if journal and not self.outline else None for chunk in chunks]
         waiting = [chunk for chunk, own in zip(chunks, recalled, strict=True) if own is None]
@@ -177,7 +179,10 @@ class _Scanner(NamedTuple):
         (traces, problems), settings = chunk.traces(), self.detector.settings
         older, found = settings.feature_set == 1, _Found([], [], problems)
         for stretch in stretches_of(chunk, traces, settings.band_edges_hz, pulses_kept=older):
-            own, scores = (format_1 if older else peaks).peaks_in(stretch, self.detector, self.threshold)
+            if older:
+                own, scores = format_1.peaks_in(stretch, self.detector, self.threshold)
+            else:
+                own, scores = peaks.peaks_in(stretch, self.detector, self.threshold, picking=self.picking)
             found.peaks.extend(own)
             if self.outline:
                 found.outlines.append(outline_of(chunk, stretch, scores))

@@ -8,14 +8,13 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.seismic.energies import TICK
 from rosenblatt.seismic.examples import MAYBE_S, TOLERANCE_S, Examples
-from rosenblatt.seismic.model import PHASES, Detector, P, S
-from rosenblatt.seismic.peaks import choose_arrivals
+from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
+from rosenblatt.seismic.peaks import LULL_TICKS, choose_arrivals, choose_earthquakes, over_noise
 from rosenblatt.seismic.scoring import Score, match
-from rosenblatt.seismic.selection import SECOND
 from rosenblatt.wording import counted
 
 _TRIED = np.arange(-0.2, 0.61, 0.02).round(2)
-_AS_GOOD, _QUIET_MARGIN = 0.01, 0.14
+_AS_GOOD, _QUIET_MARGIN = 0.01, 0.15
 _QUIET_PER_HOUR, _FEWEST_ALARMS_COUNTED = 3, 3
 # Made-up noise is far more restless than a station's, with four bursts and a pulse in every 150 s.
 _RESTLESS_PER_HOUR = 18
@@ -27,6 +26,7 @@ class Trial(NamedTuple):
     times: Integers
     phases: Integers
     scores: Floats
+    class_scores: Floats
     quiet: Array
     picked: dict[int, Integers]
     hours: float
@@ -36,25 +36,31 @@ class Trial(NamedTuple):
     def of(cls, cases: Sequence[tuple[Examples, Detector]]) -> "Trial":
         rows, picked, offset = [], {P: list[Integers](), S: list[Integers]()}, 0
         for own, detector in cases:
-            phases, scores = choose_arrivals(own.times // TICK, detector.class_scores(own.features))
+            class_scores = detector.class_scores(own.features)
+            phases, scores = choose_arrivals(own.times // TICK, class_scores)
             scores[(phases == S) & (own.labels == MAYBE_S)] = -np.inf  # There is no pick to judge it by.
             every = np.concatenate([own.times, *own.picked.values()])
             shift = offset - (every.min() if len(every) else 0)
-            rows.append((own.times + shift, phases, scores, own.quiet))
+            rows.append((own.times + shift, phases, scores, class_scores, own.quiet))
             for phase, times in own.picked.items():
                 picked[phase].append(times + shift)
-            offset = every.max(initial=offset - shift) + shift + 10 * SECOND
-        times, phases, scores, quiet = map(np.concatenate, zip(*rows, strict=True))
+            offset = every.max(initial=offset - shift) + shift + 2 * LULL_TICKS * TICK
+        columns = map(np.concatenate, zip(*rows, strict=True))
         hours = sum(own.hours for own, _ in cases), float(sum(own.quiet_hours for own, _ in cases))
-        return cls(times, phases, scores, quiet, {key: np.concatenate(own) for key, own in picked.items()}, *hours)
+        return cls._make([*columns, {key: np.concatenate(own) for key, own in picked.items()}, *hours])
 
     def score(self, phase: int, threshold: float) -> Score:
         found = self.times[(self.phases == phase) & (self.scores >= threshold)]
         return match(found, self.picked[phase], TOLERANCE_S, TOLERANCE_S) + Score(hours=self.hours)
 
+    def detection_score(self, threshold: float, in_coda: float) -> Score:
+        phases, _ = choose_earthquakes(self.times // TICK, self.class_scores, threshold, in_coda)
+        return match(self.times[phases == P], self.picked[P], TOLERANCE_S, TOLERANCE_S) + Score(hours=self.hours)
+
     def quiet_at(self, per_hour: float) -> float:
-        """The lowest threshold at which the noise gives no more detections than that."""
-        ranked = np.sort(self.scores[self.quiet & (self.phases == P)])[::-1][int(per_hour * self.quiet_hours) :]
+        """The lowest threshold at which the noise gives no more arrivals than that, since any may be a detection."""
+        leads = over_noise(self.class_scores[self.quiet & (self.phases != NOISE)])
+        ranked = np.sort(leads)[::-1][int(per_hour * self.quiet_hours) :]
         return max(float(_TRIED[0]), round(float(ranked[0]) + 0.001, 3)) if len(ranked) else float(_TRIED[0])
 
 
@@ -69,7 +75,7 @@ class Thresholds(NamedTuple):
 def choose_thresholds(
     real: Trial, swarms: Trial, restless: Trial, false_per_hour: float | None, *, trusted_noise: bool
 ) -> Thresholds:
-    """The sensitive one is low among those with nearly the best F1 for P on the made-up swarms.
+    """The sensitive one has the best F1 for P on the made-up swarms.
 
     The one for picking has the best mean F1 over the phases, with the real records counting twice as much. The
     default lies above that, and high enough to be quiet on noise that is made to swell and fade. Noise before picks
@@ -91,17 +97,13 @@ def choose_thresholds(
             "The threshold was set above all the noise seen."
         )
     default = round(default, 3)
-    sensitive = min(round(float(np.quantile(_good([(swarms, P)]), 0.25)), 3), pick, default)
-    rows = [
-        ("default", default, P),
-        ("sensitive", sensitive, P),
-        *((f"pick {PHASES[own]}", pick, own) for own in phases),
-    ]
-    scores = {
-        f"{name}, {kind}": trial.score(phase, at).as_json()
-        for kind, trial in (("as recorded", real), ("faded", swarms))
-        for name, at, phase in rows
-    }
+    sensitive = min(round(float(_good([(swarms, P)]).mean()), 3), pick, default)
+    in_coda, scores = Settings.current(default, sensitive, pick).coda_threshold, {}
+    for kind, trial in (("as recorded", real), ("faded", swarms)):
+        for name, threshold in (("default", default), ("sensitive", sensitive)):
+            scores[f"{name}, {kind}"] = trial.detection_score(threshold, in_coda).as_json()
+        for phase in phases:
+            scores[f"pick {PHASES[phase]}, {kind}"] = trial.score(phase, pick).as_json()
     return Thresholds(default, sensitive, pick, scores, notes)
 
 
