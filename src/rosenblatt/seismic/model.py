@@ -36,11 +36,6 @@ class Settings(msgspec.Struct, frozen=True):
         step_s, background_s = 1 / TICKS_A_SECOND, rises.BACKGROUND_TICKS / TICKS_A_SECOND
         return cls(default, sensitive, max(_FEATURE_SETS), BAND_EDGES_HZ, step_s, background_s, pick)
 
-    @property
-    def coda_threshold(self) -> float:
-        """The least that a detection needs soon after another arrival."""
-        return self.threshold if self.pick_threshold is None else (self.pick_threshold + self.threshold) / 2
-
     def threshold_for(self, *, sensitive: bool, picking: bool) -> float:
         if picking and not sensitive and self.pick_threshold is not None:
             return self.pick_threshold

@@ -19,6 +19,8 @@ LULL_TICKS = 120
 """An arrival is the first of its earthquake if nothing was heard for this long before it."""
 # How far before an S its P is sought, and the least lead over noise that such a P needs.
 _S_DELAY_TICKS, _FAINTEST_P = 40, -0.3
+# One earthquake makes another likelier, and a coda lowers its score.
+_SEQUENCE_BONUS = 0.1
 _LOWEST_DRAWN = -1.0
 
 
@@ -59,26 +61,31 @@ def over_noise(class_scores: Floats) -> Floats:
 
 
 def choose_earthquakes(
-    ticks: Integers, class_scores: Floats, threshold: float, in_coda: float
+    ticks: Integers, class_scores: Floats, threshold: float, default: float
 ) -> tuple[Integers, Floats]:
     """As `choose_arrivals`, but the first arrival after a lull is an earthquake whichever phase it resembles.
 
     A faint P looks much like an S, and a faint earthquake may show little but its S. So the first arrival needs only
     `threshold` over noise, and if it looks like an S, the best P before it takes its place. Later arrivals may be
-    bumps in a coda, so they need `in_coda` too.
+    bumps in a coda, so they need the `default` threshold too, though they get a bonus.
     """
     phases, scores = choose_arrivals(ticks, class_scores)
-    phases[scores < max(threshold, in_coda)] = NOISE
     leads, like_p = over_noise(class_scores), class_scores[:, P] >= class_scores[:, S]
-    heard, sure = np.flatnonzero(leads >= threshold), ticks[phases == P]
+    heard = np.flatnonzero(leads >= threshold)
+    scores[_any_between(ticks[heard], ticks - LULL_TICKS, ticks - _RIVAL_TICKS[P])] += _SEQUENCE_BONUS
+    phases[scores < max(threshold, default)] = NOISE
     firsts = heard[np.diff(ticks[heard], prepend=-np.inf) > LULL_TICKS]
-    rivals = sure.searchsorted(ticks[firsts] + _RIVAL_TICKS[P], "right") - sure.searchsorted(ticks[firsts])
-    for first in firsts[rivals == 0]:
+    found = _any_between(ticks[phases == P], ticks[firsts], ticks[firsts] + _RIVAL_TICKS[P] + 1)
+    for first in firsts[~found]:
         before = np.arange(ticks.searchsorted(ticks[first] - _S_DELAY_TICKS), first)
         before = before[like_p[before] & (leads[before] > _FAINTEST_P)]
         onset = first if like_p[first] or not len(before) else before[leads[before].argmax()]
         phases[onset], scores[onset] = P, leads[first]
     return phases, scores
+
+
+def _any_between(ticks: Integers, starts: Integers, stops: Integers) -> Array:
+    return np.asarray(ticks.searchsorted(stops) > ticks.searchsorted(starts))
 
 
 def peaks_in(stretch: Stretch, detector: Detector, threshold: float, *, picking: bool) -> tuple[list[Peak], Array]:
@@ -88,7 +95,7 @@ def peaks_in(stretch: Stretch, detector: Detector, threshold: float, *, picking:
     if picking:
         phases, scores = choose_arrivals(ticks, class_scores)
     else:
-        phases, scores = choose_earthquakes(ticks, class_scores, threshold, detector.settings.coda_threshold)
+        phases, scores = choose_earthquakes(ticks, class_scores, threshold, detector.settings.threshold)
     curve = np.full(stretch.energies.shape[-1], _LOWEST_DRAWN)
     curve[ticks] = scores.clip(_LOWEST_DRAWN)
     kept = (phases != NOISE) & (scores >= threshold)

@@ -13,7 +13,7 @@ from rosenblatt.seismic.runs import Run
 from rosenblatt.seismic.selection import SECOND
 
 _LENGTH_S = 150
-_SHARE_FAINT, _SHARE_VERTICAL_ONLY, _SHARE_NO_VERTICAL, _SHARE_LOW_RATE = 0.6, 0.2, 0.12, 0.2
+_SHARE_FAINT, _SHARE_VERTICAL_ONLY, _SHARE_NO_VERTICAL, _SHARE_LOW_RATE = 0.45, 0.2, 0.12, 0.2
 
 
 class _Kind(NamedTuple):

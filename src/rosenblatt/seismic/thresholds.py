@@ -8,13 +8,13 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.seismic.energies import TICK
 from rosenblatt.seismic.examples import MAYBE_S, TOLERANCE_S, Examples
-from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
+from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S
 from rosenblatt.seismic.peaks import LULL_TICKS, choose_arrivals, choose_earthquakes, over_noise
 from rosenblatt.seismic.scoring import Score, match
 from rosenblatt.wording import counted
 
 _TRIED = np.arange(-0.2, 0.61, 0.02).round(2)
-_AS_GOOD, _QUIET_MARGIN = 0.01, 0.15
+_AS_GOOD, _QUIET_MARGIN = 0.01, 0.2
 _QUIET_PER_HOUR, _FEWEST_ALARMS_COUNTED = 3, 3
 # Made-up noise is far more restless than a station's, with four bursts and a pulse in every 150 s.
 _RESTLESS_PER_HOUR = 18
@@ -53,15 +53,21 @@ class Trial(NamedTuple):
         found = self.times[(self.phases == phase) & (self.scores >= threshold)]
         return match(found, self.picked[phase], TOLERANCE_S, TOLERANCE_S) + Score(hours=self.hours)
 
-    def detection_score(self, threshold: float, in_coda: float) -> Score:
-        phases, _ = choose_earthquakes(self.times // TICK, self.class_scores, threshold, in_coda)
-        return match(self.times[phases == P], self.picked[P], TOLERANCE_S, TOLERANCE_S) + Score(hours=self.hours)
+    def detected(self, threshold: float, default: float) -> Array:
+        return np.asarray(choose_earthquakes(self.times // TICK, self.class_scores, threshold, default)[0] == P)
+
+    def detection_score(self, threshold: float, default: float) -> Score:
+        found = self.times[self.detected(threshold, default)]
+        return match(found, self.picked[P], TOLERANCE_S, TOLERANCE_S) + Score(hours=self.hours)
 
     def quiet_at(self, per_hour: float) -> float:
-        """The lowest threshold at which the noise gives no more arrivals than that, since any may be a detection."""
+        """A threshold at which the noise gives no more arrivals than that, and no more detections."""
         leads = over_noise(self.class_scores[self.quiet & (self.phases != NOISE)])
-        ranked = np.sort(leads)[::-1][int(per_hour * self.quiet_hours) :]
-        return max(float(_TRIED[0]), round(float(ranked[0]) + 0.001, 3)) if len(ranked) else float(_TRIED[0])
+        allowed = int(per_hour * self.quiet_hours)
+        threshold = round(float(np.sort(leads)[::-1][allowed:].max(initial=_TRIED[0])) + 0.001, 3)
+        while np.count_nonzero(self.quiet & self.detected(threshold, threshold)) > allowed:
+            threshold = round(threshold + 0.01, 3)
+        return threshold
 
 
 class Thresholds(NamedTuple):
@@ -98,10 +104,10 @@ def choose_thresholds(
         )
     default = round(default, 3)
     sensitive = min(round(float(_good([(swarms, P)]).mean()), 3), pick, default)
-    in_coda, scores = Settings.current(default, sensitive, pick).coda_threshold, {}
+    scores = {}
     for kind, trial in (("as recorded", real), ("faded", swarms)):
         for name, threshold in (("default", default), ("sensitive", sensitive)):
-            scores[f"{name}, {kind}"] = trial.detection_score(threshold, in_coda).as_json()
+            scores[f"{name}, {kind}"] = trial.detection_score(threshold, default).as_json()
         for phase in phases:
             scores[f"pick {PHASES[phase]}, {kind}"] = trial.score(phase, pick).as_json()
     return Thresholds(default, sensitive, pick, scores, notes)
