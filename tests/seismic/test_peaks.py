@@ -29,7 +29,7 @@ SENSITIVE, DEFAULT = -0.1, 0.2
 )
 def test_earthquakes_among_candidates(candidates, threshold, expected):
     """A candidate is its second, and the leads of P and of S over noise."""
-    seconds, p, s = np.reshape(candidates, (-1, 3)).T
+    seconds, p, s = np.array(candidates, float).reshape(-1, 3).T
     phases, scores = choose_earthquakes((4 * seconds).astype(int), np.column_stack([0 * p, p, s]), threshold, DEFAULT)
     assert seconds[phases == P].tolist() == expected
     assert (scores[phases == P] >= threshold).all()
