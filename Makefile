@@ -6,8 +6,9 @@ BIN := .venv/bin
 demo: .venv/has-all
 	$(BIN)/rosenblatt demo
 
+# Each core has a process already, so the references' idle threads must not spin.
 test: .venv/has-dev
-	$(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
+	OPENBLAS_NUM_THREADS=1 OMP_WAIT_POLICY=passive $(BIN)/pytest -n auto --maxprocesses 4 --dist loadfile $(PYTEST_ARGS)
 
 # The kernels as plain Python, where an index out of bounds is an error.
 test-uncompiled: .venv/has-dev

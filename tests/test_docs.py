@@ -72,8 +72,7 @@ print(main(["demo"]), main(["explore"]), main(["seismic", "detect", "."]))
 """
 
 
-@pytest.mark.parametrize("way", ["wheel", "git"])
-def test_an_install_runs_the_demo_with_no_extras(way, tmp_path):
+def test_a_wheel_and_git_install_the_same_and_it_runs_the_demo_with_no_extras(tmp_path):
     source, target = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
@@ -82,25 +81,16 @@ def test_an_install_runs_the_demo_with_no_extras(way, tmp_path):
     def run(*command, cwd=source):
         return subprocess.run(command, cwd=cwd, check=True, capture_output=True, text=True)
 
-    if way == "wheel":
-        run(sys.executable, "-m", "build", "--no-isolation")
-        (package,) = source.glob("dist/*.whl")
-    else:
-        for step in ("init", "add .", "-c user.name=test -c user.email=test@localhost commit -m test"):
-            run("git", *step.split())
-        package = f"git+{source.as_uri()}"
-    run(
-        sys.executable,
-        "-m",
-        "pip",
-        "install",
-        "--no-index",
-        "--no-deps",
-        "--no-build-isolation",
-        "--target",
-        target,
-        package,
-    )
+    def install(package, folder):
+        options = "--no-index", "--no-deps", "--no-build-isolation", "--no-compile"
+        run(sys.executable, "-m", "pip", "install", *options, "--target", folder, package)
+        files = (file for file in (folder / "rosenblatt").rglob("*") if file.is_file())
+        return {file.relative_to(folder): file.read_bytes() for file in files}
+
+    for step in ("init", "add .", "-c user.name=test -c user.email=test@localhost commit -m test"):
+        run("git", *step.split())
+    run(sys.executable, "-m", "build", "--no-isolation")
+    assert install(*source.glob("dist/*.whl"), target) == install(f"git+{source.as_uri()}", tmp_path / "from-git")
     assert (target / "bin" / "rosenblatt").exists()
     assert (target / "rosenblatt" / "seismic" / "california.json").exists()
     (libraries := tmp_path / "libraries").mkdir()

@@ -23,7 +23,7 @@ CONSTANT_BELOW = 1e-29
 
 MOSTLY_FILLED, _RARELY_FILLED = 0.6, 0.1
 _ROWS_A_RARE_COLUMN = 20
-_ODD_SQUARE = 100
+_ODD_SQUARE, _FEW_ENTRIES = 100, 5
 _LONGEST_ROW = 3
 
 
@@ -117,7 +117,8 @@ def scale_columns(
         if prescaled[j]:
             scale = 1.0
         elif spared:
-            odd = square > 0 and not usual / _ODD_SQUARE <= square / filled <= usual * _ODD_SQUARE
+            small = filled * n_rows >= _FEW_ENTRIES and square * _ODD_SQUARE < usual * filled  # A few may be by chance.
+            odd = square > 0 and (small or square > usual * _ODD_SQUARE * filled)
             scale = square / filled if odd else usual
         scaling.shift[j], scaling.gain[j] = shift, 1 / scale if scale else 0.0
         mean_square += square * scaling.gain[j]

@@ -111,6 +111,10 @@ def dense_add_scaled(rows: Array, i: Any, factor: float, weights: Floats, scalin
 
 
 def sparse_add_scaled(rows: Csr, i: Any, factor: float, weights: Floats, scaling: Any) -> float:
+    if scaling.centred[0] >= rows.n_columns:
+        for place in stored(rows, i):
+            weights[rows.indices[place]] += factor * (scaling.gain[rows.indices[place]] * rows.data[place])
+        return 0.0
     x, moved = _scattered(rows, i, scaling.scratch), 0.0
     for j in scaling.centred:
         if j >= rows.n_columns:
@@ -135,7 +139,12 @@ def dense_scaled_square(rows: Array, i: Any, scaling: Any) -> float:
 
 
 def sparse_scaled_square(rows: Csr, i: Any, scaling: Any) -> float:
-    x, square = _scattered(rows, i, scaling.scratch), 0.0
+    square = 0.0
+    if scaling.centred[0] >= rows.n_columns:
+        for place in stored(rows, i):
+            square += scaling.gain[rows.indices[place]] * np.float64(rows.data[place]) ** 2
+        return square
+    x = _scattered(rows, i, scaling.scratch)
     for j in scaling.centred:
         if j >= rows.n_columns:
             break
