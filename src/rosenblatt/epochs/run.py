@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rosenblatt.arrays import Floats
+from rosenblatt.data.blockwise import BlockwiseParts
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.epochs.local import Epoch, LocalEpoch, Outcome
 from rosenblatt.epochs.relay import Relay
@@ -15,6 +16,8 @@ from rosenblatt.history import Recorder
 from rosenblatt.kernels.outputs import weigh_errors
 from rosenblatt.kernels.state import FIRST_WINS, NOBODY_WINS
 from rosenblatt.system.progress import Advance
+
+_FEW_ROWS = 2048
 
 
 @dataclass
@@ -48,6 +51,10 @@ class Epochs:
 
     def solved_by(self, weights: Floats) -> bool:
         """Whether these weights classify every row."""
+        # Rows that are made on the fly are slow to make, and a few of them mostly show a mistake.
+        made = isinstance(self.parts, BlockwiseParts) and not self.parts.distributed
+        if made and _part_errors(self.parts.sample(_FEW_ROWS), weights, self.tie, 0.0):
+            return False
         return not self._errors(weights, 0.0)
 
     def fill_pocket(self, state: RowState) -> None:
