@@ -7,7 +7,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, read_only
-from rosenblatt.data.blockwise import BlockwiseParts
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels import columns as kernel
 from rosenblatt.kernels.layout import aligned_zeros
@@ -110,17 +109,6 @@ def column_moments(parts: Parts) -> ColumnMoments:
             parts.refuse()
     moments.variance[moments.variance <= kernel.CONSTANT_BELOW * square + 1e-300] = 0
     return moments
-
-
-def quick_moments(parts: Parts) -> ColumnMoments:
-    """As `column_moments`, but columns that are made on the fly, as units are, are measured in a sample."""
-    if not isinstance(parts, BlockwiseParts):
-        return column_moments(parts)
-    own, sampled = column_moments(parts.narrow), part_moments(parts.sample(_SAMPLE_ROWS))
-    if not sampled.n_rows:
-        return column_moments(parts)
-    both = (np.append(exact, rough[len(exact) :]) for exact, rough in zip(own[2:], sampled[2:], strict=True))
-    return ColumnMoments(own.weight, own.n_rows, *both)
 
 
 def sampled_means(parts: Parts) -> Floats:

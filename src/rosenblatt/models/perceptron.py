@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.data.scaling import ColumnMoments, choose_scaling, quick_moments, sampled_means
+from rosenblatt.data.scaling import ColumnMoments, choose_scaling, column_moments, sampled_means
 from rosenblatt.epochs import stopping
 from rosenblatt.epochs.run import Epochs, epochs_over
 from rosenblatt.epochs.state import RowState
@@ -298,7 +298,7 @@ class PerceptronModel(Model):
             state.scale_by(None)
             self._set_rule(state, 0.0)
             return parts, sum(parts.map(Part.used_rows)), None, sampled_means(data.parts_as_given())
-        moments = quick_moments(parts)
+        moments = column_moments(parts)
         if self.standardize:
             policy = self.standardize == "auto"
             scaling, parts = choose_scaling(
