@@ -45,6 +45,7 @@ def memory_bandwidth():
 
 
 def duration(seconds):
+    seconds = float(f"{seconds:.3g}")
     unit, size = next(
         (unit, size) for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)) if seconds >= size or unit == "µs"
     )

@@ -140,6 +140,13 @@ class Frame:
         return hasattr(type(self.table), "iloc")
 
     @cached_property
+    def _is_polars_matrix(self) -> bool:
+        """Polars hands floats of one type over faster than Arrow does, and often with no copy."""
+        polars = sys.modules.get("polars")
+        is_frame = polars is not None and isinstance(self.table, polars.DataFrame)
+        return is_frame and set(map(type, self.table.dtypes)) in ({polars.Float64}, {polars.Float32})  # type: ignore[union-attr]
+
+    @cached_property
     def _arrow(self) -> Any:
         if isinstance(self.table, pa.Table | pa.RecordBatch):
             return self.table
@@ -150,6 +157,8 @@ class Frame:
     @cached_property
     def number_kinds(self) -> dict[str, str]:
         """For each column that is held as numbers or booleans, "number" or "boolean"."""
+        if self._is_polars_matrix:
+            return dict.fromkeys(self.names, "number")
         kinds = {dtype: _number_kind(dtype) for dtype in set(self._dtypes)}
         return {name: kind for name, dtype in zip(self.names, self._dtypes, strict=True) if (kind := kinds[dtype])}
 
@@ -164,6 +173,9 @@ class Frame:
                 return self.table.iloc[:, [self.places[name] for name in names]]
             alike = isinstance(self._dtypes[0], np.dtype) and len(set(self._dtypes)) == 1
             return self.table.to_numpy() if alike else self.table
+        if self._is_polars_matrix:
+            same = list(names) == self.names
+            return (self.table if same else self.table[:, [self.places[name] for name in names]]).to_numpy()
         table = self._arrow.select([self.places[name] for name in names])
         table = table if isinstance(table, pa.Table) else pa.Table.from_batches([table])  # pa.table imports pandas.
         kind = pa.float32() if set(table.schema.types) == {pa.float32()} else pa.float64()
