@@ -81,6 +81,23 @@ def click_in(page, selector, across, down):
     page.mouse.click(box["x"] + across * box["width"], box["y"] + down * box["height"])
 
 
+def test_a_press_on_the_thumb_counts_while_a_new_run_is_on_its_way(visit, server):
+    page = visit(server.url)
+    page.get_by_role("radio", name="XOR").click()
+    page.get_by_role("radio", name="epoch").click()
+    enter(page, "Epochs", 200)
+    click_in(settled(page), ".bar input", 0.5, 0.5)
+    expect(page.locator(".moment")).to_have_text("Epoch 100 of 200")
+    settled(page)
+    server.send_signal(signal.SIGSTOP)
+    try:
+        enter(page, "Epochs", 10)
+        click_in(page, ".bar input", 0.5, 0.5)
+    finally:
+        server.send_signal(signal.SIGCONT)
+    expect(page.locator(".moment")).to_have_text("Epoch 5 of 10")
+
+
 def test_the_player_follows_each_new_run(visit, server):
     page = visit(server.url)
     page.get_by_role("radio", name="XOR").click()

@@ -119,6 +119,12 @@ function start(root, send) {
   root.addEventListener("submit", (event) => event.preventDefault());
   root.addEventListener("input", ({ target }) => (target.type === "text" ? (typedIn = target) : commit(target)));
   root.addEventListener("focusout", ({ target }) => target === typedIn && commit(target));
+  // While a new run is on its way the thumb is where the last run left it, and a press on it makes no input event.
+  root.addEventListener("pointerdown", ({ target, clientX }) => {
+    if (target !== bar() || !waiting) return;
+    const { left, width } = target.getBoundingClientRect();
+    change("frame", "", Math.min(1, Math.max(0, (clientX - left) / width)));
+  });
   root.addEventListener("click", (event) => {
     const button = event.target.closest("button");
     if (event.target.matches(".pointer")) {
