@@ -83,11 +83,6 @@ def choose_scaling(
     return scaling, parts
 
 
-def standard_scaling(moments: ColumnMoments, centre: bool) -> Scaling:
-    """A mean square of 1 for every column."""
-    return _scaling(moments, 0.0 if centre else math.inf, None, spare_rare=False)
-
-
 def empty_scaling(width: int) -> RowScaling:
     room = aligned_zeros(3, padded(width))
     return RowScaling(room[0], room[1], np.full(width + 1, width, np.uint32), room[2])
