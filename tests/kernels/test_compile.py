@@ -3,7 +3,11 @@ import signal
 import subprocess
 import sys
 
+import numpy as np
 import pytest
+
+from rosenblatt.kernels.simd import cache
+from rosenblatt.kernels.simd.compile import compiled
 
 ENDLESS = """
 import numpy as np, rosenblatt as rb
@@ -17,12 +21,15 @@ except KeyboardInterrupt:
 """
 
 COUNTING = """
+import sys
 from rosenblatt.kernels.simd.compile import announce_compiling
 from rosenblatt.kernels.rows import as_rows
 from scipy.sparse import eye_array
 with announce_compiling(lambda: print("compiling")):
     as_rows(eye_array(3))
+print("with Numba" * ("numba" in sys.modules), end="")
 """
+COMPILED = "compiling\nwith Numba"
 
 
 def test_ctrl_c_ends_a_fit():
@@ -35,25 +42,41 @@ def test_ctrl_c_ends_a_fit():
             child.kill()
 
 
-def test_only_the_first_process_compiles(tmp_path):
+def test_only_the_first_process_compiles_or_imports_numba(tmp_path):
     env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    outputs = [subprocess.check_output([sys.executable, "-c", COUNTING], env=env, text=True) for _ in range(2)]
-    assert outputs == ["compiling\n", ""]
+    later = "import numba; print(numba.njit(lambda x: x + 1)(1), end='')"
+    scripts = COUNTING, COUNTING + later
+    assert [subprocess.check_output([sys.executable, "-c", own], env=env, text=True) for own in scripts] == [
+        COMPILED,
+        "2",
+    ]
 
 
-@pytest.mark.parametrize(("suffix", "fault"), [(".nbi", "empty"), (".nbc", "garbled"), (".nbi", "unwritable")])
-def test_a_bad_cache_file_only_costs_a_compile(tmp_path, suffix, fault):
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-
-    def run():
-        return subprocess.check_output([sys.executable, "-c", COUNTING], env=env, text=True)
-
-    run()
-    (file,) = tmp_path.rglob(f"*{suffix}")
-    if fault == "unwritable":  # Even root cannot write over a folder.
+@pytest.mark.parametrize("fault", ["empty", "cut short", "one bit", "other source", "unknown symbol", "unwritable"])
+def test_a_bad_cache_file_is_never_loaded(tmp_path, monkeypatch, fault):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    code = cache.Code(b"machine code", "entry", "environment", ["numba_adapt_ndarray", "PyErr_Clear"])
+    cache.write("kernel", code)
+    assert cache.read("kernel") == code
+    (file,) = tmp_path.iterdir()
+    whole = file.read_bytes()
+    if fault == "other source":
+        monkeypatch.setattr(cache, "_origin", lambda: b"edited")
+    elif fault == "unknown symbol":  # LLVM would end the process.
+        cache.write("kernel", code._replace(needs=["no_such_function"]))
+    elif fault == "unwritable":  # Even root cannot write over a folder.
         file.unlink()
         file.mkdir()
     else:
-        file.write_bytes(b"" if fault == "empty" else file.read_bytes()[:200] + b"?")
-    assert run() == "compiling\n"
-    assert fault == "unwritable" or run() == ""
+        file.write_bytes({"empty": b"", "cut short": whole[:-1], "one bit": whole.replace(b"code", b"cope")}[fault])
+    assert cache.read("kernel") is None
+    cache.write("kernel", code)
+    assert cache.read("kernel") == (None if fault == "unwritable" else code)
+
+
+def test_each_form_of_argument_gets_its_own_code(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    corner = compiled(lambda rows, factor: rows[0, 1] * factor)
+    rows = np.arange(12.0).reshape(3, 4)
+    forms = [(rows, 2), (rows, 0.5), (rows.T, 2), (rows[:, ::2], 2), (rows.astype(np.float32), 2), (rows, np.int64(3))]
+    assert [corner(*form) for form in forms] == [2, 0.5, 8, 4, 2, 3]

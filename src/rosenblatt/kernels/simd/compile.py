@@ -1,51 +1,34 @@
-"""How every kernel is compiled and cached. With NUMBA_DISABLE_JIT=1 nothing is, and a debugger can step through."""
+"""How every kernel is compiled. With NUMBA_DISABLE_JIT=1 nothing is, and a debugger can step through.
 
-import hashlib
+Numba is imported only when a kernel is not in the cache, so what it must be told waits in `before_compiling`.
+"""
+
+import os
+import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from functools import cache, partial, wraps
-from pathlib import Path
 from typing import Any, TypeVar, cast, overload
 
-import numba
 import numpy as np
-from numba.core import caching, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime (_nrt) a kernel cannot allocate, and no reference is counted in its inner loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_SPECIALISED: dict[tuple[Any, bytes], Any] = {}
-INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+_INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+_UNCOMPILED = os.environ.get("NUMBA_DISABLE_JIT", "") not in ("", "0")
+_SCALARS = {kind: np.dtype(kind) for kind in (bool, int, float)}
+
+_code: dict[tuple[Any, ...], Any] = {}
+_waiting: list[Callable[[Any], object]] = []
+_listeners: list[Callable[[], object]] = []
+_loading = threading.RLock()
 
 
-@cache
-def _digest() -> str:
-    """A hash of all the kernels' source."""
-    files = sorted(Path(__file__).parents[1].rglob("*.py"))
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()
-
-
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """Numba's own cache would miss a change to a callee in another file, and would stop at a damaged entry."""
-
-    def _index_key(self, signature: Any, codegen: Any) -> Any:
-        return super()._index_key(signature, codegen), _digest()
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            # Numba would first register all that it can compile, which takes 0.3 s. These kernels need none of it.
-            return self._load_overload(signature, context)
-        except Exception:  # Unpickling a damaged file can raise anything. Start the cache afresh, and compile.
-            with suppress(OSError):
-                self.flush()
-            return None
-
-    def save_overload(self, signature: Any, compiled_code: Any) -> None:
-        try:
-            super().save_overload(signature, compiled_code)
-        except Exception:  # A full disk, or a damaged file that cannot be replaced. The kernel still runs.
-            self.disable()
+def before_compiling(step: Callable[[Any], object]) -> None:
+    """Have `step(numba)` called once, before anything more is compiled."""
+    _waiting.append(step)
 
 
 @overload
@@ -56,37 +39,90 @@ def compiled(function: Any = None, /, *, reassociate: bool = False) -> Any:
     """Compile a kernel on first use. `reassociate` lets sums be reordered, and so use vector instructions."""
     if function is None:
         return partial(compiled, reassociate=reassociate)
-    if numba.config.DISABLE_JIT:
+    if _UNCOMPILED:
         return np.errstate(all="ignore")(function)  # Compiled code overflows in silence too.
-    kernel = numba.njit(function, fastmath={"reassoc", "contract"} if reassociate else False, **_OPTIONS)
-    with suppress(RuntimeError):  # No folder is writable, so each process compiles for itself.
-        kernel._cache = _Cache(function)
+
+    @wraps(function)
+    def kernel(*arguments: Any) -> Any:
+        return specialised(kernel, *arguments)(*arguments)
+
+    def declare(numba: Any) -> None:
+        compiler = numba.njit(function, fastmath={"reassoc", "contract"} if reassociate else False, **_OPTIONS)
+        vars(kernel).update(compiler=compiler, _numba_type_=numba.typeof(compiler))  # So that kernels can call it.
+
+    before_compiling(declare)
     return kernel
 
 
 def specialised(kernel: Function, *arguments: Any) -> Function:
     """The kernel's code for arguments of exactly these types. It checks none, which saves microseconds a call."""
-    if numba.config.DISABLE_JIT:
+    if _UNCOMPILED:
         return kernel
-    key = kernel, numba._dispatcher.compute_fingerprint(arguments)
-    if key not in _SPECIALISED:
-        _SPECIALISED[key] = kernel._compile_for_args(*arguments)  # type: ignore[attr-defined]
-    return cast(Function, _SPECIALISED[key])
+    key = kernel, _types(arguments)
+    return _code.get(key) or _code.setdefault(key, _load(kernel, arguments))  # type: ignore[no-any-return]
+
+
+def _types(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    """All about the values that their machine code depends on."""
+    types: list[Any] = []
+    for value in values:
+        if isinstance(value, np.ndarray):
+            flags = value.flags
+            types.append((value.dtype, value.ndim, flags.c_contiguous, flags.fnc, flags.writeable))
+        elif isinstance(value, tuple):
+            types.append((type(value), _types(value)))
+        else:
+            types.append(value.dtype if isinstance(value, np.generic) else _SCALARS.get(kind := type(value), kind))
+    return tuple(types)
+
+
+def _load(kernel: Any, arguments: tuple[Any, ...]) -> Any:
+    from rosenblatt.kernels.simd import cache
+
+    name = repr((kernel.__module__, kernel.__qualname__, _types(arguments)))
+    with _loading:
+        if not (code := cache.read(name)):
+            for listener in _listeners:
+                listener()
+            result = _compile(kernel, arguments)
+            if result.environment.consts or result.library.has_dynamic_globals:
+                return result.entry_point  # It holds this process's objects or addresses.
+            library, names = result.library, result.fndesc
+            needs = [
+                own.name for own in library._final_module.functions if own.is_declaration and "llvm." not in own.name
+            ]
+            code = cache.Code(library._get_compiled_object(), names.llvm_cpython_wrapper_name, names.env_name, needs)
+            cache.write(name, code)
+        return cache.link(code, kernel)
+
+
+def _compile(kernel: Any, arguments: tuple[Any, ...]) -> Any:
+    import numba.extending
+
+    while _waiting:
+        _waiting[0](numba)
+        del _waiting[0]  # Only now, so that Ctrl-C loses no step.
+    types = tuple(map(numba.typeof, arguments))
+    kernel.compiler.compile(types)
+    return kernel.compiler.overloads[types]
 
 
 def inlined(function: Function) -> Function:
     """Compile a step into the kernels that call it."""
-    return cast(Function, numba.extending.register_jitable(**INLINE_OPTIONS)(function))
+    return compiled_as()(function)
 
 
 def compiled_as(*, dense: Any = None, sparse: Any = None) -> Callable[[Function], Function]:
     """Like `inlined`, but a faster twin stands in for the plain function where the first argument is of its kind."""
 
     def define(plain: Function) -> Function:
-        def choose(rows: Any, *_: Any) -> Any:
-            return (dense if isinstance(rows, numba.types.Array) else sparse) or plain
+        def declare(numba: Any) -> None:
+            def choose(*types: Any, **_: Any) -> Any:
+                return (dense if types and isinstance(types[0], numba.types.Array) else sparse) or plain
 
-        numba.extending.overload(plain, jit_options=INLINE_OPTIONS, strict=False)(choose)
+            numba.extending.overload(plain, jit_options=_INLINE_OPTIONS, strict=False)(choose)
+
+        before_compiling(declare)
         return plain
 
     return define
@@ -108,14 +144,8 @@ def or_if_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
 @contextmanager
 def announce_compiling(callback: Callable[[], object]) -> Iterator[None]:
     """Call back once, beforehand, if anything in the block has to be compiled."""
-    once = cache(callback)
-
-    class Listener(event.Listener):  # type: ignore[misc]
-        def on_start(self, _: object) -> None:
-            once()
-
-        def on_end(self, _: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Listener()):
+    _listeners.append(once := cache(callback))
+    try:
         yield
+    finally:
+        _listeners.remove(once)

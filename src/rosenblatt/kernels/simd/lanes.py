@@ -6,43 +6,59 @@ to a scalar loop and checks for overlap on each call, which costs more than the 
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from rosenblatt.kernels.simd.compile import before_compiling
 
 LANES = 8
 
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_TYPES: dict[str, Any] = {}
 
 
-class _Lanes(types.Type):  # type: ignore[misc]
-    pass
+@before_compiling
+def _declare_lanes(numba: Any) -> None:
+    """Give Numba the type, and its operators."""
+    extending, kind = numba.extending, type("Lanes", (numba.types.Type,), {})
+    lanes = _TYPES["lanes"] = kind("lanes")
+    extending.register_model(kind)(lambda manager, own: extending.models.PrimitiveModel(manager, own, _VECTOR))
+    for function, name in ((operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul")):
+        extending.type_callable(function)(lambda _: lambda a, b: lanes if a == b == lanes else None)
+        extending.lower_builtin(function, kind, kind)(lambda _, by, __, pair, name=name: getattr(by, name)(*pair))
 
 
-_lanes = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+def _instruction(result: str) -> Callable[[Callable[..., Any]], Any]:
+    """Make a function for kernels from one that emits LLVM code. An array arrives as its address.
 
+    `result` is "lanes", or the name of one of Numba's types.
+    """
 
-def _instruction(result: Any) -> Callable[[Callable[..., Any]], Any]:
-    """Make a function for kernels from one that emits LLVM code. An array arrives as its address."""
+    def declare(emit: Callable[..., Any], numba: Any) -> None:
+        types = numba.types
 
-    def define(emit: Callable[..., Any]) -> Any:
         def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            values = cgutils.unpack_tuple(builder, arguments[0])
-            for place, kind in enumerate(signature.args[0]):
+            values = list(arguments)
+            for place, kind in enumerate(signature.args):
                 if isinstance(kind, types.Array):
-                    array = context.make_array(kind)(context, builder, values[place])
-                    values[place] = array.data
+                    values[place] = context.make_array(kind)(context, builder, values[place]).data
                 elif isinstance(kind, types.Integer):
                     values[place] = context.cast(builder, values[place], kind, types.int64)
             value = emit(builder, *values)
-            return context.get_dummy_value() if result is types.none else value
+            return context.get_dummy_value() if result == "none" else value
 
-        return intrinsic(lambda _, *kinds: (result(types.StarArgTuple.from_types(kinds)), generate))
+        returned = _TYPES.get(result) or getattr(types, result)
+        template = {"key": emit, "generic": lambda _, kinds, __: returned(*kinds)}
+        templates = numba.core.typing.templates
+        templates.infer_global(emit)(type(emit.__name__, (templates.AbstractTemplate,), template))
+        numba.extending.lower_builtin(emit, types.VarArg(types.Any))(generate)
+
+    def define(emit: Callable[..., Any]) -> Any:
+        before_compiling(partial(declare, emit))
+        return emit
 
     return define
 
@@ -51,7 +67,7 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     # LLVM does not unroll a loop around a convergent call. Unrolled, the loops over a row are 3 times the code,
     # slower to compile, and slower to run on short rows.
-    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    function = builder.module.globals.get(name) or ir.Function(builder.module, kind, name)
     return builder.call(function, arguments, attrs=["convergent"])
 
 
@@ -79,19 +95,19 @@ def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
     return builder.extract_element(vector, _INT(0))
 
 
-@_instruction(_lanes)
+@_instruction("lanes")
 def broadcast(builder: Any, value: Any) -> Any:
     """A float64 in every lane."""
     return _repeat(builder, value)
 
 
-@_instruction(_lanes)
+@_instruction("lanes")
 def load(builder: Any, array: Any, start: Any) -> Any:
     """`array[start : start + LANES]` of a contiguous float array. All of it must exist."""
     return _widen(builder, builder.load(_address(builder, array, start), align=1))
 
 
-@_instruction(_lanes)
+@_instruction("lanes")
 def load_first(builder: Any, array: Any, start: Any, count: Any) -> Any:
     """`array[start : start + count]`, then zeros."""
     address = _address(builder, array, start)
@@ -102,20 +118,20 @@ def load_first(builder: Any, array: Any, start: Any, count: Any) -> Any:
     return _widen(builder, _call(builder, name, vector, address, _INT(1), mask, vector(None)))
 
 
-@_instruction(types.none)
+@_instruction("none")
 def store(builder: Any, array: Any, start: Any, lanes: Any) -> None:
     """Set `array[start : start + LANES]` of a contiguous float64 array."""
     builder.store(lanes, _address(builder, array, start), align=1)
     _call(builder, "llvm.sideeffect", ir.VoidType())
 
 
-@_instruction(_lanes)
+@_instruction("lanes")
 def fma(builder: Any, a: Any, b: Any, c: Any) -> Any:
     """`a * b + c`, in one instruction where there is one."""
     return _call(builder, f"llvm.fmuladd.v{LANES}f64", _VECTOR, a, b, c)
 
 
-@_instruction(_lanes)
+@_instruction("lanes")
 def clip(builder: Any, lanes: Any, radius: Any) -> Any:
     """Each lane, brought within `radius` of 0. NaN stays."""
     low = builder.fneg(radius)
@@ -123,49 +139,39 @@ def clip(builder: Any, lanes: Any, radius: Any) -> Any:
     return builder.select(builder.fcmp_ordered(">", low, lanes), low, lanes)
 
 
-@_instruction(_lanes)
+@_instruction("lanes")
 def unless_zero(builder: Any, test: Any, lanes: Any) -> Any:
     """The lanes, with 0 wherever `test` has 0."""
     return builder.select(builder.fcmp_unordered("!=", test, _VECTOR(None)), lanes, _VECTOR(None))
 
 
-@_instruction(types.float64)
+@_instruction("float64")
 def total(builder: Any, lanes: Any) -> Any:
     """The sum of the lanes."""
     return _fold(builder, lanes, builder.fadd)
 
 
-@_instruction(types.float64)
+@_instruction("float64")
 def total_size(builder: Any, lanes: Any) -> Any:
     """The sum of the lanes' absolute values."""
     return _fold(builder, _call(builder, f"llvm.fabs.v{LANES}f64", _VECTOR, lanes), builder.fadd)
 
 
-@_instruction(types.none)
+@_instruction("none")
 def prefetch(builder: Any, array: Any, place: Any) -> None:
     """Start to bring `array.flat[place]` into the cache. A place outside the array does no harm."""
-    address = builder.bitcast(builder.gep(array, [place]), cgutils.voidptr_t)
+    address = builder.bitcast(builder.gep(array, [place]), ir.IntType(8).as_pointer())
     _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _INT(0), _INT(3), _INT(1))
 
 
-@_instruction(types.int64)
+@_instruction("int64")
 def values_a_line(_: Any, array: Any) -> Any:
     """How many of the array's values fill a cache line. Unlike `itemsize`, it is known when compiling."""
     kind = array.type.pointee
     return ir.IntType(64)(512 // getattr(kind, "width", 32 if isinstance(kind, ir.FloatType) else 64))
 
 
-@_instruction(types.boolean)
+@_instruction("boolean")
 def seldom(builder: Any, condition: Any) -> Any:
     """The condition, with a hint to give the registers to the path on which it is false."""
     return _call(builder, "llvm.expect.i1", condition.type, condition, condition.type(0))
-
-
-def _define_operator(function: Any, name: str) -> None:
-    type_callable(function)(lambda _: lambda a, b: _lanes if a == b == _lanes else None)
-    lower_builtin(function, _Lanes, _Lanes)(lambda _, builder, __, pair: getattr(builder, name)(*pair))
-
-
-_define_operator(operator.add, "fadd")
-_define_operator(operator.sub, "fsub")
-_define_operator(operator.mul, "fmul")
