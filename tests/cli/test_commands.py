@@ -13,6 +13,7 @@ from sklearn import metrics
 from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import rosenblatt as rb
+from rosenblatt.cli import PROGRAM
 from rosenblatt.data.folds import random_folds
 from tests.reference import is_separable
 
@@ -99,6 +100,8 @@ def test_settings_reach_the_estimator(cli, flag, setting):
         "--alpha 1",
         "--class-weight 5",
         "--group target",
+        "--target x1",
+        "--jobs 0",
     ],
 )
 def test_bad_usage_exits_with_2(cli, flags):
@@ -106,6 +109,21 @@ def test_bad_usage_exits_with_2(cli, flags):
     before = Path("a.csv").read_text()
     assert cli(*FIT, *flags.split(), status=2).err.startswith("Error: ")
     assert Path("a.csv").read_text() == before
+
+
+def test_paths_and_options_come_in_any_order(cli):
+    write("clusters_apart_80")
+    write("clusters_apart_80", "-b.csv")
+    assert cli.json(*FIT, "--threshold", "-1e-3", "./-b.csv")["rows"] == 160
+    assert "Trained on 80 rows" in cli("train", "--target=target", "--", "-b.csv").out
+    assert "Did you mean --target?" in cli("train", "a.csv", "--targe", "target", status=2).err
+
+
+def test_every_command_has_help(cli):
+    families = {(): PROGRAM, ("seismic",): PROGRAM.commands[-1]}
+    for words, command in ((words, own) for words, family in families.items() for own in family.commands):
+        printed = cli(*words, command.name, "--help").out
+        assert all(flag in printed for own in command.options for flag in own.flags)
 
 
 def test_a_failed_run_leaves_older_output(cli):

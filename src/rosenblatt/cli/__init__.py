@@ -1,4 +1,4 @@
-"""The command line. A command's file holds its options, and imports the library only once it runs."""
+"""The command line. A command declares its options, and imports the library only once it runs."""
 
 import errno
 import gc
@@ -7,39 +7,31 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Any
-
-from cyclopts import App, CycloptsError, Parameter
 
 from rosenblatt import __version__
-from rosenblatt.cli import console, demo, diagnose, explore, export, predict, score, seismic, train
+from rosenblatt.cli import console, models, seismic, teaching, training
 from rosenblatt.cli.console import tell
+from rosenblatt.cli.parsing import Command, parse
 from rosenblatt.cli.settings import as_flag
 from rosenblatt.errors import RosenblattError, SettingError
 from rosenblatt.wording import options_spelt
 
 BAD_DATA, BAD_USAGE, SIGNALLED, PIPE_CLOSED = 1, 2, 128, 141
 
-app = App(
-    name="rosenblatt",
-    help="One neuron, done completely: train it, read it, and learn why it did or did not converge.",
-    version=__version__,
-    help_format="plaintext",
-    default_parameter=Parameter(negative=()),
-    result_action="return_value",
+PROGRAM = Command(
+    "rosenblatt",
+    "One neuron, done completely: train it, read it, and learn why it did or did not converge.",
+    commands=[
+        teaching.demo,
+        training.train,
+        models.predict,
+        models.score,
+        training.diagnose,
+        models.export,
+        teaching.explore,
+        seismic.FAMILY,
+    ],
 )
-_COMMANDS: list[Any] = [
-    demo.demo,
-    train.train,
-    predict.predict,
-    score.score,
-    diagnose.diagnose,
-    export.export,
-    explore.explore,
-]
-for place, command in enumerate(_COMMANDS):
-    app.command(command, sort_key=place)
-app.command(seismic.app)
 
 
 def run() -> int:
@@ -59,7 +51,7 @@ def run() -> int:
     return status
 
 
-def _stop(number: int, _: Any) -> None:
+def _stop(number: int, _: object) -> None:
     """End as on Ctrl-C, so that drafts and scratch files are removed."""
     raise KeyboardInterrupt(number)
 
@@ -75,12 +67,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and give its exit status."""
     console.ARGUMENTS[:] = sys.argv[1:] if arguments is None else arguments
     try:
-        command, bound, _ = app.parse_args(console.ARGUMENTS, exit_on_error=False, print_error=False)
-        with options_spelt(as_flag):
-            status = command(*bound.args, **bound.kwargs)
+        command, given = parse(PROGRAM, console.ARGUMENTS, PROGRAM.name, __version__)
+        with options_spelt(as_flag), console.compiling_announced():
+            command.run(given)
         sys.stdout.flush()
-    except CycloptsError as error:
-        return _fail(f"{error} See --help.", BAD_USAGE)
+    except SystemExit as ending:  # That is how argparse ends, after the help.
+        return int(ending.code or 0)
     except RosenblattError as error:
         return _fail(str(error), BAD_USAGE if isinstance(error, SettingError) else BAD_DATA)
     except BrokenPipeError:
@@ -95,7 +87,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         with suppress(OSError):  # The terminal may be gone.
             tell("Interrupted.")
         return SIGNALLED + int(next(iter(interruption.args), signal.SIGINT))
-    return int(status or 0)
+    return 0
 
 
 def _fail(message: str, status: int) -> int:

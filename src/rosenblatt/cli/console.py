@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     from rosenblatt.report.content import Table
+    from rosenblatt.workflow.results import Result
 
 ARGUMENTS: list[str] = []
 """The command that is running."""
@@ -44,6 +45,14 @@ def show(verdict: Sequence[str], tables: Sequence["Table"] = (), notes: Sequence
         say("")
     for note in notes:
         say(note)
+
+
+def show_result(result: "Result", *, as_json: bool) -> None:
+    if as_json:
+        tell(*result.notes)
+        show_json(result.as_json())
+    else:
+        show(result.verdict, result.tables(), result.notes)
 
 
 def show_json(content: dict[str, Any]) -> None:

@@ -1,50 +1,69 @@
 """Options that several commands share."""
 
+import re
+from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from typing import Annotated, Any
+from dataclasses import fields
+from pathlib import Path
+from typing import Any, get_args
 
-from cyclopts import Parameter
-
-from rosenblatt.errors import RosenblattError, SettingError
+from rosenblatt.cli.parsing import Option, option, under, values_of
+from rosenblatt.errors import RosenblattError
 from rosenblatt.system.extras import require
+from rosenblatt.tables import options
 from rosenblatt.tables.options import Columns, Reading
 
-Paths = Annotated[str, Parameter(allow_leading_hyphen=False, required=True)]
-Force = Annotated[bool, Parameter(help="Let an output replace a file of another kind.")]
-ColumnOptions = Annotated[Columns, Parameter(name="*", group="Columns")]
-ReadingOptions = Annotated[Reading, Parameter(name="*", group="Reading")]
+
+def count(text: str) -> int:
+    if not int(text):
+        raise ArgumentTypeError("it must not be 0")
+    return int(text)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Workers:
-    jobs: int | None = None
-    """Threads to use. By default, every core."""
-    scheduler: str | None = None
-    """The address of a Dask scheduler to run on. Its workers must see the files at the same paths."""
+MODEL_FILE = option("model", Path, "A model file.")
+TABLES = option("data", str, "Tables, as for train.", nargs="+")
+REPORT = option("--report", Path, "Write an HTML report with pictures to this file.")
+FORCE = option("--force", bool, "Let an output replace a file of another kind.")
+JSON = option("--json", bool, "Print one JSON object.")
+JOBS = option("--jobs", count, "Threads to use. By default, every core.")
+_SCHEDULER = "The address of a Dask scheduler to run on. Its workers must see the files at the same paths."
+WORKERS = under("workers", JOBS, option("--scheduler", str, _SCHEDULER))
 
-    def __post_init__(self) -> None:
-        if self.jobs == 0:
-            raise SettingError("--jobs must not be 0.")
-
-    @contextmanager
-    def client(self) -> Iterator[Any]:
-        """The cluster's client, or None."""
-        if self.scheduler is None:
-            yield None
-            return
-        require("dask")
-        from distributed import Client
-
-        try:
-            client = Client(self.scheduler, timeout=10)
-        except (OSError, ValueError) as error:
-            raise RosenblattError(f"No Dask scheduler answers at {self.scheduler}: {error}") from None
-        with client:
-            yield client
+_DOCSTRINGS = dict(re.findall(r'(\w+): .*\n +"""([^"]*)"""', Path(options.__file__).read_text("utf-8")))
 
 
-WorkerOptions = Annotated[Workers, Parameter(name="*", group="Workers")]
+def _options_for(kind: Any) -> Iterator[Option]:
+    """One for each field of a dataclass of `tables/options.py`, with its docstring as the help."""
+    for field in fields(kind):
+        choices = tuple(choice for member in get_args(field.type) for choice in get_args(member))
+        form = bool if field.type is bool else list if field.default == () else choices or str
+        yield option(f"--{field.name.replace('_', '-')}", form, _DOCSTRINGS[field.name])
 
-NO_COLUMNS, PLAIN_READING, LOCAL = Columns(), Reading(), Workers()
+
+COLUMNS, READING = under("columns", *_options_for(Columns)), under("reading", *_options_for(Reading))
+
+
+def columns_in(given: Namespace) -> Columns:
+    return Columns(**values_of(COLUMNS, given))
+
+
+def reading_in(given: Namespace) -> Reading:
+    return Reading(**values_of(READING, given))
+
+
+@contextmanager
+def client_for(given: Namespace) -> Iterator[Any]:
+    """The cluster's client, or None."""
+    if given.scheduler is None:
+        yield None
+        return
+    require("dask")
+    from distributed import Client
+
+    try:
+        client = Client(given.scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        raise RosenblattError(f"No Dask scheduler answers at {given.scheduler}: {error}") from None
+    with client:
+        yield client

@@ -2,26 +2,18 @@
 
 import os
 import warnings
-from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from typing import Any
 
-from rosenblatt.errors import SettingError
-from rosenblatt.modelfile import load, model_class
-from rosenblatt.models.base import Model
-from rosenblatt.settings import check_choice
+from rosenblatt.modelfile import load
 from rosenblatt.tables.frames import split_options
 from rosenblatt.tables.options import Columns, Reading
 from rosenblatt.tables.surveying import IN_MEMORY, Budget
-from rosenblatt.wording import SHORT_NAMES, option
-from rosenblatt.workflow.diagnosis import Diagnosis, diagnose_table
+from rosenblatt.workflow.diagnosis import Diagnosis, diagnose_on
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import Scored, scored_on
-from rosenblatt.workflow.sources import Source, check_free
-from rosenblatt.workflow.training import Job, training
-
-KINDS = "perceptron", "logistic", "linear", "kernel"
-_LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()} | {"c": "C"}
+from rosenblatt.workflow.sources import Source
+from rosenblatt.workflow.training import Job, make_model, training
 
 
 def train(data: Any, target: Any = None, **options: Any) -> Run:
@@ -55,8 +47,7 @@ def train(data: Any, target: Any = None, **options: Any) -> Run:
 
     job, limit = Job(**_taken(options, Job)), options.pop("memory_limit", None)
     reading, columns = split_options(_taken(options, Reading, Columns) | {"target": target})
-    given = options.pop("model", "perceptron")
-    model = make_model(given, options, estimators)
+    model = make_model(options, estimators)
     budget = Budget(None if limit is None else limit * 1e6)
     with training(Source(data, reading, budget, model.n_jobs, bool(model.verbose)), columns, model, job) as run:
         run.read_ahead()
@@ -85,46 +76,6 @@ def diagnose(data: Any, target: Any = None, **options: Any) -> Diagnosis:
     """
     reading, columns = split_options(_taken(options, Reading, Columns) | {"target": target})
     return diagnose_on(Source(data, reading, IN_MEMORY), columns, Job(**_taken(options, Job)), **options)
-
-
-def diagnose_on(
-    source: Source,
-    columns: Columns,
-    job: Job,
-    *,
-    model: str = "perceptron",
-    fit_intercept: bool = True,
-    rates: Sequence[float] | None = None,
-    max_iter: int = 2000,
-    tol: float | None = 1e-8,
-) -> Diagnosis:
-    check_choice("model", model, KINDS[:3])
-    judge = make_model(model, {"fit_intercept": fit_intercept})
-    if rates and judge.classifies:
-        raise SettingError(f"{option('rates')} is for {option('model', 'linear')}.")
-    if not (fit_intercept or judge.classifies):
-        raise SettingError(f"The study of rates has a bias, so {option('fit_intercept', False)} does not apply.")
-    with source.opened() as source:
-        check_free([(job.report, "html")], source, force=job.force)
-        found = diagnose_table(source.table(columns, regression=not judge.classifies), judge, rates, max_iter, tol)
-    if job.report:
-        found.write_report(job.report, job.command)
-    return found
-
-
-def make_model(given: Any, settings: Mapping[str, Any], estimators: Any = None) -> Any:
-    """From a kind's name or an estimator, and settings by either of their names. `estimators` is that module."""
-    settings = {_LONG_NAMES.get(name, name): value for name, value in settings.items()}
-    textbook = settings.pop("textbook", False)
-    if not isinstance(given, Model):
-        check_choice("model", given, KINDS)
-        kind = model_class(given)
-        if estimators:
-            kind = next(own for own in kind.__subclasses__() if own.__module__ == estimators.__name__)
-        given = kind.textbook() if textbook else kind()
-    for name in settings.keys() - given.settings().keys():
-        raise SettingError(f"{option(name)} does not apply to {option('model', given.kind)}.")
-    return given.clone(**settings)
 
 
 def _taken(options: dict[str, Any], *kinds: Any) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.rates import RateStudy, learning_rate_study
 from rosenblatt.diagnostics.separability import separability
 from rosenblatt.diagnostics.sides import Sides
+from rosenblatt.errors import SettingError
 from rosenblatt.evaluation.evaluate import held_out_scores, scores_on
 from rosenblatt.evaluation.scores import Scores
 from rosenblatt.features import Encoded
@@ -22,11 +23,14 @@ from rosenblatt.holdout.splits import NothingHeldOutError
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.report import content, proofs
 from rosenblatt.report.scores import TRAINING, held_out_name, score_table
+from rosenblatt.settings import check_choice
+from rosenblatt.tables.options import Columns
 from rosenblatt.tables.table import Table
+from rosenblatt.wording import option
 from rosenblatt.workflow.proofs import MOST_CELLS, row_name, witness_tables
 from rosenblatt.workflow.results import Result, class_names, feature_names
-from rosenblatt.workflow.sources import choices_for, features_of, request_for, twin_for
-from rosenblatt.workflow.training import FEWEST_ROWS
+from rosenblatt.workflow.sources import Source, check_free, choices_for, features_of, request_for, twin_for
+from rosenblatt.workflow.training import FEWEST_ROWS, KINDS, Job, make_model
 
 _MOST_PRINTED_CELLS = 300
 
@@ -69,6 +73,31 @@ class Diagnosis(Result):
             feature_names=feature_names(self.table, self.encoded.encoding),
             target_name=self.table.target,
         )
+
+
+def diagnose_on(
+    source: Source,
+    columns: Columns,
+    job: Job,
+    *,
+    model: str = "perceptron",
+    fit_intercept: bool = True,
+    rates: Sequence[float] | None = None,
+    max_iter: int = 2000,
+    tol: float | None = 1e-8,
+) -> Diagnosis:
+    check_choice("model", model, KINDS[:3])
+    judge = make_model({"model": model, "fit_intercept": fit_intercept})
+    if rates and judge.classifies:
+        raise SettingError(f"{option('rates')} is for {option('model', 'linear')}.")
+    if not (fit_intercept or judge.classifies):
+        raise SettingError(f"The study of rates has a bias, so {option('fit_intercept', False)} does not apply.")
+    with source.opened() as source:
+        check_free([(job.report, "html")], source, force=job.force)
+        found = diagnose_table(source.table(columns, regression=not judge.classifies), judge, rates, max_iter, tol)
+    if job.report:
+        found.write_report(job.report, job.command)
+    return found
 
 
 def diagnose_table(

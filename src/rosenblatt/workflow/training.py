@@ -17,19 +17,23 @@ from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import FEWEST_GROUPS
 from rosenblatt.holdout.fitting import Request, fit_by_groups, groups_of, hold_out
 from rosenblatt.holdout.splits import NothingHeldOutError
-from rosenblatt.modelfile import save
+from rosenblatt.modelfile import model_class, save
+from rosenblatt.models.base import Model
 from rosenblatt.models.threshold import check_threshold, threshold_from
+from rosenblatt.settings import check_choice
 from rosenblatt.tables.files import Files
 from rosenblatt.tables.labels import check_weight_count
 from rosenblatt.tables.options import Columns
 from rosenblatt.tables.table import Table
-from rosenblatt.wording import listed, option, quoted
+from rosenblatt.wording import SHORT_NAMES, listed, option, quoted
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on
 from rosenblatt.workflow.sources import Source, check_free, choices_for, features_of, request_for, twin_for
 
 FEWEST_ROWS = 20
 """Fewer are not split unless that is asked for, since their score would say little."""
+KINDS = "perceptron", "logistic", "linear", "kernel"
+_LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()} | {"c": "C"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,6 +48,21 @@ class Job:
     report: Any = None
     force: bool = False
     command: str = ""
+
+
+def make_model(settings: Mapping[str, Any], estimators: Any = None) -> Any:
+    """From settings by either of their names. "model" is a kind or an estimator, and `estimators` is that module."""
+    settings = {_LONG_NAMES.get(name, name): value for name, value in settings.items()}
+    given, textbook = settings.pop("model", "perceptron"), settings.pop("textbook", False)
+    if not isinstance(given, Model):
+        check_choice("model", given, KINDS)
+        kind = model_class(given)
+        if estimators:
+            kind = next(own for own in kind.__subclasses__() if own.__module__ == estimators.__name__)
+        given = kind.textbook() if textbook else kind()
+    for name in settings.keys() - given.settings().keys():
+        raise SettingError(f"{option(name)} does not apply to {option('model', given.kind)}.")
+    return given.clone(**settings)
 
 
 @contextmanager

@@ -1,0 +1,95 @@
+"""The commands that start from a saved model: predict, score and export."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from rosenblatt.cli import console
+from rosenblatt.cli.options import FORCE, JSON, MODEL_FILE, READING, TABLES, WORKERS, client_for, reading_in
+from rosenblatt.cli.parsing import command, option
+from rosenblatt.system.atomic import atomic_write
+from rosenblatt.system.outputs import check_outputs
+from rosenblatt.system.progress import progress_bar
+from rosenblatt.wording import counted
+
+
+@command(
+    MODEL_FILE,
+    option("data", str, "Tables, as for train. Columns are found by name, and the rest pass through.", nargs="+"),
+    option("--out", Path, "The file to write. By default, standard output."),
+    option("--explain", bool, "Add a column, reasons: the columns that weighed most, with their shares of the score."),
+    FORCE,
+    *READING,
+    *WORKERS,
+)
+def predict(given: Namespace) -> None:
+    """Write a table's rows as CSV, with each one's prediction and its score or probabilities."""
+    from rosenblatt.evaluation.explain import strongest
+    from rosenblatt.modelfile import load_model
+    from rosenblatt.tables.files import open_files
+    from rosenblatt.tables.predicting import Outcome, predictions
+    from rosenblatt.tables.writing import csv_output, separator_for
+
+    out = None if str(given.out) == "-" else given.out
+    model, outcome = load_model(given.model), Outcome()
+    model.n_jobs = 1  # The pieces share the threads.
+    with open_files(given.data, reading_in(given)) as files, client_for(given) as client:
+        check_outputs([(out, ["prediction"])], [given.model, *files.paths], force=given.force)
+        if client:
+            files.check_shared()
+        plan = predictions(model, files, separator_for(out), strongest if given.explain else None, given.jobs, client)
+        with csv_output(out) as output, progress_bar("Rows", None, show=bool(out) and console.watched()) as advance:
+            header = plan.header  # It waits for the first rows, so that a file that fails at once prints nothing.
+            for rows, found in plan.rows:
+                output.write(header)
+                output.write(rows)
+                header = b""
+                outcome.add(found)
+                advance(found.rows)
+            output.write(header)
+    console.tell(*plan.notes, *outcome.notes())
+    if out:
+        console.tell(f"Wrote {counted(outcome.rows, 'row')} to {out}.")
+
+
+@command(
+    MODEL_FILE,
+    TABLES,
+    option("--target", str, "The column with the true answers. By default, the one that the model learned."),
+    JSON,
+    *READING,
+    *WORKERS,
+)
+def score(given: Namespace) -> None:
+    """Score a saved model on a labelled table."""
+    from rosenblatt.modelfile import load_model
+    from rosenblatt.tables.surveying import Budget
+    from rosenblatt.workflow.scoring import scored_on
+    from rosenblatt.workflow.sources import Source, check_free
+
+    model = load_model(given.model)
+    model.n_jobs = given.jobs
+    with (
+        client_for(given) as client,
+        Source(given.data, reading_in(given), Budget(None, client), given.jobs).opened() as source,
+    ):
+        check_free([], source, given.model)
+        console.show_result(scored_on(source, model, given.target), as_json=given.json)
+
+
+@command(
+    MODEL_FILE,
+    option("--out", Path, "The .onnx file to write.", required=True),
+    option("--float32", bool, "Take float32 input, not float64."),
+    option("--encoded", bool, "Take one matrix of features that are encoded already, not the raw columns."),
+    FORCE,
+)
+def export(given: Namespace) -> None:
+    """Write a model in the ONNX format."""
+    from rosenblatt.export import describe_inputs, to_onnx
+    from rosenblatt.modelfile import load_model
+
+    check_outputs([(given.out, "onnx")], [given.model], force=given.force)
+    exported = to_onnx(load_model(given.model), "float32" if given.float32 else "float64", encoded=given.encoded)
+    with atomic_write(given.out) as file:
+        file.write(exported.SerializeToString())
+    console.tell(f"Wrote {given.out}. {describe_inputs(exported)}")

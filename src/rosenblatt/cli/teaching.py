@@ -1,0 +1,57 @@
+"""The commands that need no data of the user's: demo and explore."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from rosenblatt.cli import console
+from rosenblatt.cli.options import COLUMNS, FORCE, READING, columns_in, reading_in
+from rosenblatt.cli.parsing import command, option
+from rosenblatt.errors import SettingError
+from rosenblatt.system.extras import require
+from rosenblatt.system.outputs import check_outputs
+
+
+@command(
+    option("--report", Path, "The file for the report. By default %(default)s.", default=Path("rosenblatt-demo.html")),
+    FORCE,
+)
+def demo(given: Namespace) -> None:
+    """Tell earthquakes from noise, prove that no line will do, train on real data, and bend a boundary."""
+    from rosenblatt.report.page import write_report
+    from rosenblatt.workflow.demo import parts
+
+    check_outputs([(given.report, "html")], [], force=given.force)
+    sections = []
+    for section, tables in parts():
+        console.say(section.title)
+        console.show(section.verdict, tables, section.notes)
+        console.say("")
+        sections.append(section)
+    write_report(given.report, sections, title="Rosenblatt's demo", command=console.command_line())
+    console.say(f"The report, with pictures and all the weights, is {given.report.absolute()}")
+
+
+@command(
+    option("data", str, "Tables, as for train. By default, the lessons' own.", nargs="*"),
+    option("--port", int, "The port on 127.0.0.1. By default, any free one.", default=0),
+    option("--no-browser", bool, "Only print the address."),
+    *COLUMNS,
+    *READING,
+)
+def explore(given: Namespace) -> None:
+    """Watch a neuron learn, in a browser, on the lessons' data or on yours."""
+    require("explore")
+    from rosenblatt.explorer.data import read_own_table
+    from rosenblatt.explorer.server import serve
+
+    if not 0 <= given.port < 2**16:
+        raise SettingError(f"--port must be from 0 to 65535, not {given.port}.")
+    if given.target and not given.data:
+        raise SettingError("--target names a column, so give a table too.")
+    own, notes = read_own_table(given.data, columns_in(given), reading_in(given)) if given.data else (None, [])
+    console.tell(*notes)
+
+    def ready(address: str) -> None:
+        print(f"The explorer is at {address} (Ctrl-C stops it).", flush=True)
+
+    serve(own, given.port, ready, browser=not given.no_browser)
