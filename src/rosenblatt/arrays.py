@@ -65,6 +65,11 @@ def column_names(table: Any) -> list[str] | None:
     return names if names and all(isinstance(name, str) for name in names) else None
 
 
+def all_finite(values: Array) -> bool:
+    """Whether there is no NaN or infinity. On a small array, counting takes a third of the time of `all`."""
+    return np.count_nonzero(np.isfinite(values)) == values.size
+
+
 def read_only(array: Array) -> Array:
     """A view that cannot be written. Numba compiles again for each writability, so kernels see only this one."""
     view = array.view()

@@ -57,7 +57,7 @@ class History:
 
 
 class Recorder:
-    """Collects a History. Parameters come as (outputs, features + 1) arrays, with the bias last."""
+    """Collects a History of parameters whose `shape` is (outputs, features + 1). Padding may lie before the bias."""
 
     def __init__(self, measure: Literal["mistakes", "costs"], shape: tuple[int, ...]) -> None:
         self.values: list[float] = []
@@ -68,9 +68,9 @@ class Recorder:
         self._kept: list[Floats] = []
         self._last: Floats | None = None
 
-    def add(self, value: float, parameters: Floats, *, copy: bool = True) -> None:
+    def add(self, value: float, parameters: Floats) -> None:
         """Record one epoch."""
-        self._last = parameters.copy() if copy else parameters
+        self._last = parameters.copy()
         if len(self.values) % self._stride == 0:
             self._kept.append(self._last)
             if len(self._kept) > self._capacity:
@@ -96,12 +96,12 @@ class Recorder:
         """All that was recorded so far."""
         count = len(self.values)
         kept, steps = self._kept, np.arange(0, count, self._stride)
-        if self._last is not None and steps[-1] != count - 1:
+        if self._last is not None and (count - 1) % self._stride:
             kept, steps = [*kept, self._last], np.append(steps, count - 1)
-        parameters = np.array(kept).reshape(len(kept), *self._shape)
+        parameters = np.array(kept) if kept else np.empty((0, *self._shape))
         if self._shape[0] == 1:
             parameters = parameters[:, 0]
-        weights, biases = parameters[..., :-1], parameters[..., -1]
+        weights, biases = parameters[..., : self._shape[1] - 1], parameters[..., -1]
         if self._measure == "mistakes":
             return History(weights, biases, steps, mistakes=np.array(self.values, dtype=np.int64))
         return History(weights, biases, steps, costs=np.array(self.values, dtype=np.float64))

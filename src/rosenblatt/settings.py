@@ -12,18 +12,19 @@ from rosenblatt.wording import option
 
 def check_number(name: str, value: Any, *, zero: bool = False, also: tuple[str | None, ...] = ()) -> None:
     """Raise unless the setting is a finite number above 0 (or 0 itself, with `zero`), or one of `also`."""
-    if isinstance(value, float | Real) and not isinstance(value, bool):
+    if isinstance(value, str) or value is None:
+        if value in also:
+            return
+    elif type(value) is float or (isinstance(value, Real) and not isinstance(value, bool)):
         if math.isfinite(value) and (float(value) > 0 or (zero and value == 0)):
             return
-    elif isinstance(value, str | None) and value in also:
-        return
     others = "".join(f" or {choice!r}" for choice in also)
     raise SettingError(f"{option(name)} must be a number {'from 0 up' if zero else 'above 0'}{others}, not {value!r}.")
 
 
 def check_choice(name: str, value: object, choices: tuple[object, ...]) -> None:
     """Raise unless the setting called `name` is one of `choices`."""
-    if not (np.isscalar(value) or value is None) or value not in choices:
+    if not (type(value) is str or value is None or np.isscalar(value)) or value not in choices:
         raise SettingError(f"{option(name)} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
 
 
@@ -35,7 +36,7 @@ def check_count(name: str, value: Any) -> None:
 
 def check_flag(name: str, value: Any) -> None:
     """Raise unless the setting is True or False."""
-    if not isinstance(value, bool | np.bool_):
+    if not isinstance(value, (bool, np.bool_)):
         raise SettingError(f"{option(name)} must be True or False, not {value!r}.")
 
 

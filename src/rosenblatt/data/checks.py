@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.arrays import Array, Floats, all_finite, read_only
 from rosenblatt.data.labels import as_column
 from rosenblatt.data.parts import UNWEIGHTED, Part
 from rosenblatt.errors import DataError
@@ -45,6 +45,6 @@ def finite_column(given: Any, name: str, n_rows: int) -> Floats:
     except (TypeError, ValueError) as error:
         raise DataError(f"{name} must hold numbers: {error}") from None
     check_length(name, values, n_rows)
-    if not (finite := np.isfinite(values)).all():
-        raise DataError(f"{name} holds NaN or infinity at row {finite.argmin()} (counted from 0).")
+    if not all_finite(values):
+        raise DataError(f"{name} holds NaN or infinity at row {np.isfinite(values).argmin()} (counted from 0).")
     return values

@@ -47,10 +47,11 @@ class TrainingData(NamedTuple):
         weights = self.class_weights
         return self.parts if weights is None else self.parts.apply(partial(_without_class_weights, weights))
 
-    def encoded_by(self, encoding: Any) -> "TrainingData":
+    def encoded_by(self, encoding: Any, names: list[str] | None, *, resumed: bool) -> "TrainingData":
+        data = self._replace(encoding=encoding, names=names, resumed=resumed)
         if encoding is None or encoding.is_plain:
-            return self._replace(encoding=encoding)
-        return self._replace(encoding=encoding, prescaled=encoding.prescaled(), has_categories=encoding.has_categories)
+            return data
+        return data._replace(prescaled=encoding.prescaled(), has_categories=encoding.has_categories)
 
     @property
     def is_truth_table(self) -> bool:

@@ -41,18 +41,8 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
     (['event', 'noise'], [1, 0, 1])
     """
     distinct, codes = _factorize(y)
-    for code, label in enumerate(distinct.tolist()):
-        if _is_missing(label):
-            row = np.argmax(codes == code)
-            what = "infinity" if isinstance(label, float) and np.isinf(label) else "NaN or a missing label"
-            raise DataError(f"y holds {what} at row {row} (counted from 0). Fill in or drop such rows.")
-    if distinct.dtype == object:
-        distinct = _narrow(distinct)
-    if distinct.dtype.kind == "f" and looks_continuous(distinct, len(codes)):
-        raise DataError(
-            f"Unknown label type: continuous. y takes {len(distinct):,} values, with fractions. "
-            "To predict a quantity, use LinearNeuron."
-        )
+    if distinct.dtype.kind not in "biu":
+        distinct = _checked(distinct, codes)
     if len(distinct) > MAX_CLASSES:
         raise DataError(f"y has {len(distinct):,} classes, and the limit is {MAX_CLASSES:,}.")
     try:
@@ -61,8 +51,26 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
         kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
         raise DataError(f"Unknown label type: y mixes {kinds}, or they cannot be sorted.") from None
     if order.tolist() != list(range(len(order))):
-        codes = np.argsort(order).astype(Code)[codes]
-    return distinct[order], codes.astype(Code, copy=False)
+        distinct, codes = distinct[order], np.argsort(order).astype(Code)[codes]
+    return distinct, codes.astype(Code, copy=False)
+
+
+def _checked(distinct: Array, codes: Array) -> Array:
+    """Refuse missing labels and quantities. Numbers that are held as Python objects become an array of numbers."""
+    labels = distinct.tolist()
+    for code, label in enumerate(labels):
+        if _is_missing(label):
+            row = np.argmax(codes == code)
+            what = "infinity" if isinstance(label, float) and np.isinf(label) else "NaN or a missing label"
+            raise DataError(f"y holds {what} at row {row} (counted from 0). Fill in or drop such rows.")
+    if distinct.dtype == object and all(isinstance(label, int | float | np.number | np.bool_) for label in labels):
+        distinct = np.array(labels)
+    if distinct.dtype.kind == "f" and looks_continuous(distinct, len(codes)):
+        raise DataError(
+            f"Unknown label type: continuous. y takes {len(distinct):,} values, with fractions. "
+            "To predict a quantity, use LinearNeuron."
+        )
+    return distinct
 
 
 def looks_continuous(values: Array, n_rows: int, *, even_if_whole: bool = False) -> bool:
@@ -111,7 +119,7 @@ def _factorize(y: Any) -> tuple[Array, Array]:
         second = other.argmax()
         if second and np.count_nonzero(values == values[second]) == np.count_nonzero(other):
             swap = values[second] < values[0]
-            return values[[second, 0] if swap else [0, second]], ~other if swap else other
+            return values.take((second, 0) if swap else (0, second)), ~other if swap else other
         if values.dtype.kind in "iu" and 0 <= values.min() <= values.max() <= MAX_CLASSES:
             seen = np.bincount(values.astype(np.intp, copy=False)) > 0
             return np.flatnonzero(seen).astype(values.dtype), (np.cumsum(seen) - 1).astype(Code).take(values)
@@ -122,10 +130,3 @@ def _is_missing(label: Any) -> bool:
     # pandas' NA equals nothing, itself included, and has no truth value.
     same = label == label
     return label is None or not isinstance(same, bool | np.bool_) or not same or label in (np.inf, -np.inf)
-
-
-def _narrow(labels: Array) -> Array:
-    """Numbers held as Python objects, as an array of numbers."""
-    if all(isinstance(label, int | float | np.number | np.bool_) for label in labels):
-        return np.array(labels.tolist())
-    return labels

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.arrays import Array, Floats, all_finite, read_only
 from rosenblatt.data.parts import block_spans, refuse_rows
 from rosenblatt.kernels.rows import Rows, as_rows, row_range
 from rosenblatt.kernels.scores import score_columns, score_rows
@@ -30,7 +30,7 @@ def linear_output(
             scores = np.empty((stop - start, len(weights)))
             score_rows(row_range(table, start, stop), weights, biases, scores)
         # NaN or infinity in a row always reaches its score, so the rows need no check of their own.
-        if not np.isfinite(scores).all():
+        if not all_finite(scores):
             refuse_rows(as_rows(table), names)
         return finish(scores)
 

@@ -44,7 +44,7 @@ class Epochs:
         outcome = self.epoch(state)
         if not math.isfinite(outcome.checksum):
             self.parts.refuse()
-        self.recorder.add(outcome.mistakes, state.running(), copy=False)
+        self.recorder.add(outcome.mistakes, state.live.weights)
         self.updates.append(outcome.updates)
         self.advance(1)
         return outcome

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.arrays import Array, Floats, all_finite
 from rosenblatt.data.scaling import ColumnMoments, Scaling, empty_scaling
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.columns import moments_in, sums_in
@@ -49,14 +49,14 @@ class RowState:
         state.live.rule.averaged, state.pocket = averaged, None
         return state
 
-    def resumed(self, parameters: Floats, *, averaged: bool, pocket: bool = False) -> "RowState":
-        """The state to go on from: this one, unless the user has changed the weights or which of them to keep."""
-        if parameters.shape[1] != self.n_features + 1:  # The kernels would write past the end of the scaling.
+    def resumed(self, parameters: Floats | None, *, averaged: bool, pocket: bool = False) -> "RowState":
+        """The state to go on from: this one, unless the user has changed the `parameters` or which of them to keep."""
+        if parameters is not None and parameters.shape[1] != self.n_features + 1:  # Kernels check no bounds.
             raise DataError(f"The model was trained on {self.n_features} features. Undo the edit, or fit again.")
-        suits = self.live.rule.averaged == averaged and (pocket or self.pocket is None)
-        if not (suits and np.array_equal(self.model(), parameters)):
+        if parameters is not None and not np.array_equal(self.model(), parameters):
             return self.restarted(parameters, averaged=averaged)
-        return self
+        suits = self.live.rule.averaged == averaged and (pocket or self.pocket is None)
+        return self if suits else self.restarted(self.model(), averaged=averaged)
 
     def copy(self) -> "RowState":
         weights, sums, rule, tally, scaling = self.live
@@ -170,9 +170,7 @@ class RowState:
 
     def is_finite(self) -> bool:
         weights, sums, _, tally, _ = self.live
-        return math.isfinite(tally.checksum) and all(
-            np.isfinite(values).all() for values in (weights, sums) if len(values)
-        )
+        return math.isfinite(tally.checksum) and all_finite(weights) and all_finite(sums)
 
 
 def _saved_rows(columns: Floats) -> dict[str, Floats]:

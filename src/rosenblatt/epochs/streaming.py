@@ -3,18 +3,21 @@
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.epochs.local import rows_a_call
 from rosenblatt.epochs.state import RowState
 from rosenblatt.kernels.rows import stored_values
 
 _HARMLESS = 1e30  # No product of a few numbers under this can overflow.
+_CHECKED_VALUES = 2**17
 
 
 def stream(parts: Parts, state: RowState, learn: Callable[..., None], *, intercept: bool) -> RowState:
     """Run the kernel `learn` over the rows, and give the new state. If this raises, the old one is as it was."""
     # A wide model is slow to copy, so a batch that cannot go wrong is learned in place.
-    risky = not (parts.local and _is_harmless(parts.local) and state.live.rule.rate < _HARMLESS)
+    risky = not (parts.local and _is_harmless(parts.local, state))
     state = state.copy() if risky else state
     tally = state.ready_to_stream(intercept=intercept)[0].tally
     tally.mistakes, tally.checksum = 0, 0.0
@@ -24,13 +27,13 @@ def stream(parts: Parts, state: RowState, learn: Callable[..., None], *, interce
     return state
 
 
-def _is_harmless(part: Part) -> bool:
-    columns = stored_values(part.X), part.y, part.weight
-    return all(
-        -_HARMLESS < values.min() <= values.max() < _HARMLESS
-        for values in columns
-        if len(values) and values.dtype.kind == "f"
-    )
+def _is_harmless(part: Part, state: RowState) -> bool:
+    """Whether no number in the batch can overflow. A long batch would take longer to check than the state to copy."""
+    values = stored_values(part.X)
+    if len(values) > _CHECKED_VALUES + 16 * state.live.weights.size or state.live.rule.rate > _HARMLESS:
+        return False
+    columns = values, part.y, part.weight
+    return all(float(np.vdot(own, own)) < _HARMLESS**2 for own in columns if len(own) and own.dtype.kind == "f")
 
 
 def _learn_part(learn: Callable[..., None], part: Part, state: RowState) -> RowState:

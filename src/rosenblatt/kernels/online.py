@@ -10,8 +10,10 @@ from rosenblatt.kernels.operations import dot, row_in_order, weight_of, weighted
 from rosenblatt.kernels.perceptron import learn
 from rosenblatt.kernels.rows import LARGEST
 from rosenblatt.kernels.simd.compile import compiled, inlined
-from rosenblatt.kernels.state import BIAS, State, average_share, update
+from rosenblatt.kernels.state import BIAS, LAST_WINS, State, average_share, update
 from rosenblatt.kernels.stream import Stream, auto_margin, compare_with_average, mean_weight, observe
+
+_ONLY = np.uint64(0)  # The row of a table that has one.
 
 
 @compiled
@@ -26,13 +28,13 @@ def perceptron_on_stream(
 
 
 @compiled
-def learn_one(target: int, weight: float, row: Floats, arrays: Any, holders: Any, columns: Floats) -> bool:
-    """The same for a table of one row, unless that is bad. The state's records come in their `holder` arrays."""
+def learn_one(arrays: Any, holders: Any, columns: Floats, x: Floats, target: int, weight: float) -> bool:
+    """The same for one row, unless that is bad. The state's records come in their `holder`s."""
     (weights, sums, scaling), (rule, tally, stream) = arrays, holders
-    first, state = np.uint64(0), State(weights, sums, rule[0], tally[0], scaling)
-    if not dot(row, first, row[0])[0] * max(1.0, weight * state.rule.rate) <= LARGEST:
+    state, row = State(weights, sums, rule[0], tally[0], scaling), x[np.newaxis]
+    if not dot(row, _ONLY, row[0])[0] * max(1.0, weight * state.rule.rate) <= LARGEST:
         return False
-    _visit(row, first, np.int64(target), weight, state, stream[0], columns)
+    _visit(row, _ONLY, np.int64(target), weight, state, stream[0], columns)
     return True
 
 
@@ -69,34 +71,17 @@ def _both_scores(rows: Any, i: Any, weights: Floats, sums: Floats, share: float)
 
 
 @compiled
-def predict_one(x: Floats, weights: Floats, biases: Floats, cut: float, last_wins: bool) -> int:
-    """One row's class number, or -1 if the row is bad."""
-    best, chosen = -math.inf, 0
+def predict_one(weights: Floats, biases: Floats, sums: Floats, tally: Any, cut: float, tie: int, x: Floats) -> int:
+    """One row's class number, or -1 if the row is bad. Weights that have `sums` stand for their average."""
+    row, best, chosen = x[np.newaxis], -math.inf, 0
     for k in range(len(weights)):
-        best, chosen = _higher(weighted_sum(x[np.newaxis], np.uint64(0), weights[k], biases[k]), k, best, chosen)
-    return _class_number(best, chosen, len(weights), cut, last_wins)
-
-
-@compiled
-def predict_by_average(x: Floats, weights: Floats, sums: Floats, tally: Any, cut: float, last_wins: bool) -> int:
-    """The same, straight from a stream's state. Weights that have no `sums` are not averaged."""
-    share, best, chosen = 1 / tally[0].visits if len(sums) and tally[0].visits else 0.0, -math.inf, 0
-    for k in range(len(weights)):
-        score = _both_scores(x[np.newaxis], np.uint64(0), weights[k], sums[k] if share else weights[k], share)[1]
-        best, chosen = _higher(score, k, best, chosen)
-    return _class_number(best, chosen, len(weights), cut, last_wins)
-
-
-@inlined
-def _higher(score: float, k: int, best: float, chosen: int) -> tuple[float, int]:
-    return (score, k) if score > best or not math.isfinite(score) else (best, chosen)
-
-
-@inlined
-def _class_number(best: float, chosen: int, n_outputs: int, cut: float, last_wins: bool) -> int:
-    if not math.isfinite(best):
-        return -1
-    return chosen if n_outputs > 1 else int(best > cut or (best == cut and last_wins))
+        score = weighted_sum(row, _ONLY, weights[k], biases[k])
+        if len(sums) and tally[0].visits:
+            score -= (dot(row, _ONLY, sums[k])[0] + sums[k, BIAS]) / tally[0].visits
+        if not math.isfinite(score):
+            return -1
+        best, chosen = (score, k) if score > best else (best, chosen)
+    return chosen if len(weights) > 1 else int(best > cut or (best == cut and tie == LAST_WINS))
 
 
 @compiled

@@ -1,5 +1,6 @@
 """The door to the kernels: any table becomes one of a few checked forms."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -79,6 +80,7 @@ def _convert(X: Any) -> Array:
     return to_numpy(X)
 
 
+@cache
 def _float_type(dtype: Any) -> type:
     if dtype.kind == "c":
         raise DataError("Complex data not supported: give the real and imaginary parts as two columns.")

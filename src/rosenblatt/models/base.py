@@ -173,7 +173,8 @@ class Model:
 
     def parameters(self) -> Floats:
         """`coef_` and `intercept_` as one array of shape (outputs, features + 1), with the bias last."""
-        return np.column_stack(self._weights_and_biases())
+        weights, biases = self._weights_and_biases()
+        return np.concatenate((weights, biases[:, np.newaxis]), axis=1)
 
     def set_parameters(self, parameters: Floats) -> None:
         """Set `coef_` and `intercept_` from (outputs, features + 1), in scikit-learn's shapes."""
@@ -225,8 +226,8 @@ class Model:
         self._notice_target(y)
         if self.threshold is not None:
             data = data._replace(threshold=plan_threshold(self, X, y, sample_weight, data.classes, stream=stream))
-        data = data._replace(names=input_names(X, encoding), resumed=resume).encoded_by(encoding)
-        return self._through_units(data, stream=stream)
+        data = data.encoded_by(encoding, input_names(X, encoding), resumed=resume)
+        return self._through_units(data, stream=stream) if self.units or self.units_ else data
 
     def _through_units(self, data: TrainingData, *, stream: bool) -> TrainingData:
         units, kept = (self.units_, self._first_rows) if data.resumed else (None, FirstRows())
@@ -268,7 +269,12 @@ class Model:
         return self._prepare(X, y, sample_weight, resume=True, classes=classes, stream=True)
 
     def _adopt(
-        self, data: TrainingData, parameters: Floats, stop_reason: StopReason, history: History, complaint: str = ""
+        self,
+        data: TrainingData,
+        parameters: Floats | None,
+        stop_reason: StopReason,
+        history: History,
+        complaint: str = "",
     ) -> Self:
         """Become the model that training found. Nothing changes before this, so a failure leaves the old model."""
         if not data.resumed:
@@ -278,7 +284,8 @@ class Model:
         self.units_, self._first_rows = data.units, data.first_rows
         if self.classifies:
             self.classes_ = data.classes
-        self.set_parameters(parameters)
+        if parameters is not None:  # A stream's are read out of its state when they are asked for.
+            self.set_parameters(parameters)
         self.stop_reason_, self.history_, self.n_iter_ = stop_reason, history, len(history)
         if stop_reason != "diverged":
             self._adopt_threshold(data)
@@ -313,7 +320,7 @@ class Model:
 
     def _weights_and_biases(self) -> tuple[Floats, Floats]:
         """The one gate between attributes that a user may edit and kernels that check no bounds."""
-        weights, biases = (np.ascontiguousarray(values, np.float64) for values in (self.coef_, self.intercept_))
+        weights, biases = np.ascontiguousarray(self.coef_, float), np.ascontiguousarray(self.intercept_, float)
         outputs, width = self.n_outputs, self._n_weights
         if weights.shape[-1] != width or weights.size != outputs * width or biases.size != outputs:
             raise DataError(

@@ -2,26 +2,29 @@
 
 import struct
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import partial
 from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, is_sparse, is_tensor, to_numpy
+from rosenblatt.arrays import Array, Floats, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError
 from rosenblatt.features.one_row import OneRow
 from rosenblatt.kernels import online
 from rosenblatt.kernels.records import holder
 from rosenblatt.kernels.simd.compile import specialised
+from rosenblatt.kernels.state import BIAS, tie_code
+
+Reader = Callable[[Any, bool], Floats | None]
+"""Gives a row as contiguous floats, to learn from or not. If it is not plainly right, the long way must take it."""
 
 _settings = attrgetter("learning_rate", "margin", "tie", "keep", "fit_intercept", "class_weight", "threshold")
-_FLOAT = np.dtype(np.float64)
-_READ_OUT = "coef_", "intercept_", "means_"
+_FLOAT, _A_ROW = np.dtype(np.float64), np.zeros(1)
 
 
 class FromStream:
-    """An attribute that `learn_one` drops, and that is read out of the state again when someone asks for it."""
+    """An attribute that a stream drops, and that is read out of the state again when someone asks for it."""
 
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
@@ -39,23 +42,30 @@ class FromStream:
             return vars(model)[self._name]
 
 
+def is_read_out(model: Any) -> bool:
+    return "coef_" in model.__dict__ or "intercept_" in model.__dict__
+
+
+def forget_read_out(model: Any) -> None:
+    for name in ("coef_", "intercept_", "means_"):
+        model.__dict__.pop(name, None)
+
+
 class Shortcut:
     """Holds all that a perceptron's kernels need for one row. It declines, and changes nothing, if in any doubt."""
 
-    def __init__(self, model: Any, row: "RowBuffer", *, learning: bool) -> None:
-        self._row, self._lock, self._state = row, model._lock, model._state
+    def __init__(self, model: Any, read: Reader, *, learning: bool) -> None:
+        self._read, self._lock, self._state = read, model._lock, model._state
         self._settings, self._classes = _settings(model), model.classes_
+        self._tie, self._threshold = model.tie, model.threshold
         self._targets = {label: place for place, label in enumerate(model.classes_.tolist())}
-        self._cut, self._last_wins = float(model.score_threshold()), model.tie == "positive"
-        weights, sums, rule, tally, scaling = self._state.live
+        self._predictor: tuple[Any, Any, Any] = ..., ..., None
         self._learn: Any = None
         if learning:
+            weights, sums, rule, tally, scaling = self._state.live
             holders = holder(rule), holder(tally), holder(self._state.stream)
-            self._pieces = row.table, (weights, sums, scaling), holders, self._state.columns
-            self._learn = specialised(online.learn_one, 0, 0.0, *self._pieces)
-        self._averaged = weights, sums, holder(tally), self._cut, self._last_wins
-        self._tie, self._threshold, self._width = model.tie, model.threshold, row.plain_width
-        self._shapes = (model.n_outputs, model.n_encoded), (model.n_outputs,)
+            pieces = (weights, sums, scaling), holders, self._state.columns
+            self._learn = partial(specialised(online.learn_one, *pieces, _A_ROW, 0, 0.0), *pieces)
 
     @classmethod
     def of(cls, model: Any, example: Any, *, learning: bool) -> "Shortcut | None":
@@ -66,12 +76,11 @@ class Shortcut:
         if encoding is None or (encoding.is_plain and not encoding.left_out):
             keys = {str(key): key for key, _ in example.items()} if is_named(example) else {}  # They need not be text.
             names = encoding and [keys.get(name, name) for name in encoding.columns]
-            return cls(model, RowBuffer(model.n_encoded, names), learning=learning)
-        return cls(model, RawRowBuffer(model.n_encoded, OneRow(encoding, model._arrivals)), learning=learning)
+            return cls(model, _reader_of_numbers(model.n_encoded, names), learning=learning)
+        return cls(model, partial(_read_raw, OneRow(encoding, model._arrivals), model.n_encoded), learning=learning)
 
     def learn(self, model: Any, x: Any, y: Any, weight: float, classes: Any) -> bool:
         with self._lock:
-            attributes = model.__dict__
             try:
                 target = self._targets[y]
                 weight = float(weight * model.class_weight.get(y, 1) if model.class_weight else weight)
@@ -81,87 +90,65 @@ class Shortcut:
                 return False
             if not (weight > 0 and self._learn and self.suits(model)):
                 return False
-            if ("coef_" in attributes or "intercept_" in attributes) and not self._drop_read_out(model):
-                return False
-            return self._row.fill(x, True) and self._learn(target, weight, *self._pieces)
+            if is_read_out(model):
+                if not np.array_equal(model.parameters(), self._state.model()):  # The user has edited them.
+                    return False
+                forget_read_out(model)
+            row = self._read(x, True)
+            return row is not None and self._learn(row, target, weight)
 
     def predict(self, model: Any, x: Any) -> int:
         """The row's class number, or -1."""
-        if model.classes_ is not self._classes or model.tie != self._tie or model.threshold != self._threshold:
+        shown, (coef, intercept, kernel) = model.__dict__, self._predictor
+        if shown["classes_"] is not self._classes or shown["tie"] != self._tie or shown["threshold"] != self._threshold:
             return -1
-        if type(x) is np.ndarray and x.dtype is _FLOAT and x.strides == (8,) and len(x) == self._width:
-            return self._predict(model.__dict__, x)
-        with self._lock:
-            return self._predict(model.__dict__, self._row.values) if self._row.fill(x) else -1
+        if shown.get("coef_") is not coef or shown.get("intercept_") is not intercept:
+            kernel = self._bind_predictor(model)
+        row = self._read(x, False)
+        return -1 if row is None or kernel is None else kernel(row)
 
-    def _predict(self, attributes: dict[str, Any], x: Array) -> int:
-        coef, intercept = attributes.get("coef_"), attributes.get("intercept_")
-        if coef is None and intercept is None:
-            return self._predict_by_average(x, *self._averaged)
-        if type(coef) is not np.ndarray or type(intercept) is not np.ndarray or coef.dtype is not _FLOAT:
-            return -1
-        if (
-            (coef.shape, intercept.shape) != self._shapes
-            or intercept.dtype is not _FLOAT
-            or not coef.flags.c_contiguous
-        ):
-            return -1
-        return online.predict_one(x, coef, intercept, self._cut, self._last_wins)
-
-    @cached_property
-    def _predict_by_average(self) -> Callable[..., int]:
-        return specialised(online.predict_by_average, self._row.values, *self._averaged)
+    def _bind_predictor(self, model: Any) -> Callable[[Floats], int] | None:
+        """The kernel, on the very arrays that hold the weights, so that it sees any change to them."""
+        weights, sums, _, tally, _ = self._state.live
+        biases, shown = weights[:, BIAS], (None, None)
+        if is_read_out(model):
+            shown, (weights, biases), sums = (model.coef_, model.intercept_), model._weights_and_biases(), sums[:0]
+            if not all(map(np.may_share_memory, shown, (weights, biases))):
+                return None
+        pieces = weights, biases, sums, holder(tally), float(model.score_threshold()), tie_code(model.tie, len(weights))
+        self._predictor = *shown, partial(specialised(online.predict_one, *pieces, _A_ROW), *pieces)
+        return self._predictor[2]
 
     def suits(self, model: Any) -> bool:
         return model._shortcut is self and model.classes_ is self._classes and _settings(model) == self._settings
 
-    def _drop_read_out(self, model: Any) -> bool:
-        """Unless the user has edited it."""
-        if unedited := np.array_equal(model.parameters(), self._state.model()):
-            for name in _READ_OUT:
-                model.__dict__.pop(name, None)
-        return unedited
 
+def _reader_of_numbers(width: int, names: list[Any] | None) -> Reader:
+    pack, frombuffer = struct.Struct(f"{width}d").pack, np.frombuffer  # Twice as fast as np.array, and it refuses text.
+    by_name: Any = names and (itemgetter(*names) if width > 1 else lambda row: [row[names[0]]])
 
-class RowBuffer:
-    """A table of one row, which takes only what is plainly right. The long way deals with the rest, or names it."""
-
-    def __init__(self, width: int, names: list[Any] | None) -> None:
-        self.table = np.zeros((1, width))
-        self.values, self._bytes = self.table[0], self.table.data.cast("B")
-        self._pack = struct.Struct(f"{width}d").pack_into
-        self._names = names
-        self.plain_width = width
-        """The length of an array that is such a row already."""
-        self._values: Any = names and (itemgetter(*names) if width > 1 else lambda row: [row[names[0]]])
-
-    def fill(self, x: Any, learning: bool = False) -> bool:
+    def read(x: Any, learning: bool) -> Any:
         kind = type(x)
         if kind is np.ndarray:
-            if fits := x.shape == self.values.shape and x.dtype.kind in "fiub":
-                self.values[...] = x
-            return bool(fits)
+            if x.dtype is _FLOAT and x.strides == (8,) and len(x) == width:
+                return x
+            return x.astype(_FLOAT) if x.shape == (width,) and x.dtype.kind in "fiub" else None
         try:
+            if by_name and (kind is dict or is_named(x)):
+                return frombuffer(pack(*by_name(x if kind is dict else dict(x.items()))))
             if kind is list or kind is tuple:
-                self._pack(self._bytes, 0, *x)
-            elif self._names and (kind is dict or is_named(x)):
-                self._pack(self._bytes, 0, *self._values(x if kind is dict else dict(x.items())))
-            else:
-                return is_tensor(x) and self.fill(to_numpy(x))
+                return frombuffer(pack(*x))
         except (KeyError, struct.error):
-            return False
-        return True
+            return None
+        return read(to_numpy(x), learning) if is_tensor(x) else None
+
+    return read
 
 
-class RawRowBuffer(RowBuffer):
-    """The same for a row by name that has categories, text or gaps."""
-
-    def __init__(self, width: int, encoder: OneRow) -> None:
-        super().__init__(width, None)
-        self._encoder, self.plain_width = encoder, -1
-
-    def fill(self, x: Any, learning: bool = False) -> bool:
-        return is_named(x) and self._encoder.write(x, self.values, learning=learning)
+def _read_raw(encoder: OneRow, width: int, x: Any, learning: bool) -> Floats | None:
+    """A row by name that has categories, text or gaps."""
+    values = np.empty(width)
+    return values if is_named(x) and encoder.write(x, values, learning=learning) else None
 
 
 def is_named(x: Any) -> bool:

@@ -19,7 +19,7 @@ from rosenblatt.history import Recorder, StopReason
 from rosenblatt.kernels.online import perceptron_on_stream
 from rosenblatt.kernels.state import tie_code
 from rosenblatt.models.base import Model, plain_scores
-from rosenblatt.models.one_row import FromStream, Shortcut, as_table
+from rosenblatt.models.one_row import FromStream, Shortcut, as_table, forget_read_out, is_read_out
 from rosenblatt.neuron import Tie
 from rosenblatt.settings import check_choice, check_flag, check_number, check_shared, draw_seed
 from rosenblatt.system.progress import progress_bar
@@ -220,11 +220,10 @@ class PerceptronModel(Model):
             self._set_rule(state, None)
             self._state = state = stream(data.parts, state, perceptron_on_stream, intercept=self.fit_intercept)
             recorder = Recorder("mistakes", (data.n_outputs, state.n_features + 1))
-            recorder.add(state.live.tally.mistakes, state.running())
-            self._adopt(data, state.model(), "max_iter", recorder.history())
-            self.__dict__.pop("means_", None)
+            recorder.add(state.live.tally.mistakes, state.live.weights)
             self._shortcut = None
-            return self
+            forget_read_out(self)
+            return self._adopt(data, None, "max_iter", recorder.history())
 
     def learn_one(self, x: Any, y: Any, sample_weight: float = 1.0, *, classes: Any = None) -> Self:
         """Learn from one row, as `partial_fit` would: an array, a list, or a dict or Series by name.
@@ -289,7 +288,8 @@ class PerceptronModel(Model):
         return RowState.starting_at(zeros, averaged=self._averages, seed=draw_seed(self.random_state))
 
     def _resume(self) -> RowState:
-        return self._state.resumed(self.parameters(), averaged=self._averages, pocket=self.keep == "best")
+        shown = self.parameters() if is_read_out(self) else None  # The user may have edited those.
+        return self._state.resumed(shown, averaged=self._averages, pocket=self.keep == "best")
 
     def _measure(self, data: TrainingData, state: RowState) -> tuple[Parts, int, ColumnMoments | None, Floats]:
         """Set the scaling and the rule. Give the parts to train on, their rows, any moments, and the columns' means."""
