@@ -13,11 +13,12 @@ from rosenblatt.wording import option
 def check_number(name: str, value: Any, *, zero: bool = False, also: tuple[str | None, ...] = ()) -> None:
     """Raise unless the setting is a finite number above 0 (or 0 itself, with `zero`), or one of `also`."""
     if isinstance(value, str) or value is None:
-        if value in also:
-            return
-    elif type(value) is float or (isinstance(value, Real) and not isinstance(value, bool)):
-        if math.isfinite(value) and (float(value) > 0 or (zero and value == 0)):
-            return
+        fits = value in also
+    else:
+        real = type(value) is float or (isinstance(value, Real) and not isinstance(value, bool))
+        fits = real and math.isfinite(value) and (value > 0 or (zero and value == 0))
+    if fits:
+        return
     others = "".join(f" or {choice!r}" for choice in also)
     raise SettingError(f"{option(name)} must be a number {'from 0 up' if zero else 'above 0'}{others}, not {value!r}.")
 

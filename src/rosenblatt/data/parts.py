@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
@@ -115,13 +114,10 @@ class LocalParts:
     def local(self) -> Part:
         return self.whole
 
-    @cached_property
-    def _blocks(self) -> list[Part]:
-        spans = block_spans(self.whole.X)
-        return [self.whole] if len(spans) == 1 else [self.whole.between(*span) for span in spans]
-
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
-        return on_threads(lambda part: function(part, *arguments), self._blocks, self.n_jobs)
+        if len(spans := block_spans(self.whole.X)) == 1:
+            return [function(self.whole, *arguments)]
+        return on_threads(lambda span: function(self.whole.between(*span), *arguments), spans, self.n_jobs)
 
     def apply(self, change: Callable[[Part], Part]) -> "LocalParts":
         return replace(self, whole=change(self.whole))

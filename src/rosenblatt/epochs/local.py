@@ -49,35 +49,38 @@ class LocalEpoch:
     def __init__(self, part: Part, state: RowState, *, shuffled: bool, skip: bool = True) -> None:
         some_unused = len(part.weight) and not part.weight.all()
         used = Order.of(np.flatnonzero(part.weight).astype(np.uint32)) if some_unused else Order.between(0, len(part.y))
-        self._part, self._used, self._shuffled, self._step = part, used, shuffled, rows_a_call(part, state)
+        self._used, self._shuffled, self._step = used, shuffled, rows_a_call(part, state)
         if shuffled:
-            self._turns, self._spare = (
-                Order.of(np.empty(used.stop, np.uint32)),
-                np.empty(spare_length(used.stop), np.uint32),
+            turns, spare = np.empty(used.stop, np.uint32), np.empty(spare_length(used.stop), np.uint32)
+            self._turns, self._shuffle = (
+                Order.of(turns),
+                partial(specialised(shuffle, turns, spare, 0, 0), turns, spare),
             )
         outputs = len(state.live.weights)
+        kernel: Any
+        first: Any
         if outputs > 1 and isinstance(part.X, np.ndarray) and state.live.weights.size >= _WEIGHTS_IN_CACHE:
-            self._run: Any = partial(run_in_blocks, np.empty((BLOCK, outputs)))
+            kernel, first = run_in_blocks, (np.empty((BLOCK, outputs)), *part)
         else:
-            self._run = specialised(run_epoch, *part, used, state.live)
+            kernel, first = run_epoch, part
+        self._run = partial(specialised(kernel, *first, used, state.live), *first)
         self._skipper = Skipper(part, self._step) if skip and Skipper.suits(part, state) else None
 
     def __call__(self, state: RowState) -> Outcome:
         order, live = self._used, state.live
         if self._shuffled:
-            shuffle(self._turns.picks, self._spare, state.seed, state.epoch)
+            self._shuffle(state.seed, state.epoch)
             order = Order.of(order.picks.take(self._turns.picks)) if order.listed else self._turns
-        tally = live.tally
-        tally.mistakes = tally.updates = 0
+        _, earlier_mistakes, earlier_updates, _ = live.tally.item()  # type: ignore[attr-defined]
         if self._skipper:
             order = self._skipper.visit_rows_at_risk(order, live)
         for piece in order.pieces(self._step):
-            self._run(*self._part, piece, live)
-        outcome = Outcome(*tally.item()[1:])  # type: ignore[attr-defined]
+            self._run(piece, live)
+        _, mistakes, updates, checksum = live.tally.item()  # type: ignore[attr-defined]
         if self._skipper:
-            self._skipper.review(state, outcome.updates)
+            self._skipper.review(state, updates - earlier_updates)
         state.epoch += 1
-        return outcome
+        return Outcome(mistakes - earlier_mistakes, updates - earlier_updates, checksum)
 
 
 def rows_a_call(part: Part, state: RowState) -> int:

@@ -93,7 +93,8 @@ def _refresh(state: State, stream: Stream, columns: Floats) -> None:
     """Settle the latest rows into the moments, and scale by those."""
     sums, moments = sums_in(columns), moments_in(columns)
     share = stream.latest_weight / (stream.settled_weight + stream.latest_weight)
-    for j in range(len(state.scaling.centred) - 1):
+    width, entries_a_row = len(state.scaling.centred) - 1, 0.0
+    for j in range(width):
         if not (moments.filled[j] or sums.filled[j]):
             continue
         mean, variance, filled = column_from_sums(sums, j, stream.latest_weight)
@@ -106,12 +107,18 @@ def _refresh(state: State, stream: Stream, columns: Floats) -> None:
         old_mean, old_variance = moments.mean[j], moments.variance[j]
         moments.mean[j], moments.variance[j] = pooled(old_mean, old_variance, mean, variance, own_share)
         moments.filled[j] += own_share * (filled - moments.filled[j])
+        entries_a_row += moments.filled[j]
         # The sums are spent, so they have room for the old scaling.
         sums.filled[j], sums.first[j], sums.second[j] = 0.0, state.scaling.shift[j], state.scaling.gain[j]
     stream.settled_weight, stream.latest_weight = stream.settled_weight + stream.latest_weight, 0.0
-    stream.settled_rows, stream.next_refresh = stream.rows_seen, stream.rows_seen * (1 + 1 / _GROWTH)
+    # A refresh visits every column, so mostly empty rows wait until they have brought as many entries, within limits.
+    wait = min(2 * (width / max(entries_a_row, 1.0) - 1), (_GROWTH - 1.0) * stream.rows_seen)
+    stream.settled_rows, stream.next_refresh = (
+        stream.rows_seen,
+        stream.rows_seen + max(stream.rows_seen / _GROWTH, wait),
+    )
     rescale(state, stream, columns)
-    for j in range(len(state.scaling.centred) - 1):
+    for j in range(width):
         if sums.second[j] and state.rule.scaled:
             _keep_standardised(state, j, sums.first[j], sums.second[j], stream.rows_seen <= _YOUNG)
         sums.first[j] = sums.second[j] = 0
