@@ -17,7 +17,6 @@ from rosenblatt.epochs.state import RowState
 from rosenblatt.kernels.drift import Drift, run_within_limit
 from rosenblatt.kernels.layout import narrow
 from rosenblatt.kernels.operations import Order
-from rosenblatt.kernels.records import as_record
 from rosenblatt.kernels.rows import row_lengths
 from rosenblatt.kernels.state import State
 
@@ -33,7 +32,7 @@ class Skipper:
     def __init__(self, part: Part, rows_a_call: int) -> None:
         self._part, self._step = part, rows_a_call
         self._reference: Floats | None = None
-        self._drift = as_record(Drift())
+        self._drift = Drift()
         self._at_risk: Array | None = None
         self._in_order = np.zeros(0, np.uint32)
         self._next_try = self._wait = self._age = 0
@@ -75,7 +74,7 @@ class Skipper:
         if centre.any():
             centre = centre * (centre @ now / (centre @ centre))
             self._reference = np.array([centre, 0 * centre])
-            self._drift = as_record(Drift(limit=max(limit, float(np.linalg.norm(now - centre)))))
+            self._drift = Drift(limit=max(limit, float(np.linalg.norm(now - centre))))
 
     def _survey(self, state: RowState, limit: float) -> None:
         self._refer_to(state.live.weights[0], limit)

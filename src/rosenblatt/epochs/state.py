@@ -13,7 +13,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.kernels.columns import moments_in, sums_in
 from rosenblatt.kernels.layout import aligned_zeros, narrow, widen
 from rosenblatt.kernels.operations import RowScaling, padded
-from rosenblatt.kernels.records import as_record, copy_record
+from rosenblatt.kernels.records import copy_record
 from rosenblatt.kernels.state import Rule, State, Tally, average_share
 from rosenblatt.kernels.stream import COLUMN_ROWS, PRESCALED, Stream, rescale
 
@@ -39,7 +39,7 @@ class RowState:
         """From weights and biases as (outputs, features + 1), with no scaling."""
         weights = widen(parameters)
         sums = aligned_zeros(len(weights) * averaged, weights.shape[1])
-        live = State(weights, sums, as_record(Rule(averaged=averaged)), as_record(Tally()), _UNSCALED)
+        live = State(weights, sums, Rule(averaged=averaged), Tally(), _UNSCALED)
         return cls(parameters.shape[1] - 1, live, seed)
 
     def restarted(self, parameters: Floats, *, averaged: bool) -> "RowState":
@@ -87,7 +87,7 @@ class RowState:
 
     def scale_by(self, scaling: Scaling | None) -> None:
         """Train from now on with this scaling, or with none. The model itself stays as it is."""
-        self.live = self.live._replace(scaling=scaling.for_kernels if scaling else _UNSCALED)
+        self.live = State(*self.live[:-1], scaling.for_kernels if scaling else _UNSCALED)
         self.live.rule.scaled, self.stream, self.columns = scaling is not None, None, None
 
     def open_stream(self, moments: ColumnMoments | None, prescaled: Array | None, *, spare_rare: bool) -> None:
@@ -99,7 +99,7 @@ class RowState:
             stream.settled_weight, stream.next_refresh = moments.weight, 1.25 * moments.n_rows
         if prescaled is not None:
             self.columns[PRESCALED, : self.n_features] = prescaled
-        self.stream = as_record(stream)
+        self.stream = stream
 
     def ready_to_stream(self, *, intercept: bool) -> tuple[State, Stream, Floats]:
         """The stream kernels' arguments."""
