@@ -85,7 +85,7 @@ def test_the_short_way_for_a_dict_is_the_long_way(fitted, monkeypatch):
         model.fit(*zip(*mail(60), strict=True))
     for x, spam in mail(250):
         slow.partial_fit([x], [spam], [False, True])
-    monkeypatch.setattr(one_row.RawRowBuffer, "fill", counting(one_row.RawRowBuffer.fill, batches))
+    monkeypatch.setattr(one_row.OneRow, "write", counting(one_row.OneRow.write, batches))
     for x, spam in mail(250):
         quick.learn_one(x, spam)
     assert sum(batches) > 150
@@ -94,7 +94,7 @@ def test_the_short_way_for_a_dict_is_the_long_way(fitted, monkeypatch):
 
 
 def counting(function, results):
-    return lambda *arguments: results.append(function(*arguments)) or results[-1]
+    return lambda *arguments, **named: results.append(function(*arguments, **named)) or results[-1]
 
 
 def test_a_missing_key_is_an_empty_cell_but_a_misspelt_one_is_an_error():

@@ -79,7 +79,7 @@ def epochs_over(parts: Parts, n_rows: int, state: RowState, advance: Advance, *,
         way = mixed_epoch(parts)
     else:
         way = nullcontext(Relay(parts, shuffled))
-    recorder, tie = Recorder("mistakes", (len(state.live.weights), state.n_features + 1)), int(state.live.rule.tie)
+    recorder, tie = Recorder("mistakes", state.shape), int(state.live.rule.tie)
     with way as epoch:
         # In training a tie may be nobody's, but a prediction has to name a class.
         yield Epochs(parts, n_rows, epoch, recorder, FIRST_WINS if tie == NOBODY_WINS else tie, advance)

@@ -42,6 +42,11 @@ class RowState:
         live = State(weights, sums, Rule(averaged=averaged), Tally(), _UNSCALED)
         return cls(parameters.shape[1] - 1, live, seed)
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        """That of the parameters: (outputs, features + 1)."""
+        return len(self.live.weights), self.n_features + 1
+
     def restarted(self, parameters: Floats, *, averaged: bool) -> "RowState":
         """A copy that goes on from other weights, with no average and no pocket."""
         fresh, state = self.starting_at(parameters, averaged=averaged).live, self.copy()
@@ -51,7 +56,7 @@ class RowState:
 
     def resumed(self, parameters: Floats | None, *, averaged: bool, pocket: bool = False) -> "RowState":
         """The state to go on from: this one, unless the user has changed the `parameters` or which of them to keep."""
-        if parameters is not None and parameters.shape[1] != self.n_features + 1:  # Kernels check no bounds.
+        if parameters is not None and parameters.shape[1] != self.shape[1]:  # Kernels check no bounds.
             raise DataError(f"The model was trained on {self.n_features} features. Undo the edit, or fit again.")
         if parameters is not None and not np.array_equal(self.model(), parameters):
             return self.restarted(parameters, averaged=averaged)

@@ -219,7 +219,7 @@ class PerceptronModel(Model):
                 state.live.rule.scaled = bool(self.standardize)
             self._set_rule(state, None)
             self._state = state = stream(data.parts, state, perceptron_on_stream, intercept=self.fit_intercept)
-            recorder = Recorder("mistakes", (data.n_outputs, state.n_features + 1))
+            recorder = Recorder("mistakes", state.shape)
             recorder.add(state.live.tally.mistakes, state.live.weights)
             self._shortcut = None
             forget_read_out(self)
@@ -288,8 +288,11 @@ class PerceptronModel(Model):
         return RowState.starting_at(zeros, averaged=self._averages, seed=draw_seed(self.random_state))
 
     def _resume(self) -> RowState:
-        shown = self.parameters() if is_read_out(self) else None  # The user may have edited those.
-        return self._state.resumed(shown, averaged=self._averages, pocket=self.keep == "best")
+        state = self._state
+        unedited = not is_read_out(self) and state.shape == (self.n_outputs, self._n_weights + 1)
+        return state.resumed(
+            None if unedited else self.parameters(), averaged=self._averages, pocket=self.keep == "best"
+        )
 
     def _measure(self, data: TrainingData, state: RowState) -> tuple[Parts, int, ColumnMoments | None, Floats]:
         """Set the scaling and the rule. Give the parts to train on, their rows, any moments, and the columns' means."""
