@@ -15,7 +15,8 @@ from sklearn.preprocessing import OneHotEncoder
 
 import rosenblatt as rb
 from rosenblatt.errors import DataError, SettingError
-from rosenblatt.features import Choices, kinds, learn_encoding
+from rosenblatt.features import Choices, kinds, learn_and_transform, learn_encoding
+from rosenblatt.features.frames import Frame
 
 
 def encoded(table, later=None, **choices):
@@ -63,6 +64,10 @@ def test_spaces_and_unicode_forms_make_no_new_values():
     forms = ["Café noir", " Café  noir ", unicodedata.normalize("NFD", "Café noir"), "Café\u00a0noir\u200b"]
     found = encoded({"c": [*forms[:2], "thé", "thé"]}, {"c": forms})
     assert found.to_dict("list") == {"c=Café noir": [1] * 4, "c=thé": [0] * 4}
+
+
+def test_a_value_with_and_without_a_trailing_space_has_one_feature():
+    assert encoded({"c": ["a", "a ", "b"] * 2}).columns.tolist() == ["c=a", "c=b"]
 
 
 @pytest.mark.parametrize("cells", [["007", "012"], ["7e091613", "c4e18dd6"], ["2", "3+"], pd.Categorical([1, 2])])
@@ -181,3 +186,23 @@ def test_nothing_is_learned_from_a_row_of_no_weight():
     subset = learn_encoding(table[:3], Choices(text=("t",)))
     assert masked.names() == subset.names() == ["n", "n=(empty)", "c=a", "c=(rare)", "t:x", "t:y"]
     assert_array_equal(masked.transform(table).toarray(), subset.transform(table).toarray())
+
+
+def test_folds_of_one_frame_learn_as_if_each_had_only_its_own_rows():
+    """A frame keeps its columns' codes and words from one encoding to the next."""
+    random = np.random.default_rng(0)
+    words = [f"{start}{end}" for start in ("compu", "lotte", "Prize", "a") for end in ("", "r", "rs", "ry", "s")]
+    table = pd.DataFrame(
+        {
+            "n": np.where(random.random(40) < 0.05, np.nan, random.normal(size=40)),
+            "c": random.choice([*words, "None", "NA", "", " a"], 40),
+            "k": random.integers(25, size=40),
+            "t": [" ".join(random.choice(words, 2)) for _ in range(40)],
+        }
+    )
+    frame, choices = Frame(table), Choices(categorical=("c", "k"), text=("t",))
+    for share in (0.5, 1, 0.8, 0.8, 0.4, 0.6):
+        rows = random.random(40) < share
+        (found, features), expected = learn_and_transform(frame, choices, rows), learn_encoding(table[rows], choices)
+        assert found.names() == expected.names()
+        assert_allclose(features.toarray(), expected.transform(table).toarray())

@@ -56,7 +56,7 @@ def tallies(X: Any, encoders: Sequence[Encoder], weights: Any, n_jobs: int | Non
 def _tally(encoders: Sequence[Encoder], part: Any, weights: Any) -> tuple[list[Any], list[int]]:
     frame = Frame(part)
     weights = None if weights is None else row_weights(weights, len(frame))
-    return [encoder.tally(encoder.read(frame[encoder.column]), weights) for encoder in encoders], [len(frame)]
+    return [encoder.tally(encoder.cells(frame), weights) for encoder in encoders], [len(frame)]
 
 
 def _merged(*parts: tuple[list[Any], list[int]]) -> tuple[list[Any], list[int]]:

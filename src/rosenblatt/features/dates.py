@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Literal, NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
 from msgspec.structs import replace
 
 from rosenblatt.arrays import Array, Floats
@@ -12,7 +11,6 @@ from rosenblatt.features.blocks import Block, Indicators, Values
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
 from rosenblatt.features.numbers import Sums
-from rosenblatt.tables.arrow import as_numpy
 
 _DAYS_A_YEAR = 365.2425
 _MICROSECONDS_A_DAY = 86_400e6
@@ -74,8 +72,7 @@ class Dates(Encoder, frozen=True):
 
     def read(self, column: Column) -> Floats:
         """Days since 1970."""
-        ticks = self.type.read(column.cells, column.name).cast(pa.int64())
-        return as_numpy(ticks.cast(pa.float64(), safe=False), np.nan) / _MICROSECONDS_A_DAY
+        return self.type.numbers(column.cells, column.name) / _MICROSECONDS_A_DAY
 
     def tally(self, cells: Floats, weights: Floats | None) -> Span:
         days = cells[~np.isnan(cells) & (weights is None or weights > 0)]
@@ -103,8 +100,8 @@ class Dates(Encoder, frozen=True):
             angle = 2 * np.pi * (days / CYCLES[name].days % 1)
             blocks += [Values(np.sin(angle) * ~empty), Values(np.cos(angle) * ~empty)]
         for cycle in map(CYCLES.__getitem__, self.steps):
-            blocks.append(Indicators(np.where(empty, -1, cycle.step_of(days)).astype(np.int32), len(cycle.step_names)))
-        return [*blocks, Values(empty.astype(np.float64))] if self.marks_gaps else blocks
+            blocks.append(Indicators(np.where(empty, -1, cycle.step_of(days)), len(cycle.step_names)))
+        return [*blocks, Values(empty)] if self.marks_gaps else blocks
 
     def names(self) -> list[str]:
         waves = [f"{wave}({name})" for name in self.waves for wave in ("sin", "cos")]

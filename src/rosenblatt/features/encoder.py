@@ -1,27 +1,14 @@
 """What every encoder can do."""
 
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Self
 
 import msgspec
+import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.features.blocks import Block
-from rosenblatt.features.frames import Column
+from rosenblatt.features.frames import Column, Frame
 from rosenblatt.tables.cells import ColumnType
-
-
-class Tally(Protocol):
-    """What an encoder needs to know of some training rows."""
-
-    @property
-    def n_rows(self) -> int: ...
-
-    @property
-    def n_empty(self) -> int: ...
-
-    def merge(self, other: Self) -> Self:
-        """The tally of both sets of rows."""
-        ...
 
 
 class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind", tag=str.lower):
@@ -36,12 +23,22 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
         """One that reads and tallies as this does, and is light to send to a cluster."""
         return self.__class__(self.column, self.type)
 
+    def cells(self, frame: Frame) -> Any:
+        """What `read` gives. The column keeps it, so that each fold of a table only has to count and look up."""
+        column, key = frame[self.column], (type(self), self.type, getattr(self, "stem", 0))
+        if key not in column.readings:
+            column.readings[key] = self.read(column)
+        return column.readings[key]
+
     def read(self, column: Column) -> Any:
-        """The cells in the form that `tally` and `blocks` take, so that training reads them once for both."""
+        """The cells in the form that `tally` and `blocks` take. Nothing is learned from them here."""
         raise NotImplementedError
 
     def tally(self, cells: Any, weights: Floats | None) -> Any:
-        """A `Tally` of the rows whose weight is not zero."""
+        """What it needs to know of the rows whose weight is not zero: at least `n_rows` and `n_empty`.
+
+        A tally can `merge` with that of other rows.
+        """
         raise NotImplementedError
 
     def learned(self, tally: Any, *, stream: bool = False) -> Self:
@@ -61,7 +58,7 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
 
     def prescaled(self) -> Array:
         """Which features are on a good scale already. Standardising a rare indicator would let it drown the rest."""
-        raise NotImplementedError
+        return np.ones(self.width, bool)
 
     def check(self) -> None:
         """Raise ValueError if this encoder, which comes from a file, is not whole."""

@@ -20,7 +20,7 @@ from rosenblatt.features.identifiers import ALL_DIFFERENT, IDENTIFIER, SAVED_IND
 from rosenblatt.features.kinds import IGNORED
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
-from rosenblatt.kernels.rows import Csr, as_rows, stored_values
+from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.tables.cells import ColumnType
 from rosenblatt.wording import counted, listed, option, quoted
 
@@ -54,7 +54,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         """Each encoder's features in turn."""
         self.check_columns(frame.names)
         for encoder in list[Encoder](self.encoders):
-            yield encoder.blocks(encoder.read(frame[encoder.column]))
+            yield encoder.blocks(encoder.cells(frame))
 
     def plain_numbers(self, frame: Frame) -> Any:
         """The frame's columns, if they are the features as they stand, but for any empty cells."""
@@ -66,9 +66,8 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         if (numbers := self.plain_numbers(frame)) is None:
             return None
         rows = as_rows(numbers, any_order=True)
-        if not np.isfinite((stored_values(rows) if isinstance(rows, Csr) else rows).max(initial=0)):
-            return None
-        return rows.to_scipy() if isinstance(rows, Csr) else rows
+        rows = rows.to_scipy() if isinstance(rows, Csr) else rows
+        return rows if np.isfinite(rows.max()) else None
 
     def check_columns(self, names: list[str]) -> None:
         if missing := self._column_set.difference(names):
@@ -108,6 +107,10 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         return not self.is_plain and any(each.has_vocabulary or getattr(each, "steps", ()) for each in self.encoders)
 
     @property
+    def has_words(self) -> bool:
+        return not self.is_plain and any(isinstance(encoder, Words) for encoder in self.encoders)
+
+    @property
     def identifiers(self) -> list[str]:
         """The columns that were left out since they number or name the rows."""
         return [name for name, reason in self.left_out.items() if reason in (SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT)]
@@ -139,9 +142,9 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         frame, found = Frame.of(X), {}
         for encoder in self.encoders:
             if isinstance(encoder, Categories):
-                cells = encoder.read(frame[encoder.column])
-                if len(codes := cells.codes[(encoder.places(cells) < 0).take(cells.codes)]):
-                    found[encoder.column] = len(codes), [cells.texts[code].as_py() for code in np.unique(codes)[:5]]
+                codes, texts, was_text = encoder.cells(frame)
+                if len(codes := codes[(encoder.places(texts, was_text=was_text) < 0).take(codes)]):
+                    found[encoder.column] = len(codes), texts.take(np.unique(codes)[:5]).tolist()
         return found
 
     @property

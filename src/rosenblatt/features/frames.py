@@ -13,6 +13,8 @@ from rosenblatt.errors import DataError
 from rosenblatt.tables.arrow import as_numpy, from_numpy, in_one_chunk, strings
 from rosenblatt.wording import quoted
 
+_ROWS_AT_ONCE = 4000  # Few enough to turn from columns to rows within the cache.
+
 
 def is_table(X: Any) -> bool:
     """Whether `X` has named columns, as a frame has and an array has not."""
@@ -49,6 +51,8 @@ class Column:
 
     def __init__(self, name: str, cells: Any) -> None:
         self.name, self.chunks = name, cells
+        self.readings: dict[Any, Any] = {}
+        """The forms in which encoders have read it."""
 
     def __len__(self) -> int:
         return len(self.chunks)
@@ -76,12 +80,6 @@ class Column:
         values = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
         return as_numpy(encoded.indices.cast(pa.int32()), len(values) - 1), values
 
-    def sample(self, count: int) -> "Column":
-        """At most `count` evenly spaced cells."""
-        if len(self) <= count:
-            return self
-        return Column(self.name, self.chunks.take(from_numpy(np.arange(count) * len(self) // count)))
-
 
 class Frame:
     """A table in memory. A column is converted when it is first asked for, so one that is passed over costs nothing."""
@@ -91,8 +89,7 @@ class Frame:
             raise DataError("X is a lazy table. Collect or compute it first.")
         self.table, self.names = table, names_of(labels_of(table)) if names is None else list(names)
         self._columns: dict[str, Column] = {}
-        self.readings: dict[Any, Any] | None = None
-        """Give it a dict, and categories and words are read only once however many encodings are learned."""
+        self.readings: Any = None
 
     @classmethod
     def of(cls, X: Any) -> "Frame":
@@ -127,9 +124,9 @@ class Frame:
         series = self.table.iloc[:, place]
         if series.dtype.kind == "c":
             raise DataError(f"Complex data not supported: give the parts of {quoted(name)} as two columns.")
-        if hasattr(series, "sparse"):
-            series = series.sparse.to_dense()
-        cells = _from_objects(series)
+        if isinstance(series.dtype, np.dtype) and series.dtype in (np.float64, np.int64):
+            return from_numpy(series.to_numpy())
+        cells = _from_objects(series.sparse.to_dense() if hasattr(series.array, "sp_values") else series)
         values = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
         if isinstance(values, pa.BaseExtensionType) and not hasattr(series.dtype, "freq"):  # pandas.cut's intervals.
             return _from_objects(series.astype("string")).dictionary_encode()
@@ -178,11 +175,12 @@ class Frame:
             return (self.table if same else self.table[:, [self.places[name] for name in names]]).to_numpy()
         table = self._arrow.select([self.places[name] for name in names])
         table = table if isinstance(table, pa.Table) else pa.Table.from_batches([table])  # pa.table imports pandas.
-        kind = pa.float32() if set(table.schema.types) == {pa.float32()} else pa.float64()
-        values, start = np.empty(table.shape, np.float32 if kind == pa.float32() else np.float64), 0
-        for batch in table.to_batches(2**13):  # Few enough rows to turn within the cache.
-            cells = (column if column.type == kind else column.cast(kind, safe=False) for column in batch.columns)
-            values[start : start + len(batch)] = np.array([as_numpy(column, np.nan) for column in cells]).T
+        kind = np.float32 if set(table.schema.types) == {pa.float32()} else np.float64
+        floats = pa.schema(dict.fromkeys(map(str, range(len(names))), pa.from_numpy_dtype(kind)))
+        values, start = np.empty(table.shape, kind), 0
+        for batch in table.rename_columns(floats.names).to_batches(_ROWS_AT_ONCE):
+            batch = batch if batch.schema == floats else batch.cast(floats, safe=False)
+            values[start : start + len(batch)] = batch.to_tensor(null_to_nan=True) if len(batch) else 0
             start += len(batch)
         return values
 

@@ -114,11 +114,12 @@ def _with_earlier(
 ) -> tuple[Counts, dict[str, int]]:
     """The tally of the values that have no feature, with their earlier sightings. Also what to remember of them."""
     known = encoder.values if isinstance(encoder, Categories) else encoder.words
-    places = encoder.places_of(tally.texts) if isinstance(encoder, Categories) else known.places(tally.texts)
-    new, waiting = tally.take(np.flatnonzero(places < 0)), arrivals.waiting[encoder.column]
-    texts = new.texts.to_pylist()
-    counts = new.counts + np.array([waiting.get(text, 0) for text in texts], np.int64)
+    places = (encoder if isinstance(encoder, Categories) else known).places(tally.vocabulary)
+    new, waiting = np.flatnonzero((places < 0) & (tally.counts > 0)), arrivals.waiting[encoder.column]
+    vocabulary = tally.vocabulary.take(new)
+    texts = vocabulary.tolist()
+    counts = tally.counts[new] + np.array([waiting.get(text, 0) for text in texts], np.int64)
     if due:
         counts[np.flatnonzero(counts > 1)[max(0, MOST_VALUES - len(known)) :]] = 1
     remembered = dict(zip(texts, np.where(due & (counts > 1), 0, counts).tolist(), strict=True))
-    return new._replace(counts=counts, n_rows=arrivals.n_rows + tally.n_rows), remembered
+    return Counts(vocabulary, counts, arrivals.n_rows + tally.n_rows, tally.n_empty), remembered

@@ -1,12 +1,11 @@
 """Which encoder a column gets, or why it gets none."""
 
-from contextlib import suppress
+from collections import Counter
 from dataclasses import dataclass, field
 
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.errors import DataError
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.dates import Dates
@@ -15,7 +14,7 @@ from rosenblatt.features.frames import Column, Frame
 from rosenblatt.features.identifiers import hint_in, judge
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
-from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of
+from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, some_cells
 from rosenblatt.tables.cells import ColumnType, infer_type
 
 IGNORED, EMPTY = "as asked", "empty"
@@ -64,14 +63,12 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Plan:
             plan.left_out[name] = verdict.reason
         elif name in choices.text:
             plan.encoders.append(Words(name, kind, stem))
-        elif verdict or name in as_text:
-            kind = _type_of(frame, name, kind, as_text=True)
-            plan.encoders.append(Categories(name, kind, from_numbers=not frame[name].holds_text))
-        elif kind.kind != "text":
+        elif kind.kind != "text" and not (verdict or name in as_text):
             plan.encoders.append(Dates(name, kind) if kind.kind == "date" else Numbers(name, kind))
-        elif _is_free_text(frame[name], kind, stream=stream):
+        elif not (verdict or name in as_text) and _is_free_text(frame[name], kind, stream=stream):
             plan.encoders.append(Words(name, kind, stem))
         else:
+            kind = _type_of(frame, name, kind, as_text=True)
             plan.encoders.append(Categories(name, kind, from_numbers=not frame[name].holds_text))
     return plan
 
@@ -82,9 +79,7 @@ def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool
     if not as_text and name in frame.number_kinds:
         return PLAIN_TYPES[frame.number_kinds[name]]
     column = frame[name]
-    if as_text or column.is_categorical or _is_plainly_text(column):
-        return ColumnType("text")
-    return infer_type(column.cells, name)
+    return infer_type(column.chunks, name, as_text=as_text or column.is_categorical)
 
 
 def _counts_rows(column: Column, kind: ColumnType) -> bool:
@@ -94,30 +89,19 @@ def _counts_rows(column: Column, kind: ColumnType) -> bool:
     return bool(cells[0] in (0, 1) and (np.diff(cells) == 1).mean() > 0.98)
 
 
-def _is_plainly_text(column: Column) -> bool:
-    """Whether a sample settles it, which saves trying every cell as a number and as a date."""
-    if len(column) < 4 * _SAMPLE or not column.holds_text:
-        return False
-    sample = column.sample(_SAMPLE).cells
-    with suppress(DataError):
-        return infer_type(sample, column.name).kind == "text" and len(sample.unique()) > _FEW_VALUES
-    return False
-
-
 def _is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
     """Sentences are text unless the same few come again and again. Names and titles are if most rows have their own."""
-    sample = as_text(kind.read(column.sample(_SAMPLE).cells, column.name))
+    sample = as_text(kind.read(some_cells(column.chunks, _SAMPLE), column.name))
     if ord(" ") not in (content := bytes_of(sample)[0]) and content.max(initial=0) < 128:
         return False
-    texts = [text for text in sample.to_pylist() if text]
-    words = sum(map(_word_count, texts)) / max(len(texts), 1)
-    distinct = len(set(texts))
+    texts = Counter(filter(None, sample.to_pylist()))
+    words = sum(times * _word_count(text) for text, times in texts.items()) / max(texts.total(), 1)
     if words >= _WORDS_IN_A_SENTENCE - stream:
-        return distinct > min(_FEW_VALUES, len(texts) / 2)
-    if words < 1.5 or (stream and distinct <= _FEW_VALUES):
+        return len(texts) > min(_FEW_VALUES, texts.total() / 2)
+    if words < 1.5 or (stream and len(texts) <= _FEW_VALUES):
         return False
     counts = np.bincount(column.distinct[0])
-    return bool(np.count_nonzero(counts == 1) > max(0.3 * len(column) * len(texts) / len(sample), 4))
+    return bool(np.count_nonzero(counts == 1) > max(0.3 * len(column) * texts.total() / len(sample), 4))
 
 
 def _word_count(text: str) -> float:

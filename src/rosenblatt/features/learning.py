@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from rosenblatt.arrays import Floats, is_dask
 from rosenblatt.data.checks import row_weights
@@ -11,18 +12,18 @@ from rosenblatt.errors import DataError
 from rosenblatt.features.blocks import joined
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import AUTOMATIC, Choices
-from rosenblatt.features.encoder import Encoder, Tally
+from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import ALL_DIFFERENT
 from rosenblatt.features.kinds import EMPTY, Plan, plan_for
 from rosenblatt.features.numbers import Numbers, usual_range
-from rosenblatt.kernels.rows import LARGEST, Csr, Rows, as_rows, check_finite
+from rosenblatt.kernels.rows import LARGEST, Csr, as_rows, check_finite
 from rosenblatt.system.threads import on_threads
 from rosenblatt.wording import listed, option, quoted
 
 _ROWS_FOR_THREADS = 50_000
-_VALUES_IN_CACHE = 2**16
+_ROWS_A_SUM = 2**13  # Longer sums of float32 would lose digits.
 
 
 class Encoded(NamedTuple):
@@ -77,20 +78,13 @@ class Reading(NamedTuple):
 
             tallies, lengths = dask.tallies(X, encoders, weights, n_jobs)
             return cls(tallies, lambda encoding: dask.transformed(encoding, X, lengths))
-        weights, n_jobs, cells = _checked(weights, X), n_jobs if len(X) >= _ROWS_FOR_THREADS else 1, {}
-
-        def tally(encoder: Encoder) -> Tally:
-            known = X.readings if X.readings is not None and encoder.has_vocabulary else {}
-            if (key := (encoder.column, type(encoder), encoder.type)) not in known:
-                known[key] = encoder.read(X[encoder.column])
-            cells[encoder.column] = known[key]
-            return encoder.tally(cells[encoder.column], weights)  # type: ignore[no-any-return]
+        weights, n_jobs = _checked(weights, X), n_jobs if len(X) >= _ROWS_FOR_THREADS else 1
 
         def features(encoding: Encoding) -> Any:
-            blocks = on_threads(lambda encoder: encoder.blocks(cells.pop(encoder.column)), encoding.encoders, n_jobs)
+            blocks = on_threads(lambda encoder: encoder.blocks(encoder.cells(X)), encoding.encoders, n_jobs)
             return joined([block for some in blocks for block in some], len(X))
 
-        return cls(on_threads(tally, encoders, n_jobs), features)
+        return cls(on_threads(lambda encoder: encoder.tally(encoder.cells(X), weights), encoders, n_jobs), features)
 
 
 def _checked(weights: Any, frame: Frame) -> Floats | None:
@@ -125,34 +119,21 @@ def _concluded(names: Sequence[str], plan: Plan, tallies: Sequence[Any], choices
 
 def _of_plain_numbers(frame: Frame, plan: Plan, weights: Floats | None) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
-    inputs = tuple(frame.names)
-    numbers = Encoding(inputs, tuple(plan.encoders)).plain_numbers(frame) if plan.encoders else None  # type: ignore[arg-type]
-    if numbers is None:
+    blank = Encoding(tuple(frame.names), tuple(plan.encoders), plan.left_out, tuple(plan.groups))  # type: ignore[arg-type]
+    if not plan.encoders or (numbers := blank.plain_numbers(frame)) is None:
         return None
-    rows, fills = _with_typical_values(as_rows(numbers, any_order=True), weights, plan)
-    if not np.isfinite(fills).all():
-        return None
-    encoders = (Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, fills.tolist(), strict=True))
-    encoding = Encoding(inputs, tuple(encoders), plan.left_out, tuple(plan.groups))
-    return Encoded(encoding, rows.to_scipy() if isinstance(rows, Csr) else rows)
-
-
-def _with_typical_values(given: Rows, weights: Floats | None, plan: Plan) -> tuple[Rows, Floats]:
-    """The rows in the order that training takes, and `Sums.typical` of each column, which is NaN if it has a gap."""
-    n_rows, width = given.shape
+    rows = as_rows(numbers)
+    matrix, n_rows = rows.to_scipy() if isinstance(rows, Csr) else rows, len(frame)
     shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
-    if isinstance(given, Csr):
-        return given, np.asarray(shares @ given.to_scipy())
-    rows = given if given.flags.c_contiguous else np.empty(given.shape, given.dtype)
-    means, step = np.zeros(width), max(16, _VALUES_IN_CACHE // width)
+    means, shares = np.zeros(len(plan.encoders)), shares.astype(matrix.dtype, copy=False)
     with np.errstate(all="ignore"):
-        for start in range(0, n_rows, step):  # A frame holds columns. Each block is summed while its copy is at hand.
-            block = slice(start, start + step)
-            if rows is not given:
-                rows[block] = given[block]
-            means += shares[block].astype(rows.dtype, copy=False) @ rows[block]
-        if np.isfinite(means).all() and shares.any():
-            if np.abs(means).max() * n_rows > LARGEST:  # Training would refuse such a value, but not know its name.
-                check_finite(rows, [encoder.column for encoder in plan.encoders])
-            means = np.clip(means, *usual_range(rows, None if weights is None else np.flatnonzero(weights)))
-    return rows, means
+        for start in range(0, n_rows, _ROWS_A_SUM):
+            means += shares[start : start + _ROWS_A_SUM] @ matrix[start : start + _ROWS_A_SUM]
+            if not np.isfinite(means).all():
+                return None
+    if np.abs(means).max() > LARGEST / n_rows:  # Training would refuse such a value, but not know its name.
+        check_finite(rows, blank.columns)
+    if not isinstance(rows, Csr) and shares.any():
+        means = np.clip(means, *usual_range(rows, None if weights is None else np.flatnonzero(weights)))
+    encoders = (Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, means.tolist(), strict=True))
+    return Encoded(replace(blank, encoders=tuple(encoders)), matrix)

@@ -3,14 +3,12 @@
 from typing import NamedTuple, Self
 
 import numpy as np
-import pyarrow as pa
 from msgspec.structs import replace
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.features.blocks import Block, Values
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
-from rosenblatt.tables.arrow import as_numpy
 
 _SAMPLE = 64
 
@@ -27,15 +25,15 @@ class Sums(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, weights: Floats | None) -> "Sums":
+        n_rows, used = len(values), ~np.isnan(values)
         if weights is not None:
-            values, weights = values[weights > 0], weights[weights > 0]
-        n_rows, empty = len(values), np.isnan(values)
-        if empty.any():
-            values, weights = values[~empty], None if weights is None else weights[~empty]
+            n_rows, used = np.count_nonzero(present := weights > 0), used & present
+        if len(rows := np.flatnonzero(used)) < len(values):
+            values, weights = values.take(rows), None if weights is None else weights.take(rows)
         if not len(values):
-            return cls(n_rows, n_rows, 0, 0, np.inf, -np.inf)
+            return cls(int(n_rows), int(n_rows), 0, 0, np.inf, -np.inf)
         weight, total = (len(values), values.sum()) if weights is None else (weights.sum(), weights @ values)
-        return cls(n_rows, n_rows - len(values), float(weight), float(total), *map(float, usual_range(values)))
+        return cls(int(n_rows), int(n_rows) - len(values), *map(float, (weight, total, *usual_range(values))))
 
     def merge(self, other: "Sums") -> "Sums":
         sums = (mine + theirs for mine, theirs in zip(self[:4], other[:4], strict=True))
@@ -63,7 +61,7 @@ class Numbers(Encoder, frozen=True):
     marks_gaps: bool = False
 
     def read(self, column: Column) -> Floats:
-        return as_numpy(self.type.read(column.cells, column.name).cast(pa.float64()), np.nan)
+        return self.type.numbers(column.cells, column.name)
 
     def tally(self, cells: Floats, weights: Floats | None) -> Sums:
         return Sums.of(cells, weights)
@@ -76,7 +74,7 @@ class Numbers(Encoder, frozen=True):
     def blocks(self, cells: Floats) -> list[Block]:
         empty = np.isnan(cells)
         filled = Values(np.where(empty, self.fill, cells) if empty.any() else cells)
-        return [filled, Values(empty.astype(np.float64))] if self.marks_gaps else [filled]
+        return [filled, Values(empty)] if self.marks_gaps else [filled]
 
     def names(self) -> list[str]:
         return [self.column, f"{self.column}=(empty)"][: self.width]

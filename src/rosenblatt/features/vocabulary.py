@@ -1,6 +1,8 @@
 """The values of a category or the words of a text: counting them, and looking them up."""
 
 import unicodedata
+import weakref
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -23,6 +25,9 @@ class Vocabulary:
 
     def __init__(self, texts: Any = ()) -> None:
         self.texts = texts if isinstance(texts, pa.Array) else strings(list(texts))
+        self._whole: Callable[[], Vocabulary | None] = lambda: None
+        self._in_whole = self._order = np.empty(0, np.intp)
+        self._stems: dict[int, Array] = {}
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -44,27 +49,63 @@ class Vocabulary:
         return {text: place for place, text in enumerate(self.tolist())}
 
     @cached_property
+    def blanks(self) -> Array:
+        """Each text's place among the `BLANKS`, or -1."""
+        return BLANKS.places(self) if (whole := self._whole()) is None else whole.blanks[self._in_whole]
+
+    @cached_property
     def blank(self) -> int:
         """The place of the empty text or, failing that, of another of the `BLANKS`; or -1."""
-        found = BLANKS.places(self.texts)
-        return int(np.where(found < 0, len(BLANKS), found).argmin()) if (found >= 0).any() else -1
+        found = np.flatnonzero(self.blanks >= 0)
+        return int(found[self.blanks[found].argmin()]) if len(found) else -1
 
     @cached_property
     def by_meaning(self) -> dict[object, int]:
         return {meaning(text): place for text, place in reversed(self.index.items())}
 
-    def places(self, texts: Any) -> Array:
-        """Each text's place, or -1."""
-        if len(texts) >= len(self) // 2:
-            return as_numpy(pc.index_in(texts, self.texts), -1).copy()
-        # Arrow builds a hash table of the second array, so for a small batch it is the batch that goes there.
-        batch = texts.dictionary_encode()
-        places = np.full(len(batch.dictionary) + 1, -1, np.int32)
-        places[as_numpy(pc.index_in(self.texts, batch.dictionary), -1)] = np.arange(len(self))
-        return places[as_numpy(batch.indices)]
+    def take(self, places: Array) -> "Vocabulary":
+        """Some of the texts. While this vocabulary lasts, they know their places in it."""
+        part = Vocabulary(self.texts.take(from_numpy(places)))
+        part._whole, part._in_whole = weakref.ref(self), places
+        return part
 
-    def extended(self, texts: Any) -> "Vocabulary":
-        return Vocabulary(pa.concat_arrays([self.texts, texts]) if len(self) else texts)
+    def is_taken_from(self, other: "Vocabulary") -> bool:
+        return self._whole() is other
+
+    def places(self, other: "Vocabulary") -> Array:
+        """The place here of each of the other's texts, or -1."""
+        if self.is_taken_from(other):
+            there = self._in_whole
+        elif len(other) >= len(self) // 2:
+            return as_numpy(pc.index_in(other.texts, self.texts), -1).copy()
+        else:  # Arrow builds a hash table of the second array, so that should be the shorter.
+            there = as_numpy(pc.index_in(self.texts, other.texts), -1)
+        places = np.full(len(other) + 1, -1, np.int32)
+        places[there] = np.arange(len(self))
+        return places[:-1]
+
+    def in_order(self, wanted: Array) -> Array:
+        """The places of the `wanted` texts, in alphabetical order. The last order serves again if it has them all."""
+        order, places = self._order, np.flatnonzero(wanted)
+        if len(order := order[wanted[order]]) == len(places):
+            return order
+        if len(places) > _MOST_SORTED:  # Nobody reads so many, and sorting them would take a third of the time.
+            return places
+        texts = self.texts.take(from_numpy(places))
+        keys = pa.StructArray.from_arrays([pc.utf8_lower(texts), texts], ["in lower case", "as it is"])
+        self._order = order = places[as_numpy(pc.array_sort_indices(keys))]
+        return order
+
+    def stems(self, length: int, mark: str) -> Array:
+        """For each word of over `length` letters, the place of its first so many and the `mark`. Otherwise -1."""
+        if length not in self._stems:
+            stems = pc.utf8_replace_slice(self.texts, length, 2**31, mark)
+            is_long = (as_numpy(pc.utf8_length(self.texts)) > length) & ~as_numpy(pc.ends_with(self.texts, mark))
+            self._stems[length] = np.where(is_long, as_numpy(pc.index_in(stems, self.texts), -1), -1)
+        return self._stems[length]
+
+    def extended(self, more: "Vocabulary") -> "Vocabulary":
+        return Vocabulary(pa.concat_arrays([self.texts, more.texts])) if len(self) else more
 
     def check(self) -> None:
         if len(self.texts.unique()) < len(self):
@@ -94,38 +135,29 @@ def meaning(text: str) -> object:
     return text.casefold()
 
 
-class Counts(NamedTuple):
-    """How many rows hold each of some distinct texts."""
+def distinct(texts: Any) -> tuple[Vocabulary, Array]:
+    """The distinct texts, and each text's place among them."""
+    encoded = texts.dictionary_encode()
+    return Vocabulary(encoded.dictionary), as_numpy(encoded.indices)
 
-    texts: Any
+
+class Counts(NamedTuple):
+    """How many rows hold each of some texts."""
+
+    vocabulary: Vocabulary
     counts: Integers
     n_rows: int
     n_empty: int
 
-    @classmethod
-    def summed(cls, texts: Any, counts: Array, n_rows: int, n_empty: int) -> "Counts":
-        """From texts that may repeat."""
-        encoded = texts.dictionary_encode()
-        totals = np.bincount(as_numpy(encoded.indices), counts, len(encoded.dictionary)).astype(np.int64)
-        return cls(encoded.dictionary, totals, n_rows, n_empty)
-
     def merge(self, other: "Counts") -> "Counts":
-        texts, counts = pa.concat_arrays([self.texts, other.texts]), np.concatenate([self.counts, other.counts])
-        both = Counts.summed(texts, counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty)
-        if len(both.counts) <= MOST_COUNTED:
-            return both
-        return both.take(np.argsort(-both.counts, kind="stable")[: MOST_COUNTED * 3 // 4])
+        vocabulary, places = distinct(self.vocabulary.extended(other.vocabulary).texts)
+        counts = np.bincount(places, np.concatenate([self.counts, other.counts]), len(vocabulary)).astype(np.int64)
+        if len(counts) > MOST_COUNTED:
+            commonest = np.argsort(-counts, kind="stable")[: MOST_COUNTED * 3 // 4]
+            vocabulary, counts = vocabulary.take(commonest), counts[commonest]
+        return Counts(vocabulary, counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty)
 
-    def take(self, places: Array) -> "Counts":
-        return self._replace(texts=self.texts.take(from_numpy(places)), counts=self.counts[places])
-
-    def worth_a_feature(self, known: Vocabulary) -> "Counts":
-        """The new texts that two rows or more hold. One row's would teach nothing, and might name a person."""
+    def worth_a_feature(self, known: Vocabulary) -> Array:
+        """The places of the new texts that two rows or more hold. One row's teaches nothing, and may be a name."""
         wanted = self.counts > 1
-        if len(known):
-            wanted &= known.places(self.texts) < 0
-        new = self.take(np.flatnonzero(wanted))
-        if len(new.counts) > _MOST_SORTED:  # Nobody reads so many, and sorting them would take a third of the time.
-            return new
-        new = new.take(as_numpy(pc.array_sort_indices(new.texts)))
-        return new.take(as_numpy(pc.array_sort_indices(pc.utf8_lower(new.texts))))
+        return self.vocabulary.in_order(wanted & (known.places(self.vocabulary) < 0) if len(known) else wanted)

@@ -5,7 +5,6 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import msgspec
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
@@ -15,7 +14,7 @@ from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
 from rosenblatt.features.vocabulary import Counts, Vocabulary, normalized
 from rosenblatt.kernels import words as kernels
-from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, strings
+from rosenblatt.tables.arrow import as_text, bytes_of, with_bytes
 
 _SCRIPTS_WITHOUT_SPACES = "CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"
 _ROLES = np.zeros(kernels.LAST_CHARACTER + 1, np.uint8)  # Filled in as characters turn up: all would take a second.
@@ -33,24 +32,22 @@ _ROLES[:128] = [_role(chr(code)) for code in range(128)]
 
 
 class Split(NamedTuple):
-    """Row `i` holds `texts[words[indptr[i] : indptr[i + 1]]]`."""
+    """Row `i` holds the words whose places in the vocabulary are `words[indptr[i] : indptr[i + 1]]`."""
 
     words: Array
     indptr: Integers
-    texts: Any
+    vocabulary: Vocabulary
 
 
 def split(texts: Any, stem: int = 0) -> Split:
     """The words of each text, in lower case. One of over `stem` letters also gives its first so many.
 
-    >>> split(strings(["Win £5 prizes!", "東京都"]), 5).texts.to_pylist()
+    >>> split(Vocabulary(["Win £5 prizes!", "東京都"]).texts, 5).vocabulary.tolist()
     ['win', '£', '5', 'prizes', 'prize*', '!', '東', '京', '東京', '都', '京都']
     """
     data, starts = bytes_of(texts)
-    # Arrow's ascii_lower gives a broken array unless the offsets start at 0, as a slice's need not.
-    texts = pa.StringArray.from_buffers(len(texts), pa.py_buffer(starts), pa.py_buffer(data))
-    if data.max(initial=0) < 128:
-        data, starts = bytes_of(pc.ascii_lower(texts))
+    if data.max(initial=0) < 128:  # Arrow's ascii_lower needs offsets that start at 0, as a slice's may not.
+        data, starts = bytes_of(pc.ascii_lower(with_bytes(data, starts)))
     else:
         data, starts = bytes_of(pc.utf8_lower(normalized(texts)))
         present = np.zeros(len(_ROLES), bool)
@@ -68,7 +65,7 @@ def split(texts: Any, stem: int = 0) -> Split:
             most_distinct *= 4
         else:
             most_found = size + 1
-    return Split(words[: indptr[-1]], indptr, _spelt(data, spans[:n_words]))
+    return Split(words[: indptr[-1]], indptr, Vocabulary(_spelt(data, spans[:n_words])))
 
 
 def _spelt(data: Array, spans: Integers) -> Any:
@@ -77,7 +74,7 @@ def _spelt(data: Array, spans: Integers) -> Any:
     offsets = np.concatenate([[0], lengths]).cumsum(dtype=np.int32)
     letters = data[np.repeat(spans[:, 0] - offsets[:-1], lengths) + np.arange(offsets[-1])]
     letters[offsets[1:][is_stem] - 1] = kernels.STEM_MARK
-    return pa.StringArray.from_buffers(len(spans), pa.py_buffer(offsets), pa.py_buffer(letters))
+    return with_bytes(letters, offsets)
 
 
 class Words(Encoder, frozen=True):
@@ -102,33 +99,30 @@ class Words(Encoder, frozen=True):
 
     def tally(self, cells: Split, weights: Floats | None) -> Counts:
         counted = np.ones(len(cells.indptr) - 1, bool) if weights is None else weights > 0
-        counts = np.zeros(len(cells.texts), np.int64)
+        counts = np.zeros(len(cells.vocabulary), np.int64)
         kernels.count_rows(cells.words, cells.indptr, counted, counts - 1, counts)
-        return Counts(cells.texts, counts, int(counted.sum()), int((counted & (np.diff(cells.indptr) == 0)).sum()))
+        n_empty = np.count_nonzero(counted & (np.diff(cells.indptr) == 0))
+        return Counts(cells.vocabulary, counts, int(counted.sum()), int(n_empty))
 
     def learned(self, tally: Counts, *, stream: bool = False) -> Self:
-        new = (tally if stream else self._without_idle_stems(tally)).worth_a_feature(self.words)
-        if stream and not (
-            self.width or len(new.counts)
-        ):  # A model needs a feature, so one that is always 0 stands in.
-            new = new._replace(texts=strings([""]), counts=np.zeros(1, np.int64))
-        rarity = (1 + np.log((1 + tally.n_rows) / (1 + new.counts))).round(3)
-        return replace(self, words=self.words.extended(new.texts), rarity=np.concatenate([self.rarity, rarity]))
+        new = (tally if stream or not self.stem else self._without_idle_stems(tally)).worth_a_feature(self.words)
+        words, counts = tally.vocabulary.take(new), tally.counts[new]
+        if stream and not (self.width or len(new)):  # A model needs a feature, so one that is always 0 stands in.
+            words, counts = Vocabulary([""]), np.zeros(1, np.int64)
+        rarity = (1 + np.log((1 + tally.n_rows) / (1 + counts))).round(3)
+        return replace(self, words=self.words.extended(words), rarity=np.concatenate([self.rarity, rarity]))
 
     def _without_idle_stems(self, tally: Counts) -> Counts:
         """The stem of only one word pools nothing, and would count that word twice."""
-        if not self.stem:
-            return tally
-        long = (as_numpy(pc.utf8_length(tally.texts)) > self.stem) & (tally.counts > 0)
-        is_stem = long & as_numpy(pc.ends_with(tally.texts, chr(kernels.STEM_MARK)))
-        starts = as_numpy(pc.utf8_slice_codeunits(tally.texts, 0, self.stem).dictionary_encode().indices)
-        return tally.take(np.flatnonzero(~is_stem | (np.bincount(starts, long & ~is_stem)[starts] > 1)))
+        stems = tally.vocabulary.stems(self.stem, chr(kernels.STEM_MARK))
+        n_forms = np.bincount(stems[(stems >= 0) & (tally.counts > 0)], minlength=len(stems))
+        return tally._replace(counts=np.where(n_forms == 1, 0, tally.counts))
 
     def blocks(self, cells: Split) -> list[Block]:
         size = len(cells.words)
         data, indices = np.empty(size, np.float32), np.empty(size, np.int32)
         ends, scratch = np.zeros(len(cells.indptr), np.int64), np.zeros((2, self.width + 1), np.int32)
-        features, rarity = self.words.places(cells.texts), read_only(self.rarity)
+        features, rarity = self.words.places(cells.vocabulary), read_only(self.rarity)
         kernels.weigh_words(cells.words, cells.indptr, features, rarity, scratch[0], scratch[1], data, indices, ends)
         for row in np.flatnonzero(np.diff(ends) > kernels.MOST_SORTED):
             entries = slice(ends[row], ends[row + 1])
@@ -143,9 +137,6 @@ class Words(Encoder, frozen=True):
     @property
     def width(self) -> int:
         return len(self.words)
-
-    def prescaled(self) -> Array:
-        return np.ones(self.width, bool)
 
     def check(self) -> None:
         self.words.check()

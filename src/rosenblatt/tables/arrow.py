@@ -13,31 +13,50 @@ from rosenblatt.arrays import Array
 def as_numpy(array: Any, empty: Any = 0) -> Array:
     """Numbers or booleans, with `empty` in place of each null."""
     array = in_one_chunk(array)
-    if array.null_count:
-        array = pc.coalesce(array, from_numpy(np.array([empty])).cast(array.type)[0])
+    if not len(array):
+        return np.empty(0, array.type.to_pandas_dtype())
+    valid, content = array.buffers()
     if pa.types.is_boolean(array.type):
-        return np.from_dlpack(array.cast(pa.uint8())).view(np.bool_)
-    return np.from_dlpack(array)
+        values = _bits(content, array)
+    else:
+        values = np.from_dlpack(pa.Array.from_buffers(array.type, len(array), [None, content], 0, array.offset))
+    return np.where(_bits(valid, array), values, values.dtype.type(empty)) if array.null_count else values
+
+
+def _bits(buffer: Any, array: Any) -> Array:
+    whole_bytes, skipped = divmod(array.offset, 8)
+    packed = np.frombuffer(buffer, np.uint8)[whole_bytes:]
+    return np.unpackbits(packed, count=skipped + len(array), bitorder="little")[skipped:].view(np.bool_)
 
 
 def from_numpy(values: Array, empty: Array | None = None) -> Any:
     """Numbers, booleans or times, with a null wherever `empty` is true."""
-    valid = None if empty is None or not empty.any() else pa.py_buffer(np.packbits(~empty, bitorder="little"))
     content = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
     kind = pa.from_numpy_dtype(values.dtype)
-    return pa.Array.from_buffers(kind, len(values), [valid, pa.py_buffer(content.view(np.uint8))])
+    array = pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(content.view(np.uint8))])
+    return array if empty is None else without(array, empty)
 
 
 def strings(texts: Sequence[str]) -> Any:
     encoded = [text.encode(errors="replace") for text in texts]
-    offsets = np.cumsum([0, *map(len, encoded)], dtype=np.int32)
-    return pa.StringArray.from_buffers(len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded)))
+    return with_bytes(np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)], dtype=np.int32))
 
 
 def in_one_chunk(array: Any) -> Any:
     if not isinstance(array, pa.ChunkedArray):
         return array
     return array.chunk(0) if array.num_chunks == 1 else pa.concat_arrays(array.chunks or [pa.nulls(0, array.type)])
+
+
+def some_cells(column: Any, count: int) -> Any:
+    """At most `count` evenly spaced cells. Arrow's own `take` would first join all the chunks."""
+    if len(column) <= count:
+        return in_one_chunk(column)
+    rows, taken = np.arange(count) * len(column) // count, []
+    for chunk in getattr(column, "chunks", [column]):
+        taken.append(chunk.take(from_numpy(rows[(rows >= 0) & (rows < len(chunk))])))
+        rows -= len(chunk)
+    return pa.concat_arrays(taken)
 
 
 def bytes_of(text: Any) -> tuple[Array, Array]:
@@ -49,6 +68,11 @@ def bytes_of(text: Any) -> tuple[Array, Array]:
     return np.frombuffer(content or b"", np.uint8)[ends[0] : ends[-1]], ends - ends[0] if ends[0] else ends
 
 
+def with_bytes(content: Array, ends: Array) -> Any:
+    """The reverse of `bytes_of`."""
+    return pa.StringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(content))
+
+
 def lengths(text: Any) -> Array:
     return np.diff(bytes_of(text)[1])
 
@@ -58,8 +82,12 @@ def matching(text: Any, pattern: str) -> Array:
 
 
 def without(array: Any, empty: Array) -> Any:
-    """With a null wherever `empty` is true."""
-    return pc.if_else(from_numpy(empty), pa.nulls(1, array.type)[0], array) if empty.any() else array
+    """With a null wherever `empty` is true. The cells are not copied."""
+    if not empty.any():
+        return array
+    empty = np.append(np.zeros(array.offset, bool), empty | as_numpy(array.is_null()) if array.null_count else empty)
+    buffers = [pa.py_buffer(np.packbits(~empty, bitorder="little")), *array.buffers()[1:]]
+    return pa.Array.from_buffers(array.type, len(array), buffers, offset=array.offset)
 
 
 def as_text(column: Any) -> Any:

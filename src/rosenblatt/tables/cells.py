@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.arrays import Array
+from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import DataError
 from rosenblatt.tables.arrow import as_numpy, as_text, from_numpy, lengths, matching, without
 from rosenblatt.tables.dates import ORDERS, as_dates, read_dates
@@ -20,6 +20,7 @@ from rosenblatt.tables.facts import (
     is_dated,
     is_numeric,
     plainly_typed,
+    sampled_words,
     trimmed,
     typed_numbers,
 )
@@ -59,6 +60,14 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
             raise DataError(f"{cell.place}, column {quoted(name)}: {self.fault(cell)}. Mend it, or leave it empty.")
         return cells
 
+    def numbers(self, column: Any, name: str) -> Floats:
+        """The same as floats, with NaN for an empty cell. A date counts microseconds from 1970."""
+        typed = self.kind == "number" and is_numeric(column.type)
+        if typed and not np.isinf(values := typed_numbers(column, self.missing)).any():
+            return values
+        cells = self.read(column, name)
+        return typed_numbers(cells.view(pa.int64()) if self.kind == "date" else cells, ())
+
     def fault(self, cell: Cell) -> str:
         return f"{quoted(cell.text)} is not {_NOUNS[self.kind]}"
 
@@ -96,7 +105,9 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
 
 def infer_type(column: Any, name: str, *, as_text: bool = False) -> ColumnType:
     """The type of a frame's column, by the rules for a file's."""
-    return ColumnType("text") if as_text else choose_type(Surveyor(column, _UNKNOWN, (), _row).facts, name)
+    if as_text or sampled_words(column):
+        return ColumnType("text")
+    return choose_type(Surveyor(column, _UNKNOWN, (), _row).facts, name)
 
 
 def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: Any = None) -> ColumnType:

@@ -24,15 +24,14 @@ _PARTS = (
     r"(?:(?:^|[T_]|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
     r" ?(?P<half>[ap]\.?m\.?)? ?(?:Z|UTC|GMT)? ?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?$"
 )
+_TWO_FIELDS = re.compile(r"\d[-/.:, ]|[-/.:, ]\d")
 _ANY_ORDER = "%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b"
 _FORMATS = {"mdy": ("%m %d %Y", "%m %d %y", *_ANY_ORDER), "dmy": ("%d %m %Y", "%d %m %y", *_ANY_ORDER)}
 
 
 def may_be_dates(cells: list[str]) -> bool:
     """Whether most of these trimmed cells have the shape of a date or a time."""
-    return 2 * sum(bool(re.search(r"\d[-/.:, ]|[-/.:, ]\d", cell) and re.match(_PARTS, cell)) for cell in cells) > len(
-        cells
-    )
+    return 2 * sum(bool(_TWO_FIELDS.search(cell) and re.match(_PARTS, cell)) for cell in cells) > len(cells)
 
 
 def read_dates(text: Any, order: str) -> Array:
@@ -42,17 +41,17 @@ def read_dates(text: Any, order: str) -> Array:
         with suppress(pa.ArrowInvalid):
             without(text[:16], ~filled[:16]).cast(kind)
             return _times(as_numpy(without(text, ~filled).cast(kind).cast(pa.int64())), filled)
-    parts = pc.extract_regex(text, _PARTS)
-    day, hour, minute, second, half, zone, zone_minute = parts.flatten()
+    encoded = text.dictionary_encode()
+    day, hour, minute, second, half, zone, zone_minute = pc.extract_regex(encoded.dictionary, _PARTS).flatten()
     days = day.dictionary_encode()
     counts = np.array([np.nan, *(_days(cell, order) for cell in days.dictionary.to_pylist())])
     hours = _amounts(hour)
     hours = np.where(matching(half, "."), hours % 12 + 12 * matching(half, "^[pP]"), hours)
     offset = 60 * _amounts(zone) + np.where(matching(zone, "^-"), -1, 1) * _amounts(zone_minute)
     minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + 60 * hours + _amounts(minute) - offset
-    sound = filled & ~np.isnan(minutes)
+    sound = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
     micros = np.where(sound, minutes, 0).astype(np.int64) * 60_000_000 + np.rint(1e6 * _amounts(second)).astype(int)
-    return _times(micros, sound)
+    return _times(micros, sound).take(as_numpy(encoded.indices))
 
 
 def as_dates(times: Array) -> Any:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,9 +12,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, from_numpy, in_one_chunk, lengths, matching, strings
+from rosenblatt.tables.arrow import (
+    as_numpy,
+    as_text,
+    bytes_of,
+    from_numpy,
+    in_one_chunk,
+    lengths,
+    matching,
+    some_cells,
+    strings,
+)
 from rosenblatt.tables.dates import ORDERS, may_be_dates, read_dates
-from rosenblatt.tables.numbers import GAP, Notation, bare_number, gaps, read_numbers, vote_for_mark
+from rosenblatt.tables.numbers import GAP, Notation, bare_number, gaps, looks_like_a_number, read_numbers
 
 FEW = 20
 """As many distinct values as a scale or a list of levels is taken to have."""
@@ -106,6 +117,23 @@ def _spellings(marker: str) -> str:
     return re.escape(marker)
 
 
+def sampled_words(column: Any) -> set[str]:
+    """Some words, if a sample shows that the column is text, which spares the rest a close look. Otherwise none."""
+    if column.type not in (pa.string(), pa.large_string()) or all(map(_is_bare, column[:4].to_pylist())):
+        return set()
+    cells = list(filter(None, some_cells(column, 8 * _SAMPLE).to_pylist()))
+    cells = list(filterfalse(re.compile(GAP).match, map(str.strip, cells[:: len(cells) // _SAMPLE + 1])))
+    words = list(filterfalse(looks_like_a_number, cells))
+    enough = len(cells) // 2 + 1 if len(set(words)) > FEW else max(len(cells), 1)
+    if len(words) < enough or may_be_dates(words) or re.match(_SHAPES["boolean"], words[0]):
+        return set()
+    return set(words)
+
+
+def _is_bare(cell: str | None) -> bool:
+    return bare_number(cell or "") is not None
+
+
 class Surveyor:
     """Notes the facts of one piece of a column. `cells` are then its numbers if it seems to hold such, or its text."""
 
@@ -118,10 +146,14 @@ class Surveyor:
             for sort in ("text", *(ORDERS if is_dated(column.type) else ["boolean"])):
                 self._note(sort, as_numpy(column.is_valid()))
         else:
-            self.cells = trimmed(column, missing)
             if missing:
+                self.cells = trimmed(column, missing)
                 self._note("missing", lengths(self.cells) != lengths(trimmed(column)))
-            if not self._plainly_words():
+            if len(column) >= 4 * _SAMPLE and (words := sampled_words(self.cells)):
+                self.facts.words = words
+                self._note("text", lengths(as_text(self.cells)) > 0)
+            else:
+                self.cells = trimmed(self.cells)
                 self._text(notation)
 
     def _note(self, sort: str, found: Array, rows: Array | None = None) -> int:
@@ -152,22 +184,6 @@ class Surveyor:
         self.facts.counts["with fractions"] = any((np.floor(each) < each).any() for each in (some, values))
         return not self.facts.counts["with fractions"]
 
-    def _plainly_words(self) -> bool:
-        """Whether a sample shows that the column is text, which spares the rest a close look."""
-        text = self.cells
-        if len(text) < 4 * _SAMPLE or None not in (bare_number(cell) for cell in text[:4].to_pylist()):
-            return False
-        filled = lengths(text) > 0
-        rows = np.flatnonzero(filled)
-        sample = text.take(from_numpy(rows[:: len(rows) // _SAMPLE + 1])).to_pylist()
-        sample = [cell for cell in sample if not re.match(GAP, cell)]
-        words = [cell for cell in sample if vote_for_mark(cell) is None]
-        enough = len(sample) // 2 + 1 if len(set(words)) > FEW else max(1, len(sample))
-        if len(words) < enough or may_be_dates(words) or re.match(_SHAPES["boolean"], words[0]):
-            return False
-        self.facts.words = set(words)
-        return bool(self._note("text", filled))
-
     def _text(self, notation: Notation) -> None:
         text, facts = self.cells, self.facts
         values, mark, shown, doubtful, units = read_numbers(text, notation)
@@ -177,11 +193,11 @@ class Surveyor:
             facts.counts[f"shows {mark}"] = shown
             if doubtful is not None:
                 self._note("doubtful" if mark else "doubtful, read with a point", doubtful)
-            if units is not None:
-                for unit in units.unique().drop_null().to_pylist():
-                    self._note(f"in {unit}", as_numpy(pc.equal(units, strings([unit])[0])) & (values != 0))
-            else:
-                self._note("in ", numbers)
+            bare = numbers & (values != 0)  # Zero is the same in any unit.
+            for unit, own in units.items():
+                self._note(f"in {unit}", own & bare)
+                bare &= ~own
+            self._note("in ", bare)
             if self._whole(values, numbers):
                 self._codes(values, numbers)
         if facts.counts["number"] < len(text) and len(rows := np.flatnonzero(~numbers & ~gaps(text))):

@@ -1,7 +1,7 @@
 """Text as numbers, a column at a time."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.tables.arrow import as_numpy, bytes_of, from_numpy, lengths, matching, strings
+from rosenblatt.tables.arrow import as_numpy, bytes_of, from_numpy, lengths, matching, strings, with_bytes, without
 
 OTHER_MARK = {".": ",", ",": "."}
 TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"
@@ -38,6 +38,7 @@ def _pattern(mark: str) -> str:
 
 
 NUMBER = {mark: _pattern(mark) for mark in OTHER_MARK}
+_DIGIT = re.compile(r"[0-9]")
 _BARE = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -58,8 +59,8 @@ class Numbers(NamedTuple):
     """Whether the column itself shows its mark."""
     doubtful: Array | None = None
     """The cells that can be read two ways, with nothing to say which."""
-    units: Any = None
-    """Each number's currency or percent sign, unless all the numbers are plain."""
+    units: Mapping[str, Array] = {}
+    """The cells that have each currency or percent sign."""
 
 
 def read_numbers(text: Any, notation: Notation) -> Numbers:
@@ -87,36 +88,77 @@ def _shows_thousands(text: Any, other: str) -> bool:
     return bool(matching(text, rf"[{other}]\d{{3}}[.,]|{_DOLLARS}").any())
 
 
-def _values(text: Any, mark: str) -> tuple[Floats, Any]:
-    """Each step costs more than the one before, and reads more."""
-    likely = lengths(text) > 0
-    if likely.all() and (found := plain_numbers(text, mark)) is not None:
-        return found, None
-    values = np.full(len(text), np.nan)
-    for with_markers in (False, True):
-        likely = ~gaps(text) if with_markers else likely
-        if (found := plain_numbers(text.filter(from_numpy(likely)), mark)) is not None:
-            values[likely] = found
-            return values, None
-    encoded = text.dictionary_encode()
-    values, units = _by_pattern(encoded.dictionary, mark)
-    return values.take(as_numpy(encoded.indices)), units.take(encoded.indices)
+def _values(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
+    """Arrow reads the cells that end in a digit, if all of those are plain. The rest go by their shapes."""
+    content, ends = bytes_of(text)
+    if not len(content):
+        return np.full(len(text), np.nan), {}
+    filled = ends[1:] > ends[:-1]
+    plain = filled & _is_digit(content.take(ends[1:] - 1))
+    if (values := plain_numbers(without(text, ~plain), mark)) is None:
+        return _by_shape(text, mark)
+    if not len(rows := np.flatnonzero(filled & ~plain)):
+        return values, {}
+    values, units = values.copy(), {}
+    values[rows], found = _by_shape(text.take(from_numpy(rows)), mark)
+    for unit, own in found.items():
+        units[unit] = np.zeros(len(text), bool)
+        units[unit][rows] = own
+    return values, units
 
 
-def _by_pattern(text: Any, mark: str) -> tuple[Floats, Any]:
-    text = pc.replace_substring_regex(text, rf"^(?:({_UNIT}) *-|- *({_UNIT}))$", r"0\1\2")  # Excel's zero is "$ -".
-    # Ledgers write -6.50 as 6.50-, but 50- is an age of fifty or more.
-    rows = np.flatnonzero(matching(text, NUMBER[mark]) & ~matching(text, r"^\d+-$"))
-    values = np.full(len(text), np.nan)
-    sign, before, inner, digits, after, close = pc.extract_regex(text.take(from_numpy(rows)), NUMBER[mark]).flatten()
-    digits = pc.replace_substring_regex(digits, rf"[{OTHER_MARK[mark]}]|{_SPACES}", "")
-    found, nothing = as_numpy(pc.replace_substring(digits, ",", ".").cast(pa.float64())), strings([""])[0]
-    signs = pc.binary_join_element_wise(sign, inner, close, nothing)
-    sound = np.isfinite(found) & matching(signs, rf"^({_SIGN}|\(\))?$")
-    values[rows[sound]] = np.where(matching(signs, r"^\+?$"), found, -found)[sound]
-    places = np.zeros(len(text), np.int64)
-    places[rows] = np.arange(len(rows))
-    return values, pc.binary_join_element_wise(before, after, nothing).take(from_numpy(places, np.isnan(values)))
+def _by_shape(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
+    """A cell's shape has a 1 for each digit but a leading 0. There are few shapes, so Python can look at each."""
+    content, ends = bytes_of(text)
+    digits = _is_digit(content)
+    follows_a_digit = np.append(False, digits)
+    follows_a_digit[ends] = False
+    ones = digits & ((content != ord("0")) | follows_a_digit[:-1])
+    shapes = with_bytes(np.where(ones, np.uint8(ord("1")), content), ends).dictionary_encode()
+    signs, units, stencils = zip(*(_shape(shape, mark) for shape in shapes.dictionary.to_pylist()), strict=True)
+    places, sizes = as_numpy(shapes.indices), np.array([stencil.count("1") for stencil in stencils], np.int32)
+    kept = bytes_of(strings(stencils).take(shapes.indices))[0] == ord("1")
+    bare = with_bytes(content.compress(kept), np.append(0, sizes.take(places)).cumsum(dtype=np.int32))
+    bare = pc.replace_substring(bare, ",", ".") if mark == "," else bare
+    values = as_numpy(without(bare, lengths(bare) == 0).cast(pa.float64())) * np.take(signs, places)
+    named = {unit: (np.array(units) == unit).take(places) for unit in dict.fromkeys(units) if unit}
+    return np.where(np.isfinite(values), values, np.nan), named
+
+
+def _shape(shape: str, mark: str) -> tuple[float, str, str]:
+    """A shape's sign, or NaN if it is no number; its unit; and a 1 for each byte that belongs to the plain number."""
+    sign, unit, stencil = np.nan, "", "0" * len(shape.encode())
+    if found := _match(shape, mark):
+        signs = "".join(found.groupdict("")[part] for part in ("sign", "inner", "close"))
+        # Ledgers write -6.50 as 6.50-, but 50- is an age of fifty or more.
+        if re.fullmatch(rf"({_SIGN}|\(\))?", signs) and not re.fullmatch(r"\d+-", shape):
+            sign, unit = 1 if signs in ("", "+") else -1, (found["before"] or "") + (found["after"] or "")
+            stencil = "".join(
+                "1" if at in range(*found.span("digits")) and letter in f"01eE+-{mark}" else "0" * len(letter.encode())
+                for at, letter in enumerate(shape)
+            )
+    elif _is_dash(shape):
+        sign = 0
+    return sign, unit, stencil
+
+
+def _is_digit(content: Array) -> Array:
+    return content - np.uint8(ord("0")) <= 9
+
+
+def _match(cell: str, mark: str) -> re.Match[str] | None:
+    """The pattern takes milliseconds to compile, which a file of words and plain numbers is spared."""
+    return re.match(NUMBER[mark], cell, re.ASCII) if _DIGIT.search(cell) else None
+
+
+def _is_dash(cell: str) -> bool:
+    """Excel writes an amount of zero as $ -."""
+    return "-" in cell and bool(re.fullmatch(rf"{_UNIT} *-|- *{_UNIT}", cell))
+
+
+def looks_like_a_number(cell: str) -> bool:
+    """With either mark."""
+    return bool(_BARE.fullmatch(cell) or _match(cell, ".") or _match(cell, ",") or _is_dash(cell))
 
 
 def gaps(text: Any) -> Array:
@@ -127,17 +169,17 @@ def gaps(text: Any) -> Array:
 
 
 def plain_numbers(text: Any, mark: str) -> Floats | None:
-    """The values, if every cell is a plain finite number."""
+    """The values, if every cell is a plain finite number or a null, which gives NaN."""
     try:
         if mark == ",":
             if holds(text, "."):
                 return None
             text = pc.replace_substring(text, ",", ".")
         text[:16].cast(pa.float64())  # Arrow is slow to fail, since it words an error for every cell.
-        values = as_numpy(text.cast(pa.float64()))
+        values = as_numpy(text.cast(pa.float64()), np.nan)
     except pa.ArrowInvalid:
         return None
-    return values if np.isfinite(values).all() else None
+    return values if np.count_nonzero(np.isfinite(values)) + text.null_count == len(text) else None
 
 
 def holds(text: Any, character: str) -> bool:
@@ -171,11 +213,9 @@ def shown_mark(columns: Iterable[Any]) -> str | None:
 
 def vote_for_mark(cell: str) -> int | None:
     """1 for a decimal point, -1 for a decimal comma, 0 if it could be either, and None if it is no number."""
-    if re.fullmatch(r"-?\d+\.(\d{1,2}|\d{4,})", cell):
-        return 1
-    if not re.search(r"\d", cell):
-        return None
-    point, comma = (bool(re.match(NUMBER[mark], cell)) for mark in ".,")
+    if plain := re.fullmatch(r"-?\d+(\.\d+)?", cell):
+        return bool(plain[1]) and not re.match(TWO_WAYS % ".", cell)
+    point, comma = (bool(_match(cell, mark)) for mark in ".,")
     if point and comma:
         return bool(re.search(_DOLLARS, cell))
     return point - comma or None
