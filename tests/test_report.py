@@ -12,18 +12,13 @@ from rosenblatt.plot.canvas import blank_figure
 from rosenblatt.plot.style import class_colour
 from rosenblatt.report.content import Section, Table
 from rosenblatt.report.page import render_report
-from rosenblatt.report.sections import diagnosis_section, training_section
+from rosenblatt.report.pictures import of_separability, of_study, of_training
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::sklearn.exceptions.ConvergenceWarning")
 
-WORDS = {"title": "A title", "verdict": ["A headline."]}
 
-
-def titles(section):
-    return [
-        re.search(r'<text style="font(?:-weight)?: 700[^>]*>([^<]*)', picture.svg.decode())[1]
-        for picture in section.pictures
-    ]
+def titles(pictures):
+    return [re.search(r'<text style="font(?:-weight)?: 700[^>]*>([^<]*)', own.svg.decode())[1] for own in pictures]
 
 
 def axes():
@@ -34,32 +29,32 @@ def test_a_run_with_no_mistakes_left_gets_only_its_boundary():
     X, y = datasets.clusters()
     model = rb.Perceptron.textbook().fit(X, y)
     scores = rb.evaluate(rb.LogisticNeuron(), *datasets.clusters(centres=(9, -9)))
-    assert titles(training_section(model, X, y, scores=scores, **WORDS)) == ["Decision boundary"]
+    assert titles(of_training(model, X, y, {}, scores)) == ["Decision boundary"]
 
 
 @pytest.mark.parametrize(("share", "curve"), [(0.5, "ROC curve"), (0.9, "Precision against recall")])
 def test_a_rare_class_gets_precision_against_recall(share, curve):
     X, y = shipped.make_classification(300, 5, weights=[share], class_sep=0.5, random_state=0)
     model = rb.LogisticNeuron().fit(X, y)
-    section = training_section(model, X, y, scores=rb.evaluate(model, X, y), **WORDS)
-    assert titles(section)[:3] == ["Decision boundary", "Confusion matrix", curve]
-    assert "as far to the right as its score" in section.pictures[0].caption
-    assert section.pictures[1].caption.startswith("Held out.")
+    pictures = list(of_training(model, X, y, {}, rb.evaluate(model, X, y)))
+    assert titles(pictures)[:3] == ["Decision boundary", "Confusion matrix", curve]
+    assert "as far to the right as its score" in pictures[0].caption
+    assert pictures[1].caption.startswith("Held out.")
 
 
 def test_captions_claim_no_convergence_where_there_was_none():
     X, y = datasets.line("train")
-    diverged = training_section(rb.LinearNeuron.textbook(learning_rate=1).fit(X, y), X, y, **WORDS)
-    assert all("diverged" in title for title in titles(diverged))
-    study = diagnosis_section(X, y, rb.learning_rate_study(X, y, [1, 10]), **WORDS)
-    assert study.pictures[0].caption.endswith("own learning rate. At 1 and 10 it grows without end.")
+    diverged = of_training(rb.LinearNeuron.textbook(learning_rate=1).fit(X, y), X, y, {})
+    assert {"diverged" in title for title in titles(diverged)} == {True}
+    study = of_study(X, y, rb.learning_rate_study(X, y, [1, 10]), {})
+    assert next(study).caption.endswith("own learning rate. At 1 and 10 it grows without end.")
 
 
 def test_a_class_keeps_its_colour_against_the_rest_and_rows_keep_the_texts_names():
     X, codes = shipped.make_blobs(60, centers=3, cluster_std=3, random_state=0)
     y = np.array(["5", "10", "20"])[codes]
     result = rb.separability(X, y)
-    joint, *alone = diagnosis_section(X, y, result, row_names="b.csv, line {}".format, **WORDS).pictures
+    joint, *alone = of_separability(X, y, result, None, "b.csv, line {}".format, {})
     assert all(f">b.csv, line {row}<".encode() in joint.svg for row in result.witness)
     assert [picture.caption.split()[1] for picture in alone] == ["5", "10", "20"]
     for rank, picture in enumerate(alone):

@@ -3,6 +3,7 @@
 import os
 import signal
 from pathlib import Path
+from types import SimpleNamespace
 
 import dask.array as da
 import dask.dataframe as dd
@@ -15,6 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from rosenblatt import LinearNeuron, LogisticNeuron, Perceptron
+from rosenblatt.data.dask.spilling import spilled
 from rosenblatt.epochs import mixing
 from rosenblatt.tables import lazy, parquet
 from tests.reference import noisy_table
@@ -149,3 +151,14 @@ def test_nothing_listens_beyond_loopback(cli, parts, cluster):
     processes = psutil.Process(), *psutil.Process().children(recursive=True)
     addresses = {c.laddr.ip for process in processes for c in process.net_connections() if c.status == "LISTEN"}
     assert addresses == {"127.0.0.1"}
+
+
+@pytest.mark.parametrize("room", [True, False])
+def test_spilled_parts_are_the_same_and_are_made_again_only_without_room(tmp_path, monkeypatch, room):
+    X, made, free = np.arange(60.0).reshape(20, 3), [], iter([100, 90 if room else 40, 90 if room else 40])
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=next(free)))
+    lazy = da.from_array(X, (10, 3)).map_blocks(lambda part: made.append(1) or np.asfortranarray(part), meta=X[:0])
+    kept, labels = spilled(tmp_path, [lazy, dd.from_pandas(pd.Series(list("ab") * 10), 2)], 1)
+    np.testing.assert_array_equal(kept.compute(scheduler="sync"), X)
+    assert labels.compute(scheduler="sync").tolist() == list("ab") * 10
+    assert len(made) == (2 if room else 4)

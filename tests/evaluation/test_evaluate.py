@@ -15,6 +15,7 @@ import rosenblatt as rb
 from rosenblatt.data.folds import random_folds
 from rosenblatt.evaluation.evaluate import scores_on
 from rosenblatt.holdout import fitting
+from rosenblatt.holdout.copies import copied_rows
 from rosenblatt.holdout.fitting import Request, hold_out
 from tests.evaluation.tables import patients
 from tests.reference import noisy_table
@@ -224,3 +225,12 @@ def test_copies_of_a_row_stay_in_one_fold(form):
 def test_rows_that_are_equal_by_chance_are_not_copies(levels):
     X = np.random.default_rng(0).integers(levels, size=(1000, len(levels)))
     assert rb.evaluate(rb.Perceptron(), X, X[:, 0] > 0).notes == ()
+
+
+@pytest.mark.parametrize("n_rows", [9000, 11_000])  # The longer table is first judged by a sample.
+@pytest.mark.parametrize(("share", "found"), [(0.03, True), (0.02, False), (0, False)])
+def test_copies_are_found_from_the_same_share_on_in_a_table_of_any_length(n_rows, share, found):
+    rows = np.random.default_rng(0).normal(size=(round(n_rows * (1 - share)), 4))
+    X = np.vstack([rows, rows[: n_rows - len(rows)]])
+    for table in (X, pd.DataFrame(X)):
+        assert (copied_rows(table, np.zeros(n_rows)) is not None) is found

@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from rosenblatt.arrays import Array
-from rosenblatt.features.frames import Frame, is_table
+from rosenblatt.features.frames import Column, Frame, is_table
 from rosenblatt.features.identifiers import FEWEST_GROUPS, hint_in
+from rosenblatt.tables.arrow import from_numpy
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 
@@ -24,13 +26,14 @@ def copied_rows(X: Any, targets: Array) -> Array | None:
     >>> len(set(copied_rows(np.vstack([rows, rows]), np.zeros(20)))), copied_rows(rows, np.zeros(10))
     (10, None)
     """
-    most = 0.975 * len(targets)
-    halves = np.zeros((2, len(targets)), np.uint64)
-    for place, values in enumerate(_columns(X)):
-        halves[place % 2] = _mixed(halves[place % 2], values)
-        # Most tables are cleared by their first few columns.
-        if (place + 1).bit_count() == 1 and _count(halves[0] + _ODD * halves[1]) > most:
+    n_rows = len(targets)
+    # Where there are enough copies to matter, a random sample of this size has over 60 of them.
+    if 2 * (size := int(50 * n_rows**0.5)) < n_rows:
+        sample = np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False, shuffle=False))
+        if _halves(_columns(X, sample), size, size - 20) is None:
             return None
+    if (halves := _halves(_columns(X), n_rows, most := 0.975 * n_rows)) is None:
+        return None
     whole = _mixed(halves[0] + _ODD * halves[1], targets)
     count = _count(whole)
     if not FEWEST_GROUPS <= count <= most or min(map(_count, halves)) == 1 or max(map(_count, halves)) < 0.9 * count:
@@ -38,15 +41,27 @@ def copied_rows(X: Any, targets: Array) -> Array | None:
     return np.unique(whole, return_inverse=True)[1]
 
 
-def _columns(X: Any) -> Iterator[Array]:
+def _halves(columns: Iterator[Array], n_rows: int, most: float) -> Array | None:
+    """Each row's hash of the even columns and of the odd ones, unless more than `most` rows are seen to differ."""
+    halves = np.zeros((2, n_rows), np.uint64)
+    for place, values in enumerate(columns):
+        halves[place % 2] = _mixed(halves[place % 2], values)
+        # Most tables are cleared by their first few columns.
+        if (place + 1).bit_count() == 1 and _count(halves[0] + _ODD * halves[1]) > most:
+            return None
+    return halves
+
+
+def _columns(X: Any, rows: Any = ...) -> Iterator[Array]:
     """As numbers that are equal where the cells are. A copy may have an identifier of its own, so those are not."""
     if isinstance(X, Frame) or is_table(X):
         frame = Frame.of(X)
-        for name in frame.names:
+        for name in filterfalse(hint_in, frame.names):
             with suppress(pa.ArrowNotImplementedError):  # Lists and records.
-                yield from () if hint_in(name) else frame[name].distinct[:1]
+                column = frame[name] if rows is ... else Column(name, frame[name].chunks.take(from_numpy(rows)))
+                yield column.distinct[0]
     elif isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf":
-        yield from X.T
+        yield from (column[rows] for column in X.T)
 
 
 def _mixed(hashes: Array, values: Array) -> Array:

@@ -10,12 +10,14 @@ import pandas as pd
 from dask.delayed import delayed
 
 from rosenblatt.arrays import Array
-from rosenblatt.data.dask.blocks import aligned_blocks
+from rosenblatt.data.dask.blocks import aligned_blocks, array_of, blocks_of, series_of
 from rosenblatt.data.dask.cluster import compute
+from rosenblatt.data.dask.spilling import spilled
 from rosenblatt.data.folds import random_folds, time_folds
 from rosenblatt.data.labels import as_column
+from rosenblatt.features import is_table, learn_and_transform
 from rosenblatt.holdout import splits
-from rosenblatt.holdout.outcomes import Outcomes, joined, outcomes_of
+from rosenblatt.holdout.outcomes import Outcomes, joined, on_features, outcomes_of
 from rosenblatt.tables.arrow import as_text
 
 if TYPE_CHECKING:
@@ -28,7 +30,7 @@ _SAMPLED = 100_000
 def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tuple[Any, ...]:
     """The fields of a `HeldOut`. The latest times are held out, or the groups whose names hash highest, or both."""
     count, n_jobs = request.folds or splits.FOLDS, model.n_jobs
-    (group_name, groups), (time_name, times) = (next(iter((given or {"": None}).items())) for given in request[1:])
+    (group_name, groups), (time_name, times) = (next(iter((given or {"": None}).items())) for given in request[1:3])
     blocks = aligned_blocks(X, y=y, groups=groups, time=times, sample_weight=weights)
     n_rows = sum(compute((delayed(len)(block[1]) for block in blocks), n_jobs))
 
@@ -43,16 +45,24 @@ def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tu
     nothing: Any = [None] * len(blocks), None
     hashes, group_cut = nothing if groups is None else last_fold(_hashes, 2)
     moments, time_cut = nothing if times is None else last_fold(partial(_times, time_name), 3)
-    notes = [splits.group_note([group_name])] * (groups is not None) + [splits.time_note(time_name)] * (
-        times is not None
-    )
+    notes = [splits.group_note([group_name])] * (groups is not None)
+    notes += [splits.time_note(time_name)] * (times is not None)
     masks = [
         delayed(partial(_masks, count, group_cut, time_cut, seed), nout=2)(block[1], *own, block[4])
         for seed, (block, *own) in enumerate(zip(blocks, hashes, moments, strict=True))
     ]
-    fitted = model.clone().fit(X, y, sample_weight=_like(X, [training for training, _ in masks]))
-    tasks = [(*block[:2], mask[1], own, block[4]) for block, mask, own in zip(blocks, masks, hashes, strict=True)]
-    found = _gathered(fitted, tasks, MOST_SCORED * count / n_rows)
+    weights = _like(X, [training for training, _ in masks])
+    encoded = learn_and_transform(X, model.features, weights, n_jobs=n_jobs) if is_table(X) else None
+    features = encoded.features if encoded else X
+    if request.scratch:  # Plain numbers are there already.
+        *made, weights = spilled(request.scratch, [features] * bool(encoded) + [weights], n_jobs)
+        features = made[0] if made else features
+    fitted = model.clone().fit(encoded._replace(features=features) if encoded else features, y, sample_weight=weights)
+    tasks = [
+        (rows, block[1], mask[1], own, block[4])
+        for rows, block, mask, own in zip(blocks_of(features), blocks, masks, hashes, strict=True)
+    ]
+    found = _gathered(on_features(fitted), tasks, MOST_SCORED * count / n_rows)
     if found.group is not None:
         found = found._replace(group=np.unique(found.group, return_inverse=True)[1])
     return [found], [fitted], X, notes
@@ -115,12 +125,6 @@ def _times(name: str, values: Any) -> Array:
 
 def _like(X: Any, series: list[Any]) -> Any:
     """Delayed series as a collection with the parts of `X`, so that nothing is read to line the two up."""
-    if not isinstance(X, da.Array):
-        import dask.dataframe as dd
-
-        return dd.from_delayed(series, meta=pd.Series(dtype=float), verify_meta=False)
-    chunks = [
-        da.from_delayed(delayed(np.asarray)(part), (length,), float)
-        for part, length in zip(series, X.chunks[0], strict=True)
-    ]
-    return da.concatenate(chunks, allow_unknown_chunksizes=True)
+    if isinstance(X, da.Array):
+        return array_of(map(delayed(np.asarray), series), X.chunks[0], np.empty(0))
+    return series_of(series, pd.Series(dtype=float))

@@ -3,6 +3,7 @@
 import inspect
 import warnings
 from collections.abc import Callable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from rosenblatt.arrays import Array, Floats, is_dask, is_sparse
 from rosenblatt.data.checks import check_length, finite_column, row_weights
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import SettingError
-from rosenblatt.features import Choices, Encoding, is_table, learn_and_transform
+from rosenblatt.features import Choices, Encoded, is_table, learn_and_transform
 from rosenblatt.features.frames import Frame, names_of
 from rosenblatt.features.identifiers import hint_in
 from rosenblatt.features.kinds import plan_for
@@ -20,7 +21,7 @@ from rosenblatt.holdout import splits
 from rosenblatt.holdout.copies import copied_rows
 from rosenblatt.holdout.outcomes import Outcomes, on_features, outcomes_of, with_same_classes
 from rosenblatt.holdout.splits import NothingHeldOutError, take_rows
-from rosenblatt.kernels.rows import Csr, as_rows, stored_values
+from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.system.threads import on_threads
 from rosenblatt.tables.cells import ColumnType
 from rosenblatt.wording import counted, listed, quoted
@@ -38,6 +39,8 @@ class Request(NamedTuple):
     groups: Mapping[str, Any] | None = None
     """None takes any identifiers that repeat, or else any copied rows."""
     time: Mapping[str, Any] | None = None
+    scratch: Path | None = None
+    """A folder in which a Dask frame's features may be kept between passes."""
 
 
 class HeldOut(NamedTuple):
@@ -50,18 +53,21 @@ class HeldOut(NamedTuple):
     notes: list[str]
 
 
-def hold_out(model: Any, X: Any, y: Any, request: Request, sample_weight: Any = None) -> HeldOut:
-    """`model` itself is left as it is. It may be one of scikit-learn's."""
-    if request.groups is None and not request.time and is_table(X):
+def hold_out(
+    model: Any, X: Any, y: Any, request: Request, sample_weight: Any = None, encoded: Encoded | None = None
+) -> HeldOut:
+    """`model` itself is left as it is. It may be one of scikit-learn's. `encoded` is all of `X`, if that is at hand."""
+    if request.groups is None and not request.time and is_table(X) and not encoded:
         request = request._replace(groups=repeating_identifiers(X, getattr(model, "features", "auto")) or None)
-    ours = hasattr(model, "choose")
     with warnings.catch_warnings(action="ignore"):  # A complaint about the run would come once for each fold.
-        if ours:
-            model, X = _settled(model, X)
         if is_dask(X):
+            from rosenblatt.data.dask.blocks import check_indexes
             from rosenblatt.holdout import dask
 
-            return HeldOut(*dask.hold_out(model, X, y, request, sample_weight))
+            check_indexes(X, y=y, sample_weight=sample_weight)
+            return HeldOut(*dask.hold_out(*_settled(model, X, encoded), y, request, sample_weight))
+        if hasattr(model, "choose"):
+            model, X = _settled(model, X, encoded)
         return _in_memory(model, X, y, request, sample_weight)
 
 
@@ -90,34 +96,20 @@ def column_of(X: Any, name: str) -> Any:
     return X[X.columns[names.index(name)]] if is_dask(X) else Frame(X)[name].chunks
 
 
-def _settled(model: Any, X: Any) -> tuple[Any, Any]:
+def _settled(model: Any, X: Any, encoded: Encoded | None) -> tuple[Any, Any]:
     """A model that reads each column alike in every fold, and the rows in the form that is quickest to split."""
-    choices, changes = Choices.of(model.features), dict[str, Any](verbose=False)
-    if isinstance(getattr(model, "threshold", None), str):
-        changes["threshold"] = None  # It is chosen afterwards, from these very outcomes.
-    if not (is_table(X) or isinstance(X, Frame)):
-        plain = hasattr(X, "shape") and not (choices.categorical or choices.text or choices.ignore or is_dask(X))
-        return (
-            (model.clone(features="auto", **changes), _as_matrix(as_rows(X))) if plain else (model.clone(**changes), X)
-        )
-    frame = sample_of(X, choices, model.n_jobs)
-    plan = plan_for(frame, choices)
-    if not plan.encoders:
-        learn_and_transform(X, choices)  # It raises, with the reason for leaving out each column.
-    blank = Encoding(tuple(frame.names), tuple(plan.encoders), plan.left_out)  # type: ignore[arg-type]
-    settled = blank.settled()
-    if is_dask(X):
-        return model.clone(features=settled, **changes), X
-    if (numbers := blank.plain_numbers(frame)) is not None:
-        rows = as_rows(numbers)
-        if np.isfinite(stored_values(rows).max(initial=0)):
-            return model.clone(features="auto", **changes), _as_matrix(rows)
-    frame.readings = frame.readings or {}
-    return model.clone(features=settled, **changes), frame
-
-
-def _as_matrix(rows: Any) -> Any:
-    return rows.to_scipy() if isinstance(rows, Csr) else rows
+    choices, threshold = Choices.of(model.features), model.threshold
+    changes = {"verbose": False} | ({"threshold": None} if isinstance(threshold, str) else {})  # It is chosen later.
+    if is_table(X) or isinstance(X, Frame):
+        X = X if is_dask(X) else Frame.of(X)  # It reads each column once, however many encodings are learned.
+        encoding, features = encoded or learn_and_transform(X, choices, n_jobs=model.n_jobs)
+        if not encoding.is_plain:
+            return model.clone(features=encoding.settled(), **changes), X
+        X = features  # Plain numbers are their own features, so the twins have no encoder to learn.
+    elif choices.categorical or choices.text or choices.ignore or not hasattr(X, "shape"):
+        return model.clone(**changes), X
+    rows = X if is_dask(X) else as_rows(X)
+    return model.clone(features="auto", **changes), rows.to_scipy() if isinstance(rows, Csr) else rows
 
 
 def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -> HeldOut:
@@ -153,7 +145,9 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
             mask = training if weights is None else training * weights
             encoded = learn_and_transform(X, model.features, mask, n_jobs=model.n_jobs) if table is not X else None
             fitted = fit_by_groups(twin(), encoded or X, targets, told, sample_weight=mask)
-            found = outcomes_of(on_features(fitted), (encoded.features if encoded else X)[unseen], targets[unseen])
+            found = outcomes_of(
+                on_features(fitted), take_rows(encoded.features if encoded else X, unseen), targets[unseen]
+            )
         else:
             rows = np.flatnonzero(training)
             weighted = {} if weights is None else {"sample_weight": weights[rows]}

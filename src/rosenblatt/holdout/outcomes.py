@@ -1,6 +1,5 @@
 """What was true of some rows, and what a fitted model said of them."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -57,9 +56,10 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
 
 def on_features(model: Any) -> Any:
     """The fitted model, but taking what its feature stage gives, so that a table need not be encoded again."""
-    model = copy.copy(model)
-    model.set_columns(None, model.n_encoded)
-    return model
+    view = object.__new__(type(model))  # A copy would also copy the state of training.
+    vars(view).update(vars(model))
+    view.set_columns(None, model.n_encoded)
+    return view
 
 
 def with_same_classes(pieces: Sequence[Outcomes]) -> list[Outcomes]:

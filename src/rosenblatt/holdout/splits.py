@@ -65,6 +65,8 @@ def take_rows(X: Any, rows: Array) -> Any:
     """Some rows of any table in memory, by position."""
     if isinstance(X, pa.Table):
         return X.take(from_numpy(rows))
+    if type(X) is np.ndarray:
+        return X.take(rows, axis=0)  # Twice as fast as indexing.
     if isinstance(X, list | tuple):
         return [X[row] for row in rows.tolist()]
     return X.iloc[rows] if hasattr(X, "iloc") else (checked_sparse(X).tocsr() if is_sparse(X) else X)[rows]

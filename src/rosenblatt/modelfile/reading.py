@@ -3,16 +3,12 @@
 import importlib
 import inspect
 import os
-import pkgutil
-from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
-from typing import Any, cast
+from typing import Any
 
 import msgspec
 import numpy as np
 
-from rosenblatt import models
 from rosenblatt.errors import ModelFileError
 from rosenblatt.features import Choices, Encoding
 from rosenblatt.history import History
@@ -21,38 +17,34 @@ from rosenblatt.modelfile.schema import FORMAT, VERSION, File, Header, StoredHis
 from rosenblatt.modelfile.values import finite, restored, restored_classes, restored_setting
 from rosenblatt.models.base import Model
 
+KINDS = "perceptron", "logistic", "linear", "kernel"
+
 
 def load(path: str | os.PathLike[str]) -> Any:
     """Open a model file as the estimator that was saved."""
-    from rosenblatt import estimators
+    return with_public_features(load_model(path, estimator=True))
 
-    model: Any = _load(path, lambda kind: _class_in(estimators, kind))
-    if isinstance(choices := getattr(model, "features", None), Choices) and not choices.types:
-        model.features = estimators.Features(choices.categorical, choices.text, choices.ignore, choices.keep)
+
+def with_public_features(model: Any) -> Any:
+    """The estimator, with its choice of features as a `Features`."""
+    from rosenblatt.estimators import Features
+
+    if isinstance(choices := model.features, Choices) and not choices.types:
+        model.features = Features(choices.categorical, choices.text, choices.ignore, choices.keep)
     return model
 
 
-def load_model(path: str | os.PathLike[str]) -> Any:
-    """Like `load`, but without the second that scikit-learn takes to import."""
-    return _load(path, model_class)
-
-
-def model_class(kind: str) -> type[Model]:
-    """The model of this `kind`, which is in the file of that name in `models/`."""
-    if kind not in {module.name for module in pkgutil.iter_modules(models.__path__)}:
+def model_class(kind: str, *, estimator: bool = False) -> Any:
+    """The model of this `kind`, from the file of that name in `models/`, or the `estimator` that is built on it."""
+    if kind not in KINDS:
         raise ValueError(f"there is no model called {kind!r}")
-    return _class_in(importlib.import_module(f"{models.__name__}.{kind}"), kind)
+    module = importlib.import_module("rosenblatt.estimators" if estimator else f"rosenblatt.models.{kind}")
+    own = (found for found in vars(module).values() if isinstance(found, type) and found.__module__ == module.__name__)
+    return next(found for found in own if issubclass(found, Model) and getattr(found, "kind", None) == kind)
 
 
-def _class_in(module: ModuleType, kind: str) -> type[Model]:
-    for found in vars(module).values():
-        defined_here = inspect.isclass(found) and found.__module__ == module.__name__
-        if defined_here and issubclass(found, Model) and getattr(found, "kind", None) == kind:
-            return cast(type[Model], found)
-    raise ValueError(f"there is no model called {kind!r}")
-
-
-def _load(path: str | os.PathLike[str], class_of: Callable[[str], type[Model]]) -> Model:
+def load_model(path: str | os.PathLike[str], *, estimator: bool = False) -> Any:
+    """Like `load`, but by default without the second that scikit-learn takes to import."""
     # An editor may have added a byte-order mark.
     content = Path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
     try:
@@ -74,7 +66,7 @@ def _load(path: str | os.PathLike[str], class_of: Callable[[str], type[Model]]) 
             file = MIGRATIONS[file.version](file)
         if file.version != VERSION:
             raise ValueError(f"there is no format version {file.version}")
-        return _rebuild(file, class_of(file.model))
+        return _rebuild(file, model_class(file.model, estimator=estimator))
     except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
         detail = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
         raise ModelFileError(f"{path} is damaged: {detail}.") from None

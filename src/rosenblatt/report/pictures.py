@@ -26,24 +26,38 @@ _RARE = 0.25
 _SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "rosenblatt"}
 
 
-def of_model(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
-    """The model on its training rows. A run that diverged left none."""
-    if has_diverged(model):
-        return
-    if not model.classifies:
-        yield _draw(plot.fit, model, X, y, about="On the training rows.", **names)
-    elif hasattr(model, "support_") and model.n_encoded <= 2:
-        yield _draw(plot.kept_rows, model, X, y, **names)
-    else:
-        yield _draw(plot.boundary, model, X, y, about="On the training rows.", **names)
+def of_training(
+    model: Any,
+    X: Any,
+    y: Any,
+    names: Names,
+    scores: Any = None,
+    basis: str = "held out",
+    importance: Mapping[str, float] | None = None,
+    witness: Any = None,
+    row_names: RowNames = "row {}".format,
+) -> Iterator[Picture]:
+    """A fitted model on its raw rows. One that diverged has only its run.
 
-
-def of_witness(model: Any, X: Any, y: Any, witness: Any, row_names: RowNames, names: Names) -> Iterator[Picture]:
+    `basis` says on which rows the `scores` were taken. `importance` has each column's mean share of the score.
+    `witness` gives rows that prove the classes inseparable, and `row_names` what the text calls each.
+    """
+    if not has_diverged(model):
+        if hasattr(model, "support_") and model.n_encoded <= 2:
+            yield _draw(plot.kept_rows, model, X, y, **names)
+        else:
+            yield _draw(
+                plot.boundary if model.classifies else plot.fit, model, X, y, about="On the training rows.", **names
+            )
     if witness is not None and _can_be_read(witness):
         yield _draw(draw_witness, read_labelled(X, y, model, names), witness, row_names)
+    yield from _of_scores(scores, basis, names)
+    if importance and len(importance) > 1 and any(importance.values()):
+        yield _draw(draw_importance, importance)
+    yield from _of_run(model, X, y, names)
 
 
-def of_scores(scores: Any, basis: str, names: Names) -> Iterator[Picture]:
+def _of_scores(scores: Any, basis: str, names: Names) -> Iterator[Picture]:
     """Where the errors are. A model that makes none has nothing to show."""
     about = f"{basis[:1].upper()}{basis[1:]}."
     if getattr(scores, "predicted", None) is not None and not scores.r2 > 1 - 1e-12:
@@ -55,12 +69,7 @@ def of_scores(scores: Any, basis: str, names: Names) -> Iterator[Picture]:
         yield _draw(plot.precision_recall if rare else plot.roc, scores, about=about, **names)
 
 
-def of_importance(sizes: Mapping[str, float]) -> Iterator[Picture]:
-    if len(sizes) > 1 and any(sizes.values()):
-        yield _draw(draw_importance, sizes)
-
-
-def of_run(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
+def _of_run(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
     """The course of training. The path of the weights is shown where the user's own rate set it."""
     history = model.history_
     if model.learns_from_mistakes:

@@ -11,7 +11,7 @@ from dask.delayed import delayed
 
 from rosenblatt.tables.pieces import Assembly, Surveyed
 
-_CELLS_A_PART = 2**21
+_CELLS_A_PART = 2**22
 
 
 def lazy_frame(assembly: Assembly, pieces: Sequence[Surveyed]) -> Any:

@@ -5,7 +5,7 @@ import warnings
 from dataclasses import fields
 from typing import Any
 
-from rosenblatt.modelfile import load
+from rosenblatt.modelfile import load, with_public_features
 from rosenblatt.tables.frames import split_options
 from rosenblatt.tables.options import Columns, Reading
 from rosenblatt.tables.surveying import IN_MEMORY, Budget
@@ -43,16 +43,13 @@ def train(data: Any, target: Any = None, **options: Any) -> Run:
     >>> run.model, round(run.scores.auc, 2)
     (LogisticNeuron(), 1.0)
     """
-    from rosenblatt import estimators
-
     job, limit = Job(**_taken(options, Job)), options.pop("memory_limit", None)
     reading, columns = split_options(_taken(options, Reading, Columns) | {"target": target})
-    model = make_model(options, estimators)
+    model = make_model(options, estimator=True)
     budget = Budget(None if limit is None else limit * 1e6)
     with training(Source(data, reading, budget, model.n_jobs, bool(model.verbose)), columns, model, job) as run:
         run.read_ahead()
-    if not isinstance(choices := model.features, str | estimators.Features):
-        model.features = estimators.Features(choices.categorical, choices.text, choices.ignore, choices.keep)
+    with_public_features(model)
     if run.complaint:
         warnings.warn(run.complaint, model._warning, stacklevel=2)
     return run

@@ -1,22 +1,20 @@
 """What the results of training, scoring and diagnosis share: their words, and the ways to show them."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
-from rosenblatt.report.content import Section, Table
+from rosenblatt.report.content import Picture, Section, Table
 
 
 class Result:
     """`verdict` has sentences, of which the first is the headline. `notes` says what was done to the table."""
 
+    title: str
     notes: list[str]
 
-    @property
-    def title(self) -> str:
-        raise NotImplementedError
-
-    @property
+    @cached_property
     def verdict(self) -> list[str]:
         raise NotImplementedError
 
@@ -28,9 +26,12 @@ class Result:
         """What the command prints as JSON. It holds arrays, and may hold NaN."""
         raise NotImplementedError
 
+    def pictures(self) -> Iterable[Picture]:
+        return ()
+
     def section(self, title: str) -> Section:
         """The words, tables and pictures, as part of a report."""
-        return Section(title, self.verdict, self.tables(whole=True), [], self.notes)
+        return Section(title, self.verdict, self.tables(whole=True), list(self.pictures()), self.notes)
 
     def write_report(self, path: str | os.PathLike[str], command: str = "") -> None:
         """Write one HTML file that opens offline. It ends with the `command` that repeats the run."""
@@ -49,13 +50,3 @@ class Result:
 
     def __repr__(self) -> str:
         return " ".join(self.verdict)
-
-
-def class_names(table: Any, classes: Any) -> list[str]:
-    """The labels as text, spelt as in the file."""
-    return list(table.origin.get("labels") or map(str, classes))
-
-
-def feature_names(table: Any, encoding: Any) -> Sequence[str]:
-    """A LIBSVM file's features go by their indices."""
-    return encoding.names() if encoding else table.index_names()  # type: ignore[no-any-return]

@@ -1,5 +1,6 @@
 """One training run, with all that can be said about it. Each finding is worked out when it is first asked for."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -11,18 +12,15 @@ from rosenblatt.data.inputs import regression_data
 from rosenblatt.data.scaling import column_moments
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.separability import quick_separability
-from rosenblatt.evaluation.evaluate import scores_on
 from rosenblatt.evaluation.explain import importance
 from rosenblatt.evaluation.scores import Scores
-from rosenblatt.features import Encoded
-from rosenblatt.holdout.outcomes import on_features
 from rosenblatt.holdout.splits import take_rows
 from rosenblatt.report import content, runs, weights
 from rosenblatt.report import scores as words
 from rosenblatt.report.scores import HELD_OUT, TEST, TRAINING
 from rosenblatt.tables.table import Table
-from rosenblatt.workflow.proofs import row_name, witness_tables
-from rosenblatt.workflow.results import Result, class_names, feature_names
+from rosenblatt.workflow.prepared import Prepared
+from rosenblatt.workflow.results import Result
 
 _ROWS_PICTURED, _ROWS_SAMPLED = 100_000, 2000
 
@@ -32,14 +30,17 @@ class Run(Result):
     """`model` was fitted on all the rows. One that diverged has no scores."""
 
     model: Any
-    table: Table
-    encoded: Encoded
+    data: Prepared
     complaint: str = ""
     notes: list[str] = field(default_factory=list)
     held_out: Scores | None = None
     test: Scores | None = None
     groups: list[str] = field(default_factory=list)
     """The columns whose rows the folds kept together."""
+
+    def __post_init__(self) -> None:
+        self.table = self.data.table
+        self.title = f"A {self.model.kind} model of {self.table.target}"
 
     @property
     def scores(self) -> Scores | None:
@@ -57,7 +58,7 @@ class Run(Result):
     @cached_property
     def training(self) -> Scores | None:
         """The scores on the rows that the model learned from."""
-        return None if self._diverged else self._scores_of(self.model)
+        return None if self._diverged else self.data.scores(self.model)
 
     @cached_property
     def least_squares(self) -> Scores | None:
@@ -68,20 +69,20 @@ class Run(Result):
         if model.learning_rate == "auto" and model.stop_reason_ == "converged" and not model.batch_size:
             return self.training
         best = type(model)(alpha=0, fit_intercept=model.fit_intercept, n_jobs=model.n_jobs)
-        return self._scores_of(best.fit(self.encoded.features, self.table.y))
+        return self.data.scores(best.fit(self.data.features, self.table.y))
 
     @cached_property
     def separability(self) -> Separability | None:
         """Whether more epochs could have got every row right, where that is open and quick to tell."""
         model = self.model
         if model.learns_from_mistakes and model.is_linear and model.stop_reason_ != "converged":
-            return quick_separability(self.encoded.features, self.table.y, model.classes_, model.fit_intercept)
+            return quick_separability(self.data.features, self.table.y, model.classes_, model.fit_intercept)
         return None
 
     @cached_property
     def deviations(self) -> Floats:
         """Each feature's standard deviation."""
-        parts = regression_data(self.encoded.features, 0.0, None, self.model.n_jobs).parts
+        parts = regression_data(self.data.features, 0.0, None, self.model.n_jobs).parts
         return np.sqrt(column_moments(parts).variance)
 
     @cached_property
@@ -90,8 +91,8 @@ class Run(Result):
         if self._diverged or not hasattr(self.model, "coef_"):
             return {}
         names, sizes = importance(self.model, self._sample)
-        if self.encoded.encoding is None:
-            known = dict(zip(self.model.weight_names(), self.table.index_names(), strict=False))
+        if self.data.encoding is None:
+            known = dict(zip(self.model.weight_names(), self.data.feature_names, strict=False))
             names = [known.get(name, name) for name in names]
         return dict(zip(names, sizes.tolist(), strict=True))
 
@@ -104,12 +105,9 @@ class Run(Result):
         n_rows = self._pictured.n_rows
         return take_rows(self._pictured.X, np.arange(0, n_rows, n_rows // _ROWS_SAMPLED + 1))
 
-    def _scores_of(self, model: Any) -> Scores:
-        return scores_on(on_features(model), self.encoded.features, self.table.y, self.table.n_rows)
-
     def _possible_codes(self) -> list[str]:
         """Columns of whole numbers that take three or more values, each in several rows."""
-        encoding = self.encoded.encoding
+        encoding = self.data.encoding
         if encoding is None:
             return []
         numbers, found = self.model.encode(self._sample), []
@@ -122,10 +120,6 @@ class Run(Result):
                 whole = np.count_nonzero(values % 1) <= (name in encoding.gaps)
                 found += [name] * bool(whole and 3 <= len(values) <= numbers.shape[0] / 3)
         return found
-
-    @property
-    def title(self) -> str:
-        return f"A {self.model.kind} model of {self.table.target}"
 
     @cached_property
     def verdict(self) -> list[str]:
@@ -159,8 +153,8 @@ class Run(Result):
         tables = [words.score_table({name: found for name, found in rows.items() if found})]
         tables += words.class_tables(scores, self._basis)
         if model.is_linear:
-            classes = class_names(self.table, model.classes_) if model.classifies else None
-            names = feature_names(self.table, self.encoded.encoding)
+            classes = self.data.class_names(model.classes_) if model.classifies else None
+            names = self.data.feature_names
             tables += weights.weight_tables(
                 model.parameters(), self.deviations, names, classes, model.score_threshold()
             )
@@ -170,10 +164,10 @@ class Run(Result):
 
     def proof_tables(self, *, whole: bool = False) -> list[content.Table]:
         """The rows that no linear model gets right, if some were found."""
-        return witness_tables(self.separability, self.table, self.encoded, whole, self.model.fit_intercept)
+        return self.data.witness_tables(self.separability, whole=whole, intercept=self.model.fit_intercept)
 
     def as_json(self) -> dict[str, Any]:
-        model, encoding, found = self.model, self.encoded.encoding, self.separability
+        model, encoding, found = self.model, self.data.encoding, self.separability
         parameters = model.parameters()[0] if model.n_outputs == 1 else model.parameters()
         own = parameters[..., : model.n_encoded] if hasattr(model, "coef_") else None
         separable = (
@@ -185,8 +179,8 @@ class Run(Result):
             "model": model.kind,
             "rows": self.table.n_rows,
             "target": self.table.target,
-            "classes": class_names(self.table, model.classes_) if model.classifies else None,
-            "features": feature_names(self.table, encoding),
+            "classes": self.data.class_names(model.classes_) if model.classifies else None,
+            "features": self.data.feature_names,
             "weights": own,
             "bias": parameters[..., -1],
             "weights_per_std": None if own is None or self._diverged else own * self.deviations,
@@ -206,27 +200,20 @@ class Run(Result):
             "notes": self.notes,
         }
 
-    def section(self, title: str) -> content.Section:
-        from rosenblatt.report.sections import training_section
+    def pictures(self) -> Iterator[content.Picture]:
+        from rosenblatt.report.pictures import of_training
 
-        table, scores = self._pictured, self.scores
-        names: Any = {} if self.encoded.encoding else {"feature_names": table.index_names()}
-        return training_section(
-            self.model,
-            table.X,
-            table.y,
-            title=title,
-            verdict=self.verdict,
-            tables=self.tables(whole=True),
-            notes=self.notes + ["The pictures show a sample of the rows."] * (table is not self.table),
-            scores=scores,
-            basis=self._basis,
-            importance=self.importance,
-            witness=None if self.separability is None else self.separability.witness,
-            row_names=lambda row: row_name(table, row),
-            target_name=table.target,
-            **names,
+        table, witness = self._pictured, None if self.separability is None else self.separability.witness
+        names: Any = {"target_name": table.target} | (
+            {} if self.data.encoding else {"feature_names": self.data.feature_names}
         )
+        return of_training(
+            self.model, table.X, table.y, names, self.scores, self._basis, self.importance, witness, self.data.row_name
+        )
+
+    def section(self, title: str) -> content.Section:
+        sampled = ["The pictures show a sample of the rows."] * (not self.table.in_memory)
+        return super().section(title)._replace(notes=self.notes + sampled)
 
     def read_ahead(self) -> None:
         """Work out all that needs the rows, while the files of a table that stays on disk are still open."""

@@ -19,17 +19,9 @@ class Scored(Result):
     label: str
     notes: list[str]
 
-    @property
-    def title(self) -> str:
-        return f"Scores on {self.label}"
-
-    @property
-    def _basis(self) -> str:
-        return f"on {counted(self.scores.rows, 'row')} of {self.label}"
-
-    @property
-    def verdict(self) -> list[str]:
-        return words.headline(self.scores, self._basis)
+    def __post_init__(self) -> None:
+        self.title = f"Scores on {self.label}"
+        self.verdict = words.headline(self.scores, f"on {counted(self.scores.rows, 'row')} of {self.label}")
 
     def tables(self, *, whole: bool = False) -> list[Table]:
         return [words.score_table({"the model": self.scores}), *words.class_tables(self.scores, self.label)]

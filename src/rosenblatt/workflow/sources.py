@@ -1,4 +1,4 @@
-"""Files or a frame as a `Table`, and its features."""
+"""Files or a frame as a `Table`."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import pyarrow as pa
-
-from rosenblatt.arrays import is_dask
 from rosenblatt.errors import SettingError
-from rosenblatt.features import Choices, Encoded, Encoding, is_table, learn_and_transform
-from rosenblatt.features.frames import Frame
+from rosenblatt.features import is_table
 from rosenblatt.features.identifiers import hint_in
-from rosenblatt.holdout.fitting import Request, repeating_identifiers
 from rosenblatt.system.outputs import Kind, check_outputs
 from rosenblatt.tables.files import Files, open_files
 from rosenblatt.tables.loading import load_table
@@ -63,6 +58,10 @@ class Source:
         options: dict[str, Any] = {"budget": self.budget, "n_jobs": self.n_jobs, "show_progress": self.show_progress}
         return load_table(self.files, columns, regression=regression, keep=keep, **options)
 
+    def scratch_for(self, table: Table) -> Path | None:
+        """A folder for the features of a table that stays on disk, unless a cluster's workers hold those."""
+        return self.files.scratch if self.files and not (table.in_memory or self.budget.client) else None
+
     def _names(self, wanted: Sequence[str]) -> list[str]:
         """The columns that every file has, once."""
         if self.files is None:
@@ -87,48 +86,3 @@ def check_free(outputs: Sequence[tuple[Any, Kind]], *inputs: Source | Path | Non
     paths = [given for given in inputs if isinstance(given, Path)]
     paths += [path for given in inputs if isinstance(given, Source) and given.files for path in given.files.paths]
     check_outputs([(path and Path(path), kind) for path, kind in outputs], paths, force=force)
-
-
-def features_of(table: Table, choices: Choices, n_jobs: int | None) -> tuple[Encoded, Any]:
-    """The table's features, and its rows in the form from which the folds can make their own most quickly."""
-    if not is_table(table.X):  # A LIBSVM file is numbers already.
-        return Encoded(None, table.X), table.X  # type: ignore[arg-type]
-    if not is_dask(rows := table.X):
-        rows = Frame(rows)
-        rows.readings = {}
-    encoded = learn_and_transform(rows, choices, n_jobs=n_jobs)
-    return encoded, encoded.features if encoded.encoding.is_plain else rows
-
-
-def twin_for(model: Any, encoding: Encoding | None, **changes: Any) -> Any:
-    """A model for those rows. Plain numbers are their own features, so it has no encoder to learn again."""
-    return model.clone(features="auto" if encoding is None or encoding.is_plain else encoding.settled(), **changes)
-
-
-def choices_for(table: Table, left_out: Sequence[str] = (), given: Choices | None = None) -> Choices:
-    """What the user has said of the table's columns, beside what was `given` to a model."""
-    given, names = given or Choices(), list(table.types) or (names_in(table.X) if is_table(table.X) else [])
-    ignore = [name for name in left_out if name in names and not table.chosen]
-    return Choices(
-        (*table.categorical, *given.categorical),
-        (*table.text, *given.text),
-        (*ignore, *given.ignore),
-        (*names * table.chosen, *given.keep),
-        table.types | given.types,
-    )
-
-
-def request_for(table: Table, choices: Choices, folds: int | None, group: Any, time: str | None) -> Request:
-    """With no word on `group` or `time`, identifiers that repeat group the rows, even those that are ignored."""
-    named = [{table.names[name]: table.kept[name]} if name else {} for name in (group, time)]
-    if group is not None or time:
-        return Request(folds, *named)
-    if not is_table(table.X):
-        return Request(folds)
-    groups = repeating_identifiers(table.X, choices)
-    for name, cells in table.kept.items():
-        if table.names[name] in (*names_in(table.X), table.target):
-            continue
-        alone = cells.to_frame(name) if is_dask(cells) else pa.table({name: cells})
-        groups |= repeating_identifiers(alone, "auto")
-    return Request(folds, groups or None)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +12,13 @@ import numpy as np
 
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import DivergedError, SettingError
-from rosenblatt.evaluation.evaluate import check_folds, held_out_scores
+from rosenblatt.evaluation.evaluate import check_folds
 from rosenblatt.features import Choices
 from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import FEWEST_GROUPS
-from rosenblatt.holdout.fitting import Request, fit_by_groups, groups_of, hold_out
+from rosenblatt.holdout.fitting import Request, fit_by_groups, groups_of
 from rosenblatt.holdout.splits import NothingHeldOutError
-from rosenblatt.modelfile import model_class, save
+from rosenblatt.modelfile import KINDS, model_class, save
 from rosenblatt.models.base import Model
 from rosenblatt.models.threshold import check_threshold, threshold_from
 from rosenblatt.settings import check_choice
@@ -26,13 +27,13 @@ from rosenblatt.tables.labels import check_weight_count
 from rosenblatt.tables.options import Columns
 from rosenblatt.tables.table import Table
 from rosenblatt.wording import SHORT_NAMES, listed, option, quoted
+from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on
-from rosenblatt.workflow.sources import Source, check_free, choices_for, features_of, request_for, twin_for
+from rosenblatt.workflow.sources import Source, check_free
 
 FEWEST_ROWS = 20
 """Fewer are not split unless that is asked for, since their score would say little."""
-KINDS = "perceptron", "logistic", "linear", "kernel"
 _LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()} | {"c": "C"}
 
 
@@ -50,15 +51,13 @@ class Job:
     command: str = ""
 
 
-def make_model(settings: Mapping[str, Any], estimators: Any = None) -> Any:
-    """From settings by either of their names. "model" is a kind or an estimator, and `estimators` is that module."""
+def make_model(settings: Mapping[str, Any], *, estimator: bool = False) -> Any:
+    """From settings by either of their names. "model" is a kind, or an estimator whose settings to take."""
     settings = {_LONG_NAMES.get(name, name): value for name, value in settings.items()}
     given, textbook = settings.pop("model", "perceptron"), settings.pop("textbook", False)
     if not isinstance(given, Model):
         check_choice("model", given, KINDS)
-        kind = model_class(given)
-        if estimators:
-            kind = next(own for own in kind.__subclasses__() if own.__module__ == estimators.__name__)
+        kind = model_class(given, estimator=estimator)
         given = kind.textbook() if textbook else kind()
     for name in settings.keys() - given.settings().keys():
         raise SettingError(f"{option(name)} does not apply to {option('model', given.kind)}.")
@@ -77,7 +76,7 @@ def training(source: Source, columns: Columns, model: Any, job: Job) -> Iterator
         check_free([(job.out, "model"), (job.report, "html")], source, tested, force=job.force)
         named = [name for name in (job.group, job.time) if isinstance(name, str)]
         table = source.table(columns, regression=not model.classifies, keep=named)
-        run = run_on(table, model, job, show_progress=source.show_progress)
+        run = run_on(table, model, job, source.scratch_for(table), show_progress=source.show_progress)
         usable = model.stop_reason_ != "diverged"
         if job.out and usable:
             save(model, job.out)  # First, so that a fault in the test file does not cost the training.
@@ -95,17 +94,15 @@ def _real_paths(files: Files) -> set[Path]:
     return {path.resolve() for path in files.paths}
 
 
-def run_on(table: Table, model: Any, job: Job, *, show_progress: bool = False) -> Run:
+def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, show_progress: bool = False) -> Run:
     """Fit `model` on all the rows, and twins of it without some, to score it."""
     by_hand = [table.names[job.group]] if isinstance(job.group, str) else []
     if table.target in by_hand:
         raise SettingError(f"{option('group')} cannot be the target, or each fold would lack whole classes.")
-    choices = choices_for(table, by_hand, given := Choices.of(model.features))
-    encoded, rows = features_of(table, choices, model.n_jobs)
-    encoding, features = encoded
-    request = request_for(table, choices, job.folds or None, job.group, job.time)
+    data = Prepared(table, given := Choices.of(model.features), model.n_jobs, by_hand, scratch)
+    request = data.request(job.folds or None, job.group, job.time)
     if table.classes:
-        check_weight_count(features.shape[1], len(table.classes))
+        check_weight_count(data.features.shape[1], len(table.classes))
         check_threshold(model, len(table.classes))
         model.class_weight = _by_label(model.class_weight, table.classes)
     names, groups = groups_of(request, table.n_rows) if table.in_memory else (list(request.groups or ())[:1], None)
@@ -114,27 +111,26 @@ def run_on(table: Table, model: Any, job: Job, *, show_progress: bool = False) -
     threshold, verbose = model.threshold, model.verbose
     model.threshold, model.verbose = None if isinstance(threshold, str) else threshold, verbose or show_progress
     with warnings.catch_warnings(record=True, action="always", category=model._warning) as heard:
-        fit_by_groups(model, encoded if encoding else features, table.y, groups)
+        fit_by_groups(model, data.encoded, table.y, groups)
     model.threshold, model.verbose, model.context_ = threshold, verbose, {"table": table.origin}
     if table.categorical or table.text:
-        model.features = Choices(choices.categorical, choices.text, given.ignore, given.keep)
+        model.features = Choices(data.choices.categorical, data.choices.text, given.ignore, given.keep)
     complaint = " ".join(str(warning.message) for warning in heard if warning.category is model._warning)
-    run = Run(model, table, encoded, complaint, [*table.notes, *(encoding.notes if encoding else ())], groups=names)
+    run = Run(model, data, complaint, data.notes, groups=names)
     if model.stop_reason_ != "diverged":
-        _hold_out(run, rows, request, wanted=table.n_rows >= FEWEST_ROWS if job.folds is None else job.folds > 0)
+        _hold_out(run, request, wanted=table.n_rows >= FEWEST_ROWS if job.folds is None else job.folds > 0)
     if not (run.held_out or job.folds == 0 or job.test is not None or model.stop_reason_ == "diverged"):
         hint = f" {option('folds', 5)} holds some out." * (job.folds is None and table.n_rows < FEWEST_ROWS)
         run.notes.append(f"No rows were held out, so the scores may flatter the model.{hint}")
     return run
 
 
-def _hold_out(run: Run, rows: Any, request: Request, *, wanted: bool) -> None:
+def _hold_out(run: Run, request: Request, *, wanted: bool) -> None:
     model, chooses = run.model, isinstance(run.model.threshold, str)
     if not (wanted or chooses):
         return
-    twin = twin_for(model, run.encoded.encoding)
     try:
-        scores, held_out = held_out_scores(twin, hold_out(twin, rows, run.table.y, request))
+        scores, held_out = run.data.held_out(model, request)
     except (NothingHeldOutError, DivergedError) as error:
         if chooses:
             raise
@@ -144,22 +140,23 @@ def _hold_out(run: Run, rows: Any, request: Request, *, wanted: bool) -> None:
         model.threshold_ = threshold_from(model, held_out.X, held_out)
     if wanted:
         run.held_out, run.notes = scores, [*run.notes, *scores.notes]
-        if request.groups is None and isinstance(rows, Frame) and model.classifies and scores.beats_baseline:
-            run.notes += _on_unnamed_groups(run, rows)
+        if request.groups is None and isinstance(run.data.rows, Frame) and model.classifies and scores.beats_baseline:
+            run.notes += _on_unnamed_groups(run.data)
 
 
-def _on_unnamed_groups(run: Run, rows: Frame) -> list[str]:
+def _on_unnamed_groups(data: Prepared) -> list[str]:
     """A category that fixes the label may be a cause, or a patient under another name. Only the user can tell."""
-    classes, labels = encode_labels(run.table.y)
-    for name in (name for name, kind in run.encoded.encoding.types.items() if kind.kind == "text"):
-        codes, values = rows[name].distinct
-        label_of = np.zeros(len(values), labels.dtype)
-        label_of[codes] = labels
-        if max(FEWEST_GROUPS, 2 * len(classes)) < len(values) < len(codes) / 3 and (label_of[codes] == labels).all():
-            return [
-                f"Each value of {quoted(name)} has only one label, so the model can learn those by heart. "
-                f"To score it on new values, pass {option('group', name)}."
-            ]
+    labels_of = cache(partial(encode_labels, data.table.y))
+    for name in (name for name, kind in data.encoded.encoding.types.items() if kind.kind == "text"):
+        (codes, values), (classes, labels) = data.rows[name].distinct, labels_of()
+        if max(FEWEST_GROUPS, 2 * len(classes)) < len(values) < len(codes) / 3:
+            label_of = np.zeros(len(values), labels.dtype)
+            label_of[codes] = labels
+            if (label_of.take(codes) == labels).all():
+                return [
+                    f"Each value of {quoted(name)} has only one label, so the model can learn those by heart. "
+                    f"To score it on new values, pass {option('group', name)}."
+                ]
     return []
 
 

@@ -1,6 +1,7 @@
 """Dask's arrays and frames as delayed blocks of rows, with X, y and the weights kept in step."""
 
 from collections.abc import Iterable
+from itertools import accumulate, pairwise
 from typing import Any
 
 import dask
@@ -36,6 +37,18 @@ def blocks_of(collection: Any) -> list[Any]:
         return list(collection.to_delayed(optimize_graph=False))
 
 
+def array_of(blocks: Iterable[Any], lengths: Iterable[float], meta: Any, *width: int) -> Any:
+    """The reverse of `blocks_of`. A length that is not known is NaN."""
+    chunks = [da.from_delayed(block, (n, *width), meta=meta) for block, n in zip(blocks, lengths, strict=True)]
+    return da.concatenate(chunks, allow_unknown_chunksizes=True)
+
+
+def series_of(blocks: Iterable[Any], meta: Any) -> Any:
+    import dask.dataframe as dd
+
+    return dd.from_delayed(list(blocks), meta=meta, verify_meta=False)
+
+
 def aligned_blocks(X: Any, **columns: Any) -> list[tuple[Any, ...]]:
     """For each part of `X`, its rows and their values in each of the `columns`. A column of None stays None."""
     rows = blocks_of(X)
@@ -60,14 +73,10 @@ def _cut_like(X: Any, rows: list[Any], column: Any, name: str) -> list[Any]:
         raise DataError(f"X has {sum(lengths)} rows and {name} has {sum(own)}: inconsistent numbers of samples.")
     if own == lengths:
         return blocks_of(column)
-    pieces = [
-        da.from_delayed(delayed(as_column)(block, name), (length,), meta=np.empty(0))
-        for block, length in zip(blocks_of(column), own, strict=True)
-    ]
-    whole, ends = column if _lengths(column) else da.concatenate(pieces), np.cumsum(lengths)
-    return [
-        delayed(np.concatenate)(blocks_of(whole[end - length : end])) for length, end in zip(lengths, ends, strict=True)
-    ]
+    if not _lengths(column):
+        column = array_of((delayed(as_column)(block, name) for block in blocks_of(column)), own, np.empty(0))
+    starts = pairwise(accumulate(lengths, initial=0))
+    return [delayed(np.concatenate)(blocks_of(column[start:end])) for start, end in starts]
 
 
 def _check_in_step(rows: list[Any], blocks: list[Any] | None, name: str) -> None:

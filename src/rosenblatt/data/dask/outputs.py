@@ -9,7 +9,7 @@ import numpy as np
 from dask.delayed import delayed
 
 from rosenblatt.arrays import Array, column_names
-from rosenblatt.data.dask.blocks import aligned_blocks, blocks_of
+from rosenblatt.data.dask.blocks import aligned_blocks, array_of, blocks_of
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.data.labels import as_column
 from rosenblatt.data.scoring import Finish
@@ -21,11 +21,7 @@ def lazy_output(X: Any, scorer: Callable[..., Array], finish: Finish, n_outputs:
     example = finish(np.zeros((1, n_outputs)))[:0]
     function, blocks = delayed(partial(_output, scorer, finish, example, column_names(X))), blocks_of(X)
     lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(blocks)
-    chunks = [
-        da.from_delayed(function(block), (length, *example.shape[1:]), meta=example)
-        for block, length in zip(blocks, lengths, strict=True)
-    ]
-    return da.concatenate(chunks, allow_unknown_chunksizes=True)
+    return array_of(map(function, blocks), lengths, example, *example.shape[1:])
 
 
 def computed_in_step(predicted: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> tuple[Any, Any, Any]:
