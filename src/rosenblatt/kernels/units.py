@@ -9,64 +9,60 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array
-from rosenblatt.kernels.simd.compile import compiled, inlined
+from rosenblatt.kernels.operations import LANES
+from rosenblatt.kernels.simd import tiles
+from rosenblatt.kernels.simd.compile import compiled, compiled_as, inlined
 
-TILE = 16, 256
-"""So many units are computed for so many rows at a time, which fits the processor's nearest cache."""
+RUN = 128
+"""`LANES` units are computed for so many rows at a time, which fits the processor's nearest cache."""
 
 
 @compiled
-def fire(signals: Array, wiring: Any, floors: Array, tile: Array, outputs: Array) -> None:
-    """Fill the last columns of `outputs` with each unit's sum, or its floor if that is more."""
-    n_units, n_rows = len(floors), len(outputs)
-    first_column = outputs.shape[1] - n_units
-    for first_row in range(0, n_rows, TILE[1]):
-        length = min(TILE[1], n_rows - first_row)
-        for first_unit in range(0, n_units, TILE[0]):
-            width = min(TILE[0], n_units - first_unit)
-            for u in range(width):
-                sums, floor = tile[u, :length], floors[first_unit + u]
-                _sum_wires(signals, first_row, wiring, first_unit + u, sums)
-                for i in range(length):
-                    sums[i] = sums[i] if sums[i] > floor else floor
+def fire(signals: Array, wiring: Any, floors: Array, room: Array, outputs: Array) -> None:
+    """Fill the last columns of `outputs` with each unit's sum, or its floor if that is more.
+
+    `room` has `RUN` columns, and a row for each of `LANES` units' sums and for each signal.
+    """
+    n_units, n_rows, sums, run = len(floors), len(outputs), room[:LANES], room[LANES:]
+    for first_row in range(0, n_rows, RUN):
+        length = min(RUN, n_rows - first_row)
+        for j in range(len(run)):  # In `room` they are aligned, and so load faster.
+            signal = signals[j, first_row:]
             for i in range(length):
-                row = outputs[first_row + i, first_column + first_unit :]
-                # A loop of a known length is unrolled.
-                if width == TILE[0]:
-                    for u in range(TILE[0]):
-                        row[u] = tile[u, i]
-                else:
-                    for u in range(width):
-                        row[u] = tile[u, i]
+                run[j, i] = signal[i]
+        for first_unit in range(0, n_units, LANES):
+            width, column = min(LANES, n_units - first_unit), outputs.shape[1] - n_units + first_unit
+            for u in range(width):
+                _fire_unit(run, length, wiring, first_unit + u, floors[first_unit + u], sums[u])
+            in_squares = length - length % LANES if width == LANES else 0
+            for i in range(0, in_squares, LANES):
+                _turn_square(sums, i, outputs, first_row + i, column)
+            for i in range(in_squares, length):
+                for u in range(width):
+                    outputs[first_row + i, column + u] = sums[u, i]
 
 
 @inlined
-def _sum_wires(signals: Array, first_row: int, wiring: Any, unit: int, sums: Array) -> None:
-    """bias + the sum over the unit's wires of weight * clip(signal, low, high), for a run of rows."""
+def _fire_unit(run: Array, count: int, wiring: Any, unit: int, floor: Any, sums: Array) -> None:
+    """max(floor, bias + the sum over the unit's wires of weight * clip(signal, low, high)), for a run of rows."""
     starts, sources, lows, highs, weights, biases = wiring
     bias = biases[unit]
-    for i in range(len(sums)):
+    for i in range(RUN):
         sums[i] = bias
-    for wire in range(starts[unit], starts[unit + 1]):
-        signal, low, high, weight = signals[sources[wire], first_row:], lows[wire], highs[wire], weights[wire]
-        for i in range(len(sums)):
-            value = signal[i] if signal[i] > low else low
-            sums[i] += weight * (value if value < high else high)
+    for wire in range(np.uint64(starts[unit]), np.uint64(starts[unit + 1])):
+        _add_wire(sums, run[np.uint64(sources[wire])], count, lows[wire], highs[wire], weights[wire])
+    for i in range(RUN):
+        sums[i] = sums[i] if sums[i] > floor else floor
 
 
-@compiled(reassociate=True)
-def measure(signals: Array, wiring: Any, floor: Any, sums: Array, moments: Array) -> None:
-    """Each unit's mean and variance over the rows, with its sum held above `floor`."""
-    for unit in range(moments.shape[1]):
-        _sum_wires(signals, 0, wiring, unit, sums)
-        total = squares = np.float32(0)
-        pivot = sums[0] if sums[0] > floor else floor
-        for i in range(len(sums)):
-            value = (sums[i] if sums[i] > floor else floor) - pivot
-            total += value
-            squares += value * value
-        moments[0, unit] = pivot + total / len(sums)
-        moments[1, unit] = max(0.0, squares / len(sums) - (total / len(sums)) ** 2)
+@compiled_as(dense=tiles.add_wire)
+def _add_wire(sums: Array, signal: Array, count: int, low: Any, high: Any, weight: Any) -> None:
+    sums[:count] += weight * np.fmin(np.fmax(signal[:count], low), high)
+
+
+@compiled_as(dense=tiles.turn_square)
+def _turn_square(sums: Array, first: int, outputs: Array, row: int, column: int) -> None:
+    outputs[row : row + LANES, column : column + LANES] = sums[:, first : first + LANES].T
 
 
 @compiled

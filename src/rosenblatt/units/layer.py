@@ -8,11 +8,13 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.data.parts import refuse_rows
 from rosenblatt.data.scoring import Finish, linear_output
+from rosenblatt.kernels.layout import aligned_zeros
+from rosenblatt.kernels.operations import LANES
 from rosenblatt.kernels.rows import Csr, Rows, as_rows, row_range
-from rosenblatt.kernels.units import TILE, fire, measure
+from rosenblatt.kernels.units import RUN, fire
 from rosenblatt.system.threads import on_threads
 
-_OUTPUTS_AT_A_TIME = 2**18
+_OUTPUTS_AT_A_TIME = 2**20
 _ROWS_MEASURED = 1024
 
 
@@ -60,14 +62,16 @@ class Wiring(NamedTuple):
 
     def moments(self, signals: Array, floor: float) -> tuple[Floats, Floats]:
         """Each unit's mean and standard deviation over the first rows, with its sum held above `floor`."""
-        moments, sums = np.empty((2, len(self.biases))), np.empty(min(_ROWS_MEASURED, signals.shape[1]), np.float32)
-        measure(signals, tuple(self), np.float32(floor), sums, moments)
-        return moments[0], np.sqrt(moments[1]) + 1e-6
+        outputs = self.outputs(signals[:, :_ROWS_MEASURED].copy(), np.full(len(self.biases), floor, np.float32))
+        pivot, shares = outputs[0].copy(), np.full(len(outputs), 1 / len(outputs), np.float32)
+        outputs -= pivot  # So that a constant unit's variance is exactly 0.
+        mean = (shares @ outputs).astype(np.float64)
+        return pivot + mean, np.sqrt((shares @ np.square(outputs, out=outputs) - mean**2).clip(0)) + 1e-6
 
     def outputs(self, signals: Array, floors: Array, into: Array | None = None) -> Array:
         """Each unit's sum, or its floor if that is more, for each row. They fill the last columns of `into`."""
         into = np.empty((signals.shape[1], len(floors)), np.float32) if into is None else into
-        fire(signals, tuple(self), floors, np.empty(TILE, np.float32), into)
+        fire(signals, tuple(self), floors, aligned_zeros(LANES + len(signals), RUN // 2).view(np.float32), into)
         return into
 
 

@@ -14,6 +14,8 @@ from llvmlite import ir
 from rosenblatt.kernels.simd.compile import before_compiling
 
 LANES = 8
+SINGLES = 64
+"""The float32 values that `add_clipped` takes at once."""
 
 _INT = ir.IntType(32)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -75,13 +77,13 @@ def _pick(builder: Any, vector: Any, places: Any) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(_INT, len(places)), list(places)))
 
 
-def _repeat(builder: Any, value: Any) -> Any:
-    empty = ir.Constant(ir.VectorType(value.type, LANES), ir.Undefined)
-    return _pick(builder, builder.insert_element(empty, value, _INT(0)), [0] * LANES)
+def _repeat(builder: Any, value: Any, count: int = LANES) -> Any:
+    empty = ir.Constant(ir.VectorType(value.type, count), ir.Undefined)
+    return _pick(builder, builder.insert_element(empty, value, _INT(0)), [0] * count)
 
 
-def _address(builder: Any, array: Any, start: Any) -> Any:
-    vector = ir.VectorType(array.type.pointee, LANES)
+def _address(builder: Any, array: Any, start: Any, count: int = LANES) -> Any:
+    vector = ir.VectorType(array.type.pointee, count)
     return builder.bitcast(builder.gep(array, [start]), vector.as_pointer())
 
 
@@ -155,6 +157,39 @@ def total(builder: Any, lanes: Any) -> Any:
 def total_size(builder: Any, lanes: Any) -> Any:
     """The sum of the lanes' absolute values."""
     return _fold(builder, _call(builder, f"llvm.fabs.v{LANES}f64", _VECTOR, lanes), builder.fadd)
+
+
+@_instruction("none")
+def add_clipped(builder: Any, sums: Any, values: Any, start: Any, *numbers: Any) -> None:
+    """`sums += weight * clip(values, low, high)` on `SINGLES` places from `start`. NaN counts as `low`."""
+    low, high, weight = (_repeat(builder, number, SINGLES) for number in numbers)
+    lanes, address = (
+        builder.load(_address(builder, values, start, SINGLES), align=1),
+        _address(builder, sums, start, SINGLES),
+    )
+    lanes = builder.select(builder.fcmp_ordered(">", lanes, low), lanes, low)
+    lanes = builder.select(builder.fcmp_ordered("<", lanes, high), lanes, high)
+    builder.store(builder.fadd(builder.load(address, align=1), builder.fmul(weight, lanes)), address, align=1)
+
+
+@_instruction("none")
+def transpose(builder: Any, source: Any, first: Any, step: Any, target: Any, start: Any, stride: Any) -> None:
+    """Copy a square of `LANES` rows and columns, turned. In each array it has a flat place, and a row's length."""
+
+    def row_at(array: Any, place: Any, length: Any, k: int) -> Any:
+        return _address(builder, array, builder.add(place, builder.mul(length, length.type(k))))
+
+    rows, order = (
+        [builder.load(row_at(source, first, step, k), align=1) for k in range(LANES)],
+        ir.VectorType(_INT, LANES),
+    )
+    for half in (4, 2, 1):  # Swap two quarters of the square, then two of each quarter, and so on.
+        upper = order([j + LANES - half if j & half else j for j in range(LANES)])
+        lower = order([j + LANES if j & half else j + half for j in range(LANES)])
+        for k in (k for k in range(LANES) if not k & half):
+            rows[k], rows[k + half] = (builder.shuffle_vector(rows[k], rows[k + half], own) for own in (upper, lower))
+    for k, row in enumerate(rows):
+        builder.store(row, row_at(target, start, stride, k), align=1)
 
 
 @_instruction("none")
