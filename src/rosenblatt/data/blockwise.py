@@ -32,7 +32,7 @@ class Blocks:
         n_rows = len(part.y)
         count = -(-n_rows // self.length)
         if self.mixed and count > 1:
-            return [np.sort(rows) for rows in np.array_split(np.random.default_rng(0).permutation(n_rows), count)]
+            return np.array_split(np.random.default_rng(0).permutation(n_rows), count)
         return [slice(n_rows * block // count, n_rows * (block + 1) // count) for block in range(count)]
 
     def made(self, part: Part, rows: Any) -> Part:

@@ -32,6 +32,8 @@ class TrainingData(NamedTuple):
     """Whether there are categories or text, whose many weights call for a penalty."""
     units: Any = None
     """The association units whose outputs follow the features in `parts`, if there are any."""
+    narrow: Parts | None = None
+    """The parts without those outputs."""
     first_rows: Any = None
     """A stream's rows so far, until there are enough to settle its units."""
     threshold: Any = None

@@ -14,6 +14,7 @@ from rosenblatt.neuron import choose_class
 _VISITS = 1_000_000  # What a stage of training may spend.
 _FEWEST_EPOCHS, _MOST_EPOCHS = 3, 15
 _CLEAR_CUT, _TRUTH_TABLE_EPOCHS = 0.85, 500
+_UPDATES_A_WEIGHT = 100
 _CLASSROOM_ROWS = 120  # A table that people expect to see solved.
 _ROWS_A_WEIGHT = 20  # With fewer, rows are often separable by chance.
 
@@ -24,11 +25,14 @@ def enough_epochs(epochs: Epochs) -> int:
     return round(max(_FEWEST_EPOCHS, alone * math.sqrt(epochs.epoch.side_by_side)))
 
 
-def units_have_enough(epochs: Epochs) -> bool:
+def units_have_enough(epochs: Epochs, state: RowState) -> bool:
     """Units can fit noise, which they start on early if there is much, yet need long to fit a clean table closely.
 
     So go on only while the later half of the run has clearly cut the updates. A truth table is there to be solved.
+    A table that is long enough to update every weight many times over has taught what it can in one epoch.
     """
+    if epochs.updates[-1] > _UPDATES_A_WEIGHT * state.live.weights.size * epochs.epoch.side_by_side:
+        return True
     done, usual = len(epochs.updates), enough_epochs(epochs)
     if done < (_TRUTH_TABLE_EPOCHS if epochs.n_rows <= TRUTH_TABLE_ROWS else max(_FEWEST_EPOCHS, 0.4 * usual)):
         return False
@@ -38,7 +42,7 @@ def units_have_enough(epochs: Epochs) -> bool:
 def has_stalled(epochs: Epochs, tol: float) -> bool:
     """Whether the later half of the run has cut the share of mistakes by no more than `tol`."""
     half = len(epochs.mistakes) // 2
-    return min(epochs.mistakes[half:]) >= min(epochs.mistakes[:half]) - tol * epochs.n_rows
+    return half > 0 and min(epochs.mistakes[half:]) >= min(epochs.mistakes[:half]) - tol * epochs.n_rows
 
 
 def separable_by_chance(epochs: Epochs, state: RowState) -> bool:

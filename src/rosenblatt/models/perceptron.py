@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.data.scaling import ColumnMoments, choose_scaling, column_moments, sampled_means
+from rosenblatt.data.scaling import ColumnMoments, choose_scaling, sampled_means
 from rosenblatt.epochs import stopping
 from rosenblatt.epochs.run import Epochs, epochs_over
 from rosenblatt.epochs.state import RowState
@@ -23,6 +23,7 @@ from rosenblatt.models.one_row import FromStream, Shortcut, as_table, forget_rea
 from rosenblatt.neuron import Tie
 from rosenblatt.settings import check_choice, check_flag, check_number, check_shared, draw_seed
 from rosenblatt.system.progress import progress_bar
+from rosenblatt.units.training import quick_moments
 from rosenblatt.wording import option
 
 Keep = Literal["last", "average", "best", "auto"]
@@ -174,7 +175,7 @@ class PerceptronModel(Model):
                 # The weights are final. An average goes on moving toward them, so it may need longer.
                 if self.keep != "average" or (self.tol is not None and epochs.solved_by(state.kept())):
                     break
-            elif self.tol is not None and (stopping.units_have_enough(epochs) if curved else epoch >= enough):
+            elif self.tol is not None and (stopping.units_have_enough(epochs, state) if curved else epoch >= enough):
                 if self.keep == "auto":
                     break
                 if last is None and stopping.has_stalled(epochs, self.tol):
@@ -301,7 +302,7 @@ class PerceptronModel(Model):
             state.scale_by(None)
             self._set_rule(state, 0.0)
             return parts, sum(parts.map(Part.used_rows)), None, sampled_means(data.parts_as_given())
-        moments = column_moments(parts)
+        moments = quick_moments(data)
         if self.standardize:
             policy = self.standardize == "auto"
             scaling, parts = choose_scaling(

@@ -46,6 +46,11 @@ class Wiring(NamedTuple):
         mine, theirs = (self.fan_ins, *self[1:]), (other.fan_ins, *other[1:])
         return Wiring.of(*map(np.concatenate, zip(mine, theirs, strict=True)))
 
+    def only(self, kept: Array) -> "Wiring":
+        """The units for which `kept` is True."""
+        wires = np.repeat(kept, self.fan_ins)
+        return Wiring.of(self.fan_ins[kept], *(values[wires] for values in self[1:-1]), self.biases[kept])
+
     def scaled(self, gains: Array, shifts: Array) -> "Wiring":
         """The wiring whose sums are `(sum - shift) * gain`."""
         weights, biases = self.weights * np.repeat(gains, self.fan_ins), (self.biases - shifts) * gains
@@ -68,9 +73,9 @@ class Wiring(NamedTuple):
         mean = (shares @ outputs).astype(np.float64)
         return pivot + mean, np.sqrt((shares @ np.square(outputs, out=outputs) - mean**2).clip(0)) + 1e-6
 
-    def outputs(self, signals: Array, floors: Array, into: Array | None = None) -> Array:
-        """Each unit's sum, or its floor if that is more, for each row. They fill the last columns of `into`."""
-        into = np.empty((signals.shape[1], len(floors)), np.float32) if into is None else into
+    def outputs(self, signals: Array, floors: Array, *, after: int = 0) -> Array:
+        """Each unit's sum, or its floor if that is more, for each row. They come `after` so many unfilled columns."""
+        into = np.empty((signals.shape[1], after + len(floors)), np.float32)
         fire(signals, tuple(self), floors, aligned_zeros(LANES + len(signals), RUN // 2).view(np.float32), into)
         return into
 
@@ -138,9 +143,9 @@ class Units:
             both = [csr_array(rows.to_scipy()), csr_array(self.outputs(rows))]
             return as_rows(hstack(both, format="csr", dtype=kind))
         features = rows.to_scipy().toarray() if isinstance(rows, Csr) else rows
-        wide = np.empty((len(features), self.n_features + len(self)), np.float32)
-        wide[:, : self.n_features] = 0
-        wide = self.wiring.outputs(self._signals(features), self.floors, wide).astype(kind, copy=False)
+        wide = self.wiring.outputs(self._signals(features), self.floors, after=self.n_features)
+        if self.needs_float64:
+            return read_only(np.hstack([features, wide[:, self.n_features :]], dtype=kind))
         with np.errstate(over="ignore"):  # It becomes infinity, which the trainer refuses.
             wide[:, : self.n_features] = features
         return read_only(wide)

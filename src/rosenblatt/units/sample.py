@@ -30,6 +30,7 @@ class Sample(NamedTuple):
     """A row for each output: +1 for its class and -1 for the rest, or else the standardised target."""
     classifies: bool
     needs_float64: bool
+    rows_in_table: int
 
     def some(self, rows: slice) -> "Sample":
         signals, targets = (np.ascontiguousarray(values[:, rows]) for values in (self.signals, self.targets))
@@ -58,8 +59,8 @@ def take_sample(parts: Parts, n_classes: int, rng: np.random.Generator) -> Sampl
     targets = _targets(y, n_classes)
     columns = np.arange(X.shape[1]) if X.shape[1] <= _MOST_COLUMNS else _promising(X, targets)
     values = wired_values(as_rows(X), columns)
-    # Squared error pays for every row on the wrong side of a step, so a regression's cuts are finer.
-    count = _FEWEST_KNOTS if n_classes else min(_MOST_KNOTS, max(_FEWEST_KNOTS, len(y) // 16))
+    # More rows can place finer cuts. Squared error pays for every row on the wrong side of a step, and so needs them sooner.
+    count = min(_MOST_KNOTS, max(_FEWEST_KNOTS, len(y) // (512 if n_classes else 16)))
     knots, centres, scales = _knots(values, count)
     beyond_float32 = float(sizes.max()) > 1e18 or bool((sizes < 1e-18).any(where=sizes > 0))
     varies = scales > 1e-13 * np.abs(centres)
@@ -69,7 +70,7 @@ def take_sample(parts: Parts, n_classes: int, rng: np.random.Generator) -> Sampl
     blurred = beyond_float32 or bool((np.abs(centres) > 1e3 * scales).any())
     knots, n_knots = _distinct(signals_of(knots, centres, scales))
     signals = signals_of(values, centres, scales)
-    return Sample(columns, centres, scales, signals, knots, n_knots, y, targets, n_classes > 0, blurred)
+    return Sample(columns, centres, scales, signals, knots, n_knots, y, targets, n_classes > 0, blurred, counts.sum())
 
 
 def _used(part: Part) -> Array:

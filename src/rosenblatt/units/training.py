@@ -10,12 +10,14 @@ from rosenblatt.arrays import Array
 from rosenblatt.data.blockwise import Blocks, BlockwiseParts
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import LocalParts, Part, Parts
+from rosenblatt.data.scaling import ColumnMoments, column_moments, part_moments
 from rosenblatt.errors import SettingError
 from rosenblatt.units.layer import Units
 from rosenblatt.wording import option
 
 MOST_UNITS = 100_000
 _HELD_BYTES, _BLOCK_BYTES = 2**28, 2**25
+_ROWS_MEASURED = 2048
 
 
 def check_units(units: Any) -> None:
@@ -31,7 +33,20 @@ def with_units(data: TrainingData, units: Units | None, *, shuffled: bool) -> Tr
     if units is None:
         return data
     prescaled = prescaled_beside(np.zeros(units.n_features, bool) if data.prescaled is None else data.prescaled, units)
-    return data._replace(parts=_widened(data.parts, units, shuffled), prescaled=prescaled, units=units)
+    return data._replace(
+        parts=_widened(data.parts, units, shuffled), prescaled=prescaled, units=units, narrow=data.parts
+    )
+
+
+def quick_moments(data: TrainingData) -> ColumnMoments:
+    """The features' moments, and then any units' in a sample. Those are scaled already, and not worth a pass."""
+    if data.narrow is None or data.parts.shape[0] <= _ROWS_MEASURED:
+        return column_moments(data.parts)
+    exact, sampled = column_moments(data.narrow), part_moments(data.parts.sample(_ROWS_MEASURED))
+    if not sampled.n_rows:
+        return column_moments(data.parts)
+    both = (np.append(own, rough[len(own) :]) for own, rough in zip(exact[2:], sampled[2:], strict=True))
+    return ColumnMoments(exact.weight, exact.n_rows, *both)
 
 
 def prescaled_beside(prescaled: Array, units: Units | None) -> Array:
