@@ -8,10 +8,12 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from rosenblatt.arrays import read_only
 from rosenblatt.data.parts import LocalParts, Part, Parts, Result
 from rosenblatt.system.threads import on_threads, thread_count
 
 _MOST_THREADS = 6  # Each holds a block.
+_SHORTER_IN_TURN = 8
 
 
 @dataclass(frozen=True)
@@ -26,17 +28,23 @@ class Blocks:
     mixed: bool
 
     def __call__(self, part: Part) -> Iterator[Part]:
-        return (self.made(part, rows) for rows in self.rows_of(part))
+        """One block after another. None leaves a result to be kept, so they can be short enough to stay in the cache."""
+        return (self.made(part, rows) for rows in self.rows_of(part, -(-self.length // _SHORTER_IN_TURN)))
 
-    def rows_of(self, part: Part) -> list[Any]:
+    def rows_of(self, part: Part, length: int = 0) -> list[Any]:
         n_rows = len(part.y)
-        count = -(-n_rows // self.length)
+        count = -(-n_rows // (length or self.length))
         if self.mixed and count > 1:
             return np.array_split(np.random.default_rng(0).permutation(n_rows), count)
         return [slice(n_rows * block // count, n_rows * (block + 1) // count) for block in range(count)]
 
     def made(self, part: Part, rows: Any) -> Part:
-        block = part.between(rows.start, rows.stop) if isinstance(rows, slice) else Part.joined([part.taken(rows)])
+        if isinstance(rows, slice):
+            block = part.between(rows.start, rows.stop)
+        elif isinstance(part.X, np.ndarray):  # Several times quicker than indexing.
+            block = Part(*(read_only(own.take(rows, axis=0)) if len(own) else own for own in part))
+        else:
+            block = Part.joined([part.taken(rows)])
         for change in self.changes:
             block = change(block)
         return block

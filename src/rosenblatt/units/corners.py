@@ -10,7 +10,7 @@ from rosenblatt.kernels.units import find_corners
 from rosenblatt.units.layer import Wiring
 from rosenblatt.units.sample import Sample
 
-_DEPTH = 4
+_FEWEST_CUTS, _ROWS_IN_A_CORNER = 4, 256  # Each cut about halves the rows, so a larger sample allows more.
 _ROWS_TRIED_A_KNOT, _COLUMNS_TRIED = 16, 24
 _RATE = 0.3
 _SLOPE = 0.8  # The most of a column's knots that an edge may reach over, each way.
@@ -45,11 +45,12 @@ class CornerSearch:
     def draw(self, count: int, n_rows: int | None = None) -> Wiring:
         """Up to `count` more corners, which go by the first `n_rows` of the sample, or by all."""
         sample, rng = self._sample, self._rng
-        (n_columns, all_rows), n_paths = sample.signals.shape, -(-count // (_DEPTH - 1))
-        n_rows, n_knots = n_rows or all_rows, sample.knots.shape[1]
+        (n_columns, all_rows), n_knots = sample.signals.shape, sample.knots.shape[1]
+        depth = max(_FEWEST_CUTS, int(np.log2(all_rows / _ROWS_IN_A_CORNER)))
+        n_rows, n_paths = n_rows or all_rows, -(-count // (depth - 1))
         width = min(n_columns, max(_COLUMNS_TRIED, n_columns // 4))
-        luck = rng.standard_exponential((n_paths, _DEPTH, n_columns)) / self.merit
-        anchors, cuts = rng.integers(n_rows, size=n_paths), np.full((n_paths, _DEPTH, 3), -1)
+        luck = rng.standard_exponential((n_paths, depth, n_columns)) / self.merit
+        anchors, cuts = rng.integers(n_rows, size=n_paths), np.full((n_paths, depth, 3), -1)
         find_corners(
             self._bins,
             sample.targets,

@@ -180,4 +180,5 @@ def wired_values(rows: Rows, columns: Array) -> Array:
 
 def signals_of(values: Array, centres: Floats, scales: Floats) -> Array:
     with np.errstate(over="ignore", invalid="ignore"):  # Every wire clips its signal.
-        return np.ascontiguousarray((values - centres[:, np.newaxis]) / scales[:, np.newaxis], np.float32)
+        signals = np.empty(values.shape, np.float32)
+        return np.divide(values - centres[:, np.newaxis], scales[:, np.newaxis], out=signals, casting="same_kind")

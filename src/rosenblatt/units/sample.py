@@ -9,7 +9,7 @@ from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.rows import LARGEST, Csr, as_rows
 from rosenblatt.units.layer import signals_of, wired_values
 
-_FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 4096, 32_768, 2**23
+_FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 4096, 24_576, 2**23
 _MOST_COLUMNS = 256
 _FEWEST_KNOTS, _MOST_KNOTS = 17, 65
 _ROWS_A_KNOT = 5
@@ -41,7 +41,7 @@ def take_sample(parts: Parts, n_classes: int, rng: np.random.Generator) -> Sampl
     """A regressor has 0 classes. Rows of weight zero are never taken, and a rare class gets more than its share."""
     counts = np.sum(parts.map(_class_counts, n_classes), axis=0)
     most = _MOST_ROWS if parts.sparse else min(_MOST_ROWS, max(256, _MOST_VALUES // parts.shape[1]))
-    size = min(most, max(_FEWEST_ROWS, counts.sum() // 8))
+    size = min(most, max(_FEWEST_ROWS, counts.sum() // 4))
     chances = np.maximum(size / max(1, counts.sum()), size / (8 * len(counts) * np.maximum(1, counts)))
     pieces = parts.map(_some_rows, chances, int(rng.integers(2**63)))
     order = rng.permutation(sum(len(y) for _, y in pieces))

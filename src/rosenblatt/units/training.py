@@ -28,14 +28,13 @@ def check_units(units: Any) -> None:
         )
 
 
-def with_units(data: TrainingData, units: Units | None, *, shuffled: bool) -> TrainingData:
-    """The table with the units' outputs beside it."""
+def with_units(data: TrainingData, units: Units | None, *, shuffled: bool, few_passes: bool) -> TrainingData:
+    """The table with the units' outputs beside it. For `few_passes`, it is quicker to make many anew than to hold them."""
     if units is None:
         return data
+    parts = _widened(data.parts, units, _HELD_BYTES // 4 if few_passes else _HELD_BYTES, shuffled)
     prescaled = prescaled_beside(np.zeros(units.n_features, bool) if data.prescaled is None else data.prescaled, units)
-    return data._replace(
-        parts=_widened(data.parts, units, shuffled), prescaled=prescaled, units=units, narrow=data.parts
-    )
+    return data._replace(parts=parts, prescaled=prescaled, units=units, narrow=data.parts)
 
 
 def quick_moments(data: TrainingData) -> ColumnMoments:
@@ -54,11 +53,11 @@ def prescaled_beside(prescaled: Array, units: Units | None) -> Array:
     return np.append(prescaled, np.ones(len(units or ()), bool))
 
 
-def _widened(parts: Parts, units: Units, shuffled: bool) -> Parts:
+def _widened(parts: Parts, units: Units, held_bytes: int, shuffled: bool) -> Parts:
     sparse, shape = units.keeps_sparse(parts.sparse), (parts.shape[0], parts.shape[1] + len(units))
     # Sparse rows hold an index with each value, and take a copy or two to put together.
     row_bytes = (24 * len(units) if sparse else 4 * shape[1]) * (3 if units.needs_float64 else 1)
-    if isinstance(parts, LocalParts) and shape[0] * row_bytes <= _HELD_BYTES:
+    if isinstance(parts, LocalParts) and shape[0] * row_bytes <= held_bytes:
         return LocalParts(_beside(units, parts.whole), parts.n_jobs, parts.names)
     blocks = Blocks(max(1, _BLOCK_BYTES // row_bytes), (partial(_beside, units),), mixed=shuffled)
     return BlockwiseParts(parts, blocks, shape, sparse)
