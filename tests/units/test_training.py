@@ -13,7 +13,7 @@ from sklearn.linear_model import BayesianRidge
 
 import rosenblatt as rb
 from rosenblatt.errors import SettingError
-from rosenblatt.units import training
+from rosenblatt.units import training, wiring
 from rosenblatt.units.stream import ROWS_KEPT
 
 MODELS = rb.Perceptron, rb.LogisticNeuron, rb.LinearNeuron
@@ -243,3 +243,23 @@ def test_a_regressions_penalty_is_the_one_that_makes_its_targets_likeliest(noise
     model = rb.LinearNeuron(units=60).fit(X, y)
     reference = BayesianRidge().fit(np.hstack([X, model.units_.outputs(X)]), y)
     assert model.alpha_ == pytest.approx(reference.lambda_ / reference.alpha_ / 300, rel=0.15)
+
+
+def test_a_long_table_keeps_the_units_that_earn_their_place(monkeypatch):
+    monkeypatch.setattr(wiring, "_LONG", 4000)
+    (X, y), new = ring(4000, 12), ring(10_000, 12, seed=1)
+    short, long = (rb.Perceptron(units="auto").fit(X[:count], y[:count]) for count in (3999, 4000))
+    assert len(long.units_) == round(len(short.units_) / 3)
+    monkeypatch.setattr(
+        wiring, "weights_earned", lambda sample, units, floors: np.random.default_rng(0).random(len(floors))
+    )
+    assert long.score(*new) > max(0.97, long.clone().fit(X, y).score(*new))
+
+
+@pytest.mark.parametrize("keep", ["auto", "average"])
+def test_one_epoch_is_enough_only_if_it_made_many_updates(keep):
+    X, y = ring(20_000)
+    noisy = y ^ (np.random.default_rng(1).random(len(y)) < 0.3)
+    clean, blurred = (rb.Perceptron(units=20, keep=keep).fit(X, labels) for labels in (y, noisy))
+    assert clean.n_iter_ >= 6 > blurred.n_iter_
+    assert (blurred.n_iter_ == 1) == (keep == "auto")
