@@ -95,6 +95,14 @@ def cases(context):
         times = statistics.geometric_mean(each.our_time / each.their_time for each in found)
         yield Figure(f"{name}: held-out error", errors, "of LightGBM's", 1.03)
         yield Figure(f"{name}: time to fit and predict", times, "of LightGBM's", 0.25)
+    X = context.random().normal(size=(context.rows(20_000), 20))
+    y = X[:, 0] * X[:, 1] + X[:, 2] > context.random().logistic(size=len(X)) / 3
+
+    def job(count):
+        rb.Perceptron(units=count, n_jobs=1).fit(X, y).predict(X)
+
+    few, many = median_seconds(partial(job, 200), partial(job, 2000), repeats=3)
+    yield Figure(f"Time with 2,000 units over time with 200, on {len(X):,} x 20", many / few, "times", 10)
     n_rows = context.rows(1_000_000)
     short, long = (run_python("-c", _LONG_TABLE, count) for count in (n_rows // 4, n_rows))
     (short_time, _), (long_time, accuracy) = (map(float, each.output.split()) for each in (short, long))

@@ -12,6 +12,7 @@ from sklearn.ensemble import HistGradientBoostingRegressor
 from sklearn.linear_model import BayesianRidge
 
 import rosenblatt as rb
+from rosenblatt.data import blockwise
 from rosenblatt.errors import SettingError
 from rosenblatt.units import training, wiring
 from rosenblatt.units.stream import ROWS_KEPT
@@ -145,6 +146,7 @@ def test_a_senseless_count_is_refused(units):
 def small_blocks(monkeypatch):
     monkeypatch.setattr(training, "_HELD_BYTES", 0)
     monkeypatch.setattr(training, "_BLOCK_BYTES", 2**17)
+    monkeypatch.setattr(blockwise, "_SHORTER_IN_TURN", 2)
 
 
 @pytest.mark.parametrize(
@@ -178,9 +180,9 @@ def test_a_penalty_that_is_chosen_on_a_sample_serves_as_well(kind, request):
     (X, y), new = ring(5000), ring(2000, seed=1)
     held = kind(units=30).fit(X, y, groups=np.arange(5000) // 4)
     request.getfixturevalue("small_blocks")
-    blockwise = held.clone().fit(X, y, groups=np.arange(5000) // 4)
-    assert blockwise.cross_validated_
-    assert blockwise.score(*new) > held.score(*new) - 0.01
+    in_blocks = held.clone().fit(X, y, groups=np.arange(5000) // 4)
+    assert in_blocks.cross_validated_
+    assert in_blocks.score(*new) > held.score(*new) - 0.01
 
 
 @pytest.mark.usefixtures("small_blocks")

@@ -28,7 +28,7 @@ class Blocks:
     mixed: bool
 
     def __call__(self, part: Part) -> Iterator[Part]:
-        """One block after another. None leaves a result to be kept, so they can be short enough to stay in the cache."""
+        """One block after another. None leaves a result to keep, so they can be short and stay in the cache."""
         return (self.made(part, rows) for rows in self.rows_of(part, -(-self.length // _SHORTER_IN_TURN)))
 
     def rows_of(self, part: Part, length: int = 0) -> list[Any]:

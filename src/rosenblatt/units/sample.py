@@ -59,7 +59,7 @@ def take_sample(parts: Parts, n_classes: int, rng: np.random.Generator) -> Sampl
     targets = _targets(y, n_classes)
     columns = np.arange(X.shape[1]) if X.shape[1] <= _MOST_COLUMNS else _promising(X, targets)
     values = wired_values(as_rows(X), columns)
-    # More rows can place finer cuts. Squared error pays for every row on the wrong side of a step, and so needs them sooner.
+    # More rows can place finer cuts. A regression needs them sooner: it pays for every row on a step's wrong side.
     count = min(_MOST_KNOTS, max(_FEWEST_KNOTS, len(y) // (512 if n_classes else 16)))
     knots, centres, scales = _knots(values, count)
     beyond_float32 = float(sizes.max()) > 1e18 or bool((sizes < 1e-18).any(where=sizes > 0))

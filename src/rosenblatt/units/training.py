@@ -29,7 +29,7 @@ def check_units(units: Any) -> None:
 
 
 def with_units(data: TrainingData, units: Units | None, *, shuffled: bool, few_passes: bool) -> TrainingData:
-    """The table with the units' outputs beside it. For `few_passes`, it is quicker to make many anew than to hold them."""
+    """The table with the units' outputs beside it. For `few_passes`, fewer outputs are worth holding."""
     if units is None:
         return data
     parts = _widened(data.parts, units, _HELD_BYTES // 4 if few_passes else _HELD_BYTES, shuffled)
