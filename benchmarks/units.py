@@ -95,8 +95,9 @@ def cases(context):
         times = statistics.geometric_mean(each.our_time / each.their_time for each in found)
         yield Figure(f"{name}: held-out error", errors, "of LightGBM's", 1.03)
         yield Figure(f"{name}: time to fit and predict", times, "of LightGBM's", 0.25)
-    X = context.random().normal(size=(context.rows(20_000), 20))
-    y = X[:, 0] * X[:, 1] + X[:, 2] > context.random().logistic(size=len(X)) / 3
+    random = context.random()
+    X = random.normal(size=(context.rows(20_000), 20))
+    y = X[:, 0] * X[:, 1] + X[:, 2] > random.logistic(size=len(X)) / 3
 
     def job(count):
         rb.Perceptron(units=count, n_jobs=1).fit(X, y).predict(X)

@@ -237,7 +237,7 @@ class Model:
             data, units = follow_stream(data, kept, units, partial(self._draw_units, or_none=False))
         elif self.units and not data.resumed:
             units = self._draw_units(data, or_none=True)
-        return with_units(data, units, shuffled=self.shuffle and not stream, few_passes=self.learns_from_mistakes)
+        return with_units(data, units, shuffled=self.shuffle and not stream, in_epochs=self.learns_from_mistakes)
 
     def _draw_units(self, data: TrainingData, *, or_none: bool) -> Units | None:
         scaled = bool(getattr(self, "standardize", True))

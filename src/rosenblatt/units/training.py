@@ -17,7 +17,7 @@ from rosenblatt.wording import option
 
 MOST_UNITS = 100_000
 _HELD_BYTES, _BLOCK_BYTES = 2**28, 2**25
-_ROWS_MEASURED = 2048
+_ROWS_MEASURED, _ROWS_A_WEIGHT = 2048, 256
 
 
 def check_units(units: Any) -> None:
@@ -28,11 +28,16 @@ def check_units(units: Any) -> None:
         )
 
 
-def with_units(data: TrainingData, units: Units | None, *, shuffled: bool, few_passes: bool) -> TrainingData:
-    """The table with the units' outputs beside it. For `few_passes`, fewer outputs are worth holding."""
+def with_units(data: TrainingData, units: Units | None, *, shuffled: bool, in_epochs: bool) -> TrainingData:
+    """The table with the units' outputs beside it.
+
+    Training `in_epochs` may need only one on a long table, whose outputs are then seldom worth holding.
+    """
     if units is None:
         return data
-    parts = _widened(data.parts, units, _HELD_BYTES // 4 if few_passes else _HELD_BYTES, shuffled)
+    n_rows, width = data.parts.shape
+    brief = in_epochs and n_rows > _ROWS_A_WEIGHT * (width + len(units))
+    parts = _widened(data.parts, units, _HELD_BYTES // 4 if brief else _HELD_BYTES, shuffled)
     prescaled = prescaled_beside(np.zeros(units.n_features, bool) if data.prescaled is None else data.prescaled, units)
     return data._replace(parts=parts, prescaled=prescaled, units=units, narrow=data.parts)
 
