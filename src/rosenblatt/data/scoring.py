@@ -8,7 +8,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats, all_finite, read_only
 from rosenblatt.data.parts import block_spans, refuse_rows
 from rosenblatt.kernels.rows import Rows, as_rows, row_range
-from rosenblatt.kernels.scores import score_columns, score_rows
+from rosenblatt.kernels.scores import score_blocks, score_columns, score_rows
 from rosenblatt.system.threads import on_threads
 
 Finish = Callable[[Floats], Array]
@@ -23,12 +23,15 @@ def linear_output(
 
     def block(span: tuple[int, int]) -> Array:
         start, stop = span
-        if isinstance(table, np.ndarray) and not table.flags.c_contiguous:
-            scores = np.empty((len(weights), stop - start)).T
-            score_columns(table.T, start, weights, biases, scores.T)
+        dense, scores = isinstance(table, np.ndarray), np.empty((stop - start, len(weights)))
+        if not isinstance(table, np.ndarray) or table.flags.c_contiguous:
+            kernel = score_blocks if dense and len(weights) > 1 else score_rows
+            kernel(row_range(table, start, stop), weights, biases, scores)
+        elif len(weights) == 1:
+            score_columns(table.T, start, weights[0], float(biases[0]), scores[:, 0])
         else:
-            scores = np.empty((stop - start, len(weights)))
-            score_rows(row_range(table, start, stop), weights, biases, scores)
+            with np.errstate(all="ignore"):
+                np.add(np.matmul(table[start:stop], weights.T, out=scores), biases, out=scores)
         # NaN or infinity in a row always reaches its score, so the rows need no check of their own.
         if not all_finite(scores):
             refuse_rows(as_rows(table), names)

@@ -8,10 +8,11 @@ import numpy as np
 from rosenblatt.data.parts import Part
 from rosenblatt.epochs.skipping import Skipper
 from rosenblatt.epochs.state import RowState
-from rosenblatt.kernels.blocked import BLOCK, run_in_blocks
+from rosenblatt.kernels.blocked import run_in_blocks
 from rosenblatt.kernels.operations import Order
 from rosenblatt.kernels.perceptron import run_epoch
 from rosenblatt.kernels.rows import stored_values
+from rosenblatt.kernels.scores import BLOCK
 from rosenblatt.kernels.shuffle import shuffle, spare_length
 from rosenblatt.kernels.simd.compile import specialised
 

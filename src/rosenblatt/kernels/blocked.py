@@ -13,10 +13,9 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.operations import NEAR_TIE, Order, fetch, rarely, weight_of
 from rosenblatt.kernels.outputs import best_rival
 from rosenblatt.kernels.perceptron import correct
+from rosenblatt.kernels.scores import BLOCK, score_pair
 from rosenblatt.kernels.simd.compile import compiled, inlined
 from rosenblatt.kernels.state import BIAS, State
-
-BLOCK = 4
 
 
 @compiled
@@ -28,7 +27,7 @@ def run_in_blocks(scores: Floats, rows: Array, targets: Array, row_weights: Floa
         for k in range(0, len(weights), 2):
             if k < 2 * BLOCK:
                 fetch(rows, _row(order, first + BLOCK + k // 2))
-            _score_pair(rows, block, weights, k, min(k + 1, last), scores)
+            score_pair(rows, block, weights, weights[:, BIAS], k, min(k + 1, last), scores)
         for place in range(min(BLOCK, order.stop - first)):
             i, updates = block[place], state.tally.updates
             target = np.int64(targets[i])
@@ -38,24 +37,13 @@ def run_in_blocks(scores: Floats, rows: Array, targets: Array, row_weights: Floa
             correct(rows, i, target, rival, lead, weight_of(row_weights, i), state)
             state.tally.checksum += lead
             if state.tally.updates != updates and place < BLOCK - 1:
-                _score_pair(rows, block, weights, target, rival, scores)
+                score_pair(rows, block, weights, weights[:, BIAS], target, rival, scores)
 
 
 @inlined
 def _row(order: Order, turn: int) -> Any:
     turn = min(turn, order.stop - 1)
     return np.uint64(order.picks[turn]) if order.listed else np.uint64(turn)
-
-
-@compiled(reassociate=True)
-def _score_pair(rows: Array, block: Any, weights: Floats, one: Any, other: Any, scores: Floats) -> None:
-    a, b, c, d, u, v = rows[block[0]], rows[block[1]], rows[block[2]], rows[block[3]], weights[one], weights[other]
-    au = bu = cu = du = av = bv = cv = dv = 0.0
-    for j in range(np.uint64(rows.shape[1])):
-        au, bu, cu, du = au + a[j] * u[j], bu + b[j] * u[j], cu + c[j] * u[j], du + d[j] * u[j]
-        av, bv, cv, dv = av + a[j] * v[j], bv + b[j] * v[j], cv + c[j] * v[j], dv + d[j] * v[j]
-    for place, (first, second) in enumerate(((au, av), (bu, bv), (cu, cv), (du, dv))):
-        scores[place, one], scores[place, other] = first + u[BIAS], second + v[BIAS]
 
 
 @inlined
