@@ -108,7 +108,9 @@ def column_moments(parts: Parts) -> ColumnMoments:
 
 def sampled_means(parts: Parts) -> Floats:
     """Each column's mean, which on a long table is that of a sample."""
-    return part_moments(parts.sample(_SAMPLE_ROWS)).mean
+    (rows, targets, weights), means = parts.sample(_SAMPLE_ROWS), np.zeros(padded(parts.shape[1]))
+    kernel.average_rows(rows, weights, len(targets), means)
+    return means[: parts.shape[1]]
 
 
 def part_moments(part: Part, clipped_by: ColumnMoments | None = None) -> ColumnMoments:

@@ -64,6 +64,17 @@ def measure_columns(rows: Any, row_weights: Floats, n_rows: int, pivot_row: int,
     return total
 
 
+@compiled
+def average_rows(rows: Any, row_weights: Floats, n_rows: int, means: Floats) -> None:
+    """Add the rows' weighted mean to `means`."""
+    total = 0.0
+    for i in range(n_rows):
+        total += weight_of(row_weights, i)
+    for i in range(n_rows):
+        if weight_of(row_weights, i):
+            add(rows, np.uint64(i), weight_of(row_weights, i) / total, means)
+
+
 @inlined
 def column_from_sums(sums: ColumnSums, j: int, total: float) -> tuple[float, float, float]:
     """Column `j`'s mean, variance and filled share, with its zeros counted back in."""
