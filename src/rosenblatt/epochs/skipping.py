@@ -7,6 +7,7 @@ The kernel returns when the weights drift past the limit, and the rest of that e
 
 import math
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from rosenblatt.kernels.drift import Drift, run_within_limit
 from rosenblatt.kernels.layout import narrow
 from rosenblatt.kernels.operations import Order
 from rosenblatt.kernels.rows import row_lengths
+from rosenblatt.kernels.simd.compile import specialised
 from rosenblatt.kernels.state import State
 
 _FEWEST_VALUES = 2**17
@@ -33,6 +35,7 @@ class Skipper:
         self._part, self._step = part, rows_a_call
         self._reference: Floats | None = None
         self._drift = Drift()
+        self._run: Any = None
         self._at_risk: Array | None = None
         self._in_order = np.zeros(0, np.uint32)
         self._next_try = self._wait = self._age = 0
@@ -51,8 +54,9 @@ class Skipper:
         if self._at_risk is not None:
             turns = np.flatnonzero(self._at_risk.take(order.picks)) if order.listed else self._in_order
             risky = Order.of(order.picks.take(turns) if order.listed else turns)
+        self._run = self._run or specialised(run_within_limit, *self._part, risky, live, self._reference, self._drift)
         for piece in risky.pieces(self._step):
-            reached = run_within_limit(*self._part, piece, live, self._reference, self._drift)
+            reached = self._run(*self._part, piece, live, self._reference, self._drift)
             if self._drift.furthest > self._drift.limit:
                 return order._replace(start=reached if turns is None else int(turns[reached - 1]) + 1)
         return order._replace(start=order.stop)
