@@ -5,8 +5,9 @@ import gc
 import os
 import signal
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from importlib.util import LazyLoader, find_spec, module_from_spec
 
 from rosenblatt import __version__
 from rosenblatt.cli import console, models, seismic, teaching, training
@@ -42,13 +43,24 @@ def run() -> int:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
             signal.signal(signal.Signals[name], _stop)
-    status = main()
+    status = main(before=_put_off_numpys_tools)
     try:
         sys.stdout.flush()
     except OSError:  # Python flushes once more as it ends, and would complain.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     return status
+
+
+def _put_off_numpys_tools() -> None:
+    """SciPy's import touches all that NumPy offers. Loading these two, which no command uses, is half of its time."""
+    import numpy
+
+    for name in ("f2py", "testing"):
+        if (spec := find_spec(f"numpy.{name}")) and spec.loader and spec.name not in sys.modules:
+            spec.loader = LazyLoader(spec.loader)
+            sys.modules[spec.name] = vars(numpy)[name] = module_from_spec(spec)
+            spec.loader.exec_module(sys.modules[spec.name])
 
 
 def _stop(number: int, _: object) -> None:
@@ -63,11 +75,12 @@ def _stand_in_for_closed_streams() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a command and give its exit status."""
+def main(arguments: Sequence[str] | None = None, before: Callable[[], None] = lambda: None) -> int:
+    """Run a command and give its exit status. `before` is called once the arguments have proved to be a command."""
     console.ARGUMENTS[:] = sys.argv[1:] if arguments is None else arguments
     try:
         command, given = parse(PROGRAM, console.ARGUMENTS, PROGRAM.name, __version__)
+        before()
         with options_spelt(as_flag), console.compiling_announced():
             command.run(given)
         sys.stdout.flush()
