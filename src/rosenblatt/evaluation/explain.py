@@ -26,8 +26,9 @@ class Shares(NamedTuple):
     bias: Floats
     """Each row's score less its shares."""
 
-    def dense(self) -> Floats:
-        return np.asarray((self.sums.toarray() if is_sparse(self.sums) else self.sums) - self.usual[self.outputs])
+    def dense(self, out: Floats | None = None) -> Floats:
+        sums = self.sums.toarray() if is_sparse(self.sums) else self.sums
+        return np.asarray(np.subtract(sums, _by_row(self.usual, self.outputs), out=out))
 
     def stored(self) -> tuple[Array, Array, Floats]:
         """The row, the column and the share of each entry of sparse `sums`."""
@@ -52,7 +53,10 @@ def explain(model: Any, X: Any, label: Any = None) -> "pd.DataFrame":
     found = shares(model, X, label)
     index = X.index if isinstance(X, pd.DataFrame) else None
     columns = [*found.names, _unused("bias", found.names)]
-    return pd.DataFrame(np.column_stack([found.dense(), found.bias]), index, columns)
+    values = np.empty((len(found.bias), len(columns)), order="F")
+    found.dense(out=values[:, :-1])
+    values[:, -1] = found.bias
+    return pd.DataFrame(values, index, columns, copy=False)
 
 
 def importance(model: Any, X: Any) -> tuple[list[str], Floats]:
@@ -93,7 +97,7 @@ def strongest(model: Any, X: Any, count: int = 3) -> list[str]:
 def shares(model: Any, X: Any, label: Any = None) -> Shares:
     """What `explain` gives, without pandas and without a dense copy of a sparse table."""
     _check(model, X)
-    rows, encoding = as_rows(model.encode(X)), model.encoding_
+    rows, encoding = as_rows(model.encode(X), any_order=True), model.encoding_
     scores = model.encoded_scores(rows)
     outputs = _outputs(model, scores, label)
     parameters = model.parameters()
@@ -122,8 +126,11 @@ def shares(model: Any, X: Any, label: Any = None) -> Shares:
 def _sums(rows: Any, weights: Floats, outputs: Array, owners: Array, n_columns: int, *, sparse: bool) -> Any:
     n_rows = rows.shape[0]
     if not isinstance(rows, Csr):
-        sums, starts = np.zeros((n_rows, n_columns)), np.flatnonzero(np.diff(owners, prepend=-1))
-        sums[:, owners[starts]] = np.add.reduceat(rows * weights[outputs], starts, axis=1)
+        products = rows * _by_row(weights, outputs)
+        if np.array_equal(owners, np.arange(n_columns)):
+            return products
+        sums, starts = np.zeros((n_rows, n_columns), order="F"), np.flatnonzero(np.diff(owners, prepend=-1))
+        sums[:, owners[starts]] = np.add.reduceat(products, starts, axis=1)
         return sums
     from scipy.sparse import coo_array
 
@@ -133,9 +140,14 @@ def _sums(rows: Any, weights: Floats, outputs: Array, owners: Array, n_columns: 
     return matrix if sparse else matrix.toarray()
 
 
+def _by_row(values: Floats, outputs: Array) -> Floats:
+    """Each row's output's values. With one output they broadcast, which saves a copy for each row."""
+    return values if len(values) == 1 else values.take(outputs, axis=0)
+
+
 def _outputs(model: Model, scores: Floats, label: Any) -> Array:
     if label is None:
-        return np.asarray(scores.argmax(axis=1))
+        return np.asarray(scores.argmax(axis=1)) if model.n_outputs > 1 else np.zeros(len(scores), np.intp)
     if model.n_outputs == 1 or label not in (classes := model.classes_.tolist()):
         choice = f"one of {model.classes_.tolist()}" if model.n_outputs > 1 else "None, as this model has one score"
         raise SettingError(f"label must be {choice}, not {label!r}.")

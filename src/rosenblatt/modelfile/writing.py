@@ -1,6 +1,7 @@
 """Saving a model."""
 
 import os
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
@@ -52,20 +53,27 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         "state": model.export_state(),
     }
     with atomic_write(path) as file:
-        file.write(_layout(content, b"\n") + b"\n")
+        file.writelines(_layout(content, b"\n"))
+        file.write(b"\n")
 
 
-def _layout(value: Any, newline: bytes) -> bytes:
-    """JSON with a line for each key, each row of a matrix and each encoder."""
+def _layout(value: Any, newline: bytes) -> Iterator[bytes]:
+    """JSON in pieces, with a line for each key, each row of a matrix and each encoder."""
     inner = newline + b"  "
+    is_matrix = isinstance(value, np.ndarray) and value.ndim > 1 and len(value) > 1
+    is_objects = isinstance(value, list | tuple) and value and isinstance(value[0], dict)
     if isinstance(value, dict) and value:
-        lines = [_encode(key) + b": " + _layout(item, inner) for key, item in value.items()]
-        return b"{" + inner + (b"," + inner).join(lines) + newline + b"}"
-    if isinstance(value, np.ndarray) and value.ndim > 1 and 1 < len(value) <= _MOST_LINES:
-        return b"[" + inner + (b"," + inner).join(_layout(row, inner) for row in value) + newline + b"]"
-    if isinstance(value, list | tuple) and 0 < len(value) <= _MOST_LINES and isinstance(value[0], dict):
-        return b"[" + inner + (b"," + inner).join(map(_encode, value)) + newline + b"]"
-    return _encode(value)
+        for place, (key, item) in enumerate(value.items()):
+            yield (b"," if place else b"{") + inner + _encode(key) + b": "
+            yield from _layout(item, inner)
+        yield newline + b"}"
+    elif (is_matrix or is_objects) and len(value) <= _MOST_LINES:
+        for place, item in enumerate(value):
+            yield (b"," if place else b"[") + inner
+            yield from _layout(item, inner) if is_matrix else [_encode(item)]
+        yield newline + b"]"
+    else:
+        yield _encode(value)
 
 
 def _encode(value: Any) -> bytes:

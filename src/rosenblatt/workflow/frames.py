@@ -12,7 +12,7 @@ from rosenblatt.errors import DataError, SettingError
 from rosenblatt.features.frames import Frame
 from rosenblatt.holdout.fitting import column_of
 from rosenblatt.holdout.splits import take_rows
-from rosenblatt.tables.arrow import as_numpy, as_text, lengths
+from rosenblatt.tables.arrow import as_numpy, as_text, from_numpy, lengths
 from rosenblatt.tables.cells import ColumnType, infer_type
 from rosenblatt.tables.facts import Cell
 from rosenblatt.tables.header import NameIndex
@@ -111,17 +111,15 @@ def _target(frame: Frame, name: str, reading: Reading, *, regression: bool) -> t
     if regression:
         values = as_numpy(ColumnType("number", reading.decimal, reading.missing).read(column.chunks, name), np.nan)
         return values, ~np.isnan(values)
-    codes, distinct = column.distinct
+    codes, distinct = column.distinct[0].astype(np.intp), column.distinct[1]
     texts = ColumnType("text", missing=reading.missing).read(distinct, name)
     known = (lengths(as_text(texts)) > 0) & (np.bincount(codes, minlength=len(distinct)) > 0)
-    labels = as_column(distinct.filter(pa.array(known)).to_pylist())
-    if known.any():
-        cells = {
-            text: Cell("in the frame", text) for text in texts.filter(pa.array(known))[: MOST_CLASSES + 1].to_pylist()
-        }
-        if len(cells) > 1:
-            check_labels(f"The column {quoted(name)}", cells, len(codes))
-    return labels.take((np.cumsum(known) - 1).clip(0).take(codes)) if known.any() else codes, known.take(codes)
+    if not known.any():
+        return codes, known.take(codes)
+    labels, texts = (cells.filter(from_numpy(known)) for cells in (distinct, texts))
+    if len(cells := {text: Cell("in the frame", text) for text in texts[: MOST_CLASSES + 1].to_pylist()}) > 1:
+        check_labels(f"The column {quoted(name)}", cells, len(codes))
+    return as_column(labels.to_pylist()).take((np.cumsum(known) - 1).clip(0)).take(codes), known.take(codes)
 
 
 def _complete(frame: Frame, used: list[str], types: dict[str, ColumnType], known: Array, notes: list[str]) -> Array:
