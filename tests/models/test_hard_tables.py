@@ -40,11 +40,12 @@ def test_wild_cells_on_either_side(kind, way, rows, wild):
 
 
 @each_classifier
-@pytest.mark.parametrize(("rows", "every"), [(5000, 33), (5000, 13), (10_000, 10), (200, 15)])
+@pytest.mark.parametrize(("rows", "every"), [(5000, 33), (5000, 13), (10_000, 10), (200, 15), (5000, 9), (18_000, 9)])
 def test_a_stand_in_for_missing_values_in_many_rows(kind, rows, every):
-    X, y = parted(0, rows)
-    X[::every, 0] = -999
-    assert kind().fit(X, y).score(*parted(1, 20_000)) >= 0.92
+    for first in (0, 1):  # Evenly spaced rows of a sample would all hit the stand-in, or all miss it.
+        X, y = parted(0, rows)
+        X[first::every, 0] = -999
+        assert kind().fit(X, y).score(*parted(1, 20_000)) >= 0.92
 
 
 @each_classifier

@@ -19,6 +19,7 @@ OVERFLOW = "The numbers overflowed. Rescale the data, the sample weights or the 
 
 # Blocks depend on the data alone, never on the number of threads, so that sums always round alike.
 _VALUES_A_BLOCK = 2**21
+_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Part(NamedTuple):
@@ -77,7 +78,7 @@ class Parts(Protocol):
         ...
 
     def sample(self, count: int) -> Part:
-        """At most `count` evenly spaced rows, in memory. They are the same rows however the table is cut."""
+        """At most `count` rows from all over the table, in memory. They are the same rows however the table is cut."""
         ...
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
@@ -123,8 +124,8 @@ class LocalParts:
         return replace(self, whole=change(self.whole))
 
     def sample(self, count: int) -> Part:
-        step = sampling_step(self.shape[0], count)
-        return self.whole if step == 1 else Part.joined([self.whole.taken(slice(None, None, step))])
+        n_rows = len(self.whole.y)
+        return self.whole if n_rows <= count else Part.joined([self.whole.taken(sampled_rows(n_rows, count))])
 
     def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
         return function(self.whole, start)
@@ -133,10 +134,15 @@ class LocalParts:
         refuse_rows(self.whole.X, self.names)
 
 
-def sampling_step(n_rows: int, count: int) -> int:
-    """It is no multiple of 2 or 5, so that it does not fall in with every other row, or every tenth or hundredth."""
-    step = -(-n_rows // count) | 1
-    return step if step % 5 else step + 2
+def sampled_rows(n_rows: int, count: int) -> Array:
+    """At most `count` row numbers, one from each run of rows. The place in the run moves by the golden ratio.
+
+    A fixed place would fall in with whatever repeats in the table, such as the days of the week.
+    """
+    step = -(-n_rows // count)
+    runs = np.arange(-(-n_rows // step))
+    rows: Array = runs * step + (runs * _GOLDEN % 1 * step).astype(int)
+    return rows[rows < n_rows]
 
 
 def refuse_rows(rows: Rows, names: Any = None) -> NoReturn:

@@ -12,7 +12,7 @@ from rosenblatt.arrays import Floats, is_dask, to_numpy
 from rosenblatt.data.blockwise import BlockwiseParts
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData, starting_parameters
-from rosenblatt.data.parts import LocalParts, Part, sampling_step
+from rosenblatt.data.parts import LocalParts, Part, sampled_rows
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.history import Recorder
@@ -102,7 +102,7 @@ def cross_validate(model: Any, objective: Objective, groups: Any, *, or_none: bo
     if not rows.used_rows():
         return None
     sample = Objective(LocalParts(rows, model.n_jobs), objective.loss, objective.penalty, intercept=objective.intercept)
-    choice = choose(sample, groups=None if groups is None else groups[:: sampling_step(parts.shape[0], count)])
+    choice = choose(sample, groups=None if groups is None else groups[sampled_rows(parts.shape[0], count)])
     # L2 is worth a fixed number of rows. L1 must outweigh a gradient's noise, which falls with their square root.
     share = (sample.moments.n_rows / objective.moments.n_rows) ** (1 - objective.penalty.l1_ratio / 2)
     return choice and Choice(float(f"{choice.strength * share:.3g}"), choice.start, None)

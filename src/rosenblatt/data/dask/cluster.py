@@ -4,14 +4,14 @@ import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Any, NoReturn
 
 import dask.base
 from dask.delayed import delayed
 
 from rosenblatt.arrays import read_only
-from rosenblatt.data.parts import OVERFLOW, Part, Result, sampling_step
+from rosenblatt.data.parts import OVERFLOW, Part, Result, sampled_rows
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, check_finite
 from rosenblatt.system.threads import thread_count
@@ -71,8 +71,9 @@ class DaskParts:
         return replace(self, parts=[_task(change, part) for part in self.parts]).held()
 
     def sample(self, count: int) -> Part:
-        step, starts = sampling_step(self.shape[0], count), accumulate(self.lengths[:-1], initial=0)
-        return Part.joined(self.each([partial(_rows_at, slice(-start % step, None, step)) for start in starts]))
+        rows, starts = sampled_rows(self.shape[0], count), pairwise(accumulate(self.lengths, initial=0))
+        some = (rows[(start <= rows) & (rows < stop)] - start for start, stop in starts)
+        return Part.joined(self.each([partial(Part.taken, some=own) for own in some]))
 
     def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
         for part in self.parts:
@@ -104,10 +105,6 @@ def _call_on(function: Callable[..., Result], arguments: tuple[Any, ...], part: 
 
 def _carry(function: Callable[[Part, Result], Result], state: Result, part: Part) -> Result:
     return function(part, copy.deepcopy(state))  # A task may run twice, so it must not change its input.
-
-
-def _rows_at(some: slice, part: Part) -> Any:
-    return tuple(values.copy() for values in part.taken(some))
 
 
 def _check(names: Any, first_row: int, part: Part) -> None:
