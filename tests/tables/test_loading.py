@@ -100,6 +100,15 @@ def test_a_last_row_of_totals_is_left_out(form, name):
     assert "Left out 1 row of totals" in table.notes[0]
 
 
+@pytest.mark.usefixtures("chunked")
+@pytest.mark.parametrize("summaries", [["sum", "mean"], ["mean", "sum"]])
+def test_sums_beside_means_are_left_out(summaries):
+    pd.concat([X, X.agg(summaries).round(2)]).to_csv("a.csv", index=False)
+    table = load("a.csv", target="kurtosis", regression=True)
+    np.testing.assert_array_equal(table.y, X["kurtosis"])
+    assert "Left out 2 rows of totals" in table.notes[0]
+
+
 def test_a_label_marks_totals_that_do_not_add_up():
     pd.DataFrame({"area": ["a", "b", "c", "Total:"], "label": [1, 2, 3, 50]}).to_parquet("a.parquet")
     assert load("a.parquet", regression=True).y.tolist() == [1, 2, 3]
@@ -113,6 +122,7 @@ def test_a_label_marks_totals_that_do_not_add_up():
         {"a": range(14), "label": 2 ** np.arange(14)},
         {"a": [1, 1, 1, 0, 3], "b": [5, 1, 2, 7, 4], "label": [1, 2, 3, 4, 5]},
         {"area": ["Total", "East", "Total"] * 2, "label": range(6)},
+        {"a": [1, 2, 3, 6, 5], "label": [2, 4, 6, 12, 10]},
         {"a": [1, 2, 3, 999], "label": [1, 2, 3, 999]},
     ],
 )

@@ -55,6 +55,8 @@ def joined(blocks: Sequence[Any], n_rows: int, *, sparse: bool | None = None) ->
     for several_a_row, run in groupby(blocks, lambda block: isinstance(block, Entries)):
         for entries in run if several_a_row else [_entries(list(run), n_rows)]:
             pieces.append(csr_array(entries[:3], shape=(n_rows, entries.width)))
+            if several_a_row:
+                pieces[-1].sort_indices()
     matrix = pieces[0] if len(pieces) == 1 else hstack(pieces, format="csr")
     return matrix if sparse else matrix.toarray()
 

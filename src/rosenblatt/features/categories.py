@@ -2,7 +2,6 @@
 
 from typing import Any, ClassVar, NamedTuple, Self
 
-import msgspec
 import numpy as np
 import pyarrow.compute as pc
 from msgspec.structs import replace
@@ -11,8 +10,9 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.features.blocks import Block, Indicators
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
-from rosenblatt.features.vocabulary import BLANKS, Counts, Vocabulary, distinct, meaning, normalized
+from rosenblatt.features.vocabulary import BLANKS, NO_TEXTS, Counts, Vocabulary, distinct, meaning, normalized
 from rosenblatt.tables.arrow import as_text, bytes_of, lengths
+from rosenblatt.tables.facts import trimmed
 from rosenblatt.wording import counted, listed, quoted
 
 
@@ -41,19 +41,19 @@ class Categories(Encoder, frozen=True):
 
     has_vocabulary: ClassVar[bool] = True
 
-    values: Vocabulary = msgspec.field(default_factory=Vocabulary)
+    values: Vocabulary = NO_TEXTS
     rare: bool = False
     from_numbers: bool = False
     """The training table held numbers, so its file may have had 007 where `values` has 7."""
 
     def read(self, column: Column) -> Coded:
         codes, values = column.distinct
-        texts = as_text(self.type.read(values, column.name))
+        texts = trimmed(written := as_text(values), self.type.missing)
         tidied = tidy(texts)
         if tidied is not texts and len(self.values):  # A model of format 1 may know an untidy value.
             tidied = pc.if_else(pc.is_in(texts, self.values.texts), texts, tidied)
         # Texts that needed no tidying are distinct still, which saves hashing them again.
-        if column.holds_text and tidied.equals(as_text(values)) and lengths(texts)[:-1].all():
+        if column.holds_text and tidied.equals(written) and lengths(texts)[:-1].all():
             return Coded(codes, Vocabulary(texts), True)
         vocabulary, places = distinct(tidied)
         return Coded(places.take(codes), vocabulary, column.holds_text)
@@ -66,7 +66,7 @@ class Categories(Encoder, frozen=True):
     def learned(self, tally: Counts, *, stream: bool = False) -> Self:
         new = tally.worth_a_feature(self.values)
         blanks = tally.vocabulary.blanks[new]
-        if np.count_nonzero(blanks >= 0) + bool(len(self.values) and self.values.blank >= 0) > 1:
+        if np.count_nonzero(blanks >= 0) + (self.values.blank >= 0) > 1:
             # pandas reads None as an empty cell, so a frame can agree with its file only if the two share a feature.
             new = new[blanks != BLANKS.index["None"]]
         values = self.values.extended(tally.vocabulary.take(new))

@@ -10,12 +10,10 @@ import pandas as pd
 import pyarrow as pa
 from dask.delayed import delayed
 
-from rosenblatt.data.checks import row_weights
 from rosenblatt.data.dask.blocks import aligned_blocks, blocks_of
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.errors import DataError
 from rosenblatt.features.choices import Choices
-from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import hint_in
@@ -41,9 +39,9 @@ def _head(part: Any, count: int) -> Any:
     return part.iloc[:count].copy()
 
 
-def tallies(X: Any, encoders: Sequence[Encoder], weights: Any, n_jobs: int | None) -> tuple[list[Any], list[int]]:
+def tallies(X: Any, plan: Encoding, weights: Any, n_jobs: int | None) -> tuple[list[Any], list[int]]:
     """Each encoder's tally of all the rows, and each part's length."""
-    tally = partial(_tally, [encoder.blank() for encoder in encoders])
+    tally = partial(_tally, plan)
     level = [delayed(tally)(*block) for block in aligned_blocks(X, sample_weight=weights)]
     while len(level) > 1:
         level = [delayed(_merged)(*level[at : at + _MERGED_AT_ONCE]) for at in range(0, len(level), _MERGED_AT_ONCE)]
@@ -53,10 +51,8 @@ def tallies(X: Any, encoders: Sequence[Encoder], weights: Any, n_jobs: int | Non
     return found, lengths
 
 
-def _tally(encoders: Sequence[Encoder], part: Any, weights: Any) -> tuple[list[Any], list[int]]:
-    frame = Frame(part)
-    weights = None if weights is None else row_weights(weights, len(frame))
-    return [encoder.tally(encoder.cells(frame), weights) for encoder in encoders], [len(frame)]
+def _tally(plan: Encoding, part: Any, weights: Any) -> tuple[list[Any], list[int]]:
+    return plan.tallies(Frame(part), weights), [len(part)]
 
 
 def _merged(*parts: tuple[list[Any], list[int]]) -> tuple[list[Any], list[int]]:

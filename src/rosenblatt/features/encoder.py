@@ -19,10 +19,6 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
     column: str
     type: ColumnType
 
-    def blank(self) -> Self:
-        """One that reads and tallies as this does, and is light to send to a cluster."""
-        return self.__class__(self.column, self.type)
-
     def cells(self, frame: Frame) -> Any:
         """What `read` gives. The column keeps it, so that each fold of a table only has to count and look up."""
         column, key = frame[self.column], (type(self), self.type, getattr(self, "stem", 0))

@@ -1,7 +1,7 @@
 """How a table's columns become features. A model keeps one, so it takes raw rows wherever it is loaded."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable
 from functools import cached_property
 from typing import Any
 
@@ -9,22 +9,24 @@ import msgspec
 import numpy as np
 
 from rosenblatt.arrays import Array, Integers, is_dask
+from rosenblatt.data.checks import row_weights
 from rosenblatt.errors import DataError
-from rosenblatt.features.blocks import Block, joined
+from rosenblatt.features.blocks import joined
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.dates import Dates
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Frame
-from rosenblatt.features.identifiers import ALL_DIFFERENT, IDENTIFIER, SAVED_INDEX
-from rosenblatt.features.kinds import IGNORED
+from rosenblatt.features.identifiers import ALL_DIFFERENT, IDENTIFIER, IGNORED, SAVED_INDEX
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
 from rosenblatt.kernels.rows import Csr, as_rows
+from rosenblatt.system.threads import on_threads
 from rosenblatt.tables.cells import ColumnType
 from rosenblatt.wording import counted, listed, option, quoted
 
 _MOST_NOTES = 5
+_ROWS_FOR_THREADS = 50_000
 
 
 class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
@@ -48,13 +50,21 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         frame = Frame.of(X)
         if not sparse and (rows := self.complete_numbers(frame)) is not None:
             return rows
-        return joined([block for blocks in self.blocks(frame) for block in blocks], len(frame), sparse=sparse)
-
-    def blocks(self, frame: Frame) -> Iterator[list[Block]]:
-        """Each encoder's features in turn."""
         self.check_columns(frame.names)
-        for encoder in list[Encoder](self.encoders):
-            yield encoder.blocks(encoder.cells(frame))
+        return self.features(frame, sparse=sparse)
+
+    def features(self, frame: Frame, n_jobs: int | None = 1, *, sparse: bool | None = None) -> Any:
+        """Every encoder's features, side by side."""
+        blocks = self._for_each(lambda encoder: encoder.blocks(encoder.cells(frame)), frame, n_jobs)
+        return joined([block for some in blocks for block in some], len(frame), sparse=sparse)
+
+    def tallies(self, frame: Frame, weights: Any, n_jobs: int | None = 1) -> list[Any]:
+        """Each encoder's tally of the rows."""
+        weights = None if weights is None else row_weights(weights, len(frame))
+        return self._for_each(lambda encoder: encoder.tally(encoder.cells(frame), weights), frame, n_jobs)
+
+    def _for_each(self, work: Callable[[Encoder], Any], frame: Frame, n_jobs: int | None) -> list[Any]:
+        return on_threads(work, self.encoders, n_jobs if len(frame) >= _ROWS_FOR_THREADS else 1)
 
     def plain_numbers(self, frame: Frame) -> Any:
         """The frame's columns, if they are the features as they stand, but for any empty cells."""

@@ -89,7 +89,6 @@ class Frame:
             raise DataError("X is a lazy table. Collect or compute it first.")
         self.table, self.names = table, names_of(labels_of(table)) if names is None else list(names)
         self._columns: dict[str, Column] = {}
-        self.readings: Any = None
 
     @classmethod
     def of(cls, X: Any) -> "Frame":
@@ -121,7 +120,7 @@ class Frame:
     def _convert(self, place: int, name: str) -> Any:
         if not self._is_pandas:
             return self._arrow.column(place)
-        series = self.table.iloc[:, place]
+        series = self.table[name] if self._is_named else self.table.iloc[:, place]
         if series.dtype.kind == "c":
             raise DataError(f"Complex data not supported: give the parts of {quoted(name)} as two columns.")
         if isinstance(series.dtype, np.dtype) and series.dtype in (np.float64, np.int64):
@@ -135,6 +134,11 @@ class Frame:
     @property
     def _is_pandas(self) -> bool:
         return hasattr(type(self.table), "iloc")
+
+    @cached_property
+    def _is_named(self) -> bool:
+        """pandas finds a column three times as fast by its name as by its place."""
+        return labels_of(self.table) == self.names
 
     @cached_property
     def _is_polars_matrix(self) -> bool:

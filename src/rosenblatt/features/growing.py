@@ -13,8 +13,9 @@ from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import Frame
-from rosenblatt.features.kinds import EMPTY, plan_for
-from rosenblatt.features.learning import Reading, sample_of
+from rosenblatt.features.identifiers import EMPTY
+from rosenblatt.features.kinds import plan_for
+from rosenblatt.features.learning import sample_of, survey
 from rosenblatt.features.vocabulary import Counts
 from rosenblatt.features.words import Words
 
@@ -76,22 +77,19 @@ class Growth(NamedTuple):
 def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weights: Any, n_jobs: int | None) -> Growth:
     """What a batch adds to an encoding. Nothing is changed, in case the batch is then refused."""
     X = X if is_dask(X) else Frame.of(X)
-    if (
-        not is_dask(X)
-        and EMPTY not in encoding.left_out.values()
-        and (rows := encoding.complete_numbers(X)) is not None
-    ):
+    still_empty = [name for name, reason in encoding.left_out.items() if reason == EMPTY]
+    if not (is_dask(X) or still_empty) and (rows := encoding.complete_numbers(X)) is not None:
         return Growth(encoding, rows, np.empty(0, np.int64), len(X), {})
-    old = list(encoding.encoders)
-    if still_empty := [name for name, reason in encoding.left_out.items() if reason == EMPTY]:
+    old = encoding.encoders
+    if still_empty:
         first = sample_of(X, choices, n_jobs)
         others = tuple(name for name in first.names if name not in still_empty)
-        old += plan_for(first, replace(choices, ignore=others), stream=True).encoders  # type: ignore[arg-type]
-    reading = Reading.of(X, old, weights, n_jobs)
-    n_rows = reading.tallies[0].n_rows
+        old += plan_for(first, replace(choices, ignore=others), stream=True).encoders
+    tallies, features = survey(X, replace(encoding, encoders=old), weights, n_jobs)
+    n_rows = tallies[0].n_rows
     due = arrivals.is_due(n_rows, encoding.width)
     encoders, places, sightings, start = [], [], {}, 0
-    for encoder, tally in zip(old, reading.tallies, strict=True):
+    for encoder, tally in zip(old, tallies, strict=True):
         width, new = encoder.width * (encoder.column not in still_empty), encoder
         if isinstance(encoder, Categories | Words):
             tally, sightings[encoder.column] = _with_earlier(encoder, tally, arrivals, due=due or not width)
@@ -106,7 +104,7 @@ def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weigh
         used = {encoder.column for encoder in encoders}
         left_out = {name: reason for name, reason in encoding.left_out.items() if name not in used}
         encoding = replace(encoding, encoders=tuple(encoders), left_out=left_out)
-    return Growth(encoding, reading.features(encoding), np.array(places, np.int64), n_rows, sightings)
+    return Growth(encoding, features(encoding), np.array(places, np.int64), n_rows, sightings)
 
 
 def _with_earlier(

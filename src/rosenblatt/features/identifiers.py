@@ -13,6 +13,8 @@ from rosenblatt.tables.arrow import as_numpy, as_text
 from rosenblatt.tables.cells import ColumnType
 
 SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT = "a saved row index", "an identifier", "nearly all its values differ"
+IGNORED, EMPTY = "as asked", "empty"
+"""The reasons for leaving a column out."""
 
 FEWEST_GROUPS = 10
 _PERSON = (

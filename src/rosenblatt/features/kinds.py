@@ -1,7 +1,7 @@
 """Which encoder a column gets, or why it gets none."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,15 +9,15 @@ import pyarrow as pa
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.dates import Dates
-from rosenblatt.features.encoder import Encoder
+from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import Column, Frame
-from rosenblatt.features.identifiers import hint_in, judge
+from rosenblatt.features.identifiers import IGNORED, hint_in, judge
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
-from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, some_cells
+from rosenblatt.tables.arrow import as_numpy, bytes_of, some_cells
 from rosenblatt.tables.cells import ColumnType, infer_type
+from rosenblatt.tables.facts import trimmed
 
-IGNORED, EMPTY = "as asked", "empty"
 PLAIN_TYPES = {"number": ColumnType("number"), "boolean": ColumnType("boolean")}
 
 MOST_ROWS_FOR_STEMS = 20_000
@@ -29,23 +29,15 @@ _FEW_VALUES = 32
 _FEWEST_NUMBERED_ROWS = 100
 
 
-@dataclass
-class Plan:
-    """Blank encoders, the reasons for leaving columns out, and the identifiers that repeat."""
-
-    encoders: list[Encoder] = field(default_factory=list)
-    left_out: dict[str, str] = field(default_factory=dict)
-    groups: list[str] = field(default_factory=list)
-
-
-def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Plan:
-    """With `stream`, these rows are only the first, and may be as few as one."""
+def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Encoding:
+    """An encoding of blank encoders. With `stream`, these rows are only the first, and may be as few as one."""
     choices.check(frame.names)
-    plan, ignored, kept, as_text = Plan(), {*choices.ignore}, {*choices.keep}, {*choices.categorical, *choices.text}
+    encoders, left_out, groups = list[Any](), {}, []
+    ignored, kept, as_text = {*choices.ignore}, {*choices.keep}, {*choices.categorical, *choices.text}
     stem = _STEM if len(frame) <= MOST_ROWS_FOR_STEMS and not stream else 0
     for name in frame.names:
         if name in ignored or (name not in frame.number_kinds and pa.types.is_nested(frame[name].chunks.type)):
-            plan.left_out[name] = IGNORED if name in ignored else "lists or records"
+            left_out[name] = IGNORED if name in ignored else "lists or records"
             continue
         kind = _type_of(frame, name, choices.types.get(name), as_text=name in as_text)
         verdict = None
@@ -58,19 +50,19 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Plan:
         ):
             verdict = judge(frame[name], kind, hint, stream=stream)
         if verdict and verdict.groups:
-            plan.groups.append(name)
+            groups.append(name)
         if verdict and verdict.reason:
-            plan.left_out[name] = verdict.reason
+            left_out[name] = verdict.reason
         elif name in choices.text:
-            plan.encoders.append(Words(name, kind, stem))
+            encoders.append(Words(name, kind, stem))
         elif kind.kind != "text" and not (verdict or name in as_text):
-            plan.encoders.append(Dates(name, kind) if kind.kind == "date" else Numbers(name, kind))
+            encoders.append(Dates(name, kind) if kind.kind == "date" else Numbers(name, kind))
         elif not (verdict or name in as_text) and _is_free_text(frame[name], kind, stream=stream):
-            plan.encoders.append(Words(name, kind, stem))
+            encoders.append(Words(name, kind, stem))
         else:
             kind = _type_of(frame, name, kind, as_text=True)
-            plan.encoders.append(Categories(name, kind, from_numbers=not frame[name].holds_text))
-    return plan
+            encoders.append(Categories(name, kind, from_numbers=not frame[name].holds_text))
+    return Encoding(tuple(frame.names), tuple(encoders), left_out, tuple(groups))
 
 
 def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool) -> ColumnType:
@@ -91,7 +83,7 @@ def _counts_rows(column: Column, kind: ColumnType) -> bool:
 
 def _is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
     """Sentences are text unless the same few come again and again. Names and titles are if most rows have their own."""
-    sample = as_text(kind.read(some_cells(column.chunks, _SAMPLE), column.name))
+    sample = trimmed(some_cells(column.chunks, _SAMPLE), kind.missing)
     if ord(" ") not in (content := bytes_of(sample)[0]) and content.max(initial=0) < 128:
         return False
     texts = Counter(filter(None, sample.to_pylist()))

@@ -6,23 +6,19 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.arrays import Floats, is_dask
+from rosenblatt.arrays import is_dask
 from rosenblatt.data.checks import row_weights
 from rosenblatt.errors import DataError
-from rosenblatt.features.blocks import joined
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import AUTOMATIC, Choices
-from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import Frame
-from rosenblatt.features.identifiers import ALL_DIFFERENT
-from rosenblatt.features.kinds import EMPTY, Plan, plan_for
+from rosenblatt.features.identifiers import ALL_DIFFERENT, EMPTY
+from rosenblatt.features.kinds import plan_for
 from rosenblatt.features.numbers import Numbers, usual_range
 from rosenblatt.kernels.rows import LARGEST, Csr, as_rows, check_finite
-from rosenblatt.system.threads import on_threads
 from rosenblatt.wording import listed, option, quoted
 
-_ROWS_FOR_THREADS = 50_000
 _ROWS_A_SUM = 2**13  # Longer sums of float32 would lose digits.
 
 
@@ -47,13 +43,12 @@ def learn_and_transform(
         if not (len(X) and X.names):
             what = "feature" if len(X) else "sample"
             raise DataError(f"X has 0 {what}(s) (shape={len(X), len(X.names)}) while a minimum of 1 is required.")
-    first = sample_of(X, choices, n_jobs)
-    plan = plan_for(first, choices, stream=stream)
-    if first is X and (plain := _of_plain_numbers(X, plan, _checked(weights, X))):
+    plan = plan_for(sample_of(X, choices, n_jobs), choices, stream=stream)
+    if not is_dask(X) and (plain := _of_plain_numbers(X, plan, weights)):
         return plain
-    reading = Reading.of(X, plan.encoders, weights, n_jobs)
-    encoding = _concluded(first.names, plan, reading.tallies, choices, stream=stream)
-    return Encoded(encoding, reading.features(encoding))
+    tallies, features = survey(X, plan, weights, n_jobs)
+    encoding = _concluded(plan, tallies, choices, stream=stream)
+    return Encoded(encoding, features(encoding))
 
 
 def sample_of(X: Any, choices: Choices, n_jobs: int | None) -> Frame:
@@ -65,36 +60,20 @@ def sample_of(X: Any, choices: Choices, n_jobs: int | None) -> Frame:
     return sample(X, choices, n_jobs)
 
 
-class Reading(NamedTuple):
-    """Some encoders' tallies of a table, and the way to its features that does not read it again."""
+def survey(X: Any, plan: Encoding, weights: Any, n_jobs: int | None) -> tuple[list[Any], Callable[[Encoding], Any]]:
+    """The plan's tallies of a table, and a function from what is learned to the table's features."""
+    if not is_dask(X):
+        return plan.tallies(X, weights, n_jobs), lambda encoding: encoding.features(X, n_jobs)
+    from rosenblatt.features import dask
 
-    tallies: list[Any]
-    features: Callable[[Encoding], Any]
-
-    @classmethod
-    def of(cls, X: Any, encoders: Sequence[Encoder], weights: Any, n_jobs: int | None) -> "Reading":
-        if is_dask(X):
-            from rosenblatt.features import dask
-
-            tallies, lengths = dask.tallies(X, encoders, weights, n_jobs)
-            return cls(tallies, lambda encoding: dask.transformed(encoding, X, lengths))
-        weights, n_jobs = _checked(weights, X), n_jobs if len(X) >= _ROWS_FOR_THREADS else 1
-
-        def features(encoding: Encoding) -> Any:
-            blocks = on_threads(lambda encoder: encoder.blocks(encoder.cells(X)), encoding.encoders, n_jobs)
-            return joined([block for some in blocks for block in some], len(X))
-
-        return cls(on_threads(lambda encoder: encoder.tally(encoder.cells(X), weights), encoders, n_jobs), features)
+    tallies, lengths = dask.tallies(X, plan, weights, n_jobs)
+    return tallies, lambda encoding: dask.transformed(encoding, X, lengths)
 
 
-def _checked(weights: Any, frame: Frame) -> Floats | None:
-    return None if weights is None else row_weights(weights, len(frame))
-
-
-def _concluded(names: Sequence[str], plan: Plan, tallies: Sequence[Any], choices: Choices, *, stream: bool) -> Encoding:
+def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stream: bool) -> Encoding:
     """The encoding that a plan and its encoders' tallies come to."""
     encoders, left_out, gaps = list[Any](), dict(plan.left_out), {}
-    for blank, tally in zip(plan.encoders, tallies, strict=True):
+    for blank, tally in zip(list[Any](plan.encoders), tallies, strict=True):
         name, n_filled = blank.column, tally.n_rows - tally.n_empty
         if not n_filled and tally.n_rows:
             left_out[name] = EMPTY
@@ -114,16 +93,16 @@ def _concluded(names: Sequence[str], plan: Plan, tallies: Sequence[Any], choices
             f"There is no column to learn from, since all were left out: {reasons}. "
             f"To use one all the same, name it in {option('categorical')}."
         )
-    return Encoding(tuple(names), tuple(encoders), left_out, tuple(plan.groups), gaps)
+    return replace(plan, encoders=tuple(encoders), left_out=left_out, gaps=gaps)
 
 
-def _of_plain_numbers(frame: Frame, plan: Plan, weights: Floats | None) -> Encoded | None:
+def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
-    blank = Encoding(tuple(frame.names), tuple(plan.encoders), plan.left_out, tuple(plan.groups))  # type: ignore[arg-type]
-    if not plan.encoders or (numbers := blank.plain_numbers(frame)) is None:
+    if not plan.encoders or (numbers := plan.plain_numbers(frame)) is None:
         return None
     rows = as_rows(numbers)
     matrix, n_rows = rows.to_scipy() if isinstance(rows, Csr) else rows, len(frame)
+    weights = None if weights is None else row_weights(weights, n_rows)
     shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
     means, shares = np.zeros(len(plan.encoders)), shares.astype(matrix.dtype, copy=False)
     with np.errstate(all="ignore"):
@@ -132,8 +111,8 @@ def _of_plain_numbers(frame: Frame, plan: Plan, weights: Floats | None) -> Encod
             if not np.isfinite(means).all():
                 return None
     if np.abs(means).max() > LARGEST / n_rows:  # Training would refuse such a value, but not know its name.
-        check_finite(rows, blank.columns)
+        check_finite(rows, plan.columns)
     if not isinstance(rows, Csr) and shares.any():
         means = np.clip(means, *usual_range(rows, None if weights is None else np.flatnonzero(weights)))
     encoders = (Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, means.tolist(), strict=True))
-    return Encoded(replace(blank, encoders=tuple(encoders)), matrix)
+    return Encoded(replace(plan, encoders=tuple(encoders)), matrix)

@@ -11,7 +11,7 @@ from rosenblatt.arrays import Floats
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.growing import Arrivals
-from rosenblatt.features.kinds import EMPTY
+from rosenblatt.features.identifiers import EMPTY
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
 

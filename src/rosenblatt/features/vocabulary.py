@@ -112,6 +112,7 @@ class Vocabulary:
             raise ValueError("a column lists a value twice")
 
 
+NO_TEXTS = Vocabulary()
 BLANKS = Vocabulary(["", "NA", "None", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"])
 """pandas reads all of these as an empty cell, where our reader keeps them as text."""
 

@@ -12,9 +12,10 @@ from rosenblatt.arrays import Array, Floats, Integers, read_only
 from rosenblatt.features.blocks import Block, Entries
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
-from rosenblatt.features.vocabulary import Counts, Vocabulary, normalized
+from rosenblatt.features.vocabulary import NO_TEXTS, Counts, Vocabulary, normalized
 from rosenblatt.kernels import words as kernels
 from rosenblatt.tables.arrow import as_text, bytes_of, with_bytes
+from rosenblatt.tables.facts import trimmed
 
 _SCRIPTS_WITHOUT_SPACES = "CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"
 _ROLES = np.zeros(kernels.LAST_CHARACTER + 1, np.uint8)  # Filled in as characters turn up: all would take a second.
@@ -86,15 +87,12 @@ class Words(Encoder, frozen=True):
     has_vocabulary: ClassVar[bool] = True
 
     stem: int = 0
-    words: Vocabulary = msgspec.field(default_factory=Vocabulary)
+    words: Vocabulary = NO_TEXTS
     rarity: np.ndarray = msgspec.field(default_factory=lambda: np.empty(0))
-
-    def blank(self) -> Self:
-        return self.__class__(self.column, self.type, self.stem)
 
     def read(self, column: Column) -> Split:
         return split(
-            as_text(self.type.read(column.cells, column.name) if self.type.missing else column.cells), self.stem
+            trimmed(column.cells, self.type.missing) if self.type.missing else as_text(column.cells), self.stem
         )
 
     def tally(self, cells: Split, weights: Floats | None) -> Counts:
@@ -124,10 +122,6 @@ class Words(Encoder, frozen=True):
         ends, scratch = np.zeros(len(cells.indptr), np.int64), np.zeros((2, self.width + 1), np.int32)
         features, rarity = self.words.places(cells.vocabulary), read_only(self.rarity)
         kernels.weigh_words(cells.words, cells.indptr, features, rarity, scratch[0], scratch[1], data, indices, ends)
-        for row in np.flatnonzero(np.diff(ends) > kernels.MOST_SORTED):
-            entries = slice(ends[row], ends[row + 1])
-            order = indices[entries].argsort()
-            indices[entries], data[entries] = indices[entries][order], data[entries][order]
         indptr = ends.astype(np.int32) if size < 2**31 else ends
         return [Entries(data[: ends[-1]], indices[: ends[-1]], indptr, self.width)]
 

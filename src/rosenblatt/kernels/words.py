@@ -12,7 +12,7 @@ UNKNOWN, BREAK, LETTER, SYMBOL, UNSPACED = range(5)
 spaces, such as Chinese, and each pair of those is a word too."""
 
 LAST_CHARACTER, STEM_MARK = 0x10FFFF, ord("*")
-MOST_SORTED = 256
+_MOST_SORTED = 256
 """`weigh_words` sorts a row of up to this many distinct words."""
 
 # Words are told apart by a 64-bit hash: FNV-1a, taken a character at a time.
@@ -138,7 +138,7 @@ def weigh_words(
         square = 0.0
         for j in range(count):
             feature, place = found[j], j
-            if count <= MOST_SORTED:  # Counting the smaller ones needs no branch, so it beats a sort.
+            if count <= _MOST_SORTED:  # Counting the smaller ones needs no branch, so it beats a sort.
                 place = 0
                 for other in range(np.uint64(count)):
                     place += found[other] < feature

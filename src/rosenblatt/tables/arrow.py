@@ -73,6 +73,9 @@ def with_bytes(content: Array, ends: Array) -> Any:
     return pa.StringArray.from_buffers(len(ends) - 1, pa.py_buffer(ends), pa.py_buffer(content))
 
 
+NOTHING = strings([""])[0]
+
+
 def lengths(text: Any) -> Array:
     return np.diff(bytes_of(text)[1])
 
@@ -106,4 +109,4 @@ def as_text(column: Any) -> Any:
             text = (without(column, as_numpy(pc.is_nan(column))) if pa.types.is_floating(kind) else column).cast("utf8")
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, records and bytes.
             text = strings(["" if cell is None else str(cell) for cell in column.to_pylist()])
-    return pc.coalesce(text, strings([""])[0]) if text.null_count else text
+    return pc.coalesce(text, NOTHING) if text.null_count else text

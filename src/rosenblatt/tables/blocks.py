@@ -1,6 +1,6 @@
 """What every format is read to."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
@@ -47,6 +47,8 @@ class Source:
     """Columns that are no features unless they are asked for, each with the reason."""
     nominal: Sequence[str] = ()
     """Columns that the file itself declares to be categories."""
+    empty: Container[int] = ()
+    """The places of unnamed columns whose first rows are empty."""
     quick_to_reread = False
     """Whether reading a bookmark is about as quick as reading its cells from a cache."""
 

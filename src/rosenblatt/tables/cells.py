@@ -1,7 +1,6 @@
 """A column's type: how it is chosen from the cells, and how cells are read by it. Files and frames share both."""
 
 import re
-from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -11,11 +10,12 @@ import pyarrow as pa
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import DataError
 from rosenblatt.tables.arrow import as_numpy, as_text, from_numpy, lengths, matching, without
-from rosenblatt.tables.dates import ORDERS, as_dates, read_dates
+from rosenblatt.tables.dates import ORDERS, read_dates
 from rosenblatt.tables.facts import (
     FEW,
     Cell,
     Facts,
+    Place,
     Surveyor,
     is_dated,
     is_numeric,
@@ -51,12 +51,12 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
     date_format: Literal["mdy", "dmy"] | None = None
     """Whether the month or the day comes first."""
 
-    def read(self, column: Any, name: str) -> Any:
+    def read(self, column: Any, name: str, notation: Notation = _UNKNOWN, place: Place = "Row {}".format) -> Any:
         """An Arrow column of any type as one of `ARROW_TYPES`, with a null for each empty cell."""
-        cells, broken, doubtful = self.parse(column)
-        if cell := first_cell(column, doubtful, _row):
+        cells, broken, doubtful = self.parse(column, notation)
+        if cell := first_cell(column, doubtful, place):
             raise DataError(two_ways(cell, name))
-        if cell := first_cell(column, broken, _row):
+        if cell := first_cell(column, broken, place):
             raise DataError(f"{cell.place}, column {quoted(name)}: {self.fault(cell)}. Mend it, or leave it empty.")
         return cells
 
@@ -92,22 +92,22 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
             numbers = read_numbers(text, notation._replace(mark=notation.mark or self.decimal))
             cells, doubtful = from_numpy(numbers.values, np.isnan(numbers.values)), numbers.doubtful
         elif self.kind == "date":
-            times = read_dates(text, self.date_format or "mdy")
-            if np.isnat(times).any():  # These cells may show that they have the other order.
+            cells = read_dates(text, self.date_format or "mdy")
+            if cells.null_count:  # These cells may show that they have the other order.
                 other = read_dates(text, "mdy" if self.date_format == "dmy" else "dmy")
-                times = other if np.isnat(other).sum() < np.isnat(times).sum() else times
-            cells = as_dates(times)
+                cells = other if other.null_count < cells.null_count else cells
         else:
             true = matching(text, r"(?i)^(true|1(\.0*)?)$")
             cells = from_numpy(true, ~true & ~matching(text, r"(?i)^(false|0(\.0*)?)$"))
-        return Parsed(cells, as_numpy(cells.is_null()) & ~gaps(text) if cells.null_count else None, doubtful)
+        unread = as_numpy(cells.is_null())
+        return Parsed(cells, unread & ~gaps(text, unread) if cells.null_count else None, doubtful)
 
 
 def infer_type(column: Any, name: str, *, as_text: bool = False) -> ColumnType:
     """The type of a frame's column, by the rules for a file's."""
     if as_text or sampled_words(column):
         return ColumnType("text")
-    return choose_type(Surveyor(column, _UNKNOWN, (), _row).facts, name)
+    return choose_type(Surveyor(column, _UNKNOWN, (), "Row {}".format).facts, name)
 
 
 def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: Any = None) -> ColumnType:
@@ -186,12 +186,8 @@ def two_ways(cell: Cell, name: str) -> str:
     )
 
 
-def first_cell(column: Any, found: Array | None, place: Callable[[int], str]) -> Cell | None:
+def first_cell(column: Any, found: Array | None, place: Place) -> Cell | None:
     if found is None or not found.any():
         return None
     row = int(found.argmax())
     return Cell(place(row), as_text(column[row : row + 1])[0].as_py().strip())
-
-
-def _row(row: int) -> str:
-    return f"Row {row}"

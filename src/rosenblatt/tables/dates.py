@@ -34,13 +34,13 @@ def may_be_dates(cells: list[str]) -> bool:
     return 2 * sum(bool(_TWO_FIELDS.search(cell) and re.match(_PARTS, cell)) for cell in cells) > len(cells)
 
 
-def read_dates(text: Any, order: str) -> Array:
-    """Trimmed cells in microseconds, or NaT. A time with a zone is taken to UTC, and a bare time falls in 1970."""
+def read_dates(text: Any, order: str) -> Any:
+    """Trimmed cells as timestamps, or nulls. A time with a zone is taken to UTC, and a bare time falls in 1970."""
     filled = lengths(text) > 0
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601, which Arrow reads many times faster.
         with suppress(pa.ArrowInvalid):
             without(text[:16], ~filled[:16]).cast(kind)
-            return _times(as_numpy(without(text, ~filled).cast(kind).cast(pa.int64())), filled)
+            return without(text, ~filled).cast(kind).view(pa.timestamp("us"))
     encoded = text.dictionary_encode()
     day, hour, minute, second, half, zone, zone_minute = pc.extract_regex(encoded.dictionary, _PARTS).flatten()
     days = day.dictionary_encode()
@@ -51,15 +51,7 @@ def read_dates(text: Any, order: str) -> Array:
     minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + 60 * hours + _amounts(minute) - offset
     sound = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
     micros = np.where(sound, minutes, 0).astype(np.int64) * 60_000_000 + np.rint(1e6 * _amounts(second)).astype(int)
-    return _times(micros, sound).take(as_numpy(encoded.indices))
-
-
-def as_dates(times: Array) -> Any:
-    return from_numpy(times, np.isnat(times))
-
-
-def _times(micros: Array, sound: Array) -> Array:
-    return np.where(sound, micros.view("M8[us]"), np.datetime64("NaT", "us"))
+    return from_numpy(micros.view("M8[us]"), ~sound).take(encoded.indices)
 
 
 def _amounts(text: Any) -> Array:

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.tables.arrow import (
+    NOTHING,
     as_numpy,
     as_text,
     bytes_of,
@@ -21,7 +22,6 @@ from rosenblatt.tables.arrow import (
     lengths,
     matching,
     some_cells,
-    strings,
 )
 from rosenblatt.tables.dates import ORDERS, may_be_dates, read_dates
 from rosenblatt.tables.numbers import GAP, Notation, bare_number, gaps, looks_like_a_number, read_numbers
@@ -38,6 +38,10 @@ _SHAPES = {
     "lettered": r"\pL.*\d|^\d+[A-Z]$",
     "with digits": r"\d",
 }
+
+
+Place = Callable[[int], str]
+"""Names a row, for a message."""
 
 
 class Cell(NamedTuple):
@@ -107,7 +111,7 @@ def trimmed(column: Any, missing: tuple[str, ...] = ()) -> Any:
     if not missing:
         return text
     found = matching(text, f"^(?:{'|'.join(map(_spellings, missing))})$")
-    return pc.if_else(from_numpy(found), strings([""])[0], text) if found.any() else text
+    return pc.if_else(from_numpy(found), NOTHING, text) if found.any() else text
 
 
 def _spellings(marker: str) -> str:
@@ -137,7 +141,7 @@ def _is_bare(cell: str | None) -> bool:
 class Surveyor:
     """Notes the facts of one piece of a column. `cells` are then its numbers if it seems to hold such, or its text."""
 
-    def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Callable[[int], str]) -> None:
+    def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place) -> None:
         self.facts, self._place = Facts(), place
         self.cells = self._column = column = plainly_typed(column)
         if is_numeric(column.type):
@@ -200,7 +204,7 @@ class Surveyor:
             self._note("in ", bare)
             if self._whole(values, numbers):
                 self._codes(values, numbers)
-        if facts.counts["number"] < len(text) and len(rows := np.flatnonzero(~numbers & ~gaps(text))):
+        if facts.counts["number"] < len(text) and len(rows := np.flatnonzero(~numbers & ~gaps(text, ~numbers))):
             self._words(text.take(from_numpy(rows)), rows)
         elif facts.counts["number"] and not facts.counts["padded"] and not facts.counts["long"]:
             self.cells = from_numpy(values, ~numbers)
@@ -216,17 +220,22 @@ class Surveyor:
             self._note("long", (np.abs(values) >= 2**53) & matching(self.cells, r"^-?\d+$"))
 
     def _words(self, words: Any, rows: Array) -> None:
-        self._note("text", np.ones(len(rows), bool), rows)
-        self.facts.words = set(words.unique()[: FEW + 1].to_pylist())
+        encoded = words.dictionary_encode()
+        distinct, places = encoded.dictionary, as_numpy(encoded.indices)
+
+        def note(sort: str, found: Array) -> int:
+            return self._note(sort, found.take(places), rows)
+
+        note("text", np.ones(len(distinct), bool))
+        self.facts.words = set(distinct[: FEW + 1].to_pylist())
         if may_be_dates(words[:_SAMPLE].to_pylist()):
-            times = [read_dates(words, order) for order in ORDERS]
+            times = [read_dates(distinct, order) for order in ORDERS]
             for order, found in zip(ORDERS, times, strict=True):
-                self._note(order, ~np.isnat(found), rows)
-                self._note(f"not {order}", np.isnat(found), rows)
-            if self._note("either order", (times[0] < times[1]) | (times[0] > times[1]), rows):
-                self._note("day first", matching(words, r"^(\d+\.|0?1\D)"), rows)
-            if not all(np.isnat(found).any() for found in times):
+                note(order, as_numpy(found.is_valid()))
+                note(f"not {order}", as_numpy(found.is_null()))
+            if note("either order", as_numpy(pc.not_equal(*times))):
+                note("day first", matching(distinct, r"^(\d+\.|0?1\D)"))
+            if not all(found.null_count for found in times):
                 return
-        distinct = words.dictionary_encode()
         for sort, pattern in _SHAPES.items():
-            self._note(sort, matching(distinct.dictionary, pattern).take(as_numpy(distinct.indices)), rows)
+            note(sort, matching(distinct, pattern))

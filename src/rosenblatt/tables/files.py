@@ -23,7 +23,6 @@ from rosenblatt.errors import DataError, SettingError
 from rosenblatt.system.paths import expand, format_suffix
 from rosenblatt.tables.arrow import strings
 from rosenblatt.tables.blocks import Block, Source
-from rosenblatt.tables.libsvm import FIRST_ROW
 from rosenblatt.tables.options import Reading
 from rosenblatt.tables.streams import Stream
 from rosenblatt.tables.text import TextSource
@@ -38,7 +37,11 @@ _SUFFIXES = {
     ".arff": "arff",
 }
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
-_STARTS = {"libsvm": FIRST_ROW.pattern, "jsonl": rb'\s*(\[\s*)?\{\s*"', "arff": rb"(?i)(\s*%.*\n)*\s*@relation"}
+_STARTS = {
+    "libsvm": rb"(\s*(#.*|[-+\d.eE]+[ \t]*)?[\r\n])*\s*[-+\d.eE]+[ \t]+(qid|\d+):[-+\d.eE]+\s",
+    "jsonl": rb'\s*(\[\s*)?\{\s*"',
+    "arff": rb"(?i)(\s*%.*\n)*\s*@relation",
+}
 _PLAIN_NAME = r"(?i)(?!read.?me|licen[cs]e|index|notes|changes)([^.]+|.+\.(data?|txt|json))"
 """Where no file is named as a table is, those that might hold one, such as UCI's iris.data beside iris.names."""
 _MOST_NOTES = 5

@@ -2,8 +2,11 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import fields
 from typing import TYPE_CHECKING, Any, get_args
+
+import pyarrow as pa
 
 from rosenblatt.errors import SettingError
 from rosenblatt.tables.blocks import SAVED_INDEX
@@ -43,13 +46,12 @@ def read_table(path: Paths, **options: Any) -> "pd.DataFrame":
         if target := selected.target:  # With no model to say whether it holds labels, it is typed as any column is.
             selected = selected._replace(target=None, features=[*selected.features, target])
         table = Loader(files, sources, selected, False, IN_MEMORY, None).load({}, drop_missing=columns.drop_missing)
-    frame = table.X.to_pandas()
-    if index := [name for name in index if name not in frame]:
-        frame = frame.assign(**{name: table.kept[name].to_pandas() for name in index})
-    numbers = frame.select_dtypes("float")
-    whole = numbers.columns[((numbers % 1 == 0) & (numbers.abs() < 2**53)).all()]
-    frame = frame.astype(dict.fromkeys(whole, "int64") | dict.fromkeys(table.categorical, "category"))
-    frame = frame[[name for name in sources[0].names if name in frame]] if not columns.features else frame
+    cells = dict(zip(table.types, table.X.columns, strict=True))
+    index = [name for name in index if name not in cells]
+    cells |= {name: table.kept[name] for name in index}
+    names = list(cells) if columns.features else [name for name in sources[0].names if name in cells]
+    frame = pa.table({name: _as_integers(cells[name]) for name in names}).to_pandas()
+    frame = frame.astype(dict.fromkeys(table.categorical, "category")) if table.categorical else frame
     frame = frame.set_index(index) if index else frame
     if target and (empty := frame[target].isna()).any():
         frame = frame[~empty]
@@ -58,10 +60,17 @@ def read_table(path: Paths, **options: Any) -> "pd.DataFrame":
     return frame
 
 
+def _as_integers(column: Any) -> Any:
+    """If it holds only whole numbers."""
+    with suppress(pa.ArrowInvalid):
+        return column.cast(pa.int64()) if column.type == pa.float64() and not column.null_count else column
+    return column
+
+
 def split_options(options: dict[str, Any]) -> tuple[Reading, Columns]:
     """From a caller's keywords. One name or value may stand for a list of one, and a number for its text."""
     known = {field.name: field for kind in (Reading, Columns) for field in fields(kind)}
-    given = {}
+    given: dict[str, Any] = {}
     for name, value in options.items():
         if name not in known:
             raise SettingError(f"{name} is no option for reading a table. They are {listed(known, 20)}.")
@@ -73,8 +82,5 @@ def split_options(options: dict[str, Any]) -> tuple[Reading, Columns]:
         if known[name].default == ():
             value = tuple(map(str, [value] if isinstance(value, str) or not isinstance(value, Iterable) else value))
         given[name] = str(value) if known[name].default is None else value
-    return Reading(**_own(Reading, given)), Columns(**_own(Columns, given))
-
-
-def _own(kind: Any, given: dict[str, Any]) -> dict[str, Any]:
-    return {field.name: given[field.name] for field in fields(kind) if field.name in given}
+    reading = {field.name: given.pop(field.name) for field in fields(Reading) if field.name in given}
+    return Reading(**reading), Columns(**given)

@@ -46,6 +46,8 @@ class Header(NamedTuple):
             if name and own < place and all(row[own : own + 1] == row[place : place + 1] for _, row in self.body):
                 copies[name] += 1
                 source.names[place] = f"{name}.{copies[name]}"
+        unnamed = (place for place, name in enumerate(self.names) if not name)
+        source.empty = {at for at in unnamed if all(is_blank(row[at : at + 1]) for _, row in self.body)}
         source.aside = dict.fromkeys(sorted({*source.names} - {*self.names}), "it repeats an earlier column")
 
 
@@ -94,7 +96,7 @@ def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: b
         found = len(names) if not (names and all(map(str.isdecimal, names))) or _in_order(cells) else 0
         return found > 0 and (lengths[place] > 1 or wide), found, wide
 
-    place = max(range(len(rows)), key=fit)
+    place = 0 if fit(0) == (bool(keys), len(keys), True) else max(range(len(rows)), key=fit)
     names = [cell.strip() for cell in rows[place][1]]
     return Header(names, rows[place + 1 :], rows[place][0], place, (*fit(place), *shape))
 

@@ -18,8 +18,22 @@ MOST_WEIGHTS = 20_000_000
 _TRUTH = {"false": False, "true": True}
 
 
-def typed_labels(texts: Mapping[str, Cell]) -> dict[str, Any]:
-    """Each text's label: booleans or numbers if all are such, and otherwise the text. 007 is no plain number."""
+def labels_for(texts: Mapping[str, Cell], classes: list[Any] | None, column: str, n_rows: int) -> dict[str, Any]:
+    """Each text's label. Given a model's `classes`, it is of their type, but need not be one of them."""
+    if classes is None:
+        check_labels(column, texts, n_rows)
+        return _typed_labels(texts)
+    labels, kind = {}, type(classes[0])
+    for text, cell in texts.items():
+        label = text if isinstance(classes[0], str) else _TRUTH.get(text.lower(), bare_number(text))
+        if label is None or kind(label) != label:
+            raise DataError(f"{cell.place}: the label {quoted(text)} is unlike the model's, such as {classes[0]!r}.")
+        labels[text] = kind(label)
+    return labels
+
+
+def _typed_labels(texts: Mapping[str, Cell]) -> dict[str, Any]:
+    """Booleans or numbers if all are such, and otherwise the text. 007 is no plain number."""
     if all(text.lower() in _TRUTH for text in texts):
         return {text: _TRUTH[text.lower()] for text in texts}
     values = {text: bare_number(text) for text in texts if not re.match(r"[-+]?(0\d|\d{16}|\d+[eE]\d)", text)}
@@ -27,16 +41,6 @@ def typed_labels(texts: Mapping[str, Cell]) -> dict[str, Any]:
         return {text: text for text in texts}
     whole = not any(value and value % 1 for value in values.values())
     return {text: int(value or 0) if whole else value for text, value in values.items()}
-
-
-def labels_like(texts: Mapping[str, Cell], classes: list[Any]) -> dict[str, Any]:
-    """Each text's label, of the type of a model's `classes`. It need not be one of them."""
-    labels = {}
-    for text, cell in texts.items():
-        labels[text] = text if isinstance(classes[0], str) else _TRUTH.get(text.lower(), bare_number(text))
-        if labels[text] is None or type(classes[0])(labels[text]) != labels[text]:
-            raise DataError(f"{cell.place}: the label {quoted(text)} is unlike the model's, such as {classes[0]!r}.")
-    return {text: type(classes[0])(label) for text, label in labels.items()}
 
 
 def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
@@ -54,7 +58,7 @@ def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
             f"If it is a quantity, pass {option('model', 'linear')}."
         )
     seen: dict[object, Cell] = {}
-    for text, label in typed_labels(texts).items():
+    for text, label in _typed_labels(texts).items():
         cell = texts[text]
         if re.fullmatch(SPREADSHEET_ERROR, text):
             raise DataError(

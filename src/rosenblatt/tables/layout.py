@@ -1,6 +1,6 @@
 """Which columns a command needs, and where each file has them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from rosenblatt.errors import DataError, SettingError
 from rosenblatt.tables.blocks import Source
 from rosenblatt.tables.header import NameIndex, name_key, split_names
 from rosenblatt.tables.options import Columns
-from rosenblatt.wording import option, quoted
+from rosenblatt.wording import listed, option, quoted
 
 
 class Layout(NamedTuple):
@@ -24,7 +24,7 @@ def locate(source: Source, names: Sequence[str]) -> Layout:
 
 
 class Selection(NamedTuple):
-    """Columns by the first file's own names. `unnamed` has the places of those that have none."""
+    """Columns by the first file's own names. The `notes` say which were left out unasked."""
 
     target: str | None
     features: list[str]
@@ -32,8 +32,7 @@ class Selection(NamedTuple):
     text: tuple[str, ...] = ()
     kept: dict[str, str] = {}  # noqa: RUF012
     """Further columns to read, by the names under which they were asked for."""
-    aside: dict[str, str] = {}  # noqa: RUF012
-    unnamed: Sequence[int] = ()
+    notes: Sequence[str] = ()
 
 
 def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> Selection:
@@ -58,14 +57,18 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
     kept = [
         n for n in split_names(keep, first.names) if len(at := index.all(n)) == 1 or first.names[at[0]] not in ignored
     ]
+    left_out = defaultdict(list)
+    for name, reason in aside.items():
+        left_out[reason].append(quoted(name))
+    for place in (place for place, name in enumerate(first.names) if not name and place not in first.empty):
+        left_out["unnamed, as a saved row index is"].append(f"column {place + 1}")
     return Selection(
         target,
         features,
         tuple(name for name in dict.fromkeys(categorical) if name in features),
         tuple(name for name in dict.fromkeys(text) if name in features),
         {name: first.names[index.one(name)] for name in kept},
-        {} if chosen else aside,
-        [] if chosen else [place for place, name in enumerate(first.names) if not name],
+        [] if chosen else [f"Left out {listed(names, 30)}: {reason}." for reason, names in left_out.items()],
     )
 
 

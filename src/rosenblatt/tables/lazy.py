@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
+from itertools import accumulate, groupby
 from typing import Any
 
 import dask.dataframe as dd
@@ -16,20 +17,14 @@ _CELLS_A_PART = 2**22
 
 def lazy_frame(assembly: Assembly, pieces: Sequence[Surveyed]) -> Any:
     """Small pieces share a part."""
-    groups: list[list[Surveyed]] = [[]]
-    for piece in pieces:
-        if (
-            groups[-1]
-            and sum(each.n_rows for each in [*groups[-1], piece]) * len(assembly.survey.types) > _CELLS_A_PART
-        ):
-            groups.append([])
-        groups[-1].append(piece)
+    ends = accumulate(piece.n_rows * len(assembly.survey.types) for piece in pieces)
+    groups = [list(group) for _, group in groupby(pieces, lambda _: next(ends) // _CELLS_A_PART)]
     parts = [delayed(partial(_part, assembly, group))() for group in groups]
     return dd.from_delayed(parts, meta=_part(assembly, []), verify_meta=False)
 
 
 def _part(assembly: Assembly, group: list[Surveyed]) -> Any:
-    table = pa.Table.from_batches([assembly.batch(piece)[0] for piece in group], assembly.schema())
+    table = pa.Table.from_batches([assembly.batch(piece)[0] for piece in group], assembly.survey.schema())
     kinds = {pa.string(): pd.StringDtype("pyarrow"), pa.bool_(): pd.BooleanDtype()}
     frame = table.to_pandas(types_mapper=kinds.get, use_threads=False)
     frame[assembly.survey.names[-1]] = assembly.target(table)

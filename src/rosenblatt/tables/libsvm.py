@@ -1,7 +1,6 @@
 """LIBSVM text, through scikit-learn's reader."""
 
 import io
-import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -13,7 +12,6 @@ from rosenblatt.tables.streams import Stream
 from rosenblatt.wording import quoted
 
 LARGEST_INDEX = 5_000_000
-FIRST_ROW = re.compile(rb"(\xef\xbb\xbf)?(\s*(#.*|[-+\d.eE]+[ \t]*)?[\r\n])*\s*[-+\d.eE]+[ \t]+(qid|\d+):[-+\d.eE]+\s")
 
 
 class SparseBlock(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate
 from typing import Any
 
@@ -16,12 +17,12 @@ from rosenblatt.tables.cells import ColumnType, choose_type, number_type
 from rosenblatt.tables.facts import Cell, Facts
 from rosenblatt.tables.files import Files
 from rosenblatt.tables.header import NameIndex
-from rosenblatt.tables.labels import check_labels, labels_like, typed_labels
-from rosenblatt.tables.layout import Layout, Selection, locate, select
+from rosenblatt.tables.labels import labels_for
+from rosenblatt.tables.layout import Selection, locate, select
 from rosenblatt.tables.libsvm import indices_from, sparse_blocks
 from rosenblatt.tables.options import Columns
-from rosenblatt.tables.pieces import Assembly, Survey
-from rosenblatt.tables.surveying import IN_MEMORY, Budget, Pass
+from rosenblatt.tables.pieces import Assembly, Findings, Survey, Surveyed
+from rosenblatt.tables.surveying import IN_MEMORY, Budget, survey_all
 from rosenblatt.tables.table import Origin, Table
 from rosenblatt.wording import counted, listed, option, quoted
 
@@ -51,7 +52,7 @@ def load_table(
             raise SettingError("A LIBSVM file has no column names, so no setting can name a column.")
         return load_sparse(files, regression=regression)
     sources = files.sources([*filter(None, [columns.target]), *columns.features, *columns.ignore])
-    if columns.target is None:
+    if not columns.target:
         known = NameIndex(sources[0].names, sources[0].label).columns()
         raise SettingError(f"Name the column to predict, with {option('target')}. {known}")
     loader = Loader(files, sources, select(sources, columns, keep), not regression, budget, n_jobs)
@@ -60,28 +61,15 @@ def load_table(
 
 
 class Loader:
-    """The selected columns are read in this order: unnamed ones, the features, other kept ones, and the target."""
+    """The selected columns are read in this order: the features, other kept ones, and the target."""
 
     def __init__(
         self, files: Files, sources: Any, selected: Selection, classifies: bool, budget: Budget, n_jobs: int | None
     ) -> None:
         self.files, self.sources, self.selected, self.classifies = files, sources, selected, classifies
-        others = [
-            name for name in dict.fromkeys(selected.kept.values()) if name not in (*selected.features, selected.target)
-        ]
-        named = [*selected.features, *others, *filter(None, [selected.target])]
-        self.names = [""] * len(selected.unnamed) + named
-        self.places = {name: index for index, name in enumerate(self.names)}
-        # An unnamed column is only looked at, to say that it is left out. In later files any column stands in for it.
-        layouts = [
-            Layout(source, [*(p * (source is sources[0]) for p in selected.unnamed), *locate(source, named).places])
-            for source in sources
-        ]
-        self.found, self.notes = Pass(files, layouts, budget, n_jobs), files.notes_with(sources)
-        self.notes += [
-            f"Left out {listed(quoted(name) for name, own in selected.aside.items() if own == reason)}: {reason}."
-            for reason in dict.fromkeys(selected.aside.values())
-        ]
+        self.budget, self.n_jobs, self.notes = budget, n_jobs, [*files.notes_with(sources), *selected.notes]
+        others = (name for name in (*selected.features, *selected.kept.values()) if name != selected.target)
+        self.names = [*dict.fromkeys(others), *filter(None, [selected.target])]
 
     def load(
         self,
@@ -92,76 +80,72 @@ class Loader:
         show_progress: bool = False,
     ) -> Table:
         """Some columns' types may be `known`, and the type of the labels from a model's `classes`."""
-        found, selected, missing = self.found, self.selected, self.files.reading.missing
-        as_text = [*selected.categorical, *selected.text, *[selected.target] * self.classifies]
-        types = {self.places[name]: ColumnType("text", missing=missing) for name in as_text if name}
-        types |= {self.places[name]: kind for name, kind in known.items()}
-        survey = Survey(self.names, types, missing, selected.target is not None, self.classifies)
-        found.run(survey, show_progress=show_progress)
-        self._note_rows(bool(known))
-        survey = survey._replace(types=self._types(types))
-        found.restore_text(survey)
-        used = {name: self.places[name] for name in selected.features if self.places[name] in survey.types}
-        if not used:
-            raise DataError(" ".join([f"{self.files.label} has no column to learn from.", *self.notes]))
-        assembly = Assembly(survey, list(used.values()) * drop_missing)
-        counts = self._counts(assembly) if drop_missing else [piece.n_rows for piece in found.pieces]
+        selected, missing, target = self.selected, self.files.reading.missing, self.selected.target or ""
+        if not selected.features:
+            raise self._no_column()
+        as_text = [*selected.categorical, *selected.text, *[target] * self.classifies]
+        types = dict.fromkeys(as_text, ColumnType("text", missing=missing)) | dict(known)
+        layouts = [locate(source, self.names) for source in self.sources]
+        run = partial(
+            survey_all, self.files, layouts, budget=self.budget, n_jobs=self.n_jobs, show_progress=show_progress
+        )
+        pieces, found, in_memory = run(survey := Survey(self.names, types, missing, bool(target), self.classifies))
+        self._note_rows(pieces, found, remembered=bool(known))
+        survey = survey._replace(types=(types := self._types(types, found)))
+        if not (used := [name for name in selected.features if name in types]):
+            raise self._no_column()
+        if any(kind.kind == "text" and found.facts[name].counts["converted"] for name, kind in types.items()):
+            pieces.clear()  # Some took for numbers a column that has since turned out to be text.
+            pieces, _, in_memory = run(survey)
+        assembly = Assembly(survey, used * drop_missing)
+        counts = self._counts(assembly, pieces, found) if drop_missing else [piece.n_rows for piece in pieces]
         if self.classifies:
-            if classes is None:
-                check_labels(f"{self.files.label}, column {quoted(self.names[-1])},", found.labels, sum(counts))
-            labels = typed_labels(found.labels) if classes is None else labels_like(found.labels, classes)
+            labels = labels_for(found.labels, classes, f"{self.files.label}, column {quoted(target)},", sum(counts))
             assembly = assembly._replace(labels=labels)
-        columns, y, lines = self._assembled(assembly)
+        columns, y, lines = self._assembled(assembly, [piece for piece in pieces if piece.n_rows], in_memory=in_memory)
         return Table(
-            columns.select(list(used)) if found.in_memory else columns[list(used)],
+            columns.select(used) if in_memory else columns[used],
             y,
             sorted(set(assembly.labels.values())) if self.classifies else None,
             self.files.label,
             self.notes,
-            self._origin(survey.types[len(self.names) - 1], assembly.labels) if selected.target else {},
-            {name: survey.types[index] for name, index in used.items()},
+            self._origin(types[target], assembly.labels) if target else {},
+            {name: types[name] for name in used},
             selected.categorical,
             selected.text,
             kept={given: columns[name] for given, name in selected.kept.items()},
             names=selected.kept,
             lines=lines,
-            files=[(start, piece.where) for start, piece in zip(accumulate([0, *counts]), found.pieces, strict=False)],
+            files=_runs(pieces, counts),
             n_rows=sum(counts),
         )
 
-    def _note_rows(self, remembered: bool) -> None:
-        found, missing = self.found, self.files.reading.missing
-        target = quoted(self.selected.target or "")
-        if not any(piece.n_rows for piece in found.pieces):
+    def _no_column(self) -> DataError:
+        return DataError(" ".join([f"{self.files.label} has no column to learn from.", *self.notes]))
+
+    def _note_rows(self, pieces: list[Surveyed], found: Findings, *, remembered: bool) -> None:
+        missing, target = self.files.reading.missing, quoted(self.selected.target or "")
+        if not any(piece.n_rows for piece in pieces):
             empty = f"only empty cells in the column {target}" if found.without_target else "a header, but no rows"
             raise DataError(f"{self.files.label} has {empty}.")
-        if found.totals:
-            self.notes.append(
-                f"Left out {counted(len(found.totals), 'row')} of totals or footnotes: {listed(found.totals, 3)}."
-            )
+        if totals := found.totals:
+            self.notes.append(f"Left out {counted(len(totals), 'row')} of totals or footnotes: {listed(totals, 3)}.")
         if found.without_target:
             self.notes.append(f"Left out {counted(found.without_target, 'row')} with no value for {target}.")
-        if missing and not (remembered or found.without_target or any(f.counts["missing"] for f in found.facts)):
+        elif missing and not (remembered or any(facts.counts["missing"] for facts in found.facts.values())):
             self.notes.append(f"No cell matches {option('missing', list(missing))}.")
 
-    def _types(self, known: Mapping[int, ColumnType]) -> dict[int, ColumnType]:
-        """A column that is to be left out gets none."""
-        types, empty, unnamed, selected = dict(known), [], [], self.selected
-        features = set(selected.features)
-        for index, (name, facts) in enumerate(zip(self.names, self.found.facts, strict=True)):
-            if index in types:
-                continue
-            filled = facts.counts["number"] or facts.counts["text"]
-            if not name:
-                unnamed += [f"column {selected.unnamed[index] + 1}"] * bool(filled)
-            elif name == selected.target:
-                types[index] = self._target_type(facts, name)
-            elif filled or name in selected.kept.values():
-                types[index] = self._type(facts, name, strict=name in features)
-            else:
-                empty.append(quoted(name))
-        reasons = (unnamed, "unnamed, as a saved row index is"), (empty, "empty")
-        self.notes += [f"Left out {listed(columns, 30)}: {reason}." for columns, reason in reasons if columns]
+    def _types(self, known: Mapping[str, ColumnType], found: Findings) -> dict[str, ColumnType]:
+        """An empty column gets none, and so is left out."""
+        types, features = dict(known), set(self.selected.features)
+        for name in (name for name in self.names if name not in known):
+            facts = found.facts[name]
+            if name == self.selected.target:
+                types[name] = self._target_type(facts, name)
+            elif facts.counts["number"] or facts.counts["text"] or name in self.selected.kept.values():
+                types[name] = self._type(facts, name, strict=name in features)
+        if empty := [quoted(name) for name in self.names if name not in types]:
+            self.notes.append(f"Left out {listed(empty, 30)}: empty.")
         return types
 
     def _type(self, facts: Facts, name: str, *, strict: bool) -> ColumnType:
@@ -190,33 +174,30 @@ class Loader:
             )
         return number_type(facts, name, self.files.reading.missing)
 
-    def _counts(self, assembly: Assembly) -> list[int]:
+    def _counts(self, assembly: Assembly, pieces: list[Surveyed], found: Findings) -> list[int]:
         """How many complete rows each piece has. A label that has none is forgotten."""
-        found = self.found
-        counts, gaps, labels = zip(
-            *streamed(assembly.tally, found.pieces, found.n_jobs, found.budget.client), strict=True
-        )
+        counts, gaps, labels = zip(*streamed(assembly.tally, pieces, self.n_jobs, self.budget.client), strict=True)
         by_column = sorted(zip(np.sum(gaps, axis=0).tolist(), assembly.needed, strict=True), key=lambda gap: -gap[0])
-        costs = listed(f"{count:,} in {quoted(self.names[index])}" for count, index in by_column if count)
+        costs = listed(f"{count:,} in {quoted(name)}" for count, name in by_column if count)
         advice = f"To keep the rows, name those columns in {option('ignore')}, or let the cells be filled in."
         if not sum(counts):
             raise DataError(f"Every row of {self.files.label} has an empty cell: {costs}. {advice}")
-        if lost := sum(piece.n_rows for piece in found.pieces) - sum(counts):
+        if lost := sum(piece.n_rows for piece in pieces) - sum(counts):
             self.notes.append(f"Left out {counted(lost, 'row')} with empty cells: {costs}. {advice}")
         present = set().union(*labels)
         found.labels = {text: cell for text, cell in found.labels.items() if text in present}
         return list(counts)
 
-    def _assembled(self, assembly: Assembly) -> tuple[Any, Any, Any]:
+    def _assembled(self, assembly: Assembly, pieces: list[Surveyed], *, in_memory: bool) -> tuple[Any, Any, Any]:
         """All the typed columns, the target, and the rows' lines."""
-        pieces, target = [piece for piece in self.found.pieces if piece.n_rows], self.selected.target
-        if not self.found.in_memory:
+        target = self.selected.target
+        if not in_memory:
             from rosenblatt.tables.lazy import lazy_frame
 
             frame = lazy_frame(assembly, pieces)
             return frame, frame[target], np.empty(0, np.int64)
         pa.default_memory_pool().release_unused()  # What parsing took, which NumPy could not use again.
-        batches, lines = zip(*streamed(assembly.batch, pieces, self.found.n_jobs), strict=True)
+        batches, lines, _ = zip(*streamed(assembly.batch, pieces, self.n_jobs), strict=True)
         y = np.concatenate([assembly.target(batch) for batch in batches]) if target else None
         return pa.Table.from_batches(batches), y, np.concatenate(lines)
 
@@ -249,9 +230,7 @@ def load_sparse(
     if not regression:
         values, codes = np.unique(y + 0.0, return_inverse=True)
         texts = {text: Cell(files.label, text) for text in (spelt(value, ".") for value in values.tolist())}
-        if classes is None:
-            check_labels(f"The label of {files.label}", texts, len(y))
-        labels = list((typed_labels(texts) if classes is None else labels_like(texts, classes)).values())
+        labels = list(labels_for(texts, classes, f"The label of {files.label}", len(y)).values())
         y, classes = np.array(labels).take(codes), sorted(labels)
     return Table(
         vstack([indices_from(block.X, first, width) for block in blocks], format="csr"),
@@ -261,7 +240,9 @@ def load_sparse(
         files.notes,
         {"first_index": first},
         lines=np.concatenate([block.lines for block in blocks]),
-        files=[
-            (start, b.where) for start, b in zip(accumulate([0, *(len(b.y) for b in blocks)]), blocks, strict=False)
-        ],
+        files=_runs(blocks, [len(block.y) for block in blocks]),
     )
+
+
+def _runs(pieces: Sequence[Any], counts: list[int]) -> list[tuple[int, str]]:
+    return [(start, piece.where) for start, piece in zip(accumulate([0, *counts]), pieces, strict=False)]

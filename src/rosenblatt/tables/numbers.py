@@ -85,7 +85,7 @@ def read_numbers(text: Any, notation: Notation) -> Numbers:
 
 
 def _shows_thousands(text: Any, other: str) -> bool:
-    return bool(matching(text, rf"[{other}]\d{{3}}[.,]|{_DOLLARS}").any())
+    return any(matching(some, rf"[{other}]\d{{3}}[.,]|{_DOLLARS}").any() for some in (text[:1000], text))
 
 
 def _values(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
@@ -99,12 +99,8 @@ def _values(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
         return _by_shape(text, mark)
     if not len(rows := np.flatnonzero(filled & ~plain)):
         return values, {}
-    values, units = values.copy(), {}
-    values[rows], found = _by_shape(text.take(from_numpy(rows)), mark)
-    for unit, own in found.items():
-        units[unit] = np.zeros(len(text), bool)
-        units[unit][rows] = own
-    return values, units
+    values[rows], units = _by_shape(text.take(from_numpy(rows)), mark)
+    return values, {unit: np.bincount(rows, own, len(text)) > 0 for unit, own in units.items()}
 
 
 def _by_shape(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
@@ -161,11 +157,12 @@ def looks_like_a_number(cell: str) -> bool:
     return bool(_BARE.fullmatch(cell) or _match(cell, ".") or _match(cell, ",") or _is_dash(cell))
 
 
-def gaps(text: Any) -> Array:
+def gaps(text: Any, among: Any = True) -> Array:
     """Which trimmed cells are empty, or say so as NA does. That holds among numbers, dates and booleans."""
-    found = lengths(text) <= 4
-    found[found] = matching(text.filter(from_numpy(found)), GAP)
-    return found
+    found = (lengths(text) <= 4) & among
+    short = text.filter(from_numpy(found)).dictionary_encode()
+    found[found] = matching(short.dictionary, GAP).take(as_numpy(short.indices))
+    return np.asarray(found)
 
 
 def plain_numbers(text: Any, mark: str) -> Floats | None:

@@ -1,7 +1,6 @@
 """One pass over all the pieces of a table, which keeps their cells in memory for as long as they fit."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
 from importlib.util import find_spec
 from itertools import chain, pairwise
 from typing import Any, NamedTuple
@@ -11,11 +10,9 @@ import pyarrow as pa
 from rosenblatt.system.extras import require
 from rosenblatt.system.progress import progress_bar
 from rosenblatt.system.threads import streamed
-from rosenblatt.tables.facts import Cell, Facts
 from rosenblatt.tables.files import Files
-from rosenblatt.tables.labels import MOST_CLASSES
 from rosenblatt.tables.layout import Layout
-from rosenblatt.tables.pieces import Piece, Survey, Surveyed, spilled
+from rosenblatt.tables.pieces import Findings, Piece, Survey, Surveyed
 
 _ALWAYS_FITS, _MOST_HELD = 2**28, 2**30
 
@@ -44,69 +41,33 @@ class Budget(NamedTuple):
 IN_MEMORY = Budget(float("inf"))
 
 
-@dataclass
-class Pass:
-    """The pieces, and their findings merged."""
-
-    files: Files
-    layouts: Sequence[Layout]
-    budget: Budget
-    n_jobs: int | None
-    pieces: list[Surveyed] = field(default_factory=list)
-    facts: list[Facts] = field(default_factory=list)
-    labels: dict[str, Cell] = field(default_factory=dict)
-    totals: list[str] = field(default_factory=list)
-    without_target: int = 0
-    in_memory: bool = True
-
-    def run(self, survey: Survey, *, show_progress: bool) -> None:
-        self.facts, sums, size, client = [Facts() for _ in survey.names], None, 0, self.budget.client
-        with progress_bar("Reading rows", None, show=show_progress) as advance:
-            surveys = streamed(survey.of_a_bookmark if client else survey.of, self._pieces(), self.n_jobs, client)
-            for piece, found in surveys:
-                sums = sums.then(found.sums) if sums else found.sums
-                if piece.piece.last and sums.end_in_totals():
-                    piece, found = survey.of(piece.piece._replace(unlabelled=1))
-                sums = None if piece.piece.last else sums
-                for known, later in zip(self.facts, found.facts, strict=True):
-                    known.add(later)
-                if len(self.labels) <= MOST_CLASSES:
-                    self.labels |= {text: cell for text, cell in found.labels.items() if text not in self.labels}
-                self.totals += found.totals
-                self.without_target += found.without_target
-                self.pieces.append(piece)
-                size += (
-                    sum(column.nbytes for column in [*piece.cells, piece.lines]) if isinstance(piece.cells, list) else 0
-                )
-                if not self.in_memory:
-                    self._spill(len(self.pieces) - 1)
-                elif self.budget.exceeded_by(size):
-                    self.in_memory = False
-                    for number in range(len(self.pieces)):
-                        self._spill(number)
+def survey_all(
+    files: Files, layouts: Sequence[Layout], survey: Survey, budget: Budget, n_jobs: int | None, *, show_progress: bool
+) -> tuple[list[Surveyed], Findings, bool]:
+    """The pieces, their findings merged, and whether their cells are in memory."""
+    pieces, findings, foot, size, n_spilled, client = list[Surveyed](), Findings(), None, 0, 0, budget.client
+    surveys = streamed(survey.of_a_bookmark if client else survey.of, _pieces(layouts, bool(client)), n_jobs, client)
+    with progress_bar("Reading rows", None, show=show_progress) as advance:
+        for surveyed, found, own_foot in surveys:
+            foot = foot.then(own_foot) if foot else own_foot
+            if surveyed.piece.last:
+                if count := foot.n_totals():
+                    surveyed, found, _ = survey.of(surveyed.piece._replace(unlabelled=count))
+                foot = None
+            findings.add(found)
+            pieces.append(surveyed)
+            size += 0 if client else surveyed.cells.nbytes + surveyed.lines.nbytes
+            if n_spilled or budget.exceeded_by(size):
+                for number in range(n_spilled, len(pieces)):
+                    pieces[number] = pieces[number].spilled(None if client else files.scratch / str(number))
+                if not n_spilled:
                     pa.default_memory_pool().release_unused()
-                advance(piece.n_rows)
+                n_spilled = len(pieces)
+            advance(surveyed.n_rows)
+    return pieces, findings, not n_spilled
 
-    def restore_text(self, survey: Survey) -> None:
-        """Read those pieces again that took for numbers a column which has since turned out to be text."""
-        text = {index for index, kind in survey.types.items() if kind.kind == "text"}
-        stale = [n for n, piece in enumerate(self.pieces) if piece.as_numbers & text and piece.cells is not None]
-        again = (
-            self.pieces[number].piece._replace(part=piece.part)
-            for number, piece in zip(range(max(stale, default=-1) + 1), self._pieces(), strict=False)
-            if number in stale
-        )
-        for number, (piece, _) in zip(stale, streamed(survey.of, again, self.n_jobs), strict=False):
-            self.pieces[number] = piece
-            if not self.in_memory:
-                self._spill(number)
 
-    def _spill(self, number: int) -> None:
-        self.pieces[number] = spilled(
-            self.pieces[number], None if self.budget.client else self.files.scratch / str(number)
-        )
-
-    def _pieces(self) -> Iterator[Piece]:
-        for layout in self.layouts:
-            for part, following in pairwise(chain(layout.source.pieces(bookmarks=bool(self.budget.client)), [None])):
-                yield Piece(layout, part, following is None)
+def _pieces(layouts: Sequence[Layout], bookmarks: bool) -> Iterator[Piece]:
+    for layout in layouts:
+        for part, following in pairwise(chain(layout.source.pieces(bookmarks=bookmarks), [None])):
+            yield Piece(layout, part, following is None)

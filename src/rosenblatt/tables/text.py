@@ -5,6 +5,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from itertools import islice
 
 import numpy as np
@@ -46,7 +47,7 @@ class TextSource(Source):
         )
         self._offset = lines[: self._first_line - 1][-1].end() if self._first_line > 1 else 3 * (head[:1] == b"\xef")
         self._width = next((len(row) for _, row in header.body if "\n" not in "".join(row)), len(self.names))
-        self._usual = self._usual_cells(header.body, _tidied(text, self.separator).splitlines()[self._first_line - 1 :])
+        self._start, self._body = text, header.body
         self.notation = notation_of(header.body, reading.decimal, self.separator)
         if not self.notation.mark and self.separator != "," and re.search(rb"\d[.,]\d", head):
             # Whole numbers may come first, so look on for a mark.
@@ -121,10 +122,12 @@ class TextSource(Source):
                 if (start := end) == len(lines) - 1:
                     break
 
-    def _usual_cells(self, body: Sequence[Record], lines: list[str]) -> dict[int, set[str]]:
+    @cached_property
+    def _usual(self) -> dict[int, set[str]]:
         """The shapes of the first rows' cells, in each column where they repeat."""
-        rows = [row for _, row in body if len(row) == self._width and "\n" not in "".join(row)]
+        rows = [row for _, row in self._body if len(row) == self._width and "\n" not in "".join(row)]
         if len(rows) < _LINES_COMPARED * 2:  # An early stray quote leaves only lines to go by.
+            lines = _tidied(self._start, self.separator).splitlines()[self._first_line - 1 :]
             rows += [_one_row(line, self.separator) for line in lines[:ROWS_SEARCHED] if '"' not in line]
         rows = [row for row in rows if len(row) == self._width][: 2 + 2000 // self._width]
         shapes = (set(map(_shape, cells)) for cells in zip(*rows, strict=True))

@@ -36,35 +36,53 @@ def labelled_totals(block: Block, target: int | None) -> int:
     return count
 
 
-class Sums(NamedTuple):
-    """For each column, its `last` value, and the sum, the largest size and the count of those before that are not 0."""
+class Foot(NamedTuple):
+    """Each column's two `last` values and, of those above, the sum, the largest size, the count and those not 0."""
 
     last: Floats
     total: Floats
     largest: Floats
+    filled: Floats
     terms: Floats
 
     @classmethod
-    def of(cls, columns: Sequence[Floats]) -> "Sums":
+    def of(cls, columns: Sequence[Floats]) -> "Foot":
         def figures(values: Floats) -> tuple[Any, ...]:
-            before = values[:-1] if np.isfinite(values[:-1].sum()) else values[:-1][np.isfinite(values[:-1])]
-            largest = max(before.max(initial=0), -before.min(initial=0))
-            return values[-1] if len(values) else np.nan, before.sum(), largest, np.count_nonzero(before != 0)
+            above = values[:-2]
+            if not np.isfinite(total := above.sum()):
+                total = (above := above.compress(np.isfinite(above))).sum()
+            largest = max(above.max(initial=0), -above.min(initial=0))
+            return *[np.nan, np.nan, *values[-2:]][-2:], total, largest, len(above), np.count_nonzero(above != 0)
 
         with np.errstate(all="ignore"):
-            return cls(*np.array([figures(values) for values in columns]).reshape(-1, 4).T)
+            found = np.array([figures(values) for values in columns]).reshape(-1, 6).T
+        return cls(found[:2], *found[2:])
 
-    def then(self, later: "Sums") -> "Sums":
-        last = np.nan_to_num(self.last)
-        largest = np.max([self.largest, np.abs(last), later.largest], axis=0)
-        return Sums(later.last, self.total + last + later.total, largest, self.terms + (last != 0) + later.terms)
+    def then(self, later: "Foot") -> "Foot":
+        above = self._with(self.last[0])._with(self.last[1])
+        largest = np.maximum(above.largest, later.largest)
+        return Foot(
+            later.last, above.total + later.total, largest, above.filled + later.filled, above.terms + later.terms
+        )
 
-    def end_in_totals(self) -> bool:
-        """Whether the last row holds the sums of the others, in a way that chance would not bring about."""
+    def n_totals(self) -> int:
+        """1 if the last row holds the sums of the others, and 2 if the last two hold their sums and their means."""
         with np.errstate(all="ignore"):
-            error, towers = np.abs(self.last / self.total - 1), np.abs(self.last) > 2.1 * self.largest
-            # Cells may be shown rounded, and then a total must also stand out. 0, 1, 1 and then 2 is no sign.
-            exact = (error < 1e-9) & ((np.abs(self.last) > self.largest) | (self.last % 1 > 0))
-            sums = (exact | (towers & (error < 5e-3))) & (self.terms > 2)
-        filled = np.count_nonzero(np.nan_to_num(self.last))
-        return bool((sums & towers & (self.terms > 9)).any() or 2 * sums.sum() > filled)
+            for sums, means in (self.last, self.last[::-1]):
+                near = np.abs(means - self.total / self.filled) <= 0.01 * self.largest
+                if 2 * near.sum() > np.isfinite(means).sum() and self._are_sums(sums):
+                    return 2
+            return int(self._with(self.last[0])._are_sums(self.last[1]))
+
+    def _with(self, row: Floats) -> "Foot":
+        """With one more row above."""
+        count, row = self.filled + np.isfinite(row), np.nan_to_num(row)
+        return Foot(self.last, self.total + row, np.maximum(self.largest, np.abs(row)), count, self.terms + (row != 0))
+
+    def _are_sums(self, row: Floats) -> bool:
+        """Whether the row holds the totals, in a way that chance would not bring about."""
+        error, towers = np.abs(row / self.total - 1), np.abs(row) > 2.1 * self.largest
+        # Cells may be shown rounded, and then a total must also stand out. 0, 1, 1 and then 2 is no sign.
+        exact = (error < 1e-9) & ((np.abs(row) > self.largest) | (row % 1 > 0))
+        sums = (exact | (towers & (error < 5e-3))) & (self.terms > 2)
+        return bool((sums & towers & (self.terms > 9)).any() or 2 * sums.sum() > np.count_nonzero(np.nan_to_num(row)))
