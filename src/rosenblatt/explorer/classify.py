@@ -23,6 +23,7 @@ from rosenblatt.explorer.points import MOST_KERNEL_POINTS, MOST_POINTS, Edits, P
 from rosenblatt.models.base import Model
 from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.perceptron import PerceptronModel
+from rosenblatt.plot.deciders import model_with
 from rosenblatt.plot.style import class_colour
 from rosenblatt.wording import counted
 
@@ -169,9 +170,9 @@ class Classify(Lesson):
             marks += turning(axes, *map(self.scaler.in_input_units, (frame.before[0], frame.weights[0])))
             vector = weight_vector(frame.before[0, :2], frame.weights[0, :2])
         if frame.update:
-            marks.append(Territory(axes, course.model_with(frame.before), self.scaler).boundaries("boundary before"))
+            marks.append(self._territory(course, frame.before).boundaries("boundary before"))
         names = self.adds.options[self.y[frame.row]], self.adds.options[frame.output]
-        territory = Territory(axes, course.model_with(frame.weights), self.scaler)
+        territory = self._territory(course, frame.weights)
         chart = course_chart(course.mistakes, frame.epoch - 1, curve, first=1)
         return {
             "ground": axes.frame() + axes.layer(territory.shades()),
@@ -181,6 +182,9 @@ class Classify(Lesson):
             "curves": parts.curves({"Mistakes by epoch": chart}),
             "player": parts.player(self.frame, self.last_frame, frame.title),
         }
+
+    def _territory(self, course: Course, weights: Floats) -> Territory:
+        return Territory(self.axes, model_with(course.model, weights), self.scaler)
 
     def _diagram(self, course: Course, frame: Frame) -> Diagram:
         weights, layer = frame.weights, ""

@@ -1,6 +1,5 @@
 """A perceptron's run, frame by frame."""
 
-import copy
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.explorer.lesson import fitted
+from rosenblatt.plot.deciders import leads, model_with, parameters_at
 from rosenblatt.textbook import trace
 
 MOST_STEPPED_ROWS = 1000
@@ -66,7 +66,7 @@ class Course:
     def _after_epoch(self, entry: int) -> Frame:
         """The row on show is the one that these weights do worst on."""
         epoch, weights = int(self.model.history_.steps[entry]) + 1 if entry >= 0 else 0, self._weights(entry)
-        scores, classes = self.model_with(weights).scores(self.X), self.model.classes_
+        scores, classes = model_with(self.model, weights).scores(self.X), self.model.classes_
         row = int(leads(scores)[self.y[:, np.newaxis] == classes].argmin())
         outputs = classes[self.model.choose(scores)]
         title = f"Epoch {epoch:,} of {len(self.mistakes):,}" if epoch else "The start"
@@ -75,20 +75,5 @@ class Course:
 
     def _weights(self, entry: int) -> Floats:
         """An entry of the history, or the zeros that come before it."""
-        history, place = self.model.history_, max(0, entry)
-        weights = np.column_stack([np.atleast_2d(history.weights[place]), np.ravel(history.biases[place])])
+        weights = parameters_at(self.model, max(0, entry))
         return weights if entry >= 0 else np.zeros(weights.shape)
-
-    def model_with(self, weights: Floats) -> Any:
-        """The model as it was when it had these weights."""
-        then = copy.copy(self.model)
-        then.set_parameters(weights)
-        return then
-
-
-def leads(scores: Floats) -> Floats:
-    """For each row and class, how far the class's score is ahead of its best rival's."""
-    if scores.shape[1] == 1:
-        return np.hstack([-scores, scores])
-    second, best = np.sort(scores, axis=1)[:, -2:].T[..., np.newaxis]
-    return np.asarray(scores - np.where(scores == best, second, best))

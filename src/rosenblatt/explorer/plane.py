@@ -9,8 +9,8 @@ from markupsafe import Markup
 
 from rosenblatt.arrays import Floats
 from rosenblatt.explorer.charts import Axes, Size, arrow, polyline
-from rosenblatt.explorer.course import leads
 from rosenblatt.explorer.markup import tag
+from rosenblatt.plot.deciders import leads
 from rosenblatt.plot.geometry import Box, boundary_segment, span
 from rosenblatt.plot.style import class_colour
 

@@ -1,10 +1,9 @@
 """The data by class, and a model's boundary on it."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.plot.canvas import dress, finish, label_rows, remark, say, whole_numbers
@@ -15,9 +14,6 @@ from rosenblatt.plot.names import Names
 from rosenblatt.plot.style import INK
 from rosenblatt.plot.views import View, has_regions_on_a_plane, view_of
 from rosenblatt.wording import counted
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 DIVERGED = "Training diverged, so there is no model to draw."
 _MOST_RINGS = 300
@@ -41,9 +37,8 @@ def boundary(
     """
     table = read_labelled(X, y, model, names)
     decider = None if has_diverged(model) else decider_of(model, table)
-    title = (
-        "Decision boundary" if has_regions_on_a_plane(table) or len(table.looks) <= 3 else "Each row's lead, by class"
-    )
+    in_lanes = not has_regions_on_a_plane(table) and len(table.looks) > 3
+    title = "Each row's lead, by class" if in_lanes else "Decision boundary"
     return finish(draw_decisions(ax, table, decider, title, regions=regions)[0], table.target)
 
 
@@ -52,20 +47,18 @@ def kept_rows(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Un
     if not hasattr(model, "mistake_counts_"):
         raise SettingError(f"Expected a fitted KernelPerceptron, but {type(model).__name__} keeps no rows.")
     table = read_labelled(X, y, model, names)
-    if (
-        model.support_.max(initial=0) >= len(table.codes)
-        or (table.rows[model.support_] != model.support_vectors_).sum()
-    ):
+    places = model.support_
+    if places.max(initial=0) >= len(table.codes) or (table.rows[places] != model.support_vectors_).sum():
         raise DataError("The model's kept rows are not among these. Give the rows that it was fitted on, in order.")
-    title = f"The kernel perceptron kept {len(model.support_):,} of {counted(len(table.codes), 'row')}"
+    title = f"The kernel perceptron kept {len(places):,} of {counted(len(table.codes), 'row')}"
     ax, view = draw_decisions(ax, table, decider_of(model, table), title)
     ringed = np.argsort(-model.mistake_counts_, kind="stable")[:_MOST_RINGS]
     counts, most = model.mistake_counts_[ringed], model.mistake_counts_.max(initial=1)
     sizes = np.clip(1500 / np.sqrt(len(table.codes)), 25, 330) * (1 + 2.5 * counts / most)
     style: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": np.where(counts, 1.3, 0.4)}
-    across, up = view.points[model.support_[ringed]].T
+    across, up = view.points[places[ringed]].T
     ax.scatter(across, up, s=sizes, zorder=2.5, label="kept", **style)
-    which = "the kept rows" if len(ringed) == len(model.support_) else f"the {len(ringed)} kept rows most often wrong"
+    which = "the kept rows" if len(ringed) == len(places) else f"the {len(ringed)} kept rows most often wrong"
     say(ax, f"Rings mark {which}. A ring grows with its row's mistakes, up to {most:,}.")
     say(ax, "A thin ring's row was never wrong, but came within the margin." * (not counts.all()))
     return finish(ax, table.target)

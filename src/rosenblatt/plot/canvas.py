@@ -1,20 +1,20 @@
 """Gives one Axes our look, its legend and its caption. Matplotlib's global settings are never touched."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, fontManager, get_font
+from matplotlib.text import Text
+from matplotlib.ticker import ScalarFormatter
+from matplotlib.transforms import ScaledTranslation
 from rich.cells import cell_len
 
 from rosenblatt.plot.names import wrapped
 from rosenblatt.plot.style import ALERT, FIGURE_SIZE, GRID, INK, MUTED, plain
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
 
 LETTERS_AN_INCH, LINE_INCHES = 12, 0.2
 """Of a label. They are near enough to lay text out before there is a renderer to measure it."""
@@ -25,8 +25,6 @@ _MOST_ROW_LABELS = 40
 
 def blank_figure(width: float = FIGURE_SIZE[0], height: float = FIGURE_SIZE[1]) -> Figure:
     """A figure for a file. It needs no display, and pyplot does not keep it alive."""
-    from matplotlib.figure import Figure
-
     return Figure((width, height), layout="constrained", facecolor="white", gid=_OURS)
 
 
@@ -88,8 +86,6 @@ def remark(ax: Axes, text: str) -> None:
 
 def whole_numbers(ax: Axes) -> None:
     """Write large ticks, such as Unix times, in full, so that they can be compared with the table's cells."""
-    from matplotlib.ticker import ScalarFormatter
-
     for axis in (ax.xaxis, ax.yaxis):
         if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
             formatter.set_useOffset(False)
@@ -116,8 +112,6 @@ def name(artist: Any, text: str | None) -> None:
 
 def finish(ax: Axes, legend_title: str | None = None) -> Axes:
     """Add the legend, and find fonts for names in other scripts."""
-    from matplotlib.text import Text
-
     _legend(ax, legend_title)
     for text in ax.findobj(Text):
         if not text.get_text().isascii():
@@ -127,8 +121,6 @@ def finish(ax: Axes, legend_title: str | None = None) -> Axes:
 
 def _legend(ax: Axes, title: str | None) -> None:
     """Under the axes, where it hides nothing. A figure that would make no room there has it inside."""
-    from matplotlib.transforms import ScaledTranslation
-
     named: list[Any] = [artist for artist in ax.get_children() if artist.get_gid() == _OURS or _is_labelled(artist)]
     if not named:
         return
@@ -162,8 +154,6 @@ def _is_labelled(artist: Any) -> bool:
 
 def _fonts_for(text: Any) -> Iterator[str]:
     """Installed fonts that have the letters which the text's own font lacks."""
-    from matplotlib.font_manager import findfont, fontManager
-
     missing = set(map(ord, text.get_text().replace("\n", ""))) - _letters(findfont(text.get_fontproperties()))
     # The font of last resort has a box for every letter.
     for font in sorted(fontManager.ttflist, key=lambda font: ("Last Resort" in font.name, font.name)):
@@ -174,8 +164,6 @@ def _fonts_for(text: Any) -> Iterator[str]:
 
 @cache
 def _letters(path: str) -> frozenset[int]:
-    from matplotlib.font_manager import get_font
-
     try:
         return frozenset(get_font(path).get_charmap())
     except (OSError, RuntimeError):  # Matplotlib's list of fonts outlives the files.

@@ -1,13 +1,13 @@
 """Mistakes, cost, weights and bias through a run. Each takes a fitted model, a study's run or a history."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from rosenblatt.arrays import Array, Floats
+from rosenblatt.diagnostics.rates import RateStudy
 from rosenblatt.errors import SettingError
 from rosenblatt.plot.canvas import dress, finish, name, say, shown_figure
 from rosenblatt.plot.inputs import has_diverged, history_of, is_ours
@@ -16,11 +16,6 @@ from rosenblatt.plot.style import ALERT, BLUE, MUTED, class_colour
 from rosenblatt.plot.thinning import envelope
 from rosenblatt.solvers.rates import safe_rate
 from rosenblatt.wording import listed
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from rosenblatt.diagnostics.rates import RateStudy
 
 # Matplotlib's ticks overflow on an axis that comes near the largest float.
 _LARGEST_DRAWN = 1e100

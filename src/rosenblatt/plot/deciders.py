@@ -33,69 +33,58 @@ class Decider(NamedTuple):
 
 
 def straight(weights: Floats, biases: Floats, tie: Tie = "positive") -> Decider:
-    def scores(rows: Any) -> Floats:
-        return np.asarray(rows @ weights.T + biases)
-
-    return Decider(scores, lambda rows: choose_class(scores(rows), tie), Rule(weights, biases, tie))
+    return _by_scores(lambda rows: rows @ weights.T + biases, tie)._replace(rule=Rule(weights, biases, tie))
 
 
-def decider_of(model: Any, table: Labelled) -> Decider:
-    """A neuron, one of our models, or anything fitted that can `predict`."""
+def _by_scores(scores: Callable[[Any], Floats], tie: Tie) -> Decider:
+    return Decider(scores, lambda rows: choose_class(scores(rows), tie))
+
+
+def decider_of(model: Any, table: Labelled, entry: int | None = None) -> Decider:
+    """A neuron, or anything fitted that can `predict`. One of our models can be taken at an `entry` of its history."""
     if isinstance(model, Neuron):
         return straight(model.weights[np.newaxis], np.array([model.bias]), model.tie)
-    if is_ours(model):
-        return _of_ours(model, model.parameters(), table, running=False)
     if not hasattr(model, "predict"):
         raise SettingError(f"Expected a Neuron or a fitted model, but {type(model).__name__} cannot predict.")
-    return _of_a_classifier(model, table) if hasattr(model, "classes_") else _of_a_regressor(model, table)
+    if entry is not None:
+        model = model_with(model, parameters_at(model, entry))
+    if not hasattr(model, "classes_"):
+        cut = float(table.labels.astype(np.float64).mean())
+        note = f"As in Adaline, the boundary is where the output is {cut:.6g}, midway between the two values."
+        score_name = f"output minus {cut:.6g}" if cut else "output"
+        return _cut_at(model, cut, "positive")._replace(note=note, score_name=score_name)
+    if not is_ours(model):
+        return _of_a_classifier(model, table)
+    # A threshold is chosen for the final weights, so the running ones have none.
+    if entry is not None or not (cut := model.score_threshold()):
+        return _cut_at(model, 0, model.tie_rule())
+    note, score_name = "The boundary is at the chosen threshold.", "score minus the threshold"
+    return _cut_at(model, cut, model.tie_rule())._replace(note=note, score_name=score_name)
 
 
-def decider_at(model: Any, entry: int, table: Labelled) -> Decider:
-    """One of our models as it was at one of its history's kept entries."""
+def parameters_at(model: Any, entry: int) -> Floats:
+    """The running weights and biases at one of its history's kept entries, as (outputs, features + 1)."""
     history = history_of(model)
-    parameters = np.column_stack([np.atleast_2d(history.weights[entry]), np.atleast_1d(history.biases[entry])])
-    return _of_ours(model, parameters, table, running=True)
+    return np.column_stack([np.atleast_2d(history.weights[entry]), np.ravel(history.biases[entry])])
 
 
-def _of_ours(model: Any, parameters: Floats, table: Labelled, *, running: bool) -> Decider:
-    """A threshold is chosen for the final weights, so the `running` ones have none."""
-    cut = _midway(table) if not model.classifies else 0.0 if running else model.score_threshold()
-    tie: Tie = model.tie_rule() if model.classifies else "positive"
-    if model.is_linear:
-        decider = straight(parameters[:, :-1], parameters[:, -1] - cut, tie)
-    else:
-        model = copy.copy(model)
-        if running:
-            model.set_parameters(parameters)
-            model.stop_reason_ = "max_iter"  # A run that ended by diverging still has epochs to show.
-
-        def scores(rows: Any) -> Floats:
-            return np.asarray(model.encoded_scores(rows) - cut)
-
-        decider = Decider(scores, lambda rows: choose_class(scores(rows), tie))
-    if not model.classifies:
-        return _as_adaline(decider, cut)
-    return (
-        decider._replace(note="The boundary is at the chosen threshold.", score_name="score minus the threshold")
-        if cut
-        else decider
-    )
+def model_with(model: Any, parameters: Floats) -> Any:
+    """The model as it was when it had these weights and biases."""
+    then = copy.copy(model)
+    then.set_parameters(parameters)
+    then.stop_reason_ = "max_iter"  # A run that ended by diverging still has epochs to show.
+    return then
 
 
-def _midway(table: Labelled) -> float:
-    return float(table.labels.astype(np.float64).mean())
+def outputs_of(model: Any, rows: Any) -> Floats:
+    """The scores of one of our models, or the predictions of another's regressor, as (rows, outputs)."""
+    return np.asarray(model.encoded_scores(rows) if is_ours(model) else np.reshape(model.predict(rows), (-1, 1)))
 
 
-def _as_adaline(decider: Decider, cut: float) -> Decider:
-    note = f"As in Adaline, the boundary is where the output is {cut:.6g}, midway between the two values."
-    return decider._replace(note=note, score_name=f"output minus {cut:.6g}" if cut else "output")
-
-
-def _of_a_regressor(model: Any, table: Labelled) -> Decider:
-    def scores(rows: Any) -> Floats:
-        return np.reshape(model.predict(rows), (-1, 1)) - _midway(table)
-
-    return _as_adaline(Decider(scores, lambda rows: choose_class(scores(rows), "positive")), _midway(table))
+def _cut_at(model: Any, cut: float, tie: Tie) -> Decider:
+    if is_ours(model) and model.is_linear:
+        return straight(model.parameters()[:, :-1], model.parameters()[:, -1] - cut, tie)
+    return _by_scores(lambda rows: outputs_of(model, rows) - cut, tie)
 
 
 def _of_a_classifier(model: Any, table: Labelled) -> Decider:
@@ -113,13 +102,16 @@ def _of_a_classifier(model: Any, table: Labelled) -> Decider:
         later = choose(rows) == 1
         own = (found if found.ndim == 1 else found[:, 1] - 0.5) if method else later - 0.5
         below, above = own[~later].max(initial=-np.inf), own[later].min(initial=np.inf)
-        cut = (
-            0
-            if below <= 0 <= above
-            else (below + above) / 2
-            if later.any() and not later.all()
-            else np.clip(0, below, above)
-        )
+        moved = not below <= 0 <= above and later.any() and not later.all()
+        cut = (below + above) / 2 if moved else np.clip(0, below, above)
         return np.asarray(own - cut)[:, np.newaxis]
 
     return Decider(scores, choose)
+
+
+def leads(scores: Floats) -> Floats:
+    """For each row and class, how far the class's score is ahead of its best rival's."""
+    if scores.shape[1] == 1:
+        return np.hstack([-scores, scores])
+    second, best = np.sort(scores, axis=1)[:, -2:].T[..., np.newaxis]
+    return np.asarray(scores - np.where(scores == best, second, best))

@@ -1,30 +1,31 @@
 """How the boundary moved: all epochs in one picture, or one after another in a GIF."""
 
-from __future__ import annotations
-
 import io
 import os
+from base64 import b64encode
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize
+from matplotlib.ticker import MaxNLocator
+from PIL import Image
 
 from rosenblatt.errors import SettingError
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
 from rosenblatt.plot.canvas import blank_figure, dress, finish, name, remark, say
 from rosenblatt.plot.curves import step_axis
-from rosenblatt.plot.deciders import Decider, decider_at, decider_of
+from rosenblatt.plot.deciders import Decider, decider_of, leads
 from rosenblatt.plot.inputs import Labelled, has_diverged, history_of, read_labelled
 from rosenblatt.plot.marks import MOST_MARKERS, MOST_NAMED_CLASSES, draw_boundary, outliner
 from rosenblatt.plot.names import Names
 from rosenblatt.plot.style import GREEN, INK, epoch_colour
 from rosenblatt.plot.thinning import evenly, sample
-from rosenblatt.plot.views import has_regions_on_a_plane, leads, view_of
+from rosenblatt.plot.views import has_regions_on_a_plane, view_of
 from rosenblatt.system.atomic import atomic_write
 from rosenblatt.wording import counted
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_LINES, _MOST_CURVES = 60, 12
 _MOST_SCORED_ROWS = 5000
@@ -37,8 +38,6 @@ class Gif:
     content: bytes = field(repr=False)
 
     def _repr_html_(self) -> str:
-        from base64 import b64encode
-
         source = b64encode(self.content).decode()
         return f'<img alt="The boundary, epoch by epoch" src="data:image/gif;base64,{source}">'
 
@@ -66,7 +65,7 @@ def evolution(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Un
     drawn = 0
     for entry in entries:
         late = (steps[entry] - steps[0]) / (steps[-1] - steps[0]) if len(steps) > 1 else 1
-        drawn += draw(decider_at(model, entry, table), color=epoch_colour(late), linewidth=2.2 if late == 1 else 1.1)
+        drawn += draw(decider_of(model, table, entry), color=epoch_colour(late), linewidth=2.2 if late == 1 else 1.1)
     if has_diverged(model):
         remark(ax, "Training diverged.")
     elif not history.weights.any():
@@ -84,14 +83,10 @@ def evolution(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Un
 def _keeps_another(model: Any, table: Labelled) -> bool:
     """Whether the model is other than its last running weights, as an average, a vote or a threshold makes it."""
     rows = table.rows[:100]
-    return not np.allclose(decider_of(model, table).scores(rows), decider_at(model, -1, table).scores(rows), atol=0)
+    return not np.allclose(decider_of(model, table).scores(rows), decider_of(model, table, -1).scores(rows), atol=0)
 
 
 def _add_epoch_scale(ax: Axes, unit: str, first: int, last: int) -> None:
-    from matplotlib.cm import ScalarMappable
-    from matplotlib.colors import LinearSegmentedColormap, Normalize
-    from matplotlib.ticker import MaxNLocator
-
     shades = LinearSegmentedColormap.from_list("epochs", [epoch_colour(0), epoch_colour(1)])
     scale = ScalarMappable(Normalize(first, last), shades)
     bar = ax.figure.colorbar(scale, ax=ax, label=unit, ticks=MaxNLocator(integer=True), pad=0.02, aspect=35)
@@ -107,8 +102,8 @@ def _draw_distances(ax: Axes | None, model: Any, table: Labelled) -> Axes:
     distances = np.empty((len(entries), len(table.codes)))
     for own, entry in zip(distances, entries, strict=True):
         with np.errstate(all="ignore"):
-            scores = decider_at(model, entry, table).scores(table.rows)
-            own[:] = leads(scores, table.codes) if model.n_outputs > 1 else scores[:, 0]
+            scores = decider_of(model, table, entry).scores(table.rows)
+            own[:] = leads(scores)[np.arange(len(scores)), table.codes] if model.n_outputs > 1 else scores[:, 0]
             own /= np.abs(own).mean() or np.nan
     measure = "lead over the best rival class" if model.n_outputs > 1 else "score"
     ax = dress(ax, unit, f"{measure}, over its mean size", f"How the classes part, {unit} by {unit}")
@@ -143,8 +138,6 @@ def animate(
     A long run is thinned evenly to `max_frames`, and a large table to a sample. With `ax`, the frames are
     pictures of its whole figure, and the last stays on it.
     """
-    from PIL import Image
-
     if not 0 < fps <= 50 or max_frames < 2:
         raise SettingError("fps must be above 0 and at most 50, and max_frames must be at least 2.")
     history, table = history_of(model), read_labelled(X, y, model, names)
@@ -155,7 +148,7 @@ def animate(
     frames = []
     for entry in evenly(len(history.steps), max_frames):
         ax.clear()
-        draw_decisions(ax, table, decider_at(model, entry, table), _frame_title(model, entry))
+        draw_decisions(ax, table, decider_of(model, table, entry), _frame_title(model, entry))
         if (key := finish(ax, table.target).get_legend()) and key.get_frame_on():
             key.set_loc("upper left")  # The emptiest place would change from frame to frame.
         picture = io.BytesIO()
@@ -176,4 +169,4 @@ def _frame_title(model: Any, entry: int) -> str:
     if history.mistakes is None:
         return f"{step_axis(model, step)[0].capitalize()} {step:,}"
     count = history.mistakes[step]
-    return f"After epoch {step + 1:,} of {len(history):,}, which made {count:,} mistake{'s' * int(count != 1)}"
+    return f"After epoch {step + 1:,} of {len(history):,}, which made {counted(count, 'mistake')}"

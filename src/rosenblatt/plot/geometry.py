@@ -1,10 +1,17 @@
-"""Boundaries and class regions, clipped to a box. Nothing divides by a weight, so any slope is safe."""
+"""Boundaries and class regions in a box: exactly if they are straight, and traced from a grid if not.
 
+Nothing divides by a weight, so any slope is safe.
+"""
+
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
+from contourpy import contour_generator
 
-from rosenblatt.arrays import Floats
+from rosenblatt.arrays import Array, Floats
+
+_HALVINGS = 7
 
 
 class Box(NamedTuple):
@@ -58,13 +65,7 @@ def class_regions(weights: Any, biases: Any, box: Box, tie: str = "positive") ->
     >>> [len(corners) for corners in class_regions([0, 0], 0, Box(0, 1, 0, 1), tie="negative")]
     [4, 0]
     """
-    lines = np.column_stack([np.atleast_2d(weights), np.ravel(biases)]).astype(np.float64)
-    last_wins_ties = len(lines) == 1 and tie == "positive"
-    if len(lines) == 1:
-        lines = np.vstack([np.zeros(3), lines])
-    if not np.isfinite(lines).all():
-        return [np.empty((0, 2)) for _ in lines]
-    lines = _scaled(lines)
+    lines, last_wins_ties = _class_lines(weights, biases), np.size(biases) == 1 and tie == "positive"
     regions = []
     for own, line in enumerate(lines):
         polygon = box.corners()
@@ -83,13 +84,7 @@ def borders(weights: Any, biases: Any, box: Box) -> list[Floats]:
     >>> len(borders([[1, 0], [0, 1], [-1, -1]], [0, 0, 0], Box(-1, 2, -1, 3)))
     3
     """
-    lines = np.column_stack([np.atleast_2d(weights), np.ravel(biases)])
-    if len(lines) == 1:
-        ends = boundary_segment(lines[0, :2], lines[0, 2], box)
-        return [ends] if len(ends) else []
-    # Of classes with equal weights only one has a region.
-    lines = np.unique(_scaled(lines), axis=0)
-    segments = []
+    lines, segments = np.unique(_class_lines(weights, biases), axis=0), []  # Of equal classes only one has a region.
     for own, line in enumerate(lines):
         for rival in range(own):
             ends = boundary_segment(line[:2] - lines[rival, :2], line[2] - lines[rival, 2], box)
@@ -99,6 +94,12 @@ def borders(weights: Any, biases: Any, box: Box) -> list[Floats]:
             if len(ends) > 1:
                 segments.append(ends[[0, -1]])
     return segments
+
+
+def _class_lines(weights: Any, biases: Any) -> Floats:
+    """Each class's weights and bias. The first of two classes that share one output has zeros."""
+    lines = np.column_stack([np.atleast_2d(weights), np.ravel(biases)])
+    return _scaled(np.vstack([np.zeros(3), lines]) if len(lines) == 1 else lines)
 
 
 def _scaled(lines: Floats) -> Floats:
@@ -124,3 +125,49 @@ def _clip(polygon: Floats, line: Floats) -> tuple[Floats, list[int]]:
         if score >= 0:
             kept.append(corner)
     return np.array(kept).reshape(-1, 2), on_line
+
+
+class Outlines(NamedTuple):
+    """The lines between the classes and, for each class, the closed loops around its region and that region's holes."""
+
+    lines: list[Floats]
+    regions: dict[int, list[Floats]]
+
+
+def trace(choose: Callable[[Floats], Array], box: Box, steps: int = 160) -> Outlines:
+    """`choose` gives the class numbers of (rows, 2) points. It is asked about a grid, and then near the boundaries.
+
+    A contour of the grid's classes alone would be a staircase, since it cuts each edge between two classes in the
+    middle. Halving such an edge a few times finds where the class really changes.
+
+    >>> circle = trace(lambda points: (np.hypot(*points.T) < 1).astype(int), Box(-2, 2, -2, 2)).lines[0]
+    >>> bool(np.abs(np.hypot(*circle.T) - 1).max() < 1e-3)
+    True
+    """
+    origin, cell = np.array([box.left, box.bottom]), np.array([box.right - box.left, box.top - box.bottom]) / steps
+    nodes = np.stack(np.meshgrid(np.arange(steps + 1.0), np.arange(steps + 1.0)), axis=-1)
+    classes = choose(origin + cell * nodes.reshape(-1, 2)).reshape(nodes.shape[:2])
+
+    # A contour's corners lie on the grid at half steps. This says where each of those belongs.
+    places = np.stack(np.meshgrid(np.arange(2 * steps + 1) / 2, np.arange(2 * steps + 1) / 2), axis=-1)
+    across, upward = np.argwhere(np.diff(classes, axis=1))[:, ::-1], np.argwhere(np.diff(classes, axis=0))[:, ::-1]
+    near, far = np.vstack([across, upward]), np.vstack([across + np.array([1, 0]), upward + np.array([0, 1])])
+    middles, own = near + far, classes[near[:, 1], near[:, 0]]
+    for _ in range(_HALVINGS * bool(len(own))):
+        middle = (near + far) / 2
+        same = (choose(origin + cell * middle) == own)[:, np.newaxis]
+        near, far = np.where(same, middle, near), np.where(same, far, middle)
+    places[middles[:, 1], middles[:, 0]] = (near + far) / 2
+
+    def placed(corners: Any) -> Floats:
+        columns, rows = np.rint(2 * corners).astype(np.int64).T
+        return np.asarray(origin + cell * places[rows, columns])
+
+    lines, regions = [], {}
+    for code in (present := np.unique(classes).tolist()):
+        contours: Any = contour_generator(z=classes == code, line_type="Separate", fill_type="OuterOffset")
+        shapes = zip(*contours.filled(0.5, 2), strict=True)
+        regions[code] = [placed(loop) for corners, starts in shapes for loop in np.split(corners, starts[1:-1])]
+        if code != present[-1]:  # The last class's borders are all some other's too.
+            lines += [placed(line) for line in contours.lines(0.5)]
+    return Outlines(lines, regions)

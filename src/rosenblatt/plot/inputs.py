@@ -8,8 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, is_sparse, to_numpy
+from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import DataError, SettingError
+from rosenblatt.features import learn_encoding
+from rosenblatt.features.frames import Frame, is_table, labels_of
+from rosenblatt.features.numbers import Numbers
 from rosenblatt.history import History
+from rosenblatt.kernels.rows import as_rows, check_finite
+from rosenblatt.models.base import Model
 from rosenblatt.neuron import Neuron
 from rosenblatt.plot.names import Look, Names, feature_labels, looks_of, target_label
 
@@ -49,8 +55,6 @@ class Labelled(Seen):
 
 
 def is_ours(model: Any) -> bool:
-    from rosenblatt.models.base import Model
-
     return isinstance(model, Model)
 
 
@@ -68,8 +72,6 @@ def has_diverged(run: Any) -> bool:
 
 def read_rows(X: Any, y: Any, model: Any, names: Names) -> Seen:
     """`X` as the model sees it, if there is one. A 1-D `X` of numbers is one feature."""
-    from rosenblatt.features import is_table, learn_encoding
-
     if is_ours(model) and not hasattr(model, "stop_reason_"):
         model.check_usable()
     foreign = not (model is None or is_ours(model) or isinstance(model, Neuron))
@@ -97,8 +99,6 @@ def read_rows(X: Any, y: Any, model: Any, names: Names) -> Seen:
 
 def read_labelled(X: Any, y: Any, model: Any, names: Names) -> Labelled:
     """The data of a classification. A model's classes keep their places, even where `y` lacks some."""
-    from rosenblatt.data.labels import encode_labels
-
     seen = read_rows(X, y, model, names)
     if hasattr(model, "classes_") or model is None:
         labels, codes = encode_labels(y)
@@ -128,14 +128,10 @@ def _as_table(X: Any, *, foreign: bool) -> Any:
 
 
 def _labels(X: Any) -> list[Any] | None:
-    from rosenblatt.features.frames import is_table, labels_of
-
     return labels_of(X) if is_table(X) else None
 
 
 def _numbers(X: Any) -> Any:
-    from rosenblatt.kernels.rows import as_rows, check_finite
-
     check_finite(checked := as_rows(X))
     rows: Any = checked if isinstance(checked, np.ndarray) else checked.to_scipy()
     return rows.toarray() if is_sparse(rows) and rows.shape[1] <= 2 else rows
@@ -143,9 +139,6 @@ def _numbers(X: Any) -> Any:
 
 def _plane_with_gaps(X: Any, encoding: Any) -> Plane | None:
     """Two columns of numbers make more than two features if some cells are empty, but they are still a plane."""
-    from rosenblatt.features.frames import Frame, is_table
-    from rosenblatt.features.numbers import Numbers
-
     if not (encoding and is_table(X) and len(encoding.encoders) <= 2):
         return None
     if not all(isinstance(encoder, Numbers) and encoder.type.kind == "number" for encoder in encoding.encoders):
@@ -160,8 +153,6 @@ def _plane_with_gaps(X: Any, encoding: Any) -> Plane | None:
 
 def _for_another_library(X: Any, names: Names) -> Seen:
     """Such a model gets `X` as it is. If that is not all numbers, the rows' order is all that a picture can use."""
-    from rosenblatt.kernels.rows import as_rows
-
     try:
         values = as_rows(X)
     except DataError:

@@ -1,25 +1,23 @@
 """What goes on a plane: points, boundaries and class regions."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgba_array
+from matplotlib.lines import Line2D
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.plot.canvas import name, say
-from rosenblatt.plot.curved import Outlines, trace
 from rosenblatt.plot.deciders import Rule
-from rosenblatt.plot.geometry import Box, borders, class_regions
+from rosenblatt.plot.geometry import Box, Outlines, borders, class_regions, trace
 from rosenblatt.plot.names import Look
 from rosenblatt.plot.style import INK
 from rosenblatt.plot.thinning import sample
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.lines import Line2D
 
 Border = Rule | Callable[[Floats], Array]
 """What parts the classes on a plane: weights, or else a function from points to class numbers."""
@@ -52,15 +50,11 @@ def draw_points(
         # A rare class goes on top, where it can be seen.
         order = 2 - len(own) / (len(points) or 1) / 2
         style |= {"s": size * _ENLARGED.get(look.marker, 1.3), "edgecolors": [rims[code]]}
-        name(
-            ax.scatter(*own.T, color=look.colour, marker=look.marker, zorder=order, **style),
-            look.name if named else None,
-        )
+        marks = ax.scatter(*own.T, color=look.colour, marker=look.marker, zorder=order, **style)
+        name(marks, look.name if named else None)
 
 
 def _colours(looks: Sequence[Look]) -> Floats:
-    from matplotlib.colors import to_rgba_array
-
     return to_rgba_array([look.colour for look in looks])
 
 
@@ -87,23 +81,15 @@ def outliner(border: Border, steps: int = 160) -> Callable[[Box], Outlines]:
     def outlines(box: Box) -> Outlines:
         if not isinstance(border, Rule):
             return trace(border, box, steps)
-        regions = class_regions(border.weights, border.biases, box, border.tie)
-        return Outlines(
-            [_traced(ends) for ends in borders(border.weights, border.biases, box)],
-            {
-                code: [_traced(np.vstack([corners, corners[:1]]))]
-                for code, corners in enumerate(regions)
-                if len(corners)
-            },
-        )
+        regions = enumerate(class_regions(border.weights, border.biases, box, border.tie))
+        loops = {code: [_traced(np.vstack([corners, corners[:1]]))] for code, corners in regions if len(corners)}
+        return Outlines([_traced(ends) for ends in borders(border.weights, border.biases, box)], loops)
 
     return outlines
 
 
 def draw_boundary(ax: Axes, outlines: Callable[[Box], Outlines], **style: Any) -> Line2D:
     """The line between the classes, from edge to edge of the axes."""
-    from matplotlib.lines import Line2D
-
     line = Line2D([], [], color=INK, linewidth=2, zorder=3, solid_capstyle="butt")
     line.set(**style)
     ax.add_artist(line)
@@ -119,9 +105,6 @@ def draw_boundary(ax: Axes, outlines: Callable[[Box], Outlines], **style: Any) -
 
 def draw_regions(ax: Axes, outlines: Callable[[Box], Outlines], looks: Sequence[Look]) -> None:
     """Tint the part of the axes in which each class is predicted."""
-    from matplotlib.patches import PathPatch
-    from matplotlib.path import Path
-
     nothing = Path(np.empty((0, 2)))
     patches = [PathPatch(nothing, facecolor=look.colour, alpha=0.13, linewidth=0, zorder=0.6) for look in looks]
     for patch in patches:

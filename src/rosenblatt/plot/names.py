@@ -6,12 +6,14 @@ from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
 from rich.cells import cell_len, chop_cells
+from rich.console import Console
+from rich.text import Text
 
 from rosenblatt.arrays import column_names
 from rosenblatt.errors import DataError
 from rosenblatt.plot.style import BLUE, class_colour, class_marker
 
-_LONGEST_NAME = 90
+_LONGEST_NAME, _CONSOLE = 90, Console()
 
 
 class Names(TypedDict, total=False):
@@ -72,14 +74,7 @@ def wrapped(text: str, width: float) -> str:
     >>> wrapped("mean blood pressure", 12)
     'mean blood\\npressure'
     """
-    lines, width = [""], max(8, int(width))
-    for word in text.split(" "):
-        for piece in chop_cells(word, width) or [""]:
-            if lines[-1] and cell_len(f"{lines[-1]} {piece}") > width:
-                lines.append(piece)
-            else:
-                lines[-1] += " " * bool(lines[-1]) + piece
-    return "\n".join(lines)
+    return "\n".join(line.plain.rstrip() for line in Text(text).wrap(_CONSOLE, max(8, int(width))))
 
 
 def feature_labels(count: int, names: Names, *found: Any) -> list[str]:

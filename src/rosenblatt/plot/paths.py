@@ -1,11 +1,10 @@
 """The paths that gradient descent takes over the contours of the squared error."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from rosenblatt.arrays import Floats, is_sparse
 from rosenblatt.errors import DataError, SettingError
@@ -16,9 +15,6 @@ from rosenblatt.plot.names import Names, distinct
 from rosenblatt.plot.regression import WIDEST, lowest_cost_parameters, read_regression
 from rosenblatt.plot.style import ALERT, BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, SKY, WINE
 from rosenblatt.plot.thinning import envelope
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _COLOURS = BLUE, GREEN, PURPLE, SKY, WINE, MUTED
 _MOST_UPDATES = 10_000
@@ -41,11 +37,8 @@ def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack
     best = lowest_cost_parameters(rows, targets, runs[0])
     lowest = float(np.mean((rows @ best[:-1] + best[-1] - targets) ** 2))
     free = slice(width + getattr(runs[0], "fit_intercept", True))
-    paths, best, curvature = (
-        [_path(each, X, y, width)[:, free] for each in runs],
-        best[free],
-        _curvature(rows)[free, free],
-    )
+    paths = [_path(each, X, y, width)[:, free] for each in runs]
+    best, curvature = best[free], _curvature(rows)[free, free]
     labels, note = [*(f"weight of {name}" for name in distinct(seen.features[:2])), "bias"], ""
     if len(best) > 2:
         labels = ["flattest direction of the cost", "steepest direction of the cost"]
@@ -61,12 +54,8 @@ def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack
     title = "The first steps of a run that diverged" if has_diverged(runs[0]) else "The path of descent"
     if len(runs) == 1 and not is_ours(runs[0]) and hasattr(runs[0], "verdict"):
         title = f"Descent at a rate of {runs[0].learning_rate:.3g}: {runs[0].verdict}"
-    ax = dress(
-        ax,
-        labels[0],
-        labels[1] if len(best) == 2 else "mean squared error",
-        title if len(runs) == 1 else "The paths of descent",
-    )
+    ylabel = labels[1] if len(best) == 2 else "mean squared error"
+    ax = dress(ax, labels[0], ylabel, title if len(runs) == 1 else "The paths of descent")
     ax.grid(visible=False)
     if len(best) == 2:
         _draw_contours(ax, Box.around(np.vstack([*paths, best]), padding=0.2), best, curvature, lowest)

@@ -1,15 +1,15 @@
 """The proof that classes can, or cannot, be separated, marked on the data."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from itertools import product
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from rosenblatt.arrays import Array, Floats, is_sparse
+from rosenblatt.diagnostics.separability import Separability, separability
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
 from rosenblatt.plot.canvas import LETTERS_AN_INCH, LINE_INCHES, finish, inches, say
 from rosenblatt.plot.deciders import straight
@@ -18,11 +18,6 @@ from rosenblatt.plot.inputs import Labelled, read_labelled
 from rosenblatt.plot.names import Names, distinct
 from rosenblatt.plot.style import ALERT, INK, MUTED, plain
 from rosenblatt.plot.views import view_of
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-    from rosenblatt.diagnostics.separability import Separability
 
 MOST_NAMED_ROWS = 12
 
@@ -45,8 +40,6 @@ def proof(
     """
     table = read_labelled(X, y, None, names)
     if result is None:
-        from rosenblatt.diagnostics.separability import separability
-
         result = separability(table.rows, table.codes)
     numbers = np.arange(len(table.codes)) if row_numbers is None else np.asarray(row_numbers)
     return draw_proof(table, result, lambda row: f"row {numbers[row]}", ax=ax)

@@ -1,24 +1,22 @@
 """A fitted line or curve beside least squares."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.axes import Axes
 
 from rosenblatt.arrays import Floats, to_numpy
 from rosenblatt.errors import SettingError
+from rosenblatt.models.linear import LinearModel
 from rosenblatt.neuron import Neuron
 from rosenblatt.plot.boundaries import DIVERGED
 from rosenblatt.plot.canvas import dress, finish, remark, say, whole_numbers
+from rosenblatt.plot.deciders import outputs_of
 from rosenblatt.plot.inputs import Seen, has_diverged, is_ours, read_rows
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, target_label
 from rosenblatt.plot.style import INK, ORANGE
 from rosenblatt.plot.thinning import sample
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 WIDEST = 1000
 """On more features than this, a picture does not wait for least squares."""
@@ -38,7 +36,7 @@ def fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[N
         draw_points(ax, np.column_stack([seen.rows, targets]), one_class, [Look("data")], opacity=0.7)
         x = np.linspace(seen.rows.min(), seen.rows.max(), 400, dtype=np.float64)
         if not has_diverged(model):
-            line = _predict(model, (seen.plane.lift or np.asarray)(x[:, np.newaxis]))
+            line = outputs_of(model, (seen.plane.lift or np.asarray)(x[:, np.newaxis]))
             ax.plot(x, line, color=INK, linewidth=2.6, label=_legend_entry(model))
             say(ax, "The solid line is the model.")
         ax.plot(x, best[0] * x + best[1], "--", color=ORANGE, linewidth=2, label=f"{rival}: {_equation(best)}")
@@ -46,27 +44,27 @@ def fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[N
     else:
         ax = dress(ax, f"actual {target}", f"predicted {target}", "Predicted against actual")
         say(ax, "Each mark is a row. The nearer it lies to the diagonal, the better it is predicted.")
-        ours = None if has_diverged(model) else _predict(model, seen.given)
+        ours = None if has_diverged(model) else outputs_of(model, seen.given).ravel()
         if ours is not None:
             draw_points(ax, np.column_stack([targets, ours]), one_class, [Look("neuron")])
-        if (
-            best is not None
-            and ours is not None
-            and np.ptp(targets) > 1000 * np.abs(seen.rows @ best[:-1] + best[-1] - ours).max()
-        ):
-            say(ax, f"The predictions are those of {rival}.")
-        elif best is not None:
-            some = sample(len(targets), 500)
-            label = rival if len(some) == len(targets) else f"{rival}, {len(some)} of the rows"
-            predicted = seen.rows[some] @ best[:-1] + best[-1]
-            ax.scatter(targets[some], predicted, s=14, marker="+", color=ORANGE, linewidths=0.8, label=label, zorder=2)
-            say(ax, f"The crosses show {rival}, for comparison.")
+        if best is not None:
+            _add_rival(ax, rival, targets, seen.rows @ best[:-1] + best[-1], ours)
         ends = [targets.min(), targets.max()]
         ax.plot(ends, ends, color=INK, linewidth=1, label="predicted = actual")
     whole_numbers(ax)
     if has_diverged(model):
         remark(ax, DIVERGED)
     return finish(ax)
+
+
+def _add_rival(ax: Axes, rival: str, targets: Floats, predicted: Floats, ours: Floats | None) -> None:
+    if ours is not None and np.ptp(targets) > 1000 * np.abs(predicted - ours).max():
+        say(ax, f"The predictions are those of {rival}.")
+        return
+    some = sample(len(targets), 500)
+    label = rival if len(some) == len(targets) else f"{rival}, {len(some)} of the rows"
+    ax.scatter(targets[some], predicted[some], s=14, marker="+", color=ORANGE, linewidths=0.8, label=label, zorder=2)
+    say(ax, f"The crosses show {rival}, for comparison.")
 
 
 def read_regression(model: Any, X: Any, y: Any, names: Names) -> tuple[Seen, Floats]:
@@ -78,14 +76,8 @@ def read_regression(model: Any, X: Any, y: Any, names: Names) -> tuple[Seen, Flo
 
 def lowest_cost_parameters(rows: Any, targets: Floats, like: Any) -> Floats:
     """The weights of least squares, and last the bias, which is 0 if the model that it is `like` has none."""
-    from rosenblatt.models.linear import LinearModel
-
     best = LinearModel(alpha=None, fit_intercept=getattr(like, "fit_intercept", True))
     return np.asarray(best.fit(rows, targets).parameters()[0])
-
-
-def _predict(model: Any, given: Any) -> Floats:
-    return np.ravel(model.encoded_scores(given) if is_ours(model) else model.predict(given))
 
 
 def _legend_entry(model: Any) -> str:

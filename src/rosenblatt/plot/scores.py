@@ -1,21 +1,20 @@
 """How good a model is, from the scores that `rosenblatt.evaluate` gives, and which columns it leans on."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
 from rich.cells import cell_len
 
+from rosenblatt.arrays import Floats
 from rosenblatt.errors import SettingError
+from rosenblatt.evaluation import explain
 from rosenblatt.plot.canvas import dress, finish, label_rows, say, whole_numbers
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, looks_of
 from rosenblatt.plot.style import BLUE, INK, MUTED, ORANGE, plain
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _FEWEST_SLOTS, _MOST_BARS, _MOST_CLASSES = 4, 15, 40
 _LETTERS_ACROSS = 62
@@ -25,32 +24,28 @@ def roc(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the ROC curve of two classes: what each threshold finds, against its false alarms."""
     curve, (other, sought) = _needed(scores, "curve", "two classes"), looks_of(scores.classes, names)
     ax = dress(ax, f"share of class {other.name} wrongly flagged", f"share of class {sought.name} found", "ROC curve")
-    points = np.append(0, curve.false_positive_rate), np.append(0, curve.recall)
-    ax.fill_between(*points, color=BLUE, alpha=0.08, linewidth=0)
-    ax.plot(*points, color=BLUE, linewidth=2.2, label=f"AUC {scores.auc:.3f}")
-    ax.plot([0, 1], [0, 1], "--", color=MUTED, linewidth=1.2, label="guessing")
-    say(ax, "Each point of the curve is one threshold. The nearer it comes to the top left corner, the better.")
-    return _mark_threshold(ax, 1 - scores.recall[0], scores.recall[1])
+    _curve(ax, np.append(0, curve.false_positive_rate), np.append(0, curve.recall), f"AUC {scores.auc:.3f}", None)
+    return _marks(ax, [0, 1], "left", 1 - scores.recall[0], scores.recall[1])
 
 
 def precision_recall(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw precision against recall for the later of two classes. Where it is rare, this says more than `roc`."""
     curve, sought = _needed(scores, "curve", "two classes"), looks_of(scores.classes, names)[1].name
-    ax = dress(
-        ax,
-        f"recall: share of class {sought} found",
-        "precision: share of flags that are right",
-        "Precision against recall",
-    )
-    points = np.append(0, curve.recall), np.append(curve.precision[0], curve.precision)
-    ax.fill_between(*points, step="pre", color=BLUE, alpha=0.08, linewidth=0)
-    ax.step(*points, color=BLUE, linewidth=2.2, label=f"average precision {scores.average_precision:.3f}")
-    ax.plot([0, 1], [scores.support[1] / scores.rows] * 2, "--", color=MUTED, linewidth=1.2, label="guessing")
-    say(ax, "Each point of the curve is one threshold. The nearer it comes to the top right corner, the better.")
-    return _mark_threshold(ax, scores.recall[1], scores.precision[1])
+    labels = f"recall: share of class {sought} found", "precision: share of flags that are right"
+    ax, summary = dress(ax, *labels, "Precision against recall"), f"average precision {scores.average_precision:.3f}"
+    _curve(ax, np.append(0, curve.recall), np.append(curve.precision[0], curve.precision), summary, "pre")
+    return _marks(ax, [scores.support[1] / scores.rows] * 2, "right", scores.recall[1], scores.precision[1])
 
 
-def _mark_threshold(ax: Axes, x: float, y: float) -> Axes:
+def _curve(ax: Axes, x: Floats, y: Floats, label: str, step: Literal["pre"] | None) -> None:
+    ax.fill_between(x, y, step=step, color=BLUE, alpha=0.08, linewidth=0)
+    ax.plot(x, y, color=BLUE, linewidth=2.2, label=label, drawstyle="steps-pre" if step else "default")
+
+
+def _marks(ax: Axes, guessing: list[float], best_side: str, x: float, y: float) -> Axes:
+    """The line that guessing gives, and the point of the model's own threshold."""
+    ax.plot([0, 1], guessing, "--", color=MUTED, linewidth=1.2, label="guessing")
+    say(ax, f"Each point of the curve is one threshold. The nearer it comes to the top {best_side} corner, the better.")
     if np.isfinite([x, y]).all():
         ax.plot(x, y, "o", color=ORANGE, markeredgecolor=INK, markersize=9, label="the model", clip_on=False, zorder=4)
         say(ax, "The dot is where the model's own threshold puts it.")
@@ -60,8 +55,6 @@ def _mark_threshold(ax: Axes, x: float, y: float) -> Axes:
 
 def confusion(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the confusion matrix: for each actual class, how many rows were given each class."""
-    from matplotlib.colors import LinearSegmentedColormap
-
     counts, looks = _needed(scores, "confusion", "up to 200 classes"), looks_of(scores.classes, names)
     confused = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     shown = sorted(np.argsort(-confused, kind="stable")[:_MOST_CLASSES].tolist(), key=lambda code: looks[code].rank)
@@ -70,10 +63,8 @@ def confusion(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) ->
     edges, shades = np.arange(len(shown) + 1) - 0.5, LinearSegmentedColormap.from_list("shares", ["#F6F8FA", BLUE])
     ax.pcolormesh(edges, edges, np.sqrt(shares), cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=0.8)
     _label_classes(ax, [looks[code].name for code in shown])
-    say(
-        ax,
-        "Each row holds one actual class, so the diagonal has the right answers. Darker cells hold more of their row.",
-    )
+    say(ax, "Each row holds one actual class, so the diagonal has the right answers.")
+    say(ax, "Darker cells hold more of their row.")
     say(ax, f"These are the {len(shown)} most confused of {len(looks):,} classes." * (len(shown) < len(looks)))
     size = min(16, 160 / len(shown), 500 / len(shown) / len(f"{counts.max():,}"))
     for (row, column), share in np.ndenumerate(shares if size >= 4.5 else np.empty((0, 0))):
@@ -115,8 +106,6 @@ def residuals(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) ->
 
 def importance(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
     """Draw the columns that matter most as sorted bars: the mean size of each one's share in `rosenblatt.explain`."""
-    from rosenblatt.evaluation import explain
-
     return draw_importance(dict(zip(*explain.importance(model, X), strict=True)), ax=ax)
 
 

@@ -6,7 +6,7 @@ import numpy as np
 from rich.cells import cell_len
 
 from rosenblatt.arrays import Array, Floats, is_sparse
-from rosenblatt.plot.deciders import Decider, Rule
+from rosenblatt.plot.deciders import Decider, Rule, leads
 from rosenblatt.plot.inputs import Labelled, Plane
 from rosenblatt.plot.marks import Border
 from rosenblatt.plot.names import distinct
@@ -69,7 +69,7 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
     caption = (
         "Each class has a lane. Rows to the right of the line are classified correctly, and the rest are mistakes."
     )
-    points = np.column_stack([leads(scores, table.codes), lanes])
+    points = np.column_stack([leads(scores)[np.arange(len(scores)), table.codes], lanes])
     return View(points, xlabel, table.target or "class", Rule(*_UPRIGHT), caption, lanes=True)
 
 
@@ -90,12 +90,6 @@ def _on_plane(plane: Plane, decider: Decider | None) -> View:
         return decider.choose((plane.lift or np.ascontiguousarray)(grid[:, :width]))
 
     return View(points, xlabel, ylabel, choose, caption)
-
-
-def leads(scores: Floats, codes: Any) -> Floats:
-    """By how much each row's own class outscores its best rival."""
-    own = np.arange(scores.shape[1]) == codes[:, np.newaxis]
-    return np.asarray(scores[own] - scores.max(axis=1, where=~own, initial=-np.inf))
 
 
 def _main_directions(rows: Any, weights: Floats, count: int) -> Floats:

@@ -6,7 +6,6 @@ from typing import Any
 
 from rosenblatt.errors import SettingError
 from rosenblatt.modelfile import save
-from rosenblatt.plot.canvas import blank_figure
 from rosenblatt.seismic.archive import Archive
 from rosenblatt.seismic.coincidence import COINCIDENCE_S
 from rosenblatt.seismic.detections import Arrival, Detection
@@ -47,6 +46,8 @@ def scan_to_file(
     if journal:
         journal.unlink(missing_ok=True)
     if plot and found.outlines:
+        from rosenblatt.plot.canvas import blank_figure
+
         with atomic_write(plot) as file:
             found.plot(blank_figure()).savefig(file, format=plot.suffix[1:].lower(), dpi=120)
     total = f"{counted(len(rows), row)} in {found.hours:,.2f} station-hours, at a threshold of {found.threshold:.3f}."

@@ -8,7 +8,6 @@ from obspy import UTCDateTime
 from scipy.signal import butter, sosfilt
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.plot.canvas import dress, shown_figure
 from rosenblatt.plot.style import ALERT, BLUE, INK, MUTED, plain
 from rosenblatt.plot.thinning import envelope
 from rosenblatt.seismic.archive import Chunk
@@ -57,6 +56,8 @@ def draw_scan(
     figure: Any,
 ) -> Any:
     """A pair of axes for each record. Of many, those with detections come first. P is solid, and S dotted."""
+    from rosenblatt.plot.canvas import dress, shown_figure
+
     records: list[list[Outline]] = []
     for outline in outlines:
         last = records[-1][-1] if records else None
