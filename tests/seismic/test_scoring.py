@@ -10,8 +10,7 @@ import pytest
 from scipy.optimize import linear_sum_assignment
 
 from rosenblatt import seismic
-from rosenblatt.seismic.coincidence import groups_by_chance, groups_of
-from rosenblatt.seismic.detections import seen_together
+from rosenblatt.seismic.detections import groups_by_chance, groups_of, seen_together
 
 TIME = obspy.UTCDateTime("2010-05-27T16:24:33.5")
 

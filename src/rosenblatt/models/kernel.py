@@ -16,8 +16,7 @@ from rosenblatt.kernels import dual
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.dual.kept_rows import KeptRows
 from rosenblatt.models.dual.similarity import KernelName, as_matrix, choose_kernel
-from rosenblatt.models.dual.training import Scoreboard, training_rows
-from rosenblatt.models.dual.updates import Updates
+from rosenblatt.models.dual.training import Scoreboard, Updates, training_rows
 from rosenblatt.models.threshold import Threshold
 from rosenblatt.neuron import Tie, choose_class
 from rosenblatt.settings import check_choice, check_count, check_flag, check_jobs, check_number, draw_seed

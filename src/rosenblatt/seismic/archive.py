@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,9 +12,11 @@ from obspy import Stream, Trace, UTCDateTime
 
 from rosenblatt.errors import DataError
 from rosenblatt.seismic.channels import is_ground_motion, parts_of
-from rosenblatt.seismic.files import SUFFIXES, UnreadableError, read_file
+from rosenblatt.seismic.files import SUFFIXES, read_file
 from rosenblatt.seismic.selection import EVERYTHING, SECOND, Selection
 from rosenblatt.system.paths import expand
+from rosenblatt.system.progress import progress_bar
+from rosenblatt.system.threads import streamed
 from rosenblatt.wording import counted, listed
 
 LOWEST_RATE_HZ = 19.9
@@ -36,6 +39,10 @@ class Instrument(NamedTuple):
     def of(cls, stats: Any) -> "Instrument":
         rate = float(f"{stats.sampling_rate:.4g}")
         return cls(stats.network, stats.station, stats.location, parts_of(stats.channel)[0], rate)
+
+    @property
+    def site(self) -> str:
+        return f"{self.network}.{self.station}"
 
 
 class Entry(NamedTuple):
@@ -66,17 +73,22 @@ class Chunk(NamedTuple):
         # libmseed matches a pattern against the codes as they are stored, with any blanks. This is never too strict.
         name = "*".join(["", *re.findall("[A-Za-z0-9]", self.instrument.station), ""])
         for path in (origin for origin in self.origins if isinstance(origin, Path)):
-            try:
-                stream, damage = read_file(path, starttime=start, endtime=end, sourcename=name)
-                traces += [t for t in stream if Instrument.of(t.stats) == self.instrument and self._wants(t.stats)]
-            except UnreadableError as error:
-                damage = str(error)
+            stream, damage = read_file(path, starttime=start, endtime=end, sourcename=name)
+            traces += [t for t in stream if Instrument.of(t.stats) == self.instrument and self._wants(t.stats)]
             if damage:
                 problems[path] = damage
         return traces, problems
 
     def _wants(self, stats: Any) -> bool:
         return is_ground_motion(stats.channel) and self.selection.has(stats.network, stats.station, stats.channel)
+
+
+Work = Callable[[Chunk, list[Any]], Any]
+
+
+def _read_for(function: Work, chunk: Chunk) -> tuple[Any, dict[Path, str]]:
+    traces, problems = chunk.traces()
+    return function(chunk, traces), problems
 
 
 @dataclass
@@ -143,11 +155,22 @@ class Archive:
                     chunks.append(chunk._replace(origins=tuple(unique.values())))
         return chunks
 
+    def map(
+        self, function: Work, chunks: list[Chunk], n_jobs: int | None, verbose: bool, client: Any = None
+    ) -> Iterator[tuple[Chunk, Any, bool]]:
+        """Each chunk in order, with `function(chunk, traces)` and whether all of its files were read in full."""
+        results = streamed(partial(_read_for, function), chunks, n_jobs, client)
+        with progress_bar("Chunks", len(chunks), show=verbose) as advance:
+            for chunk, (result, problems) in zip(chunks, results, strict=True):
+                self.problems |= problems
+                yield chunk, result, not problems
+                advance(1)
+
     def spans(self) -> dict[str, list[tuple[int, int]]]:
         """The selected times that each station covers."""
         by_station: dict[str, list[Entry]] = {}
         for instrument, entries in self.entries.items():
-            by_station.setdefault(f"{instrument.network}.{instrument.station}", []).extend(entries)
+            by_station.setdefault(instrument.site, []).extend(entries)
         return {station: self.selection.clip(covered(entries, 0)) for station, entries in by_station.items()}
 
     def hours(self) -> dict[str, float]:
@@ -159,16 +182,11 @@ class Archive:
             self.paths.append(path)
             if self.selection.rules_out(path.name):
                 continue
-            try:
-                stream = read_file(path, headonly=True)[0]
-            except UnreadableError as error:
-                self.problems[path.absolute()] = str(error)
-                continue
-            if not stream and (path in named or path.suffix.lower() in SUFFIXES):
-                self.problems[path.absolute()] = "it is in no waveform format that is read"
+            (stream, damage), absolute = read_file(path, headonly=True), path.absolute()
+            if not stream and (damage or path in named or path.suffix.lower() in SUFFIXES):
+                self.problems[absolute] = damage or "it is in no waveform format that is read"
             elif not stream:
                 others.append(self.paths.pop().name)
-            absolute = path.absolute()
             yield from ((trace, absolute) for trace in stream)
         if others:
             self.notes.append(f"Passed over {counted(len(others), 'file')} with no waveforms: {listed(others, 3)}.")

@@ -5,14 +5,13 @@ bump in a coda: what came before, what follows, and how the horizontals compare 
 """
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 import numpy as np
 
 from rosenblatt.arrays import Array, Integers
 from rosenblatt.seismic import rises
 from rosenblatt.seismic.energies import FEWEST_AFTER, FEWEST_BEFORE, TICKS_A_SECOND, Stretch
-from rosenblatt.seismic.rises import bounded, rolling
+from rosenblatt.seismic.rises import bounded, rolling, window_means
 
 # A narrow filter answers late, by these ticks, and its energy is less steady, so it counts for less.
 _DELAYS = 2, 1, 1, 0, 0, 0, 0, 0
@@ -23,15 +22,8 @@ _LEVEL_TICKS, _LOUDNESS_TICKS = (2, 4, 8), (2, 4, 8, 16)
 _REACH, _TICKS_IN_CACHE = 96, 4096
 
 
-class Candidates(NamedTuple):
-    """`features` is (candidate, feature), in the order of `NAMES`."""
-
-    ticks: Integers
-    features: Array
-
-
-def candidates_in(stretch: Stretch, reach: int = 0) -> Candidates:
-    """Those in the stretch's windows, and up to `reach` ticks beyond them."""
+def candidates_in(stretch: Stretch, reach: int = 0) -> tuple[Integers, Array]:
+    """The ticks of those up to `reach` ticks beyond the stretch's windows, and a row of features (`NAMES`) for each."""
     first = max(FEWEST_BEFORE, stretch.windows.start - reach)
     last = min(stretch.energies.shape[-1] - FEWEST_AFTER, stretch.windows.stop + reach)
     starts = range(first - _REACH, last + _REACH, _TICKS_IN_CACHE)
@@ -43,7 +35,7 @@ def candidates_in(stretch: Stretch, reach: int = 0) -> Candidates:
     places = np.flatnonzero((now > _LEAST_STEP) & (now >= before) & (now > after) & loud)
     around, ticks = np.vstack([values for _, values in _surroundings(curves, _REACH + places)]), first + places
     columns = rises.rise_features(stretch.energies, ticks), bounded(around).T, stretch.both_directions(ticks)[:, None]
-    return Candidates(ticks, np.hstack(columns))
+    return ticks, np.hstack(columns)
 
 
 def _curves(energies: Array, start: int, stop: int) -> Array:
@@ -59,7 +51,7 @@ def _curves(energies: Array, start: int, stop: int) -> Array:
         head, tail = (part.mean(axis=-1, keepdims=True) for part in (energies[..., :8], energies[..., -4:]))
         whole = np.concatenate([head.repeat(max(0, -first), -1), whole, tail.repeat(length + max(_DELAYS), -1)], -1)
     energy = np.stack([whole[:, band, delay : delay + length] for band, delay in enumerate(_DELAYS)], axis=1)
-    means = _window_means(energy, max(_LEVEL_TICKS))
+    means = window_means(energy, max(_LEVEL_TICKS))
     quiet = rolling(np.minimum, means[8], _QUIET_TICKS)[..., : count + longest]
     logs = {ticks: np.log(means[ticks][..., _QUIET_BEFORE - 4 : _QUIET_BEFORE + count]) for ticks in _LEVEL_TICKS}
     step = _TRUST @ np.maximum(logs[2][..., 4:] - logs[4][..., :-4], 0) / len(_TRUST)
@@ -67,15 +59,7 @@ def _curves(energies: Array, start: int, stop: int) -> Array:
     levels = [(_TRUST @ own[..., 4:] - floor) / _TRUST.sum() for own in logs.values()]
     with np.errstate(over="ignore"):
         ratios = (energy[..., _QUIET_BEFORE : _QUIET_BEFORE + count + longest] / quiet).mean(axis=1).clip(max=1e30)
-    return np.stack([step, *levels, *(np.log(own[:, :count]) for own in _window_means(ratios, longest).values())])
-
-
-def _window_means(series: Array, longest: int) -> dict[int, Array]:
-    """The means over 2, 4, 8 and more ticks from each one on."""
-    means = {}
-    for length in (2**power for power in range(1, longest.bit_length())):
-        series = means[length] = (series[..., : -length // 2] + series[..., length // 2 :]) * 0.5
-    return means
+    return np.stack([step, *levels, *(np.log(own[:, :count]) for own in window_means(ratios, longest).values())])
 
 
 def _surroundings(curves: Array, ticks: Integers) -> Iterator[tuple[str, Array]]:

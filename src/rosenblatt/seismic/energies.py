@@ -126,7 +126,7 @@ def _settled(energies: Floats, live: Array) -> Array:
     np.maximum(start[:FEWEST_AFTER], start[FEWEST_AFTER:FEWEST_BEFORE].min(axis=0), out=start[:FEWEST_AFTER])
     ticks = np.flatnonzero(live)
     exponent = np.frexp(np.median(energies[ticks[:: 1 + len(ticks) // 100]].sum(axis=1)))[1]
-    scaled = (energies.T * np.ldexp(1.0, -exponent)).astype(np.float32, order="C")
+    scaled = np.multiply(energies.T, np.ldexp(1.0, -exponent), out=np.empty(energies.T.shape, np.float32))
     return np.asarray(scaled.clip(1e-20, 1e30, out=scaled))
 
 

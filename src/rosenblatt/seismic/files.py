@@ -11,25 +11,19 @@ from obspy.core.util.base import ENTRY_POINTS
 from obspy.core.util.decorator import uncompress_file
 from obspy.core.util.misc import buffered_load_entry_point
 
-from rosenblatt.errors import DataError
-
 SUFFIXES = {".mseed", ".miniseed", ".msd", ".ms", ".seed", ".sac", ".gse", ".gse2", ".sgy", ".segy", ".gcf"}
 
 # libmseed reports through one global callback, and Python's warning filters are global too.
 _ONE_READER = threading.Lock()
 
 
-class UnreadableError(DataError):
-    """A waveform file cannot be read."""
-
-
 def read_file(path: Path, **options: Any) -> tuple[Any, str]:
-    """The file's traces, which are none if it is in no waveform format, and any sign of damage."""
+    """The file's traces, which are none if it is unreadable or in no waveform format, and any sign of damage."""
     with _ONE_READER, warnings.catch_warnings(record=True, action="always") as heard:
         try:
             stream = _read(str(path), **options)
         except Exception as error:  # ObsPy's readers raise whatever they meet.
-            raise UnreadableError(" ".join(str(error).split())[:200] or type(error).__name__) from None
+            return Stream(), " ".join(str(error).split())[:200] or type(error).__name__
     damage = (str(w.message) for w in heard if "MSEED" in w.category.__name__ and "fractional" not in str(w.message))
     return stream, next(damage, "")
 

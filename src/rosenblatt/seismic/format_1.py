@@ -19,7 +19,7 @@ from rosenblatt.seismic.onsets import (
     sizes,
 )
 from rosenblatt.seismic.peaks import Peak
-from rosenblatt.seismic.rises import rise_blocks
+from rosenblatt.seismic.rises import rise_features
 
 _PEAK_TICKS, _SEARCH = 4, (6, 4)
 # Within a coda, a new earthquake must pass all before it by more than an S wave passes its P.
@@ -35,8 +35,7 @@ def peaks_in(stretch: Stretch, detector: Detector, threshold: float) -> tuple[li
         max(FEWEST_BEFORE, windows.start - _PEAK_TICKS), min(length - FEWEST_AFTER, windows.stop + _PEAK_TICKS)
     )
     scores = np.full(length, -np.inf)
-    blocks = rise_blocks(stretch.energies, ticks)
-    scores[ticks] = np.concatenate([detector.class_scores(block.T)[:, P] for block in blocks])
+    scores[ticks] = detector.class_scores(rise_features(stretch.energies, ticks))[:, P]
     tops = np.flatnonzero((scores >= threshold) & (scores == maximum_filter1d(scores, 2 * _PEAK_TICKS + 1)))
     return [_peak(stretch, detector, tick, float(scores[tick])) for tick in tops.tolist() if tick in windows], scores
 

@@ -7,8 +7,7 @@ from typing import Any
 from rosenblatt.errors import SettingError
 from rosenblatt.modelfile import save
 from rosenblatt.seismic.archive import Archive
-from rosenblatt.seismic.coincidence import COINCIDENCE_S
-from rosenblatt.seismic.detections import Arrival, Detection
+from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection
 from rosenblatt.seismic.scanning import scan
 from rosenblatt.seismic.selection import Selection
 from rosenblatt.seismic.table import feature_batches

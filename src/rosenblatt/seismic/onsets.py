@@ -1,15 +1,13 @@
 """Measuring arrivals on the samples: when each begins, how large it is, and when its coda ends."""
 
 from collections.abc import Sequence
-from functools import cache
 
 import numpy as np
-from scipy.signal import butter, sosfilt
 
 from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.seismic.energies import FEWEST_BEFORE, TICK, TICKS_A_SECOND, Component, Stretch, bands_at
 from rosenblatt.seismic.rises import BACKGROUND_TICKS, GAP_TICKS, rolling
-from rosenblatt.seismic.runs import Run
+from rosenblatt.seismic.runs import Run, filtered
 
 DECIBEL = np.log(10) / 10
 """In natural logarithms of energy."""
@@ -35,12 +33,12 @@ def onset_times(
     settling, length = (round(ticks * rate / TICKS_A_SECOND) for ticks in (FEWEST_BEFORE - search[0], sum(search)))
     firsts = [run.places(times - search[0] * TICK) for run in runs]
     windows = np.stack(
-        [_cut(run, first - settling, settling + length) for run, first in zip(runs, firsts, strict=True)]
+        [run.windows(first - settling, settling + length) for run, first in zip(runs, firsts, strict=True)]
     )
     bands, squares = bands_at(rate, edges), np.empty((len(times), length))
     for low, high in set(zip(lowest.tolist(), highest.tolist(), strict=True)):
         alike = (lowest == low) & (highest == high)
-        own = sosfilt(_filter(bands[low][0], bands[high][1], rate), windows[:, alike])[..., settling:] ** 2
+        own = filtered(windows[:, alike], rate, bands[low][0], bands[high][1])[..., settling:] ** 2
         squares[alike] = (own / (own.mean(axis=-1, keepdims=True) + 1e-300)).mean(axis=0)
     counts = np.arange(1, length)
     before = np.cumsum(squares, axis=1)[:, :-1] / counts
@@ -56,8 +54,8 @@ def sizes(components: Sequence[Component], times: Integers, until: Integers) -> 
     rate = components[0].run.rate_hz
     settling, noise, signal, peak = (round(rate * seconds) for seconds in (1, _NOISE_S, _SIGNAL_S, _PEAK_S))
     lead = settling + noise
-    windows = np.stack([_cut(own.run, own.run.places(times) - lead, lead + peak) for own in components])
-    squares = sosfilt(_filter(1, None, rate), windows)[..., settling:] ** 2
+    windows = np.stack([own.run.windows(own.run.places(times) - lead, lead + peak) for own in components])
+    squares = filtered(windows, rate, 1)[..., settling:] ** 2
     before, after = squares[..., :noise], squares[..., noise:]
     ratios = after[..., :signal].mean(axis=(0, 2)) / (before.mean(axis=(0, 2)) + 1e-300)
     own_samples = np.arange(peak) <= (until - times)[:, np.newaxis].clip(TICK) * (rate / (TICK * TICKS_A_SECOND))
@@ -83,15 +81,3 @@ def coda_ticks(level: Array) -> int:
     ended = rolling(np.logical_and, (level < _QUIET) | decayed, TICKS_A_SECOND)
     ended[:_SHORTEST_CODA] = False
     return int(ended.argmax()) if ended.any() else len(level) + TICKS_A_SECOND - 1
-
-
-def _cut(run: Run, firsts: Integers, length: int) -> Floats:
-    """Windows that start from zero, so that an offset does not ring in the filters."""
-    windows = run.samples.take(firsts[:, np.newaxis] + np.arange(length), mode="clip")
-    return np.asarray(windows - windows[:, :1])
-
-
-@cache
-def _filter(low: float, high: float | None, rate_hz: float) -> Floats:
-    corners, kind = ([low, high], "bandpass") if high else (low, "highpass")
-    return np.asarray(butter(2, corners, kind, fs=rate_hz, output="sos"))

@@ -9,11 +9,16 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import numpy as np
-from obspy import UTCDateTime
+from obspy import UTCDateTime, read_events
 
 from rosenblatt.arrays import Integers
 from rosenblatt.errors import DataError
 from rosenblatt.seismic.selection import SECOND, time_from
+from rosenblatt.tables.arrow import as_text
+from rosenblatt.tables.files import open_files
+from rosenblatt.tables.header import name_key
+from rosenblatt.tables.layout import locate
+from rosenblatt.tables.options import Reading
 from rosenblatt.wording import listed, quoted
 
 NO_TIMES: Integers = np.empty(0, np.int64)
@@ -133,8 +138,6 @@ def _is_xml(path: Path) -> bool:
 
 
 def _read_quakeml(path: Path) -> Any:
-    from obspy import read_events
-
     with path.open("rb") as file:
         try:
             return read_events(file, format="QUAKEML")
@@ -143,12 +146,6 @@ def _read_quakeml(path: Path) -> Any:
 
 
 def _read_table(pattern: str, phases: bool) -> Iterator[Pick]:
-    from rosenblatt.tables.arrow import as_text
-    from rosenblatt.tables.files import open_files
-    from rosenblatt.tables.header import name_key
-    from rosenblatt.tables.layout import locate
-    from rosenblatt.tables.options import Reading
-
     needed = ["station", "time", *["phase"] * phases]
     with open_files([pattern], Reading()) as files:
         for source in files.sources(needed):

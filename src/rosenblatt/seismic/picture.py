@@ -5,15 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from obspy import UTCDateTime
-from scipy.signal import butter, sosfilt
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.arrays import Array
 from rosenblatt.plot.style import ALERT, BLUE, INK, MUTED, plain
 from rosenblatt.plot.thinning import envelope
 from rosenblatt.seismic.archive import Chunk
 from rosenblatt.seismic.detections import Arrival, Detection
 from rosenblatt.seismic.energies import Stretch
-from rosenblatt.seismic.runs import Run
+from rosenblatt.seismic.runs import high_passed
 from rosenblatt.seismic.selection import SECOND
 
 MOST_PANELS = 8
@@ -28,24 +27,16 @@ class Outline(NamedTuple):
     scores: tuple[Array, Array]
 
 
-def high_passed(run: Run) -> Floats:
-    """The samples above 1 Hz, where the microseism no longer hides small earthquakes."""
-    return np.asarray(sosfilt(butter(4, 1, "highpass", fs=run.rate_hz, output="sos"), run.samples - run.samples[0]))
-
-
 def outline_of(chunk: Chunk, stretch: Stretch, scores: Array) -> Outline:
     run, windows = stretch.run, stretch.windows
     ends = np.array([max(chunk.start, stretch.time(0)), min(chunk.end, stretch.time(len(scores)))])
     first, stop = run.places(ends).clip(0, len(run.samples))
     samples = high_passed(run)
-    places, ticks = (
-        first + envelope(samples[first:stop]),
-        windows.start + envelope(scores[windows.start : windows.stop]),
-    )
+    places = first + envelope(samples[first:stop])
+    ticks = windows.start + envelope(scores[windows.start : windows.stop])
     times = run.start + (places * (SECOND / run.rate_hz)).astype(np.int64)
-    return Outline(
-        (*chunk.instrument[:3], stretch.channel), (times, samples[places]), (stretch.time(ticks), scores[ticks])
-    )
+    codes = *chunk.instrument[:3], stretch.channel
+    return Outline(codes, (times, samples[places]), (stretch.time(ticks), scores[ticks]))
 
 
 def draw_scan(

@@ -1,4 +1,4 @@
-"""Stretches with their picks, and the times at which nothing is known to arrive."""
+"""Stretches with their picks, and their candidates with labels: the rows that the neuron learns from."""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -7,15 +7,20 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Integers
 from rosenblatt.seismic.archive import Archive, Chunk
-from rosenblatt.seismic.energies import BAND_EDGES_HZ, Stretch, stretches_of
+from rosenblatt.seismic.candidates import candidates_in
+from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICK, Stretch, stretches_of
+from rosenblatt.seismic.model import NOISE, P, S
 from rosenblatt.seismic.picks import NO_TIMES, Pick, spelt_as, times_by_station, wave_times
 from rosenblatt.seismic.selection import SECOND
-from rosenblatt.system.progress import progress_bar
-from rosenblatt.system.threads import streamed
 from rosenblatt.wording import counted, listed
 
 CODA = 60 * SECOND
 _CLEAR_OF_P, _P_BEFORE_S = -9 * SECOND // 10, -15 * SECOND
+UNKNOWN, MAYBE_S = -1, -2
+"""Labels of candidates that are left out. The second kind follows a P whose S nobody picked, so it is at least no P."""
+TOLERANCE_S = 0.5
+
+_TOO_CLOSE_TO_TELL, _S_DUE = 7 * SECOND // 10, 15 * SECOND
 
 
 def near(times: Integers, picks: Integers, earliest: int, latest: int) -> Any:
@@ -54,7 +59,6 @@ def picks_by_station(picks: list[Pick], archive: Archive) -> dict[str, StationPi
 class Record(NamedTuple):
     """A stretch to learn from."""
 
-    station: str
     stretch: Stretch
     picks: StationPicks
 
@@ -72,23 +76,48 @@ def map_records(
 ) -> Iterator[Any]:
     """`function(chunk, record)` for each record. With `picks`, stations that have none are passed over."""
 
-    def station(chunk: Chunk) -> str:
-        return ".".join(chunk.instrument[:2])
+    def work(chunk: Chunk, traces: list[Any]) -> list[Any]:
+        own = StationPicks() if picks is None else picks[chunk.instrument.site]
+        return [function(chunk, Record(stretch, own)) for stretch in stretches_of(chunk, traces, BAND_EDGES_HZ)]
 
-    def work(chunk: Chunk) -> list[Any]:
-        traces, problems = chunk.traces()
-        archive.problems |= problems
-        own = StationPicks() if picks is None else picks[station(chunk)]
-        return [function(chunk, Record(station(chunk), s, own)) for s in stretches_of(chunk, traces, BAND_EDGES_HZ)]
-
-    chunks = archive.chunks()
-    if picks is not None and (unpicked := {station(chunk) for chunk in chunks} - set(picks)):
+    unpicked = set() if picks is None else {instrument.site for instrument in archive.entries} - set(picks)
+    if unpicked:
         archive.notes.append(
             f"Passed over {counted(len(unpicked), 'station')} with no picks, whose records may hold earthquakes: "
             f"{listed(sorted(unpicked), 3)}."
         )
-        chunks = [chunk for chunk in chunks if station(chunk) in picks]
-    with progress_bar("Chunks", len(chunks), show=verbose) as advance:
-        for results in streamed(work, chunks, n_jobs):
-            yield from results
-            advance(1)
+    chunks = [chunk for chunk in archive.chunks() if chunk.instrument.site not in unpicked]
+    return (result for _, results, _ in archive.map(work, chunks, n_jobs, verbose) for result in results)
+
+
+class Examples(NamedTuple):
+    """`times`, `features`, `labels` and `quiet` have a row a candidate. `picked` has the P times and the S times."""
+
+    times: Integers
+    features: Array
+    labels: Integers
+    quiet: Array
+    picked: dict[int, Integers]
+    hours: float
+    quiet_hours: float
+
+
+def examples_of(record: Record, *, all_picked: bool = False) -> Examples:
+    """The candidate nearest to a pick takes its phase, and the rest are noise.
+
+    A late coda may hold earthquakes that nobody picked, so it is left out unless they are `all_picked`.
+    """
+    (ticks, features), picks = candidates_in(record.stretch), record.picks
+    times = record.stretch.time(ticks)
+    quiet, labels = picks.quiet(times), np.full(len(times), NOISE)
+    if not all_picked:
+        labels[~quiet & (~near(times, picks.p, -SECOND, _S_DUE) | near(times, picks.orphans, -CODA, CODA))] = UNKNOWN
+    labels[near(times, picks.p[np.isnan(picks.s_delays())], 0, _S_DUE)] = MAYBE_S
+    picked = {phase: own[record.covers(own)] for phase, own in ((S, picks.s), (P, picks.p))}
+    for own in picked.values():
+        labels[near(times, own, -_TOO_CLOSE_TO_TELL, _TOO_CLOSE_TO_TELL)] = UNKNOWN
+    for phase, own in picked.items() if len(times) else ():
+        nearest = np.searchsorted(times[:-1] + np.diff(times) // 2, own)
+        labels[nearest[np.abs(times[nearest] - own) < TOLERANCE_S * SECOND]] = phase
+    windows, hour = record.times(), 3600 * SECOND / TICK
+    return Examples(times, features, labels, quiet, picked, len(windows) / hour, picks.quiet(windows).sum() / hour)

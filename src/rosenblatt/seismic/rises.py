@@ -5,7 +5,7 @@ station's spectrum matters. Each comes for the vertical and the horizontals, and
 the strongest three neighbouring bands, so that no region's frequencies are learnt by heart.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from itertools import accumulate
 from typing import Any
 
@@ -36,15 +36,10 @@ NAMES = [
 ]
 
 
-def rise_blocks(energies: Array, ticks: Integers) -> Iterator[Array]:
-    """The features of these ticks, as (feature, tick), a span of some thousands of ticks at a time."""
-    for block in np.split(ticks, np.flatnonzero(np.diff(ticks // _TICKS_IN_CACHE)) + 1) if len(ticks) else ():
-        yield _features(energies, block)
-
-
 def rise_features(energies: Array, ticks: Integers) -> Array:
-    """The features of these ticks, as (tick, feature)."""
-    return np.hstack([np.empty((len(NAMES), 0), np.float32), *rise_blocks(energies, ticks)]).T
+    """The features of these ticks, as (tick, feature). They are worked out some thousands of ticks at a time."""
+    blocks = np.split(ticks, np.flatnonzero(np.diff(ticks // _TICKS_IN_CACHE)) + 1) if len(ticks) else ()
+    return np.hstack([np.empty((len(NAMES), 0), np.float32), *(_features(energies, block) for block in blocks)]).T
 
 
 def bounded(features: Array) -> Array:
@@ -77,10 +72,7 @@ def _features(energies: Array, ticks: Integers) -> Array:
     variance = np.maximum(background(logs * logs) - background(logs) ** 2, 0) + 0.1
     # A short background says less, and must not make the start of a record look like an event.
     sharpness = np.sqrt(known / (known + 24) / variance)
-    level, total = {}, energy
-    for length in (2, 4, 8):
-        total = total[..., : -length // 2] + total[..., length // 2 :]
-        level[length] = total * (1 / length)
+    level = window_means(energy, 8)
 
     def rise(later: Array, earlier: Array) -> Array:
         z = later - earlier
@@ -103,6 +95,14 @@ def _features(energies: Array, ticks: Integers) -> Array:
     later = (later_level - usual.mean(axis=1)) * sharpness.mean(axis=1)
     extras = later, np.minimum(later, 2 * np.maximum(held[0, 0], 0)), np.log(variance.mean(axis=1)) / 2
     return bounded(np.concatenate([np.reshape(groups, (-1, count)), *extras]))
+
+
+def window_means(series: Array, longest: int) -> dict[int, Array]:
+    """The means over 2, 4, 8 and more ticks from each one on."""
+    means = {}
+    for length in (2**power for power in range(1, longest.bit_length())):
+        series = means[length] = (series[..., : -length // 2] + series[..., length // 2 :]) * 0.5
+    return means
 
 
 def rolling(combine: Callable[[Any, Any], Any], series: Array, length: int) -> Array:

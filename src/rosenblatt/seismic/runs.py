@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.signal import butter, sosfilt
 
 from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.kernels.waveforms import bend_energies, blank_dead_runs, mend_glitches
@@ -36,6 +38,25 @@ class Run(NamedTuple):
     def places(self, times: Any) -> Integers:
         """The first sample at or after each time."""
         return np.asarray(np.ceil((times - self.start) * (self.rate_hz / SECOND) - 1e-3), np.int64)
+
+    def windows(self, firsts: Any, length: int) -> Floats:
+        """So many samples from each of these places. Past the ends, the outermost ones stand in."""
+        return self.samples.take(np.add.outer(firsts, np.arange(length)), mode="clip")
+
+
+def filtered(samples: Floats, rate_hz: float, *corners_hz: float, order: int = 2) -> Floats:
+    """High-passed at one corner, or band-passed between two. It starts from zero, so that an offset does not ring."""
+    return np.asarray(sosfilt(_butterworth(order, corners_hz, rate_hz), samples - samples[..., :1]))
+
+
+def high_passed(run: Run) -> Floats:
+    """The samples above 1 Hz, where the microseism no longer hides small earthquakes."""
+    return filtered(run.samples, run.rate_hz, 1, order=4)
+
+
+@cache
+def _butterworth(order: int, corners_hz: tuple[float, ...], rate_hz: float) -> Any:
+    return butter(order, np.squeeze(corners_hz), "bandpass" if corners_hz[1:] else "highpass", fs=rate_hz, output="sos")
 
 
 def runs_of(traces: Sequence[Any], start: int, end: int, *, pulses_kept: bool) -> Iterator[Run]:

@@ -4,17 +4,24 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from obspy import UTCDateTime
 
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.seismic import format_1, peaks
 from rosenblatt.seismic.archive import Archive, Chunk, Instrument
-from rosenblatt.seismic.coincidence import COINCIDENCE_S, groups_by_chance
-from rosenblatt.seismic.detections import Arrival, Detection, one_a_station, one_a_wave, seen_together
+from rosenblatt.seismic.detections import (
+    COINCIDENCE_S,
+    Arrival,
+    Detection,
+    groups_by_chance,
+    one_a_station,
+    one_a_wave,
+    seen_together,
+)
 from rosenblatt.seismic.energies import stretches_of
 from rosenblatt.seismic.journal import Journal
 from rosenblatt.seismic.model import Detector
@@ -23,8 +30,6 @@ from rosenblatt.seismic.picks import Pick, times_by_station
 from rosenblatt.seismic.picture import Outline, draw_scan, outline_of
 from rosenblatt.seismic.selection import Selection
 from rosenblatt.settings import check_count, check_number
-from rosenblatt.system.progress import progress_bar
-from rosenblatt.system.threads import streamed
 from rosenblatt.wording import counted
 
 
@@ -103,10 +108,19 @@ def scan(
     detector, archive = Detector.of(model), Archive.of(waveforms, Selection.of(start, end, stations, channels))
     if threshold is None:
         threshold = detector.settings.threshold_for(sensitive=sensitive, picking=picking)
-    scanner = _Scanner(detector, threshold, picking, outline)
-    by_instrument, outlines = scanner.scan_all(archive, journal, n_jobs, client, verbose)
+    described = detector.weights.tolist(), detector.biases.tolist(), detector.settings, float(threshold), picking
+    noted = Journal(journal, described) if journal else None
+    # A picture needs the waveforms, so nothing is skipped for one.
+    by_instrument, waiting = _resume(archive, None if outline else noted)
+    work, outlines = partial(_scan_chunk, detector, threshold, picking, outline), []
+    for chunk, (own, drawn), whole in archive.map(work, waiting, n_jobs, verbose, client):
+        by_instrument[chunk.instrument] += own
+        outlines += drawn
+        if noted and whole:
+            noted.record(chunk, own)
     all_detections, arrivals = list[Detection](), []
     for instrument, found in by_instrument.items():
+        found.sort(key=lambda peak: peak.time)
         single = format_1.one_an_earthquake(found) if detector.settings.feature_set == 1 else found
         own = [peak for peak in single if archive.selection.clip([(peak.time, peak.time + 1)])]
         all_detections += _detections(instrument, own)
@@ -137,53 +151,27 @@ def _detections(instrument: Instrument, own: list[Peak]) -> Iterator[Detection]:
         yield Detection(*instrument[:3], peak.channel, UTCDateTime(ns=peak.time), UTCDateTime(ns=end), peak.score)
 
 
-class _Found(NamedTuple):
-    peaks: list[Peak]
-    outlines: list[Outline]
-    problems: dict[Path, str]
+def _resume(archive: Archive, journal: Journal | None) -> tuple[dict[Instrument, list[Peak]], list[Chunk]]:
+    """Each instrument's peaks from the chunks that were scanned before, and the chunks that are left."""
+    chunks, waiting = archive.chunks(), []
+    by_instrument: dict[Instrument, list[Peak]] = {chunk.instrument: [] for chunk in chunks}
+    for chunk in chunks:
+        if journal and (own := journal.recall(chunk)) is not None:
+            by_instrument[chunk.instrument] += own
+        else:
+            waiting.append(chunk)
+    if skipped := len(chunks) - len(waiting):
+        archive.notes.append(f"Resumed: {skipped:,} of {counted(len(chunks), 'chunk')} had been scanned before.")
+    return by_instrument, waiting
 
 
-class _Scanner(NamedTuple):
-    detector: Detector
-    threshold: float
-    picking: bool
-    outline: bool
-
-    def scan_all(
-        self, archive: Archive, journal_path: Any, n_jobs: int | None, client: Any, verbose: bool
-    ) -> tuple[dict[Instrument, list[Peak]], list[Outline]]:
-        """Each instrument's peaks in order. A picture needs the waveforms, so nothing is skipped for one."""
-        weights, biases, settings = self.detector
-        described = weights.tolist(), biases.tolist(), settings, float(self.threshold), self.picking
-        journal, chunks, outlines = Journal(journal_path, described) if journal_path else None, archive.chunks(), []
-        recalled = [journal.recall(chunk) if journal and not self.outline else None for chunk in chunks]
-        waiting = [chunk for chunk, own in zip(chunks, recalled, strict=True) if own is None]
-        results = streamed(self.scan, waiting, n_jobs, client)
-        if skipped := len(chunks) - len(waiting):
-            archive.notes.append(f"Resumed: {skipped:,} of {counted(len(chunks), 'chunk')} had been scanned before.")
-        by_instrument: dict[Instrument, list[Peak]] = {chunk.instrument: [] for chunk in chunks}
-        for chunk, own in zip(chunks, recalled, strict=True):
-            by_instrument[chunk.instrument] += own or []
-        with progress_bar("Chunks", len(chunks), show=verbose) as advance:
-            advance(skipped)
-            for chunk, found in zip(waiting, results, strict=True):
-                by_instrument[chunk.instrument] += found.peaks
-                outlines += found.outlines
-                archive.problems |= found.problems
-                if journal and not found.problems:
-                    journal.record(chunk, found.peaks)
-                advance(1)
-        return {key: sorted(own, key=lambda peak: peak.time) for key, own in by_instrument.items()}, outlines
-
-    def scan(self, chunk: Chunk) -> _Found:
-        (traces, problems), settings = chunk.traces(), self.detector.settings
-        older, found = settings.feature_set == 1, _Found([], [], problems)
-        for stretch in stretches_of(chunk, traces, settings.band_edges_hz, pulses_kept=older):
-            if older:
-                own, scores = format_1.peaks_in(stretch, self.detector, self.threshold)
-            else:
-                own, scores = peaks.peaks_in(stretch, self.detector, self.threshold, picking=self.picking)
-            found.peaks.extend(own)
-            if self.outline:
-                found.outlines.append(outline_of(chunk, stretch, scores))
-        return found
+def _scan_chunk(
+    detector: Detector, threshold: float, picking: bool, outline: bool, chunk: Chunk, traces: list[Any]
+) -> tuple[list[Peak], list[Outline]]:
+    found, outlines, older = [], [], detector.settings.feature_set == 1
+    peaks_in = format_1.peaks_in if older else partial(peaks.peaks_in, picking=picking)
+    for stretch in stretches_of(chunk, traces, detector.settings.band_edges_hz, pulses_kept=older):
+        own, scores = peaks_in(stretch, detector, threshold)
+        found += own
+        outlines += [outline_of(chunk, stretch, scores)] if outline else []
+    return found, outlines

@@ -12,9 +12,9 @@ from rosenblatt.errors import DataError
 from rosenblatt.seismic.archive import Archive, Chunk
 from rosenblatt.seismic.energies import TICK, TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.picks import read_picks
-from rosenblatt.seismic.picture import high_passed
 from rosenblatt.seismic.records import Record, map_records, near, picks_by_station
 from rosenblatt.seismic.rises import BACKGROUND_TICKS, NAMES, rise_features
+from rosenblatt.seismic.runs import high_passed
 
 _WINDOW_S = 2
 _ROWS_A_BATCH = 4096

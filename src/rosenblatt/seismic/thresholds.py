@@ -7,9 +7,9 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.seismic.energies import TICK
-from rosenblatt.seismic.examples import MAYBE_S, TOLERANCE_S, Examples
-from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S
+from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
 from rosenblatt.seismic.peaks import LULL_TICKS, choose_arrivals, choose_earthquakes, over_noise
+from rosenblatt.seismic.records import MAYBE_S, TOLERANCE_S, Examples
 from rosenblatt.seismic.scoring import Score, match
 from rosenblatt.wording import counted
 
@@ -50,15 +50,13 @@ class Trial(NamedTuple):
         return cls._make([*columns, {key: np.concatenate(own) for key, own in picked.items()}, *hours])
 
     def score(self, phase: int, threshold: float) -> Score:
-        found = self.times[(self.phases == phase) & (self.scores >= threshold)]
-        return match(found, self.picked[phase], TOLERANCE_S, TOLERANCE_S) + Score(hours=self.hours)
+        return self.matched((self.phases == phase) & (self.scores >= threshold), phase)
 
     def detected(self, threshold: float, default: float) -> Array:
         return np.asarray(choose_earthquakes(self.times // TICK, self.class_scores, threshold, default)[0] == P)
 
-    def detection_score(self, threshold: float, default: float) -> Score:
-        found = self.times[self.detected(threshold, default)]
-        return match(found, self.picked[P], TOLERANCE_S, TOLERANCE_S) + Score(hours=self.hours)
+    def matched(self, found: Array, phase: int) -> Score:
+        return match(self.times[found], self.picked[phase], TOLERANCE_S, TOLERANCE_S) + Score(hours=self.hours)
 
     def quiet_at(self, per_hour: float) -> float:
         """A threshold at which the noise gives no more arrivals than that, and no more detections."""
@@ -70,22 +68,15 @@ class Trial(NamedTuple):
         return threshold
 
 
-class Thresholds(NamedTuple):
-    default: float
-    sensitive: float
-    pick: float
-    scores: dict[str, dict[str, Any]]
-    notes: list[str]
-
-
 def choose_thresholds(
     real: Trial, swarms: Trial, restless: Trial, false_per_hour: float | None, *, trusted_noise: bool
-) -> Thresholds:
-    """The sensitive one has the best F1 for P on the made-up swarms.
+) -> tuple[Settings, dict[str, dict[str, Any]], list[str]]:
+    """Settings with the three thresholds, their scores, and notes.
 
-    The one for picking has the best mean F1 over the phases, with the real records counting twice as much. The
-    default lies above that, and high enough to be quiet on noise that is made to swell and fade. Noise before picks
-    holds events that nobody picked, so only noise that is vouched for can raise it further.
+    The sensitive one has the best F1 for P on the made-up swarms. The one for picking has the best mean F1 over
+    the phases, with the real records counting twice as much. The default lies above that, and high enough to be quiet
+    on noise that is made to swell and fade. Noise before picks holds events that nobody picked, so only noise that
+    is vouched for can raise it further.
     """
     phases = [phase for phase in (P, S) if len(real.picked[phase])]
     # F1 is flat near its top, so the middle of the good thresholds is steadier than the very best one.
@@ -107,10 +98,10 @@ def choose_thresholds(
     scores = {}
     for kind, trial in (("as recorded", real), ("faded", swarms)):
         for name, threshold in (("default", default), ("sensitive", sensitive)):
-            scores[f"{name}, {kind}"] = trial.detection_score(threshold, default).as_json()
+            scores[f"{name}, {kind}"] = trial.matched(trial.detected(threshold, default), P).as_json()
         for phase in phases:
             scores[f"pick {PHASES[phase]}, {kind}"] = trial.score(phase, pick).as_json()
-    return Thresholds(default, sensitive, pick, scores, notes)
+    return Settings.current(default, sensitive, pick), scores, notes
 
 
 def _good(tests: Sequence[tuple[Trial, int]]) -> Floats:

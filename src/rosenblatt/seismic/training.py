@@ -9,14 +9,12 @@ import numpy as np
 
 from rosenblatt.arrays import Array
 from rosenblatt.errors import DataError
-from rosenblatt.seismic.archive import Archive
+from rosenblatt.seismic.archive import Archive, Chunk
 from rosenblatt.seismic.candidates import NAMES
-from rosenblatt.seismic.clips import Clip, clips_of
-from rosenblatt.seismic.examples import MAYBE_S, Examples, examples_of
 from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
 from rosenblatt.seismic.picks import read_picks
-from rosenblatt.seismic.records import Record, map_records, picks_by_station
-from rosenblatt.seismic.swarms import swarm
+from rosenblatt.seismic.records import MAYBE_S, Examples, Record, examples_of, map_records, picks_by_station
+from rosenblatt.seismic.swarms import Clip, clips_of, swarm
 from rosenblatt.seismic.thresholds import Trial, choose_thresholds
 from rosenblatt.settings import check_number
 from rosenblatt.system.threads import on_threads
@@ -65,29 +63,31 @@ def train(
     records, notes = _read_records(waveforms, picks, noise, n_jobs, verbose)
     groups, basis = _fold_numbers(records)
     folds = on_threads(lambda number: _fold(records, groups, number, random_state), range(max(groups) + 1), n_jobs)
-    model, settings = _fit(folds, random_state), Settings.current()
+    model = _fit(folds, random_state)
 
     def without(fold: _Fold) -> Detector:
         others = [other for other in folds if other is not fold]
-        return Detector.with_weights_of(_fit(others, random_state) if others else model, settings)
+        return Detector.with_weights_of(_fit(others, random_state) if others else model, Settings.current())
 
     unseen = on_threads(without, folds, n_jobs)
     real, swarms, restless = (
         Trial.of([(own, detector) for part, detector in zip(parts, unseen, strict=True) for own in part])
         for parts in zip(*folds, strict=True)
     )
-    chosen = choose_thresholds(real, swarms, restless, false_per_hour, trusted_noise=noise is not None)
+    settings, scores, doubts = choose_thresholds(
+        real, swarms, restless, false_per_hour, trusted_noise=noise is not None
+    )
     model.feature_names_in_ = np.array(NAMES, dtype=object)
     model.context_ = {
-        "seismic": msgspec.to_builtins(Settings.current(chosen.default, chosen.sensitive, chosen.pick)),
+        "seismic": msgspec.to_builtins(settings),
         "training": {
             "events": len(real.picked[P]),
             "s_picks": len(real.picked[S]),
             "stations": len({record.station for record in records}),
             "noise_hours": real.quiet_hours,
             "basis": basis,
-            "scores": chosen.scores,
-            "notes": notes + chosen.notes,
+            "scores": scores,
+            "notes": notes + doubts,
         },
     }
     return model
@@ -100,8 +100,9 @@ def _read_records(
     picked, records, notes = picks_by_station(read_picks(picks), archive), list[_Read](), []
     total = sum(len(own.p) for own in picked.values())
 
-    def read(_: Any, record: Record) -> _Read:
-        return _Read(record.station, examples_of(record), *clips_of(record, min(1, _MOST_CLIPS / max(total, 1))))
+    def read(chunk: Chunk, record: Record) -> _Read:
+        clips, noises = clips_of(record, min(1, _MOST_CLIPS / max(total, 1)))
+        return _Read(chunk.instrument.site, examples_of(record), clips, noises)
 
     for source, known in [(archive, picked), *([] if noise is None else [(Archive.of(noise), None)])]:
         records += map_records(read, source, known, n_jobs, verbose)

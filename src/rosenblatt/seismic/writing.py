@@ -4,10 +4,13 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from rosenblatt.seismic.coincidence import COINCIDENCE_S
-from rosenblatt.seismic.detections import Arrival, Detection, seen_together
+import pyarrow as pa
+from obspy.core import event as quakeml
+
+from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection, seen_together
 from rosenblatt.seismic.picks import read_picks
 from rosenblatt.system.atomic import atomic_write
+from rosenblatt.tables.writing import csv_header, csv_output, csv_rows, separator_for
 
 _FORMS = {"score": ".4f", "amplitude": ".6g", "snr_db": ".1f"}
 
@@ -18,7 +21,6 @@ def to_catalog(found: Iterable[Detection] | Iterable[Arrival], within_s: float =
     Detections within `within_s` share an event, one from each station. Arrivals are not associated, so one event
     holds them all, with their amplitudes.
     """
-    from obspy.core import event as quakeml
 
     def pick_of(own: Any, phase: str, comment: str = "") -> Any:
         return quakeml.Pick(
@@ -69,10 +71,6 @@ def write_found(found: Sequence[Any], fields: Sequence[str], path: Path | None, 
         with atomic_write(path) as file:
             to_catalog(found, within_s).write(file, format="QUAKEML")
         return
-    import pyarrow as pa
-
-    from rosenblatt.tables.writing import csv_header, csv_output, csv_rows, separator_for
-
     separator = separator_for(path)
     with csv_output(path) as output:
         output.write(csv_header(fields, separator))

@@ -14,7 +14,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.kernels.dual import count_votes
 from rosenblatt.kernels.rows import Rows, as_rows, check_finite
 from rosenblatt.models.dual.similarity import Kernel, Points, as_matrix
-from rosenblatt.models.dual.updates import Updates
+from rosenblatt.models.dual.training import Updates
 from rosenblatt.neuron import Tie
 from rosenblatt.system.threads import on_threads
 

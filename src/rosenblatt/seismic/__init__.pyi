@@ -1,0 +1,14 @@
+from .detections import Arrival as Arrival
+from .detections import Detection as Detection
+from .picks import Pick as Pick
+from .picks import read_picks as read_picks
+from .scanning import Scan as Scan
+from .scanning import detect as detect
+from .scanning import pick as pick
+from .scanning import scan as scan
+from .scoring import Score as Score
+from .scoring import score as score
+from .table import features as features
+from .training import train as train
+from .writing import to_catalog as to_catalog
+from .writing import to_pyocto as to_pyocto
