@@ -22,8 +22,8 @@ from .neuron import Neuron as Neuron
 from .tables.frames import read_table as read_table
 from .textbook import perceptron_step as perceptron_step
 from .textbook import trace as trace
-from .workflow.calls import diagnose as diagnose
-from .workflow.calls import score as score
-from .workflow.calls import train as train
+from .workflow.diagnosis import diagnose as diagnose
+from .workflow.scoring import score as score
+from .workflow.training import train as train
 
 __version__: str

@@ -4,11 +4,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from rosenblatt.cli import console
-from rosenblatt.cli.options import FORCE, JSON, MODEL_FILE, READING, TABLES, WORKERS, client_for, reading_in
-from rosenblatt.cli.parsing import command, option
+from rosenblatt.cli.options import FORCE, JSON, MODEL_FILE, READING, TABLES, WORKERS, client_for
+from rosenblatt.cli.parsing import command, option, values_of
 from rosenblatt.system.atomic import atomic_write
 from rosenblatt.system.outputs import check_outputs
 from rosenblatt.system.progress import progress_bar
+from rosenblatt.tables.options import Reading
 from rosenblatt.wording import counted
 
 
@@ -32,7 +33,7 @@ def predict(given: Namespace) -> None:
     out = None if str(given.out) == "-" else given.out
     model, outcome = load_model(given.model), Outcome()
     model.n_jobs = 1  # The pieces share the threads.
-    with open_files(given.data, reading_in(given)) as files, client_for(given) as client:
+    with open_files(given.data, Reading(**values_of(READING, given))) as files, client_for(given) as client:
         check_outputs([(out, ["prediction"])], [given.model, *files.paths], force=given.force)
         if client:
             files.check_shared()
@@ -62,17 +63,16 @@ def predict(given: Namespace) -> None:
 def score(given: Namespace) -> None:
     """Score a saved model on a labelled table."""
     from rosenblatt.modelfile import load_model
-    from rosenblatt.tables.surveying import Budget
     from rosenblatt.workflow.scoring import scored_on
-    from rosenblatt.workflow.sources import Source, check_free
+    from rosenblatt.workflow.sources import Source
 
     model = load_model(given.model)
     model.n_jobs = given.jobs
     with (
         client_for(given) as client,
-        Source(given.data, reading_in(given), Budget(None, client), given.jobs).opened() as source,
+        Source.of(given.data, values_of(READING, given), client, n_jobs=given.jobs).opened() as source,
     ):
-        check_free([], source, given.model)
+        check_outputs([], [given.model, *source.paths])
         console.show_result(scored_on(source, model, given.target), as_json=given.json)
 
 

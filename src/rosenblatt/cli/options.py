@@ -8,7 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
 
-from rosenblatt.cli.parsing import Option, option, under, values_of
+from rosenblatt.cli.parsing import Option, option, under
 from rosenblatt.errors import RosenblattError
 from rosenblatt.system.extras import require
 from rosenblatt.tables import options
@@ -42,14 +42,6 @@ def _options_for(kind: Any) -> Iterator[Option]:
 
 
 COLUMNS, READING = under("columns", *_options_for(Columns)), under("reading", *_options_for(Reading))
-
-
-def columns_in(given: Namespace) -> Columns:
-    return Columns(**values_of(COLUMNS, given))
-
-
-def reading_in(given: Namespace) -> Reading:
-    return Reading(**values_of(READING, given))
 
 
 @contextmanager

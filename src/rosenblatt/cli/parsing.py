@@ -3,9 +3,12 @@
 import argparse
 import re
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, NamedTuple, NoReturn
 
 from rosenblatt.errors import SettingError
+
+_HELP = partial(argparse.HelpFormatter, max_help_position=32)
 
 
 class Option(NamedTuple):
@@ -58,7 +61,7 @@ def values_of(options: Iterable[Option], given: argparse.Namespace) -> dict[str,
 
 def parse(chosen: Command, words: Sequence[str], program: str, version: str) -> tuple[Command, argparse.Namespace]:
     """The command that the words name, and its options' values. It raises SystemExit once it has printed help."""
-    parser = _Parser(program, description=chosen.summary, allow_abbrev=False, formatter_class=_Help)
+    parser = _Parser(program, description=chosen.summary, allow_abbrev=False, formatter_class=_HELP)
     parser.add_argument("--version", action="version", version=version)
     if commands := {own.name: own for own in chosen.commands}:
         if words and words[0] in commands:
@@ -99,11 +102,6 @@ def _refuse(what: str, word: str, known: Iterable[str]) -> NoReturn:
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         raise SettingError(f"{message[0].upper()}{message[1:]}. See --help.")
-
-
-class _Help(argparse.HelpFormatter):
-    def __init__(self, prog: str) -> None:
-        super().__init__(prog, max_help_position=32)
 
 
 class _Once(argparse.Action):

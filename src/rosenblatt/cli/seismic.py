@@ -81,7 +81,6 @@ def train(given: Namespace) -> None:
 
 @command(
     option("detections", Path, "CSV or QuakeML, as detect or pick writes them."),
-    option("scanned", str, "More of the waveforms that were scanned.", nargs="*", default=[]),
     _PICKS,
     _words("--waveforms", list, "The waveforms that were scanned, to count alarms an hour."),
     option("--window", float, "The most seconds between a hit and its pick."),
@@ -93,8 +92,7 @@ def score(given: Namespace) -> None:
     from rosenblatt.seismic.summary import score_summary
 
     check_outputs([], [given.detections, given.picks])
-    waveforms = given.scanned + given.waveforms
-    result = seismic.score(given.detections, given.picks, waveforms or None, window_s=given.window)
+    result = seismic.score(given.detections, given.picks, given.waveforms or None, window_s=given.window)
     if given.json:
         console.show_json(result.as_json())
     else:

@@ -4,11 +4,12 @@ from argparse import Namespace
 from pathlib import Path
 
 from rosenblatt.cli import console
-from rosenblatt.cli.options import COLUMNS, FORCE, READING, columns_in, reading_in
-from rosenblatt.cli.parsing import command, option
+from rosenblatt.cli.options import COLUMNS, FORCE, READING
+from rosenblatt.cli.parsing import command, option, values_of
 from rosenblatt.errors import SettingError
 from rosenblatt.system.extras import require
 from rosenblatt.system.outputs import check_outputs
+from rosenblatt.tables.options import Columns, Reading
 
 
 @command(
@@ -48,7 +49,8 @@ def explore(given: Namespace) -> None:
         raise SettingError(f"--port must be from 0 to 65535, not {given.port}.")
     if given.target and not given.data:
         raise SettingError("--target names a column, so give a table too.")
-    own, notes = read_own_table(given.data, columns_in(given), reading_in(given)) if given.data else (None, [])
+    columns, reading = Columns(**values_of(COLUMNS, given)), Reading(**values_of(READING, given))
+    own, notes = read_own_table(given.data, columns, reading) if given.data else (None, [])
     console.tell(*notes)
 
     def ready(address: str) -> None:

@@ -1,6 +1,6 @@
 """The measures of a model's predictions, each beside those of the best constant guess."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -95,8 +95,8 @@ class ClassScores(Scores):
 class ValueScores(Scores):
     """`actual` and `predicted` have the rows themselves, or evenly spaced ones if they are very many."""
 
-    actual: Floats = field(default_factory=lambda: np.empty(0))
-    predicted: Floats = field(default_factory=lambda: np.empty(0))
+    actual: Floats
+    predicted: Floats
 
 
 def scores_of(folds: list[Outcomes], *, balanced: bool = False) -> Scores:
@@ -139,18 +139,19 @@ def _value_scores(whole: Outcomes) -> ValueScores:
     errors, deviations = predicted - actual, (actual - actual.mean()) * bool(np.ptp(actual))
     variance, step = float(np.mean(deviations**2)), len(actual) // _KEPT_ROWS + 1
 
-    def measured(errors: Floats) -> ValueScores:
-        mse = float(np.mean(errors**2))
+    def measured(errors: Floats, **more: Any) -> ValueScores:
+        mse, mae = float(np.mean(errors**2)), float(np.abs(errors).mean())
         r2 = 1 - mse / variance if variance else np.nan
-        return ValueScores(rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=float(np.abs(errors).mean()))
+        kept = {"actual": actual[::step], "predicted": (actual + errors)[::step]} | more
+        return ValueScores(rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=mae, **kept)
 
-    found = replace(measured(errors), baseline=measured(deviations), actual=actual[::step], predicted=predicted[::step])
+    found = measured(errors, baseline=measured(-deviations), predicted=predicted[::step], judged_by="r2")
     if not variance:
-        return replace(found, judged_by="r2")
+        return found
     lead = found.r2 or 0
     # R² is a ratio. A few huge targets sway both of its terms together, and that is no doubt about the lead.
     gains = ((1 - lead) * deviations**2 - errors**2) / variance
-    return replace(found, judged_by="r2", lead=lead, lead_error=_standard_error(gains, groups))
+    return replace(found, lead=lead, lead_error=_standard_error(gains, groups))
 
 
 def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:
@@ -185,9 +186,8 @@ def _curve(actual: Array, score: Any) -> Curve:
 def _areas(curve: Curve) -> tuple[float, float]:
     """The area under the ROC curve, and the average precision."""
     gained = np.diff(curve.recall, prepend=0)
-    return float(np.diff(curve.false_positive_rate, prepend=0) @ (curve.recall - gained / 2)), float(
-        gained @ curve.precision
-    )
+    auc = np.diff(curve.false_positive_rate, prepend=0) @ (curve.recall - gained / 2)
+    return float(auc), float(gained @ curve.precision)
 
 
 def _standard_error(values: Floats, groups: Array | None, strata: Array | None = None) -> float:

@@ -2,7 +2,9 @@
 
 import inspect
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -76,7 +78,7 @@ def repeating_identifiers(X: Any, features: Any) -> dict[str, Any]:
 
     Neither to ignore one, nor to make it a feature or the index, ends the leak.
     """
-    choices, names = Choices.of(features), Frame(X._meta if is_dask(X) else X).names
+    choices, names = Choices.of(features), names_in(X)
     others = tuple(name for name in names if not hint_in(name))
     found = {}
     if hasattr(X, "index") and not is_dask(X) and any(name and hint_in(str(name)) for name in X.index.names):
@@ -88,8 +90,12 @@ def repeating_identifiers(X: Any, features: Any) -> dict[str, Any]:
     return found | {name: column_of(X, name) for name in plan_for(sample_of(X, choices, None), choices).groups}
 
 
+def names_in(table: Any) -> list[str]:
+    return Frame(table._meta if is_dask(table) else table).names
+
+
 def column_of(X: Any, name: str) -> Any:
-    names = Frame(X._meta if is_dask(X) else X).names if is_table(X) else []
+    names = names_in(X) if is_table(X) else []
     if name not in names:
         columns = f"its columns are {listed(map(quoted, names), 20)}" if names else "it is no frame"
         raise SettingError(f"X has no column called {quoted(name)}: {columns}.")
@@ -136,7 +142,7 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
     if skipped := len(planned) - len(masks):
         notes.append(f"Passed over {counted(skipped, 'fold')} that left too little to train on, such as one class.")
     n_jobs = getattr(model, "n_jobs", 1) if ours and n_values >= _VALUES_FOR_THREADS else 1
-    twin: Callable[[], Any] = model.clone if ours else _foreign_twin(model)
+    twin = model.clone if ours else partial(import_module("sklearn.base").clone, model)
 
     def run(pair: tuple[Array, Array]) -> tuple[Outcomes, Any]:
         training, unseen = pair[0], np.flatnonzero(pair[1])
@@ -145,9 +151,8 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
             mask = training if weights is None else training * weights
             encoded = learn_and_transform(X, model.features, mask, n_jobs=model.n_jobs) if table is not X else None
             fitted = fit_by_groups(twin(), encoded or X, targets, told, sample_weight=mask)
-            found = outcomes_of(
-                on_features(fitted), take_rows(encoded.features if encoded else X, unseen), targets[unseen]
-            )
+            rows = take_rows(encoded.features if encoded else X, unseen)
+            found = outcomes_of(on_features(fitted), rows, targets[unseen])
         else:
             rows = np.flatnonzero(training)
             weighted = {} if weights is None else {"sample_weight": weights[rows]}
@@ -200,9 +205,3 @@ def _split(
 def _can_train(training: Array, codes: Array | None, weights: Floats | None) -> bool:
     training = training if weights is None else training & (weights > 0)
     return bool(training.any() and (codes is None or np.ptp(codes[training])))
-
-
-def _foreign_twin(model: Any) -> Callable[[], Any]:
-    from sklearn.base import clone
-
-    return lambda: clone(model)

@@ -79,7 +79,3 @@ def _state_from_1(state: dict[str, Any], width: int) -> dict[str, Any]:
     moments = {"mean": mean.tolist(), "variance": (variance * filled).tolist(), "filled": filled.tolist()}
     flags = {"scaled": int("shift" in state), "spare_rare": int(spared), "latest_weight": 0, "lag": 0}
     return kept | counts | moments | flags
-
-
-MIGRATIONS = {1: from_version_1}
-"""For each old version, the step to the next."""

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from rosenblatt.errors import SettingError
 from rosenblatt.system.atomic import open_descriptor, status_of
@@ -24,7 +25,7 @@ _KINDS = {
 }
 
 
-def check_outputs(outputs: Sequence[tuple[Path | None, Kind]], inputs: Iterable[Path], *, force: bool = False) -> None:
+def check_outputs(outputs: Sequence[tuple[Any, Kind]], inputs: Iterable[Path], *, force: bool = False) -> None:
     """Raise if an output cannot be written, is an input, or would replace a file of another kind.
 
     Standard output counts as an output. `force` waives only the last of these checks.
@@ -34,7 +35,7 @@ def check_outputs(outputs: Sequence[tuple[Path | None, Kind]], inputs: Iterable[
     with suppress(OSError):  # It need not be a real file.
         if source := sources.get(_identity(os.fstat(sys.stdout.fileno()))):
             raise SettingError(f"Standard output goes to {source}, which is an input. Send it to another file.")
-    wanted = [(path, kind) for path, kind in outputs if path]
+    wanted = [(Path(path), kind) for path, kind in outputs if path]
     for place, (path, kind) in enumerate(wanted):
         if not path.parent.is_dir():
             raise SettingError(f"{path} cannot be written, since there is no folder {path.parent}.")

@@ -1,7 +1,7 @@
 """The demo: four small tables, each with something to show."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -18,14 +18,8 @@ _CREDIT = (
 )
 
 
-class Part(NamedTuple):
-    """Its section of the report, and the few tables that a terminal shows."""
-
-    section: Section
-    tables: list[Table]
-
-
-def parts() -> Iterator[Part]:
+def parts() -> Iterator[tuple[Section, list[Table]]]:
+    """Each one's section of the report, and the few tables that a terminal shows."""
     from sklearn.datasets import load_breast_cancer
 
     X, y = datasets.detector_slice()
@@ -39,20 +33,18 @@ def parts() -> Iterator[Part]:
         mistakes = run.model.history_.mistakes
         run.verdict.append(f"Mistakes by epoch: {' '.join(map(str, mistakes[:10]))}{' ...' * (len(mistakes) > 10)}")
         scores, _, weights = run.tables()
-        yield Part(run.section(title), [scores, *(run.proof_tables() or [weights])])
+        yield run.section(title), [scores, *(run.proof_tables() or [weights])]
 
     cancer = load_breast_cancer(as_frame=True)
-    run = run_on(
-        _table(cancer.data, cancer.target, cancer.target_names, "scikit-learn ships this table."),
-        PerceptronModel(),
-        Job(),
-    )
-    yield Part(run.section("3. The default model on the raw Wisconsin breast-cancer table"), run.tables()[:2])
+    table = _table(cancer.data, cancer.target, cancer.target_names, "scikit-learn ships this table.")
+    run = run_on(table, PerceptronModel(), Job())
+    yield run.section("3. The default model on the raw Wisconsin breast-cancer table"), run.tables()[:2]
 
     table = _table(*datasets.circles(), ["outer", "inner"], "The points are synthetic.")
     found = diagnose_table(table, PerceptronModel())
-    yield Part(
-        found.section("4. One circle inside another: a line fails, and association units solve it"), found.tables()[:1]
+    yield (
+        found.section("4. One circle inside another: a line fails, and association units solve it"),
+        found.tables()[:1],
     )
 
 

@@ -1,5 +1,6 @@
 """Why training on a table can or cannot converge."""
 
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -22,12 +23,13 @@ from rosenblatt.modelfile import KINDS
 from rosenblatt.report import content, proofs
 from rosenblatt.report.scores import TRAINING, held_out_name, score_table
 from rosenblatt.settings import check_choice
-from rosenblatt.tables.options import Columns
+from rosenblatt.system.outputs import check_outputs
+from rosenblatt.tables.options import Columns, Reading
 from rosenblatt.tables.table import Table
 from rosenblatt.wording import option
 from rosenblatt.workflow.prepared import MOST_CELLS, Prepared
 from rosenblatt.workflow.results import Result
-from rosenblatt.workflow.sources import Source, check_free
+from rosenblatt.workflow.sources import Source, taken
 from rosenblatt.workflow.training import FEWEST_ROWS, Job, make_model
 
 _MOST_PRINTED_CELLS = 300
@@ -47,26 +49,32 @@ class Diagnosis(Result):
         return about | {"verdict": " ".join(self.verdict), "notes": self.notes}
 
 
-def diagnose_on(
-    source: Source,
-    columns: Columns,
-    job: Job,
+def diagnose(
+    data: Any,
+    target: Any = None,
     *,
     model: str = "perceptron",
     fit_intercept: bool = True,
-    rates: Sequence[float] | None = None,
-    max_iter: int = 2000,
-    tol: float | None = 1e-8,
+    verbose: bool = False,
+    **options: Any,
 ) -> Diagnosis:
+    """Prove whether a table's classes can be separated, as `rosenblatt diagnose` does.
+
+    With `model="linear"` it runs the study of learning rates, which takes `rates`, `max_iter` and `tol`.
+    """
+    job, reading = (
+        Job(**taken(options, Job)),
+        taken(options, Reading, Columns) | {"target": target, "memory_limit": math.inf},
+    )
     check_choice("model", model, KINDS[:3])
     judge = make_model({"model": model, "fit_intercept": fit_intercept})
-    if rates and judge.classifies:
+    if options.get("rates") and judge.classifies:
         raise SettingError(f"{option('rates')} is for {option('model', 'linear')}.")
     if not (fit_intercept or judge.classifies):
         raise SettingError(f"The study of rates has a bias, so {option('fit_intercept', False)} does not apply.")
-    with source.opened() as source:
-        check_free([(job.report, "html")], source, force=job.force)
-        found = diagnose_table(source.table(columns, regression=not judge.classifies), judge, rates, max_iter, tol)
+    with Source.of(data, reading, show_progress=verbose).opened() as source:
+        check_outputs([(job.report, "html")], source.paths, force=job.force)
+        found = diagnose_table(source.table(regression=not judge.classifies), judge, **options)
     if job.report:
         found.write_report(job.report, job.command)
     return found

@@ -10,20 +10,18 @@ from rosenblatt.arrays import Array, is_dask
 from rosenblatt.data.labels import as_column
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.features.frames import Frame
-from rosenblatt.holdout.fitting import column_of
+from rosenblatt.holdout.fitting import column_of, names_in
 from rosenblatt.holdout.splits import take_rows
 from rosenblatt.tables.arrow import as_numpy, as_text, from_numpy, lengths
+from rosenblatt.tables.blocks import Source
 from rosenblatt.tables.cells import ColumnType, infer_type
 from rosenblatt.tables.facts import Cell
 from rosenblatt.tables.header import NameIndex
 from rosenblatt.tables.labels import MOST_CLASSES, check_labels
+from rosenblatt.tables.layout import select
 from rosenblatt.tables.options import Columns, Reading
 from rosenblatt.tables.table import Table
 from rosenblatt.wording import counted, listed, option, quoted
-
-
-def names_in(X: Any) -> list[str]:
-    return Frame(X._meta if is_dask(X) else X).names
 
 
 def table_of_frame(
@@ -31,27 +29,21 @@ def table_of_frame(
 ) -> Table:
     """Names match as a file's do. Rows are numbered by position, from 0."""
     names = names_in(data)
-    index, label = NameIndex(names, "The frame"), "the frame"
+    header = Source()
+    header.names, header.label = names, "The frame"
     if columns.target is None:
-        raise SettingError(f"Name the column to predict, with {option('target')}. {index.columns()}")
-
-    def exact(given: Sequence[str]) -> tuple[str, ...]:
-        parts = (part for name in given for part in ([name] if name in names else name.split(",")))
-        return tuple(names[index.one(part)] for part in parts)
-
-    (target,), chosen, ignored = exact([columns.target]), exact(columns.features), exact(columns.ignore)
-    if target in chosen:
-        raise SettingError(f"{option('features')} must not name the target.")
-    used = [name for name in dict.fromkeys(chosen or names) if name != target and name not in ignored]
-    if not used:
+        known_names = NameIndex(names, header.label).columns()
+        raise SettingError(f"Name the column to predict, with {option('target')}. {known_names}")
+    selected = select([header], columns, keep)
+    target, categorical, text, kept = str(selected.target), selected.categorical, selected.text, selected.kept
+    if not (used := selected.features + [names[place] for place in selected.unnamed]):
         raise DataError("The frame has no column to learn from.")
-    categorical, text = (tuple(n for n in exact(given) if n in used) for given in (columns.categorical, columns.text))
     types = {} if not training or reading == Reading() else _types(data, used, {*categorical, *text}, reading)
     notes: list[str] = []
     if is_dask(data):
         needed = [data.columns[names.index(name)] for name in [target, *used * columns.drop_missing]]
         data = data.dropna(subset=needed)
-        y, n_rows, classes, lines = column_of(data, target), len(data), None, np.empty(0, np.int64)
+        y, lines = column_of(data, target), np.empty(0, np.int64)
     else:
         frame = Frame(data)
         y, known = _target(frame, target, reading, regression=regression)
@@ -63,24 +55,22 @@ def table_of_frame(
             raise DataError(" ".join(["The frame has no rows to learn from.", *notes]))
         if not known.all():
             data, y = take_rows(data, lines), y[lines]
-        n_rows, classes = len(y), None
-    kept = {name: exact([name])[0] for name in keep}
     return Table(
         _selected(data, names, used),
         y,
-        classes,
-        label,
+        None,
+        "the frame",
         notes,
         {"target": target},
         types,
         categorical,
         text,
-        chosen=bool(chosen),
+        chosen=bool(columns.features),
         kept={name: column_of(data, own) for name, own in kept.items()},
         names=kept,
         lines=lines,
         files=[(0, "row")],
-        n_rows=n_rows,
+        n_rows=len(y),
     )
 
 

@@ -14,11 +14,10 @@ from rosenblatt.evaluation.evaluate import held_out_scores, scores_on
 from rosenblatt.evaluation.scores import Scores
 from rosenblatt.features import Choices, Encoded, is_table, learn_and_transform
 from rosenblatt.features.frames import Frame
-from rosenblatt.holdout.fitting import HeldOut, Request, hold_out, repeating_identifiers
+from rosenblatt.holdout.fitting import HeldOut, Request, hold_out, names_in, repeating_identifiers
 from rosenblatt.holdout.outcomes import on_features
 from rosenblatt.report import content, proofs
 from rosenblatt.tables.table import Table
-from rosenblatt.workflow.frames import names_in
 
 MOST_CELLS, _MOST_PRINTED_COLUMNS = 25_000, 8
 

@@ -52,19 +52,19 @@ class Run(Result):
         return TEST if self.test else HELD_OUT if self.held_out else TRAINING
 
     @property
-    def _diverged(self) -> bool:
+    def diverged(self) -> bool:
         return bool(self.model.stop_reason_ == "diverged")
 
     @cached_property
     def training(self) -> Scores | None:
         """The scores on the rows that the model learned from."""
-        return None if self._diverged else self.data.scores(self.model)
+        return None if self.diverged else self.data.scores(self.model)
 
     @cached_property
     def least_squares(self) -> Scores | None:
         """A regressor's yardstick, on the training rows. There is none where a penalty is meant to differ from it."""
         model = self.model
-        if model.classifies or self._diverged or model.alpha_ or not model.is_linear:
+        if model.classifies or self.diverged or model.alpha_ or not model.is_linear:
             return None
         if model.learning_rate == "auto" and model.stop_reason_ == "converged" and not model.batch_size:
             return self.training
@@ -88,7 +88,7 @@ class Run(Result):
     @cached_property
     def importance(self) -> dict[str, float]:
         """Each column's mean effect on the score, from the largest down, in a sample of the rows."""
-        if self._diverged or not hasattr(self.model, "coef_"):
+        if self.diverged or not hasattr(self.model, "coef_"):
             return {}
         names, sizes = importance(self.model, self._sample)
         if self.data.encoding is None:
@@ -183,7 +183,7 @@ class Run(Result):
             "features": self.data.feature_names,
             "weights": own,
             "bias": parameters[..., -1],
-            "weights_per_std": None if own is None or self._diverged else own * self.deviations,
+            "weights_per_std": None if own is None or self.diverged else own * self.deviations,
             "stop_reason": model.stop_reason_,
             "epochs": model.n_iter_,
             "mistakes": model.history_.mistakes,

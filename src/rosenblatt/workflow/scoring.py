@@ -1,11 +1,13 @@
 """A fitted model's scores on a labelled table."""
 
+import os
 from dataclasses import dataclass
 from typing import Any
 
 from rosenblatt.errors import DataError
 from rosenblatt.evaluation.evaluate import scores_on
 from rosenblatt.evaluation.scores import ClassScores, Scores
+from rosenblatt.modelfile import load
 from rosenblatt.report import scores as words
 from rosenblatt.report.content import Table
 from rosenblatt.wording import counted, listed, quoted
@@ -34,6 +36,16 @@ class Scored(Result):
             "verdict": " ".join(self.verdict),
             "notes": self.notes,
         }
+
+
+def score(model: Any, data: Any, target: Any = None, **options: Any) -> Scored:
+    """A fitted model's `.scores` on a labelled table, as `rosenblatt score` gives them.
+
+    `model` is an estimator or a model file. `target` is by default the column that `train` was given.
+    """
+    model = load(model) if isinstance(model, str | os.PathLike) else model
+    with Source.of(data, options | {"target": target}).opened() as source:
+        return scored_on(source, model, source.columns.target)
 
 
 def scored_on(source: Source, model: Any, target: str | None = None) -> Scored:

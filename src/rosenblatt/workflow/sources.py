@@ -3,21 +3,22 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
 from rosenblatt.errors import SettingError
 from rosenblatt.features import is_table
 from rosenblatt.features.identifiers import hint_in
-from rosenblatt.system.outputs import Kind, check_outputs
+from rosenblatt.holdout.fitting import names_in
 from rosenblatt.tables.files import Files, open_files
+from rosenblatt.tables.frames import split_options
 from rosenblatt.tables.loading import load_table
 from rosenblatt.tables.options import Columns, Reading
 from rosenblatt.tables.remembering import load_labelled
 from rosenblatt.tables.surveying import Budget
 from rosenblatt.tables.table import Origin, Table
-from rosenblatt.workflow.frames import names_in, table_of_frame
+from rosenblatt.workflow.frames import table_of_frame
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,17 @@ class Source:
 
     data: Any
     reading: Reading
+    columns: Columns
     budget: Budget
     n_jobs: int | None = None
     show_progress: bool = False
     files: Files | None = None
+
+    @classmethod
+    def of(cls, data: Any, options: dict[str, Any], client: Any = None, **more: Any) -> "Source":
+        """By `read_table`'s options, and `memory_limit`."""
+        limit = options.pop("memory_limit", None)
+        return cls(data, *split_options(options), Budget(None if limit is None else limit * 1e6, client), **more)
 
     @contextmanager
     def opened(self) -> Iterator["Source"]:
@@ -47,8 +55,9 @@ class Source:
                 files.check_shared()
             yield replace(self, files=files)
 
-    def table(self, columns: Columns, *, regression: bool, keep: Sequence[str] = ()) -> Table:
+    def table(self, *, regression: bool, keep: Sequence[str] = ()) -> Table:
         """Its `kept` has the columns to `keep`, and any that may be identifiers but are not to be features."""
+        columns = self.columns
         unused = [name for names in columns.ignore for name in names.split(",")]
         if columns.features and columns.target:
             unused += self._names([columns.target, *columns.features])
@@ -71,7 +80,7 @@ class Source:
             name for name in next(iter(headers), ()) if hint_in(name) and all(own.count(name) == 1 for own in headers)
         ]
 
-    def labelled_for(self, model: Any, target: str | None = None) -> Table:
+    def labelled_for(self, model: Any, target: str | None) -> Table:
         """The table as this model's own was read."""
         if self.files is not None:
             return load_labelled(model, self.files, target=target, budget=self.budget, n_jobs=self.n_jobs)
@@ -80,9 +89,11 @@ class Source:
         columns = Columns(target=target or origin.target)
         return table_of_frame(self.data, columns, reading, (), regression=not model.classifies, training=False)
 
+    @property
+    def paths(self) -> list[Path]:
+        return list(self.files.paths) if self.files else []
 
-def check_free(outputs: Sequence[tuple[Any, Kind]], *inputs: Source | Path | None, force: bool = False) -> None:
-    """Raise, before any work is done, unless the outputs can be written with nothing lost."""
-    paths = [given for given in inputs if isinstance(given, Path)]
-    paths += [path for given in inputs if isinstance(given, Source) and given.files for path in given.files.paths]
-    check_outputs([(path and Path(path), kind) for path, kind in outputs], paths, force=force)
+
+def taken(options: dict[str, Any], *kinds: Any) -> dict[str, Any]:
+    """Those of the options that are fields of these classes, which are taken out."""
+    return {field.name: options.pop(field.name) for kind in kinds for field in fields(kind) if field.name in options}

@@ -2,9 +2,8 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -18,19 +17,19 @@ from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import FEWEST_GROUPS
 from rosenblatt.holdout.fitting import Request, fit_by_groups, groups_of
 from rosenblatt.holdout.splits import NothingHeldOutError
-from rosenblatt.modelfile import KINDS, model_class, save
+from rosenblatt.modelfile import KINDS, model_class, save, with_public_features
 from rosenblatt.models.base import Model
 from rosenblatt.models.threshold import check_threshold, threshold_from
 from rosenblatt.settings import check_choice
-from rosenblatt.tables.files import Files
+from rosenblatt.system.outputs import check_outputs
 from rosenblatt.tables.labels import check_weight_count
-from rosenblatt.tables.options import Columns
+from rosenblatt.tables.options import Columns, Reading
 from rosenblatt.tables.table import Table
 from rosenblatt.wording import SHORT_NAMES, listed, option, quoted
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on
-from rosenblatt.workflow.sources import Source, check_free
+from rosenblatt.workflow.sources import Source, taken
 
 FEWEST_ROWS = 20
 """Fewer are not split unless that is asked for, since their score would say little."""
@@ -64,34 +63,72 @@ def make_model(settings: Mapping[str, Any], *, estimator: bool = False) -> Any:
     return given.clone(**settings)
 
 
+def train(data: Any, target: Any = None, **options: Any) -> Run:
+    """Fit a model to a table, score it on held-out rows, and say how training went, as `rosenblatt train` does.
+
+    `data` is a frame, or a path, a folder, a glob or a list of them. The result has the fitted estimator as `.model`,
+    its `.scores`, a `.verdict` in sentences, and `.notes` on the table. A notebook shows it as the report.
+
+    Parameters
+    ----------
+    model
+        "perceptron", "logistic", "linear" or "kernel", or an estimator whose settings to take.
+    textbook
+        Start from the plain method's settings.
+    folds, group, time, test
+        How to score it. `group` and `time` name columns, and `test` is more `data`.
+    out, report, force
+        Files for the model and for the HTML report, and whether they may replace files of another kind.
+    memory_limit
+        Leave files on disk if their cells take more than this many megabytes.
+    **options
+        Any of `read_table`'s, such as `ignore` or `categorical`, and any of the model's, such as `units` or `C`.
+
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.detector()
+    >>> run = train(X.assign(event=y), "event", model="logistic")
+    >>> run.model, round(run.scores.auc, 2)
+    (LogisticNeuron(), 1.0)
+    """
+    with training(data, options | {"target": target}, estimator=True) as run:
+        run.read_ahead()
+    if run.complaint:
+        warnings.warn(run.complaint, run.model._warning, stacklevel=2)
+    with_public_features(run.model)
+    return run
+
+
 @contextmanager
-def training(source: Source, columns: Columns, model: Any, job: Job) -> Iterator[Run]:
-    """Read the table, fit and score `model`, and write the outputs. The table's files stay open meanwhile."""
+def training(
+    data: Any, options: dict[str, Any], *, estimator: bool = False, client: Any = None, show_progress: bool = False
+) -> Iterator[Run]:
+    """`train`, with the table's files still open. Only an `estimator` needs scikit-learn."""
+    job = Job(**taken(options, Job))
+    reading = taken(options, Reading, Columns) | {"memory_limit": options.pop("memory_limit", None)}
+    model = make_model(options, estimator=estimator)
+    source = Source.of(data, reading, client, n_jobs=model.n_jobs, show_progress=show_progress or bool(model.verbose))
     check_folds(job.folds, or_none=True)
     model.check_settings()
     check_threshold(model)
-    with ExitStack() as stack:
-        tested = None if job.test is None else stack.enter_context(replace(source, data=job.test).opened())
-        source = stack.enter_context(source.opened())
-        check_free([(job.out, "model"), (job.report, "html")], source, tested, force=job.force)
+    with (
+        nullcontext() if job.test is None else replace(source, data=job.test).opened() as tested,
+        source.opened() as source,
+    ):
+        test_paths = tested.paths if tested else []
+        check_outputs([(job.out, "model"), (job.report, "html")], source.paths + test_paths, force=job.force)
         named = [name for name in (job.group, job.time) if isinstance(name, str)]
-        table = source.table(columns, regression=not model.classifies, keep=named)
+        table = source.table(regression=not model.classifies, keep=named)
         run = run_on(table, model, job, source.scratch_for(table), show_progress=source.show_progress)
-        usable = model.stop_reason_ != "diverged"
-        if job.out and usable:
+        if job.out and not run.diverged:
             save(model, job.out)  # First, so that a fault in the test file does not cost the training.
-        if tested and usable:
+        if tested and not run.diverged:
             scored = scored_on(tested, model)
             run.test, run.notes = scored.scores, [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
-            if source.files and tested.files and _real_paths(source.files) & _real_paths(tested.files):
+            if set(map(Path.resolve, source.paths)) & set(map(Path.resolve, test_paths)):
                 run.notes.append("A test file is also a training file, so the test scores flatter the model.")
         if job.report:
             run.write_report(job.report, job.command)
         yield run
-
-
-def _real_paths(files: Files) -> set[Path]:
-    return {path.resolve() for path in files.paths}
 
 
 def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, show_progress: bool = False) -> Run:
@@ -117,9 +154,9 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
         model.features = Choices(data.choices.categorical, data.choices.text, given.ignore, given.keep)
     complaint = " ".join(str(warning.message) for warning in heard if warning.category is model._warning)
     run = Run(model, data, complaint, data.notes, groups=names)
-    if model.stop_reason_ != "diverged":
+    if not run.diverged:
         _hold_out(run, request, wanted=table.n_rows >= FEWEST_ROWS if job.folds is None else job.folds > 0)
-    if not (run.held_out or job.folds == 0 or job.test is not None or model.stop_reason_ == "diverged"):
+    if not (run.held_out or job.folds == 0 or job.test is not None or run.diverged):
         hint = f" {option('folds', 5)} holds some out." * (job.folds is None and table.n_rows < FEWEST_ROWS)
         run.notes.append(f"No rows were held out, so the scores may flatter the model.{hint}")
     return run
@@ -140,15 +177,16 @@ def _hold_out(run: Run, request: Request, *, wanted: bool) -> None:
         model.threshold_ = threshold_from(model, held_out.X, held_out)
     if wanted:
         run.held_out, run.notes = scores, [*run.notes, *scores.notes]
-        if request.groups is None and isinstance(run.data.rows, Frame) and model.classifies and scores.beats_baseline:
+        has_categories = isinstance(run.data.rows, Frame) and run.data.encoded.encoding.has_categories
+        if request.groups is None and has_categories and model.classifies and scores.beats_baseline:
             run.notes += _on_unnamed_groups(run.data)
 
 
 def _on_unnamed_groups(data: Prepared) -> list[str]:
     """A category that fixes the label may be a cause, or a patient under another name. Only the user can tell."""
-    labels_of = cache(partial(encode_labels, data.table.y))
+    classes, labels = encode_labels(data.table.y)
     for name in (name for name, kind in data.encoded.encoding.types.items() if kind.kind == "text"):
-        (codes, values), (classes, labels) = data.rows[name].distinct, labels_of()
+        codes, values = data.rows[name].distinct
         if max(FEWEST_GROUPS, 2 * len(classes)) < len(values) < len(codes) / 3:
             label_of = np.zeros(len(values), labels.dtype)
             label_of[codes] = labels

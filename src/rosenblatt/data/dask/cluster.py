@@ -58,14 +58,14 @@ class DaskParts:
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         if arguments or isinstance(function, partial):
-            return self.each([partial(_call_on, function, arguments)] * len(self.parts))
+            return self.each([function] * len(self.parts), *arguments)
         if function not in self._known:  # With no arguments, another pass would give the same.
             self._known[function] = self.each([function] * len(self.parts))
         return copy.deepcopy(self._known[function])
 
-    def each(self, functions: Sequence[Callable[[Part], Result]]) -> list[Result]:
+    def each(self, functions: Sequence[Callable[..., Result]], *arguments: Any) -> list[Result]:
         """A function for each part."""
-        return compute(map(_task, functions, self.parts), self.n_jobs)
+        return compute((_task(*pair, *arguments) for pair in zip(functions, self.parts, strict=True)), self.n_jobs)
 
     def apply(self, change: Callable[[Part], Part]) -> "DaskParts":
         return replace(self, parts=[_task(change, part) for part in self.parts]).held()
@@ -77,35 +77,29 @@ class DaskParts:
 
     def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
         for part in self.parts:
-            (start,) = compute([_task(partial(_carry, function, start), part)], self.n_jobs)
+            (start,) = compute([_task(_carry, part, function, start)], self.n_jobs)
         return start
 
     def refuse(self) -> NoReturn:
-        first_row = 0
-        for part, length in zip(self.parts, self.lengths, strict=True):
-            compute([_task(partial(_check, self.names, first_row), part)], self.n_jobs)
-            first_row += length
+        for part, first_row in zip(self.parts, accumulate(self.lengths, initial=0), strict=False):
+            compute([_task(_check, part, self.names, first_row)], self.n_jobs)
         raise DataError(OVERFLOW)
 
 
-def _task(function: Callable[[Part], Any], part: Any) -> Any:
-    return delayed(partial(_run, function))(part)
+def _task(function: Callable[..., Any], part: Any, *arguments: Any) -> Any:
+    return delayed(partial(_run, function, arguments))(part)
 
 
-def _run(function: Callable[[Part], Result], part: Part) -> Result:
+def _run(function: Callable[..., Result], arguments: tuple[Any, ...], part: Part) -> Result:
     """Arrays that have travelled are writable again, and the kernels would compile again for those."""
     rows = part.X
     rows = Csr(*map(read_only, rows[:3]), rows.n_columns) if isinstance(rows, Csr) else read_only(rows)  # type: ignore[call-arg, arg-type]
-    return function(Part(rows, read_only(part.y), read_only(part.weight)))
+    return function(Part(rows, read_only(part.y), read_only(part.weight)), *arguments)
 
 
-def _call_on(function: Callable[..., Result], arguments: tuple[Any, ...], part: Part) -> Result:
-    return function(part, *arguments)
-
-
-def _carry(function: Callable[[Part, Result], Result], state: Result, part: Part) -> Result:
+def _carry(part: Part, function: Callable[[Part, Result], Result], state: Result) -> Result:
     return function(part, copy.deepcopy(state))  # A task may run twice, so it must not change its input.
 
 
-def _check(names: Any, first_row: int, part: Part) -> None:
+def _check(part: Part, names: Any, first_row: int) -> None:
     check_finite(part.X, names, first_row=first_row)
