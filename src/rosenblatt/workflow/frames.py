@@ -36,7 +36,7 @@ def table_of_frame(
         raise SettingError(f"Name the column to predict, with {option('target')}. {known_names}")
     selected = select([header], columns, keep)
     target, categorical, text, kept = str(selected.target), selected.categorical, selected.text, selected.kept
-    if not (used := selected.features + [names[place] for place in selected.unnamed]):
+    if not (used := selected.features):
         raise DataError("The frame has no column to learn from.")
     types = {} if not training or reading == Reading() else _types(data, used, {*categorical, *text}, reading)
     notes: list[str] = []
