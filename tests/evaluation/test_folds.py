@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
 
-from rosenblatt.data.folds import group_folds, part_folds, random_folds, time_folds
-from rosenblatt.data.parts import Part
+from rosenblatt.data.folds import group_folds, random_folds, time_folds
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -33,9 +32,3 @@ def test_a_rare_class_reaches_every_fold_of_groups():
 
 def test_a_crowded_last_time_still_leaves_a_past():
     assert time_folds(np.array([1] + [2] * 99), 5).tolist() == [0] + [1] * 99
-
-
-def test_short_parts_fill_every_fold():
-    parts = [Part(np.zeros((2, 1)), y) for y in np.random.default_rng(0).random((500, 2))]
-    folds = np.concatenate([part_folds(part, 5, stratified=False) for part in parts])
-    assert np.bincount(folds).min() > 150

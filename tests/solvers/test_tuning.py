@@ -9,6 +9,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss, mean_squared_error
 
 from rosenblatt import LinearNeuron, LogisticNeuron, load, save
+from rosenblatt.solvers import tuning
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -66,6 +67,23 @@ def test_rows_of_no_weight_and_threads_change_no_choice(model):
     expected = model.clone(n_jobs=1).fit(X[kept], y[kept]).parameters()
     assert_array_equal(model.clone(n_jobs=3).fit(X[kept], y[kept]).parameters(), expected)
     assert_allclose(model.fit(X, np.where(kept, y, 0), sample_weight=kept).parameters(), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("model", [LinearNeuron(alpha="cv"), LogisticNeuron(C="cv")])
+def test_rows_that_are_not_in_memory_choose_on_a_sample_that_is(model, monkeypatch):
+    X, y, *_ = noisy(1500, 40, 2)
+    name = "C_" if model.classifies else "alpha_"
+    expected = getattr(model.fit(X, y), name)
+    assert getattr(model.fit(lazy(X), lazy(y)), name) == pytest.approx(expected, rel=0.01)
+    monkeypatch.setattr(tuning, "_MOST_SAMPLE_VALUES", X.size // 3)
+    assert 0.01 < abs(np.log(getattr(model.fit(lazy(X), lazy(y)), name) / expected)) < np.log(2.5)
+
+
+@pytest.mark.parametrize("rows", [100, 1000])
+def test_cv_on_separated_rows_claims_no_more_certainty_than_they_can_show(rows):
+    y = np.arange(rows) % 2
+    model = LogisticNeuron(C="cv").fit(np.c_[y, np.random.default_rng(0).random(rows)], y)
+    assert 0.05 / rows < model.predict_proba([[0, 0.5]])[0, 1] < 2 / rows
 
 
 def test_groups_keep_near_copies_from_vouching_for_each_other():

@@ -1,11 +1,8 @@
 """Which fold each row is in. The same rows and seed always give the same folds."""
 
-import zlib
-
 import numpy as np
 
 from rosenblatt.arrays import Array
-from rosenblatt.data.parts import Part
 
 
 def random_folds(n_rows: int, count: int, classes: Array | None = None, seed: int = 0) -> Array:
@@ -19,13 +16,6 @@ def random_folds(n_rows: int, count: int, classes: Array | None = None, seed: in
     if classes is not None:
         order = order[np.argsort(classes[order], kind="stable")]
     return _dealt(order, np.roll(np.arange(count), seed))
-
-
-def part_folds(part: Part, count: int, *, stratified: bool, seed: int = 0) -> Array:
-    """`random_folds` for one part alone, so that a function given to `Parts.map` can find them again on any pass."""
-    # Seeded by its own targets, each part starts dealing at another fold, so short parts still fill them all.
-    seed += zlib.crc32(part.y[:1024].tobytes())
-    return random_folds(len(part.y), count, part.y if stratified else None, seed)
 
 
 def group_folds(groups: Array, count: int, classes: Array | None = None, seed: int = 0) -> Array:

@@ -1,51 +1,38 @@
-"""The point nearest to the origin in the hull of some signed rows.
-
-If it is the origin, the rows that make it up cannot be separated (Gordan's theorem). If not, it points along the
-boundary's weights with the widest margin. Non-negative least squares finds it (Lawson and Hanson).
-"""
-
-from typing import NamedTuple
+"""The widest boundary for some signed rows, and the changes of coordinates that keep rounding from hiding it."""
 
 import numpy as np
 
 from rosenblatt.arrays import Floats, Integers
+from rosenblatt.data.hull import nearest_shares
+from rosenblatt.kernels.solving import rotate_to_triangle
 
 EPS = float(np.finfo(np.float64).eps)
 
 
-class Nearest(NamedTuple):
-    """The rows that make up the point, and the shortest weights that give each of them a lead of 1."""
-
-    support: Integers
-    weights: Floats
-
-
-def nearest_point(signed: Floats) -> Nearest:
-    """The support is independent, so it has at most one row more than there are columns."""
-    from scipy.linalg import lstsq
-    from scipy.optimize import nnls
-
-    system = np.vstack([signed.T, np.ones(len(signed))])
-    shares = nnls(system, np.eye(1, len(system), len(system) - 1)[0], maxiter=30 * len(signed) + 100)[0]
+def nearest_point(signed: Floats) -> tuple[Integers, Floats]:
+    """The rows that make up the hull's nearest point, and the shortest weights that give each of them a lead of 1."""
+    shares = nearest_shares(signed)
     support = np.flatnonzero(shares > 1e-13 * shares.max())
     # Taking the weights from the point itself would lose half of the digits.
-    weights = lstsq(signed[support], np.ones(len(support)), cond=EPS, lapack_driver="gelsy")[0]
-    return Nearest(support, weights)
+    return support, np.linalg.lstsq(signed[support], np.ones(len(support)), rcond=EPS)[0]
 
 
 def independent_columns(values: Floats) -> Integers:
     """The columns that vary, bar those that are combinations of the rest to within their own rounding."""
-    from scipy.linalg import qr
-
     varying = np.flatnonzero((values != values[0]).any(axis=0))
     if len(varying) < 2:
         return varying
     scaled = (values[:, varying] - values[0, varying]) / np.abs(values[:, varying]).max(axis=0)
-    triangle, order = qr(scaled - scaled.mean(axis=0), mode="r", pivoting=True)
-    rank = np.count_nonzero(np.abs(triangle.diagonal()) > 2 * EPS * np.sqrt(scaled.size))
+    rest = np.ascontiguousarray(np.linalg.qr(scaled - scaled.mean(axis=0), mode="r"))
+    whole = left = np.linalg.norm(rest, axis=0)
+    taken = []
+    while left.max() > 2 * EPS * np.sqrt(scaled.size):  # Take the column of which those taken leave the most.
+        taken.append(left.argmax())
+        rotate_to_triangle(rest, np.array(taken[-1:]))
+        rest = rest[1:]
+        left = np.sqrt(np.einsum("ij,ij->j", rest, rest))
     # A column that hardly varies is still no combination of the others.
-    own = np.linalg.norm(triangle[rank:], axis=0) > 1e-3 * np.linalg.norm(triangle, axis=0)
-    return np.sort(varying[order[own | (np.arange(len(order)) < rank)]])
+    return np.union1d(varying[taken], varying[left > 1e-3 * whole])
 
 
 def centre_and_spread(values: Floats) -> tuple[Floats, Floats]:

@@ -15,7 +15,7 @@ def widest_margin(sides: Sides, boundary: Floats) -> float:
     best, working = leads.min() / np.linalg.norm(boundary), lowest(leads, np.inf, 2 * batch)
     for _ in range(_MOST_ROUNDS):
         # The solver is most accurate where the margin is near 1.
-        weights = nearest_point(sides.signed(working) / best).weights
+        weights = nearest_point(sides.signed(working) / best)[1]
         leads = sides.leads(weights / best)
         if weights.any():
             best = max(best, leads.min() * best / np.linalg.norm(weights))

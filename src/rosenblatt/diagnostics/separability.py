@@ -1,5 +1,6 @@
 """Whether a linear model can classify every row, with a proof either way."""
 
+import math
 import warnings
 from collections.abc import Sequence
 from itertools import combinations, islice
@@ -19,7 +20,7 @@ from rosenblatt.settings import check_flag
 __all__ = ["Separability", "decide", "quick_separability", "separability"]
 
 MOST_CLASSES = 200
-_QUICK_FEATURES, _QUICK_VALUES, _QUICK_CLASSES = 100, 2_000_000, 30
+_QUICK_FEATURES, _QUICK_VALUES, _QUICK_CLASSES, _QUICK_WORK = 100, 2_000_000, 30, 30_000
 _MOST_PAIRS, _TRIAL_WORK = 300, 3e9
 _MOST_STACKED_WIDTH, _MOST_STACKED_VALUES = 300, 5_000_000
 
@@ -67,6 +68,7 @@ def quick_separability(X: Any, y: Any, classes: Array, fit_intercept: bool) -> S
         return None
     n_rows, width = X.shape
     small = width <= _QUICK_FEATURES and n_rows * width * (len(classes) - 1) <= _QUICK_VALUES
+    small &= math.comb(len(classes), 2) * width**2 <= _QUICK_WORK  # Each pair of classes may need a proof.
     return separability(X, y, fit_intercept=fit_intercept) if small or (n_rows <= 200 and width <= 5000) else None
 
 

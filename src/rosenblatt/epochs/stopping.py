@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from rosenblatt.data.hull import nearest_shares
 from rosenblatt.data.inputs import TRUTH_TABLE_ROWS
 from rosenblatt.data.scoring import linear_output
 from rosenblatt.epochs.run import Epochs
@@ -64,8 +65,6 @@ def epochs_to_solve(epochs: Epochs, state: RowState, *, briefly: bool = False) -
 
 def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
     """Whether the hulls meet of two classes that the model mixes up. `separability` gives the same, with a proof."""
-    from scipy.optimize import nnls
-
     part, parameters = epochs.parts.sample(epochs.parts.shape[0]), state.model()
     used = part.weight > 0 if len(part.weight) else True
     scores = linear_output(part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.asarray)
@@ -80,8 +79,7 @@ def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
     both &= first | second
     rows = part.X.to_scipy()[both].toarray() if isinstance(part.X, Csr) else part.X[both]
     # The hulls meet if some mix of the rows, each with a 1 appended and signed by its class, is 0 (Gordan).
-    system, goal = np.ones((rows.shape[1] + 2, len(rows))), np.zeros(rows.shape[1] + 2)
-    system[:-2], goal[-1] = (rows - rows[0]).T, 1
-    system[:-2] /= np.abs(system[:-2]).max(axis=1, keepdims=True) + 1e-300
-    system[:-1] *= np.where(first[both], 1, -1)
-    return bool(nnls(system, goal, maxiter=30 * len(rows) + 100)[1] < 1e-9)
+    offsets = np.subtract(rows, rows[0], dtype=np.float64)
+    signed = np.column_stack([offsets / (np.abs(offsets).max(axis=0) + 1e-300), np.ones(len(rows))])
+    signed[first[both]] *= -1
+    return bool(np.abs(nearest_shares(signed) @ signed).max() < 1e-9)

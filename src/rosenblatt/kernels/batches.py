@@ -6,11 +6,11 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.losses import scores_to_errors
-from rosenblatt.kernels.operations import add, dot, fetch, fetch_distance
+from rosenblatt.kernels.operations import RowScaling, add_scaled, dot, fetch, fetch_distance, weight_of
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
 
-@compiled
+@compiled(reassociate=True)
 def descend_batches(
     activation: int,
     rows: Any,
@@ -18,6 +18,7 @@ def descend_batches(
     row_weights: Floats,
     order: Array,
     rates: tuple[float, float],
+    scaling: RowScaling,
     penalty: tuple[Floats, Floats, int],
     scoring: Floats,
     weights: Floats,
@@ -37,25 +38,29 @@ def descend_batches(
         for r in range(count):
             fetch(rows, np.uint64(order[min(first + r + ahead, len(order) - 1)]))
             i = np.uint64(order[first + r])
-            batch_targets[r], batch_weights[r] = targets[i], row_weights[i] if len(row_weights) else 1.0
+            batch_targets[r], batch_weights[r] = targets[i], weight_of(row_weights, i)
             for k in range(len(errors)):
                 errors[k, r] = dot(rows, i, scoring[k])[0] + scoring[k, -1]
         scores_to_errors(activation, errors, batch_targets, batch_weights, spare, count)
         for r in range(count):
             owed += batch_weights[r]
             for k in range(len(errors)):
-                add(rows, np.uint64(order[first + r]), -rate * batch_weights[r] * errors[k, r], weights[k])
-                weights[k, -1] -= bias_rate * batch_weights[r] * errors[k, r]
+                step = batch_weights[r] * errors[k, r]
+                moved = add_scaled(rows, np.uint64(order[first + r]), -rate * step, weights[k], scaling)
+                weights[k, -1] -= step * (bias_rate - rate * moved)
         waited += 1
         if period and (waited == period or first + count == len(order)):
-            _penalise(weights, l1, l2, rate * owed)
+            _penalise(weights, l1, l2, rate * owed, scaling)
             owed, waited = 0.0, 0
 
 
 @inlined
-def _penalise(weights: Floats, l1: Floats, l2: Floats, step: float) -> None:
-    """The proximal step, which is stable at any rate and lands on exact zeros."""
+def _penalise(weights: Floats, l1: Floats, l2: Floats, step: float, scaling: RowScaling) -> None:
+    """The proximal step, which is stable at any rate and lands on exact zeros. The mean row keeps its score."""
     for k in range(len(weights)):
+        moved = 0.0
         for j in range(len(l1)):
-            weight = weights[k, j]
-            weights[k, j] = (weight - max(-step * l1[j], min(weight, step * l1[j]))) / (1 + step * l2[j])
+            weight, own = weights[k, j], step * scaling.gain[j]
+            weights[k, j] = (weight - max(-own * l1[j], min(weight, own * l1[j]))) / (1 + own * l2[j])
+            moved += (weights[k, j] - weight) * scaling.shift[j]
+        weights[k, -1] -= moved

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.operations import Csr, fetch, fetch_distance, or_if_sparse, stored
+from rosenblatt.kernels.operations import Csr, fetch, fetch_distance, or_if_sparse, stored, weight_of
 from rosenblatt.kernels.simd.compile import compiled
 
 
@@ -30,7 +30,7 @@ def centre_rows(rows: Any, targets: Array, row_weights: Floats, chosen: Array, p
     for r in range(len(chosen)):
         fetch(rows, np.uint64(chosen[min(r + ahead, len(chosen) - 1)]))
         i = np.uint64(chosen[r])
-        root = math.sqrt(row_weights[i]) if len(row_weights) else 1.0
+        root = math.sqrt(weight_of(row_weights, i))
         _centre(rows, i, pivot, root, out[r])
         out[r, -2], out[r, -1] = root * (targets[i] - pivot[-2]), root
 
@@ -52,7 +52,7 @@ def add_sparse_products(
             columns[always] = j
             always += 1
     for i in chosen:
-        weight, count = row_weights[i] if len(row_weights) else 1.0, always
+        weight, count = weight_of(row_weights, i), always
         for j in columns[:always]:
             z[j] = -pivot[j]
         z[-2], z[-1] = targets[i] - pivot[-2], 1

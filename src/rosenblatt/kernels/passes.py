@@ -1,6 +1,6 @@
 """The loss and its gradient, summed over the rows a block at a time.
 
-Parameters have the bias last. Their shape is (outputs, features + 1), but for sparse rows with several outputs it is
+Parameters have the bias last. Their shape is (outputs, features + 1), but for sparse rows it is
 (features + 1, outputs), so that an entry finds the weights of all its classes in one place.
 """
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.losses import scores_to_errors
-from rosenblatt.kernels.operations import Csr, add, dot, fetch, or_if_sparse, stored
+from rosenblatt.kernels.operations import Csr, fetch, or_if_sparse, stored, weight_of
 from rosenblatt.kernels.simd.compile import compiled
 
 
@@ -38,7 +38,7 @@ def sum_gradient(
         count = 0
         while count < len(block) and following < len(targets):
             block[count], block_targets[count] = following, targets[following]
-            block_weights[count] = row_weights[following] if len(row_weights) else 1.0
+            block_weights[count] = weight_of(row_weights, following)
             count += block_weights[count] != 0
             following += 1
         if not count:
@@ -72,9 +72,6 @@ def sum_gradient(
 
 def _sparse_score_four(rows: Csr, block: Array, first: Any, parameters: Floats, scores: Floats) -> None:
     for r in range(first, first + np.uint64(4)):
-        if len(scores) == 1:
-            scores[0, r] = dot(rows, block[r], parameters[0])[0] + parameters[0, -1]
-            continue
         for k in range(np.uint64(len(scores))):
             score = parameters[-1, k]
             for place in stored(rows, block[r]):
@@ -106,10 +103,6 @@ def _score_four(rows: Any, block: Array, first: Any, parameters: Floats, scores:
 
 def _sparse_add_four(rows: Csr, block: Array, first: Any, errors: Floats, gradient: Floats) -> None:
     for r in range(first, first + np.uint64(4)):
-        if len(errors) == 1:
-            add(rows, block[r], errors[0, r], gradient[0])
-            gradient[0, -1] += errors[0, r]
-            continue
         for k in range(np.uint64(len(errors))):
             error = errors[k, r]
             gradient[-1, k] += error

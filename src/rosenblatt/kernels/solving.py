@@ -1,5 +1,7 @@
 """The solvers' inner loops that read no rows."""
 
+import math
+
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.simd.compile import compiled
 
@@ -45,15 +47,13 @@ def sweep_coordinates(matrix: Floats, l1: float, weights: Floats, gradient: Floa
 
 
 @compiled(reassociate=True)
-def apply_pairs(vector: Floats, against: Floats, along: Floats, products: Floats, order: Array, shares: Floats) -> None:
-    """One of the two loops of L-BFGS. For each pair in `order`, share -= against . vector / product, and then
-    vector += share * along.
-    """
-    for pair in order:
-        dot = 0.0
+def apply_pairs(vector: Floats, against: Floats, along: Floats, shares: Floats, first: int, stop: int) -> None:
+    """One of the two loops of L-BFGS, over pairs that are kept in a ring and scaled so that against . along = 1."""
+    for turn in range(first, stop, 1 if first < stop else -1):
+        pair, dot = turn % len(shares), 0.0
         for j in range(len(vector)):
             dot += against[pair, j] * vector[j]
-        shares[pair] = share = shares[pair] - dot / products[pair]
+        share, shares[pair] = shares[pair] - dot, dot
         for j in range(len(vector)):
             vector[j] += share * along[pair, j]
 
@@ -61,13 +61,42 @@ def apply_pairs(vector: Floats, against: Floats, along: Floats, products: Floats
 @compiled(reassociate=True)
 def substitute(lower: Floats, vectors: Floats) -> None:
     """Replace each vector v by the x for which lower @ lower' @ x = v, by forward and then back substitution."""
-    for x in vectors:
-        for i in range(len(x)):
-            value = x[i]
+    for i in range(len(lower)):
+        for k in range(len(vectors)):
+            value = vectors[k, i]
             for j in range(i):
-                value -= lower[i, j] * x[j]
-            x[i] = value / lower[i, i]
-        for i in range(len(x) - 1, -1, -1):
-            x[i] = value = x[i] / lower[i, i]
+                value -= lower[i, j] * vectors[k, j]
+            vectors[k, i] = value / lower[i, i]
+    for i in range(len(lower) - 1, -1, -1):
+        for k in range(len(vectors)):
+            vectors[k, i] = value = vectors[k, i] / lower[i, i]
             for j in range(i):
-                x[j] -= lower[i, j] * value
+                vectors[k, j] -= lower[i, j] * value
+
+
+@compiled
+def rotate_to_triangle(matrix: Floats, columns: Array) -> None:
+    """Rotate pairs of rows until these columns make an upper triangle (Givens). No column changes its length."""
+    for top in range(len(columns)):
+        upper, column = matrix[top], columns[top]
+        for row in range(top + 1, len(matrix)):
+            lower = matrix[row]
+            if lower[column]:
+                length = math.hypot(upper[column], lower[column])
+                cosine, sine = upper[column] / length, lower[column] / length
+                for j in range(len(upper)):
+                    upper[j], lower[j] = cosine * upper[j] + sine * lower[j], cosine * lower[j] - sine * upper[j]
+                lower[column] = 0
+
+
+@compiled
+def solve_triangle(system: Floats, columns: Array, x: Floats) -> float:
+    """Fill `x` with the mix of these columns, which make an upper triangle, that gives the last. Give its least."""
+    least = math.inf
+    for i in range(len(x) - 1, -1, -1):
+        value = system[i, -1]
+        for j in range(i + 1, len(x)):
+            value -= system[i, columns[j]] * x[j]
+        x[i] = value / system[i, columns[i]]
+        least = x[i] if x[i] < least else least
+    return least

@@ -1,24 +1,24 @@
 """What the two models that learn by gradient descent share: from their settings to an objective and a solver."""
 
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Mapping
 from itertools import islice
 from types import MappingProxyType
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, is_dask, to_numpy
-from rosenblatt.data.blockwise import BlockwiseParts
+from rosenblatt.arrays import Array, Floats, is_dask, to_numpy
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData, starting_parameters
-from rosenblatt.data.parts import LocalParts, Part, sampled_rows
+from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import choose_scaling, column_moments
+from rosenblatt.epochs.state import RowState
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.history import Recorder
+from rosenblatt.models.base import Model
 from rosenblatt.models.stream import descend_on_stream
 from rosenblatt.settings import check_count, check_flag, check_number, check_shared, draw_seed
-from rosenblatt.solvers.batches import Batches, descend_with_own_rate, updates
+from rosenblatt.solvers.batches import Batches, descend_with_own_rate
 from rosenblatt.solvers.descent import descend, steps_of
 from rosenblatt.solvers.losses import Loss
 from rosenblatt.solvers.minimise import minimise
@@ -34,23 +34,202 @@ Strength = float | Literal["auto", "cv"] | None
 TEXTBOOK = MappingProxyType({"learning_rate": 1e-3, "max_iter": 10_000, "tol": 1e-6})
 
 # A cross-validated strength is known to a factor of two or so. Solving for it more closely than this buys nothing.
-_TOL_AFTER_CHOICE = 1e-6
+_TOL_AFTER_CHOICE = 1e-5
 
 
-def check_settings(model: Any) -> None:
-    check_shared(model)
-    check_number("learning_rate", model.learning_rate, also=("auto",))
-    check_flag("shuffle", model.shuffle)
-    check_number("l1_ratio", model.l1_ratio, zero=True)
-    if model.l1_ratio > 1:
-        raise SettingError(f"{option('l1_ratio')} is a share, from 0 to 1, and cannot be {model.l1_ratio!r}.")
-    if model.batch_size is not None:
-        check_count("batch_size", model.batch_size)
+class DescentModel(Model):
+    """A subclass gives the `_objective`: its loss, and the strength of its penalty."""
 
+    l1_ratio: float
+    learning_rate: float | Literal["auto"]
+    batch_size: int | None
+    max_iter: int
+    tol: float | None
+    fit_intercept: bool
+    warm_start: bool
+    verbose: bool | int
+    cross_validated_ = False
+    _stream: RowState | None = None
 
-# The penalty.
+    def fit(
+        self,
+        X: Any,
+        y: Any,
+        coef_init: Any = None,
+        intercept_init: Any = None,
+        sample_weight: Any = None,
+        *,
+        groups: Any = None,
+    ) -> Self:
+        """Train on all the rows. Starting weights are in the input's units.
 
-_BLOCKS_HELD = 3
+        `groups` has a label for each row. Cross-validation of the penalty then keeps each group's rows in one fold.
+        """
+        data = self._prepare(X, y, sample_weight, resume=self.warm_start)
+        objective, choice = self._objective(data, groups)
+        run = self._train(objective, self._start(data, coef_init, intercept_init), choice)
+        run = self._conclude(data, objective, run)
+        self.cross_validated_ = choice is not None
+        self._keep_means(objective.means, data)
+        return self._adopt(data, *run)
+
+    def descent_path(
+        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, limit: int = 10_000
+    ) -> Floats:
+        """The start and then the parameters after each update that `fit` would make, up to `limit` of them.
+
+        The shape is (updates + 1, outputs, features + 1), with the bias last. The model itself does not change.
+        """
+        check_count("limit", limit)
+        data = self._prepare(X, y, None, resume=False)
+        if self.learning_rate == "auto" or data.parts.local is None:
+            raise SettingError(f"The path of updates needs rows in memory, and a number as {option('learning_rate')}.")
+        objective, rate, whole = self._objective(data)[0], self.learning_rate, data.parts.local
+        twin, path = (
+            self.clone(random_state=draw_seed(self.random_state)),
+            [self._start(data, coef_init, intercept_init)],
+        )
+        batches = twin._batches(objective)
+        an_epoch = -(-len(whole.y) // batches.size) if batches else 1
+        twin.max_iter = min(self.max_iter, -(-limit // an_epoch))
+        count = len(twin._train(objective, path[0]).history)
+        if not batches:
+            whole_path = np.resize(path[0], (count + 1, *path[0].shape))
+            steps_of(objective, rate)[0](whole_path, np.empty(count))
+            return whole_path
+        for _ in range(count):
+            path.extend(islice(batches.updates(rate, path[-1], whole), limit + 1 - len(path)))
+        return np.array(path)
+
+    def check_settings(self) -> None:
+        check_shared(self)
+        check_number("learning_rate", self.learning_rate, also=("auto",))
+        check_flag("shuffle", self.shuffle)
+        check_number("l1_ratio", self.l1_ratio, zero=True)
+        if self.l1_ratio > 1:
+            raise SettingError(f"{option('l1_ratio')} is a share, from 0 to 1, and cannot be {self.l1_ratio!r}.")
+        if self.batch_size is not None:
+            check_count("batch_size", self.batch_size)
+
+    def export_state(self) -> dict[str, Array]:
+        return self._stream.export() if self._stream else {}
+
+    def import_state(self, state: Mapping[str, Floats]) -> None:
+        self._stream = RowState.imported(state, self.n_outputs, self._n_weights) if state else None
+
+    def _insert_features(self, places: Array, prescaled: Array) -> None:
+        self._stream = self._stream and self._stream.inserted(places, prescaled)
+
+    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Choice | None]:
+        """What to minimise, with cross-validation's choice of penalty if it made one."""
+        raise NotImplementedError
+
+    def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
+        """Keep the strength, and what a stream needs to go on from this fit. Give the run as it is to be reported."""
+        raise NotImplementedError
+
+    # The penalty.
+
+    def _penalised(self, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:
+        """The objective with a penalty of strength 1. The scaling `policy` minds wild values and rare columns."""
+        parts, moments = data.parts, column_moments(data.parts)
+        plain = data.before_class_weights(moments)
+        scale = standard_deviations(plain.mean, plain.variance, data) if standardize else np.ones(parts.shape[1])
+        if policy and standardize:
+            scaling, shortened = choose_scaling(
+                parts, centre=True, policy=True, prescaled=data.prescaled, moments=moments
+            )
+            changed = (scaling.gain > 0) & (np.abs(scaling.gain * moments.variance - 1) > 1e-9)
+            scale = np.where(changed, np.sqrt(scaling.variance), scale)
+            if self.classifies:  # A regression stays least squares, in which every row has its full say.
+                parts, moments = shortened, scaling.moments
+        objective = Objective(
+            parts, loss, Penalty(1, self.l1_ratio, scale), intercept=self.fit_intercept, moments=moments
+        )
+        objective.means = plain.mean
+        return objective
+
+    def _cross_validate(self, objective: Objective, groups: Any, *, or_none: bool, quick: bool) -> Choice | None:
+        if groups is not None:
+            if is_dask(groups) or objective.parts.distributed:
+                raise DataError("groups needs a table in memory. Give the penalty's strength as a number instead.")
+            groups = to_numpy(groups).ravel()
+            groups = groups if groups.dtype.kind in "biufmM" else groups.astype(str)
+            check_length("groups", groups, objective.parts.shape[0])
+        return choose_strength(
+            objective, groups, draw_seed(self.random_state), self.n_jobs, or_none=or_none, quick=quick
+        )
+
+    # The solver.
+
+    def _train(self, objective: Objective, start: Floats, choice: Choice | None = None) -> Descent:
+        """What cross-validation found on the way to its `choice` spares work, unless descent is to go step by step."""
+        batches, tol = self._batches(objective), self.tol
+        total = None if self.learning_rate == "auto" else self.max_iter
+        with progress_bar("Iterations", total, show=bool(self.verbose)) as advance:
+            limits = Limits(self.max_iter, tol, advance)
+            if self.learning_rate != "auto":
+                return descend(objective, self.learning_rate, start, limits, batches)
+            if self.batch_size:
+                return descend_with_own_rate(batches or Batches(objective, self.batch_size, None), start, limits)
+            if choice and choice.strength:
+                tol = tol if objective.suits_covariance else tol and max(tol, _TOL_AFTER_CHOICE)
+                return minimise(objective, choice.start, limits._replace(tol=tol, rough=True), choice.hessian)
+            return minimise(objective, start, limits)
+
+    def _descend_once(self, data: TrainingData, objective_of_batch: Callable[[], Objective], *, asked: bool) -> Descent:
+        """One iteration on these rows at the given rate or, with none, one pass of averaged stochastic descent.
+
+        The latter takes no penalty, and says so if one was `asked` for that its averaging cannot stand in for.
+        """
+        if data.resumed:
+            self.check_usable()
+        start = self._start(data)
+        if self.learning_rate == "auto":
+            run, self._stream = descend_on_stream(
+                data.parts,
+                start,
+                self._stream if data.resumed else None,
+                classifies=self.classifies,
+                intercept=self.fit_intercept,
+                prescaled=data.prescaled,
+            )
+            if self._stream:
+                self._keep_means(self._stream.means(), data)
+            cure = f"For the penalty, use fit, or a number as {option('learning_rate')}."
+            return run._replace(
+                complaint=f"This stream is learned by averaged descent, with no penalty. {cure}" * asked
+            )
+        if not any(data.parts.map(Part.used_rows)):
+            return Descent(start, "max_iter", Recorder("costs", start.shape).history())
+        objective = objective_of_batch()
+        if not data.resumed:
+            self._keep_means(objective.means, data)
+        # The weights differ at each call, so they make its shuffle a fresh one that a saved model repeats.
+        batches = self._batches(objective, salt=hash(float(start.sum())) % 2**32 if data.resumed else 0)
+        run = descend(objective, self.learning_rate, start, Limits(1, None), batches)
+        # A rate that suits the stream may still overshoot on one batch, so only a blow-up counts.
+        if run.stop_reason == "diverged" and not objective.cost(run.parameters) <= 100 * (
+            objective.cost(0 * start) + 1
+        ):
+            return run
+        return Descent(run.parameters, "max_iter", run.history)
+
+    def _keep_means(self, means: Floats | None, data: TrainingData) -> None:
+        """Of the features, and not of any units that follow them."""
+        self.means_ = None if means is None else means[: len(means) - len(data.units or ())].copy()
+
+    def _start(self, data: TrainingData, coef_init: Any = None, intercept_init: Any = None) -> Floats:
+        outputs, width = data.n_outputs, data.parts.shape[1]
+        if (given := starting_parameters(coef_init, intercept_init, (outputs, width))) is not None:
+            return given
+        return self.parameters() if data.resumed and self.stop_reason_ != "diverged" else np.zeros((outputs, width + 1))
+
+    def _batches(self, objective: Objective, salt: int = 0) -> Batches | None:
+        """None if one batch holds all the rows."""
+        if self.batch_size is None or self.batch_size >= objective.parts.shape[0]:
+            return None
+        return Batches(objective, int(self.batch_size), draw_seed(self.random_state) + salt if self.shuffle else None)
 
 
 def calls_for_penalty(data: TrainingData) -> bool:
@@ -62,145 +241,7 @@ def calls_for_penalty(data: TrainingData) -> bool:
     return data.has_categories or (data.units is not None and not data.is_truth_table)
 
 
-def penalised(model: Any, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:
-    """The objective with a penalty of strength 1. The scaling `policy` minds wild values and rare columns."""
-    parts, moments = data.parts, column_moments(data.parts)
-    plain = data.before_class_weights(moments)
-    scale = standard_deviations(plain.mean, plain.variance, data) if standardize else np.ones(parts.shape[1])
-    objective = Objective(parts, loss, intercept=model.fit_intercept, moments=moments)
-    if policy and standardize:
-        scaling, shortened = choose_scaling(parts, centre=True, policy=True, prescaled=data.prescaled, moments=moments)
-        changed = (scaling.gain > 0) & ~np.isclose(scaling.variance, moments.variance, rtol=1e-9, atol=0)
-        scale = np.where(changed, np.sqrt(scaling.variance), scale)
-        if model.classifies:  # A regression stays least squares, in which every row has its full say.
-            objective = Objective(shortened, loss, intercept=model.fit_intercept, moments=scaling.moments)
-    objective.penalty, objective.means = Penalty(1, model.l1_ratio, scale), plain.mean
-    return objective
-
-
 def standard_deviations(mean: Floats, variance: Floats, data: TrainingData) -> Floats:
     """What a weight is multiplied by before it is penalised. A constant column can be a bias, and has its size."""
     scale = np.where(variance > 0, np.sqrt(variance), np.abs(mean))
     return scale if data.prescaled is None else np.where(data.prescaled, 1, scale)
-
-
-def cross_validate(model: Any, objective: Objective, groups: Any, *, or_none: bool, quick: bool) -> Choice | None:
-    parts = objective.parts
-    if groups is not None:
-        if is_dask(groups) or parts.distributed:
-            raise DataError("groups needs a table in memory. Give the penalty's strength as a number instead.")
-        groups = to_numpy(groups).ravel()
-        groups = groups if groups.dtype.kind in "biufmM" else groups.astype(str)
-        check_length("groups", groups, objective.parts.shape[0])
-    seed = draw_seed(model.random_state)
-    choose = partial(choose_strength, or_none=or_none, quick=quick, seed=seed, n_jobs=model.n_jobs)
-    if not isinstance(parts, BlockwiseParts):
-        return choose(objective, groups=groups)
-    # Every pass would make the units' outputs anew, so the choice is made on as many rows as may be held.
-    count = _BLOCKS_HELD * parts.blocks.length
-    rows = parts.sample(count)
-    if not rows.used_rows():
-        return None
-    sample = Objective(LocalParts(rows, model.n_jobs), objective.loss, objective.penalty, intercept=objective.intercept)
-    choice = choose(sample, groups=None if groups is None else groups[sampled_rows(parts.shape[0], count)])
-    # L2 is worth a fixed number of rows. L1 must outweigh a gradient's noise, which falls with their square root.
-    share = (sample.moments.n_rows / objective.moments.n_rows) ** (1 - objective.penalty.l1_ratio / 2)
-    return choice and Choice(float(f"{choice.strength * share:.3g}"), choice.start, None)
-
-
-# The solver.
-
-
-def train(
-    model: Any, data: TrainingData, objective: Objective, choice: Choice | None, coef_init: Any, intercept_init: Any
-) -> Descent:
-    """What cross-validation found on the way to its `choice` spares work, unless descent is to go step by step."""
-    batches, tol = _batches(model, objective), model.tol
-    given = starting_parameters(coef_init, intercept_init, (data.n_outputs, data.parts.shape[1]))
-    start = start_of(model, data) if given is None else given
-    total = None if model.learning_rate == "auto" else model.max_iter
-    with progress_bar("Iterations", total, show=bool(model.verbose)) as advance:
-        limits = Limits(model.max_iter, tol, advance)
-        if model.learning_rate != "auto":
-            return descend(objective, model.learning_rate, start, limits, batches)
-        if model.batch_size:
-            return descend_with_own_rate(objective, start, limits, batches or Batches(model.batch_size, None))
-        if choice and choice.strength:
-            tol = tol if objective.suits_covariance else tol and max(tol, _TOL_AFTER_CHOICE)
-            return minimise(objective, choice.start, limits._replace(tol=tol, rough=True), choice.hessian)
-        return minimise(objective, start, limits)
-
-
-def learn_batch(model: Any, data: TrainingData, objective_of_batch: Callable[[], Objective], *, asked: bool) -> Descent:
-    """One iteration on these rows at the given rate or, with none, one pass of averaged stochastic descent.
-
-    The latter takes no penalty, and says so if one was `asked` for that its averaging cannot stand in for.
-    """
-    if data.resumed:
-        model.check_usable()
-    start = start_of(model, data)
-    if model.learning_rate == "auto":
-        run, model._stream = descend_on_stream(
-            data.parts,
-            start,
-            model._stream if data.resumed else None,
-            classifies=model.classifies,
-            intercept=model.fit_intercept,
-            prescaled=data.prescaled,
-        )
-        if model._stream:
-            keep_means(model, model._stream.means(), data)
-        cure = f"For the penalty, use fit, or a number as {option('learning_rate')}."
-        return run._replace(complaint=f"This stream is learned by averaged descent, with no penalty. {cure}" * asked)
-    if not any(data.parts.map(Part.used_rows)):
-        return Descent(start, "max_iter", Recorder("costs", start.shape).history())
-    objective = objective_of_batch()
-    if not data.resumed:
-        keep_means(model, objective.means, data)
-    # The weights differ at each call, so they make its shuffle a fresh one that a saved model repeats.
-    batches = _batches(model, objective, salt=hash(float(start.sum())) % 2**32 if data.resumed else 0)
-    run = descend(objective, model.learning_rate, start, Limits(1, None), batches)
-    # A rate that suits the stream may still overshoot on one batch, so only a blow-up counts.
-    if run.stop_reason == "diverged" and not objective.cost(run.parameters) <= 100 * (objective.cost(0 * start) + 1):
-        return run
-    return Descent(run.parameters, "max_iter", run.history)
-
-
-def path_of_updates(model: Any, X: Any, y: Any, coef_init: Any, intercept_init: Any, limit: int) -> Floats:
-    """Run `fit`'s descent again, an update at a time."""
-    check_count("limit", limit)
-    data = model._prepare(X, y, None, resume=False)
-    if model.learning_rate == "auto" or data.parts.local is None:
-        raise SettingError(f"The path of updates needs rows in memory, and a number as {option('learning_rate')}.")
-    objective, rate, whole = model._objective(data)[0], model.learning_rate, data.parts.local
-    twin = model.clone(random_state=draw_seed(model.random_state))
-    batches = _batches(twin, objective)
-    an_epoch = -(-len(whole.y) // batches.size) if batches else 1
-    twin.max_iter = min(model.max_iter, -(-limit // an_epoch))
-    history = train(twin, data, objective, None, coef_init, intercept_init).history
-    given = starting_parameters(coef_init, intercept_init, (data.n_outputs, data.parts.shape[1]))
-    path = [objective.zeros() if given is None else given]
-    if not batches:
-        whole_path = np.resize(path[0], (len(history) + 1, *path[0].shape))
-        steps_of(objective, rate)[0](whole_path, np.empty(len(history)))
-        return whole_path
-    for _ in range(len(history)):
-        path.extend(islice(updates(objective, rate, path[-1], batches, whole), limit + 1 - len(path)))
-    return np.array(path)
-
-
-def keep_means(model: Any, means: Floats | None, data: TrainingData) -> None:
-    """Of the features, and not of any units that follow them."""
-    model.means_ = None if means is None else means[: len(means) - len(data.units or ())].copy()
-
-
-def start_of(model: Any, data: TrainingData) -> Floats:
-    usable = data.resumed and model.stop_reason_ != "diverged"
-    return model.parameters() if usable else np.zeros((data.n_outputs, data.parts.shape[1] + 1))
-
-
-def _batches(model: Any, objective: Objective, salt: int = 0) -> Batches | None:
-    """None if one batch holds all the rows."""
-    if model.batch_size is None or model.batch_size >= objective.parts.shape[0]:
-        return None
-    return Batches(int(model.batch_size), draw_seed(model.random_state) + salt if model.shuffle else None)

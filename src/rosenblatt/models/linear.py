@@ -12,9 +12,7 @@ from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import ColumnMoments
 from rosenblatt.epochs.state import RowState
 from rosenblatt.history import Recorder
-from rosenblatt.models import descent
-from rosenblatt.models.base import Model
-from rosenblatt.models.descent import Strength
+from rosenblatt.models.descent import TEXTBOOK, DescentModel, Strength, calls_for_penalty, standard_deviations
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.settings import check_number
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
@@ -34,7 +32,7 @@ if TYPE_CHECKING:
 _WIDEST_KEPT_FACTOR = WIDEST_SPARSE
 
 
-class LinearModel(Model):
+class LinearModel(DescentModel):
     """A regressor trained by gradient descent on squared error. On plain numbers it lands on least squares.
 
     `LinearNeuron.textbook()` is plain descent at a rate of 0.001.
@@ -80,12 +78,10 @@ class LinearModel(Model):
     """
 
     kind = "linear"
-    _textbook = MappingProxyType({**descent.TEXTBOOK, "alpha": 0.0})
+    _textbook = MappingProxyType({**TEXTBOOK, "alpha": 0.0})
     stored: ClassVar[Mapping[str, Any]] = {"alpha_": float, "cross_validated_": bool}
     alpha_ = 0.0
-    cross_validated_ = False
     _factor: Factor | None = None
-    _stream: RowState | None = None
 
     def __init__(
         self,
@@ -120,64 +116,36 @@ class LinearModel(Model):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        coef_init: Any = None,
-        intercept_init: Any = None,
-        sample_weight: Any = None,
-        *,
-        groups: Any = None,
-    ) -> Self:
-        """Train on all the rows. Starting weights are in the input's units.
-
-        `groups` has a label for each row. Cross-validation of `alpha` then keeps each group's rows in one fold.
-        """
-        data = self._prepare(X, y, sample_weight, resume=self.warm_start)
-        objective, choice = self._objective(data, groups)
-        run = descent.train(self, data, objective, choice, coef_init, intercept_init)
-        if data.parts.shape[1] <= _WIDEST_KEPT_FACTOR:
-            self._factor, self._stream = objective.factor or factor_of(data.parts, objective.known_covariance), None
-        else:
-            self._factor = None
-            self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
-        self.alpha_, self.cross_validated_ = objective.penalty.strength, choice is not None
-        descent.keep_means(self, objective.means, data)
-        return self._adopt(data, *run)
-
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from one more batch. With no rate and up to 128 features, that is an exact fit to all rows so far."""
         with self._lock:
             data = self._prepare_batch(X, y, sample_weight)
             return self._adopt(data, *self._learn_batch(data))
 
-    def descent_path(
-        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, limit: int = 10_000
-    ) -> Floats:
-        """The start and then the parameters after each update that `fit` would make, up to `limit` of them.
-
-        The shape is (updates + 1, 1, features + 1), with the bias last. The model itself does not change.
-        """
-        return descent.path_of_updates(self, X, y, coef_init, intercept_init, limit)
-
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Choice | None]:
-        """With cross-validation's choice of penalty, if it made one."""
         if self._cross_validates(data):
-            objective = descent.penalised(self, data, SQUARED_ERROR, policy=True)
+            objective = self._penalised(data, SQUARED_ERROR, policy=True)
             quick = self.alpha == "auto" and data.units is not None
             or_none = self.alpha == "auto" and not self.l1_ratio and not quick
-            choice = descent.cross_validate(self, objective, groups, or_none=or_none, quick=quick)
+            choice = self._cross_validate(objective, groups, or_none=or_none, quick=quick)
             return objective.with_strength(choice.strength if choice else 0.0), choice
         return self._objective_at(data, self._given_strength), None
+
+    def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
+        if data.parts.shape[1] <= _WIDEST_KEPT_FACTOR:
+            self._factor, self._stream = objective.factor or factor_of(data.parts, objective.known_covariance), None
+        else:
+            self._factor, self._stream = None, stream_after_fit(run.parameters, objective.moments, data.prescaled)
+        self.alpha_ = objective.penalty.strength
+        return run
 
     def _objective_at(self, data: TrainingData, strength: float) -> Objective:
         if not strength:
             return Objective(data.parts, SQUARED_ERROR, intercept=self.fit_intercept)
-        return descent.penalised(self, data, SQUARED_ERROR, policy=False).with_strength(strength)
+        return self._penalised(data, SQUARED_ERROR, policy=False).with_strength(strength)
 
     def _cross_validates(self, data: TrainingData) -> bool:
-        return self.alpha == "cv" or (self.alpha == "auto" and (descent.calls_for_penalty(data) or self.l1_ratio > 0))
+        return self.alpha == "cv" or (self.alpha == "auto" and (calls_for_penalty(data) or self.l1_ratio > 0))
 
     @property
     def _given_strength(self) -> float:
@@ -197,22 +165,20 @@ class LinearModel(Model):
         if merged and self.learning_rate == "auto":
             run = self._solve(merged, strength, data)
         else:
-            run = descent.learn_batch(
-                self, data, lambda: self._objective_at(data, strength), asked=self._given_strength > 0
-            )
+            run = self._descend_once(data, lambda: self._objective_at(data, strength), asked=self._given_strength > 0)
         if merged:
             self._stream = None
-            descent.keep_means(self, merged.mean[:-1], data)
+            self._keep_means(merged.mean[:-1], data)
         self._factor, self.alpha_, self.cross_validated_ = merged, strength, bool(chosen)
         return run
 
     def _solve(self, factor: Factor, strength: float, data: TrainingData) -> Descent:
         """The minimum for all the rows that the factor stands for."""
-        scale = descent.standard_deviations(factor.mean[:-1], np.sum(factor.root[:, :-1] ** 2, axis=0), data)
+        scale = standard_deviations(factor.mean[:-1], np.sum(factor.root[:, :-1] ** 2, axis=0), data)
         penalty = Penalty(strength, self.l1_ratio, scale)
         if strength:
             quadratic = Quadratic(factor.covariance(), scale, intercept=self.fit_intercept)
-            answer = quadratic.solve(penalty, descent.start_of(self, data), tol=1e-16)
+            answer = quadratic.solve(penalty, self._start(data), tol=1e-16)
         else:
             answer = factor.solve(intercept=self.fit_intercept)
         recorder = Recorder("costs", answer.shape)
@@ -231,13 +197,13 @@ class LinearModel(Model):
         return pd.DataFrame(columns, index=[*names, "bias", "mean squared error"])
 
     def check_settings(self) -> None:
-        descent.check_settings(self)
+        super().check_settings()
         check_number("alpha", self.alpha, zero=True, also=("auto", "cv", None))
 
     def export_state(self) -> dict[str, Array]:
         factor = self._factor
         if factor is None:
-            return self._stream.export() if self._stream else {}
+            return super().export_state()
         if self.units_ and factor.weight <= len(factor.mean):
             # With more units than rows, the rows could be solved for from their covariance.
             features = self.encoding_.prescaled() if self.encoding_ else np.zeros(self.units_.n_features, bool)
@@ -248,13 +214,13 @@ class LinearModel(Model):
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
         if "root" not in state:
-            self._stream = RowState.imported(state, 1, self._n_weights) if state else None
+            super().import_state(state)
             return
         size = self._n_weights + 1
         self._factor = Factor(state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size))
 
     def _insert_features(self, places: Array, prescaled: Array) -> None:
-        self._stream = self._stream and self._stream.inserted(places, prescaled)
+        super()._insert_features(places, prescaled)
         if self._factor:
             weight, mean, root = self._factor
             self._factor = Factor(weight, np.insert(mean, places, 0), np.insert(root, places, 0, axis=1))

@@ -7,13 +7,11 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.arrays import Floats
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.scaling import choose_scaling
-from rosenblatt.epochs.state import RowState
-from rosenblatt.models import descent
-from rosenblatt.models.base import Model, plain_scores
-from rosenblatt.models.descent import Strength
+from rosenblatt.models.base import plain_scores
+from rosenblatt.models.descent import TEXTBOOK, DescentModel, Strength, calls_for_penalty
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.models.threshold import Threshold
 from rosenblatt.neuron import probabilities
@@ -27,7 +25,7 @@ from rosenblatt.solvers.tuning import Choice
 from rosenblatt.wording import option
 
 
-class LogisticModel(Model):
+class LogisticModel(DescentModel):
     """A classifier that gives probabilities, trained by gradient descent on cross-entropy.
 
     `LogisticNeuron.textbook()` is plain descent at a rate of 0.001, with no penalty.
@@ -69,9 +67,7 @@ class LogisticModel(Model):
     classifies = gives_probabilities = True
     stored: ClassVar[Mapping[str, Any]] = {"C_": float | None, "cross_validated_": bool}
     C_: float | None = None
-    cross_validated_ = False
-    _stream: RowState | None = None
-    _textbook = MappingProxyType({**descent.TEXTBOOK, "C": None, "standardize": False})
+    _textbook = MappingProxyType({**TEXTBOOK, "C": None, "standardize": False})
 
     def __init__(
         self,
@@ -112,50 +108,16 @@ class LogisticModel(Model):
         self.n_jobs = n_jobs
         self.verbose = verbose
 
-    def fit(
-        self,
-        X: Any,
-        y: Any,
-        coef_init: Any = None,
-        intercept_init: Any = None,
-        sample_weight: Any = None,
-        *,
-        groups: Any = None,
-    ) -> Self:
-        """Train on all the rows. Starting weights are in the input's units.
-
-        `groups` has a label for each row. Cross-validation of `C` then keeps each group's rows in one fold.
-        """
-        data = self._prepare(X, y, sample_weight, resume=self.warm_start)
-        objective, choice = self._objective(data, groups)
-        run = descent.train(self, data, objective, choice, coef_init, intercept_init)
-        if not objective.penalty.strength and run.stop_reason != "diverged":
-            run = self._minding_separation(objective, run)
-        self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
-        self.cross_validated_ = choice is not None
-        descent.keep_means(self, objective.means, data)
-        self.C_ = float(f"{1 / (objective.penalty.strength * objective.weight):.12g}") if self._given_C else None
-        return self._adopt(data, *run)
-
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch. Name all the `classes` if the first lacks some."""
         with self._lock:
             data = self._prepare_batch(X, y, sample_weight, classes)
             C = self.C_ if self.cross_validated_ and isinstance(self.C, str) else self._given_C
-            run = descent.learn_batch(
-                self, data, lambda: _at(self._penalised(data, policy=False), C), asked=bool(C and self.l1_ratio)
+            run = self._descend_once(
+                data, lambda: _at(self._cross_entropy(data, policy=False), C), asked=bool(C and self.l1_ratio)
             )
             self.C_ = C
             return self._adopt(data, *run)
-
-    def descent_path(
-        self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, limit: int = 10_000
-    ) -> Floats:
-        """The start and then the parameters after each update that `fit` would make, up to `limit` of them.
-
-        The shape is (updates + 1, outputs, features + 1), with the bias last. The model itself does not change.
-        """
-        return descent.path_of_updates(self, X, y, coef_init, intercept_init, limit)
 
     def decision_function(self, X: Any) -> Any:
         """Each row's score, or its score for each class if there are more than two."""
@@ -170,44 +132,43 @@ class LogisticModel(Model):
         return self._output(X, _log_probabilities)
 
     def check_settings(self) -> None:
-        descent.check_settings(self)
+        super().check_settings()
         if math.inf != self.C:
             check_number("C", self.C, also=("auto", "cv", None))
         check_flag("standardize", self.standardize)
 
-    def export_state(self) -> dict[str, Array]:
-        return self._stream.export() if self._stream else {}
-
     def import_state(self, state: Mapping[str, Floats]) -> None:
         self.C_ = self.C_ if self.cross_validated_ else self._given_C
-        self._stream = RowState.imported(state, self.n_outputs, self._n_weights) if state else None
-
-    def _insert_features(self, places: Array, prescaled: Array) -> None:
-        self._stream = self._stream and self._stream.inserted(places, prescaled)
+        super().import_state(state)
 
     @property
     def _given_C(self) -> float | None:
         return 1.0 if isinstance(self.C, str) else None if self.C in (None, math.inf) else self.C
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Choice | None]:
-        """With cross-validation's choice of penalty, if it made one."""
-        objective = self._penalised(data, policy=isinstance(self.C, str))
+        objective = self._cross_entropy(data, policy=isinstance(self.C, str))
         # C = 1 suits columns that one standard deviation describes, which those with wild values are not.
         wild = objective.parts is not data.parts
-        if self.C == "cv" or (self.C == "auto" and (wild or descent.calls_for_penalty(data))):
+        if self.C == "cv" or (self.C == "auto" and (wild or calls_for_penalty(data))):
             quick = self.C == "auto" and data.units is not None
-            choice = descent.cross_validate(self, objective, groups, or_none=False, quick=quick)
+            choice = self._cross_validate(objective, groups, or_none=False, quick=quick)
             if choice:
                 return _at(objective, float(f"{1 / (choice.strength * objective.weight):.3g}")), choice
         if not self._given_C:  # This moves no minimum, but keeps a wild value from hiding its column from the solver.
-            objective.moments = choose_scaling(data.parts, centre=True, policy=True, moments=objective.moments)[
-                0
-            ].moments
+            scaling = choose_scaling(data.parts, centre=True, policy=True, moments=objective.moments)[0]
+            objective.moments = scaling.moments
         return _at(objective, self._given_C), None
 
-    def _penalised(self, data: TrainingData, *, policy: bool) -> Objective:
+    def _cross_entropy(self, data: TrainingData, *, policy: bool) -> Objective:
         loss = cross_entropy(len(data.classes))
-        return descent.penalised(self, data, loss, policy=policy, standardize=self.standardize)
+        return self._penalised(data, loss, policy=policy, standardize=self.standardize)
+
+    def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
+        if not objective.penalty.strength and run.stop_reason != "diverged":
+            run = self._minding_separation(objective, run)
+        self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
+        self.C_ = float(f"{1 / (objective.penalty.strength * objective.weight):.12g}") if self._given_C else None
+        return run
 
     def _minding_separation(self, objective: Objective, run: Descent) -> Descent:
         """With no penalty there may be no minimum. Telling needs weights that are close to it if there is one."""

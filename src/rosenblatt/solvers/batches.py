@@ -1,50 +1,38 @@
 """Descent by batches: an epoch at a given rate, and a whole run that finds its own rate."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import Part
+from rosenblatt.data.scaling import choose_scaling, empty_scaling
 from rosenblatt.history import Recorder
 from rosenblatt.kernels.batches import descend_batches
 from rosenblatt.kernels.layout import narrow, widen
-from rosenblatt.kernels.rows import Csr, as_rows, stored_values
+from rosenblatt.kernels.operations import RowScaling
+from rosenblatt.kernels.rows import stored_values
 from rosenblatt.solvers.covariance import used_rows
-from rosenblatt.solvers.losses import Loss
-from rosenblatt.solvers.objective import Objective, Standardised
+from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits, finished
 
-_VALUES_COPIED_AT_ONCE = 2**18
-
-# Noise keeps batches from the last digits of the cost, so they stop once it has changed by less than this share
-# for some epochs running.
-_SETTLED, _QUIET_EPOCHS = 1e-6, 5
+# Noise keeps batches from the last digits of the cost. So they stop once it has changed, for some epochs running,
+# by less than both of these shares: one for the epoch, and one for each of its rows.
+_SETTLED, _SETTLED_A_ROW, _QUIET_EPOCHS = 1e-3, 4e-8, 3
 
 
-class Batches:
-    """How epochs are cut. With a `seed`, each epoch takes the rows in a fresh order."""
+class _Epoch(NamedTuple):
+    """All that an epoch needs besides the rows."""
 
-    def __init__(self, size: int, seed: int | None) -> None:
-        self.size, self._seed, self._epochs = size, seed, count()
-
-    def next_seed(self) -> tuple[int, int] | None:
-        return None if self._seed is None else (self._seed, next(self._epochs))
-
-
-class _Rule(NamedTuple):
-    """All that an epoch needs besides the rows. With a `space`, rows are standardised and the weights are its point."""
-
-    loss: Loss
+    activation: int
     rates: tuple[float, float]
-    l1: Floats
-    l2: Floats
+    scaling: RowScaling
+    penalty: tuple[Floats, Floats]
     size: int
     seed: tuple[int, int] | None
-    space: Standardised | None
 
 
 class _State(NamedTuple):
@@ -55,56 +43,63 @@ class _State(NamedTuple):
     seen: int
 
 
-def run_epoch(
-    objective: Objective, rate: float, start: Floats, batches: Batches, space: Standardised | None = None
-) -> Floats:
-    """The parameters after one epoch, or the point if there is a `space`."""
-    rule, weights = _rule(objective, rate, batches, space), widen(start)
-    state = objective.parts.fold(partial(_run_part, rule), _State(weights, weights.copy(), 0))
-    return narrow(state.weights, start.shape[1] - 1)
+class Batches:
+    """Epochs on an objective, in batches of `size` rows. With a `seed`, each takes the rows in a fresh order."""
+
+    def __init__(self, objective: Objective, size: int, seed: int | None) -> None:
+        self.objective, self.size = objective, min(size, objective.parts.shape[0])
+        self._seed, self._epochs, self.scaling = seed, count(), empty_scaling(objective.parts.shape[1])
+        self.scaling.gain[: objective.parts.shape[1]] = 1
+
+    def run_epoch(self, rate: float, start: Floats) -> Floats:
+        """The parameters after one epoch."""
+        weights = widen(start)
+        state = self.objective.parts.fold(partial(_run_part, self._epoch(rate)), _State(weights, weights, 0))
+        return narrow(state.weights, start.shape[1] - 1)
+
+    def updates(self, rate: float, start: Floats, whole: Part) -> Iterator[Floats]:
+        """The parameters after each update of one epoch on rows in memory."""
+        epoch, weights = self._epoch(rate), widen(start)
+        order = _order(whole, epoch.seed, 0)
+        for first in range(0, len(order), self.size):
+            _run_rows(epoch, whole, order[first : first + self.size], weights, weights)
+            yield narrow(weights, start.shape[1] - 1)
+
+    def _epoch(self, rate: float) -> _Epoch:
+        objective, seed = self.objective, None if self._seed is None else (self._seed, next(self._epochs))
+        rates = float(rate), float(rate * objective.intercept)
+        penalty = objective.penalty.l1[:-1], objective.penalty.l2[:-1]
+        return _Epoch(objective.loss.activation, rates, self.scaling, penalty, self.size, seed)
 
 
-def updates(objective: Objective, rate: float, start: Floats, batches: Batches, whole: Part) -> Iterator[Floats]:
-    """The parameters after each update of one epoch on rows in memory."""
-    rule, weights = _rule(objective, rate, batches, None), widen(start)
-    order = _order(whole, rule.seed, 0)
-    for first in range(0, len(order), rule.size):
-        _run_rows(rule, whole, order[first : first + rule.size], weights, weights)
-        yield narrow(weights, start.shape[1] - 1)
-
-
-def descend_with_own_rate(objective: Objective, start: Floats, limits: Limits, batches: Batches) -> Descent:
+def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> Descent:
     """On standardised columns. The rate grows while the cost falls, and is halved by an epoch that must be undone.
 
     That is the "bold driver" (Battiti, 1989). Near the minimum the noise raises the cost, so the rate dies away.
     """
-    moments, recorder = objective.moments, Recorder("costs", start.shape)
-    space = Standardised(objective, sparse=objective.parts.sparse)
-    point = space.point(start)
-    cost, size = objective.cost(space.parameters(point)), min(batches.size, moments.n_rows)
+    objective, recorder = batches.objective, Recorder("costs", start.shape)
+    moments = objective.moments
+    scaling = choose_scaling(objective.parts, centre=objective.intercept, policy=True, moments=moments)[0]
+    batches.scaling, now, quiet = scaling.for_kernels, start * objective.movable, 0
     # A batch curves by about one row's squared length, and by at least 1 more for each further row.
-    rate = moments.n_rows / moments.weight / objective.loss.steepest / (space.square.sum() + size) / 2
-    quiet = 0
+    rate = moments.n_rows / moments.weight / objective.loss.steepest / (scaling.mean_square + 1 + batches.size) / 2
+    cost = objective.cost(now)
     for _ in range(limits.max_iter):
-        recorder.add(cost, space.parameters(point))
+        recorder.add(cost, now)
         limits.advance(1)
         with np.errstate(invalid="ignore", over="ignore"):
-            trial = run_epoch(objective, rate, point, batches, space)
-            fall = cost - objective.cost(space.parameters(trial))
+            trial = batches.run_epoch(rate, now)
+            fall = cost - objective.cost(trial)
         if fall >= 0:
-            point, cost = trial, cost - fall
+            now, cost = trial, cost - fall
         rate *= 1.1 if fall >= 0 else 0.5
-        enough = max(limits.tol or 0, _SETTLED) * cost + 1e-12 * recorder.values[0]
+        enough = (
+            max(limits.tol or 0, min(_SETTLED, _SETTLED_A_ROW * moments.n_rows)) * cost + 1e-12 * recorder.values[0]
+        )
         quiet = quiet + 1 if abs(fall) <= enough else 0
         if limits.tol is not None and quiet == _QUIET_EPOCHS:
-            return finished(space.parameters(point), recorder, converged=True)
-    return finished(space.parameters(point), recorder, converged=False)
-
-
-def _rule(objective: Objective, rate: float, batches: Batches, space: Standardised | None) -> _Rule:
-    penalty, size = space or objective.penalty, min(batches.size, objective.parts.shape[0])
-    rates = float(rate), float(rate * objective.intercept)
-    return _Rule(objective.loss, rates, penalty.l1[:-1], penalty.l2[:-1], size, batches.next_seed(), space)
+            return finished(now, recorder, converged=True)
+    return finished(now, recorder, converged=False)
 
 
 def _order(part: Part, seed: tuple[int, int] | None, seen: int) -> Array:
@@ -114,38 +109,25 @@ def _order(part: Part, seed: tuple[int, int] | None, seen: int) -> Array:
     return order
 
 
-def _run_part(rule: _Rule, part: Part, state: _State) -> _State:
-    order, (weights, scoring, seen) = _order(part, rule.seed, state.seen), state
-    run: Callable[..., None] = _run_standardised if rule.space else _run_rows
-    head = -seen % rule.size
-    tail = max(head, len(order) - (seen + len(order)) % rule.size)
-    if head:
-        run(rule, part, order[:head], scoring, weights)
-    run(rule, part, order[head:tail], weights, weights)
+def _run_part(epoch: _Epoch, part: Part, state: _State) -> _State:
+    order, (weights, scoring, seen) = _order(part, epoch.seed, state.seen), state
+    head = -seen % epoch.size
+    tail = max(head, len(order) - (seen + len(order)) % epoch.size)
+    _run_rows(epoch, part, order[:head], scoring, weights)
+    _run_rows(epoch, part, order[head:tail], weights, weights)
     if head <= len(order):
         scoring = weights.copy()
-        run(rule, part, order[tail:], scoring, weights)
+        _run_rows(epoch, part, order[tail:], scoring, weights)
     return _State(weights, scoring, seen + len(order))
 
 
-def _run_rows(rule: _Rule, part: Part, order: Array, scoring: Floats, weights: Floats) -> None:
+def _run_rows(epoch: _Epoch, part: Part, order: Array, scoring: Floats, weights: Floats) -> None:
+    if not len(order):
+        return
     # The penalty touches every weight. On wide sparse rows it waits for enough batches to be worth that.
-    entries = 1 + rule.size * len(stored_values(part.X)) // len(part.y)
-    period = (1 + len(rule.l1) // (64 * entries)) * bool(rule.l1.any() or rule.l2.any())
-    room = np.empty((rule.loss.outputs + 3, rule.size))
-    descend_batches(rule.loss.activation, *part, order, rule.rates, (rule.l1, rule.l2, period), scoring, weights, room)
-
-
-def _run_standardised(rule: _Rule, part: Part, order: Array, scoring: Floats, weights: Floats) -> None:
-    assert rule.space
-    shift, per_unit = rule.space.shift, rule.space.per_unit[:-1]
-    entries = 1 + rule.size * len(stored_values(part.X)) // len(part.y)
-    length = rule.size * (1 + _VALUES_COPIED_AT_ONCE // entries)
-    for first in range(0, len(order), length):
-        rows, targets, row_weights = part.taken(order[first : first + length])
-        if isinstance(part.X, Csr):
-            rows.data = (rows.data - shift[rows.indices]) * per_unit[rows.indices]
-        else:
-            rows = (rows - shift) * per_unit
-        copy = Part(as_rows(rows), read_only(targets), read_only(row_weights))
-        _run_rows(rule, copy, np.arange(len(targets)), scoring, weights)
+    (l1, l2), entries = epoch.penalty, 1 + epoch.size * len(stored_values(part.X)) // len(part.y)
+    period = (1 + len(l1) // (64 * entries)) * bool(l1.any() or l2.any())
+    # An array that has come from another process may be read-only.
+    scaling = RowScaling(*(np.require(each, requirements="W") for each in epoch.scaling))
+    room = np.empty((len(weights) + 3, epoch.size))
+    descend_batches(epoch.activation, *part, order, epoch.rates, scaling, (l1, l2, period), scoring, weights, room)

@@ -28,5 +28,5 @@ class Cholesky:
     def solve(self, vectors: Floats) -> Floats:
         """The inverse times a vector, or times each row of an array."""
         answer = np.array(vectors, order="C")
-        substitute(self._lower, np.atleast_2d(answer))
+        substitute(self._lower, answer.reshape(-1, answer.shape[-1] or 1))
         return answer

@@ -8,7 +8,7 @@ import numpy as np
 from rosenblatt.arrays import Floats
 from rosenblatt.history import Recorder
 from rosenblatt.kernels.solving import descend_matrix
-from rosenblatt.solvers.batches import Batches, run_epoch
+from rosenblatt.solvers.batches import Batches
 from rosenblatt.solvers.conjugate import target_variance
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import shrink
@@ -64,10 +64,7 @@ def steps_of(objective: Objective, rate: float, batches: Batches | None = None) 
     def steps(path: Floats, costs: Floats) -> None:
         for index in range(len(costs)):
             if batches:
-                costs[index], path[index + 1] = (
-                    objective.cost(path[index]),
-                    run_epoch(objective, rate, path[index], batches),
-                )
+                costs[index], path[index + 1] = objective.cost(path[index]), batches.run_epoch(rate, path[index])
             else:
                 costs[index], gradient = objective.cost_and_gradient(path[index])
                 path[index + 1] = shrink(path[index] - rates * gradient, rates * objective.penalty.l1)

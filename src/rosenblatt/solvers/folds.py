@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from itertools import pairwise
-from typing import Protocol
+from typing import NamedTuple
 
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, read_only
-from rosenblatt.data.folds import group_folds, part_folds, random_folds
-from rosenblatt.data.parts import LocalParts, Part, Parts, block_spans
+from rosenblatt.data.folds import group_folds, random_folds
+from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, used_rows
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.minimise import minimise
@@ -22,88 +21,62 @@ from rosenblatt.system.threads import on_threads
 FOLDS = 5
 
 # Once this many rows have been held out, further folds would hardly change the choice.
-_ENOUGH_HELD_OUT, _ENOUGH_IF_QUICK = 2500, 400
-_ROUGH = Limits(max_iter=200, tol=1e-4, rough=True)
+_ENOUGH_HELD_OUT, _ENOUGH_IF_QUICK = 1200, 400
+_ROUGH = Limits(max_iter=200, tol=3e-4, rough=True)
 
 
-class Fold(Protocol):
-    """Each trial starts from the `parameters` that the last one left."""
+class Outcome(NamedTuple):
+    """The held-out rows' summed loss and summed weight, and what training on the others found."""
 
+    loss: float
+    weight: float
     parameters: Floats
-    hessian: Hessian | None
-
-    def trial(self, penalty: Penalty) -> tuple[float, float]:
-        """Train on the other rows. Give the held-out rows' summed loss and summed weight."""
-        ...
-
-
-class _CovarianceFold:
     hessian: Hessian | None = None
 
-    def __init__(self, objective: Objective, scale: Floats, others: list[Covariance], held_out: Covariance) -> None:
-        self._quadratic = Quadratic(merged(others), scale, intercept=objective.intercept)
-        self._held_out, self.parameters = held_out, objective.zeros()
 
-    def trial(self, penalty: Penalty) -> tuple[float, float]:
-        self.parameters = self._quadratic.solve(penalty, self.parameters, tol=1e-8)
-        return self._held_out.weight * self._held_out.squared_error(self.parameters), self._held_out.weight
+Fold = Callable[[Penalty, Floats], Outcome]
+"""Tries a penalty, starting from the given parameters."""
 
 
-class AllRows:
-    """Stands in for the folds of a ridge regression. It holds nothing out, and so costs a fifth as much."""
-
-    hessian: Hessian | None = None
-
-    def __init__(self, objective: Objective) -> None:
-        self._quadratic = Quadratic(objective.covariance, objective.penalty.scale, intercept=objective.intercept)
-        self._n_rows, self.parameters = objective.moments.n_rows, objective.zeros()
-
-    def trial(self, penalty: Penalty) -> tuple[float, float]:
-        error, self.parameters = self._quadratic.expected_error(penalty, self._n_rows)
-        return error, 1
-
-
-class _RowsFold:
-    hessian: Hessian | None
-
-    def __init__(self, objective: Objective, others: Parts, held_out: Parts) -> None:
-        self._objective, self._others, self._held_out = objective, others, held_out
-        self.hessian, self.parameters = Hessian(objective), objective.zeros()
-
-    def trial(self, penalty: Penalty) -> tuple[float, float]:
-        training = self._objective.on(self._others, penalty)
-        self.parameters = minimise(training, self.parameters, _ROUGH, self.hessian).parameters
-        sums = training.loss.sums(self._held_out, self.parameters)
-        return sums.loss, sums.weight
+def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: int | None, *, quick: bool) -> list[Fold]:
+    """Folds of a table in memory, whose rows `groups` labels. There are none if the rows cannot be split."""
+    whole, n_rows = objective.parts.local, objective.moments.n_rows
+    assert whole
+    numbers = _fold_numbers(whole, groups, not objective.loss.is_quadratic, seed)
+    sizes = np.bincount(numbers, minlength=FOLDS)[:FOLDS]
+    usable = np.flatnonzero((sizes > 0) & (sizes < n_rows)).tolist()
+    wanted = -(-(_ENOUGH_IF_QUICK if quick else _ENOUGH_HELD_OUT) * FOLDS // n_rows)
+    if not (usable and objective.suits_covariance):
+        threads = n_jobs if wanted == 1 else 1  # Several folds take the threads themselves.
+        return [_fold_on_rows(objective, whole, numbers == fold, threads) for fold in usable[:wanted]]
+    threads = n_jobs if n_rows > _ENOUGH_HELD_OUT * FOLDS else 1
+    each = on_threads(lambda fold: part_covariance(whole, np.flatnonzero(numbers == fold)), usable, threads)
+    objective.known_covariance = merged(each)
+    # Beside the pass, a fold costs nothing if there are many rows to a column.
+    wanted = max(wanted, n_rows // (20 * whole.X.shape[1]))
+    return [
+        partial(_on_covariance, objective.quadratic(merged(each[:k] + each[k + 1 :])), each[k])
+        for k in range(len(each))[:wanted]
+    ]
 
 
-def make_folds(
-    objective: Objective, scale: Floats, groups: Array | None, seed: int, n_jobs: int | None, *, quick: bool
-) -> list[Fold]:
-    """There are none if the rows cannot be split. `groups` numbers the rows of a table in memory."""
-    parts, whole, n_rows = objective.parts, objective.parts.local, objective.moments.n_rows
-    enough = _ENOUGH_IF_QUICK if quick else _ENOUGH_HELD_OUT
-    stratified, wanted = not objective.loss.is_quadratic, -(-enough * FOLDS // n_rows)
-    if whole:
-        numbers = _fold_numbers(whole, groups, stratified, seed)
-        numbering: Callable[[Part], Array] = lambda _: numbers  # noqa: E731
-    else:
-        numbering = partial(part_folds, count=FOLDS, stratified=stratified, seed=seed)
-    if objective.suits_covariance:
-        found = _by_fold_on_threads(whole, numbers, n_jobs) if whole else parts.map(_by_fold, numbering)
-        each = [merged(fold) for fold in zip(*found, strict=True) if any(fold)]
-        objective.known_covariance = merged(each)
-        # Beside the pass, a fold costs nothing if there are many rows to a column.
-        wanted = max(wanted, n_rows // (20 * parts.shape[1])) * (len(each) > 1)
-        return [_CovarianceFold(objective, scale, each[:k] + each[k + 1 :], each[k]) for k in range(len(each))[:wanted]]
-    sizes = _sizes(whole, numbering) if whole else np.sum(parts.map(_sizes, numbering), axis=0)
-    usable = np.flatnonzero((sizes[:FOLDS] > 0) & (sizes[:FOLDS] < sizes.sum()))[:wanted]
+def _on_covariance(training: Quadratic, held_out: Covariance, penalty: Penalty, start: Floats) -> Outcome:
+    parameters = training.solve(penalty, start, tol=1e-8)
+    return Outcome(held_out.weight * held_out.squared_error(parameters), held_out.weight, parameters)
 
-    def masked(fold: int, *, held_out: bool) -> Parts:
-        mask = partial(_masked, numbering, fold, held_out)
-        return LocalParts(mask(whole), n_jobs if len(usable) == 1 else 1) if whole else parts.apply(mask)
 
-    return [_RowsFold(objective, masked(fold, held_out=False), masked(fold, held_out=True)) for fold in usable]
+def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int | None) -> Fold:
+    weights, hessian = whole.weight if len(whole.weight) else 1.0, Hessian(objective)
+    training, held_out = (
+        LocalParts(whole._replace(weight=read_only(weights * mask)), n_jobs) for mask in (~in_fold, in_fold)
+    )
+
+    def attempt(penalty: Penalty, start: Floats) -> Outcome:
+        parameters = minimise(objective.on(training, penalty), start, _ROUGH, hessian).parameters
+        sums = objective.loss.sums(held_out, parameters)
+        return Outcome(sums.loss, sums.weight, parameters, hessian)
+
+    return attempt
 
 
 def _fold_numbers(whole: Part, groups: Array | None, stratified: bool, seed: int) -> Array:
@@ -119,29 +92,3 @@ def _fold_numbers(whole: Part, groups: Array | None, stratified: bool, seed: int
         present[classes, numbers[used]] = True
         numbers[used[present.sum(axis=1)[classes] < 2]] = FOLDS
     return numbers
-
-
-def _covariance_of(part: Part, in_fold: Array) -> Covariance | None:
-    return part_covariance(part, np.flatnonzero(in_fold & (part.weight != 0) if len(part.weight) else in_fold))
-
-
-def _by_fold(part: Part, numbering: Callable[[Part], Array]) -> list[Covariance | None]:
-    numbers = numbering(part)
-    return [_covariance_of(part, numbers == fold) for fold in range(FOLDS)]
-
-
-def _by_fold_on_threads(whole: Part, numbers: Array, n_jobs: int | None) -> list[list[Covariance | None]]:
-    """A task takes one fold's share of several blocks, and so is about as long as a block."""
-    edges = [start for start, _ in block_spans(whole.X)[::FOLDS]] + [len(numbers)]
-    tasks = [(whole.between(*span), numbers[slice(*span)] == fold) for span in pairwise(edges) for fold in range(FOLDS)]
-    found = on_threads(lambda task: _covariance_of(*task), tasks, n_jobs if whole.X.shape[0] > _ENOUGH_HELD_OUT else 1)
-    return [found[first : first + FOLDS] for first in range(0, len(found), FOLDS)]
-
-
-def _sizes(part: Part, numbering: Callable[[Part], Array]) -> Array:
-    return np.bincount(numbering(part)[used_rows(part)], minlength=FOLDS + 1)
-
-
-def _masked(numbering: Callable[[Part], Array], fold: int, held_out: bool, part: Part) -> Part:
-    weights = part.weight if len(part.weight) else 1.0
-    return part._replace(weight=read_only(np.where((numbering(part) == fold) == held_out, weights, 0.0)))

@@ -1,7 +1,5 @@
 """A cheap stand-in for the Hessian, which turns a gradient into a step of about the right direction and length."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from rosenblatt.arrays import Floats, read_only
@@ -11,8 +9,7 @@ from rosenblatt.kernels.solving import apply_pairs
 from rosenblatt.solvers.cholesky import Cholesky
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, products_a_row
 from rosenblatt.solvers.losses import Loss
-from rosenblatt.solvers.objective import Objective, Standardised
-from rosenblatt.solvers.penalty import Penalty
+from rosenblatt.solvers.objective import Objective
 
 _WIDEST = 2048
 _FEWEST_PAIRS, _MOST_PAIRS, _MOST_REMEMBERED_VALUES = 4, 20, 2**21
@@ -22,105 +19,84 @@ _SAMPLE_ROWS_A_COLUMN, _FEWEST_SAMPLE_ROWS = 20, 10_000
 _VALUE_COST, _OUTPUT_COST, _PASS_COST = 12, 8, 3e6
 
 
-class _Memory:
-    """The last few steps and the gradient's changes over them, which tell how the cost curves."""
-
-    def __init__(self, size: int) -> None:
-        length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
-        self._steps, self._changes = np.empty((2, length, size))
-        self._products, self._count = np.empty(length), 0
-
-    def __len__(self) -> int:
-        return min(self._count, len(self._products))
-
-    def clear(self) -> None:
-        self._count = 0
-
-    def add(self, step: Floats, change: Floats) -> None:
-        if (product := np.vdot(step, change)) > 1e-300:
-            place = self._count % len(self._products)
-            self._steps[place], self._changes[place], self._products[place] = step.ravel(), change.ravel(), product
-            self._count += 1
-
-    def solve(self, gradient: Floats, guess: Callable[[Floats], Floats]) -> Floats:
-        """The inverse Hessian times the gradient, as a `guess` at it and the remembered steps suggest."""
-        if not self._count:
-            return guess(gradient)
-        order = np.arange(self._count - len(self), self._count) % len(self._products)
-        vector, shares, change = gradient.copy(), np.zeros(len(self._products)), self._changes[order[-1]]
-        apply_pairs(vector.ravel(), self._steps, self._changes, self._products, order[::-1].copy(), shares)
-        vector = guess(vector)
-        vector *= self._products[order[-1]] / np.vdot(change, guess(change.reshape(vector.shape)))
-        apply_pairs(vector.ravel(), self._changes, self._steps, self._products, order, -shares)
-        return vector
-
-
 class Hessian:
-    """A guess at it, corrected by the last few steps. At first the guess is the diagonal, which is free.
+    """A guess at it, corrected by the last few steps and the gradient's changes over them. It works in `space`.
 
-    A `refresh` adds how the columns vary together: their covariance over a sample of the rows, each weighted by its
-    slope. Several outputs share that matrix.
+    At first the guess is the diagonal, which is free. A `refresh` adds how the columns vary together: their covariance
+    over a sample of the rows, each weighted by its slope. Several outputs share that matrix.
     """
 
     def __init__(self, objective: Objective) -> None:
+        self.space = objective.space
         self._matrix: Floats | None = None
         self._factored: Cholesky | None = None
-        self._memory, self._penalty = _Memory(objective.zeros().size), objective.penalty
         (n_rows, width), local = objective.parts.shape, objective.parts.local
+        size = objective.loss.outputs * (width + 1)
+        self._length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
+        self._steps, self._changes = np.empty((2, self._length, size))
+        self._pairs, self._l2 = 0, np.zeros(width + 1)
         self._rows = max(_FEWEST_SAMPLE_ROWS, _SAMPLE_ROWS_A_COLUMN * width)
         values = len(stored_values(local.X)) if local else n_rows * width
         products = min(n_rows, self._rows) * (products_a_row(local) if local else width**2) + width**3
         a_pass = _PASS_COST + values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
-        self._price, self._steps = 3 + products / a_pass if width <= _WIDEST else np.inf, 0
+        self._price, self._waited = 3 + products / a_pass if width <= _WIDEST else np.inf, 0
 
     @property
     def is_due(self) -> bool:
         """Whether the steps since the last refresh have cost as much as one. Each refresh doubles the wait."""
-        return self._steps >= self._price
+        return self._waited >= self._price
 
     def learn(self, step: Floats, change: Floats) -> None:
         """Take note of how the gradient changed over a step."""
-        self._memory.add(step, change)
-        self._steps += 1
+        self._waited += 1
+        if (product := np.vdot(step, change)) > 1e-300:
+            for pairs, new in ((self._steps, step), (self._changes, change)):
+                np.multiply(new.ravel(), product**-0.5, out=pairs[self._pairs % self._length])
+            self._pairs += 1
 
-    def refresh(self, objective: Objective, space: Standardised, point: Floats, weight: float, slope: float) -> None:
+    def refresh(self, objective: Objective, parameters: Floats, weight: float, slope: float) -> None:
         """`slope` is the mean over the rows and outputs, and `weight` the rows' sum."""
-        self._price, self._steps = 2 * self._price, 0
+        self._price, self._waited, space = 2 * self._price, 0, self.space
         sampled = objective.moments.n_rows > self._rows
         threshold = slope * weight / self._rows if sampled else 0.0
-        found = objective.parts.map(_sloped_covariance, objective.loss, space.parameters(point), threshold)
+        found = objective.parts.map(_sloped_covariance, objective.loss, parameters, threshold)
         if not any(found):
             return
         covariance = merged(found)
-        mean = np.append(covariance.mean[:-1] - space.shift, 1)
+        mean = np.append(covariance.mean[:-1], 1) - space.shift
         matrix = np.outer(mean, mean)
         matrix[:-1, :-1] += covariance.matrix[:-1, :-1]
+        matrix *= np.outer(space.per_unit, space.per_unit)
         if sampled:  # A sample can miss a rare column, which would then seem to have no curvature.
-            np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), space.square * space.unit**2 / 4))
+            np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), space.square / 4))
         self._matrix, self._factored = matrix * (covariance.weight / weight), None
 
-    def adapt(self, penalty: Penalty) -> None:
+    def adapt(self, l2: Floats) -> None:
         """The matrix holds for any penalty, but its factor and the remembered steps do not."""
-        if penalty is not self._penalty:
-            self._penalty, self._factored = penalty, None
-            self._memory.clear()
+        if not np.array_equal(l2, self._l2):
+            self._l2, self._factored, self._pairs = l2, None, 0
 
-    def solve(self, gradient: Floats, space: Standardised, slope: float, free: Floats | None = None) -> Floats:
+    def solve(self, gradient: Floats, slope: float, free: Floats | None = None) -> Floats:
         """The Hessian's inverse times the gradient. Only the columns that are `free` in some output are coupled."""
-        return self._memory.solve(gradient, lambda vector: self._guess(vector, space, slope, free))
+        if not self._pairs:
+            return self._guess(gradient, slope, free)
+        oldest, newest, shares = max(0, self._pairs - self._length), self._pairs - 1, np.zeros(self._length)
+        change = self._changes[newest % self._length]
+        both = np.array((gradient.ravel(), change))
+        apply_pairs(both[0], self._steps, self._changes, shares, newest, oldest - 1)
+        both = self._guess(both.reshape(2, *gradient.shape), slope, free)
+        step = both[0] / np.vdot(change, both[1])  # The guess is scaled to suit the last step.
+        apply_pairs(step.ravel(), self._changes, self._steps, shares, oldest, newest + 1)
+        return np.asarray(step)
 
-    def _guess(self, gradient: Floats, space: Standardised, slope: float, free: Floats | None) -> Floats:
+    def _guess(self, gradients: Floats, slope: float, free: Floats | None) -> Floats:
         if self._matrix is None:
-            return np.asarray(gradient / (slope * space.square + space.l2 + 1e-300))
+            return np.asarray(gradients / (slope * self.space.square + self._l2 + 1e-300))
         if self._factored is None:
-            matrix = self._matrix * np.outer(space.per_unit, space.per_unit)
-            diagonal = matrix.diagonal() + space.l2 + 1e-14 * slope
-            if free is not None:
-                coupled = np.asarray(free.any(axis=0))
-                matrix *= np.outer(coupled, coupled)
-            np.fill_diagonal(matrix, diagonal)
+            matrix = self._matrix * (1 if free is None else np.outer(free.any(axis=0), free.any(axis=0)))
+            np.fill_diagonal(matrix, self._matrix.diagonal() + self._l2 + 1e-14 * slope)
             self._factored = Cholesky(matrix)
-        return self._factored.solve(gradient)
+        return self._factored.solve(gradients)
 
 
 def _sloped_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:

@@ -44,14 +44,18 @@ class Loss(NamedTuple):
 
     def part_sums(self, part: Part, parameters: Floats, slopes: Floats | None = None) -> Sums:
         """`slopes`, of shape (outputs, rows), is filled with the activation's slope at each row."""
-        sparse = isinstance(part.X, Csr)
-        transposed = sparse and self.outputs > 1
-        laid_out = read_only(np.ascontiguousarray(parameters.T if transposed else parameters))
-        size = _ROWS_A_BLOCK if sparse else min(_ROWS_A_BLOCK, 4 * (1 + _VALUES_A_BLOCK // (4 * laid_out.shape[1])))
-        gradient, slopes = np.zeros(laid_out.shape), np.empty((0, 0)) if slopes is None else slopes
+        if sparse := isinstance(part.X, Csr):  # A column's weights and gradient share a line of the cache.
+            size, both = _ROWS_A_BLOCK, np.zeros((parameters.shape[1], 2 * self.outputs))
+            both[:, : self.outputs] = parameters.T
+            parameters, gradient = both[:, : self.outputs], both[:, self.outputs :]
+        else:
+            size = min(_ROWS_A_BLOCK, 4 + _VALUES_A_BLOCK // parameters.shape[1] // 4 * 4)
+            parameters, gradient = np.array(parameters, order="C"), np.zeros(parameters.shape)
         room = np.empty(size, np.uint64), np.empty((self.outputs + 3, size))
-        totals = sum_gradient(self.activation, *part, laid_out, gradient, slopes, *room)
-        return Sums(*totals, np.ascontiguousarray(gradient.T) if transposed else gradient)
+        totals = sum_gradient(
+            self.activation, *part, parameters, gradient, np.empty((0, 0)) if slopes is None else slopes, *room
+        )
+        return Sums(*totals, gradient.T.copy() if sparse else gradient)
 
 
 SQUARED_ERROR = Loss(IDENTITY, 1, steepest=1, reported=2)

@@ -9,9 +9,8 @@ from rosenblatt.history import Recorder
 from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.solvers.conjugate import conjugate_gradients
 from rosenblatt.solvers.hessian import Hessian
-from rosenblatt.solvers.objective import Objective, Standardised
+from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
-from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.quasi_newton import quasi_newton
 from rosenblatt.solvers.runs import Descent, Limits, finished
 
@@ -37,7 +36,7 @@ def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian
         return _at_once(start, answer, [objective.factor.cost(start), objective.factor.cost(answer)], limits)
     if objective.known_covariance or (penalty.strength and objective.suits_covariance):
         covariance = objective.covariance
-        answer = Quadratic(covariance, penalty.scale, intercept=objective.intercept).solve(penalty, start, tol / 1e4)
+        answer = objective.quadratic(covariance).solve(penalty, start, tol / 1e4)
         costs = [covariance.squared_error(each) + 2 * penalty.cost(each) for each in (start, answer)]
         return _at_once(start, answer, costs, limits)
     if objective.loss.is_quadratic and not penalty.selects:
@@ -69,14 +68,14 @@ def _sample(objective: Objective) -> Objective | None:
 
 def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: Limits) -> Descent:
     """L1 leaves most weights at zero. So solve for the likeliest columns alone, and add any that then want in."""
-    space, recorder, penalty = Standardised(objective), Recorder("costs", start.shape), objective.penalty
+    space, recorder, penalty = objective.space, Recorder("costs", start.shape), objective.penalty
     now, columns = start * objective.movable, np.empty(0, np.intp)
     size = max(_FIRST_WORKING_SET, len(penalty.scale) // 16)
     while len(recorder.values) < limits.max_iter:
         cost, gradient = objective.cost_and_gradient(now)
         recorder.add(cost, now)
         # A weight stays at zero as long as L1 outweighs its gradient, which is while its pressure is at most 1.
-        pressure = np.abs(space.gradient(gradient)).max(axis=0)[:-1] / (space.l1[:-1] + 1e-300)
+        pressure = (np.abs(space.gradient(gradient)).max(axis=0) / (penalty.l1 * space.per_unit + 1e-300))[:-1]
         if len(columns) and np.delete(pressure, columns).max(initial=0) <= 1 + 1e-9:
             return finished(now, recorder, converged=True)
         active = now[:, :-1].any(axis=0)

@@ -13,6 +13,7 @@ from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.factor import WIDEST_DENSE, Factor, factor_of
 from rosenblatt.solvers.losses import Loss
 from rosenblatt.solvers.penalty import Penalty, no_penalty
+from rosenblatt.solvers.quadratic import Quadratic
 
 _SAMPLE_ROWS = 2048
 
@@ -41,7 +42,8 @@ class Objective:
     def with_strength(self, strength: float) -> "Objective":
         other = copy.copy(self)
         other.penalty = replace(self.penalty, strength=strength)
-        vars(other).pop("factor", None)
+        for name in ("factor", "space"):
+            vars(other).pop(name, None)
         return other
 
     def on(self, parts: Parts, penalty: Penalty) -> "Objective":
@@ -63,6 +65,10 @@ class Objective:
         plain = self.loss.is_quadratic and not self.penalty.strength
         return factor_of(self.parts, self.known_covariance) if plain else None
 
+    @cached_property
+    def space(self) -> "Standardised":
+        return Standardised(self)
+
     @property
     def suits_covariance(self) -> bool:
         """Whether the loss depends on the rows only through their `covariance`, and that is small enough to use."""
@@ -74,6 +80,10 @@ class Objective:
         if not np.isfinite(self.known_covariance.matrix).all():
             self.parts.refuse()
         return self.known_covariance
+
+    def quadratic(self, covariance: Covariance) -> Quadratic:
+        """The cost on rows of this covariance."""
+        return Quadratic(covariance, self.penalty.scale, intercept=self.intercept)
 
     @property
     def weight(self) -> float:
@@ -109,33 +119,29 @@ class Standardised:
     """Coordinates in which the columns are centred and the cost curves about alike along each. Solvers work in them.
 
     A point is (weights * unit, score at the mean row). A column that can add nothing to the bias keeps a weight of 0.
-    To keep standardised rows `sparse`, only full columns are centred, and the others' entries get a size of about 1.
     """
 
-    def __init__(self, objective: Objective, *, sparse: bool = False) -> None:
+    def __init__(self, objective: Objective) -> None:
         moments, penalty = objective.moments, objective.penalty
-        filled = moments.filled.clip(min=1e-300) if sparse else 1.0
-        self.shift = moments.mean * (objective.intercept & (filled > 1 - 1e-12))
-        square = moments.variance + (moments.mean - self.shift) ** 2
+        self.shift = np.append(moments.mean * objective.intercept, 0)
+        square = np.append(moments.variance + (moments.mean - self.shift[:-1]) ** 2, objective.intercept)
         # Rare columns owe most of their curvature to the penalty, so that counts toward their unit.
-        self.unit = np.sqrt(np.append(square / filled, 1) + penalty.l2 / objective.loss.steepest)
-        used = np.append(square > 0, objective.intercept)
-        self.per_unit = np.divide(1, self.unit, out=np.zeros(len(used)), where=used)
-        self.square = np.append(square, 1) * self.per_unit**2
-        self.l1, self.l2 = penalty.l1 * self.per_unit, penalty.l2 * self.per_unit**2
+        self.unit = np.sqrt(square + penalty.l2 / objective.loss.steepest)
+        self.per_unit = np.divide(1, self.unit, out=np.zeros(len(square)), where=square > 0)
+        self.square = square * self.per_unit**2
 
     def point(self, parameters: Floats) -> Floats:
         point = parameters * self.unit
-        point[:, -1] += parameters[:, :-1] @ self.shift
+        point[:, -1] += parameters @ self.shift
         return np.asarray(point * (self.per_unit > 0))
 
     def parameters(self, point: Floats) -> Floats:
         parameters = point * self.per_unit
-        parameters[:, -1] -= parameters[:, :-1] @ self.shift
+        parameters[:, -1] -= parameters.dot(self.shift)
         return np.asarray(parameters)
 
     def gradient(self, gradient: Floats) -> Floats:
         """A gradient with respect to the parameters, which is overwritten, as one with respect to the point."""
-        gradient[:, :-1] -= self.shift * gradient[:, -1:]
+        gradient -= self.shift * gradient[:, -1:]
         gradient *= self.per_unit
         return gradient

@@ -63,7 +63,9 @@ def _lasso(hessian: Floats, pull: Floats, l1: float, weights: Floats, tol: float
     step straight toward their minimum, as far as they keep their signs.
     """
     for _ in range(_MOST_ROUNDS):
-        sweeps = 10 + int(np.count_nonzero(weights)) // 8  # These cost about as much as the step.
+        sweeps = (
+            10 + int(np.count_nonzero(weights)) // 8 + 500_000 // (100 + hessian.size)
+        )  # About as costly as the step.
         gradient = hessian @ weights - pull
         if sweep_coordinates(hessian, l1, weights, gradient, sweeps, tol):
             return

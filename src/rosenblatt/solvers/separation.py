@@ -17,7 +17,7 @@ from rosenblatt.kernels.rows import Csr
 from rosenblatt.neuron import probabilities
 from rosenblatt.solvers.covariance import used_rows
 from rosenblatt.solvers.hessian import Hessian
-from rosenblatt.solvers.objective import Objective, Standardised
+from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent
 
 # Any positive weights will do. These keep a row that is all but certain from being lost in rounding.
@@ -29,21 +29,21 @@ def is_separated(objective: Objective, run: Descent) -> bool:
     """Whether a boundary is known to part some rows from the rest with no mistakes, by where a close `run` ended."""
     from scipy.sparse.linalg import LinearOperator, cg
 
-    parts, space, parameters, shape = objective.parts, Standardised(objective), run.parameters, run.parameters.shape
+    parts, space, parameters, shape = objective.parts, objective.space, run.parameters, run.parameters.shape
     if all(parts.map(_all_right, parameters)):
         return True
     if run.stop_reason != "converged":
         return False
     hessian, sums = Hessian(objective), objective.loss.sums(parts, parameters)
     slope = sums.slope / sums.weight / len(parameters)
-    hessian.refresh(objective, space, space.point(parameters), sums.weight, slope)
+    hessian.refresh(objective, parameters, sums.weight, slope)
 
     def pull(point: Floats | None) -> Floats:
         direction = None if point is None else space.parameters(point.reshape(shape))
         return space.gradient(np.asarray(sum(parts.map(_pull, parameters, direction)))).ravel() / sums.weight
 
     def guess(vector: Floats) -> Floats:
-        return hessian.solve(vector.reshape(shape), space, slope).ravel()
+        return hessian.solve(vector.reshape(shape), slope).ravel()
 
     normal, inverse = (LinearOperator((parameters.size,) * 2, each, dtype=np.float64) for each in (pull, guess))
     point = cg(normal, pull(None), rtol=1e-6, atol=1e-15, maxiter=_MOST_ITERATIONS, M=inverse)[0]

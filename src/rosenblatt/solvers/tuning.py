@@ -6,13 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.solvers.folds import FOLDS, AllRows, Fold, make_folds
+from rosenblatt.data.parts import LocalParts, sampled_rows
+from rosenblatt.kernels.rows import stored_values
+from rosenblatt.solvers.folds import FOLDS, Fold, Outcome, make_folds
 from rosenblatt.solvers.hessian import Hessian
-from rosenblatt.solvers.objective import Objective, Standardised
+from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.system.threads import on_threads
 
 _MOST_STEPS = 20
-_WORTH_THREADS = 2**18
+_WORTH_THREADS, _MOST_SAMPLE_VALUES = 2**18, 2**24
 
 # With no penalty, least squares loses about columns / rows of its error, so shorter tables surely gain from one.
 _ROWS_A_COLUMN_FOR_NONE = 10
@@ -29,59 +32,80 @@ class Choice(NamedTuple):
 
 class _Trial(NamedTuple):
     loss: float
-    by_fold: Floats
-    parameters: Floats
+    outcomes: list[Outcome]
 
 
 def choose_strength(
-    objective: Objective,
-    *,
-    or_none: bool,
-    quick: bool = False,
-    groups: Array | None = None,
-    seed: int = 0,
-    n_jobs: int | None = None,
+    objective: Objective, groups: Array | None, seed: int, n_jobs: int | None, *, or_none: bool, quick: bool
 ) -> Choice | None:
     """The strength with the lowest held-out loss for the objective's kind of penalty. None if there are too few rows.
 
     With `or_none` it is 0 unless that is clearly worse. A `quick` choice holds out fewer rows, or none for a ridge.
     """
-    penalty, (n_rows, width) = objective.penalty, (objective.moments.n_rows, objective.parts.shape[1])
-    on_all_rows = quick and objective.suits_covariance and groups is None and not penalty.selects
-    if on_all_rows:
-        folds: list[Fold] = [AllRows(objective)]
-    else:
-        folds = make_folds(objective, penalty.scale, groups, seed, n_jobs, quick=quick)
-    if not folds:
-        return None
-    threads = n_jobs if objective.parts.local and n_rows * objective.zeros().size > _WORTH_THREADS else 1
+    if quick and objective.suits_covariance and groups is None and not objective.penalty.selects:
+        return _walk(objective, [_likelihood(objective)], 1, share=1, or_none=or_none)
+    share = 1.0
+    if objective.parts.local is None:  # Each pass would read or make the rows anew, so some are held instead.
+        parts, n_rows, probe = objective.parts, objective.moments.n_rows, objective.parts.sample(100)
+        count = 1 + _MOST_SAMPLE_VALUES * len(probe.y) // (1 + stored_values(probe.X).size)
+        if not (rows := parts.sample(count)).used_rows():
+            return None
+        objective = Objective(
+            LocalParts(rows, n_jobs), objective.loss, objective.penalty, intercept=objective.intercept
+        )
+        groups = None if groups is None else groups[sampled_rows(parts.shape[0], count)]
+        # L2 is worth a fixed number of rows. L1 must outweigh a gradient's noise, which falls with their square root.
+        share = (objective.moments.n_rows / n_rows) ** (1 - objective.penalty.l1_ratio / 2)
+    folds = make_folds(objective, groups, seed, n_jobs, quick=quick)
+    share *= (1 - 1 / FOLDS) ** (1 - objective.penalty.l1_ratio)  # A fold, too, trains on only some of the rows.
+    threads = n_jobs if objective.moments.n_rows * objective.zeros().size > _WORTH_THREADS else 1
+    return _walk(objective, folds, threads, share=share, or_none=or_none) if folds else None
 
-    def trial(strength: float) -> _Trial:
+
+def _likelihood(objective: Objective) -> Fold:
+    """Stands in for the folds of a ridge regression. It holds nothing out, and so costs a fifth as much."""
+    quadratic = objective.quadratic(objective.covariance)
+
+    def attempt(penalty: Penalty, _: Floats) -> Outcome:
+        error, parameters = quadratic.expected_error(penalty, objective.moments.n_rows)
+        return Outcome(error, 1, parameters)
+
+    return attempt
+
+
+def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share: float, or_none: bool) -> Choice:
+    """Go from strength to strength while the loss falls. The choice is this `share` of the best."""
+    penalty, n_rows, width = objective.penalty, objective.moments.n_rows, objective.parts.shape[1]
+
+    def trial(strength: float, near: _Trial | None) -> _Trial:
         tried = replace(penalty, strength=strength)
-        losses, weights = np.transpose(on_threads(lambda fold: fold.trial(tried), folds, threads))
-        return _Trial(losses.sum() / weights.sum(), losses, folds[0].parameters)
+        starts = [each.parameters for each in near.outcomes] if near else [objective.zeros()] * len(folds)
+        outcomes = on_threads(lambda k: folds[k](tried, starts[k]), range(len(folds)), n_jobs)
+        return _Trial(sum(each.loss for each in outcomes) / sum(each.weight for each in outcomes), outcomes)
 
     # Where a trial needs no pass over the rows, the walk can afford to be finer and more patient.
     cheap = objective.suits_covariance
     ratio, patience, worthwhile = 4 - cheap - penalty.selects, 1 + (cheap or penalty.selects), 1e-5 if cheap else 1e-3
+    # On separated classes the loss falls for ever, but n rows cannot vouch for a chance of error far below 1 / n.
+    least_gain = 0 if objective.loss.is_quadratic else 1 / n_rows
     first = _first_strength(objective)
-    trials = {0: trial(first)}
+    trials = {0: trial(first, None)}
     for direction in (-1, 1):  # Weaker and weaker. If that never helps, stronger and stronger.
         step = improved = 0
         while abs(step - improved) < patience and abs(step) < _MOST_STEPS:
-            step, lowest = step + direction, min(each.loss for each in trials.values())
-            trials[step] = trial(first * ratio**step)
-            improved = step if trials[step].loss < lowest * (1 - worthwhile) else improved
+            to_beat = min(each.loss for each in trials.values()) * (1 - worthwhile) - least_gain * (direction < 0)
+            step += direction
+            trials[step] = trial(first * ratio**step, trials[step - direction])
+            improved = step if trials[step].loss < to_beat else improved
         if improved:
             break
     best = min(trials, key=lambda step: trials[step].loss)
-    if or_none and (cheap or n_rows > _ROWS_A_COLUMN_FOR_NONE * width) and not _clearly_better(trials[best], trial(0)):
-        return Choice(0.0, trials[best].parameters, folds[0].hessian)
     around = [trials[step].loss for step in range(best - 1, best + 2) if step in trials]
-    # L2 is worth a fixed number of rows, so on all of them it takes a smaller share than on a fold's training rows.
-    share = 1 if on_all_rows else 1 - 1 / FOLDS
-    strength = first * ratio ** (best + _vertex(around)) * share ** (1 - penalty.l1_ratio)
-    return Choice(float(f"{strength:.3g}"), trials[best].parameters, folds[0].hessian)
+    strength = float(f"{share * first * ratio ** (best + _vertex(around)):.3g}")
+    may_do_without = or_none and (cheap or n_rows > _ROWS_A_COLUMN_FOR_NONE * width)
+    if may_do_without and not _clearly_better(trials[best], trial(0, trials[min(trials)])):
+        strength = 0.0
+    return Choice(strength, *trials[best].outcomes[0][2:])
 
 
 def _first_strength(objective: Objective) -> float:
@@ -91,7 +115,7 @@ def _first_strength(objective: Objective) -> float:
     squared_length = np.sum(moments.variance[used] / penalty.scale[used] ** 2)
     strength = max(squared_length, 1) / 4 / moments.n_rows / max(1 - penalty.l1_ratio, 1e-300)
     if penalty.l1_ratio:
-        space = Standardised(objective)
+        space = objective.space
         gradient = (space.gradient(objective.cost_and_gradient(objective.zeros())[1]) * space.unit)[:, :-1]
         emptying = np.max(np.abs(gradient[:, used]) / penalty.scale[used], initial=0) / penalty.l1_ratio
         strength = min(strength, emptying / 4 or 1)
@@ -106,6 +130,7 @@ def _vertex(losses: list[float]) -> float:
 
 def _clearly_better(trial: _Trial, other: _Trial) -> bool:
     """By a margin that matters, and that is either large or more than its standard error over the folds."""
-    gains = np.log((other.by_fold + 1e-300) / (trial.by_fold + 1e-300))
+    ours, theirs = (np.array([outcome.loss + 1e-300 for outcome in each.outcomes]) for each in (trial, other))
+    gains = np.log(theirs / ours)
     steady = gains.mean() * np.sqrt(len(gains) - 1) >= gains.std()
     return not other.loss <= trial.loss * (1 + (_CLEAR_GAIN if steady else _SURE_GAIN))
