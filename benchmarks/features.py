@@ -18,7 +18,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import rosenblatt as rb
-from benchmarks.harness import Case, Figure
+from benchmarks.harness import Case, Figure, median_seconds
 
 HELD_OUT = 20_000
 
@@ -68,6 +68,22 @@ def run_wabbit(*arguments):
 def cases(context):
     yield from compare(context, texts, 200_000, "texts", lambda: make_column_transformer((TfidfVectorizer(), "body")))
     yield from compare(context, clicks, 500_000, "rows of categories", partial(OneHotEncoder, handle_unknown="ignore"))
+    yield growth(context, 1, "categories")
+    yield growth(context, 10, "words")
+
+
+def growth(context, a_row, noun):
+    """The time of a fit on 2,000,000 evenly drawn values, of 200,000 kinds against 20,000, for three epochs each."""
+    random, n_rows, fits = context.random(), context.rows(2_000_000) // a_row, []
+    for n_kinds in (n_rows * a_row // 100, n_rows * a_row // 10):
+        values = pa.array([f"v{number}" for number in range(n_kinds)]).take(
+            random.integers(n_kinds, size=n_rows * a_row)
+        )
+        cells = pc.binary_join(pa.ListArray.from_arrays(np.arange(n_rows + 1, dtype=np.int32) * a_row, values), " ")
+        model = rb.Perceptron(n_jobs=1, tol=None, max_iter=3)
+        fits.append(partial(model.fit, pa.table({"cells": cells}), random.integers(2, size=n_rows)))
+    (few, many), (narrow, wide) = median_seconds(*fits), (fit().n_encoded for fit in fits)
+    return Figure(f"A fit's time with {wide:,} {noun} over its time with {narrow:,}", many / few, "times", 10)
 
 
 def compare(context, make, stated, noun, encoder):

@@ -4,13 +4,12 @@ from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
-import dask.array as da
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 from dask.delayed import delayed
 
-from rosenblatt.data.dask.blocks import aligned_blocks, blocks_of
+from rosenblatt.data.dask.blocks import aligned_blocks, array_of, blocks_of
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.errors import DataError
 from rosenblatt.features.choices import Choices
@@ -66,8 +65,5 @@ def transformed(encoding: Encoding, X: Any, lengths: Sequence[float] = ()) -> An
     encoding.check_columns(Frame(X._meta).names)
     example = encoding.transform(pa.table({name: pa.nulls(0) for name in encoding.columns}))
     shared, blocks = delayed(encoding, traverse=False), blocks_of(X)
-    chunks = [
-        da.from_delayed(delayed(Encoding.transform)(shared, block), (length, encoding.width), meta=example)
-        for block, length in zip(blocks, lengths or [np.nan] * len(blocks), strict=True)
-    ]
-    return da.concatenate(chunks, allow_unknown_chunksizes=True)
+    chunks = (delayed(Encoding.transform)(shared, block) for block in blocks)
+    return array_of(chunks, lengths or [np.nan] * len(blocks), example, encoding.width)

@@ -119,7 +119,7 @@ class Words(Encoder, frozen=True):
     def blocks(self, cells: Split) -> list[Block]:
         size = len(cells.words)
         data, indices = np.empty(size, np.float32), np.empty(size, np.int32)
-        ends, scratch = np.zeros(len(cells.indptr), np.int64), np.zeros((2, self.width + 1), np.int32)
+        ends, scratch = np.zeros(len(cells.indptr), np.int64), np.zeros((2, self.width + kernels.LANES), np.int32)
         features, rarity = self.words.places(cells.vocabulary), read_only(self.rarity)
         kernels.weigh_words(cells.words, cells.indptr, features, rarity, scratch[0], scratch[1], data, indices, ends)
         indptr = ends.astype(np.int32) if size < 2**31 else ends

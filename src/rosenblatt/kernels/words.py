@@ -12,8 +12,8 @@ UNKNOWN, BREAK, LETTER, SYMBOL, UNSPACED = range(5)
 spaces, such as Chinese, and each pair of those is a word too."""
 
 LAST_CHARACTER, STEM_MARK = 0x10FFFF, ord("*")
-_MOST_SORTED = 256
-"""`weigh_words` sorts a row of up to this many distinct words."""
+LANES = 32
+"""`weigh_words` compares this many features at once, and sorts a row of up to eight times as many."""
 
 # Words are told apart by a 64-bit hash: FNV-1a, taken a character at a time.
 _BASIS, _PRIME, _MIXER, _HALF = map(np.uint64, (0xCBF29CE484222325, 0x100000001B3, 0x9E3779B97F4A7C15, 32))
@@ -124,29 +124,30 @@ def weigh_words(
 ) -> None:
     """Fill a CSR matrix with (1 + log times) * rarity for each word that has a feature, at a length of 1 a row.
 
-    `times`, which starts and ends as zeros, and `found` are scratch space with a place for each feature.
+    `times`, which starts and ends as zeros, and `found` are scratch space that is `LANES` longer than `rarity`.
     """
-    start = 0
+    start = np.uint64(0)
     for row in range(len(indptr) - 1):
-        count = 0
-        for at in range(indptr[row], indptr[row + 1]):
-            feature = features[words[at]]
-            if feature >= 0:
-                found[count] = feature
-                count += times[feature] == 0
+        count = np.uint64(0)
+        for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
+            if features[words[at]] >= 0:
+                found[count] = feature = np.uint64(features[words[at]])
+                count += np.uint64(times[feature] == 0)
                 times[feature] += 1
-        square = 0.0
+        padded, square = (count + np.uint64(LANES - 1)) & ~np.uint64(LANES - 1), 0.0
+        for j in range(count, padded):
+            found[j] = len(rarity)
         for j in range(count):
-            feature, place = found[j], j
-            if count <= _MOST_SORTED:  # Counting the smaller ones needs no branch, so it beats a sort.
-                place = 0
-                for other in range(np.uint64(count)):
-                    place += found[other] < feature
+            feature, place = np.uint64(found[j]), np.int32(j)
+            if count <= 8 * LANES:  # Counting the smaller ones needs no branch, so it beats a sort.
+                place = np.int32(0)
+                for other in range(padded):
+                    place = np.int32(place + (found[other] < found[j]))
             value = rarity[feature] * (1.0 if times[feature] == 1 else 1 + np.log(np.float64(times[feature])))
-            indices[start + place], data[start + place], times[feature] = feature, value, 0
+            indices[start + np.uint64(place)], data[start + np.uint64(place)], times[feature] = feature, value, 0
             square += value * value
-        factor = 1 / np.sqrt(square) if count else 0.0
-        for at in range(np.uint64(start), np.uint64(start + count)):
+        factor = np.float32(1 / np.sqrt(square))
+        for at in range(start, start + count):
             data[at] *= factor
         start += count
         ends[row + 1] = start

@@ -38,7 +38,7 @@ def _pattern(mark: str) -> str:
 
 
 NUMBER = {mark: _pattern(mark) for mark in OTHER_MARK}
-_DIGIT = re.compile(r"[0-9]")
+_ROUGHLY = re.compile(r"(?i)(?!.*[a-z]{4})\D*\d([^a-df-z]*\d)?\D*$", re.ASCII)
 _BARE = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 
 
@@ -144,7 +144,7 @@ def _is_digit(content: Array) -> Array:
 
 def _match(cell: str, mark: str) -> re.Match[str] | None:
     """The pattern takes milliseconds to compile, which a file of words and plain numbers is spared."""
-    return re.match(NUMBER[mark], cell, re.ASCII) if _DIGIT.search(cell) else None
+    return re.match(NUMBER[mark], cell, re.ASCII) if _ROUGHLY.match(cell) else None
 
 
 def _is_dash(cell: str) -> bool:

@@ -161,7 +161,10 @@ def _tidied(text: str, separator: str) -> str:
         cell = rf'(?:(?<=[{separator}\r\n])|^) *("[^"]*(?:""[^"]*)*")(?= *(?:[{separator}\r\n]|$))'
         return re.sub(cell, r"\1", text) if f'{separator} "' in text else text
     parts = text.replace('\\"', '""').split('"')  # R sets off a quote within quotes by a backslash.
-    parts[::2] = [re.sub(r" ?([\r\n]) ?", r"\1", re.sub(r"[ \t]{2,}|\t", " ", part)) for part in parts[::2]]
+    outside = re.sub(r"  +", " ", '"'.join(parts[::2]).replace("\t", " "))
+    for end in "\r\n":
+        outside = outside.replace(f" {end}", end).replace(f"{end} ", end)
+    parts[::2] = outside.split('"')
     return '"'.join(parts).strip(" ")
 
 
