@@ -58,6 +58,15 @@ def test_within_a_point_of_a_pipeline(kind):
     assert ours.score(X[2000:], y[2000:]) > theirs.score(X[2000:], y[2000:]) - 0.01
 
 
+def test_free_text_widens_the_automatic_margin():
+    """Each row has a length of 1, and the bias adds 1."""
+    texts = pd.DataFrame({"t": [f"w{k % 7} v{k % 5} u{k % 3} and so on" for k in range(105)]})
+    y = np.random.default_rng(0).integers(2, size=105)
+    automatic, wide, narrow = (rb.Perceptron(margin=margin).fit(texts, y).coef_ for margin in ("auto", 6, 2))
+    assert_allclose(automatic, wide, atol=1e-5)
+    assert not np.allclose(automatic, narrow, atol=0.1)
+
+
 def test_columns_are_matched_by_name():
     X, y = mixed_table()
     X = X.rename(columns={"depth": 7})

@@ -30,6 +30,7 @@ Keep = Literal["last", "average", "best", "auto"]
 
 _KEEPS, _TIES = get_args(Keep), get_args(Tie)
 _NUDGE = 0.2  # The share of the rate at which the average is finished.
+_FOR_WORDS = 4  # More margin, since among so many weights a narrow one is soon met by learning rows by heart.
 
 
 class PerceptronModel(Model):
@@ -311,7 +312,8 @@ class PerceptronModel(Model):
         state.scale_by(scaling)
         mean_square = scaling.mean_square if scaling else float(np.sum(moments.variance + moments.mean**2))
         # The automatic margin is what one update adds to an average row's own lead.
-        self._set_rule(state, moments.weight / moments.n_rows * (mean_square + self.fit_intercept))
+        lead = mean_square + self.fit_intercept + _FOR_WORDS * bool(data.encoding and data.encoding.has_words)
+        self._set_rule(state, moments.weight / moments.n_rows * lead)
         return parts, moments.n_rows, scaling.moments if scaling else moments, data.before_class_weights(moments).mean
 
     def _set_rule(self, state: RowState, auto_margin: float | None) -> None:
