@@ -3,6 +3,7 @@
 import errno
 import gc
 import os
+import shlex
 import signal
 import sys
 from collections.abc import Callable, Sequence
@@ -10,7 +11,7 @@ from contextlib import suppress
 from importlib.util import LazyLoader, find_spec, module_from_spec
 
 from rosenblatt import __version__
-from rosenblatt.cli import console, models, seismic, teaching, training
+from rosenblatt.cli import models, seismic, teaching, training
 from rosenblatt.cli.console import tell
 from rosenblatt.cli.parsing import Command, parse
 from rosenblatt.cli.settings import as_flag
@@ -18,6 +19,7 @@ from rosenblatt.errors import RosenblattError, SettingError
 from rosenblatt.wording import options_spelt
 
 BAD_DATA, BAD_USAGE, SIGNALLED, PIPE_CLOSED = 1, 2, 128, 141
+_COMPILING = "Compiling for this machine. That takes a few seconds, once."
 
 PROGRAM = Command(
     "rosenblatt",
@@ -77,11 +79,14 @@ def _stand_in_for_closed_streams() -> None:
 
 def main(arguments: Sequence[str] | None = None, before: Callable[[], None] = lambda: None) -> int:
     """Run a command and give its exit status. `before` is called once the arguments have proved to be a command."""
-    console.ARGUMENTS[:] = sys.argv[1:] if arguments is None else arguments
+    words = sys.argv[1:] if arguments is None else arguments
     try:
-        command, given = parse(PROGRAM, console.ARGUMENTS, PROGRAM.name, __version__)
+        command, given = parse(PROGRAM, words, PROGRAM.name, __version__)
+        given.command = shlex.join([PROGRAM.name, *words])
         before()
-        with options_spelt(as_flag), console.compiling_announced():
+        from rosenblatt.kernels.simd.compile import announce_compiling
+
+        with options_spelt(as_flag), announce_compiling(lambda: tell(_COMPILING)):
             command.run(given)
         sys.stdout.flush()
     except SystemExit as ending:  # That is how argparse ends, after the help.

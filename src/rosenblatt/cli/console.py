@@ -3,26 +3,17 @@
 import json
 import math
 import re
-import shlex
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
 if TYPE_CHECKING:
     from rosenblatt.report.content import Table
     from rosenblatt.workflow.results import Result
 
-ARGUMENTS: list[str] = []
-"""The command that is running."""
-
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
-
-
-def command_line() -> str:
-    return shlex.join(["rosenblatt", *ARGUMENTS])
 
 
 def say(*sentences: str) -> None:
@@ -63,14 +54,6 @@ def show_json(content: dict[str, Any]) -> None:
 def watched() -> bool:
     """Whether someone can see a progress bar."""
     return sys.stderr.isatty()
-
-
-@contextmanager
-def compiling_announced() -> Iterator[None]:
-    from rosenblatt.kernels.simd.compile import announce_compiling
-
-    with announce_compiling(lambda: tell("Compiling for this machine. That takes a few seconds, once.")):
-        yield
 
 
 def _printable(text: str, stream: TextIO) -> str:

@@ -74,8 +74,8 @@ def parse(chosen: Command, words: Sequence[str], program: str, version: str) -> 
         _refuse("command", words[0], commands)
     headings = dict.fromkeys(own.heading for own in chosen.options if own.heading != "options")
     groups = {heading: parser.add_argument_group(heading) for heading in headings}
-    for own in chosen.options:
-        groups.get(own.heading, parser).add_argument(*own.flags, **own.how)
+    for flags, how, heading in chosen.options:
+        groups.get(heading, parser).add_argument(*flags, **how)
     # Left to itself, argparse would read -1e-3 as an option.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
     parser.usage = " ".join([program, *(own.name.upper() for own in chosen.options if own.name == own.flags[0])])

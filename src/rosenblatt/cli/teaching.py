@@ -28,7 +28,7 @@ def demo(given: Namespace) -> None:
         console.show(section.verdict, tables, section.notes)
         console.say("")
         sections.append(section)
-    write_report(given.report, sections, title="Rosenblatt's demo", command=console.command_line())
+    write_report(given.report, sections, title="Rosenblatt's demo", command=given.command)
     console.say(f"The report, with pictures and all the weights, is {given.report.absolute()}")
 
 

@@ -34,7 +34,7 @@ def train(given: Namespace) -> None:
     if given.group and given.no_group:
         raise SettingError("--group and --no-group say opposite things.")
     given.group, given.test = False if given.no_group else given.group, given.test or None
-    options = values_of(_TRAINING, given) | {"n_jobs": given.jobs, "command": console.command_line()}
+    options = values_of(_TRAINING, given) | {"n_jobs": given.jobs, "command": given.command}
     with (
         client_for(given) as client,
         training(given.data, options, client=client, show_progress=console.watched()) as run,
@@ -66,8 +66,9 @@ def diagnose(given: Namespace) -> None:
     """Prove whether the classes can be separated, or find the safe learning rates."""
     from rosenblatt.workflow.diagnosis import diagnose
 
-    options = values_of(_DIAGNOSIS, given) | {"command": console.command_line(), "verbose": console.watched()}
-    found = diagnose(given.data, fit_intercept=not given.no_intercept, **options)
+    options = values_of(_DIAGNOSIS, given)
+    options.update(fit_intercept=not given.no_intercept, command=given.command, verbose=console.watched())
+    found = diagnose(given.data, **options)
     console.show_result(found, as_json=given.json)
     if given.report:
         console.tell(f"Wrote {given.report}.")

@@ -137,15 +137,16 @@ def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanc
 def _value_scores(whole: Outcomes) -> ValueScores:
     actual, predicted, groups = whole.actual, whole.predicted, whole.group
     errors, deviations = predicted - actual, (actual - actual.mean()) * bool(np.ptp(actual))
-    variance, step = float(np.mean(deviations**2)), len(actual) // _KEPT_ROWS + 1
+    variance, kept = float(np.mean(deviations**2)), slice(None, None, len(actual) // _KEPT_ROWS + 1)
 
-    def measured(errors: Floats, **more: Any) -> ValueScores:
+    def measured(errors: Floats, said: Floats) -> ValueScores:
         mse, mae = float(np.mean(errors**2)), float(np.abs(errors).mean())
         r2 = 1 - mse / variance if variance else np.nan
-        kept = {"actual": actual[::step], "predicted": (actual + errors)[::step]} | more
-        return ValueScores(rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=mae, **kept)
+        return ValueScores(
+            rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=mae, actual=actual[kept], predicted=said[kept]
+        )
 
-    found = measured(errors, baseline=measured(-deviations), predicted=predicted[::step], judged_by="r2")
+    found = replace(measured(errors, predicted), baseline=measured(deviations, actual - deviations), judged_by="r2")
     if not variance:
         return found
     lead = found.r2 or 0

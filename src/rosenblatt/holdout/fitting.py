@@ -12,6 +12,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, is_dask, is_sparse
 from rosenblatt.data.checks import check_length, finite_column, row_weights
+from rosenblatt.data.folds import group_folds, random_folds
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import SettingError
 from rosenblatt.features import Choices, Encoded, is_table, learn_and_transform
@@ -188,18 +189,26 @@ def groups_of(request: Request, n_rows: int) -> tuple[list[str], Array | None]:
 def _split(
     n_rows: int, codes: Array | None, request: Request, copies: Array | None = None, *, once: bool
 ) -> tuple[splits.Split, Array | None, list[str]]:
-    count, times, notes = min(request.folds or splits.FOLDS, n_rows), None, []
-    names, groups = groups_of(request, n_rows)
-    if groups is not None:
-        count = min(count, int(groups.max()) + 1)
-        notes.append(splits.group_note(names, int(groups.max()) + 1))
-    elif (groups := copies) is not None:
-        count = min(count, different := int(groups.max()) + 1)
+    (names, groups), notes = groups_of(request, n_rows), []
+    groups = copies if groups is None else groups
+    different = n_rows if groups is None else int(groups.max()) + 1
+    count = min(request.folds or splits.FOLDS, different)
+    scored, periods = 1 if once else count, None
+    if names:
+        notes.append(splits.group_note(names, different))
+    elif copies is not None:
         notes.append(f"Folds keep copies of a row together, since only {different:,} of the {n_rows:,} rows differ.")
     for name, cells in (request.time or {}).items():
         check_length(name, times := splits.time_values(splits.as_cells(cells, name)), n_rows)
         notes.append(splits.time_note(name, int(np.isnan(times).sum())))
-    return splits.split_rows(n_rows, count, 1 if once else count, codes, groups, times), groups, notes
+        periods = splits.periods_of(times, count + (scored == count))
+    if groups is not None:
+        return splits.Split(count, scored, group_folds(groups, count, codes), periods), groups, notes
+    return (
+        splits.Split(count, scored, None if request.time else random_folds(n_rows, count, codes), periods),
+        None,
+        notes,
+    )
 
 
 def _can_train(training: Array, codes: Array | None, weights: Floats | None) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt.arrays import Array, checked_sparse, is_sparse, is_tensor, to_numpy
-from rosenblatt.data.folds import group_folds, random_folds, time_folds
+from rosenblatt.data.folds import time_folds
 from rosenblatt.errors import DataError
 from rosenblatt.features.frames import Column, Frame, is_table
 from rosenblatt.tables.arrow import as_numpy, from_numpy, in_one_chunk
@@ -42,23 +42,14 @@ class Split(NamedTuple):
             yield training, unseen
 
 
-def split_rows(
-    n_rows: int, count: int, scored: int, classes: Array | None, groups: Array | None, times: Array | None
-) -> Split:
-    """`groups` and `classes` are numbered from 0, and a row with no time has NaN."""
-    if groups is not None:
-        folds = group_folds(groups, count, classes)
-    else:
-        folds = random_folds(n_rows, count, classes) if times is None else None  # type: ignore[assignment]
-    if times is None:
-        return Split(count, scored, folds)
-    known, n_periods = ~np.isnan(times), count + (scored == count)
-    if not known.any():
+def periods_of(times: Array, count: int) -> Array:
+    """Each row's period among `count`. One with no time, which is NaN, comes after them all."""
+    if not (known := ~np.isnan(times)).any():
         raise DataError("No row has a time, so the rows cannot be put in order.")
-    periods = np.full(n_rows, n_periods, np.min_scalar_type(n_periods))
-    found = time_folds(times[known], n_periods)
-    periods[known] = found + (n_periods - 1 - found.max())  # With few distinct times, the last ones are held out.
-    return Split(count, scored, folds, periods)
+    periods = np.full(len(times), count, np.min_scalar_type(count))
+    found = time_folds(times[known], count)
+    periods[known] = found + (count - 1 - found.max())  # With few distinct times, the last ones are held out.
+    return periods
 
 
 def take_rows(X: Any, rows: Array) -> Any:

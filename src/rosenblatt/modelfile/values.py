@@ -8,7 +8,7 @@ from typing import Any, get_origin
 import msgspec
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, is_sparse
+from rosenblatt.arrays import Array, is_sparse
 from rosenblatt.errors import SettingError
 from rosenblatt.features import Choices
 from rosenblatt.features.vocabulary import Vocabulary
@@ -25,9 +25,7 @@ def plain(value: Any) -> Any:
 def _plain_object(value: Any) -> Any:
     if isinstance(value, np.ndarray):
         if not (re.fullmatch(_NUMBER_TYPES, value.dtype.name) and np.isfinite(value).all()):
-            raise SettingError(
-                "The model holds an array of something other than finite numbers, so it cannot be saved."
-            )
+            raise SettingError("The model holds something other than finite numbers, so it cannot be saved.")
         return {"array": value.dtype.name, "shape": value.shape, "values": value.ravel().tolist()}
     if is_sparse(value):
         matrix = value.tocsr()
@@ -48,10 +46,7 @@ def _with_arrays(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     if value.keys() == {"array", "shape", "values"} and re.fullmatch(_NUMBER_TYPES, str(value["array"])):
-        array = np.array(value["values"], value["array"]).reshape(value["shape"])
-        if not np.isfinite(array).all():
-            raise ValueError("one of its arrays holds something other than numbers")
-        return array
+        return finite(value["values"], value["array"]).reshape(value["shape"])
     if value.keys() == {"csr", "shape"} and isinstance(value["csr"], list):
         from scipy.sparse import csr_array
 
@@ -69,10 +64,10 @@ def _restored_object(form: Any, value: Any) -> Any:
     raise ValueError(f"expected {getattr(form, '__name__', form)}")
 
 
-def finite(values: Any) -> Floats:
-    array = np.array(values, dtype=np.float64)
+def finite(values: Any, dtype: Any = np.float64) -> Array:
+    array = np.array(values, dtype)
     if not np.isfinite(array).all():
-        raise ValueError("its state holds something other than numbers")
+        raise ValueError("one of its arrays holds something other than numbers")
     return array
 
 

@@ -41,38 +41,26 @@ class Diagnosis(Result):
     def __init__(self, model: Any, data: Prepared, findings: Any) -> None:
         self.model, self.data, self.table, self.findings = model, data, data.table, findings
         self.title, self.notes = f"A diagnosis of {data.table.target}", data.notes
-        self._names: Any = {"feature_names": data.feature_names, "target_name": data.table.target}
 
     def as_json(self) -> dict[str, Any]:
         classes = self.data.class_names(np.unique(self.table.y)) if self.model.classifies else None
-        about = {"rows": self.table.n_rows, "features": self.data.feature_names, "classes": classes}
-        return about | {"verdict": " ".join(self.verdict), "notes": self.notes}
+        return {"rows": self.table.n_rows, "features": self.data.feature_names, "classes": classes} | super().as_json()
 
 
-def diagnose(
-    data: Any,
-    target: Any = None,
-    *,
-    model: str = "perceptron",
-    fit_intercept: bool = True,
-    verbose: bool = False,
-    **options: Any,
-) -> Diagnosis:
+def diagnose(data: Any, target: Any = None, *, model: str = "perceptron", **options: Any) -> Diagnosis:
     """Prove whether a table's classes can be separated, as `rosenblatt diagnose` does.
 
     With `model="linear"` it runs the study of learning rates, which takes `rates`, `max_iter` and `tol`.
     """
-    job, reading = (
-        Job(**taken(options, Job)),
-        taken(options, Reading, Columns) | {"target": target, "memory_limit": math.inf},
-    )
+    job, fit_intercept = Job(**taken(options, Job)), options.pop("fit_intercept", True)
+    reading = taken(options, Reading, Columns) | {"target": target, "memory_limit": math.inf}
     check_choice("model", model, KINDS[:3])
     judge = make_model({"model": model, "fit_intercept": fit_intercept})
     if options.get("rates") and judge.classifies:
         raise SettingError(f"{option('rates')} is for {option('model', 'linear')}.")
     if not (fit_intercept or judge.classifies):
         raise SettingError(f"The study of rates has a bias, so {option('fit_intercept', False)} does not apply.")
-    with Source.of(data, reading, show_progress=verbose).opened() as source:
+    with Source.of(data, reading, show_progress=options.pop("verbose", False)).opened() as source:
         check_outputs([(job.report, "html")], source.paths, force=job.force)
         found = diagnose_table(source.table(regression=not judge.classifies), judge, **options)
     if job.report:
@@ -103,7 +91,7 @@ class RateDiagnosis(Diagnosis):
     def pictures(self) -> Iterator[content.Picture]:
         from rosenblatt.report.pictures import of_study
 
-        return of_study(self.data.features, self.table.y, self.findings, self._names)
+        return of_study(self.data.features, self.table.y, self.findings, self.data.names)
 
     def as_json(self) -> dict[str, Any]:
         study, names = self.findings, ("learning_rate", "stop_reason", "verdict", "cost")
@@ -138,7 +126,9 @@ class ClassDiagnosis(Diagnosis):
         from rosenblatt.report.pictures import of_separability
 
         bent = self._fitted("auto") if self.trials and self.trials["units"].lead > self.trials["line"].lead else None
-        return of_separability(self.data.features, self.table.y, self.findings, bent, self.data.row_name, self._names)
+        return of_separability(
+            self.data.features, self.table.y, self.findings, bent, self.data.row_name, self.data.names
+        )
 
     @cached_property
     def _standardised(self) -> Separability | None:

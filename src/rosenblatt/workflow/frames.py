@@ -1,6 +1,7 @@
 """A frame as a `Table`, by the options that a file takes."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -28,18 +29,17 @@ def table_of_frame(
     data: Any, columns: Columns, reading: Reading, keep: Sequence[str], *, regression: bool, training: bool = True
 ) -> Table:
     """Names match as a file's do. Rows are numbered by position, from 0."""
-    names = names_in(data)
-    header = Source()
+    header, names = Source(), names_in(data)
     header.names, header.label = names, "The frame"
     if columns.target is None:
         known_names = NameIndex(names, header.label).columns()
         raise SettingError(f"Name the column to predict, with {option('target')}. {known_names}")
     selected = select([header], columns, keep)
-    target, categorical, text, kept = str(selected.target), selected.categorical, selected.text, selected.kept
+    target, categorical, text = str(selected.target), selected.categorical, selected.text
     if not (used := selected.features):
         raise DataError("The frame has no column to learn from.")
     types = {} if not training or reading == Reading() else _types(data, used, {*categorical, *text}, reading)
-    notes: list[str] = []
+    notes = list(selected.notes)
     if is_dask(data):
         needed = [data.columns[names.index(name)] for name in [target, *used * columns.drop_missing]]
         data = data.dropna(subset=needed)
@@ -55,43 +55,25 @@ def table_of_frame(
             raise DataError(" ".join(["The frame has no rows to learn from.", *notes]))
         if not known.all():
             data, y = take_rows(data, lines), y[lines]
-    return Table(
-        _selected(data, names, used),
-        y,
-        None,
-        "the frame",
-        notes,
-        {"target": target},
-        types,
-        categorical,
-        text,
-        chosen=bool(columns.features),
-        kept={name: column_of(data, own) for name, own in kept.items()},
-        names=kept,
-        lines=lines,
-        files=[(0, "row")],
-        n_rows=len(y),
-    )
-
-
-def _selected(data: Any, names: list[str], used: list[str]) -> Any:
-    places = {name: place for place, name in enumerate(names)}
+    places, kept = {name: place for place, name in enumerate(names)}, selected.kept
     if hasattr(data, "iloc"):
-        return data.iloc[:, [places[name] for name in used]]
-    return pa.table({name: frame[name].chunks for frame in [Frame(data)] for name in used})
+        X = data.iloc[:, [places[name] for name in used]]
+    else:
+        X = pa.table({name: own[name].chunks for own in [Frame(data)] for name in used})
+    table = Table(X, y, None, "the frame", notes, {"target": target}, types, categorical, text, n_rows=len(y))
+    cells = {name: column_of(data, own) for name, own in kept.items()}
+    return replace(table, chosen=bool(columns.features), kept=cells, names=kept, lines=lines, files=[(0, "row")])
 
 
 def _types(data: Any, used: list[str], texts: set[str], reading: Reading) -> dict[str, ColumnType]:
     """The types of a frame's columns, where some values stand for empty cells or the decimal mark is named."""
     frame, types = Frame(data._meta if is_dask(data) else data), {}
     for name in used:
-        as_number = ColumnType("number", reading.decimal, reading.missing)
-        _, broken, _ = as_number.parse(cells := frame[name].chunks)
-        if name in texts or frame[name].is_categorical or (broken is not None and broken.any()):
-            kind = infer_type(cells, name, as_text=name in texts or frame[name].is_categorical).kind
-            types[name] = ColumnType(kind, missing=reading.missing)
-        else:
-            types[name] = as_number
+        types[name] = ColumnType("number", reading.decimal, reading.missing)
+        _, broken, _ = types[name].parse(cells := frame[name].chunks)
+        declared = name in texts or frame[name].is_categorical
+        if declared or (broken is not None and broken.any()):
+            types[name] = ColumnType(infer_type(cells, name, as_text=declared).kind, missing=reading.missing)
     return types
 
 

@@ -83,6 +83,11 @@ class Prepared:
     def feature_names(self) -> list[str]:
         return self.encoding.names() if self.encoding else self.table.index_names()
 
+    @property
+    def names(self) -> Any:
+        """Those of the features and the target, as a picture takes them."""
+        return {"feature_names": self.feature_names, "target_name": self.table.target}
+
     def class_names(self, classes: Any) -> list[str]:
         """The labels as text, spelt as in the file."""
         return list(self.table.origin.get("labels") or map(str, classes))

@@ -24,7 +24,7 @@ class Result:
 
     def as_json(self) -> dict[str, Any]:
         """What the command prints as JSON. It holds arrays, and may hold NaN."""
-        raise NotImplementedError
+        return {"verdict": " ".join(self.verdict), "notes": self.notes}
 
     def pictures(self) -> Iterable[Picture]:
         return ()

@@ -154,10 +154,8 @@ class Run(Result):
         tables += words.class_tables(scores, self._basis)
         if model.is_linear:
             classes = self.data.class_names(model.classes_) if model.classifies else None
-            names = self.data.feature_names
-            tables += weights.weight_tables(
-                model.parameters(), self.deviations, names, classes, model.score_threshold()
-            )
+            names, threshold = self.data.feature_names, model.score_threshold()
+            tables += weights.weight_tables(model.parameters(), self.deviations, names, classes, threshold)
         elif self.importance:
             tables.append(weights.importance_table(self.importance))
         return tables + (self.proof_tables(whole=True) if whole else [])
@@ -170,9 +168,7 @@ class Run(Result):
         model, encoding, found = self.model, self.data.encoding, self.separability
         parameters = model.parameters()[0] if model.n_outputs == 1 else model.parameters()
         own = parameters[..., : model.n_encoded] if hasattr(model, "coef_") else None
-        separable = (
-            True if model.stop_reason_ == "converged" and model.learns_from_mistakes and model.is_linear else None
-        )
+        solved = model.stop_reason_ == "converged" and model.learns_from_mistakes and model.is_linear
         scores = {name: getattr(self, name) for name in ("training", "held_out", "test", "least_squares")}
         compared = self.held_out or self.scores
         return {
@@ -195,21 +191,17 @@ class Run(Result):
             "beats_baseline": self.scores and self.scores.beats_baseline,
             "groups": self.groups,
             "empty_cells": encoding.gaps if encoding else {},
-            "separable": separable if found is None else found.separable,
-            "verdict": " ".join(self.verdict),
-            "notes": self.notes,
+            "separable": (solved or None) if found is None else found.separable,
+            **super().as_json(),
         }
 
     def pictures(self) -> Iterator[content.Picture]:
         from rosenblatt.report.pictures import of_training
 
-        table, witness = self._pictured, None if self.separability is None else self.separability.witness
-        names: Any = {"target_name": table.target} | (
-            {} if self.data.encoding else {"feature_names": self.data.feature_names}
-        )
-        return of_training(
-            self.model, table.X, table.y, names, self.scores, self._basis, self.importance, witness, self.data.row_name
-        )
+        X, y, data = self._pictured.X, self._pictured.y, self.data
+        names: Any = {"target_name": self.table.target} if data.encoding else data.names
+        witness = None if self.separability is None else self.separability.witness
+        return of_training(self.model, X, y, names, self.scores, self._basis, self.importance, witness, data.row_name)
 
     def section(self, title: str) -> content.Section:
         sampled = ["The pictures show a sample of the rows."] * (not self.table.in_memory)

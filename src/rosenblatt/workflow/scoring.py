@@ -33,8 +33,7 @@ class Scored(Result):
             "classes": list(map(str, self.scores.classes)) if isinstance(self.scores, ClassScores) else None,
             "baseline": self.scores.baseline.as_json(),
             "beats_baseline": self.scores.beats_baseline,
-            "verdict": " ".join(self.verdict),
-            "notes": self.notes,
+            **super().as_json(),
         }
 
 

@@ -52,19 +52,16 @@ def hand_count(parts: DaskParts) -> int:
 @contextmanager
 def dealt(parts: DaskParts) -> Iterator[DaskParts]:
     """New parts, each with an even share of every old one. Both ways give the same rows in the same order."""
+    deals = [(number, hand_count(parts)) for number in range(len(parts.parts))]
     if current_client():
-        yield replace(parts, parts=_shuffled_on_cluster(parts), lengths=()).held(always=True)
+        yield replace(parts, parts=_shuffled_on_cluster(parts, deals), lengths=()).held(always=True)
         return
     # Without a cluster, Dask's shuffle holds up to 1 GB in memory, and would run again for every epoch.
     with tempfile.TemporaryDirectory(prefix="rosenblatt-") as folder:
         paths = [Path(folder, str(number)) for number in range(len(parts.parts))]
-        starts = parts.each([partial(_write_hands, *place) for place in zip(paths, _deals(parts), strict=True)])
+        starts = parts.each([partial(_write_hands, *place) for place in zip(paths, deals, strict=True)])
         by_hand = zip(*starts, strict=True)
         yield replace(parts, parts=[delayed(partial(_read_hand, paths, offsets))() for offsets in by_hand], lengths=())
-
-
-def _deals(parts: DaskParts) -> list[tuple[int, int]]:
-    return [(number, hand_count(parts)) for number in range(len(parts.parts))]
 
 
 def _hands(deal: tuple[int, int], part: Part) -> Iterator[bytes]:
@@ -76,34 +73,29 @@ def _hands(deal: tuple[int, int], part: Part) -> Iterator[bytes]:
         yield pickle.dumps(part.taken(some), 5)
 
 
-def _join(cards: Iterable[bytes]) -> Part:
-    return Part.joined(map(pickle.loads, cards))
-
-
-def _write_hands(path: Path, deal: tuple[int, int], part: Part) -> list[slice]:
+def _write_hands(path: Path, deal: tuple[int, int], part: Part) -> list[int]:
+    """Where each hand's rows start in the file."""
     with path.open("wb") as file:
-        ends = list(accumulate(map(file.write, _hands(deal, part)), initial=0))
-    return [slice(*ends[hand : hand + 2]) for hand in range(len(ends) - 1)]
+        return list(accumulate(map(file.write, _hands(deal, part)), initial=0))[:-1]
 
 
-def _read_hand(paths: list[Path], places: Iterable[slice]) -> Part:
-    def cards(path: Path, place: slice) -> bytes:
+def _read_hand(paths: list[Path], places: Iterable[int]) -> Part:
+    cards = []
+    for path, place in zip(paths, places, strict=True):
         with path.open("rb") as file:
-            file.seek(place.start)
-            return file.read(place.stop - place.start)
+            file.seek(place)
+            cards.append(pickle.load(file))
+    return Part.joined(cards)
 
-    return _join(map(cards, paths, places))
 
-
-def _shuffled_on_cluster(parts: DaskParts) -> list[Any]:
+def _shuffled_on_cluster(parts: DaskParts, deals: list[tuple[int, int]]) -> list[Any]:
     """Each part becomes a frame with a row for each hand, and Dask's shuffle brings a hand's rows together."""
     import dask.dataframe as dd
 
-    count = hand_count(parts)
-    frames = [delayed(partial(_hands_frame, deal))(part) for deal, part in zip(_deals(parts), parts.parts, strict=True)]
+    frames = [delayed(partial(_hands_frame, deal))(part) for deal, part in zip(deals, parts.parts, strict=True)]
     with dask.config.set({"dataframe.convert-string": False}):
         table = dd.from_delayed(frames, {"hand": int, "part": int, "cards": object}, verify_meta=False)
-        hands = table.set_index("hand", divisions=list(range(count + 1))).to_delayed()
+        hands = table.set_index("hand", divisions=list(range(hand_count(parts) + 1))).to_delayed()
     return [delayed(_join_frame)(hand) for hand in hands]
 
 
@@ -114,4 +106,4 @@ def _hands_frame(deal: tuple[int, int], part: Part) -> Any:
 
 
 def _join_frame(frame: Any) -> Part:
-    return _join(frame.sort_values("part")["cards"])
+    return Part.joined(map(pickle.loads, frame.sort_values("part")["cards"]))

@@ -21,7 +21,7 @@ from rosenblatt.kernels.rows import as_rows
 def regression_parts(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> DaskParts:
     blocks, sizes = _surveyed(X, y, sample_weight, _size, n_jobs)
     check_some_weight(sum(weight for length, weight in sizes))
-    return _parts(X, regression_part, blocks, sizes, n_jobs)
+    return _parts(X, _numbered(regression_part, blocks), sizes, n_jobs)
 
 
 def classification_parts(
@@ -32,7 +32,7 @@ def classification_parts(
     classes = Classes.settle([distinct for distinct, _ in found], known)
     by_part = np.array([classes.totals(*labels) for labels in found])
     classes = classes.weighted(class_weight, by_part.sum(axis=0), may_be_empty=known is not None)
-    return _parts(X, partial(_labelled_part, classes), blocks, counts, n_jobs, by_part), classes
+    return _parts(X, _numbered(partial(_labelled_part, classes), blocks), counts, n_jobs, by_part), classes
 
 
 def _surveyed(X: Any, y: Any, weights: Any, survey: Callable[..., Any], n_jobs: int | None) -> tuple[Any, list[Any]]:
@@ -45,11 +45,10 @@ def _surveyed(X: Any, y: Any, weights: Any, survey: Callable[..., Any], n_jobs: 
     return blocks, surveys
 
 
-def _parts(
-    X: Any, make: Callable[..., Part], blocks: Any, surveys: list[Any], n_jobs: int | None, totals: Any = None
-) -> DaskParts:
-    parts = [part for part, found in zip(_numbered(make, blocks), surveys, strict=True) if found[0]]
-    lengths = [found[0] for found in surveys if found[0]]
+def _parts(X: Any, made: list[Any], surveys: list[Any], n_jobs: int | None, totals: Any = None) -> DaskParts:
+    parts, lengths = zip(
+        *((part, found[0]) for part, found in zip(made, surveys, strict=True) if found[0]), strict=True
+    )
     shape = sum(lengths), width_of(X)
     return DaskParts(parts, lengths, shape, is_sparse(X._meta), n_jobs, column_names(X), totals).held()
 

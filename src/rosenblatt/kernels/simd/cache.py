@@ -74,7 +74,8 @@ def link(code: Code, function: Callable[..., Any]) -> Any:
 def _paths(name: str) -> list[Path]:
     """Beside the source or, where that is read-only, in the user's cache."""
     home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "rosenblatt")  # noqa: PTH111
-    folders = [Path(chosen)] if (chosen := os.environ.get("NUMBA_CACHE_DIR")) else [_KERNELS / "__pycache__", home]
+    usual = [_KERNELS / "__pycache__", *[home] * home.is_absolute()]  # A user may have no home.
+    folders = [Path(chosen)] if (chosen := os.environ.get("NUMBA_CACHE_DIR")) else usual
     return [folder / f"{hashlib.sha256((_setting() + name).encode()).hexdigest()[:32]}.kernel" for folder in folders]
 
 
@@ -82,13 +83,9 @@ def _paths(name: str) -> list[Path]:
 def _setting() -> str:
     """Installations, machines and options that share a folder have files of their own in it."""
     options = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_") and "CACHE" not in item[0])
-    return repr((_KERNELS, sys.version, llvm.get_host_cpu_name(), _processor_features(), options))
-
-
-def _processor_features() -> str:
-    with suppress(RuntimeError):  # LLVM cannot list them on every system.
-        return str(llvm.get_host_cpu_features().flatten())
-    return ""
+    with suppress(RuntimeError):  # LLVM cannot list the processor's features on every system.
+        options += sorted(llvm.get_host_cpu_features().items())
+    return repr((_KERNELS, sys.version, llvm.get_host_cpu_name(), options))
 
 
 def _seal(content: bytes) -> bytes:
