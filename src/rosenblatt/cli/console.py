@@ -74,12 +74,13 @@ def _show_table(table: "Table") -> None:
 
     rows = [[_printable(cell, sys.stdout) for cell in row] for row in (table.columns, *table.rows)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    alignments = table.alignments()
     say("")
     say(table.title)
     for row in rows:
         cells = (
             cell + room if alignment == "text" else room + cell
-            for cell, width, alignment in zip(row, widths, table.alignments(), strict=True)
+            for cell, width, alignment in zip(row, widths, alignments, strict=True)
             for room in [" " * (width - cell_len(cell))]
         )
         print(("  " + "  ".join(cells)).rstrip())

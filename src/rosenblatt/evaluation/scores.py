@@ -122,7 +122,7 @@ def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanc
             auc, precision = _areas(curve)
         else:
             auc, precision = np.mean([_areas(_curve(fold.actual, fold.score)) for fold in folds], axis=0).tolist()
-        kept = np.unique(np.linspace(0, len(curve.recall) - 1, _CURVE_POINTS).astype(int))
+        kept = np.linspace(0, len(curve.recall) - 1, min(len(curve.recall), _CURVE_POINTS)).round().astype(int)
         found = replace(found, auc=auc, average_precision=precision, curve=Curve(*(values[kept] for values in curve)))
         baseline = replace(baseline, auc=0.5, average_precision=float(shares[1]))
     gains = (actual == predicted).astype(np.float64) - (actual == commonest)

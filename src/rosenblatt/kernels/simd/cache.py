@@ -113,7 +113,9 @@ def _start_llvm() -> Any:
 def _engine() -> Any:
     """Each kernel has its own, since code from two processes may use the same names."""
     machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
-    return llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
+    engine = llvm.create_mcjit_compiler(empty := llvm.parse_assembly(""), machine)
+    engine.remove_module(empty)  # Even that would take a millisecond to compile.
+    return engine
 
 
 def _extension(name: str) -> Any:
