@@ -1,7 +1,5 @@
 """The loops that touch every sample of a waveform."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers
@@ -16,24 +14,20 @@ _GLITCH_SAMPLES = 4
 def band_energies(samples: Floats, edges: Integers, sections: Floats, energies: Floats) -> None:
     """Fill `energies[tick]` with each of eight bands' mean square over `samples[edges[tick] : edges[tick + 1]]`.
 
-    A band's filter is three sections, y = x - x[-2] + a * y[-1] + b * y[-2], and then a gain: `sections` has the
-    rows a, b, a, b, a, b and gain.
+    All the bands take x - x[-2] three times. Then each has three sections, y = x + a * y[-1] + b * y[-2], and a gain:
+    `sections` has the rows a, b, a, b, a, b and gain.
     """
     _filter_bands(samples, edges, sections, energies)
 
 
 @compiled_as(dense=filters.filter_bands)
 def _filter_bands(samples: Floats, edges: Integers, sections: Floats, energies: Floats) -> None:
-    signal = samples[edges[0] : edges[-1]] - samples[edges[0]]  # So that an offset makes no step.
+    from scipy.signal import lfilter, sosfilt
+
+    signal = lfilter([1, 0, -3, 0, 3, 0, -1], 1, samples[edges[0] : edges[-1]] - samples[edges[0]])
     for band, (*poles, gain) in enumerate(sections.T):
-        x = np.append([0, 0], signal)
-        for a, b in zip(poles[::2], poles[1::2], strict=True):
-            y = np.zeros(len(x))
-            for now in range(2, len(x)):
-                y[now] = x[now] - x[now - 2] + a * y[now - 1] + b * y[now - 2]
-            x = y
-        for tick, (start, stop) in enumerate(pairwise(edges - edges[0] + 2)):
-            energies[tick, band] = np.mean((gain * x[start:stop]) ** 2)
+        y = gain * sosfilt([[1, 0, 0, 1, -a, -b] for a, b in np.reshape(poles, (3, 2))], signal)
+        energies[:, band] = np.add.reduceat(y**2, edges[:-1] - edges[0]) / np.diff(edges)
 
 
 @compiled

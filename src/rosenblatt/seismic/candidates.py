@@ -11,7 +11,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Integers
 from rosenblatt.seismic import rises
 from rosenblatt.seismic.energies import FEWEST_AFTER, FEWEST_BEFORE, TICKS_A_SECOND, Stretch
-from rosenblatt.seismic.rises import bounded, rolling, window_means
+from rosenblatt.seismic.rises import TICKS_IN_CACHE, bounded, rolling, window_means
 
 # A narrow filter answers late, by these ticks, and its energy is less steady, so it counts for less.
 _DELAYS = 2, 1, 1, 0, 0, 0, 0, 0
@@ -19,15 +19,15 @@ _TRUST = np.array([0.5, 0.6, 0.75, 0.9, 1, 1, 1, 1], np.float32)
 _LEAST_STEP, _LEAST_LOUDNESS = 0.4, 1.2
 _QUIET_BEFORE, _QUIET_TICKS = 160, 256
 _LEVEL_TICKS, _LOUDNESS_TICKS = (2, 4, 8), (2, 4, 8, 16)
-_REACH, _TICKS_IN_CACHE = 96, 4096
+_REACH = 96
 
 
 def candidates_in(stretch: Stretch, reach: int = 0) -> tuple[Integers, Array]:
     """The ticks of those up to `reach` ticks beyond the stretch's windows, and a row of features (`NAMES`) for each."""
     first = max(FEWEST_BEFORE, stretch.windows.start - reach)
     last = min(stretch.energies.shape[-1] - FEWEST_AFTER, stretch.windows.stop + reach)
-    starts = range(first - _REACH, last + _REACH, _TICKS_IN_CACHE)
-    blocks = [_curves(stretch.energies, start, min(last + _REACH, start + _TICKS_IN_CACHE)) for start in starts]
+    starts = range(first - _REACH, last + _REACH, TICKS_IN_CACHE)
+    blocks = [_curves(stretch.energies, start, min(last + _REACH, start + TICKS_IN_CACHE)) for start in starts]
     curves = np.concatenate(blocks, axis=-1)
     step, loudness = curves[0].max(axis=0), curves[1 + len(_LEVEL_TICKS) + _LOUDNESS_TICKS.index(4)].max(axis=0)
     before, now, after = (step[_REACH + offset : offset - _REACH] for offset in (-1, 0, 1))

@@ -16,7 +16,7 @@ from rosenblatt.arrays import Array, Integers
 BACKGROUND_TICKS = 64
 GAP_TICKS, _RECORD_TICKS, _LATER_TICKS = 2, 128, 32
 _BEFORE, _AFTER = _RECORD_TICKS + 8, 48
-_TICKS_IN_CACHE = 4096
+TICKS_IN_CACHE = 8192
 
 # The first tick and the length of each window, counted from the onset.
 _WINDOWS = {
@@ -38,7 +38,7 @@ NAMES = [
 
 def rise_features(energies: Array, ticks: Integers) -> Array:
     """The features of these ticks, as (tick, feature). They are worked out some thousands of ticks at a time."""
-    blocks = np.split(ticks, np.flatnonzero(np.diff(ticks // _TICKS_IN_CACHE)) + 1) if len(ticks) else ()
+    blocks = np.split(ticks, np.flatnonzero(np.diff(ticks // TICKS_IN_CACHE)) + 1) if len(ticks) else ()
     return np.hstack([np.empty((len(NAMES), 0), np.float32), *(_features(energies, block) for block in blocks)]).T
 
 
