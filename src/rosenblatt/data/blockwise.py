@@ -31,9 +31,16 @@ class Blocks:
         """One block after another. None leaves a result to keep, so they can be short and stay in the cache."""
         return (self.made(part, rows) for rows in self.rows_of(part, -(-self.length // _SHORTER_IN_TURN)))
 
-    def rows_of(self, part: Part, length: int = 0) -> list[Any]:
+    def map(self, part: Part, function: Callable[..., Result], arguments: Any, threads: int = 1) -> list[Result]:
+        spans = self.rows_of(part, self.length)
+        return on_threads(lambda rows: function(self.made(part, rows), *arguments), spans, threads)
+
+    def fold(self, function: Callable[[Part, Result], Result], part: Part, start: Result) -> Result:
+        return reduce(lambda state, block: function(block, state), self(part), start)
+
+    def rows_of(self, part: Part, length: int) -> list[Any]:
         n_rows = len(part.y)
-        count = -(-n_rows // (length or self.length))
+        count = -(-n_rows // length)
         if self.mixed and count > 1:
             return np.array_split(np.random.default_rng(0).permutation(n_rows), count)
         return [slice(n_rows * block // count, n_rows * (block + 1) // count) for block in range(count)]
@@ -65,16 +72,12 @@ class BlockwiseParts:
         return self.narrow.distributed
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
-        narrow, blocks = self.narrow, self.blocks
-        if isinstance(narrow, LocalParts):
-            whole, threads = narrow.whole, min(_MOST_THREADS, thread_count(narrow.n_jobs))
-            return on_threads(
-                lambda rows: function(blocks.made(whole, rows), *arguments), blocks.rows_of(whole), threads
-            )
-        return list(chain.from_iterable(narrow.map(_map_blocks, blocks, function, arguments)))
+        if isinstance(narrow := self.narrow, LocalParts):
+            return self.blocks.map(narrow.whole, function, arguments, min(_MOST_THREADS, thread_count(narrow.n_jobs)))
+        return list(chain.from_iterable(narrow.map(self.blocks.map, function, arguments)))
 
     def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
-        return self.narrow.fold(partial(_fold_blocks, self.blocks, function), start)
+        return self.narrow.fold(partial(self.blocks.fold, function), start)
 
     def apply(self, change: Callable[[Part], Part]) -> "BlockwiseParts":
         return replace(self, blocks=replace(self.blocks, changes=(*self.blocks.changes, change)))
@@ -85,11 +88,3 @@ class BlockwiseParts:
 
     def refuse(self) -> NoReturn:
         self.narrow.refuse()
-
-
-def _map_blocks(part: Part, blocks: Blocks, function: Callable[..., Result], arguments: Any) -> list[Result]:
-    return [function(blocks.made(part, rows), *arguments) for rows in blocks.rows_of(part)]
-
-
-def _fold_blocks(blocks: Blocks, function: Callable[[Part, Result], Result], part: Part, start: Result) -> Result:
-    return reduce(lambda state, block: function(block, state), blocks(part), start)

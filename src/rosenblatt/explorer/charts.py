@@ -43,10 +43,8 @@ class Axes:
             powers = [value for value in self._rows if not value % 1]
             self._rows = {value: number(10.0**value, 2) for value in (powers if len(powers) > 1 else self._rows)}
         left = 8 + _LETTER * max(map(len, self._rows.values()), default=1) + 16 * bool(up)
-        self.corner, self.extent = (
-            np.array([left, 4.0]),
-            np.maximum([size[0] - left - 8, size[1] - 21 - 15 * bool(across)], 10),
-        )
+        self.corner = np.array([left, 4.0])
+        self.extent = np.maximum([size[0] - left - 8, size[1] - 21 - 15 * bool(across)], 10)
         self.scale = self.extent / [box.right - box.left, box.bottom - box.top]
         """Pixels to a unit. The second is negative, since pixels count downward."""
 
@@ -76,23 +74,15 @@ class Axes:
         if len(max(columns.values(), key=len, default="")) * _LETTER * len(columns) > 0.8 * width:
             columns = dict(list(columns.items())[::2])
         marks = [tag("rect", "frame", x=x, y=y, width=width, height=height)]
-        for value, text in columns.items():
+        for value, text in (pair for pair in columns.items() if not (whole and pair[0] % 1)):
             at = x + self.pixels([value, 0])[0]
-            if not (whole and value % 1):
-                marks += [
-                    tag("path", "grid", d=f"M{at:.1f},{y}v{height}"),
-                    tag("text", "", text, x=at, y=y + height + 13),
-                ]
+            marks += [tag("path", "grid", d=f"M{at:.1f},{y}v{height}"), tag("text", "", text, x=at, y=y + height + 13)]
         for value, text in self._rows.items():
             at = y + self.pixels([0, value])[1]
             marks += [tag("path", "grid", d=f"M{x},{at:.1f}h{width}"), tag("text", "end", text, x=x - 4, y=at + 4)]
-        return self._svg(
-            marks,
-            tag("text", "name", short(across, int(width / _LETTER)), x=x + width / 2, y=y + height + 28),
-            tag(
-                "text", "name", short(up, int(height / _LETTER)), transform=f"translate(11,{y + height / 2})rotate(-90)"
-            ),
-        )
+        upright = f"translate(11,{y + height / 2})rotate(-90)"
+        marks += [tag("text", "name", short(across, int(width / _LETTER)), x=x + width / 2, y=y + height + 28)]
+        return self._svg(marks, tag("text", "name", short(up, int(height / _LETTER)), transform=upright))
 
     def _svg(self, *marks: str | Iterable[str]) -> Markup:
         return tag("svg", "", *marks, viewBox="0 0 {} {}".format(*self.size), aria_hidden="true")

@@ -40,10 +40,8 @@ class Classify(Lesson):
     def __init__(self, offers: Mapping[str, Offer]) -> None:
         super().__init__(offers)
         self.bend = Choice("Bend the boundary with", ["nothing", "units", "a kernel"], kind="buttons")
-        self.units, self.kernel = (
-            Dial("Association units", 1, 500, 50),
-            Choice("Kernel", ["rbf", "poly"], kind="buttons"),
-        )
+        self.units = Dial("Association units", 1, 500, 50)
+        self.kernel = Choice("Kernel", ["rbf", "poly"], kind="buttons")
         self.rate, self.epochs = Dial("Learning rate", 1e-3, 10, 1.0), Dial("Epochs", 1, 1000, 50)
         self.tie = Choice("A sum of 0 is", ["positive", "negative", "mistake"])
         self.keep = Choice("Weights to keep", ["last", "average", "best"])
@@ -150,20 +148,17 @@ class Classify(Lesson):
         run = [*self.scaler.python(), python_call(*self._recipe()), "model.fit(X, y)"]
         return {
             "controls": parts.controls(self.data, self._thumbnails, self._settings(), points.note, any(points.edits)),
-            "verdict": parts.verdict(self.findings),
             "points": axes.layer(marks),
             "pointer": parts.pointer(100 * axes.corner / axes.size, 100 * axes.extent / axes.size),
             "legend": parts.classes(self.adds, class_key, self.keep.value),
             "steps": parts.choice(self.step) if self._can_step else Markup(),
-            "rows": parts.rows(points.python()),
             "run": parts.run([*run, "print(model.history_.mistakes, model.score(X, y))"]),
         }
 
     def _draw_frame(self, curve: Size) -> Regions:
         course, axes, parts = self.course, self.axes, self.parts
         if course is None:
-            empty = dict.fromkeys(("neuron", "working", "curves", "marks"), Markup())
-            return empty | {"ground": axes.frame(), "player": parts.player(0, 0, "")}
+            return {"ground": axes.frame(), "player": parts.player(0, 0, "")}
         frame = course.frame(self.frame)
         marks, vector = axes.rings("watched", self.X[[frame.row]], 12), Markup()
         if course.model.is_linear and len(frame.sums) == 1:

@@ -11,9 +11,11 @@ from rosenblatt.explorer.charts import Size
 from rosenblatt.explorer.controls import Choice, Control, Switch
 from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.markup import template
+from rosenblatt.explorer.points import Points
 
 Regions = dict[str, Markup]
 """What regions of the page hold, by their names in web/lesson.html."""
+_EMPTY = dict.fromkeys(("pointer", "steps", "neuron", "working", "curves", "marks"), Markup())
 
 
 class Finding(NamedTuple):
@@ -29,6 +31,8 @@ class Lesson:
 
     title: ClassVar[str]
     parts = template("lesson.html")
+    points: Points
+    findings: list[Finding]
 
     def __init__(self, offers: Mapping[str, Offer]) -> None:
         self._offers = offers
@@ -59,7 +63,8 @@ class Lesson:
     def regions(self, plane: Size, curve: Size) -> Regions:
         """The whole tab, with its charts at these sizes. Playing redraws only what moves."""
         if plane not in self._drawn:
-            self._drawn = {plane: self._draw_run(plane)}
+            shared = {"verdict": self.parts.verdict(self.findings), "rows": self.parts.rows(self.points.python())}
+            self._drawn = {plane: _EMPTY | shared | self._draw_run(plane)}
         return self._drawn[plane] | self._draw_frame(curve)
 
     def controls(self) -> list[Control]:

@@ -72,61 +72,43 @@ class LineFit(Lesson):
         self.bias = Dial("Starting bias", _shifted(-50, height), _shifted(5000, height), 0.0, log=False)
 
     def _train(self) -> None:
+        batched = self.batch.value < len(self.y)
+        self._length, self._step = (self.epochs, "epoch") if batched else (self.iterations, "iteration")
         settings = {"learning_rate": self.rate.value, "max_iter": self._length.value, "tol": self.tolerance.value}
-        self._settings = settings | ({"batch_size": self.batch.value} if self._batched else {})
-        self.model = model = fitted(
-            LinearModel.textbook(**self._settings), self.X, self.y, self.weight.value, self.bias.value
-        )
+        self._settings = settings | ({"batch_size": self.batch.value} if batched else {})
+        model = LinearModel.textbook(**self._settings)
+        self.model = fitted(model, self.X, self.y, self.weight.value, self.bias.value)
         history = model.history_
         # The history holds the weights before each step, so the run's end is one more frame.
         self.path = np.vstack([np.column_stack([history.weights, history.biases]), model.parameters()])
         with np.errstate(all="ignore"):
-            self.costs = np.append(
-                history.costs, np.mean((self.X[:, 0] * model.coef_ + model.intercept_ - self.y) ** 2)
-            )
+            errors = self.X[:, 0] * model.coef_ + model.intercept_ - self.y
+            self.costs = np.append(history.costs, np.mean(errors**2))
         self.frame = self.last_frame = len(self.path) - 1
         self.findings = self._findings()
-
-    @property
-    def _batched(self) -> bool:
-        return self.batch.value < len(self.y)
-
-    @property
-    def _length(self) -> Dial:
-        return self.epochs if self._batched else self.iterations
-
-    @property
-    def _step(self) -> str:
-        return "epoch" if self._batched else "iteration"
 
     def _findings(self) -> list[Finding]:
         def line(weight: float, bias: float, cost: float) -> str:
             return f"w = {number(weight, 6)}, b = {number(bias, 6)}, cost {number(cost, 6)}."
 
         steps, reason = counted(self.model.n_iter_, self._step), self.model.stop_reason_
+        found = line(self.path[-1, 0], self.path[-1, 1], self.costs[-1])
         best = line(self._best.weights[0], self._best.bias, self._lowest)
+        ideal = Finding("Least squares is the best line:", best)
+        arrived = self.costs[-1] <= 1.01 * self._lowest + 1e-4 * self.y.var()
         if reason == "diverged":
             why = "The rate is too high, so each step overshoots by more than the last."
-            return [
-                Finding(f"Diverged, seen after {steps}.", why, "bad"),
-                Finding("Least squares is the best line:", best),
-            ]
-        found, arrived = (
-            line(self.path[-1, 0], self.path[-1, 1], self.costs[-1]),
-            self.costs[-1] <= 1.01 * self._lowest + 1e-4 * self.y.var(),
-        )
-        if reason != "converged":
-            run = Finding(
-                f"Not converged after {steps}:", f"{found} The cost still changes by more than the tolerance."
-            )
-        else:
-            headline = f"{'Converged' if arrived else 'Stopped short'} after {steps}:"
+            return [Finding(f"Diverged, seen after {steps}.", why, "bad"), ideal]
+        if reason == "converged":
+            outcome, tone = ("Converged", "good") if arrived else ("Stopped short", "neutral")
             why = "It stops when the cost changes by less than the tolerance."
-            run = Finding(headline, f"{found} {why}", "good" if arrived else "neutral")
+        else:
+            outcome, tone, why = "Not converged", "neutral", "The cost still changes by more than the tolerance."
+        run = Finding(f"{outcome} after {steps}:", f"{found} {why}", tone)
         if not arrived and worst_scaled(self.X) is not None:
             why = f"A rate that suits the weight of “{short(self.feature.value, 30)}” does not suit the bias."
             return [run, Finding("Scale is the trouble.", f"{why} Standardise it. Least squares has {best}", "bad")]
-        return [run, Finding("Least squares is the best line:", best)]
+        return [run, ideal]
 
     def _draw_run(self, plane: Size) -> Regions:
         parts, points = self.parts, np.column_stack([self.points.X, self.y])
@@ -136,17 +118,13 @@ class LineFit(Lesson):
         run = [*self.scaler.python(), python_call("LinearNeuron", self._settings), f"model.fit(X, y{start})"]
         return {
             "controls": parts.controls(self.data, self._thumbnails, self.controls()[1:], self.points.note),
-            "verdict": parts.verdict(self.findings),
             "ground": axes.frame(),
             "points": axes.layer(
                 markers(axes.pixels(points), np.zeros(len(points), int)),
                 axes.rings("watched", points[[self.X.argmax()]], 12),
                 self._line("kept", np.append(self._best.weights, self._best.bias)),
             ),
-            "pointer": Markup(),
             "legend": parts.lines(),
-            "steps": Markup(),
-            "rows": parts.rows(self.points.python()),
             "run": parts.run([*run, "print(model.n_iter_, model.coef_, model.intercept_)"]),
         }
 
@@ -160,18 +138,10 @@ class LineFit(Lesson):
             "Bias": course_chart(self.path[:, 1], frame, curve),
         }
         title = f"{self._step.capitalize()} {frame:,} of {self.last_frame:,}" if frame else "The start"
-        neuron = Diagram(
-            [self.feature.value],
-            row,
-            now[np.newaxis],
-            output,
-            "identity",
-            number(output[0]),
-            standardised=self.scaler.on,
-        )
+        neuron = Diagram([self.feature.value], row, now[np.newaxis], output, "identity", number(output[0]))
         return {
             "marks": self.axes.layer(self._line("boundary", now)),
-            "neuron": neuron.draw(),
+            "neuron": neuron._replace(standardised=self.scaler.on).draw(),
             "working": parts.descent(frame, *self.path[both], self.costs[both], self.rate.value, batches),
             "curves": parts.curves(charts),
             "player": parts.player(frame, self.last_frame, title),

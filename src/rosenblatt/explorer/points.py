@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.arrays import Floats
 from rosenblatt.explorer.data import Offer
 from rosenblatt.plot.thinning import sample
 
@@ -22,7 +22,7 @@ class Edits(NamedTuple):
 
 
 class Points:
-    """Some columns of a table, with what the student has added and removed."""
+    """Some columns of a table, with what the student had added and removed when it was made."""
 
     def __init__(
         self, offer: Offer, columns: Sequence[int], target: Any, edits: Edits | None = None, most: int = MOST_POINTS
@@ -35,26 +35,11 @@ class Points:
         left_out = f"; {len(offer.X) - len(whole):,} have an empty cell" * (len(whole) < len(offer.X))
         count = f"{'A sample of ' * (len(rows) < len(whole))}{len(rows):,}"
         self.note = f"{count} of the {len(offer.X):,} rows{left_out}" * (len(rows) < len(offer.X))
-
-    @property
-    def X(self) -> Floats:
-        return np.vstack([np.delete(self.original, self._removed, axis=0), *self._added])
-
-    @property
-    def y(self) -> Array:
-        return np.append(np.delete(self._target, self._removed), np.array(self._added_codes, int))
-
-    @property
-    def _removed(self) -> list[int]:
-        return [int(place) for place in np.flatnonzero(np.isin(self._rows, list(self.edits.removed)))]
-
-    @property
-    def _added(self) -> list[list[float]]:
-        return [point[:: self._order] for point, _ in self.edits.added]
-
-    @property
-    def _added_codes(self) -> list[int]:
-        return [code for _, code in self.edits.added]
+        self._removed = np.flatnonzero(np.isin(rows, list(self.edits.removed))).tolist()
+        self._added = [point[:: self._order] for point, _ in self.edits.added]
+        self._added_codes = [code for _, code in self.edits.added]
+        self.X = np.vstack([np.delete(self.original, self._removed, axis=0), *self._added])
+        self.y = np.append(np.delete(self._target, self._removed), np.array(self._added_codes, int))
 
     def add(self, point: list[float], code: int) -> None:
         self.edits.added.append((point[:: self._order], code))

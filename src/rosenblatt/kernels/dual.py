@@ -9,6 +9,7 @@ An update adds the rate to one row's dual weight, and so moves every other row's
 """
 
 from rosenblatt.arrays import Array, Floats
+from rosenblatt.kernels.outputs import winner
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
 
@@ -20,8 +21,7 @@ def learn(
     targets: Array,
     rates: Floats,
     margin: float,
-    zero_is_positive: bool,
-    ties_are_wrong: bool,
+    tie: int,
     rivals: Array,
     mistaken: Array,
 ) -> None:
@@ -31,9 +31,8 @@ def learn(
     """
     for visit in range(len(order)):
         i, target = order[visit], targets[visit]
-        output = predicted(scores[:, i], zero_is_positive)
         lead, rival = lead_over_rival(scores[:, i], target)
-        mistaken[visit] = output != target or (lead == 0 and ties_are_wrong)
+        mistaken[visit] = winner(target, rival, lead, tie) != target
         rivals[visit] = -1
         if mistaken[visit] or lead < margin:
             rivals[visit] = rival
@@ -53,27 +52,21 @@ def update(scores: Floats, target: int, rival: int, rate: float, similarity: Flo
 
 
 @inlined
-def predicted(scores: Floats, zero_is_positive: bool) -> int:
-    """The class that one row's scores give. Two classes share one score. Among more, the first best wins."""
+def lead_over_rival(scores: Floats, target: int) -> tuple[float, int]:
+    """By how much the target class outscores the best other class, and which that is. Two classes share one score."""
     if len(scores) == 1:
-        return int(scores[0] > 0 or (scores[0] == 0 and zero_is_positive))
-    best = 0
-    for k in range(len(scores)):
-        if scores[k] > scores[best]:
-            best = k
-    return best
+        return scores[0] * (2 * target - 1), 1 - target
+    rival = _first_best(scores, target)
+    return scores[target] - scores[rival], rival
 
 
 @inlined
-def lead_over_rival(scores: Floats, target: int) -> tuple[float, int]:
-    """By how much the target class outscores the best other class, and which class that is."""
-    if len(scores) == 1:
-        return scores[0] * (2 * target - 1), 1 - target
-    rival = int(target == 0)
+def _first_best(scores: Floats, left_out: int) -> int:
+    best = int(left_out == 0)
     for k in range(len(scores)):
-        if k != target and scores[k] > scores[rival]:
-            rival = k
-    return scores[target] - scores[rival], rival
+        if k != left_out and scores[k] > scores[best]:
+            best = k
+    return best
 
 
 @compiled
@@ -102,7 +95,7 @@ def count_votes(
                 votes[0, j] += lifetime if positive else -lifetime
         else:
             for j in range(scores.shape[1]):
-                votes[predicted(scores[:, j], zero_is_positive), j] += lifetime
+                votes[_first_best(scores[:, j], -1), j] += lifetime
 
 
 @compiled(reassociate=True)

@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import Part
 from rosenblatt.errors import DataError
 from rosenblatt.history import Recorder, StopReason
 from rosenblatt.kernels import dual
+from rosenblatt.kernels.state import tie_code
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.dual.kept_rows import KeptRows
 from rosenblatt.models.dual.similarity import KernelName, as_matrix, choose_kernel
@@ -163,7 +164,7 @@ class KernelModel(Model):
         n_epochs = _few_epochs(n_rows) if self.max_iter == "auto" else self.max_iter
         wide = _wide_margin(min(n_epochs, _few_epochs(n_rows))) * typical * part.weight.mean()
         margin = self.learning_rate * (wide if self.margin == "auto" else self.margin)
-        rule = float(margin), self.tie == "positive", self.tie == "mistake"
+        rule = float(margin), tie_code(self.tie, len(board.scores))
         random = np.random.default_rng(draw_seed(self.random_state))
         with progress_bar("Epochs", n_epochs, show=bool(self.verbose)) as advance:
             for epoch in range(n_epochs):
@@ -197,9 +198,8 @@ class KernelModel(Model):
         self.check_usable()
         names = ["dual_weight"] if self.n_outputs == 1 else [f"dual_weight_{label}" for label in self.classes_]
         counts = {"mistakes": self.mistake_counts_, "updates": self.update_counts_}
-        return pd.DataFrame(
-            counts | dict(zip(names, self.dual_coef_, strict=True)), pd.Index(self.support_, name="row")
-        )
+        columns = counts | dict(zip(names, self.dual_coef_, strict=True))
+        return pd.DataFrame(columns, pd.Index(self.support_, name="row"))
 
     @property
     def is_linear(self) -> bool:
@@ -237,9 +237,7 @@ class KernelModel(Model):
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
         shape = self.dual_coef_.shape[1], self.n_encoded
-        counts: list[Integers] = [
-            state[key].reshape(shape[0]).astype(int) for key in ("support", "mistakes", "updates")
-        ]
+        counts = (state[key].reshape(shape[0]).astype(int) for key in ("support", "mistakes", "updates"))
         self.support_, self.mistake_counts_, self.update_counts_ = counts
         self._kept = KeptRows.imported(state, self, shape)
 

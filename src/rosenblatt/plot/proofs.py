@@ -9,6 +9,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rosenblatt.arrays import Array, Floats, is_sparse
+from rosenblatt.data.hull import nearest_shares
 from rosenblatt.diagnostics.separability import Separability, separability
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
 from rosenblatt.plot.canvas import LETTERS_AN_INCH, LINE_INCHES, finish, inches, say
@@ -94,15 +95,13 @@ def draw_witness(table: Labelled, witness: Any, row_names: RowNames, *, ax: Axes
 
 def _meeting_shares(rows: Any, codes: Array) -> Floats | None:
     """Shares of the first class's rows that average to a point which is also an average of the other class's."""
-    from scipy.optimize import nnls
-
     if len(np.unique(codes)) != 2:
         return None
     values, first = rows[:, np.unique(rows.indices)].toarray() if is_sparse(rows) else rows, codes == codes[0]
     values = (values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0), 1)
-    system = np.vstack([values.T * np.where(first, 1, -1), first, ~first])
-    shares, miss = nnls(system, np.append(np.zeros(values.shape[1]), [1, 1]), maxiter=50 * len(codes))
-    return np.asarray(shares * first) if miss < 1e-6 else None
+    signed = np.column_stack([values, np.ones(len(values))]) * np.where(first, 1, -1)[:, np.newaxis]
+    shares = 2 * nearest_shares(signed)
+    return np.asarray(shares * first) if np.abs(shares @ signed).max() < 1e-6 else None
 
 
 def _outline(points: Floats) -> Floats:

@@ -20,19 +20,20 @@ _DAY_FILE = re.compile(r"([^.]*)\.([^.]+)\.[^.]*\.([^.]+)\.[A-Z]\.([12]\d{3})\.(
 
 
 class Selection(NamedTuple):
-    """None, or no patterns, means no limit."""
+    """No patterns mean no limit."""
 
-    start: int | None = None
-    end: int | None = None
+    start: int = -(2**63)
+    end: int = 2**63
     stations: tuple[str, ...] = ()
     channels: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, start: Any, end: Any, stations: str | Sequence[str], channels: str | Sequence[str]) -> "Selection":
-        first, last = _limit("start", start), _limit("end", end)
-        if first is not None and last is not None and first >= last:
+        limits = {name: _limit(name, own) for name, own in (("start", start), ("end", end)) if own is not None}
+        selection = cls(**limits, stations=_patterns(stations), channels=_patterns(channels))
+        if selection.start >= selection.end:
             raise SettingError(f"{option('start')} must lie before {option('end')}.")
-        return cls(first, last, _patterns(stations), _patterns(channels))
+        return selection
 
     def has(self, network: str, station: str, channel: str) -> bool:
         """A station goes by UH1, by BW.UH1 or, as in PyOcto and SeisBench, by BW.UH1. with a final dot."""
@@ -51,13 +52,7 @@ class Selection(NamedTuple):
 
     def clip(self, spans: Iterable[tuple[int, int]], slack: int = 0) -> list[tuple[int, int]]:
         """What is left of these spans between the start and the end, or within `slack` of them."""
-        clipped = (
-            (
-                first if self.start is None else max(first, self.start - slack),
-                last if self.end is None else min(last, self.end + slack),
-            )
-            for first, last in spans
-        )
+        clipped = ((max(first, self.start - slack), min(last, self.end + slack)) for first, last in spans)
         return [(first, last) for first, last in clipped if first < last]
 
     def rules_out(self, file_name: str) -> bool:
@@ -69,7 +64,7 @@ class Selection(NamedTuple):
 
     def described(self) -> list[str]:
         """A sentence for when nothing is left."""
-        given = [option(name) for name, value in self._asdict().items() if value not in (None, ())]
+        given = [option(name) for name, value in self._asdict().items() if value != self._field_defaults[name]]
         return [f"Check {', '.join(given)}."] if given else []
 
 
@@ -85,9 +80,7 @@ def time_from(text: str) -> Any:
     return UTCDateTime(time if time.tzinfo is None else time.astimezone(UTC).replace(tzinfo=None))
 
 
-def _limit(name: str, value: Any) -> int | None:
-    if value is None:
-        return None
+def _limit(name: str, value: Any) -> int:
     if (time := time_from(value.isoformat() if isinstance(value, date) else str(value))) is None:
         raise SettingError(f"{option(name)} must be a time such as 2010-05-27 or 2010-05-27T16:24:33, not {value!r}.")
     return int(time.ns)

@@ -63,8 +63,7 @@ def _neighbouring_classes(sample: Sample) -> list[tuple[Any, Any]]:
 
 def _evidence(signals: Array, target: Array, wiring: Wiring, *, logistic: bool) -> float:
     """By how many standard deviations the outputs' products with the line's residuals exceed what noise gives."""
-    line = np.ones((len(target), len(signals) + 1), np.float32)
-    line[:, 1:] = signals.T.clip(-1e3, 1e3)
+    line = np.vstack([np.ones(len(target), np.float32), signals.clip(-1e3, 1e3)]).T  # By columns, it is quick to weigh.
     residuals, weighted, hessian = _fit_line(line, target.astype(np.float32), logistic=logistic)
     if logistic and len(target) / 100 < np.count_nonzero(np.abs(residuals) > 0.5) < len(signals):
         return math.inf  # The line errs, but too seldom to show whether that is noise.

@@ -103,9 +103,7 @@ def choose_kernel(settings: Any, part: Part, prescaled: Array | None) -> Kernel:
 
 def _share_a_unit(table: Any) -> bool:
     """Whether most columns span the whole table's range, as pixels do. Scaling each would magnify the dull ones."""
-    low, high = (
-        np.ravel(ends.toarray() if is_sparse(ends) else ends) for ends in (table.min(axis=0), table.max(axis=0))
-    )
+    low, high = (np.ravel(own.toarray() if is_sparse(own) else own) for own in (table.min(axis=0), table.max(axis=0)))
     return bool(np.mean((low == low.min()) & (high == high.max())) > 0.5)
 
 

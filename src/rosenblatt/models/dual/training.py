@@ -92,10 +92,9 @@ class Scoreboard:
         self._kernel, self._intercept, self._points = kernel, intercept, kernel.points(as_matrix(rows))
         # Held by columns, the rows multiply faster, and sparse ones cost only the entries that they share.
         held = self._points.rows
-        self._all = self._points._replace(
-            rows=np.asfortranarray(held) if isinstance(held, np.ndarray) else held.tocsc()
-        )
-        self._scores = np.zeros((n_outputs, rows.shape[0]))
+        by_columns = np.asfortranarray(held) if isinstance(held, np.ndarray) else held.tocsc()
+        self._all = self._points._replace(rows=by_columns)
+        self.scores = np.zeros((n_outputs, rows.shape[0]))
         self.sizes = kernel.with_itself(self._points)
         self._whole = self._similarity(self._points) if rows.shape[0] <= _MOST_ROWS_AT_ONCE else None
         self.block = _BLOCK if self._whole is None else rows.shape[0]
@@ -107,10 +106,10 @@ class Scoreboard:
     def among(self, rows: Integers) -> tuple[Floats, Floats, Integers]:
         """A block's kernels with each other, its scores for the rule to change, and the rows' places in both."""
         if self._whole is None:
-            similarity, scores = self._similarity(self._points.take(rows)), self._scores.take(rows, axis=1)
+            similarity, scores = self._similarity(self._points.take(rows)), self.scores.take(rows, axis=1)
             rows = np.arange(len(rows))
         else:
-            similarity, scores = self._whole, self._scores
+            similarity, scores = self._whole, self.scores
         if not (np.isfinite(similarity.diagonal()).all() and np.isfinite(scores).all()):
             raise DataError(OVERFLOW)
         return similarity, scores, rows
@@ -119,9 +118,9 @@ class Scoreboard:
         """Pass a block's updates on to all the rows. If it held them all, the rule has done that already."""
         if self._whole is not None or not (count := len(updates.rows)):
             return
-        change = updates._replace(rows=np.arange(count)).add_up((len(self._scores), count), intercept=self._intercept)
+        change = updates._replace(rows=np.arange(count)).add_up((len(self.scores), count), intercept=self._intercept)
         points, weights = self._points.take(updates.rows), change[:, :-1].copy()
-        self._scores += change[:, -1:]
+        self.scores += change[:, -1:]
         dense = isinstance(points.rows, np.ndarray)
         for span, tile in self._all.tiles(_VALUES_A_TILE // count) if dense else [(slice(None), self._all)]:
-            self._scores[:, span] += weights @ self._kernel.between(points, tile)
+            self.scores[:, span] += weights @ self._kernel.between(points, tile)
