@@ -49,7 +49,7 @@ class Blocks:
         if isinstance(rows, slice):
             block = part.between(rows.start, rows.stop)
         elif isinstance(part.X, np.ndarray):  # Several times quicker than indexing.
-            block = Part(*(read_only(own.take(rows, axis=0)) if len(own) else own for own in part))
+            block = Part._make(read_only(own.take(rows, axis=0)) if len(own) else own for own in (part.X, *part[1:]))
         else:
             block = Part.joined([part.taken(rows)])
         for change in self.changes:

@@ -83,7 +83,7 @@ class LineFit(Lesson):
         self.path = np.vstack([np.column_stack([history.weights, history.biases]), model.parameters()])
         with np.errstate(all="ignore"):
             errors = self.X[:, 0] * model.coef_ + model.intercept_ - self.y
-            self.costs = np.append(history.costs, np.mean(errors**2))
+            self.costs = np.append(np.asarray(history.costs), np.mean(errors**2))
         self.frame = self.last_frame = len(self.path) - 1
         self.findings = self._findings()
 

@@ -41,7 +41,7 @@ class Run(NamedTuple):
 
     def windows(self, firsts: Any, length: int) -> Floats:
         """So many samples from each of these places. Past the ends, the outermost ones stand in."""
-        return self.samples.take(np.add.outer(firsts, np.arange(length)), mode="clip")
+        return np.asarray(self.samples.take(np.add.outer(firsts, np.arange(length)), mode="clip"))
 
 
 def filtered(samples: Floats, rate_hz: float, *corners_hz: float, order: int = 2) -> Floats:
