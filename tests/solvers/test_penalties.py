@@ -57,6 +57,14 @@ def test_a_given_alpha_is_elastic_net_behind_a_scaler(form, shape, l1_ratio):
     assert (model.alpha_, model.cross_validated_, model.stop_reason_) == (0.08, False, "converged")
 
 
+def test_a_weak_ridge_on_a_wide_table_is_right_on_new_rows_too():
+    X, y = few_matter(80, 2100)
+    scaler = StandardScaler().fit(X[:60])
+    expected = Ridge(60e-7).fit(scaler.transform(X[:60]), y[:60]).predict(scaler.transform(X))
+    start = np.random.default_rng(0).normal(0, 1e-3, X.shape[1])
+    assert_allclose(LinearNeuron(alpha=1e-7).fit(X[:60], y[:60], start).predict(X), expected, atol=1e-4)
+
+
 def test_a_weak_lasso_that_keeps_over_a_thousand_sparse_columns():
     X, y = few_matter(2500, 1300, 0.01)
     expected, weights = elastic_net(X, y, 0.002, 1)

@@ -11,7 +11,7 @@ import numpy as np
 from rosenblatt.arrays import Floats, Integers
 from rosenblatt.diagnostics import hulls, margin
 from rosenblatt.diagnostics.proofs import hulls_meet, separates
-from rosenblatt.diagnostics.sides import Sides, Standardised, lowest
+from rosenblatt.diagnostics.sides import ScaledRows, Sides, lowest
 from rosenblatt.neuron import Neuron
 
 _MOST_ROUNDS, _ROWS_A_TRY = 200, 20
@@ -119,7 +119,7 @@ def _clearest(sides: Sides, witness: Integers) -> Integers:
 
 def _solve(sides: Sides, working: Integers) -> tuple[Floats | None, Integers | None]:
     """A boundary for these rows, or a witness among them, or neither."""
-    rows = Standardised(sides, working)
+    rows = ScaledRows(sides, working)
     basis = hulls.whitening(rows.signed, 1e8)
     for _ in range(_MOST_STRETCHES):
         seen = hulls.unit_rows(rows.signed @ basis)

@@ -1,10 +1,8 @@
 """Which learning rates are safe, and what each does."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, overload
-
-import numpy as np
 
 from rosenblatt.arrays import Floats
 from rosenblatt.data.inputs import regression_data, starting_parameters
@@ -47,9 +45,6 @@ class RateStudy(Sequence[RateRun]):
 
     def __len__(self) -> int:
         return len(self.runs)
-
-    def __iter__(self) -> Iterator[RateRun]:
-        return iter(self.runs)
 
     @overload
     def __getitem__(self, index: int) -> RateRun: ...
@@ -102,7 +97,7 @@ def learning_rate_study(
     for rate in chosen:
         check_number("rates", rate)
     start = starting_parameters(coef_init, intercept_init, (1, parts.shape[1]))
-    start = np.zeros((1, parts.shape[1] + 1)) if start is None else start
+    start = objective.zeros() if start is None else start
 
     def run_at(rate: float) -> RateRun:
         run = descend(objective, rate, start, Limits(max_iter, tol))

@@ -103,7 +103,7 @@ class Sides:
         return np.union1d(some, [self.later.argmin(), self.later.argmax()])
 
 
-class Standardised:
+class ScaledRows:
     """Some rows as the solvers see them: `signed`, of unit length, on scaled columns that are independent."""
 
     def __init__(self, sides: Sides, some: Integers) -> None:

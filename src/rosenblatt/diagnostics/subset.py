@@ -7,7 +7,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.diagnostics import hulls
 from rosenblatt.diagnostics.boundary import decide
-from rosenblatt.diagnostics.sides import Sides, Standardised
+from rosenblatt.diagnostics.sides import ScaledRows, Sides
 from rosenblatt.neuron import sigmoid
 
 _MOST_ROWS, _MOST_VALUES = 20_000, 4_000_000
@@ -27,7 +27,7 @@ def separable_subset(X: Any, y: Any) -> Array:
     if decide(sides).separable:
         return np.ones(sides.n_rows, dtype=bool)
     some = sides.sample(min(_MOST_ROWS, _MOST_VALUES // sides.width))
-    rows = Standardised(sides, some)
+    rows = ScaledRows(sides, some)
     if not rows.values.size:
         return np.asarray(sides.later == (2 * sides.later.sum() > sides.n_rows))
     basis = hulls.whitening(rows.signed, 1e6)

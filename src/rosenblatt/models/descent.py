@@ -14,7 +14,6 @@ from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.epochs.state import RowState
 from rosenblatt.errors import DataError, SettingError
-from rosenblatt.history import Recorder
 from rosenblatt.models.base import Model
 from rosenblatt.models.stream import descend_on_stream
 from rosenblatt.settings import check_count, check_flag, check_number, check_shared, draw_seed
@@ -24,7 +23,7 @@ from rosenblatt.solvers.losses import Loss
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
-from rosenblatt.solvers.runs import Descent, Limits
+from rosenblatt.solvers.runs import Descent, Limits, at_once
 from rosenblatt.solvers.tuning import Choice, choose_strength
 from rosenblatt.system.progress import progress_bar
 from rosenblatt.wording import option
@@ -201,7 +200,7 @@ class DescentModel(Model):
                 complaint=f"This stream is learned by averaged descent, with no penalty. {cure}" * asked
             )
         if not any(data.parts.map(Part.used_rows)):
-            return Descent(start, "max_iter", Recorder("costs", start.shape).history())
+            return at_once([start], [])._replace(stop_reason="max_iter")
         objective = objective_of_batch()
         if not data.resumed:
             self._keep_means(objective.means, data)

@@ -1,6 +1,7 @@
 """The linear neuron's settings, and its way from checked data to a model."""
 
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -11,7 +12,6 @@ from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import ColumnMoments
 from rosenblatt.epochs.state import RowState
-from rosenblatt.history import Recorder
 from rosenblatt.models.descent import TEXTBOOK, DescentModel, Strength, calls_for_penalty, standard_deviations
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.settings import check_number
@@ -21,7 +21,7 @@ from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
-from rosenblatt.solvers.runs import Descent, finished
+from rosenblatt.solvers.runs import Descent, at_once
 from rosenblatt.solvers.tuning import Choice
 from rosenblatt.units.training import prescaled_beside
 
@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 _WIDEST_KEPT_FACTOR = WIDEST_SPARSE
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LinearModel(DescentModel):
     """A regressor trained by gradient descent on squared error. On plain numbers it lands on least squares.
 
@@ -77,44 +78,26 @@ class LinearModel(DescentModel):
     [4.0]
     """
 
+    alpha: Strength = "auto"
+    l1_ratio: float = 0.0
+    learning_rate: float | Literal["auto"] = "auto"
+    batch_size: int | None = None
+    max_iter: int = 10_000
+    tol: float | None = 1e-12
+    features: Any = "auto"
+    units: int | Literal["auto"] = 0
+    fit_intercept: bool = True
+    warm_start: bool = False
+    shuffle: bool = False
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool | int = False
+
     kind = "linear"
     _textbook = MappingProxyType({**TEXTBOOK, "alpha": 0.0})
     stored: ClassVar[Mapping[str, Any]] = {"alpha_": float, "cross_validated_": bool}
     alpha_ = 0.0
-    _factor: Factor | None = None
-
-    def __init__(
-        self,
-        *,
-        alpha: Strength = "auto",
-        l1_ratio: float = 0.0,
-        learning_rate: float | Literal["auto"] = "auto",
-        batch_size: int | None = None,
-        max_iter: int = 10_000,
-        tol: float | None = 1e-12,
-        features: Any = "auto",
-        units: int | Literal["auto"] = 0,
-        fit_intercept: bool = True,
-        warm_start: bool = False,
-        shuffle: bool = False,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.alpha = alpha
-        self.l1_ratio = l1_ratio
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.max_iter = max_iter
-        self.tol = tol
-        self.features = features
-        self.units = units
-        self.fit_intercept = fit_intercept
-        self.warm_start = warm_start
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _factor: Factor | None = field(default=None, init=False)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from one more batch. With no rate and up to 128 features, that is an exact fit to all rows so far."""
@@ -174,16 +157,14 @@ class LinearModel(DescentModel):
 
     def _solve(self, factor: Factor, strength: float, data: TrainingData) -> Descent:
         """The minimum for all the rows that the factor stands for."""
-        scale = standard_deviations(factor.mean[:-1], np.sum(factor.root[:, :-1] ** 2, axis=0), data)
+        scale = standard_deviations(factor.mean[:-1], factor.variance[:-1], data)
         penalty = Penalty(strength, self.l1_ratio, scale)
         if strength:
             quadratic = Quadratic(factor.covariance(), scale, intercept=self.fit_intercept)
             answer = quadratic.solve(penalty, self._start(data), tol=1e-16)
         else:
             answer = factor.solve(intercept=self.fit_intercept)
-        recorder = Recorder("costs", answer.shape)
-        recorder.add(factor.cost(answer) + 2 * penalty.cost(answer), answer)
-        return finished(answer, recorder, converged=True)
+        return at_once([answer], [factor.cost(answer) + 2 * penalty.cost(answer)])
 
     def compare(self, X: Any, y: Any, sample_weight: Any = None) -> "pd.DataFrame":
         """This model beside least squares on these rows: the weights, the bias and the mean squared error."""
@@ -230,6 +211,6 @@ class LinearModel(DescentModel):
 
 
 def _stream_from(factor: Factor, parameters: Floats, prescaled: Array) -> RowState:
-    mean, variance = factor.mean[:-1], np.sum(factor.root[:, :-1] ** 2, axis=0)
+    mean, variance = factor.mean[:-1], factor.variance[:-1]
     moments = ColumnMoments(factor.weight, max(1, round(factor.weight)), mean, variance, np.where(prescaled, mean, 1))
     return stream_after_fit(parameters, moments, prescaled)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, Self
 
@@ -25,6 +26,7 @@ from rosenblatt.solvers.tuning import Choice
 from rosenblatt.wording import option
 
 
+@dataclass(kw_only=True, eq=False, repr=False)
 class LogisticModel(DescentModel):
     """A classifier that gives probabilities, trained by gradient descent on cross-entropy.
 
@@ -63,50 +65,29 @@ class LogisticModel(DescentModel):
     [[0.5, 0.5]]
     """
 
+    C: Strength = "auto"
+    l1_ratio: float = 0.0
+    learning_rate: float | Literal["auto"] = "auto"
+    batch_size: int | None = None
+    max_iter: int = 10_000
+    tol: float | None = 3e-7
+    standardize: bool = True
+    features: Any = "auto"
+    units: int | Literal["auto"] = 0
+    fit_intercept: bool = True
+    class_weight: Any = None
+    threshold: Threshold = None
+    warm_start: bool = False
+    shuffle: bool = False
+    random_state: Any = 0
+    n_jobs: int | None = None
+    verbose: bool | int = False
+
     kind = "logistic"
     classifies = gives_probabilities = True
     stored: ClassVar[Mapping[str, Any]] = {"C_": float | None, "cross_validated_": bool}
-    C_: float | None = None
+    C_: float | None = field(default=None, init=False)
     _textbook = MappingProxyType({**TEXTBOOK, "C": None, "standardize": False})
-
-    def __init__(
-        self,
-        *,
-        C: Strength = "auto",
-        l1_ratio: float = 0.0,
-        learning_rate: float | Literal["auto"] = "auto",
-        batch_size: int | None = None,
-        max_iter: int = 10_000,
-        tol: float | None = 3e-7,
-        standardize: bool = True,
-        features: Any = "auto",
-        units: int | Literal["auto"] = 0,
-        fit_intercept: bool = True,
-        class_weight: Any = None,
-        threshold: Threshold = None,
-        warm_start: bool = False,
-        shuffle: bool = False,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.C = C
-        self.l1_ratio = l1_ratio
-        self.learning_rate = learning_rate
-        self.batch_size = batch_size
-        self.max_iter = max_iter
-        self.tol = tol
-        self.standardize = standardize
-        self.features = features
-        self.units = units
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.threshold = threshold
-        self.warm_start = warm_start
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch. Name all the `classes` if the first lacks some."""

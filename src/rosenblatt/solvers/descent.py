@@ -9,7 +9,6 @@ from rosenblatt.arrays import Floats
 from rosenblatt.history import Recorder
 from rosenblatt.kernels.solving import descend_matrix
 from rosenblatt.solvers.batches import Batches
-from rosenblatt.solvers.conjugate import target_variance
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import shrink
 from rosenblatt.solvers.rates import is_stable, safe_rate, stable_limit
@@ -123,7 +122,7 @@ def verdict(objective: Objective, rate: float, run: Descent, *, limit: float, lo
 def _has_arrived(objective: Objective, run: Descent, lowest_cost: float | None = None) -> bool:
     """Within 1% of the least-squares cost, or within 0.001 of its R squared."""
     lowest = _lowest_cost(objective) if lowest_cost is None else lowest_cost
-    return objective.cost(run.parameters) <= lowest + max(0.01 * lowest, 1e-3 * target_variance(objective))
+    return objective.cost(run.parameters) <= lowest + max(0.01 * lowest, 1e-3 * objective.target_variance)
 
 
 def _lowest_cost(objective: Objective) -> float:

@@ -23,6 +23,10 @@ class Factor(NamedTuple):
     mean: Floats
     root: Floats
 
+    @property
+    def variance(self) -> Floats:
+        return np.asarray(np.sum(self.root**2, axis=0))
+
     def system(self) -> tuple[Floats, Floats]:
         """A matrix and targets for which |matrix @ [w, b] - targets|^2 is the mean squared error."""
         matrix = np.vstack([self.root, self.mean])
@@ -89,9 +93,9 @@ def factor_of(parts: Parts, covariance: Covariance | None = None) -> Factor | No
             factor: Factor | None = _rows_as_factor(parts.local)
         else:
             factor = _factor_from_covariance(parts, covariance or merged(parts.map(part_covariance)))
-        if factor is None or not np.isfinite(np.sum(factor.root**2) + np.sum(factor.mean**2)):
+        if factor is None or not np.isfinite(np.sum(factor.variance + factor.mean**2)):
             parts.refuse()
-    factor.root[:, np.sum(factor.root**2, axis=0) <= CONSTANT_BELOW * factor.mean**2] = 0
+    factor.root[:, factor.variance <= CONSTANT_BELOW * factor.mean**2] = 0
     return factor
 
 

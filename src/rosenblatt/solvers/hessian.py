@@ -13,10 +13,12 @@ from rosenblatt.solvers.objective import Objective
 
 _WIDEST = 2048
 _FEWEST_PAIRS, _MOST_PAIRS, _MOST_REMEMBERED_VALUES = 4, 20, 2**21
-_SAMPLE_ROWS_A_COLUMN, _FEWEST_SAMPLE_ROWS = 20, 10_000
+
+# A refresh takes this many rows for each column, and more while they cost little.
+_ROWS_A_COLUMN, _AMPLE_ROWS, _FEW_PRODUCTS = 5, 10_000, 4e8
 
 # Costs in BLAS's products: of a value in a pass, of the same for each output, and of a pass's fixed work in Python.
-_VALUE_COST, _OUTPUT_COST, _PASS_COST = 12, 8, 3e6
+_VALUE_COST, _OUTPUT_COST, _PASS_COST = 24, 8, 3e6
 
 
 class Hessian:
@@ -35,9 +37,9 @@ class Hessian:
         self._length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
         self._steps, self._changes = np.empty((2, self._length, size))
         self._pairs, self._l2 = 0, np.zeros(width + 1)
-        self._rows = max(_FEWEST_SAMPLE_ROWS, _SAMPLE_ROWS_A_COLUMN * width)
-        values = len(stored_values(local.X)) if local else n_rows * width
-        products = min(n_rows, self._rows) * (products_a_row(local) if local else width**2) + width**3
+        values, a_row = (len(stored_values(local.X)), products_a_row(local)) if local else (n_rows * width, width**2)
+        self._rows = max(_ROWS_A_COLUMN * width, min(_AMPLE_ROWS, _FEW_PRODUCTS / (1 + a_row)))
+        products = min(n_rows, self._rows) * a_row + width**3
         a_pass = _PASS_COST + values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
         self._price, self._waited = 3 + products / a_pass if width <= _WIDEST else np.inf, 0
 

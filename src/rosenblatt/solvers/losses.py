@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, read_only
+from rosenblatt.arrays import Floats
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.losses import IDENTITY, SIGMOID, SOFTMAX
 from rosenblatt.kernels.passes import sum_gradient
@@ -66,13 +66,3 @@ def cross_entropy(n_classes: int) -> Loss:
     if n_classes == 2:
         return Loss(SIGMOID, 1, steepest=1 / 4, reported=1)
     return Loss(SOFTMAX, n_classes, steepest=1 / 2, reported=1)
-
-
-def gram_times(parts: Parts, vector: Floats) -> Floats:
-    """[X 1]'[X 1] times a vector, with the rows' weights. It is the gradient of squared error on targets of zero."""
-    return np.asarray(sum(parts.map(_part_gram_times, vector[np.newaxis])))
-
-
-def _part_gram_times(part: Part, parameters: Floats) -> Floats:
-    targets = read_only(np.zeros(len(part.y), part.y.dtype))
-    return np.asarray(SQUARED_ERROR.part_sums(part._replace(y=targets), parameters).gradient[0])

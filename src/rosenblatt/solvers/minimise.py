@@ -12,7 +12,7 @@ from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quasi_newton import quasi_newton
-from rosenblatt.solvers.runs import Descent, Limits, finished
+from rosenblatt.solvers.runs import Descent, Limits, at_once, finished
 
 _FIRST_WORKING_SET = 128
 _SAMPLE_SHARE, _SAMPLE_ROWS_A_PARAMETER, _FEWEST_SAMPLE_ROWS = 8, 10, 2000
@@ -30,30 +30,22 @@ def minimise(
 
 
 def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian: Hessian | None = None) -> Descent:
-    penalty, tol = objective.penalty, limits.tol or 0.0
+    penalty = objective.penalty
     if objective.factor:
         answer = objective.factor.solve(intercept=objective.intercept)
-        return _at_once(start, answer, [objective.factor.cost(start), objective.factor.cost(answer)], limits)
+        return at_once((start, answer), [objective.factor.cost(each) for each in (start, answer)[: limits.max_iter]])
     if objective.known_covariance or (penalty.strength and objective.suits_covariance):
         covariance = objective.covariance
-        answer = objective.quadratic(covariance).solve(penalty, start, tol / 1e4)
+        answer = objective.quadratic(covariance).solve(penalty, start, (limits.tol or 0) / 1e4)
         costs = [covariance.squared_error(each) + 2 * penalty.cost(each) for each in (start, answer)]
-        return _at_once(start, answer, costs, limits)
+        return at_once((start, answer), costs[: limits.max_iter])
     if objective.loss.is_quadratic and not penalty.selects:
-        # A penalty bounds how far a small gradient can be from the minimum, so half the digits will do.
-        return conjugate_gradients(objective, start, limits._replace(tol=tol**0.5 / 10) if penalty.strength else limits)
+        return conjugate_gradients(objective, start, limits)
     hessian = hessian or Hessian(objective)
     if not start.any() and (sample := _sample(objective)):
         rough = limits._replace(max_iter=30, tol=1e-4, rough=True)
         start = quasi_newton(sample, start, rough, hessian).parameters
     return quasi_newton(objective, start, limits, hessian)
-
-
-def _at_once(start: Floats, answer: Floats, costs: list[float], limits: Limits) -> Descent:
-    recorder = Recorder("costs", start.shape)
-    for cost, parameters in zip(costs[: limits.max_iter], (start, answer), strict=False):
-        recorder.add(cost, parameters)
-    return finished(answer, recorder, converged=True)
 
 
 def _sample(objective: Objective) -> Objective | None:

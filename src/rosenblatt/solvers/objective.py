@@ -1,18 +1,19 @@
 """What training minimises: a loss, averaged over a table's rows, plus a penalty."""
 
 import copy
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.arrays import Floats, read_only
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.scaling import ColumnMoments, column_moments, part_moments
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.factor import WIDEST_DENSE, Factor, factor_of
-from rosenblatt.solvers.losses import Loss
-from rosenblatt.solvers.penalty import Penalty, no_penalty
+from rosenblatt.solvers.losses import SQUARED_ERROR, Loss
+from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 
 _SAMPLE_ROWS = 2048
@@ -34,7 +35,7 @@ class Objective:
         moments: ColumnMoments | None = None,
     ) -> None:
         self.parts, self.loss, self.intercept = parts, loss, intercept
-        self.penalty = penalty or no_penalty(parts.shape[1])
+        self.penalty = penalty or Penalty(0.0, 0.0, np.ones(parts.shape[1]))
         self.known_covariance: Covariance | None = None
         if moments:
             self.moments = moments
@@ -56,7 +57,7 @@ class Objective:
             return column_moments(self.parts)
         # The factor has them but for how full each column is, which a sample tells well enough.
         filled = part_moments(self.parts.sample(_SAMPLE_ROWS)).filled.clip(min=1 / _SAMPLE_ROWS)
-        mean, variance = self.factor.mean[:-1], np.sum(self.factor.root[:, :-1] ** 2, axis=0)
+        mean, variance = self.factor.mean[:-1], self.factor.variance[:-1]
         return ColumnMoments(self.factor.weight, sum(self.parts.map(Part.used_rows)), mean, variance, filled)
 
     @cached_property
@@ -100,6 +101,14 @@ class Objective:
         """1 for each parameter that training may change, and 0 for a bias that it may not."""
         return np.append(np.ones(self.parts.shape[1]), self.intercept)
 
+    @cached_property
+    def target_variance(self) -> float:
+        """The squared error of the best constant. Where that is 0, it gives the target's square instead, or 1."""
+        if self.factor:
+            return float(self.factor.variance[-1] or self.factor.mean[-1] ** 2 or 1)
+        weight, total = (sum(self.parts.map(_target_sum, 0.0, power)) for power in (0, 1))
+        return float(sum(self.parts.map(_target_sum, total / weight, 2)) / weight or (total / weight) ** 2 or 1)
+
     def zeros(self) -> Floats:
         return np.zeros((self.loss.outputs, self.parts.shape[1] + 1))
 
@@ -113,6 +122,21 @@ class Objective:
         sums = self.loss.sums(self.parts, parameters)
         cost = sums.loss / sums.weight + self.penalty.cost(parameters)
         return self.loss.reported * cost, sums.gradient / sums.weight + self.penalty.l2 * parameters
+
+
+def gram_product(parts: Parts, penalty: Penalty | None = None) -> Callable[[Floats], Floats]:
+    """Multiplies by [X 1]'[X 1] / n and any L2, which is the gradient of squared error on targets of zero."""
+    objective = Objective(parts.apply(_without_targets), SQUARED_ERROR, penalty)
+    return lambda parameters: objective.cost_and_gradient(parameters)[1]
+
+
+def _target_sum(part: Part, centre: float, power: int) -> float:
+    values = (part.y - centre) ** power
+    return float(values @ part.weight if len(part.weight) else values.sum())
+
+
+def _without_targets(part: Part) -> Part:
+    return part._replace(y=read_only(np.zeros(len(part.y), part.y.dtype)))
 
 
 class Standardised:

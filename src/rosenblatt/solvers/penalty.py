@@ -40,10 +40,6 @@ class Penalty:
         return float(np.vdot(self.l2 * parameters, parameters) / 2 + (np.abs(parameters) @ self.l1).sum())
 
 
-def no_penalty(width: int) -> Penalty:
-    return Penalty(0.0, 0.0, np.ones(width))
-
-
 def shrink(values: Floats, amounts: Floats) -> Floats:
     """Move values toward zero by these amounts, and no further. This is the step that L1 takes (soft thresholding)."""
     return np.asarray(values - np.clip(values, -amounts, amounts))

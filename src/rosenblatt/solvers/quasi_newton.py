@@ -34,11 +34,8 @@ class Position(NamedTuple):
 
 def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: Hessian | None = None) -> Descent:
     """Stop once the next step would gain less than `tol` of the cost. A `hessian` may come from an earlier run."""
-    hessian, selects, bounded = (
-        hessian or Hessian(objective),
-        objective.penalty.selects,
-        not objective.loss.is_quadratic,
-    )
+    hessian = hessian or Hessian(objective)
+    selects, bounded = objective.penalty.selects, not objective.loss.is_quadratic
     space, recorder, tol = hessian.space, Recorder("costs", start.shape), limits.tol or 0.0
     l1, l2 = objective.penalty.l1 * space.per_unit, objective.penalty.l2 * space.per_unit**2
     hessian.adapt(l2)
@@ -71,7 +68,7 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
         So the last gain must be small too, and no weight may still be moving the scores of rows that have its column.
         """
         moments = objective.moments
-        resting = not bounded or (step**2 <= tol * np.append(moments.filled, 1)).all()
+        resting = not bounded or (3 * step**2 <= tol * np.append(moments.filled, 1)).all()
         return bool(steady and resting) or gain * moments.n_rows <= tol / 10 * bounded
 
     def ended(point: Floats, *, converged: bool = True) -> Descent:

@@ -8,8 +8,7 @@ import numpy as np
 from rosenblatt.arrays import Floats
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels.rows import row_lengths
-from rosenblatt.solvers.losses import gram_times
-from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.objective import Objective, gram_product
 
 
 def stable_rate(curvature: float) -> float:
@@ -53,8 +52,10 @@ def _top_eigenvalue(objective: Objective) -> float:
         return objective.weight * float(np.linalg.norm(objective.factor.system()[0] * mask, 2)) ** 2
     from scipy.sparse.linalg import LinearOperator, eigsh
 
+    product = gram_product(objective.parts)
+
     def times(vector: Floats) -> Floats:
-        return np.asarray(mask * gram_times(objective.parts, mask * vector.ravel()))
+        return np.asarray(objective.weight * mask * product(mask * vector.reshape(1, -1))[0])
 
     start = times(np.random.default_rng(0).standard_normal(len(mask)))
     if not start.any():

@@ -1,5 +1,6 @@
 """What every solver is allowed, and what it gives back."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from rosenblatt.arrays import Floats
@@ -31,6 +32,14 @@ def finished(parameters: Floats, recorder: Recorder, *, converged: bool) -> Desc
     if converged:
         return Descent(parameters, "converged", recorder.history())
     return Descent(parameters, "max_iter", recorder.history(), out_of_iterations(len(recorder.values)))
+
+
+def at_once(path: Sequence[Floats], costs: Sequence[float]) -> Descent:
+    """A run that went straight to the end of this path. The history has as many of its steps as there are costs."""
+    recorder = Recorder("costs", path[0].shape)
+    for cost, parameters in zip(costs, path, strict=False):
+        recorder.add(cost, parameters)
+    return finished(path[-1], recorder, converged=True)
 
 
 def out_of_iterations(max_iter: int) -> str:
