@@ -162,3 +162,8 @@ for cells in (["$1,000.5", "NA"], ["a", ""], ["true", ""], ["1 Jan 2020 9:00", "
 sys.exit("pandas" in sys.modules)
 """
     subprocess.run([sys.executable, "-c", probe], check=True)
+
+
+def test_a_long_column_of_excels_zeros_is_numbers():
+    cells = pa.array(["$ -"] * 999 + ["$1,250.50"])
+    assert infer_type(cells, "x").read(cells, "x").to_pylist() == [0] * 999 + [1250.5]

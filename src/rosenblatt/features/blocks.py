@@ -73,7 +73,9 @@ def _entries(blocks: Sequence[Values | Indicators], n_rows: int) -> Entries:
     return Entries(data[: indptr[-1]], indices[: indptr[-1]], indptr, width)
 
 
-def _stacked(blocks: Sequence[Values | Indicators], n_rows: int) -> Iterator[tuple[int, int, tuple[Array, ...]]]:
+def _stacked(
+    blocks: Sequence[Values | Indicators], n_rows: int
+) -> Iterator[tuple[int, int, tuple[Floats, Array, Array]]]:
     """Each run of rows, with its cells as the kernels take them."""
     starts = np.cumsum([0, *(block.width for block in blocks)])
     indicates = np.array([isinstance(block, Indicators) for block in blocks], bool)

@@ -44,22 +44,17 @@ CYCLES: dict[CycleName, Cycle] = {
 class Span(NamedTuple):
     """The first and the last date, and for each cycle the steps on which dates fall."""
 
+    n_rows: int
+    n_empty: int
     sums: Sums
     first: float
     last: float
     steps: dict[CycleName, set[int]]
 
-    @property
-    def n_rows(self) -> int:
-        return self.sums.n_rows
-
-    @property
-    def n_empty(self) -> int:
-        return self.sums.n_empty
-
     def merge(self, other: "Span") -> "Span":
         steps = {name: self.steps[name] | other.steps[name] for name in CYCLES}
-        return Span(self.sums.merge(other.sums), min(self.first, other.first), max(self.last, other.last), steps)
+        sums = self.sums.merge(other.sums)
+        return Span(sums.n_rows, sums.n_empty, sums, min(self.first, other.first), max(self.last, other.last), steps)
 
 
 class Dates(Encoder, frozen=True):
@@ -80,7 +75,8 @@ class Dates(Encoder, frozen=True):
             name: set(np.flatnonzero(np.bincount(cycle.step_of(days).astype(np.intp))).tolist())
             for name, cycle in CYCLES.items()
         }
-        return Span(Sums.of(cells, weights), days.min(initial=np.inf), days.max(initial=-np.inf), steps)
+        sums = Sums.of(cells, weights)
+        return Span(sums.n_rows, sums.n_empty, sums, days.min(initial=np.inf), days.max(initial=-np.inf), steps)
 
     def learned(self, tally: Span, *, stream: bool = False) -> Self:
         marks_gaps = self.marks_gaps or tally.n_empty > 0

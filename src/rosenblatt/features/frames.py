@@ -75,8 +75,7 @@ class Column:
     @cached_property
     def distinct(self) -> tuple[Array, Any]:
         """Each cell's place among the distinct values, and those. The last of them is null."""
-        encoded = self.chunks.dictionary_encode()
-        encoded = in_one_chunk(encoded.unify_dictionaries() if self.is_categorical else encoded)
+        encoded = in_one_chunk(self.chunks.dictionary_encode())
         values = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
         return as_numpy(encoded.indices.cast(pa.int32()), len(values) - 1), values
 
@@ -109,25 +108,24 @@ class Frame:
     def __getitem__(self, name: str) -> Column:
         if name not in self._columns:
             cells = self._convert(self.places[name], name)
-            cells = cells if isinstance(cells, pa.ChunkedArray) else pa.chunked_array([cells])
-            if pa.types.is_dictionary(cells.type) and cells.type.value_type == pa.string_view():
+            if cells.type == pa.string_view():  # Arrow can do little with those.
+                cells = cells.cast(pa.large_string())
+            elif pa.types.is_dictionary(cells.type) and cells.type.value_type == pa.string_view():
                 cells = cells.cast(pa.dictionary(pa.int32(), pa.large_string()))
-            self._columns[name] = Column(
-                name, cells.cast(pa.large_string()) if cells.type == pa.string_view() else cells
-            )
+            self._columns[name] = Column(name, cells)
         return self._columns[name]
 
     def _convert(self, place: int, name: str) -> Any:
         if not self._is_pandas:
             return self._arrow.column(place)
         series = self.table[name] if self._is_named else self.table.iloc[:, place]
-        if series.dtype.kind == "c":
+        if (dtype := series.dtype).kind == "c":
             raise DataError(f"Complex data not supported: give the parts of {quoted(name)} as two columns.")
-        if isinstance(series.dtype, np.dtype) and series.dtype in (np.float64, np.int64):
-            return from_numpy(series.to_numpy())
-        cells = _from_objects(series.sparse.to_dense() if hasattr(series.array, "sp_values") else series)
+        if isinstance(dtype, np.dtype) and dtype in (np.float64, np.int64):
+            return from_numpy(series.values)
+        cells = _from_objects(series.sparse.to_dense() if hasattr(dtype, "fill_value") else series)
         values = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-        if isinstance(values, pa.BaseExtensionType) and not hasattr(series.dtype, "freq"):  # pandas.cut's intervals.
+        if isinstance(values, pa.BaseExtensionType) and not hasattr(dtype, "freq"):  # pandas.cut's intervals.
             return _from_objects(series.astype("string")).dictionary_encode()
         return cells
 
@@ -180,9 +178,9 @@ class Frame:
         table = self._arrow.select([self.places[name] for name in names])
         table = table if isinstance(table, pa.Table) else pa.Table.from_batches([table])  # pa.table imports pandas.
         kind = np.float32 if set(table.schema.types) == {pa.float32()} else np.float64
-        floats = pa.schema(dict.fromkeys(map(str, range(len(names))), pa.from_numpy_dtype(kind)))
+        floats = pa.schema([(name, pa.from_numpy_dtype(kind)) for name in table.column_names])
         values, start = np.empty(table.shape, kind), 0
-        for batch in table.rename_columns(floats.names).to_batches(_ROWS_AT_ONCE):
+        for batch in table.to_batches(_ROWS_AT_ONCE):
             batch = batch if batch.schema == floats else batch.cast(floats, safe=False)
             values[start : start + len(batch)] = batch.to_tensor(null_to_nan=True) if len(batch) else 0
             start += len(batch)

@@ -14,7 +14,7 @@ from rosenblatt.features.frames import Column, Frame
 from rosenblatt.features.identifiers import IGNORED, hint_in, judge
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
-from rosenblatt.tables.arrow import as_numpy, bytes_of, some_cells
+from rosenblatt.tables.arrow import as_text, bytes_of, some_cells
 from rosenblatt.tables.cells import ColumnType, infer_type
 from rosenblatt.tables.facts import trimmed
 
@@ -77,16 +77,19 @@ def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool
 def _counts_rows(column: Column, kind: ColumnType) -> bool:
     if kind.kind != "number" or len(column) < _FEWEST_NUMBERED_ROWS:
         return False
-    cells = as_numpy(kind.read(column.cells, column.name))
+    cells = np.nan_to_num(kind.numbers(column.cells, column.name))
     return bool(cells[0] in (0, 1) and (np.diff(cells) == 1).mean() > 0.98)
 
 
 def _is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
     """Sentences are text unless the same few come again and again. Names and titles are if most rows have their own."""
-    sample = trimmed(some_cells(column.chunks, _SAMPLE), kind.missing)
-    if ord(" ") not in (content := bytes_of(sample)[0]) and content.max(initial=0) < 128:
+    values, times = as_text(sample := some_cells(column.chunks, _SAMPLE)).value_counts().flatten()
+    if ord(" ") not in (content := bytes_of(values)[0]) and content.max(initial=0) < 128:
         return False
-    texts = Counter(filter(None, sample.to_pylist()))
+    texts = Counter[str]()
+    for text, count in zip(trimmed(values, kind.missing).to_pylist(), times.to_pylist(), strict=True):
+        texts[text] += count
+    del texts[""]
     words = sum(times * _word_count(text) for text, times in texts.items()) / max(texts.total(), 1)
     if words >= _WORDS_IN_A_SENTENCE - stream:
         return len(texts) > min(_FEW_VALUES, texts.total() / 2)

@@ -27,13 +27,13 @@ class Sums(NamedTuple):
     def of(cls, values: Floats, weights: Floats | None) -> "Sums":
         n_rows, used = len(values), ~np.isnan(values)
         if weights is not None:
-            n_rows, used = np.count_nonzero(present := weights > 0), used & present
+            n_rows, used = int(np.count_nonzero(present := weights > 0)), used & present
         if len(rows := np.flatnonzero(used)) < len(values):
             values, weights = values.take(rows), None if weights is None else weights.take(rows)
         if not len(values):
-            return cls(int(n_rows), int(n_rows), 0, 0, np.inf, -np.inf)
+            return cls(n_rows, n_rows, 0, 0, np.inf, -np.inf)
         weight, total = (len(values), values.sum()) if weights is None else (weights.sum(), weights @ values)
-        return cls(int(n_rows), int(n_rows) - len(values), *map(float, (weight, total, *usual_range(values))))
+        return cls(n_rows, n_rows - len(values), *map(float, (weight, total, *usual_range(values))))
 
     def merge(self, other: "Sums") -> "Sums":
         sums = (mine + theirs for mine, theirs in zip(self[:4], other[:4], strict=True))

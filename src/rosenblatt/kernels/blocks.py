@@ -16,7 +16,7 @@ from rosenblatt.kernels.simd.compile import compiled, inlined
 def _entry(cell: float, start: int, indicates: bool) -> tuple[Any, float]:
     """A feature and its value."""
     if indicates:
-        return np.uint64(start + max(np.int64(cell), 0)), np.float64(cell >= 0)
+        return np.uint64(start + max(int(cell), 0)), np.float64(cell >= 0)
     return np.uint64(start), cell
 
 

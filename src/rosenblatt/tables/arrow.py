@@ -8,25 +8,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array
+from rosenblatt.data.parts import sampled_rows
 
 
 def as_numpy(array: Any, empty: Any = 0) -> Array:
     """Numbers or booleans, with `empty` in place of each null."""
     array = in_one_chunk(array)
-    if not len(array):
-        return np.empty(0, array.type.to_pandas_dtype())
-    valid, content = array.buffers()
     if pa.types.is_boolean(array.type):
-        values = _bits(content, array)
-    else:
-        values = np.from_dlpack(pa.Array.from_buffers(array.type, len(array), [None, content], 0, array.offset))
-    return np.where(_bits(valid, array), values, values.dtype.type(empty)) if array.null_count else values
-
-
-def _bits(buffer: Any, array: Any) -> Array:
-    whole_bytes, skipped = divmod(array.offset, 8)
-    packed = np.frombuffer(buffer, np.uint8)[whole_bytes:]
-    return np.unpackbits(packed, count=skipped + len(array), bitorder="little")[skipped:].view(np.bool_)
+        return as_numpy(array.cast(pa.uint8()), int(empty)).view(np.bool_)
+    if array.null_count:
+        array = pc.coalesce(array, from_numpy(np.array([empty])).cast(array.type)[0])
+    return np.from_dlpack(array)
 
 
 def from_numpy(values: Array, empty: Array | None = None) -> Any:
@@ -49,14 +41,13 @@ def in_one_chunk(array: Any) -> Any:
 
 
 def some_cells(column: Any, count: int) -> Any:
-    """At most `count` evenly spaced cells. Arrow's own `take` would first join all the chunks."""
+    """About `count` cells from all over a column. Arrow's own `take` would first join all the chunks."""
     if len(column) <= count:
         return in_one_chunk(column)
-    rows, taken = np.arange(count) * len(column) // count, []
-    for chunk in getattr(column, "chunks", [column]):
-        taken.append(chunk.take(from_numpy(rows[(rows >= 0) & (rows < len(chunk))])))
-        rows -= len(chunk)
-    return pa.concat_arrays(taken)
+    chunks = filter(len, getattr(column, "chunks", [column]))
+    return pa.concat_arrays(
+        [c.take(from_numpy(sampled_rows(len(c), count * len(c) // len(column) + 1))) for c in chunks]
+    )
 
 
 def bytes_of(text: Any) -> tuple[Array, Array]:

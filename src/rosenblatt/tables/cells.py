@@ -134,7 +134,8 @@ def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: A
 
 def number_type(facts: Facts, name: str, missing: tuple[str, ...], *, as_category: bool = False) -> ColumnType:
     """Raises, naming a cell, unless all are numbers in one notation, or empty."""
-    mark: Any = next((mark for mark in facts.marks if facts.counts[f"shows {mark}"]), next(iter(facts.marks), None))
+    marks = [sort[-1] for sort in facts.counts if sort in ("read with .", "read with ,")]
+    mark: Any = max(marks, key=lambda mark: facts.counts[f"shows {mark}"] > 0, default=None)
     chosen = ColumnType("number", mark, missing)
     if facts.counts["text"]:
         raise _broken(chosen, facts.first["text"], facts.counts["text"], name, as_category=as_category)

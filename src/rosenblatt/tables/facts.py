@@ -63,8 +63,6 @@ class Facts:
     """The same for the text."""
     widths: set[int] = field(default_factory=set)
     """The least and the greatest length of the whole numbers."""
-    marks: list[str] = field(default_factory=list)
-    """The decimal marks under which numbers were read."""
 
     def add(self, later: "Facts") -> None:
         """Take in the facts of rows further on."""
@@ -73,7 +71,6 @@ class Facts:
         self.levels |= later.levels if len(self.levels) <= FEW else set()
         self.words |= later.words if len(self.words) <= FEW else set()
         self.widths |= later.widths
-        self.marks += [mark for mark in later.marks if mark not in self.marks]
 
 
 def is_numeric(kind: Any) -> bool:
@@ -123,19 +120,16 @@ def _spellings(marker: str) -> str:
 
 def sampled_words(column: Any) -> set[str]:
     """Some words, if a sample shows that the column is text, which spares the rest a close look. Otherwise none."""
-    if column.type not in (pa.string(), pa.large_string()) or all(map(_is_bare, column[:4].to_pylist())):
+    is_text = column.type in (pa.string(), pa.large_string())
+    if not is_text or all(bare_number(cell or "") is not None for cell in column[:4].to_pylist()):
         return set()
-    cells = list(filter(None, some_cells(column, 8 * _SAMPLE).to_pylist()))
-    cells = list(filterfalse(re.compile(GAP).match, map(str.strip, cells[:: len(cells) // _SAMPLE + 1])))
+    filled = list(filter(None, some_cells(column, 8 * _SAMPLE).to_pylist()))
+    cells = Counter(filterfalse(re.compile(GAP).match, map(str.strip, filled[:: len(filled) // _SAMPLE + 1])))
     words = list(filterfalse(looks_like_a_number, cells))
-    enough = len(cells) // 2 + 1 if len(set(words)) > FEW else max(len(cells), 1)
-    if len(words) < enough or may_be_dates(words) or re.match(_SHAPES["boolean"], words[0]):
+    mostly = len(words) > FEW and 2 * sum(map(cells.__getitem__, words)) > cells.total()
+    if not (mostly or 0 < len(words) == len(cells)) or may_be_dates(words) or re.match(_SHAPES["boolean"], words[0]):
         return set()
     return set(words)
-
-
-def _is_bare(cell: str | None) -> bool:
-    return bare_number(cell or "") is not None
 
 
 class Surveyor:
@@ -144,9 +138,9 @@ class Surveyor:
     def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place) -> None:
         self.facts, self._place = Facts(), place
         self.cells = self._column = column = plainly_typed(column)
-        if is_numeric(column.type):
-            self._typed_numbers(missing)
-        elif is_dated(column.type) or pa.types.is_boolean(column.type):
+        if is_numeric(column.type) and self._typed_numbers(missing):
+            return
+        if is_dated(column.type) or pa.types.is_boolean(column.type):
             for sort in ("text", *(ORDERS if is_dated(column.type) else ["boolean"])):
                 self._note(sort, as_numpy(column.is_valid()))
         else:
@@ -168,18 +162,17 @@ class Surveyor:
             self.facts.first[sort] = Cell(self._place(row), str(self._column[row]).strip())
         return count
 
-    def _typed_numbers(self, missing: tuple[str, ...]) -> None:
+    def _typed_numbers(self, missing: tuple[str, ...]) -> bool:
+        """False if one is infinite, or has more digits than a float holds. They are then looked at as text."""
         values = typed_numbers(self._column, missing)
-        finite = np.isfinite(values)
+        if (np.abs(values) >= (2**53 if pa.types.is_integer(self._column.type) else np.inf)).any():
+            return False
+        self._note("number", numbers := ~np.isnan(values))
         if missing:
-            self._note("missing", np.isnan(values) != np.isnan(typed_numbers(self._column, ())))
-        if self._note("number", finite) < len(values):
-            self._note("text", np.isinf(values))
-            self._note("fault", np.isinf(values))
-        if self._whole(values, finite) and pa.types.is_integer(self._column.type):
-            self._note("long", np.abs(values) >= 2**53)
-        if not self.facts.counts["long"] and not self.facts.counts["text"]:
-            self.cells = from_numpy(values, ~finite)
+            self._note("missing", ~numbers & ~np.isnan(typed_numbers(self._column, ())))
+        self._whole(values, numbers)
+        self.cells = from_numpy(values, ~numbers)
+        return True
 
     def _whole(self, values: Floats, numbers: Array) -> bool:
         some = values if numbers.all() else values[numbers]
@@ -193,8 +186,7 @@ class Surveyor:
         values, mark, shown, doubtful, units = read_numbers(text, notation)
         numbers = ~np.isnan(values)
         if self._note("number", numbers):
-            facts.marks = [mark] if mark else []
-            facts.counts[f"shows {mark}"] = shown
+            facts.counts.update({f"read with {mark}": 1, f"shows {mark}": shown})
             if doubtful is not None:
                 self._note("doubtful" if mark else "doubtful, read with a point", doubtful)
             bare = numbers & (values != 0)  # Zero is the same in any unit.

@@ -33,6 +33,7 @@ class Selection(NamedTuple):
     kept: dict[str, str] = {}  # noqa: RUF012
     """Further columns to read, by the names under which they were asked for."""
     notes: Sequence[str] = ()
+    chosen: bool = False
 
 
 def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> Selection:
@@ -69,6 +70,7 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
         tuple(name for name in dict.fromkeys(text) if name in features),
         {name: first.names[index.one(name)] for name in kept},
         [] if chosen else [f"Left out {listed(names, 30)}: {reason}." for reason, names in left_out.items()],
+        bool(chosen),
     )
 
 

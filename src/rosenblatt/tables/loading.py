@@ -21,7 +21,7 @@ from rosenblatt.tables.labels import labels_for
 from rosenblatt.tables.layout import Selection, locate, select
 from rosenblatt.tables.libsvm import indices_from, sparse_blocks
 from rosenblatt.tables.options import Columns
-from rosenblatt.tables.pieces import Assembly, Findings, Survey, Surveyed
+from rosenblatt.tables.pieces import Findings, Survey, Surveyed
 from rosenblatt.tables.surveying import IN_MEMORY, Budget, survey_all
 from rosenblatt.tables.table import Origin, Table
 from rosenblatt.wording import counted, listed, option, quoted
@@ -56,8 +56,7 @@ def load_table(
         known = NameIndex(sources[0].names, sources[0].label).columns()
         raise SettingError(f"Name the column to predict, with {option('target')}. {known}")
     loader = Loader(files, sources, select(sources, columns, keep), not regression, budget, n_jobs)
-    table = loader.load({}, drop_missing=columns.drop_missing, show_progress=show_progress)
-    return replace(table, chosen=bool(columns.features))
+    return loader.load({}, drop_missing=columns.drop_missing, show_progress=show_progress)
 
 
 class Loader:
@@ -81,8 +80,6 @@ class Loader:
     ) -> Table:
         """Some columns' types may be `known`, and the type of the labels from a model's `classes`."""
         selected, missing, target = self.selected, self.files.reading.missing, self.selected.target or ""
-        if not selected.features:
-            raise self._no_column()
         as_text = [*selected.categorical, *selected.text, *[target] * self.classifies]
         types = dict.fromkeys(as_text, ColumnType("text", missing=missing)) | dict(known)
         layouts = [locate(source, self.names) for source in self.sources]
@@ -93,35 +90,33 @@ class Loader:
         self._note_rows(pieces, found, remembered=bool(known))
         survey = survey._replace(types=(types := self._types(types, found)))
         if not (used := [name for name in selected.features if name in types]):
-            raise self._no_column()
+            raise DataError(" ".join([f"{self.files.label} has no column to learn from.", *self.notes]))
         if any(kind.kind == "text" and found.facts[name].counts["converted"] for name, kind in types.items()):
             pieces.clear()  # Some took for numbers a column that has since turned out to be text.
             pieces, _, in_memory = run(survey)
-        assembly = Assembly(survey, used * drop_missing)
-        counts = self._counts(assembly, pieces, found) if drop_missing else [piece.n_rows for piece in pieces]
+        survey = survey._replace(needed=used * drop_missing)
+        counts = self._counts(survey, pieces, found) if drop_missing else [piece.n_rows for piece in pieces]
         if self.classifies:
             labels = labels_for(found.labels, classes, f"{self.files.label}, column {quoted(target)},", sum(counts))
-            assembly = assembly._replace(labels=labels)
-        columns, y, lines = self._assembled(assembly, [piece for piece in pieces if piece.n_rows], in_memory=in_memory)
+            survey = survey._replace(labels=labels)
+        columns, y, lines = self._assembled(survey, [piece for piece in pieces if piece.n_rows], in_memory=in_memory)
         return Table(
             columns.select(used) if in_memory else columns[used],
             y,
-            sorted(set(assembly.labels.values())) if self.classifies else None,
+            sorted(set(survey.labels.values())) if self.classifies else None,
             self.files.label,
             self.notes,
-            self._origin(types[target], assembly.labels) if target else {},
+            self._origin(types[target], survey.labels) if target else {},
             {name: types[name] for name in used},
             selected.categorical,
             selected.text,
+            selected.chosen,
             kept={given: columns[name] for given, name in selected.kept.items()},
             names=selected.kept,
             lines=lines,
             files=_runs(pieces, counts),
             n_rows=sum(counts),
         )
-
-    def _no_column(self) -> DataError:
-        return DataError(" ".join([f"{self.files.label} has no column to learn from.", *self.notes]))
 
     def _note_rows(self, pieces: list[Surveyed], found: Findings, *, remembered: bool) -> None:
         missing, target = self.files.reading.missing, quoted(self.selected.target or "")
@@ -174,10 +169,10 @@ class Loader:
             )
         return number_type(facts, name, self.files.reading.missing)
 
-    def _counts(self, assembly: Assembly, pieces: list[Surveyed], found: Findings) -> list[int]:
+    def _counts(self, survey: Survey, pieces: list[Surveyed], found: Findings) -> list[int]:
         """How many complete rows each piece has. A label that has none is forgotten."""
-        counts, gaps, labels = zip(*streamed(assembly.tally, pieces, self.n_jobs, self.budget.client), strict=True)
-        by_column = sorted(zip(np.sum(gaps, axis=0).tolist(), assembly.needed, strict=True), key=lambda gap: -gap[0])
+        counts, gaps, labels = zip(*streamed(survey.tally, pieces, self.n_jobs, self.budget.client), strict=True)
+        by_column = sorted(zip(np.sum(gaps, axis=0).tolist(), survey.needed, strict=True), key=lambda gap: -gap[0])
         costs = listed(f"{count:,} in {quoted(name)}" for count, name in by_column if count)
         advice = f"To keep the rows, name those columns in {option('ignore')}, or let the cells be filled in."
         if not sum(counts):
@@ -188,17 +183,17 @@ class Loader:
         found.labels = {text: cell for text, cell in found.labels.items() if text in present}
         return list(counts)
 
-    def _assembled(self, assembly: Assembly, pieces: list[Surveyed], *, in_memory: bool) -> tuple[Any, Any, Any]:
+    def _assembled(self, survey: Survey, pieces: list[Surveyed], *, in_memory: bool) -> tuple[Any, Any, Any]:
         """All the typed columns, the target, and the rows' lines."""
         target = self.selected.target
         if not in_memory:
             from rosenblatt.tables.lazy import lazy_frame
 
-            frame = lazy_frame(assembly, pieces)
+            frame = lazy_frame(survey, pieces)
             return frame, frame[target], np.empty(0, np.int64)
         pa.default_memory_pool().release_unused()  # What parsing took, which NumPy could not use again.
-        batches, lines, _ = zip(*streamed(assembly.batch, pieces, self.n_jobs), strict=True)
-        y = np.concatenate([assembly.target(batch) for batch in batches]) if target else None
+        batches, lines, _ = zip(*streamed(survey.finished, pieces, self.n_jobs), strict=True)
+        y = np.concatenate([survey.targets(batch) for batch in batches]) if target else None
         return pa.Table.from_batches(batches), y, np.concatenate(lines)
 
     def _origin(self, target: ColumnType, labels: Mapping[str, Any]) -> dict[str, Any]:

@@ -99,6 +99,7 @@ def _values(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
         return _by_shape(text, mark)
     if not len(rows := np.flatnonzero(filled & ~plain)):
         return values, {}
+    values = values.copy()
     values[rows], units = _by_shape(text.take(from_numpy(rows)), mark)
     return values, {unit: np.bincount(rows, own, len(text)) > 0 for unit, own in units.items()}
 

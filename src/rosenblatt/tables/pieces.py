@@ -73,6 +73,9 @@ class Survey(NamedTuple):
     missing: tuple[str, ...]
     target: bool
     classifies: bool
+    needed: Sequence[str] = ()
+    """The columns in which a finished row must have a value."""
+    labels: Mapping[str, Any] = {}
 
     def of(self, piece: Piece) -> tuple[Surveyed, Findings, Foot]:
         source, (block, others, totals) = piece.layout.source, self._rows(piece)
@@ -99,15 +102,15 @@ class Survey(NamedTuple):
             piece._replace(part=source.bookmark(piece.part)),
             pa.RecordBatch.from_arrays(cells, self.names),
         )
-        return Surveyed(bookmark, batch, len(batch), block.lines, block.where), found, Foot.of(summed)
+        return Surveyed(bookmark, batch, len(block.lines), block.lines, block.where), found, Foot.of(summed)
 
     def of_a_bookmark(self, piece: Piece) -> tuple[Surveyed, Findings, Foot]:
         """For a cluster's worker, which sends back no cells."""
         surveyed, found, foot = self.of(piece)
         return surveyed.spilled(None), found, foot
 
-    def typed(self, surveyed: Surveyed) -> Any:
-        """A batch of the columns whose `types` are known."""
+    def finished(self, surveyed: Surveyed) -> tuple[Any, Integers, list[int]]:
+        """A batch of the columns whose `types` are known, its lines, and the needed columns' counts of empty cells."""
         batch, notation = surveyed.cells, surveyed.piece.layout.source.notation
         if isinstance(batch, Path):
             with pa.OSFile(str(batch)) as file:
@@ -116,7 +119,23 @@ class Survey(NamedTuple):
         for name, kind in self.types.items():
             if batch is None or not cells[name].type == ARROW_TYPES[kind.kind] == pa.float64():
                 cells[name] = kind.parse(cells[name], notation).cells
-        return pa.RecordBatch.from_arrays([cells[name] for name in self.types], schema=self.schema())
+        batch = pa.RecordBatch.from_arrays([cells[name] for name in self.types], schema=self.schema())
+        if not any(n_empty := [cells[name].null_count for name in self.needed]):
+            return batch, surveyed.lines, n_empty
+        complete = np.logical_and.reduce([as_numpy(cells[name].is_valid()) for name in self.needed])
+        return batch.filter(from_numpy(complete)), surveyed.lines[complete[: len(surveyed.lines)]], n_empty
+
+    def tally(self, surveyed: Surveyed) -> tuple[int, list[int], set[str]]:
+        """The count of finished rows, those counts of empty cells, and the labels that remain."""
+        batch, _, n_empty = self.finished(surveyed)
+        return len(batch), n_empty, set(batch[self.names[-1]].unique().to_pylist() if self.classifies else ())
+
+    def targets(self, finished: Any) -> Array:
+        column, labels = in_one_chunk(finished[self.names[-1]]), list(self.labels.values())
+        if not self.classifies:
+            return as_numpy(column)
+        places = as_numpy(pc.index_in(column, strings(list(self.labels))))
+        return np.array(labels, object if isinstance(labels[0], str) else None).take(places)
 
     def schema(self) -> Any:
         return pa.schema({name: ARROW_TYPES[kind.kind] for name, kind in self.types.items()})
@@ -137,34 +156,3 @@ class Survey(NamedTuple):
             if empty.any():
                 return block.rows(~empty), block.rows(empty), totals
         return block, Block([None] * len(places), block.lines[:0], block.where), totals
-
-
-class Assembly(NamedTuple):
-    """Makes the finished rows of a piece: those that have a value in each `needed` column."""
-
-    survey: Survey
-    needed: Sequence[str]
-    labels: Mapping[str, Any] = {}
-
-    def batch(self, surveyed: Surveyed) -> tuple[Any, Integers, list[int]]:
-        """The typed columns, the rows' lines, and the needed columns' counts of empty cells."""
-        batch, lines = self.survey.typed(surveyed), surveyed.lines
-        n_empty = [batch[name].null_count for name in self.needed]
-        if any(n_empty):
-            complete = np.logical_and.reduce([as_numpy(batch[name].is_valid()) for name in self.needed])
-            batch, lines = batch.filter(from_numpy(complete)), lines[complete[: len(lines)]]
-        return batch, lines, n_empty
-
-    def tally(self, surveyed: Surveyed) -> tuple[int, list[int], set[str]]:
-        """The count of complete rows, those counts of empty cells, and the labels that remain."""
-        batch, _, n_empty = self.batch(surveyed)
-        labels = batch[self.survey.names[-1]].unique().to_pylist() if self.survey.classifies else ()
-        return len(batch), n_empty, set(labels)
-
-    def target(self, rows: Any) -> Array:
-        column = in_one_chunk(rows[self.survey.names[-1]])
-        if not self.survey.classifies:
-            return as_numpy(column)
-        labels = list(self.labels.values())
-        places = as_numpy(pc.index_in(column, strings(list(self.labels))))
-        return np.array(labels, object if isinstance(labels[0], str) else None).take(places)

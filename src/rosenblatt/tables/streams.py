@@ -61,8 +61,7 @@ class Stream:
                 raise DataError(f"{self.label} is cut off or damaged: {error}.") from None
 
     def start(self, size: int = 4096) -> bytes:
-        with self.open() as file:
-            return bytes(file.read(size))
+        return self.content(Chunk(0, size, 1, None))
 
     def chunks(self, offset: int = 0, line: int = 1, scale: int = 1, *, quotes: bool = False) -> Iterator[Chunk]:
         """Each ends at a line's end and, where `quotes` count and pair up, outside of them."""
@@ -102,16 +101,22 @@ class Stream:
 
 def line_ends(content: bytes) -> int:
     """How many lines end here, in the way of any system."""
-    codes = np.frombuffer(content, np.uint8)
     if b"\r" not in content:
-        return sum(int(np.count_nonzero(codes[at : at + 2**17] == ord("\n"))) for at in range(0, len(codes), 2**17))
+        return count_of(b"\n", content)
+    codes = np.frombuffer(content, np.uint8)
     feeds, returns = codes == ord("\n"), codes == ord("\r")
     return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
 
 
+def count_of(byte: bytes, content: bytes) -> int:
+    """As `content.count`, but several times as fast."""
+    codes = np.frombuffer(content if byte in content else b"", np.uint8)
+    return sum(int(np.count_nonzero(codes[at : at + 2**17] == ord(byte))) for at in range(0, len(codes), 2**17))
+
+
 def _last_row_end(content: bytes, quoted: bool) -> int:
     end = last = _line_end_before(content, len(content) - 1)  # The last byte may be half of a line's end.
-    quotes = content.count(b'"', 0, end) if quoted and b'"' in content else 0
+    quotes = count_of(b'"', content) - content.count(b'"', end) if quoted else 0
     while quotes % 2:
         earlier = _line_end_before(content, content.rfind(b'"', 0, end))
         if last - earlier > _LONGEST_QUOTED_CELL:  # A stray quote, as in 5" disk.

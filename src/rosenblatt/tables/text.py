@@ -19,7 +19,7 @@ from rosenblatt.tables.blocks import Block, Record, Source, block_of, notation_o
 from rosenblatt.tables.header import ROWS_SEARCHED, Header, find_header
 from rosenblatt.tables.numbers import NUMBER, bare_number
 from rosenblatt.tables.options import Reading
-from rosenblatt.tables.streams import Chunk, Stream, line_ends
+from rosenblatt.tables.streams import Chunk, Stream, count_of, line_ends
 from rosenblatt.wording import option
 
 _SEPARATORS = ",;\t|"
@@ -64,7 +64,7 @@ class TextSource(Source):
 
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
         content, where = self.stream.content(piece), f"{self.label}, line"
-        if self.separator == " " or (b'"' in content and f'{self.separator} "'.encode() in content):
+        if self.separator == " " or (b'"' in content and re.search(b'"(?<=[%b] ")' % self.separator.encode(), content)):
             content = _tidied(self.stream.decode(content, piece.line), self.separator).encode()
         with suppress(pa.ArrowInvalid):
             if block := self._read_grid(content, piece.line, where):
@@ -73,7 +73,7 @@ class TextSource(Source):
 
     def _read_grid(self, content: bytes, first_line: int, where: str) -> Block | None:
         """None unless each line is one row, and all are equally long. Arrow takes an unclosed quote in silence."""
-        if self._width < len(self.names) or (b'"' in content and content.count(b'"') % 2):
+        if self._width < len(self.names) or count_of(b'"', content) % 2:
             return None
         names = [str(place) for place in range(self._width)]
         table = pyarrow.csv.read_csv(
