@@ -14,6 +14,7 @@ from sklearn.model_selection import PredefinedSplit, cross_val_predict
 
 import rosenblatt as rb
 from rosenblatt.cli import PROGRAM
+from rosenblatt.cli.parsing import parse
 from rosenblatt.data.folds import random_folds
 from tests.reference import is_separable
 
@@ -224,3 +225,8 @@ def test_predicting_on_earlier_output_keeps_its_columns(cli):
     row = cli.rows("predict", "m.json", "p.csv")[0]
     assert list(row)[3:] == ["prediction", "score", "prediction_2", "score_2"]
     assert row["score"] == row["score_2"]
+
+
+@pytest.mark.parametrize(("flags", "resumes"), [([], True), (["--no-resume"], False)])
+def test_a_scan_resumes_unless_told_not_to(flags, resumes):
+    assert parse(PROGRAM, ["seismic", "detect", "a.mseed", *flags], "rosenblatt", "")[1].resume is resumes

@@ -82,7 +82,7 @@ def parse(chosen: Command, words: Sequence[str], program: str, version: str) -> 
     parser.usage += " [options]"
     given, unknown = parser.parse_known_intermixed_args(_paths_spelt_out(list(words)))
     for word in unknown:
-        _refuse("option", word.partition("=")[0], parser._option_string_actions)
+        _refuse("option", word.partition("=")[0], (flag for own in chosen.options for flag in own.flags))
     return chosen, given
 
 
@@ -95,7 +95,7 @@ def _paths_spelt_out(words: list[str]) -> list[str]:
 def _refuse(what: str, word: str, known: Iterable[str]) -> NoReturn:
     from difflib import get_close_matches
 
-    guess = "".join(f" Did you mean {name}?" for name in get_close_matches(word, known, 1))
+    guess = "".join(f" Did you mean {name}?" for name in get_close_matches(word, list(known), 1))
     raise SettingError(f"Unknown {what}: {word}.{guess} See --help.")
 
 

@@ -4,15 +4,18 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from rosenblatt.arrays import Array
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import DivergedError, SettingError
 from rosenblatt.evaluation.evaluate import check_folds
 from rosenblatt.features import Choices
+from rosenblatt.features.categories import Categories
 from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import FEWEST_GROUPS
 from rosenblatt.holdout.fitting import Request, fit_by_groups, groups_of
@@ -177,25 +180,27 @@ def _hold_out(run: Run, request: Request, *, wanted: bool) -> None:
         model.threshold_ = threshold_from(model, held_out.X, held_out)
     if wanted:
         run.held_out, run.notes = scores, [*run.notes, *scores.notes]
-        has_categories = isinstance(run.data.rows, Frame) and run.data.encoded.encoding.has_categories
-        if request.groups is None and has_categories and model.classifies and scores.beats_baseline:
-            run.notes += _on_unnamed_groups(run.data)
+        if request.groups is None and isinstance(run.data.rows, Frame) and model.classifies and scores.beats_baseline:
+            run.notes += [
+                f"Each value of {quoted(name)} has only one label, so the model can learn those by heart. "
+                f"To score it on new values, pass {option('group', name)}."
+                for name in islice(_unnamed_groups(run.data, len(model.classes_)), 1)
+            ]
 
 
-def _on_unnamed_groups(data: Prepared) -> list[str]:
+def _unnamed_groups(data: Prepared, n_classes: int) -> Iterator[str]:
     """A category that fixes the label may be a cause, or a patient under another name. Only the user can tell."""
-    classes, labels = encode_labels(data.table.y)
-    for name in (name for name, kind in data.encoded.encoding.types.items() if kind.kind == "text"):
+
+    def fixes_the_label(codes: Array) -> bool:
+        labels, label_of = encode_labels(data.table.y[: len(codes)])[1], np.zeros(codes.max() + 1, np.intp)
+        label_of[codes] = labels
+        return bool((label_of.take(codes) == labels).all())
+
+    for name in (own.column for own in data.encoded.encoding.encoders if isinstance(own, Categories)):
         codes, values = data.rows[name].distinct
-        if max(FEWEST_GROUPS, 2 * len(classes)) < len(values) < len(codes) / 3:
-            label_of = np.zeros(len(values), labels.dtype)
-            label_of[codes] = labels
-            if (label_of.take(codes) == labels).all():
-                return [
-                    f"Each value of {quoted(name)} has only one label, so the model can learn those by heart. "
-                    f"To score it on new values, pass {option('group', name)}."
-                ]
-    return []
+        many = max(FEWEST_GROUPS, 2 * n_classes) < len(values) < len(codes) / 3
+        if many and fixes_the_label(codes[:1000]) and fixes_the_label(codes):  # The first rows mostly settle it.
+            yield name
 
 
 def _by_label(class_weight: Any, classes: list[Any]) -> Any:
