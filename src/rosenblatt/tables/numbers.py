@@ -95,7 +95,7 @@ def _values(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
         return np.full(len(text), np.nan), {}
     filled = ends[1:] > ends[:-1]
     plain = filled & _is_digit(content.take(ends[1:] - 1))
-    if (values := plain_numbers(without(text, ~plain), mark)) is None:
+    if (values := _plain_numbers(without(text, ~plain), mark)) is None:
         return _by_shape(text, mark)
     if not len(rows := np.flatnonzero(filled & ~plain)):
         return values, {}
@@ -166,7 +166,7 @@ def gaps(text: Any, among: Any = True) -> Array:
     return np.asarray(found)
 
 
-def plain_numbers(text: Any, mark: str) -> Floats | None:
+def _plain_numbers(text: Any, mark: str) -> Floats | None:
     """The values, if every cell is a plain finite number or a null, which gives NaN."""
     try:
         if mark == ",":
@@ -182,11 +182,6 @@ def plain_numbers(text: Any, mark: str) -> Floats | None:
 
 def holds(text: Any, character: str) -> bool:
     return bool((bytes_of(text)[0] == ord(character)).any())
-
-
-def is_number(text: Any) -> Array:
-    """Which trimmed cells are written as numbers, with either mark."""
-    return np.asarray(matching(text, NUMBER["."]) | matching(text, NUMBER[","]))
 
 
 def bare_number(text: str) -> float | None:

@@ -5,6 +5,8 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,7 +17,7 @@ from xopen import xopen
 from rosenblatt.errors import DataError, RosenblattError
 from rosenblatt.wording import option
 
-CHUNK_BYTES = 2**22
+CHUNK_BYTES, _BYTES_IN_CACHE = 2**22, 2**17
 _LONGEST_ROW = 2**27
 _LONGEST_QUOTED_CELL = 2**20
 
@@ -101,17 +103,17 @@ class Stream:
 
 def line_ends(content: bytes) -> int:
     """How many lines end here, in the way of any system."""
-    if b"\r" not in content:
-        return count_of(b"\n", content)
-    codes = np.frombuffer(content, np.uint8)
-    feeds, returns = codes == ord("\n"), codes == ord("\r")
-    return int(np.count_nonzero(feeds | returns) - np.count_nonzero(returns[:-1] & feeds[1:]))
+    return count_of(b"\n", content) + count_of(b"\r", content) - count_of(b"\r\n", content)
 
 
-def count_of(byte: bytes, content: bytes) -> int:
+def count_of(part: bytes, content: bytes) -> int:
     """As `content.count`, but several times as fast."""
-    codes = np.frombuffer(content if byte in content else b"", np.uint8)
-    return sum(int(np.count_nonzero(codes[at : at + 2**17] == ord(byte))) for at in range(0, len(codes), 2**17))
+    codes, count = np.frombuffer(content, np.uint8), 0
+    n_places = len(codes) + 1 - len(part) if all(byte in content for byte in part) else 0
+    for start in range(0, n_places, _BYTES_IN_CACHE):
+        stop = min(start + _BYTES_IN_CACHE, n_places)
+        count += int(np.count_nonzero(reduce(and_, (codes[start + j : stop + j] == b for j, b in enumerate(part)))))
+    return count
 
 
 def _last_row_end(content: bytes, quoted: bool) -> int:

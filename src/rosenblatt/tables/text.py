@@ -64,7 +64,7 @@ class TextSource(Source):
 
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
         content, where = self.stream.content(piece), f"{self.label}, line"
-        if self.separator == " " or (b'"' in content and re.search(b'"(?<=[%b] ")' % self.separator.encode(), content)):
+        if self.separator == " " or count_of(f'{self.separator} "'.encode(), content):
             content = _tidied(self.stream.decode(content, piece.line), self.separator).encode()
         with suppress(pa.ArrowInvalid):
             if block := self._read_grid(content, piece.line, where):
@@ -73,7 +73,7 @@ class TextSource(Source):
 
     def _read_grid(self, content: bytes, first_line: int, where: str) -> Block | None:
         """None unless each line is one row, and all are equally long. Arrow takes an unclosed quote in silence."""
-        if self._width < len(self.names) or count_of(b'"', content) % 2:
+        if self._width < len(self.names) or (n_quotes := count_of(b'"', content)) % 2:
             return None
         names = [str(place) for place in range(self._width)]
         table = pyarrow.csv.read_csv(
@@ -84,7 +84,7 @@ class TextSource(Source):
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=not content.isascii()
             ),
         )
-        if b'"' in content and len(table) != line_ends(content) + (content[-1] not in b"\r\n"):
+        if n_quotes and len(table) != line_ends(content) + (content[-1] not in b"\r\n"):
             return None
         columns = list(map(in_one_chunk, table.columns))
         if any(_is_filled(column).any() for column in columns[len(self.names) :]):

@@ -17,10 +17,11 @@ from rosenblatt.arrays import Floats
 from rosenblatt.errors import SettingError
 from rosenblatt.system.atomic import atomic_write
 from rosenblatt.system.paths import COMPRESSED, format_suffix
-from rosenblatt.tables.arrow import as_text, bytes_of, from_numpy, matching, strings
-from rosenblatt.tables.facts import is_numeric
-from rosenblatt.tables.numbers import is_number, plain_numbers
+from rosenblatt.tables.arrow import NOTHING, as_text, bytes_of, from_numpy, matching, strings
+from rosenblatt.tables.facts import is_numeric, trimmed
+from rosenblatt.tables.numbers import Notation, holds, read_numbers
 
+_MAY_START_A_FORMULA = np.isin(np.arange(256), list(b"-=+@ \t\n\f\r"))
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
 
 
@@ -82,25 +83,30 @@ def csv_header(names: Sequence[str], separator: str = ",") -> Any:
 
 def csv_rows(columns: Sequence[Any], separator: str = ",", measures: Floats | None = None, empty: Any = None) -> Any:
     """The bytes of the rows of these Arrow columns, and then of a matrix of `measures`, bar its `empty` rows."""
-    between, nothing, end = strings([separator, "", "\n"])
+    between, end = strings([separator, "\n"])
     cells = [as_text(c) if is_numeric(c.type) else _escaped(as_text(c), separator) for c in columns]
     if measures is not None and (width := measures.shape[1]):
         text = as_text(from_numpy(measures.ravel(), None if empty is None else np.repeat(empty, width)))
         starts = from_numpy(np.arange(0, len(text) + 1, width, dtype=np.int32))
         cells.append(pc.binary_join(pa.ListArray.from_arrays(starts, text), between))
-    cells[-1] = pc.binary_join_element_wise(cells[-1], nothing, end)
+    cells[-1] = pc.binary_join_element_wise(cells[-1], NOTHING, end)
     return pa.py_buffer(bytes_of(pc.binary_join_element_wise(*cells, between))[0])
 
 
 def _escaped(text: Any, separator: str) -> Any:
     """Text that would be taken for a formula gains an apostrophe. Quotes go only where they are needed."""
-    if plain_numbers(text, ".") is not None:
+    (content, ends), (apostrophe, quote) = bytes_of(text), strings(["'", '"'])
+    if not len(content):
         return text
-    apostrophe, quote, nothing = strings(["'", '"', ""])
-    if (formula := matching(text, r"^\s*[-=+@]")).any():
-        formula = formula & ~is_number(pc.utf8_trim_whitespace(text))
-        text = pc.if_else(from_numpy(formula), pc.binary_join_element_wise(apostrophe, text, nothing), text)
-    if (special := matching(text, f'["\r\n{separator}]|[;\t][-=+@]')).any():
-        within_quotes = pc.binary_join_element_wise(quote, pc.replace_substring(text, '"', '""'), quote, nothing)
+    formula = _MAY_START_A_FORMULA.take(content.take(ends[:-1], mode="clip"))
+    for mark in ".,":
+        if formula.any():
+            cells = trimmed(text.filter(from_numpy(formula)))
+            formula[formula] = np.isnan(read_numbers(cells, Notation(mark, told=True)).values)
+    if formula.any() and (formula := formula & matching(text, r"^\s*[-=+@]")).any():
+        text = pc.if_else(from_numpy(formula), pc.binary_join_element_wise(apostrophe, text, NOTHING), text)
+    may_need_quotes = any(holds(text, character) for character in f'"\r\n{separator};\t')
+    if may_need_quotes and (special := matching(text, f'["\r\n{separator}]|[;\t][-=+@]')).any():
+        within_quotes = pc.binary_join_element_wise(quote, pc.replace_substring(text, '"', '""'), quote, NOTHING)
         text = pc.if_else(from_numpy(special), within_quotes, text)
     return text
