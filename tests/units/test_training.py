@@ -247,15 +247,15 @@ def test_a_regressions_penalty_is_the_one_that_makes_its_targets_likeliest(noise
     assert model.alpha_ == pytest.approx(reference.lambda_ / reference.alpha_ / 300, rel=0.15)
 
 
-def test_a_long_table_keeps_the_units_that_earn_their_place(monkeypatch):
+@pytest.mark.parametrize(("kind", "share"), [(rb.Perceptron, 1 / 3), (rb.LinearNeuron, 1.6 / 3)])
+def test_a_long_table_keeps_the_units_that_earn_their_place(kind, share, monkeypatch):
     monkeypatch.setattr(wiring, "_LONG", 4000)
     (X, y), new = ring(4000, 12), ring(10_000, 12, seed=1)
-    short, long = (rb.Perceptron(units="auto").fit(X[:count], y[:count]) for count in (3999, 4000))
-    assert len(long.units_) == round(len(short.units_) / 3)
-    monkeypatch.setattr(
-        wiring, "weights_earned", lambda sample, units, floors: np.random.default_rng(0).random(len(floors))
-    )
-    assert long.score(*new) > max(0.97, long.clone().fit(X, y).score(*new))
+    short, long = (kind(units="auto").fit(X[:count], y[:count]) for count in (3999, 4000))
+    assert len(long.units_) == pytest.approx(share * len(short.units_), abs=1)
+    assert accuracy(long, *new) > 0.97
+    monkeypatch.setattr(wiring, "weights_earned", lambda *given: np.random.default_rng(0).random(len(given[-1])))
+    assert long.score(*new) > long.clone().fit(X, y).score(*new)
 
 
 @pytest.mark.parametrize("keep", ["auto", "average"])

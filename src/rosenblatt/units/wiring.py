@@ -25,13 +25,13 @@ def draw_units(
     """
     rng = np.random.default_rng(seed)
     sample = take_sample(data.parts, len(data.classes), rng)
-    count = automatic_count(len(sample.y), len(data.classes)) if isinstance(setting, str) else int(setting)
+    count = n_kept = automatic_count(len(sample.y), len(data.classes)) if isinstance(setting, str) else int(setting)
+    if setting == "auto" and sample.rows_in_table >= _LONG:
+        count = count if sample.classifies else round(count * 1.6)  # A regression starts with too few to spare.
+        n_kept = round(count * _KEPT)
     # The first corners show which columns matter. They see half of the rows, so that the others can test them.
     search, half = CornerSearch(sample, rng), (len(sample.y) + 1) // 2
     wiring = search.draw(_FIRST_CORNERS, half)
-    n_kept = (
-        round(count * _KEPT) if setting == "auto" and sample.classifies and sample.rows_in_table >= _LONG else count
-    )
     if setting == "auto" and or_none:
         evidence = evidence_of_a_curve(sample, draw_hinges(sample, _TESTED_HINGES, search.merit, rng), wiring, half)
         if evidence < SLIGHT:
