@@ -1,6 +1,5 @@
 """The feature stage in ONNX: numbers and categories, from an input for each column."""
 
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from rosenblatt.export.onnx_graph import Graph
 from rosenblatt.features import Encoding
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.numbers import Numbers
+from rosenblatt.tables.numbers import bare_number
 from rosenblatt.wording import listed, option, quoted
 
 
@@ -57,10 +57,9 @@ def raw_columns(graph: Graph, encoding: Encoding, dtype: Any) -> tuple[list[Piec
 def _numbers(graph: Graph, encoder: Numbers, name: str, dtype: Any) -> list[Piece]:
     column = graph.step("Unsqueeze", name, [1])
     empty = graph.step("IsNaN", column)
-    for text in encoder.type.missing:
-        with suppress(ValueError):
-            marker = np.array(float(text.replace(",", ".")), dtype)
-            empty = graph.step("Or", empty, graph.step("Equal", column, marker))
+    for marker in map(bare_number, encoder.type.missing):
+        if marker is not None:
+            empty = graph.step("Or", empty, graph.step("Equal", column, np.array(marker, dtype)))
     filled = Piece(graph.step("Where", empty, float(encoder.fill), graph.cast(column, np.float64)), 1)
     return [filled, Piece(graph.cast(empty, np.float64), 1)] if encoder.marks_gaps else [filled]
 

@@ -10,9 +10,9 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.features.blocks import Block, Indicators
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
-from rosenblatt.features.vocabulary import BLANKS, NO_TEXTS, Counts, Vocabulary, distinct, meaning, normalized
-from rosenblatt.tables.arrow import as_text, bytes_of, lengths
-from rosenblatt.tables.facts import trimmed
+from rosenblatt.features.vocabulary import BLANKS, NO_TEXTS, Counts, Vocabulary, meaning, normalized
+from rosenblatt.tables.arrow import as_text, bytes_of, distinct, lengths
+from rosenblatt.tables.plain import trimmed
 from rosenblatt.wording import counted, listed, quoted
 
 
@@ -55,8 +55,8 @@ class Categories(Encoder, frozen=True):
         # Texts that needed no tidying are distinct still, which saves hashing them again.
         if column.holds_text and tidied.equals(written) and lengths(texts)[:-1].all():
             return Coded(codes, Vocabulary(texts), True)
-        vocabulary, places = distinct(tidied)
-        return Coded(places.take(codes), vocabulary, column.holds_text)
+        texts, places = distinct(tidied)
+        return Coded(places.take(codes), Vocabulary(texts), column.holds_text)
 
     def tally(self, cells: Coded, weights: Floats | None) -> Counts:
         codes = cells.codes if weights is None else cells.codes.compress(weights > 0)

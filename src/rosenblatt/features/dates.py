@@ -67,7 +67,7 @@ class Dates(Encoder, frozen=True):
 
     def read(self, column: Column) -> Floats:
         """Days since 1970."""
-        return self.type.numbers(column.cells, column.name) / _MICROSECONDS_A_DAY
+        return self.type.numbers(column.chunks, column.name) / _MICROSECONDS_A_DAY
 
     def tally(self, cells: Floats, weights: Floats | None) -> Span:
         days = cells[~np.isnan(cells) & (weights is None or weights > 0)]

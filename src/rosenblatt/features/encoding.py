@@ -68,7 +68,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     def plain_numbers(self, frame: Frame) -> Any:
         """The frame's columns, if they are the features as they stand, but for any empty cells."""
-        plain = self.is_plain and len(frame) and self._column_set <= frame.number_kinds.keys()
+        plain = self.is_plain and len(frame) and self.types.keys() <= frame.number_kinds.keys()
         return frame.numbers(self.columns) if plain else None
 
     def complete_numbers(self, frame: Frame) -> Any:
@@ -80,7 +80,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         return rows if np.isfinite(rows.max()) else None
 
     def check_columns(self, names: list[str]) -> None:
-        if missing := self._column_set.difference(names):
+        if missing := self.types.keys() - names:
             unknown = sorted(set(names).difference(self.inputs))
             raise DataError(
                 "The feature names of X differ from the columns that the model was fitted on. "
@@ -91,11 +91,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def columns(self) -> list[str]:
         """The columns that are used."""
-        return [encoder.column for encoder in self.encoders]
-
-    @cached_property
-    def _column_set(self) -> set[str]:
-        return set(self.columns)
+        return list(self.types)
 
     @cached_property
     def types(self) -> dict[str, ColumnType]:
@@ -186,7 +182,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     def check(self) -> None:
         """Raise ValueError if this encoding, which comes from a file, is not whole."""
-        if len(self._column_set) < len(self.encoders) or not self._column_set <= set(self.inputs):
+        if len(self.types) < len(self.encoders) or not self.types.keys() <= set(self.inputs):
             raise ValueError("its encoders do not match its columns")
         for encoder in self.encoders:
             encoder.check()

@@ -68,11 +68,6 @@ class Column:
         return kind in (pa.string(), pa.large_string(), pa.string_view())
 
     @cached_property
-    def cells(self) -> Any:
-        """All in one piece."""
-        return in_one_chunk(self.chunks)
-
-    @cached_property
     def distinct(self) -> tuple[Array, Any]:
         """Each cell's place among the distinct values, and those. The last of them is null."""
         encoded = in_one_chunk(self.chunks.dictionary_encode())

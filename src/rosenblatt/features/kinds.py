@@ -16,7 +16,7 @@ from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
 from rosenblatt.tables.arrow import as_text, bytes_of, some_cells
 from rosenblatt.tables.cells import ColumnType, infer_type
-from rosenblatt.tables.facts import trimmed
+from rosenblatt.tables.plain import trimmed
 
 PLAIN_TYPES = {"number": ColumnType("number"), "boolean": ColumnType("boolean")}
 
@@ -77,7 +77,7 @@ def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool
 def _counts_rows(column: Column, kind: ColumnType) -> bool:
     if kind.kind != "number" or len(column) < _FEWEST_NUMBERED_ROWS:
         return False
-    cells = np.nan_to_num(kind.numbers(column.cells, column.name))
+    cells = np.nan_to_num(kind.numbers(column.chunks, column.name))
     return bool(cells[0] in (0, 1) and (np.diff(cells) == 1).mean() > 0.98)
 
 

@@ -61,7 +61,7 @@ class Numbers(Encoder, frozen=True):
     marks_gaps: bool = False
 
     def read(self, column: Column) -> Floats:
-        return self.type.numbers(column.cells, column.name)
+        return self.type.numbers(column.chunks, column.name)
 
     def tally(self, cells: Floats, weights: Floats | None) -> Sums:
         return Sums.of(cells, weights)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Integers
-from rosenblatt.tables.arrow import as_numpy, from_numpy, strings
+from rosenblatt.tables.arrow import as_numpy, distinct, from_numpy, strings
 
 MOST_COUNTED = 2**21
 """Out of core, only so many of a column's commonest values are counted, which bounds the memory."""
@@ -136,12 +136,6 @@ def meaning(text: str) -> object:
     return text.casefold()
 
 
-def distinct(texts: Any) -> tuple[Vocabulary, Array]:
-    """The distinct texts, and each text's place among them."""
-    encoded = texts.dictionary_encode()
-    return Vocabulary(encoded.dictionary), as_numpy(encoded.indices)
-
-
 class Counts(NamedTuple):
     """How many rows hold each of some texts."""
 
@@ -151,12 +145,12 @@ class Counts(NamedTuple):
     n_empty: int
 
     def merge(self, other: "Counts") -> "Counts":
-        vocabulary, places = distinct(self.vocabulary.extended(other.vocabulary).texts)
-        counts = np.bincount(places, np.concatenate([self.counts, other.counts]), len(vocabulary)).astype(np.int64)
+        texts, places = distinct(self.vocabulary.extended(other.vocabulary).texts)
+        counts = np.bincount(places, np.concatenate([self.counts, other.counts]), len(texts)).astype(np.int64)
         if len(counts) > MOST_COUNTED:
             commonest = np.argsort(-counts, kind="stable")[: MOST_COUNTED * 3 // 4]
-            vocabulary, counts = vocabulary.take(commonest), counts[commonest]
-        return Counts(vocabulary, counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty)
+            texts, counts = texts.take(from_numpy(commonest)), counts[commonest]
+        return Counts(Vocabulary(texts), counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty)
 
     def worth_a_feature(self, known: Vocabulary) -> Array:
         """The places of the new texts that two rows or more hold. One row's teaches nothing, and may be a name."""

@@ -15,7 +15,7 @@ from rosenblatt.features.frames import Column
 from rosenblatt.features.vocabulary import NO_TEXTS, Counts, Vocabulary, normalized
 from rosenblatt.kernels import words as kernels
 from rosenblatt.tables.arrow import as_text, bytes_of, with_bytes
-from rosenblatt.tables.facts import trimmed
+from rosenblatt.tables.plain import trimmed
 
 _SCRIPTS_WITHOUT_SPACES = "CJK", "HIRAGANA", "KATAKANA", "IDEOGRAPHIC", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN"
 _ROLES = np.zeros(kernels.LAST_CHARACTER + 1, np.uint8)  # Filled in as characters turn up: all would take a second.
@@ -51,10 +51,8 @@ def split(texts: Any, stem: int = 0) -> Split:
         data, starts = bytes_of(pc.ascii_lower(with_bytes(data, starts)))
     else:
         data, starts = bytes_of(pc.utf8_lower(normalized(texts)))
-        present = np.zeros(len(_ROLES), bool)
-        kernels.mark_characters(read_only(data), present)
-        for code in np.flatnonzero(present):
-            _ROLES[code] = _ROLES[code] or _role(chr(code))
+        for character in set(data.compress(data >= 128).tobytes().decode(errors="ignore")):
+            _ROLES[ord(character)] = _ROLES[ord(character)] or _role(character)
     size, indptr = len(data), np.zeros(len(starts), np.int64)
     most_distinct, most_found, n_words = min(1 << size.bit_length(), 2**16), size // 3 + 1, -1
     while n_words < 0:
@@ -91,9 +89,8 @@ class Words(Encoder, frozen=True):
     rarity: np.ndarray = msgspec.field(default_factory=lambda: np.empty(0))
 
     def read(self, column: Column) -> Split:
-        return split(
-            trimmed(column.cells, self.type.missing) if self.type.missing else as_text(column.cells), self.stem
-        )
+        texts = as_text(column.chunks)
+        return split(trimmed(texts, self.type.missing) if self.type.missing else texts, self.stem)
 
     def tally(self, cells: Split, weights: Floats | None) -> Counts:
         counted = np.ones(len(cells.indptr) - 1, bool) if weights is None else weights > 0

@@ -32,14 +32,6 @@ def _character(data: Array, at: Any) -> tuple[Any, Any]:
     return min(character, LAST_CHARACTER), min(at + length, len(data))
 
 
-@compiled
-def mark_characters(data: Array, present: Array) -> None:
-    at = 0
-    while at < len(data):
-        character, at = _character(data, at)
-        present[character] = True
-
-
 @inlined
 def _hashed(key: Any, character: int) -> Any:
     return (key ^ np.uint64(character)) * _PRIME

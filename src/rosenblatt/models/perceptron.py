@@ -51,7 +51,7 @@ class PerceptronModel(Model):
         average, nudged to classify every row where that is easy.
     margin
         Also update on rows whose score is right by less than this, as training sees them at a rate of 1.
-        "auto" is the rows' mean squared norm.
+        "auto" is the rows' mean squared norm, and 4 more in a fit on a table with free text.
     standardize
         Train as if each column had mean 0 and variance 1. "auto" is not swayed by wild values or rare columns.
     tie

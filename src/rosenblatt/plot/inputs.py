@@ -143,7 +143,7 @@ def _plane_with_gaps(X: Any, encoding: Any) -> Plane | None:
         return None
     if not all(isinstance(encoder, Numbers) and encoder.type.kind == "number" for encoder in encoding.encoders):
         return None
-    columns = [kind.read(Frame.of(X)[name].cells, name) for name, kind in encoding.types.items()]
+    columns = [kind.read(Frame.of(X)[name].chunks, name) for name, kind in encoding.types.items()]
 
     def lift(points: Floats) -> Any:
         return encoding.transform(Frame.of_values(dict(zip(encoding.columns, points.T, strict=True))))

@@ -50,6 +50,12 @@ def some_cells(column: Any, count: int) -> Any:
     )
 
 
+def distinct(array: Any) -> tuple[Any, Array]:
+    """The distinct cells of an array that has no nulls, and each cell's place among them."""
+    encoded = array.dictionary_encode()
+    return encoded.dictionary, as_numpy(encoded.indices)
+
+
 def bytes_of(text: Any) -> tuple[Array, Array]:
     """The bytes of all the cells, one after another, and the offsets at which the cells begin and end."""
     if not len(text):

@@ -11,20 +11,9 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import DataError
 from rosenblatt.tables.arrow import as_numpy, as_text, from_numpy, lengths, matching, without
 from rosenblatt.tables.dates import ORDERS, read_dates
-from rosenblatt.tables.facts import (
-    FEW,
-    Cell,
-    Facts,
-    Place,
-    Surveyor,
-    is_dated,
-    is_numeric,
-    plainly_typed,
-    sampled_words,
-    trimmed,
-    typed_numbers,
-)
+from rosenblatt.tables.facts import FEW, Cell, Facts, Place, Surveyor, sampled_words
 from rosenblatt.tables.numbers import OTHER_MARK, Notation, gaps, read_numbers
+from rosenblatt.tables.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
 from rosenblatt.wording import option, quoted
 
 Kind = Literal["number", "boolean", "date", "text"]

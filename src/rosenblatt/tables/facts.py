@@ -12,19 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.tables.arrow import (
-    NOTHING,
-    as_numpy,
-    as_text,
-    bytes_of,
-    from_numpy,
-    in_one_chunk,
-    lengths,
-    matching,
-    some_cells,
-)
+from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, distinct, from_numpy, lengths, matching, some_cells
 from rosenblatt.tables.dates import ORDERS, may_be_dates, read_dates
 from rosenblatt.tables.numbers import GAP, Notation, bare_number, gaps, looks_like_a_number, read_numbers
+from rosenblatt.tables.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
 
 FEW = 20
 """As many distinct values as a scale or a list of levels is taken to have."""
@@ -71,51 +62,6 @@ class Facts:
         self.levels |= later.levels if len(self.levels) <= FEW else set()
         self.words |= later.words if len(self.words) <= FEW else set()
         self.widths |= later.widths
-
-
-def is_numeric(kind: Any) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
-
-
-def is_dated(kind: Any) -> bool:
-    return bool(pa.types.is_timestamp(kind) or pa.types.is_date(kind))
-
-
-def plainly_typed(column: Any) -> Any:
-    """In one chunk, with a dictionary's values in place of their codes and a duration in seconds."""
-    column = in_one_chunk(column)
-    if pa.types.is_duration(column.type):
-        ticks = np.timedelta64(1, "s") / np.timedelta64(1, column.type.unit)
-        return from_numpy(as_numpy(column.cast(pa.int64())) / ticks, as_numpy(column.is_null()))
-    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-
-
-def typed_numbers(column: Any, missing: tuple[str, ...]) -> Floats:
-    """A numeric column's values, with NaN for the empty ones."""
-    values = as_numpy(column.cast(pa.float64(), safe=False), np.nan)
-    markers = [value for value in map(bare_number, missing) if value is not None]
-    if column.type == pa.float32():
-        markers = np.array(markers, np.float32).tolist()
-    return np.where(np.isin(values, markers), np.nan, values) if markers else values
-
-
-def trimmed(column: Any, missing: tuple[str, ...] = ()) -> Any:
-    """Any column as text with no spaces around it, and with nothing for the `missing` values. -999.0 is -999."""
-    text = as_text(column)
-    content = bytes_of(text)[0]
-    if len(content) and (content.min() <= ord(" ") or content.max() > ord("~")):
-        text = pc.utf8_trim_whitespace(text)
-    if not missing:
-        return text
-    found = matching(text, f"^(?:{'|'.join(map(_spellings, missing))})$")
-    return pc.if_else(from_numpy(found), NOTHING, text) if found.any() else text
-
-
-def _spellings(marker: str) -> str:
-    if number := re.fullmatch(r"([-+]?\d+)(?:[.,](\d*?)0*)?", marker):
-        whole, decimals = re.escape(number[1]), number[2]
-        return rf"{whole}[.,]{decimals}0*" if decimals else rf"{whole}(?:[.,]0*)?"
-    return re.escape(marker)
 
 
 def sampled_words(column: Any) -> set[str]:
@@ -212,22 +158,21 @@ class Surveyor:
             self._note("long", (np.abs(values) >= 2**53) & matching(self.cells, r"^-?\d+$"))
 
     def _words(self, words: Any, rows: Array) -> None:
-        encoded = words.dictionary_encode()
-        distinct, places = encoded.dictionary, as_numpy(encoded.indices)
+        texts, places = distinct(words)
 
         def note(sort: str, found: Array) -> int:
             return self._note(sort, found.take(places), rows)
 
-        note("text", np.ones(len(distinct), bool))
-        self.facts.words = set(distinct[: FEW + 1].to_pylist())
+        note("text", np.ones(len(texts), bool))
+        self.facts.words = set(texts[: FEW + 1].to_pylist())
         if may_be_dates(words[:_SAMPLE].to_pylist()):
-            times = [read_dates(distinct, order) for order in ORDERS]
+            times = [read_dates(texts, order) for order in ORDERS]
             for order, found in zip(ORDERS, times, strict=True):
                 note(order, as_numpy(found.is_valid()))
                 note(f"not {order}", as_numpy(found.is_null()))
             if note("either order", as_numpy(pc.not_equal(*times))):
-                note("day first", matching(distinct, r"^(\d+\.|0?1\D)"))
+                note("day first", matching(texts, r"^(\d+\.|0?1\D)"))
             if not all(found.null_count for found in times):
                 return
         for sort, pattern in _SHAPES.items():
-            note(sort, matching(distinct, pattern))
+            note(sort, matching(texts, pattern))

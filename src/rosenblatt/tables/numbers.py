@@ -9,7 +9,17 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.tables.arrow import as_numpy, bytes_of, from_numpy, lengths, matching, strings, with_bytes, without
+from rosenblatt.tables.arrow import (
+    as_numpy,
+    bytes_of,
+    distinct,
+    from_numpy,
+    lengths,
+    matching,
+    strings,
+    with_bytes,
+    without,
+)
 
 OTHER_MARK = {".": ",", ",": "."}
 TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"
@@ -111,10 +121,10 @@ def _by_shape(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
     follows_a_digit = np.append(False, digits)
     follows_a_digit[ends] = False
     ones = digits & ((content != ord("0")) | follows_a_digit[:-1])
-    shapes = with_bytes(np.where(ones, np.uint8(ord("1")), content), ends).dictionary_encode()
-    signs, units, stencils = zip(*(_shape(shape, mark) for shape in shapes.dictionary.to_pylist()), strict=True)
-    places, sizes = as_numpy(shapes.indices), np.array([stencil.count("1") for stencil in stencils], np.int32)
-    kept = bytes_of(strings(stencils).take(shapes.indices))[0] == ord("1")
+    shapes, places = distinct(with_bytes(np.where(ones, np.uint8(ord("1")), content), ends))
+    signs, units, stencils = zip(*(_shape(shape, mark) for shape in shapes.to_pylist()), strict=True)
+    sizes = np.array([stencil.count("1") for stencil in stencils], np.int32)
+    kept = bytes_of(strings(stencils).take(from_numpy(places)))[0] == ord("1")
     bare = with_bytes(content.compress(kept), np.append(0, sizes.take(places)).cumsum(dtype=np.int32))
     bare = pc.replace_substring(bare, ",", ".") if mark == "," else bare
     values = as_numpy(without(bare, lengths(bare) == 0).cast(pa.float64())) * np.take(signs, places)
@@ -161,8 +171,8 @@ def looks_like_a_number(cell: str) -> bool:
 def gaps(text: Any, among: Any = True) -> Array:
     """Which trimmed cells are empty, or say so as NA does. That holds among numbers, dates and booleans."""
     found = (lengths(text) <= 4) & among
-    short = text.filter(from_numpy(found)).dictionary_encode()
-    found[found] = matching(short.dictionary, GAP).take(as_numpy(short.indices))
+    short, places = distinct(text.filter(from_numpy(found)))
+    found[found] = matching(short, GAP).take(places)
     return np.asarray(found)
 
 

@@ -11,13 +11,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Integers
-from rosenblatt.tables.arrow import as_numpy, from_numpy, in_one_chunk, lengths, strings
+from rosenblatt.tables.arrow import as_numpy, distinct, from_numpy, in_one_chunk, lengths, strings
 from rosenblatt.tables.blocks import Block
 from rosenblatt.tables.cells import ARROW_TYPES, ColumnType
-from rosenblatt.tables.facts import Cell, Facts, Surveyor, is_numeric, plainly_typed, trimmed, typed_numbers
+from rosenblatt.tables.facts import Cell, Facts, Surveyor
 from rosenblatt.tables.labels import MOST_CLASSES
 from rosenblatt.tables.layout import Layout
 from rosenblatt.tables.numbers import gaps
+from rosenblatt.tables.plain import is_numeric, plainly_typed, trimmed, typed_numbers
 from rosenblatt.tables.totals import Foot, labelled_totals
 
 
@@ -94,9 +95,9 @@ class Survey(NamedTuple):
                 other = ColumnType("number", missing=self.missing).parse(other, source.notation).cells
                 summed[-1] = np.append(as_numpy(other, np.nan), summed[-1])
         if self.classifies:
-            encoded = cells[-1].dictionary_encode()  # Arrow numbers the texts in the order in which they first come.
-            texts = encoded.dictionary[: MOST_CLASSES + 1].to_pylist()
-            rows = np.searchsorted(np.maximum.accumulate(as_numpy(encoded.indices)), np.arange(len(texts)))
+            texts, places = distinct(cells[-1])  # They are in the order in which they first come.
+            texts = texts[: MOST_CLASSES + 1].to_pylist()
+            rows = np.searchsorted(np.maximum.accumulate(places), np.arange(len(texts)))
             found.labels = {text: Cell(block.place(row), text) for text, row in zip(texts, rows.tolist(), strict=True)}
         bookmark, batch = (
             piece._replace(part=source.bookmark(piece.part)),

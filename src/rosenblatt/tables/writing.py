@@ -18,8 +18,8 @@ from rosenblatt.errors import SettingError
 from rosenblatt.system.atomic import atomic_write
 from rosenblatt.system.paths import COMPRESSED, format_suffix
 from rosenblatt.tables.arrow import NOTHING, as_text, bytes_of, from_numpy, matching, strings
-from rosenblatt.tables.facts import is_numeric, trimmed
 from rosenblatt.tables.numbers import Notation, holds, read_numbers
+from rosenblatt.tables.plain import is_numeric, trimmed
 
 _MAY_START_A_FORMULA = np.isin(np.arange(256), list(b"-=+@ \t\n\f\r"))
 _CONTROLS = re.compile(r"[\0-\x08\x0b-\x1f\x7f-\x9f]")
