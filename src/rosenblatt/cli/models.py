@@ -68,12 +68,10 @@ def score(given: Namespace) -> None:
 
     model = load_model(given.model)
     model.n_jobs = given.jobs
-    with (
-        client_for(given) as client,
-        Source.of(given.data, values_of(READING, given), client, n_jobs=given.jobs).opened() as source,
-    ):
+    options = values_of(READING, given) | {"target": given.target}
+    with client_for(given) as client, Source.of(given.data, options, client, n_jobs=given.jobs).opened() as source:
         check_outputs([], [given.model, *source.paths])
-        console.show_result(scored_on(source, model, given.target), as_json=given.json)
+        console.show_result(scored_on(source, model), as_json=given.json)
 
 
 @command(

@@ -3,7 +3,7 @@
 import argparse
 import re
 from collections.abc import Callable, Iterable, Sequence
-from functools import partial
+from functools import cache, partial
 from typing import Any, NamedTuple, NoReturn
 
 from rosenblatt.errors import SettingError
@@ -16,7 +16,7 @@ class Option(NamedTuple):
 
     flags: list[str]
     how: dict[str, Any]
-    heading: str = "options"
+    heading: str = ""
 
     @property
     def name(self) -> str:
@@ -72,10 +72,9 @@ def parse(chosen: Command, words: Sequence[str], program: str, version: str) -> 
         if not words or words[0] in ("-h", "--help", "--version"):
             parser.parse_args(words[:1] or ["--help"])
         _refuse("command", words[0], commands)
-    headings = dict.fromkeys(own.heading for own in chosen.options if own.heading != "options")
-    groups = {heading: parser.add_argument_group(heading) for heading in headings}
+    group = cache(parser.add_argument_group)
     for flags, how, heading in chosen.options:
-        groups.get(heading, parser).add_argument(*flags, **how)
+        (group(heading) if heading else parser).add_argument(*flags, **how)
     # Left to itself, argparse would read -1e-3 as an option.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
     parser.usage = " ".join([program, *(own.name.upper() for own in chosen.options if own.name == own.flags[0])])

@@ -35,11 +35,11 @@ def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = No
     >>> round(scores.accuracy, 2), scores.baseline.accuracy, scores.beats_baseline
     (0.98, 0.5, True)
     """
-    if not (isinstance(model, Model) or hasattr(model, "__sklearn_tags__")) or isinstance(model, type):
-        raise SettingError(f"evaluate takes an estimator, such as Perceptron(), then X and y, not {model!r:.60}.")
     if isinstance(model, Model):
         model.check_settings()
         check_threshold(model)
+    elif isinstance(model, type) or not hasattr(model, "__sklearn_tags__"):
+        raise SettingError(f"evaluate takes an estimator, such as Perceptron(), then X and y, not {model!r:.60}.")
     elif is_dask(X):
         raise SettingError("Only Rosenblatt's own estimators can be evaluated on a Dask collection.")
     check_folds(folds)

@@ -161,9 +161,8 @@ def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:
         confusion = np.bincount(actual.astype(np.intp) * count + predicted, minlength=count**2).reshape(count, count)
         right, support, said = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
     else:
-        right, support, said = (
-            np.bincount(some, minlength=count) for some in (actual[actual == predicted], actual, predicted)
-        )
+        right = np.bincount(actual[actual == predicted], minlength=count)
+        support, said = np.bincount(actual, minlength=count), np.bincount(predicted, minlength=count)
     with np.errstate(invalid="ignore"):
         precision, recall, f1 = right / said, right / support, 2 * right / (said + support)
     return ClassScores(

@@ -1,6 +1,6 @@
 """One split of a Dask collection, and outcomes on it. No more than a million rows' outcomes come back."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -58,10 +58,8 @@ def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tu
         *made, weights = spilled(request.scratch, [features] * bool(encoded) + [weights], n_jobs)
         features = made[0] if made else features
     fitted = model.clone().fit(encoded._replace(features=features) if encoded else features, y, sample_weight=weights)
-    tasks = [
-        (rows, block[1], mask[1], own, block[4])
-        for rows, block, mask, own in zip(blocks_of(features), blocks, masks, hashes, strict=True)
-    ]
+    _, targets, _, _, given_weights = zip(*blocks, strict=True)
+    tasks = zip(blocks_of(features), targets, (unseen for _, unseen in masks), hashes, given_weights, strict=True)
     found = _gathered(on_features(fitted), tasks, MOST_SCORED * count / n_rows)
     if found.group is not None:
         found = found._replace(group=np.unique(found.group, return_inverse=True)[1])
@@ -79,14 +77,12 @@ def first_rows(X: Any, count: int) -> Any:
     return next(head for head in heads if head.shape[0])
 
 
-def _gathered(model: Any, tasks: list[Any], share: float) -> Outcomes:
+def _gathered(model: Any, tasks: Iterable[Any], share: float) -> Outcomes:
     shared = delayed(model, traverse=False)
-    found = compute(
-        (delayed(partial(_outcomes, share, n))(shared, *task) for n, task in enumerate(tasks)), model.n_jobs
-    )
-    if not any(found):
+    calls = (delayed(partial(_outcomes, share, seed))(shared, *task) for seed, task in enumerate(tasks))
+    if not (found := list(filter(None, compute(calls, model.n_jobs)))):
         raise splits.NothingHeldOutError("No row fell in the part that was to be held out.")
-    return joined([piece for piece in found if piece])
+    return joined(found)
 
 
 def _outcomes(

@@ -43,12 +43,11 @@ def of_training(
     `witness` gives rows that prove the classes inseparable, and `row_names` what the text calls each.
     """
     if not has_diverged(model):
+        picture = plot.boundary if model.classifies else plot.fit
         if hasattr(model, "support_") and model.n_encoded <= 2:
             yield _draw(plot.kept_rows, model, X, y, **names)
         else:
-            yield _draw(
-                plot.boundary if model.classifies else plot.fit, model, X, y, about="On the training rows.", **names
-            )
+            yield _draw(picture, model, X, y, about="On the training rows.", **names)
     if witness is not None and _can_be_read(witness):
         yield _draw(draw_witness, read_labelled(X, y, model, names), witness, row_names)
     yield from _of_scores(scores, basis, names)

@@ -30,13 +30,9 @@ def on_separability(found: Separability, y: Any, places: Places, standardised: S
     """The verdict. `standardised` is the one for the same rows with standardised columns."""
     rows = counted(len(y), "row")
     if found.witness is not None:
-        involved = _names(np.unique(y if found.by_class is None else y[found.witness]))
-        claim = (
-            f"no linear model tells {involved} apart in every row"
-            if found.by_class
-            else f"no boundary parts {involved}"
-        )
-        verdict = [f"Not separable: {claim}, {NO_HELP}", the_proof(found.witness, places)]
+        involved = _names(np.unique(y[found.witness] if found.by_class else y))
+        claim = "no linear model tells {} apart in every row" if found.by_class else "no boundary parts {}"
+        verdict = [f"Not separable: {claim.format(involved)}, {NO_HELP}", the_proof(found.witness, places)]
     elif not found.separable:
         verdict = [f"Undecided. {found.reason}"]
     elif found.by_class:
@@ -50,12 +46,8 @@ def on_separability(found: Separability, y: Any, places: Places, standardised: S
         ]
     if found.by_class:
         apart = [label for label, alone in found.by_class.items() if alone]
-        each = "each of " * (len(apart) > 1)
-        verdict.append(
-            f"One boundary parts {each}{_names(apart)} from the rest."
-            if apart
-            else "No class stands apart from all the rest."
-        )
+        parted = f"One boundary parts {'each of ' * (len(apart) > 1)}{_names(apart)} from the rest."
+        verdict.append(parted if apart else "No class stands apart from all the rest.")
         if len(apart) < len(found.by_class) and found.witness is None:
             verdict.append("The joint model can give a class several boundaries, so it does not need that of each.")
     return verdict

@@ -32,10 +32,8 @@ def headline(scores: Scores, basis: str) -> list[str]:
         return [figure, f"All those rows have one class, so {_guess(scores)} cannot be beaten on them."]
     measure, guess = scores.judged_by, _guess(scores)
     own, theirs = (_figure(measure, getattr(found, measure)) for found in (scores, scores.baseline))
-    if basis == HELD_OUT:
-        figures = f"held-out {_HEADINGS[measure]} is {own}, against {theirs} for {guess}"
-    else:
-        figures = f"{basis}, {_HEADINGS[measure]} is {own}, against {theirs} for {guess}"
+    where = "held-out" if basis == HELD_OUT else f"{basis},"
+    figures = f"{where} {_HEADINGS[measure]} is {own}, against {theirs} for {guess}"
     if scores.lead <= 0:
         figures = f"the model does not beat the baseline: {figures}"
     elif not scores.beats_baseline and basis != TRAINING:
@@ -61,9 +59,8 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
         figure = _figure(scores.judged_by, getattr(training, scores.judged_by))
         steps.append(f"It scores {figure} {TRAINING}, so much of what it learned there is lost on other rows.")
         for name in model.settings().keys() & {"alpha", "C"}:
-            steps += [f"A stronger penalty may hold that back: try {option(name, 'cv')}."] * (
-                not model.cross_validated_
-            )
+            if not model.cross_validated_:
+                steps.append(f"A stronger penalty may hold that back: try {option(name, 'cv')}.")
     line_will_do = model.learns_from_mistakes and model.stop_reason_ == "converged"
     if not (model.fit_intercept or line_will_do):
         steps.append(f"With no bias, a row of zeros must score 0. Try without {option('fit_intercept', False)}.")

@@ -1,7 +1,7 @@
 """One training run, with all that can be said about it. Each finding is worked out when it is first asked for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -31,12 +31,12 @@ class Run(Result):
 
     model: Any
     data: Prepared
-    complaint: str = ""
-    notes: list[str] = field(default_factory=list)
+    complaint: str
+    notes: list[str]
+    groups: list[str]
+    """The columns whose rows the folds kept together."""
     held_out: Scores | None = None
     test: Scores | None = None
-    groups: list[str] = field(default_factory=list)
-    """The columns whose rows the folds kept together."""
 
     def __post_init__(self) -> None:
         self.table = self.data.table

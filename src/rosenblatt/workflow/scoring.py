@@ -1,7 +1,6 @@
 """A fitted model's scores on a labelled table."""
 
 import os
-from dataclasses import dataclass
 from typing import Any
 
 from rosenblatt.errors import DataError
@@ -15,15 +14,10 @@ from rosenblatt.workflow.results import Result
 from rosenblatt.workflow.sources import Source
 
 
-@dataclass(eq=False, repr=False)
 class Scored(Result):
-    scores: Scores
-    label: str
-    notes: list[str]
-
-    def __post_init__(self) -> None:
-        self.title = f"Scores on {self.label}"
-        self.verdict = words.headline(self.scores, f"on {counted(self.scores.rows, 'row')} of {self.label}")
+    def __init__(self, scores: Scores, label: str, notes: list[str]) -> None:
+        self.scores, self.label, self.notes, self.title = scores, label, notes, f"Scores on {label}"
+        self.verdict = words.headline(scores, f"on {counted(scores.rows, 'row')} of {label}")
 
     def tables(self, *, whole: bool = False) -> list[Table]:
         return [words.score_table({"the model": self.scores}), *words.class_tables(self.scores, self.label)]
@@ -44,12 +38,12 @@ def score(model: Any, data: Any, target: Any = None, **options: Any) -> Scored:
     """
     model = load(model) if isinstance(model, str | os.PathLike) else model
     with Source.of(data, options | {"target": target}).opened() as source:
-        return scored_on(source, model, source.columns.target)
+        return scored_on(source, model)
 
 
-def scored_on(source: Source, model: Any, target: str | None = None) -> Scored:
-    """`source` must be open. The target is by default the column that the model was trained to predict."""
-    table = source.labelled_for(model, target)
+def scored_on(source: Source, model: Any) -> Scored:
+    """`source` must be open. Its target is by default the column that the model was trained to predict."""
+    table = source.labelled_for(model)
     scores, notes = scores_on(model, table.X, table.y, table.n_rows), list(table.notes)
     if scores.rows < table.n_rows:
         notes.append(f"The scores are for a random {scores.rows:,} of the {table.n_rows:,} rows.")

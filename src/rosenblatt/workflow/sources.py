@@ -67,10 +67,6 @@ class Source:
         options: dict[str, Any] = {"budget": self.budget, "n_jobs": self.n_jobs, "show_progress": self.show_progress}
         return load_table(self.files, columns, regression=regression, keep=keep, **options)
 
-    def scratch_for(self, table: Table) -> Path | None:
-        """A folder for the features of a table that stays on disk, unless a cluster's workers hold those."""
-        return self.files.scratch if self.files and not (table.in_memory or self.budget.client) else None
-
     def _names(self, wanted: Sequence[str]) -> list[str]:
         """The columns that every file has, once."""
         if self.files is None:
@@ -80,11 +76,11 @@ class Source:
             name for name in next(iter(headers), ()) if hint_in(name) and all(own.count(name) == 1 for own in headers)
         ]
 
-    def labelled_for(self, model: Any, target: str | None) -> Table:
+    def labelled_for(self, model: Any) -> Table:
         """The table as this model's own was read."""
+        target, origin = self.columns.target, Origin.of(model)
         if self.files is not None:
             return load_labelled(model, self.files, target=target, budget=self.budget, n_jobs=self.n_jobs)
-        origin = Origin.of(model)
         reading = replace(self.reading, missing=(*self.reading.missing, *origin.missing))
         columns = Columns(target=target or origin.target)
         return table_of_frame(self.data, columns, reading, (), regression=not model.classifies, training=False)

@@ -113,15 +113,14 @@ def training(
     check_folds(job.folds, or_none=True)
     model.check_settings()
     check_threshold(model)
-    with (
-        nullcontext() if job.test is None else replace(source, data=job.test).opened() as tested,
-        source.opened() as source,
-    ):
+    testing = nullcontext() if job.test is None else replace(source, data=job.test, columns=Columns()).opened()
+    with testing as tested, source.opened() as source:
         test_paths = tested.paths if tested else []
         check_outputs([(job.out, "model"), (job.report, "html")], source.paths + test_paths, force=job.force)
         named = [name for name in (job.group, job.time) if isinstance(name, str)]
         table = source.table(regression=not model.classifies, keep=named)
-        run = run_on(table, model, job, source.scratch_for(table), show_progress=source.show_progress)
+        scratch = source.files.scratch if source.files and not (table.in_memory or client) else None
+        run = run_on(table, model, job, scratch, show_progress=source.show_progress)
         if job.out and not run.diverged:
             save(model, job.out)  # First, so that a fault in the test file does not cost the training.
         if tested and not run.diverged:
@@ -156,7 +155,7 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
     if table.categorical or table.text:
         model.features = Choices(data.choices.categorical, data.choices.text, given.ignore, given.keep)
     complaint = " ".join(str(warning.message) for warning in heard if warning.category is model._warning)
-    run = Run(model, data, complaint, data.notes, groups=names)
+    run = Run(model, data, complaint, data.notes, names)
     if not run.diverged:
         _hold_out(run, request, wanted=table.n_rows >= FEWEST_ROWS if job.folds is None else job.folds > 0)
     if not (run.held_out or job.folds == 0 or job.test is not None or run.diverged):

@@ -1,4 +1,4 @@
-"""Kernels' machine code, kept on disk, and loaded without Numba's compiler, whose import would double a command's time.
+"""Kernels' machine code, kept on disk, and loaded without Numba's compiler, which is slow to import.
 
 Numba's own cache needs that compiler. It would also miss a change to a callee in another file.
 """
