@@ -194,7 +194,7 @@ def test_a_model_of_a_raw_frame_saves_and_loads(columns, keep, tmp_path):
 def test_a_file_whose_votes_name_a_missing_row_is_damaged(tmp_path):
     rb.save(KernelPerceptron(keep="vote").fit(*datasets.xor()), path := tmp_path / "model.json")
     content = json.loads(path.read_text())
-    content["state"]["update_rows"][0] = 4
+    content["fitted"]["kept_"]["voters"][0]["values"][0] = 4
     path.write_text(json.dumps(content))
     with pytest.raises(ModelFileError, match="damaged"):
         rb.load(path)

@@ -8,35 +8,26 @@ a row is to each of those rows, and any kernel K can say that:
 An update adds the rate to one row's dual weight, and so moves every other row's score by rate * K.
 """
 
+from typing import Any
+
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.kernels.outputs import winner
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
 
 @compiled
-def learn(
-    similarity: Floats,
-    scores: Floats,
-    order: Array,
-    targets: Array,
-    rates: Floats,
-    margin: float,
-    tie: int,
-    rivals: Array,
-    mistaken: Array,
-) -> None:
+def learn(similarity: Floats, scores: Floats, order: Array, visits: Any, margin: float, tie: int) -> None:
     """Visit rows in `order`. `similarity[i, j]` is their kernel, and `scores[k, i]` is output k's score of row i.
 
-    The other arrays have an entry for each visit. One that causes an update gets its rival class, and any other -1.
+    `visits` has each one's target and rate. One that causes an update gets its rival class there, and any other -1.
     """
-    for visit in range(len(order)):
-        i, target = order[visit], targets[visit]
+    for turn in range(len(order)):
+        i, target = order[turn], visits.targets[turn]
         lead, rival = lead_over_rival(scores[:, i], target)
-        mistaken[visit] = winner(target, rival, lead, tie) != target
-        rivals[visit] = -1
-        if mistaken[visit] or lead < margin:
-            rivals[visit] = rival
-            update(scores, target, rival, rates[visit], similarity[i])
+        visits.mistaken[turn], visits.rivals[turn] = winner(target, rival, lead, tie) != target, -1
+        if visits.mistaken[turn] or lead < margin:
+            visits.rivals[turn] = rival
+            update(scores, target, rival, visits.rates[turn], similarity[i])
 
 
 @inlined
@@ -70,25 +61,16 @@ def _first_best(scores: Floats, left_out: int) -> int:
 
 
 @compiled
-def count_votes(
-    similarity: Floats,
-    rows: Array,
-    targets: Array,
-    rivals: Array,
-    rates: Floats,
-    lifetimes: Floats,
-    zero_is_positive: bool,
-    scores: Floats,
-    votes: Floats,
-) -> None:
+def count_votes(similarity: Floats, updates: Any, zero_is_positive: bool, scores: Floats, votes: Floats) -> None:
     """Replay the updates. The perceptron after each one votes on every new row, for as long as it lasted.
 
     `similarity[i, j]` is the kernel of kept row i and new row j. `scores` and `votes` start at zero.
     Two classes share one tally, as they share one score.
     """
+    rows, targets, rivals, _, rates, times = updates
     for turn in range(len(rows)):
         update(scores, targets[turn], rivals[turn], rates[turn], similarity[rows[turn]])
-        lifetime = lifetimes[turn]
+        lifetime = (times[turn + 1] if turn + 1 < len(rows) else 1.0) - times[turn]
         if len(scores) == 1:  # With no branch, this loop runs on vector instructions.
             for j in range(scores.shape[1]):
                 positive = (scores[0, j] > 0) | ((scores[0, j] == 0) & zero_is_positive)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.arrays import Array, Floats, Integers
 from rosenblatt.data.parts import Part
 from rosenblatt.errors import DataError
 from rosenblatt.history import Recorder, StopReason
@@ -80,6 +80,9 @@ class KernelModel(Model):
 
     kind = "kernel"
     classifies = learns_from_mistakes = True
+    stored = MappingProxyType(
+        {"support_": Integers, "mistake_counts_": Integers, "update_counts_": Integers, "kept_": KeptRows}
+    )
     _textbook = MappingProxyType(
         {"max_iter": 50, "keep": "last", "margin": 0.0, "standardize": False, "shuffle": False}
     )
@@ -149,7 +152,7 @@ class KernelModel(Model):
         kept = KeptRows(kernel, vectors, run if self.keep == "vote" else None, self.fit_intercept, self.tie)
         reason = _stop_reason(kept, parameters, part, epochs[-1])
         self._adopt(data._replace(threshold=None), parameters, reason, recorder.history())
-        self._kept, self.support_ = kept, support
+        self.kept_, self.support_ = kept, support
         self.update_counts_ = np.bincount(run.rows, minlength=len(support))
         self.mistake_counts_ = np.bincount(run.rows[run.mistaken], minlength=len(support))
         self._adopt_threshold(data)  # It needs the finished model's scores.
@@ -172,10 +175,11 @@ class KernelModel(Model):
                 for start in range(0, n_rows, board.block):
                     rows = order[start : start + board.block]
                     rivals, mistaken = np.empty(len(rows), np.int64), np.empty(len(rows), np.bool_)
-                    dual.learn(*board.among(rows), targets[rows], rates[rows], *rule, rivals, mistaken)
-                    visits = np.flatnonzero(rivals >= 0)
-                    rows, times = rows[visits], (epoch * n_rows + start + visits).astype(np.float64)
-                    done.append(Updates(rows, targets[rows], rivals[visits], mistaken[visits], rates[rows], times))
+                    times = epoch * n_rows + start + np.arange(len(rows), dtype=np.float64)
+                    visits = Updates(rows, targets[rows], rivals, mistaken, rates[rows], times)
+                    dual.learn(*board.among(rows), visits, *rule)
+                    updated = np.flatnonzero(rivals >= 0)
+                    done.append(Updates._make(own[updated] for own in visits))
                     board.add(done[-1])
                 yield (updates := Updates.joined(done))
                 advance(1)
@@ -189,7 +193,7 @@ class KernelModel(Model):
 
     @property
     def support_vectors_(self) -> Any:
-        return self._kept.rows
+        return self.kept_.rows
 
     def kept_rows(self) -> "pd.DataFrame":
         """The kept rows by their place in the training data, with their mistakes, updates and dual weights."""
@@ -228,26 +232,25 @@ class KernelModel(Model):
     def set_parameters(self, parameters: Floats) -> None:
         """Set `dual_coef_` and `intercept_` from (outputs, kept rows + 1). They alone then decide, with no vote."""
         self.dual_coef_, self.intercept_ = parameters[:, :-1].copy(), parameters[:, -1].copy()
-        if hasattr(self, "_kept"):
-            self._kept = replace(self._kept, voters=None)
+        if self._fitted:
+            self.kept_ = replace(self.kept_, voters=None)
 
     def export_state(self) -> dict[str, Array]:
-        counts = {"support": self.support_, "mistakes": self.mistake_counts_, "updates": self.update_counts_}
-        return counts | self._kept.export()
+        return {}
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
-        shape = self.dual_coef_.shape[1], self.n_encoded
-        counts = (state[key].reshape(shape[0]).astype(int) for key in ("support", "mistakes", "updates"))
-        self.support_, self.mistake_counts_, self.update_counts_ = counts
-        self._kept = KeptRows.imported(state, self, shape)
+        count = self.dual_coef_.shape[1]
+        self.kept_.check((count, self.n_encoded), len(self.classes_))
+        if not self.support_.shape == self.mistake_counts_.shape == self.update_counts_.shape == (count,):
+            raise ValueError("its counts do not fit its kept rows")
 
     def _weights_and_biases(self) -> tuple[Floats, Floats]:
-        if self.dual_coef_.shape != (self.n_outputs, self._kept.rows.shape[0]):
+        if self.dual_coef_.shape != (self.n_outputs, self.kept_.rows.shape[0]):
             raise DataError("dual_coef_ does not fit this model's classes and kept rows. Undo the edit, or fit again.")
         return self.dual_coef_, self.intercept_
 
     def _scorer(self) -> Callable[..., Array]:
-        return partial(self._kept.output, *self._weights_and_biases())
+        return partial(self.kept_.output, *self._weights_and_biases())
 
 
 def _few_epochs(n_rows: int) -> int:

@@ -19,7 +19,7 @@ _SLOPE = 0.8  # The most of a column's knots that an edge may reach over, each w
 class CornerSearch:
     """Remembers what its corners so far explain, so that later ones turn to the rest, and to the columns that paid."""
 
-    def __init__(self, sample: Sample, rng: np.random.Generator) -> None:
+    def __init__(self, sample: Sample, rng: "np.random.Generator") -> None:
         self._sample, self._rng, knots = sample, rng, sample.knots
         bins = np.zeros(sample.signals.shape, np.uint8)
         middles = np.where(knots[:, 1:] > knots[:, :-1], (knots[:, 1:] + knots[:, :-1]) / 2, np.inf)

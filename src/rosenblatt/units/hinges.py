@@ -11,7 +11,7 @@ _MOST_CUT = 0.35  # The share of a column's knots that a wire may leave out at e
 _OFF_CENTRE = 0.7  # How far a plane typically lies from the mean, in standard deviations.
 
 
-def draw_hinges(sample: Sample, count: int, merit: Floats, rng: np.random.Generator) -> Wiring:
+def draw_hinges(sample: Sample, count: int, merit: Floats, rng: "np.random.Generator") -> Wiring:
     """Each column gets about its `merit` of the wires.
 
     A hinge is placed by the mean and spread of its sum, never by one row. It faces away from the mean, since hinges

@@ -37,7 +37,7 @@ class Sample(NamedTuple):
         return self._replace(signals=signals, targets=targets, y=self.y[rows])
 
 
-def take_sample(parts: Parts, n_classes: int, rng: np.random.Generator) -> Sample:
+def take_sample(parts: Parts, n_classes: int, rng: "np.random.Generator") -> Sample:
     """A regressor has 0 classes. Rows of weight zero are never taken, and a rare class gets more than its share."""
     counts = np.sum(parts.map(_class_counts, n_classes), axis=0)
     most = _MOST_ROWS if parts.sparse else min(_MOST_ROWS, max(256, _MOST_VALUES // parts.shape[1]))

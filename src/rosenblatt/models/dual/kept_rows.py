@@ -1,6 +1,5 @@
 """What a kernel perceptron holds in place of weights: the rows that it learned from."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -61,50 +60,16 @@ class KeptRows:
     def _scores(self, similarity: Floats, weights: Floats, biases: Floats) -> Floats:
         if self.voters is None:
             return weights @ similarity + biases[:, np.newaxis]
-        rows, targets, rivals, _, rates, times = self.voters
-        scores, votes = (np.zeros((len(weights), similarity.shape[1])) for _ in range(2))
-        similarity += self.intercept
-        count_votes(
-            similarity, rows, targets, rivals, rates, np.diff(times, append=1), self.tie == "positive", scores, votes
-        )
+        scores, votes = np.zeros((2, len(weights), similarity.shape[1]))
+        count_votes(similarity + self.intercept, self.voters, self.tie == "positive", scores, votes)
         return votes
 
-    def export(self) -> dict[str, Array]:
-        """The arrays for a model file."""
-        state = {"gamma": np.array(self.kernel.gamma), "shift": self.kernel.shift, "scale": self.kernel.scale}
-        if isinstance(self.rows, np.ndarray):
-            state["rows"] = self.rows
-        else:
-            state |= {"values": self.rows.data, "columns": self.rows.indices, "row_starts": self.rows.indptr}
-        if self.voters is not None:
-            state |= {f"update_{name}": values * 1 for name, values in self.voters._asdict().items()}
-        return state
-
-    @classmethod
-    def imported(cls, state: Mapping[str, Floats], model: Any, shape: tuple[int, int]) -> "KeptRows":
-        """What `export` gave, with the model's settings. KeyError or ValueError unless the rows fit `shape`."""
-        scaling = (state[key].reshape(shape[1]) for key in ("shift", "scale"))
-        kernel = Kernel(model.kernel, model.degree, float(state["gamma"]), model.coef0, *scaling)
-        voters = _imported_voters(state, shape[0], len(model.classes_)) if "update_rows" in state else None
-        return cls(kernel, _imported_rows(state, shape), voters, model.fit_intercept, model.tie)
-
-
-def _imported_rows(state: Mapping[str, Floats], shape: tuple[int, int]) -> Any:
-    if "rows" in state:
-        return state["rows"].reshape(shape)
-    from scipy.sparse import csr_array
-
-    places = (state[name].astype(np.int64) for name in ("columns", "row_starts"))
-    return as_matrix(as_rows(csr_array((state["values"], *places), shape=shape)))
-
-
-def _imported_voters(state: Mapping[str, Floats], n_rows: int, n_classes: int) -> Updates:
-    """The compiled vote checks no bounds, so this does."""
-    *places, mistaken, rates, times = (
-        state[f"update_{key}"].reshape(state["update_rows"].size) for key in Updates._fields
-    )
-    for values, count in zip(places, (n_rows, n_classes, n_classes), strict=True):
-        if not ((values >= 0) & (values < count)).all():
-            raise ValueError("its updates name rows or classes that it lacks")
-    rows, targets, rivals = (values.astype(np.int64) for values in places)
-    return Updates(rows, targets, rivals, mistaken > 0, rates, times)
+    def check(self, shape: tuple[int, int], n_classes: int) -> None:
+        """Raise ValueError unless all fits rows of this `shape`. A file may not, and the vote checks no bounds."""
+        if not (self.rows.shape == shape and self.kernel.shift.shape == self.kernel.scale.shape == shape[1:]):
+            raise ValueError("its kept rows do not fit its weights and features")
+        if (voters := self.voters) is not None:
+            limits = zip(voters[:3], (shape[0], n_classes, n_classes), strict=True)
+            inside = all(own.dtype == np.int64 and ((own >= 0) & (own < count)).all() for own, count in limits)
+            if not (inside and all(own.shape == (voters.rows.size,) for own in voters)):
+                raise ValueError("its updates name rows or classes that it lacks")
