@@ -38,13 +38,10 @@ class Entries(NamedTuple):
 Block = Values | Indicators | Entries
 
 
-def joined(blocks: Sequence[Any], n_rows: int, *, sparse: bool | None = None) -> Any:
-    """The blocks side by side. Unless told, the matrix is dense where that takes little more memory than CSR."""
+def joined(blocks: Sequence[Any], n_rows: int) -> Any:
+    """The blocks side by side. The matrix is dense where that takes little more memory than CSR."""
     blocks, width = [block for block in blocks if block.width], sum(block.width for block in blocks)
-    has_entries = any(isinstance(block, Entries) for block in blocks)
-    if sparse is None:
-        sparse = has_entries or width > 32 + 3 * len(blocks)
-    if not (sparse or has_entries):
+    if width <= 32 + 3 * len(blocks) and not any(isinstance(block, Entries) for block in blocks):
         rows = np.zeros((n_rows, width))
         for first, last, stacked in _stacked(blocks, n_rows):
             fill_dense(*stacked, rows[first:last])
@@ -57,8 +54,7 @@ def joined(blocks: Sequence[Any], n_rows: int, *, sparse: bool | None = None) ->
             pieces.append(csr_array(entries[:3], shape=(n_rows, entries.width)))
             if several_a_row:
                 pieces[-1].sort_indices()
-    matrix = pieces[0] if len(pieces) == 1 else hstack(pieces, format="csr")
-    return matrix if sparse else matrix.toarray()
+    return pieces[0] if len(pieces) == 1 else hstack(pieces, format="csr")
 
 
 def _entries(blocks: Sequence[Values | Indicators], n_rows: int) -> Entries:

@@ -17,7 +17,7 @@ from rosenblatt.features.choices import Choices
 from rosenblatt.features.dates import Dates
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Frame
-from rosenblatt.features.identifiers import ALL_DIFFERENT, IDENTIFIER, IGNORED, SAVED_INDEX
+from rosenblatt.features.identifiers import IGNORED
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
 from rosenblatt.kernels.rows import Csr, as_rows
@@ -41,22 +41,22 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     gaps: dict[str, int] = {}
     """How many empty cells each column had in training, where it had any."""
 
-    def transform(self, X: Any, *, sparse: bool | None = None) -> Any:
+    def transform(self, X: Any) -> Any:
         """A table's features: an array, or a SciPy CSR array where most are zero. A Dask frame gives a Dask array."""
         if is_dask(X):
             from rosenblatt.features.dask import transformed
 
             return transformed(self, X)
         frame = Frame.of(X)
-        if not sparse and (rows := self.complete_numbers(frame)) is not None:
+        if (rows := self.complete_numbers(frame)) is not None:
             return rows
         self.check_columns(frame.names)
-        return self.features(frame, sparse=sparse)
+        return self.features(frame)
 
-    def features(self, frame: Frame, n_jobs: int | None = 1, *, sparse: bool | None = None) -> Any:
+    def features(self, frame: Frame, n_jobs: int | None = 1) -> Any:
         """Every encoder's features, side by side."""
         blocks = self._for_each(lambda encoder: encoder.blocks(encoder.cells(frame)), frame, n_jobs)
-        return joined([block for some in blocks for block in some], len(frame), sparse=sparse)
+        return joined([block for some in blocks for block in some], len(frame))
 
     def tallies(self, frame: Frame, weights: Any, n_jobs: int | None = 1) -> list[Any]:
         """Each encoder's tally of the rows."""
@@ -115,11 +115,6 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     @property
     def has_words(self) -> bool:
         return not self.is_plain and any(isinstance(encoder, Words) for encoder in self.encoders)
-
-    @property
-    def identifiers(self) -> list[str]:
-        """The columns that were left out since they number or name the rows."""
-        return [name for name, reason in self.left_out.items() if reason in (SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT)]
 
     def names(self) -> list[str]:
         """A name for each feature, such as `Site=north` or `body:prize`."""

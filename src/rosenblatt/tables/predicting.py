@@ -37,27 +37,27 @@ Reasons = Callable[[Any, Any], list[str]]
 
 @dataclass
 class Outcome:
-    """What the user must be told of some rows. `unseen` and `examples` go by column, and so do the `gaps`."""
+    """What the user must be told of some rows. The `gaps` go by column, as does `unseen`: a count, and examples."""
 
     rows: int = 0
     broken: int = 0
     first_broken: str = ""
     gaps: Counter[str] = field(default_factory=Counter)
-    unseen: Counter[str] = field(default_factory=Counter)
-    examples: dict[str, list[str]] = field(default_factory=dict)
+    unseen: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
     def add(self, later: "Outcome") -> None:
         self.rows, self.broken = self.rows + later.rows, self.broken + later.broken
         self.first_broken = self.first_broken or later.first_broken
-        self.gaps, self.unseen = self.gaps + later.gaps, self.unseen + later.unseen
-        for column, values in later.examples.items():
-            self.examples[column] = [*dict.fromkeys(self.examples.get(column, []) + values)][:_MOST_EXAMPLES]
+        self.gaps += later.gaps
+        for column, (total, examples) in later.unseen.items():
+            earlier, known = self.unseen.get(column, (0, []))
+            self.unseen[column] = earlier + total, [*dict.fromkeys(known + examples)][:_MOST_EXAMPLES]
 
     def notes(self) -> list[str]:
         notes = [
             f"{column} has {counted(total, 'value')} that the model has not seen, or seldom, such as "
-            f"{listed(self.examples[column])}. They have no weight of their own."
-            for column, total in self.unseen.items()
+            f"{listed(examples)}. They have no weight of their own."
+            for column, (total, examples) in self.unseen.items()
         ]
         if self.gaps:
             notes.append(f"Filled empty cells as in training: {listed(f'{n:,} in {c}' for c, n in self.gaps.items())}.")
@@ -154,8 +154,7 @@ class _Output(NamedTuple):
         X, outcome = indices_from(block.X, first, self.model.n_features_in_), Outcome(len(block.y))
         if X.nnz < block.X.nnz:
             strangers = block.X.indices[(block.X.indices < first) | (block.X.indices >= first + X.shape[1])]
-            outcome.unseen["The file"] = len(strangers)
-            outcome.examples["The file"] = [f"index {index}" for index in np.unique(strangers)[:_MOST_EXAMPLES]]
+            outcome.unseen["The file"] = len(strangers), [f"index {i}" for i in np.unique(strangers)[:_MOST_EXAMPLES]]
         return self.rows([from_numpy(block.y)], X), outcome
 
 
@@ -187,7 +186,6 @@ class _Reader(NamedTuple):
                 outcome.gaps[quoted(name)] = cells[name].null_count - (0 if faulty is None else int(faulty.sum()))
         X = pa.table(cells) if encoding else np.column_stack([as_numpy(column) for column in cells.values()])
         for name, (total, examples) in encoding.unseen(X).items() if encoding else ():
-            outcome.unseen[f"The column {quoted(name)}"] = total
-            outcome.examples[f"The column {quoted(name)}"] = list(map(quoted, examples))
+            outcome.unseen[f"The column {quoted(name)}"] = total, list(map(quoted, examples))
         outcome.broken = int(broken.sum())
         return self.output.rows([block.columns[place] for place in self.order], X, broken), outcome

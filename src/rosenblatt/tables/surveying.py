@@ -25,15 +25,13 @@ class Budget(NamedTuple):
     """With a Dask client, the rows always stay with its workers."""
 
     def exceeded_by(self, size: float) -> bool:
-        if self.client or self.limit is not None:
-            exceeded = bool(self.client) or size > (self.limit or 0)
-        elif size <= _ALWAYS_FITS or not find_spec("distributed"):
-            return False  # Without Dask, memory is the only place. If it runs out, the error names the extra.
-        else:
+        limit = -1 if self.client else self.limit
+        # Without Dask, memory is the only place. If it runs out, the error names the extra.
+        if limit is None and size > _ALWAYS_FITS and find_spec("distributed"):
             from distributed.system import MEMORY_LIMIT  # The machine's memory, or its container's.
 
-            exceeded = size > min(_MOST_HELD, MEMORY_LIMIT / 5)
-        if exceeded:
+            limit = min(_MOST_HELD, MEMORY_LIMIT / 5)
+        if exceeded := limit is not None and size > limit:
             require("dask")
         return exceeded
 
