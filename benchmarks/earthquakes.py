@@ -29,7 +29,7 @@ class Record:
         stats = self.stream[0].stats
         self.station = stats.station
         self.picks = [p for p in picks if p.station == stats.station and stats.starttime < p.time < stats.endtime]
-        self.p = next(p for p in self.picks if p.is_p).time
+        self.p = next(p for p in self.picks if p.wave == "P").time
         self.onset = round((self.p - stats.starttime) * 100)
         self.samples = np.array([trace.data for trace in self.stream], dtype=float)
 

@@ -41,13 +41,10 @@ def on_the_points(proof: Any, course: Course) -> Finding:
             return Finding("A line would do.", f"These points are separable without the {means}.")
         return Finding("No line parts these points.", f"With the {means}, the same rule learns a boundary that bends.")
     if not proof.separable:
-        rows = (
-            f"No straight boundary gets the ringed rows right ({listed(proof.witness, 6)}), so more epochs cannot help."
-        )
-        return Finding("Not separable.", rows, "bad")
-    detail = (
-        "The rule must converge in the end." if course.clean_epoch else "Given more epochs, the rule will converge."
-    )
+        rows = f"No straight boundary gets the ringed rows right ({listed(proof.witness, 6)})"
+        return Finding("Not separable.", f"{rows}, so more epochs cannot help.", "bad")
+    detail = "Given more epochs, the rule will converge."
+    detail = "The rule must converge in the end." if course.clean_epoch else detail
     if len(course.model.classes_) == 2:
         bound = number(proof.mistake_bound, 6)
         detail += f" The widest margin is {number(proof.margin)}, so it makes at most {bound} mistakes."

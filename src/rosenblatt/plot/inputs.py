@@ -114,9 +114,8 @@ def read_labelled(X: Any, y: Any, model: Any, names: Names) -> Labelled:
         if unknown := [label for label in labels if label not in places]:
             raise DataError(f"y holds the label '{unknown[0]}', which is not one of the model's classes.")
         labels, codes = np.asarray(model.classes_), np.array([places[label] for label in labels])[codes]
-    return Labelled(
-        **vars(seen), codes=codes, labels=labels, looks=looks_of(labels, names), target=target_label(y, names)
-    )
+    looks, target = looks_of(labels, names), target_label(y, names)
+    return Labelled(**vars(seen), codes=codes, labels=labels, looks=looks, target=target)
 
 
 def _as_table(X: Any, *, foreign: bool) -> Any:

@@ -69,9 +69,8 @@ def confusion(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) ->
     size = min(16, 160 / len(shown), 500 / len(shown) / len(f"{counts.max():,}"))
     for (row, column), share in np.ndenumerate(shares if size >= 4.5 else np.empty((0, 0))):
         if (count := counts[shown[row], shown[column]]) or len(shown) <= 4:
-            ax.text(
-                column, row, f"{count:,}", ha="center", va="center", size=size, color="white" if share > 0.5 else INK
-            )
+            ink = "white" if share > 0.5 else INK
+            ax.text(column, row, f"{count:,}", ha="center", va="center", size=size, color=ink)
     return finish(ax)
 
 
@@ -80,9 +79,8 @@ def _label_classes(ax: Axes, labels: list[str]) -> None:
     fitting = (longest := max(map(cell_len, labels))) * (len(labels) + 1) <= _LETTERS_ACROSS or longest <= 2
     short = labels if fitting else [f"({number})" for number in range(1, len(labels) + 1)]
     label_rows(ax, labels if fitting else [f"{label} {key}" for label, key in zip(labels, short, strict=True)])
-    ax.set_xticks(
-        range(len(labels)), [plain(label) for label in short], rotation=90 * (len(labels) > 12 and not fitting)
-    )
+    upright = len(labels) > 12 and not fitting
+    ax.set_xticks(range(len(labels)), [plain(label) for label in short], rotation=90 * upright)
     ax.tick_params(length=0)
     ax.grid(visible=False)
     ax.spines[:].set_visible(False)
@@ -114,9 +112,8 @@ def draw_importance(sizes: Mapping[str, float], *, ax: Axes | None) -> Axes:
     top = np.argsort(-values, kind="stable")[: min(_MOST_BARS, max(1, np.count_nonzero(values)))]
     ax = dress(ax, "mean size of the column's share of the score", "", "The columns that matter most")
     bars = ax.barh(np.arange(len(top)), values[top], height=0.68, color=BLUE)
-    ax.bar_label(
-        bars, [f"{value:{',.0f' if 999 < value < 1e9 else '.3g'}}" for value in values[top]], padding=3, size=9
-    )
+    texts = [f"{value:{',.0f' if 999 < value < 1e9 else '.3g'}}" for value in values[top]]
+    ax.bar_label(bars, texts, padding=3, size=9)
     label_rows(ax, distinct(columns[place] for place in top))
     ax.set_ylim(max(len(top), _FEWEST_SLOTS) - 0.5, -0.5)
     ax.grid(visible=False, axis="y")

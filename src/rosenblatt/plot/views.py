@@ -44,9 +44,8 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
     rows, features = table.rows, counted(table.rows.shape[1], "feature")
     if decider is None:
         caption = f"The axes are the two directions in which the {features} vary most."
-        return View(
-            _main_directions(rows, np.zeros(rows.shape[1]), 2), "main direction", "second direction", None, caption
-        )
+        points = _main_directions(rows, np.zeros(rows.shape[1]), 2)
+        return View(points, "main direction", "second direction", None, caption)
     scores = decider.scores(table.given)
     if scores.shape[1] == 1:
         weights = decider.rule.weights[0] if decider.rule else np.zeros(rows.shape[1])
@@ -66,9 +65,8 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
     ranks = np.array([look.rank for look in table.looks])
     lanes = ranks[table.codes] + np.random.default_rng(0).uniform(-0.3, 0.3, len(scores))
     xlabel = "own class's score minus the best rival's"
-    caption = (
-        "Each class has a lane. Rows to the right of the line are classified correctly, and the rest are mistakes."
-    )
+    caption = "Each class has a lane. "
+    caption += "Rows to the right of the line are classified correctly, and the rest are mistakes."
     points = np.column_stack([leads(scores)[np.arange(len(scores)), table.codes], lanes])
     return View(points, xlabel, table.target or "class", Rule(*_UPRIGHT), caption, lanes=True)
 

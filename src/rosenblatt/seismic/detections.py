@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Integers
+from rosenblatt.seismic.picks import times_by_station
 from rosenblatt.seismic.selection import SECOND
 
 _SAME_ONSET_S, _SAME_ARRIVAL = 2, SECOND
@@ -40,6 +41,10 @@ class Arrival(NamedTuple):
     snr_db: float
 
 
+def _in_time(found: Detection | Arrival) -> tuple[int, Any]:
+    return found.time.ns, found[:5]
+
+
 def _sites(rows: Iterable[tuple[Any, ...]]) -> dict[tuple[str, str], str]:
     """One name for each row's network and station, however they are spelt. Some formats leave the network out."""
     plain = {(row[0], row[1]): (row[0].strip().upper(), row[1].strip().upper()) for row in rows}
@@ -56,7 +61,7 @@ def one_a_station(detections: Sequence[Detection]) -> list[Detection]:
             kept.append(found)
         elif found.time - last.time <= _SAME_ONSET_S and found.score > last.score:
             kept[-1] = found._replace(end=max(found.end, last.end))
-    return sorted(kept, key=lambda found: (found.time.ns, found[:4]))
+    return sorted(kept, key=_in_time)
 
 
 def one_a_wave(arrivals: Sequence[Arrival]) -> list[Arrival]:
@@ -68,15 +73,24 @@ def one_a_wave(arrivals: Sequence[Arrival]) -> list[Arrival]:
             kept.append(found)
         elif found.score > last.score:
             kept[-1] = found
-    return sorted(kept, key=lambda found: (found.time.ns, found[:5]))
+    return sorted(kept, key=_in_time)
 
 
 def seen_together(detections: Sequence[Detection], stations: int, within_s: float) -> list[list[Detection]]:
     """The groups in which this many stations, or more, each have one detection."""
-    ordered = sorted(detections, key=lambda found: (found.time.ns, found[:4]))
+    ordered = sorted(detections, key=_in_time)
     site = _sites(ordered)
     groups = groups_of([own.time.ns for own in ordered], [site[own[:2]] for own in ordered], stations, within_s)
     return [[ordered[place] for place in group] for group in groups]
+
+
+def coinciding(
+    detections: Sequence[Detection], spans: Mapping[str, Sequence[tuple[int, int]]], stations: int, within_s: float
+) -> tuple[list[Detection], int, float]:
+    """Those that are `seen_together`, the number of their groups, and the number that chance would make."""
+    groups = seen_together(detections, stations, within_s)
+    kept = sorted((own for group in groups for own in group), key=_in_time)
+    return kept, len(groups), groups_by_chance(times_by_station(detections), spans, stations, within_s)
 
 
 def groups_of(times: Sequence[int], stations: Sequence[str], fewest: int, within_s: float) -> list[list[int]]:
@@ -117,9 +131,8 @@ def groups_by_chance(
         for station, own in times.items():
             starts, ends = np.array(spans[station]).T
             span = (starts.searchsorted(own, "right") - 1).clip(0)
-            slid.append(
-                starts[span] + (own - starts[span] + random.integers(ends - starts)[span]) % (ends - starts)[span]
-            )
+            moved = own - starts[span] + random.integers(ends - starts)[span]
+            slid.append(starts[span] + moved % (ends - starts)[span])
         merged = np.concatenate(slid)
         order = merged.argsort()
         counts.append(len(groups_of(merged[order].tolist(), stations[order].tolist(), fewest, within_s)))

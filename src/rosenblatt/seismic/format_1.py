@@ -6,24 +6,15 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from rosenblatt.arrays import Array
+from rosenblatt.seismic import onsets
 from rosenblatt.seismic.energies import FEWEST_AFTER, FEWEST_BEFORE, TICK, TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.model import Detector, P
-from rosenblatt.seismic.onsets import (
-    DECIBEL,
-    LONGEST_CODA,
-    S_WAVE_TICKS,
-    coda_ticks,
-    levels,
-    onset_times,
-    over_background,
-    sizes,
-)
 from rosenblatt.seismic.peaks import Peak
 from rosenblatt.seismic.rises import rise_features
 
 _PEAK_TICKS, _SEARCH = 4, (6, 4)
 # Within a coda, a new earthquake must pass all before it by more than an S wave passes its P.
-_LEAP_EARLY, _LEAP_LATE = 30 * DECIBEL, 15 * DECIBEL
+_LEAP_EARLY, _LEAP_LATE = 30 * onsets.DECIBEL, 15 * onsets.DECIBEL
 # Nor may a doubtful detection hide a sure one.
 _FAR_SURER = 0.9
 
@@ -31,9 +22,8 @@ _FAR_SURER = 0.9
 def peaks_in(stretch: Stretch, detector: Detector, threshold: float) -> tuple[list[Peak], Array]:
     """The ticks that reach the threshold and that nothing within a second beats, and every tick's score."""
     length, windows = stretch.energies.shape[-1], stretch.windows
-    ticks = np.arange(
-        max(FEWEST_BEFORE, windows.start - _PEAK_TICKS), min(length - FEWEST_AFTER, windows.stop + _PEAK_TICKS)
-    )
+    first, stop = windows.start - _PEAK_TICKS, windows.stop + _PEAK_TICKS
+    ticks = np.arange(max(FEWEST_BEFORE, first), min(length - FEWEST_AFTER, stop))
     scores = np.full(length, -np.inf)
     scores[ticks] = detector.class_scores(rise_features(stretch.energies, ticks))[:, P]
     tops = np.flatnonzero((scores >= threshold) & (scores == maximum_filter1d(scores, 2 * _PEAK_TICKS + 1)))
@@ -43,13 +33,13 @@ def peaks_in(stretch: Stretch, detector: Detector, threshold: float) -> tuple[li
 def _peak(stretch: Stretch, detector: Detector, tick: int, score: float) -> Peak:
     """Its leap is how far its log energy passes any in the minute before."""
     first = max(0, tick - 60 * TICKS_A_SECOND)
-    ratios, onset = over_background(stretch, tick, first, tick + LONGEST_CODA), tick - first
-    level, gains = levels(ratios), ratios[:1, :, onset : onset + 4].mean(axis=-1)
+    ratios, onset = onsets.over_background(stretch, tick, first, tick + onsets.LONGEST_CODA), tick - first
+    level, gains = onsets.levels(ratios), ratios[:1, :, onset : onset + 4].mean(axis=-1)
     leap = level[onset : onset + 16].max() - level[: onset - 4].max()
-    own = stretch.components[stretch.heard_on(np.array([tick]), horizontal=False).argmax()]
-    times = onset_times([own.run], stretch.time(np.array([tick])), gains, detector.settings.band_edges_hz, _SEARCH)
-    end = stretch.time(tick + coda_ticks(level[onset:]))
-    amplitude, snr = sizes([own], times, np.array([end]))
+    own, near = stretch.components[stretch.heard_on(np.array([tick]), horizontal=False).argmax()], np.array([tick])
+    times = onsets.onset_times([own.run], stretch.time(near), gains, detector.settings.band_edges_hz, _SEARCH)
+    end = stretch.time(tick + onsets.coda_ticks(level[onset:]))
+    amplitude, snr = onsets.sizes([own], times, np.array([end]))
     return Peak(own.channel, "P", int(times[0]), end, score, float(amplitude[0]), float(snr[0]), float(leap))
 
 
@@ -58,7 +48,7 @@ def one_an_earthquake(peaks: Iterable[Peak]) -> Iterator[Peak]:
     current = None
     for peak in peaks:
         if current and peak.time < current.end:
-            early = peak.time < current.time + S_WAVE_TICKS * TICK
+            early = peak.time < current.time + onsets.S_WAVE_TICKS * TICK
             if peak.leap < (_LEAP_EARLY if early else _LEAP_LATE) and peak.score < current.score + _FAR_SURER:
                 if early:
                     current = current._replace(end=max(current.end, peak.end))

@@ -79,10 +79,8 @@ class Detector(NamedTuple):
             raise ModelFileError(f"{name} has damaged feature settings: {error}.") from None
         edges = settings.band_edges_hz
         usable = len(edges) == len(BAND_EDGES_HZ) and 0 < edges[0] < 5 and all(1.2 * a < b for a, b in pairwise(edges))
-        current = Settings.current(settings.threshold, settings.sensitive_threshold, settings.pick_threshold)
-        same = current == msgspec.structs.replace(
-            settings, band_edges_hz=BAND_EDGES_HZ, feature_set=current.feature_set
-        )
+        current = Settings.current()
+        same = (settings.step_s, settings.background_s) == (current.step_s, current.background_s)
         names = list(getattr(model, "feature_names_in_", ()))
         if not (usable and same and names == _FEATURE_SETS.get(settings.feature_set)):
             raise ModelFileError(f"{name} needs features that this release does not make.")

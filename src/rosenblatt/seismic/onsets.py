@@ -32,9 +32,7 @@ def onset_times(
     lowest, highest = risen.argmax(axis=1), risen.shape[1] - 1 - risen[:, ::-1].argmax(axis=1)
     settling, length = (round(ticks * rate / TICKS_A_SECOND) for ticks in (FEWEST_BEFORE - search[0], sum(search)))
     firsts = [run.places(times - search[0] * TICK) for run in runs]
-    windows = np.stack(
-        [run.windows(first - settling, settling + length) for run, first in zip(runs, firsts, strict=True)]
-    )
+    windows = np.stack([run.windows(at - settling, settling + length) for run, at in zip(runs, firsts, strict=True)])
     bands, squares = bands_at(rate, edges), np.empty((len(times), length))
     for low, high in set(zip(lowest.tolist(), highest.tolist(), strict=True)):
         alike = (lowest == low) & (highest == high)

@@ -43,9 +43,8 @@ def choose_arrivals(ticks: Integers, class_scores: Floats) -> tuple[Integers, Fl
     A candidate that has a surer rival close by is noise.
     """
     phases = np.where(class_scores[:, P] >= class_scores[:, S], P, S)
-    scores = class_scores[:, [P, S]].max(axis=1) - np.maximum(
-        class_scores[:, NOISE], class_scores[:, [P, S]].min(axis=1)
-    )
+    worse, better = np.sort(class_scores[:, [P, S]], axis=1).T
+    scores = better - np.maximum(class_scores[:, NOISE], worse)
     reach, beaten = np.where(phases == P, _RIVAL_TICKS[P], _RIVAL_TICKS[S]), np.zeros(len(ticks), bool)
     for apart in range(1, max(_RIVAL_TICKS.values())):
         rivals = (phases[apart:] == phases[:-apart]) & (ticks[apart:] - ticks[:-apart] <= reach[apart:])

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
 from pathlib import Path
 from types import SimpleNamespace
@@ -39,10 +39,6 @@ class Pick(NamedTuple):
         named = _DIRECT_WAVE.fullmatch(self.phase)
         return named[1].upper() if named else None
 
-    @property
-    def is_p(self) -> bool:
-        return self.wave == "P"
-
 
 def read_picks(picks: Any, *, phases: bool = True) -> list[Pick]:
     """From a table with the columns network, station, phase and time, QuakeML, or ObsPy's or SeisBench's objects.
@@ -61,7 +57,7 @@ def read_picks(picks: Any, *, phases: bool = True) -> list[Pick]:
     return [pick for item in ([picks] if hasattr(picks, "picks") else picks) for pick in _picks_in(item)]
 
 
-def times_by_station(picks: list[Pick]) -> dict[str, Integers]:
+def times_by_station(picks: Iterable[Any]) -> dict[str, Integers]:
     """Each station's times in order."""
     times: dict[str, list[int]] = {}
     for pick in picks:
@@ -71,7 +67,7 @@ def times_by_station(picks: list[Pick]) -> dict[str, Integers]:
 
 def wave_times(picks: list[Pick], wave: str) -> dict[str, Integers]:
     """Each station's P or S times. Picks within half a second, as from two channels, are one."""
-    by_station = times_by_station([pick for pick in picks if pick.wave == wave])
+    by_station = times_by_station(pick for pick in picks if pick.wave == wave)
     return {name: times[np.diff(times, prepend=times[0] - SECOND) > SECOND // 2] for name, times in by_station.items()}
 
 

@@ -13,20 +13,11 @@ from obspy import UTCDateTime
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.seismic import format_1, peaks
 from rosenblatt.seismic.archive import Archive, Chunk, Instrument
-from rosenblatt.seismic.detections import (
-    COINCIDENCE_S,
-    Arrival,
-    Detection,
-    groups_by_chance,
-    one_a_station,
-    one_a_wave,
-    seen_together,
-)
+from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection, coinciding, one_a_station, one_a_wave
 from rosenblatt.seismic.energies import stretches_of
 from rosenblatt.seismic.journal import Journal
 from rosenblatt.seismic.model import Detector
 from rosenblatt.seismic.peaks import Peak
-from rosenblatt.seismic.picks import Pick, times_by_station
 from rosenblatt.seismic.picture import Outline, draw_scan, outline_of
 from rosenblatt.seismic.selection import Selection
 from rosenblatt.settings import check_count, check_number
@@ -128,18 +119,14 @@ def scan(
             Arrival(*instrument[:3], p.channel, p.phase, UTCDateTime(ns=p.time), p.score, p.amplitude, p.snr_db)
             for p in own
         ]
-    detections, notes, events, by_chance = one_a_station(all_detections), archive.notes, None, None
+    detections, events, by_chance = one_a_station(all_detections), None, None
     if min_stations > 1:
-        groups = seen_together(detections, min_stations, coincidence_s)
-        times = times_by_station([Pick(own.network, own.station, "P", own.time) for own in detections])
-        events, by_chance = len(groups), groups_by_chance(times, archive.spans(), min_stations, coincidence_s)
-        detections = sorted((own for group in groups for own in group), key=lambda own: (own.time.ns, own[:4]))
-        notes = [
-            *notes,
+        detections, events, by_chance = coinciding(detections, archive.spans(), min_stations, coincidence_s)
+        archive.notes.append(
             f"{counted(events, 'event')} at {min_stations} stations or more. At these stations' rates, about "
-            f"{by_chance:,.1f} would be expected by chance.",
-        ]
-    hours, problems = sum(archive.hours().values()), archive.problem_messages()
+            f"{by_chance:,.1f} would be expected by chance."
+        )
+    hours, problems, notes = sum(archive.hours().values()), archive.problem_messages(), archive.notes
     return Scan(detections, threshold, hours, problems, notes, outlines, one_a_wave(arrivals), events, by_chance)
 
 

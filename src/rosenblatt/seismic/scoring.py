@@ -93,9 +93,8 @@ def score(
 def match(found: Integers, picks: Integers, before_s: float, after_s: float) -> Score:
     """One station's times of one phase, each in order. Giving each pick the earliest free time makes the most hits."""
     hits, free, times, latest = 0, 0, found.tolist(), round(after_s * SECOND)
-    for pick, first in zip(
-        picks.tolist(), np.searchsorted(found, picks - round(before_s * SECOND)).tolist(), strict=True
-    ):
+    firsts = np.searchsorted(found, picks - round(before_s * SECOND))
+    for pick, first in zip(picks.tolist(), firsts.tolist(), strict=True):
         place = max(free, first)
         if place < len(times) and times[place] <= pick + latest:
             hits, free = hits + 1, place + 1

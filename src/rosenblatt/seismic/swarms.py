@@ -98,9 +98,8 @@ def swarm(clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Gene
     if not events or random.random() < kind.share_restless:
         samples *= _bursts(shape[1], rate, random)
     for clip in pair:
-        samples += _looped(
-            noises[int(random.integers(len(noises)))] if clip.noise is None else clip.noise, shape, random
-        )
+        noise = noises[int(random.integers(len(noises)))] if clip.noise is None else clip.noise
+        samples += _looped(noise, shape, random)
     if not events:
         _add_pulse(samples, random)
     picks = _add_earthquakes(samples, rate, pair, kind, random) if events else StationPicks()
@@ -127,9 +126,8 @@ def _add_earthquakes(
         own = own * _s_wave_gain(np.arange(own.shape[1]) - min(lead, onset), clip, _log_uniform(random, *kind.s_gain))
         # Never louder than it was recorded, so that the noise that it brings along stays unheard.
         least = min(0.9, weakest / (clip.samples[0, lead : lead + round(2 * clip.rate_hz)].std() + 1e-30))
-        samples[:, max(0, onset - lead) :][:, : own.shape[1]] += own * _log_uniform(
-            random, least, min(1, spread * least)
-        )
+        size = _log_uniform(random, least, min(1, spread * least))
+        samples[:, max(0, onset - lead) :][:, : own.shape[1]] += own * size
         p.append(onset)
         s += [] if np.isnan(clip.s_delay) else [onset + clip.s_delay]
         time += 2 + random.exponential(pause)

@@ -74,9 +74,8 @@ def train(
         Trial.of([(own, detector) for part, detector in zip(parts, unseen, strict=True) for own in part])
         for parts in zip(*folds, strict=True)
     )
-    settings, scores, doubts = choose_thresholds(
-        real, swarms, restless, false_per_hour, trusted_noise=noise is not None
-    )
+    trusted = noise is not None
+    settings, scores, doubts = choose_thresholds(real, swarms, restless, false_per_hour, trusted_noise=trusted)
     model.feature_names_in_ = np.array(NAMES, dtype=object)
     model.context_ = {
         "seismic": msgspec.to_builtins(settings),

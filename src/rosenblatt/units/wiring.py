@@ -51,9 +51,8 @@ def draw_units(
         wiring = wiring.only(ranks < n_kept)
     as_given = not scaled or (data.prescaled is not None and data.prescaled[sample.columns])
     wiring, floors, _ = _balanced(sample, wiring, as_given)
-    return Units(
-        data.parts.shape[1], sample.columns, sample.centres, sample.scales, wiring, floors, sample.needs_float64
-    )
+    width = data.parts.shape[1]
+    return Units(width, sample.columns, sample.centres, sample.scales, wiring, floors, sample.needs_float64)
 
 
 def automatic_count(n_rows: int, n_classes: int) -> int:
