@@ -76,7 +76,9 @@ def test_rows_that_are_not_in_memory_choose_on_a_sample_that_is(model, monkeypat
     expected = getattr(model.fit(X, y), name)
     assert getattr(model.fit(lazy(X), lazy(y)), name) == pytest.approx(expected, rel=0.01)
     monkeypatch.setattr(tuning, "_MOST_SAMPLE_VALUES", X.size // 3)
+    X[:, -6:] = np.eye(len(X), 6)  # The sample lacks most of these columns.
     assert 0.01 < abs(np.log(getattr(model.fit(lazy(X), lazy(y)), name) / expected)) < np.log(2.5)
+    assert model.coef_.all()
 
 
 @pytest.mark.parametrize("rows", [100, 1000])

@@ -80,7 +80,7 @@ def decide(sides: Sides) -> Separability:
         if leads.min() > 0 and separates(sides, boundary, leads):
             neuron = Neuron(boundary[:-1], boundary[-1], "step")
             return Separability(True, "This neuron classifies every row.", neuron, _sides=sides)
-        missed = np.setdiff1d(lowest(leads, max(0, leads[working].min() / 2), batch), working)
+        missed = lowest(leads, max(0, leads[working].min() / 2), batch, working)
         if not len(missed):
             break
         working = np.append(working, missed)

@@ -14,7 +14,7 @@ def nearest_point(signed: Floats) -> tuple[Integers, Floats]:
     shares = nearest_shares(signed)
     support = np.flatnonzero(shares > 1e-13 * shares.max())
     # Taking the weights from the point itself would lose half of the digits.
-    return support, np.linalg.lstsq(signed[support], np.ones(len(support)), rcond=EPS)[0]
+    return support, np.asarray(np.linalg.lstsq(signed[support], np.ones(len(support)), rcond=EPS)[0], np.float64)
 
 
 def independent_columns(values: Floats) -> Integers:
@@ -25,14 +25,13 @@ def independent_columns(values: Floats) -> Integers:
     scaled = (values[:, varying] - values[0, varying]) / np.abs(values[:, varying]).max(axis=0)
     rest = np.ascontiguousarray(np.linalg.qr(scaled - scaled.mean(axis=0), mode="r"))
     whole = left = np.linalg.norm(rest, axis=0)
-    taken = []
+    taken = np.zeros(len(varying), bool)
     while left.max() > 2 * EPS * np.sqrt(scaled.size):  # Take the column of which those taken leave the most.
-        taken.append(left.argmax())
-        rotate_to_triangle(rest, np.array(taken[-1:]))
-        rest = rest[1:]
+        rotate_to_triangle(rest, best := left.argmax(keepdims=True))
+        taken[best], rest = True, rest[1:]
         left = np.sqrt(np.einsum("ij,ij->j", rest, rest))
     # A column that hardly varies is still no combination of the others.
-    return np.union1d(varying[taken], varying[left > 1e-3 * whole])
+    return np.asarray(varying[taken | (left > 1e-3 * whole)])
 
 
 def centre_and_spread(values: Floats) -> tuple[Floats, Floats]:

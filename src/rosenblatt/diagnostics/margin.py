@@ -19,7 +19,7 @@ def widest_margin(sides: Sides, boundary: Floats) -> float:
         leads = sides.leads(weights / best)
         if weights.any():
             best = max(best, leads.min() * best / np.linalg.norm(weights))
-        missed = np.setdiff1d(lowest(leads, 1 - 1e-9, batch), working)
+        missed = lowest(leads, 1 - 1e-9, batch, working)
         if not len(missed):
             break
         working = np.append(working, missed)

@@ -79,7 +79,7 @@ def _joint(sides: Sides, codes: Array, alone: Sequence[Separability]) -> Proof:
         neurons = [verdict.neuron or Neuron(np.zeros(sides.width)) for verdict in alone]
         return np.array([np.append(neuron.weights, neuron.bias) for neuron in neurons]), None
     for pair in islice(combinations(doubtful, 2), _MOST_PAIRS):
-        some = np.flatnonzero(np.isin(codes, pair))
+        some = np.flatnonzero((codes == pair[0]) | (codes == pair[1]))
         witness = decide(Sides(as_rows(sides.table[some]), codes[some] == pair[0], intercept=sides.intercept)).witness
         if witness is not None:
             return None, some[witness]

@@ -99,8 +99,10 @@ class Sides:
         """The same random rows each time, with some of each class."""
         if self.n_rows <= count:
             return np.arange(self.n_rows)
-        some = np.random.default_rng(0).choice(self.n_rows, count, replace=False)
-        return np.union1d(some, [self.later.argmin(), self.later.argmax()])
+        taken = np.zeros(self.n_rows, bool)
+        taken[np.random.default_rng(0).choice(self.n_rows, count, replace=False)] = True
+        taken[[self.later.argmin(), self.later.argmax()]] = True
+        return np.flatnonzero(taken)
 
 
 class ScaledRows:
@@ -121,7 +123,9 @@ class ScaledRows:
         return boundary
 
 
-def lowest(leads: Floats, below: float, count: int) -> Integers:
-    """The places of the lowest leads that are not above `below`, at most `count` of them."""
-    places = np.flatnonzero(leads <= below)
+def lowest(leads: Floats, below: float, count: int, known: Integers | tuple[()] = ()) -> Integers:
+    """The places of the lowest leads that are not above `below` and not `known`, at most `count` of them."""
+    low = leads <= below
+    low[list(known)] = False
+    places = np.flatnonzero(low)
     return places if len(places) <= count else places[np.argpartition(leads[places], count)[:count]]

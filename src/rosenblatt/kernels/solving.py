@@ -3,7 +3,7 @@
 import math
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.simd.compile import compiled
+from rosenblatt.kernels.simd.compile import compiled, inlined
 
 
 @compiled(reassociate=True)
@@ -13,12 +13,9 @@ def descend_matrix(matrix: Floats, targets: Floats, rates: Floats, path: Floats,
         now, following, cost = path[step], path[step + 1], 0.0
         following[:] = 0
         for i in range(len(matrix)):
-            error = -targets[i]
-            for j in range(len(now)):
-                error += matrix[i, j] * now[j]
+            error = _dot(matrix[i], now) - targets[i]
             cost += error * error
-            for j in range(len(now)):
-                following[j] += error * matrix[i, j]
+            _add(error, matrix[i], following)
         for j in range(len(now)):
             following[j] = now[j] - rates[j] * following[j]
         costs[step] = cost
@@ -39,39 +36,73 @@ def sweep_coordinates(matrix: Floats, l1: float, weights: Floats, gradient: Floa
             if change:
                 weights[j] = best
                 fall += matrix[j, j] * change * change
-                for other in range(len(gradient)):
-                    gradient[other] += change * matrix[j, other]
+                _add(change, matrix[j], gradient)
         if fall <= tol:
             return True
     return False
 
 
 @compiled(reassociate=True)
-def apply_pairs(vector: Floats, against: Floats, along: Floats, shares: Floats, first: int, stop: int) -> None:
-    """One of the two loops of L-BFGS, over pairs that are kept in a ring and scaled so that against . along = 1."""
-    for turn in range(first, stop, 1 if first < stop else -1):
-        pair, dot = turn % len(shares), 0.0
-        for j in range(len(vector)):
-            dot += against[pair, j] * vector[j]
-        share, shares[pair] = shares[pair] - dot, dot
-        for j in range(len(vector)):
-            vector[j] += share * along[pair, j]
+def two_loops(step: Floats, pairs: Floats, count: int, guess: Floats, spare: Floats) -> None:
+    """Turn a gradient into the step of L-BFGS. `spare` has room for one more such vector, and a share for each pair.
+
+    `pairs` is a ring with the last of `count` steps and the gradient's changes, scaled so that step . change = 1.
+    The `guess` at each output's Hessian is its Cholesky factor, or a single row with its diagonal.
+    """
+    oldest, change, shares = max(0, count - len(pairs)), spare[: len(step)], spare[len(step) :]
+    for turn in range(count - 1, oldest - 1, -1):
+        pair = pairs[turn % len(pairs)]
+        shares[turn - oldest] = _dot(pair[0], step)
+        _add(-shares[turn - oldest], pair[1], step)
+    _divide_by(guess, step)
+    if count:  # The guess is scaled to suit the last step.
+        last = pairs[(count - 1) % len(pairs), 1]
+        for j in range(len(step)):
+            change[j] = last[j]
+        _divide_by(guess, change)
+        scale = 1 / _dot(last, change)
+        for j in range(len(step)):
+            step[j] *= scale
+    for turn in range(oldest, count):
+        pair = pairs[turn % len(pairs)]
+        _add(shares[turn - oldest] - _dot(pair[1], step), pair[0], step)
 
 
 @compiled(reassociate=True)
 def substitute(lower: Floats, vectors: Floats) -> None:
-    """Replace each vector v by the x for which lower @ lower' @ x = v, by forward and then back substitution."""
+    """Replace each of the vectors, which lie end to end, by the x for which lower @ lower' @ x is that vector."""
     for i in range(len(lower)):
-        for k in range(len(vectors)):
-            value = vectors[k, i]
-            for j in range(i):
-                value -= lower[i, j] * vectors[k, j]
-            vectors[k, i] = value / lower[i, i]
+        for start in range(0, len(vectors), len(lower)):
+            vectors[start + i] = (vectors[start + i] - _dot(lower[i, :i], vectors[start:])) / lower[i, i]
     for i in range(len(lower) - 1, -1, -1):
-        for k in range(len(vectors)):
-            vectors[k, i] = value = vectors[k, i] / lower[i, i]
-            for j in range(i):
-                vectors[k, j] -= lower[i, j] * value
+        for start in range(0, len(vectors), len(lower)):
+            vectors[start + i] /= lower[i, i]
+            _add(-vectors[start + i], lower[i, :i], vectors[start:])
+
+
+@inlined
+def _divide_by(guess: Floats, vectors: Floats) -> None:
+    if len(guess) > 1:
+        substitute(guess, vectors)
+        return
+    for start in range(0, len(vectors), guess.shape[1]):
+        vector = vectors[start:]
+        for j in range(guess.shape[1]):
+            vector[j] /= guess[0, j]
+
+
+@inlined
+def _dot(a: Floats, b: Floats) -> float:
+    total = 0.0
+    for j in range(len(a)):
+        total += a[j] * b[j]
+    return total
+
+
+@inlined
+def _add(factor: float, vector: Floats, onto: Floats) -> None:
+    for j in range(len(vector)):
+        onto[j] += factor * vector[j]
 
 
 @compiled

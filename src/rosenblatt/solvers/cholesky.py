@@ -16,17 +16,16 @@ class Cholesky:
         for jitter in (1e-12, 1e-8, 1e-4, len(matrix)):
             np.fill_diagonal(matrix, diagonal * (1 + jitter))
             try:
-                self._lower = np.asarray(np.linalg.cholesky(matrix), np.float64)
+                self.lower = np.asarray(np.linalg.cholesky(matrix), np.float64)
                 return
             except np.linalg.LinAlgError:
                 continue
         raise DataError(OVERFLOW)
 
     def log_determinant(self) -> float:
-        return float(2 * np.log(self._lower.diagonal()).sum())
+        return float(2 * np.log(self.lower.diagonal()).sum())
 
-    def solve(self, vectors: Floats) -> Floats:
-        """The inverse times a vector, or times each row of an array."""
-        answer = np.array(vectors, order="C")
-        substitute(self._lower, answer.reshape(-1, answer.shape[-1] or 1))
+    def solve(self, vector: Floats) -> Floats:
+        """The inverse times a vector."""
+        substitute(self.lower, answer := vector.copy())
         return answer

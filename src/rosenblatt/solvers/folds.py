@@ -32,6 +32,8 @@ class Outcome(NamedTuple):
     weight: float
     parameters: Floats
     hessian: Hessian | None = None
+    excess: float = 0.0
+    """How fast that loss would fall if all the scores shrank. Above 0, the penalty is probably too weak."""
 
 
 Fold = Callable[[Penalty, Floats], Outcome]
@@ -50,7 +52,8 @@ def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: in
         threads = n_jobs if wanted == 1 else 1  # Several folds take the threads themselves.
         return [_fold_on_rows(objective, whole, numbers == fold, threads) for fold in usable[:wanted]]
     threads = n_jobs if n_rows > _ENOUGH_HELD_OUT * FOLDS else 1
-    each = on_threads(lambda fold: part_covariance(whole, np.flatnonzero(numbers == fold)), usable, threads)
+    found = on_threads(lambda fold: part_covariance(whole, np.flatnonzero(numbers == fold)), usable, threads)
+    each = list(filter(None, found))
     objective.known_covariance = merged(each)
     # Beside the pass, a fold costs nothing if there are many rows to a column.
     wanted = max(wanted, n_rows // (20 * whole.X.shape[1]))
@@ -74,7 +77,7 @@ def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int
     def attempt(penalty: Penalty, start: Floats) -> Outcome:
         parameters = minimise(objective.on(training, penalty), start, _ROUGH, hessian).parameters
         sums = objective.loss.sums(held_out, parameters)
-        return Outcome(sums.loss, sums.weight, parameters, hessian)
+        return Outcome(sums.loss, sums.weight, parameters, hessian, float(np.vdot(sums.gradient, parameters)))
 
     return attempt
 

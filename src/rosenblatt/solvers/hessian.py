@@ -5,7 +5,7 @@ import numpy as np
 from rosenblatt.arrays import Floats, read_only
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels.rows import stored_values
-from rosenblatt.kernels.solving import apply_pairs
+from rosenblatt.kernels.solving import two_loops
 from rosenblatt.solvers.cholesky import Cholesky
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, products_a_row
 from rosenblatt.solvers.losses import Loss
@@ -34,12 +34,12 @@ class Hessian:
         self._factored: Cholesky | None = None
         (n_rows, width), local = objective.parts.shape, objective.parts.local
         size = objective.loss.outputs * (width + 1)
-        self._length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
-        self._steps, self._changes = np.empty((2, self._length, size))
-        self._pairs, self._l2 = 0, np.zeros(width + 1)
+        length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
+        self._pairs, self._spare = np.empty((length, 2, size)), np.empty(size + length)
+        self._count, self._l2 = 0, np.zeros(width + 1)
         values, a_row = (len(stored_values(local.X)), products_a_row(local)) if local else (n_rows * width, width**2)
         self._rows = max(_ROWS_A_COLUMN * width, min(_AMPLE_ROWS, _FEW_PRODUCTS / (1 + a_row)))
-        products = min(n_rows, self._rows) * a_row + width**3
+        products = min(n_rows, self._rows) * a_row + width**3 + 3 * _PASS_COST
         a_pass = _PASS_COST + values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
         self._price, self._waited = 3 + products / a_pass if width <= _WIDEST else np.inf, 0
 
@@ -52,9 +52,10 @@ class Hessian:
         """Take note of how the gradient changed over a step."""
         self._waited += 1
         if (product := np.vdot(step, change)) > 1e-300:
-            for pairs, new in ((self._steps, step), (self._changes, change)):
-                np.multiply(new.ravel(), product**-0.5, out=pairs[self._pairs % self._length])
-            self._pairs += 1
+            pair = self._pairs[self._count % len(self._pairs)]
+            pair[0], pair[1] = step.ravel(), change.ravel()
+            pair *= product**-0.5
+            self._count += 1
 
     def refresh(self, objective: Objective, parameters: Floats, weight: float, slope: float) -> None:
         """`slope` is the mean over the rows and outputs, and `weight` the rows' sum."""
@@ -76,29 +77,22 @@ class Hessian:
     def adapt(self, l2: Floats) -> None:
         """The matrix holds for any penalty, but its factor and the remembered steps do not."""
         if not np.array_equal(l2, self._l2):
-            self._l2, self._factored, self._pairs = l2, None, 0
+            self._l2, self._factored, self._count = l2, None, 0
 
     def solve(self, gradient: Floats, slope: float, free: Floats | None = None) -> Floats:
         """The Hessian's inverse times the gradient. Only the columns that are `free` in some output are coupled."""
-        if not self._pairs:
-            return self._guess(gradient, slope, free)
-        oldest, newest, shares = max(0, self._pairs - self._length), self._pairs - 1, np.zeros(self._length)
-        change = self._changes[newest % self._length]
-        both = np.array((gradient.ravel(), change))
-        apply_pairs(both[0], self._steps, self._changes, shares, newest, oldest - 1)
-        both = self._guess(both.reshape(2, *gradient.shape), slope, free)
-        step = both[0] / np.vdot(change, both[1])  # The guess is scaled to suit the last step.
-        apply_pairs(step.ravel(), self._changes, self._steps, shares, oldest, newest + 1)
-        return np.asarray(step)
+        step = gradient.copy()
+        two_loops(step.ravel(), self._pairs, self._count, self._guess(slope, free), self._spare)
+        return step
 
-    def _guess(self, gradients: Floats, slope: float, free: Floats | None) -> Floats:
+    def _guess(self, slope: float, free: Floats | None) -> Floats:
         if self._matrix is None:
-            return np.asarray(gradients / (slope * self.space.square + self._l2 + 1e-300))
+            return np.asarray(slope * self.space.square + self._l2 + 1e-300)[np.newaxis]
         if self._factored is None:
             matrix = self._matrix * (1 if free is None else np.outer(free.any(axis=0), free.any(axis=0)))
             np.fill_diagonal(matrix, self._matrix.diagonal() + self._l2 + 1e-14 * slope)
             self._factored = Cholesky(matrix)
-        return self._factored.solve(gradients)
+        return self._factored.lower
 
 
 def _sloped_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:

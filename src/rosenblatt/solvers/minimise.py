@@ -43,7 +43,7 @@ def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian
         return conjugate_gradients(objective, start, limits)
     hessian = hessian or Hessian(objective)
     if not start.any() and (sample := _sample(objective)):
-        rough = limits._replace(max_iter=30, tol=1e-4, rough=True)
+        rough = limits._replace(max_iter=30, tol=1e-5, rough=True)
         start = quasi_newton(sample, start, rough, hessian).parameters
     return quasi_newton(objective, start, limits, hessian)
 

@@ -44,9 +44,9 @@ def choose_strength(
     """
     if quick and objective.suits_covariance and groups is None and not objective.penalty.selects:
         return _walk(objective, [_likelihood(objective)], 1, share=1, or_none=or_none)
-    share = 1.0
-    if objective.parts.local is None:  # Each pass would read or make the rows anew, so some are held instead.
-        parts, n_rows, probe = objective.parts, objective.moments.n_rows, objective.parts.sample(100)
+    share, parts, n_rows = 1.0, objective.parts, objective.moments.n_rows
+    if parts.local is None:  # Each pass would read or make the rows anew, so some are held instead.
+        probe = parts.sample(100)
         count = 1 + _MOST_SAMPLE_VALUES * len(probe.y) // (1 + stored_values(probe.X).size)
         if not (rows := parts.sample(count)).used_rows():
             return None
@@ -59,7 +59,9 @@ def choose_strength(
     folds = make_folds(objective, groups, seed, n_jobs, quick=quick)
     share *= (1 - 1 / FOLDS) ** (1 - objective.penalty.l1_ratio)  # A fold, too, trains on only some of the rows.
     threads = n_jobs if objective.moments.n_rows * objective.zeros().size > _WORTH_THREADS else 1
-    return _walk(objective, folds, threads, share=share, or_none=or_none) if folds else None
+    choice = _walk(objective, folds, threads, share=share, or_none=or_none) if folds else None
+    # A sample's Hessian knows nothing of the columns that it lacks.
+    return choice if parts.local or not choice else choice._replace(hessian=None)
 
 
 def _likelihood(objective: Objective) -> Fold:
@@ -83,14 +85,15 @@ def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share:
         outcomes = on_threads(lambda k: folds[k](tried, starts[k]), range(len(folds)), n_jobs)
         return _Trial(sum(each.loss for each in outcomes) / sum(each.weight for each in outcomes), outcomes)
 
-    # Where a trial needs no pass over the rows, the walk can afford to be finer and more patient.
+    # Where a trial needs no pass over the rows, the walk can afford to be finer. L1's loss has bumps to get past.
     cheap = objective.suits_covariance
-    ratio, patience, worthwhile = 4 - cheap - penalty.selects, 1 + (cheap or penalty.selects), 1e-5 if cheap else 1e-3
+    ratio, patience, worthwhile = 4 - cheap - penalty.selects, 1 + penalty.selects, 1e-5 if cheap else 1e-3
     # On separated classes the loss falls for ever, but n rows cannot vouch for a chance of error far below 1 / n.
     least_gain = 0 if objective.loss.is_quadratic else 1 / n_rows
     first = _first_strength(objective)
     trials = {0: trial(first, None)}
-    for direction in (-1, 1):  # Weaker and weaker. If that never helps, stronger and stronger.
+    likely = 1 if sum(each.excess for each in trials[0].outcomes) > 0 else -1
+    for direction in (likely, -likely):  # A step up is a stronger penalty. If one way never helps, the other may.
         step = improved = 0
         while abs(step - improved) < patience and abs(step) < _MOST_STEPS:
             to_beat = min(each.loss for each in trials.values()) * (1 - worthwhile) - least_gain * (direction < 0)
@@ -105,7 +108,7 @@ def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share:
     may_do_without = or_none and (cheap or n_rows > _ROWS_A_COLUMN_FOR_NONE * width)
     if may_do_without and not _clearly_better(trials[best], trial(0, trials[min(trials)])):
         strength = 0.0
-    return Choice(strength, *trials[best].outcomes[0][2:])
+    return Choice(strength, trials[best].outcomes[0].parameters, trials[best].outcomes[0].hessian)
 
 
 def _first_strength(objective: Objective) -> float:
