@@ -265,3 +265,10 @@ def test_one_epoch_is_enough_only_if_it_made_many_updates(keep):
     clean, blurred = (rb.Perceptron(units=20, keep=keep).fit(X, labels) for labels in (y, noisy))
     assert clean.n_iter_ >= 6 > blurred.n_iter_
     assert (blurred.n_iter_ == 1) == (keep == "auto")
+
+
+def test_one_wild_cell_does_not_flatten_a_regression():
+    X = np.random.default_rng(0).normal(size=(2000, 3))
+    y = X[:, 0] * X[:, 1]
+    X[7, 0] = 999_999
+    assert rb.LinearNeuron(units=100).fit(X[:1000], y[:1000]).score(X[1000:], y[1000:]) > 0.9

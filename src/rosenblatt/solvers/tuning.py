@@ -115,7 +115,9 @@ def _first_strength(objective: Objective) -> float:
     """L2 that expects scores of about plus or minus 2, or L1 a little short of leaving no weight, if that is weaker."""
     penalty, moments = objective.penalty, objective.moments
     used = penalty.scale > 0
-    squared_length = np.sum(moments.variance[used] / penalty.scale[used] ** 2)
+    # A regression keeps its wild values whole. They would start the walk where every weight is 0 and no step tells.
+    most = 16 if objective.loss.is_quadratic else np.inf
+    squared_length = np.minimum(moments.variance[used] / penalty.scale[used] ** 2, most).sum()
     strength = max(squared_length, 1) / 4 / moments.n_rows / max(1 - penalty.l1_ratio, 1e-300)
     if penalty.l1_ratio:
         space = objective.space
