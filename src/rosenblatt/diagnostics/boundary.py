@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Floats, Integers
-from rosenblatt.diagnostics import hulls, margin
+from rosenblatt.diagnostics import hulls
 from rosenblatt.diagnostics.proofs import hulls_meet, separates
 from rosenblatt.diagnostics.sides import ScaledRows, Sides, lowest
 from rosenblatt.neuron import Neuron
@@ -46,7 +46,7 @@ class Separability:
         """The widest margin of any boundary, with a 1 appended to each row for a bias. It reads X again."""
         if self._sides is None or self.neuron is None:
             return None
-        return margin.widest_margin(self._sides, np.append(self.neuron.weights, self.neuron.bias))
+        return _widest_margin(self._sides, np.append(self.neuron.weights, self.neuron.bias))
 
     @cached_property
     def radius(self) -> float | None:
@@ -132,3 +132,20 @@ def _solve(sides: Sides, working: Integers) -> tuple[Floats | None, Integers | N
         # The gap, if there is one, is too thin to see. It lies across the support, so stretch that way.
         basis = basis @ hulls.whitening(seen[support], _STRETCH)
     return None, None
+
+
+def _widest_margin(sides: Sides, boundary: Floats) -> float:
+    """Starts from a boundary that separates. Some boundary attains the result, so it is never too high."""
+    leads, batch = sides.leads(boundary), 2 * sides.width + 20
+    best, working = leads.min() / np.linalg.norm(boundary), lowest(leads, np.inf, 2 * batch)
+    for _ in range(_MOST_ROUNDS):
+        # The solver is most accurate where the margin is near 1.
+        weights = hulls.nearest_point(sides.signed(working) / best)[1]
+        leads = sides.leads(weights / best)
+        if weights.any():
+            best = max(best, leads.min() * best / np.linalg.norm(weights))
+        missed = lowest(leads, 1 - 1e-9, batch, working)
+        if not len(missed):
+            break
+        working = np.append(working, missed)
+    return float(best)

@@ -6,7 +6,7 @@ from rosenblatt.arrays import Floats, read_only
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.kernels.solving import two_loops
-from rosenblatt.solvers.cholesky import Cholesky
+from rosenblatt.solvers.cholesky import cholesky
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, products_a_row
 from rosenblatt.solvers.losses import Loss
 from rosenblatt.solvers.objective import Objective
@@ -31,7 +31,7 @@ class Hessian:
     def __init__(self, objective: Objective) -> None:
         self.space = objective.space
         self._matrix: Floats | None = None
-        self._factored: Cholesky | None = None
+        self._lower: Floats | None = None
         (n_rows, width), local = objective.parts.shape, objective.parts.local
         size = objective.loss.outputs * (width + 1)
         length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
@@ -72,12 +72,12 @@ class Hessian:
         matrix *= np.outer(space.per_unit, space.per_unit)
         if sampled:  # A sample can miss a rare column, which would then seem to have no curvature.
             np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), space.square / 4))
-        self._matrix, self._factored = matrix * (covariance.weight / weight), None
+        self._matrix, self._lower = matrix * (covariance.weight / weight), None
 
     def adapt(self, l2: Floats) -> None:
         """The matrix holds for any penalty, but its factor and the remembered steps do not."""
         if not np.array_equal(l2, self._l2):
-            self._l2, self._factored, self._count = l2, None, 0
+            self._l2, self._lower, self._count = l2, None, 0
 
     def solve(self, gradient: Floats, slope: float, free: Floats | None = None) -> Floats:
         """The Hessian's inverse times the gradient. Only the columns that are `free` in some output are coupled."""
@@ -88,11 +88,11 @@ class Hessian:
     def _guess(self, slope: float, free: Floats | None) -> Floats:
         if self._matrix is None:
             return np.asarray(slope * self.space.square + self._l2 + 1e-300)[np.newaxis]
-        if self._factored is None:
+        if self._lower is None:
             matrix = self._matrix * (1 if free is None else np.outer(free.any(axis=0), free.any(axis=0)))
             np.fill_diagonal(matrix, self._matrix.diagonal() + self._l2 + 1e-14 * slope)
-            self._factored = Cholesky(matrix)
-        return self._factored.lower
+            self._lower = cholesky(matrix)
+        return self._lower
 
 
 def _sloped_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:

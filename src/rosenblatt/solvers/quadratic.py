@@ -5,7 +5,7 @@ import numpy as np
 from rosenblatt.arrays import Floats
 from rosenblatt.kernels.columns import CONSTANT_BELOW
 from rosenblatt.kernels.solving import sweep_coordinates
-from rosenblatt.solvers.cholesky import Cholesky
+from rosenblatt.solvers.cholesky import cholesky, solve
 from rosenblatt.solvers.covariance import Covariance
 from rosenblatt.solvers.penalty import Penalty
 
@@ -31,7 +31,7 @@ class Quadratic:
             weights = start[0, self._used] * self._scale
             _lasso(hessian, self.pull, penalty.strength * penalty.l1_ratio, weights, tol * self._target_square)
         else:
-            weights = Cholesky(hessian).solve(self.pull)
+            weights = solve(cholesky(hessian), self.pull)
         return self._parameters(weights)
 
     def expected_error(self, penalty: Penalty, n_rows: int) -> tuple[float, Floats]:
@@ -40,10 +40,10 @@ class Quadratic:
         This is the marginal likelihood (MacKay, 1992), put on the scale of a mean squared error: the lowest penalised
         cost, raised by a charge for each direction that the rows, and not the penalty, decide.
         """
-        cholesky = Cholesky(self._hessian(penalty))
-        weights = cholesky.solve(self.pull)
+        lower = cholesky(self._hessian(penalty))
+        weights = solve(lower, self.pull)
         cost = max(self._target_square - self.pull @ weights, 1e-12 * self._target_square)
-        charge = cholesky.log_determinant() - len(weights) * np.log(penalty.strength)
+        charge = 2 * np.log(lower.diagonal()).sum() - len(weights) * np.log(penalty.strength)
         return float(cost * np.exp(charge / max(1, n_rows - 1))), self._parameters(weights)
 
     def _hessian(self, penalty: Penalty) -> Floats:
@@ -70,5 +70,5 @@ def _lasso(hessian: Floats, pull: Floats, l1: float, weights: Floats, tol: float
         if sweep_coordinates(hessian, l1, weights, gradient, sweeps, tol):
             return
         free = np.flatnonzero(weights)
-        step = Cholesky(hessian[free][:, free]).solve(gradient[free] + l1 * np.sign(weights[free]))
+        step = solve(cholesky(hessian[free][:, free]), gradient[free] + l1 * np.sign(weights[free]))
         weights[free] -= step / np.max(step / weights[free], initial=1)
