@@ -61,9 +61,12 @@ def read_table(path: Paths, **options: Any) -> "pd.DataFrame":
 
 
 def _as_integers(column: Any) -> Any:
-    """If it holds only whole numbers."""
-    with suppress(pa.ArrowInvalid):
-        return column.cast(pa.int64()) if column.type == pa.float64() and not column.null_count else column
+    """If it holds only whole numbers, and none so large that a float may have rounded it."""
+    if column.type == pa.float64() and not column.null_count:
+        with suppress(pa.ArrowInvalid):
+            integers = column.cast(pa.int64())
+            integers.cast(pa.float64())  # Arrow refuses this past 2**53.
+            return integers
     return column
 
 
