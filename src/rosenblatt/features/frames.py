@@ -33,11 +33,8 @@ def names_of(labels: Iterable[Any]) -> list[str]:
     >>> names_of(["a", 2, "a"])
     ['a', '2', 'a.1']
     """
-    texts = list(map(str, labels))
-    if len(set(texts)) == len(texts):
-        return texts
     names = dict[str, None]()
-    for label in texts:
+    for label in map(str, labels):
         name, twin = label, 0
         while name in names:
             twin += 1

@@ -2,38 +2,27 @@
 
 import io
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, Integers
+from rosenblatt.arrays import Floats
 from rosenblatt.errors import DataError
+from rosenblatt.tables.blocks import Block
 from rosenblatt.tables.streams import Stream
 from rosenblatt.wording import quoted
 
 LARGEST_INDEX = 5_000_000
 
 
-class SparseBlock(NamedTuple):
-    """Column j of `X` is index j, whether the file counts from 0 or from 1."""
-
-    X: Any
-    y: Floats
-    lines: Integers
-    where: str
-
-    def rows(self, rows: slice) -> "SparseBlock":
-        return SparseBlock(self.X[rows], self.y[rows], self.lines[rows], self.where)
-
-
-def sparse_blocks(stream: Stream) -> Iterator[SparseBlock]:
-    """The file's rows, some at a time."""
+def sparse_blocks(stream: Stream) -> Iterator[Block]:
+    """The file's rows, some at a time, as a matrix and the labels. The matrix has a column for index 0."""
     where = f"{stream.label}, line"
     for chunk in stream.chunks():
         lines = enumerate(stream.content(chunk).removeprefix(b"\xef\xbb\xbf").splitlines(), chunk.line)
         rows = {number: line for number, line in lines if line.partition(b"#")[0].strip()}
         if rows:
-            yield SparseBlock(*_parse(list(rows.items()), where), np.array(list(rows)), where)
+            yield Block(list(_parse(list(rows.items()), where)), np.array(list(rows)), where)
 
 
 def indices_from(X: Any, first: int, width: int) -> Any:

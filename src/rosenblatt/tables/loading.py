@@ -217,25 +217,25 @@ def load_sparse(
     from scipy.sparse import vstack
 
     blocks = [block for stream in files.streams for block in sparse_blocks(stream)]
-    if not any(block.X.nnz for block in blocks):
+    matrices, targets = ([block.columns[place] for block in blocks] for place in (0, 1))
+    if not any(X.nnz for X in matrices):
         raise DataError(f"{files.label} has no index:value pairs.")
-    first = int(not any((block.X.indices == 0).any() for block in blocks))
-    first, width = shape or (first, max(block.X.shape[1] for block in blocks) - first)
-    y = np.concatenate([block.y for block in blocks])
+    first, y = int(all(X.indices.all() for X in matrices)), np.concatenate(targets)
+    first, width = shape or (first, max(X.shape[1] for X in matrices) - first)
     if not regression:
         values, codes = np.unique(y + 0.0, return_inverse=True)
         texts = {text: Cell(files.label, text) for text in (spelt(value, ".") for value in values.tolist())}
         labels = list(labels_for(texts, classes, f"The label of {files.label}", len(y)).values())
         y, classes = np.array(labels).take(codes), sorted(labels)
     return Table(
-        vstack([indices_from(block.X, first, width) for block in blocks], format="csr"),
+        vstack([indices_from(X, first, width) for X in matrices], format="csr"),
         y,
         classes,
         files.label,
         files.notes,
         {"first_index": first},
         lines=np.concatenate([block.lines for block in blocks]),
-        files=_runs(blocks, [len(block.y) for block in blocks]),
+        files=_runs(blocks, list(map(len, targets))),
     )
 
 

@@ -21,7 +21,7 @@ from rosenblatt.tables.cells import ColumnType, first_cell, two_ways
 from rosenblatt.tables.files import Files
 from rosenblatt.tables.header import name_key
 from rosenblatt.tables.layout import Layout, check_same_columns, locate
-from rosenblatt.tables.libsvm import SparseBlock, indices_from, sparse_blocks
+from rosenblatt.tables.libsvm import indices_from, sparse_blocks
 from rosenblatt.tables.remembering import open_as_trained, sparse_shape
 from rosenblatt.tables.table import Origin
 from rosenblatt.tables.writing import csv_header, csv_rows
@@ -106,7 +106,7 @@ def predictions(
     return Predictions(header, streamed(call, tasks, n_jobs, client), notes)
 
 
-def _cut(block: Any, step: int) -> Iterator[Any]:
+def _cut(block: Block, step: int) -> Iterator[Block]:
     return (block.rows(slice(start, start + step)) for start in range(0, len(block.lines), step))
 
 
@@ -150,12 +150,12 @@ class _Output(NamedTuple):
         added = added if broken is None else [without(column, broken) for column in added]
         return csv_rows([*own, *added], self.separator, measures, broken)
 
-    def of_sparse(self, first: int, block: SparseBlock) -> tuple[Any, Outcome]:
-        X, outcome = indices_from(block.X, first, self.model.n_features_in_), Outcome(len(block.y))
-        if X.nnz < block.X.nnz:
-            strangers = block.X.indices[(block.X.indices < first) | (block.X.indices >= first + X.shape[1])]
+    def of_sparse(self, first: int, block: Block) -> tuple[Any, Outcome]:
+        (given, y), outcome = block.columns, Outcome(len(block.lines))
+        X = indices_from(given, first, self.model.n_features_in_)
+        if len(strangers := given.indices[(given.indices < first) | (given.indices >= first + X.shape[1])]):
             outcome.unseen["The file"] = len(strangers), [f"index {i}" for i in np.unique(strangers)[:_MOST_EXAMPLES]]
-        return self.rows([from_numpy(block.y)], X), outcome
+        return self.rows([from_numpy(y)], X), outcome
 
 
 class _Reader(NamedTuple):
