@@ -118,6 +118,9 @@ def test_paths_and_options_come_in_any_order(cli):
     assert cli.json(*FIT, "--threshold", "-1e-3", "./-b.csv")["rows"] == 160
     assert "Trained on 80 rows" in cli("train", "--target=target", "--", "-b.csv").out
     assert "Did you mean --target?" in cli("train", "a.csv", "--targe", "target", status=2).err
+    assert "Did you mean model" not in cli("predict", "--model", "m.json", "a.csv", status=2).err
+    given = parse(PROGRAM, ["seismic", "pick", "--stations", "UH1", "a.sac", "--channels", "Z", "b.sac"], "", "")[1]
+    assert (given.stations, given.channels, given.waveforms) == (["UH1"], ["Z"], ["a.sac", "b.sac"])
 
 
 def test_every_command_has_help(cli):
@@ -125,6 +128,8 @@ def test_every_command_has_help(cli):
     for words, command in ((words, own) for words, family in families.items() for own in family.commands):
         printed = cli(*words, command.name, "--help").out
         assert all(flag in printed for own in command.options for flag in own.flags)
+    assert "export MODEL --out OUT [options]" in cli("export", "--help").out
+    assert "explore [DATA] [options]" in cli("explore", "--help").out
 
 
 def test_a_failed_run_leaves_older_output(cli):

@@ -22,6 +22,14 @@ class Option(NamedTuple):
     def name(self) -> str:
         return self.flags[0].lstrip("-").replace("-", "_")
 
+    @property
+    def usage(self) -> str:
+        """Its words in the help's first line, which has the paths and the options that must be given."""
+        value = self.name.upper()
+        if self.flags[0].startswith("-"):
+            return f"{self.flags[0]} {value}" if self.how.get("required") else ""
+        return f"[{value}]" if self.how.get("nargs") == "*" else value
+
 
 class Command(NamedTuple):
     """It has `options` and a function to `run` on their values, or else further `commands`."""
@@ -41,6 +49,8 @@ def option(flags: str, kind: Any, text: str, **how: Any) -> Option:
         usual = {"action": "append", "default": []}  # type: ignore[dict-item]
     else:
         usual = {"action": _Once, "choices" if isinstance(kind, tuple) else "type": kind}  # type: ignore[dict-item]
+    if isinstance(kind, tuple):  # By default commas would part the choices, and a comma may be one.
+        usual["metavar"] = "|".join(kind)
     return Option(flags.split(), usual | {"help": text} | how)
 
 
@@ -77,11 +87,11 @@ def parse(chosen: Command, words: Sequence[str], program: str, version: str) -> 
         (group(heading) if heading else parser).add_argument(*flags, **how)
     # Left to itself, argparse would read -1e-3 as an option.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
-    parser.usage = " ".join([program, *(own.name.upper() for own in chosen.options if own.name == own.flags[0])])
-    parser.usage += " [options]"
+    parser.usage = " ".join([program, *filter(None, (own.usage for own in chosen.options)), "[options]"])
     given, unknown = parser.parse_known_intermixed_args(_paths_spelt_out(list(words)))
     for word in unknown:
-        _refuse("option", word.partition("=")[0], (flag for own in chosen.options for flag in own.flags))
+        known = (flag for own in chosen.options for flag in own.flags if flag.startswith("-"))
+        _refuse("option", word.partition("=")[0], known)
     return chosen, given
 
 

@@ -24,8 +24,8 @@ _SCANNING = [
     option("--plot", Path, "Draw the waveforms, scores and arrivals to this PNG, PDF or SVG file."),
     option("--start", str, "Scan from this UTC time on, such as 2010-05-27T16:00."),
     option("--end", str, "Scan up to this UTC time."),
-    _words("--stations", list, "Scan only these stations, such as UH1,UH2 or 'BW.UH*'."),
-    _words("--channels", list, "Scan only these channels, such as 'HH?'."),
+    option("--stations", list, "Scan only these stations, such as UH1,UH2 or 'BW.UH*'."),
+    option("--channels", list, "Scan only these channels, such as 'HH?'."),
     option(
         "--resume",
         bool,
