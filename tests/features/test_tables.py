@@ -142,3 +142,10 @@ def test_features_is_a_scikit_learn_transformer():
     search = GridSearchCV(rb.Perceptron(features=rb.Features()), {"features__ignore": [["site", "depth"], []]}, cv=2)
     assert search.fit(X, y).best_params_ == {"features__ignore": []}
     assert make_pipeline(rb.Features(), LogisticRegression(max_iter=500)).fit(X, y).score(X, y) > 0.8
+
+
+@pytest.mark.parametrize("form", [list, pd.Series])
+def test_bare_texts_are_refused_briefly_with_the_way_out(form):
+    with pytest.raises(ValueError, match="only as the columns of a frame") as caught:
+        rb.Perceptron().fit(form(["a long story " * 500, "another"]), [0, 1])
+    assert len(str(caught.value)) < 250

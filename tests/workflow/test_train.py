@@ -126,8 +126,15 @@ def test_the_advice_is_what_helps(cli):
     assert "pass --categorical ward." in cli.json(*FIT)["verdict"]
     assert cli.json(*FIT, "--categorical", "ward")["held_out"]["accuracy"] == 1
 
+    dose = random.normal(size=600)
+    write({"dose": dose, "mass": random.normal(5000, 1000, 600)}, dose > 0)
+    assert "try --standardize." in cli.json(*FIT, "--textbook")["verdict"]
+    assert cli.json(*FIT, "--textbook", "--standardize")["held_out"]["accuracy"] > 0.97
+
     write(*rb.datasets.circles())
-    assert "--units auto" in cli.json(*FIT)["verdict"]
+    verdict = cli.json(*FIT)["verdict"]
+    assert "--units auto" in verdict
+    assert "--standardize" not in verdict
     result = cli.json(*FIT, "--units", "auto")
     assert result["held_out"]["accuracy"] > 0.97
     assert f"It chose {result['units']} association units." in result["verdict"]

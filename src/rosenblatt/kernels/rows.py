@@ -61,7 +61,7 @@ def _as_numbers(X: Any) -> Array:
     except DataError:
         raise
     except (TypeError, ValueError) as error:
-        raise NotNumbersError(f"X must be a table of numbers{_text_columns(X)}: {error}") from None
+        raise NotNumbersError(f"X must be a table of numbers{_text_columns(X)}: {error!s:.100}") from None
     _check_shape(values.shape)
     return values
 
@@ -91,7 +91,7 @@ def _float_type(dtype: Any) -> type:
 
 def _text_columns(X: Any) -> str:
     if not hasattr(X, "columns"):
-        return ""
+        return " (a model takes text and categories only as the columns of a frame)"
     names = [repr(name) for name in X.columns if np.asarray(X[name]).dtype.kind not in "biuf"]
     return f" (look at {', '.join(names[:10])})" if names else ""
 

@@ -50,6 +50,9 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
     unbeatable = scores.baseline.mse == 0 or scores.baseline.accuracy == 1
     if scores.beats_baseline or unbeatable or (steps and _ranks_well(scores)):
         return steps
+    line_will_do = model.learns_from_mistakes and model.stop_reason_ == "converged"
+    if model.learns_from_mistakes and not (model.standardize or line_will_do):
+        steps.append(f"The columns were not standardised. If their sizes differ, try {option('standardize', True)}.")
     if possible_codes:
         steps.append(
             f"Whole numbers that repeat were read as quantities in {listed(map(quoted, possible_codes), 6)}. "
@@ -61,7 +64,6 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
         for name in model.settings().keys() & {"alpha", "C"}:
             if not model.cross_validated_:
                 steps.append(f"A stronger penalty may hold that back: try {option(name, 'cv')}.")
-    line_will_do = model.learns_from_mistakes and model.stop_reason_ == "converged"
     if not (model.fit_intercept or line_will_do):
         steps.append(f"With no bias, a row of zeros must score 0. Try without {option('fit_intercept', False)}.")
     elif not (model.settings().get("units", "none") or line_will_do) and (training.lead <= _OVERFIT or not steps):
