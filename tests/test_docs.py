@@ -40,6 +40,15 @@ def test_a_pages_examples_and_links(page, cli):
             assert doctest.OutputChecker().check_output(f"{expected}...", printed + " .", flags), printed
 
 
+def test_the_debugger_stops_at_the_rule(tmp_path):
+    text = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    script, line = re.search(r"```python\n(.*?)```\s*```sh\n(.*?)\n", text, re.DOTALL).groups()
+    (tmp_path / "walk.py").write_text(script)
+    line = line.replace("python", shlex.quote(sys.executable))
+    done = subprocess.run(line, shell=True, cwd=tmp_path, input="where\ncontinue\n", capture_output=True, text=True)
+    assert re.findall(r"\)(\w+)\(\)\n", done.stdout)[-5:] == ["run_epoch", "learn", "correct", "update", "update"]
+
+
 @pytest.mark.parametrize(
     ("name", "results"),
     [
