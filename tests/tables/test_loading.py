@@ -184,3 +184,10 @@ def test_read_table():
     for options in ({"sep": ";"}, {"decimal": ";"}, {"encoding": "klingon"}):
         with pytest.raises(SettingError, match=next(iter(options))):
             rb.read_table("a.csv", **options)
+
+
+def test_read_table_has_notes_for_libsvm_too():
+    Path("rows").mkdir()
+    Path("rows/a.svm").write_text("1 1:2\n-1 2:3\n")
+    Path("rows/readme.md").write_text("Two rows.")
+    assert rb.read_table("rows").attrs["notes"] == ["Passed over 1 file: readme.md."]

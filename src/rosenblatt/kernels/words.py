@@ -138,7 +138,7 @@ def weigh_words(
             value = rarity[feature] * (1.0 if times[feature] == 1 else 1 + np.log(np.float64(times[feature])))
             indices[start + np.uint64(place)], data[start + np.uint64(place)], times[feature] = feature, value, 0
             square += value * value
-        factor = np.float32(1 / np.sqrt(square))
+        factor = 1 / np.sqrt(square)
         for at in range(start, start + count):
             data[at] *= factor
         start += count

@@ -39,7 +39,9 @@ def read_table(path: Paths, **options: Any) -> "pd.DataFrame":
             table = load_sparse(files, regression=True)
             cells = {name: table.X[:, [place]] for place, name in enumerate(table.index_names())}
             frame = pd.DataFrame({name: pd.arrays.SparseArray.from_spmatrix(own) for name, own in cells.items()})
-            return frame.assign(label=table.y)
+            frame = frame.assign(label=table.y)
+            frame.attrs["notes"] = table.notes
+            return frame
         sources = files.sources([*filter(None, [columns.target]), *columns.features, *columns.ignore])
         index = [name for name, reason in sources[0].aside.items() if reason == SAVED_INDEX]
         selected = select(sources, columns, index)

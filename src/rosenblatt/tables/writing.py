@@ -78,7 +78,7 @@ class _StandardOutput:
 
 
 def csv_header(names: Sequence[str], separator: str = ",") -> Any:
-    return csv_rows([strings([name]) for name in names], separator)
+    return f"{separator.join(_escaped(strings(names), separator).to_pylist())}\n".encode()
 
 
 def csv_rows(columns: Sequence[Any], separator: str = ",", measures: Floats | None = None, empty: Any = None) -> Any:
