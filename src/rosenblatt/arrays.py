@@ -67,7 +67,7 @@ def column_names(table: Any) -> list[str] | None:
 
 def all_finite(values: Array) -> bool:
     """Whether there is no NaN or infinity. On a small array, counting takes a third of the time of `all`."""
-    return np.count_nonzero(np.isfinite(values)) == values.size
+    return int(np.count_nonzero(np.isfinite(values))) == values.size
 
 
 def read_only(array: Array) -> Array:

@@ -29,6 +29,15 @@ def test_the_standardised_rule(form, classes, in_blocks, monkeypatch):
     assert_allclose(model.scores(form(X)), Z @ expected[:, :-1].T + expected[:, -1], atol=1e-9)
 
 
+@pytest.mark.parametrize("order", "CF")
+@pytest.mark.parametrize("classes", [2, 3, 10])
+def test_scores_of_rows_and_of_columns(order, classes):
+    X, y = reference.noisy_table(1, 23, 7, classes)
+    model = rb.Perceptron.textbook(max_iter=2).fit(X, y)
+    for rows in (X, X[:1], X[:8]):
+        assert_allclose(model.scores(np.array(rows, order=order)), rows @ model.coef_.T + model.intercept_)
+
+
 def test_skipping(monkeypatch):
     monkeypatch.setattr(skipping, "_FEWEST_VALUES", 0)
     X = np.random.default_rng(0).standard_normal((600, 3))

@@ -17,6 +17,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import check_estimator
 
 from rosenblatt import LinearNeuron, LogisticNeuron, Neuron, Perceptron, datasets
+from rosenblatt.epochs import streaming
 from tests.reference import noisy_table
 
 each_estimator = pytest.mark.parametrize("kind", [Perceptron, LinearNeuron, LogisticNeuron])
@@ -67,7 +68,9 @@ def test_any_labels(kind, labels):
     ("row", "label", "message"),
     [([1, 2], 7, "label 7"), ([1, np.nan], 1, "NaN at row 1, column 1"), ([1, 2], np.nan, "NaN or a missing")],
 )
-def test_a_bad_batch_is_named_and_changes_nothing(kind, row, label, message):
+@pytest.mark.parametrize("checked_values", [-(10**9), 10**9])  # The state is copied, or the batch is checked first.
+def test_a_bad_batch_is_named_and_changes_nothing(kind, row, label, message, checked_values, monkeypatch):
+    monkeypatch.setattr(streaming, "_CHECKED_VALUES", checked_values)
     X, y = noisy_table(0, width=2)
     model, untouched = kind().partial_fit(X, y), kind().partial_fit(X, y)
     with pytest.raises(ValueError, match=message):

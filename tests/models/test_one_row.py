@@ -64,6 +64,24 @@ def test_copies_edits_and_new_settings_count():
         assert_array_equal(twin.parameters(), Perceptron.textbook().partial_fit(X, y).parameters())
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_predict_one_follows_the_weights_wherever_they_are_held(classes):
+    X, y = noisy_table(4, 60, 3, classes)
+    model = Perceptron().partial_fit(X[:30], y[:30])
+    changes = [
+        lambda: model.learn_one(X[40], y[40]).learn_one(X[41], y[41]),
+        lambda: model.coef_,
+        lambda: np.negative(model.coef_, out=model.coef_),
+        lambda: setattr(model, "intercept_", model.intercept_[::-1] + 50),
+        lambda: setattr(model, "coef_", -model.coef_.astype(np.float32)),
+        lambda: np.negative(model.coef_, out=model.coef_),
+        lambda: model.partial_fit(X, y),
+    ]
+    for change in changes:
+        change()
+        assert [model.predict_one(x) for x in X] == copy.copy(model).predict(X).tolist()
+
+
 @pytest.mark.parametrize("kind", [Perceptron, LogisticNeuron])
 @pytest.mark.parametrize(
     "edit", [{"classes_": np.arange(50)}, {"coef_": np.ones((40, 5))}, {"coef_": np.ones((3, 900))}]

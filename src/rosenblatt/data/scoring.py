@@ -25,7 +25,7 @@ def linear_output(
         start, stop = span
         dense, scores = isinstance(table, np.ndarray), np.empty((stop - start, len(weights)))
         if not isinstance(table, np.ndarray) or table.flags.c_contiguous:
-            kernel = score_blocks if dense and len(weights) > 1 else score_rows
+            kernel: Any = score_blocks if dense and len(weights) > 1 else score_rows
             kernel(row_range(table, start, stop), weights, biases, scores)
         elif len(weights) == 1:
             score_columns(table.T, start, weights[0], float(biases[0]), scores[:, 0])
