@@ -86,6 +86,12 @@ def test_batches_with_no_rate_come_near_the_minimum_on_raw_columns(form, size):
     assert_allclose(model.predict_proba(X), LogisticNeuron().fit(X, y).predict_proba(X), atol=0.03)
 
 
+def test_batches_with_no_rate_keep_most_of_the_zeros_of_l1():
+    X, y = load_wine(return_X_y=True)
+    exact, stochastic = (LogisticNeuron(C=0.1, l1_ratio=1, batch_size=size).fit(X, y).coef_ == 0 for size in (None, 1))
+    assert stochastic[exact].mean() > 2 / 3
+
+
 @pytest.mark.parametrize("size", [None, 1, 10])
 @pytest.mark.parametrize("scale", np.geomspace(1, 9, 7))
 def test_the_largest_safe_rate_is_safe(scale, size):

@@ -30,7 +30,7 @@ class _Epoch(NamedTuple):
     activation: int
     rates: tuple[float, float]
     scaling: RowScaling
-    penalty: tuple[Floats, Floats]
+    penalty: tuple[Floats, Floats, int]
     size: int
     seed: tuple[int, int] | None
 
@@ -51,24 +51,24 @@ class Batches:
         self._seed, self._epochs, self.scaling = seed, count(), empty_scaling(objective.parts.shape[1])
         self.scaling.gain[: objective.parts.shape[1]] = 1
 
-    def run_epoch(self, rate: float, start: Floats) -> Floats:
-        """The parameters after one epoch."""
+    def run_epoch(self, rate: float, start: Floats, wait: int = 1) -> Floats:
+        """The parameters after one epoch. The penalty takes its step after each `wait` batches."""
         weights = widen(start)
-        state = self.objective.parts.fold(partial(_run_part, self._epoch(rate)), _State(weights, weights, 0))
+        state = self.objective.parts.fold(partial(_run_part, self._epoch(rate, wait)), _State(weights, weights, 0))
         return narrow(state.weights, start.shape[1] - 1)
 
     def updates(self, rate: float, start: Floats, whole: Part) -> Iterator[Floats]:
         """The parameters after each update of one epoch on rows in memory."""
-        epoch, weights = self._epoch(rate), widen(start)
+        epoch, weights = self._epoch(rate, 1), widen(start)
         order = _order(whole, epoch.seed, 0)
         for first in range(0, len(order), self.size):
             _run_rows(epoch, whole, order[first : first + self.size], weights, weights)
             yield narrow(weights, start.shape[1] - 1)
 
-    def _epoch(self, rate: float) -> _Epoch:
+    def _epoch(self, rate: float, wait: int) -> _Epoch:
         objective, seed = self.objective, None if self._seed is None else (self._seed, next(self._epochs))
         rates = float(rate), float(rate * objective.intercept)
-        penalty = objective.penalty.l1[:-1], objective.penalty.l2[:-1]
+        penalty = objective.penalty.l1[:-1], objective.penalty.l2[:-1], wait
         return _Epoch(objective.loss.activation, rates, self.scaling, penalty, self.size, seed)
 
 
@@ -83,12 +83,13 @@ def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> De
     batches.scaling, now, quiet = scaling.for_kernels, start * objective.movable, 0
     # A batch curves by about one row's squared length, and by at least 1 more for each further row.
     rate = moments.n_rows / moments.weight / objective.loss.steepest / (scaling.mean_square + 1 + batches.size) / 2
-    cost = objective.cost(now)
+    cost, first_rate = objective.cost(now), rate
     for _ in range(limits.max_iter):
         recorder.add(cost, now)
         limits.advance(1)
         with np.errstate(invalid="ignore", over="ignore"):
-            trial = batches.run_epoch(rate, now)
+            # Over smaller steps the penalty can wait longer. The rows' noise then cancels, and L1 can keep its zeros.
+            trial = batches.run_epoch(rate, now, int(min(1 + first_rate / (rate + 1e-300) / 2, moments.n_rows)))
             fall = cost - objective.cost(trial)
         if fall >= 0:
             now, cost = trial, cost - fall
@@ -125,8 +126,8 @@ def _run_rows(epoch: _Epoch, part: Part, order: Array, scoring: Floats, weights:
     if not len(order):
         return
     # The penalty touches every weight. On wide sparse rows it waits for enough batches to be worth that.
-    (l1, l2), entries = epoch.penalty, 1 + epoch.size * len(stored_values(part.X)) // len(part.y)
-    period = (1 + len(l1) // (64 * entries)) * bool(l1.any() or l2.any())
+    (l1, l2, wait), entries = epoch.penalty, 1 + epoch.size * len(stored_values(part.X)) // len(part.y)
+    period = (wait + len(l1) // (64 * entries)) * bool(l1.any() or l2.any())
     # An array that has come from another process may be read-only.
     scaling = RowScaling(*(np.require(each, requirements="W") for each in epoch.scaling))
     room = np.empty((len(weights) + 3, epoch.size))
