@@ -140,8 +140,11 @@ class Units:
         if isinstance(rows, Csr) and self.keeps_sparse(True):
             from scipy.sparse import csr_array, hstack
 
-            both = [csr_array(rows.to_scipy()), csr_array(self.outputs(rows))]
-            return as_rows(hstack(both, format="csr", dtype=kind))
+            outputs = self.outputs(rows)  # They are all stored, which spares SciPy's slow search for zeros.
+            places = np.tile(np.arange(len(self), dtype=np.int32), len(outputs))
+            starts = np.arange(0, outputs.size + 1, len(self), np.int32)
+            own = csr_array((outputs.ravel(), places, starts), outputs.shape)
+            return as_rows(hstack([rows.to_scipy(), own], format="csr", dtype=kind))
         features = rows.to_scipy().toarray() if isinstance(rows, Csr) else rows
         wide = self.wiring.outputs(self._signals(features), self.floors, after=self.n_features)
         if self.needs_float64:
