@@ -19,7 +19,7 @@ from rosenblatt.errors import RosenblattError, SettingError
 from rosenblatt.wording import options_spelt
 
 BAD_DATA, BAD_USAGE, SIGNALLED, PIPE_CLOSED = 1, 2, 128, 141
-_COMPILING = "Compiling for this machine. That takes a few seconds, once."
+_COMPILING = "Compiling for this machine. That takes a few seconds, once for each kind of job."
 
 PROGRAM = Command(
     "rosenblatt",
