@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from rosenblatt.arrays import Array, is_dask, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError
 from rosenblatt.features import Encoding
-from rosenblatt.kernels.rows import Csr, as_rows, check_finite
+from rosenblatt.kernels.rows import as_matrix, as_rows, check_finite
 from rosenblatt.models.columns import features_of, first_features, input_names
 from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.linear import LinearModel
@@ -151,4 +151,4 @@ def _checked(numbers: Any) -> Any:
         return numbers
     rows = as_rows(numbers)
     check_finite(rows)
-    return (rows.to_scipy() if isinstance(rows, Csr) else rows).copy()
+    return as_matrix(rows).copy()

@@ -11,7 +11,7 @@ from rosenblatt.data.classes import Classes, Labels, output_count
 from rosenblatt.data.parts import LocalParts, Part, Parts
 from rosenblatt.data.scaling import ColumnMoments, column_moments
 from rosenblatt.errors import SettingError
-from rosenblatt.kernels.rows import as_rows
+from rosenblatt.kernels.rows import as_dense, as_rows
 
 TRUTH_TABLE_ROWS = 32
 
@@ -61,7 +61,7 @@ class TrainingData(NamedTuple):
         if self.parts.shape[0] > TRUTH_TABLE_ROWS:
             return False
         X = self.parts.sample(TRUTH_TABLE_ROWS).taken(slice(None))[0][:, : self.parts.shape[1] - len(self.units or ())]
-        X = X if isinstance(X, np.ndarray) else X.toarray()
+        X = as_dense(X)
         return bool(((X.min(axis=0) == X) | (X.max(axis=0) == X)).all())
 
     @property
@@ -81,7 +81,7 @@ def regression_data(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> T
 
         return TrainingData(regression_parts(X, y, sample_weight, n_jobs), names)
     part = regression_part(X, y, sample_weight)
-    check_some_weight(part.used_rows())
+    check_some_weight(part.n_used())
     return TrainingData(LocalParts(part, n_jobs, names), names)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.errors import DataError
-from rosenblatt.kernels.rows import Csr, Rows, as_rows, check_finite, row_range, stored_values
+from rosenblatt.kernels.rows import Csr, Rows, as_matrix, as_rows, check_finite, row_range, stored_values
 from rosenblatt.system.threads import on_threads
 
 Result = TypeVar("Result")
@@ -23,7 +23,7 @@ _GOLDEN = (5**0.5 - 1) / 2
 
 
 class Part(NamedTuple):
-    """Rows, their class numbers or float64 targets, and their weights. No weights means 1 for every row."""
+    """Rows, their class numbers or float64 targets, and their weights. Unless it is `weighted`, each weighs 1."""
 
     X: Rows
     y: Array
@@ -34,8 +34,7 @@ class Part(NamedTuple):
 
     def taken(self, some: Any) -> tuple[Any, Array, Floats]:
         """Some rows, by a slice or their numbers, as `joined` takes them."""
-        table = self.X.to_scipy() if isinstance(self.X, Csr) else self.X
-        return table[some], self.y[some], self.weight[some] if len(self.weight) else self.weight
+        return as_matrix(self.X)[some], self.y[some], self.weight[some] if self.weighted else self.weight
 
     @classmethod
     def joined(cls, pieces: Iterable[tuple[Any, Array, Floats]]) -> "Part":
@@ -49,9 +48,19 @@ class Part(NamedTuple):
             table = vstack(tables, format="csr")
         return cls(as_rows(table), read_only(np.concatenate(targets)), read_only(np.concatenate(weights)))
 
-    def used_rows(self) -> int:
-        """The number of rows whose weight is not zero."""
-        return int(np.count_nonzero(self.weight)) if len(self.weight) else len(self.y)
+    @property
+    def weighted(self) -> bool:
+        return len(self.weight) > 0
+
+    def every_weight(self) -> Floats:
+        return self.weight if self.weighted else np.ones(len(self.y))
+
+    def used_rows(self) -> Array:
+        """The numbers of the rows whose weight is not zero."""
+        return np.flatnonzero(self.weight != 0) if self.weighted else np.arange(len(self.y))
+
+    def n_used(self) -> int:
+        return int(np.count_nonzero(self.weight)) if self.weighted else len(self.y)
 
 
 class Parts(Protocol):

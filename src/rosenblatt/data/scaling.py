@@ -10,7 +10,8 @@ from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels import columns as kernel
 from rosenblatt.kernels.layout import aligned_zeros
-from rosenblatt.kernels.operations import Csr, RowScaling, padded
+from rosenblatt.kernels.operations import RowScaling, padded
+from rosenblatt.kernels.rows import as_dense, as_matrix
 
 _MOST_CENTRED_VALUES = 2**27
 _SAMPLE_ROWS = 2048
@@ -115,13 +116,13 @@ def sampled_means(parts: Parts) -> Floats:
 
 def part_moments(part: Part, clipped_by: ColumnMoments | None = None) -> ColumnMoments:
     """One part's moments. They can be of its entries as clipped to one standard deviation of some other moments."""
-    (n_rows, width), pivot_row = part.X.shape, int(part.weight.argmax()) if len(part.weight) else 0
+    (n_rows, width), pivot_row = part.X.shape, int(part.weight.argmax()) if part.weighted else 0
     room = aligned_zeros(8, padded(width))
     room[1] = np.inf
     if clipped_by:
         kernel.set_clipping(clipped_by.for_kernels(), width, 1.0, room)
     weight = kernel.measure_columns(part.X, part.weight, n_rows, -1 if clipped_by else pivot_row, room)
-    return ColumnMoments(weight, part.used_rows(), *room[-3:, :width].copy())
+    return ColumnMoments(weight, part.n_used(), *room[-3:, :width].copy())
 
 
 def _without_wild_values(parts: Parts, moments: ColumnMoments, prescaled: Array | None) -> ColumnMoments:
@@ -141,8 +142,8 @@ def _without_wild_values(parts: Parts, moments: ColumnMoments, prescaled: Array 
     )
     if not len(suspects):
         return moments
-    values = sample.X.to_scipy()[:, suspects].toarray() if isinstance(sample.X, Csr) else sample.X[:, suspects]
-    mean, variance = _winsorised(values[sample.weight > 0] if len(sample.weight) else values)
+    values = as_dense(as_matrix(sample.X)[:, suspects])
+    mean, variance = _winsorised(values[sample.weight > 0] if sample.weighted else values)
     wild = (variance > 1e-20 * mean**2) & (_WILD_RATIO**2 * variance < moments.variance[suspects])
     if not wild.any():
         return moments
@@ -178,4 +179,4 @@ def _shortened(scaling: RowScaling, mean_square: float, part: Part) -> Part:
     factors = np.ones(len(part.y))
     kernel.shorten_rows(part.X, RowScaling(*map(np.array, scaling)), mean_square, factors)
     factors = np.maximum(factors**2, 1e-150)
-    return part._replace(weight=read_only(factors * part.weight if len(part.weight) else factors))
+    return part._replace(weight=read_only(factors * part.weight if part.weighted else factors))

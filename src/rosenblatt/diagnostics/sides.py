@@ -10,7 +10,7 @@ from rosenblatt.data.labels import encode_labels
 from rosenblatt.data.scoring import linear_output
 from rosenblatt.diagnostics import hulls
 from rosenblatt.errors import DataError
-from rosenblatt.kernels.rows import Csr, Rows, as_rows, check_finite, stored_values
+from rosenblatt.kernels.rows import Csr, Rows, as_matrix, as_rows, check_finite, stored_values
 
 WIDEST, WIDEST_IF_SHORT, SHORT = 1000, 20_000, 500
 """The limit on features, and the higher one for a table of up to SHORT rows."""
@@ -48,7 +48,7 @@ class Sides:
         self.rows, self.later, self.intercept = rows, later, intercept
         self.n_rows, self.width = rows.shape
         self.signs = 2 * later.astype(np.int8) - 1
-        self.table: Any = rows.to_scipy() if isinstance(rows, Csr) else rows
+        self.table: Any = as_matrix(rows)
 
     @classmethod
     def of(cls, X: Any, y: Any) -> "Sides":

@@ -48,8 +48,8 @@ class LocalEpoch:
     side_by_side = 1
 
     def __init__(self, part: Part, state: RowState, *, shuffled: bool, skip: bool = True) -> None:
-        some_unused = len(part.weight) and not part.weight.all()
-        used = Order.of(np.flatnonzero(part.weight).astype(np.uint32)) if some_unused else Order.between(0, len(part.y))
+        some_unused = part.weighted and not part.weight.all()
+        used = Order.of(part.used_rows().astype(np.uint32)) if some_unused else Order.between(0, len(part.y))
         self._used, self._shuffled, self._step = used, shuffled, rows_a_call(part, state)
         if shuffled:
             turns, spare = np.empty(used.stop, np.uint32), np.empty(spare_length(used.stop), np.uint32)

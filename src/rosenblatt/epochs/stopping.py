@@ -9,7 +9,7 @@ from rosenblatt.data.inputs import TRUTH_TABLE_ROWS
 from rosenblatt.data.scoring import linear_output
 from rosenblatt.epochs.run import Epochs
 from rosenblatt.epochs.state import RowState
-from rosenblatt.kernels.rows import Csr
+from rosenblatt.kernels.rows import as_dense, as_matrix
 from rosenblatt.neuron import choose_class
 
 _VISITS = 1_000_000  # What a stage of training may spend.
@@ -66,7 +66,7 @@ def epochs_to_solve(epochs: Epochs, state: RowState, *, briefly: bool = False) -
 def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
     """Whether the hulls meet of two classes that the model mixes up. `separability` gives the same, with a proof."""
     part, parameters = epochs.parts.sample(epochs.parts.shape[0]), state.model()
-    used = part.weight > 0 if len(part.weight) else True
+    used = part.weight > 0 if part.weighted else True
     scores = linear_output(part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.asarray)
     outputs = choose_class(scores, "negative")
     wrong = np.flatnonzero((outputs != part.y) & used)
@@ -77,7 +77,7 @@ def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
     both = np.zeros(len(outputs), bool)
     both[:: 1 + len(both) // (_ROWS_A_WEIGHT * parameters.size)] = both[wrong] = True
     both &= first | second
-    rows = part.X.to_scipy()[both].toarray() if isinstance(part.X, Csr) else part.X[both]
+    rows = as_dense(as_matrix(part.X)[both])
     # The hulls meet if some mix of the rows, each with a 1 appended and signed by its class, is 0 (Gordan).
     offsets = np.subtract(rows, rows[0], dtype=np.float64)
     signed = np.column_stack([offsets / (np.abs(offsets).max(axis=0) + 1e-300), np.ones(len(rows))])

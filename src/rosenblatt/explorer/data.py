@@ -13,6 +13,7 @@ from rosenblatt.arrays import Array, Floats, is_sparse, to_numpy
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.errors import DataError
 from rosenblatt.features import Choices, learn_encoding
+from rosenblatt.kernels.rows import as_dense
 from rosenblatt.tables.files import open_files
 from rosenblatt.tables.loading import load_table
 from rosenblatt.tables.options import Columns, Reading
@@ -54,7 +55,7 @@ class Offer(NamedTuple):
 def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
     if X.shape[1] > MOST_FEATURES:
         raise DataError(f"The explorer lists up to {MOST_FEATURES:,} features, and this table has {X.shape[1]:,}.")
-    X, y = np.asarray(X.toarray() if is_sparse(X) else X, dtype=np.float64), to_numpy(y).ravel()
+    X, y = np.asarray(as_dense(X), dtype=np.float64), to_numpy(y).ravel()
     classes, codes, values = None, None, y.astype(np.float64) if y.dtype.kind in "iuf" else None
     if len(y) != len(X) or pd.isna(y).any():
         raise DataError("The target must have a value for each row. Try dropna().")

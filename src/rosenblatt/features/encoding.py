@@ -20,7 +20,7 @@ from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import IGNORED
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
-from rosenblatt.kernels.rows import Csr, as_rows
+from rosenblatt.kernels.rows import as_matrix, as_rows
 from rosenblatt.system.threads import on_threads
 from rosenblatt.tables.cells import ColumnType
 from rosenblatt.wording import counted, listed, option, quoted
@@ -76,7 +76,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         if (numbers := self.plain_numbers(frame)) is None:
             return None
         rows = as_rows(numbers, any_order=True)
-        rows = rows.to_scipy() if isinstance(rows, Csr) else rows
+        rows = as_matrix(rows)
         return rows if np.isfinite(rows.max()) else None
 
     def check_columns(self, names: list[str]) -> None:

@@ -16,7 +16,7 @@ from rosenblatt.features.frames import Frame
 from rosenblatt.features.identifiers import ALL_DIFFERENT, EMPTY
 from rosenblatt.features.kinds import plan_for
 from rosenblatt.features.numbers import Numbers, usual_range
-from rosenblatt.kernels.rows import LARGEST, Csr, as_rows, check_finite
+from rosenblatt.kernels.rows import LARGEST, Csr, as_matrix, as_rows, check_finite
 from rosenblatt.wording import listed, option, quoted
 
 _ROWS_A_SUM = 2**13  # Longer sums of float32 would lose digits.
@@ -101,7 +101,7 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any) -> Encoded | N
     if not plan.encoders or (numbers := plan.plain_numbers(frame)) is None:
         return None
     rows = as_rows(numbers)
-    matrix, n_rows = rows.to_scipy() if isinstance(rows, Csr) else rows, len(frame)
+    matrix, n_rows = as_matrix(rows), len(frame)
     weights = None if weights is None else row_weights(weights, n_rows)
     shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
     means, shares = np.zeros(len(plan.encoders)), shares.astype(matrix.dtype, copy=False)

@@ -24,7 +24,7 @@ from rosenblatt.holdout import splits
 from rosenblatt.holdout.copies import copied_rows
 from rosenblatt.holdout.outcomes import Outcomes, on_features, outcomes_of, with_same_classes
 from rosenblatt.holdout.splits import NothingHeldOutError, take_rows
-from rosenblatt.kernels.rows import Csr, as_rows
+from rosenblatt.kernels.rows import as_matrix, as_rows
 from rosenblatt.system.threads import on_threads
 from rosenblatt.tables.cells import ColumnType
 from rosenblatt.wording import counted, listed, quoted
@@ -116,7 +116,7 @@ def _settled(model: Any, X: Any, encoded: Encoded | None) -> tuple[Any, Any]:
     elif choices.categorical or choices.text or choices.ignore or not hasattr(X, "shape"):
         return model.clone(**changes), X
     rows = X if is_dask(X) else as_rows(X)
-    return model.clone(features="auto", **changes), rows.to_scipy() if isinstance(rows, Csr) else rows
+    return model.clone(features="auto", **changes), as_matrix(rows)
 
 
 def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -> HeldOut:

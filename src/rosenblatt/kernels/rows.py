@@ -10,7 +10,18 @@ from rosenblatt.errors import DataError
 from rosenblatt.kernels.operations import Csr, Rows, stored
 from rosenblatt.kernels.simd.compile import compiled
 
-__all__ = ["LARGEST", "Csr", "Rows", "as_rows", "check_finite", "row_lengths", "row_range", "stored_values"]
+__all__ = [
+    "LARGEST",
+    "Csr",
+    "Rows",
+    "as_dense",
+    "as_matrix",
+    "as_rows",
+    "check_finite",
+    "row_lengths",
+    "row_range",
+    "stored_values",
+]
 
 LARGEST = 1e145
 """Training sums squares, which would overflow on larger values."""
@@ -150,6 +161,16 @@ def _index_state(rows: Csr) -> int:
         highest = max(highest, indices[place + 1])
         falls += indices[place] >= indices[place + 1]
     return _BROKEN if highest >= np.uint64(rows.n_columns) else _UNSORTED if falls else _SORTED
+
+
+def as_matrix(rows: Any) -> Any:
+    """Checked rows as NumPy or SciPy can index and multiply them."""
+    return rows.to_scipy() if isinstance(rows, Csr) else rows
+
+
+def as_dense(rows: Any) -> Any:
+    """Sparse rows with their zeros written out. Any others stay as they are."""
+    return as_matrix(rows).toarray() if isinstance(rows, Csr) or is_sparse(rows) else rows
 
 
 def row_range(rows: Rows, start: int, stop: int) -> Rows:

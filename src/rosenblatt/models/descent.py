@@ -199,7 +199,7 @@ class DescentModel(Model):
             return run._replace(
                 complaint=f"This stream is learned by averaged descent, with no penalty. {cure}" * asked
             )
-        if not any(data.parts.map(Part.used_rows)):
+        if not any(data.parts.map(Part.n_used)):
             return at_once([start], [])._replace(stop_reason="max_iter")
         objective = objective_of_batch()
         if not data.resumed:

@@ -13,10 +13,11 @@ from rosenblatt.data.parts import Part
 from rosenblatt.errors import DataError
 from rosenblatt.history import Recorder, StopReason
 from rosenblatt.kernels import dual
+from rosenblatt.kernels.rows import as_matrix
 from rosenblatt.kernels.state import tie_code
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.dual.kept_rows import KeptRows
-from rosenblatt.models.dual.similarity import KernelName, as_matrix, choose_kernel
+from rosenblatt.models.dual.similarity import KernelName, choose_kernel
 from rosenblatt.models.dual.training import Scoreboard, Updates, training_rows
 from rosenblatt.models.threshold import Threshold
 from rosenblatt.neuron import Tie, choose_class

@@ -136,7 +136,7 @@ class LinearModel(DescentModel):
 
     def _learn_batch(self, data: TrainingData) -> Descent:
         exact = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR and not (data.resumed and self._stream)
-        factor = factor_of(data.parts) if exact and any(data.parts.map(Part.used_rows)) else None
+        factor = factor_of(data.parts) if exact and any(data.parts.map(Part.n_used)) else None
         earlier = self._factor if data.resumed else None
         merged = earlier.merge(factor) if factor and earlier else factor or earlier
         strength, chosen = self._given_strength, data.resumed and self.cross_validated_ and isinstance(self.alpha, str)

@@ -302,7 +302,7 @@ class PerceptronModel(Model):
         if not self.standardize and self.margin != "auto":  # The plain rule spends no pass on measuring.
             state.scale_by(None)
             self._set_rule(state, 0.0)
-            return parts, sum(parts.map(Part.used_rows)), None, sampled_means(data.parts_as_given())
+            return parts, sum(parts.map(Part.n_used)), None, sampled_means(data.parts_as_given())
         moments = quick_moments(data)
         if self.standardize:
             policy = self.standardize == "auto"

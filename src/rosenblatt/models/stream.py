@@ -47,4 +47,4 @@ def _logistic(outputs: int, *arguments: Any) -> None:
 
 
 def _summed_weight(part: Part) -> float:
-    return float(part.weight.sum()) if len(part.weight) else len(part.y)
+    return float(part.weight.sum()) if part.weighted else len(part.y)

@@ -14,7 +14,7 @@ from rosenblatt.features import learn_encoding
 from rosenblatt.features.frames import Frame, is_table, labels_of
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.history import History
-from rosenblatt.kernels.rows import as_rows, check_finite
+from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows, check_finite
 from rosenblatt.models.base import Model
 from rosenblatt.neuron import Neuron
 from rosenblatt.plot.names import Look, Names, feature_labels, looks_of, target_label
@@ -132,7 +132,7 @@ def _labels(X: Any) -> list[Any] | None:
 
 def _numbers(X: Any) -> Any:
     check_finite(checked := as_rows(X))
-    rows: Any = checked if isinstance(checked, np.ndarray) else checked.to_scipy()
+    rows: Any = as_matrix(checked)
     return rows.toarray() if is_sparse(rows) and rows.shape[1] <= 2 else rows
 
 
@@ -158,7 +158,7 @@ def _for_another_library(X: Any, names: Names) -> Seen:
         return Seen(np.empty((X.shape[0] if hasattr(X, "shape") else len(X), 0)), [], X, None)
     features, plane = feature_labels(values.shape[1], names, _labels(X)), None
     if len(features) <= 2:
-        points = values if isinstance(values, np.ndarray) else values.to_scipy().toarray()
+        points = as_dense(values)
         plane = Plane(points.astype(np.float64), features, partial(_like, X))
     return Seen(_numbers(np.nan_to_num(values) if isinstance(values, np.ndarray) else values), features, X, plane)
 

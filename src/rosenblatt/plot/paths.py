@@ -6,8 +6,9 @@ from typing import Any, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rosenblatt.arrays import Floats, is_sparse
+from rosenblatt.arrays import Floats
 from rosenblatt.errors import DataError, SettingError
+from rosenblatt.kernels.rows import as_dense
 from rosenblatt.plot.canvas import dress, finish, say
 from rosenblatt.plot.geometry import Box, span
 from rosenblatt.plot.inputs import has_diverged, history_of, is_ours
@@ -129,7 +130,7 @@ def _curvature(rows: Any) -> Floats:
     """[X 1]'[X 1] over the number of rows. A step `s` away from least squares adds `s' C s` to the cost."""
     rows = rows.astype(np.float64, copy=False)
     gram, means = rows.T @ rows / rows.shape[0], np.asarray(rows.mean(axis=0)).reshape(1, -1)
-    return np.block([[gram.toarray() if is_sparse(gram) else gram, means.T], [means, np.ones((1, 1))]])
+    return np.block([[as_dense(gram), means.T], [means, np.ones((1, 1))]])
 
 
 def _draw_contours(ax: Axes, box: Box, best: Floats, curvature: Floats, lowest: float) -> None:

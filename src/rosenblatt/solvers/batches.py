@@ -15,7 +15,6 @@ from rosenblatt.kernels.batches import descend_batches
 from rosenblatt.kernels.layout import narrow, widen
 from rosenblatt.kernels.operations import RowScaling
 from rosenblatt.kernels.rows import stored_values
-from rosenblatt.solvers.covariance import used_rows
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits, finished
 
@@ -104,7 +103,7 @@ def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> De
 
 
 def _order(part: Part, seed: tuple[int, int] | None, seen: int) -> Array:
-    order = used_rows(part)
+    order = part.used_rows()
     if seed:
         np.random.default_rng([*seed, seen]).shuffle(order)
     return order

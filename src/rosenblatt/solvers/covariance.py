@@ -54,7 +54,7 @@ def merged(covariances: Iterable[Covariance | None]) -> Covariance:
 
 def part_covariance(part: Part, chosen: Array | None = None) -> Covariance | None:
     """Of the chosen rows, whose weights must not be zero, or else of all. None if there are none."""
-    chosen = used_rows(part) if chosen is None else chosen
+    chosen = part.used_rows() if chosen is None else chosen
     if not len(chosen):
         return None
     pivot = _pivot(part, chosen)
@@ -78,11 +78,6 @@ def products_a_row(part: Part) -> float:
     """What a row adds to the cost of a covariance, in BLAS's products."""
     n_rows, width = part.X.shape
     return float(min(width**2, _SPARSE_PRODUCT_COST * (len(stored_values(part.X)) / n_rows) ** 2))
-
-
-def used_rows(part: Part) -> Array:
-    """The numbers of the rows whose weight is not zero."""
-    return np.flatnonzero(part.weight != 0) if len(part.weight) else np.arange(len(part.y))
 
 
 def centred_blocks(part: Part, chosen: Array, pivot: Floats) -> Iterator[Floats]:

@@ -7,7 +7,7 @@ import numpy as np
 from rosenblatt.arrays import Floats
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.columns import CONSTANT_BELOW
-from rosenblatt.solvers.covariance import Covariance, centred_blocks, merged, part_covariance, used_rows
+from rosenblatt.solvers.covariance import Covariance, centred_blocks, merged, part_covariance
 
 WIDEST_DENSE, WIDEST_SPARSE = 1024, 128
 
@@ -100,7 +100,7 @@ def factor_of(parts: Parts, covariance: Covariance | None = None) -> Factor | No
 
 
 def _rows_as_factor(part: Part) -> Factor:
-    chosen = used_rows(part)
+    chosen = part.used_rows()
     pivot = next(centred_blocks(Part(part.X, part.y), chosen[:1], np.zeros(part.X.shape[1] + 1)))[0, :-1]
     table = np.vstack([block.copy() for block in centred_blocks(part, chosen, pivot)])
     table, roots = table[:, :-1], table[:, -1]
@@ -131,7 +131,7 @@ def _factor_from_covariance(parts: Parts, covariance: Covariance) -> Factor | No
 
 
 def _whitened_gram(part: Part, mean: Floats, whitening: Floats) -> Floats:
-    whitened = (np.dot(block, whitening) for block in centred_blocks(part, used_rows(part), mean))
+    whitened = (np.dot(block, whitening) for block in centred_blocks(part, part.used_rows(), mean))
     return np.asarray(sum(np.dot(block.T, block) for block in whitened))
 
 

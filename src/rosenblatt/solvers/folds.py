@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.data.folds import group_folds, random_folds
 from rosenblatt.data.parts import LocalParts, Part
-from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, used_rows
+from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
@@ -69,7 +69,7 @@ def _on_covariance(training: Quadratic, held_out: Covariance, penalty: Penalty, 
 
 
 def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int | None) -> Fold:
-    weights, hessian = whole.weight if len(whole.weight) else 1.0, Hessian(objective)
+    weights, hessian = whole.weight if whole.weighted else 1.0, Hessian(objective)
     training, held_out = (
         LocalParts(whole._replace(weight=read_only(weights * mask)), n_jobs) for mask in (~in_fold, in_fold)
     )
@@ -84,7 +84,7 @@ def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int
 
 def _fold_numbers(whole: Part, groups: Array | None, stratified: bool, seed: int) -> Array:
     """Rows of weight zero count as absent. They get a number past the last fold, as do rows that are never held out."""
-    used, numbers = used_rows(whole), np.full(len(whole.y), FOLDS, np.uint8)
+    used, numbers = whole.used_rows(), np.full(len(whole.y), FOLDS, np.uint8)
     classes = whole.y[used] if stratified else None
     if groups is None:
         numbers[used] = random_folds(len(used), FOLDS, classes, seed)

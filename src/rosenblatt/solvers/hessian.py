@@ -97,7 +97,7 @@ class Hessian:
 
 def _sloped_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:
     """Rows whose weighted slope is under the threshold are thinned out, and those left stand in for the rest."""
-    weights = part.weight if len(part.weight) else np.ones(len(part.y))
+    weights = part.every_weight()
     if not loss.is_quadratic:
         slopes = np.zeros((loss.outputs, len(part.y)))
         loss.part_sums(part, parameters, slopes)

@@ -6,7 +6,7 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.data.scaling import ColumnMoments
 from rosenblatt.history import Recorder
-from rosenblatt.kernels.rows import Csr, as_rows
+from rosenblatt.kernels.rows import as_matrix, as_rows
 from rosenblatt.solvers.conjugate import conjugate_gradients
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
@@ -55,7 +55,7 @@ def _sample(objective: Objective) -> Objective | None:
     if objective.moments.n_rows < _SAMPLE_SHARE * needed:
         return None
     sample = objective.parts.sample(min(n_rows // _SAMPLE_SHARE, 4 * needed, _MOST_SAMPLE_VALUES // width))
-    return objective.on(LocalParts(sample, 1), objective.penalty) if 2 * sample.used_rows() >= needed else None
+    return objective.on(LocalParts(sample, 1), objective.penalty) if 2 * sample.n_used() >= needed else None
 
 
 def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: Limits) -> Descent:
@@ -87,7 +87,7 @@ def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: L
 def _restricted(objective: Objective, whole: Part, columns: Array) -> Objective:
     """The objective on a copy of these columns."""
     moments, penalty = objective.moments, objective.penalty
-    matrix = whole.X.to_scipy() if isinstance(whole.X, Csr) else whole.X
+    matrix = as_matrix(whole.X)
     rows = as_rows(matrix[:, columns] if objective.parts.sparse else matrix.take(columns, axis=1))
     return Objective(
         LocalParts(whole._replace(X=rows), getattr(objective.parts, "n_jobs", 1)),

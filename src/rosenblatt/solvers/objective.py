@@ -58,7 +58,7 @@ class Objective:
         # The factor has them but for how full each column is, which a sample tells well enough.
         filled = part_moments(self.parts.sample(_SAMPLE_ROWS)).filled.clip(min=1 / _SAMPLE_ROWS)
         mean, variance = self.factor.mean[:-1], self.factor.variance[:-1]
-        return ColumnMoments(self.factor.weight, sum(self.parts.map(Part.used_rows)), mean, variance, filled)
+        return ColumnMoments(self.factor.weight, sum(self.parts.map(Part.n_used)), mean, variance, filled)
 
     @cached_property
     def factor(self) -> Factor | None:
@@ -132,7 +132,7 @@ def gram_product(parts: Parts, penalty: Penalty | None = None) -> Callable[[Floa
 
 def _target_sum(part: Part, centre: float, power: int) -> float:
     values = (part.y - centre) ** power
-    return float(values @ part.weight if len(part.weight) else values.sum())
+    return float(values @ part.weight if part.weighted else values.sum())
 
 
 def _without_targets(part: Part) -> Part:

@@ -13,9 +13,8 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import Part
-from rosenblatt.kernels.rows import Csr
+from rosenblatt.kernels.rows import as_matrix
 from rosenblatt.neuron import probabilities
-from rosenblatt.solvers.covariance import used_rows
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent
@@ -58,10 +57,10 @@ def _margins(rows: Array, labels: Array, parameters: Floats) -> Floats:
 
 
 def _used(part: Part) -> tuple[Array, Array, Floats]:
-    rows = part.X.to_scipy() if isinstance(part.X, Csr) else part.X
-    if not len(part.weight):
+    rows = as_matrix(part.X)
+    if not part.weighted:
         return rows, part.y, np.ones(len(part.y))
-    used = used_rows(part)
+    used = part.used_rows()
     return rows[used], part.y[used], part.weight[used]
 
 

@@ -48,7 +48,7 @@ def choose_strength(
     if parts.local is None:  # Each pass would read or make the rows anew, so some are held instead.
         probe = parts.sample(100)
         count = 1 + _MOST_SAMPLE_VALUES * len(probe.y) // (1 + stored_values(probe.X).size)
-        if not (rows := parts.sample(count)).used_rows():
+        if not (rows := parts.sample(count)).n_used():
             return None
         objective = Objective(
             LocalParts(rows, n_jobs), objective.loss, objective.penalty, intercept=objective.intercept

@@ -10,7 +10,7 @@ from rosenblatt.data.parts import refuse_rows
 from rosenblatt.data.scoring import Finish, linear_output
 from rosenblatt.kernels.layout import aligned_zeros
 from rosenblatt.kernels.operations import LANES
-from rosenblatt.kernels.rows import Csr, Rows, as_rows, row_range
+from rosenblatt.kernels.rows import Csr, Rows, as_dense, as_rows, row_range
 from rosenblatt.kernels.units import RUN, fire
 from rosenblatt.system.threads import on_threads
 
@@ -145,7 +145,7 @@ class Units:
             starts = np.arange(0, outputs.size + 1, len(self), np.int32)
             own = csr_array((outputs.ravel(), places, starts), outputs.shape)
             return as_rows(hstack([rows.to_scipy(), own], format="csr", dtype=kind))
-        features = rows.to_scipy().toarray() if isinstance(rows, Csr) else rows
+        features = as_dense(rows)
         wide = self.wiring.outputs(self._signals(features), self.floors, after=self.n_features)
         if self.needs_float64:
             return read_only(np.hstack([features, wide[:, self.n_features :]], dtype=kind))

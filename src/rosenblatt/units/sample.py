@@ -6,7 +6,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.kernels.rows import LARGEST, Csr, as_rows
+from rosenblatt.kernels.rows import LARGEST, as_matrix, as_rows
 from rosenblatt.units.layer import signals_of, wired_values
 
 _FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 4096, 24_576, 2**23
@@ -73,22 +73,18 @@ def take_sample(parts: Parts, n_classes: int, rng: "np.random.Generator") -> Sam
     return Sample(columns, centres, scales, signals, knots, n_knots, y, targets, n_classes > 0, blurred, counts.sum())
 
 
-def _used(part: Part) -> Array:
-    return np.flatnonzero(part.weight) if len(part.weight) else np.arange(len(part.y))
-
-
 def _class_counts(part: Part, n_classes: int) -> Array:
-    return np.bincount(part.y[_used(part)], minlength=n_classes) if n_classes else np.array([part.used_rows()])
+    return np.bincount(part.y[part.used_rows()], minlength=n_classes) if n_classes else np.array([part.n_used()])
 
 
 def _some_rows(part: Part, chances: Floats, seed: int) -> tuple[Any, Array]:
-    rows = _used(part)
+    rows = part.used_rows()
     if chances.min() < 1:
         chance = chances[part.y[rows]] if len(chances) > 1 else chances
         # A part may be too short to be due a whole row, and every part draws alike, so each gives one at least.
         luck = np.random.default_rng(seed).random(len(rows)) / chance
         rows = rows[luck <= max(1, luck.min(initial=np.inf))]
-    return (part.X.to_scipy() if isinstance(part.X, Csr) else part.X)[rows], part.y[rows]
+    return as_matrix(part.X)[rows], part.y[rows]
 
 
 def _targets(y: Array, n_classes: int) -> Array:

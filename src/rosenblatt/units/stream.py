@@ -41,10 +41,10 @@ def follow_stream(
     """What to train on now, and through which units. Its `first_rows` are None once the units are final."""
     parts = data.parts
     if not isinstance(parts, LocalParts):
-        if units is None and any(parts.map(Part.used_rows)):
+        if units is None and any(parts.map(Part.n_used)):
             return data._replace(resumed=False), draw(data)
         return data, units
-    if not parts.whole.used_rows():
+    if not parts.whole.n_used():
         return data._replace(first_rows=kept), units
     rows = _together(kept.part, parts.whole)
     n_rows = len(rows.y)
@@ -59,11 +59,11 @@ def follow_stream(
 
 def _together(earlier: Part | None, batch: Part) -> Part:
     """A copy of the rows that count, since the caller may refill the batch's memory."""
-    if earlier is None and not len(batch.weight) and len(batch.y) >= ROWS_KEPT:
+    if earlier is None and not batch.weighted and len(batch.y) >= ROWS_KEPT:
         return batch
     pieces: list[Any] = []
     for part in filter(None, (earlier, batch)):
-        X, y, weight = part.taken(np.flatnonzero(part.weight) if len(part.weight) else slice(None))
+        X, y, weight = part.taken(np.flatnonzero(part.weight) if part.weighted else slice(None))
         pieces.append((X, y, weight if len(weight) else np.ones(len(y))))
     if not all(isinstance(X, np.ndarray) for X, _, _ in pieces):
         from scipy.sparse import csr_array

@@ -16,6 +16,7 @@ from rosenblatt.features import Choices, Encoded, is_table, learn_and_transform
 from rosenblatt.features.frames import Frame
 from rosenblatt.holdout.fitting import HeldOut, Request, hold_out, names_in, repeating_identifiers
 from rosenblatt.holdout.outcomes import on_features
+from rosenblatt.kernels.rows import as_dense
 from rosenblatt.report import content, proofs
 from rosenblatt.tables.table import Table
 
@@ -102,7 +103,7 @@ class Prepared:
         if found is None or (witness := found.witness) is None:
             return []
         values = self.features[witness]
-        values = np.asarray(values.toarray() if hasattr(values, "toarray") else values, np.float64)
+        values = np.asarray(as_dense(values), np.float64)
         shown = np.flatnonzero(values.any(axis=0) | (values.shape[1] <= _MOST_PRINTED_COLUMNS))
         if len(witness) * len(shown) > MOST_CELLS or not (whole or len(shown) <= _MOST_PRINTED_COLUMNS):
             return []

@@ -11,8 +11,8 @@ from rosenblatt.data.parts import OVERFLOW
 from rosenblatt.data.scoring import Finish
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.dual import count_votes
-from rosenblatt.kernels.rows import Rows, as_rows, check_finite
-from rosenblatt.models.dual.similarity import Kernel, Points, as_matrix
+from rosenblatt.kernels.rows import Rows, as_matrix, as_rows, check_finite
+from rosenblatt.models.dual.similarity import Kernel, Points
 from rosenblatt.models.dual.training import Updates
 from rosenblatt.neuron import Tie
 from rosenblatt.system.threads import on_threads

@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, is_sparse
+from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.kernels.dual import radial
-from rosenblatt.kernels.rows import Csr, Rows
+from rosenblatt.kernels.rows import as_dense, as_matrix
 
 KernelName = Literal["linear", "poly", "rbf"]
 
@@ -103,10 +103,5 @@ def choose_kernel(settings: Any, part: Part, prescaled: Array | None) -> Kernel:
 
 def _share_a_unit(table: Any) -> bool:
     """Whether most columns span the whole table's range, as pixels do. Scaling each would magnify the dull ones."""
-    low, high = (np.ravel(own.toarray() if is_sparse(own) else own) for own in (table.min(axis=0), table.max(axis=0)))
+    low, high = (np.ravel(as_dense(own)) for own in (table.min(axis=0), table.max(axis=0)))
     return bool(np.mean((low == low.min()) & (high == high.max())) > 0.5)
-
-
-def as_matrix(rows: Rows) -> Any:
-    """Checked rows as NumPy or SciPy can multiply them."""
-    return rows.to_scipy() if isinstance(rows, Csr) else rows

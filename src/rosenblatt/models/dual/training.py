@@ -10,8 +10,8 @@ from rosenblatt.data.checks import row_weights
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import OVERFLOW, Part
 from rosenblatt.errors import DataError
-from rosenblatt.kernels.rows import Rows, as_rows, check_finite
-from rosenblatt.models.dual.similarity import Kernel, Points, as_matrix
+from rosenblatt.kernels.rows import Rows, as_matrix, as_rows, check_finite
+from rosenblatt.models.dual.similarity import Kernel, Points
 from rosenblatt.wording import option
 
 MOST_ROWS = 50_000
@@ -68,7 +68,7 @@ def training_rows(data: TrainingData, sample_weight: Any, *, any_order: bool) ->
     """
     if (whole := data.parts.local) is None:
         raise _too_many_rows("The table is not in memory")
-    weights = whole.weight if len(whole.weight) else np.ones(len(whole.y))
+    weights = whole.every_weight()
     places, table = np.flatnonzero(weights), as_matrix(whole.X)
     if len(places) > MOST_ROWS:
         raise _too_many_rows(f"X has {len(places):,} rows")
