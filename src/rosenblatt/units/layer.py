@@ -142,7 +142,7 @@ class Units:
 
             outputs = self.outputs(rows)  # They are all stored, which spares SciPy's slow search for zeros.
             places = np.tile(np.arange(len(self), dtype=np.int32), len(outputs))
-            starts = np.arange(0, outputs.size + 1, len(self), np.int32)
+            starts = np.arange(0, outputs.size + 1, len(self), dtype=np.int32)
             own = csr_array((outputs.ravel(), places, starts), outputs.shape)
             return as_rows(hstack([rows.to_scipy(), own], format="csr", dtype=kind))
         features = as_dense(rows)
