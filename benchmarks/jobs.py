@@ -121,7 +121,8 @@ def cases(context):
             for frame, path in zip((table, new), files[-1], strict=False):
                 pyarrow.csv.write_csv(pa.Table.from_pandas(frame), path)
             files[-1][2].write_bytes(pickle.dumps((table, new)))
-        from_the_command(job, "ours", *files[0][:2])  # Any compiling happens here.
+        for own in files:  # Any compiling happens here.
+            from_the_command(job, "ours", *own[:2])
         sides = "ours", "theirs"
         results = {
             "Python": list(zip(*(from_python(job, side, [own[2] for own in files]) for side in sides), strict=True)),

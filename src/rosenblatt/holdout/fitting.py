@@ -31,7 +31,7 @@ from rosenblatt.wording import counted, listed, quoted
 
 ROWS_FOR_ONE_SPLIT = 50_000
 """From here on, one fifth of the rows tells an accuracy to within half a point."""
-_VALUES_FOR_ONE_SPLIT, _VALUES_FOR_THREADS = 5_000_000, 50_000
+_VALUES_FOR_ONE_SPLIT, _VALUES_FOR_THREADS = 5_000_000, 250_000
 
 
 class Request(NamedTuple):

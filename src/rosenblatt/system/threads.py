@@ -4,20 +4,19 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
-from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_CGROUP = Path("/sys/fs/cgroup")
-
 
 def thread_count(n_jobs: int | None) -> int:
-    """None means every core, or OMP_NUM_THREADS where that is set, as joblib's and Dask's workers do."""
+    """None means every core, or OMP_NUM_THREADS where that is set, as joblib's and Dask's workers do.
+
+    Counting the cores takes a moment the first time, so ask only when there is work to share.
+    """
     if n_jobs is not None:
         return n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)
     limit = os.environ.get("OMP_NUM_THREADS", "")
@@ -28,16 +27,10 @@ def thread_count(n_jobs: int | None) -> int:
 
 @cache
 def _usable_cores() -> int:
-    """The cores that this process may run on, or fewer under a container's CPU quota.
+    """The cores that this process may run on, or fewer under a container's CPU quota."""
+    from joblib import cpu_count
 
-    joblib can tell too, but its import would add a tenth to a command's time.
-    """
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):  # With no quota there is no file, or it says "max" or -1.
-            quota, period = (int(word) for name in files for word in (_CGROUP / name).read_text().split())
-            cores = min(cores, -(-quota // period)) if quota > 0 else cores
-    return cores
+    return int(cpu_count())
 
 
 def streamed(
