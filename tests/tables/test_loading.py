@@ -62,6 +62,23 @@ def test_out_of_core_the_table_is_the_same(name, drop_missing, monkeypatch):
     assert whole.y.tolist() == held.y.tolist()
 
 
+@pytest.mark.parametrize(("share", "fits"), [(0.8, False), (1.2, True)])
+def test_parquet_that_will_not_fit_is_never_held(share, fits):
+    table, verdicts = pd.DataFrame(np.random.default_rng(0).random((500, 4)), columns=list("abcd")), []
+    for name in range(10):
+        table.to_parquet(f"{name}.parquet")
+
+    class Watched(Budget):
+        def exceeded_by(self, size):
+            verdicts.append(super().exceeded_by(size))
+            return verdicts[-1]
+
+    budget = Watched(share * 5000 * (4 + 1) * 8)  # Each row's line number is held too.
+    with open_files(["*.parquet"], Reading()) as files:
+        assert load_table(files, Columns(target="d"), regression=True, budget=budget).in_memory == fits
+    assert verdicts == ([False] * 10 if fits else [True])
+
+
 def test_the_budget_goes_by_what_a_file_unzips_to():
     pd.concat([FRAME[:2]] * 20_000).to_csv("a.csv.gz", index=False)
     limit = 50 * Path("a.csv.gz").stat().st_size

@@ -49,6 +49,8 @@ class Source:
     """Columns that the file itself declares to be categories."""
     empty: Container[int] = ()
     """The places of unnamed columns whose first rows are empty."""
+    n_rows = 0
+    """How many rows it has, if the file says so in advance. Its pieces then say so too."""
     quick_to_reread = False
     """Whether reading a bookmark is about as quick as reading its cells from a cache."""
 

@@ -46,7 +46,7 @@ class ParquetSource(Source):
         index = (schema.pandas_metadata or {}).get("index_columns", ())
         self.aside = {name.strip(): SAVED_INDEX for name in self._fields if name in index}
         self.aside |= {field.name.strip(): NESTED for field in schema if pa.types.is_nested(field.type)}
-        self._most_rows = max(1, _CELLS_A_PIECE // len(self.names))
+        self.n_rows, self._most_rows = sum(self._group_rows), max(1, _CELLS_A_PIECE // len(self.names))
         self.quick_to_reread = max(self._group_rows, default=0) <= 4 * self._most_rows
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Span]:

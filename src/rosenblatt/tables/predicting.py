@@ -56,7 +56,7 @@ class Outcome:
     def notes(self) -> list[str]:
         notes = [
             f"{column} has {counted(total, 'value')} that the model has not seen, or seldom, such as "
-            f"{listed(examples)}. They have no weight of their own."
+            f"{listed(examples)}. Such values have no weight of their own."
             for column, (total, examples) in self.unseen.items()
         ]
         if self.gaps:

@@ -1,5 +1,6 @@
 """One pass over all the pieces of a table, which keeps their cells in memory for as long as they fit."""
 
+import math
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from itertools import chain, pairwise
@@ -44,6 +45,7 @@ def survey_all(
 ) -> tuple[list[Surveyed], Findings, bool]:
     """The pieces, their findings merged, and whether their cells are in memory."""
     pieces, findings, foot, size, n_spilled, client = list[Surveyed](), Findings(), None, 0, 0, budget.client
+    rows_declared, rows_read = sum(layout.source.n_rows for layout in layouts), 0
     surveys = streamed(survey.of_a_bookmark if client else survey.of, _pieces(layouts, bool(client)), n_jobs, client)
     with progress_bar("Reading rows", None, show=show_progress) as advance:
         for surveyed, found, own_foot in surveys:
@@ -55,7 +57,9 @@ def survey_all(
             findings.add(found)
             pieces.append(surveyed)
             size += 0 if client else surveyed.cells.nbytes + surveyed.lines.nbytes
-            if n_spilled or budget.exceeded_by(size):
+            rows_read += getattr(surveyed.piece.part, "n_rows", 0)
+            # Where the rows to come are known, there is no need to fill the memory to find that it is too small.
+            if n_spilled or budget.exceeded_by(size * max(1, rows_declared / (rows_read or math.inf))):
                 for number in range(n_spilled, len(pieces)):
                     pieces[number] = pieces[number].spilled(None if client else files.scratch / str(number))
                 if not n_spilled:
