@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.kernels.operations import Order, dot, rarely, row_at, weight_of
+from rosenblatt.kernels.operations import Order, rarely, row_at, weight_of
 from rosenblatt.kernels.perceptron import learn
 from rosenblatt.kernels.records import record_fields
-from rosenblatt.kernels.simd.compile import compiled, inlined
+from rosenblatt.kernels.simd.compile import compiled
 from rosenblatt.kernels.state import State
 
 
@@ -35,23 +35,21 @@ def run_within_limit(
         learn(rows, i, np.int64(targets[i]), weight_of(row_weights, i), state)
         if rarely(state.tally.updates != updates):
             updates = state.tally.updates
-            drift.furthest = max(drift.furthest, _distance(state.weights, reference))
+            drift.furthest = max(drift.furthest, _distance(state.weights[0], reference[0], reference[1]))
             if drift.furthest > drift.limit:
                 return turn + 1
     return order.stop
 
 
 @compiled(reassociate=True)
-def _distance(weights: Floats, reference: Floats) -> float:
+def _distance(weights: Floats, reference: Floats, total: Floats) -> float:
     """|weights / growth - reference|. Growth along the reference only lengthens leads, so it does not count."""
-    length, along = _along(reference, reference), _along(weights, reference)
-    shrink, square = length / max(along, length), 0.0
-    for j in range(weights.shape[1]):
-        square += (weights[0, j] * shrink - reference[0, j]) ** 2
-        reference[1, j] += weights[0, j]
+    length = along = square = 0.0
+    for j in range(len(weights)):
+        length, along = length + reference[j] ** 2, along + weights[j] * reference[j]
+    shrink = length / max(along, length)
+    for j in range(len(weights)):
+        square += (weights[j] * shrink - reference[j]) ** 2
+    for j in range(len(weights)):
+        total[j] += weights[j]
     return math.sqrt(square)
-
-
-@inlined
-def _along(weights: Floats, reference: Floats) -> float:
-    return dot(weights, np.uint64(0), reference[0])[0]
