@@ -29,12 +29,11 @@ def run_within_limit(
 
     The weights after each update are added to `reference[1]`, whose direction is then their centre.
     """
-    updates = state.tally.updates
+    margin = state.rule.margin
     for turn in range(order.start, order.stop):
         i = row_at(rows, order, turn)
-        learn(rows, i, np.int64(targets[i]), weight_of(row_weights, i), state)
-        if rarely(state.tally.updates != updates):
-            updates = state.tally.updates
+        lead = learn(rows, i, np.int64(targets[i]), weight_of(row_weights, i), state)
+        if rarely(lead <= margin):
             drift.furthest = max(drift.furthest, _distance(state.weights[0], reference[0], reference[1]))
             if drift.furthest > drift.limit:
                 return turn + 1
