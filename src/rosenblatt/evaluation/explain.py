@@ -6,7 +6,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, is_dask, is_sparse
 from rosenblatt.errors import DataError, SettingError
-from rosenblatt.kernels.rows import Csr, as_rows
+from rosenblatt.kernels.rows import Csr, as_dense, as_rows
 from rosenblatt.models.base import Model
 
 if TYPE_CHECKING:
@@ -27,8 +27,7 @@ class Shares(NamedTuple):
     """Each row's score less its shares."""
 
     def dense(self, out: Floats | None = None) -> Floats:
-        sums = self.sums.toarray() if is_sparse(self.sums) else self.sums
-        return np.asarray(np.subtract(sums, _by_row(self.usual, self.outputs), out=out))
+        return np.asarray(np.subtract(as_dense(self.sums), _by_row(self.usual, self.outputs), out=out))
 
     def stored(self) -> tuple[Array, Array, Floats]:
         """The row, the column and the share of each entry of sparse `sums`."""

@@ -227,7 +227,7 @@ class Model:
         if self.threshold is not None:
             data = data._replace(threshold=plan_threshold(self, X, y, sample_weight, data.classes, stream=stream))
         data = data.encoded_by(encoding, input_names(X, encoding), resumed=resume)
-        return self._through_units(data, stream=stream) if self.units or self.units_ else data
+        return self._through_units(data, stream=stream)
 
     def _through_units(self, data: TrainingData, *, stream: bool) -> TrainingData:
         units, kept = (self.units_, self._first_rows) if data.resumed else (None, FirstRows())
@@ -292,6 +292,10 @@ class Model:
         if complaint:
             warnings.warn(complaint, self._warning, stacklevel=3)
         return self
+
+    def _keep_means(self, means: Floats | None, data: TrainingData) -> None:
+        """Of the features, and not of any units that follow them."""
+        self.means_ = None if means is None else means[: len(means) - len(data.units or ())].copy()
 
     def _adopt_threshold(self, data: TrainingData) -> None:
         self.threshold_ = data.threshold and data.threshold(self)

@@ -214,10 +214,6 @@ class DescentModel(Model):
             return run
         return Descent(run.parameters, "max_iter", run.history)
 
-    def _keep_means(self, means: Floats | None, data: TrainingData) -> None:
-        """Of the features, and not of any units that follow them."""
-        self.means_ = None if means is None else means[: len(means) - len(data.units or ())].copy()
-
     def _start(self, data: TrainingData, coef_init: Any = None, intercept_init: Any = None) -> Floats:
         outputs, width = data.n_outputs, data.parts.shape[1]
         if (given := starting_parameters(coef_init, intercept_init, (outputs, width))) is not None:

@@ -155,7 +155,8 @@ class PerceptronModel(Model):
             state, stop_reason = self._train(epochs, state, curved=data.units is not None)
         if moments:
             state.open_stream(moments, data.prescaled, spare_rare=self.standardize == "auto")
-        self._state, self._shortcut, self.means_ = state, None, means[: len(means) - len(data.units or ())]
+        self._state, self._shortcut = state, None
+        self._keep_means(means, data)
         complaint = ""
         if stop_reason == "max_iter":
             complaint = (

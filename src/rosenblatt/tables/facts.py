@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, distinct, from_numpy, lengths, matching, some_cells
 from rosenblatt.tables.dates import ORDERS, may_be_dates, read_dates
-from rosenblatt.tables.numbers import GAP, Notation, bare_number, gaps, looks_like_a_number, read_numbers
+from rosenblatt.tables.numbers import GAP, Notation, bare_number, gaps, is_digit, looks_like_a_number, read_numbers
 from rosenblatt.tables.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
 
 FEW = 20
@@ -153,7 +153,7 @@ class Surveyor:
         starts, widths = ends[:-1][numbers], np.diff(ends)[numbers]
         self.facts.widths = {int(widths.min()), int(widths.max())}
         zeros = starts[(content.take(starts) == ord("0")) & (widths > 1)]
-        self.facts.counts["padded"] = int(np.count_nonzero(content.take(zeros + 1) - np.uint8(ord("0")) <= 9))
+        self.facts.counts["padded"] = int(np.count_nonzero(is_digit(content.take(zeros + 1))))
         if widths.max() > 15:
             self._note("long", (np.abs(values) >= 2**53) & matching(self.cells, r"^-?\d+$"))
 

@@ -104,7 +104,7 @@ def _values(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
     if not len(content):
         return np.full(len(text), np.nan), {}
     filled = ends[1:] > ends[:-1]
-    plain = filled & _is_digit(content.take(ends[1:] - 1))
+    plain = filled & is_digit(content.take(ends[1:] - 1))
     if (values := _plain_numbers(without(text, ~plain), mark)) is None:
         return _by_shape(text, mark)
     if not len(rows := np.flatnonzero(filled & ~plain)):
@@ -117,7 +117,7 @@ def _values(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
 def _by_shape(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
     """A cell's shape has a 1 for each digit but a leading 0. There are few shapes, so Python can look at each."""
     content, ends = bytes_of(text)
-    digits = _is_digit(content)
+    digits = is_digit(content)
     follows_a_digit = np.append(False, digits)
     follows_a_digit[ends] = False
     ones = digits & ((content != ord("0")) | follows_a_digit[:-1])
@@ -149,7 +149,7 @@ def _shape(shape: str, mark: str) -> tuple[float, str, str]:
     return sign, unit, stencil
 
 
-def _is_digit(content: Array) -> Array:
+def is_digit(content: Array) -> Array:
     return content - np.uint8(ord("0")) <= 9
 
 
