@@ -1,11 +1,15 @@
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+import rosenblatt
 from rosenblatt.kernels.simd import cache
 from rosenblatt.kernels.simd.compile import compiled
 
@@ -80,3 +84,52 @@ def test_each_form_of_argument_gets_its_own_code(tmp_path, monkeypatch):
     rows = np.arange(12.0).reshape(3, 4)
     forms = [(rows, 2), (rows, 0.5), (rows.T, 2), (rows[:, ::2], 2), (rows.astype(np.float32), 2), (rows, np.int64(3))]
     assert [corner(*form) for form in forms] == [2, 0.5, 8, 4, 2, 3]
+
+
+def run_counting(**variables):
+    env = {name: value for name, value in os.environ.items() if name != "NUMBA_CACHE_DIR"}
+    env |= {name: str(value) for name, value in variables.items()}
+    return subprocess.check_output([sys.executable, "-c", COUNTING], env=env, text=True)
+
+
+def test_installations_share_the_users_cache_where_their_kernels_are_equal(tmp_path):
+    home = {"HOME": tmp_path / "home", "XDG_CACHE_HOME": ""}
+    package = tmp_path / "site" / "rosenblatt"
+    shutil.copytree(Path(rosenblatt.__file__).parent, package, ignore=shutil.ignore_patterns("__pycache__"))
+    installed = set(package.rglob("*"))
+    assert run_counting(**home, PYTHONPATH=package.parent, PYTHONDONTWRITEBYTECODE=1) == COMPILED
+    assert set(package.rglob("*")) == installed  # Or uninstalling would leave files behind.
+    assert run_counting(**home, NUMBA_NUM_THREADS=1) == ""  # As in a worker of joblib.
+
+    with (package / "kernels" / "__init__.py").open("a") as source:
+        source.write("# edited\n")
+    assert run_counting(**home, PYTHONPATH=package.parent) == COMPILED
+    assert run_counting(**home) == ""
+    assert run_counting(**home, NUMBA_OPT=1) == COMPILED
+
+
+def test_only_our_own_files_that_have_long_been_unused_are_dropped(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    code = cache.Code(b"machine code", "entry", "environment", [])
+    days_old = {"forgotten": 61, "recent": 59, "used again": 400}
+    for name in days_old:
+        cache.write(name, code)
+    (foreign := tmp_path / "notes.kernel").touch()
+    os.utime(foreign, (0, 0))
+    for name, days in days_old.items():
+        then = time.time() - days * 24 * 3600
+        os.utime(cache._path(name), (then, then))
+    cache.read("used again")
+    cache.write("new", code)
+    assert [name for name in days_old if cache.read(name)] == ["recent", "used again"]
+    assert foreign.exists()
+
+
+def test_a_user_without_a_home_gets_no_cache_in_the_working_folder(tmp_path, monkeypatch):
+    for name in "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME":
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    monkeypatch.chdir(tmp_path)
+    cache.write("kernel", cache.Code(b"machine code", "entry", "environment", []))
+    assert cache.read("kernel") is None
+    assert not list(tmp_path.iterdir())

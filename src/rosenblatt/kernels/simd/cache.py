@@ -8,6 +8,7 @@ import hashlib
 import marshal
 import os
 import sys
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -17,12 +18,27 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+import platformdirs
 from llvmlite import binding as llvm
 
 from rosenblatt.system.atomic import atomic_write
 
 _KERNELS = Path(__file__).parents[1]
 _NUMBA = Path(find_spec("numba").origin).parent  # type: ignore[union-attr, arg-type]
+_SECONDS_KEPT_UNUSED = 60 * 24 * 3600
+_OPTIONS_THAT_CHANGE_CODE = (
+    "NUMBA_BOUNDSCHECK",
+    "NUMBA_CPU_FEATURES",
+    "NUMBA_CPU_NAME",
+    "NUMBA_DEBUGINFO",
+    "NUMBA_DISABLE_INTEL_SVML",
+    "NUMBA_ENABLE_AVX",
+    "NUMBA_ENABLE_PROFILING",
+    "NUMBA_EXTEND_VARIABLE_LIFETIMES",
+    "NUMBA_LOOP_VECTORIZE",
+    "NUMBA_OPT",
+    "NUMBA_SLP_VECTORIZE",
+)
 
 
 class Code(NamedTuple):
@@ -40,24 +56,28 @@ class Code(NamedTuple):
 def read(name: str) -> Code | None:
     """None unless the file is whole, was made from today's source, and calls nothing that is not loaded."""
     _start_llvm()
-    for path in _paths(name):
-        with suppress(OSError):
-            seal, _, content = path.read_bytes().partition(b"\n")
-            if seal == _seal(content):
-                code = Code(*marshal.loads(content))
-                return code if all(map(llvm.address_of_symbol, code.needs)) else None
-    return None
+    try:
+        path = _path(name)
+        seal, _, content = path.read_bytes().partition(b"\n")
+    except OSError:
+        return None
+    if seal != _seal(content):
+        return None
+    with suppress(OSError):  # The folder may be read-only.
+        os.utime(path)  # Files are dropped by the time of their last use.
+    code = Code(*marshal.loads(content))
+    return code if all(map(llvm.address_of_symbol, code.needs)) else None
 
 
 def write(name: str, code: Code) -> None:
-    """Where no folder is writable, each process compiles for itself."""
+    """Where the folder is not writable, each process compiles for itself."""
     content = marshal.dumps(tuple(code))
-    for path in _paths(name):
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with atomic_write(path) as file:
-                file.write(_seal(content) + b"\n" + content)
-            return
+    with suppress(OSError):
+        path = _path(name)
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with atomic_write(path) as file:
+            file.write(_seal(content) + b"\n" + content)
+        _drop_unused(path.parent)
 
 
 def link(code: Code, function: Callable[..., Any]) -> Any:
@@ -71,21 +91,37 @@ def link(code: Code, function: Callable[..., Any]) -> Any:
     return functions.make_function(module, function.__name__, "", address, environment, engine)
 
 
-def _paths(name: str) -> list[Path]:
-    """Beside the source or, where that is read-only, in the user's cache."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "rosenblatt")  # noqa: PTH111
-    usual = [_KERNELS / "__pycache__", *[home] * home.is_absolute()]  # A user may have no home.
-    folders = [Path(chosen)] if (chosen := os.environ.get("NUMBA_CACHE_DIR")) else usual
-    return [folder / f"{hashlib.sha256((_setting() + name).encode()).hexdigest()[:32]}.kernel" for folder in folders]
+def folder() -> Path:
+    """The one that NUMBA_CACHE_DIR names, or else ours in the user's cache."""
+    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
+        return Path(chosen)
+    with suppress(RuntimeError):
+        usual = platformdirs.user_cache_path("rosenblatt", appauthor=False)
+        if usual.is_absolute():
+            return usual
+    raise FileNotFoundError("The user has no home folder.")
+
+
+def _path(name: str) -> Path:
+    """Installations with the same kernels share a file, and others have their own."""
+    key = hashlib.sha256(_origin() + (_setting() + name).encode()).hexdigest()
+    return folder() / f"{key[:32]}.kernel"
+
+
+def _drop_unused(directory: Path) -> None:
+    for path in directory.glob("[0-9a-f]" * 32 + ".kernel"):
+        with suppress(OSError):  # Another process may have been quicker.
+            if time.time() - path.stat().st_mtime > _SECONDS_KEPT_UNUSED:
+                path.unlink()
 
 
 @cache
 def _setting() -> str:
-    """Installations, machines and options that share a folder have files of their own in it."""
-    options = sorted(item for item in os.environ.items() if item[0].startswith("NUMBA_") and "CACHE" not in item[0])
+    """What the code depends on besides its source: the Python, the processor and Numba's options."""
+    options = [os.environ.get(name) for name in _OPTIONS_THAT_CHANGE_CODE]
     with suppress(RuntimeError):  # LLVM cannot list the processor's features on every system.
-        options += sorted(llvm.get_host_cpu_features().items())
-    return repr((_KERNELS, sys.version, llvm.get_host_cpu_name(), options))
+        options.append(llvm.get_host_cpu_features().flatten())
+    return repr((sys.version, llvm.get_process_triple(), llvm.get_host_cpu_name(), options))
 
 
 def _seal(content: bytes) -> bytes:
