@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, Rows, as_matrix, as_rows, check_finite, row_range, stored_values
 from rosenblatt.system.threads import on_threads
@@ -19,7 +20,6 @@ OVERFLOW = "The numbers overflowed. Rescale the data, the sample weights or the 
 
 # Blocks depend on the data alone, never on the number of threads, so that sums always round alike.
 _VALUES_A_BLOCK = 2**21
-_GOLDEN = (5**0.5 - 1) / 2
 
 
 class Part(NamedTuple):
@@ -141,17 +141,6 @@ class LocalParts:
 
     def refuse(self) -> NoReturn:
         refuse_rows(self.whole.X, self.names)
-
-
-def sampled_rows(n_rows: int, count: int) -> Array:
-    """At most `count` row numbers, one from each run of rows. The place in the run moves by the golden ratio.
-
-    A fixed place would fall in with whatever repeats in the table, such as the days of the week.
-    """
-    step = -(-n_rows // count)
-    runs = np.arange(-(-n_rows // step))
-    rows: Array = runs * step + (runs * _GOLDEN % 1 * step).astype(int)
-    return rows[rows < n_rows]
 
 
 def refuse_rows(rows: Rows, names: Any = None) -> NoReturn:

@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers, column_names
 from rosenblatt.data.labels import encode_labels
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.data.scoring import linear_output
 from rosenblatt.diagnostics import hulls
 from rosenblatt.errors import DataError
@@ -100,7 +101,7 @@ class Sides:
         if self.n_rows <= count:
             return np.arange(self.n_rows)
         taken = np.zeros(self.n_rows, bool)
-        taken[np.random.default_rng(0).choice(self.n_rows, count, replace=False)] = True
+        taken[sampled_rows(self.n_rows, count)] = True
         taken[[self.later.argmin(), self.later.argmax()]] = True
         return np.flatnonzero(taken)
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from rosenblatt.data.hull import nearest_shares
 from rosenblatt.data.inputs import TRUTH_TABLE_ROWS
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.data.scoring import linear_output
 from rosenblatt.epochs.run import Epochs
 from rosenblatt.epochs.state import RowState
@@ -75,7 +76,8 @@ def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
     first, second = (part.y == part.y[wrong[0]]) & used, (part.y == outputs[wrong[0]]) & used
     # Rows that overlap are proof enough, so the mistakes and a sample of the others will do.
     both = np.zeros(len(outputs), bool)
-    both[:: 1 + len(both) // (_ROWS_A_WEIGHT * parameters.size)] = both[wrong] = True
+    both[sampled_rows(len(both), _ROWS_A_WEIGHT * parameters.size)] = True
+    both[wrong] = True
     both &= first | second
     rows = as_dense(as_matrix(part.X)[both])
     # The hulls meet if some mix of the rows, each with a 1 appended and signed by its class, is 0 (Gordan).

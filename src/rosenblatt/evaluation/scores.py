@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.holdout.outcomes import Outcomes, counts_above, joined
 
 if TYPE_CHECKING:
@@ -137,7 +138,7 @@ def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanc
 def _value_scores(whole: Outcomes) -> ValueScores:
     actual, predicted, groups = whole.actual, whole.predicted, whole.group
     errors, deviations = predicted - actual, (actual - actual.mean()) * bool(np.ptp(actual))
-    variance, kept = float(np.mean(deviations**2)), slice(None, None, len(actual) // _KEPT_ROWS + 1)
+    variance, kept = float(np.mean(deviations**2)), sampled_rows(len(actual), _KEPT_ROWS)
 
     def measured(errors: Floats, said: Floats) -> ValueScores:
         mse, mae = float(np.mean(errors**2)), float(np.abs(errors).mean())

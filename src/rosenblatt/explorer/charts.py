@@ -9,10 +9,11 @@ import numpy as np
 from markupsafe import Markup
 
 from rosenblatt.arrays import Array, Floats
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.explorer.markup import number, short, tag
 from rosenblatt.plot.geometry import Box, span
 from rosenblatt.plot.style import class_colour, class_marker
-from rosenblatt.plot.thinning import envelope, sample
+from rosenblatt.plot.thinning import envelope
 
 Size = tuple[float, float]
 
@@ -132,7 +133,7 @@ def class_key(code: int) -> Markup:
 
 def thumbnail(points: Floats, codes: Array) -> Markup:
     """A table at a glance."""
-    some = sample(len(points), 100)
+    some = sampled_rows(len(points), 100)
     points, codes, side = points[some], codes[some], 80
     box = Box.around(points, 0.15)
     pixels = (points - [box.left, box.top]) / [box.right - box.left, box.bottom - box.top] * side

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Floats
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.explorer.data import Offer
-from rosenblatt.plot.thinning import sample
 
 MOST_POINTS, MOST_KERNEL_POINTS = 5000, 600  # A kernel's time grows with the square of the rows.
 
@@ -30,7 +30,7 @@ class Points:
         self._offer, self._columns, self.edits = offer, list(columns), edits or Edits(set(), [])
         self._order = -1 if columns[0] > columns[-1] else 1
         whole = np.flatnonzero(np.isfinite(offer.X[:, self._columns]).all(axis=1))
-        self._rows = rows = whole[sample(len(whole), most)]
+        self._rows = rows = whole[sampled_rows(len(whole), most)]
         self.original, self._target = offer.X[rows][:, self._columns], target[rows]
         left_out = f"; {len(offer.X) - len(whole):,} have an empty cell" * (len(whole) < len(offer.X))
         count = f"{'A sample of ' * (len(rows) < len(whole))}{len(rows):,}"

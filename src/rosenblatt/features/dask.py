@@ -11,6 +11,7 @@ from dask.delayed import delayed
 
 from rosenblatt.data.dask.blocks import aligned_blocks, array_of, blocks_of
 from rosenblatt.data.dask.cluster import compute
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.errors import DataError
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.encoding import Encoding
@@ -27,7 +28,7 @@ def sample(X: Any, choices: Choices, n_jobs: int | None) -> Frame:
     if not (choices.categorical or any(hint_in(name) or name not in empty.number_kinds for name in empty.names)):
         return empty
     blocks = blocks_of(X)
-    spread = [blocks[place] for place in np.unique(np.linspace(0, len(blocks) - 1, _PARTS_SAMPLED).astype(int))]
+    spread = [blocks[place] for place in sampled_rows(len(blocks), _PARTS_SAMPLED)]
     heads = compute([delayed(_head)(block, _ROWS_SAMPLED) for block in spread], n_jobs)
     if not any(map(len, heads)):  # A filter has emptied those parts.
         heads = compute([delayed(_head)(block, 1 + _ROWS_SAMPLED // len(blocks)) for block in blocks], n_jobs)

@@ -6,11 +6,12 @@ import numpy as np
 from msgspec.structs import replace
 
 from rosenblatt.arrays import Array, Floats
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.features.blocks import Block, Values
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
 
-_SAMPLE = 64
+_SAMPLE = 256
 
 
 class Sums(NamedTuple):
@@ -47,8 +48,8 @@ class Sums(NamedTuple):
 
 def usual_range(values: Array, among: Array | None = None) -> tuple[Array, Array]:
     """Bounds for a mean that is typical of its column: the range of most of a sample, widened by as much again."""
-    step = -(-len(values if among is None else among) // _SAMPLE)
-    sample = np.sort(values[::step] if among is None else values[among[::step]], axis=0).astype(np.float64)
+    rows = sampled_rows(len(values), _SAMPLE) if among is None else among[sampled_rows(len(among), _SAMPLE)]
+    sample = np.sort(values[rows], axis=0).astype(np.float64)
     low, high = sample[len(sample) // 16], sample[-1 - len(sample) // 16]
     room = np.where(high > low, high - low, 1)
     return low - room, high + room

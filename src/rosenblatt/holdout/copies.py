@@ -27,7 +27,8 @@ def copied_rows(X: Any, targets: Array) -> Array | None:
     (10, None)
     """
     n_rows = len(targets)
-    # Where there are enough copies to matter, a random sample of this size has over 60 of them.
+    # Where there are enough copies to matter, a random sample of this size has over 60 of them. `sampled_rows` would
+    # not do, since it never takes two neighbours from one run, and copies are often neighbours.
     if 2 * (size := int(50 * n_rows**0.5)) < n_rows:
         sample = np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False, shuffle=False))
         if _halves(_columns(X, sample), size, size - 20) is None:

@@ -15,6 +15,7 @@ from rosenblatt.data.dask.cluster import compute
 from rosenblatt.data.dask.spilling import spilled
 from rosenblatt.data.folds import random_folds, time_folds
 from rosenblatt.data.labels import as_column
+from rosenblatt.data.sampling import sampled_by_part
 from rosenblatt.features import is_table, learn_and_transform
 from rosenblatt.holdout import splits
 from rosenblatt.holdout.outcomes import Outcomes, joined, on_features, outcomes_of
@@ -32,12 +33,14 @@ def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tu
     count, n_jobs = request.folds or splits.FOLDS, model.n_jobs
     (group_name, groups), (time_name, times) = (next(iter((given or {"": None}).items())) for given in request[1:3])
     blocks = aligned_blocks(X, y=y, groups=groups, time=times, sample_weight=weights)
-    n_rows = sum(compute((delayed(len)(block[1]) for block in blocks), n_jobs))
+    lengths = compute((delayed(len)(block[1]) for block in blocks), n_jobs)
+    n_rows = sum(lengths)
 
     def last_fold(read: Callable[[Any], Array], place: int) -> tuple[list[Any], float]:
         """Each part's values as numbers, and the least that is held out, from a sample of them."""
         values = [delayed(read)(block[place]) for block in blocks]
-        sample = np.concatenate(compute((own[:: n_rows // _SAMPLED + 1] for own in values), n_jobs))
+        places = sampled_by_part(lengths, _SAMPLED)
+        sample = np.concatenate(compute((own[rows] for own, rows in zip(values, places, strict=True)), n_jobs))
         if not len(known := sample[~np.isnan(sample)]) or known.min() == known.max():
             raise splits.NothingHeldOutError("All the rows have one group or one time, so none can be held out.")
         return values, known[(folds := time_folds(known, count)) == folds.max()].min()
@@ -69,12 +72,6 @@ def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tu
 def outcomes_on(model: Any, X: Any, y: Any, n_rows: int) -> Outcomes:
     """On all the rows, or on a random million."""
     return _gathered(model, aligned_blocks(X, y=y), MOST_SCORED / n_rows)
-
-
-def first_rows(X: Any, count: int) -> Any:
-    """Some rows of the first part that has any."""
-    heads = (compute([block[:count]], None)[0] for (block,) in aligned_blocks(X))
-    return next(head for head in heads if head.shape[0])
 
 
 def _gathered(model: Any, tasks: Iterable[Any], share: float) -> Outcomes:

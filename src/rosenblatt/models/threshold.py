@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, is_dask
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.errors import SettingError
 from rosenblatt.holdout.fitting import HeldOut, Request, hold_out
 from rosenblatt.holdout.outcomes import Outcomes, counts_above, joined
@@ -111,10 +112,10 @@ def _scale(model: Any, X: Any) -> float:
     if model.gives_probabilities:
         return 1
     if is_dask(X):
-        from rosenblatt.holdout.dask import first_rows
+        from rosenblatt.data.dask.sampling import sample_of
 
-        rows = first_rows(X, _SAMPLE)
+        (rows,) = sample_of(X, count=_SAMPLE, n_jobs=model.n_jobs)
     else:
         n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
-        rows = take_rows(X, np.arange(0, n_rows, n_rows // _SAMPLE + 1))
+        rows = take_rows(X, sampled_rows(n_rows, _SAMPLE))
     return float(np.abs(model.scores(rows)).mean()) or 1

@@ -13,6 +13,7 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.errors import SettingError
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
 from rosenblatt.plot.canvas import blank_figure, dress, finish, name, remark, say
@@ -22,7 +23,7 @@ from rosenblatt.plot.inputs import Labelled, has_diverged, history_of, read_labe
 from rosenblatt.plot.marks import MOST_MARKERS, MOST_NAMED_CLASSES, draw_boundary, outliner
 from rosenblatt.plot.names import Names
 from rosenblatt.plot.style import GREEN, INK, epoch_colour
-from rosenblatt.plot.thinning import evenly, sample
+from rosenblatt.plot.thinning import evenly
 from rosenblatt.plot.views import has_regions_on_a_plane, view_of
 from rosenblatt.system.atomic import atomic_write
 from rosenblatt.wording import counted
@@ -96,7 +97,7 @@ def _add_epoch_scale(ax: Axes, unit: str, first: int, last: int) -> None:
 
 def _draw_distances(ax: Axes | None, model: Any, table: Labelled) -> Axes:
     """Each class's median score and the band of its middle 90%, in units that do not grow with the weights."""
-    table, history = table.take(sample(len(table.codes), _MOST_SCORED_ROWS)), history_of(model)
+    table, history = table.take(sampled_rows(len(table.codes), _MOST_SCORED_ROWS)), history_of(model)
     entries = evenly(len(history.steps), _MOST_LINES if model.is_linear else _MOST_CURVES)
     unit, steps = step_axis(model, history.steps[entries])
     distances = np.empty((len(entries), len(table.codes)))
@@ -141,7 +142,7 @@ def animate(
     if not 0 < fps <= 50 or max_frames < 2:
         raise SettingError("fps must be above 0 and at most 50, and max_frames must be at least 2.")
     history, table = history_of(model), read_labelled(X, y, model, names)
-    table = table.take(sample(len(table.codes), MOST_MARKERS))
+    table = table.take(sampled_rows(len(table.codes), MOST_MARKERS))
     if not len(history):
         raise SettingError("The model's history is empty, so there is nothing to animate.")
     ax = ax or blank_figure().add_subplot()

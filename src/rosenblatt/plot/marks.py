@@ -12,12 +12,12 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 from rosenblatt.arrays import Array, Floats
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.plot.canvas import name, say
 from rosenblatt.plot.deciders import Rule
 from rosenblatt.plot.geometry import Box, Outlines, borders, class_regions, trace
 from rosenblatt.plot.names import Look
 from rosenblatt.plot.style import INK
-from rosenblatt.plot.thinning import sample
 
 Border = Rule | Callable[[Floats], Array]
 """What parts the classes on a plane: weights, or else a function from points to class numbers."""
@@ -35,7 +35,7 @@ def draw_points(
     size = float(np.clip(460 / np.sqrt(len(points) or 1), 5, 130))
     if len(points) > MOST_MARKERS:
         _draw_density(ax, points, codes, looks, opacity)
-        some = sample(len(points), 1000)
+        some = sampled_rows(len(points), 1000)
         points, codes, size = points[some], codes[some], 1
         say(ax, "Where the rows are denser, the colour is stronger.")
     style: dict[str, Any] = {"alpha": opacity, "rasterized": len(points) > 2000}

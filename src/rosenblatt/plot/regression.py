@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from rosenblatt.arrays import Floats, to_numpy
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.errors import SettingError
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.neuron import Neuron
@@ -16,7 +17,6 @@ from rosenblatt.plot.inputs import Seen, has_diverged, is_ours, read_rows
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, target_label
 from rosenblatt.plot.style import INK, ORANGE
-from rosenblatt.plot.thinning import sample
 
 WIDEST = 1000
 """On more features than this, a picture does not wait for least squares."""
@@ -61,7 +61,7 @@ def _add_rival(ax: Axes, rival: str, targets: Floats, predicted: Floats, ours: F
     if ours is not None and np.ptp(targets) > 1000 * np.abs(predicted - ours).max():
         say(ax, f"The predictions are those of {rival}.")
         return
-    some = sample(len(targets), 500)
+    some = sampled_rows(len(targets), 500)
     label = rival if len(some) == len(targets) else f"{rival}, {len(some)} of the rows"
     ax.scatter(targets[some], predicted[some], s=14, marker="+", color=ORANGE, linewidths=0.8, label=label, zorder=2)
     say(ax, f"The crosses show {rival}, for comparison.")

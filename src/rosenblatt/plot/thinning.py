@@ -30,8 +30,3 @@ def evenly(count: int, at_most: int) -> Integers:
     [0, 50, 100]
     """
     return np.linspace(0, count - 1, min(count, at_most)).round().astype(np.int64)
-
-
-def sample(count: int, at_most: int) -> Integers:
-    """The same random places each time, in order. Even spacing could miss classes that take turns."""
-    return np.sort(np.random.default_rng(0).choice(count, min(count, at_most), replace=False))

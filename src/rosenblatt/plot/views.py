@@ -6,11 +6,11 @@ import numpy as np
 from rich.cells import cell_len
 
 from rosenblatt.arrays import Array, Floats, is_sparse
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.plot.deciders import Decider, Rule, leads
 from rosenblatt.plot.inputs import Labelled, Plane
 from rosenblatt.plot.marks import Border
 from rosenblatt.plot.names import distinct
-from rosenblatt.plot.thinning import sample
 from rosenblatt.wording import counted
 
 _MOST_REGIONS = 20
@@ -97,10 +97,10 @@ def _main_directions(rows: Any, weights: Floats, count: int) -> Floats:
     only products with the rows, so that sparse ones stay sparse.
     """
     if is_sparse(rows):
-        some = rows[sample(rows.shape[0], 5000)].astype(np.float64)
+        some = rows[sampled_rows(rows.shape[0], 5000)].astype(np.float64)
         centre, spread = np.asarray(some.mean(axis=0)).ravel(), np.ones(rows.shape[1])
     else:
-        some = rows[sample(len(rows), max(100, _SAMPLE_CELLS // rows.shape[1]))].astype(np.float64)
+        some = rows[sampled_rows(len(rows), max(100, _SAMPLE_CELLS // rows.shape[1]))].astype(np.float64)
         centre = some.mean(axis=0)
         spread = np.where(np.ptp(some, axis=0) > 0, some.std(axis=0), np.inf)
         spread[((some == 0) | (some == 1)).all(axis=0)] = 1  # Standardised, a rare indicator would be all that shows.

@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import Part
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.gram import add_sparse_products, centre_rows
 from rosenblatt.kernels.rows import Csr, stored_values
 
@@ -93,6 +94,6 @@ def centred_blocks(part: Part, chosen: Array, pivot: Floats) -> Iterator[Floats]
 
 def _pivot(part: Part, chosen: Array) -> Floats:
     """Each column's median over a few rows: near the mean, and exactly a constant column's value."""
-    some, zeros = chosen[np.arange(5) * len(chosen) // 5], np.zeros(part.X.shape[1] + 1)
+    some, zeros = chosen[sampled_rows(len(chosen), 5)], np.zeros(part.X.shape[1] + 1)
     rows = next(centred_blocks(Part(part.X, part.y), some, zeros))
-    return np.asarray(np.sort(rows, axis=0)[2, :-1])
+    return np.asarray(np.sort(rows, axis=0)[len(rows) // 2, :-1])

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats
-from rosenblatt.data.parts import LocalParts, sampled_rows
+from rosenblatt.data.parts import LocalParts
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.solvers.folds import FOLDS, Fold, Outcome, make_folds
 from rosenblatt.solvers.hessian import Hessian

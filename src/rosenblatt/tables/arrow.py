@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array
-from rosenblatt.data.parts import sampled_rows
+from rosenblatt.data.sampling import sampled_by_part
 
 
 def as_numpy(array: Any, empty: Any = 0) -> Array:
@@ -41,13 +41,12 @@ def in_one_chunk(array: Any) -> Any:
 
 
 def some_cells(column: Any, count: int) -> Any:
-    """About `count` cells from all over a column. Arrow's own `take` would first join all the chunks."""
+    """`count` cells from all over a column. Arrow's own `take` would first join all the chunks."""
     if len(column) <= count:
         return in_one_chunk(column)
-    chunks = filter(len, getattr(column, "chunks", [column]))
-    return pa.concat_arrays(
-        [c.take(from_numpy(sampled_rows(len(c), count * len(c) // len(column) + 1))) for c in chunks]
-    )
+    chunks = getattr(column, "chunks", [column])
+    places = sampled_by_part(list(map(len, chunks)), count)
+    return pa.concat_arrays([chunk.take(from_numpy(rows)) for chunk, rows in zip(chunks, places, strict=True)])
 
 
 def distinct(array: Any) -> tuple[Any, Array]:

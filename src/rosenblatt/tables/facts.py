@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array, Floats
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, distinct, from_numpy, lengths, matching, some_cells
 from rosenblatt.tables.dates import ORDERS, may_be_dates, read_dates
 from rosenblatt.tables.numbers import GAP, Notation, bare_number, gaps, is_digit, looks_like_a_number, read_numbers
@@ -70,7 +71,8 @@ def sampled_words(column: Any) -> set[str]:
     if not is_text or all(bare_number(cell or "") is not None for cell in column[:4].to_pylist()):
         return set()
     filled = list(filter(None, some_cells(column, 8 * _SAMPLE).to_pylist()))
-    cells = Counter(filterfalse(re.compile(GAP).match, map(str.strip, filled[:: len(filled) // _SAMPLE + 1])))
+    some = (filled[row].strip() for row in sampled_rows(len(filled), _SAMPLE).tolist())
+    cells = Counter(filterfalse(re.compile(GAP).match, some))
     words = list(filterfalse(looks_like_a_number, cells))
     mostly = len(words) > FEW and 2 * sum(map(cells.__getitem__, words)) > cells.total()
     if not (mostly or 0 < len(words) == len(cells)) or may_be_dates(words) or re.match(_SHAPES["boolean"], words[0]):
@@ -122,7 +124,7 @@ class Surveyor:
 
     def _whole(self, values: Floats, numbers: Array) -> bool:
         some = values if numbers.all() else values[numbers]
-        some = some[:: len(some) // _SAMPLE + 1]
+        some = some[sampled_rows(len(some), _SAMPLE)]
         self.facts.levels = set(some.tolist())
         self.facts.counts["with fractions"] = any((np.floor(each) < each).any() for each in (some, values))
         return not self.facts.counts["with fractions"]

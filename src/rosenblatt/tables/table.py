@@ -77,13 +77,12 @@ class Table:
         return [str(self.origin.get("first_index", 0) + place) for place in range(self.X.shape[1])]
 
     def sample(self, count: int) -> "Table":
-        """About `count` evenly spaced rows of a table that is not in memory."""
-        from dask.base import compute
+        """At most `count` rows from all over a table that is not in memory."""
+        from rosenblatt.data.dask.sampling import sample_of
 
-        step = max(1, self.n_rows // count) | 1
-        X, y = compute(*(part.map_partitions(_every, step, meta=part._meta) for part in (self.X, self.y)))
+        X, y = sample_of(self.X, self.y, count=count)
         schema = pa.schema({name: ARROW_TYPES[kind.kind] for name, kind in self.types.items()})
-        return replace(self, X=pa.Table.from_pandas(X, schema, False), y=y.to_numpy(), kept={}, n_rows=len(y))
+        return replace(self, X=pa.Table.from_pandas(X, schema, False), y=np.asarray(y), kept={}, n_rows=len(y))
 
     def places(self, rows: Integers, most: int = 70) -> str:
         """Where some rows are, as in "a.csv, lines 3, 8 and 9"."""
@@ -92,7 +91,3 @@ class Table:
         for row, run in zip(rows, np.searchsorted(starts, rows, side="right") - 1, strict=True):
             by_file.setdefault(self.files[run][1], []).append(int(self.lines[row]))
         return "; ".join(f"{where}{'s' * (len(at) > 1)} {listed(at, most)}" for where, at in by_file.items())
-
-
-def _every(part: Any, step: int) -> Any:
-    return part.take(range(0, len(part), step))

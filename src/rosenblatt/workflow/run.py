@@ -9,6 +9,7 @@ import numpy as np
 
 from rosenblatt.arrays import Floats
 from rosenblatt.data.inputs import regression_data
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.data.scaling import column_moments
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.separability import quick_separability
@@ -102,8 +103,7 @@ class Run(Result):
 
     @cached_property
     def _sample(self) -> Any:
-        n_rows = self._pictured.n_rows
-        return take_rows(self._pictured.X, np.arange(0, n_rows, n_rows // _ROWS_SAMPLED + 1))
+        return take_rows(self._pictured.X, sampled_rows(self._pictured.n_rows, _ROWS_SAMPLED))
 
     def _possible_codes(self) -> list[str]:
         """Columns of whole numbers that take three or more values, each in several rows."""

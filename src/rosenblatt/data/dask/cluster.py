@@ -4,14 +4,15 @@ import copy
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import Any, NoReturn
 
 import dask.base
 from dask.delayed import delayed
 
 from rosenblatt.arrays import read_only
-from rosenblatt.data.parts import OVERFLOW, Part, Result, sampled_rows
+from rosenblatt.data.parts import OVERFLOW, Part, Result
+from rosenblatt.data.sampling import sampled_by_part
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, check_finite
 from rosenblatt.system.threads import thread_count
@@ -71,8 +72,7 @@ class DaskParts:
         return replace(self, parts=[_task(change, part) for part in self.parts]).held()
 
     def sample(self, count: int) -> Part:
-        rows, starts = sampled_rows(self.shape[0], count), pairwise(accumulate(self.lengths, initial=0))
-        some = (rows[(start <= rows) & (rows < stop)] - start for start, stop in starts)
+        some = sampled_by_part(self.lengths, count)
         return Part.joined(self.each([partial(Part.taken, some=own) for own in some]))
 
     def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:

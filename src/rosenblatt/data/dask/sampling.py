@@ -1,0 +1,38 @@
+"""Some rows of Dask collections, in memory."""
+
+from typing import Any
+
+import numpy as np
+from dask.delayed import delayed
+
+from rosenblatt.arrays import Integers, is_sparse
+from rosenblatt.data.dask.blocks import blocks_of
+from rosenblatt.data.dask.cluster import compute
+from rosenblatt.data.sampling import sampled_by_part
+
+
+def sample_of(*collections: Any, count: int, n_jobs: int | None = None) -> list[Any]:
+    """The same rows of each collection, which must be cut alike. Put the lightest last: it is read twice."""
+    blocks = list(map(blocks_of, collections))
+    lengths = compute((block.shape[0] for block in blocks[-1]), n_jobs)
+    places = sampled_by_part(lengths, count)
+    pieces = [[delayed(_taken)(*pair) for pair in zip(own, places, strict=True)] for own in blocks]
+    return compute(map(delayed(_joined), pieces), n_jobs)
+
+
+def _taken(block: Any, rows: Integers) -> Any:
+    if hasattr(block, "iloc"):
+        return block.iloc[rows]
+    return block.tocsr()[rows] if is_sparse(block) else block[rows]
+
+
+def _joined(pieces: list[Any]) -> Any:
+    if hasattr(pieces[0], "iloc"):
+        import pandas as pd
+
+        return pd.concat(pieces, ignore_index=True)
+    if is_sparse(pieces[0]):
+        from scipy.sparse import vstack
+
+        return vstack(pieces, format="csr")
+    return np.concatenate(pieces)
