@@ -1,3 +1,5 @@
+"""These hold with either cache, and `make test-lowest` runs them with Numba's own."""
+
 import os
 import shutil
 import signal
@@ -10,7 +12,6 @@ import numpy as np
 import pytest
 
 import rosenblatt
-from rosenblatt.kernels.simd import cache
 from rosenblatt.kernels.simd.compile import compiled
 
 ENDLESS = """
@@ -25,15 +26,13 @@ except KeyboardInterrupt:
 """
 
 COUNTING = """
-import sys
 from rosenblatt.kernels.simd.compile import announce_compiling
 from rosenblatt.kernels.rows import as_rows
 from scipy.sparse import eye_array
 with announce_compiling(lambda: print("compiling")):
     as_rows(eye_array(3))
-print("with Numba" * ("numba" in sys.modules), end="")
 """
-COMPILED = "compiling\nwith Numba"
+COMPILED = "compiling\n"
 
 
 def test_ctrl_c_ends_a_fit():
@@ -44,38 +43,6 @@ def test_ctrl_c_ends_a_fit():
             assert child.communicate(timeout=60)[0] == "interrupted\n"
         finally:
             child.kill()
-
-
-def test_only_the_first_process_compiles_or_imports_numba(tmp_path):
-    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    later = "import numba; print(numba.njit(lambda x: x + 1)(1), end='')"
-    scripts = COUNTING, COUNTING + later
-    assert [subprocess.check_output([sys.executable, "-c", own], env=env, text=True) for own in scripts] == [
-        COMPILED,
-        "2",
-    ]
-
-
-@pytest.mark.parametrize("fault", ["empty", "cut short", "one bit", "other source", "unknown symbol", "unwritable"])
-def test_a_bad_cache_file_is_never_loaded(tmp_path, monkeypatch, fault):
-    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    code = cache.Code(b"machine code", "entry", "environment", ["numba_adapt_ndarray", "PyErr_Clear"])
-    cache.write("kernel", code)
-    assert cache.read("kernel") == code
-    (file,) = tmp_path.iterdir()
-    whole = file.read_bytes()
-    if fault == "other source":
-        monkeypatch.setattr(cache, "_origin", lambda: b"edited")
-    elif fault == "unknown symbol":  # LLVM would end the process.
-        cache.write("kernel", code._replace(needs=["no_such_function"]))
-    elif fault == "unwritable":  # Even root cannot write over a folder.
-        file.unlink()
-        file.mkdir()
-    else:
-        file.write_bytes({"empty": b"", "cut short": whole[:-1], "one bit": whole.replace(b"code", b"cope")}[fault])
-    assert cache.read("kernel") is None
-    cache.write("kernel", code)
-    assert cache.read("kernel") == (None if fault == "unwritable" else code)
 
 
 def test_each_form_of_argument_gets_its_own_code(tmp_path, monkeypatch):
@@ -108,28 +75,44 @@ def test_installations_share_the_users_cache_where_their_kernels_are_equal(tmp_p
     assert run_counting(**home, NUMBA_OPT=1) == COMPILED
 
 
-def test_only_our_own_files_that_have_long_been_unused_are_dropped(tmp_path, monkeypatch):
+def test_damaged_files_cost_one_compile(tmp_path):
+    run_counting(NUMBA_CACHE_DIR=tmp_path)
+    for file in filter(Path.is_file, tmp_path.rglob("*")):
+        file.write_bytes(file.read_bytes()[:40])
+    assert [run_counting(NUMBA_CACHE_DIR=tmp_path) for _ in range(2)] == [COMPILED, ""]
+
+
+def test_only_our_own_entries_that_have_long_been_unused_are_dropped(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    code = cache.Code(b"machine code", "entry", "environment", [])
-    days_old = {"forgotten": 61, "recent": 59, "used again": 400}
-    for name in days_old:
-        cache.write(name, code)
+
+    def entry_made_by(value):
+        before = set(tmp_path.iterdir())
+        compiled(double)(value)
+        (entry,) = set(tmp_path.iterdir()) - before
+        return entry
+
+    forgotten, recent, used_again = map(entry_made_by, (1, 1.0, True))
     (foreign := tmp_path / "notes.kernel").touch()
-    os.utime(foreign, (0, 0))
-    for name, days in days_old.items():
+    for path, days in {forgotten: 61, recent: 59, used_again: 400, foreign: 400}.items():
         then = time.time() - days * 24 * 3600
-        os.utime(cache._path(name), (then, then))
-    cache.read("used again")
-    cache.write("new", code)
-    assert [name for name in days_old if cache.read(name)] == ["recent", "used again"]
-    assert foreign.exists()
+        os.utime(path, (then, then))
+    compiled(double)(True)
+    new = entry_made_by(np.float32(1))
+    assert set(tmp_path.iterdir()) == {recent, used_again, foreign, new}
 
 
-def test_a_user_without_a_home_gets_no_cache_in_the_working_folder(tmp_path, monkeypatch):
+@pytest.mark.parametrize("trouble", ["no home", "no folder"])
+def test_with_nowhere_to_keep_it_a_kernel_runs_and_leaves_nothing(tmp_path, monkeypatch, trouble):
     for name in "NUMBA_CACHE_DIR", "XDG_CACHE_HOME", "HOME":
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    if trouble == "no folder":
+        monkeypatch.setenv("NUMBA_CACHE_DIR", os.devnull)
     monkeypatch.chdir(tmp_path)
-    cache.write("kernel", cache.Code(b"machine code", "entry", "environment", []))
-    assert cache.read("kernel") is None
+    assert compiled(double)(4) == 8
     assert not list(tmp_path.iterdir())
+    assert not list(Path(__file__).parent.rglob("*.nbi"))
+
+
+def double(value):
+    return 2 * value

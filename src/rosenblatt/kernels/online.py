@@ -31,7 +31,7 @@ def perceptron_on_stream(
 def learn_one(arrays: Any, holders: Any, columns: Floats, x: Floats, target: int, weight: float) -> bool:
     """The same for one row, unless that is bad. The state's records come in their `holder`s."""
     (weights, sums, scaling), (rule, tally, stream) = arrays, holders
-    state, row = State(weights, sums, rule[0], tally[0], scaling), x[np.newaxis]
+    state, row = State(weights, sums, rule[0], tally[0], scaling), x[np.newaxis, :]
     if not dot(row, _ONLY, row[0])[0] * max(1.0, weight * state.rule.rate) <= LARGEST:
         return False
     _visit(row, _ONLY, np.int64(target), weight, state, stream[0], columns)
@@ -73,7 +73,7 @@ def _both_scores(rows: Any, i: Any, weights: Floats, sums: Floats, share: float)
 @compiled
 def predict_one(weights: Floats, biases: Floats, sums: Floats, tally: Any, cut: float, tie: int, x: Floats) -> int:
     """One row's class number, or -1 if the row is bad. Weights that have `sums` stand for their average."""
-    row, best, chosen = x[np.newaxis], -math.inf, 0
+    row, best, chosen = x[np.newaxis, :], -math.inf, 0
     for k in range(len(weights)):
         score = weighted_sum(row, _ONLY, weights[k], biases[k])
         if len(sums) and tally[0].visits:

@@ -1,44 +1,26 @@
 """Kernels' machine code, kept on disk, and loaded without Numba's compiler, which is slow to import.
 
-Numba's own cache needs that compiler. It would also miss a change to a callee in another file.
+This leans on Numba's internals, so it serves only the versions that it is tested with. Others get `numba_cache`.
 """
 
 import ctypes
 import hashlib
 import marshal
-import os
+import re
 import sys
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from importlib.machinery import PathFinder
-from importlib.util import find_spec, module_from_spec
-from pathlib import Path
+from importlib.util import module_from_spec
 from typing import Any, NamedTuple
 
-import numpy as np
-import platformdirs
 from llvmlite import binding as llvm
 
+from rosenblatt.kernels.simd import cache_folder
 from rosenblatt.system.atomic import atomic_write
 
-_KERNELS = Path(__file__).parents[1]
-_NUMBA = Path(find_spec("numba").origin).parent  # type: ignore[union-attr, arg-type]
-_SECONDS_KEPT_UNUSED = 60 * 24 * 3600
-_OPTIONS_THAT_CHANGE_CODE = (
-    "NUMBA_BOUNDSCHECK",
-    "NUMBA_CPU_FEATURES",
-    "NUMBA_CPU_NAME",
-    "NUMBA_DEBUGINFO",
-    "NUMBA_DISABLE_INTEL_SVML",
-    "NUMBA_ENABLE_AVX",
-    "NUMBA_ENABLE_PROFILING",
-    "NUMBA_EXTEND_VARIABLE_LIFETIMES",
-    "NUMBA_LOOP_VECTORIZE",
-    "NUMBA_OPT",
-    "NUMBA_SLP_VECTORIZE",
-)
+_TESTED_NUMBAS = (b"0.68",)
 
 
 class Code(NamedTuple):
@@ -53,18 +35,24 @@ class Code(NamedTuple):
     """What it calls in Python, in Numba's helpers and in the C library."""
 
 
+@cache
+def suits_numba() -> bool:
+    """Whether the installed Numba is a version that this cache is tested with."""
+    found = re.search(rb'"version": "(\d+\.\d+)\.\d+"', cache_folder.numba_version_file())
+    return found is not None and found[1] in _TESTED_NUMBAS
+
+
 def read(name: str) -> Code | None:
     """None unless the file is whole, was made from today's source, and calls nothing that is not loaded."""
     _start_llvm()
     try:
-        path = _path(name)
+        path = cache_folder.entry(name)
         seal, _, content = path.read_bytes().partition(b"\n")
     except OSError:
         return None
     if seal != _seal(content):
         return None
-    with suppress(OSError):  # The folder may be read-only.
-        os.utime(path)  # Files are dropped by the time of their last use.
+    cache_folder.mark_used(path)
     code = Code(*marshal.loads(content))
     return code if all(map(llvm.address_of_symbol, code.needs)) else None
 
@@ -73,11 +61,11 @@ def write(name: str, code: Code) -> None:
     """Where the folder is not writable, each process compiles for itself."""
     content = marshal.dumps(tuple(code))
     with suppress(OSError):
-        path = _path(name)
+        path = cache_folder.entry(name)
         path.parent.mkdir(parents=True, exist_ok=True)
         with atomic_write(path) as file:
             file.write(_seal(content) + b"\n" + content)
-        _drop_unused(path.parent)
+        cache_folder.drop_unused()
 
 
 def link(code: Code, function: Callable[..., Any]) -> Any:
@@ -91,48 +79,8 @@ def link(code: Code, function: Callable[..., Any]) -> Any:
     return functions.make_function(module, function.__name__, "", address, environment, engine)
 
 
-def folder() -> Path:
-    """The one that NUMBA_CACHE_DIR names, or else ours in the user's cache."""
-    if chosen := os.environ.get("NUMBA_CACHE_DIR"):
-        return Path(chosen)
-    with suppress(RuntimeError):
-        usual = platformdirs.user_cache_path("rosenblatt", appauthor=False)
-        if usual.is_absolute():
-            return usual
-    raise FileNotFoundError("The user has no home folder.")
-
-
-def _path(name: str) -> Path:
-    """Installations with the same kernels share a file, and others have their own."""
-    key = hashlib.sha256(_origin() + (_setting() + name).encode()).hexdigest()
-    return folder() / f"{key[:32]}.kernel"
-
-
-def _drop_unused(directory: Path) -> None:
-    for path in directory.glob("[0-9a-f]" * 32 + ".kernel"):
-        with suppress(OSError):  # Another process may have been quicker.
-            if time.time() - path.stat().st_mtime > _SECONDS_KEPT_UNUSED:
-                path.unlink()
-
-
-@cache
-def _setting() -> str:
-    """What the code depends on besides its source: the Python, the processor and Numba's options."""
-    options = [os.environ.get(name) for name in _OPTIONS_THAT_CHANGE_CODE]
-    with suppress(RuntimeError):  # LLVM cannot list the processor's features on every system.
-        options.append(llvm.get_host_cpu_features().flatten())
-    return repr((sys.version, llvm.get_process_triple(), llvm.get_host_cpu_name(), options))
-
-
 def _seal(content: bytes) -> bytes:
-    return hashlib.sha256(_origin() + content).hexdigest().encode()
-
-
-@cache
-def _origin() -> bytes:
-    """A hash of all the kernels' source, and of the versions of what compiles it."""
-    sources = [file.read_bytes() for file in (*sorted(_KERNELS.rglob("*.py")), _NUMBA / "_version.py")]
-    return hashlib.sha256(b"".join(sources) + repr((np.__version__, llvm.llvm_version_info)).encode()).digest()
+    return hashlib.sha256(cache_folder.origin() + content).hexdigest().encode()
 
 
 @cache
@@ -158,6 +106,6 @@ def _extension(name: str) -> Any:
     """One of Numba's C modules, without its package."""
     if name in sys.modules:
         return sys.modules[name]
-    module = module_from_spec(PathFinder.find_spec(name, [str(_NUMBA)]))  # type: ignore[arg-type]
+    module = module_from_spec(PathFinder.find_spec(name, [str(cache_folder.NUMBA)]))  # type: ignore[arg-type]
     sys.modules.pop(name, None)  # Or a later import of Numba would not make it an attribute of the package.
     return module

@@ -47,8 +47,11 @@ def compiled(function: Any = None, /, *, reassociate: bool = False) -> Any:
         return specialised(kernel, *arguments)(*arguments)
 
     def declare(numba: Any) -> None:
-        compiler = numba.njit(function, fastmath={"reassoc", "contract"} if reassociate else False, **_OPTIONS)
-        vars(kernel).update(compiler=compiler, _numba_type_=numba.typeof(compiler))  # So that kernels can call it.
+        fastmath = {"reassoc", "contract"} if reassociate else False
+        new_compiler = partial(numba.njit, function, fastmath=fastmath, **_OPTIONS)
+        compiler = new_compiler()
+        vars(kernel).update(compiler=compiler, new_compiler=new_compiler)
+        vars(kernel).update(_numba_type_=numba.typeof(compiler))  # So that kernels can call it.
 
     before_compiling(declare)
     return kernel
@@ -77,14 +80,18 @@ def _types(values: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _load(kernel: Any, arguments: tuple[Any, ...]) -> Any:
-    from rosenblatt.kernels.simd import cache
+    from rosenblatt.kernels.simd import cache, numba_cache
 
     name = repr((kernel.__module__, kernel.__qualname__, _types(arguments)))
     with _loading:
+        if not cache.suits_numba():
+            types = _numba_types(arguments)
+            return numba_cache.load(name, kernel.new_compiler, types, _announce)
         if not (code := cache.read(name)):
-            for listener in _listeners:
-                listener()
-            result = _compile(kernel, arguments)
+            _announce()
+            types = _numba_types(arguments)
+            kernel.compiler.compile(types)
+            result = kernel.compiler.overloads[types]
             if result.environment.consts or result.library.has_dynamic_globals:
                 return result.entry_point  # It holds this process's objects or addresses.
             library, names = result.library, result.fndesc
@@ -96,15 +103,19 @@ def _load(kernel: Any, arguments: tuple[Any, ...]) -> Any:
         return cache.link(code, kernel)
 
 
-def _compile(kernel: Any, arguments: tuple[Any, ...]) -> Any:
+def _announce() -> None:
+    for listener in _listeners:
+        listener()
+
+
+def _numba_types(arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+    """This imports Numba, and tells it all that has waited."""
     import numba.extending
 
     while _waiting:
         _waiting[0](numba)
         del _waiting[0]  # Only now, so that Ctrl-C loses no step.
-    types = tuple(map(numba.typeof, arguments))
-    kernel.compiler.compile(types)
-    return kernel.compiler.overloads[types]
+    return tuple(map(numba.typeof, arguments))
 
 
 def inlined(function: Function) -> Function:
