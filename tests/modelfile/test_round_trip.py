@@ -67,7 +67,7 @@ def test_learn_one_goes_on_after_loading(path):
         (lambda text: text[: len(text) // 2], "cut off"),
         (lambda text: "", "not a Rosenblatt model"),
         (lambda text: '{"weights": [1]}', "not a Rosenblatt model"),
-        (lambda text: text.replace('"version": 2', '"version": 99'), "newer Rosenblatt"),
+        (lambda text: text.replace('"version": 3', '"version": 99'), "newer Rosenblatt"),
         (lambda text: json.dumps(json.loads(text) | {"weights": [[1.0]]}), "do not match"),
         (lambda text: json.dumps(json.loads(text) | {"state": {}}), "lacks"),
         (lambda text: text.replace('"auto"', '"__import__"'), "damaged"),

@@ -119,8 +119,8 @@ def test_dates_against_the_standard_library(form):
 
 
 def test_zones_times_and_the_order_of_day_and_month():
-    utc = datetime(2024, 1, 1, 15, 30)
-    assert read(["2024-01-01T12:00:00-03:30"]) == read(["1 Jan 2024 12:00 -0330"]) == [utc]
+    noon = datetime(2024, 1, 1, 12)
+    assert read(["2024-01-01T12:00:00-03:30"]) == read(["1 Jan 2024 12:00 -0330"]) == [noon]
     assert read(["9:05", "23:59:30"]) == [datetime(1970, 1, 1, 9, 5), datetime(1970, 1, 1, 23, 59, 30)]
     assert read(["03.02.2024"]) == read(["02/03/2024"]) == [datetime(2024, 2, 3)]
     assert read(["01/02/2024", "01/03/2024"])[1] == datetime(2024, 3, 1)
@@ -135,7 +135,7 @@ def test_typed_columns():
     assert read([2**60, 2**60 + 1]) == [str(2**60), str(2**60 + 1)]
     assert read([date(2024, 1, 2), None]) == [datetime(2024, 1, 2), None]
     assert read([timedelta(minutes=2), None]) == [120, None]
-    assert read(pa.array(pd.Series(pd.to_datetime(["2024-01-02 01:00+01:00"])))) == [datetime(2024, 1, 2)]
+    assert read(pa.array(pd.Series(pd.to_datetime(["2024-01-02 01:00+01:00"])))) == [datetime(2024, 1, 2, 1)]
     assert read(pa.array(pd.Series(pd.period_range("2020-01", periods=1, freq="M")))) == [datetime(2020, 1, 1)]
     for kind in (pa.large_string(), pa.string_view(), pa.dictionary(pa.int8(), pa.string())):
         assert read(pa.array(["a ", None, "b"], kind)[1:]) == [None, "b"]

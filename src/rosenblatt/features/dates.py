@@ -66,7 +66,7 @@ class Dates(Encoder, frozen=True):
     marks_gaps: bool = False
 
     def read(self, column: Column) -> Floats:
-        """Days since 1970."""
+        """Days since 1970, on the clock of the column's own zone."""
         return self.type.numbers(column.chunks, column.name) / _MICROSECONDS_A_DAY
 
     def tally(self, cells: Floats, weights: Floats | None) -> Span:

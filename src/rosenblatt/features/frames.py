@@ -2,6 +2,8 @@
 
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from datetime import datetime
 from functools import cached_property
 from typing import Any
 
@@ -188,8 +190,16 @@ def _number_kind(dtype: Any) -> str:
 
 def _from_objects(values: Any) -> Any:
     """Values of mixed types become text, which is then read as a file's cells would be."""
-    try:
-        return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, TypeError, ValueError, OverflowError):
-        pandas = sys.modules["pandas"]  # Arrow has imported it.
-        return strings(["" if pandas.isna(value) is True else str(value) for value in values])
+    with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):
+        cells = pa.array(values, from_pandas=True)
+        if not (pa.types.is_timestamp(cells.type) and _mixes_zones(values)):
+            return cells
+    pandas = sys.modules["pandas"]  # Arrow has imported it.
+    return strings(["" if pandas.isna(value) is True else str(value) for value in values])
+
+
+def _mixes_zones(times: Any) -> bool:
+    """Arrow would give all such times the zone of the first."""
+    if getattr(times, "dtype", object) != np.dtype(object):
+        return False
+    return len({str(time.tzinfo) for time in times if isinstance(time, datetime) and time == time}) > 1

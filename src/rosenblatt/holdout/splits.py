@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
 from rosenblatt.arrays import Array, checked_sparse, is_sparse, is_tensor, to_numpy
 from rosenblatt.data.folds import time_folds
@@ -103,6 +104,8 @@ def linked_groups(columns: Mapping[str, Array], count: int) -> tuple[list[str], 
 def time_values(column: Column) -> Array:
     """Dates or numbers as numbers in the same order, with NaN for an empty cell."""
     kind = infer_type(column.chunks, column.name)
+    if kind.zones:  # Clocks differ, and are put back.
+        kind = replace(kind, zones=("UTC",))
     # Months such as 01 and 02 look like codes.
     cells, broken, _ = (kind if kind.kind == "date" else ColumnType("number", kind.decimal)).parse(column.chunks)
     if cell := first_cell(column.chunks, broken, str):

@@ -56,6 +56,14 @@ def from_version_1(file: File) -> File:
     )
 
 
+def from_version_2(file: File) -> File:
+    """Version 2 took every time that had a zone to UTC, so that is the zone of its columns."""
+    for encoder in file.encoding["encoders"] if file.encoding else ():
+        if encoder["type"]["kind"] == "date":
+            encoder["type"]["zones"] = ["UTC"]
+    return msgspec.structs.replace(file, version=3)
+
+
 def _state_from_1(state: dict[str, Any], width: int) -> dict[str, Any]:
     """Version 1 kept a stream's scaling. It becomes the moments that give that scaling."""
     if "running" not in state:

@@ -12,7 +12,7 @@ import numpy as np
 from rosenblatt.errors import ModelFileError
 from rosenblatt.features import Choices, Encoding
 from rosenblatt.history import History
-from rosenblatt.modelfile.migration import from_version_1
+from rosenblatt.modelfile.migration import from_version_1, from_version_2
 from rosenblatt.modelfile.schema import FORMAT, VERSION, File, Header, StoredHistory, stored_attributes
 from rosenblatt.modelfile.values import finite, restored, restored_classes, restored_setting
 from rosenblatt.models.base import Model
@@ -63,6 +63,7 @@ def load_model(path: str | os.PathLike[str], *, estimator: bool = False) -> Any:
     try:
         file = msgspec.json.decode(content, type=File)
         file = from_version_1(file) if file.version == 1 else file
+        file = from_version_2(file) if file.version == 2 else file
         if file.version != VERSION:
             raise ValueError(f"there is no format version {file.version}")
         return _rebuild(file, model_class(file.model, estimator=estimator))

@@ -6,7 +6,7 @@ import msgspec
 
 from rosenblatt.history import StopReason
 
-FORMAT, VERSION = "rosenblatt-model", 2
+FORMAT, VERSION = "rosenblatt-model", 3
 
 Label = str | bool | int | float
 

@@ -14,6 +14,7 @@ from rosenblatt.tables.dates import ORDERS, read_dates
 from rosenblatt.tables.facts import FEW, Cell, Facts, Place, Surveyor, sampled_words
 from rosenblatt.tables.numbers import OTHER_MARK, Notation, gaps, read_numbers
 from rosenblatt.tables.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
+from rosenblatt.tables.zones import Times
 from rosenblatt.wording import option, quoted
 
 Kind = Literal["number", "boolean", "date", "text"]
@@ -39,6 +40,38 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
     missing: tuple[str, ...] = ()
     date_format: Literal["mdy", "dmy"] | None = None
     """Whether the month or the day comes first."""
+    zones: tuple[str, ...] = ()
+    """Those of the times in training, from the commonest down. `Times.on_the_clock` says what they do."""
+
+    @property
+    def stored_as(self) -> Any:
+        """The Arrow type of `stored`."""
+        if len(self.zones) > 1:
+            return pa.string()
+        return pa.timestamp("us", self.zones[0]) if self.zones else ARROW_TYPES[self.kind]
+
+    def stored(self, column: Any, notation: Notation = _UNKNOWN) -> Any:
+        """Typed cells for a table to hold. Times keep their zones, and only text can hold several of those."""
+        if not self.zones:
+            return self.parse(column, notation).cells
+        times = self.times(column)
+        if len(self.zones) == 1:
+            return times.in_zone(self.zones[0])
+        return without(trimmed(column), as_numpy(times.cells.is_null()))
+
+    def times(self, column: Any) -> Times:
+        """A column of dates, with a null for each cell that is none."""
+        column = plainly_typed(column)
+        if is_dated(column.type):
+            return Times.of(column)
+        return self._times_of_text(trimmed(column, self.missing))
+
+    def _times_of_text(self, text: Any) -> Times:
+        times = read_dates(text, self.date_format or "mdy")
+        if not times.cells.null_count:
+            return times
+        other = read_dates(text, "mdy" if self.date_format == "dmy" else "dmy")  # The cells may show that order.
+        return other if other.cells.null_count < times.cells.null_count else times
 
     def read(self, column: Any, name: str, notation: Notation = _UNKNOWN, place: Place = "Row {}".format) -> Any:
         """An Arrow column of any type as one of `ARROW_TYPES`, with a null for each empty cell."""
@@ -50,7 +83,7 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         return cells
 
     def numbers(self, column: Any, name: str) -> Floats:
-        """The same as floats, with NaN for an empty cell. A date counts microseconds from 1970."""
+        """The same as floats, with NaN for an empty cell. A date counts microseconds from 1970, on the clock."""
         typed = self.kind == "number" and is_numeric(column.type)
         if typed and not np.isinf(values := typed_numbers(column, self.missing)).any():
             return values
@@ -67,8 +100,7 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
             return Parsed(without(text, lengths(text) == 0))
         column = plainly_typed(column)
         if self.kind == "date" and is_dated(column.type):
-            zone = getattr(column.type, "tz", None)
-            return Parsed(column.cast(pa.timestamp("us", zone), safe=False).view(ARROW_TYPES["date"]))
+            return Parsed(Times.of(column).on_the_clock(self.zones))
         if self.kind == "boolean" and pa.types.is_boolean(column.type):
             return Parsed(column)
         if self.kind == "number" and (is_numeric(column.type) or pa.types.is_boolean(column.type)):
@@ -81,10 +113,7 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
             numbers = read_numbers(text, notation._replace(mark=notation.mark or self.decimal))
             cells, doubtful = from_numpy(numbers.values, np.isnan(numbers.values)), numbers.doubtful
         elif self.kind == "date":
-            cells = read_dates(text, self.date_format or "mdy")
-            if cells.null_count:  # These cells may show that they have the other order.
-                other = read_dates(text, "mdy" if self.date_format == "dmy" else "dmy")
-                cells = other if other.null_count < cells.null_count else cells
+            cells = self._times_of_text(text).on_the_clock(self.zones)
         else:
             true = matching(text, r"(?i)^(true|1(\.0*)?)$")
             cells = from_numpy(true, ~true & ~matching(text, r"(?i)^(false|0(\.0*)?)$"))
@@ -109,7 +138,7 @@ def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: A
     best = max(ORDERS, key=lambda order: (counts[order], hinted and order == "dmy"))
     if counts[best] > 19 * (numbers + texts - counts[best]):
         order = order or best
-        chosen = ColumnType("date", missing=missing, date_format=order)
+        chosen = ColumnType("date", missing=missing, date_format=order, zones=facts.zones)
         if counts[order] < numbers + texts:
             if re.match(r"\d+:\d", facts.first[best].text):  # Times of day repeat, so they can serve as categories.
                 return ColumnType("text", missing=missing)

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.arrays import Array
 from rosenblatt.tables.arrow import as_numpy, from_numpy, lengths, matching, without
+from rosenblatt.tables.zones import MINUTE, Times
 
 ORDERS = "mdy", "dmy"
 """The two ways to read 01/02/2024. Any other form of date is read alike under both."""
@@ -19,10 +20,11 @@ ORDERS = "mdy", "dmy"
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _FIELD = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
+_OFFSET = r"(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?"
 _PARTS = (
     rf"(?i)^(?:{_WEEKDAY})?(?P<day>{_FIELD}(?:[-/., ]+{_FIELD}){{1,2}})??"
     r"(?:(?:^|[T_]|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
-    r" ?(?P<half>[ap]\.?m\.?)? ?(?:Z|UTC|GMT)? ?(?:(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?)?)?$"
+    rf" ?(?P<half>[ap]\.?m\.?)? ?(?P<utc>Z|UTC|GMT)? ?(?:{_OFFSET})?)?$"
 )
 _TWO_FIELDS = re.compile(r"\d[-/.:, ]|[-/.:, ]\d")
 _ANY_ORDER = "%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b"
@@ -34,24 +36,40 @@ def may_be_dates(cells: list[str]) -> bool:
     return 2 * sum(bool(_TWO_FIELDS.search(cell) and re.match(_PARTS, cell)) for cell in cells) > len(cells)
 
 
-def read_dates(text: Any, order: str) -> Any:
-    """Trimmed cells as timestamps, or nulls. A time with a zone is taken to UTC, and a bare time falls in 1970."""
+def read_dates(text: Any, order: str) -> Times:
+    """Trimmed cells as timestamps, or nulls. A bare time falls in 1970."""
     filled = lengths(text) > 0
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601, which Arrow reads many times faster.
         with suppress(pa.ArrowInvalid):
             without(text[:16], ~filled[:16]).cast(kind)
-            return without(text, ~filled).cast(kind).view(pa.timestamp("us"))
+            cells = without(text, ~filled).cast(kind).view(pa.timestamp("us"))
+            return Times(cells, _offsets_at_the_end(text) if kind.tz else None)
     encoded = text.dictionary_encode()
-    day, hour, minute, second, half, zone, zone_minute = pc.extract_regex(encoded.dictionary, _PARTS).flatten()
+    day, hour, minute, second, half, utc, zone, zone_minute = pc.extract_regex(encoded.dictionary, _PARTS).flatten()
     days = day.dictionary_encode()
     counts = np.array([np.nan, *(_days(cell, order) for cell in days.dictionary.to_pylist())])
     hours = _amounts(hour)
     hours = np.where(matching(half, "."), hours % 12 + 12 * matching(half, "^[pP]"), hours)
-    offset = 60 * _amounts(zone) + np.where(matching(zone, "^-"), -1, 1) * _amounts(zone_minute)
+    offset = _minutes_ahead(zone, zone_minute)
     minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + 60 * hours + _amounts(minute) - offset
     sound = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
-    micros = np.where(sound, minutes, 0).astype(np.int64) * 60_000_000 + np.rint(1e6 * _amounts(second)).astype(int)
-    return from_numpy(micros.view("M8[us]"), ~sound).take(encoded.indices)
+    micros = np.where(sound, minutes, 0).astype(np.int64) * MINUTE + np.rint(1e6 * _amounts(second)).astype(int)
+    cells = from_numpy(micros.view("M8[us]"), ~sound).take(encoded.indices)
+    zoned = sound & (lengths(utc) + lengths(zone) > 0)
+    if not zoned.any():
+        return Times(cells)
+    return Times(cells, np.where(zoned, offset * MINUTE, np.nan).take(as_numpy(encoded.indices)))
+
+
+def _offsets_at_the_end(text: Any) -> Array:
+    """Of ISO 8601 times that all have a zone, or are empty."""
+    endings = pc.utf8_slice_codeunits(text, -len("+09:00")).dictionary_encode()
+    minutes = _minutes_ahead(*pc.extract_regex(endings.dictionary, f"{_OFFSET}$").flatten())
+    return np.where(lengths(endings.dictionary) > 0, minutes * MINUTE, np.nan).take(as_numpy(endings.indices))
+
+
+def _minutes_ahead(hours: Any, minutes: Any) -> Array:
+    return np.asarray(60 * _amounts(hours) + np.where(matching(hours, "^-"), -1, 1) * _amounts(minutes))
 
 
 def _amounts(text: Any) -> Array:

@@ -17,6 +17,7 @@ from rosenblatt.tables.arrow import as_numpy, as_text, bytes_of, distinct, from_
 from rosenblatt.tables.dates import ORDERS, may_be_dates, read_dates
 from rosenblatt.tables.numbers import GAP, Notation, bare_number, gaps, is_digit, looks_like_a_number, read_numbers
 from rosenblatt.tables.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
+from rosenblatt.tables.zones import check_zone, zone_of
 
 FEW = 20
 """As many distinct values as a scale or a list of levels is taken to have."""
@@ -64,6 +65,12 @@ class Facts:
         self.words |= later.words if len(self.words) <= FEW else set()
         self.widths |= later.widths
 
+    @property
+    def zones(self) -> tuple[str, ...]:
+        """Those of the times, from the commonest down."""
+        sorts = sorted(sort for sort in self.counts if sort.startswith("zone "))
+        return tuple(sort.removeprefix("zone ") for sort in sorted(sorts, key=lambda sort: -self.counts[sort]))
+
 
 def sampled_words(column: Any) -> set[str]:
     """Some words, if a sample shows that the column is text, which spares the rest a close look. Otherwise none."""
@@ -88,6 +95,9 @@ class Surveyor:
         self.cells = self._column = column = plainly_typed(column)
         if is_numeric(column.type) and self._typed_numbers(missing):
             return
+        if zone := getattr(column.type, "tz", None):
+            check_zone(zone)
+            self._note(f"zone {zone}", as_numpy(column.is_valid()))
         if is_dated(column.type) or pa.types.is_boolean(column.type):
             for sort in ("text", *(ORDERS if is_dated(column.type) else ["boolean"])):
                 self._note(sort, as_numpy(column.is_valid()))
@@ -168,7 +178,11 @@ class Surveyor:
         note("text", np.ones(len(texts), bool))
         self.facts.words = set(texts[: FEW + 1].to_pylist())
         if may_be_dates(words[:_SAMPLE].to_pylist()):
-            times = [read_dates(texts, order) for order in ORDERS]
+            readings = [read_dates(texts, order) for order in ORDERS]
+            if (offsets := min(readings, key=lambda reading: reading.cells.null_count).offsets) is not None:
+                for offset in np.unique(offsets[~np.isnan(offsets)]).tolist():
+                    note(f"zone {zone_of(offset)}", offsets == offset)
+            times = [reading.cells for reading in readings]
             for order, found in zip(ORDERS, times, strict=True):
                 note(order, as_numpy(found.is_valid()))
                 note(f"not {order}", as_numpy(found.is_null()))

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from rosenblatt.arrays import Array, Integers
 from rosenblatt.tables.arrow import as_numpy, distinct, from_numpy, in_one_chunk, lengths, strings
 from rosenblatt.tables.blocks import Block
-from rosenblatt.tables.cells import ARROW_TYPES, ColumnType
+from rosenblatt.tables.cells import ColumnType
 from rosenblatt.tables.facts import Cell, Facts, Surveyor
 from rosenblatt.tables.labels import MOST_CLASSES
 from rosenblatt.tables.layout import Layout
@@ -118,8 +118,8 @@ class Survey(NamedTuple):
                 batch = pa.ipc.open_file(file).get_batch(0)
         cells = dict(zip(self.names, (self._rows(surveyed.piece)[0] if batch is None else batch).columns, strict=True))
         for name, kind in self.types.items():
-            if batch is None or not cells[name].type == ARROW_TYPES[kind.kind] == pa.float64():
-                cells[name] = kind.parse(cells[name], notation).cells
+            if batch is None or not cells[name].type == kind.stored_as == pa.float64():
+                cells[name] = kind.stored(cells[name], notation)
         batch = pa.RecordBatch.from_arrays([cells[name] for name in self.types], schema=self.schema())
         if not any(n_empty := [cells[name].null_count for name in self.needed]):
             return batch, surveyed.lines, n_empty
@@ -139,7 +139,7 @@ class Survey(NamedTuple):
         return np.array(labels, object if isinstance(labels[0], str) else None).take(places)
 
     def schema(self) -> Any:
-        return pa.schema({name: ARROW_TYPES[kind.kind] for name, kind in self.types.items()})
+        return pa.schema({name: kind.stored_as for name, kind in self.types.items()})
 
     def _rows(self, piece: Piece) -> tuple[Block, Block, list[str]]:
         """The rows to learn from, those that have no target, and the places of the totals."""
