@@ -19,6 +19,7 @@ from rosenblatt.kernels.stream import COLUMN_ROWS, PRESCALED, Stream, rescale
 
 _UNSCALED = empty_scaling(0)
 _SAVED_OF_STREAM = "spare_rare", "rows_seen", "settled_rows", "next_refresh", "settled_weight", "latest_weight", "lag"
+_SAVED_UNLESS_ZERO = "label", "misses", "most_misses"
 
 
 @dataclass
@@ -135,6 +136,7 @@ class RowState:
             arrays["pocket"] = narrow(self.pocket, width)
         if self.columns is not None:
             arrays |= {name: self.stream[name] for name in _SAVED_OF_STREAM}
+            arrays |= {name: self.stream[name] for name in _SAVED_UNLESS_ZERO if self.stream[name]}
             arrays |= {name: row[:width] for name, row in _saved_rows(self.columns).items() if row.any()}
         return {name: np.asarray(values, np.float64) for name, values in arrays.items()}
 
@@ -157,7 +159,7 @@ class RowState:
         if "rows_seen" in arrays:
             state.open_stream(None, None, spare_rare=False)
             assert state.columns is not None
-            for name in _SAVED_OF_STREAM:
+            for name in (*_SAVED_OF_STREAM, *(arrays.keys() & _SAVED_UNLESS_ZERO)):
                 state.stream[name] = arrays[name].item()
             for name, row in _saved_rows(state.columns).items():
                 row[:n_features] = arrays[name].reshape(n_features) if name in arrays else 0

@@ -11,7 +11,7 @@ from rosenblatt.kernels.perceptron import learn
 from rosenblatt.kernels.rows import LARGEST
 from rosenblatt.kernels.simd.compile import compiled, inlined
 from rosenblatt.kernels.state import BIAS, LAST_WINS, State, average_share, update
-from rosenblatt.kernels.stream import Stream, auto_margin, compare_with_average, mean_weight, observe
+from rosenblatt.kernels.stream import Stream, auto_margin, compare_on_label, compare_with_average, mean_weight, observe
 
 _ONLY = np.uint64(0)  # The row of a table that has one.
 
@@ -60,7 +60,7 @@ def _compare_outputs(rows: Any, i: Any, target: Any, state: State, stream: Strea
         averaged_top, averaged_output = (
             (averaged, k + two) if averaged > averaged_top else (averaged_top, averaged_output)
         )
-    compare_with_average(int(output == target) - int(averaged_output == target), state, stream)
+    compare_on_label(target, output == target, averaged_output == target, state, stream)
 
 
 @inlined

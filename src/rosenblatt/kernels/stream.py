@@ -28,6 +28,7 @@ _GROWTH = 4  # The scaling is refreshed each time that the rows have grown by a 
 _CLIPPED_BEYOND = 3.5  # Standard deviations. So up to one wild value in twelve leaves the scale bounded.
 _FAR_OFF = 10  # Times the usual length of a row.
 _MOST_LAG = 30
+_A_WIN = 1.5  # Losses.
 _YOUNG = 200  # Rows.
 
 
@@ -49,6 +50,11 @@ class Stream:
     latest_weight: float = 0.0
     mean_square: float = 0.0
     lag: float = 0.0
+    label: int = 0
+    """The latest row's class."""
+    misses: float = 0.0
+    """By how many rows the average has done worse than guessing, within runs of one label."""
+    most_misses: float = 0.0
 
 
 @inlined
@@ -82,10 +88,36 @@ def compare_with_average(shortfall: float, state: State, stream: Stream) -> None
 
     A win counts for more than a loss, so that an average which is only as good is not forgotten by chance.
     """
-    stream.lag = max(0.0, stream.lag + (shortfall if shortfall > 0 else 1.5 * shortfall))
+    stream.lag = max(0.0, stream.lag + (shortfall if shortfall > 0 else _A_WIN * shortfall))
     if stream.lag > _MOST_LAG:
-        stream.lag, state.tally.visits = 0.0, 0
-        state.sums[:] = 0
+        _forget_average(state, stream)
+
+
+@inlined
+def compare_on_label(target: Any, latest_is_right: bool, average_is_right: bool, state: State, stream: Stream) -> None:
+    """The same for classes. A run of one label is no change in the answer, though the running weights win on it.
+
+    They have just been shown its label, so only a run's first row is a fair trial. On the others the average need
+    only beat guessing. Each run counts for so much at most, so the average must lose more runs than there are classes.
+    """
+    n_classes = max(2, len(state.weights))
+    if target != stream.label:
+        stream.label = target
+        stream.most_misses = stream.misses + _MOST_LAG
+        compare_with_average(int(latest_is_right) - int(average_is_right), state, stream)
+    elif average_is_right:
+        stream.misses = max(0.0, stream.misses - _A_WIN * (n_classes - 1))
+    elif latest_is_right:
+        stream.misses = min(stream.misses + 1, stream.most_misses)
+        if stream.misses > n_classes * _MOST_LAG:
+            _forget_average(state, stream)
+
+
+@inlined
+def _forget_average(state: State, stream: Stream) -> None:
+    stream.lag = stream.misses = stream.most_misses = 0.0
+    state.tally.visits = 0
+    state.sums[:] = 0
 
 
 @compiled

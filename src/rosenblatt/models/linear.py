@@ -16,6 +16,7 @@ from rosenblatt.models.descent import TEXTBOOK, DescentModel, Strength, calls_fo
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.settings import check_number
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
+from rosenblatt.solvers.following import Remembered
 from rosenblatt.solvers.losses import SQUARED_ERROR
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
@@ -97,10 +98,13 @@ class LinearModel(DescentModel):
     _textbook = MappingProxyType({**TEXTBOOK, "alpha": 0.0})
     stored: ClassVar[Mapping[str, Any]] = {"alpha_": float, "cross_validated_": bool}
     alpha_ = 0.0
-    _factor: Factor | None = field(default=None, init=False)
+    _remembered: Remembered | None = field(default=None, init=False)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Learn from one more batch. With no rate and up to 128 features, that is an exact fit to all rows so far."""
+        """Learn from one more batch. With no rate and up to 128 features, that is an exact fit to all rows so far.
+
+        If later rows keep contradicting the earlier ones, those are forgotten.
+        """
         with self._lock:
             data = self._prepare_batch(X, y, sample_weight)
             return self._adopt(data, *self._learn_batch(data))
@@ -116,9 +120,12 @@ class LinearModel(DescentModel):
 
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
         if data.parts.shape[1] <= _WIDEST_KEPT_FACTOR:
-            self._factor, self._stream = objective.factor or factor_of(data.parts, objective.known_covariance), None
+            factor = objective.factor or factor_of(data.parts, objective.known_covariance)
+            self._remembered = factor and Remembered(factor)
+            self._stream = None
         else:
-            self._factor, self._stream = None, stream_after_fit(run.parameters, objective.moments, data.prescaled)
+            self._remembered = None
+            self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
         self.alpha_ = objective.penalty.strength
         return run
 
@@ -137,8 +144,13 @@ class LinearModel(DescentModel):
     def _learn_batch(self, data: TrainingData) -> Descent:
         exact = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR and not (data.resumed and self._stream)
         factor = factor_of(data.parts) if exact and any(data.parts.map(Part.n_used)) else None
-        earlier = self._factor if data.resumed else None
-        merged = earlier.merge(factor) if factor and earlier else factor or earlier
+        remembered = self._remembered if data.resumed else None
+        earlier = remembered and remembered.factor
+        if factor and remembered:
+            remembered = remembered.after(data.parts, factor, intercept=self.fit_intercept)
+        elif factor:
+            remembered = Remembered(factor)
+        merged = remembered and remembered.factor
         strength, chosen = self._given_strength, data.resumed and self.cross_validated_ and isinstance(self.alpha, str)
         if chosen:  # The choice weighs as much as it did, and so counts for less as rows come in.
             strength = self.alpha_ * (earlier.weight / merged.weight if earlier and merged else 1)
@@ -152,7 +164,9 @@ class LinearModel(DescentModel):
         if merged:
             self._stream = None
             self._keep_means(merged.mean[:-1], data)
-        self._factor, self.alpha_, self.cross_validated_ = merged, strength, bool(chosen)
+        self._remembered = remembered
+        self.alpha_ = strength
+        self.cross_validated_ = bool(chosen)
         return run
 
     def _solve(self, factor: Factor, strength: float, data: TrainingData) -> Descent:
@@ -182,9 +196,9 @@ class LinearModel(DescentModel):
         check_number("alpha", self.alpha, zero=True, also=("auto", "cv", None))
 
     def export_state(self) -> dict[str, Array]:
-        factor = self._factor
-        if factor is None:
+        if self._remembered is None:
             return super().export_state()
+        factor = self._remembered.factor
         if self.units_ and factor.weight <= len(factor.mean):
             # With more units than rows, the rows could be solved for from their covariance.
             features = self.encoding_.prescaled() if self.encoding_ else np.zeros(self.units_.n_features, bool)
@@ -198,16 +212,17 @@ class LinearModel(DescentModel):
             super().import_state(state)
             return
         size = self._n_weights + 1
-        self._factor = Factor(state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size))
+        factor = Factor(state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size))
+        self._remembered = Remembered(factor)
 
     def _insert_features(self, places: Array, prescaled: Array) -> None:
         super()._insert_features(places, prescaled)
-        if self._factor:
-            weight, mean, root = self._factor
-            self._factor = Factor(weight, np.insert(mean, places, 0), np.insert(root, places, 0, axis=1))
-        if self._factor and len(prescaled) > _WIDEST_KEPT_FACTOR:  # From here on it learns a row at a time.
+        if self._remembered:
+            self._remembered = self._remembered.changed(lambda factor: factor.inserted(places))
+        if self._remembered and len(prescaled) > _WIDEST_KEPT_FACTOR:  # From here on it learns a row at a time.
             parameters = np.insert(self.parameters(), places, 0, axis=1)
-            self._stream, self._factor = _stream_from(self._factor, parameters, prescaled), None
+            self._stream = _stream_from(self._remembered.factor, parameters, prescaled)
+            self._remembered = None
 
 
 def _stream_from(factor: Factor, parameters: Floats, prescaled: Array) -> RowState:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.columns import CONSTANT_BELOW
 from rosenblatt.solvers.covariance import Covariance, centred_blocks, merged, part_covariance
@@ -48,6 +48,10 @@ class Factor(NamedTuple):
         between = np.sqrt(share * (1 - share)) * np.where(gap**2 > CONSTANT_BELOW * self.mean**2, gap, 0)
         stacked = np.vstack([np.sqrt(1 - share) * self.root, np.sqrt(share) * other.root, between])
         return Factor(self.weight + other.weight, self.mean + share * gap, np.asarray(np.linalg.qr(stacked, mode="r")))
+
+    def inserted(self, places: Array) -> "Factor":
+        """With features before these places that were 0 in every row."""
+        return Factor(self.weight, np.insert(self.mean, places, 0), np.insert(self.root, places, 0, axis=1))
 
     def solve(self, *, intercept: bool) -> Floats:
         """Least squares as (1, features + 1). Where many weights fit alike, it gives the shortest."""

@@ -1,0 +1,82 @@
+"""Least squares on a stream: exact on all the rows so far, until later rows keep contradicting the earlier ones.
+
+The rows are taken in windows. When a window's own fit is clearly better on it than the fit to all rows, that fit
+becomes a rival. If the rival then predicts the next few windows clearly better too, only those windows are kept.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from rosenblatt.arrays import Floats
+from rosenblatt.data.parts import LocalParts, Part, Parts
+from rosenblatt.solvers.factor import Factor, factor_of
+
+_FEWEST_ROWS = 32
+_ROWS_A_WEIGHT = 4
+_MOST_WINDOWS_A_BATCH = 8
+_WINS_NEEDED = 3
+_CLEARLY = 0.25  # Of the mean squared error.
+_ROUNDING = 1e-12  # Of the target's variance.
+
+
+@dataclass(frozen=True)
+class Remembered:
+    """`factor` stands for all the rows that count. The rest watches for a change, and is too few rows to be saved."""
+
+    factor: Factor
+    window: Factor | None = None
+    window_rows: int = 0
+    rival: Factor | None = None
+    wins: int = 0
+
+    def after(self, parts: Parts, batch: Factor, *, intercept: bool) -> "Remembered":
+        """With one more batch, whose factor is given. One that does not agree is looked at a window at a time."""
+        n_rows = sum(parts.map(Part.n_used))
+        n_windows = min(n_rows // self._window_size, _MOST_WINDOWS_A_BATCH)
+        whole = self._with(batch, n_rows, intercept)
+        if n_windows < 2 or not parts.local or not (self.rival or whole.rival):
+            return whole
+        remembered = self
+        for start, stop in pairwise(np.linspace(0, parts.shape[0], n_windows + 1).astype(int).tolist()):
+            rows = parts.local.between(start, stop)
+            if rows.n_used() and (factor := factor_of(LocalParts(rows))):
+                remembered = remembered._with(factor, rows.n_used(), intercept)
+        return remembered
+
+    def changed(self, change: Callable[[Factor], Factor]) -> "Remembered":
+        """With the same change of columns in every factor."""
+        window = self.window and change(self.window)
+        rival = self.rival and change(self.rival)
+        return replace(self, factor=change(self.factor), window=window, rival=rival)
+
+    @property
+    def _window_size(self) -> int:
+        return max(_FEWEST_ROWS, _ROWS_A_WEIGHT * len(self.factor.mean))
+
+    def _with(self, rows: Factor, n_rows: int, intercept: bool) -> "Remembered":
+        merged = self.factor.merge(rows)
+        window = self.window.merge(rows) if self.window else rows
+        if self.window_rows + n_rows < self._window_size:
+            return Remembered(merged, window, self.window_rows + n_rows, self.rival, self.wins)
+        usual = self.factor.solve(intercept=intercept)
+        if self.rival and self._is_beaten(usual, self.rival.solve(intercept=intercept), window):
+            # The window that raised the doubt may hold rows from before the change, so it is not kept.
+            rival = self.rival.merge(window) if self.wins else window
+            if self.wins + 1 == _WINS_NEEDED:
+                return Remembered(rival)
+            return Remembered(merged, rival=rival, wins=self.wins + 1)
+        in_doubt = self._is_beaten(usual, window.solve(intercept=intercept), window)
+        return Remembered(merged, rival=window if in_doubt else None)
+
+    def _is_beaten(self, usual: Floats, other: Floats, window: Factor) -> bool:
+        """Whether the `other` parameters predict the window clearly better than the `usual` ones."""
+        cost = window.cost(other)
+        # On rows that are sorted by their target, the latest fit always wins, but is far worse than a constant.
+        if cost >= 2 * window.variance[-1]:
+            return False
+        rounding = _ROUNDING * (window.variance[-1] + _ROUNDING * window.mean[-1] ** 2)
+        noise = max(cost, self.factor.cost(usual), rounding)
+        return bool(window.cost(usual) - cost > _CLEARLY * noise)
