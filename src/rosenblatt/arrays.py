@@ -26,6 +26,17 @@ def is_sparse(values: object) -> bool:
     return sparse is not None and bool(sparse.issparse(values))
 
 
+def is_polars(values: object) -> bool:
+    """Whether this is a Polars frame or series, without importing Polars to find out."""
+    polars = sys.modules.get("polars")
+    return polars is not None and isinstance(values, polars.DataFrame | polars.Series)
+
+
+def is_beyond_arrow(dtype: object) -> bool:
+    """Whether a Polars type is, or holds, one that neither Arrow nor NumPy has."""
+    return "Int128" in (name := str(dtype)) or "Object" in name
+
+
 def checked_sparse(matrix: Any) -> Any:
     """The same matrix, if its indices fit its shape. SciPy's own loops trust them, and would crash."""
     try:
@@ -49,6 +60,8 @@ def is_dask(values: object) -> bool:
 
 def to_numpy(values: Any) -> Array:
     """A list, series, frame or tensor as an array, shared where it can be."""
+    if is_polars(values) and len(values.shape) == 1 and is_beyond_arrow(values.dtype):
+        return np.fromiter(values.to_list(), object)
     if not is_tensor(values):
         return np.asarray(values)
     if values.is_floating_point() and values.element_size() < 4:

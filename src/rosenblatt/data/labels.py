@@ -1,5 +1,7 @@
 """Labels of any type, as class numbers."""
 
+from contextlib import suppress
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,10 @@ def as_column(y: Any, name: str = "y") -> Array:
         raise DataError("Training requires y to be passed, but the target y is None.")
     if type(y) is not np.ndarray and isinstance(y, np.ndarray) and np.any(getattr(y, "mask", False)):
         raise DataError(f"{name} is masked at row {np.argmax(np.ma.getmask(y))}. Fill in or drop such rows.")
+    if hasattr(getattr(getattr(y, "dtype", None), "pyarrow_dtype", None), "extension_name"):
+        y = np.fromiter(y, object)
+    elif hasattr(y, "to_pylist"):
+        y = _from_arrow(y)
     values = to_numpy(y.toarray() if is_sparse(y) else y)
     if values.dtype.kind == "U" and isinstance(y, list | tuple):
         # NumPy would turn a NaN or a number among text into text.
@@ -31,6 +37,19 @@ def as_column(y: Any, name: str = "y") -> Array:
     if values.dtype.kind == "c":
         raise DataError(f"Complex data not supported, and {name} is complex.")
     return values
+
+
+def _from_arrow(y: Any) -> Any:
+    """Arrow hands NumPy only some of its types, and of an extension type only what it is stored as."""
+    y = y.combine_chunks() if hasattr(y, "chunks") else y
+    kind = getattr(y, "type", None)
+    extension = getattr(getattr(kind, "value_type", kind), "extension_name", "")
+    if extension.startswith("pandas."):
+        return (y.dictionary_decode() if hasattr(y, "dictionary") else y).to_pandas()
+    if not extension:
+        with suppress(NotImplementedError):
+            return to_numpy(y)
+    return np.fromiter(y.to_pylist(), object)
 
 
 def encode_labels(y: Any) -> tuple[Array, Array]:
@@ -84,9 +103,38 @@ def looks_continuous(values: Array, n_rows: int, *, even_if_whole: bool = False)
     return even_if_whole and len(values) > max(_FEW_LABELS, n_rows // 4)
 
 
+def spelt_as(classes: Array, labels: Array) -> Array:
+    """Distinct labels in the form of these classes, where one side holds objects such as bins, and the other text."""
+    if not (len(labels) and len(classes)):
+        return labels
+    if isinstance(classes[0], str) and _is_object(labels[0]):
+        return np.array(list(map(str, labels)), object)
+    if isinstance(labels[0], str) and _is_object(classes[0]):
+        by_text = {str(label): label for label in classes}
+        return np.fromiter((by_text.get(label, label) for label in labels), object)
+    return labels
+
+
+def _is_object(label: Any) -> bool:
+    return not isinstance(label, str | Number | np.generic)
+
+
+def are_right(predicted: Any, y: Any) -> Array:
+    """Whether each row's predicted label is its true one."""
+    classes, chosen = _factorize(predicted)
+    labels, actual = encode_labels(y)
+    labels = spelt_as(classes, labels)
+    if len(chosen) != len(actual):
+        raise DataError(f"X has {len(chosen)} rows and y has {len(actual)}: inconsistent numbers of samples.")
+    if len(labels) and isinstance(labels[0], str) != isinstance(classes[0], str):
+        raise DataError(f"The label {labels.tolist()[0]!r} is unlike the model's, such as {classes.tolist()[0]!r}.")
+    return np.asarray(classes.take(chosen) == labels.take(actual))
+
+
 def codes_among(classes: Array, y: Any) -> Array:
     """Each row's place among classes that are already known."""
     present, codes = encode_labels(y)
+    present = spelt_as(classes, present)
     places = {label: place for place, label in enumerate(classes.tolist())}
     for label in present.tolist():
         if label not in places:
@@ -103,8 +151,9 @@ def unknown_label(label: object, classes: Array) -> DataError:
 def _factorize(y: Any) -> tuple[Array, Array]:
     """The distinct labels in any order, and each row's place among them. Sorting every row would be slow."""
     if hasattr(type(y), "factorize") and not (isinstance(y.dtype, np.dtype) and y.dtype.kind in "biuf"):
-        codes, distinct = y.factorize(use_na_sentinel=False)
-        return np.asarray(distinct), codes
+        with suppress(TypeError, NotImplementedError):  # Lists, and some of Arrow's types.
+            codes, distinct = y.factorize(use_na_sentinel=False)
+            return as_column(distinct), codes
     values = as_column(y)
     if values.dtype == object:
         labels = values.tolist()

@@ -1,5 +1,6 @@
 """A column of categories becomes an indicator for each value. The rare values share one."""
 
+import re
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -11,9 +12,12 @@ from rosenblatt.features.blocks import Block, Indicators
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Column
 from rosenblatt.features.vocabulary import BLANKS, NO_TEXTS, Counts, Vocabulary, meaning, normalized
-from rosenblatt.tables.arrow import as_text, bytes_of, distinct, lengths
+from rosenblatt.tables.arrow import as_text, bytes_of, distinct, lengths, matching
 from rosenblatt.tables.plain import trimmed
 from rosenblatt.wording import counted, listed, quoted
+
+_BIN = r"^[(\[]\S+, \S+[)\]]$"
+_WHOLE = re.compile(r"\.0(?=[,)\]])")
 
 
 class Coded(NamedTuple):
@@ -83,6 +87,10 @@ class Categories(Encoder, frozen=True):
         if (self.from_numbers or not was_text) and not self.values.is_taken_from(texts):
             unknown = np.flatnonzero((places < 0) & (lengths(texts.texts) > 0))
             places[unknown] = [self.values.by_meaning.get(meaning(text), -1) for text in texts.take(unknown).tolist()]
+        # pandas writes the bin (0, 2] as (0.0, 2.0] once its column has an empty cell.
+        if len(unknown := np.flatnonzero(places < 0)) and len(bins := unknown[matching(texts.texts, _BIN)[unknown]]):
+            known = {_WHOLE.sub("", text): place for text, place in self.values.index.items()}
+            places[bins] = [known.get(_WHOLE.sub("", text), -1) for text in texts.take(bins).tolist()]
         return places
 
     def blocks(self, cells: Coded) -> list[Block]:

@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.arrays import Array, is_dask
+from rosenblatt.arrays import Array, is_beyond_arrow, is_dask, is_polars
 from rosenblatt.errors import DataError
-from rosenblatt.tables.arrow import as_numpy, from_numpy, in_one_chunk, strings
-from rosenblatt.wording import quoted
+from rosenblatt.tables.arrow import as_numpy, as_text, from_numpy, in_one_chunk, strings, without
+from rosenblatt.tables.dtypes import commonly_typed, is_period
+from rosenblatt.wording import option, quoted
 
 _ROWS_AT_ONCE = 4000  # Few enough to turn from columns to rows within the cache.
 
@@ -69,7 +70,10 @@ class Column:
     @cached_property
     def distinct(self) -> tuple[Array, Any]:
         """Each cell's place among the distinct values, and those. The last of them is null."""
-        encoded = in_one_chunk(self.chunks.dictionary_encode())
+        cells = self.chunks
+        if is_period(cells.type) or pa.types.is_nested(cells.type):  # Arrow cannot compare those.
+            cells = without(as_text(cells), as_numpy(cells.is_null()))
+        encoded = in_one_chunk(cells.dictionary_encode())
         values = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
         return as_numpy(encoded.indices.cast(pa.int32()), len(values) - 1), values
 
@@ -90,7 +94,7 @@ class Frame:
     @classmethod
     def of_values(cls, columns: Mapping[str, Any]) -> "Frame":
         """From a list or an array for each name."""
-        return cls(pa.table({name: _from_objects(values) for name, values in columns.items()}))
+        return cls(pa.table({name: _from_objects(values, name) for name, values in columns.items()}))
 
     def __len__(self) -> int:
         return len(self.table)
@@ -101,15 +105,12 @@ class Frame:
 
     def __getitem__(self, name: str) -> Column:
         if name not in self._columns:
-            cells = self._convert(self.places[name], name)
-            if cells.type == pa.string_view():  # Arrow can do little with those.
-                cells = cells.cast(pa.large_string())
-            elif pa.types.is_dictionary(cells.type) and cells.type.value_type == pa.string_view():
-                cells = cells.cast(pa.dictionary(pa.int32(), pa.large_string()))
-            self._columns[name] = Column(name, cells)
+            self._columns[name] = Column(name, commonly_typed(self._convert(self.places[name], name)))
         return self._columns[name]
 
     def _convert(self, place: int, name: str) -> Any:
+        if place in self._beyond_arrow:
+            return _from_objects(self.table.to_series(place).to_list(), name)
         if not self._is_pandas:
             return self._arrow.column(place)
         series = self.table[name] if self._is_named else self.table.iloc[:, place]
@@ -117,11 +118,14 @@ class Frame:
             raise DataError(f"Complex data not supported: give the parts of {quoted(name)} as two columns.")
         if isinstance(dtype, np.dtype) and dtype in (np.float64, np.int64):
             return from_numpy(series.values)
-        cells = _from_objects(series.sparse.to_dense() if hasattr(dtype, "fill_value") else series)
-        values = cells.type.value_type if pa.types.is_dictionary(cells.type) else cells.type
-        if isinstance(values, pa.BaseExtensionType) and not hasattr(dtype, "freq"):  # pandas.cut's intervals.
-            return _from_objects(series.astype("string")).dictionary_encode()
-        return cells
+        return _from_objects(series.sparse.to_dense() if hasattr(dtype, "fill_value") else series, name)
+
+    @cached_property
+    def _beyond_arrow(self) -> set[int]:
+        """The places of a Polars frame's columns that Arrow has no type for."""
+        if not is_polars(self.table):
+            return set()
+        return {place for place, dtype in enumerate(self.table.dtypes) if is_beyond_arrow(dtype)}
 
     @property
     def _is_pandas(self) -> bool:
@@ -135,9 +139,8 @@ class Frame:
     @cached_property
     def _is_polars_matrix(self) -> bool:
         """Polars hands floats of one type over faster than Arrow does, and often with no copy."""
-        polars = sys.modules.get("polars")
-        is_frame = polars is not None and isinstance(self.table, polars.DataFrame)
-        return is_frame and set(map(type, self.table.dtypes)) in ({polars.Float64}, {polars.Float32})  # type: ignore[union-attr]
+        kinds = {type(dtype).__name__ for dtype in self.table.dtypes} if is_polars(self.table) else None
+        return kinds in ({"Float64"}, {"Float32"})
 
     @cached_property
     def _arrow(self) -> Any:
@@ -145,7 +148,11 @@ class Frame:
             return self.table
         import narwhals
 
-        return narwhals.from_native(self.table, eager_only=True).to_arrow()
+        table = self.table
+        if self._beyond_arrow:
+            empty = sys.modules["polars"].lit(None)
+            table = table.with_columns(empty.alias(table.columns[place]) for place in self._beyond_arrow)
+        return narwhals.from_native(table, eager_only=True).to_arrow()
 
     @cached_property
     def number_kinds(self) -> dict[str, str]:
@@ -188,13 +195,19 @@ def _number_kind(dtype: Any) -> str:
     return "number" if dtype.kind in "iuf" else "boolean" * (dtype.kind == "b")
 
 
-def _from_objects(values: Any) -> Any:
+def _from_objects(values: Any, name: str) -> Any:
     """Values of mixed types become text, which is then read as a file's cells would be."""
     with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):
         cells = pa.array(values, from_pandas=True)
         if not (pa.types.is_timestamp(cells.type) and _mixes_zones(values)):
             return cells
     pandas = sys.modules["pandas"]  # Arrow has imported it.
+    for kind in set(map(type, values)):
+        if kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__:  # Its text is its address in memory.
+            raise DataError(
+                f"The column {quoted(name)} holds objects of the type {kind.__name__}, which have no value to learn "
+                f"from. Convert them to text or numbers, or name the column in {option('ignore')}."
+            )
     return strings(["" if pandas.isna(value) is True else str(value) for value in values])
 
 

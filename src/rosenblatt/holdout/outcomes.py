@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.checks import check_length, finite_column
-from rosenblatt.data.labels import Code, encode_labels
+from rosenblatt.data.labels import Code, encode_labels, spelt_as
 from rosenblatt.neuron import probabilities
 
 _SCORES_AT_ONCE = 2**22
@@ -34,6 +34,7 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
         predicted = np.asarray(model.predict(X), np.float64).ravel()
         return Outcomes(None, finite_column(y, "y", len(predicted)), predicted)
     labels, codes = encode_labels(y)
+    labels = spelt_as(np.asarray(model.classes_), labels)
     check_length("y", codes, n_rows := X.shape[0] if hasattr(X, "shape") else len(X))
     classes = _together([model.classes_, labels])
     known, actual = _places(model.classes_, classes), _places(labels, classes).take(codes)

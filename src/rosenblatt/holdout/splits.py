@@ -13,6 +13,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.features.frames import Column, Frame, is_table
 from rosenblatt.tables.arrow import as_numpy, from_numpy, in_one_chunk
 from rosenblatt.tables.cells import ColumnType, first_cell, infer_type
+from rosenblatt.tables.dtypes import commonly_typed
 from rosenblatt.wording import counted, listed, quoted
 
 FOLDS = 5
@@ -56,7 +57,7 @@ def periods_of(times: Array, count: int) -> Array:
 def take_rows(X: Any, rows: Array) -> Any:
     """Some rows of any table in memory, by position."""
     if isinstance(X, pa.Table):
-        return X.take(from_numpy(rows))
+        return pa.Table.from_arrays(list(map(commonly_typed, X.columns)), X.column_names).take(from_numpy(rows))
     if type(X) is np.ndarray:
         return X.take(rows, axis=0)  # Twice as fast as indexing.
     if isinstance(X, list | tuple):

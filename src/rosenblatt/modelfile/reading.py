@@ -12,9 +12,10 @@ import numpy as np
 from rosenblatt.errors import ModelFileError
 from rosenblatt.features import Choices, Encoding
 from rosenblatt.history import History
+from rosenblatt.modelfile.labels import restored_classes
 from rosenblatt.modelfile.migration import from_version_1, from_version_2
 from rosenblatt.modelfile.schema import FORMAT, VERSION, File, Header, StoredHistory, stored_attributes
-from rosenblatt.modelfile.values import finite, restored, restored_classes, restored_setting
+from rosenblatt.modelfile.values import finite, restored, restored_setting
 from rosenblatt.models.base import Model
 
 KINDS = "perceptron", "logistic", "linear", "kernel"

@@ -1,4 +1,4 @@
-"""Arrays, labels and settings as JSON, and back."""
+"""Arrays and settings as JSON, and back."""
 
 import math
 import re
@@ -12,9 +12,7 @@ from rosenblatt.arrays import Array, is_sparse
 from rosenblatt.errors import SettingError
 from rosenblatt.features import Choices
 from rosenblatt.features.vocabulary import Vocabulary
-from rosenblatt.modelfile.schema import Label
-
-_NUMBER_TYPES = r"bool|u?int(8|16|32|64)|float(16|32|64)"
+from rosenblatt.modelfile.labels import NUMBER_TYPES, plain_label
 
 
 def plain(value: Any) -> Any:
@@ -24,7 +22,7 @@ def plain(value: Any) -> Any:
 
 def _plain_object(value: Any) -> Any:
     if isinstance(value, np.ndarray):
-        if not (re.fullmatch(_NUMBER_TYPES, value.dtype.name) and np.isfinite(value).all()):
+        if not (re.fullmatch(NUMBER_TYPES, value.dtype.name) and np.isfinite(value).all()):
             raise SettingError("The model holds something other than finite numbers, so it cannot be saved.")
         return {"array": value.dtype.name, "shape": value.shape, "values": value.ravel().tolist()}
     if is_sparse(value):
@@ -45,7 +43,7 @@ def _with_arrays(value: Any) -> Any:
         return value if value and isinstance(value[0], str) else [_with_arrays(item) for item in value]
     if not isinstance(value, dict):
         return value
-    if value.keys() == {"array", "shape", "values"} and re.fullmatch(_NUMBER_TYPES, str(value["array"])):
+    if value.keys() == {"array", "shape", "values"} and re.fullmatch(NUMBER_TYPES, str(value["array"])):
         return finite(value["values"], value["array"]).reshape(value["shape"])
     if value.keys() == {"csr", "shape"} and isinstance(value["csr"], list):
         from scipy.sparse import csr_array
@@ -71,37 +69,11 @@ def finite(values: Any, dtype: Any = np.float64) -> Array:
     return array
 
 
-def plain_classes(classes: Array) -> tuple[list[Label], str]:
-    """The labels, and the name of their NumPy type."""
-    kind = classes.dtype.kind
-    if kind == "S":
-        return [label.decode("latin-1") for label in classes.tolist()], str(classes.dtype)
-    labels = (classes.astype(np.int64) if kind in "mM" else classes).tolist()
-    return [_plain_label(label) for label in labels], {"U": "str", "T": "StringDType()"}.get(kind, str(classes.dtype))
-
-
-def restored_classes(labels: list[Label], kind: str) -> Array:
-    if len(labels) < 2 or len(set(labels)) < len(labels):
-        raise ValueError("it needs two or more distinct classes")
-    if kind.startswith("StringDType("):
-        return np.array(labels, dtype=np.dtypes.StringDType())
-    if not re.fullmatch(rf"str|object|{_NUMBER_TYPES}|(datetime|timedelta)64\[\w+\]|\|S\d{{1,4}}", kind):
-        raise ValueError(f"{kind!r} is no type of label")
-    return np.array([str(label).encode("latin-1") for label in labels] if "S" in kind else labels, dtype=kind)
-
-
-def _plain_label(label: Any) -> Label:
-    label = label.item() if isinstance(label, np.generic) else label
-    if type(label) not in (str, bool, int, float):
-        raise SettingError(f"A model file holds labels that are text, numbers or booleans, not {label!r}.")
-    return label  # type: ignore[no-any-return]
-
-
 def plain_setting(name: str, value: Any) -> Any:
     if name == "features" and not isinstance(value, str):
         return plain(Choices.of(value))
     if isinstance(value, Mapping):  # JSON's keys are text, and a label need not be.
-        return [[_plain_label(label), float(weight)] for label, weight in value.items()]
+        return [[plain_label(label), float(weight)] for label, weight in value.items()]
     if isinstance(value, np.random.RandomState | np.random.Generator):
         return None  # A generator cannot be written. The state has the seed that it gave.
     return None if isinstance(value, float) and value == math.inf else value

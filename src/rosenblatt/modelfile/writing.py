@@ -8,8 +8,9 @@ import msgspec
 import numpy as np
 
 from rosenblatt.errors import SettingError
+from rosenblatt.modelfile.labels import plain_classes
 from rosenblatt.modelfile.schema import FORMAT, VERSION, stored_attributes
-from rosenblatt.modelfile.values import plain, plain_classes, plain_setting
+from rosenblatt.modelfile.values import plain, plain_setting
 from rosenblatt.models.base import Model
 from rosenblatt.system.atomic import atomic_write
 

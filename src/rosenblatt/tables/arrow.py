@@ -97,6 +97,8 @@ def as_text(column: Any) -> Any:
         text = as_text(column.dictionary).take(column.indices)
     elif pa.types.is_boolean(kind):
         text = strings(["False", "True"]).take(column.cast(pa.int8()))
+    elif kind == pa.uuid():
+        text = strings(["" if cell is None else str(cell) for cell in column.to_pylist()])
     elif isinstance(kind, pa.BaseExtensionType) or pa.types.is_duration(kind):  # Arrow would write a bare count.
         cells = column.to_pandas()
         text = strings(["" if empty else str(cell) for cell, empty in zip(cells, cells.isna(), strict=True)])

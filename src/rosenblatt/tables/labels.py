@@ -24,9 +24,13 @@ def labels_for(texts: Mapping[str, Cell], classes: list[Any] | None, column: str
         check_labels(column, texts, n_rows)
         return _typed_labels(texts)
     labels, kind = {}, type(classes[0])
+    written = {str(label): label for label in classes}
     for text, cell in texts.items():
+        if text in written:
+            labels[text] = written[text]
+            continue
         label = text if isinstance(classes[0], str) else _TRUTH.get(text.lower(), bare_number(text))
-        if label is None or kind(label) != label:
+        if label is None or kind not in (str, bool, int, float) or kind(label) != label:
             raise DataError(f"{cell.place}: the label {quoted(text)} is unlike the model's, such as {classes[0]!r}.")
         labels[text] = kind(label)
     return labels

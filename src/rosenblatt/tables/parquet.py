@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,6 +13,7 @@ import pyarrow.parquet
 
 from rosenblatt.errors import DataError
 from rosenblatt.tables.blocks import NESTED, SAVED_INDEX, Block, Source
+from rosenblatt.tables.dtypes import commonly_typed, holds_lists, register_pandas_types
 from rosenblatt.tables.numbers import Notation
 from rosenblatt.tables.options import Reading
 
@@ -45,7 +47,7 @@ class ParquetSource(Source):
         self.names = [name.strip() for name in self._fields]
         index = (schema.pandas_metadata or {}).get("index_columns", ())
         self.aside = {name.strip(): SAVED_INDEX for name in self._fields if name in index}
-        self.aside |= {field.name.strip(): NESTED for field in schema if pa.types.is_nested(field.type)}
+        self.aside |= {field.name.strip(): NESTED for field in schema if holds_lists(field.type)}
         self.n_rows, self._most_rows = sum(self._group_rows), max(1, _CELLS_A_PIECE // len(self.names))
         self.quick_to_reread = max(self._group_rows, default=0) <= 4 * self._most_rows
 
@@ -67,7 +69,7 @@ class ParquetSource(Source):
         batch = piece.content
         if batch is None:
             batch = next(islice(self._batches(piece.groups, piece.step, fields), piece.skip // piece.step, None))
-        found = {name: batch.column(name) for name in fields}
+        found = {name: commonly_typed(batch.column(name)) for name in fields}
         return Block(list(map(found.get, self._fields)), np.arange(piece.n_rows) + piece.line, f"{self.label}, row")
 
     def _batches(self, groups: range, step: int, fields: list[str]) -> Iterator[Any]:
@@ -87,6 +89,8 @@ class ParquetSource(Source):
     def _open(self) -> Iterator[Any]:
         try:
             with pa.OSFile(str(self.path)) as file:
-                yield pyarrow.parquet.ParquetFile(file, buffer_size=2**18, pre_buffer=False)
+                opened = partial(pyarrow.parquet.ParquetFile, file, buffer_size=2**18, pre_buffer=False)
+                parquet = opened()
+                yield opened() if register_pandas_types(parquet.schema_arrow) else parquet
         except (pa.ArrowException, OSError) as error:
             raise DataError(f"{self.label} cannot be read as Parquet: {error}") from None

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.arrays import Floats
 from rosenblatt.tables.arrow import NOTHING, as_numpy, as_text, bytes_of, from_numpy, in_one_chunk, matching
+from rosenblatt.tables.dtypes import commonly_typed, is_period, period_starts
 from rosenblatt.tables.numbers import bare_number
 
 
@@ -21,8 +22,10 @@ def is_dated(kind: Any) -> bool:
 
 
 def plainly_typed(column: Any) -> Any:
-    """In one chunk, with a dictionary's values in place of their codes and a duration in seconds."""
-    column = in_one_chunk(column)
+    """In one chunk, with a dictionary's values in place of their codes, a period's start, and a duration in seconds."""
+    column = in_one_chunk(commonly_typed(column))
+    if is_period(column.type):
+        return period_starts(column)
     if pa.types.is_duration(column.type):
         ticks = np.timedelta64(1, "s") / np.timedelta64(1, column.type.unit)
         return from_numpy(as_numpy(column.cast(pa.int64())) / ticks, as_numpy(column.is_null()))
