@@ -10,9 +10,12 @@ from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFit
 from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.arrays import Array, is_dask, is_sparse, is_tensor, to_numpy
+from rosenblatt.data.checks import row_weights
+from rosenblatt.data.labels import are_right, as_column
 from rosenblatt.errors import DataError
 from rosenblatt.features import Encoding
 from rosenblatt.kernels.rows import as_matrix, as_rows, check_finite
+from rosenblatt.models import selection
 from rosenblatt.models.columns import features_of, first_features, input_names
 from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.linear import LinearModel
@@ -27,16 +30,41 @@ class _Estimator:
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = selection.is_within_a_selector(2)  # Or it would refuse a frame's empty cells.
         return tags
+
+    @property
+    def coef_(self) -> Any:
+        """A weight for each feature. A feature selector gets one for each column."""
+        coef = vars(self).get("coef_")
+        if coef is None and (coef := getattr(super(), "coef_", None)) is None:
+            raise AttributeError(f"This {type(self).__name__} has no coef_.")
+        if selection.has_a_weight_a_column(self) or not selection.is_within_a_selector(1):
+            return coef
+        return selection.column_weights(self, vars(self).get("_spreads"))
+
+    @coef_.setter
+    def coef_(self, coef: Any) -> None:
+        vars(self)["coef_"] = coef
+
+    def _prepare(self: Any, X: Any, *others: Any, **options: Any) -> Any:
+        vars(self).pop("_spreads", None)
+        selecting = not (options.get("stream") or is_dask(X)) and selection.is_within_a_selector()
+        if selecting:
+            X = selection.with_gaps_as_a_frame(X)
+        data = super()._prepare(X, *others, **options)  # type: ignore[misc]
+        if selecting and (data.encoding or data.units):
+            self._spreads = selection.spreads_of(features_of(X, data.encoding))
+        return data
 
     def _notice_target(self, y: Any) -> None:
         if len(getattr(y, "shape", ())) == 2:
             message = "A column-vector y was passed when a 1d array was expected. It is read as y.ravel()."
-            warnings.warn(message, DataConversionWarning, stacklevel=4)
+            warnings.warn(message, DataConversionWarning, stacklevel=5)
 
     def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         """A classifier's accuracy, or a regressor's R squared."""
-        from sklearn.metrics import accuracy_score, r2_score
+        from sklearn.metrics import r2_score
 
         columns = self.predict(X), y, sample_weight
         if is_dask(X):
@@ -44,7 +72,10 @@ class _Estimator:
 
             columns = computed_in_step(*columns, self.n_jobs)
         predicted, y, weights = (to_numpy(given) if is_tensor(given) or is_dask(given) else given for given in columns)
-        return float((accuracy_score if self.classifies else r2_score)(y, predicted, sample_weight=weights))
+        if not self.classifies:
+            return float(r2_score(as_column(y), predicted, sample_weight=weights))
+        correct = are_right(predicted, y)
+        return float(np.average(correct, weights=None if weights is None else row_weights(weights, len(correct))))
 
 
 class Perceptron(_Estimator, PerceptronModel, ClassifierMixin, BaseEstimator):  # type: ignore[misc]

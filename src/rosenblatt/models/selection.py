@@ -1,0 +1,60 @@
+"""What scikit-learn's feature selectors need of a model.
+
+They take `coef_` for a weight a column, and offer no way to say that a column has several. So a model has to notice
+that it is a selector that asks.
+"""
+
+import sys
+from itertools import islice
+from traceback import walk_stack
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.arrays import Floats, is_sparse
+
+
+def is_within_a_selector(nearest: int | None = None) -> bool:
+    """Whether the caller was called by a selector, through at most `nearest` calls."""
+    callers = islice(walk_stack(sys._getframe(2)), nearest)
+    return any(frame.f_globals.get("__name__", "").startswith("sklearn.feature_selection") for frame, _ in callers)
+
+
+def with_gaps_as_a_frame(X: Any) -> Any:
+    """RFE turns a frame into an array, in which an empty cell would be an error."""
+    if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f" and np.isnan(X).any():
+        import pandas as pd
+
+        return pd.DataFrame(X)
+    return X
+
+
+def has_a_weight_a_column(model: Any) -> bool:
+    encoding = model.encoding_
+    return model.units_ is None and (encoding is None or (encoding.is_plain and not encoding.left_out))
+
+
+def spreads_of(features: Any) -> Floats:
+    """Each feature's standard deviation."""
+    if not is_sparse(features):
+        return np.asarray(np.std(np.asarray(features), axis=0, dtype=np.float64))
+    means = np.ravel(features.mean(axis=0))
+    return np.asarray(np.sqrt((np.ravel(features.power(2).mean(axis=0)) - means**2).clip(0)))
+
+
+def column_weights(model: Any, spreads: Floats | None) -> Floats:
+    """For each output and input column, the length of the column's weights, each times its feature's spread.
+
+    An association unit's weight is shared among the features that it is wired to.
+    """
+    of_features, of_units = np.hsplit(model.parameters()[:, :-1] ** 2, [model.n_encoded])
+    squares = of_features if spreads is None else of_features * spreads**2
+    if units := model.units_:
+        fan_ins = units.wiring.fan_ins
+        wired = units.columns[units.wiring.sources]
+        squares += [np.bincount(wired, np.repeat(own / fan_ins, fan_ins), model.n_encoded) for own in of_units]
+    if encoding := model.encoding_:
+        places = {name: place for place, name in enumerate(encoding.inputs)}
+        owners = np.array([places[name] for name in encoding.columns])[encoding.owners()]
+        squares = np.array([np.bincount(owners, own, len(places)) for own in squares])
+    return np.asarray(np.sqrt(squares))
