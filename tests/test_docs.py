@@ -108,6 +108,6 @@ def test_a_wheel_and_git_install_the_same_and_it_runs_the_demo_with_no_extras(tm
             (libraries / library.name).symlink_to(library)
     done = run(sys.executable, "-S", "-c", WITHOUT_EXTRAS, target, libraries, cwd=tmp_path)
     assert done.stdout.endswith("0 1 1\n")
-    assert re.findall(r'pip install "\.\[(\w+)\]"', done.stderr) == ["explore", "seismic"]
+    assert re.findall(r"of the extra (\w+)\. Run: .*pip install ", done.stderr) == ["explore", "seismic"]
     assert "Compiling" in done.stderr
     assert (tmp_path / "rosenblatt-demo.html").exists()
