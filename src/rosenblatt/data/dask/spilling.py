@@ -1,5 +1,6 @@
 """Dask collections kept in a folder, so that a pass over them need not read and encode a table again."""
 
+import os
 import shutil
 import tempfile
 from functools import partial
@@ -15,6 +16,9 @@ from rosenblatt.data.dask.blocks import array_of, blocks_of, series_of
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.kernels.rows import as_rows
 
+# Windows cannot delete a file while any view of it is mapped, and a result or a traceback may hold one.
+_MMAP_MODE = None if os.name == "nt" else "r"
+
 
 def spilled(scratch: Path, collections: list[Any], n_jobs: int | None) -> list[Any]:
     """The same collections, whose parts must be in step. A part that finds the disk half used up is made as before."""
@@ -23,7 +27,7 @@ def spilled(scratch: Path, collections: list[Any], n_jobs: int | None) -> list[A
     tasks = (delayed(partial(_write, folder / str(number), spare))(*part) for number, part in enumerate(parts))
     lengths, paths = zip(*compute(tasks, n_jobs), strict=True)
     kept = [
-        [delayed(partial(joblib.load, path, mmap_mode="r"))() for path in own] or part
+        [delayed(partial(joblib.load, path, mmap_mode=_MMAP_MODE))() for path in own] or part
         for own, part in zip(paths, parts, strict=True)
     ]
     return [
