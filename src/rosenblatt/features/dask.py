@@ -16,6 +16,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import Frame
+from rosenblatt.features.holders import with_holders
 from rosenblatt.features.identifiers import hint_in
 
 _PARTS_SAMPLED, _ROWS_SAMPLED = 4, 25_000
@@ -52,7 +53,8 @@ def tallies(X: Any, plan: Encoding, weights: Any, n_jobs: int | None) -> tuple[l
 
 
 def _tally(plan: Encoding, part: Any, weights: Any) -> tuple[list[Any], list[int]]:
-    return plan.tallies(Frame(part), weights), [len(part)]
+    frame = Frame(part)
+    return with_holders(plan, frame, plan.tallies(frame, weights), weights), [len(part)]
 
 
 def _merged(*parts: tuple[list[Any], list[int]]) -> tuple[list[Any], list[int]]:

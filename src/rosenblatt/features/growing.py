@@ -1,6 +1,7 @@
 """In a stream, later rows bring new categories, words and gaps. Each gets a feature, which was 0 in all rows before."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, NamedTuple
@@ -13,10 +14,12 @@ from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import Choices
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import Frame
+from rosenblatt.features.holders import merged
 from rosenblatt.features.identifiers import EMPTY
 from rosenblatt.features.kinds import plan_for
 from rosenblatt.features.learning import sample_of, survey
-from rosenblatt.features.vocabulary import Counts
+from rosenblatt.features.privacy import private
+from rosenblatt.features.vocabulary import SEVERAL, Counts
 from rosenblatt.features.words import Words
 
 MOST_VALUES = 2**18
@@ -27,11 +30,29 @@ MOST_WAITING = 2**16
 _FEATURES_A_ROW = 16  # Adding features takes time in step with the model's width, so a wide model lets rows gather.
 
 
+class Seen(NamedTuple):
+    """How many rows have held a value, and who."""
+
+    n_rows: int
+    holders: dict[str, int]
+
+    def again(self, later: "Seen") -> "Seen":
+        return Seen(self.n_rows + later.n_rows, merged(self.holders, later.holders))
+
+
+Sightings = dict[str, dict[str, Seen]]
+"""By column, and then by value."""
+
+_UNSEEN = Seen(0, {})
+
+
 @dataclass
 class Arrivals:
     """How often each value that has no feature yet has come. It holds names, so the model file does not."""
 
-    waiting: defaultdict[str, dict[str, int]] = field(default_factory=lambda: defaultdict(dict))
+    waiting: defaultdict[str, dict[str, Seen]] = field(default_factory=lambda: defaultdict(dict))
+    holders: dict[str, int] = field(default_factory=dict)
+    """Those of all the values that have waited, taken together."""
     n_rows: int = 0
     rows_since_growth: int = 0
 
@@ -39,25 +60,27 @@ class Arrivals:
         """Whether, with these rows, it is time to add the values that have come twice."""
         return (self.rows_since_growth + n_rows) * _FEATURES_A_ROW >= width
 
-    def record(self, n_rows: int, sightings: dict[str, dict[str, int]], *, grew: bool) -> None:
+    def record(self, n_rows: int, sightings: Sightings, *, grew: bool) -> None:
         """Take note of a batch, once it is sure to be learned."""
         self.n_rows += n_rows
         self.rows_since_growth = 0 if grew else self.rows_since_growth + n_rows
         for column, counts in sightings.items():
             waiting = self.waiting[column]
-            for text, count in counts.items():
+            for text, seen in counts.items():
                 waiting.pop(text, None)
-                if count:
-                    waiting[text] = count
+                self.holders |= merged(self.holders, seen.holders)
+                if seen.n_rows:
+                    waiting[text] = seen
             if len(waiting) > MOST_WAITING:
                 self.waiting[column] = dict(islice(waiting.items(), len(waiting) - MOST_WAITING // 2, None))
 
-    def record_row(self, new: list[tuple[str, str]], width: int) -> bool:
-        """Take note of one row's new values by column, unless it is time to add one of them."""
-        sightings: dict[str, dict[str, int]] = {}
+    def record_row(self, new: list[tuple[str, str]], holders: dict[str, dict[str, int]], width: int) -> bool:
+        """Take note of one row's new values by column, unless it may be time to add one of them."""
+        sightings: Sightings = {}
         for column, text in new:
-            count = sightings.setdefault(column, {})[text] = self.waiting[column].get(text, 0) + 1
-            if count > 1 and self.is_due(1, width):
+            seen = self.waiting[column].get(text, _UNSEEN).again(Seen(1, holders[column]))
+            sightings.setdefault(column, {})[text] = seen
+            if seen.n_rows > 1 and self.is_due(1, width):
                 return False
         self.record(1, sightings, grew=False)
         return True
@@ -70,8 +93,8 @@ class Growth(NamedTuple):
     features: Any
     places: Integers
     n_rows: int
-    sightings: dict[str, dict[str, int]]
-    """Each new value's count so far, or 0 if it now has a feature."""
+    sightings: Sightings
+    """Each new value's rows so far, or none if it now has a feature."""
 
 
 def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weights: Any, n_jobs: int | None) -> Growth:
@@ -92,7 +115,7 @@ def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weigh
     for encoder, tally in zip(old, tallies, strict=True):
         width, new = encoder.width * (encoder.column not in still_empty), encoder
         if isinstance(encoder, Categories | Words):
-            tally, sightings[encoder.column] = _with_earlier(encoder, tally, arrivals, due=due or not width)
+            tally, sightings[encoder.column] = _with_earlier(encoder, tally, arrivals, old, due=due or not width)
             new = encoder.learned(tally, stream=True) if len(tally.counts) and (due or not width) else encoder
         elif tally.n_empty or not width:
             new = encoder.learned(tally, stream=True)
@@ -108,16 +131,29 @@ def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weigh
 
 
 def _with_earlier(
-    encoder: Categories | Words, tally: Counts, arrivals: Arrivals, *, due: bool
-) -> tuple[Counts, dict[str, int]]:
+    encoder: Categories | Words, tally: Counts, arrivals: Arrivals, encoders: Sequence[Any], *, due: bool
+) -> tuple[Counts, dict[str, Seen]]:
     """The tally of the values that have no feature, with their earlier sightings. Also what to remember of them."""
     known = encoder.values if isinstance(encoder, Categories) else encoder.words
     places = (encoder if isinstance(encoder, Categories) else known).places(tally.vocabulary)
     new, waiting = np.flatnonzero((places < 0) & (tally.counts > 0)), arrivals.waiting[encoder.column]
     vocabulary = tally.vocabulary.take(new)
     texts = vocabulary.tolist()
-    counts = tally.counts[new] + np.array([waiting.get(text, 0) for text in texts], np.int64)
+    sightings, everyone = [], arrivals.holders
+    for text, place in zip(texts, new.tolist(), strict=True):
+        now = Seen(int(tally.counts[place]), {kind: int(own[place]) for kind, own in tally.holders.items()})
+        sightings.append(waiting.get(text, _UNSEEN).again(now))
+        everyone = merged(everyone, now.holders)
+    counts = np.array([seen.n_rows for seen in sightings], np.int64)
+    holders = {kind: np.array([seen.holders[kind] for seen in sightings], np.int64) for kind in tally.holders}
+    so_far = Counts(vocabulary, counts, arrivals.n_rows + tally.n_rows, tally.n_empty, holders)
+    n_alone = len(waiting) + int(np.count_nonzero(counts == 1))
+    same_throughout = [kind for kind, holder in everyone.items() if holder != SEVERAL]
+    counts[private(encoder, so_far, encoders, n_alone, so_far.n_rows, same_throughout)] = 1
     if due:
         counts[np.flatnonzero(counts > 1)[max(0, MOST_VALUES - len(known)) :]] = 1
-    remembered = dict(zip(texts, np.where(due & (counts > 1), 0, counts).tolist(), strict=True))
-    return Counts(vocabulary, counts, arrivals.n_rows + tally.n_rows, tally.n_empty), remembered
+    remembered = {
+        text: seen._replace(n_rows=0) if due and count > 1 else seen
+        for text, seen, count in zip(texts, sightings, counts.tolist(), strict=True)
+    }
+    return so_far._replace(counts=counts), remembered

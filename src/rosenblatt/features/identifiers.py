@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.arrays import Floats
 from rosenblatt.features.frames import Column
-from rosenblatt.tables.arrow import as_numpy, as_text
+from rosenblatt.tables.arrow import as_numpy, as_text, lengths, matching, some_cells
 from rosenblatt.tables.cells import ColumnType
 
 SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT = "a saved row index", "an identifier", "nearly all its values differ"
@@ -26,7 +26,11 @@ _NUMBER = "(n[or]|nbr|num|number|key|code|#)"
 # Each is matched against a name's words in lower case, so that PassengerId is "passenger id".
 _PATTERNS = {
     "index": r"|unnamed( \d+)+|index level \d+|null dask index|row ?names",
-    "subject": rf"(\w+ )*{_SUBJECT} ?id|id {_SUBJECT}|id|uid|uuid|guid",
+    "subject": rf"(\w+ )*{_SUBJECT} ?id|id {_SUBJECT}|id( ?{_NUMBER})?|uid|uuid|guid",
+    "personal": (
+        r"(.* )?(ssn|social security|passport|national (id|insurance|number)|nhs|iban|(tele|cell)?phone|tel|mobile)"
+        rf"( ?{_NUMBER})?|(identity|identification|personal|card|licen[cs]e) ?{_NUMBER}"
+    ),
     "id": r"(.* )?(id|uid|uuid|guid)|id .*",
     "perhaps subject": rf"{_PERSON}|{_SUBJECT} ?({_NUMBER}|name|ref|identifier)|pid|mrn",
     "perhaps id": (
@@ -36,6 +40,10 @@ _PATTERNS = {
     ),
 }
 _HINTS = re.compile("|".join(f"(?P<{hint.replace(' ', '_')}>{pattern})" for hint, pattern in _PATTERNS.items()))
+
+_EMAIL_ADDRESS = r"^\s*([^<>@]*<)?[^\s@]+@[^\s@]+\.\w+>?\s*$"
+_LONG_NUMBER = r"(\d\D{0,2}){6}"
+_CELLS_SAMPLED = 1000
 
 
 class Verdict(NamedTuple):
@@ -66,14 +74,17 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     codes, distinct = column.distinct
     values = kind.read(distinct, column.name)
     filled = as_numpy(values.is_valid())
-    if not _could_identify(values, kind):
+    is_personal = hint == "address" or (hint == "personal" and _mostly_match(column, _LONG_NUMBER))
+    if not (is_personal or _could_identify(values, kind)):
         return None
     counts = np.bincount(codes, minlength=len(values))[filled]
     counts = counts[counts > 0]
     n_rows = counts.sum()
     repeats = bool(len(counts) >= FEWEST_GROUPS and counts[counts > 1].sum() > n_rows / 20)
-    if hint == "subject":
+    if hint == "subject" or is_personal:
         return Verdict(IDENTIFIER, repeats)
+    if hint == "personal":  # Such as a phone's make, or whether there is one.
+        return None
     if n_rows < (FEWEST_GROUPS if stream else 3):  # Too few to tell.
         return Verdict(None) if hint == "id" else None
     if hint == "perhaps id":
@@ -82,9 +93,23 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     if np.count_nonzero(counts == 1) > n_rows / 2 and (hint == "id" or len(counts) >= min(n_rows, FEWEST_GROUPS)):
         return Verdict(IDENTIFIER, repeats)
     if hint == "perhaps subject":
-        return Verdict(None, groups=True) if repeats else None
+        # Text is likely the people's names, but a subject may be one of a school or a letter.
+        are_names = kind.kind == "text" and not column.name.casefold().startswith("subj")
+        return Verdict(IDENTIFIER if are_names else None, groups=True) if repeats else None
     # A shop or a web site comes up again in new rows. If a few of them hold most rows, folds cannot keep them apart.
     return Verdict(None, repeats and bool(counts.max() <= 10 * counts.mean()))
+
+
+def holds_addresses(column: Column) -> bool:
+    """Whether the cells are e-mail addresses, which show it whatever their column is called."""
+    return column.holds_text and _mostly_match(column, _EMAIL_ADDRESS)
+
+
+def _mostly_match(column: Column, pattern: str) -> bool:
+    """Whether most of the different values do, so that a filler such as "none" counts once."""
+    values = as_text(some_cells(column.chunks, _CELLS_SAMPLED)).unique()
+    n_matching = np.count_nonzero(matching(values, pattern))
+    return bool(2 * n_matching > np.count_nonzero(lengths(values)))
 
 
 def _could_identify(values: Any, kind: ColumnType) -> bool:

@@ -11,7 +11,7 @@ from rosenblatt.features.choices import Choices
 from rosenblatt.features.dates import Dates
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import Column, Frame
-from rosenblatt.features.identifiers import IGNORED, hint_in, judge
+from rosenblatt.features.identifiers import IGNORED, hint_in, holds_addresses, judge
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
 from rosenblatt.tables.arrow import as_text, bytes_of, some_cells
@@ -43,11 +43,10 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Encodin
         verdict = None
         # A first column has no name to go by in a file with no header, and R calls such a column X.
         unnamed = (name == frame.names[0] == "X" or (name == "1" and name in choices.types)) and len(frame.names) > 2
-        if (
-            (hint := "index" if unnamed and _counts_rows(frame[name], kind) else hint_in(name))
-            and name not in as_text
-            and name not in kept
-        ):
+        hint = "index" if unnamed and _counts_rows(frame[name], kind) else hint_in(name)
+        if kind.kind == "text" and holds_addresses(frame[name]):
+            hint = "address"
+        if hint and name not in as_text and name not in kept:
             verdict = judge(frame[name], kind, hint, stream=stream)
         if verdict and verdict.groups:
             groups.append(name)

@@ -13,9 +13,11 @@ from rosenblatt.features.categories import Categories
 from rosenblatt.features.choices import AUTOMATIC, Choices
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.frames import Frame
+from rosenblatt.features.holders import with_holders
 from rosenblatt.features.identifiers import ALL_DIFFERENT, EMPTY
 from rosenblatt.features.kinds import plan_for
 from rosenblatt.features.numbers import Numbers, usual_range
+from rosenblatt.features.privacy import private_in_table
 from rosenblatt.kernels.rows import LARGEST, Csr, as_matrix, as_rows, check_finite
 from rosenblatt.wording import listed, option, quoted
 
@@ -63,7 +65,8 @@ def sample_of(X: Any, choices: Choices, n_jobs: int | None) -> Frame:
 def survey(X: Any, plan: Encoding, weights: Any, n_jobs: int | None) -> tuple[list[Any], Callable[[Encoding], Any]]:
     """The plan's tallies of a table, and a function from what is learned to the table's features."""
     if not is_dask(X):
-        return plan.tallies(X, weights, n_jobs), lambda encoding: encoding.features(X, n_jobs)
+        tallies = with_holders(plan, X, plan.tallies(X, weights, n_jobs), weights)
+        return tallies, lambda encoding: encoding.features(X, n_jobs)
     from rosenblatt.features import dask
 
     tallies, lengths = dask.tallies(X, plan, weights, n_jobs)
@@ -78,10 +81,15 @@ def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stre
         if not n_filled and tally.n_rows:
             left_out[name] = EMPTY
             continue
-        encoder = blank.learned(tally, stream=stream)
+        shared, alone = tally, 0
+        if blank.has_vocabulary:
+            private = private_in_table(blank, tally, plan.encoders)
+            shared = tally._replace(counts=np.where(private, 1, tally.counts))
+            alone = int(tally.counts[private].sum())
+        encoder = blank.learned(shared, stream=stream)
         asked_for = stream or name in choices.categorical or name in choices.keep
-        alone = np.count_nonzero(tally.counts == 1) if isinstance(encoder, Categories) and not asked_for else 0
-        if alone > max(0.95 * n_filled, 1) or not (encoder.width or stream):
+        all_differ = isinstance(encoder, Categories) and not asked_for and alone > max(0.95 * n_filled, 1)
+        if all_differ or not (encoder.width or stream):
             left_out[name] = ALL_DIFFERENT
             continue
         encoders.append(encoder)

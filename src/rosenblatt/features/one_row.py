@@ -11,6 +11,7 @@ from rosenblatt.arrays import Floats
 from rosenblatt.features.categories import Categories
 from rosenblatt.features.encoding import Encoding
 from rosenblatt.features.growing import Arrivals
+from rosenblatt.features.holders import holders_of_record
 from rosenblatt.features.identifiers import EMPTY
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
@@ -27,6 +28,7 @@ class OneRow:
 
     def __init__(self, encoding: Encoding, arrivals: Arrivals) -> None:
         self._arrivals, self._width = arrivals, encoding.width
+        self._encoding = encoding
         self._empty = [name for name, reason in encoding.left_out.items() if reason == EMPTY]
         writers = {Numbers: self._number, Categories: self._category, Words: self._words}
         starts = accumulate((encoder.width for encoder in encoding.encoders), initial=0)
@@ -44,7 +46,10 @@ class OneRow:
                 return False
         if self._empty and any(x.get(name) is not None for name in self._empty):
             return False
-        return not learning or self._arrivals.record_row(new, self._width)
+        if not learning:
+            return True
+        holders = {column: holders_of_record(self._encoding, x, column) for column in dict(new)} if new else {}
+        return self._arrivals.record_row(new, holders, self._width)
 
     def _number(self, encoder: Any, value: Any, row: Floats, start: int, _: New) -> bool:
         if value is None or (isinstance(value, float) and math.isnan(value)):

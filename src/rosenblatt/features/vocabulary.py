@@ -2,7 +2,7 @@
 
 import unicodedata
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,6 +16,9 @@ from rosenblatt.tables.arrow import as_numpy, distinct, from_numpy, strings
 
 MOST_COUNTED = 2**21
 """Out of core, only so many of a column's commonest values are counted, which bounds the memory."""
+
+NOBODY, SEVERAL = -1, -2
+"""In place of a value's one holder."""
 
 _MOST_SORTED = 10_000
 
@@ -136,21 +139,40 @@ def meaning(text: str) -> object:
     return text.casefold()
 
 
+def holder_of_each(values: Array, holders: Integers, n_values: int) -> Integers:
+    """Each value's one holder, or `NOBODY` or `SEVERAL`, from pairs of a value and a holder.
+
+    >>> holder_of_each(np.array([0, 0, 1, 1]), np.array([7, 7, 7, 8]), 3).tolist() == [7, SEVERAL, NOBODY]
+    True
+    """
+    found = np.full(n_values, NOBODY, np.int64)
+    found[values] = holders
+    found[values[found[values] != holders]] = SEVERAL
+    return found
+
+
 class Counts(NamedTuple):
-    """How many rows hold each of some texts."""
+    """How many rows hold each of some texts. `holders` has each text's holder, for each kind of holder."""
 
     vocabulary: Vocabulary
     counts: Integers
     n_rows: int
     n_empty: int
+    holders: Mapping[str, Integers] = {}
 
     def merge(self, other: "Counts") -> "Counts":
         texts, places = distinct(self.vocabulary.extended(other.vocabulary).texts)
         counts = np.bincount(places, np.concatenate([self.counts, other.counts]), len(texts)).astype(np.int64)
+        holders = {}
+        for kind, own in self.holders.items():
+            both = np.concatenate([own, other.holders[kind]])
+            held = both != NOBODY
+            holders[kind] = holder_of_each(places[held], both[held], len(texts))
         if len(counts) > MOST_COUNTED:
             commonest = np.argsort(-counts, kind="stable")[: MOST_COUNTED * 3 // 4]
             texts, counts = texts.take(from_numpy(commonest)), counts[commonest]
-        return Counts(Vocabulary(texts), counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty)
+            holders = {kind: own[commonest] for kind, own in holders.items()}
+        return Counts(Vocabulary(texts), counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty, holders)
 
     def worth_a_feature(self, known: Vocabulary) -> Array:
         """The places of the new texts that two rows or more hold. One row's teaches nothing, and may be a name."""
