@@ -1,5 +1,7 @@
 """A command destroys nothing, and leaves nothing behind."""
 
+import errno
+import io
 import os
 import signal
 import subprocess
@@ -11,6 +13,7 @@ import pandas as pd
 import pytest
 
 import rosenblatt as rb
+from rosenblatt.errors import SettingError
 from rosenblatt.system import threads
 from rosenblatt.system.atomic import atomic_write
 
@@ -47,6 +50,79 @@ def test_an_output_replaces_only_a_file_of_its_own_kind(cli, command):
     cli(*command.split(), "b.csv", "--force")
     assert Path("b.csv").read_bytes() != TABLE.encode()
     cli(*command.split(), "b.csv")
+
+
+@pytest.mark.parametrize(
+    ("command", "own"),
+    [
+        ("train a.csv --target y --report", "<!doctype html>\n<html><body>Made by Rosenblatt, and me</body></html>"),
+        ("demo --report", "<html>mine</html>"),
+        ("train a.csv --target y --out", '{"notes": "mine", "model": {"format": "rosenblatt-model"}}'),
+        ("export m.json --out", "\x08\x07\x12\x07pytorch"),
+        ("predict m.json a.csv --out", "name,prediction\nAnn,1\n"),
+        ("predict m.json a.csv --out", "x,y,prediction\n1,0,1\n"),
+        ("predict m.json a.csv --out", "team,prediction,score\nReds,win,3\n"),
+        ("predict m.json a.csv --out", "x,y,prediction,score,checked\n1,0,1,0.5,yes\n"),
+    ],
+)
+def test_somebodys_own_file_of_the_same_format_is_kept(cli, command, own):
+    Path("own").write_text(own)
+    assert "--force" in cli(*command.split(), "own", status=2).err
+    assert Path("own").read_text() == own
+
+
+@pytest.mark.parametrize("out", ["p.csv", "p.tsv.gz"])
+def test_predictions_replace_those_of_another_model(cli, out):
+    Path("b.csv").write_text('x,"a, ""b""\nc",=d,prediction\n1,2,3,4\n')
+    rb.save(rb.LogisticNeuron().fit(pd.DataFrame({"x": [1, 2, 8, 9]}), [0, 0, 1, 1]), "l.json")
+    cli("predict", "m.json", "b.csv", "--out", out)
+    cli("predict", "l.json", "b.csv", "--out", out, "--explain")
+    cli("predict", "m.json", "b.csv", "--out", out)
+
+
+def test_a_file_that_another_program_holds_is_named_before_any_work(cli, monkeypatch):
+    cli(*PREDICT, "--out", "p.csv")
+    real = Path.open
+
+    def as_on_windows(path, mode="r", *args, **options):
+        if path.name == "p.csv" and mode != "rb":
+            raise PermissionError(errno.EACCES, "Permission denied", str(path))
+        return real(path, mode, *args, **options)
+
+    monkeypatch.setattr(Path, "open", as_on_windows)
+    assert "such as Excel, close it" in cli(*PREDICT, "--out", "p.csv", "--force", status=1).err
+    assert "such as Excel, close it" in cli("train", "a.csv", "--target", "no", "--out", "p.csv", status=1).err
+
+
+@pytest.mark.parametrize("command", [PREDICT, ("score", "m.json", "a.csv", "--target", "y")])
+def test_a_pipe_that_closes_as_on_windows_ends_quietly(cli, monkeypatch, command):
+    class ClosedPipe(io.RawIOBase):
+        def writable(self):
+            return True
+
+        def write(self, content):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", io.TextIOWrapper(ClosedPipe(), write_through=True))
+        assert "Error" not in cli(*command, status=141).err
+
+
+def test_a_tilde_is_the_home_folder(cli, monkeypatch):
+    home = Path("home").absolute()
+    home.mkdir()
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("USERPROFILE", str(home))
+    (home / "t.csv").write_text(TABLE)
+    assert len(rb.read_table("~/t.csv")) == len(rb.read_table(Path("~/*.csv"))) == 4
+    rb.save(rb.train("~/t.csv", "y", out="~/a.json").model, "~/b.json")
+    assert rb.load("~/a.json").n_features_in_ == 1
+    cli("predict", "~/b.json", "~/t.csv", "--out=~/p.csv")
+    assert sorted(path.name for path in home.iterdir()) == ["a.json", "b.json", "p.csv", "t.csv"]
+    with pytest.raises(SettingError, match="is an input"):
+        rb.train("~/t.csv", "y", out="~/t.csv", force=True)
+    cli(*PREDICT, "--out", "~$nobody.csv")
+    assert Path("~$nobody.csv").exists()
 
 
 def test_no_force_writes_over_an_input(cli):

@@ -6,6 +6,7 @@ import numpy as np
 import obspy
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import rosenblatt as rb
 from rosenblatt import seismic
@@ -25,6 +26,34 @@ def test_detect_then_score(cli, uh_files, picks, out):
         assert [len(event.picks) for event in obspy.read_events(out)] == [4, 4]
     else:
         assert Path(out).read_text().startswith("network,station,location,channel,time,end,score\nBW,UH3,,SHZ,2010-")
+
+
+@pytest.mark.parametrize("picture", ["png", "pdf", "svg", "jpg"])
+def test_a_scan_replaces_only_its_own_picture(cli, uh, picture):
+    uh[:1].write("one.sac", "SAC")
+    command = "seismic", "detect", "one.sac", "--plot", f"scan.{picture}"
+    Figure().savefig(f"scan.{picture}")
+    assert "--force" in cli(*command, status=2).err
+    cli(*command, "--force")
+    cli(*command)
+
+
+@pytest.mark.parametrize(
+    ("job", "out", "ours", "edited"),
+    [
+        ("detect", "found.csv", "score\n", "score,checked\n"),
+        ("pick", "found.xml", ">automatic<", ">manual<"),
+        ("detect", "found.xml", "local/rosenblatt", "local/observatory"),
+        ("features", "windows.csv", "\n", ",label\n"),
+    ],
+)
+def test_a_scan_keeps_somebodys_work(cli, uh, job, out, ours, edited):
+    uh[:1].write("one.sac", "SAC")
+    command = "seismic", job, "one.sac", "--out", out
+    cli(*command)
+    cli(*command)
+    Path(out).write_text(Path(out).read_text().replace(ours, edited))
+    assert "--force" in cli(*command, status=2).err
 
 
 class Trap:

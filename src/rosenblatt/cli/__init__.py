@@ -16,6 +16,7 @@ from rosenblatt.cli.console import tell
 from rosenblatt.cli.parsing import Command, parse
 from rosenblatt.cli.settings import as_flag
 from rosenblatt.errors import RosenblattError, SettingError
+from rosenblatt.system.pipes import pipe_may_close
 from rosenblatt.wording import options_spelt
 
 BAD_DATA, BAD_USAGE, SIGNALLED, PIPE_CLOSED = 1, 2, 128, 141
@@ -88,7 +89,8 @@ def main(arguments: Sequence[str] | None = None, before: Callable[[], None] = la
 
         with options_spelt(as_flag), announce_compiling(lambda: tell(_COMPILING)):
             command.run(given)
-        sys.stdout.flush()
+        with pipe_may_close():
+            sys.stdout.flush()
     except SystemExit as ending:  # That is how argparse ends, after the help.
         return int(ending.code or 0)
     except RosenblattError as error:

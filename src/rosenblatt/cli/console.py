@@ -9,6 +9,8 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
+from rosenblatt.system.pipes import pipe_may_close
+
 if TYPE_CHECKING:
     from rosenblatt.report.content import Table
     from rosenblatt.workflow.results import Result
@@ -46,6 +48,7 @@ def show_result(result: "Result", *, as_json: bool) -> None:
         show(result.verdict, result.tables(), result.notes)
 
 
+@pipe_may_close()
 def show_json(content: dict[str, Any]) -> None:
     """One object on one line. JSON has no NaN or infinity, so those become null."""
     print(json.dumps(_plain(content), allow_nan=False))
@@ -61,6 +64,7 @@ def _printable(text: str, stream: TextIO) -> str:
     return _CONTROLS.sub(lambda c: ascii(c[0])[1:-1], text).encode(encoding, "backslashreplace").decode(encoding)
 
 
+@pipe_may_close()
 def _write(text: str, stream: TextIO) -> None:
     text = _printable(text, stream)
     if stream.isatty():
@@ -69,6 +73,7 @@ def _write(text: str, stream: TextIO) -> None:
     print(text, file=stream)
 
 
+@pipe_may_close()
 def _show_table(table: "Table") -> None:
     from rich.cells import cell_len
 

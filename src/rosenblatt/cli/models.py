@@ -34,10 +34,10 @@ def predict(given: Namespace) -> None:
     model, outcome = load_model(given.model), Outcome()
     model.n_jobs = 1  # The pieces share the threads.
     with open_files(given.data, Reading(**values_of(READING, given))) as files, client_for(given) as client:
-        check_outputs([(out, ["prediction"])], [given.model, *files.paths], force=given.force)
         if client:
             files.check_shared()
         plan = predictions(model, files, separator_for(out), strongest if given.explain else None, given.jobs, client)
+        check_outputs([(out, plan.kind)], [given.model, *files.paths], force=given.force)
         with csv_output(out) as output, progress_bar("Rows", None, show=bool(out) and console.watched()) as advance:
             header = plan.header  # It waits for the first rows, so that a file that fails at once prints nothing.
             for rows, found in plan.rows:

@@ -24,7 +24,7 @@ def count(text: str) -> int:
 MODEL_FILE = option("model", Path, "A model file.")
 TABLES = option("data", str, "Tables, as for train.", nargs="+")
 REPORT = option("--report", Path, "Write an HTML report with pictures to this file.")
-FORCE = option("--force", bool, "Let an output replace a file of another kind.")
+FORCE = option("--force", bool, "Let an output replace a file that is not an earlier output of its kind.")
 JSON = option("--json", bool, "Print one JSON object.")
 JOBS = option("--jobs", count, "Threads to use. By default, every core.")
 _SCHEDULER = "The address of a Dask scheduler to run on. Its workers must see the files at the same paths."

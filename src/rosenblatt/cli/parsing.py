@@ -4,9 +4,11 @@ import argparse
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
 from rosenblatt.errors import SettingError
+from rosenblatt.system.paths import as_path
 
 _HELP = partial(argparse.HelpFormatter, max_help_position=32)
 
@@ -43,6 +45,8 @@ class Command(NamedTuple):
 
 def option(flags: str, kind: Any, text: str, **how: Any) -> Option:
     """`kind` is `bool` for a switch, `list` for a value that may be repeated, the choices, or what converts a value."""
+    if kind is Path:  # No shell expands --out=~/m.json, and Windows' expands no ~ at all.
+        kind = as_path
     if kind is bool:
         usual = {"action": "store_true"}
     elif kind is list:

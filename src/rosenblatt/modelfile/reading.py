@@ -3,7 +3,6 @@
 import importlib
 import inspect
 import os
-from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -17,6 +16,7 @@ from rosenblatt.modelfile.migration import from_version_1, from_version_2
 from rosenblatt.modelfile.schema import FORMAT, VERSION, File, Header, StoredHistory, stored_attributes
 from rosenblatt.modelfile.values import finite, restored, restored_setting
 from rosenblatt.models.base import Model
+from rosenblatt.system.paths import as_path
 
 KINDS = "perceptron", "logistic", "linear", "kernel"
 
@@ -47,7 +47,7 @@ def model_class(kind: str, *, estimator: bool = False) -> Any:
 def load_model(path: str | os.PathLike[str], *, estimator: bool = False) -> Any:
     """Like `load`, but by default without the second that scikit-learn takes to import."""
     # An editor may have added a byte-order mark.
-    content = Path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
+    content = as_path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
     try:
         header = msgspec.json.decode(content, type=Header)
     except (ValueError, RecursionError) as error:

@@ -14,7 +14,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.seismic.channels import is_ground_motion, parts_of
 from rosenblatt.seismic.files import SUFFIXES, read_file
 from rosenblatt.seismic.selection import EVERYTHING, SECOND, Selection
-from rosenblatt.system.paths import expand
+from rosenblatt.system.paths import as_path, expand
 from rosenblatt.system.progress import progress_bar
 from rosenblatt.system.threads import streamed
 from rosenblatt.wording import counted, listed
@@ -177,7 +177,7 @@ class Archive:
         return {name: sum(end - start for start, end in own) / SECOND / 3600 for name, own in self.spans().items()}
 
     def _headers(self, patterns: list[str]) -> Iterator[tuple[Any, Path]]:
-        others, named = [], {Path(pattern) for pattern in patterns}
+        others, named = [], {as_path(pattern) for pattern in patterns}
         for path in expand(patterns):
             self.paths.append(path)
             if self.selection.rules_out(path.name):

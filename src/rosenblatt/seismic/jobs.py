@@ -1,6 +1,7 @@
 """Whole jobs from files to files, as the commands run them. Outputs are checked before any work is done."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,21 @@ from rosenblatt.seismic.archive import Archive
 from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection
 from rosenblatt.seismic.scanning import scan
 from rosenblatt.seismic.selection import Selection
-from rosenblatt.seismic.table import feature_batches
+from rosenblatt.seismic.table import are_feature_names, feature_batches
 from rosenblatt.seismic.training import train
 from rosenblatt.seismic.writing import is_quakeml, write_found
 from rosenblatt.system.atomic import atomic_write, open_descriptor
-from rosenblatt.system.outputs import check_outputs
+from rosenblatt.system.outputs import PICTURE_MARK, TableKind, check_outputs
 from rosenblatt.tables.writing import separator_for, write_batches
 from rosenblatt.wording import counted, option
+
+# So that a later scan knows the picture for its own. Each format has its own place for that.
+_MARKS: dict[str, dict[str, Any]] = {
+    ".png": {"metadata": {"Software": PICTURE_MARK}},
+    ".pdf": {"metadata": {"Creator": PICTURE_MARK}},
+    ".svg": {"metadata": {"Creator": PICTURE_MARK}},
+    ".jpg": {"pil_kwargs": {"comment": PICTURE_MARK}},
+}
 
 
 def scan_to_file(
@@ -32,11 +41,12 @@ def scan_to_file(
 ) -> tuple[list[str], list[str]]:
     """Write a `row` for each "detection" or "arrival". Give what the user should be told, and the problems."""
     separator_for(out)
-    if plot and plot.suffix.lower() not in (".png", ".pdf", ".svg", ".jpg"):
+    if plot and plot.suffix.lower() not in _MARKS:
         raise SettingError(f"{option('plot')} takes a file name that ends in .png, .pdf or .svg, not {plot}.")
     archive = Archive.of(waveforms, Selection.of(*(options.pop(name) for name in Selection._fields)))
-    fields, marks = (Detection._fields, ["end"]) if row == "detection" else (Arrival._fields, ["phase", "snr_db"])
-    outputs = [(out, "quakeml" if is_quakeml(out) else ["station", *marks, "score"]), (plot, "image")]
+    fields = Detection._fields if row == "detection" else Arrival._fields
+    table = TableKind(f"a table of {row}s from a scan", lambda names: tuple(names) == fields)
+    outputs = [(out, "quakeml" if is_quakeml(out) else table), (plot, "image")]
     check_outputs(outputs, [*archive.paths, *filter(None, [model])], force=force)
     journal = _journal_beside(out) if resume else None
     found = scan(archive, model, picking=row == "arrival", journal=journal, outline=bool(plot), **options)
@@ -48,7 +58,8 @@ def scan_to_file(
         from rosenblatt.plot.canvas import blank_figure
 
         with atomic_write(plot) as file:
-            found.plot(blank_figure()).savefig(file, format=plot.suffix[1:].lower(), dpi=120)
+            suffix = plot.suffix.lower()
+            found.plot(blank_figure()).savefig(file, format=suffix[1:], dpi=120, **_MARKS[suffix])
     total = f"{counted(len(rows), row)} in {found.hours:,.2f} station-hours, at a threshold of {found.threshold:.3f}."
     return [*found.notes, total], found.problems
 
@@ -75,6 +86,7 @@ def features_to_file(
 ) -> tuple[list[str], list[str]]:
     """Give what the user should be told, and the problems."""
     archive = Archive.of(waveforms)
-    check_outputs([(out, ["trace_id", "time", "sta_lta"])], [*archive.paths, *filter(None, [picks])], force=force)
+    table = TableKind("such a table of windows", partial(are_feature_names, labelled=picks is not None))
+    check_outputs([(out, table)], [*archive.paths, *filter(None, [picks])], force=force)
     rows = write_batches(feature_batches(archive, picks, n_jobs, verbose=verbose), out)
     return [*archive.notes, f"Wrote {counted(rows, 'window')} to {out}."], archive.problem_messages()

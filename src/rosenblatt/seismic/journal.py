@@ -10,6 +10,7 @@ import msgspec
 from rosenblatt.errors import SettingError
 from rosenblatt.seismic.archive import Chunk
 from rosenblatt.seismic.peaks import Peak
+from rosenblatt.system.paths import as_path
 
 _FIRST_LINE = b"rosenblatt seismic journal 1\n"
 
@@ -18,7 +19,7 @@ class Journal:
     """A line for each chunk, under a hash of all that its peaks depend on. So a stale line is never used."""
 
     def __init__(self, path: str | os.PathLike[str], settings: Any) -> None:
-        self._path, self._settings = Path(path), msgspec.json.encode(settings)
+        self._path, self._settings = as_path(path), msgspec.json.encode(settings)
         self._done: dict[str, list[Peak]] = {}
         self._stamps: dict[Path, str] = {}
         content = self._path.read_bytes() if self._path.exists() else b""

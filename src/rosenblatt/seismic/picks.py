@@ -14,6 +14,7 @@ from obspy import UTCDateTime, read_events
 from rosenblatt.arrays import Integers
 from rosenblatt.errors import DataError
 from rosenblatt.seismic.selection import SECOND, time_from
+from rosenblatt.system.paths import as_path
 from rosenblatt.tables.arrow import as_text
 from rosenblatt.tables.files import open_files
 from rosenblatt.tables.header import name_key
@@ -47,8 +48,9 @@ def read_picks(picks: Any, *, phases: bool = True) -> list[Pick]:
     absent, and the rows then count as P.
     """
     if isinstance(picks, str | os.PathLike):
-        if Path(picks).is_file() and _is_xml(Path(picks)):
-            return read_picks(_read_quakeml(Path(picks)))
+        path = as_path(picks)
+        if path.is_file() and _is_xml(path):
+            return read_picks(_read_quakeml(path))
         return list(_read_table(os.fspath(picks), phases))
     if hasattr(picks, "columns"):
         import narwhals

@@ -18,6 +18,7 @@ from rosenblatt.seismic.runs import high_passed
 
 _WINDOW_S = 2
 _ROWS_A_BATCH = 4096
+_LESSON_NAMES = "sta_lta", "kurtosis", "spectral_centroid_hz", "dominant_freq_hz"
 
 
 def features(waveforms: Any, picks: Any = None, *, n_jobs: int | None = None) -> Any:
@@ -43,6 +44,12 @@ def feature_batches(archive: Archive, picks: Any, n_jobs: int | None, *, verbose
         yield from some
     if empty:
         raise DataError(" ".join(["There is no window: a record must last 5 s or more.", *archive.notes]))
+
+
+def are_feature_names(names: list[str], *, labelled: bool) -> bool:
+    """Whether the columns are the table's own. Labels that would not be made again may be somebody's work."""
+    unlabelled = ["trace_id", "time", *_LESSON_NAMES, *NAMES]
+    return names == unlabelled or (labelled and names == [*unlabelled, "label"])
 
 
 def _batches(name: str, record: Record, *, labelled: bool) -> Iterator[Any]:

@@ -10,6 +10,7 @@ from obspy.core import event as quakeml
 from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection, seen_together
 from rosenblatt.seismic.picks import read_picks
 from rosenblatt.system.atomic import atomic_write
+from rosenblatt.system.outputs import QUAKEML_MARK
 from rosenblatt.tables.writing import csv_header, csv_output, csv_rows, separator_for
 
 _FORMS = {"score": ".4f", "amplitude": ".6g", "snr_db": ".1f"}
@@ -68,8 +69,10 @@ def is_quakeml(path: Path | None) -> bool:
 def write_found(found: Sequence[Any], fields: Sequence[str], path: Path | None, within_s: float) -> None:
     """Detections or arrivals as QuakeML, if the name says so, or as CSV. None is standard output."""
     if path and is_quakeml(path):
+        catalog = to_catalog(found, within_s)
+        catalog.resource_id = quakeml.ResourceIdentifier(prefix=QUAKEML_MARK)
         with atomic_write(path) as file:
-            to_catalog(found, within_s).write(file, format="QUAKEML")
+            catalog.write(file, format="QUAKEML")
         return
     separator = separator_for(path)
     with csv_output(path) as output:

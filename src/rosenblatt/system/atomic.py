@@ -8,22 +8,25 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from rosenblatt.system.paths import as_path
+
 
 @contextmanager
 def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Give a binary file that replaces `path` once the block ends without an error."""
+    path = as_path(path)
     older = status_of(path)
-    if (descriptor := open_descriptor(Path(path))) is not None:
+    if (descriptor := open_descriptor(path)) is not None:
         # Whoever opened it chose between appending and starting afresh.
         with os.fdopen(os.dup(descriptor), "wb") as stream:
             yield stream
         return
     if older and not stat.S_ISREG(older.st_mode):
         # Renaming over a device or a pipe, such as /dev/null, would destroy it.
-        with Path(path).open("wb") as stream:
+        with path.open("wb") as stream:
             yield stream
         return
-    target = Path(path).resolve()
+    target = path.resolve()
     draft = target.with_name(f".{os.urandom(8).hex()}.part")
     try:
         if older and not os.access(target, os.W_OK):

@@ -10,13 +10,18 @@ from rosenblatt.errors import DataError
 COMPRESSED = ".gz", ".bz2", ".xz", ".zst", ".zip"
 
 
+def as_path(given: str | os.PathLike[str]) -> Path:
+    """With a leading ~ as the home folder. Unlike `Path.expanduser`, it lets a name such as ~$book.xlsx be."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
 def expand(patterns: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
     """Each file once, and whether it was asked for, not just found in a folder.
 
     A name that exists is never a pattern. Folders are searched in sorted order, bar their hidden files.
     """
     found: dict[str, tuple[Path, bool]] = {}
-    for pattern in (os.fspath(given) for given in patterns):
+    for pattern in map(os.path.expanduser, patterns):
         if "://" in pattern:
             raise DataError(f"{pattern} is a URL. Download it first: only files are read.")
         exists = pattern == "-" or os.path.exists(pattern)  # noqa: PTH110

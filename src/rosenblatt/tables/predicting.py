@@ -1,5 +1,6 @@
 """A model's predictions beside a file's own cells, some rows at a time."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ import pyarrow as pa
 from rosenblatt.arrays import Array
 from rosenblatt.errors import DataError
 from rosenblatt.neuron import probabilities
+from rosenblatt.system.outputs import TableKind
 from rosenblatt.system.threads import streamed
 from rosenblatt.tables.arrow import as_numpy, from_numpy, strings, without
 from rosenblatt.tables.blocks import Block, Source
@@ -73,6 +75,8 @@ class Predictions(NamedTuple):
     header: Any
     rows: Iterable[tuple[Any, Outcome]]
     notes: list[str]
+    kind: TableKind
+    """How to know an earlier output of such a job."""
 
 
 def predictions(
@@ -103,7 +107,18 @@ def predictions(
     if suffix := next(end for end in suffixes if not taken.intersection(name_key(name + end) for name in added)):
         notes.append(f"The input has a column of the same name as a new one, so the new ones end in {suffix}.")
     header = csv_header([*names, *(name + suffix for name in added)], separator)
-    return Predictions(header, streamed(call, tasks, n_jobs, client), notes)
+    kind = TableKind(
+        "an earlier output of predict for such a table", partial(_are_output_names, names, model.classifies)
+    )
+    return Predictions(header, streamed(call, tasks, n_jobs, client), notes, kind)
+
+
+def _are_output_names(inputs: Sequence[str], classifies: bool, names: list[str]) -> bool:
+    """Whether the names are the input's, and then those that a model of this task adds, and no others."""
+    own, added = names[: len(inputs)], "\0".join(names[len(inputs) :])
+    measures = r"(\0score(_\d+)?|(\0(score|probability)_[^\0]*){2,})" if classifies else ""
+    same_inputs = [name.lstrip("'") for name in own] == [name.lstrip("'") for name in inputs]  # It guards a formula.
+    return same_inputs and bool(re.fullmatch(rf"prediction(_\d+)?(\0reasons(_\d+)?)?{measures}", added))
 
 
 def _cut(block: Block, step: int) -> Iterator[Block]:

@@ -17,6 +17,7 @@ from rosenblatt.arrays import Floats
 from rosenblatt.errors import SettingError
 from rosenblatt.system.atomic import atomic_write
 from rosenblatt.system.paths import COMPRESSED, format_suffix
+from rosenblatt.system.pipes import pipe_may_close
 from rosenblatt.tables.arrow import NOTHING, as_text, bytes_of, from_numpy, matching, strings
 from rosenblatt.tables.numbers import Notation, holds, read_numbers
 from rosenblatt.tables.plain import is_numeric, trimmed
@@ -38,7 +39,8 @@ def csv_output(path: Path | None) -> Iterator[Any]:
     """A binary file that appears only if all goes well, compressed if its name says so. None is standard output."""
     if path is None:
         yield _StandardOutput()
-        sys.stdout.flush()
+        with pipe_may_close():
+            sys.stdout.flush()
         return
     with atomic_write(path) as file:
         kind = path.suffix.lower()[1:] if path.suffix.lower() in COMPRESSED else None
@@ -69,6 +71,7 @@ def write_batches(batches: Iterator[Any], path: Path) -> int:
 
 
 class _StandardOutput:
+    @pipe_may_close()
     def write(self, content: Any) -> None:
         if sys.stdout.isatty():  # Spell out the control characters that a terminal would obey.
             content = _CONTROLS.sub(lambda found: repr(found[0])[1:-1], bytes(content).decode()).encode()
