@@ -8,7 +8,7 @@ import pytest
 
 import rosenblatt as rb
 from rosenblatt.data.dask.sampling import sample_of
-from rosenblatt.data.sampling import sampled_by_part, sampled_rows
+from rosenblatt.data.sampling import sampled_by_part, sampled_rows, times_drawn
 from rosenblatt.tables.arrow import some_cells
 
 
@@ -33,6 +33,13 @@ def test_every_phase_of_every_period_gets_its_share(count):
             expected = expected * count / n_rows
             surprise = ((np.bincount(rows % period, minlength=period) - expected) ** 2 / expected).sum()
             assert chi2.sf(surprise, period - 1) > 1e-6, (n_rows, period)
+
+
+@pytest.mark.parametrize("period", [2, 3, 7, 8, 24])
+def test_rows_are_drawn_by_their_chances_in_every_phase(period):
+    for chances in (np.full(period, 1 / period), np.linspace(0, 0.9, period)):
+        drawn = times_drawn(np.tile(chances, 10_000)).reshape(-1, period)
+        assert drawn.mean(axis=0) == pytest.approx(chances, abs=0.02)
 
 
 def test_a_sorted_table_is_covered_evenly():
@@ -71,9 +78,8 @@ def test_a_flag_that_comes_round_has_its_true_importance(period, n_rows):
 
 def test_the_rows_kept_for_a_picture_of_the_errors_have_every_phase():
     phase = np.arange(299_999) % 3.0
-    X = phase[:, np.newaxis]
-    model = rb.LinearNeuron().fit(X, phase)
-    kept = rb.score(model, pd.DataFrame({"x": phase, "y": phase}), "y").scores.actual
+    frame = pd.DataFrame({"x": phase, "y": phase})
+    kept = rb.train(frame, "y", model="linear", folds=0).scores.actual
     assert np.bincount(kept.astype(int)) / len(kept) == pytest.approx([1 / 3] * 3, abs=0.01)
 
 

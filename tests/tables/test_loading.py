@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import rosenblatt as rb
@@ -58,7 +59,7 @@ def test_out_of_core_the_table_is_the_same(name, drop_missing, monkeypatch):
         assert (held.types, held.classes, held.notes) == (stored.types, stored.classes, stored.notes)
         assert stored.kept["ZIP"].compute().tolist() == held.kept["ZIP"].to_pylist()
         whole = stored.sample(1000)
-    assert whole.X.to_pydict() == held.X.to_pydict()
+    assert pa.Table.from_pandas(whole.X).to_pydict() == held.X.to_pydict()
     assert whole.y.tolist() == held.y.tolist()
 
 

@@ -4,13 +4,16 @@ Every nth row would fall in with whatever repeats in the table, such as the hour
 runs, and one is drawn from each: a stratified random sample, which also covers a sorted table evenly.
 """
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import accumulate, pairwise
 
 import numpy as np
 
-from rosenblatt.arrays import Integers, read_only
+from rosenblatt.arrays import Floats, Integers, read_only
+
+_TICKS = 2**20
 
 
 def sampled_rows(n_rows: int, count: int) -> Integers:
@@ -27,6 +30,14 @@ def sampled_by_part(lengths: Sequence[int], count: int) -> list[Integers]:
     rows = sampled_rows(sum(lengths), count)
     spans = pairwise(accumulate(lengths, initial=0))
     return [rows[rows.searchsorted(start) : rows.searchsorted(stop)] - start for start, stop in spans]
+
+
+def times_drawn(chances: Floats) -> Integers:
+    """How often each row is drawn, which on average is its chance. A run is then rows whose chances add up to 1."""
+    ends = np.cumsum(chances)
+    count = math.ceil(ends[-1])
+    draws = sampled_rows(count * _TICKS, count) / _TICKS
+    return np.bincount(ends.searchsorted(draws, side="right"), minlength=len(ends))[: len(ends)]
 
 
 @lru_cache(maxsize=8)  # Each column of a table asks for the same rows.

@@ -17,7 +17,7 @@ from rosenblatt.features.choices import Choices
 from rosenblatt.features.dates import Dates
 from rosenblatt.features.encoder import Encoder
 from rosenblatt.features.frames import Frame
-from rosenblatt.features.identifiers import IGNORED
+from rosenblatt.features.identifiers import EMPTY, IGNORED
 from rosenblatt.features.numbers import Numbers
 from rosenblatt.features.words import Words
 from rosenblatt.kernels.rows import as_matrix, as_rows
@@ -152,7 +152,8 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def notes(self) -> list[str]:
         """What was done to the columns, in sentences."""
         by_reason, notes = defaultdict(list), []
-        for name, reason in self.left_out.items():
+        # Empty columns come first, as they do from a file, whose reader leaves them out.
+        for name, reason in sorted(self.left_out.items(), key=lambda item: item[1] != EMPTY):
             by_reason[reason].append(quoted(name))
         notes += [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items() if reason != IGNORED]
         if any(name in self.left_out for name in self.groups):

@@ -1,6 +1,6 @@
 """One split of a Dask collection, and outcomes on it. No more than a million rows' outcomes come back."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -36,20 +36,29 @@ def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tu
     lengths = compute((delayed(len)(block[1]) for block in blocks), n_jobs)
     n_rows = sum(lengths)
 
-    def last_fold(read: Callable[[Any], Array], place: int) -> tuple[list[Any], float]:
-        """Each part's values as numbers, and the least that is held out, from a sample of them."""
-        values = [delayed(read)(block[place]) for block in blocks]
+    def last_fold(values: list[Any]) -> float:
+        """The least of these numbers, one a row, that is held out. It comes from a sample of them."""
         places = sampled_by_part(lengths, _SAMPLED)
         sample = np.concatenate(compute((own[rows] for own, rows in zip(values, places, strict=True)), n_jobs))
         if not len(known := sample[~np.isnan(sample)]) or known.min() == known.max():
             raise splits.NothingHeldOutError("All the rows have one group or one time, so none can be held out.")
-        return values, known[(folds := time_folds(known, count)) == folds.max()].min()
+        return float(known[(folds := time_folds(known, count)) == folds.max()].min())
 
-    nothing: Any = [None] * len(blocks), None
-    hashes, group_cut = nothing if groups is None else last_fold(_hashes, 2)
-    moments, time_cut = nothing if times is None else last_fold(partial(_times, time_name), 3)
-    notes = [splits.group_note([group_name])] * (groups is not None)
-    notes += [splits.time_note(time_name)] * (times is not None)
+    hashes: list[Any] = [None] * len(blocks)
+    moments: list[Any] = [None] * len(blocks)
+    group_cut = time_cut = np.nan
+    notes = []
+    if groups is not None:
+        hashes = [delayed(_hashes)(block[2], seed) for seed, block in enumerate(blocks)]
+        group_cut = last_fold(hashes)
+        # To count the groups of a longer table could fill the memory.
+        distinct = compute(map(delayed(np.unique), hashes), n_jobs) if n_rows <= MOST_SCORED else [np.empty(0)]
+        notes.append(splits.group_note([group_name], len(np.unique(np.concatenate(distinct)))))
+    if times is not None:
+        moments = [delayed(partial(_times, time_name))(block[3]) for block in blocks]
+        time_cut = last_fold(moments)
+        unknown = compute((delayed(np.isnan)(own).sum() for own in moments), n_jobs)
+        notes.append(splits.time_note(time_name, int(sum(unknown))))
     masks = [
         delayed(partial(_masks, count, group_cut, time_cut, seed), nout=2)(block[1], *own, block[4])
         for seed, (block, *own) in enumerate(zip(blocks, hashes, moments, strict=True))
@@ -105,11 +114,11 @@ def _masks(
     return pd.Series(training * (1.0 if weights is None else as_column(weights))), unseen
 
 
-def _hashes(groups: Any) -> Array:
+def _hashes(groups: Any, seed: int) -> Array:
     """A number for each row's group, on which all parts agree. A row whose cell is empty is a group of its own."""
     names = as_text(splits.as_cells(groups, "groups").chunks).to_pandas().str.strip()
     hashes = np.array(pd.util.hash_pandas_object(names, index=False), np.float64)
-    return np.where(names == "", np.random.default_rng(len(names)).random(len(names)) * 2.0**64, hashes)
+    return np.where(names == "", np.random.default_rng(seed).random(len(names)) * 2.0**64, hashes)
 
 
 def _times(name: str, values: Any) -> Array:

@@ -4,6 +4,7 @@ import numpy as np
 
 from rosenblatt.arrays import Floats, read_only
 from rosenblatt.data.parts import Part
+from rosenblatt.data.sampling import times_drawn
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.kernels.solving import two_loops
 from rosenblatt.solvers.cholesky import cholesky
@@ -103,6 +104,6 @@ def _sloped_covariance(part: Part, loss: Loss, parameters: Floats, threshold: fl
         loss.part_sums(part, parameters, slopes)
         weights = weights * slopes.mean(axis=0)
     if threshold:
-        kept = np.diff(np.floor(np.cumsum(np.minimum(weights / threshold, 1))), prepend=0) > 0
-        weights = np.maximum(weights, threshold) * kept
+        light = weights < threshold
+        weights = np.where(light, threshold * times_drawn(np.where(light, weights / threshold, 0)), weights)
     return part_covariance(part._replace(weight=read_only(weights)))

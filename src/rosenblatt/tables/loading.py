@@ -13,9 +13,10 @@ import pyarrow as pa
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.system.threads import streamed
 from rosenblatt.tables.blocks import spelt
-from rosenblatt.tables.cells import ColumnType, choose_type, number_type
+from rosenblatt.tables.cells import ColumnType, number_type
 from rosenblatt.tables.facts import Cell, Facts
 from rosenblatt.tables.files import Files
+from rosenblatt.tables.findings import dropped_row_notes, empty_column_notes, row_notes, type_and_notes
 from rosenblatt.tables.header import NameIndex
 from rosenblatt.tables.labels import labels_for
 from rosenblatt.tables.layout import Selection, locate, select
@@ -24,7 +25,7 @@ from rosenblatt.tables.options import Columns
 from rosenblatt.tables.pieces import Findings, Survey, Surveyed
 from rosenblatt.tables.surveying import IN_MEMORY, Budget, survey_all
 from rosenblatt.tables.table import Origin, Table
-from rosenblatt.wording import counted, listed, option, quoted
+from rosenblatt.wording import option, quoted
 
 
 def load_table(
@@ -119,16 +120,12 @@ class Loader:
         )
 
     def _note_rows(self, pieces: list[Surveyed], found: Findings, *, remembered: bool) -> None:
-        missing, target = self.files.reading.missing, quoted(self.selected.target or "")
+        target = self.selected.target or ""
         if not any(piece.n_rows for piece in pieces):
-            empty = f"only empty cells in the column {target}" if found.without_target else "a header, but no rows"
-            raise DataError(f"{self.files.label} has {empty}.")
-        if totals := found.totals:
-            self.notes.append(f"Left out {counted(len(totals), 'row')} of totals or footnotes: {listed(totals, 3)}.")
-        if found.without_target:
-            self.notes.append(f"Left out {counted(found.without_target, 'row')} with no value for {target}.")
-        elif missing and not (remembered or any(facts.counts["missing"] for facts in found.facts.values())):
-            self.notes.append(f"No cell matches {option('missing', list(missing))}.")
+            if found.without_target:
+                raise DataError(f"{self.files.label} has only empty cells in the column {quoted(target)}.")
+            raise DataError(f"{self.files.label} has a header, but no rows.")
+        self.notes += row_notes(found, target, () if remembered else self.files.reading.missing)
 
     def _types(self, known: Mapping[str, ColumnType], found: Findings) -> dict[str, ColumnType]:
         """An empty column gets none, and so is left out."""
@@ -139,25 +136,18 @@ class Loader:
                 types[name] = self._target_type(facts, name)
             elif facts.counts["number"] or facts.counts["text"] or name in self.selected.kept.values():
                 types[name] = self._type(facts, name, strict=name in features)
-        if empty := [quoted(name) for name in self.names if name not in types]:
-            self.notes.append(f"Left out {listed(empty, 30)}: empty.")
+        self.notes += empty_column_notes(name for name in self.names if name not in types)
         return types
 
     def _type(self, facts: Facts, name: str, *, strict: bool) -> ColumnType:
         reading = self.files.reading
         try:
-            kind = choose_type(facts, name, reading.missing, reading.date_order)
+            kind, notes = type_and_notes(facts, name, reading)
         except DataError:
             if strict:
                 raise
             return ColumnType("text", missing=reading.missing)
-        unsure = facts.counts["either order"] and facts.counts["dmy"] == facts.counts["mdy"]
-        if kind.kind == "date" and unsure and not reading.date_order:
-            first, other = ("day", "mdy") if kind.date_format == "dmy" else ("month", "dmy")
-            self.notes.append(
-                f"Read dates such as {quoted(facts.first['either order'].text)}, in {quoted(name)}, with the {first} "
-                f"first. {option('date_order', other)} reads them the other way."
-            )
+        self.notes += notes
         return kind
 
     def _target_type(self, facts: Facts, name: str) -> ColumnType:
@@ -172,13 +162,9 @@ class Loader:
     def _counts(self, survey: Survey, pieces: list[Surveyed], found: Findings) -> list[int]:
         """How many complete rows each piece has. A label that has none is forgotten."""
         counts, gaps, labels = zip(*streamed(survey.tally, pieces, self.n_jobs, self.budget.client), strict=True)
-        by_column = sorted(zip(np.sum(gaps, axis=0).tolist(), survey.needed, strict=True), key=lambda gap: -gap[0])
-        costs = listed(f"{count:,} in {quoted(name)}" for count, name in by_column if count)
-        advice = f"To keep the rows, name those columns in {option('ignore')}, or let the cells be filled in."
-        if not sum(counts):
-            raise DataError(f"Every row of {self.files.label} has an empty cell: {costs}. {advice}")
-        if lost := sum(piece.n_rows for piece in pieces) - sum(counts):
-            self.notes.append(f"Left out {counted(lost, 'row')} with empty cells: {costs}. {advice}")
+        by_column = dict(zip(survey.needed, np.sum(gaps, axis=0).tolist(), strict=True))
+        n_rows = sum(piece.n_rows for piece in pieces)
+        self.notes += dropped_row_notes(self.files.label, by_column, n_rows, sum(counts))
         present = set().union(*labels)
         found.labels = {text: cell for text, cell in found.labels.items() if text in present}
         return list(counts)

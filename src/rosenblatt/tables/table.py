@@ -5,11 +5,10 @@ from typing import Any, Literal
 
 import msgspec
 import numpy as np
-import pyarrow as pa
 
 from rosenblatt.arrays import Integers, is_dask
 from rosenblatt.errors import ModelFileError
-from rosenblatt.tables.cells import ARROW_TYPES, ColumnType
+from rosenblatt.tables.cells import ColumnType
 from rosenblatt.wording import listed
 
 
@@ -81,8 +80,7 @@ class Table:
         from rosenblatt.data.dask.sampling import sample_of
 
         X, y = sample_of(self.X, self.y, count=count)
-        schema = pa.schema({name: ARROW_TYPES[kind.kind] for name, kind in self.types.items()})
-        return replace(self, X=pa.Table.from_pandas(X, schema, False), y=np.asarray(y), kept={}, n_rows=len(y))
+        return replace(self, X=X, y=np.asarray(y), kept={}, n_rows=len(y))
 
     def places(self, rows: Integers, most: int = 70) -> str:
         """Where some rows are, as in "a.csv, lines 3, 8 and 9"."""

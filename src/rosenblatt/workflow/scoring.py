@@ -1,11 +1,14 @@
 """A fitted model's scores on a labelled table."""
 
 import os
+from collections import Counter
 from typing import Any
 
+from rosenblatt.arrays import is_dask
 from rosenblatt.errors import DataError
 from rosenblatt.evaluation.evaluate import scores_on
 from rosenblatt.evaluation.scores import ClassScores, Scores
+from rosenblatt.features.categories import Categories
 from rosenblatt.modelfile import load
 from rosenblatt.report import scores as words
 from rosenblatt.report.content import Table
@@ -56,7 +59,28 @@ def scored_on(source: Source, model: Any) -> Scored:
                 own = listed(quoted(str(label)) for label in known)
                 raise DataError(f"The labels in {table.label} are {labels}, but the model's classes are {own}.")
             notes.append(f"The model does not know {labels}, so that is {counted(sum(new.values()), 'row')} wrong.")
-    if model.encoding_ and table.in_memory and (unseen := model.encoding_.unseen(table.X)):
-        cells = listed(f"{count:,} in {quoted(name)}" for name, (count, _) in unseen.items())
+    if model.encoding_ and (unseen := _unseen_counts(model, table.X)):
+        cells = listed(f"{unseen[name]:,} in {quoted(name)}" for name in model.encoding_.columns if unseen[name])
         notes.append(f"Some cells hold a value that was rare or absent in training: {cells}.")
     return Scored(scores, table.label, notes)
+
+
+def _unseen_counts(model: Any, X: Any) -> Counter[str]:
+    """For each column, how many cells hold a category that has no feature of its own."""
+    encoding = model.encoding_
+    if not any(isinstance(encoder, Categories) for encoder in encoding.encoders):
+        return Counter()
+    if is_dask(X):
+        from dask.delayed import delayed
+
+        from rosenblatt.data.dask.blocks import blocks_of
+        from rosenblatt.data.dask.cluster import compute
+
+        shared = delayed(encoding, traverse=False)
+        parts = compute((shared.unseen(block) for block in blocks_of(X)), model.n_jobs)
+    else:
+        parts = [encoding.unseen(X)]
+    counts = Counter[str]()
+    for part in parts:
+        counts.update({name: count for name, (count, _) in part.items()})
+    return counts

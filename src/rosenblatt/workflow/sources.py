@@ -1,5 +1,6 @@
 """Files or a frame as a `Table`."""
 
+import math
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -7,6 +8,7 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
+from rosenblatt.arrays import is_dask
 from rosenblatt.errors import SettingError
 from rosenblatt.features import is_table
 from rosenblatt.features.identifiers import hint_in
@@ -18,7 +20,7 @@ from rosenblatt.tables.options import Columns, Reading
 from rosenblatt.tables.remembering import load_labelled
 from rosenblatt.tables.surveying import Budget
 from rosenblatt.tables.table import Origin, Table
-from rosenblatt.workflow.frames import table_of_frame
+from rosenblatt.workflow.frames import read_as_told, table_of_frame
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class Source:
     def opened(self) -> Iterator["Source"]:
         """A table that stays on disk can be used only in here."""
         if is_table(self.data):
-            if self.reading != Reading(missing=self.reading.missing, decimal=self.reading.decimal):
+            if replace(self.reading, missing=(), decimal=None, date_order=None) != Reading():
                 raise SettingError("The data is a frame already, so settings for reading a file do not apply.")
             yield self
             return
@@ -63,7 +65,9 @@ class Source:
             unused += self._names([columns.target, *columns.features])
         keep = [*keep, *(name for name in unused if name and hint_in(name))]
         if self.files is None:
-            return table_of_frame(self.data, columns, self.reading, keep, regression=regression)
+            held = is_dask(self.data) and self.budget.limit == math.inf
+            data = self.data.compute() if held else self.data
+            return table_of_frame(data, columns, self.reading, keep, regression=regression, n_jobs=self.n_jobs)
         options: dict[str, Any] = {"budget": self.budget, "n_jobs": self.n_jobs, "show_progress": self.show_progress}
         return load_table(self.files, columns, regression=regression, keep=keep, **options)
 
@@ -81,9 +85,14 @@ class Source:
         target, origin = self.columns.target, Origin.of(model)
         if self.files is not None:
             return load_labelled(model, self.files, target=target, budget=self.budget, n_jobs=self.n_jobs)
-        reading = replace(self.reading, missing=(*self.reading.missing, *origin.missing))
+        missing = (*self.reading.missing, *origin.missing)
+        reading = replace(self.reading, missing=missing, decimal=self.reading.decimal or origin.decimal)
         columns = Columns(target=target or origin.target)
-        return table_of_frame(self.data, columns, reading, (), regression=not model.classifies, training=False)
+        options: dict[str, Any] = {"regression": not model.classifies, "training": False, "n_jobs": self.n_jobs}
+        table = table_of_frame(self.data, columns, reading, (), **options)
+        if model.encoding_ and self.reading != Reading():
+            table.X = read_as_told(table.X, model.encoding_.types, self.reading)
+        return table
 
     @property
     def paths(self) -> list[Path]:
