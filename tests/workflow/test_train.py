@@ -60,7 +60,8 @@ def test_options_on_a_frame(tmp_path):
     assert (run.model.max_iter, run.model.random_state, run.scores.rows) == (50, 1, 390)
     assert run.notes[:2] == [
         "Left out 2 rows with no value for 'y'.",
-        "Left out 8 rows with empty cells: 8 in 'price'.",
+        "Left out 8 rows with empty cells: 8 in 'price'. "
+        "To keep the rows, name those columns in ignore, or let the cells be filled in.",
     ]
     run = rb.train(shop().fillna(-999), "y", model=rb.LogisticNeuron(C=2), missing=-999, out=tmp_path / "m.json")
     expected = rb.LogisticNeuron(C=2).fit(shop().drop(columns="y"), shop()["y"])

@@ -8,6 +8,7 @@ from typing import Any, Literal
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, is_dask
+from rosenblatt.data.folds import random_folds
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.errors import SettingError
 from rosenblatt.holdout.fitting import HeldOut, Request, hold_out
@@ -74,7 +75,7 @@ def with_own_thresholds(folds: list[Outcomes], measure: str) -> list[Outcomes]:
     """Each row's class by a threshold that other rows chose, so that the choice cannot flatter the scores."""
     whole, sizes = joined(folds), [len(fold.actual) for fold in folds]
     turns = np.repeat(np.arange(len(folds)), sizes) if len(folds) > 1 else whole.group
-    turns = (np.arange(sizes[0]) if turns is None else turns) % FOLDS
+    turns = random_folds(sizes[0], FOLDS) if turns is None else turns % FOLDS
     predicted = whole.predicted.copy()
     for turn in np.unique(turns):
         own = turns == turn
