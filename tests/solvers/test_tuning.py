@@ -1,3 +1,5 @@
+from unittest import mock
+
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -77,7 +79,9 @@ def test_rows_that_are_not_in_memory_choose_on_a_sample_that_is(model, monkeypat
     assert getattr(model.fit(lazy(X), lazy(y)), name) == pytest.approx(expected, rel=0.01)
     monkeypatch.setattr(tuning, "_MOST_SAMPLE_VALUES", X.size // 3)
     X[:, -6:] = np.eye(len(X), 6)  # The sample lacks most of these columns.
-    assert 0.01 < abs(np.log(getattr(model.fit(lazy(X), lazy(y)), name) / expected)) < np.log(2.5)
+    with mock.patch.object(tuning, "make_folds", wraps=tuning.make_folds) as make_folds:
+        assert abs(np.log(getattr(model.fit(lazy(X), lazy(y)), name) / expected)) < np.log(2.5)
+    assert make_folds.call_args.args[0].parts.shape[0] == pytest.approx(len(X) / 3, abs=2)
     assert model.coef_.all()
 
 

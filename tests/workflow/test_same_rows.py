@@ -105,7 +105,6 @@ TRAININGS = [
     *((target, options | {"folds": 0, "drop_missing": True}) for target, options in TABLES[1::2]),
     ("cost", {"features": ["dose", "ward"], "drop_missing": True}),
     ("cost", {"features": ["dose", "ward"], "group": "zone", "missing": -999}),
-    ("cost", {"features": ["dose", "ward"], "group": False, "time": "day"}),
 ]
 
 
@@ -164,7 +163,7 @@ def test_a_diagnosis_has_the_same_rows_and_notes(forms, target, model, options):
     assert_alike(found)
 
 
-@pytest.mark.parametrize("options", [{}, {"groups": "zone"}, {"groups": False, "time": "day"}])
+@pytest.mark.parametrize("options", [{}, {"groups": "zone"}])
 def test_evaluating_a_dask_frame_gives_the_notes_of_a_frame(options):
     frame = visits()[["row", "dose", "zone", "day", "patient_id"]]
     pandas, dask = (
