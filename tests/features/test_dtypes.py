@@ -236,3 +236,17 @@ def test_a_bin_is_the_same_beside_an_empty_cell(form):
     )
     assert rb.Perceptron().fit(full, [0, 1, 0, 1]).predict(gapped).tolist()[:4] == [0, 1, 0, 1]
     assert rb.Perceptron().fit(gapped, [0, 1, 0, 1, 0]).predict(full).tolist() == [0, 1, 0, 1]
+
+
+@pytest.mark.parametrize("name", ["period W", "period Q", "period Y", "cut", "interval", "object uuid", "timedelta"])
+def test_a_dict_is_read_as_its_frame_was(name):
+    X = table_with(COLUMNS[f"pandas {name}"])
+    model = rb.Perceptron().fit(X, Y)
+    assert [model.predict_one(row) for row in X[:4].to_dict("records")] == [0, 1, 0, 1]
+    assert_allclose(model.scores(X.to_dict("records")), model.scores(X))
+
+
+def test_a_model_that_learned_periods_as_numbers_still_takes_them():
+    for frequency, numbers in (("Y", [2020, 2023]), ("M", [600, 642])):
+        model = rb.LinearNeuron(alpha=0).fit(pd.DataFrame({"when": numbers}), numbers)
+        assert_allclose(model.predict(PANDAS[f"period {frequency}"].to_frame("when")), numbers)

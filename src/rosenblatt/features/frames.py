@@ -202,7 +202,11 @@ def _from_objects(values: Any, name: str) -> Any:
         if not (pa.types.is_timestamp(cells.type) and _mixes_zones(values)):
             return cells
     pandas = sys.modules["pandas"]  # Arrow has imported it.
-    for kind in set(map(type, values)):
+    kinds = set[Any](map(type, values))
+    if pandas.Period in kinds:
+        with suppress(TypeError, ValueError):
+            return pa.array(pandas.array(values, dtype=pandas.PeriodIndex(values).dtype))
+    for kind in kinds:
         if kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__:  # Its text is its address in memory.
             raise DataError(
                 f"The column {quoted(name)} holds objects of the type {kind.__name__}, which have no value to learn "

@@ -11,7 +11,7 @@ from rosenblatt.arrays import Array, Floats
 from rosenblatt.errors import DataError
 from rosenblatt.tables.arrow import as_numpy, as_text, from_numpy, lengths, matching, without
 from rosenblatt.tables.dates import ORDERS, read_dates
-from rosenblatt.tables.dtypes import is_period
+from rosenblatt.tables.dtypes import is_period, period_numbers
 from rosenblatt.tables.facts import FEW, Cell, Facts, Place, Surveyor, sampled_words
 from rosenblatt.tables.numbers import OTHER_MARK, Notation, gaps, read_numbers
 from rosenblatt.tables.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
@@ -99,8 +99,9 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.kind == "text":
             text = trimmed(column, self.missing)
             return Parsed(without(text, lengths(text) == 0))
-        # As a number, a period is its year.
-        column = as_text(column) if self.kind == "number" and is_period(column.type) else plainly_typed(column)
+        if self.kind == "number" and is_period(column.type):
+            column = period_numbers(column)
+        column = plainly_typed(column)
         if self.kind == "date" and is_dated(column.type):
             return Parsed(Times.of(column).on_the_clock(self.zones))
         if self.kind == "boolean" and pa.types.is_boolean(column.type):

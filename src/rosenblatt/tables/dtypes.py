@@ -28,7 +28,7 @@ def commonly_typed(column: Any) -> Any:
     column = in_one_chunk(column)
     if pa.types.is_dictionary(kind) or name in ("arrow.uuid", "pandas.interval"):
         return without(as_text(column), as_numpy(column.is_null())).dictionary_encode()
-    return column.storage.cast(pa.bool_()) if name == "arrow.bool8" else commonly_typed(column.storage)
+    return commonly_typed(column.storage)
 
 
 def holds_lists(kind: Any) -> bool:
@@ -44,6 +44,11 @@ def period_starts(column: Any) -> Any:
     """The timestamp at which each period starts."""
     microseconds = column.to_pandas().array.asfreq("us", "start").asi8
     return from_numpy(microseconds.view("M8[us]"), as_numpy(column.is_null()))
+
+
+def period_numbers(column: Any) -> Any:
+    """Years as themselves, and other periods counted from 1970. A model of format 2 may have learned them so."""
+    return as_text(column) if column.type.freq.startswith("Y") else in_one_chunk(column).storage
 
 
 def register_pandas_types(schema: Any) -> bool:

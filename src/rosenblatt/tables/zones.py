@@ -70,7 +70,7 @@ def offsets_in(zone: str, instants: Integers) -> Floats:
         clock = pd.DatetimeIndex(instants.view("M8[us]"), tz="UTC").tz_convert(zone).tz_localize(None)
     except (LookupError, ValueError, OverflowError, NotImplementedError) as error:
         raise DataError(f"Times cannot be read in the zone {quoted(zone)}: {error}") from None
-    return (clock.to_numpy().view(np.int64) - instants).astype(np.float64)
+    return np.asarray(clock.to_numpy().view(np.int64) - instants, np.float64)
 
 
 def check_zone(zone: str) -> None:
