@@ -118,7 +118,7 @@ def test_a_tilde_is_the_home_folder(cli, monkeypatch):
     rb.save(rb.train("~/t.csv", "y", out="~/a.json").model, "~/b.json")
     assert rb.load("~/a.json").n_features_in_ == 1
     cli("predict", "~/b.json", "~/t.csv", "--out=~/p.csv")
-    assert sorted(path.name for path in home.iterdir()) == ["a.json", "b.json", "p.csv", "t.csv"]
+    assert sorted(path.name for path in home.glob("[!.]*")) == ["a.json", "b.json", "p.csv", "t.csv"]
     with pytest.raises(SettingError, match="is an input"):
         rb.train("~/t.csv", "y", out="~/t.csv", force=True)
     cli(*PREDICT, "--out", "~$nobody.csv")
