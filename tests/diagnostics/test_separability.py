@@ -6,6 +6,7 @@ from sklearn import datasets as shipped
 from sklearn.svm import LinearSVC
 
 from rosenblatt import Perceptron, datasets, separability, separable_subset
+from rosenblatt.diagnostics.hulls import fewest_cancelling
 from rosenblatt.diagnostics.proofs import hulls_meet
 from tests.reference import is_separable, noisy_table
 
@@ -167,3 +168,49 @@ def test_subset_keeps_all_that_it_can_and_both_classes():
     X, y = np.arange(21.0)[:, None], np.arange(21) == 12
     kept = separable_subset(X, y)
     assert (kept.sum(), y[kept].sum()) == (13, 1)
+
+
+def table_of_categories(seed):
+    """Indicators with many rare levels, beside whole numbers: the rows line up exactly in many ways."""
+    random = np.random.default_rng(seed)
+    indicators = [np.eye(50)[random.zipf(1.3, 500) % 50] for _ in range(4)]
+    return np.column_stack([*indicators, random.lognormal(3, 1, (500, 5)).round()]), random.random(500) < 0.1
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_tables_of_categories_are_decided_in_any_order(seed):
+    X, y = table_of_categories(seed)
+    expected = is_separable(X, y)
+    order = np.random.default_rng(seed).permutation(len(y))
+    assert proven(X, y) == expected
+    assert proven(X[order, ::-1], y[order]) == expected
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_near_touch_does_not_hide_an_overlap(seed):
+    """Tenths on the line x + y = 1 miss it by a rounding. They have either label, and one far row is plainly wrong."""
+    random = np.random.default_rng(seed)
+    tenths = random.permutation([(a, b, c) for a in range(11) for b in range(11) for c in range(3)])
+    total = tenths[:, :2].sum(axis=1)
+    y = np.where(total == 10, random.random(len(total)) < 0.5, total > 10)
+    y[np.flatnonzero(total == 15)[0]] = False
+    assert proven(tenths / 10, y) is False
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_rows_that_cancel_in_many_ways_are_cut_down_to_a_proof(seed):
+    X, y = table_of_categories(seed)
+    X = X[:, np.r_[:8, 50:58, -1]]
+    signs = 2 * y - 1
+    fewest = fewest_cancelling(np.column_stack([X, np.ones(len(X))]) * signs[:, np.newaxis])
+    assert hulls_meet(X[fewest], signs[fewest])
+    assert not is_separable(X[fewest], y[fewest])
+
+
+def test_equal_rows_in_both_classes_are_found_among_any_number_of_near_touches():
+    """Each of 40 groups has its own columns, with three rows that miss a line by one bit."""
+    group = [[1, 1, 1], [1, 2, np.nextafter(2, 3)], [1, 3, 3], [1, 5, 0]]
+    X = np.kron(np.eye(40), group)
+    y = np.tile([0, 1, 0, 0], 40)
+    assert separability(X, y).separable is None
+    assert separability(np.vstack([X, X[-1]]), np.append(y, 1)).witness.tolist() == [159, 160]

@@ -10,6 +10,8 @@ import numpy as np
 from rosenblatt.arrays import Floats
 from rosenblatt.kernels.solving import rotate_to_triangle, solve_triangle
 
+_ROUNDING = 1e-14
+
 
 def nearest_shares(signed: Floats) -> Floats:
     """Shares, none negative, that bring `shares @ signed` nearest to 0 and their own sum nearest to 1.
@@ -30,7 +32,7 @@ def nearest_shares(signed: Floats) -> Floats:
             break
         rotate_to_triangle(system[top:], np.array([best]))
         pivot, pulls[best] = system[top, best], 0
-        if abs(pivot) < 1e-14 * sizes[best] or pivot * system[top, -1] <= 0:  # Its pull was only rounding.
+        if abs(pivot) < _ROUNDING * sizes[best] or pivot * system[top, -1] <= 0:  # Its pull was only rounding.
             continue
         support = np.append(support, best)
         while solve_triangle(system, support, wanted := np.empty(len(support))) <= 0:
@@ -42,5 +44,7 @@ def nearest_shares(signed: Floats) -> Floats:
             shares[support[leaving]], support = 0, np.delete(support, leaving)
             rotate_to_triangle(system[leaving:], support[leaving:])
         shares[support] = wanted
+        if np.abs(system[len(support) :, -1]).max(initial=0) < _ROUNDING:  # More rows would only fit the rounding.
+            break
         pulls = system[len(support) :, -1] @ system[len(support) :, :-1]
     return shares

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,7 @@ from rosenblatt.neuron import Neuron
 
 _MOST_ROUNDS, _ROWS_A_TRY = 200, 20
 _STRETCH, _MOST_STRETCHES = 1e4, 5
+_MOST_SET_ASIDE = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,28 +64,62 @@ class Separability:
         return math.floor(bound) if bound < 2**53 else bound
 
 
+class _Answer(NamedTuple):
+    """What the solver made of some rows: a boundary, a witness, or a row where the classes all but touch."""
+
+    boundary: Floats | None = None
+    witness: Integers | None = None
+    touching: int | None = None
+
+
 def decide(sides: Sides) -> Separability:
-    """Solve on a few rows, add those that the answer gets wrong, and repeat."""
+    """Solve on a few rows, add those that the answer gets wrong, and repeat.
+
+    A near-touch in one place must not hide a plain overlap in another, so a row that causes one is set aside.
+    """
     if not sides.intercept:
         return _through_the_origin(sides)
     batch = sides.width + 50
     working = sides.sample(3 * batch)
+    aside = np.empty(0, np.intp)
     for _ in range(_MOST_ROUNDS):
-        boundary, witness = _solve(sides, working)
+        boundary, witness, touching = _solve(sides, working)
         if witness is not None:
-            reason = f"No boundary gets these {len(witness)} rows right: their two classes' hulls meet."
-            return Separability(False, reason, witness=np.sort(_clearest(sides, witness)))
+            return _refuted_by(_clearest(sides, witness))
+        if touching is not None and len(aside) < _MOST_SET_ASIDE:
+            aside = np.append(aside, touching)
+            working = working[working != touching]
+            continue
         if boundary is None or not np.abs(boundary).max() * max(1, sides.largest) < 1e300:
             break
         leads = sides.leads(boundary)
         if leads.min() > 0 and separates(sides, boundary, leads):
             neuron = Neuron(boundary[:-1], boundary[-1], "step")
             return Separability(True, "This neuron classifies every row.", neuron, _sides=sides)
-        missed = lowest(leads, max(0, leads[working].min() / 2), batch, working)
+        missed = lowest(leads, max(0, leads[working].min() / 2), batch, np.append(working, aside))
         if not len(missed):
             break
         working = np.append(working, missed)
+    if (copies := _copies_in_both_classes(sides)) is not None:
+        return _refuted_by(copies)
     return Separability(None, "The classes come so close that rounding hides whether they touch.")
+
+
+def _refuted_by(witness: Integers) -> Separability:
+    reason = f"No boundary gets these {len(witness)} rows right: their two classes' hulls meet."
+    return Separability(False, reason, witness=np.sort(witness))
+
+
+def _copies_in_both_classes(sides: Sides) -> Integers | None:
+    """Two equal rows with different labels, a proof that no rounding can hide. Any weights score them alike."""
+    weights = np.random.default_rng(0).standard_normal(sides.width) / max(1, sides.largest)
+    scores = sides.leads(np.append(weights, 0)) * sides.signs
+    order = np.argsort(scores, kind="stable")
+    for place in np.flatnonzero((np.diff(scores[order]) == 0) & np.diff(sides.later[order])):
+        pair = order[place : place + 2]
+        if np.array_equal(*sides.take(pair)):
+            return pair
+    return None
 
 
 def _through_the_origin(sides: Sides) -> Separability:
@@ -113,12 +148,11 @@ def _clearest(sides: Sides, witness: Integers) -> Integers:
         np.union1d(witness[random.random(len(witness)) < 0.5], random.integers(sides.n_rows, size=_ROWS_A_TRY))
         for _ in range(8)
     )
-    found = (_solve(sides, rows)[1] for rows in tries)
+    found = (_solve(sides, rows).witness for rows in tries)
     return max([witness, *(rows for rows in found if rows is not None)], key=closest_pair)
 
 
-def _solve(sides: Sides, working: Integers) -> tuple[Floats | None, Integers | None]:
-    """A boundary for these rows, or a witness among them, or neither."""
+def _solve(sides: Sides, working: Integers) -> _Answer:
     rows = ScaledRows(sides, working)
     basis = hulls.whitening(rows.signed, 1e8)
     for _ in range(_MOST_STRETCHES):
@@ -126,12 +160,14 @@ def _solve(sides: Sides, working: Integers) -> tuple[Floats | None, Integers | N
         support, weights = hulls.nearest_point(seen)
         if (seen @ weights).min() > 0.5:
             found = basis @ weights
-            return rows.in_input_units(found) / np.abs(found).max(), None
-        if hulls_meet(rows.values[support], sides.signs[working[support]]):
-            return None, working[support]
+            return _Answer(boundary=rows.in_input_units(found) / np.abs(found).max())
+        fewest = support[hulls.fewest_cancelling(rows.signed[support])]
+        for some in (fewest, support):
+            if hulls_meet(rows.values[some], sides.signs[working[some]]):
+                return _Answer(witness=working[some])
         # The gap, if there is one, is too thin to see. It lies across the support, so stretch that way.
         basis = basis @ hulls.whitening(seen[support], _STRETCH)
-    return None, None
+    return _Answer(touching=working[support[0]])
 
 
 def _widest_margin(sides: Sides, boundary: Floats) -> float:

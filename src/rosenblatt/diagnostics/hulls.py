@@ -17,6 +17,44 @@ def nearest_point(signed: Floats) -> tuple[Integers, Floats]:
     return support, np.asarray(np.linalg.lstsq(signed[support], np.ones(len(support)), rcond=EPS)[0], np.float64)
 
 
+def fewest_cancelling(signed: Floats) -> Integers:
+    """Of rows that some shares bring to 0, a set with none to spare (Carathéodory). Only such a set can be checked.
+
+    Categories and whole numbers line rows up exactly. The solver then keeps rows whose share is mere rounding, or
+    which cancel in more ways than one.
+    """
+    kept = np.arange(len(signed))
+    shares = nearest_shares(signed)
+    noise = 0.0
+    while True:
+        needed = shares > noise
+        kept = kept[needed]
+        shares = shares[needed]
+        if len(kept) < 2:
+            return kept
+        left, sizes, _ = np.linalg.svd(signed[kept], full_matrices=signed.shape[1] < len(kept))
+        rounding = 16 * EPS * np.sqrt(len(kept)) * sizes[0]
+        rank = np.count_nonzero(sizes > rounding)
+        if len(kept) - rank > 1:
+            shares = _with_one_share_less(shares, left[:, -1], left[:, -2])
+            noise = 0.0
+            continue
+        shares = left[:, -1] * np.sign(left[:, -1].sum())
+        noise = rounding / sizes[rank - 1]  # Wedin's bound on how far rounding can have turned the shares.
+        if rank == len(kept) or shares.min() > noise:
+            return kept
+
+
+def _with_one_share_less(shares: Floats, first: Floats, second: Floats) -> Floats:
+    """Move the shares along a mix of two other ways to cancel the rows, keeping their sum, until one reaches 0."""
+    angle = np.arctan2(first.sum(), second.sum())
+    fall = np.cos(angle) * first - np.sin(angle) * second
+    leaving = (fall / shares).argmax()
+    moved: Floats = shares - fall * shares[leaving] / fall[leaving]
+    moved[leaving] = 0
+    return moved
+
+
 def independent_columns(values: Floats) -> Integers:
     """The columns that vary, bar those that are combinations of the rest to within their own rounding."""
     varying = np.flatnonzero((values != values[0]).any(axis=0))
