@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
@@ -11,13 +11,14 @@ from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.scaling import ColumnMoments, choose_scaling, sampled_means
 from rosenblatt.epochs import stopping
+from rosenblatt.epochs.balancing import RareClass, ScoreHistogram
 from rosenblatt.epochs.run import Epochs, epochs_over
 from rosenblatt.epochs.state import RowState
 from rosenblatt.epochs.streaming import stream
 from rosenblatt.errors import DataError, SettingError
 from rosenblatt.history import Recorder, StopReason
 from rosenblatt.kernels.online import perceptron_on_stream
-from rosenblatt.kernels.state import tie_code
+from rosenblatt.kernels.state import BIAS, tie_code
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.one_row import FromStream, Shortcut, as_table, forget_read_out, is_read_out
 from rosenblatt.neuron import Tie
@@ -31,6 +32,12 @@ Keep = Literal["last", "average", "best", "auto"]
 _KEEPS, _TIES = get_args(Keep), get_args(Tie)
 _NUDGE = 0.2  # The share of the rate at which the average is finished.
 _FOR_WORDS = 4  # More margin, since among so many weights a narrow one is soon met by learning rows by heart.
+
+
+class _Run(NamedTuple):
+    state: RowState
+    stop_reason: StopReason
+    epochs: Epochs
 
 
 class PerceptronModel(Model):
@@ -48,7 +55,8 @@ class PerceptronModel(Model):
         Training stalls once the share of mistakes stops falling by this much. None turns that rule off.
     keep
         Which weights become the model: "last", "average", "best" (the pocket method), or "auto", which is the
-        average, nudged to classify every row where that is easy.
+        average, nudged to classify every row where that is easy. If `margin` is "auto" too, a rare class that
+        is swamped by the common one is learned with balanced updates.
     margin
         Also update on rows whose score is right by less than this, as training sees them at a rate of 1.
         "auto" is the rows' mean squared norm, and 4 more in a fit on a table with free text.
@@ -148,11 +156,7 @@ class PerceptronModel(Model):
         if start is not None:
             state = state.restarted(start, averaged=self._averages)
         parts, n_rows, moments, means = self._measure(data, state)
-        with (
-            progress_bar("Epochs", self.max_iter if self.tol is None else None, show=bool(self.verbose)) as advance,
-            epochs_over(parts, n_rows, state, advance, shuffled=self.shuffle) as epochs,
-        ):
-            state, stop_reason = self._train(epochs, state, curved=data.units is not None)
+        state, stop_reason, epochs = self._best_run(data, parts, n_rows, state)
         if moments:
             state.open_stream(moments, data.prescaled, spare_rare=self.standardize == "auto")
         self._state, self._shortcut = state, None
@@ -165,12 +169,41 @@ class PerceptronModel(Model):
             )
         return self._adopt(data, state.model(), stop_reason, epochs.recorder.history(), complaint)
 
-    def _train(self, epochs: Epochs, state: RowState, *, curved: bool) -> tuple[RowState, StopReason]:
+    def _best_run(self, data: TrainingData, parts: Parts, n_rows: int, state: RowState) -> _Run:
+        """Train on the rows as they are. If that may have swamped a rare class, try balanced updates too."""
+        curved = data.units is not None
+        may_balance = self.keep == self.margin == "auto" and self.fit_intercept and len(data.classes) == 2
+        rare = RareClass.among(data.narrow or data.parts) if may_balance else None
+        plain = self._run(parts, n_rows, state.copy() if rare else state, curved=curved, rare=rare)
+        if rare is None or plain.stop_reason == "converged" or not rare.may_be_swamped(plain.epochs):
+            return plain
+        balanced = self._run(rare.balanced(parts), n_rows, state, curved=curved)
+        if balanced.stop_reason == "converged":
+            return balanced
+        scores = ScoreHistogram.of(balanced.state, data.parts)
+        if not scores.ranks_better_than(ScoreHistogram.of(plain.state, data.parts)):
+            return plain
+        balanced.state.live.weights[0, BIAS] -= scores.best_cut()
+        return balanced._replace(stop_reason="converged") if plain.epochs.solved_by(balanced.state.kept()) else balanced
+
+    def _run(self, parts: Parts, n_rows: int, state: RowState, *, curved: bool, rare: RareClass | None = None) -> _Run:
+        with (
+            progress_bar("Epochs", self.max_iter if self.tol is None else None, show=bool(self.verbose)) as advance,
+            epochs_over(parts, n_rows, state, advance, shuffled=self.shuffle) as epochs,
+        ):
+            state, stop_reason = self._train(epochs, state, curved=curved, rare=rare)
+        return _Run(state, stop_reason, epochs)
+
+    def _train(
+        self, epochs: Epochs, state: RowState, *, curved: bool, rare: RareClass | None
+    ) -> tuple[RowState, StopReason]:
         """The loop of epochs. A `curved` boundary could fit every row, noise and all, so it has its own stop."""
         stop_reason: StopReason = "stalled"
         enough, last = stopping.enough_epochs(epochs), None
         for epoch in range(1, self.max_iter + 1):
             outcome = epochs.run(state)
+            if rare and self.tol is not None and rare.is_swamped(epochs):
+                return state, "stalled"
             if self.keep == "best":
                 epochs.fill_pocket(state)
             if not outcome.updates:
