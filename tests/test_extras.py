@@ -66,3 +66,11 @@ def test_under_pipx_the_advice_is_to_inject_all_that_the_extra_has(tmp_path, mon
         extras.require("explore")
     packages = " ".join(f'"{package}"' for package in sorted(EXTRAS["explore"]))
     assert str(caught.value).endswith(f"Run: pipx inject rosenblatt {packages}")
+
+
+def test_a_narrow_terminal_gets_the_command_on_one_line(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "tornado", None)
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    (line,) = cli("explore", status=1).err.splitlines()
+    assert "tornado>=" in line

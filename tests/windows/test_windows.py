@@ -67,9 +67,10 @@ def test_nor_does_an_interruption_while_spilled_rows_are_in_use(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_closed_pipe_ends_predict_quietly():
+@pytest.mark.parametrize("bytes_read", [0, 10])  # Windows gives one error before a write, and another during it.
+def test_a_closed_pipe_ends_predict_quietly(bytes_read):
     with subprocess.Popen([*COMMAND, "predict", "m.json", "t.csv"], **PIPES) as child:
-        assert b"prediction" in child.stdout.readline()
+        assert len(child.stdout.read(bytes_read)) == bytes_read
         child.stdout.close()
         complaints = [line for line in child.stderr if b"Compiling" not in line]
     assert complaints == []

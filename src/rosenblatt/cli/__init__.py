@@ -15,7 +15,7 @@ from rosenblatt.cli import models, seismic, teaching, training
 from rosenblatt.cli.console import tell
 from rosenblatt.cli.parsing import Command, parse
 from rosenblatt.cli.settings import as_flag
-from rosenblatt.errors import RosenblattError, SettingError
+from rosenblatt.errors import MissingExtraError, RosenblattError, SettingError
 from rosenblatt.system.pipes import pipe_may_close
 from rosenblatt.wording import options_spelt
 
@@ -93,6 +93,9 @@ def main(arguments: Sequence[str] | None = None, before: Callable[[], None] = la
             sys.stdout.flush()
     except SystemExit as ending:  # That is how argparse ends, after the help.
         return int(ending.code or 0)
+    except MissingExtraError as error:
+        tell(f"Error: {error}", wrap=False)
+        return BAD_DATA
     except RosenblattError as error:
         return _fail(str(error), BAD_USAGE if isinstance(error, SettingError) else BAD_DATA)
     except BrokenPipeError:

@@ -23,10 +23,10 @@ def say(*sentences: str) -> None:
     _write(" ".join(sentences), sys.stdout)
 
 
-def tell(*messages: str) -> None:
-    """Print messages, one a line."""
+def tell(*messages: str, wrap: bool = True) -> None:
+    """Print messages, one a line. One that holds a command to copy must not be wrapped."""
     for message in messages:
-        _write(message, sys.stderr)
+        _write(message, sys.stderr, wrap=wrap)
 
 
 def show(verdict: Sequence[str], tables: Sequence["Table"] = (), notes: Sequence[str] = ()) -> None:
@@ -65,9 +65,9 @@ def _printable(text: str, stream: TextIO) -> str:
 
 
 @pipe_may_close()
-def _write(text: str, stream: TextIO) -> None:
+def _write(text: str, stream: TextIO, *, wrap: bool = True) -> None:
     text = _printable(text, stream)
-    if stream.isatty():
+    if wrap and stream.isatty():
         width = min(110, shutil.get_terminal_size().columns)
         text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
     print(text, file=stream)
