@@ -119,9 +119,118 @@ def test_memory_is_bounded_and_a_lone_value_stays_out_of_the_file(monkeypatch, t
     monkeypatch.setattr(growing, "MOST_WAITING", 100)
     model = rb.Perceptron()
     for batch in range(20):
-        names = [f"twice{batch}_{k // 2}" for k in range(20)] + [f"once{batch}_{k}" for k in range(30)]
-        model.partial_fit(pd.DataFrame({"name": names}), np.arange(50) % 2)
-    assert model.n_encoded == 41
+        names = [f"often{batch}_{k // 10}" for k in range(40)] + [f"once{batch}_{k}" for k in range(30)]
+        model.partial_fit(pd.DataFrame({"name": names, "size": np.arange(70) + batch / 20}), np.arange(70) % 2)
+    assert model.n_encoded == 42
     assert len(model._arrivals.waiting["name"]) <= 100
     rb.save(model, tmp_path / "m.json")
     assert "once" not in (tmp_path / "m.json").read_text()
+
+
+def late_key(random, row, good):
+    x = {"noise": random.normal()}
+    return x if row < 6 else x | {"size": 1000 + 4 * good + random.normal()}
+
+
+def keys_that_come_and_go(random, row, good):
+    return {f"w{random.integers(8)}": 1, f"{'good' if good else 'bad'}{random.integers(1 + row // 300)}": 1}
+
+
+def late_category(random, row, good):
+    return {"noise": random.normal()} | ({"site": "north" if good else "south"} if row > 300 else {})
+
+
+def short_first_text(random, row, good):
+    words = [f"w{k}" for k in random.integers(300, size=2 if row == 0 else 8)]
+    return {"body": " ".join([*words, "prize" if good else "minutes"])}
+
+
+def short_texts(random, row, good):
+    body = f"w{random.integers(300)} w{random.integers(300)} {'prize' if good else 'minutes'}"
+    return {"noise": random.normal(), "body": body if row else "ok"}
+
+
+def postcodes(random, row, good):
+    codes = ["3044", "3051"] if good else ["3047", "AB12"]
+    return {"postcode": codes[random.integers(2)] if row else "3044"}
+
+
+def postcodes_with_late_letters(random, row, good):
+    codes = [3044, 3051] if good else [3047, "SW1A 1AA" if row > 200 else 3047]
+    return {"noise": random.normal(), "postcode": codes[random.integers(2)]}
+
+
+def flag_then_answers(random, row, good):
+    return {"answer": "true" if row == 0 else "maybe" if good else "false"}
+
+
+def flag_then_numbers(random, row, good):
+    return {"size": True if row == 0 else 4 * good + random.normal()}
+
+
+SURPRISES = [late_key, keys_that_come_and_go, late_category, short_first_text, short_texts]
+SURPRISES += [postcodes, postcodes_with_late_letters, flag_then_answers, flag_then_numbers]
+
+
+def surprising(make, n_rows=1000):
+    random = np.random.default_rng(0)
+    labels = (random.random(n_rows) < 0.5).tolist()
+    return [make(random, row, good) for row, good in enumerate(labels)], labels
+
+
+@pytest.mark.parametrize("make", SURPRISES)
+def test_the_first_row_settles_nothing(make, tmp_path):
+    rows, labels = surprising(make)
+    model, right = rb.Perceptron().learn_one(rows[0], labels[0]), []
+    for x, good in zip(rows[1:], labels[1:], strict=True):
+        right.append(model.predict_one(x) == good)
+        model.learn_one(x, good)
+    assert np.mean(right[-200:]) > 0.9
+    rb.save(model, tmp_path / "m.json")
+    assert_array_equal(rb.load(tmp_path / "m.json").scores(rows), model.scores(rows))
+
+
+@pytest.mark.parametrize("make", SURPRISES)
+@pytest.mark.parametrize("model", [rb.LogisticNeuron(), rb.LinearNeuron(), rb.Perceptron(units=10)], ids=repr)
+def test_nor_does_the_first_batch(make, model):
+    rows, labels = surprising(make)
+    model, y = model.clone(), np.array(labels, int)
+    model.partial_fit(rows[:1], y[:1], *[[0, 1]] * model.classifies)
+    stream(model, rows[1:], y[1:], 50)
+    assert np.mean((model.predict(rows[-200:]) > 0.5) == y[-200:]) > 0.9
+
+
+def test_a_late_column_of_a_frame_is_least_squares_with_empty_cells_before_it():
+    X, y = shops(600, 1)
+    X = pd.DataFrame({"size": X["size"], "age": np.r_[np.full(100, np.nan), 50 + np.arange(500) % 7]})
+    y = pd.Series(y + X["age"].fillna(53) / 10, name="price")
+    model = rb.LinearNeuron().partial_fit(X[["size"]][:100], y[:100])
+    stream(model, X.assign(price=y)[100:], y[100:], 100)
+    assert model.feature_names_in_.tolist() == ["size", "age"]
+    assert_allclose(model.predict(X), rb.LinearNeuron().fit(X, y).predict(X), atol=1e-8)
+
+
+def test_other_columns_keep_what_they_learned_when_one_changes_its_kind():
+    X, _ = shops(3000, 1)
+    X, y = pd.DataFrame({"postcode": 3000 + np.arange(3000) % 9, "size": X["size"]}), X["size"] > 0
+    model = stream(rb.LogisticNeuron(), X, y, 1000).partial_fit(
+        pd.DataFrame({"postcode": ["AB12"], "size": [1]}), [True]
+    )
+    assert model.weight_names() == ["postcode=(rare)", "size"]
+    assert model.score(X, y) > 0.95
+
+
+@pytest.mark.parametrize(("first", "slip"), [(34, "unknown"), (1.5, "1O5"), (34, "1.2.3"), (34, np.inf)])
+def test_a_slip_among_numbers_is_refused_and_changes_nothing(first, slip):
+    model = rb.Perceptron().learn_one({"age": first}, True)
+    with pytest.raises(DataError, match="'age'"):
+        model.learn_one({"age": slip, "late": 1}, False)
+    assert model.weight_names() == ["age"]
+
+
+def test_a_column_that_was_named_a_category_stays_one():
+    rows, labels = surprising(short_texts, 100)
+    model = rb.Perceptron(features=rb.Features(categorical="body"))
+    for x, good in zip(rows, labels, strict=True):
+        model.learn_one(x, good)
+    assert not model.encoding_.has_words

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.arrays import Array, Floats, all_finite
+from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import ColumnMoments, Scaling, empty_scaling
 from rosenblatt.errors import DataError
 from rosenblatt.kernels.columns import moments_in, sums_in
@@ -165,15 +166,17 @@ class RowState:
                 row[:n_features] = arrays[name].reshape(n_features) if name in arrays else 0
         return state
 
-    def inserted(self, places: Array, prescaled: Array | None) -> "RowState":
-        """With new features before these places, which were 0 in every row so far. `prescaled` covers old and new."""
-        arrays = {
-            name: np.insert(a, places, 0, axis=-1) if a.ndim and name != "seed" else a
-            for name, a in self.export().items()
-        }
-        if prescaled is not None:
-            arrays["prescaled"] = prescaled.astype(np.float64)
-        return self.imported(arrays, len(self.live.weights), self.n_features + len(places))
+    def rearranged(self, features: Rearrangement, prescaled: Array) -> "RowState":
+        """For other features, of which the new ones have weights of 0. `prescaled` covers old and new."""
+        arrays = {name: features.of(a) if a.ndim and name != "seed" else a for name, a in self.export().items()}
+        arrays["prescaled"] = prescaled.astype(np.float64)
+        state = self.imported(arrays, len(self.live.weights), len(prescaled))
+        if state.columns is not None and state.stream.settled_weight:
+            constant, moments = np.flatnonzero(features.earlier), moments_in(state.columns)
+            moments.mean[constant] = features.earlier[constant]
+            moments.filled[constant] = 1
+            sums_in(state.columns).filled[constant] = state.stream.latest_weight
+        return state
 
     def is_finite(self) -> bool:
         weights, sums, _, tally, _ = self.live

@@ -16,14 +16,23 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats, is_dask
 from rosenblatt.data.classes import known_classes, output_count
 from rosenblatt.data.inputs import TrainingData, classification_data, regression_data
+from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scoring import Finish, linear_output
 from rosenblatt.epochs.state import RowState
 from rosenblatt.errors import DataError, DivergedError, NotFittedError, SettingError, TrainingWarning
 from rosenblatt.features import Encoding
 from rosenblatt.features.growing import Arrivals, Growth
+from rosenblatt.features.revising import Revision
 from rosenblatt.history import History, StopReason
 from rosenblatt.kernels.rows import as_rows
-from rosenblatt.models.columns import features_of, first_features, growth_of, input_names, numbered_as_trained
+from rosenblatt.models.columns import (
+    features_in_stream,
+    features_of,
+    first_features,
+    growth_of,
+    input_names,
+    numbered_as_trained,
+)
 from rosenblatt.models.threshold import Threshold, check_threshold, plan_threshold
 from rosenblatt.neuron import Tie, choose_class
 from rosenblatt.settings import draw_seed
@@ -144,7 +153,13 @@ class Model:
 
     def encode(self, X: Any) -> Any:
         """The rows as numbers, after the feature stage."""
-        return features_of(numbered_as_trained(X, getattr(self, "context_", {})), self.encoding_)
+        X = numbered_as_trained(X, getattr(self, "context_", {}))
+        try:
+            return features_of(X, self.encoding_)
+        except DataError:
+            if not self._is_stream:
+                raise
+        return features_in_stream(X, self)
 
     def encoded_scores(self, numbers: Any) -> Any:
         """The scores of rows that have been through `encode`."""
@@ -198,6 +213,11 @@ class Model:
     def _fitted(self) -> bool:
         return "stop_reason_" in self.__dict__
 
+    @property
+    def _is_stream(self) -> bool:
+        """Whether it learns from batches. A saved model shows that by a history of one step and no reason to stop."""
+        return self._arrivals.n_rows > 0 or (self.n_iter_ == 1 and self.stop_reason_ == "max_iter")
+
     def _prepare(
         self, X: Any, y: Any, sample_weight: Any, *, resume: bool, classes: Any = None, stream: bool = False
     ) -> TrainingData:
@@ -209,9 +229,11 @@ class Model:
 
             check_indexes(X, y=y, sample_weight=sample_weight)
         resume = resume and self._fitted
-        growth = growth_of(X, self, sample_weight) if resume and stream and self.encoding_ else None
+        may_grow = resume and stream and self.encoding_
+        growth, revision = growth_of(X, y, self, sample_weight) if may_grow else (None, None)
         if resume:
-            encoding, numbers = growth[:2] if growth else (self.encoding_, self.encode(X))
+            encoding = growth.encoding if growth else self.encoding_
+            numbers = growth.features if growth else self.encode(X)
         else:
             encoding, numbers = first_features(X, self.features, sample_weight, stream=stream, n_jobs=self.n_jobs)
         if self.classifies:
@@ -220,7 +242,7 @@ class Model:
         else:
             data = regression_data(numbers, y, sample_weight, self.n_jobs)
         if growth:
-            self._grow(growth)
+            self._grow(growth, revision)
         elif resume:
             self._check_width(data.parts.shape[1])
         self._notice_target(y)
@@ -243,22 +265,34 @@ class Model:
         scaled = bool(getattr(self, "standardize", True))
         return draw_units(data, self.units, draw_seed(self.random_state), scaled=scaled, or_none=or_none)
 
-    def _grow(self, growth: Growth) -> None:
-        """Take up a batch's new categories, words and gaps, each with a weight of 0."""
-        if len(growth.places):
-            parameters = np.insert(self.parameters(), growth.places, 0, axis=1)
-            if self.__dict__.get("means_") is not None:
-                self.means_ = np.insert(self.means_, growth.places, 0)  # type: ignore[arg-type]
-            self._insert_features(growth.places, prescaled_beside(growth.encoding.prescaled(), self.units_))
-            self.units_ = self.units_ and self.units_.inserted(growth.places)
-            self._first_rows = self._first_rows and self._first_rows.inserted(growth.places)
-            self.encoding_, history = growth.encoding, self.history_
-            self.history_ = replace(history, weights=np.insert(history.weights, growth.places, 0, axis=-1))
-            self.set_parameters(parameters)
-        self._arrivals.record(growth.n_rows, growth.sightings, grew=len(growth.places) > 0)
+    def _grow(self, growth: Growth, revision: Revision | None) -> None:
+        """Take up a batch's new columns, categories, words and gaps, each with a weight of 0."""
+        changed = growth.encoding is not self.encoding_
+        if changed:
+            features = revision.features if revision else Rearrangement.none(self.n_encoded)
+            self._rearrange(features.inserted(growth.places), growth.encoding)
+        for column in revision.columns if revision else ():
+            self._arrivals.waiting.pop(column, None)
+        self._arrivals.record(growth.n_rows, growth.sightings, grew=changed)
 
-    def _insert_features(self, places: Array, prescaled: Array) -> None:
-        """Make room in the stream's state for features before these places, which were 0 in every row so far."""
+    def _rearrange(self, features: Rearrangement, encoding: Encoding) -> None:
+        parameters, means = self.parameters(), self.means_
+        if means is not None:  # The bias takes over what a dropped feature added on average.
+            dropped = features.dropped
+            parameters[:, -1] += parameters[:, dropped] @ means[dropped]
+            self.means_ = features.of(means, features.earlier)
+        self._rearrange_state(features, prescaled_beside(encoding.prescaled(), self.units_))
+        self.units_ = self.units_ and self.units_.rearranged(features)
+        self._first_rows = self._first_rows and self._first_rows.rearranged(features)
+        self.history_ = replace(self.history_, weights=features.of(self.history_.weights))
+        self.encoding_ = encoding
+        self.n_features_in_ = len(encoding.inputs)
+        if hasattr(self, "feature_names_in_"):
+            self.feature_names_in_ = np.array(encoding.inputs, dtype=object)
+        self.set_parameters(features.of(parameters))
+
+    def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
+        """Do the same for what the stream goes on from."""
         raise NotImplementedError
 
     def _prepare_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> TrainingData:

@@ -11,6 +11,7 @@ from rosenblatt.errors import DataError
 from rosenblatt.features import Choices, Encoded, Encoding, is_table, learn_and_transform
 from rosenblatt.features.frames import Frame, labels_of, names_of
 from rosenblatt.features.growing import Growth, grow
+from rosenblatt.features.revising import Revision, revise, without_surprises
 
 
 def first_features(X: Any, setting: Any, weights: Any, *, stream: bool, n_jobs: int | None) -> tuple[Any, Any]:
@@ -27,12 +28,38 @@ def first_features(X: Any, setting: Any, weights: Any, *, stream: bool, n_jobs: 
     return learn_and_transform(X, choices, weights, stream=stream, n_jobs=n_jobs)
 
 
-def growth_of(X: Any, model: Any, weights: Any) -> Growth | None:
-    """What a stream's later batch adds to the model's encoding, if it is a raw table."""
-    table, is_raw = matched(X, model.encoding_)
-    if not is_raw or not (is_dask(table) or len(table)):
-        return None
-    return grow(model.encoding_, model._arrivals, table, Choices.of(model.features), weights, model.n_jobs)
+def growth_of(X: Any, y: Any, model: Any, weights: Any) -> tuple[Growth | None, Revision | None]:
+    """What a stream's later batch adds to the model's encoding and changes in it, if it is a raw table."""
+    encoding, choices = model.encoding_, Choices.of(model.features)
+    X, is_raw = _matched_in_stream(X, encoding)
+    if not is_raw or not (is_dask(X) or len(X)):
+        return None, None
+    # `train` has settled its model's columns from a whole table. The target is no feature, though the frame holds it.
+    is_settled = is_dask(X) or "table" in model.context_
+    target = str(getattr(y, "name", ""))
+    revision = None if is_settled else revise(encoding, model._arrivals, X, choices, weights, target)
+    encoding = revision.encoding if revision else encoding
+    return grow(encoding, model._arrivals, X, choices, weights, model.n_jobs), revision
+
+
+def features_in_stream(X: Any, model: Any) -> Any:
+    """The features of rows that a stream would learn from, though they do not suit its columns yet."""
+    table, is_raw = _matched_in_stream(X, model.encoding_)
+    if is_raw and not is_dask(table):
+        X = without_surprises(model.encoding_, table, Choices.of(model.features))
+        return model.encoding_.transform(X)
+    return features_of(X, model.encoding_)
+
+
+def _matched_in_stream(X: Any, encoding: Encoding) -> tuple[Any, bool]:
+    """As `matched`, but keys come and go. Only one that is a missing one in other case or spacing is a slip."""
+    if not _is_records(X):
+        return matched(X, encoding)
+    keys = dict.fromkeys(name for record in X for name in names_of(record))
+    unknown = {key.strip().casefold() for key in keys.keys() - encoding.inputs}
+    if unknown and any(name.strip().casefold() in unknown for name in encoding.columns if name not in keys):
+        encoding.check_columns(list(keys))
+    return _from_records(X, list(dict.fromkeys(encoding.inputs) | keys)), True
 
 
 def input_names(X: Any, encoding: Encoding | None) -> list[str] | None:

@@ -11,6 +11,7 @@ from rosenblatt.arrays import Array, Floats, is_dask, to_numpy
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part
+from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.epochs.state import RowState
 from rosenblatt.errors import DataError, SettingError
@@ -116,8 +117,8 @@ class DescentModel(Model):
     def import_state(self, state: Mapping[str, Floats]) -> None:
         self._stream = RowState.imported(state, self.n_outputs, self._n_weights) if state else None
 
-    def _insert_features(self, places: Array, prescaled: Array) -> None:
-        self._stream = self._stream and self._stream.inserted(places, prescaled)
+    def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
+        self._stream = self._stream and self._stream.rearranged(features, prescaled)
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Choice | None]:
         """What to minimise, with cross-validation's choice of penalty if it made one."""

@@ -10,6 +10,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import Part
+from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import ColumnMoments
 from rosenblatt.epochs.state import RowState
 from rosenblatt.models.descent import TEXTBOOK, DescentModel, Strength, calls_for_penalty, standard_deviations
@@ -215,12 +216,12 @@ class LinearModel(DescentModel):
         factor = Factor(state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size))
         self._remembered = Remembered(factor)
 
-    def _insert_features(self, places: Array, prescaled: Array) -> None:
-        super()._insert_features(places, prescaled)
+    def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
+        super()._rearrange_state(features, prescaled)
         if self._remembered:
-            self._remembered = self._remembered.changed(lambda factor: factor.inserted(places))
+            self._remembered = self._remembered.rearranged(features)
         if self._remembered and len(prescaled) > _WIDEST_KEPT_FACTOR:  # From here on it learns a row at a time.
-            parameters = np.insert(self.parameters(), places, 0, axis=1)
+            parameters = features.of(self.parameters())
             self._stream = _stream_from(self._remembered.factor, parameters, prescaled)
             self._remembered = None
 

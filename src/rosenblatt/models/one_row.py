@@ -10,7 +10,10 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, is_sparse, is_tensor, to_numpy
 from rosenblatt.errors import DataError
+from rosenblatt.features import Encoding
+from rosenblatt.features.growing import Arrivals
 from rosenblatt.features.one_row import OneRow
+from rosenblatt.features.revising import Unchanged
 from rosenblatt.kernels import online
 from rosenblatt.kernels.records import holder
 from rosenblatt.kernels.simd.compile import specialised
@@ -77,7 +80,7 @@ class Shortcut:
             keys = {str(key): key for key, _ in example.items()} if is_named(example) else {}  # They need not be text.
             names = encoding and [keys.get(name, name) for name in encoding.columns]
             return cls(model, _reader_of_numbers(model.n_encoded, names), learning=learning)
-        return cls(model, partial(_read_raw, OneRow(encoding, model._arrivals), model.n_encoded), learning=learning)
+        return cls(model, _reader_of_raw_rows(encoding, model._arrivals), learning=learning)
 
     def learn(self, model: Any, x: Any, y: Any, weight: float, classes: Any) -> bool:
         with self._lock:
@@ -135,6 +138,8 @@ def _reader_of_numbers(width: int, names: list[Any] | None) -> Reader:
             return x.astype(_FLOAT) if x.shape == (width,) and x.dtype.kind in "fiub" else None
         try:
             if by_name and (kind is dict or is_named(x)):
+                if learning and len(x) != width:  # It may have a new key.
+                    return None
                 return frombuffer(pack(*by_name(x if kind is dict else dict(x.items()))))
             if kind is list or kind is tuple:
                 return frombuffer(pack(*x))
@@ -145,10 +150,23 @@ def _reader_of_numbers(width: int, names: list[Any] | None) -> Reader:
     return read
 
 
-def _read_raw(encoder: OneRow, width: int, x: Any, learning: bool) -> Floats | None:
-    """A row by name that has categories, text or gaps."""
-    values = np.empty(width)
-    return values if is_named(x) and encoder.write(x, values, learning=learning) else None
+def _reader_of_raw_rows(encoding: Encoding, arrivals: Arrivals) -> Reader:
+    """For rows by name that have categories, text or gaps."""
+    encoder, is_unchanged = OneRow(encoding, arrivals), Unchanged(encoding, arrivals)
+    blank, width = dict.fromkeys(encoding.inputs), encoding.width
+
+    def read(x: Any, learning: bool) -> Floats | None:
+        if not is_named(x):
+            return None
+        x = x if type(x) is dict else dict(x.items())
+        if learning and not is_unchanged(x):
+            return None
+        if x and x.keys() < blank.keys():
+            x = blank | x
+        values = np.empty(width)
+        return values if encoder.write(x, values, learning=learning) else None
+
+    return read
 
 
 def is_named(x: Any) -> bool:

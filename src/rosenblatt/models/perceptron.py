@@ -9,6 +9,7 @@ import numpy as np
 from rosenblatt.arrays import Array, Floats
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part, Parts
+from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import ColumnMoments, choose_scaling, sampled_means
 from rosenblatt.epochs import stopping
 from rosenblatt.epochs.balancing import RareClass, ScoreHistogram
@@ -312,8 +313,8 @@ class PerceptronModel(Model):
     def import_state(self, state: Mapping[str, Floats]) -> None:
         self._state, self._shortcut = RowState.imported(state, self.n_outputs, self._n_weights), None
 
-    def _insert_features(self, places: Array, prescaled: Array) -> None:
-        self._state, self._shortcut = self._resume().inserted(places, prescaled), None
+    def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
+        self._state, self._shortcut = self._resume().rearranged(features, prescaled), None
 
     @property
     def _averages(self) -> bool:

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.arrays import Floats
 from rosenblatt.data.parts import Part, Parts
+from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.kernels.columns import CONSTANT_BELOW
 from rosenblatt.solvers.covariance import Covariance, centred_blocks, merged, part_covariance
 
@@ -49,9 +50,8 @@ class Factor(NamedTuple):
         stacked = np.vstack([np.sqrt(1 - share) * self.root, np.sqrt(share) * other.root, between])
         return Factor(self.weight + other.weight, self.mean + share * gap, np.asarray(np.linalg.qr(stacked, mode="r")))
 
-    def inserted(self, places: Array) -> "Factor":
-        """With features before these places that were 0 in every row."""
-        return Factor(self.weight, np.insert(self.mean, places, 0), np.insert(self.root, places, 0, axis=1))
+    def rearranged(self, features: Rearrangement) -> "Factor":
+        return Factor(self.weight, features.of(self.mean, features.earlier), features.of(self.root))
 
     def solve(self, *, intercept: bool) -> Floats:
         """Least squares as (1, features + 1). Where many weights fit alike, it gives the shortest."""

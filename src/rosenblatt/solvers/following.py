@@ -4,7 +4,6 @@ The rows are taken in windows. When a window's own fit is clearly better on it t
 becomes a rival. If the rival then predicts the next few windows clearly better too, only those windows are kept.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -12,6 +11,7 @@ import numpy as np
 
 from rosenblatt.arrays import Floats
 from rosenblatt.data.parts import LocalParts, Part, Parts
+from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.solvers.factor import Factor, factor_of
 
 _FEWEST_ROWS = 32
@@ -46,11 +46,10 @@ class Remembered:
                 remembered = remembered._with(factor, rows.n_used(), intercept)
         return remembered
 
-    def changed(self, change: Callable[[Factor], Factor]) -> "Remembered":
-        """With the same change of columns in every factor."""
-        window = self.window and change(self.window)
-        rival = self.rival and change(self.rival)
-        return replace(self, factor=change(self.factor), window=window, rival=rival)
+    def rearranged(self, features: Rearrangement) -> "Remembered":
+        window = self.window and self.window.rearranged(features)
+        rival = self.rival and self.rival.rearranged(features)
+        return replace(self, factor=self.factor.rearranged(features), window=window, rival=rival)
 
     @property
     def _window_size(self) -> int:

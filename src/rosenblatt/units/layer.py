@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.arrays import Array, Floats, read_only
 from rosenblatt.data.parts import refuse_rows
+from rosenblatt.data.rearranging import NEW, Rearrangement
 from rosenblatt.data.scoring import Finish, linear_output
 from rosenblatt.kernels.layout import aligned_zeros
 from rosenblatt.kernels.operations import LANES
@@ -16,6 +17,7 @@ from rosenblatt.system.threads import on_threads
 
 _OUTPUTS_AT_A_TIME = 2**20
 _ROWS_MEASURED = 1024
+_SILENCING_SCALE = 1e30
 
 
 class Wiring(NamedTuple):
@@ -125,10 +127,11 @@ class Units:
         """The units' outputs for rows of numbers, as (rows, units)."""
         return self.wiring.outputs(self._signals(as_rows(X, any_order=True)), self.floors)
 
-    def inserted(self, places: Array) -> "Units":
-        """The same units, for rows that have new features before these places."""
-        columns = self.columns + np.searchsorted(places, self.columns, side="right")
-        return replace(self, n_features=self.n_features + len(places), columns=columns)
+    def rearranged(self, features: Rearrangement) -> "Units":
+        """The same units, for other features. The signal of one that is gone stays at its centre."""
+        columns = features.destinations[self.columns]
+        scales = np.where(columns == NEW, _SILENCING_SCALE, self.scales)
+        return replace(self, n_features=len(features.sources), columns=columns.clip(0), scales=scales)
 
     def keeps_sparse(self, sparse: bool) -> bool:
         """Whether `beside` gives sparse rows. The outputs are dense, so that pays only beside many features."""

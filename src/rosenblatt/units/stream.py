@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import LocalParts, Part
+from rosenblatt.data.rearranging import NEW, Rearrangement
 from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.units.layer import Units
 
@@ -24,15 +24,20 @@ class FirstRows(NamedTuple):
     part: Part | None = None
     drawn_from: int = 0
 
-    def inserted(self, places: Array) -> "FirstRows":
-        """With features of 0 before these places."""
+    def rearranged(self, features: Rearrangement) -> "FirstRows":
         if self.part is None:
             return self
-        X = self.part.X
-        if not isinstance(X, Csr):
-            return self._replace(part=self.part._replace(X=as_rows(np.insert(X, places, 0, axis=1))))
-        indices = (X.indices + np.searchsorted(places, X.indices, side="right")).astype(X.indices.dtype)
-        return self._replace(part=self.part._replace(X=Csr(X.data, indices, X.indptr, X.shape[1] + len(places))))
+        X: Any = self.part.X
+        if isinstance(X, Csr):
+            from scipy.sparse import csr_array, hstack
+
+            is_new = features.sources == NEW
+            added = csr_array(np.ones((X.shape[0], 1))) @ csr_array(features.earlier[np.newaxis, is_new])
+            places = np.where(is_new, features.n_before + np.cumsum(is_new) - 1, features.sources)
+            X = hstack([X.to_scipy(), added], format="csr")[:, places]
+        else:
+            X = features.of(X, features.earlier)
+        return self._replace(part=self.part._replace(X=as_rows(X)))
 
 
 def follow_stream(
