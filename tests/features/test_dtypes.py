@@ -250,3 +250,10 @@ def test_a_model_that_learned_periods_as_numbers_still_takes_them():
     for frequency, numbers in (("Y", [2020, 2023]), ("M", [600, 642])):
         model = rb.LinearNeuron(alpha=0).fit(pd.DataFrame({"when": numbers}), numbers)
         assert_allclose(model.predict(PANDAS[f"period {frequency}"].to_frame("when")), numbers)
+
+
+@pytest.mark.parametrize(("name", "label"), [("period Q", "2020Q1"), ("interval", "(0, 1]"), ("object uuid", UUIDS[0])])
+def test_a_report_names_such_labels(name, label, tmp_path):
+    table = table_with(COLUMNS[f"pandas {name}"], x=Y)
+    rb.train(table, "odd", model="perceptron", folds=2, report=tmp_path / "report.html")
+    assert str(label) in (tmp_path / "report.html").read_text(encoding="utf-8")

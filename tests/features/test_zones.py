@@ -21,7 +21,7 @@ FORMS = {
     "arrow": pa.Table.from_pandas,
     "dask": lambda X: dd.from_pandas(X, npartitions=3),
     "dicts": lambda X: X.to_dict("records"),
-    "iso": lambda X: X.astype(str),
+    "iso": lambda X: X.astype({"time": str}),
     "words": lambda X: X.assign(time=X["time"].dt.strftime("%d %b %Y %I:%M %p %z")),
     "offsets": lambda X: [{"time": datetime.fromisoformat(time.isoformat())} for time in X["time"]],
 }
@@ -121,3 +121,12 @@ def test_an_unknown_zone_is_named():
     X = pa.table({"time": pa.array([0, 10**9], pa.timestamp("s", "Mars/Olympus"))})
     with pytest.raises(DataError, match="Mars/Olympus"):
         rb.Perceptron().fit(X, [0, 1])
+
+
+@pytest.mark.parametrize("form", ["pandas", "polars", "dask", "iso"])
+@pytest.mark.parametrize("options", [{}, {"missing": "-999", "drop_missing": True}])
+def test_train_remembers_a_frames_zone(form, options):
+    X = times_in("Europe/Berlin")
+    model = rb.train(FORMS[form](X.assign(y=at_work(X) * 1)), "y", model="logistic", folds=2, **options).model
+    assert model.score(on_the_clock(X), at_work(X) * 1) > 0.99
+    assert_allclose(model.scores(X), model.scores(on_the_clock(X)))
