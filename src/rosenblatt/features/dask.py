@@ -29,11 +29,13 @@ def sample(X: Any, choices: Choices, n_jobs: int | None) -> Frame:
     if not (choices.categorical or any(hint_in(name) or name not in empty.number_kinds for name in empty.names)):
         return empty
     blocks = blocks_of(X)
-    spread = [blocks[place] for place in sampled_rows(len(blocks), _PARTS_SAMPLED)]
-    heads = compute([delayed(_head)(block, _ROWS_SAMPLED) for block in spread], n_jobs)
-    if not any(map(len, heads)):  # A filter has emptied those parts.
-        heads = compute([delayed(_head)(block, 1 + _ROWS_SAMPLED // len(blocks)) for block in blocks], n_jobs)
-    return Frame(pd.concat(heads, ignore_index=True))
+    n_parts = _PARTS_SAMPLED
+    while True:  # Parts may be short, or emptied by a filter. A short table is read whole, as it would be in memory.
+        spread = [blocks[place] for place in sampled_rows(len(blocks), n_parts)]
+        heads = compute([delayed(_head)(block, _ROWS_SAMPLED) for block in spread], n_jobs)
+        if n_parts >= len(blocks) or sum(map(len, heads)) >= _ROWS_SAMPLED:
+            return Frame(pd.concat(heads, ignore_index=True))
+        n_parts *= 4
 
 
 def _head(part: Any, count: int) -> Any:
