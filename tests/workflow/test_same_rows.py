@@ -105,6 +105,7 @@ TRAININGS = [
     *((target, options | {"folds": 0, "drop_missing": True}) for target, options in TABLES[1::2]),
     ("cost", {"features": ["dose", "ward"], "drop_missing": True}),
     ("cost", {"features": ["dose", "ward"], "group": "zone", "missing": -999}),
+    ("cost", {"features": ["dose", "ward"], "group": False, "time": "day"}),
 ]
 
 
@@ -170,12 +171,12 @@ def test_a_diagnosis_has_the_same_rows_and_notes(forms, target, model, options):
     assert_alike(found)
 
 
-@pytest.mark.parametrize("options", [{}, {"groups": "zone"}])
+@pytest.mark.parametrize("options", [{}, {"groups": "zone"}, {"groups": False, "time": "day"}])
 def test_evaluating_a_dask_frame_gives_the_notes_of_a_frame(options):
     frame = visits()[["row", "dose", "zone", "day", "patient_id"]]
     pandas, dask = (
         rb.evaluate(rb.LinearNeuron(alpha=0.1), own.drop(columns="row"), own["row"], **options).notes
-        for own in (frame, dd.from_pandas(frame, npartitions=3))
+        for own in (frame, dd.from_pandas(frame, npartitions=6))  # By time, the last part is all held out.
     )
     assert pandas == dask != ()
 

@@ -136,7 +136,8 @@ def _factor_from_covariance(parts: Parts, covariance: Covariance) -> Factor | No
 
 def _whitened_gram(part: Part, mean: Floats, whitening: Floats) -> Floats:
     whitened = (np.dot(block, whitening) for block in centred_blocks(part, part.used_rows(), mean))
-    return np.asarray(sum(np.dot(block.T, block) for block in whitened))
+    zeros = np.zeros((whitening.shape[1],) * 2)  # All of a part's rows may weigh nothing.
+    return np.asarray(sum((np.dot(block.T, block) for block in whitened), zeros))
 
 
 def _correction(gram: Floats) -> Floats:
