@@ -114,7 +114,7 @@ class _Rows:
             return np.where(np.isnan(numbers), 0.0, numbers).view(np.uint64)
         if end < len(cells.vocabulary):
             return _text_hashes(cells.vocabulary.take(cells.codes[:end]).texts).view(np.uint64)
-        return _text_hashes(cells.vocabulary.texts).view(np.uint64).take(cells.codes[:end])
+        return np.asarray(_text_hashes(cells.vocabulary.texts).view(np.uint64).take(cells.codes[:end]))
 
     def _texts(self, name: str, end: int) -> Integers:
         column = self._frame[name]

@@ -26,9 +26,9 @@ _NUMBER = "(n[or]|nbr|num|number|key|code|#)"
 # Each is matched against a name's words in lower case, so that PassengerId is "passenger id".
 _PATTERNS = {
     "index": r"|unnamed( \d+)+|index level \d+|null dask index|row ?names",
-    "subject": rf"(\w+ )*{_SUBJECT} ?id|id {_SUBJECT}|id( ?{_NUMBER})?|uid|uuid|guid",
+    "subject": rf"(\w+ )*{_SUBJECT} ?id|(national|tax) id( {_NUMBER})?|id {_SUBJECT}|id( ?{_NUMBER})?|uid|uuid|guid",
     "personal": (
-        r"(.* )?(ssn|social security|passport|national (id|insurance|number)|nhs|iban|(tele|cell)?phone|tel|mobile)"
+        r"(.* )?(ssn|social security|passport|national (insurance|number)|nhs|iban|(tele|cell)?phone|tel|mobile)"
         rf"( ?{_NUMBER})?|(identity|identification|personal|card|licen[cs]e) ?{_NUMBER}"
     ),
     "id": r"(.* )?(id|uid|uuid|guid)|id .*",
@@ -43,6 +43,7 @@ _HINTS = re.compile("|".join(f"(?P<{hint.replace(' ', '_')}>{pattern})" for hint
 
 _EMAIL_ADDRESS = r"^\s*([^<>@]*<)?[^\s@]+@[^\s@]+\.\w+>?\s*$"
 _LONG_NUMBER = r"(\d\D{0,2}){6}"
+_LEAST_LONG_NUMBER = 100_000
 _CELLS_SAMPLED = 1000
 
 
@@ -74,7 +75,7 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     codes, distinct = column.distinct
     values = kind.read(distinct, column.name)
     filled = as_numpy(values.is_valid())
-    is_personal = hint == "address" or (hint == "personal" and _mostly_match(column, _LONG_NUMBER))
+    is_personal = hint == "address" or (hint == "personal" and _holds_long_codes(column, values, kind))
     if not (is_personal or _could_identify(values, kind)):
         return None
     counts = np.bincount(codes, minlength=len(values))[filled]
@@ -103,6 +104,18 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
 def holds_addresses(column: Column) -> bool:
     """Whether the cells are e-mail addresses, which show it whatever their column is called."""
     return column.holds_text and _mostly_match(column, _EMAIL_ADDRESS)
+
+
+def _holds_long_codes(column: Column, values: Any, kind: ColumnType) -> bool:
+    """Such codes are of much the same length, where a count of phones or a share of them is not."""
+    if kind.kind == "number":
+        numbers = as_numpy(values.drop_null())
+        numbers = numbers[numbers > 0]
+        if not len(numbers) or (numbers % 1).any():
+            return False
+        low, high = np.quantile(numbers, [0.25, 0.75])
+        return bool(low >= _LEAST_LONG_NUMBER and high < 10 * low)
+    return kind.kind == "text" and _mostly_match(column, _LONG_NUMBER)
 
 
 def _mostly_match(column: Column, pattern: str) -> bool:
