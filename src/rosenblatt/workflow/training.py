@@ -81,7 +81,7 @@ def train(data: Any, target: Any = None, **options: Any) -> Run:
     folds, group, time, test
         How to score it. `group` and `time` name columns, and `test` is more `data`.
     out, report, force
-        Files for the model and for the HTML report, and whether they may replace files of another kind.
+        Files for the model and for the HTML report, and whether they may replace files that are not such outputs.
     memory_limit
         Leave files on disk if their cells take more than this many megabytes.
     **options
