@@ -122,6 +122,11 @@ def steady(name):
         return load_diabetes(return_X_y=True)
     if name == "heavy tails":
         noise = np.random.default_rng(0).standard_cauchy(3000)
+    if name == "curved, large then small":
+        size = np.exp(X[:, :1] / 3)
+        y = (size[:, 0] * np.exp(noise / 20)) ** 4
+        order = np.roll(np.argsort(y), 1500)
+        return size[order], y[order]
     noise *= {"no noise": 0, "growing noise": np.geomspace(0.01, 100, 3000)}.get(name, 1)
     y = signal + noise
     order = np.argsort({"sorted by a column": X[:, 0], "sorted by the target": y}.get(name, np.arange(3000)))
@@ -131,7 +136,16 @@ def steady(name):
 @pytest.mark.parametrize("size", [7, 100, 1000])
 @pytest.mark.parametrize(
     "name",
-    ["plain", "no noise", "growing noise", "heavy tails", "sorted by a column", "sorted by the target", "diabetes"],
+    [
+        "plain",
+        "no noise",
+        "growing noise",
+        "heavy tails",
+        "sorted by a column",
+        "sorted by the target",
+        "diabetes",
+        "curved, large then small",
+    ],
 )
 def test_a_steady_line_stays_exact(name, size):
     X, y = steady(name)

@@ -31,6 +31,8 @@ class Remembered:
     window_rows: int = 0
     rival: Factor | None = None
     wins: int = 0
+    earlier_cost: float = 0.0
+    """The mean squared error before the rival came up."""
 
     def after(self, parts: Parts, batch: Factor, *, intercept: bool) -> "Remembered":
         """With one more batch, whose factor is given. One that does not agree is looked at a window at a time."""
@@ -59,23 +61,33 @@ class Remembered:
         merged = self.factor.merge(rows)
         window = self.window.merge(rows) if self.window else rows
         if self.window_rows + n_rows < self._window_size:
-            return Remembered(merged, window, self.window_rows + n_rows, self.rival, self.wins)
+            return replace(self, factor=merged, window=window, window_rows=self.window_rows + n_rows)
         usual = self.factor.solve(intercept=intercept)
         if self.rival and self._is_beaten(usual, self.rival.solve(intercept=intercept), window):
             # The window that raised the doubt may hold rows from before the change, so it is not kept.
             rival = self.rival.merge(window) if self.wins else window
             if self.wins + 1 == _WINS_NEEDED:
                 return Remembered(rival)
-            return Remembered(merged, rival=rival, wins=self.wins + 1)
+            return Remembered(merged, rival=rival, wins=self.wins + 1, earlier_cost=self.earlier_cost)
         in_doubt = self._is_beaten(usual, window.solve(intercept=intercept), window)
-        return Remembered(merged, rival=window if in_doubt else None)
+        return Remembered(merged, rival=window if in_doubt else None, earlier_cost=self.factor.cost(usual))
 
     def _is_beaten(self, usual: Floats, other: Floats, window: Factor) -> bool:
         """Whether the `other` parameters predict the window clearly better than the `usual` ones."""
         cost = window.cost(other)
-        # On rows that are sorted by their target, the latest fit always wins, but is far worse than a constant.
-        if cost >= 2 * window.variance[-1]:
+        # On rows that are sorted by their target the latest fit always wins. They show themselves by targets that
+        # vary far less than either fit errs.
+        if max(cost, self.earlier_cost) >= 2 * window.variance[-1]:
             return False
         rounding = _ROUNDING * (window.variance[-1] + _ROUNDING * window.mean[-1] ** 2)
         noise = max(cost, self.factor.cost(usual), rounding)
-        return bool(window.cost(usual) - cost > _CLEARLY * noise)
+        return bool(window.cost(usual) - cost > (_CLEARLY + self._remoteness(window)) * noise)
+
+    def _remoteness(self, window: Factor) -> float:
+        """The squared distance of the window's centre from that of all the rows, in standard deviations.
+
+        Any line fits worse away from its rows' centre if the truth is curved, so that is weak evidence of a change.
+        """
+        variance = self.factor.variance[:-1]
+        shifts = (window.mean - self.factor.mean)[:-1] ** 2
+        return float(np.sum(shifts[variance > 0] / variance[variance > 0]))
