@@ -81,7 +81,8 @@ print(main(["demo"]), main(["explore"]), main(["seismic", "detect", "."]))
 """
 
 
-def test_a_wheel_and_git_install_the_same_and_it_runs_the_demo_with_no_extras(tmp_path):
+def test_a_wheel_and_git_install_the_same_and_it_runs_the_demo_with_no_extras(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path / "cache"))
     source, target = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT / "src", source / "src", ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md", "LICENSE", ".gitignore"):
