@@ -139,10 +139,10 @@ def test_a_failed_run_leaves_older_output(cli):
     printed = cli(*FIT, "--model", "linear", "--learning-rate", 1, "--out", "m.json", "--json", status=1)
     assert json.loads(printed.out)["stop_reason"] == "diverged"
     assert "largest safe rate" in printed.err
-    Path("p.csv").write_text("prediction")
+    Path("p.csv").write_text(older := "x,prediction\n1,2.5\n")
     Path("b.csv").write_text("x\n1\n2,3\n")
     cli("predict", "m.json", "b.csv", "--out", "p.csv", status=1)
-    assert (Path("m.json").read_text(), Path("p.csv").read_text()) == (model, "prediction")
+    assert (Path("m.json").read_text(), Path("p.csv").read_text()) == (model, older)
     assert sorted(os.listdir()) == ["a.csv", "b.csv", "m.json", "p.csv"]  # noqa: PTH208
 
 
