@@ -19,8 +19,8 @@ test-uncompiled: .venv/has-dev
 # A quick part of the tests, with every dependency at the lowest version that is stated for it.
 # That Numba uses its own cache, and the one in .venv uses ours.
 test-lowest: .venv/lowest/ready
-	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest -n 2 --dist loadfile tests/tables \
-		tests/cli/test_commands.py tests/cli/test_predict.py tests/features/test_tables.py tests/modelfile/test_tables.py \
+	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest -n 2 --dist loadfile tests/io \
+		tests/cli/test_commands.py tests/cli/test_predict.py tests/preprocessing/test_tables.py tests/persistence/modelfile/test_tables.py \
 		tests/dask/test_row_order.py tests/explorer/test_session.py tests/seismic/test_format_1.py \
 		tests/kernels/test_compile.py tests/kernels/test_small_cases.py
 

@@ -7,7 +7,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 
 from rosenblatt import datasets
-from rosenblatt.errors import SettingError
+from rosenblatt.core.errors import SettingError
 
 
 @pytest.mark.parametrize("name", ["circles", "moons", "spiral"])

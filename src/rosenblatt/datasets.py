@@ -14,8 +14,8 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rosenblatt.arrays import Array, Floats, Integers
-from rosenblatt.errors import SettingError
+from rosenblatt.core.arrays import Array, Floats, Integers
+from rosenblatt.core.errors import SettingError
 
 
 class Dataset(NamedTuple):

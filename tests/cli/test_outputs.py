@@ -13,9 +13,9 @@ import pandas as pd
 import pytest
 
 import rosenblatt as rb
-from rosenblatt.errors import SettingError
-from rosenblatt.system import threads
-from rosenblatt.system.atomic import atomic_write
+from rosenblatt.core import threads
+from rosenblatt.core.atomic import atomic_write
+from rosenblatt.core.errors import SettingError
 
 TABLE = "x,y\n1,0\n2,0\n8,1\n9,1\n"
 PREDICT = "predict", "m.json", "a.csv"

@@ -8,11 +8,11 @@ import pandas as pd
 import pytest
 
 import rosenblatt as rb
-from rosenblatt.modelfile import load_model
-from rosenblatt.tables import predicting
-from rosenblatt.tables.files import open_files
-from rosenblatt.tables.options import Reading
-from rosenblatt.tables.remembering import load_labelled
+from rosenblatt.io import predicting
+from rosenblatt.io.files import open_files
+from rosenblatt.io.options import Reading
+from rosenblatt.io.remembering import load_labelled
+from rosenblatt.persistence.modelfile import load_model
 
 FIT = "train", "a.csv", "--target", "y", "--out", "m.json", "--folds", 0
 

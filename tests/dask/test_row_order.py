@@ -8,7 +8,7 @@ from distributed import Client
 from numpy.testing import assert_allclose
 
 from rosenblatt import LinearNeuron, Perceptron
-from rosenblatt.errors import DataError
+from rosenblatt.core.errors import DataError
 
 MOVES = {
     "sort": lambda t: t.sort_values("k"),

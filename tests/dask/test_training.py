@@ -17,8 +17,8 @@ from scipy import sparse
 
 from rosenblatt import LinearNeuron, LogisticNeuron, Perceptron
 from rosenblatt.data.dask.spilling import spilled
-from rosenblatt.epochs import mixing
-from rosenblatt.tables import lazy, parquet
+from rosenblatt.io import lazy, parquet
+from rosenblatt.solvers.epochs import mixing
 from tests.reference import noisy_table
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse, special
 
-from rosenblatt.arrays import read_only
+from rosenblatt.core.arrays import read_only
 from rosenblatt.data.parts import UNWEIGHTED, Part
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.solvers.covariance import part_covariance

@@ -9,8 +9,8 @@ from sklearn import linear_model
 from sklearn.preprocessing import StandardScaler
 
 import rosenblatt as rb
-from rosenblatt.epochs import local, skipping
 from rosenblatt.kernels.waveforms import band_energies
+from rosenblatt.solvers.epochs import local, skipping
 from tests import reference
 
 pytestmark = [pytest.mark.uncompiled, pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")]

@@ -17,7 +17,7 @@ from sklearn.preprocessing import PolynomialFeatures
 from sklearn.utils.estimator_checks import check_estimator
 
 from rosenblatt import LinearNeuron, LogisticNeuron, Neuron, Perceptron, datasets
-from rosenblatt.epochs import streaming
+from rosenblatt.solvers.epochs import streaming
 from tests.reference import noisy_table
 
 each_estimator = pytest.mark.parametrize("kind", [Perceptron, LinearNeuron, LogisticNeuron])

@@ -14,7 +14,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import rosenblatt as rb
 from rosenblatt import KernelPerceptron, Perceptron, datasets
-from rosenblatt.errors import DataError, ModelFileError, SettingError
+from rosenblatt.core.errors import DataError, ModelFileError, SettingError
 from rosenblatt.models.dual import training
 
 

@@ -12,8 +12,8 @@ from sklearn.preprocessing import StandardScaler
 import rosenblatt as rb
 from rosenblatt import Perceptron
 from rosenblatt.data.inputs import classification_data
-from rosenblatt.epochs.balancing import RareClass, ScoreHistogram
-from rosenblatt.epochs.state import RowState
+from rosenblatt.solvers.epochs.balancing import RareClass, ScoreHistogram
+from rosenblatt.solvers.epochs.state import RowState
 
 
 def loans(seed, n_rows, bias=-3.0):

@@ -5,7 +5,7 @@ from sklearn import metrics
 from sklearn.base import clone
 
 import rosenblatt as rb
-from tests.evaluation.tables import rare_events
+from tests.model_selection.tables import rare_events
 from tests.reference import noisy_table
 
 

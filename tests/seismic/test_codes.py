@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 from rosenblatt import seismic
-from rosenblatt.errors import DataError
+from rosenblatt.core.errors import DataError
 
 
 def renamed(channels):

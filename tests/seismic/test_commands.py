@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 import rosenblatt as rb
 from rosenblatt import seismic
-from rosenblatt.errors import RosenblattError
+from rosenblatt.core.errors import RosenblattError
 from rosenblatt.seismic import archive
 from rosenblatt.seismic.archive import Chunk
 

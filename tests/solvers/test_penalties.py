@@ -8,7 +8,7 @@ from sklearn.linear_model import ElasticNet, LogisticRegression, Ridge
 from sklearn.preprocessing import StandardScaler
 
 from rosenblatt import LinearNeuron, LogisticNeuron, stable_learning_rate
-from rosenblatt.errors import SettingError
+from rosenblatt.core.errors import SettingError
 from tests import reference
 
 pytestmark = pytest.mark.filterwarnings("error")

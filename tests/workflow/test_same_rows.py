@@ -7,8 +7,8 @@ import pyarrow as pa
 import pytest
 
 import rosenblatt as rb
-from rosenblatt.errors import DataError
-from rosenblatt.features.frames import Frame
+from rosenblatt.core.errors import DataError
+from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.workflow.sources import Source
 
 N_ROWS = 240

@@ -14,7 +14,7 @@ from sklearn.base import clone, is_classifier
 from sklearn.datasets import dump_svmlight_file
 
 import rosenblatt as rb
-from tests.evaluation.tables import patients, rare_events
+from tests.model_selection.tables import patients, rare_events
 
 FIT = "train", "a.csv", "--target", "y"
 

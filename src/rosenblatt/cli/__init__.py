@@ -15,9 +15,9 @@ from rosenblatt.cli import models, seismic, teaching, training
 from rosenblatt.cli.console import tell
 from rosenblatt.cli.parsing import Command, parse
 from rosenblatt.cli.settings import as_flag
-from rosenblatt.errors import MissingExtraError, RosenblattError, SettingError
-from rosenblatt.system.pipes import pipe_may_close
-from rosenblatt.wording import options_spelt
+from rosenblatt.core.errors import MissingExtraError, RosenblattError, SettingError
+from rosenblatt.core.pipes import pipe_may_close
+from rosenblatt.core.wording import options_spelt
 
 BAD_DATA, BAD_USAGE, SIGNALLED, PIPE_CLOSED = 1, 2, 128, 141
 _COMPILING = "Compiling for this machine. That takes a few seconds, once for each kind of job."

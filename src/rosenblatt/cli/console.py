@@ -9,10 +9,10 @@ import textwrap
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, TextIO
 
-from rosenblatt.system.pipes import pipe_may_close
+from rosenblatt.core.pipes import pipe_may_close
 
 if TYPE_CHECKING:
-    from rosenblatt.report.content import Table
+    from rosenblatt.workflow.report.content import Table
     from rosenblatt.workflow.results import Result
 
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

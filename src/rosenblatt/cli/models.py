@@ -6,11 +6,11 @@ from pathlib import Path
 from rosenblatt.cli import console
 from rosenblatt.cli.options import FORCE, JSON, MODEL_FILE, READING, TABLES, WORKERS, client_for
 from rosenblatt.cli.parsing import command, option, values_of
-from rosenblatt.system.atomic import atomic_write
-from rosenblatt.system.outputs import check_outputs
-from rosenblatt.system.progress import progress_bar
-from rosenblatt.tables.options import Reading
-from rosenblatt.wording import counted
+from rosenblatt.core.atomic import atomic_write
+from rosenblatt.core.outputs import check_outputs
+from rosenblatt.core.progress import progress_bar
+from rosenblatt.core.wording import counted
+from rosenblatt.io.options import Reading
 
 
 @command(
@@ -24,11 +24,11 @@ from rosenblatt.wording import counted
 )
 def predict(given: Namespace) -> None:
     """Write a table's rows as CSV, with each one's prediction and its score or probabilities."""
-    from rosenblatt.evaluation.explain import strongest
-    from rosenblatt.modelfile import load_model
-    from rosenblatt.tables.files import open_files
-    from rosenblatt.tables.predicting import Outcome, predictions
-    from rosenblatt.tables.writing import csv_output, separator_for
+    from rosenblatt.inspection.explain import strongest
+    from rosenblatt.io.files import open_files
+    from rosenblatt.io.predicting import Outcome, predictions
+    from rosenblatt.io.writing import csv_output, separator_for
+    from rosenblatt.persistence.modelfile import load_model
 
     out = None if str(given.out) == "-" else given.out
     model, outcome = load_model(given.model), Outcome()
@@ -62,7 +62,7 @@ def predict(given: Namespace) -> None:
 )
 def score(given: Namespace) -> None:
     """Score a saved model on a labelled table."""
-    from rosenblatt.modelfile import load_model
+    from rosenblatt.persistence.modelfile import load_model
     from rosenblatt.workflow.scoring import scored_on
     from rosenblatt.workflow.sources import Source
 
@@ -83,8 +83,8 @@ def score(given: Namespace) -> None:
 )
 def export(given: Namespace) -> None:
     """Write a model in the ONNX format."""
-    from rosenblatt.export import describe_inputs, to_onnx
-    from rosenblatt.modelfile import load_model
+    from rosenblatt.persistence.export import describe_inputs, to_onnx
+    from rosenblatt.persistence.modelfile import load_model
 
     check_outputs([(given.out, "onnx")], [given.model], force=given.force)
     exported = to_onnx(load_model(given.model), "float32" if given.float32 else "float64", encoded=given.encoded)

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import Any, get_args
 
 from rosenblatt.cli.parsing import Option, option, under
-from rosenblatt.errors import RosenblattError
-from rosenblatt.system.extras import require
-from rosenblatt.tables import options
-from rosenblatt.tables.options import Columns, Reading
+from rosenblatt.core.errors import RosenblattError
+from rosenblatt.core.extras import require
+from rosenblatt.io import options
+from rosenblatt.io.options import Columns, Reading
 
 
 def count(text: str) -> int:
@@ -34,7 +34,7 @@ _DOCSTRINGS = dict(re.findall(r'(\w+): .*\n +"""([^"]*)"""', Path(options.__file
 
 
 def _options_for(kind: Any) -> Iterator[Option]:
-    """One for each field of a dataclass of `tables/options.py`, with its docstring as the help."""
+    """One for each field of a dataclass of `io/options.py`, with its docstring as the help."""
     for field in fields(kind):
         choices = tuple(choice for member in get_args(field.type) for choice in get_args(member))
         form = bool if field.type is bool else list if field.default == () else choices or str

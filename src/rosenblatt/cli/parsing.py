@@ -7,8 +7,8 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
-from rosenblatt.errors import SettingError
-from rosenblatt.system.paths import as_path
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.paths import as_path
 
 _HELP = partial(argparse.HelpFormatter, max_help_position=32)
 

@@ -8,9 +8,9 @@ from typing import Any
 from rosenblatt.cli import console
 from rosenblatt.cli.options import FORCE, JOBS, JSON, WORKERS, client_for
 from rosenblatt.cli.parsing import Command, command, option, values_of
-from rosenblatt.errors import DataError
-from rosenblatt.system.outputs import check_outputs
-from rosenblatt.wording import counted
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.outputs import check_outputs
+from rosenblatt.core.wording import counted
 
 _words = partial(option, action="extend", nargs="+")
 

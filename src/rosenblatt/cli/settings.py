@@ -5,7 +5,7 @@ from argparse import SUPPRESS, ArgumentTypeError, BooleanOptionalAction
 from functools import partial
 
 from rosenblatt.cli.parsing import option, under
-from rosenblatt.wording import SHORT_NAMES, quoted
+from rosenblatt.core.wording import SHORT_NAMES, quoted
 
 
 def _number(text: str) -> float | str | None:

@@ -6,10 +6,10 @@ from pathlib import Path
 from rosenblatt.cli import console
 from rosenblatt.cli.options import COLUMNS, FORCE, READING
 from rosenblatt.cli.parsing import command, option, values_of
-from rosenblatt.errors import SettingError
-from rosenblatt.system.extras import require
-from rosenblatt.system.outputs import check_outputs
-from rosenblatt.tables.options import Columns, Reading
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.extras import require
+from rosenblatt.core.outputs import check_outputs
+from rosenblatt.io.options import Columns, Reading
 
 
 @command(
@@ -18,8 +18,8 @@ from rosenblatt.tables.options import Columns, Reading
 )
 def demo(given: Namespace) -> None:
     """Tell earthquakes from noise, prove that no line will do, train on real data, and bend a boundary."""
-    from rosenblatt.report.page import write_report
     from rosenblatt.workflow.demo import parts
+    from rosenblatt.workflow.report.page import write_report
 
     check_outputs([(given.report, "html")], [], force=given.force)
     sections = []

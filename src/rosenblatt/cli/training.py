@@ -7,7 +7,7 @@ from rosenblatt.cli import console
 from rosenblatt.cli.options import COLUMNS, FORCE, JSON, READING, REPORT, TABLES, WORKERS, client_for
 from rosenblatt.cli.parsing import command, option, values_of
 from rosenblatt.cli.settings import SETTINGS
-from rosenblatt.errors import DivergedError, SettingError
+from rosenblatt.core.errors import DivergedError, SettingError
 
 _DATA = "CSV, Excel, Parquet, JSON lines, ARFF or LIBSVM: files, folders or quoted globs, or - for standard input."
 _TRAINING = [

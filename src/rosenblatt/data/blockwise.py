@@ -8,9 +8,9 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from rosenblatt.arrays import read_only
+from rosenblatt.core.arrays import read_only
+from rosenblatt.core.threads import on_threads, thread_count
 from rosenblatt.data.parts import LocalParts, Part, Parts, Result
-from rosenblatt.system.threads import on_threads, thread_count
 
 _MOST_THREADS = 6  # Each holds a block.
 _SHORTER_IN_TURN = 8

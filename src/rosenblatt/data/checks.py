@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, all_finite, read_only
+from rosenblatt.core.arrays import Array, Floats, all_finite, read_only
+from rosenblatt.core.errors import DataError
 from rosenblatt.data.labels import as_column
 from rosenblatt.data.parts import UNWEIGHTED, Part
-from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import as_rows
 
 

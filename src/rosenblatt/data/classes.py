@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.core.arrays import Array, Floats, read_only
+from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.data.checks import check_length, check_some_weight, row_weights
 from rosenblatt.data.labels import codes_among, encode_labels
 from rosenblatt.data.parts import UNWEIGHTED, Part
-from rosenblatt.errors import DataError, SettingError
 from rosenblatt.kernels.rows import Rows
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.arrays import Array
+from rosenblatt.core.arrays import Array
 
 
 def random_folds(n_rows: int, count: int, classes: Array | None = None, seed: int = 0) -> Array:

@@ -7,7 +7,7 @@ SciPy has that too, but takes longer to import than a small table takes to train
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.kernels.solving import rotate_to_triangle, solve_triangle
 
 _ROUNDING = 1e-14

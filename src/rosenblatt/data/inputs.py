@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, column_names, is_dask, read_only, to_numpy
+from rosenblatt.core.arrays import Array, Floats, column_names, is_dask, read_only, to_numpy
+from rosenblatt.core.errors import SettingError
 from rosenblatt.data.checks import check_some_weight, regression_part
 from rosenblatt.data.classes import Classes, Labels, output_count
 from rosenblatt.data.parts import LocalParts, Part, Parts
 from rosenblatt.data.scaling import ColumnMoments, column_moments
-from rosenblatt.errors import SettingError
 from rosenblatt.kernels.rows import as_dense, as_rows
 
 TRUTH_TABLE_ROWS = 32

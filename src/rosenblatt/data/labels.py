@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, is_sparse, to_numpy
-from rosenblatt.errors import DataError
+from rosenblatt.core.arrays import Array, is_sparse, to_numpy
+from rosenblatt.core.errors import DataError
 
 MAX_CLASSES = 2**16 - 1
 Code = np.uint16

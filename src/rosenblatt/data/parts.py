@@ -7,11 +7,11 @@ from typing import Any, NamedTuple, NoReturn, Protocol, TypeVar
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.core.arrays import Array, Floats, read_only
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.threads import on_threads
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, Rows, as_matrix, as_rows, check_finite, row_range, stored_values
-from rosenblatt.system.threads import on_threads
 
 Result = TypeVar("Result")
 

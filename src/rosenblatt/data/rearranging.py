@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, Integers
+from rosenblatt.core.arrays import Floats, Integers
 
 NEW = -1
 """The source of a feature that was not there before."""

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, Integers, read_only
+from rosenblatt.core.arrays import Floats, Integers, read_only
 
 _TICKS = 2**20
 

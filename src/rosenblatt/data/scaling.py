@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.core.arrays import Array, Floats, read_only
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels import columns as kernel
 from rosenblatt.kernels.layout import aligned_zeros

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, all_finite, read_only
+from rosenblatt.core.arrays import Array, Floats, all_finite, read_only
+from rosenblatt.core.threads import on_threads
 from rosenblatt.data.parts import block_spans, refuse_rows
 from rosenblatt.kernels.rows import Rows, as_rows, row_range
 from rosenblatt.kernels.scores import score_blocks, score_columns, score_rows
-from rosenblatt.system.threads import on_threads
 
 Finish = Callable[[Floats], Array]
 """Turns scores of shape (rows, outputs) into an entry a row. It must pickle, to run on a cluster."""

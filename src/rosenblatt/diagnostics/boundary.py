@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, Integers
+from rosenblatt.core.arrays import Floats, Integers
+from rosenblatt.core.neuron import Neuron
 from rosenblatt.diagnostics import hulls
 from rosenblatt.diagnostics.proofs import hulls_meet, separates
 from rosenblatt.diagnostics.sides import ScaledRows, Sides, lowest
-from rosenblatt.neuron import Neuron
 
 _MOST_ROUNDS, _ROWS_A_TRY = 200, 20
 _STRETCH, _MOST_STRETCHES = 1e4, 5

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, Integers
+from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.data.hull import nearest_shares
 from rosenblatt.kernels.solving import rotate_to_triangle
 

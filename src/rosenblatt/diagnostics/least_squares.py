@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from rosenblatt.core.neuron import Neuron
 from rosenblatt.data.inputs import regression_data
-from rosenblatt.neuron import Neuron
 from rosenblatt.solvers.losses import SQUARED_ERROR
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective

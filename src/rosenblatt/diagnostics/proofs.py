@@ -4,10 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.neuron import Neuron
 from rosenblatt.diagnostics.hulls import EPS
 from rosenblatt.diagnostics.sides import Sides
-from rosenblatt.neuron import Neuron
 
 _PRIMES = 2_147_483_629, 2_147_483_587
 _MOST_EXACT_VALUES = 200_000

@@ -4,17 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, overload
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.history import History, StopReason
+from rosenblatt.core.settings import check_count, check_number
+from rosenblatt.core.threads import on_threads
 from rosenblatt.data.inputs import regression_data, starting_parameters
-from rosenblatt.history import History, StopReason
-from rosenblatt.settings import check_count, check_number
 from rosenblatt.solvers.descent import Verdict, descend, verdict
 from rosenblatt.solvers.losses import SQUARED_ERROR
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.rates import stable_limit
 from rosenblatt.solvers.runs import Limits
-from rosenblatt.system.threads import on_threads
 
 if TYPE_CHECKING:
     import pandas as pd

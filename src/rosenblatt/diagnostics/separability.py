@@ -8,14 +8,14 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers, is_dask
+from rosenblatt.core.arrays import Array, Floats, Integers, is_dask
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.neuron import Neuron
+from rosenblatt.core.settings import check_flag
 from rosenblatt.diagnostics.boundary import Separability, decide
 from rosenblatt.diagnostics.sides import Sides, checked_table
-from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.models.perceptron import PerceptronModel
-from rosenblatt.neuron import Neuron
-from rosenblatt.settings import check_flag
 
 __all__ = ["Separability", "decide", "quick_separability", "separability"]
 

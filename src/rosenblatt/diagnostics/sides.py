@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers, column_names
+from rosenblatt.core.arrays import Array, Floats, Integers, column_names
+from rosenblatt.core.errors import DataError
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.data.scoring import linear_output
 from rosenblatt.diagnostics import hulls
-from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, Rows, as_matrix, as_rows, check_finite, stored_values
 
 WIDEST, WIDEST_IF_SHORT, SHORT = 1000, 20_000, 500

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.neuron import sigmoid
 from rosenblatt.diagnostics import hulls
 from rosenblatt.diagnostics.boundary import decide
 from rosenblatt.diagnostics.sides import ScaledRows, Sides
-from rosenblatt.neuron import sigmoid
 
 _MOST_ROWS, _MOST_VALUES = 20_000, 4_000_000
 _SEARCHED_ROWS, _MOST_SEARCHES = 2_000_000, 1200

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rosenblatt.system.extras import require
+from rosenblatt.core.extras import require
 
 
 def explore(data: Any = None, target: Any = None) -> Any:

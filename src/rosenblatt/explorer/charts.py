@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.explorer.markup import number, short, tag
 from rosenblatt.plot.geometry import Box, span

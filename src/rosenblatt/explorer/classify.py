@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from markupsafe import Markup
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import counted
 from rosenblatt.diagnostics.separability import separability
-from rosenblatt.errors import DataError
 from rosenblatt.explorer import verdict
 from rosenblatt.explorer.charts import Size, class_key, course_chart, markers, thumbnail
 from rosenblatt.explorer.controls import Choice, Control, Dial, Switch
@@ -25,7 +26,6 @@ from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.plot.deciders import model_with
 from rosenblatt.plot.style import class_colour
-from rosenblatt.wording import counted
 
 _REACH = 8  # Pixels from a point within which a click removes it.
 _MOST_DRAWN_UNITS = 10

@@ -7,7 +7,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from rosenblatt.errors import SettingError
+from rosenblatt.core.errors import SettingError
 from rosenblatt.explorer.markup import number, short
 
 

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.explorer.lesson import fitted
+from rosenblatt.models.textbook import trace
 from rosenblatt.plot.deciders import leads, model_with, parameters_at
-from rosenblatt.textbook import trace
 
 MOST_STEPPED_ROWS = 1000
 

@@ -9,15 +9,15 @@ import numpy as np
 import pandas as pd
 
 from rosenblatt import datasets
-from rosenblatt.arrays import Array, Floats, is_sparse, to_numpy
+from rosenblatt.core.arrays import Array, Floats, is_sparse, to_numpy
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import listed, quoted
 from rosenblatt.data.labels import encode_labels
-from rosenblatt.errors import DataError
-from rosenblatt.features import Choices, learn_encoding
+from rosenblatt.io.files import open_files
+from rosenblatt.io.loading import load_table
+from rosenblatt.io.options import Columns, Reading
 from rosenblatt.kernels.rows import as_dense
-from rosenblatt.tables.files import open_files
-from rosenblatt.tables.loading import load_table
-from rosenblatt.tables.options import Columns, Reading
-from rosenblatt.wording import listed, quoted
+from rosenblatt.preprocessing import Choices, learn_encoding
 
 MOST_CLASSES, MOST_FEATURES = 12, 2000
 OWN = "Your table"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.explorer.charts import arrow, polyline
 from rosenblatt.explorer.markup import number, short, tag
 from rosenblatt.plot.style import class_colour

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 from markupsafe import Markup
 
-from rosenblatt.errors import SettingError, TrainingWarning
+from rosenblatt.core.errors import SettingError, TrainingWarning
 from rosenblatt.explorer.charts import Size
 from rosenblatt.explorer.controls import Choice, Control, Switch
 from rosenblatt.explorer.data import Offer

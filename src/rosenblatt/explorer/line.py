@@ -6,7 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 from markupsafe import Markup
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.wording import counted
 from rosenblatt.diagnostics.least_squares import least_squares
 from rosenblatt.diagnostics.rates import stable_learning_rate
 from rosenblatt.explorer.charts import Axes, Size, course_chart, markers, thumbnail
@@ -19,7 +20,6 @@ from rosenblatt.explorer.points import Points, Scaler, worst_scaled
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.plot.geometry import Box, boundary_segment, span
 from rosenblatt.solvers.rates import safe_rate
-from rosenblatt.wording import counted
 
 
 def _power_of_ten(value: float) -> int:

@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from rosenblatt.wording import counted
+from rosenblatt.core.wording import counted
 
 SCRIPT, STYLE = ((files(__package__) / "web" / name).read_text("utf-8") for name in ("explorer.js", "explorer.css"))
 

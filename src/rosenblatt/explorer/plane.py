@@ -7,7 +7,7 @@ import contourpy
 import numpy as np
 from markupsafe import Markup
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.explorer.charts import Axes, Size, arrow, polyline
 from rosenblatt.explorer.markup import tag
 from rosenblatt.plot.deciders import leads

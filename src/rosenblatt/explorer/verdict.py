@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.core.wording import counted, listed
 from rosenblatt.explorer.course import Course
 from rosenblatt.explorer.lesson import Finding
 from rosenblatt.explorer.markup import number
-from rosenblatt.wording import counted, listed
 
 
 def on_the_run(course: Course) -> Finding:

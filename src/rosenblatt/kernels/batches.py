@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.losses import scores_to_errors
 from rosenblatt.kernels.operations import RowScaling, add_scaled, dot, fetch, fetch_distance, weight_of
 from rosenblatt.kernels.simd.compile import compiled, inlined

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.operations import NEAR_TIE, Order, fetch, rarely, weight_of
 from rosenblatt.kernels.outputs import best_rival
 from rosenblatt.kernels.perceptron import correct

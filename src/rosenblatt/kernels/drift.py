@@ -1,11 +1,11 @@
-"""The perceptron rule, run until the weights drift too far from some reference. See `epochs/skipping.py`."""
+"""The perceptron rule, run until the weights drift too far from some reference. See `solvers/epochs/skipping.py`."""
 
 import math
 from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.operations import Order, rarely, row_at, weight_of
 from rosenblatt.kernels.perceptron import learn
 from rosenblatt.kernels.records import record_fields

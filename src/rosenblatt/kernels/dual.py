@@ -10,7 +10,7 @@ An update adds the rate to one row's dual weight, and so moves every other row's
 
 from typing import Any
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.outputs import winner
 from rosenblatt.kernels.simd.compile import compiled, inlined
 

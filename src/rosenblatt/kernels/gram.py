@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.operations import Csr, fetch, fetch_distance, or_if_sparse, stored, weight_of
 from rosenblatt.kernels.simd.compile import compiled
 

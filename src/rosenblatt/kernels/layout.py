@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.kernels.operations import LANES, padded
 
 

@@ -5,7 +5,7 @@
 
 import math
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.kernels.simd.compile import inlined
 
 IDENTITY, SIGMOID, SOFTMAX = range(3)

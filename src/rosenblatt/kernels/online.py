@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.operations import dot, row_in_order, weight_of, weighted_sum
 from rosenblatt.kernels.perceptron import learn
 from rosenblatt.kernels.rows import LARGEST

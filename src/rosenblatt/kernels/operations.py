@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.csr import Csr, Rows, stored
 from rosenblatt.kernels.simd import fast
 from rosenblatt.kernels.simd.compile import compiled_as, inlined, or_if_sparse

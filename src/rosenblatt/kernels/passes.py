@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.losses import scores_to_errors
 from rosenblatt.kernels.operations import Csr, fetch, or_if_sparse, stored, weight_of
 from rosenblatt.kernels.simd.compile import compiled

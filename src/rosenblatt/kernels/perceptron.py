@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.operations import Order, rarely, row_at, weight_of, weighted_sum
 from rosenblatt.kernels.outputs import best_rival, winner
 from rosenblatt.kernels.simd.compile import compiled, inlined

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, checked_sparse, is_sparse, is_tensor, read_only, to_numpy
-from rosenblatt.errors import DataError
+from rosenblatt.core.arrays import Array, checked_sparse, is_sparse, is_tensor, read_only, to_numpy
+from rosenblatt.core.errors import DataError
 from rosenblatt.kernels.operations import Csr, Rows, stored
 from rosenblatt.kernels.simd.compile import compiled
 

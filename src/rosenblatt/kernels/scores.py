@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.operations import fetch, row_in_order, weighted_sum
 from rosenblatt.kernels.simd.compile import compiled
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array
+from rosenblatt.core.arrays import Array
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
 _FULL_SHUFFLE_BELOW = 2**15

@@ -2,7 +2,7 @@
 
 import math
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
 

@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.neuron import Tie
 from rosenblatt.kernels.operations import RowScaling, add, add_scaled
 from rosenblatt.kernels.records import record_fields
 from rosenblatt.kernels.simd.compile import inlined
-from rosenblatt.neuron import Tie
 
 BIAS = -1
 """The bias's place in a row of weights."""

@@ -6,7 +6,7 @@ All that happens here goes by the rows, never by the calls, so the size of the b
 import math
 from typing import Any
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.kernels.columns import (
     column_from_sums,
     moments_in,

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array
+from rosenblatt.core.arrays import Array
 from rosenblatt.kernels.operations import LANES
 from rosenblatt.kernels.simd import tiles
 from rosenblatt.kernels.simd.compile import compiled, compiled_as, inlined

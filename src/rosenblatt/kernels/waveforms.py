@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.kernels.operations import rarely
 from rosenblatt.kernels.simd import filters
 from rosenblatt.kernels.simd.compile import compiled, compiled_as, inlined

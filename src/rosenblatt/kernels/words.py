@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
 UNKNOWN, BREAK, LETTER, SYMBOL, UNSPACED = range(5)

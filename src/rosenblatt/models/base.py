@@ -13,18 +13,17 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, is_dask
+from rosenblatt.core.arrays import Array, Floats, is_dask
+from rosenblatt.core.errors import DataError, DivergedError, NotFittedError, SettingError, TrainingWarning
+from rosenblatt.core.history import History, StopReason
+from rosenblatt.core.neuron import Tie, choose_class
+from rosenblatt.core.settings import draw_seed
 from rosenblatt.data.classes import known_classes, output_count
 from rosenblatt.data.inputs import TrainingData, classification_data, regression_data
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scoring import Finish, linear_output
-from rosenblatt.epochs.state import RowState
-from rosenblatt.errors import DataError, DivergedError, NotFittedError, SettingError, TrainingWarning
-from rosenblatt.features import Encoding
-from rosenblatt.features.growing import Arrivals, Growth
-from rosenblatt.features.revising import Revision
-from rosenblatt.history import History, StopReason
 from rosenblatt.kernels.rows import as_rows
+from rosenblatt.model_selection.threshold import Threshold, check_threshold, plan_threshold
 from rosenblatt.models.columns import (
     features_in_stream,
     features_of,
@@ -33,13 +32,14 @@ from rosenblatt.models.columns import (
     input_names,
     numbered_as_trained,
 )
-from rosenblatt.models.threshold import Threshold, check_threshold, plan_threshold
-from rosenblatt.neuron import Tie, choose_class
-from rosenblatt.settings import draw_seed
-from rosenblatt.units.layer import Units
-from rosenblatt.units.stream import FirstRows, follow_stream
-from rosenblatt.units.training import check_units, prescaled_beside, with_units
-from rosenblatt.units.wiring import draw_units
+from rosenblatt.preprocessing import Encoding
+from rosenblatt.preprocessing.growing import Arrivals, Growth
+from rosenblatt.preprocessing.revising import Revision
+from rosenblatt.preprocessing.units.layer import Units
+from rosenblatt.preprocessing.units.stream import FirstRows, follow_stream
+from rosenblatt.preprocessing.units.training import check_units, prescaled_beside, with_units
+from rosenblatt.preprocessing.units.wiring import draw_units
+from rosenblatt.solvers.epochs.state import RowState
 
 
 class Model:

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import is_dask, is_sparse, is_tensor, to_numpy
-from rosenblatt.errors import DataError
-from rosenblatt.features import Choices, Encoded, Encoding, is_table, learn_and_transform
-from rosenblatt.features.frames import Frame, labels_of, names_of
-from rosenblatt.features.growing import Growth, grow
-from rosenblatt.features.revising import Revision, revise, without_surprises
+from rosenblatt.core.arrays import is_dask, is_sparse, is_tensor, to_numpy
+from rosenblatt.core.errors import DataError
+from rosenblatt.preprocessing import Choices, Encoded, Encoding, is_table, learn_and_transform
+from rosenblatt.preprocessing.frames import Frame, labels_of, names_of
+from rosenblatt.preprocessing.growing import Growth, grow
+from rosenblatt.preprocessing.revising import Revision, revise, without_surprises
 
 
 def first_features(X: Any, setting: Any, weights: Any, *, stream: bool, n_jobs: int | None) -> tuple[Any, Any]:

@@ -7,27 +7,27 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, is_dask, to_numpy
+from rosenblatt.core.arrays import Array, Floats, is_dask, to_numpy
+from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.progress import progress_bar
+from rosenblatt.core.settings import check_count, check_flag, check_number, check_shared, draw_seed
+from rosenblatt.core.wording import option
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import choose_scaling, column_moments
-from rosenblatt.epochs.state import RowState
-from rosenblatt.errors import DataError, SettingError
 from rosenblatt.models.base import Model
 from rosenblatt.models.stream import descend_on_stream
-from rosenblatt.settings import check_count, check_flag, check_number, check_shared, draw_seed
 from rosenblatt.solvers.batches import Batches, descend_with_own_rate
 from rosenblatt.solvers.descent import descend, steps_of
+from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.losses import Loss
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.runs import Descent, Limits, at_once
 from rosenblatt.solvers.tuning import Choice, choose_strength
-from rosenblatt.system.progress import progress_bar
-from rosenblatt.wording import option
 
 Strength = float | Literal["auto", "cv"] | None
 

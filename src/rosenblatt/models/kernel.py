@@ -8,21 +8,21 @@ from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.history import Recorder, StopReason
+from rosenblatt.core.neuron import Tie, choose_class
+from rosenblatt.core.progress import progress_bar
+from rosenblatt.core.settings import check_choice, check_count, check_flag, check_jobs, check_number, draw_seed
 from rosenblatt.data.parts import Part
-from rosenblatt.errors import DataError
-from rosenblatt.history import Recorder, StopReason
 from rosenblatt.kernels import dual
 from rosenblatt.kernels.rows import as_matrix
 from rosenblatt.kernels.state import tie_code
+from rosenblatt.model_selection.threshold import Threshold
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.dual.kept_rows import KeptRows
 from rosenblatt.models.dual.similarity import KernelName, choose_kernel
 from rosenblatt.models.dual.training import Scoreboard, Updates, training_rows
-from rosenblatt.models.threshold import Threshold
-from rosenblatt.neuron import Tie, choose_class
-from rosenblatt.settings import check_choice, check_count, check_flag, check_jobs, check_number, draw_seed
-from rosenblatt.system.progress import progress_bar
 
 if TYPE_CHECKING:
     import pandas as pd

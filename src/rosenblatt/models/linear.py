@@ -7,15 +7,16 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.settings import check_number
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import ColumnMoments
-from rosenblatt.epochs.state import RowState
 from rosenblatt.models.descent import TEXTBOOK, DescentModel, Strength, calls_for_penalty, standard_deviations
 from rosenblatt.models.stream import stream_after_fit
-from rosenblatt.settings import check_number
+from rosenblatt.preprocessing.units.training import prescaled_beside
+from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
 from rosenblatt.solvers.following import Remembered
 from rosenblatt.solvers.losses import SQUARED_ERROR
@@ -25,7 +26,6 @@ from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.runs import Descent, at_once
 from rosenblatt.solvers.tuning import Choice
-from rosenblatt.units.training import prescaled_beside
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,22 +8,22 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.neuron import probabilities
+from rosenblatt.core.settings import check_flag, check_number
+from rosenblatt.core.wording import option
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.scaling import choose_scaling
+from rosenblatt.model_selection.threshold import Threshold
 from rosenblatt.models.base import plain_scores
 from rosenblatt.models.descent import TEXTBOOK, DescentModel, Strength, calls_for_penalty
 from rosenblatt.models.stream import stream_after_fit
-from rosenblatt.models.threshold import Threshold
-from rosenblatt.neuron import probabilities
-from rosenblatt.settings import check_flag, check_number
 from rosenblatt.solvers.losses import cross_entropy
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits
 from rosenblatt.solvers.separation import is_separated
 from rosenblatt.solvers.tuning import Choice
-from rosenblatt.wording import option
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -8,16 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, is_sparse, is_tensor, to_numpy
-from rosenblatt.errors import DataError
-from rosenblatt.features import Encoding
-from rosenblatt.features.growing import Arrivals
-from rosenblatt.features.one_row import OneRow
-from rosenblatt.features.revising import Unchanged
+from rosenblatt.core.arrays import Array, Floats, is_sparse, is_tensor, to_numpy
+from rosenblatt.core.errors import DataError
 from rosenblatt.kernels import online
 from rosenblatt.kernels.records import holder
 from rosenblatt.kernels.simd.compile import specialised
 from rosenblatt.kernels.state import BIAS, tie_code
+from rosenblatt.preprocessing import Encoding
+from rosenblatt.preprocessing.growing import Arrivals
+from rosenblatt.preprocessing.one_row import OneRow
+from rosenblatt.preprocessing.revising import Unchanged
 
 Reader = Callable[[Any, bool], Floats | None]
 """Gives a row as contiguous floats, to learn from or not. If it is not plainly right, the long way must take it."""

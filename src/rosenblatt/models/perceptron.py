@@ -6,27 +6,27 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.history import Recorder, StopReason
+from rosenblatt.core.neuron import Tie
+from rosenblatt.core.progress import progress_bar
+from rosenblatt.core.settings import check_choice, check_flag, check_number, check_shared, draw_seed
+from rosenblatt.core.wording import option
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import ColumnMoments, choose_scaling, sampled_means
-from rosenblatt.epochs import stopping
-from rosenblatt.epochs.balancing import RareClass, ScoreHistogram
-from rosenblatt.epochs.run import Epochs, epochs_over
-from rosenblatt.epochs.state import RowState
-from rosenblatt.epochs.streaming import stream
-from rosenblatt.errors import DataError, SettingError
-from rosenblatt.history import Recorder, StopReason
 from rosenblatt.kernels.online import perceptron_on_stream
 from rosenblatt.kernels.state import BIAS, tie_code
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.one_row import FromStream, Shortcut, as_table, forget_read_out, is_read_out
-from rosenblatt.neuron import Tie
-from rosenblatt.settings import check_choice, check_flag, check_number, check_shared, draw_seed
-from rosenblatt.system.progress import progress_bar
-from rosenblatt.units.training import quick_moments
-from rosenblatt.wording import option
+from rosenblatt.preprocessing.units.training import quick_moments
+from rosenblatt.solvers.epochs import stopping
+from rosenblatt.solvers.epochs.balancing import RareClass, ScoreHistogram
+from rosenblatt.solvers.epochs.run import Epochs, epochs_over
+from rosenblatt.solvers.epochs.state import RowState
+from rosenblatt.solvers.epochs.streaming import stream
 
 Keep = Literal["last", "average", "best", "auto"]
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, is_sparse
+from rosenblatt.core.arrays import Floats, is_sparse
 
 
 def is_within_a_selector(nearest: int | None = None) -> bool:

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.history import Recorder
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.scaling import ColumnMoments
-from rosenblatt.epochs.state import RowState
-from rosenblatt.epochs.streaming import stream
-from rosenblatt.history import Recorder
 from rosenblatt.kernels.online import line_on_stream, logistic_on_stream
+from rosenblatt.solvers.epochs.state import RowState
+from rosenblatt.solvers.epochs.streaming import stream
 from rosenblatt.solvers.runs import Descent
 
 

@@ -5,7 +5,8 @@ from typing import Any, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rosenblatt.errors import DataError, SettingError
+from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.wording import counted
 from rosenblatt.plot.canvas import dress, finish, label_rows, remark, say, whole_numbers
 from rosenblatt.plot.deciders import Decider, decider_of
 from rosenblatt.plot.inputs import Labelled, has_diverged, read_labelled
@@ -13,7 +14,6 @@ from rosenblatt.plot.marks import draw_boundary, draw_points, draw_regions, outl
 from rosenblatt.plot.names import Names
 from rosenblatt.plot.style import INK
 from rosenblatt.plot.views import View, has_regions_on_a_plane, view_of
-from rosenblatt.wording import counted
 
 DIVERGED = "Training diverged, so there is no model to draw."
 _MOST_RINGS = 300

@@ -6,16 +6,16 @@ from typing import Any, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.wording import listed
 from rosenblatt.diagnostics.rates import RateStudy
-from rosenblatt.errors import SettingError
 from rosenblatt.plot.canvas import dress, finish, name, say, shown_figure
 from rosenblatt.plot.inputs import has_diverged, history_of, is_ours
 from rosenblatt.plot.names import Look, Names, distinct, feature_labels, looks_of
 from rosenblatt.plot.style import ALERT, BLUE, MUTED, class_colour
 from rosenblatt.plot.thinning import envelope
 from rosenblatt.solvers.rates import safe_rate
-from rosenblatt.wording import listed
 
 # Matplotlib's ticks overflow on an axis that comes near the largest float.
 _LARGEST_DRAWN = 1e100

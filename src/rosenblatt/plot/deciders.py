@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
-from rosenblatt.errors import SettingError
-from rosenblatt.neuron import Neuron, Tie, choose_class
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.neuron import Neuron, Tie, choose_class
 from rosenblatt.plot.inputs import Labelled, history_of, is_ours
 
 

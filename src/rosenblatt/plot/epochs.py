@@ -13,8 +13,10 @@ from matplotlib.colors import LinearSegmentedColormap, Normalize
 from matplotlib.ticker import MaxNLocator
 from PIL import Image
 
+from rosenblatt.core.atomic import atomic_write
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.wording import counted
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.errors import SettingError
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
 from rosenblatt.plot.canvas import blank_figure, dress, finish, name, remark, say
 from rosenblatt.plot.curves import step_axis
@@ -25,8 +27,6 @@ from rosenblatt.plot.names import Names
 from rosenblatt.plot.style import GREEN, INK, epoch_colour
 from rosenblatt.plot.thinning import evenly
 from rosenblatt.plot.views import has_regions_on_a_plane, view_of
-from rosenblatt.system.atomic import atomic_write
-from rosenblatt.wording import counted
 
 _MOST_LINES, _MOST_CURVES = 60, 12
 _MOST_SCORED_ROWS = 5000

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from contourpy import contour_generator
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 
 _HALVINGS = 7
 

@@ -7,17 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, is_sparse, to_numpy
+from rosenblatt.core.arrays import Array, Floats, is_sparse, to_numpy
+from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.history import History
+from rosenblatt.core.neuron import Neuron
 from rosenblatt.data.labels import encode_labels
-from rosenblatt.errors import DataError, SettingError
-from rosenblatt.features import learn_encoding
-from rosenblatt.features.frames import Frame, is_table, labels_of
-from rosenblatt.features.numbers import Numbers
-from rosenblatt.history import History
 from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows, check_finite
 from rosenblatt.models.base import Model
-from rosenblatt.neuron import Neuron
 from rosenblatt.plot.names import Look, Names, feature_labels, looks_of, target_label
+from rosenblatt.preprocessing import learn_encoding
+from rosenblatt.preprocessing.frames import Frame, is_table, labels_of
+from rosenblatt.preprocessing.numbers import Numbers
 
 
 class Plane(NamedTuple):

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.plot.canvas import name, say
 from rosenblatt.plot.deciders import Rule

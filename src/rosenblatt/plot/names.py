@@ -9,8 +9,8 @@ from rich.cells import cell_len, chop_cells
 from rich.console import Console
 from rich.text import Text
 
-from rosenblatt.arrays import column_names
-from rosenblatt.errors import DataError
+from rosenblatt.core.arrays import column_names
+from rosenblatt.core.errors import DataError
 from rosenblatt.plot.style import BLUE, class_colour, class_marker
 
 _LONGEST_NAME, _CONSOLE = 90, Console()

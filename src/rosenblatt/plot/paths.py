@@ -6,8 +6,8 @@ from typing import Any, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rosenblatt.arrays import Floats
-from rosenblatt.errors import DataError, SettingError
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.kernels.rows import as_dense
 from rosenblatt.plot.canvas import dress, finish, say
 from rosenblatt.plot.geometry import Box, span

@@ -8,7 +8,7 @@ from typing import Any, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rosenblatt.arrays import Array, Floats, is_sparse
+from rosenblatt.core.arrays import Array, Floats, is_sparse
 from rosenblatt.data.hull import nearest_shares
 from rosenblatt.diagnostics.separability import Separability, separability
 from rosenblatt.plot.boundaries import draw_decisions, draw_view

@@ -5,11 +5,11 @@ from typing import Any, Unpack
 import numpy as np
 from matplotlib.axes import Axes
 
-from rosenblatt.arrays import Floats, to_numpy
+from rosenblatt.core.arrays import Floats, to_numpy
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.neuron import Neuron
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.errors import SettingError
 from rosenblatt.models.linear import LinearModel
-from rosenblatt.neuron import Neuron
 from rosenblatt.plot.boundaries import DIVERGED
 from rosenblatt.plot.canvas import dress, finish, remark, say, whole_numbers
 from rosenblatt.plot.deciders import outputs_of

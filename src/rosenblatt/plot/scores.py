@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from rich.cells import cell_len
 
-from rosenblatt.arrays import Floats
-from rosenblatt.errors import SettingError
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.errors import SettingError
 from rosenblatt.evaluation import explain
 from rosenblatt.plot.canvas import dress, finish, label_rows, say, whole_numbers
 from rosenblatt.plot.marks import draw_points

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Integers
+from rosenblatt.core.arrays import Integers
 
 
 def envelope(values: Any, bins: int = 1000) -> Integers:

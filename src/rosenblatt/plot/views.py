@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from rich.cells import cell_len
 
-from rosenblatt.arrays import Array, Floats, is_sparse
+from rosenblatt.core.arrays import Array, Floats, is_sparse
+from rosenblatt.core.wording import counted
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.plot.deciders import Decider, Rule, leads
 from rosenblatt.plot.inputs import Labelled, Plane
 from rosenblatt.plot.marks import Border
 from rosenblatt.plot.names import distinct
-from rosenblatt.wording import counted
 
 _MOST_REGIONS = 20
 _SAMPLE_CELLS = 1_000_000

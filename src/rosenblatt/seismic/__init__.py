@@ -11,7 +11,7 @@ Waveforms are an ObsPy `Stream` or `Trace`, or files, folders and globs. Picks a
 
 import lazy_loader
 
-from rosenblatt.system.extras import require
+from rosenblatt.core.extras import require
 
 require("seismic")
 

@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 
 from obspy import Stream, Trace, UTCDateTime
 
-from rosenblatt.errors import DataError
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.paths import as_path, expand
+from rosenblatt.core.progress import progress_bar
+from rosenblatt.core.threads import streamed
+from rosenblatt.core.wording import counted, listed
 from rosenblatt.seismic.channels import is_ground_motion, parts_of
 from rosenblatt.seismic.files import SUFFIXES, read_file
 from rosenblatt.seismic.selection import EVERYTHING, SECOND, Selection
-from rosenblatt.system.paths import as_path, expand
-from rosenblatt.system.progress import progress_bar
-from rosenblatt.system.threads import streamed
-from rosenblatt.wording import counted, listed
 
 LOWEST_RATE_HZ = 19.9
 SAMPLES_A_CHUNK = 2**21

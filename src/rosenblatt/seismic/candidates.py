@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Integers
+from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.seismic import rises
 from rosenblatt.seismic.energies import FEWEST_AFTER, FEWEST_BEFORE, TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.rises import TICKS_IN_CACHE, bounded, rolling, window_means

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Integers
+from rosenblatt.core.arrays import Integers
 from rosenblatt.seismic.picks import times_by_station
 from rosenblatt.seismic.selection import SECOND
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.signal import butter
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.kernels.waveforms import band_energies
 from rosenblatt.seismic.archive import Chunk, covered
 from rosenblatt.seismic.channels import vertical_among

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from rosenblatt.arrays import Array
+from rosenblatt.core.arrays import Array
 from rosenblatt.seismic import onsets
 from rosenblatt.seismic.energies import FEWEST_AFTER, FEWEST_BEFORE, TICK, TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.model import Detector, P

@@ -5,8 +5,12 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from rosenblatt.errors import SettingError
-from rosenblatt.modelfile import save
+from rosenblatt.core.atomic import atomic_write, open_descriptor
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.outputs import PICTURE_MARK, TableKind, check_outputs
+from rosenblatt.core.wording import counted, option
+from rosenblatt.io.writing import separator_for, write_batches
+from rosenblatt.persistence.modelfile import save
 from rosenblatt.seismic.archive import Archive
 from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection
 from rosenblatt.seismic.scanning import scan
@@ -14,10 +18,6 @@ from rosenblatt.seismic.selection import Selection
 from rosenblatt.seismic.table import are_feature_names, feature_batches
 from rosenblatt.seismic.training import train
 from rosenblatt.seismic.writing import is_quakeml, write_found
-from rosenblatt.system.atomic import atomic_write, open_descriptor
-from rosenblatt.system.outputs import PICTURE_MARK, TableKind, check_outputs
-from rosenblatt.tables.writing import separator_for, write_batches
-from rosenblatt.wording import counted, option
 
 # So that a later scan knows the picture for its own. Each format has its own place for that.
 _MARKS: dict[str, dict[str, Any]] = {

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from rosenblatt.errors import SettingError
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.paths import as_path
 from rosenblatt.seismic.archive import Chunk
 from rosenblatt.seismic.peaks import Peak
-from rosenblatt.system.paths import as_path
 
 _FIRST_LINE = b"rosenblatt seismic journal 1\n"
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
-from rosenblatt.errors import ModelFileError
-from rosenblatt.modelfile import load_model
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.errors import ModelFileError
+from rosenblatt.persistence.modelfile import load_model
 from rosenblatt.seismic import candidates, rises
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICKS_A_SECOND
 

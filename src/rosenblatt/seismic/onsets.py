@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.seismic.energies import FEWEST_BEFORE, TICK, TICKS_A_SECOND, Component, Stretch, bands_at
 from rosenblatt.seismic.rises import BACKGROUND_TICKS, GAP_TICKS, rolling
 from rosenblatt.seismic.runs import Run, filtered

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.seismic.candidates import candidates_in
 from rosenblatt.seismic.energies import TICK, Stretch
 from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S

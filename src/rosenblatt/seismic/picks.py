@@ -11,16 +11,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from obspy import UTCDateTime, read_events
 
-from rosenblatt.arrays import Integers
-from rosenblatt.errors import DataError
+from rosenblatt.core.arrays import Integers
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.paths import as_path
+from rosenblatt.core.wording import listed, quoted
+from rosenblatt.io.arrow import as_text
+from rosenblatt.io.files import open_files
+from rosenblatt.io.header import name_key
+from rosenblatt.io.layout import locate
+from rosenblatt.io.options import Reading
 from rosenblatt.seismic.selection import SECOND, time_from
-from rosenblatt.system.paths import as_path
-from rosenblatt.tables.arrow import as_text
-from rosenblatt.tables.files import open_files
-from rosenblatt.tables.header import name_key
-from rosenblatt.tables.layout import locate
-from rosenblatt.tables.options import Reading
-from rosenblatt.wording import listed, quoted
 
 NO_TIMES: Integers = np.empty(0, np.int64)
 _DIRECT_WAVE = re.compile(r"[ie]?([ps])[gnb*1]?", re.IGNORECASE)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from obspy import UTCDateTime
 
-from rosenblatt.arrays import Array
+from rosenblatt.core.arrays import Array
 from rosenblatt.plot.style import ALERT, BLUE, INK, MUTED, plain
 from rosenblatt.plot.thinning import envelope
 from rosenblatt.seismic.archive import Chunk

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Integers
+from rosenblatt.core.arrays import Array, Integers
+from rosenblatt.core.wording import counted, listed
 from rosenblatt.seismic.archive import Archive, Chunk
 from rosenblatt.seismic.candidates import candidates_in
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICK, Stretch, stretches_of
 from rosenblatt.seismic.model import NOISE, P, S
 from rosenblatt.seismic.picks import NO_TIMES, Pick, spelt_as, times_by_station, wave_times
 from rosenblatt.seismic.selection import SECOND
-from rosenblatt.wording import counted, listed
 
 CODA = 60 * SECOND
 _CLEAR_OF_P, _P_BEFORE_S = -9 * SECOND // 10, -15 * SECOND

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Integers
+from rosenblatt.core.arrays import Array, Integers
 
 BACKGROUND_TICKS = 64
 GAP_TICKS, _RECORD_TICKS, _LATER_TICKS = 2, 128, 32

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.signal import butter, sosfilt
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.kernels.waveforms import bend_energies, blank_dead_runs, mend_glitches
 from rosenblatt.seismic.rises import rolling
 from rosenblatt.seismic.selection import SECOND

@@ -10,7 +10,9 @@ from typing import Any
 
 from obspy import UTCDateTime
 
-from rosenblatt.errors import DataError, SettingError
+from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.settings import check_count, check_number
+from rosenblatt.core.wording import counted
 from rosenblatt.seismic import format_1, peaks
 from rosenblatt.seismic.archive import Archive, Chunk, Instrument
 from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection, coinciding, one_a_station, one_a_wave
@@ -20,8 +22,6 @@ from rosenblatt.seismic.model import Detector
 from rosenblatt.seismic.peaks import Peak
 from rosenblatt.seismic.picture import Outline, draw_scan, outline_of
 from rosenblatt.seismic.selection import Selection
-from rosenblatt.settings import check_count, check_number
-from rosenblatt.wording import counted
 
 
 @dataclass(frozen=True)

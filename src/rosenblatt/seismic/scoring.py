@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Integers
-from rosenblatt.errors import DataError
+from rosenblatt.core.arrays import Integers
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.settings import check_number
 from rosenblatt.seismic.archive import Archive
 from rosenblatt.seismic.picks import NO_TIMES, read_picks, spelt_as, times_by_station, wave_times
 from rosenblatt.seismic.selection import SECOND
-from rosenblatt.settings import check_number
 
 _WINDOW_S = 1.0, 2.0
 

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from obspy import UTCDateTime
 
-from rosenblatt.errors import SettingError
-from rosenblatt.wording import option, quoted
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.wording import option, quoted
 
 SECOND = 10**9
 """Times are whole nanoseconds since 1970."""

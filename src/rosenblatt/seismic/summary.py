@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.report.content import Table
+from rosenblatt.core.wording import counted
 from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S
 from rosenblatt.seismic.scoring import Score
-from rosenblatt.wording import counted
+from rosenblatt.workflow.report.content import Table
 
 _WEIGHTS_SHOWN = 8
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array
+from rosenblatt.core.arrays import Array
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, FEWEST_AFTER, TICKS_A_SECOND, measured
 from rosenblatt.seismic.records import Record, StationPicks
 from rosenblatt.seismic.runs import Run, filtered, spans_where

@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.lib.stride_tricks import sliding_window_view
 
-from rosenblatt.arrays import Array, Integers
-from rosenblatt.errors import DataError
+from rosenblatt.core.arrays import Array, Integers
+from rosenblatt.core.errors import DataError
 from rosenblatt.seismic.archive import Archive, Chunk
 from rosenblatt.seismic.energies import TICK, TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.picks import read_picks

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
+from rosenblatt.core.wording import counted
 from rosenblatt.seismic.energies import TICK
 from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
 from rosenblatt.seismic.peaks import LULL_TICKS, choose_arrivals, choose_earthquakes, over_noise
 from rosenblatt.seismic.records import MAYBE_S, TOLERANCE_S, Examples
 from rosenblatt.seismic.scoring import Score, match
-from rosenblatt.wording import counted
 
 _TRIED = np.arange(-0.2, 0.61, 0.02).round(2)
 _AS_GOOD, _QUIET_MARGIN = 0.01, 0.2

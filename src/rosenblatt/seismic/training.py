@@ -7,8 +7,11 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from rosenblatt.arrays import Array
-from rosenblatt.errors import DataError
+from rosenblatt.core.arrays import Array
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.settings import check_number
+from rosenblatt.core.threads import on_threads
+from rosenblatt.core.wording import counted, option
 from rosenblatt.seismic.archive import Archive, Chunk
 from rosenblatt.seismic.candidates import NAMES
 from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
@@ -16,9 +19,6 @@ from rosenblatt.seismic.picks import read_picks
 from rosenblatt.seismic.records import MAYBE_S, Examples, Record, examples_of, map_records, picks_by_station
 from rosenblatt.seismic.swarms import Clip, clips_of, swarm
 from rosenblatt.seismic.thresholds import Trial, choose_thresholds
-from rosenblatt.settings import check_number
-from rosenblatt.system.threads import on_threads
-from rosenblatt.wording import counted, option
 
 FOLDS = 5
 _SWARMS_AN_EVENT, _FEWEST_SWARMS, _MOST_SWARMS, _SWARMS_A_RESTLESS_RECORD = 10, 200, 2400, 4
@@ -156,7 +156,7 @@ def _fold(records: Sequence[_Read], groups: list[int], number: int, seed: int) -
 
 def _fit(folds: Sequence[_Fold], seed: int) -> Any:
     """Scaled so that a P scores 1 more than noise on average, which lets the folds share a threshold."""
-    from rosenblatt.estimators import Perceptron
+    from rosenblatt.models.estimators import Perceptron
 
     examples = [own for fold in folds for own in fold.real * _REAL_REPEATS + fold.swarms + fold.restless]
     y = np.concatenate([own.labels for own in examples])

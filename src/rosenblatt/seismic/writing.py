@@ -7,11 +7,11 @@ from typing import Any
 import pyarrow as pa
 from obspy.core import event as quakeml
 
+from rosenblatt.core.atomic import atomic_write
+from rosenblatt.core.outputs import QUAKEML_MARK
+from rosenblatt.io.writing import csv_header, csv_output, csv_rows, separator_for
 from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection, seen_together
 from rosenblatt.seismic.picks import read_picks
-from rosenblatt.system.atomic import atomic_write
-from rosenblatt.system.outputs import QUAKEML_MARK
-from rosenblatt.tables.writing import csv_header, csv_output, csv_rows, separator_for
 
 _FORMS = {"score": ".4f", "amplitude": ".6g", "snr_db": ".1f"}
 

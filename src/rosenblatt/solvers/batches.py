@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.history import Recorder
 from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import choose_scaling, empty_scaling
-from rosenblatt.history import Recorder
 from rosenblatt.kernels.batches import descend_batches
 from rosenblatt.kernels.layout import narrow, widen
 from rosenblatt.kernels.operations import RowScaling

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.errors import DataError
 from rosenblatt.data.parts import OVERFLOW
-from rosenblatt.errors import DataError
 from rosenblatt.kernels.solving import substitute
 
 

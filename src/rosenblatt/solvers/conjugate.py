@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
-from rosenblatt.history import Recorder
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.history import Recorder
 from rosenblatt.solvers.objective import Objective, Standardised, gram_product
 from rosenblatt.solvers.runs import Descent, Limits, finished
 

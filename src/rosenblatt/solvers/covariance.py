@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.parts import Part
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.gram import add_sparse_products, centre_rows

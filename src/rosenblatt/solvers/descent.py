@@ -5,15 +5,15 @@ from typing import Literal
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
-from rosenblatt.history import Recorder
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.history import Recorder
+from rosenblatt.core.wording import option
 from rosenblatt.kernels.solving import descend_matrix
 from rosenblatt.solvers.batches import Batches
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import shrink
 from rosenblatt.solvers.rates import is_stable, safe_rate, stable_limit
 from rosenblatt.solvers.runs import Descent, Limits, out_of_iterations
-from rosenblatt.wording import option
 
 Verdict = Literal["slow", "converges", "oscillates", "diverges"]
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.kernels.columns import CONSTANT_BELOW

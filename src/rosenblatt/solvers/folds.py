@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, read_only
+from rosenblatt.core.arrays import Array, Floats, read_only
+from rosenblatt.core.threads import on_threads
 from rosenblatt.data.folds import group_folds, random_folds
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
@@ -16,7 +17,6 @@ from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.runs import Limits
-from rosenblatt.system.threads import on_threads
 
 FOLDS = 5
 

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.data.parts import LocalParts, Part, Parts
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.solvers.factor import Factor, factor_of

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, read_only
+from rosenblatt.core.arrays import Floats, read_only
 from rosenblatt.data.parts import Part
 from rosenblatt.data.sampling import times_drawn
 from rosenblatt.kernels.rows import stored_values

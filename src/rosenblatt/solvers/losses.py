@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.losses import IDENTITY, SIGMOID, SOFTMAX
 from rosenblatt.kernels.passes import sum_gradient

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.history import Recorder
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.data.scaling import ColumnMoments
-from rosenblatt.history import Recorder
 from rosenblatt.kernels.rows import as_matrix, as_rows
 from rosenblatt.solvers.conjugate import conjugate_gradients
 from rosenblatt.solvers.hessian import Hessian

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, read_only
+from rosenblatt.core.arrays import Floats, read_only
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.scaling import ColumnMoments, column_moments, part_moments
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance

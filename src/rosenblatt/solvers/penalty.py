@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.kernels.columns import CONSTANT_BELOW
 from rosenblatt.kernels.solving import sweep_coordinates
 from rosenblatt.solvers.cholesky import cholesky, solve

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
-from rosenblatt.history import Recorder
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.history import Recorder
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import shrink

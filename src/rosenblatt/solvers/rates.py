@@ -5,7 +5,7 @@ from decimal import ROUND_DOWN, Context
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels.rows import row_lengths
 from rosenblatt.solvers.objective import Objective, gram_product

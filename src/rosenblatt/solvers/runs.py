@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rosenblatt.arrays import Floats
-from rosenblatt.history import History, Recorder, StopReason
-from rosenblatt.system.progress import Advance, no_progress
-from rosenblatt.wording import option
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.history import History, Recorder, StopReason
+from rosenblatt.core.progress import Advance, no_progress
+from rosenblatt.core.wording import option
 
 
 class Limits(NamedTuple):

@@ -11,10 +11,10 @@ direction is next to nothing and they are all positive. On separated data they c
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.neuron import probabilities
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels.rows import as_matrix
-from rosenblatt.neuron import probabilities
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent

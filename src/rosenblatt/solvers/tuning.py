@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.threads import on_threads
 from rosenblatt.data.parts import LocalParts
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.rows import stored_values
@@ -13,7 +14,6 @@ from rosenblatt.solvers.folds import FOLDS, Fold, Outcome, make_folds
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
-from rosenblatt.system.threads import on_threads
 
 _MOST_STEPS = 20
 _WORTH_THREADS, _MOST_SAMPLE_VALUES = 2**18, 2**24

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from rosenblatt import datasets
+from rosenblatt.io.options import Columns, Reading
 from rosenblatt.models.perceptron import PerceptronModel
-from rosenblatt.report.content import Section, Table
-from rosenblatt.tables.options import Columns, Reading
 from rosenblatt.workflow.diagnosis import diagnose_table
 from rosenblatt.workflow.frames import table_of_frame
+from rosenblatt.workflow.report.content import Section, Table
 from rosenblatt.workflow.training import Job, run_on
 
 _CREDIT = (

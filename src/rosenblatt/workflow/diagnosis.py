@@ -9,25 +9,25 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.outputs import check_outputs
+from rosenblatt.core.settings import check_choice
+from rosenblatt.core.wording import option
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.rates import RateStudy, learning_rate_study
 from rosenblatt.diagnostics.separability import separability
 from rosenblatt.diagnostics.sides import Sides
-from rosenblatt.errors import SettingError
-from rosenblatt.evaluation.scores import Scores
-from rosenblatt.features import Choices
-from rosenblatt.holdout.outcomes import on_features
-from rosenblatt.holdout.splits import NothingHeldOutError
+from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.table import Table
 from rosenblatt.kernels.rows import as_rows
-from rosenblatt.modelfile import KINDS
-from rosenblatt.report import content, proofs
-from rosenblatt.report.scores import TRAINING, held_out_name, score_table
-from rosenblatt.settings import check_choice
-from rosenblatt.system.outputs import check_outputs
-from rosenblatt.tables.options import Columns, Reading
-from rosenblatt.tables.table import Table
-from rosenblatt.wording import option
+from rosenblatt.model_selection.metrics import Scores
+from rosenblatt.model_selection.outcomes import on_features
+from rosenblatt.model_selection.splits import NothingHeldOutError
+from rosenblatt.persistence.modelfile import KINDS
+from rosenblatt.preprocessing import Choices
 from rosenblatt.workflow.prepared import MOST_CELLS, Prepared
+from rosenblatt.workflow.report import content, proofs
+from rosenblatt.workflow.report.scores import TRAINING, held_out_name, score_table
 from rosenblatt.workflow.results import Result
 from rosenblatt.workflow.sources import Source, taken
 from rosenblatt.workflow.training import FEWEST_ROWS, Job, make_model
@@ -89,7 +89,7 @@ class RateDiagnosis(Diagnosis):
         return [proofs.rate_table(self.findings)]
 
     def pictures(self) -> Iterator[content.Picture]:
-        from rosenblatt.report.pictures import of_study
+        from rosenblatt.workflow.report.pictures import of_study
 
         return of_study(self.data.features, self.table.y, self.findings, self.data.names)
 
@@ -123,7 +123,7 @@ class ClassDiagnosis(Diagnosis):
             return on_features(self.model.clone(units=units).fit(self.data.encoded, self.table.y))
 
     def pictures(self) -> Iterator[content.Picture]:
-        from rosenblatt.report.pictures import of_separability
+        from rosenblatt.workflow.report.pictures import of_separability
 
         bent = self._fitted("auto") if self.trials and self.trials["units"].lead > self.trials["line"].lead else None
         return of_separability(

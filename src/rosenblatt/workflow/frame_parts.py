@@ -5,17 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array
+from rosenblatt.core.arrays import Array
 from rosenblatt.data.labels import as_column
-from rosenblatt.features.frames import Frame
-from rosenblatt.tables.arrow import as_numpy, as_text, from_numpy, lengths
-from rosenblatt.tables.cells import ColumnType
-from rosenblatt.tables.facts import Cell, Facts, Surveyor
-from rosenblatt.tables.labels import MOST_CLASSES
-from rosenblatt.tables.numbers import Notation
-from rosenblatt.tables.options import Reading
-from rosenblatt.tables.pieces import Findings
-from rosenblatt.tables.plain import is_numeric, plainly_typed
+from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, lengths
+from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.facts import Cell, Facts, Surveyor
+from rosenblatt.io.labels import MOST_CLASSES
+from rosenblatt.io.numbers import Notation
+from rosenblatt.io.options import Reading
+from rosenblatt.io.pieces import Findings
+from rosenblatt.io.plain import is_numeric, plainly_typed
+from rosenblatt.preprocessing.frames import Frame
 
 
 class Tally(NamedTuple):

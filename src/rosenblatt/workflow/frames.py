@@ -11,23 +11,23 @@ import msgspec
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.arrays import is_dask
-from rosenblatt.errors import DataError, SettingError
-from rosenblatt.features.frames import Frame
-from rosenblatt.holdout.fitting import column_of, names_in
-from rosenblatt.holdout.splits import take_rows
-from rosenblatt.tables.blocks import Source
-from rosenblatt.tables.cells import ColumnType
-from rosenblatt.tables.findings import dropped_row_notes, empty_column_notes, row_notes, type_and_notes
-from rosenblatt.tables.header import NameIndex
-from rosenblatt.tables.labels import check_labels
-from rosenblatt.tables.layout import Selection, select
-from rosenblatt.tables.numbers import Notation
-from rosenblatt.tables.options import Columns, Reading
-from rosenblatt.tables.pieces import Findings
-from rosenblatt.tables.plain import is_dated
-from rosenblatt.tables.table import Origin, Table
-from rosenblatt.wording import option, quoted
+from rosenblatt.core.arrays import is_dask
+from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.wording import option, quoted
+from rosenblatt.io.blocks import Source
+from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.findings import dropped_row_notes, empty_column_notes, row_notes, type_and_notes
+from rosenblatt.io.header import NameIndex
+from rosenblatt.io.labels import check_labels
+from rosenblatt.io.layout import Selection, select
+from rosenblatt.io.numbers import Notation
+from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.pieces import Findings
+from rosenblatt.io.plain import is_dated
+from rosenblatt.io.table import Origin, Table
+from rosenblatt.model_selection.fitting import column_of, names_in
+from rosenblatt.model_selection.splits import take_rows
+from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.workflow.frame_parts import FrameSurvey, Tally
 
 Result = TypeVar("Result")

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.arrays import is_dask
+from rosenblatt.core.arrays import is_dask
 from rosenblatt.diagnostics.boundary import Separability
-from rosenblatt.evaluation.evaluate import held_out_scores, scores_on
-from rosenblatt.evaluation.scores import Scores
-from rosenblatt.features import Choices, Encoded, is_table, learn_and_transform
-from rosenblatt.features.frames import Frame
-from rosenblatt.holdout.fitting import HeldOut, Request, hold_out, names_in, repeating_identifiers
-from rosenblatt.holdout.outcomes import on_features
+from rosenblatt.io.table import Table
 from rosenblatt.kernels.rows import as_dense
-from rosenblatt.report import content, proofs
-from rosenblatt.tables.table import Table
+from rosenblatt.model_selection.evaluate import held_out_scores, scores_on
+from rosenblatt.model_selection.fitting import HeldOut, Request, hold_out, names_in, repeating_identifiers
+from rosenblatt.model_selection.metrics import Scores
+from rosenblatt.model_selection.outcomes import on_features
+from rosenblatt.preprocessing import Choices, Encoded, is_table, learn_and_transform
+from rosenblatt.preprocessing.frames import Frame
+from rosenblatt.workflow.report import content, proofs
 
 MOST_CELLS, _MOST_PRINTED_COLUMNS = 25_000, 8
 

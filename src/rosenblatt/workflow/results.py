@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from rosenblatt.report.content import Picture, Section, Table
+from rosenblatt.workflow.report.content import Picture, Section, Table
 
 
 class Result:
@@ -35,13 +35,13 @@ class Result:
 
     def write_report(self, path: str | os.PathLike[str], command: str = "") -> None:
         """Write one HTML file that opens offline. It ends with the `command` that repeats the run."""
-        from rosenblatt.report.page import write_report
+        from rosenblatt.workflow.report.page import write_report
 
         write_report(path, [self.section(self.title)], title=self.title, command=command)
 
     def _repr_html_(self) -> str:
         """A frame of its own keeps the report's styles out of the notebook."""
-        from rosenblatt.report.page import render_report
+        from rosenblatt.workflow.report.page import render_report
 
         page = render_report([self.section(self.title)], title=self.title, command="")
         source = page.replace("&", "&amp;").replace('"', "&quot;")

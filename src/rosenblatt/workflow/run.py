@@ -7,20 +7,20 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.data.inputs import regression_data
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.data.scaling import column_moments
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.separability import quick_separability
-from rosenblatt.evaluation.explain import importance
-from rosenblatt.evaluation.scores import Scores
-from rosenblatt.holdout.splits import take_rows
-from rosenblatt.report import content, runs, weights
-from rosenblatt.report import scores as words
-from rosenblatt.report.scores import HELD_OUT, TEST, TRAINING
-from rosenblatt.tables.table import Table
+from rosenblatt.inspection.explain import importance
+from rosenblatt.io.table import Table
+from rosenblatt.model_selection.metrics import Scores
+from rosenblatt.model_selection.splits import take_rows
 from rosenblatt.workflow.prepared import Prepared
+from rosenblatt.workflow.report import content, runs, weights
+from rosenblatt.workflow.report import scores as words
+from rosenblatt.workflow.report.scores import HELD_OUT, TEST, TRAINING
 from rosenblatt.workflow.results import Result
 
 _ROWS_PICTURED, _ROWS_SAMPLED = 100_000, 2000
@@ -196,7 +196,7 @@ class Run(Result):
         }
 
     def pictures(self) -> Iterator[content.Picture]:
-        from rosenblatt.report.pictures import of_training
+        from rosenblatt.workflow.report.pictures import of_training
 
         X, y, data = self._pictured.X, self._pictured.y, self.data
         names: Any = {"target_name": self.table.target} if data.encoding else data.names

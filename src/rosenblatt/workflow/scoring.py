@@ -4,15 +4,15 @@ import os
 from collections import Counter
 from typing import Any
 
-from rosenblatt.arrays import is_dask
-from rosenblatt.errors import DataError
-from rosenblatt.evaluation.evaluate import scores_on
-from rosenblatt.evaluation.scores import ClassScores, Scores
-from rosenblatt.features.categories import Categories
-from rosenblatt.modelfile import load
-from rosenblatt.report import scores as words
-from rosenblatt.report.content import Table
-from rosenblatt.wording import counted, listed, quoted
+from rosenblatt.core.arrays import is_dask
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import counted, listed, quoted
+from rosenblatt.model_selection.evaluate import scores_on
+from rosenblatt.model_selection.metrics import ClassScores, Scores
+from rosenblatt.persistence.modelfile import load
+from rosenblatt.preprocessing.categories import Categories
+from rosenblatt.workflow.report import scores as words
+from rosenblatt.workflow.report.content import Table
 from rosenblatt.workflow.results import Result
 from rosenblatt.workflow.sources import Source
 

@@ -8,18 +8,18 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from rosenblatt.arrays import is_dask
-from rosenblatt.errors import SettingError
-from rosenblatt.features import is_table
-from rosenblatt.features.identifiers import hint_in
-from rosenblatt.holdout.fitting import names_in
-from rosenblatt.tables.files import Files, open_files
-from rosenblatt.tables.frames import split_options
-from rosenblatt.tables.loading import load_table
-from rosenblatt.tables.options import Columns, Reading
-from rosenblatt.tables.remembering import load_labelled
-from rosenblatt.tables.surveying import Budget
-from rosenblatt.tables.table import Origin, Table
+from rosenblatt.core.arrays import is_dask
+from rosenblatt.core.errors import SettingError
+from rosenblatt.io.files import Files, open_files
+from rosenblatt.io.frames import split_options
+from rosenblatt.io.loading import load_table
+from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.remembering import load_labelled
+from rosenblatt.io.surveying import Budget
+from rosenblatt.io.table import Origin, Table
+from rosenblatt.model_selection.fitting import names_in
+from rosenblatt.preprocessing import is_table
+from rosenblatt.preprocessing.identifiers import hint_in
 from rosenblatt.workflow.frames import read_as_told, table_of_frame
 
 

@@ -10,25 +10,25 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array
+from rosenblatt.core.arrays import Array
+from rosenblatt.core.errors import DivergedError, SettingError
+from rosenblatt.core.outputs import check_outputs
+from rosenblatt.core.settings import check_choice
+from rosenblatt.core.wording import SHORT_NAMES, listed, option, quoted
 from rosenblatt.data.labels import encode_labels
-from rosenblatt.errors import DivergedError, SettingError
-from rosenblatt.evaluation.evaluate import check_folds
-from rosenblatt.features import Choices
-from rosenblatt.features.categories import Categories
-from rosenblatt.features.frames import Frame
-from rosenblatt.features.identifiers import FEWEST_GROUPS
-from rosenblatt.holdout.fitting import Request, fit_by_groups, groups_of
-from rosenblatt.holdout.splits import NothingHeldOutError
-from rosenblatt.modelfile import KINDS, model_class, save, with_public_features
+from rosenblatt.io.labels import check_weight_count
+from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.table import Table
+from rosenblatt.model_selection.evaluate import check_folds
+from rosenblatt.model_selection.fitting import Request, fit_by_groups, groups_of
+from rosenblatt.model_selection.splits import NothingHeldOutError
+from rosenblatt.model_selection.threshold import check_threshold, threshold_from
 from rosenblatt.models.base import Model
-from rosenblatt.models.threshold import check_threshold, threshold_from
-from rosenblatt.settings import check_choice
-from rosenblatt.system.outputs import check_outputs
-from rosenblatt.tables.labels import check_weight_count
-from rosenblatt.tables.options import Columns, Reading
-from rosenblatt.tables.table import Table
-from rosenblatt.wording import SHORT_NAMES, listed, option, quoted
+from rosenblatt.persistence.modelfile import KINDS, model_class, save, with_public_features
+from rosenblatt.preprocessing import Choices
+from rosenblatt.preprocessing.categories import Categories
+from rosenblatt.preprocessing.frames import Frame
+from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on

@@ -10,10 +10,10 @@ import numpy as np
 from dask.delayed import delayed
 from dask.utils import key_split
 
-from rosenblatt.arrays import is_dask
+from rosenblatt.core.arrays import is_dask
+from rosenblatt.core.errors import DataError
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.data.labels import as_column
-from rosenblatt.errors import DataError
 
 _UNORDERED = "diskshuffle", "p2p"  # These leave rows in the order in which they happen to arrive.
 

@@ -10,12 +10,12 @@ from typing import Any, NoReturn
 import dask.base
 from dask.delayed import delayed
 
-from rosenblatt.arrays import read_only
+from rosenblatt.core.arrays import read_only
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.threads import thread_count
 from rosenblatt.data.parts import OVERFLOW, Part, Result
 from rosenblatt.data.sampling import sampled_by_part
-from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Csr, check_finite
-from rosenblatt.system.threads import thread_count
 
 _SHARE_OF_MEMORY_HELD = 0.4
 

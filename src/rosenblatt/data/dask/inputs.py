@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from dask.delayed import delayed
 
-from rosenblatt.arrays import Array, Floats, column_names, is_sparse
+from rosenblatt.core.arrays import Array, Floats, column_names, is_sparse
+from rosenblatt.core.errors import DataError
 from rosenblatt.data.checks import check_some_weight, regression_part, row_weights
 from rosenblatt.data.classes import Classes, Labels
 from rosenblatt.data.dask.blocks import aligned_blocks, width_of
 from rosenblatt.data.dask.cluster import DaskParts, compute
 from rosenblatt.data.labels import as_column
 from rosenblatt.data.parts import Part
-from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import as_rows
 
 

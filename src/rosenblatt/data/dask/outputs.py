@@ -8,7 +8,7 @@ import dask.array as da
 import numpy as np
 from dask.delayed import delayed
 
-from rosenblatt.arrays import Array, column_names
+from rosenblatt.core.arrays import Array, column_names
 from rosenblatt.data.dask.blocks import aligned_blocks, array_of, blocks_of
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.data.labels import as_column

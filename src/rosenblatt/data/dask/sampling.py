@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from dask.delayed import delayed
 
-from rosenblatt.arrays import Integers, is_sparse
+from rosenblatt.core.arrays import Integers, is_sparse
 from rosenblatt.data.dask.blocks import blocks_of
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.data.sampling import sampled_by_part

@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 
 from llvmlite import binding as llvm
 
+from rosenblatt.core.atomic import atomic_write
 from rosenblatt.kernels.simd import cache_folder
-from rosenblatt.system.atomic import atomic_write
 
 _TESTED_NUMBAS = (b"0.68",)
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.csr import Csr, stored
 from rosenblatt.kernels.simd.compile import inlined
 from rosenblatt.kernels.simd.lanes import (

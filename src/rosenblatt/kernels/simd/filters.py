@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from rosenblatt.arrays import Floats, Integers
+from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.kernels.simd.lanes import broadcast, fma, load, store
 
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rosenblatt.arrays import Array
+from rosenblatt.core.arrays import Array
 from rosenblatt.kernels.simd.lanes import SINGLES, add_clipped, transpose
 
 

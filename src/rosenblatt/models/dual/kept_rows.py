@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.neuron import Tie
+from rosenblatt.core.threads import on_threads
 from rosenblatt.data.parts import OVERFLOW
 from rosenblatt.data.scoring import Finish
-from rosenblatt.errors import DataError
 from rosenblatt.kernels.dual import count_votes
 from rosenblatt.kernels.rows import Rows, as_matrix, as_rows, check_finite
 from rosenblatt.models.dual.similarity import Kernel, Points
 from rosenblatt.models.dual.training import Updates
-from rosenblatt.neuron import Tie
-from rosenblatt.system.threads import on_threads
 
 _TILE = 64
 

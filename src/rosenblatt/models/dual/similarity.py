@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.kernels.dual import radial

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rosenblatt.arrays import Array, Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import option
 from rosenblatt.data.checks import row_weights
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import OVERFLOW, Part
-from rosenblatt.errors import DataError
 from rosenblatt.kernels.rows import Rows, as_matrix, as_rows, check_finite
 from rosenblatt.models.dual.similarity import Kernel, Points
-from rosenblatt.wording import option
 
 MOST_ROWS = 50_000
 _VALUES_A_TILE = 2**16

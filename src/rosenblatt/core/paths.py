@@ -1,0 +1,52 @@
+"""From what a user typed to the files that it names."""
+
+import glob
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rosenblatt.core.errors import DataError
+
+COMPRESSED = ".gz", ".bz2", ".xz", ".zst", ".zip"
+
+
+def as_path(given: str | os.PathLike[str]) -> Path:
+    """With a leading ~ as the home folder. Unlike `Path.expanduser`, it lets a name such as ~$book.xlsx be."""
+    return Path(os.path.expanduser(given))  # noqa: PTH111
+
+
+def expand(patterns: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
+    """Each file once, and whether it was asked for, not just found in a folder.
+
+    A name that exists is never a pattern. Folders are searched in sorted order, bar their hidden files.
+    """
+    found: dict[str, tuple[Path, bool]] = {}
+    for pattern in map(os.path.expanduser, patterns):
+        if "://" in pattern:
+            raise DataError(f"{pattern} is a URL. Download it first: only files are read.")
+        exists = pattern == "-" or os.path.exists(pattern)  # noqa: PTH110
+        matches = [pattern] if exists else sorted(glob.glob(pattern, recursive=True))  # noqa: PTH207
+        if not matches:
+            raise DataError(f"There is no file {pattern}.")
+        for match in map(Path, matches):
+            for path in _files_under(match, set()) if match.is_dir() else [match]:
+                found.setdefault(os.path.realpath(path), (path, path == match))
+    return dict(found.values())
+
+
+def _files_under(folder: Path, seen: set[Path]) -> Iterator[Path]:
+    if folder.resolve() in seen:  # A link may lead back to a folder above it.
+        return
+    seen.add(folder.resolve())
+    for path in sorted(folder.iterdir()):
+        if not path.name.startswith((".", "_")):
+            yield from _files_under(path, seen) if path.is_dir() else [path]
+
+
+def format_suffix(path: Path) -> str:
+    """The suffix that names a file's format, zipped or not.
+
+    >>> format_suffix(Path("Picks.CSV.gz"))
+    '.csv'
+    """
+    return (Path(path.stem) if path.suffix.lower() in COMPRESSED else path).suffix.lower()

@@ -1,0 +1,167 @@
+"""Why a row got its score: each input column's share of it, measured from the training mean."""
+
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array, Floats, is_dask, is_sparse
+from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.kernels.rows import Csr, as_dense, as_rows
+from rosenblatt.models.base import Model
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Shares(NamedTuple):
+    """Row `i` has the shares `sums[i] - usual[outputs[i]]`. Kept apart so, a sparse table's `sums` stay sparse."""
+
+    names: list[str]
+    sums: Any
+    """Each column's features times their weights."""
+    usual: Floats
+    """For each output, the same for the training mean."""
+    outputs: Array
+    """Which output each row's shares explain."""
+    bias: Floats
+    """Each row's score less its shares."""
+
+    def dense(self, out: Floats | None = None) -> Floats:
+        return np.asarray(np.subtract(as_dense(self.sums), _by_row(self.usual, self.outputs), out=out))
+
+    def stored(self) -> tuple[Array, Array, Floats]:
+        """The row, the column and the share of each entry of sparse `sums`."""
+        entries = self.sums.tocoo()
+        return entries.row, entries.col, entries.data - self.usual[self.outputs[entries.row], entries.col]
+
+
+def explain(model: Any, X: Any, label: Any = None) -> "pd.DataFrame":
+    """Each input column's share of each row's score, and the bias. Each row of the frame sums to its score.
+
+    A share is how much the column moves the score from that of the mean training row, which is the `bias`. With
+    more than two classes, the score is that of the predicted class, or of `label`. Association units have one
+    column between them.
+
+    >>> import rosenblatt as rb
+    >>> rb.explain(rb.LinearNeuron().fit([[1], [2], [3]], [10, 20, 30]), [[5]]).round(6)
+         x0  bias
+    0  30.0  20.0
+    """
+    import pandas as pd
+
+    found = shares(model, X, label)
+    index = X.index if isinstance(X, pd.DataFrame) else None
+    columns = [*found.names, _unused("bias", found.names)]
+    values = np.empty((len(found.bias), len(columns)), order="F")
+    found.dense(out=values[:, :-1])
+    values[:, -1] = found.bias
+    return pd.DataFrame(values, index, columns, copy=False)
+
+
+def importance(model: Any, X: Any) -> tuple[list[str], Floats]:
+    """The columns that the model uses, and the mean size of their shares in these rows, from the largest down."""
+    found = shares(model, X)
+    if is_sparse(found.sums):
+        rows, columns, values = found.stored()
+        # Count each row as if it held nothing, then put the entries right.
+        sizes = np.bincount(found.outputs, minlength=len(found.usual)) @ np.abs(found.usual)
+        sizes += np.bincount(columns, np.abs(values) - np.abs(found.usual[found.outputs[rows], columns]), len(sizes))
+    else:
+        sizes = np.abs(found.dense()).sum(axis=0)
+    left_out = model.encoding_.left_out if model.encoding_ else {}
+    order = [place for place in np.argsort(-sizes, kind="stable").tolist() if found.names[place] not in left_out]
+    return [found.names[place] for place in order], sizes[order] / len(found.bias)
+
+
+def strongest(model: Any, X: Any, count: int = 3) -> list[str]:
+    """For each row, the columns that weighed most, as in "Sex +1.32; Age -0.417". A sparse row names its entries."""
+    found = shares(model, X)
+    if is_sparse(found.sums):
+        rows, columns, values = found.stored()
+        order = np.lexsort((-np.abs(values), rows))
+        order = order[np.arange(len(order)) - np.searchsorted(rows[order], rows[order]) < count]
+        rows, columns, values = rows[order], columns[order], values[order]
+    else:
+        dense = found.dense()
+        largest = np.argsort(-np.abs(dense), axis=1, kind="stable")[:, :count]
+        rows, columns = np.repeat(np.arange(len(dense)), largest.shape[1]), largest.ravel()
+        values = dense[rows, columns]
+    reasons: list[list[str]] = [[] for _ in found.bias]
+    for row, column, value in zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True):
+        if value:
+            reasons[row].append(f"{found.names[column]} {value:{'+.3g' if abs(value) < 999 else '+.0f'}}")
+    return ["; ".join(row) for row in reasons]
+
+
+def shares(model: Any, X: Any, label: Any = None) -> Shares:
+    """What `explain` gives, without pandas and without a dense copy of a sparse table."""
+    _check(model, X)
+    rows, encoding = as_rows(model.encode(X), any_order=True), model.encoding_
+    scores = model.encoded_scores(rows)
+    outputs = _outputs(model, scores, label)
+    parameters = model.parameters()
+    weights, biases = parameters[:, : model.n_encoded], parameters[:, -1]
+    names = list(encoding.inputs) if encoding else [f"x{place}" for place in range(model.n_encoded)]
+    owners = np.arange(model.n_encoded)
+    if encoding:
+        places = {name: place for place, name in enumerate(names)}
+        owners = np.array([places[name] for name in encoding.columns])[encoding.owners()]
+    means = np.zeros(model.n_encoded) if model.means_ is None else model.means_
+    usual = np.array([np.bincount(owners, own * means, len(names)) for own in weights], np.float64)
+    sums = _sums(rows, weights, outputs, owners, len(names), sparse=encoding is None or encoding.is_plain)
+    bias = (biases + usual.sum(axis=1))[outputs]
+    if not model.is_linear:
+        rest = scores[np.arange(len(scores)), outputs] - biases[outputs] - np.asarray(sums.sum(axis=1))
+        names, usual = [*names, _unused("units", names)], np.pad(usual, [(0, 0), (0, 1)])
+        if is_sparse(sums):
+            from scipy.sparse import hstack
+
+            sums = hstack([sums, rest[:, np.newaxis]])
+        else:
+            sums = np.column_stack([sums, rest])
+    return Shares(names, sums, usual, outputs, bias)
+
+
+def _sums(rows: Any, weights: Floats, outputs: Array, owners: Array, n_columns: int, *, sparse: bool) -> Any:
+    n_rows = rows.shape[0]
+    if not isinstance(rows, Csr):
+        products = rows * _by_row(weights, outputs)
+        if np.array_equal(owners, np.arange(n_columns)):
+            return products
+        sums, starts = np.zeros((n_rows, n_columns), order="F"), np.flatnonzero(np.diff(owners, prepend=-1))
+        sums[:, owners[starts]] = np.add.reduceat(products, starts, axis=1)
+        return sums
+    from scipy.sparse import coo_array
+
+    entries = rows.to_scipy().tocoo()
+    products = entries.data * weights[outputs[entries.row], entries.col]
+    matrix = coo_array((products, (entries.row, owners[entries.col])), shape=(n_rows, n_columns))
+    return matrix if sparse else matrix.toarray()
+
+
+def _by_row(values: Floats, outputs: Array) -> Floats:
+    """Each row's output's values. With one output they broadcast, which saves a copy for each row."""
+    return values if len(values) == 1 else values.take(outputs, axis=0)
+
+
+def _outputs(model: Model, scores: Floats, label: Any) -> Array:
+    if label is None:
+        return np.asarray(scores.argmax(axis=1)) if model.n_outputs > 1 else np.zeros(len(scores), np.intp)
+    if model.n_outputs == 1 or label not in (classes := model.classes_.tolist()):
+        choice = f"one of {model.classes_.tolist()}" if model.n_outputs > 1 else "None, as this model has one score"
+        raise SettingError(f"label must be {choice}, not {label!r}.")
+    return np.full(len(scores), classes.index(label))
+
+
+def _check(model: Any, X: Any) -> None:
+    if not isinstance(model, Model):
+        raise SettingError(f"explain takes one of Rosenblatt's estimators, then rows, not {type(model).__name__}.")
+    model.check_usable()
+    if not model.is_linear and model.units_ is None:
+        raise SettingError("This model weighs kept rows and not columns, so a score has no share for each column.")
+    if is_dask(X):
+        raise DataError("explain takes rows in memory. Compute those that you want explained first.")
+
+
+def _unused(name: str, names: list[str]) -> str:
+    return _unused(f"({name})", names) if name in names else name

@@ -1,0 +1,120 @@
+"""What every format is read to."""
+
+from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import islice, zip_longest
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array, Integers
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import counted, quoted
+from rosenblatt.io.arrow import from_numpy, strings
+from rosenblatt.io.numbers import Notation, shown_mark
+
+SAVED_INDEX, NESTED = "a saved row index", "lists or records, not single values"
+_ROWS_A_PIECE, _COLUMNS_SEARCHED = 20_000, 200
+
+Record = tuple[int, list[str]]
+"""A row's line number and its cells."""
+
+
+class Block(NamedTuple):
+    """Some rows of a file, as an Arrow array a column. `where` plus a row's line names its place."""
+
+    columns: list[Any]
+    lines: Integers
+    where: str
+
+    def place(self, row: int) -> str:
+        return f"{self.where} {self.lines[row]}"
+
+    def rows(self, rows: slice | Array) -> "Block":
+        """A run of rows, or those that a mask picks."""
+        mask = None if isinstance(rows, slice) else from_numpy(rows)
+        columns = [c if c is None else c[rows] if mask is None else c.filter(mask) for c in self.columns]
+        return Block(columns, self.lines[rows], self.where)
+
+
+class Source:
+    """An open table. It and its pieces pickle, so that any thread or worker can read any piece."""
+
+    label: str
+    names: list[str]
+    notes: list[str]
+    notation = Notation()
+    aside: Mapping[str, str] = {}
+    """Columns that are no features unless they are asked for, each with the reason."""
+    nominal: Sequence[str] = ()
+    """Columns that the file itself declares to be categories."""
+    empty: Container[int] = ()
+    """The places of unnamed columns whose first rows are empty."""
+    n_rows = 0
+    """How many rows it has, if the file says so in advance. Its pieces then say so too."""
+    quick_to_reread = False
+    """Whether reading a bookmark is about as quick as reading its cells from a cache."""
+
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[Any]:
+        """The file's parts in order, or their bookmarks."""
+        raise NotImplementedError
+
+    def bookmark(self, piece: Any) -> Any:
+        """A piece that holds only where to find its rows again."""
+        return piece if isinstance(piece, int) else piece._replace(content=None)
+
+    def read(self, piece: Any, wanted: Sequence[int] | None = None) -> Block:
+        """The piece's rows that are not blank. Columns that are not `wanted` may be None."""
+        raise NotImplementedError
+
+
+class ListedSource(Source):
+    """A table whose library reads it whole, to `records`."""
+
+    records: list[Record]
+    where: str
+
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[int]:
+        return iter(range(0, len(self.records), _ROWS_A_PIECE))
+
+    def read(self, piece: int, wanted: Sequence[int] | None = None) -> Block:
+        return block_of(self.records[piece : piece + _ROWS_A_PIECE], self.names, self.where)
+
+
+def spelt(value: Any, mark: str | None) -> str:
+    """A cell that a library has typed, as text again, so that one set of rules reads every format."""
+    if type(value) is float:
+        return repr(value).removesuffix(".0").replace(".", mark or ".")
+    return "" if value is None else str(value)
+
+
+def notation_of(records: Sequence[Record], told: str | None, separator: str = ",") -> Notation:
+    """How a file writes its numbers, by its first rows."""
+    columns = map(strings, islice(zip_longest(*(cells for _, cells in records), fillvalue=""), _COLUMNS_SEARCHED))
+    return Notation(told or shown_mark(columns), bool(told), separator)
+
+
+def is_blank(cells: Sequence[str]) -> bool:
+    return not any(cell.strip() for cell in cells)
+
+
+def block_of(records: Sequence[Record], names: Sequence[str], where: str) -> Block:
+    """From rows of text. They may differ in length by empty cells at the end, and by nothing else."""
+    width = len(names)
+    named = max((place + 1 for place, name in enumerate(names) if name), default=width)
+    records = [record for record in records if not is_blank(record[1])]
+    for line, cells in records:
+        if len(cells) < named or not is_blank(cells[width:]):
+            detail = (
+                f"The first extra one is {quoted(next(cell for cell in cells[width:] if cell.strip()))}. "
+                "Name its column, or put quotes around any cell that holds the separator."
+                if len(cells) > width
+                else f"It ends before the column {quoted(names[len(cells)])}. Complete the row or remove it."
+            )
+            raise DataError(
+                f"{where} {line} has {counted(len(cells), 'cell')}, but the table has "
+                f"{counted(named, 'column')}. {detail}"
+            )
+        cells[width:] = [""] * (width - len(cells))
+    columns = zip(*(cells for _, cells in records), strict=True) if records else [()] * width
+    lines = np.array([line for line, _ in records], dtype=np.int64)
+    return Block(list(map(strings, columns)), lines, where)

@@ -1,0 +1,215 @@
+"""A column's type: how it is chosen from the cells, and how cells are read by it. Files and frames share both."""
+
+import re
+from typing import Any, Literal, NamedTuple
+
+import msgspec
+import numpy as np
+import pyarrow as pa
+
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import option, quoted
+from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, lengths, matching, without
+from rosenblatt.io.dates import ORDERS, read_dates
+from rosenblatt.io.dtypes import is_period, period_numbers
+from rosenblatt.io.facts import FEW, Cell, Facts, Place, Surveyor, sampled_words
+from rosenblatt.io.numbers import OTHER_MARK, Notation, gaps, read_numbers
+from rosenblatt.io.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
+from rosenblatt.io.zones import Times
+
+Kind = Literal["number", "boolean", "date", "text"]
+ARROW_TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "date": pa.timestamp("us"), "text": pa.string()}
+_NOUNS = {"number": "a number", "boolean": "true or false", "date": "a date"}
+_UNKNOWN = Notation()
+
+
+class Parsed(NamedTuple):
+    """Typed cells. Those that are `broken` are null, and those that are `doubtful` can be read two ways."""
+
+    cells: Any
+    broken: Array | None = None
+    doubtful: Array | None = None
+
+
+class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
+    """All that is needed to read a column's cells again as they were read for training."""
+
+    kind: Kind
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark, for numbers that do not show it."""
+    missing: tuple[str, ...] = ()
+    date_format: Literal["mdy", "dmy"] | None = None
+    """Whether the month or the day comes first."""
+    zones: tuple[str, ...] = ()
+    """Those of the times in training, from the commonest down. `Times.on_the_clock` says what they do."""
+
+    @property
+    def stored_as(self) -> Any:
+        """The Arrow type of `stored`."""
+        if len(self.zones) > 1:
+            return pa.string()
+        return pa.timestamp("us", self.zones[0]) if self.zones else ARROW_TYPES[self.kind]
+
+    def stored(self, column: Any, notation: Notation = _UNKNOWN) -> Any:
+        """Typed cells for a table to hold. Times keep their zones, and only text can hold several of those."""
+        if not self.zones:
+            return self.parse(column, notation).cells
+        times = self.times(column)
+        if len(self.zones) == 1:
+            return times.in_zone(self.zones[0])
+        return without(trimmed(column), as_numpy(times.cells.is_null()))
+
+    def times(self, column: Any) -> Times:
+        """A column of dates, with a null for each cell that is none."""
+        column = plainly_typed(column)
+        if is_dated(column.type):
+            return Times.of(column)
+        return self._times_of_text(trimmed(column, self.missing))
+
+    def _times_of_text(self, text: Any) -> Times:
+        times = read_dates(text, self.date_format or "mdy")
+        if not times.cells.null_count:
+            return times
+        other = read_dates(text, "mdy" if self.date_format == "dmy" else "dmy")  # The cells may show that order.
+        return other if other.cells.null_count < times.cells.null_count else times
+
+    def read(self, column: Any, name: str, notation: Notation = _UNKNOWN, place: Place = "Row {}".format) -> Any:
+        """An Arrow column of any type as one of `ARROW_TYPES`, with a null for each empty cell."""
+        cells, broken, doubtful = self.parse(column, notation)
+        if cell := first_cell(column, doubtful, place):
+            raise DataError(two_ways(cell, name))
+        if cell := first_cell(column, broken, place):
+            raise DataError(f"{cell.place}, column {quoted(name)}: {self.fault(cell)}. Mend it, or leave it empty.")
+        return cells
+
+    def numbers(self, column: Any, name: str) -> Floats:
+        """The same as floats, with NaN for an empty cell. A date counts microseconds from 1970, on the clock."""
+        typed = self.kind == "number" and is_numeric(column.type)
+        if typed and not np.isinf(values := typed_numbers(column, self.missing)).any():
+            return values
+        cells = self.read(column, name)
+        return typed_numbers(cells.view(pa.int64()) if self.kind == "date" else cells, ())
+
+    def fault(self, cell: Cell) -> str:
+        return f"{quoted(cell.text)} is not {_NOUNS[self.kind]}"
+
+    def parse(self, column: Any, notation: Notation = _UNKNOWN) -> Parsed:
+        """As `read`, but it raises nothing. What the cells or their file show beats what is remembered."""
+        if self.kind == "text":
+            text = trimmed(column, self.missing)
+            return Parsed(without(text, lengths(text) == 0))
+        if self.kind == "number" and is_period(column.type):
+            column = period_numbers(column)
+        column = plainly_typed(column)
+        if self.kind == "date" and is_dated(column.type):
+            return Parsed(Times.of(column).on_the_clock(self.zones))
+        if self.kind == "boolean" and pa.types.is_boolean(column.type):
+            return Parsed(column)
+        if self.kind == "number" and (is_numeric(column.type) or pa.types.is_boolean(column.type)):
+            values = typed_numbers(column, self.missing)
+            if (finite := np.isfinite(values)).all():
+                return Parsed(from_numpy(values))
+            return Parsed(from_numpy(values, ~finite), np.isinf(values))
+        text, doubtful = trimmed(column, self.missing), None
+        if self.kind == "number":
+            numbers = read_numbers(text, notation._replace(mark=notation.mark or self.decimal))
+            cells, doubtful = from_numpy(numbers.values, np.isnan(numbers.values)), numbers.doubtful
+        elif self.kind == "date":
+            cells = self._times_of_text(text).on_the_clock(self.zones)
+        else:
+            true = matching(text, r"(?i)^(true|1(\.0*)?)$")
+            cells = from_numpy(true, ~true & ~matching(text, r"(?i)^(false|0(\.0*)?)$"))
+        unread = as_numpy(cells.is_null())
+        return Parsed(cells, unread & ~gaps(text, unread) if cells.null_count else None, doubtful)
+
+
+def infer_type(column: Any, name: str, *, as_text: bool = False) -> ColumnType:
+    """The type of a frame's column, by the rules for a file's."""
+    if as_text or sampled_words(column):
+        return ColumnType("text")
+    return choose_type(Surveyor(column, _UNKNOWN, (), "Row {}".format).facts, name)
+
+
+def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: Any = None) -> ColumnType:
+    """Raises, naming the cell, where a column of numbers or dates has a broken one."""
+    counts = facts.counts
+    numbers, texts = counts["number"], counts["text"]
+    if texts and counts["boolean"] == texts and not counts["with fractions"] and facts.levels <= {0, 1}:
+        return ColumnType("boolean", missing=missing)
+    hinted = counts["day first"] == texts
+    best = max(ORDERS, key=lambda order: (counts[order], hinted and order == "dmy"))
+    if counts[best] > 19 * (numbers + texts - counts[best]):
+        order = order or best
+        chosen = ColumnType("date", missing=missing, date_format=order, zones=facts.zones)
+        if counts[order] < numbers + texts:
+            if re.match(r"\d+:\d", facts.first[best].text):  # Times of day repeat, so they can serve as categories.
+                return ColumnType("text", missing=missing)
+            cell = facts.first.get(f"not {order}") or facts.first["number" if numbers else "text"]
+            raise _broken(chosen, cell, numbers + texts - counts[order], name, as_category=True)
+        return chosen
+    if (texts and not numbers) or _are_codes(facts):
+        return ColumnType("text", missing=missing)
+    return number_type(facts, name, missing, as_category=True)
+
+
+def number_type(facts: Facts, name: str, missing: tuple[str, ...], *, as_category: bool = False) -> ColumnType:
+    """Raises, naming a cell, unless all are numbers in one notation, or empty."""
+    marks = [sort[-1] for sort in facts.counts if sort in ("read with .", "read with ,")]
+    mark: Any = max(marks, key=lambda mark: facts.counts[f"shows {mark}"] > 0, default=None)
+    chosen = ColumnType("number", mark, missing)
+    if facts.counts["text"]:
+        raise _broken(chosen, facts.first["text"], facts.counts["text"], name, as_category=as_category)
+    if cell := facts.first.get("doubtful") or (mark != "." and facts.first.get("doubtful, read with a point")):
+        raise DataError(two_ways(cell, name))
+    units = {sort[3:]: cell for sort, cell in facts.first.items() if sort.startswith("in ")}
+    if len(units.keys() - {""}) > 1 or {"", "%"} <= units.keys():
+        rare, *_, usual = sorted(units, key=lambda unit: facts.counts[f"in {unit}"])
+        raise DataError(
+            f"{units[rare].place}, column {quoted(name)}: {quoted(units[rare].text)} is not in the same unit as "
+            f"{quoted(units[usual].text)} ({units[usual].place}). Write the whole column in one unit."
+        )
+    return chosen
+
+
+def _are_codes(facts: Facts) -> bool:
+    """Whether a column that has numbers in it names things, and does not measure them."""
+    counts, whole = facts.counts, not facts.counts["with fractions"]
+    numbers, texts = counts["number"], counts["text"] - counts["fault"]
+    padded = counts["padded"] and (len(facts.widths) == 1 or counts["padded"] > max(1, numbers / 50))
+    if whole and (padded or 2 * counts["long"] > numbers):
+        return True
+    repeated = texts > max(1, numbers / 100) and numbers >= 2 * len(facts.levels)
+    if texts and len(facts.levels) <= FEW and (repeated or (whole and counts["bound"] == texts)):
+        return True  # Levels, such as 0, 1, 2 and 3+.
+    if texts > numbers:  # But numbers that are mostly "unknown" are still numbers.
+        return len(facts.words) > 2 or numbers <= FEW
+    if counts["lettered"] >= max(2 if whole else 5, numbers / 200):  # Tickets, such as 113803 and PC 17599.
+        return True
+    return whole and counts["with digits"] >= max(2, numbers / 20)
+
+
+def _broken(chosen: ColumnType, cell: Cell, count: int, name: str, *, as_category: bool) -> DataError:
+    others = f", nor are {count - 1:,} more of its cells" if count > 1 else ""
+    stray_mark = chosen.decimal and re.fullmatch(rf"[-+\d., ]*[{OTHER_MARK[chosen.decimal]}][\d.,]*", cell.text)
+    mark = f", where the decimal mark is {chosen.decimal!r}" if stray_mark else ""
+    advice = f", and if the column holds codes, pass {option('categorical', [name])}" if as_category else ""
+    return DataError(
+        f"{cell.place}, column {quoted(name)}: {chosen.fault(cell)}{mark}{others}. Mend it. If it stands for an "
+        f"empty cell, {'pass' if ',' in cell.place else 'read the table with'} "
+        f"{option('missing', [cell.text[:60]])}{advice}."
+    )
+
+
+def two_ways(cell: Cell, name: str) -> str:
+    return (
+        f"{cell.place}, column {quoted(name)}: {quoted(cell.text)} is ambiguous: it can be read two ways, with "
+        f"decimals or with thousands. Name the decimal mark, with {option('decimal', '.')} or {option('decimal', ',')}"
+    )
+
+
+def first_cell(column: Any, found: Array | None, place: Place) -> Cell | None:
+    if found is None or not found.any():
+        return None
+    row = int(found.argmax())
+    return Cell(place(row), as_text(column[row : row + 1])[0].as_py().strip())

@@ -1,0 +1,91 @@
+"""Text as dates and times, a column at a time."""
+
+import re
+from contextlib import suppress
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.core.arrays import Array
+from rosenblatt.io.arrow import as_numpy, from_numpy, lengths, matching, without
+from rosenblatt.io.zones import MINUTE, Times
+
+ORDERS = "mdy", "dmy"
+"""The two ways to read 01/02/2024. Any other form of date is read alike under both."""
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
+_FIELD = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
+_OFFSET = r"(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?"
+_PARTS = (
+    rf"(?i)^(?:{_WEEKDAY})?(?P<day>{_FIELD}(?:[-/., ]+{_FIELD}){{1,2}})??"
+    r"(?:(?:^|[T_]|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
+    rf" ?(?P<half>[ap]\.?m\.?)? ?(?P<utc>Z|UTC|GMT)? ?(?:{_OFFSET})?)?$"
+)
+_TWO_FIELDS = re.compile(r"\d[-/.:, ]|[-/.:, ]\d")
+_ANY_ORDER = "%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b"
+_FORMATS = {"mdy": ("%m %d %Y", "%m %d %y", *_ANY_ORDER), "dmy": ("%d %m %Y", "%d %m %y", *_ANY_ORDER)}
+
+
+def may_be_dates(cells: list[str]) -> bool:
+    """Whether most of these trimmed cells have the shape of a date or a time."""
+    return 2 * sum(bool(_TWO_FIELDS.search(cell) and re.match(_PARTS, cell)) for cell in cells) > len(cells)
+
+
+def read_dates(text: Any, order: str) -> Times:
+    """Trimmed cells as timestamps, or nulls. A bare time falls in 1970."""
+    filled = lengths(text) > 0
+    for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601, which Arrow reads many times faster.
+        with suppress(pa.ArrowInvalid):
+            without(text[:16], ~filled[:16]).cast(kind)
+            cells = without(text, ~filled).cast(kind).view(pa.timestamp("us"))
+            return Times(cells, _offsets_at_the_end(text) if kind.tz else None)
+    encoded = text.dictionary_encode()
+    day, hour, minute, second, half, utc, zone, zone_minute = pc.extract_regex(encoded.dictionary, _PARTS).flatten()
+    days = day.dictionary_encode()
+    counts = np.array([np.nan, *(_days(cell, order) for cell in days.dictionary.to_pylist())])
+    hours = _amounts(hour)
+    hours = np.where(matching(half, "."), hours % 12 + 12 * matching(half, "^[pP]"), hours)
+    offset = _minutes_ahead(zone, zone_minute)
+    minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + 60 * hours + _amounts(minute) - offset
+    sound = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
+    micros = np.where(sound, minutes, 0).astype(np.int64) * MINUTE + np.rint(1e6 * _amounts(second)).astype(int)
+    cells = from_numpy(micros.view("M8[us]"), ~sound).take(encoded.indices)
+    zoned = sound & (lengths(utc) + lengths(zone) > 0)
+    if not zoned.any():
+        return Times(cells)
+    return Times(cells, np.where(zoned, offset * MINUTE, np.nan).take(as_numpy(encoded.indices)))
+
+
+def _offsets_at_the_end(text: Any) -> Array:
+    """Of ISO 8601 times that all have a zone, or are empty."""
+    endings = pc.utf8_slice_codeunits(text, -len("+09:00")).dictionary_encode()
+    minutes = _minutes_ahead(*pc.extract_regex(endings.dictionary, f"{_OFFSET}$").flatten())
+    return np.where(lengths(endings.dictionary) > 0, minutes * MINUTE, np.nan).take(as_numpy(endings.indices))
+
+
+def _minutes_ahead(hours: Any, minutes: Any) -> Array:
+    return np.asarray(60 * _amounts(hours) + np.where(matching(hours, "^-"), -1, 1) * _amounts(minutes))
+
+
+def _amounts(text: Any) -> Array:
+    return as_numpy(without(pc.replace_substring(text, ",", "."), lengths(text) == 0).cast(pa.float64()))
+
+
+@lru_cache(2**16)
+def _days(text: str, order: str) -> float:
+    """Since the start of 1970, or NaN."""
+    if not text:
+        return 0
+    if re.fullmatch(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d", text):  # More likely a version, such as 1.2.10.
+        return np.nan
+    fields = " ".join(found[0][:3] if found[0].isalpha() else found[1] for found in re.finditer(r"(\d+)\w*|\w+", text))
+    by_month = ("%Y %m", "%m %Y") if re.fullmatch(r"\d{4}[-/]\d\d|\d\d?/\d{4}", text) else ()
+    for form in by_month or _FORMATS[order]:
+        with suppress(ValueError):
+            return (datetime.strptime(fields, form).date() - date(1970, 1, 1)).days
+    return np.nan

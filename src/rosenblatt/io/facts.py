@@ -1,0 +1,194 @@
+"""What a column holds, noted a piece at a time and then merged."""
+
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import filterfalse
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.io.arrow import as_numpy, as_text, bytes_of, distinct, from_numpy, lengths, matching, some_cells
+from rosenblatt.io.dates import ORDERS, may_be_dates, read_dates
+from rosenblatt.io.numbers import GAP, Notation, bare_number, gaps, is_digit, looks_like_a_number, read_numbers
+from rosenblatt.io.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
+from rosenblatt.io.zones import check_zone, zone_of
+
+FEW = 20
+"""As many distinct values as a scale or a list of levels is taken to have."""
+
+SPREADSHEET_ERROR = r"#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)"
+_SAMPLE = 64
+_SHAPES = {
+    "boolean": r"(?i)^(true|false)$",
+    "fault": rf"(?i)^({SPREADSHEET_ERROR}|[-+]?inf(inity)?)$",
+    "bound": r"(?i)^([<>≤≥]=? ?\d+|\d+ ?(\+|(or |and )?(more|over|plus|less)))$",
+    "lettered": r"\pL.*\d|^\d+[A-Z]$",
+    "with digits": r"\d",
+}
+
+
+Place = Callable[[int], str]
+"""Names a row, for a message."""
+
+
+class Cell(NamedTuple):
+    """An example, for a message."""
+
+    place: str
+    text: str
+
+
+@dataclass
+class Facts:
+    """`counts` and `first` go by the sort of cell: "number", "text" (neither a number nor a gap), and finer sorts."""
+
+    counts: Counter[str] = field(default_factory=Counter)
+    first: dict[str, Cell] = field(default_factory=dict)
+    levels: set[float] = field(default_factory=set)
+    """Some of the distinct numbers: more than `FEW` of them, if there are as many."""
+    words: set[str] = field(default_factory=set)
+    """The same for the text."""
+    widths: set[int] = field(default_factory=set)
+    """The least and the greatest length of the whole numbers."""
+
+    def add(self, later: "Facts") -> None:
+        """Take in the facts of rows further on."""
+        self.counts.update(later.counts)
+        self.first |= {sort: cell for sort, cell in later.first.items() if sort not in self.first}
+        self.levels |= later.levels if len(self.levels) <= FEW else set()
+        self.words |= later.words if len(self.words) <= FEW else set()
+        self.widths |= later.widths
+
+    @property
+    def zones(self) -> tuple[str, ...]:
+        """Those of the times, from the commonest down."""
+        sorts = sorted(sort for sort in self.counts if sort.startswith("zone "))
+        return tuple(sort.removeprefix("zone ") for sort in sorted(sorts, key=lambda sort: -self.counts[sort]))
+
+
+def sampled_words(column: Any) -> set[str]:
+    """Some words, if a sample shows that the column is text, which spares the rest a close look. Otherwise none."""
+    is_text = column.type in (pa.string(), pa.large_string())
+    if not is_text or all(bare_number(cell or "") is not None for cell in column[:4].to_pylist()):
+        return set()
+    filled = list(filter(None, some_cells(column, 8 * _SAMPLE).to_pylist()))
+    some = (filled[row].strip() for row in sampled_rows(len(filled), _SAMPLE).tolist())
+    cells = Counter(filterfalse(re.compile(GAP).match, some))
+    words = list(filterfalse(looks_like_a_number, cells))
+    mostly = len(words) > FEW and 2 * sum(map(cells.__getitem__, words)) > cells.total()
+    if not (mostly or 0 < len(words) == len(cells)) or may_be_dates(words) or re.match(_SHAPES["boolean"], words[0]):
+        return set()
+    return set(words)
+
+
+class Surveyor:
+    """Notes the facts of one piece of a column. `cells` are then its numbers if it seems to hold such, or its text."""
+
+    def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place) -> None:
+        self.facts, self._place = Facts(), place
+        self.cells = self._column = column = plainly_typed(column)
+        if is_numeric(column.type) and self._typed_numbers(missing):
+            return
+        if zone := getattr(column.type, "tz", None):
+            check_zone(zone)
+            self._note(f"zone {zone}", as_numpy(column.is_valid()))
+        if is_dated(column.type) or pa.types.is_boolean(column.type):
+            for sort in ("text", *(ORDERS if is_dated(column.type) else ["boolean"])):
+                self._note(sort, as_numpy(column.is_valid()))
+        else:
+            if missing:
+                self.cells = trimmed(column, missing)
+                self._note("missing", lengths(self.cells) != lengths(trimmed(column)))
+            if len(column) >= 4 * _SAMPLE and (words := sampled_words(self.cells)):
+                self.facts.words = words
+                self._note("text", lengths(as_text(self.cells)) > 0)
+            else:
+                self.cells = trimmed(self.cells)
+                self._text(notation)
+
+    def _note(self, sort: str, found: Array, rows: Array | None = None) -> int:
+        """Count the cells that are `found`, among all of them or among some `rows`."""
+        if count := int(np.count_nonzero(found)):
+            row = int(found.argmax() if rows is None else rows[found.argmax()])
+            self.facts.counts[sort] = count
+            self.facts.first[sort] = Cell(self._place(row), str(self._column[row]).strip())
+        return count
+
+    def _typed_numbers(self, missing: tuple[str, ...]) -> bool:
+        """False if one is infinite, or has more digits than a float holds. They are then looked at as text."""
+        values = typed_numbers(self._column, missing)
+        if (np.abs(values) >= (2**53 if pa.types.is_integer(self._column.type) else np.inf)).any():
+            return False
+        self._note("number", numbers := ~np.isnan(values))
+        if missing:
+            self._note("missing", ~numbers & ~np.isnan(typed_numbers(self._column, ())))
+        self._whole(values, numbers)
+        self.cells = from_numpy(values, ~numbers)
+        return True
+
+    def _whole(self, values: Floats, numbers: Array) -> bool:
+        some = values if numbers.all() else values[numbers]
+        some = some[sampled_rows(len(some), _SAMPLE)]
+        self.facts.levels = set(some.tolist())
+        self.facts.counts["with fractions"] = any((np.floor(each) < each).any() for each in (some, values))
+        return not self.facts.counts["with fractions"]
+
+    def _text(self, notation: Notation) -> None:
+        text, facts = self.cells, self.facts
+        values, mark, shown, doubtful, units = read_numbers(text, notation)
+        numbers = ~np.isnan(values)
+        if self._note("number", numbers):
+            facts.counts.update({f"read with {mark}": 1, f"shows {mark}": shown})
+            if doubtful is not None:
+                self._note("doubtful" if mark else "doubtful, read with a point", doubtful)
+            bare = numbers & (values != 0)  # Zero is the same in any unit.
+            for unit, own in units.items():
+                self._note(f"in {unit}", own & bare)
+                bare &= ~own
+            self._note("in ", bare)
+            if self._whole(values, numbers):
+                self._codes(values, numbers)
+        if facts.counts["number"] < len(text) and len(rows := np.flatnonzero(~numbers & ~gaps(text, ~numbers))):
+            self._words(text.take(from_numpy(rows)), rows)
+        elif facts.counts["number"] and not facts.counts["padded"] and not facts.counts["long"]:
+            self.cells = from_numpy(values, ~numbers)
+
+    def _codes(self, values: Floats, numbers: Array) -> None:
+        """Note the signs that whole numbers are no quantities: leading zeros, or more digits than a float holds."""
+        content, ends = bytes_of(self.cells)
+        starts, widths = ends[:-1][numbers], np.diff(ends)[numbers]
+        self.facts.widths = {int(widths.min()), int(widths.max())}
+        zeros = starts[(content.take(starts) == ord("0")) & (widths > 1)]
+        self.facts.counts["padded"] = int(np.count_nonzero(is_digit(content.take(zeros + 1))))
+        if widths.max() > 15:
+            self._note("long", (np.abs(values) >= 2**53) & matching(self.cells, r"^-?\d+$"))
+
+    def _words(self, words: Any, rows: Array) -> None:
+        texts, places = distinct(words)
+
+        def note(sort: str, found: Array) -> int:
+            return self._note(sort, found.take(places), rows)
+
+        note("text", np.ones(len(texts), bool))
+        self.facts.words = set(texts[: FEW + 1].to_pylist())
+        if may_be_dates(words[:_SAMPLE].to_pylist()):
+            readings = [read_dates(texts, order) for order in ORDERS]
+            if (offsets := min(readings, key=lambda reading: reading.cells.null_count).offsets) is not None:
+                for offset in np.unique(offsets[~np.isnan(offsets)]).tolist():
+                    note(f"zone {zone_of(offset)}", offsets == offset)
+            times = [reading.cells for reading in readings]
+            for order, found in zip(ORDERS, times, strict=True):
+                note(order, as_numpy(found.is_valid()))
+                note(f"not {order}", as_numpy(found.is_null()))
+            if note("either order", as_numpy(pc.not_equal(*times))):
+                note("day first", matching(texts, r"^(\d+\.|0?1\D)"))
+            if not all(found.null_count for found in times):
+                return
+        for sort, pattern in _SHAPES.items():
+            note(sort, matching(texts, pattern))

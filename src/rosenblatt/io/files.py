@@ -1,0 +1,200 @@
+"""From paths to open tables."""
+
+import codecs
+import re
+import shutil
+import sys
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, BinaryIO
+from urllib.parse import unquote
+
+import pyarrow as pa
+import webencodings
+
+from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.paths import expand, format_suffix
+from rosenblatt.core.wording import counted, listed, option
+from rosenblatt.io.arrow import strings
+from rosenblatt.io.blocks import Block, Source
+from rosenblatt.io.options import Reading
+from rosenblatt.io.streams import Stream
+from rosenblatt.io.text import TextSource
+
+_SUFFIXES = {
+    **dict.fromkeys([".csv", ".tsv", ".tab"], "text"),
+    **dict.fromkeys([".parquet", ".parq", ".pq"], "parquet"),
+    **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
+    **dict.fromkeys([".libsvm", ".svm", ".svmlight"], "libsvm"),
+    **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
+    ".arff": "arff",
+}
+_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+_STARTS = {
+    "libsvm": rb"(\s*(#.*|[-+\d.eE]+[ \t]*)?[\r\n])*\s*[-+\d.eE]+[ \t]+(qid|\d+):[-+\d.eE]+\s",
+    "jsonl": rb'\s*(\[\s*)?\{\s*"',
+    "arff": rb"(?i)(\s*%.*\n)*\s*@relation",
+}
+_PLAIN_NAME = r"(?i)(?!read.?me|licen[cs]e|index|notes|changes)([^.]+|.+\.(data?|txt|json))"
+"""Where no file is named as a table is, those that might hold one, such as UCI's iris.data beside iris.names."""
+_MOST_NOTES = 5
+
+
+class Files:
+    """The files that a command names. Standard input and pipes are copied, and archives are unpacked."""
+
+    def __init__(self, patterns: Sequence[str], reading: Reading, cleanup: ExitStack) -> None:
+        self.reading, self._cleanup, self.notes = reading, cleanup, list[str]()
+        self.usual_sheet: str | None = None
+        """The sheet to try first, where none is named."""
+        self.paths = self._tables_among(expand(patterns), listed(patterns))
+        self._stored = [stream for path in self.paths for stream in self._unpacked(self._stream(path))]
+        self.read_as(reading)
+        self.sparse = "libsvm" in self.formats
+        if self.sparse and len(set(self.formats)) > 1:
+            raise DataError("LIBSVM files have no column names, so they cannot be read together with tables.")
+        if reading.sheet and "excel" not in self.formats:
+            raise SettingError(f"{option('sheet')} is for Excel files, and none was given.")
+        self.label = self.streams[0].label if len(self.streams) == 1 else listed(patterns, 3)
+
+    def read_as(self, reading: Reading) -> None:
+        whole = reading.missing  # A comma parts two values, unless it is the decimal mark of one.
+        parts = (part for text in whole if not re.fullmatch(r"-?\d+,\d+", text) for part in text.split(","))
+        self.reading = replace(reading, missing=tuple(dict.fromkeys(filter(None, map(str.strip, [*whole, *parts])))))
+        self.streams = [replace(stream, encoding=_encoding(stream, reading.encoding)) for stream in self._stored]
+        self.formats = [reading.format or _format(*both) for both in zip(self._stored, self.streams, strict=True)]
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A private folder that goes when the files are closed."""
+        return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rosenblatt-")))
+
+    def sources(self, wanted: Sequence[str]) -> list[Source]:
+        """Each table, with the header that holds the `wanted` columns."""
+        sources = (self._source(*file, wanted) for file in zip(self.streams, self.formats, strict=True))
+        return [_InFolders.around(*both) for both in zip(sources, self.streams, strict=True)]
+
+    def notes_with(self, sources: Sequence[Source]) -> list[str]:
+        """What the user must be told of the files, and the first few notes of their sources."""
+        own = [note for source in sources for note in source.notes]
+        if len(own) > _MOST_NOTES + 1:
+            own[_MOST_NOTES:] = [f"There are {len(own) - _MOST_NOTES:,} more such notes on the files."]
+        return self.notes + own
+
+    def check_shared(self) -> None:
+        """Raise unless a cluster's workers could open the files for themselves."""
+        if "scratch" in vars(self):
+            advice = f"With {option('scheduler')}, name files."
+            raise SettingError(f"Workers cannot read standard input, a pipe or an archive. {advice}")
+
+    def _tables_among(self, found: dict[Path, bool], label: str) -> list[Path]:
+        paths = [path for path, named in found.items() if named or _format_by_name(path) or len(found) == 1]
+        paths = paths or [path for path in found if re.fullmatch(_PLAIN_NAME, path.name)]
+        if not paths:
+            raise DataError(f"{label} holds no file that is named as a table is, such as .csv, .xlsx or .parquet.")
+        if passed := sorted(path.name for path in found.keys() - paths):
+            self.notes.append(f"Passed over {counted(len(passed), 'file')}: {listed(passed, 3)}.")
+        return paths
+
+    def _unpacked(self, stream: Stream) -> list[Stream]:
+        """The tables in a zip or tar archive, which is read as a folder is, or else the file itself."""
+        start, options = stream.start(), dict[str, Any](format="zip")
+        try:
+            if start[257:262] == b"ustar":
+                options = {"format": "tar", "filter": "data"}
+            elif not start.startswith(b"PK\x03\x04") or _format_by_name(Path(stream.label)) == "excel":
+                return [stream]
+            elif {"[Content_Types].xml", "mimetype"} & set(zipfile.ZipFile(stream.path).namelist()):
+                return [stream]  # A workbook is a zip archive too.
+            shutil.unpack_archive(stream.path, folder := tempfile.mkdtemp(dir=self.scratch), **options)
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error) as error:
+            raise DataError(f"{stream.label} cannot be unpacked: {error}.") from None
+        paths = self._tables_among(expand([folder]), stream.label)
+        if len(paths) > 1:
+            self.notes.append(f"Read {listed((path.name for path in paths), 4)} from {stream.label}, as one table.")
+        return [Stream(path, f"{stream.label}/{path.relative_to(folder)}") for path in paths]
+
+    def _source(self, stream: Stream, kind: str, wanted: Sequence[str]) -> Source:
+        if kind == "text":
+            return TextSource(stream, wanted, self.reading)
+        if kind == "excel":
+            from rosenblatt.io.excel import ExcelSource
+
+            return ExcelSource(stream, wanted, self.reading, self.usual_sheet)
+        if kind == "parquet":
+            from rosenblatt.io.parquet import ParquetSource
+
+            return ParquetSource(stream.path, stream.label, self.reading)
+        from rosenblatt.io.records import ArffSource, JsonSource
+
+        return (ArffSource if kind == "arff" else JsonSource)(stream, self.reading)
+
+    def _stream(self, path: Path) -> Stream:
+        if str(path) == "-":
+            return Stream(self._copy(sys.stdin.buffer), "standard input")
+        if path.is_file():
+            return Stream(path.absolute(), str(path))
+        with path.open("rb") as pipe:
+            return Stream(self._copy(pipe), str(path))
+
+    def _copy(self, content: BinaryIO) -> Path:
+        with tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as copy:
+            shutil.copyfileobj(content, copy)
+        return Path(copy.name)
+
+
+@contextmanager
+def open_files(patterns: Sequence[str], reading: Reading) -> Iterator[Files]:
+    """Files, folders and globs, or - for standard input."""
+    with ExitStack() as cleanup:
+        yield Files(patterns, reading, cleanup)
+
+
+class _InFolders(Source):
+    """A source with a column more for each folder above it that is named like year=2020."""
+
+    def __init__(self, source: Source, values: dict[str, str]) -> None:
+        vars(self).update(vars(source), names=[*source.names, *values], pieces=source.pieces)
+        self._source, self._values = source, values
+
+    @classmethod
+    def around(cls, source: Source, stream: Stream) -> Source:
+        folders = (unquote(part).partition("=") for part in Path(stream.label).parts[:-1])
+        values = {key: value for key, equals, value in folders if key and equals and key not in source.names}
+        return cls(source, values) if values else source
+
+    def read(self, piece: Any, wanted: Sequence[int] | None = None) -> Block:
+        block = self._source.read(piece, wanted and ([p for p in wanted if p < len(self._source.names)] or [0]))
+        values = strings([value.replace("__HIVE_DEFAULT_PARTITION__", "") for value in self._values.values()])
+        return block._replace(columns=[*block.columns, *(pa.repeat(value, len(block.lines)) for value in values)])
+
+
+def _encoding(stream: Stream, named: str | None) -> str:
+    """A byte-order mark has the last word, unless the name is that of a Unicode encoding."""
+    try:
+        "".encode(named or "utf-8")
+    except LookupError:
+        raise SettingError(f"{option('encoding', named)} names no known encoding.") from None
+    codec = codecs.lookup(named or "utf-8")
+    if codec.name not in ("utf-16", "utf-32"):
+        codec = webencodings.decode(stream.start(3), webencodings.Encoding(codec.name, codec), "ignore")[1].codec_info
+    return codec.name.removesuffix("-sig")
+
+
+def _format_by_name(path: Path) -> str | None:
+    # Excel keeps a lock file, ~$name, beside an open workbook.
+    return None if path.name.startswith("~$") else _SUFFIXES.get(format_suffix(path))
+
+
+def _format(stored: Stream, decoded: Stream) -> str:
+    if kind := _SIGNATURES.get(stored.start(4)) or _format_by_name(Path(stored.label)):
+        return kind
+    start = decoded.start(2**14).removeprefix(codecs.BOM_UTF8) + b"\n"
+    return next((kind for kind, pattern in _STARTS.items() if re.match(pattern, start)), "text")

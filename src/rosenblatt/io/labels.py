@@ -1,0 +1,88 @@
+"""A target column's texts as classes."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import option, quoted
+from rosenblatt.data.labels import looks_continuous
+from rosenblatt.io.facts import SPREADSHEET_ERROR, Cell
+from rosenblatt.io.header import name_key
+from rosenblatt.io.numbers import bare_number
+
+MOST_CLASSES = 10_000
+MOST_WEIGHTS = 20_000_000
+_TRUTH = {"false": False, "true": True}
+
+
+def labels_for(texts: Mapping[str, Cell], classes: list[Any] | None, column: str, n_rows: int) -> dict[str, Any]:
+    """Each text's label. Given a model's `classes`, it is of their type, but need not be one of them."""
+    if classes is None:
+        check_labels(column, texts, n_rows)
+        return _typed_labels(texts)
+    labels, kind = {}, type(classes[0])
+    written = {str(label): label for label in classes}
+    for text, cell in texts.items():
+        if text in written:
+            labels[text] = written[text]
+            continue
+        label = text if isinstance(classes[0], str) else _TRUTH.get(text.lower(), bare_number(text))
+        if label is None or kind not in (str, bool, int, float) or kind(label) != label:
+            raise DataError(f"{cell.place}: the label {quoted(text)} is unlike the model's, such as {classes[0]!r}.")
+        labels[text] = kind(label)
+    return labels
+
+
+def _typed_labels(texts: Mapping[str, Cell]) -> dict[str, Any]:
+    """Booleans or numbers if all are such, and otherwise the text. 007 is no plain number."""
+    if all(text.lower() in _TRUTH for text in texts):
+        return {text: _TRUTH[text.lower()] for text in texts}
+    values = {text: bare_number(text) for text in texts if not re.match(r"[-+]?(0\d|\d{16}|\d+[eE]\d)", text)}
+    if len(values) < len(texts) or None in values.values():
+        return {text: text for text in texts}
+    whole = not any(value and value % 1 for value in values.values())
+    return {text: int(value or 0) if whole else value for text, value in values.items()}
+
+
+def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
+    """Raise unless these texts make classes. `column` names them."""
+    values = [bare_number(text) for text in texts]
+    if None not in values and looks_continuous(np.array(values), n_rows, even_if_whole=True):
+        raise DataError(
+            f"{column} looks continuous, with {'over ' * (len(texts) > MOST_CLASSES)}"
+            f"{min(len(texts), MOST_CLASSES):,} distinct numbers in {n_rows:,} rows. "
+            f"To predict a quantity, pass {option('model', 'linear')}."
+        )
+    if len(texts) > MOST_CLASSES:
+        raise DataError(
+            f"{column} has over {MOST_CLASSES:,} distinct values, which is the limit on classes. "
+            f"If it is a quantity, pass {option('model', 'linear')}."
+        )
+    seen: dict[object, Cell] = {}
+    for text, label in _typed_labels(texts).items():
+        cell = texts[text]
+        if re.fullmatch(SPREADSHEET_ERROR, text):
+            raise DataError(
+                f"{cell.place}: the label {quoted(text)} is a spreadsheet's error. "
+                f"Mend it, or pass {option('missing', [text])} to leave such rows out."
+            )
+        key = re.sub(r"^(\d+)[.,]0*$", r"\1", name_key(text).strip('"')) if isinstance(label, str) else label
+        if (twin := seen.setdefault(key, cell)) is not cell:
+            raise DataError(
+                f"{column} has the label {quoted(text)} ({cell.place}) beside {quoted(twin.text)} "
+                f"({twin.place}). Write them alike if they are one class, and rename one if not."
+            )
+    if len(texts) == 1:
+        raise DataError(f"{column} has one class only, {quoted(min(texts))}, and a classifier needs two or more.")
+
+
+def check_weight_count(n_features: int, n_classes: int) -> None:
+    """Raise if the model would be too large to hold."""
+    if n_classes > 2 and n_features * n_classes > MOST_WEIGHTS:
+        raise DataError(
+            f"{n_classes:,} classes and {n_features:,} features need {n_features * n_classes:,} weights, "
+            f"and the limit is {MOST_WEIGHTS:,}."
+        )

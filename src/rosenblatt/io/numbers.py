@@ -1,0 +1,224 @@
+"""Text as numbers, a column at a time."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.io.arrow import (
+    as_numpy,
+    bytes_of,
+    distinct,
+    from_numpy,
+    lengths,
+    matching,
+    strings,
+    with_bytes,
+    without,
+)
+
+OTHER_MARK = {".": ",", ",": "."}
+TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"
+"""A number such as 1,234, whose one mark may set off decimals or thousands."""
+
+GAP = r"(?i)^(#?n\.?/?a\.?|[-+]?nan|nat|null|none|<na>|\\n|\?+|\.+|-+|–|—)?$"  # noqa: RUF001
+_DOLLARS = r"[$£¥₹] ?\d+,\d{3}|\d,\d{3} ?[円元원]"
+_SPACES = "[ '\u00a0\u202f\u2019]"
+_CURRENCIES = (
+    "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY|KRW"
+    "|SGD|HKD|TWD|THB|IDR|MYR|PHP|VND|PKR|AED|SAR|ILS|EGP|NGN|KES|RON|UAH|ARS|CLP|COP"
+)
+_UNIT = rf"(?:[A-Z]{{0,3}}[$¢-¥฿₠-₿￥]|{_CURRENCIES}|(?:kr|Rs|Rp)\.?|zł|Kč|Ft|lei|円|元|원|%)"
+_SIGN = "[-+\u2212]"
+_CELLS_SEARCHED = 20, 500
+
+
+def _pattern(mark: str) -> str:
+    other = OTHER_MARK[mark]
+    whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:[{other}]\d\d)*(?:[{other}]\d{{3}})+|(?:{_SPACES}\d{{3}})+)"
+    digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+    return (
+        rf"^(?P<sign>{_SIGN}|\()?(?:(?P<before>{_UNIT}){_SPACES}*(?P<inner>{_SIGN}|\()?)?(?P<digits>{digits})"
+        rf"(?:{_SPACES}*(?P<after>{_UNIT}))?(?P<close>[-)])?$"
+    )
+
+
+NUMBER = {mark: _pattern(mark) for mark in OTHER_MARK}
+_ROUGHLY = re.compile(r"(?i)(?!.*[a-z]{4})\D*\d([^a-df-z]*\d)?\D*$", re.ASCII)
+_BARE = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
+
+
+class Notation(NamedTuple):
+    """How a file writes numbers. Its decimal `mark` is the one that the user has `told`, or that its start shows."""
+
+    mark: str | None = None
+    told: bool = False
+    separator: str = ""
+
+
+class Numbers(NamedTuple):
+    """`values` is NaN where a cell is no number."""
+
+    values: Floats
+    mark: str | None = None
+    shown: bool = False
+    """Whether the column itself shows its mark."""
+    doubtful: Array | None = None
+    """The cells that can be read two ways, with nothing to say which."""
+    units: Mapping[str, Array] = {}
+    """The cells that have each currency or percent sign."""
+
+
+def read_numbers(text: Any, notation: Notation) -> Numbers:
+    """Trimmed cells as numbers, with or without thousands, a currency or a percent sign."""
+    mark = notation.mark
+    settled = notation.told or (mark and not holds(text, OTHER_MARK[mark]))
+    shown = None if settled else shown_mark([text])
+    mark = shown or mark
+    values, units = _values(text, mark or ".")
+    if settled or not (holds(text, ",") or holds(text, ".")):
+        return Numbers(values, mark, units=units)
+    if mark:  # A lone 1,234 among decimals that never set off their thousands is more likely a slip.
+        other = OTHER_MARK[mark]
+        odd = holds(text, other) and holds(text, mark) and not _shows_thousands(text, other)
+        marks = other if odd else ""
+    elif notation.separator == ";" or (notation.separator != "," and matching(text, r"^[-+]?\d+$").any()):
+        marks = ".,"  # 1.308 may be thousands too, in a European file or beside whole numbers.
+    else:
+        marks = ","
+    doubtful = matching(text, TWO_WAYS % marks) & ~np.isnan(values) if marks else None
+    return Numbers(values, mark, bool(shown), doubtful, units)
+
+
+def _shows_thousands(text: Any, other: str) -> bool:
+    return any(matching(some, rf"[{other}]\d{{3}}[.,]|{_DOLLARS}").any() for some in (text[:1000], text))
+
+
+def _values(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
+    """Arrow reads the cells that end in a digit, if all of those are plain. The rest go by their shapes."""
+    content, ends = bytes_of(text)
+    if not len(content):
+        return np.full(len(text), np.nan), {}
+    filled = ends[1:] > ends[:-1]
+    plain = filled & is_digit(content.take(ends[1:] - 1))
+    if (values := _plain_numbers(without(text, ~plain), mark)) is None:
+        return _by_shape(text, mark)
+    if not len(rows := np.flatnonzero(filled & ~plain)):
+        return values, {}
+    values = values.copy()
+    values[rows], units = _by_shape(text.take(from_numpy(rows)), mark)
+    return values, {unit: np.bincount(rows, own, len(text)) > 0 for unit, own in units.items()}
+
+
+def _by_shape(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
+    """A cell's shape has a 1 for each digit but a leading 0. There are few shapes, so Python can look at each."""
+    content, ends = bytes_of(text)
+    digits = is_digit(content)
+    follows_a_digit = np.append(False, digits)
+    follows_a_digit[ends] = False
+    ones = digits & ((content != ord("0")) | follows_a_digit[:-1])
+    shapes, places = distinct(with_bytes(np.where(ones, np.uint8(ord("1")), content), ends))
+    signs, units, stencils = zip(*(_shape(shape, mark) for shape in shapes.to_pylist()), strict=True)
+    sizes = np.array([stencil.count("1") for stencil in stencils], np.int32)
+    kept = bytes_of(strings(stencils).take(from_numpy(places)))[0] == ord("1")
+    bare = with_bytes(content.compress(kept), np.append(0, sizes.take(places)).cumsum(dtype=np.int32))
+    bare = pc.replace_substring(bare, ",", ".") if mark == "," else bare
+    values = as_numpy(without(bare, lengths(bare) == 0).cast(pa.float64())) * np.take(signs, places)
+    named = {unit: (np.array(units) == unit).take(places) for unit in dict.fromkeys(units) if unit}
+    return np.where(np.isfinite(values), values, np.nan), named
+
+
+def _shape(shape: str, mark: str) -> tuple[float, str, str]:
+    """A shape's sign, or NaN if it is no number; its unit; and a 1 for each byte that belongs to the plain number."""
+    sign, unit, stencil = np.nan, "", "0" * len(shape.encode())
+    if found := _match(shape, mark):
+        signs = "".join(found.groupdict("")[part] for part in ("sign", "inner", "close"))
+        # Ledgers write -6.50 as 6.50-, but 50- is an age of fifty or more.
+        if re.fullmatch(rf"({_SIGN}|\(\))?", signs) and not re.fullmatch(r"\d+-", shape):
+            sign, unit = 1 if signs in ("", "+") else -1, (found["before"] or "") + (found["after"] or "")
+            stencil = "".join(
+                "1" if at in range(*found.span("digits")) and letter in f"01eE+-{mark}" else "0" * len(letter.encode())
+                for at, letter in enumerate(shape)
+            )
+    elif _is_dash(shape):
+        sign = 0
+    return sign, unit, stencil
+
+
+def is_digit(content: Array) -> Array:
+    return content - np.uint8(ord("0")) <= 9
+
+
+def _match(cell: str, mark: str) -> re.Match[str] | None:
+    """The pattern takes milliseconds to compile, which a file of words and plain numbers is spared."""
+    return re.match(NUMBER[mark], cell, re.ASCII) if _ROUGHLY.match(cell) else None
+
+
+def _is_dash(cell: str) -> bool:
+    """Excel writes an amount of zero as $ -."""
+    return "-" in cell and bool(re.fullmatch(rf"{_UNIT} *-|- *{_UNIT}", cell))
+
+
+def looks_like_a_number(cell: str) -> bool:
+    """With either mark."""
+    return bool(_BARE.fullmatch(cell) or _match(cell, ".") or _match(cell, ",") or _is_dash(cell))
+
+
+def gaps(text: Any, among: Any = True) -> Array:
+    """Which trimmed cells are empty, or say so as NA does. That holds among numbers, dates and booleans."""
+    found = (lengths(text) <= 4) & among
+    short, places = distinct(text.filter(from_numpy(found)))
+    found[found] = matching(short, GAP).take(places)
+    return np.asarray(found)
+
+
+def _plain_numbers(text: Any, mark: str) -> Floats | None:
+    """The values, if every cell is a plain finite number or a null, which gives NaN."""
+    try:
+        if mark == ",":
+            if holds(text, "."):
+                return None
+            text = pc.replace_substring(text, ",", ".")
+        text[:16].cast(pa.float64())  # Arrow is slow to fail, since it words an error for every cell.
+        values = as_numpy(text.cast(pa.float64()), np.nan)
+    except pa.ArrowInvalid:
+        return None
+    return values if np.count_nonzero(np.isfinite(values)) + text.null_count == len(text) else None
+
+
+def holds(text: Any, character: str) -> bool:
+    return bool((bytes_of(text)[0] == ord(character)).any())
+
+
+def bare_number(text: str) -> float | None:
+    """The value of a label or a setting that is written as a number."""
+    return float(text.replace(",", ".")) if _BARE.fullmatch(text) else None
+
+
+def shown_mark(columns: Iterable[Any]) -> str | None:
+    """The decimal mark that most columns show, by their first numbers that can be read only one way."""
+    votes = 0
+    for text in columns:
+        for count in _CELLS_SEARCHED if holds(text, ",") or holds(text, ".") else ():
+            marked = text[:count] if count < 100 else text.filter(pc.match_substring_regex(text, r"[.,]\d"))[:count]
+            found = [vote_for_mark(cell.strip()) for cell in marked.to_pylist()]
+            if 2 * found.count(None) > len(found):  # Words, or the like of 192.168.0.1.
+                continue
+            if balance := sum(filter(None, found)):
+                votes += 1 if balance > 0 else -1
+                break
+    return None if not votes else "." if votes > 0 else ","
+
+
+def vote_for_mark(cell: str) -> int | None:
+    """1 for a decimal point, -1 for a decimal comma, 0 if it could be either, and None if it is no number."""
+    if plain := re.fullmatch(r"-?\d+(\.\d+)?", cell):
+        return bool(plain[1]) and not re.match(TWO_WAYS % ".", cell)
+    point, comma = (bool(_match(cell, mark)) for mark in ".,")
+    if point and comma:
+        return bool(re.search(_DOLLARS, cell))
+    return point - comma or None

@@ -1,0 +1,133 @@
+"""A file's bytes: unzipped, in UTF-8, and cut into chunks of whole rows."""
+
+import io
+import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import reduce
+from operator import and_
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from xopen import xopen
+
+from rosenblatt.core.errors import DataError, RosenblattError
+from rosenblatt.core.wording import option
+
+CHUNK_BYTES, _BYTES_IN_CACHE = 2**22, 2**17
+_LONGEST_ROW = 2**27
+_LONGEST_QUOTED_CELL = 2**20
+
+
+class Chunk(NamedTuple):
+    """`size` bytes from `offset`, which begin on `line`. Without `content`, they are read again when needed."""
+
+    offset: int
+    size: int
+    line: int
+    content: bytes | None
+
+
+@dataclass(frozen=True)
+class Stream:
+    """`label` is the file's name in messages."""
+
+    path: Path
+    label: str
+    encoding: str = "utf-8"
+
+    @contextmanager
+    def open(self, offset: int = 0) -> Iterator[Any]:
+        with ExitStack() as stack:
+            # Opened by number, it has no name that could belie its content.
+            stored = stack.enter_context(os.fdopen(os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb"))
+            try:
+                file: Any = stack.enter_context(xopen(stored, "rb", threads=0))
+                if self.encoding != "utf-8":
+                    recoded = pa.transcoding_input_stream(pa.PythonFile(file, "r"), self.encoding, "utf-8")
+                    file = io.BufferedReader(recoded)
+                for done in () if file is stored else range(0, offset, CHUNK_BYTES):
+                    file.read(min(CHUNK_BYTES, offset - done))
+                if file is stored:
+                    file.seek(offset)
+                yield file
+            except UnicodeError as error:
+                advice = f"Check {option('encoding')}."
+                raise DataError(f"{self.label} is not {self.encoding} text ({error}). {advice}") from None
+            except (RosenblattError, MemoryError):
+                raise
+            except Exception as error:  # Each kind of compression has errors of its own.
+                raise DataError(f"{self.label} is cut off or damaged: {error}.") from None
+
+    def start(self, size: int = 4096) -> bytes:
+        return self.content(Chunk(0, size, 1, None))
+
+    def chunks(self, offset: int = 0, line: int = 1, scale: int = 1, *, quotes: bool = False) -> Iterator[Chunk]:
+        """Each ends at a line's end and, where `quotes` count and pair up, outside of them."""
+        with self.open(offset) as file:
+            rest = b""
+            while rest or file.peek(1):
+                if len(rest) > _LONGEST_ROW:
+                    raise DataError(f"{self.label}, line {line} is over {_LONGEST_ROW >> 20} MiB long.")
+                # It is filled and cut in place, to copy it only once.
+                content: Any = bytearray(len(rest) + max(len(rest), scale * CHUNK_BYTES))
+                content[: len(rest)] = rest
+                del content[len(rest) + file.readinto(memoryview(content)[len(rest) :]) :]
+                end = _last_row_end(content, quotes) if file.peek(1) else len(content)
+                rest = bytes(content[end:])
+                del content[end:]
+                if content:
+                    yield Chunk(offset, end, line, content)
+                    offset, line = offset + end, line + line_ends(content)
+
+    def content(self, chunk: Chunk) -> bytes:
+        if chunk.content is not None:
+            return chunk.content
+        with self.open(chunk.offset) as file:
+            return bytes(file.read(chunk.size))
+
+    def decode(self, content: bytes, line: int = 1) -> str:
+        """Bytes that begin on `line`, as text."""
+        try:
+            return content.decode()
+        except UnicodeDecodeError as error:
+            raise DataError(
+                f"{self.label}, line {line + line_ends(content[: error.start])} is not UTF-8 text "
+                f"(it holds the byte {content[error.start]:#x}). Save the file as UTF-8, or name its encoding: "
+                f"{option('encoding', 'cp1252')} suits most files from Windows."
+            ) from None
+
+
+def line_ends(content: bytes) -> int:
+    """How many lines end here, in the way of any system."""
+    return count_of(b"\n", content) + count_of(b"\r", content) - count_of(b"\r\n", content)
+
+
+def count_of(part: bytes, content: bytes) -> int:
+    """As `content.count`, but several times as fast."""
+    codes, count = np.frombuffer(content, np.uint8), 0
+    n_places = len(codes) + 1 - len(part) if all(byte in content for byte in part) else 0
+    for start in range(0, n_places, _BYTES_IN_CACHE):
+        stop = min(start + _BYTES_IN_CACHE, n_places)
+        count += int(np.count_nonzero(reduce(and_, (codes[start + j : stop + j] == b for j, b in enumerate(part)))))
+    return count
+
+
+def _last_row_end(content: bytes, quoted: bool) -> int:
+    end = last = _line_end_before(content, len(content) - 1)  # The last byte may be half of a line's end.
+    quotes = count_of(b'"', content) - content.count(b'"', end) if quoted else 0
+    while quotes % 2:
+        earlier = _line_end_before(content, content.rfind(b'"', 0, end))
+        if last - earlier > _LONGEST_QUOTED_CELL:  # A stray quote, as in 5" disk.
+            return last
+        end, quotes = earlier, quotes - content.count(b'"', earlier, end)
+    return end
+
+
+def _line_end_before(content: bytes, stop: int) -> int:
+    feed = content.rfind(b"\n", 0, stop)
+    end = max(feed, content.rfind(b"\r", feed + 1, stop)) + 1
+    return end + (content[end - 1 : end + 1] == b"\r\n")

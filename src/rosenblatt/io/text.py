@@ -1,0 +1,197 @@
+"""CSV and its kin. Arrow reads the chunks that are a plain grid, and Python's csv module reads the rest."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import cached_property
+from itertools import islice
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import option
+from rosenblatt.io.arrow import in_one_chunk, lengths
+from rosenblatt.io.blocks import Block, Record, Source, block_of, notation_of
+from rosenblatt.io.header import ROWS_SEARCHED, Header, find_header
+from rosenblatt.io.numbers import NUMBER, bare_number
+from rosenblatt.io.options import Reading
+from rosenblatt.io.streams import Chunk, Stream, count_of, line_ends
+
+_SEPARATORS = ",;\t|"
+_LINES_COMPARED = 5
+
+
+class TextSource(Source):
+    """A `Source` whose separator is the one that best brings out the `wanted` columns. " " is any run of spaces."""
+
+    def __init__(self, stream: Stream, wanted: Sequence[str], reading: Reading) -> None:
+        self.stream, self.label = stream, stream.label
+        head = bytes(next(stream.chunks(), Chunk(0, 0, 1, b"")).content or b"")
+        lines = list(islice(re.finditer(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+", head), 10 * ROWS_SEARCHED))
+        text = stream.decode(head[: lines[-1].end() if lines else 0]).removeprefix("\ufeff")
+        if 10 * text[:1000].count("\0") > len(text[:1000]):
+            raise DataError(f"{self.label} is not UTF-8 text. If it is UTF-16, pass {option('encoding', 'utf-16-le')}.")
+        headers = {s: _header(text, s, wanted, reading) for s in _SEPARATORS if s in text or s == ","}
+        self.separator = max(headers, key=lambda separator: headers[separator].fit)
+        header = headers[self.separator]
+        if re.search(" |\t\t", text) and _is_spaced(spaced := _header(text, " ", wanted, reading), header, reading):
+            self.separator, header = " ", spaced
+        header.describe(self, numbered=reading.no_header)
+        self._first_line = (
+            header.body[0][0] if header.body else header.line + 1 + line_ends("".join(header.names).encode())
+        )
+        self._offset = lines[: self._first_line - 1][-1].end() if self._first_line > 1 else 3 * (head[:1] == b"\xef")
+        self._width = next((len(row) for _, row in header.body if "\n" not in "".join(row)), len(self.names))
+        self._start, self._body = text, header.body
+        self.notation = notation_of(header.body, reading.decimal, self.separator)
+        if not self.notation.mark and self.separator != "," and re.search(rb"\d[.,]\d", head):
+            # Whole numbers may come first, so look on for a mark.
+            marked = re.findall(r"(?m)^.*\d[.,]\d.*$", _tidied(head.decode(errors="replace"), self.separator))
+            rows = [(0, line.split(self.separator)) for line in marked[: 10 * ROWS_SEARCHED]]
+            self.notation = notation_of(rows, None, self.separator)
+        if self.notation.mark == "," and not reading.decimal:
+            self.notes.append(f"Read the commas in the numbers of {self.label} as decimal marks.")
+
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[Chunk]:
+        # Each column of a chunk has a cost of its own, so wide tables take larger ones.
+        chunks = self.stream.chunks(self._offset, self._first_line, min(16, len(self.names) // 256 + 1), quotes=True)
+        return map(self.bookmark, chunks) if bookmarks else chunks
+
+    def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
+        content, where = self.stream.content(piece), f"{self.label}, line"
+        if self.separator == " " or count_of(f'{self.separator} "'.encode(), content):
+            content = _tidied(self.stream.decode(content, piece.line), self.separator).encode()
+        with suppress(pa.ArrowInvalid):
+            if block := self._read_grid(content, piece.line, where):
+                return block
+        return block_of(list(self._records(self.stream.decode(content, piece.line), piece.line)), self.names, where)
+
+    def _read_grid(self, content: bytes, first_line: int, where: str) -> Block | None:
+        """None unless each line is one row, and all are equally long. Arrow takes an unclosed quote in silence."""
+        if self._width < len(self.names) or (n_quotes := count_of(b'"', content)) % 2:
+            return None
+        names = [str(place) for place in range(self._width)]
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(content),
+            pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=len(content) + 1),
+            pyarrow.csv.ParseOptions(delimiter=self.separator, ignore_empty_lines=False),
+            pyarrow.csv.ConvertOptions(
+                column_types=dict.fromkeys(names, pa.string()), check_utf8=not content.isascii()
+            ),
+        )
+        if n_quotes and len(table) != line_ends(content) + (content[-1] not in b"\r\n"):
+            return None
+        columns = list(map(in_one_chunk, table.columns))
+        if any(_is_filled(column).any() for column in columns[len(self.names) :]):
+            return None
+        block = Block(columns[: len(self.names)], np.arange(len(table)) + first_line, where)
+        filled = np.zeros(len(table), dtype=bool)
+        for column in block.columns:
+            filled |= _is_filled(column)
+            if filled.all():
+                return block
+        return block.rows(filled)
+
+    def _records(self, text: str, first_line: int) -> Iterator[Record]:
+        """A quote that would swallow whole rows is a stray one, and is kept as text. Any other must close."""
+        csv.field_size_limit(2**31 - 1)
+        lines, start = [*io.StringIO(text, newline=""), "\n\0"], 0
+        while start < len(lines) - 1:
+            reader, before = (
+                csv.reader(map(lines.__getitem__, range(start, len(lines))), delimiter=self.separator),
+                start,
+            )
+            for cells in reader:
+                end = min(before + reader.line_num, len(lines) - 1)
+                unclosed = bool(cells) and cells[-1].endswith("\n\0")
+                if (unclosed or end > start + 1) and self._are_rows(lines[start : min(end, start + _LINES_COMPARED)]):
+                    yield first_line + start, _one_row(lines[start], self.separator)
+                    start += 1
+                    break
+                if unclosed:
+                    raise DataError(
+                        f"{self.label}, line {first_line + start} has a broken quote, which is never closed. "
+                        'Close it, and write a quote inside a cell as "".'
+                    )
+                yield first_line + start, cells
+                if (start := end) == len(lines) - 1:
+                    break
+
+    @cached_property
+    def _usual(self) -> dict[int, set[str]]:
+        """The shapes of the first rows' cells, in each column where they repeat."""
+        rows = [row for _, row in self._body if len(row) == self._width and "\n" not in "".join(row)]
+        if len(rows) < _LINES_COMPARED * 2:  # An early stray quote leaves only lines to go by.
+            lines = _tidied(self._start, self.separator).splitlines()[self._first_line - 1 :]
+            rows += [_one_row(line, self.separator) for line in lines[:ROWS_SEARCHED] if '"' not in line]
+        rows = [row for row in rows if len(row) == self._width][: 2 + 2000 // self._width]
+        shapes = (set(map(_shape, cells)) for cells in zip(*rows, strict=True))
+        return {place: found for place, found in enumerate(shapes) if len(found) <= max(2, len(rows) / 2)}
+
+    def _are_rows(self, lines: list[str]) -> bool:
+        """Whether these lines each have a row's cells, and in most columns look like the first rows."""
+        rows = [_one_row(line, self.separator) for line in lines if line.strip()]
+        alike = (all(_shape(row[place]) in usual for row in rows) for place, usual in self._usual.items())
+        return all(len(row) == self._width for row in rows) and 2 * sum(alike) > len(self._usual)
+
+
+def _is_filled(column: object) -> np.ndarray:
+    return lengths(pc.utf8_trim_whitespace(column)) > 0
+
+
+def _shape(cell: str) -> str:
+    return cell.strip() if bare_number(cell.strip()) is None else "0"
+
+
+def _one_row(line: str, separator: str) -> list[str]:
+    """The cells of a line on its own. Only quotes around a whole cell count."""
+    s = re.escape(separator)
+    found = re.findall(rf'{s}(?:"((?:[^"]|"")*)"(?= *(?:{s}|$))|([^{s}]*))', separator + line.rstrip("\r\n"))
+    return [within.replace('""', '"') or bare for within, bare in found]
+
+
+def _tidied(text: str, separator: str) -> str:
+    """With no spaces before an opening quote, or with one space between cells where spaces part them."""
+    if separator != " ":
+        cell = rf'(?:(?<=[{separator}\r\n])|^) *("[^"]*(?:""[^"]*)*")(?= *(?:[{separator}\r\n]|$))'
+        return re.sub(cell, r"\1", text) if f'{separator} "' in text else text
+    parts = text.replace('\\"', '""').split('"')  # R sets off a quote within quotes by a backslash.
+    outside = re.sub(r"  +", " ", '"'.join(parts[::2]).replace("\t", " "))
+    for end in "\r\n":
+        outside = outside.replace(f" {end}", end).replace(f"{end} ", end)
+    parts[::2] = outside.split('"')
+    return '"'.join(parts).strip(" ")
+
+
+def _header(text: str, separator: str, wanted: Sequence[str], reading: Reading) -> Header:
+    csv.field_size_limit(2**31 - 1)
+    if separator == " " and not reading.no_header:  # NumPy writes the header as a comment.
+        text = re.sub(r"(?m)^# ", "", text)
+    reader = csv.reader(io.StringIO(_tidied(text, separator), newline=""), delimiter=separator)
+    records, line = [], 1
+    for cells in islice(reader, ROWS_SEARCHED):
+        records.append((line, cells))
+        line = reader.line_num + 1
+    row_names = separator in " \t" or text.startswith('"')
+    return find_header(records, wanted, numbered=reading.no_header, row_names=row_names)
+
+
+def _is_spaced(spaced: Header, other: Header, reading: Reading) -> bool:
+    """Whether spaces part the cells. That is the last resort, since cells of any table may hold spaces."""
+    *_, several, _, agreeing = spaced.fit if spaced.body else (0, 0, 0)
+    if not several or agreeing < 0.7 or any(re.search(r"[;|]|\D,|,(\D|$)", name) for name in spaced.names):
+        return False
+    cells = (cell.strip() for cell in other.body[-1][1]) if other.body else ()
+    run = any(re.fullmatch(r"[-+\d.,eE]+( +[-+\d.,eE]+)+", c) and not re.fullmatch(NUMBER["."], c) for c in cells)
+    numbers = [bare_number(cell) is not None for cell in spaced.body[-1][1]]
+    ragged = len({len(row) for _, row in other.body}) > 1  # Tabs that line numbers up may be doubled here and there.
+    run |= ragged and agreeing == 1 and sum(numbers) >= max(2, len(numbers) - 1)
+    if not reading.no_header and (spaced.fit[0] or other.fit[0]):
+        return bool(spaced.fit[2]) and (*spaced.fit[:2], run) > (*other.fit[:2], False)
+    simpler = len(other.names) == 1 or (spaced.title_rows < other.title_rows and not reading.no_header)
+    return run or (simpler and any(numbers))

@@ -1,0 +1,88 @@
+"""Rows of totals at the foot of a table. Trained on, one such row would outweigh all the others."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Floats
+from rosenblatt.io.arrow import as_text
+from rosenblatt.io.blocks import Block
+
+_TOTAL = re.compile(
+    r"(?i)((grand|sub)[- ]?)?(totals?|totale|totaal|totaux|sum|summe|suma|summa|gesamt\w*|insgesamt|итого|合计|合計)"
+    r"(\W+(general|général|result|all|\(.*))?\W*"
+)
+_SUMMARY = re.compile(r"(?i)(average|avg|mean|median|count|min(imum)?|max(imum)?|st(an)?d\w*\.? ?(dev\w*)?)\W*")
+_MOST_ROWS = 8
+
+
+def labelled_totals(block: Block, target: int | None) -> int:
+    """How many last rows are footnotes, or are labelled Total or the like by a word that their column lacks above."""
+    n_rows, count = len(block.lines), 0
+    texts = {place: c for place, c in enumerate(block.columns) if c is not None and "string" in str(c.type)}
+    while count < min(_MOST_ROWS, n_rows - 2):
+        row = n_rows - count - 1
+        words = [(place, word) for place, column in texts.items() if (word := str(column[row].as_py() or "").strip())]
+        labels = [word for word in words if _TOTAL.fullmatch(word[1])]
+        labels += [word for word in words[:1] if _SUMMARY.fullmatch(word[1]) and word[0] != target]
+        footnote = len(texts) == len(block.columns) > 2 and len(words) == 1 and re.search(r"[^\W\d][ :]", words[0][1])
+        if not footnote and not any(
+            word not in map(str.strip, as_text(block.columns[at][:row]).to_pylist()) for at, word in labels
+        ):
+            break
+        count += 1
+    return count
+
+
+class Foot(NamedTuple):
+    """Each column's two `last` values and, of those above, the sum, the largest size, the count and those not 0."""
+
+    last: Floats
+    total: Floats
+    largest: Floats
+    filled: Floats
+    terms: Floats
+
+    @classmethod
+    def of(cls, columns: Sequence[Floats]) -> "Foot":
+        def figures(values: Floats) -> tuple[Any, ...]:
+            above = values[:-2]
+            if not np.isfinite(total := above.sum()):
+                total = (above := above.compress(np.isfinite(above))).sum()
+            largest = max(above.max(initial=0), -above.min(initial=0))
+            return *[np.nan, np.nan, *values[-2:]][-2:], total, largest, len(above), np.count_nonzero(above != 0)
+
+        with np.errstate(all="ignore"):
+            found = np.array([figures(values) for values in columns]).reshape(-1, 6).T
+        return cls(found[:2], *found[2:])
+
+    def then(self, later: "Foot") -> "Foot":
+        above = self._with(self.last[0])._with(self.last[1])
+        largest = np.maximum(above.largest, later.largest)
+        return Foot(
+            later.last, above.total + later.total, largest, above.filled + later.filled, above.terms + later.terms
+        )
+
+    def n_totals(self) -> int:
+        """1 if the last row holds the sums of the others, and 2 if the last two hold their sums and their means."""
+        with np.errstate(all="ignore"):
+            for sums, means in (self.last, self.last[::-1]):
+                near = np.abs(means - self.total / self.filled) <= 0.01 * self.largest
+                if 2 * near.sum() > np.isfinite(means).sum() and self._are_sums(sums):
+                    return 2
+            return int(self._with(self.last[0])._are_sums(self.last[1]))
+
+    def _with(self, row: Floats) -> "Foot":
+        """With one more row above."""
+        count, row = self.filled + np.isfinite(row), np.nan_to_num(row)
+        return Foot(self.last, self.total + row, np.maximum(self.largest, np.abs(row)), count, self.terms + (row != 0))
+
+    def _are_sums(self, row: Floats) -> bool:
+        """Whether the row holds the totals, in a way that chance would not bring about."""
+        error, towers = np.abs(row / self.total - 1), np.abs(row) > 2.1 * self.largest
+        # Cells may be shown rounded, and then a total must also stand out. 0, 1, 1 and then 2 is no sign.
+        exact = (error < 1e-9) & ((np.abs(row) > self.largest) | (row % 1 > 0))
+        sums = (exact | (towers & (error < 5e-3))) & (self.terms > 2)
+        return bool((sums & towers & (self.terms > 9)).any() or 2 * sums.sum() > np.count_nonzero(np.nan_to_num(row)))

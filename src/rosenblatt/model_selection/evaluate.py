@@ -1,0 +1,88 @@
+"""How good a model is on rows that it has not seen."""
+
+from dataclasses import replace
+from typing import Any
+
+from rosenblatt.core.arrays import is_dask
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.settings import check_count
+from rosenblatt.core.wording import option
+from rosenblatt.model_selection.fitting import HeldOut, Request, column_of, hold_out
+from rosenblatt.model_selection.metrics import Scores, scores_of
+from rosenblatt.model_selection.outcomes import outcomes_of
+from rosenblatt.model_selection.threshold import check_threshold, on_one_scale, with_own_thresholds
+
+
+def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = None, time: Any = None) -> Scores:
+    """Cross-validate: predict each row by a twin of `model` that was fitted, encoders and all, without it.
+
+    Parameters
+    ----------
+    model
+        One of Rosenblatt's estimators or of scikit-learn's. Only its settings are used, and it is not changed.
+    folds
+        How many parts to hold out in turn. With None, a large table has one fifth held out, once. A Dask collection
+        always has just one part held out.
+    groups
+        A column's name, or a value a row. Rows with one value stay in one fold. By default, that is done for an
+        identifier that repeats, such as `patient_id`, or else for copied rows. False turns it off.
+    time
+        A column's name, or a date or number a row. Rows are then predicted from earlier rows only.
+
+    >>> import rosenblatt as rb
+    >>> scores = evaluate(rb.LogisticNeuron(), *rb.datasets.detector())
+    >>> round(scores.accuracy, 2), scores.baseline.accuracy, scores.beats_baseline
+    (0.98, 0.5, True)
+    """
+    if hasattr(model, "check_settings"):
+        model.check_settings()
+        check_threshold(model)
+    elif isinstance(model, type) or not hasattr(model, "__sklearn_tags__"):
+        raise SettingError(f"evaluate takes an estimator, such as Perceptron(), then X and y, not {model!r:.60}.")
+    elif is_dask(X):
+        raise SettingError("Only Rosenblatt's own estimators can be evaluated on a Dask collection.")
+    check_folds(folds)
+    request = Request(folds, {} if groups is False else _named(X, groups, "groups"), _named(X, time, "time"))
+    return held_out_scores(model, hold_out(model, X, y, request))[0]
+
+
+def check_folds(folds: Any, *, or_none: bool = False) -> None:
+    if folds is not None and not (or_none and folds == 0):
+        if isinstance(folds, int) and folds < 2:
+            raise SettingError(f"{option('folds')} must be {'0, or ' * or_none}2 or more, not {folds}.")
+        check_count("folds", folds)
+
+
+def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
+    """The scores, and the outcomes from which the model itself can take its threshold."""
+    folds, threshold = held_out.folds, getattr(model, "threshold", None) if hasattr(model, "check_settings") else None
+    if isinstance(threshold, str):
+        check_threshold(model, len(folds[0].classes))  # type: ignore[arg-type]
+        held_out = on_one_scale(held_out)
+        folds = with_own_thresholds(held_out.folds, threshold)
+    scores = scores_of(folds, balanced=_favours_a_class(model))
+    return replace(scores, folds=len(folds), notes=tuple(held_out.notes)), held_out
+
+
+def scores_on(model: Any, X: Any, y: Any, n_rows: int = 0) -> Scores:
+    """A fitted model's scores on these rows, or on their features. A Dask collection needs its `n_rows`."""
+    if is_dask(X):
+        from rosenblatt.model_selection.dask import outcomes_on
+
+        found = outcomes_on(model, X, y, n_rows)
+    else:
+        found = outcomes_of(model, X, y)
+    return scores_of([found], balanced=_favours_a_class(model))
+
+
+def _favours_a_class(model: Any) -> bool:
+    """Whoever asks for that is giving up plain accuracy on purpose."""
+    return any(getattr(model, name, None) is not None for name in ("class_weight", "threshold"))
+
+
+def _named(X: Any, given: Any, name: str) -> dict[str, Any] | None:
+    if isinstance(given, str):
+        return {given: column_of(X, given)}
+    if not (given is None or hasattr(given, "__len__")):
+        raise SettingError(f"{name} takes a column's name or a value for each row, not {given!r}.")
+    return None if given is None else {name: given}

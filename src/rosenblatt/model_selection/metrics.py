@@ -1,0 +1,198 @@
+"""The measures of a model's predictions, each beside those of the best constant guess."""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array, Floats, Integers
+from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.model_selection.outcomes import Outcomes, counts_above, joined
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+MOST_CONFUSED_CLASSES = 200
+_CURVE_POINTS, _KEPT_ROWS = 2000, 100_000
+
+
+class Curve(NamedTuple):
+    """What each threshold gives if the rows that score at least that are called the later class, highest first."""
+
+    thresholds: Floats
+    false_positive_rate: Floats
+    recall: Floats
+    precision: Floats
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class Scores:
+    """A measure that does not apply is None. `baseline` has the same ones, for the commonest class or the mean."""
+
+    rows: int
+    accuracy: float | None = None
+    balanced_accuracy: float | None = None
+    auc: float | None = None
+    average_precision: float | None = None
+    log_loss: float | None = None
+    r2: float | None = None
+    mse: float | None = None
+    rmse: float | None = None
+    mae: float | None = None
+    baseline: Any = None
+    judged_by: str = ""
+    """The measure in which `lead` is taken."""
+    lead: float = 0
+    """How far the model is ahead of the baseline."""
+    lead_error: float = 0
+    """The standard error of `lead`. The rows of one group count as one piece of evidence."""
+    folds: int = 0
+    """How many models were fitted to hold these rows out."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def beats_baseline(self) -> bool:
+        """Whether the lead is too large to be chance: over two standard errors."""
+        return self.lead > 2 * self.lead_error
+
+    def measures(self) -> dict[str, float]:
+        """The measures that apply, by name."""
+        names = "accuracy", "balanced_accuracy", "auc", "average_precision", "log_loss", "r2", "mse", "rmse", "mae"
+        return {name: value for name in names if (value := getattr(self, name)) is not None}
+
+    def as_json(self) -> dict[str, Any]:
+        return {"rows": self.rows, **({"folds": self.folds} if self.folds else {}), **self.measures()}
+
+    def __repr__(self) -> str:
+        shown = [f"{name}={value:.4g}" for name, value in self.measures().items()]
+        return f"{type(self).__name__}({', '.join(shown + [f'baseline={self.baseline}'] * bool(self.baseline))})"
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ClassScores(Scores):
+    """The arrays have an entry for each of `classes`. `confusion[actual, predicted]` counts rows."""
+
+    classes: Array
+    support: Integers
+    precision: Floats
+    recall: Floats
+    f1: Floats
+    confusion: Integers | None
+    curve: Curve | None = None
+
+    @property
+    def by_class(self) -> "pd.DataFrame":
+        """A row a class, with its number of rows, precision, recall and F1."""
+        import pandas as pd
+
+        columns = {"rows": self.support, "precision": self.precision, "recall": self.recall, "f1": self.f1}
+        return pd.DataFrame(columns, index=pd.Index(self.classes, name="class"))
+
+    def as_json(self) -> dict[str, Any]:
+        return super().as_json() | {name: getattr(self, name) for name in ("precision", "recall", "f1", "confusion")}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True, repr=False)
+class ValueScores(Scores):
+    """`actual` and `predicted` have the rows themselves, or evenly spaced ones if they are very many."""
+
+    actual: Floats
+    predicted: Floats
+
+
+def scores_of(folds: list[Outcomes], *, balanced: bool = False) -> Scores:
+    """With `balanced`, a classifier's lead over the baseline is taken in balanced accuracy."""
+    whole = joined(folds)
+    return _value_scores(whole) if whole.classes is None else _class_scores(whole, whole.classes, folds, balanced)
+
+
+def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanced: bool) -> ClassScores:
+    """Counts are taken over all the rows. Ranks are taken fold by fold, since two models' scores need not compare."""
+    _, actual, predicted, score, loss, groups, _ = whole
+    found = _counted(actual, predicted, classes)
+    shares = found.support / len(actual)
+    commonest, present = int(shares.argmax()), shares[shares > 0]
+    baseline = _counted(actual, np.full(len(actual), commonest), classes)
+    if loss is not None:
+        found = replace(found, log_loss=float(loss.mean()))
+        baseline = replace(baseline, log_loss=float(-present @ np.log(present)))
+    if score is not None and len(classes) == len(present) == 2:
+        curve = _curve(actual, score)
+        mixed = [fold for fold in folds if 0 < np.count_nonzero(fold.actual) < len(fold.actual)]
+        if len(folds) == 1 or len(mixed) < len(folds):
+            auc, precision = _areas(curve)
+        else:
+            auc, precision = np.mean([_areas(_curve(fold.actual, fold.score)) for fold in folds], axis=0).tolist()
+        kept = np.linspace(0, len(curve.recall) - 1, min(len(curve.recall), _CURVE_POINTS)).round().astype(int)
+        found = replace(found, auc=auc, average_precision=precision, curve=Curve(*(values[kept] for values in curve)))
+        baseline = replace(baseline, auc=0.5, average_precision=float(shares[1]))
+    gains = (actual == predicted).astype(np.float64) - (actual == commonest)
+    if balanced:
+        gains /= len(present) * shares[actual]
+    measure = "balanced_accuracy" if balanced else "accuracy"
+    lead = getattr(found, measure) - getattr(baseline, measure)
+    error = _standard_error(gains, groups, actual if balanced else None)
+    return replace(found, baseline=baseline, judged_by=measure, lead=lead, lead_error=error)
+
+
+def _value_scores(whole: Outcomes) -> ValueScores:
+    actual, predicted, groups = whole.actual, whole.predicted, whole.group
+    errors, deviations = predicted - actual, (actual - actual.mean()) * bool(np.ptp(actual))
+    variance, kept = float(np.mean(deviations**2)), sampled_rows(len(actual), _KEPT_ROWS)
+
+    def measured(errors: Floats, said: Floats) -> ValueScores:
+        mse, mae = float(np.mean(errors**2)), float(np.abs(errors).mean())
+        r2 = 1 - mse / variance if variance else np.nan
+        return ValueScores(
+            rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=mae, actual=actual[kept], predicted=said[kept]
+        )
+
+    found = replace(measured(errors, predicted), baseline=measured(deviations, actual - deviations), judged_by="r2")
+    if not variance:
+        return found
+    lead = found.r2 or 0
+    # R² is a ratio. A few huge targets sway both of its terms together, and that is no doubt about the lead.
+    gains = ((1 - lead) * deviations**2 - errors**2) / variance
+    return replace(found, lead=lead, lead_error=_standard_error(gains, groups))
+
+
+def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:
+    count, confusion = len(classes), None
+    if count <= MOST_CONFUSED_CLASSES:
+        confusion = np.bincount(actual.astype(np.intp) * count + predicted, minlength=count**2).reshape(count, count)
+        right, support, said = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+    else:
+        right = np.bincount(actual[actual == predicted], minlength=count)
+        support, said = np.bincount(actual, minlength=count), np.bincount(predicted, minlength=count)
+    with np.errstate(invalid="ignore"):
+        precision, recall, f1 = right / said, right / support, 2 * right / (said + support)
+    return ClassScores(
+        rows=len(actual),
+        accuracy=float(right.sum() / len(actual)),
+        balanced_accuracy=float(recall[support > 0].mean()),
+        classes=classes,
+        support=support,
+        precision=precision,
+        recall=recall,
+        f1=f1,
+        confusion=confusion,
+    )
+
+
+def _curve(actual: Array, score: Any) -> Curve:
+    thresholds, false, true = counts_above(score, actual == 1)
+    return Curve(thresholds, false / false[-1], true / true[-1], true / (true + false))
+
+
+def _areas(curve: Curve) -> tuple[float, float]:
+    """The area under the ROC curve, and the average precision."""
+    gained = np.diff(curve.recall, prepend=0)
+    auc = np.diff(curve.false_positive_rate, prepend=0) @ (curve.recall - gained / 2)
+    return float(auc), float(gained @ curve.precision)
+
+
+def _standard_error(values: Floats, groups: Array | None, strata: Array | None = None) -> float:
+    """Of the mean, where each group's rows vary together and each stratum's share is fixed."""
+    usual = values.mean() if strata is None else (np.bincount(strata, values) / np.bincount(strata).clip(1))[strata]
+    sums = values - usual if groups is None else np.bincount(groups, values - usual)
+    return float(np.linalg.norm(sums) / len(values))

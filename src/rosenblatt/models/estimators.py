@@ -1,0 +1,185 @@
+"""The models, with scikit-learn's interface. Their docs, settings and training are in `models/`."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn import get_config
+from sklearn.base import BaseEstimator, ClassifierMixin, OneToOneFeatureMixin, RegressorMixin, TransformerMixin
+from sklearn.exceptions import ConvergenceWarning, DataConversionWarning, NotFittedError
+from sklearn.utils.validation import check_is_fitted
+
+from rosenblatt.core.arrays import Array, is_dask, is_sparse, is_tensor, to_numpy
+from rosenblatt.core.errors import DataError
+from rosenblatt.data.checks import row_weights
+from rosenblatt.data.labels import are_right, as_column
+from rosenblatt.kernels.rows import as_matrix, as_rows, check_finite
+from rosenblatt.models import selection
+from rosenblatt.models.columns import features_of, first_features, input_names
+from rosenblatt.models.kernel import KernelModel
+from rosenblatt.models.linear import LinearModel
+from rosenblatt.models.logistic import LogisticModel
+from rosenblatt.models.perceptron import PerceptronModel
+from rosenblatt.preprocessing import Encoding
+
+
+class _Estimator:
+    _not_fitted = NotFittedError
+    _warning = ConvergenceWarning
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = selection.is_within_a_selector(2)  # Or it would refuse a frame's empty cells.
+        return tags
+
+    @property
+    def coef_(self) -> Any:
+        """A weight for each feature. A feature selector gets one for each column."""
+        coef = vars(self).get("coef_")
+        if coef is None and (coef := getattr(super(), "coef_", None)) is None:
+            raise AttributeError(f"This {type(self).__name__} has no coef_.")
+        if selection.has_a_weight_a_column(self) or not selection.is_within_a_selector(1):
+            return coef
+        return selection.column_weights(self, vars(self).get("_spreads"))
+
+    @coef_.setter
+    def coef_(self, coef: Any) -> None:
+        vars(self)["coef_"] = coef
+
+    def _prepare(self: Any, X: Any, *others: Any, **options: Any) -> Any:
+        vars(self).pop("_spreads", None)
+        selecting = not (options.get("stream") or is_dask(X)) and selection.is_within_a_selector()
+        if selecting:
+            X = selection.with_gaps_as_a_frame(X)
+        data = super()._prepare(X, *others, **options)  # type: ignore[misc]
+        if selecting and (data.encoding or data.units):
+            self._spreads = selection.spreads_of(features_of(X, data.encoding))
+        return data
+
+    def _notice_target(self, y: Any) -> None:
+        if len(getattr(y, "shape", ())) == 2:
+            message = "A column-vector y was passed when a 1d array was expected. It is read as y.ravel()."
+            warnings.warn(message, DataConversionWarning, stacklevel=5)
+
+    def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """A classifier's accuracy, or a regressor's R squared."""
+        from sklearn.metrics import r2_score
+
+        columns = self.predict(X), y, sample_weight
+        if is_dask(X):
+            from rosenblatt.data.dask.outputs import computed_in_step
+
+            columns = computed_in_step(*columns, self.n_jobs)
+        predicted, y, weights = (to_numpy(given) if is_tensor(given) or is_dask(given) else given for given in columns)
+        if not self.classifies:
+            return float(r2_score(as_column(y), predicted, sample_weight=weights))
+        correct = are_right(predicted, y)
+        return float(np.average(correct, weights=None if weights is None else row_weights(weights, len(correct))))
+
+
+class Perceptron(_Estimator, PerceptronModel, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    __doc__ = PerceptronModel.__doc__
+
+
+class LinearNeuron(_Estimator, LinearModel, RegressorMixin, BaseEstimator):  # type: ignore[misc]
+    __doc__ = LinearModel.__doc__
+
+
+class LogisticNeuron(_Estimator, LogisticModel, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    __doc__ = LogisticModel.__doc__
+
+
+class KernelPerceptron(_Estimator, KernelModel, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+    __doc__ = KernelModel.__doc__
+
+
+class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
+    """A transformer from a raw pandas, Polars, Arrow or Dask table to numbers. An array passes through.
+
+    Each column is encoded by its type. To overrule that in a model, pass one of these as its `features`.
+
+    Parameters
+    ----------
+    categorical
+        Columns to take as categories, such as codes that look like numbers.
+    text
+        Columns to take as free text.
+    ignore
+        Columns to leave out.
+    keep
+        Columns to use although they look like identifiers.
+
+    Attributes
+    ----------
+    encoding_
+        What was learned. Its `notes` say what became of the columns.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> table = pd.DataFrame({"site": ["north", "east", "north", "east"], "depth": [1, 2, None, 6]})
+    >>> Features().fit(table).get_feature_names_out().tolist()
+    ['site=east', 'site=north', 'depth', 'depth=(empty)']
+    """
+
+    encoding_: Encoding | None
+
+    def __init__(self, categorical: Any = (), text: Any = (), ignore: Any = (), keep: Any = ()) -> None:
+        self.categorical = categorical
+        self.text = text
+        self.ignore = ignore
+        self.keep = keep
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Learn how to encode the columns. The target plays no part."""
+        self._learn(X)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None) -> Any:
+        """As `fit` and then `transform`, but it reads each column once."""
+        return self._as_asked(self._learn(X))
+
+    def transform(self, X: Any) -> Any:
+        """The features: an array, or a SciPy CSR array where most of them are zero."""
+        check_is_fitted(self)
+        numbers = _checked(features_of(X, self.encoding_))
+        if numbers.shape[1] != (self.encoding_.width if self.encoding_ else self.n_features_in_):
+            raise DataError(
+                f"X has {numbers.shape[1]} features, but Features is expecting {self.n_features_in_} features as input."
+            )
+        return self._as_asked(numbers)
+
+    def get_feature_names_out(self, input_features: Any = None) -> Array:
+        """A name for each feature, such as `Site=north` or `body:prize`."""
+        check_is_fitted(self)
+        plain = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
+        return np.array(self.encoding_.names() if self.encoding_ else plain, dtype=object)
+
+    def _learn(self, X: Any) -> Any:
+        encoding, numbers = first_features(X, self, None, stream=False, n_jobs=None)
+        numbers = _checked(numbers)
+        self.encoding_, self.n_features_in_ = encoding, len(encoding.inputs) if encoding else numbers.shape[1]
+        self.__dict__.pop("feature_names_in_", None)
+        if names := input_names(X, encoding):
+            self.feature_names_in_ = np.array(names, dtype=object)
+        return numbers
+
+    def _as_asked(self, numbers: Any) -> Any:
+        """A frame, which `set_output` may ask for, cannot be sparse."""
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        return numbers.toarray() if is_sparse(numbers) and output != "default" else numbers
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+
+def _checked(numbers: Any) -> Any:
+    """A copy, since the next step of a pipeline may write to them."""
+    if is_dask(numbers):
+        return numbers
+    rows = as_rows(numbers)
+    check_finite(rows)
+    return as_matrix(rows).copy()

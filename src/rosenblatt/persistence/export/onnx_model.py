@@ -1,0 +1,56 @@
+"""A model in ONNX: the features, their weighted sum, and the choice of a class."""
+
+import json
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array
+from rosenblatt.models.base import Model
+from rosenblatt.persistence.export.onnx_features import Piece, raw_columns, weighted
+from rosenblatt.persistence.export.onnx_graph import Graph
+from rosenblatt.persistence.export.onnx_units import unit_outputs
+
+
+def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
+    graph, encoding, properties = Graph(("prediction", "score", "probabilities")), model.encoding_, dict[str, str]()
+    names = None if encoding is None else encoding.names()
+    # A model from format 1 has the features themselves as its feature_names_in_, and has always been fed those.
+    if encoding is None or encoding.is_plain or encoded or model.n_features_in_ != len(encoding.inputs):
+        pieces = [Piece(graph.cast(graph.input("X", dtype, model.n_encoded), np.float64), model.n_encoded)]
+        properties |= {"features": json.dumps(names)} if names else {}
+    else:
+        pieces, inputs = raw_columns(graph, encoding, dtype)
+        properties["columns"] = json.dumps(inputs)
+    if model.units_ is not None:
+        pieces.append(unit_outputs(graph, pieces, model.units_))
+    parameters = model.parameters()
+    sums = graph.step("Add", weighted(graph, pieces, parameters[:, :-1].T), parameters[:, -1])
+    if model.classifies:
+        _classify(graph, model, sums)
+    else:
+        graph.output("prediction", graph.step("Reshape", sums, [-1]), np.float64)
+    return graph.finished(f"rosenblatt_{model.kind}", properties)
+
+
+def _classify(graph: Graph, model: Model, sums: str) -> None:
+    labels, two = _labels(model.classes_), model.n_outputs == 1
+    score = graph.step("Reshape", sums, [-1]) if two else sums
+    if two:
+        fires = graph.step(
+            "GreaterOrEqual" if model.tie_rule() == "positive" else "Greater", score, model.score_threshold()
+        )
+        place = graph.cast(fires, np.int64)
+    else:
+        place = graph.step("ArgMax", score, axis=1, keepdims=0)
+    graph.output("prediction", graph.step("Gather", labels, place), labels.dtype)
+    graph.output("score", score, np.float64, *([] if two else [len(labels)]))
+    if model.gives_probabilities:
+        logits = graph.step("Mul", sums, [[0.0, 1.0]]) if two else sums
+        graph.output("probabilities", graph.step("Softmax", logits), np.float64, len(labels))
+
+
+def _labels(classes: Array) -> Array:
+    if classes.dtype.kind in "biuf":
+        return classes
+    return np.array([label if isinstance(label, bytes) else str(label) for label in classes], dtype=object)

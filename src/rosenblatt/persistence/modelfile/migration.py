@@ -1,0 +1,89 @@
+"""Older versions of the model file, brought up to the present one."""
+
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from rosenblatt.io.cells import ColumnType
+from rosenblatt.kernels.columns import MOSTLY_FILLED
+from rosenblatt.persistence.modelfile.schema import File
+from rosenblatt.persistence.modelfile.values import finite, plain
+from rosenblatt.preprocessing import Encoding
+from rosenblatt.preprocessing.categories import Categories
+from rosenblatt.preprocessing.frames import names_of
+from rosenblatt.preprocessing.numbers import Numbers
+from rosenblatt.preprocessing.vocabulary import Vocabulary
+
+
+class _Feature(msgspec.Struct):
+    column: str
+    categories: list[str] | None = None
+    flag: bool = False
+
+
+class _Table(msgspec.Struct):
+    features: list[_Feature] = []
+
+
+def from_version_1(file: File) -> File:
+    """Version 1 had no encoding, but `train` noted each column's categories in the context.
+
+    In Python such a model took its features already encoded. They stay its `columns`, so it takes both forms.
+    """
+    width, encoding = len(file.weights[0]) if file.weights else 0, None
+    if file.features is not None:
+        noted = msgspec.convert(file.context.get("table", {}), _Table).features
+        # An empty cell was an error. It is now filled with the training mean, where the state has that.
+        means = finite(file.state.get("mean", file.state.get("shift", []))).ravel()
+        fills = means.tolist() if len(means) >= width else [0.0] * width
+        encoders, start = list[Numbers | Categories](), 0
+        for feature in noted or map(_Feature, names_of(file.features)):
+            if feature.categories is not None:
+                encoders.append(Categories(feature.column, ColumnType("text"), Vocabulary(feature.categories)))
+            elif start < width:
+                kind = ColumnType("boolean") if feature.flag else ColumnType("number")
+                encoders.append(Numbers(feature.column, kind, fills[start]))
+            start += len(feature.categories or [feature.column])
+        encoding = plain(Encoding(tuple(encoder.column for encoder in encoders), tuple(encoders)))
+    return msgspec.structs.replace(
+        file,
+        version=2,
+        columns=file.features,
+        n_columns=width,
+        encoding=encoding,
+        state=_state_from_1(file.state, width),
+    )
+
+
+def from_version_2(file: File) -> File:
+    """Version 2 took every time that had a zone to UTC, so that is the zone of its columns."""
+    for encoder in file.encoding["encoders"] if file.encoding else ():
+        if encoder["type"]["kind"] == "date":
+            encoder["type"]["zones"] = ["UTC"]
+    return msgspec.structs.replace(file, version=3)
+
+
+def _state_from_1(state: dict[str, Any], width: int) -> dict[str, Any]:
+    """Version 1 kept a stream's scaling. It becomes the moments that give that scaling."""
+    if "running" not in state:
+        return state
+    kept = {
+        name: state[name] for name in ("seed", "epoch", "rows_averaged", "running", "sums", "pocket") if name in state
+    }
+    n_rows = float(finite(state["rows_seen"]).item() or finite(state["rows_averaged"]).item() or 1)
+    mean_square = finite(state["mean_square"]).item()
+    if "shift" not in state and not mean_square:
+        return kept | {"scaled": 0}
+    weight = n_rows * (finite(state["mean_weight"]).item() or 1)
+    counts = {"rows_seen": n_rows, "settled_rows": n_rows, "next_refresh": 1.25 * n_rows, "settled_weight": weight}
+    mean = finite(state.get("shift", [0.0] * width))
+    variance = finite(state.get("variance", [float(mean_square) / (width or 1)] * width))
+    # Mostly empty columns were not centred, and their variance was their entries'. The rows' length shows how full.
+    n_uncentred = int(np.count_nonzero((mean == 0) & (variance > 0)))
+    share = float(mean_square - np.count_nonzero(mean)) / (n_uncentred or 1)
+    spared = "shift" in state and 0 < share < MOSTLY_FILLED and n_uncentred > 0
+    filled = np.where(spared & (mean == 0), share, 1.0)
+    moments = {"mean": mean.tolist(), "variance": (variance * filled).tolist(), "filled": filled.tolist()}
+    flags = {"scaled": int("shift" in state), "spare_rare": int(spared), "latest_weight": 0, "lag": 0}
+    return kept | counts | moments | flags

@@ -1,0 +1,54 @@
+"""What the user has said about a table's columns."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import msgspec
+
+from rosenblatt.core.errors import SettingError
+from rosenblatt.core.wording import listed, option, quoted
+from rosenblatt.io.cells import ColumnType
+
+LISTS = "categorical", "text", "ignore", "keep"
+
+
+class Choices(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="choose", tag="columns"):
+    """The settings of `rb.Features`, free of scikit-learn. A column in `types` is read so, and not looked at first."""
+
+    categorical: tuple[str, ...] = ()
+    text: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    types: dict[str, ColumnType] = {}
+
+    @classmethod
+    def of(cls, features: Any) -> "Choices":
+        """From a model's `features` setting."""
+        if isinstance(features, str) and features == "auto":
+            return AUTOMATIC
+        if not all(hasattr(features, name) for name in LISTS):
+            raise SettingError(f"features must be 'auto' or a Features, not {features!r}.")
+        categorical, text, ignore, keep = (_names(getattr(features, name), name) for name in LISTS)
+        if twice := set(categorical) & set(text):
+            raise SettingError(f"{quoted(min(twice))} is in both {option('categorical')} and {option('text')}.")
+        return cls(categorical, text, ignore, keep, getattr(features, "types", {}))
+
+    def check(self, columns: Sequence[str]) -> None:
+        """Raise if a choice names no column. Left unnoticed, a slip in `ignore` would leak that column."""
+        for name in LISTS:
+            if (named := getattr(self, name)) and (unknown := sorted(set(named).difference(columns))):
+                raise SettingError(
+                    f"{option(name)} names {listed(map(quoted, unknown))}, "
+                    f"but the table's columns are {listed(map(quoted, columns), 20)}."
+                )
+
+
+AUTOMATIC = Choices()
+
+
+def _names(given: Any, setting: str) -> tuple[str, ...]:
+    if isinstance(given, str | int):
+        return (str(given),)
+    if given is not None and not isinstance(given, Iterable):
+        raise SettingError(f"{option(setting)} must be a list of column names, not {given!r}.")
+    return () if given is None else tuple(map(str, given))

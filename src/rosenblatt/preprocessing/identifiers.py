@@ -1,0 +1,137 @@
+"""Which columns number or name the rows. The name must say so, since 1, 2, 3 may as well be a dose or a year."""
+
+import re
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from rosenblatt.core.arrays import Floats
+from rosenblatt.io.arrow import as_numpy, as_text, lengths, matching, some_cells
+from rosenblatt.io.cells import ColumnType
+from rosenblatt.preprocessing.frames import Column
+
+SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT = "a saved row index", "an identifier", "nearly all its values differ"
+IGNORED, EMPTY = "as asked", "empty"
+"""The reasons for leaving a column out."""
+
+FEWEST_GROUPS = 10
+_PERSON = (
+    "patient|subject|subj|person|participant|respondent|individual|volunteer|donor|customer|client|student|employee"
+    "|user|speaker|player|mouse|rat"
+)
+_SUBJECT = f"({_PERSON}|member|child|household|family|animal)"  # Alone, these five may be a count or a kind.
+_NUMBER = "(n[or]|nbr|num|number|key|code|#)"
+# Each is matched against a name's words in lower case, so that PassengerId is "passenger id".
+_PATTERNS = {
+    "index": r"|unnamed( \d+)+|index level \d+|null dask index|row ?names",
+    "subject": rf"(\w+ )*{_SUBJECT} ?id|(national|tax) id( {_NUMBER})?|id {_SUBJECT}|id( ?{_NUMBER})?|uid|uuid|guid",
+    "personal": (
+        r"(.* )?(ssn|social security|passport|national (insurance|number)|nhs|iban|(tele|cell)?phone|tel|mobile)"
+        rf"( ?{_NUMBER})?|(identity|identification|personal|card|licen[cs]e) ?{_NUMBER}"
+    ),
+    "id": r"(.* )?(id|uid|uuid|guid)|id .*",
+    "perhaps subject": rf"{_PERSON}|{_SUBJECT} ?({_NUMBER}|name|ref|identifier)|pid|mrn",
+    "perhaps id": (
+        rf"index|idx|level 0|order|seq|sn|s ?no|sl no|sr no|{_NUMBER}|\w+(?<![au])(?<!ac)(?<!b)id"
+        rf"|(row|record|serial|sample|case|obs|observation|entry|item|line)( ?({_NUMBER}|names?|index))?"
+        rf"|(order|invoice|account|ticket|transaction|booking|receipt|policy|claim|parcel|ref|reference) ?{_NUMBER}"
+    ),
+}
+_HINTS = re.compile("|".join(f"(?P<{hint.replace(' ', '_')}>{pattern})" for hint, pattern in _PATTERNS.items()))
+
+_EMAIL_ADDRESS = r"^\s*([^<>@]*<)?[^\s@]+@[^\s@]+\.\w+>?\s*$"
+_LONG_NUMBER = r"(\d\D{0,2}){6}"
+_LEAST_LONG_NUMBER = 100_000
+_CELLS_SAMPLED = 1000
+
+
+class Verdict(NamedTuple):
+    """An identifier with no `reason` to leave it out is a category. It `groups` the rows if its values repeat."""
+
+    reason: str | None
+    groups: bool = False
+
+
+@lru_cache(2**14)
+def hint_in(name: str) -> str | None:
+    """What a column's name suggests.
+
+    >>> [hint_in(name) for name in ("Unnamed: 0", "PatientID", "site_id", "Order", "width")]
+    ['index', 'subject', 'id', 'perhaps id', None]
+    """
+    words = " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+    if not words and name.strip():  # A sign such as %.
+        return None
+    found = _HINTS.fullmatch("" if name == "...1" else words)
+    return found.lastgroup.replace("_", " ") if found and found.lastgroup else None
+
+
+def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) -> Verdict | None:
+    """What to do with a column whose name has a hint, or None if its values are no identifier's."""
+    if hint == "index":
+        return Verdict(SAVED_INDEX)
+    codes, distinct = column.distinct
+    values = kind.read(distinct, column.name)
+    filled = as_numpy(values.is_valid())
+    is_personal = hint == "address" or (hint == "personal" and _holds_long_codes(column, values, kind))
+    if not (is_personal or _could_identify(values, kind)):
+        return None
+    counts = np.bincount(codes, minlength=len(values))[filled]
+    counts = counts[counts > 0]
+    n_rows = counts.sum()
+    repeats = bool(len(counts) >= FEWEST_GROUPS and counts[counts > 1].sum() > n_rows / 20)
+    if hint == "subject" or is_personal:
+        return Verdict(IDENTIFIER, repeats)
+    if hint == "personal":  # Such as a phone's make, or whether there is one.
+        return None
+    if n_rows < (FEWEST_GROUPS if stream else 3):  # Too few to tell.
+        return Verdict(None) if hint == "id" else None
+    if hint == "perhaps id":
+        serial = kind.kind == "text" or _look_serial(as_numpy(values)[filled])
+        return Verdict(IDENTIFIER) if serial and len(counts) >= 0.98 * n_rows else None
+    if np.count_nonzero(counts == 1) > n_rows / 2 and (hint == "id" or len(counts) >= min(n_rows, FEWEST_GROUPS)):
+        return Verdict(IDENTIFIER, repeats)
+    if hint == "perhaps subject":
+        # Text is likely the people's names, but a subject may be one of a school or a letter.
+        are_names = kind.kind == "text" and not column.name.casefold().startswith("subj")
+        return Verdict(IDENTIFIER if are_names else None, groups=True) if repeats else None
+    # A shop or a web site comes up again in new rows. If a few of them hold most rows, folds cannot keep them apart.
+    return Verdict(None, repeats and bool(counts.max() <= 10 * counts.mean()))
+
+
+def holds_addresses(column: Column) -> bool:
+    """Whether the cells are e-mail addresses, which show it whatever their column is called."""
+    return column.holds_text and _mostly_match(column, _EMAIL_ADDRESS)
+
+
+def _holds_long_codes(column: Column, values: Any, kind: ColumnType) -> bool:
+    """Such codes are of much the same length, where a count of phones or a share of them is not."""
+    if kind.kind == "number":
+        numbers = as_numpy(values.drop_null())
+        numbers = numbers[numbers > 0]
+        if not len(numbers) or (numbers % 1).any():
+            return False
+        low, high = np.quantile(numbers, [0.25, 0.75])
+        return bool(low >= _LEAST_LONG_NUMBER and high < 10 * low)
+    return kind.kind == "text" and _mostly_match(column, _LONG_NUMBER)
+
+
+def _mostly_match(column: Column, pattern: str) -> bool:
+    """Whether most of the different values do, so that a filler such as "none" counts once."""
+    values = as_text(some_cells(column.chunks, _CELLS_SAMPLED)).unique()
+    n_matching = np.count_nonzero(matching(values, pattern))
+    return bool(2 * n_matching > np.count_nonzero(lengths(values)))
+
+
+def _could_identify(values: Any, kind: ColumnType) -> bool:
+    """Whole numbers and short texts could."""
+    if kind.kind == "number":
+        return not (as_numpy(values) % 1).any()
+    return kind.kind == "text" and (as_numpy(pc.count_substring(as_text(values[:1000]), " ")) > 1).mean() <= 0.5
+
+
+def _look_serial(numbers: Floats) -> bool:
+    """Counts that happen to differ are neither in order, nor close together, nor all long."""
+    return bool((np.diff(numbers) > 0).all() or np.ptp(numbers) < 10 * len(numbers) or numbers.min() >= 10_000)

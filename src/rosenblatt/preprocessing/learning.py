@@ -1,0 +1,126 @@
+"""Learning an encoding from the training rows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+
+from rosenblatt.core.arrays import is_dask
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import listed, option, quoted
+from rosenblatt.data.checks import row_weights
+from rosenblatt.kernels.rows import LARGEST, Csr, as_matrix, as_rows, check_finite
+from rosenblatt.preprocessing.categories import Categories
+from rosenblatt.preprocessing.choices import AUTOMATIC, Choices
+from rosenblatt.preprocessing.encoding import Encoding
+from rosenblatt.preprocessing.frames import Frame
+from rosenblatt.preprocessing.holders import with_holders
+from rosenblatt.preprocessing.identifiers import ALL_DIFFERENT, EMPTY
+from rosenblatt.preprocessing.kinds import plan_for
+from rosenblatt.preprocessing.numbers import Numbers, usual_range
+from rosenblatt.preprocessing.privacy import private_in_table
+
+_ROWS_A_SUM = 2**13  # Longer sums of float32 would lose digits.
+
+
+class Encoded(NamedTuple):
+    """A table's features, and what made them. A model takes this in place of the table, and so saves the work."""
+
+    encoding: Encoding
+    features: Any
+
+
+def learn_encoding(X: Any, choices: Choices = AUTOMATIC, weights: Any = None) -> Encoding:
+    """The encoding of a pandas, Polars, Arrow or Dask table. Nothing is learned from a row whose weight is zero."""
+    return learn_and_transform(X, choices, weights).encoding
+
+
+def learn_and_transform(
+    X: Any, choices: Choices = AUTOMATIC, weights: Any = None, *, stream: bool = False, n_jobs: int | None = 1
+) -> Encoded:
+    """The encoding and the table's features, from one reading of each column. With `stream`, more rows will come."""
+    if not is_dask(X):
+        X = Frame.of(X)
+        if not (len(X) and X.names):
+            what = "feature" if len(X) else "sample"
+            raise DataError(f"X has 0 {what}(s) (shape={len(X), len(X.names)}) while a minimum of 1 is required.")
+    plan = plan_for(sample_of(X, choices, n_jobs), choices, stream=stream)
+    if not is_dask(X) and (plain := _of_plain_numbers(X, plan, weights)):
+        return plain
+    tallies, features = survey(X, plan, weights, n_jobs)
+    encoding = _concluded(plan, tallies, choices, stream=stream)
+    return Encoded(encoding, features(encoding))
+
+
+def sample_of(X: Any, choices: Choices, n_jobs: int | None) -> Frame:
+    """The rows from which to tell the columns' kinds: all, if they are in memory."""
+    if not is_dask(X):
+        return Frame.of(X)
+    from rosenblatt.preprocessing.dask import sample
+
+    return sample(X, choices, n_jobs)
+
+
+def survey(X: Any, plan: Encoding, weights: Any, n_jobs: int | None) -> tuple[list[Any], Callable[[Encoding], Any]]:
+    """The plan's tallies of a table, and a function from what is learned to the table's features."""
+    if not is_dask(X):
+        tallies = with_holders(plan, X, plan.tallies(X, weights, n_jobs), weights)
+        return tallies, lambda encoding: encoding.features(X, n_jobs)
+    from rosenblatt.preprocessing import dask
+
+    tallies, lengths = dask.tallies(X, plan, weights, n_jobs)
+    return tallies, lambda encoding: dask.transformed(encoding, X, lengths)
+
+
+def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stream: bool) -> Encoding:
+    """The encoding that a plan and its encoders' tallies come to."""
+    encoders, left_out, gaps = list[Any](), dict(plan.left_out), {}
+    for blank, tally in zip(list[Any](plan.encoders), tallies, strict=True):
+        name, n_filled = blank.column, tally.n_rows - tally.n_empty
+        if not n_filled and tally.n_rows:
+            left_out[name] = EMPTY
+            continue
+        shared, alone = tally, 0
+        if blank.has_vocabulary:
+            private = private_in_table(blank, tally, plan.encoders)
+            shared = tally._replace(counts=np.where(private, 1, tally.counts))
+            alone = int(tally.counts[private].sum())
+        encoder = blank.learned(shared, stream=stream)
+        asked_for = stream or name in choices.categorical or name in choices.keep
+        all_differ = isinstance(encoder, Categories) and not asked_for and alone > max(0.95 * n_filled, 1)
+        if all_differ or not (encoder.width or stream):
+            left_out[name] = ALL_DIFFERENT
+            continue
+        encoders.append(encoder)
+        if tally.n_empty:
+            gaps[name] = tally.n_empty
+    if not encoders:
+        reasons = listed(f"{quoted(name)} ({reason})" for name, reason in left_out.items())
+        raise DataError(
+            f"There is no column to learn from, since all were left out: {reasons}. "
+            f"To use one all the same, name it in {option('categorical')}."
+        )
+    return replace(plan, encoders=tuple(encoders), left_out=left_out, gaps=gaps)
+
+
+def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any) -> Encoded | None:
+    """The quick way for a table whose columns are its features, which needs no work for each column."""
+    if not plan.encoders or (numbers := plan.plain_numbers(frame)) is None:
+        return None
+    rows = as_rows(numbers)
+    matrix, n_rows = as_matrix(rows), len(frame)
+    weights = None if weights is None else row_weights(weights, n_rows)
+    shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
+    means, shares = np.zeros(len(plan.encoders)), shares.astype(matrix.dtype, copy=False)
+    with np.errstate(all="ignore"):
+        for start in range(0, n_rows, _ROWS_A_SUM):
+            means += shares[start : start + _ROWS_A_SUM] @ matrix[start : start + _ROWS_A_SUM]
+            if not np.isfinite(means).all():
+                return None
+    if np.abs(means).max() > LARGEST / n_rows:  # Training would refuse such a value, but not know its name.
+        check_finite(rows, plan.columns)
+    if not isinstance(rows, Csr) and shares.any():
+        means = np.clip(means, *usual_range(rows, None if weights is None else np.flatnonzero(weights)))
+    encoders = (Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, means.tolist(), strict=True))
+    return Encoded(replace(plan, encoders=tuple(encoders)), matrix)

@@ -1,0 +1,85 @@
+"""Corners: units that fire where a few columns are all past a threshold, like a tree's leaf with sloping edges.
+
+They find sharp rules among idle columns. Each path starts from a random row and closes in on it by a few cuts.
+"""
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.kernels.units import find_corners
+from rosenblatt.preprocessing.units.layer import Wiring
+from rosenblatt.preprocessing.units.sample import Sample
+
+_FEWEST_CUTS, _ROWS_IN_A_CORNER = 4, 256  # Each cut about halves the rows, so a larger sample allows more.
+_ROWS_TRIED_A_KNOT, _COLUMNS_TRIED = 16, 24
+_RATE = 0.3
+_SLOPE = 0.8  # The most of a column's knots that an edge may reach over, each way.
+
+
+class CornerSearch:
+    """Remembers what its corners so far explain, so that later ones turn to the rest, and to the columns that paid."""
+
+    def __init__(self, sample: Sample, rng: "np.random.Generator") -> None:
+        self._sample, self._rng, knots = sample, rng, sample.knots
+        bins = np.zeros(sample.signals.shape, np.uint8)
+        middles = np.where(knots[:, 1:] > knots[:, :-1], (knots[:, 1:] + knots[:, :-1]) / 2, np.inf)
+        for middle in middles.T:
+            bins += (sample.signals > middle[:, np.newaxis]).view(np.uint8)
+        self._bins = np.ascontiguousarray(bins.T)
+        self._guesses = np.repeat(sample.targets.mean(axis=1, keepdims=True), len(sample.y), axis=1)
+        self._gains = np.zeros(len(knots))
+        # A rare word or category seldom leaves its mean's bin, and many of those would crowd out the other columns.
+        unusual = np.mean(bins != (middles < 0).sum(axis=1, keepdims=True, dtype=np.uint8), axis=1)
+        self._variety = np.clip(4 * unusual, 0.01, 1)
+
+    def forget(self) -> None:
+        """Go on as if the corners so far had explained nothing, but keep the columns' merit."""
+        self._guesses[:] = self._sample.targets.mean(axis=1, keepdims=True)
+
+    @property
+    def merit(self) -> Floats:
+        """Each column's share of the wires, going by what its cuts have explained."""
+        merit = np.sqrt(self._variety * (self._gains / (self._gains.sum() or 1) + 0.02 / len(self._gains)))
+        return np.asarray(merit / merit.sum())
+
+    def draw(self, count: int, n_rows: int | None = None) -> Wiring:
+        """Up to `count` more corners, which go by the first `n_rows` of the sample, or by all."""
+        sample, rng = self._sample, self._rng
+        (n_columns, all_rows), n_knots = sample.signals.shape, sample.knots.shape[1]
+        depth = max(_FEWEST_CUTS, int(np.log2(all_rows / _ROWS_IN_A_CORNER)))
+        n_rows, n_paths = n_rows or all_rows, -(-count // (depth - 1))
+        width = min(n_columns, max(_COLUMNS_TRIED, n_columns // 4))
+        luck = rng.standard_exponential((n_paths, depth, n_columns)) / self.merit
+        anchors, cuts = rng.integers(n_rows, size=n_paths), np.full((n_paths, depth, 3), -1)
+        find_corners(
+            self._bins,
+            sample.targets,
+            self._guesses,
+            np.float32(1 if sample.classifies else np.inf),
+            _RATE,
+            np.column_stack([anchors, sample.targets[:, anchors].argmax(axis=0)]),
+            np.argsort(luck)[..., :width].astype(np.uint32),
+            max(_ROWS_TRIED_A_KNOT * (n_knots - 1), all_rows // 16),
+            np.empty(n_rows, np.uint32),
+            np.empty((width, n_knots, 2), np.float32),
+            cuts,
+            self._gains,
+        )
+        return self._corners_along(cuts, count)
+
+    def _corners_along(self, cuts: Array, count: int) -> Wiring:
+        """Each path gives a corner of its first cut, one of its first two cuts, and so on."""
+        knots, useful = self._sample.knots, cuts[..., 0] >= 0
+        useful[:, 0] &= self._sample.n_knots[cuts[:, 0, 0]] > 2  # One cut of two values is that column again.
+        paths, lasts = (places[:count] for places in np.nonzero(useful))
+        owners, depths = np.nonzero(np.arange(cuts.shape[1]) <= lasts[:, np.newaxis])
+        sources, below, above = cuts[paths[owners], depths].T
+        n_knots = self._sample.n_knots[sources]
+        # Most corners are sharp, and some slope over many knots, so that those on the same cut still differ.
+        soft = _SLOPE * self._rng.random(len(paths))[owners] ** 2
+        reach = (self._rng.random((2, len(sources))) * soft * n_knots).astype(np.intp)
+        lows = knots[sources, np.maximum(below - reach[0], 0)]
+        highs = knots[sources, np.minimum(below + 1 + reach[1], n_knots - 1)]
+        weights = (2 * above - 1) / (highs - lows)
+        biases = 1 - np.bincount(owners, weights * np.where(above, highs, lows), len(paths))
+        return Wiring.of(lasts + 1, sources, lows, highs, weights, biases)

@@ -1,0 +1,190 @@
+"""A layer of association units, and what it makes of some rows."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array, Floats, read_only
+from rosenblatt.core.threads import on_threads
+from rosenblatt.data.parts import refuse_rows
+from rosenblatt.data.rearranging import NEW, Rearrangement
+from rosenblatt.data.scoring import Finish, linear_output
+from rosenblatt.kernels.layout import aligned_zeros
+from rosenblatt.kernels.operations import LANES
+from rosenblatt.kernels.rows import Csr, Rows, as_dense, as_rows, row_range
+from rosenblatt.kernels.units import RUN, fire
+
+_OUTPUTS_AT_A_TIME = 2**20
+_ROWS_MEASURED = 1024
+_SILENCING_SCALE = 1e30
+
+
+class Wiring(NamedTuple):
+    """Unit u has the wires from `starts[u]` up to `starts[u + 1]`, and its sum is
+
+    biases[u] + the sum over its wires w of  weights[w] * clip(signal[sources[w]], lows[w], highs[w])
+    """
+
+    starts: Array
+    sources: Array
+    lows: Array
+    highs: Array
+    weights: Array
+    biases: Array
+
+    @classmethod
+    def of(cls, fan_ins: Any, sources: Any, *numbers: Any) -> "Wiring":
+        """From each unit's number of wires and the other fields, in the types that the kernels are compiled for."""
+        starts = np.zeros(len(fan_ins) + 1, np.int64)
+        np.cumsum(fan_ins, out=starts[1:])
+        return cls(starts, np.array(sources, np.int64), *(np.array(values, np.float32) for values in numbers))
+
+    @property
+    def fan_ins(self) -> Array:
+        return self.starts[1:] - self.starts[:-1]
+
+    def joined(self, other: "Wiring") -> "Wiring":
+        mine, theirs = (self.fan_ins, *self[1:]), (other.fan_ins, *other[1:])
+        return Wiring.of(*map(np.concatenate, zip(mine, theirs, strict=True)))
+
+    def only(self, kept: Array) -> "Wiring":
+        """The units for which `kept` is True."""
+        wires = np.repeat(kept, self.fan_ins)
+        return Wiring.of(self.fan_ins[kept], *(values[wires] for values in self[1:-1]), self.biases[kept])
+
+    def scaled(self, gains: Array, shifts: Array) -> "Wiring":
+        """The wiring whose sums are `(sum - shift) * gain`."""
+        weights, biases = self.weights * np.repeat(gains, self.fan_ins), (self.biases - shifts) * gains
+        return self._replace(weights=weights.astype(np.float32), biases=biases.astype(np.float32))
+
+    def by_rank(self) -> list[Array]:
+        """Sources, lows, highs and weights, with a row for every unit's first wire, one for its second, and so on.
+
+        A unit that has run out of wires has weights of 0.
+        """
+        ranks = np.arange(self.fan_ins.max())[:, np.newaxis]
+        wires = np.minimum(self.starts[:-1] + ranks, self.starts[1:] - 1)
+        return [self.sources[wires], self.lows[wires], self.highs[wires], self.weights[wires] * (ranks < self.fan_ins)]
+
+    def moments(self, signals: Array, floor: float) -> tuple[Floats, Floats]:
+        """Each unit's mean and standard deviation over the first rows, with its sum held above `floor`."""
+        outputs = self.outputs(signals[:, :_ROWS_MEASURED].copy(), np.full(len(self.biases), floor, np.float32))
+        pivot, shares = outputs[0].copy(), np.full(len(outputs), 1 / len(outputs), np.float32)
+        outputs -= pivot  # So that a constant unit's variance is exactly 0.
+        mean = (shares @ outputs).astype(np.float64)
+        return pivot + mean, np.sqrt((shares @ np.square(outputs, out=outputs) - mean**2).clip(0)) + 1e-6
+
+    def outputs(self, signals: Array, floors: Array, *, after: int = 0) -> Array:
+        """Each unit's sum, or its floor if that is more, for each row. They come `after` so many unfilled columns."""
+        into = np.empty((signals.shape[1], after + len(floors)), np.float32)
+        fire(signals, tuple(self), floors, aligned_zeros(LANES + len(signals), RUN // 2).view(np.float32), into)
+        return into
+
+
+@dataclass(eq=False)
+class Units:
+    """Fixed units on some of the features. Each gives its sum (see `Wiring`), or its floor if that is more.
+
+    Signal j is `(x[columns[j]] - centres[j]) / scales[j]`. From there on, the arithmetic is in float32.
+    """
+
+    n_features: int
+    columns: Array
+    centres: Floats
+    scales: Floats
+    wiring: Wiring
+    floors: Array
+    needs_float64: bool
+    """Whether float32 would blur some feature, such as a Unix time, while it is kept beside the outputs."""
+
+    def __post_init__(self) -> None:
+        """The arrays may come from a file, and the kernels check no bounds."""
+        self.wiring = wiring = Wiring.of(self.wiring.fan_ins, *self.wiring[1:])
+        self.columns, self.floors = np.array(self.columns, np.int64), np.array(self.floors, np.float32)
+        sound = (
+            self.columns.shape == self.centres.shape == self.scales.shape == (self.columns.size,)
+            and self.floors.shape == wiring.biases.shape == (len(wiring.starts) - 1,)
+            and all(values.shape == (wiring.starts[-1],) for values in wiring[1:-1])
+            and wiring.fan_ins.min() > 0
+            and self.scales.min() > 0
+            and 0 <= wiring.sources.min() <= wiring.sources.max() < len(self.columns)
+            and 0 <= self.columns.min() <= self.columns.max() < self.n_features
+        )
+        if not sound:
+            raise ValueError("its units' wiring does not fit together")
+
+    def __len__(self) -> int:
+        return len(self.floors)
+
+    def __repr__(self) -> str:
+        return f"<{len(self)} association units on {len(self.columns)} features>"
+
+    def names(self) -> list[str]:
+        return [f"unit {number}" for number in range(len(self))]
+
+    def outputs(self, X: Any) -> Array:
+        """The units' outputs for rows of numbers, as (rows, units)."""
+        return self.wiring.outputs(self._signals(as_rows(X, any_order=True)), self.floors)
+
+    def rearranged(self, features: Rearrangement) -> "Units":
+        """The same units, for other features. The signal of one that is gone stays at its centre."""
+        columns = features.destinations[self.columns]
+        scales = np.where(columns == NEW, _SILENCING_SCALE, self.scales)
+        return replace(self, n_features=len(features.sources), columns=columns.clip(0), scales=scales)
+
+    def keeps_sparse(self, sparse: bool) -> bool:
+        """Whether `beside` gives sparse rows. The outputs are dense, so that pays only beside many features."""
+        return sparse and self.n_features > 2 * len(self)
+
+    def beside(self, rows: Rows) -> Rows:
+        """The rows, each followed by its outputs."""
+        kind = np.float64 if self.needs_float64 else np.float32
+        if isinstance(rows, Csr) and self.keeps_sparse(True):
+            from scipy.sparse import csr_array, hstack
+
+            outputs = self.outputs(rows)  # They are all stored, which spares SciPy's slow search for zeros.
+            places = np.tile(np.arange(len(self), dtype=np.int32), len(outputs))
+            starts = np.arange(0, outputs.size + 1, len(self), dtype=np.int32)
+            own = csr_array((outputs.ravel(), places, starts), outputs.shape)
+            return as_rows(hstack([rows.to_scipy(), own], format="csr", dtype=kind))
+        features = as_dense(rows)
+        wide = self.wiring.outputs(self._signals(features), self.floors, after=self.n_features)
+        if self.needs_float64:
+            return read_only(np.hstack([features, wide[:, self.n_features :]], dtype=kind))
+        with np.errstate(over="ignore"):  # It becomes infinity, which the trainer refuses.
+            wide[:, : self.n_features] = features
+        return read_only(wide)
+
+    def output(
+        self, weights: Floats, biases: Floats, rows: Rows, finish: Finish, n_jobs: int | None = 1, names: Any = None
+    ) -> Array:
+        """`finish` of the scores, a few rows at a time. The weights are the features' and then the units'."""
+        if rows.shape[1] != self.n_features or weights.shape[1] != self.n_features + len(self):
+            raise ValueError("The model's units do not fit its features.")
+        of_features, of_units = (np.ascontiguousarray(part) for part in np.hsplit(weights, [self.n_features]))
+        step = max(1, _OUTPUTS_AT_A_TIME // len(self))
+
+        def block(start: int) -> Array:
+            some = as_rows(row_range(rows, start, start + step))
+            try:
+                scores = linear_output(some, of_features, biases, np.asarray)
+            except ValueError:  # Name the cell by its place in the whole table.
+                refuse_rows(as_rows(rows), names)
+            return finish(scores + linear_output(read_only(self.outputs(some)), of_units, 0 * biases, np.asarray))
+
+        return np.concatenate(on_threads(block, range(0, rows.shape[0], step), n_jobs))
+
+    def _signals(self, rows: Rows) -> Array:
+        return signals_of(wired_values(rows, self.columns), self.centres, self.scales)
+
+
+def wired_values(rows: Rows, columns: Array) -> Array:
+    """Some columns of the rows, as a dense array of (columns, rows)."""
+    return np.asarray(rows.to_scipy()[:, columns].toarray().T if isinstance(rows, Csr) else rows.T[columns])
+
+
+def signals_of(values: Array, centres: Floats, scales: Floats) -> Array:
+    with np.errstate(over="ignore", invalid="ignore"):  # Every wire clips its signal.
+        signals = np.empty(values.shape, np.float32)
+        return np.divide(values - centres[:, np.newaxis], scales[:, np.newaxis], out=signals, casting="same_kind")

@@ -1,0 +1,180 @@
+"""The values of a category or the words of a text: counting them, and looking them up."""
+
+import unicodedata
+import weakref
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rosenblatt.core.arrays import Array, Integers
+from rosenblatt.io.arrow import as_numpy, distinct, from_numpy, strings
+
+MOST_COUNTED = 2**21
+"""Out of core, only so many of a column's commonest values are counted, which bounds the memory."""
+
+NOBODY, SEVERAL = -1, -2
+"""In place of a value's one holder."""
+
+_MOST_SORTED = 10_000
+
+
+class Vocabulary:
+    """Distinct texts in order. They stay in one Arrow array, since there may be millions."""
+
+    def __init__(self, texts: Any = ()) -> None:
+        self.texts = texts if isinstance(texts, pa.Array) else strings(list(texts))
+        self._whole: Callable[[], Vocabulary | None] = lambda: None
+        self._in_whole = self._order = np.empty(0, np.intp)
+        self._stems: dict[int, Array] = {}
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Vocabulary) and self.texts.equals(other.texts)
+
+    def __repr__(self) -> str:
+        return f"Vocabulary({self.texts[:5].to_pylist()!r}{', ...' * (len(self) > 5)})"
+
+    def __reduce__(self) -> tuple[type, tuple[Any]]:
+        return Vocabulary, (self.texts,)
+
+    def tolist(self) -> list[str]:
+        return list(self.texts.to_pylist())
+
+    @cached_property
+    def index(self) -> dict[str, int]:
+        return {text: place for place, text in enumerate(self.tolist())}
+
+    @cached_property
+    def blanks(self) -> Array:
+        """Each text's place among the `BLANKS`, or -1."""
+        return BLANKS.places(self) if (whole := self._whole()) is None else whole.blanks[self._in_whole]
+
+    @cached_property
+    def blank(self) -> int:
+        """The place of the empty text or, failing that, of another of the `BLANKS`; or -1."""
+        found = np.flatnonzero(self.blanks >= 0)
+        return int(found[self.blanks[found].argmin()]) if len(found) else -1
+
+    @cached_property
+    def by_meaning(self) -> dict[object, int]:
+        return {meaning(text): place for text, place in reversed(self.index.items())}
+
+    def take(self, places: Array) -> "Vocabulary":
+        """Some of the texts. While this vocabulary lasts, they know their places in it."""
+        part = Vocabulary(self.texts.take(from_numpy(places)))
+        part._whole, part._in_whole = weakref.ref(self), places
+        return part
+
+    def is_taken_from(self, other: "Vocabulary") -> bool:
+        return self._whole() is other
+
+    def places(self, other: "Vocabulary") -> Array:
+        """The place here of each of the other's texts, or -1."""
+        if self.is_taken_from(other):
+            there = self._in_whole
+        elif len(other) >= len(self) // 2:
+            return as_numpy(pc.index_in(other.texts, self.texts), -1).copy()
+        else:  # Arrow builds a hash table of the second array, so that should be the shorter.
+            there = as_numpy(pc.index_in(self.texts, other.texts), -1)
+        places = np.full(len(other) + 1, -1, np.int32)
+        places[there] = np.arange(len(self))
+        return places[:-1]
+
+    def in_order(self, wanted: Array) -> Array:
+        """The places of the `wanted` texts, in alphabetical order. The last order serves again if it has them all."""
+        order, places = self._order, np.flatnonzero(wanted)
+        if len(order := order[wanted[order]]) == len(places):
+            return order
+        if len(places) > _MOST_SORTED:  # Nobody reads so many, and sorting them would take a third of the time.
+            return places
+        texts = self.texts.take(from_numpy(places))
+        keys = pa.StructArray.from_arrays([pc.utf8_lower(texts), texts], ["in lower case", "as it is"])
+        self._order = order = places[as_numpy(pc.array_sort_indices(keys))]
+        return order
+
+    def stems(self, length: int, mark: str) -> Array:
+        """For each word of over `length` letters, the place of its first so many and the `mark`. Otherwise -1."""
+        if length not in self._stems:
+            stems = pc.utf8_replace_slice(self.texts, length, 2**31, mark)
+            is_long = (as_numpy(pc.utf8_length(self.texts)) > length) & ~as_numpy(pc.ends_with(self.texts, mark))
+            self._stems[length] = np.where(is_long, as_numpy(pc.index_in(stems, self.texts), -1), -1)
+        return self._stems[length]
+
+    def extended(self, more: "Vocabulary") -> "Vocabulary":
+        return Vocabulary(pa.concat_arrays([self.texts, more.texts])) if len(self) else more
+
+    def check(self) -> None:
+        if len(self.texts.unique()) < len(self):
+            raise ValueError("a column lists a value twice")
+
+
+NO_TEXTS = Vocabulary()
+BLANKS = Vocabulary(["", "NA", "None", "N/A", "n/a", "NULL", "null", "NaN", "nan", "#N/A", "<NA>"])
+"""pandas reads all of these as an empty cell, where our reader keeps them as text."""
+
+
+def normalized(texts: Any) -> Any:
+    """In Unicode's form NFKC. Arrow's own differs between its versions, and a model must find its words in all."""
+    needed = pc.invert(pc.string_is_ascii(texts))
+    forms = [unicodedata.normalize("NFKC", text) for text in texts.filter(needed).to_pylist()]
+    return pc.replace_with_mask(texts, needed, strings(forms))
+
+
+def meaning(text: str) -> object:
+    """What is left of a cell that a reader has taken for a number or a truth value.
+
+    >>> meaning("007") == meaning("7.0"), meaning("TRUE") == meaning("True")
+    (True, True)
+    """
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(text)
+    return text.casefold()
+
+
+def holder_of_each(values: Array, holders: Integers, n_values: int) -> Integers:
+    """Each value's one holder, or `NOBODY` or `SEVERAL`, from pairs of a value and a holder.
+
+    >>> holder_of_each(np.array([0, 0, 1, 1]), np.array([7, 7, 7, 8]), 3).tolist() == [7, SEVERAL, NOBODY]
+    True
+    """
+    found = np.full(n_values, NOBODY, np.int64)
+    found[values] = holders
+    found[values[found[values] != holders]] = SEVERAL
+    return found
+
+
+class Counts(NamedTuple):
+    """How many rows hold each of some texts. `holders` has each text's holder, for each kind of holder."""
+
+    vocabulary: Vocabulary
+    counts: Integers
+    n_rows: int
+    n_empty: int
+    holders: Mapping[str, Integers] = {}
+
+    def merge(self, other: "Counts") -> "Counts":
+        texts, places = distinct(self.vocabulary.extended(other.vocabulary).texts)
+        counts = np.bincount(places, np.concatenate([self.counts, other.counts]), len(texts)).astype(np.int64)
+        holders = {}
+        for kind, own in self.holders.items():
+            both = np.concatenate([own, other.holders[kind]])
+            held = both != NOBODY
+            holders[kind] = holder_of_each(places[held], both[held], len(texts))
+        if len(counts) > MOST_COUNTED:
+            commonest = np.argsort(-counts, kind="stable")[: MOST_COUNTED * 3 // 4]
+            texts, counts = texts.take(from_numpy(commonest)), counts[commonest]
+            holders = {kind: own[commonest] for kind, own in holders.items()}
+        return Counts(Vocabulary(texts), counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty, holders)
+
+    def worth_a_feature(self, known: Vocabulary) -> Array:
+        """The places of the new texts that two rows or more hold. One row's teaches nothing, and may be a name."""
+        wanted = self.counts > 1
+        return self.vocabulary.in_order(wanted & (known.places(self.vocabulary) < 0) if len(known) else wanted)

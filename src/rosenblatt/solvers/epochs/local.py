@@ -1,0 +1,92 @@
+"""One epoch of the perceptron over rows in memory: their order, and the ones that can be skipped."""
+
+from functools import partial
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from rosenblatt.data.parts import Part
+from rosenblatt.kernels.blocked import run_in_blocks
+from rosenblatt.kernels.operations import Order
+from rosenblatt.kernels.perceptron import run_epoch
+from rosenblatt.kernels.rows import stored_values
+from rosenblatt.kernels.scores import BLOCK
+from rosenblatt.kernels.shuffle import shuffle, spare_length
+from rosenblatt.kernels.simd.compile import specialised
+from rosenblatt.solvers.epochs.skipping import Skipper
+from rosenblatt.solvers.epochs.state import RowState
+
+# A kernel returns after about this many multiplications, so that Ctrl-C is heard.
+_WORK_A_CALL = 2**27
+_WEIGHTS_IN_CACHE = 2**11
+
+
+class Outcome(NamedTuple):
+    """What an epoch did. The checksum is not finite if it met NaN or infinity."""
+
+    mistakes: int
+    updates: int
+    checksum: float
+
+    @classmethod
+    def total(cls, outcomes: list["Outcome"]) -> "Outcome":
+        return cls(*map(sum, zip(*outcomes, strict=True)))
+
+
+class Epoch(Protocol):
+    """Moves the state through one epoch, wherever the rows are held."""
+
+    side_by_side: int
+    """How many runs of rows train at once."""
+
+    def __call__(self, state: RowState) -> Outcome: ...
+
+
+class LocalEpoch:
+    """An `Epoch` over one part. Rows of zero weight are left out, of the shuffle too."""
+
+    side_by_side = 1
+
+    def __init__(self, part: Part, state: RowState, *, shuffled: bool, skip: bool = True) -> None:
+        some_unused = part.weighted and not part.weight.all()
+        used = Order.of(part.used_rows().astype(np.uint32)) if some_unused else Order.between(0, len(part.y))
+        self._used, self._shuffled, self._step = used, shuffled, rows_a_call(part, state)
+        if shuffled:
+            turns, spare = np.empty(used.stop, np.uint32), np.empty(spare_length(used.stop), np.uint32)
+            self._turns, self._shuffle = (
+                Order.of(turns),
+                partial(specialised(shuffle, turns, spare, 0, 0), turns, spare),
+            )
+        outputs = len(state.live.weights)
+        kernel: Any
+        first: Any
+        if outputs > 1 and isinstance(part.X, np.ndarray) and state.live.weights.size >= _WEIGHTS_IN_CACHE:
+            kernel, first = run_in_blocks, (np.empty((BLOCK, outputs)), *part)
+        else:
+            kernel, first = run_epoch, part
+        self._run = partial(specialised(kernel, *first, used, state.live), *first)
+        self._skipper = Skipper(part, self._step) if skip and Skipper.suits(part, state) else None
+
+    def __call__(self, state: RowState) -> Outcome:
+        order, live = self._used, state.live
+        if self._shuffled:
+            self._shuffle(state.seed, state.epoch)
+            order = Order.of(order.picks.take(self._turns.picks)) if order.listed else self._turns
+        _, earlier_mistakes, earlier_updates, _ = live.tally.item()  # type: ignore[attr-defined]
+        if self._skipper:
+            order = self._skipper.visit_rows_at_risk(order, live)
+        for piece in order.pieces(self._step):
+            self._run(piece, live)
+        _, mistakes, updates, checksum = live.tally.item()  # type: ignore[attr-defined]
+        if self._skipper:
+            self._skipper.review(state, updates - earlier_updates)
+        state.epoch += 1
+        return Outcome(mistakes - earlier_mistakes, updates - earlier_updates, checksum)
+
+
+def rows_a_call(part: Part, state: RowState) -> int:
+    """How many rows to give a kernel at a time."""
+    values_a_row = len(stored_values(part.X)) // max(1, len(part.y)) + 16
+    if len(centred := state.live.scaling.centred) > 1024:
+        values_a_row += int(np.argmax(centred == state.n_features))
+    return max(1, _WORK_A_CALL // (values_a_row * len(state.live.weights)))

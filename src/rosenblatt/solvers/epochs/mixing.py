@@ -1,0 +1,62 @@
+"""The perceptron's shuffled epoch on Dask.
+
+The parts train side by side and their weights are mixed after each epoch: iterative parameter mixing (McDonald,
+Hall and Mann, 2010).
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from rosenblatt.core.arrays import Floats
+from rosenblatt.data.blockwise import Blocks, BlockwiseParts
+from rosenblatt.data.dask.cluster import DaskParts
+from rosenblatt.data.dask.dealing import dealt, hand_count, parts_differ
+from rosenblatt.data.parts import Part
+from rosenblatt.solvers.epochs.local import Epoch, Outcome
+from rosenblatt.solvers.epochs.relay import epoch_on_part
+from rosenblatt.solvers.epochs.state import RowState
+
+
+@contextmanager
+def mixed_epoch(parts: Any) -> Iterator[Epoch]:
+    """Mixing needs parts that are alike and not too short. Where they are not, the rows are first dealt anew."""
+    blocks = None
+    if isinstance(parts, BlockwiseParts):  # The rows are dealt while they are narrow.
+        parts, blocks = parts.narrow, parts.blocks
+    if hand_count(parts) == len(parts.parts) and not parts_differ(parts):
+        yield _Mixing(parts, len(parts.parts), blocks)
+    else:
+        with dealt(parts) as even:
+            yield _Mixing(even, len(even.parts), blocks)
+
+
+@dataclass
+class _Mixing:
+    parts: DaskParts
+    side_by_side: int
+    blocks: Blocks | None
+
+    def __call__(self, state: RowState) -> Outcome:
+        train = partial(_train_part, state, self.blocks)
+        results = self.parts.each([partial(train, number) for number in range(self.side_by_side)])
+        visits, weights, sums, outcomes = zip(*results, strict=True)
+        mixed, live = sum(count / sum(visits) * own for count, own in zip(visits, weights, strict=True)), state.live
+        if live.rule.averaged:  # The average is over every visit in every part.
+            live.sums[:] += live.tally.visits * (mixed - live.weights) + sum(sums)
+        live.weights[:] = mixed
+        live.tally.visits += sum(visits)
+        state.epoch += 1
+        return Outcome.total(list(outcomes))
+
+
+def _train_part(
+    shared: RowState, blocks: Blocks | None, number: int, part: Part
+) -> tuple[int, Floats, Floats, Outcome]:
+    state = shared.copy()
+    state.live.sums[:], state.live.tally.visits = 0, 0
+    pieces = blocks(part) if blocks else [part]
+    outcome = Outcome.total([epoch_on_part(piece, number, state, shuffled=True) for piece in pieces])
+    return int(state.live.tally.visits), state.live.weights, state.live.sums, outcome

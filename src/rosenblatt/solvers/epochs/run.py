@@ -1,0 +1,89 @@
+"""The perceptron's epochs on one table, wherever it is held, with their history."""
+
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from typing import Any
+
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.history import Recorder
+from rosenblatt.core.progress import Advance
+from rosenblatt.data.blockwise import BlockwiseParts
+from rosenblatt.data.parts import Part, Parts
+from rosenblatt.kernels.outputs import weigh_errors
+from rosenblatt.kernels.state import FIRST_WINS, NOBODY_WINS
+from rosenblatt.solvers.epochs.local import Epoch, LocalEpoch, Outcome
+from rosenblatt.solvers.epochs.relay import Relay
+from rosenblatt.solvers.epochs.state import RowState
+
+_FEW_ROWS = 2048
+
+
+@dataclass
+class Epochs:
+    """`n_rows` counts the rows whose weight is not zero."""
+
+    parts: Parts
+    n_rows: int
+    epoch: Epoch
+    recorder: Recorder
+    tie: int
+    advance: Advance
+    updates: list[int] = field(default_factory=list)
+    """Each epoch's so far."""
+    _fewest_errors: float | None = None
+
+    @property
+    def mistakes(self) -> list[float]:
+        """Each epoch's so far."""
+        return self.recorder.values
+
+    def run(self, state: RowState) -> Outcome:
+        """Visit every row once."""
+        outcome = self.epoch(state)
+        if not math.isfinite(outcome.checksum):
+            self.parts.refuse()
+        self.recorder.add(outcome.mistakes, state.live.weights)
+        self.updates.append(outcome.updates)
+        self.advance(1)
+        return outcome
+
+    def solved_by(self, weights: Floats) -> bool:
+        """Whether these weights classify every row."""
+        # Rows that are made on the fly are slow to make, and a few of them mostly show a mistake.
+        made = isinstance(self.parts, BlockwiseParts) and not self.parts.distributed
+        if made and _part_errors(self.parts.sample(_FEW_ROWS), weights, self.tie, 0.0):
+            return False
+        return not self._errors(weights, 0.0)
+
+    def fill_pocket(self, state: RowState) -> None:
+        """Keep the running weights, if they make fewer errors than those in the pocket."""
+        if self._fewest_errors is None:
+            self._fewest_errors = math.inf if state.pocket is None else self._errors(state.pocket, math.inf)
+        if (errors := self._errors(state.live.weights, self._fewest_errors)) < self._fewest_errors:
+            self._fewest_errors, state.pocket = errors, state.live.weights.copy()
+
+    def _errors(self, weights: Floats, enough: float) -> float:
+        return sum(self.parts.map(_part_errors, weights, self.tie, enough))
+
+
+@contextmanager
+def epochs_over(parts: Parts, n_rows: int, state: RowState, advance: Advance, *, shuffled: bool) -> Iterator[Epochs]:
+    way: Any
+    if parts.local:
+        way = nullcontext(LocalEpoch(parts.local, state, shuffled=shuffled))
+    elif shuffled and parts.distributed:
+        from rosenblatt.solvers.epochs.mixing import mixed_epoch
+
+        way = mixed_epoch(parts)
+    else:
+        way = nullcontext(Relay(parts, shuffled))
+    recorder, tie = Recorder("mistakes", state.shape), int(state.live.rule.tie)
+    with way as epoch:
+        # In training a tie may be nobody's, but a prediction has to name a class.
+        yield Epochs(parts, n_rows, epoch, recorder, FIRST_WINS if tie == NOBODY_WINS else tie, advance)
+
+
+def _part_errors(part: Part, weights: Floats, tie: int, enough: float) -> float:
+    return weigh_errors(*part, weights, tie, enough)

@@ -1,0 +1,100 @@
+"""Exact skipping of the rows that cannot be mistakes.
+
+A row whose lead at some reference weights is L keeps a lead of at least L - |x| * drift while the weights stay
+within `drift` of the reference (Cauchy-Schwarz). So an epoch need visit only the rows with less lead than that.
+The kernel returns when the weights drift past the limit, and the rest of that epoch visits every row.
+"""
+
+import math
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.data.parts import Part
+from rosenblatt.data.scoring import linear_output
+from rosenblatt.kernels.drift import Drift, run_within_limit
+from rosenblatt.kernels.layout import narrow
+from rosenblatt.kernels.operations import Order
+from rosenblatt.kernels.rows import row_lengths
+from rosenblatt.kernels.simd.compile import specialised
+from rosenblatt.kernels.state import State
+from rosenblatt.solvers.epochs.state import RowState
+
+_FEWEST_VALUES = 2**17
+_ROWS_AN_UPDATE = 30
+_ROOM = 1.07
+_EPOCHS_A_SURVEY = 60
+
+
+class Skipper:
+    """Measures an epoch's drift, then picks the rows at risk. On noisy data it never starts."""
+
+    def __init__(self, part: Part, rows_a_call: int) -> None:
+        self._part, self._step = part, rows_a_call
+        self._reference: Floats | None = None
+        self._drift = Drift()
+        self._run: Any = None
+        self._at_risk: Array | None = None
+        self._in_order = np.zeros(0, np.uint32)
+        self._next_try = self._wait = self._age = 0
+
+    @staticmethod
+    def suits(part: Part, state: RowState) -> bool:
+        """The plain rule, on two classes of dense rows. An average would need every row's turn counted."""
+        large, rule = isinstance(part.X, np.ndarray) and part.X.size >= _FEWEST_VALUES, state.live.rule
+        return large and len(state.live.weights) == 1 and not (rule.averaged or rule.scaled)
+
+    def visit_rows_at_risk(self, order: Order, live: State) -> Order:
+        """Go as far through the order as the drift allows, and give what is left of it."""
+        if self._reference is None:
+            return order
+        turns, risky = None, order
+        if self._at_risk is not None:
+            turns = np.flatnonzero(self._at_risk.take(order.picks)) if order.listed else self._in_order
+            risky = Order.of(order.picks.take(turns) if order.listed else turns)
+        self._run = self._run or specialised(run_within_limit, *self._part, risky, live, self._reference, self._drift)
+        for piece in risky.pieces(self._step):
+            reached = self._run(*self._part, piece, live, self._reference, self._drift)
+            if self._drift.furthest > self._drift.limit:
+                return order._replace(start=reached if turns is None else int(turns[reached - 1]) + 1)
+        return order._replace(start=order.stop)
+
+    def review(self, state: RowState, updates: int) -> None:
+        """After an epoch, prepare the next."""
+        self._age += 1
+        if self._reference is not None:
+            # A survey costs a pass, so it is repeated only now and then, as the weights grow and settle.
+            if self._at_risk is None or self._drift.furthest > self._drift.limit or self._age >= _EPOCHS_A_SURVEY:
+                self._survey(state, _ROOM * self._drift.furthest)
+        elif state.epoch >= self._next_try and updates * _ROWS_AN_UPDATE < len(self._part.y):
+            self._refer_to(state.live.weights[0], math.inf)
+
+    def _refer_to(self, now: Floats, limit: float) -> None:
+        """The weights wander about a centre, so that is the reference from which they stray least."""
+        centre = self._reference[1] if self._reference is not None and self._reference[1] @ now > 0 else now
+        self._reference, self._age, self._at_risk = None, 0, None
+        if centre.any():
+            centre = centre * (centre @ now / (centre @ centre))
+            self._reference = np.array([centre, 0 * centre])
+            self._drift = Drift(limit=max(limit, float(np.linalg.norm(now - centre))))
+
+    def _survey(self, state: RowState, limit: float) -> None:
+        self._refer_to(state.live.weights[0], limit)
+        if self._reference is None:
+            return
+        parameters = narrow(self._reference[:1], state.n_features)
+        scores = linear_output(self._part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.ravel)
+        # The second term covers rounding, in the scores and in the drift.
+        reach = (self._drift.limit + 1e-9 * np.linalg.norm(parameters)) * self._lengths + state.live.rule.margin
+        at_risk = np.where(self._part.y, scores, -scores) <= reach
+        if 2 * np.count_nonzero(at_risk) < len(at_risk):
+            self._at_risk, self._in_order = at_risk, np.flatnonzero(at_risk).astype(np.uint32)
+        else:
+            self._wait = 2 * self._wait + 8
+            self._reference, self._next_try = None, state.epoch + self._wait
+
+    @cached_property
+    def _lengths(self) -> Floats:
+        return row_lengths(self._part.X)

@@ -1,0 +1,87 @@
+"""How many epochs are worth running: enough for a good average, and then more only if they may solve the table."""
+
+import math
+
+import numpy as np
+
+from rosenblatt.core.neuron import choose_class
+from rosenblatt.data.hull import nearest_shares
+from rosenblatt.data.inputs import TRUTH_TABLE_ROWS
+from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.data.scoring import linear_output
+from rosenblatt.kernels.rows import as_dense, as_matrix
+from rosenblatt.solvers.epochs.run import Epochs
+from rosenblatt.solvers.epochs.state import RowState
+
+_VISITS = 1_000_000  # What a stage of training may spend.
+_FEWEST_EPOCHS, _MOST_EPOCHS = 3, 15
+_CLEAR_CUT, _TRUTH_TABLE_EPOCHS = 0.85, 500
+_UPDATES_A_WEIGHT = 100
+_CLASSROOM_ROWS = 120  # A table that people expect to see solved.
+_ROWS_A_WEIGHT = 20  # With fewer, rows are often separable by chance.
+
+
+def enough_epochs(epochs: Epochs) -> int:
+    """After this many, an average is as good as it gets. Parts that train side by side each get less far in one."""
+    alone = min(_MOST_EPOCHS, _VISITS / epochs.n_rows)
+    return round(max(_FEWEST_EPOCHS, alone * math.sqrt(epochs.epoch.side_by_side)))
+
+
+def units_have_enough(epochs: Epochs, state: RowState) -> bool:
+    """Units can fit noise, which they start on early if there is much, yet need long to fit a clean table closely.
+
+    So go on only while the later half of the run has clearly cut the updates. A truth table is there to be solved.
+    A table that is long enough to update every weight many times over has taught what it can in one epoch.
+    """
+    if epochs.updates[-1] > _UPDATES_A_WEIGHT * state.live.weights.size * epochs.epoch.side_by_side:
+        return True
+    done, usual = len(epochs.updates), enough_epochs(epochs)
+    if done < (_TRUTH_TABLE_EPOCHS if epochs.n_rows <= TRUTH_TABLE_ROWS else max(_FEWEST_EPOCHS, 0.4 * usual)):
+        return False
+    return done >= 2 * usual or epochs.updates[-1] > _CLEAR_CUT * epochs.updates[done // 2 - 1]
+
+
+def has_stalled(epochs: Epochs, tol: float) -> bool:
+    """Whether the later half of the run has cut the share of mistakes by no more than `tol`."""
+    half = len(epochs.mistakes) // 2
+    return half > 0 and min(epochs.mistakes[half:]) >= min(epochs.mistakes[:half]) - tol * epochs.n_rows
+
+
+def separable_by_chance(epochs: Epochs, state: RowState) -> bool:
+    """Whether to solve this table would more likely fit its noise than find its rule."""
+    n_weights = (state.n_features + 1) * max(1, len(state.live.weights) - 1)
+    return _CLASSROOM_ROWS < epochs.n_rows < _ROWS_A_WEIGHT * n_weights
+
+
+def epochs_to_solve(epochs: Epochs, state: RowState, *, briefly: bool = False) -> int:
+    """How many more epochs to spend on the last mistakes: none if they are many, or if no boundary can mend them."""
+    affordable, mistakes = 2 * _VISITS // epochs.n_rows, epochs.mistakes[-1]
+    if mistakes > min(affordable, _FEWEST_EPOCHS + epochs.n_rows / 10):
+        return 0
+    if briefly:
+        return min(affordable, _MOST_EPOCHS // 2)
+    # The check costs about as much as an epoch for each feature.
+    return 0 if state.n_features < affordable / 2 and _confused_classes_overlap(epochs, state) else affordable
+
+
+def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
+    """Whether the hulls meet of two classes that the model mixes up. `separability` gives the same, with a proof."""
+    part, parameters = epochs.parts.sample(epochs.parts.shape[0]), state.model()
+    used = part.weight > 0 if part.weighted else True
+    scores = linear_output(part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.asarray)
+    outputs = choose_class(scores, "negative")
+    wrong = np.flatnonzero((outputs != part.y) & used)
+    if not len(wrong):
+        return False
+    first, second = (part.y == part.y[wrong[0]]) & used, (part.y == outputs[wrong[0]]) & used
+    # Rows that overlap are proof enough, so the mistakes and a sample of the others will do.
+    both = np.zeros(len(outputs), bool)
+    both[sampled_rows(len(both), _ROWS_A_WEIGHT * parameters.size)] = True
+    both[wrong] = True
+    both &= first | second
+    rows = as_dense(as_matrix(part.X)[both])
+    # The hulls meet if some mix of the rows, each with a 1 appended and signed by its class, is 0 (Gordan).
+    offsets = np.subtract(rows, rows[0], dtype=np.float64)
+    signed = np.column_stack([offsets / (np.abs(offsets).max(axis=0) + 1e-300), np.ones(len(rows))])
+    signed[first[both]] *= -1
+    return bool(np.abs(nearest_shares(signed) @ signed).max() < 1e-9)

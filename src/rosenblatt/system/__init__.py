@@ -1,1 +1,0 @@
-"""Threads, progress, paths, optional dependencies and safe writing."""

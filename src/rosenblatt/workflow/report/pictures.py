@@ -1,0 +1,138 @@
+"""Which pictures say something about a run or a diagnosis. Each is worded by the function that draws it."""
+
+import io
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from rosenblatt import plot
+from rosenblatt.plot.canvas import blank_figure, caption
+from rosenblatt.plot.inputs import Labelled, has_diverged, read_labelled
+from rosenblatt.plot.names import Look, Names
+from rosenblatt.plot.proofs import MOST_NAMED_ROWS, RowNames, draw_proof, draw_witness
+from rosenblatt.plot.regression import WIDEST
+from rosenblatt.plot.scores import draw_importance
+from rosenblatt.plot.style import MUTED
+from rosenblatt.workflow.report.content import Picture
+
+_MOST_CLASS_PICTURES = 12
+_FEWEST_STEPS = 3
+_RARE = 0.25
+
+# Text stays text, so that the browser's fonts show any script. The salt makes the same run give the same file.
+_SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "rosenblatt"}
+
+
+def of_training(
+    model: Any,
+    X: Any,
+    y: Any,
+    names: Names,
+    scores: Any = None,
+    basis: str = "held out",
+    importance: Mapping[str, float] | None = None,
+    witness: Any = None,
+    row_names: RowNames = "row {}".format,
+) -> Iterator[Picture]:
+    """A fitted model on its raw rows. One that diverged has only its run.
+
+    `basis` says on which rows the `scores` were taken. `importance` has each column's mean share of the score.
+    `witness` gives rows that prove the classes inseparable, and `row_names` what the text calls each.
+    """
+    if not has_diverged(model):
+        picture = plot.boundary if model.classifies else plot.fit
+        if hasattr(model, "support_") and model.n_encoded <= 2:
+            yield _draw(plot.kept_rows, model, X, y, **names)
+        else:
+            yield _draw(picture, model, X, y, about="On the training rows.", **names)
+    if witness is not None and _can_be_read(witness):
+        yield _draw(draw_witness, read_labelled(X, y, model, names), witness, row_names)
+    yield from _of_scores(scores, basis, names)
+    if importance and len(importance) > 1 and any(importance.values()):
+        yield _draw(draw_importance, importance)
+    yield from _of_run(model, X, y, names)
+
+
+def _of_scores(scores: Any, basis: str, names: Names) -> Iterator[Picture]:
+    """Where the errors are. A model that makes none has nothing to show."""
+    about = f"{basis[:1].upper()}{basis[1:]}."
+    if getattr(scores, "predicted", None) is not None and not scores.r2 > 1 - 1e-12:
+        yield _draw(plot.residuals, scores, about=about, **names)
+    if getattr(scores, "confusion", None) is not None and scores.accuracy < 1:
+        yield _draw(plot.confusion, scores, about=about, **names)
+    if getattr(scores, "curve", None) is not None and scores.auc < 1:
+        rare = scores.support[1] < _RARE * scores.rows
+        yield _draw(plot.precision_recall if rare else plot.roc, scores, about=about, **names)
+
+
+def _of_run(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
+    """The course of training. The path of the weights is shown where the user's own rate set it."""
+    history = model.history_
+    if model.learns_from_mistakes:
+        if np.count_nonzero(history.mistakes) >= _FEWEST_STEPS - 1 and len(history) >= _FEWEST_STEPS:
+            yield _draw(plot.mistakes, model)
+            # Elsewhere the running boundary only shakes around an average that the first picture has shown.
+            if model.keep == "last" and (history.weights != history.weights[0]).any():
+                yield _draw(plot.evolution, model, X, y, **names)
+        return
+    if len(history) >= _FEWEST_STEPS or (has_diverged(model) and len(history) > 1):
+        yield _draw(plot.cost, model)
+        if not isinstance(model.learning_rate, str):
+            if model.is_linear and not model.classifies and model.n_encoded <= WIDEST:
+                yield _draw(plot.descent, model, X, y, **names)
+            yield _draw(plot.weights, model, **names)
+            if history.biases.any():
+                yield _draw(plot.bias, model, **names)
+
+
+def of_study(X: Any, y: Any, study: Any, names: Names) -> Iterator[Picture]:
+    """All the rates' costs, and the path of the lowest rate of each verdict."""
+    yield _draw(plot.learning_rates, study)
+    lowest = {run.verdict: run for run in sorted(study, key=lambda run: -run.learning_rate)}
+    for run in reversed(lowest.values()):
+        if len(run.history) > 1 and np.shape(X)[1] <= WIDEST:
+            yield _draw(plot.descent, run, X, y, **names)
+
+
+def of_separability(
+    X: Any, y: Any, result: Any, units_model: Any, row_names: RowNames, names: Names
+) -> Iterator[Picture]:
+    """The proof, then what association units make of the table, then each class against the rest."""
+    table = read_labelled(X, y, None, names)
+    yield _draw(draw_proof, table, result, row_names)
+    if units_model is not None and not units_model.is_linear:
+        yield _draw(plot.boundary, units_model, X, y, about="With association units, on the training rows.", **names)
+    alone = dict(result.by_class or {})
+    codes = [code for code, label in enumerate(table.labels) if label in alone and _can_be_read(alone[label].witness)]
+    # With very many classes, those that cannot be separated are the ones worth a picture.
+    chosen = sorted(codes, key=lambda code: bool(alone[table.labels[code]]))[:_MOST_CLASS_PICTURES]
+    for code in sorted(chosen, key=lambda code: table.looks[code].rank):
+        about = f"Class {table.looks[code].name} against the rest."
+        yield _draw(draw_proof, _against_the_rest(table, code), alone[table.labels[code]], row_names, about=about)
+
+
+def _against_the_rest(table: Labelled, code: int) -> Labelled:
+    """The class keeps the look that it has in the other pictures."""
+    looks = [Look("the rest", MUTED, "H", len(table.looks)), table.looks[code]]
+    return replace(table, codes=(table.codes == code).astype(int), labels=np.array([False, True]), looks=looks)
+
+
+def _can_be_read(witness: Any) -> bool:
+    """A proof in many features has many rows, and on a plane they are a heap."""
+    return witness is None or len(witness) <= MOST_NAMED_ROWS
+
+
+def _draw(function: Callable[..., Any], *arguments: Any, about: str = "", **options: Any) -> Picture:
+    """`about` says what the function cannot know, such as which rows it was given."""
+    import matplotlib.style
+
+    with matplotlib.style.context(["default", _SVG_SETTINGS]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
+        figure = blank_figure()
+        ax = function(*arguments, ax=figure.add_subplot(), **options)
+        svg = io.BytesIO()
+        figure.savefig(svg, format="svg", dpi=150, metadata={"Date": None})
+    return Picture(svg.getvalue(), f"{about} {caption(ax)}".strip())

@@ -1,0 +1,144 @@
+"""A diagnosis in words and in tables. A proof's numbers have the digits that it takes to check it."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.core.arrays import Floats, Integers
+from rosenblatt.core.wording import counted, listed, named, option
+from rosenblatt.diagnostics.boundary import Separability
+from rosenblatt.diagnostics.proofs import meeting_shares, shortest_boundary
+from rosenblatt.diagnostics.rates import RateStudy
+from rosenblatt.diagnostics.sides import Sides
+from rosenblatt.model_selection.metrics import Scores
+from rosenblatt.solvers.rates import safe_rate
+from rosenblatt.workflow.report.content import Table, number
+
+NO_HELP = "so more epochs cannot help."
+
+Places = Callable[[Integers, int], str]
+"""From some rows, and the most to name, to where they are, as in "a.csv, lines 3, 8 and 9"."""
+
+
+def the_proof(witness: Integers, places: Places, most: int = 200) -> str:
+    rows = f"these {len(witness):,} rows" if len(witness) > 1 else "this row"
+    return f"No linear model gets {rows} right: {places(witness, most)}."
+
+
+def on_separability(found: Separability, y: Any, places: Places, standardised: Separability | None) -> list[str]:
+    """The verdict. `standardised` is the one for the same rows with standardised columns."""
+    rows = counted(len(y), "row")
+    if found.witness is not None:
+        involved = _names(np.unique(y[found.witness] if found.by_class else y))
+        claim = "no linear model tells {} apart in every row" if found.by_class else "no boundary parts {}"
+        verdict = [f"Not separable: {claim.format(involved)}, {NO_HELP}", the_proof(found.witness, places)]
+    elif not found.separable:
+        verdict = [f"Undecided. {found.reason}"]
+    elif found.by_class:
+        verdict = [f"Separable: one joint model classifies all {rows}, so the textbook rule must converge."]
+    else:
+        verdict = [
+            f"Separable: one boundary parts {_names(np.unique(y))} in all {rows}.",
+            f"So the textbook rule must converge. The widest margin is {found.margin:.6g} and the radius "
+            f"{found.radius:.6g}, so it makes at most {_bound(found)} mistakes.",
+            *([f"On standardised columns the bound is {_bound(standardised)}."] if standardised else []),
+        ]
+    if found.by_class:
+        apart = [label for label, alone in found.by_class.items() if alone]
+        parted = f"One boundary parts {'each of ' * (len(apart) > 1)}{_names(apart)} from the rest."
+        verdict.append(parted if apart else "No class stands apart from all the rest.")
+        if len(apart) < len(found.by_class) and found.witness is None:
+            verdict.append("The joint model can give a class several boundaries, so it does not need that of each.")
+    return verdict
+
+
+def on_units(line: Scores, units: Scores) -> str:
+    """What a straight boundary and association units score, held out or, on very few rows, in training."""
+    figures = f"{line.accuracy:.4f} with a straight boundary and {units.accuracy:.4f} with association units"
+    guess = f"where always guessing one class gives {line.baseline.accuracy:.4f}"
+    if line.folds:
+        opening = f"Held-out accuracy is {figures}, {guess}."
+        errors = 2 - (line.accuracy or 0) - (units.accuracy or 0)
+        # Two standard errors, if the two models are wrong in the same rows as often as the better is wrong at all.
+        better = units.beats_baseline and units.lead - line.lead > 2 * np.sqrt(errors / 2 / line.rows)
+    else:
+        opening = f"The rows are too few to hold any out. On the training rows, accuracy is {figures}."
+        better = units.lead > line.lead
+    advice = f"So train with {option('units', 'auto')}." if better else "So units are not clearly better here."
+    if line.measures() == units.measures():
+        advice += " The model keeps none unless they help, so the two scores can be the same."
+    return f"{opening} {advice}"
+
+
+def boundary_tables(found: Separability, sides: Sides, names: Sequence[str], classes: Sequence[Any]) -> list[Table]:
+    """The weights that classify every row."""
+    if found.neuron is not None:
+        boundary = shortest_boundary(sides, np.append(found.neuron.weights, found.neuron.bias))
+        title, columns, weights = f"One such boundary (a score above 0 means {classes[1]})", ["weight"], [boundary]
+    elif found.neurons:
+        title, columns = "One such model (the highest score wins)", [str(label) for label in found.neurons]
+        weights = [np.append(neuron.weights, neuron.bias) for neuron in found.neurons.values()]
+    else:
+        return []
+    rows = [[name, *map(_exact, own)] for name, *own in zip([*names, "(bias)"], *weights, strict=True)]
+    return [Table(title, ["feature", *columns], rows, "With exactly these digits, it gets every row right.")]
+
+
+def witness_table(
+    values: Floats, labels: Any, rows: Sequence[str], names: Sequence[str], target: str, *, intercept: bool
+) -> Table:
+    """The rows of a proof and, between two classes, the shares that show their hulls to meet."""
+    cells = [[row, *map(_exact, own), str(label)] for row, own, label in zip(rows, values, labels, strict=True)]
+    if not (intercept and len(np.unique(labels)) == 2):
+        return Table("The rows of the proof", ["", *names, target], cells)
+    shares = meeting_shares(values, labels == labels[0])
+    cells = [[*row, number(share, ".10g")] for row, share in zip(cells, shares, strict=True)]
+    note = "Weighted by these shares, each class's rows average to one point, and no boundary parts a point."
+    return Table("The rows of the proof", ["", *names, target, "share"], cells, note)
+
+
+def by_class_table(found: Separability, places: Places) -> Table:
+    rows = [
+        [
+            str(label),
+            {True: "separable", False: "not separable", None: "undecided"}[alone.separable],
+            "" if alone.witness is None else places(alone.witness, 8),
+        ]
+        for label, alone in (found.by_class or {}).items()
+    ]
+    return Table("Each class against the rest", ["class", "verdict", "rows that prove it"], rows)
+
+
+def on_rates(study: RateStudy) -> list[str]:
+    """Which learning rates are safe, and what the study's did."""
+    verdicts, limit = [run.verdict for run in study], safe_rate(study.stable_limit, 6)
+    if good := [run for run in study if run.verdict == "converges"]:
+        quickest = min(good, key=lambda run: len(run.history))
+        iterations = counted(len(quickest.history), "iteration")
+        finding = f"A rate of {quickest.learning_rate:g} comes close to least squares in {iterations}."
+    else:
+        why = "too slow for the iterations allowed" if "slow" in verdicts else "too high"
+        why = f"either too high or {why}" if "slow" in verdicts and len(set(verdicts)) > 1 else why
+        finding = f"Each of these rates is {why}. Training with {option('learning_rate', 'auto')} needs no rate."
+    return [f"Textbook descent is stable up to a learning rate of {limit:.6g}, and diverges at higher ones.", finding]
+
+
+def rate_table(study: RateStudy) -> Table:
+    rows = [[f"{run.learning_rate:g}", f"{len(run.history):,}", number(run.cost, ".6g"), run.verdict] for run in study]
+    note = f"Least squares reaches an MSE of {number(study.least_squares_cost, '.6g')}."
+    return Table("Learning rates", ["rate", "iterations", "MSE", "verdict"], rows, note)
+
+
+def _names(labels: Any) -> str:
+    return listed(map(named, labels))
+
+
+def _bound(found: Separability) -> str:
+    bound = found.mistake_bound or 0
+    return f"{bound:,}" if bound < 1e7 else f"{bound:.1e}".replace("e+0", "e").replace("e+", "e")
+
+
+def _exact(value: float) -> str:
+    """The fewest digits that read back as this very number."""
+    return repr(float(value) + 0.0).removesuffix(".0")

@@ -1,0 +1,139 @@
+"""Scores in words and in tables. Each claim rests on a figure that was measured on this table."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rosenblatt.core.wording import counted, listed, named, option, quoted
+from rosenblatt.model_selection.metrics import ClassScores, Scores
+from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, Table, number, shortened
+
+TRAINING, HELD_OUT, TEST = "on the training rows", "held out", "on the test rows"
+
+_HEADINGS = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "log_loss": "log loss",
+    "r2": "R²",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}
+_LOW_RECALL, _FEWEST_MISSED, _OVERFIT = 0.5, 5, 0.15
+
+
+def headline(scores: Scores, basis: str) -> list[str]:
+    """How good the model is, beside the baseline."""
+    if scores.baseline.mse == 0:
+        return ["The target has the same value in all the rows that were scored, so there is nothing to predict."]
+    if scores.baseline.accuracy == 1:
+        figure = f"{basis[0].upper()}{basis[1:]}, accuracy is {scores.accuracy:.4f}."
+        return [figure, f"All those rows have one class, so {_guess(scores)} cannot be beaten on them."]
+    measure, guess = scores.judged_by, _guess(scores)
+    own, theirs = (_figure(measure, getattr(found, measure)) for found in (scores, scores.baseline))
+    where = "held-out" if basis == HELD_OUT else f"{basis},"
+    figures = f"{where} {_HEADINGS[measure]} is {own}, against {theirs} for {guess}"
+    if scores.lead <= 0:
+        figures = f"the model does not beat the baseline: {figures}"
+    elif not scores.beats_baseline and basis != TRAINING:
+        figures = f"the model does not beat the baseline by more than chance could: {figures}"
+    sentences = [f"{figures[0].upper()}{figures[1:]}."]
+    if measure == "balanced_accuracy":
+        sentences.append(f"Plain accuracy is {scores.accuracy:.4f}, against {scores.baseline.accuracy:.4f}.")
+    return sentences
+
+
+def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Sequence[str]) -> list[str]:
+    """What to try where a class goes unfound, or the baseline unbeaten."""
+    steps = _for_missed_classes(model, scores) if isinstance(scores, ClassScores) else []
+    unbeatable = scores.baseline.mse == 0 or scores.baseline.accuracy == 1
+    if scores.beats_baseline or unbeatable or (steps and _ranks_well(scores)):
+        return steps
+    line_will_do = model.learns_from_mistakes and model.stop_reason_ == "converged"
+    if model.learns_from_mistakes and not (model.standardize or line_will_do):
+        steps.append(f"The columns were not standardised. If their sizes differ, try {option('standardize', True)}.")
+    if possible_codes:
+        steps.append(
+            f"Whole numbers that repeat were read as quantities in {listed(map(quoted, possible_codes), 6)}. "
+            f"If they are codes, pass {option('categorical', list(possible_codes[:6]))}."
+        )
+    if training.lead > max(scores.lead, 0) + _OVERFIT:
+        figure = _figure(scores.judged_by, getattr(training, scores.judged_by))
+        steps.append(f"It scores {figure} {TRAINING}, so much of what it learned there is lost on other rows.")
+        for name in model.settings().keys() & {"alpha", "C"}:
+            if not model.cross_validated_:
+                steps.append(f"A stronger penalty may hold that back: try {option(name, 'cv')}.")
+    if not (model.fit_intercept or line_will_do):
+        steps.append(f"With no bias, a row of zeros must score 0. Try without {option('fit_intercept', False)}.")
+    elif not (model.settings().get("units", "none") or line_will_do) and (training.lead <= _OVERFIT or not steps):
+        steps.append(f"If the pattern is a curve, which a straight line cannot follow, try {option('units', 'auto')}.")
+    return steps
+
+
+def _for_missed_classes(model: Any, scores: ClassScores) -> list[str]:
+    rarest = min(range(len(scores.classes)), key=lambda code: scores.support[code] or scores.rows)
+    rare = _FEWEST_MISSED <= scores.support[rarest] < scores.support.max() / 2
+    if not (rare and scores.recall[rarest] < _LOW_RECALL and scores.judged_by == "accuracy"):
+        return []
+    found = round(scores.recall[rarest] * scores.support[rarest])
+    missed = f"It finds {found:,} of the {counted(scores.support[rarest], 'row')} of {named(scores.classes[rarest])}"
+    weights = option("class_weight", "balanced")
+    if scores.auc is None:
+        return [f"{missed}. To give the rare classes more say, try {weights}."]
+    ranks = f", though it ranks them above the rest (AUC {scores.auc:.4f})" * _ranks_well(scores)
+    return [f"{missed}{ranks}. To trade accuracy for more of them, try {option('threshold', 'f1')} or {weights}."]
+
+
+def _ranks_well(scores: Any) -> bool:
+    """Whether the AUC is 0.6 or more, and two standard errors above what chance gives."""
+    return bool(scores.auc is not None and scores.auc - 0.5 > max(0.1, (3 * scores.support.min()) ** -0.5))
+
+
+def score_table(rows: Mapping[str, Scores]) -> Table:
+    """A row for each way of scoring. The first is followed by its baseline."""
+    (name, first), *others = rows.items()
+    measures = list(first.measures())
+    cells = [
+        [label, *(_figure(measure, found.measures().get(measure)) for measure in measures)]
+        for label, found in [(name, first), ("baseline", first.baseline), *others]
+    ]
+    note = f"The baseline is {_guess(first)}."
+    if isinstance(first, ClassScores) and first.auc is not None:
+        note += f" Average precision is for {named(first.classes[1])}."
+    return Table("Scores", ["", *map(_HEADINGS.__getitem__, measures)], cells, note)
+
+
+def class_tables(scores: Scores, basis: str) -> list[Table]:
+    """Precision, recall and F1, and the confusion matrix if it fits. A regressor has none."""
+    if not isinstance(scores, ClassScores):
+        return []
+    classes = [str(label) for label in scores.classes.tolist()]
+    confusion = scores.confusion if len(classes) <= MOST_CLASS_COLUMNS else None
+    rows = [
+        [
+            label,
+            f"{scores.support[code]:,}",
+            *(number(figures[code], ".4f") for figures in (scores.precision, scores.recall, scores.f1)),
+            *(() if confusion is None else (f"{count:,}" for count in confusion[code])),
+        ]
+        for code, label in enumerate(classes[:MOST_ROWS])
+    ]
+    confused = [] if confusion is None else [f"as {label}" for label in classes]
+    title = f"By class{', with the confusion matrix' * bool(confused)} ({basis})"
+    columns = ["class", "rows", "precision", "recall", "F1", *confused]
+    return [Table(title, columns, rows, shortened(len(classes), "classes", "first"))]
+
+
+def held_out_name(scores: Scores) -> str:
+    how = f"over {scores.folds} folds" if scores.folds > 1 else f"{counted(scores.rows, 'row')} in one split"
+    return f"{HELD_OUT}, {how}"
+
+
+def _guess(scores: Scores) -> str:
+    commonest = scores.classes[scores.support.argmax()] if isinstance(scores, ClassScores) else None
+    return f"always predicting {'the mean' if commonest is None else named(commonest)}"
+
+
+def _figure(measure: str, value: float | None) -> str:
+    return "" if value is None else number(value, ".6g" if measure in ("mse", "rmse", "mae") else ".4f")

@@ -1,0 +1,143 @@
+"""A value that belongs to one person reaches no model file, report or export. Ordinary categories are learned."""
+
+import itertools
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+
+import rosenblatt as rb
+from rosenblatt.preprocessing import Choices, learn_encoding
+from rosenblatt.preprocessing.frames import Frame
+from rosenblatt.preprocessing.holders import holders_of_record, with_holders
+
+SECRET = "zq"
+"""It is in each personal value, and in nothing else."""
+
+
+def people(n=400):
+    random = np.random.default_rng(0)
+    return pd.DataFrame(
+        {
+            "email": [f"{SECRET}{k}@example.org" for k in range(n)],
+            "tag": [f"{SECRET}-{k}" for k in range(n)],
+            "note": [f"seen today by the nurse with {SECRET}{k} and sent home" for k in range(n)],
+            "ward": random.choice(["east", "west", "north"], n),
+            "age": random.normal(50, 10, n).round(1),
+            "ill": random.integers(2, size=n),
+        }
+    )
+
+
+def repeated(how):
+    table = people()
+    some = table[:40]
+    return pd.concat(
+        {
+            "copies": [table.drop(columns="email"), some.drop(columns="email")],
+            "oversampled": [table.drop(columns="email"), *[some.drop(columns="email")] * 12],
+            "all thrice": [table.drop(columns="email")] * 3,
+            "near copies": [table.drop(columns="email"), some.drop(columns="email").assign(age=some["age"] + 1)],
+            "visits": [table.assign(age=table["age"] + k, note=table["note"] + f" {k}") for k in range(3)],
+            "one column": [table[["tag", "ill"]], some[["tag", "ill"]]],
+        }[how],
+        ignore_index=True,
+    ).sample(frac=1, random_state=0, ignore_index=True)
+
+
+WAYS = ["copies", "oversampled", "all thrice", "near copies", "visits", "one column"]
+
+
+def check(names):
+    assert [name for name in names if SECRET in name] == []
+    assert {"ward=east", "note:nurse"} <= set(names)
+
+
+@pytest.mark.parametrize("how", WAYS[:-1])
+def test_a_frame_and_its_parts_name_nobody(how):
+    X = repeated(how).drop(columns="ill")
+    names = learn_encoding(X).names()
+    check(names)
+    assert learn_encoding(dd.from_pandas(X, npartitions=5)).names() == names
+
+
+@pytest.mark.parametrize("how", WAYS[:-1])
+@pytest.mark.parametrize("by_dicts", [False, True])
+def test_a_stream_names_nobody(how, by_dicts):
+    X = repeated(how)[:500]
+    y, model = X.pop("ill"), rb.Perceptron()
+    if by_dicts:
+        for row, label in zip(X.to_dict("records"), y, strict=True):
+            model.learn_one(row, label)
+    else:
+        n_passes = 1 if how == "near copies" else 6
+        for _, start in itertools.product(range(n_passes), range(0, len(X), 50)):
+            model.partial_fit(X[start : start + 50], y[start : start + 50], classes=[0, 1])
+    check(model.weight_names())
+
+
+def test_a_column_that_is_asked_for_is_protected_too():
+    X = repeated("one column")[["tag"]]
+    assert learn_encoding(X, Choices(categorical=("tag",))).names() == ["tag=(rare)"]
+
+
+def test_copies_are_found_beyond_the_first_rows():
+    table = people(6000)[["tag", "ward", "age"]]
+    table.loc[[0, 5000], "ward"] = "south"
+    table.loc[1, "ward"] = SECRET
+    names = learn_encoding(pd.concat([table, table[:2]])).names()
+    assert names == ["ward=east", "ward=north", "ward=south", "ward=west", "ward=(rare)", "age"]
+
+
+@pytest.mark.parametrize("model", ["perceptron", "kernel"])
+def test_files_name_nobody(tmp_path, model):
+    table = people()
+    pd.concat([table, table[:40]]).to_csv(tmp_path / "t.csv", index=False)
+    run = rb.train(tmp_path / "t.csv", "ill", model=model, out=tmp_path / "m.json", folds=0)
+    said = [(tmp_path / "m.json").read_text(), *run.notes, *run.verdict, repr(run.tables(whole=True))]
+    assert not [text for text in said if SECRET in text]
+
+
+@pytest.mark.parametrize(
+    ("name", "form", "is_left_out"),
+    [
+        ("contact", "p{}@example.org", True),
+        ("SSN", "123-45-6{:03}", True),
+        ("phone", "+44 20 7946 0{:03}", True),
+        ("patient", "Ann{}", True),
+        ("national_id", "{}", True),
+        ("phone", "49301234{:03}", True),
+        ("mobile", "0.1234567{}", False),
+        ("phone", "make {}", False),
+        ("product", "x123456{}", False),
+    ],
+)
+def test_people_who_come_back(name, form, is_left_out):
+    rows = np.arange(200)
+    encoding = learn_encoding(pd.DataFrame({name: [form.format(k // 5) for k in rows], "x": rows}))
+    assert (name in encoding.left_out) == is_left_out
+
+
+@pytest.mark.parametrize("columns", [["class"], ["class", "age"], ["class", "age", "code"], ["town"]])
+def test_categories_whose_rows_are_alike_by_nature_are_learned(columns):
+    counts = {("1st", "adult"): 319, ("1st", "child"): 6, ("2nd", "adult"): 261, ("crew", "adult"): 85, ("x", "?"): 5}
+    table = pd.DataFrame([row for row, n in counts.items() for _ in range(n)], columns=["class", "age"])
+    table = table.assign(code=table["class"] + "!", town=[f"t{k % 100}" for k in range(len(table))])
+    expected = {f"{name}={value}" for name in columns for value in table[name]}
+    assert set(learn_encoding(table[columns]).names()) == expected
+
+
+def test_the_log_of_one_person_is_learned():
+    rows = np.arange(200)
+    table = pd.DataFrame({"user_id": 7, "meal": [f"m{k % 20}" for k in rows], "x": rows})
+    assert learn_encoding(table).width == 21
+
+
+def test_a_dict_and_a_frame_agree_on_who_holds_a_value():
+    X = people().drop(columns="ill")
+    encoding, frame = learn_encoding(X), Frame(X[:1])
+    tallies = with_holders(encoding, frame, encoding.tallies(frame, None), None)
+    for column, tally in zip(encoding.columns[:2], tallies, strict=False):
+        found = {kind: holders[tally.counts.argmax()] for kind, holders in tally.holders.items()}
+        assert found == holders_of_record(encoding, X.to_dict("records")[0], column)
