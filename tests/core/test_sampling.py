@@ -84,11 +84,11 @@ def test_the_rows_kept_for_a_picture_of_the_errors_have_every_phase():
 
 
 def test_the_rows_pictured_from_a_table_on_disk_have_every_weekday(tmp_path):
-    from rosenblatt.workflow.sources import Source
+    from rosenblatt.workflow.sources import TableInput
 
     days = np.arange(7000)
     pd.DataFrame({"weekday": days % 7, "y": days % 7 * 2}).to_csv(path := tmp_path / "days.csv", index=False)
-    with Source.of(path, {"target": "y", "memory_limit": 0.001}).opened() as source:
+    with TableInput.of(path, {"target": "y", "memory_limit": 0.001}).opened() as source:
         table = source.table(regression=True)
         assert not table.in_memory
         some = table.sample(1000)

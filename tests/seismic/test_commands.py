@@ -12,7 +12,7 @@ import rosenblatt as rb
 from rosenblatt import seismic
 from rosenblatt.core.errors import RosenblattError
 from rosenblatt.seismic import archive
-from rosenblatt.seismic.archive import Chunk
+from rosenblatt.seismic.archive import TimeChunk
 
 
 @pytest.mark.parametrize("out", ["found.csv", "found.xml"])
@@ -155,7 +155,7 @@ def test_a_selection_gives_its_part_and_opens_no_other_day_file(cli, day_files, 
 
 
 def test_an_interrupted_scan_goes_on_where_it_stopped(cli, day_files, monkeypatch):
-    expected, scanned, read = cli("seismic", "pick", day_files).out, [], Chunk.traces
+    expected, scanned, read = cli("seismic", "pick", day_files).out, [], TimeChunk.traces
 
     def until_uh3(chunk):
         scanned.append(chunk.instrument.station)
@@ -163,7 +163,7 @@ def test_an_interrupted_scan_goes_on_where_it_stopped(cli, day_files, monkeypatc
             raise RosenblattError("The power failed.")
         return read(chunk)
 
-    monkeypatch.setattr(Chunk, "traces", until_uh3)
+    monkeypatch.setattr(TimeChunk, "traces", until_uh3)
     command = "seismic", "pick", day_files, "--out", "found.csv", "--jobs", 1
     cli(*command, status=1)
     with Path(".found.csv.journal").open("ab") as journal:

@@ -10,7 +10,7 @@ from scipy import signal
 from rosenblatt import seismic
 from rosenblatt.seismic import archive
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, tick_energies
-from rosenblatt.seismic.runs import Run, runs_of
+from rosenblatt.seismic.runs import Segment, runs_of
 
 FIRST, SECOND = obspy.UTCDateTime("2010-05-27T16:24:33.2"), obspy.UTCDateTime("2010-05-27T16:27:30.5")
 
@@ -40,7 +40,7 @@ def test_the_filter_bank_is_scipys(rate):
     samples = noise(20, rate).data.astype(float)
     sos = signal.butter(3, BAND_EDGES_HZ[2:4], "bandpass", fs=rate, output="sos")
     expected = (signal.sosfilt(sos, samples - samples[0]) ** 2).reshape(20, rate).mean(axis=1)
-    energies = tick_energies(Run(0, rate, samples), 0, 80, BAND_EDGES_HZ)[:, 2].reshape(20, 4)
+    energies = tick_energies(Segment(0, rate, samples), 0, 80, BAND_EDGES_HZ)[:, 2].reshape(20, 4)
     lengths = np.diff(np.ceil(np.arange(5) * rate / 4))
     np.testing.assert_allclose(energies @ lengths / rate, expected, rtol=1e-6)
 

@@ -10,7 +10,7 @@ import rosenblatt as rb
 from rosenblatt import datasets, plot
 from rosenblatt.plot.canvas import blank_figure
 from rosenblatt.plot.style import class_colour
-from rosenblatt.workflow.report.content import Section, Table
+from rosenblatt.workflow.report.content import ReportTable, Section
 from rosenblatt.workflow.report.page import render_report
 from rosenblatt.workflow.report.pictures import of_separability, of_study, of_training
 
@@ -106,7 +106,7 @@ def test_a_close_up_of_a_proof_closes_in_on_both_axes():
 
 @pytest.mark.parametrize(("columns", "comes_first"), [(3, True), (30, False)])
 def test_a_table_in_many_bands_does_not_push_the_pictures_down(columns, comes_first):
-    table = Table("Counts", ["class", *map(str, range(columns))], [["a", *["12345"] * columns]] * 9)
+    table = ReportTable("Counts", ["class", *map(str, range(columns))], [["a", *["12345"] * columns]] * 9)
     page = render_report([Section("Part 1", ["A headline."], [table], [], [])], title="", command="")
     assert (page.index("<h3>Counts") < page.index('class="pictures"')) == comes_first
     assert page.count("Counts, continued") == page.count("<table>") - 1
@@ -122,11 +122,11 @@ def test_a_line_that_fails_for_want_of_a_bias_is_not_told_to_bend():
 def test_on_a4_every_cell_is_whole_and_the_title_is_largest(browser):
     long = "Patient reported outcome measure at the twelve month follow-up visit, number {}".format
     tables = [
-        Table("Wide", ["line", *map(str, range(64))], [["7", *(repr(1.7e9 + n / 7) for n in range(64))]]),
-        Table(
+        ReportTable("Wide", ["line", *map(str, range(64))], [["7", *(repr(1.7e9 + n / 7) for n in range(64))]]),
+        ReportTable(
             "Long", ["class", "rows", *map(long, range(12))], [[long(n), "5", *["-0.0001234"] * 12] for n in range(3)]
         ),
-        Table("Unbroken", ["W" * 75, "患者の最高血圧" * 3], [["<b>" + "m" * 75, "患者の最高血圧" * 3]]),
+        ReportTable("Unbroken", ["W" * 75, "患者の最高血圧" * 3], [["<b>" + "m" * 75, "患者の最高血圧" * 3]]),
     ]
     page = browser.new_page(viewport={"width": 688, "height": 1000})  # A4, less its margins.
     page.emulate_media(media="print")

@@ -9,7 +9,7 @@ import pytest
 import rosenblatt as rb
 from rosenblatt.core.errors import DataError
 from rosenblatt.preprocessing.frames import Frame
-from rosenblatt.workflow.sources import Source
+from rosenblatt.workflow.sources import TableInput
 
 N_ROWS = 240
 
@@ -91,7 +91,7 @@ TABLES = [
 def test_the_rows_and_their_targets_are_the_same(forms, target, options, drop_missing):
     found = {}
     for form, (data, own) in forms.items():
-        with Source.of(data, options | own | {"target": target, "drop_missing": drop_missing}).opened() as source:
+        with TableInput.of(data, options | own | {"target": target, "drop_missing": drop_missing}).opened() as source:
             table = source.table(regression=target != "outcome", keep=["patient_id"])
             X, y, patients = map(in_memory, (table.X, table.y, table.kept["patient_id"]))
             assert table.in_memory == (form not in ("out of core", "Dask"))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TextIO
 from rosenblatt.core.pipes import pipe_may_close
 
 if TYPE_CHECKING:
-    from rosenblatt.workflow.report.content import Table
+    from rosenblatt.workflow.report.content import ReportTable
     from rosenblatt.workflow.results import Result
 
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -29,7 +29,7 @@ def tell(*messages: str, wrap: bool = True) -> None:
         _write(message, sys.stderr, wrap=wrap)
 
 
-def show(verdict: Sequence[str], tables: Sequence["Table"] = (), notes: Sequence[str] = ()) -> None:
+def show(verdict: Sequence[str], tables: Sequence["ReportTable"] = (), notes: Sequence[str] = ()) -> None:
     """Print a result as a report would have it."""
     say(*verdict)
     for table in tables:
@@ -74,7 +74,7 @@ def _write(text: str, stream: TextIO, *, wrap: bool = True) -> None:
 
 
 @pipe_may_close()
-def _show_table(table: "Table") -> None:
+def _show_table(table: "ReportTable") -> None:
     from rich.cells import cell_len
 
     rows = [[_printable(cell, sys.stdout) for cell in row] for row in (table.columns, *table.rows)]

@@ -26,12 +26,12 @@ def predict(given: Namespace) -> None:
     """Write a table's rows as CSV, with each one's prediction and its score or probabilities."""
     from rosenblatt.inspection.explain import strongest
     from rosenblatt.io.files import open_files
-    from rosenblatt.io.predicting import Outcome, predictions
+    from rosenblatt.io.predicting import PredictionNotes, predictions
     from rosenblatt.io.writing import csv_output, separator_for
     from rosenblatt.persistence.modelfile import load_model
 
     out = None if str(given.out) == "-" else given.out
-    model, outcome = load_model(given.model), Outcome()
+    model, outcome = load_model(given.model), PredictionNotes()
     model.n_jobs = 1  # The pieces share the threads.
     with open_files(given.data, Reading(**values_of(READING, given))) as files, client_for(given) as client:
         if client:
@@ -64,12 +64,12 @@ def score(given: Namespace) -> None:
     """Score a saved model on a labelled table."""
     from rosenblatt.persistence.modelfile import load_model
     from rosenblatt.workflow.scoring import scored_on
-    from rosenblatt.workflow.sources import Source
+    from rosenblatt.workflow.sources import TableInput
 
     model = load_model(given.model)
     model.n_jobs = given.jobs
     options = values_of(READING, given) | {"target": given.target}
-    with client_for(given) as client, Source.of(given.data, options, client, n_jobs=given.jobs).opened() as source:
+    with client_for(given) as client, TableInput.of(given.data, options, client, n_jobs=given.jobs).opened() as source:
         check_outputs([], [given.model, *source.paths])
         console.show_result(scored_on(source, model), as_json=given.json)
 

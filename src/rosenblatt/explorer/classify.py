@@ -13,8 +13,8 @@ from rosenblatt.core.wording import counted
 from rosenblatt.diagnostics.separability import separability
 from rosenblatt.explorer import verdict
 from rosenblatt.explorer.charts import Size, class_key, course_chart, markers, thumbnail
-from rosenblatt.explorer.controls import Choice, Control, Dial, Switch
-from rosenblatt.explorer.course import MOST_STEPPED_ROWS, Course, Frame
+from rosenblatt.explorer.controls import Control, Dial, Dropdown, Switch
+from rosenblatt.explorer.course import MOST_STEPPED_ROWS, Course, Snapshot
 from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.diagram import Diagram, weight_vector
 from rosenblatt.explorer.lesson import Finding, Lesson, Regions, python_call
@@ -39,14 +39,14 @@ class Classify(Lesson):
 
     def __init__(self, offers: Mapping[str, Offer]) -> None:
         super().__init__(offers)
-        self.bend = Choice("Bend the boundary with", ["nothing", "units", "a kernel"], kind="buttons")
+        self.bend = Dropdown("Bend the boundary with", ["nothing", "units", "a kernel"], kind="buttons")
         self.units = Dial("Association units", 1, 500, 50)
-        self.kernel = Choice("Kernel", ["rbf", "poly"], kind="buttons")
+        self.kernel = Dropdown("Kernel", ["rbf", "poly"], kind="buttons")
         self.rate, self.epochs = Dial("Learning rate", 1e-3, 10, 1.0), Dial("Epochs", 1, 1000, 50)
-        self.tie = Choice("A sum of 0 is", ["positive", "negative", "mistake"])
-        self.keep = Choice("Weights to keep", ["last", "average", "best"])
+        self.tie = Dropdown("A sum of 0 is", ["positive", "negative", "mistake"])
+        self.keep = Dropdown("Weights to keep", ["last", "average", "best"])
         self.shuffle = Switch("Shuffle the rows")
-        self.step = Choice("Step by", ["update", "epoch"], kind="buttons")
+        self.step = Dropdown("Step by", ["update", "epoch"], kind="buttons")
         tables = (Points(offer, offer.first_pair, offer.codes) for offer in offers.values())
         self._thumbnails = [thumbnail(points.X, points.y) for points in tables]
         self._edits: dict[tuple[int, ...], Edits] = {}
@@ -82,8 +82,8 @@ class Classify(Lesson):
     def changed(self, control: Control) -> None:
         offer = self.offer
         if control is self.data:
-            self.across, self.up = map(Choice, ("Across", "Up"), [offer.features] * 2, offer.first_pair)
-            self.adds = Choice("A click adds", offer.classes or [])
+            self.across, self.up = map(Dropdown, ("Across", "Up"), [offer.features] * 2, offer.first_pair)
+            self.adds = Dropdown("A click adds", offer.classes or [])
         if control is self.bend:
             self.keep.options[2] = "vote" if self.bend.value == "a kernel" else "best"
         if control is not self.adds:
@@ -181,7 +181,7 @@ class Classify(Lesson):
     def _territory(self, course: Course, weights: Floats) -> Territory:
         return Territory(self.axes, model_with(course.model, weights), self.scaler)
 
-    def _diagram(self, course: Course, frame: Frame) -> Diagram:
+    def _diagram(self, course: Course, frame: Snapshot) -> Diagram:
         weights, layer = frame.weights, ""
         if not course.model.is_linear:
             units = self.bend.value == "units"

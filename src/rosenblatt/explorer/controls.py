@@ -65,7 +65,7 @@ class Dial:
 
 
 @dataclass
-class Choice:
+class Dropdown:
     """One of some options, by its place among them."""
 
     label: str
@@ -92,4 +92,4 @@ class Switch:
         self.value = value
 
 
-Control = Dial | Choice | Switch
+Control = Dial | Dropdown | Switch

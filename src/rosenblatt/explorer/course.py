@@ -13,7 +13,7 @@ from rosenblatt.plot.deciders import leads, model_with, parameters_at
 MOST_STEPPED_ROWS = 1000
 
 
-class Frame(NamedTuple):
+class Snapshot(NamedTuple):
     """The neuron at one moment, and a row on its way through it. Weights have a row a sum, with the bias last."""
 
     title: str
@@ -45,7 +45,7 @@ class Course:
         """The first epoch with no mistakes."""
         return int(self.mistakes.argmin()) + 1 if 0 in self.mistakes else None
 
-    def frame(self, place: int) -> Frame:
+    def frame(self, place: int) -> Snapshot:
         return self._after_update(place) if place and self._by_update else self._after_epoch(place - 1)
 
     def _trace(self, entry: int) -> list[Any]:
@@ -54,16 +54,16 @@ class Course:
         visits = trace(self.X, self.y, model.learning_rate, 1, model.tie, coef_init=start[:2], intercept_init=start[2])
         return list(visits[visits["mistake"]].itertuples())
 
-    def _after_update(self, count: int) -> Frame:
+    def _after_update(self, count: int) -> Snapshot:
         entry = int(np.searchsorted(self.mistakes.cumsum(), count))
         visit = self._updates(entry)[count - self.mistakes[:entry].sum() - 1]
         before = np.array([[visit.w0_before, visit.w1_before, visit.bias_before]])
         after = np.array([[visit.w0_after, visit.w1_after, visit.bias_after]])
         title = f"Update {count:,} of {self.last_frame:,}, in epoch {entry + 1:,}"
         sums, output = np.array([visit.score]), self.model.classes_[visit.output]
-        return Frame(title, entry + 1, before, after, visit.row, sums, output, update=visit)
+        return Snapshot(title, entry + 1, before, after, visit.row, sums, output, update=visit)
 
-    def _after_epoch(self, entry: int) -> Frame:
+    def _after_epoch(self, entry: int) -> Snapshot:
         """The row on show is the one that these weights do worst on."""
         epoch, weights = int(self.model.history_.steps[entry]) + 1 if entry >= 0 else 0, self._weights(entry)
         scores, classes = model_with(self.model, weights).scores(self.X), self.model.classes_
@@ -71,7 +71,7 @@ class Course:
         outputs = classes[self.model.choose(scores)]
         title = f"Epoch {epoch:,} of {len(self.mistakes):,}" if epoch else "The start"
         right = int(np.count_nonzero(outputs == self.y))
-        return Frame(title, epoch, self._weights(entry - 1), weights, row, scores[row], outputs[row], right)
+        return Snapshot(title, epoch, self._weights(entry - 1), weights, row, scores[row], outputs[row], right)
 
     def _weights(self, entry: int) -> Floats:
         """An entry of the history, or the zeros that come before it."""

@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from rosenblatt.core.errors import SettingError, TrainingWarning
 from rosenblatt.explorer.charts import Size
-from rosenblatt.explorer.controls import Choice, Control, Switch
+from rosenblatt.explorer.controls import Control, Dropdown, Switch
 from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.markup import template
 from rosenblatt.explorer.points import Points
@@ -36,7 +36,7 @@ class Lesson:
 
     def __init__(self, offers: Mapping[str, Offer]) -> None:
         self._offers = offers
-        self.data, self.standardise = Choice("Data", list(offers)), Switch("Standardise the inputs")
+        self.data, self.standardise = Dropdown("Data", list(offers)), Switch("Standardise the inputs")
         self.frame = self.last_frame = 0
         self.refusal = ""
         self._drawn: dict[Size, Regions] = {}

@@ -11,7 +11,7 @@ from rosenblatt.core.wording import counted
 from rosenblatt.diagnostics.least_squares import least_squares
 from rosenblatt.diagnostics.rates import stable_learning_rate
 from rosenblatt.explorer.charts import Axes, Size, course_chart, markers, thumbnail
-from rosenblatt.explorer.controls import Choice, Control, Dial
+from rosenblatt.explorer.controls import Control, Dial, Dropdown
 from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.diagram import Diagram
 from rosenblatt.explorer.lesson import Finding, Lesson, Regions, fitted, python_call
@@ -50,7 +50,7 @@ class LineFit(Lesson):
 
     def changed(self, control: Control) -> None:
         if control is self.data:
-            self.feature = Choice("Feature", self.offer.features)
+            self.feature = Dropdown("Feature", self.offer.features)
         if not isinstance(control, Dial):
             self._take_points()
         self._train()

@@ -15,7 +15,7 @@ from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.io.blocks import ListedSource, Record, notation_of, spelt
 from rosenblatt.io.header import ROWS_SEARCHED, find_header, name_key, split_names
 from rosenblatt.io.options import Reading
-from rosenblatt.io.streams import Stream
+from rosenblatt.io.streams import ByteStream
 
 _SMALL_AREA = 2**21
 
@@ -23,7 +23,7 @@ _SMALL_AREA = 2**21
 class ExcelSource(ListedSource):
     """The named sheet, or the first that holds the `wanted` columns. Visible sheets come before hidden ones."""
 
-    def __init__(self, stream: Stream, wanted: Sequence[str], reading: Reading, usual_sheet: str | None) -> None:
+    def __init__(self, stream: ByteStream, wanted: Sequence[str], reading: Reading, usual_sheet: str | None) -> None:
         best, keys = None, {name_key(name) for name in split_names(wanted)}
         try:
             with stream.path.open("rb") as file:

@@ -25,7 +25,7 @@ from rosenblatt.core.wording import counted, listed, option
 from rosenblatt.io.arrow import strings
 from rosenblatt.io.blocks import Block, Source
 from rosenblatt.io.options import Reading
-from rosenblatt.io.streams import Stream
+from rosenblatt.io.streams import ByteStream
 from rosenblatt.io.text import TextSource
 
 _SUFFIXES = {
@@ -103,7 +103,7 @@ class Files:
             self.notes.append(f"Passed over {counted(len(passed), 'file')}: {listed(passed, 3)}.")
         return paths
 
-    def _unpacked(self, stream: Stream) -> list[Stream]:
+    def _unpacked(self, stream: ByteStream) -> list[ByteStream]:
         """The tables in a zip or tar archive, which is read as a folder is, or else the file itself."""
         start, options = stream.start(), dict[str, Any](format="zip")
         try:
@@ -119,9 +119,9 @@ class Files:
         paths = self._tables_among(expand([folder]), stream.label)
         if len(paths) > 1:
             self.notes.append(f"Read {listed((path.name for path in paths), 4)} from {stream.label}, as one table.")
-        return [Stream(path, f"{stream.label}/{path.relative_to(folder)}") for path in paths]
+        return [ByteStream(path, f"{stream.label}/{path.relative_to(folder)}") for path in paths]
 
-    def _source(self, stream: Stream, kind: str, wanted: Sequence[str]) -> Source:
+    def _source(self, stream: ByteStream, kind: str, wanted: Sequence[str]) -> Source:
         if kind == "text":
             return TextSource(stream, wanted, self.reading)
         if kind == "excel":
@@ -136,13 +136,13 @@ class Files:
 
         return (ArffSource if kind == "arff" else JsonSource)(stream, self.reading)
 
-    def _stream(self, path: Path) -> Stream:
+    def _stream(self, path: Path) -> ByteStream:
         if str(path) == "-":
-            return Stream(self._copy(sys.stdin.buffer), "standard input")
+            return ByteStream(self._copy(sys.stdin.buffer), "standard input")
         if path.is_file():
-            return Stream(path.absolute(), str(path))
+            return ByteStream(path.absolute(), str(path))
         with path.open("rb") as pipe:
-            return Stream(self._copy(pipe), str(path))
+            return ByteStream(self._copy(pipe), str(path))
 
     def _copy(self, content: BinaryIO) -> Path:
         with tempfile.NamedTemporaryFile(dir=self.scratch, delete=False) as copy:
@@ -165,7 +165,7 @@ class _InFolders(Source):
         self._source, self._values = source, values
 
     @classmethod
-    def around(cls, source: Source, stream: Stream) -> Source:
+    def around(cls, source: Source, stream: ByteStream) -> Source:
         folders = (unquote(part).partition("=") for part in Path(stream.label).parts[:-1])
         values = {key: value for key, equals, value in folders if key and equals and key not in source.names}
         return cls(source, values) if values else source
@@ -176,7 +176,7 @@ class _InFolders(Source):
         return block._replace(columns=[*block.columns, *(pa.repeat(value, len(block.lines)) for value in values)])
 
 
-def _encoding(stream: Stream, named: str | None) -> str:
+def _encoding(stream: ByteStream, named: str | None) -> str:
     """A byte-order mark has the last word, unless the name is that of a Unicode encoding."""
     try:
         "".encode(named or "utf-8")
@@ -193,7 +193,7 @@ def _format_by_name(path: Path) -> str | None:
     return None if path.name.startswith("~$") else _SUFFIXES.get(format_suffix(path))
 
 
-def _format(stored: Stream, decoded: Stream) -> str:
+def _format(stored: ByteStream, decoded: ByteStream) -> str:
     if kind := _SIGNATURES.get(stored.start(4)) or _format_by_name(Path(stored.label)):
         return kind
     start = decoded.start(2**14).removeprefix(codecs.BOM_UTF8) + b"\n"

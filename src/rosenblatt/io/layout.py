@@ -23,7 +23,7 @@ def locate(source: Source, names: Sequence[str]) -> Layout:
     return Layout(source, [index.one(name) for name in names])
 
 
-class Selection(NamedTuple):
+class ColumnSelection(NamedTuple):
     """Columns by the first file's own names. The `notes` say which were left out unasked."""
 
     target: str | None
@@ -36,7 +36,7 @@ class Selection(NamedTuple):
     chosen: bool = False
 
 
-def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> Selection:
+def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> ColumnSelection:
     """Every column but the target and the ignored ones, unless the features are named."""
     first = sources[0]
     index = NameIndex(first.names, first.label)
@@ -63,7 +63,7 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
         left_out[reason].append(quoted(name))
     for place in (place for place, name in enumerate(first.names) if not name and place not in first.empty):
         left_out["unnamed, as a saved row index is"].append(f"column {place + 1}")
-    return Selection(
+    return ColumnSelection(
         target,
         features,
         tuple(name for name in dict.fromkeys(categorical) if name in features),

@@ -10,12 +10,12 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import quoted
 from rosenblatt.io.blocks import Block
-from rosenblatt.io.streams import Stream
+from rosenblatt.io.streams import ByteStream
 
 LARGEST_INDEX = 5_000_000
 
 
-def sparse_blocks(stream: Stream) -> Iterator[Block]:
+def sparse_blocks(stream: ByteStream) -> Iterator[Block]:
     """The file's rows, some at a time, as a matrix and the labels. The matrix has a column for index 0."""
     where = f"{stream.label}, line"
     for chunk in stream.chunks():

@@ -20,7 +20,7 @@ from rosenblatt.io.files import Files
 from rosenblatt.io.findings import dropped_row_notes, empty_column_notes, row_notes, type_and_notes
 from rosenblatt.io.header import NameIndex
 from rosenblatt.io.labels import labels_for
-from rosenblatt.io.layout import Selection, locate, select
+from rosenblatt.io.layout import ColumnSelection, locate, select
 from rosenblatt.io.libsvm import indices_from, sparse_blocks
 from rosenblatt.io.options import Columns
 from rosenblatt.io.pieces import Findings, Survey, Surveyed
@@ -64,7 +64,13 @@ class Loader:
     """The selected columns are read in this order: the features, other kept ones, and the target."""
 
     def __init__(
-        self, files: Files, sources: Any, selected: Selection, classifies: bool, budget: Budget, n_jobs: int | None
+        self,
+        files: Files,
+        sources: Any,
+        selected: ColumnSelection,
+        classifies: bool,
+        budget: Budget,
+        n_jobs: int | None,
     ) -> None:
         self.files, self.sources, self.selected, self.classifies = files, sources, selected, classifies
         self.budget, self.n_jobs, self.notes = budget, n_jobs, [*files.notes_with(sources), *selected.notes]

@@ -60,7 +60,7 @@ class Notation(NamedTuple):
     separator: str = ""
 
 
-class Numbers(NamedTuple):
+class ParsedNumbers(NamedTuple):
     """`values` is NaN where a cell is no number."""
 
     values: Floats
@@ -73,7 +73,7 @@ class Numbers(NamedTuple):
     """The cells that have each currency or percent sign."""
 
 
-def read_numbers(text: Any, notation: Notation) -> Numbers:
+def read_numbers(text: Any, notation: Notation) -> ParsedNumbers:
     """Trimmed cells as numbers, with or without thousands, a currency or a percent sign."""
     mark = notation.mark
     settled = notation.told or (mark and not holds(text, OTHER_MARK[mark]))
@@ -81,7 +81,7 @@ def read_numbers(text: Any, notation: Notation) -> Numbers:
     mark = shown or mark
     values, units = _values(text, mark or ".")
     if settled or not (holds(text, ",") or holds(text, ".")):
-        return Numbers(values, mark, units=units)
+        return ParsedNumbers(values, mark, units=units)
     if mark:  # A lone 1,234 among decimals that never set off their thousands is more likely a slip.
         other = OTHER_MARK[mark]
         odd = holds(text, other) and holds(text, mark) and not _shows_thousands(text, other)
@@ -91,7 +91,7 @@ def read_numbers(text: Any, notation: Notation) -> Numbers:
     else:
         marks = ","
     doubtful = matching(text, TWO_WAYS % marks) & ~np.isnan(values) if marks else None
-    return Numbers(values, mark, bool(shown), doubtful, units)
+    return ParsedNumbers(values, mark, bool(shown), doubtful, units)
 
 
 def _shows_thousands(text: Any, other: str) -> bool:

@@ -20,7 +20,7 @@ from rosenblatt.io.options import Reading
 _CELLS_A_PIECE = 2**20
 
 
-class Span(NamedTuple):
+class RowGroupSlice(NamedTuple):
     """`n_rows` rows, `skip` rows into these row groups. They start at row `line`, and may be in `content`."""
 
     groups: range
@@ -51,7 +51,7 @@ class ParquetSource(Source):
         self.n_rows, self._most_rows = sum(self._group_rows), max(1, _CELLS_A_PIECE // len(self.names))
         self.quick_to_reread = max(self._group_rows, default=0) <= 4 * self._most_rows
 
-    def pieces(self, *, bookmarks: bool = False) -> Iterator[Span]:
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[RowGroupSlice]:
         most, first, rows, line = self._most_rows, 0, 0, 1
         for group, count in enumerate(self._group_rows):
             rows += count
@@ -61,10 +61,10 @@ class ParquetSource(Source):
             # Rows inside a group are reached only through those before them, so a long group is read in one go.
             batches = repeat(None) if bookmarks or step >= rows else self._batches(groups, step, self._fields)
             for skip, batch in zip(range(0, rows, step), batches, strict=False):
-                yield Span(groups, skip, min(step, rows - skip), step, line + skip, batch)
+                yield RowGroupSlice(groups, skip, min(step, rows - skip), step, line + skip, batch)
             first, rows, line = group + 1, 0, line + rows
 
-    def read(self, piece: Span, wanted: Sequence[int] | None = None) -> Block:
+    def read(self, piece: RowGroupSlice, wanted: Sequence[int] | None = None) -> Block:
         fields = self._fields if wanted is None else [self._fields[place] for place in sorted(set(wanted))]
         batch = piece.content
         if batch is None:

@@ -38,7 +38,7 @@ Reasons = Callable[[Any, Any], list[str]]
 
 
 @dataclass
-class Outcome:
+class PredictionNotes:
     """What the user must be told of some rows. The `gaps` go by column, as does `unseen`: a count, and examples."""
 
     rows: int = 0
@@ -47,7 +47,7 @@ class Outcome:
     gaps: Counter[str] = field(default_factory=Counter)
     unseen: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
-    def add(self, later: "Outcome") -> None:
+    def add(self, later: "PredictionNotes") -> None:
         self.rows, self.broken = self.rows + later.rows, self.broken + later.broken
         self.first_broken = self.first_broken or later.first_broken
         self.gaps += later.gaps
@@ -73,7 +73,7 @@ class Predictions(NamedTuple):
     """The output's header, and then its rows as bytes, which are made as they are asked for."""
 
     header: Any
-    rows: Iterable[tuple[Any, Outcome]]
+    rows: Iterable[tuple[Any, PredictionNotes]]
     notes: list[str]
     kind: TableKind
     """How to know an earlier output of such a job."""
@@ -85,7 +85,7 @@ def predictions(
     """A Dask `client` has its workers read the files and score the rows."""
     output = _Output(model, separator, reasons, Origin.of(model).labels)
     step = max(1, _SCORES_AT_ONCE // model.n_outputs)  # Many classes make a row's output far longer than the row.
-    tasks: Iterable[Callable[[], tuple[Any, Outcome]]]
+    tasks: Iterable[Callable[[], tuple[Any, PredictionNotes]]]
     if shape := sparse_shape(model, files):
         names, notes = ["label"], list(files.notes)
         blocks = (block for stream in files.streams for block in sparse_blocks(stream))
@@ -165,8 +165,8 @@ class _Output(NamedTuple):
         added = added if broken is None else [without(column, broken) for column in added]
         return csv_rows([*own, *added], self.separator, measures, broken)
 
-    def of_sparse(self, first: int, block: Block) -> tuple[Any, Outcome]:
-        (given, y), outcome = block.columns, Outcome(len(block.lines))
+    def of_sparse(self, first: int, block: Block) -> tuple[Any, PredictionNotes]:
+        (given, y), outcome = block.columns, PredictionNotes(len(block.lines))
         X = indices_from(given, first, self.model.n_features_in_)
         if len(strangers := given.indices[(given.indices < first) | (given.indices >= first + X.shape[1])]):
             outcome.unseen["The file"] = len(strangers), [f"index {i}" for i in np.unique(strangers)[:_MOST_EXAMPLES]]
@@ -179,13 +179,13 @@ class _Reader(NamedTuple):
     types: dict[str, ColumnType]
     output: _Output
 
-    def of_piece(self, piece: Any) -> tuple[Any, Outcome]:
+    def of_piece(self, piece: Any) -> tuple[Any, PredictionNotes]:
         block = self.layout.source.read(piece)
-        return self.of_block(block) if len(block.lines) else (b"", Outcome())
+        return self.of_block(block) if len(block.lines) else (b"", PredictionNotes())
 
-    def of_block(self, block: Block) -> tuple[Any, Outcome]:
+    def of_block(self, block: Block) -> tuple[Any, PredictionNotes]:
         """Empty cells are filled in. A row with a broken cell gets no prediction, which would only be a guess."""
-        encoding, outcome = self.output.model.encoding_, Outcome(len(block.lines))
+        encoding, outcome = self.output.model.encoding_, PredictionNotes(len(block.lines))
         cells, broken = {}, np.zeros(outcome.rows, bool)
         for (name, kind), place in zip(self.types.items(), self.layout.places, strict=True):
             cells[name], faulty, doubtful = kind.parse(block.columns[place], self.layout.source.notation)

@@ -11,13 +11,13 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.io.blocks import NESTED, Block, ListedSource, Record, Source, block_of, notation_of, spelt
 from rosenblatt.io.header import MOST_COLUMNS, ROWS_SEARCHED
 from rosenblatt.io.options import Reading
-from rosenblatt.io.streams import Chunk, Stream
+from rosenblatt.io.streams import ByteStream, Chunk
 
 
 class JsonSource(Source):
     """An object on each line, or an array of them. An absent key is an empty cell, and inner objects give a.b."""
 
-    def __init__(self, stream: Stream, reading: Reading) -> None:
+    def __init__(self, stream: ByteStream, reading: Reading) -> None:
         self.stream, self.label, self.notes = stream, stream.label, []
         self._array = stream.start().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
         keys, lists, first = dict[str, Any](), set[str](), list[tuple[int, dict[str, Any]]]()
@@ -65,7 +65,7 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
 
 
 class ArffSource(ListedSource):
-    def __init__(self, stream: Stream, reading: Reading) -> None:
+    def __init__(self, stream: ByteStream, reading: Reading) -> None:
         self.label, self.where, self.notes, self._line = stream.label, f"{stream.label}, line", [], 0
         try:
             content = arff.load(self._lines(stream), return_type=arff.DENSE_GEN)
@@ -77,7 +77,7 @@ class ArffSource(ListedSource):
         self.nominal = [name.strip() for name, kind in content["attributes"] if isinstance(kind, list)]
         self.notation = notation_of(self.records[:ROWS_SEARCHED], reading.decimal)
 
-    def _lines(self, stream: Stream) -> Iterator[str]:
+    def _lines(self, stream: ByteStream) -> Iterator[str]:
         """Weka allows tabs in a declaration, dates, and fractions among integers. Its reader here does not."""
         for chunk in stream.chunks():
             for self._line, content in enumerate(stream.content(chunk).splitlines(), chunk.line):

@@ -15,7 +15,7 @@ from rosenblatt.io.blocks import Source
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.files import Files
 from rosenblatt.io.header import NameIndex
-from rosenblatt.io.layout import Selection
+from rosenblatt.io.layout import ColumnSelection
 from rosenblatt.io.loading import Loader, load_sparse
 from rosenblatt.io.streams import CHUNK_BYTES
 from rosenblatt.io.surveying import IN_MEMORY, Budget
@@ -34,7 +34,7 @@ def load_labelled(
     sources, types, notes = open_as_trained(model, files, [target])
     if target in types:
         raise SettingError(f"The model learned from the column {quoted(target)}, so that cannot be the target.")
-    loader = Loader(files, sources, Selection(target, list(types)), bool(classes), budget, n_jobs)
+    loader = Loader(files, sources, ColumnSelection(target, list(types)), bool(classes), budget, n_jobs)
     own = {} if classes else {target: ColumnType("number", origin.decimal, files.reading.missing)}
     table = loader.load(types | own, classes)
     table.notes += notes

@@ -32,7 +32,7 @@ class Chunk(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Stream:
+class ByteStream:
     """`label` is the file's name in messages."""
 
     path: Path

@@ -20,7 +20,7 @@ from rosenblatt.io.blocks import Block, Record, Source, block_of, notation_of
 from rosenblatt.io.header import ROWS_SEARCHED, Header, find_header
 from rosenblatt.io.numbers import NUMBER, bare_number
 from rosenblatt.io.options import Reading
-from rosenblatt.io.streams import Chunk, Stream, count_of, line_ends
+from rosenblatt.io.streams import ByteStream, Chunk, count_of, line_ends
 
 _SEPARATORS = ",;\t|"
 _LINES_COMPARED = 5
@@ -29,7 +29,7 @@ _LINES_COMPARED = 5
 class TextSource(Source):
     """A `Source` whose separator is the one that best brings out the `wanted` columns. " " is any run of spaces."""
 
-    def __init__(self, stream: Stream, wanted: Sequence[str], reading: Reading) -> None:
+    def __init__(self, stream: ByteStream, wanted: Sequence[str], reading: Reading) -> None:
         self.stream, self.label = stream, stream.label
         head = bytes(next(stream.chunks(), Chunk(0, 0, 1, b"")).content or b"")
         lines = list(islice(re.finditer(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+", head), 10 * ROWS_SEARCHED))

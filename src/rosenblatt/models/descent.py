@@ -27,7 +27,7 @@ from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.runs import Descent, Limits, at_once
-from rosenblatt.solvers.tuning import Choice, choose_strength
+from rosenblatt.solvers.tuning import ChosenPenalty, choose_strength
 
 Strength = float | Literal["auto", "cv"] | None
 
@@ -120,7 +120,7 @@ class DescentModel(Model):
     def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
         self._stream = self._stream and self._stream.rearranged(features, prescaled)
 
-    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Choice | None]:
+    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         """What to minimise, with cross-validation's choice of penalty if it made one."""
         raise NotImplementedError
 
@@ -149,7 +149,7 @@ class DescentModel(Model):
         objective.means = plain.mean
         return objective
 
-    def _cross_validate(self, objective: Objective, groups: Any, *, or_none: bool, quick: bool) -> Choice | None:
+    def _cross_validate(self, objective: Objective, groups: Any, *, or_none: bool, quick: bool) -> ChosenPenalty | None:
         if groups is not None:
             if is_dask(groups) or objective.parts.distributed:
                 raise DataError("groups needs a table in memory. Give the penalty's strength as a number instead.")
@@ -162,7 +162,7 @@ class DescentModel(Model):
 
     # The solver.
 
-    def _train(self, objective: Objective, start: Floats, choice: Choice | None = None) -> Descent:
+    def _train(self, objective: Objective, start: Floats, choice: ChosenPenalty | None = None) -> Descent:
         """What cross-validation found on the way to its `choice` spares work, unless descent is to go step by step."""
         batches, tol = self._batches(objective), self.tol
         total = None if self.learning_rate == "auto" else self.max_iter

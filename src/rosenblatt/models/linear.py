@@ -25,7 +25,7 @@ from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.runs import Descent, at_once
-from rosenblatt.solvers.tuning import Choice
+from rosenblatt.solvers.tuning import ChosenPenalty
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -110,7 +110,7 @@ class LinearModel(DescentModel):
             data = self._prepare_batch(X, y, sample_weight)
             return self._adopt(data, *self._learn_batch(data))
 
-    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Choice | None]:
+    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         if self._cross_validates(data):
             objective = self._penalised(data, SQUARED_ERROR, policy=True)
             quick = self.alpha == "auto" and data.units is not None

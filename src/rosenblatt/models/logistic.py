@@ -23,7 +23,7 @@ from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits
 from rosenblatt.solvers.separation import is_separated
-from rosenblatt.solvers.tuning import Choice
+from rosenblatt.solvers.tuning import ChosenPenalty
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -126,7 +126,7 @@ class LogisticModel(DescentModel):
     def _given_C(self) -> float | None:
         return 1.0 if isinstance(self.C, str) else None if self.C in (None, math.inf) else self.C
 
-    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, Choice | None]:
+    def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         objective = self._cross_entropy(data, policy=isinstance(self.C, str))
         # C = 1 suits columns that one standard deviation describes, which those with wild values are not.
         wild = objective.parts is not data.parts

@@ -12,7 +12,7 @@ from rosenblatt.core.neuron import Neuron, Tie, choose_class
 from rosenblatt.plot.inputs import Labelled, history_of, is_ours
 
 
-class Rule(NamedTuple):
+class LinearDecision(NamedTuple):
     """Weights as (outputs, features), a bias for each output, and what a score of exactly 0 gives."""
 
     weights: Floats
@@ -25,7 +25,7 @@ class Decider(NamedTuple):
 
     scores: Callable[[Any], Floats]
     choose: Callable[[Any], Array]
-    rule: Rule | None = None
+    rule: LinearDecision | None = None
     """The weights, if the boundaries are straight in the features."""
     note: str = ""
     """What a caption must add about where the boundary lies."""
@@ -33,7 +33,7 @@ class Decider(NamedTuple):
 
 
 def straight(weights: Floats, biases: Floats, tie: Tie = "positive") -> Decider:
-    return _by_scores(lambda rows: rows @ weights.T + biases, tie)._replace(rule=Rule(weights, biases, tie))
+    return _by_scores(lambda rows: rows @ weights.T + biases, tie)._replace(rule=LinearDecision(weights, biases, tie))
 
 
 def _by_scores(scores: Callable[[Any], Floats], tie: Tie) -> Decider:

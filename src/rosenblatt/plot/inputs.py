@@ -30,7 +30,7 @@ class Plane(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Seen:
+class PlottedRows:
     """A table as a model sees it. `rows` are numbers, dense or CSR. `given` is what to hand the model."""
 
     rows: Any
@@ -40,7 +40,7 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Labelled(Seen):
+class Labelled(PlottedRows):
     """Rows with their classes. `codes[i]` is the place of row i's class in `labels` and `looks`."""
 
     codes: Array
@@ -70,7 +70,7 @@ def has_diverged(run: Any) -> bool:
     return getattr(run, "stop_reason_", getattr(run, "stop_reason", None)) == "diverged"
 
 
-def read_rows(X: Any, y: Any, model: Any, names: Names) -> Seen:
+def read_rows(X: Any, y: Any, model: Any, names: Names) -> PlottedRows:
     """`X` as the model sees it, if there is one. A 1-D `X` of numbers is one feature."""
     if is_ours(model) and not hasattr(model, "stop_reason_"):
         model.check_usable()
@@ -91,7 +91,7 @@ def read_rows(X: Any, y: Any, model: Any, names: Names) -> Seen:
             raise DataError(f"The model takes {width} features, but X has {rows.shape[1]}.")
         features = feature_labels(width, names, encoding and encoding.names(), _labels(X))
         plane = Plane(rows.astype(np.float64), features) if width <= 2 else _plane_with_gaps(X, encoding)
-        seen = Seen(rows, features, rows, plane)
+        seen = PlottedRows(rows, features, rows, plane)
     if seen.rows.shape[0] != len(y):
         raise DataError(f"X has {seen.rows.shape[0]} rows, but y has {len(y)}.")
     return seen
@@ -150,17 +150,19 @@ def _plane_with_gaps(X: Any, encoding: Any) -> Plane | None:
     return Plane(np.column_stack([column.to_numpy(zero_copy_only=False) for column in columns]), encoding.columns, lift)
 
 
-def _for_another_library(X: Any, names: Names) -> Seen:
+def _for_another_library(X: Any, names: Names) -> PlottedRows:
     """Such a model gets `X` as it is. If that is not all numbers, the rows' order is all that a picture can use."""
     try:
         values = as_rows(X)
     except DataError:
-        return Seen(np.empty((X.shape[0] if hasattr(X, "shape") else len(X), 0)), [], X, None)
+        return PlottedRows(np.empty((X.shape[0] if hasattr(X, "shape") else len(X), 0)), [], X, None)
     features, plane = feature_labels(values.shape[1], names, _labels(X)), None
     if len(features) <= 2:
         points = as_dense(values)
         plane = Plane(points.astype(np.float64), features, partial(_like, X))
-    return Seen(_numbers(np.nan_to_num(values) if isinstance(values, np.ndarray) else values), features, X, plane)
+    return PlottedRows(
+        _numbers(np.nan_to_num(values) if isinstance(values, np.ndarray) else values), features, X, plane
+    )
 
 
 def _like(X: Any, points: Floats) -> Any:

@@ -14,12 +14,12 @@ from matplotlib.path import Path
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.plot.canvas import name, say
-from rosenblatt.plot.deciders import Rule
+from rosenblatt.plot.deciders import LinearDecision
 from rosenblatt.plot.geometry import Box, Outlines, borders, class_regions, trace
 from rosenblatt.plot.names import Look
 from rosenblatt.plot.style import INK
 
-Border = Rule | Callable[[Floats], Array]
+Border = LinearDecision | Callable[[Floats], Array]
 """What parts the classes on a plane: weights, or else a function from points to class numbers."""
 
 MOST_MARKERS = 20_000
@@ -79,7 +79,7 @@ def outliner(border: Border, steps: int = 160) -> Callable[[Box], Outlines]:
 
     @lru_cache(maxsize=1)
     def outlines(box: Box) -> Outlines:
-        if not isinstance(border, Rule):
+        if not isinstance(border, LinearDecision):
             return trace(border, box, steps)
         regions = enumerate(class_regions(border.weights, border.biases, box, border.tie))
         loops = {code: [_traced(np.vstack([corners, corners[:1]]))] for code, corners in regions if len(corners)}

@@ -13,7 +13,7 @@ from rosenblatt.models.linear import LinearModel
 from rosenblatt.plot.boundaries import DIVERGED
 from rosenblatt.plot.canvas import dress, finish, remark, say, whole_numbers
 from rosenblatt.plot.deciders import outputs_of
-from rosenblatt.plot.inputs import Seen, has_diverged, is_ours, read_rows
+from rosenblatt.plot.inputs import PlottedRows, has_diverged, is_ours, read_rows
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, target_label
 from rosenblatt.plot.style import INK, ORANGE
@@ -67,7 +67,7 @@ def _add_rival(ax: Axes, rival: str, targets: Floats, predicted: Floats, ours: F
     say(ax, f"The crosses show {rival}, for comparison.")
 
 
-def read_regression(model: Any, X: Any, y: Any, names: Names) -> tuple[Seen, Floats]:
+def read_regression(model: Any, X: Any, y: Any, names: Names) -> tuple[PlottedRows, Floats]:
     """The rows and the targets."""
     if hasattr(model, "classes_"):
         raise SettingError(f"{type(model).__name__} is a classifier. Draw it with plot.boundary.")

@@ -8,7 +8,7 @@ from rich.cells import cell_len
 from rosenblatt.core.arrays import Array, Floats, is_sparse
 from rosenblatt.core.wording import counted
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.plot.deciders import Decider, Rule, leads
+from rosenblatt.plot.deciders import Decider, LinearDecision, leads
 from rosenblatt.plot.inputs import Labelled, Plane
 from rosenblatt.plot.marks import Border
 from rosenblatt.plot.names import distinct
@@ -52,7 +52,7 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
         spread = _main_directions(rows, weights, 1) if rows.shape[1] else np.arange(len(scores))
         ylabel = f"main {'other ' * bool(decider.rule)}direction of {features}" if rows.shape[1] else "row"
         caption = "Each row lies as far to the right as its score. Its height only spreads the rows out."
-        return View(np.column_stack([scores, spread]), decider.score_name, ylabel, Rule(*_UPRIGHT), caption)
+        return View(np.column_stack([scores, spread]), decider.score_name, ylabel, LinearDecision(*_UPRIGHT), caption)
     if scores.shape[1] == 3:
         caption = "The axes are differences between the three classes' scores."
         names = [look.name for look in table.looks]
@@ -61,14 +61,16 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
             caption += " The classes are counted in the legend's order."
         first, *others = names
         xlabel, ylabel = (f"score of {other} minus score of {first}" for other in others)
-        return View(scores[:, 1:] - scores[:, :1], xlabel, ylabel, Rule(np.eye(3, 2, -1), np.zeros(3)), caption)
+        return View(
+            scores[:, 1:] - scores[:, :1], xlabel, ylabel, LinearDecision(np.eye(3, 2, -1), np.zeros(3)), caption
+        )
     ranks = np.array([look.rank for look in table.looks])
     lanes = ranks[table.codes] + np.random.default_rng(0).uniform(-0.3, 0.3, len(scores))
     xlabel = "own class's score minus the best rival's"
     caption = "Each class has a lane. "
     caption += "Rows to the right of the line are classified correctly, and the rest are mistakes."
     points = np.column_stack([leads(scores)[np.arange(len(scores)), table.codes], lanes])
-    return View(points, xlabel, table.target or "class", Rule(*_UPRIGHT), caption, lanes=True)
+    return View(points, xlabel, table.target or "class", LinearDecision(*_UPRIGHT), caption, lanes=True)
 
 
 def _on_plane(plane: Plane, decider: Decider | None) -> View:

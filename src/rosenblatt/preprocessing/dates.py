@@ -10,7 +10,7 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.preprocessing.blocks import Block, Indicators, Values
 from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.frames import Column
-from rosenblatt.preprocessing.numbers import Sums
+from rosenblatt.preprocessing.numbers import NumberSums
 
 _DAYS_A_YEAR = 365.2425
 _MICROSECONDS_A_DAY = 86_400e6
@@ -41,20 +41,22 @@ CYCLES: dict[CycleName, Cycle] = {
 }
 
 
-class Span(NamedTuple):
+class DateRange(NamedTuple):
     """The first and the last date, and for each cycle the steps on which dates fall."""
 
     n_rows: int
     n_empty: int
-    sums: Sums
+    sums: NumberSums
     first: float
     last: float
     steps: dict[CycleName, set[int]]
 
-    def merge(self, other: "Span") -> "Span":
+    def merge(self, other: "DateRange") -> "DateRange":
         steps = {name: self.steps[name] | other.steps[name] for name in CYCLES}
         sums = self.sums.merge(other.sums)
-        return Span(sums.n_rows, sums.n_empty, sums, min(self.first, other.first), max(self.last, other.last), steps)
+        return DateRange(
+            sums.n_rows, sums.n_empty, sums, min(self.first, other.first), max(self.last, other.last), steps
+        )
 
 
 class Dates(Encoder, frozen=True):
@@ -69,16 +71,16 @@ class Dates(Encoder, frozen=True):
         """Days since 1970, on the clock of the column's own zone."""
         return self.type.numbers(column.chunks, column.name) / _MICROSECONDS_A_DAY
 
-    def tally(self, cells: Floats, weights: Floats | None) -> Span:
+    def tally(self, cells: Floats, weights: Floats | None) -> DateRange:
         days = cells[~np.isnan(cells) & (weights is None or weights > 0)]
         steps = {
             name: set(np.flatnonzero(np.bincount(cycle.step_of(days).astype(np.intp))).tolist())
             for name, cycle in CYCLES.items()
         }
-        sums = Sums.of(cells, weights)
-        return Span(sums.n_rows, sums.n_empty, sums, days.min(initial=np.inf), days.max(initial=-np.inf), steps)
+        sums = NumberSums.of(cells, weights)
+        return DateRange(sums.n_rows, sums.n_empty, sums, days.min(initial=np.inf), days.max(initial=-np.inf), steps)
 
-    def learned(self, tally: Span, *, stream: bool = False) -> Self:
+    def learned(self, tally: DateRange, *, stream: bool = False) -> Self:
         marks_gaps = self.marks_gaps or tally.n_empty > 0
         if self.origin is not None:
             return replace(self, marks_gaps=marks_gaps)

@@ -30,27 +30,27 @@ MOST_WAITING = 2**16
 _FEATURES_A_ROW = 16  # Adding features takes time in step with the model's width, so a wide model lets rows gather.
 
 
-class Seen(NamedTuple):
+class SeenValues(NamedTuple):
     """How many rows have held a value, and who."""
 
     n_rows: int
     holders: dict[str, int]
 
-    def again(self, later: "Seen") -> "Seen":
-        return Seen(self.n_rows + later.n_rows, merged(self.holders, later.holders))
+    def again(self, later: "SeenValues") -> "SeenValues":
+        return SeenValues(self.n_rows + later.n_rows, merged(self.holders, later.holders))
 
 
-Sightings = dict[str, dict[str, Seen]]
+Sightings = dict[str, dict[str, SeenValues]]
 """By column, and then by value."""
 
-_UNSEEN = Seen(0, {})
+_UNSEEN = SeenValues(0, {})
 
 
 @dataclass
 class Arrivals:
     """How often each value that has no feature yet has come. It holds names, so the model file does not."""
 
-    waiting: defaultdict[str, dict[str, Seen]] = field(default_factory=lambda: defaultdict(dict))
+    waiting: defaultdict[str, dict[str, SeenValues]] = field(default_factory=lambda: defaultdict(dict))
     holders: dict[str, int] = field(default_factory=dict)
     """Those of all the values that have waited, taken together."""
     n_rows: int = 0
@@ -78,7 +78,7 @@ class Arrivals:
         """Take note of one row's new values by column, unless it may be time to add one of them."""
         sightings: Sightings = {}
         for column, text in new:
-            seen = self.waiting[column].get(text, _UNSEEN).again(Seen(1, holders[column]))
+            seen = self.waiting[column].get(text, _UNSEEN).again(SeenValues(1, holders[column]))
             sightings.setdefault(column, {})[text] = seen
             if seen.n_rows > 1 and self.is_due(1, width):
                 return False
@@ -132,7 +132,7 @@ def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weigh
 
 def _with_earlier(
     encoder: Categories | Words, tally: Counts, arrivals: Arrivals, encoders: Sequence[Any], *, due: bool
-) -> tuple[Counts, dict[str, Seen]]:
+) -> tuple[Counts, dict[str, SeenValues]]:
     """The tally of the values that have no feature, with their earlier sightings. Also what to remember of them."""
     known = encoder.values if isinstance(encoder, Categories) else encoder.words
     places = (encoder if isinstance(encoder, Categories) else known).places(tally.vocabulary)
@@ -141,7 +141,7 @@ def _with_earlier(
     texts = vocabulary.tolist()
     sightings, everyone = [], arrivals.holders
     for text, place in zip(texts, new.tolist(), strict=True):
-        now = Seen(int(tally.counts[place]), {kind: int(own[place]) for kind, own in tally.holders.items()})
+        now = SeenValues(int(tally.counts[place]), {kind: int(own[place]) for kind, own in tally.holders.items()})
         sightings.append(waiting.get(text, _UNSEEN).again(now))
         everyone = merged(everyone, now.holders)
     counts = np.array([seen.n_rows for seen in sightings], np.int64)

@@ -20,7 +20,7 @@ from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.identifiers import IDENTIFIER, IGNORED, hint_in
 from rosenblatt.preprocessing.vocabulary import NOBODY, SEVERAL, Counts, holder_of_each
-from rosenblatt.preprocessing.words import Split, Words
+from rosenblatt.preprocessing.words import Tokens, Words
 
 ROW, TEXT = "the row", "the text"
 
@@ -134,7 +134,7 @@ def _identifiers(encoding: Encoding, column: str) -> list[str]:
     ]
 
 
-def _entries(cells: Coded | Split, wanted: Array, counted: Array) -> tuple[Array, Array]:
+def _entries(cells: Coded | Tokens, wanted: Array, counted: Array) -> tuple[Array, Array]:
     """Each place where a `wanted` value stands in a `counted` row: the value, and the row."""
     if isinstance(cells, Coded):
         rows = np.flatnonzero(wanted.take(cells.codes[: len(counted)]) & counted)

@@ -14,7 +14,7 @@ from rosenblatt.preprocessing.frames import Column
 _SAMPLE = 256
 
 
-class Sums(NamedTuple):
+class NumberSums(NamedTuple):
     """`weight` and `total` are over the cells that are not empty. Most of those lie from `low` to `high`."""
 
     n_rows: int
@@ -25,7 +25,7 @@ class Sums(NamedTuple):
     high: float
 
     @classmethod
-    def of(cls, values: Floats, weights: Floats | None) -> "Sums":
+    def of(cls, values: Floats, weights: Floats | None) -> "NumberSums":
         n_rows, used = len(values), ~np.isnan(values)
         if weights is not None:
             n_rows, used = int(np.count_nonzero(present := weights > 0)), used & present
@@ -36,9 +36,9 @@ class Sums(NamedTuple):
         weight, total = (len(values), values.sum()) if weights is None else (weights.sum(), weights @ values)
         return cls(n_rows, n_rows - len(values), *map(float, (weight, total, *usual_range(values))))
 
-    def merge(self, other: "Sums") -> "Sums":
+    def merge(self, other: "NumberSums") -> "NumberSums":
         sums = (mine + theirs for mine, theirs in zip(self[:4], other[:4], strict=True))
-        return Sums._make([*sums, min(self.low, other.low), max(self.high, other.high)])
+        return NumberSums._make([*sums, min(self.low, other.low), max(self.high, other.high)])
 
     @property
     def typical(self) -> float:
@@ -64,10 +64,10 @@ class Numbers(Encoder, frozen=True):
     def read(self, column: Column) -> Floats:
         return self.type.numbers(column.chunks, column.name)
 
-    def tally(self, cells: Floats, weights: Floats | None) -> Sums:
-        return Sums.of(cells, weights)
+    def tally(self, cells: Floats, weights: Floats | None) -> NumberSums:
+        return NumberSums.of(cells, weights)
 
-    def learned(self, tally: Sums, *, stream: bool = False) -> Self:
+    def learned(self, tally: NumberSums, *, stream: bool = False) -> Self:
         if self.marks_gaps:  # The mark's weight was learned beside this filling.
             return self
         return replace(self, fill=tally.typical if tally.weight else self.fill, marks_gaps=tally.n_empty > 0)

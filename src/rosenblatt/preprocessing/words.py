@@ -32,7 +32,7 @@ def _role(character: str) -> int:
 _ROLES[:128] = [_role(chr(code)) for code in range(128)]
 
 
-class Split(NamedTuple):
+class Tokens(NamedTuple):
     """Row `i` holds the words whose places in the vocabulary are `words[indptr[i] : indptr[i + 1]]`."""
 
     words: Array
@@ -40,7 +40,7 @@ class Split(NamedTuple):
     vocabulary: Vocabulary
 
 
-def split(texts: Any, stem: int = 0) -> Split:
+def split(texts: Any, stem: int = 0) -> Tokens:
     """The words of each text, in lower case. One of over `stem` letters also gives its first so many.
 
     >>> split(Vocabulary(["Win £5 prizes!", "東京都"]).texts, 5).vocabulary.tolist()
@@ -64,7 +64,7 @@ def split(texts: Any, stem: int = 0) -> Split:
             most_distinct *= 4
         else:
             most_found = size + 1
-    return Split(words[: indptr[-1]], indptr, Vocabulary(_spelt(data, spans[:n_words])))
+    return Tokens(words[: indptr[-1]], indptr, Vocabulary(_spelt(data, spans[:n_words])))
 
 
 def _spelt(data: Array, spans: Integers) -> Any:
@@ -88,11 +88,11 @@ class Words(Encoder, frozen=True):
     words: Vocabulary = NO_TEXTS
     rarity: np.ndarray = msgspec.field(default_factory=lambda: np.empty(0))
 
-    def read(self, column: Column) -> Split:
+    def read(self, column: Column) -> Tokens:
         texts = as_text(column.chunks)
         return split(trimmed(texts, self.type.missing) if self.type.missing else texts, self.stem)
 
-    def tally(self, cells: Split, weights: Floats | None) -> Counts:
+    def tally(self, cells: Tokens, weights: Floats | None) -> Counts:
         counted = np.ones(len(cells.indptr) - 1, bool) if weights is None else weights > 0
         counts = np.zeros(len(cells.vocabulary), np.int64)
         kernels.count_rows(cells.words, cells.indptr, counted, counts - 1, counts)
@@ -113,7 +113,7 @@ class Words(Encoder, frozen=True):
         n_forms = np.bincount(stems[(stems >= 0) & (tally.counts > 0)], minlength=len(stems))
         return tally._replace(counts=np.where(n_forms == 1, 0, tally.counts))
 
-    def blocks(self, cells: Split) -> list[Block]:
+    def blocks(self, cells: Tokens) -> list[Block]:
         size = len(cells.words)
         data, indices = np.empty(size, np.float32), np.empty(size, np.int32)
         ends, scratch = np.zeros(len(cells.indptr), np.int64), np.zeros((2, self.width + kernels.LANES), np.int32)

@@ -17,7 +17,7 @@ from rosenblatt.core.threads import streamed
 from rosenblatt.core.wording import counted, listed
 from rosenblatt.seismic.channels import is_ground_motion, parts_of
 from rosenblatt.seismic.files import SUFFIXES, read_file
-from rosenblatt.seismic.selection import EVERYTHING, SECOND, Selection
+from rosenblatt.seismic.selection import EVERYTHING, SECOND, StationSelection
 
 LOWEST_RATE_HZ = 19.9
 SAMPLES_A_CHUNK = 2**21
@@ -53,14 +53,14 @@ class Entry(NamedTuple):
     origin: Any
 
 
-class Chunk(NamedTuple):
+class TimeChunk(NamedTuple):
     """The time from `start` to `end`, with the traces or files that cover it and its `padded` span."""
 
     instrument: Instrument
     start: int
     end: int
     origins: tuple[Any, ...]
-    selection: Selection = EVERYTHING
+    selection: StationSelection = EVERYTHING
 
     @property
     def padded(self) -> tuple[int, int]:
@@ -83,10 +83,10 @@ class Chunk(NamedTuple):
         return is_ground_motion(stats.channel) and self.selection.has(stats.network, stats.station, stats.channel)
 
 
-Work = Callable[[Chunk, list[Any]], Any]
+Work = Callable[[TimeChunk, list[Any]], Any]
 
 
-def _read_for(function: Work, chunk: Chunk) -> tuple[Any, dict[Path, str]]:
+def _read_for(function: Work, chunk: TimeChunk) -> tuple[Any, dict[Path, str]]:
     traces, problems = chunk.traces()
     return function(chunk, traces), problems
 
@@ -99,10 +99,10 @@ class Archive:
     paths: list[Path] = field(default_factory=list)
     problems: dict[Path, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
-    selection: Selection = EVERYTHING
+    selection: StationSelection = EVERYTHING
 
     @classmethod
-    def of(cls, waveforms: Any, selection: Selection = EVERYTHING) -> "Archive":
+    def of(cls, waveforms: Any, selection: StationSelection = EVERYTHING) -> "Archive":
         """From a Stream, a Trace, or one or more files, folders and globs."""
         if isinstance(waveforms, Archive):
             return waveforms
@@ -140,7 +140,7 @@ class Archive:
     def problem_messages(self) -> list[str]:
         return [f"{path} could not be read in full: {why.rstrip('.')}." for path, why in self.problems.items()]
 
-    def chunks(self) -> list[Chunk]:
+    def chunks(self) -> list[TimeChunk]:
         """By instrument, and then by time."""
         chunks = []
         for instrument, entries in sorted(self.entries.items()):
@@ -148,7 +148,7 @@ class Archive:
             # An onset may lie a little before or after the tick at which it is found.
             for first, last in self.selection.clip(covered(entries, _BEFORE_S * SECOND), 2 * SECOND):
                 for start in range(first - SECOND, last, step):
-                    chunk = Chunk(instrument, start, min(last, start + step), (), self.selection)
+                    chunk = TimeChunk(instrument, start, min(last, start + step), (), self.selection)
                     low, high = chunk.padded
                     origins = (entry.origin for entry in entries if entry.start < high and entry.end > low)
                     unique = {origin if isinstance(origin, Path) else id(origin): origin for origin in origins}
@@ -156,8 +156,8 @@ class Archive:
         return chunks
 
     def map(
-        self, function: Work, chunks: list[Chunk], n_jobs: int | None, verbose: bool, client: Any = None
-    ) -> Iterator[tuple[Chunk, Any, bool]]:
+        self, function: Work, chunks: list[TimeChunk], n_jobs: int | None, verbose: bool, client: Any = None
+    ) -> Iterator[tuple[TimeChunk, Any, bool]]:
         """Each chunk in order, with `function(chunk, traces)` and whether all of its files were read in full."""
         results = streamed(partial(_read_for, function), chunks, n_jobs, client)
         with progress_bar("Chunks", len(chunks), show=verbose) as advance:

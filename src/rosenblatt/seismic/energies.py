@@ -10,9 +10,9 @@ from scipy.signal import butter
 
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.kernels.waveforms import band_energies
-from rosenblatt.seismic.archive import Chunk, covered
+from rosenblatt.seismic.archive import TimeChunk, covered
 from rosenblatt.seismic.channels import vertical_among
-from rosenblatt.seismic.runs import Run, bridged, runs_of, spans_where
+from rosenblatt.seismic.runs import Segment, bridged, runs_of, spans_where
 from rosenblatt.seismic.selection import SECOND
 
 TICKS_A_SECOND = 4
@@ -32,7 +32,7 @@ class Component(NamedTuple):
     """One channel's samples, and the ticks at which they are real and not a bridge over a gap."""
 
     channel: str
-    run: Run
+    run: Segment
     live: Array
 
 
@@ -52,7 +52,7 @@ class Stretch(NamedTuple):
         return self.components[0].channel
 
     @property
-    def run(self) -> Run:
+    def run(self) -> Segment:
         return self.components[0].run
 
     def time(self, tick: Any) -> Any:
@@ -75,7 +75,7 @@ class Stretch(NamedTuple):
 
 
 def stretches_of(
-    chunk: Chunk, traces: Sequence[Any], edges: tuple[float, ...], *, pulses_kept: bool = False
+    chunk: TimeChunk, traces: Sequence[Any], edges: tuple[float, ...], *, pulses_kept: bool = False
 ) -> Iterator[Stretch]:
     """A chunk's stretches in order, with their padding."""
     runs = {
@@ -91,7 +91,7 @@ def stretches_of(
             yield stretch._replace(windows=windows)
 
 
-def measured(runs: dict[str, list[Run]], first: int, stop: int, edges: tuple[float, ...]) -> Stretch | None:
+def measured(runs: dict[str, list[Segment]], first: int, stop: int, edges: tuple[float, ...]) -> Stretch | None:
     """The stretch that each channel's runs make from one tick to another, unless none of them has enough data."""
     vertical, components = vertical_among(runs), []
     for name in sorted(runs, key=lambda name: name != vertical):
@@ -111,7 +111,7 @@ def measured(runs: dict[str, list[Run]], first: int, stop: int, edges: tuple[flo
     return Stretch(first, np.stack([_geometric_mean(g) for g in groups]), windows, tuple(components), has_vertical)
 
 
-def tick_energies(run: Run, first: int, stop: int, edges: tuple[float, ...]) -> Floats:
+def tick_energies(run: Segment, first: int, stop: int, edges: tuple[float, ...]) -> Floats:
     """The energies, as (tick, band), of some ticks that the run covers."""
     energies = np.empty((stop - first, len(edges) - 1))
     places = run.places(np.arange(first, stop + 1) * TICK).clip(0, len(run.samples))

@@ -14,7 +14,7 @@ from rosenblatt.persistence.modelfile import save
 from rosenblatt.seismic.archive import Archive
 from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection
 from rosenblatt.seismic.scanning import scan
-from rosenblatt.seismic.selection import Selection
+from rosenblatt.seismic.selection import StationSelection
 from rosenblatt.seismic.table import are_feature_names, feature_batches
 from rosenblatt.seismic.training import train
 from rosenblatt.seismic.writing import is_quakeml, write_found
@@ -43,7 +43,7 @@ def scan_to_file(
     separator_for(out)
     if plot and plot.suffix.lower() not in _MARKS:
         raise SettingError(f"{option('plot')} takes a file name that ends in .png, .pdf or .svg, not {plot}.")
-    archive = Archive.of(waveforms, Selection.of(*(options.pop(name) for name in Selection._fields)))
+    archive = Archive.of(waveforms, StationSelection.of(*(options.pop(name) for name in StationSelection._fields)))
     fields = Detection._fields if row == "detection" else Arrival._fields
     table = TableKind(f"a table of {row}s from a scan", lambda names: tuple(names) == fields)
     outputs = [(out, "quakeml" if is_quakeml(out) else table), (plot, "image")]

@@ -9,7 +9,7 @@ import msgspec
 
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.paths import as_path
-from rosenblatt.seismic.archive import Chunk
+from rosenblatt.seismic.archive import TimeChunk
 from rosenblatt.seismic.peaks import Peak
 
 _FIRST_LINE = b"rosenblatt seismic journal 1\n"
@@ -32,17 +32,17 @@ class Journal:
                 continue
             self._done[key] = peaks
 
-    def recall(self, chunk: Chunk) -> list[Peak] | None:
+    def recall(self, chunk: TimeChunk) -> list[Peak] | None:
         return self._done.get(self._key(chunk))
 
-    def record(self, chunk: Chunk, peaks: list[Peak]) -> None:
+    def record(self, chunk: TimeChunk, peaks: list[Peak]) -> None:
         """Traces in memory may have changed by the next time, so only chunks from files are kept."""
         if all(isinstance(origin, Path) for origin in chunk.origins):
             with self._path.open("ab") as file:
                 start = b"\n" if file.tell() else _FIRST_LINE
                 file.write(start + msgspec.json.encode([self._key(chunk), peaks]))
 
-    def _key(self, chunk: Chunk) -> str:
+    def _key(self, chunk: TimeChunk) -> str:
         """A file is stamped once, before it is read, so that one that grows meanwhile is read again next time."""
         for path in (own for own in chunk.origins if isinstance(own, Path) and own not in self._stamps):
             status = path.stat()

@@ -7,7 +7,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.seismic.energies import FEWEST_BEFORE, TICK, TICKS_A_SECOND, Component, Stretch, bands_at
 from rosenblatt.seismic.rises import BACKGROUND_TICKS, GAP_TICKS, rolling
-from rosenblatt.seismic.runs import Run, filtered
+from rosenblatt.seismic.runs import Segment, filtered
 
 DECIBEL = np.log(10) / 10
 """In natural logarithms of energy."""
@@ -20,7 +20,7 @@ _NOISE_S, _SIGNAL_S, _PEAK_S = 2, 1, 2
 
 
 def onset_times(
-    runs: Sequence[Run], times: Integers, gains: Array, edges: tuple[float, ...], search: tuple[int, int]
+    runs: Sequence[Segment], times: Integers, gains: Array, edges: tuple[float, ...], search: tuple[int, int]
 ) -> Integers:
     """Where the samples near each time best split into quiet and loud (Maeda's AIC).
 

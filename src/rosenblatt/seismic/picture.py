@@ -9,7 +9,7 @@ from obspy import UTCDateTime
 from rosenblatt.core.arrays import Array
 from rosenblatt.plot.style import ALERT, BLUE, INK, MUTED, plain
 from rosenblatt.plot.thinning import envelope
-from rosenblatt.seismic.archive import Chunk
+from rosenblatt.seismic.archive import TimeChunk
 from rosenblatt.seismic.detections import Arrival, Detection
 from rosenblatt.seismic.energies import Stretch
 from rosenblatt.seismic.runs import high_passed
@@ -27,7 +27,7 @@ class Outline(NamedTuple):
     scores: tuple[Array, Array]
 
 
-def outline_of(chunk: Chunk, stretch: Stretch, scores: Array) -> Outline:
+def outline_of(chunk: TimeChunk, stretch: Stretch, scores: Array) -> Outline:
     run, windows = stretch.run, stretch.windows
     ends = np.array([max(chunk.start, stretch.time(0)), min(chunk.end, stretch.time(len(scores)))])
     first, stop = run.places(ends).clip(0, len(run.samples))

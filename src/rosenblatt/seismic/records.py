@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.core.wording import counted, listed
-from rosenblatt.seismic.archive import Archive, Chunk
+from rosenblatt.seismic.archive import Archive, TimeChunk
 from rosenblatt.seismic.candidates import candidates_in
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICK, Stretch, stretches_of
 from rosenblatt.seismic.model import NOISE, P, S
@@ -56,7 +56,7 @@ def picks_by_station(picks: list[Pick], archive: Archive) -> dict[str, StationPi
     return by_station
 
 
-class Record(NamedTuple):
+class LabelledWaveform(NamedTuple):
     """A stretch to learn from."""
 
     stretch: Stretch
@@ -76,9 +76,11 @@ def map_records(
 ) -> Iterator[Any]:
     """`function(chunk, record)` for each record. With `picks`, stations that have none are passed over."""
 
-    def work(chunk: Chunk, traces: list[Any]) -> list[Any]:
+    def work(chunk: TimeChunk, traces: list[Any]) -> list[Any]:
         own = StationPicks() if picks is None else picks[chunk.instrument.site]
-        return [function(chunk, Record(stretch, own)) for stretch in stretches_of(chunk, traces, BAND_EDGES_HZ)]
+        return [
+            function(chunk, LabelledWaveform(stretch, own)) for stretch in stretches_of(chunk, traces, BAND_EDGES_HZ)
+        ]
 
     unpicked = set() if picks is None else {instrument.site for instrument in archive.entries} - set(picks)
     if unpicked:
@@ -102,7 +104,7 @@ class Examples(NamedTuple):
     quiet_hours: float
 
 
-def examples_of(record: Record, *, all_picked: bool = False) -> Examples:
+def examples_of(record: LabelledWaveform, *, all_picked: bool = False) -> Examples:
     """The candidate nearest to a pick takes its phase, and the rest are noise.
 
     A late coda may hold earthquakes that nobody picked, so it is left out unless they are `all_picked`.

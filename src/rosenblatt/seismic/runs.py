@@ -21,7 +21,7 @@ _COMPACT_SHARE, _WIDE_SHARE = 0.93, 0.98
 _LOST_SAMPLE = -(2**31)
 
 
-class Run(NamedTuple):
+class Segment(NamedTuple):
     """Evenly spaced samples from the time `start`."""
 
     start: int
@@ -49,7 +49,7 @@ def filtered(samples: Floats, rate_hz: float, *corners_hz: float, order: int = 2
     return np.asarray(sosfilt(_butterworth(order, corners_hz, rate_hz), samples - samples[..., :1]))
 
 
-def high_passed(run: Run) -> Floats:
+def high_passed(run: Segment) -> Floats:
     """The samples above 1 Hz, where the microseism no longer hides small earthquakes."""
     return filtered(run.samples, run.rate_hz, 1, order=4)
 
@@ -59,7 +59,7 @@ def _butterworth(order: int, corners_hz: tuple[float, ...], rate_hz: float) -> A
     return butter(order, np.squeeze(corners_hz), "bandpass" if corners_hz[1:] else "highpass", fs=rate_hz, output="sos")
 
 
-def runs_of(traces: Sequence[Any], start: int, end: int, *, pulses_kept: bool) -> Iterator[Run]:
+def runs_of(traces: Sequence[Any], start: int, end: int, *, pulses_kept: bool) -> Iterator[Segment]:
     """The runs between two times. Gaps, masks, dead stretches, pulses and overlaps that disagree all end a run."""
     for run in _joined(sorted(traces, key=lambda trace: trace.stats.starttime.ns), start, end):
         blank_dead_runs(run.samples, run.rate_hz)
@@ -70,7 +70,7 @@ def runs_of(traces: Sequence[Any], start: int, end: int, *, pulses_kept: bool) -
         for first, stop in spans_where(np.isfinite(run.samples)):
             if stop - first >= run.rate_hz:
                 mend_glitches(run.samples[first:stop], run.rate_hz)
-                yield Run(run.time(first), run.rate_hz, run.samples[first:stop])
+                yield Segment(run.time(first), run.rate_hz, run.samples[first:stop])
 
 
 def _blank_pulses(samples: Floats, rate_hz: float) -> None:
@@ -98,7 +98,7 @@ def _blank_pulses(samples: Floats, rate_hz: float) -> None:
             around[loud[0] : loud[-1] + 3] = math.nan
 
 
-def bridged(runs: Sequence[Run], start: int, end: int) -> Run:
+def bridged(runs: Sequence[Segment], start: int, end: int) -> Segment:
     """One run that covers the time from `start` to `end`, with no step or bend at a gap to make the filters ring."""
     if len(runs) == 1 and runs[0].start <= start and runs[0].end >= end:
         return runs[0]
@@ -127,11 +127,11 @@ def spans_where(mask: Array) -> list[list[int]]:
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
-def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Run]:
+def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Segment]:
     first, pieces, due = 0, list[Floats](), 0
     rate = 0.0
     for trace in traces:
-        whole = Run(trace.stats.starttime.ns, trace.stats.sampling_rate, trace.data)
+        whole = Segment(trace.stats.starttime.ns, trace.stats.sampling_rate, trace.data)
         low, high = whole.places(np.array([start, end])).clip(0, len(trace.data)).tolist()
         samples = np.ma.filled(trace.data[low:high].astype(np.float64), np.nan)
         samples[samples == _LOST_SAMPLE] = math.nan
@@ -140,7 +140,7 @@ def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Run]:
             continue
         if overlap < 0:
             if pieces:
-                yield Run(first, rate, _whole(pieces))
+                yield Segment(first, rate, _whole(pieces))
             first, rate, pieces = whole.time(low), whole.rate_hz, []
         elif overlap:
             shared = min(overlap, len(pieces[-1]))
@@ -150,7 +150,7 @@ def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Run]:
         pieces.append(samples)
         due = whole.time(high)
     if pieces:
-        yield Run(first, rate, _whole(pieces))
+        yield Segment(first, rate, _whole(pieces))
 
 
 def _whole(pieces: list[Floats]) -> Floats:

@@ -14,14 +14,14 @@ from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.core.settings import check_count, check_number
 from rosenblatt.core.wording import counted
 from rosenblatt.seismic import format_1, peaks
-from rosenblatt.seismic.archive import Archive, Chunk, Instrument
+from rosenblatt.seismic.archive import Archive, Instrument, TimeChunk
 from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection, coinciding, one_a_station, one_a_wave
 from rosenblatt.seismic.energies import stretches_of
 from rosenblatt.seismic.journal import Journal
 from rosenblatt.seismic.model import Detector
 from rosenblatt.seismic.peaks import Peak
 from rosenblatt.seismic.picture import Outline, draw_scan, outline_of
-from rosenblatt.seismic.selection import Selection
+from rosenblatt.seismic.selection import StationSelection
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def scan(
     check_number("coincidence_s", coincidence_s)
     if threshold is not None and (sensitive or not math.isfinite(threshold)):
         raise SettingError("A threshold must be a finite number, and cannot go with the sensitive one.")
-    detector, archive = Detector.of(model), Archive.of(waveforms, Selection.of(start, end, stations, channels))
+    detector, archive = Detector.of(model), Archive.of(waveforms, StationSelection.of(start, end, stations, channels))
     if threshold is None:
         threshold = detector.settings.threshold_for(sensitive=sensitive, picking=picking)
     described = detector.weights.tolist(), detector.biases.tolist(), detector.settings, float(threshold), picking
@@ -138,7 +138,7 @@ def _detections(instrument: Instrument, own: list[Peak]) -> Iterator[Detection]:
         yield Detection(*instrument[:3], peak.channel, UTCDateTime(ns=peak.time), UTCDateTime(ns=end), peak.score)
 
 
-def _resume(archive: Archive, journal: Journal | None) -> tuple[dict[Instrument, list[Peak]], list[Chunk]]:
+def _resume(archive: Archive, journal: Journal | None) -> tuple[dict[Instrument, list[Peak]], list[TimeChunk]]:
     """Each instrument's peaks from the chunks that were scanned before, and the chunks that are left."""
     chunks, waiting = archive.chunks(), []
     by_instrument: dict[Instrument, list[Peak]] = {chunk.instrument: [] for chunk in chunks}
@@ -153,7 +153,7 @@ def _resume(archive: Archive, journal: Journal | None) -> tuple[dict[Instrument,
 
 
 def _scan_chunk(
-    detector: Detector, threshold: float, picking: bool, outline: bool, chunk: Chunk, traces: list[Any]
+    detector: Detector, threshold: float, picking: bool, outline: bool, chunk: TimeChunk, traces: list[Any]
 ) -> tuple[list[Peak], list[Outline]]:
     found, outlines, older = [], [], detector.settings.feature_set == 1
     peaks_in = format_1.peaks_in if older else partial(peaks.peaks_in, picking=picking)

@@ -19,7 +19,7 @@ _DAY, _HOUR = 86_400 * SECOND, 3600 * SECOND
 _DAY_FILE = re.compile(r"([^.]*)\.([^.]+)\.[^.]*\.([^.]+)\.[A-Z]\.([12]\d{3})\.(\d{3})")
 
 
-class Selection(NamedTuple):
+class StationSelection(NamedTuple):
     """No patterns mean no limit."""
 
     start: int = -(2**63)
@@ -28,7 +28,9 @@ class Selection(NamedTuple):
     channels: tuple[str, ...] = ()
 
     @classmethod
-    def of(cls, start: Any, end: Any, stations: str | Sequence[str], channels: str | Sequence[str]) -> "Selection":
+    def of(
+        cls, start: Any, end: Any, stations: str | Sequence[str], channels: str | Sequence[str]
+    ) -> "StationSelection":
         limits = {name: _limit(name, own) for name, own in (("start", start), ("end", end)) if own is not None}
         selection = cls(**limits, stations=_patterns(stations), channels=_patterns(channels))
         if selection.start >= selection.end:
@@ -47,7 +49,7 @@ class Selection(NamedTuple):
             f"Nothing that was scanned matches {quoted(pattern)} in {option(name)}."
             for name in ("stations", "channels")
             for pattern in getattr(self, name)
-            if not any(Selection(**{name: (pattern,)}).has(*own) for own in codes)  # type: ignore[arg-type]
+            if not any(StationSelection(**{name: (pattern,)}).has(*own) for own in codes)  # type: ignore[arg-type]
         ]
 
     def clip(self, spans: Iterable[tuple[int, int]], slack: int = 0) -> list[tuple[int, int]]:
@@ -68,7 +70,7 @@ class Selection(NamedTuple):
         return [f"Check {', '.join(given)}."] if given else []
 
 
-EVERYTHING = Selection()
+EVERYTHING = StationSelection()
 
 
 def time_from(text: str) -> Any:

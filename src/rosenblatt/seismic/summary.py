@@ -7,12 +7,12 @@ import numpy as np
 from rosenblatt.core.wording import counted
 from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S
 from rosenblatt.seismic.scoring import Score
-from rosenblatt.workflow.report.content import Table
+from rosenblatt.workflow.report.content import ReportTable
 
 _WEIGHTS_SHOWN = 8
 
 
-def training_summary(model: Any) -> tuple[list[str], list[Table], list[str]]:
+def training_summary(model: Any) -> tuple[list[str], list[ReportTable], list[str]]:
     """A verdict, tables and notes."""
     run, detector = model.context_["training"], Detector.of(model)
     settings = detector.settings
@@ -27,11 +27,13 @@ def training_summary(model: Any) -> tuple[list[str], list[Table], list[str]]:
     for one, other in [(P, NOISE), (S, P)][: len(model.classes_) - 1]:
         lead = detector.weights[one] - detector.weights[other]
         rows = [[model.feature_names_in_[i], f"{lead[i]:.3f}"] for i in np.argsort(-np.abs(lead))[:_WEIGHTS_SHOWN]]
-        tables.append(Table(f"The largest weights for {PHASES[one]} over {PHASES[other]}", ["feature", "weight"], rows))
+        tables.append(
+            ReportTable(f"The largest weights for {PHASES[one]} over {PHASES[other]}", ["feature", "weight"], rows)
+        )
     return [verdict], tables, run["notes"]
 
 
-def score_summary(result: Score) -> tuple[list[str], list[Table]]:
+def score_summary(result: Score) -> tuple[list[str], list[ReportTable]]:
     """A verdict and a table."""
     verdict = [
         f"Found {own.hits:,} of {counted(own.hits + own.misses, f'{phase} pick')}, "
@@ -43,11 +45,11 @@ def score_summary(result: Score) -> tuple[list[str], list[Table]]:
     return verdict, [_score_table("Scores", "station", scores)]
 
 
-def _score_table(title: str, key: str, scores: dict[str, dict[str, Any]], note: str = "") -> Table:
+def _score_table(title: str, key: str, scores: dict[str, dict[str, Any]], note: str = "") -> ReportTable:
     forms = {"hits": ",", "misses": ",", "false_alarms": ",", "precision": ".3f", "recall": ".3f", "f1": ".3f"}
     forms |= {"false_per_hour": ".1f"} if any(own["hours"] for own in scores.values()) else {}
     rows = [
         [name, *("n/a" if own[figure] is None else format(own[figure], form) for figure, form in forms.items())]
         for name, own in scores.items()
     ]
-    return Table(title, [key, *(name.replace("_", " ").replace("f1", "F1") for name in forms)], rows, note)
+    return ReportTable(title, [key, *(name.replace("_", " ").replace("f1", "F1") for name in forms)], rows, note)

@@ -7,8 +7,8 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, FEWEST_AFTER, TICKS_A_SECOND, measured
-from rosenblatt.seismic.records import Record, StationPicks
-from rosenblatt.seismic.runs import Run, filtered, spans_where
+from rosenblatt.seismic.records import LabelledWaveform, StationPicks
+from rosenblatt.seismic.runs import Segment, filtered, spans_where
 from rosenblatt.seismic.selection import SECOND
 
 LEAD_S, _TAIL_S = 3, 25
@@ -29,7 +29,7 @@ class Clip(NamedTuple):
     """In samples after P, and NaN if no S was picked."""
 
 
-def clips_of(record: Record, share: float) -> tuple[list[Clip], list[Array]]:
+def clips_of(record: LabelledWaveform, share: float) -> tuple[list[Clip], list[Array]]:
     """That share of the record's earthquakes, each up to the next P at most, and a few spans of its noise."""
     stretch, picks, rate = record.stretch, record.picks, record.stretch.run.rate_hz
     live = stretch.components[0].live
@@ -83,7 +83,9 @@ _BUSY = _Kind((-3, 25), (2, 30), (6, 60), (0.45, 1.5), (0.15, 4), 0.5)
 _FAINT = _Kind((-4, 6), (1.5, 4), (25, 60), (0.7, 1.3), (0.5, 8), 0.2)
 
 
-def swarm(clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Generator, *, events: bool) -> Record:
+def swarm(
+    clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Generator, *, events: bool
+) -> LabelledWaveform:
     """Copies of two earthquakes at random times and sizes, over their own noise and that of another record."""
     kind = _FAINT if events and random.random() < _SHARE_FAINT else _BUSY
     # Only an earthquake with an S pick can teach S, so those are drawn more often.
@@ -103,7 +105,7 @@ def swarm(clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Gene
     if not events:
         _add_pulse(samples, random)
     picks = _add_earthquakes(samples, rate, pair, kind, random) if events else StationPicks()
-    runs = {name: [Run(0, rate, own.astype(np.float64))] for name, own in zip("ZNE", samples, strict=False)}
+    runs = {name: [Segment(0, rate, own.astype(np.float64))] for name, own in zip("ZNE", samples, strict=False)}
     if random.random() < _SHARE_NO_VERTICAL and "N" in runs:
         runs = {"N": runs["N"]}
     stretch = measured(runs, 0, _LENGTH_S * TICKS_A_SECOND, BAND_EDGES_HZ)
@@ -111,7 +113,7 @@ def swarm(clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Gene
     if random.random() < _SHARE_LOW_RATE:
         bands = np.arange(len(BAND_EDGES_HZ) - 1).clip(max=random.integers(3, 7))
         stretch = stretch._replace(energies=stretch.energies[:, bands])
-    return Record(stretch, picks)
+    return LabelledWaveform(stretch, picks)
 
 
 def _add_earthquakes(

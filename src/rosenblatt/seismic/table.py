@@ -9,10 +9,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.core.errors import DataError
-from rosenblatt.seismic.archive import Archive, Chunk
+from rosenblatt.seismic.archive import Archive, TimeChunk
 from rosenblatt.seismic.energies import TICK, TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.picks import read_picks
-from rosenblatt.seismic.records import Record, map_records, near, picks_by_station
+from rosenblatt.seismic.records import LabelledWaveform, map_records, near, picks_by_station
 from rosenblatt.seismic.rises import BACKGROUND_TICKS, NAMES, rise_features
 from rosenblatt.seismic.runs import high_passed
 
@@ -34,7 +34,7 @@ def feature_batches(archive: Archive, picks: Any, n_jobs: int | None, *, verbose
     """The table as Arrow batches."""
     picked = None if picks is None else picks_by_station(read_picks(picks), archive)
 
-    def batches(chunk: Chunk, record: Record) -> list[Any]:
+    def batches(chunk: TimeChunk, record: LabelledWaveform) -> list[Any]:
         name = ".".join([*chunk.instrument[:3], record.stretch.channel])
         return list(_batches(name, record, labelled=picked is not None))
 
@@ -52,7 +52,7 @@ def are_feature_names(names: list[str], *, labelled: bool) -> bool:
     return names == unlabelled or (labelled and names == [*unlabelled, "label"])
 
 
-def _batches(name: str, record: Record, *, labelled: bool) -> Iterator[Any]:
+def _batches(name: str, record: LabelledWaveform, *, labelled: bool) -> Iterator[Any]:
     """A window is an event if it starts within a tick of P. A coda is neither event nor noise, and is left out."""
     stretch, times, samples = record.stretch, record.times(), high_passed(record.stretch.run)
     events = near(times, record.picks.p, -TICK, TICK - 1)

@@ -12,11 +12,11 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.settings import check_number
 from rosenblatt.core.threads import on_threads
 from rosenblatt.core.wording import counted, option
-from rosenblatt.seismic.archive import Archive, Chunk
+from rosenblatt.seismic.archive import Archive, TimeChunk
 from rosenblatt.seismic.candidates import NAMES
 from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
 from rosenblatt.seismic.picks import read_picks
-from rosenblatt.seismic.records import MAYBE_S, Examples, Record, examples_of, map_records, picks_by_station
+from rosenblatt.seismic.records import MAYBE_S, Examples, LabelledWaveform, examples_of, map_records, picks_by_station
 from rosenblatt.seismic.swarms import Clip, clips_of, swarm
 from rosenblatt.seismic.thresholds import Trial, choose_thresholds
 
@@ -99,7 +99,7 @@ def _read_records(
     picked, records, notes = picks_by_station(read_picks(picks), archive), list[_Read](), []
     total = sum(len(own.p) for own in picked.values())
 
-    def read(chunk: Chunk, record: Record) -> _Read:
+    def read(chunk: TimeChunk, record: LabelledWaveform) -> _Read:
         clips, noises = clips_of(record, min(1, _MOST_CLIPS / max(total, 1)))
         return _Read(chunk.instrument.site, examples_of(record), clips, noises)
 

@@ -25,7 +25,7 @@ _ENOUGH_HELD_OUT, _ENOUGH_IF_QUICK = 1200, 400
 _ROUGH = Limits(max_iter=200, tol=3e-4, rough=True)
 
 
-class Outcome(NamedTuple):
+class FoldResult(NamedTuple):
     """The held-out rows' summed loss and summed weight, and what training on the others found."""
 
     loss: float
@@ -36,7 +36,7 @@ class Outcome(NamedTuple):
     """How fast that loss would fall if all the scores shrank. Above 0, the penalty is probably too weak."""
 
 
-Fold = Callable[[Penalty, Floats], Outcome]
+Fold = Callable[[Penalty, Floats], FoldResult]
 """Tries a penalty, starting from the given parameters."""
 
 
@@ -63,9 +63,9 @@ def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: in
     ]
 
 
-def _on_covariance(training: Quadratic, held_out: Covariance, penalty: Penalty, start: Floats) -> Outcome:
+def _on_covariance(training: Quadratic, held_out: Covariance, penalty: Penalty, start: Floats) -> FoldResult:
     parameters = training.solve(penalty, start, tol=1e-8)
-    return Outcome(held_out.weight * held_out.squared_error(parameters), held_out.weight, parameters)
+    return FoldResult(held_out.weight * held_out.squared_error(parameters), held_out.weight, parameters)
 
 
 def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int | None) -> Fold:
@@ -74,10 +74,10 @@ def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int
         LocalParts(whole._replace(weight=read_only(weights * mask)), n_jobs) for mask in (~in_fold, in_fold)
     )
 
-    def attempt(penalty: Penalty, start: Floats) -> Outcome:
+    def attempt(penalty: Penalty, start: Floats) -> FoldResult:
         parameters = minimise(objective.on(training, penalty), start, _ROUGH, hessian).parameters
         sums = objective.loss.sums(held_out, parameters)
-        return Outcome(sums.loss, sums.weight, parameters, hessian, float(np.vdot(sums.gradient, parameters)))
+        return FoldResult(sums.loss, sums.weight, parameters, hessian, float(np.vdot(sums.gradient, parameters)))
 
     return attempt
 

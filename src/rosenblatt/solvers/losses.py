@@ -15,7 +15,7 @@ from rosenblatt.kernels.rows import Csr
 _ROWS_A_BLOCK, _VALUES_A_BLOCK = 32, 2**12
 
 
-class Sums(NamedTuple):
+class LossSums(NamedTuple):
     """Weighted sums over rows. `slope` sums the activation's derivative at each output, for cross-entropy."""
 
     loss: float
@@ -38,11 +38,11 @@ class Loss(NamedTuple):
     def is_quadratic(self) -> bool:
         return self.activation == IDENTITY
 
-    def sums(self, parts: Parts, parameters: Floats) -> Sums:
+    def sums(self, parts: Parts, parameters: Floats) -> LossSums:
         """At (outputs, features + 1) parameters, with the bias last."""
-        return reduce(lambda a, b: Sums(*map(operator.add, a, b)), parts.map(self.part_sums, parameters))
+        return reduce(lambda a, b: LossSums(*map(operator.add, a, b)), parts.map(self.part_sums, parameters))
 
-    def part_sums(self, part: Part, parameters: Floats, slopes: Floats | None = None) -> Sums:
+    def part_sums(self, part: Part, parameters: Floats, slopes: Floats | None = None) -> LossSums:
         """`slopes`, of shape (outputs, rows), is filled with the activation's slope at each row."""
         if sparse := isinstance(part.X, Csr):  # A column's weights and gradient share a line of the cache.
             size, both = _ROWS_A_BLOCK, np.zeros((parameters.shape[1], 2 * self.outputs))
@@ -55,7 +55,7 @@ class Loss(NamedTuple):
         totals = sum_gradient(
             self.activation, *part, parameters, gradient, np.empty((0, 0)) if slopes is None else slopes, *room
         )
-        return Sums(*totals, gradient.T.copy() if sparse else gradient)
+        return LossSums(*totals, gradient.T.copy() if sparse else gradient)
 
 
 SQUARED_ERROR = Loss(IDENTITY, 1, steepest=1, reported=2)

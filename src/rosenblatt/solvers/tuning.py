@@ -10,7 +10,7 @@ from rosenblatt.core.threads import on_threads
 from rosenblatt.data.parts import LocalParts
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.rows import stored_values
-from rosenblatt.solvers.folds import FOLDS, Fold, Outcome, make_folds
+from rosenblatt.solvers.folds import FOLDS, Fold, FoldResult, make_folds
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
@@ -23,7 +23,7 @@ _ROWS_A_COLUMN_FOR_NONE = 10
 _CLEAR_GAIN, _SURE_GAIN = 0.01, 0.1
 
 
-class Choice(NamedTuple):
+class ChosenPenalty(NamedTuple):
     """A strength, with parameters near the minimum that it gives, and what the trials learned of the curvature."""
 
     strength: float
@@ -33,12 +33,12 @@ class Choice(NamedTuple):
 
 class _Trial(NamedTuple):
     loss: float
-    outcomes: list[Outcome]
+    outcomes: list[FoldResult]
 
 
 def choose_strength(
     objective: Objective, groups: Array | None, seed: int, n_jobs: int | None, *, or_none: bool, quick: bool
-) -> Choice | None:
+) -> ChosenPenalty | None:
     """The strength with the lowest held-out loss for the objective's kind of penalty. None if there are too few rows.
 
     With `or_none` it is 0 unless that is clearly worse. A `quick` choice holds out fewer rows, or none for a ridge.
@@ -69,14 +69,14 @@ def _likelihood(objective: Objective) -> Fold:
     """Stands in for the folds of a ridge regression. It holds nothing out, and so costs a fifth as much."""
     quadratic = objective.quadratic(objective.covariance)
 
-    def attempt(penalty: Penalty, _: Floats) -> Outcome:
+    def attempt(penalty: Penalty, _: Floats) -> FoldResult:
         error, parameters = quadratic.expected_error(penalty, objective.moments.n_rows)
-        return Outcome(error, 1, parameters)
+        return FoldResult(error, 1, parameters)
 
     return attempt
 
 
-def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share: float, or_none: bool) -> Choice:
+def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share: float, or_none: bool) -> ChosenPenalty:
     """Go from strength to strength while the loss falls. The choice is this `share` of the best."""
     penalty, n_rows, width = objective.penalty, objective.moments.n_rows, objective.parts.shape[1]
 
@@ -109,7 +109,7 @@ def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share:
     may_do_without = or_none and (cheap or n_rows > _ROWS_A_COLUMN_FOR_NONE * width)
     if may_do_without and not _clearly_better(trials[best], trial(0, trials[min(trials)])):
         strength = 0.0
-    return Choice(strength, trials[best].outcomes[0].parameters, trials[best].outcomes[0].hessian)
+    return ChosenPenalty(strength, trials[best].outcomes[0].parameters, trials[best].outcomes[0].hessian)
 
 
 def _first_strength(objective: Objective) -> float:

@@ -10,7 +10,7 @@ from rosenblatt.io.options import Columns, Reading
 from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.workflow.diagnosis import diagnose_table
 from rosenblatt.workflow.frames import table_of_frame
-from rosenblatt.workflow.report.content import Section, Table
+from rosenblatt.workflow.report.content import ReportTable, Section
 from rosenblatt.workflow.training import Job, run_on
 
 _CREDIT = (
@@ -18,7 +18,7 @@ _CREDIT = (
 )
 
 
-def parts() -> Iterator[tuple[Section, list[Table]]]:
+def parts() -> Iterator[tuple[Section, list[ReportTable]]]:
     """Each one's section of the report, and the few tables that a terminal shows."""
     from sklearn.datasets import load_breast_cancer
 

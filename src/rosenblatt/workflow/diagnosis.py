@@ -29,7 +29,7 @@ from rosenblatt.workflow.prepared import MOST_CELLS, Prepared
 from rosenblatt.workflow.report import content, proofs
 from rosenblatt.workflow.report.scores import TRAINING, held_out_name, score_table
 from rosenblatt.workflow.results import Result
-from rosenblatt.workflow.sources import Source, taken
+from rosenblatt.workflow.sources import TableInput, taken
 from rosenblatt.workflow.training import FEWEST_ROWS, Job, make_model
 
 _MOST_PRINTED_CELLS = 300
@@ -60,7 +60,7 @@ def diagnose(data: Any, target: Any = None, *, model: str = "perceptron", **opti
         raise SettingError(f"{option('rates')} is for {option('model', 'linear')}.")
     if not (fit_intercept or judge.classifies):
         raise SettingError(f"The study of rates has a bias, so {option('fit_intercept', False)} does not apply.")
-    with Source.of(data, reading, show_progress=options.pop("verbose", False)).opened() as source:
+    with TableInput.of(data, reading, show_progress=options.pop("verbose", False)).opened() as source:
         check_outputs([(job.report, "html")], source.paths, force=job.force)
         found = diagnose_table(source.table(regression=not judge.classifies), judge, **options)
     if job.report:
@@ -85,7 +85,7 @@ class RateDiagnosis(Diagnosis):
     def verdict(self) -> list[str]:
         return proofs.on_rates(self.findings)
 
-    def tables(self, *, whole: bool = False) -> list[content.Table]:
+    def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
         return [proofs.rate_table(self.findings)]
 
     def pictures(self) -> Iterator[content.Picture]:
@@ -145,7 +145,7 @@ class ClassDiagnosis(Diagnosis):
         verdict += [] if self.model.fit_intercept else ["That is with no bias, so for boundaries through the origin."]
         return verdict + ([proofs.on_units(**self.trials), *self.trials["line"].notes] if self.trials else [])
 
-    def tables(self, *, whole: bool = False) -> list[content.Table]:
+    def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
         found, features, tables = self.findings, self.data.features, []
         if self.trials:
             basis = held_out_name(line) if (line := self.trials["line"]).folds else TRAINING

@@ -18,7 +18,7 @@ from rosenblatt.io.plain import is_numeric, plainly_typed
 from rosenblatt.preprocessing.frames import Frame
 
 
-class Tally(NamedTuple):
+class RowCounts(NamedTuple):
     """Of the rows that have a target: how many are kept, their labels, and each needed column's empty cells."""
 
     n_rows: int
@@ -40,7 +40,7 @@ class FrameSurvey(NamedTuple):
     def notation(self) -> Notation:
         return Notation(self.reading.decimal, told=bool(self.reading.decimal))
 
-    def findings(self, part: Any, names: Sequence[str]) -> tuple[Findings, Tally]:
+    def findings(self, part: Any, names: Sequence[str]) -> tuple[Findings, RowCounts]:
         """The facts of these columns, in the rows that have a target."""
         frame = Frame.of(part)
         known = self._has_target(frame)
@@ -53,14 +53,14 @@ class FrameSurvey(NamedTuple):
                 found.facts[name] = Surveyor(cells, self.notation, self.reading.missing, "Row {}".format).facts
             else:
                 found.facts[name] = Facts()
-        return found, Tally(int(np.count_nonzero(known)), self._labels(frame, known), {})
+        return found, RowCounts(int(np.count_nonzero(known)), self._labels(frame, known), {})
 
-    def tally(self, part: Any) -> Tally:
+    def tally(self, part: Any) -> RowCounts:
         frame = Frame.of(part)
         known = self._has_target(frame)
         gaps = {name: int(np.count_nonzero(known & self._is_empty(frame, name))) for name in self.needed}
         kept = self.is_kept(frame)
-        return Tally(int(np.count_nonzero(kept)), self._labels(frame, kept), gaps)
+        return RowCounts(int(np.count_nonzero(kept)), self._labels(frame, kept), gaps)
 
     def is_kept(self, part: Any) -> Array:
         frame = Frame.of(part)

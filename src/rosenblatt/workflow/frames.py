@@ -19,7 +19,7 @@ from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.findings import dropped_row_notes, empty_column_notes, row_notes, type_and_notes
 from rosenblatt.io.header import NameIndex
 from rosenblatt.io.labels import check_labels
-from rosenblatt.io.layout import Selection, select
+from rosenblatt.io.layout import ColumnSelection, select
 from rosenblatt.io.numbers import Notation
 from rosenblatt.io.options import Columns, Reading
 from rosenblatt.io.pieces import Findings
@@ -28,7 +28,7 @@ from rosenblatt.io.table import Origin, Table
 from rosenblatt.model_selection.fitting import column_of, names_in
 from rosenblatt.model_selection.splits import take_rows
 from rosenblatt.preprocessing.frames import Frame
-from rosenblatt.workflow.frame_parts import FrameSurvey, Tally
+from rosenblatt.workflow.frame_parts import FrameSurvey, RowCounts
 
 Result = TypeVar("Result")
 
@@ -80,7 +80,7 @@ def _read_part(types: Mapping[str, ColumnType], reading: Reading, part: Any) -> 
     return read_as_told(part, types, reading).to_pandas(use_threads=False).set_axis(part.index)
 
 
-def _selection(data: Any, columns: Columns, keep: Sequence[str]) -> Selection:
+def _selection(data: Any, columns: Columns, keep: Sequence[str]) -> ColumnSelection:
     header = Source()
     header.names = names_in(data)
     header.label = "The frame"
@@ -96,7 +96,7 @@ def _selection(data: Any, columns: Columns, keep: Sequence[str]) -> Selection:
 class _FrameLoader:
     """Each step is one pass over the parts."""
 
-    def __init__(self, data: Any, selected: Selection, survey: FrameSurvey, n_jobs: int | None) -> None:
+    def __init__(self, data: Any, selected: ColumnSelection, survey: FrameSurvey, n_jobs: int | None) -> None:
         self.data = data
         self.selected = selected
         self.survey = survey
@@ -104,7 +104,7 @@ class _FrameLoader:
         self.frame = Frame(data._meta if is_dask(data) else data)
         self.used = list(selected.features)
         self.notes = list(selected.notes)
-        self.tally = Tally(0, {}, {})
+        self.tally = RowCounts(0, {}, {})
         self.n_left_out = 0
 
     def survey_columns(self, *, training: bool, drop_missing: bool) -> None:
@@ -205,13 +205,13 @@ class _FrameLoader:
         return compute(map(delayed(function), blocks_of(self.data)), self.n_jobs)
 
 
-def _merged(tallies: Sequence[Tally]) -> Tally:
+def _merged(tallies: Sequence[RowCounts]) -> RowCounts:
     labels = {}
     gaps = Counter[str]()
     for tally in tallies:
         labels.update(tally.labels)
         gaps.update(tally.gaps)
-    return Tally(sum(tally.n_rows for tally in tallies), labels, gaps)
+    return RowCounts(sum(tally.n_rows for tally in tallies), labels, gaps)
 
 
 def _columns_of(data: Any, names: list[str]) -> Any:

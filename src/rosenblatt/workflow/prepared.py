@@ -98,7 +98,7 @@ class Prepared:
         place = self.table.places(np.array([row]))
         return place if len({where for _, where in self.table.files}) > 1 else place.rpartition(", ")[2]
 
-    def witness_tables(self, found: Separability | None, *, whole: bool, intercept: bool) -> list[content.Table]:
+    def witness_tables(self, found: Separability | None, *, whole: bool, intercept: bool) -> list[content.ReportTable]:
         """The rows of the proof, if there is one and it fits. A feature that is 0 in all of them plays no part."""
         if found is None or (witness := found.witness) is None:
             return []

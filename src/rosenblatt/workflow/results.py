@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
 
-from rosenblatt.workflow.report.content import Picture, Section, Table
+from rosenblatt.workflow.report.content import Picture, ReportTable, Section
 
 
 class Result:
@@ -18,7 +18,7 @@ class Result:
     def verdict(self) -> list[str]:
         raise NotImplementedError
 
-    def tables(self, *, whole: bool = False) -> list[Table]:
+    def tables(self, *, whole: bool = False) -> list[ReportTable]:
         """Unless they are wanted `whole`, those too large for a terminal are left out."""
         raise NotImplementedError
 

@@ -140,7 +140,7 @@ class Run(Result):
             seen,
         ]
 
-    def tables(self, *, whole: bool = False) -> list[content.Table]:
+    def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
         model, scores = self.model, self.scores
         if scores is None:
             return []
@@ -160,7 +160,7 @@ class Run(Result):
             tables.append(weights.importance_table(self.importance))
         return tables + (self.proof_tables(whole=True) if whole else [])
 
-    def proof_tables(self, *, whole: bool = False) -> list[content.Table]:
+    def proof_tables(self, *, whole: bool = False) -> list[content.ReportTable]:
         """The rows that no linear model gets right, if some were found."""
         return self.data.witness_tables(self.separability, whole=whole, intercept=self.model.fit_intercept)
 

@@ -12,9 +12,9 @@ from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.persistence.modelfile import load
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.workflow.report import scores as words
-from rosenblatt.workflow.report.content import Table
+from rosenblatt.workflow.report.content import ReportTable
 from rosenblatt.workflow.results import Result
-from rosenblatt.workflow.sources import Source
+from rosenblatt.workflow.sources import TableInput
 
 
 class Scored(Result):
@@ -22,7 +22,7 @@ class Scored(Result):
         self.scores, self.label, self.notes, self.title = scores, label, notes, f"Scores on {label}"
         self.verdict = words.headline(scores, f"on {counted(scores.rows, 'row')} of {label}")
 
-    def tables(self, *, whole: bool = False) -> list[Table]:
+    def tables(self, *, whole: bool = False) -> list[ReportTable]:
         return [words.score_table({"the model": self.scores}), *words.class_tables(self.scores, self.label)]
 
     def as_json(self) -> dict[str, Any]:
@@ -40,11 +40,11 @@ def score(model: Any, data: Any, target: Any = None, **options: Any) -> Scored:
     `model` is an estimator or a model file. `target` is by default the column that `train` was given.
     """
     model = load(model) if isinstance(model, str | os.PathLike) else model
-    with Source.of(data, options | {"target": target}).opened() as source:
+    with TableInput.of(data, options | {"target": target}).opened() as source:
         return scored_on(source, model)
 
 
-def scored_on(source: Source, model: Any) -> Scored:
+def scored_on(source: TableInput, model: Any) -> Scored:
     """`source` must be open. Its target is by default the column that the model was trained to predict."""
     table = source.labelled_for(model)
     scores, notes = scores_on(model, table.X, table.y, table.n_rows), list(table.notes)

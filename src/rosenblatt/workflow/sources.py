@@ -24,7 +24,7 @@ from rosenblatt.workflow.frames import read_as_told, table_of_frame
 
 
 @dataclass(frozen=True)
-class Source:
+class TableInput:
     """Paths or a frame, how to read them, and where to hold the rows."""
 
     data: Any
@@ -36,13 +36,13 @@ class Source:
     files: Files | None = None
 
     @classmethod
-    def of(cls, data: Any, options: dict[str, Any], client: Any = None, **more: Any) -> "Source":
+    def of(cls, data: Any, options: dict[str, Any], client: Any = None, **more: Any) -> "TableInput":
         """By `read_table`'s options, and `memory_limit`."""
         limit = options.pop("memory_limit", None)
         return cls(data, *split_options(options), Budget(None if limit is None else limit * 1e6, client), **more)
 
     @contextmanager
-    def opened(self) -> Iterator["Source"]:
+    def opened(self) -> Iterator["TableInput"]:
         """A table that stays on disk can be used only in here."""
         if is_table(self.data):
             if replace(self.reading, missing=(), decimal=None, date_order=None) != Reading():

@@ -32,7 +32,7 @@ from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on
-from rosenblatt.workflow.sources import Source, taken
+from rosenblatt.workflow.sources import TableInput, taken
 
 FEWEST_ROWS = 20
 """Fewer are not split unless that is asked for, since their score would say little."""
@@ -109,7 +109,9 @@ def training(
     job = Job(**taken(options, Job))
     reading = taken(options, Reading, Columns) | {"memory_limit": options.pop("memory_limit", None)}
     model = make_model(options, estimator=estimator)
-    source = Source.of(data, reading, client, n_jobs=model.n_jobs, show_progress=show_progress or bool(model.verbose))
+    source = TableInput.of(
+        data, reading, client, n_jobs=model.n_jobs, show_progress=show_progress or bool(model.verbose)
+    )
     check_folds(job.folds, or_none=True)
     model.check_settings()
     check_threshold(model)

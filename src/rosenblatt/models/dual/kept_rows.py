@@ -14,7 +14,7 @@ from rosenblatt.data.parts import OVERFLOW
 from rosenblatt.data.scoring import Finish
 from rosenblatt.kernels.dual import count_votes
 from rosenblatt.kernels.rows import Rows, as_matrix, as_rows, check_finite
-from rosenblatt.models.dual.similarity import Kernel, Points
+from rosenblatt.models.dual.similarity import Kernel, KernelRows
 from rosenblatt.models.dual.training import Updates
 
 _TILE = 64
@@ -31,7 +31,7 @@ class KeptRows:
     tie: Tie
 
     @cached_property
-    def _points(self) -> Points:
+    def _points(self) -> KernelRows:
         return self.kernel.points(self.rows)
 
     def output(

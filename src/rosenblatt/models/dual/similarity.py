@@ -16,16 +16,16 @@ from rosenblatt.kernels.rows import as_dense, as_matrix
 KernelName = Literal["linear", "poly", "rbf"]
 
 
-class Points(NamedTuple):
+class KernelRows(NamedTuple):
     """Rows as a kernel sees them, dense or CSR, with their squared lengths."""
 
     rows: Any
     squares: Floats
 
-    def take(self, places: Any) -> "Points":
-        return Points(self.rows[places], self.squares[places])
+    def take(self, places: Any) -> "KernelRows":
+        return KernelRows(self.rows[places], self.squares[places])
 
-    def tiles(self, size: int) -> Iterator[tuple[slice, "Points"]]:
+    def tiles(self, size: int) -> Iterator[tuple[slice, "KernelRows"]]:
         """A few rows at a time, so that their similarities stay in the processor's cache."""
         for start in range(0, len(self.squares), size):
             yield (span := slice(start, start + size)), self.take(span)
@@ -42,16 +42,16 @@ class Kernel:
     shift: Floats
     scale: Floats
 
-    def points(self, rows: Any) -> Points:
+    def points(self, rows: Any) -> KernelRows:
         """Dense or CSR rows, shifted and scaled."""
         if isinstance(rows, np.ndarray):
             rows = (rows - self.shift) * self.scale
-            return Points(rows, np.einsum("ij,ij->i", rows, rows))
+            return KernelRows(rows, np.einsum("ij,ij->i", rows, rows))
         from scipy.sparse import csr_array
 
         shifts = csr_array(np.ones((rows.shape[0], 1))) @ self._sparse_shift
         rows = (rows - shifts).multiply(self.scale).tocsr()
-        return Points(rows, rows.multiply(rows).sum(axis=1))
+        return KernelRows(rows, rows.multiply(rows).sum(axis=1))
 
     @cached_property
     def _sparse_shift(self) -> Any:
@@ -59,7 +59,7 @@ class Kernel:
 
         return csr_array(self.shift[np.newaxis])
 
-    def between(self, some: Points, others: Points) -> Floats:
+    def between(self, some: KernelRows, others: KernelRows) -> Floats:
         """The kernel of each of `some` with each of the `others`."""
         products = some.rows @ others.rows.T
         products = np.ascontiguousarray(products if isinstance(products, np.ndarray) else products.toarray())
@@ -68,7 +68,7 @@ class Kernel:
             return products
         return self._of_products(products)
 
-    def with_itself(self, points: Points) -> Floats:
+    def with_itself(self, points: KernelRows) -> Floats:
         """The kernel of each row with itself."""
         return np.ones(len(points.squares)) if self.name == "rbf" else self._of_products(points.squares)
 

@@ -12,7 +12,7 @@ from rosenblatt.data.checks import row_weights
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import OVERFLOW, Part
 from rosenblatt.kernels.rows import Rows, as_matrix, as_rows, check_finite
-from rosenblatt.models.dual.similarity import Kernel, Points
+from rosenblatt.models.dual.similarity import Kernel, KernelRows
 
 MOST_ROWS = 50_000
 _VALUES_A_TILE = 2**16
@@ -99,7 +99,7 @@ class Scoreboard:
         self._whole = self._similarity(self._points) if rows.shape[0] <= _MOST_ROWS_AT_ONCE else None
         self.block = _BLOCK if self._whole is None else rows.shape[0]
 
-    def _similarity(self, points: Points) -> Floats:
+    def _similarity(self, points: KernelRows) -> Floats:
         """A bias adds 1 to every kernel."""
         return self._kernel.between(points, points) + self._intercept
 

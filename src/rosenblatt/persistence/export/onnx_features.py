@@ -14,7 +14,7 @@ from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.numbers import Numbers
 
 
-class Piece(NamedTuple):
+class FeatureTensor(NamedTuple):
     """Some features: a matrix or, with `indicators`, each row's place among them. The place `width` means none."""
 
     result: str
@@ -22,7 +22,7 @@ class Piece(NamedTuple):
     indicators: bool = False
 
 
-def weighted(graph: Graph, pieces: list[Piece], weights: Floats) -> str:
+def weighted(graph: Graph, pieces: list[FeatureTensor], weights: Floats) -> str:
     """The features times `weights`, which has a row for each. An indicator only looks its row up."""
     terms, start = [], 0
     for piece in pieces:
@@ -34,7 +34,7 @@ def weighted(graph: Graph, pieces: list[Piece], weights: Floats) -> str:
     return terms[0] if len(terms) == 1 else graph.step("Sum", *terms)
 
 
-def raw_columns(graph: Graph, encoding: Encoding, dtype: Any) -> tuple[list[Piece], dict[str, str]]:
+def raw_columns(graph: Graph, encoding: Encoding, dtype: Any) -> tuple[list[FeatureTensor], dict[str, str]]:
     """The features, and the column that each input takes."""
     if others := [each for each in encoding.encoders if not isinstance(each, Numbers | Categories)]:
         columns = listed(f"{quoted(each.column)} ({'text' if each.has_vocabulary else 'dates'})" for each in others)
@@ -54,17 +54,17 @@ def raw_columns(graph: Graph, encoding: Encoding, dtype: Any) -> tuple[list[Piec
     return pieces, inputs
 
 
-def _numbers(graph: Graph, encoder: Numbers, name: str, dtype: Any) -> list[Piece]:
+def _numbers(graph: Graph, encoder: Numbers, name: str, dtype: Any) -> list[FeatureTensor]:
     column = graph.step("Unsqueeze", name, [1])
     empty = graph.step("IsNaN", column)
     for marker in map(bare_number, encoder.type.missing):
         if marker is not None:
             empty = graph.step("Or", empty, graph.step("Equal", column, np.array(marker, dtype)))
-    filled = Piece(graph.step("Where", empty, float(encoder.fill), graph.cast(column, np.float64)), 1)
-    return [filled, Piece(graph.cast(empty, np.float64), 1)] if encoder.marks_gaps else [filled]
+    filled = FeatureTensor(graph.step("Where", empty, float(encoder.fill), graph.cast(column, np.float64)), 1)
+    return [filled, FeatureTensor(graph.cast(empty, np.float64), 1)] if encoder.marks_gaps else [filled]
 
 
-def _categories(graph: Graph, encoder: Categories, name: str) -> Piece:
+def _categories(graph: Graph, encoder: Categories, name: str) -> FeatureTensor:
     places = encoder.spellings()
     place = graph.step(
         "LabelEncoder",
@@ -74,4 +74,4 @@ def _categories(graph: Graph, encoder: Categories, name: str) -> Piece:
         values_int64s=list(places.values()),
         default_int64=len(encoder.values),
     )
-    return Piece(place, encoder.width, indicators=True)
+    return FeatureTensor(place, encoder.width, indicators=True)

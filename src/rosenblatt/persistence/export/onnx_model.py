@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.models.base import Model
-from rosenblatt.persistence.export.onnx_features import Piece, raw_columns, weighted
+from rosenblatt.persistence.export.onnx_features import FeatureTensor, raw_columns, weighted
 from rosenblatt.persistence.export.onnx_graph import Graph
 from rosenblatt.persistence.export.onnx_units import unit_outputs
 
@@ -17,7 +17,7 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
     names = None if encoding is None else encoding.names()
     # A model from format 1 has the features themselves as its feature_names_in_, and has always been fed those.
     if encoding is None or encoding.is_plain or encoded or model.n_features_in_ != len(encoding.inputs):
-        pieces = [Piece(graph.cast(graph.input("X", dtype, model.n_encoded), np.float64), model.n_encoded)]
+        pieces = [FeatureTensor(graph.cast(graph.input("X", dtype, model.n_encoded), np.float64), model.n_encoded)]
         properties |= {"features": json.dumps(names)} if names else {}
     else:
         pieces, inputs = raw_columns(graph, encoding, dtype)

@@ -3,12 +3,12 @@
 import numpy as np
 
 from rosenblatt.core.arrays import Array
-from rosenblatt.persistence.export.onnx_features import Piece
+from rosenblatt.persistence.export.onnx_features import FeatureTensor
 from rosenblatt.persistence.export.onnx_graph import Graph
 from rosenblatt.preprocessing.units.layer import Units
 
 
-def unit_outputs(graph: Graph, pieces: list[Piece], units: Units) -> Piece:
+def unit_outputs(graph: Graph, pieces: list[FeatureTensor], units: Units) -> FeatureTensor:
     """The units' outputs, from the pieces that make up the features."""
     centred = graph.step("Sub", _columns(graph, pieces, units.columns), units.centres)
     signals = graph.cast(graph.step("Div", centred, units.scales), np.float32)
@@ -16,10 +16,10 @@ def unit_outputs(graph: Graph, pieces: list[Piece], units: Units) -> Piece:
     for sources, lows, highs, weights in zip(*units.wiring.by_rank(), strict=True):
         clipped = graph.step("Min", graph.step("Max", graph.step("Gather", signals, sources, axis=1), lows), highs)
         sums = graph.step("Add", sums, graph.step("Mul", clipped, weights))  # type: ignore[assignment]
-    return Piece(graph.cast(graph.step("Max", sums, units.floors), np.float64), len(units))
+    return FeatureTensor(graph.cast(graph.step("Max", sums, units.floors), np.float64), len(units))
 
 
-def _columns(graph: Graph, pieces: list[Piece], columns: Array) -> str:
+def _columns(graph: Graph, pieces: list[FeatureTensor], columns: Array) -> str:
     """Some of the features, which are named in rising order, as one matrix."""
     found, start = [], 0
     for piece in pieces:

@@ -14,7 +14,14 @@ from rosenblatt.core.paths import as_path
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile.labels import restored_classes
 from rosenblatt.persistence.modelfile.migration import from_version_1, from_version_2
-from rosenblatt.persistence.modelfile.schema import FORMAT, VERSION, File, Header, StoredHistory, stored_attributes
+from rosenblatt.persistence.modelfile.schema import (
+    FORMAT,
+    VERSION,
+    File,
+    FormatHeader,
+    StoredHistory,
+    stored_attributes,
+)
 from rosenblatt.persistence.modelfile.values import finite, restored, restored_setting
 from rosenblatt.preprocessing import Choices, Encoding
 
@@ -49,7 +56,7 @@ def load_model(path: str | os.PathLike[str], *, estimator: bool = False) -> Any:
     # An editor may have added a byte-order mark.
     content = as_path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
     try:
-        header = msgspec.json.decode(content, type=Header)
+        header = msgspec.json.decode(content, type=FormatHeader)
     except (ValueError, RecursionError) as error:
         ours = FORMAT.encode() in content[:100]
         what = f"is cut off or damaged ({error})" if ours else "is not a Rosenblatt model file"

@@ -11,7 +11,7 @@ FORMAT, VERSION = "rosenblatt-model", 3
 Label = str | bool | int | float
 
 
-class Header(msgspec.Struct):
+class FormatHeader(msgspec.Struct):
     format: str = ""
     version: int = 0
 

@@ -21,7 +21,7 @@ _WORK_A_CALL = 2**27
 _WEIGHTS_IN_CACHE = 2**11
 
 
-class Outcome(NamedTuple):
+class EpochResult(NamedTuple):
     """What an epoch did. The checksum is not finite if it met NaN or infinity."""
 
     mistakes: int
@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
     checksum: float
 
     @classmethod
-    def total(cls, outcomes: list["Outcome"]) -> "Outcome":
+    def total(cls, outcomes: list["EpochResult"]) -> "EpochResult":
         return cls(*map(sum, zip(*outcomes, strict=True)))
 
 
@@ -39,7 +39,7 @@ class Epoch(Protocol):
     side_by_side: int
     """How many runs of rows train at once."""
 
-    def __call__(self, state: RowState) -> Outcome: ...
+    def __call__(self, state: RowState) -> EpochResult: ...
 
 
 class LocalEpoch:
@@ -67,7 +67,7 @@ class LocalEpoch:
         self._run = partial(specialised(kernel, *first, used, state.live), *first)
         self._skipper = Skipper(part, self._step) if skip and Skipper.suits(part, state) else None
 
-    def __call__(self, state: RowState) -> Outcome:
+    def __call__(self, state: RowState) -> EpochResult:
         order, live = self._used, state.live
         if self._shuffled:
             self._shuffle(state.seed, state.epoch)
@@ -81,7 +81,7 @@ class LocalEpoch:
         if self._skipper:
             self._skipper.review(state, updates - earlier_updates)
         state.epoch += 1
-        return Outcome(mistakes - earlier_mistakes, updates - earlier_updates, checksum)
+        return EpochResult(mistakes - earlier_mistakes, updates - earlier_updates, checksum)
 
 
 def rows_a_call(part: Part, state: RowState) -> int:

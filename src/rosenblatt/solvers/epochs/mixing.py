@@ -15,7 +15,7 @@ from rosenblatt.data.blockwise import Blocks, BlockwiseParts
 from rosenblatt.data.dask.cluster import DaskParts
 from rosenblatt.data.dask.dealing import dealt, hand_count, parts_differ
 from rosenblatt.data.parts import Part
-from rosenblatt.solvers.epochs.local import Epoch, Outcome
+from rosenblatt.solvers.epochs.local import Epoch, EpochResult
 from rosenblatt.solvers.epochs.relay import epoch_on_part
 from rosenblatt.solvers.epochs.state import RowState
 
@@ -39,7 +39,7 @@ class _Mixing:
     side_by_side: int
     blocks: Blocks | None
 
-    def __call__(self, state: RowState) -> Outcome:
+    def __call__(self, state: RowState) -> EpochResult:
         train = partial(_train_part, state, self.blocks)
         results = self.parts.each([partial(train, number) for number in range(self.side_by_side)])
         visits, weights, sums, outcomes = zip(*results, strict=True)
@@ -49,14 +49,14 @@ class _Mixing:
         live.weights[:] = mixed
         live.tally.visits += sum(visits)
         state.epoch += 1
-        return Outcome.total(list(outcomes))
+        return EpochResult.total(list(outcomes))
 
 
 def _train_part(
     shared: RowState, blocks: Blocks | None, number: int, part: Part
-) -> tuple[int, Floats, Floats, Outcome]:
+) -> tuple[int, Floats, Floats, EpochResult]:
     state = shared.copy()
     state.live.sums[:], state.live.tally.visits = 0, 0
     pieces = blocks(part) if blocks else [part]
-    outcome = Outcome.total([epoch_on_part(piece, number, state, shuffled=True) for piece in pieces])
+    outcome = EpochResult.total([epoch_on_part(piece, number, state, shuffled=True) for piece in pieces])
     return int(state.live.tally.visits), state.live.weights, state.live.sums, outcome

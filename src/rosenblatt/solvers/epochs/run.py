@@ -13,7 +13,7 @@ from rosenblatt.data.blockwise import BlockwiseParts
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.outputs import weigh_errors
 from rosenblatt.kernels.state import FIRST_WINS, NOBODY_WINS
-from rosenblatt.solvers.epochs.local import Epoch, LocalEpoch, Outcome
+from rosenblatt.solvers.epochs.local import Epoch, EpochResult, LocalEpoch
 from rosenblatt.solvers.epochs.relay import Relay
 from rosenblatt.solvers.epochs.state import RowState
 
@@ -39,7 +39,7 @@ class Epochs:
         """Each epoch's so far."""
         return self.recorder.values
 
-    def run(self, state: RowState) -> Outcome:
+    def run(self, state: RowState) -> EpochResult:
         """Visit every row once."""
         outcome = self.epoch(state)
         if not math.isfinite(outcome.checksum):

@@ -9,7 +9,7 @@ _NUMBER = re.compile(r"[-+\d.,e%± ]*|n/a")
 MOST_ROWS, MOST_CLASS_COLUMNS = 40, 12
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     """Cells that are ready to show. The first column names the rows."""
 
     title: str
@@ -37,7 +37,7 @@ class Section(NamedTuple):
 
     title: str
     verdict: Sequence[str]
-    tables: Sequence[Table]
+    tables: Sequence[ReportTable]
     pictures: Sequence[Picture]
     notes: Sequence[str]
 

@@ -9,7 +9,7 @@ from rich.cells import cell_len
 
 from rosenblatt import __version__
 from rosenblatt.core.atomic import atomic_write
-from rosenblatt.workflow.report.content import Section, Table
+from rosenblatt.workflow.report.content import ReportTable, Section
 
 # In letters: what A4 holds on a line, the width past which a cell or a heading wraps, and the room around a cell.
 _LINE, _CELL, _HEADING, _PADDING = 104, 34, 16, 3
@@ -40,7 +40,7 @@ def render_report(sections: Sequence[Section], *, title: str, command: str) -> s
     )
 
 
-def bands(table: Table) -> Iterator[dict[int, int]]:
+def bands(table: ReportTable) -> Iterator[dict[int, int]]:
     """The table's columns, with their widths in letters, in groups that fit the paper. Each starts with the first.
 
     >>> [list(band) for band in bands(Table("", ["row", *"abcdef"], [["1", *["1234567890.1234567"] * 6]]))]
@@ -59,6 +59,6 @@ def bands(table: Table) -> Iterator[dict[int, int]]:
     yield band
 
 
-def _short(tables: Sequence[Table]) -> list[Table]:
+def _short(tables: Sequence[ReportTable]) -> list[ReportTable]:
     """The first few tables come before the pictures, unless they would push those out of sight."""
     return list(takewhile(lambda table: len(table.rows) * len(list(bands(table))) <= _SHORT_TABLE, tables[:3]))

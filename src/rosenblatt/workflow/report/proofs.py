@@ -13,7 +13,7 @@ from rosenblatt.diagnostics.rates import RateStudy
 from rosenblatt.diagnostics.sides import Sides
 from rosenblatt.model_selection.metrics import Scores
 from rosenblatt.solvers.rates import safe_rate
-from rosenblatt.workflow.report.content import Table, number
+from rosenblatt.workflow.report.content import ReportTable, number
 
 NO_HELP = "so more epochs cannot help."
 
@@ -71,7 +71,9 @@ def on_units(line: Scores, units: Scores) -> str:
     return f"{opening} {advice}"
 
 
-def boundary_tables(found: Separability, sides: Sides, names: Sequence[str], classes: Sequence[Any]) -> list[Table]:
+def boundary_tables(
+    found: Separability, sides: Sides, names: Sequence[str], classes: Sequence[Any]
+) -> list[ReportTable]:
     """The weights that classify every row."""
     if found.neuron is not None:
         boundary = shortest_boundary(sides, np.append(found.neuron.weights, found.neuron.bias))
@@ -82,23 +84,23 @@ def boundary_tables(found: Separability, sides: Sides, names: Sequence[str], cla
     else:
         return []
     rows = [[name, *map(_exact, own)] for name, *own in zip([*names, "(bias)"], *weights, strict=True)]
-    return [Table(title, ["feature", *columns], rows, "With exactly these digits, it gets every row right.")]
+    return [ReportTable(title, ["feature", *columns], rows, "With exactly these digits, it gets every row right.")]
 
 
 def witness_table(
     values: Floats, labels: Any, rows: Sequence[str], names: Sequence[str], target: str, *, intercept: bool
-) -> Table:
+) -> ReportTable:
     """The rows of a proof and, between two classes, the shares that show their hulls to meet."""
     cells = [[row, *map(_exact, own), str(label)] for row, own, label in zip(rows, values, labels, strict=True)]
     if not (intercept and len(np.unique(labels)) == 2):
-        return Table("The rows of the proof", ["", *names, target], cells)
+        return ReportTable("The rows of the proof", ["", *names, target], cells)
     shares = meeting_shares(values, labels == labels[0])
     cells = [[*row, number(share, ".10g")] for row, share in zip(cells, shares, strict=True)]
     note = "Weighted by these shares, each class's rows average to one point, and no boundary parts a point."
-    return Table("The rows of the proof", ["", *names, target, "share"], cells, note)
+    return ReportTable("The rows of the proof", ["", *names, target, "share"], cells, note)
 
 
-def by_class_table(found: Separability, places: Places) -> Table:
+def by_class_table(found: Separability, places: Places) -> ReportTable:
     rows = [
         [
             str(label),
@@ -107,7 +109,7 @@ def by_class_table(found: Separability, places: Places) -> Table:
         ]
         for label, alone in (found.by_class or {}).items()
     ]
-    return Table("Each class against the rest", ["class", "verdict", "rows that prove it"], rows)
+    return ReportTable("Each class against the rest", ["class", "verdict", "rows that prove it"], rows)
 
 
 def on_rates(study: RateStudy) -> list[str]:
@@ -124,10 +126,10 @@ def on_rates(study: RateStudy) -> list[str]:
     return [f"Textbook descent is stable up to a learning rate of {limit:.6g}, and diverges at higher ones.", finding]
 
 
-def rate_table(study: RateStudy) -> Table:
+def rate_table(study: RateStudy) -> ReportTable:
     rows = [[f"{run.learning_rate:g}", f"{len(run.history):,}", number(run.cost, ".6g"), run.verdict] for run in study]
     note = f"Least squares reaches an MSE of {number(study.least_squares_cost, '.6g')}."
-    return Table("Learning rates", ["rate", "iterations", "MSE", "verdict"], rows, note)
+    return ReportTable("Learning rates", ["rate", "iterations", "MSE", "verdict"], rows, note)
 
 
 def _names(labels: Any) -> str:

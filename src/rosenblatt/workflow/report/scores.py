@@ -5,7 +5,7 @@ from typing import Any
 
 from rosenblatt.core.wording import counted, listed, named, option, quoted
 from rosenblatt.model_selection.metrics import ClassScores, Scores
-from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, Table, number, shortened
+from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, ReportTable, number, shortened
 
 TRAINING, HELD_OUT, TEST = "on the training rows", "held out", "on the test rows"
 
@@ -90,7 +90,7 @@ def _ranks_well(scores: Any) -> bool:
     return bool(scores.auc is not None and scores.auc - 0.5 > max(0.1, (3 * scores.support.min()) ** -0.5))
 
 
-def score_table(rows: Mapping[str, Scores]) -> Table:
+def score_table(rows: Mapping[str, Scores]) -> ReportTable:
     """A row for each way of scoring. The first is followed by its baseline."""
     (name, first), *others = rows.items()
     measures = list(first.measures())
@@ -101,10 +101,10 @@ def score_table(rows: Mapping[str, Scores]) -> Table:
     note = f"The baseline is {_guess(first)}."
     if isinstance(first, ClassScores) and first.auc is not None:
         note += f" Average precision is for {named(first.classes[1])}."
-    return Table("Scores", ["", *map(_HEADINGS.__getitem__, measures)], cells, note)
+    return ReportTable("Scores", ["", *map(_HEADINGS.__getitem__, measures)], cells, note)
 
 
-def class_tables(scores: Scores, basis: str) -> list[Table]:
+def class_tables(scores: Scores, basis: str) -> list[ReportTable]:
     """Precision, recall and F1, and the confusion matrix if it fits. A regressor has none."""
     if not isinstance(scores, ClassScores):
         return []
@@ -122,7 +122,7 @@ def class_tables(scores: Scores, basis: str) -> list[Table]:
     confused = [] if confusion is None else [f"as {label}" for label in classes]
     title = f"By class{', with the confusion matrix' * bool(confused)} ({basis})"
     columns = ["class", "rows", "precision", "recall", "F1", *confused]
-    return [Table(title, columns, rows, shortened(len(classes), "classes", "first"))]
+    return [ReportTable(title, columns, rows, shortened(len(classes), "classes", "first"))]
 
 
 def held_out_name(scores: Scores) -> str:

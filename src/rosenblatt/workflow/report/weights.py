@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from rosenblatt.core.arrays import Floats
-from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, Table, number, shortened
+from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, ReportTable, number, shortened
 
 
 def weight_tables(
     parameters: Floats, deviations: Floats, names: Sequence[str], classes: Sequence[str] | None, threshold: float
-) -> list[Table]:
+) -> list[ReportTable]:
     """The weights in the input's units, and times each feature's standard deviation. Of many, the strongest."""
     comparable = parameters[:, :-1] * deviations
     strength, shown = np.abs(comparable).max(axis=0), np.arange(len(names))
@@ -25,19 +25,21 @@ def weight_tables(
     if len(parameters) == 1:
         title = "Weights" + (f" (a score above {number(threshold)} means {classes[1]})" if classes else "")
         both = np.vstack([parameters[:, :-1], comparable])
-        return [Table(title, ["feature", "weight", "per std dev"], rows(both, [number(parameters[0, -1]), ""]), note)]
+        return [
+            ReportTable(title, ["feature", "weight", "per std dev"], rows(both, [number(parameters[0, -1]), ""]), note)
+        ]
     some = slice(MOST_CLASS_COLUMNS)
     columns = ["feature", *(classes or ())[some]]
     if len(parameters) > MOST_CLASS_COLUMNS:
         note = f"The first {MOST_CLASS_COLUMNS} of {len(parameters):,} classes. {note}".strip()
     return [
-        Table("Weights by class", columns, rows(parameters[some], [*map(number, parameters[some, -1])]), note),
-        Table("Weights per standard deviation", columns, rows(comparable[some], []), note),
+        ReportTable("Weights by class", columns, rows(parameters[some], [*map(number, parameters[some, -1])]), note),
+        ReportTable("Weights per standard deviation", columns, rows(comparable[some], []), note),
     ]
 
 
-def importance_table(importance: Mapping[str, float]) -> Table:
+def importance_table(importance: Mapping[str, float]) -> ReportTable:
     """For a model whose weights on the features are only part of the story."""
     rows = [[name, number(size)] for name, size in importance.items()][:MOST_ROWS]
     note = shortened(len(importance), "columns", "strongest")
-    return Table("The columns that matter most", ["column", "mean effect on the score"], rows, note)
+    return ReportTable("The columns that matter most", ["column", "mean effect on the score"], rows, note)
