@@ -75,7 +75,9 @@ def measure(case, bandwidth):
 
 def run_group(name, context, bandwidth, only):
     print(f"\n### {GROUPS[name]}\n")
-    figures, ratios, all_agreed = [], [], True
+    figures = []
+    ratios = []
+    all_agreed = True
     for item in import_module(f"benchmarks.{name}").cases(context):
         if isinstance(item, Figure):
             figures.append(item)

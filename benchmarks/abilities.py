@@ -11,7 +11,8 @@ import rosenblatt as rb
 from benchmarks import ability_scripts, job_tables
 from benchmarks.harness import Figure, median_seconds, run_python
 
-SMALL, NEW = 1000, 4000
+SMALL = 1000
+NEW = 4000
 MODELS = {
     "perceptron": rb.Perceptron,
     "logistic": rb.LogisticNeuron,
@@ -80,7 +81,8 @@ def fitted(model, X, y, new):
 
 def rows(context):
     for ability, (peer, make, large, kind, settings) in FITS.items():
-        model, sizes = MODELS[kind](n_jobs=1, **settings), []
+        model = MODELS[kind](n_jobs=1, **settings)
+        sizes = []
         for X, y, new, truth in tables(context, make, large):
             agree = partial(as_good, truth)
             forms = in_each_form(partial(fitted, model), getattr(ability_scripts, ability), agree, X, y, new)

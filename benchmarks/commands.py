@@ -53,7 +53,8 @@ def cases(context):
         peaks.append(predict().peak_bytes)
         if rows == 600:
             cold = partial(train, env=os.environ | {"NUMBA_CACHE_DIR": str(context.folder / "cache")})
-            first, second = seconds(cold), seconds(cold)
+            first = seconds(cold)
+            second = seconds(cold)
             yield Figure("A first `train`, with a cold cache", first, "s", 10)
             yield Figure("The same with a warm cache", second, "s")
         if target:

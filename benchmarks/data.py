@@ -11,14 +11,18 @@ def flipped(y, random, classes=2, share=0.05):
 
 def dense(context, rows, width, dtype=np.float64, classes=2):
     """Standard normal rows, labelled by a linear rule, with 5% of the labels changed."""
-    random, width = context.random(), context.width(width)
+    random = context.random()
+    width = context.width(width)
     X = random.standard_normal((context.rows(rows), width), dtype)
     y = (X @ random.standard_normal((width, classes), dtype)).argmax(axis=1)
     return X, flipped(y, random, classes)
 
 
 def wide_sparse(context, rows, width, filled):
-    random, rows, width, filled = (context.random(), context.rows(rows), context.width(width), context.width(filled))
+    random = context.random()
+    rows = context.rows(rows)
+    width = context.width(width)
+    filled = context.width(filled)
     indptr = np.append(0, np.cumsum(random.integers(filled // 2, filled * 3 // 2 + 2, rows))).astype(np.int32)
     X = sparse.csr_matrix(
         (random.random(indptr[-1]), random.integers(width, size=indptr[-1], dtype=np.int32), indptr), (rows, width)

@@ -16,11 +16,14 @@ from benchmarks.harness import Case
 
 
 def numpy_descent(X, y, rate, iterations):
-    weights, bias, costs = np.zeros(X.shape[1]), 0.0, []
+    weights = np.zeros(X.shape[1])
+    bias = 0.0
+    costs = []
     for _ in range(iterations):
         errors = y - (X @ weights + bias)
         costs.append(errors @ errors / len(y))
-        weights, bias = weights + rate * (errors @ X), bias + rate * errors.sum()
+        weights = weights + rate * (errors @ X)
+        bias = bias + rate * errors.sum()
     return weights
 
 
@@ -35,7 +38,8 @@ def logistic(name, X, y, peer=LogisticRegression):
 
     def at_the_optimum(ours, _):
         exact = LogisticRegression(tol=1e-9, max_iter=300, warm_start=True)
-        exact.coef_, exact.intercept_ = ours.coef_.copy(), ours.intercept_.copy()
+        exact.coef_ = ours.coef_.copy()
+        exact.intercept_ = ours.intercept_.copy()
         return np.abs(exact.fit(X, y).predict_proba(X) - ours.predict_proba(X)).max() <= 1e-3
 
     fits = partial(rb.LogisticNeuron(n_jobs=1).fit, X, y), partial(peer(max_iter=1000).fit, X, y)

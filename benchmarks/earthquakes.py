@@ -16,16 +16,20 @@ from scipy.signal import butter, sosfilt, sosfiltfilt
 
 from rosenblatt import seismic
 
-FOLDS, SETS = 5, ("california", "california-more")
+FOLDS = 5
+SETS = ("california", "california-more")
 LEVELS = {"as recorded": None, "10 dB": 10, "5 dB": 5, "0 dB": 0}
-BANDS, SHORT_S, RATIOS = [(1, 10), (2, 15), (3, 30), (5, 40)], [0.3, 0.6, 1], [2.5, 3, 4, 5, 6, 8]
+BANDS = [(1, 10), (2, 15), (3, 30), (5, 40)]
+SHORT_S = [0.3, 0.6, 1]
+RATIOS = [2.5, 3, 4, 5, 6, 8]
 ABOVE_1_HZ = butter(4, 1, "highpass", fs=100, output="sos")
 THRESHOLDS = "default", "sensitive"
 
 
 class Record:
     def __init__(self, path, picks):
-        self.stream, self.set = obspy.read(path).sort(["channel"], reverse=True), path.parent.name
+        self.stream = obspy.read(path).sort(["channel"], reverse=True)
+        self.set = path.parent.name
         stats = self.stream[0].stats
         self.station = stats.station
         self.picks = [p for p in picks if p.station == stats.station and stats.starttime < p.time < stats.endtime]
@@ -57,7 +61,8 @@ class Record:
 
     def doubled(self, seconds):
         """With a copy of itself added that much later. The copy fades in over its first 5 s, which are noise."""
-        copy, samples = self.samples - self.samples[:, :500].mean(axis=1, keepdims=True), self.samples.copy()
+        copy = self.samples - self.samples[:, :500].mean(axis=1, keepdims=True)
+        samples = self.samples.copy()
         copy[:, :500] *= np.linspace(0, 1, 500)
         samples[:, 100 * seconds :] += copy[:, : -100 * seconds]
         return self.with_samples(samples)
@@ -70,7 +75,8 @@ def counts(found, record):
 
 def trigger_counts(stream, record):
     """For every setting of the trigger."""
-    vertical, results = stream[0], []
+    vertical = stream[0]
+    results = []
     for band, short in product(BANDS, SHORT_S):
         filtered = sosfilt(butter(4, band, "bandpass", fs=100, output="sos"), vertical.data - vertical.data[0])
         ratio = classic_sta_lta(filtered, round(100 * short), 1000)

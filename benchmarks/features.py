@@ -34,7 +34,9 @@ def labels(random, scores):
 
 
 def texts(context, n_rows):
-    random, n_words, length = context.random(), context.width(50_000), context.width(30)
+    random = context.random()
+    n_words = context.width(50_000)
+    length = context.width(30)
     letters = random.integers(ord("a"), ord("z") + 1, (n_words, 10), np.uint8)
     spellings = pa.array([bytes(row[: 3 + len(str(k))]).decode() for k, row in enumerate(letters)])
     words = zipf(random, n_words, (n_rows, length))
@@ -44,7 +46,10 @@ def texts(context, n_rows):
 
 
 def clicks(context, n_rows):
-    random, n_values, columns, scores = context.random(), context.width(50_000), {}, 0
+    random = context.random()
+    n_values = context.width(50_000)
+    columns = {}
+    scores = 0
     for column in range(context.width(20)):
         spellings = pa.array([f"{code:08x}" for code in random.integers(2**32, size=n_values)])
         values = zipf(random, n_values, n_rows)
@@ -74,7 +79,9 @@ def cases(context):
 
 def growth(context, a_row, noun):
     """The time of a fit on 2,000,000 evenly drawn values, of 200,000 kinds against 20,000, for three epochs each."""
-    random, n_rows, fits = context.random(), context.rows(2_000_000) // a_row, []
+    random = context.random()
+    n_rows = context.rows(2_000_000) // a_row
+    fits = []
     for n_kinds in (n_rows * a_row // 100, n_rows * a_row // 10):
         values = pa.array([f"v{number}" for number in range(n_kinds)]).take(
             random.integers(n_kinds, size=n_rows * a_row)
@@ -82,14 +89,18 @@ def growth(context, a_row, noun):
         cells = pc.binary_join(pa.ListArray.from_arrays(np.arange(n_rows + 1, dtype=np.int32) * a_row, values), " ")
         model = rb.Perceptron(n_jobs=1, tol=None, max_iter=3)
         fits.append(partial(model.fit, pa.table({"cells": cells}), random.integers(2, size=n_rows)))
-    (few, many), (narrow, wide) = median_seconds(*fits), (fit().n_encoded for fit in fits)
+    (few, many) = median_seconds(*fits)
+    (narrow, wide) = (fit().n_encoded for fit in fits)
     return Figure(f"A fit's time with {wide:,} {noun} over its time with {narrow:,}", many / few, "times", 10)
 
 
 def compare(context, make, stated, noun, encoder):
     n_rows = context.rows(stated)
     table, target = make(context, n_rows + HELD_OUT)
-    X, y, X_test, y_test = table[:n_rows], target[:n_rows], table[n_rows:], target[n_rows:]
+    X = table[:n_rows]
+    y = target[:n_rows]
+    X_test = table[n_rows:]
+    y_test = target[n_rows:]
     train, test, saved, scored, csv = (context.folder / name for name in ("a.vw", "b.vw", "m.vw", "p.txt", "t.csv"))
     write_for_wabbit(train, X, y)
     write_for_wabbit(test, X_test, y_test)

@@ -37,8 +37,10 @@ def same_cells(ours, theirs):
 
 
 def cases(context):
-    random, folder = context.random(), context.folder
-    rows, path = context.rows(300_000), folder / "sales.csv"
+    random = context.random()
+    folder = context.folder
+    rows = context.rows(300_000)
+    path = folder / "sales.csv"
     sales(random, rows).to_csv(path, index=False, na_rep="NA")
     name = f"`read_table`, {rows:,} rows with dates, prices and gaps"
     yield Case(

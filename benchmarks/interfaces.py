@@ -24,7 +24,8 @@ def in_batches(kind, X, y, size):
 def cases(context):
     for rows in (1000, 500_000):
         X, y = dense(context, rows, 20)
-        names, shape = [f"x{j}" for j in range(X.shape[1])], label(X).removesuffix(" float64")
+        names = [f"x{j}" for j in range(X.shape[1])]
+        shape = label(X).removesuffix(" float64")
         tables = {"pandas": pd.DataFrame(X, columns=names), "Polars": pl.DataFrame(X, schema=names)}
         if find_spec("torch"):
             import torch
@@ -66,6 +67,7 @@ def cases(context):
         partial(rb.Perceptron(n_jobs=1, tol=None, max_iter=3).fit, X[:count], y[:count])
         for count in (len(y) // 10, len(y))
     ]
-    times, peaks = median_seconds(*fits), [result_and_peak(fit)[1] for fit in fits]
+    times = median_seconds(*fits)
+    peaks = [result_and_peak(fit)[1] for fit in fits]
     yield Figure(f"Time at {len(y):,} rows over time at a tenth of them", times[1] / times[0], "times", 12)
     yield Figure("Extra memory, likewise", peaks[1] / peaks[0], "times", 12)

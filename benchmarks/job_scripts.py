@@ -6,7 +6,8 @@ out five folds of a small table, and one fifth of a large one. Run as a script, 
 
 import sys
 
-LARGE, BATCH = 50_000, 1000
+LARGE = 50_000
+BATCH = 1000
 
 OURS = {
     "numeric": {},
@@ -36,7 +37,9 @@ def theirs(job, table, new):
         return streamed(batches(table), new)
     from sklearn.model_selection import ShuffleSplit, cross_val_score
 
-    model, X, y = pipeline(job, table), table.drop(columns="y"), table["y"]
+    model = pipeline(job, table)
+    X = table.drop(columns="y")
+    y = table["y"]
     split = ShuffleSplit(1, test_size=0.2, random_state=0) if len(y) >= LARGE else 5
     score = cross_val_score(model, X, y, cv=split, scoring="neg_log_loss" if job == "clicks" else None).mean()
     model.fit(X, y)
@@ -75,7 +78,8 @@ def pipeline(job, table):
 
 
 def batches(table):
-    X, y = table.drop(columns="y").to_numpy().copy(order="C"), table["y"].to_numpy()
+    X = table.drop(columns="y").to_numpy().copy(order="C")
+    y = table["y"].to_numpy()
     size = min(BATCH, len(y) // 20)
     return ((X[at : at + size], y[at : at + size]) for at in range(0, len(y), size))
 
@@ -94,7 +98,8 @@ def streamed(pieces, new):
     from sklearn.linear_model import SGDClassifier
     from sklearn.preprocessing import StandardScaler
 
-    scaler, model = StandardScaler(), SGDClassifier("log_loss", average=True, random_state=0)
+    scaler = StandardScaler()
+    model = SGDClassifier("log_loss", average=True, random_state=0)
 
     def predict(X):
         return model.predict(scaler.transform(X))

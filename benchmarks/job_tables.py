@@ -47,7 +47,8 @@ def text(random, rows, width):
 
 
 def clicks(random, rows, width):
-    table, score = {}, np.zeros(rows)
+    table = {}
+    score = np.zeros(rows)
     for place, count in enumerate(np.geomspace(10, 50_000, width(12)).astype(int)):
         codes = _zipf(random, count, rows)
         score += random.normal(0, 0.4, count)[codes]
@@ -69,6 +70,7 @@ def curved(random, rows, width):
 
 
 def ten_classes(random, rows, width):
-    y, size = random.integers(10, size=rows), width(64)
+    y = random.integers(10, size=rows)
+    size = width(64)
     values = random.normal(0, 0.35, (10, size))[y] + random.standard_normal((rows, size))
     return _frame(values + values @ random.normal(0, 0.15, (size, size)), y)

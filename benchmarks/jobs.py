@@ -23,7 +23,8 @@ import pyarrow.csv
 from benchmarks import job_scripts, job_tables
 from benchmarks.harness import Figure, run_python, seconds
 
-SMALL, FEWEST_NEW = 2000, 4000
+SMALL = 2000
+FEWEST_NEW = 4000
 JOBS = {
     "numeric": ("A numeric table", job_tables.numeric, 400_000),
     "mixed": ("A mixed table with gaps", job_tables.mixed, 200_000),
@@ -70,7 +71,8 @@ def time_calls(job, side, *paths):
         table, new = pickle.loads(path.read_bytes())
         times = []
         while len(times) < 1 + (not place) or (sum(times[not place :]) < 1 and len(times) < 4):
-            start, predictions = time.perf_counter(), call(job, table, new)[1]
+            start = time.perf_counter()
+            predictions = call(job, table, new)[1]
             times.append(time.perf_counter() - start)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
         path.with_suffix(".result").write_bytes(
@@ -79,7 +81,9 @@ def time_calls(job, side, *paths):
 
 
 def from_the_command(job, side, training, new):
-    model, out, peaks = training.with_name("model.json"), training.with_name(f"{side}.csv"), []
+    model = training.with_name("model.json")
+    out = training.with_name(f"{side}.csv")
+    peaks = []
     if side == "ours":
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in job_scripts.OURS[job].items()]
         steps = [
@@ -109,13 +113,17 @@ def row(name, job, truth, ours, theirs):
 
 
 def cases(context):
-    ratios, worse = {"Python": [], "the command": []}, 0
+    ratios = {"Python": [], "the command": []}
+    worse = 0
     print("| Job | Our time | Ratio | Quality, ours / theirs | Peak MB, ours / theirs |\n|" + "---|" * 5)
     for job, (title, make, large) in JOBS.items():
-        sizes, truths, files = (context.rows(SMALL), context.rows(large)), [], []
+        sizes = (context.rows(SMALL), context.rows(large))
+        truths = []
+        files = []
         for size, n_rows in zip(("small", "large"), sizes, strict=True):
             whole = make(context.random(), n_rows + max(FEWEST_NEW, n_rows // 5), context.width)
-            table, new = whole[:n_rows].copy(), whole[n_rows:].reset_index(drop=True)
+            table = whole[:n_rows].copy()
+            new = whole[n_rows:].reset_index(drop=True)
             truths.append(new.pop("y").to_numpy())
             files.append([context.folder / f"{size}{ending}" for ending in (".csv", "-new.csv", ".pickle")])
             for frame, path in zip((table, new), files[-1], strict=False):

@@ -25,7 +25,9 @@ def against_svc(name, X, y):
 
 
 def cases(context):
-    rows, width, seed = context.rows(20_000) + HELD_OUT, context.width(20), context.seed
+    rows = context.rows(20_000) + HELD_OUT
+    width = context.width(20)
+    seed = context.seed
     clusters = partial(datasets.make_classification, n_features=width, n_informative=width // 2, random_state=seed)
     yield against_svc("two classes", *clusters(rows, flip_y=0.05))
     yield against_svc("noisy moons", *datasets.make_moons(rows, noise=0.3, random_state=seed))

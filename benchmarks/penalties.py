@@ -15,7 +15,8 @@ from benchmarks.harness import Case
 
 def few_matter(context, X, count):
     """The columns at a standard deviation of 1, and a noisy target that rests on `count` of them."""
-    X, random = StandardScaler(with_mean=False).fit_transform(X), np.random.default_rng([context.seed, 1])
+    X = StandardScaler(with_mean=False).fit_transform(X)
+    random = np.random.default_rng([context.seed, 1])
     weights = np.zeros(X.shape[1])
     weights[random.choice(len(weights), count, replace=False)] = random.standard_normal(count)
     return X, X @ weights + random.standard_normal(X.shape[0]) * np.sqrt(count) / 3

@@ -15,7 +15,9 @@ from benchmarks.harness import Case
 
 def usual_error(fitted, X, y):
     """The share of mistakes that a scikit-learn perceptron makes as it goes on learning."""
-    model, random, errors = copy.deepcopy(fitted), np.random.default_rng(0), []
+    model = copy.deepcopy(fitted)
+    random = np.random.default_rng(0)
+    errors = []
     for _ in range(100):
         some, others = random.integers(len(y), size=(2, 300))
         errors.append(1 - model.partial_fit(X[some], y[some]).score(X[others], y[others]))
@@ -88,7 +90,8 @@ def prediction(name, X, y, target=None, table=None):
     table = X if table is None else table
     ours = rb.Perceptron(n_jobs=1, tie="negative").fit(table, y)
     theirs = linear_model.Perceptron(max_iter=1).fit(table, y)
-    theirs.coef_, theirs.intercept_ = ours.coef_, ours.intercept_
+    theirs.coef_ = ours.coef_
+    theirs.intercept_ = ours.intercept_
     size = None if sparse.issparse(X) or X.nbytes < 2e7 else X.nbytes
     return Case(
         name, partial(ours.predict, table), partial(theirs.predict, table), "scikit-learn", np.array_equal, target, size
@@ -99,7 +102,8 @@ def single_rows(context):
     from river import linear_model as river
 
     X, y = dense(context, 2000, 20)
-    labels, names = y.astype(bool).tolist(), [f"x{j}" for j in range(X.shape[1])]
+    labels = y.astype(bool).tolist()
+    names = [f"x{j}" for j in range(X.shape[1])]
     dicts = [dict(zip(names, row.tolist(), strict=True)) for row in X]
 
     def learn(model, rows):
@@ -115,7 +119,9 @@ def single_rows(context):
 
     # River takes only dicts.
     for form, rows, target in (("dicts on both sides", dicts, 1.2), ("our arrays against its dicts", list(X), 2)):
-        ours, theirs, name = rb.Perceptron.textbook(), river.Perceptron(), f"{len(X):,} rows of {X.shape[1]}, {form}"
+        ours = rb.Perceptron.textbook()
+        theirs = river.Perceptron()
+        name = f"{len(X):,} rows of {X.shape[1]}, {form}"
         runs = partial(learn, ours, rows), partial(learn, theirs, dicts)
         yield Case(f"`learn_one`, {name}", *runs, "River", lambda *done: both_learnt(*starmap(predict, done)), target)
         runs = partial(predict, ours, rows), partial(predict, theirs, dicts)

@@ -26,7 +26,8 @@ def part(seed, rows, width, number, classes=2):
 
 
 def out_of_core(context):
-    folder, rows = context.folder / "parts", context.rows(250_000)
+    folder = context.folder / "parts"
+    rows = context.rows(250_000)
     folder.mkdir()
     for number in range(40):
         X, y = part(context.seed, rows, 50, number)
@@ -36,7 +37,8 @@ def out_of_core(context):
         ("0[0-3].parquet", ("--memory-limit", 1)),
         ("*.parquet", () if context.scale >= 1 else ("--memory-limit", 1)),
     ):
-        size, runs = sum(path.stat().st_size for path in folder.glob(pattern)) / 1e9, []
+        size = sum(path.stat().st_size for path in folder.glob(pattern)) / 1e9
+        runs = []
         command = "train", folder / pattern, "--target", "label", "--json", *flags
         time = seconds(lambda command=command, runs=runs: runs.append(rosenblatt(*command)))
         assert json.loads(runs[0].output)["training"]["accuracy"] > 0.9
@@ -47,7 +49,8 @@ def out_of_core(context):
 
 
 def held(context, client, classes):
-    rows, width = context.rows(250_000), context.width(50)
+    rows = context.rows(250_000)
+    width = context.width(50)
     parts = [client.submit(part, context.seed, rows, width, number, classes) for number in range(16)]
     shapes = (rows, width), (rows,)
     arrays = [
@@ -93,9 +96,11 @@ def cases(context):
             name = (
                 f"`fit` on two workers, {data[0].shape[0]:,} x {data[0].shape[1]}, {classes} classes, {EPOCHS} epochs"
             )
-            ours, alone = partial(fit_on, both, *data), partial(fit_on, single, *held(context, single, classes))
+            ours = partial(fit_on, both, *data)
+            alone = partial(fit_on, single, *held(context, single, classes))
             yield Case(name, ours, alone, "one worker", lambda a, b: np.array_equal(a.coef_, b.coef_), 1.6)
-        test, loop = part(context.seed, 10_000, data[0].shape[1], 99), partial(partial_fit_loop, both, *data)
+        test = part(context.seed, 10_000, data[0].shape[1], 99)
+        loop = partial(partial_fit_loop, both, *data)
         yield Case(
             name, ours, loop, "a scikit-learn `partial_fit` loop", lambda a, b: a.score(*test) >= b.score(*test), 3
         )

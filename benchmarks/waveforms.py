@@ -14,7 +14,8 @@ _SAMPLES_AN_EVENT = 360_000
 
 def station_day(context, name):
     """Noise, with ObsPy's example earthquake once an hour."""
-    random, stream = context.random(), obspy.Stream()
+    random = context.random()
+    stream = obspy.Stream()
     length = max(_SAMPLES_AN_EVENT, context.rows(8_640_000))
     for example in obspy.read():
         samples = random.normal(0, 20, length)

@@ -19,7 +19,10 @@ from rosenblatt.core.errors import MissingExtraError, RosenblattError, SettingEr
 from rosenblatt.core.pipes import pipe_may_close
 from rosenblatt.core.wording import options_spelt
 
-BAD_DATA, BAD_USAGE, SIGNALLED, PIPE_CLOSED = 1, 2, 128, 141
+BAD_DATA = 1
+BAD_USAGE = 2
+SIGNALLED = 128
+PIPE_CLOSED = 141
 _COMPILING = "Compiling for this machine. That takes a few seconds, once for each kind of job."
 
 PROGRAM = Command(

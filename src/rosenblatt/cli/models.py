@@ -31,7 +31,8 @@ def predict(given: Namespace) -> None:
     from rosenblatt.persistence.modelfile import load_model
 
     out = None if str(given.out) == "-" else given.out
-    model, outcome = load_model(given.model), PredictionNotes()
+    model = load_model(given.model)
+    outcome = PredictionNotes()
     model.n_jobs = 1  # The pieces share the threads.
     with open_files(given.data, Reading(**values_of(READING, given))) as files, client_for(given) as client:
         if client:

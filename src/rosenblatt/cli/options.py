@@ -41,7 +41,8 @@ def _options_for(kind: Any) -> Iterator[Option]:
         yield option(f"--{field.name.replace('_', '-')}", form, _DOCSTRINGS[field.name])
 
 
-COLUMNS, READING = under("columns", *_options_for(Columns)), under("reading", *_options_for(Reading))
+COLUMNS = under("columns", *_options_for(Columns))
+READING = under("reading", *_options_for(Reading))
 
 
 @contextmanager

@@ -49,7 +49,8 @@ def explore(given: Namespace) -> None:
         raise SettingError(f"--port must be from 0 to 65535, not {given.port}.")
     if given.target and not given.data:
         raise SettingError("--target names a column, so give a table too.")
-    columns, reading = Columns(**values_of(COLUMNS, given)), Reading(**values_of(READING, given))
+    columns = Columns(**values_of(COLUMNS, given))
+    reading = Reading(**values_of(READING, given))
     own, notes = read_own_table(given.data, columns, reading) if given.data else (None, [])
     console.tell(*notes)
 

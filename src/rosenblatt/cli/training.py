@@ -33,7 +33,8 @@ def train(given: Namespace) -> None:
 
     if given.group and given.no_group:
         raise SettingError("--group and --no-group say opposite things.")
-    given.group, given.test = False if given.no_group else given.group, given.test or None
+    given.group = False if given.no_group else given.group
+    given.test = given.test or None
     options = values_of(_TRAINING, given) | {"n_jobs": given.jobs, "command": given.command}
     with (
         client_for(given) as client,

@@ -95,13 +95,16 @@ class Recorder:
     def history(self) -> History:
         """All that was recorded so far."""
         count = len(self.values)
-        kept, steps = self._kept, np.arange(0, count, self._stride)
+        kept = self._kept
+        steps = np.arange(0, count, self._stride)
         if self._last is not None and (count - 1) % self._stride:
-            kept, steps = [*kept, self._last], np.append(steps, count - 1)
+            kept = [*kept, self._last]
+            steps = np.append(steps, count - 1)
         parameters = np.array(kept) if kept else np.empty((0, *self._shape))
         if self._shape[0] == 1:
             parameters = parameters[:, 0]
-        weights, biases = parameters[..., : self._shape[1] - 1], parameters[..., -1]
+        weights = parameters[..., : self._shape[1] - 1]
+        biases = parameters[..., -1]
         if self._measure == "mistakes":
             return History(weights, biases, steps, mistakes=np.array(self.values, dtype=np.int64))
         return History(weights, biases, steps, costs=np.array(self.values, dtype=np.float64))

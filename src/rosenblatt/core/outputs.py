@@ -92,7 +92,8 @@ def _check_writable(path: Path) -> None:
 
 def _check_kind(path: Path, kind: Kind) -> None:
     if isinstance(kind, TableKind):
-        wanted, is_ours = kind.name, kind.has_columns(_column_names(path))
+        wanted = kind.name
+        is_ours = kind.has_columns(_column_names(path))
     else:
         wanted, pattern = _KINDS[kind]
         with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:

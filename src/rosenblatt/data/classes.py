@@ -67,7 +67,8 @@ class Classes(NamedTuple):
     def part(self, rows: Rows, labels: Labels) -> Part:
         """The rows with their class numbers, and their sample weights times their class weights."""
         check_length("y", labels.codes, rows.shape[0])
-        codes, weights = labels.codes, labels.weights
+        codes = labels.codes
+        weights = labels.weights
         if labels.distinct.tolist() != self.labels.tolist():
             codes = codes_among(self.labels, labels.distinct).take(codes)
         if self.weights is not None:

@@ -23,25 +23,32 @@ def nearest_shares(signed: Floats) -> Floats:
     """
     # Equations with a column for each share and one for the goal. Rotations keep the support's columns a triangle.
     system = np.ones((signed.shape[1] + 1, len(signed) + 1))
-    system[:-1, :-1], system[:-1, -1] = signed.T, 0
-    sizes, shares, support = np.abs(system).max(axis=0), np.zeros(len(signed)), np.empty(0, np.intp)
+    system[:-1, :-1] = signed.T
+    system[:-1, -1] = 0
+    sizes = np.abs(system).max(axis=0)
+    shares = np.zeros(len(signed))
+    support = np.empty(0, np.intp)
     pulls = np.ones(len(signed))
     for _ in range(30 * len(signed)):
-        top, best = len(support), pulls.argmax()
+        top = len(support)
+        best = pulls.argmax()
         if not pulls[best] > 0:
             break
         rotate_to_triangle(system[top:], np.array([best]))
-        pivot, pulls[best] = system[top, best], 0
+        pivot = system[top, best]
+        pulls[best] = 0
         if abs(pivot) < _ROUNDING * sizes[best] or pivot * system[top, -1] <= 0:  # Its pull was only rounding.
             continue
         support = np.append(support, best)
         while solve_triangle(system, support, wanted := np.empty(len(support))) <= 0:
             # Go toward those shares until one reaches 0. Its row leaves the support.
-            now, falling = shares[support], np.flatnonzero(wanted <= 0)
+            now = shares[support]
+            falling = np.flatnonzero(wanted <= 0)
             reach = now[falling] / (now[falling] - wanted[falling] + 1e-300)
             shares[support] = (now + reach.min() * (wanted - now)).clip(min=0)
             leaving = falling[reach.argmin()]
-            shares[support[leaving]], support = 0, np.delete(support, leaving)
+            shares[support[leaving]] = 0
+            support = np.delete(support, leaving)
             rotate_to_triangle(system[leaving:], support[leaving:])
         shares[support] = wanted
         if np.abs(system[len(support) :, -1]).max(initial=0) < _ROUNDING:  # More rows would only fit the rounding.

@@ -95,7 +95,8 @@ def classification_data(
 
         parts, classes = classification_parts(X, y, sample_weight, n_jobs, class_weight, known)
         return TrainingData(parts, names, classes.labels, class_weights=classes.weights)
-    rows, labels = as_rows(X), Labels.read(y, sample_weight)
+    rows = as_rows(X)
+    labels = Labels.read(y, sample_weight)
     classes = Classes.settle([labels.distinct], known)
     if class_weight is not None or sample_weight is not None:
         totals = classes.totals(labels.distinct, labels.totals())

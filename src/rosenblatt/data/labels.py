@@ -70,7 +70,8 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
         kinds = " and ".join(sorted({type(label).__name__ for label in distinct}))
         raise DataError(f"Unknown label type: y mixes {kinds}, or they cannot be sorted.") from None
     if order.tolist() != list(range(len(order))):
-        distinct, codes = distinct[order], np.argsort(order).astype(Code)[codes]
+        distinct = distinct[order]
+        codes = np.argsort(order).astype(Code)[codes]
     return distinct, codes.astype(Code, copy=False)
 
 

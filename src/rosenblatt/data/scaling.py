@@ -91,7 +91,8 @@ def empty_scaling(width: int) -> RowScaling:
 
 def _scaling(moments: ColumnMoments, centre_from: float, prescaled: Array | None, *, spare_rare: bool) -> Scaling:
     width = len(moments.mean)
-    scaling, marks = empty_scaling(width), np.zeros(width) if prescaled is None else prescaled.astype(np.float64)
+    scaling = empty_scaling(width)
+    marks = np.zeros(width) if prescaled is None else prescaled.astype(np.float64)
     mean_square = kernel.scale_columns(moments.for_kernels(), moments.n_rows, marks, centre_from, spare_rare, scaling)
     return Scaling(scaling, mean_square, moments, marks, spare_rare)
 
@@ -109,14 +110,16 @@ def column_moments(parts: Parts) -> ColumnMoments:
 
 def sampled_means(parts: Parts) -> Floats:
     """Each column's mean, which on a long table is that of a sample."""
-    (rows, targets, weights), means = parts.sample(_SAMPLE_ROWS), np.zeros(padded(parts.shape[1]))
+    (rows, targets, weights) = parts.sample(_SAMPLE_ROWS)
+    means = np.zeros(padded(parts.shape[1]))
     kernel.average_rows(rows, weights, len(targets), means)
     return means[: parts.shape[1]]
 
 
 def part_moments(part: Part, clipped_by: ColumnMoments | None = None) -> ColumnMoments:
     """One part's moments. They can be of its entries as clipped to one standard deviation of some other moments."""
-    (n_rows, width), pivot_row = part.X.shape, int(part.weight.argmax()) if part.weighted else 0
+    (n_rows, width) = part.X.shape
+    pivot_row = int(part.weight.argmax()) if part.weighted else 0
     room = aligned_zeros(8, padded(width))
     room[1] = np.inf
     if clipped_by:
@@ -148,7 +151,8 @@ def _without_wild_values(parts: Parts, moments: ColumnMoments, prescaled: Array 
     if not wild.any():
         return moments
     tamed = moments._replace(mean=moments.mean.copy(), variance=moments.variance.copy())
-    tamed.mean[suspects[wild]], tamed.variance[suspects[wild]] = mean[wild], variance[wild]
+    tamed.mean[suspects[wild]] = mean[wild]
+    tamed.variance[suspects[wild]] = variance[wild]
     return tamed
 
 
@@ -161,7 +165,8 @@ def _winsorised(values: Array) -> tuple[Floats, Floats]:
     """
     if not len(values):
         return np.zeros(values.shape[1]), np.zeros(values.shape[1])
-    entries, columns = np.sort(values, axis=0), np.arange(values.shape[1])
+    entries = np.sort(values, axis=0)
+    columns = np.arange(values.shape[1])
     cut = np.count_nonzero(entries != entries[len(entries) // 2], axis=0) // _WINSORISED
     low, high = (np.maximum(cut, _repeats(entries, end)) for end in (0, -1))
     drawn_in = np.clip(entries, entries[low, columns], entries[-1 - high, columns])

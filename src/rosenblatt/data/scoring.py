@@ -19,11 +19,13 @@ def linear_output(
     table: Rows, weights: Floats, biases: Floats, finish: Finish, n_jobs: int | None = 1, names: Any = None
 ) -> Array:
     """`finish(table @ weights.T + biases)`, a block at a time. The table may be in either memory order."""
-    weights, biases = read_only(weights), read_only(biases)
+    weights = read_only(weights)
+    biases = read_only(biases)
 
     def block(span: tuple[int, int]) -> Array:
         start, stop = span
-        dense, scores = isinstance(table, np.ndarray), np.empty((stop - start, len(weights)))
+        dense = isinstance(table, np.ndarray)
+        scores = np.empty((stop - start, len(weights)))
         if not isinstance(table, np.ndarray) or table.flags.c_contiguous:
             kernel: Any = score_blocks if dense and len(weights) > 1 else score_rows
             kernel(row_range(table, start, stop), weights, biases, scores)

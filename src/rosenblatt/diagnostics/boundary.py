@@ -14,8 +14,10 @@ from rosenblatt.diagnostics import hulls
 from rosenblatt.diagnostics.proofs import hulls_meet, separates
 from rosenblatt.diagnostics.sides import ScaledRows, Sides, lowest
 
-_MOST_ROUNDS, _ROWS_A_TRY = 200, 20
-_STRETCH, _MOST_STRETCHES = 1e4, 5
+_MOST_ROUNDS = 200
+_ROWS_A_TRY = 20
+_STRETCH = 1e4
+_MOST_STRETCHES = 5
 _MOST_SET_ASIDE = 30
 
 
@@ -138,7 +140,8 @@ def _clearest(sides: Sides, witness: Integers) -> Integers:
     """A proof in the plane gets drawn. Of a few, take the one whose rows lie furthest apart."""
     if sides.width != 2 or len(witness) < 3 or sides.n_rows < _ROWS_A_TRY:
         return witness
-    random, spread = np.random.default_rng(0), sides.take(sides.sample(200)).std(axis=0) + 1e-300
+    random = np.random.default_rng(0)
+    spread = sides.take(sides.sample(200)).std(axis=0) + 1e-300
 
     def closest_pair(rows: Integers) -> float:
         points = sides.take(rows) / spread
@@ -172,8 +175,10 @@ def _solve(sides: Sides, working: Integers) -> _Answer:
 
 def _widest_margin(sides: Sides, boundary: Floats) -> float:
     """Starts from a boundary that separates. Some boundary attains the result, so it is never too high."""
-    leads, batch = sides.leads(boundary), 2 * sides.width + 20
-    best, working = leads.min() / np.linalg.norm(boundary), lowest(leads, np.inf, 2 * batch)
+    leads = sides.leads(boundary)
+    batch = 2 * sides.width + 20
+    best = leads.min() / np.linalg.norm(boundary)
+    working = lowest(leads, np.inf, 2 * batch)
     for _ in range(_MOST_ROUNDS):
         # The solver is most accurate where the margin is near 1.
         weights = hulls.nearest_point(sides.signed(working) / best)[1]

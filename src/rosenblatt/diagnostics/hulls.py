@@ -66,7 +66,8 @@ def independent_columns(values: Floats) -> Integers:
     taken = np.zeros(len(varying), bool)
     while left.max() > 2 * EPS * np.sqrt(scaled.size):  # Take the column of which those taken leave the most.
         rotate_to_triangle(rest, best := left.argmax(keepdims=True))
-        taken[best], rest = True, rest[1:]
+        taken[best] = True
+        rest = rest[1:]
         left = np.sqrt(np.einsum("ij,ij->j", rest, rest))
     # A column that hardly varies is still no combination of the others.
     return np.asarray(varying[taken | (left > 1e-3 * whole)])

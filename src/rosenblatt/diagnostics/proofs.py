@@ -35,7 +35,8 @@ def separates(sides: Sides, boundary: Floats, leads: Floats) -> bool:
 
 def hulls_meet(values: Floats, signs: Array) -> bool:
     """Whether shares above 0 exist with which the signed rows sum to exactly 0."""
-    count, values = len(values), values[:, (values != values[0]).any(axis=0)]
+    count = len(values)
+    values = values[:, (values != values[0]).any(axis=0)]
     if count < 2 or values.shape[1] + 2 < count:
         return False
     offsets = values - np.partition(values, count // 2, axis=0)[count // 2]

@@ -92,7 +92,8 @@ def learning_rate_study(
     check_number("tol", tol, zero=True, also=(None,))
     parts = regression_data(X, y, None, n_jobs).parts
     objective = Objective(parts, SQUARED_ERROR)
-    limit, lowest = stable_limit(objective), objective.cost(minimise(objective).parameters)
+    limit = stable_limit(objective)
+    lowest = objective.cost(minimise(objective).parameters)
     chosen = [float(f"{share * limit:.3g}") for share in _SHARES_OF_THE_LIMIT] if rates is None else list(rates)
     for rate in chosen:
         check_number("rates", rate)

@@ -20,9 +20,14 @@ from rosenblatt.models.perceptron import PerceptronModel
 __all__ = ["Separability", "decide", "quick_separability", "separability"]
 
 MOST_CLASSES = 200
-_QUICK_FEATURES, _QUICK_VALUES, _QUICK_CLASSES, _QUICK_WORK = 100, 2_000_000, 30, 30_000
-_MOST_PAIRS, _TRIAL_WORK = 300, 3e9
-_MOST_STACKED_WIDTH, _MOST_STACKED_VALUES = 300, 5_000_000
+_QUICK_FEATURES = 100
+_QUICK_VALUES = 2_000_000
+_QUICK_CLASSES = 30
+_QUICK_WORK = 30_000
+_MOST_PAIRS = 300
+_TRIAL_WORK = 3e9
+_MOST_STACKED_WIDTH = 300
+_MOST_STACKED_VALUES = 5_000_000
 
 Proof = tuple[Floats | None, Integers | None]
 """The joint model's parameters, with a row a class and the bias last, or a witness, or neither."""

@@ -13,7 +13,9 @@ from rosenblatt.data.scoring import linear_output
 from rosenblatt.diagnostics import hulls
 from rosenblatt.kernels.rows import Csr, Rows, as_matrix, as_rows, check_finite, stored_values
 
-WIDEST, WIDEST_IF_SHORT, SHORT = 1000, 20_000, 500
+WIDEST = 1000
+WIDEST_IF_SHORT = 20_000
+SHORT = 500
 """The limit on features, and the higher one for a table of up to SHORT rows."""
 
 
@@ -32,7 +34,8 @@ def check_width(n_rows: int, width: int) -> None:
 
 def checked_table(X: Any, y: Any) -> tuple[Rows, Array, Array]:
     """A user's table as rows, its classes, and each row's class number."""
-    rows, (classes, codes) = as_rows(X), encode_labels(y)
+    rows = as_rows(X)
+    (classes, codes) = encode_labels(y)
     if len(codes) != rows.shape[0]:
         raise DataError(f"X has {rows.shape[0]} rows and y has {len(codes)}.")
     if len(classes) < 2:
@@ -46,7 +49,9 @@ class Sides:
     """Checked rows, and for each whether it is in the later class. Without an `intercept`, the 1 is a 0."""
 
     def __init__(self, rows: Rows, later: Array, *, intercept: bool = True) -> None:
-        self.rows, self.later, self.intercept = rows, later, intercept
+        self.rows = rows
+        self.later = later
+        self.intercept = intercept
         self.n_rows, self.width = rows.shape
         self.signs = 2 * later.astype(np.int8) - 1
         self.table: Any = as_matrix(rows)
@@ -93,7 +98,8 @@ class Sides:
 
     def leads(self, boundary: Floats) -> Floats:
         """Every row's lead under weights with the bias last."""
-        weights, bias = boundary[np.newaxis, :-1].copy(), boundary[-1:].copy()
+        weights = boundary[np.newaxis, :-1].copy()
+        bias = boundary[-1:].copy()
         return np.asarray(linear_output(self.rows, weights, bias, np.ravel, None) * self.signs)
 
     def sample(self, count: int) -> Integers:
@@ -110,7 +116,8 @@ class ScaledRows:
     """Some rows as the solvers see them: `signed`, of unit length, on scaled columns that are independent."""
 
     def __init__(self, sides: Sides, some: Integers) -> None:
-        values, self._width = sides.take(some), sides.width
+        values = sides.take(some)
+        self._width = sides.width
         self._columns = hulls.independent_columns(values)
         self.values = values[:, self._columns]
         self._centre, self._spread = hulls.centre_and_spread(self.values)

@@ -10,8 +10,10 @@ from rosenblatt.diagnostics import hulls
 from rosenblatt.diagnostics.boundary import decide
 from rosenblatt.diagnostics.sides import ScaledRows, Sides
 
-_MOST_ROWS, _MOST_VALUES = 20_000, 4_000_000
-_SEARCHED_ROWS, _MOST_SEARCHES = 2_000_000, 1200
+_MOST_ROWS = 20_000
+_MOST_VALUES = 4_000_000
+_SEARCHED_ROWS = 2_000_000
+_MOST_SEARCHES = 1200
 _STARTS = 6
 
 
@@ -49,7 +51,8 @@ def _search(signed: Floats, later: Array) -> Floats:
             direction = random.standard_normal(len(weights))
             count, step = _best_step(signed @ weights, signed @ direction, later)
             if count >= right:  # Moving along a plateau opens new lines.
-                right, weights = count, weights + step * direction
+                right = count
+                weights = weights + step * direction
                 weights = weights / np.linalg.norm(weights)
         best = max(best, (right, weights), key=lambda found: found[0])
     return np.asarray(best[1])
@@ -73,7 +76,8 @@ def _best_step(leads: Floats, slopes: Floats, later: Array) -> tuple[int, float]
     """The most rows, some of each class, with `lead + step * slope > 0`, and a step well inside that stretch."""
     crossings = -leads / slopes
     order = np.argsort(crossings)
-    crossings, changes = crossings[order], np.sign(slopes[order])
+    crossings = crossings[order]
+    changes = np.sign(slopes[order])
     right = np.count_nonzero(slopes < 0) + np.cumsum(changes[:-1])
     right_later = np.count_nonzero(slopes[later] < 0) + np.cumsum((changes * later[order])[:-1])
     roomy = np.diff(crossings) > 1e-7 * (1 + crossings[1:] ** 2)

@@ -38,7 +38,9 @@ class Axes:
     """The way from data to pixels. With `log`, the box's bottom and top are powers of ten."""
 
     def __init__(self, box: Box, size: Size, across: str = "", up: str = "", *, log: bool = False) -> None:
-        self.box, self.size, self._names = box, size, (across, up)
+        self.box = box
+        self.size = size
+        self._names = (across, up)
         self._rows = _ticks(box.bottom, box.top, size[1] / 45)
         if log:
             powers = [value for value in self._rows if not value % 1]
@@ -65,12 +67,15 @@ class Axes:
 
     def layer(self, *marks: str | Iterable[str]) -> Markup:
         """Marks, cut off at the frame."""
-        (x, y), (width, height) = self.corner, self.extent
+        (x, y) = self.corner
+        (width, height) = self.extent
         return self._svg(tag("svg", "", *marks, x=x, y=y, width=width, height=height))
 
     def frame(self, *, whole: bool = False) -> Markup:
         """The grid, the ticks and the names. `whole` keeps the ticks across to whole numbers."""
-        (x, y), (width, height), (across, up) = self.corner, self.extent, self._names
+        (x, y) = self.corner
+        (width, height) = self.extent
+        (across, up) = self._names
         columns = _ticks(self.box.left, self.box.right, width / 75)
         if len(max(columns.values(), key=len, default="")) * _LETTER * len(columns) > 0.8 * width:
             columns = dict(list(columns.items())[::2])
@@ -117,7 +122,8 @@ def markers(pixels: Floats, codes: Array) -> list[Markup]:
 
     A path of many points is quick to draw. The classes take turns, so that in a crowd none buries another.
     """
-    paths, kind = [], "points few" if 1 < len(codes) < 20 else "points"
+    paths = []
+    kind = "points few" if 1 < len(codes) < 20 else "points"
     turns = len(codes) // _POINTS_A_TURN + 1
     for turn, code in product(range(turns), np.unique(codes).tolist()):
         shape = _SHAPES[class_marker(code)]
@@ -134,7 +140,9 @@ def class_key(code: int) -> Markup:
 def thumbnail(points: Floats, codes: Array) -> Markup:
     """A table at a glance."""
     some = sampled_rows(len(points), 100)
-    points, codes, side = points[some], codes[some], 80
+    points = points[some]
+    codes = codes[some]
+    side = 80
     box = Box.around(points, 0.15)
     pixels = (points - [box.left, box.top]) / [box.right - box.left, box.bottom - box.top] * side
     return tag("svg", "", markers(pixels, codes), viewBox=f"0 0 {side} {side}", aria_hidden="true")
@@ -145,7 +153,8 @@ def course_chart(values: Array, now: int, size: Size, *, first: int = 0, log: bo
     heights = np.log10(np.maximum(values, 1e-300)) if log else values
     counts = values.dtype.kind == "i"
     box = Box(*span([first, first + max(1, len(values) - 1)], 0.04), *span([0, 3, values.max()] if counts else heights))
-    axes, some = Axes(box, size, log=log), envelope(heights, 150)
+    axes = Axes(box, size, log=log)
+    some = envelope(heights, 150)
     line = np.column_stack([some + first, heights[some]])
     here = np.array([[now + first, heights[now]]])[: int(now >= 0)]
     return axes.frame(whole=True) + axes.layer(

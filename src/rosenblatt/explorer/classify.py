@@ -42,7 +42,8 @@ class Classify(Lesson):
         self.bend = Dropdown("Bend the boundary with", ["nothing", "units", "a kernel"], kind="buttons")
         self.units = Dial("Association units", 1, 500, 50)
         self.kernel = Dropdown("Kernel", ["rbf", "poly"], kind="buttons")
-        self.rate, self.epochs = Dial("Learning rate", 1e-3, 10, 1.0), Dial("Epochs", 1, 1000, 50)
+        self.rate = Dial("Learning rate", 1e-3, 10, 1.0)
+        self.epochs = Dial("Epochs", 1, 1000, 50)
         self.tie = Dropdown("A sum of 0 is", ["positive", "negative", "mistake"])
         self.keep = Dropdown("Weights to keep", ["last", "average", "best"])
         self.shuffle = Switch("Shuffle the rows")
@@ -94,7 +95,8 @@ class Classify(Lesson):
         edits = self._edits.setdefault((self.data.place, *sorted(columns)), Edits(set(), []))
         most = MOST_KERNEL_POINTS if self.bend.value == "a kernel" else MOST_POINTS
         self.points = Points(self.offer, columns, self.offer.codes, edits, most)
-        self.X, self.y = self.points.X, self.points.y
+        self.X = self.points.X
+        self.y = self.points.y
         self.scaler, count = Scaler(self.X, on=self.standardise.value), len(np.unique(self.y))
         traceable = count == 2 and self.bend.value == "nothing" and not self.shuffle.value
         self._can_step = traceable and len(self.y) <= MOST_STEPPED_ROWS
@@ -140,7 +142,8 @@ class Classify(Lesson):
         return [self.across.value, self.up.value]
 
     def _draw_run(self, plane: Size) -> Regions:
-        parts, points = self.parts, self.points
+        parts = self.parts
+        points = self.points
         self.axes = axes = plane_axes(points.original, self.X, plane, *self._names)
         marks = [*markers(axes.pixels(self.X), self.y), *axes.rings("proof", self.X[self._witness], 9)]
         if self.course and self.keep.value != "last":
@@ -156,11 +159,14 @@ class Classify(Lesson):
         }
 
     def _draw_frame(self, curve: Size) -> Regions:
-        course, axes, parts = self.course, self.axes, self.parts
+        course = self.course
+        axes = self.axes
+        parts = self.parts
         if course is None:
             return {"ground": axes.frame(), "player": parts.player(0, 0, "")}
         frame = course.frame(self.frame)
-        marks, vector = axes.rings("watched", self.X[[frame.row]], 12), Markup()
+        marks = axes.rings("watched", self.X[[frame.row]], 12)
+        vector = Markup()
         if course.model.is_linear and len(frame.sums) == 1:
             marks += turning(axes, *map(self.scaler.in_input_units, (frame.before[0], frame.weights[0])))
             vector = weight_vector(frame.before[0, :2], frame.weights[0, :2])
@@ -182,7 +188,8 @@ class Classify(Lesson):
         return Territory(self.axes, model_with(course.model, weights), self.scaler)
 
     def _diagram(self, course: Course, frame: Snapshot) -> Diagram:
-        weights, layer = frame.weights, ""
+        weights = frame.weights
+        layer = ""
         if not course.model.is_linear:
             units = self.bend.value == "units"
             weights = weights[:, 2:] if units else weights  # The inputs' own weights come first.

@@ -34,7 +34,10 @@ class Course:
     """Frame 0 is the start. Each later frame follows an update or an epoch."""
 
     def __init__(self, model: Any, X: Floats, y: Array, *, by_update: bool) -> None:
-        self.model, self.X, self.y, self._by_update = fitted(model, X, y), X, y, by_update
+        self.model = fitted(model, X, y)
+        self.X = X
+        self.y = y
+        self._by_update = by_update
         self.mistakes = np.asarray(model.history_.mistakes)
         self.right = int(np.count_nonzero(model.predict(X) == y))
         self.last_frame = int(self.mistakes.sum()) if by_update else len(model.history_.steps)
@@ -50,7 +53,8 @@ class Course:
 
     def _trace(self, entry: int) -> list[Any]:
         """One epoch's updates. Tracing is slow, so it starts from the weights that the epoch before left."""
-        (start,), model = self._weights(entry - 1), self.model
+        (start,) = self._weights(entry - 1)
+        model = self.model
         visits = trace(self.X, self.y, model.learning_rate, 1, model.tie, coef_init=start[:2], intercept_init=start[2])
         return list(visits[visits["mistake"]].itertuples())
 
@@ -60,13 +64,16 @@ class Course:
         before = np.array([[visit.w0_before, visit.w1_before, visit.bias_before]])
         after = np.array([[visit.w0_after, visit.w1_after, visit.bias_after]])
         title = f"Update {count:,} of {self.last_frame:,}, in epoch {entry + 1:,}"
-        sums, output = np.array([visit.score]), self.model.classes_[visit.output]
+        sums = np.array([visit.score])
+        output = self.model.classes_[visit.output]
         return Snapshot(title, entry + 1, before, after, visit.row, sums, output, update=visit)
 
     def _after_epoch(self, entry: int) -> Snapshot:
         """The row on show is the one that these weights do worst on."""
-        epoch, weights = int(self.model.history_.steps[entry]) + 1 if entry >= 0 else 0, self._weights(entry)
-        scores, classes = model_with(self.model, weights).scores(self.X), self.model.classes_
+        epoch = int(self.model.history_.steps[entry]) + 1 if entry >= 0 else 0
+        weights = self._weights(entry)
+        scores = model_with(self.model, weights).scores(self.X)
+        classes = self.model.classes_
         row = int(leads(scores)[self.y[:, np.newaxis] == classes].argmin())
         outputs = classes[self.model.choose(scores)]
         title = f"Epoch {epoch:,} of {len(self.mistakes):,}" if epoch else "The start"

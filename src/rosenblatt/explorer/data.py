@@ -19,7 +19,8 @@ from rosenblatt.io.options import Columns, Reading
 from rosenblatt.kernels.rows import as_dense
 from rosenblatt.preprocessing import Choices, learn_encoding
 
-MOST_CLASSES, MOST_FEATURES = 12, 2000
+MOST_CLASSES = 12
+MOST_FEATURES = 2000
 OWN = "Your table"
 
 # Each table's title, its function in `datasets` with the arguments, and what to try on it.
@@ -55,8 +56,11 @@ class Offer(NamedTuple):
 def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
     if X.shape[1] > MOST_FEATURES:
         raise DataError(f"The explorer lists up to {MOST_FEATURES:,} features, and this table has {X.shape[1]:,}.")
-    X, y = np.asarray(as_dense(X), dtype=np.float64), to_numpy(y).ravel()
-    classes, codes, values = None, None, y.astype(np.float64) if y.dtype.kind in "iuf" else None
+    X = np.asarray(as_dense(X), dtype=np.float64)
+    y = to_numpy(y).ravel()
+    classes = None
+    codes = None
+    values = y.astype(np.float64) if y.dtype.kind in "iuf" else None
     if len(y) != len(X) or pd.isna(y).any():
         raise DataError("The target must have a value for each row. Try dropna().")
     if max(np.nanmax(np.abs(part), initial=0) for part in (X, 0.0 if values is None else values)) > 1e30:

@@ -11,7 +11,12 @@ from rosenblatt.explorer.charts import arrow, polyline
 from rosenblatt.explorer.markup import number, short, tag
 from rosenblatt.plot.style import class_colour
 
-_MIDDLE, _INPUTS, _LAYER, _SUMS, _ACTIVATION, _OUTPUT = 88.0, 42.0, 150.0, 258.0, 326.0, 394.0
+_MIDDLE = 88.0
+_INPUTS = 42.0
+_LAYER = 150.0
+_SUMS = 258.0
+_ACTIVATION = 326.0
+_OUTPUT = 394.0
 _GLYPHS = {"step": "M-13,9h13v-18h13", "identity": "M-11,11l22-22", "largest": "M-9,11v-9M0,11v-22M9,11v-14"}
 
 
@@ -38,7 +43,8 @@ class Diagram(NamedTuple):
         inputs = _column(_INPUTS, len(self.row) + 1, 56)
         sums = _column(_SUMS - 22 * (len(self.sums) > 1), len(self.sums), 46)
         sources = inputs
-        wires, nodes = [], []
+        wires = []
+        nodes = []
         if self.layer:
             layer = _column(_LAYER, self.weights.shape[1] - 1, 20, 108) - [0, 18]
             sources = np.vstack([layer, inputs[-1]])

@@ -36,7 +36,8 @@ class Lesson:
 
     def __init__(self, offers: Mapping[str, Offer]) -> None:
         self._offers = offers
-        self.data, self.standardise = Dropdown("Data", list(offers)), Switch("Standardise the inputs")
+        self.data = Dropdown("Data", list(offers))
+        self.standardise = Switch("Standardise the inputs")
         self.frame = self.last_frame = 0
         self.refusal = ""
         self._drawn: dict[Size, Regions] = {}

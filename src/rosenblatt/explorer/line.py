@@ -39,7 +39,8 @@ class LineFit(Lesson):
 
     def __init__(self, offers: Mapping[str, Offer]) -> None:
         super().__init__(offers)
-        self.iterations, self.epochs = Dial("Iterations", 1, 100_000, 10_000), Dial("Epochs", 1, 1000, 500)
+        self.iterations = Dial("Iterations", 1, 100_000, 10_000)
+        self.epochs = Dial("Epochs", 1, 1000, 500)
         tables = (Points(offer, [0], offer.values) for offer in offers.values())
         self._thumbnails = [thumbnail(np.column_stack([t.X, t.y]), np.zeros(len(t.y), int)) for t in tables]
         self.changed(self.data)
@@ -60,10 +61,13 @@ class LineFit(Lesson):
         self.points = Points(self.offer, [self.feature.place], self.offer.values)
         self.scaler = Scaler(self.points.X, on=self.standardise.value)
         self.X, self.y = X, y = self.scaler(self.points.X), self.points.y
-        self._limit, self._best = stable_learning_rate(X), least_squares(X, y)
+        self._limit = stable_learning_rate(X)
+        self._best = least_squares(X, y)
         self._lowest = float(np.mean((self._best.predict(X) - y) ** 2))
-        rate, cost = _power_of_ten(self._limit / 2), _power_of_ten(3 * y.var())
-        height, slope = _power_of_ten(3 * np.abs(y).mean()), _power_of_ten(3 * y.std() / (X.std() or 1))
+        rate = _power_of_ten(self._limit / 2)
+        cost = _power_of_ten(3 * y.var())
+        height = _power_of_ten(3 * np.abs(y).mean())
+        slope = _power_of_ten(3 * y.std() / (X.std() or 1))
         self.rate = Dial("Learning rate", _shifted(1e-3, rate), _shifted(1e4, rate), _shifted(1, rate))
         self.rate.note = f"Stable below {safe_rate(self._limit):g} (in one batch)"
         self.batch = Dial("Batch size", 1, len(y), len(y))
@@ -91,7 +95,8 @@ class LineFit(Lesson):
         def line(weight: float, bias: float, cost: float) -> str:
             return f"w = {number(weight, 6)}, b = {number(bias, 6)}, cost {number(cost, 6)}."
 
-        steps, reason = counted(self.model.n_iter_, self._step), self.model.stop_reason_
+        steps = counted(self.model.n_iter_, self._step)
+        reason = self.model.stop_reason_
         found = line(self.path[-1, 0], self.path[-1, 1], self.costs[-1])
         best = line(self._best.weights[0], self._best.bias, self._lowest)
         ideal = Finding("Least squares is the best line:", best)
@@ -103,7 +108,9 @@ class LineFit(Lesson):
             outcome, tone = ("Converged", "good") if arrived else ("Stopped short", "neutral")
             why = "It stops when the cost changes by less than the tolerance."
         else:
-            outcome, tone, why = "Not converged", "neutral", "The cost still changes by more than the tolerance."
+            outcome = "Not converged"
+            tone = "neutral"
+            why = "The cost still changes by more than the tolerance."
         run = Finding(f"{outcome} after {steps}:", f"{found} {why}", tone)
         if not arrived and worst_scaled(self.X) is not None:
             why = f"A rate that suits the weight of “{short(self.feature.value, 30)}” does not suit the bias."
@@ -111,7 +118,8 @@ class LineFit(Lesson):
         return [run, ideal]
 
     def _draw_run(self, plane: Size) -> Regions:
-        parts, points = self.parts, np.column_stack([self.points.X, self.y])
+        parts = self.parts
+        points = np.column_stack([self.points.X, self.y])
         box = Box(*span(points[:, 0]), *span(self.y, 0.15))
         self.axes = axes = Axes(box, plane, self.feature.value, self.offer.target)
         start = f", coef_init={self.weight.value}, intercept_init={self.bias.value}" * bool(self.path[0].any())
@@ -129,9 +137,13 @@ class LineFit(Lesson):
         }
 
     def _draw_frame(self, curve: Size) -> Regions:
-        parts, frame, row = self.parts, self.frame, self.X.max(axis=0)
-        both, now = [max(0, frame - 1), frame], self.path[frame]
-        output, batches = row * now[0] + now[1], math.ceil(len(self.y) / self.batch.value)
+        parts = self.parts
+        frame = self.frame
+        row = self.X.max(axis=0)
+        both = [max(0, frame - 1), frame]
+        now = self.path[frame]
+        output = row * now[0] + now[1]
+        batches = math.ceil(len(self.y) / self.batch.value)
         charts = {
             f"Cost by {self._step}": course_chart(self.costs, frame, curve, log=True),
             "Weight": course_chart(self.path[:, 0], frame, curve),

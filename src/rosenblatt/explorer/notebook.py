@@ -16,7 +16,8 @@ from rosenblatt.explorer.session import Session
 class Explorer(AnyWidget):
     """Each view of it has a state of its own."""
 
-    _esm, _css = SCRIPT, STYLE
+    _esm = SCRIPT
+    _css = STYLE
     notice = Unicode().tag(sync=True)
     """The class of the "not live" notice, which a live view hides."""
 

@@ -39,7 +39,8 @@ class Territory:
         ahead += np.where(model.choose(scores)[:, np.newaxis] == np.arange(ahead.shape[1]), 1e-12, -1e-12)
         x, y = (shares * axes.extent).transpose(2, 0, 1)
         self._contours = [contourpy.contour_generator(x, y, lead.reshape(x.shape)) for lead in ahead.T]
-        self._codes, self._tops = model.classes_.tolist(), ahead.max(axis=0).clip(min=1e-6)
+        self._codes = model.classes_.tolist()
+        self._tops = ahead.max(axis=0).clip(min=1e-6)
 
     def shades(self) -> Iterator[Markup]:
         """Each class's part of the plane, deeper in colour where its lead is large."""
@@ -64,7 +65,8 @@ def turning(axes: Axes, before: Floats, after: Floats) -> Iterator[Markup]:
     """
     ends = axes.pixels(boundary_segment(after[:2], after[2], axes.box))
     if len(ends):
-        start, directions = ends.mean(axis=0), np.array([before[:2], after[:2]]) / axes.scale
+        start = ends.mean(axis=0)
+        directions = np.array([before[:2], after[:2]]) / axes.scale
         old, new = (direction / (np.hypot(*direction) or 1) for direction in directions)
         x, y = start + 76 * new
         yield arrow("old", start, start + 64 * old)

@@ -9,7 +9,9 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.explorer.data import Offer
 
-MOST_POINTS, MOST_KERNEL_POINTS = 5000, 600  # A kernel's time grows with the square of the rows.
+# A kernel's time grows with the square of the rows.
+MOST_POINTS = 5000
+MOST_KERNEL_POINTS = 600
 
 
 class Edits(NamedTuple):
@@ -27,11 +29,14 @@ class Points:
     def __init__(
         self, offer: Offer, columns: Sequence[int], target: Any, edits: Edits | None = None, most: int = MOST_POINTS
     ) -> None:
-        self._offer, self._columns, self.edits = offer, list(columns), edits or Edits(set(), [])
+        self._offer = offer
+        self._columns = list(columns)
+        self.edits = edits or Edits(set(), [])
         self._order = -1 if columns[0] > columns[-1] else 1
         whole = np.flatnonzero(np.isfinite(offer.X[:, self._columns]).all(axis=1))
         self._rows = rows = whole[sampled_rows(len(whole), most)]
-        self.original, self._target = offer.X[rows][:, self._columns], target[rows]
+        self.original = offer.X[rows][:, self._columns]
+        self._target = target[rows]
         left_out = f"; {len(offer.X) - len(whole):,} have an empty cell" * (len(whole) < len(offer.X))
         count = f"{'A sample of ' * (len(rows) < len(whole))}{len(rows):,}"
         self.note = f"{count} of the {len(offer.X):,} rows{left_out}" * (len(rows) < len(offer.X))
@@ -71,9 +76,11 @@ class Scaler:
 
     def __init__(self, X: Floats, *, on: bool) -> None:
         self.on = on and len(X) > 0
-        self.mean, self.spread = np.zeros(X.shape[1]), np.ones(X.shape[1])
+        self.mean = np.zeros(X.shape[1])
+        self.spread = np.ones(X.shape[1])
         if self.on:
-            self.mean, self.spread = X.mean(axis=0), np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
+            self.mean = X.mean(axis=0)
+            self.spread = np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
 
     def __call__(self, X: Floats) -> Floats:
         return (X - self.mean) / self.spread
@@ -89,7 +96,8 @@ class Scaler:
 
 def worst_scaled(X: Floats) -> int | None:
     """The column that is most out of proportion with the bias's input of 1 or with the others, if any is by far."""
-    size, spread = np.sqrt((X**2).mean(axis=0)), np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
+    size = np.sqrt((X**2).mean(axis=0))
+    spread = np.where(np.ptp(X, axis=0), X.std(axis=0), 1)
     if max(1, size.max()) < 30 * min(1, spread.min()):
         return None
     return int(np.maximum(size, 1 / spread).argmax())

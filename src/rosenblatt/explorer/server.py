@@ -26,7 +26,8 @@ ADDRESS = "127.0.0.1"
 def serve(own: Offer | None, port: int, ready: Callable[[str], object], *, browser: bool) -> None:
     """Serve until Ctrl-C. `ready` is given the address. A port of 0 means any that is free."""
     (listener,) = bind_sockets(port, ADDRESS)
-    port, token = listener.getsockname()[1], secrets.token_urlsafe(24)
+    port = listener.getsockname()[1]
+    token = secrets.token_urlsafe(24)
     hosts = [f"{ADDRESS}:{port}", f"localhost:{port}"]
     address = f"http://{hosts[0]}/?token={token}"
     Session(own).answer({})  # Anything that must be compiled, or that fails, does so before the first visitor.
@@ -49,7 +50,8 @@ def serve(own: Offer | None, port: int, ready: Callable[[str], object], *, brows
 class _Guarded(RequestHandler):
     def prepare(self) -> None:
         """The token keeps other users out. It is never put in a cookie, which every port of this host would get."""
-        hosts, headers = self.settings["hosts"], self.request.headers
+        hosts = self.settings["hosts"]
+        headers = self.request.headers
         if not (
             secrets.compare_digest(self.get_query_argument("token", "").encode(), self.settings["token"].encode())
             and headers.get("Host") in hosts

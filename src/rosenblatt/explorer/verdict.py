@@ -12,7 +12,8 @@ from rosenblatt.explorer.markup import number
 
 
 def on_the_run(course: Course) -> Finding:
-    model, count = course.model, len(course.y)
+    model = course.model
+    count = len(course.y)
     kept = {"last": "The last weights get", "vote": "The vote gets"}.get(model.keep, f"The {model.keep} weights get")
     score = f"{kept} {course.right:,} of {count:,} points right."
     if course.clean_epoch is None:

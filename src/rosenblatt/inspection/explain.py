@@ -80,11 +80,14 @@ def strongest(model: Any, X: Any, count: int = 3) -> list[str]:
         rows, columns, values = found.stored()
         order = np.lexsort((-np.abs(values), rows))
         order = order[np.arange(len(order)) - np.searchsorted(rows[order], rows[order]) < count]
-        rows, columns, values = rows[order], columns[order], values[order]
+        rows = rows[order]
+        columns = columns[order]
+        values = values[order]
     else:
         dense = found.dense()
         largest = np.argsort(-np.abs(dense), axis=1, kind="stable")[:, :count]
-        rows, columns = np.repeat(np.arange(len(dense)), largest.shape[1]), largest.ravel()
+        rows = np.repeat(np.arange(len(dense)), largest.shape[1])
+        columns = largest.ravel()
         values = dense[rows, columns]
     reasons: list[list[str]] = [[] for _ in found.bias]
     for row, column, value in zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True):
@@ -96,11 +99,13 @@ def strongest(model: Any, X: Any, count: int = 3) -> list[str]:
 def shares(model: Any, X: Any, label: Any = None) -> Shares:
     """What `explain` gives, without pandas and without a dense copy of a sparse table."""
     _check(model, X)
-    rows, encoding = as_rows(model.encode(X), any_order=True), model.encoding_
+    rows = as_rows(model.encode(X), any_order=True)
+    encoding = model.encoding_
     scores = model.encoded_scores(rows)
     outputs = _outputs(model, scores, label)
     parameters = model.parameters()
-    weights, biases = parameters[:, : model.n_encoded], parameters[:, -1]
+    weights = parameters[:, : model.n_encoded]
+    biases = parameters[:, -1]
     names = list(encoding.inputs) if encoding else [f"x{place}" for place in range(model.n_encoded)]
     owners = np.arange(model.n_encoded)
     if encoding:
@@ -112,7 +117,8 @@ def shares(model: Any, X: Any, label: Any = None) -> Shares:
     bias = (biases + usual.sum(axis=1))[outputs]
     if not model.is_linear:
         rest = scores[np.arange(len(scores)), outputs] - biases[outputs] - np.asarray(sums.sum(axis=1))
-        names, usual = [*names, _unused("units", names)], np.pad(usual, [(0, 0), (0, 1)])
+        names = [*names, _unused("units", names)]
+        usual = np.pad(usual, [(0, 0), (0, 1)])
         if is_sparse(sums):
             from scipy.sparse import hstack
 
@@ -128,7 +134,8 @@ def _sums(rows: Any, weights: Floats, outputs: Array, owners: Array, n_columns: 
         products = rows * _by_row(weights, outputs)
         if np.array_equal(owners, np.arange(n_columns)):
             return products
-        sums, starts = np.zeros((n_rows, n_columns), order="F"), np.flatnonzero(np.diff(owners, prepend=-1))
+        sums = np.zeros((n_rows, n_columns), order="F")
+        starts = np.flatnonzero(np.diff(owners, prepend=-1))
         sums[:, owners[starts]] = np.add.reduceat(products, starts, axis=1)
         return sums
     from scipy.sparse import coo_array

@@ -12,8 +12,10 @@ from rosenblatt.core.wording import counted, quoted
 from rosenblatt.io.arrow import from_numpy, strings
 from rosenblatt.io.numbers import Notation, shown_mark
 
-SAVED_INDEX, NESTED = "a saved row index", "lists or records, not single values"
-_ROWS_A_PIECE, _COLUMNS_SEARCHED = 20_000, 200
+SAVED_INDEX = "a saved row index"
+NESTED = "lists or records, not single values"
+_ROWS_A_PIECE = 20_000
+_COLUMNS_SEARCHED = 200
 
 Record = tuple[int, list[str]]
 """A row's line number and its cells."""

@@ -111,10 +111,12 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
             if (finite := np.isfinite(values)).all():
                 return Parsed(from_numpy(values))
             return Parsed(from_numpy(values, ~finite), np.isinf(values))
-        text, doubtful = trimmed(column, self.missing), None
+        text = trimmed(column, self.missing)
+        doubtful = None
         if self.kind == "number":
             numbers = read_numbers(text, notation._replace(mark=notation.mark or self.decimal))
-            cells, doubtful = from_numpy(numbers.values, np.isnan(numbers.values)), numbers.doubtful
+            cells = from_numpy(numbers.values, np.isnan(numbers.values))
+            doubtful = numbers.doubtful
         elif self.kind == "date":
             cells = self._times_of_text(text).on_the_clock(self.zones)
         else:
@@ -134,7 +136,8 @@ def infer_type(column: Any, name: str, *, as_text: bool = False) -> ColumnType:
 def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: Any = None) -> ColumnType:
     """Raises, naming the cell, where a column of numbers or dates has a broken one."""
     counts = facts.counts
-    numbers, texts = counts["number"], counts["text"]
+    numbers = counts["number"]
+    texts = counts["text"]
     if texts and counts["boolean"] == texts and not counts["with fractions"] and facts.levels <= {0, 1}:
         return ColumnType("boolean", missing=missing)
     hinted = counts["day first"] == texts
@@ -174,8 +177,10 @@ def number_type(facts: Facts, name: str, missing: tuple[str, ...], *, as_categor
 
 def _are_codes(facts: Facts) -> bool:
     """Whether a column that has numbers in it names things, and does not measure them."""
-    counts, whole = facts.counts, not facts.counts["with fractions"]
-    numbers, texts = counts["number"], counts["text"] - counts["fault"]
+    counts = facts.counts
+    whole = not facts.counts["with fractions"]
+    numbers = counts["number"]
+    texts = counts["text"] - counts["fault"]
     padded = counts["padded"] and (len(facts.widths) == 1 or counts["padded"] > max(1, numbers / 50))
     if whole and (padded or 2 * counts["long"] > numbers):
         return True

@@ -24,7 +24,8 @@ class ExcelSource(ListedSource):
     """The named sheet, or the first that holds the `wanted` columns. Visible sheets come before hidden ones."""
 
     def __init__(self, stream: ByteStream, wanted: Sequence[str], reading: Reading, usual_sheet: str | None) -> None:
-        best, keys = None, {name_key(name) for name in split_names(wanted)}
+        best = None
+        keys = {name_key(name) for name in split_names(wanted)}
         try:
             with stream.path.open("rb") as file:
                 reader = _streamed_rows if _has_far_cells(file) else _rows

@@ -91,7 +91,8 @@ class Surveyor:
     """Notes the facts of one piece of a column. `cells` are then its numbers if it seems to hold such, or its text."""
 
     def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place) -> None:
-        self.facts, self._place = Facts(), place
+        self.facts = Facts()
+        self._place = place
         self.cells = self._column = column = plainly_typed(column)
         if is_numeric(column.type) and self._typed_numbers(missing):
             return
@@ -140,7 +141,8 @@ class Surveyor:
         return not self.facts.counts["with fractions"]
 
     def _text(self, notation: Notation) -> None:
-        text, facts = self.cells, self.facts
+        text = self.cells
+        facts = self.facts
         values, mark, shown, doubtful, units = read_numbers(text, notation)
         numbers = ~np.isnan(values)
         if self._note("number", numbers):
@@ -162,7 +164,8 @@ class Surveyor:
     def _codes(self, values: Floats, numbers: Array) -> None:
         """Note the signs that whole numbers are no quantities: leading zeros, or more digits than a float holds."""
         content, ends = bytes_of(self.cells)
-        starts, widths = ends[:-1][numbers], np.diff(ends)[numbers]
+        starts = ends[:-1][numbers]
+        widths = np.diff(ends)[numbers]
         self.facts.widths = {int(widths.min()), int(widths.max())}
         zeros = starts[(content.take(starts) == ord("0")) & (widths > 1)]
         self.facts.counts["padded"] = int(np.count_nonzero(is_digit(content.take(zeros + 1))))

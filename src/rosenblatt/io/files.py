@@ -51,7 +51,9 @@ class Files:
     """The files that a command names. Standard input and pipes are copied, and archives are unpacked."""
 
     def __init__(self, patterns: Sequence[str], reading: Reading, cleanup: ExitStack) -> None:
-        self.reading, self._cleanup, self.notes = reading, cleanup, list[str]()
+        self.reading = reading
+        self._cleanup = cleanup
+        self.notes = list[str]()
         self.usual_sheet: str | None = None
         """The sheet to try first, where none is named."""
         self.paths = self._tables_among(expand(patterns), listed(patterns))
@@ -105,7 +107,8 @@ class Files:
 
     def _unpacked(self, stream: ByteStream) -> list[ByteStream]:
         """The tables in a zip or tar archive, which is read as a folder is, or else the file itself."""
-        start, options = stream.start(), dict[str, Any](format="zip")
+        start = stream.start()
+        options = dict[str, Any](format="zip")
         try:
             if start[257:262] == b"ustar":
                 options = {"format": "tar", "filter": "data"}
@@ -162,7 +165,8 @@ class _InFolders(Source):
 
     def __init__(self, source: Source, values: dict[str, str]) -> None:
         vars(self).update(vars(source), names=[*source.names, *values], pieces=source.pieces)
-        self._source, self._values = source, values
+        self._source = source
+        self._values = values
 
     @classmethod
     def around(cls, source: Source, stream: ByteStream) -> Source:

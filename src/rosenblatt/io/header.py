@@ -40,7 +40,9 @@ class Header(NamedTuple):
             )
         above = f"{counted(self.title_rows, 'row')} above the {'table in' if numbered else 'header of'}"
         source.notes = [f"Passed over {above} {label}."] * bool(self.title_rows)
-        source.names, first, copies = list(self.names), dict[str, int](), Counter[str]()
+        source.names = list(self.names)
+        first = dict[str, int]()
+        copies = Counter[str]()
         for place, name in enumerate(self.names):  # A join can repeat a column, name and cells alike.
             own = first.setdefault(name, place)
             if name and own < place and all(row[own : own + 1] == row[place : place + 1] for _, row in self.body):
@@ -88,10 +90,12 @@ def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: b
 
     firsts = [cells[0] for _, cells in rows[1:] if len(cells) == len(rows[0][1]) + 1 and cells[0].strip()]
     if row_names and len(set(firsts)) == len(rows) - 1 > 1 and lengths[0] == len(rows[0][1]) == usual - 1 > 1:
-        rows[0], lengths[0] = (rows[0][0], ["", *rows[0][1]]), usual
+        rows[0] = (rows[0][0], ["", *rows[0][1]])
+        lengths[0] = usual
 
     def fit(place: int) -> tuple[bool, int, bool]:
-        cells, wide = rows[place][1], lengths[place] >= usual
+        cells = rows[place][1]
+        wide = lengths[place] >= usual
         names = keys.intersection(map(name_key, cells))
         found = len(names) if not (names and all(map(str.isdecimal, names))) or _in_order(cells) else 0
         return found > 0 and (lengths[place] > 1 or wide), found, wide
@@ -128,7 +132,8 @@ class NameIndex:
     """Finds a file's columns by name: as typed if that is there, or else in any letter case."""
 
     def __init__(self, names: Sequence[str], label: str) -> None:
-        self._names, self._label = names, label
+        self._names = names
+        self._label = label
         self._by_key: dict[str, list[int]] = {}
         for place, name in enumerate(names):
             self._by_key.setdefault(name_key(name), []).append(place)

@@ -23,7 +23,8 @@ def labels_for(texts: Mapping[str, Cell], classes: list[Any] | None, column: str
     if classes is None:
         check_labels(column, texts, n_rows)
         return _typed_labels(texts)
-    labels, kind = {}, type(classes[0])
+    labels = {}
+    kind = type(classes[0])
     written = {str(label): label for label in classes}
     for text, cell in texts.items():
         if text in written:

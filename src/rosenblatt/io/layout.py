@@ -46,12 +46,15 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
 
     target = None if columns.target is None else first.names[index.one(columns.target)]
     ignored = {first.names[place] for name in split_names(columns.ignore, first.names) for place in index.all(name)}
-    chosen, categorical, text = named(columns.features), named(columns.categorical), named(columns.text)
+    chosen = named(columns.features)
+    categorical = named(columns.categorical)
+    text = named(columns.text)
     if target in chosen or len(set(chosen)) < len(chosen):
         raise SettingError(f"{option('features')} must name each column once, and not the target.")
     for other in () if chosen else sources[1:]:
         check_same_columns(first, other)
-    unwanted, asked_for = {"", target, *ignored}, {*chosen, *categorical, *text}
+    unwanted = {"", target, *ignored}
+    asked_for = {*chosen, *categorical, *text}
     aside = {n: why for source in sources for n, why in source.aside.items() if n not in unwanted | asked_for}
     features = [name for name in chosen or first.names if name not in unwanted and name not in aside]
     categorical += [name for name in first.nominal if name not in text]

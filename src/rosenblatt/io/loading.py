@@ -72,8 +72,13 @@ class Loader:
         budget: Budget,
         n_jobs: int | None,
     ) -> None:
-        self.files, self.sources, self.selected, self.classifies = files, sources, selected, classifies
-        self.budget, self.n_jobs, self.notes = budget, n_jobs, [*files.notes_with(sources), *selected.notes]
+        self.files = files
+        self.sources = sources
+        self.selected = selected
+        self.classifies = classifies
+        self.budget = budget
+        self.n_jobs = n_jobs
+        self.notes = [*files.notes_with(sources), *selected.notes]
         others = (name for name in (*selected.features, *selected.kept.values()) if name != selected.target)
         self.names = [*dict.fromkeys(others), *filter(None, [selected.target])]
 
@@ -86,7 +91,9 @@ class Loader:
         show_progress: bool = False,
     ) -> Table:
         """Some columns' types may be `known`, and the type of the labels from a model's `classes`."""
-        selected, missing, target = self.selected, self.files.reading.missing, self.selected.target or ""
+        selected = self.selected
+        missing = self.files.reading.missing
+        target = self.selected.target or ""
         as_text = [*selected.categorical, *selected.text, *[target] * self.classifies]
         types = dict.fromkeys(as_text, ColumnType("text", missing=missing)) | dict(known)
         layouts = [locate(source, self.names) for source in self.sources]
@@ -135,7 +142,8 @@ class Loader:
 
     def _types(self, known: Mapping[str, ColumnType], found: Findings) -> dict[str, ColumnType]:
         """An empty column gets none, and so is left out."""
-        types, features = dict(known), set(self.selected.features)
+        types = dict(known)
+        features = set(self.selected.features)
         for name in (name for name in self.names if name not in known):
             facts = found.facts[name]
             if name == self.selected.target:
@@ -189,7 +197,8 @@ class Loader:
         return pa.Table.from_batches(batches), y, np.concatenate(lines)
 
     def _origin(self, target: ColumnType, labels: Mapping[str, Any]) -> dict[str, Any]:
-        reading, texts = self.files.reading, tuple(sorted(labels, key=labels.__getitem__))
+        reading = self.files.reading
+        texts = tuple(sorted(labels, key=labels.__getitem__))
         origin = Origin(
             self.selected.target,
             texts if any(text != str(label) for text, label in labels.items()) else (),
@@ -212,13 +221,15 @@ def load_sparse(
     matrices, targets = ([block.columns[place] for block in blocks] for place in (0, 1))
     if not any(X.nnz for X in matrices):
         raise DataError(f"{files.label} has no index:value pairs.")
-    first, y = int(all(X.indices.all() for X in matrices)), np.concatenate(targets)
+    first = int(all(X.indices.all() for X in matrices))
+    y = np.concatenate(targets)
     first, width = shape or (first, max(X.shape[1] for X in matrices) - first)
     if not regression:
         values, codes = np.unique(y + 0.0, return_inverse=True)
         texts = {text: Cell(files.label, text) for text in (spelt(value, ".") for value in values.tolist())}
         labels = list(labels_for(texts, classes, f"The label of {files.label}", len(y)).values())
-        y, classes = np.array(labels).take(codes), sorted(labels)
+        y = np.array(labels).take(codes)
+        classes = sorted(labels)
     return Table(
         vstack([indices_from(X, first, width) for X in matrices], format="csr"),
         y,

@@ -134,12 +134,15 @@ def _by_shape(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
 
 def _shape(shape: str, mark: str) -> tuple[float, str, str]:
     """A shape's sign, or NaN if it is no number; its unit; and a 1 for each byte that belongs to the plain number."""
-    sign, unit, stencil = np.nan, "", "0" * len(shape.encode())
+    sign = np.nan
+    unit = ""
+    stencil = "0" * len(shape.encode())
     if found := _match(shape, mark):
         signs = "".join(found.groupdict("")[part] for part in ("sign", "inner", "close"))
         # Ledgers write -6.50 as 6.50-, but 50- is an age of fifty or more.
         if re.fullmatch(rf"({_SIGN}|\(\))?", signs) and not re.fullmatch(r"\d+-", shape):
-            sign, unit = 1 if signs in ("", "+") else -1, (found["before"] or "") + (found["after"] or "")
+            sign = 1 if signs in ("", "+") else -1
+            unit = (found["before"] or "") + (found["after"] or "")
             stencil = "".join(
                 "1" if at in range(*found.span("digits")) and letter in f"01eE+-{mark}" else "0" * len(letter.encode())
                 for at, letter in enumerate(shape)

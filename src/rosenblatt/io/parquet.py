@@ -35,7 +35,9 @@ class ParquetSource(Source):
     """A `Source`. Small row groups share a piece, and a large one is cut into several."""
 
     def __init__(self, path: Path, label: str, reading: Reading) -> None:
-        self.path, self.label, self.notation = path, label, Notation(reading.decimal, bool(reading.decimal))
+        self.path = path
+        self.label = label
+        self.notation = Notation(reading.decimal, bool(reading.decimal))
         with self._open() as file:
             schema = file.schema_arrow
             self._group_rows = [file.metadata.row_group(g).num_rows for g in range(file.num_row_groups)]
@@ -52,12 +54,16 @@ class ParquetSource(Source):
         self.quick_to_reread = max(self._group_rows, default=0) <= 4 * self._most_rows
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[RowGroupSlice]:
-        most, first, rows, line = self._most_rows, 0, 0, 1
+        most = self._most_rows
+        first = 0
+        rows = 0
+        line = 1
         for group, count in enumerate(self._group_rows):
             rows += count
             if group + 1 < len(self._group_rows) and rows + self._group_rows[group + 1] <= most:
                 continue
-            groups, step = range(first, group + 1), -(-rows // max(1, round(rows / most))) or 1
+            groups = range(first, group + 1)
+            step = -(-rows // max(1, round(rows / most))) or 1
             # Rows inside a group are reached only through those before them, so a long group is read in one go.
             batches = repeat(None) if bookmarks or step >= rows else self._batches(groups, step, self._fields)
             for skip, batch in zip(range(0, rows, step), batches, strict=False):

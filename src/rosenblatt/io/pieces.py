@@ -79,15 +79,19 @@ class Survey(NamedTuple):
     labels: Mapping[str, Any] = {}
 
     def of(self, piece: Piece) -> tuple[Surveyed, Findings, Foot]:
-        source, (block, others, totals) = piece.layout.source, self._rows(piece)
-        found, cells, summed = Findings(without_target=len(others.lines), totals=totals), [], []
+        source = piece.layout.source
+        (block, others, totals) = self._rows(piece)
+        found = Findings(without_target=len(others.lines), totals=totals)
+        cells = []
+        summed = []
         for name, column, other in zip(self.names, block.columns, others.columns, strict=True):
             if name in self.types:
                 column = self.types[name].read(column, name, source.notation, block.place)
                 found.facts[name].counts["missing"] = column.null_count
             else:
                 surveyor = Surveyor(column, source.notation, self.missing, block.place)
-                found.facts[name], column = surveyor.facts, surveyor.cells
+                found.facts[name] = surveyor.facts
+                column = surveyor.cells
             cells.append(column)
             found.facts[name].counts["converted"] = converted = column.type == pa.float64()
             summed.append(as_numpy(column, np.nan) if converted else np.empty(0))
@@ -99,10 +103,8 @@ class Survey(NamedTuple):
             texts = texts[: MOST_CLASSES + 1].to_pylist()
             rows = np.searchsorted(np.maximum.accumulate(places), np.arange(len(texts)))
             found.labels = {text: Cell(block.place(row), text) for text, row in zip(texts, rows.tolist(), strict=True)}
-        bookmark, batch = (
-            piece._replace(part=source.bookmark(piece.part)),
-            pa.RecordBatch.from_arrays(cells, self.names),
-        )
+        bookmark = piece._replace(part=source.bookmark(piece.part))
+        batch = pa.RecordBatch.from_arrays(cells, self.names)
         return Surveyed(bookmark, batch, len(block.lines), block.lines, block.where), found, Foot.of(summed)
 
     def of_a_bookmark(self, piece: Piece) -> tuple[Surveyed, Findings, Foot]:
@@ -112,7 +114,8 @@ class Survey(NamedTuple):
 
     def finished(self, surveyed: Surveyed) -> tuple[Any, Integers, list[int]]:
         """A batch of the columns whose `types` are known, its lines, and the needed columns' counts of empty cells."""
-        batch, notation = surveyed.cells, surveyed.piece.layout.source.notation
+        batch = surveyed.cells
+        notation = surveyed.piece.layout.source.notation
         if isinstance(batch, Path):
             with pa.OSFile(str(batch)) as file:
                 batch = pa.ipc.open_file(file).get_batch(0)
@@ -132,7 +135,8 @@ class Survey(NamedTuple):
         return len(batch), n_empty, set(batch[self.names[-1]].unique().to_pylist() if self.classifies else ())
 
     def targets(self, finished: Any) -> Array:
-        column, labels = in_one_chunk(finished[self.names[-1]]), list(self.labels.values())
+        column = in_one_chunk(finished[self.names[-1]])
+        labels = list(self.labels.values())
         if not self.classifies:
             return as_numpy(column)
         places = as_numpy(pc.index_in(column, strings(list(self.labels))))
@@ -144,7 +148,8 @@ class Survey(NamedTuple):
     def _rows(self, piece: Piece) -> tuple[Block, Block, list[str]]:
         """The rows to learn from, those that have no target, and the places of the totals."""
         source, places = piece.layout
-        block, totals = source.read(piece.part, places), []
+        block = source.read(piece.part, places)
+        totals = []
         if piece.last and (cut := labelled_totals(block, places[-1] if self.target else None) + piece.unlabelled):
             block, totals = block.rows(slice(-cut)), [block.place(row) for row in range(-cut, 0)]
         block = block._replace(columns=[block.columns[place] for place in places])

@@ -55,6 +55,7 @@ def trimmed(column: Any, missing: tuple[str, ...] = ()) -> Any:
 
 def _spellings(marker: str) -> str:
     if number := re.fullmatch(r"([-+]?\d+)(?:[.,](\d*?)0*)?", marker):
-        whole, decimals = re.escape(number[1]), number[2]
+        whole = re.escape(number[1])
+        decimals = number[2]
         return rf"{whole}[.,]{decimals}0*" if decimals else rf"{whole}(?:[.,]0*)?"
     return re.escape(marker)

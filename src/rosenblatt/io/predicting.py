@@ -48,7 +48,8 @@ class PredictionNotes:
     unseen: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
     def add(self, later: "PredictionNotes") -> None:
-        self.rows, self.broken = self.rows + later.rows, self.broken + later.broken
+        self.rows = self.rows + later.rows
+        self.broken = self.broken + later.broken
         self.first_broken = self.first_broken or later.first_broken
         self.gaps += later.gaps
         for column, (total, examples) in later.unseen.items():
@@ -87,12 +88,14 @@ def predictions(
     step = max(1, _SCORES_AT_ONCE // model.n_outputs)  # Many classes make a row's output far longer than the row.
     tasks: Iterable[Callable[[], tuple[Any, PredictionNotes]]]
     if shape := sparse_shape(model, files):
-        names, notes = ["label"], list(files.notes)
+        names = ["label"]
+        notes = list(files.notes)
         blocks = (block for stream in files.streams for block in sparse_blocks(stream))
         tasks = (partial(output.of_sparse, shape[0], some) for block in blocks for some in _cut(block, step))
     else:
         sources, types, notes = open_as_trained(model, files)
-        names, notes = sources[0].names, files.notes_with(sources) + notes
+        names = sources[0].names
+        notes = files.notes_with(sources) + notes
         readers = [
             _Reader(locate(source, list(types)), _order(sources[0], source), types, output) for source in sources
         ]
@@ -102,7 +105,8 @@ def predictions(
             pieces = ((reader, piece) for reader in readers for piece in reader.layout.source.pieces())
             read = streamed(lambda both: (both[0], both[0].layout.source.read(both[1])), pieces, n_jobs)
             tasks = (partial(reader.of_block, some) for reader, block in read for some in _cut(block, step))
-    added, taken = output.names(), set(map(name_key, names))
+    added = output.names()
+    taken = set(map(name_key, names))
     suffixes = ("" if number == 1 else f"_{number}" for number in count(1))
     if suffix := next(end for end in suffixes if not taken.intersection(name_key(name + end) for name in added)):
         notes.append(f"The input has a column of the same name as a new one, so the new ones end in {suffix}.")
@@ -115,7 +119,8 @@ def predictions(
 
 def _are_output_names(inputs: Sequence[str], classifies: bool, names: list[str]) -> bool:
     """Whether the names are the input's, and then those that a model of this task adds, and no others."""
-    own, added = names[: len(inputs)], "\0".join(names[len(inputs) :])
+    own = names[: len(inputs)]
+    added = "\0".join(names[len(inputs) :])
     measures = r"(\0score(_\d+)?|(\0(score|probability)_[^\0]*){2,})" if classifies else ""
     same_inputs = [name.lstrip("'") for name in own] == [name.lstrip("'") for name in inputs]  # It guards a formula.
     return same_inputs and bool(re.fullmatch(rf"prediction(_\d+)?(\0reasons(_\d+)?)?{measures}", added))
@@ -148,25 +153,29 @@ class _Output(NamedTuple):
         return self.labels if len(self.labels) == len(self.model.classes_) else list(map(str, self.model.classes_))
 
     def names(self) -> list[str]:
-        model, first = self.model, ["prediction", *["reasons"] * bool(self.reasons)]
+        model = self.model
+        first = ["prediction", *["reasons"] * bool(self.reasons)]
         if not model.classifies or (model.n_outputs == 1 and not model.gives_probabilities):
             return first + ["score"] * model.classifies
         return first + [f"{'probability' if model.gives_probabilities else 'score'}_{name}" for name in self.classes()]
 
     def rows(self, own: list[Any], X: Any, broken: Array | None = None) -> Any:
         """The bytes of the file's `own` cells and the added ones."""
-        model, scores = self.model, self.model.scores(X)
+        model = self.model
+        scores = self.model.scores(X)
         if model.classifies:
             added = [strings(self.classes()).take(from_numpy(model.choose(scores).astype(np.int32)))]
             measures = probabilities(scores) if model.gives_probabilities else scores
         else:
-            added, measures = [from_numpy(scores[:, 0])], None
+            added = [from_numpy(scores[:, 0])]
+            measures = None
         added += [strings(self.reasons(model, X))] if self.reasons else []
         added = added if broken is None else [without(column, broken) for column in added]
         return csv_rows([*own, *added], self.separator, measures, broken)
 
     def of_sparse(self, first: int, block: Block) -> tuple[Any, PredictionNotes]:
-        (given, y), outcome = block.columns, PredictionNotes(len(block.lines))
+        (given, y) = block.columns
+        outcome = PredictionNotes(len(block.lines))
         X = indices_from(given, first, self.model.n_features_in_)
         if len(strangers := given.indices[(given.indices < first) | (given.indices >= first + X.shape[1])]):
             outcome.unseen["The file"] = len(strangers), [f"index {i}" for i in np.unique(strangers)[:_MOST_EXAMPLES]]
@@ -185,8 +194,10 @@ class _Reader(NamedTuple):
 
     def of_block(self, block: Block) -> tuple[Any, PredictionNotes]:
         """Empty cells are filled in. A row with a broken cell gets no prediction, which would only be a guess."""
-        encoding, outcome = self.output.model.encoding_, PredictionNotes(len(block.lines))
-        cells, broken = {}, np.zeros(outcome.rows, bool)
+        encoding = self.output.model.encoding_
+        outcome = PredictionNotes(len(block.lines))
+        cells = {}
+        broken = np.zeros(outcome.rows, bool)
         for (name, kind), place in zip(self.types.items(), self.layout.places, strict=True):
             cells[name], faulty, doubtful = kind.parse(block.columns[place], self.layout.source.notation)
             if cell := first_cell(block.columns[place], doubtful, block.place):

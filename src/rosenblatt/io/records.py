@@ -20,7 +20,9 @@ class JsonSource(Source):
     def __init__(self, stream: ByteStream, reading: Reading) -> None:
         self.stream, self.label, self.notes = stream, stream.label, []
         self._array = stream.start().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
-        keys, lists, first = dict[str, Any](), set[str](), list[tuple[int, dict[str, Any]]]()
+        keys = dict[str, Any]()
+        lists = set[str]()
+        first = list[tuple[int, dict[str, Any]]]()
         for line, row in (row for chunk in self.pieces() for row in self._objects(chunk)):
             keys |= row
             lists.update(key for key, value in row.items() if type(value) is list)
@@ -29,7 +31,8 @@ class JsonSource(Source):
                 raise DataError(f"{self.label} has over {MOST_COLUMNS:,} keys, which is the limit on columns.")
         if not keys:
             raise DataError(f"{self.label} is empty.")
-        self._keys, self.names = list(keys), [key.strip() for key in keys]
+        self._keys = list(keys)
+        self.names = [key.strip() for key in keys]
         self.aside = {key.strip(): NESTED for key in lists}
         self.notation = notation_of([self._record(*row) for row in first], reading.decimal)
 

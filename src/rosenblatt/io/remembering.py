@@ -26,7 +26,8 @@ def load_labelled(
     model: Any, files: Files, *, target: str | None = None, budget: Budget = IN_MEMORY, n_jobs: int | None = None
 ) -> Table:
     """A table on which to score the model. Its labels are of the type of the model's, and may include new ones."""
-    origin, classes = Origin.of(model), model.classes_.tolist() if model.classifies else None
+    origin = Origin.of(model)
+    classes = model.classes_.tolist() if model.classifies else None
     if shape := sparse_shape(model, files):
         return load_sparse(files, regression=not classes, shape=shape, classes=classes)
     if not (target := target or origin.target):
@@ -57,9 +58,11 @@ def open_as_trained(
     model: Any, files: Files, others: Sequence[str] = ()
 ) -> tuple[list[Source], dict[str, ColumnType], list[str]]:
     """The sources, the type of each of the model's columns, and notes. What the user says now beats what it recalls."""
-    origin, said = Origin.of(model), files.reading
+    origin = Origin.of(model)
+    said = files.reading
     types: dict[str, ColumnType] = model.encoding_.types if model.encoding_ else {}
-    files.usual_sheet, reading = origin.sheet, replace(said, missing=(*said.missing, *origin.missing))
+    files.usual_sheet = origin.sheet
+    reading = replace(said, missing=(*said.missing, *origin.missing))
     with suppress(UnicodeDecodeError):  # Under an older encoding, UTF-8 would give wrong letters and no error.
         start = files.streams[0].start(CHUNK_BYTES).rpartition(b"\n")[0] if origin.encoding else b""
         if not start.decode().isascii() or (
@@ -68,7 +71,8 @@ def open_as_trained(
             origin = msgspec.structs.replace(origin, encoding=None)
     numbered = said.no_header or bool(origin.numbered)
     files.read_as(replace(reading, encoding=said.encoding or origin.encoding, no_header=numbered))
-    sources, notes = files.sources([*types, *others]), []
+    sources = files.sources([*types, *others])
+    notes = []
     for source in sources:
         if len(source.names) + 1 == origin.numbered:  # It lacks the target, so the later columns have moved up.
             source.names = [str(number + 1) for number in range(origin.numbered) if str(number + 1) != origin.target]

@@ -17,7 +17,8 @@ from xopen import xopen
 from rosenblatt.core.errors import DataError, RosenblattError
 from rosenblatt.core.wording import option
 
-CHUNK_BYTES, _BYTES_IN_CACHE = 2**22, 2**17
+CHUNK_BYTES = 2**22
+_BYTES_IN_CACHE = 2**17
 _LONGEST_ROW = 2**27
 _LONGEST_QUOTED_CELL = 2**20
 
@@ -81,7 +82,8 @@ class ByteStream:
                 del content[end:]
                 if content:
                     yield Chunk(offset, end, line, content)
-                    offset, line = offset + end, line + line_ends(content)
+                    offset = offset + end
+                    line = line + line_ends(content)
 
     def content(self, chunk: Chunk) -> bytes:
         if chunk.content is not None:
@@ -108,7 +110,8 @@ def line_ends(content: bytes) -> int:
 
 def count_of(part: bytes, content: bytes) -> int:
     """As `content.count`, but several times as fast."""
-    codes, count = np.frombuffer(content, np.uint8), 0
+    codes = np.frombuffer(content, np.uint8)
+    count = 0
     n_places = len(codes) + 1 - len(part) if all(byte in content for byte in part) else 0
     for start in range(0, n_places, _BYTES_IN_CACHE):
         stop = min(start + _BYTES_IN_CACHE, n_places)

@@ -15,7 +15,8 @@ from rosenblatt.io.files import Files
 from rosenblatt.io.layout import Layout
 from rosenblatt.io.pieces import Findings, Piece, Survey, Surveyed
 
-_ALWAYS_FITS, _MOST_HELD = 2**28, 2**30
+_ALWAYS_FITS = 2**28
+_MOST_HELD = 2**30
 
 
 class Budget(NamedTuple):
@@ -44,8 +45,14 @@ def survey_all(
     files: Files, layouts: Sequence[Layout], survey: Survey, budget: Budget, n_jobs: int | None, *, show_progress: bool
 ) -> tuple[list[Surveyed], Findings, bool]:
     """The pieces, their findings merged, and whether their cells are in memory."""
-    pieces, findings, foot, size, n_spilled, client = list[Surveyed](), Findings(), None, 0, 0, budget.client
-    rows_declared, rows_read = sum(layout.source.n_rows for layout in layouts), 0
+    pieces = list[Surveyed]()
+    findings = Findings()
+    foot = None
+    size = 0
+    n_spilled = 0
+    client = budget.client
+    rows_declared = sum(layout.source.n_rows for layout in layouts)
+    rows_read = 0
     surveys = streamed(survey.of_a_bookmark if client else survey.of, _pieces(layouts, bool(client)), n_jobs, client)
     with progress_bar("Reading rows", None, show=show_progress) as advance:
         for surveyed, found, own_foot in surveys:

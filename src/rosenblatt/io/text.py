@@ -40,14 +40,16 @@ class TextSource(Source):
         self.separator = max(headers, key=lambda separator: headers[separator].fit)
         header = headers[self.separator]
         if re.search(" |\t\t", text) and _is_spaced(spaced := _header(text, " ", wanted, reading), header, reading):
-            self.separator, header = " ", spaced
+            self.separator = " "
+            header = spaced
         header.describe(self, numbered=reading.no_header)
         self._first_line = (
             header.body[0][0] if header.body else header.line + 1 + line_ends("".join(header.names).encode())
         )
         self._offset = lines[: self._first_line - 1][-1].end() if self._first_line > 1 else 3 * (head[:1] == b"\xef")
         self._width = next((len(row) for _, row in header.body if "\n" not in "".join(row)), len(self.names))
-        self._start, self._body = text, header.body
+        self._start = text
+        self._body = header.body
         self.notation = notation_of(header.body, reading.decimal, self.separator)
         if not self.notation.mark and self.separator != "," and re.search(rb"\d[.,]\d", head):
             # Whole numbers may come first, so look on for a mark.
@@ -63,7 +65,8 @@ class TextSource(Source):
         return map(self.bookmark, chunks) if bookmarks else chunks
 
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
-        content, where = self.stream.content(piece), f"{self.label}, line"
+        content = self.stream.content(piece)
+        where = f"{self.label}, line"
         if self.separator == " " or count_of(f'{self.separator} "'.encode(), content):
             content = _tidied(self.stream.decode(content, piece.line), self.separator).encode()
         with suppress(pa.ArrowInvalid):
@@ -100,12 +103,11 @@ class TextSource(Source):
     def _records(self, text: str, first_line: int) -> Iterator[Record]:
         """A quote that would swallow whole rows is a stray one, and is kept as text. Any other must close."""
         csv.field_size_limit(2**31 - 1)
-        lines, start = [*io.StringIO(text, newline=""), "\n\0"], 0
+        lines = [*io.StringIO(text, newline=""), "\n\0"]
+        start = 0
         while start < len(lines) - 1:
-            reader, before = (
-                csv.reader(map(lines.__getitem__, range(start, len(lines))), delimiter=self.separator),
-                start,
-            )
+            reader = csv.reader(map(lines.__getitem__, range(start, len(lines))), delimiter=self.separator)
+            before = start
             for cells in reader:
                 end = min(before + reader.line_num, len(lines) - 1)
                 unclosed = bool(cells) and cells[-1].endswith("\n\0")
@@ -173,7 +175,8 @@ def _header(text: str, separator: str, wanted: Sequence[str], reading: Reading) 
     if separator == " " and not reading.no_header:  # NumPy writes the header as a comment.
         text = re.sub(r"(?m)^# ", "", text)
     reader = csv.reader(io.StringIO(_tidied(text, separator), newline=""), delimiter=separator)
-    records, line = [], 1
+    records = []
+    line = 1
     for cells in islice(reader, ROWS_SEARCHED):
         records.append((line, cells))
         line = reader.line_num + 1

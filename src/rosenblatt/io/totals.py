@@ -20,7 +20,8 @@ _MOST_ROWS = 8
 
 def labelled_totals(block: Block, target: int | None) -> int:
     """How many last rows are footnotes, or are labelled Total or the like by a word that their column lacks above."""
-    n_rows, count = len(block.lines), 0
+    n_rows = len(block.lines)
+    count = 0
     texts = {place: c for place, c in enumerate(block.columns) if c is not None and "string" in str(c.type)}
     while count < min(_MOST_ROWS, n_rows - 2):
         row = n_rows - count - 1
@@ -76,12 +77,14 @@ class Foot(NamedTuple):
 
     def _with(self, row: Floats) -> "Foot":
         """With one more row above."""
-        count, row = self.filled + np.isfinite(row), np.nan_to_num(row)
+        count = self.filled + np.isfinite(row)
+        row = np.nan_to_num(row)
         return Foot(self.last, self.total + row, np.maximum(self.largest, np.abs(row)), count, self.terms + (row != 0))
 
     def _are_sums(self, row: Floats) -> bool:
         """Whether the row holds the totals, in a way that chance would not bring about."""
-        error, towers = np.abs(row / self.total - 1), np.abs(row) > 2.1 * self.largest
+        error = np.abs(row / self.total - 1)
+        towers = np.abs(row) > 2.1 * self.largest
         # Cells may be shown rounded, and then a total must also stand out. 0, 1, 1 and then 2 is no sign.
         exact = (error < 1e-9) & ((np.abs(row) > self.largest) | (row % 1 > 0))
         sums = (exact | (towers & (error < 5e-3))) & (self.terms > 2)

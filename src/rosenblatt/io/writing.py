@@ -50,7 +50,8 @@ def csv_output(path: Path | None) -> Iterator[Any]:
 
 def write_batches(batches: Iterator[Any], path: Path) -> int:
     """Write one or more Arrow batches as Parquet or, under any other name, as CSV. Give the number of rows."""
-    first, rows = next(batches), 0
+    first = next(batches)
+    rows = 0
     with ExitStack() as stack:
         if path.suffix.lower() == ".parquet":
             from pyarrow.parquet import ParquetWriter
@@ -98,7 +99,8 @@ def csv_rows(columns: Sequence[Any], separator: str = ",", measures: Floats | No
 
 def _escaped(text: Any, separator: str) -> Any:
     """Text that would be taken for a formula gains an apostrophe. Quotes go only where they are needed."""
-    (content, ends), (apostrophe, quote) = bytes_of(text), strings(["'", '"'])
+    (content, ends) = bytes_of(text)
+    (apostrophe, quote) = strings(["'", '"'])
     if not len(content):
         return text
     formula = _MAY_START_A_FORMULA.take(content.take(ends[:-1], mode="clip"))

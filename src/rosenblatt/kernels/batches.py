@@ -30,15 +30,22 @@ def descend_batches(
     They are padded, with the bias last. `rates` are the weights' and the bias's. `penalty` has L1 and L2 for a row
     of weight 1, and the number of batches after which it is applied, or 0 for never.
     """
-    errors, batch_targets, batch_weights, spare = room[3:], room[0], room[1], room[2]
-    (rate, bias_rate), (l1, l2, period) = rates, penalty
-    ahead, owed, waited = fetch_distance(rows), 0.0, 0
+    errors = room[3:]
+    batch_targets = room[0]
+    batch_weights = room[1]
+    spare = room[2]
+    (rate, bias_rate) = rates
+    (l1, l2, period) = penalty
+    ahead = fetch_distance(rows)
+    owed = 0.0
+    waited = 0
     for first in range(0, len(order), len(spare)):
         count = min(len(spare), len(order) - first)
         for r in range(count):
             fetch(rows, np.uint64(order[min(first + r + ahead, len(order) - 1)]))
             i = np.uint64(order[first + r])
-            batch_targets[r], batch_weights[r] = targets[i], weight_of(row_weights, i)
+            batch_targets[r] = targets[i]
+            batch_weights[r] = weight_of(row_weights, i)
             for k in range(len(errors)):
                 errors[k, r] = dot(rows, i, scoring[k])[0] + scoring[k, -1]
         scores_to_errors(activation, errors, batch_targets, batch_weights, spare, count)
@@ -51,7 +58,8 @@ def descend_batches(
         waited += 1
         if period and (waited == period or first + count == len(order)):
             _penalise(weights, l1, l2, rate * owed, scaling)
-            owed, waited = 0.0, 0
+            owed = 0.0
+            waited = 0
 
 
 @inlined
@@ -60,7 +68,8 @@ def _penalise(weights: Floats, l1: Floats, l2: Floats, step: float, scaling: Row
     for k in range(len(weights)):
         moved = 0.0
         for j in range(len(l1)):
-            weight, own = weights[k, j], step * scaling.gain[j]
+            weight = weights[k, j]
+            own = step * scaling.gain[j]
             weights[k, j] = (weight - max(-own * l1[j], min(weight, own * l1[j]))) / (1 + own * l2[j])
             moved += (weights[k, j] - weight) * scaling.shift[j]
         weights[k, -1] -= moved

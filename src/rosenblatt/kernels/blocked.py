@@ -21,7 +21,8 @@ from rosenblatt.kernels.state import BIAS, State
 @compiled
 def run_in_blocks(scores: Floats, rows: Array, targets: Array, row_weights: Floats, order: Order, state: State) -> None:
     """`scores` is spare room, of shape (BLOCK, outputs)."""
-    weights, last = state.weights, len(state.weights) - 1
+    weights = state.weights
+    last = len(state.weights) - 1
     for first in range(order.start, order.stop, BLOCK):
         block = _row(order, first), _row(order, first + 1), _row(order, first + 2), _row(order, first + 3)
         for k in range(0, len(weights), 2):
@@ -29,7 +30,8 @@ def run_in_blocks(scores: Floats, rows: Array, targets: Array, row_weights: Floa
                 fetch(rows, _row(order, first + BLOCK + k // 2))
             score_pair(rows, block, weights, weights[:, BIAS], k, min(k + 1, last), scores)
         for place in range(min(BLOCK, order.stop - first)):
-            i, updates = block[place], state.tally.updates
+            i = block[place]
+            updates = state.tally.updates
             target = np.int64(targets[i])
             lead, rival, close = _judge(scores[place], target, state.rule.margin)
             if rarely(close):
@@ -49,10 +51,13 @@ def _row(order: Order, turn: int) -> Any:
 @inlined
 def _judge(scores: Floats, target: Any, margin: float) -> tuple[float, Any, bool]:
     """The target's lead, its best rival, and whether rounding could have changed what follows from them."""
-    best, second, rival = -math.inf, -math.inf, np.int64(target == 0)
+    best = -math.inf
+    second = -math.inf
+    rival = np.int64(target == 0)
     for k in range(len(scores)):
         if k != target:
-            second, rival = max(second, min(scores[k], best)), np.int64(k) if scores[k] > best else rival
+            second = max(second, min(scores[k], best))
+            rival = np.int64(k) if scores[k] > best else rival
             best = max(best, scores[k])
     lead = scores[target] - best
     return lead, rival, min(best - second, abs(lead), abs(lead - margin)) <= NEAR_TIE * abs(best)

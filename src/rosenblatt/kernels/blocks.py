@@ -36,6 +36,7 @@ def fill_sparse(cells: Floats, starts: Integers, indicates: Array, data: Array, 
     for row in range(len(ends) - 1):
         for j in range(len(cells)):
             feature, value = _entry(cells[j, row], starts[j], indicates[j])
-            indices[at], data[at] = feature, value
+            indices[at] = feature
+            data[at] = value
             at += np.uint64(value != 0)  # The next entry takes a zero's place, which spares a branch.
         ends[row + 1] = at

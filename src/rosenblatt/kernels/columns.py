@@ -21,9 +21,11 @@ from rosenblatt.kernels.simd.compile import compiled, inlined
 CONSTANT_BELOW = 1e-29
 """A column whose variance is under this share of its squared mean differs only by rounding."""
 
-MOSTLY_FILLED, _RARELY_FILLED = 0.6, 0.1
+MOSTLY_FILLED = 0.6
+_RARELY_FILLED = 0.1
 _ROWS_A_RARE_COLUMN = 20
-_ODD_SQUARE, _FEW_ENTRIES = 100, 5
+_ODD_SQUARE = 100
+_FEW_ENTRIES = 5
 _LONGEST_ROW = 3
 
 
@@ -50,7 +52,9 @@ def moments_in(room: Floats) -> Moments:
 @compiled
 def measure_columns(rows: Any, row_weights: Floats, n_rows: int, pivot_row: int, room: Floats) -> float:
     """Fill in the moments in `room`, and give the rows' summed weight. Row `pivot_row`, if any, joins the pivot."""
-    sums, moments, total = sums_in(room), moments_in(room), 0.0
+    sums = sums_in(room)
+    moments = moments_in(room)
+    total = 0.0
     if pivot_row >= 0:
         add(rows, np.uint64(pivot_row), 1.0, sums.pivot)
     for i in range(n_rows):
@@ -80,7 +84,8 @@ def column_from_sums(sums: ColumnSums, j: int, total: float) -> tuple[float, flo
     """Column `j`'s mean, variance and filled share, with its zeros counted back in."""
     if sums.filled[j] == 0:
         return 0.0, 0.0, 0.0
-    filled, offset = min(1.0, sums.filled[j] / total), sums.first[j] / sums.filled[j]
+    filled = min(1.0, sums.filled[j] / total)
+    offset = sums.first[j] / sums.filled[j]
     variance = sums.second[j] / sums.filled[j] - offset * offset
     mean, variance = pooled(0.0, 0.0, sums.pivot[j] + offset, 0.0 if variance < 0 else variance, filled)
     return mean, variance, filled
@@ -98,12 +103,15 @@ def set_clipping(moments: Moments, width: int, deviations: float, room: Floats) 
     """Let the sums in `room` count no entry as further from its column's usual one than so many `deviations`."""
     sums = sums_in(room)
     for j in range(width):
-        sums.pivot[j], sums.radius[j] = 0.0, np.inf
+        sums.pivot[j] = 0.0
+        sums.radius[j] = np.inf
         if moments.filled[j]:
-            mean, variance = moments.mean[j] / moments.filled[j], moments.variance[j] / moments.filled[j]
+            mean = moments.mean[j] / moments.filled[j]
+            variance = moments.variance[j] / moments.filled[j]
             # A column that has been constant so far is allowed its own size.
             deviation = math.sqrt(variance) if variance > 1e-24 * mean * mean else abs(mean)
-            sums.pivot[j], sums.radius[j] = mean, deviations * deviation
+            sums.pivot[j] = mean
+            sums.radius[j] = deviations * deviation
 
 
 @compiled
@@ -118,9 +126,12 @@ def scale_columns(
     """
     width = len(prescaled)
     usual = _usual_entry_square(moments, n_rows, prescaled) if spare_rare else 0.0
-    mean_square, n_centred = 0.0, 0
+    mean_square = 0.0
+    n_centred = 0
     for j in range(width):
-        mean, variance, filled = moments.mean[j], moments.variance[j], moments.filled[j]
+        mean = moments.mean[j]
+        variance = moments.variance[j]
+        filled = moments.filled[j]
         variance = variance if variance > CONSTANT_BELOW * mean * mean + 1e-300 else 0.0
         spared = usual > 0 and filled < MOSTLY_FILLED
         shift = mean if filled >= centre_from and not (spared or prescaled[j]) else 0.0
@@ -131,7 +142,8 @@ def scale_columns(
             small = filled * n_rows >= _FEW_ENTRIES and square * _ODD_SQUARE < usual * filled  # A few may be by chance.
             odd = square > 0 and (small or square > usual * _ODD_SQUARE * filled)
             scale = square / filled if odd else usual
-        scaling.shift[j], scaling.gain[j] = shift, 1 / scale if scale else 0.0
+        scaling.shift[j] = shift
+        scaling.gain[j] = 1 / scale if scale else 0.0
         mean_square += square * scaling.gain[j]
         scaling.centred[n_centred] = j
         n_centred += shift != 0
@@ -142,13 +154,17 @@ def scale_columns(
 @inlined
 def _usual_entry_square(moments: Moments, n_rows: int, prescaled: Floats) -> float:
     """The geometric mean over the mostly empty columns, or 0 if the rare ones are too few to fit noise."""
-    n_rare, n_spared, logs = 0, 0, 0.0
+    n_rare = 0
+    n_spared = 0
+    logs = 0.0
     for j in range(len(prescaled)):
-        filled, square = moments.filled[j], moments.variance[j] + moments.mean[j] ** 2
+        filled = moments.filled[j]
+        square = moments.variance[j] + moments.mean[j] ** 2
         if filled < MOSTLY_FILLED and not prescaled[j]:
             n_rare += filled < _RARELY_FILLED
             if filled > 0 and square > 1e-300:
-                n_spared, logs = n_spared + 1, logs + math.log(square / filled)
+                n_spared = n_spared + 1
+                logs = logs + math.log(square / filled)
     if 2 * n_rare <= len(prescaled) and n_rare * _ROWS_A_RARE_COLUMN <= n_rows:
         return 0.0
     return math.exp(logs / n_spared) if n_spared else 1.0

@@ -45,7 +45,8 @@ def _distance(weights: Floats, reference: Floats, total: Floats) -> float:
     """|weights / growth - reference|. Growth along the reference only lengthens leads, so it does not count."""
     length = along = square = 0.0
     for j in range(len(weights)):
-        length, along = length + reference[j] ** 2, along + weights[j] * reference[j]
+        length = length + reference[j] ** 2
+        along = along + weights[j] * reference[j]
     shrink = length / max(along, length)
     for j in range(len(weights)):
         square += (weights[j] * shrink - reference[j]) ** 2

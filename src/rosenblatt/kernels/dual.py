@@ -22,9 +22,11 @@ def learn(similarity: Floats, scores: Floats, order: Array, visits: Any, margin:
     `visits` has each one's target and rate. One that causes an update gets its rival class there, and any other -1.
     """
     for turn in range(len(order)):
-        i, target = order[turn], visits.targets[turn]
+        i = order[turn]
+        target = visits.targets[turn]
         lead, rival = lead_over_rival(scores[:, i], target)
-        visits.mistaken[turn], visits.rivals[turn] = winner(target, rival, lead, tie) != target, -1
+        visits.mistaken[turn] = winner(target, rival, lead, tie) != target
+        visits.rivals[turn] = -1
         if visits.mistaken[turn] or lead < margin:
             visits.rivals[turn] = rival
             update(scores, target, rival, visits.rates[turn], similarity[i])

@@ -32,7 +32,8 @@ def centre_rows(rows: Any, targets: Array, row_weights: Floats, chosen: Array, p
         i = np.uint64(chosen[r])
         root = math.sqrt(weight_of(row_weights, i))
         _centre(rows, i, pivot, root, out[r])
-        out[r, -2], out[r, -1] = root * (targets[i] - pivot[-2]), root
+        out[r, -2] = root * (targets[i] - pivot[-2])
+        out[r, -1] = root
 
 
 @compiled
@@ -46,16 +47,19 @@ def add_sparse_products(
     half: Floats,
 ) -> None:
     """Add the chosen rows to `half`, so that half + half' is their Gram matrix. Zeros with no pivot cost nothing."""
-    (columns, z), always = room, 0
+    (columns, z) = room
+    always = 0
     for j in range(len(pivot)):
         if pivot[j] or j >= rows.n_columns:
             columns[always] = j
             always += 1
     for i in chosen:
-        weight, count = weight_of(row_weights, i), always
+        weight = weight_of(row_weights, i)
+        count = always
         for j in columns[:always]:
             z[j] = -pivot[j]
-        z[-2], z[-1] = targets[i] - pivot[-2], 1
+        z[-2] = targets[i] - pivot[-2]
+        z[-1] = 1
         for place in stored(rows, np.uint64(i)):
             j = rows.indices[place]
             z[j] = rows.data[place] - pivot[j]
@@ -63,7 +67,8 @@ def add_sparse_products(
                 columns[count] = j
                 count += 1
         for a in range(count):
-            sums, factor = half[columns[a]], weight * z[columns[a]]
+            sums = half[columns[a]]
+            factor = weight * z[columns[a]]
             sums[columns[a]] += factor * z[columns[a]] / 2
             for b in range(a):
                 sums[columns[b]] += factor * z[columns[b]]

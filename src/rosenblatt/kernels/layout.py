@@ -17,9 +17,11 @@ def narrow(weights: Floats, n_features: int) -> Floats:
 
 def widen(parameters: Floats) -> Floats:
     """From (outputs, features + 1) to the kernels' padded rows."""
-    outputs, n_features = len(parameters), parameters.shape[1] - 1
+    outputs = len(parameters)
+    n_features = parameters.shape[1] - 1
     weights = aligned_zeros(outputs, padded(n_features) + LANES)
-    weights[:, :n_features], weights[:, -1] = parameters[:, :-1], parameters[:, -1]
+    weights[:, :n_features] = parameters[:, :-1]
+    weights[:, -1] = parameters[:, -1]
     return weights
 
 

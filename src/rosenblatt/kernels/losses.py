@@ -22,7 +22,8 @@ def scores_to_errors(
         loss = _sigmoid(scores[0], targets, row_weights, totals, count)
     else:
         loss = _softmax(scores, targets, row_weights, totals, count)
-    product, unlike = 1.0, 0
+    product = 1.0
+    unlike = 0
     for i in range(count):
         product *= totals[i]
         unlike += row_weights[i] != row_weights[0]

@@ -30,8 +30,10 @@ def perceptron_on_stream(
 @compiled
 def learn_one(arrays: Any, holders: Any, columns: Floats, x: Floats, target: int, weight: float) -> bool:
     """The same for one row, unless that is bad. The state's records come in their `holder`s."""
-    (weights, sums, scaling), (rule, tally, stream) = arrays, holders
-    state, row = State(weights, sums, rule[0], tally[0], scaling), x[np.newaxis, :]
+    (weights, sums, scaling) = arrays
+    (rule, tally, stream) = holders
+    state = State(weights, sums, rule[0], tally[0], scaling)
+    row = x[np.newaxis, :]
     if not dot(row, _ONLY, row[0])[0] * max(1.0, weight * state.rule.rate) <= LARGEST:
         return False
     _visit(row, _ONLY, np.int64(target), weight, state, stream[0], columns)
@@ -51,7 +53,8 @@ def _visit(rows: Any, i: Any, target: Any, weight: float, state: State, stream: 
 
 @inlined
 def _compare_outputs(rows: Any, i: Any, target: Any, state: State, stream: Stream) -> None:
-    share, two = average_share(state), len(state.weights) == 1
+    share = average_share(state)
+    two = len(state.weights) == 1
     top = averaged_top = 0.0 if two else -math.inf
     output = averaged_output = 0
     for k in range(len(state.weights)):
@@ -73,7 +76,9 @@ def _both_scores(rows: Any, i: Any, weights: Floats, sums: Floats, share: float)
 @compiled
 def predict_one(weights: Floats, biases: Floats, sums: Floats, tally: Any, cut: float, tie: int, x: Floats) -> int:
     """One row's class number, or -1 if the row is bad. Weights that have `sums` stand for their average."""
-    row, best, chosen = x[np.newaxis, :], -math.inf, 0
+    row = x[np.newaxis, :]
+    best = -math.inf
+    chosen = 0
     for k in range(len(weights)):
         score = weighted_sum(row, _ONLY, weights[k], biases[k])
         if len(sums) and tally[0].visits:
@@ -119,7 +124,9 @@ def logistic_on_stream(
             target = np.int64(targets[i])
             square, shortened = observe(rows, i, weight, state, stream, columns)
             _compare_outputs(rows, i, target, state, stream)
-            odds[0], top, total = 0.0, 0.0 if first else -math.inf, 0.0
+            odds[0] = 0.0
+            top = 0.0 if first else -math.inf
+            total = 0.0
             for k in range(len(state.weights)):
                 odds[first + k] = dot(rows, i, state.weights[k])[0] + state.weights[k, BIAS]
                 top = max(top, odds[first + k])

@@ -67,7 +67,10 @@ def four_dots(rows: Any, i: Any, a: Floats, b: Floats, c: Floats, d: Floats) -> 
     first = second = third = fourth = 0.0
     for place in places(rows, i):
         j, x = entry(rows, i, place)
-        first, second, third, fourth = first + x * a[j], second + x * b[j], third + x * c[j], fourth + x * d[j]
+        first = first + x * a[j]
+        second = second + x * b[j]
+        third = third + x * c[j]
+        fourth = fourth + x * d[j]
     return first, second, third, fourth
 
 
@@ -140,7 +143,8 @@ def add_to_sums(rows: Any, i: Any, weight: float, sums: ColumnSums) -> None:
     for place in places(rows, i):
         j, x = entry(rows, i, place)
         if x != 0:
-            offset, radius = x - sums.pivot[j], sums.radius[j]
+            offset = x - sums.pivot[j]
+            radius = sums.radius[j]
             offset = radius if offset > radius else -radius if offset < -radius else offset
             sums.filled[j] += weight
             sums.first[j] += weight * offset
@@ -203,9 +207,11 @@ _NO_PICKS = np.zeros(0, np.uint32)
 @inlined
 def row_at(rows: Any, order: Order, turn: int) -> Any:
     """The row whose turn it is. One whose turn comes soon is fetched meanwhile."""
-    i, coming = np.uint64(turn), np.uint64(min(turn + fetch_distance(rows), order.stop - 1))
+    i = np.uint64(turn)
+    coming = np.uint64(min(turn + fetch_distance(rows), order.stop - 1))
     if order.listed:
-        i, coming = np.uint64(order.picks[i]), np.uint64(order.picks[coming])
+        i = np.uint64(order.picks[i])
+        coming = np.uint64(order.picks[coming])
     if order.listed or not _arrives_unasked(rows):
         fetch(rows, coming)
     return i

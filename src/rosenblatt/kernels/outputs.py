@@ -29,17 +29,23 @@ def winner(target: Any, rival: Any, lead: float, tie: int) -> Any:
 @inlined
 def best_rival(rows: Any, i: Any, target: Any, weights: Floats) -> tuple[float, Any]:
     """Among several classes, the target's lead over the best of the others, and which that is."""
-    own, best, second, rival = 0.0, -math.inf, -math.inf, np.int64(target == 0)
+    own = 0.0
+    best = -math.inf
+    second = -math.inf
+    rival = np.int64(target == 0)
     last = len(weights) - 1
     for turn in range(0, len(weights), 4):
         # Back and forth, so that weights which overflow the cache are not all evicted before their next use.
         k = turn if np.int64(i) & 1 else (last & -4) - turn
-        b, c, d = weights[min(k + 1, last)], weights[min(k + 2, last)], weights[min(k + 3, last)]
+        b = weights[min(k + 1, last)]
+        c = weights[min(k + 2, last)]
+        d = weights[min(k + 3, last)]
         for product in four_dots(rows, i, weights[k], b, c, d):
             if k <= last:
                 score = product + weights[k, BIAS]
                 own, score = (score, -math.inf) if k == target else (own, score)
-                second, rival = max(second, min(score, best)), np.int64(k) if score > best else rival
+                second = max(second, min(score, best))
+                rival = np.int64(k) if score > best else rival
                 best = max(best, score)
             k += 1
     if rarely(min(best - second, abs(own - best)) <= NEAR_TIE * abs(best)):
@@ -50,13 +56,16 @@ def best_rival(rows: Any, i: Any, target: Any, weights: Floats) -> tuple[float, 
 @inlined
 def _best_rival_in_order(rows: Any, i: Any, target: Any, weights: Floats) -> tuple[float, Any]:
     """Settles a near tie in one way on every machine, dense or sparse."""
-    own, best, rival = 0.0, -math.inf, np.int64(target == 0)
+    own = 0.0
+    best = -math.inf
+    rival = np.int64(target == 0)
     for k in range(len(weights)):
         score = dot_in_order(rows, i, weights[k]) + weights[k, BIAS]
         if k == target:
             own = score
         elif score > best:
-            best, rival = score, np.int64(k)
+            best = score
+            rival = np.int64(k)
     return own - best, rival
 
 
@@ -68,7 +77,8 @@ def weigh_errors(rows: Any, targets: Array, row_weights: Floats, weights: Floats
         i = row_in_order(rows, place, len(targets))
         target: Any = np.int64(targets[i])
         if len(weights) == 1:
-            lead, rival = weighted_sum(rows, i, weights[0], weights[0, BIAS]) * (2 * target - 1), 1 - target
+            lead = weighted_sum(rows, i, weights[0], weights[0, BIAS]) * (2 * target - 1)
+            rival = 1 - target
         else:
             lead, rival = best_rival(rows, i, target, weights)
         if winner(target, rival, lead, tie) != target:

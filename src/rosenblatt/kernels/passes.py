@@ -31,13 +31,17 @@ def sum_gradient(
     Rows of weight zero are not read. `slopes`, unless it has no places, gets each output's slope at each row.
     `block` has room for some row numbers, a multiple of four, and `room` for (outputs + 3) values for each.
     """
-    errors, block_targets, block_weights, spare = room[3:], room[0], room[1], room[2]
+    errors = room[3:]
+    block_targets = room[0]
+    block_weights = room[1]
+    spare = room[2]
     loss = weight = slope = 0.0
     following = 0
     while True:
         count = 0
         while count < len(block) and following < len(targets):
-            block[count], block_targets[count] = following, targets[following]
+            block[count] = following
+            block_targets[count] = targets[following]
             block_weights[count] = weight_of(row_weights, following)
             count += block_weights[count] != 0
             following += 1
@@ -46,7 +50,8 @@ def sum_gradient(
         for r in range(count, len(block)):  # The last block is filled up with rows that count for nothing.
             block[r] = block[0]
         # The next block is fetched bit by bit, so that memory is busy during all of this one's arithmetic.
-        ahead, last = following, len(targets) - 1
+        ahead = following
+        last = len(targets) - 1
         for r in range(0, count, 4):
             for _ in range(2):
                 fetch(rows, np.uint64(min(ahead, last)))
@@ -83,22 +88,44 @@ def _sparse_score_four(rows: Csr, block: Array, first: Any, parameters: Floats, 
 def _score_four(rows: Any, block: Array, first: Any, parameters: Floats, scores: Floats) -> None:
     """Score four rows of the block. Taking two outputs at once, each value that is loaded serves several sums."""
     r = np.int64(first)
-    a, b, c, d = rows[block[r]], rows[block[r + 1]], rows[block[r + 2]], rows[block[r + 3]]
+    a = rows[block[r]]
+    b = rows[block[r + 1]]
+    c = rows[block[r + 2]]
+    d = rows[block[r + 3]]
     for k in range(0, len(scores) - 1, 2):
-        u, v = parameters[k], parameters[k + 1]
+        u = parameters[k]
+        v = parameters[k + 1]
         au = bu = cu = du = u[-1]
         av = bv = cv = dv = v[-1]
         for j in range(len(a)):
-            au, bu, cu, du = au + a[j] * u[j], bu + b[j] * u[j], cu + c[j] * u[j], du + d[j] * u[j]
-            av, bv, cv, dv = av + a[j] * v[j], bv + b[j] * v[j], cv + c[j] * v[j], dv + d[j] * v[j]
-        scores[k, r], scores[k, r + 1], scores[k, r + 2], scores[k, r + 3] = au, bu, cu, du
-        scores[k + 1, r], scores[k + 1, r + 1], scores[k + 1, r + 2], scores[k + 1, r + 3] = av, bv, cv, dv
+            au = au + a[j] * u[j]
+            bu = bu + b[j] * u[j]
+            cu = cu + c[j] * u[j]
+            du = du + d[j] * u[j]
+            av = av + a[j] * v[j]
+            bv = bv + b[j] * v[j]
+            cv = cv + c[j] * v[j]
+            dv = dv + d[j] * v[j]
+        scores[k, r] = au
+        scores[k, r + 1] = bu
+        scores[k, r + 2] = cu
+        scores[k, r + 3] = du
+        scores[k + 1, r] = av
+        scores[k + 1, r + 1] = bv
+        scores[k + 1, r + 2] = cv
+        scores[k + 1, r + 3] = dv
     if len(scores) & 1:
         u = parameters[-1]
         au = bu = cu = du = u[-1]
         for j in range(len(a)):
-            au, bu, cu, du = au + a[j] * u[j], bu + b[j] * u[j], cu + c[j] * u[j], du + d[j] * u[j]
-        scores[-1, r], scores[-1, r + 1], scores[-1, r + 2], scores[-1, r + 3] = au, bu, cu, du
+            au = au + a[j] * u[j]
+            bu = bu + b[j] * u[j]
+            cu = cu + c[j] * u[j]
+            du = du + d[j] * u[j]
+        scores[-1, r] = au
+        scores[-1, r + 1] = bu
+        scores[-1, r + 2] = cu
+        scores[-1, r + 3] = du
 
 
 def _sparse_add_four(rows: Csr, block: Array, first: Any, errors: Floats, gradient: Floats) -> None:
@@ -114,9 +141,16 @@ def _sparse_add_four(rows: Csr, block: Array, first: Any, errors: Floats, gradie
 def _add_four(rows: Any, block: Array, first: Any, errors: Floats, gradient: Floats) -> None:
     """gradient += error * [x, 1], for four rows of the block."""
     r = np.int64(first)
-    a, b, c, d = rows[block[r]], rows[block[r + 1]], rows[block[r + 2]], rows[block[r + 3]]
+    a = rows[block[r]]
+    b = rows[block[r + 1]]
+    c = rows[block[r + 2]]
+    d = rows[block[r + 3]]
     for k in range(len(errors)):
-        sums, ea, eb, ec, ed = gradient[k], errors[k, r], errors[k, r + 1], errors[k, r + 2], errors[k, r + 3]
+        sums = gradient[k]
+        ea = errors[k, r]
+        eb = errors[k, r + 1]
+        ec = errors[k, r + 2]
+        ed = errors[k, r + 3]
         for j in range(len(a)):
             sums[j] += ea * a[j] + eb * b[j] + ec * c[j] + ed * d[j]
         sums[-1] += ea + eb + ec + ed

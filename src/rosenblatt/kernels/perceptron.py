@@ -30,7 +30,8 @@ def learn(rows: Any, i: Any, target: Any, row_weight: float, state: State) -> fl
     weights = state.weights
     if len(weights) == 1:  # Two classes, 0 and 1, share one neuron.
         score = weighted_sum(rows, i, weights[0], weights[0, BIAS])
-        lead, rival = score * (2 * target - 1), 1 - target
+        lead = score * (2 * target - 1)
+        rival = 1 - target
     else:  # More classes have a neuron each.
         lead, rival = best_rival(rows, i, target, weights)
     correct(rows, i, target, rival, lead, row_weight, state)
@@ -39,7 +40,8 @@ def learn(rows: Any, i: Any, target: Any, row_weight: float, state: State) -> fl
 
 @inlined
 def correct(rows: Any, i: Any, target: Any, rival: Any, lead: float, row_weight: float, state: State) -> None:
-    rule, tally = state.rule, state.tally
+    rule = state.rule
+    tally = state.tally
     if rarely(lead <= rule.margin):
         output = winner(target, rival, lead, rule.tie)
         if output != target or lead < rule.margin:

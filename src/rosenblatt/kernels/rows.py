@@ -198,7 +198,8 @@ def check_finite(rows: Rows, names: Any = None, *, first_row: int = 0) -> None:
     place = int(np.argmin(np.abs(values) <= np.float64(LARGEST)))
     if isinstance(rows, Csr):
         offset = place + int(rows.indptr[0])
-        row, column = int(np.searchsorted(rows.indptr, offset, side="right")) - 1, int(rows.indices[offset])
+        row = int(np.searchsorted(rows.indptr, offset, side="right")) - 1
+        column = int(rows.indices[offset])
     else:
         row, column = divmod(place, rows.shape[1])
     where = f"row {first_row + row}, column {column if names is None else repr(str(names[column]))}"

@@ -10,7 +10,9 @@ from rosenblatt.kernels.simd.compile import compiled, inlined
 def descend_matrix(matrix: Floats, targets: Floats, rates: Floats, path: Floats, costs: Floats) -> None:
     """Plain descent on |matrix @ p - targets|^2 from `path[0]`. `path` has a row more than `costs`."""
     for step in range(len(costs)):
-        now, following, cost = path[step], path[step + 1], 0.0
+        now = path[step]
+        following = path[step + 1]
+        cost = 0.0
         following[:] = 0
         for i in range(len(matrix)):
             error = _dot(matrix[i], now) - targets[i]
@@ -49,7 +51,9 @@ def two_loops(step: Floats, pairs: Floats, count: int, guess: Floats, spare: Flo
     `pairs` is a ring with the last of `count` steps and the gradient's changes, scaled so that step . change = 1.
     The `guess` at each output's Hessian is its Cholesky factor, or a single row with its diagonal.
     """
-    oldest, change, shares = max(0, count - len(pairs)), spare[: len(step)], spare[len(step) :]
+    oldest = max(0, count - len(pairs))
+    change = spare[: len(step)]
+    shares = spare[len(step) :]
     for turn in range(count - 1, oldest - 1, -1):
         pair = pairs[turn % len(pairs)]
         shares[turn - oldest] = _dot(pair[0], step)
@@ -109,12 +113,14 @@ def _add(factor: float, vector: Floats, onto: Floats) -> None:
 def rotate_to_triangle(matrix: Floats, columns: Array) -> None:
     """Rotate pairs of rows until these columns make an upper triangle (Givens). No column changes its length."""
     for top in range(len(columns)):
-        upper, column = matrix[top], columns[top]
+        upper = matrix[top]
+        column = columns[top]
         for row in range(top + 1, len(matrix)):
             lower = matrix[row]
             if lower[column]:
                 length = math.hypot(upper[column], lower[column])
-                cosine, sine = upper[column] / length, lower[column] / length
+                cosine = upper[column] / length
+                sine = lower[column] / length
                 for j in range(len(upper)):
                     upper[j], lower[j] = cosine * upper[j] + sine * lower[j], cosine * lower[j] - sine * upper[j]
                 lower[column] = 0

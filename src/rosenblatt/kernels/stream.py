@@ -21,7 +21,8 @@ from rosenblatt.kernels.records import record_fields
 from rosenblatt.kernels.simd.compile import compiled, inlined
 from rosenblatt.kernels.state import BIAS, State
 
-PRESCALED, COLUMN_ROWS = 5, 9
+PRESCALED = 5
+COLUMN_ROWS = 9
 """A stream's `columns` hold the sums of the latest rows, which columns are prescaled, and the settled moments."""
 
 _GROWTH = 4  # The scaling is refreshed each time that the rows have grown by a quarter.
@@ -123,9 +124,11 @@ def _forget_average(state: State, stream: Stream) -> None:
 @compiled
 def _refresh(state: State, stream: Stream, columns: Floats) -> None:
     """Settle the latest rows into the moments, and scale by those."""
-    sums, moments = sums_in(columns), moments_in(columns)
+    sums = sums_in(columns)
+    moments = moments_in(columns)
     share = stream.latest_weight / (stream.settled_weight + stream.latest_weight)
-    width, entries_a_row = len(state.scaling.centred) - 1, 0.0
+    width = len(state.scaling.centred) - 1
+    entries_a_row = 0.0
     for j in range(width):
         if not (moments.filled[j] or sums.filled[j]):
             continue
@@ -133,16 +136,21 @@ def _refresh(state: State, stream: Stream, columns: Floats) -> None:
         own_share = share
         if sums.filled[j] > 5 * mean_weight(stream):  # Enough entries to overrule all that came before.
             if 2 * sums.second[j] > sums.filled[j] * sums.radius[j] ** 2:  # Most were clipped: the scale has grown.
-                own_share, variance = 1.0, variance + filled * sums.radius[j] ** 2
+                own_share = 1.0
+                variance = variance + filled * sums.radius[j] ** 2
             elif 0 < 1000 * variance < moments.variance[j]:  # It has shrunk, or one of the first rows was wild.
                 own_share = 1.0
-        old_mean, old_variance = moments.mean[j], moments.variance[j]
+        old_mean = moments.mean[j]
+        old_variance = moments.variance[j]
         moments.mean[j], moments.variance[j] = pooled(old_mean, old_variance, mean, variance, own_share)
         moments.filled[j] += own_share * (filled - moments.filled[j])
         entries_a_row += moments.filled[j]
         # The sums are spent, so they have room for the old scaling.
-        sums.filled[j], sums.first[j], sums.second[j] = 0.0, state.scaling.shift[j], state.scaling.gain[j]
-    stream.settled_weight, stream.latest_weight = stream.settled_weight + stream.latest_weight, 0.0
+        sums.filled[j] = 0.0
+        sums.first[j] = state.scaling.shift[j]
+        sums.second[j] = state.scaling.gain[j]
+    stream.settled_weight = stream.settled_weight + stream.latest_weight
+    stream.latest_weight = 0.0
     # A refresh visits every column, so mostly empty rows wait until they have brought as many entries, within limits.
     wait = min(2 * (width / max(entries_a_row, 1.0) - 1), (_GROWTH - 1.0) * stream.rows_seen)
     stream.settled_rows, stream.next_refresh = (
@@ -171,7 +179,8 @@ def _keep_standardised(state: State, j: int, old_shift: float, old_gain: float, 
 @compiled
 def rescale(state: State, stream: Stream, columns: Floats) -> None:
     """Derive the scaling from the settled moments, and the bounds within which the next rows are counted."""
-    width, moments = len(state.scaling.centred) - 1, moments_in(columns)
+    width = len(state.scaling.centred) - 1
+    moments = moments_in(columns)
     centre_from = 0.0 if state.rule.fit_intercept else math.inf
     prescaled = columns[PRESCALED, :width]
     stream.mean_square = scale_columns(

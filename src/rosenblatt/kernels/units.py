@@ -23,7 +23,10 @@ def fire(signals: Array, wiring: Any, floors: Array, room: Array, outputs: Array
 
     `room` has `RUN` columns, and a row for each of `LANES` units' sums and for each signal.
     """
-    n_units, n_rows, sums, run = len(floors), len(outputs), room[:LANES], room[LANES:]
+    n_units = len(floors)
+    n_rows = len(outputs)
+    sums = room[:LANES]
+    run = room[LANES:]
     for first_row in range(0, n_rows, RUN):
         length = min(RUN, n_rows - first_row)
         for j in range(len(run)):  # In `room` they are aligned, and so load faster.
@@ -31,7 +34,8 @@ def fire(signals: Array, wiring: Any, floors: Array, room: Array, outputs: Array
             for i in range(length):
                 run[j, i] = signal[i]
         for first_unit in range(0, n_units, LANES):
-            width, column = min(LANES, n_units - first_unit), outputs.shape[1] - n_units + first_unit
+            width = min(LANES, n_units - first_unit)
+            column = outputs.shape[1] - n_units + first_unit
             for u in range(width):
                 _fire_unit(run, length, wiring, first_unit + u, floors[first_unit + u], sums[u])
             in_squares = length - length % LANES if width == LANES else 0
@@ -89,9 +93,12 @@ def find_corners(
     """
     n_rows = len(rows)
     for path in range(len(cuts)):
-        anchor, output = anchors[path, 0], anchors[path, 1]
-        target, guess = targets[output], guesses[output]
-        count, i = n_rows, np.uint64(anchor)
+        anchor = anchors[path, 0]
+        output = anchors[path, 1]
+        target = targets[output]
+        guess = guesses[output]
+        count = n_rows
+        i = np.uint64(anchor)
         for place in range(n_rows):  # Each path starts elsewhere, and so tries other rows.
             rows[place] = i
             i = i + np.uint64(1) if i + np.uint64(1) < n_rows else np.uint64(0)
@@ -102,11 +109,16 @@ def find_corners(
             )
             if column < 0:
                 break
-            cut, is_above = cuts[path, depth], bins[anchor, column] > last
-            cut[0], cut[1], cut[2] = column, last, is_above
+            cut = cuts[path, depth]
+            is_above = bins[anchor, column] > last
+            cut[0] = column
+            cut[1] = last
+            cut[2] = is_above
             gains[column] += gain
-            kept, column_bins = np.uint64(0), bins[:, column]
-            base, rise = np.float32(rate * below), np.float32(rate * (above - below))
+            kept = np.uint64(0)
+            column_bins = bins[:, column]
+            base = np.float32(rate * below)
+            rise = np.float32(rate * (above - below))
             for i in rows[:count]:
                 side = np.uint8(column_bins[i] > last)
                 guess[i] += base + np.float32(side) * rise
@@ -130,7 +142,8 @@ def _best_cut(
             histograms[c, b, 0] = histograms[c, b, 1] = 0
     for i in rows:
         # A guess that is beyond the limit has nothing left to explain.
-        residual, row = target[i] - min(max(guess[i], -limit), limit), bins[i]
+        residual = target[i] - min(max(guess[i], -limit), limit)
+        row = bins[i]
         total += residual
         for c in range(np.uint64(len(columns))):
             cell = histograms[c, row[columns[c]]]
@@ -138,11 +151,13 @@ def _best_cut(
     for c in range(len(columns)):
         left = count = 0.0
         for b in range(histograms.shape[1]):
-            left, count = left + histograms[c, b, 0], count + histograms[c, b, 1]
+            left = left + histograms[c, b, 0]
+            count = count + histograms[c, b, 1]
             if count == len(rows):
                 break
             if histograms[c, b, 1]:
-                below, above = left / (count + 2), (total - left) / (len(rows) - count + 2)
+                below = left / (count + 2)
+                above = (total - left) / (len(rows) - count + 2)
                 gain = left * below + (total - left) * above
                 if gain >= best[2]:
                     best = np.int64(columns[c]), b, gain, below, above

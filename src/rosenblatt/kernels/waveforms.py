@@ -33,14 +33,18 @@ def _filter_bands(samples: Floats, edges: Integers, sections: Floats, energies: 
 @compiled
 def blank_dead_runs(samples: Floats, rate: float) -> None:
     """Write NaN over the runs of one value that are a filled gap or a dead sensor, not ground motion."""
-    shortest, second, start = 5, int(rate), 0
+    shortest = 5
+    second = int(rate)
+    start = 0
     while start + shortest <= len(samples):
         # Any run that is long enough holds a pair at this spacing, so most samples are never looked at.
         pair = start + shortest - 2
         if samples[pair] != samples[pair + 1]:
             start = pair + 1
             continue
-        value, first, stop = samples[pair], pair, pair + 2
+        value = samples[pair]
+        first = pair
+        stop = pair + 2
         while first > 0 and samples[first - 1] == value:
             first -= 1
         while stop < len(samples) and samples[stop] == value:
@@ -56,11 +60,16 @@ def _is_dead(samples: Array, first: int, stop: int, second: int) -> bool:
     """A short run may be clipping, at the peak of its surroundings, or a signal too weak to move the digitiser."""
     if stop - first >= 3 * second:
         return True
-    value, before, after = samples[first], max(0, first - second), min(len(samples), stop + second)
-    low, high, repeats = np.inf, -np.inf, 0
+    value = samples[first]
+    before = max(0, first - second)
+    after = min(len(samples), stop + second)
+    low = np.inf
+    high = -np.inf
+    repeats = 0
     for place in range(before, after):
         if abs(samples[place] - value) > 0:
-            low, high = min(low, samples[place]), max(high, samples[place])
+            low = min(low, samples[place])
+            high = max(high, samples[place])
         repeats += (before < place < first or place > stop) and samples[place] == samples[place - 1]
     others = after - before - (stop - first)
     # A signal comes near the level at which it clips. A filler, such as the least 32-bit number, lies far from it.
@@ -85,19 +94,24 @@ def bend_energies(samples: Floats, block: int, energies: Floats) -> None:
 @compiled(reassociate=True)
 def mend_glitches(samples: Floats, rate: float) -> None:
     """Take out spikes and steps: sharp bends of up to four samples, after which the signal is as calm as before."""
-    half, offset, done = int(rate / 2), 0.0, 0
+    half = int(rate / 2)
+    offset = 0.0
+    done = 0
     usual = _mean_bend(samples, 2, half)
     for place in range(half + 2, len(samples) - half - _GLITCH_SAMPLES - 2):
-        bend, after = _bend(samples, place), place + _GLITCH_SAMPLES
+        bend = _bend(samples, place)
+        after = place + _GLITCH_SAMPLES
         if rarely(place < done + 2):
             continue
         if rarely(bend > 10 * usual) and _mean_bend(samples, after + 2, half) <= 2 * usual:
             _shift(samples[done:place], offset)
             # The microseism's slope goes on through the mended samples.
-            last, slope = samples[place - 1], (samples[place - 1] - samples[place - 9]) / 8
+            last = samples[place - 1]
+            slope = (samples[place - 1] - samples[place - 9]) / 8
             for step in range(_GLITCH_SAMPLES):
                 samples[place + step] = last + slope * (step + 1)
-            offset, done = last + slope * (_GLITCH_SAMPLES + 1) - samples[after], after
+            offset = last + slope * (_GLITCH_SAMPLES + 1) - samples[after]
+            done = after
         else:
             usual = usual * (31 / 32) + bend / 32
     _shift(samples[done:], offset)

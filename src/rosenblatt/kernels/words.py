@@ -11,7 +11,8 @@ UNKNOWN, BREAK, LETTER, SYMBOL, UNSPACED = range(5)
 """The roles of a character. A symbol or a punctuation mark is a word by itself. So is a letter of a script without
 spaces, such as Chinese, and each pair of those is a word too."""
 
-LAST_CHARACTER, STEM_MARK = 0x10FFFF, ord("*")
+LAST_CHARACTER = 0x10FFFF
+STEM_MARK = ord("*")
 LANES = 32
 """`weigh_words` compares this many features at once, and sorts a row of up to eight times as many."""
 
@@ -44,8 +45,10 @@ def _word_number(key: Any, start: Any, stop: Any, slots: Array, spans: Integers,
     slot = (key * _MIXER) >> _HALF & last
     while slots[slot, 0] != key:
         if slots[slot, 0] == 0:
-            slots[slot, 0], slots[slot, 1] = key, n_words
-            spans[n_words, 0], spans[n_words, 1] = start, stop
+            slots[slot, 0] = key
+            slots[slot, 1] = n_words
+            spans[n_words, 0] = start
+            spans[n_words, 1] = stop
             break
         slot = (slot + np.uint64(1)) & last
     return np.int64(slots[slot, 1])
@@ -63,15 +66,24 @@ def split_words(
     n_words = n_found = 0
     at: Any
     for row in range(len(starts) - 1):
-        at, end = np.int64(starts[row]), np.int64(starts[row + 1])
-        unspaced, unspaced_key = -1, _BASIS  # The character before, if it can begin a pair.
+        at = np.int64(starts[row])
+        end = np.int64(starts[row + 1])
+        # The character before, if it can begin a pair.
+        unspaced = -1
+        unspaced_key = _BASIS
         while at < end:
             start = at
             first, at = _character(data, at)
-            role, key, stop, length = roles[np.uint64(first)], _hashed(_BASIS, first), at, 1
+            role = roles[np.uint64(first)]
+            key = _hashed(_BASIS, first)
+            stop = at
+            length = 1
             # A pair or a stem is a second word from the same letters.
-            second, second_stop, second_key = unspaced if role == UNSPACED else -1, stop, _hashed(unspaced_key, first)
-            unspaced, unspaced_key = start if role == UNSPACED else -1, key
+            second = unspaced if role == UNSPACED else -1
+            second_stop = stop
+            second_key = _hashed(unspaced_key, first)
+            unspaced = start if role == UNSPACED else -1
+            unspaced_key = key
             while role == LETTER and at < end:
                 character, after = _character(data, at)
                 next_role = roles[np.uint64(character)]
@@ -79,15 +91,23 @@ def split_words(
                     at = after if next_role == BREAK else at
                     break
                 if length == stem:
-                    second, second_stop, second_key = start, -stop, _hashed(key, STEM_MARK)
-                key, at, stop, length = _hashed(key, character), after, after, length + 1
+                    second = start
+                    second_stop = -stop
+                    second_key = _hashed(key, STEM_MARK)
+                key = _hashed(key, character)
+                at = after
+                stop = after
+                length = length + 1
             while role != BREAK and start >= 0:
                 if n_words == len(spans) or n_found == len(words):
                     return -1
                 words[np.uint64(n_found)] = number = _word_number(key, start, stop, slots, spans, n_words)
                 n_words += number == n_words
                 n_found += 1
-                start, stop, key, second = second, second_stop, second_key, -1
+                start = second
+                stop = second_stop
+                key = second_key
+                second = -1
         indptr[row + 1] = n_found
     return n_words
 
@@ -126,17 +146,21 @@ def weigh_words(
                 found[count] = feature = np.uint64(features[words[at]])
                 count += np.uint64(times[feature] == 0)
                 times[feature] += 1
-        padded, square = (count + np.uint64(LANES - 1)) & ~np.uint64(LANES - 1), 0.0
+        padded = (count + np.uint64(LANES - 1)) & ~np.uint64(LANES - 1)
+        square = 0.0
         for j in range(count, padded):
             found[j] = len(rarity)
         for j in range(count):
-            feature, place = np.uint64(found[j]), np.int32(j)
+            feature = np.uint64(found[j])
+            place = np.int32(j)
             if count <= 8 * LANES:  # Counting the smaller ones needs no branch, so it beats a sort.
                 place = np.int32(0)
                 for other in range(padded):
                     place = np.int32(place + (found[other] < found[j]))
             value = rarity[feature] * (1.0 if times[feature] == 1 else 1 + np.log(np.float64(times[feature])))
-            indices[start + np.uint64(place)], data[start + np.uint64(place)], times[feature] = feature, value, 0
+            indices[start + np.uint64(place)] = feature
+            data[start + np.uint64(place)] = value
+            times[feature] = 0
             square += value * value
         factor = 1 / np.sqrt(square)
         for at in range(start, start + count):

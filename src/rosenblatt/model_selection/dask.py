@@ -30,7 +30,8 @@ _SAMPLED = 100_000
 
 def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tuple[Any, ...]:
     """The fields of a `HeldOut`. The latest times are held out, or the groups whose names hash highest, or both."""
-    count, n_jobs = request.folds or splits.FOLDS, model.n_jobs
+    count = request.folds or splits.FOLDS
+    n_jobs = model.n_jobs
     (group_name, groups), (time_name, times) = (next(iter((given or {"": None}).items())) for given in request[1:3])
     blocks = aligned_blocks(X, y=y, groups=groups, time=times, sample_weight=weights)
     lengths = compute((delayed(len)(block[1]) for block in blocks), n_jobs)

@@ -55,7 +55,8 @@ def check_folds(folds: Any, *, or_none: bool = False) -> None:
 
 def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
     """The scores, and the outcomes from which the model itself can take its threshold."""
-    folds, threshold = held_out.folds, getattr(model, "threshold", None) if hasattr(model, "check_settings") else None
+    folds = held_out.folds
+    threshold = getattr(model, "threshold", None) if hasattr(model, "check_settings") else None
     if isinstance(threshold, str):
         check_threshold(model, len(folds[0].classes))  # type: ignore[arg-type]
         held_out = on_one_scale(held_out)

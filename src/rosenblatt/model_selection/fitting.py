@@ -31,7 +31,8 @@ from rosenblatt.preprocessing.learning import sample_of
 
 ROWS_FOR_ONE_SPLIT = 50_000
 """From here on, one fifth of the rows tells an accuracy to within half a point."""
-_VALUES_FOR_ONE_SPLIT, _VALUES_FOR_THREADS = 5_000_000, 250_000
+_VALUES_FOR_ONE_SPLIT = 5_000_000
+_VALUES_FOR_THREADS = 250_000
 
 
 class Request(NamedTuple):
@@ -79,7 +80,8 @@ def repeating_identifiers(X: Any, features: Any) -> dict[str, Any]:
 
     Neither to ignore one, nor to make it a feature or the index, ends the leak.
     """
-    choices, names = Choices.of(features), names_in(X)
+    choices = Choices.of(features)
+    names = names_in(X)
     others = tuple(name for name in names if not hint_in(name))
     found = {}
     if hasattr(X, "index") and not is_dask(X) and any(name and hint_in(str(name)) for name in X.index.names):
@@ -105,7 +107,8 @@ def column_of(X: Any, name: str) -> Any:
 
 def _settled(model: Any, X: Any, encoded: Encoded | None) -> tuple[Any, Any]:
     """A model that reads each column alike in every fold, and the rows in the form that is quickest to split."""
-    choices, threshold = Choices.of(model.features), model.threshold
+    choices = Choices.of(model.features)
+    threshold = model.threshold
     changes = {"verbose": False} | ({"threshold": None} if isinstance(threshold, str) else {})  # It is chosen later.
     if is_table(X) or isinstance(X, Frame):
         X = X if is_dask(X) else Frame.of(X)  # It reads each column once, however many encodings are learned.
@@ -120,7 +123,8 @@ def _settled(model: Any, X: Any, encoded: Encoded | None) -> tuple[Any, Any]:
 
 
 def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -> HeldOut:
-    ours, n_rows = hasattr(model, "choose"), X.shape[0] if hasattr(X, "shape") else len(X)
+    ours = hasattr(model, "choose")
+    n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
     table = X.table if isinstance(X, Frame) else X
     n_values = table.nnz if is_sparse(table) else int(np.prod(getattr(table, "shape", n_rows)))
     if model.classifies if ours else model.__sklearn_tags__().estimator_type == "classifier":
@@ -129,7 +133,9 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
         # Class numbers are quicker to train on, but class weights go by label.
         targets = codes if ours and not isinstance(model.class_weight, Mapping) else classes.take(codes)
     else:
-        classes, codes, targets = None, None, finite_column(y, "y", n_rows)
+        classes = None
+        codes = None
+        targets = finite_column(y, "y", n_rows)
     weights = None if sample_weight is None else row_weights(sample_weight, n_rows)
     large = n_rows >= ROWS_FOR_ONE_SPLIT or (n_values > _VALUES_FOR_ONE_SPLIT and n_rows >= ROWS_FOR_ONE_SPLIT / 10)
     copies = None if request.groups is not None or request.time else copied_rows(X, targets if codes is None else codes)
@@ -146,7 +152,8 @@ def _in_memory(model: Any, X: Any, y: Any, request: Request, sample_weight: Any)
     twin = model.clone if ours else partial(import_module("sklearn.base").clone, model)
 
     def run(pair: tuple[Array, Array]) -> tuple[Outcomes, Any]:
-        training, unseen = pair[0], np.flatnonzero(pair[1])
+        training = pair[0]
+        unseen = np.flatnonzero(pair[1])
         if ours and (isinstance(X, Frame) or (model.features == "auto" and hasattr(X, "dtype"))):
             # The rows stay where they are. A weight of zero hides one from the encoders and from training.
             mask = training if weights is None else training * weights
@@ -189,11 +196,13 @@ def groups_of(request: Request, n_rows: int) -> tuple[list[str], Array | None]:
 def _split(
     n_rows: int, codes: Array | None, request: Request, copies: Array | None = None, *, once: bool
 ) -> tuple[splits.Split, Array | None, list[str]]:
-    (names, groups), notes = groups_of(request, n_rows), []
+    (names, groups) = groups_of(request, n_rows)
+    notes = []
     groups = copies if groups is None else groups
     different = n_rows if groups is None else int(groups.max()) + 1
     count = min(request.folds or splits.FOLDS, different)
-    scored, periods = 1 if once else count, None
+    scored = 1 if once else count
+    periods = None
     if names:
         notes.append(splits.group_note(names, different))
     elif copies is not None:

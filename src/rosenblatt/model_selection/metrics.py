@@ -13,7 +13,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_CONFUSED_CLASSES = 200
-_CURVE_POINTS, _KEPT_ROWS = 2000, 100_000
+_CURVE_POINTS = 2000
+_KEPT_ROWS = 100_000
 
 
 class Curve(NamedTuple):
@@ -111,7 +112,8 @@ def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanc
     _, actual, predicted, score, loss, groups, _ = whole
     found = _counted(actual, predicted, classes)
     shares = found.support / len(actual)
-    commonest, present = int(shares.argmax()), shares[shares > 0]
+    commonest = int(shares.argmax())
+    present = shares[shares > 0]
     baseline = _counted(actual, np.full(len(actual), commonest), classes)
     if loss is not None:
         found = replace(found, log_loss=float(loss.mean()))
@@ -136,12 +138,17 @@ def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanc
 
 
 def _value_scores(whole: Outcomes) -> ValueScores:
-    actual, predicted, groups = whole.actual, whole.predicted, whole.group
-    errors, deviations = predicted - actual, (actual - actual.mean()) * bool(np.ptp(actual))
-    variance, kept = float(np.mean(deviations**2)), sampled_rows(len(actual), _KEPT_ROWS)
+    actual = whole.actual
+    predicted = whole.predicted
+    groups = whole.group
+    errors = predicted - actual
+    deviations = (actual - actual.mean()) * bool(np.ptp(actual))
+    variance = float(np.mean(deviations**2))
+    kept = sampled_rows(len(actual), _KEPT_ROWS)
 
     def measured(errors: Floats, said: Floats) -> ValueScores:
-        mse, mae = float(np.mean(errors**2)), float(np.abs(errors).mean())
+        mse = float(np.mean(errors**2))
+        mae = float(np.abs(errors).mean())
         r2 = 1 - mse / variance if variance else np.nan
         return ValueScores(
             rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=mae, actual=actual[kept], predicted=said[kept]
@@ -157,15 +164,21 @@ def _value_scores(whole: Outcomes) -> ValueScores:
 
 
 def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:
-    count, confusion = len(classes), None
+    count = len(classes)
+    confusion = None
     if count <= MOST_CONFUSED_CLASSES:
         confusion = np.bincount(actual.astype(np.intp) * count + predicted, minlength=count**2).reshape(count, count)
-        right, support, said = confusion.diagonal(), confusion.sum(axis=1), confusion.sum(axis=0)
+        right = confusion.diagonal()
+        support = confusion.sum(axis=1)
+        said = confusion.sum(axis=0)
     else:
         right = np.bincount(actual[actual == predicted], minlength=count)
-        support, said = np.bincount(actual, minlength=count), np.bincount(predicted, minlength=count)
+        support = np.bincount(actual, minlength=count)
+        said = np.bincount(predicted, minlength=count)
     with np.errstate(invalid="ignore"):
-        precision, recall, f1 = right / said, right / support, 2 * right / (said + support)
+        precision = right / said
+        recall = right / support
+        f1 = 2 * right / (said + support)
     return ClassScores(
         rows=len(actual),
         accuracy=float(right.sum() / len(actual)),

@@ -37,7 +37,8 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
     labels = spelt_as(np.asarray(model.classes_), labels)
     check_length("y", codes, n_rows := X.shape[0] if hasattr(X, "shape") else len(X))
     classes = _together([model.classes_, labels])
-    known, actual = _places(model.classes_, classes), _places(labels, classes).take(codes)
+    known = _places(model.classes_, classes)
+    actual = _places(labels, classes).take(codes)
     column = np.full(len(classes), -1)
     column[known] = np.arange(len(known))
 

@@ -37,10 +37,12 @@ class Split(NamedTuple):
             training: Any = True
             unseen: Any = True
             if self.folds is not None:
-                training, unseen = self.folds != fold, self.folds == fold
+                training = self.folds != fold
+                unseen = self.folds == fold
             if self.periods is not None:
                 period = fold + (self.scored == self.n_folds)  # The first period has no past, so it is one more.
-                training, unseen = training & (self.periods < period), unseen & (self.periods == period)
+                training = training & (self.periods < period)
+                unseen = unseen & (self.periods == period)
             yield training, unseen
 
 
@@ -90,7 +92,8 @@ def group_numbers(column: Column) -> Array:
 def linked_groups(columns: Mapping[str, Array], count: int) -> tuple[list[str], Array]:
     """Groups that keep together the rows of several identifiers, finest first, as far as that leaves `count` folds."""
     first, *others = sorted(columns, key=lambda name: -int(columns[name].max()))
-    names, groups = [first], columns[first]
+    names = [first]
+    groups = columns[first]
     for name in others:
         from scipy.sparse import coo_array, csgraph
 
@@ -98,7 +101,8 @@ def linked_groups(columns: Mapping[str, Array], count: int) -> tuple[list[str], 
         links = coo_array((np.ones(len(groups), bool), (groups, other)), shape=(other.max() + 1,) * 2)
         merged = csgraph.connected_components(links, directed=False)[1].take(groups)
         if np.bincount(merged).max() <= len(merged) / count:
-            names, groups = [*names, name], merged
+            names = [*names, name]
+            groups = merged
     return names, groups
 
 

@@ -73,7 +73,8 @@ def on_one_scale(held_out: HeldOut) -> HeldOut:
 
 def with_own_thresholds(folds: list[Outcomes], measure: str) -> list[Outcomes]:
     """Each row's class by a threshold that other rows chose, so that the choice cannot flatter the scores."""
-    whole, sizes = joined(folds), [len(fold.actual) for fold in folds]
+    whole = joined(folds)
+    sizes = [len(fold.actual) for fold in folds]
     turns = np.repeat(np.arange(len(folds)), sizes) if len(folds) > 1 else whole.group
     turns = random_folds(sizes[0], FOLDS) if turns is None else turns % FOLDS
     predicted = whole.predicted.copy()

@@ -193,7 +193,8 @@ class Model:
 
     def set_parameters(self, parameters: Floats) -> None:
         """Set `coef_` and `intercept_` from (outputs, features + 1), in scikit-learn's shapes."""
-        coef, intercept = parameters[:, :-1].copy(), parameters[:, -1].copy()
+        coef = parameters[:, :-1].copy()
+        intercept = parameters[:, -1].copy()
         self.coef_, self.intercept_ = (coef, intercept) if self.classifies else (coef[0], intercept[0])
 
     def export_state(self) -> dict[str, Array]:
@@ -276,7 +277,8 @@ class Model:
         self._arrivals.record(growth.n_rows, growth.sightings, grew=changed)
 
     def _rearrange(self, features: Rearrangement, encoding: Encoding) -> None:
-        parameters, means = self.parameters(), self.means_
+        parameters = self.parameters()
+        means = self.means_
         if means is not None:  # The bias takes over what a dropped feature added on average.
             dropped = features.dropped
             parameters[:, -1] += parameters[:, dropped] @ means[dropped]
@@ -315,12 +317,15 @@ class Model:
             width = data.units.n_features if data.units else data.parts.shape[1]
             self.set_columns(data.encoding, len(data.encoding.inputs) if data.encoding else width, data.names)
             self.context_ = {}
-        self.units_, self._first_rows = data.units, data.first_rows
+        self.units_ = data.units
+        self._first_rows = data.first_rows
         if self.classifies:
             self.classes_ = data.classes
         if parameters is not None:  # A stream's are read out of its state when they are asked for.
             self.set_parameters(parameters)
-        self.stop_reason_, self.history_, self.n_iter_ = stop_reason, history, len(history)
+        self.stop_reason_ = stop_reason
+        self.history_ = history
+        self.n_iter_ = len(history)
         if stop_reason != "diverged":
             self._adopt_threshold(data)
         if complaint:
@@ -336,7 +341,9 @@ class Model:
 
     def set_columns(self, encoding: Encoding | None, count: int, names: list[str] | None = None) -> None:
         """Take `count` input columns as the model's own. Without an encoding they are numbers already."""
-        self.encoding_, self.n_features_in_, self._arrivals = encoding, count, Arrivals()
+        self.encoding_ = encoding
+        self.n_features_in_ = count
+        self._arrivals = Arrivals()
         self.__dict__.pop("feature_names_in_", None)
         if names is not None:
             self.feature_names_in_ = np.array(names, dtype=object)
@@ -358,8 +365,10 @@ class Model:
 
     def _weights_and_biases(self) -> tuple[Floats, Floats]:
         """The one gate between attributes that a user may edit and kernels that check no bounds."""
-        weights, biases = np.ascontiguousarray(self.coef_, float), np.ascontiguousarray(self.intercept_, float)
-        outputs, width = self.n_outputs, self._n_weights
+        weights = np.ascontiguousarray(self.coef_, float)
+        biases = np.ascontiguousarray(self.intercept_, float)
+        outputs = self.n_outputs
+        width = self._n_weights
         if weights.shape[-1] != width or weights.size != outputs * width or biases.size != outputs:
             raise DataError(
                 f"coef_ has the shape {weights.shape} and intercept_ {biases.shape}, but this model's features and "

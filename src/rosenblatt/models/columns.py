@@ -30,7 +30,8 @@ def first_features(X: Any, setting: Any, weights: Any, *, stream: bool, n_jobs: 
 
 def growth_of(X: Any, y: Any, model: Any, weights: Any) -> tuple[Growth | None, Revision | None]:
     """What a stream's later batch adds to the model's encoding and changes in it, if it is a raw table."""
-    encoding, choices = model.encoding_, Choices.of(model.features)
+    encoding = model.encoding_
+    choices = Choices.of(model.features)
     X, is_raw = _matched_in_stream(X, encoding)
     if not is_raw or not (is_dask(X) or len(X)):
         return None, None

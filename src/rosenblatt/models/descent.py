@@ -84,11 +84,11 @@ class DescentModel(Model):
         data = self._prepare(X, y, None, resume=False)
         if self.learning_rate == "auto" or data.parts.local is None:
             raise SettingError(f"The path of updates needs rows in memory, and a number as {option('learning_rate')}.")
-        objective, rate, whole = self._objective(data)[0], self.learning_rate, data.parts.local
-        twin, path = (
-            self.clone(random_state=draw_seed(self.random_state)),
-            [self._start(data, coef_init, intercept_init)],
-        )
+        objective = self._objective(data)[0]
+        rate = self.learning_rate
+        whole = data.parts.local
+        twin = self.clone(random_state=draw_seed(self.random_state))
+        path = [self._start(data, coef_init, intercept_init)]
         batches = twin._batches(objective)
         an_epoch = -(-len(whole.y) // batches.size) if batches else 1
         twin.max_iter = min(self.max_iter, -(-limit // an_epoch))
@@ -132,7 +132,8 @@ class DescentModel(Model):
 
     def _penalised(self, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:
         """The objective with a penalty of strength 1. The scaling `policy` minds wild values and rare columns."""
-        parts, moments = data.parts, column_moments(data.parts)
+        parts = data.parts
+        moments = column_moments(data.parts)
         plain = data.before_class_weights(moments)
         scale = standard_deviations(plain.mean, plain.variance, data) if standardize else np.ones(parts.shape[1])
         if policy and standardize:
@@ -142,7 +143,8 @@ class DescentModel(Model):
             changed = (scaling.gain > 0) & (np.abs(scaling.gain * moments.variance - 1) > 1e-9)
             scale = np.where(changed, np.sqrt(scaling.variance), scale)
             if self.classifies:  # A regression stays least squares, in which every row has its full say.
-                parts, moments = shortened, scaling.moments
+                parts = shortened
+                moments = scaling.moments
         objective = Objective(
             parts, loss, Penalty(1, self.l1_ratio, scale), intercept=self.fit_intercept, moments=moments
         )
@@ -164,7 +166,8 @@ class DescentModel(Model):
 
     def _train(self, objective: Objective, start: Floats, choice: ChosenPenalty | None = None) -> Descent:
         """What cross-validation found on the way to its `choice` spares work, unless descent is to go step by step."""
-        batches, tol = self._batches(objective), self.tol
+        batches = self._batches(objective)
+        tol = self.tol
         total = None if self.learning_rate == "auto" else self.max_iter
         with progress_bar("Iterations", total, show=bool(self.verbose)) as advance:
             limits = Limits(self.max_iter, tol, advance)
@@ -216,7 +219,8 @@ class DescentModel(Model):
         return Descent(run.parameters, "max_iter", run.history)
 
     def _start(self, data: TrainingData, coef_init: Any = None, intercept_init: Any = None) -> Floats:
-        outputs, width = data.n_outputs, data.parts.shape[1]
+        outputs = data.n_outputs
+        width = data.parts.shape[1]
         if (given := starting_parameters(coef_init, intercept_init, (outputs, width))) is not None:
             return given
         return self.parameters() if data.resumed and self.stop_reason_ != "diverged" else np.zeros((outputs, width + 1))

@@ -159,7 +159,8 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _learn(self, X: Any) -> Any:
         encoding, numbers = first_features(X, self, None, stream=False, n_jobs=None)
         numbers = _checked(numbers)
-        self.encoding_, self.n_features_in_ = encoding, len(encoding.inputs) if encoding else numbers.shape[1]
+        self.encoding_ = encoding
+        self.n_features_in_ = len(encoding.inputs) if encoding else numbers.shape[1]
         self.__dict__.pop("feature_names_in_", None)
         if names := input_names(X, encoding):
             self.feature_names_in_ = np.array(names, dtype=object)

@@ -142,7 +142,8 @@ class KernelModel(Model):
         numbers = np.searchsorted(support, places)
         epochs = [updates._replace(rows=numbers[updates.rows]) for updates in epochs]
         add_up = partial(Updates.add_up, shape=(data.n_outputs, len(support)), intercept=self.fit_intercept)
-        recorder, running = Recorder("mistakes", (data.n_outputs, len(support) + 1)), add_up(epochs[0]) * 0
+        recorder = Recorder("mistakes", (data.n_outputs, len(support) + 1))
+        running = add_up(epochs[0]) * 0
         for updates in epochs:
             recorder.add(updates.mistaken.sum(), running := running + add_up(updates))
 
@@ -153,7 +154,8 @@ class KernelModel(Model):
         kept = KeptRows(kernel, vectors, run if self.keep == "vote" else None, self.fit_intercept, self.tie)
         reason = _stop_reason(kept, parameters, part, epochs[-1])
         self._adopt(data._replace(threshold=None), parameters, reason, recorder.history())
-        self.kept_, self.support_ = kept, support
+        self.kept_ = kept
+        self.support_ = support
         self.update_counts_ = np.bincount(run.rows, minlength=len(support))
         self.mistake_counts_ = np.bincount(run.rows[run.mistaken], minlength=len(support))
         self._adopt_threshold(data)  # It needs the finished model's scores.
@@ -161,7 +163,9 @@ class KernelModel(Model):
 
     def _epochs(self, board: Scoreboard, part: Part) -> Iterator[Updates]:
         """Each epoch's updates. The rule runs on a block of rows, and then its updates reach all the other rows."""
-        n_rows, targets, rates = len(part.y), part.y.astype(np.int64), self.learning_rate * part.weight
+        n_rows = len(part.y)
+        targets = part.y.astype(np.int64)
+        rates = self.learning_rate * part.weight
         typical = float(np.median(board.sizes))
         if self.standardize == "auto" and typical:  # One wild row's update would drown all the others.
             rates /= np.maximum(1, board.sizes / (_WILD_SIZE * typical))
@@ -172,10 +176,12 @@ class KernelModel(Model):
         random = np.random.default_rng(draw_seed(self.random_state))
         with progress_bar("Epochs", n_epochs, show=bool(self.verbose)) as advance:
             for epoch in range(n_epochs):
-                order, done = random.permutation(n_rows) if self.shuffle else np.arange(n_rows), []
+                order = random.permutation(n_rows) if self.shuffle else np.arange(n_rows)
+                done = []
                 for start in range(0, n_rows, board.block):
                     rows = order[start : start + board.block]
-                    rivals, mistaken = np.empty(len(rows), np.int64), np.empty(len(rows), np.bool_)
+                    rivals = np.empty(len(rows), np.int64)
+                    mistaken = np.empty(len(rows), np.bool_)
                     times = epoch * n_rows + start + np.arange(len(rows), dtype=np.float64)
                     visits = Updates(rows, targets[rows], rivals, mistaken, rates[rows], times)
                     dual.learn(*board.among(rows), visits, *rule)
@@ -232,7 +238,8 @@ class KernelModel(Model):
 
     def set_parameters(self, parameters: Floats) -> None:
         """Set `dual_coef_` and `intercept_` from (outputs, kept rows + 1). They alone then decide, with no vote."""
-        self.dual_coef_, self.intercept_ = parameters[:, :-1].copy(), parameters[:, -1].copy()
+        self.dual_coef_ = parameters[:, :-1].copy()
+        self.intercept_ = parameters[:, -1].copy()
         if self._fitted:
             self.kept_ = replace(self.kept_, voters=None)
 

@@ -152,12 +152,14 @@ class LinearModel(DescentModel):
         elif factor:
             remembered = Remembered(factor)
         merged = remembered and remembered.factor
-        strength, chosen = self._given_strength, data.resumed and self.cross_validated_ and isinstance(self.alpha, str)
+        strength = self._given_strength
+        chosen = data.resumed and self.cross_validated_ and isinstance(self.alpha, str)
         if chosen:  # The choice weighs as much as it did, and so counts for less as rows come in.
             strength = self.alpha_ * (earlier.weight / merged.weight if earlier and merged else 1)
         elif factor and merged and self._cross_validates(data):
             objective, choice = self._objective(data)
-            strength, chosen = objective.penalty.strength * factor.weight / merged.weight, choice is not None
+            strength = objective.penalty.strength * factor.weight / merged.weight
+            chosen = choice is not None
         if merged and self.learning_rate == "auto":
             run = self._solve(merged, strength, data)
         else:
@@ -227,6 +229,7 @@ class LinearModel(DescentModel):
 
 
 def _stream_from(factor: Factor, parameters: Floats, prescaled: Array) -> RowState:
-    mean, variance = factor.mean[:-1], factor.variance[:-1]
+    mean = factor.mean[:-1]
+    variance = factor.variance[:-1]
     moments = ColumnMoments(factor.weight, max(1, round(factor.weight)), mean, variance, np.where(prescaled, mean, 1))
     return stream_after_fit(parameters, moments, prescaled)

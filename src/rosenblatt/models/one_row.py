@@ -23,7 +23,8 @@ Reader = Callable[[Any, bool], Floats | None]
 """Gives a row as contiguous floats, to learn from or not. If it is not plainly right, the long way must take it."""
 
 _settings = attrgetter("learning_rate", "margin", "tie", "keep", "fit_intercept", "class_weight", "threshold")
-_FLOAT, _A_ROW = np.dtype(np.float64), np.zeros(1)
+_FLOAT = np.dtype(np.float64)
+_A_ROW = np.zeros(1)
 
 
 class FromStream:
@@ -58,9 +59,13 @@ class Shortcut:
     """Holds all that a perceptron's kernels need for one row. It declines, and changes nothing, if in any doubt."""
 
     def __init__(self, model: Any, read: Reader, *, learning: bool) -> None:
-        self._read, self._lock, self._state = read, model._lock, model._state
-        self._settings, self._classes = _settings(model), model.classes_
-        self._tie, self._threshold = model.tie, model.threshold
+        self._read = read
+        self._lock = model._lock
+        self._state = model._state
+        self._settings = _settings(model)
+        self._classes = model.classes_
+        self._tie = model.tie
+        self._threshold = model.threshold
         self._targets = {label: place for place, label in enumerate(model.classes_.tolist())}
         self._predictor: tuple[Any, Any, Any] = ..., ..., None
         self._learn: Any = None
@@ -102,7 +107,8 @@ class Shortcut:
 
     def predict(self, model: Any, x: Any) -> int:
         """The row's class number, or -1."""
-        shown, (coef, intercept, kernel) = model.__dict__, self._predictor
+        shown = model.__dict__
+        (coef, intercept, kernel) = self._predictor
         if shown["classes_"] is not self._classes or shown["tie"] != self._tie or shown["threshold"] != self._threshold:
             return -1
         if shown.get("coef_") is not coef or shown.get("intercept_") is not intercept:
@@ -113,9 +119,12 @@ class Shortcut:
     def _bind_predictor(self, model: Any) -> Callable[[Floats], int] | None:
         """The kernel, on the very arrays that hold the weights, so that it sees any change to them."""
         weights, sums, _, tally, _ = self._state.live
-        biases, shown = weights[:, BIAS], (None, None)
+        biases = weights[:, BIAS]
+        shown = (None, None)
         if is_read_out(model):
-            shown, (weights, biases), sums = (model.coef_, model.intercept_), model._weights_and_biases(), sums[:0]
+            shown = (model.coef_, model.intercept_)
+            (weights, biases) = model._weights_and_biases()
+            sums = sums[:0]
             if not all(map(np.may_share_memory, shown, (weights, biases))):
                 return None
         pieces = weights, biases, sums, holder(tally), float(model.score_threshold()), tie_code(model.tie, len(weights))
@@ -127,7 +136,9 @@ class Shortcut:
 
 
 def _reader_of_numbers(width: int, names: list[Any] | None) -> Reader:
-    pack, frombuffer = struct.Struct(f"{width}d").pack, np.frombuffer  # Twice as fast as np.array, and it refuses text.
+    # Twice as fast as np.array, and it refuses text.
+    pack = struct.Struct(f"{width}d").pack
+    frombuffer = np.frombuffer
     by_name: Any = names and (itemgetter(*names) if width > 1 else lambda row: [row[names[0]]])
 
     def read(x: Any, learning: bool) -> Any:
@@ -152,8 +163,10 @@ def _reader_of_numbers(width: int, names: list[Any] | None) -> Reader:
 
 def _reader_of_raw_rows(encoding: Encoding, arrivals: Arrivals) -> Reader:
     """For rows by name that have categories, text or gaps."""
-    encoder, is_unchanged = OneRow(encoding, arrivals), Unchanged(encoding, arrivals)
-    blank, width = dict.fromkeys(encoding.inputs), encoding.width
+    encoder = OneRow(encoding, arrivals)
+    is_unchanged = Unchanged(encoding, arrivals)
+    blank = dict.fromkeys(encoding.inputs)
+    width = encoding.width
 
     def read(x: Any, learning: bool) -> Floats | None:
         if not is_named(x):

@@ -30,7 +30,8 @@ from rosenblatt.solvers.epochs.streaming import stream
 
 Keep = Literal["last", "average", "best", "auto"]
 
-_KEEPS, _TIES = get_args(Keep), get_args(Tie)
+_KEEPS = get_args(Keep)
+_TIES = get_args(Tie)
 _NUDGE = 0.2  # The share of the rate at which the average is finished.
 _FOR_WORDS = 4  # More margin, since among so many weights a narrow one is soon met by learning rows by heart.
 
@@ -108,7 +109,9 @@ class PerceptronModel(Model):
     )
     _state: RowState
     _shortcut: Shortcut | None = None
-    coef_, intercept_, means_ = FromStream(), FromStream(), FromStream()
+    coef_ = FromStream()
+    intercept_ = FromStream()
+    means_ = FromStream()
 
     def __init__(
         self,
@@ -160,7 +163,8 @@ class PerceptronModel(Model):
         state, stop_reason, epochs = self._best_run(data, parts, n_rows, state)
         if moments:
             state.open_stream(moments, data.prescaled, spare_rare=self.standardize == "auto")
-        self._state, self._shortcut = state, None
+        self._state = state
+        self._shortcut = None
         self._keep_means(means, data)
         complaint = ""
         if stop_reason == "max_iter":
@@ -200,7 +204,8 @@ class PerceptronModel(Model):
     ) -> tuple[RowState, StopReason]:
         """The loop of epochs. A `curved` boundary could fit every row, noise and all, so it has its own stop."""
         stop_reason: StopReason = "stalled"
-        enough, last = stopping.enough_epochs(epochs), None
+        enough = stopping.enough_epochs(epochs)
+        last = None
         for epoch in range(1, self.max_iter + 1):
             outcome = epochs.run(state)
             if rare and self.tol is not None and rare.is_swamped(epochs):
@@ -236,7 +241,8 @@ class PerceptronModel(Model):
         count = spare and min(spare, stopping.epochs_to_solve(epochs, state, briefly=by_chance))
         if count:
             nudged = state.restarted(state.model(), averaged=False)
-            nudged.live.rule.margin, nudged.live.rule.rate = 0.0, _NUDGE * self.learning_rate
+            nudged.live.rule.margin = 0.0
+            nudged.live.rule.rate = _NUDGE * self.learning_rate
             if any(not epochs.run(nudged).updates for _ in range(count)) and epochs.solved_by(nudged.kept()):
                 return nudged.model()
         return state.running() if (settled or not spare) and epochs.solved_by(state.live.weights) else None
@@ -311,10 +317,12 @@ class PerceptronModel(Model):
         return self._resume().export()
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
-        self._state, self._shortcut = RowState.imported(state, self.n_outputs, self._n_weights), None
+        self._state = RowState.imported(state, self.n_outputs, self._n_weights)
+        self._shortcut = None
 
     def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
-        self._state, self._shortcut = self._resume().rearranged(features, prescaled), None
+        self._state = self._resume().rearranged(features, prescaled)
+        self._shortcut = None
 
     @property
     def _averages(self) -> bool:
@@ -333,7 +341,8 @@ class PerceptronModel(Model):
 
     def _measure(self, data: TrainingData, state: RowState) -> tuple[Parts, int, ColumnMoments | None, Floats]:
         """Set the scaling and the rule. Give the parts to train on, their rows, any moments, and the columns' means."""
-        parts, scaling = data.parts, None
+        parts = data.parts
+        scaling = None
         if not self.standardize and self.margin != "auto":  # The plain rule spends no pass on measuring.
             state.scale_by(None)
             self._set_rule(state, 0.0)
@@ -353,11 +362,14 @@ class PerceptronModel(Model):
 
     def _set_rule(self, state: RowState, auto_margin: float | None) -> None:
         """On a stream the automatic margin is None, since it follows the rows."""
-        rule, automatic = state.live.rule, isinstance(self.margin, str)
-        rule.rate, rule.tie = self.learning_rate, tie_code(self.tie, len(state.live.weights))
+        rule = state.live.rule
+        automatic = isinstance(self.margin, str)
+        rule.rate = self.learning_rate
+        rule.tie = tie_code(self.tie, len(state.live.weights))
         rule.margin = self.learning_rate * (auto_margin or 0.0 if isinstance(self.margin, str) else self.margin)
         if auto_margin is None:
-            state.stream.auto_margin, state.stream.measuring = automatic, automatic or rule.scaled
+            state.stream.auto_margin = automatic
+            state.stream.measuring = automatic or rule.scaled
             state.stream.forgetful = self.keep == "auto"
         else:
             rule.fit_intercept = self.fit_intercept

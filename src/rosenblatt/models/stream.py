@@ -25,7 +25,8 @@ def descend_on_stream(
     prescaled: Array | None = None,
 ) -> tuple[Descent, RowState | None]:
     """One pass of averaged stochastic descent from `start`. It gives the run, and the state to go on from."""
-    recorder, weight = Recorder("costs", start.shape), sum(parts.map(_summed_weight))
+    recorder = Recorder("costs", start.shape)
+    weight = sum(parts.map(_summed_weight))
     if not weight:
         return Descent(start, "max_iter", recorder.history()), state
     state = state.resumed(start, averaged=True) if state else stream_after_fit(start, None, prescaled)
@@ -38,7 +39,8 @@ def stream_after_fit(parameters: Floats, moments: ColumnMoments | None, prescale
     """The state from which a stream goes on. The fit's rows count as seen, so that a small batch cannot undo it."""
     state = RowState.starting_at(parameters, averaged=True)
     state.open_stream(moments, prescaled, spare_rare=True)
-    state.live.rule.scaled, state.live.tally.visits = True, moments.n_rows if moments else 0
+    state.live.rule.scaled = True
+    state.live.tally.visits = moments.n_rows if moments else 0
     return state
 
 

@@ -40,7 +40,8 @@ def perceptron_step(
         template = like[0] if like[0].is_floating_point() else like[0].float()
         x, w = (given.to(template) if is_tensor(given) else template.new_tensor(given) for given in (x, w))
     else:
-        x, w = np.asarray(x, dtype=np.float64), np.asarray(w, dtype=np.float64)
+        x = np.asarray(x, dtype=np.float64)
+        w = np.asarray(w, dtype=np.float64)
     if x.ndim != 1 or x.shape != w.shape:
         raise DataError(f"x and w must be 1-D and of one length, not {tuple(x.shape)} and {tuple(w.shape)}.")
     score = float(to_numpy(x @ w + b).item())
@@ -79,27 +80,35 @@ def trace(
         learning_rate=learning_rate, max_iter=max_iter, tie=tie, fit_intercept=fit_intercept
     ).check_settings()
     data = classification_data(X, y, None, 1, None)
-    part, (n_rows, width) = data.parts.local, data.parts.shape
+    part = data.parts.local
+    (n_rows, width) = data.parts.shape
     if part is None or len(data.classes) != 2:
         raise DataError("trace follows one neuron, so it needs two classes, on rows in memory.")
     check_finite(part.X, data.names)
     start = starting_parameters(coef_init, intercept_init, (1, width))
     state = RowState.starting_at(np.zeros((1, width + 1)) if start is None else start, averaged=False)
-    rule, tally = state.live.rule, state.live.tally
-    rule.rate, rule.tie, rule.fit_intercept = learning_rate, tie_code(tie, 1), fit_intercept
-    visits, path = [], [state.running()[0]]
+    rule = state.live.rule
+    tally = state.live.tally
+    rule.rate = learning_rate
+    rule.tie = tie_code(tie, 1)
+    rule.fit_intercept = fit_intercept
+    visits = []
+    path = [state.running()[0]]
     for epoch in range(1, max_iter + 1):
         if epoch * n_rows * (2 * width + 8) > _MOST_TRACE_CELLS:
             raise DataError(f"The trace would pass {_MOST_TRACE_CELLS:,} cells. Give it fewer rows or epochs.")
         for row, target in enumerate(part.y.tolist()):
-            tally.mistakes, tally.checksum = 0, 0.0
+            tally.mistakes = 0
+            tally.checksum = 0.0
             run_epoch(*part, Order.between(row, row + 1), state.live)
-            mistake, lead = bool(tally.mistakes), tally.checksum
+            mistake = bool(tally.mistakes)
+            lead = tally.checksum
             visits.append((epoch, row, lead * (2 * target - 1) + 0.0, target ^ mistake, target, mistake))
             path.append(state.running()[0] if mistake else path[-1])
         if not any(visit[-1] for visit in visits[-n_rows:]):
             break
-    names, weights = [*(f"w{index}" for index in range(width)), "bias"], np.array(path)
+    names = [*(f"w{index}" for index in range(width)), "bias"]
+    weights = np.array(path)
     return pd.DataFrame(visits, columns=["epoch", "row", "score", "output", "target", "mistake"]).join(
         [
             pd.DataFrame(values, columns=[f"{name}_{when}" for name in names])

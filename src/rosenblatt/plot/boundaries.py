@@ -53,7 +53,8 @@ def kept_rows(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Un
     title = f"The kernel perceptron kept {len(places):,} of {counted(len(table.codes), 'row')}"
     ax, view = draw_decisions(ax, table, decider_of(model, table), title)
     ringed = np.argsort(-model.mistake_counts_, kind="stable")[:_MOST_RINGS]
-    counts, most = model.mistake_counts_[ringed], model.mistake_counts_.max(initial=1)
+    counts = model.mistake_counts_[ringed]
+    most = model.mistake_counts_.max(initial=1)
     sizes = np.clip(1500 / np.sqrt(len(table.codes)), 25, 330) * (1 + 2.5 * counts / most)
     style: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": np.where(counts, 1.3, 0.4)}
     across, up = view.points[places[ringed]].T

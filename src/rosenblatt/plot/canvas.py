@@ -16,7 +16,8 @@ from rich.cells import cell_len
 from rosenblatt.plot.names import wrapped
 from rosenblatt.plot.style import ALERT, FIGURE_SIZE, GRID, INK, MUTED, plain
 
-LETTERS_AN_INCH, LINE_INCHES = 12, 0.2
+LETTERS_AN_INCH = 12
+LINE_INCHES = 0.2
 """Of a label. They are near enough to lay text out before there is a renderer to measure it."""
 
 _OURS = "rosenblatt"

@@ -58,7 +58,8 @@ def decider_of(model: Any, table: Labelled, entry: int | None = None) -> Decider
     # A threshold is chosen for the final weights, so the running ones have none.
     if entry is not None or not (cut := model.score_threshold()):
         return _cut_at(model, 0, model.tie_rule())
-    note, score_name = "The boundary is at the chosen threshold.", "score minus the threshold"
+    note = "The boundary is at the chosen threshold."
+    score_name = "score minus the threshold"
     return _cut_at(model, cut, model.tie_rule())._replace(note=note, score_name=score_name)
 
 
@@ -101,7 +102,8 @@ def _of_a_classifier(model: Any, table: Labelled) -> Decider:
             return found if found.shape[1:] == order.shape else np.eye(len(order))[choose(rows)]
         later = choose(rows) == 1
         own = (found if found.ndim == 1 else found[:, 1] - 0.5) if method else later - 0.5
-        below, above = own[~later].max(initial=-np.inf), own[later].min(initial=np.inf)
+        below = own[~later].max(initial=-np.inf)
+        above = own[later].min(initial=np.inf)
         moved = not below <= 0 <= above and later.any() and not later.all()
         cut = (below + above) / 2 if moved else np.clip(0, below, above)
         return np.asarray(own - cut)[:, np.newaxis]

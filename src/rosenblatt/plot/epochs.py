@@ -28,7 +28,8 @@ from rosenblatt.plot.style import GREEN, INK, epoch_colour
 from rosenblatt.plot.thinning import evenly
 from rosenblatt.plot.views import has_regions_on_a_plane, view_of
 
-_MOST_LINES, _MOST_CURVES = 60, 12
+_MOST_LINES = 60
+_MOST_CURVES = 12
 _MOST_SCORED_ROWS = 5000
 
 
@@ -49,7 +50,8 @@ def evolution(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Un
     With more than two features no plane shows them all truly, so this draws how far each class's rows lie
     from the boundary, epoch by epoch.
     """
-    history, table = history_of(model), read_labelled(X, y, model, names)
+    history = history_of(model)
+    table = read_labelled(X, y, model, names)
     if not has_regions_on_a_plane(table):
         return _draw_distances(ax, model, table)
     unit, steps = step_axis(model, history.steps)
@@ -97,7 +99,8 @@ def _add_epoch_scale(ax: Axes, unit: str, first: int, last: int) -> None:
 
 def _draw_distances(ax: Axes | None, model: Any, table: Labelled) -> Axes:
     """Each class's median score and the band of its middle 90%, in units that do not grow with the weights."""
-    table, history = table.take(sampled_rows(len(table.codes), _MOST_SCORED_ROWS)), history_of(model)
+    table = table.take(sampled_rows(len(table.codes), _MOST_SCORED_ROWS))
+    history = history_of(model)
     entries = evenly(len(history.steps), _MOST_LINES if model.is_linear else _MOST_CURVES)
     unit, steps = step_axis(model, history.steps[entries])
     distances = np.empty((len(entries), len(table.codes)))
@@ -141,7 +144,8 @@ def animate(
     """
     if not 0 < fps <= 50 or max_frames < 2:
         raise SettingError("fps must be above 0 and at most 50, and max_frames must be at least 2.")
-    history, table = history_of(model), read_labelled(X, y, model, names)
+    history = history_of(model)
+    table = read_labelled(X, y, model, names)
     table = table.take(sampled_rows(len(table.codes), MOST_MARKERS))
     if not len(history):
         raise SettingError("The model's history is empty, so there is nothing to animate.")

@@ -65,7 +65,8 @@ def class_regions(weights: Any, biases: Any, box: Box, tie: str = "positive") ->
     >>> [len(corners) for corners in class_regions([0, 0], 0, Box(0, 1, 0, 1), tie="negative")]
     [4, 0]
     """
-    lines, last_wins_ties = _class_lines(weights, biases), np.size(biases) == 1 and tie == "positive"
+    lines = _class_lines(weights, biases)
+    last_wins_ties = np.size(biases) == 1 and tie == "positive"
     regions = []
     for own, line in enumerate(lines):
         polygon = box.corners()
@@ -84,7 +85,9 @@ def borders(weights: Any, biases: Any, box: Box) -> list[Floats]:
     >>> len(borders([[1, 0], [0, 1], [-1, -1]], [0, 0, 0], Box(-1, 2, -1, 3)))
     3
     """
-    lines, segments = np.unique(_class_lines(weights, biases), axis=0), []  # Of equal classes only one has a region.
+    # Of equal classes only one has a region.
+    lines = np.unique(_class_lines(weights, biases), axis=0)
+    segments = []
     for own, line in enumerate(lines):
         for rival in range(own):
             ends = boundary_segment(line[:2] - lines[rival, :2], line[2] - lines[rival, 2], box)
@@ -116,7 +119,8 @@ def _clip(polygon: Floats, line: Floats) -> tuple[Floats, list[int]]:
     kept: list[Floats] = []
     on_line = []
     for index, (corner, score) in enumerate(zip(polygon, scores, strict=True)):
-        previous, before = polygon[index - 1], scores[index - 1]
+        previous = polygon[index - 1]
+        before = scores[index - 1]
         if before < 0 < score or score < 0 < before:
             on_line.append(len(kept))
             kept.append(previous + (corner - previous) * (before / (before - score)))
@@ -144,26 +148,32 @@ def trace(choose: Callable[[Floats], Array], box: Box, steps: int = 160) -> Outl
     >>> bool(np.abs(np.hypot(*circle.T) - 1).max() < 1e-3)
     True
     """
-    origin, cell = np.array([box.left, box.bottom]), np.array([box.right - box.left, box.top - box.bottom]) / steps
+    origin = np.array([box.left, box.bottom])
+    cell = np.array([box.right - box.left, box.top - box.bottom]) / steps
     nodes = np.stack(np.meshgrid(np.arange(steps + 1.0), np.arange(steps + 1.0)), axis=-1)
     classes = choose(origin + cell * nodes.reshape(-1, 2)).reshape(nodes.shape[:2])
 
     # A contour's corners lie on the grid at half steps. This says where each of those belongs.
     places = np.stack(np.meshgrid(np.arange(2 * steps + 1) / 2, np.arange(2 * steps + 1) / 2), axis=-1)
-    across, upward = np.argwhere(np.diff(classes, axis=1))[:, ::-1], np.argwhere(np.diff(classes, axis=0))[:, ::-1]
-    near, far = np.vstack([across, upward]), np.vstack([across + np.array([1, 0]), upward + np.array([0, 1])])
-    middles, own = near + far, classes[near[:, 1], near[:, 0]]
+    across = np.argwhere(np.diff(classes, axis=1))[:, ::-1]
+    upward = np.argwhere(np.diff(classes, axis=0))[:, ::-1]
+    near = np.vstack([across, upward])
+    far = np.vstack([across + np.array([1, 0]), upward + np.array([0, 1])])
+    middles = near + far
+    own = classes[near[:, 1], near[:, 0]]
     for _ in range(_HALVINGS * bool(len(own))):
         middle = (near + far) / 2
         same = (choose(origin + cell * middle) == own)[:, np.newaxis]
-        near, far = np.where(same, middle, near), np.where(same, far, middle)
+        near = np.where(same, middle, near)
+        far = np.where(same, far, middle)
     places[middles[:, 1], middles[:, 0]] = (near + far) / 2
 
     def placed(corners: Any) -> Floats:
         columns, rows = np.rint(2 * corners).astype(np.int64).T
         return np.asarray(origin + cell * places[rows, columns])
 
-    lines, regions = [], {}
+    lines = []
+    regions = {}
     for code in (present := np.unique(classes).tolist()):
         contours: Any = contour_generator(z=classes == code, line_type="Separate", fill_type="OuterOffset")
         shapes = zip(*contours.filled(0.5, 2), strict=True)

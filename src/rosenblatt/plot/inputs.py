@@ -50,7 +50,8 @@ class Labelled(PlottedRows):
 
     def take(self, some: Array) -> "Labelled":
         """Some of the rows, for a model of ours."""
-        rows, plane = self.rows[some], self.plane and self.plane._replace(points=self.plane.points[some])
+        rows = self.rows[some]
+        plane = self.plane and self.plane._replace(points=self.plane.points[some])
         return replace(self, rows=rows, given=rows, plane=plane, codes=self.codes[some])
 
 
@@ -114,7 +115,8 @@ def read_labelled(X: Any, y: Any, model: Any, names: Names) -> Labelled:
         if unknown := [label for label in labels if label not in places]:
             raise DataError(f"y holds the label '{unknown[0]}', which is not one of the model's classes.")
         labels, codes = np.asarray(model.classes_), np.array([places[label] for label in labels])[codes]
-    looks, target = looks_of(labels, names), target_label(y, names)
+    looks = looks_of(labels, names)
+    target = target_label(y, names)
     return Labelled(**vars(seen), codes=codes, labels=labels, looks=looks, target=target)
 
 
@@ -156,7 +158,8 @@ def _for_another_library(X: Any, names: Names) -> PlottedRows:
         values = as_rows(X)
     except DataError:
         return PlottedRows(np.empty((X.shape[0] if hasattr(X, "shape") else len(X), 0)), [], X, None)
-    features, plane = feature_labels(values.shape[1], names, _labels(X)), None
+    features = feature_labels(values.shape[1], names, _labels(X))
+    plane = None
     if len(features) <= 2:
         points = as_dense(values)
         plane = Plane(points.astype(np.float64), features, partial(_like, X))

@@ -36,7 +36,9 @@ def draw_points(
     if len(points) > MOST_MARKERS:
         _draw_density(ax, points, codes, looks, opacity)
         some = sampled_rows(len(points), 1000)
-        points, codes, size = points[some], codes[some], 1
+        points = points[some]
+        codes = codes[some]
+        size = 1
         say(ax, "Where the rows are denser, the colour is stronger.")
     style: dict[str, Any] = {"alpha": opacity, "rasterized": len(points) > 2000}
     style["linewidths"] = 0.45 if size > 10 else 0
@@ -60,7 +62,8 @@ def _colours(looks: Sequence[Look]) -> Floats:
 
 def _draw_density(ax: Axes, points: Floats, codes: Array, looks: Sequence[Look], opacity: float) -> None:
     """A cell has the colour of a random one of its rows, and is stronger the more rows it holds."""
-    box, (height, width) = Box.around(points, padding=0.05), _CELLS
+    box = Box.around(points, padding=0.05)
+    (height, width) = _CELLS
     columns = ((points[:, 0] - box.left) / (box.right - box.left) * width).astype(np.int64)
     lines = ((points[:, 1] - box.bottom) / (box.top - box.bottom) * height).astype(np.int64)
     cells = lines.clip(max=height - 1) * width + columns.clip(max=width - 1)

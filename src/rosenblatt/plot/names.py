@@ -13,7 +13,8 @@ from rosenblatt.core.arrays import column_names
 from rosenblatt.core.errors import DataError
 from rosenblatt.plot.style import BLUE, class_colour, class_marker
 
-_LONGEST_NAME, _CONSOLE = 90, Console()
+_LONGEST_NAME = 90
+_CONSOLE = Console()
 
 
 class Names(TypedDict, total=False):
@@ -39,7 +40,8 @@ def looks_of(classes: Iterable[Any], names: Names) -> list[Look]:
     >>> [look.rank for look in looks_of(["10", "20", "5"], {})]
     [1, 2, 0]
     """
-    labels, shown = list(classes), names.get("class_names") or {}
+    labels = list(classes)
+    shown = names.get("class_names") or {}
     try:
         keys = np.array([float(label) for label in labels])
     except (TypeError, ValueError):

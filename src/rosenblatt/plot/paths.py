@@ -32,15 +32,18 @@ def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack
     if not runs or any(history_of(each).costs is None or not getattr(each, "is_linear", True) for each in runs):
         raise SettingError("plot.descent needs a run of gradient descent on squared error, without units.")
     seen, targets = read_regression(runs[0] if is_ours(runs[0]) else None, X, y, names)
-    rows, width = seen.rows, len(seen.features)
+    rows = seen.rows
+    width = len(seen.features)
     if width > WIDEST:
         raise DataError(f"The cost's contours are drawn for up to {WIDEST} features, not {width}.")
     best = lowest_cost_parameters(rows, targets, runs[0])
     lowest = float(np.mean((rows @ best[:-1] + best[-1] - targets) ** 2))
     free = slice(width + getattr(runs[0], "fit_intercept", True))
     paths = [_path(each, X, y, width)[:, free] for each in runs]
-    best, curvature = best[free], _curvature(rows)[free, free]
-    labels, note = [*(f"weight of {name}" for name in distinct(seen.features[:2])), "bias"], ""
+    best = best[free]
+    curvature = _curvature(rows)[free, free]
+    labels = [*(f"weight of {name}" for name in distinct(seen.features[:2])), "bias"]
+    note = ""
     if len(best) > 2:
         labels = ["flattest direction of the cost", "steepest direction of the cost"]
         note = (
@@ -50,7 +53,8 @@ def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack
         heights, directions = np.linalg.eigh(curvature)
         pair = [min(int(np.argmax(heights > heights[-1] * 1e-14)), len(heights) - 2), -1]
         paths = [(path - best) @ directions[:, pair] for path in paths]
-        best, curvature = np.zeros(2), np.diag(heights[pair])
+        best = np.zeros(2)
+        curvature = np.diag(heights[pair])
 
     title = "The first steps of a run that diverged" if has_diverged(runs[0]) else "The path of descent"
     if len(runs) == 1 and not is_ours(runs[0]) and hasattr(runs[0], "verdict"):
@@ -129,7 +133,8 @@ def _run_labels(runs: list[Any], n_rows: int) -> list[str]:
 def _curvature(rows: Any) -> Floats:
     """[X 1]'[X 1] over the number of rows. A step `s` away from least squares adds `s' C s` to the cost."""
     rows = rows.astype(np.float64, copy=False)
-    gram, means = rows.T @ rows / rows.shape[0], np.asarray(rows.mean(axis=0)).reshape(1, -1)
+    gram = rows.T @ rows / rows.shape[0]
+    means = np.asarray(rows.mean(axis=0)).reshape(1, -1)
     return np.block([[as_dense(gram), means.T], [means, np.ones((1, 1))]])
 
 

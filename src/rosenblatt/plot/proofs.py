@@ -50,7 +50,8 @@ def draw_proof(table: Labelled, result: Separability, row_names: RowNames, *, ax
     if result.witness is not None:
         return draw_witness(table, result.witness, row_names, ax=ax)
     if neurons := [result.neuron] if result.neuron else list((result.neurons or {}).values()):
-        weights, biases = np.array([each.weights for each in neurons]), np.array([each.bias for each in neurons])
+        weights = np.array([each.weights for each in neurons])
+        biases = np.array([each.bias for each in neurons])
         title = f"Separable: this {'boundary' if result.neuron else 'model'} gets every row right"
         return finish(draw_decisions(ax, table, straight(weights, biases), title)[0], table.target)
     ax = draw_view(ax, table, view_of(table, None), "Undecided")
@@ -60,14 +61,19 @@ def draw_proof(table: Labelled, result: Separability, row_names: RowNames, *, ax
 
 def draw_witness(table: Labelled, witness: Any, row_names: RowNames, *, ax: Axes | None) -> Axes:
     """Join each class's rows of the proof. Where the two shapes meet, no line can pass between them."""
-    view, witness, width = view_of(table, None), np.asarray(witness), table.rows.shape[1]
+    view = view_of(table, None)
+    witness = np.asarray(witness)
+    width = table.rows.shape[1]
     if not np.isfinite(view.points[witness]).all():  # An empty cell has no place on the columns' own axes.
         view = view_of(table := replace(table, plane=None), None)
     title = f"Not separable: no {'line' if width == 2 else 'linear model'} gets these {len(witness):,} rows right"
     ax = draw_view(ax, table, view, title, opacity=0.3)
-    points, codes, few = view.points[witness], table.codes[witness], len(witness) <= MOST_NAMED_ROWS
+    points = view.points[witness]
+    codes = table.codes[witness]
+    few = len(witness) <= MOST_NAMED_ROWS
     for code in np.unique(codes):
-        own, look = points[codes == code], table.looks[code]
+        own = points[codes == code]
+        look = table.looks[code]
         if width > 1:
             ax.fill(*_outline(own).T, facecolor=(look.colour, 0.18), edgecolor=look.colour, linewidth=2, zorder=3)
         ax.scatter(own[:, 0], own[:, 1], s=60 if few else 20, color=look.colour, marker=look.marker, zorder=4)
@@ -97,7 +103,8 @@ def _meeting_shares(rows: Any, codes: Array) -> Floats | None:
     """Shares of the first class's rows that average to a point which is also an average of the other class's."""
     if len(np.unique(codes)) != 2:
         return None
-    values, first = rows[:, np.unique(rows.indices)].toarray() if is_sparse(rows) else rows, codes == codes[0]
+    values = rows[:, np.unique(rows.indices)].toarray() if is_sparse(rows) else rows
+    first = codes == codes[0]
     values = (values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0), 1)
     signed = np.column_stack([values, np.ones(len(values))]) * np.where(first, 1, -1)[:, np.newaxis]
     shares = 2 * nearest_shares(signed)
@@ -117,7 +124,8 @@ def _outline(points: Floats) -> Floats:
 def _close_in(ax: Axes, points: Floats) -> None:
     """Leave room around the proof for its labels, and zoom in on it if it would be a speck."""
     ax.margins(0.16)
-    whole, near = np.reshape([*ax.get_xbound(), *ax.get_ybound()], (2, 2)), np.reshape(Box.around(points, 0.8), (2, 2))
+    whole = np.reshape([*ax.get_xbound(), *ax.get_ybound()], (2, 2))
+    near = np.reshape(Box.around(points, 0.8), (2, 2))
     share = np.where(np.ptp(points, axis=0) > 0, np.ptp(near, axis=1) / np.ptp(whole, axis=1), 1)
     if share.min() < 1 / 3:
         ax.axis(tuple(np.where(share[:, np.newaxis] < 1, near, whole).ravel()))
@@ -129,7 +137,8 @@ def _name_rows(ax: Axes, points: Floats, names: list[str]) -> None:
     low, high = np.array([ax.get_xbound(), ax.get_ybound()]).T
     size = np.array(inches(ax)) * [1, 0.9]
     places = (points - low) / (high - low) * size
-    centres, halves = list(places), [np.full(2, 0.11)] * len(places)
+    centres = list(places)
+    halves = [np.full(2, 0.11)] * len(places)
     turns = np.arange(16) * np.pi / 8
     for point, place, text in zip(points, places, names, strict=True):
         half = np.array([len(text) / LETTERS_AN_INCH * 0.95, LINE_INCHES]) / 2 + 0.02

@@ -28,7 +28,8 @@ def fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[N
     With several features, draw both models' predictions against the actual values.
     """
     seen, targets = read_regression(model, X, y, names)
-    target, one_class = target_label(y, names) or "y", np.zeros(len(targets), dtype=np.int64)
+    target = target_label(y, names) or "y"
+    one_class = np.zeros(len(targets), dtype=np.int64)
     best = lowest_cost_parameters(seen.rows, targets, model) if 0 < len(seen.features) <= WIDEST else None
     rival = "least squares" + ("" if getattr(model, "fit_intercept", True) else " with no bias")
     if seen.plane and len(seen.features) == 1 and best is not None:

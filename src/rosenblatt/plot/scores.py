@@ -10,19 +10,22 @@ from rich.cells import cell_len
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import SettingError
-from rosenblatt.evaluation import explain
+from rosenblatt.inspection import explain
 from rosenblatt.plot.canvas import dress, finish, label_rows, say, whole_numbers
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, looks_of
 from rosenblatt.plot.style import BLUE, INK, MUTED, ORANGE, plain
 
-_FEWEST_SLOTS, _MOST_BARS, _MOST_CLASSES = 4, 15, 40
+_FEWEST_SLOTS = 4
+_MOST_BARS = 15
+_MOST_CLASSES = 40
 _LETTERS_ACROSS = 62
 
 
 def roc(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the ROC curve of two classes: what each threshold finds, against its false alarms."""
-    curve, (other, sought) = _needed(scores, "curve", "two classes"), looks_of(scores.classes, names)
+    curve = _needed(scores, "curve", "two classes")
+    (other, sought) = looks_of(scores.classes, names)
     ax = dress(ax, f"share of class {other.name} wrongly flagged", f"share of class {sought.name} found", "ROC curve")
     _curve(ax, np.append(0, curve.false_positive_rate), np.append(0, curve.recall), f"AUC {scores.auc:.3f}", None)
     return _marks(ax, [0, 1], "left", 1 - scores.recall[0], scores.recall[1])
@@ -30,9 +33,11 @@ def roc(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
 
 def precision_recall(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw precision against recall for the later of two classes. Where it is rare, this says more than `roc`."""
-    curve, sought = _needed(scores, "curve", "two classes"), looks_of(scores.classes, names)[1].name
+    curve = _needed(scores, "curve", "two classes")
+    sought = looks_of(scores.classes, names)[1].name
     labels = f"recall: share of class {sought} found", "precision: share of flags that are right"
-    ax, summary = dress(ax, *labels, "Precision against recall"), f"average precision {scores.average_precision:.3f}"
+    ax = dress(ax, *labels, "Precision against recall")
+    summary = f"average precision {scores.average_precision:.3f}"
     _curve(ax, np.append(0, curve.recall), np.append(curve.precision[0], curve.precision), summary, "pre")
     return _marks(ax, [scores.support[1] / scores.rows] * 2, "right", scores.recall[1], scores.precision[1])
 
@@ -55,12 +60,14 @@ def _marks(ax: Axes, guessing: list[float], best_side: str, x: float, y: float) 
 
 def confusion(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw the confusion matrix: for each actual class, how many rows were given each class."""
-    counts, looks = _needed(scores, "confusion", "up to 200 classes"), looks_of(scores.classes, names)
+    counts = _needed(scores, "confusion", "up to 200 classes")
+    looks = looks_of(scores.classes, names)
     confused = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     shown = sorted(np.argsort(-confused, kind="stable")[:_MOST_CLASSES].tolist(), key=lambda code: looks[code].rank)
     shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[np.ix_(shown, shown)]
     ax = dress(ax, "predicted class", "actual class", "Confusion matrix")
-    edges, shades = np.arange(len(shown) + 1) - 0.5, LinearSegmentedColormap.from_list("shares", ["#F6F8FA", BLUE])
+    edges = np.arange(len(shown) + 1) - 0.5
+    shades = LinearSegmentedColormap.from_list("shares", ["#F6F8FA", BLUE])
     ax.pcolormesh(edges, edges, np.sqrt(shares), cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=0.8)
     _label_classes(ax, [looks[code].name for code in shown])
     say(ax, "Each row holds one actual class, so the diagonal has the right answers.")
@@ -88,7 +95,8 @@ def _label_classes(ax: Axes, labels: list[str]) -> None:
 
 def residuals(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
     """Draw a regression's errors against its predictions. A bend or a funnel is something that the model misses."""
-    predicted, target = _needed(scores, "predicted", "a regression"), names.get("target_name") or "value"
+    predicted = _needed(scores, "predicted", "a regression")
+    target = names.get("target_name") or "value"
     errors = scores.actual - predicted
     ax = dress(ax, f"predicted {distinct([target])[0]}", "actual minus predicted", "Residuals")
     say(ax, "Each mark is a row. A good model leaves an even band around zero, with no bend and no funnel.")
@@ -108,7 +116,8 @@ def importance(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def draw_importance(sizes: Mapping[str, float], *, ax: Axes | None) -> Axes:
-    columns, values = list(sizes), np.fromiter(sizes.values(), np.float64)
+    columns = list(sizes)
+    values = np.fromiter(sizes.values(), np.float64)
     top = np.argsort(-values, kind="stable")[: min(_MOST_BARS, max(1, np.count_nonzero(values)))]
     ax = dress(ax, "mean size of the column's share of the score", "", "The columns that matter most")
     bars = ax.barh(np.arange(len(top)), values[top], height=0.68, color=BLUE)

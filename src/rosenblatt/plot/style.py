@@ -48,7 +48,8 @@ def epoch_colour(fraction: float) -> str:
     >>> epoch_colour(1) == INK
     True
     """
-    first, last = bytes.fromhex("B9C0C8"), bytes.fromhex(INK[1:])
+    first = bytes.fromhex("B9C0C8")
+    last = bytes.fromhex(INK[1:])
     return "#" + bytes(round(a + (b - a) * fraction) for a, b in zip(first, last, strict=True)).hex().upper()
 
 

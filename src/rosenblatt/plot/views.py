@@ -41,7 +41,8 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
     """The columns themselves if there are at most two, and otherwise the model's scores."""
     if table.plane and (decider is None or has_regions_on_a_plane(table)):
         return _on_plane(table.plane, decider)
-    rows, features = table.rows, counted(table.rows.shape[1], "feature")
+    rows = table.rows
+    features = counted(table.rows.shape[1], "feature")
     if decider is None:
         caption = f"The axes are the two directions in which the {features} vary most."
         points = _main_directions(rows, np.zeros(rows.shape[1]), 2)
@@ -100,7 +101,8 @@ def _main_directions(rows: Any, weights: Floats, count: int) -> Floats:
     """
     if is_sparse(rows):
         some = rows[sampled_rows(rows.shape[0], 5000)].astype(np.float64)
-        centre, spread = np.asarray(some.mean(axis=0)).ravel(), np.ones(rows.shape[1])
+        centre = np.asarray(some.mean(axis=0)).ravel()
+        spread = np.ones(rows.shape[1])
     else:
         some = rows[sampled_rows(len(rows), max(100, _SAMPLE_CELLS // rows.shape[1]))].astype(np.float64)
         centre = some.mean(axis=0)

@@ -59,11 +59,13 @@ def joined(blocks: Sequence[Any], n_rows: int) -> Any:
 
 def _entries(blocks: Sequence[Values | Indicators], n_rows: int) -> Entries:
     """Blocks that have at most one entry a row."""
-    size, width = n_rows * len(blocks), sum(block.width for block in blocks)
+    size = n_rows * len(blocks)
+    width = sum(block.width for block in blocks)
     index = np.int32 if max(size, width) < 2**31 else np.int64
     only_indicators = all(isinstance(block, Indicators) for block in blocks)
     data = np.empty(size, np.float32 if only_indicators else np.float64)
-    indices, indptr = np.empty(size, index), np.zeros(n_rows + 1, index)
+    indices = np.empty(size, index)
+    indptr = np.zeros(n_rows + 1, index)
     for first, last, stacked in _stacked(blocks, n_rows):
         fill_sparse(*stacked, data, indices, indptr[first : last + 1])
     return Entries(data[: indptr[-1]], indices[: indptr[-1]], indptr, width)

@@ -78,9 +78,11 @@ class Categories(Encoder, frozen=True):
 
     def places(self, texts: Vocabulary, *, was_text: bool = True) -> Array:
         """Each text's place among the values, or -1. One reader may keep as text what another does not: NA, or 007."""
-        places, blank = self.values.places(texts), self.values.blank
+        places = self.values.places(texts)
+        blank = self.values.blank
         if blank >= 0:  # Only an empty cell, or None, may be one of those words. One word is never another.
-            empty, none = BLANKS.index[""], BLANKS.index["None"]
+            empty = BLANKS.index[""]
+            none = BLANKS.index["None"]
             any_word = self.values.blanks[blank] == empty
             lost = texts.blanks >= 0 if any_word else (texts.blanks == empty) | (texts.blanks == none)
             places[lost & (places < 0)] = blank

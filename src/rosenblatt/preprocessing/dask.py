@@ -19,7 +19,8 @@ from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.holders import with_holders
 from rosenblatt.preprocessing.identifiers import hint_in
 
-_PARTS_SAMPLED, _ROWS_SAMPLED = 4, 25_000
+_PARTS_SAMPLED = 4
+_ROWS_SAMPLED = 25_000
 _MERGED_AT_ONCE = 4
 
 
@@ -69,6 +70,7 @@ def transformed(encoding: Encoding, X: Any, lengths: Sequence[float] = ()) -> An
     """A Dask array of features, with a dense or a sparse chunk for each part."""
     encoding.check_columns(Frame(X._meta).names)
     example = encoding.transform(pa.table({name: pa.nulls(0) for name in encoding.columns}))
-    shared, blocks = delayed(encoding, traverse=False), blocks_of(X)
+    shared = delayed(encoding, traverse=False)
+    blocks = blocks_of(X)
     chunks = (delayed(Encoding.transform)(shared, block) for block in blocks)
     return array_of(chunks, lengths or [np.nan] * len(blocks), example, encoding.width)

@@ -91,7 +91,8 @@ class Dates(Encoder, frozen=True):
         return replace(self, origin=tally.sums.typical, waves=tuple(waves), steps=tuple(steps), marks_gaps=marks_gaps)
 
     def blocks(self, cells: Floats) -> list[Block]:
-        empty, origin = np.isnan(cells), self.origin or 0.0
+        empty = np.isnan(cells)
+        origin = self.origin or 0.0
         days = np.where(empty, origin, cells)
         blocks: list[Block] = [Values((days - origin) / _DAYS_A_YEAR)]
         for name in self.waves:

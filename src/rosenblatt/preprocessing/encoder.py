@@ -21,7 +21,8 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
 
     def cells(self, frame: Frame) -> Any:
         """What `read` gives. The column keeps it, so that each fold of a table only has to count and look up."""
-        column, key = frame[self.column], (type(self), self.type, getattr(self, "stem", 0))
+        column = frame[self.column]
+        key = (type(self), self.type, getattr(self, "stem", 0))
         if key not in column.readings:
             column.readings[key] = self.read(column)
         return column.readings[key]

@@ -140,7 +140,8 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     def unseen(self, X: Any) -> dict[str, tuple[int, list[str]]]:
         """For each column of categories that has any, the count of cells with no feature of their own, and a few."""
-        frame, found = Frame.of(X), {}
+        frame = Frame.of(X)
+        found = {}
         for encoder in self.encoders:
             if isinstance(encoder, Categories):
                 codes, texts, was_text = encoder.cells(frame)
@@ -151,7 +152,8 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     @property
     def notes(self) -> list[str]:
         """What was done to the columns, in sentences."""
-        by_reason, notes = defaultdict(list), []
+        by_reason = defaultdict(list)
+        notes = []
         # Empty columns come first, as they do from a file, whose reader leaves them out.
         for name, reason in sorted(self.left_out.items(), key=lambda item: item[1] != EMPTY):
             by_reason[reason].append(quoted(name))

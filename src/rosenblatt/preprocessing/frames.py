@@ -38,7 +38,8 @@ def names_of(labels: Iterable[Any]) -> list[str]:
     """
     names = dict[str, None]()
     for label in map(str, labels):
-        name, twin = label, 0
+        name = label
+        twin = 0
         while name in names:
             twin += 1
             name = f"{label}.{twin}"
@@ -50,7 +51,8 @@ class Column:
     """A column's cells, as the table holds them."""
 
     def __init__(self, name: str, cells: Any) -> None:
-        self.name, self.chunks = name, cells
+        self.name = name
+        self.chunks = cells
         self.readings: dict[Any, Any] = {}
         """The forms in which encoders have read it."""
 
@@ -180,7 +182,8 @@ class Frame:
         table = table if isinstance(table, pa.Table) else pa.Table.from_batches([table])  # pa.table imports pandas.
         kind = np.float32 if set(table.schema.types) == {pa.float32()} else np.float64
         floats = pa.schema([(name, pa.from_numpy_dtype(kind)) for name in table.column_names])
-        values, start = np.empty(table.shape, kind), 0
+        values = np.empty(table.shape, kind)
+        start = 0
         for batch in table.to_batches(_ROWS_AT_ONCE):
             batch = batch if batch.schema == floats else batch.cast(floats, safe=False)
             values[start : start + len(batch)] = batch.to_tensor(null_to_nan=True) if len(batch) else 0

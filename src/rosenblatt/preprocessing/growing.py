@@ -111,9 +111,13 @@ def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weigh
     tallies, features = survey(X, replace(encoding, encoders=old), weights, n_jobs)
     n_rows = tallies[0].n_rows
     due = arrivals.is_due(n_rows, encoding.width)
-    encoders, places, sightings, start = [], [], {}, 0
+    encoders = []
+    places = []
+    sightings = {}
+    start = 0
     for encoder, tally in zip(old, tallies, strict=True):
-        width, new = encoder.width * (encoder.column not in still_empty), encoder
+        width = encoder.width * (encoder.column not in still_empty)
+        new = encoder
         if isinstance(encoder, Categories | Words):
             tally, sightings[encoder.column] = _with_earlier(encoder, tally, arrivals, old, due=due or not width)
             new = encoder.learned(tally, stream=True) if len(tally.counts) and (due or not width) else encoder
@@ -136,10 +140,12 @@ def _with_earlier(
     """The tally of the values that have no feature, with their earlier sightings. Also what to remember of them."""
     known = encoder.values if isinstance(encoder, Categories) else encoder.words
     places = (encoder if isinstance(encoder, Categories) else known).places(tally.vocabulary)
-    new, waiting = np.flatnonzero((places < 0) & (tally.counts > 0)), arrivals.waiting[encoder.column]
+    new = np.flatnonzero((places < 0) & (tally.counts > 0))
+    waiting = arrivals.waiting[encoder.column]
     vocabulary = tally.vocabulary.take(new)
     texts = vocabulary.tolist()
-    sightings, everyone = [], arrivals.holders
+    sightings = []
+    everyone = arrivals.holders
     for text, place in zip(texts, new.tolist(), strict=True):
         now = SeenValues(int(tally.counts[place]), {kind: int(own[place]) for kind, own in tally.holders.items()})
         sightings.append(waiting.get(text, _UNSEEN).again(now))

@@ -22,7 +22,8 @@ from rosenblatt.preprocessing.identifiers import IDENTIFIER, IGNORED, hint_in
 from rosenblatt.preprocessing.vocabulary import NOBODY, SEVERAL, Counts, holder_of_each
 from rosenblatt.preprocessing.words import Tokens, Words
 
-ROW, TEXT = "the row", "the text"
+ROW = "the row"
+TEXT = "the text"
 
 _FIRST_ROWS = 4096
 _ODD = 0x9E3779B97F4A7C15
@@ -41,7 +42,8 @@ def with_holders(plan: Encoding, frame: Frame, tallies: list[Any], weights: Any)
 
 def holders_of_record(encoding: Encoding, record: Mapping[Any, Any], column: str) -> dict[str, int]:
     """What `with_holders` finds for the values in one column of one dict."""
-    row, found = 0, {}
+    row = 0
+    found = {}
     for encoder in encoding.encoders:
         value = record.get(encoder.column)
         cell = _text_hash(value) if encoder.has_vocabulary else _number_bits(value)
@@ -65,7 +67,8 @@ class _Rows:
     """A frame's rows as holders."""
 
     def __init__(self, plan: Encoding, frame: Frame) -> None:
-        self._plan, self._frame = plan, frame
+        self._plan = plan
+        self._frame = frame
 
     def holders(self, encoder: Any, tally: Counts, counted: Array) -> dict[str, Integers]:
         cells = encoder.cells(self._frame)
@@ -97,7 +100,8 @@ class _Rows:
 
     def _whole_rows(self, end: int) -> Integers:
         # Each fold of a table asks again, so a column keeps the answer with its other readings.
-        kept, key = self._frame[self._plan.columns[0]].readings, (ROW, end, *self._plan.columns)
+        kept = self._frame[self._plan.columns[0]].readings
+        key = (ROW, end, *self._plan.columns)
         if key not in kept:
             total = np.zeros(end, np.uint64)
             for encoder in self._plan.encoders:

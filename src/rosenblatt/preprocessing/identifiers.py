@@ -12,8 +12,11 @@ from rosenblatt.io.arrow import as_numpy, as_text, lengths, matching, some_cells
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.preprocessing.frames import Column
 
-SAVED_INDEX, IDENTIFIER, ALL_DIFFERENT = "a saved row index", "an identifier", "nearly all its values differ"
-IGNORED, EMPTY = "as asked", "empty"
+SAVED_INDEX = "a saved row index"
+IDENTIFIER = "an identifier"
+ALL_DIFFERENT = "nearly all its values differ"
+IGNORED = "as asked"
+EMPTY = "empty"
 """The reasons for leaving a column out."""
 
 FEWEST_GROUPS = 10

@@ -32,8 +32,12 @@ _FEWEST_NUMBERED_ROWS = 100
 def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Encoding:
     """An encoding of blank encoders. With `stream`, these rows are only the first, and may be as few as one."""
     choices.check(frame.names)
-    encoders, left_out, groups = list[Any](), {}, []
-    ignored, kept, as_text = {*choices.ignore}, {*choices.keep}, {*choices.categorical, *choices.text}
+    encoders = list[Any]()
+    left_out = {}
+    groups = []
+    ignored = {*choices.ignore}
+    kept = {*choices.keep}
+    as_text = {*choices.categorical, *choices.text}
     stem = _STEM if len(frame) <= MOST_ROWS_FOR_STEMS and not stream else 0
     for name in frame.names:
         if name in ignored or (name not in frame.number_kinds and pa.types.is_nested(frame[name].chunks.type)):

@@ -75,13 +75,17 @@ def survey(X: Any, plan: Encoding, weights: Any, n_jobs: int | None) -> tuple[li
 
 def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stream: bool) -> Encoding:
     """The encoding that a plan and its encoders' tallies come to."""
-    encoders, left_out, gaps = list[Any](), dict(plan.left_out), {}
+    encoders = list[Any]()
+    left_out = dict(plan.left_out)
+    gaps = {}
     for blank, tally in zip(list[Any](plan.encoders), tallies, strict=True):
-        name, n_filled = blank.column, tally.n_rows - tally.n_empty
+        name = blank.column
+        n_filled = tally.n_rows - tally.n_empty
         if not n_filled and tally.n_rows:
             left_out[name] = EMPTY
             continue
-        shared, alone = tally, 0
+        shared = tally
+        alone = 0
         if blank.has_vocabulary:
             private = private_in_table(blank, tally, plan.encoders)
             shared = tally._replace(counts=np.where(private, 1, tally.counts))
@@ -109,10 +113,12 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any) -> Encoded | N
     if not plan.encoders or (numbers := plan.plain_numbers(frame)) is None:
         return None
     rows = as_rows(numbers)
-    matrix, n_rows = as_matrix(rows), len(frame)
+    matrix = as_matrix(rows)
+    n_rows = len(frame)
     weights = None if weights is None else row_weights(weights, n_rows)
     shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
-    means, shares = np.zeros(len(plan.encoders)), shares.astype(matrix.dtype, copy=False)
+    means = np.zeros(len(plan.encoders))
+    shares = shares.astype(matrix.dtype, copy=False)
     with np.errstate(all="ignore"):
         for start in range(0, n_rows, _ROWS_A_SUM):
             means += shares[start : start + _ROWS_A_SUM] @ matrix[start : start + _ROWS_A_SUM]

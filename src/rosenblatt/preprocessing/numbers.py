@@ -26,11 +26,14 @@ class NumberSums(NamedTuple):
 
     @classmethod
     def of(cls, values: Floats, weights: Floats | None) -> "NumberSums":
-        n_rows, used = len(values), ~np.isnan(values)
+        n_rows = len(values)
+        used = ~np.isnan(values)
         if weights is not None:
-            n_rows, used = int(np.count_nonzero(present := weights > 0)), used & present
+            n_rows = int(np.count_nonzero(present := weights > 0))
+            used = used & present
         if len(rows := np.flatnonzero(used)) < len(values):
-            values, weights = values.take(rows), None if weights is None else weights.take(rows)
+            values = values.take(rows)
+            weights = None if weights is None else weights.take(rows)
         if not len(values):
             return cls(n_rows, n_rows, 0, 0, np.inf, -np.inf)
         weight, total = (len(values), values.sum()) if weights is None else (weights.sum(), weights @ values)
@@ -50,7 +53,8 @@ def usual_range(values: Array, among: Array | None = None) -> tuple[Array, Array
     """Bounds for a mean that is typical of its column: the range of most of a sample, widened by as much again."""
     rows = sampled_rows(len(values), _SAMPLE) if among is None else among[sampled_rows(len(among), _SAMPLE)]
     sample = np.sort(values[rows], axis=0).astype(np.float64)
-    low, high = sample[len(sample) // 16], sample[-1 - len(sample) // 16]
+    low = sample[len(sample) // 16]
+    high = sample[-1 - len(sample) // 16]
     room = np.where(high > low, high - low, 1)
     return low - room, high + room
 

@@ -27,7 +27,8 @@ class OneRow:
     """It takes only what is plainly right, and declines the rest."""
 
     def __init__(self, encoding: Encoding, arrivals: Arrivals) -> None:
-        self._arrivals, self._width = arrivals, encoding.width
+        self._arrivals = arrivals
+        self._width = encoding.width
         self._encoding = encoding
         self._empty = [name for name, reason in encoding.left_out.items() if reason == EMPTY]
         writers = {Numbers: self._number, Categories: self._category, Words: self._words}
@@ -78,7 +79,9 @@ class OneRow:
     def _words(self, encoder: Any, value: Any, row: Floats, start: int, new: New) -> bool:
         if not (isinstance(value, str) and value.isascii()):
             return False
-        index, weights, words = encoder.words.index, {}, _ASCII_WORD.findall(value.lower())
+        index = encoder.words.index
+        weights = {}
+        words = _ASCII_WORD.findall(value.lower())
         stems = [f"{word[: encoder.stem]}*" for word in words if len(word) > encoder.stem] if encoder.stem else []
         for word, times in Counter(words + stems).items():
             if word in index:

@@ -26,7 +26,8 @@ from rosenblatt.preprocessing.words import Words
 
 _CODE = re.compile(r"(?=.*\d)\w+([ /-]\w+)*\+?")  # Such as AB12, SW1A 1AA, 12345-6789 or 3+.
 _MOST_CELLS_A_CODE = 200  # A rarer one is a slip, as it is for `fit`.
-_FEWEST_TEXTS, _MOST_TEXTS = 33, 256
+_FEWEST_TEXTS = 33
+_MOST_TEXTS = 256
 """Categories are looked at again while so many of their values have come only once."""
 
 
@@ -150,7 +151,8 @@ def _rearrangement(old: Encoding, new: Encoding) -> Rearrangement:
     """A new column of numbers or dates was empty in the earlier rows, so its features there were an empty cell's."""
     starts = dict(zip(old.columns, accumulate((encoder.width for encoder in old.encoders), initial=0), strict=False))
     kinds = {encoder.column: type(encoder) for encoder in old.encoders}
-    sources, earlier = list[int](), list[float]()
+    sources = list[int]()
+    earlier = list[float]()
     for encoder in new.encoders:
         name = encoder.column
         if kinds.get(name) is type(encoder):

@@ -17,7 +17,8 @@ from rosenblatt.io.arrow import as_numpy, distinct, from_numpy, strings
 MOST_COUNTED = 2**21
 """Out of core, only so many of a column's commonest values are counted, which bounds the memory."""
 
-NOBODY, SEVERAL = -1, -2
+NOBODY = -1
+SEVERAL = -2
 """In place of a value's one holder."""
 
 _MOST_SORTED = 10_000
@@ -69,7 +70,8 @@ class Vocabulary:
     def take(self, places: Array) -> "Vocabulary":
         """Some of the texts. While this vocabulary lasts, they know their places in it."""
         part = Vocabulary(self.texts.take(from_numpy(places)))
-        part._whole, part._in_whole = weakref.ref(self), places
+        part._whole = weakref.ref(self)
+        part._in_whole = places
         return part
 
     def is_taken_from(self, other: "Vocabulary") -> bool:
@@ -89,7 +91,8 @@ class Vocabulary:
 
     def in_order(self, wanted: Array) -> Array:
         """The places of the `wanted` texts, in alphabetical order. The last order serves again if it has them all."""
-        order, places = self._order, np.flatnonzero(wanted)
+        order = self._order
+        places = np.flatnonzero(wanted)
         if len(order := order[wanted[order]]) == len(places):
             return order
         if len(places) > _MOST_SORTED:  # Nobody reads so many, and sorting them would take a third of the time.
@@ -170,7 +173,8 @@ class Counts(NamedTuple):
             holders[kind] = holder_of_each(places[held], both[held], len(texts))
         if len(counts) > MOST_COUNTED:
             commonest = np.argsort(-counts, kind="stable")[: MOST_COUNTED * 3 // 4]
-            texts, counts = texts.take(from_numpy(commonest)), counts[commonest]
+            texts = texts.take(from_numpy(commonest))
+            counts = counts[commonest]
             holders = {kind: own[commonest] for kind, own in holders.items()}
         return Counts(Vocabulary(texts), counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty, holders)
 

@@ -53,10 +53,14 @@ def split(texts: Any, stem: int = 0) -> Tokens:
         data, starts = bytes_of(pc.utf8_lower(normalized(texts)))
         for character in set(data.compress(data >= 128).tobytes().decode(errors="ignore")):
             _ROLES[ord(character)] = _ROLES[ord(character)] or _role(character)
-    size, indptr = len(data), np.zeros(len(starts), np.int64)
-    most_distinct, most_found, n_words = min(1 << size.bit_length(), 2**16), size // 3 + 1, -1
+    size = len(data)
+    indptr = np.zeros(len(starts), np.int64)
+    most_distinct = min(1 << size.bit_length(), 2**16)
+    most_found = size // 3 + 1
+    n_words = -1
     while n_words < 0:
-        slots, spans = np.zeros((2 * most_distinct, 2), np.uint64), np.empty((most_distinct, 2), np.int64)
+        slots = np.zeros((2 * most_distinct, 2), np.uint64)
+        spans = np.empty((most_distinct, 2), np.int64)
         words = np.empty(most_found, np.uint32)
         with np.errstate(over="ignore"):
             n_words = kernels.split_words(read_only(data), read_only(starts), _ROLES, stem, slots, spans, words, indptr)
@@ -101,9 +105,11 @@ class Words(Encoder, frozen=True):
 
     def learned(self, tally: Counts, *, stream: bool = False) -> Self:
         new = (tally if stream or not self.stem else self._without_idle_stems(tally)).worth_a_feature(self.words)
-        words, counts = tally.vocabulary.take(new), tally.counts[new]
+        words = tally.vocabulary.take(new)
+        counts = tally.counts[new]
         if stream and not (self.width or len(new)):  # A model needs a feature, so one that is always 0 stands in.
-            words, counts = Vocabulary([""]), np.zeros(1, np.int64)
+            words = Vocabulary([""])
+            counts = np.zeros(1, np.int64)
         rarity = (1 + np.log((1 + tally.n_rows) / (1 + counts))).round(3)
         return replace(self, words=self.words.extended(words), rarity=np.concatenate([self.rarity, rarity]))
 
@@ -115,9 +121,12 @@ class Words(Encoder, frozen=True):
 
     def blocks(self, cells: Tokens) -> list[Block]:
         size = len(cells.words)
-        data, indices = np.empty(size, np.float32), np.empty(size, np.int32)
-        ends, scratch = np.zeros(len(cells.indptr), np.int64), np.zeros((2, self.width + kernels.LANES), np.int32)
-        features, rarity = self.words.places(cells.vocabulary), read_only(self.rarity)
+        data = np.empty(size, np.float32)
+        indices = np.empty(size, np.int32)
+        ends = np.zeros(len(cells.indptr), np.int64)
+        scratch = np.zeros((2, self.width + kernels.LANES), np.int32)
+        features = self.words.places(cells.vocabulary)
+        rarity = read_only(self.rarity)
         kernels.weigh_words(cells.words, cells.indptr, features, rarity, scratch[0], scratch[1], data, indices, ends)
         indptr = ends.astype(np.int32) if size < 2**31 else ends
         return [Entries(data[: ends[-1]], indices[: ends[-1]], indptr, self.width)]

@@ -23,7 +23,8 @@ LOWEST_RATE_HZ = 19.9
 SAMPLES_A_CHUNK = 2**21
 
 # Filters forget within this time before a chunk, and a coda is followed for no longer than this after it.
-_BEFORE_S, _AFTER_S = 120, 130
+_BEFORE_S = 120
+_AFTER_S = 130
 
 
 class Instrument(NamedTuple):
@@ -68,7 +69,8 @@ class TimeChunk(NamedTuple):
 
     def traces(self) -> tuple[list[Any], dict[Path, str]]:
         """The traces, and what went wrong with any file."""
-        traces, problems = [origin for origin in self.origins if not isinstance(origin, Path)], {}
+        traces = [origin for origin in self.origins if not isinstance(origin, Path)]
+        problems = {}
         start, end = (UTCDateTime(ns=time) for time in self.padded)
         # libmseed matches a pattern against the codes as they are stored, with any blanks. This is never too strict.
         name = "*".join(["", *re.findall("[A-Za-z0-9]", self.instrument.station), ""])
@@ -107,7 +109,10 @@ class Archive:
         if isinstance(waveforms, Archive):
             return waveforms
         given = [waveforms] if isinstance(waveforms, str | os.PathLike | Trace) else list(waveforms)
-        archive, skipped, unselected, codes = cls(selection=selection), set[str](), set[str](), set()
+        archive = cls(selection=selection)
+        skipped = set[str]()
+        unselected = set[str]()
+        codes = set()
         traces = [t for item in given if isinstance(item, Stream | Trace) for t in Stream() + item]
         patterns = [os.fspath(item) for item in given if not isinstance(item, Stream | Trace)]
         for trace, origin in [*zip(traces, traces, strict=True), *archive._headers(patterns)]:
@@ -177,12 +182,14 @@ class Archive:
         return {name: sum(end - start for start, end in own) / SECOND / 3600 for name, own in self.spans().items()}
 
     def _headers(self, patterns: list[str]) -> Iterator[tuple[Any, Path]]:
-        others, named = [], {as_path(pattern) for pattern in patterns}
+        others = []
+        named = {as_path(pattern) for pattern in patterns}
         for path in expand(patterns):
             self.paths.append(path)
             if self.selection.rules_out(path.name):
                 continue
-            (stream, damage), absolute = read_file(path, headonly=True), path.absolute()
+            (stream, damage) = read_file(path, headonly=True)
+            absolute = path.absolute()
             if not stream and (damage or path in named or path.suffix.lower() in SUFFIXES):
                 self.problems[absolute] = damage or "it is in no waveform format that is read"
             elif not stream:

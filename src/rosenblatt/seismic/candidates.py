@@ -16,9 +16,12 @@ from rosenblatt.seismic.rises import TICKS_IN_CACHE, bounded, rolling, window_me
 # A narrow filter answers late, by these ticks, and its energy is less steady, so it counts for less.
 _DELAYS = 2, 1, 1, 0, 0, 0, 0, 0
 _TRUST = np.array([0.5, 0.6, 0.75, 0.9, 1, 1, 1, 1], np.float32)
-_LEAST_STEP, _LEAST_LOUDNESS = 0.4, 1.2
-_QUIET_BEFORE, _QUIET_TICKS = 160, 256
-_LEVEL_TICKS, _LOUDNESS_TICKS = (2, 4, 8), (2, 4, 8, 16)
+_LEAST_STEP = 0.4
+_LEAST_LOUDNESS = 1.2
+_QUIET_BEFORE = 160
+_QUIET_TICKS = 256
+_LEVEL_TICKS = (2, 4, 8)
+_LOUDNESS_TICKS = (2, 4, 8, 16)
 _REACH = 96
 
 
@@ -29,11 +32,13 @@ def candidates_in(stretch: Stretch, reach: int = 0) -> tuple[Integers, Array]:
     starts = range(first - _REACH, last + _REACH, TICKS_IN_CACHE)
     blocks = [_curves(stretch.energies, start, min(last + _REACH, start + TICKS_IN_CACHE)) for start in starts]
     curves = np.concatenate(blocks, axis=-1)
-    step, loudness = curves[0].max(axis=0), curves[1 + len(_LEVEL_TICKS) + _LOUDNESS_TICKS.index(4)].max(axis=0)
+    step = curves[0].max(axis=0)
+    loudness = curves[1 + len(_LEVEL_TICKS) + _LOUDNESS_TICKS.index(4)].max(axis=0)
     before, now, after = (step[_REACH + offset : offset - _REACH] for offset in (-1, 0, 1))
     loud = loudness[_REACH:-_REACH] > _LEAST_LOUDNESS
     places = np.flatnonzero((now > _LEAST_STEP) & (now >= before) & (now > after) & loud)
-    around, ticks = np.vstack([values for _, values in _surroundings(curves, _REACH + places)]), first + places
+    around = np.vstack([values for _, values in _surroundings(curves, _REACH + places)])
+    ticks = first + places
     columns = rises.rise_features(stretch.energies, ticks), bounded(around).T, stretch.both_directions(ticks)[:, None]
     return ticks, np.hstack(columns)
 
@@ -44,8 +49,10 @@ def _curves(energies: Array, start: int, stop: int) -> Array:
     A level is a mean over the bands, and a loudness leans to the bands that stand out most. Both are over the quietest
     2 s nearby, in windows of several lengths from the tick on. Past the record's ends, its outermost ticks stand in.
     """
-    count, longest = stop - start, max(_LOUDNESS_TICKS)
-    first, length = start - _QUIET_BEFORE, count + _QUIET_TICKS + 2 * longest
+    count = stop - start
+    longest = max(_LOUDNESS_TICKS)
+    first = start - _QUIET_BEFORE
+    length = count + _QUIET_TICKS + 2 * longest
     whole = energies[..., max(0, first) : max(0, first + length + max(_DELAYS))]
     if whole.shape[-1] < length + max(_DELAYS):
         head, tail = (part.mean(axis=-1, keepdims=True) for part in (energies[..., :8], energies[..., -4:]))

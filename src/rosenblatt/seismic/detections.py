@@ -10,9 +10,11 @@ from rosenblatt.core.arrays import Integers
 from rosenblatt.seismic.picks import times_by_station
 from rosenblatt.seismic.selection import SECOND
 
-_SAME_ONSET_S, _SAME_ARRIVAL = 2, SECOND
+_SAME_ONSET_S = 2
+_SAME_ARRIVAL = SECOND
 COINCIDENCE_S = 8.0
-_MOST_SHUFFLES, _SHUFFLED_IN_ALL = 200, 50_000
+_MOST_SHUFFLES = 200
+_SHUFFLED_IN_ALL = 50_000
 
 
 class Detection(NamedTuple):
@@ -54,7 +56,8 @@ def _sites(rows: Iterable[tuple[Any, ...]]) -> dict[tuple[str, str], str]:
 
 def one_a_station(detections: Sequence[Detection]) -> list[Detection]:
     """In order of time. Where a station's instruments see one onset, the highest score speaks for them."""
-    kept, site = list[Detection](), _sites(detections)
+    kept = list[Detection]()
+    site = _sites(detections)
     for found in sorted(detections, key=lambda found: (site[found[:2]], found.time.ns)):
         last = kept[-1] if kept and site[kept[-1][:2]] == site[found[:2]] else None
         if last is None or found.time.ns >= last.end.ns or last[:4] == found[:4]:
@@ -66,7 +69,8 @@ def one_a_station(detections: Sequence[Detection]) -> list[Detection]:
 
 def one_a_wave(arrivals: Sequence[Arrival]) -> list[Arrival]:
     """In order of time. Of a station's arrivals of one phase within a second, the highest score is kept."""
-    kept, site = list[Arrival](), _sites(arrivals)
+    kept = list[Arrival]()
+    site = _sites(arrivals)
     for found in sorted(arrivals, key=lambda found: (site[found[:2]], found.phase, found.time.ns)):
         last = kept[-1] if kept and (site[kept[-1][:2]], kept[-1].phase) == (site[found[:2]], found.phase) else None
         if last is None or found.time.ns - last.time.ns > _SAME_ARRIVAL:
@@ -100,7 +104,8 @@ def groups_of(times: Sequence[int], stations: Sequence[str], fewest: int, within
     that a stray detection cannot split an earthquake, and grouping what is kept gives the same groups again.
     """
     stops = np.searchsorted(times, np.array(times, np.int64) + round(within_s * SECOND), "right").tolist()
-    free, groups = [True] * len(times), []
+    free = [True] * len(times)
+    groups = []
 
     def best_from(first: int) -> tuple[int, int, int, list[int]]:
         own = sorted({stations[p]: p for p in reversed(range(first, stops[first])) if free[p]}.values())
@@ -124,7 +129,8 @@ def groups_by_chance(
     """The mean number of groups once each station's detections are slid round its own record by a random time."""
     if not times:
         return 0.0
-    random, stations = np.random.default_rng(0), np.repeat(list(times), [len(own) for own in times.values()])
+    random = np.random.default_rng(0)
+    stations = np.repeat(list(times), [len(own) for own in times.values()])
     counts = []
     for _ in range(int(np.clip(_SHUFFLED_IN_ALL // len(stations), 1, _MOST_SHUFFLES))):
         slid = []

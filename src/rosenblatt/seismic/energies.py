@@ -20,7 +20,8 @@ TICK = SECOND // TICKS_A_SECOND
 """Tick n starts at the time n * TICK, so no chunk's edge can move it."""
 BAND_EDGES_HZ = 1.0, 2.0, 3.3, 5.3, 8.3, 13.0, 20.0, 30.0, 45.0
 
-FEWEST_BEFORE, FEWEST_AFTER = 12, 4
+FEWEST_BEFORE = 12
+FEWEST_AFTER = 4
 """A window needs this many unbroken ticks on either side."""
 
 _HIGHEST_SHARE_OF_RATE = 0.45
@@ -84,8 +85,10 @@ def stretches_of(
     }
     for start, end in covered(((run.start, run.end) for own in runs.values() for run in own), _LONGEST_BRIDGE):
         inside = {name: [run for run in own if start <= run.start < end] for name, own in runs.items()}
-        first, stop = -(-start // TICK), end // TICK
-        lowest, highest = -(-chunk.start // TICK) - first, -(-chunk.end // TICK) - first
+        first = -(-start // TICK)
+        stop = end // TICK
+        lowest = -(-chunk.start // TICK) - first
+        highest = -(-chunk.end // TICK) - first
         windows = range(max(FEWEST_BEFORE, lowest), min(stop - first - FEWEST_AFTER, highest))
         if windows and (stretch := measured(inside, first, stop, edges)):
             yield stretch._replace(windows=windows)
@@ -93,7 +96,8 @@ def stretches_of(
 
 def measured(runs: dict[str, list[Segment]], first: int, stop: int, edges: tuple[float, ...]) -> Stretch | None:
     """The stretch that each channel's runs make from one tick to another, unless none of them has enough data."""
-    vertical, components = vertical_among(runs), []
+    vertical = vertical_among(runs)
+    components = []
     for name in sorted(runs, key=lambda name: name != vertical):
         live = np.zeros(stop - first, bool)
         for run in runs[name]:
@@ -145,7 +149,8 @@ def _fill_gaps(energies: list[Array], lives: list[Array]) -> None:
                 sides = shared[max(0, place - _RATIO_TICKS) : place], shared[place : place + _RATIO_TICKS]
                 ratios = [np.log(own[:, side] / guide[:, side]).mean(axis=1) for side in sides if len(side)]
                 between = np.linspace(ratios[0], ratios[-1], stop - first + 2, axis=1)[:, 1:-1]
-                own[:, first:stop], missing[first:stop] = guide[:, first:stop] * np.exp(between), False
+                own[:, first:stop] = guide[:, first:stop] * np.exp(between)
+                missing[first:stop] = False
 
 
 def _geometric_mean(group: list[Array]) -> Array:

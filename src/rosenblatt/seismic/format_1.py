@@ -12,17 +12,21 @@ from rosenblatt.seismic.model import Detector, P
 from rosenblatt.seismic.peaks import Peak
 from rosenblatt.seismic.rises import rise_features
 
-_PEAK_TICKS, _SEARCH = 4, (6, 4)
+_PEAK_TICKS = 4
+_SEARCH = (6, 4)
 # Within a coda, a new earthquake must pass all before it by more than an S wave passes its P.
-_LEAP_EARLY, _LEAP_LATE = 30 * onsets.DECIBEL, 15 * onsets.DECIBEL
+_LEAP_EARLY = 30 * onsets.DECIBEL
+_LEAP_LATE = 15 * onsets.DECIBEL
 # Nor may a doubtful detection hide a sure one.
 _FAR_SURER = 0.9
 
 
 def peaks_in(stretch: Stretch, detector: Detector, threshold: float) -> tuple[list[Peak], Array]:
     """The ticks that reach the threshold and that nothing within a second beats, and every tick's score."""
-    length, windows = stretch.energies.shape[-1], stretch.windows
-    first, stop = windows.start - _PEAK_TICKS, windows.stop + _PEAK_TICKS
+    length = stretch.energies.shape[-1]
+    windows = stretch.windows
+    first = windows.start - _PEAK_TICKS
+    stop = windows.stop + _PEAK_TICKS
     ticks = np.arange(max(FEWEST_BEFORE, first), min(length - FEWEST_AFTER, stop))
     scores = np.full(length, -np.inf)
     scores[ticks] = detector.class_scores(rise_features(stretch.energies, ticks))[:, P]
@@ -33,10 +37,13 @@ def peaks_in(stretch: Stretch, detector: Detector, threshold: float) -> tuple[li
 def _peak(stretch: Stretch, detector: Detector, tick: int, score: float) -> Peak:
     """Its leap is how far its log energy passes any in the minute before."""
     first = max(0, tick - 60 * TICKS_A_SECOND)
-    ratios, onset = onsets.over_background(stretch, tick, first, tick + onsets.LONGEST_CODA), tick - first
-    level, gains = onsets.levels(ratios), ratios[:1, :, onset : onset + 4].mean(axis=-1)
+    ratios = onsets.over_background(stretch, tick, first, tick + onsets.LONGEST_CODA)
+    onset = tick - first
+    level = onsets.levels(ratios)
+    gains = ratios[:1, :, onset : onset + 4].mean(axis=-1)
     leap = level[onset : onset + 16].max() - level[: onset - 4].max()
-    own, near = stretch.components[stretch.heard_on(np.array([tick]), horizontal=False).argmax()], np.array([tick])
+    own = stretch.components[stretch.heard_on(np.array([tick]), horizontal=False).argmax()]
+    near = np.array([tick])
     times = onsets.onset_times([own.run], stretch.time(near), gains, detector.settings.band_edges_hz, _SEARCH)
     end = stretch.time(tick + onsets.coda_ticks(level[onset:]))
     amplitude, snr = onsets.sizes([own], times, np.array([end]))

@@ -74,7 +74,8 @@ def _journal_beside(out: Path | None) -> Path | None:
 def train_to_file(
     waveforms: Sequence[str], picks: Path, noise: Sequence[str], out: Path, *, force: bool, **options: Any
 ) -> Any:
-    archive, quiet = Archive.of(waveforms), Archive.of(noise) if noise else None
+    archive = Archive.of(waveforms)
+    quiet = Archive.of(noise) if noise else None
     check_outputs([(out, "model")], [*archive.paths, *(quiet.paths if quiet else ()), picks], force=force)
     model = train(archive, picks, noise=quiet, **options)
     save(model, out)

@@ -19,7 +19,8 @@ class Journal:
     """A line for each chunk, under a hash of all that its peaks depend on. So a stale line is never used."""
 
     def __init__(self, path: str | os.PathLike[str], settings: Any) -> None:
-        self._path, self._settings = as_path(path), msgspec.json.encode(settings)
+        self._path = as_path(path)
+        self._settings = msgspec.json.encode(settings)
         self._done: dict[str, list[Peak]] = {}
         self._stamps: dict[Path, str] = {}
         content = self._path.read_bytes() if self._path.exists() else b""

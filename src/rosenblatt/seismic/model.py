@@ -33,7 +33,8 @@ class Settings(msgspec.Struct, frozen=True):
 
     @classmethod
     def current(cls, default: float = 0, sensitive: float = 0, pick: float | None = None) -> "Settings":
-        step_s, background_s = 1 / TICKS_A_SECOND, rises.BACKGROUND_TICKS / TICKS_A_SECOND
+        step_s = 1 / TICKS_A_SECOND
+        background_s = rises.BACKGROUND_TICKS / TICKS_A_SECOND
         return cls(default, sensitive, max(_FEATURE_SETS), BAND_EDGES_HZ, step_s, background_s, pick)
 
     def threshold_for(self, *, sensitive: bool, picking: bool) -> float:
@@ -56,10 +57,12 @@ class Detector(NamedTuple):
     @classmethod
     def with_weights_of(cls, model: Any, settings: Settings) -> "Detector":
         """A model of two classes has one output, the lead of its second class. It never chooses S."""
-        weights, biases = np.zeros((len(PHASES), model.coef_.shape[1]), np.float32), np.array([0, 0, -np.inf])
+        weights = np.zeros((len(PHASES), model.coef_.shape[1]), np.float32)
+        biases = np.array([0, 0, -np.inf])
         names = PHASES[:S] if settings.feature_set == 1 else model.classes_
         rows = [PHASES.index(name) for name in names][-len(model.coef_) :]
-        weights[rows], biases[rows] = model.coef_, model.intercept_
+        weights[rows] = model.coef_
+        biases[rows] = model.intercept_
         return cls(weights, biases, settings)
 
     @classmethod
@@ -70,7 +73,8 @@ class Detector(NamedTuple):
                 return cls.of(path)
         name = "The model"
         if isinstance(model, str | os.PathLike):
-            name, model = os.fspath(model), load_model(model)
+            name = os.fspath(model)
+            model = load_model(model)
         if "seismic" not in getattr(model, "context_", {}):
             raise ModelFileError(f"{name} is no earthquake detector. Make one with rosenblatt seismic train.")
         try:

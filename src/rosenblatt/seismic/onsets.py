@@ -11,12 +11,16 @@ from rosenblatt.seismic.runs import Segment, filtered
 
 DECIBEL = np.log(10) / 10
 """In natural logarithms of energy."""
-LONGEST_CODA, S_WAVE_TICKS = 120 * TICKS_A_SECOND, 15 * TICKS_A_SECOND
+LONGEST_CODA = 120 * TICKS_A_SECOND
+S_WAVE_TICKS = 15 * TICKS_A_SECOND
 
 _SHORTEST_CODA = 5 * TICKS_A_SECOND
 # A coda has ended once it is this near the background, or this far below its peak.
-_QUIET, _DECAYED = 2 * DECIBEL, 30 * DECIBEL
-_NOISE_S, _SIGNAL_S, _PEAK_S = 2, 1, 2
+_QUIET = 2 * DECIBEL
+_DECAYED = 30 * DECIBEL
+_NOISE_S = 2
+_SIGNAL_S = 1
+_PEAK_S = 2
 
 
 def onset_times(
@@ -26,14 +30,17 @@ def onset_times(
 
     `gains` is (time, band): only the bands that rose most are listened to. `search` is in ticks before and after.
     """
-    rate, logs = runs[0].rate_hz, np.log(gains)
+    rate = runs[0].rate_hz
+    logs = np.log(gains)
     most = logs.max(axis=1, keepdims=True)
     risen = logs >= np.minimum(most / 2, most)
-    lowest, highest = risen.argmax(axis=1), risen.shape[1] - 1 - risen[:, ::-1].argmax(axis=1)
+    lowest = risen.argmax(axis=1)
+    highest = risen.shape[1] - 1 - risen[:, ::-1].argmax(axis=1)
     settling, length = (round(ticks * rate / TICKS_A_SECOND) for ticks in (FEWEST_BEFORE - search[0], sum(search)))
     firsts = [run.places(times - search[0] * TICK) for run in runs]
     windows = np.stack([run.windows(at - settling, settling + length) for run, at in zip(runs, firsts, strict=True)])
-    bands, squares = bands_at(rate, edges), np.empty((len(times), length))
+    bands = bands_at(rate, edges)
+    squares = np.empty((len(times), length))
     for low, high in set(zip(lowest.tolist(), highest.tolist(), strict=True)):
         alike = (lowest == low) & (highest == high)
         own = filtered(windows[:, alike], rate, bands[low][0], bands[high][1])[..., settling:] ** 2
@@ -54,7 +61,8 @@ def sizes(components: Sequence[Component], times: Integers, until: Integers) -> 
     lead = settling + noise
     windows = np.stack([own.run.windows(own.run.places(times) - lead, lead + peak) for own in components])
     squares = filtered(windows, rate, 1)[..., settling:] ** 2
-    before, after = squares[..., :noise], squares[..., noise:]
+    before = squares[..., :noise]
+    after = squares[..., noise:]
     ratios = after[..., :signal].mean(axis=(0, 2)) / (before.mean(axis=(0, 2)) + 1e-300)
     own_samples = np.arange(peak) <= (until - times)[:, np.newaxis].clip(TICK) * (rate / (TICK * TICKS_A_SECOND))
     return np.sqrt((after.max(axis=0) * own_samples).max(axis=1)), 10 * np.log10(ratios + 1e-300)

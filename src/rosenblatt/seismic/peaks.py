@@ -18,7 +18,8 @@ _REACH = 16
 LULL_TICKS = 120
 """An arrival is the first of its earthquake if nothing was heard for this long before it."""
 # How far before an S its P is sought, and the least lead over noise that such a P needs.
-_S_DELAY_TICKS, _FAINTEST_P = 40, -0.3
+_S_DELAY_TICKS = 40
+_FAINTEST_P = -0.3
 # One earthquake makes another likelier, and a coda lowers its score.
 _SEQUENCE_BONUS = 0.1
 _LOWEST_DRAWN = -1.0
@@ -45,7 +46,8 @@ def choose_arrivals(ticks: Integers, class_scores: Floats) -> tuple[Integers, Fl
     phases = np.where(class_scores[:, P] >= class_scores[:, S], P, S)
     worse, better = np.sort(class_scores[:, [P, S]], axis=1).T
     scores = better - np.maximum(class_scores[:, NOISE], worse)
-    reach, beaten = np.where(phases == P, _RIVAL_TICKS[P], _RIVAL_TICKS[S]), np.zeros(len(ticks), bool)
+    reach = np.where(phases == P, _RIVAL_TICKS[P], _RIVAL_TICKS[S])
+    beaten = np.zeros(len(ticks), bool)
     for apart in range(1, max(_RIVAL_TICKS.values())):
         rivals = (phases[apart:] == phases[:-apart]) & (ticks[apart:] - ticks[:-apart] <= reach[apart:])
         later_wins = scores[apart:] > scores[:-apart]
@@ -69,7 +71,8 @@ def choose_earthquakes(
     bumps in a coda, so they need the `default` threshold too, though they get a bonus.
     """
     phases, scores = choose_arrivals(ticks, class_scores)
-    leads, like_p = over_noise(class_scores), class_scores[:, P] >= class_scores[:, S]
+    leads = over_noise(class_scores)
+    like_p = class_scores[:, P] >= class_scores[:, S]
     heard = np.flatnonzero(leads >= threshold)
     scores[_any_between(ticks[heard], ticks - LULL_TICKS, ticks - _RIVAL_TICKS[P])] += _SEQUENCE_BONUS
     phases[scores < max(threshold, default)] = NOISE
@@ -79,7 +82,8 @@ def choose_earthquakes(
         before = np.arange(ticks.searchsorted(ticks[first] - _S_DELAY_TICKS), first)
         before = before[like_p[before] & (leads[before] > _FAINTEST_P)]
         onset = first if like_p[first] or not len(before) else before[leads[before].argmax()]
-        phases[onset], scores[onset] = P, leads[first]
+        phases[onset] = P
+        scores[onset] = leads[first]
     return phases, scores
 
 
@@ -98,7 +102,9 @@ def peaks_in(stretch: Stretch, detector: Detector, threshold: float, *, picking:
     curve = np.full(stretch.energies.shape[-1], _LOWEST_DRAWN)
     curve[ticks] = scores.clip(_LOWEST_DRAWN)
     kept = (phases != NOISE) & (scores >= threshold)
-    ticks, phases, scores = ticks[kept], phases[kept], scores[kept]
+    ticks = ticks[kept]
+    phases = phases[kept]
+    scores = scores[kept]
     following = np.append(ticks[1:], len(curve))
     ours = (ticks >= stretch.windows.start) & (ticks < stretch.windows.stop)
     peaks = []
@@ -109,7 +115,8 @@ def peaks_in(stretch: Stretch, detector: Detector, threshold: float, *, picking:
             components = [stretch.components[place] for place in np.flatnonzero(choice)]
             energies = stretch.energies[int(phase == S)][:, ticks[own, np.newaxis] + np.arange(-5, 4)]
             gains = (energies[..., 5:].mean(axis=-1) / energies[..., :4].mean(axis=-1)).T
-            runs, edges = [component.run for component in components], detector.settings.band_edges_hz
+            runs = [component.run for component in components]
+            edges = detector.settings.band_edges_hz
             times = onset_times(runs, stretch.time(ticks[own]), gains, edges, _SEARCH[phase])
             ends = _ends(stretch, ticks[own], ticks[phases == P]) if phase == P else times
             columns = times, ends, scores[own], *sizes(components, times, stretch.time(following[own]) - TICK)

@@ -118,10 +118,14 @@ def _picks_in(item: Any, phases: dict[Any, str] | None = None) -> Iterator[Pick]
         try:
             if hasattr(item, "trace_id"):
                 peak = getattr(item, "peak_time", None)
-                network, station, time = "", item.trace_id, item.start_time if peak is None else peak
+                network = ""
+                station = item.trace_id
+                time = item.start_time if peak is None else peak
                 phase = getattr(item, "phase", None) or "P"
             elif hasattr(item, "station"):
-                network, station, time = getattr(item, "network", ""), item.station, item.time
+                network = getattr(item, "network", "")
+                station = item.station
+                time = item.time
                 phase = getattr(item, "phase", "P")
             else:
                 network, station, phase, time = item

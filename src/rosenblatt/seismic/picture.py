@@ -28,7 +28,8 @@ class Outline(NamedTuple):
 
 
 def outline_of(chunk: TimeChunk, stretch: Stretch, scores: Array) -> Outline:
-    run, windows = stretch.run, stretch.windows
+    run = stretch.run
+    windows = stretch.windows
     ends = np.array([max(chunk.start, stretch.time(0)), min(chunk.end, stretch.time(len(scores)))])
     first, stop = run.places(ends).clip(0, len(run.samples))
     samples = high_passed(run)
@@ -58,7 +59,8 @@ def draw_scan(
             records.append([outline])
 
     def seen(record: list[Outline], among: Sequence[Any] = detections) -> list[Any]:
-        start, end = record[0].waveform[0][0], record[-1].waveform[0][-1]
+        start = record[0].waveform[0][0]
+        end = record[-1].waveform[0][-1]
         return [found for found in among if found[:2] == record[0].codes[:2] and start <= found.time.ns <= end]
 
     shown = sorted(records, key=lambda record: not seen(record))[:MOST_PANELS]

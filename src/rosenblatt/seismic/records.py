@@ -15,12 +15,15 @@ from rosenblatt.seismic.picks import NO_TIMES, Pick, spelt_as, times_by_station,
 from rosenblatt.seismic.selection import SECOND
 
 CODA = 60 * SECOND
-_CLEAR_OF_P, _P_BEFORE_S = -9 * SECOND // 10, -15 * SECOND
-UNKNOWN, MAYBE_S = -1, -2
+_CLEAR_OF_P = -9 * SECOND // 10
+_P_BEFORE_S = -15 * SECOND
+UNKNOWN = -1
+MAYBE_S = -2
 """Labels of candidates that are left out. The second kind follows a P whose S nobody picked, so it is at least no P."""
 TOLERANCE_S = 0.5
 
-_TOO_CLOSE_TO_TELL, _S_DUE = 7 * SECOND // 10, 15 * SECOND
+_TOO_CLOSE_TO_TELL = 7 * SECOND // 10
+_S_DUE = 15 * SECOND
 
 
 def near(times: Integers, picks: Integers, earliest: int, latest: int) -> Any:
@@ -49,7 +52,9 @@ class StationPicks(NamedTuple):
 def picks_by_station(picks: list[Pick], archive: Archive) -> dict[str, StationPicks]:
     """Under the archive's own codes."""
     picks = spelt_as(picks, {instrument[:2] for instrument in archive.entries})
-    p, s, by_station = wave_times(picks, "P"), wave_times(picks, "S"), {}
+    p = wave_times(picks, "P")
+    s = wave_times(picks, "S")
+    by_station = {}
     for station, times in times_by_station(picks).items():
         own = p.get(station, NO_TIMES)
         by_station[station] = StationPicks(own, s.get(station, NO_TIMES), times[~near(times, own, 0, CODA)])
@@ -67,7 +72,8 @@ class LabelledWaveform(NamedTuple):
         return np.asarray(self.stretch.time(np.arange(self.stretch.windows.start, self.stretch.windows.stop)))
 
     def covers(self, times: Integers) -> Array:
-        start, stop = self.stretch.time(self.stretch.windows.start), self.stretch.time(self.stretch.windows.stop)
+        start = self.stretch.time(self.stretch.windows.start)
+        stop = self.stretch.time(self.stretch.windows.stop)
         return np.asarray((times >= start) & (times < stop))
 
 
@@ -109,9 +115,11 @@ def examples_of(record: LabelledWaveform, *, all_picked: bool = False) -> Exampl
 
     A late coda may hold earthquakes that nobody picked, so it is left out unless they are `all_picked`.
     """
-    (ticks, features), picks = candidates_in(record.stretch), record.picks
+    (ticks, features) = candidates_in(record.stretch)
+    picks = record.picks
     times = record.stretch.time(ticks)
-    quiet, labels = picks.quiet(times), np.full(len(times), NOISE)
+    quiet = picks.quiet(times)
+    labels = np.full(len(times), NOISE)
     if not all_picked:
         labels[~quiet & (~near(times, picks.p, -SECOND, _S_DUE) | near(times, picks.orphans, -CODA, CODA))] = UNKNOWN
     labels[near(times, picks.p[np.isnan(picks.s_delays())], 0, _S_DUE)] = MAYBE_S
@@ -121,5 +129,6 @@ def examples_of(record: LabelledWaveform, *, all_picked: bool = False) -> Exampl
     for phase, own in picked.items() if len(times) else ():
         nearest = np.searchsorted(times[:-1] + np.diff(times) // 2, own)
         labels[nearest[np.abs(times[nearest] - own) < TOLERANCE_S * SECOND]] = phase
-    windows, hour = record.times(), 3600 * SECOND / TICK
+    windows = record.times()
+    hour = 3600 * SECOND / TICK
     return Examples(times, features, labels, quiet, picked, len(windows) / hour, picks.quiet(windows).sum() / hour)

@@ -14,8 +14,11 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Integers
 
 BACKGROUND_TICKS = 64
-GAP_TICKS, _RECORD_TICKS, _LATER_TICKS = 2, 128, 32
-_BEFORE, _AFTER = _RECORD_TICKS + 8, 48
+GAP_TICKS = 2
+_RECORD_TICKS = 128
+_LATER_TICKS = 32
+_BEFORE = _RECORD_TICKS + 8
+_AFTER = 48
 TICKS_IN_CACHE = 8192
 
 # The first tick and the length of each window, counted from the onset.
@@ -48,7 +51,9 @@ def bounded(features: Array) -> Array:
 
 
 def _features(energies: Array, ticks: Integers) -> Array:
-    start, stop, count = int(ticks[0]), int(ticks[-1]) + 1, len(ticks)
+    start = int(ticks[0])
+    stop = int(ticks[-1]) + 1
+    count = len(ticks)
     absent = max(0, _BEFORE - start)
     energy = energies[..., start - _BEFORE + absent : stop + _AFTER]
     if absent or stop + _AFTER > energies.shape[-1]:
@@ -67,7 +72,8 @@ def _features(energies: Array, ticks: Integers) -> Array:
         return np.asarray(at(rolling(np.add, series, BACKGROUND_TICKS), -GAP_TICKS - BACKGROUND_TICKS) * share)
 
     known = np.minimum(ticks - GAP_TICKS, BACKGROUND_TICKS).astype(np.float32)
-    share, logs = 1 / known, np.log(energy)
+    share = 1 / known
+    logs = np.log(energy)
     usual = np.log(background(energy))
     variance = np.maximum(background(logs * logs) - background(logs) ** 2, 0) + 0.1
     # A short background says less, and must not make the start of a record look like an event.

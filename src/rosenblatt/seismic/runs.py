@@ -14,9 +14,13 @@ from rosenblatt.seismic.rises import rolling
 from rosenblatt.seismic.selection import SECOND
 
 # A pulse is sought in blocks of samples, and must have died away within some blocks on either side.
-_BLOCK, _PULSE_BLOCKS = 16, 4
-_STANDS_OUT, _CALM_AGAIN, _DIED_AWAY = 20, 6, 1e-4
-_COMPACT_SHARE, _WIDE_SHARE = 0.93, 0.98
+_BLOCK = 16
+_PULSE_BLOCKS = 4
+_STANDS_OUT = 20
+_CALM_AGAIN = 6
+_DIED_AWAY = 1e-4
+_COMPACT_SHARE = 0.93
+_WIDE_SHARE = 0.98
 # Data loggers and wave servers write this for a sample that was lost, so even a lone one is no ground motion.
 _LOST_SAMPLE = -(2**31)
 
@@ -79,13 +83,16 @@ def _blank_pulses(samples: Floats, rate_hz: float) -> None:
     The ground goes on shaking after an arrival, but a pulse has nearly all of its energy within a third of a second.
     The neuron is taught to ignore the small ones. Teaching it the large ones too costs it some real earthquakes.
     """
-    energies, reach = np.empty(max(0, len(samples) - 2) // _BLOCK), 2 * _PULSE_BLOCKS
+    energies = np.empty(max(0, len(samples) - 2) // _BLOCK)
+    reach = 2 * _PULSE_BLOCKS
     if len(energies) <= 2 * reach:
         return
     bend_energies(samples, _BLOCK, energies)
     calm = rolling(np.add, energies, _PULSE_BLOCKS) / _PULSE_BLOCKS
-    own, before = energies[reach:-reach], calm[: len(energies) - 2 * reach]
-    blocks, core = np.flatnonzero(own > _STANDS_OUT * before), np.ones(int(np.clip(rate_hz / 3, 20, 3 * _BLOCK)))
+    own = energies[reach:-reach]
+    before = calm[: len(energies) - 2 * reach]
+    blocks = np.flatnonzero(own > _STANDS_OUT * before)
+    core = np.ones(int(np.clip(rate_hz / 3, 20, 3 * _BLOCK)))
     after = calm[blocks + reach + _PULSE_BLOCKS + 1]
     for block in blocks[after <= np.maximum(_CALM_AGAIN * before[blocks], _DIED_AWAY * own[blocks])].tolist():
         around = samples[(block + _PULSE_BLOCKS) * _BLOCK : (block + reach + _PULSE_BLOCKS + 1) * _BLOCK + 2]
@@ -103,15 +110,20 @@ def bridged(runs: Sequence[Segment], start: int, end: int) -> Segment:
     if len(runs) == 1 and runs[0].start <= start and runs[0].end >= end:
         return runs[0]
     whole = runs[0]._replace(start=runs[0].time(min(0, int(runs[0].places(start)) - 1)))
-    rate, reach = whole.rate_hz, int(whole.rate_hz / 4)
-    samples, done = np.empty(whole.places(max(end, runs[-1].end)) + 1), 0
-    level, slope = runs[0].samples[0], 0.0
+    rate = whole.rate_hz
+    reach = int(whole.rate_hz / 4)
+    samples = np.empty(whole.places(max(end, runs[-1].end)) + 1)
+    done = 0
+    level = runs[0].samples[0]
+    slope = 0.0
     for run in runs:
-        first, own = max(done, round((run.start - whole.start) * rate / SECOND)), run.samples
+        first = max(done, round((run.start - whole.start) * rate / SECOND))
+        own = run.samples
         ramp = level + np.linspace(slope, (own[reach] - own[0]) / reach, first - done + 1).cumsum()
         samples[done:first], done = ramp[:-1], min(first + len(own), len(samples))
         samples[first:done] = own[: done - first] + (ramp[-1] - own[0])
-        level, slope = samples[done - 1], (own[-1] - own[-1 - reach]) / reach
+        level = samples[done - 1]
+        slope = (own[-1] - own[-1 - reach]) / reach
     samples[done:] = level
     return whole._replace(samples=samples)
 
@@ -128,7 +140,9 @@ def spans_where(mask: Array) -> list[list[int]]:
 
 
 def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Segment]:
-    first, pieces, due = 0, list[Floats](), 0
+    first = 0
+    pieces = list[Floats]()
+    due = 0
     rate = 0.0
     for trace in traces:
         whole = Segment(trace.stats.starttime.ns, trace.stats.sampling_rate, trace.data)
@@ -141,7 +155,9 @@ def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Segment]:
         if overlap < 0:
             if pieces:
                 yield Segment(first, rate, _whole(pieces))
-            first, rate, pieces = whole.time(low), whole.rate_hz, []
+            first = whole.time(low)
+            rate = whole.rate_hz
+            pieces = []
         elif overlap:
             shared = min(overlap, len(pieces[-1]))
             agree = np.array_equal(pieces[-1][-shared:], samples[overlap - shared : overlap])

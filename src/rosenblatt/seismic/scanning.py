@@ -96,20 +96,23 @@ def scan(
     check_number("coincidence_s", coincidence_s)
     if threshold is not None and (sensitive or not math.isfinite(threshold)):
         raise SettingError("A threshold must be a finite number, and cannot go with the sensitive one.")
-    detector, archive = Detector.of(model), Archive.of(waveforms, StationSelection.of(start, end, stations, channels))
+    detector = Detector.of(model)
+    archive = Archive.of(waveforms, StationSelection.of(start, end, stations, channels))
     if threshold is None:
         threshold = detector.settings.threshold_for(sensitive=sensitive, picking=picking)
     described = detector.weights.tolist(), detector.biases.tolist(), detector.settings, float(threshold), picking
     noted = Journal(journal, described) if journal else None
     # A picture needs the waveforms, so nothing is skipped for one.
     by_instrument, waiting = _resume(archive, None if outline else noted)
-    work, outlines = partial(_scan_chunk, detector, threshold, picking, outline), []
+    work = partial(_scan_chunk, detector, threshold, picking, outline)
+    outlines = []
     for chunk, (own, drawn), whole in archive.map(work, waiting, n_jobs, verbose, client):
         by_instrument[chunk.instrument] += own
         outlines += drawn
         if noted and whole:
             noted.record(chunk, own)
-    all_detections, arrivals = list[Detection](), []
+    all_detections = list[Detection]()
+    arrivals = []
     for instrument, found in by_instrument.items():
         found.sort(key=lambda peak: peak.time)
         single = format_1.one_an_earthquake(found) if detector.settings.feature_set == 1 else found
@@ -119,14 +122,18 @@ def scan(
             Arrival(*instrument[:3], p.channel, p.phase, UTCDateTime(ns=p.time), p.score, p.amplitude, p.snr_db)
             for p in own
         ]
-    detections, events, by_chance = one_a_station(all_detections), None, None
+    detections = one_a_station(all_detections)
+    events = None
+    by_chance = None
     if min_stations > 1:
         detections, events, by_chance = coinciding(detections, archive.spans(), min_stations, coincidence_s)
         archive.notes.append(
             f"{counted(events, 'event')} at {min_stations} stations or more. At these stations' rates, about "
             f"{by_chance:,.1f} would be expected by chance."
         )
-    hours, problems, notes = sum(archive.hours().values()), archive.problem_messages(), archive.notes
+    hours = sum(archive.hours().values())
+    problems = archive.problem_messages()
+    notes = archive.notes
     return Scan(detections, threshold, hours, problems, notes, outlines, one_a_wave(arrivals), events, by_chance)
 
 
@@ -140,7 +147,8 @@ def _detections(instrument: Instrument, own: list[Peak]) -> Iterator[Detection]:
 
 def _resume(archive: Archive, journal: Journal | None) -> tuple[dict[Instrument, list[Peak]], list[TimeChunk]]:
     """Each instrument's peaks from the chunks that were scanned before, and the chunks that are left."""
-    chunks, waiting = archive.chunks(), []
+    chunks = archive.chunks()
+    waiting = []
     by_instrument: dict[Instrument, list[Peak]] = {chunk.instrument: [] for chunk in chunks}
     for chunk in chunks:
         if journal and (own := journal.recall(chunk)) is not None:
@@ -155,7 +163,9 @@ def _resume(archive: Archive, journal: Journal | None) -> tuple[dict[Instrument,
 def _scan_chunk(
     detector: Detector, threshold: float, picking: bool, outline: bool, chunk: TimeChunk, traces: list[Any]
 ) -> tuple[list[Peak], list[Outline]]:
-    found, outlines, older = [], [], detector.settings.feature_set == 1
+    found = []
+    outlines = []
+    older = detector.settings.feature_set == 1
     peaks_in = format_1.peaks_in if older else partial(peaks.peaks_in, picking=picking)
     for stretch in stretches_of(chunk, traces, detector.settings.band_edges_hz, pulses_kept=older):
         own, scores = peaks_in(stretch, detector, threshold)

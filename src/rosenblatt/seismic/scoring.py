@@ -69,17 +69,21 @@ def score(
     before, after = window_s if isinstance(window_s, tuple | list) else (window_s, window_s)
     for side in (before, after):
         check_number("window_s", side, zero=True)
-    found, hours, scanned = read_picks(detections, phases=False), {}, set()
+    found = read_picks(detections, phases=False)
+    hours = {}
+    scanned = set()
     if waveforms is not None:
         archive = Archive.of(waveforms)
         if archive.problems:
             raise DataError(f"The hours cannot be counted. {archive.problem_messages()[0]}")
-        hours, scanned = archive.hours(), {instrument[:2] for instrument in archive.entries}
+        hours = archive.hours()
+        scanned = {instrument[:2] for instrument in archive.entries}
         found = spelt_as(found, scanned)
     picked = spelt_as(read_picks(picks), scanned | {own[:2] for own in found})
     cells = {}
     for wave in sorted({"P"} | {own.wave for own in found if own.wave}):
-        ours, theirs = times_by_station([own for own in found if own.wave == wave]), wave_times(picked, wave)
+        ours = times_by_station([own for own in found if own.wave == wave])
+        theirs = wave_times(picked, wave)
         for station in {*ours, *theirs, *hours}:
             cells[wave, station] = match(ours.get(station, NO_TIMES), theirs.get(station, NO_TIMES), before, after)
     by_phase: dict[str, Score] = {}
@@ -92,12 +96,16 @@ def score(
 
 def match(found: Integers, picks: Integers, before_s: float, after_s: float) -> Score:
     """One station's times of one phase, each in order. Giving each pick the earliest free time makes the most hits."""
-    hits, free, times, latest = 0, 0, found.tolist(), round(after_s * SECOND)
+    hits = 0
+    free = 0
+    times = found.tolist()
+    latest = round(after_s * SECOND)
     firsts = np.searchsorted(found, picks - round(before_s * SECOND))
     for pick, first in zip(picks.tolist(), firsts.tolist(), strict=True):
         place = max(free, first)
         if place < len(times) and times[place] <= pick + latest:
-            hits, free = hits + 1, place + 1
+            hits = hits + 1
+            free = place + 1
     return Score(hits, len(picks) - hits, len(found) - hits)
 
 

@@ -14,7 +14,8 @@ from rosenblatt.core.wording import option, quoted
 SECOND = 10**9
 """Times are whole nanoseconds since 1970."""
 
-_DAY, _HOUR = 86_400 * SECOND, 3600 * SECOND
+_DAY = 86_400 * SECOND
+_HOUR = 3600 * SECOND
 # The SeisComP Data Structure names a file NETWORK.STATION.LOCATION.CHANNEL.TYPE.YEAR.DAY.
 _DAY_FILE = re.compile(r"([^.]*)\.([^.]+)\.[^.]*\.([^.]+)\.[A-Z]\.([12]\d{3})\.(\d{3})")
 
@@ -39,7 +40,8 @@ class StationSelection(NamedTuple):
 
     def has(self, network: str, station: str, channel: str) -> bool:
         """A station goes by UH1, by BW.UH1 or, as in PyOcto and SeisBench, by BW.UH1. with a final dot."""
-        network, station = network.strip(), station.strip()
+        network = network.strip()
+        station = station.strip()
         names = [station, f"{network}.{station}", f"{network}.{station}."]
         return _matches(names, self.stations) and _matches([channel], self.channels)
 

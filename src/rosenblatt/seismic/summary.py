@@ -14,7 +14,8 @@ _WEIGHTS_SHOWN = 8
 
 def training_summary(model: Any) -> tuple[list[str], list[ReportTable], list[str]]:
     """A verdict, tables and notes."""
-    run, detector = model.context_["training"], Detector.of(model)
+    run = model.context_["training"]
+    detector = Detector.of(model)
     settings = detector.settings
     verdict = (
         f"Trained on {counted(run['events'], 'P pick')} and {counted(run['s_picks'], 'S pick')} at "

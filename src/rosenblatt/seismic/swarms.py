@@ -11,12 +11,18 @@ from rosenblatt.seismic.records import LabelledWaveform, StationPicks
 from rosenblatt.seismic.runs import Segment, filtered, spans_where
 from rosenblatt.seismic.selection import SECOND
 
-LEAD_S, _TAIL_S = 3, 25
+LEAD_S = 3
+_TAIL_S = 25
 """How much of an earthquake is kept before its P, and after its S."""
 
-_SHORTEST_NOISE, _LONGEST_NOISE, _NOISES_A_RECORD = 6 * TICKS_A_SECOND, 60 * TICKS_A_SECOND, 3
+_SHORTEST_NOISE = 6 * TICKS_A_SECOND
+_LONGEST_NOISE = 60 * TICKS_A_SECOND
+_NOISES_A_RECORD = 3
 _LENGTH_S = 150
-_SHARE_FAINT, _SHARE_VERTICAL_ONLY, _SHARE_NO_VERTICAL, _SHARE_LOW_RATE = 0.45, 0.2, 0.12, 0.2
+_SHARE_FAINT = 0.45
+_SHARE_VERTICAL_ONLY = 0.2
+_SHARE_NO_VERTICAL = 0.12
+_SHARE_LOW_RATE = 0.2
 
 
 class Clip(NamedTuple):
@@ -31,7 +37,9 @@ class Clip(NamedTuple):
 
 def clips_of(record: LabelledWaveform, share: float) -> tuple[list[Clip], list[Array]]:
     """That share of the record's earthquakes, each up to the next P at most, and a few spans of its noise."""
-    stretch, picks, rate = record.stretch, record.picks, record.stretch.run.rate_hz
+    stretch = record.stretch
+    picks = record.picks
+    rate = record.stretch.run.rate_hz
     live = stretch.components[0].live
     runs = [own.run for own in stretch.components[: 3 if stretch.has_vertical else 1] if (own.live >= live).all()]
 
@@ -48,14 +56,17 @@ def clips_of(record: LabelledWaveform, share: float) -> tuple[list[Clip], list[A
         """The filter is given a second to settle."""
         return cut(starts[place], (spans[place][1] - spans[place][0]) / TICKS_A_SECOND)[:, round(rate) :]
 
-    clips, ends = [], np.append(picks.p[1:] - SECOND // 2, np.iinfo(np.int64).max).clip(max=stretch.time(len(live)))
+    clips = []
+    ends = np.append(picks.p[1:] - SECOND // 2, np.iinfo(np.int64).max).clip(max=stretch.time(len(live)))
     chosen = np.diff(np.ceil(np.arange(len(picks.p) + 1) * share)) > 0
     delays = picks.s_delays() / SECOND
     for place in np.flatnonzero(record.covers(picks.p) & chosen):
-        onset, s_wave = picks.p[place], np.nan_to_num(delays[place])
+        onset = picks.p[place]
+        s_wave = np.nan_to_num(delays[place])
         seconds = min(s_wave + _TAIL_S, (ends[place] - onset) / SECOND)
         if seconds >= s_wave + LEAD_S:
-            samples, lead = cut(onset - LEAD_S * SECOND, LEAD_S + seconds), round((LEAD_S - 0.5) * rate)
+            samples = cut(onset - LEAD_S * SECOND, LEAD_S + seconds)
+            lead = round((LEAD_S - 0.5) * rate)
             noise = noise_in(int(np.abs(starts - onset).argmin())) if spans else None
             unit = (samples[0, lead // 2 : lead] if noise is None else noise[0]).std() + 1e-300
             fade = round((seconds - s_wave) * rate * 0.6)
@@ -119,11 +130,16 @@ def swarm(
 def _add_earthquakes(
     samples: Array, rate: float, clips: Sequence[Clip], kind: _Kind, random: np.random.Generator
 ) -> StationPicks:
-    pause, weakest = _log_uniform(random, *kind.pause_s), 3**0.5 * 10 ** (random.uniform(*kind.weakest_db) / 20)
-    spread, time, p, s = _log_uniform(random, *kind.size_ratio), random.uniform(4, 30), [], []
+    pause = _log_uniform(random, *kind.pause_s)
+    weakest = 3**0.5 * 10 ** (random.uniform(*kind.weakest_db) / 20)
+    spread = _log_uniform(random, *kind.size_ratio)
+    time = random.uniform(4, 30)
+    p = []
+    s = []
     while time < _LENGTH_S - 8:
         clip = clips[int(random.integers(len(clips)))]
-        lead, onset = round(LEAD_S * clip.rate_hz), round(time * rate)
+        lead = round(LEAD_S * clip.rate_hz)
+        onset = round(time * rate)
         own = clip.samples[: len(samples), max(0, lead - onset) : samples.shape[1] - onset + lead]
         own = own * _s_wave_gain(np.arange(own.shape[1]) - min(lead, onset), clip, _log_uniform(random, *kind.s_gain))
         # Never louder than it was recorded, so that the noise that it brings along stays unheard.
@@ -145,7 +161,8 @@ def _s_wave_gain(after_p: Array, clip: Clip, gain: float) -> Array:
 def _add_pulse(samples: Array, random: np.random.Generator) -> None:
     """A small pulse, or a spike that rings as a digitiser's filter does, on one component or on all."""
     steps = np.arange(samples.shape[1]) - random.uniform(0.1, 0.9) * samples.shape[1]
-    near, width = np.abs(steps) < 100, _log_uniform(random, 2, 8)
+    near = np.abs(steps) < 100
+    width = _log_uniform(random, 2, 8)
     steps = steps[near]
     shapes = (
         np.abs(steps) < width,
@@ -171,6 +188,7 @@ def _looped(noise: Array, shape: tuple[int, int], random: np.random.Generator) -
 def _bursts(length: int, rate: float, random: np.random.Generator) -> Array:
     """A loudness that swells and fades now and then, as traffic and wind do."""
     seconds = np.arange(0, _LENGTH_S + 1, 1 / TICKS_A_SECOND)
-    centres, widths = random.uniform(0, _LENGTH_S, (4, 1)), np.exp(random.uniform(-0.5, 2, (4, 1)))
+    centres = random.uniform(0, _LENGTH_S, (4, 1))
+    widths = np.exp(random.uniform(-0.5, 2, (4, 1)))
     swell = (random.exponential(1, (4, 1)) * np.exp(-(((seconds - centres) / widths) ** 2) / 2)).max(axis=0)
     return np.asarray(np.interp(np.arange(length) / rate, seconds, np.exp(swell.clip(max=3.5))), np.float32)

@@ -54,7 +54,9 @@ def are_feature_names(names: list[str], *, labelled: bool) -> bool:
 
 def _batches(name: str, record: LabelledWaveform, *, labelled: bool) -> Iterator[Any]:
     """A window is an event if it starts within a tick of P. A coda is neither event nor noise, and is left out."""
-    stretch, times, samples = record.stretch, record.times(), high_passed(record.stretch.run)
+    stretch = record.stretch
+    times = record.times()
+    samples = high_passed(record.stretch.run)
     events = near(times, record.picks.p, -TICK, TICK - 1)
     kept = np.flatnonzero(events | record.picks.quiet(times))
     for first in range(0, len(kept), _ROWS_A_BATCH):
@@ -71,12 +73,14 @@ def _batches(name: str, record: LabelledWaveform, *, labelled: bool) -> Iterator
 
 def _lesson_features(stretch: Stretch, samples: Array, ticks: Integers) -> dict[str, Array]:
     """Of the 2 s from each tick, on the vertical above 1 Hz."""
-    run, length = stretch.run, round(_WINDOW_S * stretch.run.rate_hz)
+    run = stretch.run
+    length = round(_WINDOW_S * stretch.run.rate_hz)
     starts = run.places(stretch.time(ticks)).clip(max=len(samples) - length)
     windows = sliding_window_view(samples, length)[starts]
     windows = windows - windows.mean(axis=1, keepdims=True)
     windows /= np.abs(windows).max(axis=1, keepdims=True) + 1e-300
-    squares, power = windows**2, np.abs(np.fft.rfft(windows * np.hanning(length))) ** 2
+    squares = windows**2
+    power = np.abs(np.fft.rfft(windows * np.hanning(length))) ** 2
     frequencies = np.fft.rfftfreq(length, 1 / run.rate_hz)
     energy = np.pad(stretch.energies[0].sum(axis=0, dtype=np.float64), BACKGROUND_TICKS, constant_values=np.nan)
     around = sliding_window_view(energy, BACKGROUND_TICKS + _WINDOW_S * TICKS_A_SECOND)[ticks]

@@ -14,8 +14,10 @@ from rosenblatt.seismic.records import MAYBE_S, TOLERANCE_S, Examples
 from rosenblatt.seismic.scoring import Score, match
 
 _TRIED = np.arange(-0.2, 0.61, 0.02).round(2)
-_AS_GOOD, _QUIET_MARGIN = 0.01, 0.2
-_QUIET_PER_HOUR, _FEWEST_ALARMS_COUNTED = 3, 3
+_AS_GOOD = 0.01
+_QUIET_MARGIN = 0.2
+_QUIET_PER_HOUR = 3
+_FEWEST_ALARMS_COUNTED = 3
 # Made-up noise is far more restless than a station's, with four bursts and a pulse in every 150 s.
 _RESTLESS_PER_HOUR = 18
 
@@ -34,7 +36,9 @@ class Trial(NamedTuple):
 
     @classmethod
     def of(cls, cases: Sequence[tuple[Examples, Detector]]) -> "Trial":
-        rows, picked, offset = [], {P: list[Integers](), S: list[Integers]()}, 0
+        rows = []
+        picked = {P: list[Integers](), S: list[Integers]()}
+        offset = 0
         for own, detector in cases:
             class_scores = detector.class_scores(own.features)
             phases, scores = choose_arrivals(own.times // TICK, class_scores)
@@ -81,13 +85,15 @@ def choose_thresholds(
     phases = [phase for phase in (P, S) if len(real.picked[phase])]
     # F1 is flat near its top, so the middle of the good thresholds is steadier than the very best one.
     pick = round(float(_good([(trial, phase) for trial in (real, real, swarms) for phase in phases]).mean()), 3)
-    default, notes = max(pick + _QUIET_MARGIN, restless.quiet_at(_RESTLESS_PER_HOUR)), []
+    default = max(pick + _QUIET_MARGIN, restless.quiet_at(_RESTLESS_PER_HOUR))
+    notes = []
     if false_per_hour is None:
         default = max(default, real.quiet_at(_QUIET_PER_HOUR)) if trusted_noise else default
     elif false_per_hour * real.quiet_hours >= _FEWEST_ALARMS_COUNTED:
         default = real.quiet_at(false_per_hour)
     else:
-        default, needed = max(default, real.quiet_at(0)), np.ceil(_FEWEST_ALARMS_COUNTED / false_per_hour)
+        default = max(default, real.quiet_at(0))
+        needed = np.ceil(_FEWEST_ALARMS_COUNTED / false_per_hour)
         notes.append(
             f"There is too little noise to know the threshold for {false_per_hour:g} false alarms an hour: that takes "
             f"{counted(needed, 'hour')}, and there are {real.quiet_hours:.2f}. "

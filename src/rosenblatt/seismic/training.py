@@ -21,8 +21,12 @@ from rosenblatt.seismic.swarms import Clip, clips_of, swarm
 from rosenblatt.seismic.thresholds import Trial, choose_thresholds
 
 FOLDS = 5
-_SWARMS_AN_EVENT, _FEWEST_SWARMS, _MOST_SWARMS, _SWARMS_A_RESTLESS_RECORD = 10, 200, 2400, 4
-_MOST_CLIPS, _MOST_NOISE_ROWS = 2000, 200_000
+_SWARMS_AN_EVENT = 10
+_FEWEST_SWARMS = 200
+_MOST_SWARMS = 2400
+_SWARMS_A_RESTLESS_RECORD = 4
+_MOST_CLIPS = 2000
+_MOST_NOISE_ROWS = 200_000
 _LEAST_NOISE_MINUTES = 5
 # The real records are few beside the made-up ones, and are nearer to what a scan will meet.
 _REAL_REPEATS = 4
@@ -96,7 +100,9 @@ def _read_records(
     waveforms: Any, picks: Any, noise: Any, n_jobs: int | None, verbose: bool
 ) -> tuple[list[_Read], list[str]]:
     archive = Archive.of(waveforms)
-    picked, records, notes = picks_by_station(read_picks(picks), archive), list[_Read](), []
+    picked = picks_by_station(read_picks(picks), archive)
+    records = list[_Read]()
+    notes = []
     total = sum(len(own.p) for own in picked.values())
 
     def read(chunk: TimeChunk, record: LabelledWaveform) -> _Read:
@@ -133,7 +139,8 @@ def _fold_numbers(records: Sequence[_Read]) -> tuple[list[int], str]:
         for key, record in zip(keys, records, strict=True):
             events[key] += len(record.clips)
         if (count := min(FOLDS, sum(total >= 1 for total in events.values()))) > 1:
-            sizes, fold_of = np.zeros(count), {}
+            sizes = np.zeros(count)
+            fold_of = {}
             for key, total in events.most_common():
                 fold_of[key] = int(sizes.argmin())
                 sizes[fold_of[key]] += total
@@ -143,7 +150,8 @@ def _fold_numbers(records: Sequence[_Read]) -> tuple[list[int], str]:
 
 def _fold(records: Sequence[_Read], groups: list[int], number: int, seed: int) -> _Fold:
     own = [record for record, group in zip(records, groups, strict=True) if group == number]
-    clips, random = [clip for record in own for clip in record.clips], np.random.default_rng([seed, number])
+    clips = [clip for record in own for clip in record.clips]
+    random = np.random.default_rng([seed, number])
     noises = [span for record in own for span in record.noises] or [span for r in records for span in r.noises]
     events = sum(len(record.clips) for record in records)
     count = int(np.clip(_SWARMS_AN_EVENT * events, _FEWEST_SWARMS, _MOST_SWARMS)) // (max(groups) + 1)
@@ -167,7 +175,8 @@ def _fit(folds: Sequence[_Fold], seed: int) -> Any:
         )
     thinned = np.random.default_rng(seed).random(len(y)) * np.count_nonzero(y == NOISE) < _MOST_NOISE_ROWS
     kept = np.isin(y, [P, S]) | ((y == NOISE) & thinned)
-    X, y = np.concatenate([own.features for own in examples])[kept], y[kept]
+    X = np.concatenate([own.features for own in examples])[kept]
+    y = y[kept]
     model = Perceptron(keep="average", random_state=seed).fit(X, np.array(PHASES)[y])
     scores = Detector.with_weights_of(model, Settings.current()).class_scores(X)
     lead = scores[:, P] - scores[:, [NOISE, S]].max(axis=1)

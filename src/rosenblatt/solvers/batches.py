@@ -20,7 +20,9 @@ from rosenblatt.solvers.runs import Descent, Limits, finished
 
 # Noise keeps batches from the last digits of the cost. So they stop once it has changed, for some epochs running,
 # by less than both of these shares: one for the epoch, and one for each of its rows.
-_SETTLED, _SETTLED_A_ROW, _QUIET_EPOCHS = 1e-3, 4e-8, 3
+_SETTLED = 1e-3
+_SETTLED_A_ROW = 4e-8
+_QUIET_EPOCHS = 3
 
 
 class _Epoch(NamedTuple):
@@ -47,7 +49,9 @@ class Batches:
 
     def __init__(self, objective: Objective, size: int, seed: int | None) -> None:
         self.objective, self.size = objective, min(size, objective.parts.shape[0])
-        self._seed, self._epochs, self.scaling = seed, count(), empty_scaling(objective.parts.shape[1])
+        self._seed = seed
+        self._epochs = count()
+        self.scaling = empty_scaling(objective.parts.shape[1])
         self.scaling.gain[: objective.parts.shape[1]] = 1
 
     def run_epoch(self, rate: float, start: Floats, wait: int = 1) -> Floats:
@@ -58,14 +62,16 @@ class Batches:
 
     def updates(self, rate: float, start: Floats, whole: Part) -> Iterator[Floats]:
         """The parameters after each update of one epoch on rows in memory."""
-        epoch, weights = self._epoch(rate, 1), widen(start)
+        epoch = self._epoch(rate, 1)
+        weights = widen(start)
         order = _order(whole, epoch.seed, 0)
         for first in range(0, len(order), self.size):
             _run_rows(epoch, whole, order[first : first + self.size], weights, weights)
             yield narrow(weights, start.shape[1] - 1)
 
     def _epoch(self, rate: float, wait: int) -> _Epoch:
-        objective, seed = self.objective, None if self._seed is None else (self._seed, next(self._epochs))
+        objective = self.objective
+        seed = None if self._seed is None else (self._seed, next(self._epochs))
         rates = float(rate), float(rate * objective.intercept)
         penalty = objective.penalty.l1[:-1], objective.penalty.l2[:-1], wait
         return _Epoch(objective.loss.activation, rates, self.scaling, penalty, self.size, seed)
@@ -76,13 +82,17 @@ def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> De
 
     That is the "bold driver" (Battiti, 1989). Near the minimum the noise raises the cost, so the rate dies away.
     """
-    objective, recorder = batches.objective, Recorder("costs", start.shape)
+    objective = batches.objective
+    recorder = Recorder("costs", start.shape)
     moments = objective.moments
     scaling = choose_scaling(objective.parts, centre=objective.intercept, policy=True, moments=moments)[0]
-    batches.scaling, now, quiet = scaling.for_kernels, start * objective.movable, 0
+    batches.scaling = scaling.for_kernels
+    now = start * objective.movable
+    quiet = 0
     # A batch curves by about one row's squared length, and by at least 1 more for each further row.
     rate = moments.n_rows / moments.weight / objective.loss.steepest / (scaling.mean_square + 1 + batches.size) / 2
-    cost, first_rate = objective.cost(now), rate
+    cost = objective.cost(now)
+    first_rate = rate
     for _ in range(limits.max_iter):
         recorder.add(cost, now)
         limits.advance(1)
@@ -91,7 +101,8 @@ def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> De
             trial = batches.run_epoch(rate, now, int(min(1 + first_rate / (rate + 1e-300) / 2, moments.n_rows)))
             fall = cost - objective.cost(trial)
         if fall >= 0:
-            now, cost = trial, cost - fall
+            now = trial
+            cost = cost - fall
         rate *= 1.1 if fall >= 0 else 0.5
         enough = (
             max(limits.tol or 0, min(_SETTLED, _SETTLED_A_ROW * moments.n_rows)) * cost + 1e-12 * recorder.values[0]
@@ -110,7 +121,8 @@ def _order(part: Part, seed: tuple[int, int] | None, seen: int) -> Array:
 
 
 def _run_part(epoch: _Epoch, part: Part, state: _State) -> _State:
-    order, (weights, scoring, seen) = _order(part, epoch.seed, state.seen), state
+    order = _order(part, epoch.seed, state.seen)
+    (weights, scoring, seen) = state
     head = -seen % epoch.size
     tail = max(head, len(order) - (seen + len(order)) % epoch.size)
     _run_rows(epoch, part, order[:head], scoring, weights)
@@ -125,7 +137,8 @@ def _run_rows(epoch: _Epoch, part: Part, order: Array, scoring: Floats, weights:
     if not len(order):
         return
     # The penalty touches every weight. On wide sparse rows it waits for enough batches to be worth that.
-    (l1, l2, wait), entries = epoch.penalty, 1 + epoch.size * len(stored_values(part.X)) // len(part.y)
+    (l1, l2, wait) = epoch.penalty
+    entries = 1 + epoch.size * len(stored_values(part.X)) // len(part.y)
     period = (wait + len(l1) // (64 * entries)) * bool(l1.any() or l2.any())
     # An array that has come from another process may be read-only.
     scaling = RowScaling(*(np.require(each, requirements="W") for each in epoch.scaling))

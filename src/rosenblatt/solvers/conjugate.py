@@ -12,14 +12,16 @@ def conjugate_gradients(objective: Objective, start: Floats, limits: Limits) -> 
     """Stop once the standardised gradient is within `tol` of zero, as a share of the target's standard deviation."""
     from scipy.sparse.linalg import LinearOperator, cg
 
-    space, recorder = Standardised(objective), Recorder("costs", start.shape)
+    space = Standardised(objective)
+    recorder = Recorder("costs", start.shape)
     if objective.moments.n_rows < start.size and not objective.penalty.strength:
         # Many weights fit alike here. One unit for all the columns leads to the shortest.
         space.unit[:-1] = np.sqrt(np.mean(space.unit[:-1] ** 2)) or 1
         space.per_unit[:-1] = (space.per_unit[:-1] > 0) / space.unit[:-1]
     start = space.parameters(space.point(start))
     cost, gradient = objective.cost_and_gradient(start)
-    downhill, curvature = -space.gradient(gradient)[0], gram_product(objective.parts, objective.penalty)
+    downhill = -space.gradient(gradient)[0]
+    curvature = gram_product(objective.parts, objective.penalty)
     recorder.add(cost, start)
 
     def hessian_times(direction: Floats) -> Floats:

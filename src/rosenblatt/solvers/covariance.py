@@ -11,7 +11,8 @@ from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.gram import add_sparse_products, centre_rows
 from rosenblatt.kernels.rows import Csr, stored_values
 
-_VALUES_IN_CACHE, _FEWEST_ROWS = 2**15, 2048
+_VALUES_IN_CACHE = 2**15
+_FEWEST_ROWS = 2048
 
 # A product of two stored entries costs about this many of BLAS's products.
 _SPARSE_PRODUCT_COST = 25
@@ -61,10 +62,8 @@ def part_covariance(part: Part, chosen: Array | None = None) -> Covariance | Non
     pivot = _pivot(part, chosen)
     with np.errstate(invalid="ignore", over="ignore"):
         if isinstance(part.X, Csr) and products_a_row(part) < part.X.n_columns**2:
-            gram, room = (
-                np.zeros((len(pivot) + 1,) * 2),
-                (np.empty(len(pivot) + 1, np.uint32), np.empty(len(pivot) + 1)),
-            )
+            gram = np.zeros((len(pivot) + 1,) * 2)
+            room = (np.empty(len(pivot) + 1, np.uint32), np.empty(len(pivot) + 1))
             add_sparse_products(part.X, part.y, part.weight, chosen, np.append(pivot, 0), room, gram)
             gram = gram + gram.T
         else:
@@ -94,6 +93,7 @@ def centred_blocks(part: Part, chosen: Array, pivot: Floats) -> Iterator[Floats]
 
 def _pivot(part: Part, chosen: Array) -> Floats:
     """Each column's median over a few rows: near the mean, and exactly a constant column's value."""
-    some, zeros = chosen[sampled_rows(len(chosen), 5)], np.zeros(part.X.shape[1] + 1)
+    some = chosen[sampled_rows(len(chosen), 5)]
+    zeros = np.zeros(part.X.shape[1] + 1)
     rows = next(centred_blocks(Part(part.X, part.y), some, zeros))
     return np.asarray(np.sort(rows, axis=0)[len(rows) // 2, :-1])

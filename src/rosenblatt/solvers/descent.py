@@ -63,7 +63,8 @@ def steps_of(objective: Objective, rate: float, batches: Batches | None = None) 
     def steps(path: Floats, costs: Floats) -> None:
         for index in range(len(costs)):
             if batches:
-                costs[index], path[index + 1] = objective.cost(path[index]), batches.run_epoch(rate, path[index])
+                costs[index] = objective.cost(path[index])
+                path[index + 1] = batches.run_epoch(rate, path[index])
             else:
                 costs[index], gradient = objective.cost_and_gradient(path[index])
                 path[index + 1] = shrink(path[index] - rates * gradient, rates * objective.penalty.l1)
@@ -76,11 +77,15 @@ def _iterate(steps: Steps, work: int, start: Floats, limits: Limits) -> Descent:
 
     Cheap iterations run many at once, and any past the stop are dropped.
     """
-    recorder, (max_iter, tol, advance, _) = Recorder("costs", start.shape), limits
-    now, before, ceiling = start, np.nan, np.inf
+    recorder = Recorder("costs", start.shape)
+    (max_iter, tol, advance, _) = limits
+    now = start
+    before = np.nan
+    ceiling = np.inf
     while (done := len(recorder.values)) < max_iter:
         count = min(max_iter - done, max(1, min(32 + done // 2, _WORK_AT_ONCE // work)))
-        path, costs = np.empty((count + 1, *start.shape)), np.empty(count)
+        path = np.empty((count + 1, *start.shape))
+        costs = np.empty(count)
         path[0] = now
         with np.errstate(invalid="ignore", over="ignore"):
             steps(path, costs)
@@ -92,7 +97,8 @@ def _iterate(steps: Steps, work: int, start: Floats, limits: Limits) -> Descent:
         advance(kept)
         if kept < count:
             return Descent(path[kept], "diverged" if blown[kept] else "converged", recorder.history())
-        now, before = path[-1], costs[-1]
+        now = path[-1]
+        before = costs[-1]
     return Descent(now, "max_iter" if np.isfinite(now).all() else "diverged", recorder.history())
 
 

@@ -10,7 +10,8 @@ from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.kernels.columns import CONSTANT_BELOW
 from rosenblatt.solvers.covariance import Covariance, centred_blocks, merged, part_covariance
 
-WIDEST_DENSE, WIDEST_SPARSE = 1024, 128
+WIDEST_DENSE = 1024
+WIDEST_SPARSE = 128
 
 # Moments square the condition number. Below this share of the largest eigenvalue, too few digits are left.
 _TRUSTED_EIGENVALUE = 1e-7
@@ -32,7 +33,8 @@ class Factor(NamedTuple):
         """A matrix and targets for which |matrix @ [w, b] - targets|^2 is the mean squared error."""
         matrix = np.vstack([self.root, self.mean])
         targets = matrix[:, -1].copy()
-        matrix[:-1, -1], matrix[-1, -1] = 0, 1
+        matrix[:-1, -1] = 0
+        matrix[-1, -1] = 1
         return matrix, targets
 
     def cost(self, parameters: Floats) -> float:
@@ -45,7 +47,8 @@ class Factor(NamedTuple):
 
     def merge(self, other: "Factor") -> "Factor":
         """The factor of both sets of rows together."""
-        share, gap = other.weight / (self.weight + other.weight), other.mean - self.mean
+        share = other.weight / (self.weight + other.weight)
+        gap = other.mean - self.mean
         between = np.sqrt(share * (1 - share)) * np.where(gap**2 > CONSTANT_BELOW * self.mean**2, gap, 0)
         stacked = np.vstack([np.sqrt(1 - share) * self.root, np.sqrt(share) * other.root, between])
         return Factor(self.weight + other.weight, self.mean + share * gap, np.asarray(np.linalg.qr(stacked, mode="r")))
@@ -56,9 +59,11 @@ class Factor(NamedTuple):
     def solve(self, *, intercept: bool) -> Floats:
         """Least squares as (1, features + 1). Where many weights fit alike, it gives the shortest."""
         table = self.root if intercept else np.vstack([self.root, self.mean])
-        matrix, targets = table[:, :-1], table[:, -1]
+        matrix = table[:, :-1]
+        targets = table[:, -1]
         lengths = np.linalg.norm(matrix, axis=0)
-        used, weights = lengths > 0, np.zeros(len(lengths))
+        used = lengths > 0
+        weights = np.zeros(len(lengths))
         if used.any():
             weights[used] = _shortest_solution(matrix[:, used], lengths[used], targets)
         return np.append(weights, self.mean[-1] - self.mean[:-1] @ weights if intercept else 0)[np.newaxis]
@@ -116,9 +121,11 @@ def _rows_as_factor(part: Part) -> Factor:
 def _factor_from_covariance(parts: Parts, covariance: Covariance) -> Factor | None:
     if not np.isfinite(covariance.matrix).all():
         return None
-    mean, variance = covariance.mean, covariance.matrix.diagonal()
+    mean = covariance.mean
+    variance = covariance.matrix.diagonal()
     varying = np.flatnonzero(variance > CONSTANT_BELOW * mean**2 + 1e-300)
-    deviation, root = np.sqrt(variance[varying]), np.zeros((len(varying), len(mean)))
+    deviation = np.sqrt(variance[varying])
+    root = np.zeros((len(varying), len(mean)))
     correlation = covariance.matrix[varying][:, varying] / np.outer(deviation, deviation)
     try:
         # This fails unless every eigenvalue can be trusted, and finds that out far sooner than eigh would.
@@ -128,7 +135,8 @@ def _factor_from_covariance(parts: Parts, covariance: Covariance) -> Factor | No
         values, vectors = np.linalg.eigh(correlation)
         sizes = np.sqrt(np.maximum(values, 1e-14 * values[-1]))
         whitening = np.zeros((len(mean) + 1, len(varying) + 1))
-        whitening[varying, :-1], whitening[-1, -1] = vectors / sizes / deviation[:, np.newaxis], 1
+        whitening[varying, :-1] = vectors / sizes / deviation[:, np.newaxis]
+        whitening[-1, -1] = 1
         gram = np.sum(parts.map(_whitened_gram, mean, whitening), axis=0) / covariance.weight
         root[:, varying] = _correction(gram) @ (vectors * sizes).T * deviation
     return Factor(covariance.weight, mean, root)

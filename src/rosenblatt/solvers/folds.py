@@ -21,7 +21,8 @@ from rosenblatt.solvers.runs import Limits
 FOLDS = 5
 
 # Once this many rows have been held out, further folds would hardly change the choice.
-_ENOUGH_HELD_OUT, _ENOUGH_IF_QUICK = 1200, 400
+_ENOUGH_HELD_OUT = 1200
+_ENOUGH_IF_QUICK = 400
 _ROUGH = Limits(max_iter=200, tol=3e-4, rough=True)
 
 
@@ -42,7 +43,8 @@ Fold = Callable[[Penalty, Floats], FoldResult]
 
 def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: int | None, *, quick: bool) -> list[Fold]:
     """Folds of a table in memory, whose rows `groups` labels. There are none if the rows cannot be split."""
-    whole, n_rows = objective.parts.local, objective.moments.n_rows
+    whole = objective.parts.local
+    n_rows = objective.moments.n_rows
     assert whole
     numbers = _fold_numbers(whole, groups, not objective.loss.is_quadratic, seed)
     sizes = np.bincount(numbers, minlength=FOLDS)[:FOLDS]
@@ -69,7 +71,8 @@ def _on_covariance(training: Quadratic, held_out: Covariance, penalty: Penalty, 
 
 
 def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int | None) -> Fold:
-    weights, hessian = whole.weight if whole.weighted else 1.0, Hessian(objective)
+    weights = whole.weight if whole.weighted else 1.0
+    hessian = Hessian(objective)
     training, held_out = (
         LocalParts(whole._replace(weight=read_only(weights * mask)), n_jobs) for mask in (~in_fold, in_fold)
     )
@@ -84,7 +87,8 @@ def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int
 
 def _fold_numbers(whole: Part, groups: Array | None, stratified: bool, seed: int) -> Array:
     """Rows of weight zero count as absent. They get a number past the last fold, as do rows that are never held out."""
-    used, numbers = whole.used_rows(), np.full(len(whole.y), FOLDS, np.uint8)
+    used = whole.used_rows()
+    numbers = np.full(len(whole.y), FOLDS, np.uint8)
     classes = whole.y[used] if stratified else None
     if groups is None:
         numbers[used] = random_folds(len(used), FOLDS, classes, seed)

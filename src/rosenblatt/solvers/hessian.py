@@ -13,13 +13,19 @@ from rosenblatt.solvers.losses import Loss
 from rosenblatt.solvers.objective import Objective
 
 _WIDEST = 2048
-_FEWEST_PAIRS, _MOST_PAIRS, _MOST_REMEMBERED_VALUES = 4, 20, 2**21
+_FEWEST_PAIRS = 4
+_MOST_PAIRS = 20
+_MOST_REMEMBERED_VALUES = 2**21
 
 # A refresh takes this many rows for each column, and more while they cost little.
-_ROWS_A_COLUMN, _AMPLE_ROWS, _FEW_PRODUCTS = 5, 10_000, 4e8
+_ROWS_A_COLUMN = 5
+_AMPLE_ROWS = 10_000
+_FEW_PRODUCTS = 4e8
 
 # Costs in BLAS's products: of a value in a pass, of the same for each output, and of a pass's fixed work in Python.
-_VALUE_COST, _OUTPUT_COST, _PASS_COST = 24, 8, 3e6
+_VALUE_COST = 24
+_OUTPUT_COST = 8
+_PASS_COST = 3e6
 
 
 class Hessian:
@@ -33,16 +39,20 @@ class Hessian:
         self.space = objective.space
         self._matrix: Floats | None = None
         self._lower: Floats | None = None
-        (n_rows, width), local = objective.parts.shape, objective.parts.local
+        (n_rows, width) = objective.parts.shape
+        local = objective.parts.local
         size = objective.loss.outputs * (width + 1)
         length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
-        self._pairs, self._spare = np.empty((length, 2, size)), np.empty(size + length)
-        self._count, self._l2 = 0, np.zeros(width + 1)
+        self._pairs = np.empty((length, 2, size))
+        self._spare = np.empty(size + length)
+        self._count = 0
+        self._l2 = np.zeros(width + 1)
         values, a_row = (len(stored_values(local.X)), products_a_row(local)) if local else (n_rows * width, width**2)
         self._rows = max(_ROWS_A_COLUMN * width, min(_AMPLE_ROWS, _FEW_PRODUCTS / (1 + a_row)))
         products = min(n_rows, self._rows) * a_row + width**3 + 3 * _PASS_COST
         a_pass = _PASS_COST + values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
-        self._price, self._waited = 3 + products / a_pass if width <= _WIDEST else np.inf, 0
+        self._price = 3 + products / a_pass if width <= _WIDEST else np.inf
+        self._waited = 0
 
     @property
     def is_due(self) -> bool:
@@ -54,13 +64,16 @@ class Hessian:
         self._waited += 1
         if (product := np.vdot(step, change)) > 1e-300:
             pair = self._pairs[self._count % len(self._pairs)]
-            pair[0], pair[1] = step.ravel(), change.ravel()
+            pair[0] = step.ravel()
+            pair[1] = change.ravel()
             pair *= product**-0.5
             self._count += 1
 
     def refresh(self, objective: Objective, parameters: Floats, weight: float, slope: float) -> None:
         """`slope` is the mean over the rows and outputs, and `weight` the rows' sum."""
-        self._price, self._waited, space = 2 * self._price, 0, self.space
+        self._price = 2 * self._price
+        self._waited = 0
+        space = self.space
         sampled = objective.moments.n_rows > self._rows
         threshold = slope * weight / self._rows if sampled else 0.0
         found = objective.parts.map(_sloped_covariance, objective.loss, parameters, threshold)
@@ -73,12 +86,15 @@ class Hessian:
         matrix *= np.outer(space.per_unit, space.per_unit)
         if sampled:  # A sample can miss a rare column, which would then seem to have no curvature.
             np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), space.square / 4))
-        self._matrix, self._lower = matrix * (covariance.weight / weight), None
+        self._matrix = matrix * (covariance.weight / weight)
+        self._lower = None
 
     def adapt(self, l2: Floats) -> None:
         """The matrix holds for any penalty, but its factor and the remembered steps do not."""
         if not np.array_equal(l2, self._l2):
-            self._l2, self._lower, self._count = l2, None, 0
+            self._l2 = l2
+            self._lower = None
+            self._count = 0
 
     def solve(self, gradient: Floats, slope: float, free: Floats | None = None) -> Floats:
         """The Hessian's inverse times the gradient. Only the columns that are `free` in some output are coupled."""

@@ -12,7 +12,8 @@ from rosenblatt.kernels.losses import IDENTITY, SIGMOID, SOFTMAX
 from rosenblatt.kernels.passes import sum_gradient
 from rosenblatt.kernels.rows import Csr
 
-_ROWS_A_BLOCK, _VALUES_A_BLOCK = 32, 2**12
+_ROWS_A_BLOCK = 32
+_VALUES_A_BLOCK = 2**12
 
 
 class LossSums(NamedTuple):
@@ -45,9 +46,11 @@ class Loss(NamedTuple):
     def part_sums(self, part: Part, parameters: Floats, slopes: Floats | None = None) -> LossSums:
         """`slopes`, of shape (outputs, rows), is filled with the activation's slope at each row."""
         if sparse := isinstance(part.X, Csr):  # A column's weights and gradient share a line of the cache.
-            size, both = _ROWS_A_BLOCK, np.zeros((parameters.shape[1], 2 * self.outputs))
+            size = _ROWS_A_BLOCK
+            both = np.zeros((parameters.shape[1], 2 * self.outputs))
             both[:, : self.outputs] = parameters.T
-            parameters, gradient = both[:, : self.outputs], both[:, self.outputs :]
+            parameters = both[:, : self.outputs]
+            gradient = both[:, self.outputs :]
         else:
             size = min(_ROWS_A_BLOCK, 4 + _VALUES_A_BLOCK // parameters.shape[1] // 4 * 4)
             parameters, gradient = np.array(parameters, order="C"), np.zeros(parameters.shape)

@@ -15,7 +15,9 @@ from rosenblatt.solvers.quasi_newton import quasi_newton
 from rosenblatt.solvers.runs import Descent, Limits, at_once, finished
 
 _FIRST_WORKING_SET = 128
-_SAMPLE_SHARE, _SAMPLE_ROWS_A_PARAMETER, _FEWEST_SAMPLE_ROWS = 8, 10, 2000
+_SAMPLE_SHARE = 8
+_SAMPLE_ROWS_A_PARAMETER = 10
+_FEWEST_SAMPLE_ROWS = 2000
 _MOST_SAMPLE_VALUES = 2**23
 
 
@@ -23,7 +25,8 @@ def minimise(
     objective: Objective, start: Floats | None = None, limits: Limits | None = None, hessian: Hessian | None = None
 ) -> Descent:
     """Go from `start`, or from zero. A `hessian` is kept up to date, for a later run on like rows to start from."""
-    start, limits = objective.zeros() if start is None else start, limits or Limits()
+    start = objective.zeros() if start is None else start
+    limits = limits or Limits()
     if objective.penalty.selects and objective.parts.local and objective.parts.shape[1] > 2 * _FIRST_WORKING_SET:
         return _on_working_sets(objective, objective.parts.local, start, limits)
     return _on_all_columns(objective, start, limits, hessian)
@@ -60,8 +63,11 @@ def _sample(objective: Objective) -> Objective | None:
 
 def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: Limits) -> Descent:
     """L1 leaves most weights at zero. So solve for the likeliest columns alone, and add any that then want in."""
-    space, recorder, penalty = objective.space, Recorder("costs", start.shape), objective.penalty
-    now, columns = start * objective.movable, np.empty(0, np.intp)
+    space = objective.space
+    recorder = Recorder("costs", start.shape)
+    penalty = objective.penalty
+    now = start * objective.movable
+    columns = np.empty(0, np.intp)
     size = max(_FIRST_WORKING_SET, len(penalty.scale) // 16)
     while len(recorder.values) < limits.max_iter:
         cost, gradient = objective.cost_and_gradient(now)
@@ -71,12 +77,14 @@ def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: L
         if len(columns) and np.delete(pressure, columns).max(initial=0) <= 1 + 1e-9:
             return finished(now, recorder, converged=True)
         active = now[:, :-1].any(axis=0)
-        size, pressure[active] = max(2 * size if len(columns) else size, 3 * active.sum()), np.inf
+        size = max(2 * size if len(columns) else size, 3 * active.sum())
+        pressure[active] = np.inf
         wanted = np.count_nonzero(pressure > 0.5)  # Taking in the near misses often spares a round.
         if 2 * min(size, wanted) > len(pressure):
             return _on_all_columns(objective, now, limits)
         columns = np.sort(np.argsort(-pressure)[: max(1, min(size, wanted))])
-        places, following = np.append(columns, -1), objective.zeros()
+        places = np.append(columns, -1)
+        following = objective.zeros()
         run = _on_all_columns(_restricted(objective, whole, columns), now[:, places], limits)
         following[:, places], now = run.parameters, following
         if run.complaint:
@@ -86,7 +94,8 @@ def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: L
 
 def _restricted(objective: Objective, whole: Part, columns: Array) -> Objective:
     """The objective on a copy of these columns."""
-    moments, penalty = objective.moments, objective.penalty
+    moments = objective.moments
+    penalty = objective.penalty
     matrix = as_matrix(whole.X)
     rows = as_rows(matrix[:, columns] if objective.parts.sparse else matrix.take(columns, axis=1))
     return Objective(

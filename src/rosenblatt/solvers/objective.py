@@ -34,7 +34,9 @@ class Objective:
         intercept: bool = True,
         moments: ColumnMoments | None = None,
     ) -> None:
-        self.parts, self.loss, self.intercept = parts, loss, intercept
+        self.parts = parts
+        self.loss = loss
+        self.intercept = intercept
         self.penalty = penalty or Penalty(0.0, 0.0, np.ones(parts.shape[1]))
         self.known_covariance: Covariance | None = None
         if moments:
@@ -57,7 +59,8 @@ class Objective:
             return column_moments(self.parts)
         # The factor has them but for how full each column is, which a sample tells well enough.
         filled = part_moments(self.parts.sample(_SAMPLE_ROWS)).filled.clip(min=1 / _SAMPLE_ROWS)
-        mean, variance = self.factor.mean[:-1], self.factor.variance[:-1]
+        mean = self.factor.mean[:-1]
+        variance = self.factor.variance[:-1]
         return ColumnMoments(self.factor.weight, sum(self.parts.map(Part.n_used)), mean, variance, filled)
 
     @cached_property
@@ -146,7 +149,8 @@ class Standardised:
     """
 
     def __init__(self, objective: Objective) -> None:
-        moments, penalty = objective.moments, objective.penalty
+        moments = objective.moments
+        penalty = objective.penalty
         self.shift = np.append(moments.mean * objective.intercept, 0)
         square = np.append(moments.variance + (moments.mean - self.shift[:-1]) ** 2, objective.intercept)
         # Rare columns owe most of their curvature to the penalty, so that counts toward their unit.

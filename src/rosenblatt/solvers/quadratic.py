@@ -20,7 +20,8 @@ class Quadratic:
         moments = covariance.matrix if intercept else covariance.matrix + np.outer(covariance.mean, covariance.mean)
         varies = moments.diagonal()[:-1] > CONSTANT_BELOW * covariance.mean[:-1] ** 2 + 1e-300
         self._used = used = np.flatnonzero(varies & (scale > 0))
-        self._scale, self._target_square = scale[used], moments[-1, -1]
+        self._scale = scale[used]
+        self._target_square = moments[-1, -1]
         self.matrix = moments[used][:, used] / np.outer(self._scale, self._scale)
         self.pull = moments[used, -1] / self._scale
 

@@ -35,13 +35,18 @@ class Position(NamedTuple):
 def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: Hessian | None = None) -> Descent:
     """Stop once the next step would gain less than `tol` of the cost. A `hessian` may come from an earlier run."""
     hessian = hessian or Hessian(objective)
-    selects, bounded = objective.penalty.selects, not objective.loss.is_quadratic
-    space, recorder, tol = hessian.space, Recorder("costs", start.shape), limits.tol or 0.0
-    l1, l2 = objective.penalty.l1 * space.per_unit, objective.penalty.l2 * space.per_unit**2
+    selects = objective.penalty.selects
+    bounded = not objective.loss.is_quadratic
+    space = hessian.space
+    recorder = Recorder("costs", start.shape)
+    tol = limits.tol or 0.0
+    l1 = objective.penalty.l1 * space.per_unit
+    l2 = objective.penalty.l2 * space.per_unit**2
     hessian.adapt(l2)
 
     def evaluate(point: Floats) -> Position:
-        parameters, pull = space.parameters(point), l2 * point
+        parameters = space.parameters(point)
+        pull = l2 * point
         loss, weight, slope, gradient = objective.loss.sums(objective.parts, parameters)
         cost = loss / weight + float(np.vdot(pull, point)) / 2 + (selects and (np.abs(point) @ l1).sum())
         pull += space.gradient(gradient) / weight
@@ -49,7 +54,8 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
 
     def newton_step(now: Position) -> tuple[Floats, float]:
         """The step to take off the point, and what the cost's slope along it promises."""
-        uphill, free = now.gradient, None
+        uphill = now.gradient
+        free = None
         if selects:
             uphill = np.where(now.point, uphill + l1 * np.sign(now.point), shrink(uphill, l1))
             free = (now.point != 0) | (uphill != 0)
@@ -76,11 +82,13 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
             point = point - point.mean(axis=0) * (l1 == 0)
         return finished(space.parameters(point), recorder, converged=converged)
 
-    now, last_gain = evaluate(space.point(start)), np.inf
+    now = evaluate(space.point(start))
+    last_gain = np.inf
     for _ in range(limits.max_iter):
         recorder.add(objective.loss.reported * now.cost, now.parameters)
         limits.advance(1)
-        (step, gain), rounding = newton_step(now), 1e-15 * (now.cost + bounded)
+        (step, gain) = newton_step(now)
+        rounding = 1e-15 * (now.cost + bounded)
         enough = tol * (now.cost + _SMALL_COST * bounded)
         if gain <= rounding or (gain <= enough and (limits.rough or is_sure(step, gain, last_gain <= 100 * enough))):
             return ended(moved(now.point, step))
@@ -90,14 +98,18 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
         promise = gain
         if bounded and np.vdot(step, step) > _LONG_STEP**2:
             share = min(1, (_LONG_STEP + np.abs(now.point).max()) / np.abs(step).max())
-            step, promise = share * step, share * promise
+            step = share * step
+            promise = share * promise
         while not (trial := evaluate(moved(now.point, step))).cost <= now.cost - 1e-4 * promise:
             rise = trial.cost - now.cost + promise
             share = min(0.5, max(0.1, promise / (2 * rise))) if rise < np.inf else 0.1
-            step, promise = share * step, share * promise
+            step = share * step
+            promise = share * promise
             if not promise > rounding:  # All that is left to gain is lost in rounding.
                 return ended(now.point)
-        step, change = trial.point - now.point, trial.gradient - now.gradient
+        step = trial.point - now.point
+        change = trial.gradient - now.gradient
         hessian.learn(step, change * (step != 0) if selects else change)
-        now, last_gain = trial, gain
+        now = trial
+        last_gain = gain
     return ended(now.point, converged=False)

@@ -66,5 +66,6 @@ def _top_eigenvalue(objective: Objective) -> float:
 
 def _longest_row(part: Part, intercept: bool) -> float:
     """The largest weighted square of a row's length, with the bias's 1."""
-    squares, weights = row_lengths(part.X) ** 2 - (not intercept), part.weight if part.weighted else 1
+    squares = row_lengths(part.X) ** 2 - (not intercept)
+    weights = part.weight if part.weighted else 1
     return float(np.max(squares * weights, initial=0, where=np.asarray(weights) > 0))

@@ -28,12 +28,16 @@ def is_separated(objective: Objective, run: Descent) -> bool:
     """Whether a boundary is known to part some rows from the rest with no mistakes, by where a close `run` ended."""
     from scipy.sparse.linalg import LinearOperator, cg
 
-    parts, space, parameters, shape = objective.parts, objective.space, run.parameters, run.parameters.shape
+    parts = objective.parts
+    space = objective.space
+    parameters = run.parameters
+    shape = run.parameters.shape
     if all(parts.map(_all_right, parameters)):
         return True
     if run.stop_reason != "converged":
         return False
-    hessian, sums = Hessian(objective), objective.loss.sums(parts, parameters)
+    hessian = Hessian(objective)
+    sums = objective.loss.sums(parts, parameters)
     slope = sums.slope / sums.weight / len(parameters)
     hessian.refresh(objective, parameters, sums.weight, slope)
 
@@ -72,7 +76,8 @@ def _all_right(part: Part, parameters: Floats) -> bool:
 def _pull(part: Part, parameters: Floats, direction: Floats | None) -> Floats:
     """The margins' gradients, weighted, and each times the direction's margin or else times 1."""
     rows, labels, weights = _used(part)
-    margins, own = _margins(rows, labels, parameters), (np.arange(len(labels)), labels)
+    margins = _margins(rows, labels, parameters)
+    own = (np.arange(len(labels)), labels)
     pulls = -weights[:, np.newaxis] * np.maximum(probabilities(-margins), _LEAST_WEIGHT / (1 + margins**2))
     pulls *= 1 if direction is None else _margins(rows, labels, direction)
     pulls[own] = 0

@@ -16,11 +16,13 @@ from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 
 _MOST_STEPS = 20
-_WORTH_THREADS, _MOST_SAMPLE_VALUES = 2**18, 2**24
+_WORTH_THREADS = 2**18
+_MOST_SAMPLE_VALUES = 2**24
 
 # With no penalty, least squares loses about columns / rows of its error, so shorter tables surely gain from one.
 _ROWS_A_COLUMN_FOR_NONE = 10
-_CLEAR_GAIN, _SURE_GAIN = 0.01, 0.1
+_CLEAR_GAIN = 0.01
+_SURE_GAIN = 0.1
 
 
 class ChosenPenalty(NamedTuple):
@@ -45,7 +47,9 @@ def choose_strength(
     """
     if quick and objective.suits_covariance and groups is None and not objective.penalty.selects:
         return _walk(objective, [_likelihood(objective)], 1, share=1, or_none=or_none)
-    share, parts, n_rows = 1.0, objective.parts, objective.moments.n_rows
+    share = 1.0
+    parts = objective.parts
+    n_rows = objective.moments.n_rows
     if parts.local is None:  # Each pass would read or make the rows anew, so some are held instead.
         probe = parts.sample(100)
         count = 1 + _MOST_SAMPLE_VALUES * len(probe.y) // (1 + stored_values(probe.X).size)
@@ -78,7 +82,9 @@ def _likelihood(objective: Objective) -> Fold:
 
 def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share: float, or_none: bool) -> ChosenPenalty:
     """Go from strength to strength while the loss falls. The choice is this `share` of the best."""
-    penalty, n_rows, width = objective.penalty, objective.moments.n_rows, objective.parts.shape[1]
+    penalty = objective.penalty
+    n_rows = objective.moments.n_rows
+    width = objective.parts.shape[1]
 
     def trial(strength: float, near: _Trial | None) -> _Trial:
         tried = replace(penalty, strength=strength)
@@ -88,7 +94,9 @@ def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share:
 
     # Where a trial needs no pass over the rows, the walk can afford to be finer. L1's loss has bumps to get past.
     cheap = objective.suits_covariance
-    ratio, patience, worthwhile = 4 - cheap - penalty.selects, 1 + penalty.selects, 1e-5 if cheap else 1e-3
+    ratio = 4 - cheap - penalty.selects
+    patience = 1 + penalty.selects
+    worthwhile = 1e-5 if cheap else 1e-3
     # On separated classes the loss falls for ever, but n rows cannot vouch for a chance of error far below 1 / n.
     least_gain = 0 if objective.loss.is_quadratic else 1 / n_rows
     first = _first_strength(objective)
@@ -114,7 +122,8 @@ def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share:
 
 def _first_strength(objective: Objective) -> float:
     """L2 that expects scores of about plus or minus 2, or L1 a little short of leaving no weight, if that is weaker."""
-    penalty, moments = objective.penalty, objective.moments
+    penalty = objective.penalty
+    moments = objective.moments
     used = penalty.scale > 0
     # A regression keeps its wild values whole. They would start the walk where every weight is 0 and no step tells.
     most = 16 if objective.loss.is_quadratic else np.inf

@@ -40,7 +40,8 @@ class Diagnosis(Result):
 
     def __init__(self, model: Any, data: Prepared, findings: Any) -> None:
         self.model, self.data, self.table, self.findings = model, data, data.table, findings
-        self.title, self.notes = f"A diagnosis of {data.table.target}", data.notes
+        self.title = f"A diagnosis of {data.table.target}"
+        self.notes = data.notes
 
     def as_json(self) -> dict[str, Any]:
         classes = self.data.class_names(np.unique(self.table.y)) if self.model.classifies else None
@@ -52,7 +53,8 @@ def diagnose(data: Any, target: Any = None, *, model: str = "perceptron", **opti
 
     With `model="linear"` it runs the study of learning rates, which takes `rates`, `max_iter` and `tol`.
     """
-    job, fit_intercept = Job(**taken(options, Job)), options.pop("fit_intercept", True)
+    job = Job(**taken(options, Job))
+    fit_intercept = options.pop("fit_intercept", True)
     reading = taken(options, Reading, Columns) | {"target": target, "memory_limit": math.inf}
     check_choice("model", model, KINDS[:3])
     judge = make_model({"model": model, "fit_intercept": fit_intercept})
@@ -94,7 +96,8 @@ class RateDiagnosis(Diagnosis):
         return of_study(self.data.features, self.table.y, self.findings, self.data.names)
 
     def as_json(self) -> dict[str, Any]:
-        study, names = self.findings, ("learning_rate", "stop_reason", "verdict", "cost")
+        study = self.findings
+        names = ("learning_rate", "stop_reason", "verdict", "cost")
         return super().as_json() | {
             "separable": None,
             "stable_learning_rate": study.stable_limit,
@@ -132,7 +135,8 @@ class ClassDiagnosis(Diagnosis):
 
     @cached_property
     def _standardised(self) -> Separability | None:
-        X, intercept = self.data.features, self.model.fit_intercept
+        X = self.data.features
+        intercept = self.model.fit_intercept
         if self.findings.neuron is None or not isinstance(X, np.ndarray):
             return None
         centred = X - X.mean(axis=0) * intercept
@@ -146,7 +150,9 @@ class ClassDiagnosis(Diagnosis):
         return verdict + ([proofs.on_units(**self.trials), *self.trials["line"].notes] if self.trials else [])
 
     def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
-        found, features, tables = self.findings, self.data.features, []
+        found = self.findings
+        features = self.data.features
+        tables = []
         if self.trials:
             basis = held_out_name(line) if (line := self.trials["line"]).folds else TRAINING
             scores = score_table({"association units": self.trials["units"], "a straight boundary": line})
@@ -162,7 +168,8 @@ class ClassDiagnosis(Diagnosis):
         return tables
 
     def as_json(self) -> dict[str, Any]:
-        found, facts = self.findings, super().as_json() | self._facts(self.findings)
+        found = self.findings
+        facts = super().as_json() | self._facts(self.findings)
         if found.by_class:
             facts["by_class"] = dict(zip(facts["classes"], map(self._facts, found.by_class.values()), strict=True))
         if found.neurons:

@@ -186,7 +186,8 @@ class _FrameLoader:
         return take_rows(self.data, rows), y[rows], rows
 
     def _lazy_rows(self) -> tuple[Any, Any, Any]:
-        data, target = self.data, self.survey.target
+        data = self.data
+        target = self.survey.target
         if self.n_left_out:
             data = data.map_partitions(partial(_kept_rows, self.survey), meta=data._meta, enforce_metadata=False)
         y = column_of(data, target)

@@ -20,7 +20,8 @@ from rosenblatt.preprocessing import Choices, Encoded, is_table, learn_and_trans
 from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.workflow.report import content, proofs
 
-MOST_CELLS, _MOST_PRINTED_COLUMNS = 25_000, 8
+MOST_CELLS = 25_000
+_MOST_PRINTED_COLUMNS = 8
 
 
 class Prepared:
@@ -34,7 +35,8 @@ class Prepared:
         left_out: Sequence[str] = (),
         scratch: Path | None = None,
     ) -> None:
-        self.table, self.scratch = table, scratch
+        self.table = table
+        self.scratch = scratch
         self.columns = names_in(table.X) if is_table(table.X) else []  # A LIBSVM file is numbers already.
         self.choices = Choices(
             (*table.categorical, *given.categorical),
@@ -43,7 +45,9 @@ class Prepared:
             (*self.columns * table.chosen, *given.keep),
             table.types | given.types,
         )
-        self.rows, self.encoding, self.features = table.X, None, table.X
+        self.rows = table.X
+        self.encoding = None
+        self.features = table.X
         if self.columns:
             self.rows = Frame(table.X) if table.in_memory else table.X
             self.encoding, self.features = learn_and_transform(self.rows, self.choices, n_jobs=n_jobs)
@@ -107,8 +111,10 @@ class Prepared:
         shown = np.flatnonzero(values.any(axis=0) | (values.shape[1] <= _MOST_PRINTED_COLUMNS))
         if len(witness) * len(shown) > MOST_CELLS or not (whole or len(shown) <= _MOST_PRINTED_COLUMNS):
             return []
-        rows, names = list(map(self.row_name, witness)), [self.feature_names[j] for j in shown.tolist()]
-        labels, target = self.table.y[witness], self.table.target
+        rows = list(map(self.row_name, witness))
+        names = [self.feature_names[j] for j in shown.tolist()]
+        labels = self.table.y[witness]
+        target = self.table.target
         made = proofs.witness_table(values[:, shown], labels, rows, names, target, intercept=intercept)
         others = " Every other feature is 0." * (len(shown) < values.shape[1])
         return [made._replace(note=(made.note + others).strip())]

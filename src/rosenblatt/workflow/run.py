@@ -23,7 +23,8 @@ from rosenblatt.workflow.report import scores as words
 from rosenblatt.workflow.report.scores import HELD_OUT, TEST, TRAINING
 from rosenblatt.workflow.results import Result
 
-_ROWS_PICTURED, _ROWS_SAMPLED = 100_000, 2000
+_ROWS_PICTURED = 100_000
+_ROWS_SAMPLED = 2000
 
 
 @dataclass(eq=False, repr=False)
@@ -110,7 +111,8 @@ class Run(Result):
         encoding = self.data.encoding
         if encoding is None:
             return []
-        numbers, found = self.model.encode(self._sample), []
+        numbers = self.model.encode(self._sample)
+        found = []
         starts = np.searchsorted(encoding.owners(), range(len(encoding.columns)))
         for name, start in zip(encoding.columns, starts, strict=True):
             if encoding.types[name].kind == "number":
@@ -123,12 +125,16 @@ class Run(Result):
 
     @cached_property
     def verdict(self) -> list[str]:
-        model, scores, training, n_rows = self.model, self.scores, self.training, self.table.n_rows
+        model = self.model
+        scores = self.scores
+        training = self.training
+        n_rows = self.table.n_rows
         seen = runs.what_it_saw(model, n_rows, in_memory=self.table.in_memory)
         if scores is None or training is None:
             return [*runs.how_it_ended(model, self.complaint, None), seen]
         wrong = round((1 - training.accuracy) * n_rows) if training.accuracy and training.rows == n_rows else None
-        found, judged = self.separability, self._basis != TRAINING or scores.lead <= 0
+        found = self.separability
+        judged = self._basis != TRAINING or scores.lead <= 0
         judged &= not self.complaint or model.learns_from_mistakes  # A run that fell short has its own cure.
         codes = self._possible_codes() if judged and not scores.beats_baseline else []
         return [
@@ -141,7 +147,8 @@ class Run(Result):
         ]
 
     def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
-        model, scores = self.model, self.scores
+        model = self.model
+        scores = self.scores
         if scores is None:
             return []
         rows = {
@@ -154,7 +161,8 @@ class Run(Result):
         tables += words.class_tables(scores, self._basis)
         if model.is_linear:
             classes = self.data.class_names(model.classes_) if model.classifies else None
-            names, threshold = self.data.feature_names, model.score_threshold()
+            names = self.data.feature_names
+            threshold = model.score_threshold()
             tables += weights.weight_tables(model.parameters(), self.deviations, names, classes, threshold)
         elif self.importance:
             tables.append(weights.importance_table(self.importance))
@@ -165,7 +173,9 @@ class Run(Result):
         return self.data.witness_tables(self.separability, whole=whole, intercept=self.model.fit_intercept)
 
     def as_json(self) -> dict[str, Any]:
-        model, encoding, found = self.model, self.data.encoding, self.separability
+        model = self.model
+        encoding = self.data.encoding
+        found = self.separability
         parameters = model.parameters()[0] if model.n_outputs == 1 else model.parameters()
         own = parameters[..., : model.n_encoded] if hasattr(model, "coef_") else None
         solved = model.stop_reason_ == "converged" and model.learns_from_mistakes and model.is_linear
@@ -198,7 +208,9 @@ class Run(Result):
     def pictures(self) -> Iterator[content.Picture]:
         from rosenblatt.workflow.report.pictures import of_training
 
-        X, y, data = self._pictured.X, self._pictured.y, self.data
+        X = self._pictured.X
+        y = self._pictured.y
+        data = self.data
         names: Any = {"target_name": self.table.target} if data.encoding else data.names
         witness = None if self.separability is None else self.separability.witness
         return of_training(self.model, X, y, names, self.scores, self._basis, self.importance, witness, data.row_name)

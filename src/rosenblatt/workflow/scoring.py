@@ -47,7 +47,8 @@ def score(model: Any, data: Any, target: Any = None, **options: Any) -> Scored:
 def scored_on(source: TableInput, model: Any) -> Scored:
     """`source` must be open. Its target is by default the column that the model was trained to predict."""
     table = source.labelled_for(model)
-    scores, notes = scores_on(model, table.X, table.y, table.n_rows), list(table.notes)
+    scores = scores_on(model, table.X, table.y, table.n_rows)
+    notes = list(table.notes)
     if scores.rows < table.n_rows:
         notes.append(f"The scores are for a random {scores.rows:,} of the {table.n_rows:,} rows.")
     if isinstance(scores, ClassScores):

@@ -82,7 +82,8 @@ class TableInput:
 
     def labelled_for(self, model: Any) -> Table:
         """The table as this model's own was read."""
-        target, origin = self.columns.target, Origin.of(model)
+        target = self.columns.target
+        origin = Origin.of(model)
         if self.files is not None:
             return load_labelled(model, self.files, target=target, budget=self.budget, n_jobs=self.n_jobs)
         missing = (*self.reading.missing, *origin.missing)

@@ -56,7 +56,8 @@ class Job:
 def make_model(settings: Mapping[str, Any], *, estimator: bool = False) -> Any:
     """From settings by either of their names. "model" is a kind, or an estimator whose settings to take."""
     settings = {_LONG_NAMES.get(name, name): value for name, value in settings.items()}
-    given, textbook = settings.pop("model", "perceptron"), settings.pop("textbook", False)
+    given = settings.pop("model", "perceptron")
+    textbook = settings.pop("textbook", False)
     if not isinstance(given, Model):
         check_choice("model", given, KINDS)
         kind = model_class(given, estimator=estimator)
@@ -127,7 +128,8 @@ def training(
             save(model, job.out)  # First, so that a fault in the test file does not cost the training.
         if tested and not run.diverged:
             scored = scored_on(tested, model)
-            run.test, run.notes = scored.scores, [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
+            run.test = scored.scores
+            run.notes = [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
             if set(map(Path.resolve, source.paths)) & set(map(Path.resolve, test_paths)):
                 run.notes.append("A test file is also a training file, so the test scores flatter the model.")
         if job.report:
@@ -149,11 +151,15 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
     names, groups = groups_of(request, table.n_rows) if table.in_memory else (list(request.groups or ())[:1], None)
 
     # A threshold is chosen further down, from the very folds that give the scores.
-    threshold, verbose = model.threshold, model.verbose
-    model.threshold, model.verbose = None if isinstance(threshold, str) else threshold, verbose or show_progress
+    threshold = model.threshold
+    verbose = model.verbose
+    model.threshold = None if isinstance(threshold, str) else threshold
+    model.verbose = verbose or show_progress
     with warnings.catch_warnings(record=True, action="always", category=model._warning) as heard:
         fit_by_groups(model, data.encoded, table.y, groups)
-    model.threshold, model.verbose, model.context_ = threshold, verbose, {"table": table.origin}
+    model.threshold = threshold
+    model.verbose = verbose
+    model.context_ = {"table": table.origin}
     if table.categorical or table.text:
         model.features = Choices(data.choices.categorical, data.choices.text, given.ignore, given.keep)
     complaint = " ".join(str(warning.message) for warning in heard if warning.category is model._warning)
@@ -167,7 +173,8 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
 
 
 def _hold_out(run: Run, request: Request, *, wanted: bool) -> None:
-    model, chooses = run.model, isinstance(run.model.threshold, str)
+    model = run.model
+    chooses = isinstance(run.model.threshold, str)
     if not (wanted or chooses):
         return
     try:
@@ -180,7 +187,8 @@ def _hold_out(run: Run, request: Request, *, wanted: bool) -> None:
     if chooses:
         model.threshold_ = threshold_from(model, held_out.X, held_out)
     if wanted:
-        run.held_out, run.notes = scores, [*run.notes, *scores.notes]
+        run.held_out = scores
+        run.notes = [*run.notes, *scores.notes]
         if request.groups is None and isinstance(run.data.rows, Frame) and model.classifies and scores.beats_baseline:
             run.notes += [
                 f"Each value of {quoted(name)} has only one label, so the model can learn those by heart. "
@@ -193,7 +201,8 @@ def _unnamed_groups(data: Prepared, n_classes: int) -> Iterator[str]:
     """A category that fixes the label may be a cause, or a patient under another name. Only the user can tell."""
 
     def fixes_the_label(codes: Array) -> bool:
-        labels, label_of = encode_labels(data.table.y[: len(codes)])[1], np.zeros(codes.max() + 1, np.intp)
+        labels = encode_labels(data.table.y[: len(codes)])[1]
+        label_of = np.zeros(codes.max() + 1, np.intp)
         label_of[codes] = labels
         return bool((label_of.take(codes) == labels).all())
 

@@ -58,7 +58,8 @@ def aligned_blocks(X: Any, **columns: Any) -> list[tuple[Any, ...]]:
 
 def _cut_like(X: Any, rows: list[Any], column: Any, name: str) -> list[Any]:
     if is_dask(column):
-        blocks, both_frames = blocks_of(column), not (isinstance(X, da.Array) or isinstance(column, da.Array))
+        blocks = blocks_of(column)
+        both_frames = not (isinstance(X, da.Array) or isinstance(column, da.Array))
         _check_in_step(rows, blocks, name)
         if both_frames and len(blocks) == len(rows):
             return blocks

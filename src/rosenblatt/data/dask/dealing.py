@@ -19,8 +19,10 @@ from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import ColumnMoments, part_moments
 
 # A part may differ from the whole by this many standard deviations, beyond what chance explains.
-_TOLERATED_GAP, _BY_CHANCE = 0.05, 5
-_FEWEST_ROWS, _MOST_VALUES = 10_000, 2**22
+_TOLERATED_GAP = 0.05
+_BY_CHANCE = 5
+_FEWEST_ROWS = 10_000
+_MOST_VALUES = 2**22
 
 
 def parts_differ(parts: DaskParts) -> bool:
@@ -32,10 +34,12 @@ def parts_differ(parts: DaskParts) -> bool:
     with np.errstate(invalid="ignore", over="ignore"):
         whole = reduce(ColumnMoments.merge, each)
     shares = parts.class_totals.sum(axis=0) / parts.class_totals.sum()
-    mean, deviation = np.append(shares, whole.mean), np.sqrt(np.append(shares * (1 - shares), whole.variance))
+    mean = np.append(shares, whole.mean)
+    deviation = np.sqrt(np.append(shares * (1 - shares), whole.variance))
     common = np.append(shares > 0, (whole.filled > 0.05) & (whole.variance > 1e-24 * whole.mean**2))
     for place in used:
-        totals, moments = parts.class_totals[place], each[place]
+        totals = parts.class_totals[place]
+        moments = each[place]
         gap = np.abs(np.append(totals / totals.sum(), moments.mean) - mean)
         if moments.n_rows and (gap > deviation * (_TOLERATED_GAP + _BY_CHANCE / np.sqrt(moments.n_rows)))[common].any():
             return True

@@ -19,7 +19,8 @@ from rosenblatt.kernels.rows import as_rows
 def lazy_output(X: Any, scorer: Callable[..., Array], finish: Finish, n_outputs: int) -> Any:
     """A Dask array with a chunk for each part of `X`."""
     example = finish(np.zeros((1, n_outputs)))[:0]
-    function, blocks = delayed(partial(_output, scorer, finish, example, column_names(X))), blocks_of(X)
+    function = delayed(partial(_output, scorer, finish, example, column_names(X)))
+    blocks = blocks_of(X)
     lengths = X.chunks[0] if isinstance(X, da.Array) else [np.nan] * len(blocks)
     return array_of(map(function, blocks), lengths, example, *example.shape[1:])
 

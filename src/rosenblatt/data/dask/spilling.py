@@ -22,7 +22,8 @@ _MMAP_MODE = None if os.name == "nt" else "r"
 
 def spilled(scratch: Path, collections: list[Any], n_jobs: int | None) -> list[Any]:
     """The same collections, whose parts must be in step. A part that finds the disk half used up is made as before."""
-    folder, spare = Path(tempfile.mkdtemp(dir=scratch)), shutil.disk_usage(scratch).free // 2
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    spare = shutil.disk_usage(scratch).free // 2
     parts = list(zip(*map(blocks_of, collections), strict=True))
     tasks = (delayed(partial(_write, folder / str(number), spare))(*part) for number, part in enumerate(parts))
     lengths, paths = zip(*compute(tasks, n_jobs), strict=True)

@@ -70,7 +70,9 @@ def write(name: str, code: Code) -> None:
 
 def link(code: Code, function: Callable[..., Any]) -> Any:
     """The code as a function for Python. It checks neither its arguments' types nor their sizes."""
-    functions, engine, module = _start_llvm(), _engine(), sys.modules[function.__module__]
+    functions = _start_llvm()
+    engine = _engine()
+    module = sys.modules[function.__module__]
     engine.add_object_file(llvm.ObjectFileRef.from_data(code.binary))
     engine.finalize_object()
     environment = functions.Environment(vars(module))

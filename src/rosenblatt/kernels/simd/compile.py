@@ -94,7 +94,8 @@ def _load(kernel: Any, arguments: tuple[Any, ...]) -> Any:
             result = kernel.compiler.overloads[types]
             if result.environment.consts or result.library.has_dynamic_globals:
                 return result.entry_point  # It holds this process's objects or addresses.
-            library, names = result.library, result.fndesc
+            library = result.library
+            names = result.fndesc
             needs = [
                 own.name for own in library._final_module.functions if own.is_declaration and "llvm." not in own.name
             ]

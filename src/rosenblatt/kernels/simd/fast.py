@@ -41,7 +41,9 @@ def dense_dot(rows: Array, i: Any, weights: Floats) -> tuple[float, float]:
             if j + 1 == rows.shape[1]:
                 break
         return result, 0.0
-    x, whole, rest = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1)
+    x = rows[i]
+    whole = rows.shape[1] & -LANES
+    rest = rows.shape[1] & (LANES - 1)
     lanes = load_first(x, whole, rest) * load_first(weights, whole, rest)
     fours = whole & -(4 * LANES)
     if fours:  # Four sums at once, since each step of one must wait for the last.
@@ -58,9 +60,12 @@ def dense_dot(rows: Array, i: Any, weights: Floats) -> tuple[float, float]:
 
 
 def sparse_dot(rows: Csr, i: Any, weights: Floats) -> tuple[float, float]:
-    data, indices, places = rows.data, rows.indices, stored(rows, i)
+    data = rows.data
+    indices = rows.indices
+    places = stored(rows, i)
     first = second = third = fourth = 0.0
-    place, stop = np.uint64(places.start), np.uint64(places.stop)
+    place = np.uint64(places.start)
+    stop = np.uint64(places.stop)
     while place + _FOUR <= stop:
         # Fetching as it goes overlaps the wait with the sums, which a whole row's fetch at once does not.
         prefetch(data, place + _STORED_AHEAD)
@@ -76,14 +81,20 @@ def sparse_dot(rows: Csr, i: Any, weights: Floats) -> tuple[float, float]:
 
 
 def dense_four_dots(rows: Array, i: Any, a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[float, ...]:
-    x, whole, rest = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1)
+    x = rows[i]
+    whole = rows.shape[1] & -LANES
+    rest = rows.shape[1] & (LANES - 1)
     values = load_first(x, whole, rest)
-    first, second = values * load(a, whole), values * load(b, whole)
-    third, fourth = values * load(c, whole), values * load(d, whole)
+    first = values * load(a, whole)
+    second = values * load(b, whole)
+    third = values * load(c, whole)
+    fourth = values * load(d, whole)
     for j in range(0, whole, LANES):
         values = load(x, j)
-        first, second = fma(values, load(a, j), first), fma(values, load(b, j), second)
-        third, fourth = fma(values, load(c, j), third), fma(values, load(d, j), fourth)
+        first = fma(values, load(a, j), first)
+        second = fma(values, load(b, j), second)
+        third = fma(values, load(c, j), third)
+        fourth = fma(values, load(d, j), fourth)
     return total(first), total(second), total(third), total(fourth)
 
 
@@ -94,7 +105,10 @@ def dense_add(rows: Array, i: Any, factor: float, weights: Floats) -> None:
             if j + 1 == rows.shape[1]:
                 break
         return
-    x, whole, rest, factors = rows[i], rows.shape[1] & -LANES, rows.shape[1] & (LANES - 1), broadcast(factor)
+    x = rows[i]
+    whole = rows.shape[1] & -LANES
+    rest = rows.shape[1] & (LANES - 1)
+    factors = broadcast(factor)
     for j in range(0, whole, LANES):
         store(weights, j, load(weights, j) + factors * load(x, j))
     store(weights, whole, load(weights, whole) + factors * load_first(x, whole, rest))
@@ -115,7 +129,8 @@ def sparse_add_scaled(rows: Csr, i: Any, factor: float, weights: Floats, scaling
         for place in stored(rows, i):
             weights[rows.indices[place]] += factor * (scaling.gain[rows.indices[place]] * rows.data[place])
         return 0.0
-    x, moved = _scattered(rows, i, scaling.scratch), 0.0
+    x = _scattered(rows, i, scaling.scratch)
+    moved = 0.0
     for j in scaling.centred:
         if j >= rows.n_columns:
             break
@@ -173,7 +188,8 @@ def dense_fetch(rows: Array, i: Any) -> None:
 
 
 def sparse_fetch(rows: Csr, i: Any) -> None:
-    first, last = np.int64(rows.indptr[i]), np.int64(rows.indptr[i + _ONE])
+    first = np.int64(rows.indptr[i])
+    last = np.int64(rows.indptr[i + _ONE])
     _fetch_span(rows.data, first, last)
     _fetch_span(rows.indices, first, last)
 

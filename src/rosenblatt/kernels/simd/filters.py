@@ -7,8 +7,13 @@ from rosenblatt.kernels.simd.lanes import broadcast, fma, load, store
 
 
 def filter_bands(samples: Floats, edges: Integers, sections: Floats, energies: Floats) -> None:
-    a1, b1, a2, b2 = load(sections[0], 0), load(sections[1], 0), load(sections[2], 0), load(sections[3], 0)
-    a3, b3, gain = load(sections[4], 0), load(sections[5], 0), load(sections[6], 0)
+    a1 = load(sections[0], 0)
+    b1 = load(sections[1], 0)
+    a2 = load(sections[2], 0)
+    b2 = load(sections[3], 0)
+    a3 = load(sections[4], 0)
+    b3 = load(sections[5], 0)
+    gain = load(sections[6], 0)
     u1 = u2 = v1 = v2 = w1 = w2 = broadcast(0.0)
     first = edges[0]  # As if that value had always been there, so an offset makes no step.
     for tick in range(len(edges) - 1):

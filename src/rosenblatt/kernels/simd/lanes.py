@@ -25,7 +25,8 @@ _TYPES: dict[str, Any] = {}
 @before_compiling
 def _declare_lanes(numba: Any) -> None:
     """Give Numba the type, and its operators."""
-    extending, kind = numba.extending, type("Lanes", (numba.types.Type,), {})
+    extending = numba.extending
+    kind = type("Lanes", (numba.types.Type,), {})
     lanes = _TYPES["lanes"] = kind("lanes")
     extending.register_model(kind)(lambda manager, own: extending.models.PrimitiveModel(manager, own, _VECTOR))
     for function, name in ((operator.add, "fadd"), (operator.sub, "fsub"), (operator.mul, "fmul")):
@@ -163,10 +164,8 @@ def total_size(builder: Any, lanes: Any) -> Any:
 def add_clipped(builder: Any, sums: Any, values: Any, start: Any, *numbers: Any) -> None:
     """`sums += weight * clip(values, low, high)` on `SINGLES` places from `start`. NaN counts as `low`."""
     low, high, weight = (_repeat(builder, number, SINGLES) for number in numbers)
-    lanes, address = (
-        builder.load(_address(builder, values, start, SINGLES), align=1),
-        _address(builder, sums, start, SINGLES),
-    )
+    lanes = builder.load(_address(builder, values, start, SINGLES), align=1)
+    address = _address(builder, sums, start, SINGLES)
     lanes = builder.select(builder.fcmp_ordered(">", lanes, low), lanes, low)
     lanes = builder.select(builder.fcmp_ordered("<", lanes, high), lanes, high)
     builder.store(builder.fadd(builder.load(address, align=1), builder.fmul(weight, lanes)), address, align=1)
@@ -179,10 +178,8 @@ def transpose(builder: Any, source: Any, first: Any, step: Any, target: Any, sta
     def row_at(array: Any, place: Any, length: Any, k: int) -> Any:
         return _address(builder, array, builder.add(place, builder.mul(length, length.type(k))))
 
-    rows, order = (
-        [builder.load(row_at(source, first, step, k), align=1) for k in range(LANES)],
-        ir.VectorType(_INT, LANES),
-    )
+    rows = [builder.load(row_at(source, first, step, k), align=1) for k in range(LANES)]
+    order = ir.VectorType(_INT, LANES)
     for half in (4, 2, 1):  # Swap two quarters of the square, then two of each quarter, and so on.
         upper = order([j + LANES - half if j & half else j for j in range(LANES)])
         lower = order([j + LANES if j & half else j + half for j in range(LANES)])

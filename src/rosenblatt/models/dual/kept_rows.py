@@ -39,7 +39,8 @@ class KeptRows:
     ) -> Array:
         """`finish` of the scores of new rows, a few at a time."""
         check_finite(rows := as_rows(rows), names)
-        table, kept = as_matrix(rows), self._points
+        table = as_matrix(rows)
+        kept = self._points
 
         def block(start: int) -> Array:
             points = self.kernel.points(self._in_own_form(table[start : start + 16 * _TILE]))

@@ -85,14 +85,18 @@ class Kernel:
 def choose_kernel(settings: Any, part: Part, prescaled: Array | None) -> Kernel:
     """The kernel that a model's settings give on these rows."""
     moments = column_moments(parts := LocalParts(part, 1))
-    shift, scale = np.zeros(len(moments.mean)), np.ones(len(moments.mean))
+    shift = np.zeros(len(moments.mean))
+    scale = np.ones(len(moments.mean))
     if settings.standardize:
         policy = settings.standardize == "auto"
         scaling = choose_scaling(parts, centre=True, policy=policy, prescaled=prescaled, moments=moments)[0]
-        gain, variance = scaling.gain, scaling.moments.variance
+        gain = scaling.gain
+        variance = scaling.moments.variance
         if policy and variance.any() and _share_a_unit(as_matrix(part.X)):
             gain = np.full(len(gain), 1 / variance[variance > 0].mean())
-        shift, scale, spread = scaling.shift, np.sqrt(gain), variance @ gain
+        shift = scaling.shift
+        scale = np.sqrt(gain)
+        spread = variance @ gain
     else:
         spread = (moments.variance + (moments.mean - moments.mean.mean()) ** 2).sum()
         if settings.kernel == "rbf":  # A shift changes no distance, and saves it from rounding far from the origin.

@@ -69,7 +69,8 @@ def training_rows(data: TrainingData, sample_weight: Any, *, any_order: bool) ->
     if (whole := data.parts.local) is None:
         raise _too_many_rows("The table is not in memory")
     weights = whole.every_weight()
-    places, table = np.flatnonzero(weights), as_matrix(whole.X)
+    places = np.flatnonzero(weights)
+    table = as_matrix(whole.X)
     if len(places) > MOST_ROWS:
         raise _too_many_rows(f"X has {len(places):,} rows")
     check_finite(whole.X, data.names)
@@ -78,7 +79,8 @@ def training_rows(data: TrainingData, sample_weight: Any, *, any_order: bool) ->
         places = places[np.lexsort((keys[places], whole.y[places]))]
     repeats = row_weights(sample_weight, len(weights))
     if len(repeats) and repeats.sum() <= MOST_ROWS and (repeats % 1 == 0).all():
-        places, weights = np.repeat(places, repeats[places].astype(np.int64)), weights / np.maximum(repeats, 1)
+        places = np.repeat(places, repeats[places].astype(np.int64))
+        weights = weights / np.maximum(repeats, 1)
     return places, Part(as_rows(table[places]), whole.y[places], weights[places])
 
 
@@ -89,7 +91,9 @@ class Scoreboard:
     """
 
     def __init__(self, kernel: Kernel, rows: Rows, n_outputs: int, *, intercept: bool) -> None:
-        self._kernel, self._intercept, self._points = kernel, intercept, kernel.points(as_matrix(rows))
+        self._kernel = kernel
+        self._intercept = intercept
+        self._points = kernel.points(as_matrix(rows))
         # Held by columns, the rows multiply faster, and sparse ones cost only the entries that they share.
         held = self._points.rows
         by_columns = np.asfortranarray(held) if isinstance(held, np.ndarray) else held.tocsc()
@@ -106,10 +110,12 @@ class Scoreboard:
     def among(self, rows: Integers) -> tuple[Floats, Floats, Integers]:
         """A block's kernels with each other, its scores for the rule to change, and the rows' places in both."""
         if self._whole is None:
-            similarity, scores = self._similarity(self._points.take(rows)), self.scores.take(rows, axis=1)
+            similarity = self._similarity(self._points.take(rows))
+            scores = self.scores.take(rows, axis=1)
             rows = np.arange(len(rows))
         else:
-            similarity, scores = self._whole, self.scores
+            similarity = self._whole
+            scores = self.scores
         if not (np.isfinite(similarity.diagonal()).all() and np.isfinite(scores).all()):
             raise DataError(OVERFLOW)
         return similarity, scores, rows
@@ -119,7 +125,8 @@ class Scoreboard:
         if self._whole is not None or not (count := len(updates.rows)):
             return
         change = updates._replace(rows=np.arange(count)).add_up((len(self.scores), count), intercept=self._intercept)
-        points, weights = self._points.take(updates.rows), change[:, :-1].copy()
+        points = self._points.take(updates.rows)
+        weights = change[:, :-1].copy()
         self.scores += change[:, -1:]
         dense = isinstance(points.rows, np.ndarray)
         for span, tile in self._all.tiles(_VALUES_A_TILE // count) if dense else [(slice(None), self._all)]:

@@ -43,7 +43,8 @@ def to_onnx(model: Any, dtype: Any = np.float64, *, encoded: bool = False) -> An
 
 def describe_inputs(exported: Any) -> str:
     """A sentence on what the result of `to_onnx` must be fed."""
-    inputs, properties = exported.graph.input, {entry.key: entry.value for entry in exported.metadata_props}
+    inputs = exported.graph.input
+    properties = {entry.key: entry.value for entry in exported.metadata_props}
     if "columns" in properties:
         return f"It has an input for each column: {listed(quoted(each.name) for each in inputs)}."
     width = inputs[0].type.tensor_type.shape.dim[1].dim_value

@@ -24,9 +24,11 @@ class FeatureTensor(NamedTuple):
 
 def weighted(graph: Graph, pieces: list[FeatureTensor], weights: Floats) -> str:
     """The features times `weights`, which has a row for each. An indicator only looks its row up."""
-    terms, start = [], 0
+    terms = []
+    start = 0
     for piece in pieces:
-        own, start = weights[start : start + piece.width], start + piece.width
+        own = weights[start : start + piece.width]
+        start = start + piece.width
         if piece.indicators:
             terms.append(graph.step("Gather", np.vstack([own, 0 * own[:1]]), piece.result))
         else:
@@ -43,7 +45,8 @@ def raw_columns(graph: Graph, encoding: Encoding, dtype: Any) -> tuple[list[Feat
             f"Train again with such columns in {option('ignore')}, or export with {option('encoded', True)} "
             "and feed the result with model.encode(table)."
         )
-    pieces, inputs = [], {}
+    pieces = []
+    inputs = {}
     for encoder in encoding.encoders:
         name = graph.input(encoder.column, dtype if isinstance(encoder, Numbers) else object)
         inputs[name] = encoder.column

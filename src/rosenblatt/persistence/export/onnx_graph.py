@@ -8,13 +8,17 @@ from onnx import helper, numpy_helper
 from rosenblatt import __version__
 
 # onnxruntime refuses the newest versions, which onnx would choose.
-_OPSETS, _IR_VERSION = {"": 17, "ai.onnx.ml": 2}, 8
+_OPSETS = {"": 17, "ai.onnx.ml": 2}
+_IR_VERSION = 8
 
 
 class Graph:
     def __init__(self, reserved: tuple[str, ...]) -> None:
         """No input takes one of the `reserved` names, which are for the outputs."""
-        self._nodes, self._constants, self._inputs, self._outputs = list[Any](), list[Any](), list[Any](), list[Any]()
+        self._nodes = list[Any]()
+        self._constants = list[Any]()
+        self._inputs = list[Any]()
+        self._outputs = list[Any]()
         self._taken = {"", *reserved}
 
     def input(self, name: str, dtype: Any, *shape: int) -> str:

@@ -13,7 +13,9 @@ from rosenblatt.persistence.export.onnx_units import unit_outputs
 
 
 def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
-    graph, encoding, properties = Graph(("prediction", "score", "probabilities")), model.encoding_, dict[str, str]()
+    graph = Graph(("prediction", "score", "probabilities"))
+    encoding = model.encoding_
+    properties = dict[str, str]()
     names = None if encoding is None else encoding.names()
     # A model from format 1 has the features themselves as its feature_names_in_, and has always been fed those.
     if encoding is None or encoding.is_plain or encoded or model.n_features_in_ != len(encoding.inputs):
@@ -34,7 +36,8 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
 
 
 def _classify(graph: Graph, model: Model, sums: str) -> None:
-    labels, two = _labels(model.classes_), model.n_outputs == 1
+    labels = _labels(model.classes_)
+    two = model.n_outputs == 1
     score = graph.step("Reshape", sums, [-1]) if two else sums
     if two:
         fires = graph.step(

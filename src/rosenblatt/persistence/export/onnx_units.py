@@ -21,7 +21,8 @@ def unit_outputs(graph: Graph, pieces: list[FeatureTensor], units: Units) -> Fea
 
 def _columns(graph: Graph, pieces: list[FeatureTensor], columns: Array) -> str:
     """Some of the features, which are named in rising order, as one matrix."""
-    found, start = [], 0
+    found = []
+    start = 0
     for piece in pieces:
         own = columns[(start <= columns) & (columns < start + piece.width)] - start
         start += piece.width

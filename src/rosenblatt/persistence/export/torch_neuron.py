@@ -36,7 +36,9 @@ class TorchNeuron(torch.nn.Module):  # type: ignore[misc]
     ) -> None:
         super().__init__()
         self.units = None if units is None else TorchUnits(units)
-        self.classes, self.tie, self.threshold = classes, tie, threshold
+        self.classes = classes
+        self.tie = tie
+        self.threshold = threshold
         self.linear = torch.nn.utils.skip_init(
             torch.nn.Linear, parameters.shape[1] - 1, len(parameters), dtype=torch.float64
         )

@@ -31,13 +31,15 @@ def from_version_1(file: File) -> File:
 
     In Python such a model took its features already encoded. They stay its `columns`, so it takes both forms.
     """
-    width, encoding = len(file.weights[0]) if file.weights else 0, None
+    width = len(file.weights[0]) if file.weights else 0
+    encoding = None
     if file.features is not None:
         noted = msgspec.convert(file.context.get("table", {}), _Table).features
         # An empty cell was an error. It is now filled with the training mean, where the state has that.
         means = finite(file.state.get("mean", file.state.get("shift", []))).ravel()
         fills = means.tolist() if len(means) >= width else [0.0] * width
-        encoders, start = list[Numbers | Categories](), 0
+        encoders = list[Numbers | Categories]()
+        start = 0
         for feature in noted or map(_Feature, names_of(file.features)):
             if feature.categories is not None:
                 encoders.append(Categories(feature.column, ColumnType("text"), Vocabulary(feature.categories)))

@@ -103,7 +103,8 @@ def _rebuild(file: File, kind: type[Model]) -> Model:
     if not sound or file.stop_reason == "diverged":
         raise ValueError("its weights do not match its features and classes")
     model.set_parameters(parameters)
-    model.stop_reason_, model.context_ = file.stop_reason, file.context
+    model.stop_reason_ = file.stop_reason
+    model.context_ = file.context
     model.history_ = _history(file.history, parameters.shape)
     model.n_iter_ = len(model.history_)
     model.import_state({name: finite(values) for name, values in file.state.items()})

@@ -6,7 +6,8 @@ import msgspec
 
 from rosenblatt.core.history import StopReason
 
-FORMAT, VERSION = "rosenblatt-model", 3
+FORMAT = "rosenblatt-model"
+VERSION = 3
 
 Label = str | bool | int | float
 

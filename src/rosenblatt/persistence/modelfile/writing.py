@@ -23,7 +23,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
         raise SettingError(f"save takes one of Rosenblatt's estimators, then a path, not {type(model).__name__}.")
     model.check_usable()
     model.check_settings()
-    parameters, history, encoding = model.parameters(), model.history_, model.encoding_
+    parameters = model.parameters()
+    history = model.history_
+    encoding = model.encoding_
     if not np.isfinite(parameters).all():
         raise SettingError("The model's weights hold NaN or infinity, so it cannot be saved.")
     classes, class_type = plain_classes(model.classes_) if model.classifies else (None, None)

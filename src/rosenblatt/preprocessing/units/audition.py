@@ -12,7 +12,9 @@ from rosenblatt.preprocessing.units.sample import Sample
 from rosenblatt.solvers.epochs.relay import epoch_on_part
 from rosenblatt.solvers.epochs.state import RowState
 
-_ROWS_AT_A_TIME, _ROWS_REGRESSED, _RIDGE = 1024, 8192, 0.01
+_ROWS_AT_A_TIME = 1024
+_ROWS_REGRESSED = 8192
+_RIDGE = 0.01
 
 
 def weights_earned(sample: Sample, wiring: Wiring, floors: Array) -> Array:

@@ -10,8 +10,11 @@ from rosenblatt.kernels.units import find_corners
 from rosenblatt.preprocessing.units.layer import Wiring
 from rosenblatt.preprocessing.units.sample import Sample
 
-_FEWEST_CUTS, _ROWS_IN_A_CORNER = 4, 256  # Each cut about halves the rows, so a larger sample allows more.
-_ROWS_TRIED_A_KNOT, _COLUMNS_TRIED = 16, 24
+# Each cut about halves the rows, so a larger sample allows more.
+_FEWEST_CUTS = 4
+_ROWS_IN_A_CORNER = 256
+_ROWS_TRIED_A_KNOT = 16
+_COLUMNS_TRIED = 24
 _RATE = 0.3
 _SLOPE = 0.8  # The most of a column's knots that an edge may reach over, each way.
 
@@ -20,7 +23,9 @@ class CornerSearch:
     """Remembers what its corners so far explain, so that later ones turn to the rest, and to the columns that paid."""
 
     def __init__(self, sample: Sample, rng: "np.random.Generator") -> None:
-        self._sample, self._rng, knots = sample, rng, sample.knots
+        self._sample = sample
+        self._rng = rng
+        knots = sample.knots
         bins = np.zeros(sample.signals.shape, np.uint8)
         middles = np.where(knots[:, 1:] > knots[:, :-1], (knots[:, 1:] + knots[:, :-1]) / 2, np.inf)
         for middle in middles.T:
@@ -44,13 +49,17 @@ class CornerSearch:
 
     def draw(self, count: int, n_rows: int | None = None) -> Wiring:
         """Up to `count` more corners, which go by the first `n_rows` of the sample, or by all."""
-        sample, rng = self._sample, self._rng
-        (n_columns, all_rows), n_knots = sample.signals.shape, sample.knots.shape[1]
+        sample = self._sample
+        rng = self._rng
+        (n_columns, all_rows) = sample.signals.shape
+        n_knots = sample.knots.shape[1]
         depth = max(_FEWEST_CUTS, int(np.log2(all_rows / _ROWS_IN_A_CORNER)))
-        n_rows, n_paths = n_rows or all_rows, -(-count // (depth - 1))
+        n_rows = n_rows or all_rows
+        n_paths = -(-count // (depth - 1))
         width = min(n_columns, max(_COLUMNS_TRIED, n_columns // 4))
         luck = rng.standard_exponential((n_paths, depth, n_columns)) / self.merit
-        anchors, cuts = rng.integers(n_rows, size=n_paths), np.full((n_paths, depth, 3), -1)
+        anchors = rng.integers(n_rows, size=n_paths)
+        cuts = np.full((n_paths, depth, 3), -1)
         find_corners(
             self._bins,
             sample.targets,
@@ -69,7 +78,8 @@ class CornerSearch:
 
     def _corners_along(self, cuts: Array, count: int) -> Wiring:
         """Each path gives a corner of its first cut, one of its first two cuts, and so on."""
-        knots, useful = self._sample.knots, cuts[..., 0] >= 0
+        knots = self._sample.knots
+        useful = cuts[..., 0] >= 0
         useful[:, 0] &= self._sample.n_knots[cuts[:, 0, 0]] > 2  # One cut of two values is that column again.
         paths, lasts = (places[:count] for places in np.nonzero(useful))
         owners, depths = np.nonzero(np.arange(cuts.shape[1]) <= lasts[:, np.newaxis])

@@ -15,8 +15,10 @@ from rosenblatt.preprocessing.units.layer import Wiring
 from rosenblatt.preprocessing.units.sample import Sample
 
 _MOST_ROWS = 2048
-_FEWEST_ROWS, _ROWS_A_WEIGHT = 100, 10
-SLIGHT, PLAIN = 3, 15
+_FEWEST_ROWS = 100
+_ROWS_A_WEIGHT = 10
+SLIGHT = 3
+PLAIN = 15
 """Less evidence than the first calls for no units, and more than the second for all."""
 _RIDGE = 0.3
 
@@ -39,10 +41,12 @@ def _in_all_classes(sample: Sample, wiring: Wiring) -> float:
     if not sample.classifies:
         return _evidence(sample.signals[:, :_MOST_ROWS].copy(), sample.targets[0, :_MOST_ROWS], wiring, logistic=False)
     # If lines suit all the classes then they suit any two, and a curve is likeliest between neighbours.
-    pairs, total = _neighbouring_classes(sample), 0.0
+    pairs = _neighbouring_classes(sample)
+    total = 0.0
     for first, second in pairs:
         rows = np.flatnonzero((sample.y == first) | (sample.y == second))[:_MOST_ROWS]
-        signals, target = sample.signals.take(rows, axis=1), sample.y[rows] == first
+        signals = sample.signals.take(rows, axis=1)
+        target = sample.y[rows] == first
         total += max(0, _evidence(signals, target, wiring, logistic=True)) / math.sqrt(len(pairs))
         if total >= PLAIN:
             break
@@ -83,7 +87,8 @@ def _evidence(signals: Array, target: Array, wiring: Wiring, *, logistic: bool) 
 
 def _fit_line(line: Array, target: Array, *, logistic: bool) -> tuple[Array, Array, Floats]:
     """Newton's method, with a slight ridge. It gives the residuals, the weighted columns, and the Hessian."""
-    weights, ridge = np.zeros(line.shape[1], np.float32), _RIDGE * np.eye(line.shape[1])
+    weights = np.zeros(line.shape[1], np.float32)
+    ridge = _RIDGE * np.eye(line.shape[1])
 
     def output() -> Any:
         return 0.5 + 0.5 * np.tanh(0.5 * (line @ weights)) if logistic else line @ weights

@@ -24,7 +24,8 @@ def draw_hinges(sample: Sample, count: int, merit: Floats, rng: "np.random.Gener
     # Half of the hinges see only the middle of each column, so that they do not spend themselves on a long tail.
     n_knots = sample.n_knots[sources]
     cut = (np.repeat(rng.uniform(-_MOST_CUT, _MOST_CUT, count).clip(0), fan_ins) * (n_knots - 1)).astype(np.intp)
-    lows, highs = sample.knots[sources, cut], sample.knots[sources, n_knots - 1 - cut]
+    lows = sample.knots[sources, cut]
+    highs = sample.knots[sources, n_knots - 1 - cut]
     planes = Wiring.of(fan_ins, sources, lows, highs, weights / (highs - lows), np.zeros(count))
     mean, spread = planes.moments(sample.signals, -np.inf)
     return planes.scaled(1 / spread, mean + _OFF_CENTRE * spread * np.abs(rng.standard_normal(count)))

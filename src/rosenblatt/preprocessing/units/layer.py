@@ -45,7 +45,8 @@ class Wiring(NamedTuple):
         return self.starts[1:] - self.starts[:-1]
 
     def joined(self, other: "Wiring") -> "Wiring":
-        mine, theirs = (self.fan_ins, *self[1:]), (other.fan_ins, *other[1:])
+        mine = (self.fan_ins, *self[1:])
+        theirs = (other.fan_ins, *other[1:])
         return Wiring.of(*map(np.concatenate, zip(mine, theirs, strict=True)))
 
     def only(self, kept: Array) -> "Wiring":
@@ -55,7 +56,8 @@ class Wiring(NamedTuple):
 
     def scaled(self, gains: Array, shifts: Array) -> "Wiring":
         """The wiring whose sums are `(sum - shift) * gain`."""
-        weights, biases = self.weights * np.repeat(gains, self.fan_ins), (self.biases - shifts) * gains
+        weights = self.weights * np.repeat(gains, self.fan_ins)
+        biases = (self.biases - shifts) * gains
         return self._replace(weights=weights.astype(np.float32), biases=biases.astype(np.float32))
 
     def by_rank(self) -> list[Array]:
@@ -70,7 +72,8 @@ class Wiring(NamedTuple):
     def moments(self, signals: Array, floor: float) -> tuple[Floats, Floats]:
         """Each unit's mean and standard deviation over the first rows, with its sum held above `floor`."""
         outputs = self.outputs(signals[:, :_ROWS_MEASURED].copy(), np.full(len(self.biases), floor, np.float32))
-        pivot, shares = outputs[0].copy(), np.full(len(outputs), 1 / len(outputs), np.float32)
+        pivot = outputs[0].copy()
+        shares = np.full(len(outputs), 1 / len(outputs), np.float32)
         outputs -= pivot  # So that a constant unit's variance is exactly 0.
         mean = (shares @ outputs).astype(np.float64)
         return pivot + mean, np.sqrt((shares @ np.square(outputs, out=outputs) - mean**2).clip(0)) + 1e-6

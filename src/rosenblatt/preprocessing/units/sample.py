@@ -9,9 +9,12 @@ from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.rows import LARGEST, as_matrix, as_rows
 from rosenblatt.preprocessing.units.layer import signals_of, wired_values
 
-_FEWEST_ROWS, _MOST_ROWS, _MOST_VALUES = 4096, 24_576, 2**23
+_FEWEST_ROWS = 4096
+_MOST_ROWS = 24_576
+_MOST_VALUES = 2**23
 _MOST_COLUMNS = 256
-_FEWEST_KNOTS, _MOST_KNOTS = 17, 65
+_FEWEST_KNOTS = 17
+_MOST_KNOTS = 65
 _ROWS_A_KNOT = 5
 
 
@@ -65,7 +68,9 @@ def take_sample(parts: Parts, n_classes: int, rng: "np.random.Generator") -> Sam
     beyond_float32 = float(sizes.max()) > 1e18 or bool((sizes < 1e-18).any(where=sizes > 0))
     varies = scales > 1e-13 * np.abs(centres)
     if not varies.any():  # The units will then be constant, as the columns are.
-        varies[0], scales[0], knots[0, -1] = True, 1, knots[0, 0] + 1
+        varies[0] = True
+        scales[0] = 1
+        knots[0, -1] = knots[0, 0] + 1
     columns, values, knots, centres, scales = (each[varies] for each in (columns, values, knots, centres, scales))
     blurred = beyond_float32 or bool((np.abs(centres) > 1e3 * scales).any())
     knots, n_knots = _distinct(signals_of(knots, centres, scales))

@@ -16,8 +16,10 @@ from rosenblatt.data.scaling import ColumnMoments, column_moments, part_moments
 from rosenblatt.preprocessing.units.layer import Units
 
 MOST_UNITS = 100_000
-_HELD_BYTES, _BLOCK_BYTES = 2**28, 2**25
-_ROWS_MEASURED, _ROWS_A_WEIGHT = 2048, 256
+_HELD_BYTES = 2**28
+_BLOCK_BYTES = 2**25
+_ROWS_MEASURED = 2048
+_ROWS_A_WEIGHT = 256
 
 
 def check_units(units: Any) -> None:
@@ -46,7 +48,8 @@ def quick_moments(data: TrainingData) -> ColumnMoments:
     """The features' moments, and then any units' in a sample. Those are scaled already, and not worth a pass."""
     if data.narrow is None or data.parts.shape[0] <= _ROWS_MEASURED:
         return column_moments(data.parts)
-    exact, sampled = column_moments(data.narrow), part_moments(data.parts.sample(_ROWS_MEASURED))
+    exact = column_moments(data.narrow)
+    sampled = part_moments(data.parts.sample(_ROWS_MEASURED))
     if not sampled.n_rows:
         return column_moments(data.parts)
     both = (np.append(own, rough[len(own) :]) for own, rough in zip(exact[2:], sampled[2:], strict=True))
@@ -59,7 +62,8 @@ def prescaled_beside(prescaled: Array, units: Units | None) -> Array:
 
 
 def _widened(parts: Parts, units: Units, held_bytes: int, shuffled: bool) -> Parts:
-    sparse, shape = units.keeps_sparse(parts.sparse), (parts.shape[0], parts.shape[1] + len(units))
+    sparse = units.keeps_sparse(parts.sparse)
+    shape = (parts.shape[0], parts.shape[1] + len(units))
     # Sparse rows hold an index with each value, and take a copy or two to put together.
     row_bytes = (24 * len(units) if sparse else 4 * shape[1]) * (3 if units.needs_float64 else 1)
     if isinstance(parts, LocalParts) and shape[0] * row_bytes <= held_bytes:

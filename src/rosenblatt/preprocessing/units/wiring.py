@@ -11,9 +11,12 @@ from rosenblatt.preprocessing.units.hinges import draw_hinges
 from rosenblatt.preprocessing.units.layer import Units, Wiring
 from rosenblatt.preprocessing.units.sample import Sample, take_sample
 
-_FIRST_CORNERS, _TESTED_HINGES = 80, 64
+_FIRST_CORNERS = 80
+_TESTED_HINGES = 64
 _OUTWEIGH = 3
-_LONG, _KEPT = 2**15, 1 / 3  # From so many rows on, "auto" tries its units and keeps this share.
+# From so many rows on, "auto" tries its units and keeps this share.
+_LONG = 2**15
+_KEPT = 1 / 3
 
 
 def draw_units(
@@ -30,7 +33,8 @@ def draw_units(
         count = count if sample.classifies else round(count * 1.6)  # A regression starts with too few to spare.
         n_kept = round(count * _KEPT)
     # The first corners show which columns matter. They see half of the rows, so that the others can test them.
-    search, half = CornerSearch(sample, rng), (len(sample.y) + 1) // 2
+    search = CornerSearch(sample, rng)
+    half = (len(sample.y) + 1) // 2
     wiring = search.draw(_FIRST_CORNERS, half)
     if setting == "auto" and or_none:
         evidence = evidence_of_a_curve(sample, draw_hinges(sample, _TESTED_HINGES, search.merit, rng), wiring, half)

@@ -50,25 +50,29 @@ class LocalEpoch:
     def __init__(self, part: Part, state: RowState, *, shuffled: bool, skip: bool = True) -> None:
         some_unused = part.weighted and not part.weight.all()
         used = Order.of(part.used_rows().astype(np.uint32)) if some_unused else Order.between(0, len(part.y))
-        self._used, self._shuffled, self._step = used, shuffled, rows_a_call(part, state)
+        self._used = used
+        self._shuffled = shuffled
+        self._step = rows_a_call(part, state)
         if shuffled:
-            turns, spare = np.empty(used.stop, np.uint32), np.empty(spare_length(used.stop), np.uint32)
-            self._turns, self._shuffle = (
-                Order.of(turns),
-                partial(specialised(shuffle, turns, spare, 0, 0), turns, spare),
-            )
+            turns = np.empty(used.stop, np.uint32)
+            spare = np.empty(spare_length(used.stop), np.uint32)
+            self._turns = Order.of(turns)
+            self._shuffle = partial(specialised(shuffle, turns, spare, 0, 0), turns, spare)
         outputs = len(state.live.weights)
         kernel: Any
         first: Any
         if outputs > 1 and isinstance(part.X, np.ndarray) and state.live.weights.size >= _WEIGHTS_IN_CACHE:
-            kernel, first = run_in_blocks, (np.empty((BLOCK, outputs)), *part)
+            kernel = run_in_blocks
+            first = (np.empty((BLOCK, outputs)), *part)
         else:
-            kernel, first = run_epoch, part
+            kernel = run_epoch
+            first = part
         self._run = partial(specialised(kernel, *first, used, state.live), *first)
         self._skipper = Skipper(part, self._step) if skip and Skipper.suits(part, state) else None
 
     def __call__(self, state: RowState) -> EpochResult:
-        order, live = self._used, state.live
+        order = self._used
+        live = state.live
         if self._shuffled:
             self._shuffle(state.seed, state.epoch)
             order = Order.of(order.picks.take(self._turns.picks)) if order.listed else self._turns

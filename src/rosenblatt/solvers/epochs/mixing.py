@@ -43,7 +43,8 @@ class _Mixing:
         train = partial(_train_part, state, self.blocks)
         results = self.parts.each([partial(train, number) for number in range(self.side_by_side)])
         visits, weights, sums, outcomes = zip(*results, strict=True)
-        mixed, live = sum(count / sum(visits) * own for count, own in zip(visits, weights, strict=True)), state.live
+        mixed = sum(count / sum(visits) * own for count, own in zip(visits, weights, strict=True))
+        live = state.live
         if live.rule.averaged:  # The average is over every visit in every part.
             live.sums[:] += live.tally.visits * (mixed - live.weights) + sum(sums)
         live.weights[:] = mixed
@@ -56,7 +57,8 @@ def _train_part(
     shared: RowState, blocks: Blocks | None, number: int, part: Part
 ) -> tuple[int, Floats, Floats, EpochResult]:
     state = shared.copy()
-    state.live.sums[:], state.live.tally.visits = 0, 0
+    state.live.sums[:] = 0
+    state.live.tally.visits = 0
     pieces = blocks(part) if blocks else [part]
     outcome = EpochResult.total([epoch_on_part(piece, number, state, shuffled=True) for piece in pieces])
     return int(state.live.tally.visits), state.live.weights, state.live.sums, outcome

@@ -62,7 +62,8 @@ class Epochs:
         if self._fewest_errors is None:
             self._fewest_errors = math.inf if state.pocket is None else self._errors(state.pocket, math.inf)
         if (errors := self._errors(state.live.weights, self._fewest_errors)) < self._fewest_errors:
-            self._fewest_errors, state.pocket = errors, state.live.weights.copy()
+            self._fewest_errors = errors
+            state.pocket = state.live.weights.copy()
 
     def _errors(self, weights: Floats, enough: float) -> float:
         return sum(self.parts.map(_part_errors, weights, self.tie, enough))
@@ -79,7 +80,8 @@ def epochs_over(parts: Parts, n_rows: int, state: RowState, advance: Advance, *,
         way = mixed_epoch(parts)
     else:
         way = nullcontext(Relay(parts, shuffled))
-    recorder, tie = Recorder("mistakes", state.shape), int(state.live.rule.tie)
+    recorder = Recorder("mistakes", state.shape)
+    tie = int(state.live.rule.tie)
     with way as epoch:
         # In training a tie may be nobody's, but a prediction has to name a class.
         yield Epochs(parts, n_rows, epoch, recorder, FIRST_WINS if tie == NOBODY_WINS else tie, advance)

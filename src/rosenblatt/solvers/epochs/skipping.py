@@ -32,7 +32,8 @@ class Skipper:
     """Measures an epoch's drift, then picks the rows at risk. On noisy data it never starts."""
 
     def __init__(self, part: Part, rows_a_call: int) -> None:
-        self._part, self._step = part, rows_a_call
+        self._part = part
+        self._step = rows_a_call
         self._reference: Floats | None = None
         self._drift = Drift()
         self._run: Any = None
@@ -43,14 +44,16 @@ class Skipper:
     @staticmethod
     def suits(part: Part, state: RowState) -> bool:
         """The plain rule, on two classes of dense rows. An average would need every row's turn counted."""
-        large, rule = isinstance(part.X, np.ndarray) and part.X.size >= _FEWEST_VALUES, state.live.rule
+        large = isinstance(part.X, np.ndarray) and part.X.size >= _FEWEST_VALUES
+        rule = state.live.rule
         return large and len(state.live.weights) == 1 and not (rule.averaged or rule.scaled)
 
     def visit_rows_at_risk(self, order: Order, live: State) -> Order:
         """Go as far through the order as the drift allows, and give what is left of it."""
         if self._reference is None:
             return order
-        turns, risky = None, order
+        turns = None
+        risky = order
         if self._at_risk is not None:
             turns = np.flatnonzero(self._at_risk.take(order.picks)) if order.listed else self._in_order
             risky = Order.of(order.picks.take(turns) if order.listed else turns)
@@ -74,7 +77,9 @@ class Skipper:
     def _refer_to(self, now: Floats, limit: float) -> None:
         """The weights wander about a centre, so that is the reference from which they stray least."""
         centre = self._reference[1] if self._reference is not None and self._reference[1] @ now > 0 else now
-        self._reference, self._age, self._at_risk = None, 0, None
+        self._reference = None
+        self._age = 0
+        self._at_risk = None
         if centre.any():
             centre = centre * (centre @ now / (centre @ centre))
             self._reference = np.array([centre, 0 * centre])
@@ -90,10 +95,12 @@ class Skipper:
         reach = (self._drift.limit + 1e-9 * np.linalg.norm(parameters)) * self._lengths + state.live.rule.margin
         at_risk = np.where(self._part.y, scores, -scores) <= reach
         if 2 * np.count_nonzero(at_risk) < len(at_risk):
-            self._at_risk, self._in_order = at_risk, np.flatnonzero(at_risk).astype(np.uint32)
+            self._at_risk = at_risk
+            self._in_order = np.flatnonzero(at_risk).astype(np.uint32)
         else:
             self._wait = 2 * self._wait + 8
-            self._reference, self._next_try = None, state.epoch + self._wait
+            self._reference = None
+            self._next_try = state.epoch + self._wait
 
     @cached_property
     def _lengths(self) -> Floats:

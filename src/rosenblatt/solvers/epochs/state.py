@@ -51,9 +51,11 @@ class RowState:
 
     def restarted(self, parameters: Floats, *, averaged: bool) -> "RowState":
         """A copy that goes on from other weights, with no average and no pocket."""
-        fresh, state = self.starting_at(parameters, averaged=averaged).live, self.copy()
+        fresh = self.starting_at(parameters, averaged=averaged).live
+        state = self.copy()
         state.live = state.live._replace(weights=fresh.weights, sums=fresh.sums, tally=fresh.tally)
-        state.live.rule.averaged, state.pocket = averaged, None
+        state.live.rule.averaged = averaged
+        state.pocket = None
         return state
 
     def resumed(self, parameters: Floats | None, *, averaged: bool, pocket: bool = False) -> "RowState":
@@ -67,7 +69,8 @@ class RowState:
 
     def copy(self) -> "RowState":
         weights, sums, rule, tally, scaling = self.live
-        records, scaling = (copy_record(rule), copy_record(tally)), RowScaling(*map(np.array, scaling))
+        records = (copy_record(rule), copy_record(tally))
+        scaling = RowScaling(*map(np.array, scaling))
         stream, columns = (None, None) if self.columns is None else (copy_record(self.stream), np.array(self.columns))
         live = State(_aligned_copy(weights), _aligned_copy(sums), *records, scaling)
         return replace(self, live=live, stream=stream, columns=columns)
@@ -95,15 +98,19 @@ class RowState:
     def scale_by(self, scaling: Scaling | None) -> None:
         """Train from now on with this scaling, or with none. The model itself stays as it is."""
         self.live = State(*self.live[:-1], scaling.for_kernels if scaling else _UNSCALED)
-        self.live.rule.scaled, self.stream, self.columns = scaling is not None, None, None
+        self.live.rule.scaled = scaling is not None
+        self.stream = None
+        self.columns = None
 
     def open_stream(self, moments: ColumnMoments | None, prescaled: Array | None, *, spare_rare: bool) -> None:
         """Begin to measure rows as they come. A fit's `moments` count as seen, so a small batch cannot undo it."""
-        stream, self.columns = Stream(spare_rare=spare_rare), aligned_zeros(COLUMN_ROWS, padded(self.n_features))
+        stream = Stream(spare_rare=spare_rare)
+        self.columns = aligned_zeros(COLUMN_ROWS, padded(self.n_features))
         if moments:
             self.columns[-3:, : self.n_features] = moments[2:]
             stream.rows_seen = stream.settled_rows = moments.n_rows
-            stream.settled_weight, stream.next_refresh = moments.weight, 1.25 * moments.n_rows
+            stream.settled_weight = moments.weight
+            stream.next_refresh = 1.25 * moments.n_rows
         if prescaled is not None:
             self.columns[PRESCALED, : self.n_features] = prescaled
         self.stream = stream
@@ -115,7 +122,8 @@ class RowState:
         assert self.columns is not None
         if not self.stream.ready or self.live.rule.fit_intercept != intercept:
             self.live = self.live._replace(scaling=empty_scaling(self.n_features))
-            self.live.rule.fit_intercept, self.stream.ready = intercept, True
+            self.live.rule.fit_intercept = intercept
+            self.stream.ready = True
             rescale(self.live, self.stream, self.columns)
         return self.live, self.stream, self.columns
 
@@ -123,12 +131,14 @@ class RowState:
         """Each column's mean over the rows that the stream has measured, with wild values clipped."""
         if self.columns is None or not (weight := self.stream.settled_weight + self.stream.latest_weight):
             return None
-        latest, settled = sums_in(self.columns), moments_in(self.columns).mean * self.stream.settled_weight
+        latest = sums_in(self.columns)
+        settled = moments_in(self.columns).mean * self.stream.settled_weight
         return np.asarray((settled + latest.pivot * latest.filled + latest.first)[: self.n_features] / weight)
 
     def export(self) -> dict[str, Array]:
         """Named arrays for the model file."""
-        live, width = self.live, self.n_features
+        live = self.live
+        width = self.n_features
         arrays: dict[str, Any] = {"seed": divmod(self.seed, 2**32), "epoch": self.epoch, "scaled": live.rule.scaled}
         arrays |= {"rows_averaged": live.tally.visits, "running": self.running()}
         if live.rule.averaged:
@@ -144,15 +154,15 @@ class RowState:
     @classmethod
     def imported(cls, arrays: Mapping[str, Floats], outputs: int, n_features: int) -> "RowState":
         """The state that `export` gave. Raises KeyError or ValueError if the arrays do not fit."""
-        shape, (high, low) = (outputs, n_features + 1), arrays["seed"].reshape(2).tolist()
+        shape = (outputs, n_features + 1)
+        (high, low) = arrays["seed"].reshape(2).tolist()
         state = cls.starting_at(arrays["running"].reshape(shape), averaged="sums" in arrays)
-        state.seed, state.epoch = int(high) << 32 | int(low), int(arrays["epoch"].item())
+        state.seed = int(high) << 32 | int(low)
+        state.epoch = int(arrays["epoch"].item())
         if not (0 <= state.seed < 2**63 and 0 <= state.epoch < 2**63):
             raise ValueError("the seed or the epoch is out of range")
-        state.live.rule.scaled, state.live.tally.visits = (
-            bool(arrays["scaled"].item()),
-            int(arrays["rows_averaged"].item()),
-        )
+        state.live.rule.scaled = bool(arrays["scaled"].item())
+        state.live.tally.visits = int(arrays["rows_averaged"].item())
         if "sums" in arrays:
             state.live.sums[:] = widen(arrays["sums"].reshape(shape))
         if "pocket" in arrays:
@@ -172,7 +182,8 @@ class RowState:
         arrays["prescaled"] = prescaled.astype(np.float64)
         state = self.imported(arrays, len(self.live.weights), len(prescaled))
         if state.columns is not None and state.stream.settled_weight:
-            constant, moments = np.flatnonzero(features.earlier), moments_in(state.columns)
+            constant = np.flatnonzero(features.earlier)
+            moments = moments_in(state.columns)
             moments.mean[constant] = features.earlier[constant]
             moments.filled[constant] = 1
             sums_in(state.columns).filled[constant] = state.stream.latest_weight

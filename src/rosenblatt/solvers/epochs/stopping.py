@@ -14,8 +14,10 @@ from rosenblatt.solvers.epochs.run import Epochs
 from rosenblatt.solvers.epochs.state import RowState
 
 _VISITS = 1_000_000  # What a stage of training may spend.
-_FEWEST_EPOCHS, _MOST_EPOCHS = 3, 15
-_CLEAR_CUT, _TRUTH_TABLE_EPOCHS = 0.85, 500
+_FEWEST_EPOCHS = 3
+_MOST_EPOCHS = 15
+_CLEAR_CUT = 0.85
+_TRUTH_TABLE_EPOCHS = 500
 _UPDATES_A_WEIGHT = 100
 _CLASSROOM_ROWS = 120  # A table that people expect to see solved.
 _ROWS_A_WEIGHT = 20  # With fewer, rows are often separable by chance.
@@ -35,7 +37,8 @@ def units_have_enough(epochs: Epochs, state: RowState) -> bool:
     """
     if epochs.updates[-1] > _UPDATES_A_WEIGHT * state.live.weights.size * epochs.epoch.side_by_side:
         return True
-    done, usual = len(epochs.updates), enough_epochs(epochs)
+    done = len(epochs.updates)
+    usual = enough_epochs(epochs)
     if done < (_TRUTH_TABLE_EPOCHS if epochs.n_rows <= TRUTH_TABLE_ROWS else max(_FEWEST_EPOCHS, 0.4 * usual)):
         return False
     return done >= 2 * usual or epochs.updates[-1] > _CLEAR_CUT * epochs.updates[done // 2 - 1]
@@ -55,7 +58,8 @@ def separable_by_chance(epochs: Epochs, state: RowState) -> bool:
 
 def epochs_to_solve(epochs: Epochs, state: RowState, *, briefly: bool = False) -> int:
     """How many more epochs to spend on the last mistakes: none if they are many, or if no boundary can mend them."""
-    affordable, mistakes = 2 * _VISITS // epochs.n_rows, epochs.mistakes[-1]
+    affordable = 2 * _VISITS // epochs.n_rows
+    mistakes = epochs.mistakes[-1]
     if mistakes > min(affordable, _FEWEST_EPOCHS + epochs.n_rows / 10):
         return 0
     if briefly:
@@ -66,14 +70,16 @@ def epochs_to_solve(epochs: Epochs, state: RowState, *, briefly: bool = False) -
 
 def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
     """Whether the hulls meet of two classes that the model mixes up. `separability` gives the same, with a proof."""
-    part, parameters = epochs.parts.sample(epochs.parts.shape[0]), state.model()
+    part = epochs.parts.sample(epochs.parts.shape[0])
+    parameters = state.model()
     used = part.weight > 0 if part.weighted else True
     scores = linear_output(part.X, parameters[:, :-1].copy(), parameters[:, -1].copy(), np.asarray)
     outputs = choose_class(scores, "negative")
     wrong = np.flatnonzero((outputs != part.y) & used)
     if not len(wrong):
         return False
-    first, second = (part.y == part.y[wrong[0]]) & used, (part.y == outputs[wrong[0]]) & used
+    first = (part.y == part.y[wrong[0]]) & used
+    second = (part.y == outputs[wrong[0]]) & used
     # Rows that overlap are proof enough, so the mistakes and a sample of the others will do.
     both = np.zeros(len(outputs), bool)
     both[sampled_rows(len(both), _ROWS_A_WEIGHT * parameters.size)] = True

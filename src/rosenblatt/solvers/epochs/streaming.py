@@ -20,7 +20,8 @@ def stream(parts: Parts, state: RowState, learn: Callable[..., None], *, interce
     risky = not (parts.local and _is_harmless(parts.local, state))
     state = state.copy() if risky else state
     tally = state.ready_to_stream(intercept=intercept)[0].tally
-    tally.mistakes, tally.checksum = 0, 0.0
+    tally.mistakes = 0
+    tally.checksum = 0.0
     state = parts.fold(partial(_learn_part, learn), state)
     if risky and not state.is_finite():
         parts.refuse()

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _NUMBER = re.compile(r"[-+\d.,e%± ]*|n/a")
-MOST_ROWS, MOST_CLASS_COLUMNS = 40, 12
+MOST_ROWS = 40
+MOST_CLASS_COLUMNS = 12
 
 
 class ReportTable(NamedTuple):

@@ -12,7 +12,10 @@ from rosenblatt.core.atomic import atomic_write
 from rosenblatt.workflow.report.content import ReportTable, Section
 
 # In letters: what A4 holds on a line, the width past which a cell or a heading wraps, and the room around a cell.
-_LINE, _CELL, _HEADING, _PADDING = 104, 34, 16, 3
+_LINE = 104
+_CELL = 34
+_HEADING = 16
+_PADDING = 3
 _SHORT_TABLE = 12
 
 

@@ -77,9 +77,12 @@ def boundary_tables(
     """The weights that classify every row."""
     if found.neuron is not None:
         boundary = shortest_boundary(sides, np.append(found.neuron.weights, found.neuron.bias))
-        title, columns, weights = f"One such boundary (a score above 0 means {classes[1]})", ["weight"], [boundary]
+        title = f"One such boundary (a score above 0 means {classes[1]})"
+        columns = ["weight"]
+        weights = [boundary]
     elif found.neurons:
-        title, columns = "One such model (the highest score wins)", [str(label) for label in found.neurons]
+        title = "One such model (the highest score wins)"
+        columns = [str(label) for label in found.neurons]
         weights = [np.append(neuron.weights, neuron.bias) for neuron in found.neurons.values()]
     else:
         return []
@@ -114,7 +117,8 @@ def by_class_table(found: Separability, places: Places) -> ReportTable:
 
 def on_rates(study: RateStudy) -> list[str]:
     """Which learning rates are safe, and what the study's did."""
-    verdicts, limit = [run.verdict for run in study], safe_rate(study.stable_limit, 6)
+    verdicts = [run.verdict for run in study]
+    limit = safe_rate(study.stable_limit, 6)
     if good := [run for run in study if run.verdict == "converges"]:
         quickest = min(good, key=lambda run: len(run.history))
         iterations = counted(len(quickest.history), "iteration")

@@ -10,7 +10,8 @@ from rosenblatt.workflow.report.proofs import NO_HELP, Places, the_proof
 
 def how_it_ended(model: Any, complaint: str, wrong: int | None) -> list[str]:
     """`wrong` counts the training rows that are misclassified, where that is known."""
-    reason, steps = model.stop_reason_, counted(model.n_iter_, "epoch" if model.learns_from_mistakes else "iteration")
+    reason = model.stop_reason_
+    steps = counted(model.n_iter_, "epoch" if model.learns_from_mistakes else "iteration")
     if not model.learns_from_mistakes:
         ending = {"converged": "Converged", "diverged": "Diverged", "stalled": "Stopped"}.get(reason)
         return [f"{ending or 'Stopped unconverged'} after {steps}.", *filter(None, [complaint])]
@@ -42,9 +43,11 @@ def about_more_epochs(model: Any, found: Separability, places: Places) -> list[s
 
 def what_was_chosen(model: Any, support: Any) -> list[str]:
     """The penalty, the units and the threshold. `support` has each class's number of rows."""
-    settings, sentences = model.settings(), []
+    settings = model.settings()
+    sentences = []
     for name in settings.keys() & {"alpha", "C"}:
-        strength, ratio = getattr(model, f"{name}_"), model.l1_ratio
+        strength = getattr(model, f"{name}_")
+        ratio = model.l1_ratio
         kind = {0: "an L2 penalty", 1: "an L1 penalty"}.get(ratio, f"a penalty that is {ratio:.0%} L1")
         penalty = f"{kind}, with {name} = {strength:.4g}" if strength else "no penalty"
         if zeros := int((model.coef_ == 0).sum()) if strength and ratio else 0:
@@ -60,7 +63,8 @@ def what_was_chosen(model: Any, support: Any) -> list[str]:
     if hasattr(model, "support_"):
         sentences.append(f"It keeps {counted(len(model.support_), 'training row')}, with the {model.kernel} kernel.")
     if model.threshold_ is not None:
-        labels, why = [named(label) for label in model.classes_], "as asked"
+        labels = [named(label) for label in model.classes_]
+        why = "as asked"
         if model.threshold == "balanced":
             why = "chosen on held-out scores for the best balanced accuracy"
         elif model.threshold == "f1":

@@ -7,7 +7,9 @@ from rosenblatt.core.wording import counted, listed, named, option, quoted
 from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, ReportTable, number, shortened
 
-TRAINING, HELD_OUT, TEST = "on the training rows", "held out", "on the test rows"
+TRAINING = "on the training rows"
+HELD_OUT = "held out"
+TEST = "on the test rows"
 
 _HEADINGS = {
     "accuracy": "accuracy",
@@ -20,7 +22,9 @@ _HEADINGS = {
     "rmse": "RMSE",
     "mae": "MAE",
 }
-_LOW_RECALL, _FEWEST_MISSED, _OVERFIT = 0.5, 5, 0.15
+_LOW_RECALL = 0.5
+_FEWEST_MISSED = 5
+_OVERFIT = 0.15
 
 
 def headline(scores: Scores, basis: str) -> list[str]:
@@ -30,7 +34,8 @@ def headline(scores: Scores, basis: str) -> list[str]:
     if scores.baseline.accuracy == 1:
         figure = f"{basis[0].upper()}{basis[1:]}, accuracy is {scores.accuracy:.4f}."
         return [figure, f"All those rows have one class, so {_guess(scores)} cannot be beaten on them."]
-    measure, guess = scores.judged_by, _guess(scores)
+    measure = scores.judged_by
+    guess = _guess(scores)
     own, theirs = (_figure(measure, getattr(found, measure)) for found in (scores, scores.baseline))
     where = "held-out" if basis == HELD_OUT else f"{basis},"
     figures = f"{where} {_HEADINGS[measure]} is {own}, against {theirs} for {guess}"

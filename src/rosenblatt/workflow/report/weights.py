@@ -13,7 +13,8 @@ def weight_tables(
 ) -> list[ReportTable]:
     """The weights in the input's units, and times each feature's standard deviation. Of many, the strongest."""
     comparable = parameters[:, :-1] * deviations
-    strength, shown = np.abs(comparable).max(axis=0), np.arange(len(names))
+    strength = np.abs(comparable).max(axis=0)
+    shown = np.arange(len(names))
     if len(names) > MOST_ROWS:
         shown = np.argpartition(-strength, MOST_ROWS)[:MOST_ROWS]
         shown = shown[np.lexsort((shown, -strength[shown]))]
