@@ -10,7 +10,7 @@ from scipy import signal
 from rosenblatt import seismic
 from rosenblatt.seismic import archive
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, tick_energies
-from rosenblatt.seismic.runs import Segment, runs_of
+from rosenblatt.seismic.segments import Segment, segments_of
 
 FIRST, SECOND = obspy.UTCDateTime("2010-05-27T16:24:33.2"), obspy.UTCDateTime("2010-05-27T16:27:30.5")
 
@@ -185,7 +185,7 @@ def test_a_filler_does_not_trigger(count):
 def test_a_sharp_s_wave_is_not_taken_for_a_pulse(uh, skipped):
     (trace,) = uh.select(channel="SHN")
     trace.data = trace.data[skipped:]
-    runs = list(runs_of([trace], 0, 2**62, pulses_kept=False))
+    runs = list(segments_of([trace], 0, 2**62, pulses_kept=False))
     assert all(any(run.start < t.ns and run.end > (t + 3).ns for run in runs) for t in (FIRST - 1, SECOND - 1))
 
 

@@ -82,12 +82,12 @@ def _is_dead(samples: Array, first: int, stop: int, second: int) -> bool:
 
 
 @compiled(reassociate=True)
-def bend_energies(samples: Floats, block: int, energies: Floats) -> None:
+def curvature_energies(samples: Floats, block: int, energies: Floats) -> None:
     """Fill `energies` with the mean squared second difference of each `block` samples."""
     for number in range(len(energies)):
         total = 0.0
         for place in range(number * block + 2, (number + 1) * block + 2):
-            total += _bend(samples, place) ** 2
+            total += _curvature(samples, place) ** 2
         energies[number] = total / block
 
 
@@ -97,13 +97,13 @@ def mend_glitches(samples: Floats, rate: float) -> None:
     half = int(rate / 2)
     offset = 0.0
     done = 0
-    usual = _mean_bend(samples, 2, half)
+    usual = _mean_curvature(samples, 2, half)
     for place in range(half + 2, len(samples) - half - _GLITCH_SAMPLES - 2):
-        bend = _bend(samples, place)
+        curvature = _curvature(samples, place)
         after = place + _GLITCH_SAMPLES
         if rarely(place < done + 2):
             continue
-        if rarely(bend > 10 * usual) and _mean_bend(samples, after + 2, half) <= 2 * usual:
+        if rarely(curvature > 10 * usual) and _mean_curvature(samples, after + 2, half) <= 2 * usual:
             _shift(samples[done:place], offset)
             # The microseism's slope goes on through the mended samples.
             last = samples[place - 1]
@@ -113,20 +113,21 @@ def mend_glitches(samples: Floats, rate: float) -> None:
             offset = last + slope * (_GLITCH_SAMPLES + 1) - samples[after]
             done = after
         else:
-            usual = usual * (31 / 32) + bend / 32
+            usual = usual * (31 / 32) + curvature / 32
     _shift(samples[done:], offset)
 
 
 @inlined
-def _bend(samples: Array, place: int) -> float:
+def _curvature(samples: Array, place: int) -> float:
+    """The size of the second difference that ends at this sample."""
     return float(abs(samples[np.uint64(place)] - 2 * samples[np.uint64(place - 1)] + samples[np.uint64(place - 2)]))
 
 
 @inlined
-def _mean_bend(samples: Array, first: int, count: int) -> float:
+def _mean_curvature(samples: Array, first: int, count: int) -> float:
     total = 0.0
     for place in range(first, first + count):
-        total += _bend(samples, place)
+        total += _curvature(samples, place)
     return total / count
 
 

@@ -51,7 +51,7 @@ class Entry(NamedTuple):
 
     start: int
     end: int
-    origin: Any
+    origin: Trace | Path
 
 
 class TimeChunk(NamedTuple):
@@ -60,14 +60,14 @@ class TimeChunk(NamedTuple):
     instrument: Instrument
     start: int
     end: int
-    origins: tuple[Any, ...]
+    origins: tuple[Trace | Path, ...]
     selection: StationSelection = EVERYTHING
 
     @property
     def padded(self) -> tuple[int, int]:
         return self.start - _BEFORE_S * SECOND, self.end + _AFTER_S * SECOND
 
-    def traces(self) -> tuple[list[Any], dict[Path, str]]:
+    def traces(self) -> tuple[list[Trace], dict[Path, str]]:
         """The traces, and what went wrong with any file."""
         traces = [origin for origin in self.origins if not isinstance(origin, Path)]
         problems = {}
@@ -85,7 +85,7 @@ class TimeChunk(NamedTuple):
         return is_ground_motion(stats.channel) and self.selection.has(stats.network, stats.station, stats.channel)
 
 
-Work = Callable[[TimeChunk, list[Any]], Any]
+Work = Callable[[TimeChunk, list[Trace]], Any]
 
 
 def _read_for(function: Work, chunk: TimeChunk) -> tuple[Any, dict[Path, str]]:
@@ -108,37 +108,40 @@ class Archive:
         """From a Stream, a Trace, or one or more files, folders and globs."""
         if isinstance(waveforms, Archive):
             return waveforms
-        given = [waveforms] if isinstance(waveforms, str | os.PathLike | Trace) else list(waveforms)
+        traces, patterns = _traces_and_patterns(waveforms)
         archive = cls(selection=selection)
-        skipped = set[str]()
-        unselected = set[str]()
-        codes = set()
-        traces = [t for item in given if isinstance(item, Stream | Trace) for t in Stream() + item]
-        patterns = [os.fspath(item) for item in given if not isinstance(item, Stream | Trace)]
-        for trace, origin in [*zip(traces, traces, strict=True), *archive._headers(patterns)]:
-            stats = trace.stats
-            if not selection.has(stats.network, stats.station, stats.channel):
-                unselected.add(trace.id)
-            elif not is_ground_motion(stats.channel) or stats.sampling_rate < LOWEST_RATE_HZ:
-                skipped.add(trace.id)
-            elif stats.npts:
-                entry = Entry(stats.starttime.ns, (stats.endtime + stats.delta).ns, origin)
-                archive.entries.setdefault(Instrument.of(stats), []).append(entry)
-                codes.add((stats.network, stats.station, stats.channel))
-        if skipped:
-            channels = f"{counted(len(skipped), 'channel')} below 20 Hz or not of ground motion"
-            archive.notes.append(f"Passed over {channels}: {listed(sorted(skipped), 3)}.")
+        in_memory = [(trace, trace) for trace in traces]
+        codes, unselected = archive._add([*in_memory, *archive._headers(patterns)])
         if not any(archive.spans().values()):
+            problem = f"There is no waveform to scan in {listed(patterns, 3) or 'the stream'}."
             reasons = [*selection.described(), *archive._held(unselected), *archive.notes, *archive.problem_messages()]
-            raise DataError(
-                " ".join([f"There is no waveform to scan in {listed(patterns, 3) or 'the stream'}.", *reasons])
-            )
+            raise DataError(" ".join([problem, *reasons]))
         archive.notes += selection.unmatched(codes)
         return archive
 
+    def _add(self, traces: Iterable[tuple[Trace, Trace | Path]]) -> tuple[set[tuple[str, str, str]], set[str]]:
+        """Enter each trace with its origin. Give the codes of those entered, and the ids of those not selected."""
+        codes = set()
+        unselected = set()
+        unusable = set()
+        for trace, origin in traces:
+            stats = trace.stats
+            if not self.selection.has(stats.network, stats.station, stats.channel):
+                unselected.add(trace.id)
+            elif not is_ground_motion(stats.channel) or stats.sampling_rate < LOWEST_RATE_HZ:
+                unusable.add(trace.id)
+            elif stats.npts:
+                entry = Entry(stats.starttime.ns, (stats.endtime + stats.delta).ns, origin)
+                self.entries.setdefault(Instrument.of(stats), []).append(entry)
+                codes.add((stats.network, stats.station, stats.channel))
+        if unusable:
+            channels = f"{counted(len(unusable), 'channel')} below 20 Hz or not of ground motion"
+            self.notes.append(f"Passed over {channels}: {listed(sorted(unusable), 3)}.")
+        return codes, unselected
+
     def _held(self, unselected: set[str]) -> list[str]:
         """A sentence on what could have been selected."""
-        if spans := covered((entry for own in self.entries.values() for entry in own), 0):
+        if spans := covered((entry for entries in self.entries.values() for entry in entries), 0):
             return [f"The records read run from {UTCDateTime(ns=spans[0][0])} to {UTCDateTime(ns=spans[-1][1])}."]
         return [f"The records read are of {listed(sorted(unselected), 3)}."] if unselected else []
 
@@ -179,7 +182,7 @@ class Archive:
         return {station: self.selection.clip(covered(entries, 0)) for station, entries in by_station.items()}
 
     def hours(self) -> dict[str, float]:
-        return {name: sum(end - start for start, end in own) / SECOND / 3600 for name, own in self.spans().items()}
+        return {name: sum(end - start for start, end in spans) / SECOND / 3600 for name, spans in self.spans().items()}
 
     def _headers(self, patterns: list[str]) -> Iterator[tuple[Any, Path]]:
         others = []
@@ -188,7 +191,7 @@ class Archive:
             self.paths.append(path)
             if self.selection.rules_out(path.name):
                 continue
-            (stream, damage) = read_file(path, headonly=True)
+            stream, damage = read_file(path, headonly=True)
             absolute = path.absolute()
             if not stream and (damage or path in named or path.suffix.lower() in SUFFIXES):
                 self.problems[absolute] = damage or "it is in no waveform format that is read"
@@ -197,6 +200,19 @@ class Archive:
             yield from ((trace, absolute) for trace in stream)
         if others:
             self.notes.append(f"Passed over {counted(len(others), 'file')} with no waveforms: {listed(others, 3)}.")
+
+
+def _traces_and_patterns(waveforms: Any) -> tuple[list[Trace], list[str]]:
+    """The traces that are in memory, and the names of the files, folders and globs."""
+    items = [waveforms] if isinstance(waveforms, str | os.PathLike | Trace) else waveforms
+    traces: list[Trace] = []
+    patterns = []
+    for item in items:
+        if isinstance(item, Stream | Trace):
+            traces += Stream() + item
+        else:
+            patterns.append(os.fspath(item))
+    return traces, patterns
 
 
 def covered(entries: Iterable[tuple[Any, ...]], bridged: int) -> list[tuple[int, int]]:

@@ -16,10 +16,13 @@ from rosenblatt.seismic.rises import TICKS_IN_CACHE, bounded, rolling, window_me
 # A narrow filter answers late, by these ticks, and its energy is less steady, so it counts for less.
 _DELAYS = 2, 1, 1, 0, 0, 0, 0, 0
 _TRUST = np.array([0.5, 0.6, 0.75, 0.9, 1, 1, 1, 1], np.float32)
+# A candidate is a peak of the step in log energy that is this high and this loud.
 _LEAST_STEP = 0.4
 _LEAST_LOUDNESS = 1.2
+# The background is the quietest 2 s in so many ticks, which begin this far before the candidate.
 _QUIET_BEFORE = 160
 _QUIET_TICKS = 256
+# The lengths of the windows, and the furthest that a feature looks from its candidate.
 _LEVEL_TICKS = (2, 4, 8)
 _LOUDNESS_TICKS = (2, 4, 8, 16)
 _REACH = 96
@@ -63,10 +66,10 @@ def _curves(energies: Array, start: int, stop: int) -> Array:
     logs = {ticks: np.log(means[ticks][..., _QUIET_BEFORE - 4 : _QUIET_BEFORE + count]) for ticks in _LEVEL_TICKS}
     step = _TRUST @ np.maximum(logs[2][..., 4:] - logs[4][..., :-4], 0) / len(_TRUST)
     floor = _TRUST @ np.log(quiet[..., :count])
-    levels = [(_TRUST @ own[..., 4:] - floor) / _TRUST.sum() for own in logs.values()]
+    levels = [(_TRUST @ series[..., 4:] - floor) / _TRUST.sum() for series in logs.values()]
     with np.errstate(over="ignore"):
         ratios = (energy[..., _QUIET_BEFORE : _QUIET_BEFORE + count + longest] / quiet).mean(axis=1).clip(max=1e30)
-    return np.stack([step, *levels, *(np.log(own[:, :count]) for own in window_means(ratios, longest).values())])
+    return np.stack([step, *levels, *(np.log(series[:, :count]) for series in window_means(ratios, longest).values())])
 
 
 def _surroundings(curves: Array, ticks: Integers) -> Iterator[tuple[str, Array]]:

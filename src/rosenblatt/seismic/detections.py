@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from obspy import UTCDateTime
 
 from rosenblatt.core.arrays import Integers
 from rosenblatt.seismic.picks import times_by_station
@@ -18,26 +19,62 @@ _SHUFFLED_IN_ALL = 50_000
 
 
 class Detection(NamedTuple):
-    """An earthquake at a station. `time` is its P onset and `end` the end of its coda, both as `UTCDateTime`."""
+    """An earthquake at a station.
+
+    Parameters
+    ----------
+    network, station, location, channel
+        The codes of the channel on which it was timed.
+    time, end
+        Its P onset, and the end of its coda.
+    score
+        How sure the neuron is. A typical P scores 1 more than typical noise.
+
+    Examples
+    --------
+    >>> import obspy
+    >>> from rosenblatt import seismic
+    >>> seismic.detect(obspy.read())[0].channel
+    'EHZ'
+    """
 
     network: str
     station: str
     location: str
     channel: str
-    time: Any
-    end: Any
+    time: UTCDateTime
+    end: UTCDateTime
     score: float
 
 
 class Arrival(NamedTuple):
-    """A P or S wave at a station. `time` is a `UTCDateTime`, and `amplitude` is in the record's own units."""
+    """A P or S wave at a station.
+
+    Parameters
+    ----------
+    network, station, location, channel
+        The codes of the channel on which it was timed.
+    phase, time
+        "P" or "S", and its onset.
+    score
+        How sure the neuron is. A typical P scores 1 more than typical noise.
+    amplitude, snr_db
+        Its peak above 1 Hz in the record's own units, and its signal-to-noise ratio in decibels.
+
+    Examples
+    --------
+    >>> import obspy
+    >>> from rosenblatt import seismic
+    >>> seismic.pick(obspy.read())[0].phase
+    'P'
+    """
 
     network: str
     station: str
     location: str
     channel: str
     phase: str
-    time: Any
+    time: UTCDateTime
     score: float
     amplitude: float
     snr_db: float
@@ -58,12 +95,12 @@ def one_a_station(detections: Sequence[Detection]) -> list[Detection]:
     """In order of time. Where a station's instruments see one onset, the highest score speaks for them."""
     kept = list[Detection]()
     site = _sites(detections)
-    for found in sorted(detections, key=lambda found: (site[found[:2]], found.time.ns)):
-        last = kept[-1] if kept and site[kept[-1][:2]] == site[found[:2]] else None
-        if last is None or found.time.ns >= last.end.ns or last[:4] == found[:4]:
-            kept.append(found)
-        elif found.time - last.time <= _SAME_ONSET_S and found.score > last.score:
-            kept[-1] = found._replace(end=max(found.end, last.end))
+    for detection in sorted(detections, key=lambda detection: (site[detection[:2]], detection.time.ns)):
+        last = kept[-1] if kept and site[kept[-1][:2]] == site[detection[:2]] else None
+        if last is None or detection.time.ns >= last.end.ns or last[:4] == detection[:4]:
+            kept.append(detection)
+        elif detection.time - last.time <= _SAME_ONSET_S and detection.score > last.score:
+            kept[-1] = detection._replace(end=max(detection.end, last.end))
     return sorted(kept, key=_in_time)
 
 
@@ -71,12 +108,12 @@ def one_a_wave(arrivals: Sequence[Arrival]) -> list[Arrival]:
     """In order of time. Of a station's arrivals of one phase within a second, the highest score is kept."""
     kept = list[Arrival]()
     site = _sites(arrivals)
-    for found in sorted(arrivals, key=lambda found: (site[found[:2]], found.phase, found.time.ns)):
-        last = kept[-1] if kept and (site[kept[-1][:2]], kept[-1].phase) == (site[found[:2]], found.phase) else None
-        if last is None or found.time.ns - last.time.ns > _SAME_ARRIVAL:
-            kept.append(found)
-        elif found.score > last.score:
-            kept[-1] = found
+    for arrival in sorted(arrivals, key=lambda arrival: (site[arrival[:2]], arrival.phase, arrival.time.ns)):
+        last = kept[-1] if kept and (site[kept[-1][:2]], kept[-1].phase) == (site[arrival[:2]], arrival.phase) else None
+        if last is None or arrival.time.ns - last.time.ns > _SAME_ARRIVAL:
+            kept.append(arrival)
+        elif arrival.score > last.score:
+            kept[-1] = arrival
     return sorted(kept, key=_in_time)
 
 
@@ -84,7 +121,7 @@ def seen_together(detections: Sequence[Detection], stations: int, within_s: floa
     """The groups in which this many stations, or more, each have one detection."""
     ordered = sorted(detections, key=_in_time)
     site = _sites(ordered)
-    groups = groups_of([own.time.ns for own in ordered], [site[own[:2]] for own in ordered], stations, within_s)
+    groups = groups_of([row.time.ns for row in ordered], [site[row[:2]] for row in ordered], stations, within_s)
     return [[ordered[place] for place in group] for group in groups]
 
 
@@ -93,7 +130,7 @@ def coinciding(
 ) -> tuple[list[Detection], int, float]:
     """Those that are `seen_together`, the number of their groups, and the number that chance would make."""
     groups = seen_together(detections, stations, within_s)
-    kept = sorted((own for group in groups for own in group), key=_in_time)
+    kept = sorted((detection for group in groups for detection in group), key=_in_time)
     return kept, len(groups), groups_by_chance(times_by_station(detections), spans, stations, within_s)
 
 
@@ -108,8 +145,8 @@ def groups_of(times: Sequence[int], stations: Sequence[str], fewest: int, within
     groups = []
 
     def best_from(first: int) -> tuple[int, int, int, list[int]]:
-        own = sorted({stations[p]: p for p in reversed(range(first, stops[first])) if free[p]}.values())
-        return -len(own), times[own[-1]] - times[first], first, own
+        group = sorted({stations[p]: p for p in reversed(range(first, stops[first])) if free[p]}.values())
+        return -len(group), times[group[-1]] - times[first], first, group
 
     queue = sorted(best_from(first) for first, stop in enumerate(stops) if stop - first >= fewest)
     while queue and -queue[0][0] >= fewest:
@@ -126,18 +163,18 @@ def groups_of(times: Sequence[int], stations: Sequence[str], fewest: int, within
 def groups_by_chance(
     times: Mapping[str, Integers], spans: Mapping[str, Sequence[tuple[int, int]]], fewest: int, within_s: float
 ) -> float:
-    """The mean number of groups once each station's detections are slid round its own record by a random time."""
+    """The mean number of groups once each station's detections are slid round its onsets record by a random time."""
     if not times:
         return 0.0
     random = np.random.default_rng(0)
-    stations = np.repeat(list(times), [len(own) for own in times.values()])
+    stations = np.repeat(list(times), [len(onsets) for onsets in times.values()])
     counts = []
     for _ in range(int(np.clip(_SHUFFLED_IN_ALL // len(stations), 1, _MOST_SHUFFLES))):
         slid = []
-        for station, own in times.items():
+        for station, onsets in times.items():
             starts, ends = np.array(spans[station]).T
-            span = (starts.searchsorted(own, "right") - 1).clip(0)
-            moved = own - starts[span] + random.integers(ends - starts)[span]
+            span = (starts.searchsorted(onsets, "right") - 1).clip(0)
+            moved = onsets - starts[span] + random.integers(ends - starts)[span]
             slid.append(starts[span] + moved % (ends - starts)[span])
         merged = np.concatenate(slid)
         order = merged.argsort()

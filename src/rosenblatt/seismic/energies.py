@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cache, reduce
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from obspy import Trace
 from scipy.signal import butter
 
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.kernels.waveforms import band_energies
 from rosenblatt.seismic.archive import TimeChunk, covered
 from rosenblatt.seismic.channels import vertical_among
-from rosenblatt.seismic.runs import Segment, bridged, runs_of, spans_where
+from rosenblatt.seismic.segments import Segment, bridged, segments_of, spans_where
 from rosenblatt.seismic.selection import SECOND
 
 TICKS_A_SECOND = 4
@@ -20,9 +21,9 @@ TICK = SECOND // TICKS_A_SECOND
 """Tick n starts at the time n * TICK, so no chunk's edge can move it."""
 BAND_EDGES_HZ = 1.0, 2.0, 3.3, 5.3, 8.3, 13.0, 20.0, 30.0, 45.0
 
+# A window needs this many unbroken ticks on either side.
 FEWEST_BEFORE = 12
 FEWEST_AFTER = 4
-"""A window needs this many unbroken ticks on either side."""
 
 _HIGHEST_SHARE_OF_RATE = 0.45
 _LONGEST_BRIDGE = 3 * SECOND // 2
@@ -33,7 +34,7 @@ class Component(NamedTuple):
     """One channel's samples, and the ticks at which they are real and not a bridge over a gap."""
 
     channel: str
-    run: Segment
+    segment: Segment
     live: Array
 
 
@@ -53,8 +54,8 @@ class Stretch(NamedTuple):
         return self.components[0].channel
 
     @property
-    def run(self) -> Segment:
-        return self.components[0].run
+    def segment(self) -> Segment:
+        return self.components[0].segment
 
     def time(self, tick: Any) -> Any:
         return (self.first_tick + tick) * TICK
@@ -76,50 +77,64 @@ class Stretch(NamedTuple):
 
 
 def stretches_of(
-    chunk: TimeChunk, traces: Sequence[Any], edges: tuple[float, ...], *, pulses_kept: bool = False
+    chunk: TimeChunk, traces: Sequence[Trace], edges: tuple[float, ...], *, pulses_kept: bool = False
 ) -> Iterator[Stretch]:
     """A chunk's stretches in order, with their padding."""
-    runs = {
-        name: list(runs_of([t for t in traces if t.stats.channel == name], *chunk.padded, pulses_kept=pulses_kept))
-        for name in sorted({trace.stats.channel for trace in traces})
-    }
-    for start, end in covered(((run.start, run.end) for own in runs.values() for run in own), _LONGEST_BRIDGE):
-        inside = {name: [run for run in own if start <= run.start < end] for name, own in runs.items()}
-        first = -(-start // TICK)
+    by_channel = {}
+    for channel in sorted({trace.stats.channel for trace in traces}):
+        of_channel = [trace for trace in traces if trace.stats.channel == channel]
+        by_channel[channel] = list(segments_of(of_channel, *chunk.padded, pulses_kept=pulses_kept))
+    spans = [(segment.start, segment.end) for segment in chain(*by_channel.values())]
+    for start, end in covered(spans, _LONGEST_BRIDGE):
+        inside = {channel: _starting_within(segments, start, end) for channel, segments in by_channel.items()}
+        first = _tick_from(start)
         stop = end // TICK
-        lowest = -(-chunk.start // TICK) - first
-        highest = -(-chunk.end // TICK) - first
+        lowest = _tick_from(chunk.start) - first
+        highest = _tick_from(chunk.end) - first
         windows = range(max(FEWEST_BEFORE, lowest), min(stop - first - FEWEST_AFTER, highest))
         if windows and (stretch := measured(inside, first, stop, edges)):
             yield stretch._replace(windows=windows)
 
 
-def measured(runs: dict[str, list[Segment]], first: int, stop: int, edges: tuple[float, ...]) -> Stretch | None:
-    """The stretch that each channel's runs make from one tick to another, unless none of them has enough data."""
-    vertical = vertical_among(runs)
+def _starting_within(segments: list[Segment], start: int, end: int) -> list[Segment]:
+    return [segment for segment in segments if start <= segment.start < end]
+
+
+def _tick_from(time: int) -> int:
+    """The first tick at or after the time."""
+    return -(-time // TICK)
+
+
+def measured(segments: dict[str, list[Segment]], first: int, stop: int, edges: tuple[float, ...]) -> Stretch | None:
+    """The stretch that each channel's segments make from one tick to another, unless none of them has enough data."""
+    vertical = vertical_among(segments)
     components = []
-    for name in sorted(runs, key=lambda name: name != vertical):
+    for name in sorted(segments, key=lambda name: name != vertical):
         live = np.zeros(stop - first, bool)
-        for run in runs[name]:
-            live[max(0, -(-run.start // TICK) - first) : run.end // TICK - first] = True
+        for segment in segments[name]:
+            live[max(0, _tick_from(segment.start) - first) : segment.end // TICK - first] = True
         if np.count_nonzero(live) > FEWEST_BEFORE + FEWEST_AFTER:
-            components.append(Component(name, bridged(runs[name], first * TICK, stop * TICK), live))
+            components.append(Component(name, bridged(segments[name], first * TICK, stop * TICK), live))
     if not components:
         return None
-    energies = [_settled(tick_energies(own.run, first, stop, edges), own.live) for own in components]
-    _fill_gaps(energies, [own.live for own in components])
+    energies = [
+        _settled(tick_energies(component.segment, first, stop, edges), component.live) for component in components
+    ]
+    _fill_gaps(energies, [component.live for component in components])
     has_vertical = components[0].channel == vertical
     # Without a known vertical, all the channels stand for both directions. So does a vertical alone.
     groups = (energies[:1], energies[1:] or energies) if has_vertical else (energies, energies)
     windows = range(FEWEST_BEFORE, stop - first - FEWEST_AFTER)
-    return Stretch(first, np.stack([_geometric_mean(g) for g in groups]), windows, tuple(components), has_vertical)
+    return Stretch(
+        first, np.stack([_geometric_mean(group) for group in groups]), windows, tuple(components), has_vertical
+    )
 
 
-def tick_energies(run: Segment, first: int, stop: int, edges: tuple[float, ...]) -> Floats:
-    """The energies, as (tick, band), of some ticks that the run covers."""
+def tick_energies(segment: Segment, first: int, stop: int, edges: tuple[float, ...]) -> Floats:
+    """The energies, as (tick, band), of some ticks that the segment covers."""
     energies = np.empty((stop - first, len(edges) - 1))
-    places = run.places(np.arange(first, stop + 1) * TICK).clip(0, len(run.samples))
-    band_energies(run.samples, places, _sections(run.rate_hz, edges), energies)
+    places = segment.places(np.arange(first, stop + 1) * TICK).clip(0, len(segment.samples))
+    band_energies(segment.samples, places, _sections(segment.rate_hz, edges), energies)
     return energies
 
 
@@ -140,22 +155,24 @@ def _fill_gaps(energies: list[Array], lives: list[Array]) -> None:
     Where all are missing, it follows a constant, which is to say that it is interpolated.
     """
     guides = [*zip(energies, lives, strict=True)][::-1]
-    for own, live in (pair for pair in guides if not pair[1].all()):
+    for filled, live in (pair for pair in guides if not pair[1].all()):
         missing = ~live
-        for guide, guide_live in [*guides, (np.ones_like(own), np.ones_like(live))]:
+        for guide, guide_live in [*guides, (np.ones_like(filled), np.ones_like(live))]:
             shared = np.flatnonzero(live & guide_live)
             for first, stop in spans_where(missing & guide_live) if len(shared) else ():
                 place = int(shared.searchsorted(first))
                 sides = shared[max(0, place - _RATIO_TICKS) : place], shared[place : place + _RATIO_TICKS]
-                ratios = [np.log(own[:, side] / guide[:, side]).mean(axis=1) for side in sides if len(side)]
+                ratios = [np.log(filled[:, side] / guide[:, side]).mean(axis=1) for side in sides if len(side)]
                 between = np.linspace(ratios[0], ratios[-1], stop - first + 2, axis=1)[:, 1:-1]
-                own[:, first:stop] = guide[:, first:stop] * np.exp(between)
+                filled[:, first:stop] = guide[:, first:stop] * np.exp(between)
                 missing[first:stop] = False
 
 
 def _geometric_mean(group: list[Array]) -> Array:
     """Under a geometric mean, no channel's own gain matters."""
-    return reduce(np.multiply, (values ** (1 / len(group)) for values in group)) if group[1:] else group[0]
+    if len(group) == 1:
+        return group[0]
+    return reduce(np.multiply, (values ** (1 / len(group)) for values in group))
 
 
 def bands_at(rate_hz: float, edges: tuple[float, ...]) -> list[tuple[float, float]]:

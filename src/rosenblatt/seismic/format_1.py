@@ -42,12 +42,12 @@ def _peak(stretch: Stretch, detector: Detector, tick: int, score: float) -> Peak
     level = onsets.levels(ratios)
     gains = ratios[:1, :, onset : onset + 4].mean(axis=-1)
     leap = level[onset : onset + 16].max() - level[: onset - 4].max()
-    own = stretch.components[stretch.heard_on(np.array([tick]), horizontal=False).argmax()]
+    component = stretch.components[stretch.heard_on(np.array([tick]), horizontal=False).argmax()]
     near = np.array([tick])
-    times = onsets.onset_times([own.run], stretch.time(near), gains, detector.settings.band_edges_hz, _SEARCH)
+    times = onsets.onset_times([component.segment], stretch.time(near), gains, detector.settings.band_edges_hz, _SEARCH)
     end = stretch.time(tick + onsets.coda_ticks(level[onset:]))
-    amplitude, snr = onsets.sizes([own], times, np.array([end]))
-    return Peak(own.channel, "P", int(times[0]), end, score, float(amplitude[0]), float(snr[0]), float(leap))
+    amplitude, snr = onsets.sizes([component], times, np.array([end]))
+    return Peak(component.channel, "P", int(times[0]), end, score, float(amplitude[0]), float(snr[0]), float(leap))
 
 
 def one_an_earthquake(peaks: Iterable[Peak]) -> Iterator[Peak]:

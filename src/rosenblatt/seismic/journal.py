@@ -45,9 +45,9 @@ class Journal:
 
     def _key(self, chunk: TimeChunk) -> str:
         """A file is stamped once, before it is read, so that one that grows meanwhile is read again next time."""
-        for path in (own for own in chunk.origins if isinstance(own, Path) and own not in self._stamps):
+        for path in (origin for origin in chunk.origins if isinstance(origin, Path) and origin not in self._stamps):
             status = path.stat()
             self._stamps[path] = f"{path} {status.st_size} {status.st_mtime_ns}"
-        files = [self._stamps[own] if isinstance(own, Path) else None for own in chunk.origins]
+        files = [self._stamps[origin] if isinstance(origin, Path) else None for origin in chunk.origins]
         described = repr([chunk.instrument, chunk.start, chunk.end, chunk.selection.channels, files])
         return hashlib.sha256(self._settings + described.encode()).hexdigest()

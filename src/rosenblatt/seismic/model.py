@@ -10,6 +10,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import ModelFileError
+from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import load_model
 from rosenblatt.seismic import candidates, rises
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICKS_A_SECOND
@@ -37,6 +38,19 @@ class Settings(msgspec.Struct, frozen=True):
         background_s = rises.BACKGROUND_TICKS / TICKS_A_SECOND
         return cls(default, sensitive, max(_FEATURE_SETS), BAND_EDGES_HZ, step_s, background_s, pick)
 
+    def feature_names(self) -> list[str] | None:
+        """The names of the features, or None if this release does not know the feature set."""
+        return _FEATURE_SETS.get(self.feature_set)
+
+    def are_usable(self) -> bool:
+        """Whether the bands can be filtered, and the time scales are those that this release works in."""
+        edges = self.band_edges_hz
+        if len(edges) != len(BAND_EDGES_HZ) or not 0 < edges[0] < 5:
+            return False
+        current = Settings.current()
+        wide_enough = all(1.2 * low < high for low, high in pairwise(edges))
+        return wide_enough and self.step_s == current.step_s and self.background_s == current.background_s
+
     def threshold_for(self, *, sensitive: bool, picking: bool) -> float:
         if picking and not sensitive and self.pick_threshold is not None:
             return self.pick_threshold
@@ -55,8 +69,8 @@ class Detector(NamedTuple):
         return np.asarray(np.einsum("ij,kj->ik", features, self.weights) + self.biases)
 
     @classmethod
-    def with_weights_of(cls, model: Any, settings: Settings) -> "Detector":
-        """A model of two classes has one output, the lead of its second class. It never chooses S."""
+    def with_weights_of(cls, model: Model, settings: Settings) -> "Detector":
+        """A model of two classes has one output, the margin of its second class. It never chooses S."""
         weights = np.zeros((len(PHASES), model.coef_.shape[1]), np.float32)
         biases = np.array([0, 0, -np.inf])
         names = PHASES[:S] if settings.feature_set == 1 else model.classes_
@@ -81,14 +95,15 @@ class Detector(NamedTuple):
             settings = msgspec.convert(model.context_["seismic"], Settings)
         except msgspec.ValidationError as error:
             raise ModelFileError(f"{name} has damaged feature settings: {error}.") from None
-        edges = settings.band_edges_hz
-        usable = len(edges) == len(BAND_EDGES_HZ) and 0 < edges[0] < 5 and all(1.2 * a < b for a, b in pairwise(edges))
-        current = Settings.current()
-        same = (settings.step_s, settings.background_s) == (current.step_s, current.background_s)
-        names = list(getattr(model, "feature_names_in_", ()))
-        if not (usable and same and names == _FEATURE_SETS.get(settings.feature_set)):
+        if not settings.are_usable() or list(getattr(model, "feature_names_in_", ())) != settings.feature_names():
             raise ModelFileError(f"{name} needs features that this release does not make.")
-        classes = {*getattr(model, "classes_", ())}
-        if not (len(classes) == 2 if settings.feature_set == 1 else {*PHASES[:S]} <= classes <= {*PHASES}):
+        if not _are_phases({*getattr(model, "classes_", ())}, settings):
             raise ModelFileError(f"{name} is no earthquake detector, since its classes are not noise, P and S.")
         return cls.with_weights_of(model, settings)
+
+
+def _are_phases(classes: set[Any], settings: Settings) -> bool:
+    """The first feature set has two classes of any name. Later ones have noise, P and perhaps S."""
+    if settings.feature_set == 1:
+        return len(classes) == 2
+    return {"noise", "P"} <= classes <= set(PHASES)

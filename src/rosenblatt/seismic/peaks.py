@@ -17,7 +17,7 @@ _SEARCH = {P: (4, 3), S: (2, 3)}
 _REACH = 16
 LULL_TICKS = 120
 """An arrival is the first of its earthquake if nothing was heard for this long before it."""
-# How far before an S its P is sought, and the least lead over noise that such a P needs.
+# How far before an S its P is sought, and the least margin over noise that such a P needs.
 _S_DELAY_TICKS = 40
 _FAINTEST_P = -0.3
 # One earthquake makes another likelier, and a coda lowers its score.
@@ -39,7 +39,7 @@ class Peak(NamedTuple):
 
 
 def choose_arrivals(ticks: Integers, class_scores: Floats) -> tuple[Integers, Floats]:
-    """Each candidate's likelier phase, and its score: that phase's lead over both of the other classes.
+    """Each candidate's likelier phase, and its score: that phase's margin over both of the other classes.
 
     A candidate that has a surer rival close by is noise.
     """
@@ -71,19 +71,21 @@ def choose_earthquakes(
     bumps in a coda, so they need the `default` threshold too, though they get a bonus.
     """
     phases, scores = choose_arrivals(ticks, class_scores)
-    leads = over_noise(class_scores)
+    margins = over_noise(class_scores)
     like_p = class_scores[:, P] >= class_scores[:, S]
-    heard = np.flatnonzero(leads >= threshold)
+    heard = np.flatnonzero(margins >= threshold)
     scores[_any_between(ticks[heard], ticks - LULL_TICKS, ticks - _RIVAL_TICKS[P])] += _SEQUENCE_BONUS
     phases[scores < max(threshold, default)] = NOISE
     firsts = heard[np.diff(ticks[heard], prepend=-np.inf) > LULL_TICKS]
-    found = _any_between(ticks[phases == P], ticks[firsts], ticks[firsts] + _RIVAL_TICKS[P] + 1)
-    for first in firsts[~found]:
+    has_p = _any_between(ticks[phases == P], ticks[firsts], ticks[firsts] + _RIVAL_TICKS[P] + 1)
+    for first in firsts[~has_p]:
         before = np.arange(ticks.searchsorted(ticks[first] - _S_DELAY_TICKS), first)
-        before = before[like_p[before] & (leads[before] > _FAINTEST_P)]
-        onset = first if like_p[first] or not len(before) else before[leads[before].argmax()]
+        before = before[like_p[before] & (margins[before] > _FAINTEST_P)]
+        onset = first
+        if len(before) and not like_p[first]:
+            onset = before[margins[before].argmax()]
         phases[onset] = P
-        scores[onset] = leads[first]
+        scores[onset] = margins[first]
     return phases, scores
 
 
@@ -92,7 +94,7 @@ def _any_between(ticks: Integers, starts: Integers, stops: Integers) -> Array:
 
 
 def peaks_in(stretch: Stretch, detector: Detector, threshold: float, *, picking: bool) -> tuple[list[Peak], Array]:
-    """The arrivals in the stretch's own windows, and a score for each tick to draw."""
+    """The arrivals in the stretch's alike windows, and a score for each tick to draw."""
     ticks, features = candidates_in(stretch, LULL_TICKS + _REACH)
     class_scores = detector.class_scores(features)
     if picking:
@@ -106,20 +108,20 @@ def peaks_in(stretch: Stretch, detector: Detector, threshold: float, *, picking:
     phases = phases[kept]
     scores = scores[kept]
     following = np.append(ticks[1:], len(curve))
-    ours = (ticks >= stretch.windows.start) & (ticks < stretch.windows.stop)
+    in_windows = (ticks >= stretch.windows.start) & (ticks < stretch.windows.stop)
     peaks = []
     for phase in (P, S):
         heard_on = stretch.heard_on(ticks, horizontal=phase == S)
-        for choice in np.unique(heard_on[ours & (phases == phase)], axis=0):
-            own = ours & (phases == phase) & (heard_on == choice).all(axis=1)
+        for choice in np.unique(heard_on[in_windows & (phases == phase)], axis=0):
+            alike = in_windows & (phases == phase) & (heard_on == choice).all(axis=1)
             components = [stretch.components[place] for place in np.flatnonzero(choice)]
-            energies = stretch.energies[int(phase == S)][:, ticks[own, np.newaxis] + np.arange(-5, 4)]
+            energies = stretch.energies[int(phase == S)][:, ticks[alike, np.newaxis] + np.arange(-5, 4)]
             gains = (energies[..., 5:].mean(axis=-1) / energies[..., :4].mean(axis=-1)).T
-            runs = [component.run for component in components]
+            segments = [component.segment for component in components]
             edges = detector.settings.band_edges_hz
-            times = onset_times(runs, stretch.time(ticks[own]), gains, edges, _SEARCH[phase])
-            ends = _ends(stretch, ticks[own], ticks[phases == P]) if phase == P else times
-            columns = times, ends, scores[own], *sizes(components, times, stretch.time(following[own]) - TICK)
+            times = onset_times(segments, stretch.time(ticks[alike]), gains, edges, _SEARCH[phase])
+            ends = _ends(stretch, ticks[alike], ticks[phases == P]) if phase == P else times
+            columns = times, ends, scores[alike], *sizes(components, times, stretch.time(following[alike]) - TICK)
             rows = zip(*(column.tolist() for column in columns), strict=True)
             peaks += [Peak(components[0].channel, PHASES[phase], *row) for row in rows]
     return sorted(peaks, key=lambda peak: peak.time), curve

@@ -27,12 +27,25 @@ _DIRECT_WAVE = re.compile(r"[ie]?([ps])[gnb*1]?", re.IGNORECASE)
 
 
 class Pick(NamedTuple):
-    """`time` is a `UTCDateTime`."""
+    """An arrival that somebody, or some program, has timed.
+
+    Parameters
+    ----------
+    network, station
+        The station's codes.
+    phase, time
+        The phase's name, such as "P" or "Sg", and its onset.
+
+    Examples
+    --------
+    >>> Pick("BW", "RJOB", "Pg", UTCDateTime("2009-08-24T00:20:07.7")).wave
+    'P'
+    """
 
     network: str
     station: str
     phase: str
-    time: Any
+    time: UTCDateTime
 
     @property
     def wave(self) -> str | None:
@@ -42,10 +55,25 @@ class Pick(NamedTuple):
 
 
 def read_picks(picks: Any, *, phases: bool = True) -> list[Pick]:
-    """From a table with the columns network, station, phase and time, QuakeML, or ObsPy's or SeisBench's objects.
+    """Read picks from a table, from QuakeML, or from ObsPy's or SeisBench's objects.
 
-    The network may be absent, or be part of the station, as in BW.UH1. Without `phases`, so may the phase be
-    absent, and the rows then count as P.
+    Parameters
+    ----------
+    picks
+        A file, a frame or a list. A table has the columns network, station, phase and time. The network may be
+        absent, or be part of the station, as in BW.UH1.
+    phases
+        Whether a table must have a column of phases. Where it has none, the rows count as P.
+
+    Returns
+    -------
+    list of Pick
+        In the order given.
+
+    Examples
+    --------
+    >>> read_picks([{"station": "BW.RJOB", "phase": "P", "time": "2009-08-24T00:20:07.7"}])
+    [Pick(network='BW', station='RJOB', phase='P', time=UTCDateTime(2009, 8, 24, 0, 20, 7, 700000))]
     """
     if isinstance(picks, str | os.PathLike):
         path = as_path(picks)
@@ -64,7 +92,7 @@ def times_by_station(picks: Iterable[Any]) -> dict[str, Integers]:
     times: dict[str, list[int]] = {}
     for pick in picks:
         times.setdefault(f"{pick.network}.{pick.station}", []).append(pick.time.ns)
-    return {station: np.sort(own) for station, own in times.items()}
+    return {station: np.sort(onsets) for station, onsets in times.items()}
 
 
 def wave_times(picks: list[Pick], wave: str) -> dict[str, Integers]:
@@ -80,16 +108,18 @@ def spelt_as(picks: list[Pick], stations: Collection[tuple[str, str]]) -> list[P
         return code.strip().upper()
 
     def known(network: str, station: str) -> tuple[str, str]:
-        same = [own for own in stations if plain(own[1]) == plain(station)]
-        exact = [own for own in same if own == (network, station)] or [o for o in same if plain(o[0]) == plain(network)]
-        fitting = exact or [own for own in same if not plain(own[0]) or not plain(network)]
+        same = [codes for codes in stations if plain(codes[1]) == plain(station)]
+        exact = [codes for codes in same if codes == (network, station)] or [
+            codes for codes in same if plain(codes[0]) == plain(network)
+        ]
+        fitting = exact or [codes for codes in same if not plain(codes[0]) or not plain(network)]
         if len(fitting) > 1:
             choices = listed(sorted(map(".".join, fitting)))
             raise DataError(f"The picks at {quoted(station)} do not say which of {choices} they belong to.")
         return fitting[0] if fitting else (network, station)
 
-    codes = {own: known(*own) for own in {pick[:2] for pick in picks}}
-    return [Pick(*codes[pick[:2]], pick.phase, pick.time) for pick in picks]
+    spellings = {codes: known(*codes) for codes in {pick[:2] for pick in picks}}
+    return [Pick(*spellings[pick[:2]], pick.phase, pick.time) for pick in picks]
 
 
 def _pick(network: Any, station: Any, phase: str, time: Any) -> Pick:
@@ -101,37 +131,42 @@ def _pick(network: Any, station: Any, phase: str, time: Any) -> Pick:
 
 
 def _picks_in(item: Any, phases: dict[Any, str] | None = None) -> Iterator[Pick]:
+    """The picks of an event, or the one pick that the item is. `phases` has those that the event's origins name."""
     if hasattr(item, "picks"):
         origins = getattr(item, "origins", ())
         named = {arrival.pick_id: arrival.phase for origin in origins for arrival in origin.arrivals}
         for pick in item.picks:
             yield from _picks_in(pick, named)
     elif hasattr(item, "waveform_id"):
-        if item.time is None or item.waveform_id is None:
-            raise DataError(f"The pick {item.resource_id} has no time, or names no station.")
-        if item.evaluation_status != "rejected":
-            phase = item.phase_hint or (phases or {}).get(item.resource_id) or "P"
-            yield _pick(item.waveform_id.network_code, item.waveform_id.station_code, phase, item.time)
+        yield from _quakeml_pick(item, phases or {})
     elif isinstance(item, Mapping):
         yield from _picks_in(SimpleNamespace(**{str(name).strip().lower(): cell for name, cell in item.items()}))
     else:
         try:
-            if hasattr(item, "trace_id"):
-                peak = getattr(item, "peak_time", None)
-                network = ""
-                station = item.trace_id
-                time = item.start_time if peak is None else peak
-                phase = getattr(item, "phase", None) or "P"
-            elif hasattr(item, "station"):
-                network = getattr(item, "network", "")
-                station = item.station
-                time = item.time
-                phase = getattr(item, "phase", "P")
-            else:
-                network, station, phase, time = item
+            network, station, phase, time = _fields_of(item)
             yield _pick(network, station, phase.strip(), time)
         except (AttributeError, TypeError, ValueError):
             raise DataError(f"{quoted(str(item))} is not a pick: a network, a station, a phase and a time.") from None
+
+
+def _quakeml_pick(pick: Any, phases: dict[Any, str]) -> Iterator[Pick]:
+    """ObsPy's pick as ours, unless an analyst has rejected it."""
+    if pick.time is None or pick.waveform_id is None:
+        raise DataError(f"The pick {pick.resource_id} has no time, or names no station.")
+    if pick.evaluation_status != "rejected":
+        phase = pick.phase_hint or phases.get(pick.resource_id) or "P"
+        yield _pick(pick.waveform_id.network_code, pick.waveform_id.station_code, phase, pick.time)
+
+
+def _fields_of(item: Any) -> tuple[Any, ...]:
+    """The network, station, phase and time of SeisBench's pick, of a record with those names, or of a tuple."""
+    if hasattr(item, "trace_id"):
+        peak = getattr(item, "peak_time", None)
+        time = item.start_time if peak is None else peak
+        return "", item.trace_id, getattr(item, "phase", None) or "P", time
+    if hasattr(item, "station"):
+        return getattr(item, "network", ""), item.station, getattr(item, "phase", "P"), item.time
+    return tuple(item)
 
 
 def _is_xml(path: Path) -> bool:
@@ -148,7 +183,7 @@ def _read_quakeml(path: Path) -> Any:
 
 
 def _read_table(pattern: str, phases: bool) -> Iterator[Pick]:
-    needed = ["station", "time", *["phase"] * phases]
+    needed = ["station", "time", "phase"] if phases else ["station", "time"]
     with open_files([pattern], Reading()) as files:
         for source in files.sources(needed):
             present = set(map(name_key, source.names))
@@ -157,10 +192,12 @@ def _read_table(pattern: str, phases: bool) -> Iterator[Pick]:
             for block in map(source.read, source.pieces()):
                 columns = [as_text(block.columns[place]).to_pylist() for place in places]
                 for row, cells in enumerate(zip(*columns, strict=True)):
-                    own = {"network": "", "phase": "P"} | dict(zip(names, map(str.strip, cells), strict=True))
-                    if empty := [name for name in ("station", "phase") if not own[name]]:
+                    fields = {"network": "", "phase": "P"} | dict(zip(names, map(str.strip, cells), strict=True))
+                    if empty := [name for name in ("station", "phase") if not fields[name]]:
                         raise DataError(f"{block.place(row)} has no {empty[0]}.")
-                    yield _pick(own["network"], own["station"], own["phase"], _time(own["time"], block.place(row)))
+                    yield _pick(
+                        fields["network"], fields["station"], fields["phase"], _time(fields["time"], block.place(row))
+                    )
 
 
 def _time(text: str, place: str) -> Any:

@@ -1,6 +1,6 @@
 """Stretches with their picks, and their candidates with labels: the rows that the neuron learns from."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,8 +18,9 @@ CODA = 60 * SECOND
 _CLEAR_OF_P = -9 * SECOND // 10
 _P_BEFORE_S = -15 * SECOND
 UNKNOWN = -1
+"""The label of a candidate that is left out of training."""
 MAYBE_S = -2
-"""Labels of candidates that are left out. The second kind follows a P whose S nobody picked, so it is at least no P."""
+"""The label of one that follows a P whose S nobody picked. It is left out too, but is at least no P."""
 TOLERANCE_S = 0.5
 
 _TOO_CLOSE_TO_TELL = 7 * SECOND // 10
@@ -45,19 +46,19 @@ class StationPicks(NamedTuple):
     def s_delays(self) -> Array:
         """For each P, the nanoseconds to its S. That is NaN unless an S comes before the next P."""
         following = np.append(self.s, np.iinfo(np.int64).max)[self.s.searchsorted(self.p, "right")]
-        own = (following < np.append(self.p[1:], np.iinfo(np.int64).max)) & (following < self.p + CODA)
-        return np.where(own, following - self.p, np.nan)
+        paired = (following < np.append(self.p[1:], np.iinfo(np.int64).max)) & (following < self.p + CODA)
+        return np.where(paired, following - self.p, np.nan)
 
 
 def picks_by_station(picks: list[Pick], archive: Archive) -> dict[str, StationPicks]:
-    """Under the archive's own codes."""
+    """Under the archive's p_times codes."""
     picks = spelt_as(picks, {instrument[:2] for instrument in archive.entries})
     p = wave_times(picks, "P")
     s = wave_times(picks, "S")
     by_station = {}
     for station, times in times_by_station(picks).items():
-        own = p.get(station, NO_TIMES)
-        by_station[station] = StationPicks(own, s.get(station, NO_TIMES), times[~near(times, own, 0, CODA)])
+        p_times = p.get(station, NO_TIMES)
+        by_station[station] = StationPicks(p_times, s.get(station, NO_TIMES), times[~near(times, p_times, 0, CODA)])
     return by_station
 
 
@@ -78,14 +79,19 @@ class LabelledWaveform(NamedTuple):
 
 
 def map_records(
-    function: Any, archive: Archive, picks: dict[str, StationPicks] | None, n_jobs: int | None, verbose: bool
+    function: Callable[[TimeChunk, LabelledWaveform], Any],
+    archive: Archive,
+    picks: dict[str, StationPicks] | None,
+    n_jobs: int | None,
+    verbose: bool,
 ) -> Iterator[Any]:
     """`function(chunk, record)` for each record. With `picks`, stations that have none are passed over."""
 
     def work(chunk: TimeChunk, traces: list[Any]) -> list[Any]:
-        own = StationPicks() if picks is None else picks[chunk.instrument.site]
+        at_station = StationPicks() if picks is None else picks[chunk.instrument.site]
         return [
-            function(chunk, LabelledWaveform(stretch, own)) for stretch in stretches_of(chunk, traces, BAND_EDGES_HZ)
+            function(chunk, LabelledWaveform(stretch, at_station))
+            for stretch in stretches_of(chunk, traces, BAND_EDGES_HZ)
         ]
 
     unpicked = set() if picks is None else {instrument.site for instrument in archive.entries} - set(picks)
@@ -115,7 +121,7 @@ def examples_of(record: LabelledWaveform, *, all_picked: bool = False) -> Exampl
 
     A late coda may hold earthquakes that nobody picked, so it is left out unless they are `all_picked`.
     """
-    (ticks, features) = candidates_in(record.stretch)
+    ticks, features = candidates_in(record.stretch)
     picks = record.picks
     times = record.stretch.time(ticks)
     quiet = picks.quiet(times)
@@ -123,12 +129,14 @@ def examples_of(record: LabelledWaveform, *, all_picked: bool = False) -> Exampl
     if not all_picked:
         labels[~quiet & (~near(times, picks.p, -SECOND, _S_DUE) | near(times, picks.orphans, -CODA, CODA))] = UNKNOWN
     labels[near(times, picks.p[np.isnan(picks.s_delays())], 0, _S_DUE)] = MAYBE_S
-    picked = {phase: own[record.covers(own)] for phase, own in ((S, picks.s), (P, picks.p))}
-    for own in picked.values():
-        labels[near(times, own, -_TOO_CLOSE_TO_TELL, _TOO_CLOSE_TO_TELL)] = UNKNOWN
-    for phase, own in picked.items() if len(times) else ():
-        nearest = np.searchsorted(times[:-1] + np.diff(times) // 2, own)
-        labels[nearest[np.abs(times[nearest] - own) < TOLERANCE_S * SECOND]] = phase
+    picked = {phase: onsets[record.covers(onsets)] for phase, onsets in ((S, picks.s), (P, picks.p))}
+    for onsets in picked.values():
+        labels[near(times, onsets, -_TOO_CLOSE_TO_TELL, _TOO_CLOSE_TO_TELL)] = UNKNOWN
+    for phase, onsets in picked.items():
+        if not len(times):
+            break
+        nearest = np.searchsorted(times[:-1] + np.diff(times) // 2, onsets)
+        labels[nearest[np.abs(times[nearest] - onsets) < TOLERANCE_S * SECOND]] = phase
     windows = record.times()
     hour = 3600 * SECOND / TICK
     return Examples(times, features, labels, quiet, picked, len(windows) / hour, picks.quiet(windows).sum() / hour)

@@ -26,10 +26,27 @@ from rosenblatt.seismic.selection import StationSelection
 
 @dataclass(frozen=True)
 class Scan:
-    """`problems` names the files that could not be read in full, and `notes` says what was passed over.
+    """What `scan` found.
 
-    With `min_stations`, `events` is the number of groups kept, and `chance_events` the number that stations which
-    triggered as often, but independently, would make.
+    Parameters
+    ----------
+    detections, arrivals
+        The earthquakes at each station, and their P and S waves.
+    threshold, hours
+        The threshold that was used, and the station-hours that were scanned.
+    problems, notes
+        The files that could not be read in full, and what was passed over.
+    outlines
+        What `plot` draws.
+    events, chance_events
+        With `min_stations`, the number of groups kept, and the number that stations which triggered as often, but
+        independently, would make.
+
+    Examples
+    --------
+    >>> import obspy
+    >>> round(scan(obspy.read()).hours * 3600)
+    30
     """
 
     detections: list[Detection]
@@ -49,20 +66,137 @@ class Scan:
         return draw_scan(self.outlines, self.detections, self.arrivals, self.threshold, figure)
 
 
-def detect(waveforms: Any, model: Any = None, **options: Any) -> list[Detection]:
-    """One detection for each earthquake and station, in order of time. The options are those of `scan`."""
-    return _whole(scan(waveforms, model, **options)).detections
+def detect(
+    waveforms: Any,
+    model: Any = None,
+    *,
+    sensitive: bool = False,
+    threshold: float | None = None,
+    min_stations: int = 1,
+    coincidence_s: float = COINCIDENCE_S,
+    start: Any = None,
+    end: Any = None,
+    stations: str | Sequence[str] = (),
+    channels: str | Sequence[str] = (),
+    journal: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    client: Any = None,
+    verbose: bool = False,
+    picking: bool = False,
+    outline: bool = False,
+) -> list[Detection]:
+    """Find earthquakes. A file that cannot be read in full is an error.
+
+    Parameters
+    ----------
+    waveforms
+        An ObsPy `Stream` or `Trace`, or files, folders and globs.
+    model
+        A model from `train`, or its file. By default, the built-in one.
+    sensitive, threshold, min_stations, coincidence_s, start, end, stations, channels
+        As for `scan`.
+    journal, n_jobs, client, verbose, picking, outline
+        As for `scan`.
+
+    Returns
+    -------
+    list of Detection
+        One for each earthquake and station, in order of time.
+
+    Examples
+    --------
+    >>> import obspy
+    >>> [(row.station, str(row.time)[:21]) for row in detect(obspy.read())]
+    [('RJOB', '2009-08-24T00:20:07.7')]
+    """
+    result = scan(
+        waveforms,
+        model,
+        picking=picking,
+        outline=outline,
+        sensitive=sensitive,
+        threshold=threshold,
+        min_stations=min_stations,
+        coincidence_s=coincidence_s,
+        start=start,
+        end=end,
+        stations=stations,
+        channels=channels,
+        journal=journal,
+        n_jobs=n_jobs,
+        client=client,
+        verbose=verbose,
+    )
+    return _without_problems(result).detections
 
 
-def pick(waveforms: Any, model: Any = None, **options: Any) -> list[Arrival]:
-    """Every P and S arrival, in order of time. The options are those of `scan`."""
-    return _whole(scan(waveforms, model, picking=True, **options)).arrivals
+def pick(
+    waveforms: Any,
+    model: Any = None,
+    *,
+    sensitive: bool = False,
+    threshold: float | None = None,
+    min_stations: int = 1,
+    coincidence_s: float = COINCIDENCE_S,
+    start: Any = None,
+    end: Any = None,
+    stations: str | Sequence[str] = (),
+    channels: str | Sequence[str] = (),
+    journal: str | os.PathLike[str] | None = None,
+    n_jobs: int | None = None,
+    client: Any = None,
+    verbose: bool = False,
+    outline: bool = False,
+) -> list[Arrival]:
+    """Time P and S waves. A file that cannot be read in full is an error.
+
+    Parameters
+    ----------
+    waveforms
+        An ObsPy `Stream` or `Trace`, or files, folders and globs.
+    model
+        A model from `train`, or its file. By default, the built-in one.
+    sensitive, threshold, min_stations, coincidence_s, start, end, stations, channels
+        As for `scan`.
+    journal, n_jobs, client, verbose, outline
+        As for `scan`.
+
+    Returns
+    -------
+    list of Arrival
+        Every arrival, in order of time.
+
+    Examples
+    --------
+    >>> import obspy
+    >>> [arrival.phase for arrival in pick(obspy.read())]
+    ['P', 'S']
+    """
+    result = scan(
+        waveforms,
+        model,
+        picking=True,
+        outline=outline,
+        sensitive=sensitive,
+        threshold=threshold,
+        min_stations=min_stations,
+        coincidence_s=coincidence_s,
+        start=start,
+        end=end,
+        stations=stations,
+        channels=channels,
+        journal=journal,
+        n_jobs=n_jobs,
+        client=client,
+        verbose=verbose,
+    )
+    return _without_problems(result).arrivals
 
 
-def _whole(found: Scan) -> Scan:
-    if found.problems:
-        raise DataError(f"{found.problems[0]} seismic.scan goes on past such files.")
-    return found
+def _without_problems(result: Scan) -> Scan:
+    if result.problems:
+        raise DataError(f"{result.problems[0]} seismic.scan goes on past such files.")
+    return result
 
 
 def scan(
@@ -84,13 +218,46 @@ def scan(
     client: Any = None,
     verbose: bool = False,
 ) -> Scan:
-    """Find earthquakes and their arrivals with a model from `train`, its file, or the built-in one.
+    """Find earthquakes and their arrivals, and go on past files that cannot be read.
 
-    The model's default threshold is quiet enough to leave running, and its `sensitive` one finds weak events.
-    `picking` takes the one between them, with which `pick` finds P and S best.
-    `min_stations` keeps the detections that so many stations made within `coincidence_s`. `start` and `end` are UTC
-    times, and `stations` and `channels` are codes or patterns such as "BW.UH*" and "HH?". `journal` is a file in
-    which finished work is kept, so that a scan that is run again skips it. `client` is a Dask client to run on.
+    Parameters
+    ----------
+    waveforms
+        An ObsPy `Stream` or `Trace`, or files, folders and globs.
+    model
+        A model from `train`, or its file. By default, the built-in one.
+    sensitive
+        Use the model's low threshold, which finds weak events. Its default one is quiet enough to leave running.
+    picking
+        Use the threshold between those two, with which P and S are found best.
+    threshold
+        A threshold of your own.
+    min_stations, coincidence_s
+        Keep the detections that so many stations made within so many seconds.
+    start, end
+        The UTC times between which to scan.
+    stations, channels
+        Codes, or patterns such as "BW.UH*" and "HH?".
+    journal
+        A file in which finished work is kept, so that a scan that is run again skips it.
+    outline
+        Keep enough of the waveforms for `Scan.plot`.
+    n_jobs, client
+        The number of threads, or a Dask client to run on.
+    verbose
+        Show progress.
+
+    Returns
+    -------
+    Scan
+        The detections and arrivals, with notes and problems.
+
+    Examples
+    --------
+    >>> import obspy
+    >>> result = scan(obspy.read())
+    >>> len(result.detections), result.problems
+    (1, [])
     """
     check_count("min_stations", min_stations)
     check_number("coincidence_s", coincidence_s)
@@ -100,29 +267,18 @@ def scan(
     archive = Archive.of(waveforms, StationSelection.of(start, end, stations, channels))
     if threshold is None:
         threshold = detector.settings.threshold_for(sensitive=sensitive, picking=picking)
-    described = detector.weights.tolist(), detector.biases.tolist(), detector.settings, float(threshold), picking
-    noted = Journal(journal, described) if journal else None
+    fingerprint = detector.weights.tolist(), detector.biases.tolist(), detector.settings, float(threshold), picking
+    open_journal = Journal(journal, fingerprint) if journal else None
     # A picture needs the waveforms, so nothing is skipped for one.
-    by_instrument, waiting = _resume(archive, None if outline else noted)
+    by_instrument, waiting = _resume(archive, None if outline else open_journal)
     work = partial(_scan_chunk, detector, threshold, picking, outline)
     outlines = []
-    for chunk, (own, drawn), whole in archive.map(work, waiting, n_jobs, verbose, client):
-        by_instrument[chunk.instrument] += own
+    for chunk, (found, drawn), read_in_full in archive.map(work, waiting, n_jobs, verbose, client):
+        by_instrument[chunk.instrument] += found
         outlines += drawn
-        if noted and whole:
-            noted.record(chunk, own)
-    all_detections = list[Detection]()
-    arrivals = []
-    for instrument, found in by_instrument.items():
-        found.sort(key=lambda peak: peak.time)
-        single = format_1.one_an_earthquake(found) if detector.settings.feature_set == 1 else found
-        own = [peak for peak in single if archive.selection.clip([(peak.time, peak.time + 1)])]
-        all_detections += _detections(instrument, own)
-        arrivals += [
-            Arrival(*instrument[:3], p.channel, p.phase, UTCDateTime(ns=p.time), p.score, p.amplitude, p.snr_db)
-            for p in own
-        ]
-    detections = one_a_station(all_detections)
+        if open_journal and read_in_full:
+            open_journal.record(chunk, found)
+    detections, arrivals = _rows_of(by_instrument, detector, archive.selection)
     events = None
     by_chance = None
     if min_stations > 1:
@@ -134,12 +290,33 @@ def scan(
     hours = sum(archive.hours().values())
     problems = archive.problem_messages()
     notes = archive.notes
-    return Scan(detections, threshold, hours, problems, notes, outlines, one_a_wave(arrivals), events, by_chance)
+    return Scan(detections, threshold, hours, problems, notes, outlines, arrivals, events, by_chance)
 
 
-def _detections(instrument: Instrument, own: list[Peak]) -> Iterator[Detection]:
+def _rows_of(
+    by_instrument: dict[Instrument, list[Peak]], detector: Detector, selection: StationSelection
+) -> tuple[list[Detection], list[Arrival]]:
+    """The peaks within the selected times, merged across each station's instruments."""
+    detections: list[Detection] = []
+    arrivals = []
+    for instrument, found in by_instrument.items():
+        found.sort(key=lambda peak: peak.time)
+        if detector.settings.feature_set == 1:
+            found = list(format_1.one_an_earthquake(found))
+        selected = [peak for peak in found if selection.clip([(peak.time, peak.time + 1)])]
+        detections += _detections(instrument, selected)
+        arrivals += [_arrival(instrument, peak) for peak in selected]
+    return one_a_station(detections), one_a_wave(arrivals)
+
+
+def _arrival(instrument: Instrument, peak: Peak) -> Arrival:
+    time = UTCDateTime(ns=peak.time)
+    return Arrival(*instrument[:3], peak.channel, peak.phase, time, peak.score, peak.amplitude, peak.snr_db)
+
+
+def _detections(instrument: Instrument, found: list[Peak]) -> Iterator[Detection]:
     """Each P begins an earthquake, and ends the one before."""
-    onsets = [peak for peak in own if peak.phase == "P"]
+    onsets = [peak for peak in found if peak.phase == "P"]
     for peak, following in zip_longest(onsets, onsets[1:]):
         end = min(peak.end, following.time) if following else peak.end
         yield Detection(*instrument[:3], peak.channel, UTCDateTime(ns=peak.time), UTCDateTime(ns=end), peak.score)
@@ -151,8 +328,8 @@ def _resume(archive: Archive, journal: Journal | None) -> tuple[dict[Instrument,
     waiting = []
     by_instrument: dict[Instrument, list[Peak]] = {chunk.instrument: [] for chunk in chunks}
     for chunk in chunks:
-        if journal and (own := journal.recall(chunk)) is not None:
-            by_instrument[chunk.instrument] += own
+        if journal and (recalled := journal.recall(chunk)) is not None:
+            by_instrument[chunk.instrument] += recalled
         else:
             waiting.append(chunk)
     if skipped := len(chunks) - len(waiting):
@@ -168,7 +345,8 @@ def _scan_chunk(
     older = detector.settings.feature_set == 1
     peaks_in = format_1.peaks_in if older else partial(peaks.peaks_in, picking=picking)
     for stretch in stretches_of(chunk, traces, detector.settings.band_edges_hz, pulses_kept=older):
-        own, scores = peaks_in(stretch, detector, threshold)
-        found += own
-        outlines += [outline_of(chunk, stretch, scores)] if outline else []
+        in_stretch, scores = peaks_in(stretch, detector, threshold)
+        found += in_stretch
+        if outline:
+            outlines.append(outline_of(chunk, stretch, scores))
     return found, outlines

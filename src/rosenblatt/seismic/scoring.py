@@ -1,6 +1,7 @@
 """Detections or arrivals against picks."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from rosenblatt.core.arrays import Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.settings import check_number
 from rosenblatt.seismic.archive import Archive
-from rosenblatt.seismic.picks import NO_TIMES, read_picks, spelt_as, times_by_station, wave_times
+from rosenblatt.seismic.picks import NO_TIMES, Pick, read_picks, spelt_as, times_by_station, wave_times
 from rosenblatt.seismic.selection import SECOND
 
 _WINDOW_S = 1.0, 2.0
@@ -18,7 +19,22 @@ _WINDOW_S = 1.0, 2.0
 
 @dataclass(frozen=True)
 class Score:
-    """A ratio with nothing to count is NaN."""
+    """How well detections or arrivals agree with picks. A ratio with nothing to count is NaN.
+
+    Parameters
+    ----------
+    hits, misses, false_alarms
+        The picks that were found, the picks that were not, and what was found where there is no pick.
+    hours
+        The station-hours that were scanned.
+    by_station, by_phase
+        The same figures for each station, and for each phase.
+
+    Examples
+    --------
+    >>> Score(hits=8, misses=2, false_alarms=2).f1
+    0.8
+    """
 
     hits: int = 0
     misses: int = 0
@@ -53,7 +69,7 @@ class Score:
         parts = {"by_phase": self.by_phase, "by_station": self.by_station}
         figures = {name: None if math.isnan(value := getattr(self, name)) else value for name in names}
         return figures | {
-            key: {name: own.as_json() for name, own in part.items()} for key, part in parts.items() if part
+            key: {name: each.as_json() for name, each in part.items()} for key, part in parts.items() if part
         }
 
 
@@ -62,8 +78,25 @@ def score(
 ) -> Score:
     """Match detections or arrivals to picks, one to one, by station and by phase. Whatever is left over is false.
 
-    `window_s` is how far a hit may lie from its pick: one number, or the seconds before and after, by default 1 and
-    2. Detections count as P, and the S picks count only if some S was found. The waveforms give the hours.
+    Parameters
+    ----------
+    detections, picks
+        In any form that `read_picks` takes. Detections count as P, and S picks count only if some S was found.
+    waveforms
+        The records that were scanned, which give the hours.
+    window_s
+        How far a hit may lie from its pick: one number, or the seconds before and after, by default 1 and 2.
+
+    Returns
+    -------
+    Score
+        The counts and ratios over all, by station and by phase.
+
+    Examples
+    --------
+    >>> found = [("BW", "RJOB", "P", "2009-08-24T00:20:07.8")]
+    >>> score(found, [("BW", "RJOB", "P", "2009-08-24T00:20:07.7")]).recall
+    1.0
     """
     window_s = _WINDOW_S if window_s is None else window_s
     before, after = window_s if isinstance(window_s, tuple | list) else (window_s, window_s)
@@ -79,19 +112,28 @@ def score(
         hours = archive.hours()
         scanned = {instrument[:2] for instrument in archive.entries}
         found = spelt_as(found, scanned)
-    picked = spelt_as(read_picks(picks), scanned | {own[:2] for own in found})
-    cells = {}
-    for wave in sorted({"P"} | {own.wave for own in found if own.wave}):
-        ours = times_by_station([own for own in found if own.wave == wave])
-        theirs = wave_times(picked, wave)
-        for station in {*ours, *theirs, *hours}:
-            cells[wave, station] = match(ours.get(station, NO_TIMES), theirs.get(station, NO_TIMES), before, after)
+    picked = spelt_as(read_picks(picks), scanned | {row[:2] for row in found})
+    matches = _match_all(found, picked, hours.keys(), before, after)
     by_phase: dict[str, Score] = {}
     by_station: dict[str, Score] = {}
-    for (wave, station), own in sorted(cells.items()):
-        by_phase[wave] = by_phase.get(wave, Score(hours=sum(hours.values()))) + own
-        by_station[station] = by_station.get(station, Score(hours=hours.get(station, 0))) + own
+    for (wave, station), part in sorted(matches.items()):
+        by_phase[wave] = by_phase.get(wave, Score(hours=sum(hours.values()))) + part
+        by_station[station] = by_station.get(station, Score(hours=hours.get(station, 0))) + part
     return replace(sum(by_station.values(), Score()), by_station=dict(sorted(by_station.items())), by_phase=by_phase)
+
+
+def _match_all(
+    found: list[Pick], picked: list[Pick], scanned: Collection[str], before_s: float, after_s: float
+) -> dict[tuple[str, str], Score]:
+    """A score for each phase and station."""
+    matches = {}
+    for wave in sorted({"P"} | {row.wave for row in found if row.wave}):
+        found_times = times_by_station([row for row in found if row.wave == wave])
+        picked_times = wave_times(picked, wave)
+        for station in {*found_times, *picked_times, *scanned}:
+            times = found_times.get(station, NO_TIMES)
+            matches[wave, station] = match(times, picked_times.get(station, NO_TIMES), before_s, after_s)
+    return matches
 
 
 def match(found: Integers, picks: Integers, before_s: float, after_s: float) -> Score:
@@ -104,7 +146,7 @@ def match(found: Integers, picks: Integers, before_s: float, after_s: float) -> 
     for pick, first in zip(picks.tolist(), firsts.tolist(), strict=True):
         place = max(free, first)
         if place < len(times) and times[place] <= pick + latest:
-            hits = hits + 1
+            hits += 1
             free = place + 1
     return Score(hits, len(picks) - hits, len(found) - hits)
 

@@ -21,7 +21,7 @@ _DAY_FILE = re.compile(r"([^.]*)\.([^.]+)\.[^.]*\.([^.]+)\.[A-Z]\.([12]\d{3})\.(
 
 
 class StationSelection(NamedTuple):
-    """No patterns mean no limit."""
+    """The times, stations and channels to scan. No patterns mean no limit."""
 
     start: int = -(2**63)
     end: int = 2**63
@@ -32,7 +32,7 @@ class StationSelection(NamedTuple):
     def of(
         cls, start: Any, end: Any, stations: str | Sequence[str], channels: str | Sequence[str]
     ) -> "StationSelection":
-        limits = {name: _limit(name, own) for name, own in (("start", start), ("end", end)) if own is not None}
+        limits = {name: _limit(name, time) for name, time in (("start", start), ("end", end)) if time is not None}
         selection = cls(**limits, stations=_patterns(stations), channels=_patterns(channels))
         if selection.start >= selection.end:
             raise SettingError(f"{option('start')} must lie before {option('end')}.")
@@ -51,7 +51,7 @@ class StationSelection(NamedTuple):
             f"Nothing that was scanned matches {quoted(pattern)} in {option(name)}."
             for name in ("stations", "channels")
             for pattern in getattr(self, name)
-            if not any(StationSelection(**{name: (pattern,)}).has(*own) for own in codes)  # type: ignore[arg-type]
+            if not any(StationSelection(**{name: (pattern,)}).has(*code) for code in codes)  # type: ignore[arg-type]
         ]
 
     def clip(self, spans: Iterable[tuple[int, int]], slack: int = 0) -> list[tuple[int, int]]:
@@ -98,4 +98,4 @@ def _patterns(given: str | Sequence[str]) -> tuple[str, ...]:
 def _matches(names: list[str], patterns: tuple[str, ...]) -> bool:
     """A name such as U[1] is also taken as it stands."""
     plain = [name.strip().upper() for name in names]
-    return not patterns or any(name == own or fnmatchcase(name, own) for name in plain for own in patterns)
+    return not patterns or any(name == pattern or fnmatchcase(name, pattern) for name in plain for pattern in patterns)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.core.wording import counted
+from rosenblatt.models.base import Model
 from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S
 from rosenblatt.seismic.scoring import Score
 from rosenblatt.workflow.report.content import ReportTable
@@ -12,7 +13,7 @@ from rosenblatt.workflow.report.content import ReportTable
 _WEIGHTS_SHOWN = 8
 
 
-def training_summary(model: Any) -> tuple[list[str], list[ReportTable], list[str]]:
+def training_summary(model: Model) -> tuple[list[str], list[ReportTable], list[str]]:
     """A verdict, tables and notes."""
     run = model.context_["training"]
     detector = Detector.of(model)
@@ -26,8 +27,10 @@ def training_summary(model: Any) -> tuple[list[str], list[ReportTable], list[str
     note = "A hit is within 0.5 s of its pick. The thresholds were chosen on these scores."
     tables = [_score_table(f"Scores, {run['basis']}", "threshold, events", run["scores"], note)]
     for one, other in [(P, NOISE), (S, P)][: len(model.classes_) - 1]:
-        lead = detector.weights[one] - detector.weights[other]
-        rows = [[model.feature_names_in_[i], f"{lead[i]:.3f}"] for i in np.argsort(-np.abs(lead))[:_WEIGHTS_SHOWN]]
+        margins = detector.weights[one] - detector.weights[other]
+        rows = [
+            [model.feature_names_in_[i], f"{margins[i]:.3f}"] for i in np.argsort(-np.abs(margins))[:_WEIGHTS_SHOWN]
+        ]
         tables.append(
             ReportTable(f"The largest weights for {PHASES[one]} over {PHASES[other]}", ["feature", "weight"], rows)
         )
@@ -37,20 +40,21 @@ def training_summary(model: Any) -> tuple[list[str], list[ReportTable], list[str
 def score_summary(result: Score) -> tuple[list[str], list[ReportTable]]:
     """A verdict and a table."""
     verdict = [
-        f"Found {own.hits:,} of {counted(own.hits + own.misses, f'{phase} pick')}, "
-        f"with {counted(own.false_alarms, 'false alarm')}."
-        for phase, own in result.by_phase.items()
+        f"Found {part.hits:,} of {counted(part.hits + part.misses, f'{phase} pick')}, "
+        f"with {counted(part.false_alarms, 'false alarm')}."
+        for phase, part in result.by_phase.items()
     ]
-    phases = {f"all {phase}": own for phase, own in result.by_phase.items() if len(result.by_phase) > 1}
-    scores = {name: own.as_json() for name, own in {"all": result, **phases, **result.by_station}.items()}
+    phases = {f"all {phase}": part for phase, part in result.by_phase.items() if len(result.by_phase) > 1}
+    scores = {name: part.as_json() for name, part in {"all": result, **phases, **result.by_station}.items()}
     return verdict, [_score_table("Scores", "station", scores)]
 
 
 def _score_table(title: str, key: str, scores: dict[str, dict[str, Any]], note: str = "") -> ReportTable:
     forms = {"hits": ",", "misses": ",", "false_alarms": ",", "precision": ".3f", "recall": ".3f", "f1": ".3f"}
-    forms |= {"false_per_hour": ".1f"} if any(own["hours"] for own in scores.values()) else {}
+    if any(figures["hours"] for figures in scores.values()):
+        forms["false_per_hour"] = ".1f"
     rows = [
-        [name, *("n/a" if own[figure] is None else format(own[figure], form) for figure, form in forms.items())]
-        for name, own in scores.items()
+        [name, *("n/a" if figures[figure] is None else format(figures[figure], form) for figure, form in forms.items())]
+        for name, figures in scores.items()
     ]
     return ReportTable(title, [key, *(name.replace("_", " ").replace("f1", "F1") for name in forms)], rows, note)

@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array
-from rosenblatt.seismic.energies import BAND_EDGES_HZ, FEWEST_AFTER, TICKS_A_SECOND, measured
+from rosenblatt.seismic.energies import BAND_EDGES_HZ, FEWEST_AFTER, TICKS_A_SECOND, Stretch, measured
 from rosenblatt.seismic.records import LabelledWaveform, StationPicks
-from rosenblatt.seismic.runs import Segment, filtered, spans_where
+from rosenblatt.seismic.segments import Segment, filtered, spans_where
 from rosenblatt.seismic.selection import SECOND
 
-LEAD_S = 3
+# The seconds of an earthquake that are kept before its P, and after its S.
+_HEAD_S = 3
 _TAIL_S = 25
-"""How much of an earthquake is kept before its P, and after its S."""
 
 _SHORTEST_NOISE = 6 * TICKS_A_SECOND
 _LONGEST_NOISE = 60 * TICKS_A_SECOND
@@ -39,17 +39,18 @@ def clips_of(record: LabelledWaveform, share: float) -> tuple[list[Clip], list[A
     """That share of the record's earthquakes, each up to the next P at most, and a few spans of its noise."""
     stretch = record.stretch
     picks = record.picks
-    rate = record.stretch.run.rate_hz
+    rate = record.stretch.segment.rate_hz
     live = stretch.components[0].live
-    runs = [own.run for own in stretch.components[: 3 if stretch.has_vertical else 1] if (own.live >= live).all()]
+    components = stretch.components[:3] if stretch.has_vertical else stretch.components[:1]
+    segments = [component.segment for component in components if (component.live >= live).all()]
 
     def cut(time: int, seconds: float) -> Array:
         """Without the microseism."""
-        return filtered(np.array([run.windows(run.places(time), round(seconds * rate)) for run in runs]), rate, 0.7)
+        return filtered(
+            np.array([segment.windows(segment.places(time), round(seconds * rate)) for segment in segments]), rate, 0.7
+        )
 
-    quiet = picks.quiet(stretch.time(np.arange(len(live)))) & live
-    spans = [(first, min(stop, first + _LONGEST_NOISE)) for first, stop in spans_where(quiet)]
-    spans = [(first, stop) for first, stop in spans if stop - first >= _SHORTEST_NOISE + FEWEST_AFTER]
+    spans = _noise_spans(picks.quiet(stretch.time(np.arange(len(live)))) & live)
     starts = stretch.time(np.array([first for first, _ in spans], np.int64))
 
     def noise_in(place: int) -> Array:
@@ -64,21 +65,34 @@ def clips_of(record: LabelledWaveform, share: float) -> tuple[list[Clip], list[A
         onset = picks.p[place]
         s_wave = np.nan_to_num(delays[place])
         seconds = min(s_wave + _TAIL_S, (ends[place] - onset) / SECOND)
-        if seconds >= s_wave + LEAD_S:
-            samples = cut(onset - LEAD_S * SECOND, LEAD_S + seconds)
-            lead = round((LEAD_S - 0.5) * rate)
+        if seconds >= s_wave + _HEAD_S:
+            samples = cut(onset - _HEAD_S * SECOND, _HEAD_S + seconds)
             noise = noise_in(int(np.abs(starts - onset).argmin())) if spans else None
-            unit = (samples[0, lead // 2 : lead] if noise is None else noise[0]).std() + 1e-300
-            fade = round((seconds - s_wave) * rate * 0.6)
-            samples[:, :lead] *= np.linspace(0, 1, lead)
-            samples[:, -fade:] *= np.linspace(1, 0, fade) ** 2
-            own = None if noise is None else (noise / unit).astype(np.float32)
-            clips.append(Clip(rate, (samples / unit).astype(np.float32), own, delays[place] * rate))
+            clips.append(_faded_clip(samples, noise, rate, delays[place], seconds - s_wave))
     noises = map(noise_in, range(0, len(spans), 1 + len(spans) // _NOISES_A_RECORD))
     return clips, [(noise / (noise[0].std() + 1e-300)).astype(np.float32) for noise in noises]
 
 
-class _Kind(NamedTuple):
+def _noise_spans(quiet: Array) -> list[tuple[int, int]]:
+    """The first and the last ticks of the quiet spans that are long enough to use."""
+    spans = [(first, min(stop, first + _LONGEST_NOISE)) for first, stop in spans_where(quiet)]
+    return [(first, stop) for first, stop in spans if stop - first >= _SHORTEST_NOISE + FEWEST_AFTER]
+
+
+def _faded_clip(samples: Array, noise: Array | None, rate: float, s_delay_s: float, coda_s: float) -> Clip:
+    """An earthquake in units of its noise, faded in and out so that it can be added to other records."""
+    head = round((_HEAD_S - 0.5) * rate)
+    background = samples[0, head // 2 : head] if noise is None else noise[0]
+    unit = background.std() + 1e-300
+    fade = round(coda_s * rate * 0.6)
+    samples[:, :head] *= np.linspace(0, 1, head)
+    samples[:, -fade:] *= np.linspace(1, 0, fade) ** 2
+    if noise is not None:
+        noise = (noise / unit).astype(np.float32)
+    return Clip(rate, (samples / unit).astype(np.float32), noise, s_delay_s * rate)
+
+
+class _SwarmKind(NamedTuple):
     """The ranges from which a swarm draws its settings. `weakest_db` is its weakest P over the noise."""
 
     weakest_db: tuple[float, float]
@@ -89,9 +103,9 @@ class _Kind(NamedTuple):
     share_restless: float
 
 
-_BUSY = _Kind((-3, 25), (2, 30), (6, 60), (0.45, 1.5), (0.15, 4), 0.5)
+_BUSY = _SwarmKind((-3, 25), (2, 30), (6, 60), (0.45, 1.5), (0.15, 4), 0.5)
 # Busy swarms alone would teach that a faint arrival is an S, or a bump in a coda.
-_FAINT = _Kind((-4, 6), (1.5, 4), (25, 60), (0.7, 1.3), (0.5, 8), 0.2)
+_FAINT = _SwarmKind((-4, 6), (1.5, 4), (25, 60), (0.7, 1.3), (0.5, 8), 0.2)
 
 
 def swarm(
@@ -99,36 +113,52 @@ def swarm(
 ) -> LabelledWaveform:
     """Copies of two earthquakes at random times and sizes, over their own noise and that of another record."""
     kind = _FAINT if events and random.random() < _SHARE_FAINT else _BUSY
-    # Only an earthquake with an S pick can teach S, so those are drawn more often.
-    odds = np.array([1.0 if np.isnan(clip.s_delay) else 3.0 for clip in clips])
-    first = clips[random.choice(len(clips), p=odds / odds.sum())]
-    odds *= [clip.rate_hz == first.rate_hz and len(clip.samples) >= len(first.samples) for clip in clips]
-    pair = first, clips[random.choice(len(clips), p=odds / odds.sum())]
+    pair = _draw_pair(clips, random)
+    first = pair[0]
     # Played slower, an earthquake is lower in pitch and has a later S, as a more distant one has.
     rate = max(20.0, 5 * round(first.rate_hz * _log_uniform(random, *kind.speed) / 5))
-    shape = 1 if random.random() < _SHARE_VERTICAL_ONLY else len(first.samples), round(_LENGTH_S * rate)
+    n_components = 1 if random.random() < _SHARE_VERTICAL_ONLY else len(first.samples)
+    shape = n_components, round(_LENGTH_S * rate)
     samples = _looped(noises[int(random.integers(len(noises)))], shape, random)
     if not events or random.random() < kind.share_restless:
         samples *= _bursts(shape[1], rate, random)
     for clip in pair:
         noise = noises[int(random.integers(len(noises)))] if clip.noise is None else clip.noise
         samples += _looped(noise, shape, random)
-    if not events:
+    if events:
+        picks = _add_earthquakes(samples, rate, pair, kind, random)
+    else:
         _add_pulse(samples, random)
-    picks = _add_earthquakes(samples, rate, pair, kind, random) if events else StationPicks()
-    runs = {name: [Segment(0, rate, own.astype(np.float64))] for name, own in zip("ZNE", samples, strict=False)}
-    if random.random() < _SHARE_NO_VERTICAL and "N" in runs:
-        runs = {"N": runs["N"]}
-    stretch = measured(runs, 0, _LENGTH_S * TICKS_A_SECOND, BAND_EDGES_HZ)
+        picks = StationPicks()
+    return LabelledWaveform(_as_recorded(samples, rate, random), picks)
+
+
+def _draw_pair(clips: Sequence[Clip], random: np.random.Generator) -> tuple[Clip, Clip]:
+    """Two earthquakes at one sampling rate."""
+    # Only an earthquake with an S pick can teach S, so those are drawn more often.
+    odds = np.array([1.0 if np.isnan(clip.s_delay) else 3.0 for clip in clips])
+    first = clips[random.choice(len(clips), p=odds / odds.sum())]
+    odds *= [clip.rate_hz == first.rate_hz and len(clip.samples) >= len(first.samples) for clip in clips]
+    return first, clips[random.choice(len(clips), p=odds / odds.sum())]
+
+
+def _as_recorded(samples: Array, rate: float, random: np.random.Generator) -> Stretch:
+    """The samples as a station has them, which may lack a vertical or the higher bands."""
+    segments = {
+        name: [Segment(0, rate, values.astype(np.float64))] for name, values in zip("ZNE", samples, strict=False)
+    }
+    if random.random() < _SHARE_NO_VERTICAL and "N" in segments:
+        segments = {"N": segments["N"]}
+    stretch = measured(segments, 0, _LENGTH_S * TICKS_A_SECOND, BAND_EDGES_HZ)
     assert stretch is not None
     if random.random() < _SHARE_LOW_RATE:
         bands = np.arange(len(BAND_EDGES_HZ) - 1).clip(max=random.integers(3, 7))
         stretch = stretch._replace(energies=stretch.energies[:, bands])
-    return LabelledWaveform(stretch, picks)
+    return stretch
 
 
 def _add_earthquakes(
-    samples: Array, rate: float, clips: Sequence[Clip], kind: _Kind, random: np.random.Generator
+    samples: Array, rate: float, clips: Sequence[Clip], kind: _SwarmKind, random: np.random.Generator
 ) -> StationPicks:
     pause = _log_uniform(random, *kind.pause_s)
     weakest = 3**0.5 * 10 ** (random.uniform(*kind.weakest_db) / 20)
@@ -138,16 +168,19 @@ def _add_earthquakes(
     s = []
     while time < _LENGTH_S - 8:
         clip = clips[int(random.integers(len(clips)))]
-        lead = round(LEAD_S * clip.rate_hz)
+        head = round(_HEAD_S * clip.rate_hz)
         onset = round(time * rate)
-        own = clip.samples[: len(samples), max(0, lead - onset) : samples.shape[1] - onset + lead]
-        own = own * _s_wave_gain(np.arange(own.shape[1]) - min(lead, onset), clip, _log_uniform(random, *kind.s_gain))
+        wave = clip.samples[: len(samples), max(0, head - onset) : samples.shape[1] - onset + head]
+        wave = wave * _s_wave_gain(
+            np.arange(wave.shape[1]) - min(head, onset), clip, _log_uniform(random, *kind.s_gain)
+        )
         # Never louder than it was recorded, so that the noise that it brings along stays unheard.
-        least = min(0.9, weakest / (clip.samples[0, lead : lead + round(2 * clip.rate_hz)].std() + 1e-30))
+        least = min(0.9, weakest / (clip.samples[0, head : head + round(2 * clip.rate_hz)].std() + 1e-30))
         size = _log_uniform(random, least, min(1, spread * least))
-        samples[:, max(0, onset - lead) :][:, : own.shape[1]] += own * size
+        samples[:, max(0, onset - head) :][:, : wave.shape[1]] += wave * size
         p.append(onset)
-        s += [] if np.isnan(clip.s_delay) else [onset + clip.s_delay]
+        if not np.isnan(clip.s_delay):
+            s.append(onset + clip.s_delay)
         time += 2 + random.exponential(pause)
     return StationPicks(*((np.sort(places) * (SECOND / rate)).astype(np.int64) for places in (p, s)))
 
@@ -180,7 +213,9 @@ def _log_uniform(random: np.random.Generator, low: float, high: float) -> float:
 
 def _looped(noise: Array, shape: tuple[int, int], random: np.random.Generator) -> Array:
     """Noise that is too short runs back and forth, and one component can stand in for another."""
-    loops = (np.concatenate([own, own[::-1]]) for own in (noise[place % len(noise)] for place in range(shape[0])))
+    loops = (
+        np.concatenate([values, values[::-1]]) for values in (noise[place % len(noise)] for place in range(shape[0]))
+    )
     shifts = int(random.integers(2 * noise.shape[1])) + np.arange(shape[0]) // len(noise) * (noise.shape[1] // 2)
     return np.array([np.resize(np.roll(loop, shift), shape[1]) for loop, shift in zip(loops, shifts, strict=True)])
 

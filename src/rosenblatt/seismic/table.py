@@ -14,7 +14,7 @@ from rosenblatt.seismic.energies import TICK, TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.picks import read_picks
 from rosenblatt.seismic.records import LabelledWaveform, map_records, near, picks_by_station
 from rosenblatt.seismic.rises import BACKGROUND_TICKS, NAMES, rise_features
-from rosenblatt.seismic.runs import high_passed
+from rosenblatt.seismic.segments import high_passed
 
 _WINDOW_S = 2
 _ROWS_A_BATCH = 4096
@@ -22,7 +22,28 @@ _LESSON_NAMES = "sta_lta", "kurtosis", "spectral_centroid_hz", "dominant_freq_hz
 
 
 def features(waveforms: Any, picks: Any = None, *, n_jobs: int | None = None) -> Any:
-    """A pandas frame with a row for each window, four a second. With picks it has a `label`, and no codas."""
+    """Describe each window of some waveforms in numbers, as a table to learn from.
+
+    Parameters
+    ----------
+    waveforms
+        An ObsPy `Stream` or `Trace`, or files, folders and globs.
+    picks
+        With picks, the table has a `label`, and leaves out the codas.
+    n_jobs
+        The number of threads.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each window, four a second.
+
+    Examples
+    --------
+    >>> import obspy
+    >>> list(features(obspy.read()).columns[:4])
+    ['trace_id', 'time', 'sta_lta', 'kurtosis']
+    """
     archive = Archive.of(waveforms)
     table = pa.Table.from_batches(list(feature_batches(archive, picks, n_jobs, verbose=False)))
     if archive.problems:
@@ -56,7 +77,7 @@ def _batches(name: str, record: LabelledWaveform, *, labelled: bool) -> Iterator
     """A window is an event if it starts within a tick of P. A coda is neither event nor noise, and is left out."""
     stretch = record.stretch
     times = record.times()
-    samples = high_passed(record.stretch.run)
+    samples = high_passed(record.stretch.segment)
     events = near(times, record.picks.p, -TICK, TICK - 1)
     kept = np.flatnonzero(events | record.picks.quiet(times))
     for first in range(0, len(kept), _ROWS_A_BATCH):
@@ -68,20 +89,22 @@ def _batches(name: str, record: LabelledWaveform, *, labelled: bool) -> Iterator
             **_lesson_features(stretch, samples, ticks),
             **dict(zip(NAMES, rise_features(stretch.energies, ticks).T, strict=True)),
         }
-        yield pa.record_batch(columns | ({"label": events[places].astype(np.int64)} if labelled else {}))
+        if labelled:
+            columns["label"] = events[places].astype(np.int64)
+        yield pa.record_batch(columns)
 
 
 def _lesson_features(stretch: Stretch, samples: Array, ticks: Integers) -> dict[str, Array]:
     """Of the 2 s from each tick, on the vertical above 1 Hz."""
-    run = stretch.run
-    length = round(_WINDOW_S * stretch.run.rate_hz)
-    starts = run.places(stretch.time(ticks)).clip(max=len(samples) - length)
+    segment = stretch.segment
+    length = round(_WINDOW_S * stretch.segment.rate_hz)
+    starts = segment.places(stretch.time(ticks)).clip(max=len(samples) - length)
     windows = sliding_window_view(samples, length)[starts]
     windows = windows - windows.mean(axis=1, keepdims=True)
     windows /= np.abs(windows).max(axis=1, keepdims=True) + 1e-300
     squares = windows**2
     power = np.abs(np.fft.rfft(windows * np.hanning(length))) ** 2
-    frequencies = np.fft.rfftfreq(length, 1 / run.rate_hz)
+    frequencies = np.fft.rfftfreq(length, 1 / segment.rate_hz)
     energy = np.pad(stretch.energies[0].sum(axis=0, dtype=np.float64), BACKGROUND_TICKS, constant_values=np.nan)
     around = sliding_window_view(energy, BACKGROUND_TICKS + _WINDOW_S * TICKS_A_SECOND)[ticks]
     columns = {

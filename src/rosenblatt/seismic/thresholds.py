@@ -39,19 +39,19 @@ class Trial(NamedTuple):
         rows = []
         picked = {P: list[Integers](), S: list[Integers]()}
         offset = 0
-        for own, detector in cases:
-            class_scores = detector.class_scores(own.features)
-            phases, scores = choose_arrivals(own.times // TICK, class_scores)
-            scores[(phases == S) & (own.labels == MAYBE_S)] = -np.inf  # There is no pick to judge it by.
-            every = np.concatenate([own.times, *own.picked.values()])
+        for examples, detector in cases:
+            class_scores = detector.class_scores(examples.features)
+            phases, scores = choose_arrivals(examples.times // TICK, class_scores)
+            scores[(phases == S) & (examples.labels == MAYBE_S)] = -np.inf  # There is no pick to judge it by.
+            every = np.concatenate([examples.times, *examples.picked.values()])
             shift = offset - (every.min() if len(every) else 0)
-            rows.append((own.times + shift, phases, scores, class_scores, own.quiet))
-            for phase, times in own.picked.items():
+            rows.append((examples.times + shift, phases, scores, class_scores, examples.quiet))
+            for phase, times in examples.picked.items():
                 picked[phase].append(times + shift)
             offset = every.max(initial=offset - shift) + shift + 2 * LULL_TICKS * TICK
         columns = map(np.concatenate, zip(*rows, strict=True))
-        hours = sum(own.hours for own, _ in cases), float(sum(own.quiet_hours for own, _ in cases))
-        return cls._make([*columns, {key: np.concatenate(own) for key, own in picked.items()}, *hours])
+        hours = sum(examples.hours for examples, _ in cases), float(sum(examples.quiet_hours for examples, _ in cases))
+        return cls._make([*columns, {key: np.concatenate(times) for key, times in picked.items()}, *hours])
 
     def score(self, phase: int, threshold: float) -> Score:
         return self.matched((self.phases == phase) & (self.scores >= threshold), phase)
@@ -64,9 +64,9 @@ class Trial(NamedTuple):
 
     def quiet_at(self, per_hour: float) -> float:
         """A threshold at which the noise gives no more arrivals than that, and no more detections."""
-        leads = over_noise(self.class_scores[self.quiet & (self.phases != NOISE)])
+        margins = over_noise(self.class_scores[self.quiet & (self.phases != NOISE)])
         allowed = int(per_hour * self.quiet_hours)
-        threshold = round(float(np.sort(leads)[::-1][allowed:].max(initial=_TRIED[0])) + 0.001, 3)
+        threshold = round(float(np.sort(margins)[::-1][allowed:].max(initial=_TRIED[0])) + 0.001, 3)
         while np.count_nonzero(self.quiet & self.detected(threshold, threshold)) > allowed:
             threshold = round(threshold + 0.01, 3)
         return threshold
@@ -84,11 +84,12 @@ def choose_thresholds(
     """
     phases = [phase for phase in (P, S) if len(real.picked[phase])]
     # F1 is flat near its top, so the middle of the good thresholds is steadier than the very best one.
-    pick = round(float(_good([(trial, phase) for trial in (real, real, swarms) for phase in phases]).mean()), 3)
+    pick = round(float(_nearly_best([(trial, phase) for trial in (real, real, swarms) for phase in phases]).mean()), 3)
     default = max(pick + _QUIET_MARGIN, restless.quiet_at(_RESTLESS_PER_HOUR))
     notes = []
     if false_per_hour is None:
-        default = max(default, real.quiet_at(_QUIET_PER_HOUR)) if trusted_noise else default
+        if trusted_noise:
+            default = max(default, real.quiet_at(_QUIET_PER_HOUR))
     elif false_per_hour * real.quiet_hours >= _FEWEST_ALARMS_COUNTED:
         default = real.quiet_at(false_per_hour)
     else:
@@ -100,7 +101,7 @@ def choose_thresholds(
             "The threshold was set above all the noise seen."
         )
     default = round(default, 3)
-    sensitive = min(round(float(_good([(swarms, P)]).mean()), 3), pick, default)
+    sensitive = min(round(float(_nearly_best([(swarms, P)]).mean()), 3), pick, default)
     scores = {}
     for kind, trial in (("as recorded", real), ("faded", swarms)):
         for name, threshold in (("default", default), ("sensitive", sensitive)):
@@ -110,7 +111,7 @@ def choose_thresholds(
     return Settings.current(default, sensitive, pick), scores, notes
 
 
-def _good(tests: Sequence[tuple[Trial, int]]) -> Floats:
+def _nearly_best(tests: Sequence[tuple[Trial, int]]) -> Floats:
     """The thresholds whose mean F1 is nearly the best."""
     f1 = np.nan_to_num([[trial.score(phase, tried).f1 for tried in _TRIED] for trial, phase in tests]).mean(axis=0)
     return np.asarray(_TRIED[f1 >= f1.max() - _AS_GOOD])

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import msgspec
 import numpy as np
@@ -16,9 +16,20 @@ from rosenblatt.seismic.archive import Archive, TimeChunk
 from rosenblatt.seismic.candidates import NAMES
 from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
 from rosenblatt.seismic.picks import read_picks
-from rosenblatt.seismic.records import MAYBE_S, Examples, LabelledWaveform, examples_of, map_records, picks_by_station
+from rosenblatt.seismic.records import (
+    MAYBE_S,
+    Examples,
+    LabelledWaveform,
+    StationPicks,
+    examples_of,
+    map_records,
+    picks_by_station,
+)
 from rosenblatt.seismic.swarms import Clip, clips_of, swarm
 from rosenblatt.seismic.thresholds import Trial, choose_thresholds
+
+if TYPE_CHECKING:
+    from rosenblatt.models.estimators import Perceptron
 
 FOLDS = 5
 _SWARMS_AN_EVENT = 10
@@ -32,7 +43,7 @@ _LEAST_NOISE_MINUTES = 5
 _REAL_REPEATS = 4
 
 
-class _Read(NamedTuple):
+class _RecordExtract(NamedTuple):
     """What is kept of a record."""
 
     station: str
@@ -41,7 +52,7 @@ class _Read(NamedTuple):
     noises: list[Array]
 
 
-class _Fold(NamedTuple):
+class _StationFold(NamedTuple):
     """Some stations' records, the swarms made from them, and records of restless noise made likewise."""
 
     real: list[Examples]
@@ -58,10 +69,38 @@ def train(
     random_state: int = 0,
     n_jobs: int | None = None,
     verbose: bool = False,
-) -> Any:
-    """A `Perceptron` over noise, P and, if the picks have it, S. `context_["training"]` has its held-out scores.
+) -> "Perceptron":
+    """Train a detector and picker on records that have been picked.
 
-    `noise` is waveforms that are known to hold no events. `false_per_hour` sets the default threshold from noise.
+    Parameters
+    ----------
+    waveforms
+        An ObsPy `Stream` or `Trace`, or files, folders and globs.
+    picks
+        Their P and, if there are any, S picks, in any form that `read_picks` takes.
+    noise
+        More waveforms, which are known to hold no earthquakes.
+    false_per_hour
+        Set the default threshold so that noise gives this many false alarms an hour.
+    random_state
+        The seed of the made-up swarms, and of the shuffle.
+    n_jobs
+        The number of threads.
+    verbose
+        Show progress.
+
+    Returns
+    -------
+    Perceptron
+        A model of noise, P and S for `detect`, `pick` and `scan`. `context_["training"]` has its held-out scores.
+
+    Examples
+    --------
+    >>> import obspy
+    >>> picks = [("BW", "RJOB", "P", "2009-08-24T00:20:07.7")]
+    >>> quiet = obspy.Trace(np.random.default_rng(0).normal(size=40_000), {"sampling_rate": 100, "channel": "EHZ"})
+    >>> train(obspy.read(), picks, noise=quiet).classes_.tolist()
+    ['P', 'noise']
     """
     check_number("false_per_hour", false_per_hour, also=(None,))
     records, notes = _read_records(waveforms, picks, noise, n_jobs, verbose)
@@ -69,17 +108,17 @@ def train(
     folds = on_threads(lambda number: _fold(records, groups, number, random_state), range(max(groups) + 1), n_jobs)
     model = _fit(folds, random_state)
 
-    def without(fold: _Fold) -> Detector:
+    def without(fold: _StationFold) -> Detector:
         others = [other for other in folds if other is not fold]
         return Detector.with_weights_of(_fit(others, random_state) if others else model, Settings.current())
 
     unseen = on_threads(without, folds, n_jobs)
     real, swarms, restless = (
-        Trial.of([(own, detector) for part, detector in zip(parts, unseen, strict=True) for own in part])
+        Trial.of([(examples, detector) for part, detector in zip(parts, unseen, strict=True) for examples in part])
         for parts in zip(*folds, strict=True)
     )
     trusted = noise is not None
-    settings, scores, doubts = choose_thresholds(real, swarms, restless, false_per_hour, trusted_noise=trusted)
+    settings, scores, threshold_notes = choose_thresholds(real, swarms, restless, false_per_hour, trusted_noise=trusted)
     model.feature_names_in_ = np.array(NAMES, dtype=object)
     model.context_ = {
         "seismic": msgspec.to_builtins(settings),
@@ -90,7 +129,7 @@ def train(
             "noise_hours": real.quiet_hours,
             "basis": basis,
             "scores": scores,
-            "notes": notes + doubts,
+            "notes": notes + threshold_notes,
         },
     }
     return model
@@ -98,18 +137,21 @@ def train(
 
 def _read_records(
     waveforms: Any, picks: Any, noise: Any, n_jobs: int | None, verbose: bool
-) -> tuple[list[_Read], list[str]]:
+) -> tuple[list[_RecordExtract], list[str]]:
     archive = Archive.of(waveforms)
     picked = picks_by_station(read_picks(picks), archive)
-    records = list[_Read]()
+    records = list[_RecordExtract]()
     notes = []
-    total = sum(len(own.p) for own in picked.values())
+    total = sum(len(station.p) for station in picked.values())
 
-    def read(chunk: TimeChunk, record: LabelledWaveform) -> _Read:
+    def read(chunk: TimeChunk, record: LabelledWaveform) -> _RecordExtract:
         clips, noises = clips_of(record, min(1, _MOST_CLIPS / max(total, 1)))
-        return _Read(chunk.instrument.site, examples_of(record), clips, noises)
+        return _RecordExtract(chunk.instrument.site, examples_of(record), clips, noises)
 
-    for source, known in [(archive, picked), *([] if noise is None else [(Archive.of(noise), None)])]:
+    sources: list[tuple[Archive, dict[str, StationPicks] | None]] = [(archive, picked)]
+    if noise is not None:
+        sources.append((Archive.of(noise), None))
+    for source, known in sources:
         records += map_records(read, source, known, n_jobs, verbose)
         notes += source.notes
         if source.problems:
@@ -122,6 +164,11 @@ def _read_records(
         )
     if used < total:
         notes.append(f"Passed over {counted(total - used, 'P pick')} outside the records, or within 3 s of a start.")
+    _check_enough_noise(records)
+    return records, notes
+
+
+def _check_enough_noise(records: Sequence[_RecordExtract]) -> None:
     minutes = 60 * sum(record.examples.quiet_hours for record in records)
     if minutes < _LEAST_NOISE_MINUTES or not any(record.noises for record in records):
         raise DataError(
@@ -129,10 +176,9 @@ def _read_records(
             f"{_LEAST_NOISE_MINUTES} are needed, in spans of 8 s or more. Noise is what lies before a pick, or "
             f"over 60 s after one. Give longer records, or add quiet ones with {option('noise')}."
         )
-    return records, notes
 
 
-def _fold_numbers(records: Sequence[_Read]) -> tuple[list[int], str]:
+def _fold_numbers(records: Sequence[_RecordExtract]) -> tuple[list[int], str]:
     """Each record's fold, with about as many events in each, and what the scores will then rest on."""
     for unit, keys in (("station", [r.station for r in records]), ("record", list(range(len(records))))):
         events = Counter[Any]()
@@ -148,37 +194,43 @@ def _fold_numbers(records: Sequence[_Read]) -> tuple[list[int], str]:
     return [0] * len(records), "on the training record, since one cannot be cross-validated"
 
 
-def _fold(records: Sequence[_Read], groups: list[int], number: int, seed: int) -> _Fold:
-    own = [record for record, group in zip(records, groups, strict=True) if group == number]
-    clips = [clip for record in own for clip in record.clips]
+def _fold(records: Sequence[_RecordExtract], groups: list[int], number: int, seed: int) -> _StationFold:
+    """One fold's records, with swarms and restless noise that are made from them alone."""
+    in_fold = [record for record, group in zip(records, groups, strict=True) if group == number]
+    clips = [clip for record in in_fold for clip in record.clips]
     random = np.random.default_rng([seed, number])
-    noises = [span for record in own for span in record.noises] or [span for r in records for span in r.noises]
+    noises = [span for record in in_fold for span in record.noises] or [
+        span for record in records for span in record.noises
+    ]
     events = sum(len(record.clips) for record in records)
     count = int(np.clip(_SWARMS_AN_EVENT * events, _FEWEST_SWARMS, _MOST_SWARMS)) // (max(groups) + 1)
-    swarms, restless = (
-        [examples_of(swarm(clips, noises, random, events=with_events), all_picked=True) for _ in range(so_many)]
-        for with_events, so_many in ((True, count), (False, count // _SWARMS_A_RESTLESS_RECORD))
-    )
-    return _Fold([record.examples for record in own], swarms, restless)
+
+    def made_up(n_records: int, *, events: bool) -> list[Examples]:
+        return [examples_of(swarm(clips, noises, random, events=events), all_picked=True) for _ in range(n_records)]
+
+    swarms = made_up(count, events=True)
+    restless = made_up(count // _SWARMS_A_RESTLESS_RECORD, events=False)
+    return _StationFold([record.examples for record in in_fold], swarms, restless)
 
 
-def _fit(folds: Sequence[_Fold], seed: int) -> Any:
+def _fit(folds: Sequence[_StationFold], seed: int) -> "Perceptron":
     """Scaled so that a P scores 1 more than noise on average, which lets the folds share a threshold."""
     from rosenblatt.models.estimators import Perceptron
 
-    examples = [own for fold in folds for own in fold.real * _REAL_REPEATS + fold.swarms + fold.restless]
-    y = np.concatenate([own.labels for own in examples])
-    y[y == MAYBE_S] = MAYBE_S if S in y else NOISE
+    examples = [record for fold in folds for record in fold.real * _REAL_REPEATS + fold.swarms + fold.restless]
+    y = np.concatenate([record.labels for record in examples])
+    if S not in y:
+        y[y == MAYBE_S] = NOISE
     if P not in y:
         raise DataError(
             "No P pick lies at a rise in energy. Check that the times are UTC, and belong to these records."
         )
     thinned = np.random.default_rng(seed).random(len(y)) * np.count_nonzero(y == NOISE) < _MOST_NOISE_ROWS
     kept = np.isin(y, [P, S]) | ((y == NOISE) & thinned)
-    X = np.concatenate([own.features for own in examples])[kept]
+    X = np.concatenate([record.features for record in examples])[kept]
     y = y[kept]
     model = Perceptron(keep="average", random_state=seed).fit(X, np.array(PHASES)[y])
     scores = Detector.with_weights_of(model, Settings.current()).class_scores(X)
-    lead = scores[:, P] - scores[:, [NOISE, S]].max(axis=1)
-    model.set_parameters(model.parameters() / (lead[y == P].mean() - lead[y == NOISE].mean()))
+    margins = scores[:, P] - scores[:, [NOISE, S]].max(axis=1)
+    model.set_parameters(model.parameters() / (margins[y == P].mean() - margins[y == NOISE].mean()))
     return model

@@ -17,48 +17,83 @@ _FORMS = {"score": ".4f", "amplitude": ".6g", "snr_db": ".1f"}
 
 
 def to_catalog(found: Iterable[Detection] | Iterable[Arrival], within_s: float = COINCIDENCE_S) -> Any:
-    """An ObsPy `Catalog` of automatic picks.
+    """Give detections or arrivals to ObsPy, as automatic picks.
 
-    Detections within `within_s` share an event, one from each station. Arrivals are not associated, so one event
-    holds them all, with their amplitudes.
+    Parameters
+    ----------
+    found
+        The result of `detect` or of `pick`.
+    within_s
+        Detections within so many seconds share an event, one from each station. Arrivals are not associated, so one
+        event holds them all, with their amplitudes.
+
+    Returns
+    -------
+    obspy.Catalog
+        It can be written as QuakeML.
+
+    Examples
+    --------
+    >>> import obspy
+    >>> from rosenblatt import seismic
+    >>> len(to_catalog(seismic.detect(obspy.read())))
+    1
     """
 
-    def pick_of(own: Any, phase: str, comment: str = "") -> Any:
+    def pick_of(row: Any, phase: str, comment: str = "") -> Any:
         return quakeml.Pick(
-            time=own.time,
-            waveform_id=quakeml.WaveformStreamID(*own[:4]),
+            time=row.time,
+            waveform_id=quakeml.WaveformStreamID(*row[:4]),
             phase_hint=phase,
             evaluation_mode="automatic",
-            comments=[quakeml.Comment(text=f"score={own.score:.4f}{comment}")],
+            comments=[quakeml.Comment(text=f"score={row.score:.4f}{comment}")],
         )
 
     rows: list[Any] = list(found)
     if not rows or not isinstance(rows[0], Arrival):
         groups = seen_together(rows, 1, within_s)
-        return quakeml.Catalog([quakeml.Event(picks=[pick_of(d, "P", f" end={d.end}") for d in own]) for own in groups])
-    picks = [pick_of(own, own.phase) for own in rows]
+        return quakeml.Catalog(
+            [quakeml.Event(picks=[pick_of(d, "P", f" end={d.end}") for d in group]) for group in groups]
+        )
+    picks = [pick_of(row, row.phase) for row in rows]
     amplitudes = [
         quakeml.Amplitude(
-            generic_amplitude=own.amplitude,
+            generic_amplitude=row.amplitude,
             unit="other",
-            snr=10 ** (own.snr_db / 20),
+            snr=10 ** (row.snr_db / 20),
             pick_id=pick.resource_id,
             waveform_id=pick.waveform_id,
         )
-        for own, pick in zip(rows, picks, strict=True)
+        for row, pick in zip(rows, picks, strict=True)
     ]
     note = quakeml.Comment(text="These picks are not associated into earthquakes.")
     return quakeml.Catalog([quakeml.Event(picks=picks, amplitudes=amplitudes, comments=[note])])
 
 
 def to_pyocto(picks: Any) -> Any:
-    """The P and S picks as the pandas frame that PyOcto's `associate` takes.
+    """Give P and S picks to PyOcto, which associates them into earthquakes.
 
-    Stations are named as by its `inventory_to_df`, with no location: "BW.UH1.". Times are seconds since 1970.
+    Parameters
+    ----------
+    picks
+        In any form that `read_picks` takes.
+
+    Returns
+    -------
+    pandas.DataFrame
+        The frame that PyOcto's `associate` takes. Stations are named as by its `inventory_to_df`, with no location.
+        Times are seconds since 1970.
+
+    Examples
+    --------
+    >>> to_pyocto([("BW", "UH1", "Pg", "1970-01-01T00:01:00")]).values.tolist()
+    [['BW.UH1.', 'P', 60.0]]
     """
     import pandas as pd
 
-    rows = [(f"{own.network}.{own.station}.", own.wave, own.time.timestamp) for own in read_picks(picks) if own.wave]
+    rows = [
+        (f"{pick.network}.{pick.station}.", pick.wave, pick.time.timestamp) for pick in read_picks(picks) if pick.wave
+    ]
     return pd.DataFrame(rows, columns=["station", "phase", "time"])
 
 
@@ -78,5 +113,5 @@ def write_found(found: Sequence[Any], fields: Sequence[str], path: Path | None, 
     with csv_output(path) as output:
         output.write(csv_header(fields, separator))
         if found:
-            columns = ([format(getattr(own, name), _FORMS.get(name, "")) for own in found] for name in fields)
+            columns = ([format(getattr(row, name), _FORMS.get(name, "")) for row in found] for name in fields)
             output.write(csv_rows([pa.array(column) for column in columns], separator))

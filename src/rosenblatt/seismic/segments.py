@@ -1,4 +1,4 @@
-"""One channel's traces as unbroken runs of real ground motion."""
+"""One channel's traces as unbroken segments of real ground motion."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -6,19 +6,22 @@ from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
+from obspy import Trace
 from scipy.signal import butter, sosfilt
 
 from rosenblatt.core.arrays import Array, Floats, Integers
-from rosenblatt.kernels.waveforms import bend_energies, blank_dead_runs, mend_glitches
+from rosenblatt.kernels.waveforms import blank_dead_runs, curvature_energies, mend_glitches
 from rosenblatt.seismic.rises import rolling
 from rosenblatt.seismic.selection import SECOND
 
 # A pulse is sought in blocks of samples, and must have died away within some blocks on either side.
 _BLOCK = 16
 _PULSE_BLOCKS = 4
+# Ratios of energy: a pulse over what came before, what follows over that, and what follows over the pulse.
 _STANDS_OUT = 20
 _CALM_AGAIN = 6
 _DIED_AWAY = 1e-4
+# The share of a burst's energy that must lie within a third of a second.
 _COMPACT_SHARE = 0.93
 _WIDE_SHARE = 0.98
 # Data loggers and wave servers write this for a sample that was lost, so even a lone one is no ground motion.
@@ -53,28 +56,29 @@ def filtered(samples: Floats, rate_hz: float, *corners_hz: float, order: int = 2
     return np.asarray(sosfilt(_butterworth(order, corners_hz, rate_hz), samples - samples[..., :1]))
 
 
-def high_passed(run: Segment) -> Floats:
+def high_passed(segment: Segment) -> Floats:
     """The samples above 1 Hz, where the microseism no longer hides small earthquakes."""
-    return filtered(run.samples, run.rate_hz, 1, order=4)
+    return filtered(segment.samples, segment.rate_hz, 1, order=4)
 
 
 @cache
 def _butterworth(order: int, corners_hz: tuple[float, ...], rate_hz: float) -> Any:
-    return butter(order, np.squeeze(corners_hz), "bandpass" if corners_hz[1:] else "highpass", fs=rate_hz, output="sos")
+    kind = "bandpass" if len(corners_hz) == 2 else "highpass"
+    return butter(order, np.squeeze(corners_hz), kind, fs=rate_hz, output="sos")
 
 
-def runs_of(traces: Sequence[Any], start: int, end: int, *, pulses_kept: bool) -> Iterator[Segment]:
-    """The runs between two times. Gaps, masks, dead stretches, pulses and overlaps that disagree all end a run."""
-    for run in _joined(sorted(traces, key=lambda trace: trace.stats.starttime.ns), start, end):
-        blank_dead_runs(run.samples, run.rate_hz)
+def segments_of(traces: Sequence[Trace], start: int, end: int, *, pulses_kept: bool) -> Iterator[Segment]:
+    """The segments between two times. Gaps, masks, dead stretches, pulses and overlaps that disagree all end one."""
+    for segment in _joined(sorted(traces, key=lambda trace: trace.stats.starttime.ns), start, end):
+        blank_dead_runs(segment.samples, segment.rate_hz)
         if not pulses_kept:
             # Blocks are counted from 1970, so that no chunk's edge can move them.
-            skipped = -(run.start // round(SECOND / run.rate_hz)) % _BLOCK
-            _blank_pulses(run.samples[skipped:], run.rate_hz)
-        for first, stop in spans_where(np.isfinite(run.samples)):
-            if stop - first >= run.rate_hz:
-                mend_glitches(run.samples[first:stop], run.rate_hz)
-                yield Segment(run.time(first), run.rate_hz, run.samples[first:stop])
+            skipped = -(segment.start // round(SECOND / segment.rate_hz)) % _BLOCK
+            _blank_pulses(segment.samples[skipped:], segment.rate_hz)
+        for first, stop in spans_where(np.isfinite(segment.samples)):
+            if stop - first >= segment.rate_hz:
+                mend_glitches(segment.samples[first:stop], segment.rate_hz)
+                yield Segment(segment.time(first), segment.rate_hz, segment.samples[first:stop])
 
 
 def _blank_pulses(samples: Floats, rate_hz: float) -> None:
@@ -87,14 +91,14 @@ def _blank_pulses(samples: Floats, rate_hz: float) -> None:
     reach = 2 * _PULSE_BLOCKS
     if len(energies) <= 2 * reach:
         return
-    bend_energies(samples, _BLOCK, energies)
+    curvature_energies(samples, _BLOCK, energies)
     calm = rolling(np.add, energies, _PULSE_BLOCKS) / _PULSE_BLOCKS
-    own = energies[reach:-reach]
+    middle = energies[reach:-reach]
     before = calm[: len(energies) - 2 * reach]
-    blocks = np.flatnonzero(own > _STANDS_OUT * before)
+    blocks = np.flatnonzero(middle > _STANDS_OUT * before)
     core = np.ones(int(np.clip(rate_hz / 3, 20, 3 * _BLOCK)))
     after = calm[blocks + reach + _PULSE_BLOCKS + 1]
-    for block in blocks[after <= np.maximum(_CALM_AGAIN * before[blocks], _DIED_AWAY * own[blocks])].tolist():
+    for block in blocks[after <= np.maximum(_CALM_AGAIN * before[blocks], _DIED_AWAY * middle[blocks])].tolist():
         around = samples[(block + _PULSE_BLOCKS) * _BLOCK : (block + reach + _PULSE_BLOCKS + 1) * _BLOCK + 2]
         excess = np.diff(around, 2) ** 2 - before[block]
         loud = np.flatnonzero(excess > 12 * before[block])
@@ -105,25 +109,26 @@ def _blank_pulses(samples: Floats, rate_hz: float) -> None:
             around[loud[0] : loud[-1] + 3] = math.nan
 
 
-def bridged(runs: Sequence[Segment], start: int, end: int) -> Segment:
-    """One run that covers the time from `start` to `end`, with no step or bend at a gap to make the filters ring."""
-    if len(runs) == 1 and runs[0].start <= start and runs[0].end >= end:
-        return runs[0]
-    whole = runs[0]._replace(start=runs[0].time(min(0, int(runs[0].places(start)) - 1)))
+def bridged(segments: Sequence[Segment], start: int, end: int) -> Segment:
+    """One segment from `start` to `end`, with no step or bend at a gap to make the filters ring."""
+    if len(segments) == 1 and segments[0].start <= start and segments[0].end >= end:
+        return segments[0]
+    whole = segments[0]._replace(start=segments[0].time(min(0, int(segments[0].places(start)) - 1)))
     rate = whole.rate_hz
     reach = int(whole.rate_hz / 4)
-    samples = np.empty(whole.places(max(end, runs[-1].end)) + 1)
+    samples = np.empty(whole.places(max(end, segments[-1].end)) + 1)
     done = 0
-    level = runs[0].samples[0]
+    level = segments[0].samples[0]
     slope = 0.0
-    for run in runs:
-        first = max(done, round((run.start - whole.start) * rate / SECOND))
-        own = run.samples
-        ramp = level + np.linspace(slope, (own[reach] - own[0]) / reach, first - done + 1).cumsum()
-        samples[done:first], done = ramp[:-1], min(first + len(own), len(samples))
-        samples[first:done] = own[: done - first] + (ramp[-1] - own[0])
+    for segment in segments:
+        first = max(done, round((segment.start - whole.start) * rate / SECOND))
+        values = segment.samples
+        ramp = level + np.linspace(slope, (values[reach] - values[0]) / reach, first - done + 1).cumsum()
+        samples[done:first] = ramp[:-1]
+        done = min(first + len(values), len(samples))
+        samples[first:done] = values[: done - first] + (ramp[-1] - values[0])
         level = samples[done - 1]
-        slope = (own[-1] - own[-1 - reach]) / reach
+        slope = (values[-1] - values[-1 - reach]) / reach
     samples[done:] = level
     return whole._replace(samples=samples)
 
@@ -139,7 +144,8 @@ def spans_where(mask: Array) -> list[list[int]]:
     return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
-def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Segment]:
+def _joined(traces: Sequence[Trace], start: int, end: int) -> Iterator[Segment]:
+    """Traces that follow one another, joined. Where an overlap disagrees, the joint is marked with NaN."""
     first = 0
     pieces = list[Floats]()
     due = 0
@@ -154,7 +160,7 @@ def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Segment]:
             continue
         if overlap < 0:
             if pieces:
-                yield Segment(first, rate, _whole(pieces))
+                yield Segment(first, rate, _concatenated(pieces))
             first = whole.time(low)
             rate = whole.rate_hz
             pieces = []
@@ -162,12 +168,13 @@ def _joined(traces: Sequence[Any], start: int, end: int) -> Iterator[Segment]:
             shared = min(overlap, len(pieces[-1]))
             agree = np.array_equal(pieces[-1][-shared:], samples[overlap - shared : overlap])
             samples = samples[overlap:]
-            samples[0] = samples[0] if agree else math.nan
+            if not agree:
+                samples[0] = math.nan
         pieces.append(samples)
         due = whole.time(high)
     if pieces:
-        yield Segment(first, rate, _whole(pieces))
+        yield Segment(first, rate, _concatenated(pieces))
 
 
-def _whole(pieces: list[Floats]) -> Floats:
+def _concatenated(pieces: list[Floats]) -> Floats:
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
