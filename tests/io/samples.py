@@ -4,8 +4,8 @@ import numpy as np
 
 from rosenblatt import datasets
 from rosenblatt.io.files import open_files
-from rosenblatt.io.frames import split_options
 from rosenblatt.io.loading import load_table
+from rosenblatt.io.options import split_options
 
 X, y = datasets.detector(120)
 X = X.round(4)

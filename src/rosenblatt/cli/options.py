@@ -1,18 +1,16 @@
 """Options that several commands share."""
 
-import re
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from rosenblatt.cli.parsing import Option, option, under
 from rosenblatt.core.errors import RosenblattError
 from rosenblatt.core.extras import require
-from rosenblatt.io import options
-from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.options import Columns, Reading, choices_of
 
 
 def count(text: str) -> int:
@@ -30,15 +28,17 @@ JOBS = option("--jobs", count, "Threads to use. By default, every core.")
 _SCHEDULER = "The address of a Dask scheduler to run on. Its workers must see the files at the same paths."
 WORKERS = under("workers", JOBS, option("--scheduler", str, _SCHEDULER))
 
-_DOCSTRINGS = dict(re.findall(r'(\w+): .*\n +"""([^"]*)"""', Path(options.__file__).read_text("utf-8")))
 
-
-def _options_for(kind: Any) -> Iterator[Option]:
-    """One for each field of a dataclass of `io/options.py`, with its docstring as the help."""
+def _options_for(kind: type[Reading | Columns]) -> Iterator[Option]:
+    """An option for each field of the dataclass."""
     for field in fields(kind):
-        choices = tuple(choice for member in get_args(field.type) for choice in get_args(member))
-        form = bool if field.type is bool else list if field.default == () else choices or str
-        yield option(f"--{field.name.replace('_', '-')}", form, _DOCSTRINGS[field.name])
+        flag = "--" + field.name.replace("_", "-")
+        if field.type is bool:
+            yield option(flag, bool, field.metadata["help"])
+        elif field.default == ():
+            yield option(flag, list, field.metadata["help"])
+        else:
+            yield option(flag, choices_of(field) or str, field.metadata["help"])
 
 
 COLUMNS = under("columns", *_options_for(Columns))

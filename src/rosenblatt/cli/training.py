@@ -65,11 +65,11 @@ _DIAGNOSIS = [
 @command(TABLES, *_DIAGNOSIS, option("--no-intercept", bool, "Ask about boundaries through the origin."), JSON)
 def diagnose(given: Namespace) -> None:
     """Prove whether the classes can be separated, or find the safe learning rates."""
-    from rosenblatt.workflow.diagnosis import diagnose
+    from rosenblatt.workflow.diagnosis import diagnose_with
 
     options = values_of(_DIAGNOSIS, given)
     options.update(fit_intercept=not given.no_intercept, command=given.command, verbose=console.watched())
-    found = diagnose(given.data, **options)
+    found = diagnose_with(given.data, options)
     console.show_result(found, as_json=given.json)
     if given.report:
         console.tell(f"Wrote {given.report}.")

@@ -3,36 +3,93 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import fields
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from rosenblatt.core.errors import SettingError
-from rosenblatt.core.wording import counted, listed, option, quoted
+from rosenblatt.core.keywords import passed_on
+from rosenblatt.core.wording import counted, quoted
 from rosenblatt.io.blocks import SAVED_INDEX
 from rosenblatt.io.files import open_files
 from rosenblatt.io.layout import select
 from rosenblatt.io.loading import Loader, load_sparse
-from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.options import DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore, split_options
 from rosenblatt.io.surveying import IN_MEMORY
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
+def read_table(
+    path: FilePath | Iterable[FilePath],
+    *,
+    target: str | int | None = None,
+    features: OneOrMore = (),
+    ignore: OneOrMore = (),
+    categorical: OneOrMore = (),
+    text: OneOrMore = (),
+    drop_missing: bool = False,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    no_header: bool = False,
+    decimal: DecimalMark | None = None,
+    date_order: DateOrder | None = None,
+    missing: OneOrMore = (),
+    format: FileFormat | None = None,
+) -> "pd.DataFrame":
+    """Read a table into a pandas frame, as the commands read it.
 
-def read_table(path: Paths, **options: Any) -> "pd.DataFrame":
-    """A file, a folder, a glob or a list of them, read as the commands read it.
+    Parameters
+    ----------
+    path
+        A file, a folder, a glob or a list of them: CSV, Excel, Parquet, JSON lines, ARFF or LIBSVM.
+    target
+        The column to predict. Rows that have no value for it are left out.
+    features
+        The columns to learn from. By default, all but the target.
+    ignore
+        Columns to leave out.
+    categorical
+        Columns to read as categories, such as codes that look like numbers.
+    text
+        Columns to read as free text, word by word.
+    drop_missing
+        Leave out the rows that have empty cells.
+    sheet
+        The Excel sheet, by name or by number from 1.
+    encoding
+        The text's encoding, such as "cp1252". By default UTF-8, or the one that a byte-order mark names.
+    no_header
+        The file has no header. Its columns are then called 1, 2, 3 and so on.
+    decimal
+        The decimal mark, for numbers such as 1,234 that can be read two ways.
+    date_order
+        Whether the day or the month comes first, for dates such as 01/02/2024.
+    missing
+        Values that stand for an empty cell, such as -999.
+    format
+        The file's format, where neither its name nor its start shows it.
 
-    The options are the commands' own: `sheet`, `encoding`, `no_header`, `decimal`, `date_order`, `missing`, `format`,
-    `target`, `features`, `ignore`, `categorical`, `text` and `drop_missing`. What the commands would say of the table
-    is in the frame's `attrs["notes"]`.
+    Returns
+    -------
+    pandas.DataFrame
+        The typed columns. What the commands would say of the table is in its `attrs["notes"]`.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> import rosenblatt as rb
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "plots.csv")
+    ...     _ = path.write_text("area;price\\n61,5;1.250,00 EUR\\n-999;990,00 EUR\\n")
+    ...     rb.read_table(path, missing=-999)
+       area  price
+    0  61.5   1250
+    1   NaN    990
     """
+    reading, columns = split_options(passed_on(locals(), but=["path"]))
     import pandas as pd
 
-    reading, columns = split_options(options)
     paths = [path] if isinstance(path, str | os.PathLike) else path
     with open_files([os.fspath(each) for each in paths], reading) as files:
         if files.sparse:
@@ -70,22 +127,3 @@ def _as_integers(column: Any) -> Any:
             integers.cast(pa.float64())  # Arrow refuses this past 2**53.
             return integers
     return column
-
-
-def split_options(options: dict[str, Any]) -> tuple[Reading, Columns]:
-    """From a caller's keywords. One name or value may stand for a list of one, and a number for its text."""
-    known = {field.name: field for kind in (Reading, Columns) for field in fields(kind)}
-    given: dict[str, Any] = {}
-    for name, value in options.items():
-        if name not in known:
-            raise SettingError(f"{name} is no option for reading a table. They are {listed(known, 20)}.")
-        choices = [choice for kind in get_args(known[name].type) for choice in get_args(kind)]
-        if value is None:
-            continue
-        if choices and value not in choices:
-            raise SettingError(f"{option(name)} must be one of {listed(map(repr, choices))}, not {value!r}.")
-        if known[name].default == ():
-            value = tuple(map(str, [value] if isinstance(value, str) or not isinstance(value, Iterable) else value))
-        given[name] = str(value) if known[name].default is None else value
-    reading = {field.name: given.pop(field.name) for field in fields(Reading) if field.name in given}
-    return Reading(**reading), Columns(**given)

@@ -5,11 +5,12 @@ import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from rosenblatt.core.errors import SettingError
+from rosenblatt.core.keywords import passed_on
 from rosenblatt.core.outputs import check_outputs
 from rosenblatt.core.settings import check_choice
 from rosenblatt.core.wording import option
@@ -17,7 +18,7 @@ from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.rates import RateStudy, learning_rate_study
 from rosenblatt.diagnostics.separability import separability
 from rosenblatt.diagnostics.sides import Sides
-from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.options import Columns, DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore, Reading
 from rosenblatt.io.table import Table
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.model_selection.metrics import Scores
@@ -48,14 +49,84 @@ class Diagnosis(Result):
         return {"rows": self.table.n_rows, "features": self.data.feature_names, "classes": classes} | super().as_json()
 
 
-def diagnose(data: Any, target: Any = None, *, model: str = "perceptron", **options: Any) -> Diagnosis:
-    """Prove whether a table's classes can be separated, as `rosenblatt diagnose` does.
+def diagnose(
+    data: Any,
+    target: str | int | None = None,
+    *,
+    model: Literal["perceptron", "linear", "logistic"] = "perceptron",
+    fit_intercept: bool = True,
+    rates: Sequence[float] | None = None,
+    max_iter: int = 2000,
+    tol: float | None = 1e-8,
+    report: FilePath | None = None,
+    force: bool = False,
+    verbose: bool = False,
+    features: OneOrMore = (),
+    ignore: OneOrMore = (),
+    categorical: OneOrMore = (),
+    text: OneOrMore = (),
+    drop_missing: bool = False,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    no_header: bool = False,
+    decimal: DecimalMark | None = None,
+    date_order: DateOrder | None = None,
+    missing: OneOrMore = (),
+    format: FileFormat | None = None,
+) -> Diagnosis:
+    """Prove whether a table's classes can be separated, or find the safe learning rates, as `rosenblatt diagnose` does.
 
-    With `model="linear"` it runs the study of learning rates, which takes `rates`, `max_iter` and `tol`.
+    Parameters
+    ----------
+    data
+        A frame, or a path, a folder, a glob or a list of them.
+    target
+        The column to predict. A LIBSVM file needs none.
+    model
+        With "linear", study the learning rates. Otherwise it is the classifier whose scores show what association
+        units would gain, where no line separates the classes.
+    fit_intercept
+        With False, ask about boundaries through the origin.
+    rates
+        The study's learning rates. By default, some near the stable limit.
+    max_iter
+        The most iterations for each rate.
+    tol
+        A run of the study stops once its cost changes by this or less.
+    report
+        Write an HTML report with pictures to this file.
+    force
+        Let `report` replace a file that is not an earlier report.
+    verbose
+        Show progress while files are read.
+    features, ignore, categorical, text, drop_missing
+        Which columns to use, and as what, as for `read_table`.
+    sheet, encoding, no_header, decimal, date_order, missing, format
+        How to read the cells, as for `read_table`.
+
+    Returns
+    -------
+    Diagnosis
+        It has a `.verdict` in sentences, `.notes` on the table, and as `.findings` what `separability` or
+        `learning_rate_study` returns. A notebook shows it as the report.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> import pandas as pd
+    >>> gate = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "and": [0, 0, 0, 1]})
+    >>> rb.diagnose(gate, "and").findings.separable
+    True
     """
+    return diagnose_with(data, passed_on(locals(), but=["data"]))
+
+
+def diagnose_with(data: Any, options: dict[str, Any]) -> Diagnosis:
+    """`diagnose`, with its options in a dict. That may also have the `command` for the report to quote."""
     job = Job(**taken(options, Job))
-    fit_intercept = options.pop("fit_intercept", True)
-    reading = taken(options, Reading, Columns) | {"target": target, "memory_limit": math.inf}
+    model = options.pop("model")
+    fit_intercept = options.pop("fit_intercept")
+    reading = taken(options, Reading, Columns) | {"memory_limit": math.inf}
     check_choice("model", model, KINDS[:3])
     judge = make_model({"model": model, "fit_intercept": fit_intercept})
     if options.get("rates") and judge.classifies:

@@ -6,9 +6,12 @@ from typing import Any
 
 from rosenblatt.core.arrays import is_dask
 from rosenblatt.core.errors import DataError
+from rosenblatt.core.keywords import passed_on
 from rosenblatt.core.wording import counted, listed, quoted
+from rosenblatt.io.options import DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore
 from rosenblatt.model_selection.evaluate import scores_on
 from rosenblatt.model_selection.metrics import ClassScores, Scores
+from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import load
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.workflow.report import scores as words
@@ -34,13 +37,53 @@ class Scored(Result):
         }
 
 
-def score(model: Any, data: Any, target: Any = None, **options: Any) -> Scored:
-    """A fitted model's `.scores` on a labelled table, as `rosenblatt score` gives them.
+def score(
+    model: Model | FilePath,
+    data: Any,
+    target: str | int | None = None,
+    *,
+    memory_limit: float | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    no_header: bool = False,
+    decimal: DecimalMark | None = None,
+    date_order: DateOrder | None = None,
+    missing: OneOrMore = (),
+    format: FileFormat | None = None,
+) -> Scored:
+    """Score a fitted model on a labelled table, as `rosenblatt score` does.
 
-    `model` is an estimator or a model file. `target` is by default the column that `train` was given.
+    Parameters
+    ----------
+    model
+        A fitted estimator, or a model file.
+    data
+        A frame, or a path, a folder, a glob or a list of them.
+    target
+        The column with the true answers. By default, the one that `train` was given.
+    memory_limit
+        Leave files on disk if their cells take more than this many megabytes.
+    sheet, encoding, no_header, decimal, date_order, missing, format
+        How to read the cells, as for `read_table`. By default, as the model's own table was read.
+
+    Returns
+    -------
+    Scored
+        It has the `.scores`, a `.verdict` in sentences, and `.notes` on the table.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.detector()
+    >>> table = X.assign(event=y)
+    >>> model = rb.train(table[::2], "event", model="logistic").model
+    >>> rb.score(model, table[1::2]).scores.beats_baseline
+    True
     """
-    model = load(model) if isinstance(model, str | os.PathLike) else model
-    with TableInput.of(data, options | {"target": target}).opened() as source:
+    options = passed_on(locals(), but=["model", "data"])
+    if isinstance(model, str | os.PathLike):
+        model = load(model)
+    with TableInput.of(data, options).opened() as source:
         return scored_on(source, model)
 
 

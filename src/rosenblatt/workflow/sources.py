@@ -11,9 +11,8 @@ from typing import Any
 from rosenblatt.core.arrays import is_dask
 from rosenblatt.core.errors import SettingError
 from rosenblatt.io.files import Files, open_files
-from rosenblatt.io.frames import split_options
 from rosenblatt.io.loading import load_table
-from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.options import Columns, Reading, split_options
 from rosenblatt.io.remembering import load_labelled
 from rosenblatt.io.surveying import Budget
 from rosenblatt.io.table import Origin, Table

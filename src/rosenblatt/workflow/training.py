@@ -6,18 +6,19 @@ from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.core.errors import DivergedError, SettingError
+from rosenblatt.core.keywords import DEFAULT, Default, passed_on
 from rosenblatt.core.outputs import check_outputs
 from rosenblatt.core.settings import check_choice
 from rosenblatt.core.wording import SHORT_NAMES, listed, option, quoted
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.io.labels import check_weight_count
-from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.options import Columns, DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore, Reading
 from rosenblatt.io.table import Table
 from rosenblatt.model_selection.evaluate import check_folds
 from rosenblatt.model_selection.fitting import Request, fit_by_groups, groups_of
@@ -36,7 +37,7 @@ from rosenblatt.workflow.sources import TableInput, taken
 
 FEWEST_ROWS = 20
 """Fewer are not split unless that is asked for, since their score would say little."""
-_LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()} | {"c": "C"}
+_LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,34 +68,179 @@ def make_model(settings: Mapping[str, Any], *, estimator: bool = False) -> Any:
     return given.clone(**settings)
 
 
-def train(data: Any, target: Any = None, **options: Any) -> Run:
+def train(
+    data: Any,
+    target: str | int | None = None,
+    *,
+    model: Literal["perceptron", "logistic", "linear", "kernel"] | Model = "perceptron",
+    textbook: bool = False,
+    # Scores and outputs
+    folds: int | None = None,
+    group: str | Literal[False] | None = None,
+    time: str | None = None,
+    test: Any = None,
+    out: FilePath | None = None,
+    report: FilePath | None = None,
+    force: bool = False,
+    memory_limit: float | None = None,
+    # The table
+    features: OneOrMore = (),
+    ignore: OneOrMore = (),
+    categorical: OneOrMore = (),
+    text: OneOrMore = (),
+    drop_missing: bool = False,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    no_header: bool = False,
+    decimal: DecimalMark | None = None,
+    date_order: DateOrder | None = None,
+    missing: OneOrMore = (),
+    format: FileFormat | None = None,
+    # The model's settings
+    units: int | Literal["auto"] | Default = DEFAULT,
+    threshold: float | Literal["f1", "balanced"] | Default | None = DEFAULT,
+    class_weight: Mapping[Any, float] | Literal["balanced"] | Default | None = DEFAULT,
+    learning_rate: float | Literal["auto"] | Default = DEFAULT,
+    max_iter: int | Literal["auto"] | Default = DEFAULT,
+    tol: float | Default | None = DEFAULT,
+    tie: Literal["positive", "negative", "mistake"] | Default = DEFAULT,
+    keep: Literal["auto", "last", "average", "best", "vote"] | Default = DEFAULT,
+    margin: float | Literal["auto"] | Default = DEFAULT,
+    C: float | Literal["auto", "cv"] | Default | None = DEFAULT,
+    alpha: float | Literal["auto", "cv"] | Default | None = DEFAULT,
+    l1_ratio: float | Default = DEFAULT,
+    batch_size: int | Default | None = DEFAULT,
+    kernel: Literal["linear", "poly", "rbf"] | Default = DEFAULT,
+    degree: int | Default = DEFAULT,
+    gamma: float | Literal["scale"] | Default = DEFAULT,
+    coef0: float | Default = DEFAULT,
+    standardize: bool | Literal["auto"] | Default = DEFAULT,
+    shuffle: bool | Default = DEFAULT,
+    fit_intercept: bool | Default = DEFAULT,
+    random_state: int | np.random.RandomState | np.random.Generator | Default | None = DEFAULT,
+    warm_start: bool | Default = DEFAULT,
+    n_jobs: int | Default | None = DEFAULT,
+    verbose: bool | Default = DEFAULT,
+    # The command's names for four of those
+    epochs: int | Default = DEFAULT,
+    seed: int | Default = DEFAULT,
+    intercept: bool | Default = DEFAULT,
+    jobs: int | Default | None = DEFAULT,
+) -> Run:
     """Fit a model to a table, score it on held-out rows, and say how training went, as `rosenblatt train` does.
 
-    `data` is a frame, or a path, a folder, a glob or a list of them. The result has the fitted estimator as `.model`,
-    its `.scores`, a `.verdict` in sentences, and `.notes` on the table. A notebook shows it as the report.
+    A setting that is left at `DEFAULT` keeps the model's own value. One that the model does not have is an error.
 
     Parameters
     ----------
+    data
+        A pandas, Polars, Arrow or Dask frame, or a path, a folder, a glob or a list of them.
+    target
+        The column to predict. A LIBSVM file needs none.
     model
-        "perceptron", "logistic", "linear" or "kernel", or an estimator whose settings to take.
+        "perceptron", "logistic" or "kernel" for classes, "linear" for a quantity, or an estimator whose settings to
+        take.
     textbook
-        Start from the plain method's settings.
-    folds, group, time, test
-        How to score it. `group` and `time` name columns, and `test` is more `data`.
-    out, report, force
-        Files for the model and for the HTML report, and whether they may replace files that are not such outputs.
+        Start from the plain method's settings: a zero start, rows in order, no scaling and no margin.
+    folds
+        Folds for the held-out score, or 0 for none. By default 5, or one split of a long table.
+    group
+        Keep the rows that share this column's value in one fold. By default an identifier that repeats is used,
+        and False turns that off.
+    time
+        Predict held-out rows from earlier rows only, in the order of this column.
+    test
+        More `data`, on which to score the model too.
+    out
+        Save the model, fitted on all the rows, to this file.
+    report
+        Write an HTML report with pictures to this file.
+    force
+        Let `out` or `report` replace a file that is not an earlier output of its kind.
     memory_limit
         Leave files on disk if their cells take more than this many megabytes.
-    **options
-        Any of `read_table`'s, such as `ignore` or `categorical`, and any of the model's, such as `units` or `C`.
+    features
+        The columns to learn from. By default, all but the target.
+    ignore
+        Columns to leave out.
+    categorical
+        Columns to read as categories, such as codes that look like numbers.
+    text
+        Columns to read as free text, word by word.
+    drop_missing
+        Leave out the rows that have empty cells. By default those cells are filled in.
+    sheet
+        The Excel sheet, by name or by number from 1.
+    encoding
+        The text's encoding, such as "cp1252". By default UTF-8, or the one that a byte-order mark names.
+    no_header
+        The file has no header. Its columns are then called 1, 2, 3 and so on.
+    decimal
+        The decimal mark, for numbers such as 1,234 that can be read two ways.
+    date_order
+        Whether the day or the month comes first, for dates such as 01/02/2024.
+    missing
+        Values that stand for an empty cell, such as -999.
+    format
+        The file's format, where neither its name nor its start shows it.
+    units
+        How many association units stand before the neuron, to let it bend, or "auto".
+    threshold
+        Where to part two classes: a probability or a score, or "f1" or "balanced" to choose it on held-out rows.
+    class_weight
+        "balanced", or a dict from label to weight.
+    learning_rate
+        The size of each update, or "auto" for the linear and logistic neurons.
+    max_iter, epochs
+        The most epochs or iterations to run.
+    tol
+        Stop when the gain falls below this. None runs all the epochs.
+    tie
+        What a perceptron's score of exactly 0 means.
+    keep
+        Which of a perceptron's weights become the model. "vote" is for the kernel perceptron.
+    margin
+        A perceptron also updates on rows that are right by less than this.
+    C
+        The logistic neuron's inverse regularisation strength. None means no penalty, and "cv" cross-validates.
+    alpha
+        The linear neuron's regularisation strength. 0 means no penalty, and "cv" cross-validates.
+    l1_ratio
+        The share of the penalty that is L1, from 0 to 1. L1 sets weights to exactly 0.
+    batch_size
+        The rows in each update of the linear and logistic neurons. None means all.
+    kernel, degree, gamma, coef0
+        The kernel perceptron's kernel and its constants, as for `KernelPerceptron`.
+    standardize
+        Train as if each column had mean 0 and variance 1.
+    shuffle
+        Take the rows in a fresh order each epoch.
+    fit_intercept, intercept
+        Learn a bias.
+    random_state, seed
+        The seed of the shuffle.
+    warm_start
+        Let a later `fit` of the returned model go on from this one.
+    n_jobs, jobs
+        Threads to use. None means every core. Results do not depend on it.
+    verbose
+        Show progress bars.
 
+    Returns
+    -------
+    Run
+        It has the fitted estimator as `.model`, its `.scores`, a `.verdict` in sentences, and `.notes` on the table.
+        A notebook shows it as the report.
+
+    Examples
+    --------
     >>> import rosenblatt as rb
     >>> X, y = rb.datasets.detector()
-    >>> run = train(X.assign(event=y), "event", model="logistic")
+    >>> run = rb.train(X.assign(event=y), "event", model="logistic")
     >>> run.model, round(run.scores.auc, 2)
     (LogisticNeuron(), 1.0)
     """
-    with training(data, options | {"target": target}, estimator=True) as run:
+    with training(data, passed_on(locals(), but=["data"]), estimator=True) as run:
         run.read_ahead()
     if run.complaint:
         warnings.warn(run.complaint, run.model._warning, stacklevel=2)
