@@ -47,16 +47,6 @@ def check_jobs(n_jobs: Any) -> None:
         raise SettingError(f"{option('n_jobs')} must be None or a whole number other than 0, not {n_jobs!r}.")
 
 
-def check_shared(learner: Any) -> None:
-    """Check the settings that every learner has."""
-    check_count("max_iter", learner.max_iter)
-    check_jobs(learner.n_jobs)
-    check_number("tol", learner.tol, zero=True, also=(None,))
-    check_flag("fit_intercept", learner.fit_intercept)
-    check_flag("warm_start", learner.warm_start)
-    draw_seed(learner.random_state, check_only=True)
-
-
 def draw_seed(random_state: Any, *, check_only: bool = False) -> int:
     """The seed that a `random_state` stands for. None draws from NumPy's global state, as in scikit-learn."""
     if _is_whole(random_state) and 0 <= random_state < 2**63:

@@ -1,13 +1,12 @@
 """What every model shares: the way from raw rows to training data, and from raw rows to an output."""
 
-import inspect
 import math
 import threading
 import warnings
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from types import MappingProxyType
 from typing import Any, ClassVar, Literal, Self
 
@@ -32,12 +31,13 @@ from rosenblatt.models.columns import (
     input_names,
     numbered_as_trained,
 )
+from rosenblatt.models.settings import Setting
 from rosenblatt.preprocessing import Encoding
 from rosenblatt.preprocessing.growing import Arrivals, Growth
 from rosenblatt.preprocessing.revising import Revision
 from rosenblatt.preprocessing.units.layer import Units
 from rosenblatt.preprocessing.units.stream import FirstRows, follow_stream
-from rosenblatt.preprocessing.units.training import check_units, prescaled_beside, with_units
+from rosenblatt.preprocessing.units.training import prescaled_beside, with_units
 from rosenblatt.preprocessing.units.wiring import draw_units
 from rosenblatt.solvers.epochs.state import RowState
 
@@ -59,7 +59,9 @@ class Model:
     )
     """Further fitted attributes that the model file keeps, with their types. A subclass lists only its own."""
 
-    _textbook: ClassVar[Mapping[str, Any]]
+    declared_settings: ClassVar[Mapping[str, Setting]]
+    """Its settings by name, in the constructor's order. `models/settings.py` says how they are declared."""
+
     _not_fitted: ClassVar[type[Exception]] = NotFittedError
     _warning: ClassVar[type[Warning]] = TrainingWarning
 
@@ -104,11 +106,12 @@ class Model:
     @classmethod
     def textbook(cls, **params: Any) -> Self:
         """The plain method: a zero start, rows in order, no scaling, and no stop but the lesson's own."""
-        return cls(**{**cls._textbook, **params})
+        textbook = {name: setting.textbook for name, setting in cls.declared_settings.items()}
+        return cls(**textbook | params)
 
     def settings(self) -> dict[str, Any]:
         """The constructor's arguments."""
-        return {name: getattr(self, name) for name in _setting_names(type(self))}  # type: ignore[arg-type]
+        return {name: getattr(self, name) for name in self.declared_settings}
 
     def clone(self, **changes: Any) -> Self:
         """An unfitted model with the same settings, but for the `changes`."""
@@ -116,7 +119,9 @@ class Model:
 
     def check_settings(self) -> None:
         """Raise if a setting makes no sense."""
-        raise NotImplementedError
+        for name, setting in self.declared_settings.items():
+            if setting.check:
+                setting.check(name, getattr(self, name))
 
     def check_usable(self) -> None:
         """Raise unless training has left a model."""
@@ -124,6 +129,17 @@ class Model:
             raise self._not_fitted(f"This {type(self).__name__} is not fitted yet. Call fit first.")
         if self.stop_reason_ == "diverged":
             raise DivergedError("Training diverged, so there is no model. Fit again with a lower learning rate.")
+
+    def fit(self, X: Any, y: Any, *, sample_weight: Any = None) -> Self:
+        """Train on all the rows."""
+        raise NotImplementedError
+
+    def on_features(self) -> Self:
+        """A view of the fitted model that takes what `encode` gives, so that a table need not be encoded again."""
+        view = object.__new__(type(self))  # A copy would also copy the state of training.
+        vars(view).update(vars(self))
+        view.set_columns(None, self.n_encoded)
+        return view
 
     # From raw rows to an output.
 
@@ -224,7 +240,6 @@ class Model:
     ) -> TrainingData:
         """Checked rows of numbers. To `resume` is to keep the fitted model's columns and classes, if there is one."""
         self.check_settings()
-        check_units(self.units)
         if is_dask(X):
             from rosenblatt.data.dask.blocks import check_indexes
 
@@ -422,8 +437,3 @@ def _choose_at(threshold: float, tie: Tie, scores: Floats) -> Array:
 
 def _labels(classes: Array, choose: Callable[[Floats], Array], scores: Floats) -> Array:
     return np.asarray(classes.take(choose(scores)))
-
-
-@cache
-def _setting_names(kind: type[Model]) -> tuple[str, ...]:
-    return tuple(inspect.signature(kind.__init__).parameters)[1:]

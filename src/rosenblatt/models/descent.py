@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from itertools import islice
-from types import MappingProxyType
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, is_dask, to_numpy
 from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.core.progress import progress_bar
-from rosenblatt.core.settings import check_count, check_flag, check_number, check_shared, draw_seed
+from rosenblatt.core.settings import check_count, draw_seed
 from rosenblatt.core.wording import option
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData, starting_parameters
@@ -30,8 +29,6 @@ from rosenblatt.solvers.runs import Descent, Limits, at_once
 from rosenblatt.solvers.tuning import ChosenPenalty, choose_strength
 
 Strength = float | Literal["auto", "cv"] | None
-
-TEXTBOOK = MappingProxyType({"learning_rate": 1e-3, "max_iter": 10_000, "tol": 1e-6})
 
 # A cross-validated strength is known to a factor of two or so. Solving for it more closely than this buys nothing.
 _TOL_AFTER_CHOICE = 1e-5
@@ -100,16 +97,6 @@ class DescentModel(Model):
         for _ in range(count):
             path.extend(islice(batches.updates(rate, path[-1], whole), limit + 1 - len(path)))
         return np.array(path)
-
-    def check_settings(self) -> None:
-        check_shared(self)
-        check_number("learning_rate", self.learning_rate, also=("auto",))
-        check_flag("shuffle", self.shuffle)
-        check_number("l1_ratio", self.l1_ratio, zero=True)
-        if self.l1_ratio > 1:
-            raise SettingError(f"{option('l1_ratio')} is a share, from 0 to 1, and cannot be {self.l1_ratio!r}.")
-        if self.batch_size is not None:
-            check_count("batch_size", self.batch_size)
 
     def export_state(self) -> dict[str, Array]:
         return self._stream.export() if self._stream else {}

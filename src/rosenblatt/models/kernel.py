@@ -13,16 +13,26 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.history import Recorder, StopReason
 from rosenblatt.core.neuron import Tie, choose_class
 from rosenblatt.core.progress import progress_bar
-from rosenblatt.core.settings import check_choice, check_count, check_flag, check_jobs, check_number, draw_seed
+from rosenblatt.core.settings import check_count, check_flag, draw_seed
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels import dual
 from rosenblatt.kernels.rows import as_matrix
 from rosenblatt.kernels.state import tie_code
-from rosenblatt.model_selection.threshold import Threshold
+from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.dual.kept_rows import KeptRows
 from rosenblatt.models.dual.similarity import KernelName, choose_kernel
 from rosenblatt.models.dual.training import Scoreboard, Updates, training_rows
+from rosenblatt.models.settings import (
+    count_or,
+    has_settings,
+    non_negative,
+    one_of,
+    positive,
+    seed,
+    setting,
+    thread_count,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,6 +43,7 @@ _CHECKED_AT_ONCE = 128
 _WILD_SIZE = 10
 
 
+@has_settings
 class KernelModel(Model):
     """A perceptron in its dual form, whose boundary can curve. It keeps the training rows that it learned from.
 
@@ -79,55 +90,31 @@ class KernelModel(Model):
     [0, 1, 1, 0]
     """
 
+    kernel: KernelName = setting("rbf", one_of(*get_args(KernelName)), positional=True)
+    degree: int = setting(3, check_count, positional=True)
+    gamma: float | Literal["scale"] = setting("scale", positive("scale"), positional=True)
+    coef0: float = setting(1, non_negative(), positional=True)
+    keep: Keep = setting("average", one_of(*get_args(Keep)), textbook="last", positional=True)
+    learning_rate: float = setting(1.0, positive())
+    max_iter: int | Literal["auto"] = setting("auto", count_or("auto"), textbook=50)
+    margin: float | Literal["auto"] = setting("auto", non_negative("auto"), textbook=0.0)
+    standardize: bool | Literal["auto"] = setting("auto", one_of(True, False, "auto"), textbook=False)
+    tie: Tie = setting("positive", one_of(*get_args(Tie)))
+    shuffle: bool = setting(True, check_flag, textbook=False)
+    random_state: Any = setting(0, seed)
+    fit_intercept: bool = setting(True, check_flag)
+    class_weight: Any = setting(None)
+    threshold: Threshold = setting(None)
+    features: Any = setting("auto")
+    n_jobs: int | None = setting(None, thread_count)
+    verbose: bool | int = setting(False)
+
     kind = "kernel"
-    classifies = learns_from_mistakes = True
+    classifies = True
+    learns_from_mistakes = True
     stored = MappingProxyType(
         {"support_": Integers, "mistake_counts_": Integers, "update_counts_": Integers, "kept_": KeptRows}
     )
-    _textbook = MappingProxyType(
-        {"max_iter": 50, "keep": "last", "margin": 0.0, "standardize": False, "shuffle": False}
-    )
-
-    def __init__(
-        self,
-        kernel: KernelName = "rbf",
-        degree: int = 3,
-        gamma: float | Literal["scale"] = "scale",
-        coef0: float = 1,
-        keep: Keep = "average",
-        *,
-        learning_rate: float = 1.0,
-        max_iter: int | Literal["auto"] = "auto",
-        margin: float | Literal["auto"] = "auto",
-        standardize: bool | Literal["auto"] = "auto",
-        tie: Tie = "positive",
-        shuffle: bool = True,
-        random_state: Any = 0,
-        fit_intercept: bool = True,
-        class_weight: Any = None,
-        threshold: Threshold = None,
-        features: Any = "auto",
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.kernel = kernel
-        self.degree = degree
-        self.gamma = gamma
-        self.coef0 = coef0
-        self.keep = keep
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.margin = margin
-        self.standardize = standardize
-        self.tie = tie
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.threshold = threshold
-        self.features = features
-        self.n_jobs = n_jobs
-        self.verbose = verbose
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Train on all the rows. Weights that are whole numbers repeat their rows, and others scale the updates."""
@@ -218,23 +205,6 @@ class KernelModel(Model):
 
     def tie_rule(self) -> Tie:
         return self.tie
-
-    def check_settings(self) -> None:
-        check_choice("kernel", self.kernel, get_args(KernelName))
-        check_count("degree", self.degree)
-        check_number("gamma", self.gamma, also=("scale",))
-        check_number("coef0", self.coef0, zero=True)
-        check_choice("keep", self.keep, get_args(Keep))
-        check_number("learning_rate", self.learning_rate)
-        if self.max_iter != "auto":
-            check_count("max_iter", self.max_iter)
-        check_number("margin", self.margin, zero=True, also=("auto",))
-        check_choice("standardize", self.standardize, (True, False, "auto"))
-        check_choice("tie", self.tie, get_args(Tie))
-        check_flag("shuffle", self.shuffle)
-        check_flag("fit_intercept", self.fit_intercept)
-        check_jobs(self.n_jobs)
-        draw_seed(self.random_state, check_only=True)
 
     def set_parameters(self, parameters: Floats) -> None:
         """Set `dual_coef_` and `intercept_` from (outputs, kept rows + 1). They alone then decide, with no vote."""

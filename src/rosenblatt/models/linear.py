@@ -1,19 +1,29 @@
 """The linear neuron's settings, and its way from checked data to a model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from types import MappingProxyType
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.core.settings import check_number
+from rosenblatt.core.settings import check_count, check_flag
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import ColumnMoments
-from rosenblatt.models.descent import TEXTBOOK, DescentModel, Strength, calls_for_penalty, standard_deviations
+from rosenblatt.models.descent import DescentModel, Strength, calls_for_penalty, standard_deviations
+from rosenblatt.models.settings import (
+    count_or,
+    has_settings,
+    non_negative,
+    positive,
+    seed,
+    setting,
+    share,
+    thread_count,
+    unit_count,
+)
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.preprocessing.units.training import prescaled_beside
 from rosenblatt.solvers.epochs.state import RowState
@@ -34,7 +44,7 @@ if TYPE_CHECKING:
 _WIDEST_KEPT_FACTOR = WIDEST_SPARSE
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+@has_settings
 class LinearModel(DescentModel):
     """A regressor trained by gradient descent on squared error. On plain numbers it lands on least squares.
 
@@ -80,23 +90,22 @@ class LinearModel(DescentModel):
     [4.0]
     """
 
-    alpha: Strength = "auto"
-    l1_ratio: float = 0.0
-    learning_rate: float | Literal["auto"] = "auto"
-    batch_size: int | None = None
-    max_iter: int = 10_000
-    tol: float | None = 1e-12
-    features: Any = "auto"
-    units: int | Literal["auto"] = 0
-    fit_intercept: bool = True
-    warm_start: bool = False
-    shuffle: bool = False
-    random_state: Any = 0
-    n_jobs: int | None = None
-    verbose: bool | int = False
+    alpha: Strength = setting("auto", non_negative("auto", "cv", None), textbook=0.0)
+    l1_ratio: float = setting(0.0, share)
+    learning_rate: float | Literal["auto"] = setting("auto", positive("auto"), textbook=1e-3)
+    batch_size: int | None = setting(None, count_or(None))
+    max_iter: int = setting(10_000, check_count)
+    tol: float | None = setting(1e-12, non_negative(None), textbook=1e-6)
+    features: Any = setting("auto")
+    units: int | Literal["auto"] = setting(0, unit_count)
+    fit_intercept: bool = setting(True, check_flag)
+    warm_start: bool = setting(False, check_flag)
+    shuffle: bool = setting(False, check_flag)
+    random_state: Any = setting(0, seed)
+    n_jobs: int | None = setting(None, thread_count)
+    verbose: bool | int = setting(False)
 
     kind = "linear"
-    _textbook = MappingProxyType({**TEXTBOOK, "alpha": 0.0})
     stored: ClassVar[Mapping[str, Any]] = {"alpha_": float, "cross_validated_": bool}
     alpha_ = 0.0
     _remembered: Remembered | None = field(default=None, init=False)
@@ -193,10 +202,6 @@ class LinearModel(DescentModel):
         names = self.weight_names()
         columns = {name: np.append(found, objective.cost(found)) for name, found in both.items()}
         return pd.DataFrame(columns, index=[*names, "bias", "mean squared error"])
-
-    def check_settings(self) -> None:
-        super().check_settings()
-        check_number("alpha", self.alpha, zero=True, also=("auto", "cv", None))
 
     def export_state(self) -> dict[str, Array]:
         if self._remembered is None:

@@ -2,21 +2,31 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from types import MappingProxyType
+from dataclasses import field
 from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.neuron import probabilities
-from rosenblatt.core.settings import check_flag, check_number
+from rosenblatt.core.settings import check_count, check_flag, check_number
 from rosenblatt.core.wording import option
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.scaling import choose_scaling
-from rosenblatt.model_selection.threshold import Threshold
+from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.base import plain_scores
-from rosenblatt.models.descent import TEXTBOOK, DescentModel, Strength, calls_for_penalty
+from rosenblatt.models.descent import DescentModel, Strength, calls_for_penalty
+from rosenblatt.models.settings import (
+    count_or,
+    has_settings,
+    non_negative,
+    positive,
+    seed,
+    setting,
+    share,
+    thread_count,
+    unit_count,
+)
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.solvers.losses import cross_entropy
 from rosenblatt.solvers.minimise import minimise
@@ -26,7 +36,12 @@ from rosenblatt.solvers.separation import is_separated
 from rosenblatt.solvers.tuning import ChosenPenalty
 
 
-@dataclass(kw_only=True, eq=False, repr=False)
+def _check_C(name: str, value: Any) -> None:
+    if value != math.inf:  # As in scikit-learn, infinity means no penalty.
+        check_number(name, value, also=("auto", "cv", None))
+
+
+@has_settings
 class LogisticModel(DescentModel):
     """A classifier that gives probabilities, trained by gradient descent on cross-entropy.
 
@@ -65,29 +80,29 @@ class LogisticModel(DescentModel):
     [[0.5, 0.5]]
     """
 
-    C: Strength = "auto"
-    l1_ratio: float = 0.0
-    learning_rate: float | Literal["auto"] = "auto"
-    batch_size: int | None = None
-    max_iter: int = 10_000
-    tol: float | None = 3e-7
-    standardize: bool = True
-    features: Any = "auto"
-    units: int | Literal["auto"] = 0
-    fit_intercept: bool = True
-    class_weight: Any = None
-    threshold: Threshold = None
-    warm_start: bool = False
-    shuffle: bool = False
-    random_state: Any = 0
-    n_jobs: int | None = None
-    verbose: bool | int = False
+    C: Strength = setting("auto", _check_C, textbook=None)
+    l1_ratio: float = setting(0.0, share)
+    learning_rate: float | Literal["auto"] = setting("auto", positive("auto"), textbook=1e-3)
+    batch_size: int | None = setting(None, count_or(None))
+    max_iter: int = setting(10_000, check_count)
+    tol: float | None = setting(3e-7, non_negative(None), textbook=1e-6)
+    standardize: bool = setting(True, check_flag, textbook=False)
+    features: Any = setting("auto")
+    units: int | Literal["auto"] = setting(0, unit_count)
+    fit_intercept: bool = setting(True, check_flag)
+    class_weight: Any = setting(None)
+    threshold: Threshold = setting(None)
+    warm_start: bool = setting(False, check_flag)
+    shuffle: bool = setting(False, check_flag)
+    random_state: Any = setting(0, seed)
+    n_jobs: int | None = setting(None, thread_count)
+    verbose: bool | int = setting(False)
 
     kind = "logistic"
-    classifies = gives_probabilities = True
+    classifies = True
+    gives_probabilities = True
     stored: ClassVar[Mapping[str, Any]] = {"C_": float | None, "cross_validated_": bool}
     C_: float | None = field(default=None, init=False)
-    _textbook = MappingProxyType({**TEXTBOOK, "C": None, "standardize": False})
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch. Name all the `classes` if the first lacks some."""
@@ -111,12 +126,6 @@ class LogisticModel(DescentModel):
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithms of the probabilities, accurate even where those round to 0."""
         return self._output(X, _log_probabilities)
-
-    def check_settings(self) -> None:
-        super().check_settings()
-        if math.inf != self.C:
-            check_number("C", self.C, also=("auto", "cv", None))
-        check_flag("standardize", self.standardize)
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
         self.C_ = self.C_ if self.cross_validated_ else self._given_C

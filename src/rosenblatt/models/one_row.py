@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Callable, Mapping
 from functools import partial
-from operator import attrgetter, itemgetter
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,6 @@ from rosenblatt.preprocessing.revising import Unchanged
 Reader = Callable[[Any, bool], Floats | None]
 """Gives a row as contiguous floats, to learn from or not. If it is not plainly right, the long way must take it."""
 
-_settings = attrgetter("learning_rate", "margin", "tie", "keep", "fit_intercept", "class_weight", "threshold")
 _FLOAT = np.dtype(np.float64)
 _A_ROW = np.zeros(1)
 
@@ -62,7 +61,8 @@ class Shortcut:
         self._read = read
         self._lock = model._lock
         self._state = model._state
-        self._settings = _settings(model)
+        self._settings_in = itemgetter(*model.declared_settings)
+        self._settings = self._settings_in(vars(model))
         self._classes = model.classes_
         self._tie = model.tie
         self._threshold = model.threshold
@@ -132,7 +132,13 @@ class Shortcut:
         return self._predictor[2]
 
     def suits(self, model: Any) -> bool:
-        return model._shortcut is self and model.classes_ is self._classes and _settings(model) == self._settings
+        """Whether the model still has the classes and the settings for which this was made."""
+        attributes = model.__dict__
+        return (
+            attributes["_shortcut"] is self
+            and attributes["classes_"] is self._classes
+            and self._settings_in(attributes) == self._settings
+        )
 
 
 def _reader_of_numbers(width: int, names: list[Any] | None) -> Reader:

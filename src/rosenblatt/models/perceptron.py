@@ -1,7 +1,7 @@
 """The perceptron: its settings and its loop of epochs. The rule itself is in `kernels/perceptron.py`."""
 
 from collections.abc import Mapping
-from types import MappingProxyType
+from dataclasses import field
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -11,7 +11,7 @@ from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.core.history import Recorder, StopReason
 from rosenblatt.core.neuron import Tie
 from rosenblatt.core.progress import progress_bar
-from rosenblatt.core.settings import check_choice, check_flag, check_number, check_shared, draw_seed
+from rosenblatt.core.settings import check_count, check_flag, draw_seed
 from rosenblatt.core.wording import option
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part, Parts
@@ -19,8 +19,19 @@ from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import ColumnMoments, choose_scaling, sampled_means
 from rosenblatt.kernels.online import perceptron_on_stream
 from rosenblatt.kernels.state import BIAS, tie_code
+from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.base import Model, plain_scores
 from rosenblatt.models.one_row import FromStream, Shortcut, as_table, forget_read_out, is_read_out
+from rosenblatt.models.settings import (
+    has_settings,
+    non_negative,
+    one_of,
+    positive,
+    seed,
+    setting,
+    thread_count,
+    unit_count,
+)
 from rosenblatt.preprocessing.units.training import quick_moments
 from rosenblatt.solvers.epochs import stopping
 from rosenblatt.solvers.epochs.balancing import RareClass, ScoreHistogram
@@ -30,8 +41,6 @@ from rosenblatt.solvers.epochs.streaming import stream
 
 Keep = Literal["last", "average", "best", "auto"]
 
-_KEEPS = get_args(Keep)
-_TIES = get_args(Tie)
 _NUDGE = 0.2  # The share of the rate at which the average is finished.
 _FOR_WORDS = 4  # More margin, since among so many weights a narrow one is soon met by learning rows by heart.
 
@@ -42,6 +51,7 @@ class _Run(NamedTuple):
     epochs: Epochs
 
 
+@has_settings
 class PerceptronModel(Model):
     """A classifier trained by the mistake-driven rule. The defaults give a good model on raw data.
 
@@ -102,55 +112,33 @@ class PerceptronModel(Model):
     (['low', 'high'], 'converged')
     """
 
+    learning_rate: float = setting(1.0, positive())
+    max_iter: int = setting(1000, check_count, textbook=50)
+    tol: float | None = setting(1e-3, non_negative(None), textbook=None)
+    keep: Keep = setting("auto", one_of(*get_args(Keep)), textbook="last")
+    margin: float | Literal["auto"] = setting("auto", non_negative("auto"), textbook=0.0)
+    standardize: bool | Literal["auto"] = setting("auto", one_of(True, False, "auto"), textbook=False)
+    tie: Tie = setting("positive", one_of(*get_args(Tie)))
+    shuffle: bool = setting(True, check_flag, textbook=False)
+    random_state: Any = setting(0, seed)
+    fit_intercept: bool = setting(True, check_flag)
+    class_weight: Any = setting(None)
+    features: Any = setting("auto")
+    units: int | Literal["auto"] = setting(0, unit_count)
+    threshold: Threshold = setting(None)
+    warm_start: bool = setting(False, check_flag)
+    n_jobs: int | None = setting(None, thread_count)
+    verbose: bool | int = setting(False)
+
     kind = "perceptron"
-    classifies = learns_from_mistakes = True
-    _textbook = MappingProxyType(
-        {"max_iter": 50, "tol": None, "keep": "last", "margin": 0.0, "standardize": False, "shuffle": False}
-    )
-    _state: RowState
-    _shortcut: Shortcut | None = None
+    classifies = True
+    learns_from_mistakes = True
+
     coef_ = FromStream()
     intercept_ = FromStream()
     means_ = FromStream()
-
-    def __init__(
-        self,
-        *,
-        learning_rate: float = 1.0,
-        max_iter: int = 1000,
-        tol: float | None = 1e-3,
-        keep: Keep = "auto",
-        margin: float | Literal["auto"] = "auto",
-        standardize: bool | Literal["auto"] = "auto",
-        tie: Tie = "positive",
-        shuffle: bool = True,
-        random_state: Any = 0,
-        fit_intercept: bool = True,
-        class_weight: Any = None,
-        features: Any = "auto",
-        units: int | Literal["auto"] = 0,
-        threshold: float | Literal["f1", "balanced"] | None = None,
-        warm_start: bool = False,
-        n_jobs: int | None = None,
-        verbose: bool | int = False,
-    ) -> None:
-        self.learning_rate = learning_rate
-        self.max_iter = max_iter
-        self.tol = tol
-        self.keep = keep
-        self.margin = margin
-        self.standardize = standardize
-        self.tie = tie
-        self.shuffle = shuffle
-        self.random_state = random_state
-        self.fit_intercept = fit_intercept
-        self.class_weight = class_weight
-        self.features = features
-        self.units = units
-        self.threshold = threshold
-        self.warm_start = warm_start
-        self.n_jobs = n_jobs
-        self.verbose = verbose
+    _state: RowState = field(init=False)
+    _shortcut: Shortcut | None = field(default=None, init=False)
 
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train on all the rows. Starting weights are in the input's units."""
@@ -303,15 +291,6 @@ class PerceptronModel(Model):
 
     def tie_rule(self) -> Tie:
         return self.tie
-
-    def check_settings(self) -> None:
-        check_shared(self)
-        check_number("learning_rate", self.learning_rate)
-        check_number("margin", self.margin, zero=True, also=("auto",))
-        check_choice("keep", self.keep, _KEEPS)
-        check_choice("tie", self.tie, _TIES)
-        check_choice("standardize", self.standardize, (True, False, "auto"))
-        check_flag("shuffle", self.shuffle)
 
     def export_state(self) -> dict[str, Array]:
         return self._resume().export()
