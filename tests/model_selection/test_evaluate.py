@@ -12,11 +12,12 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import rosenblatt as rb
-from rosenblatt.data.folds import random_folds
-from rosenblatt.model_selection import fitting
+from rosenblatt.data.folds import Splitter, random_folds
+from rosenblatt.model_selection import in_memory
 from rosenblatt.model_selection.copies import copied_rows
 from rosenblatt.model_selection.evaluate import scores_on
-from rosenblatt.model_selection.fitting import Request, hold_out
+from rosenblatt.model_selection.fitting import hold_out
+from rosenblatt.model_selection.splits import Request
 from tests.model_selection.tables import patients
 from tests.reference import noisy_table
 
@@ -135,15 +136,16 @@ def test_time_predicts_only_from_the_past(form):
 
 def test_groups_and_time_together_share_neither():
     who, when = np.divmod(np.arange(600), 30)
-    split = fitting._split(600, None, Request(None, {"who": who}, {"when": when}), once=False)[0]
-    for training, unseen in split.masks():
+    splits = list(Splitter().masks(np.zeros(600), who, when))
+    assert len(splits) == 5
+    for training, unseen in splits:
         assert when[training].max() < when[unseen].min()
         assert not {*who[training]} & {*who[unseen]}
 
 
 @pytest.mark.parametrize(("extra", "folds"), [(-1, 5), (0, 1)])
 def test_a_large_table_is_split_once(extra, folds):
-    X, y = noisy_table(0, fitting.ROWS_FOR_ONE_SPLIT + extra, 3)
+    X, y = noisy_table(0, in_memory.ROWS_FOR_ONE_SPLIT + extra, 3)
     found = rb.evaluate(rb.Perceptron(), X, y, folds=None)
     assert (found.folds, found.rows) == (folds, len(y) if folds > 1 else len(y) // 5)
     assert found.accuracy == pytest.approx(0.94, abs=0.015)

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
+from sklearn.model_selection import TimeSeriesSplit
 
-from rosenblatt.data.folds import group_folds, random_folds, time_folds
+from rosenblatt.data.folds import PartitionSplitter, Splitter, group_folds, last_fold_start, random_folds, time_folds
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -32,3 +33,31 @@ def test_a_rare_class_reaches_every_fold_of_groups():
 
 def test_a_crowded_last_time_still_leaves_a_past():
     assert time_folds(np.array([1] + [2] * 99), 5).tolist() == [0] + [1] * 99
+
+
+@pytest.mark.parametrize("grouped", [False, True])
+def test_each_row_is_tested_once_and_trained_on_otherwise(grouped):
+    random = np.random.default_rng(0)
+    y = random.integers(3, size=200)
+    groups = np.arange(200) // 4 if grouped else None
+    train, test = np.array(list(Splitter(4, stratified=True).masks(y, groups))).swapaxes(0, 1)
+    assert (test.sum(axis=0) == 1).all()
+    assert (train == ~test).all()
+    (only,) = Splitter(4, once=True, stratified=True).masks(y, groups)
+    assert (only.test == test[-1]).all()
+
+
+def test_times_are_split_as_scikit_learn_does_and_a_row_with_none_is_left_out():
+    time = np.append(np.arange(60.0), np.nan)
+    expected = TimeSeriesSplit(5).split(time[:-1])
+    for masks, rows in zip(Splitter().masks(time, time=time), expected, strict=True):
+        assert [np.flatnonzero(mask).tolist() for mask in masks] == [each.tolist() for each in rows]
+
+
+def test_partitions_split_by_time_as_the_whole_table_does():
+    time = np.random.default_rng(0).integers(50, size=300).astype(float)
+    time[::17] = np.nan
+    (whole,) = Splitter(once=True).masks(time, time=time)
+    splitter = PartitionSplitter(first_test_time=last_fold_start(time[~np.isnan(time)], 5))
+    pieces = [next(splitter.masks(part, time=part)) for part in np.split(time, 3)]
+    assert (np.hstack(pieces) == whole).all()

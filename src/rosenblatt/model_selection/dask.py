@@ -1,8 +1,10 @@
 """One split of a Dask collection, and outcomes on it. No more than a million rows' outcomes come back."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import dask.array as da
 import numpy as np
@@ -13,106 +15,143 @@ from rosenblatt.core.arrays import Array
 from rosenblatt.data.dask.blocks import aligned_blocks, array_of, blocks_of, series_of
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.data.dask.spilling import spilled
-from rosenblatt.data.folds import random_folds, time_folds
+from rosenblatt.data.folds import FOLDS, PartitionSplitter, last_fold_start
 from rosenblatt.data.labels import as_column
 from rosenblatt.data.sampling import sampled_by_part
 from rosenblatt.io.arrow import as_text
 from rosenblatt.model_selection import splits
-from rosenblatt.model_selection.outcomes import Outcomes, joined, on_features, outcomes_of
+from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, joined, on_features, outcomes_of
 from rosenblatt.preprocessing import is_table, learn_and_transform
 
-if TYPE_CHECKING:
-    from rosenblatt.model_selection.fitting import Request
-
 MOST_SCORED = 1_000_000
+"""The most rows whose outcomes are brought back to memory."""
 _SAMPLED = 100_000
+"""How many rows tell where the last fold starts."""
 
 
-def hold_out(model: Any, X: Any, y: Any, request: "Request", weights: Any) -> tuple[Any, ...]:
-    """The fields of a `HeldOut`. The latest times are held out, or the groups whose names hash highest, or both."""
-    count = request.folds or splits.FOLDS
-    n_jobs = model.n_jobs
-    (group_name, groups), (time_name, times) = (next(iter((given or {"": None}).items())) for given in request[1:3])
-    blocks = aligned_blocks(X, y=y, groups=groups, time=times, sample_weight=weights)
-    lengths = compute((delayed(len)(block[1]) for block in blocks), n_jobs)
-    n_rows = sum(lengths)
+class _Partition(NamedTuple):
+    """One partition's delayed columns. `groups` are hashes and `time` is numbers. An absent column is None."""
 
-    def last_fold(values: list[Any]) -> float:
-        """The least of these numbers, one a row, that is held out. It comes from a sample of them."""
-        places = sampled_by_part(lengths, _SAMPLED)
-        sample = np.concatenate(compute((own[rows] for own, rows in zip(values, places, strict=True)), n_jobs))
-        if not len(known := sample[~np.isnan(sample)]) or known.min() == known.max():
-            raise splits.NothingHeldOutError("All the rows have one group or one time, so none can be held out.")
-        return float(known[(folds := time_folds(known, count)) == folds.max()].min())
+    y: Any
+    groups: Any
+    time: Any
+    weights: Any
 
-    hashes: list[Any] = [None] * len(blocks)
-    moments: list[Any] = [None] * len(blocks)
-    group_cut = time_cut = np.nan
-    notes = []
-    if groups is not None:
-        hashes = [delayed(_hashes)(block[2], seed) for seed, block in enumerate(blocks)]
-        group_cut = last_fold(hashes)
-        # To count the groups of a longer table could fill the memory.
-        distinct = compute(map(delayed(np.unique), hashes), n_jobs) if n_rows <= MOST_SCORED else [np.empty(0)]
-        notes.append(splits.group_note([group_name], len(np.unique(np.concatenate(distinct)))))
-    if times is not None:
-        moments = [delayed(partial(_times, time_name))(block[3]) for block in blocks]
-        time_cut = last_fold(moments)
-        unknown = compute((delayed(np.isnan)(own).sum() for own in moments), n_jobs)
-        notes.append(splits.time_note(time_name, int(sum(unknown))))
+
+def hold_out(model: Any, X: Any, y: Any, request: splits.Request, weights: Any) -> HeldOut:
+    """Hold out the latest times, or the groups whose names hash highest, or both, or else random rows."""
+    partitions = _partitions(X, y, request, weights)
+    lengths = compute((delayed(len)(partition.y) for partition in partitions), model.n_jobs)
+    splitter, notes = _splitter(partitions, lengths, request, model.n_jobs)
     masks = [
-        delayed(partial(_masks, count, group_cut, time_cut, seed), nout=2)(block[1], *own, block[4])
-        for seed, (block, *own) in enumerate(zip(blocks, hashes, moments, strict=True))
+        delayed(partial(_masks, replace(splitter, seed=seed)), nout=2)(*partition)
+        for seed, partition in enumerate(partitions)
     ]
-    weights = _like(X, [training for training, _ in masks])
-    encoded = learn_and_transform(X, model.features, weights, n_jobs=n_jobs) if is_table(X) else None
-    features = encoded.features if encoded else X
-    if request.scratch:  # Plain numbers are there already.
-        *made, weights = spilled(request.scratch, [features] * bool(encoded) + [weights], n_jobs)
-        features = made[0] if made else features
-    fitted = model.clone().fit(encoded._replace(features=features) if encoded else features, y, sample_weight=weights)
-    _, targets, _, _, given_weights = zip(*blocks, strict=True)
-    tasks = zip(blocks_of(features), targets, (unseen for _, unseen in masks), hashes, given_weights, strict=True)
-    found = _gathered(on_features(fitted), tasks, MOST_SCORED * count / n_rows)
-    if found.group is not None:
-        found = found._replace(group=np.unique(found.group, return_inverse=True)[1])
-    return [found], [fitted], X, notes
+    fitted, features = _fit(model, X, y, _like(X, [train for train, _ in masks]), request.scratch)
+    tasks = [
+        (rows, partition.y, test, partition.groups, partition.weights)
+        for rows, partition, (_, test) in zip(blocks_of(features), partitions, masks, strict=True)
+    ]
+    outcomes = _gathered(on_features(fitted), tasks, MOST_SCORED * splitter.n_folds / sum(lengths))
+    if outcomes.group is not None:
+        outcomes = outcomes._replace(group=np.unique(outcomes.group, return_inverse=True)[1])
+    return HeldOut([outcomes], [fitted], X, notes)
+
+
+def _partitions(X: Any, y: Any, request: splits.Request, weights: Any) -> list[_Partition]:
+    _, groups = _first_column(request.groups)
+    time_name, time = _first_column(request.time)
+    partitions = []
+    for seed, (_, *columns) in enumerate(aligned_blocks(X, y=y, groups=groups, time=time, sample_weight=weights)):
+        partition = _Partition(*columns)
+        if groups is not None:
+            partition = partition._replace(groups=delayed(_hashes)(partition.groups, seed))
+        if time is not None:
+            partition = partition._replace(time=delayed(partial(_times, time_name))(partition.time))
+        partitions.append(partition)
+    return partitions
+
+
+def _first_column(columns: Mapping[str, Any] | None) -> tuple[str, Any]:
+    """Its name and its values. Linking several identifiers would need the whole table in memory."""
+    return next(iter(columns.items())) if columns else ("", None)
+
+
+def _splitter(
+    partitions: list[_Partition], lengths: list[int], request: splits.Request, n_jobs: int | None
+) -> tuple[PartitionSplitter, list[str]]:
+    """The splitter on which all partitions agree, and the notes that describe it."""
+    splitter = PartitionSplitter(request.folds or FOLDS)
+    notes = []
+
+    def start_of_last_fold(column: list[Any]) -> float:
+        sampled = zip(column, sampled_by_part(lengths, _SAMPLED), strict=True)
+        sample = np.concatenate(compute((values[rows] for values, rows in sampled), n_jobs))
+        known = sample[~np.isnan(sample)]
+        if not len(known) or known.min() == known.max():
+            raise splits.NothingHeldOutError("All the rows have one group or one time, so none can be held out.")
+        return last_fold_start(known, splitter.n_folds)
+
+    if request.groups:
+        hashes = [partition.groups for partition in partitions]
+        splitter = replace(splitter, first_test_group=start_of_last_fold(hashes))
+        n_groups = None
+        if sum(lengths) <= MOST_SCORED:  # To count the groups of a longer table could fill the memory.
+            n_groups = len(np.unique(np.concatenate(compute(map(delayed(np.unique), hashes), n_jobs))))
+        notes.append(splits.group_note([_first_column(request.groups)[0]], n_groups))
+    if request.time:
+        times = [partition.time for partition in partitions]
+        splitter = replace(splitter, first_test_time=start_of_last_fold(times))
+        n_unknown = sum(compute((delayed(np.isnan)(values).sum() for values in times), n_jobs))
+        notes.append(splits.time_note(_first_column(request.time)[0], int(n_unknown)))
+    return splitter, notes
+
+
+def _fit(model: Any, X: Any, y: Any, weights: Any, scratch: Path | None) -> tuple[Any, Any]:
+    """A fitted clone, and all the rows' features. With a `scratch` folder, they are computed only once."""
+    if not is_table(X):
+        if scratch:  # Plain numbers are there already.
+            (weights,) = spilled(scratch, [weights], model.n_jobs)
+        return model.clone().fit(X, y, sample_weight=weights), X
+    encoded = learn_and_transform(X, model.features, weights, n_jobs=model.n_jobs)
+    if scratch:
+        features, weights = spilled(scratch, [encoded.features, weights], model.n_jobs)
+        encoded = encoded._replace(features=features)
+    return model.clone().fit(encoded, y, sample_weight=weights), encoded.features
 
 
 def outcomes_on(model: Any, X: Any, y: Any, n_rows: int) -> Outcomes:
-    """On all the rows, or on a random million."""
+    """A fitted model's outcomes on all the rows, or on a random million."""
     return _gathered(model, aligned_blocks(X, y=y), MOST_SCORED / n_rows)
 
 
 def _gathered(model: Any, tasks: Iterable[Any], share: float) -> Outcomes:
     shared = delayed(model, traverse=False)
     calls = (delayed(partial(_outcomes, share, seed))(shared, *task) for seed, task in enumerate(tasks))
-    if not (found := list(filter(None, compute(calls, model.n_jobs)))):
+    pieces = [piece for piece in compute(calls, model.n_jobs) if piece is not None]
+    if not pieces:
         raise splits.NothingHeldOutError("No row fell in the part that was to be held out.")
-    return joined(found)
+    return joined(pieces)
 
 
 def _outcomes(
-    share: float, seed: int, model: Any, X: Any, y: Any, unseen: Any = True, group: Any = None, weight: Any = None
+    share: float, seed: int, model: Any, X: Any, y: Any, test: Any = True, group: Any = None, weight: Any = None
 ) -> Outcomes | None:
-    rows = np.flatnonzero(unseen & (np.random.default_rng([seed, 1]).random(len(y)) < share))
+    """The outcomes on a random `share` of a partition's `test` rows, or None if that is no row."""
+    rows = np.flatnonzero(test & (np.random.default_rng([seed, 1]).random(len(y)) < share))
     if not len(rows):
         return None
-    found = outcomes_of(model, X if len(rows) == len(y) else splits.take_rows(X, rows), splits.take_rows(y, rows))
-    group, weight = (None if values is None else as_column(values)[rows] for values in (group, weight))
-    return found._replace(group=group, weight=weight)
+    outcomes = outcomes_of(model, X if len(rows) == len(y) else splits.take_rows(X, rows), splits.take_rows(y, rows))
+    return outcomes._replace(
+        group=None if group is None else as_column(group)[rows],
+        weight=None if weight is None else as_column(weight)[rows],
+    )
 
 
-def _masks(
-    count: int, group_cut: float, time_cut: float, seed: int, y: Any, hashes: Any, times: Any, weights: Any
-) -> tuple[Any, Array]:
-    """A part's training weights, and its rows to hold out."""
-    folds = None if hashes is None else (hashes >= group_cut) * (count - 1)
-    periods = None if times is None else np.select([times < time_cut, times >= time_cut], [0, count - 1], count)
-    if folds is None and periods is None:
-        folds = random_folds(len(y), count, seed=seed)
-    ((training, unseen),) = splits.Split(count, 1, folds, periods).masks()
-    return pd.Series(training * (1.0 if weights is None else as_column(weights))), unseen
+def _masks(splitter: PartitionSplitter, y: Any, groups: Any, time: Any, weights: Any) -> tuple[Any, Array]:
+    """A partition's training weights, and its rows to test on."""
+    ((train, test),) = splitter.masks(y, groups, time)
+    return pd.Series(train * (1.0 if weights is None else as_column(weights))), test
 
 
 def _hashes(groups: Any, seed: int) -> Array:

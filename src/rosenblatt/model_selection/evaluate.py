@@ -7,19 +7,24 @@ from rosenblatt.core.arrays import is_dask
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.settings import check_count
 from rosenblatt.core.wording import option
-from rosenblatt.model_selection.fitting import HeldOut, Request, column_of, hold_out
+from rosenblatt.model_selection.fitting import column_of, hold_out
 from rosenblatt.model_selection.metrics import Scores, scores_of
-from rosenblatt.model_selection.outcomes import outcomes_of
+from rosenblatt.model_selection.outcomes import HeldOut, outcomes_of
+from rosenblatt.model_selection.splits import Request
 from rosenblatt.model_selection.threshold import check_threshold, on_one_scale, with_own_thresholds
 
 
 def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = None, time: Any = None) -> Scores:
-    """Cross-validate: predict each row by a twin of `model` that was fitted, encoders and all, without it.
+    """Cross-validate: predict each row by a clone of `model` that was fitted, encoders and all, without it.
 
     Parameters
     ----------
     model
         One of Rosenblatt's estimators or of scikit-learn's. Only its settings are used, and it is not changed.
+    X
+        A table or an array, in memory or in Dask.
+    y
+        The labels or the values to predict.
     folds
         How many parts to hold out in turn. With None, a large table has one fifth held out, once. A Dask collection
         always has just one part held out.
@@ -29,6 +34,13 @@ def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = No
     time
         A column's name, or a date or number a row. Rows are then predicted from earlier rows only.
 
+    Returns
+    -------
+    Scores
+        The measures on the held-out rows, with the baseline's beside them, and notes on how the rows were split.
+
+    Examples
+    --------
     >>> import rosenblatt as rb
     >>> scores = evaluate(rb.LogisticNeuron(), *rb.datasets.detector())
     >>> round(scores.accuracy, 2), scores.baseline.accuracy, scores.beats_baseline
@@ -47,10 +59,13 @@ def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = No
 
 
 def check_folds(folds: Any, *, or_none: bool = False) -> None:
-    if folds is not None and not (or_none and folds == 0):
-        if isinstance(folds, int) and folds < 2:
-            raise SettingError(f"{option('folds')} must be {'0, or ' * or_none}2 or more, not {folds}.")
-        check_count("folds", folds)
+    """Raise unless `folds` is None or a count of 2 or more. With `or_none`, 0 asks for no folds."""
+    if folds is None or (or_none and folds == 0):
+        return
+    if isinstance(folds, int) and folds < 2:
+        allowed = "0, or 2 or more" if or_none else "2 or more"
+        raise SettingError(f"{option('folds')} must be {allowed}, not {folds}.")
+    check_count("folds", folds)
 
 
 def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
@@ -70,20 +85,23 @@ def scores_on(model: Any, X: Any, y: Any, n_rows: int = 0) -> Scores:
     if is_dask(X):
         from rosenblatt.model_selection.dask import outcomes_on
 
-        found = outcomes_on(model, X, y, n_rows)
+        outcomes = outcomes_on(model, X, y, n_rows)
     else:
-        found = outcomes_of(model, X, y)
-    return scores_of([found], balanced=_favours_a_class(model))
+        outcomes = outcomes_of(model, X, y)
+    return scores_of([outcomes], balanced=_favours_a_class(model))
 
 
 def _favours_a_class(model: Any) -> bool:
-    """Whoever asks for that is giving up plain accuracy on purpose."""
+    """Whether it has class weights or a threshold. Whoever sets those gives up plain accuracy on purpose."""
     return any(getattr(model, name, None) is not None for name in ("class_weight", "threshold"))
 
 
-def _named(X: Any, given: Any, name: str) -> dict[str, Any] | None:
-    if isinstance(given, str):
-        return {given: column_of(X, given)}
-    if not (given is None or hasattr(given, "__len__")):
-        raise SettingError(f"{name} takes a column's name or a value for each row, not {given!r}.")
-    return None if given is None else {name: given}
+def _named(X: Any, argument: Any, name: str) -> dict[str, Any] | None:
+    """The `groups` or `time` argument as a `Request` holds it."""
+    if argument is None:
+        return None
+    if isinstance(argument, str):
+        return {argument: column_of(X, argument)}
+    if not hasattr(argument, "__len__"):
+        raise SettingError(f"{name} takes a column's name or a value for each row, not {argument!r}.")
+    return {name: argument}

@@ -9,13 +9,16 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.neuron import probabilities
 from rosenblatt.data.checks import check_length, finite_column
 from rosenblatt.data.labels import Code, encode_labels, spelt_as
+from rosenblatt.model_selection.splits import count_rows
 
 _SCORES_AT_ONCE = 2**22
+"""Rows times classes in one batch, which bounds the memory when there are many classes."""
 _LEAST_PROBABILITY = np.finfo(np.float64).eps
+"""It keeps the log loss finite, as in scikit-learn."""
 
 
 class Outcomes(NamedTuple):
-    """`actual` and `predicted` are values or, with `classes`, places among those."""
+    """Some rows' targets and predictions. With `classes`, `actual` and `predicted` are indices into those."""
 
     classes: Array | None
     actual: Array
@@ -27,33 +30,61 @@ class Outcomes(NamedTuple):
     group: Array | None = None
     weight: Floats | None = None
 
+    def take(self, rows: Array) -> "Outcomes":
+        """The outcomes of some of the rows."""
+        columns: list[Any] = [take_optional(column, rows) for column in self[1:]]
+        return Outcomes(self.classes, *columns)
+
+
+class HeldOut(NamedTuple):
+    """Each fold's outcomes, and the model that gave them."""
+
+    folds: list[Outcomes]
+    models: list[Any]
+    X: Any
+    """All the rows, as those models take them."""
+    notes: list[str]
+
+
+def take_optional(values: Array | None, rows: Array) -> Array | None:
+    """Some rows of a column that may be absent."""
+    return None if values is None else values[rows]
+
 
 def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
-    """On rows in memory. The model may be one of scikit-learn's. A label that it does not know is always wrong."""
+    """A fitted model's outcomes on rows in memory.
+
+    The model may be one of scikit-learn's. A label that it does not know is always wrong.
+    """
     if not hasattr(model, "classes_"):
         predicted = np.asarray(model.predict(X), np.float64).ravel()
         return Outcomes(None, finite_column(y, "y", len(predicted)), predicted)
     labels, codes = encode_labels(y)
     labels = spelt_as(np.asarray(model.classes_), labels)
-    check_length("y", codes, n_rows := X.shape[0] if hasattr(X, "shape") else len(X))
-    classes = _together([model.classes_, labels])
-    known = _places(model.classes_, classes)
-    actual = _places(labels, classes).take(codes)
-    column = np.full(len(classes), -1)
-    column[known] = np.arange(len(known))
+    n_rows = count_rows(X)
+    check_length("y", codes, n_rows)
+    classes = _union([model.classes_, labels])
+    known = _indices(model.classes_, classes)
+    actual = _indices(labels, classes).take(codes)
+    column_of_class = np.full(len(classes), -1)
+    column_of_class[known] = np.arange(len(known))
 
-    def piece(rows: Any, actual: Array) -> Outcomes:
-        chosen, score, shares = _answers(model, rows)
-        loss = None
-        if shares is not None:
-            own = column.take(actual)
-            loss = -np.log(np.maximum(shares[np.arange(len(own)), own] * (own >= 0), _LEAST_PROBABILITY))
-        return Outcomes(classes, actual, known.take(chosen), score if len(classes) == 2 else None, loss)
+    def on_batch(rows: Any, actual: Array) -> Outcomes:
+        predicted, score, probability = _predictions(model, rows)
+        loss = None if probability is None else _log_losses(probability, column_of_class.take(actual))
+        return Outcomes(classes, actual, known.take(predicted), score if len(classes) == 2 else None, loss)
 
     step = _SCORES_AT_ONCE // len(known) + 1
     if n_rows <= step:
-        return piece(X, actual)
-    return joined([piece(X[at : at + step], actual[at : at + step]) for at in range(0, n_rows, step)])
+        return on_batch(X, actual)
+    return joined([on_batch(X[start : start + step], actual[start : start + step]) for start in range(0, n_rows, step)])
+
+
+def _log_losses(probability: Floats, true_columns: Array) -> Floats:
+    """Each row's log loss. A column of -1 stands for a class that the model does not know."""
+    of_true_class = probability[np.arange(len(true_columns)), true_columns]
+    of_true_class[true_columns < 0] = 0
+    return -np.log(np.maximum(of_true_class, _LEAST_PROBABILITY))
 
 
 def on_features(model: Any) -> Any:
@@ -65,19 +96,25 @@ def on_features(model: Any) -> Any:
 
 
 def with_same_classes(pieces: Sequence[Outcomes]) -> list[Outcomes]:
-    """A fold may have lacked a class."""
+    """The same outcomes, all numbering one list of classes. A fold may have lacked a class."""
     if pieces[0].classes is None:
         return list(pieces)
-    classes = _together([piece.classes for piece in pieces])
+    classes = _union([piece.classes for piece in pieces])
 
-    def renumbered(piece: Any) -> Outcomes:
-        places = _places(piece.classes, classes)
-        return Outcomes(classes, places.take(piece.actual), places.take(piece.predicted), None, *piece[4:])
+    def renumbered(piece: Outcomes) -> Outcomes:
+        assert piece.classes is not None
+        if np.array_equal(piece.classes, classes):
+            return piece
+        indices = _indices(piece.classes, classes)
+        return piece._replace(
+            classes=classes, actual=indices.take(piece.actual), predicted=indices.take(piece.predicted), score=None
+        )
 
-    return [piece if np.array_equal(piece.classes, classes) else renumbered(piece) for piece in pieces]  # type: ignore[arg-type]
+    return [renumbered(piece) for piece in pieces]
 
 
 def joined(pieces: Sequence[Outcomes]) -> Outcomes:
+    """The outcomes of all the pieces' rows, in order. A column that some piece lacks is left out."""
     if len(pieces) == 1:
         return pieces[0]
     classes, *columns = zip(*with_same_classes(pieces), strict=True)
@@ -85,8 +122,8 @@ def joined(pieces: Sequence[Outcomes]) -> Outcomes:
     return Outcomes(classes[0], *whole)
 
 
-def counts_above(score: Floats, chosen: Array, weight: Floats | None = None) -> tuple[Floats, Array, Array]:
-    """The distinct scores from the highest down, and how many of the other and of the `chosen` rows reach each.
+def counts_above(score: Floats, positive: Array, weight: Floats | None = None) -> tuple[Floats, Array, Array]:
+    """The distinct scores from the highest down, and the false and the true positives with each as the threshold.
 
     >>> [values.tolist() for values in counts_above(np.array([1.0, 3, 2, 2]), np.array([0, 1, 1, 0], bool))]
     [[3.0, 2.0, 1.0], [0, 1, 2], [1, 2, 2]]
@@ -95,32 +132,34 @@ def counts_above(score: Floats, chosen: Array, weight: Floats | None = None) -> 
     starts = np.flatnonzero(np.append(True, ranked[1:] != ranked[:-1]))
     distinct = ranked[starts]
     if weight is None:  # Sorting values is several times quicker than sorting rows.
-        own = np.sort(score[chosen])
-        true = len(own) - np.searchsorted(own, distinct)
-        return distinct[::-1], (len(score) - starts - true)[::-1], true[::-1]
-    places = np.searchsorted(distinct, score)
-    false, true = (np.bincount(places, weight * side)[::-1].cumsum() for side in (~chosen, chosen))
+        positive_scores = np.sort(score[positive])
+        true = len(positive_scores) - np.searchsorted(positive_scores, distinct)
+        false = len(score) - starts - true
+        return distinct[::-1], false[::-1], true[::-1]
+    ranks = np.searchsorted(distinct, score)
+    false = np.bincount(ranks, np.where(positive, 0, weight))[::-1].cumsum()
+    true = np.bincount(ranks, np.where(positive, weight, 0))[::-1].cumsum()
     return distinct[::-1], false, true
 
 
-def _answers(model: Any, X: Any) -> tuple[Array, Floats | None, Floats | None]:
-    """Each row's place in `classes_`, its score if it has just one, and any probabilities."""
+def _predictions(model: Any, X: Any) -> tuple[Array, Floats | None, Floats | None]:
+    """Each row's index in `classes_`, its score if it has just one, and any probabilities."""
     if hasattr(model, "choose"):
         scores = model.scores(X)
-        shares = probabilities(scores) if model.gives_probabilities else None
-        return model.choose(scores), scores[:, 0] if scores.shape[1] == 1 else None, shares
-    shares = model.predict_proba(X) if hasattr(model, "predict_proba") else None
-    score = model.decision_function(X) if hasattr(model, "decision_function") else shares
-    chosen = np.searchsorted(model.classes_, model.predict(X))
-    return chosen, None if score is None else score.reshape(len(score), -1)[:, -1], shares
+        probability = probabilities(scores) if model.gives_probabilities else None
+        return model.choose(scores), scores[:, 0] if scores.shape[1] == 1 else None, probability
+    probability = model.predict_proba(X) if hasattr(model, "predict_proba") else None
+    score = model.decision_function(X) if hasattr(model, "decision_function") else probability
+    predicted = np.searchsorted(model.classes_, model.predict(X))
+    return predicted, None if score is None else score.reshape(len(score), -1)[:, -1], probability
 
 
-def _together(sets: Sequence[Any]) -> Array:
+def _union(sets: Sequence[Any]) -> Array:
     """The first's classes in its own order, unless the others add to them."""
     every = dict.fromkeys(label for classes in sets for label in classes.tolist())
     return sets[0] if len(every) == len(sets[0]) else encode_labels(list(every))[0]
 
 
-def _places(labels: Array, classes: Array) -> Array:
-    places = {label: place for place, label in enumerate(classes.tolist())}
-    return np.array([places[label] for label in labels.tolist()], Code)
+def _indices(labels: Array, classes: Array) -> Array:
+    indices = {label: index for index, label in enumerate(classes.tolist())}
+    return np.array([indices[label] for label in labels.tolist()], Code)

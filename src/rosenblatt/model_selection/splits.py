@@ -1,6 +1,7 @@
-"""Which rows are held out, so that nothing about them reaches the model that predicts them."""
+"""What a user asked of the folds, turned into the groups and times that a `Splitter` takes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,50 +11,26 @@ from msgspec.structs import replace
 from rosenblatt.core.arrays import Array, checked_sparse, is_sparse, is_tensor, to_numpy
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted, listed, quoted
-from rosenblatt.data.folds import time_folds
 from rosenblatt.io.arrow import as_numpy, from_numpy, in_one_chunk
 from rosenblatt.io.cells import ColumnType, first_cell, infer_type
 from rosenblatt.io.dtypes import commonly_typed
 from rosenblatt.preprocessing.frames import Column, Frame, is_table
-
-FOLDS = 5
 
 
 class NothingHeldOutError(DataError):
     """The table cannot be split so that one part is enough to train on."""
 
 
-class Split(NamedTuple):
-    """Each row's fold, its period in time, or both. Only the last `scored` of the folds are held out."""
+class Request(NamedTuple):
+    """How to split. `groups` and `time` each map a name, for messages, to a value a row."""
 
-    n_folds: int
-    scored: int
-    folds: Array | None
-    periods: Array | None = None
-
-    def masks(self) -> Iterator[tuple[Array, Array]]:
-        """For each fold, the rows to train on and the rows to predict. A period is predicted from those before it."""
-        for fold in range(self.n_folds - self.scored, self.n_folds):
-            training: Any = True
-            unseen: Any = True
-            if self.folds is not None:
-                training = self.folds != fold
-                unseen = self.folds == fold
-            if self.periods is not None:
-                period = fold + (self.scored == self.n_folds)  # The first period has no past, so it is one more.
-                training = training & (self.periods < period)
-                unseen = unseen & (self.periods == period)
-            yield training, unseen
-
-
-def periods_of(times: Array, count: int) -> Array:
-    """Each row's period among `count`. One with no time, which is NaN, comes after them all."""
-    if not (known := ~np.isnan(times)).any():
-        raise DataError("No row has a time, so the rows cannot be put in order.")
-    periods = np.full(len(times), count, np.min_scalar_type(count))
-    found = time_folds(times[known], count)
-    periods[known] = found + (count - 1 - found.max())  # With few distinct times, the last ones are held out.
-    return periods
+    folds: int | None = None
+    """None chooses by the table's size."""
+    groups: Mapping[str, Any] | None = None
+    """None takes any identifiers that repeat, or else any copied rows."""
+    time: Mapping[str, Any] | None = None
+    scratch: Path | None = None
+    """A folder in which a Dask frame's features may be kept between passes."""
 
 
 def take_rows(X: Any, rows: Array) -> Any:
@@ -64,7 +41,16 @@ def take_rows(X: Any, rows: Array) -> Any:
         return X.take(rows, axis=0)  # Twice as fast as indexing.
     if isinstance(X, list | tuple):
         return [X[row] for row in rows.tolist()]
-    return X.iloc[rows] if hasattr(X, "iloc") else (checked_sparse(X).tocsr() if is_sparse(X) else X)[rows]
+    if hasattr(X, "iloc"):
+        return X.iloc[rows]
+    if is_sparse(X):
+        return checked_sparse(X).tocsr()[rows]
+    return X[rows]
+
+
+def count_rows(X: Any) -> int:
+    """The number of rows of any table in memory. A sparse matrix has no `len`, and a list no `shape`."""
+    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
 
 
 def as_cells(values: Any, name: str) -> Column:
@@ -73,7 +59,8 @@ def as_cells(values: Any, name: str) -> Column:
         return Column(name, values)
     table = values.to_frame() if hasattr(values, "to_frame") else values
     if is_table(table):
-        return Column(name, (frame := Frame(table))[frame.names[0]].chunks)
+        frame = Frame(table)
+        return Column(name, frame[frame.names[0]].chunks)
     values = to_numpy(values) if is_tensor(values) else values
     return Frame.of_values({name: values.ravel() if isinstance(values, np.ndarray) else list(values)})[name]
 
@@ -86,7 +73,8 @@ def group_numbers(column: Column) -> Array:
         codes = same.take(codes)
     empty = as_numpy(distinct.is_null(nan_is_null=True)).take(codes)
     codes = np.where(empty, len(distinct) + np.cumsum(empty), codes)
-    return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1).take(codes))
+    without_gaps = np.cumsum(np.bincount(codes) > 0) - 1
+    return np.asarray(without_gaps.take(codes))
 
 
 def linked_groups(columns: Mapping[str, Array], count: int) -> tuple[list[str], Array]:
@@ -98,7 +86,8 @@ def linked_groups(columns: Mapping[str, Array], count: int) -> tuple[list[str], 
         from scipy.sparse import coo_array, csgraph
 
         other = columns[name] + groups.max() + 1
-        links = coo_array((np.ones(len(groups), bool), (groups, other)), shape=(other.max() + 1,) * 2)
+        n_nodes = other.max() + 1  # The groups of both columns are a graph's nodes, and each row links two.
+        links = coo_array((np.ones(len(groups), bool), (groups, other)), shape=(n_nodes, n_nodes))
         merged = csgraph.connected_components(links, directed=False)[1].take(groups)
         if np.bincount(merged).max() <= len(merged) / count:
             names = [*names, name]
@@ -111,8 +100,9 @@ def time_values(column: Column) -> Array:
     kind = infer_type(column.chunks, column.name)
     if kind.zones:  # Clocks differ, and are put back.
         kind = replace(kind, zones=("UTC",))
-    # Months such as 01 and 02 look like codes.
-    cells, broken, _ = (kind if kind.kind == "date" else ColumnType("number", kind.decimal)).parse(column.chunks)
+    if kind.kind != "date":  # Months such as 01 and 02 look like codes, and are numbers here.
+        kind = ColumnType("number", kind.decimal)
+    cells, broken, _ = kind.parse(column.chunks)
     if cell := first_cell(column.chunks, broken, str):
         raise DataError(
             f"{quoted(column.name)} cannot put the rows in order of time: {quoted(cell.text)} is no number or date."
@@ -122,11 +112,13 @@ def time_values(column: Column) -> Array:
 
 
 def group_note(names: list[str], n_groups: int | None = None) -> str:
+    """Tells the user which columns grouped the rows."""
     what = f"each {listed(map(quoted, names))}" if names != ["groups"] else "each group"
     count = f" ({counted(n_groups, 'group')})" if n_groups else ""
     return f"Folds keep the rows of {what} together{count}, so the held-out scores are for new ones."
 
 
 def time_note(name: str, n_unknown: int = 0) -> str:
-    unknown = f" That leaves out {counted(n_unknown, 'row')} with no time." * bool(n_unknown)
+    """Tells the user which column put the rows in order."""
+    unknown = f" That leaves out {counted(n_unknown, 'row')} with no time." if n_unknown else ""
     return f"Held-out rows were predicted from earlier rows only, in order of {quoted(name)}.{unknown}"

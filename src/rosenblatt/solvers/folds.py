@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, read_only
 from rosenblatt.core.threads import on_threads
-from rosenblatt.data.folds import group_folds, random_folds
+from rosenblatt.data.folds import FOLDS, Splitter
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.hessian import Hessian
@@ -17,8 +17,6 @@ from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.runs import Limits
-
-FOLDS = 5
 
 # Once this many rows have been held out, further folds would hardly change the choice.
 _ENOUGH_HELD_OUT = 1200
@@ -89,13 +87,12 @@ def _fold_numbers(whole: Part, groups: Array | None, stratified: bool, seed: int
     """Rows of weight zero count as absent. They get a number past the last fold, as do rows that are never held out."""
     used = whole.used_rows()
     numbers = np.full(len(whole.y), FOLDS, np.uint8)
-    classes = whole.y[used] if stratified else None
-    if groups is None:
-        numbers[used] = random_folds(len(used), FOLDS, classes, seed)
-    else:
-        numbers[used] = group_folds(np.unique(groups[used], return_inverse=True)[1], FOLDS, classes, seed)
-    if classes is not None:  # A class that lies in one fold could not be learned there, whatever the penalty.
-        present = np.zeros((classes.max() + 1, FOLDS), bool)
-        present[classes, numbers[used]] = True
-        numbers[used[present.sum(axis=1)[classes] < 2]] = FOLDS
+    y = whole.y[used]
+    if groups is not None:
+        groups = np.unique(groups[used], return_inverse=True)[1]
+    numbers[used] = Splitter(stratified=stratified, seed=seed).folds(y, groups)
+    if stratified:  # A class that lies in one fold could not be learned there, whatever the penalty.
+        present = np.zeros((y.max() + 1, FOLDS), bool)
+        present[y, numbers[used]] = True
+        numbers[used[present.sum(axis=1)[y] < 2]] = FOLDS
     return numbers

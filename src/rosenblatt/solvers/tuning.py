@@ -7,10 +7,11 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.threads import on_threads
+from rosenblatt.data.folds import FOLDS
 from rosenblatt.data.parts import LocalParts
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.rows import stored_values
-from rosenblatt.solvers.folds import FOLDS, Fold, FoldResult, make_folds
+from rosenblatt.solvers.folds import Fold, FoldResult, make_folds
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty

@@ -13,9 +13,10 @@ from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.io.table import Table
 from rosenblatt.kernels.rows import as_dense
 from rosenblatt.model_selection.evaluate import held_out_scores, scores_on
-from rosenblatt.model_selection.fitting import HeldOut, Request, hold_out, names_in, repeating_identifiers
+from rosenblatt.model_selection.fitting import hold_out, names_in, repeating_identifiers
 from rosenblatt.model_selection.metrics import Scores
-from rosenblatt.model_selection.outcomes import on_features
+from rosenblatt.model_selection.outcomes import HeldOut, on_features
+from rosenblatt.model_selection.splits import Request
 from rosenblatt.preprocessing import Choices, Encoded, is_table, learn_and_transform
 from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.workflow.report import content, proofs

@@ -21,8 +21,8 @@ from rosenblatt.io.labels import check_weight_count
 from rosenblatt.io.options import Columns, DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore, Reading
 from rosenblatt.io.table import Table
 from rosenblatt.model_selection.evaluate import check_folds
-from rosenblatt.model_selection.fitting import Request, fit_by_groups, groups_of
-from rosenblatt.model_selection.splits import NothingHeldOutError
+from rosenblatt.model_selection.in_memory import fit_by_groups, groups_of
+from rosenblatt.model_selection.splits import NothingHeldOutError, Request
 from rosenblatt.model_selection.threshold import check_threshold, threshold_from
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import KINDS, model_class, save, with_public_features

@@ -1,0 +1,194 @@
+"""Cross-validation of rows in memory."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array, Floats, is_sparse
+from rosenblatt.core.threads import on_threads
+from rosenblatt.core.wording import counted
+from rosenblatt.data.checks import check_length, finite_column, row_weights
+from rosenblatt.data.folds import FOLDS, Masks, Splitter
+from rosenblatt.data.labels import encode_labels
+from rosenblatt.model_selection import splits
+from rosenblatt.model_selection.copies import copied_rows
+from rosenblatt.model_selection.outcomes import (
+    HeldOut,
+    Outcomes,
+    on_features,
+    outcomes_of,
+    take_optional,
+    with_same_classes,
+)
+from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows, take_rows
+from rosenblatt.preprocessing import learn_and_transform
+from rosenblatt.preprocessing.frames import Frame
+
+ROWS_FOR_ONE_SPLIT = 50_000
+"""From here on, one fifth of the rows tells an accuracy to within half a point."""
+_VALUES_FOR_ONE_SPLIT = 5_000_000
+"""A table with more values than this is split once from a tenth as many rows on."""
+_VALUES_FOR_THREADS = 250_000
+"""With fewer, starting threads takes longer than it saves."""
+
+
+class _Rows(NamedTuple):
+    """The table that each fold takes its rows from."""
+
+    X: Any
+    targets: Array
+    """As the clones are given them: values, labels or class numbers."""
+    classes: Array | None
+    codes: Array | None
+    """Each row's class number."""
+    weights: Floats | None
+
+
+class _Splits(NamedTuple):
+    masks: list[Masks]
+    groups: Array | None
+    """Each row's group, or which rows are copies of each other."""
+    groups_to_fit: Array | None
+    """The final model is not told of copies, so its clones are not."""
+    notes: list[str]
+
+
+def hold_out(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -> HeldOut:
+    """Split the rows, and fit and test a clone on each fold, on threads if the table is large."""
+    rows = _checked_rows(model, X, y, sample_weight)
+    table = X.table if isinstance(X, Frame) else X
+    n_rows = len(rows.targets)
+    n_values = table.nnz if is_sparse(table) else int(np.prod(getattr(table, "shape", n_rows)))
+    once = request.folds is None and _is_large(n_rows, n_values)
+    split = _without_untrainable(_split(rows, request, once=once), rows)
+    n_jobs = model.n_jobs if _is_ours(model) and n_values >= _VALUES_FOR_THREADS else 1
+    results = on_threads(lambda masks: _run_fold(model, rows, split, masks), split.masks, n_jobs)
+    outcomes, models = zip(*results, strict=True)
+    return HeldOut(with_same_classes(outcomes), list(models), table, split.notes)
+
+
+def _is_ours(model: Any) -> bool:
+    return hasattr(model, "choose")
+
+
+def _is_large(n_rows: int, n_values: int) -> bool:
+    return n_rows >= ROWS_FOR_ONE_SPLIT or (n_values > _VALUES_FOR_ONE_SPLIT and n_rows >= ROWS_FOR_ONE_SPLIT / 10)
+
+
+def _checked_rows(model: Any, X: Any, y: Any, sample_weight: Any) -> _Rows:
+    n_rows = count_rows(X)
+    ours = _is_ours(model)
+    classifies = model.classifies if ours else model.__sklearn_tags__().estimator_type == "classifier"
+    if classifies:
+        classes, codes = encode_labels(y)
+        check_length("y", codes, n_rows)
+        # Class numbers are quicker to train on, but class weights go by label.
+        targets = codes if ours and not isinstance(model.class_weight, Mapping) else classes.take(codes)
+    else:
+        classes = None
+        codes = None
+        targets = finite_column(y, "y", n_rows)
+    weights = None if sample_weight is None else row_weights(sample_weight, n_rows)
+    return _Rows(X, targets, classes, codes, weights)
+
+
+def _run_fold(model: Any, rows: _Rows, split: _Splits, masks: Masks) -> tuple[Outcomes, Any]:
+    """The outcomes on a fold's test rows, and the clone that was fitted on its training rows."""
+    test = np.flatnonzero(masks.test)
+    if _can_fit_in_place(model, rows.X):
+        fitted, features = _fit_in_place(model, rows, split.groups_to_fit, masks.train)
+        outcomes = outcomes_of(on_features(fitted), take_rows(features, test), rows.targets[test])
+    else:
+        fitted = _fit_on_copy(model, rows, split.groups_to_fit, masks.train)
+        outcomes = outcomes_of(fitted, take_rows(rows.X, test), rows.targets[test])
+    if rows.classes is not None and rows.targets is rows.codes:  # The clone knows the classes by number only.
+        outcomes = outcomes._replace(classes=rows.classes[outcomes.classes])
+    return outcomes._replace(group=take_optional(split.groups, test), weight=take_optional(rows.weights, test)), fitted
+
+
+def _can_fit_in_place(model: Any, X: Any) -> bool:
+    return _is_ours(model) and (isinstance(X, Frame) or (model.features == "auto" and hasattr(X, "dtype")))
+
+
+def _fit_in_place(model: Any, rows: _Rows, groups: Array | None, train: Array) -> tuple[Any, Any]:
+    """A fitted clone, and all the rows' features. A weight of zero hides a row from the encoders and from training."""
+    weights = train if rows.weights is None else np.where(train, rows.weights, 0)
+    if not isinstance(rows.X, Frame):
+        return fit_by_groups(model.clone(), rows.X, rows.targets, groups, weights), rows.X
+    encoded = learn_and_transform(rows.X, model.features, weights, n_jobs=model.n_jobs)
+    return fit_by_groups(model.clone(), encoded, rows.targets, groups, weights), encoded.features
+
+
+def _fit_on_copy(model: Any, rows: _Rows, groups: Array | None, train: Array) -> Any:
+    """A clone that was fitted on a copy of the training rows."""
+    if _is_ours(model):
+        clone = model.clone()
+    else:
+        from sklearn import base
+
+        clone = base.clone(model)
+    chosen = np.flatnonzero(train)
+    X = take_rows(rows.X, chosen)
+    weights = take_optional(rows.weights, chosen)
+    return fit_by_groups(clone, X, rows.targets[chosen], take_optional(groups, chosen), weights)
+
+
+def fit_by_groups(model: Any, X: Any, y: Any, groups: Array | None, sample_weight: Array | None = None) -> Any:
+    """Fit the model. One that cross-validates its penalty is told which rows belong together."""
+    options = {} if sample_weight is None else {"sample_weight": sample_weight}
+    if groups is not None and "groups" in inspect.signature(model.fit).parameters:
+        options["groups"] = groups
+    return model.fit(X, y, **options)
+
+
+def groups_of(request: Request, n_rows: int) -> tuple[list[str], Array | None]:
+    """The columns that group the rows, and each row's group."""
+    if not request.groups:
+        return [], None
+    columns = {name: splits.group_numbers(splits.as_cells(cells, name)) for name, cells in request.groups.items()}
+    for name, numbers in columns.items():
+        check_length(name, numbers, n_rows)
+    return splits.linked_groups(columns, request.folds or FOLDS)
+
+
+def _split(rows: _Rows, request: Request, *, once: bool) -> _Splits:
+    n_rows = len(rows.targets)
+    y = rows.targets if rows.codes is None else rows.codes
+    names, named_groups = groups_of(request, n_rows)
+    groups = copied_rows(rows.X, y) if request.groups is None and not request.time else named_groups
+    n_groups = n_rows if groups is None else int(groups.max()) + 1
+    notes = []
+    if names:
+        notes.append(splits.group_note(names, n_groups))
+    elif groups is not None:
+        notes.append(f"Folds keep copies of a row together, since only {n_groups:,} of the {n_rows:,} rows differ.")
+    time = None
+    if request.time:
+        ((name, cells),) = request.time.items()
+        time = splits.time_values(splits.as_cells(cells, name))
+        check_length(name, time, n_rows)
+        notes.append(splits.time_note(name, int(np.isnan(time).sum())))
+    n_folds = min(request.folds or FOLDS, n_groups)
+    splitter = Splitter(n_folds, once=once, stratified=rows.codes is not None)
+    masks = [each for each in splitter.masks(y, groups, time) if each.test.any()]
+    return _Splits(masks, groups, named_groups, notes)
+
+
+def _without_untrainable(split: _Splits, rows: _Rows) -> _Splits:
+    """Only the folds that leave enough to train on. It is an error if none does."""
+    usable = [masks for masks in split.masks if _can_train(masks.train, rows)]
+    notes = list(split.notes)
+    if not usable:
+        needs = "rows" if rows.codes is None else "rows of two classes"
+        raise NothingHeldOutError(" ".join([f"No fold leaves {needs} to train on, so none can be held out.", *notes]))
+    if skipped := len(split.masks) - len(usable):
+        notes.append(f"Passed over {counted(skipped, 'fold')} that left too little to train on, such as one class.")
+    return split._replace(masks=usable, notes=notes)
+
+
+def _can_train(train: Array, rows: _Rows) -> bool:
+    if rows.weights is not None:
+        train = train & (rows.weights > 0)
+    return bool(train.any() and (rows.codes is None or np.ptp(rows.codes[train])))
