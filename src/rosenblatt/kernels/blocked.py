@@ -1,7 +1,7 @@
 """The perceptron rule for many wide rows of weights, which are read once for every four rows.
 
 Such weights overflow the first-level cache, so reading them is most of the work. After an update, only the two
-scores that changed are mended for the rows that wait. The result is that of `run_epoch`.
+scores that changed are computed again for the rows that wait. The result is that of `run_epoch`.
 """
 
 import math
@@ -33,11 +33,11 @@ def run_in_blocks(scores: Floats, rows: Array, targets: Array, row_weights: Floa
             i = block[place]
             updates = state.tally.updates
             target = np.int64(targets[i])
-            lead, rival, close = _judge(scores[place], target, state.rule.margin)
-            if rarely(close):
-                lead, rival = best_rival(rows, i, target, weights)
-            correct(rows, i, target, rival, lead, weight_of(row_weights, i), state)
-            state.tally.checksum += lead
+            margin, rival, near_tie = _best_rival_among(scores[place], target, state.rule.margin)
+            if rarely(near_tie):
+                margin, rival = best_rival(rows, i, target, weights)
+            correct(rows, i, target, rival, margin, weight_of(row_weights, i), state)
+            state.tally.checksum += margin
             if state.tally.updates != updates and place < BLOCK - 1:
                 score_pair(rows, block, weights, weights[:, BIAS], target, rival, scores)
 
@@ -49,15 +49,15 @@ def _row(order: Order, turn: int) -> Any:
 
 
 @inlined
-def _judge(scores: Floats, target: Any, margin: float) -> tuple[float, Any, bool]:
-    """The target's lead, its best rival, and whether rounding could have changed what follows from them."""
+def _best_rival_among(scores: Floats, target: Any, required: float) -> tuple[float, Any, bool]:
+    """The target's margin, its best rival, and whether rounding could have changed what follows from them."""
     best = -math.inf
     second = -math.inf
-    rival = np.int64(target == 0)
+    rival = np.int64(1 if target == 0 else 0)
     for k in range(len(scores)):
         if k != target:
             second = max(second, min(scores[k], best))
             rival = np.int64(k) if scores[k] > best else rival
             best = max(best, scores[k])
-    lead = scores[target] - best
-    return lead, rival, min(best - second, abs(lead), abs(lead - margin)) <= NEAR_TIE * abs(best)
+    margin = scores[target] - best
+    return margin, rival, min(best - second, abs(margin), abs(margin - required)) <= NEAR_TIE * abs(best)

@@ -1,4 +1,4 @@
-"""The perceptron rule in its dual form.
+"""The perceptron rule in its dual form (Aizerman, Braverman and Rozonoer, 1964).
 
 The weights of a perceptron are a sum of the rows that it got wrong. So a score needs no weights, only how alike
 a row is to each of those rows, and any kernel K can say that:
@@ -16,18 +16,19 @@ from rosenblatt.kernels.simd.compile import compiled, inlined
 
 
 @compiled
-def learn(similarity: Floats, scores: Floats, order: Array, visits: Any, margin: float, tie: int) -> None:
+def learn(similarity: Floats, scores: Floats, order: Array, visits: Any, required: float, tie: int) -> None:
     """Visit rows in `order`. `similarity[i, j]` is their kernel, and `scores[k, i]` is output k's score of row i.
 
     `visits` has each one's target and rate. One that causes an update gets its rival class there, and any other -1.
+    A row is learned if it is a mistake, or if its margin is less than `required`.
     """
     for turn in range(len(order)):
         i = order[turn]
         target = visits.targets[turn]
-        lead, rival = lead_over_rival(scores[:, i], target)
-        visits.mistaken[turn] = winner(target, rival, lead, tie) != target
+        margin, rival = margin_over_rival(scores[:, i], target)
+        visits.mistaken[turn] = winner(target, rival, margin, tie) != target
         visits.rivals[turn] = -1
-        if visits.mistaken[turn] or lead < margin:
+        if visits.mistaken[turn] or margin < required:
             visits.rivals[turn] = rival
             update(scores, target, rival, visits.rates[turn], similarity[i])
 
@@ -45,7 +46,7 @@ def update(scores: Floats, target: int, rival: int, rate: float, similarity: Flo
 
 
 @inlined
-def lead_over_rival(scores: Floats, target: int) -> tuple[float, int]:
+def margin_over_rival(scores: Floats, target: int) -> tuple[float, int]:
     """By how much the target class outscores the best other class, and which that is. Two classes share one score."""
     if len(scores) == 1:
         return scores[0] * (2 * target - 1), 1 - target
@@ -55,7 +56,7 @@ def lead_over_rival(scores: Floats, target: int) -> tuple[float, int]:
 
 @inlined
 def _first_best(scores: Floats, left_out: int) -> int:
-    best = int(left_out == 0)
+    best = 1 if left_out == 0 else 0
     for k in range(len(scores)):
         if k != left_out and scores[k] > scores[best]:
             best = k
@@ -64,8 +65,9 @@ def _first_best(scores: Floats, left_out: int) -> int:
 
 @compiled
 def count_votes(similarity: Floats, updates: Any, zero_is_positive: bool, scores: Floats, votes: Floats) -> None:
-    """Replay the updates. The perceptron after each one votes on every new row, for as long as it lasted.
+    """The voted perceptron (Freund and Schapire, 1999).
 
+    The updates are replayed, and the perceptron after each one votes on every new row, for as long as it lasted.
     `similarity[i, j]` is the kernel of kept row i and new row j. `scores` and `votes` start at zero.
     Two classes share one tally, as they share one score.
     """

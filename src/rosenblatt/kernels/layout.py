@@ -26,7 +26,7 @@ def widen(parameters: Floats) -> Floats:
 
 
 def aligned_zeros(*shape: int) -> Floats:
-    """A vector load that straddles two cache lines costs double."""
+    """Zeros that start on a cache line, since a vector load that straddles two cache lines costs double."""
     if shape[-1] < 8 * LANES:
         return np.zeros(shape)
     room = np.zeros(math.prod(shape) + LANES)

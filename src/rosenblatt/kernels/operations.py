@@ -1,7 +1,8 @@
 """What a kernel can do with row `i` of dense or sparse rows. A loop that is built on these serves both.
 
-Each operation is a plain loop here, which is what a debugger steps through. Where `compiled_as` names a twin from
-`simd/fast.py`, compiled code uses that. Weights are contiguous float64, `padded` long, and `i` is unsigned.
+Each operation is a plain loop here, which is what a debugger steps through. Where `compiled_as` names a vectorised
+variant from `simd/fast.py`, compiled code uses that.
+Weights are contiguous float64, `padded` long, and `i` is unsigned.
 """
 
 from typing import Any, NamedTuple
@@ -64,7 +65,10 @@ def dot(rows: Any, i: Any, weights: Floats) -> tuple[float, float]:
 @compiled_as(dense=fast.dense_four_dots)
 def four_dots(rows: Any, i: Any, a: Floats, b: Floats, c: Floats, d: Floats) -> tuple[float, ...]:
     """Row `i`, read once, times four sets of weights."""
-    first = second = third = fourth = 0.0
+    first = 0.0
+    second = 0.0
+    third = 0.0
+    fourth = 0.0
     for place in places(rows, i):
         j, x = entry(rows, i, place)
         first = first + x * a[j]
@@ -145,7 +149,10 @@ def add_to_sums(rows: Any, i: Any, weight: float, sums: ColumnSums) -> None:
         if x != 0:
             offset = x - sums.pivot[j]
             radius = sums.radius[j]
-            offset = radius if offset > radius else -radius if offset < -radius else offset
+            if offset > radius:
+                offset = radius
+            elif offset < -radius:
+                offset = -radius
             sums.filled[j] += weight
             sums.first[j] += weight * offset
             sums.second[j] += weight * offset * offset
@@ -171,8 +178,8 @@ def fetch_distance(rows: Any) -> int:
     return 6
 
 
-@compiled_as(dense=fast.dense_arrives_unasked)
-def _arrives_unasked(rows: Any) -> bool:
+@compiled_as(dense=fast.dense_prefetched_by_hardware)
+def _prefetched_by_hardware(rows: Any) -> bool:
     """Whether rows that are taken in order need no `fetch`. Short ones do not, and a sparse `dot` does its own."""
     return True
 
@@ -212,7 +219,7 @@ def row_at(rows: Any, order: Order, turn: int) -> Any:
     if order.listed:
         i = np.uint64(order.picks[i])
         coming = np.uint64(order.picks[coming])
-    if order.listed or not _arrives_unasked(rows):
+    if order.listed or not _prefetched_by_hardware(rows):
         fetch(rows, coming)
     return i
 
@@ -220,6 +227,6 @@ def row_at(rows: Any, order: Order, turn: int) -> Any:
 @inlined
 def row_in_order(rows: Any, place: int, n_rows: int) -> Any:
     """`row_at`, for rows as they lie."""
-    if not _arrives_unasked(rows):
+    if not _prefetched_by_hardware(rows):
         fetch(rows, np.uint64(min(place + fetch_distance(rows), n_rows - 1)))
     return np.uint64(place)

@@ -1,4 +1,4 @@
-"""The door to the kernels: any table becomes one of a few checked forms."""
+"""Converting any table of numbers to one of the few checked forms that kernels take."""
 
 from functools import cache
 from typing import Any
@@ -26,7 +26,7 @@ __all__ = [
 LARGEST = 1e145
 """Training sums squares, which would overflow on larger values."""
 
-_VALUES_A_TURN = 2**14
+_VALUES_A_BLOCK = 2**14  # Transposed at a time.
 _SORTED, _UNSORTED, _BROKEN = range(3)
 
 
@@ -54,8 +54,8 @@ def as_rows(X: Any, *, any_order: bool = False) -> Rows:
 
 
 def _by_rows(values: Array) -> Array:
-    """A table held by columns is turned a block at a time, which stays in the cache."""
-    step = max(64, _VALUES_A_TURN // values.shape[1])
+    """A table held by columns is transposed a block at a time, which stays in the cache."""
+    step = max(64, _VALUES_A_BLOCK // values.shape[1])
     if values.flags.c_contiguous or len(values) <= step:
         return np.ascontiguousarray(values)
     rows = np.empty(values.shape, values.dtype)
@@ -128,9 +128,9 @@ def _scipy_from_tensor(tensor: Any) -> Any:
 def _as_csr(matrix: Any) -> Csr:
     data: Array = np.ascontiguousarray(matrix.data, dtype=_float_type(matrix.dtype))
     index = np.result_type(matrix.indices, matrix.indptr, np.int32)
-    indices, indptr = (
-        np.ascontiguousarray(a, dtype=index).view(f"u{index.itemsize}") for a in (matrix.indices, matrix.indptr)
-    )
+    unsigned = f"u{index.itemsize}"
+    indices = np.ascontiguousarray(matrix.indices, dtype=index).view(unsigned)
+    indptr = np.ascontiguousarray(matrix.indptr, dtype=index).view(unsigned)
     rows = Csr(read_only(data), read_only(indices), read_only(indptr), int(matrix.shape[1]))
     state = _index_state(rows) if rows.shape == matrix.shape else _BROKEN
     if state == _BROKEN:
@@ -144,6 +144,7 @@ def _as_csr(matrix: Any) -> Csr:
 
 @compiled
 def _index_state(rows: Csr) -> int:
+    """Whether the indices are sorted, unsorted or out of bounds. A fall is an index no higher than the one before."""
     available = np.uint64(min(len(rows.data), len(rows.indices)))
     falls = 0
     for i in range(np.uint64(len(rows.indptr) - 1)):
@@ -160,7 +161,9 @@ def _index_state(rows: Csr) -> int:
     for place in range(len(indices) - 1):
         highest = max(highest, indices[place + 1])
         falls += indices[place] >= indices[place + 1]
-    return _BROKEN if highest >= np.uint64(rows.n_columns) else _UNSORTED if falls else _SORTED
+    if highest >= np.uint64(rows.n_columns):
+        return _BROKEN
+    return _UNSORTED if falls else _SORTED
 
 
 def as_matrix(rows: Any) -> Any:

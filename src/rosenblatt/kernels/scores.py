@@ -65,7 +65,7 @@ def score_pair(rows: Array, block: Any, weights: Floats, biases: Floats, one: An
 @compiled
 def score_columns(columns: Array, first: int, weights: Floats, bias: float, scores: Floats) -> None:
     """One output's `scores`, from row `first` on of a table held by columns, as frames are."""
-    fours = len(columns) & -4
+    fours = len(columns) // 4 * 4
     for start in range(0, len(scores), _ROWS_IN_CACHE):
         sums = scores[start : start + _ROWS_IN_CACHE]
         top = first + start

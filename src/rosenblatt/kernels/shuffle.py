@@ -1,10 +1,11 @@
 """A fresh order of the rows for each epoch, from a seed and the epoch's number alone.
 
-A large table is cut into runs of 16 rows, and the runs are shuffled. Then 128 of them at a time are dealt
-together like packs of cards, each cut at a random place. Neighbours in the order still come from all over the
+A large table is cut into runs of 16 rows, and the runs are shuffled. Then 128 of them at a time are interleaved,
+each starting from a random place. Neighbours in the order still come from all over the
 table, so a file sorted by class trains as well as under a full shuffle, with far fewer misses in the cache.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -14,13 +15,13 @@ from rosenblatt.kernels.simd.compile import compiled, inlined
 
 _FULL_SHUFFLE_BELOW = 2**15
 _RUN = 16
-_RUNS_DEALT_TOGETHER = 128
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+_RUNS_INTERLEAVED = 128
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # SplitMix64's increment.
 
 
 def spare_length(n_rows: int) -> int:
     """How long `shuffle`'s spare array must be."""
-    return 0 if n_rows < _FULL_SHUFFLE_BELOW else -(-n_rows // _RUN)
+    return 0 if n_rows < _FULL_SHUFFLE_BELOW else math.ceil(n_rows / _RUN)
 
 
 @compiled
@@ -31,30 +32,31 @@ def shuffle(order: Array, runs: Array, seed: int, epoch: int) -> None:
         _permute(order, key)
         return
     _permute(runs, key)
-    for place in range(len(runs)):
+    for place in range(len(runs)):  # Each run's number becomes the row that it starts from.
         runs[place] = runs[place] * _RUN + (_scramble(key - np.uint64(place) * _GOLDEN) & np.uint64(_RUN - 1))
     filled = 0
-    for first in range(0, len(runs), _RUNS_DEALT_TOGETHER):
-        hand = runs[first : first + _RUNS_DEALT_TOGETHER]
+    for first in range(0, len(runs), _RUNS_INTERLEAVED):
+        starts = runs[first : first + _RUNS_INTERLEAVED]
         highest = 0
-        for cut in hand:
-            highest = max(highest, cut | (_RUN - 1))
+        for start in starts:
+            highest = max(highest, start | (_RUN - 1))
         for turn in range(_RUN):
             if highest < len(order):
-                dealt = order[filled : filled + len(hand)]
-                for place in range(len(hand)):
-                    dealt[place] = _card(hand[place], turn)
-                filled += len(hand)
+                interleaved = order[filled : filled + len(starts)]
+                for place in range(len(starts)):
+                    interleaved[place] = _row_in_run(starts[place], turn)
+                filled += len(starts)
                 continue
-            for cut in hand:  # The table's last run may be short.
-                if _card(cut, turn) < len(order):
-                    order[filled] = _card(cut, turn)
+            for start in starts:  # The table's last run may be short.
+                if _row_in_run(start, turn) < len(order):
+                    order[filled] = _row_in_run(start, turn)
                     filled += 1
 
 
 @inlined
-def _card(cut: Any, turn: int) -> Any:
-    return (cut & -_RUN) | ((cut + turn) & (_RUN - 1))
+def _row_in_run(start: Any, turn: int) -> Any:
+    """The row that comes `turn` places after `start`, wrapping round within its run."""
+    return (start & -_RUN) | ((start + turn) & (_RUN - 1))
 
 
 @inlined

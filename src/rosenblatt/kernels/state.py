@@ -19,7 +19,9 @@ FIRST_WINS, LAST_WINS, NOBODY_WINS = range(3)
 
 def tie_code(tie: Tie, n_outputs: int) -> int:
     """Among several classes, a tie that is no mistake goes to the first."""
-    return NOBODY_WINS if tie == "mistake" else LAST_WINS if tie == "positive" and n_outputs == 1 else FIRST_WINS
+    if tie == "mistake":
+        return NOBODY_WINS
+    return LAST_WINS if tie == "positive" and n_outputs == 1 else FIRST_WINS
 
 
 @record_fields

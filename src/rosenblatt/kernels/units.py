@@ -1,6 +1,6 @@
 """Association units: their outputs, and the search for corners that are worth a unit.
 
-`signals[j, i]` is row i's value in wired column j, standardised. With the rows along the last axis, one wire's
+`signals[j, i]` is row i's value in the units' column j, standardised. With the rows along the last axis, one input's
 work on many rows runs on vector instructions.
 """
 
@@ -40,7 +40,7 @@ def fire(signals: Array, wiring: Any, floors: Array, room: Array, outputs: Array
                 _fire_unit(run, length, wiring, first_unit + u, floors[first_unit + u], sums[u])
             in_squares = length - length % LANES if width == LANES else 0
             for i in range(0, in_squares, LANES):
-                _turn_square(sums, i, outputs, first_row + i, column)
+                _transpose_square(sums, i, outputs, first_row + i, column)
             for i in range(in_squares, length):
                 for u in range(width):
                     outputs[first_row + i, column + u] = sums[u, i]
@@ -48,24 +48,24 @@ def fire(signals: Array, wiring: Any, floors: Array, room: Array, outputs: Array
 
 @inlined
 def _fire_unit(run: Array, count: int, wiring: Any, unit: int, floor: Any, sums: Array) -> None:
-    """max(floor, bias + the sum over the unit's wires of weight * clip(signal, low, high)), for a run of rows."""
+    """max(floor, bias + the sum over the unit's inputs of weight * clip(signal, low, high)), for a run of rows."""
     starts, sources, lows, highs, weights, biases = wiring
     bias = biases[unit]
     for i in range(RUN):
         sums[i] = bias
-    for wire in range(np.uint64(starts[unit]), np.uint64(starts[unit + 1])):
-        _add_wire(sums, run[np.uint64(sources[wire])], count, lows[wire], highs[wire], weights[wire])
+    for k in range(np.uint64(starts[unit]), np.uint64(starts[unit + 1])):
+        _add_input(sums, run[np.uint64(sources[k])], count, lows[k], highs[k], weights[k])
     for i in range(RUN):
         sums[i] = sums[i] if sums[i] > floor else floor
 
 
-@compiled_as(dense=tiles.add_wire)
-def _add_wire(sums: Array, signal: Array, count: int, low: Any, high: Any, weight: Any) -> None:
+@compiled_as(dense=tiles.add_input)
+def _add_input(sums: Array, signal: Array, count: int, low: Any, high: Any, weight: Any) -> None:
     sums[:count] += weight * np.fmin(np.fmax(signal[:count], low), high)
 
 
-@compiled_as(dense=tiles.turn_square)
-def _turn_square(sums: Array, first: int, outputs: Array, row: int, column: int) -> None:
+@compiled_as(dense=tiles.transpose_square)
+def _transpose_square(sums: Array, first: int, outputs: Array, row: int, column: int) -> None:
     outputs[row : row + LANES, column : column + LANES] = sums[:, first : first + LANES].T
 
 
@@ -73,7 +73,7 @@ def _turn_square(sums: Array, first: int, outputs: Array, row: int, column: int)
 def find_corners(
     bins: Array,
     targets: Array,
-    guesses: Array,
+    predictions: Array,
     limit: Any,
     rate: float,
     anchors: Array,
@@ -86,9 +86,10 @@ def find_corners(
 ) -> None:
     """Close in on one row after another by a few cuts, each the one that best explains what is not yet explained.
 
-    `anchors[path]` is that row, and which row of `targets` and `guesses` to go by. `cuts[path, depth]` gets the
+    This is gradient boosting on histograms, with one branch of each tree.
+    `anchors[path]` is that row, and which row of `targets` and `predictions` to go by. `cuts[path, depth]` gets the
     column, the last bin below the cut, and whether the row lies above it. A cut is chosen among
-    `columns[path, depth]`, on up to `n_tried` rows, and then moves the guesses on its two sides by `rate` of the way.
+    `columns[path, depth]`, on up to `n_tried` rows, and then moves the predictions on its two sides by `rate` of the way.
     `bins` is (rows, columns), and only its first `len(rows)` rows are used.
     """
     n_rows = len(rows)
@@ -96,7 +97,7 @@ def find_corners(
         anchor = anchors[path, 0]
         output = anchors[path, 1]
         target = targets[output]
-        guess = guesses[output]
+        prediction = predictions[output]
         count = n_rows
         i = np.uint64(anchor)
         for place in range(n_rows):  # Each path starts elsewhere, and so tries other rows.
@@ -105,7 +106,7 @@ def find_corners(
         for depth in range(cuts.shape[1]):
             tried = rows[: min(n_tried, max(count // 2, min(count, 8)))]
             column, last, gain, below, above = _best_cut(
-                bins, target, guess, limit, tried, columns[path, depth], histograms
+                bins, target, prediction, limit, tried, columns[path, depth], histograms
             )
             if column < 0:
                 break
@@ -115,41 +116,50 @@ def find_corners(
             cut[1] = last
             cut[2] = is_above
             gains[column] += gain
-            kept = np.uint64(0)
+            n_kept = np.uint64(0)
             column_bins = bins[:, column]
             base = np.float32(rate * below)
             rise = np.float32(rate * (above - below))
-            for i in rows[:count]:
+            for i in rows[:count]:  # Keep the rows on the anchor's side. A branch here could not be predicted.
                 side = np.uint8(column_bins[i] > last)
-                guess[i] += base + np.float32(side) * rise
-                rows[kept] = i
-                kept += side ^ np.uint64(not is_above)
-            count = int(np.int64(kept))
+                prediction[i] += base + np.float32(side) * rise
+                rows[n_kept] = i
+                n_kept += side ^ np.uint64(not is_above)
+            count = int(np.int64(n_kept))
 
 
 @inlined
 def _best_cut(
-    bins: Array, target: Array, guess: Array, limit: Any, rows: Array, columns: Array, histograms: Array
+    bins: Array, target: Array, prediction: Array, limit: Any, rows: Array, columns: Array, histograms: Array
 ) -> Any:
     """The column and bin whose two sides differ most in their mean residuals, the gain, and those two means.
 
     Each mean counts two imaginary rows with no residual, so that a side of few rows seldom wins by chance.
     """
-    best: Any = -1, 0, 0.0, 0.0, 0.0
+    best_column: Any = -1
+    best_bin = 0
+    best_gain = 0.0
+    best_below = 0.0
+    best_above = 0.0
     total = 0.0
     for c in range(len(columns)):
         for b in range(histograms.shape[1]):
             histograms[c, b, 0] = histograms[c, b, 1] = 0
     for i in rows:
-        # A guess that is beyond the limit has nothing left to explain.
-        residual = target[i] - min(max(guess[i], -limit), limit)
+        # A prediction that is beyond the limit has nothing left to explain.
+        residual = target[i] - min(max(prediction[i], -limit), limit)
         row = bins[i]
         total += residual
         for c in range(np.uint64(len(columns))):
             cell = histograms[c, row[columns[c]]]
-            cell[0], cell[1] = cell[0] + residual, cell[1] + np.float32(1)
+            # Both are read before either is written, so the two additions become one vector instruction.
+            residuals = cell[0] + residual
+            n_in_bin = cell[1] + np.float32(1)
+            cell[0] = residuals
+            cell[1] = n_in_bin
     for c in range(len(columns)):
-        left = count = 0.0
+        left = 0.0
+        count = 0.0
         for b in range(histograms.shape[1]):
             left = left + histograms[c, b, 0]
             count = count + histograms[c, b, 1]
@@ -159,6 +169,11 @@ def _best_cut(
                 below = left / (count + 2)
                 above = (total - left) / (len(rows) - count + 2)
                 gain = left * below + (total - left) * above
-                if gain >= best[2]:
-                    best = np.int64(columns[c]), b, gain, below, above
-    return best[0], best[1], max(0.0, best[2] - total**2 / (len(rows) + 2)), best[3], best[4]
+                if gain >= best_gain:
+                    best_column = np.int64(columns[c])
+                    best_bin = b
+                    best_gain = gain
+                    best_below = below
+                    best_above = above
+    gain_without_a_cut = total**2 / (len(rows) + 2)
+    return best_column, best_bin, max(0.0, best_gain - gain_without_a_cut), best_below, best_above

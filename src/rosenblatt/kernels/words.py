@@ -17,7 +17,11 @@ LANES = 32
 """`weigh_words` compares this many features at once, and sorts a row of up to eight times as many."""
 
 # Words are told apart by a 64-bit hash: FNV-1a, taken a character at a time.
-_BASIS, _PRIME, _MIXER, _HALF = map(np.uint64, (0xCBF29CE484222325, 0x100000001B3, 0x9E3779B97F4A7C15, 32))
+_BASIS = np.uint64(0xCBF29CE484222325)
+_PRIME = np.uint64(0x100000001B3)
+# A hash's slot comes from the high half of its product with this (Fibonacci hashing).
+_MIXER = np.uint64(0x9E3779B97F4A7C15)
+_HALF = np.uint64(32)
 
 
 @inlined
@@ -26,7 +30,12 @@ def _character(data: Array, at: Any) -> tuple[Any, Any]:
     first = np.int64(data[np.uint64(at)])
     if first < 0x80:
         return first, at + 1
-    length = 2 if first < 0xE0 else 3 if first < 0xF0 else 4
+    if first < 0xE0:
+        length = 2
+    elif first < 0xF0:
+        length = 3
+    else:
+        length = 4
     character = first & (0x7F >> length)
     for later in range(at + 1, min(at + length, len(data))):
         character = character << 6 | np.int64(data[later]) & 0x3F
@@ -63,7 +72,8 @@ def split_words(
     A word of more than `stem` letters is followed by its first so many, whose span has its end negated.
     Gives the count of distinct words, or -1 if `spans` or `words` is too short. `slots` must be longer than `spans`.
     """
-    n_words = n_found = 0
+    n_words = 0
+    n_found = 0
     at: Any
     for row in range(len(starts) - 1):
         at = np.int64(starts[row])
@@ -98,11 +108,12 @@ def split_words(
                 at = after
                 stop = after
                 length = length + 1
-            while role != BREAK and start >= 0:
+            while role != BREAK and start >= 0:  # The word, and then any second one.
                 if n_words == len(spans) or n_found == len(words):
                     return -1
-                words[np.uint64(n_found)] = number = _word_number(key, start, stop, slots, spans, n_words)
-                n_words += number == n_words
+                number = _word_number(key, start, stop, slots, spans, n_words)
+                words[np.uint64(n_found)] = number
+                n_words = max(n_words, number + 1)
                 n_found += 1
                 start = second
                 stop = second_stop
@@ -134,7 +145,7 @@ def weigh_words(
     indices: Array,
     ends: Array,
 ) -> None:
-    """Fill a CSR matrix with (1 + log times) * rarity for each word that has a feature, at a length of 1 a row.
+    """Fill a CSR matrix with TF-IDF: (1 + log times) * rarity for each word with a feature, at a length of 1 a row.
 
     `times`, which starts and ends as zeros, and `found` are scratch space that is `LANES` longer than `rarity`.
     """
@@ -143,7 +154,8 @@ def weigh_words(
         count = np.uint64(0)
         for at in range(np.uint64(indptr[row]), np.uint64(indptr[row + 1])):
             if features[words[at]] >= 0:
-                found[count] = feature = np.uint64(features[words[at]])
+                feature = np.uint64(features[words[at]])
+                found[count] = feature
                 count += np.uint64(times[feature] == 0)
                 times[feature] += 1
         padded = (count + np.uint64(LANES - 1)) & ~np.uint64(LANES - 1)

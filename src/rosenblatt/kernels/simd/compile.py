@@ -74,8 +74,11 @@ def _types(values: tuple[Any, ...]) -> tuple[Any, ...]:
             types.append((value.dtype, value.ndim, flags.c_contiguous, flags.fnc, flags.writeable))
         elif isinstance(value, tuple):
             types.append((type(value), _types(value)))
+        elif isinstance(value, np.generic):
+            types.append(value.dtype)
         else:
-            types.append(value.dtype if isinstance(value, np.generic) else _SCALARS.get(kind := type(value), kind))
+            kind = type(value)
+            types.append(_SCALARS.get(kind, kind))
     return tuple(types)
 
 
@@ -87,7 +90,8 @@ def _load(kernel: Any, arguments: tuple[Any, ...]) -> Any:
         if not cache.suits_numba():
             types = _numba_types(arguments)
             return numba_cache.load(name, kernel.new_compiler, types, _announce)
-        if not (code := cache.read(name)):
+        code = cache.read(name)
+        if not code:
             _announce()
             types = _numba_types(arguments)
             kernel.compiler.compile(types)
@@ -96,9 +100,8 @@ def _load(kernel: Any, arguments: tuple[Any, ...]) -> Any:
                 return result.entry_point  # It holds this process's objects or addresses.
             library = result.library
             names = result.fndesc
-            needs = [
-                own.name for own in library._final_module.functions if own.is_declaration and "llvm." not in own.name
-            ]
+            declared = [function.name for function in library._final_module.functions if function.is_declaration]
+            needs = [symbol for symbol in declared if "llvm." not in symbol]
             code = cache.Code(library._get_compiled_object(), names.llvm_cpython_wrapper_name, names.env_name, needs)
             cache.write(name, code)
         return cache.link(code, kernel)
@@ -125,12 +128,14 @@ def inlined(function: Function) -> Function:
 
 
 def compiled_as(*, dense: Any = None, sparse: Any = None) -> Callable[[Function], Function]:
-    """Like `inlined`, but a faster twin stands in for the plain function where the first argument is of its kind."""
+    """Like `inlined`, but a vectorised variant stands in for the plain function if the first argument suits it."""
 
     def define(plain: Function) -> Function:
         def declare(numba: Any) -> None:
             def choose(*types: Any, **_: Any) -> Any:
-                return (dense if types and isinstance(types[0], numba.types.Array) else sparse) or plain
+                is_dense = types and isinstance(types[0], numba.types.Array)
+                variant = dense if is_dense else sparse
+                return variant or plain
 
             numba.extending.overload(plain, jit_options=_INLINE_OPTIONS, strict=False)(choose)
 
@@ -156,7 +161,8 @@ def or_if_sparse(sparse: Callable[..., Any]) -> Callable[[Function], Function]:
 @contextmanager
 def announce_compiling(callback: Callable[[], object]) -> Iterator[None]:
     """Call back once, beforehand, if anything in the block has to be compiled."""
-    _listeners.append(once := cache(callback))
+    once = cache(callback)
+    _listeners.append(once)
     try:
         yield
     finally:

@@ -1,4 +1,4 @@
-"""Faster twins of the plain loops in `kernels/operations.py`, which says what each one does."""
+"""Vectorised variants of the plain loops in `kernels/operations.py`, which says what each one does."""
 
 from typing import Any
 
@@ -198,7 +198,7 @@ def dense_fetch_distance(rows: Array) -> int:
     return int(min(32, 2 + 64 * values_a_line(rows) // rows.shape[1]))
 
 
-def dense_arrives_unasked(rows: Array) -> bool:
+def dense_prefetched_by_hardware(rows: Array) -> bool:
     return bool(rows.shape[1] < LANES)
 
 

@@ -1,4 +1,4 @@
-"""The faster twin of the bank of filters in `kernels/waveforms.py`. A lane is a band."""
+"""The vectorised variant of the bank of filters in `kernels/waveforms.py`. A lane is a band."""
 
 import numpy as np
 
@@ -24,6 +24,11 @@ def filter_bands(samples: Floats, edges: Integers, sections: Floats, energies: F
             u = fma(a1, u1, fma(b1, u2, broadcast(x)))
             v = fma(a2, v1, fma(b2, v2, u))
             w = fma(a3, w1, fma(b3, w2, v))
-            u1, u2, v1, v2, w1, w2 = u, u1, v, v1, w, w1
+            u2 = u1
+            u1 = u
+            v2 = v1
+            v1 = v
+            w2 = w1
+            w1 = w
             square = fma(w, w, square)
         store(energies[tick], 0, square * gain * gain * broadcast(1 / (edges[tick + 1] - edges[tick])))
