@@ -89,7 +89,7 @@ def find_corners(
     This is gradient boosting on histograms, with one branch of each tree.
     `anchors[path]` is that row, and which row of `targets` and `predictions` to go by. `cuts[path, depth]` gets the
     column, the last bin below the cut, and whether the row lies above it. A cut is chosen among
-    `columns[path, depth]`, on up to `n_tried` rows, and then moves the predictions on its two sides by `rate` of the way.
+    `columns[path, depth]`, on up to `n_tried` rows, and then moves each side's predictions by `rate` of the way.
     `bins` is (rows, columns), and only its first `len(rows)` rows are used.
     """
     n_rows = len(rows)

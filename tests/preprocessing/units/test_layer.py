@@ -24,8 +24,8 @@ def slow_outputs(units, X):
     for i, x in enumerate(X):
         signal = (x[units.columns] - units.centres) / units.scales
         for u in range(len(units)):
-            wires = range(starts[u], starts[u + 1])
-            total = sum(weights[w] * min(max(signal[sources[w]], lows[w]), highs[w]) for w in wires)
+            inputs = range(starts[u], starts[u + 1])
+            total = sum(weights[w] * min(max(signal[sources[w]], lows[w]), highs[w]) for w in inputs)
             outputs[i, u] = max(total + biases[u], units.floors[u])
     return outputs
 
@@ -74,9 +74,9 @@ def test_the_file_gives_no_row_away(tmp_path):
     assert np.abs(signals[:, sources, np.newaxis] - np.column_stack([lows, highs])).min() > 1e-6
     # A hinge that was placed at a row would have that row exactly on its plane.
     sums = np.add.reduceat(signals[:, sources].clip(lows, highs) * weights, starts[:-1], axis=1) + biases
-    hinges = (np.arange(400) >= 200) & sums.any(axis=0)
-    assert hinges.sum() > 150
-    assert np.abs(sums - units.floors)[:, hinges].min() > 1e-7
+    relu_features = (np.arange(400) >= 200) & sums.any(axis=0)
+    assert relu_features.sum() > 150
+    assert np.abs(sums - units.floors)[:, relu_features].min() > 1e-7
 
 
 @pytest.mark.parametrize(

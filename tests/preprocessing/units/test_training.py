@@ -267,7 +267,7 @@ def test_one_epoch_is_enough_only_if_it_made_many_updates(keep):
     assert (blurred.n_iter_ == 1) == (keep == "auto")
 
 
-def test_one_wild_cell_does_not_flatten_a_regression():
+def test_one_outlier_does_not_flatten_a_regression():
     X = np.random.default_rng(0).normal(size=(2000, 3))
     y = X[:, 0] * X[:, 1]
     X[7, 0] = 999_999

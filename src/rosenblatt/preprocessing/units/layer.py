@@ -15,15 +15,17 @@ from rosenblatt.kernels.operations import LANES
 from rosenblatt.kernels.rows import Csr, Rows, as_dense, as_rows, row_range
 from rosenblatt.kernels.units import RUN, fire
 
-_OUTPUTS_AT_A_TIME = 2**20
-_ROWS_MEASURED = 1024
-_SILENCING_SCALE = 1e30
+_OUTPUTS_AT_A_TIME = 2**20  # Held while predicting.
+_ROWS_MEASURED = 1024  # For a unit's mean and standard deviation.
+_SILENCING_SCALE = 1e30  # Dividing by this makes any value's signal 0.
 
 
 class Wiring(NamedTuple):
-    """Unit u has the wires from `starts[u]` up to `starts[u + 1]`, and its sum is
+    """Which inputs each unit has, and how it weighs them.
 
-    biases[u] + the sum over its wires w of  weights[w] * clip(signal[sources[w]], lows[w], highs[w])
+    Unit u has the inputs from `starts[u]` up to `starts[u + 1]`, and its sum is
+
+        biases[u] + the sum over its inputs k of  weights[k] * clip(signal[sources[k]], lows[k], highs[k])
     """
 
     starts: Array
@@ -34,25 +36,35 @@ class Wiring(NamedTuple):
     biases: Array
 
     @classmethod
-    def of(cls, fan_ins: Any, sources: Any, *numbers: Any) -> "Wiring":
-        """From each unit's number of wires and the other fields, in the types that the kernels are compiled for."""
+    def of(cls, fan_ins: Array, sources: Array, lows: Array, highs: Array, weights: Array, biases: Array) -> "Wiring":
+        """From each unit's number of inputs and the other fields, in the types that the kernels are compiled for."""
         starts = np.zeros(len(fan_ins) + 1, np.int64)
         np.cumsum(fan_ins, out=starts[1:])
-        return cls(starts, np.array(sources, np.int64), *(np.array(values, np.float32) for values in numbers))
+        numbers = [np.array(values, np.float32) for values in (lows, highs, weights, biases)]
+        return cls(starts, np.array(sources, np.int64), *numbers)
 
     @property
     def fan_ins(self) -> Array:
+        """Each unit's number of inputs."""
         return self.starts[1:] - self.starts[:-1]
 
     def joined(self, other: "Wiring") -> "Wiring":
+        """These units, and then the other's."""
         mine = (self.fan_ins, *self[1:])
         theirs = (other.fan_ins, *other[1:])
         return Wiring.of(*map(np.concatenate, zip(mine, theirs, strict=True)))
 
     def only(self, kept: Array) -> "Wiring":
         """The units for which `kept` is True."""
-        wires = np.repeat(kept, self.fan_ins)
-        return Wiring.of(self.fan_ins[kept], *(values[wires] for values in self[1:-1]), self.biases[kept])
+        inputs = np.repeat(kept, self.fan_ins)
+        return Wiring.of(
+            self.fan_ins[kept],
+            self.sources[inputs],
+            self.lows[inputs],
+            self.highs[inputs],
+            self.weights[inputs],
+            self.biases[kept],
+        )
 
     def scaled(self, gains: Array, shifts: Array) -> "Wiring":
         """The wiring whose sums are `(sum - shift) * gain`."""
@@ -61,13 +73,14 @@ class Wiring(NamedTuple):
         return self._replace(weights=weights.astype(np.float32), biases=biases.astype(np.float32))
 
     def by_rank(self) -> list[Array]:
-        """Sources, lows, highs and weights, with a row for every unit's first wire, one for its second, and so on.
+        """Sources, lows, highs and weights, with a row for every unit's first input, one for its second, and so on.
 
-        A unit that has run out of wires has weights of 0.
+        A unit that has run out of inputs has weights of 0.
         """
         ranks = np.arange(self.fan_ins.max())[:, np.newaxis]
-        wires = np.minimum(self.starts[:-1] + ranks, self.starts[1:] - 1)
-        return [self.sources[wires], self.lows[wires], self.highs[wires], self.weights[wires] * (ranks < self.fan_ins)]
+        inputs = np.minimum(self.starts[:-1] + ranks, self.starts[1:] - 1)
+        weights = np.where(ranks < self.fan_ins, self.weights[inputs], 0)
+        return [self.sources[inputs], self.lows[inputs], self.highs[inputs], weights]
 
     def moments(self, signals: Array, floor: float) -> tuple[Floats, Floats]:
         """Each unit's mean and standard deviation over the first rows, with its sum held above `floor`."""
@@ -76,12 +89,14 @@ class Wiring(NamedTuple):
         shares = np.full(len(outputs), 1 / len(outputs), np.float32)
         outputs -= pivot  # So that a constant unit's variance is exactly 0.
         mean = (shares @ outputs).astype(np.float64)
-        return pivot + mean, np.sqrt((shares @ np.square(outputs, out=outputs) - mean**2).clip(0)) + 1e-6
+        variance = shares @ np.square(outputs, out=outputs) - mean**2
+        return pivot + mean, np.sqrt(variance.clip(0)) + 1e-6
 
     def outputs(self, signals: Array, floors: Array, *, after: int = 0) -> Array:
         """Each unit's sum, or its floor if that is more, for each row. They come `after` so many unfilled columns."""
         into = np.empty((signals.shape[1], after + len(floors)), np.float32)
-        fire(signals, tuple(self), floors, aligned_zeros(LANES + len(signals), RUN // 2).view(np.float32), into)
+        room = aligned_zeros(LANES + len(signals), RUN // 2).view(np.float32)
+        fire(signals, tuple(self), floors, room, into)
         return into
 
 
@@ -103,8 +118,10 @@ class Units:
 
     def __post_init__(self) -> None:
         """The arrays may come from a file, and the kernels check no bounds."""
-        self.wiring = wiring = Wiring.of(self.wiring.fan_ins, *self.wiring[1:])
-        self.columns, self.floors = np.array(self.columns, np.int64), np.array(self.floors, np.float32)
+        wiring = Wiring.of(self.wiring.fan_ins, *self.wiring[1:])
+        self.wiring = wiring
+        self.columns = np.array(self.columns, np.int64)
+        self.floors = np.array(self.floors, np.float32)
         sound = (
             self.columns.shape == self.centres.shape == self.scales.shape == (self.columns.size,)
             and self.floors.shape == wiring.biases.shape == (len(wiring.starts) - 1,)
@@ -127,7 +144,25 @@ class Units:
         return [f"unit {number}" for number in range(len(self))]
 
     def outputs(self, X: Any) -> Array:
-        """The units' outputs for rows of numbers, as (rows, units)."""
+        """The units' outputs for rows of numbers.
+
+        Parameters
+        ----------
+        X : array or sparse matrix of shape (rows, features)
+            The features, as the model's `encode` gives them.
+
+        Returns
+        -------
+        array of shape (rows, units)
+
+        Examples
+        --------
+        >>> import rosenblatt as rb
+        >>> X, y = rb.datasets.circles(100)
+        >>> model = rb.Perceptron(units=20).fit(X, y)
+        >>> model.units_.outputs(model.encode(X)).shape
+        (100, 20)
+        """
         return self.wiring.outputs(self._signals(as_rows(X, any_order=True)), self.floors)
 
     def rearranged(self, features: Rearrangement) -> "Units":
@@ -149,8 +184,8 @@ class Units:
             outputs = self.outputs(rows)  # They are all stored, which spares SciPy's slow search for zeros.
             places = np.tile(np.arange(len(self), dtype=np.int32), len(outputs))
             starts = np.arange(0, outputs.size + 1, len(self), dtype=np.int32)
-            own = csr_array((outputs.ravel(), places, starts), outputs.shape)
-            return as_rows(hstack([rows.to_scipy(), own], format="csr", dtype=kind))
+            block = csr_array((outputs.ravel(), places, starts), outputs.shape)
+            return as_rows(hstack([rows.to_scipy(), block], format="csr", dtype=kind))
         features = as_dense(rows)
         wide = self.wiring.outputs(self._signals(features), self.floors, after=self.n_features)
         if self.needs_float64:
@@ -165,7 +200,8 @@ class Units:
         """`finish` of the scores, a few rows at a time. The weights are the features' and then the units'."""
         if rows.shape[1] != self.n_features or weights.shape[1] != self.n_features + len(self):
             raise ValueError("The model's units do not fit its features.")
-        of_features, of_units = (np.ascontiguousarray(part) for part in np.hsplit(weights, [self.n_features]))
+        of_features = np.ascontiguousarray(weights[:, : self.n_features])
+        of_units = np.ascontiguousarray(weights[:, self.n_features :])
         step = max(1, _OUTPUTS_AT_A_TIME // len(self))
 
         def block(start: int) -> Array:
@@ -179,15 +215,16 @@ class Units:
         return np.concatenate(on_threads(block, range(0, rows.shape[0], step), n_jobs))
 
     def _signals(self, rows: Rows) -> Array:
-        return signals_of(wired_values(rows, self.columns), self.centres, self.scales)
+        return signals_of(column_values(rows, self.columns), self.centres, self.scales)
 
 
-def wired_values(rows: Rows, columns: Array) -> Array:
+def column_values(rows: Rows, columns: Array) -> Array:
     """Some columns of the rows, as a dense array of (columns, rows)."""
     return np.asarray(rows.to_scipy()[:, columns].toarray().T if isinstance(rows, Csr) else rows.T[columns])
 
 
 def signals_of(values: Array, centres: Floats, scales: Floats) -> Array:
-    with np.errstate(over="ignore", invalid="ignore"):  # Every wire clips its signal.
+    """The values, of shape (columns, rows), standardised and in float32."""
+    with np.errstate(over="ignore", invalid="ignore"):  # Every input clips its signal.
         signals = np.empty(values.shape, np.float32)
         return np.divide(values - centres[:, np.newaxis], scales[:, np.newaxis], out=signals, casting="same_kind")

@@ -16,6 +16,7 @@ from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.preprocessing.units.layer import Units
 
 ROWS_KEPT = 2048
+"""The units are final once a stream has had so many rows."""
 
 
 class FirstRows(NamedTuple):
@@ -25,6 +26,7 @@ class FirstRows(NamedTuple):
     drawn_from: int = 0
 
     def rearranged(self, features: Rearrangement) -> "FirstRows":
+        """The same rows, for other features. A new feature has the value that earlier rows would have given it."""
         if self.part is None:
             return self
         X: Any = self.part.X

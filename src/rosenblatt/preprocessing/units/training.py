@@ -16,13 +16,14 @@ from rosenblatt.data.scaling import ColumnMoments, column_moments, part_moments
 from rosenblatt.preprocessing.units.layer import Units
 
 MOST_UNITS = 100_000
-_HELD_BYTES = 2**28
-_BLOCK_BYTES = 2**25
-_ROWS_MEASURED = 2048
-_ROWS_A_WEIGHT = 256
+_HELD_BYTES = 2**28  # The most of the wider table to hold in memory.
+_BLOCK_BYTES = 2**25  # A larger table is made in blocks of this size on each pass.
+_ROWS_MEASURED = 2048  # For the units' moments.
+_ROWS_PER_WEIGHT = 256  # With more, a perceptron seldom needs a second epoch.
 
 
 def check_units(units: Any) -> None:
+    """Refuse a `units` setting that is neither a count nor "auto"."""
     counted = isinstance(units, Integral) and not isinstance(units, bool) and 0 <= int(units) <= MOST_UNITS
     if not (counted or (isinstance(units, str) and units == "auto")):
         raise SettingError(
@@ -38,7 +39,7 @@ def with_units(data: TrainingData, units: Units | None, *, shuffled: bool, in_ep
     if units is None:
         return data
     n_rows, width = data.parts.shape
-    brief = in_epochs and n_rows > _ROWS_A_WEIGHT * (width + len(units))
+    brief = in_epochs and n_rows > _ROWS_PER_WEIGHT * (width + len(units))
     parts = _widened(data.parts, units, _HELD_BYTES // 4 if brief else _HELD_BYTES, shuffled)
     prescaled = prescaled_beside(np.zeros(units.n_features, bool) if data.prescaled is None else data.prescaled, units)
     return data._replace(parts=parts, prescaled=prescaled, units=units, narrow=data.parts)
@@ -52,7 +53,7 @@ def quick_moments(data: TrainingData) -> ColumnMoments:
     sampled = part_moments(data.parts.sample(_ROWS_MEASURED))
     if not sampled.n_rows:
         return column_moments(data.parts)
-    both = (np.append(own, rough[len(own) :]) for own, rough in zip(exact[2:], sampled[2:], strict=True))
+    both = (np.append(moment, rough[len(moment) :]) for moment, rough in zip(exact[2:], sampled[2:], strict=True))
     return ColumnMoments(exact.weight, exact.n_rows, *both)
 
 
@@ -65,7 +66,9 @@ def _widened(parts: Parts, units: Units, held_bytes: int, shuffled: bool) -> Par
     sparse = units.keeps_sparse(parts.sparse)
     shape = (parts.shape[0], parts.shape[1] + len(units))
     # Sparse rows hold an index with each value, and take a copy or two to put together.
-    row_bytes = (24 * len(units) if sparse else 4 * shape[1]) * (3 if units.needs_float64 else 1)
+    row_bytes = 24 * len(units) if sparse else 4 * shape[1]
+    if units.needs_float64:  # The outputs are then held in both precisions.
+        row_bytes *= 3
     if isinstance(parts, LocalParts) and shape[0] * row_bytes <= held_bytes:
         return LocalParts(_beside(units, parts.whole), parts.n_jobs, parts.names)
     blocks = Blocks(max(1, _BLOCK_BYTES // row_bytes), (partial(_beside, units),), mixed=shuffled)

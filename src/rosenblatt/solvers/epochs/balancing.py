@@ -16,12 +16,12 @@ from rosenblatt.data.scoring import linear_output
 from rosenblatt.solvers.epochs.run import Epochs
 from rosenblatt.solvers.epochs.state import RowState
 
-_RARE_BELOW = 1 / 3  # Of the rows' weight.
+_RARE_BELOW = 1 / 3  # A class is rare below this share of the rows' weight.
 _DOUBTFUL_FROM = 0.5  # An epoch's mistakes, as a share of those made by always naming the common class.
-_TELLING_VISITS = 100_000
+_TELLING_VISITS = 100_000  # Visits to rows before a run may be given up as swamped.
 _CLEAR_GAIN = 0.01  # In AUC. For less, the plain run is better, since it aims at accuracy.
-_BINS = 4096
-_BINS_A_MARGIN = 128
+_BINS = 4096  # Of the histogram of scores, which is centred on 0.
+_BINS_PER_MARGIN = 128  # So it spans 16 margins each way.
 
 
 @dataclass(frozen=True)
@@ -59,28 +59,28 @@ class RareClass:
 class ScoreHistogram:
     """Each class's weight in narrow bins of a model's score. Bins need no sort, and add up over parts."""
 
-    earlier: Floats
-    later: Floats
+    negative: Floats
+    positive: Floats
     bin_width: float
 
     @classmethod
     def of(cls, state: RowState, parts: Parts) -> "ScoreHistogram":
-        bin_width = state.live.rule.margin / _BINS_A_MARGIN
-        earlier, later = np.sum(parts.map(_weights_by_bin, state.model() / bin_width), axis=0)
-        return cls(earlier, later, bin_width)
+        bin_width = state.live.rule.margin / _BINS_PER_MARGIN
+        negative, positive = np.sum(parts.map(_weights_by_bin, state.model() / bin_width), axis=0)
+        return cls(negative, positive, bin_width)
 
     def auc(self) -> float:
-        """The chance that a row of the later class outscores one of the earlier."""
-        outscored = np.cumsum(self.earlier) - self.earlier / 2
-        return float((self.later / self.later.sum()) @ outscored / self.earlier.sum())
+        """The chance that a row of the positive class outscores one of the negative."""
+        outscored = np.cumsum(self.negative) - self.negative / 2
+        return float((self.positive / self.positive.sum()) @ outscored / self.negative.sum())
 
     def ranks_better_than(self, other: "ScoreHistogram") -> bool:
         return self.auc() > other.auc() + _CLEAR_GAIN
 
     def best_cut(self) -> float:
         """The score at which a boundary's errors weigh least."""
-        # As the boundary passes a bin, the later class's rows in it turn wrong and the earlier class's turn right.
-        errors = np.append(0, np.cumsum(self.later - self.earlier))
+        # As the boundary passes a bin, its positive rows turn wrong and its negative rows turn right.
+        errors = np.append(0, np.cumsum(self.positive - self.negative))
         best_edges = np.flatnonzero(errors == errors.min())
         return float((best_edges[len(best_edges) // 2] - _BINS // 2) * self.bin_width)
 
@@ -89,8 +89,8 @@ def _counts_and_totals(part: Part) -> Floats:
     """For each class, its rows in use and their weight."""
     if part.weighted:
         return np.array([np.bincount(part.y, weights, 2) for weights in (part.weight > 0, part.weight)])
-    later = np.count_nonzero(part.y)
-    counts = [len(part.y) - later, later]
+    n_positive = np.count_nonzero(part.y)
+    counts = [len(part.y) - n_positive, n_positive]
     return np.array([counts, counts], dtype=np.float64)
 
 

@@ -1,7 +1,8 @@
 """One epoch of the perceptron over rows in memory: their order, and the ones that can be skipped."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,12 +14,15 @@ from rosenblatt.kernels.rows import stored_values
 from rosenblatt.kernels.scores import BLOCK
 from rosenblatt.kernels.shuffle import shuffle, spare_length
 from rosenblatt.kernels.simd.compile import specialised
+from rosenblatt.kernels.state import State
 from rosenblatt.solvers.epochs.skipping import Skipper
 from rosenblatt.solvers.epochs.state import RowState
 
 # A kernel returns after about this many multiplications, so that Ctrl-C is heard.
-_WORK_A_CALL = 2**27
+_WORK_PER_CALL = 2**27
+# From this many weights on, they overflow the processor's nearest cache, so rows are scored in blocks.
 _WEIGHTS_IN_CACHE = 2**11
+_ROW_OVERHEAD = 16  # What a visit to a row costs beyond its values, in multiplications.
 
 
 class EpochResult(NamedTuple):
@@ -58,16 +62,7 @@ class LocalEpoch:
             spare = np.empty(spare_length(used.stop), np.uint32)
             self._turns = Order.of(turns)
             self._shuffle = partial(specialised(shuffle, turns, spare, 0, 0), turns, spare)
-        outputs = len(state.live.weights)
-        kernel: Any
-        first: Any
-        if outputs > 1 and isinstance(part.X, np.ndarray) and state.live.weights.size >= _WEIGHTS_IN_CACHE:
-            kernel = run_in_blocks
-            first = (np.empty((BLOCK, outputs)), *part)
-        else:
-            kernel = run_epoch
-            first = part
-        self._run = partial(specialised(kernel, *first, used, state.live), *first)
+        self._run = _rule_for(part, used, state.live)
         self._skipper = Skipper(part, self._step) if skip and Skipper.suits(part, state) else None
 
     def __call__(self, state: RowState) -> EpochResult:
@@ -88,9 +83,19 @@ class LocalEpoch:
         return EpochResult(mistakes - earlier_mistakes, updates - earlier_updates, checksum)
 
 
+def _rule_for(part: Part, order: Order, live: State) -> Callable[[Order, State], None]:
+    """The compiled rule, bound to these rows."""
+    n_outputs = len(live.weights)
+    if n_outputs > 1 and isinstance(part.X, np.ndarray) and live.weights.size >= _WEIGHTS_IN_CACHE:
+        scores = np.empty((BLOCK, n_outputs))
+        return partial(specialised(run_in_blocks, scores, *part, order, live), scores, part.X, part.y, part.weight)
+    return partial(specialised(run_epoch, *part, order, live), *part)
+
+
 def rows_a_call(part: Part, state: RowState) -> int:
     """How many rows to give a kernel at a time."""
-    values_a_row = len(stored_values(part.X)) // max(1, len(part.y)) + 16
-    if len(centred := state.live.scaling.centred) > 1024:
-        values_a_row += int(np.argmax(centred == state.n_features))
-    return max(1, _WORK_A_CALL // (values_a_row * len(state.live.weights)))
+    values_per_row = len(stored_values(part.X)) // max(1, len(part.y)) + _ROW_OVERHEAD
+    centred = state.live.scaling.centred
+    if len(centred) > 1024:  # An update touches every centred column, however sparse the row.
+        values_per_row += int(np.argmax(centred == state.n_features))
+    return max(1, _WORK_PER_CALL // (values_per_row * len(state.live.weights)))

@@ -22,10 +22,11 @@ from rosenblatt.solvers.epochs.state import RowState
 
 @contextmanager
 def mixed_epoch(parts: Any) -> Iterator[Epoch]:
-    """Mixing needs parts that are alike and not too short. Where they are not, the rows are first dealt anew."""
+    """Mixing needs parts that are alike and not too short. Where they are not, the rows are first repartitioned."""
     blocks = None
-    if isinstance(parts, BlockwiseParts):  # The rows are dealt while they are narrow.
-        parts, blocks = parts.narrow, parts.blocks
+    if isinstance(parts, BlockwiseParts):  # The rows are repartitioned while they are narrow.
+        blocks = parts.blocks
+        parts = parts.narrow
     if hand_count(parts) == len(parts.parts) and not parts_differ(parts):
         yield _Mixing(parts, len(parts.parts), blocks)
     else:
@@ -35,6 +36,8 @@ def mixed_epoch(parts: Any) -> Iterator[Epoch]:
 
 @dataclass
 class _Mixing:
+    """An `Epoch` that averages the parts' weights, by their numbers of rows."""
+
     parts: DaskParts
     side_by_side: int
     blocks: Blocks | None
@@ -43,7 +46,7 @@ class _Mixing:
         train = partial(_train_part, state, self.blocks)
         results = self.parts.each([partial(train, number) for number in range(self.side_by_side)])
         visits, weights, sums, outcomes = zip(*results, strict=True)
-        mixed = sum(count / sum(visits) * own for count, own in zip(visits, weights, strict=True))
+        mixed = sum(count / sum(visits) * of_part for count, of_part in zip(visits, weights, strict=True))
         live = state.live
         if live.rule.averaged:  # The average is over every visit in every part.
             live.sums[:] += live.tally.visits * (mixed - live.weights) + sum(sums)

@@ -12,7 +12,10 @@ from rosenblatt.solvers.epochs.state import RowState
 
 @dataclass
 class Relay:
-    """In order, that gives exactly the weights that memory would. A shuffle stays within each part."""
+    """An `Epoch` over one part after another.
+
+    Unshuffled, it gives exactly the weights that memory would. A shuffle stays within each part.
+    """
 
     parts: Parts
     shuffled: bool
@@ -27,8 +30,9 @@ class Relay:
 
 def epoch_on_part(part: Part, number: int, state: RowState, *, shuffled: bool) -> EpochResult:
     """Move the weights through one of several parts, each of which has its own shuffle."""
-    own = replace(state, seed=int(np.random.SeedSequence([state.seed, number]).generate_state(1)[0]))
-    return LocalEpoch(part, own, shuffled=shuffled, skip=False)(own)
+    seed = np.random.SeedSequence([state.seed, number]).generate_state(1)[0]
+    reseeded = replace(state, seed=int(seed))
+    return LocalEpoch(part, reseeded, shuffled=shuffled, skip=False)(reseeded)
 
 
 def _carry(

@@ -2,9 +2,8 @@
 
 import math
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, field
-from typing import Any
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.history import Recorder
@@ -17,12 +16,12 @@ from rosenblatt.solvers.epochs.local import Epoch, EpochResult, LocalEpoch
 from rosenblatt.solvers.epochs.relay import Relay
 from rosenblatt.solvers.epochs.state import RowState
 
-_FEW_ROWS = 2048
+_FEW_ROWS = 2048  # Looked at for a mistake before all the rows are.
 
 
 @dataclass
 class Epochs:
-    """`n_rows` counts the rows whose weight is not zero."""
+    """A run of epochs and its history. `n_rows` counts the rows whose weight is not zero."""
 
     parts: Parts
     n_rows: int
@@ -31,12 +30,12 @@ class Epochs:
     tie: int
     advance: Advance
     updates: list[int] = field(default_factory=list)
-    """Each epoch's so far."""
+    """The number of updates in each epoch so far."""
     _fewest_errors: float | None = None
 
     @property
     def mistakes(self) -> list[float]:
-        """Each epoch's so far."""
+        """The number of mistakes in each epoch so far."""
         return self.recorder.values
 
     def run(self, state: RowState) -> EpochResult:
@@ -52,16 +51,17 @@ class Epochs:
     def solved_by(self, weights: Floats) -> bool:
         """Whether these weights classify every row."""
         # Rows that are made on the fly are slow to make, and a few of them mostly show a mistake.
-        made = isinstance(self.parts, BlockwiseParts) and not self.parts.distributed
-        if made and _part_errors(self.parts.sample(_FEW_ROWS), weights, self.tie, 0.0):
+        on_the_fly = isinstance(self.parts, BlockwiseParts) and not self.parts.distributed
+        if on_the_fly and _part_errors(self.parts.sample(_FEW_ROWS), weights, self.tie, 0.0):
             return False
         return not self._errors(weights, 0.0)
 
     def fill_pocket(self, state: RowState) -> None:
-        """Keep the running weights, if they make fewer errors than those in the pocket."""
+        """Keep the running weights, if they make fewer errors than those in the pocket (Gallant, 1990)."""
         if self._fewest_errors is None:
             self._fewest_errors = math.inf if state.pocket is None else self._errors(state.pocket, math.inf)
-        if (errors := self._errors(state.live.weights, self._fewest_errors)) < self._fewest_errors:
+        errors = self._errors(state.live.weights, self._fewest_errors)
+        if errors < self._fewest_errors:
             self._fewest_errors = errors
             state.pocket = state.live.weights.copy()
 
@@ -71,18 +71,19 @@ class Epochs:
 
 @contextmanager
 def epochs_over(parts: Parts, n_rows: int, state: RowState, advance: Advance, *, shuffled: bool) -> Iterator[Epochs]:
-    way: Any
+    """A run whose kind of epoch suits where the rows are held."""
+    kind: AbstractContextManager[Epoch]
     if parts.local:
-        way = nullcontext(LocalEpoch(parts.local, state, shuffled=shuffled))
+        kind = nullcontext(LocalEpoch(parts.local, state, shuffled=shuffled))
     elif shuffled and parts.distributed:
         from rosenblatt.solvers.epochs.mixing import mixed_epoch
 
-        way = mixed_epoch(parts)
+        kind = mixed_epoch(parts)
     else:
-        way = nullcontext(Relay(parts, shuffled))
+        kind = nullcontext(Relay(parts, shuffled))
     recorder = Recorder("mistakes", state.shape)
     tie = int(state.live.rule.tie)
-    with way as epoch:
+    with kind as epoch:
         # In training a tie may be nobody's, but a prediction has to name a class.
         yield Epochs(parts, n_rows, epoch, recorder, FIRST_WINS if tie == NOBODY_WINS else tie, advance)
 

@@ -19,13 +19,17 @@ from rosenblatt.kernels.state import Rule, State, Tally, average_share
 from rosenblatt.kernels.stream import COLUMN_ROWS, PRESCALED, Stream, rescale
 
 _UNSCALED = empty_scaling(0)
+# The fields of a stream that the model file holds.
 _SAVED_OF_STREAM = "spare_rare", "rows_seen", "settled_rows", "next_refresh", "settled_weight", "latest_weight", "lag"
 _SAVED_UNLESS_ZERO = "label", "misses", "most_misses"
 
 
 @dataclass
 class RowState:
-    """`live` is what the rule reads and changes. `stream` and `columns` are what a stream goes on from."""
+    """A row-at-a-time model's state.
+
+    `live` is what the rule reads and changes. `stream` and `columns` are what a stream goes on from.
+    """
 
     n_features: int
     live: State
@@ -34,13 +38,14 @@ class RowState:
     pocket: Floats | None = None
     """The best weights so far, if those are kept."""
     stream: Any = None
+    """A `Stream` record whenever there are `columns`."""
     columns: Floats | None = None
 
     @classmethod
     def starting_at(cls, parameters: Floats, *, averaged: bool, seed: int = 0) -> "RowState":
         """From weights and biases as (outputs, features + 1), with no scaling."""
         weights = widen(parameters)
-        sums = aligned_zeros(len(weights) * averaged, weights.shape[1])
+        sums = aligned_zeros(len(weights) if averaged else 0, weights.shape[1])
         live = State(weights, sums, Rule(averaged=averaged), Tally(), _UNSCALED)
         return cls(parameters.shape[1] - 1, live, seed)
 
@@ -69,11 +74,11 @@ class RowState:
 
     def copy(self) -> "RowState":
         weights, sums, rule, tally, scaling = self.live
-        records = (copy_record(rule), copy_record(tally))
         scaling = RowScaling(*map(np.array, scaling))
-        stream, columns = (None, None) if self.columns is None else (copy_record(self.stream), np.array(self.columns))
-        live = State(_aligned_copy(weights), _aligned_copy(sums), *records, scaling)
-        return replace(self, live=live, stream=stream, columns=columns)
+        live = State(_aligned_copy(weights), _aligned_copy(sums), copy_record(rule), copy_record(tally), scaling)
+        if self.columns is None:
+            return replace(self, live=live, stream=None)
+        return replace(self, live=live, stream=copy_record(self.stream), columns=np.array(self.columns))
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         """What comes out of a pickle may be read-only, and its records lie in no array."""
@@ -108,7 +113,8 @@ class RowState:
         self.columns = aligned_zeros(COLUMN_ROWS, padded(self.n_features))
         if moments:
             self.columns[-3:, : self.n_features] = moments[2:]
-            stream.rows_seen = stream.settled_rows = moments.n_rows
+            stream.rows_seen = moments.n_rows
+            stream.settled_rows = moments.n_rows
             stream.settled_weight = moments.weight
             stream.next_refresh = 1.25 * moments.n_rows
         if prescaled is not None:
@@ -128,8 +134,11 @@ class RowState:
         return self.live, self.stream, self.columns
 
     def means(self) -> Floats | None:
-        """Each column's mean over the rows that the stream has measured, with wild values clipped."""
-        if self.columns is None or not (weight := self.stream.settled_weight + self.stream.latest_weight):
+        """Each column's mean over the rows that the stream has measured, with outliers clipped."""
+        if self.columns is None:
+            return None
+        weight = self.stream.settled_weight + self.stream.latest_weight
+        if not weight:
             return None
         latest = sums_in(self.columns)
         settled = moments_in(self.columns).mean * self.stream.settled_weight
@@ -155,7 +164,7 @@ class RowState:
     def imported(cls, arrays: Mapping[str, Floats], outputs: int, n_features: int) -> "RowState":
         """The state that `export` gave. Raises KeyError or ValueError if the arrays do not fit."""
         shape = (outputs, n_features + 1)
-        (high, low) = arrays["seed"].reshape(2).tolist()
+        high, low = arrays["seed"].reshape(2).tolist()
         state = cls.starting_at(arrays["running"].reshape(shape), averaged="sums" in arrays)
         state.seed = int(high) << 32 | int(low)
         state.epoch = int(arrays["epoch"].item())
@@ -178,7 +187,10 @@ class RowState:
 
     def rearranged(self, features: Rearrangement, prescaled: Array) -> "RowState":
         """For other features, of which the new ones have weights of 0. `prescaled` covers old and new."""
-        arrays = {name: features.of(a) if a.ndim and name != "seed" else a for name, a in self.export().items()}
+        arrays = self.export()
+        for name, values in arrays.items():
+            if values.ndim and name != "seed":  # Every other array has an entry for each feature.
+                arrays[name] = features.of(values)
         arrays["prescaled"] = prescaled.astype(np.float64)
         state = self.imported(arrays, len(self.live.weights), len(prescaled))
         if state.columns is not None and state.stream.settled_weight:

@@ -13,33 +13,35 @@ from rosenblatt.kernels.rows import as_dense, as_matrix
 from rosenblatt.solvers.epochs.run import Epochs
 from rosenblatt.solvers.epochs.state import RowState
 
-_VISITS = 1_000_000  # What a stage of training may spend.
-_FEWEST_EPOCHS = 3
-_MOST_EPOCHS = 15
-_CLEAR_CUT = 0.85
-_TRUTH_TABLE_EPOCHS = 500
-_UPDATES_A_WEIGHT = 100
-_CLASSROOM_ROWS = 120  # A table that people expect to see solved.
-_ROWS_A_WEIGHT = 20  # With fewer, rows are often separable by chance.
+_VISITS = 1_000_000  # Visits to rows that a stage of training may spend.
+_FEWEST_EPOCHS = 3  # Averaged, however long the table.
+_MOST_EPOCHS = 15  # Averaged, however short the table.
+_CLEAR_CUT = 0.85  # With units, go on while the updates fall to this share of those halfway through the run.
+_UPDATES_PER_WEIGHT = 100  # With units, an epoch that makes more is the last.
+_TRUTH_TABLE_EPOCHS = 500  # With units, what a truth table is given.
+_CLASSROOM_ROWS = 120  # People expect to see a table of up to so many rows solved.
+_ROWS_PER_WEIGHT = 20  # With fewer, rows are often separable by chance.
 
 
 def enough_epochs(epochs: Epochs) -> int:
-    """After this many, an average is as good as it gets. Parts that train side by side each get less far in one."""
+    """How many epochs to average. Parts that train side by side each get less far in one, so they need more."""
     alone = min(_MOST_EPOCHS, _VISITS / epochs.n_rows)
     return round(max(_FEWEST_EPOCHS, alone * math.sqrt(epochs.epoch.side_by_side)))
 
 
 def units_have_enough(epochs: Epochs, state: RowState) -> bool:
-    """Units can fit noise, which they start on early if there is much, yet need long to fit a clean table closely.
+    """Whether to stop a run with association units.
 
+    Units soon start to fit a noisy table's noise, yet need long to fit a clean table closely.
     So go on only while the later half of the run has clearly cut the updates. A truth table is there to be solved.
     A table that is long enough to update every weight many times over has taught what it can in one epoch.
     """
-    if epochs.updates[-1] > _UPDATES_A_WEIGHT * state.live.weights.size * epochs.epoch.side_by_side:
+    if epochs.updates[-1] > _UPDATES_PER_WEIGHT * state.live.weights.size * epochs.epoch.side_by_side:
         return True
     done = len(epochs.updates)
     usual = enough_epochs(epochs)
-    if done < (_TRUTH_TABLE_EPOCHS if epochs.n_rows <= TRUTH_TABLE_ROWS else max(_FEWEST_EPOCHS, 0.4 * usual)):
+    fewest = _TRUTH_TABLE_EPOCHS if epochs.n_rows <= TRUTH_TABLE_ROWS else max(_FEWEST_EPOCHS, 0.4 * usual)
+    if done < fewest:
         return False
     return done >= 2 * usual or epochs.updates[-1] > _CLEAR_CUT * epochs.updates[done // 2 - 1]
 
@@ -53,11 +55,11 @@ def has_stalled(epochs: Epochs, tol: float) -> bool:
 def separable_by_chance(epochs: Epochs, state: RowState) -> bool:
     """Whether to solve this table would more likely fit its noise than find its rule."""
     n_weights = (state.n_features + 1) * max(1, len(state.live.weights) - 1)
-    return _CLASSROOM_ROWS < epochs.n_rows < _ROWS_A_WEIGHT * n_weights
+    return _CLASSROOM_ROWS < epochs.n_rows < _ROWS_PER_WEIGHT * n_weights
 
 
 def epochs_to_solve(epochs: Epochs, state: RowState, *, briefly: bool = False) -> int:
-    """How many more epochs to spend on the last mistakes: none if they are many, or if no boundary can mend them."""
+    """How many more epochs to spend on the last mistakes: none if they are many, or if no boundary can correct them."""
     affordable = 2 * _VISITS // epochs.n_rows
     mistakes = epochs.mistakes[-1]
     if mistakes > min(affordable, _FEWEST_EPOCHS + epochs.n_rows / 10):
@@ -65,7 +67,9 @@ def epochs_to_solve(epochs: Epochs, state: RowState, *, briefly: bool = False) -
     if briefly:
         return min(affordable, _MOST_EPOCHS // 2)
     # The check costs about as much as an epoch for each feature.
-    return 0 if state.n_features < affordable / 2 and _confused_classes_overlap(epochs, state) else affordable
+    if state.n_features < affordable / 2 and _confused_classes_overlap(epochs, state):
+        return 0
+    return affordable
 
 
 def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
@@ -82,11 +86,11 @@ def _confused_classes_overlap(epochs: Epochs, state: RowState) -> bool:
     second = (part.y == outputs[wrong[0]]) & used
     # Rows that overlap are proof enough, so the mistakes and a sample of the others will do.
     both = np.zeros(len(outputs), bool)
-    both[sampled_rows(len(both), _ROWS_A_WEIGHT * parameters.size)] = True
+    both[sampled_rows(len(both), _ROWS_PER_WEIGHT * parameters.size)] = True
     both[wrong] = True
     both &= first | second
     rows = as_dense(as_matrix(part.X)[both])
-    # The hulls meet if some mix of the rows, each with a 1 appended and signed by its class, is 0 (Gordan).
+    # The hulls meet if some mix of the rows, each with a 1 appended and signed by its class, is 0 (Gordan's theorem).
     offsets = np.subtract(rows, rows[0], dtype=np.float64)
     signed = np.column_stack([offsets / (np.abs(offsets).max(axis=0) + 1e-300), np.ones(len(rows))])
     signed[first[both]] *= -1

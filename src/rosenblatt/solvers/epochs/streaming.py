@@ -11,14 +11,15 @@ from rosenblatt.solvers.epochs.local import rows_a_call
 from rosenblatt.solvers.epochs.state import RowState
 
 _HARMLESS = 1e30  # No product of a few numbers under this can overflow.
-_CHECKED_VALUES = 2**17
+_CHECKED_VALUES = 2**17  # A batch of about this many is quick to check.
 
 
 def stream(parts: Parts, state: RowState, learn: Callable[..., None], *, intercept: bool) -> RowState:
     """Run the kernel `learn` over the rows, and give the new state. If this raises, the old one is as it was."""
     # A wide model is slow to copy, so a batch that cannot go wrong is learned in place.
     risky = not (parts.local and _is_harmless(parts.local, state))
-    state = state.copy() if risky else state
+    if risky:
+        state = state.copy()
     tally = state.ready_to_stream(intercept=intercept)[0].tally
     tally.mistakes = 0
     tally.checksum = 0.0
@@ -33,8 +34,8 @@ def _is_harmless(part: Part, state: RowState) -> bool:
     values = stored_values(part.X)
     if len(values) > _CHECKED_VALUES + 16 * state.live.weights.size or state.live.rule.rate > _HARMLESS:
         return False
-    columns = values, part.y, part.weight
-    return all(float(np.vdot(own, own)) < _HARMLESS**2 for own in columns if len(own) and own.dtype.kind == "f")
+    floats = [array for array in (values, part.y, part.weight) if len(array) and array.dtype.kind == "f"]
+    return all(float(np.vdot(array, array)) < _HARMLESS**2 for array in floats)
 
 
 def _learn_part(learn: Callable[..., None], part: Part, state: RowState) -> RowState:
