@@ -9,7 +9,7 @@ from .diagnostics.separability import separability as separability
 from .diagnostics.subset import separable_subset as separable_subset
 from .explorer import explore as explore
 from .inspection.explain import explain as explain
-from .io.frames import read_table as read_table
+from .io.read_table import read_table as read_table
 from .model_selection.evaluate import evaluate as evaluate
 from .models.estimators import Features as Features
 from .models.estimators import KernelPerceptron as KernelPerceptron

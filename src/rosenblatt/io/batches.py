@@ -75,6 +75,14 @@ class Batches(ABC):
     def select(self, names: Sequence[str]) -> "Batches":
         """Only these columns, in this order."""
 
+    def in_memory(self) -> "Batches":
+        """The same rows, all read into memory."""
+        return self
+
+    def narrowed(self, names: Sequence[str]) -> "Batches":
+        """At least these columns. Where other columns would cost time to read, they are gone."""
+        return self
+
     @abstractmethod
     def rename(self, names: Sequence[str]) -> "Batches":
         """The same columns under other names."""
@@ -132,7 +140,7 @@ class LocalBatches(Batches):
         """A pandas frame stays one, with its index. Any other becomes an Arrow table."""
         if hasattr(self.table, "iloc"):
             return LocalBatches(self.table.iloc[:, [self.schema.places[name] for name in names]])
-        return LocalBatches(pa.table({name: self.column(name) for name in names}))
+        return LocalBatches(pa.Table.from_arrays(list(map(self.column, names)), list(names)))
 
     def rename(self, names: Sequence[str]) -> "LocalBatches":
         return LocalBatches(Frame(self.table, names))

@@ -4,6 +4,7 @@ import functools
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -14,7 +15,7 @@ from rosenblatt.data.dask.blocks import aligned_blocks, array_of, blocks_of
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.data.dask.sampling import sample_of
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.io.batches import Batches, Result
+from rosenblatt.io.batches import Batches, LocalBatches, Result
 from rosenblatt.io.frame import Frame
 
 _BATCHES_PREVIEWED = 4
@@ -32,6 +33,14 @@ class DaskBatches(Batches):
         self._frame = frame
         self.schema = Frame(frame._meta)
         self.local = None
+
+    @classmethod
+    def made_by(cls, makers: Sequence[Callable[[], pd.DataFrame]], empty: pd.DataFrame) -> "DaskBatches":
+        """Batches that these functions make whenever they are needed, each with the columns of `empty`."""
+        return cls(dd.from_delayed([delayed(make)() for make in makers], meta=empty, verify_meta=False))
+
+    def in_memory(self) -> Batches:
+        return LocalBatches(self._frame.compute())
 
     @property
     def table(self) -> Any:
@@ -85,6 +94,9 @@ class DaskBatches(Batches):
 
     def select(self, names: Sequence[str]) -> "DaskBatches":
         return DaskBatches(self._frame.iloc[:, [self.schema.places[name] for name in names]])
+
+    def narrowed(self, names: Sequence[str]) -> "DaskBatches":
+        return self.select(names)  # Dask cannot see which columns a function of a batch reads, and would load them all.
 
     def rename(self, names: Sequence[str]) -> "DaskBatches":
         if list(names) == self.names:

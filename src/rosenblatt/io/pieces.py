@@ -1,8 +1,7 @@
-"""What is done with one piece of a table: first a survey, and then its typed columns."""
+"""What is done with one piece of a file: first a survey, and then its typed columns."""
 
-from collections import defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,155 +9,191 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rosenblatt.core.arrays import Array, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.io.arrow import as_numpy, distinct, from_numpy, in_one_chunk, lengths, strings
 from rosenblatt.io.blocks import Block
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.facts import Cell, Facts, Surveyor
+from rosenblatt.io.facts import Cell, Surveyor
+from rosenblatt.io.findings import Findings
 from rosenblatt.io.labels import MOST_CLASSES
 from rosenblatt.io.layout import Layout
-from rosenblatt.io.numbers import gaps
+from rosenblatt.io.numbers import Notation, gaps
 from rosenblatt.io.plain import is_numeric, plainly_typed, trimmed, typed_numbers
 from rosenblatt.io.totals import Foot, labelled_totals
 
 
 class Piece(NamedTuple):
-    """`part` is the source's own token for it. A file's `last` piece may end in totals, and `unlabelled` ones too."""
+    """Some rows of a file, which any thread or worker can read."""
 
     layout: Layout
     part: Any
+    """The source's own token for the rows."""
     last: bool
+    """Whether it ends its file, and so may end in rows of totals."""
     unlabelled: int = 0
+    """How many of those rows only their sums gave away."""
 
 
-class Surveyed(NamedTuple):
-    """The piece is a bookmark. Its `cells` are an Arrow batch, or the path of one, or None if they were not kept."""
+class SurveyedPiece(NamedTuple):
+    """A piece that has been read once. `piece` is now only a bookmark."""
 
     piece: Piece
-    cells: Any
+    cells: pa.RecordBatch | Path | None
+    """The cells, the file that holds them, or None if they must be read again."""
     n_rows: int
     lines: Integers
     where: str
 
-    def spilled(self, path: Path | None) -> "Surveyed":
-        """With its cells out of memory: in the file at `path`, unless its own file is as quick to read."""
+    def spilled(self, path: Path | None) -> "SurveyedPiece":
+        """The same with its cells out of memory: in the file at `path`, unless its own file is as quick to read."""
+        cells: Any = self.cells
         if path and not self.piece.layout.source.quick_to_reread:
-            with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, self.cells.schema) as writer:
-                writer.write_batch(self.cells)
+            with pa.OSFile(str(path), "wb") as file, pa.ipc.new_file(file, cells.schema) as writer:
+                writer.write_batch(cells)
             return self._replace(cells=path, lines=np.empty(0, np.int64))
         return self._replace(cells=None, lines=np.empty(0, np.int64))
 
-
-@dataclass
-class Findings:
-    facts: defaultdict[str, Facts] = field(default_factory=lambda: defaultdict(Facts))
-    labels: dict[str, Cell] = field(default_factory=dict)
-    without_target: int = 0
-    totals: list[str] = field(default_factory=list)
-    """The places of the rows of totals."""
-
-    def add(self, later: "Findings") -> None:
-        for name, facts in later.facts.items():
-            self.facts[name].add(facts)
-        if len(self.labels) <= MOST_CLASSES:
-            self.labels |= {text: cell for text, cell in later.labels.items() if text not in self.labels}
-        self.without_target += later.without_target
-        self.totals += later.totals
+    @property
+    def n_bytes(self) -> int:
+        """The memory that its cells and lines take."""
+        return int(getattr(self.cells, "nbytes", 0)) + self.lines.nbytes
 
 
-class Survey(NamedTuple):
-    """How to read the pieces. With a `target`, it is the last of the `names`. Some columns' `types` may be known."""
+class TypedPiece(NamedTuple):
+    """A piece's kept rows, their lines, and the needed columns' counts of empty cells."""
+
+    batch: pa.RecordBatch
+    lines: Integers
+    gaps: Counter[str]
+
+
+class PieceReader(NamedTuple):
+    """How to read the pieces. It holds no rows, so it travels to a cluster's workers."""
 
     names: Sequence[str]
     types: Mapping[str, ColumnType]
+    """The types that are known so far."""
     missing: tuple[str, ...]
-    target: bool
+    has_target: bool
+    """Whether the last of the names is a target."""
     classifies: bool
     needed: Sequence[str] = ()
-    """The columns in which a finished row must have a value."""
+    """The columns in which a kept row must have a value."""
     labels: Mapping[str, Any] = {}
+    """The label that each text of the target stands for."""
 
-    def of(self, piece: Piece) -> tuple[Surveyed, Findings, Foot]:
+    def survey(self, piece: Piece) -> tuple[SurveyedPiece, Findings, Foot]:
+        """Read a piece, and note what its columns hold and what they add up to."""
         source = piece.layout.source
-        (block, others, totals) = self._rows(piece)
-        found = Findings(without_target=len(others.lines), totals=totals)
+        block, without_target, totals = self._rows(piece)
+        findings = Findings([len(block.lines)], without_target=len(without_target.lines), totals=totals)
         cells = []
-        summed = []
-        for name, column, other in zip(self.names, block.columns, others.columns, strict=True):
+        to_sum = []
+        for name, column, left_out in zip(self.names, block.columns, without_target.columns, strict=True):
             if name in self.types:
                 column = self.types[name].read(column, name, source.notation, block.place)
-                found.facts[name].counts["missing"] = column.null_count
+                findings.facts[name].counts["missing"] = column.null_count
             else:
                 surveyor = Surveyor(column, source.notation, self.missing, block.place)
-                found.facts[name] = surveyor.facts
+                findings.facts[name] = surveyor.facts
                 column = surveyor.cells
+            is_numbers = column.type == pa.float64()
+            findings.facts[name].counts["converted"] = is_numbers
             cells.append(column)
-            found.facts[name].counts["converted"] = converted = column.type == pa.float64()
-            summed.append(as_numpy(column, np.nan) if converted else np.empty(0))
-            if converted and other:  # Rows with no target count toward the totals all the same.
-                other = ColumnType("number", missing=self.missing).parse(other, source.notation).cells
-                summed[-1] = np.append(as_numpy(other, np.nan), summed[-1])
+            to_sum.append(self._all_numbers(column, left_out, source.notation) if is_numbers else np.empty(0))
         if self.classifies:
-            texts, places = distinct(cells[-1])  # They are in the order in which they first come.
-            texts = texts[: MOST_CLASSES + 1].to_pylist()
-            rows = np.searchsorted(np.maximum.accumulate(places), np.arange(len(texts)))
-            found.labels = {text: Cell(block.place(row), text) for text, row in zip(texts, rows.tolist(), strict=True)}
+            findings.labels = _first_cells(cells[-1], block)
         bookmark = piece._replace(part=source.bookmark(piece.part))
         batch = pa.RecordBatch.from_arrays(cells, self.names)
-        return Surveyed(bookmark, batch, len(block.lines), block.lines, block.where), found, Foot.of(summed)
+        return SurveyedPiece(bookmark, batch, len(block.lines), block.lines, block.where), findings, Foot.of(to_sum)
 
-    def of_a_bookmark(self, piece: Piece) -> tuple[Surveyed, Findings, Foot]:
-        """For a cluster's worker, which sends back no cells."""
-        surveyed, found, foot = self.of(piece)
-        return surveyed.spilled(None), found, foot
+    def survey_on_worker(self, piece: Piece) -> tuple[SurveyedPiece, Findings, Foot]:
+        """The same for a cluster's worker, which sends back no cells."""
+        surveyed, findings, foot = self.survey(piece)
+        return surveyed.spilled(None), findings, foot
 
-    def finished(self, surveyed: Surveyed) -> tuple[Any, Integers, list[int]]:
-        """A batch of the columns whose `types` are known, its lines, and the needed columns' counts of empty cells."""
-        batch = surveyed.cells
+    def typed(self, surveyed: SurveyedPiece) -> TypedPiece:
+        """The columns that have types, read by them, in the rows that are complete."""
+        cells = dict(zip(self.names, self._cells(surveyed), strict=True))
         notation = surveyed.piece.layout.source.notation
-        if isinstance(batch, Path):
-            with pa.OSFile(str(batch)) as file:
-                batch = pa.ipc.open_file(file).get_batch(0)
-        cells = dict(zip(self.names, (self._rows(surveyed.piece)[0] if batch is None else batch).columns, strict=True))
-        for name, kind in self.types.items():
-            if batch is None or not cells[name].type == kind.stored_as == pa.float64():
-                cells[name] = kind.stored(cells[name], notation)
+        for name, column_type in self.types.items():
+            converted_by_survey = surveyed.cells is not None and cells[name].type == pa.float64()
+            if not (converted_by_survey and column_type.stored_as == pa.float64()):
+                cells[name] = column_type.stored(cells[name], notation)
         batch = pa.RecordBatch.from_arrays([cells[name] for name in self.types], schema=self.schema())
-        if not any(n_empty := [cells[name].null_count for name in self.needed]):
-            return batch, surveyed.lines, n_empty
+        n_empty = Counter({name: cells[name].null_count for name in self.needed})
+        if not n_empty.total():
+            return TypedPiece(batch, surveyed.lines, n_empty)
         complete = np.logical_and.reduce([as_numpy(cells[name].is_valid()) for name in self.needed])
-        return batch.filter(from_numpy(complete)), surveyed.lines[complete[: len(surveyed.lines)]], n_empty
+        lines = surveyed.lines[complete[: len(surveyed.lines)]]  # A piece that was spilled has no lines.
+        return TypedPiece(batch.filter(from_numpy(complete)), lines, n_empty)
 
-    def tally(self, surveyed: Surveyed) -> tuple[int, list[int], set[str]]:
-        """The count of finished rows, those counts of empty cells, and the labels that remain."""
-        batch, _, n_empty = self.finished(surveyed)
-        return len(batch), n_empty, set(batch[self.names[-1]].unique().to_pylist() if self.classifies else ())
+    def count_complete(self, surveyed: SurveyedPiece) -> Findings:
+        """Count a piece's complete rows and its empty cells, and list the labels that remain."""
+        typed = self.typed(surveyed)
+        texts = typed.batch[self.names[-1]].unique().to_pylist() if self.classifies else []
+        labels = {text: Cell(surveyed.piece.layout.source.label, text) for text in texts}
+        return Findings([len(typed.batch)], labels=labels, gaps=typed.gaps)
 
-    def targets(self, finished: Any) -> Array:
-        column = in_one_chunk(finished[self.names[-1]])
-        labels = list(self.labels.values())
+    def targets(self, typed: pa.RecordBatch | pa.Table) -> Array:
+        """The values or labels of typed rows."""
+        column = in_one_chunk(typed[self.names[-1]])
         if not self.classifies:
             return as_numpy(column)
+        labels = list(self.labels.values())
         places = as_numpy(pc.index_in(column, strings(list(self.labels))))
         return np.array(labels, object if isinstance(labels[0], str) else None).take(places)
 
-    def schema(self) -> Any:
-        return pa.schema({name: kind.stored_as for name, kind in self.types.items()})
+    def schema(self) -> pa.Schema:
+        return pa.schema({name: column_type.stored_as for name, column_type in self.types.items()})
+
+    def _cells(self, surveyed: SurveyedPiece) -> list[Any]:
+        """A surveyed piece's columns, from wherever they were left."""
+        if surveyed.cells is None:
+            return self._rows(surveyed.piece)[0].columns
+        if isinstance(surveyed.cells, Path):
+            with pa.OSFile(str(surveyed.cells)) as file:
+                return list(pa.ipc.open_file(file).get_batch(0).columns)
+        return list(surveyed.cells.columns)
+
+    def _all_numbers(self, column: pa.Array, left_out: pa.Array | None, notation: Notation) -> Floats:
+        """A column's numbers. Rows that were left out for want of a target count toward its total all the same."""
+        numbers = as_numpy(column, np.nan)
+        if not left_out:
+            return numbers
+        others = ColumnType("number", missing=self.missing).parse(left_out, notation).cells
+        return np.append(as_numpy(others, np.nan), numbers)
 
     def _rows(self, piece: Piece) -> tuple[Block, Block, list[str]]:
         """The rows to learn from, those that have no target, and the places of the totals."""
         source, places = piece.layout
         block = source.read(piece.part, places)
         totals = []
-        if piece.last and (cut := labelled_totals(block, places[-1] if self.target else None) + piece.unlabelled):
-            block, totals = block.rows(slice(-cut)), [block.place(row) for row in range(-cut, 0)]
+        if piece.last:
+            n_totals = labelled_totals(block, places[-1] if self.has_target else None) + piece.unlabelled
+            if n_totals:
+                totals = [block.place(row) for row in range(-n_totals, 0)]
+                block = block.rows(slice(-n_totals))
         block = block._replace(columns=[block.columns[place] for place in places])
-        if self.target:
-            if is_numeric((column := plainly_typed(block.columns[-1])).type):
-                empty = np.isnan(typed_numbers(column, self.missing))
-            else:
-                text = trimmed(column, self.missing)
-                empty = lengths(text) == 0 if self.classifies else gaps(text)
+        if self.has_target:
+            empty = self._is_empty_target(block.columns[-1])
             if empty.any():
                 return block.rows(~empty), block.rows(empty), totals
         return block, Block([None] * len(places), block.lines[:0], block.where), totals
+
+    def _is_empty_target(self, column: pa.Array) -> Array:
+        column = plainly_typed(column)
+        if is_numeric(column.type):
+            return np.asarray(np.isnan(typed_numbers(column, self.missing)))
+        text = trimmed(column, self.missing)
+        if self.classifies:  # A word such as "NA" may be a class.
+            return np.asarray(lengths(text) == 0)
+        return gaps(text)
+
+
+def _first_cells(labels: pa.Array, block: Block) -> dict[str, Cell]:
+    """Each label, with the cell in which it first comes."""
+    texts, places = distinct(labels)  # They are in the order in which they first come.
+    texts = texts[: MOST_CLASSES + 1].to_pylist()
+    rows = np.searchsorted(np.maximum.accumulate(places), np.arange(len(texts)))
+    return {text: Cell(block.place(row), text) for text, row in zip(texts, rows.tolist(), strict=True)}

@@ -1,23 +1,32 @@
-"""Reading files as a model's own table was read."""
+"""Reading files or a frame as a model's own table was read. What the user says now beats what the model recalls."""
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
 from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.core.wording import counted, option, quoted
+from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.arrow import as_numpy
+from rosenblatt.io.batches import Batches
 from rosenblatt.io.blocks import Source
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.file_reader import FileReader
 from rosenblatt.io.files import Files
+from rosenblatt.io.frame import Frame
 from rosenblatt.io.header import NameIndex
 from rosenblatt.io.layout import ColumnSelection
-from rosenblatt.io.loading import Loader, load_sparse
-from rosenblatt.io.streams import CHUNK_BYTES
+from rosenblatt.io.loading import load, load_frame
+from rosenblatt.io.numbers import Notation
+from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.plain import is_dated
+from rosenblatt.io.sparse_table import load_sparse
+from rosenblatt.io.streams import CHUNK_BYTES, ByteStream
 from rosenblatt.io.surveying import IN_MEMORY, Budget
 from rosenblatt.io.table import Origin, Table
 
@@ -25,73 +34,127 @@ from rosenblatt.io.table import Origin, Table
 def load_labelled(
     model: Any, files: Files, *, target: str | None = None, budget: Budget = IN_MEMORY, n_jobs: int | None = None
 ) -> Table:
-    """A table on which to score the model. Its labels are of the type of the model's, and may include new ones."""
+    """Files on which to score the model. Their labels are of the type of the model's, and may include new ones."""
     origin = Origin.of(model)
     classes = model.classes_.tolist() if model.classifies else None
     if shape := sparse_shape(model, files):
         return load_sparse(files, regression=not classes, shape=shape, classes=classes)
-    if not (target := target or origin.target):
+    target = target or origin.target
+    if not target:
         raise SettingError(f"The model does not know its target's name. Name that column, with {option('target')}.")
     sources, types, notes = open_as_trained(model, files, [target])
     if target in types:
         raise SettingError(f"The model learned from the column {quoted(target)}, so that cannot be the target.")
-    loader = Loader(files, sources, ColumnSelection(target, list(types)), bool(classes), budget, n_jobs)
-    own = {} if classes else {target: ColumnType("number", origin.decimal, files.reading.missing)}
-    table = loader.load(types | own, classes)
+    selection = ColumnSelection(target, list(types))
+    if not classes:
+        types[target] = ColumnType("number", origin.decimal, files.reading.missing)
+    reader = FileReader(
+        files, sources, selection, classifies=bool(classes), types=types, classes=classes, budget=budget, n_jobs=n_jobs
+    )
+    table = load(reader, training=False)
     table.notes += notes
     if model.encoding_ is None:
-        rows = np.column_stack([as_numpy(c, np.nan) for c in table.X.columns]) if table.in_memory else table.X.values
-        return replace(table, X=rows)
+        table.X = batches_of(table.X).to_array(_as_matrix, n_jobs)
+    return table
+
+
+def load_labelled_frame(
+    model: Any, batches: Batches, reading: Reading, *, target: str | None = None, n_jobs: int | None = None
+) -> Table:
+    """A frame on which to score the model."""
+    origin = Origin.of(model)
+    recalled = replace(reading, missing=(*reading.missing, *origin.missing), decimal=reading.decimal or origin.decimal)
+    columns = Columns(target=target or origin.target)
+    table = load_frame(batches, columns, recalled, regression=not model.classifies, training=False, n_jobs=n_jobs)
+    if model.encoding_ and reading != Reading():  # The model's encoders know only how its own table was read.
+        table.X = batches_of(table.X).transform(partial(_read_as_told, model.encoding_.types, reading)).table
     return table
 
 
 def sparse_shape(model: Any, files: Files) -> tuple[int, int] | None:
     """For LIBSVM files, the model's first index and its width. Raises if it was trained on the other sort of file."""
-    first = Origin.of(model).first_index
-    if (files.sparse and model.encoding_) or (not files.sparse and first is not None):
-        kind = "a table with named columns" if files.sparse else "a LIBSVM file"
-        raise DataError(f"The model was trained on {kind}, and {files.label} is not one.")
-    return (1 if first is None else first, model.n_features_in_) if files.sparse else None
+    first_index = Origin.of(model).first_index
+    if not files.sparse:
+        if first_index is not None:
+            raise DataError(f"The model was trained on a LIBSVM file, and {files.label} is not one.")
+        return None
+    if model.encoding_:
+        raise DataError(f"The model was trained on a table with named columns, and {files.label} is not one.")
+    return 1 if first_index is None else first_index, model.n_features_in_
 
 
 def open_as_trained(
     model: Any, files: Files, others: Sequence[str] = ()
 ) -> tuple[list[Source], dict[str, ColumnType], list[str]]:
-    """The sources, the type of each of the model's columns, and notes. What the user says now beats what it recalls."""
+    """The sources, the type of each of the model's columns, and notes. The files must have the `others` too."""
     origin = Origin.of(model)
-    said = files.reading
+    told = files.reading
     types: dict[str, ColumnType] = model.encoding_.types if model.encoding_ else {}
     files.usual_sheet = origin.sheet
-    reading = replace(said, missing=(*said.missing, *origin.missing))
-    with suppress(UnicodeDecodeError):  # Under an older encoding, UTF-8 would give wrong letters and no error.
-        start = files.streams[0].start(CHUNK_BYTES).rpartition(b"\n")[0] if origin.encoding else b""
-        if not start.decode().isascii() or (
-            origin.encoding and "a".encode(origin.encoding) != b"a" and b"\0" not in start
-        ):
-            origin = msgspec.structs.replace(origin, encoding=None)
-    numbered = said.no_header or bool(origin.numbered)
-    files.read_as(replace(reading, encoding=said.encoding or origin.encoding, no_header=numbered))
+    recalled_encoding = _unless_utf8(origin.encoding, files.streams[0])
+    files.read_as(
+        replace(
+            told,
+            missing=(*told.missing, *origin.missing),
+            encoding=told.encoding or recalled_encoding,
+            no_header=told.no_header or bool(origin.numbered),
+        )
+    )
     sources = files.sources([*types, *others])
-    notes = []
     for source in sources:
         if len(source.names) + 1 == origin.numbered:  # It lacks the target, so the later columns have moved up.
             source.names = [str(number + 1) for number in range(origin.numbered) if str(number + 1) != origin.target]
+    notes = []
     if not model.encoding_:
-        index = NameIndex(sources[0].names, sources[0].label)
-        taken = {index.one(name) for name in others}
-        names = [
-            n for place, n in enumerate(sources[0].names) if n and place not in taken and n not in sources[0].aside
-        ]
-        if len(names) != model.n_features_in_:
-            raise DataError(
-                f"The model has no column names, so {sources[0].label} must have its "
-                f"{counted(model.n_features_in_, 'feature')} and nothing else. It has {counted(len(names), 'column')}."
-            )
-        types = dict.fromkeys(names, ColumnType("number"))
+        types = dict.fromkeys(_features_in_order(sources[0], others, model.n_features_in_), ColumnType("number"))
         notes.append("The model has no column names, so the columns were taken in order.")
-    changes = {"date_format": said.date_order} if said.date_order else {}
-    types = {
-        name: msgspec.structs.replace(kind, missing=(*kind.missing, *said.missing), **changes)
-        for name, kind in types.items()
-    }
-    return sources, types, notes
+    return sources, {name: _as_told(column_type, told) for name, column_type in types.items()}, notes
+
+
+def _unless_utf8(encoding: str | None, stream: ByteStream) -> str | None:
+    """The training file's encoding, unless this file is plainly in UTF-8, which would give wrong letters silently."""
+    if not encoding:
+        return encoding
+    whole_lines = stream.start(CHUNK_BYTES).rpartition(b"\n")[0]
+    try:
+        text = whole_lines.decode()
+    except UnicodeDecodeError:
+        return encoding
+    if not text.isascii():
+        return None
+    is_wide = "a".encode(encoding) != b"a"  # UTF-16 and UTF-32 write plain letters with zero bytes.
+    return None if is_wide and b"\0" not in whole_lines else encoding
+
+
+def _features_in_order(source: Source, others: Sequence[str], n_features: int) -> list[str]:
+    """The columns for a model that knows no names: all but the `others`."""
+    index = NameIndex(source.names, source.label)
+    taken = {index.one(name) for name in others}
+    names = [
+        name for place, name in enumerate(source.names) if name and place not in taken and name not in source.aside
+    ]
+    if len(names) != n_features:
+        raise DataError(
+            f"The model has no column names, so {source.label} must have its "
+            f"{counted(n_features, 'feature')} and nothing else. It has {counted(len(names), 'column')}."
+        )
+    return names
+
+
+def _as_told(column_type: ColumnType, told: Reading) -> ColumnType:
+    missing = (*column_type.missing, *told.missing)
+    return msgspec.structs.replace(column_type, missing=missing, date_format=told.date_order or column_type.date_format)
+
+
+def _read_as_told(types: Mapping[str, ColumnType], told: Reading, batch: Frame) -> pa.Table:
+    """A model's columns, read by its `types` and by what the user says of them now."""
+    notation = Notation(told.decimal, told=bool(told.decimal))
+    columns = {name: batch[name].chunks for name in batch.names if name in types}
+    for name, cells in columns.items():
+        if not is_dated(cells.type):
+            columns[name] = _as_told(types[name], told).read(cells, name, notation)
+    return pa.table(columns)
+
+
+def _as_matrix(batch: Frame, n_jobs: int | None) -> Any:
+    return np.column_stack([as_numpy(batch[name].chunks.cast(pa.float64()), np.nan) for name in batch.names])

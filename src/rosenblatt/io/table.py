@@ -1,19 +1,22 @@
 """A table of typed columns, and what a model remembers of how it was read."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import accumulate
 from typing import Any, Literal
 
 import msgspec
 import numpy as np
 
-from rosenblatt.core.arrays import Integers, is_dask
+from rosenblatt.core.arrays import Integers
 from rosenblatt.core.errors import ModelFileError
 from rosenblatt.core.wording import listed
+from rosenblatt.io.batches import Batches
 from rosenblatt.io.cells import ColumnType
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
-    """A model's `context_["table"]`. How each feature's cells were read is in the model's encoding."""
+    """How a model's table was read, as its `context_["table"]` has it. Each feature's type is in its encoding."""
 
     target: str | None = None
     labels: tuple[str, ...] = ()
@@ -37,12 +40,16 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
 
 @dataclass
 class Table:
-    """`X` is an Arrow table, a sparse matrix or, out of core, a Dask frame. `y` holds values or real labels."""
+    """The rows to learn from or to score, and what was noted in reading them."""
 
     X: Any
+    """The features' columns, as a model takes them: a frame, a Dask frame or a matrix."""
     y: Any
+    """Values, or labels."""
     classes: list[Any] | None
+    """A file's labels, in order. A frame's are left for the model to find."""
     label: str
+    """What a message calls the table."""
     notes: list[str] = field(default_factory=list)
     origin: dict[str, Any] = field(default_factory=dict)
     """An `Origin`, as JSON values."""
@@ -51,9 +58,10 @@ class Table:
     text: tuple[str, ...] = ()
     chosen: bool = False
     """Whether the user has named the features, so that none may be left out."""
-    kept: dict[str, Any] = field(default_factory=dict)
-    """Further columns that were asked for. `names` has the file's own name for each."""
+    columns: Batches | None = None
+    """Every column that was read, whether it is a feature or not. A LIBSVM file has none."""
     names: dict[str, str] = field(default_factory=dict)
+    """The table's own name for each further column that was asked for."""
     lines: Integers = field(default_factory=lambda: np.empty(0, np.int64))
     """Each row's line in its file. A table that is not in memory has none."""
     files: list[tuple[int, str]] = field(default_factory=list)
@@ -65,14 +73,21 @@ class Table:
 
     @property
     def in_memory(self) -> bool:
-        return not is_dask(self.X)
+        return self.columns is None or self.columns.local is not None
+
+    @property
+    def kept(self) -> dict[str, Any]:
+        """The cells of the further columns, by the names under which they were asked for."""
+        if self.columns is None:
+            return {}
+        return {asked_as: self.columns.column(name) for asked_as, name in self.names.items()}
 
     @property
     def target(self) -> str:
         return str(self.origin.get("target", "label"))
 
     def index_names(self) -> list[str]:
-        """A LIBSVM file's features go by their indices."""
+        """The names of a LIBSVM file's features, which are their indices."""
         return [str(self.origin.get("first_index", 0) + place) for place in range(self.X.shape[1])]
 
     def sample(self, count: int) -> "Table":
@@ -80,7 +95,7 @@ class Table:
         from rosenblatt.data.dask.sampling import sample_of
 
         X, y = sample_of(self.X, self.y, count=count)
-        return replace(self, X=X, y=np.asarray(y), kept={}, n_rows=len(y))
+        return replace(self, X=X, y=np.asarray(y), columns=None, names={}, n_rows=len(y))
 
     def places(self, rows: Integers, most: int = 70) -> str:
         """Where some rows are, as in "a.csv, lines 3, 8 and 9"."""
@@ -88,4 +103,13 @@ class Table:
         starts = [start for start, _ in self.files]
         for row, run in zip(rows, np.searchsorted(starts, rows, side="right") - 1, strict=True):
             by_file.setdefault(self.files[run][1], []).append(int(self.lines[row]))
-        return "; ".join(f"{where}{'s' * (len(at) > 1)} {listed(at, most)}" for where, at in by_file.items())
+        places = []
+        for where, lines in by_file.items():
+            plural = "s" if len(lines) > 1 else ""
+            places.append(f"{where}{plural} {listed(lines, most)}")
+        return "; ".join(places)
+
+
+def file_runs(places: Sequence[str], lengths: Sequence[int]) -> list[tuple[int, str]]:
+    """A table's `files`, from the length of each run of rows and the words that name a place in it."""
+    return list(zip(accumulate(lengths, initial=0), places, strict=False))

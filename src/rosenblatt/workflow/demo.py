@@ -6,13 +6,17 @@ from typing import Any
 import numpy as np
 
 from rosenblatt import datasets
+from rosenblatt.io.any_frame import batches_of
+from rosenblatt.io.loading import load_frame
 from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.table import Table
 from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.workflow.diagnosis import diagnose_table
-from rosenblatt.workflow.frames import table_of_frame
 from rosenblatt.workflow.report.content import ReportTable, Section
 from rosenblatt.workflow.training import Job, run_on
 
+_EPOCHS_SHOWN = 10
+"""The most epochs whose mistakes a verdict lists."""
 _CREDIT = (
     'The synthetic detector table follows "Machine Learning in the Geosciences" (Denolle et al., GeoSMART, CC BY 4.0).'
 )
@@ -31,7 +35,8 @@ def parts() -> Iterator[tuple[Section, list[ReportTable]]]:
         table = _table(X[["sta_lta", other]], y, ["noise", "quake"], note)
         run = run_on(table, PerceptronModel.textbook(learning_rate=0.01), Job(folds=0))
         mistakes = run.model.history_.mistakes
-        run.verdict.append(f"Mistakes by epoch: {' '.join(map(str, mistakes[:10]))}{' ...' * (len(mistakes) > 10)}")
+        more = " ..." if len(mistakes) > _EPOCHS_SHOWN else ""
+        run.verdict.append(f"Mistakes by epoch: {' '.join(map(str, mistakes[:_EPOCHS_SHOWN]))}{more}")
         scores, _, weights = run.tables()
         yield run.section(title), [scores, *(run.proof_tables() or [weights])]
 
@@ -41,15 +46,15 @@ def parts() -> Iterator[tuple[Section, list[ReportTable]]]:
     yield run.section("3. The default model on the raw Wisconsin breast-cancer table"), run.tables()[:2]
 
     table = _table(*datasets.circles(), ["outer", "inner"], "The points are synthetic.")
-    found = diagnose_table(table, PerceptronModel())
+    diagnosis = diagnose_table(table, PerceptronModel())
     yield (
-        found.section("4. One circle inside another: a line fails, and association units solve it"),
-        found.tables()[:1],
+        diagnosis.section("4. One circle inside another: a line fails, and association units solve it"),
+        diagnosis.tables()[:1],
     )
 
 
-def _table(X: Any, y: Any, classes: Any, note: str) -> Any:
+def _table(X: Any, y: Any, classes: Any, note: str) -> Table:
     frame = X.assign(**{"class": np.take(classes, y)})
-    table = table_of_frame(frame, Columns(target="class"), Reading(), (), regression=False)
+    table = load_frame(batches_of(frame), Columns(target="class"), Reading(), regression=False)
     table.notes.append(note)
     return table

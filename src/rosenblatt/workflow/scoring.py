@@ -4,10 +4,10 @@ import os
 from collections import Counter
 from typing import Any
 
-from rosenblatt.core.arrays import is_dask
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.keywords import passed_on
 from rosenblatt.core.wording import counted, listed, quoted
+from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.options import DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore
 from rosenblatt.model_selection.evaluate import scores_on
 from rosenblatt.model_selection.metrics import ClassScores, Scores
@@ -21,8 +21,13 @@ from rosenblatt.workflow.sources import TableInput
 
 
 class Scored(Result):
+    """A model's `scores` on a labelled table, as `score` returns them. `label` names the table."""
+
     def __init__(self, scores: Scores, label: str, notes: list[str]) -> None:
-        self.scores, self.label, self.notes, self.title = scores, label, notes, f"Scores on {label}"
+        self.scores = scores
+        self.label = label
+        self.notes = notes
+        self.title = f"Scores on {label}"
         self.verdict = words.headline(scores, f"on {counted(scores.rows, 'row')} of {label}")
 
     def tables(self, *, whole: bool = False) -> list[ReportTable]:
@@ -88,43 +93,42 @@ def score(
 
 
 def scored_on(source: TableInput, model: Any) -> Scored:
-    """`source` must be open. Its target is by default the column that the model was trained to predict."""
+    """Score a model on an open source, whose target is by default the column that the model learned to predict."""
     table = source.labelled_for(model)
     scores = scores_on(model, table.X, table.y, table.n_rows)
     notes = list(table.notes)
     if scores.rows < table.n_rows:
         notes.append(f"The scores are for a random {scores.rows:,} of the {table.n_rows:,} rows.")
     if isinstance(scores, ClassScores):
-        known = model.classes_.tolist()
-        counts = zip(scores.classes.tolist(), scores.support.tolist(), strict=True)
-        if new := {label: count for label, count in counts if label not in known}:
-            labels = listed(quoted(str(label)) for label in new)
-            if sum(new.values()) == scores.rows:
-                own = listed(quoted(str(label)) for label in known)
-                raise DataError(f"The labels in {table.label} are {labels}, but the model's classes are {own}.")
-            notes.append(f"The model does not know {labels}, so that is {counted(sum(new.values()), 'row')} wrong.")
-    if model.encoding_ and (unseen := _unseen_counts(model, table.X)):
-        cells = listed(f"{unseen[name]:,} in {quoted(name)}" for name in model.encoding_.columns if unseen[name])
-        notes.append(f"Some cells hold a value that was rare or absent in training: {cells}.")
+        notes += _unknown_label_notes(scores, model.classes_.tolist(), table.label)
+    if model.encoding_:
+        notes += _unseen_value_notes(model, table.X)
     return Scored(scores, table.label, notes)
 
 
-def _unseen_counts(model: Any, X: Any) -> Counter[str]:
-    """For each column, how many cells hold a category that has no feature of its own."""
+def _unknown_label_notes(scores: ClassScores, classes: list[Any], table_label: str) -> list[str]:
+    """The note on labels that are none of the model's classes. Raises if that goes for every row."""
+    counts = zip(scores.classes.tolist(), scores.support.tolist(), strict=True)
+    unknown = {label: count for label, count in counts if label not in classes}
+    if not unknown:
+        return []
+    labels = listed(quoted(str(label)) for label in unknown)
+    n_rows = sum(unknown.values())
+    if n_rows == scores.rows:
+        known = listed(quoted(str(label)) for label in classes)
+        raise DataError(f"The labels in {table_label} are {labels}, but the model's classes are {known}.")
+    return [f"The model does not know {labels}, so that is {counted(n_rows, 'row')} wrong."]
+
+
+def _unseen_value_notes(model: Any, X: Any) -> list[str]:
+    """The note on cells that hold a category with no feature of its own."""
     encoding = model.encoding_
     if not any(isinstance(encoder, Categories) for encoder in encoding.encoders):
-        return Counter()
-    if is_dask(X):
-        from dask.delayed import delayed
-
-        from rosenblatt.data.dask.blocks import blocks_of
-        from rosenblatt.data.dask.cluster import compute
-
-        shared = delayed(encoding, traverse=False)
-        parts = compute((shared.unseen(block) for block in blocks_of(X)), model.n_jobs)
-    else:
-        parts = [encoding.unseen(X)]
+        return []
     counts = Counter[str]()
-    for part in parts:
-        counts.update({name: count for name, (count, _) in part.items()})
-    return counts
+    for unseen in batches_of(X).map(encoding.unseen, model.n_jobs):
+        counts.update({name: count for name, (count, _) in unseen.items()})
+    if not counts:
+        return []
+    cells = listed(f"{counts[name]:,} in {quoted(name)}" for name in encoding.columns if counts[name])
+    return [f"Some cells hold a value that was rare or absent in training: {cells}."]

@@ -1,4 +1,4 @@
-"""Files or a frame as a `Table`."""
+"""The door for a user's data. Files and frames both leave it as a `Table`."""
 
 import math
 import os
@@ -8,18 +8,16 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-from rosenblatt.core.arrays import is_dask
 from rosenblatt.core.errors import SettingError
+from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.files import Files, open_files
-from rosenblatt.io.loading import load_table
+from rosenblatt.io.frame import is_table
+from rosenblatt.io.loading import load_frame, load_table
 from rosenblatt.io.options import Columns, Reading, split_options
-from rosenblatt.io.remembering import load_labelled
+from rosenblatt.io.remembering import load_labelled, load_labelled_frame
 from rosenblatt.io.surveying import Budget
-from rosenblatt.io.table import Origin, Table
-from rosenblatt.model_selection.fitting import names_in
-from rosenblatt.preprocessing import is_table
+from rosenblatt.io.table import Table
 from rosenblatt.preprocessing.identifiers import hint_in
-from rosenblatt.workflow.frames import read_as_told, table_of_frame
 
 
 @dataclass(frozen=True)
@@ -33,16 +31,27 @@ class TableInput:
     n_jobs: int | None = None
     show_progress: bool = False
     files: Files | None = None
+    """The paths, once they are open. A frame has none."""
 
     @classmethod
-    def of(cls, data: Any, options: dict[str, Any], client: Any = None, **more: Any) -> "TableInput":
-        """By `read_table`'s options, and `memory_limit`."""
-        limit = options.pop("memory_limit", None)
-        return cls(data, *split_options(options), Budget(None if limit is None else limit * 1e6, client), **more)
+    def of(
+        cls,
+        data: Any,
+        options: dict[str, Any],
+        client: Any = None,
+        *,
+        n_jobs: int | None = None,
+        show_progress: bool = False,
+    ) -> "TableInput":
+        """The data, to be read by `read_table`'s options and `memory_limit`."""
+        megabytes = options.pop("memory_limit", None)
+        budget = Budget(None if megabytes is None else megabytes * 1e6, client)
+        reading, columns = split_options(options)
+        return cls(data, reading, columns, budget, n_jobs, show_progress)
 
     @contextmanager
     def opened(self) -> Iterator["TableInput"]:
-        """A table that stays on disk can be used only in here."""
+        """The same input with its files open. A table that stays on disk can be used only in here."""
         if is_table(self.data):
             if replace(self.reading, missing=(), decimal=None, date_order=None) != Reading():
                 raise SettingError("The data is a frame already, so settings for reading a file do not apply.")
@@ -57,42 +66,46 @@ class TableInput:
             yield replace(self, files=files)
 
     def table(self, *, regression: bool, keep: Sequence[str] = ()) -> Table:
-        """Its `kept` has the columns to `keep`, and any that may be identifiers but are not to be features."""
+        """The table to train on. Its `kept` has the columns to `keep`, and any unused ones that may be identifiers."""
+        keep = [*keep, *self._unused_identifiers()]
+        if self.files is not None:
+            return load_table(
+                self.files,
+                self.columns,
+                regression=regression,
+                keep=keep,
+                budget=self.budget,
+                n_jobs=self.n_jobs,
+                show_progress=self.show_progress,
+            )
+        batches = batches_of(self.data)
+        if self.budget.limit == math.inf:
+            batches = batches.in_memory()
+        return load_frame(batches, self.columns, self.reading, regression=regression, keep=keep, n_jobs=self.n_jobs)
+
+    def labelled_for(self, model: Any) -> Table:
+        """The table to score a model on, read as that model's own was."""
+        target = self.columns.target
+        if self.files is not None:
+            return load_labelled(model, self.files, target=target, budget=self.budget, n_jobs=self.n_jobs)
+        return load_labelled_frame(model, batches_of(self.data), self.reading, target=target, n_jobs=self.n_jobs)
+
+    def _unused_identifiers(self) -> list[str]:
+        """The columns that are named as identifiers are, though they are ignored or not among the chosen features."""
         columns = self.columns
         unused = [name for names in columns.ignore for name in names.split(",")]
         if columns.features and columns.target:
-            unused += self._names([columns.target, *columns.features])
-        keep = [*keep, *(name for name in unused if name and hint_in(name))]
-        if self.files is None:
-            held = is_dask(self.data) and self.budget.limit == math.inf
-            data = self.data.compute() if held else self.data
-            return table_of_frame(data, columns, self.reading, keep, regression=regression, n_jobs=self.n_jobs)
-        options: dict[str, Any] = {"budget": self.budget, "n_jobs": self.n_jobs, "show_progress": self.show_progress}
-        return load_table(self.files, columns, regression=regression, keep=keep, **options)
+            unused += self._identifiers_in_every_header([columns.target, *columns.features])
+        return [name for name in unused if name and hint_in(name)]
 
-    def _names(self, wanted: Sequence[str]) -> list[str]:
-        """The columns that every file has, once."""
+    def _identifiers_in_every_header(self, wanted: Sequence[str]) -> list[str]:
         if self.files is None:
-            return names_in(self.data)
-        headers = [] if self.files.sparse else [source.names for source in self.files.sources(wanted)]
-        return [
-            name for name in next(iter(headers), ()) if hint_in(name) and all(own.count(name) == 1 for own in headers)
-        ]
-
-    def labelled_for(self, model: Any) -> Table:
-        """The table as this model's own was read."""
-        target = self.columns.target
-        origin = Origin.of(model)
-        if self.files is not None:
-            return load_labelled(model, self.files, target=target, budget=self.budget, n_jobs=self.n_jobs)
-        missing = (*self.reading.missing, *origin.missing)
-        reading = replace(self.reading, missing=missing, decimal=self.reading.decimal or origin.decimal)
-        columns = Columns(target=target or origin.target)
-        options: dict[str, Any] = {"regression": not model.classifies, "training": False, "n_jobs": self.n_jobs}
-        table = table_of_frame(self.data, columns, reading, (), **options)
-        if model.encoding_ and self.reading != Reading():
-            table.X = read_as_told(table.X, model.encoding_.types, self.reading)
-        return table
+            headers = [batches_of(self.data).names]
+        elif self.files.sparse:
+            return []
+        else:
+            headers = [source.names for source in self.files.sources(wanted)]
+        return [name for name in headers[0] if hint_in(name) and all(header.count(name) == 1 for header in headers)]
 
     @property
     def paths(self) -> list[Path]:

@@ -10,11 +10,12 @@ import pyarrow as pa
 from rosenblatt.core.keywords import passed_on
 from rosenblatt.core.wording import counted, quoted
 from rosenblatt.io.blocks import SAVED_INDEX
-from rosenblatt.io.files import open_files
+from rosenblatt.io.file_reader import FileReader
+from rosenblatt.io.files import Files, open_files
 from rosenblatt.io.layout import select
-from rosenblatt.io.loading import Loader, load_sparse
-from rosenblatt.io.options import DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore, split_options
-from rosenblatt.io.surveying import IN_MEMORY
+from rosenblatt.io.loading import columns_named, load
+from rosenblatt.io.options import Columns, DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore, split_options
+from rosenblatt.io.sparse_table import load_sparse
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -88,39 +89,52 @@ def read_table(
     1   NaN    990
     """
     reading, columns = split_options(passed_on(locals(), but=["path"]))
-    import pandas as pd
-
     paths = [path] if isinstance(path, str | os.PathLike) else path
     with open_files([os.fspath(each) for each in paths], reading) as files:
-        if files.sparse:
-            table = load_sparse(files, regression=True)
-            cells = {name: table.X[:, [place]] for place, name in enumerate(table.index_names())}
-            frame = pd.DataFrame({name: pd.arrays.SparseArray.from_spmatrix(own) for name, own in cells.items()})
-            frame = frame.assign(label=table.y)
-            frame.attrs["notes"] = table.notes
-            return frame
-        sources = files.sources([*filter(None, [columns.target]), *columns.features, *columns.ignore])
-        index = [name for name, reason in sources[0].aside.items() if reason == SAVED_INDEX]
-        selected = select(sources, columns, index)
-        if target := selected.target:  # With no model to say whether it holds labels, it is typed as any column is.
-            selected = selected._replace(target=None, features=[*selected.features, target])
-        table = Loader(files, sources, selected, False, IN_MEMORY, None).load({}, drop_missing=columns.drop_missing)
+        return _sparse_frame(files) if files.sparse else _typed_frame(files, columns)
+
+
+def _sparse_frame(files: Files) -> "pd.DataFrame":
+    import pandas as pd
+
+    table = load_sparse(files, regression=True)
+    cells = {
+        name: pd.arrays.SparseArray.from_spmatrix(table.X[:, [place]]) for place, name in enumerate(table.index_names())
+    }
+    frame = pd.DataFrame(cells).assign(label=table.y)
+    frame.attrs["notes"] = table.notes
+    return frame
+
+
+def _typed_frame(files: Files, columns: Columns) -> "pd.DataFrame":
+    sources = files.sources(columns_named(columns))
+    index = [name for name, reason in sources[0].aside.items() if reason == SAVED_INDEX]
+    selection = select(sources, columns, index)
+    target = selection.target
+    if target:  # With no model to say whether it holds labels, it is typed as any column is.
+        selection = selection._replace(target=None, features=[*selection.features, target])
+    table = load(FileReader(files, sources, selection), drop_missing=columns.drop_missing)
+
     cells = dict(zip(table.types, table.X.columns, strict=True))
     index = [name for name in index if name not in cells]
     cells |= {name: table.kept[name] for name in index}
     names = list(cells) if columns.features else [name for name in sources[0].names if name in cells]
-    frame = pa.table({name: _as_integers(cells[name]) for name in names}).to_pandas()
-    frame = frame.astype(dict.fromkeys(table.categorical, "category")) if table.categorical else frame
-    frame = frame.set_index(index) if index else frame
-    if target and (empty := frame[target].isna()).any():
-        frame = frame[~empty]
-        table.notes.append(f"Left out {counted(empty.sum(), 'row')} with no value for {quoted(target)}.")
+    frame: pd.DataFrame = pa.table({name: _as_integers(cells[name]) for name in names}).to_pandas()
+    if table.categorical:
+        frame = frame.astype(dict.fromkeys(table.categorical, "category"))
+    if index:
+        frame = frame.set_index(index)
+    if target:
+        empty = frame[target].isna()
+        if empty.any():
+            frame = frame[~empty]
+            table.notes.append(f"Left out {counted(empty.sum(), 'row')} with no value for {quoted(target)}.")
     frame.attrs["notes"] = table.notes
     return frame
 
 
 def _as_integers(column: Any) -> Any:
-    """If it holds only whole numbers, and none so large that a float may have rounded it."""
+    """The column as integers, if it holds only whole numbers, and none so large that a float may have rounded it."""
     if column.type == pa.float64() and not column.null_count:
         with suppress(pa.ArrowInvalid):
             integers = column.cast(pa.int64())

@@ -1,0 +1,117 @@
+"""The passes over a frame. Its cells stay as they are, and the encoders read them by the types that are chosen here."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from rosenblatt.core.arrays import Integers
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import quoted
+from rosenblatt.io.batches import Batches
+from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.facts import Facts
+from rosenblatt.io.findings import Findings, type_and_notes
+from rosenblatt.io.frame_batch import BatchReader
+from rosenblatt.io.labels import check_labels
+from rosenblatt.io.layout import ColumnSelection
+from rosenblatt.io.options import Reading
+from rosenblatt.io.reader import KeptRows, TableReader
+from rosenblatt.io.table import Origin
+
+
+class FrameReader(TableReader):
+    """Numbers the rows by position, from 0. Unless it is for `training`, it looks at the target alone."""
+
+    label = "the frame"
+    subject = "The frame"
+    notes = ()
+
+    def __init__(
+        self,
+        batches: Batches,
+        selection: ColumnSelection,
+        reading: Reading,
+        *,
+        classifies: bool,
+        training: bool,
+        drop_missing: bool,
+        n_jobs: int | None,
+    ) -> None:
+        target = str(selection.target)
+        self.reading = reading
+        self.selection = selection
+        self._batches = batches.narrowed(list(dict.fromkeys([*selection.features, *selection.kept.values(), target])))
+        self._training = training
+        self._n_jobs = n_jobs
+        self._n_rows_read = 0
+
+        # Numbers need no look, unless some of them stand for empty cells or an empty column would cost every row.
+        every_column = drop_missing or reading != Reading()
+        schema = self._batches.schema
+        names = selection.features if training else []
+        if not every_column:
+            names = [name for name in names if name not in schema.number_kinds]
+        declared = {*selection.categorical, *selection.text}
+        texts = [name for name in names if name in declared or schema[name].is_categorical]
+        self.known_types = dict.fromkeys(texts, ColumnType("text", missing=reading.missing))
+        self.untyped = [name for name in names if name not in self.known_types]
+        self._surveyed = names if every_column else self.untyped
+        self._batch_reader = BatchReader(target, classifies, reading, self.known_types)
+
+    def survey(self) -> Findings:
+        survey = partial(self._batch_reader.survey, names=self._surveyed)
+        findings = Findings.merged(self._batches.map(survey, self._n_jobs))
+        self._n_rows_read = findings.n_rows + findings.without_target
+        return findings
+
+    def no_rows_error(self, findings: Findings, notes: list[str]) -> DataError:
+        return DataError(" ".join(["The frame has no rows to learn from.", *notes]))
+
+    def column_type(self, name: str, facts: Facts) -> tuple[ColumnType | None, list[str]]:
+        """A column that gets none is left to the encoders, which go by the frame's own type."""
+        if not (facts.counts["number"] or facts.counts["text"]):
+            if self._batches.schema[name].holds_text or facts.counts["missing"]:  # Nothing but words for an empty cell.
+                return ColumnType("number", missing=self.reading.missing), []
+            return None, []
+        try:
+            column_type, notes = type_and_notes(facts, name, self.reading)
+        except DataError:
+            return None, []  # The encoders name the broken cell, unless the model ignores its column.
+        if column_type.kind == "number":
+            column_type = msgspec.structs.replace(column_type, decimal=column_type.decimal or self.reading.decimal)
+        return column_type, notes
+
+    def use_types(self, types: Mapping[str, ColumnType], findings: Findings) -> list[str]:
+        self._batch_reader = self._batch_reader._replace(types=types)
+        return []
+
+    def keep_complete_rows(self, needed: Sequence[str]) -> Findings:
+        self._batch_reader = self._batch_reader._replace(needed=needed)
+        return Findings.merged(self._batches.map(self._batch_reader.count_complete, self._n_jobs))
+
+    def kept_rows(self, findings: Findings) -> KeptRows:
+        target = self._batch_reader.target
+        if self._training and len(findings.labels) > 1:
+            check_labels(f"The column {quoted(target)}", findings.labels, findings.n_rows)
+        keeps_all = findings.n_rows == self._n_rows_read
+        columns = self._batches if keeps_all else self._batches.filter(self._batch_reader.is_kept)
+        y, row_numbers = self._targets(columns, keeps_all=keeps_all)
+        origin = Origin(target, decimal=self.reading.decimal, missing=self.reading.missing)
+        return KeptRows(columns, y, None, origin, row_numbers, [(0, "row")])
+
+    def _targets(self, kept: Batches, *, keeps_all: bool) -> tuple[Any, Integers]:
+        """The kept rows' targets, and their positions in the frame, which only rows in memory have."""
+        reader = self._batch_reader
+        frame = self._batches.local
+        if frame is not None:
+            y = reader.targets(frame)
+            if keeps_all:
+                return y, np.arange(len(y))
+            rows = np.flatnonzero(reader.is_kept(frame))
+            return y[rows], rows
+        if reader.classifies or reader.target in kept.schema.number_kinds:
+            return kept.column(reader.target), np.empty(0, np.int64)
+        return kept.select([reader.target]).to_column(reader.targets, reader.target), np.empty(0, np.int64)
