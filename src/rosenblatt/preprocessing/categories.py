@@ -1,7 +1,8 @@
 """A column of categories becomes an indicator for each value. The rare values share one."""
 
 import re
-from typing import Any, ClassVar, NamedTuple, Self
+from collections.abc import Collection, Sequence
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -10,14 +11,31 @@ from msgspec.structs import replace
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.arrow import as_text, bytes_of, distinct, lengths, matching
+from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.plain import trimmed
 from rosenblatt.preprocessing.blocks import Block, Indicators
-from rosenblatt.preprocessing.encoder import Encoder
-from rosenblatt.preprocessing.frames import Column
+from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
+from rosenblatt.preprocessing.frames import Column, Frame
+from rosenblatt.preprocessing.hashing import text_hash, text_hashes
+from rosenblatt.preprocessing.identifiers import holds_addresses
+from rosenblatt.preprocessing.primitives import OneHot, Primitive
+from rosenblatt.preprocessing.terms import Term
+from rosenblatt.preprocessing.tokens import FEW_VALUES, is_free_text
 from rosenblatt.preprocessing.vocabulary import BLANKS, NO_TEXTS, Counts, Vocabulary, meaning, normalized
+from rosenblatt.preprocessing.words import Words
 
 _BIN = r"^[(\[]\S+, \S+[)\]]$"
-_WHOLE = re.compile(r"\.0(?=[,)\]])")
+"""An interval as pandas writes it, such as (0, 2]."""
+_POINT_ZERO = re.compile(r"\.0(?=[,)\]])")
+_TIDY = re.compile(r"[!-~]+( [!-~]+)*")
+"""ASCII text that `tidy` would leave as it is."""
+
+_MOST_NOTES = 5
+"""With more columns of categories than this, they share one note."""
+_MOST_VALUES_LISTED = 8
+_MOST_EXAMPLES = 5
+_MOST_WAITING_FOR_TEXT = 256
+"""A stream asks whether categories are free text until so many of their values have come only once."""
 
 
 class Coded(NamedTuple):
@@ -26,6 +44,11 @@ class Coded(NamedTuple):
     codes: Array
     vocabulary: Vocabulary
     was_text: bool
+
+    def occurrences(self, wanted: Array, in_use: Array) -> tuple[Array, Array]:
+        """Each time that a `wanted` value stands in a row that is `in_use`: the value's place, and the row."""
+        rows = np.flatnonzero(wanted.take(self.codes[: len(in_use)]) & in_use)
+        return self.codes[rows], rows
 
 
 def tidy(texts: Any) -> Any:
@@ -43,6 +66,8 @@ def tidy(texts: Any) -> Any:
 class Categories(Encoder, frozen=True):
     """An empty cell is a value like any other. With `rare`, a last feature stands for all that are not in `values`."""
 
+    noun: ClassVar[str] = "categories"
+    choice: ClassVar[Literal["categorical", "text"] | None] = "categorical"
     has_vocabulary: ClassVar[bool] = True
 
     values: Vocabulary = NO_TEXTS
@@ -52,7 +77,8 @@ class Categories(Encoder, frozen=True):
 
     def read(self, column: Column) -> Coded:
         codes, values = column.distinct
-        texts = trimmed(written := as_text(values), self.type.missing)
+        written = as_text(values)
+        texts = trimmed(written, self.type.missing)
         tidied = tidy(texts)
         if tidied is not texts and len(self.values):  # A model of format 1 may know an untidy value.
             tidied = pc.if_else(pc.is_in(texts, self.values.texts), texts, tidied)
@@ -89,10 +115,11 @@ class Categories(Encoder, frozen=True):
         if (self.from_numbers or not was_text) and not self.values.is_taken_from(texts):
             unknown = np.flatnonzero((places < 0) & (lengths(texts.texts) > 0))
             places[unknown] = [self.values.by_meaning.get(meaning(text), -1) for text in texts.take(unknown).tolist()]
-        # pandas writes the bin (0, 2] as (0.0, 2.0] once its column has an empty cell.
-        if len(unknown := np.flatnonzero(places < 0)) and len(bins := unknown[matching(texts.texts, _BIN)[unknown]]):
-            known = {_WHOLE.sub("", text): place for text, place in self.values.index.items()}
-            places[bins] = [known.get(_WHOLE.sub("", text), -1) for text in texts.take(bins).tolist()]
+        unknown = np.flatnonzero(places < 0)
+        bins = unknown[matching(texts.texts, _BIN)[unknown]] if len(unknown) else unknown
+        if len(bins):  # pandas writes the bin (0, 2] as (0.0, 2.0] once its column has an empty cell.
+            known = {_POINT_ZERO.sub("", text): place for text, place in self.values.index.items()}
+            places[bins] = [known.get(_POINT_ZERO.sub("", text), -1) for text in texts.take(bins).tolist()]
         return places
 
     def blocks(self, cells: Coded) -> list[Block]:
@@ -102,27 +129,111 @@ class Categories(Encoder, frozen=True):
         return [Indicators(places.take(cells.codes), self.width)]
 
     def names(self) -> list[str]:
-        return [f"{self.column}={value or '(empty)'}" for value in self.values.tolist() + ["(rare)"] * self.rare]
+        names = [f"{self.column}={value or '(empty)'}" for value in self.values.tolist()]
+        return [*names, f"{self.column}=(rare)"] if self.rare else names
 
-    def may_be_respelt(self, value: Any) -> bool:
-        """Whether a value that is not in `values` may yet stand for one of them."""
-        retyped = self.from_numbers or not isinstance(value, str)
-        return value in BLANKS.index or (retyped and meaning(str(value)) in self.values.by_meaning)
-
-    def spellings(self) -> dict[str, int]:
-        """The place of each value, and of the other ways to write an empty cell."""
-        blanks = zip(BLANKS.tolist(), self.places(BLANKS).tolist(), strict=True)
-        return {text: place for text, place in blanks if place >= 0} | self.values.index
-
-    def described(self) -> str:
-        if len(self.values) > 8:
-            return counted(len(self.values), "value") + ", and one for the rare ones" * self.rare
-        values = [quoted(value) if value else "empty" for value in self.values.tolist()]
-        return listed(values + ["the rare values together"] * self.rare)
+    def terms(self) -> list[Term]:
+        return [Term(self.column, "levels", self.width, (self.column,))]
 
     @property
     def width(self) -> int:
-        return len(self.values) + self.rare
+        return len(self.values) + 1 if self.rare else len(self.values)
+
+    @property
+    def needs_text(self) -> bool:
+        return not self.from_numbers
+
+    def primitives(self) -> list[Primitive]:
+        blanks = zip(BLANKS.tolist(), self.places(BLANKS).tolist(), strict=True)
+        spellings = {text: place for text, place in blanks if place >= 0} | self.values.index
+        return [OneHot(self.column, spellings, len(self.values), self.width)]
+
+    @classmethod
+    def notes(cls, encoders: Sequence[Self]) -> list[str]:
+        if len(encoders) <= _MOST_NOTES:
+            return [f"One-hot encoded {quoted(each.column)}: {each._described()}." for each in encoders]
+        sizes = [f"{quoted(each.column)} ({len(each.values):,})" for each in encoders]
+        return [f"One-hot encoded {counted(len(sizes), 'column')}: {listed(sizes)}."]
+
+    def _described(self) -> str:
+        if len(self.values) > _MOST_VALUES_LISTED:
+            count = counted(len(self.values), "value")
+            return f"{count}, and one for the rare ones" if self.rare else count
+        values = [quoted(value) if value else "empty" for value in self.values.tolist()]
+        return listed([*values, "the rare values together"] if self.rare else values)
+
+    def unseen(self, frame: Frame) -> tuple[int, list[str]] | None:
+        codes, texts, was_text = self.cells(frame)
+        is_unseen = self.places(texts, was_text=was_text) < 0
+        codes = codes[is_unseen.take(codes)]
+        if not len(codes):
+            return None
+        return len(codes), texts.take(np.unique(codes)[:_MOST_EXAMPLES]).tolist()
 
     def check(self) -> None:
         self.values.check()
+
+    def hashes(self, frame: Frame, end: int) -> Array:
+        codes, texts, _ = self.cells(frame)
+        if end < len(texts):
+            return text_hashes(texts.take(codes[:end]).texts).view(np.uint64)
+        return np.asarray(text_hashes(texts.texts).view(np.uint64).take(codes[:end]))
+
+    def hash_one(self, value: object) -> int:
+        return text_hash(value)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.values
+
+    def encode_one(self, record: Record, row: Floats, start: int, new_values: NewValues) -> bool:
+        value = record[self.column]
+        if isinstance(value, str):
+            text = value
+        elif value is None:
+            text = ""
+        elif type(value) is int:
+            text = str(value)
+        else:
+            return False
+        place = self.values.index.get(text)
+        if place is None:
+            if not (self.rare and _TIDY.fullmatch(text)) or self._may_be_respelt(value):
+                return False
+            place = len(self.values)
+            new_values.append((self.column, text))
+        row[start + place] = 1
+        return True
+
+    def _may_be_respelt(self, value: object) -> bool:
+        """Whether a value that is not in `values` may be another spelling of a number or an empty cell that is."""
+        retyped = self.from_numbers or not isinstance(value, str)
+        return value in BLANKS.index or (retyped and meaning(str(value)) in self.values.by_meaning)
+
+    def grown(self, tally: Counts, *, is_first: bool) -> Self:
+        return self.learned(tally, stream=True) if len(tally.counts) else self
+
+    @property
+    def grows_at(self) -> int:
+        return len(self.values)  # The feature of the rare values stays last.
+
+    def replacement(self, frame: Frame, waiting: Collection[str]) -> Encoder | None:
+        """The column may turn out to be free text, by the rule for a first batch on all its values so far."""
+        too_few = len(waiting) + len(frame) <= FEW_VALUES
+        if not frame[self.column].holds_text or too_few or len(waiting) >= _MOST_WAITING_FOR_TEXT:
+            return None
+        codes, texts, _ = self.cells(frame)
+        new = texts.take(np.flatnonzero(self.places(texts) < 0)).tolist()
+        if len({*waiting, *new}) <= FEW_VALUES or all(text.isascii() and " " not in text for text in new):
+            return None
+        known = self.values.tolist()  # Each of these has come at least twice.
+        so_far = Frame.of_values({self.column: [*known, *known, *waiting, *texts.take(codes).tolist()]})[self.column]
+        if holds_addresses(so_far) or not is_free_text(so_far, self.type, stream=True):
+            return None
+        return Words(self.column, ColumnType("text", missing=self.type.missing))
+
+    def may_be_replaced(self, record: Record, n_waiting: int) -> bool:
+        if not FEW_VALUES <= n_waiting < _MOST_WAITING_FOR_TEXT:
+            return False
+        value = record.get(self.column)
+        return isinstance(value, str) and " " in value and value not in self.values.index

@@ -1,16 +1,13 @@
 """The feature stage on a Dask frame, a part at a time."""
 
-from collections.abc import Sequence
 from functools import partial, reduce
 from typing import Any
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
 from dask.delayed import delayed
 
 from rosenblatt.core.errors import DataError
-from rosenblatt.data.dask.blocks import aligned_blocks, array_of, blocks_of
+from rosenblatt.data.dask.blocks import aligned_blocks, blocks_of
 from rosenblatt.data.dask.cluster import compute
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.preprocessing.choices import Choices
@@ -49,10 +46,10 @@ def tallies(X: Any, plan: Encoding, weights: Any, n_jobs: int | None) -> tuple[l
     level = [delayed(tally)(*block) for block in aligned_blocks(X, sample_weight=weights)]
     while len(level) > 1:
         level = [delayed(_merged)(*level[at : at + _MERGED_AT_ONCE]) for at in range(0, len(level), _MERGED_AT_ONCE)]
-    found, lengths = compute(level, n_jobs)[0]
+    totals, lengths = compute(level, n_jobs)[0]
     if not sum(lengths):
         raise DataError("X has no rows.")
-    return found, lengths
+    return totals, lengths
 
 
 def _tally(plan: Encoding, part: Any, weights: Any) -> tuple[list[Any], list[int]]:
@@ -61,16 +58,6 @@ def _tally(plan: Encoding, part: Any, weights: Any) -> tuple[list[Any], list[int
 
 
 def _merged(*parts: tuple[list[Any], list[int]]) -> tuple[list[Any], list[int]]:
-    by_encoder = zip(*(found for found, _ in parts), strict=True)
-    merged = [reduce(lambda first, second: first.merge(second), found) for found in by_encoder]
+    by_encoder = zip(*(part for part, _ in parts), strict=True)
+    merged = [reduce(lambda first, second: first.merge(second), each) for each in by_encoder]
     return merged, [length for _, lengths in parts for length in lengths]
-
-
-def transformed(encoding: Encoding, X: Any, lengths: Sequence[float] = ()) -> Any:
-    """A Dask array of features, with a dense or a sparse chunk for each part."""
-    encoding.check_columns(Frame(X._meta).names)
-    example = encoding.transform(pa.table({name: pa.nulls(0) for name in encoding.columns}))
-    shared = delayed(encoding, traverse=False)
-    blocks = blocks_of(X)
-    chunks = (delayed(Encoding.transform)(shared, block) for block in blocks)
-    return array_of(chunks, lengths or [np.nan] * len(blocks), example, encoding.width)

@@ -1,20 +1,25 @@
 """A column of dates or times becomes a trend, and its place in the year, the week and the day."""
 
-from collections.abc import Callable
-from typing import Literal, NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import ClassVar, Literal, NamedTuple, Self
 
 import numpy as np
 from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.wording import listed, quoted
 from rosenblatt.preprocessing.blocks import Block, Indicators, Values
 from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.frames import Column
 from rosenblatt.preprocessing.numbers import NumberSums
+from rosenblatt.preprocessing.terms import Term
 
 _DAYS_A_YEAR = 365.2425
 _MICROSECONDS_A_DAY = 86_400e6
 _ROWS_A_STEP = 10
+"""A cycle gets an indicator for each month, weekday or hour only if there are so many rows for each."""
+_LEAST_TURN = 0.75
+"""Over less of a cycle a wave is only another trend, and the two would part ways beyond the training dates."""
 
 CycleName = Literal["year", "week", "day"]
 
@@ -62,6 +67,8 @@ class DateRange(NamedTuple):
 class Dates(Encoder, frozen=True):
     """The trend is in years from `origin`, a day since 1970 in the midst of the training dates."""
 
+    noun: ClassVar[str] = "dates"
+
     origin: float | None = None
     waves: tuple[CycleName, ...] = ()
     steps: tuple[CycleName, ...] = ()
@@ -72,7 +79,10 @@ class Dates(Encoder, frozen=True):
         return self.type.numbers(column.chunks, column.name) / _MICROSECONDS_A_DAY
 
     def tally(self, cells: Floats, weights: Floats | None) -> DateRange:
-        days = cells[~np.isnan(cells) & (weights is None or weights > 0)]
+        counted = ~np.isnan(cells)
+        if weights is not None:
+            counted &= weights > 0
+        days = cells[counted]
         steps = {
             name: set(np.flatnonzero(np.bincount(cycle.step_of(days).astype(np.intp))).tolist())
             for name, cycle in CYCLES.items()
@@ -85,8 +95,8 @@ class Dates(Encoder, frozen=True):
         if self.origin is not None:
             return replace(self, marks_gaps=marks_gaps)
         varied = [name for name in CYCLES if stream or len(tally.steps[name]) > 1]
-        # Over part of a turn a wave is only another trend, and the two would part ways beyond the training dates.
-        waves = [name for name in varied if not stream and tally.last - tally.first >= 0.75 * CYCLES[name].days]
+        span = tally.last - tally.first
+        waves = [name for name in varied if not stream and span >= _LEAST_TURN * CYCLES[name].days]
         steps = [name for name in varied if stream or tally.n_rows >= _ROWS_A_STEP * len(tally.steps[name])]
         return replace(self, origin=tally.sums.typical, waves=tuple(waves), steps=tuple(steps), marks_gaps=marks_gaps)
 
@@ -97,8 +107,9 @@ class Dates(Encoder, frozen=True):
         blocks: list[Block] = [Values((days - origin) / _DAYS_A_YEAR)]
         for name in self.waves:
             angle = 2 * np.pi * (days / CYCLES[name].days % 1)
-            blocks += [Values(np.sin(angle) * ~empty), Values(np.cos(angle) * ~empty)]
-        for cycle in map(CYCLES.__getitem__, self.steps):
+            blocks += [Values(np.where(empty, 0, wave(angle))) for wave in (np.sin, np.cos)]
+        for name in self.steps:
+            cycle = CYCLES[name]
             blocks.append(Indicators(np.where(empty, -1, cycle.step_of(days)), len(cycle.step_names)))
         return [*blocks, Values(empty)] if self.marks_gaps else blocks
 
@@ -106,7 +117,22 @@ class Dates(Encoder, frozen=True):
         waves = [f"{wave}({name})" for name in self.waves for wave in ("sin", "cos")]
         steps = [f"{CYCLES[name].step}={step}" for name in self.steps for step in CYCLES[name].step_names]
         names = [f"{self.column}:{part}" for part in ["trend", *waves, *steps]]
-        return names + [f"{self.column}=(empty)"] * self.marks_gaps
+        return [*names, f"{self.column}=(empty)"] if self.marks_gaps else names
 
-    def prescaled(self) -> Array:
-        return np.arange(self.width) > 2 * len(self.waves)
+    def terms(self) -> list[Term]:
+        columns = (self.column,)
+        terms = [Term(f"{self.column}:trend", "trend", 1, columns)]
+        terms += [Term(f"{self.column}:{name}", "season", 2, columns) for name in self.waves]
+        for name in self.steps:
+            cycle = CYCLES[name]
+            terms.append(Term(f"{self.column}:{cycle.step}", "levels", len(cycle.step_names), columns))
+        if self.marks_gaps:
+            terms.append(Term(f"{self.column}=(empty)", "gap", 1, columns))
+        return terms
+
+    @classmethod
+    def notes(cls, encoders: Sequence[Self]) -> list[str]:
+        return [f"Read as dates or times: {listed([quoted(each.column) for each in encoders])}."]
+
+    def joined_late(self, tally: DateRange) -> Self:
+        return replace(self.learned(tally, stream=True), marks_gaps=True)

@@ -1,31 +1,46 @@
-"""What every encoder can do."""
+"""What every encoder can do. Callers use these methods, and never ask an encoder for its class."""
 
-from typing import Any, ClassVar, Self
+from collections.abc import Collection, Hashable, Mapping, Sequence
+from typing import Any, ClassVar, Literal, Self
 
 import msgspec
-import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.preprocessing.blocks import Block
 from rosenblatt.preprocessing.frames import Column, Frame
+from rosenblatt.preprocessing.hashing import number_hash, number_hashes
+from rosenblatt.preprocessing.primitives import Primitive
+from rosenblatt.preprocessing.terms import Term
+from rosenblatt.preprocessing.vocabulary import NO_TEXTS, Vocabulary
+
+Record = Mapping[Any, Any]
+"""One row, as a value for each column's name."""
+
+NewValues = list[tuple[str, str]]
+"""Each category or word of a row that has no feature, after its column's name."""
 
 
 class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind", tag=str.lower):
-    """Turns one column into features. It starts blank, and `learned` gives the one that suits the training rows."""
+    """Turns a column into features. It starts blank, and `learned` gives the one that suits the training rows.
 
+    Its fields are what the model file holds. A subclass writes the first six methods. The rest have defaults, which
+    suit a column of numbers. The form of its `cells` and its `tally` is each subclass's own affair.
+    """
+
+    noun: ClassVar[str] = "numbers"
+    """What a message calls such a column's cells."""
+    choice: ClassVar[Literal["categorical", "text"] | None] = None
+    """The list of `Choices` that asks for this encoder."""
     has_vocabulary: ClassVar[bool] = False
+    """Whether it has a feature for each of some texts. Its tally is then `Counts`, and rare texts are kept private."""
+    splits_cells: ClassVar[bool] = False
+    """Whether one cell may hold several of those texts."""
 
     column: str
     type: ColumnType
 
-    def cells(self, frame: Frame) -> Any:
-        """What `read` gives. The column keeps it, so that each fold of a table only has to count and look up."""
-        column = frame[self.column]
-        key = (type(self), self.type, getattr(self, "stem", 0))
-        if key not in column.readings:
-            column.readings[key] = self.read(column)
-        return column.readings[key]
+    # What every encoder writes.
 
     def read(self, column: Column) -> Any:
         """The cells in the form that `tally` and `blocks` take. Nothing is learned from them here."""
@@ -43,19 +58,116 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
         raise NotImplementedError
 
     def blocks(self, cells: Any) -> list[Block]:
+        """The features of these cells."""
         raise NotImplementedError
 
     def names(self) -> list[str]:
         """A name for each feature."""
         raise NotImplementedError
 
+    def terms(self) -> list[Term]:
+        """The groups into which its features fall, in their order."""
+        raise NotImplementedError
+
+    # Describing it.
+
+    @property
+    def name(self) -> str:
+        """What tells it from the other encoders of a table. Only a column's own encoder has the column's name."""
+        return self.column
+
     @property
     def width(self) -> int:
-        return len(self.names())
+        """The number of features."""
+        return sum(term.width for term in self.terms())
 
-    def prescaled(self) -> Array:
-        """Which features are on a good scale already. Standardising a rare indicator would let it drown the rest."""
-        return np.ones(self.width, bool)
+    @property
+    def is_plain(self) -> bool:
+        """Whether its only feature is the column as it stands."""
+        return False
+
+    @property
+    def needs_text(self) -> bool:
+        """Whether it was learned from text, so that a column of numbers is not what it expects."""
+        return False
+
+    def primitives(self) -> list[Primitive] | None:
+        """Its features as operations that an export can translate, or None if they cannot be so described."""
+        return None
+
+    @classmethod
+    def notes(cls, encoders: Sequence[Self]) -> list[str]:
+        """Sentences that tell the user what a table's encoders of this class do. There is at least one encoder."""
+        return []
+
+    def unseen(self, frame: Frame) -> tuple[int, list[str]] | None:
+        """How many cells hold a value that has no feature of its own, and a few such values. None if none does."""
+        return None
 
     def check(self) -> None:
         """Raise ValueError if this encoder, which comes from a file, is not whole."""
+
+    # Reading a table.
+
+    def cells(self, frame: Frame) -> Any:
+        """What `read` gives. The column keeps it, so that each fold of a table only has to count and look up."""
+        column = frame[self.column]
+        key = self._reading_key()
+        if key not in column.readings:
+            column.readings[key] = self.read(column)
+        return column.readings[key]
+
+    def _reading_key(self) -> Hashable:
+        """The same for two encoders that read a column alike."""
+        return type(self), self.type
+
+    def hashes(self, frame: Frame, end: int) -> Array:
+        """A 64-bit hash of each cell before the row `end`, by which a row's copies are found."""
+        return number_hashes(self.cells(frame)[:end])
+
+    def hash_one(self, value: object) -> int:
+        """The same hash of one value."""
+        return number_hash(value)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        """The texts that have a feature each."""
+        return NO_TEXTS
+
+    def places(self, texts: Vocabulary) -> Array:
+        """Each text's place in the `vocabulary`, or -1."""
+        return self.vocabulary.places(texts)
+
+    # In a stream.
+
+    def encode_one(self, record: Record, row: Floats, start: int, new_values: NewValues) -> bool:
+        """Write one record's features into the zeros of `row` from `start` on, and list its values that have none.
+
+        This is a short cut. Where it returns False, the record is encoded as a table of one row.
+        """
+        return False
+
+    def grown(self, tally: Any, *, is_first: bool) -> Self:
+        """This encoder, with the features that a stream's batch calls for. The batch may be its first."""
+        return self.learned(tally, stream=True) if is_first or tally.n_empty else self
+
+    @property
+    def grows_at(self) -> int:
+        """The place among its features at which `grown` adds the new ones."""
+        return self.width
+
+    def joined_late(self, tally: Any) -> Self:
+        """This blank encoder, made ready for a column that the stream's earlier rows lacked."""
+        return self
+
+    def when_absent(self) -> list[float]:
+        """The features of those earlier rows."""
+        return [1.0 if term.kind == "gap" else 0.0 for term in self.terms() for _ in range(term.width)]
+
+    def replacement(self, frame: Frame, waiting: Collection[str]) -> "Encoder | None":
+        """The encoder that a batch shows the column to need instead, if any. `waiting` has its featureless values."""
+        return None
+
+    def may_be_replaced(self, record: Record, n_waiting: int) -> bool:
+        """Whether a record that `encode_one` accepts may yet call for a `replacement`. Only a vocabulary is asked."""
+        return False

@@ -1,17 +1,19 @@
 """How a table's columns become features. A model keeps one, so it takes raw rows wherever it is loaded."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from itertools import accumulate
+from typing import Any, get_args
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
 from rosenblatt.core.arrays import Array, Integers, is_dask
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.threads import on_threads
-from rosenblatt.core.wording import counted, listed, option, quoted
+from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.kernels.rows import as_matrix, as_rows
@@ -23,17 +25,21 @@ from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.identifiers import EMPTY, IGNORED
 from rosenblatt.preprocessing.numbers import Numbers
+from rosenblatt.preprocessing.terms import PRESCALED, Term
 from rosenblatt.preprocessing.words import Words
 
-_MOST_NOTES = 5
+AnyEncoder = Numbers | Categories | Words | Dates
+"""Every class of encoder. A model file may hold these, and their notes come in this order."""
+
 _ROWS_FOR_THREADS = 50_000
+"""A shorter table is encoded on one thread."""
 
 
 class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """An encoder for each column that is used. `inputs` names all the training table's columns, in order."""
 
     inputs: tuple[str, ...]
-    encoders: tuple[Numbers | Categories | Words | Dates, ...]
+    encoders: tuple[AnyEncoder, ...]
     left_out: dict[str, str] = {}
     """The other columns, each with the reason."""
     groups: tuple[str, ...] = ()
@@ -44,11 +50,10 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def transform(self, X: Any) -> Any:
         """A table's features: an array, or a SciPy CSR array where most are zero. A Dask frame gives a Dask array."""
         if is_dask(X):
-            from rosenblatt.preprocessing.dask import transformed
-
-            return transformed(self, X)
+            return self.lazy_features(X)
         frame = Frame.of(X)
-        if (rows := self.complete_numbers(frame)) is not None:
+        rows = self.complete_numbers(frame)
+        if rows is not None:
             return rows
         self.check_columns(frame.names)
         return self.features(frame)
@@ -57,6 +62,19 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         """Every encoder's features, side by side."""
         blocks = self._for_each(lambda encoder: encoder.blocks(encoder.cells(frame)), frame, n_jobs)
         return joined([block for some in blocks for block in some], len(frame))
+
+    def lazy_features(self, X: Any, lengths: Sequence[float] = ()) -> Any:
+        """A Dask frame's features: an array with a dense or a sparse chunk for each part, of these `lengths`."""
+        from dask.delayed import delayed
+
+        from rosenblatt.data.dask.blocks import array_of, blocks_of
+
+        self.check_columns(Frame(X._meta).names)
+        example = self.transform(pa.table({name: pa.nulls(0) for name in self.columns}))
+        shared = delayed(self, traverse=False)
+        blocks = blocks_of(X)
+        chunks = (delayed(Encoding.transform)(shared, block) for block in blocks)
+        return array_of(chunks, lengths or [np.nan] * len(blocks), example, self.width)
 
     def tallies(self, frame: Frame, weights: Any, n_jobs: int | None = 1) -> list[Any]:
         """Each encoder's tally of the rows."""
@@ -73,13 +91,15 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     def complete_numbers(self, frame: Frame) -> Any:
         """The same as a matrix, if no cell is empty."""
-        if (numbers := self.plain_numbers(frame)) is None:
+        numbers = self.plain_numbers(frame)
+        if numbers is None:
             return None
         rows = as_rows(numbers, any_order=True)
         rows = as_matrix(rows)
         return rows if np.isfinite(rows.max()) else None
 
     def check_columns(self, names: list[str]) -> None:
+        """Raise unless these names include every column that is used."""
         if missing := self.types.keys() - names:
             unknown = sorted(set(names).difference(self.inputs))
             raise DataError(
@@ -101,86 +121,116 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     @cached_property
     def is_plain(self) -> bool:
         """Whether each of `columns` is one feature, as it stands."""
-        return all(type(each) is Numbers and not (each.marks_gaps or each.type.missing) for each in self.encoders)
+        return all(encoder.is_plain for encoder in self.encoders)
 
     @cached_property
     def width(self) -> int:
+        """The number of features."""
         return len(self.encoders) if self.is_plain else sum(encoder.width for encoder in self.encoders)
+
+    @cached_property
+    def by_column(self) -> dict[str, Encoder]:
+        """Each column's own encoder."""
+        return {encoder.column: encoder for encoder in self.encoders if encoder.name == encoder.column}
+
+    @cached_property
+    def terms(self) -> list[Term]:
+        """The groups into which the features fall, in their order."""
+        return [term for encoder in self.encoders for term in encoder.terms()]
+
+    @property
+    def empty_columns(self) -> list[str]:
+        """The columns that were left out because they had no value. In a stream, they may yet get one."""
+        return [name for name, reason in self.left_out.items() if reason == EMPTY]
+
+    @property
+    def categorical(self) -> tuple[str, ...]:
+        """The columns that are taken as categories."""
+        return tuple(encoder.column for encoder in self.encoders if encoder.choice == "categorical")
+
+    @property
+    def text(self) -> tuple[str, ...]:
+        """The columns that are taken as free text."""
+        return tuple(encoder.column for encoder in self.encoders if encoder.choice == "text")
+
+    @property
+    def needs_text(self) -> bool:
+        """Whether a table that holds nothing but numbers cannot be the one that it expects."""
+        return any(encoder.needs_text for encoder in self.encoders)
 
     @property
     def has_categories(self) -> bool:
         """Whether there are categories, words or a calendar's steps, whose many weights call for a penalty."""
-        return not self.is_plain and any(each.has_vocabulary or getattr(each, "steps", ()) for each in self.encoders)
+        return not self.is_plain and any(term.kind in ("levels", "words") for term in self.terms)
 
     @property
     def has_words(self) -> bool:
-        return not self.is_plain and any(isinstance(encoder, Words) for encoder in self.encoders)
+        return not self.is_plain and any(term.kind == "words" for term in self.terms)
 
     def names(self) -> list[str]:
         """A name for each feature, such as `Site=north` or `body:prize`."""
         return [name for encoder in self.encoders for name in encoder.names()]
 
+    def starts(self) -> list[int]:
+        """The place of each encoder's first feature."""
+        return list(accumulate((encoder.width for encoder in self.encoders), initial=0))[:-1]
+
     def owners(self) -> Integers:
         """For each feature, its column's place in `columns`."""
-        return np.repeat(np.arange(len(self.encoders)), [encoder.width for encoder in self.encoders])
+        places = {name: place for place, name in enumerate(self.columns)}
+        return np.repeat([places[each.column] for each in self.encoders], [each.width for each in self.encoders])
 
     def prescaled(self) -> Array:
         """Which features are indicators or words. They are best left unscaled."""
         if self.is_plain:
             return np.zeros(self.width, bool)
-        return np.concatenate([encoder.prescaled() for encoder in self.encoders])
+        return np.repeat([term.kind in PRESCALED for term in self.terms], [term.width for term in self.terms])
 
     def settled(self) -> Choices:
         """Choices that give each column the kind that it has here, whichever of the rows are learned from."""
-        categorical, text = (
-            tuple(encoder.column for encoder in self.encoders if isinstance(encoder, kind))
-            for kind in (Categories, Words)
-        )
-        return Choices(categorical, text, tuple(self.left_out), tuple(self.columns), self.types)
+        return Choices(self.categorical, self.text, tuple(self.left_out), tuple(self.columns), self.types)
 
     def unseen(self, X: Any) -> dict[str, tuple[int, list[str]]]:
         """For each column of categories that has any, the count of cells with no feature of their own, and a few."""
         frame = Frame.of(X)
-        found = {}
-        for encoder in self.encoders:
-            if isinstance(encoder, Categories):
-                codes, texts, was_text = encoder.cells(frame)
-                if len(codes := codes[(encoder.places(texts, was_text=was_text) < 0).take(codes)]):
-                    found[encoder.column] = len(codes), texts.take(np.unique(codes)[:5]).tolist()
-        return found
+        by_column = {encoder.column: encoder.unseen(frame) for encoder in self.encoders}
+        return {column: unseen for column, unseen in by_column.items() if unseen}
 
     @property
     def notes(self) -> list[str]:
         """What was done to the columns, in sentences."""
+        notes = self._notes_on_left_out()
+        for kind in get_args(AnyEncoder):
+            encoders = [encoder for encoder in self.encoders if type(encoder) is kind]
+            if encoders:
+                notes += kind.notes(encoders)
+        return notes + self._notes_on_gaps()
+
+    def _notes_on_left_out(self) -> list[str]:
         by_reason = defaultdict(list)
-        notes = []
         # Empty columns come first, as they do from a file, whose reader leaves them out.
         for name, reason in sorted(self.left_out.items(), key=lambda item: item[1] != EMPTY):
             by_reason[reason].append(quoted(name))
-        notes += [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items() if reason != IGNORED]
+        notes = [f"Left out {listed(names)}: {reason}." for reason, names in by_reason.items() if reason != IGNORED]
         if any(name in self.left_out for name in self.groups):
             notes[-1] += f" To learn from an identifier that repeats, name it in {option('categorical')}."
-        categories = [encoder for encoder in self.encoders if isinstance(encoder, Categories)]
-        if len(categories) > _MOST_NOTES:
-            sizes = [f"{quoted(each.column)} ({len(each.values):,})" for each in categories]
-            notes.append(f"One-hot encoded {counted(len(sizes), 'column')}: {listed(sizes)}.")
-        else:
-            notes += [f"One-hot encoded {quoted(each.column)}: {each.described()}." for each in categories]
-        if texts := [each for each in self.encoders if isinstance(each, Words)]:
-            sizes = [f"{quoted(each.column)} ({counted(each.width, 'word')})" for each in texts]
-            notes.append(f"Read as free text: {listed(sizes)}.")
-        if dates := [quoted(each.column) for each in self.encoders if isinstance(each, Dates)]:
-            notes.append(f"Read as dates or times: {listed(dates)}.")
-        filled = {each.column for each in self.encoders if not each.has_vocabulary}
-        if gaps := [f"{count:,} in {quoted(name)}" for name, count in self.gaps.items() if name in filled]:
-            notes.append(f"Filled and marked empty cells: {listed(gaps)}.")
-        if gaps := [f"{count:,} in {quoted(name)}" for name, count in self.gaps.items() if name not in filled]:
-            notes.append(f"Kept empty cells among categories and text: {listed(gaps)}.")
+        return notes
+
+    def _notes_on_gaps(self) -> list[str]:
+        numeric = {encoder.column for encoder in self.encoders if not encoder.has_vocabulary}
+        filled = [f"{count:,} in {quoted(name)}" for name, count in self.gaps.items() if name in numeric]
+        kept = [f"{count:,} in {quoted(name)}" for name, count in self.gaps.items() if name not in numeric]
+        notes = []
+        if filled:
+            notes.append(f"Filled and marked empty cells: {listed(filled)}.")
+        if kept:
+            notes.append(f"Kept empty cells among categories and text: {listed(kept)}.")
         return notes
 
     def check(self) -> None:
         """Raise ValueError if this encoding, which comes from a file, is not whole."""
-        if len(self.types) < len(self.encoders) or not self.types.keys() <= set(self.inputs):
+        names = {encoder.name for encoder in self.encoders}
+        if len(names) < len(self.encoders) or not self.types.keys() <= set(self.inputs):
             raise ValueError("its encoders do not match its columns")
         for encoder in self.encoders:
             encoder.check()

@@ -10,24 +10,23 @@ import numpy as np
 from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Integers, is_dask
-from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
+from rosenblatt.preprocessing.encoder import Encoder, NewValues
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.holders import merged
-from rosenblatt.preprocessing.identifiers import EMPTY
 from rosenblatt.preprocessing.kinds import plan_for
 from rosenblatt.preprocessing.learning import sample_of, survey
 from rosenblatt.preprocessing.privacy import private
 from rosenblatt.preprocessing.vocabulary import SEVERAL, Counts
-from rosenblatt.preprocessing.words import Words
 
 MOST_VALUES = 2**18
 """A stream stops adding to a column's vocabulary here."""
 MOST_WAITING = 2**16
 """Of the values in a column that have no feature, a stream remembers the latest so many."""
 
-_FEATURES_A_ROW = 16  # Adding features takes time in step with the model's width, so a wide model lets rows gather.
+_FEATURES_A_ROW = 16
+"""Adding features takes time in step with the model's width, so it waits a row for each so many features."""
 
 
 class SeenValues(NamedTuple):
@@ -74,7 +73,7 @@ class Arrivals:
             if len(waiting) > MOST_WAITING:
                 self.waiting[column] = dict(islice(waiting.items(), len(waiting) - MOST_WAITING // 2, None))
 
-    def record_row(self, new: list[tuple[str, str]], holders: dict[str, dict[str, int]], width: int) -> bool:
+    def record_row(self, new: NewValues, holders: dict[str, dict[str, int]], width: int) -> bool:
         """Take note of one row's new values by column, unless it may be time to add one of them."""
         sightings: Sightings = {}
         for column, text in new:
@@ -100,46 +99,54 @@ class Growth(NamedTuple):
 def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weights: Any, n_jobs: int | None) -> Growth:
     """What a batch adds to an encoding. Nothing is changed, in case the batch is then refused."""
     X = X if is_dask(X) else Frame.of(X)
-    still_empty = [name for name, reason in encoding.left_out.items() if reason == EMPTY]
-    if not (is_dask(X) or still_empty) and (rows := encoding.complete_numbers(X)) is not None:
-        return Growth(encoding, rows, np.empty(0, np.int64), len(X), {})
-    old = encoding.encoders
+    still_empty = encoding.empty_columns
+    if not (is_dask(X) or still_empty):
+        rows = encoding.complete_numbers(X)
+        if rows is not None:
+            return Growth(encoding, rows, np.empty(0, np.int64), len(X), {})
+    plan = encoding
     if still_empty:
-        first = sample_of(X, choices, n_jobs)
-        others = tuple(name for name in first.names if name not in still_empty)
-        old += plan_for(first, replace(choices, ignore=others), stream=True).encoders
-    tallies, features = survey(X, replace(encoding, encoders=old), weights, n_jobs)
-    n_rows = tallies[0].n_rows
-    due = arrivals.is_due(n_rows, encoding.width)
-    encoders = []
-    places = []
-    sightings = {}
-    start = 0
-    for encoder, tally in zip(old, tallies, strict=True):
-        width = encoder.width * (encoder.column not in still_empty)
-        new = encoder
-        if isinstance(encoder, Categories | Words):
-            tally, sightings[encoder.column] = _with_earlier(encoder, tally, arrivals, old, due=due or not width)
-            new = encoder.learned(tally, stream=True) if len(tally.counts) and (due or not width) else encoder
-        elif tally.n_empty or not width:
-            new = encoder.learned(tally, stream=True)
-        if width or tally.n_empty < tally.n_rows:
-            encoders.append(new)
-            places += [start + width - getattr(encoder, "rare", 0)] * (new.width - width)
-            start += width
+        blanks = plan_for(sample_of(X, choices, n_jobs), choices, stream=True, only=still_empty).encoders
+        plan = replace(encoding, encoders=encoding.encoders + blanks)
+    tallies, features = survey(X, plan, weights, n_jobs)
+    encoders, places, sightings = _grown_encoders(encoding, plan.encoders, tallies, arrivals)
     if places:
         used = {encoder.column for encoder in encoders}
         left_out = {name: reason for name, reason in encoding.left_out.items() if name not in used}
         encoding = replace(encoding, encoders=tuple(encoders), left_out=left_out)
-    return Growth(encoding, features(encoding), np.array(places, np.int64), n_rows, sightings)
+    return Growth(encoding, features(encoding), np.array(places, np.int64), tallies[0].n_rows, sightings)
+
+
+def _grown_encoders(
+    encoding: Encoding, planned: Sequence[Encoder], tallies: list[Any], arrivals: Arrivals
+) -> tuple[list[Encoder], list[int], Sightings]:
+    """The `planned` encoders after a batch, the old places before which their new features go, and the new values."""
+    is_due = arrivals.is_due(tallies[0].n_rows, encoding.width)
+    encoders = []
+    places = []
+    sightings = {}
+    start = 0
+    for encoder, tally in zip(planned, tallies, strict=True):
+        old_width = 0 if encoder.column in encoding.left_out else encoder.width
+        is_first = old_width == 0
+        may_grow = is_due or is_first or not encoder.has_vocabulary
+        if encoder.has_vocabulary:
+            tally, sightings[encoder.column] = _with_earlier(encoder, tally, arrivals, planned, due=may_grow)
+        if is_first and tally.n_empty >= tally.n_rows:
+            continue
+        grown = encoder.grown(tally, is_first=is_first) if may_grow else encoder
+        encoders.append(grown)
+        place = start if is_first else start + encoder.grows_at
+        places += [place] * (grown.width - old_width)
+        start += old_width
+    return encoders, places, sightings
 
 
 def _with_earlier(
-    encoder: Categories | Words, tally: Counts, arrivals: Arrivals, encoders: Sequence[Any], *, due: bool
+    encoder: Encoder, tally: Counts, arrivals: Arrivals, encoders: Sequence[Encoder], *, due: bool
 ) -> tuple[Counts, dict[str, SeenValues]]:
     """The tally of the values that have no feature, with their earlier sightings. Also what to remember of them."""
-    known = encoder.values if isinstance(encoder, Categories) else encoder.words
-    places = (encoder if isinstance(encoder, Categories) else known).places(tally.vocabulary)
+    places = encoder.places(tally.vocabulary)
     new = np.flatnonzero((places < 0) & (tally.counts > 0))
     waiting = arrivals.waiting[encoder.column]
     vocabulary = tally.vocabulary.take(new)
@@ -147,7 +154,7 @@ def _with_earlier(
     sightings = []
     everyone = arrivals.holders
     for text, place in zip(texts, new.tolist(), strict=True):
-        now = SeenValues(int(tally.counts[place]), {kind: int(own[place]) for kind, own in tally.holders.items()})
+        now = SeenValues(int(tally.counts[place]), {kind: int(held[place]) for kind, held in tally.holders.items()})
         sightings.append(waiting.get(text, _UNSEEN).again(now))
         everyone = merged(everyone, now.holders)
     counts = np.array([seen.n_rows for seen in sightings], np.int64)
@@ -157,7 +164,8 @@ def _with_earlier(
     same_throughout = [kind for kind, holder in everyone.items() if holder != SEVERAL]
     counts[private(encoder, so_far, encoders, n_alone, so_far.n_rows, same_throughout)] = 1
     if due:
-        counts[np.flatnonzero(counts > 1)[max(0, MOST_VALUES - len(known)) :]] = 1
+        room = max(0, MOST_VALUES - len(encoder.vocabulary))
+        counts[np.flatnonzero(counts > 1)[room:]] = 1
     remembered = {
         text: seen._replace(n_rows=0) if due and count > 1 else seen
         for text, seen, count in zip(texts, sightings, counts.tolist(), strict=True)

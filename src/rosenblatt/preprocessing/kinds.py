@@ -1,108 +1,102 @@
 """Which encoder a column gets, or why it gets none."""
 
-from collections import Counter
-from typing import Any
+from collections.abc import Collection
 
 import numpy as np
 import pyarrow as pa
+from msgspec.structs import replace
 
-from rosenblatt.io.arrow import as_text, bytes_of, some_cells
 from rosenblatt.io.cells import ColumnType, infer_type
-from rosenblatt.io.plain import trimmed
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.dates import Dates
-from rosenblatt.preprocessing.encoding import Encoding
+from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
 from rosenblatt.preprocessing.frames import Column, Frame
-from rosenblatt.preprocessing.identifiers import IGNORED, hint_in, holds_addresses, judge
+from rosenblatt.preprocessing.identifiers import IGNORED, Verdict, hint_in, holds_addresses, judge
 from rosenblatt.preprocessing.numbers import Numbers
+from rosenblatt.preprocessing.tokens import is_free_text
 from rosenblatt.preprocessing.words import Words
 
-PLAIN_TYPES = {"number": ColumnType("number"), "boolean": ColumnType("boolean")}
-
 MOST_ROWS_FOR_STEMS = 20_000
+"""A longer table holds each form of a word often enough, and needs no stems to pool them."""
 
-_STEM = 5
-_SAMPLE = 1000
-_WORDS_IN_A_SENTENCE = 5
-_FEW_VALUES = 32
+_PLAIN_TYPES = {"number": ColumnType("number"), "boolean": ColumnType("boolean")}
+_LETTERS_IN_A_STEM = 5
 _FEWEST_NUMBERED_ROWS = 100
+"""In fewer rows, 1, 2, 3 and so on may as well be a measurement."""
 
 
-def plan_for(frame: Frame, choices: Choices, *, stream: bool = False) -> Encoding:
-    """An encoding of blank encoders. With `stream`, these rows are only the first, and may be as few as one."""
+def plan_for(frame: Frame, choices: Choices, *, stream: bool = False, only: Collection[str] | None = None) -> Encoding:
+    """An encoding of blank encoders, for all the columns or `only` some.
+
+    With `stream`, these rows are only the first, and may be as few as one.
+    """
+    if only is not None:
+        choices = replace(choices, ignore=tuple(name for name in frame.names if name not in only))
     choices.check(frame.names)
-    encoders = list[Any]()
+    encoders = []
     left_out = {}
     groups = []
-    ignored = {*choices.ignore}
-    kept = {*choices.keep}
-    as_text = {*choices.categorical, *choices.text}
-    stem = _STEM if len(frame) <= MOST_ROWS_FOR_STEMS and not stream else 0
+    ignored = set(choices.ignore)
+    declared = {*choices.categorical, *choices.text}
+    wanted = {*declared, *choices.keep}
     for name in frame.names:
-        if name in ignored or (name not in frame.number_kinds and pa.types.is_nested(frame[name].chunks.type)):
-            left_out[name] = IGNORED if name in ignored else "lists or records"
+        if name in ignored:
+            left_out[name] = IGNORED
             continue
-        kind = _type_of(frame, name, choices.types.get(name), as_text=name in as_text)
-        verdict = None
-        # A first column has no name to go by in a file with no header, and R calls such a column X.
-        unnamed = (name == frame.names[0] == "X" or (name == "1" and name in choices.types)) and len(frame.names) > 2
-        hint = "index" if unnamed and _counts_rows(frame[name], kind) else hint_in(name)
-        if kind.kind == "text" and holds_addresses(frame[name]):
-            hint = "address"
-        if hint and name not in as_text and name not in kept:
-            verdict = judge(frame[name], kind, hint, stream=stream)
+        if name not in frame.number_kinds and pa.types.is_nested(frame[name].chunks.type):
+            left_out[name] = "lists or records"
+            continue
+        kind = _type_of(frame, name, choices.types.get(name), as_text=name in declared)
+        verdict = None if name in wanted else _as_identifier(frame, name, kind, choices, stream=stream)
         if verdict and verdict.groups:
             groups.append(name)
         if verdict and verdict.reason:
             left_out[name] = verdict.reason
-        elif name in choices.text:
-            encoders.append(Words(name, kind, stem))
-        elif kind.kind != "text" and not (verdict or name in as_text):
-            encoders.append(Dates(name, kind) if kind.kind == "date" else Numbers(name, kind))
-        elif not (verdict or name in as_text) and _is_free_text(frame[name], kind, stream=stream):
-            encoders.append(Words(name, kind, stem))
         else:
-            kind = _type_of(frame, name, kind, as_text=True)
-            encoders.append(Categories(name, kind, from_numbers=not frame[name].holds_text))
+            is_declared = name in declared or verdict is not None
+            encoders.append(_encoder_for(frame, name, kind, choices, is_declared=is_declared, stream=stream))
     return Encoding(tuple(frame.names), tuple(encoders), left_out, tuple(groups))
 
 
+def _encoder_for(
+    frame: Frame, name: str, kind: ColumnType, choices: Choices, *, is_declared: bool, stream: bool
+) -> AnyEncoder:
+    """A column's blank encoder. One that `is_declared`, by the user or as an identifier, is categories or text."""
+    if not is_declared and kind.kind != "text":
+        return Dates(name, kind) if kind.kind == "date" else Numbers(name, kind)
+    if name in choices.text or (not is_declared and is_free_text(frame[name], kind, stream=stream)):
+        needs_stems = len(frame) <= MOST_ROWS_FOR_STEMS and not stream
+        return Words(name, kind, _LETTERS_IN_A_STEM if needs_stems else 0)
+    return Categories(name, _type_of(frame, name, kind, as_text=True), from_numbers=not frame[name].holds_text)
+
+
+def _as_identifier(frame: Frame, name: str, kind: ColumnType, choices: Choices, *, stream: bool) -> Verdict | None:
+    """What to do with a column that numbers or names the rows, or None if it does not."""
+    # A first column has no name to go by in a file with no header, and R calls such a column X.
+    is_unnamed = name == frame.names[0] == "X" or (name == "1" and name in choices.types)
+    if kind.kind == "text" and holds_addresses(frame[name]):
+        hint: str | None = "address"
+    elif is_unnamed and len(frame.names) > 2 and _counts_rows(frame[name], kind):
+        hint = "index"
+    else:
+        hint = hint_in(name)
+    return judge(frame[name], kind, hint, stream=stream) if hint else None
+
+
 def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool) -> ColumnType:
+    """How to read a column: as `given`, or else as its cells suggest."""
     if given is not None:
         return ColumnType("text", missing=given.missing) if as_text and given.kind != "text" else given
     if not as_text and name in frame.number_kinds:
-        return PLAIN_TYPES[frame.number_kinds[name]]
+        return _PLAIN_TYPES[frame.number_kinds[name]]
     column = frame[name]
     return infer_type(column.chunks, name, as_text=as_text or column.is_categorical)
 
 
 def _counts_rows(column: Column, kind: ColumnType) -> bool:
+    """Whether the column starts at 0 or 1, and nearly always rises by 1."""
     if kind.kind != "number" or len(column) < _FEWEST_NUMBERED_ROWS:
         return False
     cells = np.nan_to_num(kind.numbers(column.chunks, column.name))
     return bool(cells[0] in (0, 1) and (np.diff(cells) == 1).mean() > 0.98)
-
-
-def _is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
-    """Sentences are text unless the same few come again and again. Names and titles are if most rows have their own."""
-    values, times = as_text(sample := some_cells(column.chunks, _SAMPLE)).value_counts().flatten()
-    if ord(" ") not in (content := bytes_of(values)[0]) and content.max(initial=0) < 128:
-        return False
-    texts = Counter[str]()
-    for text, count in zip(trimmed(values, kind.missing).to_pylist(), times.to_pylist(), strict=True):
-        texts[text] += count
-    del texts[""]
-    words = sum(times * _word_count(text) for text, times in texts.items()) / max(texts.total(), 1)
-    if words >= _WORDS_IN_A_SENTENCE - stream:
-        return len(texts) > min(_FEW_VALUES, texts.total() / 2)
-    if words < 1.5 or (stream and len(texts) <= _FEW_VALUES):
-        return False
-    counts = np.bincount(column.distinct[0])
-    return bool(np.count_nonzero(counts == 1) > max(0.3 * len(column) * texts.total() / len(sample), 4))
-
-
-def _word_count(text: str) -> float:
-    """Roughly. A script without spaces takes three bytes a letter, and about two letters a word."""
-    text = text[:200]
-    return len(text.split()) if text.isascii() or " " in text else max(1, sum(c >= "\u0e00" for c in text) / 2)

@@ -11,9 +11,8 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
 from rosenblatt.kernels.rows import LARGEST, Csr, as_matrix, as_rows, check_finite
-from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import AUTOMATIC, Choices
-from rosenblatt.preprocessing.encoding import Encoding
+from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
 from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.holders import with_holders
 from rosenblatt.preprocessing.identifiers import ALL_DIFFERENT, EMPTY
@@ -21,7 +20,10 @@ from rosenblatt.preprocessing.kinds import plan_for
 from rosenblatt.preprocessing.numbers import Numbers, usual_range
 from rosenblatt.preprocessing.privacy import private_in_table
 
-_ROWS_A_SUM = 2**13  # Longer sums of float32 would lose digits.
+_ROWS_A_SUM = 2**13
+"""Longer sums of float32 would lose digits."""
+_NEARLY_ALL = 0.95
+"""A column of categories is left out if more than this share of its cells are private."""
 
 
 class Encoded(NamedTuple):
@@ -46,7 +48,8 @@ def learn_and_transform(
             what = "feature" if len(X) else "sample"
             raise DataError(f"X has 0 {what}(s) (shape={len(X), len(X.names)}) while a minimum of 1 is required.")
     plan = plan_for(sample_of(X, choices, n_jobs), choices, stream=stream)
-    if not is_dask(X) and (plain := _of_plain_numbers(X, plan, weights)):
+    plain = None if is_dask(X) else _of_plain_numbers(X, plan, weights)
+    if plain:
         return plain
     tallies, features = survey(X, plan, weights, n_jobs)
     encoding = _concluded(plan, tallies, choices, stream=stream)
@@ -70,30 +73,22 @@ def survey(X: Any, plan: Encoding, weights: Any, n_jobs: int | None) -> tuple[li
     from rosenblatt.preprocessing import dask
 
     tallies, lengths = dask.tallies(X, plan, weights, n_jobs)
-    return tallies, lambda encoding: dask.transformed(encoding, X, lengths)
+    return tallies, lambda encoding: encoding.lazy_features(X, lengths)
 
 
 def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stream: bool) -> Encoding:
     """The encoding that a plan and its encoders' tallies come to."""
-    encoders = list[Any]()
+    encoders = []
     left_out = dict(plan.left_out)
     gaps = {}
-    for blank, tally in zip(list[Any](plan.encoders), tallies, strict=True):
-        name = blank.column
-        n_filled = tally.n_rows - tally.n_empty
-        if not n_filled and tally.n_rows:
+    for blank, tally in zip(plan.encoders, tallies, strict=True):
+        name = blank.name
+        if tally.n_rows and tally.n_empty == tally.n_rows:
             left_out[name] = EMPTY
             continue
-        shared = tally
-        alone = 0
-        if blank.has_vocabulary:
-            private = private_in_table(blank, tally, plan.encoders)
-            shared = tally._replace(counts=np.where(private, 1, tally.counts))
-            alone = int(tally.counts[private].sum())
-        encoder = blank.learned(shared, stream=stream)
-        asked_for = stream or name in choices.categorical or name in choices.keep
-        all_differ = isinstance(encoder, Categories) and not asked_for and alone > max(0.95 * n_filled, 1)
-        if all_differ or not (encoder.width or stream):
+        is_wanted = stream or name in choices.categorical or name in choices.keep
+        encoder, all_differ = _learned(blank, tally, plan, stream=stream)
+        if (all_differ and not is_wanted) or not (encoder.width or stream):
             left_out[name] = ALL_DIFFERENT
             continue
         encoders.append(encoder)
@@ -108,9 +103,21 @@ def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stre
     return replace(plan, encoders=tuple(encoders), left_out=left_out, gaps=gaps)
 
 
+def _learned(blank: AnyEncoder, tally: Any, plan: Encoding, *, stream: bool) -> tuple[AnyEncoder, bool]:
+    """The encoder that a tally gives, with no feature for a private value. Also whether nearly every cell is one."""
+    if not blank.has_vocabulary:
+        return blank.learned(tally, stream=stream), False
+    is_private = private_in_table(blank, tally, plan.encoders)
+    encoder = blank.learned(tally._replace(counts=np.where(is_private, 1, tally.counts)), stream=stream)
+    n_private = int(tally.counts[is_private].sum())
+    n_filled = tally.n_rows - tally.n_empty
+    return encoder, not blank.splits_cells and n_private > max(_NEARLY_ALL * n_filled, 1)
+
+
 def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
-    if not plan.encoders or (numbers := plan.plain_numbers(frame)) is None:
+    numbers = plan.plain_numbers(frame) if plan.encoders else None
+    if numbers is None:
         return None
     rows = as_rows(numbers)
     matrix = as_matrix(rows)

@@ -1,5 +1,8 @@
 """A column of numbers stays as it is. An empty cell is filled in, and a second feature marks it."""
 
+import math
+import re
+from collections.abc import Collection
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -7,11 +10,26 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.io.arrow import as_numpy, as_text
+from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.numbers import bare_number
 from rosenblatt.preprocessing.blocks import Block, Values
-from rosenblatt.preprocessing.encoder import Encoder
-from rosenblatt.preprocessing.frames import Column
+from rosenblatt.preprocessing.categories import Categories
+from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
+from rosenblatt.preprocessing.frames import Column, Frame
+from rosenblatt.preprocessing.primitives import Filled, IsEmpty, Primitive
+from rosenblatt.preprocessing.terms import Term
 
 _SAMPLE = 256
+
+_LARGEST_IN_A_RECORD = 1e100
+"""A larger number is left to the checks that a table gets."""
+
+_CODE = re.compile(r"(?=.*\d)\w+([ /-]\w+)*\+?")
+"""Such as AB12, SW1A 1AA, 12345-6789 or 3+."""
+
+_MOST_CELLS_A_CODE = 200
+"""A code that is rarer than one in so many cells is a slip, as it is for `fit`."""
 
 
 class NumberSums(NamedTuple):
@@ -60,7 +78,7 @@ def usual_range(values: Array, among: Array | None = None) -> tuple[Array, Array
 
 
 class Numbers(Encoder, frozen=True):
-    """True and false count as 1 and 0."""
+    """A number as it stands, and an indicator of gaps if training had any. True and false count as 1 and 0."""
 
     fill: float = 0.0
     marks_gaps: bool = False
@@ -82,11 +100,68 @@ class Numbers(Encoder, frozen=True):
         return [filled, Values(empty)] if self.marks_gaps else [filled]
 
     def names(self) -> list[str]:
-        return [self.column, f"{self.column}=(empty)"][: self.width]
+        return [term.name for term in self.terms()]
+
+    def terms(self) -> list[Term]:
+        terms = [Term(self.column, "line", 1, (self.column,))]
+        if self.marks_gaps:
+            terms.append(Term(f"{self.column}=(empty)", "gap", 1, (self.column,)))
+        return terms
 
     @property
     def width(self) -> int:
-        return 1 + self.marks_gaps
+        return 2 if self.marks_gaps else 1
 
-    def prescaled(self) -> Array:
-        return np.arange(self.width) > 0
+    @property
+    def is_plain(self) -> bool:
+        return not (self.marks_gaps or self.type.missing)
+
+    def primitives(self) -> list[Primitive]:
+        markers = tuple(number for number in map(bare_number, self.type.missing) if number is not None)
+        empty = IsEmpty(self.column, markers)
+        filled = Filled(empty, float(self.fill))
+        return [filled, empty] if self.marks_gaps else [filled]
+
+    def encode_one(self, record: Record, row: Floats, start: int, new_values: NewValues) -> bool:
+        value = record[self.column]
+        if value is None or (isinstance(value, float) and math.isnan(value)):
+            if self.marks_gaps:
+                row[start] = self.fill
+                row[start + 1] = 1
+            return self.marks_gaps
+        is_number = isinstance(value, bool) or (self.type.kind == "number" and isinstance(value, int | float))
+        if is_number and abs(value) < _LARGEST_IN_A_RECORD:
+            row[start] = value
+            return True
+        return False
+
+    def joined_late(self, tally: NumberSums) -> Self:
+        return replace(self.learned(tally, stream=True), marks_gaps=True)
+
+    def when_absent(self) -> list[float]:
+        return [self.fill, 1.0]
+
+    def replacement(self, frame: Frame, waiting: Collection[str]) -> Encoder | None:
+        """True and false may turn out to be numbers or categories, and whole numbers to be codes."""
+        held_as = frame.number_kinds.get(self.column)
+        if held_as == "boolean" or (held_as and self.type.kind == "number"):
+            return None
+        cells = frame[self.column].chunks
+        numbers, unreadable, _ = self.type.parse(cells)
+        if unreadable is None or not unreadable.any():
+            return None
+        categories = Categories(self.column, ColumnType("text", missing=self.type.missing))
+        if self.type.kind == "boolean":
+            return replace(self, type=ColumnType("number")) if held_as else categories
+        # Anything else in a column of numbers is an error, since a slip must not undo what they have taught.
+        if self.type.decimal or (as_numpy(numbers, 0) % 1).any():
+            return None
+        texts = as_text(cells).take(np.flatnonzero(unreadable)).to_pylist()
+        return categories if self._are_codes([text.strip() for text in texts], len(frame)) else None
+
+    def _are_codes(self, texts: list[str], n_rows: int) -> bool:
+        """Whether the cells that are no numbers, among `n_rows`, are codes and not slips."""
+        if len(texts) * _MOST_CELLS_A_CODE < n_rows or not all(map(_CODE.fullmatch, texts)):
+            return False
+        # A lone cell cannot show that its column has fractions, but the filling may. Then 1O5 is a mistyped number.
+        return not (n_rows == 1 and self.fill % 1 and texts[0][0].isdigit())

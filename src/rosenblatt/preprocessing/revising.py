@@ -1,8 +1,6 @@
 """A stream's first rows settle nothing for good. Later ones may bring a column, or show that one is of another kind."""
 
-import re
-from collections.abc import Mapping
-from itertools import accumulate
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,24 +9,12 @@ from msgspec.structs import replace
 
 from rosenblatt.data.checks import row_weights
 from rosenblatt.data.rearranging import NEW, Rearrangement
-from rosenblatt.io.arrow import as_numpy, as_text
-from rosenblatt.io.cells import ColumnType
-from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
-from rosenblatt.preprocessing.dates import Dates
+from rosenblatt.preprocessing.encoder import Encoder, Record
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.growing import Arrivals
-from rosenblatt.preprocessing.identifiers import EMPTY
-from rosenblatt.preprocessing.kinds import PLAIN_TYPES, plan_for
-from rosenblatt.preprocessing.numbers import Numbers
-from rosenblatt.preprocessing.words import Words
-
-_CODE = re.compile(r"(?=.*\d)\w+([ /-]\w+)*\+?")  # Such as AB12, SW1A 1AA, 12345-6789 or 3+.
-_MOST_CELLS_A_CODE = 200  # A rarer one is a slip, as it is for `fit`.
-_FEWEST_TEXTS = 33
-_MOST_TEXTS = 256
-"""Categories are looked at again while so many of their values have come only once."""
+from rosenblatt.preprocessing.kinds import plan_for
 
 
 class Revision(NamedTuple):
@@ -43,35 +29,31 @@ def revise(
     encoding: Encoding, arrivals: Arrivals, frame: Frame, choices: Choices, weights: Any, target: str
 ) -> Revision | None:
     """What a batch changes in the columns, if anything. New categories and words are blank, for `grow` to fill."""
-    known = set(encoding.inputs)
-    late = [name for name in frame.names if name not in known and name != target]
-    late += [name for name, reason in encoding.left_out.items() if reason == EMPTY and name in frame.places]
-    planned = {}
-    if any(frame.number_kinds.get(name) != own.kind for name, own in encoding.types.items()):
-        planned = {old.column: new for old in encoding.encoders if (new := _other_kind(old, arrivals, frame, choices))}
-    left_out = {}
-    if late := [name for name in late if frame[name].chunks.null_count < len(frame)]:
-        plan = plan_for(frame, replace(choices, ignore=tuple(set(frame.names).difference(late))), stream=True)
-        planned |= {encoder.column: encoder for encoder in plan.encoders}
-        left_out = {name: plan.left_out[name] for name in late if name in plan.left_out}
-    if planned:
-        weights = None if weights is None else row_weights(weights, len(frame))
-        begun = (_begun(blank, frame, weights, is_late=name in late) for name, blank in planned.items())
-        planned = {encoder.column: encoder for encoder in begun if encoder}
-    if not (planned or left_out):
+    replacements = _replacements(encoding, arrivals, frame, choices)
+    late = _late_columns(encoding, frame, target)
+    if not (replacements or late):
         return None
-    inputs = (*encoding.inputs, *(name for name in late if name not in known and (name in planned or name in left_out)))
-    left_out = {name: reason for name, reason in (encoding.left_out | left_out).items() if name not in planned}
-    encoders = ({encoder.column: encoder for encoder in encoding.encoders} | planned).values()
-    revised = replace(encoding, inputs=inputs, encoders=tuple(encoders), left_out=left_out)
-    return Revision(revised, _rearrangement(encoding, revised), list(planned))
+    plan = plan_for(frame, choices, stream=True, only=late) if late else Encoding((), ())
+    begun = _begun([*replacements, *plan.encoders], late, frame, weights)
+    left_out = {name: plan.left_out[name] for name in late if name in plan.left_out}
+    if not (begun or left_out):
+        return None
+    new_inputs = [name for name in late if name not in encoding.inputs and (name in begun or name in left_out)]
+    encoders = {encoder.name: encoder for encoder in encoding.encoders} | begun
+    revised = replace(
+        encoding,
+        inputs=(*encoding.inputs, *new_inputs),
+        encoders=tuple(encoders.values()),
+        left_out={name: reason for name, reason in (encoding.left_out | left_out).items() if name not in begun},
+    )
+    return Revision(revised, _rearrangement(encoding, revised), list(begun))
 
 
 def without_surprises(encoding: Encoding, frame: Frame, choices: Choices) -> Frame:
     """To predict on: a cell that would change its column's kind is one that nothing is known of, like an empty one."""
     columns = {name: frame[name].chunks for name in encoding.columns}
     for encoder in encoding.encoders:
-        if isinstance(encoder, Numbers) and _other_kind(encoder, Arrivals(), frame, choices):
+        if not encoder.has_vocabulary and _replacement(encoder, frame, (), choices):  # A vocabulary takes any cell.
             columns[encoder.column] = encoder.type.parse(columns[encoder.column]).cells
     return Frame(pa.table(columns))
 
@@ -82,86 +64,62 @@ class Unchanged:
     def __init__(self, encoding: Encoding, arrivals: Arrivals) -> None:
         self._inputs = frozenset(encoding.inputs)
         self._waiting = arrivals.waiting
-        self._categories = [encoder for encoder in encoding.encoders if isinstance(encoder, Categories)]
+        self._with_vocabulary = [encoder for encoder in encoding.encoders if encoder.has_vocabulary]
 
-    def __call__(self, x: Mapping[Any, Any]) -> bool:
-        for encoder in self._categories:
-            if _FEWEST_TEXTS <= len(self._waiting[encoder.column]) + 1 <= _MOST_TEXTS:
-                value = x.get(encoder.column)
-                if isinstance(value, str) and " " in value and value not in encoder.values.index:
-                    return False
+    def __call__(self, x: Record) -> bool:
+        for encoder in self._with_vocabulary:
+            waiting = self._waiting[encoder.column]
+            if waiting and encoder.may_be_replaced(x, len(waiting)):
+                return False
         return x.keys() <= self._inputs
 
 
-def _other_kind(encoder: Any, arrivals: Arrivals, frame: Frame, choices: Choices) -> Any:
+def _late_columns(encoding: Encoding, frame: Frame, target: str) -> list[str]:
+    """The columns that have their first value in this batch."""
+    known = set(encoding.inputs)
+    names = [name for name in frame.names if name not in known and name != target]
+    names += [name for name in encoding.empty_columns if name in frame.places]
+    return [name for name in names if frame[name].chunks.null_count < len(frame)]
+
+
+def _replacements(encoding: Encoding, arrivals: Arrivals, frame: Frame, choices: Choices) -> list[Encoder]:
+    """A new encoder for each column that turns out to be of another kind."""
+    if all(frame.number_kinds.get(name) == column_type.kind for name, column_type in encoding.types.items()):
+        return []
+    answers = (_replacement(old, frame, arrivals.waiting.get(old.column, ()), choices) for old in encoding.encoders)
+    return [encoder for encoder in answers if encoder]
+
+
+def _replacement(encoder: Encoder, frame: Frame, waiting: Collection[str], choices: Choices) -> Encoder | None:
     """The encoder that the column turns out to need, or None. What the user chose stays."""
-    name = encoder.column
-    if name in choices.categorical or name in choices.types:
+    if encoder.column in choices.categorical or encoder.column in choices.types:
         return None
-    as_category = ColumnType("text", missing=encoder.type.missing)
-    if isinstance(encoder, Categories):
-        return Words(name, as_category) if _has_become_text(encoder, arrivals, frame) else None
-    if not isinstance(encoder, Numbers):
-        return None
-    if (kind := frame.number_kinds.get(name)) and (kind == "boolean" or encoder.type.kind == "number"):
-        return None
-    cells = frame[name].chunks
-    read, broken, _ = encoder.type.parse(cells)
-    if broken is None or not broken.any():
-        return None
-    if encoder.type.kind == "boolean":
-        return replace(encoder, type=PLAIN_TYPES["number"]) if kind else Categories(name, as_category)
-    # Anything else in a column of numbers is an error, since a slip must not undo what they have taught.
-    if encoder.type.decimal or (as_numpy(read, 0) % 1).any():
-        return None
-    texts = [text.strip() for text in as_text(cells).take(np.flatnonzero(broken)).to_pylist()]
-    if len(texts) * _MOST_CELLS_A_CODE < len(frame) or not all(map(_CODE.fullmatch, texts)):
-        return None
-    # A lone cell cannot show that its column has fractions, but the filling may. Then 1O5 is a mistyped number.
-    if len(frame) == 1 and encoder.fill % 1 and texts[0][0].isdigit():
-        return None
-    return Categories(name, as_category)
+    return encoder.replacement(frame, waiting)
 
 
-def _has_become_text(encoder: Categories, arrivals: Arrivals, frame: Frame) -> bool:
-    """By the rule for a first batch, on the values so far. One that has a feature has come at least twice."""
-    waiting = arrivals.waiting[encoder.column]
-    if not frame[encoder.column].holds_text or len(waiting) >= _MOST_TEXTS or len(waiting) + len(frame) < _FEWEST_TEXTS:
-        return False
-    codes, vocabulary, _ = encoder.cells(frame)
-    new = vocabulary.take(np.flatnonzero(encoder.places(vocabulary) < 0)).tolist()
-    if len(waiting.keys() | set(new)) < _FEWEST_TEXTS or all(text.isascii() and " " not in text for text in new):
-        return False
-    cells = [*encoder.values.tolist() * 2, *waiting, *vocabulary.take(codes).tolist()]
-    plan = plan_for(Frame.of_values({"cells": cells}), Choices(types={"cells": encoder.type}), stream=True)
-    return any(isinstance(found, Words) for found in plan.encoders)
-
-
-def _begun(blank: Any, frame: Frame, weights: Any, *, is_late: bool) -> Any:
-    """The encoder, ready for this batch. None if that has no cell for it."""
-    tally = blank.tally(blank.cells(frame), weights)
-    if tally.n_empty == tally.n_rows:
-        return None
-    if blank.has_vocabulary or not is_late:
-        return blank
-    return replace(blank.learned(tally, stream=True), marks_gaps=True)
+def _begun(planned: list[Encoder], late: list[str], frame: Frame, weights: Any) -> dict[str, Encoder]:
+    """The encoders by name, ready for this batch, but for those whose cells in it are all empty."""
+    if planned and weights is not None:
+        weights = row_weights(weights, len(frame))
+    begun = {}
+    for encoder in planned:
+        tally = encoder.tally(encoder.cells(frame), weights)
+        if tally.n_empty < tally.n_rows:
+            begun[encoder.name] = encoder.joined_late(tally) if encoder.column in late else encoder
+    return begun
 
 
 def _rearrangement(old: Encoding, new: Encoding) -> Rearrangement:
-    """A new column of numbers or dates was empty in the earlier rows, so its features there were an empty cell's."""
-    starts = dict(zip(old.columns, accumulate((encoder.width for encoder in old.encoders), initial=0), strict=False))
-    kinds = {encoder.column: type(encoder) for encoder in old.encoders}
+    """An encoder of the same name and class keeps its features. Any other's are new."""
+    starts = {(encoder.name, type(encoder)): start for encoder, start in zip(old.encoders, old.starts(), strict=True)}
     sources = list[int]()
     earlier = list[float]()
     for encoder in new.encoders:
-        name = encoder.column
-        if kinds.get(name) is type(encoder):
-            sources += range(starts[name], starts[name] + encoder.width)
-            earlier += [0] * encoder.width
-            continue
-        sources += [NEW] * encoder.width
-        if isinstance(encoder, Numbers):
-            earlier += [encoder.fill, 1]
-        elif isinstance(encoder, Dates):
-            earlier += [0] * (encoder.width - 1) + [1]
+        start = starts.get((encoder.name, type(encoder)))
+        if start is None:
+            sources += [NEW] * encoder.width
+            earlier += encoder.when_absent()
+        else:
+            sources += range(start, start + encoder.width)
+            earlier += [0.0] * encoder.width
     return Rearrangement(old.width, np.array(sources, np.int64), np.array(earlier, np.float64))

@@ -1,17 +1,15 @@
-"""The feature stage in ONNX: numbers and categories, from an input for each column."""
+"""The feature stage in ONNX: each of the encoders' primitives, from an input for each column."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import listed, option, quoted
-from rosenblatt.io.numbers import bare_number
 from rosenblatt.persistence.export.onnx_graph import Graph
 from rosenblatt.preprocessing import Encoding
-from rosenblatt.preprocessing.categories import Categories
-from rosenblatt.preprocessing.numbers import Numbers
+from rosenblatt.preprocessing.primitives import Filled, IsEmpty, OneHot, Primitive
 
 
 class FeatureTensor(NamedTuple):
@@ -27,54 +25,79 @@ def weighted(graph: Graph, pieces: list[FeatureTensor], weights: Floats) -> str:
     terms = []
     start = 0
     for piece in pieces:
-        own = weights[start : start + piece.width]
-        start = start + piece.width
+        rows = weights[start : start + piece.width]
+        start += piece.width
         if piece.indicators:
-            terms.append(graph.step("Gather", np.vstack([own, 0 * own[:1]]), piece.result))
+            terms.append(graph.step("Gather", np.vstack([rows, np.zeros_like(rows[:1])]), piece.result))
         else:
-            terms.append(graph.step("MatMul", piece.result, own))
+            terms.append(graph.step("MatMul", piece.result, rows))
     return terms[0] if len(terms) == 1 else graph.step("Sum", *terms)
 
 
 def raw_columns(graph: Graph, encoding: Encoding, dtype: Any) -> tuple[list[FeatureTensor], dict[str, str]]:
     """The features, and the column that each input takes."""
-    if others := [each for each in encoding.encoders if not isinstance(each, Numbers | Categories)]:
-        columns = listed(f"{quoted(each.column)} ({'text' if each.has_vocabulary else 'dates'})" for each in others)
+    primitives = []
+    refused = []
+    for encoder in encoding.encoders:
+        description = encoder.primitives()
+        if description is None:
+            refused.append(f"{quoted(encoder.name)} ({encoder.noun})")
+        else:
+            primitives += description
+    if refused:
         raise SettingError(
-            f"ONNX cannot express the way that free text and dates become numbers, and this model has {columns}. "
+            "ONNX cannot express the way that free text and dates become numbers, "
+            f"and this model has {listed(refused)}. "
             f"Train again with such columns in {option('ignore')}, or export with {option('encoded', True)} "
             "and feed the result with model.encode(table)."
         )
-    pieces = []
-    inputs = {}
-    for encoder in encoding.encoders:
-        name = graph.input(encoder.column, dtype if isinstance(encoder, Numbers) else object)
-        inputs[name] = encoder.column
-        if isinstance(encoder, Numbers):
-            pieces += _numbers(graph, encoder, name, dtype)
-        elif isinstance(encoder, Categories):
-            pieces.append(_categories(graph, encoder, name))
-    return pieces, inputs
+    inputs = {
+        column: graph.input(column, object if column_type.kind == "text" else dtype)
+        for column, column_type in encoding.types.items()
+    }
+    translator = _Translator(graph, inputs, dtype)
+    pieces = [translator.features(primitive) for primitive in primitives]
+    return pieces, {name: column for column, name in inputs.items()}
 
 
-def _numbers(graph: Graph, encoder: Numbers, name: str, dtype: Any) -> list[FeatureTensor]:
-    column = graph.step("Unsqueeze", name, [1])
-    empty = graph.step("IsNaN", column)
-    for marker in map(bare_number, encoder.type.missing):
-        if marker is not None:
-            empty = graph.step("Or", empty, graph.step("Equal", column, np.array(marker, dtype)))
-    filled = FeatureTensor(graph.step("Where", empty, float(encoder.fill), graph.cast(column, np.float64)), 1)
-    return [filled, FeatureTensor(graph.cast(empty, np.float64), 1)] if encoder.marks_gaps else [filled]
+class _Translator:
+    """Adds primitives to a graph. `inputs` names each column's input, and `dtype` is that of its numbers."""
 
+    def __init__(self, graph: Graph, inputs: dict[str, str], dtype: Any) -> None:
+        self._graph = graph
+        self._inputs = inputs
+        self._dtype = dtype
+        self._read: dict[IsEmpty, tuple[str, str]] = {}
 
-def _categories(graph: Graph, encoder: Categories, name: str) -> FeatureTensor:
-    places = encoder.spellings()
-    place = graph.step(
-        "LabelEncoder",
-        name,
-        domain="ai.onnx.ml",
-        keys_strings=list(places),
-        values_int64s=list(places.values()),
-        default_int64=len(encoder.values),
-    )
-    return FeatureTensor(place, encoder.width, indicators=True)
+    def features(self, primitive: Primitive) -> FeatureTensor:
+        graph = self._graph
+        match primitive:
+            case IsEmpty():
+                _, is_empty = self._numbers(primitive)
+                return FeatureTensor(graph.cast(is_empty, np.float64), 1)
+            case Filled(empty, fill):
+                numbers, is_empty = self._numbers(empty)
+                return FeatureTensor(graph.step("Where", is_empty, fill, graph.cast(numbers, np.float64)), 1)
+            case OneHot(column, places, default, width):
+                place = graph.step(
+                    "LabelEncoder",
+                    self._inputs[column],
+                    domain="ai.onnx.ml",
+                    keys_strings=list(places),
+                    values_int64s=list(places.values()),
+                    default_int64=default,
+                )
+                return FeatureTensor(place, width, indicators=True)
+            case _:
+                assert_never(primitive)
+
+    def _numbers(self, empty: IsEmpty) -> tuple[str, str]:
+        """An input as a matrix of one column, and which of its cells are empty. Each is computed once."""
+        if empty not in self._read:
+            graph = self._graph
+            numbers = graph.step("Unsqueeze", self._inputs[empty.column], [1])
+            is_empty = graph.step("IsNaN", numbers)
+            for marker in empty.markers:
+                is_empty = graph.step("Or", is_empty, graph.step("Equal", numbers, np.array(marker, self._dtype)))
+            self._read[empty] = (numbers, is_empty)
+        return self._read[empty]

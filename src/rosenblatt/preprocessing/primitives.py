@@ -1,0 +1,35 @@
+"""The few operations in which an encoder describes its features, so that an export can compute them in its language.
+
+An export translates these, and never looks at an encoder.
+"""
+
+import msgspec
+
+
+class IsEmpty(msgspec.Struct, frozen=True):
+    """One feature: 1 where a column of numbers is empty or holds one of the `markers`, such as -999, and else 0."""
+
+    column: str
+    markers: tuple[float, ...] = ()
+
+
+class Filled(msgspec.Struct, frozen=True):
+    """One feature: the number in the column of `empty`, or `fill` where there is none."""
+
+    empty: IsEmpty
+    fill: float
+
+
+class OneHot(msgspec.Struct, frozen=True):
+    """`width` features, of which the one at `places[text]` is 1. Any other text has the place `default`.
+
+    Where that place is `width`, all the features are 0.
+    """
+
+    column: str
+    places: dict[str, int]
+    default: int
+    width: int
+
+
+Primitive = IsEmpty | Filled | OneHot

@@ -1,0 +1,25 @@
+"""Terms: the named groups into which a model's features fall. A score is a sum with one part for each term."""
+
+from typing import Literal, NamedTuple
+
+TermKind = Literal["line", "gap", "levels", "words", "trend", "season"]
+"""
+line: a number as it stands.
+gap: the indicator of an empty cell.
+levels: an indicator for each value of a category, or for each month, weekday or hour.
+words: a weight for each word of a text.
+trend: a date as a number of years.
+season: a sine and a cosine that go once round the year, the week or the day.
+"""
+
+PRESCALED: frozenset[TermKind] = frozenset({"gap", "levels", "words"})
+"""The kinds that are on a good scale already. Standardising a rare indicator would let it drown the rest."""
+
+
+class Term(NamedTuple):
+    """`width` features in a row that mean one thing, and the columns that they come from."""
+
+    name: str
+    kind: TermKind
+    width: int
+    columns: tuple[str, ...]
