@@ -6,9 +6,8 @@ import os
 import shlex
 import signal
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from importlib.util import LazyLoader, find_spec, module_from_spec
 
 from rosenblatt import __version__
 from rosenblatt.cli import models, seismic, teaching, training
@@ -19,10 +18,12 @@ from rosenblatt.core.errors import MissingExtraError, RosenblattError, SettingEr
 from rosenblatt.core.pipes import pipe_may_close
 from rosenblatt.core.wording import options_spelt
 
+# Exit statuses. Shells report a signal as 128 plus its number, and SIGPIPE's is 13.
 BAD_DATA = 1
 BAD_USAGE = 2
 SIGNALLED = 128
 PIPE_CLOSED = 141
+
 _COMPILING = "Compiling for this machine. That takes a few seconds, once for each kind of job."
 
 PROGRAM = Command(
@@ -49,24 +50,13 @@ def run() -> int:
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
             signal.signal(signal.Signals[name], _stop)
-    status = main(before=_put_off_numpys_tools)
+    status = main()
     try:
         sys.stdout.flush()
-    except OSError:  # Python flushes once more as it ends, and would complain.
+    except OSError:  # Python flushes once more as it ends, and would print an error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     gc.freeze()
     return status
-
-
-def _put_off_numpys_tools() -> None:
-    """SciPy's import touches all that NumPy offers. Loading these two, which no command uses, is half of its time."""
-    import numpy
-
-    for name in ("f2py", "testing"):
-        if (spec := find_spec(f"numpy.{name}")) and spec.loader and spec.name not in sys.modules:
-            spec.loader = LazyLoader(spec.loader)
-            sys.modules[spec.name] = vars(numpy)[name] = module_from_spec(spec)
-            spec.loader.exec_module(sys.modules[spec.name])
 
 
 def _stop(number: int, _: object) -> None:
@@ -81,39 +71,48 @@ def _stand_in_for_closed_streams() -> None:
             setattr(sys, name, os.fdopen(os.open(os.devnull, access), mode))
 
 
-def main(arguments: Sequence[str] | None = None, before: Callable[[], None] = lambda: None) -> int:
-    """Run a command and give its exit status. `before` is called once the arguments have proved to be a command."""
-    words = sys.argv[1:] if arguments is None else arguments
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run a command and give its exit status."""
     try:
-        command, given = parse(PROGRAM, words, PROGRAM.name, __version__)
-        given.command = shlex.join([PROGRAM.name, *words])
-        before()
-        from rosenblatt.kernels.simd.compile import announce_compiling
-
-        with options_spelt(as_flag), announce_compiling(lambda: tell(_COMPILING)):
-            command.run(given)
-        with pipe_may_close():
-            sys.stdout.flush()
+        _run_command(sys.argv[1:] if arguments is None else arguments)
     except SystemExit as ending:  # That is how argparse ends, after the help.
         return int(ending.code or 0)
     except MissingExtraError as error:
         tell(f"Error: {error}", wrap=False)
         return BAD_DATA
+    except SettingError as error:
+        return _fail(str(error), BAD_USAGE)
     except RosenblattError as error:
-        return _fail(str(error), BAD_USAGE if isinstance(error, SettingError) else BAD_DATA)
+        return _fail(str(error), BAD_DATA)
     except BrokenPipeError:
         return PIPE_CLOSED
     except OSError as error:
-        if error.errno == errno.EBADF:
-            return _fail("Standard output is closed, so the result cannot be written.", BAD_DATA)
-        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error), BAD_DATA)
+        return _fail(_in_words(error), BAD_DATA)
     except MemoryError:
         return _fail("Memory ran out. With the extra dask, train goes out of core: see --memory-limit.", BAD_DATA)
     except KeyboardInterrupt as interruption:
         with suppress(OSError):  # The terminal may be gone.
             tell("Interrupted.")
-        return SIGNALLED + int(next(iter(interruption.args), signal.SIGINT))
+        signal_number = interruption.args[0] if interruption.args else signal.SIGINT
+        return SIGNALLED + int(signal_number)
     return 0
+
+
+def _run_command(words: Sequence[str]) -> None:
+    command, args = parse(PROGRAM, words, PROGRAM.name, __version__)
+    args.command = shlex.join([PROGRAM.name, *words])
+    from rosenblatt.kernels.simd.compile import announce_compiling  # Only now, so that --help needs no NumPy.
+
+    with options_spelt(as_flag), announce_compiling(lambda: tell(_COMPILING)):
+        command.run(args)
+    with pipe_may_close():
+        sys.stdout.flush()
+
+
+def _in_words(error: OSError) -> str:
+    if error.errno == errno.EBADF:
+        return "Standard output is closed, so the result cannot be written."
+    return f"{error.filename}: {error.strerror}." if error.filename else str(error)
 
 
 def _fail(message: str, status: int) -> int:

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from rosenblatt.workflow.results import Result
 
 _CONTROLS = re.compile("[\0-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+"""Characters that a terminal would obey: control codes, and those that turn the direction of writing."""
+_WIDEST_PARAGRAPH = 110
 
 
 def say(*sentences: str) -> None:
@@ -41,6 +43,7 @@ def show(verdict: Sequence[str], tables: Sequence["ReportTable"] = (), notes: Se
 
 
 def show_result(result: "Result", *, as_json: bool) -> None:
+    """Print a result for people, or as JSON with its notes on standard error."""
     if as_json:
         tell(*result.notes)
         show_json(result.as_json())
@@ -60,15 +63,17 @@ def watched() -> bool:
 
 
 def _printable(text: str, stream: TextIO) -> str:
+    """The text, with control characters and those that the stream cannot encode spelt out as escapes."""
     encoding = stream.encoding or "utf-8"
-    return _CONTROLS.sub(lambda c: ascii(c[0])[1:-1], text).encode(encoding, "backslashreplace").decode(encoding)
+    escaped = _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], text)
+    return escaped.encode(encoding, "backslashreplace").decode(encoding)
 
 
 @pipe_may_close()
 def _write(text: str, stream: TextIO, *, wrap: bool = True) -> None:
     text = _printable(text, stream)
     if wrap and stream.isatty():
-        width = min(110, shutil.get_terminal_size().columns)
+        width = min(_WIDEST_PARAGRAPH, shutil.get_terminal_size().columns)
         text = textwrap.fill(text, width, break_long_words=False, break_on_hyphens=False)
     print(text, file=stream)
 
@@ -83,17 +88,17 @@ def _show_table(table: "ReportTable") -> None:
     say("")
     say(table.title)
     for row in rows:
-        cells = (
-            cell + room if alignment == "text" else room + cell
-            for cell, width, alignment in zip(row, widths, alignments, strict=True)
-            for room in [" " * (width - cell_len(cell))]
-        )
+        cells = []
+        for cell, width, alignment in zip(row, widths, alignments, strict=True):
+            padding = " " * (width - cell_len(cell))
+            cells.append(cell + padding if alignment == "text" else padding + cell)
         print(("  " + "  ".join(cells)).rstrip())
     if table.note:
         say(" ", table.note)
 
 
 def _plain(value: Any) -> Any:
+    """The value in JSON's own types."""
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, dict):

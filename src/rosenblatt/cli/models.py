@@ -22,7 +22,7 @@ from rosenblatt.io.options import Reading
     *READING,
     *WORKERS,
 )
-def predict(given: Namespace) -> None:
+def predict(args: Namespace) -> None:
     """Write a table's rows as CSV, with each one's prediction and its score or probabilities."""
     from rosenblatt.inspection.explain import strongest
     from rosenblatt.io.files import open_files
@@ -30,15 +30,15 @@ def predict(given: Namespace) -> None:
     from rosenblatt.io.writing import csv_output, separator_for
     from rosenblatt.persistence.modelfile import load_model
 
-    out = None if str(given.out) == "-" else given.out
-    model = load_model(given.model)
+    out = None if str(args.out) == "-" else args.out
+    model = load_model(args.model)
     outcome = PredictionNotes()
     model.n_jobs = 1  # The pieces share the threads.
-    with open_files(given.data, Reading(**values_of(READING, given))) as files, client_for(given) as client:
+    with open_files(args.data, Reading(**values_of(READING, args))) as files, client_for(args) as client:
         if client:
             files.check_shared()
-        plan = predictions(model, files, separator_for(out), strongest if given.explain else None, given.jobs, client)
-        check_outputs([(out, plan.kind)], [given.model, *files.paths], force=given.force)
+        plan = predictions(model, files, separator_for(out), strongest if args.explain else None, args.jobs, client)
+        check_outputs([(out, plan.kind)], [args.model, *files.paths], force=args.force)
         with csv_output(out) as output, progress_bar("Rows", None, show=bool(out) and console.watched()) as advance:
             header = plan.header  # It waits for the first rows, so that a file that fails at once prints nothing.
             for rows, found in plan.rows:
@@ -61,18 +61,18 @@ def predict(given: Namespace) -> None:
     *READING,
     *WORKERS,
 )
-def score(given: Namespace) -> None:
+def score(args: Namespace) -> None:
     """Score a saved model on a labelled table."""
     from rosenblatt.persistence.modelfile import load_model
     from rosenblatt.workflow.scoring import scored_on
     from rosenblatt.workflow.sources import TableInput
 
-    model = load_model(given.model)
-    model.n_jobs = given.jobs
-    options = values_of(READING, given) | {"target": given.target}
-    with client_for(given) as client, TableInput.of(given.data, options, client, n_jobs=given.jobs).opened() as source:
-        check_outputs([], [given.model, *source.paths])
-        console.show_result(scored_on(source, model), as_json=given.json)
+    model = load_model(args.model)
+    model.n_jobs = args.jobs
+    options = values_of(READING, args) | {"target": args.target}
+    with client_for(args) as client, TableInput.of(args.data, options, client, n_jobs=args.jobs).opened() as source:
+        check_outputs([], [args.model, *source.paths])
+        console.show_result(scored_on(source, model), as_json=args.json)
 
 
 @command(
@@ -82,13 +82,13 @@ def score(given: Namespace) -> None:
     option("--encoded", bool, "Take one matrix of features that are encoded already, not the raw columns."),
     FORCE,
 )
-def export(given: Namespace) -> None:
+def export(args: Namespace) -> None:
     """Write a model in the ONNX format."""
     from rosenblatt.persistence.export import describe_inputs, to_onnx
     from rosenblatt.persistence.modelfile import load_model
 
-    check_outputs([(given.out, "onnx")], [given.model], force=given.force)
-    exported = to_onnx(load_model(given.model), "float32" if given.float32 else "float64", encoded=given.encoded)
-    with atomic_write(given.out) as file:
+    check_outputs([(args.out, "onnx")], [args.model], force=args.force)
+    exported = to_onnx(load_model(args.model), "float32" if args.float32 else "float64", encoded=args.encoded)
+    with atomic_write(args.out) as file:
         file.write(exported.SerializeToString())
-    console.tell(f"Wrote {given.out}. {describe_inputs(exported)}")
+    console.tell(f"Wrote {args.out}. {describe_inputs(exported)}")

@@ -46,17 +46,17 @@ READING = under("reading", *_options_for(Reading))
 
 
 @contextmanager
-def client_for(given: Namespace) -> Iterator[Any]:
+def client_for(args: Namespace) -> Iterator[Any]:
     """The cluster's client, or None."""
-    if given.scheduler is None:
+    if args.scheduler is None:
         yield None
         return
     require("dask")
     from distributed import Client
 
     try:
-        client = Client(given.scheduler, timeout=10)
+        client = Client(args.scheduler, timeout=10)
     except (OSError, ValueError) as error:
-        raise RosenblattError(f"No Dask scheduler answers at {given.scheduler}: {error}") from None
+        raise RosenblattError(f"No Dask scheduler answers at {args.scheduler}: {error}") from None
     with client:
         yield client

@@ -34,7 +34,7 @@ class Option(NamedTuple):
 
 
 class Command(NamedTuple):
-    """It has `options` and a function to `run` on their values, or else further `commands`."""
+    """A command: `options` and a function to `run` on their values, or else further `commands`."""
 
     name: str
     summary: str
@@ -44,22 +44,28 @@ class Command(NamedTuple):
 
 
 def option(flags: str, kind: Any, text: str, **how: Any) -> Option:
-    """`kind` is `bool` for a switch, `list` for a value that may be repeated, the choices, or what converts a value."""
-    if kind is Path:  # No shell expands --out=~/m.json, and Windows' expands no ~ at all.
-        kind = as_path
+    """Declare an option. `how` goes to `add_argument`.
+
+    `kind` is `bool` for a switch, `list` for a value that may be repeated, a tuple of choices, or a function that
+    converts a value.
+    """
+    usual: dict[str, Any]
     if kind is bool:
         usual = {"action": "store_true"}
     elif kind is list:
-        usual = {"action": "append", "default": []}  # type: ignore[dict-item]
+        usual = {"action": "append", "default": []}
+    elif kind is Path:  # No shell expands --out=~/m.json, and Windows' expands no ~ at all.
+        usual = {"action": _Once, "type": as_path}
+    elif isinstance(kind, tuple):  # By default commas would part the choices, and a comma may be one.
+        usual = {"action": _Once, "choices": kind, "metavar": "|".join(kind)}
     else:
-        usual = {"action": _Once, "choices" if isinstance(kind, tuple) else "type": kind}  # type: ignore[dict-item]
-    if isinstance(kind, tuple):  # By default commas would part the choices, and a comma may be one.
-        usual["metavar"] = "|".join(kind)
+        usual = {"action": _Once, "type": kind}
     return Option(flags.split(), usual | {"help": text} | how)
 
 
 def under(heading: str, *options: Option) -> list[Option]:
-    return [own._replace(heading=heading) for own in options]
+    """The options, to be listed under this heading in the help."""
+    return [declared._replace(heading=heading) for declared in options]
 
 
 def command(*options: Option) -> Callable[[Callable[[argparse.Namespace], None]], Command]:
@@ -67,36 +73,49 @@ def command(*options: Option) -> Callable[[Callable[[argparse.Namespace], None]]
     return lambda run: Command(run.__name__, run.__doc__ or "", options, run)
 
 
-def values_of(options: Iterable[Option], given: argparse.Namespace) -> dict[str, Any]:
-    """By name, with a tuple for an option that may be repeated."""
-    values = {own.name: getattr(given, own.name) for own in options if own.name in given}
+def values_of(options: Iterable[Option], args: argparse.Namespace) -> dict[str, Any]:
+    """The values of these options by name, with a tuple for an option that may be repeated."""
+    values = {declared.name: getattr(args, declared.name) for declared in options if declared.name in args}
     return {name: tuple(value) if isinstance(value, list) else value for name, value in values.items()}
 
 
 def parse(chosen: Command, words: Sequence[str], program: str, version: str) -> tuple[Command, argparse.Namespace]:
     """The command that the words name, and its options' values. It raises SystemExit once it has printed help."""
+    for subcommand in chosen.commands:
+        if words and words[0] == subcommand.name:
+            return parse(subcommand, words[1:], f"{program} {subcommand.name}", version)
     parser = _Parser(program, description=chosen.summary, allow_abbrev=False, formatter_class=_HELP)
     parser.add_argument("--version", action="version", version=version)
-    if commands := {own.name: own for own in chosen.commands}:
-        if words and words[0] in commands:
-            return parse(commands[words[0]], words[1:], f"{program} {words[0]}", version)
-        listing = parser.add_subparsers(title="commands", metavar="COMMAND")
-        for own in chosen.commands:
-            listing.add_parser(own.name, help=own.summary)
-        if not words or words[0] in ("-h", "--help", "--version"):
-            parser.parse_args(words[:1] or ["--help"])
-        _refuse("command", words[0], commands)
+    if chosen.commands:
+        _list_commands_or_refuse(parser, chosen.commands, words[0] if words else "--help")
+    return chosen, _parse_options(parser, chosen.options, words)
+
+
+def _list_commands_or_refuse(parser: argparse.ArgumentParser, commands: Sequence[Command], word: str) -> NoReturn:
+    """Answer a word that stands where a command should."""
+    listing = parser.add_subparsers(title="commands", metavar="COMMAND")
+    for subcommand in commands:
+        listing.add_parser(subcommand.name, help=subcommand.summary)
+    if word in ("-h", "--help", "--version"):
+        parser.parse_args([word])
+    _refuse("command", word, [subcommand.name for subcommand in commands])
+
+
+def _parse_options(
+    parser: argparse.ArgumentParser, options: Sequence[Option], words: Sequence[str]
+) -> argparse.Namespace:
     group = cache(parser.add_argument_group)
-    for flags, how, heading in chosen.options:
-        (group(heading) if heading else parser).add_argument(*flags, **how)
+    for flags, how, heading in options:
+        section = group(heading) if heading else parser
+        section.add_argument(*flags, **how)
     # Left to itself, argparse would read -1e-3 as an option.
     parser._negative_number_matcher = re.compile(r"-\.?\d")
-    parser.usage = " ".join([program, *filter(None, (own.usage for own in chosen.options)), "[options]"])
-    given, unknown = parser.parse_known_intermixed_args(_paths_spelt_out(list(words)))
-    for word in unknown:
-        known = (flag for own in chosen.options for flag in own.flags if flag.startswith("-"))
-        _refuse("option", word.partition("=")[0], known)
-    return chosen, given
+    parser.usage = " ".join([parser.prog, *(declared.usage for declared in options if declared.usage), "[options]"])
+    args, unknown = parser.parse_known_intermixed_args(_paths_spelt_out(list(words)))
+    if unknown:
+        known = [flag for declared in options for flag in declared.flags if flag.startswith("-")]
+        _refuse("option", unknown[0].partition("=")[0], known)
+    return args
 
 
 def _paths_spelt_out(words: list[str]) -> list[str]:
@@ -108,7 +127,8 @@ def _paths_spelt_out(words: list[str]) -> list[str]:
 def _refuse(what: str, word: str, known: Iterable[str]) -> NoReturn:
     from difflib import get_close_matches
 
-    guess = "".join(f" Did you mean {name}?" for name in get_close_matches(word, list(known), 1))
+    nearest = get_close_matches(word, list(known), 1)
+    guess = f" Did you mean {nearest[0]}?" if nearest else ""
     raise SettingError(f"Unknown {what}: {word}.{guess} See --help.")
 
 
@@ -118,9 +138,11 @@ class _Parser(argparse.ArgumentParser):
 
 
 class _Once(argparse.Action):
-    """A second value would silently replace the first."""
+    """Stores a value, and refuses a second, which would silently replace the first."""
 
-    def __call__(self, parser: Any, given: Any, value: Any, flag: str | None = None) -> None:
-        if getattr(given, self.dest, self.default) is not self.default:
+    def __call__(
+        self, parser: argparse.ArgumentParser, args: argparse.Namespace, value: Any, flag: str | None = None
+    ) -> None:
+        if getattr(args, self.dest, self.default) is not self.default:
             parser.error(f"{flag} is given twice")
-        setattr(given, self.dest, value)
+        setattr(args, self.dest, value)

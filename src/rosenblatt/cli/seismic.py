@@ -1,4 +1,4 @@
-"""rosenblatt seismic"""
+"""The commands under `rosenblatt seismic`: detect, pick, train, score and features."""
 
 from argparse import BooleanOptionalAction, Namespace
 from functools import partial
@@ -44,15 +44,15 @@ _SCANNING = [
     option("--coincidence", float, "The seconds within which onsets count as together. By default 8.", default=8.0),
     *WORKERS,
 )
-def detect(given: Namespace) -> None:
+def detect(args: Namespace) -> None:
     """Write a row for each earthquake at each station."""
-    _scan("detection", given, min_stations=given.min_stations, coincidence_s=given.coincidence)
+    _scan("detection", args, min_stations=args.min_stations, coincidence_s=args.coincidence)
 
 
 @command(_WAVEFORMS, *_SCANNING, *WORKERS)
-def pick(given: Namespace) -> None:
+def pick(args: Namespace) -> None:
     """Write every P and S arrival, with its time, score, amplitude and signal-to-noise ratio."""
-    _scan("arrival", given)
+    _scan("arrival", args)
 
 
 @command(
@@ -65,18 +65,18 @@ def pick(given: Namespace) -> None:
     FORCE,
     JOBS,
 )
-def train(given: Namespace) -> None:
+def train(args: Namespace) -> None:
     """Train a detector on your own picks, and score it on stations that it has not seen."""
     from rosenblatt.seismic.jobs import train_to_file
     from rosenblatt.seismic.summary import training_summary
 
-    options = {"false_per_hour": given.false_per_hour, "n_jobs": given.jobs, "verbose": console.watched()}
-    model = train_to_file(given.waveforms, given.picks, given.noise, given.out, force=given.force, **options)
-    if given.json:
+    options = {"false_per_hour": args.false_per_hour, "n_jobs": args.jobs, "verbose": console.watched()}
+    model = train_to_file(args.waveforms, args.picks, args.noise, args.out, force=args.force, **options)
+    if args.json:
         console.show_json(model.context_["seismic"] | model.context_["training"])
     else:
         console.show(*training_summary(model))
-    console.tell(f"Wrote {given.out}.")
+    console.tell(f"Wrote {args.out}.")
 
 
 @command(
@@ -86,14 +86,14 @@ def train(given: Namespace) -> None:
     option("--window", float, "The most seconds between a hit and its pick."),
     JSON,
 )
-def score(given: Namespace) -> None:
+def score(args: Namespace) -> None:
     """Match to picks one to one, by phase. By default a hit lies from 1 s before its pick to 2 s after."""
     from rosenblatt import seismic
     from rosenblatt.seismic.summary import score_summary
 
-    check_outputs([], [given.detections, given.picks])
-    result = seismic.score(given.detections, given.picks, given.waveforms or None, window_s=given.window)
-    if given.json:
+    check_outputs([], [args.detections, args.picks])
+    result = seismic.score(args.detections, args.picks, args.waveforms or None, window_s=args.window)
+    if args.json:
         console.show_json(result.as_json())
     else:
         console.show(*score_summary(result))
@@ -106,12 +106,12 @@ def score(given: Namespace) -> None:
     FORCE,
     JOBS,
 )
-def features(given: Namespace) -> None:
+def features(args: Namespace) -> None:
     """Write a table with a row for each window, for train and explore."""
     from rosenblatt.seismic.jobs import features_to_file
 
-    options = {"force": given.force, "n_jobs": given.jobs, "verbose": console.watched()}
-    _finish(*features_to_file(given.waveforms, given.picks, given.out, **options))
+    options = {"force": args.force, "n_jobs": args.jobs, "verbose": console.watched()}
+    _finish(*features_to_file(args.waveforms, args.picks, args.out, **options))
 
 
 FAMILY = Command(
@@ -119,12 +119,12 @@ FAMILY = Command(
 )
 
 
-def _scan(row: str, given: Namespace, **options: Any) -> None:
+def _scan(row: str, args: Namespace, **options: Any) -> None:
     from rosenblatt.seismic.jobs import scan_to_file
 
-    with client_for(given) as client:
-        options |= {"n_jobs": given.jobs, "client": client, "verbose": console.watched()}
-        _finish(*scan_to_file(row, given.waveforms, **values_of(_SCANNING, given), **options))
+    with client_for(args) as client:
+        options |= {"n_jobs": args.jobs, "client": client, "verbose": console.watched()}
+        _finish(*scan_to_file(row, args.waveforms, **values_of(_SCANNING, args), **options))
 
 
 def _finish(messages: list[str], problems: list[str]) -> None:

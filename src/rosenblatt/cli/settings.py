@@ -25,10 +25,11 @@ def _class_weights(text: str) -> dict[str, float] | str:
         return text
     weights = {}
     for entry in text.split(","):
-        label, _, weight = map(str.strip, entry.rpartition("="))
-        if not (label and isinstance(value := _number(weight), float)):
+        label, _, number = map(str.strip, entry.rpartition("="))
+        weight = _number(number)
+        if not label or not isinstance(weight, float):
             raise ArgumentTypeError(f"it takes balanced, or label=weight pairs, not {quoted(entry)}")
-        weights[label] = value
+        weights[label] = weight
     return weights
 
 
@@ -78,7 +79,11 @@ def as_flag(name: str, value: object) -> str:
     ('--epochs 50', '--no-intercept', "--missing 'no data'", '--tol')
     """
     flag = SHORT_NAMES.get(name, name).replace("_", "-")
-    if value is ... or isinstance(value, bool):
-        return f"--{'no-' * (value is False)}{flag}"
-    words = value if isinstance(value, list | tuple) else ["none" if value is None else value]
+    if value is ... or value is True:
+        return f"--{flag}"
+    if value is False:
+        return f"--no-{flag}"
+    if value is None:
+        return f"--{flag} none"
+    words = value if isinstance(value, list | tuple) else [value]
     return f"--{flag} {shlex.quote(','.join(map(str, words)))}"

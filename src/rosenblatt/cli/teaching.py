@@ -16,20 +16,20 @@ from rosenblatt.io.options import Columns, Reading
     option("--report", Path, "The file for the report. By default %(default)s.", default=Path("rosenblatt-demo.html")),
     FORCE,
 )
-def demo(given: Namespace) -> None:
+def demo(args: Namespace) -> None:
     """Tell earthquakes from noise, prove that no line will do, train on real data, and bend a boundary."""
     from rosenblatt.workflow.demo import parts
     from rosenblatt.workflow.report.page import write_report
 
-    check_outputs([(given.report, "html")], [], force=given.force)
+    check_outputs([(args.report, "html")], [], force=args.force)
     sections = []
     for section, tables in parts():
         console.say(section.title)
         console.show(section.verdict, tables, section.notes)
         console.say("")
         sections.append(section)
-    write_report(given.report, sections, title="Rosenblatt's demo", command=given.command)
-    console.say(f"The report, with pictures and all the weights, is {given.report.absolute()}")
+    write_report(args.report, sections, title="Rosenblatt's demo", command=args.command)
+    console.say(f"The report, with pictures and all the weights, is {args.report.absolute()}")
 
 
 @command(
@@ -39,22 +39,24 @@ def demo(given: Namespace) -> None:
     *COLUMNS,
     *READING,
 )
-def explore(given: Namespace) -> None:
+def explore(args: Namespace) -> None:
     """Watch a neuron learn, in a browser, on the lessons' data or on yours."""
     require("explore")
     from rosenblatt.explorer.data import read_own_table
     from rosenblatt.explorer.server import serve
 
-    if not 0 <= given.port < 2**16:
-        raise SettingError(f"--port must be from 0 to 65535, not {given.port}.")
-    if given.target and not given.data:
+    if not 0 <= args.port < 2**16:
+        raise SettingError(f"--port must be from 0 to 65535, not {args.port}.")
+    if args.target and not args.data:
         raise SettingError("--target names a column, so give a table too.")
-    columns = Columns(**values_of(COLUMNS, given))
-    reading = Reading(**values_of(READING, given))
-    own, notes = read_own_table(given.data, columns, reading) if given.data else (None, [])
-    console.tell(*notes)
+    columns = Columns(**values_of(COLUMNS, args))
+    reading = Reading(**values_of(READING, args))
+    table = None
+    if args.data:
+        table, notes = read_own_table(args.data, columns, reading)
+        console.tell(*notes)
 
     def ready(address: str) -> None:
         print(f"The explorer is at {address} (Ctrl-C stops it).", flush=True)
 
-    serve(own, given.port, ready, browser=not given.no_browser)
+    serve(table, args.port, ready, browser=not args.no_browser)

@@ -27,21 +27,25 @@ _NO_GROUP = option("--no-group", bool, "Let folds part the rows of an identifier
 
 
 @command(option("data", str, _DATA, nargs="+"), *_TRAINING, _NO_GROUP, JSON, *WORKERS)
-def train(given: Namespace) -> None:
+def train(args: Namespace) -> None:
     """Fit a model to a table, score it, and say why training stopped."""
     from rosenblatt.workflow.training import training
 
-    if given.group and given.no_group:
+    if args.group and args.no_group:
         raise SettingError("--group and --no-group say opposite things.")
-    given.group = False if given.no_group else given.group
-    given.test = given.test or None
-    options = values_of(_TRAINING, given) | {"n_jobs": given.jobs, "command": given.command}
+    if args.no_group:
+        args.group = False
+    args.test = args.test or None
+    options = values_of(_TRAINING, args) | {"n_jobs": args.jobs, "command": args.command}
     with (
-        client_for(given) as client,
-        training(given.data, options, client=client, show_progress=console.watched()) as run,
+        client_for(args) as client,
+        training(args.data, options, client=client, show_progress=console.watched()) as run,
     ):
-        console.show_result(run, as_json=given.json)
-    console.tell(*(f"Wrote {path}." for path in (None if run.diverged else given.out, given.report) if path))
+        console.show_result(run, as_json=args.json)
+    if args.out and not run.diverged:
+        console.tell(f"Wrote {args.out}.")
+    if args.report:
+        console.tell(f"Wrote {args.report}.")
     if run.diverged:
         raise DivergedError(run.complaint)
 
@@ -63,13 +67,13 @@ _DIAGNOSIS = [
 
 
 @command(TABLES, *_DIAGNOSIS, option("--no-intercept", bool, "Ask about boundaries through the origin."), JSON)
-def diagnose(given: Namespace) -> None:
+def diagnose(args: Namespace) -> None:
     """Prove whether the classes can be separated, or find the safe learning rates."""
     from rosenblatt.workflow.diagnosis import diagnose_with
 
-    options = values_of(_DIAGNOSIS, given)
-    options.update(fit_intercept=not given.no_intercept, command=given.command, verbose=console.watched())
-    found = diagnose_with(given.data, options)
-    console.show_result(found, as_json=given.json)
-    if given.report:
-        console.tell(f"Wrote {given.report}.")
+    options = values_of(_DIAGNOSIS, args)
+    options.update(fit_intercept=not args.no_intercept, command=args.command, verbose=console.watched())
+    diagnosis = diagnose_with(args.data, options)
+    console.show_result(diagnosis, as_json=args.json)
+    if args.report:
+        console.tell(f"Wrote {args.report}.")
