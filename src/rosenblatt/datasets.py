@@ -19,7 +19,21 @@ from rosenblatt.core.errors import SettingError
 
 
 class Dataset(NamedTuple):
-    """Features and target."""
+    """A table's features and its target. It unpacks as `X, y`.
+
+    Parameters
+    ----------
+    X
+        The features, as a pandas frame.
+    y
+        The target, as a pandas series.
+
+    Examples
+    --------
+    >>> X, y = xor()
+    >>> list(X.join(y))
+    ['x1', 'x2', 'label']
+    """
 
     X: pd.DataFrame
     y: pd.Series
@@ -28,8 +42,26 @@ class Dataset(NamedTuple):
 def clusters(
     n: int = 80, centres: tuple[float, float] = (2, -2), labels: tuple[int, int] = (1, 0), seed: int = 0
 ) -> Dataset:
-    """Two standard normal clusters in the plane, each moved by its centre along both axes, sorted by cluster.
+    """Two standard normal clusters in the plane, sorted by cluster.
 
+    Parameters
+    ----------
+    n
+        The number of rows.
+    centres
+        How far each cluster is moved, along both axes.
+    labels
+        Each cluster's label.
+    seed
+        The seed of the random numbers.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`, with the columns x1 and x2.
+
+    Examples
+    --------
     >>> clusters().X.shape
     (80, 2)
     """
@@ -42,7 +74,18 @@ def clusters(
 
 
 def xor() -> Dataset:
-    """The four rows of exclusive or, which no line separates."""
+    """The four rows of exclusive or, which no line separates.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`, with the columns x1 and x2.
+
+    Examples
+    --------
+    >>> xor().y.tolist()
+    [0, 1, 1, 0]
+    """
     return Dataset(
         pd.DataFrame({"x1": [0.0, 0.0, 1.0, 1.0], "x2": [0.0, 1.0, 0.0, 1.0]}), pd.Series([0, 1, 1, 0], name="label")
     )
@@ -51,12 +94,25 @@ def xor() -> Dataset:
 def parity(bits: int = 3) -> Dataset:
     """Every row of `bits` zeros and ones, labelled 1 where the ones are odd in number. Two bits give `xor`.
 
+    Parameters
+    ----------
+    bits
+        The number of columns, from 1 to 20.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`, with `2 ** bits` rows.
+
+    Examples
+    --------
     >>> parity().y.tolist()
     [0, 1, 1, 0, 1, 0, 0, 1]
     """
     if not 1 <= bits <= 20:
         raise SettingError(f"bits must be between 1 and 20, not {bits!r}.")
-    rows = np.arange(2**bits)[:, None] >> np.arange(bits)[::-1] & 1
+    shifts = np.arange(bits)[::-1]
+    rows = (np.arange(2**bits)[:, None] >> shifts) & 1  # Row i is i in binary.
     return Dataset(
         pd.DataFrame(rows.astype(float), columns=[f"x{bit + 1}" for bit in range(bits)]),
         pd.Series(rows.sum(axis=1) % 2, name="label"),
@@ -66,6 +122,22 @@ def parity(bits: int = 3) -> Dataset:
 def circles(n: int = 200, noise: float = 0.08, seed: int = 0) -> Dataset:
     """A ring of radius 0.5 (label 1) inside one of radius 1 (label 0).
 
+    Parameters
+    ----------
+    n
+        The number of rows.
+    noise
+        The standard deviation of the normal noise on each coordinate.
+    seed
+        The seed of the random numbers.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`, with the columns x1 and x2.
+
+    Examples
+    --------
     >>> circles().X.shape
     (200, 2)
     """
@@ -73,14 +145,56 @@ def circles(n: int = 200, noise: float = 0.08, seed: int = 0) -> Dataset:
 
 
 def moons(n: int = 200, noise: float = 0.1, seed: int = 0) -> Dataset:
-    """Two half circles that hook into each other."""
+    """Two half circles that hook into each other.
+
+    Parameters
+    ----------
+    n
+        The number of rows.
+    noise
+        The standard deviation of the normal noise on each coordinate.
+    seed
+        The seed of the random numbers.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`, with the columns x1 and x2.
+
+    Examples
+    --------
+    >>> moons(n=6).y.sort_values().tolist()
+    [0, 0, 0, 1, 1, 1]
+    """
     return _along_curves(
         lambda along, label: (1 - 2 * label) * np.exp(1j * np.pi * along) + label * (1 + 0.5j), n, noise, seed
     )
 
 
 def spiral(n: int = 200, noise: float = 0.03, seed: int = 0, turns: float = 1.25) -> Dataset:
-    """Two arms that wind around each other, out to a radius of 1."""
+    """Two arms that wind around each other, out to a radius of 1.
+
+    Parameters
+    ----------
+    n
+        The number of rows.
+    noise
+        The standard deviation of the normal noise on each coordinate.
+    seed
+        The seed of the random numbers.
+    turns
+        How many times each arm goes round the centre.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`, with the columns x1 and x2.
+
+    Examples
+    --------
+    >>> spiral(n=500, turns=2).X.shape
+    (500, 2)
+    """
 
     def arms(along: Floats, label: Integers) -> Array:
         reach = np.sqrt(0.01 + 0.99 * along)  # the root spaces the points evenly along an arm
@@ -91,7 +205,7 @@ def spiral(n: int = 200, noise: float = 0.03, seed: int = 0, turns: float = 1.25
 
 
 def _along_curves(curves: Callable[[Floats, Integers], Array], n: int, noise: float, seed: int) -> Dataset:
-    """Array on two curves in the complex plane, each run through from 0 to 1, with normal noise, in random order."""
+    """Points on two curves in the complex plane, each run through from 0 to 1, with normal noise, in random order."""
     if n < 2 or noise < 0:
         raise SettingError(f"n must be at least 2 and noise at least 0, not {n!r} and {noise!r}.")
     random = np.random.default_rng(seed)
@@ -104,6 +218,22 @@ def _along_curves(curves: Callable[[Floats, Integers], Array], n: int, noise: fl
 def detector(n: int = 2000, event_fraction: float = 0.5, seed: int = 0) -> Dataset:
     """GeoSMART's synthetic table of earthquake (1) and noise (0) windows.
 
+    Parameters
+    ----------
+    n
+        The number of rows.
+    event_fraction
+        The share of the rows that are earthquakes.
+    seed
+        The seed of the random numbers.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`, with the columns sta_lta, kurtosis, spectral_centroid_hz and dominant_freq_hz.
+
+    Examples
+    --------
     >>> detector().X.iloc[0].round(3).tolist()
     [10.419, 22.113, 9.556, 7.786]
     """
@@ -133,7 +263,18 @@ def detector(n: int = 2000, event_fraction: float = 0.5, seed: int = 0) -> Datas
 
 
 def detector_slice() -> Dataset:
-    """600 rows of the synthetic detector table that sta_lta and spectral_centroid_hz separate."""
+    """600 rows of the synthetic detector table that sta_lta and spectral_centroid_hz separate.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`, with the columns of `detector`, and 300 rows of each class.
+
+    Examples
+    --------
+    >>> detector_slice().X.shape
+    (600, 4)
+    """
     X, y = detector()
     total = X["sta_lta"] + X["spectral_centroid_hz"]
     random = np.random.default_rng(42)
@@ -145,7 +286,23 @@ def detector_slice() -> Dataset:
 
 
 def line(part: Literal["all", "train", "test"] = "all") -> Dataset:
-    """100 noisy points along y = x / 2. The lesson trains on the first 50 and tests on the rest."""
+    """100 noisy points along y = x / 2. The lesson trains on the first 50 and tests on the rest.
+
+    Parameters
+    ----------
+    part
+        "all", or the lesson's "train" or "test" half.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`, with the one column x.
+
+    Examples
+    --------
+    >>> line("train").X.shape
+    (50, 1)
+    """
     parts = {"all": slice(100), "train": slice(50), "test": slice(50, 100)}
     if part not in parts:
         raise SettingError(f"part must be 'all', 'train' or 'test', not {part!r}.")
@@ -175,6 +332,18 @@ BUILT_IN: dict[str, Callable[[], Dataset]] = {
 def by_name(name: str) -> Dataset:
     """One of these tables, by its name in `BUILT_IN`.
 
+    Parameters
+    ----------
+    name
+        Such as "xor" or "clusters_overlap_80". The error for an unknown name lists them all.
+
+    Returns
+    -------
+    Dataset
+        `(X, y)`.
+
+    Examples
+    --------
     >>> len(by_name("clusters_overlap_100").y)
     100
     """

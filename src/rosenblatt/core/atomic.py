@@ -16,7 +16,8 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Give a binary file that replaces `path` once the block ends without an error."""
     path = as_path(path)
     older = status_of(path)
-    if (descriptor := open_descriptor(path)) is not None:
+    descriptor = open_descriptor(path)
+    if descriptor is not None:
         # Whoever opened it chose between appending and starting afresh.
         with os.fdopen(os.dup(descriptor), "wb") as stream:
             yield stream
@@ -33,7 +34,7 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             raise OSError(errno.EACCES, os.strerror(errno.EACCES), os.fspath(draft))
         with draft.open("xb") as file:
             if older:
-                _hand_over(draft, older)
+                _copy_permissions(draft, older)
             yield file
             file.flush()
             os.fsync(file.fileno())
@@ -48,7 +49,10 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
 
 
 def status_of(path: str | os.PathLike[str]) -> os.stat_result | None:
-    """None if there is no such file. Any other trouble, such as a loop of links, is an error."""
+    """The file's status, or None if there is no such file.
+
+    Any other trouble, such as a loop of links, is an error.
+    """
     try:
         return Path(path).stat()
     except FileNotFoundError:
@@ -64,9 +68,11 @@ def open_descriptor(path: Path) -> int | None:
     return int(path.name)
 
 
-def _hand_over(draft: Path, older: os.stat_result) -> None:
+def _copy_permissions(draft: Path, older: os.stat_result) -> None:
     """Give the draft the older file's group, owner and mode, as far as we are allowed to."""
-    for owner, group in ((-1, older.st_gid), (older.st_uid, -1)) if hasattr(os, "chown") else ():
+    if hasattr(os, "chown"):  # Windows has none.
         with suppress(OSError):
-            os.chown(draft, owner, group)
+            os.chown(draft, -1, older.st_gid)
+        with suppress(OSError):
+            os.chown(draft, older.st_uid, -1)
     draft.chmod(stat.S_IMODE(older.st_mode))

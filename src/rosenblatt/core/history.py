@@ -49,8 +49,8 @@ class History:
             for name, values in (("w", self.weights), ("bias", self.biases))
             for index in np.ndindex(values.shape[1:])
         ]
-        kept = [part.reshape(len(part), int(np.prod(part.shape[1:]))) for part in (self.weights, self.biases)]
-        frame = pd.DataFrame(np.hstack(kept), index=self.steps, columns=columns)
+        flat = [part.reshape(len(part), int(np.prod(part.shape[1:]))) for part in (self.weights, self.biases)]
+        frame = pd.DataFrame(np.hstack(flat), index=self.steps, columns=columns)
         frame = frame.reindex(pd.RangeIndex(len(self), name="step"))
         frame.insert(0, *self._measure())
         return frame
@@ -65,15 +65,15 @@ class Recorder:
         self._shape = shape
         self._capacity = max(1, WEIGHT_LIMIT // (shape[0] * shape[1]) - 1)
         self._stride = 1
-        self._kept: list[Floats] = []
+        self._snapshots: list[Floats] = []
         self._last: Floats | None = None
 
     def add(self, value: float, parameters: Floats) -> None:
         """Record one epoch."""
         self._last = parameters.copy()
         if len(self.values) % self._stride == 0:
-            self._kept.append(self._last)
-            if len(self._kept) > self._capacity:
+            self._snapshots.append(self._last)
+            if len(self._snapshots) > self._capacity:
                 self._thin()
         self.values.append(value)
 
@@ -81,26 +81,27 @@ class Recorder:
         """Record many epochs at once, as a compiled loop gives them."""
         if not len(values):
             return
-        self._kept.extend(parameters[-len(self.values) % self._stride :: self._stride].copy())
+        self._snapshots.extend(parameters[-len(self.values) % self._stride :: self._stride].copy())
         self._last = parameters[-1].copy()
         self.values.extend(values.tolist())
-        while len(self._kept) > self._capacity:
+        while len(self._snapshots) > self._capacity:
             self._thin()
 
     def _thin(self) -> None:
+        """Drop every other snapshot, and from now on take them half as often."""
         # Copies, since a view would keep the whole of its batch alive.
-        self._kept = [entry.copy() for entry in self._kept[::2]]
+        self._snapshots = [entry.copy() for entry in self._snapshots[::2]]
         self._stride *= 2
 
     def history(self) -> History:
         """All that was recorded so far."""
         count = len(self.values)
-        kept = self._kept
+        snapshots = self._snapshots
         steps = np.arange(0, count, self._stride)
         if self._last is not None and (count - 1) % self._stride:
-            kept = [*kept, self._last]
+            snapshots = [*snapshots, self._last]
             steps = np.append(steps, count - 1)
-        parameters = np.array(kept) if kept else np.empty((0, *self._shape))
+        parameters = np.array(snapshots) if snapshots else np.empty((0, *self._shape))
         if self._shape[0] == 1:
             parameters = parameters[:, 0]
         weights = parameters[..., : self._shape[1] - 1]

@@ -39,8 +39,21 @@ def probabilities(scores: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False, init=False)
 class Neuron:
-    """Computes `activation(weights . x + bias)`. `tie` says what a step gives at a score of exactly 0.
+    """One neuron with given weights. It computes `activation(weights . x + bias)`.
 
+    Parameters
+    ----------
+    weights
+        One for each input: a list, an array or a tensor.
+    bias
+        The number added to the weighted sum.
+    activation
+        "identity", "sigmoid", or "step", which gives 0 or 1.
+    tie
+        What a step gives at a score of exactly 0: 1 with "positive", and otherwise 0.
+
+    Examples
+    --------
     >>> Neuron([1.0]).predict([100, -1, 0.1]).tolist()
     [100.0, -1.0, 0.1]
     >>> Neuron([1, 1], bias=-1.5, activation="step").predict([[0, 1], [1, 1]]).tolist()
@@ -66,7 +79,23 @@ class Neuron:
         vars(self).update(weights=vector, bias=offset.item(), activation=activation, tie=tie)
 
     def decision_function(self, X: Any) -> Any:
-        """Each row's score. A 1-D `X` is one row or, for a neuron with one weight, a column."""
+        """Each row's score, which is its weighted sum plus the bias.
+
+        Parameters
+        ----------
+        X
+            The rows. A 1-D `X` is one row or, for a neuron with one weight, a column.
+
+        Returns
+        -------
+        numpy.ndarray
+            A score for each row.
+
+        Examples
+        --------
+        >>> Neuron([2, 1], bias=-1).decision_function([[1, 1], [0, 0]]).tolist()
+        [2.0, -1.0]
+        """
         rows = checked_sparse(X) if is_sparse(X) else to_numpy(X).astype(np.float64, copy=False)
         if len(self.weights) == 1 and rows.ndim < 2:
             rows = rows[..., np.newaxis]
@@ -79,7 +108,23 @@ class Neuron:
         return scores
 
     def predict(self, X: Any) -> Any:
-        """Each row's output. A tensor gives a tensor, on the same device."""
+        """Each row's output, which is the activation of its score.
+
+        Parameters
+        ----------
+        X
+            The rows. A 1-D `X` is one row or, for a neuron with one weight, a column.
+
+        Returns
+        -------
+        numpy.ndarray
+            An output for each row. A tensor gives a tensor, on the same device.
+
+        Examples
+        --------
+        >>> Neuron([1], activation="sigmoid").predict([0]).tolist()
+        [0.5]
+        """
         output = self.decision_function(X)
         if self.activation == "step":
             output = fires(output, self.tie).astype(np.int64)

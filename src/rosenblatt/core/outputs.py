@@ -7,10 +7,10 @@ import os
 import re
 import stat
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rosenblatt.core.atomic import open_descriptor, status_of
 from rosenblatt.core.errors import RosenblattError, SettingError
@@ -47,35 +47,46 @@ _KINDS = {
 }
 
 
-def check_outputs(outputs: Sequence[tuple[Any, Kind]], inputs: Iterable[Path], *, force: bool = False) -> None:
+def check_outputs(
+    outputs: Sequence[tuple[str | os.PathLike[str] | None, Kind]], inputs: Iterable[Path], *, force: bool = False
+) -> None:
     """Raise if an output cannot be written, is an input, or would replace anything but our own output of its kind.
 
     Standard output counts as an output. `force` waives only the last of these checks.
     """
-    sources = {_identity(status_of("/dev/stdin" if str(path) == "-" else path)): path for path in inputs}
-    sources.pop(None, None)
-    with suppress(OSError):  # It need not be a real file.
-        if source := sources.get(_identity(os.fstat(sys.stdout.fileno()))):
+    input_files = {_identity(status_of("/dev/stdin" if str(path) == "-" else path)): path for path in inputs}
+    input_files.pop(None, None)
+    with suppress(OSError):  # Standard output need not be a real file.
+        source = input_files.get(_identity(os.fstat(sys.stdout.fileno())))
+        if source:
             raise SettingError(f"Standard output goes to {source}, which is an input. Send it to another file.")
-    wanted = [(as_path(path), kind) for path, kind in outputs if path]
-    for place, (path, kind) in enumerate(wanted):
-        if not path.parent.is_dir():
-            raise SettingError(f"{path} cannot be written, since there is no folder {path.parent}.")
-        older = status_of(path)
-        if path.is_dir():
-            raise SettingError(f"{path} is a folder. Name a file to write.")
-        if _identity(older) in sources:
-            raise SettingError(f"{path} is an input, so it will not be overwritten. Choose another name.")
-        if any(path.resolve() == other.resolve() for other, _ in wanted[:place]):
-            raise SettingError(f"{path} is named for two outputs. Choose another name for one.")
-        if older and path.is_file() and open_descriptor(path) is None:
+    earlier: set[Path] = set()
+    for name, kind in outputs:
+        if not name:
+            continue
+        path = as_path(name)
+        _check_name(path, input_files, earlier)
+        earlier.add(path.resolve())
+        if path.is_file() and open_descriptor(path) is None:
             _check_writable(path)
-            if older.st_size and not force:
+            if path.stat().st_size and not force:
                 _check_kind(path, kind)
 
 
+def _check_name(path: Path, input_files: Container[tuple[int, int] | None], earlier_outputs: set[Path]) -> None:
+    if not path.parent.is_dir():
+        raise SettingError(f"{path} cannot be written, since there is no folder {path.parent}.")
+    identity = _identity(status_of(path))
+    if path.is_dir():
+        raise SettingError(f"{path} is a folder. Name a file to write.")
+    if identity in input_files:
+        raise SettingError(f"{path} is an input, so it will not be overwritten. Choose another name.")
+    if path.resolve() in earlier_outputs:
+        raise SettingError(f"{path} is named for two outputs. Choose another name for one.")
+
+
 def _identity(status: os.stat_result | None) -> tuple[int, int] | None:
-    """What all the names of a regular file share."""
+    """The device and inode, which all the names of a regular file share. Anything else has None."""
     return (status.st_dev, status.st_ino) if status and stat.S_ISREG(status.st_mode) else None
 
 

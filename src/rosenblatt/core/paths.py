@@ -10,9 +10,9 @@ from rosenblatt.core.errors import DataError
 COMPRESSED = ".gz", ".bz2", ".xz", ".zst", ".zip"
 
 
-def as_path(given: str | os.PathLike[str]) -> Path:
-    """With a leading ~ as the home folder. Unlike `Path.expanduser`, it lets a name such as ~$book.xlsx be."""
-    return Path(os.path.expanduser(given))  # noqa: PTH111
+def as_path(name: str | os.PathLike[str]) -> Path:
+    """The path, with a leading ~ as the home folder. Unlike `Path.expanduser`, it accepts ~$book.xlsx."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def expand(patterns: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
@@ -20,7 +20,7 @@ def expand(patterns: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
 
     A name that exists is never a pattern. Folders are searched in sorted order, bar their hidden files.
     """
-    found: dict[str, tuple[Path, bool]] = {}
+    files: dict[str, tuple[Path, bool]] = {}
     for pattern in map(os.path.expanduser, patterns):
         if "://" in pattern:
             raise DataError(f"{pattern} is a URL. Download it first: only files are read.")
@@ -30,8 +30,8 @@ def expand(patterns: Iterable[str | os.PathLike[str]]) -> dict[Path, bool]:
             raise DataError(f"There is no file {pattern}.")
         for match in map(Path, matches):
             for path in _files_under(match, set()) if match.is_dir() else [match]:
-                found.setdefault(os.path.realpath(path), (path, path == match))
-    return dict(found.values())
+                files.setdefault(os.path.realpath(path), (path, path == match))
+    return dict(files.values())
 
 
 def _files_under(folder: Path, seen: set[Path]) -> Iterator[Path]:

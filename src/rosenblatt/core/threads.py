@@ -13,8 +13,9 @@ Result = TypeVar("Result")
 
 
 def thread_count(n_jobs: int | None) -> int:
-    """None means every core, or OMP_NUM_THREADS where that is set, as joblib's and Dask's workers do.
+    """How many threads `n_jobs` stands for.
 
+    None means every core, or OMP_NUM_THREADS where that is set, as joblib's and Dask's workers do.
     Counting the cores takes a moment the first time, so ask only when there is work to share.
     """
     if n_jobs is not None:
@@ -39,7 +40,13 @@ def streamed(
     """`function(item)` for each item, on threads or on a Dask client. It runs only a few items ahead."""
     rest = iter(items)
     first = deque(islice(rest, 2))
-    threads = 2 * sum(client.nthreads().values()) or 2 if client else thread_count(n_jobs if len(first) > 1 else 1)
+    if client:
+        threads = 2 * max(1, sum(client.nthreads().values()))  # Twice, so that no worker waits for its next item.
+    elif len(first) > 1:
+        threads = thread_count(n_jobs)
+    else:
+        threads = 1
+    # The first items are popped, so that their memory is freed once they are done.
     items = chain((first.popleft() for _ in range(len(first))), rest)
     if threads == 1:
         yield from map(function, items)
@@ -61,7 +68,8 @@ def streamed(
 
 def on_threads(function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None) -> list[Result]:
     """`function(item)` for each item, in order."""
-    if len(items) < 2 or (threads := thread_count(n_jobs)) == 1:
+    threads = thread_count(n_jobs) if len(items) > 1 else 1
+    if threads == 1:
         return [function(item) for item in items]
     with ThreadPoolExecutor(min(threads, len(items))) as pool:
         return list(pool.map(function, items))
