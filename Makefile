@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL_FOR_WINDOWS := $(BIN)/uv pip install --quiet --target .venv/windows/python/Lib/site-packages \
 	--python $(BIN)/python --python-platform x86_64-pc-windows-msvc --python-version 3.12
 
-.PHONY: demo test test-uncompiled test-lowest test-windows lint bench picture detector
+.PHONY: demo test test-uncompiled test-lowest test-windows lint docs bench picture detector
 
 demo: .venv/has-all
 	$(BIN)/rosenblatt demo
@@ -34,6 +34,10 @@ lint: .venv/has-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual and the API reference, from build/docs/docs/index.html on. A warning fails the build.
+docs: .venv/has-docs
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . build/docs
 
 picture: .venv/has-all
 	$(BIN)/python docs/images/draw.py
