@@ -47,7 +47,7 @@ def train(args: Namespace) -> None:
     if args.report:
         console.tell(f"Wrote {args.report}.")
     if run.diverged:
-        raise DivergedError(run.complaint)
+        raise DivergedError(run.warning)
 
 
 def numbers(text: str) -> list[float]:

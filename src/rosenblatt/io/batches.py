@@ -35,6 +35,11 @@ class Batches(ABC):
     def table(self) -> Any:
         """The rows as a frame of the kind that they came in."""
 
+    @property
+    def rows(self) -> Any:
+        """The rows for a model to take. In memory, each column is then converted once, however often it is read."""
+        return self.table if self.local is None else self.local
+
     @abstractmethod
     def map(self, function: Callable[[Frame], Result], n_jobs: int | None) -> list[Result]:
         """`function(batch)` for each batch, in order."""

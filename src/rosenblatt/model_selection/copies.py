@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.io.arrow import from_numpy
-from rosenblatt.preprocessing.frames import Column, Frame, is_table
+from rosenblatt.io.frame import Column, Frame, is_table
 from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS, hint_in
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)

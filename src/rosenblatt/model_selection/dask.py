@@ -19,6 +19,7 @@ from rosenblatt.data.folds import FOLDS, PartitionSplitter, last_fold_start
 from rosenblatt.data.labels import as_column
 from rosenblatt.data.sampling import sampled_by_part
 from rosenblatt.io.arrow import as_text
+from rosenblatt.io.frame import take_rows
 from rosenblatt.model_selection import splits
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, joined, on_features, outcomes_of
 from rosenblatt.preprocessing import is_table, learn_and_transform
@@ -141,7 +142,7 @@ def _outcomes(
     rows = np.flatnonzero(test & (np.random.default_rng([seed, 1]).random(len(y)) < share))
     if not len(rows):
         return None
-    outcomes = outcomes_of(model, X if len(rows) == len(y) else splits.take_rows(X, rows), splits.take_rows(y, rows))
+    outcomes = outcomes_of(model, X if len(rows) == len(y) else take_rows(X, rows), take_rows(y, rows))
     return outcomes._replace(
         group=None if group is None else as_column(group)[rows],
         weight=None if weight is None else as_column(weight)[rows],

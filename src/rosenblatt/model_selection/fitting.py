@@ -6,13 +6,14 @@ from typing import Any
 from rosenblatt.core.arrays import is_dask
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import listed, quoted
+from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.frame import Frame, names_of
 from rosenblatt.kernels.rows import as_matrix, as_rows
 from rosenblatt.model_selection import in_memory
 from rosenblatt.model_selection.outcomes import HeldOut
 from rosenblatt.model_selection.splits import Request
 from rosenblatt.preprocessing import Choices, Encoded, is_table, learn_and_transform
-from rosenblatt.preprocessing.frames import Frame, names_of
 from rosenblatt.preprocessing.identifiers import hint_in
 from rosenblatt.preprocessing.kinds import plan_for
 from rosenblatt.preprocessing.learning import sample_of
@@ -45,28 +46,30 @@ def repeating_identifiers(X: Any, features: Any) -> dict[str, Any]:
     Neither to ignore one, nor to make it a feature or the index, ends the leak.
     """
     choices = Choices.of(features)
-    names = names_in(X)
+    batches = batches_of(X)
+    names = batches.names
     others = tuple(name for name in names if not hint_in(name))
-    found = {}
-    if hasattr(X, "index") and not is_dask(X) and any(name and hint_in(str(name)) for name in X.index.names):
-        found = repeating_identifiers(X.index.to_frame(index=False, name=names_of(X.index.names)), "auto")
+    found = _identifiers_in_index(X) if batches.local is not None else {}
     if len(others) == len(names):
         return found
     texts = {name: ColumnType("text") for name in (*choices.categorical, *choices.text) if name in names}
     choices = Choices(ignore=others, types=texts | dict(choices.types))
-    return found | {name: column_of(X, name) for name in plan_for(sample_of(X, choices, None), choices).groups}
+    groups = plan_for(sample_of(X, choices, None), choices).groups
+    return found | {name: batches.column(name) for name in groups}
 
 
-def names_in(table: Any) -> list[str]:
-    return Frame(table._meta if is_dask(table) else table).names
+def _identifiers_in_index(X: Any) -> dict[str, Any]:
+    if not (hasattr(X, "index") and any(name and hint_in(str(name)) for name in X.index.names)):
+        return {}
+    return repeating_identifiers(X.index.to_frame(index=False, name=names_of(X.index.names)), "auto")
 
 
 def column_of(X: Any, name: str) -> Any:
-    names = names_in(X) if is_table(X) else []
+    names = batches_of(X).names if is_table(X) else []
     if name not in names:
         columns = f"its columns are {listed(map(quoted, names), 20)}" if names else "it is no frame"
         raise SettingError(f"X has no column called {quoted(name)}: {columns}.")
-    return X[X.columns[names.index(name)]] if is_dask(X) else Frame(X)[name].chunks
+    return batches_of(X).column(name)
 
 
 def _settled(model: Any, X: Any, encoded: Encoded | None) -> tuple[Any, Any]:
@@ -76,7 +79,7 @@ def _settled(model: Any, X: Any, encoded: Encoded | None) -> tuple[Any, Any]:
     if isinstance(model.threshold, str):  # It is chosen later, from what the clones predict.
         changes["threshold"] = None
     if is_table(X) or isinstance(X, Frame):
-        X = X if is_dask(X) else Frame.of(X)  # It reads each column once, however many encodings are learned.
+        X = batches_of(X).rows
         encoding, features = encoded or learn_and_transform(X, choices, n_jobs=model.n_jobs)
         if not encoding.is_plain:
             return model.clone(features=encoding.settled(), **changes), X

@@ -12,6 +12,7 @@ from rosenblatt.core.wording import counted
 from rosenblatt.data.checks import check_length, finite_column, row_weights
 from rosenblatt.data.folds import FOLDS, Masks, Splitter
 from rosenblatt.data.labels import encode_labels
+from rosenblatt.io.frame import Frame, take_rows
 from rosenblatt.model_selection import splits
 from rosenblatt.model_selection.copies import copied_rows
 from rosenblatt.model_selection.outcomes import (
@@ -22,9 +23,8 @@ from rosenblatt.model_selection.outcomes import (
     take_optional,
     with_same_classes,
 )
-from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows, take_rows
+from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows
 from rosenblatt.preprocessing import learn_and_transform
-from rosenblatt.preprocessing.frames import Frame
 
 ROWS_FOR_ONE_SPLIT = 50_000
 """From here on, one fifth of the rows tells an accuracy to within half a point."""

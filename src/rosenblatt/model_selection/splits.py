@@ -8,13 +8,12 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Array, checked_sparse, is_sparse, is_tensor, to_numpy
+from rosenblatt.core.arrays import Array, is_tensor, to_numpy
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted, listed, quoted
-from rosenblatt.io.arrow import as_numpy, from_numpy, in_one_chunk
+from rosenblatt.io.arrow import as_numpy, in_one_chunk
 from rosenblatt.io.cells import ColumnType, first_cell, infer_type
-from rosenblatt.io.dtypes import commonly_typed
-from rosenblatt.preprocessing.frames import Column, Frame, is_table
+from rosenblatt.io.frame import Column, Frame, is_table
 
 
 class NothingHeldOutError(DataError):
@@ -31,21 +30,6 @@ class Request(NamedTuple):
     time: Mapping[str, Any] | None = None
     scratch: Path | None = None
     """A folder in which a Dask frame's features may be kept between passes."""
-
-
-def take_rows(X: Any, rows: Array) -> Any:
-    """Some rows of any table in memory, by position."""
-    if isinstance(X, pa.Table):
-        return pa.Table.from_arrays(list(map(commonly_typed, X.columns)), X.column_names).take(from_numpy(rows))
-    if type(X) is np.ndarray:
-        return X.take(rows, axis=0)  # Twice as fast as indexing.
-    if isinstance(X, list | tuple):
-        return [X[row] for row in rows.tolist()]
-    if hasattr(X, "iloc"):
-        return X.iloc[rows]
-    if is_sparse(X):
-        return checked_sparse(X).tocsr()[rows]
-    return X[rows]
 
 
 def count_rows(X: Any) -> int:

@@ -13,9 +13,10 @@ from rosenblatt.core.neuron import sigmoid
 from rosenblatt.core.wording import option
 from rosenblatt.data.folds import FOLDS, Splitter
 from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.io.frame import take_rows
 from rosenblatt.model_selection.fitting import hold_out
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, counts_above, joined
-from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows, take_rows
+from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows
 
 Threshold = float | Literal["f1", "balanced"] | None
 

@@ -26,21 +26,29 @@ from rosenblatt.model_selection.outcomes import on_features
 from rosenblatt.model_selection.splits import NothingHeldOutError
 from rosenblatt.persistence.modelfile import KINDS
 from rosenblatt.preprocessing import Choices
+from rosenblatt.workflow.folds import FEWEST_ROWS
 from rosenblatt.workflow.prepared import MOST_CELLS, Prepared
 from rosenblatt.workflow.report import content, proofs
 from rosenblatt.workflow.report.scores import TRAINING, held_out_name, score_table
 from rosenblatt.workflow.results import Result
 from rosenblatt.workflow.sources import TableInput, taken
-from rosenblatt.workflow.training import FEWEST_ROWS, Job, make_model
+from rosenblatt.workflow.training import Job, make_model
 
 _MOST_PRINTED_CELLS = 300
+"""The most weights of a separating boundary that a terminal shows."""
 
 
 class Diagnosis(Result):
-    """`findings` is a `Separability` or, for a regressor, a `RateStudy`. `model` has the settings to judge by."""
+    """What `diagnose` returns.
+
+    `findings` is a `Separability` or, for a regressor, a `RateStudy`. `model` has the settings to judge by.
+    """
 
     def __init__(self, model: Any, data: Prepared, findings: Any) -> None:
-        self.model, self.data, self.table, self.findings = model, data, data.table, findings
+        self.model = model
+        self.data = data
+        self.table = data.table
+        self.findings = findings
         self.title = f"A diagnosis of {data.table.target}"
         self.notes = data.notes
 
@@ -135,16 +143,16 @@ def diagnose_with(data: Any, options: dict[str, Any]) -> Diagnosis:
         raise SettingError(f"The study of rates has a bias, so {option('fit_intercept', False)} does not apply.")
     with TableInput.of(data, reading, show_progress=options.pop("verbose", False)).opened() as source:
         check_outputs([(job.report, "html")], source.paths, force=job.force)
-        found = diagnose_table(source.table(regression=not judge.classifies), judge, **options)
+        diagnosis = diagnose_table(source.table(regression=not judge.classifies), judge, **options)
     if job.report:
-        found.write_report(job.report, job.command)
-    return found
+        diagnosis.write_report(job.report, job.command)
+    return diagnosis
 
 
 def diagnose_table(
     table: Table, model: Any, rates: Sequence[float] | None = None, max_iter: int = 2000, tol: float | None = 1e-8
 ) -> Diagnosis:
-    """The other arguments are for a regressor's study of learning rates."""
+    """Diagnose a table that has been read. The last three arguments are for a regressor's study of learning rates."""
     data = Prepared(table, Choices(), model.n_jobs)
     if model.classifies:
         return ClassDiagnosis(model, data, separability(data.features, table.y, fit_intercept=model.fit_intercept))
@@ -152,6 +160,8 @@ def diagnose_table(
 
 
 class RateDiagnosis(Diagnosis):
+    """Which learning rates converge, for a regressor."""
+
     findings: RateStudy
 
     @cached_property
@@ -178,6 +188,8 @@ class RateDiagnosis(Diagnosis):
 
 
 class ClassDiagnosis(Diagnosis):
+    """Whether a linear boundary separates the classes and, if none does, what association units would gain."""
+
     findings: Separability
 
     @cached_property
@@ -185,12 +197,12 @@ class ClassDiagnosis(Diagnosis):
         """Where no line will do, the scores of the model as a "line" and with "units"."""
         if self.findings.witness is None:
             return {}
-        twins = {"line": self.model, "units": self.model.clone(units="auto")}
+        candidates = {"line": self.model, "units": self.model.clone(units="auto")}
         if self.table.n_rows >= FEWEST_ROWS:
             request = self.data.request()
             with suppress(NothingHeldOutError):
-                return {name: self.data.held_out(twin, request)[0] for name, twin in twins.items()}
-        return {name: self.data.scores(self._fitted(twin.units)) for name, twin in twins.items()}
+                return {name: self.data.held_out(candidate, request)[0] for name, candidate in candidates.items()}
+        return {name: self.data.scores(self._fitted(candidate.units)) for name, candidate in candidates.items()}
 
     def _fitted(self, units: Any) -> Any:
         with warnings.catch_warnings(action="ignore"):
@@ -199,68 +211,79 @@ class ClassDiagnosis(Diagnosis):
     def pictures(self) -> Iterator[content.Picture]:
         from rosenblatt.workflow.report.pictures import of_separability
 
-        bent = self._fitted("auto") if self.trials and self.trials["units"].lead > self.trials["line"].lead else None
+        units_help = self.trials and self.trials["units"].lead > self.trials["line"].lead
+        with_units = self._fitted("auto") if units_help else None
         return of_separability(
-            self.data.features, self.table.y, self.findings, bent, self.data.row_name, self.data.names
+            self.data.features, self.table.y, self.findings, with_units, self.data.row_name, self.data.names
         )
 
     @cached_property
     def _standardised(self) -> Separability | None:
+        """The same question of the standardised features, whose mistake bound is often far lower."""
         X = self.data.features
         intercept = self.model.fit_intercept
         if self.findings.neuron is None or not isinstance(X, np.ndarray):
             return None
-        centred = X - X.mean(axis=0) * intercept
+        centred = X - X.mean(axis=0) if intercept else X
         sizes = np.sqrt(np.mean(centred**2, axis=0))
         return separability(centred / np.where(sizes > 0, sizes, 1), self.table.y, fit_intercept=intercept)
 
     @cached_property
     def verdict(self) -> list[str]:
         verdict = proofs.on_separability(self.findings, self.table.y, self.table.places, self._standardised)
-        verdict += [] if self.model.fit_intercept else ["That is with no bias, so for boundaries through the origin."]
-        return verdict + ([proofs.on_units(**self.trials), *self.trials["line"].notes] if self.trials else [])
+        if not self.model.fit_intercept:
+            verdict.append("That is with no bias, so for boundaries through the origin.")
+        if self.trials:
+            verdict += [proofs.on_units(**self.trials), *self.trials["line"].notes]
+        return verdict
 
     def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
-        found = self.findings
+        findings = self.findings
         features = self.data.features
-        tables = []
-        if self.trials:
-            basis = held_out_name(line) if (line := self.trials["line"]).folds else TRAINING
-            scores = score_table({"association units": self.trials["units"], "a straight boundary": line})
-            units, guess, straight = scores.rows
-            tables.append(scores._replace(title=f"Scores ({basis})", rows=[guess, straight, units]))
-        tables += self.data.witness_tables(found, whole=whole, intercept=self.model.fit_intercept)
-        tables += [proofs.by_class_table(found, self.table.places)] if found.by_class else []
-        n_cells = (features.shape[1] + 1) * len(found.neurons or [found.neuron])
-        if found.separable and n_cells <= (MOST_CELLS if whole else _MOST_PRINTED_CELLS):
+        tables = [self._trial_table()] if self.trials else []
+        tables += self.data.witness_tables(findings, whole=whole, intercept=self.model.fit_intercept)
+        if findings.by_class:
+            tables.append(proofs.by_class_table(findings, self.table.places))
+        n_neurons = len(findings.neurons) if findings.neurons else 1
+        n_cells = (features.shape[1] + 1) * n_neurons
+        if findings.separable and n_cells <= (MOST_CELLS if whole else _MOST_PRINTED_CELLS):
             classes = np.unique(self.table.y)
             sides = Sides(as_rows(features), self.table.y == classes[1], intercept=self.model.fit_intercept)
-            tables += proofs.boundary_tables(found, sides, self.data.feature_names, classes.tolist())
+            tables += proofs.boundary_tables(findings, sides, self.data.feature_names, classes.tolist())
         return tables
 
+    def _trial_table(self) -> content.ReportTable:
+        line = self.trials["line"]
+        basis = held_out_name(line) if line.folds else TRAINING
+        scores = score_table({"association units": self.trials["units"], "a straight boundary": line})
+        units, guess, straight = scores.rows
+        return scores._replace(title=f"Scores ({basis})", rows=[guess, straight, units])
+
     def as_json(self) -> dict[str, Any]:
-        found = self.findings
+        findings = self.findings
         facts = super().as_json() | self._facts(self.findings)
-        if found.by_class:
-            facts["by_class"] = dict(zip(facts["classes"], map(self._facts, found.by_class.values()), strict=True))
-        if found.neurons:
-            facts |= {name: [getattr(own, name) for own in found.neurons.values()] for name in ("weights", "bias")}
-        if found.neuron:
-            facts |= {"margin": found.margin, "radius": found.radius, "mistake_bound": found.mistake_bound}
+        if findings.by_class:
+            facts["by_class"] = dict(zip(facts["classes"], map(self._facts, findings.by_class.values()), strict=True))
+        if findings.neurons:
+            facts |= {
+                name: [getattr(neuron, name) for neuron in findings.neurons.values()] for name in ("weights", "bias")
+            }
+        if findings.neuron:
+            facts |= {"margin": findings.margin, "radius": findings.radius, "mistake_bound": findings.mistake_bound}
         if self._standardised:
             facts["mistake_bound_standardized"] = self._standardised.mistake_bound
         if self.trials:
-            scores = {name: found.as_json() for name, found in self.trials.items()}
+            scores = {name: trial.as_json() for name, trial in self.trials.items()}
             facts["held_out" if self.trials["line"].folds else "training"] = scores
         return facts
 
-    def _facts(self, found: Separability) -> dict[str, Any]:
-        witness = found.witness
+    def _facts(self, findings: Separability) -> dict[str, Any]:
+        witness = findings.witness
         return {
-            "separable": found.separable,
-            "reason": found.reason,
-            "weights": found.neuron and found.neuron.weights,
-            "bias": found.neuron and found.neuron.bias,
+            "separable": findings.separable,
+            "reason": findings.reason,
+            "weights": findings.neuron.weights if findings.neuron else None,
+            "bias": findings.neuron.bias if findings.neuron else None,
             "witness_lines": None if witness is None else self.table.lines[witness],
             "witness": None if witness is None else [self.table.places(witness[[at]]) for at in range(len(witness))],
         }

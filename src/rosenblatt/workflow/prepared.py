@@ -6,51 +6,58 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
-from rosenblatt.core.arrays import is_dask
 from rosenblatt.diagnostics.boundary import Separability
+from rosenblatt.io.any_frame import batches_of
+from rosenblatt.io.frame import is_table
 from rosenblatt.io.table import Table
 from rosenblatt.kernels.rows import as_dense
 from rosenblatt.model_selection.evaluate import held_out_scores, scores_on
-from rosenblatt.model_selection.fitting import hold_out, names_in, repeating_identifiers
+from rosenblatt.model_selection.fitting import hold_out, repeating_identifiers
 from rosenblatt.model_selection.metrics import Scores
 from rosenblatt.model_selection.outcomes import HeldOut, on_features
 from rosenblatt.model_selection.splits import Request
-from rosenblatt.preprocessing import Choices, Encoded, is_table, learn_and_transform
-from rosenblatt.preprocessing.frames import Frame
+from rosenblatt.preprocessing import Choices, Encoded, learn_and_transform
 from rosenblatt.workflow.report import content, proofs
 
 MOST_CELLS = 25_000
+"""The largest table of a proof that a report holds."""
 _MOST_PRINTED_COLUMNS = 8
+"""The widest such table that a terminal shows."""
 
 
 class Prepared:
-    """The features are by the `given` choices and the table's own. Out of core, they may be kept in `scratch`."""
+    """A table and its features, by the model's `choices` and the table's own.
+
+    The columns in `left_out` are no features, unless the user named them as such. Out of core, the features may be
+    kept in the folder `scratch`.
+    """
 
     def __init__(
         self,
         table: Table,
-        given: Choices,
+        choices: Choices,
         n_jobs: int | None,
         left_out: Sequence[str] = (),
         scratch: Path | None = None,
     ) -> None:
         self.table = table
         self.scratch = scratch
-        self.columns = names_in(table.X) if is_table(table.X) else []  # A LIBSVM file is numbers already.
+        batches = batches_of(table.X) if is_table(table.X) else None  # A LIBSVM file is numbers already.
+        self.columns = batches.names if batches else []
+        self.rows = batches.rows if batches else table.X
+        ignored = [] if table.chosen else [name for name in left_out if name in self.columns]
+        chosen = self.columns if table.chosen else []
         self.choices = Choices(
-            (*table.categorical, *given.categorical),
-            (*table.text, *given.text),
-            (*(name for name in left_out if name in self.columns and not table.chosen), *given.ignore),
-            (*self.columns * table.chosen, *given.keep),
-            table.types | given.types,
+            categorical=(*table.categorical, *choices.categorical),
+            text=(*table.text, *choices.text),
+            ignore=(*ignored, *choices.ignore),
+            keep=(*chosen, *choices.keep),
+            types=table.types | choices.types,
         )
-        self.rows = table.X
         self.encoding = None
         self.features = table.X
         if self.columns:
-            self.rows = Frame(table.X) if table.in_memory else table.X
             self.encoding, self.features = learn_and_transform(self.rows, self.choices, n_jobs=n_jobs)
         if scratch:
             from rosenblatt.data.dask.spilling import spilled
@@ -63,26 +70,35 @@ class Prepared:
         """What a model's `fit` takes in place of the table."""
         return Encoded(self.encoding, self.features) if self.encoding else self.features
 
-    def request(self, folds: int | None = None, group: Any = None, time: str | None = None) -> Request:
-        """With no word on `group` or `time`, identifiers that repeat group the rows, even those that are ignored."""
-        table = self.table
-        groups, times = ({table.names[name]: table.kept[name]} if name else {} for name in (group, time))
+    def request(self, folds: int | None = None, group: str | bool | None = None, time: str | None = None) -> Request:
+        """How to split the rows. With no word on `group` or `time`, identifiers that repeat group them."""
         if group is not None or time:
-            return Request(folds, groups, times, self.scratch)
-        groups = repeating_identifiers(table.X, self.choices) if self.columns else {}
-        for name, cells in table.kept.items():
-            if table.names[name] not in (*self.columns, table.target):
-                alone = cells.to_frame(name) if is_dask(cells) else pa.table({name: cells})
-                groups |= repeating_identifiers(alone, "auto")
-        return Request(folds, groups or None, None, self.scratch)
+            return Request(folds, self._named_column(group), self._named_column(time), self.scratch)
+        return Request(folds, self._repeating_identifiers() or None, None, self.scratch)
+
+    def _named_column(self, name: Any) -> dict[str, Any]:
+        return {self.table.names[name]: self.table.kept[name]} if name else {}
+
+    def _repeating_identifiers(self) -> dict[str, Any]:
+        """Those among the features, and those that were read only in case they are such."""
+        table = self.table
+        if table.columns is None:
+            return {}
+        identifiers = repeating_identifiers(table.X, self.choices)
+        for asked_as, name in table.names.items():
+            if name in (*self.columns, table.target):
+                continue
+            if name in repeating_identifiers(table.columns.select([name]).table, "auto"):
+                identifiers[asked_as] = table.columns.column(name)
+        return identifiers
 
     def held_out(self, model: Any, request: Request) -> tuple[Scores, HeldOut]:
-        """The scores of the model's twins on rows that they have not seen."""
+        """The scores of the model's clones on rows that they have not seen."""
         encoded = self.encoded if self.encoding else None
         return held_out_scores(model, hold_out(model, self.rows, self.table.y, request, encoded=encoded))
 
     def scores(self, model: Any) -> Scores:
-        """A fitted model's, on all the rows."""
+        """A fitted model's scores on all the rows."""
         return scores_on(on_features(model), self.features, self.table.y, self.table.n_rows)
 
     @cached_property
@@ -91,7 +107,7 @@ class Prepared:
 
     @property
     def names(self) -> Any:
-        """Those of the features and the target, as a picture takes them."""
+        """The names of the features and the target, as a picture takes them."""
         return {"feature_names": self.feature_names, "target_name": self.table.target}
 
     def class_names(self, classes: Any) -> list[str]:
@@ -99,16 +115,18 @@ class Prepared:
         return list(self.table.origin.get("labels") or map(str, classes))
 
     def row_name(self, row: int) -> str:
-        """Such as "line 7", or "b.csv, line 7" where there are several files."""
+        """A row's place, such as "line 7", or "b.csv, line 7" where there are several files."""
         place = self.table.places(np.array([row]))
         return place if len({where for _, where in self.table.files}) > 1 else place.rpartition(", ")[2]
 
-    def witness_tables(self, found: Separability | None, *, whole: bool, intercept: bool) -> list[content.ReportTable]:
+    def witness_tables(
+        self, separability: Separability | None, *, whole: bool, intercept: bool
+    ) -> list[content.ReportTable]:
         """The rows of the proof, if there is one and it fits. A feature that is 0 in all of them plays no part."""
-        if found is None or (witness := found.witness) is None:
+        if separability is None or separability.witness is None:
             return []
-        values = self.features[witness]
-        values = np.asarray(as_dense(values), np.float64)
+        witness = separability.witness
+        values = np.asarray(as_dense(self.features[witness]), np.float64)
         shown = np.flatnonzero(values.any(axis=0) | (values.shape[1] <= _MOST_PRINTED_COLUMNS))
         if len(witness) * len(shown) > MOST_CELLS or not (whole or len(shown) <= _MOST_PRINTED_COLUMNS):
             return []
@@ -116,6 +134,7 @@ class Prepared:
         names = [self.feature_names[j] for j in shown.tolist()]
         labels = self.table.y[witness]
         target = self.table.target
-        made = proofs.witness_table(values[:, shown], labels, rows, names, target, intercept=intercept)
-        others = " Every other feature is 0." * (len(shown) < values.shape[1])
-        return [made._replace(note=(made.note + others).strip())]
+        proof = proofs.witness_table(values[:, shown], labels, rows, names, target, intercept=intercept)
+        if len(shown) < values.shape[1]:
+            proof = proof._replace(note=f"{proof.note} Every other feature is 0.".strip())
+        return [proof]

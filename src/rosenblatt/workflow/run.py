@@ -14,9 +14,9 @@ from rosenblatt.data.scaling import column_moments
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.separability import quick_separability
 from rosenblatt.inspection.explain import importance
+from rosenblatt.io.frame import take_rows
 from rosenblatt.io.table import Table
 from rosenblatt.model_selection.metrics import Scores
-from rosenblatt.model_selection.splits import take_rows
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.report import content, runs, weights
 from rosenblatt.workflow.report import scores as words
@@ -24,16 +24,19 @@ from rosenblatt.workflow.report.scores import HELD_OUT, TEST, TRAINING
 from rosenblatt.workflow.results import Result
 
 _ROWS_PICTURED = 100_000
+"""The sample that is drawn of a table that is not in memory."""
 _ROWS_SAMPLED = 2000
+"""The sample that tells how much each column matters, and which columns may hold codes."""
 
 
 @dataclass(eq=False, repr=False)
 class Run(Result):
-    """`model` was fitted on all the rows. One that diverged has no scores."""
+    """What `train` returns: the `model`, fitted on all the rows, with its scores. One that diverged has no scores."""
 
     model: Any
     data: Prepared
-    complaint: str
+    warning: str
+    """What the model warned of in training, such as that it did not converge."""
     notes: list[str]
     groups: list[str]
     """The columns whose rows the folds kept together."""
@@ -51,7 +54,9 @@ class Run(Result):
 
     @property
     def _basis(self) -> str:
-        return TEST if self.test else HELD_OUT if self.held_out else TRAINING
+        if self.test:
+            return TEST
+        return HELD_OUT if self.held_out else TRAINING
 
     @property
     def diverged(self) -> bool:
@@ -64,7 +69,7 @@ class Run(Result):
 
     @cached_property
     def least_squares(self) -> Scores | None:
-        """A regressor's yardstick, on the training rows. There is none where a penalty is meant to differ from it."""
+        """The exact fit's scores on the training rows, to judge a regressor by. A penalised model has none."""
         model = self.model
         if model.classifies or self.diverged or model.alpha_ or not model.is_linear:
             return None
@@ -112,16 +117,17 @@ class Run(Result):
         if encoding is None:
             return []
         numbers = self.model.encode(self._sample)
-        found = []
+        codes = []
         starts = np.searchsorted(encoding.owners(), range(len(encoding.columns)))
         for name, start in zip(encoding.columns, starts, strict=True):
             if encoding.types[name].kind == "number":
                 column = numbers[:, [start]]
                 values = np.unique(column.toarray() if hasattr(column, "toarray") else column)
                 # One fraction may be what fills the empty cells.
-                whole = np.count_nonzero(values % 1) <= (name in encoding.gaps)
-                found += [name] * bool(whole and 3 <= len(values) <= numbers.shape[0] / 3)
-        return found
+                most_fractions = 1 if name in encoding.gaps else 0
+                if np.count_nonzero(values % 1) <= most_fractions and 3 <= len(values) <= numbers.shape[0] / 3:
+                    codes.append(name)
+        return codes
 
     @cached_property
     def verdict(self) -> list[str]:
@@ -131,20 +137,26 @@ class Run(Result):
         n_rows = self.table.n_rows
         seen = runs.what_it_saw(model, n_rows, in_memory=self.table.in_memory)
         if scores is None or training is None:
-            return [*runs.how_it_ended(model, self.complaint, None), seen]
-        wrong = round((1 - training.accuracy) * n_rows) if training.accuracy and training.rows == n_rows else None
-        found = self.separability
-        judged = self._basis != TRAINING or scores.lead <= 0
-        judged &= not self.complaint or model.learns_from_mistakes  # A run that fell short has its own cure.
-        codes = self._possible_codes() if judged and not scores.beats_baseline else []
-        return [
+            return [*runs.how_it_ended(model, self.warning, None), seen]
+        n_wrong = None
+        if training.accuracy and training.rows == n_rows:
+            n_wrong = round((1 - training.accuracy) * n_rows)
+        verdict = [
             *words.headline(scores, self._basis),
-            *(words.next_steps(model, scores, training, codes) if judged else []),
-            *runs.how_it_ended(model, self.complaint, wrong),
-            *(runs.about_more_epochs(model, found, self.table.places) if found is not None and wrong else []),
-            *runs.what_was_chosen(model, getattr(training, "support", None)),
-            seen,
+            *self._next_steps(scores, training),
+            *runs.how_it_ended(model, self.warning, n_wrong),
         ]
+        if self.separability is not None and n_wrong:
+            verdict += runs.about_more_epochs(model, self.separability, self.table.places)
+        return [*verdict, *runs.what_was_chosen(model, getattr(training, "support", None)), seen]
+
+    def _next_steps(self, scores: Scores, training: Scores) -> list[str]:
+        if self._basis == TRAINING and not scores.lead <= 0:  # Good scores on the training rows prove nothing.
+            return []
+        if self.warning and not self.model.learns_from_mistakes:  # The warning has its own advice.
+            return []
+        codes = [] if scores.beats_baseline else self._possible_codes()
+        return words.next_steps(self.model, scores, training, codes)
 
     def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
         model = self.model
@@ -157,7 +169,7 @@ class Run(Result):
             TRAINING: self.training,
             f"least squares, {TRAINING}": self.least_squares if self.least_squares is not self.training else None,
         }
-        tables = [words.score_table({name: found for name, found in rows.items() if found})]
+        tables = [words.score_table({name: row for name, row in rows.items() if row})]
         tables += words.class_tables(scores, self._basis)
         if model.is_linear:
             classes = self.data.class_names(model.classes_) if model.classifies else None
@@ -166,7 +178,9 @@ class Run(Result):
             tables += weights.weight_tables(model.parameters(), self.deviations, names, classes, threshold)
         elif self.importance:
             tables.append(weights.importance_table(self.importance))
-        return tables + (self.proof_tables(whole=True) if whole else [])
+        if whole:
+            tables += self.proof_tables(whole=True)
+        return tables
 
     def proof_tables(self, *, whole: bool = False) -> list[content.ReportTable]:
         """The rows that no linear model gets right, if some were found."""
@@ -175,35 +189,55 @@ class Run(Result):
     def as_json(self) -> dict[str, Any]:
         model = self.model
         encoding = self.data.encoding
-        found = self.separability
-        parameters = model.parameters()[0] if model.n_outputs == 1 else model.parameters()
-        own = parameters[..., : model.n_encoded] if hasattr(model, "coef_") else None
-        solved = model.stop_reason_ == "converged" and model.learns_from_mistakes and model.is_linear
-        scores = {name: getattr(self, name) for name in ("training", "held_out", "test", "least_squares")}
-        compared = self.held_out or self.scores
         return {
             "model": model.kind,
             "rows": self.table.n_rows,
             "target": self.table.target,
             "classes": self.data.class_names(model.classes_) if model.classifies else None,
             "features": self.data.feature_names,
-            "weights": own,
-            "bias": parameters[..., -1],
-            "weights_per_std": None if own is None or self.diverged else own * self.deviations,
+            **self._weights_as_json(),
             "stop_reason": model.stop_reason_,
             "epochs": model.n_iter_,
             "mistakes": model.history_.mistakes,
             **{name: getattr(model, f"{name}_", None) for name in ("alpha", "C", "threshold")},
             "units": 0 if model.units_ is None else len(model.units_),
-            **{name: own and own.as_json() for name, own in scores.items()},
-            "baseline": compared and compared.as_json() | compared.baseline.as_json(),
-            "test_baseline": self.test and self.test.baseline.as_json(),
-            "beats_baseline": self.scores and self.scores.beats_baseline,
+            **self._scores_as_json(),
             "groups": self.groups,
             "empty_cells": encoding.gaps if encoding else {},
-            "separable": (solved or None) if found is None else found.separable,
+            "separable": self._is_separable(),
             **super().as_json(),
         }
+
+    def _weights_as_json(self) -> dict[str, Any]:
+        model = self.model
+        parameters = model.parameters()[0] if model.n_outputs == 1 else model.parameters()
+        coefficients = parameters[..., : model.n_encoded] if hasattr(model, "coef_") else None
+        return {
+            "weights": coefficients,
+            "bias": parameters[..., -1],
+            "weights_per_std": None if coefficients is None or self.diverged else coefficients * self.deviations,
+        }
+
+    def _scores_as_json(self) -> dict[str, Any]:
+        facts: dict[str, Any] = {}
+        for name in ("training", "held_out", "test", "least_squares"):
+            scores = getattr(self, name)
+            facts[name] = scores.as_json() if scores else None
+        compared = self.held_out or self.scores
+        return facts | {
+            "baseline": compared.as_json() | compared.baseline.as_json() if compared else None,
+            "test_baseline": self.test.baseline.as_json() if self.test else None,
+            "beats_baseline": self.scores.beats_baseline if self.scores else None,
+        }
+
+    def _is_separable(self) -> bool | None:
+        """None where that is not known. A linear perceptron that converged has proved it."""
+        if self.separability is not None:
+            return self.separability.separable
+        model = self.model
+        if model.stop_reason_ == "converged" and model.learns_from_mistakes and model.is_linear:
+            return True
+        return None
 
     def pictures(self) -> Iterator[content.Picture]:
         from rosenblatt.workflow.report.pictures import of_training
@@ -216,8 +250,10 @@ class Run(Result):
         return of_training(self.model, X, y, names, self.scores, self._basis, self.importance, witness, data.row_name)
 
     def section(self, title: str) -> content.Section:
-        sampled = ["The pictures show a sample of the rows."] * (not self.table.in_memory)
-        return super().section(title)._replace(notes=self.notes + sampled)
+        section = super().section(title)
+        if self.table.in_memory:
+            return section
+        return section._replace(notes=[*self.notes, "The pictures show a sample of the rows."])
 
     def read_ahead(self) -> None:
         """Work out all that needs the rows, while the files of a table that stays on disk are still open."""

@@ -4,39 +4,32 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from rosenblatt.core.arrays import Array
-from rosenblatt.core.errors import DivergedError, SettingError
+from rosenblatt.core.errors import SettingError
 from rosenblatt.core.keywords import DEFAULT, Default, passed_on
 from rosenblatt.core.outputs import check_outputs
 from rosenblatt.core.settings import check_choice
 from rosenblatt.core.wording import SHORT_NAMES, listed, option, quoted
-from rosenblatt.data.labels import encode_labels
 from rosenblatt.io.labels import check_weight_count
 from rosenblatt.io.options import Columns, DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore, Reading
 from rosenblatt.io.table import Table
 from rosenblatt.model_selection.evaluate import check_folds
 from rosenblatt.model_selection.in_memory import fit_by_groups, groups_of
-from rosenblatt.model_selection.splits import NothingHeldOutError, Request
-from rosenblatt.model_selection.threshold import check_threshold, threshold_from
+from rosenblatt.model_selection.threshold import check_threshold
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import KINDS, model_class, save, with_public_features
 from rosenblatt.preprocessing import Choices
-from rosenblatt.preprocessing.categories import Categories
-from rosenblatt.preprocessing.frames import Frame
-from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS
+from rosenblatt.workflow.folds import score_held_out
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on
 from rosenblatt.workflow.sources import TableInput, taken
 
-FEWEST_ROWS = 20
-"""Fewer are not split unless that is asked for, since their score would say little."""
 _LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()}
 
 
@@ -55,17 +48,17 @@ class Job:
 
 
 def make_model(settings: Mapping[str, Any], *, estimator: bool = False) -> Any:
-    """From settings by either of their names. "model" is a kind, or an estimator whose settings to take."""
+    """An unfitted model, from settings by either of their names. "model" is a kind, or an estimator to copy."""
     settings = {_LONG_NAMES.get(name, name): value for name, value in settings.items()}
-    given = settings.pop("model", "perceptron")
+    model = settings.pop("model", "perceptron")
     textbook = settings.pop("textbook", False)
-    if not isinstance(given, Model):
-        check_choice("model", given, KINDS)
-        kind = model_class(given, estimator=estimator)
-        given = kind.textbook() if textbook else kind()
-    for name in settings.keys() - given.settings().keys():
-        raise SettingError(f"{option(name)} does not apply to {option('model', given.kind)}.")
-    return given.clone(**settings)
+    if not isinstance(model, Model):
+        check_choice("model", model, KINDS)
+        kind = model_class(model, estimator=estimator)
+        model = kind.textbook() if textbook else kind()
+    if unknown := [name for name in settings if name not in model.settings()]:
+        raise SettingError(f"{option(unknown[0])} does not apply to {option('model', model.kind)}.")
+    return model.clone(**settings)
 
 
 def train(
@@ -242,8 +235,8 @@ def train(
     """
     with training(data, passed_on(locals(), but=["data"]), estimator=True) as run:
         run.read_ahead()
-    if run.complaint:
-        warnings.warn(run.complaint, run.model._warning, stacklevel=2)
+    if run.warning:
+        warnings.warn(run.warning, run.model._warning, stacklevel=2)
     with_public_features(run.model)
     return run
 
@@ -273,104 +266,74 @@ def training(
         if job.out and not run.diverged:
             save(model, job.out)  # First, so that a fault in the test file does not cost the training.
         if tested and not run.diverged:
-            scored = scored_on(tested, model)
-            run.test = scored.scores
-            run.notes = [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
-            if set(map(Path.resolve, source.paths)) & set(map(Path.resolve, test_paths)):
-                run.notes.append("A test file is also a training file, so the test scores flatter the model.")
+            _score_on_test_rows(run, tested, source.paths)
         if job.report:
             run.write_report(job.report, job.command)
         yield run
 
 
+def _score_on_test_rows(run: Run, tested: TableInput, training_paths: list[Path]) -> None:
+    scored = scored_on(tested, run.model)
+    run.test = scored.scores
+    run.notes = [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
+    if set(map(Path.resolve, training_paths)) & set(map(Path.resolve, tested.paths)):
+        run.notes.append("A test file is also a training file, so the test scores flatter the model.")
+
+
 def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, show_progress: bool = False) -> Run:
-    """Fit `model` on all the rows, and twins of it without some, to score it."""
-    by_hand = [table.names[job.group]] if isinstance(job.group, str) else []
-    if table.target in by_hand:
+    """Fit `model` on all the rows, and score it by clones that are fitted without some."""
+    group_columns = [table.names[job.group]] if isinstance(job.group, str) else []
+    if table.target in group_columns:
         raise SettingError(f"{option('group')} cannot be the target, or each fold would lack whole classes.")
-    data = Prepared(table, given := Choices.of(model.features), model.n_jobs, by_hand, scratch)
+    choices = Choices.of(model.features)
+    data = Prepared(table, choices, model.n_jobs, group_columns, scratch)
     request = data.request(job.folds or None, job.group, job.time)
     if table.classes:
         check_weight_count(data.features.shape[1], len(table.classes))
         check_threshold(model, len(table.classes))
         model.class_weight = _by_label(model.class_weight, table.classes)
-    names, groups = groups_of(request, table.n_rows) if table.in_memory else (list(request.groups or ())[:1], None)
+    if table.in_memory:
+        group_names, groups = groups_of(request, table.n_rows)
+    else:  # Linking several identifiers would need all the rows at once.
+        group_names = list(request.groups or ())[:1]
+        groups = None
 
-    # A threshold is chosen further down, from the very folds that give the scores.
-    threshold = model.threshold
-    verbose = model.verbose
-    model.threshold = None if isinstance(threshold, str) else threshold
-    model.verbose = verbose or show_progress
-    with warnings.catch_warnings(record=True, action="always", category=model._warning) as heard:
-        fit_by_groups(model, data.encoded, table.y, groups)
-    model.threshold = threshold
-    model.verbose = verbose
+    warning = _fit(model, data, groups, show_progress=show_progress)
     model.context_ = {"table": table.origin}
     if table.categorical or table.text:
-        model.features = Choices(data.choices.categorical, data.choices.text, given.ignore, given.keep)
-    complaint = " ".join(str(warning.message) for warning in heard if warning.category is model._warning)
-    run = Run(model, data, complaint, data.notes, names)
+        model.features = Choices(data.choices.categorical, data.choices.text, choices.ignore, choices.keep)
+    run = Run(model, data, warning, data.notes, group_names)
     if not run.diverged:
-        _hold_out(run, request, wanted=table.n_rows >= FEWEST_ROWS if job.folds is None else job.folds > 0)
-    if not (run.held_out or job.folds == 0 or job.test is not None or run.diverged):
-        hint = f" {option('folds', 5)} holds some out." * (job.folds is None and table.n_rows < FEWEST_ROWS)
-        run.notes.append(f"No rows were held out, so the scores may flatter the model.{hint}")
+        score_held_out(run, request, job.folds, has_test_rows=job.test is not None)
     return run
 
 
-def _hold_out(run: Run, request: Request, *, wanted: bool) -> None:
-    model = run.model
-    chooses = isinstance(run.model.threshold, str)
-    if not (wanted or chooses):
-        return
-    try:
-        scores, held_out = run.data.held_out(model, request)
-    except (NothingHeldOutError, DivergedError) as error:
-        if chooses:
-            raise
-        run.notes.append(f"In the folds: {error}")
-        return
-    if chooses:
-        model.threshold_ = threshold_from(model, held_out.X, held_out)
-    if wanted:
-        run.held_out = scores
-        run.notes = [*run.notes, *scores.notes]
-        if request.groups is None and isinstance(run.data.rows, Frame) and model.classifies and scores.beats_baseline:
-            run.notes += [
-                f"Each value of {quoted(name)} has only one label, so the model can learn those by heart. "
-                f"To score it on new values, pass {option('group', name)}."
-                for name in islice(_unnamed_groups(run.data, len(model.classes_)), 1)
-            ]
-
-
-def _unnamed_groups(data: Prepared, n_classes: int) -> Iterator[str]:
-    """A category that fixes the label may be a cause, or a patient under another name. Only the user can tell."""
-
-    def fixes_the_label(codes: Array) -> bool:
-        labels = encode_labels(data.table.y[: len(codes)])[1]
-        label_of = np.zeros(codes.max() + 1, np.intp)
-        label_of[codes] = labels
-        return bool((label_of.take(codes) == labels).all())
-
-    for name in (own.column for own in data.encoded.encoding.encoders if isinstance(own, Categories)):
-        codes, values = data.rows[name].distinct
-        many = max(FEWEST_GROUPS, 2 * n_classes) < len(values) < len(codes) / 3
-        if many and fixes_the_label(codes[:1000]) and fixes_the_label(codes):  # The first rows mostly settle it.
-            yield name
+def _fit(model: Any, data: Prepared, groups: Array | None, *, show_progress: bool) -> str:
+    """Fit the model on all the rows. Returns what it warned of."""
+    threshold = model.threshold
+    verbose = model.verbose
+    if isinstance(threshold, str):  # It is chosen later, from the very folds that give the scores.
+        model.threshold = None
+    model.verbose = verbose or show_progress
+    with warnings.catch_warnings(record=True, action="always", category=model._warning) as caught:
+        fit_by_groups(model, data.encoded, data.table.y, groups)
+    model.threshold = threshold
+    model.verbose = verbose
+    return " ".join(str(warning.message) for warning in caught if warning.category is model._warning)
 
 
 def _by_label(class_weight: Any, classes: list[Any]) -> Any:
-    """A command line gives labels as text, whatever their type."""
+    """Class weights by the table's own labels. A command line gives them as text, whatever their type."""
     if not isinstance(class_weight, Mapping):
         return class_weight
     labels = {str(label).casefold(): label for label in classes} | {label: label for label in classes}
     weights = {}
-    for given, weight in class_weight.items():
-        key = given if given in labels else str(given).casefold()
+    for written, weight in class_weight.items():
+        key = written if written in labels else str(written).casefold()
         with suppress(ValueError):
             key = key if key in labels else float(key)
         if key not in labels:
             known = listed(quoted(str(label)) for label in classes)
-            raise SettingError(f"{option('class_weight')} names {quoted(str(given))}, but the labels are {known}.")
+            raise SettingError(f"{option('class_weight')} names {quoted(str(written))}, but the labels are {known}.")
         weights[labels[key]] = weight
     return weights
