@@ -5,9 +5,10 @@ from scipy import sparse, special
 
 from rosenblatt.core.arrays import read_only
 from rosenblatt.data.parts import UNWEIGHTED, Part
+from rosenblatt.kernels.losses import SquaredError, cross_entropy
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.solvers.covariance import part_covariance
-from rosenblatt.solvers.losses import SQUARED_ERROR, cross_entropy
+from rosenblatt.solvers.loss_sums import sum_part_loss
 
 
 def part_of(X, y, weight):
@@ -18,7 +19,8 @@ def part_of(X, y, weight):
 @pytest.mark.parametrize("classes", [0, 2, 3, 6])
 @pytest.mark.parametrize(("rows", "width", "size"), [(1, 1, 1), (37, 9, 0.1), (70, 3, 300), (5, 1100, 0.1)])
 def test_a_pass_gives_the_loss_and_gradient(form, classes, rows, width, size):
-    random, loss = np.random.default_rng(rows), cross_entropy(classes) if classes else SQUARED_ERROR
+    random = np.random.default_rng(rows)
+    loss = cross_entropy(classes) if classes else SquaredError()
     X = random.standard_normal((rows, width)) * (random.random((rows, width)) < 0.6)
     y = random.integers(classes, size=rows).astype(np.uint16) if classes else random.standard_normal(rows)
     parameters, with_ones = random.normal(0, size, (loss.outputs, width + 1)), np.column_stack([X, np.ones(rows)])
@@ -26,15 +28,16 @@ def test_a_pass_gives_the_loss_and_gradient(form, classes, rows, width, size):
     if classes:
         logs = special.log_softmax(np.pad(scores, [(0, 0), (classes - loss.outputs, 0)]), axis=1)
         losses, errors = -logs[np.arange(rows), y], (np.exp(logs) - np.eye(classes)[y])[:, -loss.outputs :]
+        curvatures = (np.exp(logs) * -np.expm1(logs))[:, -loss.outputs :].sum(axis=1)
     else:
         losses, errors = (scores[:, 0] - y) ** 2 / 2, scores - y[:, np.newaxis]
+        curvatures = np.ones(rows)
     for weight in (None, np.arange(1.0, rows + 1) % 3):
-        sums, weight = (
-            loss.part_sums(part_of(form(X), y, weight), parameters),
-            np.ones(rows) if weight is None else weight,
-        )
+        sums = sum_part_loss(part_of(form(X), y, weight), loss, parameters)
+        weight = np.ones(rows) if weight is None else weight
         assert_allclose([sums.loss, sums.weight], [losses @ weight, weight.sum()], rtol=1e-11)
         assert_allclose(sums.gradient, (errors.T * weight) @ with_ones, rtol=1e-10, atol=1e-11)
+        assert_allclose(sums.curvature, curvatures @ weight, rtol=1e-10, atol=1e-11)
 
 
 @pytest.mark.parametrize(("form", "filled"), [(np.asarray, 0.5), (sparse.csr_array, 0.5), (sparse.csr_array, 0.05)])

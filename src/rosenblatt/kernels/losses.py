@@ -1,86 +1,179 @@
-"""The three losses, on a block of rows. For each of them, a row's gradient is (output - target) * x.
+"""The losses. Each is one class, which serves every solver, streams, prediction and export.
 
-`scores` has a line for each output and a place in it for each row, so that these loops run on vectors.
+A kernel is compiled for each class, so the methods here are written as kernels are: on numbers, with no allocation.
 """
 
 import math
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar
 
 from rosenblatt.core.arrays import Floats
+from rosenblatt.core.links import Identity, InverseLink, Sigmoid, Softmax
 from rosenblatt.kernels.simd.compile import inlined
+from rosenblatt.kernels.simd.objects import passed_to_kernels
 
-IDENTITY, SIGMOID, SOFTMAX = range(3)
+
+@passed_to_kernels("evaluate")
+@dataclass(frozen=True, kw_only=True)
+class Loss(ABC):
+    """What a row costs, as a convex function of its scores. A subclass may add fields of `int` or `float`."""
+
+    outputs: int = 1
+    """The number of scores that a row has."""
+
+    inverse_link: ClassVar[InverseLink]
+    """How scores become predictions or probabilities."""
+    max_curvature: ClassVar[float]
+    """The largest second derivative by the score. Learning rates and the solvers' units are set by it."""
+    cost_factor: ClassVar[float] = 1.0
+    """The cost in a model's history is this times the mean loss and penalty."""
+    classifies: ClassVar[bool] = False
+    """Whether targets are class numbers. The loss is then a log-probability, which has no unit."""
+    is_quadratic: ClassVar[bool] = False
+    """Whether it is squared error, whose minimum follows from the rows' covariance alone."""
+    is_shift_invariant: ClassVar[bool] = False
+    """Whether adding one number to all of a row's scores changes nothing."""
+
+    @abstractmethod
+    def evaluate(self, scores: Floats, targets: Floats, row_weights: Floats, curvatures: Floats, count: int) -> float:
+        """The weighted loss of a block's first `count` rows. It fills `curvatures`, and turns `scores` into gradients.
+
+        Both have the shape (outputs, rows), so that loops over the rows run on vectors.
+        """
+
+
+@passed_to_kernels("value", "gradient", "curvature")
+@dataclass(frozen=True, kw_only=True)
+class RegressionLoss(Loss):
+    """A loss on one score and a numeric target. A subclass describes a single row."""
+
+    @abstractmethod
+    def value(self, score: float, target: float) -> float:
+        """The row's loss."""
+
+    @abstractmethod
+    def gradient(self, score: float, target: float) -> float:
+        """The loss's derivative by the score."""
+
+    @abstractmethod
+    def curvature(self, score: float, target: float) -> float:
+        """The second derivative or, where that is 0, a positive stand-in. It sizes steps, and moves no minimum."""
+
+    def evaluate(self, scores: Floats, targets: Floats, row_weights: Floats, curvatures: Floats, count: int) -> float:
+        loss = 0.0
+        for i in range(count):
+            score = scores[0, i]
+            loss += row_weights[i] * self.value(score, targets[i])
+            scores[0, i] = self.gradient(score, targets[i])
+            curvatures[0, i] = self.curvature(score, targets[i])
+        return loss
+
+
+@dataclass(frozen=True, kw_only=True)
+class SquaredError(RegressionLoss):
+    """(score - target)^2 / 2. It is halved so that its gradient is the plain error, but histories show it whole."""
+
+    inverse_link = Identity()
+    max_curvature = 1.0
+    cost_factor = 2.0
+    is_quadratic = True
+
+    def value(self, score: float, target: float) -> float:
+        return (score - target) ** 2 / 2
+
+    def gradient(self, score: float, target: float) -> float:
+        return score - target
+
+    def curvature(self, score: float, target: float) -> float:
+        return 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class BinaryCrossEntropy(Loss):
+    """log(1 + exp(-margin)), where the margin is the score as the true class sees it."""
+
+    inverse_link = Sigmoid()
+    max_curvature = 1 / 4
+    classifies = True
+
+    def evaluate(self, scores: Floats, targets: Floats, row_weights: Floats, curvatures: Floats, count: int) -> float:
+        # The loss is max(-margin, 0) + log(1 + exp(-|margin|)), which cannot overflow.
+        totals = curvatures[0]  # Borrowed until the end.
+        loss = 0.0
+        for i in range(count):
+            sign = 2 * targets[i] - 1
+            margin = sign * scores[0, i]
+            odds = _exp(-abs(margin))
+            totals[i] = 1 + odds
+            scores[0, i] = -sign * (odds if margin > 0 else 1.0) / (1 + odds)
+            loss += row_weights[i] * (0.0 if margin > 0 else -margin)
+        loss += _weighted_logs(totals, row_weights, count)
+        _fill_variances(scores, curvatures, count)
+        return loss
+
+
+@dataclass(frozen=True, kw_only=True)
+class SoftmaxCrossEntropy(Loss):
+    """log(sum(exp(scores))) - the true class's score."""
+
+    inverse_link = Softmax()
+    max_curvature = 1 / 2
+    classifies = True
+    is_shift_invariant = True
+
+    def evaluate(self, scores: Floats, targets: Floats, row_weights: Floats, curvatures: Floats, count: int) -> float:
+        # The top score is taken off first, so that exp cannot overflow.
+        tops = curvatures[0]  # Both are borrowed until the end.
+        totals = curvatures[1]
+        loss = 0.0
+        for i in range(count):
+            tops[i] = scores[0, i]
+            totals[i] = 0
+        for k in range(1, len(scores)):
+            for i in range(count):
+                tops[i] = scores[k, i] if scores[k, i] > tops[i] else tops[i]
+        for i in range(count):
+            loss += row_weights[i] * (tops[i] - scores[int(targets[i]), i])
+        for k in range(len(scores)):
+            for i in range(count):
+                scores[k, i] = _exp(scores[k, i] - tops[i])
+                totals[i] += scores[k, i]
+        for k in range(len(scores)):
+            for i in range(count):
+                scores[k, i] = scores[k, i] / totals[i] - (1.0 if targets[i] == k else 0.0)
+        loss += _weighted_logs(totals, row_weights, count)
+        _fill_variances(scores, curvatures, count)
+        return loss
+
+
+def cross_entropy(n_classes: int) -> Loss:
+    """Two classes share one output, through the sigmoid. More have one each, through softmax."""
+    return BinaryCrossEntropy() if n_classes == 2 else SoftmaxCrossEntropy(outputs=n_classes)
 
 
 @inlined
-def scores_to_errors(
-    activation: int, scores: Floats, targets: Floats, row_weights: Floats, totals: Floats, count: int
-) -> float:
-    """Replace the first `count` rows' scores by output - target, and give their weighted loss. `totals` is spare."""
-    if activation == IDENTITY:
-        return _squared_error(scores[0], targets, row_weights, count)
-    if activation == SIGMOID:
-        loss = _sigmoid(scores[0], targets, row_weights, totals, count)
-    else:
-        loss = _softmax(scores, targets, row_weights, totals, count)
+def _fill_variances(gradients: Floats, curvatures: Floats, count: int) -> None:
+    """Cross-entropy's curvature is p * (1 - p), and the size of its gradient is either p or 1 - p."""
+    for k in range(len(gradients)):
+        for i in range(count):
+            curvatures[k, i] = abs(gradients[k, i]) * (1 - abs(gradients[k, i]))
+
+
+@inlined
+def _weighted_logs(values: Floats, row_weights: Floats, count: int) -> float:
+    """The sum of weight * log(value). Where the weights are equal, one logarithm serves the whole block."""
     product = 1.0
-    unlike = 0
+    unequal = 0
     for i in range(count):
-        product *= totals[i]
-        unlike += row_weights[i] != row_weights[0]
-    if not unlike and product < math.inf:  # One logarithm serves the whole block.
-        return float(loss + row_weights[0] * math.log(product))
+        product *= values[i]
+        unequal += row_weights[i] != row_weights[0]
+    if not unequal and product < math.inf:
+        return float(row_weights[0] * math.log(product))
+    total = 0.0
     for i in range(count):
-        loss += row_weights[i] * math.log(totals[i])
-    return loss
-
-
-@inlined
-def _squared_error(scores: Floats, targets: Floats, row_weights: Floats, count: int) -> float:
-    """(score - target)^2 / 2."""
-    loss = 0.0
-    for i in range(count):
-        scores[i] -= targets[i]
-        loss += row_weights[i] * scores[i] * scores[i]
-    return loss / 2
-
-
-@inlined
-def _sigmoid(scores: Floats, targets: Floats, row_weights: Floats, totals: Floats, count: int) -> float:
-    """log(1 + exp(-lead)) = max(-lead, 0) + log(total), where the lead is the score as the true class sees it."""
-    loss = 0.0
-    for i in range(count):
-        sign = 2 * targets[i] - 1
-        lead = sign * scores[i]
-        odds = _exp(-abs(lead))
-        totals[i] = 1 + odds
-        scores[i] = -sign * (odds if lead > 0 else 1.0) / (1 + odds)
-        loss += row_weights[i] * (0.0 if lead > 0 else -lead)
-    return loss
-
-
-@inlined
-def _softmax(scores: Floats, targets: Floats, row_weights: Floats, totals: Floats, count: int) -> float:
-    """log(sum(exp(scores))) - true score = top score - true score + log(total)."""
-    loss = 0.0
-    for i in range(count):
-        totals[i] = scores[0, i]
-    for k in range(1, len(scores)):
-        for i in range(count):
-            totals[i] = scores[k, i] if scores[k, i] > totals[i] else totals[i]
-    for i in range(count):
-        loss += row_weights[i] * (totals[i] - scores[int(targets[i]), i])
-    for k in range(len(scores)):
-        for i in range(count):
-            scores[k, i] = _exp(scores[k, i] - totals[i])
-    for i in range(count):
-        totals[i] = 0
-    for k in range(len(scores)):
-        for i in range(count):
-            totals[i] += scores[k, i]
-    for k in range(len(scores)):
-        for i in range(count):
-            scores[k, i] = scores[k, i] / totals[i] - (1.0 if targets[i] == k else 0.0)
-    return loss
+        total += row_weights[i] * math.log(values[i])
+    return total
 
 
 @inlined

@@ -9,33 +9,44 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.kernels.losses import scores_to_errors
+from rosenblatt.kernels.losses import Loss
 from rosenblatt.kernels.operations import Csr, fetch, or_if_sparse, stored, weight_of
-from rosenblatt.kernels.simd.compile import compiled
+from rosenblatt.kernels.simd.compile import compiled, inlined
+
+
+def block_room(loss: Loss, size: int) -> Floats:
+    """Working memory for a block of `size` rows, since a kernel cannot allocate."""
+    return np.empty((2 + 2 * loss.outputs, size))
+
+
+@inlined
+def split_room(room: Floats) -> tuple[Floats, Floats, Floats, Floats]:
+    """A block's targets, row weights, scores and curvatures. The last two have a line for each output."""
+    outputs = len(room) // 2 - 1
+    return room[0], room[1], room[2 : 2 + outputs], room[2 + outputs :]
 
 
 @compiled(reassociate=True)
 def sum_gradient(
-    activation: int,
+    loss: Loss,
     rows: Any,
     targets: Array,
     row_weights: Floats,
     parameters: Floats,
     gradient: Floats,
-    slopes: Floats,
+    row_curvatures: Floats,
     block: Array,
     room: Floats,
 ) -> tuple[float, float, float]:
-    """Add the rows' gradients to `gradient`. Give the sums of their losses, weights and activations' slopes.
+    """Add the rows' gradients to `gradient`. Give the sums of their losses, weights and curvatures.
 
-    Rows of weight zero are not read. `slopes`, unless it has no places, gets each output's slope at each row.
-    `block` has room for some row numbers, a multiple of four, and `room` for (outputs + 3) values for each.
+    Rows of weight zero are not read. `row_curvatures`, unless it is empty, gets each output's curvature at each row.
+    `block` has room for some row numbers, a multiple of four, and `room` is the `block_room` for as many.
     """
-    errors = room[3:]
-    block_targets = room[0]
-    block_weights = room[1]
-    spare = room[2]
-    loss = weight = slope = 0.0
+    block_targets, block_weights, errors, curvatures = split_room(room)
+    total_loss = 0.0
+    total_weight = 0.0
+    total_curvature = 0.0
     following = 0
     while True:
         count = 0
@@ -43,10 +54,10 @@ def sum_gradient(
             block[count] = following
             block_targets[count] = targets[following]
             block_weights[count] = weight_of(row_weights, following)
-            count += block_weights[count] != 0
+            count += int(block_weights[count] != 0)
             following += 1
         if not count:
-            return loss, weight, slope
+            return total_loss, total_weight, total_curvature
         for r in range(count, len(block)):  # The last block is filled up with rows that count for nothing.
             block[r] = block[0]
         # The next block is fetched bit by bit, so that memory is busy during all of this one's arithmetic.
@@ -57,14 +68,15 @@ def sum_gradient(
                 fetch(rows, np.uint64(min(ahead, last)))
                 ahead += 1
             _score_four(rows, block, np.uint64(r), parameters, errors)
-        loss += scores_to_errors(activation, errors, block_targets, block_weights, spare, count)
+        total_loss += loss.evaluate(errors, block_targets, block_weights, curvatures, count)
         for r in range(count):
-            weight += block_weights[r]
+            total_weight += block_weights[r]
         for k in range(len(errors)):
-            for r in range(count if slopes.shape[1] else 0):
-                slopes[k, block[r]] = abs(errors[k, r]) * (1 - abs(errors[k, r]))
+            if row_curvatures.size:
+                for r in range(count):
+                    row_curvatures[k, block[r]] = curvatures[k, r]
             for r in range(count):
-                slope += block_weights[r] * abs(errors[k, r]) * (1 - abs(errors[k, r]))
+                total_curvature += block_weights[r] * curvatures[k, r]
                 errors[k, r] *= block_weights[r]
             for r in range(count, len(block)):
                 errors[k, r] = 0
@@ -114,7 +126,7 @@ def _score_four(rows: Any, block: Array, first: Any, parameters: Floats, scores:
         scores[k + 1, r + 1] = bv
         scores[k + 1, r + 2] = cv
         scores[k + 1, r + 3] = dv
-    if len(scores) & 1:
+    if len(scores) % 2:
         u = parameters[-1]
         au = bu = cu = du = u[-1]
         for j in range(len(a)):

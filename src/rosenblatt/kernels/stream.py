@@ -26,11 +26,11 @@ COLUMN_ROWS = 9
 """A stream's `columns` hold the sums of the latest rows, which columns are prescaled, and the settled moments."""
 
 _GROWTH = 4  # The scaling is refreshed each time that the rows have grown by a quarter.
-_CLIPPED_BEYOND = 3.5  # Standard deviations. So up to one wild value in twelve leaves the scale bounded.
+_CLIPPED_BEYOND = 3.5  # Standard deviations. So up to one outlier in twelve leaves the scale bounded.
 _FAR_OFF = 10  # Times the usual length of a row.
-_MOST_LAG = 30
-_A_WIN = 1.5  # Losses.
-_YOUNG = 200  # Rows.
+_MOST_LAG = 30  # The average is forgotten once it has done worse than the running weights on this many more rows.
+_A_WIN = 1.5  # A row on which it does better cancels this many.
+_YOUNG = 200  # Up to this many rows, the weights follow every change of scale.
 
 
 @record_fields
@@ -60,7 +60,7 @@ class Stream:
 
 @inlined
 def observe(rows: Any, i: Any, weight: float, state: State, stream: Stream, columns: Floats) -> tuple[float, float]:
-    """Count row `i` in the moments. Give its squared length as training sees it, and its weight, less if it is wild."""
+    """Count row `i` in the moments. Give its scaled squared length, and its weight, which is less for an outlier."""
     stream.rows_seen += 1
     stream.latest_weight += weight
     add_to_sums(rows, i, weight, sums_in(columns))
@@ -69,7 +69,9 @@ def observe(rows: Any, i: Any, weight: float, state: State, stream: Stream, colu
     square = scaled_square(rows, i, state.scaling)
     if square > _FAR_OFF**2 * (stream.mean_square + 1):  # A run of such rows means that the scale has changed.
         stream.next_refresh -= stream.rows_seen / _GROWTH / _MOST_LAG
-    return square, weight * shortening(square, stream.mean_square) if state.rule.scaled else weight
+    if state.rule.scaled:
+        return square, weight * shortening(square, stream.mean_square)
+    return square, weight
 
 
 @inlined
@@ -79,7 +81,7 @@ def mean_weight(stream: Stream) -> float:
 
 @inlined
 def auto_margin(state: State, stream: Stream) -> float:
-    """What one update adds to an average row's own lead."""
+    """What one update adds to an average row's own margin."""
     return state.rule.rate * mean_weight(stream) * (stream.mean_square + state.rule.fit_intercept)
 
 
@@ -116,7 +118,9 @@ def compare_on_label(target: Any, latest_is_right: bool, average_is_right: bool,
 
 @inlined
 def _forget_average(state: State, stream: Stream) -> None:
-    stream.lag = stream.misses = stream.most_misses = 0.0
+    stream.lag = 0.0
+    stream.misses = 0.0
+    stream.most_misses = 0.0
     state.tally.visits = 0
     state.sums[:] = 0
 
@@ -133,17 +137,17 @@ def _refresh(state: State, stream: Stream, columns: Floats) -> None:
         if not (moments.filled[j] or sums.filled[j]):
             continue
         mean, variance, filled = column_from_sums(sums, j, stream.latest_weight)
-        own_share = share
+        column_share = share
         if sums.filled[j] > 5 * mean_weight(stream):  # Enough entries to overrule all that came before.
             if 2 * sums.second[j] > sums.filled[j] * sums.radius[j] ** 2:  # Most were clipped: the scale has grown.
-                own_share = 1.0
+                column_share = 1.0
                 variance = variance + filled * sums.radius[j] ** 2
-            elif 0 < 1000 * variance < moments.variance[j]:  # It has shrunk, or one of the first rows was wild.
-                own_share = 1.0
+            elif 0 < 1000 * variance < moments.variance[j]:  # It has shrunk, or one of the first rows was an outlier.
+                column_share = 1.0
         old_mean = moments.mean[j]
         old_variance = moments.variance[j]
-        moments.mean[j], moments.variance[j] = pooled(old_mean, old_variance, mean, variance, own_share)
-        moments.filled[j] += own_share * (filled - moments.filled[j])
+        moments.mean[j], moments.variance[j] = pooled(old_mean, old_variance, mean, variance, column_share)
+        moments.filled[j] += column_share * (filled - moments.filled[j])
         entries_a_row += moments.filled[j]
         # The sums are spent, so they have room for the old scaling.
         sums.filled[j] = 0.0
@@ -153,10 +157,8 @@ def _refresh(state: State, stream: Stream, columns: Floats) -> None:
     stream.latest_weight = 0.0
     # A refresh visits every column, so mostly empty rows wait until they have brought as many entries, within limits.
     wait = min(2 * (width / max(entries_a_row, 1.0) - 1), (_GROWTH - 1.0) * stream.rows_seen)
-    stream.settled_rows, stream.next_refresh = (
-        stream.rows_seen,
-        stream.rows_seen + max(stream.rows_seen / _GROWTH, wait),
-    )
+    stream.settled_rows = stream.rows_seen
+    stream.next_refresh = stream.rows_seen + max(stream.rows_seen / _GROWTH, wait)
     rescale(state, stream, columns)
     for j in range(width):
         if sums.second[j] and state.rule.scaled:

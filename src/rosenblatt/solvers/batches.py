@@ -13,7 +13,9 @@ from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import choose_scaling, empty_scaling
 from rosenblatt.kernels.batches import descend_batches
 from rosenblatt.kernels.layout import narrow, widen
+from rosenblatt.kernels.losses import Loss
 from rosenblatt.kernels.operations import RowScaling
+from rosenblatt.kernels.passes import block_room
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits, finished
@@ -28,7 +30,7 @@ _QUIET_EPOCHS = 3
 class _Epoch(NamedTuple):
     """All that an epoch needs besides the rows."""
 
-    activation: int
+    loss: Loss
     rates: tuple[float, float]
     scaling: RowScaling
     penalty: tuple[Floats, Floats, int]
@@ -74,7 +76,7 @@ class Batches:
         seed = None if self._seed is None else (self._seed, next(self._epochs))
         rates = float(rate), float(rate * objective.intercept)
         penalty = objective.penalty.l1[:-1], objective.penalty.l2[:-1], wait
-        return _Epoch(objective.loss.activation, rates, self.scaling, penalty, self.size, seed)
+        return _Epoch(objective.loss, rates, self.scaling, penalty, self.size, seed)
 
 
 def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> Descent:
@@ -90,7 +92,7 @@ def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> De
     now = start * objective.movable
     quiet = 0
     # A batch curves by about one row's squared length, and by at least 1 more for each further row.
-    rate = moments.n_rows / moments.weight / objective.loss.steepest / (scaling.mean_square + 1 + batches.size) / 2
+    rate = moments.n_rows / moments.weight / objective.loss.max_curvature / (scaling.mean_square + 1 + batches.size) / 2
     cost = objective.cost(now)
     first_rate = rate
     for _ in range(limits.max_iter):
@@ -142,5 +144,5 @@ def _run_rows(epoch: _Epoch, part: Part, order: Array, scoring: Floats, weights:
     period = (wait + len(l1) // (64 * entries)) * bool(l1.any() or l2.any())
     # An array that has come from another process may be read-only.
     scaling = RowScaling(*(np.require(each, requirements="W") for each in epoch.scaling))
-    room = np.empty((len(weights) + 3, epoch.size))
-    descend_batches(epoch.activation, *part, order, epoch.rates, scaling, (l1, l2, period), scoring, weights, room)
+    room = block_room(epoch.loss, epoch.size)
+    descend_batches(epoch.loss, *part, order, epoch.rates, scaling, (l1, l2, period), scoring, weights, room)

@@ -5,11 +5,12 @@ import numpy as np
 from rosenblatt.core.arrays import Floats, read_only
 from rosenblatt.data.parts import Part
 from rosenblatt.data.sampling import times_drawn
+from rosenblatt.kernels.losses import Loss
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.kernels.solving import two_loops
 from rosenblatt.solvers.cholesky import cholesky
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, products_a_row
-from rosenblatt.solvers.losses import Loss
+from rosenblatt.solvers.loss_sums import sum_part_loss
 from rosenblatt.solvers.objective import Objective
 
 _WIDEST = 2048
@@ -32,7 +33,7 @@ class Hessian:
     """A guess at it, corrected by the last few steps and the gradient's changes over them. It works in `space`.
 
     At first the guess is the diagonal, which is free. A `refresh` adds how the columns vary together: their covariance
-    over a sample of the rows, each weighted by its slope. Several outputs share that matrix.
+    over a sample of the rows, each weighted by its curvature. Several outputs share that matrix.
     """
 
     def __init__(self, objective: Objective) -> None:
@@ -69,14 +70,14 @@ class Hessian:
             pair *= product**-0.5
             self._count += 1
 
-    def refresh(self, objective: Objective, parameters: Floats, weight: float, slope: float) -> None:
-        """`slope` is the mean over the rows and outputs, and `weight` the rows' sum."""
+    def refresh(self, objective: Objective, parameters: Floats, weight: float, curvature: float) -> None:
+        """`curvature` is the mean over the rows and outputs, and `weight` the rows' sum."""
         self._price = 2 * self._price
         self._waited = 0
         space = self.space
         sampled = objective.moments.n_rows > self._rows
-        threshold = slope * weight / self._rows if sampled else 0.0
-        found = objective.parts.map(_sloped_covariance, objective.loss, parameters, threshold)
+        threshold = curvature * weight / self._rows if sampled else 0.0
+        found = objective.parts.map(_weighted_covariance, objective.loss, parameters, threshold)
         if not any(found):
             return
         covariance = merged(found)
@@ -96,29 +97,29 @@ class Hessian:
             self._lower = None
             self._count = 0
 
-    def solve(self, gradient: Floats, slope: float, free: Floats | None = None) -> Floats:
+    def solve(self, gradient: Floats, curvature: float, free: Floats | None = None) -> Floats:
         """The Hessian's inverse times the gradient. Only the columns that are `free` in some output are coupled."""
         step = gradient.copy()
-        two_loops(step.ravel(), self._pairs, self._count, self._guess(slope, free), self._spare)
+        two_loops(step.ravel(), self._pairs, self._count, self._guess(curvature, free), self._spare)
         return step
 
-    def _guess(self, slope: float, free: Floats | None) -> Floats:
+    def _guess(self, curvature: float, free: Floats | None) -> Floats:
         if self._matrix is None:
-            return np.asarray(slope * self.space.square + self._l2 + 1e-300)[np.newaxis]
+            return np.asarray(curvature * self.space.square + self._l2 + 1e-300)[np.newaxis]
         if self._lower is None:
             matrix = self._matrix * (1 if free is None else np.outer(free.any(axis=0), free.any(axis=0)))
-            np.fill_diagonal(matrix, self._matrix.diagonal() + self._l2 + 1e-14 * slope)
+            np.fill_diagonal(matrix, self._matrix.diagonal() + self._l2 + 1e-14 * curvature)
             self._lower = cholesky(matrix)
         return self._lower
 
 
-def _sloped_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:
-    """Rows whose weighted slope is under the threshold are thinned out, and those left stand in for the rest."""
+def _weighted_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:
+    """Rows whose weighted curvature is under the threshold are thinned out, and those left stand in for the rest."""
     weights = part.every_weight()
     if not loss.is_quadratic:
-        slopes = np.zeros((loss.outputs, len(part.y)))
-        loss.part_sums(part, parameters, slopes)
-        weights = weights * slopes.mean(axis=0)
+        curvatures = np.zeros((loss.outputs, len(part.y)))
+        sum_part_loss(part, loss, parameters, curvatures)
+        weights = weights * curvatures.mean(axis=0)
     if threshold:
         light = weights < threshold
         weights = np.where(light, threshold * times_drawn(np.where(light, weights / threshold, 0)), weights)

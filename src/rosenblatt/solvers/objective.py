@@ -10,9 +10,10 @@ import numpy as np
 from rosenblatt.core.arrays import Floats, read_only
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.scaling import ColumnMoments, column_moments, part_moments
+from rosenblatt.kernels.losses import Loss, SquaredError
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.factor import WIDEST_DENSE, Factor, factor_of
-from rosenblatt.solvers.losses import SQUARED_ERROR, Loss
+from rosenblatt.solvers.loss_sums import sum_loss
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 
@@ -116,20 +117,20 @@ class Objective:
         return np.zeros((self.loss.outputs, self.parts.shape[1] + 1))
 
     def cost(self, parameters: Floats) -> float:
-        """As the history shows it: the mean squared error or mean cross-entropy, with the penalty."""
+        """As the history shows it: the mean loss and the penalty, times the loss's `cost_factor`."""
         with np.errstate(invalid="ignore", over="ignore"):
             return self.factor.cost(parameters) if self.factor else self.cost_and_gradient(parameters)[0]
 
     def cost_and_gradient(self, parameters: Floats) -> tuple[float, Floats]:
         """The gradient is that of the mean loss and the L2 penalty. L1 has none at zero, and is left to the solver."""
-        sums = self.loss.sums(self.parts, parameters)
+        sums = sum_loss(self.parts, self.loss, parameters)
         cost = sums.loss / sums.weight + self.penalty.cost(parameters)
-        return self.loss.reported * cost, sums.gradient / sums.weight + self.penalty.l2 * parameters
+        return self.loss.cost_factor * cost, sums.gradient / sums.weight + self.penalty.l2 * parameters
 
 
 def gram_product(parts: Parts, penalty: Penalty | None = None) -> Callable[[Floats], Floats]:
     """Multiplies by [X 1]'[X 1] / n and any L2, which is the gradient of squared error on targets of zero."""
-    objective = Objective(parts.apply(_without_targets), SQUARED_ERROR, penalty)
+    objective = Objective(parts.apply(_without_targets), SquaredError(), penalty)
     return lambda parameters: objective.cost_and_gradient(parameters)[1]
 
 
@@ -154,7 +155,7 @@ class Standardised:
         self.shift = np.append(moments.mean * objective.intercept, 0)
         square = np.append(moments.variance + (moments.mean - self.shift[:-1]) ** 2, objective.intercept)
         # Rare columns owe most of their curvature to the penalty, so that counts toward their unit.
-        self.unit = np.sqrt(square + penalty.l2 / objective.loss.steepest)
+        self.unit = np.sqrt(square + penalty.l2 / objective.loss.max_curvature)
         self.per_unit = np.divide(1, self.unit, out=np.zeros(len(square)), where=square > 0)
         self.square = square * self.per_unit**2
 

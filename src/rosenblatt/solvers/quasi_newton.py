@@ -1,4 +1,4 @@
-"""L-BFGS, for any loss and penalty (Nocedal, 1980). With L1 it keeps to one orthant a step (Andrew and Gao, 2007)."""
+"""L-BFGS, for any loss and penalty (Nocedal, 1980). With L1 it is OWL-QN (Andrew and Gao, 2007)."""
 
 from typing import NamedTuple
 
@@ -7,6 +7,7 @@ import numpy as np
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.history import Recorder
 from rosenblatt.solvers.hessian import Hessian
+from rosenblatt.solvers.loss_sums import sum_loss
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import shrink
 from rosenblatt.solvers.runs import Descent, Limits, finished
@@ -14,102 +15,144 @@ from rosenblatt.solvers.runs import Descent, Limits, finished
 # Progress is slow when a step leaves more than this share of what there was to gain.
 _SLOW = 0.05
 
-# Far from the boundary cross-entropy is nearly straight, and the curvature there would call for an enormous step.
+# Far from its minimum a loss may be nearly straight, and the curvature there would call for an enormous step.
 _LONG_STEP = 20
 
 # Where cross-entropy can be brought as near to zero as one likes, `tol` is a share of this instead.
 _SMALL_COST = 1e-3
 
+# A step is taken if it gains this share of what the gradient promised (Armijo's rule).
+_SUFFICIENT_GAIN = 1e-4
+
 
 class Position(NamedTuple):
-    """`cost` is the mean loss plus the penalty. `gradient` leaves out L1, and `slope` is the activation's mean."""
+    """A point and what is known there. `cost` is the mean loss plus the penalty, and `gradient` leaves out L1."""
 
     point: Floats
     parameters: Floats
     cost: float
     gradient: Floats
-    slope: float
+    curvature: float
+    """The loss's mean over the rows and outputs."""
     weight: float
 
 
 def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: Hessian | None = None) -> Descent:
-    """Stop once the next step would gain less than `tol` of the cost. A `hessian` may come from an earlier run."""
+    """Minimise until the next step would gain less than `tol` of the cost. A `hessian` may come from an earlier run."""
     hessian = hessian or Hessian(objective)
-    selects = objective.penalty.selects
-    bounded = not objective.loss.is_quadratic
-    space = hessian.space
+    search = _Search(objective, limits, hessian)
     recorder = Recorder("costs", start.shape)
-    tol = limits.tol or 0.0
-    l1 = objective.penalty.l1 * space.per_unit
-    l2 = objective.penalty.l2 * space.per_unit**2
-    hessian.adapt(l2)
-
-    def evaluate(point: Floats) -> Position:
-        parameters = space.parameters(point)
-        pull = l2 * point
-        loss, weight, slope, gradient = objective.loss.sums(objective.parts, parameters)
-        cost = loss / weight + float(np.vdot(pull, point)) / 2 + (selects and (np.abs(point) @ l1).sum())
-        pull += space.gradient(gradient) / weight
-        return Position(point, parameters, cost, pull, slope / weight / len(point) + 1e-20 if bounded else 1.0, weight)
-
-    def newton_step(now: Position) -> tuple[Floats, float]:
-        """The step to take off the point, and what the cost's slope along it promises."""
-        uphill = now.gradient
-        free = None
-        if selects:
-            uphill = np.where(now.point, uphill + l1 * np.sign(now.point), shrink(uphill, l1))
-            free = (now.point != 0) | (uphill != 0)
-        step = hessian.solve(uphill, now.slope, free)
-        if selects:  # A weight may leave zero only downhill.
-            step *= (now.point != 0) | (step * uphill > 0)
-        return step, float(np.vdot(step, uphill))
-
-    def moved(point: Floats, step: Floats) -> Floats:
-        following = point - step
-        return np.where((following * point < 0) & (l1 > 0), 0, following) if selects else following
-
-    def is_sure(step: Floats, gain: float, steady: bool) -> bool:
-        """A gain is an estimate, and a mean. One odd row's probability may still be far from its own optimum.
-
-        So the last gain must be small too, and no weight may still be moving the scores of rows that have its column.
-        """
-        moments = objective.moments
-        resting = not bounded or (3 * step**2 <= tol * np.append(moments.filled, 1)).all()
-        return bool(steady and resting) or gain * moments.n_rows <= tol / 10 * bounded
-
-    def ended(point: Floats, *, converged: bool = True) -> Descent:
-        if len(point) > 1:  # Adding one vector to all of softmax's weights changes no probability. Only L1 minds.
-            point = point - point.mean(axis=0) * (l1 == 0)
-        return finished(space.parameters(point), recorder, converged=converged)
-
-    now = evaluate(space.point(start))
+    now = search.evaluate(hessian.space.point(start))
     last_gain = np.inf
     for _ in range(limits.max_iter):
-        recorder.add(objective.loss.reported * now.cost, now.parameters)
+        recorder.add(objective.loss.cost_factor * now.cost, now.parameters)
         limits.advance(1)
-        (step, gain) = newton_step(now)
-        rounding = 1e-15 * (now.cost + bounded)
-        enough = tol * (now.cost + _SMALL_COST * bounded)
-        if gain <= rounding or (gain <= enough and (limits.rough or is_sure(step, gain, last_gain <= 100 * enough))):
-            return ended(moved(now.point, step))
+        step, gain = search.newton_step(now)
+        if search.has_converged(now, step, gain, last_gain):
+            return finished(search.answer(search.moved(now.point, step)), recorder, converged=True)
         if hessian.is_due and gain > _SLOW * last_gain:
-            hessian.refresh(objective, now.parameters, now.weight, now.slope)
-            step, gain = newton_step(now)
-        promise = gain
-        if bounded and np.vdot(step, step) > _LONG_STEP**2:
+            hessian.refresh(objective, now.parameters, now.weight, now.curvature)
+            step, gain = search.newton_step(now)
+        following = search.backtrack(now, step, gain)
+        if following is None:
+            return finished(search.answer(now.point), recorder, converged=True)
+        step = following.point - now.point
+        change = following.gradient - now.gradient
+        if objective.penalty.selects:
+            change[step == 0] = 0
+        hessian.learn(step, change)
+        now = following
+        last_gain = gain
+    return finished(search.answer(now.point), recorder, converged=False)
+
+
+class _Search:
+    """The steps of one run, in the Hessian's standardised coordinates."""
+
+    def __init__(self, objective: Objective, limits: Limits, hessian: Hessian) -> None:
+        self._objective = objective
+        self._loss = objective.loss
+        self._has_l1 = objective.penalty.selects
+        self._limits = limits
+        self._hessian = hessian
+        self._space = hessian.space
+        self._l1 = objective.penalty.l1 * self._space.per_unit
+        self._l2 = objective.penalty.l2 * self._space.per_unit**2
+        hessian.adapt(self._l2)
+
+    def evaluate(self, point: Floats) -> Position:
+        """One pass over the rows."""
+        parameters = self._space.parameters(point)
+        sums = sum_loss(self._objective.parts, self._loss, parameters)
+        gradient = self._l2 * point
+        cost = sums.loss / sums.weight + float(np.vdot(gradient, point)) / 2
+        if self._has_l1:
+            cost += (np.abs(point) @ self._l1).sum()
+        gradient += self._space.gradient(sums.gradient) / sums.weight
+        curvature = sums.curvature / sums.weight / len(point) + 1e-20  # Steps are divided by it.
+        return Position(point, parameters, cost, gradient, curvature, sums.weight)
+
+    def newton_step(self, now: Position) -> tuple[Floats, float]:
+        """The step to subtract from the point, and the gain that the gradient promises for it."""
+        if not self._has_l1:
+            step = self._hessian.solve(now.gradient, now.curvature)
+            return step, float(np.vdot(step, now.gradient))
+        nonzero = now.point != 0
+        uphill = np.where(nonzero, now.gradient + self._l1 * np.sign(now.point), shrink(now.gradient, self._l1))
+        step = self._hessian.solve(uphill, now.curvature, free=nonzero | (uphill != 0))
+        step = np.where(nonzero | (step * uphill > 0), step, 0)  # A weight may leave zero only downhill.
+        return step, float(np.vdot(step, uphill))
+
+    def moved(self, point: Floats, step: Floats) -> Floats:
+        """The point after a step. Under L1, a weight that would change its sign stops at zero."""
+        following = point - step
+        if self._has_l1:
+            following[(following * point < 0) & (self._l1 > 0)] = 0
+        return following
+
+    def backtrack(self, now: Position, step: Floats, gain: float) -> Position | None:
+        """Shorten the step until it lowers the cost enough. None if all that is left to gain is lost in rounding."""
+        if not self._loss.is_quadratic and np.vdot(step, step) > _LONG_STEP**2:
             share = min(1, (_LONG_STEP + np.abs(now.point).max()) / np.abs(step).max())
             step = share * step
-            promise = share * promise
-        while not (trial := evaluate(moved(now.point, step))).cost <= now.cost - 1e-4 * promise:
-            rise = trial.cost - now.cost + promise
-            share = min(0.5, max(0.1, promise / (2 * rise))) if rise < np.inf else 0.1
+            gain = share * gain
+        while True:
+            trial = self.evaluate(self.moved(now.point, step))
+            if trial.cost <= now.cost - _SUFFICIENT_GAIN * gain:
+                return trial
+            # Go to the lowest point of the parabola that fits both costs and the gradient, within limits.
+            rise = trial.cost - now.cost + gain
+            share = min(0.5, max(0.1, gain / (2 * rise))) if rise < np.inf else 0.1
             step = share * step
-            promise = share * promise
-            if not promise > rounding:  # All that is left to gain is lost in rounding.
-                return ended(now.point)
-        step = trial.point - now.point
-        change = trial.gradient - now.gradient
-        hessian.learn(step, change * (step != 0) if selects else change)
-        now = trial
-        last_gain = gain
-    return ended(now.point, converged=False)
+            gain = share * gain
+            if not gain > self._rounding(now):
+                return None
+
+    def has_converged(self, now: Position, step: Floats, gain: float, last_gain: float) -> bool:
+        """Whether the gain is small enough. It is only an estimate, so the last one must have been small too."""
+        tol = self._limits.tol or 0.0
+        enough = tol * (now.cost + _SMALL_COST) if self._loss.classifies else tol * now.cost
+        if gain <= self._rounding(now):
+            return True
+        if not gain <= enough:
+            return False
+        if self._limits.rough:
+            return True
+        steady = last_gain <= 100 * enough
+        if not self._loss.classifies:
+            return steady
+        # The gain is a mean, and one odd row's probability may still be far from its optimum. So either no weight
+        # still moves the scores of the rows that have its column, or the gain is small even if one row has all of it.
+        moments = self._objective.moments
+        resting = bool((3 * step**2 <= tol * np.append(moments.filled, 1)).all())
+        return (steady and resting) or gain * moments.n_rows <= tol / 10
+
+    def answer(self, point: Floats) -> Floats:
+        """The parameters at a point. Where only the outputs' differences count, they are centred, unless L1 minds."""
+        if self._loss.is_shift_invariant:
+            point = point - np.where(self._l1 == 0, point.mean(axis=0), 0)
+        return self._space.parameters(point)
+
+    def _rounding(self, now: Position) -> float:
+        """The cost's rounding error. A log-probability has that of the 1 in log(1 + odds)."""
+        return 1e-15 * (now.cost + 1 if self._loss.classifies else now.cost)

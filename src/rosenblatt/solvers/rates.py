@@ -32,8 +32,9 @@ def stable_limit(objective: Objective, batch_size: int | None = None) -> float:
     curvature = _top_eigenvalue(objective)
     if batch_size:
         curvature = min(curvature, batch_size * max(objective.parts.map(_longest_row, objective.intercept)))
-        return stable_rate(objective.loss.steepest * curvature)  # There the penalty takes a step that is always stable.
-    return stable_rate(objective.loss.steepest * curvature + objective.weight * objective.penalty.l2.max())
+        # With batches the penalty takes a step of its own, which is always stable.
+        return stable_rate(objective.loss.max_curvature * curvature)
+    return stable_rate(objective.loss.max_curvature * curvature + objective.weight * objective.penalty.l2.max())
 
 
 def is_stable(objective: Objective, rate: float) -> bool:

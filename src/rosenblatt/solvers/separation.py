@@ -16,6 +16,7 @@ from rosenblatt.core.neuron import probabilities
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels.rows import as_matrix
 from rosenblatt.solvers.hessian import Hessian
+from rosenblatt.solvers.loss_sums import sum_loss
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent
 
@@ -37,16 +38,16 @@ def is_separated(objective: Objective, run: Descent) -> bool:
     if run.stop_reason != "converged":
         return False
     hessian = Hessian(objective)
-    sums = objective.loss.sums(parts, parameters)
-    slope = sums.slope / sums.weight / len(parameters)
-    hessian.refresh(objective, parameters, sums.weight, slope)
+    sums = sum_loss(parts, objective.loss, parameters)
+    curvature = sums.curvature / sums.weight / len(parameters)
+    hessian.refresh(objective, parameters, sums.weight, curvature)
 
     def pull(point: Floats | None) -> Floats:
         direction = None if point is None else space.parameters(point.reshape(shape))
         return space.gradient(np.asarray(sum(parts.map(_pull, parameters, direction)))).ravel() / sums.weight
 
     def guess(vector: Floats) -> Floats:
-        return hessian.solve(vector.reshape(shape), slope).ravel()
+        return hessian.solve(vector.reshape(shape), curvature).ravel()
 
     normal, inverse = (LinearOperator((parameters.size,) * 2, each, dtype=np.float64) for each in (pull, guess))
     point = cg(normal, pull(None), rtol=1e-6, atol=1e-15, maxiter=_MOST_ITERATIONS, M=inverse)[0]
@@ -77,11 +78,11 @@ def _pull(part: Part, parameters: Floats, direction: Floats | None) -> Floats:
     """The margins' gradients, weighted, and each times the direction's margin or else times 1."""
     rows, labels, weights = _used(part)
     margins = _margins(rows, labels, parameters)
-    own = (np.arange(len(labels)), labels)
+    true_class = (np.arange(len(labels)), labels)
     pulls = -weights[:, np.newaxis] * np.maximum(probabilities(-margins), _LEAST_WEIGHT / (1 + margins**2))
     pulls *= 1 if direction is None else _margins(rows, labels, direction)
-    pulls[own] = 0
-    pulls[own] = -pulls.sum(axis=1)
+    pulls[true_class] = 0
+    pulls[true_class] = -pulls.sum(axis=1)
     pulls = pulls[:, -len(parameters) :]
     return np.column_stack([pulls.T @ rows, pulls.sum(axis=0)])
 

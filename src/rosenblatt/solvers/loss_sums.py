@@ -1,0 +1,50 @@
+"""A loss, its curvature and its gradient, summed over the rows wherever those are held."""
+
+import operator
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Floats
+from rosenblatt.data.parts import Part, Parts
+from rosenblatt.kernels.losses import Loss
+from rosenblatt.kernels.passes import block_room, sum_gradient
+from rosenblatt.kernels.rows import Csr
+
+_ROWS_A_BLOCK = 32  # Enough to fill the processor's vectors.
+_VALUES_A_BLOCK = 2**12  # Wide rows come in shorter blocks, which stay in the cache.
+
+
+class LossSums(NamedTuple):
+    """Weighted sums over rows. `curvature` is summed over the outputs too."""
+
+    loss: float
+    weight: float
+    curvature: float
+    gradient: Floats
+
+
+def sum_loss(parts: Parts, loss: Loss, parameters: Floats) -> LossSums:
+    """The sums over all the rows, at parameters of shape (outputs, features + 1) with the bias last."""
+    return reduce(lambda a, b: LossSums(*map(operator.add, a, b)), parts.map(sum_part_loss, loss, parameters))
+
+
+def sum_part_loss(part: Part, loss: Loss, parameters: Floats, curvatures: Floats | None = None) -> LossSums:
+    """The sums over one part. `curvatures`, of shape (outputs, rows), is filled with each row's curvature."""
+    sparse = isinstance(part.X, Csr)
+    if sparse:  # A column's weights and gradient share a line of the cache.
+        size = _ROWS_A_BLOCK
+        both = np.zeros((parameters.shape[1], 2 * loss.outputs))
+        both[:, : loss.outputs] = parameters.T
+        parameters = both[:, : loss.outputs]
+        gradient = both[:, loss.outputs :]
+    else:
+        size = min(_ROWS_A_BLOCK, 4 + _VALUES_A_BLOCK // parameters.shape[1] // 4 * 4)  # A multiple of four.
+        parameters = np.array(parameters, order="C")
+        gradient = np.zeros(parameters.shape)
+    if curvatures is None:
+        curvatures = np.empty((0, 0))
+    block = np.empty(size, np.uint64)
+    totals = sum_gradient(loss, *part, parameters, gradient, curvatures, block, block_room(loss, size))
+    return LossSums(*totals, gradient.T.copy() if sparse else gradient)
