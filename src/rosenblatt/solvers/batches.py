@@ -50,7 +50,8 @@ class Batches:
     """Epochs on an objective, in batches of `size` rows. With a `seed`, each takes the rows in a fresh order."""
 
     def __init__(self, objective: Objective, size: int, seed: int | None) -> None:
-        self.objective, self.size = objective, min(size, objective.parts.shape[0])
+        self.objective = objective
+        self.size = min(size, objective.parts.shape[0])
         self._seed = seed
         self._epochs = count()
         self.scaling = empty_scaling(objective.parts.shape[1])
@@ -74,15 +75,17 @@ class Batches:
     def _epoch(self, rate: float, wait: int) -> _Epoch:
         objective = self.objective
         seed = None if self._seed is None else (self._seed, next(self._epochs))
-        rates = float(rate), float(rate * objective.intercept)
-        penalty = objective.penalty.l1[:-1], objective.penalty.l2[:-1], wait
+        bias_rate = rate if objective.intercept else 0
+        rates = (float(rate), float(bias_rate))
+        penalty = (objective.penalty.l1[:-1], objective.penalty.l2[:-1], wait)
         return _Epoch(objective.loss, rates, self.scaling, penalty, self.size, seed)
 
 
 def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> Descent:
-    """On standardised columns. The rate grows while the cost falls, and is halved by an epoch that must be undone.
+    """Descend on standardised columns, at a rate set by the "bold driver" (Battiti, 1989).
 
-    That is the "bold driver" (Battiti, 1989). Near the minimum the noise raises the cost, so the rate dies away.
+    The rate grows while the cost falls, and is halved by an epoch that must be undone. Near the minimum the noise
+    raises the cost, so the rate dies away.
     """
     objective = batches.objective
     recorder = Recorder("costs", start.shape)
@@ -100,15 +103,17 @@ def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> De
         limits.advance(1)
         with np.errstate(invalid="ignore", over="ignore"):
             # Over smaller steps the penalty can wait longer. The rows' noise then cancels, and L1 can keep its zeros.
-            trial = batches.run_epoch(rate, now, int(min(1 + first_rate / (rate + 1e-300) / 2, moments.n_rows)))
+            wait = int(min(1 + first_rate / (rate + 1e-300) / 2, moments.n_rows))
+            trial = batches.run_epoch(rate, now, wait)
             fall = cost - objective.cost(trial)
         if fall >= 0:
             now = trial
             cost = cost - fall
-        rate *= 1.1 if fall >= 0 else 0.5
-        enough = (
-            max(limits.tol or 0, min(_SETTLED, _SETTLED_A_ROW * moments.n_rows)) * cost + 1e-12 * recorder.values[0]
-        )
+            rate *= 1.1
+        else:
+            rate *= 0.5
+        share = max(limits.tol or 0, min(_SETTLED, _SETTLED_A_ROW * moments.n_rows))
+        enough = share * cost + 1e-12 * recorder.values[0]
         quiet = quiet + 1 if abs(fall) <= enough else 0
         if limits.tol is not None and quiet == _QUIET_EPOCHS:
             return finished(now, recorder, converged=True)
@@ -123,8 +128,9 @@ def _order(part: Part, seed: tuple[int, int] | None, seen: int) -> Array:
 
 
 def _run_part(epoch: _Epoch, part: Part, state: _State) -> _State:
+    """Finish the batch that the last part began, run the whole batches, and begin the next."""
     order = _order(part, epoch.seed, state.seen)
-    (weights, scoring, seen) = state
+    weights, scoring, seen = state
     head = -seen % epoch.size
     tail = max(head, len(order) - (seen + len(order)) % epoch.size)
     _run_rows(epoch, part, order[:head], scoring, weights)
@@ -139,9 +145,10 @@ def _run_rows(epoch: _Epoch, part: Part, order: Array, scoring: Floats, weights:
     if not len(order):
         return
     # The penalty touches every weight. On wide sparse rows it waits for enough batches to be worth that.
-    (l1, l2, wait) = epoch.penalty
+    l1, l2, wait = epoch.penalty
     entries = 1 + epoch.size * len(stored_values(part.X)) // len(part.y)
-    period = (wait + len(l1) // (64 * entries)) * bool(l1.any() or l2.any())
+    penalised = l1.any() or l2.any()
+    period = wait + len(l1) // (64 * entries) if penalised else 0
     # An array that has come from another process may be read-only.
     scaling = RowScaling(*(np.require(each, requirements="W") for each in epoch.scaling))
     room = block_room(epoch.loss, epoch.size)

@@ -25,5 +25,6 @@ def cholesky(matrix: Floats) -> Floats:
 
 def solve(lower: Floats, vector: Floats) -> Floats:
     """The inverse of L L' times a vector."""
-    substitute(lower, answer := vector.copy())
+    answer = vector.copy()
+    substitute(lower, answer)
     return answer

@@ -9,7 +9,7 @@ from rosenblatt.solvers.runs import Descent, Limits, finished
 
 
 def conjugate_gradients(objective: Objective, start: Floats, limits: Limits) -> Descent:
-    """Stop once the standardised gradient is within `tol` of zero, as a share of the target's standard deviation."""
+    """Minimise until the standardised gradient is under `tol` times the target's standard deviation."""
     from scipy.sparse.linalg import LinearOperator, cg
 
     space = Standardised(objective)
@@ -17,7 +17,7 @@ def conjugate_gradients(objective: Objective, start: Floats, limits: Limits) -> 
     if objective.moments.n_rows < start.size and not objective.penalty.strength:
         # Many weights fit alike here. One unit for all the columns leads to the shortest.
         space.unit[:-1] = np.sqrt(np.mean(space.unit[:-1] ** 2)) or 1
-        space.per_unit[:-1] = (space.per_unit[:-1] > 0) / space.unit[:-1]
+        space.per_unit[:-1] = np.where(space.per_unit[:-1] > 0, 1 / space.unit[:-1], 0)
     start = space.parameters(space.point(start))
     cost, gradient = objective.cost_and_gradient(start)
     downhill = -space.gradient(gradient)[0]

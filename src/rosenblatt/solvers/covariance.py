@@ -11,6 +11,7 @@ from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.gram import add_sparse_products, centre_rows
 from rosenblatt.kernels.rows import Csr, stored_values
 
+# A block of rows fits the cache, unless BLAS needs more rows than that to reach its speed.
 _VALUES_IN_CACHE = 2**15
 _FEWEST_ROWS = 2048
 
@@ -41,28 +42,28 @@ class Covariance(NamedTuple):
 
 def merged(covariances: Iterable[Covariance | None]) -> Covariance:
     """The covariance of all the rows together. None stands for no rows, and there must be some."""
-    found = [each for each in covariances if each]
-    if len(found) == 1:
-        return found[0]
-    weight = sum(each.weight for each in found)
-    shares = np.array([each.weight / weight for each in found])
-    offsets = np.array([each.pivot - found[0].pivot + each.offset for each in found])
+    present = [each for each in covariances if each]
+    if len(present) == 1:
+        return present[0]
+    weight = sum(each.weight for each in present)
+    shares = np.array([each.weight / weight for each in present])
+    offsets = np.array([each.pivot - present[0].pivot + each.offset for each in present])
     gaps = offsets - shares @ offsets
     matrix = np.dot(gaps.T * shares, gaps)
-    for share, each in zip(shares, found, strict=True):
+    for share, each in zip(shares, present, strict=True):
         matrix += share * each.matrix
-    return Covariance(weight, found[0].pivot, shares @ offsets, matrix)
+    return Covariance(weight, present[0].pivot, shares @ offsets, matrix)
 
 
 def part_covariance(part: Part, chosen: Array | None = None) -> Covariance | None:
-    """Of the chosen rows, whose weights must not be zero, or else of all. None if there are none."""
+    """The covariance of the chosen rows, whose weights must not be zero, or else of all. None if there are none."""
     chosen = part.used_rows() if chosen is None else chosen
     if not len(chosen):
         return None
     pivot = _pivot(part, chosen)
     with np.errstate(invalid="ignore", over="ignore"):
         if isinstance(part.X, Csr) and products_a_row(part) < part.X.n_columns**2:
-            gram = np.zeros((len(pivot) + 1,) * 2)
+            gram = np.zeros((len(pivot) + 1, len(pivot) + 1))
             room = (np.empty(len(pivot) + 1, np.uint32), np.empty(len(pivot) + 1))
             add_sparse_products(part.X, part.y, part.weight, chosen, np.append(pivot, 0), room, gram)
             gram = gram + gram.T

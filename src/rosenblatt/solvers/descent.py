@@ -20,8 +20,8 @@ Verdict = Literal["slow", "converges", "oscillates", "diverges"]
 Steps = Callable[[Floats, Floats], None]
 """Given `path[0]`, fills the rest of `path`, and `costs` for all of it but the last."""
 
-_BLOWN_UP = 1e12
-_WORK_AT_ONCE = 2**22
+_BLOWN_UP = 1e12  # A cost of this many times the first has diverged.
+_WORK_AT_ONCE = 2**22  # Multiplications between two looks at the cost.
 
 # Past this share of the stable limit, each step overshoots by more than half of the way that it had to go.
 _OSCILLATES_FROM = 0.75
@@ -30,7 +30,7 @@ _OSCILLATES_FROM = 0.75
 def descend(
     objective: Objective, rate: float, start: Floats, limits: Limits, batches: Batches | None = None
 ) -> Descent:
-    """Each iteration takes the gradient summed over all the rows or, with `batches`, is an epoch of such steps."""
+    """Descend at this rate. An iteration is a step on all the rows' summed gradient or, with `batches`, an epoch."""
     run = _iterate(*steps_of(objective, rate, batches), start, limits)
     if run.stop_reason == "diverged" or _is_diverging(objective, rate, run, batches):
         limit = safe_rate(stable_limit(objective, batches.size if batches else None))
@@ -40,15 +40,19 @@ def descend(
             f"The largest safe rate is {limit:g}; {option('learning_rate', 'auto')} needs none.",
         )
     # Batches never settle to within tol, so for them, as with no tol, it is enough to be near least squares.
-    excused = (limits.tol is None or batches) and objective.factor and _has_arrived(objective, run)
+    cannot_settle = limits.tol is None or batches is not None
+    excused = cannot_settle and objective.factor is not None and _has_arrived(objective, run)
     if run.stop_reason == "max_iter" and not excused:
         return run._replace(complaint=out_of_iterations(limits.max_iter))
     if objective.factor and not _has_arrived(objective, run):
-        cure = f"use a rate nearer to half of the stable limit, {safe_rate(stable_limit(objective)):g}"
+        if batches:
+            cure = "try another rate"
+        else:
+            cure = f"use a rate nearer to half of the stable limit, {safe_rate(stable_limit(objective)):g}"
         return run._replace(
             complaint=f"The cost changed by less than {option('tol', limits.tol)}, but it is "
             f"{objective.cost(run.parameters):.6g} and least squares reaches {_lowest_cost(objective):.6g}. "
-            f"Lower {option('tol')}, or {'try another rate' if batches else cure}."
+            f"Lower {option('tol')}, or {cure}."
         )
     return run
 
@@ -78,34 +82,38 @@ def _iterate(steps: Steps, work: int, start: Floats, limits: Limits) -> Descent:
     Cheap iterations run many at once, and any past the stop are dropped.
     """
     recorder = Recorder("costs", start.shape)
-    (max_iter, tol, advance, _) = limits
     now = start
     before = np.nan
     ceiling = np.inf
-    while (done := len(recorder.values)) < max_iter:
-        count = min(max_iter - done, max(1, min(32 + done // 2, _WORK_AT_ONCE // work)))
+    while len(recorder.values) < limits.max_iter:
+        done = len(recorder.values)
+        count = min(limits.max_iter - done, max(1, min(32 + done // 2, _WORK_AT_ONCE // work)))
         path = np.empty((count + 1, *start.shape))
         costs = np.empty(count)
         path[0] = now
         with np.errstate(invalid="ignore", over="ignore"):
             steps(path, costs)
-            ceiling = ceiling if done else min(_BLOWN_UP * (costs[0] + 1), 1e300)
+            if not done:
+                ceiling = min(_BLOWN_UP * (costs[0] + 1), 1e300)
             blown = ~(costs <= ceiling)
-            stops = blown if tol is None else blown | (np.abs(np.diff(costs, prepend=before)) <= tol)
-        kept = int(stops.argmax()) if stops.any() else count
-        recorder.extend(costs[:kept], path[:kept])
-        advance(kept)
-        if kept < count:
-            return Descent(path[kept], "diverged" if blown[kept] else "converged", recorder.history())
+            stops = blown
+            if limits.tol is not None:
+                stops = blown | (np.abs(np.diff(costs, prepend=before)) <= limits.tol)
+        n_steps = int(stops.argmax()) if stops.any() else count
+        recorder.extend(costs[:n_steps], path[:n_steps])
+        limits.advance(n_steps)
+        if n_steps < count:
+            return Descent(path[n_steps], "diverged" if blown[n_steps] else "converged", recorder.history())
         now = path[-1]
         before = costs[-1]
     return Descent(now, "max_iter" if np.isfinite(now).all() else "diverged", recorder.history())
 
 
 def _is_diverging(objective: Objective, rate: float, run: Descent, batches: Batches | None) -> bool:
-    """On squared error, a rate past the limit diverges even if the run ends before that shows.
+    """Whether the rate is too high, though the cost has not blown up.
 
-    Elsewhere too high a rate need overflow nothing: the cost leaps about, above where it began.
+    On squared error, a rate past the limit diverges even if the run ends before that shows. On other losses too high
+    a rate need overflow nothing: the cost leaps about, above where it began.
     """
     if objective.loss.is_quadratic and not batches:
         return not is_stable(objective, rate) and not (objective.factor and _has_arrived(objective, run))

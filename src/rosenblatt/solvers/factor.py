@@ -10,12 +10,14 @@ from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.kernels.columns import CONSTANT_BELOW
 from rosenblatt.solvers.covariance import Covariance, centred_blocks, merged, part_covariance
 
+# The most columns for which a factor is quicker than an iterative solver.
 WIDEST_DENSE = 1024
 WIDEST_SPARSE = 128
 
 # Moments square the condition number. Below this share of the largest eigenvalue, too few digits are left.
 _TRUSTED_EIGENVALUE = 1e-7
-_RANK_TOLERANCE = 1e-12
+
+_RANK_TOLERANCE = 1e-12  # A singular value under this share of the largest counts as zero.
 
 
 class Factor(NamedTuple):
@@ -54,6 +56,7 @@ class Factor(NamedTuple):
         return Factor(self.weight + other.weight, self.mean + share * gap, np.asarray(np.linalg.qr(stacked, mode="r")))
 
     def rearranged(self, features: Rearrangement) -> "Factor":
+        """The same after features were added or dropped."""
         return Factor(self.weight, features.of(self.mean, features.earlier), features.of(self.root))
 
     def solve(self, *, intercept: bool) -> Floats:
@@ -66,11 +69,12 @@ class Factor(NamedTuple):
         weights = np.zeros(len(lengths))
         if used.any():
             weights[used] = _shortest_solution(matrix[:, used], lengths[used], targets)
-        return np.append(weights, self.mean[-1] - self.mean[:-1] @ weights if intercept else 0)[np.newaxis]
+        bias = self.mean[-1] - self.mean[:-1] @ weights if intercept else 0
+        return np.append(weights, bias)[np.newaxis]
 
 
 def _shortest_solution(matrix: Floats, lengths: Floats, targets: Floats) -> Floats:
-    """The rank is judged on standardised columns, so that their units cannot matter."""
+    """Minimum-norm least squares. The rank is judged on standardised columns, so that their units cannot matter."""
     if _is_sound_triangle(matrix / lengths):
         return np.asarray(np.linalg.solve(matrix[: len(lengths)], targets[: len(lengths)]), np.float64)
     left, sizes, right = np.linalg.svd(matrix / lengths, full_matrices=False)
@@ -92,7 +96,7 @@ def _is_sound_triangle(matrix: Floats) -> bool:
 
 
 def factor_of(parts: Parts, covariance: Covariance | None = None) -> Factor | None:
-    """One pass over the rows, or two if the columns or the target nearly depend on each other. None if too wide."""
+    """The table's factor, or None if it is too wide. It takes one pass, or two if the columns are nearly collinear."""
     n_rows, width = parts.shape
     short = parts.local is not None and not parts.sparse and n_rows <= min(width, WIDEST_DENSE)
     if not short and width > (WIDEST_SPARSE if parts.sparse else WIDEST_DENSE):
@@ -112,7 +116,8 @@ def _rows_as_factor(part: Part) -> Factor:
     chosen = part.used_rows()
     pivot = next(centred_blocks(Part(part.X, part.y), chosen[:1], np.zeros(part.X.shape[1] + 1)))[0, :-1]
     table = np.vstack([block.copy() for block in centred_blocks(part, chosen, pivot)])
-    table, roots = table[:, :-1], table[:, -1]
+    roots = table[:, -1]
+    table = table[:, :-1]
     weight = roots @ roots
     offset = roots @ table / weight
     return Factor(float(weight), pivot + offset, (table - np.outer(roots, offset)) / np.sqrt(weight))
@@ -144,7 +149,7 @@ def _factor_from_covariance(parts: Parts, covariance: Covariance) -> Factor | No
 
 def _whitened_gram(part: Part, mean: Floats, whitening: Floats) -> Floats:
     whitened = (np.dot(block, whitening) for block in centred_blocks(part, part.used_rows(), mean))
-    zeros = np.zeros((whitening.shape[1],) * 2)  # All of a part's rows may weigh nothing.
+    zeros = np.zeros((whitening.shape[1], whitening.shape[1]))  # All of a part's rows may weigh nothing.
     return np.asarray(sum((np.dot(block.T, block) for block in whitened), zeros))
 
 

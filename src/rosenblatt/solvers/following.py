@@ -14,17 +14,20 @@ from rosenblatt.data.parts import LocalParts, Part, Parts
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.solvers.factor import Factor, factor_of
 
-_FEWEST_ROWS = 32
-_ROWS_A_WEIGHT = 4
-_MOST_WINDOWS_A_BATCH = 8
-_WINS_NEEDED = 3
-_CLEARLY = 0.25  # Of the mean squared error.
-_ROUNDING = 1e-12  # Of the target's variance.
+_FEWEST_ROWS = 32  # In a window.
+_ROWS_A_WEIGHT = 4  # In a window, so that it can be fitted by itself.
+_MOST_WINDOWS_A_BATCH = 8  # Each costs a fit.
+_WINS_NEEDED = 3  # Windows running, before the earlier rows are forgotten.
+_CLEARLY = 0.25  # A rival must win by this share of the mean squared error.
+_ROUNDING = 1e-12  # An error under this share of the target's variance is none.
 
 
 @dataclass(frozen=True)
 class Remembered:
-    """`factor` stands for all the rows that count. The rest watches for a change, and is too few rows to be saved."""
+    """What least squares keeps of a stream.
+
+    `factor` stands for all the rows that count. The rest watches for a change, and is too few rows to be saved.
+    """
 
     factor: Factor
     window: Factor | None = None
@@ -44,13 +47,15 @@ class Remembered:
         remembered = self
         for start, stop in pairwise(np.linspace(0, parts.shape[0], n_windows + 1).astype(int).tolist()):
             rows = parts.local.between(start, stop)
-            if rows.n_used() and (factor := factor_of(LocalParts(rows))):
+            factor = factor_of(LocalParts(rows)) if rows.n_used() else None
+            if factor:
                 remembered = remembered._with(factor, rows.n_used(), intercept)
         return remembered
 
     def rearranged(self, features: Rearrangement) -> "Remembered":
-        window = self.window and self.window.rearranged(features)
-        rival = self.rival and self.rival.rearranged(features)
+        """The same after features were added or dropped."""
+        window = self.window.rearranged(features) if self.window else None
+        rival = self.rival.rearranged(features) if self.rival else None
         return replace(self, factor=self.factor.rearranged(features), window=window, rival=rival)
 
     @property

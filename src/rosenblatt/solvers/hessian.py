@@ -13,7 +13,9 @@ from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, p
 from rosenblatt.solvers.loss_sums import sum_part_loss
 from rosenblatt.solvers.objective import Objective
 
-_WIDEST = 2048
+_WIDEST = 2048  # A wider table keeps to the diagonal.
+
+# How many pairs of a step and a change of gradient L-BFGS remembers, within a budget of memory.
 _FEWEST_PAIRS = 4
 _MOST_PAIRS = 20
 _MOST_REMEMBERED_VALUES = 2**21
@@ -30,9 +32,9 @@ _PASS_COST = 3e6
 
 
 class Hessian:
-    """A guess at it, corrected by the last few steps and the gradient's changes over them. It works in `space`.
+    """L-BFGS's model of the Hessian: a guess, corrected by the last few steps and the gradient's changes over them.
 
-    At first the guess is the diagonal, which is free. A `refresh` adds how the columns vary together: their covariance
+    It works in `space`. At first the guess is the diagonal, which is free. A `refresh` adds the columns' covariance
     over a sample of the rows, each weighted by its curvature. Several outputs share that matrix.
     """
 
@@ -40,7 +42,7 @@ class Hessian:
         self.space = objective.space
         self._matrix: Floats | None = None
         self._lower: Floats | None = None
-        (n_rows, width) = objective.parts.shape
+        n_rows, width = objective.parts.shape
         local = objective.parts.local
         size = objective.loss.outputs * (width + 1)
         length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
@@ -48,22 +50,24 @@ class Hessian:
         self._spare = np.empty(size + length)
         self._count = 0
         self._l2 = np.zeros(width + 1)
-        values, a_row = (len(stored_values(local.X)), products_a_row(local)) if local else (n_rows * width, width**2)
-        self._rows = max(_ROWS_A_COLUMN * width, min(_AMPLE_ROWS, _FEW_PRODUCTS / (1 + a_row)))
-        products = min(n_rows, self._rows) * a_row + width**3 + 3 * _PASS_COST
-        a_pass = _PASS_COST + values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
-        self._price = 3 + products / a_pass if width <= _WIDEST else np.inf
+        n_values = len(stored_values(local.X)) if local else n_rows * width
+        row_cost = products_a_row(local) if local else width**2
+        self._sample_rows = max(_ROWS_A_COLUMN * width, min(_AMPLE_ROWS, _FEW_PRODUCTS / (1 + row_cost)))
+        refresh_cost = min(n_rows, self._sample_rows) * row_cost + width**3 + 3 * _PASS_COST
+        pass_cost = _PASS_COST + n_values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
+        self._steps_a_refresh = 3 + refresh_cost / pass_cost if width <= _WIDEST else np.inf
         self._waited = 0
 
     @property
     def is_due(self) -> bool:
         """Whether the steps since the last refresh have cost as much as one. Each refresh doubles the wait."""
-        return self._waited >= self._price
+        return self._waited >= self._steps_a_refresh
 
     def learn(self, step: Floats, change: Floats) -> None:
         """Take note of how the gradient changed over a step."""
         self._waited += 1
-        if (product := np.vdot(step, change)) > 1e-300:
+        product = np.vdot(step, change)
+        if product > 1e-300:
             pair = self._pairs[self._count % len(self._pairs)]
             pair[0] = step.ravel()
             pair[1] = change.ravel()
@@ -71,16 +75,16 @@ class Hessian:
             self._count += 1
 
     def refresh(self, objective: Objective, parameters: Floats, weight: float, curvature: float) -> None:
-        """`curvature` is the mean over the rows and outputs, and `weight` the rows' sum."""
-        self._price = 2 * self._price
+        """Estimate the matrix anew. `curvature` is the mean over the rows and outputs, and `weight` the rows' sum."""
+        self._steps_a_refresh = 2 * self._steps_a_refresh
         self._waited = 0
         space = self.space
-        sampled = objective.moments.n_rows > self._rows
-        threshold = curvature * weight / self._rows if sampled else 0.0
-        found = objective.parts.map(_weighted_covariance, objective.loss, parameters, threshold)
-        if not any(found):
+        sampled = objective.moments.n_rows > self._sample_rows
+        threshold = curvature * weight / self._sample_rows if sampled else 0.0
+        covariances = objective.parts.map(_weighted_covariance, objective.loss, parameters, threshold)
+        if not any(covariances):
             return
-        covariance = merged(found)
+        covariance = merged(covariances)
         mean = np.append(covariance.mean[:-1], 1) - space.shift
         matrix = np.outer(mean, mean)
         matrix[:-1, :-1] += covariance.matrix[:-1, :-1]
@@ -91,7 +95,7 @@ class Hessian:
         self._lower = None
 
     def adapt(self, l2: Floats) -> None:
-        """The matrix holds for any penalty, but its factor and the remembered steps do not."""
+        """Take up an L2 penalty. The matrix holds for any, but its factor and the remembered steps do not."""
         if not np.array_equal(l2, self._l2):
             self._l2 = l2
             self._lower = None
@@ -107,14 +111,18 @@ class Hessian:
         if self._matrix is None:
             return np.asarray(curvature * self.space.square + self._l2 + 1e-300)[np.newaxis]
         if self._lower is None:
-            matrix = self._matrix * (1 if free is None else np.outer(free.any(axis=0), free.any(axis=0)))
+            if free is None:
+                matrix = self._matrix.copy()
+            else:
+                coupled = free.any(axis=0)
+                matrix = np.where(np.outer(coupled, coupled), self._matrix, 0)
             np.fill_diagonal(matrix, self._matrix.diagonal() + self._l2 + 1e-14 * curvature)
             self._lower = cholesky(matrix)
         return self._lower
 
 
 def _weighted_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:
-    """Rows whose weighted curvature is under the threshold are thinned out, and those left stand in for the rest."""
+    """The covariance with rows weighted by curvature. Those under the threshold are sampled, and stand for the rest."""
     weights = part.every_weight()
     if not loss.is_quadratic:
         curvatures = np.zeros((loss.outputs, len(part.y)))

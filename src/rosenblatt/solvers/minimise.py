@@ -14,7 +14,9 @@ from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quasi_newton import quasi_newton
 from rosenblatt.solvers.runs import Descent, Limits, at_once, finished
 
-_FIRST_WORKING_SET = 128
+_FIRST_WORKING_SET = 128  # The columns that an L1 fit of a wide table begins with.
+
+# A long table is first fitted roughly on a sample, of at most one row in this many. The others bound its size.
 _SAMPLE_SHARE = 8
 _SAMPLE_ROWS_A_PARAMETER = 10
 _FEWEST_SAMPLE_ROWS = 2000
@@ -24,7 +26,7 @@ _MOST_SAMPLE_VALUES = 2**23
 def minimise(
     objective: Objective, start: Floats | None = None, limits: Limits | None = None, hessian: Hessian | None = None
 ) -> Descent:
-    """Go from `start`, or from zero. A `hessian` is kept up to date, for a later run on like rows to start from."""
+    """Find the minimum, from `start` or from zero. A `hessian` is kept up to date, for a later run on like rows."""
     start = objective.zeros() if start is None else start
     limits = limits or Limits()
     if objective.penalty.selects and objective.parts.local and objective.parts.shape[1] > 2 * _FIRST_WORKING_SET:
@@ -33,6 +35,7 @@ def minimise(
 
 
 def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian: Hessian | None = None) -> Descent:
+    """Squared error is solved directly or by conjugate gradients where it can be. All else goes to L-BFGS."""
     penalty = objective.penalty
     if objective.factor:
         answer = objective.factor.solve(intercept=objective.intercept)
@@ -45,7 +48,8 @@ def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian
     if objective.loss.is_quadratic and not penalty.selects:
         return conjugate_gradients(objective, start, limits)
     hessian = hessian or Hessian(objective)
-    if not start.any() and (sample := _sample(objective)):
+    sample = None if start.any() else _sample(objective)
+    if sample:
         rough = limits._replace(max_iter=30, tol=1e-5, rough=True)
         start = quasi_newton(sample, start, rough, hessian).parameters
     return quasi_newton(objective, start, limits, hessian)
@@ -62,7 +66,7 @@ def _sample(objective: Objective) -> Objective | None:
 
 
 def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: Limits) -> Descent:
-    """L1 leaves most weights at zero. So solve for the likeliest columns alone, and add any that then want in."""
+    """A working-set method for L1: solve for the likeliest columns alone, and add any other that is not yet optimal."""
     space = objective.space
     recorder = Recorder("costs", start.shape)
     penalty = objective.penalty
@@ -77,16 +81,18 @@ def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: L
         if len(columns) and np.delete(pressure, columns).max(initial=0) <= 1 + 1e-9:
             return finished(now, recorder, converged=True)
         active = now[:, :-1].any(axis=0)
-        size = max(2 * size if len(columns) else size, 3 * active.sum())
+        if len(columns):
+            size *= 2
+        size = max(size, 3 * active.sum())
         pressure[active] = np.inf
         wanted = np.count_nonzero(pressure > 0.5)  # Taking in the near misses often spares a round.
         if 2 * min(size, wanted) > len(pressure):
             return _on_all_columns(objective, now, limits)
         columns = np.sort(np.argsort(-pressure)[: max(1, min(size, wanted))])
         places = np.append(columns, -1)
-        following = objective.zeros()
         run = _on_all_columns(_restricted(objective, whole, columns), now[:, places], limits)
-        following[:, places], now = run.parameters, following
+        now = objective.zeros()
+        now[:, places] = run.parameters
         if run.complaint:
             return run._replace(parameters=now, history=recorder.history())
     return finished(now, recorder, converged=False)

@@ -17,12 +17,13 @@ from rosenblatt.solvers.loss_sums import sum_loss
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 
-_SAMPLE_ROWS = 2048
+_SAMPLE_ROWS = 2048  # Enough to tell what share of a column is not zero.
 
 
 class Objective:
-    """Parameters are (outputs, features + 1) arrays in the input's units, with the bias last.
+    """A loss on a table's rows, with a penalty: the function that every solver minimises.
 
+    Parameters are (outputs, features + 1) arrays in the input's units, with the bias last.
     Summaries of the rows are taken when a solver first asks for them, unless they are given.
     """
 
@@ -44,9 +45,10 @@ class Objective:
             self.moments = moments
 
     def with_strength(self, strength: float) -> "Objective":
+        """The same objective with another regularisation strength."""
         other = copy.copy(self)
         other.penalty = replace(self.penalty, strength=strength)
-        for name in ("factor", "space"):
+        for name in ("factor", "space"):  # These depend on the penalty.
             vars(other).pop(name, None)
         return other
 
@@ -56,6 +58,7 @@ class Objective:
 
     @cached_property
     def moments(self) -> ColumnMoments:
+        """Each column's mean and variance."""
         if self.parts.sparse or self.parts.local is None or not self.factor:
             return column_moments(self.parts)
         # The factor has them but for how full each column is, which a sample tells well enough.
@@ -67,21 +70,26 @@ class Objective:
     @cached_property
     def factor(self) -> Factor | None:
         """What stands in for the rows, if the cost is squared error alone and the table is narrow enough."""
-        plain = self.loss.is_quadratic and not self.penalty.strength
-        return factor_of(self.parts, self.known_covariance) if plain else None
+        if self.loss.is_quadratic and not self.penalty.strength:
+            return factor_of(self.parts, self.known_covariance)
+        return None
 
     @cached_property
     def space(self) -> "Standardised":
+        """The coordinates in which solvers work."""
         return Standardised(self)
 
     @property
     def suits_covariance(self) -> bool:
         """Whether the loss depends on the rows only through their `covariance`, and that is small enough to use."""
-        return self.loss.is_quadratic and self.parts.shape[1] <= WIDEST_DENSE * (1 if self.parts.sparse else 2)
+        widest = WIDEST_DENSE if self.parts.sparse else 2 * WIDEST_DENSE
+        return self.loss.is_quadratic and self.parts.shape[1] <= widest
 
     @property
     def covariance(self) -> Covariance:
-        self.known_covariance = self.known_covariance or merged(self.parts.map(part_covariance))
+        """The covariance of the columns and the target."""
+        if self.known_covariance is None:
+            self.known_covariance = merged(self.parts.map(part_covariance))
         if not np.isfinite(self.known_covariance.matrix).all():
             self.parts.refuse()
         return self.known_covariance
@@ -97,7 +105,7 @@ class Objective:
 
     @cached_property
     def means(self) -> Floats:
-        """The columns' plain means. Those in `moments` may have been given with wild values drawn in."""
+        """The columns' plain means. Those in `moments` may have been given with outliers clipped."""
         return self.factor.mean[:-1] if self.factor else self.moments.mean
 
     @cached_property
@@ -109,11 +117,18 @@ class Objective:
     def target_variance(self) -> float:
         """The squared error of the best constant. Where that is 0, it gives the target's square instead, or 1."""
         if self.factor:
-            return float(self.factor.variance[-1] or self.factor.mean[-1] ** 2 or 1)
-        weight, total = (sum(self.parts.map(_target_sum, 0.0, power)) for power in (0, 1))
-        return float(sum(self.parts.map(_target_sum, total / weight, 2)) / weight or (total / weight) ** 2 or 1)
+            mean = self.factor.mean[-1]
+            variance = self.factor.variance[-1]
+        else:
+            weight = sum(self.parts.map(_target_sum, 0.0, 0))
+            mean = sum(self.parts.map(_target_sum, 0.0, 1)) / weight
+            variance = sum(self.parts.map(_target_sum, mean, 2)) / weight
+        if variance:
+            return float(variance)
+        return float(mean**2 or 1)
 
     def zeros(self) -> Floats:
+        """Parameters that are all zero."""
         return np.zeros((self.loss.outputs, self.parts.shape[1] + 1))
 
     def cost(self, parameters: Floats) -> float:
@@ -122,7 +137,7 @@ class Objective:
             return self.factor.cost(parameters) if self.factor else self.cost_and_gradient(parameters)[0]
 
     def cost_and_gradient(self, parameters: Floats) -> tuple[float, Floats]:
-        """The gradient is that of the mean loss and the L2 penalty. L1 has none at zero, and is left to the solver."""
+        """The cost, and the gradient of the mean loss and L2. L1 has none at zero, and is left to the solver."""
         sums = sum_loss(self.parts, self.loss, parameters)
         cost = sums.loss / sums.weight + self.penalty.cost(parameters)
         return self.loss.cost_factor * cost, sums.gradient / sums.weight + self.penalty.l2 * parameters
@@ -152,7 +167,9 @@ class Standardised:
     def __init__(self, objective: Objective) -> None:
         moments = objective.moments
         penalty = objective.penalty
-        self.shift = np.append(moments.mean * objective.intercept, 0)
+        self.shift = np.zeros(len(moments.mean) + 1)
+        if objective.intercept:
+            self.shift[:-1] = moments.mean
         square = np.append(moments.variance + (moments.mean - self.shift[:-1]) ** 2, objective.intercept)
         # Rare columns owe most of their curvature to the penalty, so that counts toward their unit.
         self.unit = np.sqrt(square + penalty.l2 / objective.loss.max_curvature)
@@ -160,11 +177,13 @@ class Standardised:
         self.square = square * self.per_unit**2
 
     def point(self, parameters: Floats) -> Floats:
+        """Parameters in these coordinates."""
         point = parameters * self.unit
         point[:, -1] += parameters @ self.shift
-        return np.asarray(point * (self.per_unit > 0))
+        return np.where(self.per_unit > 0, point, 0)
 
     def parameters(self, point: Floats) -> Floats:
+        """A point in the input's units."""
         parameters = point * self.per_unit
         parameters[:, -1] -= parameters.dot(self.shift)
         return np.asarray(parameters)

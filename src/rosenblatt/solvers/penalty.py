@@ -35,6 +35,7 @@ class Penalty:
         return np.append(self.strength * (1 - self.l1_ratio) * self.scale**2, 0)
 
     def cost(self, parameters: Floats) -> float:
+        """The penalty on these parameters."""
         if not self.strength:
             return 0.0
         return float(np.vdot(self.l2 * parameters, parameters) / 2 + (np.abs(parameters) @ self.l1).sum())

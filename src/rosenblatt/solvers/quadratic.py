@@ -9,30 +9,38 @@ from rosenblatt.solvers.cholesky import cholesky, solve
 from rosenblatt.solvers.covariance import Covariance
 from rosenblatt.solvers.penalty import Penalty
 
-_MOST_ROUNDS = 1000
+_MOST_ROUNDS = 1000  # Of the lasso's sweeps and Newton step.
 
 
 class Quadratic:
-    """Half the mean squared error is v' matrix v / 2 - v . pull + a constant, in standardised weights v = w * scale."""
+    """Half the mean squared error as a quadratic in the standardised weights v = w * scale.
+
+    It is v' matrix v / 2 - v . with_target + a constant, where `with_target` is each column's covariance with y.
+    """
 
     def __init__(self, covariance: Covariance, scale: Floats, *, intercept: bool) -> None:
-        self._mean = covariance.mean * intercept
-        moments = covariance.matrix if intercept else covariance.matrix + np.outer(covariance.mean, covariance.mean)
+        if intercept:
+            self._mean = covariance.mean
+            moments = covariance.matrix
+        else:
+            self._mean = np.zeros(len(covariance.mean))
+            moments = covariance.matrix + np.outer(covariance.mean, covariance.mean)
         varies = moments.diagonal()[:-1] > CONSTANT_BELOW * covariance.mean[:-1] ** 2 + 1e-300
-        self._used = used = np.flatnonzero(varies & (scale > 0))
+        used = np.flatnonzero(varies & (scale > 0))
+        self._used = used
         self._scale = scale[used]
         self._target_square = moments[-1, -1]
         self.matrix = moments[used][:, used] / np.outer(self._scale, self._scale)
-        self.pull = moments[used, -1] / self._scale
+        self.with_target = moments[used, -1] / self._scale
 
     def solve(self, penalty: Penalty, start: Floats, tol: float) -> Floats:
         """The best (1, features + 1) parameters. With L1, `tol` is the share of the cost left for a sweep to gain."""
         hessian = self._hessian(penalty)
         if penalty.selects:
             weights = start[0, self._used] * self._scale
-            _lasso(hessian, self.pull, penalty.strength * penalty.l1_ratio, weights, tol * self._target_square)
+            _lasso(hessian, self.with_target, penalty.strength * penalty.l1_ratio, weights, tol * self._target_square)
         else:
-            weights = solve(cholesky(hessian), self.pull)
+            weights = solve(cholesky(hessian), self.with_target)
         return self._parameters(weights)
 
     def expected_error(self, penalty: Penalty, n_rows: int) -> tuple[float, Floats]:
@@ -42,8 +50,8 @@ class Quadratic:
         cost, raised by a charge for each direction that the rows, and not the penalty, decide.
         """
         lower = cholesky(self._hessian(penalty))
-        weights = solve(lower, self.pull)
-        cost = max(self._target_square - self.pull @ weights, 1e-12 * self._target_square)
+        weights = solve(lower, self.with_target)
+        cost = max(self._target_square - self.with_target @ weights, 1e-12 * self._target_square)
         charge = 2 * np.log(lower.diagonal()).sum() - len(weights) * np.log(penalty.strength)
         return float(cost * np.exp(charge / max(1, n_rows - 1))), self._parameters(weights)
 
@@ -59,15 +67,16 @@ class Quadratic:
         return parameters
 
 
-def _lasso(hessian: Floats, pull: Floats, l1: float, weights: Floats, tol: float) -> None:
-    """Coordinate descent finds which weights are zero, but crawls on correlated columns. So now and then the others
-    step straight toward their minimum, as far as they keep their signs.
+def _lasso(hessian: Floats, with_target: Floats, l1: float, weights: Floats, tol: float) -> None:
+    """Solve the lasso in place, by coordinate descent (Friedman, Hastie and Tibshirani, 2010).
+
+    That finds which weights are zero, but crawls on correlated columns. So now and then the others take a Newton
+    step, as far as they keep their signs.
     """
     for _ in range(_MOST_ROUNDS):
-        sweeps = (
-            10 + int(np.count_nonzero(weights)) // 8 + 500_000 // (100 + hessian.size)
-        )  # About as costly as the step.
-        gradient = hessian @ weights - pull
+        # So many sweeps cost about as much as the Newton step.
+        sweeps = 10 + int(np.count_nonzero(weights)) // 8 + 500_000 // (100 + hessian.size)
+        gradient = hessian @ weights - with_target
         if sweep_coordinates(hessian, l1, weights, gradient, sweeps, tol):
             return
         free = np.flatnonzero(weights)

@@ -12,7 +12,7 @@ from rosenblatt.solvers.objective import Objective, gram_product
 
 
 def stable_rate(curvature: float) -> float:
-    """Descent multiplies the error along an eigenvector by 1 - rate * eigenvalue, which must stay above -1."""
+    """The stable limit at this curvature. A step multiplies the error by 1 - rate * curvature, which must exceed -1."""
     return 2 / float(curvature) if curvature else math.inf
 
 
@@ -38,6 +38,7 @@ def stable_limit(objective: Objective, batch_size: int | None = None) -> float:
 
 
 def is_stable(objective: Objective, rate: float) -> bool:
+    """Whether descent on squared error is stable at this rate."""
     if not objective.factor:  # The trace bounds the largest eigenvalue, and costs no further pass.
         moments = objective.moments
         trace = 1 + np.sum(moments.variance + moments.mean**2) + objective.penalty.l2.max()
@@ -47,7 +48,7 @@ def is_stable(objective: Objective, rate: float) -> bool:
 
 
 def _top_eigenvalue(objective: Objective) -> float:
-    """Of [X 1]'[X 1]. With no factor it is found by Lanczos iteration, which needs only products with the rows."""
+    """The largest eigenvalue of [X 1]'[X 1]. With no factor, Lanczos iteration finds it from products with the rows."""
     mask = objective.movable
     if objective.factor:
         return objective.weight * float(np.linalg.norm(objective.factor.system()[0] * mask, 2)) ** 2
@@ -67,6 +68,8 @@ def _top_eigenvalue(objective: Objective) -> float:
 
 def _longest_row(part: Part, intercept: bool) -> float:
     """The largest weighted square of a row's length, with the bias's 1."""
-    squares = row_lengths(part.X) ** 2 - (not intercept)
+    squares = row_lengths(part.X) ** 2
+    if not intercept:
+        squares -= 1
     weights = part.weight if part.weighted else 1
     return float(np.max(squares * weights, initial=0, where=np.asarray(weights) > 0))

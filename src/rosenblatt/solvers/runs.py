@@ -43,4 +43,5 @@ def at_once(path: Sequence[Floats], costs: Sequence[float]) -> Descent:
 
 
 def out_of_iterations(max_iter: int) -> str:
+    """The warning for a run that did not converge."""
     return f"Training reached {option('max_iter', max_iter)} before it converged. Allow more iterations."

@@ -22,7 +22,7 @@ from rosenblatt.solvers.runs import Descent
 
 # Any positive weights will do. These keep a row that is all but certain from being lost in rounding.
 _LEAST_WEIGHT = 1e-7
-_MOST_ITERATIONS = 500
+_MOST_ITERATIONS = 500  # Of conjugate gradients.
 
 
 def is_separated(objective: Objective, run: Descent) -> bool:
@@ -33,7 +33,7 @@ def is_separated(objective: Objective, run: Descent) -> bool:
     space = objective.space
     parameters = run.parameters
     shape = run.parameters.shape
-    if all(parts.map(_all_right, parameters)):
+    if all(parts.map(_classifies_all, parameters)):
         return True
     if run.stop_reason != "converged":
         return False
@@ -42,22 +42,25 @@ def is_separated(objective: Objective, run: Descent) -> bool:
     curvature = sums.curvature / sums.weight / len(parameters)
     hessian.refresh(objective, parameters, sums.weight, curvature)
 
-    def pull(point: Floats | None) -> Floats:
+    def normal_product(point: Floats | None) -> Floats:
         direction = None if point is None else space.parameters(point.reshape(shape))
-        return space.gradient(np.asarray(sum(parts.map(_pull, parameters, direction)))).ravel() / sums.weight
+        return space.gradient(np.asarray(sum(parts.map(_margin_gradient, parameters, direction)))).ravel() / sums.weight
 
-    def guess(vector: Floats) -> Floats:
+    def precondition(vector: Floats) -> Floats:
         return hessian.solve(vector.reshape(shape), curvature).ravel()
 
-    normal, inverse = (LinearOperator((parameters.size,) * 2, each, dtype=np.float64) for each in (pull, guess))
-    point = cg(normal, pull(None), rtol=1e-6, atol=1e-15, maxiter=_MOST_ITERATIONS, M=inverse)[0]
+    square = (parameters.size, parameters.size)
+    normal = LinearOperator(square, normal_product, dtype=np.float64)
+    inverse = LinearOperator(square, precondition, dtype=np.float64)
+    point = cg(normal, normal_product(None), rtol=1e-6, atol=1e-15, maxiter=_MOST_ITERATIONS, M=inverse)[0]
     return any(parts.map(_runs_off, parameters, space.parameters(point.reshape(shape))))
 
 
 def _margins(rows: Array, labels: Array, parameters: Floats) -> Floats:
-    """(rows, classes), with 0 at each row's own class."""
+    """Each row's margin over each class, with 0 at its own."""
     scores = rows @ parameters[:, :-1].T + parameters[:, -1]
-    scores = np.column_stack([np.zeros(len(scores)), scores]) if len(parameters) == 1 else scores
+    if len(parameters) == 1:  # The first of two classes has a score of 0.
+        scores = np.column_stack([np.zeros(len(scores)), scores])
     return np.asarray(np.take_along_axis(scores, labels[:, np.newaxis], axis=1) - scores)
 
 
@@ -69,25 +72,26 @@ def _used(part: Part) -> tuple[Array, Array, Floats]:
     return rows[used], part.y[used], part.weight[used]
 
 
-def _all_right(part: Part, parameters: Floats) -> bool:
+def _classifies_all(part: Part, parameters: Floats) -> bool:
     rows, labels, _ = _used(part)
     return bool(np.count_nonzero(_margins(rows, labels, parameters) <= 1) == len(labels))
 
 
-def _pull(part: Part, parameters: Floats, direction: Floats | None) -> Floats:
+def _margin_gradient(part: Part, parameters: Floats, direction: Floats | None) -> Floats:
     """The margins' gradients, weighted, and each times the direction's margin or else times 1."""
     rows, labels, weights = _used(part)
     margins = _margins(rows, labels, parameters)
     true_class = (np.arange(len(labels)), labels)
-    pulls = -weights[:, np.newaxis] * np.maximum(probabilities(-margins), _LEAST_WEIGHT / (1 + margins**2))
-    pulls *= 1 if direction is None else _margins(rows, labels, direction)
-    pulls[true_class] = 0
-    pulls[true_class] = -pulls.sum(axis=1)
-    pulls = pulls[:, -len(parameters) :]
-    return np.column_stack([pulls.T @ rows, pulls.sum(axis=0)])
+    multipliers = -weights[:, np.newaxis] * np.maximum(probabilities(-margins), _LEAST_WEIGHT / (1 + margins**2))
+    if direction is not None:
+        multipliers *= _margins(rows, labels, direction)
+    multipliers[true_class] = 0
+    multipliers[true_class] = -multipliers.sum(axis=1)
+    multipliers = multipliers[:, -len(parameters) :]
+    return np.column_stack([multipliers.T @ rows, multipliers.sum(axis=0)])
 
 
 def _runs_off(part: Part, parameters: Floats, direction: Floats) -> bool:
-    """A very distant row's margin can move by 1 through the solver's tolerance alone, so it must move by more."""
+    """Whether some margin nears 1. A very distant row's can by the solver's tolerance alone, so it must go further."""
     rows, labels, _ = _used(part)
     return bool(np.any(_margins(rows, labels, direction) > 0.5 + 1e-3 * np.abs(_margins(rows, labels, parameters))))
