@@ -5,7 +5,7 @@ from scipy import sparse, special
 
 from rosenblatt.core.arrays import read_only
 from rosenblatt.data.parts import UNWEIGHTED, Part
-from rosenblatt.kernels.losses import SquaredError, cross_entropy
+from rosenblatt.kernels.losses import BinaryCrossEntropy, SoftmaxCrossEntropy, SquaredError
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.solvers.covariance import part_covariance
 from rosenblatt.solvers.loss_sums import sum_part_loss
@@ -20,7 +20,7 @@ def part_of(X, y, weight):
 @pytest.mark.parametrize(("rows", "width", "size"), [(1, 1, 1), (37, 9, 0.1), (70, 3, 300), (5, 1100, 0.1)])
 def test_a_pass_gives_the_loss_and_gradient(form, classes, rows, width, size):
     random = np.random.default_rng(rows)
-    loss = cross_entropy(classes) if classes else SquaredError()
+    loss = {0: SquaredError(), 2: BinaryCrossEntropy()}.get(classes, SoftmaxCrossEntropy(outputs=classes))
     X = random.standard_normal((rows, width)) * (random.random((rows, width)) < 0.6)
     y = random.integers(classes, size=rows).astype(np.uint16) if classes else random.standard_normal(rows)
     parameters, with_ones = random.normal(0, size, (loss.outputs, width + 1)), np.column_stack([X, np.ones(rows)])

@@ -4,7 +4,7 @@ from typing import Any
 
 from rosenblatt.core.neuron import Neuron
 from rosenblatt.data.inputs import regression_data
-from rosenblatt.solvers.losses import SQUARED_ERROR
+from rosenblatt.kernels.losses import SquaredError
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 
@@ -16,5 +16,5 @@ def least_squares(X: Any, y: Any, sample_weight: Any = None) -> Neuron:
     >>> best.weights.round(9).tolist(), round(best.bias, 9)
     ([2.0], 1.0)
     """
-    parameters = minimise(Objective(regression_data(X, y, sample_weight, None).parts, SQUARED_ERROR)).parameters
+    parameters = minimise(Objective(regression_data(X, y, sample_weight, None).parts, SquaredError())).parameters
     return Neuron(parameters[0, :-1], parameters[0, -1])

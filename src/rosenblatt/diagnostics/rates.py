@@ -9,8 +9,8 @@ from rosenblatt.core.history import History, StopReason
 from rosenblatt.core.settings import check_count, check_number
 from rosenblatt.core.threads import on_threads
 from rosenblatt.data.inputs import regression_data, starting_parameters
+from rosenblatt.kernels.losses import SquaredError
 from rosenblatt.solvers.descent import Verdict, descend, verdict
-from rosenblatt.solvers.losses import SQUARED_ERROR
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.rates import stable_limit
@@ -68,7 +68,7 @@ def stable_learning_rate(X: Any, sample_weight: Any = None, *, fit_intercept: bo
     0.666667
     """
     data = regression_data(X, 0.0, sample_weight, None)
-    return stable_limit(Objective(data.parts, SQUARED_ERROR, intercept=fit_intercept))
+    return stable_limit(Objective(data.parts, SquaredError(), intercept=fit_intercept))
 
 
 def learning_rate_study(
@@ -91,7 +91,7 @@ def learning_rate_study(
     check_count("max_iter", max_iter)
     check_number("tol", tol, zero=True, also=(None,))
     parts = regression_data(X, y, None, n_jobs).parts
-    objective = Objective(parts, SQUARED_ERROR)
+    objective = Objective(parts, SquaredError())
     limit = stable_limit(objective)
     lowest = objective.cost(minimise(objective).parameters)
     chosen = [float(f"{share * limit:.3g}") for share in _SHARES_OF_THE_LIMIT] if rates is None else list(rates)

@@ -147,11 +147,6 @@ class SoftmaxCrossEntropy(Loss):
         return loss
 
 
-def cross_entropy(n_classes: int) -> Loss:
-    """Two classes share one output, through the sigmoid. More have one each, through softmax."""
-    return BinaryCrossEntropy() if n_classes == 2 else SoftmaxCrossEntropy(outputs=n_classes)
-
-
 @inlined
 def _fill_variances(gradients: Floats, curvatures: Floats, count: int) -> None:
     """Cross-entropy's curvature is p * (1 - p), and the size of its gradient is either p or 1 - p."""

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.kernels.losses import Loss, RegressionLoss
 from rosenblatt.kernels.operations import dot, row_in_order, weight_of, weighted_sum
+from rosenblatt.kernels.passes import split_room
 from rosenblatt.kernels.perceptron import learn
 from rosenblatt.kernels.rows import LARGEST
 from rosenblatt.kernels.simd.compile import compiled, inlined
@@ -15,11 +17,17 @@ from rosenblatt.kernels.stream import Stream, auto_margin, compare_on_label, com
 
 _ONLY = np.uint64(0)  # The row of a table that has one.
 
+# The step starts to shrink once the average has this many rows for each weight. A label says less than a number.
+_REGRESSION_PATIENCE = 5
+_CLASSIFICATION_PATIENCE = 50
+_CLASSIFICATION_STEP = 3  # Times a regression's, since the sigmoid's slope is at most 1/4.
+
 
 @compiled
 def perceptron_on_stream(
     rows: Any, targets: Array, row_weights: Floats, state: State, stream: Stream, columns: Floats
 ) -> None:
+    """The perceptron's rule on each row in turn."""
     for place in range(len(targets)):
         i = row_in_order(rows, place, len(targets))
         weight = weight_of(row_weights, i)
@@ -30,8 +38,8 @@ def perceptron_on_stream(
 @compiled
 def learn_one(arrays: Any, holders: Any, columns: Floats, x: Floats, target: int, weight: float) -> bool:
     """The same for one row, unless that is bad. The state's records come in their `holder`s."""
-    (weights, sums, scaling) = arrays
-    (rule, tally, stream) = holders
+    weights, sums, scaling = arrays
+    rule, tally, stream = holders
     state = State(weights, sums, rule[0], tally[0], scaling)
     row = x[np.newaxis, :]
     if not dot(row, _ONLY, row[0])[0] * max(1.0, weight * state.rule.rate) <= LARGEST:
@@ -53,16 +61,22 @@ def _visit(rows: Any, i: Any, target: Any, weight: float, state: State, stream: 
 
 @inlined
 def _compare_outputs(rows: Any, i: Any, target: Any, state: State, stream: Stream) -> None:
+    """Tell the stream whether the running weights, and whether their average, give row `i` its class."""
     share = average_share(state)
-    two = len(state.weights) == 1
-    top = averaged_top = 0.0 if two else -math.inf
-    output = averaged_output = 0
+    # With two classes the only output speaks for the second, and the first has a score of 0.
+    first_class = 1 if len(state.weights) == 1 else 0
+    top = 0.0 if first_class else -math.inf
+    averaged_top = top
+    output = 0
+    averaged_output = 0
     for k in range(len(state.weights)):
         score, averaged = _both_scores(rows, i, state.weights[k], state.sums[k], share)
-        top, output = (score, k + two) if score > top else (top, output)
-        averaged_top, averaged_output = (
-            (averaged, k + two) if averaged > averaged_top else (averaged_top, averaged_output)
-        )
+        if score > top:
+            top = score
+            output = first_class + k
+        if averaged > averaged_top:
+            averaged_top = averaged
+            averaged_output = first_class + k
     compare_on_label(target, output == target, averaged_output == target, state, stream)
 
 
@@ -85,65 +99,77 @@ def predict_one(weights: Floats, biases: Floats, sums: Floats, tally: Any, cut: 
             score -= (dot(row, _ONLY, sums[k])[0] + sums[k, BIAS]) / tally[0].visits
         if not math.isfinite(score):
             return -1
-        best, chosen = (score, k) if score > best else (best, chosen)
-    return chosen if len(weights) > 1 else int(best > cut or (best == cut and tie == LAST_WINS))
+        if score > best:
+            best = score
+            chosen = k
+    if len(weights) > 1:
+        return chosen
+    return int(best > cut or (best == cut and tie == LAST_WINS))
 
 
 @compiled
-def line_on_stream(
-    rows: Any, targets: Floats, row_weights: Floats, state: State, stream: Stream, columns: Floats
+def regression_on_stream(
+    loss: RegressionLoss, rows: Any, targets: Floats, row_weights: Floats, state: State, stream: Stream, columns: Floats
 ) -> None:
-    """Averaged stochastic descent on squared error. The checksum gains the rows' weighted losses."""
+    """Averaged stochastic descent (Polyak and Juditsky, 1992). The checksum gains the rows' weighted losses."""
     for place in range(len(targets)):
         i = row_in_order(rows, place, len(targets))
         weight = weight_of(row_weights, i)
-        if weight != 0:
-            square, shortened = observe(rows, i, weight, state, stream, columns)
-            score, averaged = _both_scores(rows, i, state.weights[0], state.sums[0], average_share(state))
-            error = targets[i] - score
-            compare_with_average(np.sign(abs(targets[i] - averaged) - abs(error)), state, stream)
-            state.tally.checksum += weight * error * error
+        if weight == 0:
+            continue
+        target = targets[i]
+        square, damped_weight = observe(rows, i, weight, state, stream, columns)
+        score, averaged = _both_scores(rows, i, state.weights[0], state.sums[0], average_share(state))
+        row_loss = loss.value(score, target)
+        compare_with_average(np.sign(loss.value(averaged, target) - row_loss), state, stream)
+        state.tally.checksum += weight * row_loss
+        curvature = loss.curvature(score, target)
+        if state.rule.fit_intercept and curvature > 0:
             # The bias first follows the targets' mean. A large offset would otherwise leak into every weight.
-            offset = state.rule.fit_intercept * error * weight / (mean_weight(stream) * stream.rows_seen)
+            residual = -loss.gradient(score, target) / curvature
+            offset = residual * weight / (mean_weight(stream) * stream.rows_seen)
             state.weights[0, BIAS] += offset
             state.sums[0, BIAS] += offset * state.tally.visits
-            update(state, 0, _step(square, shortened, 5, state, stream) * (error - offset), rows, i)
-            state.tally.visits += 1
+            score += offset
+        step = _step(square, damped_weight, _REGRESSION_PATIENCE, state, stream)
+        update(state, 0, -step * loss.gradient(score, target), rows, i)
+        state.tally.visits += 1
 
 
 @compiled
-def logistic_on_stream(
-    odds: Floats, rows: Any, targets: Array, row_weights: Floats, state: State, stream: Stream, columns: Floats
+def classification_on_stream(
+    loss: Loss,
+    room: Floats,
+    rows: Any,
+    targets: Array,
+    row_weights: Floats,
+    state: State,
+    stream: Stream,
+    columns: Floats,
 ) -> None:
-    """The same on cross-entropy. `odds` has room for each class's, and the first of two has a score of 0."""
-    first = len(odds) - len(state.weights)
+    """The same for classes. `room` is the `block_room` for one row."""
+    block_target, block_weight, errors, curvatures = split_room(room)
     for place in range(len(targets)):
         i = row_in_order(rows, place, len(targets))
         weight = weight_of(row_weights, i)
-        if weight != 0:
-            target = np.int64(targets[i])
-            square, shortened = observe(rows, i, weight, state, stream, columns)
-            _compare_outputs(rows, i, target, state, stream)
-            odds[0] = 0.0
-            top = 0.0 if first else -math.inf
-            total = 0.0
-            for k in range(len(state.weights)):
-                odds[first + k] = dot(rows, i, state.weights[k])[0] + state.weights[k, BIAS]
-                top = max(top, odds[first + k])
-            shortfall = top - odds[target]
-            for k in range(len(odds)):
-                odds[k] = math.exp(odds[k] - top)
-                total += odds[k]
-            state.tally.checksum += weight * (shortfall + math.log(total))
-            step = 3 * _step(square, shortened, 50, state, stream)  # The sigmoid's slope is at most 1/4.
-            for k in range(first, len(odds)):
-                update(state, k - first, step * ((k == target) - odds[k] / total), rows, i)
-            state.tally.visits += 1
+        if weight == 0:
+            continue
+        square, damped_weight = observe(rows, i, weight, state, stream, columns)
+        _compare_outputs(rows, i, np.int64(targets[i]), state, stream)
+        block_target[0] = targets[i]
+        block_weight[0] = weight
+        for k in range(len(errors)):
+            errors[k, 0] = dot(rows, i, state.weights[k])[0] + state.weights[k, BIAS]
+        state.tally.checksum += loss.evaluate(errors, block_target, block_weight, curvatures, 1)
+        step = _CLASSIFICATION_STEP * _step(square, damped_weight, _CLASSIFICATION_PATIENCE, state, stream)
+        for k in range(len(errors)):
+            update(state, k, -step * errors[k, 0], rows, i)
+        state.tally.visits += 1
 
 
 @inlined
 def _step(square: float, weight: float, patience: int, state: State, stream: Stream) -> float:
-    """It begins as the step that fits an average row, and shrinks once the average has `patience` rows a weight."""
+    """A row's learning rate. At first it fits an average row, and it shrinks after `patience` rows a weight."""
     constant = 1.0 if state.rule.fit_intercept else 0.0
     if square + constant == 0:
         return 0.0

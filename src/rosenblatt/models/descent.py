@@ -8,6 +8,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, is_dask, to_numpy
 from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.links import InverseLink
 from rosenblatt.core.progress import progress_bar
 from rosenblatt.core.settings import check_count, draw_seed
 from rosenblatt.core.wording import option
@@ -16,12 +17,12 @@ from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import choose_scaling, column_moments
+from rosenblatt.kernels.losses import Loss
 from rosenblatt.models.base import Model
 from rosenblatt.models.stream import descend_on_stream
-from rosenblatt.solvers.batches import Batches, descend_with_own_rate
 from rosenblatt.solvers.descent import descend, steps_of
 from rosenblatt.solvers.epochs.state import RowState
-from rosenblatt.solvers.losses import Loss
+from rosenblatt.solvers.minibatches import MiniBatches, descend_with_own_rate
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
@@ -35,7 +36,7 @@ _TOL_AFTER_CHOICE = 1e-5
 
 
 class DescentModel(Model):
-    """A subclass gives the `_objective`: its loss, and the strength of its penalty."""
+    """A subclass gives its `_loss`, and the `_objective` that adds a penalty to that."""
 
     l1_ratio: float
     learning_rate: float | Literal["auto"]
@@ -98,6 +99,10 @@ class DescentModel(Model):
             path.extend(islice(batches.updates(rate, path[-1], whole), limit + 1 - len(path)))
         return np.array(path)
 
+    @property
+    def inverse_link(self) -> InverseLink:
+        return self._loss(self.n_outputs).inverse_link
+
     def export_state(self) -> dict[str, Array]:
         return self._stream.export() if self._stream else {}
 
@@ -106,6 +111,10 @@ class DescentModel(Model):
 
     def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
         self._stream = self._stream and self._stream.rearranged(features, prescaled)
+
+    def _loss(self, n_outputs: int) -> Loss:
+        """The loss that the settings ask for. Training, streams, prediction and export all take it from here."""
+        raise NotImplementedError
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         """What to minimise, with cross-validation's choice of penalty if it made one."""
@@ -117,7 +126,7 @@ class DescentModel(Model):
 
     # The penalty.
 
-    def _penalised(self, data: TrainingData, loss: Loss, *, policy: bool, standardize: bool = True) -> Objective:
+    def _penalised(self, data: TrainingData, *, policy: bool, standardize: bool = True) -> Objective:
         """The objective with a penalty of strength 1. The scaling `policy` minds wild values and rare columns."""
         parts = data.parts
         moments = column_moments(data.parts)
@@ -132,6 +141,7 @@ class DescentModel(Model):
             if self.classifies:  # A regression stays least squares, in which every row has its full say.
                 parts = shortened
                 moments = scaling.moments
+        loss = self._loss(data.n_outputs)
         objective = Objective(
             parts, loss, Penalty(1, self.l1_ratio, scale), intercept=self.fit_intercept, moments=moments
         )
@@ -161,7 +171,7 @@ class DescentModel(Model):
             if self.learning_rate != "auto":
                 return descend(objective, self.learning_rate, start, limits, batches)
             if self.batch_size:
-                return descend_with_own_rate(batches or Batches(objective, self.batch_size, None), start, limits)
+                return descend_with_own_rate(batches or MiniBatches(objective, self.batch_size, None), start, limits)
             if choice and choice.strength:
                 tol = tol if objective.suits_covariance else tol and max(tol, _TOL_AFTER_CHOICE)
                 return minimise(objective, choice.start, limits._replace(tol=tol, rough=True), choice.hessian)
@@ -178,18 +188,16 @@ class DescentModel(Model):
         if self.learning_rate == "auto":
             run, self._stream = descend_on_stream(
                 data.parts,
+                self._loss(data.n_outputs),
                 start,
                 self._stream if data.resumed else None,
-                classifies=self.classifies,
                 intercept=self.fit_intercept,
                 prescaled=data.prescaled,
             )
             if self._stream:
                 self._keep_means(self._stream.means(), data)
             cure = f"For the penalty, use fit, or a number as {option('learning_rate')}."
-            return run._replace(
-                complaint=f"This stream is learned by averaged descent, with no penalty. {cure}" * asked
-            )
+            return run._replace(warning=f"This stream is learned by averaged descent, with no penalty. {cure}" * asked)
         if not any(data.parts.map(Part.n_used)):
             return at_once([start], [])._replace(stop_reason="max_iter")
         objective = objective_of_batch()
@@ -212,11 +220,13 @@ class DescentModel(Model):
             return given
         return self.parameters() if data.resumed and self.stop_reason_ != "diverged" else np.zeros((outputs, width + 1))
 
-    def _batches(self, objective: Objective, salt: int = 0) -> Batches | None:
+    def _batches(self, objective: Objective, salt: int = 0) -> MiniBatches | None:
         """None if one batch holds all the rows."""
         if self.batch_size is None or self.batch_size >= objective.parts.shape[0]:
             return None
-        return Batches(objective, int(self.batch_size), draw_seed(self.random_state) + salt if self.shuffle else None)
+        return MiniBatches(
+            objective, int(self.batch_size), draw_seed(self.random_state) + salt if self.shuffle else None
+        )
 
 
 def calls_for_penalty(data: TrainingData) -> bool:

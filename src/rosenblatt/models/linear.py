@@ -12,6 +12,7 @@ from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import ColumnMoments
+from rosenblatt.kernels.losses import Loss, SquaredError
 from rosenblatt.models.descent import DescentModel, Strength, calls_for_penalty, standard_deviations
 from rosenblatt.models.settings import (
     count_or,
@@ -28,12 +29,11 @@ from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.preprocessing.units.training import prescaled_beside
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
-from rosenblatt.solvers.following import Remembered
-from rosenblatt.solvers.losses import SQUARED_ERROR
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
+from rosenblatt.solvers.recursive_least_squares import RecursiveLeastSquares
 from rosenblatt.solvers.runs import Descent, at_once
 from rosenblatt.solvers.tuning import ChosenPenalty
 
@@ -108,7 +108,7 @@ class LinearModel(DescentModel):
     kind = "linear"
     stored: ClassVar[Mapping[str, Any]] = {"alpha_": float, "cross_validated_": bool}
     alpha_ = 0.0
-    _remembered: Remembered | None = field(default=None, init=False)
+    _remembered: RecursiveLeastSquares | None = field(default=None, init=False)
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from one more batch. With no rate and up to 128 features, that is an exact fit to all rows so far.
@@ -119,9 +119,12 @@ class LinearModel(DescentModel):
             data = self._prepare_batch(X, y, sample_weight)
             return self._adopt(data, *self._learn_batch(data))
 
+    def _loss(self, n_outputs: int) -> Loss:
+        return SquaredError()
+
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         if self._cross_validates(data):
-            objective = self._penalised(data, SQUARED_ERROR, policy=True)
+            objective = self._penalised(data, policy=True)
             quick = self.alpha == "auto" and data.units is not None
             or_none = self.alpha == "auto" and not self.l1_ratio and not quick
             choice = self._cross_validate(objective, groups, or_none=or_none, quick=quick)
@@ -129,9 +132,9 @@ class LinearModel(DescentModel):
         return self._objective_at(data, self._given_strength), None
 
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
-        if data.parts.shape[1] <= _WIDEST_KEPT_FACTOR:
+        if self._streams_exactly(data):
             factor = objective.factor or factor_of(data.parts, objective.known_covariance)
-            self._remembered = factor and Remembered(factor)
+            self._remembered = factor and RecursiveLeastSquares(factor)
             self._stream = None
         else:
             self._remembered = None
@@ -141,8 +144,12 @@ class LinearModel(DescentModel):
 
     def _objective_at(self, data: TrainingData, strength: float) -> Objective:
         if not strength:
-            return Objective(data.parts, SQUARED_ERROR, intercept=self.fit_intercept)
-        return self._penalised(data, SQUARED_ERROR, policy=False).with_strength(strength)
+            return Objective(data.parts, self._loss(1), intercept=self.fit_intercept)
+        return self._penalised(data, policy=False).with_strength(strength)
+
+    def _streams_exactly(self, data: TrainingData) -> bool:
+        """Whether a factor of the rows' covariance is kept, from which each batch gets an exact fit."""
+        return self._loss(1).is_quadratic and data.parts.shape[1] <= _WIDEST_KEPT_FACTOR
 
     def _cross_validates(self, data: TrainingData) -> bool:
         return self.alpha == "cv" or (self.alpha == "auto" and (calls_for_penalty(data) or self.l1_ratio > 0))
@@ -152,14 +159,14 @@ class LinearModel(DescentModel):
         return 0.0 if isinstance(self.alpha, str) else float(self.alpha or 0)
 
     def _learn_batch(self, data: TrainingData) -> Descent:
-        exact = data.parts.shape[1] <= _WIDEST_KEPT_FACTOR and not (data.resumed and self._stream)
+        exact = self._streams_exactly(data) and not (data.resumed and self._stream)
         factor = factor_of(data.parts) if exact and any(data.parts.map(Part.n_used)) else None
         remembered = self._remembered if data.resumed else None
         earlier = remembered and remembered.factor
         if factor and remembered:
             remembered = remembered.after(data.parts, factor, intercept=self.fit_intercept)
         elif factor:
-            remembered = Remembered(factor)
+            remembered = RecursiveLeastSquares(factor)
         merged = remembered and remembered.factor
         strength = self._given_strength
         chosen = data.resumed and self.cross_validated_ and isinstance(self.alpha, str)
@@ -197,7 +204,8 @@ class LinearModel(DescentModel):
         import pandas as pd
 
         self.check_usable()
-        objective = self._objective_at(self._prepare(X, y, sample_weight, resume=True), 0)
+        data = self._prepare(X, y, sample_weight, resume=True)
+        objective = Objective(data.parts, SquaredError(), intercept=self.fit_intercept)
         both = {"neuron": self.parameters(), "least squares": minimise(objective).parameters}
         names = self.weight_names()
         columns = {name: np.append(found, objective.cost(found)) for name, found in both.items()}
@@ -221,7 +229,7 @@ class LinearModel(DescentModel):
             return
         size = self._n_weights + 1
         factor = Factor(state["weight"].item(), state["mean"].reshape(size), state["root"].reshape(-1, size))
-        self._remembered = Remembered(factor)
+        self._remembered = RecursiveLeastSquares(factor)
 
     def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
         super()._rearrange_state(features, prescaled)

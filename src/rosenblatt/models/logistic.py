@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from rosenblatt.core.arrays import Floats
-from rosenblatt.core.neuron import probabilities
 from rosenblatt.core.settings import check_count, check_flag, check_number
 from rosenblatt.core.wording import option
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.scaling import choose_scaling
+from rosenblatt.kernels.losses import BinaryCrossEntropy, Loss, SoftmaxCrossEntropy
 from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.base import plain_scores
 from rosenblatt.models.descent import DescentModel, Strength, calls_for_penalty
@@ -28,7 +28,6 @@ from rosenblatt.models.settings import (
     unit_count,
 )
 from rosenblatt.models.stream import stream_after_fit
-from rosenblatt.solvers.losses import cross_entropy
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits
@@ -121,7 +120,8 @@ class LogisticModel(DescentModel):
 
     def predict_proba(self, X: Any) -> Any:
         """Each row's probability for each of `classes_`."""
-        return self._output(X, probabilities)
+        self.check_usable()
+        return self._output(X, self.inverse_link.in_numpy)
 
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithms of the probabilities, accurate even where those round to 0."""
@@ -134,6 +134,9 @@ class LogisticModel(DescentModel):
     @property
     def _given_C(self) -> float | None:
         return 1.0 if isinstance(self.C, str) else None if self.C in (None, math.inf) else self.C
+
+    def _loss(self, n_outputs: int) -> Loss:
+        return BinaryCrossEntropy() if n_outputs == 1 else SoftmaxCrossEntropy(outputs=n_outputs)
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         objective = self._cross_entropy(data, policy=isinstance(self.C, str))
@@ -150,8 +153,7 @@ class LogisticModel(DescentModel):
         return _at(objective, self._given_C), None
 
     def _cross_entropy(self, data: TrainingData, *, policy: bool) -> Objective:
-        loss = cross_entropy(len(data.classes))
-        return self._penalised(data, loss, policy=policy, standardize=self.standardize)
+        return self._penalised(data, policy=policy, standardize=self.standardize)
 
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
         if not objective.penalty.strength and run.stop_reason != "diverged":
@@ -167,7 +169,7 @@ class LogisticModel(DescentModel):
             return run
         return run._replace(
             stop_reason="stalled" if run.stop_reason == "converged" else run.stop_reason,
-            complaint=f"{run.complaint} No finite optimum exists: some or all of the rows can be separated "
+            warning=f"{run.warning} No finite optimum exists: some or all of the rows can be separated "
             "without a mistake, so larger weights always fit better. The size of these weights shows only when "
             f"training stopped. A penalty, such as {option('C', 1)}, gives a true optimum.".lstrip(),
         )

@@ -3,26 +3,20 @@
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.history import Recorder
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.scaling import ColumnMoments
-from rosenblatt.kernels.online import line_on_stream, logistic_on_stream
+from rosenblatt.kernels.losses import Loss, RegressionLoss
+from rosenblatt.kernels.online import classification_on_stream, regression_on_stream
+from rosenblatt.kernels.passes import block_room
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.epochs.streaming import stream
 from rosenblatt.solvers.runs import Descent
 
 
 def descend_on_stream(
-    parts: Parts,
-    start: Floats,
-    state: RowState | None,
-    *,
-    classifies: bool,
-    intercept: bool,
-    prescaled: Array | None = None,
+    parts: Parts, loss: Loss, start: Floats, state: RowState | None, *, intercept: bool, prescaled: Array | None = None
 ) -> tuple[Descent, RowState | None]:
     """One pass of averaged stochastic descent from `start`. It gives the run, and the state to go on from."""
     recorder = Recorder("costs", start.shape)
@@ -30,8 +24,8 @@ def descend_on_stream(
     if not weight:
         return Descent(start, "max_iter", recorder.history()), state
     state = state.resumed(start, averaged=True) if state else stream_after_fit(start, None, prescaled)
-    state = stream(parts, state, partial(_logistic, len(start)) if classifies else line_on_stream, intercept=intercept)
-    recorder.add(state.live.tally.checksum / weight, start)
+    state = stream(parts, state, partial(_learn_rows, loss), intercept=intercept)
+    recorder.add(loss.cost_factor * state.live.tally.checksum / weight, start)
     return Descent(state.model(), "max_iter", recorder.history()), state
 
 
@@ -44,8 +38,11 @@ def stream_after_fit(parameters: Floats, moments: ColumnMoments | None, prescale
     return state
 
 
-def _logistic(outputs: int, *arguments: Any) -> None:
-    logistic_on_stream(np.empty(max(2, outputs)), *arguments)
+def _learn_rows(loss: Loss, *arguments: Any) -> None:
+    if isinstance(loss, RegressionLoss):
+        regression_on_stream(loss, *arguments)
+    else:
+        classification_on_stream(loss, block_room(loss, 1), *arguments)
 
 
 def _summed_weight(part: Part) -> float:

@@ -9,7 +9,7 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.history import Recorder
 from rosenblatt.core.wording import option
 from rosenblatt.kernels.solving import descend_matrix
-from rosenblatt.solvers.batches import Batches
+from rosenblatt.solvers.minibatches import MiniBatches
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import shrink
 from rosenblatt.solvers.rates import is_stable, safe_rate, stable_limit
@@ -28,7 +28,7 @@ _OSCILLATES_FROM = 0.75
 
 
 def descend(
-    objective: Objective, rate: float, start: Floats, limits: Limits, batches: Batches | None = None
+    objective: Objective, rate: float, start: Floats, limits: Limits, batches: MiniBatches | None = None
 ) -> Descent:
     """Descend at this rate. An iteration is a step on all the rows' summed gradient or, with `batches`, an epoch."""
     run = _iterate(*steps_of(objective, rate, batches), start, limits)
@@ -36,28 +36,28 @@ def descend(
         limit = safe_rate(stable_limit(objective, batches.size if batches else None))
         return run._replace(
             stop_reason="diverged",
-            complaint=f"Training diverged: the learning rate {rate:g} is too high for this data. "
+            warning=f"Training diverged: the learning rate {rate:g} is too high for this data. "
             f"The largest safe rate is {limit:g}; {option('learning_rate', 'auto')} needs none.",
         )
     # Batches never settle to within tol, so for them, as with no tol, it is enough to be near least squares.
     cannot_settle = limits.tol is None or batches is not None
     excused = cannot_settle and objective.factor is not None and _has_arrived(objective, run)
     if run.stop_reason == "max_iter" and not excused:
-        return run._replace(complaint=out_of_iterations(limits.max_iter))
+        return run._replace(warning=out_of_iterations(limits.max_iter))
     if objective.factor and not _has_arrived(objective, run):
         if batches:
             cure = "try another rate"
         else:
             cure = f"use a rate nearer to half of the stable limit, {safe_rate(stable_limit(objective)):g}"
         return run._replace(
-            complaint=f"The cost changed by less than {option('tol', limits.tol)}, but it is "
+            warning=f"The cost changed by less than {option('tol', limits.tol)}, but it is "
             f"{objective.cost(run.parameters):.6g} and least squares reaches {_lowest_cost(objective):.6g}. "
             f"Lower {option('tol')}, or {cure}."
         )
     return run
 
 
-def steps_of(objective: Objective, rate: float, batches: Batches | None = None) -> tuple[Steps, int]:
+def steps_of(objective: Objective, rate: float, batches: MiniBatches | None = None) -> tuple[Steps, int]:
     """The iterations, and about how many multiplications each takes."""
     rates = rate * objective.weight * objective.movable
     if objective.factor and not batches:
@@ -109,7 +109,7 @@ def _iterate(steps: Steps, work: int, start: Floats, limits: Limits) -> Descent:
     return Descent(now, "max_iter" if np.isfinite(now).all() else "diverged", recorder.history())
 
 
-def _is_diverging(objective: Objective, rate: float, run: Descent, batches: Batches | None) -> bool:
+def _is_diverging(objective: Objective, rate: float, run: Descent, batches: MiniBatches | None) -> bool:
     """Whether the rate is too high, though the cost has not blown up.
 
     On squared error, a rate past the limit diverges even if the run ends before that shows. On other losses too high

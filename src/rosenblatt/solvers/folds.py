@@ -12,6 +12,7 @@ from rosenblatt.data.folds import FOLDS, Splitter
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.hessian import Hessian
+from rosenblatt.solvers.loss_sums import sum_loss
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
@@ -44,7 +45,7 @@ def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: in
     whole = objective.parts.local
     n_rows = objective.moments.n_rows
     assert whole
-    numbers = _fold_numbers(whole, groups, not objective.loss.is_quadratic, seed)
+    numbers = _fold_numbers(whole, groups, objective.loss.classifies, seed)
     sizes = np.bincount(numbers, minlength=FOLDS)[:FOLDS]
     usable = np.flatnonzero((sizes > 0) & (sizes < n_rows)).tolist()
     wanted = -(-(_ENOUGH_IF_QUICK if quick else _ENOUGH_HELD_OUT) * FOLDS // n_rows)
@@ -77,7 +78,7 @@ def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int
 
     def attempt(penalty: Penalty, start: Floats) -> FoldResult:
         parameters = minimise(objective.on(training, penalty), start, _ROUGH, hessian).parameters
-        sums = objective.loss.sums(held_out, parameters)
+        sums = sum_loss(held_out, objective.loss, parameters)
         return FoldResult(sums.loss, sums.weight, parameters, hessian, float(np.vdot(sums.gradient, parameters)))
 
     return attempt

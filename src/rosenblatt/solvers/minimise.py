@@ -93,7 +93,7 @@ def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: L
         run = _on_all_columns(_restricted(objective, whole, columns), now[:, places], limits)
         now = objective.zeros()
         now[:, places] = run.parameters
-        if run.complaint:
+        if run.warning:
             return run._replace(parameters=now, history=recorder.history())
     return finished(now, recorder, converged=False)
 

@@ -19,12 +19,12 @@ class Limits(NamedTuple):
 
 
 class Descent(NamedTuple):
-    """How a run ended. `complaint` is what the user must be told, if anything."""
+    """How a run ended. `warning` is what the user must be told, if anything."""
 
     parameters: Floats
     stop_reason: StopReason
     history: History
-    complaint: str = ""
+    warning: str = ""
 
 
 def finished(parameters: Floats, recorder: Recorder, *, converged: bool) -> Descent:

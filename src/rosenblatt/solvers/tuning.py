@@ -99,7 +99,7 @@ def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share:
     patience = 1 + penalty.selects
     worthwhile = 1e-5 if cheap else 1e-3
     # On separated classes the loss falls for ever, but n rows cannot vouch for a chance of error far below 1 / n.
-    least_gain = 0 if objective.loss.is_quadratic else 1 / n_rows
+    least_gain = 1 / n_rows if objective.loss.classifies else 0
     first = _first_strength(objective)
     trials = {0: trial(first, None)}
     likely = 1 if sum(each.excess for each in trials[0].outcomes) > 0 else -1
@@ -127,7 +127,7 @@ def _first_strength(objective: Objective) -> float:
     moments = objective.moments
     used = penalty.scale > 0
     # A regression keeps its wild values whole. They would start the walk where every weight is 0 and no step tells.
-    most = 16 if objective.loss.is_quadratic else np.inf
+    most = np.inf if objective.loss.classifies else 16
     squared_length = np.minimum(moments.variance[used] / penalty.scale[used] ** 2, most).sum()
     strength = max(squared_length, 1) / 4 / moments.n_rows / max(1 - penalty.l1_ratio, 1e-300)
     if penalty.l1_ratio:

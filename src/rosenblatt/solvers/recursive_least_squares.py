@@ -23,7 +23,7 @@ _ROUNDING = 1e-12  # An error under this share of the target's variance is none.
 
 
 @dataclass(frozen=True)
-class Remembered:
+class RecursiveLeastSquares:
     """What least squares keeps of a stream.
 
     `factor` stands for all the rows that count. The rest watches for a change, and is too few rows to be saved.
@@ -37,7 +37,7 @@ class Remembered:
     earlier_cost: float = 0.0
     """The mean squared error before the rival came up."""
 
-    def after(self, parts: Parts, batch: Factor, *, intercept: bool) -> "Remembered":
+    def after(self, parts: Parts, batch: Factor, *, intercept: bool) -> "RecursiveLeastSquares":
         """With one more batch, whose factor is given. One that does not agree is looked at a window at a time."""
         n_rows = sum(parts.map(Part.n_used))
         n_windows = min(n_rows // self._window_size, _MOST_WINDOWS_A_BATCH)
@@ -52,7 +52,7 @@ class Remembered:
                 remembered = remembered._with(factor, rows.n_used(), intercept)
         return remembered
 
-    def rearranged(self, features: Rearrangement) -> "Remembered":
+    def rearranged(self, features: Rearrangement) -> "RecursiveLeastSquares":
         """The same after features were added or dropped."""
         window = self.window.rearranged(features) if self.window else None
         rival = self.rival.rearranged(features) if self.rival else None
@@ -62,7 +62,7 @@ class Remembered:
     def _window_size(self) -> int:
         return max(_FEWEST_ROWS, _ROWS_A_WEIGHT * len(self.factor.mean))
 
-    def _with(self, rows: Factor, n_rows: int, intercept: bool) -> "Remembered":
+    def _with(self, rows: Factor, n_rows: int, intercept: bool) -> "RecursiveLeastSquares":
         merged = self.factor.merge(rows)
         window = self.window.merge(rows) if self.window else rows
         if self.window_rows + n_rows < self._window_size:
@@ -72,10 +72,10 @@ class Remembered:
             # The window that raised the doubt may hold rows from before the change, so it is not kept.
             rival = self.rival.merge(window) if self.wins else window
             if self.wins + 1 == _WINS_NEEDED:
-                return Remembered(rival)
-            return Remembered(merged, rival=rival, wins=self.wins + 1, earlier_cost=self.earlier_cost)
+                return RecursiveLeastSquares(rival)
+            return RecursiveLeastSquares(merged, rival=rival, wins=self.wins + 1, earlier_cost=self.earlier_cost)
         in_doubt = self._is_beaten(usual, window.solve(intercept=intercept), window)
-        return Remembered(merged, rival=window if in_doubt else None, earlier_cost=self.factor.cost(usual))
+        return RecursiveLeastSquares(merged, rival=window if in_doubt else None, earlier_cost=self.factor.cost(usual))
 
     def _is_beaten(self, usual: Floats, other: Floats, window: Factor) -> bool:
         """Whether the `other` parameters predict the window clearly better than the `usual` ones."""

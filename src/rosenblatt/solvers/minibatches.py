@@ -46,7 +46,7 @@ class _State(NamedTuple):
     seen: int
 
 
-class Batches:
+class MiniBatches:
     """Epochs on an objective, in batches of `size` rows. With a `seed`, each takes the rows in a fresh order."""
 
     def __init__(self, objective: Objective, size: int, seed: int | None) -> None:
@@ -81,7 +81,7 @@ class Batches:
         return _Epoch(objective.loss, rates, self.scaling, penalty, self.size, seed)
 
 
-def descend_with_own_rate(batches: Batches, start: Floats, limits: Limits) -> Descent:
+def descend_with_own_rate(batches: MiniBatches, start: Floats, limits: Limits) -> Descent:
     """Descend on standardised columns, at a rate set by the "bold driver" (Battiti, 1989).
 
     The rate grows while the cost falls, and is halved by an epoch that must be undone. Near the minimum the noise
