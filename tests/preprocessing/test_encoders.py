@@ -15,8 +15,8 @@ from sklearn.preprocessing import OneHotEncoder
 
 import rosenblatt as rb
 from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.io.frame import Frame
 from rosenblatt.preprocessing import Choices, kinds, learn_and_transform, learn_encoding
-from rosenblatt.preprocessing.frames import Frame
 
 
 def encoded(table, later=None, **choices):

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 import rosenblatt as rb
+from rosenblatt.io.frame import Frame
 from rosenblatt.preprocessing import Choices, learn_encoding
-from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.holders import holders_of_record, with_holders
 
 SECRET = "zq"

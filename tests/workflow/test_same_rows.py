@@ -8,7 +8,7 @@ import pytest
 
 import rosenblatt as rb
 from rosenblatt.core.errors import DataError
-from rosenblatt.preprocessing.frames import Frame
+from rosenblatt.io.frame import Frame
 from rosenblatt.workflow.sources import TableInput
 
 N_ROWS = 240

@@ -54,7 +54,7 @@ def repeating_identifiers(X: Any, features: Any) -> dict[str, Any]:
         return found
     texts = {name: ColumnType("text") for name in (*choices.categorical, *choices.text) if name in names}
     choices = Choices(ignore=others, types=texts | dict(choices.types))
-    groups = plan_for(sample_of(X, choices, None), choices).groups
+    groups = plan_for(sample_of(batches, choices, None), choices).groups
     return found | {name: batches.column(name) for name in groups}
 
 

@@ -12,10 +12,10 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.arrow import as_text, bytes_of, distinct, lengths, matching
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.plain import trimmed
 from rosenblatt.preprocessing.blocks import Block, Indicators
 from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
-from rosenblatt.preprocessing.frames import Column, Frame
 from rosenblatt.preprocessing.hashing import text_hash, text_hashes
 from rosenblatt.preprocessing.identifiers import holds_addresses
 from rosenblatt.preprocessing.primitives import OneHot, Primitive

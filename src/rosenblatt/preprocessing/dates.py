@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import listed, quoted
+from rosenblatt.io.frame import Column
 from rosenblatt.preprocessing.blocks import Block, Indicators, Values
 from rosenblatt.preprocessing.encoder import Encoder
-from rosenblatt.preprocessing.frames import Column
 from rosenblatt.preprocessing.numbers import NumberSums
 from rosenblatt.preprocessing.terms import Term
 

@@ -7,8 +7,8 @@ import msgspec
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.frame import Column, Frame
 from rosenblatt.preprocessing.blocks import Block
-from rosenblatt.preprocessing.frames import Column, Frame
 from rosenblatt.preprocessing.hashing import number_hash, number_hashes
 from rosenblatt.preprocessing.primitives import Primitive
 from rosenblatt.preprocessing.terms import Term

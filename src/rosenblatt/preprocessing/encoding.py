@@ -1,28 +1,28 @@
 """How a table's columns become features. A model keeps one, so it takes raw rows wherever it is loaded."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, get_args
 
 import msgspec
 import numpy as np
-import pyarrow as pa
 
-from rosenblatt.core.arrays import Array, Integers, is_dask
+from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.threads import on_threads
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
+from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.frame import Frame
 from rosenblatt.kernels.rows import as_matrix, as_rows
 from rosenblatt.preprocessing.blocks import joined
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoder import Encoder
-from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.identifiers import EMPTY, IGNORED
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.terms import PRESCALED, Term
@@ -49,32 +49,20 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     def transform(self, X: Any) -> Any:
         """A table's features: an array, or a SciPy CSR array where most are zero. A Dask frame gives a Dask array."""
-        if is_dask(X):
-            return self.lazy_features(X)
-        frame = Frame.of(X)
+        return batches_of(X).to_array(self.transform_batch, 1)
+
+    def transform_batch(self, frame: Frame, n_jobs: int | None = 1) -> Any:
+        """The features of rows in memory. Plain numbers with no empty cell are their own."""
         rows = self.complete_numbers(frame)
         if rows is not None:
             return rows
         self.check_columns(frame.names)
-        return self.features(frame)
+        return self.features(frame, n_jobs)
 
     def features(self, frame: Frame, n_jobs: int | None = 1) -> Any:
         """Every encoder's features, side by side."""
         blocks = self._for_each(lambda encoder: encoder.blocks(encoder.cells(frame)), frame, n_jobs)
         return joined([block for some in blocks for block in some], len(frame))
-
-    def lazy_features(self, X: Any, lengths: Sequence[float] = ()) -> Any:
-        """A Dask frame's features: an array with a dense or a sparse chunk for each part, of these `lengths`."""
-        from dask.delayed import delayed
-
-        from rosenblatt.data.dask.blocks import array_of, blocks_of
-
-        self.check_columns(Frame(X._meta).names)
-        example = self.transform(pa.table({name: pa.nulls(0) for name in self.columns}))
-        shared = delayed(self, traverse=False)
-        blocks = blocks_of(X)
-        chunks = (delayed(Encoding.transform)(shared, block) for block in blocks)
-        return array_of(chunks, lengths or [np.nan] * len(blocks), example, self.width)
 
     def tallies(self, frame: Frame, weights: Any, n_jobs: int | None = 1) -> list[Any]:
         """Each encoder's tally of the rows."""

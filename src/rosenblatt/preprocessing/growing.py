@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Integers, is_dask
+from rosenblatt.core.arrays import Integers
+from rosenblatt.io.any_frame import batches_of
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.encoder import Encoder, NewValues
 from rosenblatt.preprocessing.encoding import Encoding
-from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.holders import merged
 from rosenblatt.preprocessing.kinds import plan_for
 from rosenblatt.preprocessing.learning import sample_of, survey
@@ -98,17 +98,17 @@ class Growth(NamedTuple):
 
 def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weights: Any, n_jobs: int | None) -> Growth:
     """What a batch adds to an encoding. Nothing is changed, in case the batch is then refused."""
-    X = X if is_dask(X) else Frame.of(X)
+    batches = batches_of(X)
     still_empty = encoding.empty_columns
-    if not (is_dask(X) or still_empty):
-        rows = encoding.complete_numbers(X)
+    if batches.local is not None and not still_empty:
+        rows = encoding.complete_numbers(batches.local)
         if rows is not None:
-            return Growth(encoding, rows, np.empty(0, np.int64), len(X), {})
+            return Growth(encoding, rows, np.empty(0, np.int64), len(batches.local), {})
     plan = encoding
     if still_empty:
-        blanks = plan_for(sample_of(X, choices, n_jobs), choices, stream=True, only=still_empty).encoders
+        blanks = plan_for(sample_of(batches, choices, n_jobs), choices, stream=True, only=still_empty).encoders
         plan = replace(encoding, encoders=encoding.encoders + blanks)
-    tallies, features = survey(X, plan, weights, n_jobs)
+    tallies, features = survey(batches, plan, weights, n_jobs)
     encoders, places, sightings = _grown_encoders(encoding, plan.encoders, tallies, arrivals)
     if places:
         used = {encoder.column for encoder in encoders}

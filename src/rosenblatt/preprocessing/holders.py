@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Integers
+from rosenblatt.io.frame import Frame
 from rosenblatt.preprocessing.encoder import Encoder, Record
 from rosenblatt.preprocessing.encoding import Encoding
-from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.hashing import column_hashes, share_of_row, text_hash
 from rosenblatt.preprocessing.identifiers import IDENTIFIER, IGNORED, hint_in
 from rosenblatt.preprocessing.vocabulary import NOBODY, SEVERAL, Counts, holder_of_each

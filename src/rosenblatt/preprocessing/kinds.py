@@ -7,11 +7,11 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from rosenblatt.io.cells import ColumnType, infer_type
+from rosenblatt.io.frame import Column, Frame
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
-from rosenblatt.preprocessing.frames import Column, Frame
 from rosenblatt.preprocessing.identifiers import IGNORED, Verdict, hint_in, holds_addresses, judge
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.tokens import is_free_text

@@ -1,21 +1,23 @@
 """Learning an encoding from the training rows."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import is_dask
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
+from rosenblatt.io.any_frame import batches_of
+from rosenblatt.io.batches import Batches
+from rosenblatt.io.frame import Frame
 from rosenblatt.kernels.rows import LARGEST, Csr, as_matrix, as_rows, check_finite
 from rosenblatt.preprocessing.choices import AUTOMATIC, Choices
 from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
-from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.holders import with_holders
-from rosenblatt.preprocessing.identifiers import ALL_DIFFERENT, EMPTY
+from rosenblatt.preprocessing.identifiers import ALL_DIFFERENT, EMPTY, hint_in
 from rosenblatt.preprocessing.kinds import plan_for
 from rosenblatt.preprocessing.numbers import Numbers, usual_range
 from rosenblatt.preprocessing.privacy import private_in_table
@@ -42,38 +44,52 @@ def learn_and_transform(
     X: Any, choices: Choices = AUTOMATIC, weights: Any = None, *, stream: bool = False, n_jobs: int | None = 1
 ) -> Encoded:
     """The encoding and the table's features, from one reading of each column. With `stream`, more rows will come."""
-    if not is_dask(X):
-        X = Frame.of(X)
-        if not (len(X) and X.names):
-            what = "feature" if len(X) else "sample"
-            raise DataError(f"X has 0 {what}(s) (shape={len(X), len(X.names)}) while a minimum of 1 is required.")
-    plan = plan_for(sample_of(X, choices, n_jobs), choices, stream=stream)
-    plain = None if is_dask(X) else _of_plain_numbers(X, plan, weights)
+    batches = batches_of(X)
+    frame = batches.local
+    if frame is not None and not (len(frame) and frame.names):
+        what = "feature" if len(frame) else "sample"
+        raise DataError(f"X has 0 {what}(s) (shape={len(frame), len(frame.names)}) while a minimum of 1 is required.")
+    plan = plan_for(sample_of(batches, choices, n_jobs), choices, stream=stream)
+    plain = None if frame is None else _of_plain_numbers(frame, plan, weights)
     if plain:
         return plain
-    tallies, features = survey(X, plan, weights, n_jobs)
+    tallies, features = survey(batches, plan, weights, n_jobs)
     encoding = _concluded(plan, tallies, choices, stream=stream)
     return Encoded(encoding, features(encoding))
 
 
-def sample_of(X: Any, choices: Choices, n_jobs: int | None) -> Frame:
-    """The rows from which to tell the columns' kinds: all, if they are in memory."""
-    if not is_dask(X):
-        return Frame.of(X)
-    from rosenblatt.preprocessing.dask import sample
+def sample_of(batches: Batches, choices: Choices, n_jobs: int | None) -> Frame:
+    """The rows from which to tell the columns' kinds. Plain numbers need none to be read."""
+    schema = batches.schema
+    if schema is batches.local:
+        return schema
+    if choices.categorical or any(hint_in(name) or name not in schema.number_kinds for name in schema.names):
+        return batches.preview(n_jobs)
+    return schema
 
-    return sample(X, choices, n_jobs)
 
-
-def survey(X: Any, plan: Encoding, weights: Any, n_jobs: int | None) -> tuple[list[Any], Callable[[Encoding], Any]]:
+def survey(
+    batches: Batches, plan: Encoding, weights: Any, n_jobs: int | None
+) -> tuple[list[Any], Callable[[Encoding], Any]]:
     """The plan's tallies of a table, and a function from what is learned to the table's features."""
-    if not is_dask(X):
-        tallies = with_holders(plan, X, plan.tallies(X, weights, n_jobs), weights)
-        return tallies, lambda encoding: encoding.features(X, n_jobs)
-    from rosenblatt.preprocessing import dask
+    tallies, lengths = batches.reduce(partial(_tallies, plan), _merged, weights, n_jobs)
+    if not sum(lengths):
+        raise DataError("X has no rows.")
 
-    tallies, lengths = dask.tallies(X, plan, weights, n_jobs)
-    return tallies, lambda encoding: encoding.lazy_features(X, lengths)
+    def features(encoding: Encoding) -> Any:
+        # Rows in memory have been tried as plain numbers already.
+        encode = encoding.transform_batch if batches.local is None else encoding.features
+        return batches.to_array(encode, n_jobs, lengths)
+
+    return tallies, features
+
+
+def _tallies(plan: Encoding, batch: Frame, weights: Any, n_jobs: int | None) -> list[Any]:
+    return with_holders(plan, batch, plan.tallies(batch, weights, n_jobs), weights)
+
+
+def _merged(earlier: list[Any], later: list[Any]) -> list[Any]:
+    return [first.merge(second) for first, second in zip(earlier, later, strict=True)]
 
 
 def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stream: bool) -> Encoding:

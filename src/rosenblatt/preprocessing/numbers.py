@@ -12,11 +12,11 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.arrow import as_numpy, as_text
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.numbers import bare_number
 from rosenblatt.preprocessing.blocks import Block, Values
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
-from rosenblatt.preprocessing.frames import Column, Frame
 from rosenblatt.preprocessing.primitives import Filled, IsEmpty, Primitive
 from rosenblatt.preprocessing.terms import Term
 

@@ -9,10 +9,10 @@ from msgspec.structs import replace
 
 from rosenblatt.data.checks import row_weights
 from rosenblatt.data.rearranging import NEW, Rearrangement
+from rosenblatt.io.frame import Frame
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.encoder import Encoder, Record
 from rosenblatt.preprocessing.encoding import Encoding
-from rosenblatt.preprocessing.frames import Frame
 from rosenblatt.preprocessing.growing import Arrivals
 from rosenblatt.preprocessing.kinds import plan_for
 

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from rosenblatt.core.arrays import Array, Integers, read_only
 from rosenblatt.io.arrow import as_text, bytes_of, some_cells, with_bytes
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.frame import Column
 from rosenblatt.io.plain import trimmed
 from rosenblatt.kernels import words as kernels
-from rosenblatt.preprocessing.frames import Column
 from rosenblatt.preprocessing.vocabulary import Vocabulary, normalized
 
 FEW_VALUES = 32

@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from rosenblatt.core.arrays import Array, Floats, read_only
 from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.arrow import as_text
+from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.plain import trimmed
 from rosenblatt.kernels import words as kernels
 from rosenblatt.preprocessing.blocks import Block, Entries
 from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
-from rosenblatt.preprocessing.frames import Column, Frame
 from rosenblatt.preprocessing.hashing import column_hashes, text_hash
 from rosenblatt.preprocessing.terms import Term
 from rosenblatt.preprocessing.tokens import Tokens, split, split_ascii
