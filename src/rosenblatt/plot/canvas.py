@@ -1,10 +1,12 @@
 """Gives one Axes our look, its legend and its caption. Matplotlib's global settings are never touched."""
 
+import math
 from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import findfont, fontManager, get_font
@@ -16,11 +18,12 @@ from rich.cells import cell_len
 from rosenblatt.plot.names import wrapped
 from rosenblatt.plot.style import ALERT, FIGURE_SIZE, GRID, INK, MUTED, plain
 
+# A label's size, near enough to lay text out before there is a renderer to measure it.
 LETTERS_AN_INCH = 12
 LINE_INCHES = 0.2
-"""Of a label. They are near enough to lay text out before there is a renderer to measure it."""
 
-_OURS = "rosenblatt"
+_OURS = "rosenblatt"  # The group id that marks our figures and our legend entries.
+_LEGEND_KEY_LETTERS = 6  # The width of an entry's marker and gaps.
 _MOST_ROW_LABELS = 40
 
 
@@ -73,7 +76,25 @@ def say(ax: Axes, *sentences: str) -> None:
 
 
 def caption(ax: Axes) -> str:
-    """How to read the picture that was drawn on these axes, in a few sentences."""
+    """How to read the picture that was drawn on these axes, in a few sentences.
+
+    Parameters
+    ----------
+    ax : matplotlib.axes.Axes
+        What a function of `rosenblatt.plot` returned.
+
+    Returns
+    -------
+    str
+        The caption, as plain text.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.clusters()
+    >>> rb.plot.caption(rb.plot.data(X, y))
+    'Each mark is a row, in the colour of its class.'
+    """
     return str(ax.get_label())
 
 
@@ -88,7 +109,8 @@ def remark(ax: Axes, text: str) -> None:
 def whole_numbers(ax: Axes) -> None:
     """Write large ticks, such as Unix times, in full, so that they can be compared with the table's cells."""
     for axis in (ax.xaxis, ax.yaxis):
-        if isinstance(formatter := axis.get_major_formatter(), ScalarFormatter):
+        formatter = axis.get_major_formatter()
+        if isinstance(formatter, ScalarFormatter):
             formatter.set_useOffset(False)
             formatter.set_powerlimits((-5, 14))
     if ax.get_xscale() == "linear" and max(map(abs, ax.get_xlim())) >= 1e5:
@@ -97,7 +119,7 @@ def whole_numbers(ax: Axes) -> None:
 
 def label_rows(ax: Axes, labels: Sequence[str]) -> None:
     """Name the heights 0, 1, 2 and so on, from the top down. Where they are too many, name evenly spaced ones."""
-    shown = range(0, len(labels), -(-len(labels) // _MOST_ROW_LABELS))
+    shown = range(0, len(labels), math.ceil(len(labels) / _MOST_ROW_LABELS))
     texts = [wrapped(labels[row], inches(ax)[0] * LETTERS_AN_INCH * 0.62) for row in shown]
     lines = max(text.count("\n") + 1 for text in texts)
     make_room(ax, 1.3 + len(texts) * (0.06 + 0.15 * lines))
@@ -105,7 +127,7 @@ def label_rows(ax: Axes, labels: Sequence[str]) -> None:
     ax.set_ylim(len(labels) - 0.5, -0.5)
 
 
-def name(artist: Any, text: str | None) -> None:
+def name(artist: Artist, text: str | None) -> None:
     """List a mark in the legend under a user's text. Matplotlib alone would skip one that starts with an underscore."""
     if text is not None:
         artist.set(label=text, gid=_OURS)
@@ -121,45 +143,76 @@ def finish(ax: Axes, legend_title: str | None = None) -> Axes:
 
 
 def _legend(ax: Axes, title: str | None) -> None:
-    """Under the axes, where it hides nothing. A figure that would make no room there has it inside."""
-    named: list[Any] = [artist for artist in ax.get_children() if artist.get_gid() == _OURS or _is_labelled(artist)]
+    """Add the legend under the axes, where it hides nothing, or inside them if the figure would make no room."""
+    named = [artist for artist in ax.get_children() if artist.get_gid() == _OURS or _is_labelled(artist)]
     if not named:
         return
     room = inches(ax)[0] * LETTERS_AN_INCH * 1.3
-    place: dict[str, Any] = {"loc": "best", "framealpha": 0.9, "edgecolor": GRID, "facecolor": "white"}
     under = ax.figure.figure.get_layout_engine() is not None
-    labels = [wrapped(str(artist.get_label()), (room - 6) / (1 if under else 2)) for artist in named]
+    share = 1 if under else 0.5  # Inside the axes, it may cover half of their width.
+    labels = [wrapped(str(artist.get_label()), (room - _LEGEND_KEY_LETTERS) * share) for artist in named]
     if under:
-        widths = [max(map(cell_len, label.split("\n"))) + 6 for label in labels]
-        columns = len(labels) if sum(widths) <= room else max(1, int(room // max(widths)))
-        columns = -(-len(labels) // -(-len(labels) // columns))  # As many rows, but evenly filled.
-        drop = 0.24 + 0.17 * (ax.get_xlabel().count("\n") + bool(ax.get_xlabel()))
-        anchor = ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans)
-        place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": anchor, "frameon": False}
-        place |= {"ncols": columns, "columnspacing": 1.2, "handletextpad": 0.4, "handlelength": 1.7}
-        lines = -(-sum(label.count("\n") + 1 for label in labels) // columns) + bool(title)
-        make_room(ax, FIGURE_SIZE[1] + LINE_INCHES * (lines - 1))
-    shown = title and plain(wrapped(title, room / (1 if under else 2)))
-    key = ax.legend(named, [" "] * len(named), title=shown, fontsize=9.5, title_fontsize=9.5, **place)
-    key.get_title().set_color(MUTED)
-    for text, label, handle in zip(key.get_texts(), labels, key.legend_handles, strict=True):
-        text.set(text=plain(label), **({} if under else {"color": INK}))
+        place = _place_under(ax, labels, room, has_title=bool(title))
+    else:
+        place = {"loc": "best", "framealpha": 0.9, "edgecolor": GRID, "facecolor": "white"}
+    if title:
+        title = plain(wrapped(title, room * share))
+    # The labels are set afterwards, since Matplotlib would skip any that start with an underscore.
+    legend = ax.legend(named, [" "] * len(named), title=title, fontsize=9.5, title_fontsize=9.5, **place)
+    legend.get_title().set_color(MUTED)
+    for text, label, handle in zip(legend.get_texts(), labels, legend.legend_handles, strict=True):
+        text.set_text(plain(label))
+        if not under:
+            text.set_color(INK)
         if handle is not None and hasattr(handle, "set_sizes"):
             handle.set_sizes([55])
             handle.set_alpha(1)
 
 
-def _is_labelled(artist: Any) -> bool:
-    return isinstance(label := artist.get_label(), str) and label[:1] not in ("", "_")
+def _place_under(ax: Axes, labels: list[str], room: float, *, has_title: bool) -> dict[str, Any]:
+    """Make room for a legend of `room` letters' width under the axes, and give the options that put it there."""
+    widths = [max(map(cell_len, label.split("\n"))) + _LEGEND_KEY_LETTERS for label in labels]
+    most_columns = len(labels) if sum(widths) <= room else max(1, int(room // max(widths)))
+    rows = math.ceil(len(labels) / most_columns)
+    columns = math.ceil(len(labels) / rows)  # The fewest that need no more rows, so that the rows fill evenly.
+    lines = math.ceil(sum(_line_count(label) for label in labels) / columns)
+    if has_title:
+        lines += 1
+    make_room(ax, FIGURE_SIZE[1] + LINE_INCHES * (lines - 1))
+    drop = 0.24  # Inches, which clear the ticks.
+    if ax.get_xlabel():
+        drop += 0.17 * _line_count(ax.get_xlabel())
+    return {
+        "loc": "upper center",
+        "bbox_to_anchor": (0.5, 0),
+        "bbox_transform": ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans),
+        "frameon": False,
+        "ncols": columns,
+        "columnspacing": 1.2,
+        "handletextpad": 0.4,
+        "handlelength": 1.7,
+    }
 
 
-def _fonts_for(text: Any) -> Iterator[str]:
+def _line_count(text: str) -> int:
+    return text.count("\n") + 1
+
+
+def _is_labelled(artist: Artist) -> bool:
+    label = artist.get_label()
+    return isinstance(label, str) and label[:1] not in ("", "_")
+
+
+def _fonts_for(text: Text) -> Iterator[str]:
     """Installed fonts that have the letters which the text's own font lacks."""
     missing = set(map(ord, text.get_text().replace("\n", ""))) - _letters(findfont(text.get_fontproperties()))
     # The font of last resort has a box for every letter.
     for font in sorted(fontManager.ttflist, key=lambda font: ("Last Resort" in font.name, font.name)):
-        if missing and (found := missing & _letters(font.fname)):
-            missing -= found
+        if not missing:
+            return
+        supplied = missing & _letters(font.fname)
+        if supplied:
+            missing -= supplied
             yield font.name
 
 

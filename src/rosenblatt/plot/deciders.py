@@ -9,6 +9,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.neuron import Neuron, Tie, choose_class
+from rosenblatt.models.base import Model
 from rosenblatt.plot.inputs import Labelled, history_of, is_ours
 
 
@@ -33,6 +34,7 @@ class Decider(NamedTuple):
 
 
 def straight(weights: Floats, biases: Floats, tie: Tie = "positive") -> Decider:
+    """The decider of a linear model."""
     return _by_scores(lambda rows: rows @ weights.T + biases, tie)._replace(rule=LinearDecision(weights, biases, tie))
 
 
@@ -56,25 +58,26 @@ def decider_of(model: Any, table: Labelled, entry: int | None = None) -> Decider
     if not is_ours(model):
         return _of_a_classifier(model, table)
     # A threshold is chosen for the final weights, so the running ones have none.
-    if entry is not None or not (cut := model.score_threshold()):
+    cut = model.score_threshold() if entry is None else 0
+    if not cut:
         return _cut_at(model, 0, model.tie_rule())
     note = "The boundary is at the chosen threshold."
     score_name = "score minus the threshold"
     return _cut_at(model, cut, model.tie_rule())._replace(note=note, score_name=score_name)
 
 
-def parameters_at(model: Any, entry: int) -> Floats:
+def parameters_at(model: Model, entry: int) -> Floats:
     """The running weights and biases at one of its history's kept entries, as (outputs, features + 1)."""
     history = history_of(model)
     return np.column_stack([np.atleast_2d(history.weights[entry]), np.ravel(history.biases[entry])])
 
 
-def model_with(model: Any, parameters: Floats) -> Any:
+def model_with(model: Model, parameters: Floats) -> Model:
     """The model as it was when it had these weights and biases."""
-    then = copy.copy(model)
-    then.set_parameters(parameters)
-    then.stop_reason_ = "max_iter"  # A run that ended by diverging still has epochs to show.
-    return then
+    earlier = copy.copy(model)
+    earlier.set_parameters(parameters)
+    earlier.stop_reason_ = "max_iter"  # A run that ended by diverging still has epochs to show.
+    return earlier
 
 
 def outputs_of(model: Any, rows: Any) -> Floats:
@@ -89,31 +92,55 @@ def _cut_at(model: Any, cut: float, tie: Tie) -> Decider:
 
 
 def _of_a_classifier(model: Any, table: Labelled) -> Decider:
-    """Its own `predict` has the last word, so a tuned threshold or a vote between pairs is drawn as it acts."""
+    """The decider of another library's classifier.
+
+    Its `predict` has the last word, so a tuned threshold or a vote between pairs is drawn as it acts.
+    """
     order = np.argsort(table.labels)
 
     def choose(rows: Any) -> Array:
         return np.asarray(order[np.searchsorted(table.labels[order], np.ravel(model.predict(rows)))])
 
     def scores(rows: Any) -> Floats:
-        method = next((name for name in ("decision_function", "predict_proba") if hasattr(model, name)), None)
-        found = np.asarray(getattr(model, method)(rows) if method else [], dtype=np.float64)
+        reported = _reported_scores(model, rows)
         if len(order) > 2:
-            return found if found.shape[1:] == order.shape else np.eye(len(order))[choose(rows)]
-        later = choose(rows) == 1
-        own = (found if found.ndim == 1 else found[:, 1] - 0.5) if method else later - 0.5
-        below = own[~later].max(initial=-np.inf)
-        above = own[later].min(initial=np.inf)
-        moved = not below <= 0 <= above and later.any() and not later.all()
-        cut = (below + above) / 2 if moved else np.clip(0, below, above)
-        return np.asarray(own - cut)[:, np.newaxis]
+            if reported is not None and reported.shape[1:] == order.shape:
+                return reported
+            return np.asarray(np.eye(len(order))[choose(rows)])
+        positive = choose(rows) == 1
+        if reported is None:
+            score = positive - 0.5
+        elif reported.ndim == 2:  # Each class's probability.
+            score = reported[:, 1] - 0.5
+        else:
+            score = reported
+        return np.asarray(score - _acting_threshold(score, positive))[:, np.newaxis]
 
     return Decider(scores, choose)
 
 
-def leads(scores: Floats) -> Floats:
-    """For each row and class, how far the class's score is ahead of its best rival's."""
+def _reported_scores(model: Any, rows: Any) -> Floats | None:
+    """A scikit-learn classifier's scores or probabilities, if it gives either."""
+    for method in ("decision_function", "predict_proba"):
+        if hasattr(model, method):
+            return np.asarray(getattr(model, method)(rows), dtype=np.float64)
+    return None
+
+
+def _acting_threshold(score: Floats, positive: Array) -> float:
+    """A score that parts the rows that were predicted `positive` from the rest. It is 0 if that will do."""
+    below = score[~positive].max(initial=-np.inf)
+    above = score[positive].min(initial=np.inf)
+    if not below <= 0 <= above and positive.any() and not positive.all():
+        return float((below + above) / 2)
+    return float(np.clip(0, below, above))
+
+
+def margins(scores: Floats) -> Floats:
+    """For each row and class, the functional margin: the class's score minus the highest of the other classes'."""
     if scores.shape[1] == 1:
         return np.hstack([-scores, scores])
-    second, best = np.sort(scores, axis=1)[:, -2:].T[..., np.newaxis]
+    ordered = np.sort(scores, axis=1)
+    best = ordered[:, [-1]]
+    second = ordered[:, [-2]]
     return np.asarray(scores - np.where(scores == best, second, best))

@@ -3,8 +3,9 @@
 import io
 import os
 from base64 import b64encode
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -17,10 +18,11 @@ from rosenblatt.core.atomic import atomic_write
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import counted
 from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.models.base import Model
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
 from rosenblatt.plot.canvas import blank_figure, dress, finish, name, remark, say
 from rosenblatt.plot.curves import step_axis
-from rosenblatt.plot.deciders import Decider, decider_of, leads
+from rosenblatt.plot.deciders import Decider, decider_of, margins
 from rosenblatt.plot.inputs import Labelled, has_diverged, history_of, read_labelled
 from rosenblatt.plot.marks import MOST_MARKERS, MOST_NAMED_CLASSES, draw_boundary, outliner
 from rosenblatt.plot.names import Names
@@ -28,9 +30,9 @@ from rosenblatt.plot.style import GREEN, INK, epoch_colour
 from rosenblatt.plot.thinning import evenly
 from rosenblatt.plot.views import has_regions_on_a_plane, view_of
 
-_MOST_LINES = 60
-_MOST_CURVES = 12
-_MOST_SCORED_ROWS = 5000
+_MOST_LINES = 60  # Straight boundaries in one picture.
+_MOST_CURVES = 12  # Curved ones, which cost more to trace and to read.
+_MOST_SCORED_ROWS = 5000  # Enough for the percentiles of each class's scores.
 
 
 @dataclass(frozen=True)
@@ -44,16 +46,62 @@ class Gif:
         return f'<img alt="The boundary, epoch by epoch" src="data:image/gif;base64,{source}">'
 
 
-def evolution(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+def evolution(
+    model: Model,
+    X: Any,
+    y: Any,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    target_name: str | None = None,
+    class_names: Mapping[Any, str] | None = None,
+) -> Axes:
     """Lay every epoch's boundary over the rows, later ones darker. A long run is thinned evenly.
 
     With more than two features no plane shows them all truly, so this draws how far each class's rows lie
     from the boundary, epoch by epoch.
+
+    Parameters
+    ----------
+    model : fitted model
+        One of Rosenblatt's models.
+    X : array, sparse matrix or data frame
+        The rows, in any form that the model takes.
+    y : array or series
+        Each row's class.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    feature_names : sequence of str, optional
+        A name for each feature, in place of those that come with the data.
+    target_name : str, optional
+        The target's name, in place of the one that comes with the data.
+    class_names : mapping, optional
+        The text to show for each class label.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.clusters()
+    >>> model = rb.Perceptron.textbook().fit(X, y)
+    >>> rb.plot.evolution(model, X, y).get_title()
+    'The boundary at each epoch'
     """
-    history = history_of(model)
+    names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
+    history_of(model)  # Refuse a model that has none before the rows are read.
     table = read_labelled(X, y, model, names)
-    if not has_regions_on_a_plane(table):
-        return _draw_distances(ax, model, table)
+    if has_regions_on_a_plane(table):
+        return _draw_boundaries(ax, model, table)
+    return _draw_distances(ax, model, table)
+
+
+def _draw_boundaries(ax: Axes | None, model: Model, table: Labelled) -> Axes:
+    """Draw the running boundary at each epoch over the rows."""
+    history = history_of(model)
     unit, steps = step_axis(model, history.steps)
     entries = evenly(len(steps), _MOST_LINES if model.is_linear and model.n_outputs <= 3 else _MOST_CURVES)
     which = f"each {unit}" if len(entries) == len(history) else f"{len(entries):,} of {counted(len(history), unit)}"
@@ -83,7 +131,7 @@ def evolution(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Un
     return finish(ax, table.target)
 
 
-def _keeps_another(model: Any, table: Labelled) -> bool:
+def _keeps_another(model: Model, table: Labelled) -> bool:
     """Whether the model is other than its last running weights, as an average, a vote or a threshold makes it."""
     rows = table.rows[:100]
     return not np.allclose(decider_of(model, table).scores(rows), decider_of(model, table, -1).scores(rows), atol=0)
@@ -97,18 +145,21 @@ def _add_epoch_scale(ax: Axes, unit: str, first: int, last: int) -> None:
     bar.ax.tick_params(labelsize=9)
 
 
-def _draw_distances(ax: Axes | None, model: Any, table: Labelled) -> Axes:
+def _draw_distances(ax: Axes | None, model: Model, table: Labelled) -> Axes:
     """Each class's median score and the band of its middle 90%, in units that do not grow with the weights."""
     table = table.take(sampled_rows(len(table.codes), _MOST_SCORED_ROWS))
     history = history_of(model)
     entries = evenly(len(history.steps), _MOST_LINES if model.is_linear else _MOST_CURVES)
     unit, steps = step_axis(model, history.steps[entries])
     distances = np.empty((len(entries), len(table.codes)))
-    for own, entry in zip(distances, entries, strict=True):
+    for step, entry in enumerate(entries):
         with np.errstate(all="ignore"):
             scores = decider_of(model, table, entry).scores(table.rows)
-            own[:] = leads(scores)[np.arange(len(scores)), table.codes] if model.n_outputs > 1 else scores[:, 0]
-            own /= np.abs(own).mean() or np.nan
+            if model.n_outputs > 1:
+                distances[step] = margins(scores)[np.arange(len(scores)), table.codes]
+            else:
+                distances[step] = scores[:, 0]
+            distances[step] /= np.abs(distances[step]).mean()
     measure = "lead over the best rival class" if model.n_outputs > 1 else "score"
     ax = dress(ax, unit, f"{measure}, over its mean size", f"How the classes part, {unit} by {unit}")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
@@ -127,7 +178,7 @@ def _draw_distances(ax: Axes | None, model: Any, table: Labelled) -> Axes:
 
 
 def animate(
-    model: Any,
+    model: Model,
     X: Any,
     y: Any,
     path: str | os.PathLike[str] | None = None,
@@ -135,13 +186,52 @@ def animate(
     fps: float = 3,
     max_frames: int = 50,
     ax: Axes | None = None,
-    **names: Unpack[Names],
+    feature_names: Sequence[str] | None = None,
+    target_name: str | None = None,
+    class_names: Mapping[Any, str] | None = None,
 ) -> Gif:
     """Make a GIF of the boundary, a frame an epoch, and write it to `path` if one is given.
 
     A long run is thinned evenly to `max_frames`, and a large table to a sample. With `ax`, the frames are
     pictures of its whole figure, and the last stays on it.
+
+    Parameters
+    ----------
+    model : fitted model
+        One of Rosenblatt's models.
+    X : array, sparse matrix or data frame
+        The rows, in any form that the model takes.
+    y : array or series
+        Each row's class.
+    path : str or path, optional
+        The file to write.
+    fps : float, default 3
+        Frames a second, above 0 and at most 50.
+    max_frames : int, default 50
+        The most frames to draw, at least 2.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a figure that is not shown.
+    feature_names : sequence of str, optional
+        A name for each feature, in place of those that come with the data.
+    target_name : str, optional
+        The target's name, in place of the one that comes with the data.
+    class_names : mapping, optional
+        The text to show for each class label.
+
+    Returns
+    -------
+    Gif
+        The animation, which a notebook plays. `content` holds its bytes.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.clusters()
+    >>> model = rb.Perceptron.textbook().fit(X, y)
+    >>> rb.plot.animate(model, X, y, max_frames=2).content[:3]
+    b'GIF'
     """
+    names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
     if not 0 < fps <= 50 or max_frames < 2:
         raise SettingError("fps must be above 0 and at most 50, and max_frames must be at least 2.")
     history = history_of(model)
@@ -154,13 +244,15 @@ def animate(
     for entry in evenly(len(history.steps), max_frames):
         ax.clear()
         draw_decisions(ax, table, decider_of(model, table, entry), _frame_title(model, entry))
-        if (key := finish(ax, table.target).get_legend()) and key.get_frame_on():
-            key.set_loc("upper left")  # The emptiest place would change from frame to frame.
+        legend = finish(ax, table.target).get_legend()
+        if legend and legend.get_frame_on():
+            legend.set_loc("upper left")  # The emptiest place would change from frame to frame.
         picture = io.BytesIO()
         ax.figure.figure.savefig(picture, format="tiff", dpi=100)
         frames.append(Image.open(picture).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE))
     gif = io.BytesIO()
-    durations = [1000 / fps] * (len(frames) - 1) + [1000 / fps + 1500]
+    durations = [1000 / fps] * len(frames)  # Milliseconds.
+    durations[-1] += 1500  # A pause before it starts again.
     frames[0].save(gif, format="GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)
     if path is not None:
         with atomic_write(path) as file:
@@ -168,7 +260,7 @@ def animate(
     return Gif(gif.getvalue())
 
 
-def _frame_title(model: Any, entry: int) -> str:
+def _frame_title(model: Model, entry: int) -> str:
     history = history_of(model)
     step = history.steps[entry]
     if history.mistakes is None:

@@ -11,7 +11,7 @@ from contourpy import contour_generator
 
 from rosenblatt.core.arrays import Array, Floats
 
-_HALVINGS = 7
+_BISECTIONS = 7  # They place a traced boundary to within a 128th of a cell of the grid.
 
 
 class Box(NamedTuple):
@@ -35,8 +35,13 @@ class Box(NamedTuple):
 
 def span(values: Any, padding: float = 0.06) -> tuple[float, float]:
     """Limits with some room around the values, also when all of them are equal."""
-    low, high = (float(np.min(values)), float(np.max(values))) if len(values) else (0.0, 0.0)
-    room = (high - low) * padding or max(1.0, abs(low) * padding)
+    if not len(values):
+        return -1.0, 1.0
+    low = float(np.min(values))
+    high = float(np.max(values))
+    room = (high - low) * padding
+    if room == 0:
+        room = max(1.0, abs(low) * padding)
     return low - room, high + room
 
 
@@ -68,12 +73,13 @@ def class_regions(weights: Any, biases: Any, box: Box, tie: str = "positive") ->
     lines = _class_lines(weights, biases)
     last_wins_ties = np.size(biases) == 1 and tie == "positive"
     regions = []
-    for own, line in enumerate(lines):
+    for code, line in enumerate(lines):
         polygon = box.corners()
-        for rival, lead in enumerate(line - lines):
-            if lead.any():
-                polygon = _clip(polygon, lead)[0]
-            elif rival > own if last_wins_ties else rival < own:
+        for rival, margin in enumerate(line - lines):
+            loses_ties = rival > code if last_wins_ties else rival < code
+            if margin.any():
+                polygon, _ = _clip(polygon, margin)
+            elif loses_ties:
                 polygon = polygon[:0]
         regions.append(polygon if len(polygon) > 2 else polygon[:0])
     return regions
@@ -88,10 +94,10 @@ def borders(weights: Any, biases: Any, box: Box) -> list[Floats]:
     # Of equal classes only one has a region.
     lines = np.unique(_class_lines(weights, biases), axis=0)
     segments = []
-    for own, line in enumerate(lines):
-        for rival in range(own):
+    for code, line in enumerate(lines):
+        for rival in range(code):
             ends = boundary_segment(line[:2] - lines[rival, :2], line[2] - lines[rival, 2], box)
-            for other in np.delete(lines, [own, rival], axis=0):
+            for other in np.delete(lines, [code, rival], axis=0):
                 if len(ends):
                     ends = np.unique(_clip(ends, line - other)[0], axis=0)
             if len(ends) > 1:
@@ -139,10 +145,10 @@ class Outlines(NamedTuple):
 
 
 def trace(choose: Callable[[Floats], Array], box: Box, steps: int = 160) -> Outlines:
-    """`choose` gives the class numbers of (rows, 2) points. It is asked about a grid, and then near the boundaries.
+    """Trace the boundaries of `choose`, which gives the class numbers of (rows, 2) points, by marching squares.
 
     A contour of the grid's classes alone would be a staircase, since it cuts each edge between two classes in the
-    middle. Halving such an edge a few times finds where the class really changes.
+    middle. Bisection along such an edge finds where the class really changes.
 
     >>> circle = trace(lambda points: (np.hypot(*points.T) < 1).astype(int), Box(-2, 2, -2, 2)).lines[0]
     >>> bool(np.abs(np.hypot(*circle.T) - 1).max() < 1e-3)
@@ -160,13 +166,14 @@ def trace(choose: Callable[[Floats], Array], box: Box, steps: int = 160) -> Outl
     near = np.vstack([across, upward])
     far = np.vstack([across + np.array([1, 0]), upward + np.array([0, 1])])
     middles = near + far
-    own = classes[near[:, 1], near[:, 0]]
-    for _ in range(_HALVINGS * bool(len(own))):
-        middle = (near + far) / 2
-        same = (choose(origin + cell * middle) == own)[:, np.newaxis]
-        near = np.where(same, middle, near)
-        far = np.where(same, far, middle)
-    places[middles[:, 1], middles[:, 0]] = (near + far) / 2
+    if len(near):
+        near_classes = classes[near[:, 1], near[:, 0]]
+        for _ in range(_BISECTIONS):
+            middle = (near + far) / 2
+            same = (choose(origin + cell * middle) == near_classes)[:, np.newaxis]
+            near = np.where(same, middle, near)
+            far = np.where(same, far, middle)
+        places[middles[:, 1], middles[:, 0]] = (near + far) / 2
 
     def placed(corners: Any) -> Floats:
         columns, rows = np.rint(2 * corners).astype(np.int64).T
@@ -174,7 +181,8 @@ def trace(choose: Callable[[Floats], Array], box: Box, steps: int = 160) -> Outl
 
     lines = []
     regions = {}
-    for code in (present := np.unique(classes).tolist()):
+    present = np.unique(classes).tolist()
+    for code in present:
         contours: Any = contour_generator(z=classes == code, line_type="Separate", fill_type="OuterOffset")
         shapes = zip(*contours.filled(0.5, 2), strict=True)
         regions[code] = [placed(loop) for corners, starts in shapes for loop in np.split(corners, starts[1:-1])]

@@ -12,12 +12,16 @@ from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.core.history import History
 from rosenblatt.core.neuron import Neuron
 from rosenblatt.data.labels import encode_labels
+from rosenblatt.diagnostics.rates import RateRun
 from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows, check_finite
 from rosenblatt.models.base import Model
 from rosenblatt.plot.names import Look, Names, feature_labels, looks_of, target_label
 from rosenblatt.preprocessing import learn_encoding
 from rosenblatt.preprocessing.frames import Frame, is_table, labels_of
 from rosenblatt.preprocessing.numbers import Numbers
+
+Run = Model | RateRun | History
+"""Whatever has a history of training to draw."""
 
 
 class Plane(NamedTuple):
@@ -28,14 +32,18 @@ class Plane(NamedTuple):
     lift: Callable[[Floats], Any] | None = None
     """From such points to rows that the model scores, unless they are that already."""
 
+    def to_rows(self, points: Floats) -> Any:
+        """The rows that the model would score at these points."""
+        return self.lift(points) if self.lift else np.ascontiguousarray(points)
+
 
 @dataclass(frozen=True)
 class PlottedRows:
-    """A table as a model sees it. `rows` are numbers, dense or CSR. `given` is what to hand the model."""
+    """A table as a model sees it. `rows` are numbers, dense or CSR. `model_input` is what to hand the model."""
 
     rows: Any
     features: list[str]
-    given: Any
+    model_input: Any
     plane: Plane | None
 
 
@@ -51,15 +59,16 @@ class Labelled(PlottedRows):
     def take(self, some: Array) -> "Labelled":
         """Some of the rows, for a model of ours."""
         rows = self.rows[some]
-        plane = self.plane and self.plane._replace(points=self.plane.points[some])
-        return replace(self, rows=rows, given=rows, plane=plane, codes=self.codes[some])
+        plane = None if self.plane is None else self.plane._replace(points=self.plane.points[some])
+        return replace(self, rows=rows, model_input=rows, plane=plane, codes=self.codes[some])
 
 
-def is_ours(model: Any) -> bool:
+def is_ours(model: object) -> bool:
+    """Whether it is one of Rosenblatt's trainable models, and not a `Neuron` or another library's."""
     return isinstance(model, Model)
 
 
-def history_of(run: Any) -> History:
+def history_of(run: Run) -> History:
     """The history of a fitted model or of a study's run. A history is its own."""
     history = getattr(run, "history_", getattr(run, "history", run))
     if not isinstance(history, History):
@@ -67,7 +76,7 @@ def history_of(run: Any) -> History:
     return history
 
 
-def has_diverged(run: Any) -> bool:
+def has_diverged(run: object) -> bool:
     return getattr(run, "stop_reason_", getattr(run, "stop_reason", None)) == "diverged"
 
 
@@ -77,25 +86,28 @@ def read_rows(X: Any, y: Any, model: Any, names: Names) -> PlottedRows:
         model.check_usable()
     foreign = not (model is None or is_ours(model) or isinstance(model, Neuron))
     X = _as_table(X, foreign=foreign)
-    encoding = model.encoding_ if is_ours(model) else None
-    if foreign:
-        seen = _for_another_library(X, names)
-    else:
-        try:
-            rows = _numbers(model.encode(X) if is_ours(model) else X)
-        except DataError:
-            if model is not None or not is_table(X):
-                raise
-            rows = _numbers((encoding := learn_encoding(X)).transform(X))
-        width = len(model.weights) if isinstance(model, Neuron) else getattr(model, "n_encoded", rows.shape[1])
-        if width != rows.shape[1]:
-            raise DataError(f"The model takes {width} features, but X has {rows.shape[1]}.")
-        features = feature_labels(width, names, encoding and encoding.names(), _labels(X))
-        plane = Plane(rows.astype(np.float64), features) if width <= 2 else _plane_with_gaps(X, encoding)
-        seen = PlottedRows(rows, features, rows, plane)
+    seen = _for_another_library(X, names) if foreign else _for_ours(X, model, names)
     if seen.rows.shape[0] != len(y):
         raise DataError(f"X has {seen.rows.shape[0]} rows, but y has {len(y)}.")
     return seen
+
+
+def _for_ours(X: Any, model: Model | Neuron | None, names: Names) -> PlottedRows:
+    """The rows as our model encodes them. With no model, a raw table gets the default encoding."""
+    encoding = model.encoding_ if isinstance(model, Model) else None
+    try:
+        rows = _numbers(model.encode(X) if isinstance(model, Model) else X)
+    except DataError:
+        if model is not None or not is_table(X):
+            raise
+        encoding = learn_encoding(X)
+        rows = _numbers(encoding.transform(X))
+    width = len(model.weights) if isinstance(model, Neuron) else getattr(model, "n_encoded", rows.shape[1])
+    if width != rows.shape[1]:
+        raise DataError(f"The model takes {width} features, but X has {rows.shape[1]}.")
+    features = feature_labels(width, names, encoding.names() if encoding else None, _labels(X))
+    plane = Plane(rows.astype(np.float64), features) if width <= 2 else _plane_with_gaps(X, encoding)
+    return PlottedRows(rows, features, rows, plane)
 
 
 def read_labelled(X: Any, y: Any, model: Any, names: Names) -> Labelled:
@@ -103,18 +115,19 @@ def read_labelled(X: Any, y: Any, model: Any, names: Names) -> Labelled:
     seen = read_rows(X, y, model, names)
     if hasattr(model, "classes_") or model is None:
         labels, codes = encode_labels(y)
-    elif len((found := np.unique(to_numpy(y).ravel(), return_inverse=True))[0]) == 2:
-        labels, codes = found
     else:
-        raise DataError(
-            f"{type(model).__name__} has no classes, so its boundary needs a y of two values, not {len(found[0]):,}. "
-            "Draw a regression with plot.fit."
-        )
+        labels, codes = np.unique(to_numpy(y).ravel(), return_inverse=True)
+        if len(labels) != 2:
+            raise DataError(
+                f"{type(model).__name__} has no classes, so its boundary needs a y of two values, not {len(labels):,}. "
+                "Draw a regression with plot.fit."
+            )
     if hasattr(model, "classes_"):
         places = {label: place for place, label in enumerate(model.classes_)}
         if unknown := [label for label in labels if label not in places]:
             raise DataError(f"y holds the label '{unknown[0]}', which is not one of the model's classes.")
-        labels, codes = np.asarray(model.classes_), np.array([places[label] for label in labels])[codes]
+        codes = np.array([places[label] for label in labels])[codes]
+        labels = np.asarray(model.classes_)
     looks = looks_of(labels, names)
     target = target_label(y, names)
     return Labelled(**vars(seen), codes=codes, labels=labels, looks=looks, target=target)
@@ -133,7 +146,8 @@ def _labels(X: Any) -> list[Any] | None:
 
 
 def _numbers(X: Any) -> Any:
-    check_finite(checked := as_rows(X))
+    checked = as_rows(X)
+    check_finite(checked)
     rows: Any = as_matrix(checked)
     return rows.toarray() if is_sparse(rows) and rows.shape[1] <= 2 else rows
 
@@ -163,14 +177,14 @@ def _for_another_library(X: Any, names: Names) -> PlottedRows:
     if len(features) <= 2:
         points = as_dense(values)
         plane = Plane(points.astype(np.float64), features, partial(_like, X))
-    return PlottedRows(
-        _numbers(np.nan_to_num(values) if isinstance(values, np.ndarray) else values), features, X, plane
-    )
+    filled = np.nan_to_num(values) if isinstance(values, np.ndarray) else values
+    return PlottedRows(_numbers(filled), features, X, plane)
 
 
 def _like(X: Any, points: Floats) -> Any:
     """The points in the form of `X`, since a pipeline may pick its columns by name."""
-    if (labels := _labels(X)) is None:
+    labels = _labels(X)
+    if labels is None:
         return points
     import narwhals
 

@@ -25,7 +25,7 @@ Border = LinearDecision | Callable[[Floats], Array]
 MOST_MARKERS = 20_000
 MOST_NAMED_CLASSES = 40
 _ENLARGED = {"o": 1, "s": 0.85, "D": 0.75, "*": 2.4}  # So that all the shapes have about the same ink.
-_CELLS = 200, 280
+_DENSITY_CELLS = 200, 280  # The height and width of the density image.
 
 
 def draw_points(
@@ -48,11 +48,11 @@ def draw_points(
         ax.scatter(*points.T, color=_colours(looks)[codes], **style)
         return
     for code, look in sorted(enumerate(looks), key=lambda pair: pair[1].rank):
-        own = points[codes == code]
+        members = points[codes == code]
         # A rare class goes on top, where it can be seen.
-        order = 2 - len(own) / (len(points) or 1) / 2
+        order = 2 - len(members) / max(len(points), 1) / 2
         style |= {"s": size * _ENLARGED.get(look.marker, 1.3), "edgecolors": [rims[code]]}
-        marks = ax.scatter(*own.T, color=look.colour, marker=look.marker, zorder=order, **style)
+        marks = ax.scatter(*members.T, color=look.colour, marker=look.marker, zorder=order, **style)
         name(marks, look.name if named else None)
 
 
@@ -63,7 +63,7 @@ def _colours(looks: Sequence[Look]) -> Floats:
 def _draw_density(ax: Axes, points: Floats, codes: Array, looks: Sequence[Look], opacity: float) -> None:
     """A cell has the colour of a random one of its rows, and is stronger the more rows it holds."""
     box = Box.around(points, padding=0.05)
-    (height, width) = _CELLS
+    height, width = _DENSITY_CELLS
     columns = ((points[:, 0] - box.left) / (box.right - box.left) * width).astype(np.int64)
     lines = ((points[:, 1] - box.bottom) / (box.top - box.bottom) * height).astype(np.int64)
     cells = lines.clip(max=height - 1) * width + columns.clip(max=width - 1)

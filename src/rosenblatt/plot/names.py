@@ -52,7 +52,7 @@ def looks_of(classes: Iterable[Any], names: Names) -> list[Look]:
 
 
 def distinct(names: Iterable[object]) -> list[str]:
-    """Each name on one line. One that is too long loses its middle, and a number tells any twins apart.
+    """Each name on one line. One that is too long loses its middle, and a number tells duplicates apart.
 
     >>> distinct(["a\\nb", "a b", "c"])
     ['a b (1)', 'a b (2)', 'c']
@@ -66,8 +66,9 @@ def _one_line(name: object) -> str:
     text = "".join(letter if letter.isprintable() else " " for letter in str(name))
     if cell_len(text) <= _LONGEST_NAME:
         return text
-    start, end = (chop_cells(letters, _LONGEST_NAME // 2)[0] for letters in (text, text[::-1]))
-    return f"{start}…{end[::-1]}"
+    start = chop_cells(text, _LONGEST_NAME // 2)[0]
+    end = chop_cells(text[::-1], _LONGEST_NAME // 2)[0][::-1]
+    return f"{start}…{end}"
 
 
 def wrapped(text: str, width: float) -> str:
@@ -79,9 +80,9 @@ def wrapped(text: str, width: float) -> str:
     return "\n".join(line.plain.rstrip() for line in Text(text).wrap(_CONSOLE, max(8, int(width))))
 
 
-def feature_labels(count: int, names: Names, *found: Any) -> list[str]:
-    """The names given, or else the first that were `found`, or else x0, x1 and so on."""
-    for labels in (names.get("feature_names"), *found):
+def feature_labels(count: int, names: Names, *fallbacks: Sequence[object] | None) -> list[str]:
+    """The user's `feature_names`, or else the first of the `fallbacks` that is not None, or else x0, x1 and so on."""
+    for labels in (names.get("feature_names"), *fallbacks):
         if labels is not None:
             if len(labels) != count:
                 raise DataError(f"There are {count} features, but {len(labels)} names for them.")
@@ -90,6 +91,7 @@ def feature_labels(count: int, names: Names, *found: Any) -> list[str]:
 
 
 def target_label(y: Any, names: Names) -> str | None:
-    own = getattr(y, "name", None) if np.ndim(y) == 1 else (column_names(y) or [""])[0]
-    name = names.get("target_name") or own
+    """The user's `target_name`, or else the name of y's column, if it has one."""
+    column_name = getattr(y, "name", None) if np.ndim(y) == 1 else (column_names(y) or [""])[0]
+    name = names.get("target_name") or column_name
     return _one_line(name) if isinstance(name, str) and name else None

@@ -1,35 +1,75 @@
 """The paths that gradient descent takes over the contours of the squared error."""
 
-from collections.abc import Sequence
-from typing import Any, Unpack
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.diagnostics.rates import RateRun
 from rosenblatt.kernels.rows import as_dense
 from rosenblatt.plot.canvas import dress, finish, say
 from rosenblatt.plot.geometry import Box, span
-from rosenblatt.plot.inputs import has_diverged, history_of, is_ours
+from rosenblatt.plot.inputs import Run, has_diverged, history_of, is_ours
 from rosenblatt.plot.names import Names, distinct
 from rosenblatt.plot.regression import WIDEST, lowest_cost_parameters, read_regression
 from rosenblatt.plot.style import ALERT, BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, SKY, WINE
 from rosenblatt.plot.thinning import envelope
 
 _COLOURS = BLUE, GREEN, PURPLE, SKY, WINE, MUTED
-_MOST_UPDATES = 10_000
+_MOST_UPDATES = 10_000  # Mini-batch updates that are replayed. After them, a path has one point an epoch.
 
 
-def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+def descent(
+    run: Run | Sequence[Run],
+    X: Any,
+    y: Any,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    target_name: str | None = None,
+    class_names: Mapping[Any, str] | None = None,
+) -> Axes:
     """Draw the path of a `LinearNeuron`, or of a study's run, over the contours of the mean squared error.
 
     Give a list of them to compare their paths, such as those of batch, mini-batch and stochastic descent.
     With several features the axes are the cost's steepest and flattest directions. Plain descent moves along
     each independently of the rest, so the path is exact. The contours have the rest at their best.
+
+    Parameters
+    ----------
+    run : LinearNeuron, run of a study, or a list of them
+        Gradient descent on squared error, with no association units.
+    X : array, sparse matrix or data frame
+        The rows, in any form that the model takes.
+    y : array or series
+        Each row's target value.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    feature_names : sequence of str, optional
+        A name for each feature, in place of those that come with the data.
+    target_name, class_names : optional
+        Not shown here, but taken so that one set of names can be passed from picture to picture.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.line("train")
+    >>> model = rb.LinearNeuron.textbook(learning_rate=0.001, tol=0.01).fit(X, y)
+    >>> rb.plot.descent(model, X, y).get_title()
+    'The path of descent'
     """
+    names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
     runs = list(run) if isinstance(run, Sequence) else [run]
-    if not runs or any(history_of(each).costs is None or not getattr(each, "is_linear", True) for each in runs):
+    if not runs or not all(map(_is_linear_descent, runs)):
         raise SettingError("plot.descent needs a run of gradient descent on squared error, without units.")
     seen, targets = read_regression(runs[0] if is_ours(runs[0]) else None, X, y, names)
     rows = seen.rows
@@ -38,7 +78,7 @@ def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack
         raise DataError(f"The cost's contours are drawn for up to {WIDEST} features, not {width}.")
     best = lowest_cost_parameters(rows, targets, runs[0])
     lowest = float(np.mean((rows @ best[:-1] + best[-1] - targets) ** 2))
-    free = slice(width + getattr(runs[0], "fit_intercept", True))
+    free = slice(width + 1 if getattr(runs[0], "fit_intercept", True) else width)
     paths = [_path(each, X, y, width)[:, free] for each in runs]
     best = best[free]
     curvature = _curvature(rows)[free, free]
@@ -51,31 +91,50 @@ def descent(run: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack
             "The contours have the others at their best, so a run's own cost can be higher."
         )
         heights, directions = np.linalg.eigh(curvature)
-        pair = [min(int(np.argmax(heights > heights[-1] * 1e-14)), len(heights) - 2), -1]
+        # Directions with no curvature at all, as duplicate columns give, would show nothing.
+        flattest = min(int(np.argmax(heights > heights[-1] * 1e-14)), len(heights) - 2)
+        pair = [flattest, -1]
         paths = [(path - best) @ directions[:, pair] for path in paths]
         best = np.zeros(2)
         curvature = np.diag(heights[pair])
 
-    title = "The first steps of a run that diverged" if has_diverged(runs[0]) else "The path of descent"
-    if len(runs) == 1 and not is_ours(runs[0]) and hasattr(runs[0], "verdict"):
-        title = f"Descent at a rate of {runs[0].learning_rate:.3g}: {runs[0].verdict}"
     ylabel = labels[1] if len(best) == 2 else "mean squared error"
-    ax = dress(ax, labels[0], ylabel, title if len(runs) == 1 else "The paths of descent")
+    ax = dress(ax, labels[0], ylabel, _title(runs))
     ax.grid(visible=False)
     if len(best) == 2:
         _draw_contours(ax, Box.around(np.vstack([*paths, best]), padding=0.2), best, curvature, lowest)
         say(ax, "Each contour joins equal mean squared errors, and the star marks the lowest.", note)
     else:
-        parabola = np.linspace(*span(np.vstack([*paths, best]), padding=0.2), 200)[:, np.newaxis]
-        parabola, best, *paths = (
-            np.hstack([values, lowest + curvature * (values - best) ** 2])
-            for values in (parabola, best[np.newaxis], *paths)
-        )
-        ax.plot(*parabola.T, color=MUTED, linewidth=1, zorder=1)
-        say(ax, "With one weight and no bias, the cost is a parabola. The star marks its lowest point.")
+        paths = _draw_parabola(ax, paths, best, curvature, lowest)
+        best = np.append(best, lowest)
     _draw_paths(ax, runs, paths, len(targets))
-    ax.plot(*best.T, "*", color=ORANGE, markeredgecolor=INK, markersize=16, label="least squares", zorder=4)
+    ax.plot(*best, "*", color=ORANGE, markeredgecolor=INK, markersize=16, label="least squares", zorder=4)
     return finish(ax)
+
+
+def _is_linear_descent(run: Run) -> bool:
+    return history_of(run).costs is not None and getattr(run, "is_linear", True)
+
+
+def _title(runs: list[Run]) -> str:
+    if len(runs) > 1:
+        return "The paths of descent"
+    (run,) = runs
+    if isinstance(run, RateRun):
+        return f"Descent at a rate of {run.learning_rate:.3g}: {run.verdict}"
+    return "The first steps of a run that diverged" if has_diverged(run) else "The path of descent"
+
+
+def _draw_parabola(ax: Axes, paths: list[Floats], best: Floats, curvature: Floats, lowest: float) -> list[Floats]:
+    """Draw the cost of a single weight, and give the paths back with their costs as a second column."""
+
+    def with_cost(weights: Floats) -> Floats:
+        return np.hstack([weights, lowest + curvature * (weights - best) ** 2])
+
+    weights = np.linspace(*span(np.vstack([*paths, best]), padding=0.2), 200)
+    ax.plot(*with_cost(weights[:, np.newaxis]).T, color=MUTED, linewidth=1, zorder=1)
+    say(ax, "With one weight and no bias, the cost is a parabola. The star marks its lowest point.")
+    return [with_cost(path) for path in paths]
 
 
 def _path(run: Any, X: Any, y: Any, width: int) -> Floats:
@@ -85,6 +144,7 @@ def _path(run: Any, X: Any, y: Any, width: int) -> Floats:
         raise DataError(f"The run has no history of {width} weights, which X calls for.")
     path = np.column_stack([history.weights, history.biases])
     if has_diverged(run):
+        # Only the first steps, or the last would shrink all the others to a point.
         path = path[: max(2, np.sum(history.costs[history.steps] < 30 * history.costs[0]))]
     elif _updates_an_epoch(run, len(y)) > 1:
         by_update = run.descent_path(X, y, path[0, :-1], path[0, -1], limit=_MOST_UPDATES)[:, 0]
@@ -97,10 +157,10 @@ def _path(run: Any, X: Any, y: Any, width: int) -> Floats:
 
 def _updates_an_epoch(run: Any, n_rows: int) -> int:
     replayable = getattr(run, "batch_size", None) and not isinstance(run.learning_rate, str)
-    return int(-(-n_rows // run.batch_size)) if replayable else 1
+    return math.ceil(n_rows / int(run.batch_size)) if replayable else 1
 
 
-def _draw_paths(ax: Axes, runs: list[Any], paths: list[Floats], n_rows: int) -> None:
+def _draw_paths(ax: Axes, runs: list[Run], paths: list[Floats], n_rows: int) -> None:
     """The longer a path, the thinner it is drawn, and the further back."""
     for index, (run, path, label) in enumerate(zip(runs, paths, _run_labels(runs, n_rows), strict=True)):
         shown = path[np.union1d(envelope(path[:, 0]), envelope(path[:, 1]))]
@@ -118,16 +178,26 @@ def _draw_paths(ax: Axes, runs: list[Any], paths: list[Floats], n_rows: int) -> 
         say(ax, "A penalty holds the weights back from the star.")
 
 
-def _run_labels(runs: list[Any], n_rows: int) -> list[str]:
+def _run_labels(runs: list[Run], n_rows: int) -> list[str]:
     """Name each run by what sets it apart: its batch, its rate, or both."""
-    sizes = [min(getattr(run, "batch_size", None) or n_rows, n_rows) for run in runs]
-    batches = [
-        "batch" if size == n_rows else "stochastic" if size == 1 else f"mini-batch of {size:,}" for size in sizes
-    ]
-    rates = [getattr(run, "learning_rate", "auto") for run in runs]
-    rates = [f"rate {rate if isinstance(rate, str) else format(rate, '.3g')}" for rate in rates]
-    telling = [words for words in (batches, rates) if len(set(words)) > 1] or [["descent"] * len(runs)]
-    return distinct(", ".join(words) for words in zip(*telling, strict=True))
+    batches = [_batch_label(run, n_rows) for run in runs]
+    rates = [_rate_label(run) for run in runs]
+    differing = [labels for labels in (batches, rates) if len(set(labels)) > 1]
+    if not differing:
+        return distinct("descent" for _ in runs)
+    return distinct(", ".join(labels) for labels in zip(*differing, strict=True))
+
+
+def _batch_label(run: Run, n_rows: int) -> str:
+    size = getattr(run, "batch_size", None) or n_rows
+    if size >= n_rows:
+        return "batch"
+    return "stochastic" if size == 1 else f"mini-batch of {size:,}"
+
+
+def _rate_label(run: Run) -> str:
+    rate = getattr(run, "learning_rate", "auto")
+    return f"rate {rate}" if isinstance(rate, str) else f"rate {rate:.3g}"
 
 
 def _curvature(rows: Any) -> Floats:

@@ -1,14 +1,14 @@
 """The proof that classes can, or cannot, be separated, marked on the data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
-from rosenblatt.core.arrays import Array, Floats, is_sparse
+from rosenblatt.core.arrays import Array, Floats, Integers, is_sparse
 from rosenblatt.data.hull import nearest_shares
 from rosenblatt.diagnostics.separability import Separability, separability
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
@@ -32,13 +32,44 @@ def proof(
     *,
     row_numbers: Any = None,
     ax: Axes | None = None,
-    **names: Unpack[Names],
+    feature_names: Sequence[str] | None = None,
+    target_name: str | None = None,
+    class_names: Mapping[Any, str] | None = None,
 ) -> Axes:
     """Mark the rows that no boundary separates or, if there are none, draw a boundary that does.
 
-    `result` is `separability(X, y)`, which is worked out if it is not given. Rows are numbered by their
-    position, from 0, or by `row_numbers`.
+    Parameters
+    ----------
+    X : array, sparse matrix or data frame
+        The rows. A frame may hold categories, text and empty cells.
+    y : array or series
+        Each row's class.
+    result : Separability, optional
+        What `rosenblatt.separability(X, y)` gave. By default it is worked out.
+    row_numbers : sequence, optional
+        The number to show for each row. By default, its position from 0.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    feature_names : sequence of str, optional
+        A name for each feature, in place of those that come with the data.
+    target_name : str, optional
+        The target's name, in place of the one that comes with the data.
+    class_names : mapping, optional
+        The text to show for each class label.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.xor()
+    >>> rb.plot.proof(X, y).get_title()
+    'Not separable: no line gets these 4 rows right'
     """
+    names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
     table = read_labelled(X, y, None, names)
     if result is None:
         result = separability(table.rows, table.codes)
@@ -47,9 +78,11 @@ def proof(
 
 
 def draw_proof(table: Labelled, result: Separability, row_names: RowNames, *, ax: Axes | None) -> Axes:
+    """Draw what `result` holds: the rows that are not separable, a separating model, or neither."""
     if result.witness is not None:
         return draw_witness(table, result.witness, row_names, ax=ax)
-    if neurons := [result.neuron] if result.neuron else list((result.neurons or {}).values()):
+    neurons = [result.neuron] if result.neuron else list((result.neurons or {}).values())
+    if neurons:
         weights = np.array([each.weights for each in neurons])
         biases = np.array([each.bias for each in neurons])
         title = f"Separable: this {'boundary' if result.neuron else 'model'} gets every row right"
@@ -59,44 +92,53 @@ def draw_proof(table: Labelled, result: Separability, row_names: RowNames, *, ax
     return finish(ax, table.target)
 
 
-def draw_witness(table: Labelled, witness: Any, row_names: RowNames, *, ax: Axes | None) -> Axes:
+def draw_witness(table: Labelled, witness: Integers, row_names: RowNames, *, ax: Axes | None) -> Axes:
     """Join each class's rows of the proof. Where the two shapes meet, no line can pass between them."""
     view = view_of(table, None)
     witness = np.asarray(witness)
     width = table.rows.shape[1]
     if not np.isfinite(view.points[witness]).all():  # An empty cell has no place on the columns' own axes.
-        view = view_of(table := replace(table, plane=None), None)
+        table = replace(table, plane=None)
+        view = view_of(table, None)
     title = f"Not separable: no {'line' if width == 2 else 'linear model'} gets these {len(witness):,} rows right"
     ax = draw_view(ax, table, view, title, opacity=0.3)
     points = view.points[witness]
     codes = table.codes[witness]
     few = len(witness) <= MOST_NAMED_ROWS
     for code in np.unique(codes):
-        own = points[codes == code]
+        members = points[codes == code]
         look = table.looks[code]
         if width > 1:
-            ax.fill(*_outline(own).T, facecolor=(look.colour, 0.18), edgecolor=look.colour, linewidth=2, zorder=3)
-        ax.scatter(own[:, 0], own[:, 1], s=60 if few else 20, color=look.colour, marker=look.marker, zorder=4)
+            ax.fill(*_outline(members).T, facecolor=(look.colour, 0.18), edgecolor=look.colour, linewidth=2, zorder=3)
+        ax.scatter(members[:, 0], members[:, 1], s=60 if few else 20, color=look.colour, marker=look.marker, zorder=4)
     ring: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 1.4 if few else 0.7}
     ax.scatter(points[:, 0], points[:, 1], s=210 if few else 80, label="rows of the proof", zorder=5, **ring)
-    if width > 1 and (shares := _meeting_shares(table.rows[witness], codes)) is not None:
-        if len(witness) == 2:
-            say(ax, "The two ringed rows have the same features, but different classes.")
-        elif 1 in np.bincount(codes):
-            say(ax, "One ringed row lies inside the shape that the other class's ringed rows span.")
-            say(ax, "A straight boundary with those rows on one side has it on that side too.")
-        else:
-            star: dict[str, Any] = {"color": ALERT, "markeredgecolor": "white", "markersize": 15, "zorder": 6}
-            ax.plot(*shares @ points, "*", label="in both shapes", **star)
-            say(ax, "The ringed rows of each class span a shape, and the star lies in both shapes.")
-            say(ax, "A straight boundary would have to put the star on both of its sides.")
-        say(ax, f"That holds in all {width:,} features, and not only as seen here." * (width > 2))
-    else:
-        say(ax, "No linear model gives each of the ringed rows its own class.")
+    _explain_witness(ax, table.rows[witness], points, codes)
     if few:
         _close_in(ax, points)
         _name_rows(ax, points, distinct(map(row_names, witness.tolist())))
     return finish(ax, table.target)
+
+
+def _explain_witness(ax: Axes, rows: Any, points: Floats, codes: Array) -> None:
+    """Say why these rows, drawn at `points`, are not separable, and star a point where their convex hulls meet."""
+    width = rows.shape[1]
+    shares = _meeting_shares(rows, codes) if width > 1 else None
+    if shares is None:
+        say(ax, "No linear model gives each of the ringed rows its own class.")
+        return
+    if len(codes) == 2:
+        say(ax, "The two ringed rows have the same features, but different classes.")
+    elif 1 in np.bincount(codes):
+        say(ax, "One ringed row lies inside the shape that the other class's ringed rows span.")
+        say(ax, "A straight boundary with those rows on one side has it on that side too.")
+    else:
+        star: dict[str, Any] = {"color": ALERT, "markeredgecolor": "white", "markersize": 15, "zorder": 6}
+        ax.plot(*shares @ points, "*", label="in both shapes", **star)
+        say(ax, "The ringed rows of each class span a shape, and the star lies in both shapes.")
+        say(ax, "A straight boundary would have to put the star on both of its sides.")
+    if width > 2:
+        say(ax, f"That holds in all {width:,} features, and not only as seen here.")
 
 
 def _meeting_shares(rows: Any, codes: Array) -> Floats | None:
@@ -146,7 +188,8 @@ def _name_rows(ax: Axes, points: Floats, names: list[str]) -> None:
         outward_first = ways[np.argsort(-ways @ (place - places.mean(axis=0)), kind="stable")]
         tries = np.array([place + way * (half + gap) for gap, way in product(np.arange(0.16, 2, 0.15), outward_first)])
         clashes = (np.abs(tries[:, np.newaxis] - centres) < half + np.array(halves)).all(axis=2).sum(axis=1)
-        centre = tries[np.argmin(clashes + 2 * ((tries < half) | (tries > size - half)).any(axis=1))]
+        outside = ((tries < half) | (tries > size - half)).any(axis=1)
+        centre = tries[np.argmin(clashes + np.where(outside, 2, 0))]
         centres.append(centre)
         halves.append(half)
         ax.annotate(

@@ -1,6 +1,7 @@
 """A fitted line or curve beside least squares."""
 
-from typing import Any, Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,11 +23,51 @@ WIDEST = 1000
 """On more features than this, a picture does not wait for least squares."""
 
 
-def fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
+def fit(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    target_name: str | None = None,
+    class_names: Mapping[Any, str] | None = None,
+) -> Axes:
     """Draw the model's line or curve over the rows, beside least squares on the same rows.
 
     With several features, draw both models' predictions against the actual values.
+
+    Parameters
+    ----------
+    model : fitted model or Neuron
+        Any regressor, including scikit-learn's.
+    X : array, sparse matrix or data frame
+        The rows, in any form that the model takes.
+    y : array or series
+        Each row's target value.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    feature_names : sequence of str, optional
+        A name for each feature, in place of those that come with the data.
+    target_name : str, optional
+        The target's name, in place of the one that comes with the data.
+    class_names : optional
+        Not shown here, but taken so that one set of names can be passed from picture to picture.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.line("train")
+    >>> model = rb.LinearNeuron.textbook(learning_rate=0.001, tol=0.01).fit(X, y)
+    >>> rb.plot.fit(model, X, y).get_title()
+    'The fitted line beside least squares'
     """
+    names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
     seen, targets = read_regression(model, X, y, names)
     target = target_label(y, names) or "y"
     one_class = np.zeros(len(targets), dtype=np.int64)
@@ -37,7 +78,7 @@ def fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[N
         draw_points(ax, np.column_stack([seen.rows, targets]), one_class, [Look("data")], opacity=0.7)
         x = np.linspace(seen.rows.min(), seen.rows.max(), 400, dtype=np.float64)
         if not has_diverged(model):
-            line = outputs_of(model, (seen.plane.lift or np.asarray)(x[:, np.newaxis]))
+            line = outputs_of(model, seen.plane.to_rows(x[:, np.newaxis]))
             ax.plot(x, line, color=INK, linewidth=2.6, label=_legend_entry(model))
             say(ax, "The solid line is the model.")
         ax.plot(x, best[0] * x + best[1], "--", color=ORANGE, linewidth=2, label=f"{rival}: {_equation(best)}")
@@ -45,11 +86,12 @@ def fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[N
     else:
         ax = dress(ax, f"actual {target}", f"predicted {target}", "Predicted against actual")
         say(ax, "Each mark is a row. The nearer it lies to the diagonal, the better it is predicted.")
-        ours = None if has_diverged(model) else outputs_of(model, seen.given).ravel()
-        if ours is not None:
-            draw_points(ax, np.column_stack([targets, ours]), one_class, [Look("neuron")])
+        predicted = None
+        if not has_diverged(model):
+            predicted = outputs_of(model, seen.model_input).ravel()
+            draw_points(ax, np.column_stack([targets, predicted]), one_class, [Look("neuron")])
         if best is not None:
-            _add_rival(ax, rival, targets, seen.rows @ best[:-1] + best[-1], ours)
+            _add_rival(ax, rival, targets, seen.rows @ best[:-1] + best[-1], predicted)
         ends = [targets.min(), targets.max()]
         ax.plot(ends, ends, color=INK, linewidth=1, label="predicted = actual")
     whole_numbers(ax)
@@ -59,6 +101,7 @@ def fit(model: Any, X: Any, y: Any, *, ax: Axes | None = None, **names: Unpack[N
 
 
 def _add_rival(ax: Axes, rival: str, targets: Floats, predicted: Floats, ours: Floats | None) -> None:
+    """Add what least squares `predicted`, unless its marks would lie on `ours`."""
     if ours is not None and np.ptp(targets) > 1000 * np.abs(predicted - ours).max():
         say(ax, f"The predictions are those of {rival}.")
         return

@@ -1,7 +1,7 @@
 """How good a model is, from the scores that `rosenblatt.evaluate` gives, and which columns it leans on."""
 
-from collections.abc import Mapping
-from typing import Any, Literal, Unpack
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,32 +11,102 @@ from rich.cells import cell_len
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import SettingError
 from rosenblatt.inspection import explain
+from rosenblatt.model_selection.metrics import ClassScores, Scores, ValueScores
+from rosenblatt.models.base import Model
 from rosenblatt.plot.canvas import dress, finish, label_rows, say, whole_numbers
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, looks_of
 from rosenblatt.plot.style import BLUE, INK, MUTED, ORANGE, plain
 
-_FEWEST_SLOTS = 4
+_FEWEST_SLOTS = 4  # Room for this many bars, so that one or two are not huge.
 _MOST_BARS = 15
-_MOST_CLASSES = 40
-_LETTERS_ACROSS = 62
+_MOST_CLASSES = 40  # In a confusion matrix.
+_LETTERS_ACROSS = 62  # What fits under a confusion matrix.
 
 
-def roc(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
-    """Draw the ROC curve of two classes: what each threshold finds, against its false alarms."""
-    curve = _needed(scores, "curve", "two classes")
-    (other, sought) = looks_of(scores.classes, names)
+def roc(
+    scores: Scores,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    target_name: str | None = None,
+    class_names: Mapping[Any, str] | None = None,
+) -> Axes:
+    """Draw the ROC curve of two classes: what each threshold finds, against its false alarms.
+
+    Parameters
+    ----------
+    scores : Scores
+        What `rosenblatt.evaluate` gave for two classes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    class_names : mapping, optional
+        The text to show for each class label.
+    feature_names, target_name : optional
+        Not shown here, but taken so that one set of names can be passed from picture to picture.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> scores = rb.evaluate(rb.LogisticNeuron(), *rb.datasets.moons())
+    >>> rb.plot.roc(scores).get_title()
+    'ROC curve'
+    """
+    names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
+    if not isinstance(scores, ClassScores) or scores.curve is None:
+        raise _needs_scores_of("two classes")
+    curve = scores.curve
+    other, sought = looks_of(scores.classes, names)
     ax = dress(ax, f"share of class {other.name} wrongly flagged", f"share of class {sought.name} found", "ROC curve")
     _curve(ax, np.append(0, curve.false_positive_rate), np.append(0, curve.recall), f"AUC {scores.auc:.3f}", None)
     return _marks(ax, [0, 1], "left", 1 - scores.recall[0], scores.recall[1])
 
 
-def precision_recall(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
-    """Draw precision against recall for the later of two classes. Where it is rare, this says more than `roc`."""
-    curve = _needed(scores, "curve", "two classes")
+def precision_recall(
+    scores: Scores,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    target_name: str | None = None,
+    class_names: Mapping[Any, str] | None = None,
+) -> Axes:
+    """Draw precision against recall for the later of two classes. Where it is rare, this says more than `roc`.
+
+    Parameters
+    ----------
+    scores : Scores
+        What `rosenblatt.evaluate` gave for two classes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    class_names : mapping, optional
+        The text to show for each class label.
+    feature_names, target_name : optional
+        Not shown here, but taken so that one set of names can be passed from picture to picture.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> scores = rb.evaluate(rb.LogisticNeuron(), *rb.datasets.moons())
+    >>> rb.plot.precision_recall(scores).get_title()
+    'Precision against recall'
+    """
+    names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
+    if not isinstance(scores, ClassScores) or scores.curve is None:
+        raise _needs_scores_of("two classes")
+    curve = scores.curve
     sought = looks_of(scores.classes, names)[1].name
-    labels = f"recall: share of class {sought} found", "precision: share of flags that are right"
-    ax = dress(ax, *labels, "Precision against recall")
+    xlabel = f"recall: share of class {sought} found"
+    ax = dress(ax, xlabel, "precision: share of flags that are right", "Precision against recall")
     summary = f"average precision {scores.average_precision:.3f}"
     _curve(ax, np.append(0, curve.recall), np.append(curve.precision[0], curve.precision), summary, "pre")
     return _marks(ax, [scores.support[1] / scores.rows] * 2, "right", scores.recall[1], scores.precision[1])
@@ -58,9 +128,43 @@ def _marks(ax: Axes, guessing: list[float], best_side: str, x: float, y: float) 
     return finish(ax)
 
 
-def confusion(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
-    """Draw the confusion matrix: for each actual class, how many rows were given each class."""
-    counts = _needed(scores, "confusion", "up to 200 classes")
+def confusion(
+    scores: Scores,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    target_name: str | None = None,
+    class_names: Mapping[Any, str] | None = None,
+) -> Axes:
+    """Draw the confusion matrix: for each actual class, how many rows were given each class.
+
+    Parameters
+    ----------
+    scores : Scores
+        What `rosenblatt.evaluate` gave for a classifier of up to 200 classes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    class_names : mapping, optional
+        The text to show for each class label.
+    feature_names, target_name : optional
+        Not shown here, but taken so that one set of names can be passed from picture to picture.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> scores = rb.evaluate(rb.LogisticNeuron(), *rb.datasets.moons())
+    >>> rb.plot.confusion(scores, class_names={0: "upper", 1: "lower"}).get_title()
+    'Confusion matrix'
+    """
+    names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
+    if not isinstance(scores, ClassScores) or scores.confusion is None:
+        raise _needs_scores_of("up to 200 classes")
+    counts = scores.confusion
     looks = looks_of(scores.classes, names)
     confused = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     shown = sorted(np.argsort(-confused, kind="stable")[:_MOST_CLASSES].tolist(), key=lambda code: looks[code].rank)
@@ -72,30 +176,69 @@ def confusion(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) ->
     _label_classes(ax, [looks[code].name for code in shown])
     say(ax, "Each row holds one actual class, so the diagonal has the right answers.")
     say(ax, "Darker cells hold more of their row.")
-    say(ax, f"These are the {len(shown)} most confused of {len(looks):,} classes." * (len(shown) < len(looks)))
-    size = min(16, 160 / len(shown), 500 / len(shown) / len(f"{counts.max():,}"))
-    for (row, column), share in np.ndenumerate(shares if size >= 4.5 else np.empty((0, 0))):
-        if (count := counts[shown[row], shown[column]]) or len(shown) <= 4:
-            ink = "white" if share > 0.5 else INK
-            ax.text(column, row, f"{count:,}", ha="center", va="center", size=size, color=ink)
+    if len(shown) < len(looks):
+        say(ax, f"These are the {len(shown)} most confused of {len(looks):,} classes.")
+    font_size = min(16, 160 / len(shown), 500 / len(shown) / len(f"{counts.max():,}"))
+    if font_size >= 4.5:  # Smaller counts could not be read.
+        for (row, column), share in np.ndenumerate(shares):
+            count = counts[shown[row], shown[column]]
+            if count or len(shown) <= 4:
+                ink = "white" if share > 0.5 else INK
+                ax.text(column, row, f"{count:,}", ha="center", va="center", size=font_size, color=ink)
     return finish(ax)
 
 
 def _label_classes(ax: Axes, labels: list[str]) -> None:
     """Names that do not fit under their columns get numbers, which the rows' labels explain."""
-    fitting = (longest := max(map(cell_len, labels))) * (len(labels) + 1) <= _LETTERS_ACROSS or longest <= 2
+    longest = max(map(cell_len, labels))
+    fitting = longest * (len(labels) + 1) <= _LETTERS_ACROSS or longest <= 2
     short = labels if fitting else [f"({number})" for number in range(1, len(labels) + 1)]
     label_rows(ax, labels if fitting else [f"{label} {key}" for label, key in zip(labels, short, strict=True)])
     upright = len(labels) > 12 and not fitting
-    ax.set_xticks(range(len(labels)), [plain(label) for label in short], rotation=90 * upright)
+    ax.set_xticks(range(len(labels)), [plain(label) for label in short], rotation=90 if upright else 0)
     ax.tick_params(length=0)
     ax.grid(visible=False)
     ax.spines[:].set_visible(False)
 
 
-def residuals(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) -> Axes:
-    """Draw a regression's errors against its predictions. A bend or a funnel is something that the model misses."""
-    predicted = _needed(scores, "predicted", "a regression")
+def residuals(
+    scores: Scores,
+    *,
+    ax: Axes | None = None,
+    feature_names: Sequence[str] | None = None,
+    target_name: str | None = None,
+    class_names: Mapping[Any, str] | None = None,
+) -> Axes:
+    """Draw a regression's errors against its predictions. A bend or a funnel is something that the model misses.
+
+    Parameters
+    ----------
+    scores : Scores
+        What `rosenblatt.evaluate` gave for a regressor.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+    target_name : str, optional
+        The target's name, in place of the one that comes with the data.
+    feature_names, class_names : optional
+        Not shown here, but taken so that one set of names can be passed from picture to picture.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.line("train")
+    >>> scores = rb.evaluate(rb.LinearNeuron(), X, y)
+    >>> rb.plot.residuals(scores).get_title()
+    'Residuals'
+    """
+    names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
+    if not isinstance(scores, ValueScores) or scores.predicted is None:
+        raise _needs_scores_of("a regression")
+    predicted = scores.predicted
     target = names.get("target_name") or "value"
     errors = scores.actual - predicted
     ax = dress(ax, f"predicted {distinct([target])[0]}", "actual minus predicted", "Residuals")
@@ -110,18 +253,42 @@ def residuals(scores: Any, *, ax: Axes | None = None, **names: Unpack[Names]) ->
     return finish(ax)
 
 
-def importance(model: Any, X: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the columns that matter most as sorted bars: the mean size of each one's share in `rosenblatt.explain`."""
+def importance(model: Model, X: Any, *, ax: Axes | None = None) -> Axes:
+    """Draw the columns that matter most as sorted bars: the mean size of each one's share in `rosenblatt.explain`.
+
+    Parameters
+    ----------
+    model : fitted model
+        One of Rosenblatt's models.
+    X : array, sparse matrix or data frame
+        The rows, in any form that the model takes.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The axes that were drawn on.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.clusters()
+    >>> model = rb.Perceptron.textbook().fit(X, y)
+    >>> rb.plot.importance(model, X).get_title()
+    'The columns that matter most'
+    """
     return draw_importance(dict(zip(*explain.importance(model, X), strict=True)), ax=ax)
 
 
 def draw_importance(sizes: Mapping[str, float], *, ax: Axes | None) -> Axes:
+    """Draw the largest of the columns' `sizes` as bars."""
     columns = list(sizes)
     values = np.fromiter(sizes.values(), np.float64)
     top = np.argsort(-values, kind="stable")[: min(_MOST_BARS, max(1, np.count_nonzero(values)))]
     ax = dress(ax, "mean size of the column's share of the score", "", "The columns that matter most")
     bars = ax.barh(np.arange(len(top)), values[top], height=0.68, color=BLUE)
-    texts = [f"{value:{',.0f' if 999 < value < 1e9 else '.3g'}}" for value in values[top]]
+    texts = [f"{value:,.0f}" if 999 < value < 1e9 else f"{value:.3g}" for value in values[top]]
     ax.bar_label(bars, texts, padding=3, size=9)
     label_rows(ax, distinct(columns[place] for place in top))
     ax.set_ylim(max(len(top), _FEWEST_SLOTS) - 0.5, -0.5)
@@ -130,11 +297,10 @@ def draw_importance(sizes: Mapping[str, float], *, ax: Axes | None) -> Axes:
     ax.locator_params(axis="x", nbins=4)
     ax.tick_params(axis="y", length=0)
     say(ax, "A bar is how far its column moves a row's score, on average, from that of the mean row.")
-    say(ax, f"These are the largest {len(top)} of {len(columns):,}." * (len(top) < len(columns)))
+    if len(top) < len(columns):
+        say(ax, f"These are the largest {len(top)} of {len(columns):,}.")
     return finish(ax)
 
 
-def _needed(scores: Any, field: str, task: str) -> Any:
-    if (found := getattr(scores, field, None)) is None:
-        raise SettingError(f"This picture needs the scores of {task}, as rosenblatt.evaluate(model, X, y) gives them.")
-    return found
+def _needs_scores_of(task: str) -> SettingError:
+    return SettingError(f"This picture needs the scores of {task}, as rosenblatt.evaluate(model, X, y) gives them.")

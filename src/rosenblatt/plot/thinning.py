@@ -1,5 +1,6 @@
 """Choosing which of many values to draw."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ def envelope(values: Any, bins: int = 1000) -> Integers:
     count = len(values)
     if count <= 4 * bins:
         return np.arange(count)
-    size = -(-count // bins)
+    size = math.ceil(count / bins)
     blocks = np.pad(values, (0, -count % size), mode="edge").reshape(-1, size)
     starts = np.arange(0, count, size)
     places = starts + blocks.argmin(axis=1), starts + blocks.argmax(axis=1), [0, count - 1]

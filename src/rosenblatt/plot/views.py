@@ -8,16 +8,16 @@ from rich.cells import cell_len
 from rosenblatt.core.arrays import Array, Floats, is_sparse
 from rosenblatt.core.wording import counted
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.plot.deciders import Decider, LinearDecision, leads
+from rosenblatt.plot.deciders import Decider, LinearDecision, margins
 from rosenblatt.plot.inputs import Labelled, Plane
 from rosenblatt.plot.marks import Border
 from rosenblatt.plot.names import distinct
 
-_MOST_REGIONS = 20
-_SAMPLE_CELLS = 1_000_000
+_MOST_REGIONS = 20  # More classes get a lane each.
+_SAMPLE_CELLS = 1_000_000  # The principal directions come from a sample of about this many numbers.
 _POWER_ITERATIONS = 40
-_LONGEST_ON_AN_AXIS = 30
-_UPRIGHT = np.array([[1.0, 0.0]]), np.zeros(1)
+_LONGEST_ON_AN_AXIS = 30  # Letters of a class's name.
+_UPRIGHT = LinearDecision(np.array([[1.0, 0.0]]), np.zeros(1))  # The line x = 0.
 
 
 class View(NamedTuple):
@@ -41,46 +41,69 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
     """The columns themselves if there are at most two, and otherwise the model's scores."""
     if table.plane and (decider is None or has_regions_on_a_plane(table)):
         return _on_plane(table.plane, decider)
-    rows = table.rows
-    features = counted(table.rows.shape[1], "feature")
     if decider is None:
-        caption = f"The axes are the two directions in which the {features} vary most."
-        points = _main_directions(rows, np.zeros(rows.shape[1]), 2)
+        width = table.rows.shape[1]
+        caption = f"The axes are the two directions in which the {counted(width, 'feature')} vary most."
+        points = _main_directions(table.rows, np.zeros(width), 2)
         return View(points, "main direction", "second direction", None, caption)
-    scores = decider.scores(table.given)
+    scores = decider.scores(table.model_input)
     if scores.shape[1] == 1:
-        weights = decider.rule.weights[0] if decider.rule else np.zeros(rows.shape[1])
-        spread = _main_directions(rows, weights, 1) if rows.shape[1] else np.arange(len(scores))
-        ylabel = f"main {'other ' * bool(decider.rule)}direction of {features}" if rows.shape[1] else "row"
-        caption = "Each row lies as far to the right as its score. Its height only spreads the rows out."
-        return View(np.column_stack([scores, spread]), decider.score_name, ylabel, LinearDecision(*_UPRIGHT), caption)
+        return _by_one_score(table, decider, scores)
     if scores.shape[1] == 3:
-        caption = "The axes are differences between the three classes' scores."
-        names = [look.name for look in table.looks]
-        if max(map(cell_len, names)) > _LONGEST_ON_AN_AXIS:
-            names = [f"the {('first', 'second', 'third')[look.rank]} class" for look in table.looks]
-            caption += " The classes are counted in the legend's order."
-        first, *others = names
-        xlabel, ylabel = (f"score of {other} minus score of {first}" for other in others)
-        return View(
-            scores[:, 1:] - scores[:, :1], xlabel, ylabel, LinearDecision(np.eye(3, 2, -1), np.zeros(3)), caption
-        )
+        return _by_three_scores(table, scores)
+    return _in_lanes(table, scores)
+
+
+def _by_one_score(table: Labelled, decider: Decider, scores: Floats) -> View:
+    """Two classes: the score across, and whatever spreads the rows out most as their height."""
+    width = table.rows.shape[1]
+    features = counted(width, "feature")
+    heights: Array
+    if width == 0:
+        heights = np.arange(len(scores))
+        ylabel = "row"
+    elif decider.rule:
+        heights = _main_directions(table.rows, decider.rule.weights[0], 1)
+        ylabel = f"main other direction of {features}"
+    else:
+        heights = _main_directions(table.rows, np.zeros(width), 1)
+        ylabel = f"main direction of {features}"
+    caption = "Each row lies as far to the right as its score. Its height only spreads the rows out."
+    return View(np.column_stack([scores, heights]), decider.score_name, ylabel, _UPRIGHT, caption)
+
+
+def _by_three_scores(table: Labelled, scores: Floats) -> View:
+    """Three classes: only the differences between their scores decide, and two differences fit on a plane."""
+    caption = "The axes are differences between the three classes' scores."
+    names = [look.name for look in table.looks]
+    if max(map(cell_len, names)) > _LONGEST_ON_AN_AXIS:
+        names = [f"the {('first', 'second', 'third')[look.rank]} class" for look in table.looks]
+        caption += " The classes are counted in the legend's order."
+    first, second, third = names
+    xlabel = f"score of {second} minus score of {first}"
+    ylabel = f"score of {third} minus score of {first}"
+    border = LinearDecision(np.array([[0.0, 0.0], [1.0, 0.0], [0.0, 1.0]]), np.zeros(3))
+    return View(scores[:, 1:] - scores[:, :1], xlabel, ylabel, border, caption)
+
+
+def _in_lanes(table: Labelled, scores: Floats) -> View:
+    """More classes: each row's margin across, in the lane of its class."""
     ranks = np.array([look.rank for look in table.looks])
     lanes = ranks[table.codes] + np.random.default_rng(0).uniform(-0.3, 0.3, len(scores))
     xlabel = "own class's score minus the best rival's"
     caption = "Each class has a lane. "
     caption += "Rows to the right of the line are classified correctly, and the rest are mistakes."
-    points = np.column_stack([leads(scores)[np.arange(len(scores)), table.codes], lanes])
-    return View(points, xlabel, table.target or "class", LinearDecision(*_UPRIGHT), caption, lanes=True)
+    points = np.column_stack([margins(scores)[np.arange(len(scores)), table.codes], lanes])
+    return View(points, xlabel, table.target or "class", _UPRIGHT, caption, lanes=True)
 
 
 def _on_plane(plane: Plane, decider: Decider | None) -> View:
-    """One column is drawn against the rows' order."""
+    """The view of the table's own columns. A single column is drawn against the rows' order."""
     count, width = plane.points.shape
     xlabel, ylabel = [*distinct(plane.names), "row"][:2]
     points = np.column_stack([plane.points, np.arange(count)])[:, :2]
     gaps = int(np.isnan(points).any(axis=1).sum())
-    caption = f"The picture leaves out {counted(gaps, 'row')} with an empty cell." * bool(gaps)
+    caption = f"The picture leaves out {counted(gaps, 'row')} with an empty cell." if gaps else ""
     if decider is None:
         return View(points, xlabel, ylabel, None, caption)
     if decider.rule and not plane.lift:
@@ -88,7 +111,7 @@ def _on_plane(plane: Plane, decider: Decider | None) -> View:
         return View(points, xlabel, ylabel, rule, caption)
 
     def choose(grid: Floats) -> Array:
-        return decider.choose((plane.lift or np.ascontiguousarray)(grid[:, :width]))
+        return decider.choose(plane.to_rows(grid[:, :width]))
 
     return View(points, xlabel, ylabel, choose, caption)
 
