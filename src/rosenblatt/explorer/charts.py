@@ -18,7 +18,8 @@ from rosenblatt.plot.thinning import envelope
 Size = tuple[float, float]
 
 _LETTER = 6.2  # A letter's width in pixels, at the size of the ticks.
-_POINTS_A_TURN = 100
+_POINTS_A_TURN = 100  # The classes take turns to draw about this many points in all.
+# An SVG outline for each of Matplotlib's marker codes in `plot.style`.
 _SHAPES = {
     "o": "m-4,0a4,4 0 1,0 8,0a4,4 0 1,0-8,0z",
     "^": "m0-5l5,9h-10z",
@@ -35,19 +36,25 @@ _SHAPES = {
 
 
 class Axes:
-    """The way from data to pixels. With `log`, the box's bottom and top are powers of ten."""
+    """A chart's frame, and the mapping from data to pixels. With `log`, the box's bottom and top are powers of ten."""
 
     def __init__(self, box: Box, size: Size, across: str = "", up: str = "", *, log: bool = False) -> None:
         self.box = box
         self.size = size
-        self._names = (across, up)
-        self._rows = _ticks(box.bottom, box.top, size[1] / 45)
+        self._x_name = across
+        self._y_name = up
+        self._y_ticks = _ticks(box.bottom, box.top, size[1] / 45)
         if log:
-            powers = [value for value in self._rows if not value % 1]
-            self._rows = {value: number(10.0**value, 2) for value in (powers if len(powers) > 1 else self._rows)}
-        left = 8 + _LETTER * max(map(len, self._rows.values()), default=1) + 16 * bool(up)
+            powers = [value for value in self._y_ticks if value % 1 == 0]
+            shown = powers if len(powers) > 1 else list(self._y_ticks)
+            self._y_ticks = {value: number(10.0**value, 2) for value in shown}
+        # The margins, in pixels, hold the ticks and any names.
+        left = 8 + _LETTER * max(map(len, self._y_ticks.values()), default=1)
+        if up:
+            left += 16
+        vertical = 36 if across else 21
         self.corner = np.array([left, 4.0])
-        self.extent = np.maximum([size[0] - left - 8, size[1] - 21 - 15 * bool(across)], 10)
+        self.extent = np.maximum([size[0] - left - 8, size[1] - vertical], 10)
         self.scale = self.extent / [box.right - box.left, box.bottom - box.top]
         """Pixels to a unit. The second is negative, since pixels count downward."""
 
@@ -67,28 +74,33 @@ class Axes:
 
     def layer(self, *marks: str | Iterable[str]) -> Markup:
         """Marks, cut off at the frame."""
-        (x, y) = self.corner
-        (width, height) = self.extent
+        x, y = self.corner
+        width, height = self.extent
         return self._svg(tag("svg", "", *marks, x=x, y=y, width=width, height=height))
 
     def frame(self, *, whole: bool = False) -> Markup:
         """The grid, the ticks and the names. `whole` keeps the ticks across to whole numbers."""
-        (x, y) = self.corner
-        (width, height) = self.extent
-        (across, up) = self._names
-        columns = _ticks(self.box.left, self.box.right, width / 75)
-        if len(max(columns.values(), key=len, default="")) * _LETTER * len(columns) > 0.8 * width:
-            columns = dict(list(columns.items())[::2])
+        x, y = self.corner
+        width, height = self.extent
+        x_ticks = _ticks(self.box.left, self.box.right, width / 75)
+        longest = max(map(len, x_ticks.values()), default=0)
+        if longest * _LETTER * len(x_ticks) > 0.8 * width:
+            x_ticks = dict(list(x_ticks.items())[::2])
+        if whole:
+            x_ticks = {value: text for value, text in x_ticks.items() if value % 1 == 0}
         marks = [tag("rect", "frame", x=x, y=y, width=width, height=height)]
-        for value, text in (pair for pair in columns.items() if not (whole and pair[0] % 1)):
+        for value, text in x_ticks.items():
             at = x + self.pixels([value, 0])[0]
-            marks += [tag("path", "grid", d=f"M{at:.1f},{y}v{height}"), tag("text", "", text, x=at, y=y + height + 13)]
-        for value, text in self._rows.items():
+            marks.append(tag("path", "grid", d=f"M{at:.1f},{y}v{height}"))
+            marks.append(tag("text", "", text, x=at, y=y + height + 13))
+        for value, text in self._y_ticks.items():
             at = y + self.pixels([0, value])[1]
-            marks += [tag("path", "grid", d=f"M{x},{at:.1f}h{width}"), tag("text", "end", text, x=x - 4, y=at + 4)]
+            marks.append(tag("path", "grid", d=f"M{x},{at:.1f}h{width}"))
+            marks.append(tag("text", "end", text, x=x - 4, y=at + 4))
         upright = f"translate(11,{y + height / 2})rotate(-90)"
-        marks += [tag("text", "name", short(across, int(width / _LETTER)), x=x + width / 2, y=y + height + 28)]
-        return self._svg(marks, tag("text", "name", short(up, int(height / _LETTER)), transform=upright))
+        marks.append(tag("text", "name", short(self._x_name, int(width / _LETTER)), x=x + width / 2, y=y + height + 28))
+        marks.append(tag("text", "name", short(self._y_name, int(height / _LETTER)), transform=upright))
+        return self._svg(marks)
 
     def _svg(self, *marks: str | Iterable[str]) -> Markup:
         return tag("svg", "", *marks, viewBox="0 0 {} {}".format(*self.size), aria_hidden="true")
@@ -98,20 +110,23 @@ def _ticks(low: float, high: float, most: float) -> dict[float, str]:
     """Round values, each with as many digits as tell it from the next."""
     rough = (high - low) / max(2.5, most)
     power = 10.0 ** math.floor(math.log10(rough))
-    step = next(lead * power for lead in (1, 2, 5, 10) if lead * power >= 0.8 * rough)
+    step = next(multiple * power for multiple in (1, 2, 5, 10) if multiple * power >= 0.8 * rough)
     digits = 2 + math.floor(math.log10(max(abs(low), abs(high), step) / step))
     values = (place * step for place in range(math.ceil(low / step), math.floor(high / step) + 1))
     return {value: number(value, digits) for value in values}
 
 
 def polyline(pixels: Any) -> str:
-    return "M" * bool(len(pixels)) + " ".join(f"{x:.1f},{y:.1f}" for x, y in pixels.tolist())
+    """The SVG path data of a line through (points, 2) pixels."""
+    if not len(pixels):
+        return ""
+    return "M" + " ".join(f"{x:.1f},{y:.1f}" for x, y in pixels.tolist())
 
 
 def arrow(kind: str, start: Floats, end: Floats) -> Markup:
     """An arrow between two pixels."""
     length = np.hypot(*(end - start))
-    back = (start - end) * min(0.5, 7 / length) if length else 0 * start
+    back = (start - end) * min(0.5, 7 / length) if length else np.zeros(2)
     side = back[::-1] * [0.55, -0.55]
     head = polyline(np.array([end + back + side, end, end + back - side]))
     return tag("path", f"arrow {kind}", d=polyline(np.array([start, end])) + head)
@@ -151,12 +166,13 @@ def thumbnail(points: Floats, codes: Array) -> Markup:
 def course_chart(values: Array, now: int, size: Size, *, first: int = 0, log: bool = False) -> Markup:
     """A quantity through the run: bold as far as entry `now`, and faint beyond."""
     heights = np.log10(np.maximum(values, 1e-300)) if log else values
-    counts = values.dtype.kind == "i"
-    box = Box(*span([first, first + max(1, len(values) - 1)], 0.04), *span([0, 3, values.max()] if counts else heights))
-    axes = Axes(box, size, log=log)
+    left, right = span([first, first + max(1, len(values) - 1)], 0.04)
+    are_counts = values.dtype.kind == "i"
+    bottom, top = span([0, 3, values.max()] if are_counts else heights)
+    axes = Axes(Box(left, right, bottom, top), size, log=log)
     some = envelope(heights, 150)
     line = np.column_stack([some + first, heights[some]])
-    here = np.array([[now + first, heights[now]]])[: int(now >= 0)]
+    here = np.array([[now + first, heights[now]]]) if now >= 0 else np.empty((0, 2))
     return axes.frame(whole=True) + axes.layer(
         axes.path("course ahead", [line]),
         axes.path("course", [np.vstack([line[some < now], here])]),

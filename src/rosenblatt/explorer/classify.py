@@ -19,9 +19,8 @@ from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.diagram import Diagram, weight_vector
 from rosenblatt.explorer.lesson import Finding, Lesson, Regions, python_call
 from rosenblatt.explorer.markup import short
-from rosenblatt.explorer.plane import Territory, plane_axes, turning
+from rosenblatt.explorer.plane import ClassRegions, plane_axes, weight_arrows
 from rosenblatt.explorer.points import MOST_KERNEL_POINTS, MOST_POINTS, Edits, Points, Scaler, worst_scaled
-from rosenblatt.models.base import Model
 from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.plot.deciders import model_with
@@ -29,7 +28,10 @@ from rosenblatt.plot.style import class_colour
 
 _REACH = 8  # Pixels from a point within which a click removes it.
 _MOST_DRAWN_UNITS = 10
-_MODELS: dict[str, type[Model]] = {"Perceptron": PerceptronModel, "KernelPerceptron": KernelModel}
+_MODELS: dict[str, type[PerceptronModel | KernelModel]] = {
+    "Perceptron": PerceptronModel,
+    "KernelPerceptron": KernelModel,
+}
 
 
 class Classify(Lesson):
@@ -54,12 +56,18 @@ class Classify(Lesson):
         self.changed(self.data)
 
     def controls(self) -> list[Control]:
-        return [self.data, self.adds, *self._settings(), *[self.step] * self._can_step]
+        controls: list[Control] = [self.data, self.adds, *self._settings()]
+        if self._can_step:
+            controls.append(self.step)
+        return controls
 
     def _settings(self) -> list[Control]:
-        bent: list[list[Control]] = [[], [self.units], [self.kernel]]
-        rule = self.rate, self.epochs, self.tie, self.keep
-        return [self.across, self.up, self.standardise, self.shuffle, self.bend, *bent[self.bend.place], *rule]
+        settings: list[Control] = [self.across, self.up, self.standardise, self.shuffle, self.bend]
+        if self.bend.value == "units":
+            settings.append(self.units)
+        elif self.bend.value == "a kernel":
+            settings.append(self.kernel)
+        return [*settings, self.rate, self.epochs, self.tie, self.keep]
 
     def act(self, action: str, name: str, value: Any) -> None:
         super().act(action, name, value)
@@ -77,13 +85,15 @@ class Classify(Lesson):
             self.points.remove(int(distances.argmin()))
         else:
             digits = [math.ceil(math.log10(abs(scale))) for scale in self.axes.scale]  # As fine as a pixel.
-            self.points.add([round(float(v), d) for v, d in zip(point, digits, strict=True)], self.adds.place)
+            rounded = [round(float(value), places) for value, places in zip(point, digits, strict=True)]
+            self.points.add(rounded, self.adds.place)
         self._train()
 
     def changed(self, control: Control) -> None:
         offer = self.offer
         if control is self.data:
-            self.across, self.up = map(Dropdown, ("Across", "Up"), [offer.features] * 2, offer.first_pair)
+            self.across = Dropdown("Across", offer.features, offer.first_pair[0])
+            self.up = Dropdown("Up", offer.features, offer.first_pair[1])
             self.adds = Dropdown("A click adds", offer.classes or [])
         if control is self.bend:
             self.keep.options[2] = "vote" if self.bend.value == "a kernel" else "best"
@@ -97,23 +107,26 @@ class Classify(Lesson):
         self.points = Points(self.offer, columns, self.offer.codes, edits, most)
         self.X = self.points.X
         self.y = self.points.y
-        self.scaler, count = Scaler(self.X, on=self.standardise.value), len(np.unique(self.y))
-        traceable = count == 2 and self.bend.value == "nothing" and not self.shuffle.value
+        self.scaler = Scaler(self.X, on=self.standardise.value)
+        n_classes = len(np.unique(self.y))
+        traceable = n_classes == 2 and self.bend.value == "nothing" and not self.shuffle.value
         self._can_step = traceable and len(self.y) <= MOST_STEPPED_ROWS
         self.course: Course | None = None
         self._witness: list[int] = []
         self.findings = [Finding("Add a point of a second class.", "A perceptron needs two classes to tell apart.")]
-        if count > 1:
+        if n_classes > 1:
             try:
                 self._run()
             except DataError as error:
                 self.findings = [Finding("These points cannot be learned.", str(error), "bad")]
-        self.frame = self.last_frame = self.course.last_frame if self.course else 0
+        self.last_frame = self.course.last_frame if self.course else 0
+        self.frame = self.last_frame
 
     def _run(self) -> None:
         course = self._course(self.scaler, by_update=self._can_step and self.step.value == "update")
         why = None
-        if (column := worst_scaled(course.X)) is not None:
+        column = worst_scaled(course.X)
+        if column is not None:
             name = short(self._names[column], 30)
             why = verdict.on_the_scale(course, name, lambda: self._course(Scaler(self.X, on=True)))
         if why is None:
@@ -121,7 +134,8 @@ class Classify(Lesson):
             why = verdict.on_the_points(proof, course)
             if proof.witness is not None and course.model.is_linear:
                 self._witness = proof.witness.tolist()
-        self.course, self.findings = course, [verdict.on_the_run(course), why]
+        self.course = course
+        self.findings = [verdict.on_the_run(course), why]
 
     def _course(self, scaler: Scaler, *, by_update: bool = False) -> Course:
         estimator, settings = self._recipe()
@@ -135,7 +149,9 @@ class Classify(Lesson):
             settings["shuffle"] = True
         if self.bend.value == "a kernel":
             return "KernelPerceptron", {"kernel": self.kernel.value, **settings}
-        return "Perceptron", {"units": self.units.value, **settings} if self.bend.value == "units" else settings
+        if self.bend.value == "units":
+            return "Perceptron", {"units": self.units.value, **settings}
+        return "Perceptron", settings
 
     @property
     def _names(self) -> list[str]:
@@ -144,10 +160,11 @@ class Classify(Lesson):
     def _draw_run(self, plane: Size) -> Regions:
         parts = self.parts
         points = self.points
-        self.axes = axes = plane_axes(points.original, self.X, plane, *self._names)
+        axes = plane_axes(points.original, self.X, plane, *self._names)
+        self.axes = axes
         marks = [*markers(axes.pixels(self.X), self.y), *axes.rings("proof", self.X[self._witness], 9)]
         if self.course and self.keep.value != "last":
-            marks.append(Territory(axes, self.course.model, self.scaler).boundaries("kept"))
+            marks.append(ClassRegions(axes, self.course.model, self.scaler).boundaries("kept"))
         run = [*self.scaler.python(), python_call(*self._recipe()), "model.fit(X, y)"]
         return {
             "controls": parts.controls(self.data, self._thumbnails, self._settings(), points.note, any(points.edits)),
@@ -168,24 +185,28 @@ class Classify(Lesson):
         marks = axes.rings("watched", self.X[[frame.row]], 12)
         vector = Markup()
         if course.model.is_linear and len(frame.sums) == 1:
-            marks += turning(axes, *map(self.scaler.in_input_units, (frame.before[0], frame.weights[0])))
+            before = self.scaler.in_input_units(frame.before[0])
+            after = self.scaler.in_input_units(frame.weights[0])
+            marks += weight_arrows(axes, before, after)
             vector = weight_vector(frame.before[0, :2], frame.weights[0, :2])
         if frame.update:
-            marks.append(self._territory(course, frame.before).boundaries("boundary before"))
-        names = self.adds.options[self.y[frame.row]], self.adds.options[frame.output]
-        territory = self._territory(course, frame.weights)
+            marks.append(self._class_regions(course, frame.before).boundaries("boundary before"))
+        actual = self.adds.options[self.y[frame.row]]
+        predicted = self.adds.options[frame.output]
+        working = parts.update if frame.update else parts.epoch
+        class_regions = self._class_regions(course, frame.weights)
         chart = course_chart(course.mistakes, frame.epoch - 1, curve, first=1)
         return {
-            "ground": axes.frame() + axes.layer(territory.shades()),
-            "marks": axes.layer(territory.boundaries("boundary"), marks),
+            "ground": axes.frame() + axes.layer(class_regions.shades()),
+            "marks": axes.layer(class_regions.boundaries("boundary"), marks),
             "neuron": self._diagram(course, frame).draw(),
-            "working": (parts.update if frame.update else parts.epoch)(course, frame, *names, vector),
+            "working": working(course, frame, actual, predicted, vector),
             "curves": parts.curves({"Mistakes by epoch": chart}),
             "player": parts.player(self.frame, self.last_frame, frame.title),
         }
 
-    def _territory(self, course: Course, weights: Floats) -> Territory:
-        return Territory(self.axes, model_with(course.model, weights), self.scaler)
+    def _class_regions(self, course: Course, weights: Floats) -> ClassRegions:
+        return ClassRegions(self.axes, model_with(course.model, weights), self.scaler)
 
     def _diagram(self, course: Course, frame: Snapshot) -> Diagram:
         weights = frame.weights
@@ -195,18 +216,19 @@ class Classify(Lesson):
             weights = weights[:, 2:] if units else weights  # The inputs' own weights come first.
             count = weights.shape[1] - 1
             weights = weights[:, [*range(min(count, _MOST_DRAWN_UNITS)), -1]]
-            layer = f"{_MOST_DRAWN_UNITS} of " * (count > _MOST_DRAWN_UNITS)
-            layer += counted(count, "fixed unit" if units else "kept row")
+            layer = counted(count, "fixed unit" if units else "kept row")
+            if count > _MOST_DRAWN_UNITS:
+                layer = f"{_MOST_DRAWN_UNITS} of {layer}"
         return Diagram(
-            self._names,
-            course.X[frame.row],
-            weights,
-            frame.sums,
-            "step" if len(frame.sums) == 1 else "largest",
-            self.adds.options[frame.output],
-            class_colour(frame.output),
-            frame.before if frame.update else None,
-            layer,
-            course.model.classes_.tolist(),
-            self.scaler.on,
+            names=self._names,
+            row=course.X[frame.row],
+            weights=weights,
+            sums=frame.sums,
+            activation="step" if len(frame.sums) == 1 else "largest",
+            output=self.adds.options[frame.output],
+            colour=class_colour(frame.output),
+            before=frame.before if frame.update else None,
+            layer=layer,
+            classes=course.model.classes_.tolist(),
+            standardised=self.scaler.on,
         )

@@ -25,13 +25,16 @@ class Dial:
 
     @cached_property
     def stops(self) -> list[float]:
+        """The round values that the slider stops at. Each goes through text, so that it has no rounding error."""
         if self.log:
             powers = range(math.floor(math.log10(self.low)), math.ceil(math.log10(self.high)) + 1)
-            values = [float(f"{lead}e{power}") for power in powers for lead in (1, 1.5, 2, 3, 5, 7)]
+            values = [float(f"{mantissa}e{power}") for power in powers for mantissa in (1, 1.5, 2, 3, 5, 7)]
         else:
             values = [float(f"{value:.12g}") for value in np.arange(-1, 101) * self.high / 100]
             values += [-value for value in values if value]
-        return sorted({type(self.value)(v) for v in (self.low, *values, self.high) if self.low <= v <= self.high})
+        in_range = [value for value in (self.low, *values, self.high) if self.low <= value <= self.high]
+        number_type = type(self.value)
+        return sorted({number_type(value) for value in in_range})
 
     @property
     def place(self) -> int:
@@ -50,8 +53,9 @@ class Dial:
         except ValueError:
             value = math.nan
         if not self.low <= value <= self.high or (whole and value % 1):
+            kind = "whole number" if whole else "number"
             raise SettingError(
-                f"“{short(text, 20)}” was not used: {self.label} takes a {'whole ' * whole}number "
+                f"“{short(text, 20)}” was not used: {self.label} takes a {kind} "
                 f"from {number(self.low, 6)} to {number(self.high, 6)}."
             )
         self.value = int(value) if whole else value
@@ -61,7 +65,10 @@ class Dial:
 
     def nudge(self, direction: int) -> None:
         """Go to the next stop up (1) or down (-1)."""
-        self.value = next((stop for stop in self.stops[::direction] if (stop - self.value) * direction > 0), self.value)
+        if direction > 0:
+            self.value = min((stop for stop in self.stops if stop > self.value), default=self.value)
+        else:
+            self.value = max((stop for stop in self.stops if stop < self.value), default=self.value)
 
 
 @dataclass
@@ -84,6 +91,8 @@ class Dropdown:
 
 @dataclass
 class Switch:
+    """A setting that is on or off."""
+
     label: str
     value: bool = False
     kind: ClassVar = "switch"

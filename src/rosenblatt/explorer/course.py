@@ -7,10 +7,12 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.explorer.lesson import fitted
+from rosenblatt.models.kernel import KernelModel
+from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.models.textbook import trace
-from rosenblatt.plot.deciders import leads, model_with, parameters_at
+from rosenblatt.plot.deciders import margins, model_with, parameters_at
 
-MOST_STEPPED_ROWS = 1000
+MOST_STEPPED_ROWS = 1000  # A larger table is stepped by epoch only, since tracing each update is slow.
 
 
 class Snapshot(NamedTuple):
@@ -31,9 +33,9 @@ class Snapshot(NamedTuple):
 
 
 class Course:
-    """Frame 0 is the start. Each later frame follows an update or an epoch."""
+    """A perceptron's run, to be played back. Frame 0 is the start, and each later one follows an update or an epoch."""
 
-    def __init__(self, model: Any, X: Floats, y: Array, *, by_update: bool) -> None:
+    def __init__(self, model: PerceptronModel | KernelModel, X: Floats, y: Array, *, by_update: bool) -> None:
         self.model = fitted(model, X, y)
         self.X = X
         self.y = y
@@ -49,7 +51,9 @@ class Course:
         return int(self.mistakes.argmin()) + 1 if 0 in self.mistakes else None
 
     def frame(self, place: int) -> Snapshot:
-        return self._after_update(place) if place and self._by_update else self._after_epoch(place - 1)
+        if place > 0 and self._by_update:
+            return self._after_update(place)
+        return self._after_epoch(place - 1)
 
     def _trace(self, entry: int) -> list[Any]:
         """One epoch's updates. Tracing is slow, so it starts from the weights that the epoch before left."""
@@ -74,7 +78,7 @@ class Course:
         weights = self._weights(entry)
         scores = model_with(self.model, weights).scores(self.X)
         classes = self.model.classes_
-        row = int(leads(scores)[self.y[:, np.newaxis] == classes].argmin())
+        row = int(margins(scores)[self.y[:, np.newaxis] == classes].argmin())
         outputs = classes[self.model.choose(scores)]
         title = f"Epoch {epoch:,} of {len(self.mistakes):,}" if epoch else "The start"
         right = int(np.count_nonzero(outputs == self.y))

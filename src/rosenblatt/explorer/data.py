@@ -22,6 +22,7 @@ from rosenblatt.preprocessing import Choices, learn_encoding
 MOST_CLASSES = 12
 MOST_FEATURES = 2000
 OWN = "Your table"
+_LARGEST_DRAWN = 1e30
 
 # Each table's title, its function in `datasets` with the arguments, and what to try on it.
 _BUILT_IN: dict[str, tuple[str, tuple[Any, ...], str]] = {
@@ -54,23 +55,18 @@ class Offer(NamedTuple):
 
 
 def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
+    """Check rows of numbers and their target, and make them a table that the explorer can offer."""
     if X.shape[1] > MOST_FEATURES:
         raise DataError(f"The explorer lists up to {MOST_FEATURES:,} features, and this table has {X.shape[1]:,}.")
     X = np.asarray(as_dense(X), dtype=np.float64)
     y = to_numpy(y).ravel()
-    classes = None
-    codes = None
     values = y.astype(np.float64) if y.dtype.kind in "iuf" else None
     if len(y) != len(X) or pd.isna(y).any():
         raise DataError("The target must have a value for each row. Try dropna().")
-    if max(np.nanmax(np.abs(part), initial=0) for part in (X, 0.0 if values is None else values)) > 1e30:
-        raise DataError("The table holds infinity, or a number too large to draw.")
-    if 2 <= len(pd.unique(y)) <= MOST_CLASSES and (values is None or not (values % 1).any()):
-        labels, codes = encode_labels(y)
-        # A bare number or truth value does not read as the name of a class.
-        classes = [label if isinstance(label, str) else f"{target} {label}" for label in labels.tolist()]
-    elif values is None:
-        raise DataError(f"The explorer takes a target of numbers, or of 2 to {MOST_CLASSES} classes.")
+    _check_drawable(X)
+    if values is not None:
+        _check_drawable(values)
+    classes, codes = _classes_of(y, values, target)
     filled = np.flatnonzero(~np.isnan(X).all(axis=0))
     if not len(filled):
         raise DataError("The table has no column of numbers besides the target.")
@@ -80,8 +76,25 @@ def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
     return Offer(X[:, filled], features, str(target), classes, codes, values, first_pair=(0, min(1, len(filled) - 1)))
 
 
+def _check_drawable(numbers: Floats) -> None:
+    if np.nanmax(np.abs(numbers), initial=0) > _LARGEST_DRAWN:
+        raise DataError("The table holds infinity, or a number too large to draw.")
+
+
+def _classes_of(y: Array, values: Floats | None, target: object) -> tuple[list[str] | None, Array | None]:
+    """The classes' names and each row's class. Both are None for a target whose `values` can only be fitted."""
+    has_fractions = values is not None and (values % 1).any()
+    if 2 <= len(pd.unique(y)) <= MOST_CLASSES and not has_fractions:
+        labels, codes = encode_labels(y)
+        # A bare number or truth value does not read as the name of a class.
+        return [label if isinstance(label, str) else f"{target} {label}" for label in labels.tolist()], codes
+    if values is None:
+        raise DataError(f"The explorer takes a target of numbers, or of 2 to {MOST_CLASSES} classes.")
+    return None, None
+
+
 def own_table(data: Any, target: Any) -> Offer:
-    """From what `explore` was given."""
+    """The user's table, from the arguments of `explore`."""
     if isinstance(data, str | os.PathLike):
         if data not in datasets.BUILT_IN:
             return read_own_table([os.fspath(data)], Columns(target=target), Reading())[0]
@@ -94,7 +107,9 @@ def own_table(data: Any, target: Any) -> Offer:
     if target is None or (np.isscalar(target) and target not in frame):
         raise DataError(f"Name the target among the columns: {', '.join(map(repr, frame.columns[:20]))}.")
     if np.isscalar(target):
-        frame, target = frame.drop(columns=[target]), frame[target]
+        name = target
+        target = frame[name]
+        frame = frame.drop(columns=[name])
     numbers = frame.select_dtypes(["number", "bool"], exclude="timedelta")
     rows = numbers.to_numpy(np.float64, na_value=np.nan)
     return offer_of(rows, numbers.columns, target, getattr(target, "name", None) or "target")

@@ -11,12 +11,15 @@ from rosenblatt.explorer.charts import arrow, polyline
 from rosenblatt.explorer.markup import number, short, tag
 from rosenblatt.plot.style import class_colour
 
+# Places in the drawing, in pixels: the height of its middle, and then how far across each stage stands.
 _MIDDLE = 88.0
 _INPUTS = 42.0
 _LAYER = 150.0
 _SUMS = 258.0
 _ACTIVATION = 326.0
 _OUTPUT = 394.0
+
+_SIGNS = {-1: "negative", 0: "zero", 1: "positive"}
 _GLYPHS = {"step": "M-13,9h13v-18h13", "identity": "M-11,11l22-22", "largest": "M-9,11v-9M0,11v-22M9,11v-14"}
 
 
@@ -40,43 +43,48 @@ class Diagram(NamedTuple):
     """Whether `row` is in standard deviations, and so differs from what the plane's axes show."""
 
     def draw(self) -> Markup:
+        """The SVG: connections first, so that the nodes cover their ends."""
         inputs = _column(_INPUTS, len(self.row) + 1, 56)
-        sums = _column(_SUMS - 22 * (len(self.sums) > 1), len(self.sums), 46)
+        sums_x = _SUMS - 22 if len(self.sums) > 1 else _SUMS  # Several sums need room for their values beside them.
+        sums = _column(sums_x, len(self.sums), 46)
         sources = inputs
-        wires = []
+        connections = []
         nodes = []
         if self.layer:
             layer = _column(_LAYER, self.weights.shape[1] - 1, 20, 108) - [0, 18]
             sources = np.vstack([layer, inputs[-1]])
-            wires += [_wire("fixed", start, end) for start in inputs[:-1] for end in layer]
+            connections += [_connection("fixed", start, end) for start in inputs[:-1] for end in layer]
             nodes += [tag("circle", "node", cx=x, cy=y, r=5) for x, y in layer]
-            nodes += [tag("text", "", self.layer, x=_LAYER + 10, y=172)]
-        wires += [tag("path", "fixed", d=polyline(np.array([start, [_ACTIVATION, _MIDDLE]]))) for start in sums]
-        wires += [arrow("fixed", np.array([_ACTIVATION, _MIDDLE]), np.array([_OUTPUT - 22, _MIDDLE]))]
-        wires += self._weights(sources, sums)
+            nodes.append(tag("text", "", self.layer, x=_LAYER + 10, y=172))
+        activation = np.array([_ACTIVATION, _MIDDLE])
+        connections += [tag("path", "fixed", d=polyline(np.array([start, activation]))) for start in sums]
+        connections.append(arrow("fixed", activation, np.array([_OUTPUT - 22, _MIDDLE])))
+        connections += self._weights(sources, sums)
         for (x, y), name, value in zip(inputs, [*self.names, "constant"], [*self.row, 1], strict=True):
-            nodes += [tag("rect", "node", x=x - 29, y=y - 12, width=58, height=24, rx=12)]
-            nodes += [tag("text", "value", number(value), x=x, y=y + 4)]
-            nodes += [tag("text", "", short(name, 14), tag("title", "", name), x=x, y=y - 17)]
-        nodes += [tag("text", "end", "The inputs are standardised", x=434, y=172)] * self.standardised
+            nodes.append(tag("rect", "node", x=x - 29, y=y - 12, width=58, height=24, rx=12))
+            nodes.append(tag("text", "value", number(value), x=x, y=y + 4))
+            nodes.append(tag("text", "", short(name, 14), tag("title", "", name), x=x, y=y - 17))
+        if self.standardised:
+            nodes.append(tag("text", "end", "The inputs are standardised", x=434, y=172))
         label = f"The neuron. Its sum is {', '.join(map(number, self.sums))}, and its output is {self.output}."
-        marks = wires, nodes, self._sums(sums), self._output()
-        return tag("svg", "", *marks, viewBox="-4 0 442 178", role="img", aria_label=label)
+        marks = [*connections, *nodes, *self._sums(sums), *self._output()]
+        return tag("svg", "", marks, viewBox="-4 0 442 178", role="img", aria_label=label)
 
     def _weights(self, sources: Floats, sums: Floats) -> list[Markup]:
-        """Thick as they are large, in the colour of the class that a positive input speaks for."""
-        plain = len(sums) == 1 and not self.layer
-        widths = 1 + (13 if plain else 6) * np.abs(self.weights) / (np.abs(self.weights).max() or 1)
-        wires = [
-            _wire("weight " + ("zero", "positive", "negative")[int(np.sign(weight))], sources[source], sums[to], width)
-            for ((to, source), weight), width in zip(np.ndenumerate(self.weights), widths.flat, strict=True)
-        ]
-        for source, weight in enumerate(self.weights[0] if plain else ()):
-            was = "" if self.before is None else f"{number(self.before[0, source])} → "
-            name = "b" if source == len(self.row) else "w" + "₁₂"[source] * (len(self.row) > 1)
-            y = sources[source, 1] - 12
-            wires.append(tag("text", "value start", f"{name} = {was}{number(weight)}", x=_INPUTS + 52, y=y))
-        return wires
+        """A connection for each weight: as thick as it is large, and coloured by its sign."""
+        labelled = len(sums) == 1 and not self.layer  # Otherwise they are too many to label.
+        widths = 1 + (13 if labelled else 6) * np.abs(self.weights) / (np.abs(self.weights).max() or 1)
+        marks = []
+        for (output, source), weight in np.ndenumerate(self.weights):
+            kind = f"weight {_SIGNS[int(np.sign(weight))]}"
+            marks.append(_connection(kind, sources[source], sums[output], widths[output, source]))
+        if labelled:
+            symbols = ["w₁", "w₂", "b"] if len(self.row) > 1 else ["w", "b"]
+            for source, (symbol, weight) in enumerate(zip(symbols, self.weights[0], strict=True)):
+                was = "" if self.before is None else f"{number(self.before[0, source])} → "
+                y = sources[source, 1] - 12
+                marks.append(tag("text", "value start", f"{symbol} = {was}{number(weight)}", x=_INPUTS + 52, y=y))
+        return marks
 
     def _sums(self, places: Floats) -> list[Markup]:
         if len(places) > 1:
@@ -97,7 +105,7 @@ class Diagram(NamedTuple):
         return [
             tag("rect", "node", x=_ACTIVATION - 19, y=_MIDDLE - 19, width=38, height=38, rx=7),
             tag("path", "glyph", d=_GLYPHS[self.activation], transform=f"translate({_ACTIVATION},{_MIDDLE})"),
-            tag("text", "", self.activation, x=_ACTIVATION + 4 * bool(self.classes), y=_MIDDLE - 29),
+            tag("text", "", self.activation, x=_ACTIVATION + 4 if self.classes else _ACTIVATION, y=_MIDDLE - 29),
             tag("circle", "node", cx=_OUTPUT, cy=_MIDDLE, r=19, style=f"fill: {self.colour}"),
             tag("text", "", "output", x=_OUTPUT, y=_MIDDLE - 29),
             tag("text", "value", short(self.output, 14), tag("title", "", self.output), x=_OUTPUT, y=_MIDDLE + 39),
@@ -105,13 +113,15 @@ class Diagram(NamedTuple):
 
 
 def _column(x: float, count: int, gap: float, height: float = 150) -> Floats:
+    """The places of `count` nodes one above another, `gap` apart or as close as it takes to fit in `height`."""
     offsets = (np.arange(count) - (count - 1) / 2) * min(gap, height / max(1, count - 1))
     return np.column_stack([np.full(count, x), _MIDDLE + offsets])
 
 
-def _wire(kind: str, start: Floats, end: Floats, width: float = 1.0) -> Markup:
-    """Level for most of its way, which leaves room for a label."""
-    curve = f"M{start[0]},{start[1]:.1f}H{end[0] - 85}c55,0 55,{(end - start)[1] / 2:.1f} 85,{(end - start)[1]:.1f}"
+def _connection(kind: str, start: Floats, end: Floats, width: float = 1.0) -> Markup:
+    """A curve between two nodes. It is level for most of its way, which leaves room for a label."""
+    drop = end[1] - start[1]
+    curve = f"M{start[0]},{start[1]:.1f}H{end[0] - 85}c55,0 55,{drop / 2:.1f} 85,{drop:.1f}"
     return tag("path", kind, d=curve, style=f"stroke-width: {width:.1f}px")
 
 

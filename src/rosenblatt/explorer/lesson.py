@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from markupsafe import Markup
 
@@ -12,10 +12,12 @@ from rosenblatt.explorer.controls import Control, Dropdown, Switch
 from rosenblatt.explorer.data import Offer
 from rosenblatt.explorer.markup import template
 from rosenblatt.explorer.points import Points
+from rosenblatt.models.base import Model
 
 Regions = dict[str, Markup]
 """What regions of the page hold, by their names in web/lesson.html."""
 _EMPTY = dict.fromkeys(("pointer", "steps", "neuron", "working", "curves", "marks"), Markup())
+_Model = TypeVar("_Model", bound=Model)
 
 
 class Finding(NamedTuple):
@@ -38,7 +40,8 @@ class Lesson:
         self._offers = offers
         self.data = Dropdown("Data", list(offers))
         self.standardise = Switch("Standardise the inputs")
-        self.frame = self.last_frame = 0
+        self.frame = 0
+        self.last_frame = 0
         self.refusal = ""
         self._drawn: dict[Size, Regions] = {}
 
@@ -53,13 +56,15 @@ class Lesson:
             self.frame = round(min(max(value, 0), 1) * self.last_frame)
             return
         self._drawn = {}
-        if action in ("set", "slide", "nudge") and (control := {c.label: c for c in self.controls()}.get(name)):
-            try:
-                getattr(control, action)(value)
-            except SettingError as error:
-                self.refusal = str(error)
-            else:
-                self.changed(control)
+        control = {control.label: control for control in self.controls()}.get(name)
+        if control is None or action not in ("set", "slide", "nudge"):
+            return
+        try:
+            getattr(control, action)(value)
+        except SettingError as error:
+            self.refusal = str(error)
+        else:
+            self.changed(control)
 
     def regions(self, plane: Size, curve: Size) -> Regions:
         """The whole tab, with its charts at these sizes. Playing redraws only what moves."""
@@ -69,7 +74,7 @@ class Lesson:
         return self._drawn[plane] | self._draw_frame(curve)
 
     def controls(self) -> list[Control]:
-        """Those that are on show."""
+        """The controls that are on show."""
         raise NotImplementedError
 
     def changed(self, control: Control) -> None:
@@ -77,17 +82,22 @@ class Lesson:
         raise NotImplementedError
 
     def _draw_run(self, plane: Size) -> Regions:
+        """The regions that stay the same while a run is played."""
         raise NotImplementedError
 
     def _draw_frame(self, curve: Size) -> Regions:
+        """The regions that show the current frame."""
         raise NotImplementedError
 
 
-def fitted(model: Any, *data: Any) -> Any:
-    """Training's warnings are dropped, since the explorer shows them as results."""
+def fitted(model: _Model, *data: Any) -> _Model:
+    """Fit the model with no warnings about training, since the explorer shows those as results."""
     with warnings.catch_warnings(action="ignore", category=TrainingWarning):
-        return model.fit(*data)
+        model.fit(*data)
+    return model
 
 
 def python_call(estimator: str, settings: Mapping[str, Any]) -> str:
-    return f"model = rb.{estimator}.textbook({', '.join(f'{name}={value!r}' for name, value in settings.items())})"
+    """The line of Python that makes this model."""
+    arguments = ", ".join(f"{name}={value!r}" for name, value in settings.items())
+    return f"model = rb.{estimator}.textbook({arguments})"

@@ -57,10 +57,16 @@ class LineFit(Lesson):
         self._train()
 
     def _take_points(self) -> None:
-        """The dials' ranges are the lesson's, moved by as many powers of ten as the data differs from its line."""
+        """Take the chosen feature's rows, and make dials for them.
+
+        The dials' ranges are the lesson's, moved by as many powers of ten as the data differs from its line.
+        """
         self.points = Points(self.offer, [self.feature.place], self.offer.values)
         self.scaler = Scaler(self.points.X, on=self.standardise.value)
-        self.X, self.y = X, y = self.scaler(self.points.X), self.points.y
+        X = self.scaler(self.points.X)
+        y = self.points.y
+        self.X = X
+        self.y = y
         self._limit = stable_learning_rate(X)
         self._best = least_squares(X, y)
         self._lowest = float(np.mean((self._best.predict(X) - y) ** 2))
@@ -76,10 +82,15 @@ class LineFit(Lesson):
         self.bias = Dial("Starting bias", _shifted(-50, height), _shifted(5000, height), 0.0, log=False)
 
     def _train(self) -> None:
-        batched = self.batch.value < len(self.y)
-        self._length, self._step = (self.epochs, "epoch") if batched else (self.iterations, "iteration")
+        self._length = self.iterations
+        self._step = "iteration"
+        mini_batches = {}
+        if self.batch.value < len(self.y):
+            self._length = self.epochs
+            self._step = "epoch"
+            mini_batches = {"batch_size": self.batch.value}
         settings = {"learning_rate": self.rate.value, "max_iter": self._length.value, "tol": self.tolerance.value}
-        self._settings = settings | ({"batch_size": self.batch.value} if batched else {})
+        self._settings = settings | mini_batches
         model = LinearModel.textbook(**self._settings)
         self.model = fitted(model, self.X, self.y, self.weight.value, self.bias.value)
         history = model.history_
@@ -88,7 +99,8 @@ class LineFit(Lesson):
         with np.errstate(all="ignore"):
             errors = self.X[:, 0] * model.coef_ + model.intercept_ - self.y
             self.costs = np.append(np.asarray(history.costs), np.mean(errors**2))
-        self.frame = self.last_frame = len(self.path) - 1
+        self.last_frame = len(self.path) - 1
+        self.frame = self.last_frame
         self.findings = self._findings()
 
     def _findings(self) -> list[Finding]:
@@ -97,7 +109,7 @@ class LineFit(Lesson):
 
         steps = counted(self.model.n_iter_, self._step)
         reason = self.model.stop_reason_
-        found = line(self.path[-1, 0], self.path[-1, 1], self.costs[-1])
+        learned = line(self.path[-1, 0], self.path[-1, 1], self.costs[-1])
         best = line(self._best.weights[0], self._best.bias, self._lowest)
         ideal = Finding("Least squares is the best line:", best)
         arrived = self.costs[-1] <= 1.01 * self._lowest + 1e-4 * self.y.var()
@@ -105,13 +117,14 @@ class LineFit(Lesson):
             why = "The rate is too high, so each step overshoots by more than the last."
             return [Finding(f"Diverged, seen after {steps}.", why, "bad"), ideal]
         if reason == "converged":
-            outcome, tone = ("Converged", "good") if arrived else ("Stopped short", "neutral")
+            outcome = "Converged" if arrived else "Stopped short"
+            tone = "good" if arrived else "neutral"
             why = "It stops when the cost changes by less than the tolerance."
         else:
             outcome = "Not converged"
             tone = "neutral"
             why = "The cost still changes by more than the tolerance."
-        run = Finding(f"{outcome} after {steps}:", f"{found} {why}", tone)
+        run = Finding(f"{outcome} after {steps}:", f"{learned} {why}", tone)
         if not arrived and worst_scaled(self.X) is not None:
             why = f"A rate that suits the weight of “{short(self.feature.value, 30)}” does not suit the bias."
             return [run, Finding("Scale is the trouble.", f"{why} Standardise it. Least squares has {best}", "bad")]
@@ -121,8 +134,9 @@ class LineFit(Lesson):
         parts = self.parts
         points = np.column_stack([self.points.X, self.y])
         box = Box(*span(points[:, 0]), *span(self.y, 0.15))
-        self.axes = axes = Axes(box, plane, self.feature.value, self.offer.target)
-        start = f", coef_init={self.weight.value}, intercept_init={self.bias.value}" * bool(self.path[0].any())
+        axes = Axes(box, plane, self.feature.value, self.offer.target)
+        self.axes = axes
+        start = f", coef_init={self.weight.value}, intercept_init={self.bias.value}" if self.path[0].any() else ""
         run = [*self.scaler.python(), python_call("LinearNeuron", self._settings), f"model.fit(X, y{start})"]
         return {
             "controls": parts.controls(self.data, self._thumbnails, self.controls()[1:], self.points.note),

@@ -9,7 +9,8 @@ from markupsafe import Markup
 
 from rosenblatt.core.wording import counted
 
-SCRIPT, STYLE = ((files(__package__) / "web" / name).read_text("utf-8") for name in ("explorer.js", "explorer.css"))
+SCRIPT = (files(__package__) / "web" / "explorer.js").read_text("utf-8")
+STYLE = (files(__package__) / "web" / "explorer.css").read_text("utf-8")
 
 
 def number(value: float, digits: int = 3) -> str:
@@ -38,7 +39,7 @@ def short(name: object, most: int) -> str:
 
 
 def tag(name: str, kind: str = "", *children: str | Iterable[str], **attributes: Any) -> Markup:
-    """An element of the class `kind`.
+    """An HTML or SVG element, with `kind` as its CSS class.
 
     >>> print(tag("text", "tick", "a < b", text_anchor="end", x=1.234))
     <text class="tick" text-anchor="end" x="1.2">a &lt; b</text>

@@ -14,7 +14,7 @@ from rosenblatt.explorer.session import Session
 
 
 class Explorer(AnyWidget):
-    """Each view of it has a state of its own."""
+    """The widget that `explore` gives. Each view of it has a state of its own."""
 
     _esm = SCRIPT
     _css = STYLE

@@ -1,7 +1,6 @@
 """Class regions and the weight vector, over the points' plane."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import contourpy
 import numpy as np
@@ -10,41 +9,48 @@ from markupsafe import Markup
 from rosenblatt.core.arrays import Floats
 from rosenblatt.explorer.charts import Axes, Size, arrow, polyline
 from rosenblatt.explorer.markup import tag
-from rosenblatt.plot.deciders import leads
+from rosenblatt.models.base import Model
+from rosenblatt.plot.deciders import margins
 from rosenblatt.plot.geometry import Box, boundary_segment, span
 from rosenblatt.plot.style import class_colour
 
-_CELLS = 64
+_CELLS = 64  # Along each side of the grid on which a model is scored.
 
 
 def plane_axes(points: Floats, added: Floats, size: Size, across: str, up: str) -> Axes:
-    """Adding a point moves nothing. Columns of like spread get one scale, so that circles and right angles stay."""
+    """Axes around the table's points, widened only if an `added` one lies outside them.
+
+    Columns of like spread get one scale, so that circles stay round and right angles stay right.
+    """
     box = Box.around(points, 0.15)
     axes = Axes(box, size, across, up)
     stretch = np.abs(axes.scale) / np.abs(axes.scale).min()
     if stretch.max() < 2.2:
         box = Box(*span(box[:2], (stretch[0] - 1) / 2 + 1e-9), *span(box[2:], (stretch[1] - 1) / 2 + 1e-9))
-    low, high = (extreme(np.vstack([box.corners(), added]), axis=0) for extreme in (np.min, np.max))
-    return Axes(Box(low[0], high[0], low[1], high[1]), size, across, up)
+    shown = np.vstack([box.corners(), added])
+    left, bottom = shown.min(axis=0)
+    right, top = shown.max(axis=0)
+    return Axes(Box(left, right, bottom, top), size, across, up)
 
 
-class Territory:
+class ClassRegions:
     """Where a model names each class, traced from its scores on a grid, so that it may be of any shape."""
 
-    def __init__(self, axes: Axes, model: Any, scaler: Callable[[Floats], Floats]) -> None:
-        shares = np.stack(np.meshgrid(*[np.linspace(0, 1, _CELLS)] * 2), axis=-1)
+    def __init__(self, axes: Axes, model: Model, scaler: Callable[[Floats], Floats]) -> None:
+        steps = np.linspace(0, 1, _CELLS)
+        shares = np.stack(np.meshgrid(steps, steps), axis=-1)
         scores = model.scores(scaler(axes.point(shares.reshape(-1, 2))))
-        ahead = leads(scores).astype(np.float64) / (np.abs(scores).max() or 1)
+        by_class = margins(scores).astype(np.float64) / (np.abs(scores).max() or 1)
         # Where scores tie, as they do at the start, the place goes to the class that the model would name.
-        ahead += np.where(model.choose(scores)[:, np.newaxis] == np.arange(ahead.shape[1]), 1e-12, -1e-12)
+        by_class += np.where(model.choose(scores)[:, np.newaxis] == np.arange(by_class.shape[1]), 1e-12, -1e-12)
         x, y = (shares * axes.extent).transpose(2, 0, 1)
-        self._contours = [contourpy.contour_generator(x, y, lead.reshape(x.shape)) for lead in ahead.T]
+        self._contours = [contourpy.contour_generator(x, y, margin.reshape(x.shape)) for margin in by_class.T]
         self._codes = model.classes_.tolist()
-        self._tops = ahead.max(axis=0).clip(min=1e-6)
+        self._largest_margins = by_class.max(axis=0).clip(min=1e-6)
 
     def shades(self) -> Iterator[Markup]:
-        """Each class's part of the plane, deeper in colour where its lead is large."""
-        for code, contours, top in zip(self._codes, self._contours, self._tops, strict=True):
+        """Each class's part of the plane, deeper in colour where its margin is large."""
+        for code, contours, top in zip(self._codes, self._contours, self._largest_margins, strict=True):
             for level in (0, top / 4, top / 2):
                 outline = "".join(
                     polyline(ring) + "z"
@@ -58,7 +64,7 @@ class Territory:
         return tag("path", kind, d="".join(polyline(line) for each in self._contours[1:] for line in each.lines(0)))
 
 
-def turning(axes: Axes, before: Floats, after: Floats) -> Iterator[Markup]:
+def weight_arrows(axes: Axes, before: Floats, after: Floats) -> Iterator[Markup]:
     """The weight vector on the middle of its boundary, pointing to where the sum is positive, and the old one.
 
     Each holds two weights and a bias, in the units of the axes.

@@ -9,9 +9,8 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.explorer.data import Offer
 
-# A kernel's time grows with the square of the rows.
-MOST_POINTS = 5000
-MOST_KERNEL_POINTS = 600
+MOST_POINTS = 5000  # A larger table is sampled.
+MOST_KERNEL_POINTS = 600  # Fewer, since a kernel's time grows with the square of the rows.
 
 
 class Edits(NamedTuple):
@@ -32,14 +31,13 @@ class Points:
         self._offer = offer
         self._columns = list(columns)
         self.edits = edits or Edits(set(), [])
-        self._order = -1 if columns[0] > columns[-1] else 1
-        whole = np.flatnonzero(np.isfinite(offer.X[:, self._columns]).all(axis=1))
-        self._rows = rows = whole[sampled_rows(len(whole), most)]
+        self._order = -1 if columns[0] > columns[-1] else 1  # The step that puts a point in the table's order.
+        complete = np.flatnonzero(np.isfinite(offer.X[:, self._columns]).all(axis=1))
+        rows = complete[sampled_rows(len(complete), most)]
+        self._rows = rows
         self.original = offer.X[rows][:, self._columns]
         self._target = target[rows]
-        left_out = f"; {len(offer.X) - len(whole):,} have an empty cell" * (len(whole) < len(offer.X))
-        count = f"{'A sample of ' * (len(rows) < len(whole))}{len(rows):,}"
-        self.note = f"{count} of the {len(offer.X):,} rows{left_out}" * (len(rows) < len(offer.X))
+        self.note = _note_on_rows(len(rows), len(complete), len(offer.X))
         self._removed = np.flatnonzero(np.isin(rows, list(self.edits.removed))).tolist()
         self._added = [point[:: self._order] for point, _ in self.edits.added]
         self._added_codes = [code for _, code in self.edits.added]
@@ -50,14 +48,15 @@ class Points:
         self.edits.added.append((point[:: self._order], code))
 
     def remove(self, row: int) -> None:
-        left = np.delete(self._rows, self._removed)
-        if row < len(left):
-            self.edits.removed.add(int(left[row]))
+        """Remove a row of `X`, in which the table's remaining rows come before the added points."""
+        remaining = np.delete(self._rows, self._removed)
+        if row < len(remaining):
+            self.edits.removed.add(int(remaining[row]))
         else:
-            del self.edits.added[row - len(left)]
+            del self.edits.added[row - len(remaining)]
 
     def python(self) -> list[str]:
-        """Rows that `datasets` cannot make are written out, so that the lines run anywhere."""
+        """Lines of Python that make X and y. Rows that `datasets` cannot make are written out."""
         names = [self._offer.features[column] for column in self._columns]
         if self._offer.recipe and not self.note:
             lines = [f"X, y = rb.datasets.{self._offer.recipe}", f"X, y = X[{names!r}].to_numpy(), y.to_numpy()"]
@@ -69,6 +68,18 @@ class Points:
         if self.edits.added:
             lines.append(f"X, y = np.vstack([X, {self._added}]), np.append(y, {self._added_codes})  # Added")
         return lines
+
+
+def _note_on_rows(shown: int, complete: int, total: int) -> str:
+    """What the page says if it shows only some of a table's rows."""
+    if shown == total:
+        return ""
+    note = f"{shown:,} of the {total:,} rows"
+    if shown < complete:
+        note = f"A sample of {note}"
+    if complete < total:
+        note += f"; {total - complete:,} have an empty cell"
+    return note
 
 
 class Scaler:
@@ -91,7 +102,9 @@ class Scaler:
         return np.append(weights, parameters[-1] - weights @ self.mean)
 
     def python(self) -> list[str]:
-        return [f"X = (X - {self.mean.tolist()}) / {self.spread.tolist()}  # Standardise"] * self.on
+        if not self.on:
+            return []
+        return [f"X = (X - {self.mean.tolist()}) / {self.spread.tolist()}  # Standardise"]
 
 
 def worst_scaled(X: Floats) -> int | None:

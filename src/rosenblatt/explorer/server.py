@@ -38,9 +38,10 @@ def serve(own: Offer | None, port: int, ready: Callable[[str], object], *, brows
         HTTPServer(application).add_socket(listener)
         ready(address)
         if browser:
-            # Other users can read a browser's command line, so it gets a private file that leads to the address.
-            (way_in := folder / "explorer.html").write_text(template("page.html").redirect(address), encoding="utf-8")
-            threading.Thread(target=webbrowser.open, args=[way_in.as_uri()], daemon=True).start()
+            # Other users can read a browser's command line, so it gets a private file that redirects to the address.
+            redirect = folder / "explorer.html"
+            redirect.write_text(template("page.html").redirect(address), encoding="utf-8")
+            threading.Thread(target=webbrowser.open, args=[redirect.as_uri()], daemon=True).start()
         await asyncio.Event().wait()
 
     with listener, tempfile.TemporaryDirectory(prefix="rosenblatt-") as folder, suppress(KeyboardInterrupt):

@@ -20,7 +20,10 @@ class Session:
         self._shown: dict[str, str] = {}
 
     def answer(self, message: dict[str, Any]) -> dict[str, str]:
-        """`actions` lists (action, name, value), and `sizes` gives the pixels that the charts have."""
+        """Carry out a message from the page, and give the HTML of each region that has changed.
+
+        Its `actions` lists (action, name, value), and its `sizes` gives the pixels that the charts have.
+        """
         lessons = {lesson.title: lesson for lesson in (self.classify, self.line)}
         self._sizes |= {chart: tuple(size) for chart, size in message.get("sizes", {}).items()}
         for action, name, value in message.get("actions", ()):

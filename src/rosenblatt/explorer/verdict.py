@@ -1,17 +1,18 @@
 """What the classifying tab says of a run, and of its points."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 
 from rosenblatt.core.wording import counted, listed
+from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.explorer.course import Course
 from rosenblatt.explorer.lesson import Finding
 from rosenblatt.explorer.markup import number
 
 
 def on_the_run(course: Course) -> Finding:
+    """Whether the run converged, and how many points it gets right."""
     model = course.model
     count = len(course.y)
     kept = {"last": "The last weights get", "vote": "The vote gets"}.get(model.keep, f"The {model.keep} weights get")
@@ -32,8 +33,8 @@ def _misled_by_order(course: Course) -> bool:
     return bool(in_runs and not course.model.shuffle and len(course.y) - course.right > 2 * course.mistakes[-1])
 
 
-def on_the_points(proof: Any, course: Course) -> Finding:
-    """`proof` is the separability of the rows that the run was given."""
+def on_the_points(proof: Separability, course: Course) -> Finding:
+    """Whether more epochs could help. `proof` is the separability of the rows that the run was given."""
     if proof.separable is None:
         return Finding("Too close to call.", proof.reason)
     if not course.model.is_linear:
@@ -41,12 +42,13 @@ def on_the_points(proof: Any, course: Course) -> Finding:
         if proof.separable:
             return Finding("A line would do.", f"These points are separable without the {means}.")
         return Finding("No line parts these points.", f"With the {means}, the same rule learns a boundary that bends.")
-    if not proof.separable:
+    if proof.witness is not None:
         rows = f"No straight boundary gets the ringed rows right ({listed(proof.witness, 6)})"
         return Finding("Not separable.", f"{rows}, so more epochs cannot help.", "bad")
-    detail = "Given more epochs, the rule will converge."
-    detail = "The rule must converge in the end." if course.clean_epoch else detail
-    if len(course.model.classes_) == 2:
+    detail = (
+        "The rule must converge in the end." if course.clean_epoch else "Given more epochs, the rule will converge."
+    )
+    if proof.margin is not None and proof.mistake_bound is not None:  # Only two classes have them.
         bound = number(proof.mistake_bound, 6)
         detail += f" The widest margin is {number(proof.margin)}, so it makes at most {bound} mistakes."
     return Finding("Separable.", detail, "good")

@@ -92,7 +92,7 @@ def cost(run: Run, *, ax: Axes | None = None) -> Axes:
     --------
     >>> import rosenblatt as rb
     >>> X, y = rb.datasets.line("train")
-    >>> model = rb.LinearNeuron.textbook(learning_rate=0.001, tol=0.01).fit(X, y)
+    >>> model = rb.LinearNeuron.textbook().fit(X, y)
     >>> rb.plot.cost(model).get_title()
     'Cost by iteration'
     """

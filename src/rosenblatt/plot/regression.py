@@ -63,7 +63,7 @@ def fit(
     --------
     >>> import rosenblatt as rb
     >>> X, y = rb.datasets.line("train")
-    >>> model = rb.LinearNeuron.textbook(learning_rate=0.001, tol=0.01).fit(X, y)
+    >>> model = rb.LinearNeuron.textbook().fit(X, y)
     >>> rb.plot.fit(model, X, y).get_title()
     'The fitted line beside least squares'
     """

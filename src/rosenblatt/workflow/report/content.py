@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _NUMBER = re.compile(r"[-+\d.,e%± ]*|n/a")
-MOST_ROWS = 40
-MOST_CLASS_COLUMNS = 12
+MOST_ROWS = 40  # A longer table is cut, with a note.
+MOST_CLASS_COLUMNS = 12  # A table has a column for each class up to this many.
 
 
 class ReportTable(NamedTuple):
@@ -44,15 +44,17 @@ class Section(NamedTuple):
 
 
 def number(value: float, form: str = ".4g") -> str:
-    """A price or a count is written out, since an exponent would hide how it compares with its neighbours.
+    """A number as a cell shows it. A price or a count is written out, since an exponent makes it hard to compare.
 
     >>> number(14335.6), number(0.123456), number(6.2e21), number(math.inf)
     ('14336', '0.1235', '6.2e+21', 'n/a')
     """
-    text = format(value + 0.0, form) if math.isfinite(value) else "n/a"
+    if not math.isfinite(value):
+        return "n/a"
+    text = format(value + 0.0, form)  # Adding 0 turns -0 into 0.
     return f"{value:.0f}" if "e+" in text and abs(value) < 1e10 else text
 
 
 def shortened(count: int, things: str, which: str) -> str:
     """The note under a table that shows only `MOST_ROWS` rows."""
-    return f"The {which} {MOST_ROWS} of {count:,} {things}." * (count > MOST_ROWS)
+    return f"The {which} {MOST_ROWS} of {count:,} {things}." if count > MOST_ROWS else ""

@@ -11,12 +11,11 @@ from rosenblatt import __version__
 from rosenblatt.core.atomic import atomic_write
 from rosenblatt.workflow.report.content import ReportTable, Section
 
-# In letters: what A4 holds on a line, the width past which a cell or a heading wraps, and the room around a cell.
-_LINE = 104
-_CELL = 34
-_HEADING = 16
-_PADDING = 3
-_SHORT_TABLE = 12
+_LINE = 104  # Letters that A4 holds on a line.
+_CELL = 34  # Letters past which a cell wraps.
+_HEADING = 16  # Letters past which a heading wraps.
+_PADDING = 3  # Letters of room around a cell.
+_SHORT_TABLE = 12  # The most rows of a table that comes before the pictures.
 
 
 def write_report(path: str | os.PathLike[str], sections: Sequence[Section], *, title: str, command: str) -> None:
@@ -46,7 +45,7 @@ def render_report(sections: Sequence[Section], *, title: str, command: str) -> s
 def bands(table: ReportTable) -> Iterator[dict[int, int]]:
     """The table's columns, with their widths in letters, in groups that fit the paper. Each starts with the first.
 
-    >>> [list(band) for band in bands(Table("", ["row", *"abcdef"], [["1", *["1234567890.1234567"] * 6]]))]
+    >>> [list(band) for band in bands(ReportTable("", ["row", *"abcdef"], [["1", *["1234567890.1234567"] * 6]]))]
     [[0, 1, 2, 3, 4], [0, 5, 6]]
     """
     widths = [

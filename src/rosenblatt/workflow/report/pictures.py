@@ -9,6 +9,11 @@ from typing import Any
 import numpy as np
 
 from rosenblatt import plot
+from rosenblatt.core.arrays import Integers
+from rosenblatt.diagnostics.boundary import Separability
+from rosenblatt.diagnostics.rates import RateStudy
+from rosenblatt.model_selection.metrics import ClassScores, Scores, ValueScores
+from rosenblatt.models.base import Model
 from rosenblatt.plot.canvas import blank_figure, caption
 from rosenblatt.plot.inputs import Labelled, has_diverged, read_labelled
 from rosenblatt.plot.names import Look, Names
@@ -18,26 +23,26 @@ from rosenblatt.plot.scores import draw_importance
 from rosenblatt.plot.style import MUTED
 from rosenblatt.workflow.report.content import Picture
 
-_MOST_CLASS_PICTURES = 12
-_FEWEST_STEPS = 3
-_RARE = 0.25
+_MOST_CLASS_PICTURES = 12  # Of one class against the rest.
+_FEWEST_STEPS = 3  # A shorter run makes no curve worth drawing.
+_RARE = 0.25  # Below this share of the rows, a class gets precision against recall, and no ROC curve.
 
 # Text stays text, so that the browser's fonts show any script. The salt makes the same run give the same file.
 _SVG_SETTINGS = {"svg.fonttype": "none", "svg.hashsalt": "rosenblatt"}
 
 
 def of_training(
-    model: Any,
+    model: Model,
     X: Any,
     y: Any,
     names: Names,
-    scores: Any = None,
+    scores: Scores | None = None,
     basis: str = "held out",
     importance: Mapping[str, float] | None = None,
-    witness: Any = None,
+    witness: Integers | None = None,
     row_names: RowNames = "row {}".format,
 ) -> Iterator[Picture]:
-    """A fitted model on its raw rows. One that diverged has only its run.
+    """The pictures of a fitted model on its raw rows. One that diverged has only those of its run.
 
     `basis` says on which rows the `scores` were taken. `importance` has each column's mean share of the score.
     `witness` gives rows that prove the classes inseparable, and `row_names` what the text calls each.
@@ -53,42 +58,54 @@ def of_training(
     yield from _of_scores(scores, basis, names)
     if importance and len(importance) > 1 and any(importance.values()):
         yield _draw(draw_importance, importance)
-    yield from _of_run(model, X, y, names)
+    if model.learns_from_mistakes:
+        yield from _of_epochs(model, X, y, names)
+    else:
+        yield from _of_descent(model, X, y, names)
 
 
-def _of_scores(scores: Any, basis: str, names: Names) -> Iterator[Picture]:
+def _of_scores(scores: Scores | None, basis: str, names: Names) -> Iterator[Picture]:
     """Where the errors are. A model that makes none has nothing to show."""
     about = f"{basis[:1].upper()}{basis[1:]}."
-    if getattr(scores, "predicted", None) is not None and not scores.r2 > 1 - 1e-12:
-        yield _draw(plot.residuals, scores, about=about, **names)
-    if getattr(scores, "confusion", None) is not None and scores.accuracy < 1:
-        yield _draw(plot.confusion, scores, about=about, **names)
-    if getattr(scores, "curve", None) is not None and scores.auc < 1:
-        rare = scores.support[1] < _RARE * scores.rows
-        yield _draw(plot.precision_recall if rare else plot.roc, scores, about=about, **names)
+    if isinstance(scores, ValueScores):
+        exact = scores.r2 is not None and scores.r2 > 1 - 1e-12
+        if scores.predicted is not None and not exact:
+            yield _draw(plot.residuals, scores, about=about, **names)
+    elif isinstance(scores, ClassScores):
+        if scores.confusion is not None and scores.accuracy != 1:
+            yield _draw(plot.confusion, scores, about=about, **names)
+        if scores.curve is not None and scores.auc is not None and scores.auc < 1:
+            rare = scores.support[1] < _RARE * scores.rows
+            yield _draw(plot.precision_recall if rare else plot.roc, scores, about=about, **names)
 
 
-def _of_run(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
-    """The course of training. The path of the weights is shown where the user's own rate set it."""
+def _of_epochs(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
+    """How a perceptron learned."""
     history = model.history_
-    if model.learns_from_mistakes:
-        if np.count_nonzero(history.mistakes) >= _FEWEST_STEPS - 1 and len(history) >= _FEWEST_STEPS:
-            yield _draw(plot.mistakes, model)
-            # Elsewhere the running boundary only shakes around an average that the first picture has shown.
-            if model.keep == "last" and (history.weights != history.weights[0]).any():
-                yield _draw(plot.evolution, model, X, y, **names)
+    if len(history) < _FEWEST_STEPS or np.count_nonzero(history.mistakes) < _FEWEST_STEPS - 1:
         return
-    if len(history) >= _FEWEST_STEPS or (has_diverged(model) and len(history) > 1):
-        yield _draw(plot.cost, model)
-        if not isinstance(model.learning_rate, str):
-            if model.is_linear and not model.classifies and model.n_encoded <= WIDEST:
-                yield _draw(plot.descent, model, X, y, **names)
-            yield _draw(plot.weights, model, **names)
-            if history.biases.any():
-                yield _draw(plot.bias, model, **names)
+    yield _draw(plot.mistakes, model)
+    # Elsewhere the running boundary only shakes around an average that the first picture has shown.
+    if model.keep == "last" and (history.weights != history.weights[0]).any():
+        yield _draw(plot.evolution, model, X, y, **names)
 
 
-def of_study(X: Any, y: Any, study: Any, names: Names) -> Iterator[Picture]:
+def _of_descent(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
+    """How the cost fell. The path of the weights is shown where the user's own rate set it."""
+    history = model.history_
+    if len(history) < (2 if has_diverged(model) else _FEWEST_STEPS):
+        return
+    yield _draw(plot.cost, model)
+    if isinstance(model.learning_rate, str):
+        return
+    if model.is_linear and not model.classifies and model.n_encoded <= WIDEST:
+        yield _draw(plot.descent, model, X, y, **names)
+    yield _draw(plot.weights, model, **names)
+    if history.biases.any():
+        yield _draw(plot.bias, model, **names)
+
+
+def of_study(X: Any, y: Any, study: RateStudy, names: Names) -> Iterator[Picture]:
     """All the rates' costs, and the path of the lowest rate of each verdict."""
     yield _draw(plot.learning_rates, study)
     lowest = {run.verdict: run for run in sorted(study, key=lambda run: -run.learning_rate)}
@@ -98,7 +115,7 @@ def of_study(X: Any, y: Any, study: Any, names: Names) -> Iterator[Picture]:
 
 
 def of_separability(
-    X: Any, y: Any, result: Any, units_model: Any, row_names: RowNames, names: Names
+    X: Any, y: Any, result: Separability, units_model: Model | None, row_names: RowNames, names: Names
 ) -> Iterator[Picture]:
     """The proof, then what association units make of the table, then each class against the rest."""
     table = read_labelled(X, y, None, names)
@@ -120,13 +137,13 @@ def _against_the_rest(table: Labelled, code: int) -> Labelled:
     return replace(table, codes=(table.codes == code).astype(int), labels=np.array([False, True]), looks=looks)
 
 
-def _can_be_read(witness: Any) -> bool:
-    """A proof in many features has many rows, and on a plane they are a heap."""
+def _can_be_read(witness: Integers | None) -> bool:
+    """Whether a proof has few enough rows to draw. One in many features has many, and on a plane they are a heap."""
     return witness is None or len(witness) <= MOST_NAMED_ROWS
 
 
 def _draw(function: Callable[..., Any], *arguments: Any, about: str = "", **options: Any) -> Picture:
-    """`about` says what the function cannot know, such as which rows it was given."""
+    """Call a function of `plot` on a new figure. `about` adds what it cannot know, such as which rows it was given."""
     import matplotlib.style
 
     with matplotlib.style.context(["default", _SVG_SETTINGS]), warnings.catch_warnings():

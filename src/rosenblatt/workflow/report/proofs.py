@@ -26,30 +26,43 @@ def the_proof(witness: Integers, places: Places, most: int = 200) -> str:
     return f"No linear model gets {rows} right: {places(witness, most)}."
 
 
-def on_separability(found: Separability, y: Any, places: Places, standardised: Separability | None) -> list[str]:
+def on_separability(result: Separability, y: Any, places: Places, standardised: Separability | None) -> list[str]:
     """The verdict. `standardised` is the one for the same rows with standardised columns."""
     rows = counted(len(y), "row")
-    if found.witness is not None:
-        involved = _names(np.unique(y[found.witness] if found.by_class else y))
-        claim = "no linear model tells {} apart in every row" if found.by_class else "no boundary parts {}"
-        verdict = [f"Not separable: {claim.format(involved)}, {NO_HELP}", the_proof(found.witness, places)]
-    elif not found.separable:
-        verdict = [f"Undecided. {found.reason}"]
-    elif found.by_class:
+    if result.witness is not None:
+        if result.by_class:
+            claim = f"no linear model tells {_names(np.unique(y[result.witness]))} apart in every row"
+        else:
+            claim = f"no boundary parts {_names(np.unique(y))}"
+        verdict = [f"Not separable: {claim}, {NO_HELP}", the_proof(result.witness, places)]
+    elif not result.separable:
+        verdict = [f"Undecided. {result.reason}"]
+    elif result.by_class:
         verdict = [f"Separable: one joint model classifies all {rows}, so the textbook rule must converge."]
     else:
         verdict = [
             f"Separable: one boundary parts {_names(np.unique(y))} in all {rows}.",
-            f"So the textbook rule must converge. The widest margin is {found.margin:.6g} and the radius "
-            f"{found.radius:.6g}, so it makes at most {_bound(found)} mistakes.",
-            *([f"On standardised columns the bound is {_bound(standardised)}."] if standardised else []),
+            f"So the textbook rule must converge. The widest margin is {result.margin:.6g} and the radius "
+            f"{result.radius:.6g}, so it makes at most {_bound(result)} mistakes.",
         ]
-    if found.by_class:
-        apart = [label for label, alone in found.by_class.items() if alone]
-        parted = f"One boundary parts {'each of ' * (len(apart) > 1)}{_names(apart)} from the rest."
-        verdict.append(parted if apart else "No class stands apart from all the rest.")
-        if len(apart) < len(found.by_class) and found.witness is None:
-            verdict.append("The joint model can give a class several boundaries, so it does not need that of each.")
+        if standardised:
+            verdict.append(f"On standardised columns the bound is {_bound(standardised)}.")
+    return verdict + _on_each_class(result)
+
+
+def _on_each_class(result: Separability) -> list[str]:
+    """Which of more than two classes can be separated from all the rest."""
+    if not result.by_class:
+        return []
+    apart = [label for label, alone in result.by_class.items() if alone]
+    if not apart:
+        verdict = ["No class stands apart from all the rest."]
+    elif len(apart) == 1:
+        verdict = [f"One boundary parts {_names(apart)} from the rest."]
+    else:
+        verdict = [f"One boundary parts each of {_names(apart)} from the rest."]
+    if len(apart) < len(result.by_class) and result.witness is None:
+        verdict.append("The joint model can give a class several boundaries, so it does not need that of each.")
     return verdict
 
 
@@ -72,21 +85,21 @@ def on_units(line: Scores, units: Scores) -> str:
 
 
 def boundary_tables(
-    found: Separability, sides: Sides, names: Sequence[str], classes: Sequence[Any]
+    result: Separability, sides: Sides, names: Sequence[str], classes: Sequence[Any]
 ) -> list[ReportTable]:
     """The weights that classify every row."""
-    if found.neuron is not None:
-        boundary = shortest_boundary(sides, np.append(found.neuron.weights, found.neuron.bias))
+    if result.neuron is not None:
+        boundary = shortest_boundary(sides, np.append(result.neuron.weights, result.neuron.bias))
         title = f"One such boundary (a score above 0 means {classes[1]})"
         columns = ["weight"]
         weights = [boundary]
-    elif found.neurons:
+    elif result.neurons:
         title = "One such model (the highest score wins)"
-        columns = [str(label) for label in found.neurons]
-        weights = [np.append(neuron.weights, neuron.bias) for neuron in found.neurons.values()]
+        columns = [str(label) for label in result.neurons]
+        weights = [np.append(neuron.weights, neuron.bias) for neuron in result.neurons.values()]
     else:
         return []
-    rows = [[name, *map(_exact, own)] for name, *own in zip([*names, "(bias)"], *weights, strict=True)]
+    rows = [[name, *map(_exact, by_class)] for name, *by_class in zip([*names, "(bias)"], *weights, strict=True)]
     return [ReportTable(title, ["feature", *columns], rows, "With exactly these digits, it gets every row right.")]
 
 
@@ -94,7 +107,7 @@ def witness_table(
     values: Floats, labels: Any, rows: Sequence[str], names: Sequence[str], target: str, *, intercept: bool
 ) -> ReportTable:
     """The rows of a proof and, between two classes, the shares that show their hulls to meet."""
-    cells = [[row, *map(_exact, own), str(label)] for row, own, label in zip(rows, values, labels, strict=True)]
+    cells = [[row, *map(_exact, point), str(label)] for row, point, label in zip(rows, values, labels, strict=True)]
     if not (intercept and len(np.unique(labels)) == 2):
         return ReportTable("The rows of the proof", ["", *names, target], cells)
     shares = meeting_shares(values, labels == labels[0])
@@ -103,14 +116,14 @@ def witness_table(
     return ReportTable("The rows of the proof", ["", *names, target, "share"], cells, note)
 
 
-def by_class_table(found: Separability, places: Places) -> ReportTable:
+def by_class_table(result: Separability, places: Places) -> ReportTable:
     rows = [
         [
             str(label),
             {True: "separable", False: "not separable", None: "undecided"}[alone.separable],
             "" if alone.witness is None else places(alone.witness, 8),
         ]
-        for label, alone in (found.by_class or {}).items()
+        for label, alone in (result.by_class or {}).items()
     ]
     return ReportTable("Each class against the rest", ["class", "verdict", "rows that prove it"], rows)
 
@@ -124,8 +137,12 @@ def on_rates(study: RateStudy) -> list[str]:
         iterations = counted(len(quickest.history), "iteration")
         finding = f"A rate of {quickest.learning_rate:g} comes close to least squares in {iterations}."
     else:
-        why = "too slow for the iterations allowed" if "slow" in verdicts else "too high"
-        why = f"either too high or {why}" if "slow" in verdicts and len(set(verdicts)) > 1 else why
+        if "slow" not in verdicts:
+            why = "too high"
+        elif len(set(verdicts)) == 1:
+            why = "too slow for the iterations allowed"
+        else:
+            why = "either too high or too slow for the iterations allowed"
         finding = f"Each of these rates is {why}. Training with {option('learning_rate', 'auto')} needs no rate."
     return [f"Textbook descent is stable up to a learning rate of {limit:.6g}, and diverges at higher ones.", finding]
 
@@ -140,8 +157,8 @@ def _names(labels: Any) -> str:
     return listed(map(named, labels))
 
 
-def _bound(found: Separability) -> str:
-    bound = found.mistake_bound or 0
+def _bound(result: Separability) -> str:
+    bound = result.mistake_bound or 0
     return f"{bound:,}" if bound < 1e7 else f"{bound:.1e}".replace("e+0", "e").replace("e+", "e")
 
 

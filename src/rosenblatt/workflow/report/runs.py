@@ -8,15 +8,17 @@ from rosenblatt.model_selection.threshold import sought_class
 from rosenblatt.workflow.report.proofs import NO_HELP, Places, the_proof
 
 
-def how_it_ended(model: Any, complaint: str, wrong: int | None) -> list[str]:
-    """`wrong` counts the training rows that are misclassified, where that is known."""
+def how_it_ended(model: Any, warning: str, wrong: int | None) -> list[str]:
+    """Why training stopped. `wrong` counts the training rows that are misclassified, where that is known."""
     reason = model.stop_reason_
     steps = counted(model.n_iter_, "epoch" if model.learns_from_mistakes else "iteration")
     if not model.learns_from_mistakes:
-        ending = {"converged": "Converged", "diverged": "Diverged", "stalled": "Stopped"}.get(reason)
-        return [f"{ending or 'Stopped unconverged'} after {steps}.", *filter(None, [complaint])]
+        endings = {"converged": "Converged", "diverged": "Diverged", "stalled": "Stopped"}
+        sentence = f"{endings.get(reason, 'Stopped unconverged')} after {steps}."
+        return [sentence, warning] if warning else [sentence]
     if reason == "converged":
-        return [f"Converged after {steps}{': the model classifies every training row' * (not wrong)}."]
+        all_right = "" if wrong else ": the model classifies every training row"
+        return [f"Converged after {steps}{all_right}."]
     left = f", with {counted(wrong, 'training row')} misclassified" if wrong else ""
     if reason == "stalled":
         return [f"Training ended normally after {steps}, when it stopped improving{left}."]
@@ -25,16 +27,22 @@ def how_it_ended(model: Any, complaint: str, wrong: int | None) -> list[str]:
     return [f"Reached the limit of {steps}{left}."]
 
 
-def about_more_epochs(model: Any, found: Separability, places: Places) -> list[str]:
-    """Whether they could get every training row right."""
+def about_more_epochs(model: Any, result: Separability, places: Places) -> list[str]:
+    """Whether more epochs could get every training row right, and with which settings."""
     bias = "" if model.fit_intercept else " without a bias"
-    if found.witness is not None:
-        return [f"The classes are not separable{bias}, {NO_HELP}", the_proof(found.witness, places, 12)]
-    if not found.separable:
+    if result.witness is not None:
+        return [f"The classes are not separable{bias}, {NO_HELP}", the_proof(result.witness, places, 12)]
+    if not result.separable:
         return ["Whether more epochs would get every row right could not be settled."]
-    changes = [("keep", "last"), ("margin", 0), ("tol", None), ("standardize", True)]
-    needed = [option(name, value) for name, value in changes if (getattr(model, name) or None) != (value or None)]
-    needed = needed[:-1] if model.standardize == "auto" else needed
+    needed = []
+    if model.keep != "last":
+        needed.append(option("keep", "last"))
+    if model.margin:
+        needed.append(option("margin", 0))
+    if model.tol:
+        needed.append(option("tol", None))
+    if not model.standardize:
+        needed.append(option("standardize", True))
     return [
         f"The classes are separable{bias}, so more epochs could get every training row right, though that need not "
         f"help on new rows: try {listed([*needed, 'a higher ' + option('max_iter')])}."
@@ -46,15 +54,8 @@ def what_was_chosen(model: Any, support: Any) -> list[str]:
     settings = model.settings()
     sentences = []
     for name in settings.keys() & {"alpha", "C"}:
-        strength = getattr(model, f"{name}_")
-        ratio = model.l1_ratio
-        kind = {0: "an L2 penalty", 1: "an L1 penalty"}.get(ratio, f"a penalty that is {ratio:.0%} L1")
-        penalty = f"{kind}, with {name} = {strength:.4g}" if strength else "no penalty"
-        if zeros := int((model.coef_ == 0).sum()) if strength and ratio else 0:
-            penalty += f", which sets {zeros:,} of {counted(model.coef_.size, 'weight')} to zero"
-        if model.cross_validated_ or strength:
-            by_folds = model.cross_validated_ and not model.units_
-            sentences.append(f"{'Cross-validation chose' if by_folds else 'It has'} {penalty}.")
+        if model.cross_validated_ or getattr(model, f"{name}_"):
+            sentences.append(_on_the_penalty(model, name))
     if model.units_ is not None:
         units = counted(len(model.units_), "association unit")
         sentences.append(f"It {'chose' if settings['units'] == 'auto' else 'has'} {units}.")
@@ -63,15 +64,34 @@ def what_was_chosen(model: Any, support: Any) -> list[str]:
     if hasattr(model, "support_"):
         sentences.append(f"It keeps {counted(len(model.support_), 'training row')}, with the {model.kernel} kernel.")
     if model.threshold_ is not None:
-        labels = [named(label) for label in model.classes_]
-        why = "as asked"
-        if model.threshold == "balanced":
-            why = "chosen on held-out scores for the best balanced accuracy"
-        elif model.threshold == "f1":
-            why = f"chosen on held-out scores for the best F1 of {labels[sought_class(model.classes_, support)]}"
-        measure = "probability" if model.gives_probabilities else "score"
-        sentences.append(f"The threshold is {model.threshold_:.4g}, {why}: a higher {measure} means {labels[1]}.")
+        sentences.append(_on_the_threshold(model, support))
     return sentences
+
+
+def _on_the_penalty(model: Any, name: str) -> str:
+    """The kind of penalty and its regularisation strength, which is the setting `name`."""
+    opening = "Cross-validation chose" if model.cross_validated_ and not model.units_ else "It has"
+    strength = getattr(model, f"{name}_")
+    if not strength:
+        return f"{opening} no penalty."
+    ratio = model.l1_ratio
+    kind = {0: "an L2 penalty", 1: "an L1 penalty"}.get(ratio, f"a penalty that is {ratio:.0%} L1")
+    penalty = f"{kind}, with {name} = {strength:.4g}"
+    zeros = int((model.coef_ == 0).sum()) if ratio else 0
+    if zeros:
+        penalty += f", which sets {zeros:,} of {counted(model.coef_.size, 'weight')} to zero"
+    return f"{opening} {penalty}."
+
+
+def _on_the_threshold(model: Any, support: Any) -> str:
+    labels = [named(label) for label in model.classes_]
+    why = "as asked"
+    if model.threshold == "balanced":
+        why = "chosen on held-out scores for the best balanced accuracy"
+    elif model.threshold == "f1":
+        why = f"chosen on held-out scores for the best F1 of {labels[sought_class(model.classes_, support)]}"
+    measure = "probability" if model.gives_probabilities else "score"
+    return f"The threshold is {model.threshold_:.4g}, {why}: a higher {measure} means {labels[1]}."
 
 
 def what_it_saw(model: Any, n_rows: int, *, in_memory: bool) -> str:

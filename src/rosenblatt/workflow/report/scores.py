@@ -22,9 +22,9 @@ _HEADINGS = {
     "rmse": "RMSE",
     "mae": "MAE",
 }
-_LOW_RECALL = 0.5
-_FEWEST_MISSED = 5
-_OVERFIT = 0.15
+_LOW_RECALL = 0.5  # A rare class with a lower recall gets advice,
+_FEWEST_MISSED = 5  # if it has at least this many rows.
+_OVERFIT = 0.15  # A model that does this much better on its training rows is said to overfit.
 
 
 def headline(scores: Scores, basis: str) -> list[str]:
@@ -36,9 +36,10 @@ def headline(scores: Scores, basis: str) -> list[str]:
         return [figure, f"All those rows have one class, so {_guess(scores)} cannot be beaten on them."]
     measure = scores.judged_by
     guess = _guess(scores)
-    own, theirs = (_figure(measure, getattr(found, measure)) for found in (scores, scores.baseline))
+    achieved = _figure(measure, getattr(scores, measure))
+    baseline = _figure(measure, getattr(scores.baseline, measure))
     where = "held-out" if basis == HELD_OUT else f"{basis},"
-    figures = f"{where} {_HEADINGS[measure]} is {own}, against {theirs} for {guess}"
+    figures = f"{where} {_HEADINGS[measure]} is {achieved}, against {baseline} for {guess}"
     if scores.lead <= 0:
         figures = f"the model does not beat the baseline: {figures}"
     elif not scores.beats_baseline and basis != TRAINING:
@@ -55,25 +56,43 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
     unbeatable = scores.baseline.mse == 0 or scores.baseline.accuracy == 1
     if scores.beats_baseline or unbeatable or (steps and _ranks_well(scores)):
         return steps
-    line_will_do = model.learns_from_mistakes and model.stop_reason_ == "converged"
-    if model.learns_from_mistakes and not (model.standardize or line_will_do):
+    if model.learns_from_mistakes and not (model.standardize or _separated_its_rows(model)):
         steps.append(f"The columns were not standardised. If their sizes differ, try {option('standardize', True)}.")
     if possible_codes:
         steps.append(
             f"Whole numbers that repeat were read as quantities in {listed(map(quoted, possible_codes), 6)}. "
             f"If they are codes, pass {option('categorical', list(possible_codes[:6]))}."
         )
+    steps += _for_overfitting(model, scores, training)
+    return steps + _for_underfitting(model, training, only_advice=not steps)
+
+
+def _separated_its_rows(model: Any) -> bool:
+    return bool(model.learns_from_mistakes and model.stop_reason_ == "converged")
+
+
+def _for_overfitting(model: Any, scores: Scores, training: Scores) -> list[str]:
+    steps = []
     if training.lead > max(scores.lead, 0) + _OVERFIT:
         figure = _figure(scores.judged_by, getattr(training, scores.judged_by))
         steps.append(f"It scores {figure} {TRAINING}, so much of what it learned there is lost on other rows.")
         for name in model.settings().keys() & {"alpha", "C"}:
             if not model.cross_validated_:
                 steps.append(f"A stronger penalty may hold that back: try {option(name, 'cv')}.")
-    if not (model.fit_intercept or line_will_do):
-        steps.append(f"With no bias, a row of zeros must score 0. Try without {option('fit_intercept', False)}.")
-    elif not (model.settings().get("units", "none") or line_will_do) and (training.lead <= _OVERFIT or not steps):
-        steps.append(f"If the pattern is a curve, which a straight line cannot follow, try {option('units', 'auto')}.")
     return steps
+
+
+def _for_underfitting(model: Any, training: Scores, *, only_advice: bool) -> list[str]:
+    """A bias, or units. Units are suggested if even the training rows score poorly, or for want of other advice."""
+    if _separated_its_rows(model):
+        return []
+    if not model.fit_intercept:
+        return [f"With no bias, a row of zeros must score 0. Try without {option('fit_intercept', False)}."]
+    settings = model.settings()
+    could_add_units = "units" in settings and not settings["units"]
+    if could_add_units and (training.lead <= _OVERFIT or only_advice):
+        return [f"If the pattern is a curve, which a straight line cannot follow, try {option('units', 'auto')}."]
+    return []
 
 
 def _for_missed_classes(model: Any, scores: ClassScores) -> list[str]:
@@ -86,13 +105,16 @@ def _for_missed_classes(model: Any, scores: ClassScores) -> list[str]:
     weights = option("class_weight", "balanced")
     if scores.auc is None:
         return [f"{missed}. To give the rare classes more say, try {weights}."]
-    ranks = f", though it ranks them above the rest (AUC {scores.auc:.4f})" * _ranks_well(scores)
+    ranks = f", though it ranks them above the rest (AUC {scores.auc:.4f})" if _ranks_well(scores) else ""
     return [f"{missed}{ranks}. To trade accuracy for more of them, try {option('threshold', 'f1')} or {weights}."]
 
 
-def _ranks_well(scores: Any) -> bool:
+def _ranks_well(scores: Scores) -> bool:
     """Whether the AUC is 0.6 or more, and two standard errors above what chance gives."""
-    return bool(scores.auc is not None and scores.auc - 0.5 > max(0.1, (3 * scores.support.min()) ** -0.5))
+    if not isinstance(scores, ClassScores) or scores.auc is None:
+        return False
+    two_standard_errors = (3 * scores.support.min()) ** -0.5  # Of the Mann-Whitney statistic, with one rare class.
+    return bool(scores.auc - 0.5 > max(0.1, two_standard_errors))
 
 
 def score_table(rows: Mapping[str, Scores]) -> ReportTable:
@@ -100,13 +122,13 @@ def score_table(rows: Mapping[str, Scores]) -> ReportTable:
     (name, first), *others = rows.items()
     measures = list(first.measures())
     cells = [
-        [label, *(_figure(measure, found.measures().get(measure)) for measure in measures)]
-        for label, found in [(name, first), ("baseline", first.baseline), *others]
+        [label, *(_figure(measure, scores.measures().get(measure)) for measure in measures)]
+        for label, scores in [(name, first), ("baseline", first.baseline), *others]
     ]
     note = f"The baseline is {_guess(first)}."
     if isinstance(first, ClassScores) and first.auc is not None:
         note += f" Average precision is for {named(first.classes[1])}."
-    return ReportTable("Scores", ["", *map(_HEADINGS.__getitem__, measures)], cells, note)
+    return ReportTable("Scores", ["", *(_HEADINGS[measure] for measure in measures)], cells, note)
 
 
 def class_tables(scores: Scores, basis: str) -> list[ReportTable]:
@@ -115,18 +137,18 @@ def class_tables(scores: Scores, basis: str) -> list[ReportTable]:
         return []
     classes = [str(label) for label in scores.classes.tolist()]
     confusion = scores.confusion if len(classes) <= MOST_CLASS_COLUMNS else None
-    rows = [
-        [
-            label,
-            f"{scores.support[code]:,}",
-            *(number(figures[code], ".4f") for figures in (scores.precision, scores.recall, scores.f1)),
-            *(() if confusion is None else (f"{count:,}" for count in confusion[code])),
-        ]
-        for code, label in enumerate(classes[:MOST_ROWS])
-    ]
-    confused = [] if confusion is None else [f"as {label}" for label in classes]
-    title = f"By class{', with the confusion matrix' * bool(confused)} ({basis})"
-    columns = ["class", "rows", "precision", "recall", "F1", *confused]
+    rows = []
+    for code, label in enumerate(classes[:MOST_ROWS]):
+        row = [label, f"{scores.support[code]:,}"]
+        row += [number(figures[code], ".4f") for figures in (scores.precision, scores.recall, scores.f1)]
+        if confusion is not None:
+            row += [f"{count:,}" for count in confusion[code]]
+        rows.append(row)
+    title = f"By class ({basis})"
+    columns = ["class", "rows", "precision", "recall", "F1"]
+    if confusion is not None:
+        title = f"By class, with the confusion matrix ({basis})"
+        columns += [f"as {label}" for label in classes]
     return [ReportTable(title, columns, rows, shortened(len(classes), "classes", "first"))]
 
 

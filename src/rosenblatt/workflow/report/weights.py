@@ -13,15 +13,18 @@ def weight_tables(
 ) -> list[ReportTable]:
     """The weights in the input's units, and times each feature's standard deviation. Of many, the strongest."""
     comparable = parameters[:, :-1] * deviations
-    strength = np.abs(comparable).max(axis=0)
+    sizes = np.abs(comparable).max(axis=0)
     shown = np.arange(len(names))
     if len(names) > MOST_ROWS:
-        shown = np.argpartition(-strength, MOST_ROWS)[:MOST_ROWS]
-        shown = shown[np.lexsort((shown, -strength[shown]))]
+        shown = np.argpartition(-sizes, MOST_ROWS)[:MOST_ROWS]
+        shown = shown[np.lexsort((shown, -sizes[shown]))]  # Largest first, and ties in the features' order.
     note = shortened(len(names), "features", "strongest")
 
     def rows(values: Floats, biases: Sequence[str]) -> list[list[str]]:
-        return [[names[j], *map(number, values[:, j])] for j in shown.tolist()] + [["(bias)", *biases]] * bool(biases)
+        cells = [[names[feature], *map(number, values[:, feature])] for feature in shown.tolist()]
+        if biases:
+            cells.append(["(bias)", *biases])
+        return cells
 
     if len(parameters) == 1:
         title = "Weights" + (f" (a score above {number(threshold)} means {classes[1]})" if classes else "")
@@ -40,7 +43,7 @@ def weight_tables(
 
 
 def importance_table(importance: Mapping[str, float]) -> ReportTable:
-    """For a model whose weights on the features are only part of the story."""
+    """The columns by their mean effect, for a model whose weights on the features are only part of the story."""
     rows = [[name, number(size)] for name, size in importance.items()][:MOST_ROWS]
     note = shortened(len(importance), "columns", "strongest")
     return ReportTable("The columns that matter most", ["column", "mean effect on the score"], rows, note)
