@@ -15,10 +15,14 @@ from rosenblatt.diagnostics.proofs import hulls_meet, separates
 from rosenblatt.diagnostics.sides import ScaledRows, Sides, lowest
 
 _MOST_ROUNDS = 200
+"""How often rows may be added to the working set."""
 _ROWS_A_TRY = 20
+"""Random rows in each attempt at a clearer witness."""
 _STRETCH = 1e4
+"""How much one change of coordinates may widen a thin gap."""
 _MOST_STRETCHES = 5
 _MOST_SET_ASIDE = 30
+"""How many rows at which the classes all but touch may be left out of the working set."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +79,7 @@ class _Answer(NamedTuple):
 
 
 def decide(sides: Sides) -> Separability:
-    """Solve on a few rows, add those that the answer gets wrong, and repeat.
+    """The verdict, by constraint generation: solve on a few rows, add those that the answer gets wrong, and repeat.
 
     A near-touch in one place must not hide a plain overlap in another, so a row that causes one is set aside.
     """
@@ -94,15 +98,16 @@ def decide(sides: Sides) -> Separability:
             continue
         if boundary is None or not np.abs(boundary).max() * max(1, sides.largest) < 1e300:
             break
-        leads = sides.leads(boundary)
-        if leads.min() > 0 and separates(sides, boundary, leads):
+        margins = sides.margins(boundary)
+        if margins.min() > 0 and separates(sides, boundary, margins):
             neuron = Neuron(boundary[:-1], boundary[-1], "step")
             return Separability(True, "This neuron classifies every row.", neuron, _sides=sides)
-        missed = lowest(leads, max(0, leads[working].min() / 2), batch, np.append(working, aside))
+        missed = lowest(margins, max(0, margins[working].min() / 2), batch, np.append(working, aside))
         if not len(missed):
             break
         working = np.append(working, missed)
-    if (copies := _copies_in_both_classes(sides)) is not None:
+    copies = _copies_in_both_classes(sides)
+    if copies is not None:
         return _refuted_by(copies)
     return Separability(None, "The classes come so close that rounding hides whether they touch.")
 
@@ -115,10 +120,10 @@ def _refuted_by(witness: Integers) -> Separability:
 def _copies_in_both_classes(sides: Sides) -> Integers | None:
     """Two equal rows with different labels, a proof that no rounding can hide. Any weights score them alike."""
     weights = np.random.default_rng(0).standard_normal(sides.width) / max(1, sides.largest)
-    scores = sides.leads(np.append(weights, 0)) * sides.signs
+    scores = sides.margins(np.append(weights, 0)) * sides.signs
     order = np.argsort(scores, kind="stable")
-    for place in np.flatnonzero((np.diff(scores[order]) == 0) & np.diff(sides.later[order])):
-        pair = order[place : place + 2]
+    for index in np.flatnonzero((np.diff(scores[order]) == 0) & np.diff(sides.later[order])):
+        pair = order[index : index + 2]
         if np.array_equal(*sides.take(pair)):
             return pair
     return None
@@ -126,12 +131,12 @@ def _copies_in_both_classes(sides: Sides) -> Integers | None:
 
 def _through_the_origin(sides: Sides) -> Separability:
     """Weights alone will do just if some boundary parts the signed rows from the origin."""
-    found = decide(sides.against_the_origin())
-    if found.neuron is not None:
-        return Separability(True, found.reason, Neuron(found.neuron.weights, 0, "step"), _sides=sides)
-    if found.witness is None:
-        return found
-    witness = found.witness[found.witness < sides.n_rows]
+    verdict = decide(sides.against_the_origin())
+    if verdict.neuron is not None:
+        return Separability(True, verdict.reason, Neuron(verdict.neuron.weights, 0, "step"), _sides=sides)
+    if verdict.witness is None:
+        return verdict
+    witness = verdict.witness[verdict.witness < sides.n_rows]
     rows = f"these {len(witness)} rows" if len(witness) > 1 else "this row of zeros"
     return Separability(False, f"No boundary through the origin gets {rows} right.", witness=witness)
 
@@ -151,41 +156,42 @@ def _clearest(sides: Sides, witness: Integers) -> Integers:
         np.union1d(witness[random.random(len(witness)) < 0.5], random.integers(sides.n_rows, size=_ROWS_A_TRY))
         for _ in range(8)
     )
-    found = (_solve(sides, rows).witness for rows in tries)
-    return max([witness, *(rows for rows in found if rows is not None)], key=closest_pair)
+    witnesses = (_solve(sides, rows).witness for rows in tries)
+    return max([witness, *(rows for rows in witnesses if rows is not None)], key=closest_pair)
 
 
 def _solve(sides: Sides, working: Integers) -> _Answer:
+    """Solve on the working rows, from the point of their hull that is nearest to the origin."""
     rows = ScaledRows(sides, working)
     basis = hulls.whitening(rows.signed, 1e8)
     for _ in range(_MOST_STRETCHES):
-        seen = hulls.unit_rows(rows.signed @ basis)
-        support, weights = hulls.nearest_point(seen)
-        if (seen @ weights).min() > 0.5:
-            found = basis @ weights
-            return _Answer(boundary=rows.in_input_units(found) / np.abs(found).max())
+        whitened = hulls.unit_rows(rows.signed @ basis)
+        support, weights = hulls.nearest_point(whitened)
+        if (whitened @ weights).min() > 0.5:
+            boundary = basis @ weights
+            return _Answer(boundary=rows.in_input_units(boundary) / np.abs(boundary).max())
         fewest = support[hulls.fewest_cancelling(rows.signed[support])]
         for some in (fewest, support):
             if hulls_meet(rows.values[some], sides.signs[working[some]]):
                 return _Answer(witness=working[some])
         # The gap, if there is one, is too thin to see. It lies across the support, so stretch that way.
-        basis = basis @ hulls.whitening(seen[support], _STRETCH)
+        basis = basis @ hulls.whitening(whitened[support], _STRETCH)
     return _Answer(touching=working[support[0]])
 
 
 def _widest_margin(sides: Sides, boundary: Floats) -> float:
-    """Starts from a boundary that separates. Some boundary attains the result, so it is never too high."""
-    leads = sides.leads(boundary)
+    """The widest geometric margin, from a separating `boundary`. Some boundary attains it, so it is not too high."""
+    margins = sides.margins(boundary)
     batch = 2 * sides.width + 20
-    best = leads.min() / np.linalg.norm(boundary)
-    working = lowest(leads, np.inf, 2 * batch)
+    best = margins.min() / np.linalg.norm(boundary)
+    working = lowest(margins, np.inf, 2 * batch)
     for _ in range(_MOST_ROUNDS):
         # The solver is most accurate where the margin is near 1.
         weights = hulls.nearest_point(sides.signed(working) / best)[1]
-        leads = sides.leads(weights / best)
+        margins = sides.margins(weights / best)
         if weights.any():
-            best = max(best, leads.min() * best / np.linalg.norm(weights))
-        missed = lowest(leads, 1 - 1e-9, batch, working)
+            best = max(best, margins.min() * best / np.linalg.norm(weights))
+        missed = lowest(margins, 1 - 1e-9, batch, working)
         if not len(missed):
             break
         working = np.append(working, missed)

@@ -10,7 +10,7 @@ EPS = float(np.finfo(np.float64).eps)
 
 
 def nearest_point(signed: Floats) -> tuple[Integers, Floats]:
-    """The rows that make up the hull's nearest point, and the shortest weights that give each of them a lead of 1."""
+    """The rows that make up the hull's nearest point, and the shortest weights that give each of them a margin of 1."""
     shares = nearest_shares(signed)
     support = np.flatnonzero(shares > 1e-13 * shares.max())
     # Taking the weights from the point itself would lose half of the digits.
@@ -23,26 +23,26 @@ def fewest_cancelling(signed: Floats) -> Integers:
     Categories and whole numbers line rows up exactly. The solver then keeps rows whose share is mere rounding, or
     which cancel in more ways than one.
     """
-    kept = np.arange(len(signed))
+    support = np.arange(len(signed))
     shares = nearest_shares(signed)
     noise = 0.0
     while True:
         needed = shares > noise
-        kept = kept[needed]
+        support = support[needed]
         shares = shares[needed]
-        if len(kept) < 2:
-            return kept
-        left, sizes, _ = np.linalg.svd(signed[kept], full_matrices=signed.shape[1] < len(kept))
-        rounding = 16 * EPS * np.sqrt(len(kept)) * sizes[0]
+        if len(support) < 2:
+            return support
+        left, sizes, _ = np.linalg.svd(signed[support], full_matrices=signed.shape[1] < len(support))
+        rounding = 16 * EPS * np.sqrt(len(support)) * sizes[0]
         rank = np.count_nonzero(sizes > rounding)
-        if len(kept) - rank > 1:
+        if len(support) - rank > 1:
             shares = _with_one_share_less(shares, left[:, -1], left[:, -2])
             noise = 0.0
             continue
         shares = left[:, -1] * np.sign(left[:, -1].sum())
         noise = rounding / sizes[rank - 1]  # Wedin's bound on how far rounding can have turned the shares.
-        if rank == len(kept) or shares.min() > noise:
-            return kept
+        if rank == len(support) or shares.min() > noise:
+            return support
 
 
 def _with_one_share_less(shares: Floats, first: Floats, second: Floats) -> Floats:
@@ -62,10 +62,12 @@ def independent_columns(values: Floats) -> Integers:
         return varying
     scaled = (values[:, varying] - values[0, varying]) / np.abs(values[:, varying]).max(axis=0)
     rest = np.ascontiguousarray(np.linalg.qr(scaled - scaled.mean(axis=0), mode="r"))
-    whole = left = np.linalg.norm(rest, axis=0)
+    whole = np.linalg.norm(rest, axis=0)
+    left = whole
     taken = np.zeros(len(varying), bool)
-    while left.max() > 2 * EPS * np.sqrt(scaled.size):  # Take the column of which those taken leave the most.
-        rotate_to_triangle(rest, best := left.argmax(keepdims=True))
+    while left.max() > 2 * EPS * np.sqrt(scaled.size):
+        best = left.argmax(keepdims=True)  # QR with column pivoting: the column of which those taken leave the most.
+        rotate_to_triangle(rest, best)
         taken[best] = True
         rest = rest[1:]
         left = np.sqrt(np.einsum("ij,ij->j", rest, rest))
@@ -74,7 +76,7 @@ def independent_columns(values: Floats) -> Integers:
 
 
 def centre_and_spread(values: Floats) -> tuple[Floats, Floats]:
-    """Each varying column's middle value and usual distance from it, which no outlier can sway."""
+    """Each varying column's median, and its median absolute deviation among the entries that deviate."""
     centre = np.partition(values, len(values) // 2, axis=0)[len(values) // 2]
     distances = np.sort(np.abs(values - centre), axis=0)
     middle = (np.count_nonzero(distances == 0, axis=0) + len(values) - 1) // 2
@@ -82,7 +84,7 @@ def centre_and_spread(values: Floats) -> tuple[Floats, Floats]:
 
 
 def unit_rows(signed: Floats) -> Floats:
-    """A row's length has no bearing on which boundaries get it right."""
+    """The rows at length 1. A row's length has no bearing on which boundaries get it right."""
     signed = signed / np.abs(signed).max(axis=1, keepdims=True)
     return np.asarray(signed / np.linalg.norm(signed, axis=1, keepdims=True))
 

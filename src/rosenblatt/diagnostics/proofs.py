@@ -10,18 +10,20 @@ from rosenblatt.diagnostics.hulls import EPS
 from rosenblatt.diagnostics.sides import Sides
 
 _PRIMES = 2_147_483_629, 2_147_483_587
+"""Both are under 2**31, so a product of two remainders fits in int64."""
 _MOST_EXACT_VALUES = 200_000
+"""How many values may be summed again as exact fractions."""
 
 
-def separates(sides: Sides, boundary: Floats, leads: Floats) -> bool:
-    """Whether every lead is above 0, both exactly and as a `Neuron` works it out."""
+def separates(sides: Sides, boundary: Floats, margins: Floats) -> bool:
+    """Whether every margin is above 0, both exactly and as a `Neuron` works it out."""
     rounding = 2 * (sides.width + 2) * EPS
-    close = np.flatnonzero(leads <= rounding * max(1, sides.largest) * np.abs(boundary).sum())
+    close = np.flatnonzero(margins <= rounding * max(1, sides.largest) * np.abs(boundary).sum())
     step = 1 + _MOST_EXACT_VALUES // sides.width
     unsure = []
     for start in range(0, len(close), step):
         some = close[start : start + step]
-        unsure += some[leads[some] <= rounding * (np.abs(sides.signed(some)) @ np.abs(boundary))].tolist()
+        unsure += some[margins[some] <= rounding * (np.abs(sides.signed(some)) @ np.abs(boundary))].tolist()
     if not unsure:
         return True
     if len(unsure) > step:
@@ -54,7 +56,10 @@ def hulls_meet(values: Floats, signs: Array) -> bool:
 
 
 def _rows_depend(table: Floats, prime: int) -> bool:
-    """Exact elimination modulo a prime. Independent rows pass only if the prime divides their determinant."""
+    """Whether the rows are linearly dependent, by exact Gaussian elimination modulo a prime.
+
+    Independent rows pass only if the prime divides their determinant.
+    """
     fractions, exponents = np.frexp(table)
     distinct, places = np.unique(exponents, return_inverse=True)
     powers = np.array([pow(2, exponent, prime) for exponent in distinct.tolist()])
@@ -71,7 +76,8 @@ def shortest_boundary(sides: Sides, boundary: Floats) -> Floats:
     """A separating boundary, rounded to as few digits as leave it so."""
     for digits in (3, 4, 6, 8, 10, 12, 14):
         rounded = np.array([float(f"{weight:.{digits}g}") for weight in boundary.tolist()])
-        if (leads := sides.leads(rounded)).min() > 0 and separates(sides, rounded, leads):
+        margins = sides.margins(rounded)
+        if margins.min() > 0 and separates(sides, rounded, margins):
             return rounded
     return boundary
 

@@ -20,12 +20,20 @@ from rosenblatt.models.perceptron import PerceptronModel
 __all__ = ["Separability", "decide", "quick_separability", "separability"]
 
 MOST_CLASSES = 200
+"""Each class is checked against the rest, so more would take too long."""
+
+# The largest table whose verdict comes at once.
 _QUICK_FEATURES = 100
 _QUICK_VALUES = 2_000_000
 _QUICK_CLASSES = 30
-_QUICK_WORK = 30_000
+_QUICK_WORK = 30_000  # Pairs of classes, times the width squared.
+
 _MOST_PAIRS = 300
+"""How many pairs of classes are searched for a witness."""
 _TRIAL_WORK = 3e9
+"""The multiplications that a perceptron may spend on finding a joint model."""
+
+# The largest table that Kesler's construction may make.
 _MOST_STACKED_WIDTH = 300
 _MOST_STACKED_VALUES = 5_000_000
 
@@ -36,8 +44,22 @@ Proof = tuple[Floats | None, Integers | None]
 def separability(X: Any, y: Any, *, fit_intercept: bool = True) -> Separability:
     """Find a linear model that classifies every row, or a few rows that none does.
 
-    With `fit_intercept=False` the model has no bias, so its boundaries pass through the origin.
+    Parameters
+    ----------
+    X
+        Rows of numbers, dense or sparse.
+    y
+        A label for each row.
+    fit_intercept
+        With False the model has no bias, so its boundaries pass through the origin.
 
+    Returns
+    -------
+    Separability
+        The verdict and its proof.
+
+    Examples
+    --------
     >>> separability([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).witness.tolist()
     [0, 1, 2, 3]
     >>> separability([[1], [2], [3]], ["no", "no", "yes"]).neuron.predict([[1], [2], [3]]).tolist()
@@ -56,7 +78,7 @@ def separability(X: Any, y: Any, *, fit_intercept: bool = True) -> Separability:
     by_class = dict(zip(classes.tolist(), alone, strict=True))
     parameters, witness = _joint(Sides(rows, codes == 0, intercept=fit_intercept), codes, alone)
     if parameters is not None:
-        neurons = {label: Neuron(own[:-1], own[-1]) for label, own in zip(by_class, parameters, strict=True)}
+        neurons = {label: Neuron(row[:-1], row[-1]) for label, row in zip(by_class, parameters, strict=True)}
         reason = "In every row, the neuron of its own class has the highest score."
         return Separability(True, reason, neurons=neurons, by_class=by_class)
     if witness is not None:
@@ -74,11 +96,15 @@ def quick_separability(X: Any, y: Any, classes: Array, fit_intercept: bool) -> S
     n_rows, width = X.shape
     small = width <= _QUICK_FEATURES and n_rows * width * (len(classes) - 1) <= _QUICK_VALUES
     small &= math.comb(len(classes), 2) * width**2 <= _QUICK_WORK  # Each pair of classes may need a proof.
-    return separability(X, y, fit_intercept=fit_intercept) if small or (n_rows <= 200 and width <= 5000) else None
+    short = n_rows <= 200 and width <= 5000
+    return separability(X, y, fit_intercept=fit_intercept) if small or short else None
 
 
 def _joint(sides: Sides, codes: Array, alone: Sequence[Separability]) -> Proof:
-    """A class that no boundary parts from all the rest proves nothing here. Two that none parts from each other do."""
+    """The proof for the joint model, given each class's verdict `alone` against the rest.
+
+    A class that no boundary parts from all the rest proves nothing here. Two that none parts from each other do.
+    """
     doubtful = [code for code, verdict in enumerate(alone) if not verdict.separable]
     if len(doubtful) < 2:  # The doubtful class can score 0, and win where no other claims the row.
         neurons = [verdict.neuron or Neuron(np.zeros(sides.width)) for verdict in alone]
@@ -94,7 +120,9 @@ def _joint(sides: Sides, codes: Array, alone: Sequence[Separability]) -> Proof:
     )
     with warnings.catch_warnings(action="ignore"):
         trial.fit(sides.table, codes)
-    return (trial.parameters(), None) if trial.stop_reason_ == "converged" else _stacked(sides, codes, len(alone))
+    if trial.stop_reason_ == "converged":
+        return trial.parameters(), None
+    return _stacked(sides, codes, len(alone))
 
 
 def _stacked(sides: Sides, codes: Array, n_classes: int) -> Proof:
@@ -104,9 +132,9 @@ def _stacked(sides: Sides, codes: Array, n_classes: int) -> Proof:
         return None, None
     owners, rivals = np.nonzero(codes[:, np.newaxis] != np.arange(n_classes))
     signs = np.eye(n_classes)[codes[owners]] - np.eye(n_classes)[rivals]
-    values = np.column_stack([sides.take(owners), np.full(len(owners), float(sides.intercept))])
+    values = np.column_stack([sides.take(owners), np.full(len(owners), sides.bias_input)])
     stacked = (signs[:, :, np.newaxis] * values[:, np.newaxis]).reshape(len(owners), width)
-    found = decide(Sides(as_rows(stacked), np.ones(len(owners), bool), intercept=False))
-    if found.neuron is not None:
-        return found.neuron.weights.reshape(n_classes, -1), None
-    return None, None if found.witness is None else np.unique(owners[found.witness])
+    verdict = decide(Sides(as_rows(stacked), np.ones(len(owners), bool), intercept=False))
+    if verdict.neuron is not None:
+        return verdict.neuron.weights.reshape(n_classes, -1), None
+    return None, None if verdict.witness is None else np.unique(owners[verdict.witness])

@@ -1,4 +1,7 @@
-"""Two classes as signed rows. A boundary separates them if it gives every `sign * [x, 1]` a lead above 0."""
+"""Two classes as signed rows.
+
+A row's (functional) margin is `sign * [x, 1] @ boundary`. A boundary separates the classes if every margin is above 0.
+"""
 
 from functools import cached_property
 from typing import Any
@@ -14,9 +17,11 @@ from rosenblatt.diagnostics import hulls
 from rosenblatt.kernels.rows import Csr, Rows, as_matrix, as_rows, check_finite, stored_values
 
 WIDEST = 1000
+"""The most features that are checked."""
 WIDEST_IF_SHORT = 20_000
+"""The same, for a short table."""
 SHORT = 500
-"""The limit on features, and the higher one for a table of up to SHORT rows."""
+"""The most rows of a short table."""
 
 
 class TooWideError(DataError):
@@ -35,7 +40,7 @@ def check_width(n_rows: int, width: int) -> None:
 def checked_table(X: Any, y: Any) -> tuple[Rows, Array, Array]:
     """A user's table as rows, its classes, and each row's class number."""
     rows = as_rows(X)
-    (classes, codes) = encode_labels(y)
+    classes, codes = encode_labels(y)
     if len(codes) != rows.shape[0]:
         raise DataError(f"X has {rows.shape[0]} rows and y has {len(codes)}.")
     if len(classes) < 2:
@@ -52,8 +57,9 @@ class Sides:
         self.rows = rows
         self.later = later
         self.intercept = intercept
+        self.bias_input = 1.0 if intercept else 0.0
         self.n_rows, self.width = rows.shape
-        self.signs = 2 * later.astype(np.int8) - 1
+        self.signs = np.where(later, np.int8(1), np.int8(-1))
         self.table: Any = as_matrix(rows)
 
     @classmethod
@@ -73,11 +79,12 @@ class Sides:
         return Sides(as_rows(signing @ self.table), np.arange(self.n_rows + 1) < self.n_rows)
 
     def longest_row(self) -> float:
+        """The greatest length of any `[x, 1]`."""
         if isinstance(self.rows, Csr):
             squares = self.table.astype(np.float64).power(2).sum(axis=1)
         else:
             squares = np.einsum("ij,ij->i", self.table, self.table, dtype=np.float64)
-        return float(np.sqrt(squares.max() + self.intercept))
+        return float(np.sqrt(squares.max() + self.bias_input))
 
     @cached_property
     def largest(self) -> float:
@@ -93,11 +100,11 @@ class Sides:
     def signed(self, some: Array, values: Floats | None = None) -> Floats:
         """`sign * [x, 1]` for these rows, or for other `values` that stand for them."""
         values = self.take(some) if values is None else values
-        extended = np.column_stack([values, np.full(len(values), float(self.intercept))])
+        extended = np.column_stack([values, np.full(len(values), self.bias_input)])
         return np.asarray(extended * self.signs[some, np.newaxis])
 
-    def leads(self, boundary: Floats) -> Floats:
-        """Every row's lead under weights with the bias last."""
+    def margins(self, boundary: Floats) -> Floats:
+        """Every row's margin under weights with the bias last."""
         weights = boundary[np.newaxis, :-1].copy()
         bias = boundary[-1:].copy()
         return np.asarray(linear_output(self.rows, weights, bias, np.ravel, None) * self.signs)
@@ -123,17 +130,17 @@ class ScaledRows:
         self._centre, self._spread = hulls.centre_and_spread(self.values)
         self.signed = hulls.unit_rows(sides.signed(some, (self.values - self._centre) / self._spread))
 
-    def in_input_units(self, found: Floats) -> Floats:
+    def in_input_units(self, scaled_boundary: Floats) -> Floats:
         """A boundary for `signed`, as one for the table's own rows."""
         boundary = np.zeros(self._width + 1)
-        boundary[self._columns] = found[:-1] / self._spread
-        boundary[-1] = found[-1] - boundary[self._columns] @ self._centre
+        boundary[self._columns] = scaled_boundary[:-1] / self._spread
+        boundary[-1] = scaled_boundary[-1] - boundary[self._columns] @ self._centre
         return boundary
 
 
-def lowest(leads: Floats, below: float, count: int, known: Integers | tuple[()] = ()) -> Integers:
-    """The places of the lowest leads that are not above `below` and not `known`, at most `count` of them."""
-    low = leads <= below
+def lowest(margins: Floats, below: float, count: int, known: Integers | tuple[()] = ()) -> Integers:
+    """The indices of the lowest margins that are not above `below` and not `known`, at most `count` of them."""
+    low = margins <= below
     low[list(known)] = False
-    places = np.flatnonzero(low)
-    return places if len(places) <= count else places[np.argpartition(leads[places], count)[:count]]
+    indices = np.flatnonzero(low)
+    return indices if len(indices) <= count else indices[np.argpartition(margins[indices], count)[:count]]

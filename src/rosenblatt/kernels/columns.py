@@ -16,21 +16,26 @@ from rosenblatt.kernels.operations import (
     scaled_square,
     weight_of,
 )
+from rosenblatt.kernels.outliers import ROW_LIMIT, is_outlier
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
 CONSTANT_BELOW = 1e-29
 """A column whose variance is under this share of its squared mean differs only by rounding."""
 
 MOSTLY_FILLED = 0.6
+"""A column with a smaller share of entries that are not zero is mostly empty."""
 _RARELY_FILLED = 0.1
+"""A column with a smaller share is rare."""
 _ROWS_A_RARE_COLUMN = 20
+"""With fewer rows than this for each rare column, those columns can fit noise."""
 _ODD_SQUARE = 100
+"""Entries whose mean square is this many times larger or smaller than is usual are in other units."""
 _FEW_ENTRIES = 5
-_LONGEST_ROW = 3
+"""Fewer entries than this may be small by chance."""
 
 
 class Moments(NamedTuple):
-    """`filled` is the share of the rows' weight on entries that are not zero."""
+    """The arrays of a `ColumnMoments`, as kernels take them."""
 
     mean: Floats
     variance: Floats
@@ -63,8 +68,9 @@ def measure_columns(rows: Any, row_weights: Floats, n_rows: int, pivot_row: int,
         if weight != 0:
             add_to_sums(rows, np.uint64(i), weight, sums)
             total += weight
-    for j in range(room.shape[1] if total else 0):
-        moments.mean[j], moments.variance[j], moments.filled[j] = column_from_sums(sums, j, total)
+    if total:
+        for j in range(room.shape[1]):
+            moments.mean[j], moments.variance[j], moments.filled[j] = column_from_sums(sums, j, total)
     return total
 
 
@@ -132,23 +138,33 @@ def scale_columns(
         mean = moments.mean[j]
         variance = moments.variance[j]
         filled = moments.filled[j]
-        variance = variance if variance > CONSTANT_BELOW * mean * mean + 1e-300 else 0.0
+        if not variance > CONSTANT_BELOW * mean * mean + 1e-300:
+            variance = 0.0
         spared = usual > 0 and filled < MOSTLY_FILLED
         shift = mean if filled >= centre_from and not (spared or prescaled[j]) else 0.0
-        square = scale = variance + (mean - shift) ** 2
+        square = variance + (mean - shift) ** 2
         if prescaled[j]:
             scale = 1.0
         elif spared:
-            small = filled * n_rows >= _FEW_ENTRIES and square * _ODD_SQUARE < usual * filled  # A few may be by chance.
-            odd = square > 0 and (small or square > usual * _ODD_SQUARE * filled)
-            scale = square / filled if odd else usual
+            scale = _shared_scale(square, filled, n_rows, usual)
+        else:
+            scale = square
         scaling.shift[j] = shift
         scaling.gain[j] = 1 / scale if scale else 0.0
         mean_square += square * scaling.gain[j]
-        scaling.centred[n_centred] = j
-        n_centred += shift != 0
+        if shift != 0:
+            scaling.centred[n_centred] = j
+            n_centred += 1
     scaling.centred[n_centred] = width
     return mean_square
+
+
+@inlined
+def _shared_scale(square: float, filled: float, n_rows: int, usual: float) -> float:
+    """A mostly empty column's squared scale: the `usual` one, or its entries' own if they are of quite another size."""
+    small = filled * n_rows >= _FEW_ENTRIES and square * _ODD_SQUARE < usual * filled
+    large = square > usual * _ODD_SQUARE * filled
+    return square / filled if square > 0 and (small or large) else usual
 
 
 @inlined
@@ -161,10 +177,11 @@ def _usual_entry_square(moments: Moments, n_rows: int, prescaled: Floats) -> flo
         filled = moments.filled[j]
         square = moments.variance[j] + moments.mean[j] ** 2
         if filled < MOSTLY_FILLED and not prescaled[j]:
-            n_rare += filled < _RARELY_FILLED
+            if filled < _RARELY_FILLED:
+                n_rare += 1
             if filled > 0 and square > 1e-300:
-                n_spared = n_spared + 1
-                logs = logs + math.log(square / filled)
+                n_spared += 1
+                logs += math.log(square / filled)
     if 2 * n_rare <= len(prescaled) and n_rare * _ROWS_A_RARE_COLUMN <= n_rows:
         return 0.0
     return math.exp(logs / n_spared) if n_spared else 1.0
@@ -172,13 +189,16 @@ def _usual_entry_square(moments: Moments, n_rows: int, prescaled: Floats) -> flo
 
 @inlined
 def shortening(square: float, mean_square: float) -> float:
-    """What a row's weight is multiplied by, so that a wild row pulls no harder than a long ordinary one."""
-    longest = _LONGEST_ROW**2 * (mean_square + 1)
-    return math.sqrt(longest / square) if square > longest else 1.0
+    """What a row's weight is multiplied by, so that an outlier pulls no harder than a long ordinary one."""
+    usual = mean_square + 1  # The bias has an input of 1.
+    if is_outlier(square, usual, ROW_LIMIT**2):
+        return math.sqrt(ROW_LIMIT**2 * usual / square)
+    return 1.0
 
 
 @compiled
 def shorten_rows(rows: Any, scaling: RowScaling, mean_square: float, row_weights: Floats) -> None:
+    """Multiply each row's weight by its `shortening`."""
     for i in range(len(row_weights)):
-        if row_weights[i]:  # However wild the row, it keeps some weight, and so still counts as a row.
+        if row_weights[i]:  # However long the row, it keeps some weight, and so still counts as a row.
             row_weights[i] *= max(1e-150, shortening(scaled_square(rows, np.uint64(i), scaling), mean_square))

@@ -13,8 +13,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_CONFUSED_CLASSES = 200
+"""With more classes, there is no confusion matrix."""
 _CURVE_POINTS = 2000
+"""The most thresholds that a `Curve` keeps."""
 _KEPT_ROWS = 100_000
+"""The most rows whose values a `ValueScores` keeps, for pictures."""
 
 
 class Curve(NamedTuple):
@@ -28,7 +31,10 @@ class Curve(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Scores:
-    """A measure that does not apply is None. `baseline` has the same ones, for the commonest class or the mean."""
+    """The measures of a model's predictions. One that does not apply is None.
+
+    `baseline` has the same measures, for always guessing the commonest class or the mean.
+    """
 
     rows: int
     accuracy: float | None = None
@@ -62,11 +68,17 @@ class Scores:
         return {name: value for name in names if (value := getattr(self, name)) is not None}
 
     def as_json(self) -> dict[str, Any]:
-        return {"rows": self.rows, **({"folds": self.folds} if self.folds else {}), **self.measures()}
+        """The counts and the measures, for a JSON file."""
+        counts: dict[str, Any] = {"rows": self.rows}
+        if self.folds:
+            counts["folds"] = self.folds
+        return counts | self.measures()
 
     def __repr__(self) -> str:
         shown = [f"{name}={value:.4g}" for name, value in self.measures().items()]
-        return f"{type(self).__name__}({', '.join(shown + [f'baseline={self.baseline}'] * bool(self.baseline))})"
+        if self.baseline:
+            shown.append(f"baseline={self.baseline}")
+        return f"{type(self).__name__}({', '.join(shown)})"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -95,46 +107,52 @@ class ClassScores(Scores):
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class ValueScores(Scores):
-    """`actual` and `predicted` have the rows themselves, or evenly spaced ones if they are very many."""
+    """`actual` and `predicted` have the rows themselves, or a sample if they are very many."""
 
     actual: Floats
     predicted: Floats
 
 
 def scores_of(folds: list[Outcomes], *, balanced: bool = False) -> Scores:
-    """With `balanced`, a classifier's lead over the baseline is taken in balanced accuracy."""
+    """The scores of all the folds' rows. With `balanced`, a classifier is judged by its balanced accuracy."""
     whole = joined(folds)
     return _value_scores(whole) if whole.classes is None else _class_scores(whole, whole.classes, folds, balanced)
 
 
 def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanced: bool) -> ClassScores:
     """Counts are taken over all the rows. Ranks are taken fold by fold, since two models' scores need not compare."""
-    _, actual, predicted, score, loss, groups, _ = whole
-    found = _counted(actual, predicted, classes)
-    shares = found.support / len(actual)
+    actual = whole.actual
+    predicted = whole.predicted
+    scores = _counted(actual, predicted, classes)
+    shares = scores.support / len(actual)
     commonest = int(shares.argmax())
     present = shares[shares > 0]
     baseline = _counted(actual, np.full(len(actual), commonest), classes)
-    if loss is not None:
-        found = replace(found, log_loss=float(loss.mean()))
+    if whole.loss is not None:
+        scores = replace(scores, log_loss=float(whole.loss.mean()))
         baseline = replace(baseline, log_loss=float(-present @ np.log(present)))
-    if score is not None and len(classes) == len(present) == 2:
-        curve = _curve(actual, score)
-        mixed = [fold for fold in folds if 0 < np.count_nonzero(fold.actual) < len(fold.actual)]
-        if len(folds) == 1 or len(mixed) < len(folds):
-            auc, precision = _areas(curve)
-        else:
-            auc, precision = np.mean([_areas(_curve(fold.actual, fold.score)) for fold in folds], axis=0).tolist()
-        kept = np.linspace(0, len(curve.recall) - 1, min(len(curve.recall), _CURVE_POINTS)).round().astype(int)
-        found = replace(found, auc=auc, average_precision=precision, curve=Curve(*(values[kept] for values in curve)))
+    if whole.score is not None and len(classes) == len(present) == 2:
+        scores = _with_ranking(scores, whole, folds)
         baseline = replace(baseline, auc=0.5, average_precision=float(shares[1]))
     gains = (actual == predicted).astype(np.float64) - (actual == commonest)
     if balanced:
         gains /= len(present) * shares[actual]
     measure = "balanced_accuracy" if balanced else "accuracy"
-    lead = getattr(found, measure) - getattr(baseline, measure)
-    error = _standard_error(gains, groups, actual if balanced else None)
-    return replace(found, baseline=baseline, judged_by=measure, lead=lead, lead_error=error)
+    lead = getattr(scores, measure) - getattr(baseline, measure)
+    error = _standard_error(gains, whole.group, actual if balanced else None)
+    return replace(scores, baseline=baseline, judged_by=measure, lead=lead, lead_error=error)
+
+
+def _with_ranking(scores: ClassScores, whole: Outcomes, folds: list[Outcomes]) -> ClassScores:
+    """With the AUC and the average precision. They are means over the folds, if each of those has both classes."""
+    curve = _curve(whole)
+    if len(folds) > 1 and all(0 < np.count_nonzero(fold.actual) < len(fold.actual) for fold in folds):
+        auc, precision = np.mean([_areas(_curve(fold)) for fold in folds], axis=0).tolist()
+    else:
+        auc, precision = _areas(curve)
+    n_points = len(curve.recall)
+    points = np.linspace(0, n_points - 1, min(n_points, _CURVE_POINTS)).round().astype(int)
+    return replace(scores, auc=auc, average_precision=precision, curve=Curve(*(values[points] for values in curve)))
 
 
 def _value_scores(whole: Outcomes) -> ValueScores:
@@ -142,43 +160,44 @@ def _value_scores(whole: Outcomes) -> ValueScores:
     predicted = whole.predicted
     groups = whole.group
     errors = predicted - actual
-    deviations = (actual - actual.mean()) * bool(np.ptp(actual))
+    deviations = actual - actual.mean() if np.ptp(actual) else np.zeros(len(actual))
     variance = float(np.mean(deviations**2))
     kept = sampled_rows(len(actual), _KEPT_ROWS)
 
-    def measured(errors: Floats, said: Floats) -> ValueScores:
+    def measured(errors: Floats, guesses: Floats) -> ValueScores:
         mse = float(np.mean(errors**2))
         mae = float(np.abs(errors).mean())
         r2 = 1 - mse / variance if variance else np.nan
         return ValueScores(
-            rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=mae, actual=actual[kept], predicted=said[kept]
+            rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=mae, actual=actual[kept], predicted=guesses[kept]
         )
 
-    found = replace(measured(errors, predicted), baseline=measured(deviations, actual - deviations), judged_by="r2")
+    scores = replace(measured(errors, predicted), baseline=measured(deviations, actual - deviations), judged_by="r2")
     if not variance:
-        return found
-    lead = found.r2 or 0
+        return scores
+    lead = scores.r2 or 0
     # R² is a ratio. A few huge targets sway both of its terms together, and that is no doubt about the lead.
     gains = ((1 - lead) * deviations**2 - errors**2) / variance
-    return replace(found, lead=lead, lead_error=_standard_error(gains, groups))
+    return replace(scores, lead=lead, lead_error=_standard_error(gains, groups))
 
 
 def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:
+    """The measures that come from counting right and wrong rows."""
     count = len(classes)
     confusion = None
     if count <= MOST_CONFUSED_CLASSES:
         confusion = np.bincount(actual.astype(np.intp) * count + predicted, minlength=count**2).reshape(count, count)
         right = confusion.diagonal()
         support = confusion.sum(axis=1)
-        said = confusion.sum(axis=0)
+        n_predicted = confusion.sum(axis=0)
     else:
         right = np.bincount(actual[actual == predicted], minlength=count)
         support = np.bincount(actual, minlength=count)
-        said = np.bincount(predicted, minlength=count)
+        n_predicted = np.bincount(predicted, minlength=count)
     with np.errstate(invalid="ignore"):
-        precision = right / said
+        precision = right / n_predicted
         recall = right / support
-        f1 = 2 * right / (said + support)
+        f1 = 2 * right / (n_predicted + support)
     return ClassScores(
         rows=len(actual),
         accuracy=float(right.sum() / len(actual)),
@@ -192,8 +211,9 @@ def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:
     )
 
 
-def _curve(actual: Array, score: Any) -> Curve:
-    thresholds, false, true = counts_above(score, actual == 1)
+def _curve(outcomes: Outcomes) -> Curve:
+    assert outcomes.score is not None
+    thresholds, false, true = counts_above(outcomes.score, outcomes.actual == 1)
     return Curve(thresholds, false / false[-1], true / true[-1], true / (true + false))
 
 
@@ -205,7 +225,7 @@ def _areas(curve: Curve) -> tuple[float, float]:
 
 
 def _standard_error(values: Floats, groups: Array | None, strata: Array | None = None) -> float:
-    """Of the mean, where each group's rows vary together and each stratum's share is fixed."""
+    """The mean's cluster-robust standard error: each group's rows vary together. Each stratum's share is fixed."""
     usual = values.mean() if strata is None else (np.bincount(strata, values) / np.bincount(strata).clip(1))[strata]
     sums = values - usual if groups is None else np.bincount(groups, values - usual)
     return float(np.linalg.norm(sums) / len(values))

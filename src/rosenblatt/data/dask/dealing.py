@@ -15,8 +15,8 @@ import numpy as np
 from dask.delayed import delayed
 
 from rosenblatt.data.dask.cluster import DaskParts, current_client
+from rosenblatt.data.moments import ColumnMoments, part_moments
 from rosenblatt.data.parts import Part
-from rosenblatt.data.scaling import ColumnMoments, part_moments
 
 # A part may differ from the whole by this many standard deviations, beyond what chance explains.
 _TOLERATED_GAP = 0.05

@@ -8,8 +8,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.data.moments import column_moments
 from rosenblatt.data.parts import LocalParts, Part
-from rosenblatt.data.scaling import choose_scaling, column_moments
+from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.kernels.dual import radial
 from rosenblatt.kernels.rows import as_dense, as_matrix
 

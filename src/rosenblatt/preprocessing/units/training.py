@@ -11,8 +11,8 @@ from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import option
 from rosenblatt.data.blockwise import Blocks, BlockwiseParts
 from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.moments import ColumnMoments, column_moments, part_moments
 from rosenblatt.data.parts import LocalParts, Part, Parts
-from rosenblatt.data.scaling import ColumnMoments, column_moments, part_moments
 from rosenblatt.preprocessing.units.layer import Units
 
 MOST_UNITS = 100_000

@@ -9,8 +9,9 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, all_finite
 from rosenblatt.core.errors import DataError
+from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.rearranging import Rearrangement
-from rosenblatt.data.scaling import ColumnMoments, Scaling, empty_scaling
+from rosenblatt.data.scaling import Scaling, empty_scaling
 from rosenblatt.kernels.columns import moments_in, sums_in
 from rosenblatt.kernels.layout import aligned_zeros, narrow, widen
 from rosenblatt.kernels.operations import RowScaling, padded
