@@ -1,6 +1,7 @@
 """Rows that would fill too much memory once they are widened, and so are made anew, block by block, on each pass."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from itertools import chain
@@ -8,12 +9,13 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from rosenblatt.core.arrays import read_only
+from rosenblatt.core.arrays import Array, read_only
 from rosenblatt.core.threads import on_threads, thread_count
 from rosenblatt.data.parts import LocalParts, Part, Parts, Result
 
 _MOST_THREADS = 6  # Each holds a block.
 _SHORTER_IN_TURN = 8
+"""Blocks that are visited one after another are this many times shorter."""
 
 
 @dataclass(frozen=True)
@@ -29,27 +31,30 @@ class Blocks:
 
     def __call__(self, part: Part) -> Iterator[Part]:
         """One block after another. None leaves a result to keep, so they can be short and stay in the cache."""
-        return (self.made(part, rows) for rows in self.rows_of(part, -(-self.length // _SHORTER_IN_TURN)))
+        return (self.build(part, rows) for rows in self.rows_of(part, math.ceil(self.length / _SHORTER_IN_TURN)))
 
     def map(self, part: Part, function: Callable[..., Result], arguments: Any, threads: int = 1) -> list[Result]:
         spans = self.rows_of(part, self.length)
-        return on_threads(lambda rows: function(self.made(part, rows), *arguments), spans, threads)
+        return on_threads(lambda rows: function(self.build(part, rows), *arguments), spans, threads)
 
     def fold(self, function: Callable[[Part, Result], Result], part: Part, start: Result) -> Result:
         return reduce(lambda state, block: function(block, state), self(part), start)
 
-    def rows_of(self, part: Part, length: int) -> list[Any]:
+    def rows_of(self, part: Part, length: int) -> Sequence[slice | Array]:
+        """Each block's rows."""
         n_rows = len(part.y)
-        count = -(-n_rows // length)
+        count = math.ceil(n_rows / length)
         if self.mixed and count > 1:
             return np.array_split(np.random.default_rng(0).permutation(n_rows), count)
         return [slice(n_rows * block // count, n_rows * (block + 1) // count) for block in range(count)]
 
-    def made(self, part: Part, rows: Any) -> Part:
+    def build(self, part: Part, rows: slice | Array) -> Part:
+        """The block of these rows, after the changes."""
         if isinstance(rows, slice):
             block = part.between(rows.start, rows.stop)
         elif isinstance(part.X, np.ndarray):  # Several times quicker than indexing.
-            block = Part._make(read_only(own.take(rows, axis=0)) if len(own) else own for own in (part.X, *part[1:]))
+            weight = read_only(part.weight.take(rows)) if part.weighted else part.weight
+            block = Part(read_only(part.X.take(rows, axis=0)), read_only(part.y.take(rows)), weight)
         else:
             block = Part.joined([part.taken(rows)])
         for change in self.changes:
@@ -72,7 +77,8 @@ class BlockwiseParts:
         return self.narrow.distributed
 
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
-        if isinstance(narrow := self.narrow, LocalParts):
+        narrow = self.narrow
+        if isinstance(narrow, LocalParts):
             return self.blocks.map(narrow.whole, function, arguments, min(_MOST_THREADS, thread_count(narrow.n_jobs)))
         return list(chain.from_iterable(narrow.map(self.blocks.map, function, arguments)))
 
@@ -84,7 +90,7 @@ class BlockwiseParts:
 
     def sample(self, count: int) -> Part:
         part = self.narrow.sample(count)
-        return self.blocks.made(part, slice(0, len(part.y)))
+        return self.blocks.build(part, slice(0, len(part.y)))
 
     def refuse(self) -> NoReturn:
         self.narrow.refuse()

@@ -29,17 +29,20 @@ def row_weights(sample_weight: Any, n_rows: int) -> Floats:
 
 
 def check_some_weight(some: object) -> None:
+    """Raise unless `some` is true, which says that some row has weight."""
     if not some:
         raise DataError("Every row's sample weight or class weight is zero, so there is nothing to learn from.")
 
 
 def check_length(name: str, values: Array, n_rows: int) -> None:
+    """Raise unless there is a value for each row."""
     if len(values) != n_rows:
         raise DataError(f"X has {n_rows} rows and {name} has {len(values)}: inconsistent numbers of samples.")
 
 
-def finite_column(given: Any, name: str, n_rows: int) -> Floats:
-    column = as_column(np.full(n_rows, given) if isinstance(given, int | float) else given, name)
+def finite_column(argument: Any, name: str, n_rows: int) -> Floats:
+    """A finite float64 for each row. One number stands for every row's."""
+    column = as_column(np.full(n_rows, argument) if isinstance(argument, int | float) else argument, name)
     try:
         values = np.ascontiguousarray(column, dtype=np.float64)
     except (TypeError, ValueError) as error:

@@ -17,7 +17,7 @@ from rosenblatt.kernels.rows import Rows
 
 
 class Labels(NamedTuple):
-    """One part's distinct labels, each row's place among them, and its sample weights."""
+    """One part's distinct labels, each row's index among them, and its sample weights."""
 
     distinct: Array
     codes: Array
@@ -40,10 +40,10 @@ class Classes(NamedTuple):
     weights: Floats | None = None
 
     @classmethod
-    def settle(cls, found: Sequence[Array], known: Array | None) -> "Classes":
-        """The `known` classes, or else all the labels that were `found` in the parts."""
+    def settle(cls, by_part: Sequence[Array], known: Array | None) -> "Classes":
+        """The `known` classes, or else all the labels that are in the parts."""
         if known is None:
-            known = found[0] if len(found) == 1 else encode_labels(np.concatenate(found))[0]
+            known = by_part[0] if len(by_part) == 1 else encode_labels(np.concatenate(by_part))[0]
         if len(known) < 2:
             raise DataError(
                 f"y has one class only, {known.tolist()}, and a classifier needs two or more. "
@@ -96,10 +96,10 @@ def _class_weights(class_weight: Any, labels: list[Any], totals: Floats) -> Floa
         return np.asarray(totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, np.inf))
     if not isinstance(class_weight, Mapping):
         raise SettingError(f"class_weight must be None, 'balanced' or a dict, not {class_weight!r}.")
-    strangers = [label for label in class_weight if label not in labels]
-    # A fold may lack a class, so a stranger is a mistake only where some class goes without a weight.
-    if strangers and any(label not in class_weight for label in labels):
-        raise SettingError(f"class_weight names {strangers}, but the classes are {labels}.")
+    unknown = [label for label in class_weight if label not in labels]
+    # A fold may lack a class, so an unknown label is a mistake only where some class goes without a weight.
+    if unknown and any(label not in class_weight for label in labels):
+        raise SettingError(f"class_weight names {unknown}, but the classes are {labels}.")
     weights = np.array([class_weight.get(label, 1.0) for label in labels], dtype=np.float64)
     if not (np.isfinite(weights) & (weights >= 0)).all():
         raise SettingError(f"Class weights must be finite and not negative, unlike {class_weight!r}.")

@@ -11,6 +11,7 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.kernels.solving import rotate_to_triangle, solve_triangle
 
 _ROUNDING = 1e-14
+"""A smaller relative size is taken for 0."""
 
 
 def nearest_shares(signed: Floats) -> Floats:
@@ -28,19 +29,20 @@ def nearest_shares(signed: Floats) -> Floats:
     sizes = np.abs(system).max(axis=0)
     shares = np.zeros(len(signed))
     support = np.empty(0, np.intp)
-    pulls = np.ones(len(signed))
+    gradient = np.ones(len(signed))
     for _ in range(30 * len(signed)):
         top = len(support)
-        best = pulls.argmax()
-        if not pulls[best] > 0:
+        best = gradient.argmax()
+        if not gradient[best] > 0:
             break
         rotate_to_triangle(system[top:], np.array([best]))
         pivot = system[top, best]
-        pulls[best] = 0
-        if abs(pivot) < _ROUNDING * sizes[best] or pivot * system[top, -1] <= 0:  # Its pull was only rounding.
+        gradient[best] = 0
+        if abs(pivot) < _ROUNDING * sizes[best] or pivot * system[top, -1] <= 0:  # Its gradient was only rounding.
             continue
         support = np.append(support, best)
-        while solve_triangle(system, support, wanted := np.empty(len(support))) <= 0:
+        wanted = np.empty(len(support))
+        while solve_triangle(system, support, wanted) <= 0:  # It fills in `wanted`, and gives the least.
             # Go toward those shares until one reaches 0. Its row leaves the support.
             now = shares[support]
             falling = np.flatnonzero(wanted <= 0)
@@ -50,8 +52,9 @@ def nearest_shares(signed: Floats) -> Floats:
             shares[support[leaving]] = 0
             support = np.delete(support, leaving)
             rotate_to_triangle(system[leaving:], support[leaving:])
+            wanted = np.empty(len(support))
         shares[support] = wanted
         if np.abs(system[len(support) :, -1]).max(initial=0) < _ROUNDING:  # More rows would only fit the rounding.
             break
-        pulls = system[len(support) :, -1] @ system[len(support) :, :-1]
+        gradient = system[len(support) :, -1] @ system[len(support) :, :-1]
     return shares

@@ -11,8 +11,10 @@ from rosenblatt.core.errors import DataError
 
 MAX_CLASSES = 2**16 - 1
 Code = np.uint16
+"""The type of a class number."""
 
 _FEW_LABELS = 20
+"""Numbers with more distinct values than this may be a quantity."""
 
 
 def as_column(y: Any, name: str = "y") -> Array:
@@ -21,21 +23,29 @@ def as_column(y: Any, name: str = "y") -> Array:
         raise DataError("Training requires y to be passed, but the target y is None.")
     if type(y) is not np.ndarray and isinstance(y, np.ndarray) and np.any(getattr(y, "mask", False)):
         raise DataError(f"{name} is masked at row {np.argmax(np.ma.getmask(y))}. Fill in or drop such rows.")
-    if hasattr(getattr(getattr(y, "dtype", None), "pyarrow_dtype", None), "extension_name"):
-        y = np.fromiter(y, object)
-    elif hasattr(y, "to_pylist"):
-        y = _from_arrow(y)
-    values = to_numpy(y.toarray() if is_sparse(y) else y)
-    if values.dtype.kind == "U" and isinstance(y, list | tuple):
-        # NumPy would turn a NaN or a number among text into text.
-        given = np.array(y, dtype=object)
-        values = values if all(isinstance(value, str) for value in set(given.flat)) else given
+    values = _as_array(y)
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
     if values.ndim != 1:
         raise DataError(f"{name} should be a 1d array, a value a row, but its shape is {values.shape}.")
     if values.dtype.kind == "c":
         raise DataError(f"Complex data not supported, and {name} is complex.")
+    return values
+
+
+def _as_array(y: Any) -> Array:
+    """The values in NumPy's form, each of the type that it had."""
+    arrow_type = getattr(getattr(y, "dtype", None), "pyarrow_dtype", None)
+    if hasattr(arrow_type, "extension_name"):
+        y = np.fromiter(y, object)
+    elif hasattr(y, "to_pylist"):
+        y = _from_arrow(y)
+    values = to_numpy(y.toarray() if is_sparse(y) else y)
+    if values.dtype.kind == "U" and isinstance(y, list | tuple):
+        # NumPy would turn a NaN or a number among text into text.
+        objects = np.array(y, dtype=object)
+        if not all(isinstance(value, str) for value in set(objects.flat)):
+            return objects
     return values
 
 
@@ -53,7 +63,7 @@ def _from_arrow(y: Any) -> Any:
 
 
 def encode_labels(y: Any) -> tuple[Array, Array]:
-    """The sorted classes, and each row's place among them.
+    """The sorted classes, and each row's index among them.
 
     >>> classes, codes = encode_labels(["noise", "event", "noise"])
     >>> classes.tolist(), codes.tolist()
@@ -133,14 +143,14 @@ def are_right(predicted: Any, y: Any) -> Array:
 
 
 def codes_among(classes: Array, y: Any) -> Array:
-    """Each row's place among classes that are already known."""
+    """Each row's index among classes that are already known."""
     present, codes = encode_labels(y)
     present = spelt_as(classes, present)
-    places = {label: place for place, label in enumerate(classes.tolist())}
+    indices = {label: index for index, label in enumerate(classes.tolist())}
     for label in present.tolist():
-        if label not in places:
+        if label not in indices:
             raise unknown_label(label, classes)
-    return np.array([places[label] for label in present.tolist()], dtype=Code).take(codes)
+    return np.array([indices[label] for label in present.tolist()], dtype=Code).take(codes)
 
 
 def unknown_label(label: object, classes: Array) -> DataError:
@@ -150,30 +160,34 @@ def unknown_label(label: object, classes: Array) -> DataError:
 
 
 def _factorize(y: Any) -> tuple[Array, Array]:
-    """The distinct labels in any order, and each row's place among them. Sorting every row would be slow."""
+    """The distinct labels in any order, and each row's index among them. Sorting every row would be slow."""
     if hasattr(type(y), "factorize") and not (isinstance(y.dtype, np.dtype) and y.dtype.kind in "biuf"):
         with suppress(TypeError, NotImplementedError):  # Lists, and some of Arrow's types.
             codes, distinct = y.factorize(use_na_sentinel=False)
             return as_column(distinct), codes
     values = as_column(y)
     if values.dtype == object:
-        labels = values.tolist()
-        try:
-            places = {label: place for place, label in enumerate(dict.fromkeys(labels))}
-        except TypeError as error:
-            raise DataError(f"Unknown label type: {error}.") from None
-        codes = np.fromiter(map(places.__getitem__, labels), np.intp, len(labels))
-        return np.fromiter(places, object, len(places)), codes
+        return _factorize_objects(values.tolist())
     if len(values):
-        other = values != values[0]
-        second = other.argmax()
-        if second and np.count_nonzero(values == values[second]) == np.count_nonzero(other):
-            swap = values[second] < values[0]
-            return values.take((second, 0) if swap else (0, second)), ~other if swap else other
-        if values.dtype.kind in "iu" and 0 <= values.min() <= values.max() <= MAX_CLASSES:
+        is_other = values != values[0]
+        second = is_other.argmax()
+        if second and np.count_nonzero(values == values[second]) == np.count_nonzero(is_other):  # Just two labels.
+            if values[second] < values[0]:
+                return values.take((second, 0)), ~is_other
+            return values.take((0, second)), is_other
+        if values.dtype.kind in "iu" and 0 <= values.min() <= values.max() <= MAX_CLASSES:  # A counting sort.
             seen = np.bincount(values.astype(np.intp, copy=False)) > 0
             return np.flatnonzero(seen).astype(values.dtype), (np.cumsum(seen) - 1).astype(Code).take(values)
     return np.unique(values, return_inverse=True)
+
+
+def _factorize_objects(labels: list[Any]) -> tuple[Array, Array]:
+    try:
+        indices = {label: index for index, label in enumerate(dict.fromkeys(labels))}
+    except TypeError as error:
+        raise DataError(f"Unknown label type: {error}.") from None
+    codes = np.fromiter(map(indices.__getitem__, labels), np.intp, len(labels))
+    return np.fromiter(indices, object, len(indices)), codes
 
 
 def _is_missing(label: Any) -> bool:

@@ -11,7 +11,7 @@ NEW = -1
 
 
 class Rearrangement(NamedTuple):
-    """Each feature's place among the `n_before` old ones, or `NEW`. A new one had the value `earlier` in all rows."""
+    """Each feature's index among the `n_before` old ones, or `NEW`. A new one had the value `earlier` in all rows."""
 
     n_before: int
     sources: Integers
@@ -19,23 +19,24 @@ class Rearrangement(NamedTuple):
 
     @classmethod
     def none(cls, width: int) -> "Rearrangement":
+        """One that leaves every feature where it is."""
         return cls(width, np.arange(width), np.zeros(width))
 
     @property
     def dropped(self) -> Integers:
-        """The old places of the features that are gone."""
+        """The old indices of the features that are gone."""
         return np.flatnonzero(self.destinations == NEW)
 
     @property
     def destinations(self) -> Integers:
-        """Each old feature's new place, or `NEW` if it is gone."""
+        """Each old feature's new index, or `NEW` if it is gone."""
         places = np.full(self.n_before, NEW)
         kept = np.flatnonzero(self.sources != NEW)
         places[self.sources[kept]] = kept
         return places
 
     def inserted(self, places: Integers) -> "Rearrangement":
-        """With further features before these places, which were 0."""
+        """With further features before these indices, which were 0."""
         return self._replace(sources=np.insert(self.sources, places, NEW), earlier=np.insert(self.earlier, places, 0))
 
     def of(self, values: Floats, new: Any = 0) -> Floats:

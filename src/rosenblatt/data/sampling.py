@@ -14,6 +14,7 @@ import numpy as np
 from rosenblatt.core.arrays import Floats, Integers, read_only
 
 _TICKS = 2**20
+"""How finely a chance of 1 is divided."""
 
 
 def sampled_rows(n_rows: int, count: int) -> Integers:
