@@ -1,5 +1,6 @@
 """The folds on which a penalty is tried. They are masks over the rows, which are never copied."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -22,7 +23,11 @@ from rosenblatt.solvers.runs import Limits
 # Once this many rows have been held out, further folds would hardly change the choice.
 _ENOUGH_HELD_OUT = 1200
 _ENOUGH_IF_QUICK = 400
-_ROUGH = Limits(max_iter=200, tol=3e-4, rough=True)
+
+# On the covariance, a fold costs nothing beside the pass if there are this many rows to a column for it.
+_ROWS_A_COLUMN_A_FOLD = 20
+
+_ROUGH = Limits(max_iter=200, tol=3e-4, rough=True)  # Close enough to rank strengths.
 
 
 class FoldResult(NamedTuple):
@@ -48,20 +53,21 @@ def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: in
     numbers = _fold_numbers(whole, groups, objective.loss.classifies, seed)
     sizes = np.bincount(numbers, minlength=FOLDS)[:FOLDS]
     usable = np.flatnonzero((sizes > 0) & (sizes < n_rows)).tolist()
-    wanted = -(-(_ENOUGH_IF_QUICK if quick else _ENOUGH_HELD_OUT) * FOLDS // n_rows)
+    enough = _ENOUGH_IF_QUICK if quick else _ENOUGH_HELD_OUT
+    wanted = math.ceil(enough * FOLDS / n_rows)
     if not (usable and objective.suits_covariance):
         threads = n_jobs if wanted == 1 else 1  # Several folds take the threads themselves.
         return [_fold_on_rows(objective, whole, numbers == fold, threads) for fold in usable[:wanted]]
     threads = n_jobs if n_rows > _ENOUGH_HELD_OUT * FOLDS else 1
-    found = on_threads(lambda fold: part_covariance(whole, np.flatnonzero(numbers == fold)), usable, threads)
-    each = list(filter(None, found))
-    objective.known_covariance = merged(each)
-    # Beside the pass, a fold costs nothing if there are many rows to a column.
-    wanted = max(wanted, n_rows // (20 * whole.X.shape[1]))
-    return [
-        partial(_on_covariance, objective.quadratic(merged(each[:k] + each[k + 1 :])), each[k])
-        for k in range(len(each))[:wanted]
-    ]
+    by_fold = on_threads(lambda fold: part_covariance(whole, np.flatnonzero(numbers == fold)), usable, threads)
+    covariances = [covariance for covariance in by_fold if covariance]
+    objective.known_covariance = merged(covariances)
+    wanted = max(wanted, n_rows // (_ROWS_A_COLUMN_A_FOLD * whole.X.shape[1]))
+    folds: list[Fold] = []
+    for k, held_out in enumerate(covariances[:wanted]):
+        training = merged(covariances[:k] + covariances[k + 1 :])
+        folds.append(partial(_on_covariance, objective.quadratic(training), held_out))
+    return folds
 
 
 def _on_covariance(training: Quadratic, held_out: Covariance, penalty: Penalty, start: Floats) -> FoldResult:
@@ -72,9 +78,8 @@ def _on_covariance(training: Quadratic, held_out: Covariance, penalty: Penalty, 
 def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int | None) -> Fold:
     weights = whole.weight if whole.weighted else 1.0
     hessian = Hessian(objective)
-    training, held_out = (
-        LocalParts(whole._replace(weight=read_only(weights * mask)), n_jobs) for mask in (~in_fold, in_fold)
-    )
+    training = LocalParts(whole._replace(weight=read_only(np.where(in_fold, 0.0, weights))), n_jobs)
+    held_out = LocalParts(whole._replace(weight=read_only(np.where(in_fold, weights, 0.0))), n_jobs)
 
     def attempt(penalty: Penalty, start: Floats) -> FoldResult:
         parameters = minimise(objective.on(training, penalty), start, _ROUGH, hessian).parameters
@@ -85,7 +90,7 @@ def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int
 
 
 def _fold_numbers(whole: Part, groups: Array | None, stratified: bool, seed: int) -> Array:
-    """Rows of weight zero count as absent. They get a number past the last fold, as do rows that are never held out."""
+    """Each row's fold. Rows of weight zero get a number past the last, as do rows that are never held out."""
     used = whole.used_rows()
     numbers = np.full(len(whole.y), FOLDS, np.uint8)
     y = whole.y[used]

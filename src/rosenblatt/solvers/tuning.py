@@ -1,5 +1,6 @@
 """Choosing a penalty's strength by cross-validation."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -16,14 +17,19 @@ from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 
-_MOST_STEPS = 20
-_WORTH_THREADS = 2**18
-_MOST_SAMPLE_VALUES = 2**24
+_MOST_STEPS = 20  # Along the regularisation path, either way.
+_WORTH_THREADS = 2**18  # Multiplications in a pass.
+_MOST_SAMPLE_VALUES = 2**24  # Held in memory, of a table that is not.
 
 # With no penalty, least squares loses about columns / rows of its error, so shorter tables surely gain from one.
 _ROWS_A_COLUMN_FOR_NONE = 10
+
+# A penalty beats none if it gains the first share of the loss steadily over the folds, or the second in any way.
 _CLEAR_GAIN = 0.01
 _SURE_GAIN = 0.1
+
+# In a regression, a column with outliers counts for at most this variance when the first strength is set.
+_MOST_VARIANCE = 16
 
 
 class ChosenPenalty(NamedTuple):
@@ -35,8 +41,10 @@ class ChosenPenalty(NamedTuple):
 
 
 class _Trial(NamedTuple):
+    """One strength's mean held-out loss, and its result on each fold."""
+
     loss: float
-    outcomes: list[FoldResult]
+    results: list[FoldResult]
 
 
 def choose_strength(
@@ -47,31 +55,35 @@ def choose_strength(
     With `or_none` it is 0 unless that is clearly worse. A `quick` choice holds out fewer rows, or none for a ridge.
     """
     if quick and objective.suits_covariance and groups is None and not objective.penalty.selects:
-        return _walk(objective, [_likelihood(objective)], 1, share=1, or_none=or_none)
+        return _search_path(objective, [_likelihood(objective)], 1, share=1, or_none=or_none)
     share = 1.0
     parts = objective.parts
     n_rows = objective.moments.n_rows
     if parts.local is None:  # Each pass would read or make the rows anew, so some are held instead.
         probe = parts.sample(100)
         count = 1 + _MOST_SAMPLE_VALUES * len(probe.y) // (1 + stored_values(probe.X).size)
-        if not (rows := parts.sample(count)).n_used():
+        rows = parts.sample(count)
+        if not rows.n_used():
             return None
         objective = Objective(
             LocalParts(rows, n_jobs), objective.loss, objective.penalty, intercept=objective.intercept
         )
-        groups = None if groups is None else groups[sampled_rows(parts.shape[0], count)]
+        if groups is not None:
+            groups = groups[sampled_rows(parts.shape[0], count)]
         # L2 is worth a fixed number of rows. L1 must outweigh a gradient's noise, which falls with their square root.
         share = (objective.moments.n_rows / n_rows) ** (1 - objective.penalty.l1_ratio / 2)
     folds = make_folds(objective, groups, seed, n_jobs, quick=quick)
+    if not folds:
+        return None
     share *= (1 - 1 / FOLDS) ** (1 - objective.penalty.l1_ratio)  # A fold, too, trains on only some of the rows.
     threads = n_jobs if objective.moments.n_rows * objective.zeros().size > _WORTH_THREADS else 1
-    choice = _walk(objective, folds, threads, share=share, or_none=or_none) if folds else None
+    choice = _search_path(objective, folds, threads, share=share, or_none=or_none)
     # A sample's Hessian knows nothing of the columns that it lacks.
-    return choice if parts.local or not choice else choice._replace(hessian=None)
+    return choice if parts.local else choice._replace(hessian=None)
 
 
 def _likelihood(objective: Objective) -> Fold:
-    """Stands in for the folds of a ridge regression. It holds nothing out, and so costs a fifth as much."""
+    """The marginal likelihood, in place of a ridge regression's folds. It holds nothing out, so it costs a fifth."""
     quadratic = objective.quadratic(objective.covariance)
 
     def attempt(penalty: Penalty, _: Floats) -> FoldResult:
@@ -81,53 +93,72 @@ def _likelihood(objective: Objective) -> Fold:
     return attempt
 
 
-def _walk(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share: float, or_none: bool) -> ChosenPenalty:
-    """Go from strength to strength while the loss falls. The choice is this `share` of the best."""
-    penalty = objective.penalty
-    n_rows = objective.moments.n_rows
-    width = objective.parts.shape[1]
+def _search_path(
+    objective: Objective, folds: list[Fold], n_jobs: int | None, *, share: float, or_none: bool
+) -> ChosenPenalty:
+    """Follow the regularisation path while the held-out loss falls. The choice is this `share` of the best strength."""
 
     def trial(strength: float, near: _Trial | None) -> _Trial:
-        tried = replace(penalty, strength=strength)
-        starts = [each.parameters for each in near.outcomes] if near else [objective.zeros()] * len(folds)
-        outcomes = on_threads(lambda k: folds[k](tried, starts[k]), range(len(folds)), n_jobs)
-        return _Trial(sum(each.loss for each in outcomes) / sum(each.weight for each in outcomes), outcomes)
+        penalty = replace(objective.penalty, strength=strength)
+        starts = [each.parameters for each in near.results] if near else [objective.zeros() for _ in folds]
+        results = on_threads(lambda k: folds[k](penalty, starts[k]), range(len(folds)), n_jobs)
+        return _Trial(sum(each.loss for each in results) / sum(each.weight for each in results), results)
 
-    # Where a trial needs no pass over the rows, the walk can afford to be finer. L1's loss has bumps to get past.
-    cheap = objective.suits_covariance
-    ratio = 4 - cheap - penalty.selects
-    patience = 1 + penalty.selects
-    worthwhile = 1e-5 if cheap else 1e-3
-    # On separated classes the loss falls for ever, but n rows cannot vouch for a chance of error far below 1 / n.
-    least_gain = 1 / n_rows if objective.loss.classifies else 0
     first = _first_strength(objective)
-    trials = {0: trial(first, None)}
-    likely = 1 if sum(each.excess for each in trials[0].outcomes) > 0 else -1
-    for direction in (likely, -likely):  # A step up is a stronger penalty. If one way never helps, the other may.
-        step = improved = 0
-        while abs(step - improved) < patience and abs(step) < _MOST_STEPS:
-            to_beat = min(each.loss for each in trials.values()) * (1 - worthwhile) - least_gain * (direction < 0)
-            step += direction
-            trials[step] = trial(first * ratio**step, trials[step - direction])
-            improved = step if trials[step].loss < to_beat else improved
-        if improved:
-            break
+    ratio = _step_ratio(objective)
+    trials = _follow_path(objective, lambda step, near: trial(first * ratio**step, near))
     best = min(trials, key=lambda step: trials[step].loss)
     around = [trials[step].loss for step in range(best - 1, best + 2) if step in trials]
     strength = float(f"{share * first * ratio ** (best + _vertex(around)):.3g}")
-    may_do_without = or_none and (cheap or n_rows > _ROWS_A_COLUMN_FOR_NONE * width)
-    if may_do_without and not _clearly_better(trials[best], trial(0, trials[min(trials)])):
-        strength = 0.0
-    return ChosenPenalty(strength, trials[best].outcomes[0].parameters, trials[best].outcomes[0].hessian)
+    is_long = objective.moments.n_rows > _ROWS_A_COLUMN_FOR_NONE * objective.parts.shape[1]
+    if or_none and (objective.suits_covariance or is_long):
+        unpenalised = trial(0, trials[min(trials)])
+        if not _clearly_better(trials[best], unpenalised):
+            strength = 0.0
+    first_fold = trials[best].results[0]
+    return ChosenPenalty(strength, first_fold.parameters, first_fold.hessian)
+
+
+def _step_ratio(objective: Objective) -> int:
+    """The ratio of one strength to the next. It is finer where a trial needs no pass over the rows, and for L1."""
+    ratio = 4
+    if objective.suits_covariance:
+        ratio -= 1
+    if objective.penalty.selects:
+        ratio -= 1
+    return ratio
+
+
+def _follow_path(objective: Objective, trial_at: Callable[[int, _Trial | None], _Trial]) -> dict[int, _Trial]:
+    """The trials by their step from the first. A step up is a stronger penalty, and each starts from its neighbour."""
+    patience = 2 if objective.penalty.selects else 1  # L1's loss has bumps to get past.
+    worthwhile = 1e-5 if objective.suits_covariance else 1e-3
+    trials = {0: trial_at(0, None)}
+    likely = 1 if sum(each.excess for each in trials[0].results) > 0 else -1
+    for direction in (likely, -likely):  # If one way never helps, the other may.
+        step = 0
+        last_improved = 0
+        while abs(step - last_improved) < patience and abs(step) < _MOST_STEPS:
+            to_beat = min(each.loss for each in trials.values()) * (1 - worthwhile)
+            if direction < 0 and objective.loss.classifies:
+                # On separated classes the loss falls for ever, but n rows cannot vouch for an error rate under 1 / n.
+                to_beat -= 1 / objective.moments.n_rows
+            step += direction
+            trials[step] = trial_at(step, trials[step - direction])
+            if trials[step].loss < to_beat:
+                last_improved = step
+        if last_improved:
+            break
+    return trials
 
 
 def _first_strength(objective: Objective) -> float:
-    """L2 that expects scores of about plus or minus 2, or L1 a little short of leaving no weight, if that is weaker."""
+    """Where the path starts: L2 that expects scores of about 2 or, if weaker, L1 that just keeps a weight."""
     penalty = objective.penalty
     moments = objective.moments
     used = penalty.scale > 0
-    # A regression keeps its wild values whole. They would start the walk where every weight is 0 and no step tells.
-    most = np.inf if objective.loss.classifies else 16
+    # A regression keeps its outliers whole. They would start the path where every weight is 0 and no step tells.
+    most = np.inf if objective.loss.classifies else _MOST_VARIANCE
     squared_length = np.minimum(moments.variance[used] / penalty.scale[used] ** 2, most).sum()
     strength = max(squared_length, 1) / 4 / moments.n_rows / max(1 - penalty.l1_ratio, 1e-300)
     if penalty.l1_ratio:
@@ -145,8 +176,9 @@ def _vertex(losses: list[float]) -> float:
 
 
 def _clearly_better(trial: _Trial, other: _Trial) -> bool:
-    """By a margin that matters, and that is either large or more than its standard error over the folds."""
-    ours, theirs = (np.array([outcome.loss + 1e-300 for outcome in each.outcomes]) for each in (trial, other))
+    """Whether `trial` wins by a share that matters, and is either large or above its standard error over the folds."""
+    ours = np.array([result.loss + 1e-300 for result in trial.results])
+    theirs = np.array([result.loss + 1e-300 for result in other.results])
     gains = np.log(theirs / ours)
     steady = gains.mean() * np.sqrt(len(gains) - 1) >= gains.std()
     return not other.loss <= trial.loss * (1 + (_CLEAR_GAIN if steady else _SURE_GAIN))
