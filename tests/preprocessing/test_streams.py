@@ -122,7 +122,7 @@ def test_memory_is_bounded_and_a_lone_value_stays_out_of_the_file(monkeypatch, t
         names = [f"often{batch}_{k // 10}" for k in range(40)] + [f"once{batch}_{k}" for k in range(30)]
         model.partial_fit(pd.DataFrame({"name": names, "size": np.arange(70) + batch / 20}), np.arange(70) % 2)
     assert model.n_encoded == 42
-    assert len(model._arrivals.waiting["name"]) <= 100
+    assert len(model._preprocessor.arrivals.waiting["name"]) <= 100
     rb.save(model, tmp_path / "m.json")
     assert "once" not in (tmp_path / "m.json").read_text()
 

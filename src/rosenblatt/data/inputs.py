@@ -36,6 +36,8 @@ class TrainingData(NamedTuple):
     """The parts without those outputs."""
     first_rows: Any = None
     """A stream's rows so far, until there are enough to settle its units."""
+    preprocessor: Any = None
+    """What made these rows from raw ones. The model keeps it if training succeeds."""
     threshold: Any = None
     """A function from the fitted model to its threshold, if it is to have one."""
     class_weights: Floats | None = None
@@ -71,6 +73,14 @@ class TrainingData(NamedTuple):
 
 def _without_class_weights(class_weights: Floats, part: Part) -> Part:
     return part._replace(weight=read_only(part.weight / np.where(class_weights > 0, class_weights, 1)[part.y]))
+
+
+def check_aligned(X: Any, y: Any, sample_weight: Any) -> None:
+    """Raise unless a Dask frame's rows can be paired with their targets and weights."""
+    if is_dask(X):
+        from rosenblatt.data.dask.blocks import check_indexes
+
+        check_indexes(X, y=y, sample_weight=sample_weight)
 
 
 def regression_data(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> TrainingData:

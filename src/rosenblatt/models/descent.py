@@ -18,7 +18,7 @@ from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import choose_scaling, column_moments
 from rosenblatt.kernels.losses import Loss
-from rosenblatt.models.base import Model
+from rosenblatt.models.incremental import IncrementalModel
 from rosenblatt.models.stream import descend_on_stream
 from rosenblatt.solvers.descent import descend, steps_of
 from rosenblatt.solvers.epochs.state import RowState
@@ -35,7 +35,7 @@ Strength = float | Literal["auto", "cv"] | None
 _TOL_AFTER_CHOICE = 1e-5
 
 
-class DescentModel(Model):
+class DescentModel(IncrementalModel):
     """A subclass gives its `_loss`, and the `_objective` that adds a penalty to that."""
 
     l1_ratio: float

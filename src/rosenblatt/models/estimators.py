@@ -12,15 +12,17 @@ from sklearn.utils.validation import check_is_fitted
 from rosenblatt.core.arrays import Array, is_dask, is_sparse, is_tensor, to_numpy
 from rosenblatt.core.errors import DataError
 from rosenblatt.data.checks import row_weights
+from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.labels import are_right, as_column
 from rosenblatt.kernels.rows import as_matrix, as_rows, check_finite
 from rosenblatt.models import selection
-from rosenblatt.models.columns import features_of, first_features, input_names
 from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.models.logistic import LogisticModel
 from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.preprocessing import Encoding
+from rosenblatt.preprocessing.matching import column_names_of
+from rosenblatt.preprocessing.preprocessor import Preprocessor
 
 
 class _Estimator:
@@ -47,20 +49,23 @@ class _Estimator:
     def coef_(self, coef: Any) -> None:
         vars(self)["coef_"] = coef
 
-    def _prepare(self: Any, X: Any, *others: Any, **options: Any) -> Any:
+    def _prepare(self, X: Any, y: Any, sample_weight: Any, *, resume: bool) -> TrainingData:
+        """Within a feature selector, also measure the features' spreads, by which their weights are compared."""
         vars(self).pop("_spreads", None)
-        selecting = not (options.get("stream") or is_dask(X)) and selection.is_within_a_selector()
+        selecting = not is_dask(X) and selection.is_within_a_selector()
         if selecting:
             X = selection.with_gaps_as_a_frame(X)
-        data = super()._prepare(X, *others, **options)  # type: ignore[misc]
+        data: TrainingData = super()._prepare(X, y, sample_weight, resume=resume)  # type: ignore[misc]
+        _warn_of_column_vector(y)
         if selecting and (data.encoding or data.units):
-            self._spreads = selection.spreads_of(features_of(X, data.encoding))
+            self._spreads = selection.spreads_of(data.preprocessor.transform(X))
         return data
 
-    def _notice_target(self, y: Any) -> None:
-        if len(getattr(y, "shape", ())) == 2:
-            message = "A column-vector y was passed when a 1d array was expected. It is read as y.ravel()."
-            warnings.warn(message, DataConversionWarning, stacklevel=5)
+    def _prepare_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> TrainingData:
+        vars(self).pop("_spreads", None)
+        data: TrainingData = super()._prepare_batch(X, y, sample_weight, classes)  # type: ignore[misc]
+        _warn_of_column_vector(y)
+        return data
 
     def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         """A classifier's accuracy, or a regressor's R squared."""
@@ -76,6 +81,12 @@ class _Estimator:
             return float(r2_score(as_column(y), predicted, sample_weight=weights))
         correct = are_right(predicted, y)
         return float(np.average(correct, weights=None if weights is None else row_weights(weights, len(correct))))
+
+
+def _warn_of_column_vector(y: Any) -> None:
+    if len(getattr(y, "shape", ())) == 2:
+        message = "A column-vector y was passed when a 1d array was expected. It is read as y.ravel()."
+        warnings.warn(message, DataConversionWarning, stacklevel=4)
 
 
 class Perceptron(_Estimator, PerceptronModel, ClassifierMixin, BaseEstimator):  # type: ignore[misc]
@@ -143,7 +154,7 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def transform(self, X: Any) -> Any:
         """The features: an array, or a SciPy CSR array where most of them are zero."""
         check_is_fitted(self)
-        numbers = _checked(features_of(X, self.encoding_))
+        numbers = _checked(Preprocessor(self.encoding_).transform(X))
         if numbers.shape[1] != (self.encoding_.width if self.encoding_ else self.n_features_in_):
             raise DataError(
                 f"X has {numbers.shape[1]} features, but Features is expecting {self.n_features_in_} features as input."
@@ -157,12 +168,13 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(self.encoding_.names() if self.encoding_ else plain, dtype=object)
 
     def _learn(self, X: Any) -> Any:
-        encoding, numbers = first_features(X, self, None, stream=False, n_jobs=None)
+        preprocessor, numbers = Preprocessor.fit(X, self)
+        encoding = preprocessor.encoding
         numbers = _checked(numbers)
         self.encoding_ = encoding
         self.n_features_in_ = len(encoding.inputs) if encoding else numbers.shape[1]
         self.__dict__.pop("feature_names_in_", None)
-        if names := input_names(X, encoding):
+        if names := column_names_of(X, encoding):
             self.feature_names_in_ = np.array(names, dtype=object)
         return numbers
 

@@ -19,7 +19,7 @@ from rosenblatt.kernels import dual
 from rosenblatt.kernels.rows import as_matrix
 from rosenblatt.kernels.state import tie_code
 from rosenblatt.model_selection.protocol import Threshold
-from rosenblatt.models.base import Model, plain_scores
+from rosenblatt.models.classifier import Classifier
 from rosenblatt.models.dual.kept_rows import KeptRows
 from rosenblatt.models.dual.similarity import KernelName, choose_kernel
 from rosenblatt.models.dual.training import Scoreboard, Updates, training_rows
@@ -44,7 +44,7 @@ _WILD_SIZE = 10
 
 
 @has_settings
-class KernelModel(Model):
+class KernelModel(Classifier):
     """A perceptron in its dual form, whose boundary can curve. It keeps the training rows that it learned from.
 
     Time grows with the square of the rows, so it takes up to 50,000. On more, use `Perceptron(units="auto")`.
@@ -110,7 +110,6 @@ class KernelModel(Model):
     verbose: bool | int = setting(False)
 
     kind = "kernel"
-    classifies = True
     learns_from_mistakes = True
     stored = MappingProxyType(
         {"support_": Integers, "mistake_counts_": Integers, "update_counts_": Integers, "kept_": KeptRows}
@@ -145,7 +144,7 @@ class KernelModel(Model):
         self.support_ = support
         self.update_counts_ = np.bincount(run.rows, minlength=len(support))
         self.mistake_counts_ = np.bincount(run.rows[run.mistaken], minlength=len(support))
-        self._adopt_threshold(data)  # It needs the finished model's scores.
+        self._adopt_targets(data)  # The threshold needs the finished model's scores.
         return self
 
     def _epochs(self, board: Scoreboard, part: Part) -> Iterator[Updates]:
@@ -180,10 +179,6 @@ class KernelModel(Model):
                 # After the last update, the last perceptron still gains weight in the average and in the vote.
                 if not len(updates.rows) and self.keep == "last":
                     return
-
-    def decision_function(self, X: Any) -> Any:
-        """Each row's score, or its score for each class if there are more than two. Votes count as shares of 1."""
-        return self._output(X, plain_scores)
 
     @property
     def support_vectors_(self) -> Any:

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from dataclasses import field
 from typing import Any, ClassVar, Literal, Self
 
-import numpy as np
-
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.settings import check_count, check_flag, check_number
 from rosenblatt.core.wording import option
@@ -14,8 +12,9 @@ from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.kernels.losses import BinaryCrossEntropy, Loss, SoftmaxCrossEntropy
 from rosenblatt.model_selection.protocol import Threshold
-from rosenblatt.models.base import plain_scores
+from rosenblatt.models.classifier import Classifier
 from rosenblatt.models.descent import DescentModel, Strength, calls_for_penalty
+from rosenblatt.models.outputs import log_probabilities
 from rosenblatt.models.settings import (
     count_or,
     has_settings,
@@ -41,7 +40,7 @@ def _check_C(name: str, value: Any) -> None:
 
 
 @has_settings
-class LogisticModel(DescentModel):
+class LogisticModel(Classifier, DescentModel):
     """A classifier that gives probabilities, trained by gradient descent on cross-entropy.
 
     `LogisticNeuron.textbook()` is plain descent at a rate of 0.001, with no penalty.
@@ -98,7 +97,6 @@ class LogisticModel(DescentModel):
     verbose: bool | int = setting(False)
 
     kind = "logistic"
-    classifies = True
     gives_probabilities = True
     stored: ClassVar[Mapping[str, Any]] = {"C_": float | None, "cross_validated_": bool}
     C_: float | None = field(default=None, init=False)
@@ -114,10 +112,6 @@ class LogisticModel(DescentModel):
             self.C_ = C
             return self._adopt(data, *run)
 
-    def decision_function(self, X: Any) -> Any:
-        """Each row's score, or its score for each class if there are more than two."""
-        return self._output(X, plain_scores)
-
     def predict_proba(self, X: Any) -> Any:
         """Each row's probability for each of `classes_`."""
         self.check_usable()
@@ -125,7 +119,7 @@ class LogisticModel(DescentModel):
 
     def predict_log_proba(self, X: Any) -> Any:
         """The logarithms of the probabilities, accurate even where those round to 0."""
-        return self._output(X, _log_probabilities)
+        return self._output(X, log_probabilities)
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
         self.C_ = self.C_ if self.cross_validated_ else self._given_C
@@ -178,10 +172,3 @@ class LogisticModel(DescentModel):
 def _at(objective: Objective, C: float | None) -> Objective:
     """C multiplies the summed loss, where a strength is set against the mean."""
     return objective.with_strength(1 / (C * objective.weight) if C else 0.0)
-
-
-def _log_probabilities(scores: Floats) -> Floats:
-    if scores.shape[1] == 1:
-        scores = np.hstack([np.zeros_like(scores), scores])
-    scores = scores - scores.max(axis=1, keepdims=True)
-    return np.asarray(scores - np.logaddexp.reduce(scores, axis=1, keepdims=True))

@@ -85,7 +85,7 @@ class Shortcut:
             keys = {str(key): key for key, _ in example.items()} if is_named(example) else {}  # They need not be text.
             names = encoding and [keys.get(name, name) for name in encoding.columns]
             return cls(model, _reader_of_numbers(model.n_encoded, names), learning=learning)
-        return cls(model, _reader_of_raw_rows(encoding, model._arrivals), learning=learning)
+        return cls(model, _reader_of_raw_rows(encoding, model._preprocessor.arrivals), learning=learning)
 
     def learn(self, model: Any, x: Any, y: Any, weight: float, classes: Any) -> bool:
         with self._lock:

@@ -20,7 +20,8 @@ from rosenblatt.data.scaling import ColumnMoments, choose_scaling, sampled_means
 from rosenblatt.kernels.online import perceptron_on_stream
 from rosenblatt.kernels.state import BIAS, tie_code
 from rosenblatt.model_selection.protocol import Threshold
-from rosenblatt.models.base import Model, plain_scores
+from rosenblatt.models.classifier import Classifier
+from rosenblatt.models.incremental import IncrementalModel
 from rosenblatt.models.one_row import FromStream, Shortcut, as_table, forget_read_out, is_read_out
 from rosenblatt.models.settings import (
     has_settings,
@@ -52,7 +53,7 @@ class _Run(NamedTuple):
 
 
 @has_settings
-class PerceptronModel(Model):
+class PerceptronModel(Classifier, IncrementalModel):
     """A classifier trained by the mistake-driven rule. The defaults give a good model on raw data.
 
     `Perceptron.textbook()` has the plain method's settings instead.
@@ -131,7 +132,6 @@ class PerceptronModel(Model):
     verbose: bool | int = setting(False)
 
     kind = "perceptron"
-    classifies = True
     learns_from_mistakes = True
 
     coef_ = FromStream()
@@ -284,10 +284,6 @@ class PerceptronModel(Model):
             if shortcut is None or not shortcut.suits(self):
                 self._shortcut = Shortcut.of(self, x, learning=False)
         return label
-
-    def decision_function(self, X: Any) -> Any:
-        """Each row's score, or its score for each class if there are more than two."""
-        return self._output(X, plain_scores)
 
     def tie_rule(self) -> Tie:
         return self.tie

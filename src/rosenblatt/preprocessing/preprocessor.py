@@ -1,0 +1,208 @@
+"""All that stands between raw rows and the neuron: the encoding of the columns, and then any association units."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array, is_dask
+from rosenblatt.core.settings import draw_seed
+from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.rearranging import Rearrangement
+from rosenblatt.preprocessing.choices import Choices
+from rosenblatt.preprocessing.encoding import Encoding
+from rosenblatt.preprocessing.growing import Arrivals, Growth, grow
+from rosenblatt.preprocessing.learning import Encoded, learn_and_transform
+from rosenblatt.preprocessing.matching import column_names_of, match, match_in_stream, table_to_learn_from
+from rosenblatt.preprocessing.revising import Revision, revise, without_surprises
+from rosenblatt.preprocessing.units.layer import Units
+from rosenblatt.preprocessing.units.stream import FirstRows, follow_stream
+from rosenblatt.preprocessing.units.training import prescaled_beside, with_units
+from rosenblatt.preprocessing.units.wiring import draw_units
+
+
+class UnitSettings(NamedTuple):
+    """How many association units to draw, and how the neuron will train on them."""
+
+    n_units: int | Literal["auto"]
+    random_state: Any
+    standardized: bool
+    shuffled: bool
+    in_epochs: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Preprocessor:
+    """Turns raw rows into what a model's weights multiply.
+
+    `fit` learns the encoding, `transform` applies it, and `update` extends it to a stream's next batch.
+    `add_units` follows once the rows have their targets. Each step gives a new preprocessor, so a fit that fails
+    leaves the model's own as it was.
+    """
+
+    encoding: Encoding | None = None
+    """How a frame's columns become features. An array is features already, and has none."""
+    n_columns: int = 0
+    """The number of input columns, or 0 until it is known."""
+    column_names: Array | None = None
+    units: Units | None = None
+    first_rows: FirstRows | None = None
+    """A stream's rows so far, until there are enough to settle its units."""
+    arrivals: Arrivals = field(default_factory=Arrivals)
+    """A stream's values that have no feature yet. It alone is changed in place."""
+
+    @classmethod
+    def of_columns(cls, encoding: Encoding | None, n_columns: int, names: list[str] | None = None) -> "Preprocessor":
+        """One that takes these columns, and has no units."""
+        return cls(encoding, n_columns, None if names is None else np.array(names, dtype=object))
+
+    @classmethod
+    def fit(
+        cls, X: Any, features: Any, weights: Any = None, *, stream: bool = False, n_jobs: int | None = None
+    ) -> tuple["Preprocessor", Any]:
+        """Learn to encode `X` as the `features` setting asks. Give the preprocessor, and the features of `X`."""
+        choices = Choices.of(features)
+        if not isinstance(X, Encoded):
+            table = table_to_learn_from(X, choices)
+            if table is None:
+                return cls(), X
+            X = learn_and_transform(table, choices, weights, stream=stream, n_jobs=n_jobs)
+        return cls(X.encoding, len(X.encoding.inputs)), X.features
+
+    def transform(self, X: Any, *, unchecked: bool = False) -> Any:
+        """The features of later rows. `unchecked` saves a pass over plain numbers, by leaving any NaN in them."""
+        if self.encoding is None:
+            return X
+        table, is_raw = match(X, self.encoding)
+        if not is_raw:
+            return table
+        if unchecked and not is_dask(table):
+            numbers = self.encoding.plain_numbers(table)
+            if numbers is not None:
+                return numbers
+        return self.encoding.transform(table)
+
+    def transform_in_stream(self, X: Any, features: Any) -> Any:
+        """The features of rows that `update` would accept, though they do not suit the columns yet."""
+        if self.encoding is None:
+            return X
+        table, is_raw = match_in_stream(X, self.encoding)
+        if not is_raw or is_dask(table):
+            return self.transform(X)
+        return self.encoding.transform(without_surprises(self.encoding, table, Choices.of(features)))
+
+    def update(
+        self, X: Any, features: Any, weights: Any, *, target: str, may_retype: bool, n_jobs: int | None
+    ) -> "Update | None":
+        """Take in a stream's new columns, categories, words and gaps. None unless `X` is a raw table with rows.
+
+        With `may_retype`, the batch may also add columns, other than the `target`, and change their types.
+        """
+        if self.encoding is None:
+            return None
+        choices = Choices.of(features)
+        table, is_raw = match_in_stream(X, self.encoding)
+        if not is_raw or not (is_dask(table) or len(table)):
+            return None
+        revision = None
+        if may_retype and not is_dask(table):
+            revision = revise(self.encoding, self.arrivals, table, choices, weights, target)
+        growth = grow(revision.encoding if revision else self.encoding, self.arrivals, table, choices, weights, n_jobs)
+        if growth.encoding is self.encoding:
+            return Update(self, None, growth, revision)
+        revised = revision.features if revision else Rearrangement.none(self.n_features)
+        rearrangement = revised.inserted(growth.places)
+        return Update(self._rearranged(growth.encoding, rearrangement), rearrangement, growth, revision)
+
+    def add_units(
+        self, X: Any, data: TrainingData, settings: UnitSettings, *, resumed: bool, stream: bool
+    ) -> TrainingData:
+        """What the neuron trains on: `data`, which has the features of `X`, with any units' outputs beside them.
+
+        The result's `preprocessor` is the one that the model is to keep if training succeeds.
+        """
+        data = data.encoded_by(self.encoding, column_names_of(X, self.encoding), resumed=resumed)
+        data, units = self._choose_units(data, settings, stream=stream)
+        preprocessor = self
+        if not data.resumed:
+            n_columns = len(self.encoding.inputs) if self.encoding else data.parts.shape[1]
+            preprocessor = self.of_columns(self.encoding, n_columns, data.names)
+        if units is not preprocessor.units or data.first_rows is not preprocessor.first_rows:
+            preprocessor = replace(preprocessor, units=units, first_rows=data.first_rows)
+        data = with_units(data, units, shuffled=settings.shuffled and not stream, in_epochs=settings.in_epochs)
+        return data._replace(preprocessor=preprocessor)
+
+    @property
+    def n_features(self) -> int:
+        """The number of features that `transform` gives."""
+        return self.n_columns if self.encoding is None else self.encoding.width
+
+    @property
+    def n_inputs(self) -> int:
+        """The number of the neuron's inputs: the features, and then the units."""
+        return self.units.n_features + len(self.units) if self.units else self.n_features
+
+    def input_names(self) -> list[str]:
+        """A name for each of the neuron's inputs."""
+        names = self.encoding.names() if self.encoding else [f"x{index}" for index in range(self.n_columns)]
+        return [*names, *self.units.names()] if self.units else names
+
+    def prescaled(self) -> Array:
+        """Which of the neuron's inputs are scaled already, so that a trainer must leave them."""
+        features = self.encoding.prescaled() if self.encoding else np.zeros(self.n_columns, bool)
+        return prescaled_beside(features, self.units)
+
+    def _choose_units(
+        self, data: TrainingData, settings: UnitSettings, *, stream: bool
+    ) -> tuple[TrainingData, Units | None]:
+        """A fit draws its units once. A stream draws them anew as its first rows come, and then starts again."""
+        if not settings.n_units:
+            return data, self.units
+        first_rows = self.first_rows if data.resumed else FirstRows()
+        if stream and first_rows is not None:
+            if self.column_names is not None:  # They must outlast a new start.
+                data = data._replace(names=self.column_names.tolist())
+            return follow_stream(data, first_rows, self.units, partial(_draw_units, settings, or_none=False))
+        if data.resumed:
+            return data, self.units
+        return data, _draw_units(settings, data, or_none=True)
+
+    def _rearranged(self, encoding: Encoding, rearrangement: Rearrangement) -> "Preprocessor":
+        return replace(
+            self,
+            encoding=encoding,
+            n_columns=len(encoding.inputs),
+            column_names=None if self.column_names is None else np.array(encoding.inputs, dtype=object),
+            units=self.units.rearranged(rearrangement) if self.units else self.units,
+            first_rows=self.first_rows.rearranged(rearrangement) if self.first_rows else None,
+        )
+
+
+class Update(NamedTuple):
+    """What a stream's batch does to a preprocessor. Nothing has changed yet, in case the batch is refused."""
+
+    preprocessor: Preprocessor
+    rearrangement: Rearrangement | None
+    """How the features move, if they do. The model's weights must move in step."""
+    growth: Growth
+    revision: Revision | None
+
+    @property
+    def features(self) -> Any:
+        """The batch's, by the new preprocessor."""
+        return self.growth.features
+
+    def accept(self) -> Preprocessor:
+        """Count the batch's values as seen, and give the new preprocessor."""
+        arrivals = self.preprocessor.arrivals
+        if self.revision:
+            for column in self.revision.columns:
+                arrivals.waiting.pop(column, None)
+        arrivals.record(self.growth.n_rows, self.growth.sightings, grew=self.rearrangement is not None)
+        return self.preprocessor
+
+
+def _draw_units(settings: UnitSettings, data: TrainingData, *, or_none: bool) -> Units | None:
+    seed = draw_seed(settings.random_state)
+    return draw_units(data, settings.n_units, seed, scaled=settings.standardized, or_none=or_none)
