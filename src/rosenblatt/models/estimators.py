@@ -1,4 +1,4 @@
-"""The models, with scikit-learn's interface. Their docs, settings and training are in `models/`."""
+"""The models, with scikit-learn's interface. Each one's docs, settings and training are in its own file."""
 
 import warnings
 from typing import Any, Self
@@ -15,7 +15,7 @@ from rosenblatt.data.checks import row_weights
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.labels import are_right, as_column
 from rosenblatt.kernels.rows import as_matrix, as_rows, check_finite
-from rosenblatt.models import selection
+from rosenblatt.models import feature_selection
 from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.models.logistic import LogisticModel
@@ -26,24 +26,29 @@ from rosenblatt.preprocessing.preprocessor import Preprocessor
 
 
 class _Estimator:
+    """What scikit-learn expects of a model beyond `fit` and `predict`."""
+
     _not_fitted = NotFittedError
     _warning = ConvergenceWarning
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()  # type: ignore[misc]
         tags.input_tags.sparse = True
-        tags.input_tags.allow_nan = selection.is_within_a_selector(2)  # Or it would refuse a frame's empty cells.
+        # Or a selector would refuse a frame's empty cells.
+        tags.input_tags.allow_nan = feature_selection.is_within_a_selector(2)
         return tags
 
     @property
-    def coef_(self) -> Any:
+    def coef_(self: Any) -> Any:
         """A weight for each feature. A feature selector gets one for each column."""
         coef = vars(self).get("coef_")
-        if coef is None and (coef := getattr(super(), "coef_", None)) is None:
+        if coef is None:
+            coef = getattr(super(), "coef_", None)  # A stream reads it out of its state.
+        if coef is None:
             raise AttributeError(f"This {type(self).__name__} has no coef_.")
-        if selection.has_a_weight_a_column(self) or not selection.is_within_a_selector(1):
+        if feature_selection.has_a_weight_a_column(self) or not feature_selection.is_within_a_selector(1):
             return coef
-        return selection.column_weights(self, vars(self).get("_spreads"))
+        return feature_selection.column_weights(self, vars(self).get("_spreads"))
 
     @coef_.setter
     def coef_(self, coef: Any) -> None:
@@ -52,13 +57,13 @@ class _Estimator:
     def _prepare(self, X: Any, y: Any, sample_weight: Any, *, resume: bool) -> TrainingData:
         """Within a feature selector, also measure the features' spreads, by which their weights are compared."""
         vars(self).pop("_spreads", None)
-        selecting = not is_dask(X) and selection.is_within_a_selector()
+        selecting = not is_dask(X) and feature_selection.is_within_a_selector()
         if selecting:
-            X = selection.with_gaps_as_a_frame(X)
+            X = feature_selection.with_gaps_as_a_frame(X)
         data: TrainingData = super()._prepare(X, y, sample_weight, resume=resume)  # type: ignore[misc]
         _warn_of_column_vector(y)
         if selecting and (data.encoding or data.units):
-            self._spreads = selection.spreads_of(data.preprocessor.transform(X))
+            self._spreads = feature_selection.spreads_of(data.preprocessor.transform(X))
         return data
 
     def _prepare_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> TrainingData:
@@ -68,19 +73,38 @@ class _Estimator:
         return data
 
     def score(self: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """A classifier's accuracy, or a regressor's R squared."""
+        """A classifier's accuracy, or a regressor's R squared.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> Perceptron().fit([[1], [4]], [0, 1]).score([[0], [5]], [0, 0])
+        0.5
+        """
         from sklearn.metrics import r2_score
 
-        columns = self.predict(X), y, sample_weight
+        columns = (self.predict(X), y, sample_weight)
         if is_dask(X):
             from rosenblatt.data.dask.outputs import computed_in_step
 
             columns = computed_in_step(*columns, self.n_jobs)
-        predicted, y, weights = (to_numpy(given) if is_tensor(given) or is_dask(given) else given for given in columns)
+        predicted, y, weights = map(_in_memory, columns)
         if not self.classifies:
             return float(r2_score(as_column(y), predicted, sample_weight=weights))
         correct = are_right(predicted, y)
         return float(np.average(correct, weights=None if weights is None else row_weights(weights, len(correct))))
+
+
+def _in_memory(column: Any) -> Any:
+    return to_numpy(column) if is_tensor(column) or is_dask(column) else column
 
 
 def _warn_of_column_vector(y: Any) -> None:
@@ -143,16 +167,68 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.keep = keep
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Learn how to encode the columns. The target plays no part."""
+        """Learn how to encode the columns. The target plays no part.
+
+        Parameters
+        ----------
+        X
+            A frame, a list of dicts, or an array.
+        y
+            Not used.
+
+        Returns
+        -------
+        The transformer itself.
+
+        Examples
+        --------
+        >>> rows = [{"site": "north"}, {"site": "east"}, {"site": "north"}, {"site": "east"}]
+        >>> Features().fit(rows).n_features_in_
+        1
+        """
         self._learn(X)
         return self
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """As `fit` and then `transform`, but it reads each column once."""
+        """As `fit` and then `transform`, but it reads each column once.
+
+        Parameters
+        ----------
+        X
+            A frame, a list of dicts, or an array.
+        y
+            Not used.
+
+        Returns
+        -------
+        array or CSR array of shape (rows, features)
+
+        Examples
+        --------
+        >>> rows = [{"site": "north"}, {"site": "east"}, {"site": "north"}, {"site": "east"}]
+        >>> Features().fit_transform(rows).shape
+        (4, 2)
+        """
         return self._as_asked(self._learn(X))
 
     def transform(self, X: Any) -> Any:
-        """The features: an array, or a SciPy CSR array where most of them are zero."""
+        """The features: an array, or a SciPy CSR array where most of them are zero.
+
+        Parameters
+        ----------
+        X
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        array or CSR array of shape (rows, features)
+
+        Examples
+        --------
+        >>> rows = [{"site": "north"}, {"site": "east"}, {"site": "north"}, {"site": "east"}]
+        >>> Features().fit(rows).transform([{"site": "east"}]).shape
+        (1, 2)
+        """
         check_is_fitted(self)
         numbers = _checked(Preprocessor(self.encoding_).transform(X))
         if numbers.shape[1] != (self.encoding_.width if self.encoding_ else self.n_features_in_):
@@ -162,7 +238,23 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self._as_asked(numbers)
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
-        """A name for each feature, such as `Site=north` or `body:prize`."""
+        """A name for each feature, such as `Site=north` or `body:prize`.
+
+        Parameters
+        ----------
+        input_features
+            Names for an array's columns, as in scikit-learn.
+
+        Returns
+        -------
+        array of str
+
+        Examples
+        --------
+        >>> rows = [{"site": "north"}, {"site": "east"}, {"site": "north"}, {"site": "east"}]
+        >>> Features().fit(rows).get_feature_names_out().tolist()
+        ['site=east', 'site=north']
+        """
         check_is_fitted(self)
         plain = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         return np.array(self.encoding_.names() if self.encoding_ else plain, dtype=object)

@@ -39,8 +39,10 @@ if TYPE_CHECKING:
 
 Keep = Literal["last", "average", "vote"]
 
+# How many rows are predicted at a time, in looking for a mistake.
 _CHECKED_AT_ONCE = 128
-_WILD_SIZE = 10
+# A row is an outlier if its kernel with itself is more than so many times the median.
+_OUTLIER_SIZE = 10
 
 
 @has_settings
@@ -64,7 +66,7 @@ class KernelModel(Classifier):
     margin
         Also update on rows that are right by less than this. "auto" follows the kernel's size.
     standardize
-        Let the kernel see each column with mean 0 and variance 1. "auto" also guards against wild values.
+        Let the kernel see each column with mean 0 and variance 1. "auto" also guards against outliers.
     learning_rate, tie, shuffle, random_state, fit_intercept, class_weight, threshold, features, n_jobs, verbose
         As for `Perceptron`.
 
@@ -116,7 +118,27 @@ class KernelModel(Classifier):
     )
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Train on all the rows. Weights that are whole numbers repeat their rows, and others scale the updates."""
+        """Train on all the rows.
+
+        Parameters
+        ----------
+        X
+            Rows in memory: a frame, an array, a sparse matrix, or a list of rows or of dicts.
+        y
+            Each row's label.
+        sample_weight
+            A weight for each row. Whole numbers repeat their rows, and others scale the updates.
+
+        Returns
+        -------
+        The model itself.
+
+        Examples
+        --------
+        >>> from rosenblatt import KernelPerceptron
+        >>> KernelPerceptron().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]).stop_reason_
+        'converged'
+        """
         data = self._prepare(X, y, sample_weight, resume=False)
         places, part = training_rows(data, sample_weight, any_order=self.shuffle)
         kernel = choose_kernel(self, part, data.prescaled)
@@ -124,14 +146,16 @@ class KernelModel(Classifier):
             epochs = list(self._epochs(Scoreboard(kernel, part.X, data.n_outputs, intercept=self.fit_intercept), part))
 
         # Only the rows that caused an update are kept. From here on, rows are numbered among those.
-        support = np.unique(places[np.bincount(np.concatenate([updates.rows for updates in epochs])).nonzero()])
+        n_updates = np.bincount(np.concatenate([updates.rows for updates in epochs]))
+        support = np.unique(places[n_updates.nonzero()])
         numbers = np.searchsorted(support, places)
         epochs = [updates._replace(rows=numbers[updates.rows]) for updates in epochs]
         add_up = partial(Updates.add_up, shape=(data.n_outputs, len(support)), intercept=self.fit_intercept)
         recorder = Recorder("mistakes", (data.n_outputs, len(support) + 1))
-        running = add_up(epochs[0]) * 0
+        running = np.zeros((data.n_outputs, len(support) + 1))
         for updates in epochs:
-            recorder.add(updates.mistaken.sum(), running := running + add_up(updates))
+            running = running + add_up(updates)
+            recorder.add(updates.mistaken.sum(), running)
 
         run = Updates.joined(epochs)
         run = run._replace(times=run.times / (len(epochs) * len(places)))
@@ -153,28 +177,29 @@ class KernelModel(Classifier):
         targets = part.y.astype(np.int64)
         rates = self.learning_rate * part.weight
         typical = float(np.median(board.sizes))
-        if self.standardize == "auto" and typical:  # One wild row's update would drown all the others.
-            rates /= np.maximum(1, board.sizes / (_WILD_SIZE * typical))
+        if self.standardize == "auto" and typical:  # One outlier's update would drown all the others.
+            rates /= np.maximum(1, board.sizes / (_OUTLIER_SIZE * typical))
         n_epochs = _few_epochs(n_rows) if self.max_iter == "auto" else self.max_iter
-        wide = _wide_margin(min(n_epochs, _few_epochs(n_rows))) * typical * part.weight.mean()
-        margin = self.learning_rate * (wide if self.margin == "auto" else self.margin)
-        rule = float(margin), tie_code(self.tie, len(board.scores))
+        auto_margin = _wide_margin(min(n_epochs, _few_epochs(n_rows))) * typical * part.weight.mean()
+        margin = self.learning_rate * (auto_margin if self.margin == "auto" else self.margin)
+        tie = tie_code(self.tie, len(board.scores))
         random = np.random.default_rng(draw_seed(self.random_state))
         with progress_bar("Epochs", n_epochs, show=bool(self.verbose)) as advance:
             for epoch in range(n_epochs):
                 order = random.permutation(n_rows) if self.shuffle else np.arange(n_rows)
-                done = []
+                by_block = []
                 for start in range(0, n_rows, board.block):
                     rows = order[start : start + board.block]
                     rivals = np.empty(len(rows), np.int64)
                     mistaken = np.empty(len(rows), np.bool_)
                     times = epoch * n_rows + start + np.arange(len(rows), dtype=np.float64)
                     visits = Updates(rows, targets[rows], rivals, mistaken, rates[rows], times)
-                    dual.learn(*board.among(rows), visits, *rule)
+                    dual.learn(*board.among(rows), visits, float(margin), tie)
                     updated = np.flatnonzero(rivals >= 0)
-                    done.append(Updates._make(own[updated] for own in visits))
-                    board.add(done[-1])
-                yield (updates := Updates.joined(done))
+                    by_block.append(Updates._make(column[updated] for column in visits))
+                    board.add(by_block[-1])
+                updates = Updates.joined(by_block)
+                yield updates
                 advance(1)
                 # After the last update, the last perceptron still gains weight in the average and in the vote.
                 if not len(updates.rows) and self.keep == "last":
@@ -182,10 +207,23 @@ class KernelModel(Classifier):
 
     @property
     def support_vectors_(self) -> Any:
+        """The kept rows, as numbers."""
         return self.kept_.rows
 
     def kept_rows(self) -> "pd.DataFrame":
-        """The kept rows by their place in the training data, with their mistakes, updates and dual weights."""
+        """The kept rows by their place in the training data, with their mistakes, updates and dual weights.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A line for each row that caused an update.
+
+        Examples
+        --------
+        >>> from rosenblatt import KernelPerceptron
+        >>> KernelPerceptron().fit([[0], [1]], [0, 1]).kept_rows().columns.tolist()
+        ['mistakes', 'updates', 'dual_weight']
+        """
         import pandas as pd
 
         self.check_usable()
@@ -237,7 +275,7 @@ def _wide_margin(n_epochs: int) -> float:
 
 
 def _stop_reason(kept: KeptRows, parameters: Floats, part: Part, last_epoch: Updates) -> StopReason:
-    """It looks a block at a time, since the first mistake settles the matter."""
+    """Why training ended. It predicts a block at a time, since the first mistake settles the matter."""
     classify = partial(kept.output, parameters[:, :-1], parameters[:, -1], finish=partial(choose_class, tie=kept.tie))
     blocks = (part.between(start, start + _CHECKED_AT_ONCE) for start in range(0, len(part.y), _CHECKED_AT_ONCE))
     if all((classify(block.X) == block.y).all() for block in blocks):

@@ -10,20 +10,34 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, is_sparse, is_tensor, to_numpy
 from rosenblatt.core.errors import DataError
+from rosenblatt.core.neuron import Tie
 from rosenblatt.kernels import online
 from rosenblatt.kernels.records import holder
 from rosenblatt.kernels.simd.compile import specialised
 from rosenblatt.kernels.state import BIAS, tie_code
+from rosenblatt.models.base import Model
+from rosenblatt.models.classifier import Classifier
+from rosenblatt.models.incremental import IncrementalModel
 from rosenblatt.preprocessing import Encoding
 from rosenblatt.preprocessing.growing import Arrivals
 from rosenblatt.preprocessing.one_row import OneRow
 from rosenblatt.preprocessing.revising import Unchanged
+from rosenblatt.solvers.epochs.state import RowState
 
 Reader = Callable[[Any, bool], Floats | None]
 """Gives a row as contiguous floats, to learn from or not. If it is not plainly right, the long way must take it."""
 
 _FLOAT = np.dtype(np.float64)
+# Stands for any row when a kernel is picked by its arguments' types.
 _A_ROW = np.zeros(1)
+
+
+class RowLearner(Classifier, IncrementalModel):
+    """A classifier whose state a `Shortcut` can reach. A stream keeps its weights in that state, and not in `coef_`."""
+
+    tie: Tie
+    _state: RowState
+    _shortcut: "Shortcut | None" = None
 
 
 class FromStream:
@@ -32,7 +46,7 @@ class FromStream:
     def __set_name__(self, _: type, name: str) -> None:
         self._name = name
 
-    def __get__(self, model: Any, _: type | None = None) -> Any:
+    def __get__(self, model: RowLearner | None, _: type | None = None) -> Any:
         if model is None or "_state" not in vars(model):
             raise AttributeError(f"The model has no {self._name} until it is fitted.")
         with model._lock:
@@ -45,11 +59,13 @@ class FromStream:
             return vars(model)[self._name]
 
 
-def is_read_out(model: Any) -> bool:
+def is_read_out(model: Model) -> bool:
+    """Whether the weights stand in `coef_` and `intercept_`, where a user may have edited them."""
     return "coef_" in model.__dict__ or "intercept_" in model.__dict__
 
 
-def forget_read_out(model: Any) -> None:
+def forget_read_out(model: Model) -> None:
+    """Drop the attributes that the next update would make stale."""
     for name in ("coef_", "intercept_", "means_"):
         model.__dict__.pop(name, None)
 
@@ -57,7 +73,7 @@ def forget_read_out(model: Any) -> None:
 class Shortcut:
     """Holds all that a perceptron's kernels need for one row. It declines, and changes nothing, if in any doubt."""
 
-    def __init__(self, model: Any, read: Reader, *, learning: bool) -> None:
+    def __init__(self, model: RowLearner, read: Reader, *, learning: bool) -> None:
         self._read = read
         self._lock = model._lock
         self._state = model._state
@@ -67,27 +83,31 @@ class Shortcut:
         self._tie = model.tie
         self._threshold = model.threshold
         self._targets = {label: place for place, label in enumerate(model.classes_.tolist())}
-        self._predictor: tuple[Any, Any, Any] = ..., ..., None
+        # The kernel that predicts, and the `coef_` and `intercept_` on which it was bound. None were, as yet.
+        self._predict: Callable[[Floats], int] | None = None
+        self._coef: Any = ...
+        self._intercept: Any = ...
         self._learn: Any = None
         if learning:
             weights, sums, rule, tally, scaling = self._state.live
-            holders = holder(rule), holder(tally), holder(self._state.stream)
-            pieces = (weights, sums, scaling), holders, self._state.columns
+            holders = (holder(rule), holder(tally), holder(self._state.stream))
+            pieces = ((weights, sums, scaling), holders, self._state.columns)
             self._learn = partial(specialised(online.learn_one, *pieces, _A_ROW, 0, 0.0), *pieces)
 
     @classmethod
-    def of(cls, model: Any, example: Any, *, learning: bool) -> "Shortcut | None":
-        """A model whose rows go through units has none."""
+    def of(cls, model: RowLearner, example: Any, *, learning: bool) -> "Shortcut | None":
+        """The shortcut for rows like the `example`. A model whose rows go through units has none."""
         encoding = model.encoding_
         if not model.is_linear:
             return None
         if encoding is None or (encoding.is_plain and not encoding.left_out):
             keys = {str(key): key for key, _ in example.items()} if is_named(example) else {}  # They need not be text.
-            names = encoding and [keys.get(name, name) for name in encoding.columns]
+            names = [keys.get(name, name) for name in encoding.columns] if encoding else None
             return cls(model, _reader_of_numbers(model.n_encoded, names), learning=learning)
         return cls(model, _reader_of_raw_rows(encoding, model._preprocessor.arrivals), learning=learning)
 
-    def learn(self, model: Any, x: Any, y: Any, weight: float, classes: Any) -> bool:
+    def learn(self, model: RowLearner, x: Any, y: Any, weight: float, classes: Any) -> bool:
+        """Learn from the row, and say whether that was done."""
         with self._lock:
             try:
                 target = self._targets[y]
@@ -105,33 +125,45 @@ class Shortcut:
             row = self._read(x, True)
             return row is not None and self._learn(row, target, weight)
 
-    def predict(self, model: Any, x: Any) -> int:
+    def predict(self, model: RowLearner, x: Any) -> int:
         """The row's class number, or -1."""
-        shown = model.__dict__
-        (coef, intercept, kernel) = self._predictor
-        if shown["classes_"] is not self._classes or shown["tie"] != self._tie or shown["threshold"] != self._threshold:
+        attributes = model.__dict__
+        if (
+            attributes["classes_"] is not self._classes
+            or attributes["tie"] != self._tie
+            or attributes["threshold"] != self._threshold
+        ):
             return -1
-        if shown.get("coef_") is not coef or shown.get("intercept_") is not intercept:
-            kernel = self._bind_predictor(model)
+        if attributes.get("coef_") is not self._coef or attributes.get("intercept_") is not self._intercept:
+            self._bind_predictor(model)
+        kernel = self._predict
         row = self._read(x, False)
         return -1 if row is None or kernel is None else kernel(row)
 
-    def _bind_predictor(self, model: Any) -> Callable[[Floats], int] | None:
-        """The kernel, on the very arrays that hold the weights, so that it sees any change to them."""
-        weights, sums, _, tally, _ = self._state.live
+    def _bind_predictor(self, model: RowLearner) -> None:
+        """Bind the kernel to the very arrays that hold the weights, so that it sees any change to them."""
+        live = self._state.live
+        weights = live.weights
         biases = weights[:, BIAS]
-        shown = (None, None)
+        sums = live.sums
+        coef = None
+        intercept = None
         if is_read_out(model):
-            shown = (model.coef_, model.intercept_)
-            (weights, biases) = model._weights_and_biases()
-            sums = sums[:0]
-            if not all(map(np.may_share_memory, shown, (weights, biases))):
-                return None
-        pieces = weights, biases, sums, holder(tally), float(model.score_threshold()), tie_code(model.tie, len(weights))
-        self._predictor = *shown, partial(specialised(online.predict_one, *pieces, _A_ROW), *pieces)
-        return self._predictor[2]
+            coef = model.coef_
+            intercept = model.intercept_
+            weights, biases = model._weights_and_biases()
+            sums = sums[:0]  # They are averaged already.
+            if not (np.may_share_memory(coef, weights) and np.may_share_memory(intercept, biases)):
+                self._predict = None
+                self._coef = ...
+                return
+        tie = tie_code(model.tie, len(weights))
+        pieces = (weights, biases, sums, holder(live.tally), float(model.score_threshold()), tie)
+        self._predict = partial(specialised(online.predict_one, *pieces, _A_ROW), *pieces)
+        self._coef = coef
+        self._intercept = intercept
 
-    def suits(self, model: Any) -> bool:
+    def suits(self, model: RowLearner) -> bool:
         """Whether the model still has the classes and the settings for which this was made."""
         attributes = model.__dict__
         return (
@@ -145,7 +177,7 @@ def _reader_of_numbers(width: int, names: list[Any] | None) -> Reader:
     # Twice as fast as np.array, and it refuses text.
     pack = struct.Struct(f"{width}d").pack
     frombuffer = np.frombuffer
-    by_name: Any = names and (itemgetter(*names) if width > 1 else lambda row: [row[names[0]]])
+    by_name = _getter(names) if names else None
 
     def read(x: Any, learning: bool) -> Any:
         kind = type(x)
@@ -165,6 +197,13 @@ def _reader_of_numbers(width: int, names: list[Any] | None) -> Reader:
         return read(to_numpy(x), learning) if is_tensor(x) else None
 
     return read
+
+
+def _getter(names: list[Any]) -> Callable[[Any], Any]:
+    """A function from a dict to its values for these names. For one name, `itemgetter` would give no sequence."""
+    if len(names) > 1:
+        return itemgetter(*names)
+    return lambda row: [row[names[0]]]
 
 
 def _reader_of_raw_rows(encoding: Encoding, arrivals: Arrivals) -> Reader:
@@ -193,19 +232,26 @@ def is_named(x: Any) -> bool:
     return isinstance(x, Mapping) or (hasattr(x, "iloc") and x.ndim == 1)
 
 
-def as_table(x: Any, model: Any) -> Any:
+def as_table(x: Any, model: Model) -> Any:
     """One row in the form that `partial_fit` and `predict` take."""
-    names = model.encoding_ and model.encoding_.inputs
-    if isinstance(x, Mapping) and model._fitted and not names:
-        raise DataError("This model was fitted on columns with no names, so give it a row as an array or a list.")
-    if is_named(x):
-        # A Series that is only numbered has no names to match, unless the model's columns are numbered too.
-        numbered = not isinstance(x, Mapping) and x.index.tolist() == list(range(len(x)))
-        if not model._fitted or (names and not (numbered and "0" not in names)):
-            return [dict(x.items())]
+    if is_named(x) and _is_matched_by_name(x, model):
+        return [dict(x.items())]
     if isinstance(x, list | tuple):
         return [x]
     row: Array = x.toarray().ravel() if is_sparse(x) else to_numpy(x)
     if row.ndim != 1:
         raise DataError(f"One row is a 1-D array, but x has the shape {row.shape}.")
     return row[np.newaxis]
+
+
+def _is_matched_by_name(x: Any, model: Model) -> bool:
+    if not model._fitted:
+        return True
+    names = model.encoding_.inputs if model.encoding_ else ()
+    if isinstance(x, Mapping):
+        if not names:
+            raise DataError("This model was fitted on columns with no names, so give it a row as an array or a list.")
+        return True
+    # A Series that is only numbered has no names to match, unless the model's columns are numbered too.
+    is_numbered = x.index.tolist() == list(range(len(x)))
+    return "0" in names if is_numbered else bool(names)

@@ -1,7 +1,8 @@
 """The perceptron: its settings and its loop of epochs. The rule itself is in `kernels/perceptron.py`."""
 
 from collections.abc import Mapping
-from dataclasses import field
+from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal, NamedTuple, Self, get_args
 
 import numpy as np
@@ -20,9 +21,7 @@ from rosenblatt.data.scaling import ColumnMoments, choose_scaling, sampled_means
 from rosenblatt.kernels.online import perceptron_on_stream
 from rosenblatt.kernels.state import BIAS, tie_code
 from rosenblatt.model_selection.protocol import Threshold
-from rosenblatt.models.classifier import Classifier
-from rosenblatt.models.incremental import IncrementalModel
-from rosenblatt.models.one_row import FromStream, Shortcut, as_table, forget_read_out, is_read_out
+from rosenblatt.models.one_row import FromStream, RowLearner, Shortcut, as_table, forget_read_out, is_read_out
 from rosenblatt.models.settings import (
     has_settings,
     non_negative,
@@ -36,14 +35,17 @@ from rosenblatt.models.settings import (
 from rosenblatt.preprocessing.units.training import quick_moments
 from rosenblatt.solvers.epochs import stopping
 from rosenblatt.solvers.epochs.balancing import RareClass, ScoreHistogram
+from rosenblatt.solvers.epochs.local import EpochResult
 from rosenblatt.solvers.epochs.run import Epochs, epochs_over
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.epochs.streaming import stream
 
 Keep = Literal["last", "average", "best", "auto"]
 
-_NUDGE = 0.2  # The share of the rate at which the average is finished.
-_FOR_WORDS = 4  # More margin, since among so many weights a narrow one is soon met by learning rows by heart.
+# The share of the learning rate at which the plain rule corrects the average's last mistakes.
+_FINISHING_RATE = 0.2
+# Added to the automatic margin with text. Among so many weights, a narrow one is soon met by learning rows by heart.
+_EXTRA_MARGIN_FOR_WORDS = 4
 
 
 class _Run(NamedTuple):
@@ -52,8 +54,49 @@ class _Run(NamedTuple):
     epochs: Epochs
 
 
+class _Measured(NamedTuple):
+    """The parts to train on, and what was measured of them."""
+
+    parts: Parts
+    n_rows: int
+    moments: ColumnMoments | None
+    means: Floats
+
+
+@dataclass
+class _StoppingRule:
+    """Decides after each epoch whether to stop. Units could fit every row, noise and all, so they stop sooner."""
+
+    epochs: Epochs
+    keep: Keep
+    tol: float | None
+    has_units: bool
+    last_epoch: int | None = None
+    """Set once the mistakes have stopped falling."""
+
+    def __post_init__(self) -> None:
+        self.enough = stopping.enough_epochs(self.epochs)
+
+    def is_met(self, epoch: int, result: EpochResult, state: RowState) -> bool:
+        if not result.updates:
+            # The weights are final. An average goes on moving toward them, so it may need longer.
+            return self.keep != "average" or (self.tol is not None and self.epochs.solved_by(state.kept()))
+        if self.tol is None or not self._has_run_enough(epoch, state):
+            return False
+        if self.keep == "auto":
+            return True
+        if self.last_epoch is None:
+            if not stopping.has_stalled(self.epochs, self.tol):
+                return False
+            self.last_epoch = epoch + (stopping.epochs_to_solve(self.epochs, state) if result.mistakes else 0)
+        return epoch >= self.last_epoch or not result.mistakes
+
+    def _has_run_enough(self, epoch: int, state: RowState) -> bool:
+        return stopping.units_have_enough(self.epochs, state) if self.has_units else epoch >= self.enough
+
+
 @has_settings
-class PerceptronModel(Classifier, IncrementalModel):
+class PerceptronModel(RowLearner):
     """A classifier trained by the mistake-driven rule. The defaults give a good model on raw data.
 
     `Perceptron.textbook()` has the plain method's settings instead.
@@ -74,7 +117,7 @@ class PerceptronModel(Classifier, IncrementalModel):
         Also update on rows whose score is right by less than this, as training sees them at a rate of 1.
         "auto" is the rows' mean squared norm, and 4 more in a fit on a table with free text.
     standardize
-        Train as if each column had mean 0 and variance 1. "auto" is not swayed by wild values or rare columns.
+        Train as if each column had mean 0 and variance 1. "auto" is not swayed by outliers or rare columns.
     tie
         What a score of exactly 0 means: "positive", "negative", or a "mistake" for either class.
     shuffle, random_state
@@ -137,40 +180,62 @@ class PerceptronModel(Classifier, IncrementalModel):
     coef_ = FromStream()
     intercept_ = FromStream()
     means_ = FromStream()
-    _state: RowState = field(init=False)
-    _shortcut: Shortcut | None = field(default=None, init=False)
 
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
-        """Train on all the rows. Starting weights are in the input's units."""
+        """Train on all the rows.
+
+        Parameters
+        ----------
+        X
+            A frame, an array, a sparse matrix, a Dask collection, or a list of rows or of dicts.
+        y
+            Each row's label.
+        coef_init, intercept_init
+            The weights and biases to start from, in the input's units. By default they are 0.
+        sample_weight
+            A weight for each row, which multiplies its updates.
+
+        Returns
+        -------
+        The model itself.
+
+        Examples
+        --------
+        >>> from rosenblatt import Perceptron
+        >>> Perceptron().fit([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]).stop_reason_
+        'converged'
+        """
         data = self._prepare(X, y, sample_weight, resume=self.warm_start)
         state = self._resume().copy() if data.resumed else self._start(data)
         start = starting_parameters(coef_init, intercept_init, (data.n_outputs, state.n_features))
         if start is not None:
             state = state.restarted(start, averaged=self._averages)
-        parts, n_rows, moments, means = self._measure(data, state)
-        state, stop_reason, epochs = self._best_run(data, parts, n_rows, state)
-        if moments:
-            state.open_stream(moments, data.prescaled, spare_rare=self.standardize == "auto")
+        measured = self._measure(data, state)
+        state, stop_reason, epochs = self._best_run(data, measured, state)
+        if measured.moments:
+            state.open_stream(measured.moments, data.prescaled, spare_rare=self.standardize == "auto")
         self._state = state
         self._shortcut = None
-        self._keep_means(means, data)
-        complaint = ""
+        self._keep_means(measured.means, data)
+        warning = ""
         if stop_reason == "max_iter":
-            complaint = (
+            warning = (
                 f"Training reached {option('max_iter', self.max_iter)} and the model still misclassifies some rows. "
                 "rosenblatt.separability(X, y) tells whether any boundary gets them all right."
             )
-        return self._adopt(data, state.model(), stop_reason, epochs.recorder.history(), complaint)
+        return self._adopt(data, state.model(), stop_reason, epochs.recorder.history(), warning)
 
-    def _best_run(self, data: TrainingData, parts: Parts, n_rows: int, state: RowState) -> _Run:
+    def _best_run(self, data: TrainingData, measured: _Measured, state: RowState) -> _Run:
         """Train on the rows as they are. If that may have swamped a rare class, try balanced updates too."""
-        curved = data.units is not None
+        run = partial(self._run, n_rows=measured.n_rows, has_units=data.units is not None)
         may_balance = self.keep == self.margin == "auto" and self.fit_intercept and len(data.classes) == 2
         rare = RareClass.among(data.narrow or data.parts) if may_balance else None
-        plain = self._run(parts, n_rows, state.copy() if rare else state, curved=curved, rare=rare)
-        if rare is None or plain.stop_reason == "converged" or not rare.may_be_swamped(plain.epochs):
+        if rare is None:
+            return run(measured.parts, state)
+        plain = run(measured.parts, state.copy(), rare=rare)
+        if plain.stop_reason == "converged" or not rare.may_be_swamped(plain.epochs):
             return plain
-        balanced = self._run(rare.balanced(parts), n_rows, state, curved=curved)
+        balanced = run(rare.balanced(measured.parts), state)
         if balanced.stop_reason == "converged":
             return balanced
         scores = ScoreHistogram.of(balanced.state, data.parts)
@@ -179,64 +244,89 @@ class PerceptronModel(Classifier, IncrementalModel):
         balanced.state.live.weights[0, BIAS] -= scores.best_cut()
         return balanced._replace(stop_reason="converged") if plain.epochs.solved_by(balanced.state.kept()) else balanced
 
-    def _run(self, parts: Parts, n_rows: int, state: RowState, *, curved: bool, rare: RareClass | None = None) -> _Run:
+    def _run(
+        self, parts: Parts, state: RowState, *, n_rows: int, has_units: bool, rare: RareClass | None = None
+    ) -> _Run:
         with (
             progress_bar("Epochs", self.max_iter if self.tol is None else None, show=bool(self.verbose)) as advance,
             epochs_over(parts, n_rows, state, advance, shuffled=self.shuffle) as epochs,
         ):
-            state, stop_reason = self._train(epochs, state, curved=curved, rare=rare)
+            state, stop_reason = self._train(epochs, state, has_units=has_units, rare=rare)
         return _Run(state, stop_reason, epochs)
 
     def _train(
-        self, epochs: Epochs, state: RowState, *, curved: bool, rare: RareClass | None
+        self, epochs: Epochs, state: RowState, *, has_units: bool, rare: RareClass | None
     ) -> tuple[RowState, StopReason]:
-        """The loop of epochs. A `curved` boundary could fit every row, noise and all, so it has its own stop."""
-        stop_reason: StopReason = "stalled"
-        enough = stopping.enough_epochs(epochs)
-        last = None
+        """The loop of epochs."""
+        stopping_rule = _StoppingRule(epochs, self.keep, self.tol, has_units)
+        stop_reason: StopReason = "max_iter"
         for epoch in range(1, self.max_iter + 1):
-            outcome = epochs.run(state)
+            result = epochs.run(state)
             if rare and self.tol is not None and rare.is_swamped(epochs):
                 return state, "stalled"
             if self.keep == "best":
                 epochs.fill_pocket(state)
-            if not outcome.updates:
-                # The weights are final. An average goes on moving toward them, so it may need longer.
-                if self.keep != "average" or (self.tol is not None and epochs.solved_by(state.kept())):
-                    break
-            elif self.tol is not None and (stopping.units_have_enough(epochs, state) if curved else epoch >= enough):
-                if self.keep == "auto":
-                    break
-                if last is None and stopping.has_stalled(epochs, self.tol):
-                    last = epoch + (stopping.epochs_to_solve(epochs, state) if outcome.mistakes else 0)
-                if last is not None and (epoch >= last or not outcome.mistakes):
-                    break
-        else:
-            stop_reason = "max_iter"
+            if stopping_rule.is_met(epoch, result, state):
+                stop_reason = "stalled"
+                break
         if not state.is_finite():
             epochs.parts.refuse()
         if epochs.solved_by(state.kept()):
             return state, "converged"
-        finishes = self.keep == "auto" and not (curved and outcome.updates)
-        if finishes and (solution := self._finish(epochs, state, settled=not outcome.updates)) is not None:
-            return state.restarted(solution, averaged=True), "converged"
-        return state, stop_reason
+        solution = self._finish(epochs, state, settled=not result.updates, has_units=has_units)
+        if solution is None:
+            return state, stop_reason
+        return state.restarted(solution, averaged=True), "converged"
 
-    def _finish(self, epochs: Epochs, state: RowState, *, settled: bool) -> Floats | None:
-        """Weights that classify every row: the average as nudged by the plain rule, or else the running ones."""
-        spare = 0 if self.tol is None else self.max_iter - len(epochs.mistakes)
-        by_chance = stopping.separable_by_chance(epochs, state)
-        count = spare and min(spare, stopping.epochs_to_solve(epochs, state, briefly=by_chance))
-        if count:
-            nudged = state.restarted(state.model(), averaged=False)
-            nudged.live.rule.margin = 0.0
-            nudged.live.rule.rate = _NUDGE * self.learning_rate
-            if any(not epochs.run(nudged).updates for _ in range(count)) and epochs.solved_by(nudged.kept()):
-                return nudged.model()
-        return state.running() if (settled or not spare) and epochs.solved_by(state.live.weights) else None
+    def _finish(self, epochs: Epochs, state: RowState, *, settled: bool, has_units: bool) -> Floats | None:
+        """Weights that classify every row: the average as nudged by the plain rule, or else the running ones.
+
+        Only keep="auto" looks for them. The run is `settled` if its last epoch made no update.
+        """
+        if self.keep != "auto" or (has_units and not settled):
+            return None
+        epochs_left = 0 if self.tol is None else self.max_iter - len(epochs.mistakes)
+        if epochs_left:
+            by_chance = stopping.separable_by_chance(epochs, state)
+            n_epochs = min(epochs_left, stopping.epochs_to_solve(epochs, state, briefly=by_chance))
+            nudged = self._nudge(epochs, state, n_epochs) if n_epochs else None
+            if nudged is not None:
+                return nudged
+        if (settled or not epochs_left) and epochs.solved_by(state.live.weights):
+            return state.running()
+        return None
+
+    def _nudge(self, epochs: Epochs, state: RowState, n_epochs: int) -> Floats | None:
+        """Run the plain rule from the average, in small steps. Give its weights if they come to classify every row."""
+        nudged = state.restarted(state.model(), averaged=False)
+        nudged.live.rule.margin = 0.0
+        nudged.live.rule.rate = _FINISHING_RATE * self.learning_rate
+        for _ in range(n_epochs):
+            if not epochs.run(nudged).updates:
+                return nudged.model() if epochs.solved_by(nudged.kept()) else None
+        return None
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """One pass over these rows, in the order given. Name all the `classes` if the first batch lacks some."""
+        """Learn from one more batch, in one pass over its rows in the order given.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`. A frame may bring new columns, categories and words.
+        classes
+            All the labels. Name them in the first call if its batch lacks some.
+
+        Returns
+        -------
+        The model itself.
+
+        Examples
+        --------
+        >>> from rosenblatt import Perceptron
+        >>> model = Perceptron.textbook().partial_fit([[-1]], ["no"], classes=["no", "yes"])
+        >>> model.partial_fit([[2]], ["yes"]).predict([[3]]).tolist()
+        ['yes']
+        """
         with self._lock:
             if self.keep == "best":
                 raise SettingError(
@@ -248,8 +338,9 @@ class PerceptronModel(Classifier, IncrementalModel):
             if state.columns is None:
                 state.open_stream(None, data.prescaled, spare_rare=self.standardize == "auto")
                 state.live.rule.scaled = bool(self.standardize)
-            self._set_rule(state, None)
-            self._state = state = stream(data.parts, state, perceptron_on_stream, intercept=self.fit_intercept)
+            self._set_rule_for_stream(state)
+            state = stream(data.parts, state, perceptron_on_stream, intercept=self.fit_intercept)
+            self._state = state
             recorder = Recorder("mistakes", state.shape)
             recorder.add(state.live.tally.mistakes, state.live.weights)
             self._shortcut = None
@@ -257,9 +348,28 @@ class PerceptronModel(Classifier, IncrementalModel):
             return self._adopt(data, None, "max_iter", recorder.history())
 
     def learn_one(self, x: Any, y: Any, sample_weight: float = 1.0, *, classes: Any = None) -> Self:
-        """Learn from one row, as `partial_fit` would: an array, a list, or a dict or Series by name.
+        """Learn from one row, as `partial_fit` would.
 
-        The first call of all must name the `classes`, unless they are False and True, or 0 and 1.
+        Parameters
+        ----------
+        x
+            An array, a list, or a dict or Series by name.
+        y
+            Its label.
+        sample_weight
+            Multiplies its update.
+        classes
+            All the labels. The first call of all must name them, unless they are False and True, or 0 and 1.
+
+        Returns
+        -------
+        The model itself.
+
+        Examples
+        --------
+        >>> from rosenblatt import Perceptron
+        >>> Perceptron.textbook().learn_one([2.0], 0).coef_.tolist()
+        [[-2.0]]
         """
         shortcut = self._shortcut
         if shortcut is None or not shortcut.learn(self, x, y, sample_weight, classes):
@@ -274,7 +384,23 @@ class PerceptronModel(Classifier, IncrementalModel):
         return self
 
     def predict_one(self, x: Any) -> Any:
-        """One row's label."""
+        """One row's label.
+
+        Parameters
+        ----------
+        x
+            An array, a list, or a dict or Series by name.
+
+        Returns
+        -------
+        One of `classes_`.
+
+        Examples
+        --------
+        >>> from rosenblatt import Perceptron
+        >>> print(Perceptron().fit([[1], [4]], ["low", "high"]).predict_one([5]))
+        high
+        """
         shortcut = self._shortcut
         place = -1 if shortcut is None else shortcut.predict(self, x)
         if place >= 0:
@@ -308,20 +434,21 @@ class PerceptronModel(Classifier, IncrementalModel):
         return RowState.starting_at(zeros, averaged=self._averages, seed=draw_seed(self.random_state))
 
     def _resume(self) -> RowState:
+        """The state to go on from. It takes up any edit to `coef_` or `intercept_`."""
         state = self._state
         unedited = not is_read_out(self) and state.shape == (self.n_outputs, self._n_weights + 1)
         return state.resumed(
             None if unedited else self.parameters(), averaged=self._averages, pocket=self.keep == "best"
         )
 
-    def _measure(self, data: TrainingData, state: RowState) -> tuple[Parts, int, ColumnMoments | None, Floats]:
-        """Set the scaling and the rule. Give the parts to train on, their rows, any moments, and the columns' means."""
+    def _measure(self, data: TrainingData, state: RowState) -> _Measured:
+        """Measure the columns, and from that set the state's scaling and its rule."""
         parts = data.parts
         scaling = None
         if not self.standardize and self.margin != "auto":  # The plain rule spends no pass on measuring.
             state.scale_by(None)
-            self._set_rule(state, 0.0)
-            return parts, sum(parts.map(Part.n_used)), None, sampled_means(data.parts_as_given())
+            self._set_rule_for_fit(state, 0.0)
+            return _Measured(parts, sum(parts.map(Part.n_used)), None, sampled_means(data.parts_as_given()))
         moments = quick_moments(data)
         if self.standardize:
             policy = self.standardize == "auto"
@@ -329,22 +456,29 @@ class PerceptronModel(Classifier, IncrementalModel):
                 parts, centre=self.fit_intercept, policy=policy, prescaled=data.prescaled, moments=moments
             )
         state.scale_by(scaling)
-        mean_square = scaling.mean_square if scaling else float(np.sum(moments.variance + moments.mean**2))
-        # The automatic margin is what one update adds to an average row's own lead.
-        lead = mean_square + self.fit_intercept + _FOR_WORDS * bool(data.encoding and data.encoding.has_words)
-        self._set_rule(state, moments.weight / moments.n_rows * lead)
-        return parts, moments.n_rows, scaling.moments if scaling else moments, data.before_class_weights(moments).mean
+        # The automatic margin is what one update adds to an average row's own margin: its squared norm.
+        squared_norm = scaling.mean_square if scaling else float(np.sum(moments.variance + moments.mean**2))
+        if self.fit_intercept:
+            squared_norm += 1
+        if data.encoding and data.encoding.has_words:
+            squared_norm += _EXTRA_MARGIN_FOR_WORDS
+        self._set_rule_for_fit(state, moments.weight / moments.n_rows * squared_norm)
+        means = data.before_class_weights(moments).mean
+        return _Measured(parts, moments.n_rows, scaling.moments if scaling else moments, means)
 
-    def _set_rule(self, state: RowState, auto_margin: float | None) -> None:
-        """On a stream the automatic margin is None, since it follows the rows."""
+    def _set_rule_for_fit(self, state: RowState, auto_margin: float) -> None:
+        self._set_rule(state, auto_margin)
+        state.live.rule.fit_intercept = self.fit_intercept
+
+    def _set_rule_for_stream(self, state: RowState) -> None:
+        """Here the automatic margin follows the rows, so the kernel sets it."""
+        self._set_rule(state, 0.0)
+        state.stream.auto_margin = self.margin == "auto"
+        state.stream.measuring = self.margin == "auto" or state.live.rule.scaled
+        state.stream.forgetful = self.keep == "auto"
+
+    def _set_rule(self, state: RowState, auto_margin: float) -> None:
         rule = state.live.rule
-        automatic = isinstance(self.margin, str)
         rule.rate = self.learning_rate
         rule.tie = tie_code(self.tie, len(state.live.weights))
-        rule.margin = self.learning_rate * (auto_margin or 0.0 if isinstance(self.margin, str) else self.margin)
-        if auto_margin is None:
-            state.stream.auto_margin = automatic
-            state.stream.measuring = automatic or rule.scaled
-            state.stream.forgetful = self.keep == "auto"
-        else:
-            rule.fit_intercept = self.fit_intercept
+        rule.margin = self.learning_rate * (auto_margin if isinstance(self.margin, str) else self.margin)

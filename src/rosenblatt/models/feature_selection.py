@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.core.arrays import Floats, is_sparse
+from rosenblatt.models.base import Model
 
 
 def is_within_a_selector(nearest: int | None = None) -> bool:
@@ -21,7 +22,7 @@ def is_within_a_selector(nearest: int | None = None) -> bool:
 
 
 def with_gaps_as_a_frame(X: Any) -> Any:
-    """RFE turns a frame into an array, in which an empty cell would be an error."""
+    """An array with NaN as a frame. RFE turns a frame into an array, in which an empty cell would be an error."""
     if isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind == "f" and np.isnan(X).any():
         import pandas as pd
 
@@ -29,7 +30,8 @@ def with_gaps_as_a_frame(X: Any) -> Any:
     return X
 
 
-def has_a_weight_a_column(model: Any) -> bool:
+def has_a_weight_a_column(model: Model) -> bool:
+    """Whether `coef_` is what a selector takes it for."""
     encoding = model.encoding_
     return model.units_ is None and (encoding is None or (encoding.is_plain and not encoding.left_out))
 
@@ -42,19 +44,22 @@ def spreads_of(features: Any) -> Floats:
     return np.asarray(np.sqrt((np.ravel(features.power(2).mean(axis=0)) - means**2).clip(0)))
 
 
-def column_weights(model: Any, spreads: Floats | None) -> Floats:
+def column_weights(model: Model, spreads: Floats | None) -> Floats:
     """For each output and input column, the length of the column's weights, each times its feature's spread.
 
-    An association unit's weight is shared among the features that it is wired to.
+    An association unit's weight is shared among the features that are its inputs.
     """
     of_features, of_units = np.hsplit(model.parameters()[:, :-1] ** 2, [model.n_encoded])
     squares = of_features if spreads is None else of_features * spreads**2
-    if units := model.units_:
+    units = model.units_
+    if units:
         fan_ins = units.wiring.fan_ins
-        wired = units.columns[units.wiring.sources]
-        squares += [np.bincount(wired, np.repeat(own / fan_ins, fan_ins), model.n_encoded) for own in of_units]
-    if encoding := model.encoding_:
+        inputs = units.columns[units.wiring.sources]
+        for output, unit_squares in enumerate(of_units):
+            squares[output] += np.bincount(inputs, np.repeat(unit_squares / fan_ins, fan_ins), model.n_encoded)
+    encoding = model.encoding_
+    if encoding:
         places = {name: place for place, name in enumerate(encoding.inputs)}
-        owners = np.array([places[name] for name in encoding.columns])[encoding.owners()]
-        squares = np.array([np.bincount(owners, own, len(places)) for own in squares])
+        column_of_feature = np.array([places[name] for name in encoding.columns])[encoding.owners()]
+        squares = np.array([np.bincount(column_of_feature, of_output, len(places)) for of_output in squares])
     return np.asarray(np.sqrt(squares))
