@@ -158,13 +158,13 @@ class Model:
 
     def set_columns(self, encoding: Encoding | None, count: int, names: list[str] | None = None) -> None:
         """Take `count` input columns as the model's own. Without an encoding they are numbers already."""
-        self._preprocessor = Preprocessor.of_columns(encoding, count, names)
+        self._preprocessor = replace(Preprocessor.of_columns(encoding, count, names), units=self.units_)
 
     def on_features(self) -> Self:
         """A view of the fitted model that takes what `encode` gives, so that a table need not be encoded again."""
         view = object.__new__(type(self))  # A copy would also copy the state of training.
         vars(view).update(vars(self))
-        view._preprocessor = Preprocessor(n_columns=self.n_encoded, units=self.units_)
+        view.set_columns(None, self.n_encoded)
         return view
 
     # From raw rows to an output.
