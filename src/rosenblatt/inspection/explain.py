@@ -35,13 +35,28 @@ class Shares(NamedTuple):
         return entries.row, entries.col, entries.data - self.usual[self.outputs[entries.row], entries.col]
 
 
-def explain(model: Any, X: Any, label: Any = None) -> "pd.DataFrame":
+def explain(model: Model, X: Any, label: Any = None) -> "pd.DataFrame":
     """Each input column's share of each row's score, and the bias. Each row of the frame sums to its score.
 
-    A share is how much the column moves the score from that of the mean training row, which is the `bias`. With
-    more than two classes, the score is that of the predicted class, or of `label`. Association units have one
-    column between them.
+    A share is how much the column moves the score from that of the mean training row, which is the `bias`.
 
+    Parameters
+    ----------
+    model
+        A fitted estimator other than a `KernelPerceptron`.
+    X
+        Rows in memory, in any form that the model's `predict` takes.
+    label
+        With more than two classes, the class whose score to explain. By default, each row's predicted class.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each of `X`, and a column for each input column, then `bias`. Association units have one column
+        between them.
+
+    Examples
+    --------
     >>> import rosenblatt as rb
     >>> rb.explain(rb.LinearNeuron().fit([[1], [2], [3]], [10, 20, 30]), [[5]]).round(6)
          x0  bias
@@ -49,54 +64,56 @@ def explain(model: Any, X: Any, label: Any = None) -> "pd.DataFrame":
     """
     import pandas as pd
 
-    found = shares(model, X, label)
+    parts = shares(model, X, label)
     index = X.index if isinstance(X, pd.DataFrame) else None
-    columns = [*found.names, _unused("bias", found.names)]
-    values = np.empty((len(found.bias), len(columns)), order="F")
-    found.dense(out=values[:, :-1])
-    values[:, -1] = found.bias
+    columns = [*parts.names, _unused("bias", parts.names)]
+    values = np.empty((len(parts.bias), len(columns)), order="F")
+    parts.dense(out=values[:, :-1])
+    values[:, -1] = parts.bias
     return pd.DataFrame(values, index, columns, copy=False)
 
 
-def importance(model: Any, X: Any) -> tuple[list[str], Floats]:
+def importance(model: Model, X: Any) -> tuple[list[str], Floats]:
     """The columns that the model uses, and the mean size of their shares in these rows, from the largest down."""
-    found = shares(model, X)
-    if is_sparse(found.sums):
-        rows, columns, values = found.stored()
+    parts = shares(model, X)
+    if is_sparse(parts.sums):
+        rows, columns, values = parts.stored()
         # Count each row as if it held nothing, then put the entries right.
-        sizes = np.bincount(found.outputs, minlength=len(found.usual)) @ np.abs(found.usual)
-        sizes += np.bincount(columns, np.abs(values) - np.abs(found.usual[found.outputs[rows], columns]), len(sizes))
+        sizes = np.bincount(parts.outputs, minlength=len(parts.usual)) @ np.abs(parts.usual)
+        sizes += np.bincount(columns, np.abs(values) - np.abs(parts.usual[parts.outputs[rows], columns]), len(sizes))
     else:
-        sizes = np.abs(found.dense()).sum(axis=0)
+        sizes = np.abs(parts.dense()).sum(axis=0)
     left_out = model.encoding_.left_out if model.encoding_ else {}
-    order = [place for place in np.argsort(-sizes, kind="stable").tolist() if found.names[place] not in left_out]
-    return [found.names[place] for place in order], sizes[order] / len(found.bias)
+    order = [place for place in np.argsort(-sizes, kind="stable").tolist() if parts.names[place] not in left_out]
+    return [parts.names[place] for place in order], sizes[order] / len(parts.bias)
 
 
-def strongest(model: Any, X: Any, count: int = 3) -> list[str]:
+def strongest(model: Model, X: Any, count: int = 3) -> list[str]:
     """For each row, the columns that weighed most, as in "Sex +1.32; Age -0.417". A sparse row names its entries."""
-    found = shares(model, X)
-    if is_sparse(found.sums):
-        rows, columns, values = found.stored()
+    parts = shares(model, X)
+    if is_sparse(parts.sums):
+        rows, columns, values = parts.stored()
         order = np.lexsort((-np.abs(values), rows))
-        order = order[np.arange(len(order)) - np.searchsorted(rows[order], rows[order]) < count]
+        rank_in_row = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
+        order = order[rank_in_row < count]
         rows = rows[order]
         columns = columns[order]
         values = values[order]
     else:
-        dense = found.dense()
+        dense = parts.dense()
         largest = np.argsort(-np.abs(dense), axis=1, kind="stable")[:, :count]
         rows = np.repeat(np.arange(len(dense)), largest.shape[1])
         columns = largest.ravel()
         values = dense[rows, columns]
-    reasons: list[list[str]] = [[] for _ in found.bias]
+    reasons: list[list[str]] = [[] for _ in parts.bias]
     for row, column, value in zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True):
         if value:
-            reasons[row].append(f"{found.names[column]} {value:{'+.3g' if abs(value) < 999 else '+.0f'}}")
+            share = f"{value:+.3g}" if abs(value) < 999 else f"{value:+.0f}"  # Never with an exponent when large.
+            reasons[row].append(f"{parts.names[column]} {share}")
     return ["; ".join(row) for row in reasons]
 
 
-def shares(model: Any, X: Any, label: Any = None) -> Shares:
+def shares(model: Model, X: Any, label: Any = None) -> Shares:
     """What `explain` gives, without pandas and without a dense copy of a sparse table."""
     _check(model, X)
     rows = as_rows(model.encode(X), any_order=True)
@@ -112,7 +129,7 @@ def shares(model: Any, X: Any, label: Any = None) -> Shares:
         places = {name: place for place, name in enumerate(names)}
         owners = np.array([places[name] for name in encoding.columns])[encoding.owners()]
     means = np.zeros(model.n_encoded) if model.means_ is None else model.means_
-    usual = np.array([np.bincount(owners, own * means, len(names)) for own in weights], np.float64)
+    usual = np.array([np.bincount(owners, neuron * means, len(names)) for neuron in weights], np.float64)
     sums = _sums(rows, weights, outputs, owners, len(names), sparse=encoding is None or encoding.is_plain)
     bias = (biases + usual.sum(axis=1))[outputs]
     if not model.is_linear:
@@ -129,11 +146,16 @@ def shares(model: Any, X: Any, label: Any = None) -> Shares:
 
 
 def _sums(rows: Any, weights: Floats, outputs: Array, owners: Array, n_columns: int, *, sparse: bool) -> Any:
+    """For each row and column, the sum of the weighted features whose `owners` is that column."""
     n_rows = rows.shape[0]
     if not isinstance(rows, Csr):
         products = rows * _by_row(weights, outputs)
         if np.array_equal(owners, np.arange(n_columns)):
             return products
+        if (np.diff(owners) < 0).any():  # Each column's features must lie side by side to be summed.
+            order = np.argsort(owners, kind="stable")
+            owners = owners[order]
+            products = products[:, order]
         sums = np.zeros((n_rows, n_columns), order="F")
         starts = np.flatnonzero(np.diff(owners, prepend=-1))
         sums[:, owners[starts]] = np.add.reduceat(products, starts, axis=1)
@@ -152,15 +174,18 @@ def _by_row(values: Floats, outputs: Array) -> Floats:
 
 
 def _outputs(model: Model, scores: Floats, label: Any) -> Array:
+    """Which of the model's scores to explain in each row."""
     if label is None:
         return np.asarray(scores.argmax(axis=1)) if model.n_outputs > 1 else np.zeros(len(scores), np.intp)
-    if model.n_outputs == 1 or label not in (classes := model.classes_.tolist()):
-        choice = f"one of {model.classes_.tolist()}" if model.n_outputs > 1 else "None, as this model has one score"
-        raise SettingError(f"label must be {choice}, not {label!r}.")
+    if model.n_outputs == 1:
+        raise SettingError(f"label must be None, as this model has one score, not {label!r}.")
+    classes = model.classes_.tolist()
+    if label not in classes:
+        raise SettingError(f"label must be one of {classes}, not {label!r}.")
     return np.full(len(scores), classes.index(label))
 
 
-def _check(model: Any, X: Any) -> None:
+def _check(model: object, X: Any) -> None:
     if not isinstance(model, Model):
         raise SettingError(f"explain takes one of Rosenblatt's estimators, then rows, not {type(model).__name__}.")
     model.check_usable()
@@ -171,4 +196,5 @@ def _check(model: Any, X: Any) -> None:
 
 
 def _unused(name: str, names: list[str]) -> str:
+    """The name, in as many brackets as it takes to differ from all the `names`."""
     return _unused(f"({name})", names) if name in names else name

@@ -40,25 +40,34 @@ Block = Values | Indicators | Entries
 
 def joined(blocks: Sequence[Any], n_rows: int) -> Any:
     """The blocks side by side. The matrix is dense where that takes little more memory than CSR."""
-    blocks, width = [block for block in blocks if block.width], sum(block.width for block in blocks)
+    blocks = [block for block in blocks if block.width]
+    width = sum(block.width for block in blocks)
     if width <= 32 + 3 * len(blocks) and not any(isinstance(block, Entries) for block in blocks):
         rows = np.zeros((n_rows, width))
         for first, last, stacked in _stacked(blocks, n_rows):
             fill_dense(*stacked, rows[first:last])
         return rows
+    return _joined_sparse(blocks, n_rows)
+
+
+def _joined_sparse(blocks: Sequence[Any], n_rows: int) -> Any:
     from scipy.sparse import csr_array, hstack
 
     pieces = []
     for several_a_row, run in groupby(blocks, lambda block: isinstance(block, Entries)):
-        for entries in run if several_a_row else [_entries(list(run), n_rows)]:
+        if several_a_row:
+            for entries in run:
+                piece = csr_array(entries[:3], shape=(n_rows, entries.width))
+                piece.sort_indices()
+                pieces.append(piece)
+        else:
+            entries = _entries(list(run), n_rows)
             pieces.append(csr_array(entries[:3], shape=(n_rows, entries.width)))
-            if several_a_row:
-                pieces[-1].sort_indices()
     return pieces[0] if len(pieces) == 1 else hstack(pieces, format="csr")
 
 
 def _entries(blocks: Sequence[Values | Indicators], n_rows: int) -> Entries:
-    """Blocks that have at most one entry a row."""
+    """Blocks that have at most one entry a row, joined into one."""
     size = n_rows * len(blocks)
     width = sum(block.width for block in blocks)
     index = np.int32 if max(size, width) < 2**31 else np.int64

@@ -36,7 +36,9 @@ class Choices(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="choose
     def check(self, columns: Sequence[str]) -> None:
         """Raise if a choice names no column. Left unnoticed, a slip in `ignore` would leak that column."""
         for name in LISTS:
-            if (named := getattr(self, name)) and (unknown := sorted(set(named).difference(columns))):
+            named = getattr(self, name)
+            unknown = sorted(set(named).difference(columns)) if named else []
+            if unknown:
                 raise SettingError(
                     f"{option(name)} names {listed(map(quoted, unknown))}, "
                     f"but the table's columns are {listed(map(quoted, columns), 20)}."
@@ -46,9 +48,12 @@ class Choices(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="choose
 AUTOMATIC = Choices()
 
 
-def _names(given: Any, setting: str) -> tuple[str, ...]:
-    if isinstance(given, str | int):
-        return (str(given),)
-    if given is not None and not isinstance(given, Iterable):
-        raise SettingError(f"{option(setting)} must be a list of column names, not {given!r}.")
-    return () if given is None else tuple(map(str, given))
+def _names(value: Any, setting: str) -> tuple[str, ...]:
+    """A setting's column names, from None, one name or several."""
+    if value is None:
+        return ()
+    if isinstance(value, str | int):
+        return (str(value),)
+    if not isinstance(value, Iterable):
+        raise SettingError(f"{option(setting)} must be a list of column names, not {value!r}.")
+    return tuple(map(str, value))

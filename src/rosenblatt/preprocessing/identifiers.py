@@ -7,19 +7,21 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.io.arrow import as_numpy, as_text, lengths, matching, some_cells
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.preprocessing.frames import Column
+from rosenblatt.io.frame import Column
 
+# The reasons for leaving a column out.
 SAVED_INDEX = "a saved row index"
 IDENTIFIER = "an identifier"
 ALL_DIFFERENT = "nearly all its values differ"
 IGNORED = "as asked"
 EMPTY = "empty"
-"""The reasons for leaving a column out."""
 
 FEWEST_GROUPS = 10
+"""A column with fewer different values cannot group the rows into folds."""
+
 _PERSON = (
     "patient|subject|subj|person|participant|respondent|individual|volunteer|donor|customer|client|student|employee"
     "|user|speaker|player|mouse|rat"
@@ -47,6 +49,7 @@ _HINTS = re.compile("|".join(f"(?P<{hint.replace(' ', '_')}>{pattern})" for hint
 _EMAIL_ADDRESS = r"^\s*([^<>@]*<)?[^\s@]+@[^\s@]+\.\w+>?\s*$"
 _LONG_NUMBER = r"(\d\D{0,2}){6}"
 _LEAST_LONG_NUMBER = 100_000
+"""A phone number or the like has at least six digits."""
 _CELLS_SAMPLED = 1000
 
 
@@ -67,8 +70,8 @@ def hint_in(name: str) -> str | None:
     words = " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
     if not words and name.strip():  # A sign such as %.
         return None
-    found = _HINTS.fullmatch("" if name == "...1" else words)
-    return found.lastgroup.replace("_", " ") if found and found.lastgroup else None
+    match = _HINTS.fullmatch("" if name == "...1" else words)
+    return match.lastgroup.replace("_", " ") if match and match.lastgroup else None
 
 
 def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) -> Verdict | None:
@@ -84,9 +87,8 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     counts = np.bincount(codes, minlength=len(values))[filled]
     counts = counts[counts > 0]
     n_rows = counts.sum()
-    repeats = bool(len(counts) >= FEWEST_GROUPS and counts[counts > 1].sum() > n_rows / 20)
     if hint == "subject" or is_personal:
-        return Verdict(IDENTIFIER, repeats)
+        return Verdict(IDENTIFIER, _repeats(counts))
     if hint == "personal":  # Such as a phone's make, or whether there is one.
         return None
     if n_rows < (FEWEST_GROUPS if stream else 3):  # Too few to tell.
@@ -94,12 +96,25 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     if hint == "perhaps id":
         serial = kind.kind == "text" or _look_serial(as_numpy(values)[filled])
         return Verdict(IDENTIFIER) if serial and len(counts) >= 0.98 * n_rows else None
+    return _judge_by_repeats(column, kind, hint, counts)
+
+
+def _repeats(counts: Integers) -> bool:
+    """Whether values that come so many times each could group the rows: there are enough, and 5% of rows share one."""
+    return bool(len(counts) >= FEWEST_GROUPS and counts[counts > 1].sum() > counts.sum() / 20)
+
+
+def _judge_by_repeats(column: Column, kind: ColumnType, hint: str, counts: Integers) -> Verdict | None:
+    """The verdict on an "id" or a "perhaps subject", from how many rows hold each of its values."""
+    n_rows = counts.sum()
+    repeats = _repeats(counts)
     if np.count_nonzero(counts == 1) > n_rows / 2 and (hint == "id" or len(counts) >= min(n_rows, FEWEST_GROUPS)):
         return Verdict(IDENTIFIER, repeats)
     if hint == "perhaps subject":
         # Text is likely the people's names, but a subject may be one of a school or a letter.
         are_names = kind.kind == "text" and not column.name.casefold().startswith("subj")
-        return Verdict(IDENTIFIER if are_names else None, groups=True) if repeats else None
+        reason = IDENTIFIER if are_names else None
+        return Verdict(reason, groups=True) if repeats else None
     # A shop or a web site comes up again in new rows. If a few of them hold most rows, folds cannot keep them apart.
     return Verdict(None, repeats and bool(counts.max() <= 10 * counts.mean()))
 
@@ -110,7 +125,7 @@ def holds_addresses(column: Column) -> bool:
 
 
 def _holds_long_codes(column: Column, values: Any, kind: ColumnType) -> bool:
-    """Such codes are of much the same length, where a count of phones or a share of them is not."""
+    """Whether the cells are like phone numbers. Those are of much the same length, where counts of phones are not."""
     if kind.kind == "number":
         numbers = as_numpy(values.drop_null())
         numbers = numbers[numbers > 0]
@@ -122,19 +137,19 @@ def _holds_long_codes(column: Column, values: Any, kind: ColumnType) -> bool:
 
 
 def _mostly_match(column: Column, pattern: str) -> bool:
-    """Whether most of the different values do, so that a filler such as "none" counts once."""
+    """Whether most of the different values match the pattern. A filler such as "none" counts once."""
     values = as_text(some_cells(column.chunks, _CELLS_SAMPLED)).unique()
     n_matching = np.count_nonzero(matching(values, pattern))
     return bool(2 * n_matching > np.count_nonzero(lengths(values)))
 
 
 def _could_identify(values: Any, kind: ColumnType) -> bool:
-    """Whole numbers and short texts could."""
+    """Whether the values are whole numbers or short texts, as an identifier's are."""
     if kind.kind == "number":
         return not (as_numpy(values) % 1).any()
     return kind.kind == "text" and (as_numpy(pc.count_substring(as_text(values[:1000]), " ")) > 1).mean() <= 0.5
 
 
 def _look_serial(numbers: Floats) -> bool:
-    """Counts that happen to differ are neither in order, nor close together, nor all long."""
+    """Whether the numbers are in order, close together or all long. Counts that happen to differ are none of those."""
     return bool((np.diff(numbers) > 0).all() or np.ptp(numbers) < 10 * len(numbers) or numbers.min() >= 10_000)

@@ -32,4 +32,18 @@ class OneHot(msgspec.Struct, frozen=True):
     width: int
 
 
-Primitive = IsEmpty | Filled | OneHot
+class Ramps(msgspec.Struct, frozen=True):
+    """A feature for each stretch between two `knots`: 0 below it, 1 above it, and a straight line along it."""
+
+    number: Filled
+    knots: tuple[float, ...]
+
+
+class Products(msgspec.Struct, frozen=True):
+    """Each feature of `first` times each of `second`. Those with the first feature of `first` come first."""
+
+    first: Filled | Ramps
+    second: Filled | Ramps
+
+
+Primitive = IsEmpty | Filled | OneHot | Ramps | Products

@@ -18,10 +18,12 @@ MOST_COUNTED = 2**21
 """Out of core, only so many of a column's commonest values are counted, which bounds the memory."""
 
 NOBODY = -1
+"""The holder of a value that is in no row."""
 SEVERAL = -2
-"""In place of a value's one holder."""
+"""The holder of a value that has more than one."""
 
 _MOST_SORTED = 10_000
+"""Nobody reads a longer vocabulary, and sorting it would take a third of the time."""
 
 
 class Vocabulary:
@@ -30,7 +32,8 @@ class Vocabulary:
     def __init__(self, texts: Any = ()) -> None:
         self.texts = texts if isinstance(texts, pa.Array) else strings(list(texts))
         self._whole: Callable[[], Vocabulary | None] = lambda: None
-        self._in_whole = self._order = np.empty(0, np.intp)
+        self._in_whole = np.empty(0, np.intp)
+        self._order = np.empty(0, np.intp)
         self._stems: dict[int, Array] = {}
 
     def __len__(self) -> int:
@@ -40,7 +43,8 @@ class Vocabulary:
         return isinstance(other, Vocabulary) and self.texts.equals(other.texts)
 
     def __repr__(self) -> str:
-        return f"Vocabulary({self.texts[:5].to_pylist()!r}{', ...' * (len(self) > 5)})"
+        more = ", ..." if len(self) > 5 else ""
+        return f"Vocabulary({self.texts[:5].to_pylist()!r}{more})"
 
     def __reduce__(self) -> tuple[type, tuple[Any]]:
         return Vocabulary, (self.texts,)
@@ -55,16 +59,18 @@ class Vocabulary:
     @cached_property
     def blanks(self) -> Array:
         """Each text's place among the `BLANKS`, or -1."""
-        return BLANKS.places(self) if (whole := self._whole()) is None else whole.blanks[self._in_whole]
+        whole = self._whole()
+        return BLANKS.places(self) if whole is None else whole.blanks[self._in_whole]
 
     @cached_property
     def blank(self) -> int:
         """The place of the empty text or, failing that, of another of the `BLANKS`; or -1."""
-        found = np.flatnonzero(self.blanks >= 0)
-        return int(found[self.blanks[found].argmin()]) if len(found) else -1
+        places = np.flatnonzero(self.blanks >= 0)
+        return int(places[self.blanks[places].argmin()]) if len(places) else -1
 
     @cached_property
     def by_meaning(self) -> dict[object, int]:
+        """The place of the first text that has each `meaning`."""
         return {meaning(text): place for text, place in reversed(self.index.items())}
 
     def take(self, places: Array) -> "Vocabulary":
@@ -91,16 +97,16 @@ class Vocabulary:
 
     def in_order(self, wanted: Array) -> Array:
         """The places of the `wanted` texts, in alphabetical order. The last order serves again if it has them all."""
-        order = self._order
+        order = self._order[wanted[self._order]]
         places = np.flatnonzero(wanted)
-        if len(order := order[wanted[order]]) == len(places):
+        if len(order) == len(places):
             return order
-        if len(places) > _MOST_SORTED:  # Nobody reads so many, and sorting them would take a third of the time.
+        if len(places) > _MOST_SORTED:
             return places
         texts = self.texts.take(from_numpy(places))
         keys = pa.StructArray.from_arrays([pc.utf8_lower(texts), texts], ["in lower case", "as it is"])
-        self._order = order = places[as_numpy(pc.array_sort_indices(keys))]
-        return order
+        self._order = places[as_numpy(pc.array_sort_indices(keys))]
+        return self._order
 
     def stems(self, length: int, mark: str) -> Array:
         """For each word of over `length` letters, the place of its first so many and the `mark`. Otherwise -1."""
@@ -148,10 +154,10 @@ def holder_of_each(values: Array, holders: Integers, n_values: int) -> Integers:
     >>> holder_of_each(np.array([0, 0, 1, 1]), np.array([7, 7, 7, 8]), 3).tolist() == [7, SEVERAL, NOBODY]
     True
     """
-    found = np.full(n_values, NOBODY, np.int64)
-    found[values] = holders
-    found[values[found[values] != holders]] = SEVERAL
-    return found
+    holder_of = np.full(n_values, NOBODY, np.int64)
+    holder_of[values] = holders
+    holder_of[values[holder_of[values] != holders]] = SEVERAL
+    return holder_of
 
 
 class Counts(NamedTuple):
@@ -167,18 +173,20 @@ class Counts(NamedTuple):
         texts, places = distinct(self.vocabulary.extended(other.vocabulary).texts)
         counts = np.bincount(places, np.concatenate([self.counts, other.counts]), len(texts)).astype(np.int64)
         holders = {}
-        for kind, own in self.holders.items():
-            both = np.concatenate([own, other.holders[kind]])
-            held = both != NOBODY
-            holders[kind] = holder_of_each(places[held], both[held], len(texts))
+        for kind, held in self.holders.items():
+            both = np.concatenate([held, other.holders[kind]])
+            is_held = both != NOBODY
+            holders[kind] = holder_of_each(places[is_held], both[is_held], len(texts))
         if len(counts) > MOST_COUNTED:
             commonest = np.argsort(-counts, kind="stable")[: MOST_COUNTED * 3 // 4]
             texts = texts.take(from_numpy(commonest))
             counts = counts[commonest]
-            holders = {kind: own[commonest] for kind, own in holders.items()}
+            holders = {kind: held[commonest] for kind, held in holders.items()}
         return Counts(Vocabulary(texts), counts, self.n_rows + other.n_rows, self.n_empty + other.n_empty, holders)
 
     def worth_a_feature(self, known: Vocabulary) -> Array:
         """The places of the new texts that two rows or more hold. One row's teaches nothing, and may be a name."""
         wanted = self.counts > 1
-        return self.vocabulary.in_order(wanted & (known.places(self.vocabulary) < 0) if len(known) else wanted)
+        if len(known):
+            wanted &= known.places(self.vocabulary) < 0
+        return self.vocabulary.in_order(wanted)

@@ -13,7 +13,6 @@ from rosenblatt.model_selection.evaluate import scores_on
 from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import load
-from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.workflow.report import scores as words
 from rosenblatt.workflow.report.content import ReportTable
 from rosenblatt.workflow.results import Result
@@ -123,7 +122,7 @@ def _unknown_label_notes(scores: ClassScores, classes: list[Any], table_label: s
 def _unseen_value_notes(model: Any, X: Any) -> list[str]:
     """The note on cells that hold a category with no feature of its own."""
     encoding = model.encoding_
-    if not any(isinstance(encoder, Categories) for encoder in encoding.encoders):
+    if not encoding.categorical:
         return []
     counts = Counter[str]()
     for unseen in batches_of(X).map(encoding.unseen, model.n_jobs):

@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.extras import require
@@ -11,12 +12,29 @@ from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.models.base import Model
 
 
-def to_torch(model: Any) -> Any:
+def to_torch(model: Model) -> Any:
     """A `torch.nn.Module` that gives the model's scores, which for `LinearNeuron` are its predictions.
 
-    It takes numbers: for a raw table, `model.encode(table)`. Its weights are a float64 `nn.Linear` called `linear`.
-    Association units stand before that, as the fixed module `units`.
-    A classifier's `predict` gives places in `classes`, and a `LogisticNeuron`'s `predict_proba` the probabilities.
+    It takes numbers: for a raw table, `model.encode(table)`.
+
+    Parameters
+    ----------
+    model
+        A fitted estimator other than a `KernelPerceptron`.
+
+    Returns
+    -------
+    torch.nn.Module
+        Its weights are a float64 `nn.Linear` called `linear`. Association units stand before that, as the fixed
+        module `units`. A classifier's `predict` gives places in `classes`, and a `LogisticNeuron`'s `predict_proba`
+        the probabilities.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> model = rb.LinearNeuron().fit([[1], [2], [3]], [10, 20, 30])
+    >>> rb.to_torch(model).linear  # doctest: +SKIP
+    Linear(in_features=1, out_features=1, bias=True)
     """
     require("torch")
     from rosenblatt.persistence.export.torch_neuron import TorchNeuron
@@ -26,11 +44,31 @@ def to_torch(model: Any) -> Any:
     return TorchNeuron(model.parameters(), classes, model.tie_rule(), model.score_threshold(), model.units_)
 
 
-def to_onnx(model: Any, dtype: Any = np.float64, *, encoded: bool = False) -> Any:
+def to_onnx(model: Model, dtype: DTypeLike = np.float64, *, encoded: bool = False) -> Any:
     """An ONNX model that gives `prediction`, and a classifier's `score` and `probabilities` if it has them.
 
-    A model of plain numbers takes one matrix, `X`. Any other takes each raw column under its own name or, if
-    `encoded`, `model.encode(table)` as `X`. `dtype` is the type of the input's numbers. The sums are in float64.
+    A model of plain numbers takes one matrix, `X`. Any other takes each raw column under its own name.
+
+    Parameters
+    ----------
+    model
+        A fitted estimator other than a `KernelPerceptron`.
+    dtype
+        The type of the input's numbers: float32 or float64. The sums are always in float64.
+    encoded
+        Take `model.encode(table)` as `X`, in place of the raw columns. A model with free text or dates needs this.
+
+    Returns
+    -------
+    onnx.ModelProto
+        The graph, which `onnx.save` writes to a file.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> model = rb.LogisticNeuron().fit([[1], [2], [3], [4]], ["no", "yes", "no", "yes"])
+    >>> [output.name for output in rb.to_onnx(model).graph.output]
+    ['prediction', 'score', 'probabilities']
     """
     require("onnx")
     from rosenblatt.persistence.export.onnx_model import onnx_model
@@ -49,10 +87,11 @@ def describe_inputs(exported: Any) -> str:
         return f"It has an input for each column: {listed(quoted(each.name) for each in inputs)}."
     width = inputs[0].type.tensor_type.shape.dim[1].dim_value
     names = listed(map(quoted, json.loads(properties.get("features", "[]"))))
-    return f"Its input X has {counted(width, 'column')}{names and ': ' + names}."
+    size = counted(width, "column")
+    return f"Its input X has {size}: {names}." if names else f"Its input X has {size}."
 
 
-def _check(model: Any) -> None:
+def _check(model: object) -> None:
     if not isinstance(model, Model):
         raise SettingError(f"Only Rosenblatt's estimators can be exported, not {type(model).__name__}.")
     model.check_usable()

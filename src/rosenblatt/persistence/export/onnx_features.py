@@ -9,7 +9,7 @@ from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.persistence.export.onnx_graph import Graph
 from rosenblatt.preprocessing import Encoding
-from rosenblatt.preprocessing.primitives import Filled, IsEmpty, OneHot, Primitive
+from rosenblatt.preprocessing.primitives import Filled, IsEmpty, OneHot, Primitive, Products, Ramps
 
 
 class FeatureTensor(NamedTuple):
@@ -88,6 +88,17 @@ class _Translator:
                     default_int64=default,
                 )
                 return FeatureTensor(place, width, indicators=True)
+            case Ramps(number, knots):
+                beyond_start = graph.step("Sub", self.features(number).result, np.array(knots[:-1], np.float64))
+                along = graph.step("Div", beyond_start, np.diff(knots).astype(np.float64))
+                return FeatureTensor(graph.step("Min", graph.step("Max", along, 0.0), 1.0), len(knots) - 1)
+            case Products(first, second):
+                left = self.features(first)
+                right = self.features(second)
+                as_column = graph.step("Unsqueeze", left.result, [2])
+                as_row = graph.step("Unsqueeze", right.result, [1])
+                width = left.width * right.width
+                return FeatureTensor(graph.step("Reshape", graph.step("Mul", as_column, as_row), [-1, width]), width)
             case _:
                 assert_never(primitive)
 

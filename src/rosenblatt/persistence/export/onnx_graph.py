@@ -13,8 +13,9 @@ _IR_VERSION = 8
 
 
 class Graph:
+    """A graph under construction. No input takes one of the `reserved` names, which are for the outputs."""
+
     def __init__(self, reserved: tuple[str, ...]) -> None:
-        """No input takes one of the `reserved` names, which are for the outputs."""
         self._nodes = list[Any]()
         self._constants = list[Any]()
         self._inputs = list[Any]()
@@ -23,7 +24,8 @@ class Graph:
 
     def input(self, name: str, dtype: Any, *shape: int) -> str:
         """An input with an entry of this shape for each row."""
-        self._inputs.append(_described(name := self._free(name), dtype, shape))
+        name = self._free(name)
+        self._inputs.append(_described(name, dtype, shape))
         return name
 
     def output(self, name: str, value: str, dtype: Any, *shape: int) -> None:
@@ -31,7 +33,7 @@ class Graph:
         self._outputs.append(_described(name, dtype, shape))
 
     def step(self, operator: str, *operands: Any, domain: str = "", **attributes: Any) -> str:
-        """An operand is the name of a result, or else a constant."""
+        """Add an operator, and return its result's name. An operand is the name of a result, or else a constant."""
         names = [operand if isinstance(operand, str) else self._constant(operand) for operand in operands]
         result = self._free(f"{operator}/{len(self._nodes)}")
         self._nodes.append(helper.make_node(operator, names, [result], domain=domain, **attributes))
@@ -58,6 +60,7 @@ class Graph:
         return name
 
     def _free(self, name: str) -> str:
+        """Take this name or, if it is in use, one like it."""
         while name in self._taken:
             name += "_"
         self._taken.add(name)

@@ -13,6 +13,7 @@ from rosenblatt.persistence.export.onnx_units import unit_outputs
 
 
 def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
+    """What `to_onnx` returns, for arguments that it has checked."""
     graph = Graph(("prediction", "score", "probabilities"))
     encoding = model.encoding_
     properties = dict[str, str]()
@@ -20,7 +21,8 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
     # A model from format 1 has the features themselves as its feature_names_in_, and has always been fed those.
     if encoding is None or encoding.is_plain or encoded or model.n_features_in_ != len(encoding.inputs):
         pieces = [FeatureTensor(graph.cast(graph.input("X", dtype, model.n_encoded), np.float64), model.n_encoded)]
-        properties |= {"features": json.dumps(names)} if names else {}
+        if names:
+            properties["features"] = json.dumps(names)
     else:
         pieces, inputs = raw_columns(graph, encoding, dtype)
         properties["columns"] = json.dumps(inputs)
@@ -36,24 +38,27 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
 
 
 def _classify(graph: Graph, model: Model, sums: str) -> None:
+    """Add a classifier's outputs. Two classes have one score, and more have one each."""
     labels = _labels(model.classes_)
-    two = model.n_outputs == 1
-    score = graph.step("Reshape", sums, [-1]) if two else sums
-    if two:
-        fires = graph.step(
-            "GreaterOrEqual" if model.tie_rule() == "positive" else "Greater", score, model.score_threshold()
-        )
-        place = graph.cast(fires, np.int64)
+    is_binary = model.n_outputs == 1
+    if is_binary:
+        score = graph.step("Reshape", sums, [-1])
+        comparison = "GreaterOrEqual" if model.tie_rule() == "positive" else "Greater"
+        place = graph.cast(graph.step(comparison, score, model.score_threshold()), np.int64)
+        score_shape = []
     else:
+        score = sums
         place = graph.step("ArgMax", score, axis=1, keepdims=0)
+        score_shape = [len(labels)]
     graph.output("prediction", graph.step("Gather", labels, place), labels.dtype)
-    graph.output("score", score, np.float64, *([] if two else [len(labels)]))
+    graph.output("score", score, np.float64, *score_shape)
     if model.gives_probabilities:
-        logits = graph.step("Mul", sums, [[0.0, 1.0]]) if two else sums
+        logits = graph.step("Mul", sums, [[0.0, 1.0]]) if is_binary else sums
         graph.output("probabilities", graph.step("Softmax", logits), np.float64, len(labels))
 
 
 def _labels(classes: Array) -> Array:
+    """The classes in a type that ONNX has: numbers, or else text."""
     if classes.dtype.kind in "biuf":
         return classes
     return np.array([label if isinstance(label, bytes) else str(label) for label in classes], dtype=object)

@@ -12,23 +12,23 @@ def unit_outputs(graph: Graph, pieces: list[FeatureTensor], units: Units) -> Fea
     """The units' outputs, from the pieces that make up the features."""
     centred = graph.step("Sub", _columns(graph, pieces, units.columns), units.centres)
     signals = graph.cast(graph.step("Div", centred, units.scales), np.float32)
-    sums = units.wiring.biases
+    sums: Array | str = units.wiring.biases
     for sources, lows, highs, weights in zip(*units.wiring.by_rank(), strict=True):
         clipped = graph.step("Min", graph.step("Max", graph.step("Gather", signals, sources, axis=1), lows), highs)
-        sums = graph.step("Add", sums, graph.step("Mul", clipped, weights))  # type: ignore[assignment]
+        sums = graph.step("Add", sums, graph.step("Mul", clipped, weights))
     return FeatureTensor(graph.cast(graph.step("Max", sums, units.floors), np.float64), len(units))
 
 
 def _columns(graph: Graph, pieces: list[FeatureTensor], columns: Array) -> str:
     """Some of the features, which are named in rising order, as one matrix."""
-    found = []
+    matrices = []
     start = 0
     for piece in pieces:
-        own = columns[(start <= columns) & (columns < start + piece.width)] - start
+        wanted = columns[(start <= columns) & (columns < start + piece.width)] - start
         start += piece.width
-        if len(own) and piece.indicators:
+        if len(wanted) and piece.indicators:
             places = graph.cast(graph.step("Reshape", piece.result, [-1, 1]), np.int64)
-            found.append(graph.cast(graph.step("Equal", places, own), np.float64))
-        elif len(own):
-            found.append(graph.step("Gather", piece.result, own, axis=1))
-    return graph.step("Concat", *found, axis=1)
+            matrices.append(graph.cast(graph.step("Equal", places, wanted), np.float64))
+        elif len(wanted):
+            matrices.append(graph.step("Gather", piece.result, wanted, axis=1))
+    return graph.step("Concat", *matrices, axis=1)

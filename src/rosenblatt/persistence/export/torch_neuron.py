@@ -63,4 +63,4 @@ class TorchNeuron(torch.nn.Module):  # type: ignore[misc]
         if self.classes is None:
             raise SettingError("A regressor has no probabilities.")
         scores = self(rows)
-        return (torch.stack([0 * scores, scores], -1) if len(self.classes) == 2 else scores).softmax(-1)
+        return (torch.stack([torch.zeros_like(scores), scores], -1) if len(self.classes) == 2 else scores).softmax(-1)

@@ -26,13 +26,15 @@ def plain_classes(classes: Array) -> tuple[list[Label], str]:
     if kind == "f" and classes.itemsize > 8:
         return plain_classes(classes.astype(np.float64))
     labels = (classes.astype(np.int64) if kind in "mM" else classes).tolist()
-    if kind == "O" and (written := _objects_as_text(labels)):
+    written = _objects_as_text(labels) if kind == "O" else None
+    if written:
         return written
     name = {"U": "str", "T": "StringDType()"}.get(kind, classes.dtype.name)
     return [plain_label(label) for label in labels], name
 
 
 def restored_classes(labels: list[Label], kind: str) -> Array:
+    """The reverse of `plain_classes`."""
     if len(labels) < 2 or len(set(labels)) < len(labels):
         raise ValueError("it needs two or more distinct classes")
     if kind.startswith("StringDType("):
@@ -43,10 +45,13 @@ def restored_classes(labels: list[Label], kind: str) -> Array:
         return np.array([_pandas_label(str(label), kind) for label in labels], object)
     if not re.fullmatch(rf"str|object|{NUMBER_TYPES}|(datetime|timedelta)64\[\w+\]|\|S\d{{1,4}}", kind):
         raise ValueError(f"{kind!r} is no type of label")
-    return np.array([str(label).encode("latin-1") for label in labels] if "S" in kind else labels, dtype=kind)
+    if "S" in kind:
+        return np.array([str(label).encode("latin-1") for label in labels], dtype=kind)
+    return np.array(labels, dtype=kind)
 
 
 def plain_label(label: Any) -> Label:
+    """One label as a value that JSON holds."""
     label = label.item() if isinstance(label, np.generic) else label
     if type(label) not in (str, bool, int, float):
         raise SettingError(f"A model file cannot hold labels such as {label!r} here. Convert them to text.")
@@ -71,6 +76,7 @@ def _objects_as_text(labels: list[Any]) -> tuple[list[Label], str] | None:
 
 
 def _pandas_label(text: str, kind: str) -> Any:
+    """A period such as 2024Q1, or an interval such as (0, 2]."""
     import pandas as pd
 
     if kind != "Interval":

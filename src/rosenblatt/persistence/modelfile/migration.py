@@ -6,17 +6,19 @@ import msgspec
 import numpy as np
 
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.frame import names_of
 from rosenblatt.kernels.columns import MOSTLY_FILLED
-from rosenblatt.persistence.modelfile.schema import File
+from rosenblatt.persistence.modelfile.schema import VERSION, File
 from rosenblatt.persistence.modelfile.values import finite, plain
 from rosenblatt.preprocessing import Encoding
 from rosenblatt.preprocessing.categories import Categories
-from rosenblatt.preprocessing.frames import names_of
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.vocabulary import Vocabulary
 
 
 class _Feature(msgspec.Struct):
+    """A column as version 1 noted it. A `flag` held true and false."""
+
     column: str
     categories: list[str] | None = None
     flag: bool = False
@@ -24,6 +26,17 @@ class _Feature(msgspec.Struct):
 
 class _Table(msgspec.Struct):
     features: list[_Feature] = []
+
+
+def migrated(file: File) -> File:
+    """The file as the present version would hold it. Each step brings it up by one version."""
+    if file.version == 1:
+        file = from_version_1(file)
+    if file.version == 2:
+        file = from_version_2(file)
+    if file.version != VERSION:
+        raise ValueError(f"there is no format version {file.version}")
+    return file
 
 
 def from_version_1(file: File) -> File:
@@ -34,20 +47,7 @@ def from_version_1(file: File) -> File:
     width = len(file.weights[0]) if file.weights else 0
     encoding = None
     if file.features is not None:
-        noted = msgspec.convert(file.context.get("table", {}), _Table).features
-        # An empty cell was an error. It is now filled with the training mean, where the state has that.
-        means = finite(file.state.get("mean", file.state.get("shift", []))).ravel()
-        fills = means.tolist() if len(means) >= width else [0.0] * width
-        encoders = list[Numbers | Categories]()
-        start = 0
-        for feature in noted or map(_Feature, names_of(file.features)):
-            if feature.categories is not None:
-                encoders.append(Categories(feature.column, ColumnType("text"), Vocabulary(feature.categories)))
-            elif start < width:
-                kind = ColumnType("boolean") if feature.flag else ColumnType("number")
-                encoders.append(Numbers(feature.column, kind, fills[start]))
-            start += len(feature.categories or [feature.column])
-        encoding = plain(Encoding(tuple(encoder.column for encoder in encoders), tuple(encoders)))
+        encoding = plain(_encoding_from_1(file, file.features, width))
     return msgspec.structs.replace(
         file,
         version=2,
@@ -66,19 +66,42 @@ def from_version_2(file: File) -> File:
     return msgspec.structs.replace(file, version=3)
 
 
+def _encoding_from_1(file: File, names: list[str], width: int) -> Encoding:
+    """The encoding that gives version 1's `width` features, which have these `names`."""
+    noted = msgspec.convert(file.context.get("table", {}), _Table).features
+    # An empty cell was an error. It is now filled with the training mean, where the state has that.
+    means = finite(file.state.get("mean", file.state.get("shift", []))).ravel()
+    fills = means.tolist() if len(means) >= width else [0.0] * width
+    encoders = list[Numbers | Categories]()
+    start = 0
+    for feature in noted or map(_Feature, names_of(names)):
+        if feature.categories is not None:
+            encoders.append(Categories(feature.column, ColumnType("text"), Vocabulary(feature.categories)))
+        elif start < width:
+            kind = ColumnType("boolean") if feature.flag else ColumnType("number")
+            encoders.append(Numbers(feature.column, kind, fills[start]))
+        start += len(feature.categories) if feature.categories else 1
+    return Encoding(tuple(encoder.column for encoder in encoders), tuple(encoders))
+
+
 def _state_from_1(state: dict[str, Any], width: int) -> dict[str, Any]:
     """Version 1 kept a stream's scaling. It becomes the moments that give that scaling."""
     if "running" not in state:
         return state
-    kept = {
+    unchanged = {
         name: state[name] for name in ("seed", "epoch", "rows_averaged", "running", "sums", "pocket") if name in state
     }
     n_rows = float(finite(state["rows_seen"]).item() or finite(state["rows_averaged"]).item() or 1)
     mean_square = finite(state["mean_square"]).item()
     if "shift" not in state and not mean_square:
-        return kept | {"scaled": 0}
+        return unchanged | {"scaled": 0}
     weight = n_rows * (finite(state["mean_weight"]).item() or 1)
     counts = {"rows_seen": n_rows, "settled_rows": n_rows, "next_refresh": 1.25 * n_rows, "settled_weight": weight}
+    return unchanged | counts | _moments_from_1(state, width, mean_square) | {"latest_weight": 0, "lag": 0}
+
+
+def _moments_from_1(state: dict[str, Any], width: int, mean_square: float) -> dict[str, Any]:
+    """Each feature's mean, variance and share of filled cells. `mean_square` is the rows' mean squared length."""
     mean = finite(state.get("shift", [0.0] * width))
     variance = finite(state.get("variance", [float(mean_square) / (width or 1)] * width))
     # Mostly empty columns were not centred, and their variance was their entries'. The rows' length shows how full.
@@ -87,5 +110,5 @@ def _state_from_1(state: dict[str, Any], width: int) -> dict[str, Any]:
     spared = "shift" in state and 0 < share < MOSTLY_FILLED and n_uncentred > 0
     filled = np.where(spared & (mean == 0), share, 1.0)
     moments = {"mean": mean.tolist(), "variance": (variance * filled).tolist(), "filled": filled.tolist()}
-    flags = {"scaled": int("shift" in state), "spare_rare": int(spared), "latest_weight": 0, "lag": 0}
-    return kept | counts | moments | flags
+    flags = {"scaled": int("shift" in state), "spare_rare": int(spared)}
+    return moments | flags

@@ -8,12 +8,13 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import ModelFileError
 from rosenblatt.core.history import History
 from rosenblatt.core.paths import as_path
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile.labels import restored_classes
-from rosenblatt.persistence.modelfile.migration import from_version_1, from_version_2
+from rosenblatt.persistence.modelfile.migration import migrated
 from rosenblatt.persistence.modelfile.schema import (
     FORMAT,
     VERSION,
@@ -29,7 +30,33 @@ KINDS = "perceptron", "logistic", "linear", "kernel"
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open a model file as the estimator that was saved."""
+    """Open a model file as the estimator that was saved.
+
+    Parameters
+    ----------
+    path
+        A file that `save` or the command `train` wrote, in this release or an earlier one.
+
+    Returns
+    -------
+    estimator
+        The fitted model, which predicts as it did and can go on learning.
+
+    Raises
+    ------
+    ModelFileError
+        If the file is no model file, is damaged, or comes from a newer release.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import rosenblatt as rb
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     rb.save(rb.LinearNeuron().fit([[1], [2], [3]], [10, 20, 30]), f"{folder}/model.json")
+    ...     model = rb.load(f"{folder}/model.json")
+    >>> model.predict([[4]]).round(6).tolist()
+    [40.0]
+    """
     return with_public_features(load_model(path, estimator=True))
 
 
@@ -37,7 +64,8 @@ def with_public_features(model: Any) -> Any:
     """The estimator, with its choice of features as a `Features`."""
     from rosenblatt.models.estimators import Features
 
-    if isinstance(choices := model.features, Choices) and not choices.types:
+    choices = model.features
+    if isinstance(choices, Choices) and not choices.types:
         model.features = Features(choices.categorical, choices.text, choices.ignore, choices.keep)
     return model
 
@@ -47,14 +75,26 @@ def model_class(kind: str, *, estimator: bool = False) -> Any:
     if kind not in KINDS:
         raise ValueError(f"there is no model called {kind!r}")
     module = importlib.import_module("rosenblatt.models.estimators" if estimator else f"rosenblatt.models.{kind}")
-    own = (found for found in vars(module).values() if isinstance(found, type) and found.__module__ == module.__name__)
-    return next(found for found in own if issubclass(found, Model) and getattr(found, "kind", None) == kind)
+    models = (each for each in vars(module).values() if isinstance(each, type) and issubclass(each, Model))
+    return next(each for each in models if each.__module__ == module.__name__ and getattr(each, "kind", None) == kind)
 
 
 def load_model(path: str | os.PathLike[str], *, estimator: bool = False) -> Any:
     """Like `load`, but by default without the second that scikit-learn takes to import."""
     # An editor may have added a byte-order mark.
     content = as_path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
+    _check_header(content, path)
+    try:
+        file = msgspec.json.decode(content, type=File)
+        file = migrated(file)
+        return _rebuild(file, model_class(file.model, estimator=estimator))
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+        detail = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
+        raise ModelFileError(f"{path} is damaged: {detail}.") from None
+
+
+def _check_header(content: bytes, path: str | os.PathLike[str]) -> None:
+    """Raise unless this is a model file of a version that we can read."""
     try:
         header = msgspec.json.decode(content, type=FormatHeader)
     except (ValueError, RecursionError) as error:
@@ -68,20 +108,10 @@ def load_model(path: str | os.PathLike[str], *, estimator: bool = False) -> Any:
             f"{path} has format version {header.version}, from a newer Rosenblatt. "
             f"This one reads up to version {VERSION}, so upgrade it."
         )
-    try:
-        file = msgspec.json.decode(content, type=File)
-        file = from_version_1(file) if file.version == 1 else file
-        file = from_version_2(file) if file.version == 2 else file
-        if file.version != VERSION:
-            raise ValueError(f"there is no format version {file.version}")
-        return _rebuild(file, model_class(file.model, estimator=estimator))
-    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
-        detail = f"it lacks {error}" if isinstance(error, KeyError) else str(error).rstrip(".")
-        raise ModelFileError(f"{path} is damaged: {detail}.") from None
 
 
 def _rebuild(file: File, kind: type[Model]) -> Model:
-    """A setting that the file lacks is newer than the file, and keeps its default."""
+    """The model that a file holds. A setting that the file lacks is newer than the file, and keeps its default."""
     if unknown := file.settings.keys() - inspect.signature(kind).parameters.keys():
         raise ValueError(f"this model has no setting {min(unknown)!r}")
     model = kind(**{name: restored_setting(name, value) for name, value in file.settings.items()})
@@ -96,11 +126,7 @@ def _rebuild(file: File, kind: type[Model]) -> Model:
         if name in file.fitted:
             setattr(model, name, restored(file.fitted[name], form))
     parameters = np.column_stack([np.array(file.weights), file.biases])
-    sound = file.n_columns > 0 and len(file.columns or range(file.n_columns)) == file.n_columns
-    sound &= len(parameters) == model.n_outputs and (not model.is_linear or parameters.shape[1] == model.n_encoded + 1)
-    means = vars(model).get("means_")
-    sound &= means is None or means.shape == (model.n_encoded,)
-    if not sound or file.stop_reason == "diverged":
+    if not _shapes_agree(file, model, parameters) or file.stop_reason == "diverged":
         raise ValueError("its weights do not match its features and classes")
     model.set_parameters(parameters)
     model.stop_reason_ = file.stop_reason
@@ -110,6 +136,16 @@ def _rebuild(file: File, kind: type[Model]) -> Model:
     model.import_state({name: finite(values) for name, values in file.state.items()})
     model.parameters()  # It raises unless the weights fit all else.
     return model
+
+
+def _shapes_agree(file: File, model: Model, parameters: Floats) -> bool:
+    """Whether there is a name for each column, a neuron for each output, and a weight and a mean for each feature."""
+    if file.n_columns <= 0 or (file.columns and len(file.columns) != file.n_columns):
+        return False
+    if len(parameters) != model.n_outputs or (model.is_linear and parameters.shape[1] != model.n_encoded + 1):
+        return False
+    means = vars(model).get("means_")
+    return means is None or means.shape == (model.n_encoded,)
 
 
 def _history(stored: StoredHistory, shape: tuple[int, ...]) -> History:

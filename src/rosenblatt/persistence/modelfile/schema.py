@@ -13,11 +13,15 @@ Label = str | bool | int | float
 
 
 class FormatHeader(msgspec.Struct):
+    """The keys that are read first, since they say how to read the rest."""
+
     format: str = ""
     version: int = 0
 
 
 class StoredHistory(msgspec.Struct):
+    """A `History`. `parameters` has the weights and the bias of each neuron at each of the `steps`."""
+
     steps: list[int]
     parameters: list[list[list[float]]]
     mistakes: list[int] | None = None

@@ -39,6 +39,7 @@ def restored(value: Any, form: Any) -> Any:
 
 
 def _with_arrays(value: Any) -> Any:
+    """The JSON value, with each array and sparse matrix in it restored."""
     if isinstance(value, list):
         return value if value and isinstance(value[0], str) else [_with_arrays(item) for item in value]
     if not isinstance(value, dict):
@@ -63,6 +64,7 @@ def _restored_object(form: Any, value: Any) -> Any:
 
 
 def finite(values: Any, dtype: Any = np.float64) -> Array:
+    """The values as an array. It raises ValueError unless all are finite numbers."""
     array = np.array(values, dtype)
     if not np.isfinite(array).all():
         raise ValueError("one of its arrays holds something other than numbers")
@@ -70,6 +72,7 @@ def finite(values: Any, dtype: Any = np.float64) -> Array:
 
 
 def plain_setting(name: str, value: Any) -> Any:
+    """A model's setting as what JSON holds."""
     if name == "features" and not isinstance(value, str):
         return plain(Choices.of(value))
     if isinstance(value, Mapping):  # JSON's keys are text, and a label need not be.
@@ -80,6 +83,7 @@ def plain_setting(name: str, value: Any) -> Any:
 
 
 def restored_setting(name: str, value: Any) -> Any:
+    """The reverse of `plain_setting`."""
     if name == "features" and isinstance(value, dict):
         return restored(value, Choices)
     return dict(value) if isinstance(value, list) else value

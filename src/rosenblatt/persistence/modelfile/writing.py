@@ -15,10 +15,29 @@ from rosenblatt.persistence.modelfile.schema import FORMAT, VERSION, stored_attr
 from rosenblatt.persistence.modelfile.values import plain, plain_setting
 
 _MOST_LINES = 1000
+"""A longer list is written on one line, since nobody reads it."""
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted estimator. The file appears whole or not at all."""
+def save(model: Model, path: str | os.PathLike[str]) -> None:
+    """Write a fitted estimator to a model file, which is JSON. The file appears whole or not at all.
+
+    Parameters
+    ----------
+    model
+        One of Rosenblatt's estimators, after training.
+    path
+        Where to write it. A file that is there already is replaced.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import rosenblatt as rb
+    >>> model = rb.Perceptron().fit([[0], [1]], ["off", "on"])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     rb.save(model, f"{folder}/model.json")
+    ...     rb.load(f"{folder}/model.json").classes_.tolist()
+    ['off', 'on']
+    """
     if not isinstance(model, Model):
         raise SettingError(f"save takes one of Rosenblatt's estimators, then a path, not {type(model).__name__}.")
     model.check_usable()
@@ -28,7 +47,10 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     encoding = model.encoding_
     if not np.isfinite(parameters).all():
         raise SettingError("The model's weights hold NaN or infinity, so it cannot be saved.")
-    classes, class_type = plain_classes(model.classes_) if model.classifies else (None, None)
+    classes = None
+    class_type = None
+    if model.classifies:
+        classes, class_type = plain_classes(model.classes_)
     path_taken = np.concatenate([history.weights, history.biases[..., np.newaxis]], axis=-1)
     fitted = [name for name in stored_attributes(type(model)) if hasattr(model, name)]
     content = {
@@ -63,20 +85,28 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 def _layout(value: Any, newline: bytes) -> Iterator[bytes]:
     """JSON in pieces, with a line for each key, each row of a matrix and each encoder."""
     inner = newline + b"  "
-    is_matrix = isinstance(value, np.ndarray) and value.ndim > 1 and len(value) > 1
-    is_objects = isinstance(value, list | tuple) and value and isinstance(value[0], dict)
     if isinstance(value, dict) and value:
         for place, (key, item) in enumerate(value.items()):
             yield (b"," if place else b"{") + inner + _encode(key) + b": "
             yield from _layout(item, inner)
         yield newline + b"}"
-    elif (is_matrix or is_objects) and len(value) <= _MOST_LINES:
+    elif _has_a_line_each(value):
         for place, item in enumerate(value):
             yield (b"," if place else b"[") + inner
-            yield from _layout(item, inner) if is_matrix else [_encode(item)]
+            if isinstance(item, np.ndarray):
+                yield from _layout(item, inner)
+            else:
+                yield _encode(item)
         yield newline + b"]"
     else:
         yield _encode(value)
+
+
+def _has_a_line_each(value: Any) -> bool:
+    """Whether this is a matrix or a list of objects, and short enough to be read."""
+    if isinstance(value, np.ndarray):
+        return value.ndim > 1 and 1 < len(value) <= _MOST_LINES
+    return isinstance(value, list | tuple) and 0 < len(value) <= _MOST_LINES and isinstance(value[0], dict)
 
 
 def _encode(value: Any) -> bytes:
