@@ -13,9 +13,13 @@ from rosenblatt.io.arrow import from_numpy, strings
 from rosenblatt.io.numbers import Notation, shown_mark
 
 SAVED_INDEX = "a saved row index"
+"""A reason to set a column aside."""
 NESTED = "lists or records, not single values"
+"""Another such reason."""
 _ROWS_A_PIECE = 20_000
+"""A table that its library reads whole is cut into pieces of this many rows."""
 _COLUMNS_SEARCHED = 200
+"""How many columns are searched for a number that shows the decimal mark."""
 
 Record = tuple[int, list[str]]
 """A row's line number and its cells."""
@@ -33,8 +37,11 @@ class Block(NamedTuple):
 
     def rows(self, rows: slice | Array) -> "Block":
         """A run of rows, or those that a mask picks."""
-        mask = None if isinstance(rows, slice) else from_numpy(rows)
-        columns = [c if c is None else c[rows] if mask is None else c.filter(mask) for c in self.columns]
+        if isinstance(rows, slice):
+            columns = [None if column is None else column[rows] for column in self.columns]
+        else:
+            mask = from_numpy(rows)
+            columns = [None if column is None else column.filter(mask) for column in self.columns]
         return Block(columns, self.lines[rows], self.where)
 
 
@@ -100,23 +107,27 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 
 def block_of(records: Sequence[Record], names: Sequence[str], where: str) -> Block:
-    """From rows of text. They may differ in length by empty cells at the end, and by nothing else."""
+    """A block from rows of text. They may differ in length by empty cells at the end, and by nothing else."""
     width = len(names)
-    named = max((place + 1 for place, name in enumerate(names) if name), default=width)
+    n_named = max((place + 1 for place, name in enumerate(names) if name), default=width)
     records = [record for record in records if not is_blank(record[1])]
     for line, cells in records:
-        if len(cells) < named or not is_blank(cells[width:]):
-            detail = (
-                f"The first extra one is {quoted(next(cell for cell in cells[width:] if cell.strip()))}. "
-                "Name its column, or put quotes around any cell that holds the separator."
-                if len(cells) > width
-                else f"It ends before the column {quoted(names[len(cells)])}. Complete the row or remove it."
-            )
-            raise DataError(
-                f"{where} {line} has {counted(len(cells), 'cell')}, but the table has "
-                f"{counted(named, 'column')}. {detail}"
-            )
+        if len(cells) < n_named or not is_blank(cells[width:]):
+            raise _ragged_row_error(f"{where} {line}", cells, names, n_named)
         cells[width:] = [""] * (width - len(cells))
     columns = zip(*(cells for _, cells in records), strict=True) if records else [()] * width
     lines = np.array([line for line, _ in records], dtype=np.int64)
     return Block(list(map(strings, columns)), lines, where)
+
+
+def _ragged_row_error(place: str, cells: list[str], names: Sequence[str], n_named: int) -> DataError:
+    if len(cells) > len(names):
+        extra = next(cell for cell in cells[len(names) :] if cell.strip())
+        detail = (
+            f"The first extra one is {quoted(extra)}. "
+            "Name its column, or put quotes around any cell that holds the separator."
+        )
+    else:
+        detail = f"It ends before the column {quoted(names[len(cells)])}. Complete the row or remove it."
+    size = counted(n_named, "column")
+    return DataError(f"{place} has {counted(len(cells), 'cell')}, but the table has {size}. {detail}")

@@ -36,15 +36,19 @@ _SUFFIXES = {
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
     ".arff": "arff",
 }
+"""The format that a file's name shows."""
 _SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+"""The format that a binary file's first four bytes show."""
 _STARTS = {
     "libsvm": rb"(\s*(#.*|[-+\d.eE]+[ \t]*)?[\r\n])*\s*[-+\d.eE]+[ \t]+(qid|\d+):[-+\d.eE]+\s",
     "jsonl": rb'\s*(\[\s*)?\{\s*"',
     "arff": rb"(?i)(\s*%.*\n)*\s*@relation",
 }
+"""How a file of each other format begins. Any text that begins otherwise is read as CSV."""
 _PLAIN_NAME = r"(?i)(?!read.?me|licen[cs]e|index|notes|changes)([^.]+|.+\.(data?|txt|json))"
 """Where no file is named as a table is, those that might hold one, such as UCI's iris.data beside iris.names."""
 _MOST_NOTES = 5
+"""How many notes on single files are given in full."""
 
 
 class Files:
@@ -67,11 +71,11 @@ class Files:
         self.label = self.streams[0].label if len(self.streams) == 1 else listed(patterns, 3)
 
     def read_as(self, reading: Reading) -> None:
-        whole = reading.missing  # A comma parts two values, unless it is the decimal mark of one.
-        parts = (part for text in whole if not re.fullmatch(r"-?\d+,\d+", text) for part in text.split(","))
-        self.reading = replace(reading, missing=tuple(dict.fromkeys(filter(None, map(str.strip, [*whole, *parts])))))
+        """Settle each file's encoding and format, and the values that stand for an empty cell."""
+        self.reading = replace(reading, missing=_split_at_commas(reading.missing))
         self.streams = [replace(stream, encoding=_encoding(stream, reading.encoding)) for stream in self._stored]
-        self.formats = [reading.format or _format(*both) for both in zip(self._stored, self.streams, strict=True)]
+        pairs = zip(self._stored, self.streams, strict=True)
+        self.formats = [reading.format or _format(stored, decoded) for stored, decoded in pairs]
 
     @cached_property
     def scratch(self) -> Path:
@@ -80,15 +84,17 @@ class Files:
 
     def sources(self, wanted: Sequence[str]) -> list[Source]:
         """Each table, with the header that holds the `wanted` columns."""
-        sources = (self._source(*file, wanted) for file in zip(self.streams, self.formats, strict=True))
-        return [_InFolders.around(*both) for both in zip(sources, self.streams, strict=True)]
+        return [
+            _InFolders.around(self._source(stream, kind, wanted), stream)
+            for stream, kind in zip(self.streams, self.formats, strict=True)
+        ]
 
     def notes_with(self, sources: Sequence[Source]) -> list[str]:
         """What the user must be told of the files, and the first few notes of their sources."""
-        own = [note for source in sources for note in source.notes]
-        if len(own) > _MOST_NOTES + 1:
-            own[_MOST_NOTES:] = [f"There are {len(own) - _MOST_NOTES:,} more such notes on the files."]
-        return self.notes + own
+        notes = [note for source in sources for note in source.notes]
+        if len(notes) > _MOST_NOTES + 1:
+            notes[_MOST_NOTES:] = [f"There are {len(notes) - _MOST_NOTES:,} more such notes on the files."]
+        return self.notes + notes
 
     def check_shared(self) -> None:
         """Raise unless a cluster's workers could open the files for themselves."""
@@ -97,8 +103,10 @@ class Files:
             raise SettingError(f"Workers cannot read standard input, a pipe or an archive. {advice}")
 
     def _tables_among(self, found: dict[Path, bool], label: str) -> list[Path]:
+        """The files to read. `found` says of each whether the user named it, and not just its folder."""
         paths = [path for path, named in found.items() if named or _format_by_name(path) or len(found) == 1]
-        paths = paths or [path for path in found if re.fullmatch(_PLAIN_NAME, path.name)]
+        if not paths:
+            paths = [path for path in found if re.fullmatch(_PLAIN_NAME, path.name)]
         if not paths:
             raise DataError(f"{label} holds no file that is named as a table is, such as .csv, .xlsx or .parquet.")
         if passed := sorted(path.name for path in found.keys() - paths):
@@ -116,7 +124,8 @@ class Files:
                 return [stream]
             elif {"[Content_Types].xml", "mimetype"} & set(zipfile.ZipFile(stream.path).namelist()):
                 return [stream]  # A workbook is a zip archive too.
-            shutil.unpack_archive(stream.path, folder := tempfile.mkdtemp(dir=self.scratch), **options)
+            folder = tempfile.mkdtemp(dir=self.scratch)
+            shutil.unpack_archive(stream.path, folder, **options)
         except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, tarfile.TarError, zlib.error) as error:
             raise DataError(f"{stream.label} cannot be unpacked: {error}.") from None
         paths = self._tables_among(expand([folder]), stream.label)
@@ -175,13 +184,23 @@ class _InFolders(Source):
         return cls(source, values) if values else source
 
     def read(self, piece: Any, wanted: Sequence[int] | None = None) -> Block:
-        block = self._source.read(piece, wanted and ([p for p in wanted if p < len(self._source.names)] or [0]))
+        if wanted:
+            in_file = [place for place in wanted if place < len(self._source.names)]
+            wanted = in_file or [0]  # One column must be read, to count the rows.
+        block = self._source.read(piece, wanted)
         values = strings([value.replace("__HIVE_DEFAULT_PARTITION__", "") for value in self._values.values()])
         return block._replace(columns=[*block.columns, *(pa.repeat(value, len(block.lines)) for value in values)])
 
 
+def _split_at_commas(missing: Sequence[str]) -> tuple[str, ...]:
+    """Each value whole, and also its parts. A comma parts two values, unless it is the decimal mark of one."""
+    parts = [part for text in missing if not re.fullmatch(r"-?\d+,\d+", text) for part in text.split(",")]
+    values = (text.strip() for text in [*missing, *parts])
+    return tuple(dict.fromkeys(value for value in values if value))
+
+
 def _encoding(stream: ByteStream, named: str | None) -> str:
-    """A byte-order mark has the last word, unless the name is that of a Unicode encoding."""
+    """A file's encoding. A byte-order mark has the last word, unless the name is UTF-16 or UTF-32."""
     try:
         "".encode(named or "utf-8")
     except LookupError:

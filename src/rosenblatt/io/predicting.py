@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import count
+from itertools import chain, count
 from operator import call
 from typing import Any, NamedTuple
 
@@ -30,8 +30,11 @@ from rosenblatt.io.table import Origin
 from rosenblatt.io.writing import csv_header, csv_rows
 
 _MOST_EXAMPLES = 5
+"""How many unseen values of a column a note quotes."""
 _SCORES_AT_ONCE = 2**18
+"""Rows are scored in runs of about this many scores. Many classes make a row's output far longer than the row."""
 _FEW_OUTPUTS = 16
+"""With no more outputs than this, a cluster's worker scores a whole piece of a file at once."""
 
 Reasons = Callable[[Any, Any], list[str]]
 """From a model and some rows, a few words on each row."""
@@ -48,8 +51,9 @@ class PredictionNotes:
     unseen: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
     def add(self, later: "PredictionNotes") -> None:
-        self.rows = self.rows + later.rows
-        self.broken = self.broken + later.broken
+        """Take in the notes on rows further on."""
+        self.rows += later.rows
+        self.broken += later.broken
         self.first_broken = self.first_broken or later.first_broken
         self.gaps += later.gaps
         for column, (total, examples) in later.unseen.items():
@@ -57,6 +61,7 @@ class PredictionNotes:
             self.unseen[column] = earlier + total, [*dict.fromkeys(known + examples)][:_MOST_EXAMPLES]
 
     def notes(self) -> list[str]:
+        """The same in sentences."""
         notes = [
             f"{column} has {counted(total, 'value')} that the model has not seen, or seldom, such as "
             f"{listed(examples)}. Such values have no weight of their own."
@@ -68,6 +73,10 @@ class PredictionNotes:
             rows = counted(self.broken, "row")
             notes.append(f"Left the prediction empty in {rows} of {self.rows:,}. The first is {self.first_broken}.")
         return notes
+
+
+_Task = Callable[[], tuple[Any, PredictionNotes]]
+"""Gives the bytes of some rows of the output, and the notes on them."""
 
 
 class Predictions(NamedTuple):
@@ -83,46 +92,72 @@ class Predictions(NamedTuple):
 def predictions(
     model: Any, files: Files, separator: str, reasons: Reasons | None, n_jobs: int | None, client: Any = None
 ) -> Predictions:
-    """A Dask `client` has its workers read the files and score the rows."""
+    """A model's output for the rows of some files. A Dask `client` has its workers read and score them."""
     output = _Output(model, separator, reasons, Origin.of(model).labels)
-    step = max(1, _SCORES_AT_ONCE // model.n_outputs)  # Many classes make a row's output far longer than the row.
-    tasks: Iterable[Callable[[], tuple[Any, PredictionNotes]]]
     if shape := sparse_shape(model, files):
         names = ["label"]
         notes = list(files.notes)
-        blocks = (block for stream in files.streams for block in sparse_blocks(stream))
-        tasks = (partial(output.of_sparse, shape[0], some) for block in blocks for some in _cut(block, step))
+        tasks = _sparse_tasks(files, output, first_index=shape[0])
     else:
-        sources, types, notes = open_as_trained(model, files)
+        sources, types, model_notes = open_as_trained(model, files)
         names = sources[0].names
-        notes = files.notes_with(sources) + notes
-        readers = [
-            _Reader(locate(source, list(types)), _order(sources[0], source), types, output) for source in sources
+        notes = files.notes_with(sources) + model_notes
+        scorers = [
+            _FileScorer(locate(source, list(types)), _order(sources[0], source), types, output) for source in sources
         ]
-        if client and model.n_outputs <= _FEW_OUTPUTS:
-            tasks = (partial(r.of_piece, piece) for r in readers for piece in r.layout.source.pieces(bookmarks=True))
-        else:
-            pieces = ((reader, piece) for reader in readers for piece in reader.layout.source.pieces())
-            read = streamed(lambda both: (both[0], both[0].layout.source.read(both[1])), pieces, n_jobs)
-            tasks = (partial(reader.of_block, some) for reader, block in read for some in _cut(block, step))
-    added = output.names()
-    taken = set(map(name_key, names))
-    suffixes = ("" if number == 1 else f"_{number}" for number in count(1))
-    if suffix := next(end for end in suffixes if not taken.intersection(name_key(name + end) for name in added)):
+        workers_read = client and model.n_outputs <= _FEW_OUTPUTS
+        tasks = _tasks_by_piece(scorers) if workers_read else _tasks_by_block(scorers, output.rows_at_once, n_jobs)
+    suffix = _free_suffix(names, output.names())
+    if suffix:
         notes.append(f"The input has a column of the same name as a new one, so the new ones end in {suffix}.")
-    header = csv_header([*names, *(name + suffix for name in added)], separator)
+    header = csv_header([*names, *(name + suffix for name in output.names())], separator)
     kind = TableKind(
         "an earlier output of predict for such a table", partial(_are_output_names, names, model.classifies)
     )
     return Predictions(header, streamed(call, tasks, n_jobs, client), notes, kind)
 
 
+def _sparse_tasks(files: Files, output: "_Output", first_index: int) -> Iterator[_Task]:
+    for stream in files.streams:
+        for block in sparse_blocks(stream):
+            for run in _cut(block, output.rows_at_once):
+                yield partial(output.of_sparse, first_index, run)
+
+
+def _tasks_by_piece(scorers: Sequence["_FileScorer"]) -> Iterator[_Task]:
+    """Tasks that read their own rows."""
+    for scorer in scorers:
+        for piece in scorer.layout.source.pieces(bookmarks=True):
+            yield partial(scorer.of_piece, piece)
+
+
+def _tasks_by_block(scorers: Sequence["_FileScorer"], n_rows: int, n_jobs: int | None) -> Iterator[_Task]:
+    """Tasks of at most `n_rows` rows, which are read here."""
+
+    def read(pair: tuple[_FileScorer, Any]) -> tuple[_FileScorer, Block]:
+        scorer, piece = pair
+        return scorer, scorer.layout.source.read(piece)
+
+    pieces = ((scorer, piece) for scorer in scorers for piece in scorer.layout.source.pieces())
+    for scorer, block in streamed(read, pieces, n_jobs):
+        for run in _cut(block, n_rows):
+            yield partial(scorer.of_block, run)
+
+
+def _free_suffix(inputs: Sequence[str], added: Sequence[str]) -> str:
+    """Nothing, or else the first of _2, _3 and so on that makes the added names differ from the input's."""
+    taken = set(map(name_key, inputs))
+    suffixes = chain([""], (f"_{number}" for number in count(2)))
+    return next(suffix for suffix in suffixes if taken.isdisjoint(name_key(name + suffix) for name in added))
+
+
 def _are_output_names(inputs: Sequence[str], classifies: bool, names: list[str]) -> bool:
     """Whether the names are the input's, and then those that a model of this task adds, and no others."""
-    own = names[: len(inputs)]
+    first = names[: len(inputs)]
     added = "\0".join(names[len(inputs) :])
     measures = r"(\0score(_\d+)?|(\0(score|probability)_[^\0]*){2,})" if classifies else ""
-    same_inputs = [name.lstrip("'") for name in own] == [name.lstrip("'") for name in inputs]  # It guards a formula.
+    # A name that a spreadsheet would take for a formula was written with a quote before it.
+    same_inputs = [name.lstrip("'") for name in first] == [name.lstrip("'") for name in inputs]
     return same_inputs and bool(re.fullmatch(rf"prediction(_\d+)?(\0reasons(_\d+)?)?{measures}", added))
 
 
@@ -149,18 +184,25 @@ class _Output(NamedTuple):
     reasons: Reasons | None
     labels: Sequence[str]
 
+    @property
+    def rows_at_once(self) -> int:
+        return max(1, _SCORES_AT_ONCE // int(self.model.n_outputs))
+
     def classes(self) -> Sequence[str]:
         return self.labels if len(self.labels) == len(self.model.classes_) else list(map(str, self.model.classes_))
 
     def names(self) -> list[str]:
         model = self.model
-        first = ["prediction", *["reasons"] * bool(self.reasons)]
-        if not model.classifies or (model.n_outputs == 1 and not model.gives_probabilities):
-            return first + ["score"] * model.classifies
-        return first + [f"{'probability' if model.gives_probabilities else 'score'}_{name}" for name in self.classes()]
+        names = ["prediction", "reasons"] if self.reasons else ["prediction"]
+        if not model.classifies:
+            return names
+        if model.n_outputs == 1 and not model.gives_probabilities:
+            return [*names, "score"]
+        measure = "probability" if model.gives_probabilities else "score"
+        return names + [f"{measure}_{name}" for name in self.classes()]
 
-    def rows(self, own: list[Any], X: Any, broken: Array | None = None) -> Any:
-        """The bytes of the file's `own` cells and the added ones."""
+    def rows(self, cells: list[Any], X: Any, broken: Array | None = None) -> Any:
+        """The bytes of the file's own `cells` and the added ones, which are empty in a `broken` row."""
         model = self.model
         scores = self.model.scores(X)
         if model.classifies:
@@ -169,20 +211,26 @@ class _Output(NamedTuple):
         else:
             added = [from_numpy(scores[:, 0])]
             measures = None
-        added += [strings(self.reasons(model, X))] if self.reasons else []
-        added = added if broken is None else [without(column, broken) for column in added]
-        return csv_rows([*own, *added], self.separator, measures, broken)
+        if self.reasons:
+            added.append(strings(self.reasons(model, X)))
+        if broken is not None:
+            added = [without(column, broken) for column in added]
+        return csv_rows([*cells, *added], self.separator, measures, broken)
 
-    def of_sparse(self, first: int, block: Block) -> tuple[Any, PredictionNotes]:
-        (given, y) = block.columns
-        outcome = PredictionNotes(len(block.lines))
-        X = indices_from(given, first, self.model.n_features_in_)
-        if len(strangers := given.indices[(given.indices < first) | (given.indices >= first + X.shape[1])]):
-            outcome.unseen["The file"] = len(strangers), [f"index {i}" for i in np.unique(strangers)[:_MOST_EXAMPLES]]
-        return self.rows([from_numpy(y)], X), outcome
+    def of_sparse(self, first_index: int, block: Block) -> tuple[Any, PredictionNotes]:
+        """The output for some rows of a LIBSVM file."""
+        matrix, y = block.columns
+        notes = PredictionNotes(len(block.lines))
+        X = indices_from(matrix, first_index, self.model.n_features_in_)
+        unseen = matrix.indices[(matrix.indices < first_index) | (matrix.indices >= first_index + X.shape[1])]
+        if len(unseen):
+            notes.unseen["The file"] = len(unseen), [f"index {i}" for i in np.unique(unseen)[:_MOST_EXAMPLES]]
+        return self.rows([from_numpy(y)], X), notes
 
 
-class _Reader(NamedTuple):
+class _FileScorer(NamedTuple):
+    """Scores one file's rows. `layout` finds the model's columns, and `order` all the columns to write."""
+
     layout: Layout
     order: Sequence[int]
     types: dict[str, ColumnType]
@@ -195,23 +243,35 @@ class _Reader(NamedTuple):
     def of_block(self, block: Block) -> tuple[Any, PredictionNotes]:
         """Empty cells are filled in. A row with a broken cell gets no prediction, which would only be a guess."""
         encoding = self.output.model.encoding_
-        outcome = PredictionNotes(len(block.lines))
+        notes = PredictionNotes(len(block.lines))
+        cells, broken = self._typed_cells(block, notes)
+        notes.broken = int(broken.sum())
+        if encoding:
+            X = pa.table(cells)
+            for name, (total, examples) in encoding.unseen(X).items():
+                notes.unseen[f"The column {quoted(name)}"] = total, list(map(quoted, examples))
+        else:
+            X = np.column_stack([as_numpy(column) for column in cells.values()])
+        return self.output.rows([block.columns[place] for place in self.order], X, broken), notes
+
+    def _typed_cells(self, block: Block, notes: PredictionNotes) -> tuple[dict[str, Any], Array]:
+        """The model's columns, and which rows have a broken cell. The empty cells are counted in the `notes`."""
         cells = {}
-        broken = np.zeros(outcome.rows, bool)
-        for (name, kind), place in zip(self.types.items(), self.layout.places, strict=True):
-            cells[name], faulty, doubtful = kind.parse(block.columns[place], self.layout.source.notation)
-            if cell := first_cell(block.columns[place], doubtful, block.place):
+        broken = np.zeros(len(block.lines), bool)
+        for (name, column_type), place in zip(self.types.items(), self.layout.places, strict=True):
+            written = block.columns[place]
+            cells[name], faulty, doubtful = column_type.parse(written, self.layout.source.notation)
+            if cell := first_cell(written, doubtful, block.place):
                 raise DataError(two_ways(cell, name))
-            if not encoding:  # A model that was fitted on an array has nothing to fill a cell with.
+            if not self.output.model.encoding_:  # A model that was fitted on an array has nothing to fill a cell with.
                 faulty = as_numpy(cells[name].is_null())
-            if faulty is not None and (cell := first_cell(block.columns[place], faulty, block.place)):
+            n_faulty = 0
+            cell = first_cell(written, faulty, block.place)
+            if faulty is not None and cell:
                 if not broken[: faulty.argmax() + 1].any():
-                    outcome.first_broken = f"{cell.place}, column {quoted(name)}, where {kind.fault(cell)}"
+                    notes.first_broken = f"{cell.place}, column {quoted(name)}, where {column_type.fault(cell)}"
                 broken |= faulty
-            if kind.kind != "text":
-                outcome.gaps[quoted(name)] = cells[name].null_count - (0 if faulty is None else int(faulty.sum()))
-        X = pa.table(cells) if encoding else np.column_stack([as_numpy(column) for column in cells.values()])
-        for name, (total, examples) in encoding.unseen(X).items() if encoding else ():
-            outcome.unseen[f"The column {quoted(name)}"] = total, list(map(quoted, examples))
-        outcome.broken = int(broken.sum())
-        return self.output.rows([block.columns[place] for place in self.order], X, broken), outcome
+                n_faulty = int(faulty.sum())
+            if column_type.kind != "text":
+                notes.gaps[quoted(name)] = cells[name].null_count - n_faulty
+        return cells, broken

@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import dask.base
 from dask.delayed import delayed
 
-from rosenblatt.core.arrays import read_only
+from rosenblatt.core.arrays import Array, Floats, Integers, read_only
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.threads import thread_count
 from rosenblatt.data.parts import OVERFLOW, Part, Result
@@ -18,6 +18,7 @@ from rosenblatt.data.sampling import sampled_by_part
 from rosenblatt.kernels.rows import Csr, check_finite
 
 _SHARE_OF_MEMORY_HELD = 0.4
+"""Dense rows stay on the workers between passes if they take no more than this share of their memory."""
 
 
 def current_client() -> Any:
@@ -33,7 +34,7 @@ def compute(tasks: Iterable[Any], n_jobs: int | None) -> list[Any]:
 
 @dataclass(frozen=True)
 class DaskParts:
-    """Each of `parts` is a delayed `Part` with rows. `class_totals` has each one's weight by class."""
+    """Rows on Dask. Each of `parts` is a delayed `Part` with rows. `class_totals` has each one's weight by class."""
 
     parts: Sequence[Any]
     lengths: Sequence[int]
@@ -44,7 +45,7 @@ class DaskParts:
     class_totals: Any = None
     local: None = None
     distributed = True
-    _known: dict[Any, list[Any]] = field(default_factory=dict, init=False)
+    _cached_maps: dict[Any, list[Any]] = field(default_factory=dict, init=False)
 
     def held(self, *, always: bool = False) -> "DaskParts":
         """The same parts, kept on the workers between passes if there is room. They can still be made anew."""
@@ -60,20 +61,20 @@ class DaskParts:
     def map(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
         if arguments or isinstance(function, partial):
             return self.each([function] * len(self.parts), *arguments)
-        if function not in self._known:  # With no arguments, another pass would give the same.
-            self._known[function] = self.each([function] * len(self.parts))
-        return copy.deepcopy(self._known[function])
+        if function not in self._cached_maps:  # With no arguments, another pass would give the same.
+            self._cached_maps[function] = self.each([function] * len(self.parts))
+        return copy.deepcopy(self._cached_maps[function])
 
     def each(self, functions: Sequence[Callable[..., Result]], *arguments: Any) -> list[Result]:
-        """A function for each part."""
+        """As `map`, but with a function for each part."""
         return compute((_task(*pair, *arguments) for pair in zip(functions, self.parts, strict=True)), self.n_jobs)
 
     def apply(self, change: Callable[[Part], Part]) -> "DaskParts":
         return replace(self, parts=[_task(change, part) for part in self.parts]).held()
 
     def sample(self, count: int) -> Part:
-        some = sampled_by_part(self.lengths, count)
-        return Part.joined(self.each([partial(Part.taken, some=own) for own in some]))
+        by_part = sampled_by_part(self.lengths, count)
+        return Part.joined(self.each([partial(_taken, rows) for rows in by_part]))
 
     def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
         for part in self.parts:
@@ -91,10 +92,17 @@ def _task(function: Callable[..., Any], part: Any, *arguments: Any) -> Any:
 
 
 def _run(function: Callable[..., Result], arguments: tuple[Any, ...], part: Part) -> Result:
-    """Arrays that have travelled are writable again, and the kernels would compile again for those."""
+    """Call a function on a read-only part. Arrays that have travelled are writable, and would compile anew."""
     rows = part.X
-    rows = Csr(*map(read_only, rows[:3]), rows.n_columns) if isinstance(rows, Csr) else read_only(rows)  # type: ignore[call-arg, arg-type]
+    if isinstance(rows, Csr):
+        rows = Csr(*map(read_only, rows[:3]), rows.n_columns)  # type: ignore[call-arg, arg-type]
+    else:
+        rows = read_only(rows)
     return function(Part(rows, read_only(part.y), read_only(part.weight)), *arguments)
+
+
+def _taken(rows: Integers, part: Part) -> tuple[Any, Array, Floats]:
+    return part.taken(rows)
 
 
 def _carry(part: Part, function: Callable[[Part, Result], Result], state: Result) -> Result:

@@ -19,6 +19,7 @@ from rosenblatt.kernels.rows import as_rows
 
 
 def regression_parts(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> DaskParts:
+    """Rows with float64 targets."""
     blocks, sizes = _surveyed(X, y, sample_weight, _size, n_jobs)
     check_some_weight(sum(weight for length, weight in sizes))
     return _parts(X, _numbered(regression_part, blocks), sizes, n_jobs)
@@ -27,33 +28,37 @@ def regression_parts(X: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> 
 def classification_parts(
     X: Any, y: Any, sample_weight: Any, n_jobs: int | None, class_weight: Any, known: Array | None
 ) -> tuple[DaskParts, Classes]:
+    """Rows with class numbers, among the `known` classes or else among the labels in `y`."""
     blocks, counts = _surveyed(X, y, sample_weight, _count_labels, n_jobs)
-    found = [(distinct, totals) for length, distinct, totals in counts if length]
-    classes = Classes.settle([distinct for distinct, _ in found], known)
-    by_part = np.array([classes.totals(*labels) for labels in found])
+    labels_by_part = [(distinct, totals) for length, distinct, totals in counts if length]
+    classes = Classes.settle([distinct for distinct, _ in labels_by_part], known)
+    by_part = np.array([classes.totals(*labels) for labels in labels_by_part])
     classes = classes.weighted(class_weight, by_part.sum(axis=0), may_be_empty=known is not None)
     return _parts(X, _numbered(partial(_labelled_part, classes), blocks), counts, n_jobs, by_part), classes
 
 
 def _surveyed(X: Any, y: Any, weights: Any, survey: Callable[..., Any], n_jobs: int | None) -> tuple[Any, list[Any]]:
     """The delayed blocks, and a survey of each one's targets and weights that begins with its length."""
-    width_of(X)
-    blocks = aligned_blocks(X, y=as_column(y) if y is None else y, sample_weight=weights)
+    width_of(X)  # Raises unless X is a table.
+    if y is None:
+        as_column(y)  # Raises, as it does for rows in memory.
+    blocks = aligned_blocks(X, y=y, sample_weight=weights)
     surveys = compute(_numbered(survey, [block[1:] for block in blocks]), n_jobs)
-    if not any(found[0] for found in surveys):
+    if not any(length for length, *_ in surveys):
         raise DataError("X has no rows.")
     return blocks, surveys
 
 
-def _parts(X: Any, made: list[Any], surveys: list[Any], n_jobs: int | None, totals: Any = None) -> DaskParts:
-    parts, lengths = zip(
-        *((part, found[0]) for part, found in zip(made, surveys, strict=True) if found[0]), strict=True
-    )
+def _parts(X: Any, tasks: list[Any], surveys: list[Any], n_jobs: int | None, totals: Any = None) -> DaskParts:
+    """The parts that have rows."""
+    parts = [task for task, (length, *_) in zip(tasks, surveys, strict=True) if length]
+    lengths = [length for length, *_ in surveys if length]
     shape = sum(lengths), width_of(X)
     return DaskParts(parts, lengths, shape, is_sparse(X._meta), n_jobs, column_names(X), totals).held()
 
 
 def _numbered(function: Callable[..., Any], blocks: Any) -> list[Any]:
+    """A delayed call for each part, whose errors name the part."""
     return [delayed(partial(_in_part, number, function))(*block) for number, block in enumerate(blocks)]
 
 

@@ -1,6 +1,6 @@
 """A model's lazy output on Dask's arrays and frames."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
@@ -28,11 +28,12 @@ def lazy_output(X: Any, scorer: Callable[..., Array], finish: Finish, n_outputs:
 def computed_in_step(predicted: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> tuple[Any, Any, Any]:
     """A lazy output and its rows' targets and weights, from one run of the steps that they share."""
     blocks = compute(map(delayed, aligned_blocks(predicted, y=y, sample_weight=sample_weight)), n_jobs)
-    predicted, y, weights = (
-        None if column[0] is None else np.concatenate([as_column(block) for block in column])
-        for column in zip(*blocks, strict=True)
-    )
-    return predicted, y, weights
+    outputs, targets, weights = zip(*blocks, strict=True)
+    return _joined(outputs), _joined(targets), _joined(weights)
+
+
+def _joined(blocks: Sequence[Any]) -> Array | None:
+    return None if blocks[0] is None else np.concatenate([as_column(block) for block in blocks])
 
 
 def _output(scorer: Callable[..., Array], finish: Finish, empty: Array, names: Any, block: Any) -> Array:

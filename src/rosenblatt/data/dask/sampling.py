@@ -13,11 +13,13 @@ from rosenblatt.data.sampling import sampled_by_part
 
 def sample_of(*collections: Any, count: int, n_jobs: int | None = None) -> list[Any]:
     """The same rows of each collection, which must be cut alike. Put the lightest last: it is read twice."""
-    blocks = list(map(blocks_of, collections))
-    lengths = compute((block.shape[0] for block in blocks[-1]), n_jobs)
-    places = sampled_by_part(lengths, count)
-    pieces = [[delayed(_taken)(*pair) for pair in zip(own, places, strict=True)] for own in blocks]
-    return compute(map(delayed(_joined), pieces), n_jobs)
+    lengths = compute((block.shape[0] for block in blocks_of(collections[-1])), n_jobs)
+    rows_by_part = sampled_by_part(lengths, count)
+    samples = []
+    for collection in collections:
+        pieces = [delayed(_taken)(block, rows) for block, rows in zip(blocks_of(collection), rows_by_part, strict=True)]
+        samples.append(delayed(_joined)(pieces))
+    return compute(samples, n_jobs)
 
 
 def _taken(block: Any, rows: Integers) -> Any:

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -27,21 +28,29 @@ def spilled(scratch: Path, collections: list[Any], n_jobs: int | None) -> list[A
     parts = list(zip(*map(blocks_of, collections), strict=True))
     tasks = (delayed(partial(_write, folder / str(number), spare))(*part) for number, part in enumerate(parts))
     lengths, paths = zip(*compute(tasks, n_jobs), strict=True)
-    kept = [
-        [delayed(partial(joblib.load, path, mmap_mode=_MMAP_MODE))() for path in own] or part
-        for own, part in zip(paths, parts, strict=True)
-    ]
-    return [
-        array_of(blocks, lengths, given._meta, *given.shape[1:])
-        if isinstance(given, da.Array)
-        else series_of(blocks, given._meta)
-        for given, blocks in zip(collections, zip(*kept, strict=True), strict=True)
-    ]
+    new_parts = []
+    for part, part_paths in zip(parts, paths, strict=True):
+        if part_paths:
+            new_parts.append([delayed(partial(joblib.load, path, mmap_mode=_MMAP_MODE))() for path in part_paths])
+        else:
+            new_parts.append(list(part))
+    by_collection = zip(collections, zip(*new_parts, strict=True), strict=True)
+    return [_like(collection, blocks, lengths) for collection, blocks in by_collection]
+
+
+def _like(collection: Any, blocks: Sequence[Any], lengths: Sequence[int]) -> Any:
+    if isinstance(collection, da.Array):
+        return array_of(blocks, lengths, collection._meta, *collection.shape[1:])
+    return series_of(blocks, collection._meta)
 
 
 def _write(stem: Path, spare: int, *blocks: Any) -> tuple[int, list[str]]:
+    """Write a part's blocks, unless no more than `spare` bytes are free. Returns its length and its files."""
+    n_rows = blocks[0].shape[0]
+    if shutil.disk_usage(stem.parent).free <= spare:
+        return n_rows, []
     paths = []
-    for place, block in enumerate(blocks if shutil.disk_usage(stem.parent).free > spare else ()):
-        by_rows = as_rows(block) if isinstance(block, np.ndarray) and block.ndim == 2 and len(block) else block
-        paths += joblib.dump(by_rows, f"{stem}.{place}")
-    return blocks[0].shape[0], paths
+    for place, block in enumerate(blocks):
+        is_matrix = isinstance(block, np.ndarray) and block.ndim == 2 and len(block) > 0
+        paths += joblib.dump(as_rows(block) if is_matrix else block, f"{stem}.{place}")
+    return n_rows, paths
