@@ -15,7 +15,7 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.threads import thread_count
 from rosenblatt.data.parts import OVERFLOW, Part, Result
 from rosenblatt.data.sampling import sampled_by_part
-from rosenblatt.kernels.rows import Csr, check_finite
+from rosenblatt.kernels.rows import Csr, Rows, check_finite
 
 _SHARE_OF_MEMORY_HELD = 0.4
 """Dense rows stay on the workers between passes if they take no more than this share of their memory."""
@@ -93,12 +93,13 @@ def _task(function: Callable[..., Any], part: Any, *arguments: Any) -> Any:
 
 def _run(function: Callable[..., Result], arguments: tuple[Any, ...], part: Part) -> Result:
     """Call a function on a read-only part. Arrays that have travelled are writable, and would compile anew."""
-    rows = part.X
+    return function(Part(_read_only_rows(part.X), read_only(part.y), read_only(part.weight)), *arguments)
+
+
+def _read_only_rows(rows: Rows) -> Rows:
     if isinstance(rows, Csr):
-        rows = Csr(*map(read_only, rows[:3]), rows.n_columns)  # type: ignore[call-arg, arg-type]
-    else:
-        rows = read_only(rows)
-    return function(Part(rows, read_only(part.y), read_only(part.weight)), *arguments)
+        return Csr(*map(read_only, rows[:3]), rows.n_columns)  # type: ignore[call-arg, arg-type]
+    return read_only(rows)
 
 
 def _taken(rows: Integers, part: Part) -> tuple[Any, Array, Floats]:

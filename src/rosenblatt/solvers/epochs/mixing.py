@@ -13,7 +13,7 @@ from typing import Any
 from rosenblatt.core.arrays import Floats
 from rosenblatt.data.blockwise import Blocks, BlockwiseParts
 from rosenblatt.data.dask.cluster import DaskParts
-from rosenblatt.data.dask.dealing import dealt, hand_count, parts_differ
+from rosenblatt.data.dask.repartitioning import parts_differ, repartitioned, wanted_part_count
 from rosenblatt.data.parts import Part
 from rosenblatt.solvers.epochs.local import Epoch, EpochResult
 from rosenblatt.solvers.epochs.relay import epoch_on_part
@@ -27,10 +27,10 @@ def mixed_epoch(parts: Any) -> Iterator[Epoch]:
     if isinstance(parts, BlockwiseParts):  # The rows are repartitioned while they are narrow.
         blocks = parts.blocks
         parts = parts.narrow
-    if hand_count(parts) == len(parts.parts) and not parts_differ(parts):
+    if wanted_part_count(parts) == len(parts.parts) and not parts_differ(parts):
         yield _Mixing(parts, len(parts.parts), blocks)
     else:
-        with dealt(parts) as even:
+        with repartitioned(parts) as even:
             yield _Mixing(even, len(even.parts), blocks)
 
 
