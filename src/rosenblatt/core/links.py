@@ -20,7 +20,7 @@ class InverseLink(ABC):
 
     @abstractmethod
     def in_torch(self, scores: Any) -> Any:
-        """The outputs as a tensor. It uses the tensor's own methods, so PyTorch need not be imported."""
+        """The outputs as a tensor, by its own methods. A single score comes with no axis of its own."""
 
 
 class Identity(InverseLink):
@@ -33,7 +33,7 @@ class Identity(InverseLink):
         return str(graph.step("Reshape", scores, [-1]))
 
     def in_torch(self, scores: Any) -> Any:
-        return scores.squeeze(-1)
+        return scores
 
 
 class Sigmoid(InverseLink):
@@ -46,7 +46,7 @@ class Sigmoid(InverseLink):
         return str(graph.step("Softmax", graph.step("Mul", scores, [[0.0, 1.0]])))
 
     def in_torch(self, scores: Any) -> Any:
-        return (scores * scores.new_tensor([0.0, 1.0])).softmax(-1)
+        return (scores.unsqueeze(-1) * scores.new_tensor([0.0, 1.0])).softmax(-1)
 
 
 class Softmax(InverseLink):

@@ -13,11 +13,12 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import DataError, DivergedError, NotFittedError, TrainingWarning
 from rosenblatt.core.history import History, StopReason
+from rosenblatt.core.links import Identity, InverseLink, Sigmoid, Softmax
 from rosenblatt.core.neuron import Tie, choose_class
 from rosenblatt.data.inputs import TrainingData, check_aligned, regression_data
 from rosenblatt.data.scoring import Finish
 from rosenblatt.model_selection.protocol import Threshold
-from rosenblatt.models.outputs import Scorer, output_of, plain_scores, weighted_sums
+from rosenblatt.models.outputs import Scorer, output_of, weighted_sums
 from rosenblatt.models.settings import Setting
 from rosenblatt.preprocessing import Encoding
 from rosenblatt.preprocessing.matching import numbered_as_trained
@@ -199,7 +200,8 @@ class Model:
         >>> LinearNeuron().fit([[1], [2]], [10, 20]).predict([[3]]).round(9).tolist()
         [30.0]
         """
-        return self._output(X, plain_scores)
+        self.check_usable()
+        return self._output(X, self.inverse_link.in_numpy)
 
     def scores(self, X: Any) -> Any:
         """The scores, always of shape (rows, outputs)."""
@@ -235,6 +237,13 @@ class Model:
     def choose(self, scores: Floats) -> Array:
         """Each row's place in `classes_`, from its `scores`."""
         return choose_class(scores, self.tie_rule())
+
+    @property
+    def inverse_link(self) -> InverseLink:
+        """How scores become a regressor's values or a classifier's probabilities. A model with a loss asks that."""
+        if not self.classifies:
+            return Identity()
+        return Sigmoid() if self.n_outputs == 1 else Softmax()
 
     def tie_rule(self) -> Tie:
         """What a score of exactly 0 means with two classes."""

@@ -41,7 +41,9 @@ def to_torch(model: Model) -> Any:
 
     _check(model)
     classes = model.classes_.tolist() if model.classifies else None
-    return TorchNeuron(model.parameters(), classes, model.tie_rule(), model.score_threshold(), model.units_)
+    return TorchNeuron(
+        model.parameters(), classes, model.tie_rule(), model.score_threshold(), model.units_, model.inverse_link
+    )
 
 
 def to_onnx(model: Model, dtype: DTypeLike = np.float64, *, encoded: bool = False) -> Any:

@@ -33,7 +33,7 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
     if model.classifies:
         _classify(graph, model, sums)
     else:
-        graph.output("prediction", graph.step("Reshape", sums, [-1]), np.float64)
+        graph.output("prediction", model.inverse_link.in_onnx(graph, sums), np.float64)
     return graph.finished(f"rosenblatt_{model.kind}", properties)
 
 
@@ -53,8 +53,7 @@ def _classify(graph: Graph, model: Model, sums: str) -> None:
     graph.output("prediction", graph.step("Gather", labels, place), labels.dtype)
     graph.output("score", score, np.float64, *score_shape)
     if model.gives_probabilities:
-        logits = graph.step("Mul", sums, [[0.0, 1.0]]) if is_binary else sums
-        graph.output("probabilities", graph.step("Softmax", logits), np.float64, len(labels))
+        graph.output("probabilities", model.inverse_link.in_onnx(graph, sums), np.float64, len(labels))
 
 
 def _labels(classes: Array) -> Array:

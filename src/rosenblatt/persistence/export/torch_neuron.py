@@ -6,6 +6,7 @@ import torch
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import SettingError
+from rosenblatt.core.links import InverseLink
 from rosenblatt.core.neuron import Tie, fires
 from rosenblatt.preprocessing.units.layer import Units
 
@@ -32,11 +33,18 @@ class TorchNeuron(torch.nn.Module):  # type: ignore[misc]
     """One neuron gives a score a row, and several give one for each class."""
 
     def __init__(
-        self, parameters: Floats, classes: list[Any] | None, tie: Tie, threshold: float, units: Units | None
+        self,
+        parameters: Floats,
+        classes: list[Any] | None,
+        tie: Tie,
+        threshold: float,
+        units: Units | None,
+        inverse_link: InverseLink,
     ) -> None:
         super().__init__()
         self.units = None if units is None else TorchUnits(units)
         self.classes = classes
+        self.inverse_link = inverse_link
         self.tie = tie
         self.threshold = threshold
         self.linear = torch.nn.utils.skip_init(
@@ -55,12 +63,11 @@ class TorchNeuron(torch.nn.Module):  # type: ignore[misc]
         """A regressor's values, or each row's place in `classes`."""
         scores = self(rows)
         if self.classes is None:
-            return scores
+            return self.inverse_link.in_torch(scores)
         return fires(scores - self.threshold, self.tie).long() if len(self.classes) == 2 else scores.argmax(-1)
 
     def predict_proba(self, rows: Any) -> Any:
         """The sigmoid or softmax of the scores, which for a `LogisticNeuron` are probabilities."""
         if self.classes is None:
             raise SettingError("A regressor has no probabilities.")
-        scores = self(rows)
-        return (torch.stack([torch.zeros_like(scores), scores], -1) if len(self.classes) == 2 else scores).softmax(-1)
+        return self.inverse_link.in_torch(self(rows))
