@@ -8,9 +8,9 @@ import numpy as np
 
 from rosenblatt.core.arrays import is_dask, is_sparse, is_tensor, to_numpy
 from rosenblatt.core.errors import DataError
+from rosenblatt.io.frame import Frame, is_table, labels_of, names_of
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.encoding import Encoding
-from rosenblatt.preprocessing.frames import Frame, is_table, labels_of, names_of
 from rosenblatt.preprocessing.learning import Encoded
 
 
@@ -143,8 +143,7 @@ def _holds_raw_columns(X: Any, encoding: Encoding) -> bool:
     if len(first.shape) != 2 or first.shape[1] != len(encoding.inputs):
         return False
     numeric = is_tensor(X) or all(isinstance(cell, int | float | np.number) for cell in first.ravel())
-    needs_text = any(each.has_vocabulary and not getattr(each, "from_numbers", False) for each in encoding.encoders)
-    return not (numeric and needs_text and first.shape[1] == encoding.width)
+    return not (numeric and encoding.needs_text and first.shape[1] == encoding.width)
 
 
 def _first_row(X: Any) -> Any:

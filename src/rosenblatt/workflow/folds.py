@@ -8,7 +8,6 @@ from rosenblatt.core.wording import option, quoted
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.model_selection.splits import NothingHeldOutError, Request
 from rosenblatt.model_selection.threshold import threshold_from
-from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.run import Run
@@ -55,7 +54,7 @@ def _possible_group_notes(data: Prepared, n_classes: int) -> list[str]:
     if data.encoding is None or not data.table.in_memory:
         return []
     y = data.table.y
-    for name in (encoder.column for encoder in data.encoding.encoders if isinstance(encoder, Categories)):
+    for name in data.encoding.categorical:
         codes, values = data.rows[name].distinct
         many = max(FEWEST_GROUPS, 2 * n_classes) < len(values) < len(codes) / 3
         if many and _fixes_the_label(codes[:_FIRST_ROWS], y[:_FIRST_ROWS]) and _fixes_the_label(codes, y):
