@@ -113,9 +113,9 @@ def test_an_update_shows_its_arithmetic():
 @pytest.mark.parametrize(("data", "rate"), [("XOR", 0.1), ("XOR", 0.7), ("Clusters that overlap", 0.003)])
 def test_the_updates_are_those_of_the_whole_runs_trace(data, rate, tie):
     page = Page().set({"Epochs": 12, "Learning rate": rate, "A sum of 0 is": tie, "Data": data})
-    course = page.session.classify.course
-    wanted = rb.trace(course.X, course.y, rate, 12, tie).query("mistake")
-    frames = [course.frame(place) for place in range(1, course.last_frame + 1)]
+    playback = page.session.classify.playback
+    wanted = rb.trace(playback.X, playback.y, rate, 12, tie).query("mistake")
+    frames = [playback.frame(place) for place in range(1, playback.last_frame + 1)]
     shown = [[frame.epoch, frame.row, *frame.weights[0]] for frame in frames]
     assert shown == wanted[["epoch", "row", "w0_after", "w1_after", "bias_after"]].to_numpy().tolist()
 
@@ -140,8 +140,8 @@ def test_the_python_repeats_a_classifying_run(own, settings):
     page.click(*tab.X[5]).do("click", "", [0.97, 0.02]).do("click", "", [0.02, 0.97])
     names = page.python()
     assert len(names["y"]) == count + 1
-    assert names["model"].history_.mistakes.tolist() == tab.course.mistakes.tolist()
-    assert np.array_equal(names["model"].scores(names["X"]), tab.course.model.scores(tab.course.X))
+    assert names["model"].history_.mistakes.tolist() == tab.playback.mistakes.tolist()
+    assert np.array_equal(names["model"].scores(names["X"]), tab.playback.model.scores(tab.playback.X))
 
 
 @pytest.mark.parametrize("settings", [{}, {"Standardise the inputs": True, "Starting bias": 7, "Batch size": 8}])
@@ -165,10 +165,10 @@ def test_a_bent_boundary_solves_what_a_line_cannot(data, bend):
 
 def test_rows_sorted_by_class_are_blamed_and_a_shuffle_mends_the_run():
     page = Page(load_iris(as_frame=True).frame, "target")
-    before = page.set({"Across": "petal length (cm)", "Up": "petal width (cm)"}).session.classify.course.right
+    before = page.set({"Across": "petal length (cm)", "Up": "petal width (cm)"}).session.classify.playback.right
     assert "sorted by class" in page.text("verdict")
     page.set({"Shuffle the rows": True, "Weights to keep": "average"})
-    assert before <= 100 < 135 <= page.session.classify.course.right
+    assert before <= 100 < 135 <= page.session.classify.playback.right
     assert "sorted by class" not in page.text("verdict")
     assert "sorted by class" not in Page().set({"Data": "Earthquakes, all rows (synthetic)"}).text("verdict")
 

@@ -35,7 +35,7 @@ _SHAPES = {
 }
 
 
-class Axes:
+class SvgAxes:
     """A chart's frame, and the mapping from data to pixels. With `log`, the box's bottom and top are powers of ten."""
 
     def __init__(self, box: Box, size: Size, across: str = "", up: str = "", *, log: bool = False) -> None:
@@ -163,13 +163,13 @@ def thumbnail(points: Floats, codes: Array) -> Markup:
     return tag("svg", "", markers(pixels, codes), viewBox=f"0 0 {side} {side}", aria_hidden="true")
 
 
-def course_chart(values: Array, now: int, size: Size, *, first: int = 0, log: bool = False) -> Markup:
+def run_chart(values: Array, now: int, size: Size, *, first: int = 0, log: bool = False) -> Markup:
     """A quantity through the run: bold as far as entry `now`, and faint beyond."""
     heights = np.log10(np.maximum(values, 1e-300)) if log else values
     left, right = span([first, first + max(1, len(values) - 1)], 0.04)
     are_counts = values.dtype.kind == "i"
     bottom, top = span([0, 3, values.max()] if are_counts else heights)
-    axes = Axes(Box(left, right, bottom, top), size, log=log)
+    axes = SvgAxes(Box(left, right, bottom, top), size, log=log)
     some = envelope(heights, 150)
     line = np.column_stack([some + first, heights[some]])
     here = np.array([[now + first, heights[now]]]) if now >= 0 else np.empty((0, 2))

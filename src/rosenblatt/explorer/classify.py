@@ -12,14 +12,14 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted
 from rosenblatt.diagnostics.separability import separability
 from rosenblatt.explorer import verdict
-from rosenblatt.explorer.charts import Size, class_key, course_chart, markers, thumbnail
+from rosenblatt.explorer.charts import Size, class_key, markers, run_chart, thumbnail
 from rosenblatt.explorer.controls import Control, Dial, Dropdown, Switch
-from rosenblatt.explorer.course import MOST_STEPPED_ROWS, Course, Snapshot
-from rosenblatt.explorer.data import Offer
+from rosenblatt.explorer.data import LessonTable
 from rosenblatt.explorer.diagram import Diagram, weight_vector
 from rosenblatt.explorer.lesson import Finding, Lesson, Regions, python_call
 from rosenblatt.explorer.markup import short
 from rosenblatt.explorer.plane import ClassRegions, plane_axes, weight_arrows
+from rosenblatt.explorer.playback import MOST_STEPPED_ROWS, Playback, Snapshot
 from rosenblatt.explorer.points import MOST_KERNEL_POINTS, MOST_POINTS, Edits, Points, Scaler, worst_scaled
 from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.perceptron import PerceptronModel
@@ -39,8 +39,8 @@ class Classify(Lesson):
 
     title = "Classify"
 
-    def __init__(self, offers: Mapping[str, Offer]) -> None:
-        super().__init__(offers)
+    def __init__(self, tables: Mapping[str, LessonTable]) -> None:
+        super().__init__(tables)
         self.bend = Dropdown("Bend the boundary with", ["nothing", "units", "a kernel"], kind="buttons")
         self.units = Dial("Association units", 1, 500, 50)
         self.kernel = Dropdown("Kernel", ["rbf", "poly"], kind="buttons")
@@ -50,8 +50,8 @@ class Classify(Lesson):
         self.keep = Dropdown("Weights to keep", ["last", "average", "best"])
         self.shuffle = Switch("Shuffle the rows")
         self.step = Dropdown("Step by", ["update", "epoch"], kind="buttons")
-        tables = (Points(offer, offer.first_pair, offer.codes) for offer in offers.values())
-        self._thumbnails = [thumbnail(points.X, points.y) for points in tables]
+        previews = (Points(table, table.first_pair, table.codes) for table in tables.values())
+        self._thumbnails = [thumbnail(points.X, points.y) for points in previews]
         self._edits: dict[tuple[int, ...], Edits] = {}
         self.changed(self.data)
 
@@ -90,11 +90,11 @@ class Classify(Lesson):
         self._train()
 
     def changed(self, control: Control) -> None:
-        offer = self.offer
+        table = self.table
         if control is self.data:
-            self.across = Dropdown("Across", offer.features, offer.first_pair[0])
-            self.up = Dropdown("Up", offer.features, offer.first_pair[1])
-            self.adds = Dropdown("A click adds", offer.classes or [])
+            self.across = Dropdown("Across", table.features, table.first_pair[0])
+            self.up = Dropdown("Up", table.features, table.first_pair[1])
+            self.adds = Dropdown("A click adds", table.classes or [])
         if control is self.bend:
             self.keep.options[2] = "vote" if self.bend.value == "a kernel" else "best"
         if control is not self.adds:
@@ -104,14 +104,14 @@ class Classify(Lesson):
         columns = self.across.place, self.up.place
         edits = self._edits.setdefault((self.data.place, *sorted(columns)), Edits(set(), []))
         most = MOST_KERNEL_POINTS if self.bend.value == "a kernel" else MOST_POINTS
-        self.points = Points(self.offer, columns, self.offer.codes, edits, most)
+        self.points = Points(self.table, columns, self.table.codes, edits, most)
         self.X = self.points.X
         self.y = self.points.y
         self.scaler = Scaler(self.X, on=self.standardise.value)
         n_classes = len(np.unique(self.y))
         traceable = n_classes == 2 and self.bend.value == "nothing" and not self.shuffle.value
         self._can_step = traceable and len(self.y) <= MOST_STEPPED_ROWS
-        self.course: Course | None = None
+        self.playback: Playback | None = None
         self._witness: list[int] = []
         self.findings = [Finding("Add a point of a second class.", "A perceptron needs two classes to tell apart.")]
         if n_classes > 1:
@@ -119,27 +119,27 @@ class Classify(Lesson):
                 self._run()
             except DataError as error:
                 self.findings = [Finding("These points cannot be learned.", str(error), "bad")]
-        self.last_frame = self.course.last_frame if self.course else 0
+        self.last_frame = self.playback.last_frame if self.playback else 0
         self.frame = self.last_frame
 
     def _run(self) -> None:
-        course = self._course(self.scaler, by_update=self._can_step and self.step.value == "update")
+        playback = self._playback(self.scaler, by_update=self._can_step and self.step.value == "update")
         why = None
-        column = worst_scaled(course.X)
+        column = worst_scaled(playback.X)
         if column is not None:
             name = short(self._names[column], 30)
-            why = verdict.on_the_scale(course, name, lambda: self._course(Scaler(self.X, on=True)))
+            why = verdict.on_the_scale(playback, name, lambda: self._playback(Scaler(self.X, on=True)))
         if why is None:
-            proof = separability(course.X, self.y)
-            why = verdict.on_the_points(proof, course)
-            if proof.witness is not None and course.model.is_linear:
+            proof = separability(playback.X, self.y)
+            why = verdict.on_the_points(proof, playback)
+            if proof.witness is not None and playback.model.is_linear:
                 self._witness = proof.witness.tolist()
-        self.course = course
-        self.findings = [verdict.on_the_run(course), why]
+        self.playback = playback
+        self.findings = [verdict.on_the_run(playback), why]
 
-    def _course(self, scaler: Scaler, *, by_update: bool = False) -> Course:
+    def _playback(self, scaler: Scaler, *, by_update: bool = False) -> Playback:
         estimator, settings = self._recipe()
-        return Course(_MODELS[estimator].textbook(**settings), scaler(self.X), self.y, by_update=by_update)
+        return Playback(_MODELS[estimator].textbook(**settings), scaler(self.X), self.y, by_update=by_update)
 
     def _recipe(self) -> tuple[str, dict[str, Any]]:
         """The estimator and its settings, which both the run and the Python on the page are made from."""
@@ -158,60 +158,60 @@ class Classify(Lesson):
         return [self.across.value, self.up.value]
 
     def _draw_run(self, plane: Size) -> Regions:
-        parts = self.parts
+        macros = self.macros
         points = self.points
         axes = plane_axes(points.original, self.X, plane, *self._names)
         self.axes = axes
         marks = [*markers(axes.pixels(self.X), self.y), *axes.rings("proof", self.X[self._witness], 9)]
-        if self.course and self.keep.value != "last":
-            marks.append(ClassRegions(axes, self.course.model, self.scaler).boundaries("kept"))
+        if self.playback and self.keep.value != "last":
+            marks.append(ClassRegions(axes, self.playback.model, self.scaler).boundaries("kept"))
         run = [*self.scaler.python(), python_call(*self._recipe()), "model.fit(X, y)"]
         return {
-            "controls": parts.controls(self.data, self._thumbnails, self._settings(), points.note, any(points.edits)),
+            "controls": macros.controls(self.data, self._thumbnails, self._settings(), points.note, any(points.edits)),
             "points": axes.layer(marks),
-            "pointer": parts.pointer(100 * axes.corner / axes.size, 100 * axes.extent / axes.size),
-            "legend": parts.classes(self.adds, class_key, self.keep.value),
-            "steps": parts.choice(self.step) if self._can_step else Markup(),
-            "run": parts.run([*run, "print(model.history_.mistakes, model.score(X, y))"]),
+            "pointer": macros.pointer(100 * axes.corner / axes.size, 100 * axes.extent / axes.size),
+            "legend": macros.classes(self.adds, class_key, self.keep.value),
+            "steps": macros.choice(self.step) if self._can_step else Markup(),
+            "run": macros.run([*run, "print(model.history_.mistakes, model.score(X, y))"]),
         }
 
     def _draw_frame(self, curve: Size) -> Regions:
-        course = self.course
+        playback = self.playback
         axes = self.axes
-        parts = self.parts
-        if course is None:
-            return {"ground": axes.frame(), "player": parts.player(0, 0, "")}
-        frame = course.frame(self.frame)
+        macros = self.macros
+        if playback is None:
+            return {"ground": axes.frame(), "player": macros.player(0, 0, "")}
+        frame = playback.frame(self.frame)
         marks = axes.rings("watched", self.X[[frame.row]], 12)
         vector = Markup()
-        if course.model.is_linear and len(frame.sums) == 1:
+        if playback.model.is_linear and len(frame.sums) == 1:
             before = self.scaler.in_input_units(frame.before[0])
             after = self.scaler.in_input_units(frame.weights[0])
             marks += weight_arrows(axes, before, after)
             vector = weight_vector(frame.before[0, :2], frame.weights[0, :2])
         if frame.update:
-            marks.append(self._class_regions(course, frame.before).boundaries("boundary before"))
+            marks.append(self._class_regions(playback, frame.before).boundaries("boundary before"))
         actual = self.adds.options[self.y[frame.row]]
         predicted = self.adds.options[frame.output]
-        working = parts.update if frame.update else parts.epoch
-        class_regions = self._class_regions(course, frame.weights)
-        chart = course_chart(course.mistakes, frame.epoch - 1, curve, first=1)
+        working = macros.update if frame.update else macros.epoch
+        class_regions = self._class_regions(playback, frame.weights)
+        chart = run_chart(playback.mistakes, frame.epoch - 1, curve, first=1)
         return {
             "ground": axes.frame() + axes.layer(class_regions.shades()),
             "marks": axes.layer(class_regions.boundaries("boundary"), marks),
-            "neuron": self._diagram(course, frame).draw(),
-            "working": working(course, frame, actual, predicted, vector),
-            "curves": parts.curves({"Mistakes by epoch": chart}),
-            "player": parts.player(self.frame, self.last_frame, frame.title),
+            "neuron": self._diagram(playback, frame).draw(),
+            "working": working(playback, frame, actual, predicted, vector),
+            "curves": macros.curves({"Mistakes by epoch": chart}),
+            "player": macros.player(self.frame, self.last_frame, frame.title),
         }
 
-    def _class_regions(self, course: Course, weights: Floats) -> ClassRegions:
-        return ClassRegions(self.axes, model_with(course.model, weights), self.scaler)
+    def _class_regions(self, playback: Playback, weights: Floats) -> ClassRegions:
+        return ClassRegions(self.axes, model_with(playback.model, weights), self.scaler)
 
-    def _diagram(self, course: Course, frame: Snapshot) -> Diagram:
+    def _diagram(self, playback: Playback, frame: Snapshot) -> Diagram:
         weights = frame.weights
         layer = ""
-        if not course.model.is_linear:
+        if not playback.model.is_linear:
             units = self.bend.value == "units"
             weights = weights[:, 2:] if units else weights  # The inputs' own weights come first.
             count = weights.shape[1] - 1
@@ -221,7 +221,7 @@ class Classify(Lesson):
                 layer = f"{_MOST_DRAWN_UNITS} of {layer}"
         return Diagram(
             names=self._names,
-            row=course.X[frame.row],
+            row=playback.X[frame.row],
             weights=weights,
             sums=frame.sums,
             activation="step" if len(frame.sums) == 1 else "largest",
@@ -229,6 +229,6 @@ class Classify(Lesson):
             colour=class_colour(frame.output),
             before=frame.before if frame.update else None,
             layer=layer,
-            classes=course.model.classes_.tolist(),
+            classes=playback.model.classes_.tolist(),
             standardised=self.scaler.on,
         )

@@ -21,7 +21,7 @@ from rosenblatt.preprocessing import Choices, learn_encoding
 
 MOST_CLASSES = 12
 MOST_FEATURES = 2000
-OWN = "Your table"
+USER_TABLE_TITLE = "Your table"
 _LARGEST_DRAWN = 1e30
 
 # Each table's title, its function in `datasets` with the arguments, and what to try on it.
@@ -39,7 +39,7 @@ _BUILT_IN: dict[str, tuple[str, tuple[Any, ...], str]] = {
 }
 
 
-class Offer(NamedTuple):
+class LessonTable(NamedTuple):
     """A table, with NaN for its empty cells. It needs `classes` to be classified, and `values` to be fitted."""
 
     X: Floats
@@ -54,7 +54,7 @@ class Offer(NamedTuple):
     first_pair: tuple[int, int] = (0, 1)
 
 
-def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
+def lesson_table(X: Any, names: Sequence[Any], y: Any, target: Any) -> LessonTable:
     """Check rows of numbers and their target, and make them a table that the explorer can offer."""
     if X.shape[1] > MOST_FEATURES:
         raise DataError(f"The explorer lists up to {MOST_FEATURES:,} features, and this table has {X.shape[1]:,}.")
@@ -73,7 +73,9 @@ def offer_of(X: Any, names: Sequence[Any], y: Any, target: Any) -> Offer:
     features = [str(names[column]) for column in filled.tolist()]
     if len(set(features)) < len(features):
         features = [f"{place + 1}. {name}" for place, name in enumerate(features)]
-    return Offer(X[:, filled], features, str(target), classes, codes, values, first_pair=(0, min(1, len(filled) - 1)))
+    return LessonTable(
+        X[:, filled], features, str(target), classes, codes, values, first_pair=(0, min(1, len(filled) - 1))
+    )
 
 
 def _check_drawable(numbers: Floats) -> None:
@@ -93,7 +95,7 @@ def _classes_of(y: Array, values: Floats | None, target: object) -> tuple[list[s
     return None, None
 
 
-def own_table(data: Any, target: Any) -> Offer:
+def own_table(data: Any, target: Any) -> LessonTable:
     """The user's table, from the arguments of `explore`."""
     if isinstance(data, str | os.PathLike):
         if data not in datasets.BUILT_IN:
@@ -112,40 +114,43 @@ def own_table(data: Any, target: Any) -> Offer:
         frame = frame.drop(columns=[name])
     numbers = frame.select_dtypes(["number", "bool"], exclude="timedelta")
     rows = numbers.to_numpy(np.float64, na_value=np.nan)
-    return offer_of(rows, numbers.columns, target, getattr(target, "name", None) or "target")
+    return lesson_table(rows, numbers.columns, target, getattr(target, "name", None) or "target")
 
 
-def read_own_table(patterns: Sequence[str], columns: Columns, reading: Reading) -> tuple[Offer, list[str]]:
+def read_own_table(patterns: Sequence[str], columns: Columns, reading: Reading) -> tuple[LessonTable, list[str]]:
     """The table in some files, and the reader's notes. Its target may be numbers or classes."""
     with open_files(patterns, reading) as files:
         table = load_table(files, columns, regression=None)
     whole = not table.classes and np.abs(table.y).max() < 2**53 and not (table.y % 1).any()
     y = table.y.astype(np.int64) if whole else table.y
     if is_sparse(table.X):
-        return offer_of(table.X, table.index_names(), y, table.target), table.notes
-    choices = Choices(table.categorical, table.text, keep=tuple(table.types) * table.chosen, types=table.types)
+        return lesson_table(table.X, table.index_names(), y, table.target), table.notes
+    keep = tuple(table.types) if table.chosen else ()
+    choices = Choices(table.categorical, table.text, keep=keep, types=table.types)
     # The encoding knows which columns only name the rows. Its numbers would not do, as it fills in empty cells.
     frame = table.X.select(list(learn_encoding(table.X, choices).columns)).to_pandas()
     numbers = [name for name in frame if table.types[name].kind in ("number", "boolean")]
     categories = [name for name in frame if name not in numbers and frame[name].nunique() <= MOST_CLASSES]
     frame = pd.get_dummies(frame[numbers + categories], columns=categories, prefix_sep=" = ")
     left_out = [quoted(name) for name in table.X.column_names if name not in numbers + categories]
-    notes = [f"Left out {listed(left_out)}: the explorer draws quantities and small categories."] * bool(left_out)
-    return offer_of(frame.to_numpy(np.float64, na_value=np.nan), frame.columns, y, table.target), table.notes + notes
+    notes = list(table.notes)
+    if left_out:
+        notes.append(f"Left out {listed(left_out)}: the explorer draws quantities and small categories.")
+    return lesson_table(frame.to_numpy(np.float64, na_value=np.nan), frame.columns, y, table.target), notes
 
 
 @cache
-def built_in() -> dict[str, Offer]:
+def built_in() -> dict[str, LessonTable]:
     """The lessons' tables, and a few more to play with."""
-    offers = {}
+    tables = {}
     for title, (name, arguments, hint) in _BUILT_IN.items():
         X, y = getattr(datasets, name)(*arguments)
-        offer = offer_of(X, X.columns, y, y.name)
-        offers[title] = offer._replace(
-            values=None if offer.classes else offer.values,
-            classes=["noise", "earthquake"] if name.startswith("detector") else offer.classes,
-            first_pair=(0, 2) if name.startswith("detector") else offer.first_pair,  # As the lesson starts.
+        table = lesson_table(X, X.columns, y, y.name)
+        tables[title] = table._replace(
+            values=None if table.classes else table.values,
+            classes=["noise", "earthquake"] if name.startswith("detector") else table.classes,
+            first_pair=(0, 2) if name.startswith("detector") else table.first_pair,  # As the lesson starts.
             hint=hint,
             recipe=f"{name}({', '.join(map(repr, arguments))})",
         )
-    return offers
+    return tables

@@ -9,7 +9,7 @@ from markupsafe import Markup
 from rosenblatt.core.errors import SettingError, TrainingWarning
 from rosenblatt.explorer.charts import Size
 from rosenblatt.explorer.controls import Control, Dropdown, Switch
-from rosenblatt.explorer.data import Offer
+from rosenblatt.explorer.data import LessonTable
 from rosenblatt.explorer.markup import template
 from rosenblatt.explorer.points import Points
 from rosenblatt.models.base import Model
@@ -32,13 +32,13 @@ class Lesson:
     """A table, some controls, the run that they give, and one frame of that run."""
 
     title: ClassVar[str]
-    parts = template("lesson.html")
+    macros = template("lesson.html")
     points: Points
     findings: list[Finding]
 
-    def __init__(self, offers: Mapping[str, Offer]) -> None:
-        self._offers = offers
-        self.data = Dropdown("Data", list(offers))
+    def __init__(self, tables: Mapping[str, LessonTable]) -> None:
+        self._tables = tables
+        self.data = Dropdown("Data", list(tables))
         self.standardise = Switch("Standardise the inputs")
         self.frame = 0
         self.last_frame = 0
@@ -46,8 +46,8 @@ class Lesson:
         self._drawn: dict[Size, Regions] = {}
 
     @property
-    def offer(self) -> Offer:
-        return self._offers[self.data.value]
+    def table(self) -> LessonTable:
+        return self._tables[self.data.value]
 
     def act(self, action: str, name: str, value: Any) -> None:
         """Do what the student did. A control is known by its label."""
@@ -69,7 +69,7 @@ class Lesson:
     def regions(self, plane: Size, curve: Size) -> Regions:
         """The whole tab, with its charts at these sizes. Playing redraws only what moves."""
         if plane not in self._drawn:
-            shared = {"verdict": self.parts.verdict(self.findings), "rows": self.parts.rows(self.points.python())}
+            shared = {"verdict": self.macros.verdict(self.findings), "rows": self.macros.rows(self.points.python())}
             self._drawn = {plane: _EMPTY | shared | self._draw_run(plane)}
         return self._drawn[plane] | self._draw_frame(curve)
 

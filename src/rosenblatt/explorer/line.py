@@ -10,9 +10,9 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.wording import counted
 from rosenblatt.diagnostics.least_squares import least_squares
 from rosenblatt.diagnostics.rates import stable_learning_rate
-from rosenblatt.explorer.charts import Axes, Size, course_chart, markers, thumbnail
+from rosenblatt.explorer.charts import Size, SvgAxes, markers, run_chart, thumbnail
 from rosenblatt.explorer.controls import Control, Dial, Dropdown
-from rosenblatt.explorer.data import Offer
+from rosenblatt.explorer.data import LessonTable
 from rosenblatt.explorer.diagram import Diagram
 from rosenblatt.explorer.lesson import Finding, Lesson, Regions, fitted, python_call
 from rosenblatt.explorer.markup import number, short
@@ -37,12 +37,14 @@ class LineFit(Lesson):
 
     title = "Fit a line"
 
-    def __init__(self, offers: Mapping[str, Offer]) -> None:
-        super().__init__(offers)
+    def __init__(self, tables: Mapping[str, LessonTable]) -> None:
+        super().__init__(tables)
         self.iterations = Dial("Iterations", 1, 100_000, 10_000)
         self.epochs = Dial("Epochs", 1, 1000, 500)
-        tables = (Points(offer, [0], offer.values) for offer in offers.values())
-        self._thumbnails = [thumbnail(np.column_stack([t.X, t.y]), np.zeros(len(t.y), int)) for t in tables]
+        previews = (Points(table, [0], table.values) for table in tables.values())
+        self._thumbnails = [
+            thumbnail(np.column_stack([rows.X, rows.y]), np.zeros(len(rows.y), int)) for rows in previews
+        ]
         self.changed(self.data)
 
     def controls(self) -> list[Control]:
@@ -51,7 +53,7 @@ class LineFit(Lesson):
 
     def changed(self, control: Control) -> None:
         if control is self.data:
-            self.feature = Dropdown("Feature", self.offer.features)
+            self.feature = Dropdown("Feature", self.table.features)
         if not isinstance(control, Dial):
             self._take_points()
         self._train()
@@ -61,7 +63,7 @@ class LineFit(Lesson):
 
         The dials' ranges are the lesson's, moved by as many powers of ten as the data differs from its line.
         """
-        self.points = Points(self.offer, [self.feature.place], self.offer.values)
+        self.points = Points(self.table, [self.feature.place], self.table.values)
         self.scaler = Scaler(self.points.X, on=self.standardise.value)
         X = self.scaler(self.points.X)
         y = self.points.y
@@ -131,27 +133,27 @@ class LineFit(Lesson):
         return [run, ideal]
 
     def _draw_run(self, plane: Size) -> Regions:
-        parts = self.parts
+        macros = self.macros
         points = np.column_stack([self.points.X, self.y])
         box = Box(*span(points[:, 0]), *span(self.y, 0.15))
-        axes = Axes(box, plane, self.feature.value, self.offer.target)
+        axes = SvgAxes(box, plane, self.feature.value, self.table.target)
         self.axes = axes
         start = f", coef_init={self.weight.value}, intercept_init={self.bias.value}" if self.path[0].any() else ""
         run = [*self.scaler.python(), python_call("LinearNeuron", self._settings), f"model.fit(X, y{start})"]
         return {
-            "controls": parts.controls(self.data, self._thumbnails, self.controls()[1:], self.points.note),
+            "controls": macros.controls(self.data, self._thumbnails, self.controls()[1:], self.points.note),
             "ground": axes.frame(),
             "points": axes.layer(
                 markers(axes.pixels(points), np.zeros(len(points), int)),
                 axes.rings("watched", points[[self.X.argmax()]], 12),
                 self._line("kept", np.append(self._best.weights, self._best.bias)),
             ),
-            "legend": parts.lines(),
-            "run": parts.run([*run, "print(model.n_iter_, model.coef_, model.intercept_)"]),
+            "legend": macros.lines(),
+            "run": macros.run([*run, "print(model.n_iter_, model.coef_, model.intercept_)"]),
         }
 
     def _draw_frame(self, curve: Size) -> Regions:
-        parts = self.parts
+        macros = self.macros
         frame = self.frame
         row = self.X.max(axis=0)
         both = [max(0, frame - 1), frame]
@@ -159,18 +161,18 @@ class LineFit(Lesson):
         output = row * now[0] + now[1]
         batches = math.ceil(len(self.y) / self.batch.value)
         charts = {
-            f"Cost by {self._step}": course_chart(self.costs, frame, curve, log=True),
-            "Weight": course_chart(self.path[:, 0], frame, curve),
-            "Bias": course_chart(self.path[:, 1], frame, curve),
+            f"Cost by {self._step}": run_chart(self.costs, frame, curve, log=True),
+            "Weight": run_chart(self.path[:, 0], frame, curve),
+            "Bias": run_chart(self.path[:, 1], frame, curve),
         }
         title = f"{self._step.capitalize()} {frame:,} of {self.last_frame:,}" if frame else "The start"
         neuron = Diagram([self.feature.value], row, now[np.newaxis], output, "identity", number(output[0]))
         return {
             "marks": self.axes.layer(self._line("boundary", now)),
             "neuron": neuron._replace(standardised=self.scaler.on).draw(),
-            "working": parts.descent(frame, *self.path[both], self.costs[both], self.rate.value, batches),
-            "curves": parts.curves(charts),
-            "player": parts.player(frame, self.last_frame, title),
+            "working": macros.descent(frame, *self.path[both], self.costs[both], self.rate.value, batches),
+            "curves": macros.curves(charts),
+            "player": macros.player(frame, self.last_frame, title),
         }
 
     def _line(self, kind: str, parameters: Floats) -> Markup:

@@ -8,7 +8,7 @@ from anywidget import AnyWidget
 from IPython.display import display
 from traitlets import Unicode
 
-from rosenblatt.explorer.data import Offer
+from rosenblatt.explorer.data import LessonTable
 from rosenblatt.explorer.markup import SCRIPT, STYLE, template
 from rosenblatt.explorer.session import Session
 
@@ -21,10 +21,10 @@ class Explorer(AnyWidget):
     notice = Unicode().tag(sync=True)
     """The class of the "not live" notice, which a live view hides."""
 
-    def __init__(self, own: Offer | None) -> None:
-        Session(own).answer({})  # Anything that must be compiled, or that fails, does so while the cell runs.
+    def __init__(self, user_table: LessonTable | None) -> None:
+        Session(user_table).answer({})  # Anything that must be compiled, or that fails, does so while the cell runs.
         super().__init__(notice=f"rosenblatt-{uuid.uuid4().hex}")
-        self._sessions: dict[str, Session] = defaultdict(lambda: Session(own))
+        self._sessions: dict[str, Session] = defaultdict(lambda: Session(user_table))
         self.on_msg(self._answer)
 
     def _answer(self, _: object, message: dict[str, Any], buffers: object) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from rosenblatt.core.arrays import Floats
-from rosenblatt.explorer.charts import Axes, Size, arrow, polyline
+from rosenblatt.explorer.charts import Size, SvgAxes, arrow, polyline
 from rosenblatt.explorer.markup import tag
 from rosenblatt.models.base import Model
 from rosenblatt.plot.deciders import margins
@@ -17,26 +17,26 @@ from rosenblatt.plot.style import class_colour
 _CELLS = 64  # Along each side of the grid on which a model is scored.
 
 
-def plane_axes(points: Floats, added: Floats, size: Size, across: str, up: str) -> Axes:
+def plane_axes(points: Floats, added: Floats, size: Size, across: str, up: str) -> SvgAxes:
     """Axes around the table's points, widened only if an `added` one lies outside them.
 
     Columns of like spread get one scale, so that circles stay round and right angles stay right.
     """
     box = Box.around(points, 0.15)
-    axes = Axes(box, size, across, up)
+    axes = SvgAxes(box, size, across, up)
     stretch = np.abs(axes.scale) / np.abs(axes.scale).min()
     if stretch.max() < 2.2:
         box = Box(*span(box[:2], (stretch[0] - 1) / 2 + 1e-9), *span(box[2:], (stretch[1] - 1) / 2 + 1e-9))
     shown = np.vstack([box.corners(), added])
     left, bottom = shown.min(axis=0)
     right, top = shown.max(axis=0)
-    return Axes(Box(left, right, bottom, top), size, across, up)
+    return SvgAxes(Box(left, right, bottom, top), size, across, up)
 
 
 class ClassRegions:
     """Where a model names each class, traced from its scores on a grid, so that it may be of any shape."""
 
-    def __init__(self, axes: Axes, model: Model, scaler: Callable[[Floats], Floats]) -> None:
+    def __init__(self, axes: SvgAxes, model: Model, scaler: Callable[[Floats], Floats]) -> None:
         steps = np.linspace(0, 1, _CELLS)
         shares = np.stack(np.meshgrid(steps, steps), axis=-1)
         scores = model.scores(scaler(axes.point(shares.reshape(-1, 2))))
@@ -64,7 +64,7 @@ class ClassRegions:
         return tag("path", kind, d="".join(polyline(line) for each in self._contours[1:] for line in each.lines(0)))
 
 
-def weight_arrows(axes: Axes, before: Floats, after: Floats) -> Iterator[Markup]:
+def weight_arrows(axes: SvgAxes, before: Floats, after: Floats) -> Iterator[Markup]:
     """The weight vector on the middle of its boundary, pointing to where the sum is positive, and the old one.
 
     Each holds two weights and a bias, in the units of the axes.

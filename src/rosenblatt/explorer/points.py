@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.explorer.data import Offer
+from rosenblatt.explorer.data import LessonTable
 
 MOST_POINTS = 5000  # A larger table is sampled.
 MOST_KERNEL_POINTS = 600  # Fewer, since a kernel's time grows with the square of the rows.
@@ -26,18 +26,23 @@ class Points:
     """Some columns of a table, with what the student had added and removed when it was made."""
 
     def __init__(
-        self, offer: Offer, columns: Sequence[int], target: Any, edits: Edits | None = None, most: int = MOST_POINTS
+        self,
+        table: LessonTable,
+        columns: Sequence[int],
+        target: Any,
+        edits: Edits | None = None,
+        most: int = MOST_POINTS,
     ) -> None:
-        self._offer = offer
+        self._table = table
         self._columns = list(columns)
         self.edits = edits or Edits(set(), [])
         self._order = -1 if columns[0] > columns[-1] else 1  # The step that puts a point in the table's order.
-        complete = np.flatnonzero(np.isfinite(offer.X[:, self._columns]).all(axis=1))
+        complete = np.flatnonzero(np.isfinite(table.X[:, self._columns]).all(axis=1))
         rows = complete[sampled_rows(len(complete), most)]
         self._rows = rows
-        self.original = offer.X[rows][:, self._columns]
+        self.original = table.X[rows][:, self._columns]
         self._target = target[rows]
-        self.note = _note_on_rows(len(rows), len(complete), len(offer.X))
+        self.note = _note_on_rows(len(rows), len(complete), len(table.X))
         self._removed = np.flatnonzero(np.isin(rows, list(self.edits.removed))).tolist()
         self._added = [point[:: self._order] for point, _ in self.edits.added]
         self._added_codes = [code for _, code in self.edits.added]
@@ -57,11 +62,11 @@ class Points:
 
     def python(self) -> list[str]:
         """Lines of Python that make X and y. Rows that `datasets` cannot make are written out."""
-        names = [self._offer.features[column] for column in self._columns]
-        if self._offer.recipe and not self.note:
-            lines = [f"X, y = rb.datasets.{self._offer.recipe}", f"X, y = X[{names!r}].to_numpy(), y.to_numpy()"]
+        names = [self._table.features[column] for column in self._columns]
+        if self._table.recipe and not self.note:
+            lines = [f"X, y = rb.datasets.{self._table.recipe}", f"X, y = X[{names!r}].to_numpy(), y.to_numpy()"]
         else:
-            lines = [f"# The rows of {names!r}, and {self._offer.target!r}"]
+            lines = [f"# The rows of {names!r}, and {self._table.target!r}"]
             lines += [f"X = np.array({self.original.tolist()})", f"y = np.array({self._target.tolist()})"]
         if removed := self._removed:
             lines.append(f"X, y = np.delete(X, {removed}, axis=0), np.delete(y, {removed})  # Removed")

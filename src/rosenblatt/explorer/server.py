@@ -16,25 +16,25 @@ from tornado.netutil import bind_sockets
 from tornado.web import Application, HTTPError, RequestHandler
 from tornado.websocket import WebSocketHandler
 
-from rosenblatt.explorer.data import Offer
+from rosenblatt.explorer.data import LessonTable
 from rosenblatt.explorer.markup import SCRIPT, STYLE, template
 from rosenblatt.explorer.session import Session
 
 ADDRESS = "127.0.0.1"
 
 
-def serve(own: Offer | None, port: int, ready: Callable[[str], object], *, browser: bool) -> None:
+def serve(user_table: LessonTable | None, port: int, ready: Callable[[str], object], *, browser: bool) -> None:
     """Serve until Ctrl-C. `ready` is given the address. A port of 0 means any that is free."""
     (listener,) = bind_sockets(port, ADDRESS)
     port = listener.getsockname()[1]
     token = secrets.token_urlsafe(24)
     hosts = [f"{ADDRESS}:{port}", f"localhost:{port}"]
     address = f"http://{hosts[0]}/?token={token}"
-    Session(own).answer({})  # Anything that must be compiled, or that fails, does so before the first visitor.
+    Session(user_table).answer({})  # Anything that must be compiled, or that fails, does so before the first visitor.
 
     async def listen(folder: Path) -> None:
         routes = [("/", _Page), ("/ws", _Socket)]
-        application = Application(routes, own=own, token=token, hosts=hosts, log_function=lambda _: None)
+        application = Application(routes, user_table=user_table, token=token, hosts=hosts, log_function=lambda _: None)
         HTTPServer(application).add_socket(listener)
         ready(address)
         if browser:
@@ -77,7 +77,7 @@ class _Page(_Guarded):
 class _Socket(_Guarded, WebSocketHandler):
     def open(self, *args: str, **kwargs: str) -> None:
         self.set_nodelay(True)
-        self._session = Session(self.settings["own"])
+        self._session = Session(self.settings["user_table"])
 
     def on_message(self, message: str | bytes) -> None:
         self.write_message(self._session.answer(json.loads(message)))

@@ -3,7 +3,7 @@
 from typing import Any
 
 from rosenblatt.explorer.classify import Classify
-from rosenblatt.explorer.data import OWN, Offer, built_in
+from rosenblatt.explorer.data import USER_TABLE_TITLE, LessonTable, built_in
 from rosenblatt.explorer.lesson import Lesson
 from rosenblatt.explorer.line import LineFit
 
@@ -11,11 +11,11 @@ from rosenblatt.explorer.line import LineFit
 class Session:
     """Each tab offers the user's table first, if it suits."""
 
-    def __init__(self, own: Offer | None) -> None:
-        offers = ({OWN: own} if own else {}) | built_in()
-        self.classify = Classify({name: offer for name, offer in offers.items() if offer.classes})
-        self.line = LineFit({name: offer for name, offer in offers.items() if offer.values is not None})
-        self.lesson: Lesson = self.line if own and not own.classes else self.classify
+    def __init__(self, user_table: LessonTable | None) -> None:
+        tables = {USER_TABLE_TITLE: user_table, **built_in()} if user_table else built_in()
+        self.classify = Classify({name: table for name, table in tables.items() if table.classes})
+        self.line = LineFit({name: table for name, table in tables.items() if table.values is not None})
+        self.lesson: Lesson = self.line if user_table and not user_table.classes else self.classify
         self._sizes = {"plane": (560.0, 380.0), "curve": (420.0, 110.0)}
         self._shown: dict[str, str] = {}
 
@@ -31,9 +31,9 @@ class Session:
                 self.lesson = lessons[name]
             else:
                 self.lesson.act(action, name, value)
-        parts = self.lesson.parts
-        regions = {"page": parts.page(), "tabs": parts.tabs(lessons, self.lesson.title)}
-        regions["hint"] = parts.hint(self.lesson.offer.hint, self.lesson.refusal)
+        macros = self.lesson.macros
+        regions = {"page": macros.page(), "tabs": macros.tabs(lessons, self.lesson.title)}
+        regions["hint"] = macros.hint(self.lesson.table.hint, self.lesson.refusal)
         regions |= self.lesson.regions(**self._sizes)
         changed = {name: html for name, html in regions.items() if html != self._shown.get(name)}
         self._shown = regions

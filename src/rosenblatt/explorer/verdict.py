@@ -6,39 +6,41 @@ import numpy as np
 
 from rosenblatt.core.wording import counted, listed
 from rosenblatt.diagnostics.boundary import Separability
-from rosenblatt.explorer.course import Course
 from rosenblatt.explorer.lesson import Finding
 from rosenblatt.explorer.markup import number
+from rosenblatt.explorer.playback import Playback
 
 
-def on_the_run(course: Course) -> Finding:
+def on_the_run(playback: Playback) -> Finding:
     """Whether the run converged, and how many points it gets right."""
-    model = course.model
-    count = len(course.y)
+    model = playback.model
+    count = len(playback.y)
     kept = {"last": "The last weights get", "vote": "The vote gets"}.get(model.keep, f"The {model.keep} weights get")
-    score = f"{kept} {course.right:,} of {count:,} points right."
-    if course.clean_epoch is None:
-        last = f"The last epoch made {counted(course.mistakes[-1], 'mistake')}."
-        detail = f"{score} Try a shuffle: rows are sorted by class." if _misled_by_order(course) else f"{last} {score}"
-        return Finding(f"Not converged after {counted(len(course.mistakes), 'epoch')}.", detail)
-    if len(course.mistakes) > course.clean_epoch:
+    score = f"{kept} {playback.right:,} of {count:,} points right."
+    if playback.clean_epoch is None:
+        last = f"The last epoch made {counted(playback.mistakes[-1], 'mistake')}."
+        detail = (
+            f"{score} Try a shuffle: rows are sorted by class." if _misled_by_order(playback) else f"{last} {score}"
+        )
+        return Finding(f"Not converged after {counted(len(playback.mistakes), 'epoch')}.", detail)
+    if len(playback.mistakes) > playback.clean_epoch:
         score += " Later epochs changed only what is kept."
-    headline = f"Solved at epoch {course.clean_epoch:,}, which made no mistakes."
-    return Finding(headline, score, "good" if course.right == count else "neutral")
+    headline = f"Solved at epoch {playback.clean_epoch:,}, which made no mistakes."
+    return Finding(headline, score, "good" if playback.right == count else "neutral")
 
 
-def _misled_by_order(course: Course) -> bool:
+def _misled_by_order(playback: Playback) -> bool:
     """In long runs of one class the rule errs only where a run starts, and ends up naming the class that came last."""
-    in_runs = np.count_nonzero(np.diff(course.y)) < 2 * len(course.model.classes_)
-    return bool(in_runs and not course.model.shuffle and len(course.y) - course.right > 2 * course.mistakes[-1])
+    in_runs = np.count_nonzero(np.diff(playback.y)) < 2 * len(playback.model.classes_)
+    return bool(in_runs and not playback.model.shuffle and len(playback.y) - playback.right > 2 * playback.mistakes[-1])
 
 
-def on_the_points(proof: Separability, course: Course) -> Finding:
+def on_the_points(proof: Separability, playback: Playback) -> Finding:
     """Whether more epochs could help. `proof` is the separability of the rows that the run was given."""
     if proof.separable is None:
         return Finding("Too close to call.", proof.reason)
-    if not course.model.is_linear:
-        means = "association units" if course.model.units_ is not None else "kernel"
+    if not playback.model.is_linear:
+        means = "association units" if playback.model.units_ is not None else "kernel"
         if proof.separable:
             return Finding("A line would do.", f"These points are separable without the {means}.")
         return Finding("No line parts these points.", f"With the {means}, the same rule learns a boundary that bends.")
@@ -46,7 +48,7 @@ def on_the_points(proof: Separability, course: Course) -> Finding:
         rows = f"No straight boundary gets the ringed rows right ({listed(proof.witness, 6)})"
         return Finding("Not separable.", f"{rows}, so more epochs cannot help.", "bad")
     detail = (
-        "The rule must converge in the end." if course.clean_epoch else "Given more epochs, the rule will converge."
+        "The rule must converge in the end." if playback.clean_epoch else "Given more epochs, the rule will converge."
     )
     if proof.margin is not None and proof.mistake_bound is not None:  # Only two classes have them.
         bound = number(proof.mistake_bound, 6)
@@ -54,12 +56,12 @@ def on_the_points(proof: Separability, course: Course) -> Finding:
     return Finding("Separable.", detail, "good")
 
 
-def on_the_scale(course: Course, column: str, standardised: Callable[[], Course]) -> Finding | None:
+def on_the_scale(playback: Playback, column: str, standardised: Callable[[], Playback]) -> Finding | None:
     """Scale is blamed only if the same rule does better on standardised columns."""
-    if course.clean_epoch and course.right == len(course.y):
+    if playback.clean_epoch and playback.right == len(playback.y):
         return None
     other = standardised()
-    if other.right <= course.right and not other.clean_epoch:
+    if other.right <= playback.right and not other.clean_epoch:
         return None
     return Finding(
         "Scale is the trouble.",

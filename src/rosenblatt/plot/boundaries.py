@@ -9,9 +9,9 @@ from matplotlib.axes import Axes
 from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.core.wording import counted
 from rosenblatt.models.kernel import KernelModel
-from rosenblatt.plot.canvas import dress, finish, label_rows, remark, say, whole_numbers
+from rosenblatt.plot.canvas import add_to_caption, finish, label_rows, remark, style_axes, whole_numbers
 from rosenblatt.plot.deciders import Decider, decider_of
-from rosenblatt.plot.inputs import Labelled, has_diverged, read_labelled
+from rosenblatt.plot.inputs import LabelledRows, has_diverged, read_labelled
 from rosenblatt.plot.marks import draw_boundary, draw_points, draw_regions, outliner
 from rosenblatt.plot.names import Names
 from rosenblatt.plot.style import INK
@@ -62,7 +62,7 @@ def data(
     names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
     table = read_labelled(X, y, None, names)
     ax = draw_view(ax, table, view_of(table, None), "The data by class")
-    say(ax, "Each mark is a row, in the colour of its class.")
+    add_to_caption(ax, "Each mark is a row, in the colour of its class.")
     return finish(ax, table.target)
 
 
@@ -181,16 +181,16 @@ def kept_rows(
     across, up = view.points[places[ringed]].T
     ax.scatter(across, up, s=sizes, zorder=2.5, label="kept", **style)
     which = "the kept rows" if len(ringed) == len(places) else f"the {len(ringed)} kept rows most often wrong"
-    say(ax, f"Rings mark {which}. A ring grows with its row's mistakes, up to {most:,}.")
+    add_to_caption(ax, f"Rings mark {which}. A ring grows with its row's mistakes, up to {most:,}.")
     if not counts.all():
-        say(ax, "A thin ring's row was never wrong, but came within the margin.")
+        add_to_caption(ax, "A thin ring's row was never wrong, but came within the margin.")
     return finish(ax, table.target)
 
 
-def draw_view(ax: Axes | None, table: Labelled, view: View, title: str, opacity: float = 0.85) -> Axes:
+def draw_view(ax: Axes | None, table: LabelledRows, view: View, title: str, opacity: float = 0.85) -> Axes:
     """Label the axes and draw the rows."""
-    ax = dress(ax, view.xlabel, view.ylabel, title)
-    say(ax, view.caption)
+    ax = style_axes(ax, view.xlabel, view.ylabel, title)
+    add_to_caption(ax, view.caption)
     complete = np.isfinite(view.points).all(axis=1)
     draw_points(ax, view.points[complete], table.codes[complete], table.looks, opacity, named=not view.lanes)
     if len(table.codes) < 20:  # Few rows have large markers.
@@ -207,7 +207,7 @@ def draw_view(ax: Axes | None, table: Labelled, view: View, title: str, opacity:
 
 
 def draw_decisions(
-    ax: Axes | None, table: Labelled, decider: Decider | None, title: str, *, regions: bool = True
+    ax: Axes | None, table: LabelledRows, decider: Decider | None, title: str, *, regions: bool = True
 ) -> tuple[Axes, View]:
     """Draw the rows and a model's boundary, with no legend. A `decider` of None stands for a run that diverged."""
     rule = None if decider is None else decider.rule
@@ -221,10 +221,10 @@ def draw_decisions(
     outlines = outliner(view.border)
     if regions and not view.lanes:
         draw_regions(ax, outlines, table.looks)
-        say(ax, "A row is given the class of the tinted region that it lies in.")
+        add_to_caption(ax, "A row is given the class of the tinted region that it lies in.")
     if rule and not rule.weights.any():
         remark(ax, "The weights are zero, so there is no boundary.")
     elif not len(draw_boundary(ax, outlines).get_xydata()):  # type: ignore[arg-type]
         remark(ax, "The boundary lies outside the picture.")
-    say(ax, decider.note)
+    add_to_caption(ax, decider.note)
     return ax, view

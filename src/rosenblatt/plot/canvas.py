@@ -39,7 +39,7 @@ def shown_figure(width: float = FIGURE_SIZE[0], height: float = FIGURE_SIZE[1]) 
     return plt.figure(figsize=(width, height), layout="constrained", facecolor="white", gid=_OURS)
 
 
-def dress(ax: Axes | None, xlabel: str = "", ylabel: str = "", title: str = "") -> Axes:
+def style_axes(ax: Axes | None, xlabel: str = "", ylabel: str = "", title: str = "") -> Axes:
     """Style and label `ax`, or a new figure's if it is None. The labels are shown as they are typed."""
     if ax is None:
         ax = shown_figure().add_subplot()
@@ -70,7 +70,7 @@ def make_room(ax: Axes, height: float) -> None:
         figure.set_figheight(max(height, figure.get_figheight()))
 
 
-def say(ax: Axes, *sentences: str) -> None:
+def add_to_caption(ax: Axes, *sentences: str) -> None:
     """Add to the picture's caption."""
     ax.set_label(" ".join(filter(None, [caption(ax), *sentences])))
 
@@ -103,7 +103,7 @@ def remark(ax: Axes, text: str) -> None:
     box = {"boxstyle": "round,pad=0.4", "facecolor": "white", "edgecolor": ALERT, "alpha": 0.92}
     shown = plain(wrapped(text, inches(ax)[0] * LETTERS_AN_INCH))
     ax.text(0.5, 0.5, shown, transform=ax.transAxes, ha="center", va="center", color=INK, bbox=box, zorder=9)
-    say(ax, text)
+    add_to_caption(ax, text)
 
 
 def whole_numbers(ax: Axes) -> None:
@@ -127,7 +127,7 @@ def label_rows(ax: Axes, labels: Sequence[str]) -> None:
     ax.set_ylim(len(labels) - 0.5, -0.5)
 
 
-def name(artist: Artist, text: str | None) -> None:
+def add_to_legend(artist: Artist, text: str | None) -> None:
     """List a mark in the legend under a user's text. Matplotlib alone would skip one that starts with an underscore."""
     if text is not None:
         artist.set(label=text, gid=_OURS)

@@ -12,7 +12,7 @@ from rosenblatt.core.history import History
 from rosenblatt.core.wording import listed
 from rosenblatt.diagnostics.rates import RateStudy
 from rosenblatt.models.base import Model
-from rosenblatt.plot.canvas import dress, finish, name, say, shown_figure
+from rosenblatt.plot.canvas import add_to_caption, add_to_legend, finish, shown_figure, style_axes
 from rosenblatt.plot.inputs import Run, has_diverged, history_of
 from rosenblatt.plot.names import Look, Names, distinct, feature_labels, looks_of
 from rosenblatt.plot.style import ALERT, BLUE, MUTED, class_colour
@@ -69,7 +69,7 @@ def mistakes(run: Run, *, ax: Axes | None = None) -> Axes:
     ax.update_datalim([(1, 0), (1, 1)])
     ax.autoscale_view()
     ax.locator_params(axis="y", integer=True)
-    say(ax, "Mistakes are counted while the weights move, so they are not the final model's error.")
+    add_to_caption(ax, "Mistakes are counted while the weights move, so they are not the final model's error.")
     return ax
 
 
@@ -106,9 +106,9 @@ def cost(run: Run, *, ax: Axes | None = None) -> Axes:
     if len(positive) and positive.max() > 10 * positive.min():
         ax.set_yscale("log")
     scale = ", on a logarithmic scale" if ax.get_yscale() == "log" else ""
-    say(ax, f"The {measure} at each {ax.get_xlabel()}{scale}.")
+    add_to_caption(ax, f"The {measure} at each {ax.get_xlabel()}{scale}.")
     if has_diverged(run):
-        say(ax, "The run diverged, so the learning rate is too high.")
+        add_to_caption(ax, "The run diverged, so the learning rate is too high.")
     return ax
 
 
@@ -216,7 +216,7 @@ def bias(
     values = by_step.reshape(len(by_step), len(looks))
     shown = _largest(values)
     ax = _parameters(ax, run, values[:, shown], [looks[column] for column in shown], len(looks), "bias", "biases")
-    say(ax, "A bias is the score of a row whose features are all 0.")
+    add_to_caption(ax, "A bias is the score of a row whose features are all 0.")
     return ax
 
 
@@ -288,7 +288,7 @@ def learning_rates(study: RateStudy, *, ax: Axes | None = None) -> Axes:
     'Descent is stable below a rate of ...'
     """
     title = f"Descent is stable below a rate of {safe_rate(study.stable_limit):g}"
-    ax = dress(ax, "iteration", "mean squared error", title)
+    ax = style_axes(ax, "iteration", "mean squared error", title)
     drawn = []
     for index, run in enumerate(study):
         costs = np.asarray(run.history.costs)
@@ -307,17 +307,17 @@ def learning_rates(study: RateStudy, *, ax: Axes | None = None) -> Axes:
         # A diverging curve leaves by the top, or it would flatten all the others.
         lowest = max(every[every > 0].min(), start * 1e-16)
         ax.set_ylim(lowest / 1.5, min(every.max() * 1.5, start * 100))
-    say(ax, "Each curve is the cost of one run, at its own learning rate.")
+    add_to_caption(ax, "Each curve is the cost of one run, at its own learning rate.")
     for verdict, fate in _FATES.items():
         if rates := [f"{run.learning_rate:.3g}" for run in study if run.verdict == verdict]:
-            say(ax, f"At {listed(rates)} {fate}.")
+            add_to_caption(ax, f"At {listed(rates)} {fate}.")
     return finish(ax, "learning rate")
 
 
 def _axes(ax: Axes | None, run: Run, ylabel: str, subject: str) -> Axes:
     unit, _ = step_axis(run, np.empty(0))
     ending = ": diverged" if has_diverged(run) else ""
-    ax = dress(ax, unit, ylabel, f"{subject} by {unit}{ending}")
+    ax = style_axes(ax, unit, ylabel, f"{subject} by {unit}{ending}")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1, nbins=6)
     return ax
 
@@ -349,10 +349,10 @@ def _parameters(
     ax = _axes(ax, run, noun, subject.capitalize())
     for look, curve in zip(looks, values.T, strict=True):
         _curve(ax, steps, curve, color=ALERT if count == 1 and has_diverged(run) else look.colour)
-        name(ax.lines[-1], look.name if count > 1 else None)
+        add_to_legend(ax.lines[-1], look.name if count > 1 else None)
     legend_title = None
     if len(looks) < count:
         subject = f"{len(looks)} of {count:,} {plural} that end largest"
         legend_title = f"largest {len(looks)} of {count:,}"
-    say(ax, f"The {subject}, at each {unit}.")
+    add_to_caption(ax, f"The {subject}, at each {unit}.")
     return finish(ax, legend_title)

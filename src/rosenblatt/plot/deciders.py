@@ -10,7 +10,7 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.neuron import Neuron, Tie, choose_class
 from rosenblatt.models.base import Model
-from rosenblatt.plot.inputs import Labelled, history_of, is_ours
+from rosenblatt.plot.inputs import LabelledRows, history_of, is_ours
 
 
 class LinearDecision(NamedTuple):
@@ -33,7 +33,7 @@ class Decider(NamedTuple):
     score_name: str = "score"
 
 
-def straight(weights: Floats, biases: Floats, tie: Tie = "positive") -> Decider:
+def linear_decider(weights: Floats, biases: Floats, tie: Tie = "positive") -> Decider:
     """The decider of a linear model."""
     return _by_scores(lambda rows: rows @ weights.T + biases, tie)._replace(rule=LinearDecision(weights, biases, tie))
 
@@ -42,10 +42,10 @@ def _by_scores(scores: Callable[[Any], Floats], tie: Tie) -> Decider:
     return Decider(scores, lambda rows: choose_class(scores(rows), tie))
 
 
-def decider_of(model: Any, table: Labelled, entry: int | None = None) -> Decider:
+def decider_of(model: Any, table: LabelledRows, entry: int | None = None) -> Decider:
     """A neuron, or anything fitted that can `predict`. One of our models can be taken at an `entry` of its history."""
     if isinstance(model, Neuron):
-        return straight(model.weights[np.newaxis], np.array([model.bias]), model.tie)
+        return linear_decider(model.weights[np.newaxis], np.array([model.bias]), model.tie)
     if not hasattr(model, "predict"):
         raise SettingError(f"Expected a Neuron or a fitted model, but {type(model).__name__} cannot predict.")
     if entry is not None:
@@ -87,11 +87,11 @@ def outputs_of(model: Any, rows: Any) -> Floats:
 
 def _cut_at(model: Any, cut: float, tie: Tie) -> Decider:
     if is_ours(model) and model.is_linear:
-        return straight(model.parameters()[:, :-1], model.parameters()[:, -1] - cut, tie)
+        return linear_decider(model.parameters()[:, :-1], model.parameters()[:, -1] - cut, tie)
     return _by_scores(lambda rows: outputs_of(model, rows) - cut, tie)
 
 
-def _of_a_classifier(model: Any, table: Labelled) -> Decider:
+def _of_a_classifier(model: Any, table: LabelledRows) -> Decider:
     """The decider of another library's classifier.
 
     Its `predict` has the last word, so a tuned threshold or a vote between pairs is drawn as it acts.

@@ -20,10 +20,10 @@ from rosenblatt.core.wording import counted
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.models.base import Model
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
-from rosenblatt.plot.canvas import blank_figure, dress, finish, name, remark, say
+from rosenblatt.plot.canvas import add_to_caption, add_to_legend, blank_figure, finish, remark, style_axes
 from rosenblatt.plot.curves import step_axis
 from rosenblatt.plot.deciders import Decider, decider_of, margins
-from rosenblatt.plot.inputs import Labelled, has_diverged, history_of, read_labelled
+from rosenblatt.plot.inputs import LabelledRows, has_diverged, history_of, read_labelled
 from rosenblatt.plot.marks import MOST_MARKERS, MOST_NAMED_CLASSES, draw_boundary, outliner
 from rosenblatt.plot.names import Names
 from rosenblatt.plot.style import GREEN, INK, epoch_colour
@@ -99,14 +99,14 @@ def evolution(
     return _draw_distances(ax, model, table)
 
 
-def _draw_boundaries(ax: Axes | None, model: Model, table: Labelled) -> Axes:
+def _draw_boundaries(ax: Axes | None, model: Model, table: LabelledRows) -> Axes:
     """Draw the running boundary at each epoch over the rows."""
     history = history_of(model)
     unit, steps = step_axis(model, history.steps)
     entries = evenly(len(steps), _MOST_LINES if model.is_linear and model.n_outputs <= 3 else _MOST_CURVES)
     which = f"each {unit}" if len(entries) == len(history) else f"{len(entries):,} of {counted(len(history), unit)}"
     ax = draw_view(ax, table, view_of(table, None), f"The boundary at {which}")
-    say(ax, f"The grey lines are the running boundary at {which}, later ones darker.")
+    add_to_caption(ax, f"The grey lines are the running boundary at {which}, later ones darker.")
 
     def draw(decider: Decider, **style: Any) -> int:
         border = view_of(table.take(np.arange(1)), decider).border
@@ -123,7 +123,7 @@ def _draw_boundaries(ax: Axes | None, model: Model, table: Labelled) -> Axes:
         remark(ax, f"The weights are zero at every {unit}, so there is no boundary.")
     elif model.learns_from_mistakes and _keeps_another(model, table):
         draw(decider_of(model, table), color=GREEN, linestyle="--", linewidth=2.4, label="the model kept")
-        say(ax, "The dashed line is the model that training kept.")
+        add_to_caption(ax, "The dashed line is the model that training kept.")
     elif not drawn:
         remark(ax, f"At every {unit}, the boundary lies outside the picture.")
     if len(steps) > 1:
@@ -131,7 +131,7 @@ def _draw_boundaries(ax: Axes | None, model: Model, table: Labelled) -> Axes:
     return finish(ax, table.target)
 
 
-def _keeps_another(model: Model, table: Labelled) -> bool:
+def _keeps_another(model: Model, table: LabelledRows) -> bool:
     """Whether the model is other than its last running weights, as an average, a vote or a threshold makes it."""
     rows = table.rows[:100]
     return not np.allclose(decider_of(model, table).scores(rows), decider_of(model, table, -1).scores(rows), atol=0)
@@ -145,7 +145,7 @@ def _add_epoch_scale(ax: Axes, unit: str, first: int, last: int) -> None:
     bar.ax.tick_params(labelsize=9)
 
 
-def _draw_distances(ax: Axes | None, model: Model, table: Labelled) -> Axes:
+def _draw_distances(ax: Axes | None, model: Model, table: LabelledRows) -> Axes:
     """Each class's median score and the band of its middle 90%, in units that do not grow with the weights."""
     table = table.take(sampled_rows(len(table.codes), _MOST_SCORED_ROWS))
     history = history_of(model)
@@ -161,19 +161,23 @@ def _draw_distances(ax: Axes | None, model: Model, table: Labelled) -> Axes:
                 distances[step] = scores[:, 0]
             distances[step] /= np.abs(distances[step]).mean()
     measure = "lead over the best rival class" if model.n_outputs > 1 else "score"
-    ax = dress(ax, unit, f"{measure}, over its mean size", f"How the classes part, {unit} by {unit}")
+    ax = style_axes(ax, unit, f"{measure}, over its mean size", f"How the classes part, {unit} by {unit}")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     for code in sorted(np.unique(table.codes), key=lambda code: table.looks[code].rank):
         low, middle, high = np.percentile(distances[:, table.codes == code], [5, 50, 95], axis=1)
         look = table.looks[code]
         (line,) = ax.plot(steps, middle, color=look.colour, marker=look.marker, markersize=5)
-        name(line, look.name if len(table.looks) <= MOST_NAMED_CLASSES else None)
+        add_to_legend(line, look.name if len(table.looks) <= MOST_NAMED_CLASSES else None)
         ax.fill_between(steps, low, high, color=look.colour, alpha=0.4 / len(table.looks), linewidth=0)
         if len(steps) == 1:
             ax.vlines(steps, low, high, color=look.colour, alpha=0.4, linewidth=8)
     ax.axhline(0, color=INK, linewidth=2)
-    say(ax, f"Each line is a class's median {measure} at that {unit}, and its band holds the middle 90% of its rows.")
-    say(ax, "Rows below the black line are mistakes." if model.n_outputs > 1 else "The black line is the boundary.")
+    add_to_caption(
+        ax, f"Each line is a class's median {measure} at that {unit}, and its band holds the middle 90% of its rows."
+    )
+    add_to_caption(
+        ax, "Rows below the black line are mistakes." if model.n_outputs > 1 else "The black line is the boundary."
+    )
     return finish(ax, table.target)
 
 

@@ -48,7 +48,7 @@ class PlottedRows:
 
 
 @dataclass(frozen=True)
-class Labelled(PlottedRows):
+class LabelledRows(PlottedRows):
     """Rows with their classes. `codes[i]` is the place of row i's class in `labels` and `looks`."""
 
     codes: Array
@@ -56,7 +56,7 @@ class Labelled(PlottedRows):
     looks: list[Look]
     target: str | None
 
-    def take(self, some: Array) -> "Labelled":
+    def take(self, some: Array) -> "LabelledRows":
         """Some of the rows, for a model of ours."""
         rows = self.rows[some]
         plane = None if self.plane is None else self.plane._replace(points=self.plane.points[some])
@@ -86,10 +86,10 @@ def read_rows(X: Any, y: Any, model: Any, names: Names) -> PlottedRows:
         model.check_usable()
     foreign = not (model is None or is_ours(model) or isinstance(model, Neuron))
     X = _as_table(X, foreign=foreign)
-    seen = _for_another_library(X, names) if foreign else _for_ours(X, model, names)
-    if seen.rows.shape[0] != len(y):
-        raise DataError(f"X has {seen.rows.shape[0]} rows, but y has {len(y)}.")
-    return seen
+    table = _for_another_library(X, names) if foreign else _for_ours(X, model, names)
+    if table.rows.shape[0] != len(y):
+        raise DataError(f"X has {table.rows.shape[0]} rows, but y has {len(y)}.")
+    return table
 
 
 def _for_ours(X: Any, model: Model | Neuron | None, names: Names) -> PlottedRows:
@@ -110,9 +110,9 @@ def _for_ours(X: Any, model: Model | Neuron | None, names: Names) -> PlottedRows
     return PlottedRows(rows, features, rows, plane)
 
 
-def read_labelled(X: Any, y: Any, model: Any, names: Names) -> Labelled:
+def read_labelled(X: Any, y: Any, model: Any, names: Names) -> LabelledRows:
     """The data of a classification. A model's classes keep their places, even where `y` lacks some."""
-    seen = read_rows(X, y, model, names)
+    table = read_rows(X, y, model, names)
     if hasattr(model, "classes_") or model is None:
         labels, codes = encode_labels(y)
     else:
@@ -130,7 +130,7 @@ def read_labelled(X: Any, y: Any, model: Any, names: Names) -> Labelled:
         labels = np.asarray(model.classes_)
     looks = looks_of(labels, names)
     target = target_label(y, names)
-    return Labelled(**vars(seen), codes=codes, labels=labels, looks=looks, target=target)
+    return LabelledRows(**vars(table), codes=codes, labels=labels, looks=looks, target=target)
 
 
 def _as_table(X: Any, *, foreign: bool) -> Any:

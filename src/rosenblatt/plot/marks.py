@@ -13,7 +13,7 @@ from matplotlib.path import Path
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.plot.canvas import name, say
+from rosenblatt.plot.canvas import add_to_caption, add_to_legend
 from rosenblatt.plot.deciders import LinearDecision
 from rosenblatt.plot.geometry import Box, Outlines, borders, class_regions, trace
 from rosenblatt.plot.names import Look
@@ -39,7 +39,7 @@ def draw_points(
         points = points[some]
         codes = codes[some]
         size = 1
-        say(ax, "Where the rows are denser, the colour is stronger.")
+        add_to_caption(ax, "Where the rows are denser, the colour is stronger.")
     style: dict[str, Any] = {"alpha": opacity, "rasterized": len(points) > 2000}
     style["linewidths"] = 0.45 if size > 10 else 0
     rims = _colours(looks) * [0.65, 0.65, 0.65, 1]  # A darker rim lifts a marker off its own class's tint.
@@ -49,11 +49,11 @@ def draw_points(
         return
     for code, look in sorted(enumerate(looks), key=lambda pair: pair[1].rank):
         members = points[codes == code]
-        # A rare class goes on top, where it can be seen.
+        # A rare class goes on top, where it can be table.
         order = 2 - len(members) / max(len(points), 1) / 2
         style |= {"s": size * _ENLARGED.get(look.marker, 1.3), "edgecolors": [rims[code]]}
         marks = ax.scatter(*members.T, color=look.colour, marker=look.marker, zorder=order, **style)
-        name(marks, look.name if named else None)
+        add_to_legend(marks, look.name if named else None)
 
 
 def _colours(looks: Sequence[Look]) -> Floats:

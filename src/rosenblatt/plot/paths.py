@@ -11,11 +11,11 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.diagnostics.rates import RateRun
 from rosenblatt.kernels.rows import as_dense
-from rosenblatt.plot.canvas import dress, finish, say
+from rosenblatt.plot.canvas import add_to_caption, finish, style_axes
 from rosenblatt.plot.geometry import Box, span
 from rosenblatt.plot.inputs import Run, has_diverged, history_of, is_ours
 from rosenblatt.plot.names import Names, distinct
-from rosenblatt.plot.regression import WIDEST, lowest_cost_parameters, read_regression
+from rosenblatt.plot.regression import MOST_LEAST_SQUARES_FEATURES, lowest_cost_parameters, read_regression
 from rosenblatt.plot.style import ALERT, BLUE, GREEN, INK, MUTED, ORANGE, PURPLE, SKY, WINE
 from rosenblatt.plot.thinning import envelope
 
@@ -71,18 +71,18 @@ def descent(
     runs = list(run) if isinstance(run, Sequence) else [run]
     if not runs or not all(map(_is_linear_descent, runs)):
         raise SettingError("plot.descent needs a run of gradient descent on squared error, without units.")
-    seen, targets = read_regression(runs[0] if is_ours(runs[0]) else None, X, y, names)
-    rows = seen.rows
-    width = len(seen.features)
-    if width > WIDEST:
-        raise DataError(f"The cost's contours are drawn for up to {WIDEST} features, not {width}.")
+    table, targets = read_regression(runs[0] if is_ours(runs[0]) else None, X, y, names)
+    rows = table.rows
+    width = len(table.features)
+    if width > MOST_LEAST_SQUARES_FEATURES:
+        raise DataError(f"The cost's contours are drawn for up to {MOST_LEAST_SQUARES_FEATURES} features, not {width}.")
     best = lowest_cost_parameters(rows, targets, runs[0])
     lowest = float(np.mean((rows @ best[:-1] + best[-1] - targets) ** 2))
     free = slice(width + 1 if getattr(runs[0], "fit_intercept", True) else width)
     paths = [_path(each, X, y, width)[:, free] for each in runs]
     best = best[free]
     curvature = _curvature(rows)[free, free]
-    labels = [*(f"weight of {name}" for name in distinct(seen.features[:2])), "bias"]
+    labels = [*(f"weight of {name}" for name in distinct(table.features[:2])), "bias"]
     note = ""
     if len(best) > 2:
         labels = ["flattest direction of the cost", "steepest direction of the cost"]
@@ -99,11 +99,11 @@ def descent(
         curvature = np.diag(heights[pair])
 
     ylabel = labels[1] if len(best) == 2 else "mean squared error"
-    ax = dress(ax, labels[0], ylabel, _title(runs))
+    ax = style_axes(ax, labels[0], ylabel, _title(runs))
     ax.grid(visible=False)
     if len(best) == 2:
         _draw_contours(ax, Box.around(np.vstack([*paths, best]), padding=0.2), best, curvature, lowest)
-        say(ax, "Each contour joins equal mean squared errors, and the star marks the lowest.", note)
+        add_to_caption(ax, "Each contour joins equal mean squared errors, and the star marks the lowest.", note)
     else:
         paths = _draw_parabola(ax, paths, best, curvature, lowest)
         best = np.append(best, lowest)
@@ -133,7 +133,7 @@ def _draw_parabola(ax: Axes, paths: list[Floats], best: Floats, curvature: Float
 
     weights = np.linspace(*span(np.vstack([*paths, best]), padding=0.2), 200)
     ax.plot(*with_cost(weights[:, np.newaxis]).T, color=MUTED, linewidth=1, zorder=1)
-    say(ax, "With one weight and no bias, the cost is a parabola. The star marks its lowest point.")
+    add_to_caption(ax, "With one weight and no bias, the cost is a parabola. The star marks its lowest point.")
     return [with_cost(path) for path in paths]
 
 
@@ -169,13 +169,13 @@ def _draw_paths(ax: Axes, runs: list[Run], paths: list[Floats], n_rows: int) -> 
         style = {"linewidth": 0.7 + 1.2 / thinness, "markersize": 4 / thinness, "zorder": 2 + 1 / thinness}
         ax.plot(*shown.T, color=colour, marker="o", label=label, **style)
     ax.plot(*np.vstack([path[:1] for path in paths]).T, "s", color=INK, markersize=6, label="start", zorder=5)
-    say(ax, "A path starts at the square, and has a dot for each step.")
+    add_to_caption(ax, "A path starts at the square, and has a dot for each step.")
     if any(_updates_an_epoch(run, n_rows) > 1 for run in runs):
-        say(ax, "A smaller batch takes more steps in an epoch, and each is a rougher guess of the way down.")
+        add_to_caption(ax, "A smaller batch takes more steps in an epoch, and each is a rougher guess of the way down.")
     if any(has_diverged(run) for run in runs):
-        say(ax, "At too high a rate, each step overshoots by more than the last.")
+        add_to_caption(ax, "At too high a rate, each step overshoots by more than the last.")
     if any(getattr(run, "alpha_", 0) for run in runs):
-        say(ax, "A penalty holds the weights back from the star.")
+        add_to_caption(ax, "A penalty holds the weights back from the star.")
 
 
 def _run_labels(runs: list[Run], n_rows: int) -> list[str]:

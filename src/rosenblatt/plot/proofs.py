@@ -12,10 +12,10 @@ from rosenblatt.core.arrays import Array, Floats, Integers, is_sparse
 from rosenblatt.data.hull import nearest_shares
 from rosenblatt.diagnostics.separability import Separability, separability
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
-from rosenblatt.plot.canvas import LETTERS_AN_INCH, LINE_INCHES, finish, inches, say
-from rosenblatt.plot.deciders import straight
+from rosenblatt.plot.canvas import LETTERS_AN_INCH, LINE_INCHES, add_to_caption, finish, inches
+from rosenblatt.plot.deciders import linear_decider
 from rosenblatt.plot.geometry import Box
-from rosenblatt.plot.inputs import Labelled, read_labelled
+from rosenblatt.plot.inputs import LabelledRows, read_labelled
 from rosenblatt.plot.names import Names, distinct
 from rosenblatt.plot.style import ALERT, INK, MUTED, plain
 from rosenblatt.plot.views import view_of
@@ -77,7 +77,7 @@ def proof(
     return draw_proof(table, result, lambda row: f"row {numbers[row]}", ax=ax)
 
 
-def draw_proof(table: Labelled, result: Separability, row_names: RowNames, *, ax: Axes | None) -> Axes:
+def draw_proof(table: LabelledRows, result: Separability, row_names: RowNames, *, ax: Axes | None) -> Axes:
     """Draw what `result` holds: the rows that are not separable, a separating model, or neither."""
     if result.witness is not None:
         return draw_witness(table, result.witness, row_names, ax=ax)
@@ -86,13 +86,13 @@ def draw_proof(table: Labelled, result: Separability, row_names: RowNames, *, ax
         weights = np.array([each.weights for each in neurons])
         biases = np.array([each.bias for each in neurons])
         title = f"Separable: this {'boundary' if result.neuron else 'model'} gets every row right"
-        return finish(draw_decisions(ax, table, straight(weights, biases), title)[0], table.target)
+        return finish(draw_decisions(ax, table, linear_decider(weights, biases), title)[0], table.target)
     ax = draw_view(ax, table, view_of(table, None), "Undecided")
-    say(ax, result.reason)
+    add_to_caption(ax, result.reason)
     return finish(ax, table.target)
 
 
-def draw_witness(table: Labelled, witness: Integers, row_names: RowNames, *, ax: Axes | None) -> Axes:
+def draw_witness(table: LabelledRows, witness: Integers, row_names: RowNames, *, ax: Axes | None) -> Axes:
     """Join each class's rows of the proof. Where the two shapes meet, no line can pass between them."""
     view = view_of(table, None)
     witness = np.asarray(witness)
@@ -125,20 +125,20 @@ def _explain_witness(ax: Axes, rows: Any, points: Floats, codes: Array) -> None:
     width = rows.shape[1]
     shares = _meeting_shares(rows, codes) if width > 1 else None
     if shares is None:
-        say(ax, "No linear model gives each of the ringed rows its own class.")
+        add_to_caption(ax, "No linear model gives each of the ringed rows its own class.")
         return
     if len(codes) == 2:
-        say(ax, "The two ringed rows have the same features, but different classes.")
+        add_to_caption(ax, "The two ringed rows have the same features, but different classes.")
     elif 1 in np.bincount(codes):
-        say(ax, "One ringed row lies inside the shape that the other class's ringed rows span.")
-        say(ax, "A straight boundary with those rows on one side has it on that side too.")
+        add_to_caption(ax, "One ringed row lies inside the shape that the other class's ringed rows span.")
+        add_to_caption(ax, "A straight boundary with those rows on one side has it on that side too.")
     else:
         star: dict[str, Any] = {"color": ALERT, "markeredgecolor": "white", "markersize": 15, "zorder": 6}
         ax.plot(*shares @ points, "*", label="in both shapes", **star)
-        say(ax, "The ringed rows of each class span a shape, and the star lies in both shapes.")
-        say(ax, "A straight boundary would have to put the star on both of its sides.")
+        add_to_caption(ax, "The ringed rows of each class span a shape, and the star lies in both shapes.")
+        add_to_caption(ax, "A straight boundary would have to put the star on both of its sides.")
     if width > 2:
-        say(ax, f"That holds in all {width:,} features, and not only as seen here.")
+        add_to_caption(ax, f"That holds in all {width:,} features, and not only as seen here.")
 
 
 def _meeting_shares(rows: Any, codes: Array) -> Floats | None:
@@ -171,7 +171,7 @@ def _close_in(ax: Axes, points: Floats) -> None:
     share = np.where(np.ptp(points, axis=0) > 0, np.ptp(near, axis=1) / np.ptp(whole, axis=1), 1)
     if share.min() < 1 / 3:
         ax.axis(tuple(np.where(share[:, np.newaxis] < 1, near, whole).ravel()))
-        say(ax, "This is a close-up, so some rows lie outside it.")
+        add_to_caption(ax, "This is a close-up, so some rows lie outside it.")
 
 
 def _name_rows(ax: Axes, points: Floats, names: list[str]) -> None:

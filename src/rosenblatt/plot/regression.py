@@ -12,14 +12,14 @@ from rosenblatt.core.neuron import Neuron
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.plot.boundaries import DIVERGED
-from rosenblatt.plot.canvas import dress, finish, remark, say, whole_numbers
+from rosenblatt.plot.canvas import add_to_caption, finish, remark, style_axes, whole_numbers
 from rosenblatt.plot.deciders import outputs_of
 from rosenblatt.plot.inputs import PlottedRows, has_diverged, is_ours, read_rows
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, target_label
 from rosenblatt.plot.style import INK, ORANGE
 
-WIDEST = 1000
+MOST_LEAST_SQUARES_FEATURES = 1000
 """On more features than this, a picture does not wait for least squares."""
 
 
@@ -68,30 +68,36 @@ def fit(
     'The fitted line beside least squares'
     """
     names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
-    seen, targets = read_regression(model, X, y, names)
+    table, targets = read_regression(model, X, y, names)
     target = target_label(y, names) or "y"
     one_class = np.zeros(len(targets), dtype=np.int64)
-    best = lowest_cost_parameters(seen.rows, targets, model) if 0 < len(seen.features) <= WIDEST else None
+    best = (
+        lowest_cost_parameters(table.rows, targets, model)
+        if 0 < len(table.features) <= MOST_LEAST_SQUARES_FEATURES
+        else None
+    )
     rival = "least squares" + ("" if getattr(model, "fit_intercept", True) else " with no bias")
-    if seen.plane and len(seen.features) == 1 and best is not None:
-        ax = dress(ax, distinct(seen.features)[0], target, "The fitted line beside least squares")
-        draw_points(ax, np.column_stack([seen.rows, targets]), one_class, [Look("data")], opacity=0.7)
-        x = np.linspace(seen.rows.min(), seen.rows.max(), 400, dtype=np.float64)
+    if table.plane and len(table.features) == 1 and best is not None:
+        ax = style_axes(ax, distinct(table.features)[0], target, "The fitted line beside least squares")
+        draw_points(ax, np.column_stack([table.rows, targets]), one_class, [Look("data")], opacity=0.7)
+        x = np.linspace(table.rows.min(), table.rows.max(), 400, dtype=np.float64)
         if not has_diverged(model):
-            line = outputs_of(model, seen.plane.to_rows(x[:, np.newaxis]))
+            line = outputs_of(model, table.plane.to_rows(x[:, np.newaxis]))
             ax.plot(x, line, color=INK, linewidth=2.6, label=_legend_entry(model))
-            say(ax, "The solid line is the model.")
+            add_to_caption(ax, "The solid line is the model.")
         ax.plot(x, best[0] * x + best[1], "--", color=ORANGE, linewidth=2, label=f"{rival}: {_equation(best)}")
-        say(ax, f"The dashed line is {rival}: no such straight line has a lower squared error on these rows.")
+        add_to_caption(
+            ax, f"The dashed line is {rival}: no such straight line has a lower squared error on these rows."
+        )
     else:
-        ax = dress(ax, f"actual {target}", f"predicted {target}", "Predicted against actual")
-        say(ax, "Each mark is a row. The nearer it lies to the diagonal, the better it is predicted.")
+        ax = style_axes(ax, f"actual {target}", f"predicted {target}", "Predicted against actual")
+        add_to_caption(ax, "Each mark is a row. The nearer it lies to the diagonal, the better it is predicted.")
         predicted = None
         if not has_diverged(model):
-            predicted = outputs_of(model, seen.model_input).ravel()
+            predicted = outputs_of(model, table.model_input).ravel()
             draw_points(ax, np.column_stack([targets, predicted]), one_class, [Look("neuron")])
         if best is not None:
-            _add_rival(ax, rival, targets, seen.rows @ best[:-1] + best[-1], predicted)
+            _add_rival(ax, rival, targets, table.rows @ best[:-1] + best[-1], predicted)
         ends = [targets.min(), targets.max()]
         ax.plot(ends, ends, color=INK, linewidth=1, label="predicted = actual")
     whole_numbers(ax)
@@ -103,12 +109,12 @@ def fit(
 def _add_rival(ax: Axes, rival: str, targets: Floats, predicted: Floats, ours: Floats | None) -> None:
     """Add what least squares `predicted`, unless its marks would lie on `ours`."""
     if ours is not None and np.ptp(targets) > 1000 * np.abs(predicted - ours).max():
-        say(ax, f"The predictions are those of {rival}.")
+        add_to_caption(ax, f"The predictions are those of {rival}.")
         return
     some = sampled_rows(len(targets), 500)
     label = rival if len(some) == len(targets) else f"{rival}, {len(some)} of the rows"
     ax.scatter(targets[some], predicted[some], s=14, marker="+", color=ORANGE, linewidths=0.8, label=label, zorder=2)
-    say(ax, f"The crosses show {rival}, for comparison.")
+    add_to_caption(ax, f"The crosses show {rival}, for comparison.")
 
 
 def read_regression(model: Any, X: Any, y: Any, names: Names) -> tuple[PlottedRows, Floats]:

@@ -13,7 +13,7 @@ from rosenblatt.core.errors import SettingError
 from rosenblatt.inspection import explain
 from rosenblatt.model_selection.metrics import ClassScores, Scores, ValueScores
 from rosenblatt.models.base import Model
-from rosenblatt.plot.canvas import dress, finish, label_rows, say, whole_numbers
+from rosenblatt.plot.canvas import add_to_caption, finish, label_rows, style_axes, whole_numbers
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, looks_of
 from rosenblatt.plot.style import BLUE, INK, MUTED, ORANGE, plain
@@ -62,7 +62,9 @@ def roc(
         raise _needs_scores_of("two classes")
     curve = scores.curve
     other, sought = looks_of(scores.classes, names)
-    ax = dress(ax, f"share of class {other.name} wrongly flagged", f"share of class {sought.name} found", "ROC curve")
+    ax = style_axes(
+        ax, f"share of class {other.name} wrongly flagged", f"share of class {sought.name} found", "ROC curve"
+    )
     _curve(ax, np.append(0, curve.false_positive_rate), np.append(0, curve.recall), f"AUC {scores.auc:.3f}", None)
     return _marks(ax, [0, 1], "left", 1 - scores.recall[0], scores.recall[1])
 
@@ -106,7 +108,7 @@ def precision_recall(
     curve = scores.curve
     sought = looks_of(scores.classes, names)[1].name
     xlabel = f"recall: share of class {sought} found"
-    ax = dress(ax, xlabel, "precision: share of flags that are right", "Precision against recall")
+    ax = style_axes(ax, xlabel, "precision: share of flags that are right", "Precision against recall")
     summary = f"average precision {scores.average_precision:.3f}"
     _curve(ax, np.append(0, curve.recall), np.append(curve.precision[0], curve.precision), summary, "pre")
     return _marks(ax, [scores.support[1] / scores.rows] * 2, "right", scores.recall[1], scores.precision[1])
@@ -120,10 +122,12 @@ def _curve(ax: Axes, x: Floats, y: Floats, label: str, step: Literal["pre"] | No
 def _marks(ax: Axes, guessing: list[float], best_side: str, x: float, y: float) -> Axes:
     """The line that guessing gives, and the point of the model's own threshold."""
     ax.plot([0, 1], guessing, "--", color=MUTED, linewidth=1.2, label="guessing")
-    say(ax, f"Each point of the curve is one threshold. The nearer it comes to the top {best_side} corner, the better.")
+    add_to_caption(
+        ax, f"Each point of the curve is one threshold. The nearer it comes to the top {best_side} corner, the better."
+    )
     if np.isfinite([x, y]).all():
         ax.plot(x, y, "o", color=ORANGE, markeredgecolor=INK, markersize=9, label="the model", clip_on=False, zorder=4)
-        say(ax, "The dot is where the model's own threshold puts it.")
+        add_to_caption(ax, "The dot is where the model's own threshold puts it.")
     ax.set(xlim=(-0.01, 1.01), ylim=(0, 1.02))
     return finish(ax)
 
@@ -169,15 +173,15 @@ def confusion(
     confused = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     shown = sorted(np.argsort(-confused, kind="stable")[:_MOST_CLASSES].tolist(), key=lambda code: looks[code].rank)
     shares = (counts / np.maximum(counts.sum(axis=1, keepdims=True), 1))[np.ix_(shown, shown)]
-    ax = dress(ax, "predicted class", "actual class", "Confusion matrix")
+    ax = style_axes(ax, "predicted class", "actual class", "Confusion matrix")
     edges = np.arange(len(shown) + 1) - 0.5
     shades = LinearSegmentedColormap.from_list("shares", ["#F6F8FA", BLUE])
     ax.pcolormesh(edges, edges, np.sqrt(shares), cmap=shades, vmin=0, vmax=1, edgecolors="white", linewidth=0.8)
     _label_classes(ax, [looks[code].name for code in shown])
-    say(ax, "Each row holds one actual class, so the diagonal has the right answers.")
-    say(ax, "Darker cells hold more of their row.")
+    add_to_caption(ax, "Each row holds one actual class, so the diagonal has the right answers.")
+    add_to_caption(ax, "Darker cells hold more of their row.")
     if len(shown) < len(looks):
-        say(ax, f"These are the {len(shown)} most confused of {len(looks):,} classes.")
+        add_to_caption(ax, f"These are the {len(shown)} most confused of {len(looks):,} classes.")
     font_size = min(16, 160 / len(shown), 500 / len(shown) / len(f"{counts.max():,}"))
     if font_size >= 4.5:  # Smaller counts could not be read.
         for (row, column), share in np.ndenumerate(shares):
@@ -241,8 +245,8 @@ def residuals(
     predicted = scores.predicted
     target = names.get("target_name") or "value"
     errors = scores.actual - predicted
-    ax = dress(ax, f"predicted {distinct([target])[0]}", "actual minus predicted", "Residuals")
-    say(ax, "Each mark is a row. A good model leaves an even band around zero, with no bend and no funnel.")
+    ax = style_axes(ax, f"predicted {distinct([target])[0]}", "actual minus predicted", "Residuals")
+    add_to_caption(ax, "Each mark is a row. A good model leaves an even band around zero, with no bend and no funnel.")
     draw_points(ax, np.column_stack([predicted, errors]), np.zeros(len(errors), np.int64), [Look("")], 0.6, named=False)
     ax.axhline(0, color=INK, linewidth=1.5)
     if len(errors) >= 60:
@@ -286,7 +290,7 @@ def draw_importance(sizes: Mapping[str, float], *, ax: Axes | None) -> Axes:
     columns = list(sizes)
     values = np.fromiter(sizes.values(), np.float64)
     top = np.argsort(-values, kind="stable")[: min(_MOST_BARS, max(1, np.count_nonzero(values)))]
-    ax = dress(ax, "mean size of the column's share of the score", "", "The columns that matter most")
+    ax = style_axes(ax, "mean size of the column's share of the score", "", "The columns that matter most")
     bars = ax.barh(np.arange(len(top)), values[top], height=0.68, color=BLUE)
     texts = [f"{value:,.0f}" if 999 < value < 1e9 else f"{value:.3g}" for value in values[top]]
     ax.bar_label(bars, texts, padding=3, size=9)
@@ -296,9 +300,9 @@ def draw_importance(sizes: Mapping[str, float], *, ax: Axes | None) -> Axes:
     ax.margins(x=0.14)
     ax.locator_params(axis="x", nbins=4)
     ax.tick_params(axis="y", length=0)
-    say(ax, "A bar is how far its column moves a row's score, on average, from that of the mean row.")
+    add_to_caption(ax, "A bar is how far its column moves a row's score, on average, from that of the mean row.")
     if len(top) < len(columns):
-        say(ax, f"These are the largest {len(top)} of {len(columns):,}.")
+        add_to_caption(ax, f"These are the largest {len(top)} of {len(columns):,}.")
     return finish(ax)
 
 

@@ -9,7 +9,7 @@ from rosenblatt.core.arrays import Array, Floats, is_sparse
 from rosenblatt.core.wording import counted
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.plot.deciders import Decider, LinearDecision, margins
-from rosenblatt.plot.inputs import Labelled, Plane
+from rosenblatt.plot.inputs import LabelledRows, Plane
 from rosenblatt.plot.marks import Border
 from rosenblatt.plot.names import distinct
 
@@ -32,12 +32,12 @@ class View(NamedTuple):
     """Each class has a horizontal lane, and the line parts right answers from wrong ones."""
 
 
-def has_regions_on_a_plane(table: Labelled) -> bool:
+def has_regions_on_a_plane(table: LabelledRows) -> bool:
     """Whether a model's boundary can be drawn over the table's own columns."""
     return table.plane is not None and len(table.looks) <= _MOST_REGIONS
 
 
-def view_of(table: Labelled, decider: Decider | None) -> View:
+def view_of(table: LabelledRows, decider: Decider | None) -> View:
     """The columns themselves if there are at most two, and otherwise the model's scores."""
     if table.plane and (decider is None or has_regions_on_a_plane(table)):
         return _on_plane(table.plane, decider)
@@ -54,7 +54,7 @@ def view_of(table: Labelled, decider: Decider | None) -> View:
     return _in_lanes(table, scores)
 
 
-def _by_one_score(table: Labelled, decider: Decider, scores: Floats) -> View:
+def _by_one_score(table: LabelledRows, decider: Decider, scores: Floats) -> View:
     """Two classes: the score across, and whatever spreads the rows out most as their height."""
     width = table.rows.shape[1]
     features = counted(width, "feature")
@@ -72,7 +72,7 @@ def _by_one_score(table: Labelled, decider: Decider, scores: Floats) -> View:
     return View(np.column_stack([scores, heights]), decider.score_name, ylabel, _UPRIGHT, caption)
 
 
-def _by_three_scores(table: Labelled, scores: Floats) -> View:
+def _by_three_scores(table: LabelledRows, scores: Floats) -> View:
     """Three classes: only the differences between their scores decide, and two differences fit on a plane."""
     caption = "The axes are differences between the three classes' scores."
     names = [look.name for look in table.looks]
@@ -86,7 +86,7 @@ def _by_three_scores(table: Labelled, scores: Floats) -> View:
     return View(scores[:, 1:] - scores[:, :1], xlabel, ylabel, border, caption)
 
 
-def _in_lanes(table: Labelled, scores: Floats) -> View:
+def _in_lanes(table: LabelledRows, scores: Floats) -> View:
     """More classes: each row's margin across, in the lane of its class."""
     ranks = np.array([look.rank for look in table.looks])
     lanes = ranks[table.codes] + np.random.default_rng(0).uniform(-0.3, 0.3, len(scores))

@@ -102,7 +102,7 @@ def _draw_record(
     arrivals: list[Arrival],
     threshold: float,
 ) -> None:
-    from rosenblatt.plot.canvas import dress
+    from rosenblatt.plot.canvas import style_axes
 
     start = record[0].start
     unit, unit_name = _time_unit((record[-1].end - start) / SECOND)
@@ -110,8 +110,8 @@ def _draw_record(
     def position(time: Any) -> Any:
         return (time - start) / SECOND / unit
 
-    dress(upper, "", "above 1 Hz", ".".join(record[0].codes)).tick_params(labelbottom=False)
-    dress(lower, f"{unit_name} after {str(UTCDateTime(ns=start))[:19]} UTC", "score").sharex(upper)
+    style_axes(upper, "", "above 1 Hz", ".".join(record[0].codes)).tick_params(labelbottom=False)
+    style_axes(lower, f"{unit_name} after {str(UTCDateTime(ns=start))[:19]} UTC", "score").sharex(upper)
     for outline in record:
         for ax, (times, values), colour in ((upper, outline.waveform, INK), (lower, outline.scores, BLUE)):
             ax.plot(position(times), values, color=colour, linewidth=0.6)

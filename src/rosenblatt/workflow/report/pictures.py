@@ -15,10 +15,10 @@ from rosenblatt.diagnostics.rates import RateStudy
 from rosenblatt.model_selection.metrics import ClassScores, Scores, ValueScores
 from rosenblatt.models.base import Model
 from rosenblatt.plot.canvas import blank_figure, caption
-from rosenblatt.plot.inputs import Labelled, has_diverged, read_labelled
+from rosenblatt.plot.inputs import LabelledRows, has_diverged, read_labelled
 from rosenblatt.plot.names import Look, Names
 from rosenblatt.plot.proofs import MOST_NAMED_ROWS, RowNames, draw_proof, draw_witness
-from rosenblatt.plot.regression import WIDEST
+from rosenblatt.plot.regression import MOST_LEAST_SQUARES_FEATURES
 from rosenblatt.plot.scores import draw_importance
 from rosenblatt.plot.style import MUTED
 from rosenblatt.workflow.report.content import Picture
@@ -98,7 +98,7 @@ def _of_descent(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
     yield _draw(plot.cost, model)
     if isinstance(model.learning_rate, str):
         return
-    if model.is_linear and not model.classifies and model.n_encoded <= WIDEST:
+    if model.is_linear and not model.classifies and model.n_encoded <= MOST_LEAST_SQUARES_FEATURES:
         yield _draw(plot.descent, model, X, y, **names)
     yield _draw(plot.weights, model, **names)
     if history.biases.any():
@@ -110,7 +110,7 @@ def of_study(X: Any, y: Any, study: RateStudy, names: Names) -> Iterator[Picture
     yield _draw(plot.learning_rates, study)
     lowest = {run.verdict: run for run in sorted(study, key=lambda run: -run.learning_rate)}
     for run in reversed(lowest.values()):
-        if len(run.history) > 1 and np.shape(X)[1] <= WIDEST:
+        if len(run.history) > 1 and np.shape(X)[1] <= MOST_LEAST_SQUARES_FEATURES:
             yield _draw(plot.descent, run, X, y, **names)
 
 
@@ -131,7 +131,7 @@ def of_separability(
         yield _draw(draw_proof, _against_the_rest(table, code), alone[table.labels[code]], row_names, about=about)
 
 
-def _against_the_rest(table: Labelled, code: int) -> Labelled:
+def _against_the_rest(table: LabelledRows, code: int) -> LabelledRows:
     """The class keeps the look that it has in the other pictures."""
     looks = [Look("the rest", MUTED, "H", len(table.looks)), table.looks[code]]
     return replace(table, codes=(table.codes == code).astype(int), labels=np.array([False, True]), looks=looks)

@@ -32,7 +32,7 @@ class Snapshot(NamedTuple):
     """The line of `trace` that led here, if the frame shows a single update."""
 
 
-class Course:
+class Playback:
     """A perceptron's run, to be played back. Frame 0 is the start, and each later one follows an update or an epoch."""
 
     def __init__(self, model: PerceptronModel | KernelModel, X: Floats, y: Array, *, by_update: bool) -> None:

@@ -8,6 +8,7 @@ from sklearn import datasets as shipped
 
 import rosenblatt as rb
 from rosenblatt import datasets, plot
+from rosenblatt.core.errors import SettingError
 from rosenblatt.plot.canvas import blank_figure
 from rosenblatt.plot.style import class_colour
 from rosenblatt.workflow.report.content import ReportTable, Section
@@ -75,7 +76,7 @@ def test_the_scores_pictures_show_the_scores():
     values = rb.evaluate(rb.LinearNeuron(), *datasets.line())
     errors = plot.residuals(values, ax=axes()).collections[0].get_offsets()[:, 1]
     assert np.mean(errors**2) == pytest.approx(values.mse)
-    with pytest.raises(rb.errors.SettingError, match="two classes"):
+    with pytest.raises(SettingError, match="two classes"):
         plot.roc(values)
 
 
