@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels import columns as kernel
 from rosenblatt.kernels.layout import aligned_zeros
@@ -33,6 +33,18 @@ class ColumnMoments(NamedTuple):
         mean, variance = kernel.pooled(self.mean, self.variance, other.mean, other.variance, share)
         filled = self.filled + share * (other.filled - self.filled)
         return ColumnMoments(self.weight + other.weight, self.n_rows + other.n_rows, mean, variance, filled)
+
+    def select(self, columns: Array | slice) -> "ColumnMoments":
+        """The moments of some of the columns."""
+        return self._replace(mean=self.mean[columns], variance=self.variance[columns], filled=self.filled[columns])
+
+    def beside(self, other: "ColumnMoments") -> "ColumnMoments":
+        """These columns and then the other's, as one table of these rows."""
+        return self._replace(
+            mean=np.append(self.mean, other.mean),
+            variance=np.append(self.variance, other.variance),
+            filled=np.append(self.filled, other.filled),
+        )
 
     def for_kernels(self) -> kernel.Moments:
         """Copies that are contiguous and writable, so that one compiled kernel serves all."""

@@ -5,15 +5,20 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, Integers, read_only
 from rosenblatt.data.moments import ColumnMoments, part_moments
 from rosenblatt.data.parts import Part, Parts
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.columns import shorten_rows
 from rosenblatt.kernels.operations import RowScaling
-from rosenblatt.kernels.outliers import COLUMN_LIMIT, is_outlier
+from rosenblatt.kernels.outliers import COLUMN_LIMIT, FILL_LIMIT, is_outlier
 from rosenblatt.kernels.rows import as_dense, as_matrix
 
 _SAMPLE_ROWS = 2048
 """How many rows tell a column's winsorised moments."""
 _WINSORISED = 20
 """One entry in this many is drawn in, at each end."""
+_RANGE_ROWS = 256
+"""How many rows tell a column's usual range."""
+_OUTSIDE_RANGE = 16
+"""One entry in this many lies outside that range, at each end."""
 _NEARLY_FULL = 0.85
 """In a column with a larger share of entries that are not zero, the zeros may be the outliers."""
 
@@ -50,6 +55,20 @@ def downweight_outliers(scaling: RowScaling, mean_square: float, part: Part) -> 
     shorten_rows(part.X, RowScaling(*map(np.array, scaling)), mean_square, factors)
     factors = np.maximum(factors**2, 1e-150)
     return part._replace(weight=read_only(factors * part.weight if part.weighted else factors))
+
+
+def usual_range(values: Array, among: Array | None = None) -> tuple[Array, Array]:
+    """Bounds for a mean that no outlier has dragged away: the range of most of a sample, widened on each side.
+
+    `values` is a column or a table. The sample is taken `among` these rows, or else among all.
+    """
+    rows = sampled_rows(len(values), _RANGE_ROWS) if among is None else among[sampled_rows(len(among), _RANGE_ROWS)]
+    sample = np.sort(values[rows], axis=0).astype(np.float64)
+    outside = len(sample) // _OUTSIDE_RANGE
+    low = sample[outside]
+    high = sample[-1 - outside]
+    room = FILL_LIMIT * np.where(high > low, high - low, 1)
+    return low - room, high + room
 
 
 def _suspects(sample: Part, moments: ColumnMoments, candidates: Array) -> Integers:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.data.moments import ColumnMoments, column_moments, part_moments  # noqa: F401
+from rosenblatt.data.moments import ColumnMoments, column_moments
 from rosenblatt.data.outliers import downweight_outliers, robust_moments
 from rosenblatt.data.parts import Parts
 from rosenblatt.kernels import columns as kernel

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _SHARES_OF_THE_LIMIT = 0.001, 0.01, 0.1, 0.5, 0.99, 1.1
+"""The rates that a study tries unless it is given some, as shares of the stable limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +65,22 @@ class RateStudy(Sequence[RateRun]):
 def stable_learning_rate(X: Any, sample_weight: Any = None, *, fit_intercept: bool = True) -> float:
     """The rate above which textbook descent on squared error diverges: 2 over the top eigenvalue of [X 1]'[X 1].
 
+    Parameters
+    ----------
+    X
+        Rows of numbers, in memory or in Dask.
+    sample_weight
+        A weight for each row, or None for equal ones.
+    fit_intercept
+        Whether the neuron has a bias. Without one, there is no column of ones.
+
+    Returns
+    -------
+    float
+        The limit. Descent converges at any lower rate.
+
+    Examples
+    --------
     >>> round(stable_learning_rate([[-1], [0], [1]]), 6)
     0.666667
     """
@@ -84,6 +101,30 @@ def learning_rate_study(
 ) -> RateStudy:
     """Run textbook descent at each rate, or at a spread around the stable limit, and judge each run.
 
+    Parameters
+    ----------
+    X
+        Rows of numbers, in memory or in Dask.
+    y
+        A number for each row.
+    rates
+        The learning rates to try. None takes six, from a thousandth of the stable limit to just past it.
+    max_iter
+        The most steps in each run.
+    tol
+        The tolerance at which a run has converged, as for `LinearNeuron`.
+    coef_init, intercept_init
+        The weights and the bias that every run starts from. None starts from 0.
+    n_jobs
+        How many threads to use.
+
+    Returns
+    -------
+    RateStudy
+        A run for each rate, with the stable limit and the lowest possible cost.
+
+    Examples
+    --------
     >>> study = learning_rate_study([[0], [1], [2]], [1, 3, 4], [1e-6, 0.1, 0.27, 1])
     >>> [run.verdict for run in study]
     ['slow', 'converges', 'oscillates', 'diverges']
@@ -102,9 +143,15 @@ def learning_rate_study(
 
     def run_at(rate: float) -> RateRun:
         run = descend(objective, rate, start, Limits(max_iter, tol))
-        ending = run.parameters[0, :-1], float(run.parameters[0, -1]), objective.cost(run.parameters)
-        judged = verdict(objective, rate, run, limit=limit, lowest_cost=lowest)
-        return RateRun(float(rate), run.stop_reason, judged, run.history, *ending)
+        return RateRun(
+            learning_rate=float(rate),
+            stop_reason=run.stop_reason,
+            verdict=verdict(objective, rate, run, limit=limit, lowest_cost=lowest),
+            history=run.history,
+            weights=run.parameters[0, :-1],
+            bias=float(run.parameters[0, -1]),
+            cost=objective.cost(run.parameters),
+        )
 
     # Passes over the rows use the threads already, and a small factor's runs are over before one starts.
     worth_threads = objective.factor and max_iter * start.size**2 > 10**7

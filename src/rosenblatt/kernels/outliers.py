@@ -23,6 +23,12 @@ Values are clipped to that, so up to one outlier in twelve leaves the scale boun
 KERNEL_ROW_LIMIT = 10
 """For a row's similarity to itself in the kernel perceptron, against the median of all the rows'."""
 
+FILL_LIMIT = 1
+"""For how far a column's mean lies outside the range of most of its values, against that range. The mean fills gaps."""
+
+UNITS_LIMIT = 5
+"""For an input's distance from its mean while association units are chosen, against its standard deviation."""
+
 
 @inlined
 def is_outlier(size: Any, usual: Any, limit: float) -> Any:

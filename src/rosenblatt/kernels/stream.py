@@ -17,6 +17,7 @@ from rosenblatt.kernels.columns import (
     sums_in,
 )
 from rosenblatt.kernels.operations import add_to_sums, scaled_square
+from rosenblatt.kernels.outliers import STREAM_LIMIT
 from rosenblatt.kernels.records import record_fields
 from rosenblatt.kernels.simd.compile import compiled, inlined
 from rosenblatt.kernels.state import BIAS, State
@@ -26,7 +27,6 @@ COLUMN_ROWS = 9
 """A stream's `columns` hold the sums of the latest rows, which columns are prescaled, and the settled moments."""
 
 _GROWTH = 4  # The scaling is refreshed each time that the rows have grown by a quarter.
-_CLIPPED_BEYOND = 3.5  # Standard deviations. So up to one outlier in twelve leaves the scale bounded.
 _FAR_OFF = 10  # Times the usual length of a row.
 _MOST_LAG = 30  # The average is forgotten once it has done worse than the running weights on this many more rows.
 _A_WIN = 1.5  # A row on which it does better cancels this many.
@@ -188,7 +188,7 @@ def rescale(state: State, stream: Stream, columns: Floats) -> None:
     stream.mean_square = scale_columns(
         moments, stream.settled_rows, prescaled, centre_from, stream.spare_rare, state.scaling
     )
-    set_clipping(moments, width, _CLIPPED_BEYOND, columns)
+    set_clipping(moments, width, STREAM_LIMIT, columns)
     if not state.rule.scaled:
         stream.mean_square = 0.0
         for j in range(width):

@@ -14,6 +14,9 @@ from rosenblatt.io.frame import Column, Frame, is_table
 from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS, hint_in
 
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+"""The multiplier of Fibonacci hashing."""
+_MOST_DISTINCT = 0.975
+"""If a larger share of the rows differ, the copies are too few to matter."""
 
 
 def copied_rows(X: Any, targets: Array) -> Array | None:
@@ -29,15 +32,21 @@ def copied_rows(X: Any, targets: Array) -> Array | None:
     n_rows = len(targets)
     # Where there are enough copies to matter, a random sample of this size has over 60 of them. `sampled_rows` would
     # not do, since it never takes two neighbours from one run, and copies are often neighbours.
-    if 2 * (size := int(50 * n_rows**0.5)) < n_rows:
+    size = int(50 * n_rows**0.5)
+    if 2 * size < n_rows:
         sample = np.sort(np.random.default_rng(0).choice(n_rows, size, replace=False, shuffle=False))
         if _halves(_columns(X, sample), size, size - 20) is None:
             return None
-    if (halves := _halves(_columns(X), n_rows, most := 0.975 * n_rows)) is None:
+    most = _MOST_DISTINCT * n_rows
+    halves = _halves(_columns(X), n_rows, most)
+    if halves is None:
         return None
-    whole = _mixed(halves[0] + _ODD * halves[1], targets)
-    count = _count(whole)
-    if not FEWEST_GROUPS <= count <= most or min(map(_count, halves)) == 1 or max(map(_count, halves)) < 0.9 * count:
+    whole = _hash_with(halves[0] + _ODD * halves[1], targets)
+    count = _count_distinct(whole)
+    if not FEWEST_GROUPS <= count <= most:
+        return None
+    by_half = [_count_distinct(half) for half in halves]
+    if min(by_half) == 1 or max(by_half) < 0.9 * count:
         return None
     return np.unique(whole, return_inverse=True)[1]
 
@@ -46,15 +55,15 @@ def _halves(columns: Iterator[Array], n_rows: int, most: float) -> Array | None:
     """Each row's hash of the even columns and of the odd ones, unless more than `most` rows are seen to differ."""
     halves = np.zeros((2, n_rows), np.uint64)
     for place, values in enumerate(columns):
-        halves[place % 2] = _mixed(halves[place % 2], values)
-        # Most tables are cleared by their first few columns.
-        if (place + 1).bit_count() == 1 and _count(halves[0] + _ODD * halves[1]) > most:
+        halves[place % 2] = _hash_with(halves[place % 2], values)
+        # Most tables are cleared by their first few columns, so look after 1, 2, 4, 8 and so on.
+        if (place + 1).bit_count() == 1 and _count_distinct(halves[0] + _ODD * halves[1]) > most:
             return None
     return halves
 
 
 def _columns(X: Any, rows: Any = ...) -> Iterator[Array]:
-    """As numbers that are equal where the cells are. A copy may have an identifier of its own, so those are not."""
+    """Each column as numbers that are equal where its cells are. Identifiers are left out: a copy may have its own."""
     if isinstance(X, Frame) or is_table(X):
         frame = Frame.of(X)
         for name in filterfalse(hint_in, frame.names):
@@ -65,10 +74,10 @@ def _columns(X: Any, rows: Any = ...) -> Iterator[Array]:
         yield from (column[rows] for column in X.T)
 
 
-def _mixed(hashes: Array, values: Array) -> Array:
+def _hash_with(hashes: Array, values: Array) -> Array:
     hashes = (hashes ^ values.astype(np.float64).view(np.uint64)) * _ODD
     return np.asarray(hashes ^ (hashes >> np.uint64(32)))
 
 
-def _count(hashes: Array) -> int:
+def _count_distinct(hashes: Array) -> int:
     return int(np.count_nonzero(np.diff(np.sort(hashes)))) + 1

@@ -9,9 +9,9 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.settings import check_count, check_flag
 from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
-from rosenblatt.data.scaling import ColumnMoments
 from rosenblatt.kernels.losses import Loss, SquaredError
 from rosenblatt.models.descent import DescentModel, Strength, calls_for_penalty, standard_deviations
 from rosenblatt.models.settings import (

@@ -5,8 +5,8 @@ from typing import Any
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.history import Recorder
+from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.data.scaling import ColumnMoments
 from rosenblatt.kernels.losses import Loss, RegressionLoss
 from rosenblatt.kernels.online import classification_on_stream, regression_on_stream
 from rosenblatt.kernels.passes import block_room

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
+from rosenblatt.data.outliers import usual_range
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.frame import Frame
@@ -19,7 +20,7 @@ from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
 from rosenblatt.preprocessing.holders import with_holders
 from rosenblatt.preprocessing.identifiers import ALL_DIFFERENT, EMPTY, hint_in
 from rosenblatt.preprocessing.kinds import plan_for
-from rosenblatt.preprocessing.numbers import Numbers, usual_range
+from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.privacy import private_in_table
 
 _ROWS_A_SUM = 2**13

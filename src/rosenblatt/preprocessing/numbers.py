@@ -8,8 +8,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.core.arrays import Floats
+from rosenblatt.data.outliers import usual_range
 from rosenblatt.io.arrow import as_numpy, as_text
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
@@ -19,8 +19,6 @@ from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
 from rosenblatt.preprocessing.primitives import Filled, IsEmpty, Primitive
 from rosenblatt.preprocessing.terms import Term
-
-_SAMPLE = 256
 
 _LARGEST_IN_A_RECORD = 1e100
 """A larger number is left to the checks that a table gets."""
@@ -47,34 +45,34 @@ class NumberSums(NamedTuple):
         n_rows = len(values)
         used = ~np.isnan(values)
         if weights is not None:
-            n_rows = int(np.count_nonzero(present := weights > 0))
-            used = used & present
-        if len(rows := np.flatnonzero(used)) < len(values):
+            present = weights > 0
+            n_rows = int(np.count_nonzero(present))
+            used &= present
+        rows = np.flatnonzero(used)
+        if not len(rows):
+            return cls(n_rows, n_rows, 0, 0, np.inf, -np.inf)
+        if len(rows) < len(values):
             values = values.take(rows)
             weights = None if weights is None else weights.take(rows)
-        if not len(values):
-            return cls(n_rows, n_rows, 0, 0, np.inf, -np.inf)
-        weight, total = (len(values), values.sum()) if weights is None else (weights.sum(), weights @ values)
-        return cls(n_rows, n_rows - len(values), *map(float, (weight, total, *usual_range(values))))
+        weight = len(values) if weights is None else weights.sum()
+        total = values.sum() if weights is None else weights @ values
+        low, high = usual_range(values)
+        return cls(n_rows, n_rows - len(values), float(weight), float(total), float(low), float(high))
 
     def merge(self, other: "NumberSums") -> "NumberSums":
-        sums = (mine + theirs for mine, theirs in zip(self[:4], other[:4], strict=True))
-        return NumberSums._make([*sums, min(self.low, other.low), max(self.high, other.high)])
+        return NumberSums(
+            self.n_rows + other.n_rows,
+            self.n_empty + other.n_empty,
+            self.weight + other.weight,
+            self.total + other.total,
+            min(self.low, other.low),
+            max(self.high, other.high),
+        )
 
     @property
     def typical(self) -> float:
-        """The mean, unless a few wild values have dragged it away from the rest."""
+        """The mean, unless a few outliers have dragged it away from the rest."""
         return min(max(self.total / self.weight, self.low), self.high) if self.weight else 0.0
-
-
-def usual_range(values: Array, among: Array | None = None) -> tuple[Array, Array]:
-    """Bounds for a mean that is typical of its column: the range of most of a sample, widened by as much again."""
-    rows = sampled_rows(len(values), _SAMPLE) if among is None else among[sampled_rows(len(among), _SAMPLE)]
-    sample = np.sort(values[rows], axis=0).astype(np.float64)
-    low = sample[len(sample) // 16]
-    high = sample[-1 - len(sample) // 16]
-    room = np.where(high > low, high - low, 1)
-    return low - room, high + room
 
 
 class Numbers(Encoder, frozen=True):

@@ -5,7 +5,6 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.history import Recorder
 from rosenblatt.data.parts import LocalParts, Part
-from rosenblatt.data.scaling import ColumnMoments
 from rosenblatt.kernels.rows import as_matrix, as_rows
 from rosenblatt.solvers.conjugate import conjugate_gradients
 from rosenblatt.solvers.hessian import Hessian
@@ -109,5 +108,5 @@ def _restricted(objective: Objective, whole: Part, columns: Array) -> Objective:
         objective.loss,
         Penalty(penalty.strength, penalty.l1_ratio, penalty.scale[columns]),
         intercept=objective.intercept,
-        moments=ColumnMoments(moments.weight, moments.n_rows, *(each[columns] for each in moments[2:])),
+        moments=moments.select(columns),
     )

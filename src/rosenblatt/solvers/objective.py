@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from rosenblatt.core.arrays import Floats, read_only
+from rosenblatt.data.moments import ColumnMoments, column_moments, part_moments
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.data.scaling import ColumnMoments, column_moments, part_moments
 from rosenblatt.kernels.losses import Loss, SquaredError
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.factor import WIDEST_DENSE, Factor, factor_of

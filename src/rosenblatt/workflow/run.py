@@ -9,8 +9,8 @@ import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.data.inputs import regression_data
+from rosenblatt.data.moments import column_moments
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.data.scaling import column_moments
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.separability import quick_separability
 from rosenblatt.inspection.explain import importance

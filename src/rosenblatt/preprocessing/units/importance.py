@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, read_only
 from rosenblatt.data.parts import Part
+from rosenblatt.kernels.outliers import UNITS_LIMIT
 from rosenblatt.preprocessing.units.layer import Wiring
 from rosenblatt.preprocessing.units.sample import Sample
 from rosenblatt.solvers.epochs.relay import epoch_on_part
@@ -15,7 +16,6 @@ from rosenblatt.solvers.epochs.state import RowState
 _ROWS_AT_A_TIME = 1024  # Whose outputs are held for the perceptron.
 _ROWS_REGRESSED = 8192  # The most that the ridge regression takes.
 _RIDGE = 0.01  # Its penalty, as a share of a column's mean sum of squares.
-_OUTLIER = 5  # Signals are clipped at so many standard deviations.
 
 
 def weights_earned(sample: Sample, wiring: Wiring, floors: Array) -> Array:
@@ -48,5 +48,5 @@ def _ridge_weights(sample: Sample, wiring: Wiring, floors: Array) -> Array:
 def _signals_and_outputs(sample: Sample, wiring: Wiring, floors: Array) -> Array:
     n_signals = len(sample.signals)
     rows = wiring.outputs(sample.signals, floors, after=n_signals)
-    rows[:, :n_signals] = sample.signals.T.clip(-_OUTLIER, _OUTLIER)
+    rows[:, :n_signals] = sample.signals.T.clip(-UNITS_LIMIT, UNITS_LIMIT)
     return read_only(rows)

@@ -53,8 +53,7 @@ def quick_moments(data: TrainingData) -> ColumnMoments:
     sampled = part_moments(data.parts.sample(_ROWS_MEASURED))
     if not sampled.n_rows:
         return column_moments(data.parts)
-    both = (np.append(moment, rough[len(moment) :]) for moment, rough in zip(exact[2:], sampled[2:], strict=True))
-    return ColumnMoments(exact.weight, exact.n_rows, *both)
+    return exact.beside(sampled.select(slice(len(exact.mean), None)))
 
 
 def prescaled_beside(prescaled: Array, units: Units | None) -> Array:
