@@ -81,7 +81,7 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     codes, distinct = column.distinct
     values = kind.read(distinct, column.name)
     filled = as_numpy(values.is_valid())
-    is_personal = hint == "address" or (hint == "personal" and _holds_long_codes(column, values, kind))
+    is_personal = _is_personal(column, values, kind, hint)
     if not (is_personal or _could_identify(values, kind)):
         return None
     counts = np.bincount(codes, minlength=len(values))[filled]
@@ -122,6 +122,11 @@ def _judge_by_repeats(column: Column, kind: ColumnType, hint: str, counts: Integ
 def holds_addresses(column: Column) -> bool:
     """Whether the cells are e-mail addresses, which show it whatever their column is called."""
     return column.holds_text and _mostly_match(column, _EMAIL_ADDRESS)
+
+
+def _is_personal(column: Column, values: Any, kind: ColumnType, hint: str) -> bool:
+    """Whether the cells are e-mail addresses, phone numbers or the like."""
+    return hint == "address" or (hint == "personal" and _holds_long_codes(column, values, kind))
 
 
 def _holds_long_codes(column: Column, values: Any, kind: ColumnType) -> bool:

@@ -38,14 +38,7 @@ def revise(
     left_out = {name: plan.left_out[name] for name in late if name in plan.left_out}
     if not (begun or left_out):
         return None
-    new_inputs = [name for name in late if name not in encoding.inputs and (name in begun or name in left_out)]
-    encoders = {encoder.name: encoder for encoder in encoding.encoders} | begun
-    revised = replace(
-        encoding,
-        inputs=(*encoding.inputs, *new_inputs),
-        encoders=tuple(encoders.values()),
-        left_out={name: reason for name, reason in (encoding.left_out | left_out).items() if name not in begun},
-    )
+    revised = _revised(encoding, late, begun, left_out)
     return Revision(revised, _rearrangement(encoding, revised), list(begun))
 
 
@@ -107,6 +100,18 @@ def _begun(planned: list[Encoder], late: list[str], frame: Frame, weights: Any) 
         if tally.n_empty < tally.n_rows:
             begun[encoder.name] = encoder.joined_late(tally) if encoder.column in late else encoder
     return begun
+
+
+def _revised(encoding: Encoding, late: list[str], begun: dict[str, Encoder], left_out: dict[str, str]) -> Encoding:
+    """The encoding with the `begun` encoders, and with those of the `late` columns that are `left_out`."""
+    new_inputs = [name for name in late if name not in encoding.inputs and (name in begun or name in left_out)]
+    encoders = {encoder.name: encoder for encoder in encoding.encoders} | begun
+    return replace(
+        encoding,
+        inputs=(*encoding.inputs, *new_inputs),
+        encoders=tuple(encoders.values()),
+        left_out={name: reason for name, reason in (encoding.left_out | left_out).items() if name not in begun},
+    )
 
 
 def _rearrangement(old: Encoding, new: Encoding) -> Rearrangement:
