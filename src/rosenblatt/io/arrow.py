@@ -30,6 +30,7 @@ def from_numpy(values: Array, empty: Array | None = None) -> Any:
 
 
 def strings(texts: Sequence[str]) -> Any:
+    """Python's strings as an Arrow array."""
     encoded = [text.encode(errors="replace") for text in texts]
     return with_bytes(np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)], dtype=np.int32))
 
@@ -55,7 +56,7 @@ def distinct(array: Any) -> tuple[Any, Array]:
     return encoded.dictionary, as_numpy(encoded.indices)
 
 
-def bytes_of(text: Any) -> tuple[Array, Array]:
+def bytes_of(text: pa.Array) -> tuple[Array, Array]:
     """The bytes of all the cells, one after another, and the offsets at which the cells begin and end."""
     if not len(text):
         return np.empty(0, np.uint8), np.zeros(1, np.int32)
@@ -72,11 +73,13 @@ def with_bytes(content: Array, ends: Array) -> Any:
 NOTHING = strings([""])[0]
 
 
-def lengths(text: Any) -> Array:
+def lengths(text: pa.Array) -> Array:
+    """Each cell's length in bytes."""
     return np.diff(bytes_of(text)[1])
 
 
-def matching(text: Any, pattern: str) -> Array:
+def matching(text: pa.Array, pattern: str) -> Array:
+    """Which cells hold a match of the regular expression."""
     return as_numpy(pc.match_substring_regex(text, pattern), False)
 
 
@@ -84,9 +87,15 @@ def without(array: Any, empty: Array) -> Any:
     """With a null wherever `empty` is true. The cells are not copied."""
     if not empty.any():
         return array
-    empty = np.append(np.zeros(array.offset, bool), empty | as_numpy(array.is_null()) if array.null_count else empty)
+    if array.null_count:
+        empty = empty | as_numpy(array.is_null())
+    empty = np.append(np.zeros(array.offset, bool), empty)  # A slice's bitmap starts where its parent's does.
     buffers = [pa.py_buffer(np.packbits(~empty, bitorder="little")), *array.buffers()[1:]]
     return pa.Array.from_buffers(array.type, len(array), buffers, offset=array.offset)
+
+
+def _as_python_writes(column: Any) -> Any:
+    return strings(["" if cell is None else str(cell) for cell in column.to_pylist()])
 
 
 def as_text(column: Any) -> Any:
@@ -98,13 +107,15 @@ def as_text(column: Any) -> Any:
     elif pa.types.is_boolean(kind):
         text = strings(["False", "True"]).take(column.cast(pa.int8()))
     elif kind == pa.uuid():
-        text = strings(["" if cell is None else str(cell) for cell in column.to_pylist()])
+        text = _as_python_writes(column)
     elif isinstance(kind, pa.BaseExtensionType) or pa.types.is_duration(kind):  # Arrow would write a bare count.
         cells = column.to_pandas()
         text = strings(["" if empty else str(cell) for cell, empty in zip(cells, cells.isna(), strict=True)])
     else:
         try:
-            text = (without(column, as_numpy(pc.is_nan(column))) if pa.types.is_floating(kind) else column).cast("utf8")
+            if pa.types.is_floating(kind):
+                column = without(column, as_numpy(pc.is_nan(column)))
+            text = column.cast("utf8")
         except (pa.ArrowNotImplementedError, pa.ArrowInvalid):  # Lists, records and bytes.
-            text = strings(["" if cell is None else str(cell) for cell in column.to_pylist()])
+            text = _as_python_writes(column)
     return pc.coalesce(text, NOTHING) if text.null_count else text

@@ -22,6 +22,8 @@ Kind = Literal["number", "boolean", "date", "text"]
 ARROW_TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "date": pa.timestamp("us"), "text": pa.string()}
 _NOUNS = {"number": "a number", "boolean": "true or false", "date": "a date"}
 _UNKNOWN = Notation()
+_DATES_PER_OTHER_CELL = 19
+"""A column holds dates if over 95% of its filled cells do."""
 
 
 class Parsed(NamedTuple):
@@ -67,7 +69,7 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
             return Times.of(column)
         return self._times_of_text(trimmed(column, self.missing))
 
-    def _times_of_text(self, text: Any) -> Times:
+    def _times_of_text(self, text: pa.Array) -> Times:
         times = read_dates(text, self.date_format or "mdy")
         if not times.cells.null_count:
             return times
@@ -84,10 +86,11 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         return cells
 
     def numbers(self, column: Any, name: str) -> Floats:
-        """The same as floats, with NaN for an empty cell. A date counts microseconds from 1970, on the clock."""
-        typed = self.kind == "number" and is_numeric(column.type)
-        if typed and not np.isinf(values := typed_numbers(column, self.missing)).any():
-            return values
+        """The cells as floats, with NaN for an empty cell. A date counts microseconds from 1970, on the clock."""
+        if self.kind == "number" and is_numeric(column.type):
+            values = typed_numbers(column, self.missing)
+            if not np.isinf(values).any():
+                return values
         cells = self.read(column, name)
         return typed_numbers(cells.view(pa.int64()) if self.kind == "date" else cells, ())
 
@@ -102,28 +105,45 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         if self.kind == "number" and is_period(column.type):
             column = period_numbers(column)
         column = plainly_typed(column)
-        if self.kind == "date" and is_dated(column.type):
-            return Parsed(Times.of(column).on_the_clock(self.zones))
-        if self.kind == "boolean" and pa.types.is_boolean(column.type):
-            return Parsed(column)
-        if self.kind == "number" and (is_numeric(column.type) or pa.types.is_boolean(column.type)):
+        if self.kind == "number":
+            return self._parse_numbers(column, notation)
+        return self._parse_dates(column) if self.kind == "date" else self._parse_booleans(column)
+
+    def _parse_numbers(self, column: pa.Array, notation: Notation) -> Parsed:
+        if is_numeric(column.type) or pa.types.is_boolean(column.type):
             values = typed_numbers(column, self.missing)
-            if (finite := np.isfinite(values)).all():
+            finite = np.isfinite(values)
+            if finite.all():
                 return Parsed(from_numpy(values))
             return Parsed(from_numpy(values, ~finite), np.isinf(values))
         text = trimmed(column, self.missing)
-        doubtful = None
-        if self.kind == "number":
-            numbers = read_numbers(text, notation._replace(mark=notation.mark or self.decimal))
-            cells = from_numpy(numbers.values, np.isnan(numbers.values))
-            doubtful = numbers.doubtful
-        elif self.kind == "date":
-            cells = self._times_of_text(text).on_the_clock(self.zones)
-        else:
-            true = matching(text, r"(?i)^(true|1(\.0*)?)$")
-            cells = from_numpy(true, ~true & ~matching(text, r"(?i)^(false|0(\.0*)?)$"))
-        unread = as_numpy(cells.is_null())
-        return Parsed(cells, unread & ~gaps(text, unread) if cells.null_count else None, doubtful)
+        numbers = read_numbers(text, notation._replace(mark=notation.mark or self.decimal))
+        cells = from_numpy(numbers.values, np.isnan(numbers.values))
+        return Parsed(cells, _unreadable(text, cells), numbers.doubtful)
+
+    def _parse_dates(self, column: pa.Array) -> Parsed:
+        if is_dated(column.type):
+            return Parsed(Times.of(column).on_the_clock(self.zones))
+        text = trimmed(column, self.missing)
+        cells = self._times_of_text(text).on_the_clock(self.zones)
+        return Parsed(cells, _unreadable(text, cells))
+
+    def _parse_booleans(self, column: pa.Array) -> Parsed:
+        if pa.types.is_boolean(column.type):
+            return Parsed(column)
+        text = trimmed(column, self.missing)
+        true = matching(text, r"(?i)^(true|1(\.0*)?)$")
+        false = matching(text, r"(?i)^(false|0(\.0*)?)$")
+        cells = from_numpy(true, ~true & ~false)
+        return Parsed(cells, _unreadable(text, cells))
+
+
+def _unreadable(text: pa.Array, cells: pa.Array) -> Array | None:
+    """Which cells gave a null although their text stands for no empty cell."""
+    if not cells.null_count:
+        return None
+    nulls = as_numpy(cells.is_null())
+    return nulls & ~gaps(text, nulls)
 
 
 def infer_type(column: Any, name: str, *, as_text: bool = False) -> ColumnType:
@@ -134,7 +154,7 @@ def infer_type(column: Any, name: str, *, as_text: bool = False) -> ColumnType:
 
 
 def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: Any = None) -> ColumnType:
-    """Raises, naming the cell, where a column of numbers or dates has a broken one."""
+    """The type that a column's facts point to. Raises, naming the cell, if numbers or dates have a broken one."""
     counts = facts.counts
     numbers = counts["number"]
     texts = counts["text"]
@@ -142,30 +162,38 @@ def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: A
         return ColumnType("boolean", missing=missing)
     hinted = counts["day first"] == texts
     best = max(ORDERS, key=lambda order: (counts[order], hinted and order == "dmy"))
-    if counts[best] > 19 * (numbers + texts - counts[best]):
-        order = order or best
-        chosen = ColumnType("date", missing=missing, date_format=order, zones=facts.zones)
-        if counts[order] < numbers + texts:
-            if re.match(r"\d+:\d", facts.first[best].text):  # Times of day repeat, so they can serve as categories.
-                return ColumnType("text", missing=missing)
-            cell = facts.first.get(f"not {order}") or facts.first["number" if numbers else "text"]
-            raise _broken(chosen, cell, numbers + texts - counts[order], name, as_category=True)
-        return chosen
+    if counts[best] > _DATES_PER_OTHER_CELL * (numbers + texts - counts[best]):
+        return _date_type(facts, name, missing, order or best, facts.first[best])
     if (texts and not numbers) or _are_codes(facts):
         return ColumnType("text", missing=missing)
     return number_type(facts, name, missing, as_category=True)
 
 
+def _date_type(facts: Facts, name: str, missing: tuple[str, ...], order: Any, example: Cell) -> ColumnType:
+    """The type of a column that nearly all reads as dates, such as the `example`."""
+    chosen = ColumnType("date", missing=missing, date_format=order, zones=facts.zones)
+    n_others = facts.counts["number"] + facts.counts["text"] - facts.counts[order]
+    if n_others <= 0:
+        return chosen
+    if re.match(r"\d+:\d", example.text):  # Times of day repeat, so they can serve as categories.
+        return ColumnType("text", missing=missing)
+    cell = facts.first.get(f"not {order}") or facts.first["number" if facts.counts["number"] else "text"]
+    raise _broken(chosen, cell, n_others, name, as_category=True)
+
+
 def number_type(facts: Facts, name: str, missing: tuple[str, ...], *, as_category: bool = False) -> ColumnType:
-    """Raises, naming a cell, unless all are numbers in one notation, or empty."""
+    """The type of a column of numbers. Raises, naming a cell, unless all are numbers in one notation, or empty."""
     marks = [sort[-1] for sort in facts.counts if sort in ("read with .", "read with ,")]
     mark: Any = max(marks, key=lambda mark: facts.counts[f"shows {mark}"] > 0, default=None)
     chosen = ColumnType("number", mark, missing)
     if facts.counts["text"]:
         raise _broken(chosen, facts.first["text"], facts.counts["text"], name, as_category=as_category)
-    if cell := facts.first.get("doubtful") or (mark != "." and facts.first.get("doubtful, read with a point")):
-        raise DataError(two_ways(cell, name))
-    units = {sort[3:]: cell for sort, cell in facts.first.items() if sort.startswith("in ")}
+    ambiguous = facts.first.get("doubtful")
+    if not ambiguous and mark != ".":
+        ambiguous = facts.first.get("doubtful, read with a point")
+    if ambiguous:
+        raise DataError(two_ways(ambiguous, name))
+    units = {sort.removeprefix("in "): cell for sort, cell in facts.first.items() if sort.startswith("in ")}
     if len(units.keys() - {""}) > 1 or {"", "%"} <= units.keys():
         rare, *_, usual = sorted(units, key=lambda unit: facts.counts[f"in {unit}"])
         raise DataError(
@@ -178,20 +206,33 @@ def number_type(facts: Facts, name: str, missing: tuple[str, ...], *, as_categor
 def _are_codes(facts: Facts) -> bool:
     """Whether a column that has numbers in it names things, and does not measure them."""
     counts = facts.counts
-    whole = not facts.counts["with fractions"]
+    whole = not counts["with fractions"]
     numbers = counts["number"]
     texts = counts["text"] - counts["fault"]
-    padded = counts["padded"] and (len(facts.widths) == 1 or counts["padded"] > max(1, numbers / 50))
-    if whole and (padded or 2 * counts["long"] > numbers):
+    if (whole and _are_padded_or_long(facts)) or _are_levels(facts, texts):
         return True
-    repeated = texts > max(1, numbers / 100) and numbers >= 2 * len(facts.levels)
-    if texts and len(facts.levels) <= FEW and (repeated or (whole and counts["bound"] == texts)):
-        return True  # Levels, such as 0, 1, 2 and 3+.
     if texts > numbers:  # But numbers that are mostly "unknown" are still numbers.
         return len(facts.words) > 2 or numbers <= FEW
     if counts["lettered"] >= max(2 if whole else 5, numbers / 200):  # Tickets, such as 113803 and PC 17599.
         return True
     return whole and counts["with digits"] >= max(2, numbers / 20)
+
+
+def _are_padded_or_long(facts: Facts) -> bool:
+    """Whether whole numbers have leading zeros, as postcodes do, or more digits than a float holds."""
+    counts = facts.counts
+    if counts["padded"] and len(facts.widths) == 1:
+        return True
+    return counts["padded"] > max(1, counts["number"] / 50) or 2 * counts["long"] > counts["number"]
+
+
+def _are_levels(facts: Facts, n_texts: int) -> bool:
+    """Whether a few numbers and some text are the levels of a scale, such as 0, 1, 2 and 3+."""
+    if not n_texts or len(facts.levels) > FEW:
+        return False
+    counts = facts.counts
+    repeated = n_texts > max(1, counts["number"] / 100) and counts["number"] >= 2 * len(facts.levels)
+    return repeated or (not counts["with fractions"] and counts["bound"] == n_texts)
 
 
 def _broken(chosen: ColumnType, cell: Cell, count: int, name: str, *, as_category: bool) -> DataError:
@@ -207,14 +248,16 @@ def _broken(chosen: ColumnType, cell: Cell, count: int, name: str, *, as_categor
 
 
 def two_ways(cell: Cell, name: str) -> str:
+    """The message for a number such as 1,234, whose mark may set off decimals or thousands."""
     return (
         f"{cell.place}, column {quoted(name)}: {quoted(cell.text)} is ambiguous: it can be read two ways, with "
         f"decimals or with thousands. Name the decimal mark, with {option('decimal', '.')} or {option('decimal', ',')}"
     )
 
 
-def first_cell(column: Any, found: Array | None, place: Place) -> Cell | None:
-    if found is None or not found.any():
+def first_cell(column: Any, among: Array | None, place: Place) -> Cell | None:
+    """The first cell that the mask `among` selects, if there is one."""
+    if among is None or not among.any():
         return None
-    row = int(found.argmax())
+    row = int(among.argmax())
     return Cell(place(row), as_text(column[row : row + 1])[0].as_py().strip())

@@ -4,7 +4,6 @@ import re
 from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -36,7 +35,7 @@ def may_be_dates(cells: list[str]) -> bool:
     return 2 * sum(bool(_TWO_FIELDS.search(cell) and re.match(_PARTS, cell)) for cell in cells) > len(cells)
 
 
-def read_dates(text: Any, order: str) -> Times:
+def read_dates(text: pa.Array, order: str) -> Times:
     """Trimmed cells as timestamps, or nulls. A bare time falls in 1970."""
     filled = lengths(text) > 0
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601, which Arrow reads many times faster.
@@ -49,41 +48,44 @@ def read_dates(text: Any, order: str) -> Times:
     days = day.dictionary_encode()
     counts = np.array([np.nan, *(_days(cell, order) for cell in days.dictionary.to_pylist())])
     hours = _amounts(hour)
-    hours = np.where(matching(half, "."), hours % 12 + 12 * matching(half, "^[pP]"), hours)
+    on_a_12_hour_clock = hours % 12 + np.where(matching(half, "^[pP]"), 12, 0)
+    hours = np.where(matching(half, "."), on_a_12_hour_clock, hours)
     offset = _minutes_ahead(zone, zone_minute)
     minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + 60 * hours + _amounts(minute) - offset
-    sound = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
-    micros = np.where(sound, minutes, 0).astype(np.int64) * MINUTE + np.rint(1e6 * _amounts(second)).astype(int)
-    cells = from_numpy(micros.view("M8[us]"), ~sound).take(encoded.indices)
-    zoned = sound & (lengths(utc) + lengths(zone) > 0)
+    is_date = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
+    micros = np.where(is_date, minutes, 0).astype(np.int64) * MINUTE + np.rint(1e6 * _amounts(second)).astype(int)
+    cells = from_numpy(micros.view("M8[us]"), ~is_date).take(encoded.indices)
+    zoned = is_date & (lengths(utc) + lengths(zone) > 0)
     if not zoned.any():
         return Times(cells)
     return Times(cells, np.where(zoned, offset * MINUTE, np.nan).take(as_numpy(encoded.indices)))
 
 
-def _offsets_at_the_end(text: Any) -> Array:
-    """Of ISO 8601 times that all have a zone, or are empty."""
+def _offsets_at_the_end(text: pa.Array) -> Array:
+    """The offsets from UTC of ISO 8601 times that all have a zone, or are empty."""
     endings = pc.utf8_slice_codeunits(text, -len("+09:00")).dictionary_encode()
     minutes = _minutes_ahead(*pc.extract_regex(endings.dictionary, f"{_OFFSET}$").flatten())
     return np.where(lengths(endings.dictionary) > 0, minutes * MINUTE, np.nan).take(as_numpy(endings.indices))
 
 
-def _minutes_ahead(hours: Any, minutes: Any) -> Array:
+def _minutes_ahead(hours: pa.Array, minutes: pa.Array) -> Array:
     return np.asarray(60 * _amounts(hours) + np.where(matching(hours, "^-"), -1, 1) * _amounts(minutes))
 
 
-def _amounts(text: Any) -> Array:
+def _amounts(text: pa.Array) -> Array:
+    """Digits as floats, with 0 for an empty cell."""
     return as_numpy(without(pc.replace_substring(text, ",", "."), lengths(text) == 0).cast(pa.float64()))
 
 
 @lru_cache(2**16)
 def _days(text: str, order: str) -> float:
-    """Since the start of 1970, or NaN."""
+    """A date's days since the start of 1970, or NaN if it is no date."""
     if not text:
         return 0
     if re.fullmatch(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d", text):  # More likely a version, such as 1.2.10.
         return np.nan
-    fields = " ".join(found[0][:3] if found[0].isalpha() else found[1] for found in re.finditer(r"(\d+)\w*|\w+", text))
+    # "1st March 2024" becomes "1 Mar 2024".
+    fields = " ".join(part[0][:3] if part[0].isalpha() else part[1] for part in re.finditer(r"(\d+)\w*|\w+", text))
     by_month = ("%Y %m", "%m %Y") if re.fullmatch(r"\d{4}[-/]\d\d|\d\d?/\d{4}", text) else ()
     for form in by_month or _FORMATS[order]:
         with suppress(ValueError):

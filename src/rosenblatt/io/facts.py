@@ -24,6 +24,7 @@ FEW = 20
 
 SPREADSHEET_ERROR = r"#(N/A|(DIV/0|VALUE|REF|NUM|NULL|SPILL|CALC)!|NAME\?)"
 _SAMPLE = 64
+"""This many cells are looked at one by one, in Python."""
 _SHAPES = {
     "boolean": r"(?i)^(true|false)$",
     "fault": rf"(?i)^({SPREADSHEET_ERROR}|[-+]?inf(inity)?)$",
@@ -46,7 +47,12 @@ class Cell(NamedTuple):
 
 @dataclass
 class Facts:
-    """`counts` and `first` go by the sort of cell: "number", "text" (neither a number nor a gap), and finer sorts."""
+    """How many cells of each sort a column has, in `counts`, and the `first` of each.
+
+    The main sorts are "number", "text" (neither a number nor a gap) and "missing" (named by the user). Text may also
+    be of a sort in `_SHAPES`, a date in the order "mdy" or "dmy", or a time in a "zone ...". Numbers may be
+    "with fractions", "padded" with zeros, too "long" for a float, "doubtful" as 1,234 is, or "in ..." a unit.
+    """
 
     counts: Counter[str] = field(default_factory=Counter)
     first: dict[str, Cell] = field(default_factory=dict)
@@ -61,8 +67,10 @@ class Facts:
         """Take in the facts of rows further on."""
         self.counts.update(later.counts)
         self.first |= {sort: cell for sort, cell in later.first.items() if sort not in self.first}
-        self.levels |= later.levels if len(self.levels) <= FEW else set()
-        self.words |= later.words if len(self.words) <= FEW else set()
+        if len(self.levels) <= FEW:
+            self.levels |= later.levels
+        if len(self.words) <= FEW:
+            self.words |= later.words
         self.widths |= later.widths
 
     @property
@@ -93,54 +101,65 @@ class Surveyor:
     def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place) -> None:
         self.facts = Facts()
         self._place = place
-        self.cells = self._column = column = plainly_typed(column)
-        if is_numeric(column.type) and self._typed_numbers(missing):
+        column = plainly_typed(column)
+        self._column = column
+        self.cells = column
+        if is_numeric(column.type) and self._note_typed_numbers(missing):
             return
         if zone := getattr(column.type, "tz", None):
             check_zone(zone)
             self._note(f"zone {zone}", as_numpy(column.is_valid()))
-        if is_dated(column.type) or pa.types.is_boolean(column.type):
-            for sort in ("text", *(ORDERS if is_dated(column.type) else ["boolean"])):
+        if is_dated(column.type):
+            for sort in ("text", *ORDERS):
+                self._note(sort, as_numpy(column.is_valid()))
+        elif pa.types.is_boolean(column.type):
+            for sort in ("text", "boolean"):
                 self._note(sort, as_numpy(column.is_valid()))
         else:
-            if missing:
-                self.cells = trimmed(column, missing)
-                self._note("missing", lengths(self.cells) != lengths(trimmed(column)))
-            if len(column) >= 4 * _SAMPLE and (words := sampled_words(self.cells)):
-                self.facts.words = words
-                self._note("text", lengths(as_text(self.cells)) > 0)
-            else:
-                self.cells = trimmed(self.cells)
-                self._text(notation)
+            self._note_untyped(notation, missing)
 
-    def _note(self, sort: str, found: Array, rows: Array | None = None) -> int:
-        """Count the cells that are `found`, among all of them or among some `rows`."""
-        if count := int(np.count_nonzero(found)):
-            row = int(found.argmax() if rows is None else rows[found.argmax()])
+    def _note_untyped(self, notation: Notation, missing: tuple[str, ...]) -> None:
+        if missing:
+            self.cells = trimmed(self._column, missing)
+            self._note("missing", lengths(self.cells) != lengths(trimmed(self._column)))
+        words = sampled_words(self.cells) if len(self.cells) >= 4 * _SAMPLE else set()
+        if words:
+            self.facts.words = words
+            self._note("text", lengths(as_text(self.cells)) > 0)
+        else:
+            self.cells = trimmed(self.cells)
+            self._note_text(notation)
+
+    def _note(self, sort: str, mask: Array, rows: Array | None = None) -> int:
+        """Count the cells that the `mask` selects, among all of them or among some `rows`."""
+        if count := int(np.count_nonzero(mask)):
+            row = int(mask.argmax() if rows is None else rows[mask.argmax()])
             self.facts.counts[sort] = count
             self.facts.first[sort] = Cell(self._place(row), str(self._column[row]).strip())
         return count
 
-    def _typed_numbers(self, missing: tuple[str, ...]) -> bool:
+    def _note_typed_numbers(self, missing: tuple[str, ...]) -> bool:
         """False if one is infinite, or has more digits than a float holds. They are then looked at as text."""
         values = typed_numbers(self._column, missing)
         if (np.abs(values) >= (2**53 if pa.types.is_integer(self._column.type) else np.inf)).any():
             return False
-        self._note("number", numbers := ~np.isnan(values))
+        numbers = ~np.isnan(values)
+        self._note("number", numbers)
         if missing:
             self._note("missing", ~numbers & ~np.isnan(typed_numbers(self._column, ())))
-        self._whole(values, numbers)
+        self._note_fractions(values, numbers)
         self.cells = from_numpy(values, ~numbers)
         return True
 
-    def _whole(self, values: Floats, numbers: Array) -> bool:
+    def _note_fractions(self, values: Floats, numbers: Array) -> bool:
+        """Note some of the distinct numbers, and whether any has a fraction. It returns the latter."""
         some = values if numbers.all() else values[numbers]
         some = some[sampled_rows(len(some), _SAMPLE)]
         self.facts.levels = set(some.tolist())
         self.facts.counts["with fractions"] = any((np.floor(each) < each).any() for each in (some, values))
-        return not self.facts.counts["with fractions"]
+        return bool(self.facts.counts["with fractions"])
 
-    def _text(self, notation: Notation) -> None:
+    def _note_text(self, notation: Notation) -> None:
         text = self.cells
         facts = self.facts
         values, mark, shown, doubtful, units = read_numbers(text, notation)
@@ -150,18 +169,19 @@ class Surveyor:
             if doubtful is not None:
                 self._note("doubtful" if mark else "doubtful, read with a point", doubtful)
             bare = numbers & (values != 0)  # Zero is the same in any unit.
-            for unit, own in units.items():
-                self._note(f"in {unit}", own & bare)
-                bare &= ~own
+            for unit, has_unit in units.items():
+                self._note(f"in {unit}", has_unit & bare)
+                bare &= ~has_unit
             self._note("in ", bare)
-            if self._whole(values, numbers):
-                self._codes(values, numbers)
-        if facts.counts["number"] < len(text) and len(rows := np.flatnonzero(~numbers & ~gaps(text, ~numbers))):
-            self._words(text.take(from_numpy(rows)), rows)
+            if not self._note_fractions(values, numbers):
+                self._note_codes(values, numbers)
+        rows = np.empty(0, np.intp) if numbers.all() else np.flatnonzero(~numbers & ~gaps(text, ~numbers))
+        if len(rows):
+            self._note_words(text.take(from_numpy(rows)), rows)
         elif facts.counts["number"] and not facts.counts["padded"] and not facts.counts["long"]:
             self.cells = from_numpy(values, ~numbers)
 
-    def _codes(self, values: Floats, numbers: Array) -> None:
+    def _note_codes(self, values: Floats, numbers: Array) -> None:
         """Note the signs that whole numbers are no quantities: leading zeros, or more digits than a float holds."""
         content, ends = bytes_of(self.cells)
         starts = ends[:-1][numbers]
@@ -172,26 +192,28 @@ class Surveyor:
         if widths.max() > 15:
             self._note("long", (np.abs(values) >= 2**53) & matching(self.cells, r"^-?\d+$"))
 
-    def _words(self, words: Any, rows: Array) -> None:
+    def _note_words(self, words: pa.Array, rows: Array) -> None:
+        """Note the sorts of the cells in these `rows`, which are neither numbers nor gaps."""
         texts, places = distinct(words)
 
-        def note(sort: str, found: Array) -> int:
-            return self._note(sort, found.take(places), rows)
+        def note(sort: str, mask: Array) -> int:
+            return self._note(sort, mask.take(places), rows)
 
         note("text", np.ones(len(texts), bool))
         self.facts.words = set(texts[: FEW + 1].to_pylist())
         if may_be_dates(words[:_SAMPLE].to_pylist()):
             readings = [read_dates(texts, order) for order in ORDERS]
-            if (offsets := min(readings, key=lambda reading: reading.cells.null_count).offsets) is not None:
+            offsets = min(readings, key=lambda reading: reading.cells.null_count).offsets
+            if offsets is not None:
                 for offset in np.unique(offsets[~np.isnan(offsets)]).tolist():
                     note(f"zone {zone_of(offset)}", offsets == offset)
             times = [reading.cells for reading in readings]
-            for order, found in zip(ORDERS, times, strict=True):
-                note(order, as_numpy(found.is_valid()))
-                note(f"not {order}", as_numpy(found.is_null()))
+            for order, dates in zip(ORDERS, times, strict=True):
+                note(order, as_numpy(dates.is_valid()))
+                note(f"not {order}", as_numpy(dates.is_null()))
             if note("either order", as_numpy(pc.not_equal(*times))):
                 note("day first", matching(texts, r"^(\d+\.|0?1\D)"))
-            if not all(found.null_count for found in times):
+            if not all(dates.null_count for dates in times):
                 return
         for sort, pattern in _SHAPES.items():
             note(sort, matching(texts, pattern))

@@ -14,17 +14,36 @@ from rosenblatt.io.numbers import bare_number
 
 MOST_COLUMNS = 100_000
 ROWS_SEARCHED = 100
+"""The header must be among this many first rows."""
+
+
+class Fit(NamedTuple):
+    """How well a header suits a file, to choose among separators or sheets. Greater is better, field by field."""
+
+    has_rows: bool = False
+    has_wanted_names: bool = False
+    n_wanted_names: int = 0
+    as_wide_as_the_table: bool = False
+    several_columns: bool = False
+    cleanly_cut: int = 0
+    """0, or less for each sign that the cells still hold the true separator."""
+    share_of_usual_length: float = 0.0
+
+    @property
+    def by_names(self) -> tuple[bool, bool, int]:
+        """The part that does not depend on the rows' shape."""
+        return self.has_rows, self.has_wanted_names, self.n_wanted_names
 
 
 class Header(NamedTuple):
-    """`fit` says how well it suits the named columns, to choose among separators or sheets."""
+    """The row of a file that names its columns."""
 
     names: list[str]
     body: Sequence[Record]
     """The searched rows below it."""
     line: int
     title_rows: int
-    fit: tuple[float, ...]
+    fit: Fit
 
     def describe(self, source: Source, *, numbered: bool) -> None:
         """Give the source its names and notes. Raises if there is no table, or if the header seems to be data."""
@@ -38,19 +57,26 @@ class Header(NamedTuple):
                 f"{label} seems to have no header: line {self.line} holds {listed(map(quoted, self.names), 4)}. "
                 f"Pass {option('no_header', True)}, and name the columns by number, from 1."
             )
-        above = f"{counted(self.title_rows, 'row')} above the {'table in' if numbered else 'header of'}"
-        source.notes = [f"Passed over {above} {label}."] * bool(self.title_rows)
-        source.names = list(self.names)
-        first = dict[str, int]()
-        copies = Counter[str]()
-        for place, name in enumerate(self.names):  # A join can repeat a column, name and cells alike.
-            own = first.setdefault(name, place)
-            if name and own < place and all(row[own : own + 1] == row[place : place + 1] for _, row in self.body):
-                copies[name] += 1
-                source.names[place] = f"{name}.{copies[name]}"
+        source.notes = []
+        if self.title_rows:
+            start = "table in" if numbered else "header of"
+            source.notes.append(f"Passed over {counted(self.title_rows, 'row')} above the {start} {label}.")
+        source.names = self._names_with_copies_numbered()
         unnamed = (place for place, name in enumerate(self.names) if not name)
         source.empty = {at for at in unnamed if all(is_blank(row[at : at + 1]) for _, row in self.body)}
         source.aside = dict.fromkeys(sorted({*source.names} - {*self.names}), "it repeats an earlier column")
+
+    def _names_with_copies_numbered(self) -> list[str]:
+        """The names, with a.1 for a copy of the column a. A join can repeat a column, name and cells alike."""
+        names = list(self.names)
+        first_places = dict[str, int]()
+        copies = Counter[str]()
+        for place, name in enumerate(self.names):
+            first = first_places.setdefault(name, place)
+            if name and first < place and all(row[first : first + 1] == row[place : place + 1] for _, row in self.body):
+                copies[name] += 1
+                names[place] = f"{name}.{copies[name]}"
+        return names
 
 
 def name_key(name: str) -> str:
@@ -58,10 +84,10 @@ def name_key(name: str) -> str:
     return " ".join(unicodedata.normalize("NFC", name).casefold().split()).removeprefix("# ")
 
 
-def split_names(given: Sequence[str], names: Sequence[str] = ()) -> list[str]:
-    """Commas part names, unless the whole is one of `names`."""
-    keys = {name_key(name) for name in names} if given else set()
-    parts = (part for text in given for part in ([text] if name_key(text) in keys else text.split(",")))
+def split_names(texts: Sequence[str], names: Sequence[str] = ()) -> list[str]:
+    """The names in some texts. Commas part them, unless a whole text is one of `names`."""
+    keys = {name_key(name) for name in names} if texts else set()
+    parts = (part for text in texts for part in ([text] if name_key(text) in keys else text.split(",")))
     return [part.strip() for part in parts if part.strip()]
 
 
@@ -72,50 +98,87 @@ def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: b
     """
     rows = [record for record in records if not is_blank(record[1])]
     if not rows:
-        return Header([], [], 0, 0, (-1,))
+        return Header([], [], 0, 0, Fit())
     lengths = [_length(cells) for _, cells in rows]
-    usual, agreeing = max(Counter(lengths).items(), key=lambda entry: (entry[1], entry[0]))
-    # Decimal commas also cut rows evenly, but then into cells that hold the true separator.
-    signs = sum(
+    usual_length, n_usual = max(Counter(lengths).items(), key=lambda entry: (entry[1], entry[0]))
+    miscut = _signs_of_another_separator(rows)
+    shape = Fit(
+        has_rows=True, several_columns=usual_length > 1, cleanly_cut=-miscut, share_of_usual_length=n_usual / len(rows)
+    )
+    if numbered:
+        place = _count_titles(rows, usual_length)
+        width = min(len(rows[place][1]), max(lengths[place:]))
+        names = [str(number + 1) for number in range(width)]
+        return Header(names, rows[place:], rows[place][0] - 1, place, shape)
+    keys = {name_key(name) for name in (*wanted, *split_names(wanted)) if not (miscut and name.isdecimal())}
+    if row_names and _lacks_a_cell_for_row_names(rows, usual_length):
+        line, cells = rows[0]
+        rows[0] = line, ["", *cells]
+        lengths[0] = usual_length
+
+    def fit_of(place: int) -> Fit:
+        wide = lengths[place] >= usual_length
+        n_wanted = _count_wanted(rows[place][1], keys)
+        has_wanted = n_wanted > 0 and (lengths[place] > 1 or wide)
+        return shape._replace(has_wanted_names=has_wanted, n_wanted_names=n_wanted, as_wide_as_the_table=wide)
+
+    first = fit_of(0)
+    is_perfect = first.as_wide_as_the_table and first.n_wanted_names == len(keys)
+    place = 0 if is_perfect else max(range(len(rows)), key=fit_of)
+    names = [cell.strip() for cell in rows[place][1]]
+    return Header(names, rows[place + 1 :], rows[place][0], place, fit_of(place))
+
+
+def _signs_of_another_separator(rows: Sequence[Record]) -> int:
+    """From 0 to 2. Decimal commas also cut rows evenly, but then into cells that hold the true separator."""
+    return sum(
         all(any(re.search(sign, cell) for cell in cells) for _, cells in rows[-5:])
         for sign in (r"[;\t]|^\d+ +-?\d+$", r"\t")
     )
-    shape = usual > 1, -signs, agreeing / len(rows)
-    if numbered:  # A title is a line of one cell, or a comment.
-        titles = (cells[0].strip() == "#" or cells[0].startswith("# ") or len(cells) == 1 < usual for _, cells in rows)
-        place = next((place for place, title in enumerate(titles) if not title), 0)
-        names = [str(number + 1) for number in range(min(len(rows[place][1]), max(lengths[place:])))]
-        return Header(names, rows[place:], rows[place][0] - 1, place, shape)
-    keys = {name_key(name) for name in (*wanted, *split_names(wanted)) if not (signs and name.isdecimal())}
 
-    firsts = [cells[0] for _, cells in rows[1:] if len(cells) == len(rows[0][1]) + 1 and cells[0].strip()]
-    if row_names and len(set(firsts)) == len(rows) - 1 > 1 and lengths[0] == len(rows[0][1]) == usual - 1 > 1:
-        rows[0] = (rows[0][0], ["", *rows[0][1]])
-        lengths[0] = usual
 
-    def fit(place: int) -> tuple[bool, int, bool]:
-        cells = rows[place][1]
-        wide = lengths[place] >= usual
-        names = keys.intersection(map(name_key, cells))
-        found = len(names) if not (names and all(map(str.isdecimal, names))) or _in_order(cells) else 0
-        return found > 0 and (lengths[place] > 1 or wide), found, wide
+def _count_titles(rows: Sequence[Record], usual_length: int) -> int:
+    """How many first rows are comments, or lines of one cell above a wider table. 0 if all are."""
+    for place, (_, cells) in enumerate(rows):
+        is_comment = cells[0].strip() == "#" or cells[0].startswith("# ")
+        if not is_comment and (len(cells) > 1 or usual_length <= 1):
+            return place
+    return 0
 
-    place = 0 if fit(0) == (bool(keys), len(keys), True) else max(range(len(rows)), key=fit)
-    names = [cell.strip() for cell in rows[place][1]]
-    return Header(names, rows[place + 1 :], rows[place][0], place, (*fit(place), *shape))
+
+def _lacks_a_cell_for_row_names(rows: Sequence[Record], usual_length: int) -> bool:
+    """Whether every row has one cell more than the first, and starts with a name of its own."""
+    header = rows[0][1]
+    if len(rows) < 3 or len(header) < 2 or not _length(header) == len(header) == usual_length - 1:
+        return False
+    row_names = {cells[0] for _, cells in rows[1:] if len(cells) == len(header) + 1 and cells[0].strip()}
+    return len(row_names) == len(rows) - 1
+
+
+def _count_wanted(cells: Sequence[str], keys: set[str]) -> int:
+    """How many of the wanted names a row holds. Numbers alone do not count in what seems to be a row of data."""
+    names = keys.intersection(map(name_key, cells))
+    if names and all(map(str.isdecimal, names)) and not _in_order(cells):
+        return 0
+    return len(names)
 
 
 def _looks_like_data(header: Header) -> bool:
+    """Whether the supposed names are mostly numbers, of a kind that would not name columns."""
     numbers = [name for name in header.names if re.fullmatch(r"[-+]?[\d.,]*\d[.,]?([eE][-+]?\d+)?", name)]
-    counting = [str(count) for count in range(len(numbers) + 1)]
-    years = sorted({name for name in numbers if re.fullmatch(r"(1[89]|20)\d\d", name)})
-    if not numbers or (len(numbers) > 1 and numbers in (counting[:-1], counting[1:], years)):
+    if not numbers or _count_up_or_are_years(numbers):
         return False
     # Columns may be named by years or wavelengths, but then some other name must be unlike the cells below it.
-    if header.fit[0] and len(numbers) < _length(header.names):
+    if header.fit.has_wanted_names and len(numbers) < _length(header.names):
         words = {place: name for place, name in enumerate(header.names) if name and name not in numbers}
         return all(any(cells[place : place + 1] == [word] for _, cells in header.body) for place, word in words.items())
     return 2 * len(numbers) >= _length(header.names)
+
+
+def _count_up_or_are_years(numbers: list[str]) -> bool:
+    counting = [str(count) for count in range(len(numbers) + 1)]
+    years = sorted({name for name in numbers if re.fullmatch(r"(1[89]|20)\d\d", name)})
+    return len(numbers) > 1 and numbers in (counting[:-1], counting[1:], years)
 
 
 def _in_order(cells: Sequence[str]) -> bool:
@@ -125,6 +188,7 @@ def _in_order(cells: Sequence[str]) -> bool:
 
 
 def _length(cells: Sequence[str]) -> int:
+    """How many cells a row has, up to its last filled one."""
     return next((place + 1 for place in reversed(range(len(cells))) if cells[place].strip()), 0)
 
 

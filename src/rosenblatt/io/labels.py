@@ -44,17 +44,19 @@ def _typed_labels(texts: Mapping[str, Cell]) -> dict[str, Any]:
     values = {text: bare_number(text) for text in texts if not re.match(r"[-+]?(0\d|\d{16}|\d+[eE]\d)", text)}
     if len(values) < len(texts) or None in values.values():
         return {text: text for text in texts}
-    whole = not any(value and value % 1 for value in values.values())
-    return {text: int(value or 0) if whole else value for text, value in values.items()}
+    numbers = {text: value for text, value in values.items() if value is not None}
+    if any(number % 1 for number in numbers.values()):
+        return numbers
+    return {text: int(number) for text, number in numbers.items()}
 
 
 def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
     """Raise unless these texts make classes. `column` names them."""
     values = [bare_number(text) for text in texts]
     if None not in values and looks_continuous(np.array(values), n_rows, even_if_whole=True):
+        count = f"over {MOST_CLASSES:,}" if len(texts) > MOST_CLASSES else f"{len(texts):,}"
         raise DataError(
-            f"{column} looks continuous, with {'over ' * (len(texts) > MOST_CLASSES)}"
-            f"{min(len(texts), MOST_CLASSES):,} distinct numbers in {n_rows:,} rows. "
+            f"{column} looks continuous, with {count} distinct numbers in {n_rows:,} rows. "
             f"To predict a quantity, pass {option('model', 'linear')}."
         )
     if len(texts) > MOST_CLASSES:
@@ -71,10 +73,11 @@ def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
                 f"Mend it, or pass {option('missing', [text])} to leave such rows out."
             )
         key = re.sub(r"^(\d+)[.,]0*$", r"\1", name_key(text).strip('"')) if isinstance(label, str) else label
-        if (twin := seen.setdefault(key, cell)) is not cell:
+        earlier = seen.setdefault(key, cell)
+        if earlier is not cell:
             raise DataError(
-                f"{column} has the label {quoted(text)} ({cell.place}) beside {quoted(twin.text)} "
-                f"({twin.place}). Write them alike if they are one class, and rename one if not."
+                f"{column} has the label {quoted(text)} ({cell.place}) beside {quoted(earlier.text)} "
+                f"({earlier.place}). Write them alike if they are one class, and rename one if not."
             )
     if len(texts) == 1:
         raise DataError(f"{column} has one class only, {quoted(min(texts))}, and a classifier needs two or more.")

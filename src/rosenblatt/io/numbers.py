@@ -34,10 +34,17 @@ _CURRENCIES = (
 )
 _UNIT = rf"(?:[A-Z]{{0,3}}[$¢-¥฿₠-₿￥]|{_CURRENCIES}|(?:kr|Rs|Rp)\.?|zł|Kč|Ft|lei|円|元|원|%)"
 _SIGN = "[-+\u2212]"
-_CELLS_SEARCHED = 20, 500
+
+# A column votes on the decimal mark by its first cells or, if those say nothing, by the first that have a mark.
+_FIRST_CELLS = 20
+_MARKED_CELLS = 500
+_POINT = 1
+_EITHER = 0
+_COMMA = -1
 
 
 def _pattern(mark: str) -> str:
+    """The regular expression for a number with this decimal mark, and perhaps thousands, a sign and a unit."""
     other = OTHER_MARK[mark]
     whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:[{other}]\d\d)*(?:[{other}]\d{{3}})+|(?:{_SPACES}\d{{3}})+)"
     digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
@@ -61,7 +68,7 @@ class Notation(NamedTuple):
 
 
 class ParsedNumbers(NamedTuple):
-    """`values` is NaN where a cell is no number."""
+    """A column read as numbers. `values` is NaN where a cell is no number."""
 
     values: Floats
     mark: str | None = None
@@ -73,7 +80,7 @@ class ParsedNumbers(NamedTuple):
     """The cells that have each currency or percent sign."""
 
 
-def read_numbers(text: Any, notation: Notation) -> ParsedNumbers:
+def read_numbers(text: pa.Array, notation: Notation) -> ParsedNumbers:
     """Trimmed cells as numbers, with or without thousands, a currency or a percent sign."""
     mark = notation.mark
     settled = notation.told or (mark and not holds(text, OTHER_MARK[mark]))
@@ -82,40 +89,50 @@ def read_numbers(text: Any, notation: Notation) -> ParsedNumbers:
     values, units = _values(text, mark or ".")
     if settled or not (holds(text, ",") or holds(text, ".")):
         return ParsedNumbers(values, mark, units=units)
-    if mark:  # A lone 1,234 among decimals that never set off their thousands is more likely a slip.
-        other = OTHER_MARK[mark]
-        odd = holds(text, other) and holds(text, mark) and not _shows_thousands(text, other)
-        marks = other if odd else ""
-    elif notation.separator == ";" or (notation.separator != "," and matching(text, r"^[-+]?\d+$").any()):
-        marks = ".,"  # 1.308 may be thousands too, in a European file or beside whole numbers.
-    else:
-        marks = ","
+    marks = _ambiguous_marks(text, mark, notation.separator)
     doubtful = matching(text, TWO_WAYS % marks) & ~np.isnan(values) if marks else None
     return ParsedNumbers(values, mark, bool(shown), doubtful, units)
 
 
-def _shows_thousands(text: Any, other: str) -> bool:
+def _ambiguous_marks(text: pa.Array, decimal_mark: str | None, separator: str) -> str:
+    """The marks that, in a cell such as 1,234, could set off either decimals or thousands."""
+    if decimal_mark:  # A lone 1,234 among decimals that never set off their thousands is more likely a slip.
+        other = OTHER_MARK[decimal_mark]
+        is_odd = holds(text, other) and holds(text, decimal_mark) and not _shows_thousands(text, other)
+        return other if is_odd else ""
+    if separator == ";" or (separator != "," and matching(text, r"^[-+]?\d+$").any()):
+        return ".,"  # 1.308 may be thousands too, in a European file or beside whole numbers.
+    return ","
+
+
+def _shows_thousands(text: pa.Array, other: str) -> bool:
     return any(matching(some, rf"[{other}]\d{{3}}[.,]|{_DOLLARS}").any() for some in (text[:1000], text))
 
 
-def _values(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
+def _values(text: pa.Array, mark: str) -> tuple[Floats, dict[str, Array]]:
     """Arrow reads the cells that end in a digit, if all of those are plain. The rest go by their shapes."""
     content, ends = bytes_of(text)
     if not len(content):
         return np.full(len(text), np.nan), {}
     filled = ends[1:] > ends[:-1]
     plain = filled & is_digit(content.take(ends[1:] - 1))
-    if (values := _plain_numbers(without(text, ~plain), mark)) is None:
+    values = _plain_numbers(without(text, ~plain), mark)
+    if values is None:
         return _by_shape(text, mark)
-    if not len(rows := np.flatnonzero(filled & ~plain)):
+    rows = np.flatnonzero(filled & ~plain)
+    if not len(rows):
         return values, {}
     values = values.copy()
     values[rows], units = _by_shape(text.take(from_numpy(rows)), mark)
-    return values, {unit: np.bincount(rows, own, len(text)) > 0 for unit, own in units.items()}
+    return values, {unit: np.bincount(rows, has_unit, len(text)) > 0 for unit, has_unit in units.items()}
 
 
-def _by_shape(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
-    """A cell's shape has a 1 for each digit but a leading 0. There are few shapes, so Python can look at each."""
+def _by_shape(text: pa.Array, mark: str) -> tuple[Floats, dict[str, Array]]:
+    """The values, and the cells that have each unit, found through the cells' shapes.
+
+    A shape has a 1 for each digit but a leading 0, so $2,350 has the shape $1,111. There are few shapes, so Python
+    can look at each, and make a stencil that picks the plain number out of all such cells.
+    """
     content, ends = bytes_of(text)
     digits = is_digit(content)
     follows_a_digit = np.append(False, digits)
@@ -124,8 +141,8 @@ def _by_shape(text: Any, mark: str) -> tuple[Floats, dict[str, Array]]:
     shapes, places = distinct(with_bytes(np.where(ones, np.uint8(ord("1")), content), ends))
     signs, units, stencils = zip(*(_shape(shape, mark) for shape in shapes.to_pylist()), strict=True)
     sizes = np.array([stencil.count("1") for stencil in stencils], np.int32)
-    kept = bytes_of(strings(stencils).take(from_numpy(places)))[0] == ord("1")
-    bare = with_bytes(content.compress(kept), np.append(0, sizes.take(places)).cumsum(dtype=np.int32))
+    in_number = bytes_of(strings(stencils).take(from_numpy(places)))[0] == ord("1")
+    bare = with_bytes(content.compress(in_number), np.append(0, sizes.take(places)).cumsum(dtype=np.int32))
     bare = pc.replace_substring(bare, ",", ".") if mark == "," else bare
     values = as_numpy(without(bare, lengths(bare) == 0).cast(pa.float64())) * np.take(signs, places)
     named = {unit: (np.array(units) == unit).take(places) for unit in dict.fromkeys(units) if unit}
@@ -137,14 +154,14 @@ def _shape(shape: str, mark: str) -> tuple[float, str, str]:
     sign = np.nan
     unit = ""
     stencil = "0" * len(shape.encode())
-    if found := _match(shape, mark):
-        signs = "".join(found.groupdict("")[part] for part in ("sign", "inner", "close"))
+    if parts := _match(shape, mark):
+        signs = "".join(parts.groupdict("")[part] for part in ("sign", "inner", "close"))
         # Ledgers write -6.50 as 6.50-, but 50- is an age of fifty or more.
         if re.fullmatch(rf"({_SIGN}|\(\))?", signs) and not re.fullmatch(r"\d+-", shape):
             sign = 1 if signs in ("", "+") else -1
-            unit = (found["before"] or "") + (found["after"] or "")
+            unit = (parts["before"] or "") + (parts["after"] or "")
             stencil = "".join(
-                "1" if at in range(*found.span("digits")) and letter in f"01eE+-{mark}" else "0" * len(letter.encode())
+                "1" if at in range(*parts.span("digits")) and letter in f"01eE+-{mark}" else "0" * len(letter.encode())
                 for at, letter in enumerate(shape)
             )
     elif _is_dash(shape):
@@ -153,7 +170,7 @@ def _shape(shape: str, mark: str) -> tuple[float, str, str]:
 
 
 def is_digit(content: Array) -> Array:
-    return content - np.uint8(ord("0")) <= 9
+    return content - np.uint8(ord("0")) <= 9  # Lower bytes wrap round to high ones.
 
 
 def _match(cell: str, mark: str) -> re.Match[str] | None:
@@ -167,19 +184,19 @@ def _is_dash(cell: str) -> bool:
 
 
 def looks_like_a_number(cell: str) -> bool:
-    """With either mark."""
+    """Whether a cell is a number under either decimal mark."""
     return bool(_BARE.fullmatch(cell) or _match(cell, ".") or _match(cell, ",") or _is_dash(cell))
 
 
-def gaps(text: Any, among: Any = True) -> Array:
+def gaps(text: pa.Array, among: Any = True) -> Array:
     """Which trimmed cells are empty, or say so as NA does. That holds among numbers, dates and booleans."""
-    found = (lengths(text) <= 4) & among
-    short, places = distinct(text.filter(from_numpy(found)))
-    found[found] = matching(short, GAP).take(places)
-    return np.asarray(found)
+    is_gap = (lengths(text) <= 4) & among
+    short, places = distinct(text.filter(from_numpy(is_gap)))
+    is_gap[is_gap] = matching(short, GAP).take(places)
+    return np.asarray(is_gap)
 
 
-def _plain_numbers(text: Any, mark: str) -> Floats | None:
+def _plain_numbers(text: pa.Array, mark: str) -> Floats | None:
     """The values, if every cell is a plain finite number or a null, which gives NaN."""
     try:
         if mark == ",":
@@ -193,7 +210,8 @@ def _plain_numbers(text: Any, mark: str) -> Floats | None:
     return values if np.count_nonzero(np.isfinite(values)) + text.null_count == len(text) else None
 
 
-def holds(text: Any, character: str) -> bool:
+def holds(text: pa.Array, character: str) -> bool:
+    """Whether any cell has this ASCII character."""
     return bool((bytes_of(text)[0] == ord(character)).any())
 
 
@@ -202,26 +220,38 @@ def bare_number(text: str) -> float | None:
     return float(text.replace(",", ".")) if _BARE.fullmatch(text) else None
 
 
-def shown_mark(columns: Iterable[Any]) -> str | None:
+def shown_mark(columns: Iterable[pa.Array]) -> str | None:
     """The decimal mark that most columns show, by their first numbers that can be read only one way."""
-    votes = 0
-    for text in columns:
-        for count in _CELLS_SEARCHED if holds(text, ",") or holds(text, ".") else ():
-            marked = text[:count] if count < 100 else text.filter(pc.match_substring_regex(text, r"[.,]\d"))[:count]
-            found = [vote_for_mark(cell.strip()) for cell in marked.to_pylist()]
-            if 2 * found.count(None) > len(found):  # Words, or the like of 192.168.0.1.
-                continue
-            if balance := sum(filter(None, found)):
-                votes += 1 if balance > 0 else -1
-                break
-    return None if not votes else "." if votes > 0 else ","
+    votes = sum(map(_vote_of_column, columns))
+    if votes == 0:
+        return None
+    return "." if votes > 0 else ","
 
 
-def vote_for_mark(cell: str) -> int | None:
-    """1 for a decimal point, -1 for a decimal comma, 0 if it could be either, and None if it is no number."""
+def _vote_of_column(text: pa.Array) -> int:
+    if not (holds(text, ",") or holds(text, ".")):
+        return _EITHER
+    vote = _vote_of_cells(text[:_FIRST_CELLS])
+    if vote == _EITHER:
+        vote = _vote_of_cells(text.filter(pc.match_substring_regex(text, r"[.,]\d"))[:_MARKED_CELLS])
+    return vote
+
+
+def _vote_of_cells(text: pa.Array) -> int:
+    votes = [_vote_of_cell(cell.strip()) for cell in text.to_pylist()]
+    if 2 * votes.count(None) > len(votes):  # Words, or the like of 192.168.0.1.
+        return _EITHER
+    return int(np.sign(votes.count(_POINT) - votes.count(_COMMA)))
+
+
+def _vote_of_cell(cell: str) -> int | None:
+    """The decimal mark that a cell shows, or None if it is no number."""
     if plain := re.fullmatch(r"-?\d+(\.\d+)?", cell):
-        return bool(plain[1]) and not re.match(TWO_WAYS % ".", cell)
-    point, comma = (bool(_match(cell, mark)) for mark in ".,")
-    if point and comma:
-        return bool(re.search(_DOLLARS, cell))
-    return point - comma or None
+        return _POINT if plain[1] and not re.match(TWO_WAYS % ".", cell) else _EITHER
+    with_point = _match(cell, ".")
+    with_comma = _match(cell, ",")
+    if with_point and with_comma:
+        return _POINT if re.search(_DOLLARS, cell) else _EITHER
+    if with_point:
+        return _POINT
+    return _COMMA if with_comma else None

@@ -18,7 +18,9 @@ class JsonSource(Source):
     """An object on each line, or an array of them. An absent key is an empty cell, and inner objects give a.b."""
 
     def __init__(self, stream: ByteStream, reading: Reading) -> None:
-        self.stream, self.label, self.notes = stream, stream.label, []
+        self.stream = stream
+        self.label = stream.label
+        self.notes = []
         self._array = stream.start().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
         keys = dict[str, Any]()
         lists = set[str]()
@@ -26,7 +28,8 @@ class JsonSource(Source):
         for line, row in (row for chunk in self.pieces() for row in self._objects(chunk)):
             keys |= row
             lists.update(key for key, value in row.items() if type(value) is list)
-            first += [(line, row)] * (len(first) < ROWS_SEARCHED)
+            if len(first) < ROWS_SEARCHED:
+                first.append((line, row))
             if len(keys) > MOST_COLUMNS:
                 raise DataError(f"{self.label} has over {MOST_COLUMNS:,} keys, which is the limit on columns.")
         if not keys:
@@ -62,14 +65,20 @@ class JsonSource(Source):
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:
+    """The row, with `{"a": {"b": 1}}` changed to `{"a.b": 1}`."""
     for key in [key for key, value in row.items() if type(value) is dict]:
         row |= {f"{key}.{inner}": value for inner, value in _flat(row.pop(key)).items()}
     return row
 
 
 class ArffSource(ListedSource):
+    """An ARFF file, read whole. The columns that it declares as nominal are categories."""
+
     def __init__(self, stream: ByteStream, reading: Reading) -> None:
-        self.label, self.where, self.notes, self._line = stream.label, f"{stream.label}, line", [], 0
+        self.label = stream.label
+        self.where = f"{stream.label}, line"
+        self.notes = []
+        self._line = 0
         try:
             content = arff.load(self._lines(stream), return_type=arff.DENSE_GEN)
             self.records = [(self._line, [spelt(cell, reading.decimal) for cell in row]) for row in content["data"]]

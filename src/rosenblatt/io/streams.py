@@ -5,8 +5,6 @@ import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import reduce
-from operator import and_
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -34,7 +32,7 @@ class Chunk(NamedTuple):
 
 @dataclass(frozen=True)
 class ByteStream:
-    """`label` is the file's name in messages."""
+    """A file's content, unzipped and in UTF-8. `label` is its name in messages."""
 
     path: Path
     label: str
@@ -50,10 +48,11 @@ class ByteStream:
                 if self.encoding != "utf-8":
                     recoded = pa.transcoding_input_stream(pa.PythonFile(file, "r"), self.encoding, "utf-8")
                     file = io.BufferedReader(recoded)
-                for done in () if file is stored else range(0, offset, CHUNK_BYTES):
-                    file.read(min(CHUNK_BYTES, offset - done))
                 if file is stored:
                     file.seek(offset)
+                else:  # What is unzipped or recoded as it is read cannot seek.
+                    for done in range(0, offset, CHUNK_BYTES):
+                        file.read(min(CHUNK_BYTES, offset - done))
                 yield file
             except UnicodeError as error:
                 advice = f"Check {option('encoding')}."
@@ -67,7 +66,7 @@ class ByteStream:
         return self.content(Chunk(0, size, 1, None))
 
     def chunks(self, offset: int = 0, line: int = 1, scale: int = 1, *, quotes: bool = False) -> Iterator[Chunk]:
-        """Each ends at a line's end and, where `quotes` count and pair up, outside of them."""
+        """The content in chunks, each cut at a line's end and, where `quotes` count, outside of them."""
         with self.open(offset) as file:
             rest = b""
             while rest or file.peek(1):
@@ -109,28 +108,35 @@ def line_ends(content: bytes) -> int:
 
 
 def count_of(part: bytes, content: bytes) -> int:
-    """As `content.count`, but several times as fast."""
+    """`content.count(part)`, but several times as fast."""
+    if not all(byte in content for byte in part):
+        return 0
     codes = np.frombuffer(content, np.uint8)
     count = 0
-    n_places = len(codes) + 1 - len(part) if all(byte in content for byte in part) else 0
+    n_places = len(codes) + 1 - len(part)
     for start in range(0, n_places, _BYTES_IN_CACHE):
         stop = min(start + _BYTES_IN_CACHE, n_places)
-        count += int(np.count_nonzero(reduce(and_, (codes[start + j : stop + j] == b for j, b in enumerate(part)))))
+        matches = codes[start:stop] == part[0]
+        for shift in range(1, len(part)):
+            matches &= codes[start + shift : stop + shift] == part[shift]
+        count += int(np.count_nonzero(matches))
     return count
 
 
 def _last_row_end(content: bytes, quoted: bool) -> int:
+    """Where the last whole row ends. If cells may be `quoted`, an even number of quotes comes before that."""
     end = last = _line_end_before(content, len(content) - 1)  # The last byte may be half of a line's end.
     quotes = count_of(b'"', content) - content.count(b'"', end) if quoted else 0
     while quotes % 2:
         earlier = _line_end_before(content, content.rfind(b'"', 0, end))
         if last - earlier > _LONGEST_QUOTED_CELL:  # A stray quote, as in 5" disk.
             return last
-        end, quotes = earlier, quotes - content.count(b'"', earlier, end)
+        quotes -= content.count(b'"', earlier, end)
+        end = earlier
     return end
 
 
 def _line_end_before(content: bytes, stop: int) -> int:
     feed = content.rfind(b"\n", 0, stop)
     end = max(feed, content.rfind(b"\r", feed + 1, stop)) + 1
-    return end + (content[end - 1 : end + 1] == b"\r\n")
+    return end + 1 if content[end - 1 : end + 1] == b"\r\n" else end

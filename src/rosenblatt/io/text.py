@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from codecs import BOM_UTF8
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -18,46 +19,54 @@ from rosenblatt.core.wording import option
 from rosenblatt.io.arrow import in_one_chunk, lengths
 from rosenblatt.io.blocks import Block, Record, Source, block_of, notation_of
 from rosenblatt.io.header import ROWS_SEARCHED, Header, find_header
-from rosenblatt.io.numbers import NUMBER, bare_number
+from rosenblatt.io.numbers import NUMBER, Notation, bare_number
 from rosenblatt.io.options import Reading
 from rosenblatt.io.streams import ByteStream, Chunk, count_of, line_ends
 
 _SEPARATORS = ",;\t|"
+_LINE = rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+"
+_LINES_SEARCHED = 10 * ROWS_SEARCHED
+"""A row may take several lines."""
 _LINES_COMPARED = 5
+"""This many lines after a quote show whether they are rows, or the rest of its cell."""
 
 
 class TextSource(Source):
     """A `Source` whose separator is the one that best brings out the `wanted` columns. " " is any run of spaces."""
 
     def __init__(self, stream: ByteStream, wanted: Sequence[str], reading: Reading) -> None:
-        self.stream, self.label = stream, stream.label
+        self.stream = stream
+        self.label = stream.label
         head = bytes(next(stream.chunks(), Chunk(0, 0, 1, b"")).content or b"")
-        lines = list(islice(re.finditer(rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+", head), 10 * ROWS_SEARCHED))
-        text = stream.decode(head[: lines[-1].end() if lines else 0]).removeprefix("\ufeff")
+        line_stops = [line.end() for line in islice(re.finditer(_LINE, head), _LINES_SEARCHED)]
+        text = stream.decode(head[: max(line_stops, default=0)]).removeprefix("\ufeff")
         if 10 * text[:1000].count("\0") > len(text[:1000]):
             raise DataError(f"{self.label} is not UTF-8 text. If it is UTF-16, pass {option('encoding', 'utf-16-le')}.")
-        headers = {s: _header(text, s, wanted, reading) for s in _SEPARATORS if s in text or s == ","}
-        self.separator = max(headers, key=lambda separator: headers[separator].fit)
-        header = headers[self.separator]
-        if re.search(" |\t\t", text) and _is_spaced(spaced := _header(text, " ", wanted, reading), header, reading):
-            self.separator = " "
-            header = spaced
+        self.separator, header = _separator_and_header(text, wanted, reading)
         header.describe(self, numbered=reading.no_header)
-        self._first_line = (
-            header.body[0][0] if header.body else header.line + 1 + line_ends("".join(header.names).encode())
-        )
-        self._offset = lines[: self._first_line - 1][-1].end() if self._first_line > 1 else 3 * (head[:1] == b"\xef")
+        if header.body:
+            self._first_line = header.body[0][0]
+        else:
+            self._first_line = header.line + 1 + line_ends("".join(header.names).encode())
+        if self._first_line > 1:
+            self._offset = line_stops[: self._first_line - 1][-1]
+        else:
+            self._offset = len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0
         self._width = next((len(row) for _, row in header.body if "\n" not in "".join(row)), len(self.names))
         self._start = text
         self._body = header.body
-        self.notation = notation_of(header.body, reading.decimal, self.separator)
-        if not self.notation.mark and self.separator != "," and re.search(rb"\d[.,]\d", head):
-            # Whole numbers may come first, so look on for a mark.
-            marked = re.findall(r"(?m)^.*\d[.,]\d.*$", _tidied(head.decode(errors="replace"), self.separator))
-            rows = [(0, line.split(self.separator)) for line in marked[: 10 * ROWS_SEARCHED]]
-            self.notation = notation_of(rows, None, self.separator)
+        self.notation = self._notation_in(head, reading.decimal)
         if self.notation.mark == "," and not reading.decimal:
             self.notes.append(f"Read the commas in the numbers of {self.label} as decimal marks.")
+
+    def _notation_in(self, head: bytes, decimal: str | None) -> Notation:
+        """The notation that the first rows show. Whole numbers may come first, so it looks on through `head`."""
+        notation = notation_of(self._body, decimal, self.separator)
+        if notation.mark or self.separator == "," or not re.search(rb"\d[.,]\d", head):
+            return notation
+        marked = re.findall(r"(?m)^.*\d[.,]\d.*$", _tidied(head.decode(errors="replace"), self.separator))
+        rows = [(0, line.split(self.separator)) for line in marked[:_LINES_SEARCHED]]
+        return notation_of(rows, None, self.separator)
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Chunk]:
         # Each column of a chunk has a cost of its own, so wide tables take larger ones.
@@ -75,8 +84,9 @@ class TextSource(Source):
         return block_of(list(self._records(self.stream.decode(content, piece.line), piece.line)), self.names, where)
 
     def _read_grid(self, content: bytes, first_line: int, where: str) -> Block | None:
-        """None unless each line is one row, and all are equally long. Arrow takes an unclosed quote in silence."""
-        if self._width < len(self.names) or (n_quotes := count_of(b'"', content)) % 2:
+        """The rows, by Arrow, or None unless each line is one full row. Arrow takes an unclosed quote in silence."""
+        n_quotes = count_of(b'"', content)
+        if self._width < len(self.names) or n_quotes % 2:
             return None
         names = [str(place) for place in range(self._width)]
         table = pyarrow.csv.read_csv(
@@ -87,7 +97,7 @@ class TextSource(Source):
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=not content.isascii()
             ),
         )
-        if n_quotes and len(table) != line_ends(content) + (content[-1] not in b"\r\n"):
+        if n_quotes and len(table) != _count_lines(content):
             return None
         columns = list(map(in_one_chunk, table.columns))
         if any(_is_filled(column).any() for column in columns[len(self.names) :]):
@@ -101,9 +111,9 @@ class TextSource(Source):
         return block.rows(filled)
 
     def _records(self, text: str, first_line: int) -> Iterator[Record]:
-        """A quote that would swallow whole rows is a stray one, and is kept as text. Any other must close."""
+        """The rows, by the csv module. A quote that would swallow whole rows is kept as text. Any other must close."""
         csv.field_size_limit(2**31 - 1)
-        lines = [*io.StringIO(text, newline=""), "\n\0"]
+        lines = [*io.StringIO(text, newline=""), "\n\0"]  # Only an unclosed quote takes in this last line.
         start = 0
         while start < len(lines) - 1:
             reader = csv.reader(map(lines.__getitem__, range(start, len(lines))), delimiter=self.separator)
@@ -121,32 +131,38 @@ class TextSource(Source):
                         'Close it, and write a quote inside a cell as "".'
                     )
                 yield first_line + start, cells
-                if (start := end) == len(lines) - 1:
+                start = end
+                if start == len(lines) - 1:
                     break
 
     @cached_property
-    def _usual(self) -> dict[int, set[str]]:
+    def _usual_shapes(self) -> dict[int, set[str]]:
         """The shapes of the first rows' cells, in each column where they repeat."""
         rows = [row for _, row in self._body if len(row) == self._width and "\n" not in "".join(row)]
         if len(rows) < _LINES_COMPARED * 2:  # An early stray quote leaves only lines to go by.
             lines = _tidied(self._start, self.separator).splitlines()[self._first_line - 1 :]
             rows += [_one_row(line, self.separator) for line in lines[:ROWS_SEARCHED] if '"' not in line]
         rows = [row for row in rows if len(row) == self._width][: 2 + 2000 // self._width]
-        shapes = (set(map(_shape, cells)) for cells in zip(*rows, strict=True))
-        return {place: found for place, found in enumerate(shapes) if len(found) <= max(2, len(rows) / 2)}
+        by_column = (set(map(_shape, cells)) for cells in zip(*rows, strict=True))
+        return {place: shapes for place, shapes in enumerate(by_column) if len(shapes) <= max(2, len(rows) / 2)}
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Whether these lines each have a row's cells, and in most columns look like the first rows."""
         rows = [_one_row(line, self.separator) for line in lines if line.strip()]
-        alike = (all(_shape(row[place]) in usual for row in rows) for place, usual in self._usual.items())
-        return all(len(row) == self._width for row in rows) and 2 * sum(alike) > len(self._usual)
+        alike = (all(_shape(row[place]) in usual for row in rows) for place, usual in self._usual_shapes.items())
+        return all(len(row) == self._width for row in rows) and 2 * sum(alike) > len(self._usual_shapes)
 
 
-def _is_filled(column: object) -> np.ndarray:
+def _count_lines(content: bytes) -> int:
+    return line_ends(content) if content.endswith((b"\r", b"\n")) else line_ends(content) + 1
+
+
+def _is_filled(column: pa.Array) -> np.ndarray:
     return lengths(pc.utf8_trim_whitespace(column)) > 0
 
 
 def _shape(cell: str) -> str:
+    """The cell itself, or "0" for any number."""
     return cell.strip() if bare_number(cell.strip()) is None else "0"
 
 
@@ -184,17 +200,39 @@ def _header(text: str, separator: str, wanted: Sequence[str], reading: Reading) 
     return find_header(records, wanted, numbered=reading.no_header, row_names=row_names)
 
 
+def _separator_and_header(text: str, wanted: Sequence[str], reading: Reading) -> tuple[str, Header]:
+    """The separator under which the header fits best, and that header."""
+    candidates = [separator for separator in _SEPARATORS if separator in text or separator == ","]
+    headers = {separator: _header(text, separator, wanted, reading) for separator in candidates}
+    best = max(headers, key=lambda separator: headers[separator].fit)
+    if " " in text or "\t\t" in text:
+        spaced = _header(text, " ", wanted, reading)
+        if _is_spaced(spaced, headers[best], reading):
+            return " ", spaced
+    return best, headers[best]
+
+
 def _is_spaced(spaced: Header, other: Header, reading: Reading) -> bool:
     """Whether spaces part the cells. That is the last resort, since cells of any table may hold spaces."""
-    *_, several, _, agreeing = spaced.fit if spaced.body else (0, 0, 0)
-    if not several or agreeing < 0.7 or any(re.search(r"[;|]|\D,|,(\D|$)", name) for name in spaced.names):
+    if not (spaced.body and spaced.fit.several_columns) or spaced.fit.share_of_usual_length < 0.7:
         return False
-    cells = (cell.strip() for cell in other.body[-1][1]) if other.body else ()
-    run = any(re.fullmatch(r"[-+\d.,eE]+( +[-+\d.,eE]+)+", c) and not re.fullmatch(NUMBER["."], c) for c in cells)
-    numbers = [bare_number(cell) is not None for cell in spaced.body[-1][1]]
+    if any(re.search(r"[;|]|\D,|,(\D|$)", name) for name in spaced.names):
+        return False
+    is_number = [bare_number(cell) is not None for cell in spaced.body[-1][1]]
     ragged = len({len(row) for _, row in other.body}) > 1  # Tabs that line numbers up may be doubled here and there.
-    run |= ragged and agreeing == 1 and sum(numbers) >= max(2, len(numbers) - 1)
-    if not reading.no_header and (spaced.fit[0] or other.fit[0]):
-        return bool(spaced.fit[2]) and (*spaced.fit[:2], run) > (*other.fit[:2], False)
+    lined_up = ragged and spaced.fit.share_of_usual_length == 1 and sum(is_number) >= max(2, len(is_number) - 1)
+    spaces_part_numbers = lined_up or _has_several_numbers_in_a_cell(other)
+    if spaced.fit.has_wanted_names or other.fit.has_wanted_names:
+        if spaced.fit.by_names == other.fit.by_names:
+            return spaced.fit.as_wide_as_the_table and spaces_part_numbers
+        return spaced.fit.as_wide_as_the_table and spaced.fit.by_names > other.fit.by_names
     simpler = len(other.names) == 1 or (spaced.title_rows < other.title_rows and not reading.no_header)
-    return run or (simpler and any(numbers))
+    return spaces_part_numbers or (simpler and any(is_number))
+
+
+def _has_several_numbers_in_a_cell(header: Header) -> bool:
+    """Whether the last searched row has a cell such as "1.5 2.5". "1 250" may be one number."""
+    cells = [cell.strip() for cell in header.body[-1][1]] if header.body else []
+    return any(
+        re.fullmatch(r"[-+\d.,eE]+( +[-+\d.,eE]+)+", cell) and not re.fullmatch(NUMBER["."], cell) for cell in cells
+    )

@@ -22,23 +22,36 @@ def labelled_totals(block: Block, target: int | None) -> int:
     """How many last rows are footnotes, or are labelled Total or the like by a word that their column lacks above."""
     n_rows = len(block.lines)
     count = 0
-    texts = {place: c for place, c in enumerate(block.columns) if c is not None and "string" in str(c.type)}
-    while count < min(_MOST_ROWS, n_rows - 2):
-        row = n_rows - count - 1
-        words = [(place, word) for place, column in texts.items() if (word := str(column[row].as_py() or "").strip())]
-        labels = [word for word in words if _TOTAL.fullmatch(word[1])]
-        labels += [word for word in words[:1] if _SUMMARY.fullmatch(word[1]) and word[0] != target]
-        footnote = len(texts) == len(block.columns) > 2 and len(words) == 1 and re.search(r"[^\W\d][ :]", words[0][1])
-        if not footnote and not any(
-            word not in map(str.strip, as_text(block.columns[at][:row]).to_pylist()) for at, word in labels
-        ):
-            break
+    while count < min(_MOST_ROWS, n_rows - 2) and _is_total_or_footnote(block, n_rows - count - 1, target):
         count += 1
     return count
 
 
+def _is_total_or_footnote(block: Block, row: int, target: int | None) -> bool:
+    texts = {
+        place: str(column[row].as_py() or "").strip()
+        for place, column in enumerate(block.columns)
+        if column is not None and "string" in str(column.type)
+    }
+    filled = [(place, text) for place, text in texts.items() if text]
+    if not filled:
+        return False
+    first_place, first_text = filled[0]
+    is_alone = len(filled) == 1 and len(texts) == len(block.columns) > 2
+    if is_alone and re.search(r"[^\W\d][ :]", first_text):  # A footnote, such as "Source: the census".
+        return True
+    labels = [(place, text) for place, text in filled if _TOTAL.fullmatch(text)]
+    if _SUMMARY.fullmatch(first_text) and first_place != target:
+        labels.append(filled[0])
+    return any(text not in map(str.strip, as_text(block.columns[place][:row]).to_pylist()) for place, text in labels)
+
+
 class Foot(NamedTuple):
-    """Each column's two `last` values and, of those above, the sum, the largest size, the count and those not 0."""
+    """What shows whether a table's last rows are totals with no label.
+
+    It has each column's two `last` values. Of the values above those, it has the `total`, the `largest` size, how many
+    are `filled`, and how many `terms` are not 0.
+    """
 
     last: Floats
     total: Floats
@@ -50,16 +63,20 @@ class Foot(NamedTuple):
     def of(cls, columns: Sequence[Floats]) -> "Foot":
         def figures(values: Floats) -> tuple[Any, ...]:
             above = values[:-2]
-            if not np.isfinite(total := above.sum()):
-                total = (above := above.compress(np.isfinite(above))).sum()
+            total = above.sum()
+            if not np.isfinite(total):
+                above = above.compress(np.isfinite(above))
+                total = above.sum()
             largest = max(above.max(initial=0), -above.min(initial=0))
-            return *[np.nan, np.nan, *values[-2:]][-2:], total, largest, len(above), np.count_nonzero(above != 0)
+            last_two = [np.nan, np.nan, *values[-2:]][-2:]
+            return *last_two, total, largest, len(above), np.count_nonzero(above != 0)
 
         with np.errstate(all="ignore"):
-            found = np.array([figures(values) for values in columns]).reshape(-1, 6).T
-        return cls(found[:2], *found[2:])
+            by_figure = np.array([figures(values) for values in columns]).reshape(-1, 6).T
+        return cls(by_figure[:2], *by_figure[2:])
 
     def then(self, later: "Foot") -> "Foot":
+        """The foot of these rows followed by the `later` ones."""
         above = self._with(self.last[0])._with(self.last[1])
         largest = np.maximum(above.largest, later.largest)
         return Foot(
@@ -84,8 +101,10 @@ class Foot(NamedTuple):
     def _are_sums(self, row: Floats) -> bool:
         """Whether the row holds the totals, in a way that chance would not bring about."""
         error = np.abs(row / self.total - 1)
-        towers = np.abs(row) > 2.1 * self.largest
+        stands_out = np.abs(row) > 2.1 * self.largest
         # Cells may be shown rounded, and then a total must also stand out. 0, 1, 1 and then 2 is no sign.
         exact = (error < 1e-9) & ((np.abs(row) > self.largest) | (row % 1 > 0))
-        sums = (exact | (towers & (error < 5e-3))) & (self.terms > 2)
-        return bool((sums & towers & (self.terms > 9)).any() or 2 * sums.sum() > np.count_nonzero(np.nan_to_num(row)))
+        sums = (exact | (stands_out & (error < 5e-3))) & (self.terms > 2)
+        return bool(
+            (sums & stands_out & (self.terms > 9)).any() or 2 * sums.sum() > np.count_nonzero(np.nan_to_num(row))
+        )

@@ -75,7 +75,7 @@ class _StandardOutput:
     @pipe_may_close()
     def write(self, content: Any) -> None:
         if sys.stdout.isatty():  # Spell out the control characters that a terminal would obey.
-            content = _CONTROLS.sub(lambda found: repr(found[0])[1:-1], bytes(content).decode()).encode()
+            content = _CONTROLS.sub(lambda control: repr(control[0])[1:-1], bytes(content).decode()).encode()
         rest = memoryview(content)
         while rest:  # Unbuffered, a write may take only a part.
             rest = rest[sys.stdout.buffer.write(rest) :]
@@ -89,7 +89,8 @@ def csv_rows(columns: Sequence[Any], separator: str = ",", measures: Floats | No
     """The bytes of the rows of these Arrow columns, and then of a matrix of `measures`, bar its `empty` rows."""
     between, end = strings([separator, "\n"])
     cells = [as_text(c) if is_numeric(c.type) else _escaped(as_text(c), separator) for c in columns]
-    if measures is not None and (width := measures.shape[1]):
+    if measures is not None and measures.shape[1]:
+        width = measures.shape[1]
         text = as_text(from_numpy(measures.ravel(), None if empty is None else np.repeat(empty, width)))
         starts = from_numpy(np.arange(0, len(text) + 1, width, dtype=np.int32))
         cells.append(pc.binary_join(pa.ListArray.from_arrays(starts, text), between))
@@ -97,21 +98,25 @@ def csv_rows(columns: Sequence[Any], separator: str = ",", measures: Floats | No
     return pa.py_buffer(bytes_of(pc.binary_join_element_wise(*cells, between))[0])
 
 
-def _escaped(text: Any, separator: str) -> Any:
+def _escaped(text: pa.Array, separator: str) -> Any:
     """Text that would be taken for a formula gains an apostrophe. Quotes go only where they are needed."""
-    (content, ends) = bytes_of(text)
-    (apostrophe, quote) = strings(["'", '"'])
+    content, ends = bytes_of(text)
+    apostrophe, quote = strings(["'", '"'])
     if not len(content):
         return text
     formula = _MAY_START_A_FORMULA.take(content.take(ends[:-1], mode="clip"))
-    for mark in ".,":
+    for mark in ".,":  # A signed number is no formula.
         if formula.any():
             cells = trimmed(text.filter(from_numpy(formula)))
             formula[formula] = np.isnan(read_numbers(cells, Notation(mark, told=True)).values)
-    if formula.any() and (formula := formula & matching(text, r"^\s*[-=+@]")).any():
+    if formula.any():
+        formula &= matching(text, r"^\s*[-=+@]")
+    if formula.any():
         text = pc.if_else(from_numpy(formula), pc.binary_join_element_wise(apostrophe, text, NOTHING), text)
-    may_need_quotes = any(holds(text, character) for character in f'"\r\n{separator};\t')
-    if may_need_quotes and (special := matching(text, f'["\r\n{separator}]|[;\t][-=+@]')).any():
+    if not any(holds(text, character) for character in f'"\r\n{separator};\t'):
+        return text
+    special = matching(text, f'["\r\n{separator}]|[;\t][-=+@]')
+    if special.any():
         within_quotes = pc.binary_join_element_wise(quote, pc.replace_substring(text, '"', '""'), quote, NOTHING)
         text = pc.if_else(from_numpy(special), within_quotes, text)
     return text
