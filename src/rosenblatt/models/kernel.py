@@ -55,7 +55,7 @@ class KernelModel(Classifier):
     ----------
     kernel
         How alike two rows are: "linear" is x . z, "poly" is (gamma x . z + coef0) ** degree, and "rbf" is
-        exp(-gamma |x - z| ** 2).
+        `exp(-gamma |x - z| ** 2)`.
     degree, gamma, coef0
         The kernel's constants. A larger gamma bends the boundary more. "scale" is one over the number of
         features times their variance, as in scikit-learn.
