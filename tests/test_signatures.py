@@ -1,4 +1,4 @@
-"""The functions that take a table name every option, in their signatures and in their docstrings."""
+"""Every public function and class names its parameters, in its signature and in its docstring."""
 
 import inspect
 import re
@@ -20,14 +20,40 @@ def defaults_of(function):
     return {name: parameter.default for name, parameter in inspect.signature(function).parameters.items()}
 
 
-def documented_parameters(function):
-    section = re.search(r"^Parameters\n-+\n(.*?)\n\n\w+\n-+\n", inspect.getdoc(function), re.DOTALL | re.MULTILINE)
-    return [name for line in section[1].splitlines() if line[:1].strip() for name in line.split(", ")]
+def section(title, docstring):
+    """The text under a heading of a NumPy-style docstring, or nothing."""
+    found = re.search(rf"^{title}\n-+\n(.*?)(?=\n\n[\w ]+\n-+\n|\Z)", docstring, re.DOTALL | re.MULTILINE)
+    return found[1] if found else ""
 
 
-@pytest.mark.parametrize("function", FUNCTIONS)
-def test_the_docstring_has_each_parameter_once(function):
-    assert sorted(documented_parameters(function)) == sorted(defaults_of(function))
+def names_in(text):
+    entries = [line.partition(" : ")[0] for line in text.splitlines() if line[:1].strip()]
+    return [name for entry in entries for name in entry.split(", ")]
+
+
+def public_objects():
+    for module in (rb, rb.plot, rb.seismic):
+        for name in module.__all__:
+            if not inspect.ismodule(getattr(module, name)):
+                yield pytest.param(getattr(module, name), id=f"{module.__name__}.{name}")
+    for name, value in vars(rb.datasets).items():
+        if getattr(value, "__module__", None) == rb.datasets.__name__ and not name.startswith("_"):
+            yield pytest.param(value, id=f"rosenblatt.datasets.{name}")
+
+
+@pytest.mark.parametrize("public", list(public_objects()))
+def test_a_public_name_has_a_real_signature_and_a_full_docstring(public):
+    signature = inspect.signature(public)
+    docstring = inspect.getdoc(public)
+    assert not any(parameter.kind is parameter.VAR_KEYWORD for parameter in signature.parameters.values())
+    documented = names_in(section("Parameters", docstring))
+    if inspect.isclass(public) and not documented:  # A record's fields may be listed as its attributes.
+        assert set(signature.parameters) <= set(names_in(section("Attributes", docstring)))
+    else:
+        assert sorted(name.lstrip("*") for name in documented) == sorted(signature.parameters)
+    if not inspect.isclass(public) and signature.return_annotation is not None:
+        assert section("Returns", docstring)
+    assert ">>>" in section("Examples", docstring)
 
 
 def test_train_takes_the_settings_of_every_model_and_no_others():
