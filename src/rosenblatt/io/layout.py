@@ -19,6 +19,7 @@ class Layout(NamedTuple):
 
 
 def locate(source: Source, names: Sequence[str]) -> Layout:
+    """Where a source has these columns. Raises if it lacks one, or has it twice."""
     index = NameIndex(source.names, source.label)
     return Layout(source, [index.one(name) for name in names])
 
@@ -40,41 +41,64 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
     """Every column but the target and the ignored ones, unless the features are named."""
     first = sources[0]
     index = NameIndex(first.names, first.label)
-
-    def named(given: Sequence[str]) -> list[str]:
-        return [first.names[index.one(name)] for name in split_names(given, first.names)]
-
     target = None if columns.target is None else first.names[index.one(columns.target)]
     ignored = {first.names[place] for name in split_names(columns.ignore, first.names) for place in index.all(name)}
-    chosen = named(columns.features)
-    categorical = named(columns.categorical)
-    text = named(columns.text)
+    chosen = _as_spelt(first, index, columns.features)
+    categorical = _as_spelt(first, index, columns.categorical)
+    text = _as_spelt(first, index, columns.text)
     if target in chosen or len(set(chosen)) < len(chosen):
         raise SettingError(f"{option('features')} must name each column once, and not the target.")
-    for other in () if chosen else sources[1:]:
-        check_same_columns(first, other)
+    if not chosen:
+        for other in sources[1:]:
+            check_same_columns(first, other)
+
     unwanted = {"", target, *ignored}
-    asked_for = {*chosen, *categorical, *text}
-    aside = {n: why for source in sources for n, why in source.aside.items() if n not in unwanted | asked_for}
+    aside = _set_aside(sources, but=unwanted | {*chosen, *categorical, *text})
     features = [name for name in chosen or first.names if name not in unwanted and name not in aside]
     categorical += [name for name in first.nominal if name not in text]
-    kept = [
-        n for n in split_names(keep, first.names) if len(at := index.all(n)) == 1 or first.names[at[0]] not in ignored
-    ]
-    left_out = defaultdict(list)
-    for name, reason in aside.items():
-        left_out[reason].append(quoted(name))
-    for place in (place for place, name in enumerate(first.names) if not name and place not in first.empty):
-        left_out["unnamed, as a saved row index is"].append(f"column {place + 1}")
     return ColumnSelection(
-        target,
-        features,
-        tuple(name for name in dict.fromkeys(categorical) if name in features),
-        tuple(name for name in dict.fromkeys(text) if name in features),
-        {name: first.names[index.one(name)] for name in kept},
-        [] if chosen else [f"Left out {listed(names, 30)}: {reason}." for reason, names in left_out.items()],
-        bool(chosen),
+        target=target,
+        features=features,
+        categorical=_among(features, categorical),
+        text=_among(features, text),
+        kept=_kept_columns(first, index, keep, ignored),
+        notes=[] if chosen else _left_out_notes(first, aside),
+        chosen=bool(chosen),
     )
+
+
+def _as_spelt(source: Source, index: NameIndex, typed: Sequence[str]) -> list[str]:
+    """Names that the user typed, as the source spells them."""
+    return [source.names[index.one(name)] for name in split_names(typed, source.names)]
+
+
+def _set_aside(sources: Sequence[Source], but: set[str | None]) -> dict[str, str]:
+    """The columns that some source holds to be no features, each with the reason."""
+    return {name: reason for source in sources for name, reason in source.aside.items() if name not in but}
+
+
+def _among(features: list[str], names: list[str]) -> tuple[str, ...]:
+    return tuple(name for name in dict.fromkeys(names) if name in features)
+
+
+def _kept_columns(source: Source, index: NameIndex, keep: Sequence[str], ignored: set[str]) -> dict[str, str]:
+    """The source's name for each column to keep. An ignored name that several columns share is passed over."""
+    kept = {}
+    for name in split_names(keep, source.names):
+        places = index.all(name)
+        if len(places) == 1 or source.names[places[0]] not in ignored:
+            kept[name] = source.names[index.one(name)]
+    return kept
+
+
+def _left_out_notes(source: Source, aside: dict[str, str]) -> list[str]:
+    by_reason = defaultdict(list)
+    for name, reason in aside.items():
+        by_reason[reason].append(quoted(name))
+    for place, name in enumerate(source.names):
+        if not name and place not in source.empty:
+            by_reason["unnamed, as a saved row index is"].append(f"column {place + 1}")
+    return [f"Left out {listed(names, 30)}: {reason}." for reason, names in by_reason.items()]
 
 
 def check_same_columns(first: Source, other: Source) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import is_dask, is_sparse, is_tensor, to_numpy
 from rosenblatt.core.errors import DataError
+from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.frame import Frame, is_table, labels_of, names_of
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.encoding import Encoding
@@ -90,14 +91,15 @@ def _number_in(label: object) -> int:
 
 
 def _match_table(X: Any, encoding: Encoding) -> Matched:
-    names = names_of(labels_of(X))
+    batches = batches_of(X)
+    names = batches.names
     if not set(names).issuperset(encoding.columns):
         for attempt in (_match_ignoring_spaces, _match_feature_names, _match_by_position):
             matched = attempt(X, names, encoding)
             if matched is not None:
                 return matched
         encoding.check_columns(names)  # It raises, and names those that are missing.
-    return Matched(X if is_dask(X) else Frame(X, names), is_raw=True)
+    return Matched(batches.rows, is_raw=True)
 
 
 def _match_ignoring_spaces(X: Any, names: list[str], encoding: Encoding) -> Matched | None:
@@ -112,10 +114,10 @@ def _match_feature_names(X: Any, names: list[str], encoding: Encoding) -> Matche
     """A frame may hold the features, as `Features` gives them."""
     if len(names) < encoding.width or not set(names).issuperset(encoding.names()):
         return None
-    if is_dask(X):
-        labels = dict(zip(names, labels_of(X), strict=True))
-        return Matched(X[[labels[name] for name in encoding.names()]], is_raw=False)
-    return Matched(Frame(X, names).numbers(encoding.names()), is_raw=False)
+    batches = batches_of(X)
+    if batches.local is None:
+        return Matched(batches.select(encoding.names()).table, is_raw=False)
+    return Matched(batches.local.numbers(encoding.names()), is_raw=False)
 
 
 def _match_by_position(X: Any, names: list[str], encoding: Encoding) -> Matched | None:
@@ -130,9 +132,7 @@ def _match_by_position(X: Any, names: list[str], encoding: Encoding) -> Matched 
 
 
 def _renamed(X: Any, names: list[str]) -> Matched:
-    if is_dask(X):
-        return Matched(X.rename(columns=dict(zip(labels_of(X), names, strict=True))), is_raw=True)
-    return Matched(Frame(X, names), is_raw=True)
+    return Matched(batches_of(X).rename(names).rows, is_raw=True)
 
 
 def _holds_raw_columns(X: Any, encoding: Encoding) -> bool:

@@ -6,10 +6,11 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Array, is_dask
+from rosenblatt.core.arrays import Array
 from rosenblatt.core.settings import draw_seed
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.rearranging import Rearrangement
+from rosenblatt.io.any_frame import batches_of
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.growing import Arrivals, Growth, grow
@@ -77,8 +78,9 @@ class Preprocessor:
         table, is_raw = match(X, self.encoding)
         if not is_raw:
             return table
-        if unchecked and not is_dask(table):
-            numbers = self.encoding.plain_numbers(table)
+        frame = batches_of(table).local
+        if unchecked and frame is not None:
+            numbers = self.encoding.plain_numbers(frame)
             if numbers is not None:
                 return numbers
         return self.encoding.transform(table)
@@ -88,7 +90,7 @@ class Preprocessor:
         if self.encoding is None:
             return X
         table, is_raw = match_in_stream(X, self.encoding)
-        if not is_raw or is_dask(table):
+        if not is_raw or batches_of(table).local is None:
             return self.transform(X)
         return self.encoding.transform(without_surprises(self.encoding, table, Choices.of(features)))
 
@@ -103,11 +105,14 @@ class Preprocessor:
             return None
         choices = Choices.of(features)
         table, is_raw = match_in_stream(X, self.encoding)
-        if not is_raw or not (is_dask(table) or len(table)):
+        if not is_raw:
+            return None
+        frame = batches_of(table).local
+        if frame is not None and not len(frame):
             return None
         revision = None
-        if may_retype and not is_dask(table):
-            revision = revise(self.encoding, self.arrivals, table, choices, weights, target)
+        if may_retype and frame is not None:
+            revision = revise(self.encoding, self.arrivals, frame, choices, weights, target)
         growth = grow(revision.encoding if revision else self.encoding, self.arrivals, table, choices, weights, n_jobs)
         if growth.encoding is self.encoding:
             return Update(self, None, growth, revision)

@@ -1,0 +1,56 @@
+"""Every kind of `Batches` gives what pandas gives on the whole table."""
+
+import operator
+
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.io.any_frame import batches_of
+from rosenblatt.io.arrow import as_numpy
+
+TABLE = pd.DataFrame({"row": np.arange(50.0), "ward": list("abcde") * 10})
+KINDS = {"pandas": TABLE, "Arrow": pa.Table.from_pandas(TABLE), "Dask": dd.from_pandas(TABLE, npartitions=6)}
+
+
+@pytest.fixture(params=KINDS)
+def batches(request):
+    return batches_of(KINDS[request.param])
+
+
+def rows_of(batch):
+    return as_numpy(batch["row"].chunks.cast(pa.float64()))
+
+
+def all_rows(batches):
+    return np.concatenate(batches.map(rows_of, 1)).tolist()
+
+
+def test_map_and_reduce_keep_the_order_and_the_weights(batches):
+    assert batches.names == ["row", "ward"]
+    assert all_rows(batches) == TABLE["row"].tolist()
+    weights = np.arange(50) % 3
+    products, lengths = batches.reduce(lambda batch, own, _: list(rows_of(batch) * own), operator.add, weights, 1)
+    assert products == (TABLE["row"] * weights).tolist()
+    assert sum(lengths) == 50
+
+
+def test_a_sample_does_not_depend_on_how_the_table_is_cut(batches):
+    assert all_rows(batches_of(batches.sample(7))) == sampled_rows(50, 7).tolist()
+
+
+def test_rows_and_columns_can_be_picked_and_renamed(batches):
+    assert all_rows(batches.filter(lambda batch: rows_of(batch) % 10 == 0)) == [0, 10, 20, 30, 40]
+    assert batches.select(["ward", "row"]).names == ["ward", "row"]
+    assert all_rows(batches.select(["row"]).rename(["other"]).rename(["row"])) == TABLE["row"].tolist()
+    assert batches.rename(["row", "room"]).names == ["row", "room"]
+
+
+def test_results_are_stacked_in_order(batches):
+    doubled = batches.to_array(lambda batch, _: 2 * rows_of(batch)[:, None], 1)
+    assert np.asarray(doubled).tolist() == (2 * TABLE[["row"]]).to_numpy().tolist()
+    assert np.asarray(batches.to_column(rows_of, "row")).tolist() == TABLE["row"].tolist()
+    assert all_rows(batches.transform(lambda batch: pa.table({"row": -rows_of(batch)}))) == (-TABLE["row"]).tolist()
