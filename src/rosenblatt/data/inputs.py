@@ -9,8 +9,8 @@ from rosenblatt.core.arrays import Array, Floats, column_names, is_dask, read_on
 from rosenblatt.core.errors import SettingError
 from rosenblatt.data.checks import check_some_weight, regression_part
 from rosenblatt.data.classes import Classes, Labels, output_count
+from rosenblatt.data.moments import ColumnMoments, column_moments
 from rosenblatt.data.parts import LocalParts, Part, Parts
-from rosenblatt.data.scaling import ColumnMoments, column_moments
 from rosenblatt.kernels.rows import as_dense, as_rows
 
 TRUTH_TABLE_ROWS = 32
