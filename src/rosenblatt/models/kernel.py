@@ -16,6 +16,7 @@ from rosenblatt.core.progress import progress_bar
 from rosenblatt.core.settings import check_count, check_flag, draw_seed
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels import dual
+from rosenblatt.kernels.outliers import KERNEL_ROW_LIMIT
 from rosenblatt.kernels.rows import as_matrix
 from rosenblatt.kernels.state import tie_code
 from rosenblatt.model_selection.protocol import Threshold
@@ -41,8 +42,6 @@ Keep = Literal["last", "average", "vote"]
 
 # How many rows are predicted at a time, in looking for a mistake.
 _CHECKED_AT_ONCE = 128
-# A row is an outlier if its kernel with itself is more than so many times the median.
-_OUTLIER_SIZE = 10
 
 
 @has_settings
@@ -178,7 +177,7 @@ class KernelModel(Classifier):
         rates = self.learning_rate * part.weight
         typical = float(np.median(board.sizes))
         if self.standardize == "auto" and typical:  # One outlier's update would drown all the others.
-            rates /= np.maximum(1, board.sizes / (_OUTLIER_SIZE * typical))
+            rates /= np.maximum(1, board.sizes / (KERNEL_ROW_LIMIT * typical))
         n_epochs = _few_epochs(n_rows) if self.max_iter == "auto" else self.max_iter
         auto_margin = _wide_margin(min(n_epochs, _few_epochs(n_rows))) * typical * part.weight.mean()
         margin = self.learning_rate * (auto_margin if self.margin == "auto" else self.margin)
