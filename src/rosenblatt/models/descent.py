@@ -1,5 +1,6 @@
 """What the two models that learn by gradient descent share: from their settings to an objective and a solver."""
 
+import math
 from collections.abc import Callable, Mapping
 from itertools import islice
 from typing import Any, Literal, Self
@@ -33,11 +34,14 @@ Strength = float | Literal["auto", "cv"] | None
 
 # A cross-validated strength is known to a factor of two or so. Solving for it more closely than this buys nothing.
 _TOL_AFTER_CHOICE = 1e-5
+# A stream has diverged once a batch's cost is so many times that of zero weights.
+_BLOW_UP = 100
 
 
 class DescentModel(IncrementalModel):
     """A subclass gives its `_loss`, and the `_objective` that adds a penalty to that."""
 
+    # The settings that are read here. Each subclass declares them.
     l1_ratio: float
     learning_rate: float | Literal["auto"]
     batch_size: int | None
@@ -46,8 +50,10 @@ class DescentModel(IncrementalModel):
     fit_intercept: bool
     warm_start: bool
     verbose: bool | int
+
     cross_validated_ = False
     _stream: RowState | None = None
+    """The state from which stochastic descent on a stream goes on."""
 
     def fit(
         self,
@@ -59,9 +65,30 @@ class DescentModel(IncrementalModel):
         *,
         groups: Any = None,
     ) -> Self:
-        """Train on all the rows. Starting weights are in the input's units.
+        """Train on all the rows.
 
-        `groups` has a label for each row. Cross-validation of the penalty then keeps each group's rows in one fold.
+        Parameters
+        ----------
+        X
+            A frame, an array, a sparse matrix, a Dask collection, or a list of rows or of dicts.
+        y
+            Each row's target.
+        coef_init, intercept_init
+            The weights and biases to start from, in the input's units. By default they are 0.
+        sample_weight
+            A weight for each row, which multiplies its loss.
+        groups
+            A label for each row. Cross-validation of the penalty then keeps each group's rows in one fold.
+
+        Returns
+        -------
+        The model itself.
+
+        Examples
+        --------
+        >>> from rosenblatt import LinearNeuron
+        >>> LinearNeuron().fit([[1], [2], [3]], [3, 5, 7]).coef_.round(9).tolist()
+        [2.0]
         """
         data = self._prepare(X, y, sample_weight, resume=self.warm_start)
         objective, choice = self._objective(data, groups)
@@ -74,9 +101,25 @@ class DescentModel(IncrementalModel):
     def descent_path(
         self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, limit: int = 10_000
     ) -> Floats:
-        """The start and then the parameters after each update that `fit` would make, up to `limit` of them.
+        """The start, and then the parameters after each update that `fit` would make. The model does not change.
 
-        The shape is (updates + 1, outputs, features + 1), with the bias last. The model itself does not change.
+        Parameters
+        ----------
+        X, y, coef_init, intercept_init
+            As for `fit`. The rows must be in memory, and `learning_rate` a number.
+        limit
+            The most updates to follow.
+
+        Returns
+        -------
+        array of shape (updates + 1, outputs, features + 1)
+            The bias is last.
+
+        Examples
+        --------
+        >>> from rosenblatt import LinearNeuron
+        >>> LinearNeuron.textbook().descent_path([[1], [2]], [2, 4], limit=3).shape
+        (4, 1, 2)
         """
         check_count("limit", limit)
         data = self._prepare(X, y, None, resume=False)
@@ -85,22 +128,23 @@ class DescentModel(IncrementalModel):
         objective = self._objective(data)[0]
         rate = self.learning_rate
         whole = data.parts.local
-        twin = self.clone(random_state=draw_seed(self.random_state))
+        clone = self.clone(random_state=draw_seed(self.random_state))
         path = [self._start(data, coef_init, intercept_init)]
-        batches = twin._batches(objective)
-        an_epoch = -(-len(whole.y) // batches.size) if batches else 1
-        twin.max_iter = min(self.max_iter, -(-limit // an_epoch))
-        count = len(twin._train(objective, path[0]).history)
+        batches = clone._batches(objective)
+        updates_an_epoch = math.ceil(len(whole.y) / batches.size) if batches else 1
+        clone.max_iter = min(self.max_iter, math.ceil(limit / updates_an_epoch))
+        n_epochs = len(clone._train(objective, path[0]).history)
         if not batches:
-            whole_path = np.resize(path[0], (count + 1, *path[0].shape))
-            steps_of(objective, rate)[0](whole_path, np.empty(count))
+            whole_path = np.resize(path[0], (n_epochs + 1, *path[0].shape))
+            steps_of(objective, rate)[0](whole_path, np.empty(n_epochs))
             return whole_path
-        for _ in range(count):
+        for _ in range(n_epochs):
             path.extend(islice(batches.updates(rate, path[-1], whole), limit + 1 - len(path)))
         return np.array(path)
 
     @property
     def inverse_link(self) -> InverseLink:
+        """The function from scores to predictions, as the loss has it."""
         return self._loss(self.n_outputs).inverse_link
 
     def export_state(self) -> dict[str, Array]:
@@ -110,7 +154,8 @@ class DescentModel(IncrementalModel):
         self._stream = RowState.imported(state, self.n_outputs, self._n_weights) if state else None
 
     def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
-        self._stream = self._stream and self._stream.rearranged(features, prescaled)
+        if self._stream:
+            self._stream = self._stream.rearranged(features, prescaled)
 
     def _loss(self, n_outputs: int) -> Loss:
         """The loss that the settings ask for. Training, streams, prediction and export all take it from here."""
@@ -127,11 +172,13 @@ class DescentModel(IncrementalModel):
     # The penalty.
 
     def _penalised(self, data: TrainingData, *, policy: bool, standardize: bool = True) -> Objective:
-        """The objective with a penalty of strength 1. The scaling `policy` minds wild values and rare columns."""
+        """The objective with a penalty of strength 1. The scaling `policy` guards against outliers and rare columns."""
         parts = data.parts
         moments = column_moments(data.parts)
-        plain = data.before_class_weights(moments)
-        scale = standard_deviations(plain.mean, plain.variance, data) if standardize else np.ones(parts.shape[1])
+        unweighted = data.before_class_weights(moments)
+        scale = (
+            standard_deviations(unweighted.mean, unweighted.variance, data) if standardize else np.ones(parts.shape[1])
+        )
         if policy and standardize:
             scaling, shortened = choose_scaling(
                 parts, centre=True, policy=True, prescaled=data.prescaled, moments=moments
@@ -145,7 +192,7 @@ class DescentModel(IncrementalModel):
         objective = Objective(
             parts, loss, Penalty(1, self.l1_ratio, scale), intercept=self.fit_intercept, moments=moments
         )
-        objective.means = plain.mean
+        objective.means = unweighted.mean
         return objective
 
     def _cross_validate(self, objective: Objective, groups: Any, *, or_none: bool, quick: bool) -> ChosenPenalty | None:
@@ -162,7 +209,7 @@ class DescentModel(IncrementalModel):
     # The solver.
 
     def _train(self, objective: Objective, start: Floats, choice: ChosenPenalty | None = None) -> Descent:
-        """What cross-validation found on the way to its `choice` spares work, unless descent is to go step by step."""
+        """Pick the solver and run it. With no rate or batches, it starts from cross-validation's `choice`."""
         batches = self._batches(objective)
         tol = self.tol
         total = None if self.learning_rate == "auto" else self.max_iter
@@ -173,7 +220,8 @@ class DescentModel(IncrementalModel):
             if self.batch_size:
                 return descend_with_own_rate(batches or MiniBatches(objective, self.batch_size, None), start, limits)
             if choice and choice.strength:
-                tol = tol if objective.suits_covariance else tol and max(tol, _TOL_AFTER_CHOICE)
+                if tol and not objective.suits_covariance:
+                    tol = max(tol, _TOL_AFTER_CHOICE)
                 return minimise(objective, choice.start, limits._replace(tol=tol, rough=True), choice.hessian)
             return minimise(objective, start, limits)
 
@@ -186,18 +234,7 @@ class DescentModel(IncrementalModel):
             self.check_usable()
         start = self._start(data)
         if self.learning_rate == "auto":
-            run, self._stream = descend_on_stream(
-                data.parts,
-                self._loss(data.n_outputs),
-                start,
-                self._stream if data.resumed else None,
-                intercept=self.fit_intercept,
-                prescaled=data.prescaled,
-            )
-            if self._stream:
-                self._keep_means(self._stream.means(), data)
-            cure = f"For the penalty, use fit, or a number as {option('learning_rate')}."
-            return run._replace(warning=f"This stream is learned by averaged descent, with no penalty. {cure}" * asked)
+            return self._descend_on_stream(data, start, warn=asked)
         if not any(data.parts.map(Part.n_used)):
             return at_once([start], [])._replace(stop_reason="max_iter")
         objective = objective_of_batch()
@@ -206,27 +243,47 @@ class DescentModel(IncrementalModel):
         # The weights differ at each call, so they make its shuffle a fresh one that a saved model repeats.
         batches = self._batches(objective, salt=hash(float(start.sum())) % 2**32 if data.resumed else 0)
         run = descend(objective, self.learning_rate, start, Limits(1, None), batches)
-        # A rate that suits the stream may still overshoot on one batch, so only a blow-up counts.
-        if run.stop_reason == "diverged" and not objective.cost(run.parameters) <= 100 * (
-            objective.cost(0 * start) + 1
-        ):
-            return run
+        if run.stop_reason == "diverged":
+            # A rate that suits the stream may still overshoot on one batch, so only a blow-up counts. NaN is one too.
+            bearable = _BLOW_UP * (objective.cost(0 * start) + 1)
+            if not objective.cost(run.parameters) <= bearable:
+                return run
         return Descent(run.parameters, "max_iter", run.history)
 
+    def _descend_on_stream(self, data: TrainingData, start: Floats, *, warn: bool) -> Descent:
+        run, self._stream = descend_on_stream(
+            data.parts,
+            self._loss(data.n_outputs),
+            start,
+            self._stream if data.resumed else None,
+            intercept=self.fit_intercept,
+            prescaled=data.prescaled,
+        )
+        if self._stream:
+            self._keep_means(self._stream.means(), data)
+        if not warn:
+            return run
+        return run._replace(
+            warning="This stream is learned by averaged descent, with no penalty. "
+            f"For the penalty, use fit, or a number as {option('learning_rate')}."
+        )
+
     def _start(self, data: TrainingData, coef_init: Any = None, intercept_init: Any = None) -> Floats:
-        outputs = data.n_outputs
+        """The parameters that were given, or else those of the model that goes on, or else zeros."""
         width = data.parts.shape[1]
-        if (given := starting_parameters(coef_init, intercept_init, (outputs, width))) is not None:
-            return given
-        return self.parameters() if data.resumed and self.stop_reason_ != "diverged" else np.zeros((outputs, width + 1))
+        start = starting_parameters(coef_init, intercept_init, (data.n_outputs, width))
+        if start is not None:
+            return start
+        if data.resumed and self.stop_reason_ != "diverged":
+            return self.parameters()
+        return np.zeros((data.n_outputs, width + 1))
 
     def _batches(self, objective: Objective, salt: int = 0) -> MiniBatches | None:
-        """None if one batch holds all the rows."""
+        """The mini-batches of an epoch, or None if one batch holds all the rows. `salt` varies their shuffle."""
         if self.batch_size is None or self.batch_size >= objective.parts.shape[0]:
             return None
-        return MiniBatches(
-            objective, int(self.batch_size), draw_seed(self.random_state) + salt if self.shuffle else None
-        )
+        seed = draw_seed(self.random_state) + salt if self.shuffle else None
+        return MiniBatches(objective, int(self.batch_size), seed)
 
 
 def calls_for_penalty(data: TrainingData) -> bool:

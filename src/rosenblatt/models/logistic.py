@@ -49,8 +49,8 @@ class LogisticModel(Classifier, DescentModel):
     ----------
     C
         The inverse of the penalty's strength, as in scikit-learn. None means no penalty, and "cv" chooses it by
-        cross-validation. "auto" is 1 on plain numbers, and "cv" with categories, text, units or wild values. Both
-        words guard against wild values and rare columns. A number means scikit-learn behind a `StandardScaler`.
+        cross-validation. "auto" is 1 on plain numbers, and "cv" with categories, text, units or outliers. Both
+        words guard against outliers and rare columns. A number means scikit-learn behind a `StandardScaler`.
     l1_ratio
         The share of the penalty that is L1, from 0 to 1.
     standardize
@@ -102,23 +102,75 @@ class LogisticModel(Classifier, DescentModel):
     C_: float | None = field(default=None, init=False)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from one more batch. Name all the `classes` if the first lacks some."""
+        """Learn from one more batch.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`. A frame may bring new columns, categories and words.
+        classes
+            All the labels. Name them in the first call if its batch lacks some.
+
+        Returns
+        -------
+        The model itself.
+
+        Examples
+        --------
+        >>> from rosenblatt import LogisticNeuron
+        >>> LogisticNeuron().partial_fit([[1], [2]], ["no", "no"], classes=["no", "yes"]).classes_.tolist()
+        ['no', 'yes']
+        """
         with self._lock:
             data = self._prepare_batch(X, y, sample_weight, classes)
             C = self.C_ if self.cross_validated_ and isinstance(self.C, str) else self._given_C
             run = self._descend_once(
-                data, lambda: _at(self._cross_entropy(data, policy=False), C), asked=bool(C and self.l1_ratio)
+                data, lambda: _with_C(self._cross_entropy(data, policy=False), C), asked=bool(C and self.l1_ratio)
             )
             self.C_ = C
             return self._adopt(data, *run)
 
     def predict_proba(self, X: Any) -> Any:
-        """Each row's probability for each of `classes_`."""
+        """Each row's probability for each of `classes_`.
+
+        Parameters
+        ----------
+        X
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        array of shape (rows, classes)
+            Each line sums to 1.
+
+        Examples
+        --------
+        >>> from rosenblatt import LogisticNeuron
+        >>> LogisticNeuron().fit([[1], [3]], [0, 1]).predict_proba([[2]]).round(3).tolist()
+        [[0.5, 0.5]]
+        """
         self.check_usable()
         return self._output(X, self.inverse_link.in_numpy)
 
     def predict_log_proba(self, X: Any) -> Any:
-        """The logarithms of the probabilities, accurate even where those round to 0."""
+        """The logarithms of the probabilities, accurate even where those round to 0.
+
+        Parameters
+        ----------
+        X
+            Rows with the columns that `fit` was given.
+
+        Returns
+        -------
+        array of shape (rows, classes)
+            The columns follow `classes_`.
+
+        Examples
+        --------
+        >>> from rosenblatt import LogisticNeuron
+        >>> LogisticNeuron().fit([[1], [3]], [0, 1]).predict_log_proba([[2]]).round(3).tolist()
+        [[-0.693, -0.693]]
+        """
         return self._output(X, log_probabilities)
 
     def import_state(self, state: Mapping[str, Floats]) -> None:
@@ -127,36 +179,39 @@ class LogisticModel(Classifier, DescentModel):
 
     @property
     def _given_C(self) -> float | None:
-        return 1.0 if isinstance(self.C, str) else None if self.C in (None, math.inf) else self.C
+        """The C to use unless cross-validation chooses one, or None for no penalty."""
+        if isinstance(self.C, str):
+            return 1.0
+        return None if math.inf == self.C else self.C
 
     def _loss(self, n_outputs: int) -> Loss:
         return BinaryCrossEntropy() if n_outputs == 1 else SoftmaxCrossEntropy(outputs=n_outputs)
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         objective = self._cross_entropy(data, policy=isinstance(self.C, str))
-        # C = 1 suits columns that one standard deviation describes, which those with wild values are not.
-        wild = objective.parts is not data.parts
-        if self.C == "cv" or (self.C == "auto" and (wild or calls_for_penalty(data))):
+        # C = 1 suits columns that one standard deviation describes, which those with outliers are not.
+        has_outliers = objective.parts is not data.parts
+        if self.C == "cv" or (self.C == "auto" and (has_outliers or calls_for_penalty(data))):
             quick = self.C == "auto" and data.units is not None
             choice = self._cross_validate(objective, groups, or_none=False, quick=quick)
             if choice:
-                return _at(objective, float(f"{1 / (choice.strength * objective.weight):.3g}")), choice
-        if not self._given_C:  # This moves no minimum, but keeps a wild value from hiding its column from the solver.
+                return _with_C(objective, _as_C(choice.strength, objective, digits=3)), choice
+        if not self._given_C:  # This moves no minimum, but keeps an outlier from hiding its column from the solver.
             scaling = choose_scaling(data.parts, centre=True, policy=True, moments=objective.moments)[0]
             objective.moments = scaling.moments
-        return _at(objective, self._given_C), None
+        return _with_C(objective, self._given_C), None
 
     def _cross_entropy(self, data: TrainingData, *, policy: bool) -> Objective:
         return self._penalised(data, policy=policy, standardize=self.standardize)
 
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
         if not objective.penalty.strength and run.stop_reason != "diverged":
-            run = self._minding_separation(objective, run)
+            run = self._warn_if_separated(objective, run)
         self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
-        self.C_ = float(f"{1 / (objective.penalty.strength * objective.weight):.12g}") if self._given_C else None
+        self.C_ = _as_C(objective.penalty.strength, objective, digits=12) if self._given_C else None
         return run
 
-    def _minding_separation(self, objective: Objective, run: Descent) -> Descent:
+    def _warn_if_separated(self, objective: Objective, run: Descent) -> Descent:
         """With no penalty there may be no minimum. Telling needs weights that are close to it if there is one."""
         settled = minimise(objective, run.parameters, Limits(max_iter=1000, tol=1e-10))
         if not is_separated(objective, settled):
@@ -169,6 +224,11 @@ class LogisticModel(Classifier, DescentModel):
         )
 
 
-def _at(objective: Objective, C: float | None) -> Objective:
-    """C multiplies the summed loss, where a strength is set against the mean."""
+def _with_C(objective: Objective, C: float | None) -> Objective:
+    """The objective with this penalty. C multiplies the summed loss, where a strength is set against the mean."""
     return objective.with_strength(1 / (C * objective.weight) if C else 0.0)
+
+
+def _as_C(strength: float, objective: Objective, *, digits: int) -> float:
+    """The C that this regularisation strength amounts to, to so many significant digits."""
+    return float(f"{1 / (strength * objective.weight):.{digits}g}")

@@ -17,7 +17,10 @@ from rosenblatt.kernels.rows import Rows, as_matrix, as_rows, check_finite
 from rosenblatt.models.dual.similarity import Kernel, KernelRows
 from rosenblatt.models.dual.training import Updates
 
+# So many new rows are compared with the kept rows at a time, which keeps their kernel in the processor's cache.
 _TILE = 64
+# So many make one thread's task.
+_BLOCK = 16 * _TILE
 
 
 @dataclass(frozen=True)
@@ -38,12 +41,13 @@ class KeptRows:
         self, weights: Floats, biases: Floats, rows: Rows, finish: Finish, n_jobs: int | None = 1, names: Any = None
     ) -> Array:
         """`finish` of the scores of new rows, a few at a time."""
-        check_finite(rows := as_rows(rows), names)
+        rows = as_rows(rows)
+        check_finite(rows, names)
         table = as_matrix(rows)
         kept = self._points
 
         def block(start: int) -> Array:
-            points = self.kernel.points(self._in_own_form(table[start : start + 16 * _TILE]))
+            points = self.kernel.points(self._like_kept_rows(table[start : start + _BLOCK]))
             with np.errstate(over="ignore", invalid="ignore"):
                 tiles = (self.kernel.between(kept, tile) for _, tile in points.tiles(_TILE))
                 scores = np.hstack([self._scores(similarity, weights, biases) for similarity in tiles])
@@ -51,9 +55,10 @@ class KeptRows:
                 raise DataError(OVERFLOW)
             return finish(np.ascontiguousarray(scores.T))
 
-        return np.concatenate(on_threads(block, range(0, table.shape[0], 16 * _TILE), n_jobs))
+        return np.concatenate(on_threads(block, range(0, table.shape[0], _BLOCK), n_jobs))
 
-    def _in_own_form(self, table: Any) -> Any:
+    def _like_kept_rows(self, table: Any) -> Any:
+        """Dense if they are, and otherwise CSR."""
         if isinstance(self.rows, np.ndarray):
             return table if isinstance(table, np.ndarray) else table.toarray()
         return type(self.rows)(table)
@@ -61,7 +66,8 @@ class KeptRows:
     def _scores(self, similarity: Floats, weights: Floats, biases: Floats) -> Floats:
         if self.voters is None:
             return weights @ similarity + biases[:, np.newaxis]
-        scores, votes = np.zeros((2, len(weights), similarity.shape[1]))
+        scores = np.zeros((len(weights), similarity.shape[1]))
+        votes = np.zeros_like(scores)
         count_votes(similarity + self.intercept, self.voters, self.tie == "positive", scores, votes)
         return votes
 
@@ -69,8 +75,17 @@ class KeptRows:
         """Raise ValueError unless all fits rows of this `shape`. A file may not, and the vote checks no bounds."""
         if not (self.rows.shape == shape and self.kernel.shift.shape == self.kernel.scale.shape == shape[1:]):
             raise ValueError("its kept rows do not fit its weights and features")
-        if (voters := self.voters) is not None:
-            limits = zip(voters[:3], (shape[0], n_classes, n_classes), strict=True)
-            inside = all(own.dtype == np.int64 and ((own >= 0) & (own < count)).all() for own, count in limits)
-            if not (inside and all(own.shape == (voters.rows.size,) for own in voters)):
-                raise ValueError("its updates name rows or classes that it lacks")
+        voters = self.voters
+        if voters is None:
+            return
+        in_range = (
+            _are_indexes(voters.rows, shape[0])
+            and _are_indexes(voters.targets, n_classes)
+            and _are_indexes(voters.rivals, n_classes)
+        )
+        if not (in_range and all(column.shape == (voters.rows.size,) for column in voters)):
+            raise ValueError("its updates name rows or classes that it lacks")
+
+
+def _are_indexes(values: Array, count: int) -> bool:
+    return bool(values.dtype == np.int64 and ((values >= 0) & (values < count)).all())

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, Protocol
 
 import numpy as np
 
@@ -29,7 +29,8 @@ class KernelRows(NamedTuple):
     def tiles(self, size: int) -> Iterator[tuple[slice, "KernelRows"]]:
         """A few rows at a time, so that their similarities stay in the processor's cache."""
         for start in range(0, len(self.squares), size):
-            yield (span := slice(start, start + size)), self.take(span)
+            span = slice(start, start + size)
+            yield span, self.take(span)
 
 
 @dataclass(frozen=True)
@@ -83,9 +84,20 @@ class Kernel:
         return power
 
 
-def choose_kernel(settings: Any, part: Part, prescaled: Array | None) -> Kernel:
+class KernelSettings(Protocol):
+    """The settings of a model from which its kernel follows."""
+
+    kernel: KernelName
+    degree: int
+    gamma: float | Literal["scale"]
+    coef0: float
+    standardize: bool | Literal["auto"]
+
+
+def choose_kernel(settings: KernelSettings, part: Part, prescaled: Array | None) -> Kernel:
     """The kernel that a model's settings give on these rows."""
-    moments = column_moments(parts := LocalParts(part, 1))
+    parts = LocalParts(part, 1)
+    moments = column_moments(parts)
     shift = np.zeros(len(moments.mean))
     scale = np.ones(len(moments.mean))
     if settings.standardize:
@@ -108,5 +120,6 @@ def choose_kernel(settings: Any, part: Part, prescaled: Array | None) -> Kernel:
 
 def _share_a_unit(table: Any) -> bool:
     """Whether most columns span the whole table's range, as pixels do. Scaling each would magnify the dull ones."""
-    low, high = (np.ravel(as_dense(own)) for own in (table.min(axis=0), table.max(axis=0)))
+    low = np.ravel(as_dense(table.min(axis=0)))
+    high = np.ravel(as_dense(table.max(axis=0)))
     return bool(np.mean((low == low.min()) & (high == high.max())) > 0.5)

@@ -14,9 +14,13 @@ from rosenblatt.data.parts import OVERFLOW, Part
 from rosenblatt.kernels.rows import Rows, as_matrix, as_rows, check_finite
 from rosenblatt.models.dual.similarity import Kernel, KernelRows
 
+# Time grows with the square of the rows, so more are refused.
 MOST_ROWS = 50_000
+# So many of the kernel's values are worked out at a time, to stay in the processor's cache.
 _VALUES_A_TILE = 2**16
+# The rule runs on so many rows before their updates are passed on to the others.
 _BLOCK = 128
+# A table of up to so many rows is one block.
 _MOST_ROWS_AT_ONCE = 1000
 
 
@@ -45,7 +49,8 @@ class Updates(NamedTuple):
         else:
             np.add.at(result, (self.targets, self.rows), self.rates)
             np.add.at(result, (self.rivals, self.rows), -self.rates)
-        result[:, -1] = intercept * result.sum(axis=1)
+        if intercept:
+            result[:, -1] = result.sum(axis=1)
         return result
 
     def averaged(self) -> "Updates":
@@ -53,9 +58,9 @@ class Updates(NamedTuple):
         return self._replace(rates=self.rates * (1 - self.times))
 
 
-def _too_many_rows(found: str) -> DataError:
+def _too_many_rows(cause: str) -> DataError:
     return DataError(
-        f"{found}, and the kernel perceptron takes up to {MOST_ROWS:,} rows, held in memory, since its time grows "
+        f"{cause}, and the kernel perceptron takes up to {MOST_ROWS:,} rows, held in memory, since its time grows "
         f"with their square. Association units bend a boundary too, on any number of rows: "
         f"train a plain perceptron with {option('units', 'auto')}."
     )
@@ -66,7 +71,8 @@ def training_rows(data: TrainingData, sample_weight: Any, *, any_order: bool) ->
 
     With `any_order` they are sorted by their values, so that the model does not depend on the order given.
     """
-    if (whole := data.parts.local) is None:
+    whole = data.parts.local
+    if whole is None:
         raise _too_many_rows("The table is not in memory")
     weights = whole.every_weight()
     places = np.flatnonzero(weights)
@@ -104,7 +110,7 @@ class Scoreboard:
         self.block = _BLOCK if self._whole is None else rows.shape[0]
 
     def _similarity(self, points: KernelRows) -> Floats:
-        """A bias adds 1 to every kernel."""
+        """The kernel of these rows with each other. A bias adds 1 to every value."""
         return self._kernel.between(points, points) + self._intercept
 
     def among(self, rows: Integers) -> tuple[Floats, Floats, Integers]:
@@ -122,12 +128,14 @@ class Scoreboard:
 
     def add(self, updates: Updates) -> None:
         """Pass a block's updates on to all the rows. If it held them all, the rule has done that already."""
-        if self._whole is not None or not (count := len(updates.rows)):
+        count = len(updates.rows)
+        if self._whole is not None or not count:
             return
         change = updates._replace(rows=np.arange(count)).add_up((len(self.scores), count), intercept=self._intercept)
         points = self._points.take(updates.rows)
         weights = change[:, :-1].copy()
         self.scores += change[:, -1:]
         dense = isinstance(points.rows, np.ndarray)
-        for span, tile in self._all.tiles(_VALUES_A_TILE // count) if dense else [(slice(None), self._all)]:
+        tiles = self._all.tiles(_VALUES_A_TILE // count) if dense else [(slice(None), self._all)]
+        for span, tile in tiles:
             self.scores[:, span] += weights @ self._kernel.between(points, tile)
