@@ -21,7 +21,8 @@ from rosenblatt.data.sampling import sampled_by_part
 from rosenblatt.io.arrow import as_text
 from rosenblatt.io.frame import take_rows
 from rosenblatt.model_selection import splits
-from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, joined, on_features, outcomes_of
+from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, joined, outcomes_of
+from rosenblatt.model_selection.protocol import OurModel
 from rosenblatt.preprocessing import is_table, learn_and_transform
 
 MOST_SCORED = 1_000_000
@@ -39,7 +40,7 @@ class _Partition(NamedTuple):
     weights: Any
 
 
-def hold_out(model: Any, X: Any, y: Any, request: splits.Request, weights: Any) -> HeldOut:
+def hold_out(model: OurModel, X: Any, y: Any, request: splits.Request, weights: Any) -> HeldOut:
     """Hold out the latest times, or the groups whose names hash highest, or both, or else random rows."""
     partitions = _partitions(X, y, request, weights)
     lengths = compute((delayed(len)(partition.y) for partition in partitions), model.n_jobs)
@@ -53,7 +54,7 @@ def hold_out(model: Any, X: Any, y: Any, request: splits.Request, weights: Any) 
         (rows, partition.y, test, partition.groups, partition.weights)
         for rows, partition, (_, test) in zip(blocks_of(features), partitions, masks, strict=True)
     ]
-    outcomes = _gathered(on_features(fitted), tasks, MOST_SCORED * splitter.n_folds / sum(lengths))
+    outcomes = _gathered(fitted.on_features(), tasks, MOST_SCORED * splitter.n_folds / sum(lengths))
     if outcomes.group is not None:
         outcomes = outcomes._replace(group=np.unique(outcomes.group, return_inverse=True)[1])
     return HeldOut([outcomes], [fitted], X, notes)
@@ -108,7 +109,7 @@ def _splitter(
     return splitter, notes
 
 
-def _fit(model: Any, X: Any, y: Any, weights: Any, scratch: Path | None) -> tuple[Any, Any]:
+def _fit(model: OurModel, X: Any, y: Any, weights: Any, scratch: Path | None) -> tuple[Any, Any]:
     """A fitted clone, and all the rows' features. With a `scratch` folder, they are computed only once."""
     if not is_table(X):
         if scratch:  # Plain numbers are there already.
@@ -121,12 +122,12 @@ def _fit(model: Any, X: Any, y: Any, weights: Any, scratch: Path | None) -> tupl
     return model.clone().fit(encoded, y, sample_weight=weights), encoded.features
 
 
-def outcomes_on(model: Any, X: Any, y: Any, n_rows: int) -> Outcomes:
+def outcomes_on(model: OurModel, X: Any, y: Any, n_rows: int) -> Outcomes:
     """A fitted model's outcomes on all the rows, or on a random million."""
     return _gathered(model, aligned_blocks(X, y=y), MOST_SCORED / n_rows)
 
 
-def _gathered(model: Any, tasks: Iterable[Any], share: float) -> Outcomes:
+def _gathered(model: OurModel, tasks: Iterable[Any], share: float) -> Outcomes:
     shared = delayed(model, traverse=False)
     calls = (delayed(partial(_outcomes, share, seed))(shared, *task) for seed, task in enumerate(tasks))
     pieces = [piece for piece in compute(calls, model.n_jobs) if piece is not None]
@@ -136,7 +137,7 @@ def _gathered(model: Any, tasks: Iterable[Any], share: float) -> Outcomes:
 
 
 def _outcomes(
-    share: float, seed: int, model: Any, X: Any, y: Any, test: Any = True, group: Any = None, weight: Any = None
+    share: float, seed: int, model: OurModel, X: Any, y: Any, test: Any = True, group: Any = None, weight: Any = None
 ) -> Outcomes | None:
     """The outcomes on a random `share` of a partition's `test` rows, or None if that is no row."""
     rows = np.flatnonzero(test & (np.random.default_rng([seed, 1]).random(len(y)) < share))

@@ -10,6 +10,7 @@ from rosenblatt.core.wording import option
 from rosenblatt.model_selection.fitting import column_of, hold_out
 from rosenblatt.model_selection.metrics import Scores, scores_of
 from rosenblatt.model_selection.outcomes import HeldOut, outcomes_of
+from rosenblatt.model_selection.protocol import is_ours
 from rosenblatt.model_selection.splits import Request
 from rosenblatt.model_selection.threshold import check_threshold, on_one_scale, with_own_thresholds
 
@@ -46,7 +47,7 @@ def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = No
     >>> round(scores.accuracy, 2), scores.baseline.accuracy, scores.beats_baseline
     (0.98, 0.5, True)
     """
-    if hasattr(model, "check_settings"):
+    if is_ours(model):
         model.check_settings()
         check_threshold(model)
     elif isinstance(model, type) or not hasattr(model, "__sklearn_tags__"):
@@ -71,11 +72,10 @@ def check_folds(folds: Any, *, or_none: bool = False) -> None:
 def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
     """The scores, and the outcomes from which the model itself can take its threshold."""
     folds = held_out.folds
-    threshold = getattr(model, "threshold", None) if hasattr(model, "check_settings") else None
-    if isinstance(threshold, str):
+    if is_ours(model) and isinstance(model.threshold, str):
         check_threshold(model, len(folds[0].classes))  # type: ignore[arg-type]
         held_out = on_one_scale(held_out)
-        folds = with_own_thresholds(held_out.folds, threshold)
+        folds = with_own_thresholds(held_out.folds, model.threshold)
     scores = scores_of(folds, balanced=_favours_a_class(model))
     return replace(scores, folds=len(folds), notes=tuple(held_out.notes)), held_out
 

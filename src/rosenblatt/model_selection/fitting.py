@@ -6,12 +6,14 @@ from typing import Any
 from rosenblatt.core.arrays import is_dask
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import listed, quoted
+from rosenblatt.data.inputs import check_aligned
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Frame, names_of
 from rosenblatt.kernels.rows import as_matrix, as_rows
 from rosenblatt.model_selection import in_memory
 from rosenblatt.model_selection.outcomes import HeldOut
+from rosenblatt.model_selection.protocol import OurModel, is_ours
 from rosenblatt.model_selection.splits import Request
 from rosenblatt.preprocessing import Choices, Encoded, is_table, learn_and_transform
 from rosenblatt.preprocessing.identifiers import hint_in
@@ -30,12 +32,11 @@ def hold_out(
         request = request._replace(groups=repeating_identifiers(X, getattr(model, "features", "auto")) or None)
     with warnings.catch_warnings(action="ignore"):  # A warning about the run would come once for each fold.
         if is_dask(X):
-            from rosenblatt.data.dask.blocks import check_indexes
             from rosenblatt.model_selection import dask
 
-            check_indexes(X, y=y, sample_weight=sample_weight)
+            check_aligned(X, y, sample_weight)
             return dask.hold_out(*_settled(model, X, encoded), y, request, sample_weight)
-        if hasattr(model, "choose"):
+        if is_ours(model):
             model, X = _settled(model, X, encoded)
         return in_memory.hold_out(model, X, y, request, sample_weight)
 
@@ -72,7 +73,7 @@ def column_of(X: Any, name: str) -> Any:
     return batches_of(X).column(name)
 
 
-def _settled(model: Any, X: Any, encoded: Encoded | None) -> tuple[Any, Any]:
+def _settled(model: OurModel, X: Any, encoded: Encoded | None) -> tuple[OurModel, Any]:
     """A model that reads each column alike in every fold, and the rows in the form that is quickest to split."""
     choices = Choices.of(model.features)
     changes: dict[str, Any] = {"verbose": False}

@@ -15,14 +15,8 @@ from rosenblatt.data.labels import encode_labels
 from rosenblatt.io.frame import Frame, take_rows
 from rosenblatt.model_selection import splits
 from rosenblatt.model_selection.copies import copied_rows
-from rosenblatt.model_selection.outcomes import (
-    HeldOut,
-    Outcomes,
-    on_features,
-    outcomes_of,
-    take_optional,
-    with_same_classes,
-)
+from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, outcomes_of, take_optional, with_same_classes
+from rosenblatt.model_selection.protocol import OurModel, is_ours
 from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows
 from rosenblatt.preprocessing import learn_and_transform
 
@@ -63,14 +57,10 @@ def hold_out(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -
     n_values = table.nnz if is_sparse(table) else int(np.prod(getattr(table, "shape", n_rows)))
     once = request.folds is None and _is_large(n_rows, n_values)
     split = _without_untrainable(_split(rows, request, once=once), rows)
-    n_jobs = model.n_jobs if _is_ours(model) and n_values >= _VALUES_FOR_THREADS else 1
+    n_jobs = model.n_jobs if is_ours(model) and n_values >= _VALUES_FOR_THREADS else 1
     results = on_threads(lambda masks: _run_fold(model, rows, split, masks), split.masks, n_jobs)
     outcomes, models = zip(*results, strict=True)
     return HeldOut(with_same_classes(outcomes), list(models), table, split.notes)
-
-
-def _is_ours(model: Any) -> bool:
-    return hasattr(model, "choose")
 
 
 def _is_large(n_rows: int, n_values: int) -> bool:
@@ -79,7 +69,7 @@ def _is_large(n_rows: int, n_values: int) -> bool:
 
 def _checked_rows(model: Any, X: Any, y: Any, sample_weight: Any) -> _Rows:
     n_rows = count_rows(X)
-    ours = _is_ours(model)
+    ours = is_ours(model)
     classifies = model.classifies if ours else model.__sklearn_tags__().estimator_type == "classifier"
     if classifies:
         classes, codes = encode_labels(y)
@@ -99,7 +89,7 @@ def _run_fold(model: Any, rows: _Rows, split: _Splits, masks: Masks) -> tuple[Ou
     test = np.flatnonzero(masks.test)
     if _can_fit_in_place(model, rows.X):
         fitted, features = _fit_in_place(model, rows, split.groups_to_fit, masks.train)
-        outcomes = outcomes_of(on_features(fitted), take_rows(features, test), rows.targets[test])
+        outcomes = outcomes_of(fitted.on_features(), take_rows(features, test), rows.targets[test])
     else:
         fitted = _fit_on_copy(model, rows, split.groups_to_fit, masks.train)
         outcomes = outcomes_of(fitted, take_rows(rows.X, test), rows.targets[test])
@@ -109,10 +99,10 @@ def _run_fold(model: Any, rows: _Rows, split: _Splits, masks: Masks) -> tuple[Ou
 
 
 def _can_fit_in_place(model: Any, X: Any) -> bool:
-    return _is_ours(model) and (isinstance(X, Frame) or (model.features == "auto" and hasattr(X, "dtype")))
+    return is_ours(model) and (isinstance(X, Frame) or (model.features == "auto" and hasattr(X, "dtype")))
 
 
-def _fit_in_place(model: Any, rows: _Rows, groups: Array | None, train: Array) -> tuple[Any, Any]:
+def _fit_in_place(model: OurModel, rows: _Rows, groups: Array | None, train: Array) -> tuple[Any, Any]:
     """A fitted clone, and all the rows' features. A weight of zero hides a row from the encoders and from training."""
     weights = train if rows.weights is None else np.where(train, rows.weights, 0)
     if not isinstance(rows.X, Frame):
@@ -123,7 +113,7 @@ def _fit_in_place(model: Any, rows: _Rows, groups: Array | None, train: Array) -
 
 def _fit_on_copy(model: Any, rows: _Rows, groups: Array | None, train: Array) -> Any:
     """A clone that was fitted on a copy of the training rows."""
-    if _is_ours(model):
+    if is_ours(model):
         clone = model.clone()
     else:
         from sklearn import base

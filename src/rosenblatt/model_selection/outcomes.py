@@ -9,6 +9,7 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.neuron import probabilities
 from rosenblatt.data.checks import check_length, finite_column
 from rosenblatt.data.labels import Code, encode_labels, spelt_as
+from rosenblatt.model_selection.protocol import is_ours
 from rosenblatt.model_selection.splits import count_rows
 
 _SCORES_AT_ONCE = 2**22
@@ -87,14 +88,6 @@ def _log_losses(probability: Floats, true_columns: Array) -> Floats:
     return -np.log(np.maximum(of_true_class, _LEAST_PROBABILITY))
 
 
-def on_features(model: Any) -> Any:
-    """The fitted model, but taking what its feature stage gives, so that a table need not be encoded again."""
-    view = object.__new__(type(model))  # A copy would also copy the state of training.
-    vars(view).update(vars(model))
-    view.set_columns(None, model.n_encoded)
-    return view
-
-
 def with_same_classes(pieces: Sequence[Outcomes]) -> list[Outcomes]:
     """The same outcomes, all numbering one list of classes. A fold may have lacked a class."""
     if pieces[0].classes is None:
@@ -144,7 +137,7 @@ def counts_above(score: Floats, positive: Array, weight: Floats | None = None) -
 
 def _predictions(model: Any, X: Any) -> tuple[Array, Floats | None, Floats | None]:
     """Each row's index in `classes_`, its score if it has just one, and any probabilities."""
-    if hasattr(model, "choose"):
+    if is_ours(model):
         scores = model.scores(X)
         probability = probabilities(scores) if model.gives_probabilities else None
         return model.choose(scores), scores[:, 0] if scores.shape[1] == 1 else None, probability

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
@@ -16,9 +16,8 @@ from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.frame import take_rows
 from rosenblatt.model_selection.fitting import hold_out
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, counts_above, joined
+from rosenblatt.model_selection.protocol import OurModel
 from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows
-
-Threshold = float | Literal["f1", "balanced"] | None
 
 _SAMPLE = 2000
 """How many rows tell the usual size of a model's scores."""
@@ -26,7 +25,7 @@ _LOGIT_RANGE = (-700, 36)
 """Beyond these scores, the sigmoid would round to 0 or 1."""
 
 
-def check_threshold(model: Any, n_classes: int = 2) -> None:
+def check_threshold(model: OurModel, n_classes: int = 2) -> None:
     """Raise unless the model's setting makes sense, for so many classes."""
     threshold = model.threshold
     if threshold is None:
@@ -42,12 +41,13 @@ def check_threshold(model: Any, n_classes: int = 2) -> None:
 
 
 def plan_threshold(
-    model: Any, X: Any, y: Any, sample_weight: Any, classes: Array, *, stream: bool
-) -> Callable[[Any], float]:
+    model: OurModel, X: Any, y: Any, sample_weight: Any, classes: Array, *, stream: bool
+) -> Callable[[OurModel], float]:
     """A function from the fitted model to its threshold. All that can fail is done now, before training."""
     check_threshold(model, len(classes))
-    if not isinstance(model.threshold, str):
-        return lambda _: float(model.threshold)
+    threshold = model.threshold
+    if isinstance(threshold, Real):
+        return lambda _: float(threshold)
     if not stream:
         held_out = on_one_scale(hold_out(model, X, y, Request(), sample_weight))
         return lambda fitted: threshold_from(fitted, X, held_out)
@@ -59,9 +59,9 @@ def plan_threshold(
     return lambda _: float(chosen)
 
 
-def threshold_from(model: Any, X: Any, held_out: HeldOut) -> float:
+def threshold_from(model: OurModel, X: Any, held_out: HeldOut) -> float:
     """The best threshold for a model fitted on `X`, from its clones' outcomes once those are `on_one_scale`."""
-    cut = best_cut(joined(held_out.folds), model.threshold)
+    cut = best_cut(joined(held_out.folds), str(model.threshold))
     if model.gives_probabilities:
         return float(sigmoid(np.clip(cut, *_LOGIT_RANGE)))
     return cut * _scale(model, X)
@@ -123,7 +123,7 @@ def best_cut(outcomes: Outcomes, measure: str) -> float:
     return float(scores[best] + below[best]) / 2
 
 
-def _scale(model: Any, X: Any) -> float:
+def _scale(model: OurModel, X: Any) -> float:
     """The mean size of the model's scores. Log-odds are on one scale already."""
     if model.gives_probabilities:
         return 1

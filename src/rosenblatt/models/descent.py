@@ -209,7 +209,7 @@ class DescentModel(IncrementalModel):
     # The solver.
 
     def _train(self, objective: Objective, start: Floats, choice: ChosenPenalty | None = None) -> Descent:
-        """Pick the solver and run it. With no rate or batches, it starts from cross-validation's `choice`."""
+        """Pick the solver and run it. The default one starts from cross-validation's `choice`."""
         batches = self._batches(objective)
         tol = self.tol
         total = None if self.learning_rate == "auto" else self.max_iter
