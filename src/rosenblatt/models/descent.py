@@ -15,9 +15,10 @@ from rosenblatt.core.settings import check_count, draw_seed
 from rosenblatt.core.wording import option
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData, starting_parameters
+from rosenblatt.data.moments import column_moments
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
-from rosenblatt.data.scaling import choose_scaling, column_moments
+from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.kernels.losses import Loss
 from rosenblatt.models.incremental import IncrementalModel
 from rosenblatt.models.stream import descend_on_stream

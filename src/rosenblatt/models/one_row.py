@@ -91,7 +91,7 @@ class Shortcut:
         if learning:
             weights, sums, rule, tally, scaling = self._state.live
             holders = (holder(rule), holder(tally), holder(self._state.stream))
-            pieces = ((weights, sums, scaling), holders, self._state.columns)
+            pieces: tuple[Any, Any, Any] = ((weights, sums, scaling), holders, self._state.columns)
             self._learn = partial(specialised(online.learn_one, *pieces, _A_ROW, 0, 0.0), *pieces)
 
     @classmethod

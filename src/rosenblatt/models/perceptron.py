@@ -15,9 +15,10 @@ from rosenblatt.core.progress import progress_bar
 from rosenblatt.core.settings import check_count, check_flag, draw_seed
 from rosenblatt.core.wording import option
 from rosenblatt.data.inputs import TrainingData, starting_parameters
+from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.rearranging import Rearrangement
-from rosenblatt.data.scaling import ColumnMoments, choose_scaling, sampled_means
+from rosenblatt.data.scaling import choose_scaling, sampled_means
 from rosenblatt.kernels.online import perceptron_on_stream
 from rosenblatt.kernels.state import BIAS, tie_code
 from rosenblatt.model_selection.protocol import Threshold

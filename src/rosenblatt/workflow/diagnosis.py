@@ -22,7 +22,6 @@ from rosenblatt.io.options import Columns, DateOrder, DecimalMark, FileFormat, F
 from rosenblatt.io.table import Table
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.model_selection.metrics import Scores
-from rosenblatt.model_selection.outcomes import on_features
 from rosenblatt.model_selection.splits import NothingHeldOutError
 from rosenblatt.persistence.modelfile import KINDS
 from rosenblatt.preprocessing import Choices
@@ -206,7 +205,7 @@ class ClassDiagnosis(Diagnosis):
 
     def _fitted(self, units: Any) -> Any:
         with warnings.catch_warnings(action="ignore"):
-            return on_features(self.model.clone(units=units).fit(self.data.encoded, self.table.y))
+            return self.model.clone(units=units).fit(self.data.encoded, self.table.y).on_features()
 
     def pictures(self) -> Iterator[content.Picture]:
         from rosenblatt.workflow.report.pictures import of_separability
