@@ -167,7 +167,7 @@ def test_arff_declares_its_categories_and_dates():
     header = '@relation r\n@attribute "the zone" {1,2}\n@attribute day date "yyyy-MM-dd"\n@attribute label integer\n'
     Path("a.arff").write_text(header + "@data\n1,2020-01-31,0\n?,?,1\n{0 2, 1 2020-02-01, 2 1}\n")
     table = load("a.arff")
-    assert (table.categorical, table.X["the zone"].to_pylist()) == (("the zone",), ["1", None, "2"])
+    assert (table.declared.categorical, table.X["the zone"].to_pylist()) == (("the zone",), ["1", None, "2"])
     assert (table.types["day"].kind, table.y.tolist()) == ("date", [0, 1, 1])
 
 

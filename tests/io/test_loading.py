@@ -177,7 +177,11 @@ def test_targets_that_do_not_suit():
 def test_named_columns():
     MIXED.assign(kurtosis=["oops", *X["kurtosis"][1:]]).to_csv("a.csv", index=False)
     table = load("a.csv", ignore="Kurtosis,zip", categorical="DEPTH", text="site", keep=["kurtosis,day"])
-    assert (table.categorical, table.text, table.X["depth"][1].as_py()) == (("depth",), ("site",), "0.5")
+    assert (table.declared.categorical, table.declared.text, table.X["depth"][1].as_py()) == (
+        ("depth",),
+        ("site",),
+        "0.5",
+    )
     assert not {"kurtosis", "zip"} & set(table.X.column_names)
     assert (table.kept["kurtosis"][0].as_py(), table.kept["day"][0].as_py()) == ("oops", datetime(2020, 1, 1))
     assert load("a.csv", features="zip,sta_lta").X.column_names == ["zip", "sta_lta"]

@@ -126,7 +126,7 @@ def read_own_table(patterns: Sequence[str], columns: Columns, reading: Reading) 
     if is_sparse(table.X):
         return lesson_table(table.X, table.index_names(), y, table.target), table.notes
     keep = tuple(table.types) if table.chosen else ()
-    choices = Choices(table.categorical, table.text, keep=keep, types=table.types)
+    choices = Choices(table.declared.categorical, table.declared.text, keep=keep, types=table.types)
     # The encoding knows which columns only name the rows. Its numbers would not do, as it fills in empty cells.
     frame = table.X.select(list(learn_encoding(table.X, choices).columns)).to_pandas()
     numbers = [name for name in frame if table.types[name].kind in ("number", "boolean")]

@@ -58,7 +58,7 @@ class FileReader(TableReader):
 
         others = dict.fromkeys([*selection.features, *selection.kept.values()])
         names = [name for name in others if name != selection.target]
-        as_text = [*selection.categorical, *selection.text]
+        as_text = list(selection.declared.as_text)
         if self._target:
             names.append(self._target)
         if classifies:

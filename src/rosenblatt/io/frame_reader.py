@@ -54,7 +54,7 @@ class FrameReader(TableReader):
         names = selection.features if training else []
         if not every_column:
             names = [name for name in names if name not in schema.number_kinds]
-        declared = {*selection.categorical, *selection.text}
+        declared = set(selection.declared.as_text)
         texts = [name for name in names if name in declared or schema[name].is_categorical]
         self.known_types = dict.fromkeys(texts, ColumnType("text", missing=reading.missing))
         self.untyped = [name for name in names if name not in self.known_types]

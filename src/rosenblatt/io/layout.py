@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.io.blocks import Source
+from rosenblatt.io.declared import NOTHING_DECLARED, Declared
 from rosenblatt.io.header import NameIndex, name_key, split_names
 from rosenblatt.io.options import Columns
 
@@ -29,8 +30,7 @@ class ColumnSelection(NamedTuple):
 
     target: str | None
     features: list[str]
-    categorical: tuple[str, ...] = ()
-    text: tuple[str, ...] = ()
+    declared: Declared = NOTHING_DECLARED
     kept: dict[str, str] = {}  # noqa: RUF012
     """Further columns to read, by the names under which they were asked for."""
     notes: Sequence[str] = ()
@@ -59,8 +59,7 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
     return ColumnSelection(
         target=target,
         features=features,
-        categorical=_among(features, categorical),
-        text=_among(features, text),
+        declared=Declared(tuple(categorical), tuple(text)).among(features),
         kept=_kept_columns(first, index, keep, ignored),
         notes=[] if chosen else _left_out_notes(first, aside),
         chosen=bool(chosen),
@@ -75,10 +74,6 @@ def _as_spelt(source: Source, index: NameIndex, typed: Sequence[str]) -> list[st
 def _set_aside(sources: Sequence[Source], but: set[str | None]) -> dict[str, str]:
     """The columns that some source holds to be no features, each with the reason."""
     return {name: reason for source in sources for name, reason in source.aside.items() if name not in but}
-
-
-def _among(features: list[str], names: list[str]) -> tuple[str, ...]:
-    return tuple(name for name in dict.fromkeys(names) if name in features)
 
 
 def _kept_columns(source: Source, index: NameIndex, keep: Sequence[str], ignored: set[str]) -> dict[str, str]:

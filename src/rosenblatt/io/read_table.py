@@ -120,8 +120,8 @@ def _typed_frame(files: Files, columns: Columns) -> "pd.DataFrame":
     cells |= {name: table.kept[name] for name in index}
     names = list(cells) if columns.features else [name for name in sources[0].names if name in cells]
     frame: pd.DataFrame = pa.table({name: _as_integers(cells[name]) for name in names}).to_pandas()
-    if table.categorical:
-        frame = frame.astype(dict.fromkeys(table.categorical, "category"))
+    if table.declared.categorical:
+        frame = frame.astype(dict.fromkeys(table.declared.categorical, "category"))
     if index:
         frame = frame.set_index(index)
     if target:

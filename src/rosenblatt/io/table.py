@@ -13,6 +13,7 @@ from rosenblatt.core.errors import ModelFileError
 from rosenblatt.core.wording import listed
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.declared import NOTHING_DECLARED, Declared
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -54,8 +55,7 @@ class Table:
     origin: dict[str, Any] = field(default_factory=dict)
     """An `Origin`, as JSON values."""
     types: dict[str, ColumnType] = field(default_factory=dict)
-    categorical: tuple[str, ...] = ()
-    text: tuple[str, ...] = ()
+    declared: Declared = NOTHING_DECLARED
     chosen: bool = False
     """Whether the user has named the features, so that none may be left out."""
     columns: Batches | None = None

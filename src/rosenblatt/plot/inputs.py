@@ -13,12 +13,11 @@ from rosenblatt.core.history import History
 from rosenblatt.core.neuron import Neuron
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.diagnostics.rates import RateRun
+from rosenblatt.io.frame import Frame, is_table, labels_of
 from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows, check_finite
 from rosenblatt.models.base import Model
 from rosenblatt.plot.names import Look, Names, feature_labels, looks_of, target_label
 from rosenblatt.preprocessing import learn_encoding
-from rosenblatt.preprocessing.frames import Frame, is_table, labels_of
-from rosenblatt.preprocessing.numbers import Numbers
 
 Run = Model | RateRun | History
 """Whatever has a history of training to draw."""
@@ -154,9 +153,9 @@ def _numbers(X: Any) -> Any:
 
 def _plane_with_gaps(X: Any, encoding: Any) -> Plane | None:
     """Two columns of numbers make more than two features if some cells are empty, but they are still a plane."""
-    if not (encoding and is_table(X) and len(encoding.encoders) <= 2):
+    if not (encoding and is_table(X) and len(encoding.columns) <= 2):
         return None
-    if not all(isinstance(encoder, Numbers) and encoder.type.kind == "number" for encoder in encoding.encoders):
+    if not all(column_type.kind == "number" for column_type in encoding.types.values()):
         return None
     columns = [kind.read(Frame.of(X)[name].chunks, name) for name, kind in encoding.types.items()]
 

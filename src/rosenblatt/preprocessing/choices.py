@@ -8,18 +8,17 @@ import msgspec
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.declared import Declared
 
 LISTS = "categorical", "text", "ignore", "keep"
 
 
-class Choices(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="choose", tag="columns"):
+class Choices(Declared, frozen=True, omit_defaults=True, tag_field="choose", tag="columns"):
     """The settings of `rb.Features`, free of scikit-learn. A column in `types` is read so, and not looked at first."""
 
-    categorical: tuple[str, ...] = ()
-    text: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
-    types: dict[str, ColumnType] = {}
+    types: dict[str, ColumnType] = msgspec.field(default_factory=dict)
 
     @classmethod
     def of(cls, features: Any) -> "Choices":

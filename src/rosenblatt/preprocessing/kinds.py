@@ -38,7 +38,7 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False, only: Coll
     left_out = {}
     groups = []
     ignored = set(choices.ignore)
-    declared = {*choices.categorical, *choices.text}
+    declared = set(choices.as_text)
     wanted = {*declared, *choices.keep}
     for name in frame.names:
         if name in ignored:

@@ -49,8 +49,8 @@ class Prepared:
         ignored = [] if table.chosen else [name for name in left_out if name in self.columns]
         chosen = self.columns if table.chosen else []
         self.choices = Choices(
-            categorical=(*table.categorical, *choices.categorical),
-            text=(*table.text, *choices.text),
+            categorical=(*table.declared.categorical, *choices.categorical),
+            text=(*table.declared.text, *choices.text),
             ignore=(*ignored, *choices.ignore),
             keep=(*chosen, *choices.keep),
             types=table.types | choices.types,

@@ -300,7 +300,7 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
 
     warning = _fit(model, data, groups, show_progress=show_progress)
     model.context_ = {"table": table.origin}
-    if table.categorical or table.text:
+    if table.declared.as_text:
         model.features = Choices(data.choices.categorical, data.choices.text, choices.ignore, choices.keep)
     run = Run(model, data, warning, data.notes, group_names)
     if not run.diverged:
