@@ -203,7 +203,9 @@ def test_read_table():
     assert found.attrs["notes"] == ["Read the commas in the numbers of a.csv as decimal marks."]
     found = rb.read_table(["a.csv"], target="depth", features=["count"], categorical="count", missing=[-1])
     assert (list(found), len(found), found["count"].dtype) == (["count", "depth"], 96, "category")
-    for options in ({"sep": ";"}, {"decimal": ";"}, {"encoding": "klingon"}):
+    with pytest.raises(TypeError, match="sep"):
+        rb.read_table("a.csv", sep=";")
+    for options in ({"decimal": ";"}, {"encoding": "klingon"}):
         with pytest.raises(SettingError, match=next(iter(options))):
             rb.read_table("a.csv", **options)
 

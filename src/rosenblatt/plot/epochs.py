@@ -37,7 +37,20 @@ _MOST_SCORED_ROWS = 5000  # Enough for the percentiles of each class's scores.
 
 @dataclass(frozen=True)
 class Gif:
-    """An animated GIF. A notebook plays it."""
+    """An animated GIF, as `animate` returns it. A notebook plays it.
+
+    Parameters
+    ----------
+    content : bytes
+        The bytes of the GIF file.
+
+    Examples
+    --------
+    >>> import rosenblatt as rb
+    >>> X, y = rb.datasets.clusters()
+    >>> rb.plot.animate(rb.Perceptron.textbook().fit(X, y), X, y).content[:3]
+    b'GIF'
+    """
 
     content: bytes = field(repr=False)
 

@@ -110,7 +110,7 @@ def train(
     standardize: bool | Literal["auto"] | Default = DEFAULT,
     shuffle: bool | Default = DEFAULT,
     fit_intercept: bool | Default = DEFAULT,
-    random_state: int | np.random.RandomState | np.random.Generator | Default | None = DEFAULT,
+    random_state: "int | np.random.RandomState | np.random.Generator | Default | None" = DEFAULT,
     warm_start: bool | Default = DEFAULT,
     n_jobs: int | Default | None = DEFAULT,
     verbose: bool | Default = DEFAULT,
