@@ -209,7 +209,7 @@ class _Output(NamedTuple):
             added = [strings(self.classes()).take(from_numpy(model.choose(scores).astype(np.int32)))]
             measures = probabilities(scores) if model.gives_probabilities else scores
         else:
-            added = [from_numpy(scores[:, 0])]
+            added = [from_numpy(model.inverse_link.in_numpy(scores))]
             measures = None
         if self.reasons:
             added.append(strings(self.reasons(model, X)))

@@ -80,6 +80,12 @@ def model_with(model: Model, parameters: Floats) -> Model:
     return earlier
 
 
+def predictions_of(model: Any, rows: Any) -> Floats:
+    """A regressor's predictions, from rows that are already encoded if it is one of ours."""
+    outputs = outputs_of(model, rows)
+    return np.asarray(model.inverse_link.in_numpy(outputs)) if is_ours(model) else outputs[:, 0]
+
+
 def outputs_of(model: Any, rows: Any) -> Floats:
     """The scores of one of our models, or the predictions of another's regressor, as (rows, outputs)."""
     return np.asarray(model.encoded_scores(rows) if is_ours(model) else np.reshape(model.predict(rows), (-1, 1)))

@@ -13,7 +13,7 @@ from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.plot.boundaries import DIVERGED
 from rosenblatt.plot.canvas import add_to_caption, finish, remark, style_axes, whole_numbers
-from rosenblatt.plot.deciders import outputs_of
+from rosenblatt.plot.deciders import predictions_of
 from rosenblatt.plot.inputs import PlottedRows, has_diverged, is_ours, read_rows
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, target_label
@@ -82,7 +82,7 @@ def fit(
         draw_points(ax, np.column_stack([table.rows, targets]), one_class, [Look("data")], opacity=0.7)
         x = np.linspace(table.rows.min(), table.rows.max(), 400, dtype=np.float64)
         if not has_diverged(model):
-            line = outputs_of(model, table.plane.to_rows(x[:, np.newaxis]))
+            line = predictions_of(model, table.plane.to_rows(x[:, np.newaxis]))
             ax.plot(x, line, color=INK, linewidth=2.6, label=_legend_entry(model))
             add_to_caption(ax, "The solid line is the model.")
         ax.plot(x, best[0] * x + best[1], "--", color=ORANGE, linewidth=2, label=f"{rival}: {_equation(best)}")
@@ -94,7 +94,7 @@ def fit(
         add_to_caption(ax, "Each mark is a row. The nearer it lies to the diagonal, the better it is predicted.")
         predicted = None
         if not has_diverged(model):
-            predicted = outputs_of(model, table.model_input).ravel()
+            predicted = predictions_of(model, table.model_input)
             draw_points(ax, np.column_stack([targets, predicted]), one_class, [Look("neuron")])
         if best is not None:
             _add_rival(ax, rival, targets, table.rows @ best[:-1] + best[-1], predicted)
