@@ -106,6 +106,7 @@ TRAININGS = [
     ("cost", {"features": ["dose", "ward"], "drop_missing": True}),
     ("cost", {"features": ["dose", "ward"], "group": "zone", "missing": -999}),
     ("cost", {"features": ["dose", "ward"], "group": False, "time": "day"}),
+    ("cost", {"features": ["dose", "nothing"], "categorical": "nothing", "drop_missing": True, "folds": 0}),
 ]
 
 
