@@ -26,7 +26,6 @@ from rosenblatt.models.settings import (
     unit_count,
 )
 from rosenblatt.models.stream import stream_after_fit
-from rosenblatt.preprocessing.units.training import prescaled_beside
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
 from rosenblatt.solvers.minimise import minimise
@@ -70,7 +69,7 @@ class LinearModel(DescentModel):
     features, units, fit_intercept, warm_start, n_jobs, verbose
         As for `Perceptron`.
     shuffle, random_state
-        Deal the rows into fresh batches each epoch, from this seed. The seed also draws the folds for "cv".
+        Split the rows into fresh batches each epoch, from this seed. The seed also draws the folds for "cv".
 
     Attributes
     ----------
@@ -114,6 +113,21 @@ class LinearModel(DescentModel):
         """Learn from one more batch. With no rate and up to 128 features, that is an exact fit to all rows so far.
 
         If later rows keep contradicting the earlier ones, those are forgotten.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`. A frame may bring new columns, categories and words.
+
+        Returns
+        -------
+        The model itself.
+
+        Examples
+        --------
+        >>> from rosenblatt import LinearNeuron
+        >>> LinearNeuron().partial_fit([[1]], [3]).partial_fit([[2]], [5]).coef_.round(9).tolist()
+        [2.0]
         """
         with self._lock:
             data = self._prepare_batch(X, y, sample_weight)
@@ -134,7 +148,7 @@ class LinearModel(DescentModel):
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
         if self._streams_exactly(data):
             factor = objective.factor or factor_of(data.parts, objective.known_covariance)
-            self._remembered = factor and RecursiveLeastSquares(factor)
+            self._remembered = RecursiveLeastSquares(factor) if factor else None
             self._stream = None
         else:
             self._remembered = None
@@ -156,37 +170,54 @@ class LinearModel(DescentModel):
 
     @property
     def _given_strength(self) -> float:
+        """The regularisation strength to use unless cross-validation chooses one."""
         return 0.0 if isinstance(self.alpha, str) else float(self.alpha or 0)
 
     def _learn_batch(self, data: TrainingData) -> Descent:
-        exact = self._streams_exactly(data) and not (data.resumed and self._stream)
-        factor = factor_of(data.parts) if exact and any(data.parts.map(Part.n_used)) else None
-        remembered = self._remembered if data.resumed else None
-        earlier = remembered and remembered.factor
-        if factor and remembered:
-            remembered = remembered.after(data.parts, factor, intercept=self.fit_intercept)
-        elif factor:
-            remembered = RecursiveLeastSquares(factor)
-        merged = remembered and remembered.factor
-        strength = self._given_strength
-        chosen = data.resumed and self.cross_validated_ and isinstance(self.alpha, str)
-        if chosen:  # The choice weighs as much as it did, and so counts for less as rows come in.
-            strength = self.alpha_ * (earlier.weight / merged.weight if earlier and merged else 1)
-        elif factor and merged and self._cross_validates(data):
-            objective, choice = self._objective(data)
-            strength = objective.penalty.strength * factor.weight / merged.weight
-            chosen = choice is not None
-        if merged and self.learning_rate == "auto":
-            run = self._solve(merged, strength, data)
+        """Add the batch to the rows so far and solve for them all, where that can be done. Otherwise descend."""
+        before = self._remembered if data.resumed else None
+        batch = self._factor_of_batch(data)
+        if batch is None:
+            after = before
+        elif before is None:
+            after = RecursiveLeastSquares(batch)
+        else:
+            after = before.after(data.parts, batch, intercept=self.fit_intercept)
+        strength, cross_validated = self._strength_in_stream(data, before, batch, after)
+        if after and self.learning_rate == "auto":
+            run = self._solve(after.factor, strength, data)
         else:
             run = self._descend_once(data, lambda: self._objective_at(data, strength), asked=self._given_strength > 0)
-        if merged:
+        if after:
             self._stream = None
-            self._keep_means(merged.mean[:-1], data)
-        self._remembered = remembered
+            self._keep_means(after.factor.mean[:-1], data)
+        self._remembered = after
         self.alpha_ = strength
-        self.cross_validated_ = bool(chosen)
+        self.cross_validated_ = cross_validated
         return run
+
+    def _factor_of_batch(self, data: TrainingData) -> Factor | None:
+        """None if the stream is learned a row at a time, or if no row has any weight."""
+        if not self._streams_exactly(data) or (data.resumed and self._stream):
+            return None
+        return factor_of(data.parts) if any(data.parts.map(Part.n_used)) else None
+
+    def _strength_in_stream(
+        self,
+        data: TrainingData,
+        before: RecursiveLeastSquares | None,
+        batch: Factor | None,
+        after: RecursiveLeastSquares | None,
+    ) -> tuple[float, bool]:
+        """The regularisation strength for the rows so far, and whether cross-validation chose it."""
+        if data.resumed and self.cross_validated_ and isinstance(self.alpha, str):
+            # The penalty weighs as much as it did, and so counts for less as rows come in.
+            earlier_share = before.factor.weight / after.factor.weight if before and after else 1
+            return self.alpha_ * earlier_share, True
+        if batch and after and self._cross_validates(data):
+            objective, choice = self._objective(data)
+            return objective.penalty.strength * batch.weight / after.factor.weight, choice is not None
+        return self._given_strength, False
 
     def _solve(self, factor: Factor, strength: float, data: TrainingData) -> Descent:
         """The minimum for all the rows that the factor stands for."""
@@ -200,7 +231,25 @@ class LinearModel(DescentModel):
         return at_once([answer], [factor.cost(answer) + 2 * penalty.cost(answer)])
 
     def compare(self, X: Any, y: Any, sample_weight: Any = None) -> "pd.DataFrame":
-        """This model beside least squares on these rows: the weights, the bias and the mean squared error."""
+        """This model beside least squares on these rows: the weights, the bias and the mean squared error.
+
+        Parameters
+        ----------
+        X, y, sample_weight
+            As for `fit`.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A column for the neuron, and one for least squares.
+
+        Examples
+        --------
+        >>> from rosenblatt import LinearNeuron
+        >>> X, y = [[1], [2], [3]], [3, 5, 8]
+        >>> LinearNeuron().fit(X, y).compare(X, y).loc["x0"].round(9).to_dict()
+        {'neuron': 2.5, 'least squares': 2.5}
+        """
         import pandas as pd
 
         self.check_usable()
@@ -208,7 +257,7 @@ class LinearModel(DescentModel):
         objective = Objective(data.parts, SquaredError(), intercept=self.fit_intercept)
         both = {"neuron": self.parameters(), "least squares": minimise(objective).parameters}
         names = self.weight_names()
-        columns = {name: np.append(found, objective.cost(found)) for name, found in both.items()}
+        columns = {name: np.append(parameters, objective.cost(parameters)) for name, parameters in both.items()}
         return pd.DataFrame(columns, index=[*names, "bias", "mean squared error"])
 
     def export_state(self) -> dict[str, Array]:
@@ -217,8 +266,7 @@ class LinearModel(DescentModel):
         factor = self._remembered.factor
         if self.units_ and factor.weight <= len(factor.mean):
             # With more units than rows, the rows could be solved for from their covariance.
-            features = self.encoding_.prescaled() if self.encoding_ else np.zeros(self.units_.n_features, bool)
-            return _stream_from(factor, self.parameters(), prescaled_beside(features, self.units_)).export()
+            return _stream_from(factor, self.parameters(), self._preprocessor.prescaled()).export()
         # A short table's root is its centred rows. The triangle has the same covariance, and nothing more.
         factor = factor._replace(root=np.asarray(np.linalg.qr(factor.root, mode="r")))
         return {name: np.asarray(values) for name, values in factor._asdict().items()}
@@ -242,6 +290,7 @@ class LinearModel(DescentModel):
 
 
 def _stream_from(factor: Factor, parameters: Floats, prescaled: Array) -> RowState:
+    """The state of stochastic descent that goes on from the rows that the factor stands for."""
     mean = factor.mean[:-1]
     variance = factor.variance[:-1]
     moments = ColumnMoments(factor.weight, max(1, round(factor.weight)), mean, variance, np.where(prescaled, mean, 1))
