@@ -9,7 +9,7 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.neuron import probabilities
 from rosenblatt.data.checks import check_length, finite_column
 from rosenblatt.data.labels import Code, encode_labels, spelt_as
-from rosenblatt.model_selection.protocol import OurModel, is_ours
+from rosenblatt.model_selection.protocol import is_ours
 from rosenblatt.model_selection.splits import count_rows
 
 _SCORES_AT_ONCE = 2**22
@@ -86,10 +86,6 @@ def _log_losses(probability: Floats, true_columns: Array) -> Floats:
     of_true_class = probability[np.arange(len(true_columns)), true_columns]
     of_true_class[true_columns < 0] = 0
     return -np.log(np.maximum(of_true_class, _LEAST_PROBABILITY))
-
-
-def on_features(model: OurModel) -> Any:
-    return model.on_features()
 
 
 def with_same_classes(pieces: Sequence[Outcomes]) -> list[Outcomes]:

@@ -111,8 +111,9 @@ class Model:
     def check_settings(self) -> None:
         """Raise if a setting makes no sense."""
         for name, setting in self.declared_settings.items():
-            if setting.check:
-                setting.check(name, getattr(self, name))
+            value = getattr(self, name)
+            if value is not setting.default and setting.check:
+                setting.check(name, value)
 
     # What the preprocessor knows, by scikit-learn's names.
 
@@ -259,7 +260,9 @@ class Model:
     def _output(self, X: Any, finish: Finish) -> Any:
         self.check_usable()
         encoding = self._preprocessor.encoding
-        if encoding is not None and encoding.is_plain:
+        if encoding is None:
+            return self._encoded_output(X, finish)
+        if encoding.is_plain:
             with suppress(DataError):  # Scoring comes upon any empty cell, so there is no need to look first.
                 features = self._preprocessor.transform(numbered_as_trained(X, self.context_), unchecked=True)
                 return self._encoded_output(features, finish)

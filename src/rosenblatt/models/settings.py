@@ -23,6 +23,7 @@ _ModelClass = TypeVar("_ModelClass", bound=type[Any])
 class Setting(NamedTuple):
     """What a model's class knows of one of its settings."""
 
+    default: Any
     check: Check | None
     textbook: Any
 
@@ -32,7 +33,7 @@ def setting(default: Any, check: Check | None = None, *, textbook: Any = ..., po
 
     A setting has no `check` if any value will do, or if it can only be checked against the data.
     """
-    declared = Setting(check, default if textbook is ... else textbook)
+    declared = Setting(default, check, default if textbook is ... else textbook)
     return field(default=default, kw_only=not positional, metadata={"setting": declared})
 
 

@@ -67,7 +67,7 @@ class Preprocessor:
         if not isinstance(X, Encoded):
             table = table_to_learn_from(X, choices)
             if table is None:
-                return cls(), X
+                return _FOR_ARRAYS, X
             X = learn_and_transform(table, choices, weights, stream=stream, n_jobs=n_jobs)
         return cls(X.encoding, len(X.encoding.inputs)), X.features
 
@@ -182,6 +182,10 @@ class Preprocessor:
             units=self.units.rearranged(rearrangement) if self.units else self.units,
             first_rows=self.first_rows.rearranged(rearrangement) if self.first_rows else None,
         )
+
+
+# An array teaches nothing, and small fits are too quick to make this anew each time.
+_FOR_ARRAYS = Preprocessor()
 
 
 class Update(NamedTuple):

@@ -15,7 +15,7 @@ from rosenblatt.kernels.rows import as_dense
 from rosenblatt.model_selection.evaluate import held_out_scores, scores_on
 from rosenblatt.model_selection.fitting import hold_out, repeating_identifiers
 from rosenblatt.model_selection.metrics import Scores
-from rosenblatt.model_selection.outcomes import HeldOut, on_features
+from rosenblatt.model_selection.outcomes import HeldOut
 from rosenblatt.model_selection.splits import Request
 from rosenblatt.preprocessing import Choices, Encoded, learn_and_transform
 from rosenblatt.workflow.report import content, proofs
@@ -99,7 +99,7 @@ class Prepared:
 
     def scores(self, model: Any) -> Scores:
         """A fitted model's scores on all the rows."""
-        return scores_on(on_features(model), self.features, self.table.y, self.table.n_rows)
+        return scores_on(model.on_features(), self.features, self.table.y, self.table.n_rows)
 
     @cached_property
     def feature_names(self) -> list[str]:
