@@ -104,7 +104,7 @@ class BinaryCrossEntropy(Loss):
         for i in range(count):
             sign = 2 * targets[i] - 1
             margin = sign * scores[0, i]
-            odds = _exp(-abs(margin))
+            odds = _exp(-abs(margin), count)
             totals[i] = 1 + odds
             scores[0, i] = -sign * (odds if margin > 0 else 1.0) / (1 + odds)
             loss += row_weights[i] * (0.0 if margin > 0 else -margin)
@@ -137,7 +137,7 @@ class SoftmaxCrossEntropy(Loss):
             loss += row_weights[i] * (tops[i] - scores[int(targets[i]), i])
         for k in range(len(scores)):
             for i in range(count):
-                scores[k, i] = _exp(scores[k, i] - tops[i])
+                scores[k, i] = _exp(scores[k, i] - tops[i], count)
                 totals[i] += scores[k, i]
         for k in range(len(scores)):
             for i in range(count):
@@ -172,8 +172,10 @@ def _weighted_logs(values: Floats, row_weights: Floats, count: int) -> float:
 
 
 @inlined
-def _exp(x: float) -> float:
+def _exp(x: float, count: int) -> float:
     """exp(x) for x <= 0, to 13 digits, as Taylor's exp(x / 256) squared eight times. `math.exp` takes no vectors."""
+    if count == 1:  # A block of one row gains nothing from vectors.
+        return math.exp(x)
     t = (-60.0 if x < -60 else x) * (1 / 256)
     tail = 1 / 720 + t * (1 / 5040 + t * (1 / 40320 + t * (1 / 362880 + t * (1 / 3628800))))
     power = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * tail)))))
