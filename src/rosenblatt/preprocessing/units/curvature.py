@@ -76,8 +76,6 @@ def _evidence(signals: Array, target: Array, wiring: Wiring, *, logistic: bool) 
     clipped = signals.clip(-_LARGEST_SIGNAL, _LARGEST_SIGNAL)
     design = np.vstack([np.ones(len(target), np.float32), clipped]).T  # By columns, it is quick to weigh.
     residuals, weighted, hessian = _fit_line(design, target.astype(np.float32), logistic=logistic)
-    if logistic and len(target) / 100 < np.count_nonzero(np.abs(residuals) > 0.5) < len(signals):
-        return math.inf  # The line errs, but too seldom to show whether that is noise.
     if not len(wiring.biases) or (not logistic and residuals.var() <= 1e-5 * target.var()):
         return 0.0
     outputs = wiring.outputs(signals, np.zeros(len(wiring.biases), np.float32))

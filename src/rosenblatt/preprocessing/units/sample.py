@@ -156,8 +156,7 @@ def _knots(values: Array, count: int) -> tuple[Floats, Floats, Floats]:
     trimmed = 1 + n_rows // 500 if n_rows >= 20 else 0
     ordered = np.sort(values, axis=1)[:, trimmed : n_rows - trimmed]
     window = min(_ROWS_PER_KNOT, (n_rows + 1) // 2)
-    even = np.linspace(0, 1, count)
-    levels = even - 0.08 * np.sin(2 * np.pi * even)  # Closer together in the tails, where the values lie further apart.
+    levels = np.linspace(0, 1, count)
     firsts = np.rint(levels * (ordered.shape[1] - window)).astype(np.intp)
     knots = ordered[:, firsts[:, np.newaxis] + np.arange(window)].mean(axis=2, dtype=np.float64)
     scales = np.where(knots[:, -1] > knots[:, 0], ordered.std(axis=1, dtype=np.float64), 0)
