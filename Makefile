@@ -21,7 +21,7 @@ test-uncompiled: .venv/has-dev
 test-lowest: .venv/lowest/ready
 	NUMBA_CACHE_DIR=$(CURDIR)/.venv/lowest/cache .venv/lowest/bin/pytest -n 2 --dist loadfile tests/io \
 		tests/cli/test_commands.py tests/cli/test_predict.py tests/preprocessing/test_tables.py tests/persistence/modelfile/test_tables.py \
-		tests/dask/test_row_order.py tests/explorer/test_session.py tests/seismic/test_format_1.py \
+		tests/data/dask/test_row_order.py tests/explorer/test_session.py tests/seismic/test_format_1.py \
 		tests/kernels/test_compile.py tests/kernels/test_small_cases.py
 
 # The package as Windows users get it, under Wine. It needs wine and micromamba on PATH.

@@ -86,7 +86,7 @@ def test_one_of_scikit_learns_own_models():
 def test_luck_is_not_taken_for_a_lead():
     tables = (noisy_table(seed, 100, flipped=1) for seed in range(20))
     found = [rb.evaluate(rb.Perceptron(), X, y) for X, y in tables]
-    assert any(scores.lead > 0 for scores in found)
+    assert any(scores.improvement > 0 for scores in found)
     assert sum(scores.beats_baseline for scores in found) <= 1
 
 

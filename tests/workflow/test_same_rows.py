@@ -157,7 +157,7 @@ def test_scoring_gives_the_same_scores_and_notes(forms, tmp_path, trained_on, ta
     found = {}
     for form, (data, own) in forms.items():
         scored = rb.score(model, data, **options, **own)
-        found[form] = scored.scores.rows, scored.notes, round(scored.scores.lead, 9)
+        found[form] = scored.scores.rows, scored.notes, round(scored.scores.improvement, 9)
     assert_alike(found)
 
 

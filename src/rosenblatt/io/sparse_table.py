@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.core.arrays import Array
 from rosenblatt.core.errors import DataError
 from rosenblatt.io.blocks import spelt
 from rosenblatt.io.facts import Cell
@@ -27,19 +28,10 @@ def load_sparse(
     targets = [block.columns[1] for block in blocks]
     if not any(X.nnz for X in matrices):
         raise DataError(f"{files.label} has no index:value pairs.")
-    if shape:
-        first_index, width = shape
-    else:
-        first_index = 1 if all(X.indices.all() for X in matrices) else 0
-        width = max(X.shape[1] for X in matrices) - first_index
+    first_index, width = shape or _shape_of(matrices)
     y = np.concatenate(targets)
     if not regression:
-        values, codes = np.unique(y + 0.0, return_inverse=True)  # Adding 0 turns -0 into 0.
-        texts = [spelt(value, ".") for value in values.tolist()]
-        cells = {text: Cell(files.label, text) for text in texts}
-        labels = list(labels_for(cells, classes, f"The label of {files.label}", len(y)).values())
-        y = np.array(labels).take(codes)
-        classes = sorted(labels)
+        y, classes = _as_labels(y, classes, files.label)
     return Table(
         X=vstack([indices_from(X, first_index, width) for X in matrices], format="csr"),
         y=y,
@@ -50,3 +42,18 @@ def load_sparse(
         lines=np.concatenate([block.lines for block in blocks]),
         files=file_runs([block.where for block in blocks], list(map(len, targets))),
     )
+
+
+def _shape_of(matrices: list[Any]) -> tuple[int, int]:
+    """The first index, and the number of features."""
+    first_index = 1 if all(X.indices.all() for X in matrices) else 0
+    return first_index, max(X.shape[1] for X in matrices) - first_index
+
+
+def _as_labels(y: Array, classes: list[Any] | None, where: str) -> tuple[Array, list[Any]]:
+    """Each row's label, and the classes."""
+    values, codes = np.unique(y + 0.0, return_inverse=True)  # Adding 0 turns -0 into 0.
+    texts = [spelt(value, ".") for value in values.tolist()]
+    cells = {text: Cell(where, text) for text in texts}
+    labels = list(labels_for(cells, classes, f"The label of {where}", len(y)).values())
+    return np.array(labels).take(codes), sorted(labels)

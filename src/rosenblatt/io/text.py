@@ -212,6 +212,12 @@ def _separator_and_header(text: str, wanted: Sequence[str], reading: Reading) ->
     return best, headers[best]
 
 
+def _are_numbers_lined_up(spaced: Header, other: Header, is_number: list[bool]) -> bool:
+    """Tabs that line numbers up may be doubled here and there, which makes the `other` reading ragged."""
+    ragged = len({len(row) for _, row in other.body}) > 1
+    return ragged and spaced.fit.share_of_usual_length == 1 and sum(is_number) >= max(2, len(is_number) - 1)
+
+
 def _is_spaced(spaced: Header, other: Header, reading: Reading) -> bool:
     """Whether spaces part the cells. That is the last resort, since cells of any table may hold spaces."""
     if not (spaced.body and spaced.fit.several_columns) or spaced.fit.share_of_usual_length < 0.7:
@@ -219,13 +225,11 @@ def _is_spaced(spaced: Header, other: Header, reading: Reading) -> bool:
     if any(re.search(r"[;|]|\D,|,(\D|$)", name) for name in spaced.names):
         return False
     is_number = [bare_number(cell) is not None for cell in spaced.body[-1][1]]
-    ragged = len({len(row) for _, row in other.body}) > 1  # Tabs that line numbers up may be doubled here and there.
-    lined_up = ragged and spaced.fit.share_of_usual_length == 1 and sum(is_number) >= max(2, len(is_number) - 1)
-    spaces_part_numbers = lined_up or _has_several_numbers_in_a_cell(other)
+    spaces_part_numbers = _are_numbers_lined_up(spaced, other, is_number) or _has_several_numbers_in_a_cell(other)
     if spaced.fit.has_wanted_names or other.fit.has_wanted_names:
-        if spaced.fit.by_names == other.fit.by_names:
-            return spaced.fit.as_wide_as_the_table and spaces_part_numbers
-        return spaced.fit.as_wide_as_the_table and spaced.fit.by_names > other.fit.by_names
+        tied = spaced.fit.by_names == other.fit.by_names
+        wins = spaces_part_numbers if tied else spaced.fit.by_names > other.fit.by_names
+        return spaced.fit.as_wide_as_the_table and wins
     simpler = len(other.names) == 1 or (spaced.title_rows < other.title_rows and not reading.no_header)
     return spaces_part_numbers or (simpler and any(is_number))
 

@@ -27,12 +27,17 @@ def labelled_totals(block: Block, target: int | None) -> int:
     return count
 
 
-def _is_total_or_footnote(block: Block, row: int, target: int | None) -> bool:
-    texts = {
+def _texts_in(block: Block, row: int) -> dict[int, str]:
+    """The cells of one row in the columns of text, by place."""
+    return {
         place: str(column[row].as_py() or "").strip()
         for place, column in enumerate(block.columns)
         if column is not None and "string" in str(column.type)
     }
+
+
+def _is_total_or_footnote(block: Block, row: int, target: int | None) -> bool:
+    texts = _texts_in(block, row)
     filled = [(place, text) for place, text in texts.items() if text]
     if not filled:
         return False

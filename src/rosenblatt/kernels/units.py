@@ -18,7 +18,7 @@ RUN = 128
 
 
 @compiled
-def fire(signals: Array, wiring: Any, floors: Array, room: Array, outputs: Array) -> None:
+def fire(signals: Array, inputs: Any, floors: Array, room: Array, outputs: Array) -> None:
     """Fill the last columns of `outputs` with each unit's sum, or its floor if that is more.
 
     `room` has `RUN` columns, and a row for each of `LANES` units' sums and for each signal.
@@ -37,7 +37,7 @@ def fire(signals: Array, wiring: Any, floors: Array, room: Array, outputs: Array
             width = min(LANES, n_units - first_unit)
             column = outputs.shape[1] - n_units + first_unit
             for u in range(width):
-                _fire_unit(run, length, wiring, first_unit + u, floors[first_unit + u], sums[u])
+                _fire_unit(run, length, inputs, first_unit + u, floors[first_unit + u], sums[u])
             in_squares = length - length % LANES if width == LANES else 0
             for i in range(0, in_squares, LANES):
                 _transpose_square(sums, i, outputs, first_row + i, column)
@@ -47,9 +47,9 @@ def fire(signals: Array, wiring: Any, floors: Array, room: Array, outputs: Array
 
 
 @inlined
-def _fire_unit(run: Array, count: int, wiring: Any, unit: int, floor: Any, sums: Array) -> None:
+def _fire_unit(run: Array, count: int, inputs: Any, unit: int, floor: Any, sums: Array) -> None:
     """max(floor, bias + the sum over the unit's inputs of weight * clip(signal, low, high)), for a run of rows."""
-    starts, sources, lows, highs, weights, biases = wiring
+    starts, sources, lows, highs, weights, biases = inputs
     bias = biases[unit]
     for i in range(RUN):
         sums[i] = bias

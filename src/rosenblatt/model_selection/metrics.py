@@ -48,19 +48,19 @@ class Scores:
     mae: float | None = None
     baseline: Any = None
     judged_by: str = ""
-    """The measure in which `lead` is taken."""
-    lead: float = 0
+    """The measure in which `improvement` is taken."""
+    improvement: float = 0
     """How far the model is ahead of the baseline."""
-    lead_error: float = 0
-    """The standard error of `lead`. The rows of one group count as one piece of evidence."""
+    improvement_error: float = 0
+    """The standard error of `improvement`. The rows of one group count as one piece of evidence."""
     folds: int = 0
     """How many models were fitted to hold these rows out."""
     notes: tuple[str, ...] = ()
 
     @property
     def beats_baseline(self) -> bool:
-        """Whether the lead is too large to be chance: over two standard errors."""
-        return self.lead > 2 * self.lead_error
+        """Whether the improvement is too large to be chance: over two standard errors."""
+        return self.improvement > 2 * self.improvement_error
 
     def measures(self) -> dict[str, float]:
         """The measures that apply, by name."""
@@ -138,9 +138,9 @@ def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanc
     if balanced:
         gains /= len(present) * shares[actual]
     measure = "balanced_accuracy" if balanced else "accuracy"
-    lead = getattr(scores, measure) - getattr(baseline, measure)
+    improvement = getattr(scores, measure) - getattr(baseline, measure)
     error = _standard_error(gains, whole.group, actual if balanced else None)
-    return replace(scores, baseline=baseline, judged_by=measure, lead=lead, lead_error=error)
+    return replace(scores, baseline=baseline, judged_by=measure, improvement=improvement, improvement_error=error)
 
 
 def _with_ranking(scores: ClassScores, whole: Outcomes, folds: list[Outcomes]) -> ClassScores:
@@ -175,10 +175,10 @@ def _value_scores(whole: Outcomes) -> ValueScores:
     scores = replace(measured(errors, predicted), baseline=measured(deviations, actual - deviations), judged_by="r2")
     if not variance:
         return scores
-    lead = scores.r2 or 0
-    # R² is a ratio. A few huge targets sway both of its terms together, and that is no doubt about the lead.
-    gains = ((1 - lead) * deviations**2 - errors**2) / variance
-    return replace(scores, lead=lead, lead_error=_standard_error(gains, groups))
+    improvement = scores.r2 or 0
+    # R² is a ratio. A few huge targets sway both of its terms together, and that is no doubt about the improvement.
+    gains = ((1 - improvement) * deviations**2 - errors**2) / variance
+    return replace(scores, improvement=improvement, improvement_error=_standard_error(gains, groups))
 
 
 def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:

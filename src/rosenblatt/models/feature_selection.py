@@ -53,10 +53,10 @@ def column_weights(model: Model, spreads: Floats | None) -> Floats:
     squares = of_features if spreads is None else of_features * spreads**2
     units = model.units_
     if units:
-        fan_ins = units.wiring.fan_ins
-        inputs = units.columns[units.wiring.sources]
+        fan_ins = units.inputs.fan_ins
+        features = units.columns[units.inputs.sources]
         for output, unit_squares in enumerate(of_units):
-            squares[output] += np.bincount(inputs, np.repeat(unit_squares / fan_ins, fan_ins), model.n_encoded)
+            squares[output] += np.bincount(features, np.repeat(unit_squares / fan_ins, fan_ins), model.n_encoded)
     encoding = model.encoding_
     if encoding:
         places = {name: place for place, name in enumerate(encoding.inputs)}

@@ -118,7 +118,7 @@ def boundary(
     table = read_labelled(X, y, model, names)
     decider = None if has_diverged(model) else decider_of(model, table)
     in_lanes = not has_regions_on_a_plane(table) and len(table.looks) > 3
-    title = "Each row's lead, by class" if in_lanes else "Decision boundary"
+    title = "Each row's margin, by class" if in_lanes else "Decision boundary"
     return finish(draw_decisions(ax, table, decider, title, regions=regions)[0], table.target)
 
 

@@ -173,7 +173,7 @@ def _draw_distances(ax: Axes | None, model: Model, table: LabelledRows) -> Axes:
             else:
                 distances[step] = scores[:, 0]
             distances[step] /= np.abs(distances[step]).mean()
-    measure = "lead over the best rival class" if model.n_outputs > 1 else "score"
+    measure = "margin over the best rival class" if model.n_outputs > 1 else "score"
     ax = style_axes(ax, unit, f"{measure}, over its mean size", f"How the classes part, {unit} by {unit}")
     ax.locator_params(axis="x", integer=True, min_n_ticks=1)
     for code in sorted(np.unique(table.codes), key=lambda code: table.looks[code].rank):

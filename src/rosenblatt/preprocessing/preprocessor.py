@@ -17,10 +17,10 @@ from rosenblatt.preprocessing.growing import Arrivals, Growth, grow
 from rosenblatt.preprocessing.learning import Encoded, learn_and_transform
 from rosenblatt.preprocessing.matching import column_names_of, match, match_in_stream, table_to_learn_from
 from rosenblatt.preprocessing.revising import Revision, revise, without_surprises
+from rosenblatt.preprocessing.units.drawing import draw_units
 from rosenblatt.preprocessing.units.layer import Units
 from rosenblatt.preprocessing.units.stream import FirstRows, follow_stream
 from rosenblatt.preprocessing.units.training import prescaled_beside, with_units
-from rosenblatt.preprocessing.units.wiring import draw_units
 
 
 class UnitSettings(NamedTuple):

@@ -210,7 +210,7 @@ class ClassDiagnosis(Diagnosis):
     def pictures(self) -> Iterator[content.Picture]:
         from rosenblatt.workflow.report.pictures import of_separability
 
-        units_help = self.trials and self.trials["units"].lead > self.trials["line"].lead
+        units_help = self.trials and self.trials["units"].improvement > self.trials["line"].improvement
         with_units = self._fitted("auto") if units_help else None
         return of_separability(
             self.data.features, self.table.y, self.findings, with_units, self.data.row_name, self.data.names

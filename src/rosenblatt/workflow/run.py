@@ -151,7 +151,7 @@ class Run(Result):
         return [*verdict, *runs.what_was_chosen(model, getattr(training, "support", None)), seen]
 
     def _next_steps(self, scores: Scores, training: Scores) -> list[str]:
-        if self._basis == TRAINING and not scores.lead <= 0:  # Good scores on the training rows prove nothing.
+        if self._basis == TRAINING and not scores.improvement <= 0:  # Good scores on the training rows prove nothing.
             return []
         if self.warning and not self.model.learns_from_mistakes:  # The warning has its own advice.
             return []

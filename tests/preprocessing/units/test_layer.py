@@ -19,7 +19,7 @@ def curved(n_rows=300, width=4, seed=0):
 
 
 def slow_outputs(units, X):
-    starts, sources, lows, highs, weights, biases = units.wiring
+    starts, sources, lows, highs, weights, biases = units.inputs
     outputs = np.empty((len(X), len(units)))
     for i, x in enumerate(X):
         signal = (x[units.columns] - units.centres) / units.scales
@@ -69,7 +69,7 @@ def test_the_file_gives_no_row_away(tmp_path):
     X, y = curved(60, 3)
     rb.save(rb.Perceptron(units=400).fit(X, y), tmp_path / "model.json")
     units = rb.load(tmp_path / "model.json").units_
-    starts, sources, lows, highs, weights, biases = units.wiring
+    starts, sources, lows, highs, weights, biases = units.inputs
     signals = (X - units.centres) / units.scales
     assert np.abs(signals[:, sources, np.newaxis] - np.column_stack([lows, highs])).min() > 1e-6
     # A hinge that was placed at a row would have that row exactly on its plane.
@@ -82,15 +82,15 @@ def test_the_file_gives_no_row_away(tmp_path):
 @pytest.mark.parametrize(
     "damage",
     [
-        lambda units: units["wiring"][0]["values"].__setitem__(1, 10**6),
-        lambda units: units["wiring"][1]["values"].__setitem__(0, 4),
-        lambda units: units["wiring"][1]["values"].__setitem__(0, -1),
+        lambda units: units["inputs"][0]["values"].__setitem__(1, 10**6),
+        lambda units: units["inputs"][1]["values"].__setitem__(0, 4),
+        lambda units: units["inputs"][1]["values"].__setitem__(0, -1),
         lambda units: units["columns"]["values"].__setitem__(0, 99),
         lambda units: units["floors"].update(shape=[1], values=[0.0]),
         lambda units: units.update(n_features=5),
     ],
 )
-def test_damaged_wiring_never_reaches_a_kernel(damage, tmp_path):
+def test_damaged_inputs_never_reaches_a_kernel(damage, tmp_path):
     path = tmp_path / "model.json"
     rb.save(rb.Perceptron(units=8).fit(*curved()), path)
     content = json.loads(path.read_text())

@@ -14,7 +14,7 @@ from sklearn.linear_model import BayesianRidge
 import rosenblatt as rb
 from rosenblatt.core.errors import SettingError
 from rosenblatt.data import blockwise
-from rosenblatt.preprocessing.units import training, wiring
+from rosenblatt.preprocessing.units import drawing, training
 from rosenblatt.preprocessing.units.stream import ROWS_KEPT
 
 MODELS = rb.Perceptron, rb.LogisticNeuron, rb.LinearNeuron
@@ -249,12 +249,12 @@ def test_a_regressions_penalty_is_the_one_that_makes_its_targets_likeliest(noise
 
 @pytest.mark.parametrize(("kind", "share"), [(rb.Perceptron, 1 / 3), (rb.LinearNeuron, 1.6 / 3)])
 def test_a_long_table_keeps_the_units_that_earn_their_place(kind, share, monkeypatch):
-    monkeypatch.setattr(wiring, "_LONG", 4000)
+    monkeypatch.setattr(drawing, "_LONG", 4000)
     (X, y), new = ring(4000, 12), ring(10_000, 12, seed=1)
     short, long = (kind(units="auto").fit(X[:count], y[:count]) for count in (3999, 4000))
     assert len(long.units_) == pytest.approx(share * len(short.units_), abs=1)
     assert accuracy(long, *new) > 0.97
-    monkeypatch.setattr(wiring, "weights_earned", lambda *given: np.random.default_rng(0).random(len(given[-1])))
+    monkeypatch.setattr(drawing, "weights_earned", lambda *given: np.random.default_rng(0).random(len(given[-1])))
     assert long.score(*new) > long.clone().fit(X, y).score(*new)
 
 

@@ -12,8 +12,8 @@ def unit_outputs(graph: Graph, pieces: list[FeatureTensor], units: Units) -> Fea
     """The units' outputs, from the pieces that make up the features."""
     centred = graph.step("Sub", _columns(graph, pieces, units.columns), units.centres)
     signals = graph.cast(graph.step("Div", centred, units.scales), np.float32)
-    sums: Array | str = units.wiring.biases
-    for sources, lows, highs, weights in zip(*units.wiring.by_rank(), strict=True):
+    sums: Array | str = units.inputs.biases
+    for sources, lows, highs, weights in zip(*units.inputs.by_rank(), strict=True):
         clipped = graph.step("Min", graph.step("Max", graph.step("Gather", signals, sources, axis=1), lows), highs)
         sums = graph.step("Add", sums, graph.step("Mul", clipped, weights))
     return FeatureTensor(graph.cast(graph.step("Max", sums, units.floors), np.float64), len(units))

@@ -12,13 +12,13 @@ from rosenblatt.preprocessing.units.layer import Units
 
 
 class TorchUnits(torch.nn.Module):  # type: ignore[misc]
-    """Association units. Their wiring is held in buffers, so training leaves it as it is."""
+    """Association units. Their inputs are held in buffers, so training leaves them as they are."""
 
     def __init__(self, units: Units) -> None:
         super().__init__()
         arrays = {name: getattr(units, name) for name in ("columns", "centres", "scales", "floors")}
-        arrays |= zip(("sources", "lows", "highs", "weights"), units.wiring.by_rank(), strict=True)
-        for name, values in (arrays | {"biases": units.wiring.biases}).items():
+        arrays |= zip(("sources", "lows", "highs", "weights"), units.inputs.by_rank(), strict=True)
+        for name, values in (arrays | {"biases": units.inputs.biases}).items():
             self.register_buffer(name, torch.tensor(values))
 
     def forward(self, rows: Any) -> Any:

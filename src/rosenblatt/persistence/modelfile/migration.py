@@ -59,10 +59,16 @@ def from_version_1(file: File) -> File:
 
 
 def from_version_2(file: File) -> File:
-    """Version 2 took every time that had a zone to UTC, so that is the zone of its columns."""
+    """Version 2 took every time that had a zone to UTC, so that is the zone of its columns.
+
+    It also had another name for the inputs of association units.
+    """
     for encoder in file.encoding["encoders"] if file.encoding else ():
         if encoder["type"]["kind"] == "date":
             encoder["type"]["zones"] = ["UTC"]
+    units = file.fitted.get("units_")
+    if isinstance(units, dict) and "wiring" in units:
+        units["inputs"] = units.pop("wiring")
     return msgspec.structs.replace(file, version=3)
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.units import find_corners
-from rosenblatt.preprocessing.units.layer import Wiring
+from rosenblatt.preprocessing.units.layer import UnitInputs
 from rosenblatt.preprocessing.units.sample import Sample
 
 _FEWEST_CUTS = 4  # Along a path.
@@ -52,7 +52,7 @@ class CornerSearch:
         merit = np.sqrt(self._variety * (shares + _LEAST_GAIN / len(shares)))
         return np.asarray(merit / merit.sum())
 
-    def draw(self, count: int, n_rows: int | None = None) -> Wiring:
+    def draw(self, count: int, n_rows: int | None = None) -> UnitInputs:
         """Up to `count` more corners, which go by the first `n_rows` of the sample, or by all."""
         sample = self._sample
         rng = self._rng
@@ -84,7 +84,7 @@ class CornerSearch:
         )
         return self._corners_along(cuts, count)
 
-    def _corners_along(self, cuts: Array, count: int) -> Wiring:
+    def _corners_along(self, cuts: Array, count: int) -> UnitInputs:
         """Each path gives a corner of its first cut, one of its first two cuts, and so on."""
         knots = self._sample.knots
         useful = cuts[..., 0] >= 0
@@ -101,4 +101,4 @@ class CornerSearch:
         # A corner gives 1 where every input is at its far end, and falls by 1 across each edge.
         weights = (2 * above - 1) / (highs - lows)
         biases = 1 - np.bincount(units, weights * np.where(above, highs, lows), len(paths))
-        return Wiring.of(lasts + 1, sources, lows, highs, weights, biases)
+        return UnitInputs.of(lasts + 1, sources, lows, highs, weights, biases)

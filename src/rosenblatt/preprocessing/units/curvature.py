@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.preprocessing.units.layer import Wiring
+from rosenblatt.preprocessing.units.layer import UnitInputs
 from rosenblatt.preprocessing.units.sample import Sample
 
 SLIGHT = 3
@@ -26,7 +26,7 @@ _NEWTON_STEPS = 7  # The most for a logistic line.
 _LARGEST_SIGNAL = 1e3  # In standard deviations. Larger outliers would spoil sums in float32.
 
 
-def evidence_of_a_curve(sample: Sample, relu_features: Wiring, corners: Wiring, first_unseen: int) -> float:
+def evidence_of_a_curve(sample: Sample, relu_features: UnitInputs, corners: UnitInputs, first_unseen: int) -> float:
     """The test's statistic, in standard deviations of what noise gives.
 
     It is infinite where the rows are too few to show that a line is enough.
@@ -41,9 +41,9 @@ def evidence_of_a_curve(sample: Sample, relu_features: Wiring, corners: Wiring, 
     return max(evidence, _in_all_classes(sample.some(slice(first_unseen, None)), corners))
 
 
-def _in_all_classes(sample: Sample, wiring: Wiring) -> float:
+def _in_all_classes(sample: Sample, inputs: UnitInputs) -> float:
     if not sample.classifies:
-        return _evidence(sample.signals[:, :_MOST_ROWS].copy(), sample.targets[0, :_MOST_ROWS], wiring, logistic=False)
+        return _evidence(sample.signals[:, :_MOST_ROWS].copy(), sample.targets[0, :_MOST_ROWS], inputs, logistic=False)
     # If lines suit all the classes then they suit any two, and a curve is likeliest between neighbours.
     pairs = _neighbouring_classes(sample)
     total = 0.0
@@ -51,7 +51,7 @@ def _in_all_classes(sample: Sample, wiring: Wiring) -> float:
         rows = np.flatnonzero((sample.y == first) | (sample.y == second))[:_MOST_ROWS]
         signals = sample.signals.take(rows, axis=1)
         target = sample.y[rows] == first
-        total += max(0, _evidence(signals, target, wiring, logistic=True)) / math.sqrt(len(pairs))
+        total += max(0, _evidence(signals, target, inputs, logistic=True)) / math.sqrt(len(pairs))
         if total >= PLAIN:
             break
     return total
@@ -71,14 +71,14 @@ def _neighbouring_classes(sample: Sample) -> list[tuple[int, int]]:
     return sorted({(min(pair), max(pair)) for pair in zip(classes.tolist(), nearest.tolist(), strict=True)})
 
 
-def _evidence(signals: Array, target: Array, wiring: Wiring, *, logistic: bool) -> float:
+def _evidence(signals: Array, target: Array, inputs: UnitInputs, *, logistic: bool) -> float:
     """By how many standard deviations the outputs' products with the line's residuals exceed what noise gives."""
     clipped = signals.clip(-_LARGEST_SIGNAL, _LARGEST_SIGNAL)
     design = np.vstack([np.ones(len(target), np.float32), clipped]).T  # By columns, it is quick to weigh.
     residuals, weighted, hessian = _fit_line(design, target.astype(np.float32), logistic=logistic)
-    if not len(wiring.biases) or (not logistic and residuals.var() <= 1e-5 * target.var()):
+    if not len(inputs.biases) or (not logistic and residuals.var() <= 1e-5 * target.var()):
         return 0.0
-    outputs = wiring.outputs(signals, np.zeros(len(wiring.biases), np.float32))
+    outputs = inputs.outputs(signals, np.zeros(len(inputs.biases), np.float32))
     # Take out what the line can do itself.
     outputs -= design @ np.linalg.solve(hessian, weighted @ outputs).astype(np.float32)
     sums = residuals @ outputs

@@ -20,7 +20,7 @@ _ROWS_MEASURED = 1024  # For a unit's mean and standard deviation.
 _SILENCING_SCALE = 1e30  # Dividing by this makes any value's signal 0.
 
 
-class Wiring(NamedTuple):
+class UnitInputs(NamedTuple):
     """Which inputs each unit has, and how it weighs them.
 
     Unit u has the inputs from `starts[u]` up to `starts[u + 1]`, and its sum is
@@ -36,7 +36,9 @@ class Wiring(NamedTuple):
     biases: Array
 
     @classmethod
-    def of(cls, fan_ins: Array, sources: Array, lows: Array, highs: Array, weights: Array, biases: Array) -> "Wiring":
+    def of(
+        cls, fan_ins: Array, sources: Array, lows: Array, highs: Array, weights: Array, biases: Array
+    ) -> "UnitInputs":
         """From each unit's number of inputs and the other fields, in the types that the kernels are compiled for."""
         starts = np.zeros(len(fan_ins) + 1, np.int64)
         np.cumsum(fan_ins, out=starts[1:])
@@ -48,16 +50,16 @@ class Wiring(NamedTuple):
         """Each unit's number of inputs."""
         return self.starts[1:] - self.starts[:-1]
 
-    def joined(self, other: "Wiring") -> "Wiring":
+    def joined(self, other: "UnitInputs") -> "UnitInputs":
         """These units, and then the other's."""
         mine = (self.fan_ins, *self[1:])
         theirs = (other.fan_ins, *other[1:])
-        return Wiring.of(*map(np.concatenate, zip(mine, theirs, strict=True)))
+        return UnitInputs.of(*map(np.concatenate, zip(mine, theirs, strict=True)))
 
-    def only(self, kept: Array) -> "Wiring":
+    def only(self, kept: Array) -> "UnitInputs":
         """The units for which `kept` is True."""
         inputs = np.repeat(kept, self.fan_ins)
-        return Wiring.of(
+        return UnitInputs.of(
             self.fan_ins[kept],
             self.sources[inputs],
             self.lows[inputs],
@@ -66,8 +68,8 @@ class Wiring(NamedTuple):
             self.biases[kept],
         )
 
-    def scaled(self, gains: Array, shifts: Array) -> "Wiring":
-        """The wiring whose sums are `(sum - shift) * gain`."""
+    def scaled(self, gains: Array, shifts: Array) -> "UnitInputs":
+        """The inputs whose sums are `(sum - shift) * gain`."""
         weights = self.weights * np.repeat(gains, self.fan_ins)
         biases = (self.biases - shifts) * gains
         return self._replace(weights=weights.astype(np.float32), biases=biases.astype(np.float32))
@@ -102,7 +104,7 @@ class Wiring(NamedTuple):
 
 @dataclass(eq=False)
 class Units:
-    """Fixed units on some of the features. Each gives its sum (see `Wiring`), or its floor if that is more.
+    """Fixed units on some of the features. Each gives its sum (see `UnitInputs`), or its floor if that is more.
 
     Signal j is `(x[columns[j]] - centres[j]) / scales[j]`. From there on, the arithmetic is in float32.
     """
@@ -111,28 +113,28 @@ class Units:
     columns: Array
     centres: Floats
     scales: Floats
-    wiring: Wiring
+    inputs: UnitInputs
     floors: Array
     needs_float64: bool
     """Whether float32 would blur some feature, such as a Unix time, while it is kept beside the outputs."""
 
     def __post_init__(self) -> None:
         """The arrays may come from a file, and the kernels check no bounds."""
-        wiring = Wiring.of(self.wiring.fan_ins, *self.wiring[1:])
-        self.wiring = wiring
+        inputs = UnitInputs.of(self.inputs.fan_ins, *self.inputs[1:])
+        self.inputs = inputs
         self.columns = np.array(self.columns, np.int64)
         self.floors = np.array(self.floors, np.float32)
         sound = (
             self.columns.shape == self.centres.shape == self.scales.shape == (self.columns.size,)
-            and self.floors.shape == wiring.biases.shape == (len(wiring.starts) - 1,)
-            and all(values.shape == (wiring.starts[-1],) for values in wiring[1:-1])
-            and wiring.fan_ins.min() > 0
+            and self.floors.shape == inputs.biases.shape == (len(inputs.starts) - 1,)
+            and all(values.shape == (inputs.starts[-1],) for values in inputs[1:-1])
+            and inputs.fan_ins.min() > 0
             and self.scales.min() > 0
-            and 0 <= wiring.sources.min() <= wiring.sources.max() < len(self.columns)
+            and 0 <= inputs.sources.min() <= inputs.sources.max() < len(self.columns)
             and 0 <= self.columns.min() <= self.columns.max() < self.n_features
         )
         if not sound:
-            raise ValueError("its units' wiring does not fit together")
+            raise ValueError("its units' inputs do not fit together")
 
     def __len__(self) -> int:
         return len(self.floors)
@@ -163,7 +165,7 @@ class Units:
         >>> model.units_.outputs(model.encode(X)).shape
         (100, 20)
         """
-        return self.wiring.outputs(self._signals(as_rows(X, any_order=True)), self.floors)
+        return self.inputs.outputs(self._signals(as_rows(X, any_order=True)), self.floors)
 
     def rearranged(self, features: Rearrangement) -> "Units":
         """The same units, for other features. The signal of one that is gone stays at its centre."""
@@ -187,7 +189,7 @@ class Units:
             block = csr_array((outputs.ravel(), places, starts), outputs.shape)
             return as_rows(hstack([rows.to_scipy(), block], format="csr", dtype=kind))
         features = as_dense(rows)
-        wide = self.wiring.outputs(self._signals(features), self.floors, after=self.n_features)
+        wide = self.inputs.outputs(self._signals(features), self.floors, after=self.n_features)
         if self.needs_float64:
             return read_only(np.hstack([features, wide[:, self.n_features :]], dtype=kind))
         with np.errstate(over="ignore"):  # It becomes infinity, which the trainer refuses.

@@ -6,14 +6,14 @@ They follow smooth curves (Rahimi and Recht, 2008).
 import numpy as np
 
 from rosenblatt.core.arrays import Floats
-from rosenblatt.preprocessing.units.layer import Wiring
+from rosenblatt.preprocessing.units.layer import UnitInputs
 from rosenblatt.preprocessing.units.sample import Sample
 
 _FAN_IN = 8  # Inputs to a unit. They are drawn with replacement, so a narrow table needs fewer.
 _OFF_CENTRE = 0.7  # How far a plane typically lies from the mean, in standard deviations.
 
 
-def draw_relu_features(sample: Sample, count: int, merit: Floats, rng: "np.random.Generator") -> Wiring:
+def draw_relu_features(sample: Sample, count: int, merit: Floats, rng: "np.random.Generator") -> UnitInputs:
     """`count` ReLU features, of whose inputs each column gets about its `merit`.
 
     A plane is placed by the mean and spread of its sum, never by one row. It faces away from the mean, since units
@@ -25,6 +25,6 @@ def draw_relu_features(sample: Sample, count: int, merit: Floats, rng: "np.rando
     weights = rng.standard_normal(len(sources), np.float32)
     lows = sample.knots[sources, 0]
     highs = sample.knots[sources, -1]
-    planes = Wiring.of(fan_ins, sources, lows, highs, weights / (highs - lows), np.zeros(count))
+    planes = UnitInputs.of(fan_ins, sources, lows, highs, weights / (highs - lows), np.zeros(count))
     mean, spread = planes.moments(sample.signals, -np.inf)
     return planes.scaled(1 / spread, mean + _OFF_CENTRE * spread * np.abs(rng.standard_normal(count)))

@@ -74,10 +74,10 @@ def on_units(line: Scores, units: Scores) -> str:
         opening = f"Held-out accuracy is {figures}, {guess}."
         errors = 2 - (line.accuracy or 0) - (units.accuracy or 0)
         # Two standard errors, if the two models are wrong in the same rows as often as the better is wrong at all.
-        better = units.beats_baseline and units.lead - line.lead > 2 * np.sqrt(errors / 2 / line.rows)
+        better = units.beats_baseline and units.improvement - line.improvement > 2 * np.sqrt(errors / 2 / line.rows)
     else:
         opening = f"The rows are too few to hold any out. On the training rows, accuracy is {figures}."
-        better = units.lead > line.lead
+        better = units.improvement > line.improvement
     advice = f"So train with {option('units', 'auto')}." if better else "So units are not clearly better here."
     if line.measures() == units.measures():
         advice += " The model keeps none unless they help, so the two scores can be the same."

@@ -40,7 +40,7 @@ def headline(scores: Scores, basis: str) -> list[str]:
     baseline = _figure(measure, getattr(scores.baseline, measure))
     where = "held-out" if basis == HELD_OUT else f"{basis},"
     figures = f"{where} {_HEADINGS[measure]} is {achieved}, against {baseline} for {guess}"
-    if scores.lead <= 0:
+    if scores.improvement <= 0:
         figures = f"the model does not beat the baseline: {figures}"
     elif not scores.beats_baseline and basis != TRAINING:
         figures = f"the model does not beat the baseline by more than chance could: {figures}"
@@ -73,7 +73,7 @@ def _separated_its_rows(model: Any) -> bool:
 
 def _for_overfitting(model: Any, scores: Scores, training: Scores) -> list[str]:
     steps = []
-    if training.lead > max(scores.lead, 0) + _OVERFIT:
+    if training.improvement > max(scores.improvement, 0) + _OVERFIT:
         figure = _figure(scores.judged_by, getattr(training, scores.judged_by))
         steps.append(f"It scores {figure} {TRAINING}, so much of what it learned there is lost on other rows.")
         for name in model.settings().keys() & {"alpha", "C"}:
@@ -90,7 +90,7 @@ def _for_underfitting(model: Any, training: Scores, *, only_advice: bool) -> lis
         return [f"With no bias, a row of zeros must score 0. Try without {option('fit_intercept', False)}."]
     settings = model.settings()
     could_add_units = "units" in settings and not settings["units"]
-    if could_add_units and (training.lead <= _OVERFIT or only_advice):
+    if could_add_units and (training.improvement <= _OVERFIT or only_advice):
         return [f"If the pattern is a curve, which a straight line cannot follow, try {option('units', 'auto')}."]
     return []
 

@@ -7,7 +7,7 @@ from rosenblatt.data.inputs import TrainingData
 from rosenblatt.preprocessing.units.corners import CornerSearch
 from rosenblatt.preprocessing.units.curvature import PLAIN, SLIGHT, evidence_of_a_curve
 from rosenblatt.preprocessing.units.importance import weights_earned
-from rosenblatt.preprocessing.units.layer import Units, Wiring
+from rosenblatt.preprocessing.units.layer import UnitInputs, Units
 from rosenblatt.preprocessing.units.relu import draw_relu_features
 from rosenblatt.preprocessing.units.sample import Sample, take_sample
 
@@ -31,29 +31,29 @@ def draw_units(
     # The first corners show which columns matter. They see half of the rows, so that the others can test them.
     search = CornerSearch(sample, rng)
     half = (len(sample.y) + 1) // 2
-    wiring = search.draw(_FIRST_CORNERS, half)
+    inputs = search.draw(_FIRST_CORNERS, half)
     if setting == "auto" and or_none:
         relu_features = draw_relu_features(sample, _TESTED_RELU_FEATURES, search.merit, rng)
-        evidence = evidence_of_a_curve(sample, relu_features, wiring, half)
+        evidence = evidence_of_a_curve(sample, relu_features, inputs, half)
         if evidence < SLIGHT:
             return None
         if len(data.classes) == 2:  # With more classes, or a regression, a slight curve can still be most of the error.
             count = round(count * min(1, evidence / PLAIN))
     n_corners = min(count // 2, 2 * n_kept // 3)  # ReLU features cost much less to draw.
     if n_corners >= _FIRST_CORNERS:
-        wiring = wiring.joined(search.draw(n_corners - len(wiring.biases)))
+        inputs = inputs.joined(search.draw(n_corners - len(inputs.biases)))
     else:
         search.forget()
-        wiring = search.draw(n_corners)
-    wiring = wiring.joined(draw_relu_features(sample, count - len(wiring.biases), search.merit, rng))
+        inputs = search.draw(n_corners)
+    inputs = inputs.joined(draw_relu_features(sample, count - len(inputs.biases), search.merit, rng))
     if n_kept < count:
-        wiring = _most_important(sample, wiring, n_kept)
+        inputs = _most_important(sample, inputs, n_kept)
     as_given: Array | bool = not scaled
     if scaled and data.prescaled is not None:
         as_given = data.prescaled[sample.columns]
-    wiring, floors, _ = _balanced(sample, wiring, as_given)
+    inputs, floors, _ = _balanced(sample, inputs, as_given)
     width = data.parts.shape[1]
-    return Units(width, sample.columns, sample.centres, sample.scales, wiring, floors, sample.needs_float64)
+    return Units(width, sample.columns, sample.centres, sample.scales, inputs, floors, sample.needs_float64)
 
 
 def _counts(setting: int | str, sample: Sample, n_classes: int) -> tuple[int, int]:
@@ -68,11 +68,11 @@ def _counts(setting: int | str, sample: Sample, n_classes: int) -> tuple[int, in
     return count, round(count * _KEPT)
 
 
-def _most_important(sample: Sample, wiring: Wiring, count: int) -> Wiring:
-    balanced, floors, gains = _balanced(sample, wiring, as_given=False)
+def _most_important(sample: Sample, inputs: UnitInputs, count: int) -> UnitInputs:
+    balanced, floors, gains = _balanced(sample, inputs, as_given=False)
     importance = gains * weights_earned(sample, balanced, floors)
     ranks = np.argsort(-importance, kind="stable").argsort()
-    return wiring.only(ranks < count)
+    return inputs.only(ranks < count)
 
 
 def automatic_count(n_rows: int, n_classes: int) -> int:
@@ -82,14 +82,14 @@ def automatic_count(n_rows: int, n_classes: int) -> int:
     return 16 * min(96, max(4, round(count / 16)))
 
 
-def _balanced(sample: Sample, wiring: Wiring, as_given: Array | bool) -> tuple[Wiring, Array, Array]:
+def _balanced(sample: Sample, inputs: UnitInputs, as_given: Array | bool) -> tuple[UnitInputs, Array, Array]:
     """Centre the units and scale them, so that together they outweigh their columns by the same factor always.
 
-    It gives their new wiring, their floors, and what each was multiplied by.
+    It gives their new inputs, their floors, and what each was multiplied by.
     `as_given` says which columns the trainer will not standardise.
     """
-    mean, spread = wiring.moments(sample.signals, 0)
+    mean, spread = inputs.moments(sample.signals, 0)
     gains = np.where(spread > 1e-4, spread, np.inf) ** -0.5
     squares = np.where(as_given, sample.scales**2 + sample.centres**2, 1).clip(1e-24, 1e24)  # As the trainer sees them.
     gains *= np.sqrt(_OUTWEIGH * squares.sum() / (np.sum((gains * spread) ** 2) or 1))
-    return wiring.scaled(gains, mean), -mean * gains, gains
+    return inputs.scaled(gains, mean), -mean * gains, gains
