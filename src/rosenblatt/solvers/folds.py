@@ -24,9 +24,6 @@ from rosenblatt.solvers.runs import Limits
 _ENOUGH_HELD_OUT = 1200
 _ENOUGH_IF_QUICK = 400
 
-# On the covariance, a fold costs nothing beside the pass if there are this many rows to a column for it.
-_ROWS_A_COLUMN_A_FOLD = 20
-
 _ROUGH = Limits(max_iter=200, tol=3e-4, rough=True)  # Close enough to rank strengths.
 
 
@@ -37,8 +34,6 @@ class FoldResult(NamedTuple):
     weight: float
     parameters: Floats
     hessian: Hessian | None = None
-    excess: float = 0.0
-    """How fast that loss would fall if all the scores shrank. Above 0, the penalty is probably too weak."""
 
 
 Fold = Callable[[Penalty, Floats], FoldResult]
@@ -62,7 +57,6 @@ def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: in
     by_fold = on_threads(lambda fold: part_covariance(whole, np.flatnonzero(numbers == fold)), usable, threads)
     covariances = [covariance for covariance in by_fold if covariance]
     objective.known_covariance = merged(covariances)
-    wanted = max(wanted, n_rows // (_ROWS_A_COLUMN_A_FOLD * whole.X.shape[1]))
     folds: list[Fold] = []
     for k, held_out in enumerate(covariances[:wanted]):
         training = merged(covariances[:k] + covariances[k + 1 :])
@@ -84,7 +78,7 @@ def _fold_on_rows(objective: Objective, whole: Part, in_fold: Array, n_jobs: int
     def attempt(penalty: Penalty, start: Floats) -> FoldResult:
         parameters = minimise(objective.on(training, penalty), start, _ROUGH, hessian).parameters
         sums = sum_loss(held_out, objective.loss, parameters)
-        return FoldResult(sums.loss, sums.weight, parameters, hessian, float(np.vdot(sums.gradient, parameters)))
+        return FoldResult(sums.loss, sums.weight, parameters, hessian)
 
     return attempt
 

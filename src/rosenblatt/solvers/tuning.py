@@ -8,7 +8,6 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.threads import on_threads
-from rosenblatt.data.folds import FOLDS
 from rosenblatt.data.parts import LocalParts
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.rows import stored_values
@@ -18,6 +17,7 @@ from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 
 _MOST_STEPS = 20  # Along the regularisation path, either way.
+_WORTHWHILE = 1e-3  # The path goes on while a step gains this share of the held-out loss.
 _WORTH_THREADS = 2**18  # Multiplications in a pass.
 _MOST_SAMPLE_VALUES = 2**24  # Held in memory, of a table that is not.
 
@@ -75,7 +75,6 @@ def choose_strength(
     folds = make_folds(objective, groups, seed, n_jobs, quick=quick)
     if not folds:
         return None
-    share *= (1 - 1 / FOLDS) ** (1 - objective.penalty.l1_ratio)  # A fold, too, trains on only some of the rows.
     threads = n_jobs if objective.moments.n_rows * objective.zeros().size > _WORTH_THREADS else 1
     choice = _search_path(objective, folds, threads, share=share, or_none=or_none)
     # A sample's Hessian knows nothing of the columns that it lacks.
@@ -132,14 +131,12 @@ def _step_ratio(objective: Objective) -> int:
 def _follow_path(objective: Objective, trial_at: Callable[[int, _Trial | None], _Trial]) -> dict[int, _Trial]:
     """The trials by their step from the first. A step up is a stronger penalty, and each starts from its neighbour."""
     patience = 2 if objective.penalty.selects else 1  # L1's loss has bumps to get past.
-    worthwhile = 1e-5 if objective.suits_covariance else 1e-3
     trials = {0: trial_at(0, None)}
-    likely = 1 if sum(each.excess for each in trials[0].results) > 0 else -1
-    for direction in (likely, -likely):  # If one way never helps, the other may.
+    for direction in (-1, 1):  # If a weaker penalty never helps, a stronger one may.
         step = 0
         last_improved = 0
         while abs(step - last_improved) < patience and abs(step) < _MOST_STEPS:
-            to_beat = min(each.loss for each in trials.values()) * (1 - worthwhile)
+            to_beat = min(each.loss for each in trials.values()) * (1 - _WORTHWHILE)
             if direction < 0 and objective.loss.classifies:
                 # On separated classes the loss falls for ever, but n rows cannot vouch for an error rate under 1 / n.
                 to_beat -= 1 / objective.moments.n_rows
