@@ -71,7 +71,7 @@ def by_command(folder, ability, agree, X, y, new):
         return pd.read_csv(out, usecols=["prediction"])["prediction"]
 
     train = "-m", "rosenblatt", "train", training, "--target=y", "--folds=0", "--out", model, "--model", kind, *flags
-    ours = partial(run, train, ("-m", "rosenblatt", "predict", model, rows, "--out", out))
+    ours = partial(run, train, ("-m", "rosenblatt", "predict", model, rows, "--out", out, "--force"))
     return ratio(ours, partial(run, (ability_scripts.__file__, ability, training, rows, out)), agree)
 
 

@@ -48,7 +48,7 @@ def cases(context):
         # The script holds no rows out. The whole jobs time that too.
         train = partial(rosenblatt, "train", path, "--target", "label", "--out", model, "--json", "--folds", 0)
         script = partial(run_python, "-c", TRAINING_SCRIPT, path, pickled)
-        predict = partial(rosenblatt, "predict", model, path, "--out", ours)
+        predict = partial(rosenblatt, "predict", model, path, "--out", ours, "--force")
         peak_share = train().peak_bytes / script().peak_bytes
         peaks.append(predict().peak_bytes)
         if rows == 600:

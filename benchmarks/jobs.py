@@ -88,7 +88,7 @@ def from_the_command(job, side, training, new):
         flags = [f"--{name.replace('_', '-')}={value}" for name, value in job_scripts.OURS[job].items()]
         steps = [
             ("-m", "rosenblatt", "train", training, "--target", "y", "--out", model, *flags),
-            ("-m", "rosenblatt", "predict", model, new, "--out", out),
+            ("-m", "rosenblatt", "predict", model, new, "--out", out, "--force"),
         ]
     else:
         steps = [(job_scripts.__file__, job, training, new, out)]

@@ -109,16 +109,18 @@ class Shortcut:
     def learn(self, model: RowLearner, x: Any, y: Any, weight: float, classes: Any) -> bool:
         """Learn from the row, and say whether that was done."""
         with self._lock:
+            attributes = model.__dict__
+            class_weight = attributes["class_weight"]
             try:
                 target = self._targets[y]
-                weight = float(weight * model.class_weight.get(y, 1) if model.class_weight else weight)
+                weight = float(weight * class_weight.get(y, 1) if class_weight else weight)
                 if classes is not None and self._targets.keys() != set(classes):
                     return False
             except (KeyError, TypeError, ValueError):
                 return False
-            if not (weight > 0 and self._learn and self.suits(model)):
+            if not (weight > 0 and self._learn and self.suits(attributes)):
                 return False
-            if is_read_out(model):
+            if "coef_" in attributes or "intercept_" in attributes:
                 if not np.array_equal(model.parameters(), self._state.model()):  # The user has edited them.
                     return False
                 forget_read_out(model)
@@ -163,9 +165,8 @@ class Shortcut:
         self._coef = coef
         self._intercept = intercept
 
-    def suits(self, model: RowLearner) -> bool:
-        """Whether the model still has the classes and the settings for which this was made."""
-        attributes = model.__dict__
+    def suits(self, attributes: dict[str, Any]) -> bool:
+        """Whether a model's attributes still have the classes and the settings for which this was made."""
         return (
             attributes["_shortcut"] is self
             and attributes["classes_"] is self._classes

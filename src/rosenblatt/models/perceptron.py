@@ -408,7 +408,7 @@ class PerceptronModel(RowLearner):
             return self.classes_[place]
         with self._lock:
             label = self.predict(as_table(x, self))[0]
-            if shortcut is None or not shortcut.suits(self):
+            if shortcut is None or not shortcut.suits(vars(self)):
                 self._shortcut = Shortcut.of(self, x, learning=False)
         return label
 
