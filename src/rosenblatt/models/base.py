@@ -300,6 +300,11 @@ class Model:
         return self.units_ is None
 
     @property
+    def minimises_squared_error(self) -> bool:
+        """Whether its cost is the mean squared error, with any penalty."""
+        return False
+
+    @property
     def n_outputs(self) -> int:
         """The number of scores that each row gets."""
         return 1

@@ -148,6 +148,10 @@ class DescentModel(IncrementalModel):
         """The function from scores to predictions, as the loss has it."""
         return self._loss(self.n_outputs).inverse_link
 
+    @property
+    def minimises_squared_error(self) -> bool:
+        return self._loss(self.n_outputs).is_quadratic
+
     def export_state(self) -> dict[str, Array]:
         return self._stream.export() if self._stream else {}
 

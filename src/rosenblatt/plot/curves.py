@@ -115,7 +115,9 @@ def cost(run: Run, *, ax: Axes | None = None) -> Axes:
 def _cost_name(run: Run) -> str:
     if isinstance(run, History):  # It does not say which loss it holds.
         return "cost"
-    return "cross-entropy" if hasattr(run, "classes_") else "mean squared error"
+    if not isinstance(run, Model) or run.minimises_squared_error:
+        return "mean squared error"
+    return "cross-entropy" if run.classifies else "cost"
 
 
 def weights(

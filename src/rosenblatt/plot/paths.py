@@ -11,6 +11,7 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.diagnostics.rates import RateRun
 from rosenblatt.kernels.rows import as_dense
+from rosenblatt.models.base import Model
 from rosenblatt.plot.canvas import add_to_caption, finish, style_axes
 from rosenblatt.plot.geometry import Box, span
 from rosenblatt.plot.inputs import Run, has_diverged, history_of, is_ours
@@ -113,7 +114,12 @@ def descent(
 
 
 def _is_linear_descent(run: Run) -> bool:
-    return history_of(run).costs is not None and getattr(run, "is_linear", True)
+    if history_of(run).costs is None:
+        return False
+    if not isinstance(run, Model):
+        return True
+    # `read_regression` refuses a classifier, and names the picture that suits it.
+    return run.is_linear and (run.minimises_squared_error or run.classifies)
 
 
 def _title(runs: list[Run]) -> str:

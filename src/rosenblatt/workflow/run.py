@@ -73,9 +73,12 @@ class Run(Result):
         model = self.model
         if model.classifies or self.diverged or model.alpha_ or not model.is_linear:
             return None
-        if model.learning_rate == "auto" and model.stop_reason_ == "converged" and not model.batch_size:
+        at_minimum = model.learning_rate == "auto" and model.stop_reason_ == "converged" and not model.batch_size
+        if at_minimum and model.minimises_squared_error:
             return self.training
-        best = type(model)(alpha=0, fit_intercept=model.fit_intercept, n_jobs=model.n_jobs)
+        from rosenblatt.models.linear import LinearModel  # A classifier's run need not import it.
+
+        best = LinearModel(alpha=0, fit_intercept=model.fit_intercept, n_jobs=model.n_jobs)
         return self.data.scores(best.fit(self.data.features, self.table.y))
 
     @cached_property

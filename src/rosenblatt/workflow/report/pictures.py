@@ -98,7 +98,7 @@ def _of_descent(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:
     yield _draw(plot.cost, model)
     if isinstance(model.learning_rate, str):
         return
-    if model.is_linear and not model.classifies and model.n_encoded <= MOST_LEAST_SQUARES_FEATURES:
+    if model.is_linear and model.minimises_squared_error and model.n_encoded <= MOST_LEAST_SQUARES_FEATURES:
         yield _draw(plot.descent, model, X, y, **names)
     yield _draw(plot.weights, model, **names)
     if history.biases.any():
