@@ -115,7 +115,7 @@ def _fit(model: OurModel, X: Any, y: Any, weights: Any, scratch: Path | None) ->
         if scratch:  # Plain numbers are there already.
             (weights,) = spilled(scratch, [weights], model.n_jobs)
         return model.clone().fit(X, y, sample_weight=weights), X
-    encoded = learn_and_transform(X, model.features, weights, n_jobs=model.n_jobs)
+    encoded = learn_and_transform(X, model.choices(), weights, n_jobs=model.n_jobs)
     if scratch:
         features, weights = spilled(scratch, [encoded.features, weights], model.n_jobs)
         encoded = encoded._replace(features=features)

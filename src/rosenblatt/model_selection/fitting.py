@@ -75,7 +75,7 @@ def column_of(X: Any, name: str) -> Any:
 
 def _settled(model: OurModel, X: Any, encoded: Encoded | None) -> tuple[OurModel, Any]:
     """A model that reads each column alike in every fold, and the rows in the form that is quickest to split."""
-    choices = Choices.of(model.features)
+    choices = model.choices()
     changes: dict[str, Any] = {"verbose": False}
     if isinstance(model.threshold, str):  # It is chosen later, from what the clones predict.
         changes["threshold"] = None

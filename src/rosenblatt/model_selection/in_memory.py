@@ -107,7 +107,7 @@ def _fit_in_place(model: OurModel, rows: _Rows, groups: Array | None, train: Arr
     weights = train if rows.weights is None else np.where(train, rows.weights, 0)
     if not isinstance(rows.X, Frame):
         return fit_by_groups(model.clone(), rows.X, rows.targets, groups, weights), rows.X
-    encoded = learn_and_transform(rows.X, model.features, weights, n_jobs=model.n_jobs)
+    encoded = learn_and_transform(rows.X, model.choices(), weights, n_jobs=model.n_jobs)
     return fit_by_groups(model.clone(), encoded, rows.targets, groups, weights), encoded.features
 
 

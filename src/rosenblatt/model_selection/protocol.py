@@ -3,6 +3,7 @@
 from typing import Any, ClassVar, Literal, Protocol, Self, TypeGuard
 
 from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.preprocessing import Choices
 
 Threshold = float | Literal["f1", "balanced"] | None
 """A score or a probability, or the metric by which to choose one."""
@@ -23,6 +24,8 @@ class OurModel(Protocol):
     threshold_: float | None
 
     def check_settings(self) -> None: ...
+
+    def choices(self) -> Choices: ...
 
     def clone(self, **changes: Any) -> Self: ...
 

@@ -20,7 +20,7 @@ from rosenblatt.data.scoring import Finish
 from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.outputs import Scorer, output_of, weighted_sums
 from rosenblatt.models.settings import Setting
-from rosenblatt.preprocessing import Encoding
+from rosenblatt.preprocessing import Choices, Encoding
 from rosenblatt.preprocessing.matching import numbered_as_trained
 from rosenblatt.preprocessing.preprocessor import Preprocessor, UnitSettings
 from rosenblatt.preprocessing.units.layer import Units
@@ -114,6 +114,15 @@ class Model:
             value = getattr(self, name)
             if value is not setting.default and setting.check:
                 setting.check(name, value)
+
+    def choices(self) -> Choices:
+        """What the settings ask of the encoders."""
+        return Choices.of(self.features).with_guards(guarded=self._guards_cells)
+
+    @property
+    def _guards_cells(self) -> bool:
+        """Only the defaults do. A user who states the scaling or the penalty gets that method on the cells as given."""
+        return getattr(self, "standardize", None) == "auto"
 
     # What the preprocessor knows, by scikit-learn's names.
 
@@ -397,7 +406,7 @@ class Model:
             data = self._with_targets(self.encode(X), y, sample_weight, classes, resumed=True)
             self._check_width(data.parts.shape[1])
             return self._preprocessor, data
-        preprocessor, features = Preprocessor.fit(X, self.features, sample_weight, stream=stream, n_jobs=self.n_jobs)
+        preprocessor, features = Preprocessor.fit(X, self.choices(), sample_weight, stream=stream, n_jobs=self.n_jobs)
         return preprocessor, self._with_targets(features, y, sample_weight, classes, resumed=False)
 
     def _with_targets(self, features: Any, y: Any, sample_weight: Any, classes: Any, *, resumed: bool) -> TrainingData:

@@ -20,7 +20,7 @@ from rosenblatt.models.kernel import KernelModel
 from rosenblatt.models.linear import LinearModel
 from rosenblatt.models.logistic import LogisticModel
 from rosenblatt.models.perceptron import PerceptronModel
-from rosenblatt.preprocessing import Encoding
+from rosenblatt.preprocessing import Choices, Encoding
 from rosenblatt.preprocessing.matching import column_names_of
 from rosenblatt.preprocessing.preprocessor import Preprocessor
 
@@ -260,7 +260,7 @@ class Features(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(self.encoding_.names() if self.encoding_ else plain, dtype=object)
 
     def _learn(self, X: Any) -> Any:
-        preprocessor, numbers = Preprocessor.fit(X, self)
+        preprocessor, numbers = Preprocessor.fit(X, Choices.of(self).with_guards())
         encoding = preprocessor.encoding
         numbers = _checked(numbers)
         self.encoding_ = encoding

@@ -133,6 +133,10 @@ class LinearModel(DescentModel):
             data = self._prepare_batch(X, y, sample_weight)
             return self._adopt(data, *self._learn_batch(data))
 
+    @property
+    def _guards_cells(self) -> bool:
+        return self.alpha == "auto"
+
     def _loss(self, n_outputs: int) -> Loss:
         return SquaredError()
 

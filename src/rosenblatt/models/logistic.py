@@ -184,6 +184,10 @@ class LogisticModel(Classifier, DescentModel):
             return 1.0
         return None if math.inf == self.C else self.C
 
+    @property
+    def _guards_cells(self) -> bool:
+        return self.C == "auto"
+
     def _loss(self, n_outputs: int) -> Loss:
         return BinaryCrossEntropy() if n_outputs == 1 else SoftmaxCrossEntropy(outputs=n_outputs)
 

@@ -19,6 +19,8 @@ class Choices(Declared, frozen=True, omit_defaults=True, tag_field="choose", tag
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     types: dict[str, ColumnType] = msgspec.field(default_factory=dict)
+    guarded: bool = False
+    """Whether to look for markers and extreme cells, and to fill gaps from other columns. A model's defaults do."""
 
     @classmethod
     def of(cls, features: Any) -> "Choices":
@@ -31,6 +33,9 @@ class Choices(Declared, frozen=True, omit_defaults=True, tag_field="choose", tag
         if twice := set(categorical) & set(text):
             raise SettingError(f"{quoted(min(twice))} is in both {option('categorical')} and {option('text')}.")
         return cls(categorical, text, ignore, keep, getattr(features, "types", {}))
+
+    def with_guards(self, *, guarded: bool = True) -> "Choices":
+        return msgspec.structs.replace(self, guarded=guarded)
 
     def check(self, columns: Sequence[str]) -> None:
         """Raise if a choice names no column. Left unnoticed, a slip in `ignore` would leak that column."""

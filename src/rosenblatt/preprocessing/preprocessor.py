@@ -60,10 +60,9 @@ class Preprocessor:
 
     @classmethod
     def fit(
-        cls, X: Any, features: Any, weights: Any = None, *, stream: bool = False, n_jobs: int | None = None
+        cls, X: Any, choices: Choices, weights: Any = None, *, stream: bool = False, n_jobs: int | None = None
     ) -> tuple["Preprocessor", Any]:
-        """Learn to encode `X` as the `features` setting asks. Give the preprocessor, and the features of `X`."""
-        choices = Choices.of(features)
+        """Learn to encode `X` as the `choices` ask. Give the preprocessor, and the features of `X`."""
         if not isinstance(X, Encoded):
             table = table_to_learn_from(X, choices)
             if table is None:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.io.any_frame import batches_of
@@ -48,7 +49,8 @@ class Prepared:
         self.rows = batches.rows if batches else table.X
         ignored = [] if table.chosen else [name for name in left_out if name in self.columns]
         chosen = self.columns if table.chosen else []
-        self.choices = Choices(
+        self.choices = replace(
+            choices,
             categorical=(*table.declared.categorical, *choices.categorical),
             text=(*table.declared.text, *choices.text),
             ignore=(*ignored, *choices.ignore),

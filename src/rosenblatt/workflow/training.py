@@ -285,7 +285,7 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
     group_columns = [table.names[job.group]] if isinstance(job.group, str) else []
     if table.target in group_columns:
         raise SettingError(f"{option('group')} cannot be the target, or each fold would lack whole classes.")
-    choices = Choices.of(model.features)
+    choices = model.choices()
     data = Prepared(table, choices, model.n_jobs, group_columns, scratch)
     request = data.request(job.folds or None, job.group, job.time)
     if table.classes:
