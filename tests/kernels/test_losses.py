@@ -1,5 +1,7 @@
 """What every regression loss must satisfy. A new subclass is tested with no edit here."""
 
+from inspect import isabstract
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -10,7 +12,12 @@ from rosenblatt.kernels.losses import RegressionLoss
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 
-pytestmark = pytest.mark.parametrize("kind", RegressionLoss.__subclasses__(), ids=lambda kind: kind.__name__)
+
+def concrete(base):
+    return [kind for each in base.__subclasses__() for kind in (concrete(each) if isabstract(each) else [each])]
+
+
+pytestmark = pytest.mark.parametrize("kind", concrete(RegressionLoss), ids=lambda kind: kind.__name__)
 
 
 def test_the_gradient_is_the_slope_of_the_value(kind):

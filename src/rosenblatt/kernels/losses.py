@@ -8,8 +8,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from rosenblatt.core.arrays import Floats
-from rosenblatt.core.links import Identity, InverseLink, Sigmoid, Softmax
+from rosenblatt.core.links import Exponential, Identity, InverseLink, Sigmoid, Softmax
 from rosenblatt.kernels.simd.compile import inlined
 from rosenblatt.kernels.simd.objects import passed_to_kernels
 
@@ -43,7 +45,7 @@ class Loss(ABC):
         """
 
 
-@passed_to_kernels("value", "gradient", "curvature")
+@passed_to_kernels("value", "gradient", "curvature", "secant")
 @dataclass(frozen=True, kw_only=True)
 class RegressionLoss(Loss):
     """A loss on one score and a numeric target. A subclass describes a single row."""
@@ -59,6 +61,10 @@ class RegressionLoss(Loss):
     @abstractmethod
     def curvature(self, score: float, target: float) -> float:
         """The second derivative or, where that is 0, a positive stand-in. It sizes steps, and moves no minimum."""
+
+    def secant(self, score: float, target: float) -> float:
+        """The mean curvature from this score to the one that fits the target. It keeps a stream from overshooting."""
+        return self.curvature(score, target)
 
     def evaluate(self, scores: Floats, targets: Floats, row_weights: Floats, curvatures: Floats, count: int) -> float:
         loss = 0.0
@@ -87,6 +93,82 @@ class SquaredError(RegressionLoss):
 
     def curvature(self, score: float, target: float) -> float:
         return 1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Deviance(RegressionLoss):
+    """Half the deviance of a generalised linear model with a log link, which predicts exp(score).
+
+    Its curvature is the expected one (Fisher's), from which a statistician takes a weight's standard error.
+    """
+
+    inverse_link = Exponential()
+    max_curvature = 1.0  # Where the prediction is 1.
+    cost_factor = 2.0
+
+    variance_power: ClassVar[int]
+    """The target's variance grows as this power of its mean."""
+    takes_zero: ClassVar[bool]
+    """Whether a target may be 0. None may be less."""
+
+    @abstractmethod
+    def deviances(self, targets: Floats, predictions: Floats) -> Floats:
+        """Each row's deviance. This alone is not compiled."""
+
+    def exposure_weights(self, exposures: Floats) -> Floats:
+        """With these weights, the loss on targets per unit of exposure is that on the targets themselves."""
+        return exposures ** (2 - self.variance_power)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Poisson(Deviance):
+    """For counts: prediction - target + target * log(target / prediction)."""
+
+    variance_power = 1
+    takes_zero = True
+
+    def value(self, score: float, target: float) -> float:
+        surprise = target * (math.log(target) - score) if target > 0 else 0.0
+        return _bounded_exp(score) - target + surprise
+
+    def gradient(self, score: float, target: float) -> float:
+        return _bounded_exp(score) - target
+
+    def curvature(self, score: float, target: float) -> float:
+        return _bounded_exp(score)
+
+    def secant(self, score: float, target: float) -> float:
+        return target * _chord_slope(score - math.log(target)) if target > 0 else _bounded_exp(score)
+
+    def deviances(self, targets: Floats, predictions: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            surprises = np.where(targets > 0, targets * np.log(targets / predictions), 0)
+        return np.asarray(2 * (predictions - targets + surprises))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Gamma(Deviance):
+    """For amounts above 0: ratio - 1 - log(ratio), where the ratio is target / prediction."""
+
+    variance_power = 2
+    takes_zero = False
+
+    def value(self, score: float, target: float) -> float:
+        return target * _bounded_exp(-score) - 1 + score - math.log(target)
+
+    def gradient(self, score: float, target: float) -> float:
+        return 1 - target * _bounded_exp(-score)
+
+    def curvature(self, score: float, target: float) -> float:
+        return 1.0
+
+    def secant(self, score: float, target: float) -> float:
+        return _chord_slope(math.log(target) - score)
+
+    def deviances(self, targets: Floats, predictions: Floats) -> Floats:
+        with np.errstate(divide="ignore", invalid="ignore"):
+            ratios = targets / predictions
+            return np.asarray(2 * (ratios - 1 - np.log(ratios)))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -145,6 +227,18 @@ class SoftmaxCrossEntropy(Loss):
         loss += _weighted_logs(totals, row_weights, count)
         _fill_variances(scores, curvatures, count)
         return loss
+
+
+@inlined
+def _bounded_exp(x: float) -> float:
+    """exp(x), kept from overflowing and from reaching 0, so that a step that goes much too far can be taken back."""
+    return math.exp(300.0 if x > 300 else -300.0 if x < -300 else x)
+
+
+@inlined
+def _chord_slope(x: float) -> float:
+    """The mean slope of exp between 0 and x."""
+    return 1.0 if abs(x) < 1e-6 else (_bounded_exp(x) - 1) / x
 
 
 @inlined

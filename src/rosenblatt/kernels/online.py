@@ -21,6 +21,7 @@ _ONLY = np.uint64(0)  # The row of a table that has one.
 _REGRESSION_PATIENCE = 5
 _CLASSIFICATION_PATIENCE = 50
 _CLASSIFICATION_STEP = 3  # Times a regression's, since the sigmoid's slope is at most 1/4.
+_ROWS_FOR_CURVATURE = 100
 
 
 @compiled
@@ -123,15 +124,16 @@ def regression_on_stream(
         row_loss = loss.value(score, target)
         compare_with_average(np.sign(loss.value(averaged, target) - row_loss), state, stream)
         state.tally.checksum += weight * row_loss
-        curvature = loss.curvature(score, target)
-        if state.rule.fit_intercept and curvature > 0:
+        usual_curvature = _usual_curvature(loss.curvature(averaged, target), stream)
+        if state.rule.fit_intercept:
             # The bias first follows the targets' mean. A large offset would otherwise leak into every weight.
-            residual = -loss.gradient(score, target) / curvature
+            residual = -loss.gradient(score, target) / max(loss.secant(score, target), usual_curvature)
             offset = residual * weight / (mean_weight(stream) * stream.rows_seen)
             state.weights[0, BIAS] += offset
             state.sums[0, BIAS] += offset * state.tally.visits
             score += offset
-        step = _step(square, damped_weight, _REGRESSION_PATIENCE, state, stream)
+        secant = loss.secant(score, target)
+        step = _step(square, damped_weight / usual_curvature, secant, _REGRESSION_PATIENCE, state, stream)
         update(state, 0, -step * loss.gradient(score, target), rows, i)
         state.tally.visits += 1
 
@@ -161,18 +163,28 @@ def classification_on_stream(
         for k in range(len(errors)):
             errors[k, 0] = dot(rows, i, state.weights[k])[0] + state.weights[k, BIAS]
         state.tally.checksum += loss.evaluate(errors, block_target, block_weight, curvatures, 1)
-        step = _CLASSIFICATION_STEP * _step(square, damped_weight, _CLASSIFICATION_PATIENCE, state, stream)
+        step = _CLASSIFICATION_STEP * _step(square, damped_weight, 1.0, _CLASSIFICATION_PATIENCE, state, stream)
         for k in range(len(errors)):
             update(state, k, -step * errors[k, 0], rows, i)
         state.tally.visits += 1
 
 
 @inlined
-def _step(square: float, weight: float, patience: int, state: State, stream: Stream) -> float:
+def _usual_curvature(curvature: float, stream: Stream) -> float:
+    """The latest rows' mean curvature, with this row's, or 1 if that is more. Steps are divided by it."""
+    # One outlier's curvature could be so large that it would halt the stream.
+    curvature = min(curvature, _ROWS_FOR_CURVATURE * (1 + max(0.0, stream.extra_curvature)))
+    stream.extra_curvature += (curvature - 1 - stream.extra_curvature) / min(stream.rows_seen, _ROWS_FOR_CURVATURE)
+    return 1 + max(0.0, stream.extra_curvature)
+
+
+@inlined
+def _step(square: float, weight: float, curvature: float, patience: int, state: State, stream: Stream) -> float:
     """A row's learning rate. At first it fits an average row, and it shrinks after `patience` rows a weight."""
     constant = 1.0 if state.rule.fit_intercept else 0.0
     if square + constant == 0:
         return 0.0
     step = weight / mean_weight(stream) / max(stream.mean_square + constant, 1e-300)
     step /= math.sqrt(1 + state.tally.visits / (patience * state.weights.shape[1]))
-    return min(step, 1.5 / (square + constant))  # A longer one would leave this row further off than it was.
+    longest = 1.5 / (square + constant) / curvature  # A longer one would leave this row further off than it was.
+    return min(step, longest)

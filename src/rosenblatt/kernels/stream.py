@@ -50,6 +50,8 @@ class Stream:
     settled_weight: float = 0.0
     latest_weight: float = 0.0
     mean_square: float = 0.0
+    extra_curvature: float = 0.0
+    """By how much a regression's loss has lately curved more than squared error does."""
     lag: float = 0.0
     label: int = 0
     """The latest row's class."""

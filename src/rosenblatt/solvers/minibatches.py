@@ -92,10 +92,10 @@ def descend_with_own_rate(batches: MiniBatches, start: Floats, limits: Limits) -
     moments = objective.moments
     scaling = choose_scaling(objective.parts, centre=objective.intercept, policy=True, moments=moments)[0]
     batches.scaling = scaling.for_kernels
-    now = start * objective.movable
+    now = start * objective.movable if start.any() else objective.first_guess()
     quiet = 0
     # A batch curves by about one row's squared length, and by at least 1 more for each further row.
-    rate = moments.n_rows / moments.weight / objective.loss.max_curvature / (scaling.mean_square + 1 + batches.size) / 2
+    rate = moments.n_rows / moments.weight / objective.usual_curvature / (scaling.mean_square + 1 + batches.size) / 2
     cost = objective.cost(now)
     first_rate = rate
     for _ in range(limits.max_iter):

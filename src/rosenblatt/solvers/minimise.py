@@ -47,7 +47,10 @@ def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian
     if objective.loss.is_quadratic and not penalty.selects:
         return conjugate_gradients(objective, start, limits)
     hessian = hessian or Hessian(objective)
-    sample = None if start.any() else _sample(objective)
+    if start.any():
+        return quasi_newton(objective, start, limits, hessian)
+    start = objective.first_guess()
+    sample = _sample(objective)
     if sample:
         rough = limits._replace(max_iter=30, tol=1e-5, rough=True)
         start = quasi_newton(sample, start, rough, hessian).parameters
@@ -69,7 +72,7 @@ def _on_working_sets(objective: Objective, whole: Part, start: Floats, limits: L
     space = objective.space
     recorder = Recorder("costs", start.shape)
     penalty = objective.penalty
-    now = start * objective.movable
+    now = start * objective.movable if start.any() else objective.first_guess()
     columns = np.empty(0, np.intp)
     size = max(_FIRST_WORKING_SET, len(penalty.scale) // 16)
     while len(recorder.values) < limits.max_iter:

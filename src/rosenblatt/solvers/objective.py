@@ -1,6 +1,7 @@
 """What training minimises: a loss, averaged over a table's rows, plus a penalty."""
 
 import copy
+import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
@@ -10,7 +11,7 @@ import numpy as np
 from rosenblatt.core.arrays import Floats, read_only
 from rosenblatt.data.moments import ColumnMoments, column_moments, part_moments
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.kernels.losses import Loss, SquaredError
+from rosenblatt.kernels.losses import Deviance, Loss, SquaredError
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.factor import WIDEST_DENSE, Factor, factor_of
 from rosenblatt.solvers.loss_sums import sum_loss
@@ -18,6 +19,7 @@ from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 
 _SAMPLE_ROWS = 2048  # Enough to tell what share of a column is not zero.
+_LEAST_MEAN = 1e-12  # It stands in for the mean of counts that are all 0, which has no logarithm.
 
 
 class Objective:
@@ -114,15 +116,37 @@ class Objective:
         return np.append(np.ones(self.parts.shape[1]), self.intercept)
 
     @cached_property
+    def target_mean(self) -> float:
+        """The targets' weighted mean."""
+        return float(sum(self.parts.map(_target_sum, 0.0, 1)) / sum(self.parts.map(_target_sum, 0.0, 0)))
+
+    @property
+    def usual_curvature(self) -> float:
+        """The loss's largest curvature or, where it has no bound, that at the `first_guess`."""
+        if isinstance(self.loss, Deviance):
+            return self.loss.curvature(self._log_of_mean, self.target_mean)
+        return self.loss.max_curvature
+
+    def first_guess(self) -> Floats:
+        """Where a solver starts: at zero, but with a log link at the bias that predicts the targets' mean."""
+        parameters = self.zeros()
+        if isinstance(self.loss, Deviance) and self.intercept:
+            parameters[0, -1] = self._log_of_mean
+        return parameters
+
+    @property
+    def _log_of_mean(self) -> float:
+        return math.log(self.target_mean or _LEAST_MEAN)
+
+    @cached_property
     def target_variance(self) -> float:
         """The squared error of the best constant. Where that is 0, it gives the target's square instead, or 1."""
         if self.factor:
             mean = self.factor.mean[-1]
             variance = self.factor.variance[-1]
         else:
-            weight = sum(self.parts.map(_target_sum, 0.0, 0))
-            mean = sum(self.parts.map(_target_sum, 0.0, 1)) / weight
-            variance = sum(self.parts.map(_target_sum, mean, 2)) / weight
+            mean = self.target_mean
+            variance = sum(self.parts.map(_target_sum, mean, 2)) / sum(self.parts.map(_target_sum, 0.0, 0))
         if variance:
             return float(variance)
         return float(mean**2 or 1)
@@ -172,7 +196,7 @@ class Standardised:
             self.shift[:-1] = moments.mean
         square = np.append(moments.variance + (moments.mean - self.shift[:-1]) ** 2, objective.intercept)
         # Rare columns owe most of their curvature to the penalty, so that counts toward their unit.
-        self.unit = np.sqrt(square + penalty.l2 / objective.loss.max_curvature)
+        self.unit = np.sqrt(square + penalty.l2 / objective.usual_curvature)
         self.per_unit = np.divide(1, self.unit, out=np.zeros(len(square)), where=square > 0)
         self.square = square * self.per_unit**2
 

@@ -22,7 +22,7 @@ from rosenblatt.kernels.stream import COLUMN_ROWS, PRESCALED, Stream, rescale
 _UNSCALED = empty_scaling(0)
 # The fields of a stream that the model file holds.
 _SAVED_OF_STREAM = "spare_rare", "rows_seen", "settled_rows", "next_refresh", "settled_weight", "latest_weight", "lag"
-_SAVED_UNLESS_ZERO = "label", "misses", "most_misses"
+_SAVED_UNLESS_ZERO = "label", "misses", "most_misses", "extra_curvature"
 
 
 @dataclass
