@@ -17,6 +17,7 @@ _TRAINING = [
     option("--folds", int, "Folds for the held-out score, or 0 for none. By default 5, or one split of a long table."),
     option("--group", str, "Keep rows that share this column's value in one fold. By default, a repeated ID."),
     option("--time", str, "Predict held-out rows from earlier rows only, in the order of this column."),
+    option("--weight", str, "A column that says how much each row counts, in fitting and in the scores."),
     option("--test", list, "Also score the model on this labelled table."),
     option("--memory-limit", float, "Go out of core if the table takes more than this many megabytes."),
     *COLUMNS,

@@ -21,6 +21,7 @@ from rosenblatt.data.sampling import sampled_by_part
 from rosenblatt.io.arrow import as_text
 from rosenblatt.io.frame import take_rows
 from rosenblatt.model_selection import splits
+from rosenblatt.model_selection.forward import Past, with_past_baseline
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, joined, outcomes_of
 from rosenblatt.model_selection.protocol import OurModel
 from rosenblatt.preprocessing import is_table, learn_and_transform
@@ -51,13 +52,28 @@ def hold_out(model: OurModel, X: Any, y: Any, request: splits.Request, weights: 
     ]
     fitted, features = _fit(model, X, y, _like(X, [train for train, _ in masks]), request.scratch)
     tasks = [
-        (rows, partition.y, test, partition.groups, partition.weights)
+        (rows, partition.y, partition.weights, test, partition.groups, partition.time)
         for rows, partition, (_, test) in zip(blocks_of(features), partitions, masks, strict=True)
     ]
     outcomes = _gathered(fitted.on_features(), tasks, MOST_SCORED * splitter.n_folds / sum(lengths))
     if outcomes.group is not None:
         outcomes = outcomes._replace(group=np.unique(outcomes.group, return_inverse=True)[1])
-    return HeldOut([outcomes], [fitted], X, notes)
+    if not request.time:
+        return HeldOut([outcomes], [fitted], X, notes)
+    past_of = delayed(partial(_past, MOST_SCORED / sum(lengths)))
+    calls = (past_of(each.y, each.time, train) for each, (train, _) in zip(partitions, masks, strict=True))
+    past = Past(*map(np.concatenate, zip(*compute(calls, model.n_jobs), strict=True)))
+    folds, guess = with_past_baseline([outcomes], [past])
+    return HeldOut(folds, [fitted], X, notes, guess)
+
+
+def _past(share: float, y: Any, time: Array, training_weights: Any) -> tuple[Array, Array, Array]:
+    """The fields of a `Past`, for a random `share` of a partition's training rows and for its latest ones."""
+    weights = as_column(training_weights)
+    known = weights > 0
+    is_latest = time == time[known].max(initial=-np.inf)
+    rows = known & (is_latest | (np.random.default_rng(0).random(len(time)) < share))
+    return as_column(y)[rows], time[rows], weights[rows]
 
 
 def _partitions(X: Any, y: Any, request: splits.Request, weights: Any) -> list[_Partition]:
@@ -122,9 +138,9 @@ def _fit(model: OurModel, X: Any, y: Any, weights: Any, scratch: Path | None) ->
     return model.clone().fit(encoded, y, sample_weight=weights), encoded.features
 
 
-def outcomes_on(model: OurModel, X: Any, y: Any, n_rows: int) -> Outcomes:
+def outcomes_on(model: OurModel, X: Any, y: Any, n_rows: int, weights: Any = None) -> Outcomes:
     """A fitted model's outcomes on all the rows, or on a random million."""
-    return _gathered(model, aligned_blocks(X, y=y), MOST_SCORED / n_rows)
+    return _gathered(model, aligned_blocks(X, y=y, sample_weight=weights), MOST_SCORED / n_rows)
 
 
 def _gathered(model: OurModel, tasks: Iterable[Any], share: float) -> Outcomes:
@@ -137,16 +153,27 @@ def _gathered(model: OurModel, tasks: Iterable[Any], share: float) -> Outcomes:
 
 
 def _outcomes(
-    share: float, seed: int, model: OurModel, X: Any, y: Any, test: Any = True, group: Any = None, weight: Any = None
+    share: float,
+    seed: int,
+    model: OurModel,
+    X: Any,
+    y: Any,
+    weight: Any,
+    test: Any = True,
+    group: Any = None,
+    time: Any = None,
 ) -> Outcomes | None:
     """The outcomes on a random `share` of a partition's `test` rows, or None if that is no row."""
+    if weight is not None:
+        test = test & (as_column(weight) > 0)
     rows = np.flatnonzero(test & (np.random.default_rng([seed, 1]).random(len(y)) < share))
     if not len(rows):
         return None
     outcomes = outcomes_of(model, X if len(rows) == len(y) else take_rows(X, rows), take_rows(y, rows))
     return outcomes._replace(
         group=None if group is None else as_column(group)[rows],
-        weight=None if weight is None else as_column(weight)[rows],
+        weight=None if weight is None else as_column(weight)[rows].astype(np.float64),
+        time=None if time is None else time[rows],
     )
 
 

@@ -3,19 +3,26 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rosenblatt.core.arrays import is_dask
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.settings import check_count
 from rosenblatt.core.wording import option
+from rosenblatt.data.checks import check_some_weight, row_weights
+from rosenblatt.io.any_frame import batches_of
 from rosenblatt.model_selection.fitting import column_of, hold_out
 from rosenblatt.model_selection.metrics import Scores, scores_of
 from rosenblatt.model_selection.outcomes import HeldOut, outcomes_of
 from rosenblatt.model_selection.protocol import is_ours
+from rosenblatt.model_selection.row_weights import weights_in
 from rosenblatt.model_selection.splits import Request
 from rosenblatt.model_selection.threshold import check_threshold, on_one_scale, with_own_thresholds
 
 
-def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = None, time: Any = None) -> Scores:
+def evaluate(
+    model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = None, time: Any = None, *, weight: Any = None
+) -> Scores:
     """Cross-validate: predict each row by a clone of `model` that was fitted, encoders and all, without it.
 
     Parameters
@@ -34,6 +41,9 @@ def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = No
         identifier that repeats, such as `patient_id`, or else for copied rows. False turns it off.
     time
         A column's name, or a date or number a row. Rows are then predicted from earlier rows only.
+    weight
+        A column's name, or a number a row: how much each row counts, in fitting and in the scores. Such a column is
+        no feature.
 
     Returns
     -------
@@ -56,7 +66,16 @@ def evaluate(model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = No
         raise SettingError("Only Rosenblatt's own estimators can be evaluated on a Dask collection.")
     check_folds(folds)
     request = Request(folds, {} if groups is False else _named(X, groups, "groups"), _named(X, time, "time"))
-    return held_out_scores(model, hold_out(model, X, y, request))[0]
+    if isinstance(weight, str):
+        X, weight = _without_weights(X, weight)
+    return held_out_scores(model, hold_out(model, X, y, request, weight))[0]
+
+
+def _without_weights(X: Any, name: str) -> tuple[Any, Any]:
+    """The table's other columns, and the weights."""
+    column_of(X, name)
+    batches = batches_of(X)
+    return batches.select([other for other in batches.names if other != name]).table, weights_in(batches, name)
 
 
 def check_folds(folds: Any, *, or_none: bool = False) -> None:
@@ -77,17 +96,23 @@ def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
         held_out = on_one_scale(held_out)
         folds = with_own_thresholds(held_out.folds, model.threshold)
     scores = scores_of(folds, balanced=_favours_a_class(model))
+    if held_out.past_guess:
+        scores = replace(scores, forward=True, baseline_guess=held_out.past_guess)
     return replace(scores, folds=len(folds), notes=tuple(held_out.notes)), held_out
 
 
-def scores_on(model: Any, X: Any, y: Any, n_rows: int = 0) -> Scores:
+def scores_on(model: Any, X: Any, y: Any, n_rows: int = 0, weights: Any = None) -> Scores:
     """A fitted model's scores on these rows, or on their features. A Dask collection needs its `n_rows`."""
     if is_dask(X):
         from rosenblatt.model_selection.dask import outcomes_on
 
-        outcomes = outcomes_on(model, X, y, n_rows)
+        outcomes = outcomes_on(model, X, y, n_rows, weights)
     else:
         outcomes = outcomes_of(model, X, y)
+        if weights is not None:
+            weights = row_weights(weights, len(outcomes.actual))
+            check_some_weight(weights.any())
+            outcomes = outcomes._replace(weight=weights).take(np.flatnonzero(weights))
     return scores_of([outcomes], balanced=_favours_a_class(model))
 
 

@@ -15,6 +15,7 @@ from rosenblatt.data.labels import encode_labels
 from rosenblatt.io.frame import Frame, take_rows
 from rosenblatt.model_selection import splits
 from rosenblatt.model_selection.copies import copied_rows
+from rosenblatt.model_selection.forward import Past, with_past_baseline
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, outcomes_of, take_optional, with_same_classes
 from rosenblatt.model_selection.protocol import OurModel, is_ours
 from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows
@@ -46,6 +47,7 @@ class _Splits(NamedTuple):
     """Each row's group, or which rows are copies of each other."""
     groups_to_fit: Array | None
     """The final model is not told of copies, so its clones are not."""
+    time: Floats | None
     notes: list[str]
 
 
@@ -60,7 +62,18 @@ def hold_out(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -
     n_jobs = model.n_jobs if is_ours(model) and n_values >= _VALUES_FOR_THREADS else 1
     results = on_threads(lambda masks: _run_fold(model, rows, split, masks), split.masks, n_jobs)
     outcomes, models = zip(*results, strict=True)
-    return HeldOut(with_same_classes(outcomes), list(models), table, split.notes)
+    folds = with_same_classes(outcomes)
+    if split.time is None:
+        return HeldOut(folds, list(models), table, split.notes)
+    folds, guess = with_past_baseline(folds, [_past(rows, split.time, masks.train) for masks in split.masks])
+    return HeldOut(folds, list(models), table, split.notes, guess)
+
+
+def _past(rows: _Rows, time: Floats, train: Array) -> Past:
+    weights = np.ones(len(time)) if rows.weights is None else rows.weights
+    known = train & (weights > 0)
+    targets = rows.targets if rows.classes is None or rows.codes is None else rows.classes.take(rows.codes)
+    return Past(targets[known], time[known], weights[known])
 
 
 def _is_large(n_rows: int, n_values: int) -> bool:
@@ -95,7 +108,12 @@ def _run_fold(model: Any, rows: _Rows, split: _Splits, masks: Masks) -> tuple[Ou
         outcomes = outcomes_of(fitted, take_rows(rows.X, test), rows.targets[test])
     if rows.classes is not None and rows.targets is rows.codes:  # The clone knows the classes by number only.
         outcomes = outcomes._replace(classes=rows.classes[outcomes.classes])
-    return outcomes._replace(group=take_optional(split.groups, test), weight=take_optional(rows.weights, test)), fitted
+    outcomes = outcomes._replace(
+        group=take_optional(split.groups, test),
+        weight=take_optional(rows.weights, test),
+        time=take_optional(split.time, test),
+    )
+    return outcomes, fitted
 
 
 def _can_fit_in_place(model: Any, X: Any) -> bool:
@@ -162,8 +180,10 @@ def _split(rows: _Rows, request: Request, *, once: bool) -> _Splits:
         notes.append(splits.time_note(name, int(np.isnan(time).sum())))
     n_folds = min(request.folds or FOLDS, n_groups)
     splitter = Splitter(n_folds, once=once, stratified=rows.codes is not None)
-    masks = [each for each in splitter.masks(y, groups, time) if each.test.any()]
-    return _Splits(masks, groups, named_groups, notes)
+    masks = list(splitter.masks(y, groups, time))
+    if rows.weights is not None:  # A row with no weight is not scored.
+        masks = [each._replace(test=each.test & (rows.weights > 0)) for each in masks]
+    return _Splits([each for each in masks if each.test.any()], groups, named_groups, time, notes)
 
 
 def _without_untrainable(split: _Splits, rows: _Rows) -> _Splits:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, Integers
+from rosenblatt.core.wording import named
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.model_selection.outcomes import Outcomes, counts_above, joined
 
@@ -33,7 +34,8 @@ class Curve(NamedTuple):
 class Scores:
     """The measures of a model's predictions. One that does not apply is None.
 
-    `baseline` has the same measures, for always guessing the commonest class or the mean.
+    `baseline` has the same measures, for always guessing the commonest class or the mean. With row weights, every
+    measure is weighted, while `rows`, `support` and `confusion` still count rows.
     """
 
     rows: int
@@ -47,6 +49,8 @@ class Scores:
     rmse: float | None = None
     mae: float | None = None
     baseline: Any = None
+    baseline_guess: str = ""
+    """What the baseline predicts, in words."""
     judged_by: str = ""
     """The measure in which `improvement` is taken."""
     improvement: float = 0
@@ -55,6 +59,14 @@ class Scores:
     """The standard error of `improvement`. The rows of one group count as one piece of evidence."""
     folds: int = 0
     """How many models were fitted to hold these rows out."""
+    forward: bool = False
+    """Whether the rows were predicted from earlier rows only. The baseline then knows only the past too."""
+    groups: tuple[str, ...] = ()
+    """The columns whose rows the folds kept together."""
+    random_split: Any = None
+    """The scores on random folds, where those were found to flatter the model and these replace them."""
+    doubts: tuple[str, ...] = ()
+    """What makes the scores doubtful, in a short sentence each."""
     notes: tuple[str, ...] = ()
 
     @property
@@ -72,6 +84,8 @@ class Scores:
         counts: dict[str, Any] = {"rows": self.rows}
         if self.folds:
             counts["folds"] = self.folds
+        if self.forward:
+            counts["forward"] = True
         return counts | self.measures()
 
     def __repr__(self) -> str:
@@ -91,6 +105,7 @@ class ClassScores(Scores):
     recall: Floats
     f1: Floats
     confusion: Integers | None
+    n_wrong: int
     curve: Curve | None = None
 
     @property
@@ -123,23 +138,28 @@ def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanc
     """Counts are taken over all the rows. Ranks are taken fold by fold, since two models' scores need not compare."""
     actual = whole.actual
     predicted = whole.predicted
-    scores = _counted(actual, predicted, classes)
-    shares = scores.support / len(actual)
+    weights = whole.weight
+    scores = _counted(whole, predicted, classes)
+    totals = scores.support if weights is None else np.bincount(actual, weights, len(classes))
+    shares = totals / totals.sum()
     commonest = int(shares.argmax())
     present = shares[shares > 0]
-    baseline = _counted(actual, np.full(len(actual), commonest), classes)
+    guesses = np.full(len(actual), commonest) if whole.guess is None else whole.guess
+    baseline = _counted(whole, guesses, classes)
+    scores = replace(scores, baseline_guess=named(classes[commonest]))
     if whole.loss is not None:
-        scores = replace(scores, log_loss=float(whole.loss.mean()))
-        baseline = replace(baseline, log_loss=float(-present @ np.log(present)))
+        guess_loss = -np.log(shares[actual]) if whole.guess_loss is None else whole.guess_loss
+        scores = replace(scores, log_loss=_mean(whole.loss, weights))
+        baseline = replace(baseline, log_loss=_mean(guess_loss, weights))
     if whole.score is not None and len(classes) == len(present) == 2:
         scores = _with_ranking(scores, whole, folds)
         baseline = replace(baseline, auc=0.5, average_precision=float(shares[1]))
-    gains = (actual == predicted).astype(np.float64) - (actual == commonest)
+    gains = (actual == predicted).astype(np.float64) - (actual == guesses)
     if balanced:
         gains /= len(present) * shares[actual]
     measure = "balanced_accuracy" if balanced else "accuracy"
     improvement = getattr(scores, measure) - getattr(baseline, measure)
-    error = _standard_error(gains, whole.group, actual if balanced else None)
+    error = _standard_error(gains, whole, actual if balanced else None)
     return replace(scores, baseline=baseline, judged_by=measure, improvement=improvement, improvement_error=error)
 
 
@@ -158,49 +178,55 @@ def _with_ranking(scores: ClassScores, whole: Outcomes, folds: list[Outcomes]) -
 def _value_scores(whole: Outcomes) -> ValueScores:
     actual = whole.actual
     predicted = whole.predicted
-    groups = whole.group
+    weights = whole.weight
     errors = predicted - actual
-    deviations = actual - actual.mean() if np.ptp(actual) else np.zeros(len(actual))
-    variance = float(np.mean(deviations**2))
+    deviations = actual - _mean(actual, weights) if np.ptp(actual) else np.zeros(len(actual))
+    guess_errors = -deviations if whole.guess is None else whole.guess - actual
+    variance = _mean(deviations**2, weights)
     kept = sampled_rows(len(actual), _KEPT_ROWS)
 
     def measured(errors: Floats, guesses: Floats) -> ValueScores:
-        mse = float(np.mean(errors**2))
-        mae = float(np.abs(errors).mean())
+        mse = _mean(errors**2, weights)
+        mae = _mean(np.abs(errors), weights)
         r2 = 1 - mse / variance if variance else np.nan
         return ValueScores(
             rows=len(actual), r2=r2, mse=mse, rmse=mse**0.5, mae=mae, actual=actual[kept], predicted=guesses[kept]
         )
 
-    scores = replace(measured(errors, predicted), baseline=measured(deviations, actual - deviations), judged_by="r2")
+    baseline = measured(guess_errors, actual + guess_errors)
+    scores = replace(measured(errors, predicted), baseline=baseline, baseline_guess="the mean", judged_by="r2")
     if not variance:
         return scores
-    improvement = scores.r2 or 0
+    improvement = (scores.r2 or 0) - (baseline.r2 or 0)
     # R² is a ratio. A few huge targets sway both of its terms together, and that is no doubt about the improvement.
-    gains = ((1 - improvement) * deviations**2 - errors**2) / variance
-    return replace(scores, improvement=improvement, improvement_error=_standard_error(gains, groups))
+    gains = (guess_errors**2 - errors**2 - improvement * deviations**2) / variance
+    return replace(scores, improvement=improvement, improvement_error=_standard_error(gains, whole))
 
 
-def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:
+def _mean(values: Array, weights: Floats | None) -> float:
+    return float(np.average(values, weights=weights))
+
+
+def _counted(whole: Outcomes, predicted: Array, classes: Array) -> ClassScores:
     """The measures that come from counting right and wrong rows."""
+    actual = whole.actual
+    weights = whole.weight
     count = len(classes)
     confusion = None
     if count <= MOST_CONFUSED_CLASSES:
         confusion = np.bincount(actual.astype(np.intp) * count + predicted, minlength=count**2).reshape(count, count)
-        right = confusion.diagonal()
-        support = confusion.sum(axis=1)
-        n_predicted = confusion.sum(axis=0)
-    else:
-        right = np.bincount(actual[actual == predicted], minlength=count)
-        support = np.bincount(actual, minlength=count)
-        n_predicted = np.bincount(predicted, minlength=count)
+    support = np.bincount(actual, minlength=count)
+    is_right = actual == predicted
+    right = np.bincount(actual, is_right if weights is None else is_right * weights, count)
+    n_actual = support if weights is None else np.bincount(actual, weights, count)
+    n_predicted = np.bincount(predicted, weights, count)
     with np.errstate(invalid="ignore"):
         precision = right / n_predicted
-        recall = right / support
-        f1 = 2 * right / (n_predicted + support)
+        recall = right / n_actual
+        f1 = 2 * right / (n_predicted + n_actual)
     return ClassScores(
         rows=len(actual),
-        accuracy=float(right.sum() / len(actual)),
+        accuracy=float(right.sum() / n_actual.sum()),
         balanced_accuracy=float(recall[support > 0].mean()),
         classes=classes,
         support=support,
@@ -208,12 +234,13 @@ def _counted(actual: Array, predicted: Array, classes: Array) -> ClassScores:
         recall=recall,
         f1=f1,
         confusion=confusion,
+        n_wrong=int(np.count_nonzero(~is_right)),
     )
 
 
 def _curve(outcomes: Outcomes) -> Curve:
     assert outcomes.score is not None
-    thresholds, false, true = counts_above(outcomes.score, outcomes.actual == 1)
+    thresholds, false, true = counts_above(outcomes.score, outcomes.actual == 1, outcomes.weight)
     return Curve(thresholds, false / false[-1], true / true[-1], true / (true + false))
 
 
@@ -224,8 +251,14 @@ def _areas(curve: Curve) -> tuple[float, float]:
     return float(auc), float(gained @ curve.precision)
 
 
-def _standard_error(values: Floats, groups: Array | None, strata: Array | None = None) -> float:
+def _standard_error(values: Floats, whole: Outcomes, strata: Array | None = None) -> float:
     """The mean's cluster-robust standard error: each group's rows vary together. Each stratum's share is fixed."""
-    usual = values.mean() if strata is None else (np.bincount(strata, values) / np.bincount(strata).clip(1))[strata]
-    sums = values - usual if groups is None else np.bincount(groups, values - usual)
-    return float(np.linalg.norm(sums) / len(values))
+    weights = np.ones(len(values)) if whole.weight is None else whole.weight / whole.weight.max()
+    strata = np.zeros(len(values), np.intp) if strata is None else strata
+    usual = np.bincount(strata, weights * values)[strata] / np.bincount(strata, weights)[strata]
+    sums = weights * (values - usual)
+    if whole.group is None:
+        return float(np.linalg.norm(sums) / weights.sum())
+    n_groups = np.count_nonzero(np.bincount(whole.group))
+    for_few_groups = (n_groups / max(n_groups - 1, 1)) ** 0.5  # Bessel's correction.
+    return float(for_few_groups * np.linalg.norm(np.bincount(whole.group, sums)) / weights.sum())

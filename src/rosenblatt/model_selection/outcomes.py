@@ -30,6 +30,11 @@ class Outcomes(NamedTuple):
     """With probabilities: minus the logarithm of the true class's."""
     group: Array | None = None
     weight: Floats | None = None
+    time: Floats | None = None
+    """Where the rows were predicted from earlier ones."""
+    guess: Array | None = None
+    """The baseline's predictions, unless it is the best constant for these very rows."""
+    guess_loss: Floats | None = None
 
     def take(self, rows: Array) -> "Outcomes":
         """The outcomes of some of the rows."""
@@ -45,6 +50,8 @@ class HeldOut(NamedTuple):
     X: Any
     """All the rows, as those models take them."""
     notes: list[str]
+    past_guess: str = ""
+    """What the baseline predicts, in words, if the rows were predicted from earlier ones."""
 
 
 def take_optional(values: Array | None, rows: Array) -> Array | None:
@@ -72,7 +79,7 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
 
     def on_batch(rows: Any, actual: Array) -> Outcomes:
         predicted, score, probability = _predictions(model, rows)
-        loss = None if probability is None else _log_losses(probability, column_of_class.take(actual))
+        loss = None if probability is None else _losses_in_columns(probability, column_of_class.take(actual))
         return Outcomes(classes, actual, known.take(predicted), score if len(classes) == 2 else None, loss)
 
     step = _SCORES_AT_ONCE // len(known) + 1
@@ -81,10 +88,15 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
     return joined([on_batch(X[start : start + step], actual[start : start + step]) for start in range(0, n_rows, step)])
 
 
-def _log_losses(probability: Floats, true_columns: Array) -> Floats:
+def _losses_in_columns(probability: Floats, true_columns: Array) -> Floats:
     """Each row's log loss. A column of -1 stands for a class that the model does not know."""
     of_true_class = probability[np.arange(len(true_columns)), true_columns]
     of_true_class[true_columns < 0] = 0
+    return log_losses(of_true_class)
+
+
+def log_losses(of_true_class: Floats) -> Floats:
+    """Each row's log loss, from the probability that was given to its true class."""
     return -np.log(np.maximum(of_true_class, _LEAST_PROBABILITY))
 
 

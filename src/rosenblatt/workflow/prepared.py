@@ -17,6 +17,7 @@ from rosenblatt.model_selection.evaluate import held_out_scores, scores_on
 from rosenblatt.model_selection.fitting import hold_out, repeating_identifiers
 from rosenblatt.model_selection.metrics import Scores
 from rosenblatt.model_selection.outcomes import HeldOut
+from rosenblatt.model_selection.row_weights import weights_in
 from rosenblatt.model_selection.splits import Request
 from rosenblatt.preprocessing import Choices, Encoded, learn_and_transform
 from rosenblatt.workflow.report import content, proofs
@@ -27,11 +28,18 @@ _MOST_PRINTED_COLUMNS = 8
 """The widest such table that a terminal shows."""
 
 
+def weights_of(table: Table, name: str | None) -> Any:
+    """The row weights in this column, or None if the table has no such column."""
+    if table.columns is None or name is None or name not in table.columns.names:
+        return None
+    return weights_in(table.columns, name, lambda row: table.places(np.array([row])))
+
+
 class Prepared:
     """A table and its features, by the model's `choices` and the table's own.
 
     The columns in `left_out` are no features, unless the user named them as such. Out of core, the features may be
-    kept in the folder `scratch`.
+    kept in the folder `scratch`. `weight` names a column of row weights.
     """
 
     def __init__(
@@ -41,8 +49,11 @@ class Prepared:
         n_jobs: int | None,
         left_out: Sequence[str] = (),
         scratch: Path | None = None,
+        weight: str | None = None,
     ) -> None:
         self.table = table
+        self.weight = weight
+        self.weights = weights_of(table, weight)
         self.scratch = scratch
         batches = batches_of(table.X) if is_table(table.X) else None  # A LIBSVM file is numbers already.
         self.columns = batches.names if batches else []
@@ -60,12 +71,17 @@ class Prepared:
         self.encoding = None
         self.features = table.X
         if self.columns:
-            self.encoding, self.features = learn_and_transform(self.rows, self.choices, n_jobs=n_jobs)
+            self.encoding, self.features = learn_and_transform(self.rows, self.choices, self.weights, n_jobs=n_jobs)
         if scratch:
-            from rosenblatt.data.dask.spilling import spilled
-
-            self.features, table.y = spilled(scratch, [self.features, table.y], n_jobs)
+            self._spill(scratch, n_jobs)
         self.notes = [*table.notes, *(self.encoding.notes if self.encoding else ())]
+
+    def _spill(self, scratch: Path, n_jobs: int | None) -> None:
+        from rosenblatt.data.dask.spilling import spilled
+
+        weights = [] if self.weights is None else [self.weights]
+        self.features, self.table.y, *weights = spilled(scratch, [self.features, self.table.y, *weights], n_jobs)
+        self.weights = weights[0] if weights else None
 
     @property
     def encoded(self) -> Any:
@@ -88,7 +104,7 @@ class Prepared:
             return {}
         identifiers = repeating_identifiers(table.X, self.choices)
         for asked_as, name in table.names.items():
-            if name in (*self.columns, table.target):
+            if name in (*self.columns, table.target, self.weight):
                 continue
             if name in repeating_identifiers(table.columns.select([name]).table, "auto"):
                 identifiers[asked_as] = table.columns.column(name)
@@ -97,11 +113,11 @@ class Prepared:
     def held_out(self, model: Any, request: Request) -> tuple[Scores, HeldOut]:
         """The scores of the model's clones on rows that they have not seen."""
         encoded = self.encoded if self.encoding else None
-        return held_out_scores(model, hold_out(model, self.rows, self.table.y, request, encoded=encoded))
+        return held_out_scores(model, hold_out(model, self.rows, self.table.y, request, self.weights, encoded))
 
     def scores(self, model: Any) -> Scores:
         """A fitted model's scores on all the rows."""
-        return scores_on(model.on_features(), self.features, self.table.y, self.table.n_rows)
+        return scores_on(model.on_features(), self.features, self.table.y, self.table.n_rows, self.weights)
 
     @cached_property
     def feature_names(self) -> list[str]:

@@ -16,7 +16,7 @@ from rosenblatt.diagnostics.separability import quick_separability
 from rosenblatt.inspection.explain import importance
 from rosenblatt.io.frame import take_rows
 from rosenblatt.io.table import Table
-from rosenblatt.model_selection.metrics import Scores
+from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.report import content, runs, weights
 from rosenblatt.workflow.report import scores as words
@@ -79,7 +79,7 @@ class Run(Result):
         from rosenblatt.models.linear import LinearModel  # A classifier's run need not import it.
 
         best = LinearModel(alpha=0, fit_intercept=model.fit_intercept, n_jobs=model.n_jobs)
-        return self.data.scores(best.fit(self.data.features, self.table.y))
+        return self.data.scores(best.fit(self.data.features, self.table.y, sample_weight=self.data.weights))
 
     @cached_property
     def separability(self) -> Separability | None:
@@ -142,8 +142,8 @@ class Run(Result):
         if scores is None or training is None:
             return [*runs.how_it_ended(model, self.warning, None), seen]
         n_wrong = None
-        if training.accuracy and training.rows == n_rows:
-            n_wrong = round((1 - training.accuracy) * n_rows)
+        if isinstance(training, ClassScores) and training.accuracy and training.rows == n_rows:
+            n_wrong = training.n_wrong
         verdict = [
             *words.headline(scores, self._basis),
             *self._next_steps(scores, training),

@@ -13,6 +13,7 @@ from rosenblatt.model_selection.evaluate import scores_on
 from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import load
+from rosenblatt.workflow.prepared import weights_of
 from rosenblatt.workflow.report import scores as words
 from rosenblatt.workflow.report.content import ReportTable
 from rosenblatt.workflow.results import Result
@@ -91,12 +92,15 @@ def score(
         return scored_on(source, model)
 
 
-def scored_on(source: TableInput, model: Any) -> Scored:
+def scored_on(source: TableInput, model: Any, weight: str | None = None) -> Scored:
     """Score a model on an open source, whose target is by default the column that the model learned to predict."""
-    table = source.labelled_for(model)
-    scores = scores_on(model, table.X, table.y, table.n_rows)
+    table = source.labelled_for(model, [weight] if weight else [])
+    weights = weights_of(table, weight)
+    scores = scores_on(model, table.X, table.y, table.n_rows, weights)
     notes = list(table.notes)
-    if scores.rows < table.n_rows:
+    if weight and weights is None:
+        notes.append(f"There is no column {quoted(weight)}, so every row counts the same.")
+    if scores.rows < table.n_rows and weights is None:
         notes.append(f"The scores are for a random {scores.rows:,} of the {table.n_rows:,} rows.")
     if isinstance(scores, ClassScores):
         notes += _unknown_label_notes(scores, model.classes_.tolist(), table.label)

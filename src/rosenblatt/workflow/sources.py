@@ -83,7 +83,7 @@ class TableInput:
             batches = batches.in_memory()
         return load_frame(batches, self.columns, self.reading, regression=regression, keep=keep, n_jobs=self.n_jobs)
 
-    def labelled_for(self, model: Any) -> Table:
+    def labelled_for(self, model: Any, keep: Sequence[str] = ()) -> Table:
         """The table to score a model on, read as that model's own was."""
         target = self.columns.target
         if self.files is not None:

@@ -40,6 +40,7 @@ class Job:
     folds: int | None = None
     group: str | bool | None = None
     time: str | None = None
+    weight: str | None = None
     test: Any = None
     out: Any = None
     report: Any = None
@@ -71,6 +72,7 @@ def train(
     folds: int | None = None,
     group: str | Literal[False] | None = None,
     time: str | None = None,
+    weight: str | None = None,
     test: Any = None,
     out: FilePath | None = None,
     report: FilePath | None = None,
@@ -142,6 +144,8 @@ def train(
         and False turns that off.
     time
         Predict held-out rows from earlier rows only, in the order of this column.
+    weight
+        A column that says how much each row counts, in fitting and in the scores. It is no feature.
     test
         More `data`, on which to score the model too.
     out
@@ -259,7 +263,7 @@ def training(
     with testing as tested, source.opened() as source:
         test_paths = tested.paths if tested else []
         check_outputs([(job.out, "model"), (job.report, "html")], source.paths + test_paths, force=job.force)
-        named = [name for name in (job.group, job.time) if isinstance(name, str)]
+        named = [name for name in (job.group, job.time, job.weight) if isinstance(name, str)]
         table = source.table(regression=not model.classifies, keep=named)
         scratch = source.files.scratch if source.files and not (table.in_memory or client) else None
         run = run_on(table, model, job, scratch, show_progress=source.show_progress)
@@ -273,7 +277,7 @@ def training(
 
 
 def _score_on_test_rows(run: Run, tested: TableInput, training_paths: list[Path]) -> None:
-    scored = scored_on(tested, run.model)
+    scored = scored_on(tested, run.model, run.data.weight)
     run.test = scored.scores
     run.notes = [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
     if set(map(Path.resolve, training_paths)) & set(map(Path.resolve, tested.paths)):
@@ -285,8 +289,10 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
     group_columns = [table.names[job.group]] if isinstance(job.group, str) else []
     if table.target in group_columns:
         raise SettingError(f"{option('group')} cannot be the target, or each fold would lack whole classes.")
+    weight = _weight_column(table, job.weight)
+    left_out = [*group_columns, weight] if weight else group_columns
     choices = model.choices()
-    data = Prepared(table, choices, model.n_jobs, group_columns, scratch)
+    data = Prepared(table, choices, model.n_jobs, left_out, scratch, weight=weight)
     request = data.request(job.folds or None, job.group, job.time)
     if table.classes:
         check_weight_count(data.features.shape[1], len(table.classes))
@@ -308,6 +314,17 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
     return run
 
 
+def _weight_column(table: Table, asked_as: Any) -> str | None:
+    """The table's own name for the column of row weights."""
+    if asked_as is None:
+        return None
+    if not isinstance(asked_as, str) or asked_as not in table.names:
+        raise SettingError(f"{option('weight')} takes the name of one column.")
+    if table.names[asked_as] == table.target:
+        raise SettingError(f"{option('weight')} cannot be the target.")
+    return table.names[asked_as]
+
+
 def _fit(model: Any, data: Prepared, groups: Array | None, *, show_progress: bool) -> str:
     """Fit the model on all the rows. Returns what it warned of."""
     threshold = model.threshold
@@ -316,7 +333,7 @@ def _fit(model: Any, data: Prepared, groups: Array | None, *, show_progress: boo
         model.threshold = None
     model.verbose = verbose or show_progress
     with warnings.catch_warnings(record=True, action="always", category=model._warning) as caught:
-        fit_by_groups(model, data.encoded, data.table.y, groups)
+        fit_by_groups(model, data.encoded, data.table.y, groups, data.weights)
     model.threshold = threshold
     model.verbose = verbose
     return " ".join(str(warning.message) for warning in caught if warning.category is model._warning)

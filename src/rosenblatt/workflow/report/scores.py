@@ -38,7 +38,7 @@ def headline(scores: Scores, basis: str) -> list[str]:
     guess = _guess(scores)
     achieved = _figure(measure, getattr(scores, measure))
     baseline = _figure(measure, getattr(scores.baseline, measure))
-    where = "held-out" if basis == HELD_OUT else f"{basis},"
+    where = _held_out_word(scores) if basis == HELD_OUT else f"{basis},"
     figures = f"{where} {_HEADINGS[measure]} is {achieved}, against {baseline} for {guess}"
     if scores.improvement <= 0:
         figures = f"the model does not beat the baseline: {figures}"
@@ -152,14 +152,19 @@ def class_tables(scores: Scores, basis: str) -> list[ReportTable]:
     return [ReportTable(title, columns, rows, shortened(len(classes), "classes", "first"))]
 
 
+def _held_out_word(scores: Scores) -> str:
+    return "forward" if scores.forward else "held-out"
+
+
 def held_out_name(scores: Scores) -> str:
+    if scores.forward:
+        return f"forward, {counted(scores.rows, 'later row')}"
     how = f"over {scores.folds} folds" if scores.folds > 1 else f"{counted(scores.rows, 'row')} in one split"
     return f"{HELD_OUT}, {how}"
 
 
 def _guess(scores: Scores) -> str:
-    commonest = scores.classes[scores.support.argmax()] if isinstance(scores, ClassScores) else None
-    return f"always predicting {'the mean' if commonest is None else named(commonest)}"
+    return f"always predicting {scores.baseline_guess}"
 
 
 def _figure(measure: str, value: float | None) -> str:
