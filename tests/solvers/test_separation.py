@@ -60,6 +60,16 @@ def test_random_tables_agree_with_a_linear_program():
     assert 10 < sum(verdicts) < 30
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_indicators_that_add_up_to_the_bias_separate_nothing(n_classes):
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        X = np.column_stack([random.standard_normal(600), np.eye(3)[random.integers(0, 3, 600)]])
+        y = random.integers(0, n_classes, 600)
+        assert not is_said_to_be_separated(X, y), seed
+        assert is_said_to_be_separated(X, np.where(X[:, 1], 0, y)), seed
+
+
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, lambda X: da.from_array(X, (7000, -1))])
 def test_one_rare_column_among_many_mixed_rows(form):
     random = np.random.default_rng(0)

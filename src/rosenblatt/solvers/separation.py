@@ -24,6 +24,10 @@ from rosenblatt.solvers.runs import Descent
 _LEAST_WEIGHT = 1e-7
 _MOST_ITERATIONS = 500  # Of conjugate gradients.
 
+# A category's indicators add up to the bias. Without these, rounding would grow without end along that direction.
+_RIDGE = 1e-13
+_PRECONDITIONER_RIDGE = 1e-7
+
 
 def is_separated(objective: Objective, run: Descent) -> bool:
     """Whether a boundary is known to part some rows from the rest with no mistakes, by where a close `run` ended."""
@@ -41,6 +45,7 @@ def is_separated(objective: Objective, run: Descent) -> bool:
     sums = sum_loss(parts, objective.loss, parameters)
     curvature = sums.curvature / sums.weight / len(parameters)
     hessian.refresh(objective, parameters, sums.weight, curvature)
+    hessian.adapt(np.full(shape[1], _PRECONDITIONER_RIDGE * curvature))
 
     def normal_product(point: Floats | None) -> Floats:
         direction = None if point is None else space.parameters(point.reshape(shape))
@@ -50,7 +55,7 @@ def is_separated(objective: Objective, run: Descent) -> bool:
         return hessian.solve(vector.reshape(shape), curvature).ravel()
 
     square = (parameters.size, parameters.size)
-    normal = LinearOperator(square, normal_product, dtype=np.float64)
+    normal = LinearOperator(square, lambda point: normal_product(point) + _RIDGE * point, dtype=np.float64)
     inverse = LinearOperator(square, precondition, dtype=np.float64)
     point = cg(normal, normal_product(None), rtol=1e-6, atol=1e-15, maxiter=_MOST_ITERATIONS, M=inverse)[0]
     return any(parts.map(_runs_off, parameters, space.parameters(point.reshape(shape))))
