@@ -8,6 +8,7 @@ from .diagnostics.rates import stable_learning_rate as stable_learning_rate
 from .diagnostics.separability import separability as separability
 from .diagnostics.subset import separable_subset as separable_subset
 from .explorer import explore as explore
+from .inspection.effects import effects as effects
 from .inspection.explain import explain as explain
 from .io.read_table import read_table as read_table
 from .model_selection.evaluate import evaluate as evaluate

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Mapping
 from itertools import islice
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 
@@ -21,6 +21,7 @@ from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.kernels.losses import Loss
 from rosenblatt.models.incremental import IncrementalModel
+from rosenblatt.models.intervals import Intervals, Planned, checksum, no_intervals, numbered_groups, plan_intervals
 from rosenblatt.models.stream import descend_on_stream
 from rosenblatt.solvers.descent import descend, steps_of
 from rosenblatt.solvers.epochs.state import RowState
@@ -52,7 +53,9 @@ class DescentModel(IncrementalModel):
     warm_start: bool
     verbose: bool | int
 
+    stored: ClassVar[Mapping[str, Any]] = {"intervals_": Intervals | None}
     cross_validated_ = False
+    _intervals: Planned | None = None
     _stream: RowState | None = None
     """The state from which stochastic descent on a stream goes on."""
 
@@ -79,7 +82,8 @@ class DescentModel(IncrementalModel):
         sample_weight
             A weight for each row, which multiplies its loss.
         groups
-            A label for each row. Cross-validation of the penalty then keeps each group's rows in one fold.
+            A label for each row. The intervals of `effects` then allow for a group's rows being alike, and
+            cross-validation of the penalty keeps them in one fold.
 
         Returns
         -------
@@ -92,9 +96,14 @@ class DescentModel(IncrementalModel):
         [2.0]
         """
         data = self._prepare(X, y, sample_weight, resume=self.warm_start)
+        group_numbers = numbered_groups(groups, data.parts.shape[0])
         objective, choice = self._objective(data, groups)
         run = self._train(objective, self._start(data, coef_init, intercept_init), choice)
         run = self._conclude(data, objective, run)
+        if self.learning_rate == "auto" and not self.batch_size:
+            self._intervals = plan_intervals(data, objective, run, group_numbers)
+        else:
+            self._intervals = no_intervals(run.parameters, "descent by a rate or by batches stops short of the minimum")
         self.cross_validated_ = choice is not None
         self._keep_means(objective.means, data)
         return self._adopt(data, *run)
@@ -151,6 +160,31 @@ class DescentModel(IncrementalModel):
     @property
     def minimises_squared_error(self) -> bool:
         return self._loss(self.n_outputs).is_quadratic
+
+    @property
+    def intervals_(self) -> Intervals | None:
+        """What `effects` needs for its intervals. None once the weights are no longer those that `fit` found."""
+        self._settle_intervals()
+        intervals = self._intervals
+        if isinstance(intervals, Intervals) and intervals.checksum == checksum(self.parameters()):
+            return intervals
+        return None
+
+    @intervals_.setter
+    def intervals_(self, intervals: Intervals | None) -> None:
+        if intervals is not None:
+            intervals.check(self.n_outputs, self.encoding_, self.n_encoded)
+        self._intervals = intervals
+
+    def _settle_intervals(self) -> None:
+        planned = self._intervals
+        if callable(planned):
+            self._intervals = planned()
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Intervals that are only planned may hold rows, which must not travel with the model."""
+        self._settle_intervals()
+        return super().__getstate__()
 
     def export_state(self) -> dict[str, Array]:
         return self._stream.export() if self._stream else {}

@@ -1,0 +1,174 @@
+"""What each term does to the score, with an interval."""
+
+from numbers import Real
+from statistics import NormalDist
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Floats
+from rosenblatt.core.errors import SettingError
+from rosenblatt.models.base import Model
+from rosenblatt.preprocessing.contrasts import Contrast, contrasts
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MANY_DEGREES = 60  # From here on a series gives Student's quantile to seven digits, which spares importing SciPy.
+
+
+class TermEffects(NamedTuple):
+    """A term's effects and their bounds, each as (outputs, values). A bound that cannot be given is NaN."""
+
+    contrast: Contrast
+    effect: Floats
+    low: Floats
+    high: Floats
+    means: Floats
+    """The training means of its features. Those of levels are their shares of the rows."""
+
+    @property
+    def name(self) -> str:
+        """Its column's name, or both of a pair's."""
+        return " & ".join(self.contrast.term.columns)
+
+    @property
+    def labels(self) -> list[str]:
+        """A name for each effect that needs no other beside it, such as `site=north` or `body:prize`."""
+        joint = "=" if self.contrast.term.name.startswith(f"{self.name}=") or self._is_category else ":"
+        return [f"{self.name}{joint}{value}" if value else self.name for value in self.contrast.values]
+
+    @property
+    def _is_category(self) -> bool:
+        return self.contrast.term.kind == "levels" and self.contrast.term.name == self.name
+
+
+def effects(model: Model, level: float = 0.95) -> "pd.DataFrame":
+    """What each column does to the score, with an interval.
+
+    A number's effect is per unit, and a category's is against its commonest level, with the other columns held still.
+
+    Parameters
+    ----------
+    model
+        A fitted `LinearNeuron`, `LogisticNeuron` or `Perceptron`, with no association units.
+    level
+        How often such intervals are to hold the true effect.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `term` is the column's name, and `value` is a level or a word, or empty for a number. `effect`, `low` and
+        `high` are on the scale of the score. Where that is a logit or a logarithm, `ratio` is `exp(effect)`. More
+        than two classes add `class`, and each is compared with the first. `low` and `high` are NaN where no honest
+        interval exists, and `attrs["note"]` then says why.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> import rosenblatt as rb
+    >>> table = pd.DataFrame({"rooms": [1, 2, 3, 4, 2, 3, 5], "site": ["town"] * 4 + ["coast"] * 3})
+    >>> model = rb.LinearNeuron(alpha=0).fit(table, [110, 135, 148, 171, 160, 185, 219])
+    >>> rb.effects(model).round(1)
+        term  value  effect   low  high
+    0  rooms           19.4  16.5  22.4
+    1   site  coast    30.8  23.4  38.2
+    2   site   town     0.0   0.0   0.0
+    """
+    import pandas as pd
+
+    terms = term_effects(model, level)
+    n_outputs = model.n_outputs
+    names = [term.name for term in terms for _ in term.contrast.values]
+    values = [value for term in terms for value in term.contrast.values]
+    columns: dict[str, Any] = {"term": names * n_outputs, "value": pd.Series(values * n_outputs, dtype=object)}
+    for name in ("effect", "low", "high"):
+        columns[name] = np.hstack([getattr(term, name) for term in terms]).ravel()
+    if ratio_name(model):
+        columns["ratio"] = ratios(columns["effect"])
+    if n_outputs > 1:
+        columns["class"] = np.repeat(model.classes_, len(names))
+    frame = pd.DataFrame(columns)
+    frame.attrs["note"] = note_on_intervals(model)
+    return frame
+
+
+def term_effects(model: Model, level: float = 0.95) -> list[TermEffects]:
+    """What `effects` gives, term by term and without pandas."""
+    _check(model, level)
+    weights = model.parameters()[:, :-1]
+    if len(weights) > 1:
+        weights = weights - weights[0]
+    means = np.zeros(model.n_encoded) if model.means_ is None else model.means_
+    readings = contrasts(model.encoding_, means)
+    ends = np.cumsum([len(contrast.values) for contrast in readings])
+    margins = np.split(_margins(model, level, (len(weights), ends[-1])), ends[:-1], axis=1)
+    found = []
+    for contrast, margin in zip(readings, margins, strict=True):
+        effect = contrast.of(weights[:, contrast.features])
+        found.append(TermEffects(contrast, effect, effect - margin, effect + margin, means[contrast.features]))
+    return found
+
+
+def ratio_name(model: Model) -> str:
+    """What `exp(effect)` is called, or nothing if it has no meaning for this model."""
+    return "odds ratio" if model.gives_probabilities else ""
+
+
+def ratios(values: Floats) -> Floats:
+    """Effects on a logit or a logarithm as factors."""
+    with np.errstate(over="ignore"):
+        return np.exp(values)
+
+
+def note_on_intervals(model: Model) -> str:
+    """What they allow for, or why some or all are missing."""
+    intervals = getattr(model, "intervals_", None)
+    if intervals is None:
+        if model.learns_from_mistakes:
+            return "No intervals, since a perceptron has no model of the noise."
+        return "No intervals, since these weights do not come straight from a fit that worked them out."
+    if intervals.degrees is None or intervals.degrees.all():
+        return str(intervals.note)
+    few = "too few groups hold it" if intervals.n_groups else "the rows are too few"
+    gap = f"An effect has no interval where it cannot be told from others, or {few}."
+    return f"{intervals.note} {gap}".lstrip()
+
+
+def _margins(model: Model, level: float, shape: tuple[int, int]) -> Floats:
+    """Half the width of each effect's interval."""
+    margins = np.full(shape, np.nan)
+    intervals = getattr(model, "intervals_", None)
+    if intervals is not None and intervals.errors is not None:
+        known = intervals.degrees > 0
+        margins[known] = intervals.errors[known] * student_quantile((1 + level) / 2, intervals.degrees[known])
+    return margins
+
+
+def student_quantile(probability: float, degrees: Floats) -> Floats:
+    """The quantile of Student's t for each number of degrees of freedom."""
+    if (degrees < _MANY_DEGREES).any():
+        from scipy.special import stdtrit
+
+        return np.asarray(stdtrit(degrees, probability))
+    z = NormalDist().inv_cdf(probability)
+    series = [  # Cornish and Fisher's, in powers of 1 / degrees.
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    ]
+    return np.asarray(np.polyval(series[::-1], 1 / degrees))
+
+
+def _check(model: object, level: object) -> None:
+    if not isinstance(model, Model):
+        raise SettingError(f"effects takes one of Rosenblatt's estimators, not {type(model).__name__}.")
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
+        raise SettingError(f"level must be a number between 0 and 1, such as 0.95, not {level!r}.")
+    model.check_usable()
+    if not model.is_linear:
+        raise SettingError(
+            "With association units or a kernel, a column's effect differs from row to row, so it has no one value."
+        )

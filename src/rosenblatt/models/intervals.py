@@ -1,0 +1,213 @@
+"""What a fit keeps so that its effects have intervals: a standard error for each, and nothing of any row.
+
+Few fits are asked for intervals, so `plan_intervals` puts off the work wherever it can.
+"""
+
+import zlib
+from collections.abc import Callable
+from functools import partial
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
+
+from rosenblatt.core.arrays import Floats, Integers, is_dask, read_only
+from rosenblatt.core.wording import counted
+from rosenblatt.data.checks import check_length
+from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.moments import part_moments
+from rosenblatt.data.parts import LocalParts, Part, Parts
+from rosenblatt.kernels.losses import Loss
+from rosenblatt.kernels.rows import stored_values
+from rosenblatt.model_selection.splits import as_cells, group_numbers
+from rosenblatt.preprocessing.contrasts import contrasts
+from rosenblatt.preprocessing.encoding import Encoding
+from rosenblatt.solvers.covariance import Covariance
+from rosenblatt.solvers.information import information, row_curvatures, scatter, second_moments
+from rosenblatt.solvers.loss_sums import sum_loss
+from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.runs import Descent
+from rosenblatt.solvers.uncertainty import Evidence, uncertainty
+
+_MOST_PARAMETERS = 2048  # The work grows with their cube.
+_MOST_HELD_VALUES = 2**19  # A table this small is copied, and summed when intervals are asked for.
+
+# A larger table of plain numbers is judged by a sample, which gives a standard error to within a few percent.
+_FEWEST_SAMPLE_ROWS = 8192
+_WIDEST_SAMPLE = 256
+_MOST_VARIANCE_ERROR = 0.1  # A sample that has a column's variance further off has missed its rare values.
+_FEWEST_TELLING_ROWS = 2000  # With a rare class or a sharp boundary, few rows hold all the curvature.
+
+_TOO_WIDE = "the model has too many weights"
+
+
+class Intervals(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Each effect's standard error and degrees of freedom, as (outputs, effects), or else why there are none."""
+
+    checksum: int
+    """That of the parameters. Once those have changed, the errors are not theirs."""
+    errors: np.ndarray | None = None
+    degrees: np.ndarray | None = None
+    n_groups: int = 0
+    why_none: str = ""
+
+    @property
+    def note(self) -> str:
+        """What a reader should know of them, if anything."""
+        if self.why_none:
+            return f"No intervals, since {self.why_none}."
+        return f"The intervals allow for {counted(self.n_groups, 'group')}." if self.n_groups else ""
+
+    def check(self, n_outputs: int, encoding: Encoding | None, n_features: int) -> None:
+        """Raise ValueError unless these, which come from a file, suit such a model."""
+        if self.why_none and self.errors is None and self.degrees is None:
+            return
+        n_effects = sum(len(contrast.values) for contrast in contrasts(encoding, np.zeros(n_features)))
+        for values in (self.errors, self.degrees):
+            if values is None or values.shape != (n_outputs, n_effects) or (values < 0).any():
+                raise ValueError("its intervals do not match its terms")
+
+
+Planned = Intervals | Callable[[], Intervals]
+
+
+def checksum(parameters: Floats) -> int:
+    """A number that changes with the parameters."""
+    return zlib.crc32((parameters + 0.0).astype("<f8").tobytes())  # Adding 0 turns -0 into 0.
+
+
+def no_intervals(parameters: Floats, why: str) -> Intervals:
+    """`why` ends the sentence "No intervals, since"."""
+    return Intervals(checksum(parameters), why_none=why)
+
+
+def numbered_groups(groups: Any, n_rows: int) -> Integers | None:
+    """Each row's group, from 0 up. Dask's labels are brought into memory."""
+    if groups is None:
+        return None
+    numbers = group_numbers(as_cells(groups.compute() if is_dask(groups) else groups, "groups"))
+    check_length("groups", numbers, n_rows)
+    return numbers
+
+
+class _Fit(NamedTuple):
+    """All that the intervals need, but for the rows."""
+
+    loss: Loss
+    parameters: Floats
+    precision: Floats
+    intercept: bool
+    encoding: Encoding | None
+    means: Floats
+    n_rows: float
+    weights_are_counts: bool
+
+    @property
+    def centre(self) -> Floats:
+        return self.means if self.intercept else np.zeros(len(self.means))
+
+
+def plan_intervals(data: TrainingData, objective: Objective, run: Descent, groups: Integers | None) -> Planned:
+    """The intervals of a fit that sought the objective's minimum, or a function that works them out later."""
+    if why := _why_none(data, objective, run):
+        return no_intervals(run.parameters, why)
+    fit = _describe(data, objective, run.parameters)
+    if objective.loss.is_quadratic and groups is None and fit.weights_are_counts:
+        if objective.factor:
+            factor = objective.factor
+            return lambda: _from_covariance(fit, factor.covariance(), factor.cost(fit.parameters))
+        if covariance := objective.known_covariance:
+            return partial(_from_covariance, fit, covariance, covariance.squared_error(fit.parameters))
+    parts = objective.parts
+    if parts.local and stored_values(parts.local.X).size <= _MOST_HELD_VALUES:
+        # A copy, since the user may change the array.
+        return partial(_from_rows, fit, LocalParts(Part.joined([parts.local.taken(slice(None))]), 1), groups)
+    is_plain = data.encoding is None or data.encoding.is_plain
+    asks_for_inference = groups is not None or (objective.loss.classifies and not objective.penalty.strength)
+    if asks_for_inference or not is_plain:
+        return _from_rows(fit, parts, groups)
+    return _from_sample(fit, objective)
+
+
+def _why_none(data: TrainingData, objective: Objective, run: Descent) -> str:
+    if data.units is not None:
+        return "the model has association units"
+    if objective.penalty.selects:
+        return "an L1 penalty chose the weights from these same rows"
+    if run.stop_reason != "converged":
+        return "training did not reach a minimum"
+    return _TOO_WIDE if run.parameters.size > _MOST_PARAMETERS else ""
+
+
+def _describe(data: TrainingData, objective: Objective, parameters: Floats) -> _Fit:
+    """Whole weights count rows. Others, and those of classes, only say how much a row is to matter."""
+    parts = data.parts
+    unweighted = parts.local is not None and not parts.local.weighted
+    are_counts = unweighted or (data.class_weights is None and all(parts.map(_has_whole_weights)))
+    return _Fit(
+        objective.loss,
+        parameters.copy(),
+        objective.weight * objective.penalty.l2,
+        objective.intercept,
+        data.encoding,
+        objective.means,
+        objective.weight if are_counts else sum(parts.map(Part.n_used)),
+        are_counts,
+    )
+
+
+def _has_whole_weights(part: Part) -> bool:
+    return bool((part.weight == part.weight.round()).all())
+
+
+def _from_covariance(fit: _Fit, covariance: Covariance, mean_squared_error: float) -> Intervals:
+    squared_error = covariance.weight * mean_squared_error
+    return _intervals(fit, Evidence(second_moments(covariance, fit.centre), fit.n_rows, squared_error, None), 0)
+
+
+def _from_sample(fit: _Fit, objective: Objective) -> Planned:
+    """Keep a sample if it can stand for all the rows. Otherwise sum those now."""
+    width = len(fit.means)
+    if width > _WIDEST_SAMPLE:
+        return no_intervals(fit.parameters, _TOO_WIDE)
+    sample = objective.parts.sample(max(_FEWEST_SAMPLE_ROWS, _MOST_HELD_VALUES // 4 // width))
+    if len(sample.y) == objective.parts.shape[0] or not _is_typical(sample, fit, objective.moments.variance):
+        return _from_rows(fit, objective.parts, None)
+    weights = sample.every_weight()
+    rows_each = objective.weight / weights.sum()
+    return partial(
+        _from_rows, fit, LocalParts(sample._replace(weight=read_only(weights * rows_each)), 1), None, rows_each
+    )
+
+
+def _is_typical(sample: Part, fit: _Fit, variance: Floats) -> bool:
+    curvatures = row_curvatures(sample, fit.loss, fit.parameters)
+    if (curvatures.sum(axis=1) ** 2 <= _FEWEST_TELLING_ROWS * np.sum(curvatures**2, axis=1)).any():
+        return False
+    return bool((np.abs(part_moments(sample).variance - variance) <= _MOST_VARIANCE_ERROR * variance).all())
+
+
+def _from_rows(fit: _Fit, parts: Parts, groups: Integers | None, rows_each: float = 1) -> Intervals:
+    """Each row of a sample stands for `rows_each`, which its weight includes."""
+    spread = None
+    if groups is not None or not fit.weights_are_counts:
+        numbers = np.arange(parts.shape[0]) if groups is None else groups
+        spread = scatter(parts, fit.loss, fit.parameters, fit.centre, numbers)
+        spread = spread._replace(matrix=spread.matrix / rows_each)
+    squared_error = 2 * sum_loss(parts, fit.loss, fit.parameters).loss if fit.loss.is_quadratic else None
+    evidence = Evidence(information(parts, fit.loss, fit.parameters, fit.centre), fit.n_rows, squared_error, spread)
+    return _intervals(fit, evidence, int(spread.n_holders[-1]) if spread and groups is not None else 0)
+
+
+def _intervals(fit: _Fit, evidence: Evidence, n_groups: int) -> Intervals:
+    with np.errstate(all="ignore"):
+        if not np.isfinite(evidence.information).all():
+            return no_intervals(fit.parameters, "the numbers are too large")
+        weights = uncertainty(evidence, fit.precision, len(fit.parameters), intercept=fit.intercept)
+        by_term = [
+            weights.of_sums(contrast.features, contrast.of(np.eye(contrast.term.width)).T)
+            for contrast in contrasts(fit.encoding, fit.means)
+        ]
+    errors, degrees = np.concatenate(by_term, axis=-1)
+    known = np.isfinite(errors) & (degrees > 0)
+    return Intervals(checksum(fit.parameters), np.where(known, errors, 0), np.where(known, degrees, 0), n_groups)
