@@ -89,7 +89,7 @@ def test_plain_numbers_give_the_arrays_model(kind, frame, dtype):
 
 def test_a_model_of_plain_numbers_fills_a_frames_gap_but_not_an_arrays():
     X, y = rb.datasets.detector(200)
-    model, holed = rb.LinearNeuron().fit(X, y), X.mask(X > 12)
+    model, holed = rb.LinearNeuron(alpha=0).fit(X, y), X.mask(X > 12)
     assert_allclose(model.predict(holed), model.predict(holed.fillna(X.mean())))
     with pytest.raises(DataError, match="NaN"):
         model.predict(holed.to_numpy())

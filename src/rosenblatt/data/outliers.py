@@ -5,7 +5,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, Integers, read_only
 from rosenblatt.data.moments import ColumnMoments, part_moments
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.data.sampling import sample_among
 from rosenblatt.kernels.columns import shorten_rows
 from rosenblatt.kernels.operations import RowScaling
 from rosenblatt.kernels.outliers import COLUMN_LIMIT, FILL_LIMIT, is_outlier
@@ -62,8 +62,7 @@ def usual_range(values: Array, among: Array | None = None) -> tuple[Array, Array
 
     `values` is a column or a table. The sample is taken `among` these rows, or else among all.
     """
-    rows = sampled_rows(len(values), _RANGE_ROWS) if among is None else among[sampled_rows(len(among), _RANGE_ROWS)]
-    sample = np.sort(values[rows], axis=0).astype(np.float64)
+    sample = np.sort(sample_among(values, _RANGE_ROWS, among), axis=0).astype(np.float64)
     outside = len(sample) // _OUTSIDE_RANGE
     low = sample[outside]
     high = sample[-1 - outside]

@@ -11,7 +11,7 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats, Integers, read_only
+from rosenblatt.core.arrays import Array, Floats, Integers, read_only
 
 _TICKS = 2**20
 """How finely a chance of 1 is divided."""
@@ -24,6 +24,11 @@ def sampled_rows(n_rows: int, count: int) -> Integers:
     ([0, 1, 2, 3, 4], [0, 1, 2])
     """
     return np.arange(n_rows) if n_rows <= count else _one_from_each_run(n_rows, count)
+
+
+def sample_among(values: Array, count: int, among: Integers | None) -> Array:
+    """`count` rows of a column or a table, drawn from those numbered in `among`, or else from all."""
+    return values[sampled_rows(len(values), count) if among is None else among[sampled_rows(len(among), count)]]
 
 
 def sampled_by_part(lengths: Sequence[int], count: int) -> list[Integers]:

@@ -11,15 +11,19 @@ from rosenblatt.core.wording import listed, quoted
 from rosenblatt.io.frame import Column
 from rosenblatt.preprocessing.blocks import Block, Indicators, Values
 from rosenblatt.preprocessing.encoder import Encoder
-from rosenblatt.preprocessing.numbers import NumberSums
+from rosenblatt.preprocessing.markers import find_markers
+from rosenblatt.preprocessing.number_sums import NumberSums
+from rosenblatt.preprocessing.screening import NO_SCREEN, Screen, edges_of
 from rosenblatt.preprocessing.terms import Term
 
 _DAYS_A_YEAR = 365.2425
 _MICROSECONDS_A_DAY = 86_400e6
 _ROWS_A_STEP = 10
 """A cycle gets an indicator for each month, weekday or hour only if there are so many rows for each."""
-_LEAST_TURN = 0.75
-"""Over less of a cycle a wave is only another trend, and the two would part ways beyond the training dates."""
+_TURNS_FOR_STEPS = 1.5
+"""Steps that do not recur can draw any trend as a staircase, and would then fall back to its foot in the next turn."""
+_TURNS_FOR_A_WAVE = 0.9
+"""Over less than about a whole turn a wave is only another trend, and the two would part ways beyond those dates."""
 
 CycleName = Literal["year", "week", "day"]
 
@@ -46,22 +50,47 @@ CYCLES: dict[CycleName, Cycle] = {
 }
 
 
-class DateRange(NamedTuple):
-    """The first and the last date, and for each cycle the steps on which dates fall."""
+class DateTally(NamedTuple):
+    """The dates as numbers, and for each cycle the steps on which they fall."""
 
     n_rows: int
     n_empty: int
     sums: NumberSums
-    first: float
-    last: float
     steps: dict[CycleName, set[int]]
 
-    def merge(self, other: "DateRange") -> "DateRange":
+    def merge(self, other: "DateTally") -> "DateTally":
         steps = {name: self.steps[name] | other.steps[name] for name in CYCLES}
         sums = self.sums.merge(other.sums)
-        return DateRange(
-            sums.n_rows, sums.n_empty, sums, min(self.first, other.first), max(self.last, other.last), steps
-        )
+        return DateTally(sums.n_rows, sums.n_empty, sums, steps)
+
+
+def _cycles_for(tally: DateTally) -> tuple[tuple[CycleName, ...], tuple[CycleName, ...]]:
+    """The cycles that get a wave, and those that get an indicator for each step."""
+    edges = edges_of(tally.sums)  # One mistyped year does not make the others recur.
+    days = np.unique(tally.sums.sample[~np.isnan(tally.sums.sample)])
+    if edges is None or len(days) < 2:
+        return (), ()
+    waves: list[CycleName] = []
+    steps: list[CycleName] = []
+    for name, cycle in CYCLES.items():
+        n_steps = len(tally.steps[name])
+        # Monthly dates fall on all the weekdays, but say nothing of the week.
+        if n_steps < 2 or np.diff(days).min() > 2 * cycle.days:
+            continue
+        turns = (edges.high - edges.low) / cycle.days
+        if turns >= _TURNS_FOR_STEPS and tally.n_rows >= _ROWS_A_STEP * n_steps:
+            steps.append(name)
+        if turns >= _TURNS_FOR_A_WAVE and (name not in steps or _changes_within_steps(name, days, n_steps)):
+            waves.append(name)
+    return tuple(waves), tuple(steps)
+
+
+def _changes_within_steps(name: CycleName, days: Floats, n_steps: int) -> bool:
+    """Whether a wave says more than the indicators do. It needs dates all through each step, and a smooth cycle."""
+    cycle = CYCLES[name]
+    quarters = days / cycle.days % 1 * 4 * len(cycle.step_names)
+    # A weekday's effect begins at midnight, and the sun's does not.
+    return name != "week" and len(np.unique(np.floor(quarters + 1e-6))) > 2 * n_steps
 
 
 class Dates(Encoder, frozen=True):
@@ -73,13 +102,14 @@ class Dates(Encoder, frozen=True):
     waves: tuple[CycleName, ...] = ()
     steps: tuple[CycleName, ...] = ()
     marks_gaps: bool = False
+    screen: Screen = NO_SCREEN
 
     def read(self, column: Column) -> Floats:
         """Days since 1970, on the clock of the column's own zone."""
         return self.type.numbers(column.chunks, column.name) / _MICROSECONDS_A_DAY
 
-    def tally(self, cells: Floats, weights: Floats | None) -> DateRange:
-        counted = ~np.isnan(cells)
+    def tally(self, cells: Floats, weights: Floats | None) -> DateTally:
+        counted = ~np.isnan(self.screen.without_markers(cells))
         if weights is not None:
             counted &= weights > 0
         days = cells[counted]
@@ -87,36 +117,44 @@ class Dates(Encoder, frozen=True):
             name: set(np.flatnonzero(np.bincount(cycle.step_of(days).astype(np.intp))).tolist())
             for name, cycle in CYCLES.items()
         }
-        sums = NumberSums.of(cells, weights)
-        return DateRange(sums.n_rows, sums.n_empty, sums, days.min(initial=np.inf), days.max(initial=-np.inf), steps)
+        sums = NumberSums.of(cells, weights, self.screen.markers)
+        return DateTally(sums.n_rows, sums.n_empty, sums, steps)
 
-    def learned(self, tally: DateRange, *, stream: bool = False) -> Self:
+    def learned(self, tally: DateTally, *, stream: bool = False) -> Self:
         marks_gaps = self.marks_gaps or tally.n_empty > 0
         if self.origin is not None:
             return replace(self, marks_gaps=marks_gaps)
-        varied = [name for name in CYCLES if stream or len(tally.steps[name]) > 1]
-        span = tally.last - tally.first
-        waves = [name for name in varied if not stream and span >= _LEAST_TURN * CYCLES[name].days]
-        steps = [name for name in varied if stream or tally.n_rows >= _ROWS_A_STEP * len(tally.steps[name])]
-        return replace(self, origin=tally.sums.typical, waves=tuple(waves), steps=tuple(steps), marks_gaps=marks_gaps)
+        waves, steps = ((), tuple(CYCLES)) if stream else _cycles_for(tally)
+        return replace(self, origin=tally.sums.typical, waves=waves, steps=steps, marks_gaps=marks_gaps)
+
+    def with_markers(self, tally: DateTally) -> Self:
+        markers = find_markers(tally.sums.sample, zero_is_real=False)
+        return replace(self, screen=Screen(markers)) if markers else self
+
+    def with_edges(self, tally: DateTally) -> Self:
+        screen = self.screen.with_edges(tally.sums)
+        return replace(self, screen=screen, origin=screen.typical(tally.sums))
 
     def blocks(self, cells: Floats) -> list[Block]:
-        empty = np.isnan(cells)
+        screened = self.screen.numbers(cells)
+        empty = np.isnan(screened)
         origin = self.origin or 0.0
-        days = np.where(empty, origin, cells)
-        blocks: list[Block] = [Values((days - origin) / _DAYS_A_YEAR)]
+        blocks: list[Block] = [Values(np.where(empty, 0, screened - origin) / _DAYS_A_YEAR)]
+        days = np.where(empty, origin, cells)  # An extreme date still has its own weekday.
         for name in self.waves:
             angle = 2 * np.pi * (days / CYCLES[name].days % 1)
             blocks += [Values(np.where(empty, 0, wave(angle))) for wave in (np.sin, np.cos)]
         for name in self.steps:
             cycle = CYCLES[name]
             blocks.append(Indicators(np.where(empty, -1, cycle.step_of(days)), len(cycle.step_names)))
-        return [*blocks, Values(empty)] if self.marks_gaps else blocks
+        blocks += self.screen.blocks(cells)
+        return [*blocks, Values(np.isnan(cells))] if self.marks_gaps else blocks
 
     def names(self) -> list[str]:
         waves = [f"{wave}({name})" for name in self.waves for wave in ("sin", "cos")]
         steps = [f"{CYCLES[name].step}={step}" for name in self.steps for step in CYCLES[name].step_names]
         names = [f"{self.column}:{part}" for part in ["trend", *waves, *steps]]
+        names += [term.name for term in self.screen.terms(self.column, _spelt)]
         return [*names, f"{self.column}=(empty)"] if self.marks_gaps else names
 
     def terms(self) -> list[Term]:
@@ -126,13 +164,26 @@ class Dates(Encoder, frozen=True):
         for name in self.steps:
             cycle = CYCLES[name]
             terms.append(Term(f"{self.column}:{cycle.step}", "levels", len(cycle.step_names), columns))
+        terms += self.screen.terms(self.column, _spelt)
         if self.marks_gaps:
             terms.append(Term(f"{self.column}=(empty)", "gap", 1, columns))
         return terms
 
     @classmethod
     def notes(cls, encoders: Sequence[Self]) -> list[str]:
-        return [f"Read as dates or times: {listed([quoted(each.column) for each in encoders])}."]
+        screened = [note for each in encoders for note in each.screen.notes(each.column, _spelt)]
+        return [f"Read as dates or times: {listed([quoted(each.column) for each in encoders])}.", *screened]
 
-    def joined_late(self, tally: DateRange) -> Self:
+    def check(self) -> None:
+        self.screen.check()
+
+    def widened(self, tally: DateTally) -> Self:
+        return replace(self, screen=self.screen.widened(tally.sums))
+
+    def joined_late(self, tally: DateTally) -> Self:
         return replace(self.learned(tally, stream=True), marks_gaps=True)
+
+
+def _spelt(days: float) -> str:
+    """A day since 1970 as a date, with its time unless that is midnight."""
+    return str(np.datetime64(round(days * 86_400), "s")).removesuffix("T00:00:00")

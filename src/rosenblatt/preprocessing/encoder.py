@@ -107,7 +107,21 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
     def check(self) -> None:
         """Raise ValueError if this encoder, which comes from a file, is not whole."""
 
+    # Guarding against odd cells, as a model's defaults do.
+
+    def with_markers(self, tally: Any) -> Self:
+        """This blank encoder, knowing the values in its tally that stand for a missing one, such as -999."""
+        return self
+
+    def with_edges(self, tally: Any) -> Self:
+        """This learned encoder, knowing which numbers are extreme."""
+        return self
+
     # Reading a table.
+
+    def features(self, frame: Frame) -> list[Block]:
+        """The `blocks` of a table's cells."""
+        return self.blocks(self.cells(frame))
 
     def cells(self, frame: Frame) -> Any:
         """What `read` gives. The column keeps it, so that each fold of a table only has to count and look up."""
@@ -151,6 +165,10 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
         """This encoder, with the features that a stream's batch calls for. The batch may be its first."""
         return self.learned(tally, stream=True) if is_first or tally.n_empty else self
 
+    def widened(self, tally: Any) -> Self:
+        """This encoder, with edges that reach as far as a batch has drifted."""
+        return self
+
     @property
     def grows_at(self) -> int:
         """The place among its features at which `grown` adds the new ones."""
@@ -158,6 +176,10 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
 
     def joined_late(self, tally: Any) -> Self:
         """This blank encoder, made ready for a column that the stream's earlier rows lacked."""
+        return self
+
+    def apart_from(self, columns: Collection[str]) -> Self:
+        """This encoder, no longer reading any of these other columns, which have changed their kind."""
         return self
 
     def when_absent(self) -> list[float]:

@@ -61,7 +61,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     def features(self, frame: Frame, n_jobs: int | None = 1) -> Any:
         """Every encoder's features, side by side."""
-        blocks = self._for_each(lambda encoder: encoder.blocks(encoder.cells(frame)), frame, n_jobs)
+        blocks = self._for_each(lambda encoder: encoder.features(frame), frame, n_jobs)
         return joined([block for some in blocks for block in some], len(frame))
 
     def tallies(self, frame: Frame, weights: Any, n_jobs: int | None = 1) -> list[Any]:

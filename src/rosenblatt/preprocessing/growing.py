@@ -109,6 +109,10 @@ def grow(encoding: Encoding, arrivals: Arrivals, X: Any, choices: Choices, weigh
         blanks = plan_for(sample_of(batches, choices, n_jobs), choices, stream=True, only=still_empty).encoders
         plan = replace(encoding, encoders=encoding.encoders + blanks)
     tallies, features = survey(batches, plan, weights, n_jobs)
+    widened = tuple(encoder.widened(tally) for encoder, tally in zip(plan.encoders, tallies, strict=True))
+    if widened != plan.encoders:
+        plan = replace(plan, encoders=widened)
+        encoding = replace(encoding, encoders=widened[: len(encoding.encoders)])
     encoders, places, sightings = _grown_encoders(encoding, plan.encoders, tallies, arrivals)
     if places:
         used = {encoder.column for encoder in encoders}

@@ -11,15 +11,18 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
 from rosenblatt.data.outliers import usual_range
+from rosenblatt.data.sampling import sample_among
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.frame import Frame
 from rosenblatt.kernels.rows import LARGEST, Csr, as_matrix, as_rows, check_finite
 from rosenblatt.preprocessing.choices import AUTOMATIC, Choices
 from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
+from rosenblatt.preprocessing.guarding import guarded, has_markers, with_estimates, with_markers
 from rosenblatt.preprocessing.holders import with_holders
 from rosenblatt.preprocessing.identifiers import ALL_DIFFERENT, EMPTY, hint_in
 from rosenblatt.preprocessing.kinds import plan_for
+from rosenblatt.preprocessing.markers import SAMPLE_ROWS
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.privacy import private_in_table
 
@@ -51,11 +54,17 @@ def learn_and_transform(
         what = "feature" if len(frame) else "sample"
         raise DataError(f"X has 0 {what}(s) (shape={len(frame), len(frame.names)}) while a minimum of 1 is required.")
     plan = plan_for(sample_of(batches, choices, n_jobs), choices, stream=stream)
-    plain = None if frame is None else _of_plain_numbers(frame, plan, weights)
+    guards = choices.guarded and not stream  # A stream's first rows cannot tell what is usual.
+    plain = None if frame is None else _of_plain_numbers(frame, plan, weights, guards=guards)
     if plain:
         return plain
     tallies, features = survey(batches, plan, weights, n_jobs)
-    encoding = _concluded(plan, tallies, choices, stream=stream)
+    marked = with_markers(plan, tallies) if guards else plan
+    if marked is not plan:
+        tallies, features = survey(batches, marked, weights, n_jobs)
+    encoding = _concluded(marked, tallies, choices, stream=stream)
+    if guards:
+        encoding = guarded(encoding, {each.name: tally for each, tally in zip(plan.encoders, tallies, strict=True)})
     return Encoded(encoding, features(encoding))
 
 
@@ -131,7 +140,7 @@ def _learned(blank: AnyEncoder, tally: Any, plan: Encoding, *, stream: bool) -> 
     return encoder, not blank.splits_cells and n_private > max(_NEARLY_ALL * n_filled, 1)
 
 
-def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any) -> Encoded | None:
+def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: bool) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
     numbers = plan.plain_numbers(frame) if plan.encoders else None
     if numbers is None:
@@ -150,7 +159,14 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any) -> Encoded | N
                 return None
     if np.abs(means).max() > LARGEST / n_rows:  # Training would refuse such a value, but not know its name.
         check_finite(rows, plan.columns)
+    sample = None
     if not isinstance(rows, Csr) and shares.any():
-        means = np.clip(means, *usual_range(rows, None if weights is None else np.flatnonzero(weights)))
-    encoders = (Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, means.tolist(), strict=True))
+        among = None if weights is None else np.flatnonzero(weights)
+        means = np.clip(means, *usual_range(rows, among))
+        sample = sample_among(rows, SAMPLE_ROWS, among) if guards else None
+    encoders = [Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, means.tolist(), strict=True)]
+    if sample is not None:
+        if has_markers(sample):
+            return None
+        encoders = with_estimates(encoders, sample)
     return Encoded(replace(plan, encoders=tuple(encoders)), matrix)

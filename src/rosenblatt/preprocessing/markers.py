@@ -64,18 +64,28 @@ def _markers_beside(rest: slice, distinct: Floats, counts: Array) -> tuple[float
     is_varied = len(values) >= _MANY_VALUES
     if len(values) < 2 or not (is_varied or 2 * counts[rest].sum() > counts.sum()):
         return ()
-    extent = values[-1] - values[0]
     markers = []
     for place in [*range(rest.start), *range(rest.stop, len(distinct))]:
         value = float(distinct[place])
-        distance = max(values[0] - value, value - values[-1]) / extent
-        is_nines = _NINES.fullmatch(f"{value:.7g}" if value % 1 else f"{value:.0f}") is not None
-        is_repeated = counts[place] >= (2 if is_nines else _FEWEST_REPEATS)
+        is_repeated = counts[place] >= (2 if _is_nines(value) else _FEWEST_REPEATS)
         is_spike = is_repeated and is_varied and counts[place] >= _SPIKE * counts[rest].mean()
-        # Nines are the custom, so it is enough that they stand clear of the rest, or have a sign that no other has.
-        stands_clear = is_nines and (distance > 1 / 4 or value < 0 <= values[0])
-        if not (distance > _FAR or (is_spike and (distance > 1 or stands_clear))):
+        if not _is_far(value, values[0], values[-1], is_spike=is_spike):
             return ()
         if is_repeated:
             markers.append(value)
     return tuple(markers)
+
+
+def _is_far(value: float, low: float, high: float, *, is_spike: bool) -> bool:
+    """Whether the value stands apart from others that range from `low` to `high`."""
+    distance = max(low - value, value - high) / (high - low)
+    if not is_spike:
+        return distance > _FAR
+    if _is_nines(value):  # They are the custom, so it is enough to stand clear of the rest, or to have another sign.
+        return distance > 1 / 4 or value < 0 <= low
+    return distance > 1
+
+
+def _is_nines(value: float) -> bool:
+    """Such as 99, -999 or 999.9. The last may have been a float32, which has seven digits."""
+    return _NINES.fullmatch(f"{value:.7g}" if value % 1 else f"{value:.0f}") is not None

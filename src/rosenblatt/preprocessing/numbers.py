@@ -1,15 +1,16 @@
-"""A column of numbers stays as it is. An empty cell is filled in, and a second feature marks it."""
+"""A column of numbers stays as it is. An empty cell is filled in, and another feature marks it."""
 
 import math
 import re
-from collections.abc import Collection
-from typing import NamedTuple, Self
+from collections.abc import Collection, Sequence
+from typing import Self
 
+import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Floats
-from rosenblatt.data.outliers import usual_range
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.wording import listed, quoted
 from rosenblatt.io.arrow import as_numpy, as_text
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
@@ -17,7 +18,10 @@ from rosenblatt.io.numbers import bare_number
 from rosenblatt.preprocessing.blocks import Block, Values
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
-from rosenblatt.preprocessing.primitives import Filled, IsEmpty, Primitive
+from rosenblatt.preprocessing.markers import find_markers
+from rosenblatt.preprocessing.number_sums import NumberSums
+from rosenblatt.preprocessing.primitives import Estimated, Filled, Held, IsEmpty, IsExtreme, IsMarker, Primitive
+from rosenblatt.preprocessing.screening import NO_SCREEN, Screen
 from rosenblatt.preprocessing.terms import Term
 
 _LARGEST_IN_A_RECORD = 1e100
@@ -29,50 +33,19 @@ _CODE = re.compile(r"(?=.*\d)\w+([ /-]\w+)*\+?")
 _MOST_CELLS_A_CODE = 200
 """A code that is rarer than one in so many cells is a slip, as it is for `fit`."""
 
+_MOST_NAMED_ESTIMATES = 2
 
-class NumberSums(NamedTuple):
-    """`weight` and `total` are over the cells that are not empty. Most of those lie from `low` to `high`."""
 
-    n_rows: int
-    n_empty: int
-    weight: float
-    total: float
-    low: float
-    high: float
+class Estimate(msgspec.Struct, frozen=True):
+    """What belongs in a gap: `intercept` plus the `slopes` times other columns, whose own gaps have their `fill`."""
 
-    @classmethod
-    def of(cls, values: Floats, weights: Floats | None) -> "NumberSums":
-        n_rows = len(values)
-        used = ~np.isnan(values)
-        if weights is not None:
-            present = weights > 0
-            n_rows = int(np.count_nonzero(present))
-            used &= present
-        rows = np.flatnonzero(used)
-        if not len(rows):
-            return cls(n_rows, n_rows, 0, 0, np.inf, -np.inf)
-        if len(rows) < len(values):
-            values = values.take(rows)
-            weights = None if weights is None else weights.take(rows)
-        weight = len(values) if weights is None else weights.sum()
-        total = values.sum() if weights is None else weights @ values
-        low, high = usual_range(values)
-        return cls(n_rows, n_rows - len(values), float(weight), float(total), float(low), float(high))
+    intercept: float
+    sources: tuple["Numbers", ...]
+    slopes: tuple[float, ...]
 
-    def merge(self, other: "NumberSums") -> "NumberSums":
-        return NumberSums(
-            self.n_rows + other.n_rows,
-            self.n_empty + other.n_empty,
-            self.weight + other.weight,
-            self.total + other.total,
-            min(self.low, other.low),
-            max(self.high, other.high),
-        )
-
-    @property
-    def typical(self) -> float:
-        """The mean, unless a few outliers have dragged it away from the rest."""
-        return min(max(self.total / self.weight, self.low), self.high) if self.weight else 0.0
+    def of_rows(self, frame: Frame, rows: Array) -> Floats:
+        numbers = np.array([source.filled(source.cells(frame)[rows]) for source in self.sources])
+        return np.asarray(self.intercept + np.array(self.slopes) @ numbers)
 
 
 class Numbers(Encoder, frozen=True):
@@ -80,58 +53,129 @@ class Numbers(Encoder, frozen=True):
 
     fill: float = 0.0
     marks_gaps: bool = False
+    screen: Screen = NO_SCREEN
+    estimate: Estimate | None = None
+    """If there is one, it fills gaps in place of `fill`."""
 
     def read(self, column: Column) -> Floats:
         return self.type.numbers(column.chunks, column.name)
 
     def tally(self, cells: Floats, weights: Floats | None) -> NumberSums:
-        return NumberSums.of(cells, weights)
+        return NumberSums.of(cells, weights, self.screen.markers)
 
     def learned(self, tally: NumberSums, *, stream: bool = False) -> Self:
         if self.marks_gaps:  # The mark's weight was learned beside this filling.
             return self
+        if stream and self.screen.markers:  # So were the markers' weights.
+            return replace(self, marks_gaps=tally.n_empty > 0)
         return replace(self, fill=tally.typical if tally.weight else self.fill, marks_gaps=tally.n_empty > 0)
 
+    def with_markers(self, tally: NumberSums) -> Self:
+        markers = find_markers(tally.sample)
+        return replace(self, screen=Screen(markers)) if markers else self
+
+    def with_edges(self, tally: NumberSums) -> Self:
+        screen = self.screen.with_edges(tally)
+        return replace(self, screen=screen, fill=screen.typical(tally))
+
+    def filled(self, cells: Floats) -> Floats:
+        """The screened numbers, with `fill` where there is none."""
+        numbers = self.screen.numbers(cells)
+        unknown = np.isnan(numbers)
+        return np.where(unknown, self.fill, numbers) if unknown.any() else numbers
+
     def blocks(self, cells: Floats) -> list[Block]:
-        empty = np.isnan(cells)
-        filled = Values(np.where(empty, self.fill, cells) if empty.any() else cells)
-        return [filled, Values(empty)] if self.marks_gaps else [filled]
+        blocks = [Values(self.filled(cells)), *self.screen.blocks(cells)]
+        return [*blocks, Values(np.isnan(cells))] if self.marks_gaps else blocks
+
+    def features(self, frame: Frame) -> list[Block]:
+        cells = self.cells(frame)
+        if self.estimate is None:
+            return self.blocks(cells)
+        gaps = np.flatnonzero(np.isnan(self.screen.without_markers(cells)))
+        if not len(gaps):
+            return self.blocks(cells)
+        numbers = self.filled(cells).astype(np.float64)
+        numbers[gaps] = self.estimate.of_rows(frame, gaps)
+        return [Values(numbers), *self.blocks(cells)[1:]]
 
     def names(self) -> list[str]:
         return [term.name for term in self.terms()]
 
     def terms(self) -> list[Term]:
-        terms = [Term(self.column, "line", 1, (self.column,))]
+        terms = [Term(self.column, "line", 1, (self.column,)), *self.screen.terms(self.column, _spelt)]
         if self.marks_gaps:
             terms.append(Term(f"{self.column}=(empty)", "gap", 1, (self.column,)))
         return terms
 
     @property
     def width(self) -> int:
-        return 2 if self.marks_gaps else 1
+        return 1 + self.screen.width + self.marks_gaps
 
     @property
     def is_plain(self) -> bool:
-        return not (self.marks_gaps or self.type.missing)
+        return not (self.marks_gaps or self.type.missing) and self.screen == NO_SCREEN
 
     def primitives(self) -> list[Primitive]:
-        markers = tuple(number for number in map(bare_number, self.type.missing) if number is not None)
-        empty = IsEmpty(self.column, markers)
-        filled = Filled(empty, float(self.fill))
-        return [filled, empty] if self.marks_gaps else [filled]
+        number = self._screened_number()
+        primitives: list[Primitive] = [number]
+        if self.estimate:
+            sources = tuple(source._screened_number() for source in self.estimate.sources)
+            unknown = self._is_empty(*self.screen.markers)
+            primitives = [Estimated(number, unknown, self.estimate.intercept, sources, self.estimate.slopes)]
+        primitives += [IsMarker(self.column, marker) for marker in self.screen.markers]
+        if isinstance(number, Held) and self.screen.marks_extremes:
+            primitives.append(number.extreme)
+        return [*primitives, self._is_empty()] if self.marks_gaps else primitives
+
+    def _is_empty(self, *also: float) -> IsEmpty:
+        declared = (number for number in map(bare_number, self.type.missing) if number is not None)
+        return IsEmpty(self.column, (*declared, *also))
+
+    def _screened_number(self) -> Filled | Held:
+        """What `filled` gives."""
+        number = Filled(self._is_empty(*self.screen.markers), float(self.fill))
+        edges = self.screen.edges
+        return Held(number, IsExtreme(number.empty, *edges.limits), edges.low, edges.high) if edges else number
+
+    @classmethod
+    def notes(cls, encoders: Sequence[Self]) -> list[str]:
+        notes = [note for each in encoders for note in each.screen.notes(each.column, _spelt)]
+        estimated = [
+            f"{quoted(each.column)} from {listed(quoted(source.column) for source in each.estimate.sources)}"
+            for each in encoders
+            if each.estimate and (each.marks_gaps or each.screen.markers)
+        ]
+        if len(estimated) > _MOST_NAMED_ESTIMATES:
+            return [*notes, f"Estimated the missing values of {len(estimated):,} columns from other columns."]
+        return notes + [f"Estimated the missing values of {each}." for each in estimated]
+
+    def check(self) -> None:
+        self.screen.check()
+        if self.estimate and not 0 < len(self.estimate.sources) == len(self.estimate.slopes):
+            raise ValueError(f"the filling of {quoted(self.column)} needs a slope for each column that it reads")
 
     def encode_one(self, record: Record, row: Floats, start: int, new_values: NewValues) -> bool:
         value = record[self.column]
         if value is None or (isinstance(value, float) and math.isnan(value)):
-            if self.marks_gaps:
-                row[start] = self.fill
-                row[start + 1] = 1
-            return self.marks_gaps
+            if self.estimate or not self.marks_gaps:
+                return False
+            row[start] = self.fill
+            row[start + self.width - 1] = 1
+            return True
         is_number = isinstance(value, bool) or (self.type.kind == "number" and isinstance(value, int | float))
-        if is_number and abs(value) < _LARGEST_IN_A_RECORD:
+        if is_number and abs(value) < _LARGEST_IN_A_RECORD and (self.screen is NO_SCREEN or self.screen.passes(value)):
             row[start] = value
             return True
         return False
+
+    def widened(self, tally: NumberSums) -> Self:
+        return replace(self, screen=self.screen.widened(tally))
+
+    def apart_from(self, columns: Collection[str]) -> Self:
+        if self.estimate and any(source.column in columns for source in self.estimate.sources):
+            return replace(self, estimate=None)
+        return self
 
     def joined_late(self, tally: NumberSums) -> Self:
         return replace(self.learned(tally, stream=True), marks_gaps=True)
@@ -163,3 +207,7 @@ class Numbers(Encoder, frozen=True):
             return False
         # A lone cell cannot show that its column has fractions, but the filling may. Then 1O5 is a mistyped number.
         return not (n_rows == 1 and self.fill % 1 and texts[0][0].isdigit())
+
+
+def _spelt(number: float) -> str:
+    return f"{number:.12g}"

@@ -13,11 +13,45 @@ class IsEmpty(msgspec.Struct, frozen=True):
     markers: tuple[float, ...] = ()
 
 
+class IsMarker(msgspec.Struct, frozen=True):
+    """One feature: 1 where a column of numbers holds the `marker`, and else 0."""
+
+    column: str
+    marker: float
+
+
+class IsExtreme(msgspec.Struct, frozen=True):
+    """One feature: 1 where the column of `empty` has a number that is below `least` or above `greatest`, and else 0."""
+
+    empty: IsEmpty
+    least: float
+    greatest: float
+
+
 class Filled(msgspec.Struct, frozen=True):
     """One feature: the number in the column of `empty`, or `fill` where there is none."""
 
     empty: IsEmpty
     fill: float
+
+
+class Held(msgspec.Struct, frozen=True):
+    """One feature: the `number`. Where `extreme` is 1, it is the nearer of `low` and `high` instead."""
+
+    number: Filled
+    extreme: IsExtreme
+    low: float
+    high: float
+
+
+class Estimated(msgspec.Struct, frozen=True):
+    """One feature: the `number`. Where `empty` is 1, it is `intercept` plus the `slopes` times the `sources`."""
+
+    number: Filled | Held
+    empty: IsEmpty
+    intercept: float
+    sources: tuple[Filled | Held, ...]
+    slopes: tuple[float, ...]
 
 
 class OneHot(msgspec.Struct, frozen=True):
@@ -46,4 +80,4 @@ class Products(msgspec.Struct, frozen=True):
     second: Filled | Ramps
 
 
-Primitive = IsEmpty | Filled | OneHot | Ramps | Products
+Primitive = IsEmpty | IsMarker | IsExtreme | Filled | Held | Estimated | OneHot | Ramps | Products

@@ -105,7 +105,7 @@ def _begun(planned: list[Encoder], late: list[str], frame: Frame, weights: Any) 
 def _revised(encoding: Encoding, late: list[str], begun: dict[str, Encoder], left_out: dict[str, str]) -> Encoding:
     """The encoding with the `begun` encoders, and with those of the `late` columns that are `left_out`."""
     new_inputs = [name for name in late if name not in encoding.inputs and (name in begun or name in left_out)]
-    encoders = {encoder.name: encoder for encoder in encoding.encoders} | begun
+    encoders = {encoder.name: encoder.apart_from(begun) for encoder in encoding.encoders} | begun
     return replace(
         encoding,
         inputs=(*encoding.inputs, *new_inputs),

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 TermKind = Literal["line", "gap", "levels", "words", "trend", "season"]
 """
 line: a number as it stands.
-gap: the indicator of an empty cell.
+gap: the indicator of an empty cell, of a marker such as -999, or of an extreme number.
 levels: an indicator for each value of a category, or for each month, weekday or hour.
 words: a weight for each word of a text.
 trend: a date as a number of years.

@@ -9,7 +9,18 @@ from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.persistence.export.onnx_graph import Graph
 from rosenblatt.preprocessing import Encoding
-from rosenblatt.preprocessing.primitives import Filled, IsEmpty, OneHot, Primitive, Products, Ramps
+from rosenblatt.preprocessing.primitives import (
+    Estimated,
+    Filled,
+    Held,
+    IsEmpty,
+    IsExtreme,
+    IsMarker,
+    OneHot,
+    Primitive,
+    Products,
+    Ramps,
+)
 
 
 class FeatureTensor(NamedTuple):
@@ -60,6 +71,31 @@ def raw_columns(graph: Graph, encoding: Encoding, dtype: Any) -> tuple[list[Feat
     return pieces, {name: column for column, name in inputs.items()}
 
 
+def with_gaps_filled(graph: Graph, matrix: str, encoding: Encoding) -> str:
+    """A matrix of plain numbers, with each NaN filled as the encoding fills it."""
+    numbers = [primitive for encoder in encoding.encoders for primitive in encoder.primitives() or ()]
+    estimates = {place: number for place, number in enumerate(numbers) if isinstance(number, Estimated)}
+    plain = [number.number if isinstance(number, Estimated) else number for number in numbers]
+    fills = np.array([number.fill for number in plain if isinstance(number, Filled)])
+    is_empty = graph.step("IsNaN", matrix)
+    filled = graph.step("Where", is_empty, fills, matrix)
+    if not estimates:
+        return filled
+    # A column with fewer sources than the others has slopes of 0 in their place.
+    places = {column: place for place, column in enumerate(encoding.columns)}
+    sources = np.zeros((len(fills), max(len(each.slopes) for each in estimates.values())), np.int64)
+    slopes = np.zeros(sources.shape)
+    intercepts = fills.copy()
+    for place, estimate in estimates.items():
+        columns = [source.empty.column for source in estimate.sources if isinstance(source, Filled)]
+        sources[place, : len(columns)] = [places[column] for column in columns]
+        slopes[place, : len(columns)] = estimate.slopes
+        intercepts[place] = estimate.intercept
+    products = graph.step("Mul", graph.step("Gather", filled, sources, axis=1), slopes)
+    estimated = graph.step("Add", graph.step("ReduceSum", products, [2], keepdims=0), intercepts)
+    return graph.step("Where", is_empty, estimated, matrix)
+
+
 class _Translator:
     """Adds primitives to a graph. `inputs` names each column's input, and `dtype` is that of its numbers."""
 
@@ -75,9 +111,14 @@ class _Translator:
             case IsEmpty():
                 _, is_empty = self._numbers(primitive)
                 return FeatureTensor(graph.cast(is_empty, np.float64), 1)
-            case Filled(empty, fill):
-                numbers, is_empty = self._numbers(empty)
-                return FeatureTensor(graph.step("Where", is_empty, fill, graph.cast(numbers, np.float64)), 1)
+            case IsMarker(column, marker):
+                numbers, _ = self._numbers(IsEmpty(column))
+                is_marker = graph.step("Equal", numbers, np.array(marker, self._dtype))
+                return FeatureTensor(graph.cast(is_marker, np.float64), 1)
+            case IsExtreme():
+                return FeatureTensor(graph.cast(self._is_extreme(primitive), np.float64), 1)
+            case Filled() | Held() | Estimated():
+                return FeatureTensor(self._number(primitive), 1)
             case OneHot(column, places, default, width):
                 place = graph.step(
                     "LabelEncoder",
@@ -101,6 +142,29 @@ class _Translator:
                 return FeatureTensor(graph.step("Reshape", graph.step("Mul", as_column, as_row), [-1, width]), width)
             case _:
                 assert_never(primitive)
+
+    def _number(self, primitive: Filled | Held | Estimated) -> str:
+        graph = self._graph
+        match primitive:
+            case Filled(empty, fill):
+                numbers, is_empty = self._numbers(empty)
+                return graph.step("Where", is_empty, fill, graph.cast(numbers, np.float64))
+            case Held(number, extreme, low, high):
+                numbers = self._number(number)
+                nearer = graph.step("Min", graph.step("Max", numbers, low), high)
+                return graph.step("Where", self._is_extreme(extreme), nearer, numbers)
+            case Estimated(number, empty, intercept, sources, slopes):
+                inputs = graph.step("Concat", *map(self._number, sources), axis=1)
+                estimate = graph.step("Add", graph.step("MatMul", inputs, np.array(slopes)[:, np.newaxis]), intercept)
+                return graph.step("Where", self._numbers(empty)[1], estimate, self._number(number))
+
+    def _is_extreme(self, extreme: IsExtreme) -> str:
+        graph = self._graph
+        numbers, is_empty = self._numbers(extreme.empty)
+        numbers = graph.cast(numbers, np.float64)
+        is_below = graph.step("Less", numbers, extreme.least)
+        is_above = graph.step("Greater", numbers, extreme.greatest)
+        return graph.step("And", graph.step("Or", is_below, is_above), graph.step("Not", is_empty))
 
     def _numbers(self, empty: IsEmpty) -> tuple[str, str]:
         """An input as a matrix of one column, and which of its cells are empty. Each is computed once."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.models.base import Model
-from rosenblatt.persistence.export.onnx_features import FeatureTensor, raw_columns, weighted
+from rosenblatt.persistence.export.onnx_features import FeatureTensor, raw_columns, weighted, with_gaps_filled
 from rosenblatt.persistence.export.onnx_graph import Graph
 from rosenblatt.persistence.export.onnx_units import unit_outputs
 
@@ -20,7 +20,10 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
     names = None if encoding is None else encoding.names()
     # A model from format 1 has the features themselves as its feature_names_in_, and has always been fed those.
     if encoding is None or encoding.is_plain or encoded or model.n_features_in_ != len(encoding.inputs):
-        pieces = [FeatureTensor(graph.cast(graph.input("X", dtype, model.n_encoded), np.float64), model.n_encoded)]
+        matrix = graph.cast(graph.input("X", dtype, model.n_encoded), np.float64)
+        if encoding is not None and encoding.is_plain and not encoded:
+            matrix = with_gaps_filled(graph, matrix, encoding)
+        pieces = [FeatureTensor(matrix, model.n_encoded)]
         if names:
             properties["features"] = json.dumps(names)
     else:

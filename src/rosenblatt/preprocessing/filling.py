@@ -1,0 +1,105 @@
+"""Which other columns tell what belongs in a column's gap, as `net` does for `gross`.
+
+Each column is regressed on a few others, which are chosen one at a time by orthogonal matching pursuit.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.data.sampling import sampled_rows
+
+_ROWS = 512
+_FEWEST_ROWS = 20
+_NEIGHBOURS = 128
+"""A wide table is taken in runs of so many columns, which keeps the work in step with its width."""
+_MOST_SOURCES = 3
+_LEAST_GAIN = 0.05
+"""A source must explain so much of the column's variance,"""
+_LEAST_F = 25
+"""and have an F statistic this large, which chance does not give even the best of many."""
+
+
+class Regression(NamedTuple):
+    """A column is about `intercept` plus the `slopes` times the columns at the places `sources`."""
+
+    intercept: float
+    sources: list[int]
+    slopes: list[float]
+
+
+def regressions(sample: Array) -> dict[int, Regression]:
+    """By place, each column of a sample of rows that others tell something about. NaN is an unknown cell."""
+    if len(sample) < _FEWEST_ROWS or sample.shape[1] < 2:
+        return {}
+    columns = np.array(sample[sampled_rows(len(sample), _ROWS)].T, np.float64, order="C")
+    found = {}
+    for start in range(0, len(columns), _NEIGHBOURS):
+        for place, regression in _among(columns[start : start + _NEIGHBOURS]).items():
+            found[start + place] = regression._replace(sources=[start + source for source in regression.sources])
+    return found
+
+
+def _among(columns: Floats) -> dict[int, Regression]:
+    """The same for a few columns, each of which is a row of the array. All their regressions are made at once."""
+    known = np.isfinite(columns)
+    standard, means, deviations = _standardised(columns, known)
+    targets = np.arange(len(columns))
+    sources = np.empty((len(columns), 0), np.intp)
+    usable = known
+    residuals = standard
+    found: dict[int, Regression] = {}
+    for _ in range(_MOST_SOURCES):
+        best, is_promising = _best_sources(residuals, usable, standard, known, np.column_stack([targets, sources]))
+        if not is_promising.any():
+            break
+        targets = targets[is_promising]
+        sources = np.column_stack([sources, best])[is_promising]
+        usable = (usable & known[best])[is_promising]
+        weights, residuals = _least_squares(standard[targets], standard[sources], usable)
+        slopes = weights[:, 1:] * deviations[targets, np.newaxis] / deviations[sources]
+        intercepts = means[targets] + weights[:, 0] * deviations[targets] - (slopes * means[sources]).sum(axis=1)
+        fitted = map(Regression, intercepts.tolist(), sources.tolist(), slopes.tolist())
+        found.update(zip(targets.tolist(), fitted, strict=True))
+    return found
+
+
+def _standardised(columns: Floats, known: Array) -> tuple[Floats, Floats, Floats]:
+    """The columns with 0 in each gap, their means and their standard deviations. One that does not vary is all 0."""
+    counts = np.maximum(known.sum(axis=1), 1)
+    with np.errstate(all="ignore"):
+        means = np.where(known, columns, 0).sum(axis=1) / counts
+        centred = np.where(known, columns - means[:, np.newaxis], 0)
+        deviations = np.sqrt(np.einsum("ij,ij->i", centred, centred) / counts)
+        varies = np.isfinite(deviations) & (deviations > 1e-12 * np.abs(means))
+        return np.where(varies[:, np.newaxis], centred / deviations[:, np.newaxis], 0), means, deviations
+
+
+def _best_sources(
+    residuals: Floats, usable: Array, standard: Floats, known: Array, taken: Array
+) -> tuple[Array, Array]:
+    """For each target, the column not yet `taken` that explains most of its residuals, and whether that is enough.
+
+    Each pair of columns is judged on the rows that have both.
+    """
+    if known.all():
+        n_rows = source_squares = np.array(known.shape[1], np.float64)
+        squares = np.einsum("ij,ij->i", residuals, residuals)[:, np.newaxis]
+    else:
+        n_rows = usable.astype(np.float64) @ known.T
+        source_squares = usable @ (standard**2).T
+        squares = residuals**2 @ known.T
+    gains = (residuals @ standard.T) ** 2 / np.maximum(source_squares, 1e-12)
+    is_clear = gains * (n_rows - taken.shape[1] - 1) > _LEAST_F * (squares - gains)
+    gains *= is_clear & (gains > _LEAST_GAIN * n_rows) & (n_rows >= _FEWEST_ROWS)
+    np.put_along_axis(gains, taken, 0, axis=1)
+    return gains.argmax(axis=1), gains.max(axis=1) > 0
+
+
+def _least_squares(targets: Floats, sources: Floats, usable: Array) -> tuple[Floats, Floats]:
+    """Each target's bias and weights on its own sources, from its `usable` rows; and its residuals, 0 in the others."""
+    design = np.concatenate([np.ones_like(sources[:, :1]), sources], axis=1) * usable[:, np.newaxis]
+    products = design @ design.transpose(0, 2, 1) + 1e-9 * np.eye(design.shape[1])
+    weights = np.linalg.solve(products, design @ targets[:, :, np.newaxis])[:, :, 0]
+    return weights, targets * usable - (weights[:, np.newaxis] @ design)[:, 0]

@@ -1,0 +1,46 @@
+"""What a model's defaults add to the encoders: markers, the edges of each column, and fillings from other columns."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from msgspec.structs import replace
+
+from rosenblatt.core.arrays import Array
+from rosenblatt.preprocessing.encoding import Encoding
+from rosenblatt.preprocessing.filling import regressions
+from rosenblatt.preprocessing.markers import find_markers, may_have_markers
+from rosenblatt.preprocessing.numbers import Estimate, Numbers
+
+
+def with_markers(plan: Encoding, tallies: Sequence[Any]) -> Encoding:
+    """The plan, with the markers that its tallies show. If it is new, the rows must be tallied again."""
+    encoders = tuple(encoder.with_markers(tally) for encoder, tally in zip(plan.encoders, tallies, strict=True))
+    return plan if encoders == plan.encoders else replace(plan, encoders=encoders)
+
+
+def has_markers(sample: Array) -> bool:
+    """Whether any column of a sample of plain numbers has one."""
+    suspects = np.flatnonzero(may_have_markers(np.sort(sample.T, axis=1).T))
+    return any(find_markers(sample[:, place]) for place in suspects)
+
+
+def guarded(encoding: Encoding, tallies: dict[str, Any]) -> Encoding:
+    """The encoding with edges and estimates, from each encoder's tally by name. Plain numbers stay as they stand."""
+    if not encoding.is_plain:
+        encoding = replace(encoding, encoders=tuple(each.with_edges(tallies[each.name]) for each in encoding.encoders))
+    numbers = [encoder for encoder in encoding.encoders if isinstance(encoder, Numbers)]
+    if not numbers:
+        return encoding
+    sample = np.column_stack([each.screen.numbers(tallies[each.name].sample) for each in numbers])
+    estimating = {encoder.name: encoder for encoder in with_estimates(numbers, sample)}
+    return replace(encoding, encoders=tuple(estimating.get(each.name, each) for each in encoding.encoders))
+
+
+def with_estimates(encoders: Sequence[Numbers], sample: Array) -> list[Numbers]:
+    """The encoders, each of which fills its gaps from the others if the `sample` of their columns shows how."""
+    estimating = list(encoders)
+    for place, (intercept, sources, slopes) in regressions(sample).items():
+        estimate = Estimate(intercept, tuple(encoders[source] for source in sources), tuple(slopes))
+        estimating[place] = replace(encoders[place], estimate=estimate)
+    return estimating

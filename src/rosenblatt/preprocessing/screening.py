@@ -1,0 +1,165 @@
+"""Cells that are not taken at face value: markers such as -999, and extreme numbers such as a slip of the keys.
+
+Training and prediction pass a column through the same `Screen`, so they see the same features.
+"""
+
+import math
+from collections.abc import Callable
+from typing import Self
+
+import msgspec
+import numpy as np
+from msgspec.structs import replace
+
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.wording import listed, quoted
+from rosenblatt.preprocessing.blocks import Block, Values
+from rosenblatt.preprocessing.number_sums import NumberSums
+from rosenblatt.preprocessing.terms import Term
+
+REACH = 4
+"""A number is extreme if it lies beyond the rest by over so many times their range. Up to there, a line goes on."""
+
+_ROWS_AN_EXTREME = 50
+"""At each end, at most one training row in so many is extreme."""
+_FEWEST_ROWS = 20
+"""Fewer rows cannot show that one of them is."""
+
+Spelling = Callable[[float], str]
+"""Writes a cell as the user would."""
+
+
+class Edges(msgspec.Struct, frozen=True):
+    """The range of a column's ordinary training values. An extreme number counts as the nearer of the two."""
+
+    low: float
+    high: float
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The least and the greatest number that is not extreme."""
+        reach = REACH * (self.high - self.low)
+        return self.low - reach, self.high + reach
+
+    def are_extreme(self, values: Array) -> Array:
+        least, greatest = self.limits
+        return (values < least) | (values > greatest)
+
+    def rounded(self) -> "Edges":
+        """A little further out, at round numbers, since the exact ends are two people's values."""
+        digits = 1 - math.floor(math.log10(self.high - self.low))
+        step = 10.0**-digits
+        low = math.floor(self.low / step) * step
+        high = math.ceil(self.high / step) * step
+        return Edges(round(low, digits), round(high, digits))
+
+
+def edges_of(tally: NumberSums) -> Edges | None:
+    """Start from the bulk of the values, and take in the next one for as long as it is in reach. None if none vary."""
+    sample = np.sort(tally.sample[np.isfinite(tally.sample)])
+    ends = tally.ends[np.isfinite(tally.ends)]
+    if not (len(ends) and 0 < ends[-1] - ends[0] < np.inf):
+        return None
+    n_outside = max(1, len(sample) // _ROWS_AN_EXTREME)
+    if len(sample) < _FEWEST_ROWS or sample[n_outside] == sample[-1 - n_outside]:
+        return Edges(float(ends[0]), float(ends[-1]))
+    values = np.sort(np.concatenate([sample, ends]))
+    high = _last_in_reach(values, sample[n_outside], sample[-1 - n_outside])
+    low = -_last_in_reach(-values[::-1], -high, -sample[n_outside])
+    return Edges(low, high)
+
+
+def _last_in_reach(ordered: Floats, low: float, high: float) -> float:
+    outer = ordered[ordered >= high]
+    leaps = np.flatnonzero(np.diff(outer) > REACH * (outer[:-1] - low))
+    return float(outer[leaps[0] if len(leaps) else -1])
+
+
+class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Each of the `markers` has an indicator. The extreme cells share one, if training had any."""
+
+    markers: tuple[float, ...] = ()
+    edges: Edges | None = None
+    marks_extremes: bool = False
+
+    def with_edges(self, tally: NumberSums) -> Self:
+        """This screen, with the edges of a tally that left its markers out."""
+        edges = edges_of(tally)
+        if edges is None:
+            return self
+        edges = edges.rounded()
+        return replace(self, edges=edges, marks_extremes=bool(edges.are_extreme(tally.ends).any()))
+
+    def typical(self, tally: NumberSums) -> float:
+        """The mean, in which an extreme number counts as its edge."""
+        return float(np.nanmean(self.numbers(tally.sample))) if self.marks_extremes else tally.typical
+
+    def widened(self, tally: NumberSums) -> Self:
+        """A stream may drift. If a batch's ordinary values are out of reach, the edges move out to them."""
+        if self.edges is None or not self.edges.are_extreme(tally.ends).any():
+            return self
+        batch = edges_of(tally) or Edges(float(tally.ends[0]), float(tally.ends[-1]))
+        both = Edges(min(self.edges.low, batch.low), max(self.edges.high, batch.high))
+        return replace(self, edges=both.rounded()) if math.isfinite(both.high - both.low) else self
+
+    def without_markers(self, cells: Floats) -> Floats:
+        """The cells, with NaN for each marker."""
+        return np.where(np.isin(cells, self.markers), np.nan, cells) if self.markers else cells
+
+    def numbers(self, cells: Floats) -> Floats:
+        """The cells, with NaN for each marker and the nearer edge for each extreme number."""
+        values = self.without_markers(cells)
+        if self.edges is None:
+            return values
+        are_extreme = self.edges.are_extreme(values) & np.isfinite(values)  # Infinity stays an error.
+        if not are_extreme.any():
+            return values
+        return np.where(are_extreme, np.clip(values, self.edges.low, self.edges.high), values)
+
+    def passes(self, value: float) -> bool:
+        """Whether a number stays as it is."""
+        if self.edges is not None:
+            least, greatest = self.edges.limits
+            if not least <= value <= greatest:
+                return False
+        return value not in self.markers
+
+    @property
+    def width(self) -> int:
+        """The number of its indicators."""
+        return len(self.markers) + self.marks_extremes
+
+    def blocks(self, cells: Floats) -> list[Block]:
+        blocks: list[Block] = [Values(cells == marker) for marker in self.markers]
+        if self.edges and self.marks_extremes:
+            blocks.append(Values(self.edges.are_extreme(self.without_markers(cells))))
+        return blocks
+
+    def terms(self, column: str, spelt: Spelling) -> list[Term]:
+        values = [spelt(marker) for marker in self.markers]
+        if self.marks_extremes:
+            values.append("(extreme)")
+        return [Term(f"{column}={value}", "gap", 1, (column,)) for value in values]
+
+    def notes(self, column: str, spelt: Spelling) -> list[str]:
+        notes = []
+        if self.markers:
+            notes.append(
+                f"Took {listed(map(spelt, self.markers))} in {quoted(column)} to mean a missing value, since it "
+                "repeats far from the rest. Such cells are filled and marked."
+            )
+        if self.edges and self.marks_extremes:
+            notes.append(
+                f"{quoted(column)} has extreme cells, far outside its range of about {spelt(self.edges.low)} to "
+                f"{spelt(self.edges.high)}. They are marked, and count as the nearer end of that range."
+            )
+        return notes
+
+    def check(self) -> None:
+        """Raise ValueError if this screen, which comes from a file, is not whole."""
+        is_whole = self.edges.low < self.edges.high if self.edges else not self.marks_extremes
+        if not is_whole:
+            raise ValueError("a column's edges are missing or out of order")
+
+
+NO_SCREEN = Screen()
