@@ -86,7 +86,7 @@ def test_one_broken_cell_among_numbers_is_named(cells, cell):
         ([*REAL, "1,5"], "'1,5' is not a number, where the decimal mark is '.'"),
         ([*REAL, "12%"], "'12%' is not in the same unit"),
         (["$5", "$6", "7 €"], "'7 €' is not in the same unit"),
-        (REAL + ["unknown"] * 900, "'unknown' is not a number, nor are 899 more"),
+        (REAL + ["on request"] * 900, "'on request' is not a number, nor are 899 more"),
         (["2024-01-31"] * 30 + ["2024-02-31"], "'2024-02-31' is not a date"),
     ],
 )

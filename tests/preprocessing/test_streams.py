@@ -220,7 +220,7 @@ def test_other_columns_keep_what_they_learned_when_one_changes_its_kind():
     assert model.score(X, y) > 0.95
 
 
-@pytest.mark.parametrize(("first", "slip"), [(34, "unknown"), (1.5, "1O5"), (34, "1.2.3"), (34, np.inf)])
+@pytest.mark.parametrize(("first", "slip"), [(34, "thirty"), (1.5, "1O5"), (34, "1.2.3"), (34, np.inf)])
 def test_a_slip_among_numbers_is_refused_and_changes_nothing(first, slip):
     model = rb.Perceptron().learn_one({"age": first}, True)
     with pytest.raises(DataError, match="'age'"):

@@ -56,6 +56,8 @@ class Source:
     """Columns that are no features unless they are asked for, each with the reason."""
     nominal: Sequence[str] = ()
     """Columns that the file itself declares to be categories."""
+    declares: Mapping[str, str] = {}
+    """What else the file declares of a column: "duration", or "mdy" or "dmy" for the order in its dates."""
     empty: Container[int] = ()
     """The places of unnamed columns whose first rows are empty."""
     n_rows = 0
@@ -99,7 +101,7 @@ def spelt(value: Any, mark: str | None) -> str:
 def notation_of(records: Sequence[Record], told: str | None, separator: str = ",") -> Notation:
     """How a file writes its numbers, by its first rows."""
     columns = map(strings, islice(zip_longest(*(cells for _, cells in records), fillvalue=""), _COLUMNS_SEARCHED))
-    return Notation(told or shown_mark(columns), bool(told), separator)
+    return Notation(told or shown_mark(columns, separator), bool(told), separator)
 
 
 def is_blank(cells: Sequence[str]) -> bool:

@@ -1,6 +1,7 @@
 """A column's type: how it is chosen from the cells, and how cells are read by it. Files and frames share both."""
 
 import re
+from datetime import date
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -11,11 +12,14 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import option, quoted
 from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, lengths, matching, without
-from rosenblatt.io.dates import ORDERS, read_dates
+from rosenblatt.io.dates import ORDERS, USUAL_FIRST_YEAR, first_year_for, read_dates
 from rosenblatt.io.dtypes import is_period, period_numbers
+from rosenblatt.io.durations import is_form, read_durations
 from rosenblatt.io.facts import FEW, Cell, Facts, Place, Surveyor, sampled_words
-from rosenblatt.io.numbers import OTHER_MARK, Notation, gaps, read_numbers
+from rosenblatt.io.measures import Measure, broken_measure, measure_of, mixed_units
+from rosenblatt.io.numbers import OTHER_MARK, Notation, ParsedNumbers, gaps, read_numbers
 from rosenblatt.io.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
+from rosenblatt.io.quantities import has_unit, in_unit
 from rosenblatt.io.zones import Times
 
 Kind = Literal["number", "boolean", "date", "text"]
@@ -45,6 +49,16 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
     """Whether the month or the day comes first."""
     zones: tuple[str, ...] = ()
     """Those of the times in training, from the commonest down. `Times.on_the_clock` says what they do."""
+    first_year: int = USUAL_FIRST_YEAR
+    """A year of two digits falls in the hundred years from this one."""
+    unit: str | None = None
+    """The unit or currency of the numbers. "" is for plain numbers that were written with multiples, as 1.2K is."""
+    duration: str | None = None
+    """The form in which durations were written, such as "0h 0m". They are read as seconds."""
+
+    def __post_init__(self) -> None:
+        if self.duration is not None and not is_form(self.duration):
+            raise ValueError(f"{quoted(self.duration)} is no form of duration")
 
     @property
     def stored_as(self) -> Any:
@@ -70,10 +84,11 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         return self._times_of_text(trimmed(column, self.missing))
 
     def _times_of_text(self, text: pa.Array) -> Times:
-        times = read_dates(text, self.date_format or "mdy")
+        times = read_dates(text, self.date_format or "mdy", self.first_year)
         if not times.cells.null_count:
             return times
-        other = read_dates(text, "mdy" if self.date_format == "dmy" else "dmy")  # The cells may show that order.
+        # The cells may show the other order.
+        other = read_dates(text, "mdy" if self.date_format == "dmy" else "dmy", self.first_year)
         return other if other.cells.null_count < times.cells.null_count else times
 
     def read(self, column: Any, name: str, notation: Notation = _UNKNOWN, place: Place = "Row {}".format) -> Any:
@@ -81,9 +96,21 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         cells, broken, doubtful = self.parse(column, notation)
         if cell := first_cell(column, doubtful, place):
             raise DataError(two_ways(cell, name))
+        self.check_unit(column, broken, name, place)
         if cell := first_cell(column, broken, place):
             raise DataError(f"{cell.place}, column {quoted(name)}: {self.fault(cell)}. Mend it, or leave it empty.")
         return cells
+
+    def check_unit(self, column: Any, broken: Array | None, name: str, place: Place) -> None:
+        """Raise if a `broken` cell is a number in another unit. That is no slip, and other cells may hide the same."""
+        if self.unit is None or broken is None or not broken.any():
+            return
+        if cell := first_cell(column, broken & has_unit(trimmed(column)), place):
+            learned = f"in {quoted(self.unit)}" if self.unit else "as plain numbers"
+            raise DataError(
+                f"{cell.place}, column {quoted(name)}: {quoted(cell.text)} is in another unit. "
+                f"The model learned this column {learned}, so write it in that way."
+            )
 
     def numbers(self, column: Any, name: str) -> Floats:
         """The cells as floats, with NaN for an empty cell. A date counts microseconds from 1970, on the clock."""
@@ -95,7 +122,7 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         return typed_numbers(cells.view(pa.int64()) if self.kind == "date" else cells, ())
 
     def fault(self, cell: Cell) -> str:
-        return f"{quoted(cell.text)} is not {_NOUNS[self.kind]}"
+        return f"{quoted(cell.text)} is not {'a duration' if self.duration else _NOUNS[self.kind]}"
 
     def parse(self, column: Any, notation: Notation = _UNKNOWN) -> Parsed:
         """As `read`, but it raises nothing. What the cells or their file show beats what is remembered."""
@@ -117,7 +144,14 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
                 return Parsed(from_numpy(values))
             return Parsed(from_numpy(values, ~finite), np.isinf(values))
         text = trimmed(column, self.missing)
-        numbers = read_numbers(text, notation._replace(mark=notation.mark or self.decimal))
+        notation = notation._replace(mark=notation.mark or self.decimal)
+        if self.duration:
+            numbers = ParsedNumbers(read_durations(text))
+        elif self.unit is None:
+            numbers = read_numbers(text, notation)
+        else:
+            numbers, blank = in_unit(text, self.unit, notation)
+            text = as_text(without(text, blank))
         cells = from_numpy(numbers.values, np.isnan(numbers.values))
         return Parsed(cells, _unreadable(text, cells), numbers.doubtful)
 
@@ -146,11 +180,13 @@ def _unreadable(text: pa.Array, cells: pa.Array) -> Array | None:
     return nulls & ~gaps(text, nulls)
 
 
-def infer_type(column: Any, name: str, *, as_text: bool = False) -> ColumnType:
-    """The type of a frame's column, by the rules for a file's."""
+def infer_type(column: Any, name: str, *, as_text: bool = False, beside_points: bool = False) -> ColumnType:
+    """The type of a frame's column, by the rules for a file's. It is `beside_points` if other columns hold floats."""
     if as_text or sampled_words(column):
         return ColumnType("text")
-    return choose_type(Surveyor(column, _UNKNOWN, (), "Row {}".format).facts, name)
+    facts = Surveyor(column, _UNKNOWN, (), "Row {}".format).facts
+    facts.counts["beside points"] = beside_points
+    return choose_type(facts, name)
 
 
 def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: Any = None) -> ColumnType:
@@ -160,10 +196,18 @@ def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: A
     texts = counts["text"]
     if texts and counts["boolean"] == texts and not counts["with fractions"] and facts.levels <= {0, 1}:
         return ColumnType("boolean", missing=missing)
+    if (counts["unknown"] and not numbers + texts) or 2 * counts["season"] > max(texts, 2) or are_lists(facts):
+        return ColumnType("text", missing=missing)
+    if measure := measure_of(facts):
+        return _measured_type(facts, name, missing, measure)
+    order = order or next((declared for declared in ORDERS if counts[f"declared {declared}"]), None)
     hinted = counts["day first"] == texts
     best = max(ORDERS, key=lambda order: (counts[order], hinted and order == "dmy"))
     if counts[best] > _DATES_PER_OTHER_CELL * (numbers + texts - counts[best]):
         return _date_type(facts, name, missing, order or best, facts.first[best])
+    if broken := broken_measure(facts):
+        measure, cell, count = broken
+        raise _broken(ColumnType("number", duration=measure.duration), cell, count, name, as_category=True)
     if (texts and not numbers) or _are_codes(facts):
         return ColumnType("text", missing=missing)
     return number_type(facts, name, missing, as_category=True)
@@ -171,7 +215,8 @@ def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: A
 
 def _date_type(facts: Facts, name: str, missing: tuple[str, ...], order: Any, example: Cell) -> ColumnType:
     """The type of a column that nearly all reads as dates, such as the `example`."""
-    chosen = ColumnType("date", missing=missing, date_format=order, zones=facts.zones)
+    first_year = first_year_for(facts.years, date.today().year) if facts.years else USUAL_FIRST_YEAR
+    chosen = ColumnType("date", missing=missing, date_format=order, zones=facts.zones, first_year=first_year)
     n_others = facts.counts["number"] + facts.counts["text"] - facts.counts[order]
     if n_others <= 0:
         return chosen
@@ -183,16 +228,10 @@ def _date_type(facts: Facts, name: str, missing: tuple[str, ...], order: Any, ex
 
 def number_type(facts: Facts, name: str, missing: tuple[str, ...], *, as_category: bool = False) -> ColumnType:
     """The type of a column of numbers. Raises, naming a cell, unless all are numbers in one notation, or empty."""
-    marks = [sort[-1] for sort in facts.counts if sort in ("read with .", "read with ,")]
-    mark: Any = max(marks, key=lambda mark: facts.counts[f"shows {mark}"] > 0, default=None)
-    chosen = ColumnType("number", mark, missing)
+    chosen = ColumnType("number", _decimal_mark(facts), missing)
     if facts.counts["text"]:
         raise _broken(chosen, facts.first["text"], facts.counts["text"], name, as_category=as_category)
-    ambiguous = facts.first.get("doubtful")
-    if not ambiguous and mark != ".":
-        ambiguous = facts.first.get("doubtful, read with a point")
-    if ambiguous:
-        raise DataError(two_ways(ambiguous, name))
+    _check_one_way(facts, name)
     units = {sort.removeprefix("in "): cell for sort, cell in facts.first.items() if sort.startswith("in ")}
     if len(units.keys() - {""}) > 1 or {"", "%"} <= units.keys():
         rare, *_, usual = sorted(units, key=lambda unit: facts.counts[f"in {unit}"])
@@ -200,7 +239,59 @@ def number_type(facts: Facts, name: str, missing: tuple[str, ...], *, as_categor
             f"{units[rare].place}, column {quoted(name)}: {quoted(units[rare].text)} is not in the same unit as "
             f"{quoted(units[usual].text)} ({units[usual].place}). Write the whole column in one unit."
         )
-    return chosen
+    return msgspec.structs.replace(chosen, unit=max(units, default="") or None)
+
+
+def target_type(facts: Facts, name: str, missing: tuple[str, ...]) -> ColumnType:
+    """The type of a quantity to predict. What could be a time of day or a code is here a duration or a number."""
+    if measure := measure_of(facts, is_quantity=True):
+        return _measured_type(facts, name, missing, measure)
+    if broken := broken_measure(facts):
+        measure, cell, count = broken
+        raise _broken(ColumnType("number", duration=measure.duration), cell, count, name, as_category=False)
+    if facts.counts["text"] > facts.counts["number"]:
+        cell = facts.first["text"]
+        raise DataError(
+            mixed_units(facts, name)
+            or f"{cell.place}, column {quoted(name)}: {quoted(cell.text)} is not a number, and a linear model "
+            f"predicts numbers. To predict classes, pass {option('model', 'logistic')}."
+        )
+    return number_type(facts, name, missing)
+
+
+def _measured_type(facts: Facts, name: str, missing: tuple[str, ...], measure: Measure) -> ColumnType:
+    if measure.duration:
+        return ColumnType("number", missing=missing, duration=measure.duration)
+    _check_one_way(facts, name)
+    return ColumnType("number", _decimal_mark(facts), missing, unit=measure.unit)
+
+
+def _decimal_mark(facts: Facts) -> Any:
+    marks = [sort[-1] for sort in facts.counts if sort in ("read with .", "read with ,")]
+    return max(marks, key=lambda mark: facts.counts[f"shows {mark}"] > 0, default=None)
+
+
+def _check_one_way(facts: Facts, name: str) -> None:
+    """Raise if nothing settles a number such as 1,234."""
+    ambiguous = facts.first.get("doubtful")
+    if not ambiguous and _decimal_mark(facts) != ".":
+        ambiguous = facts.first.get("doubtful, read with a point")
+    if ambiguous:
+        raise DataError(two_ways(ambiguous, name))
+
+
+def are_lists(facts: Facts) -> bool:
+    """Whether cells such as 1,3 list ticked boxes. They do if some have more items, or the table's mark is a point."""
+    counts = facts.counts
+    if counts["no list"] or counts["list"] < 2 or counts["shows ."]:
+        return False
+    return counts["beside points"] > 0 or counts["with digits"] > 1
+
+
+def are_prefixed_codes(facts: Facts) -> bool:
+    """Whether whole numbers have nothing among them but the like of W1, as the bibs of a race may."""
+    counts = facts.counts
+    return 0 < counts["prefixed"] == counts["text"] and counts["number"] > 0 and not counts["with fractions"]
 
 
 def _are_codes(facts: Facts) -> bool:
@@ -209,9 +300,9 @@ def _are_codes(facts: Facts) -> bool:
     whole = not counts["with fractions"]
     numbers = counts["number"]
     texts = counts["text"] - counts["fault"]
-    if (whole and _are_padded_or_long(facts)) or _are_levels(facts, texts):
+    if (whole and _are_padded_or_long(facts)) or _are_levels(facts, texts) or are_prefixed_codes(facts):
         return True
-    if texts > numbers:  # But numbers that are mostly "unknown" are still numbers.
+    if texts > numbers:  # But numbers that are mostly "on request" are still numbers.
         return len(facts.words) > 2 or numbers <= FEW
     if counts["lettered"] >= max(2 if whole else 5, numbers / 200):  # Tickets, such as 113803 and PC 17599.
         return True

@@ -1,9 +1,11 @@
 """Text as dates and times, a column at a time."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import date, datetime
 from functools import lru_cache
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -11,31 +13,75 @@ import pyarrow.compute as pc
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.io.arrow import as_numpy, from_numpy, lengths, matching, without
+from rosenblatt.io.numbers import amounts
 from rosenblatt.io.zones import MINUTE, Times
 
 ORDERS = "mdy", "dmy"
 """The two ways to read 01/02/2024. Any other form of date is read alike under both."""
+
+USUAL_FIRST_YEAR = 1969
+"""With no word on the century, a year of two digits falls in the hundred years from this one, as in POSIX."""
+_LEAST_GAP = 5
+_YEARS_AHEAD = 10
+"""Dates that end further ahead than this, such as 2062, are taken for those of a century before."""
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _FIELD = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
 _OFFSET = r"(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?"
 _PARTS = (
-    rf"(?i)^(?:{_WEEKDAY})?(?P<day>{_FIELD}(?:[-/., ]+{_FIELD}){{1,2}})??"
+    rf"(?i)^(?:{_WEEKDAY})?(?P<day>{_FIELD}(?:[-/., ']+{_FIELD}){{1,2}})??"
     r"(?:(?:^|[T_]|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
     rf" ?(?P<half>[ap]\.?m\.?)? ?(?P<utc>Z|UTC|GMT)? ?(?:{_OFFSET})?)?$"
 )
-_TWO_FIELDS = re.compile(r"\d[-/.:, ]|[-/.:, ]\d")
+_COMPACT = r"^(\d{4})(\d\d)(\d\d)[T_ ](\d\d):?(\d\d):?(\d\d)", r"\1-\2-\3T\4:\5:\6"
+"""How to put 20141013T093000 in the usual form."""
+_TWO_FIELDS = re.compile(r"\d[-/.:, ]|[-/.:, ']\d")
 _ANY_ORDER = "%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b"
 _FORMATS = {"mdy": ("%m %d %Y", "%m %d %y", *_ANY_ORDER), "dmy": ("%d %m %Y", "%d %m %y", *_ANY_ORDER)}
 
 
 def may_be_dates(cells: list[str]) -> bool:
     """Whether most of these trimmed cells have the shape of a date or a time."""
+    cells = [re.sub(*_COMPACT, cell) for cell in cells]
     return 2 * sum(bool(_TWO_FIELDS.search(cell) and re.match(_PARTS, cell)) for cell in cells) > len(cells)
 
 
-def read_dates(text: pa.Array, order: str) -> Times:
+def are_seasons(text: pa.Array) -> Array:
+    """Which cells name two years that follow each other, as 2003-04 does."""
+    first, second = pc.extract_regex(text, r"^\d\d(?P<first>\d\d)[-/](?P<second>\d\d)$").flatten()
+    return np.asarray((amounts(first) + 1) % 100 == amounts(second))
+
+
+def lack_a_century(dates: pa.Array) -> Array:
+    """Which of these dates write their year with two digits."""
+    return ~matching(dates, r"^[^:]*\d{4}|^\d+:")
+
+
+def first_year_for(years: Collection[int], this_year: int) -> int:
+    """The first of the hundred years that keep these years of two digits closest together, and leave them room.
+
+    >>> first_year_for([40, 62, 99, 4], 2026), first_year_for([24, 31], 2026), first_year_for(range(100), 2026)
+    (1923, 1978, 1927)
+    """
+    in_order = sorted(years)
+    gaps = {year: later - year for year, later in pairwise([*in_order, in_order[0] + 100])}
+    if max(gaps.values()) < _LEAST_GAP:  # They fill a century, so no gap shows where they end.
+        return this_year - 99
+    # A few years leave wide gaps by chance, so the gap that holds the present counts double.
+    last = max(gaps, key=lambda year: gaps[year] * (2 if (this_year - year) % 100 < gaps[year] else 1))
+    gap = gaps[last]
+    latest = this_year + _YEARS_AHEAD
+    last = latest - (latest - last) % 100
+    return last + gap // 2 - 99
+
+
+def in_century(year: int, first_year: int) -> int:
+    """The year that ends in the same two digits, among the hundred from `first_year`."""
+    return first_year + (year - first_year) % 100
+
+
+def read_dates(text: pa.Array, order: str, first_year: int = USUAL_FIRST_YEAR) -> Times:
     """Trimmed cells as timestamps, or nulls. A bare time falls in 1970."""
     filled = lengths(text) > 0
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601, which Arrow reads many times faster.
@@ -44,16 +90,17 @@ def read_dates(text: pa.Array, order: str) -> Times:
             cells = without(text, ~filled).cast(kind).view(pa.timestamp("us"))
             return Times(cells, _offsets_at_the_end(text) if kind.tz else None)
     encoded = text.dictionary_encode()
-    day, hour, minute, second, half, utc, zone, zone_minute = pc.extract_regex(encoded.dictionary, _PARTS).flatten()
+    usual = pc.replace_substring_regex(encoded.dictionary, *_COMPACT)
+    day, hour, minute, second, half, utc, zone, zone_minute = pc.extract_regex(usual, _PARTS).flatten()
     days = day.dictionary_encode()
-    counts = np.array([np.nan, *(_days(cell, order) for cell in days.dictionary.to_pylist())])
-    hours = _amounts(hour)
+    counts = np.array([np.nan, *(_days(cell, order, first_year) for cell in days.dictionary.to_pylist())])
+    hours = amounts(hour)
     on_a_12_hour_clock = hours % 12 + np.where(matching(half, "^[pP]"), 12, 0)
     hours = np.where(matching(half, "."), on_a_12_hour_clock, hours)
     offset = _minutes_ahead(zone, zone_minute)
-    minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + 60 * hours + _amounts(minute) - offset
+    minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + 60 * hours + amounts(minute) - offset
     is_date = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
-    micros = np.where(is_date, minutes, 0).astype(np.int64) * MINUTE + np.rint(1e6 * _amounts(second)).astype(int)
+    micros = np.where(is_date, minutes, 0).astype(np.int64) * MINUTE + np.rint(1e6 * amounts(second)).astype(int)
     cells = from_numpy(micros.view("M8[us]"), ~is_date).take(encoded.indices)
     zoned = is_date & (lengths(utc) + lengths(zone) > 0)
     if not zoned.any():
@@ -69,16 +116,11 @@ def _offsets_at_the_end(text: pa.Array) -> Array:
 
 
 def _minutes_ahead(hours: pa.Array, minutes: pa.Array) -> Array:
-    return np.asarray(60 * _amounts(hours) + np.where(matching(hours, "^-"), -1, 1) * _amounts(minutes))
-
-
-def _amounts(text: pa.Array) -> Array:
-    """Digits as floats, with 0 for an empty cell."""
-    return as_numpy(without(pc.replace_substring(text, ",", "."), lengths(text) == 0).cast(pa.float64()))
+    return np.asarray(60 * amounts(hours) + np.where(matching(hours, "^-"), -1, 1) * amounts(minutes))
 
 
 @lru_cache(2**16)
-def _days(text: str, order: str) -> float:
+def _days(text: str, order: str, first_year: int) -> float:
     """A date's days since the start of 1970, or NaN if it is no date."""
     if not text:
         return 0
@@ -86,8 +128,18 @@ def _days(text: str, order: str) -> float:
         return np.nan
     # "1st March 2024" becomes "1 Mar 2024".
     fields = " ".join(part[0][:3] if part[0].isalpha() else part[1] for part in re.finditer(r"(\d+)\w*|\w+", text))
-    by_month = ("%Y %m", "%m %Y") if re.fullmatch(r"\d{4}[-/]\d\d|\d\d?/\d{4}", text) else ()
-    for form in by_month or _FORMATS[order]:
+    for form in _formats_for(text, order):
         with suppress(ValueError):
-            return (datetime.strptime(fields, form).date() - date(1970, 1, 1)).days
+            day = datetime.strptime(fields, form).date()
+            if "%y" in form:
+                day = day.replace(year=in_century(day.year, first_year))
+            return (day - date(1970, 1, 1)).days
     return np.nan
+
+
+def _formats_for(text: str, order: str) -> tuple[str, ...]:
+    if re.fullmatch(r"\d{4}[-/]\d\d|\d\d?/\d{4}", text):
+        return "%Y %m", "%m %Y"
+    if re.fullmatch(r"[a-zA-Z]+([-/]| ?')\d\d", text):  # Aug-62, as Excel writes a month. Aug 12 is a day.
+        return ("%b %y",)
+    return _FORMATS[order]

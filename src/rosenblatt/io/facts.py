@@ -14,9 +14,22 @@ import pyarrow.compute as pc
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.arrow import as_numpy, as_text, bytes_of, distinct, from_numpy, lengths, matching, some_cells
-from rosenblatt.io.dates import ORDERS, may_be_dates, read_dates
-from rosenblatt.io.numbers import GAP, Notation, bare_number, gaps, is_digit, looks_like_a_number, read_numbers
+from rosenblatt.io.dates import ORDERS, are_seasons, lack_a_century, may_be_dates, read_dates
+from rosenblatt.io.durations import form_of, may_be_durations, read_durations
+from rosenblatt.io.numbers import (
+    GAP,
+    LIST,
+    UNKNOWN,
+    Notation,
+    bare_number,
+    gaps,
+    holds,
+    is_digit,
+    looks_like_a_number,
+    read_numbers,
+)
 from rosenblatt.io.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
+from rosenblatt.io.quantities import may_be_quantities, read_quantities
 from rosenblatt.io.zones import check_zone, zone_of
 
 FEW = 20
@@ -30,12 +43,15 @@ _SHAPES = {
     "fault": rf"(?i)^({SPREADSHEET_ERROR}|[-+]?inf(inity)?)$",
     "bound": r"(?i)^([<>≤≥]=? ?\d+|\d+ ?(\+|(or |and )?(more|over|plus|less)))$",
     "lettered": r"\pL.*\d|^\d+[A-Z]$",
+    "prefixed": r"^([A-HJ-NP-Z]|[A-Z]{2,3})-?\d+$",  # O and I may be slips for 0 and 1.
     "with digits": r"\d",
 }
 
 
 Place = Callable[[int], str]
 """Names a row, for a message."""
+_Note = Callable[[str, Array], int]
+"""Counts the cells of a sort, from a mask over the distinct words."""
 
 
 class Cell(NamedTuple):
@@ -49,9 +65,11 @@ class Cell(NamedTuple):
 class Facts:
     """How many cells of each sort a column has, in `counts`, and the `first` of each.
 
-    The main sorts are "number", "text" (neither a number nor a gap) and "missing" (named by the user). Text may also
-    be of a sort in `_SHAPES`, a date in the order "mdy" or "dmy", or a time in a "zone ...". Numbers may be
-    "with fractions", "padded" with zeros, too "long" for a float, "doubtful" as 1,234 is, or "in ..." a unit.
+    The main sorts are "number", "text" (neither a number nor a gap), "missing" (named by the user) and "unknown" (a
+    gap in words). Text may also be of a sort in `_SHAPES`, a date in the order "mdy" or "dmy", a time in a "zone ...",
+    a "season", a "duration" of a "form ...", or a "quantity" of a "unit ...". Numbers may be "with fractions", "padded"
+    with zeros, too "long" for a float, "doubtful" as 1,234 is, or "in ..." a currency. A cell with a comma is a "list"
+    or "no list". What the table says of a whole column counts once: "declared ..." and "beside points".
     """
 
     counts: Counter[str] = field(default_factory=Counter)
@@ -62,6 +80,8 @@ class Facts:
     """The same for the text."""
     widths: set[int] = field(default_factory=set)
     """The least and the greatest length of the whole numbers."""
+    years: set[int] = field(default_factory=set)
+    """The last two digits of the dates' years, where some are written with no more."""
 
     def add(self, later: "Facts") -> None:
         """Take in the facts of rows further on."""
@@ -72,6 +92,15 @@ class Facts:
         if len(self.words) <= FEW:
             self.words |= later.words
         self.widths |= later.widths
+        self.years |= later.years
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.counts["number"] or self.counts["text"] or self.counts["unknown"])
+
+    def kinds_of(self, prefix: str) -> Counter[str]:
+        """The counts of the sorts that start so, by the rest of their names."""
+        return Counter({sort.removeprefix(prefix): n for sort, n in self.counts.items() if sort.startswith(prefix)})
 
     @property
     def zones(self) -> tuple[str, ...]:
@@ -88,9 +117,11 @@ def sampled_words(column: Any) -> set[str]:
     filled = list(filter(None, some_cells(column, 8 * _SAMPLE).to_pylist()))
     some = (filled[row].strip() for row in sampled_rows(len(filled), _SAMPLE).tolist())
     cells = Counter(filterfalse(re.compile(GAP).match, some))
-    words = list(filterfalse(looks_like_a_number, cells))
+    words = [cell for cell in cells if not (looks_like_a_number(cell) or re.match(UNKNOWN, cell))]
     mostly = len(words) > FEW and 2 * sum(map(cells.__getitem__, words)) > cells.total()
-    if not (mostly or 0 < len(words) == len(cells)) or may_be_dates(words) or re.match(_SHAPES["boolean"], words[0]):
+    if not (mostly or 0 < len(words) == len(cells)) or re.match(_SHAPES["boolean"], words[0]):
+        return set()
+    if may_be_dates(words) or may_be_quantities(words) or may_be_durations(words):
         return set()
     return set(words)
 
@@ -101,6 +132,9 @@ class Surveyor:
     def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place) -> None:
         self.facts = Facts()
         self._place = place
+        self._notation = notation
+        if pa.types.is_duration(column.type):
+            self.facts.counts["declared duration"] = 1
         column = plainly_typed(column)
         self._column = column
         self.cells = column
@@ -116,9 +150,9 @@ class Surveyor:
             for sort in ("text", "boolean"):
                 self._note(sort, as_numpy(column.is_valid()))
         else:
-            self._note_untyped(notation, missing)
+            self._note_untyped(missing)
 
-    def _note_untyped(self, notation: Notation, missing: tuple[str, ...]) -> None:
+    def _note_untyped(self, missing: tuple[str, ...]) -> None:
         if missing:
             self.cells = trimmed(self._column, missing)
             self._note("missing", lengths(self.cells) != lengths(trimmed(self._column)))
@@ -128,7 +162,7 @@ class Surveyor:
             self._note("text", lengths(as_text(self.cells)) > 0)
         else:
             self.cells = trimmed(self.cells)
-            self._note_text(notation)
+            self._note_text()
 
     def _note(self, sort: str, mask: Array, rows: Array | None = None) -> int:
         """Count the cells that the `mask` selects, among all of them or among some `rows`."""
@@ -159,10 +193,10 @@ class Surveyor:
         self.facts.counts["with fractions"] = any((np.floor(each) < each).any() for each in (some, values))
         return bool(self.facts.counts["with fractions"])
 
-    def _note_text(self, notation: Notation) -> None:
+    def _note_text(self) -> None:
         text = self.cells
         facts = self.facts
-        values, mark, shown, doubtful, units = read_numbers(text, notation)
+        values, mark, shown, doubtful, units = read_numbers(text, self._notation)
         numbers = ~np.isnan(values)
         if self._note("number", numbers):
             facts.counts.update({f"read with {mark}": 1, f"shows {mark}": shown})
@@ -175,11 +209,31 @@ class Surveyor:
             self._note("in ", bare)
             if not self._note_fractions(values, numbers):
                 self._note_codes(values, numbers)
-        rows = np.empty(0, np.intp) if numbers.all() else np.flatnonzero(~numbers & ~gaps(text, ~numbers))
+            if holds(text, ",") and not units:
+                self._note_lists()
+        rows = np.empty(0, np.intp) if numbers.all() else self._rows_of_words(~numbers)
         if len(rows):
             self._note_words(text.take(from_numpy(rows)), rows)
         elif facts.counts["number"] and not facts.counts["padded"] and not facts.counts["long"]:
             self.cells = from_numpy(values, ~numbers)
+
+    def _rows_of_words(self, others: Array) -> Array:
+        """Of the cells that are no numbers, those that are no gaps either. The gaps in words are noted."""
+        is_gap = gaps(self.cells, others)
+        rows = np.flatnonzero(is_gap & (lengths(self.cells) > 2))
+        if len(rows):
+            texts, places = distinct(self.cells.take(from_numpy(rows)))
+            self._note("unknown", ~matching(texts, GAP).take(places), rows)
+        return np.flatnonzero(others & ~is_gap)
+
+    def _note_lists(self) -> None:
+        """A few cells nearly always show that commas part no lists, which spares the rest a look."""
+        for cells in (self.cells[:_SAMPLE], self.cells):
+            is_list = matching(cells, LIST)
+            if (matching(cells, ",") & ~is_list).any():
+                self.facts.counts["no list"] = 1
+                return
+        self._note("list", is_list)
 
     def _note_codes(self, values: Floats, numbers: Array) -> None:
         """Note the signs that whole numbers are no quantities: leading zeros, or more digits than a float holds."""
@@ -201,19 +255,52 @@ class Surveyor:
 
         note("text", np.ones(len(texts), bool))
         self.facts.words = set(texts[: FEW + 1].to_pylist())
-        if may_be_dates(words[:_SAMPLE].to_pylist()):
-            readings = [read_dates(texts, order) for order in ORDERS]
-            offsets = min(readings, key=lambda reading: reading.cells.null_count).offsets
-            if offsets is not None:
-                for offset in np.unique(offsets[~np.isnan(offsets)]).tolist():
-                    note(f"zone {zone_of(offset)}", offsets == offset)
-            times = [reading.cells for reading in readings]
-            for order, dates in zip(ORDERS, times, strict=True):
-                note(order, as_numpy(dates.is_valid()))
-                note(f"not {order}", as_numpy(dates.is_null()))
-            if note("either order", as_numpy(pc.not_equal(*times))):
-                note("day first", matching(texts, r"^(\d+\.|0?1\D)"))
-            if not all(dates.null_count for dates in times):
-                return
+        sample = words[:_SAMPLE].to_pylist()
+        if may_be_durations(sample):
+            self._note_durations(texts, note)
+        if may_be_dates(sample) and self._note_dates(texts, note):
+            return
+        if may_be_quantities(sample):
+            self._note_quantities(texts, note)
         for sort, pattern in _SHAPES.items():
             note(sort, matching(texts, pattern))
+
+    def _note_dates(self, texts: pa.Array, note: _Note) -> bool:
+        """Returns whether all are dates."""
+        readings = [read_dates(texts, order) for order in ORDERS]
+        best = min(readings, key=lambda reading: reading.cells.null_count)
+        if best.offsets is not None:
+            for offset in np.unique(best.offsets[~np.isnan(best.offsets)]).tolist():
+                note(f"zone {zone_of(offset)}", best.offsets == offset)
+        times = [reading.cells for reading in readings]
+        for order, dates in zip(ORDERS, times, strict=True):
+            note(order, as_numpy(dates.is_valid()))
+            note(f"not {order}", as_numpy(dates.is_null()))
+        if note("either order", as_numpy(pc.not_equal(*times))):
+            note("day first", matching(texts, r"^(\d+\.|0?1\D)"))
+        if lengths(texts).min() == len("2003-04"):
+            note("season", are_seasons(texts))
+        if note("no century", lack_a_century(texts) & as_numpy(best.cells.is_valid())):
+            self.facts.years = {year % 100 for year in pc.year(best.cells.drop_null()).unique().to_pylist()}
+        return not best.cells.null_count
+
+    def _note_durations(self, texts: pa.Array, note: _Note) -> None:
+        is_duration = ~np.isnan(read_durations(texts))
+        note("no duration", ~is_duration)
+        if note("duration", is_duration):
+            self.facts.counts[f"form {form_of(texts.filter(from_numpy(is_duration)))}"] = 1
+
+    def _note_quantities(self, texts: pa.Array, note: _Note) -> None:
+        numbers, units, blank = read_quantities(texts, self._notation)
+        is_quantity = np.zeros(len(texts), bool)
+        for unit, has_unit in units.items():
+            if (has_unit & ~blank).any():
+                note(f"unit {unit}", has_unit)
+                is_quantity |= has_unit
+        note("no quantity", ~is_quantity)
+        note("quantity", is_quantity)
+        note("fractional quantity", is_quantity & (numbers.values % 1 > 0))
+        note("padded quantity", is_quantity & matching(texts, r"^0\d"))
+        self.facts.counts.update({f"read with {numbers.mark}": 1, f"shows {numbers.mark}": numbers.shown})
+        if numbers.doubtful is not None:
+            note("doubtful" if numbers.mark else "doubtful, read with a point", numbers.doubtful & is_quantity)

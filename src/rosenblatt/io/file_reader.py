@@ -9,13 +9,13 @@ import pyarrow as pa
 from rosenblatt.core.arrays import Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.threads import streamed
-from rosenblatt.core.wording import option, quoted
+from rosenblatt.core.wording import quoted
 from rosenblatt.io.batches import Batches, LocalBatches
 from rosenblatt.io.blocks import Source
-from rosenblatt.io.cells import ColumnType, number_type
+from rosenblatt.io.cells import ColumnType, target_type
 from rosenblatt.io.facts import Facts
 from rosenblatt.io.files import Files
-from rosenblatt.io.findings import Findings, type_and_notes
+from rosenblatt.io.findings import Findings, type_and_notes, type_notes
 from rosenblatt.io.labels import labels_for
 from rosenblatt.io.layout import ColumnSelection, locate
 from rosenblatt.io.pieces import PieceReader, SurveyedPiece
@@ -91,8 +91,9 @@ class FileReader(TableReader):
     def column_type(self, name: str, facts: Facts) -> tuple[ColumnType | None, list[str]]:
         """An empty column gets none. A broken cell is an error only in a feature or the target."""
         if name == self.selection.target:
-            return self._target_type(facts), []
-        if not (facts.counts["number"] or facts.counts["text"] or name in self.selection.kept.values()):
+            kind = target_type(facts, name, self.reading.missing)
+            return kind, type_notes(facts, name, kind, self.reading)
+        if facts.is_empty and name not in self.selection.kept.values():
             return None, []
         try:
             return type_and_notes(facts, name, self.reading)
@@ -125,15 +126,6 @@ class FileReader(TableReader):
         runs = file_runs([piece.where for piece in self._pieces], findings.lengths)
         return KeptRows(columns, y, classes, self._origin() if self._target else None, lines, runs)
 
-    def _target_type(self, facts: Facts) -> ColumnType:
-        if facts.counts["text"] > facts.counts["number"]:
-            cell = facts.first["text"]
-            raise DataError(
-                f"{cell.place}, column {quoted(self._target)}: {quoted(cell.text)} is not a number, and a linear model "
-                f"predicts numbers. To predict classes, pass {option('model', 'logistic')}."
-            )
-        return number_type(facts, self._target, self.reading.missing)
-
     def _joined(self, pieces: list[SurveyedPiece]) -> tuple[Batches, Any, Integers]:
         """All the typed columns in memory, the target, and the rows' lines."""
         pa.default_memory_pool().release_unused()  # What parsing took, which NumPy could not use again.
@@ -153,11 +145,15 @@ class FileReader(TableReader):
         reading = self.reading
         labels = self._piece_reader.labels
         first_source = self._layouts[0].source
-        spelt_as_python = all(text == str(label) for text, label in labels.items())
+        spellings = {label: text for text, label in reversed(list(labels.items()))}
+        spelt_as_python = all(text == str(label) for label, text in spellings.items())
+        kind = self._piece_reader.types[self._target]
         return Origin(
             target=self._target,
-            labels=() if spelt_as_python else tuple(sorted(labels, key=labels.__getitem__)),
-            decimal=reading.decimal or self._piece_reader.types[self._target].decimal,
+            labels=() if spelt_as_python else tuple(spellings[label] for label in sorted(spellings)),
+            decimal=reading.decimal or kind.decimal,
+            unit=kind.unit,
+            duration=kind.duration,
             missing=reading.missing,
             encoding=reading.encoding,
             numbered=len(first_source.names) if reading.no_header else 0,

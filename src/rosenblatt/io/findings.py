@@ -6,9 +6,12 @@ from dataclasses import dataclass, field
 
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted, listed, option, quoted
-from rosenblatt.io.cells import ColumnType, choose_type
+from rosenblatt.io.arrow import strings
+from rosenblatt.io.cells import ColumnType, are_lists, are_prefixed_codes, choose_type
+from rosenblatt.io.dates import in_century
 from rosenblatt.io.facts import Cell, Facts
 from rosenblatt.io.labels import MOST_CLASSES
+from rosenblatt.io.measures import mixed_units
 from rosenblatt.io.options import Reading
 
 
@@ -63,14 +66,62 @@ def row_notes(findings: Findings, target: str, missing: tuple[str, ...]) -> list
 
 
 def type_and_notes(facts: Facts, name: str, reading: Reading) -> tuple[ColumnType, list[str]]:
-    """A column's type. There is a note if the order of day and month was a guess."""
+    """A column's type, and notes on whatever in it the user might not expect."""
     kind = choose_type(facts, name, reading.missing, reading.date_order)
+    return kind, type_notes(facts, name, kind, reading)
+
+
+def type_notes(facts: Facts, name: str, kind: ColumnType, reading: Reading) -> list[str]:
+    """Notes on how a column's cells are read by this type."""
+    if kind.kind == "text":
+        return _text_notes(facts, name)
+    notes = []
+    if n_unknown := facts.counts["unknown"]:
+        example = quoted(facts.first["unknown"].text)
+        notes.append(f"Read {counted(n_unknown, 'cell')} such as {example}, in {quoted(name)}, as empty.")
+    if kind.duration:
+        fields = " Two fields are minutes and seconds." if kind.duration.count(":") == 1 else ""
+        notes.append(f"Read {quoted(name)} as durations, in seconds.{fields}")
+    elif kind.unit is not None and facts.counts["quantity"]:
+        unit = f"in {quoted(kind.unit)}" if kind.unit else "with their multiples"
+        cell = facts.first["quantity"].text
+        value = kind.parse(strings([cell])).cells[0].as_py()
+        example = "" if value is None else f": {quoted(cell)} is {value:.12g}"
+        notes.append(f"Read {quoted(name)} as numbers {unit}{example}.")
+    if kind.kind == "date":
+        notes += _order_notes(facts, name, kind, reading) + _century_notes(facts, name, kind)
+    return notes
+
+
+def _text_notes(facts: Facts, name: str) -> list[str]:
+    if are_lists(facts) and not facts.counts["text"]:
+        return [
+            f"Read {quoted(name)} as text, since {quoted(facts.first['list'].text)} is no number in a table with "
+            "decimal points. If it is one, write it with a point."
+        ]
+    if are_prefixed_codes(facts):
+        example = quoted(facts.first["prefixed"].text)
+        return [f"Read {quoted(name)} as codes, since it has {example} among its whole numbers."]
+    cause = mixed_units(facts, name)
+    return [f"Read {quoted(name)} as text. {cause}"] if cause else []
+
+
+def _century_notes(facts: Facts, name: str, kind: ColumnType) -> list[str]:
+    if not facts.years:
+        return []
+    years = sorted(in_century(year, kind.first_year) for year in facts.years)
+    span = f"{years[0]} to {years[-1]}" if len(years) > 1 else years[0]
+    return [f"Read the years of two digits in {quoted(name)} as {span}."]
+
+
+def _order_notes(facts: Facts, name: str, kind: ColumnType, reading: Reading) -> list[str]:
+    """A note if the order of day and month was a guess."""
     unsure = facts.counts["either order"] and facts.counts["dmy"] == facts.counts["mdy"]
-    if kind.kind != "date" or not unsure or reading.date_order:
-        return kind, []
+    if not unsure or reading.date_order:
+        return []
     first = "day" if kind.date_format == "dmy" else "month"
     other = "mdy" if kind.date_format == "dmy" else "dmy"
-    return kind, [
+    return [
         f"Read dates such as {quoted(facts.first['either order'].text)}, in {quoted(name)}, with the {first} "
         f"first. {option('date_order', other)} reads them the other way."
     ]

@@ -183,6 +183,11 @@ class Frame:
         return {name: kinds[dtype] for name, dtype in zip(self.names, self._dtypes, strict=True) if kinds[dtype]}
 
     @cached_property
+    def has_floats(self) -> bool:
+        """Whether it holds any column as floats."""
+        return any(pa.types.is_floating(self[name].chunks.type) for name in self.number_kinds)
+
+    @cached_property
     def _dtypes(self) -> list[Any]:
         return list(self.table.dtypes.tolist() if self._is_pandas else self._arrow.schema.types)
 

@@ -28,6 +28,10 @@ class BatchReader(NamedTuple):
     reading: Reading
     types: Mapping[str, ColumnType]
     """A column that has no entry is taken as the frame holds it."""
+    quantity: ColumnType
+    """How to read the target, unless it holds classes."""
+    respelt: Mapping[str, str] = {}
+    """The labels to write in another form of Unicode."""
     needed: Sequence[str] = ()
     """The columns in which a kept row must have a value."""
 
@@ -52,6 +56,12 @@ class BatchReader(NamedTuple):
                 findings.facts[name] = Facts()
         return findings
 
+    def survey_column(self, batch: Frame, name: str) -> Findings:
+        """Note what one column holds, in all the rows."""
+        findings = Findings()
+        findings.facts[name] = Surveyor(batch[name].chunks, self.notation, self.reading.missing, "Row {}".format).facts
+        return findings
+
     def count_complete(self, batch: Frame) -> Findings:
         """Count a batch's complete rows and its empty cells, and list the labels that remain."""
         has_target = self._has_target(batch)
@@ -74,12 +84,12 @@ class BatchReader(NamedTuple):
         """Each row's value, or its label in the frame's own type. A row that has no label gets another row's."""
         column = batch[self.target]
         if not self.classifies:
-            numbers = ColumnType("number", self.reading.decimal, self.reading.missing)
-            return as_numpy(numbers.read(column.chunks, self.target, self.notation), np.nan)
+            return as_numpy(self.quantity.read(column.chunks, self.target, self.notation), np.nan)
         codes, distinct = column.distinct
         is_used = np.bincount(codes, minlength=len(distinct)) > 0
         is_label = is_used & (lengths(self._label_texts(batch)) > 0)
-        labels = as_column(distinct.filter(from_numpy(is_label)).to_pylist())
+        written = distinct.filter(from_numpy(is_label)).to_pylist()
+        labels = as_column([self.respelt.get(label, label) for label in written] if self.respelt else written)
         place_among_labels = (np.cumsum(is_label) - 1).clip(0)
         return labels.take(place_among_labels).take(codes)
 

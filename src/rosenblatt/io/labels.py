@@ -1,7 +1,8 @@
 """A target column's texts as classes."""
 
 import re
-from collections.abc import Mapping
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,10 @@ _TRUTH = {"false": False, "true": True}
 
 def labels_for(texts: Mapping[str, Cell], classes: list[Any] | None, column: str, n_rows: int) -> dict[str, Any]:
     """Each text's label. Given a model's `classes`, it is of their type, but need not be one of them."""
+    respelt = in_one_form(texts, classes or ())
     if classes is None:
         check_labels(column, texts, n_rows)
-        return _typed_labels(texts)
+        return _typed_labels(texts) | respelt
     labels = {}
     kind = type(classes[0])
     written = {str(label): label for label in classes}
@@ -34,7 +36,22 @@ def labels_for(texts: Mapping[str, Cell], classes: list[Any] | None, column: str
         if label is None or kind not in (str, bool, int, float) or kind(label) != label:
             raise DataError(f"{cell.place}: the label {quoted(text)} is unlike the model's, such as {classes[0]!r}.")
         labels[text] = kind(label)
-    return labels
+    return labels | respelt
+
+
+def in_one_form(texts: Iterable[str], classes: Sequence[Any]) -> dict[str, str]:
+    """For each text that Unicode holds equal to one of the `classes` or to an earlier text, that one.
+
+    An accent may be a part of its letter or a character of its own, and the two look the same.
+    """
+    known = [label for label in classes if isinstance(label, str)]
+    first_forms = dict[str, str]()
+    respelt = {}
+    for text in (*known, *texts):
+        first = first_forms.setdefault(unicodedata.normalize("NFC", text), text)
+        if first != text and text not in known:
+            respelt[text] = first
+    return respelt
 
 
 def _typed_labels(texts: Mapping[str, Cell]) -> dict[str, Any]:
@@ -64,6 +81,8 @@ def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
             f"{column} has over {MOST_CLASSES:,} distinct values, which is the limit on classes. "
             f"If it is a quantity, pass {option('model', 'linear')}."
         )
+    respelt = in_one_form(texts, ())
+    texts = {text: cell for text, cell in texts.items() if text not in respelt}
     seen: dict[object, Cell] = {}
     for text, label in _typed_labels(texts).items():
         cell = texts[text]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import msgspec
 
@@ -20,7 +21,7 @@ from rosenblatt.io.options import Columns, Reading
 from rosenblatt.io.reader import TableReader
 from rosenblatt.io.sparse_table import load_sparse
 from rosenblatt.io.surveying import IN_MEMORY, Budget
-from rosenblatt.io.table import Table
+from rosenblatt.io.table import Origin, Table
 
 
 def load_table(
@@ -64,10 +65,14 @@ def load_frame(
     *,
     regression: bool,
     keep: Sequence[str] = (),
-    training: bool = True,
+    trained_on: Origin | None = None,
+    classes: Sequence[Any] = (),
     n_jobs: int | None = None,
 ) -> Table:
-    """Read a frame by the options that a file takes, for the rows and notes that the file would give."""
+    """Read a frame by the options that a file takes, for the rows and notes that the file would give.
+
+    To score a model on it, pass the table that the model was `trained_on`, and its `classes`.
+    """
     header = Source()
     header.names = batches.names
     header.label = FrameReader.subject
@@ -78,11 +83,12 @@ def load_frame(
         select([header], columns, keep),
         reading,
         classifies=not regression,
-        training=training,
+        trained_on=trained_on,
+        classes=classes,
         drop_missing=columns.drop_missing,
         n_jobs=n_jobs,
     )
-    return load(reader, training=training, drop_missing=columns.drop_missing)
+    return load(reader, training=trained_on is None, drop_missing=columns.drop_missing)
 
 
 def load(reader: TableReader, *, training: bool = True, drop_missing: bool = False) -> Table:

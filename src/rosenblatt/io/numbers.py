@@ -26,14 +26,25 @@ TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"
 """A number such as 1,234, whose one mark may set off decimals or thousands."""
 
 GAP = r"(?i)^(#?n\.?/?a\.?|[-+]?nan|nat|null|none|<na>|\\n|\?+|\.+|-+|–|—)?$"  # noqa: RUF001
+UNKNOWN = (
+    r"(?i)^[(\[<]?(unknown|unk|missing|undisclosed|undefined|unspecified|unavailable|refused|blank|tb[acd]|dn[fqs]"
+    r"|not[ _](available|applicable|known|stated|given|reported|recorded|specified|provided|disclosed|measured|sure)"
+    r"|no[ _](data|answer|response|info(rmation)?)|(don.?t|do not) know|prefer not to (say|answer)"
+    r"|unbekannt|k\. ?a\.|inconnue?|desconocid[oa]|desconhecid[oa]|sconosciuto|onbekend|不明|未知)[)\]>]?$"
+)
+"""Words that say that there is no value. They too are empty among numbers, but the user is told."""
+LIST = r"^[1-9]\d?(,[1-9]\d?)+$"
+"""The boxes that were ticked, such as 1,3, unless that is a number with a decimal comma."""
 _DOLLARS = r"[$£¥₹] ?\d+,\d{3}|\d,\d{3} ?[円元원]"
 _SPACES = "[ '\u00a0\u202f\u2019]"
 _CURRENCIES = (
     "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|HUF|BRL|MXN|ZAR|RUB|TRY|KRW"
     "|SGD|HKD|TWD|THB|IDR|MYR|PHP|VND|PKR|AED|SAR|ILS|EGP|NGN|KES|RON|UAH|ARS|CLP|COP"
 )
-_UNIT = rf"(?:[A-Z]{{0,3}}[$¢-¥฿₠-₿￥]|{_CURRENCIES}|(?:kr|Rs|Rp)\.?|zł|Kč|Ft|lei|円|元|원|%)"
+CURRENCY = rf"(?:[A-Z]{{0,3}}[$¢-¥฿₠-₿￥]|{_CURRENCIES}|(?:kr|Rs|Rp)\.?|zł|Kč|Ft|lei|円|元|원|%)"
+"""A currency, or the percent sign."""
 _SIGN = "[-+\u2212]"
+_LONGEST_GAP = 24
 
 # A column votes on the decimal mark by its first cells or, if those say nothing, by the first that have a mark.
 _FIRST_CELLS = 20
@@ -49,8 +60,8 @@ def _pattern(mark: str) -> str:
     whole = rf"\d+|[1-9]\d{{0,2}}(?:(?:[{other}]\d\d)*(?:[{other}]\d{{3}})+|(?:{_SPACES}\d{{3}})+)"
     digits = rf"(?:(?:{whole})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
     return (
-        rf"^(?P<sign>{_SIGN}|\()?(?:(?P<before>{_UNIT}){_SPACES}*(?P<inner>{_SIGN}|\()?)?(?P<digits>{digits})"
-        rf"(?:{_SPACES}*(?P<after>{_UNIT}))?(?P<close>[-)])?$"
+        rf"^(?P<sign>{_SIGN}|\()?(?:(?P<before>{CURRENCY}){_SPACES}*(?P<inner>{_SIGN}|\()?)?(?P<digits>{digits})"
+        rf"(?:{_SPACES}*(?P<after>{CURRENCY}))?(?P<close>[-)])?$"
     )
 
 
@@ -180,7 +191,7 @@ def _match(cell: str, mark: str) -> re.Match[str] | None:
 
 def _is_dash(cell: str) -> bool:
     """Excel writes an amount of zero as $ -."""
-    return "-" in cell and bool(re.fullmatch(rf"{_UNIT} *-|- *{_UNIT}", cell))
+    return "-" in cell and bool(re.fullmatch(rf"{CURRENCY} *-|- *{CURRENCY}", cell))
 
 
 def looks_like_a_number(cell: str) -> bool:
@@ -189,11 +200,23 @@ def looks_like_a_number(cell: str) -> bool:
 
 
 def gaps(text: pa.Array, among: Any = True) -> Array:
-    """Which trimmed cells are empty, or say so as NA does. That holds among numbers, dates and booleans."""
-    is_gap = (lengths(text) <= 4) & among
+    """Which trimmed cells are empty, or say so as NA and Unknown do. That holds among numbers, dates and booleans."""
+    content, ends = bytes_of(text)
+    if not len(content):
+        return np.asarray(np.ones(len(text), bool) & among)
+    sizes = np.diff(ends)
+    is_gap = ((sizes == 0) | ((sizes <= _LONGEST_GAP) & ~is_digit(content.take(ends[1:] - 1)))) & among
     short, places = distinct(text.filter(from_numpy(is_gap)))
-    is_gap[is_gap] = matching(short, GAP).take(places)
+    says_so = matching(short, GAP)
+    if not says_so.all():
+        says_so = says_so | matching(short, UNKNOWN)
+    is_gap[is_gap] = says_so.take(places)
     return np.asarray(is_gap)
+
+
+def amounts(text: pa.Array) -> Floats:
+    """Plain digits, with either decimal mark, as floats. An empty cell is 0."""
+    return as_numpy(without(pc.replace_substring(text, ",", "."), lengths(text) == 0).cast(pa.float64()))
 
 
 def _plain_numbers(text: pa.Array, mark: str) -> Floats | None:
@@ -220,12 +243,24 @@ def bare_number(text: str) -> float | None:
     return float(text.replace(",", ".")) if _BARE.fullmatch(text) else None
 
 
-def shown_mark(columns: Iterable[pa.Array]) -> str | None:
+def shown_mark(columns: Iterable[pa.Array], separator: str = "") -> str | None:
     """The decimal mark that most columns show, by their first numbers that can be read only one way."""
-    votes = sum(map(_vote_of_column, columns))
-    if votes == 0:
+    votes = [(_vote_of_column(text), text) for text in columns]
+    if not any(vote for vote, _ in votes):
         return None
-    return "." if votes > 0 else ","
+    total = sum(vote for vote, _ in votes)
+    n_lists = sum(vote == _COMMA and _may_be_lists(text) for vote, text in votes)
+    # Lists of ticked boxes cannot outvote decimal points. Semicolons speak for commas, so there lists only lose a tie.
+    if n_lists and (total == 0 or (separator != ";" and total + n_lists > 0)):
+        return "."
+    if total == 0:
+        return None
+    return "." if total > 0 else ","
+
+
+def _may_be_lists(text: pa.Array) -> bool:
+    first = text[:_MARKED_CELLS]
+    return bool((matching(first, LIST) | ~matching(first, ",")).all())
 
 
 def _vote_of_column(text: pa.Array) -> int:

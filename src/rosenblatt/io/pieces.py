@@ -101,11 +101,25 @@ class PieceReader(NamedTuple):
             findings.facts[name].counts["converted"] = is_numbers
             cells.append(column)
             to_sum.append(self._all_numbers(column, left_out, source.notation) if is_numbers else np.empty(0))
+        self._note_what_the_file_says(piece, block, findings)
         if self.classifies:
             findings.labels = _first_cells(cells[-1], block)
         bookmark = piece._replace(part=source.bookmark(piece.part))
         batch = pa.RecordBatch.from_arrays(cells, self.names)
         return SurveyedPiece(bookmark, batch, len(block.lines), block.lines, block.where), findings, Foot.of(to_sum)
+
+    def _note_what_the_file_says(self, piece: Piece, block: Block, findings: Findings) -> None:
+        """Note the kinds that it declares, and whether its decimal mark is a point."""
+        source, places = piece.layout
+        has_points = source.notation.mark == "." or (
+            not source.notation.mark and any(pa.types.is_floating(column.type) for column in block.columns)
+        )
+        for name, place in zip(self.names, places, strict=True):
+            counts = findings.facts[name].counts
+            if counts["list"]:
+                counts["beside points"] = has_points
+            if declared := source.declares.get(source.names[place]):
+                counts[f"declared {declared}"] = 1
 
     def survey_on_worker(self, piece: Piece) -> tuple[SurveyedPiece, Findings, Foot]:
         """The same for a cluster's worker, which sends back no cells."""

@@ -21,6 +21,7 @@ from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.arrow import as_numpy, from_numpy, strings, without
 from rosenblatt.io.blocks import Block, Source
 from rosenblatt.io.cells import ColumnType, first_cell, two_ways
+from rosenblatt.io.durations import as_duration
 from rosenblatt.io.files import Files
 from rosenblatt.io.header import name_key
 from rosenblatt.io.layout import Layout, check_same_columns, locate
@@ -93,7 +94,8 @@ def predictions(
     model: Any, files: Files, separator: str, reasons: Reasons | None, n_jobs: int | None, client: Any = None
 ) -> Predictions:
     """A model's output for the rows of some files. A Dask `client` has its workers read and score them."""
-    output = _Output(model, separator, reasons, Origin.of(model).labels)
+    origin = Origin.of(model)
+    output = _Output(model, separator, reasons, origin.labels, origin.duration)
     if shape := sparse_shape(model, files):
         names = ["label"]
         notes = list(files.notes)
@@ -183,6 +185,8 @@ class _Output(NamedTuple):
     separator: str
     reasons: Reasons | None
     labels: Sequence[str]
+    duration: str | None
+    """The form in which to write predictions that are durations."""
 
     @property
     def rows_at_once(self) -> int:
@@ -209,13 +213,18 @@ class _Output(NamedTuple):
             added = [strings(self.classes()).take(from_numpy(model.choose(scores).astype(np.int32)))]
             measures = probabilities(scores) if model.gives_probabilities else scores
         else:
-            added = [from_numpy(model.inverse_link.in_numpy(scores))]
+            added = [self._quantities(model.inverse_link.in_numpy(scores))]
             measures = None
         if self.reasons:
             added.append(strings(self.reasons(model, X)))
         if broken is not None:
             added = [without(column, broken) for column in added]
         return csv_rows([*cells, *added], self.separator, measures, broken)
+
+    def _quantities(self, values: Array) -> Any:
+        if self.duration:
+            return strings([as_duration(seconds, self.duration) for seconds in values.tolist()])
+        return from_numpy(values)
 
     def of_sparse(self, first_index: int, block: Block) -> tuple[Any, PredictionNotes]:
         """The output for some rows of a LIBSVM file."""
@@ -263,6 +272,7 @@ class _FileScorer(NamedTuple):
             cells[name], faulty, doubtful = column_type.parse(written, self.layout.source.notation)
             if cell := first_cell(written, doubtful, block.place):
                 raise DataError(two_ways(cell, name))
+            column_type.check_unit(written, faulty, name, block.place)
             if not self.output.model.encoding_:  # A model that was fitted on an array has nothing to fill a cell with.
                 faulty = as_numpy(cells[name].is_null())
             n_faulty = 0

@@ -47,7 +47,7 @@ def load_labelled(
         raise SettingError(f"The model learned from the column {quoted(target)}, so that cannot be the target.")
     selection = ColumnSelection(target, list(types))
     if not classes:
-        types[target] = ColumnType("number", origin.decimal, files.reading.missing)
+        types[target] = origin.target_type(files.reading.missing)
     reader = FileReader(
         files, sources, selection, classifies=bool(classes), types=types, classes=classes, budget=budget, n_jobs=n_jobs
     )
@@ -65,7 +65,10 @@ def load_labelled_frame(
     origin = Origin.of(model)
     recalled = replace(reading, missing=(*reading.missing, *origin.missing), decimal=reading.decimal or origin.decimal)
     columns = Columns(target=target or origin.target)
-    table = load_frame(batches, columns, recalled, regression=not model.classifies, training=False, n_jobs=n_jobs)
+    classes = model.classes_.tolist() if model.classifies else []
+    table = load_frame(
+        batches, columns, recalled, regression=not classes, trained_on=origin, classes=classes, n_jobs=n_jobs
+    )
     if model.encoding_ and reading != Reading():  # The model's encoders know only how its own table was read.
         table.X = batches_of(table.X).transform(partial(_read_as_told, model.encoding_.types, reading)).table
     return table

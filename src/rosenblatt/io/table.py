@@ -23,6 +23,9 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     labels: tuple[str, ...] = ()
     """The classes as the file spelt them, where that is not as Python does."""
     decimal: Literal[".", ","] | None = None
+    unit: str | None = None
+    duration: str | None = None
+    """With `unit`, what `ColumnType` says of the target."""
     missing: tuple[str, ...] = ()
     encoding: str | None = None
     numbered: int = 0
@@ -30,6 +33,13 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     sheet: str | None = None
     first_index: int | None = None
     """Whether a LIBSVM file counted from 0 or from 1."""
+
+    def __post_init__(self) -> None:
+        self.target_type(())  # It checks the form of durations.
+
+    def target_type(self, missing: tuple[str, ...]) -> ColumnType:
+        """How to read a target that is a quantity."""
+        return ColumnType("number", self.decimal, missing, unit=self.unit, duration=self.duration)
 
     @classmethod
     def of(cls, model: Any) -> "Origin":

@@ -87,6 +87,10 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     counts = np.bincount(codes, minlength=len(values))[filled]
     counts = counts[counts > 0]
     n_rows = counts.sum()
+    # A stream's first rows may all be of two people, so there the name too must ask, as has_member_id does.
+    may_answer = not stream or column.name.casefold().startswith(("has", "is"))
+    if may_answer and not is_personal and _are_answers(column, values, kind, counts, stream=stream):
+        return None
     if hint == "subject" or is_personal:
         return Verdict(IDENTIFIER, _repeats(counts))
     if hint == "personal":  # Such as a phone's make, or whether there is one.
@@ -97,6 +101,16 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
         serial = kind.kind == "text" or _look_serial(as_numpy(values)[filled])
         return Verdict(IDENTIFIER) if serial and len(counts) >= 0.98 * n_rows else None
     return _judge_by_repeats(column, kind, hint, counts)
+
+
+def _are_answers(column: Column, values: Any, kind: ColumnType, counts: Integers, *, stream: bool) -> bool:
+    """Whether the values belie the name: they are 0 and 1 or two words, or a few words under a bare "ID"."""
+    if counts.sum() < 3 * len(counts) and not stream:
+        return False
+    if kind.kind == "number":
+        return bool(np.isin(as_numpy(values.drop_null()), (0, 1)).all())
+    most = FEWEST_GROUPS - 1 if column.name.casefold() == "id" else 2
+    return len(counts) <= most and not matching(as_text(values), r"\d").any()
 
 
 def _repeats(counts: Integers) -> bool:
