@@ -43,6 +43,12 @@ SETTINGS = under(
         ("perceptron", "linear", "logistic", "kernel"),
         "For classes, a perceptron (the default), a logistic neuron or a kernel perceptron. For a quantity, linear.",
     ),
+    _setting(
+        "--loss",
+        ("squared_error", "poisson", "gamma"),
+        "The linear neuron's loss. poisson suits counts and gamma prices, and neither predicts less than 0.",
+    ),
+    _setting("--exposure", str, "With poisson or gamma: a column that multiplies the prediction, such as years."),
     _setting("--units", _count, "Association units, which let the model bend: a count, or auto."),
     _setting("--threshold", _number, "Where to part two classes: a probability or a score, or f1 or balanced."),
     _setting("--textbook", bool, "The plain method: a zero start, rows in order, no scaling and no margin."),

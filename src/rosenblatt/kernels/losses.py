@@ -109,7 +109,10 @@ class Deviance(RegressionLoss):
     variance_power: ClassVar[int]
     """The target's variance grows as this power of its mean."""
     takes_zero: ClassVar[bool]
-    """Whether a target may be 0. None may be less."""
+
+    def takes(self, target: float) -> bool:
+        """Whether this target has a deviance."""
+        return bool(target > 0 or (target == 0 and self.takes_zero))
 
     @abstractmethod
     def deviances(self, targets: Floats, predictions: Floats) -> Floats:

@@ -95,9 +95,10 @@ def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
         check_threshold(model, len(folds[0].classes))  # type: ignore[arg-type]
         held_out = on_one_scale(held_out)
         folds = with_own_thresholds(held_out.folds, model.threshold)
-    scores = scores_of(folds, balanced=_favours_a_class(model))
+    scores = scores_of(folds, balanced=_favours_a_class(model), loss=getattr(model, "deviance", None))
     if held_out.past_guess:
-        scores = replace(scores, forward=True, baseline_guess=held_out.past_guess)
+        guess = held_out.past_guess if folds[0].exposure is None else scores.baseline_guess
+        scores = replace(scores, forward=True, baseline_guess=guess)
     return replace(scores, folds=len(folds), notes=tuple(held_out.notes)), held_out
 
 
@@ -113,7 +114,7 @@ def scores_on(model: Any, X: Any, y: Any, n_rows: int = 0, weights: Any = None) 
             weights = row_weights(weights, len(outcomes.actual))
             check_some_weight(weights.any())
             outcomes = outcomes._replace(weight=weights).take(np.flatnonzero(weights))
-    return scores_of([outcomes], balanced=_favours_a_class(model))
+    return scores_of([outcomes], balanced=_favours_a_class(model), loss=getattr(model, "deviance", None))
 
 
 def _favours_a_class(model: Any) -> bool:

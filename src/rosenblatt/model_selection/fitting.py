@@ -85,7 +85,7 @@ def _settled(model: OurModel, X: Any, encoded: Encoded | None) -> tuple[OurModel
         if not encoding.is_plain:
             return model.clone(features=encoding.settled(), **changes), X
         X = features  # Plain numbers are their own features, so the clones have no encoder to learn.
-    elif choices.categorical or choices.text or choices.ignore or not hasattr(X, "shape"):
+    elif choices.names_columns or not hasattr(X, "shape"):
         return model.clone(**changes), X
     rows = X if is_dask(X) else as_rows(X)
     return model.clone(features="auto", **changes), as_matrix(rows)

@@ -117,7 +117,7 @@ def _run_fold(model: Any, rows: _Rows, split: _Splits, masks: Masks) -> tuple[Ou
 
 
 def _can_fit_in_place(model: Any, X: Any) -> bool:
-    return is_ours(model) and (isinstance(X, Frame) or (model.features == "auto" and hasattr(X, "dtype")))
+    return is_ours(model) and (isinstance(X, Frame) or (not model.choices().names_columns and hasattr(X, "dtype")))
 
 
 def _fit_in_place(model: OurModel, rows: _Rows, groups: Array | None, train: Array) -> tuple[Any, Any]:

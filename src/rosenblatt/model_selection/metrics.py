@@ -7,7 +7,9 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.core.wording import named
+from rosenblatt.data.log_link import rates_of
 from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.kernels.losses import Deviance
 from rosenblatt.model_selection.outcomes import Outcomes, counts_above, joined
 
 if TYPE_CHECKING:
@@ -44,6 +46,8 @@ class Scores:
     auc: float | None = None
     average_precision: float | None = None
     log_loss: float | None = None
+    deviance: float | None = None
+    """The mean Poisson or gamma deviance, for a model with that loss."""
     r2: float | None = None
     mse: float | None = None
     rmse: float | None = None
@@ -77,7 +81,7 @@ class Scores:
     def measures(self) -> dict[str, float]:
         """The measures that apply, by name."""
         names = "accuracy", "balanced_accuracy", "auc", "average_precision", "log_loss", "r2", "mse", "rmse", "mae"
-        return {name: value for name in names if (value := getattr(self, name)) is not None}
+        return {name: value for name in ("deviance", *names) if (value := getattr(self, name)) is not None}
 
     def as_json(self) -> dict[str, Any]:
         """The counts and the measures, for a JSON file."""
@@ -128,10 +132,16 @@ class ValueScores(Scores):
     predicted: Floats
 
 
-def scores_of(folds: list[Outcomes], *, balanced: bool = False) -> Scores:
-    """The scores of all the folds' rows. With `balanced`, a classifier is judged by its balanced accuracy."""
+def scores_of(folds: list[Outcomes], *, balanced: bool = False, loss: Deviance | None = None) -> Scores:
+    """The scores of all the folds' rows.
+
+    With `balanced`, a classifier is judged by its balanced accuracy. With a `loss`, a regressor is judged by that
+    deviance, unless some target has none.
+    """
     whole = joined(folds)
-    return _value_scores(whole) if whole.classes is None else _class_scores(whole, whole.classes, folds, balanced)
+    if whole.classes is not None:
+        return _class_scores(whole, whole.classes, folds, balanced)
+    return _deviance_scores(whole, loss) if loss and loss.takes(whole.actual.min()) else _value_scores(whole)
 
 
 def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanced: bool) -> ClassScores:
@@ -201,6 +211,32 @@ def _value_scores(whole: Outcomes) -> ValueScores:
     # R² is a ratio. A few huge targets sway both of its terms together, and that is no doubt about the improvement.
     gains = (guess_errors**2 - errors**2 - improvement * deviations**2) / variance
     return replace(scores, improvement=improvement, improvement_error=_standard_error(gains, whole))
+
+
+def _deviance_scores(whole: Outcomes, loss: Deviance) -> ValueScores:
+    """The improvement is the share of the baseline's deviance that the model removes."""
+    whole = whole if whole.exposure is None else whole._replace(guess=_at_mean_rate(whole, whole.exposure, loss))
+    scores = _value_scores(whole)
+    mean = _mean(whole.actual, whole.weight)
+    # A guess of 0, such as the last known count, would have an infinite deviance at the next event.
+    guesses = mean if whole.guess is None else np.where((whole.guess > 0) | (whole.actual == 0), whole.guess, mean)
+    ours = loss.deviances(whole.actual, whole.predicted)
+    theirs = loss.deviances(whole.actual, np.broadcast_to(guesses, len(ours)))
+    deviance = _mean(ours, whole.weight)
+    baseline = replace(scores.baseline, deviance=_mean(theirs, whole.weight))
+    guess = "the mean" if whole.exposure is None else "the mean rate"
+    scores = replace(scores, deviance=deviance, baseline=baseline, baseline_guess=guess, judged_by="deviance")
+    if not (0 < baseline.deviance < np.inf and deviance < np.inf):
+        return replace(scores, improvement=0, improvement_error=0)
+    improvement = 1 - deviance / baseline.deviance
+    gains = ((1 - improvement) * theirs - ours) / baseline.deviance
+    return replace(scores, improvement=improvement, improvement_error=_standard_error(gains, whole))
+
+
+def _at_mean_rate(whole: Outcomes, exposure: Floats, loss: Deviance) -> Floats:
+    """What the best model with no column but the exposure predicts."""
+    weights = loss.exposure_weights(exposure) * (1 if whole.weight is None else whole.weight)
+    return _mean(rates_of(whole.actual, exposure), weights) * exposure if weights.any() else exposure
 
 
 def _mean(values: Array, weights: Floats | None) -> float:

@@ -35,6 +35,7 @@ class Outcomes(NamedTuple):
     guess: Array | None = None
     """The baseline's predictions, unless it is the best constant for these very rows."""
     guess_loss: Floats | None = None
+    exposure: Floats | None = None
 
     def take(self, rows: Array) -> "Outcomes":
         """The outcomes of some of the rows."""
@@ -66,7 +67,8 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
     """
     if not hasattr(model, "classes_"):
         predicted = np.asarray(model.predict(X), np.float64).ravel()
-        return Outcomes(None, finite_column(y, "y", len(predicted)), predicted)
+        exposure = model.exposures(X) if hasattr(model, "exposures") else None
+        return Outcomes(None, finite_column(y, "y", len(predicted)), predicted, exposure=exposure)
     labels, codes = encode_labels(y)
     labels = spelt_as(np.asarray(model.classes_), labels)
     n_rows = count_rows(X)

@@ -5,19 +5,24 @@ from dataclasses import field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
+from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.errors import SettingError
 from rosenblatt.core.settings import check_count, check_flag
+from rosenblatt.core.wording import option
 from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.log_link import check_targets, exposures_in, per_unit_of_exposure
 from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
-from rosenblatt.kernels.losses import Loss, SquaredError
+from rosenblatt.kernels.losses import Deviance, Gamma, Loss, Poisson, SquaredError
 from rosenblatt.models.descent import DescentModel, Strength, calls_for_penalty, standard_deviations
 from rosenblatt.models.settings import (
     count_or,
     has_settings,
     non_negative,
+    one_of,
     positive,
     seed,
     setting,
@@ -26,6 +31,7 @@ from rosenblatt.models.settings import (
     unit_count,
 )
 from rosenblatt.models.stream import stream_after_fit
+from rosenblatt.preprocessing import Choices
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
 from rosenblatt.solvers.minimise import minimise
@@ -42,15 +48,23 @@ if TYPE_CHECKING:
 # A wider factor would swell the model file, and be slow to solve after every batch.
 _WIDEST_KEPT_FACTOR = WIDEST_SPARSE
 
+_LOSSES: dict[str, Loss] = {"squared_error": SquaredError(), "poisson": Poisson(), "gamma": Gamma()}
+
 
 @has_settings
 class LinearModel(DescentModel):
-    """A regressor trained by gradient descent on squared error. On plain numbers it lands on least squares.
+    """A regressor trained by gradient descent on a loss. By default, on plain numbers, it lands on least squares.
 
     `LinearNeuron.textbook()` is plain descent at a rate of 0.001.
 
     Parameters
     ----------
+    loss
+        "squared_error", "poisson" for counts, or "gamma" for amounts above 0, such as prices. With the last two, the
+        prediction is the exponential of the score.
+    exposure
+        With those two, a column that multiplies the prediction, such as the years that a policy ran. An array's
+        columns are numbered from 0. Its logarithm is the first feature, and has a weight of exactly 1.
     alpha
         The strength of the penalty on the standardised weights, as in scikit-learn's `ElasticNet`. 0 means none, and
         "cv" chooses it by cross-validation. "auto" takes none on plain numbers. With categories or text it
@@ -80,7 +94,8 @@ class LinearModel(DescentModel):
     stop_reason_
         "converged", "max_iter" or "diverged". A run that diverged refuses to predict.
     history_
-        The cost, weights and bias before each iteration. The cost is the mean squared error plus twice the penalty.
+        The cost, weights and bias before each iteration. The cost is the mean squared error, or the mean deviance,
+        plus twice the penalty.
 
     Examples
     --------
@@ -89,6 +104,8 @@ class LinearModel(DescentModel):
     [4.0]
     """
 
+    loss: Literal["squared_error", "poisson", "gamma"] = setting("squared_error", one_of(*_LOSSES))
+    exposure: str | int | None = setting(None)
     alpha: Strength = setting("auto", non_negative("auto", "cv", None), textbook=0.0)
     l1_ratio: float = setting(0.0, share)
     learning_rate: float | Literal["auto"] = setting("auto", positive("auto"), textbook=1e-3)
@@ -112,6 +129,7 @@ class LinearModel(DescentModel):
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from one more batch. With no rate and up to 128 features, that is an exact fit to all rows so far.
 
+        The Poisson and gamma losses learn a row at a time instead, and come near that fit.
         If later rows keep contradicting the earlier ones, those are forgotten.
 
         Parameters
@@ -138,7 +156,47 @@ class LinearModel(DescentModel):
         return self.alpha == "auto"
 
     def _loss(self, n_outputs: int) -> Loss:
-        return SquaredError()
+        return _LOSSES[self.loss]
+
+    @property
+    def deviance(self) -> Deviance | None:
+        """The loss, if it is one with a log link."""
+        loss = self._loss(1)
+        return loss if isinstance(loss, Deviance) else None
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        if self.exposure is None:
+            return
+        if isinstance(self.exposure, bool) or not isinstance(self.exposure, str | int):
+            raise SettingError(f"{option('exposure')} names a column of X, so put the exposures there and name it.")
+        if self.deviance is None:
+            raise SettingError(f"{option('exposure')} needs {option('loss', 'poisson')} or {option('loss', 'gamma')}.")
+
+    def choices(self) -> Choices:
+        return super().choices() if self.exposure is None else replace(super().choices(), exposure=str(self.exposure))
+
+    def exposures(self, X: Any) -> Floats | None:
+        """The exposure of each of some rows in memory, if the model has one."""
+        return None if self.exposure is None else exposures_in(self.encode(X))
+
+    def set_parameters(self, parameters: Floats) -> None:
+        super().set_parameters(parameters)
+        if self.exposure is not None:  # Training sees that feature as 0, and so learns nothing of its weight.
+            self.coef_[0] = 1
+
+    def _with_targets(self, features: Any, y: Any, sample_weight: Any, classes: Any, *, resumed: bool) -> TrainingData:
+        data = super()._with_targets(features, y, sample_weight, classes, resumed=resumed)
+        if self.deviance is None:
+            return data
+        check_targets(data.parts, self.deviance)
+        return data if self.exposure is None else data._replace(parts=per_unit_of_exposure(data.parts, self.deviance))
+
+    def _start(self, data: TrainingData, coef_init: Any = None, intercept_init: Any = None) -> Floats:
+        start = super()._start(data, coef_init, intercept_init)
+        if self.exposure is not None:
+            start[:, 0] = 0
+        return start
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         if self._cross_validates(data):
@@ -257,6 +315,8 @@ class LinearModel(DescentModel):
         import pandas as pd
 
         self.check_usable()
+        if self.deviance:
+            raise SettingError(f"With {option('loss', self.loss)}, the weights do not compare with least squares'.")
         data = self._prepare(X, y, sample_weight, resume=True)
         objective = Objective(data.parts, SquaredError(), intercept=self.fit_intercept)
         both = {"neuron": self.parameters(), "least squares": minimise(objective).parameters}

@@ -21,6 +21,8 @@ class Choices(Declared, frozen=True, omit_defaults=True, tag_field="choose", tag
     types: dict[str, ColumnType] = msgspec.field(default_factory=dict)
     guarded: bool = False
     """Whether to look for markers and extreme cells, and to fill gaps from other columns. A model's defaults do."""
+    exposure: str | None = None
+    """The column that multiplies the prediction."""
 
     @classmethod
     def of(cls, features: Any) -> "Choices":
@@ -37,10 +39,15 @@ class Choices(Declared, frozen=True, omit_defaults=True, tag_field="choose", tag
     def with_guards(self, *, guarded: bool = True) -> "Choices":
         return msgspec.structs.replace(self, guarded=guarded)
 
+    @property
+    def names_columns(self) -> bool:
+        """Whether even an array must be read column by column."""
+        return bool(self.categorical or self.text or self.ignore or self.exposure)
+
     def check(self, columns: Sequence[str]) -> None:
         """Raise if a choice names no column. Left unnoticed, a slip in `ignore` would leak that column."""
-        for name in LISTS:
-            named = getattr(self, name)
+        for name in (*LISTS, "exposure"):
+            named = _names(getattr(self, name), name)
             unknown = sorted(set(named).difference(columns)) if named else []
             if unknown:
                 raise SettingError(

@@ -23,12 +23,13 @@ from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoder import Encoder
+from rosenblatt.preprocessing.exposure import Exposure
 from rosenblatt.preprocessing.identifiers import EMPTY, IGNORED
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.terms import PRESCALED, Term
 from rosenblatt.preprocessing.words import Words
 
-AnyEncoder = Numbers | Categories | Words | Dates
+AnyEncoder = Numbers | Categories | Words | Dates | Exposure
 """Every class of encoder. A model file may hold these, and their notes come in this order."""
 
 _ROWS_FOR_THREADS = 50_000

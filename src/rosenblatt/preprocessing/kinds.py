@@ -12,6 +12,7 @@ from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
+from rosenblatt.preprocessing.exposure import Exposure
 from rosenblatt.preprocessing.identifiers import IGNORED, Verdict, hint_in, holds_addresses, judge
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.tokens import is_free_text
@@ -32,15 +33,18 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False, only: Coll
     With `stream`, these rows are only the first, and may be as few as one.
     """
     if only is not None:
-        choices = replace(choices, ignore=tuple(name for name in frame.names if name not in only))
+        choices = replace(choices, ignore=tuple(name for name in frame.names if name not in only), exposure=None)
     choices.check(frame.names)
-    encoders = []
+    encoders = list[AnyEncoder]()
     left_out = {}
     groups = []
     ignored = set(choices.ignore)
     declared = set(choices.as_text)
     wanted = {*declared, *choices.keep}
     for name in frame.names:
+        if name == choices.exposure:
+            encoders.insert(0, _exposure_for(frame, name, choices))
+            continue
         if name in ignored:
             left_out[name] = IGNORED
             continue
@@ -69,6 +73,12 @@ def _encoder_for(
         needs_stems = len(frame) <= MOST_ROWS_FOR_STEMS and not stream
         return Words(name, kind, _LETTERS_IN_A_STEM if needs_stems else 0)
     return Categories(name, _type_of(frame, name, kind, as_text=True), from_numbers=not frame[name].holds_text)
+
+
+def _exposure_for(frame: Frame, name: str, choices: Choices) -> Exposure:
+    """Its column is read as numbers, so that a cell that is none is named in an error."""
+    kind = _type_of(frame, name, choices.types.get(name), as_text=False)
+    return Exposure(name, kind if kind.kind == "number" else ColumnType("number"))
 
 
 def _as_identifier(frame: Frame, name: str, kind: ColumnType, choices: Choices, *, stream: bool) -> Verdict | None:

@@ -28,7 +28,7 @@ def table_to_learn_from(X: Any, choices: Choices) -> Any:
         return _from_records(X, _keys_of(X))
     if is_table(X):
         return X
-    if choices.categorical or choices.text or choices.ignore:
+    if choices.names_columns:
         return _from_array(X, None)
     return None
 

@@ -54,6 +54,13 @@ class Estimated(msgspec.Struct, frozen=True):
     slopes: tuple[float, ...]
 
 
+class Logarithm(msgspec.Struct, frozen=True):
+    """One feature: the logarithm of a column that is never empty or negative, and `of_zero` where it is 0."""
+
+    column: str
+    of_zero: float
+
+
 class OneHot(msgspec.Struct, frozen=True):
     """`width` features, of which the one at `places[text]` is 1. Any other text has the place `default`.
 
@@ -80,4 +87,4 @@ class Products(msgspec.Struct, frozen=True):
     second: Filled | Ramps
 
 
-Primitive = IsEmpty | IsMarker | IsExtreme | Filled | Held | Estimated | OneHot | Ramps | Products
+Primitive = IsEmpty | Logarithm | IsMarker | IsExtreme | Filled | Held | Estimated | OneHot | Ramps | Products

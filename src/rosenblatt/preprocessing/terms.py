@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-TermKind = Literal["line", "gap", "levels", "words", "trend", "season"]
+TermKind = Literal["line", "gap", "levels", "words", "trend", "season", "offset"]
 """
 line: a number as it stands.
 gap: the indicator of an empty cell, of a marker such as -999, or of an extreme number.
@@ -10,6 +10,7 @@ levels: an indicator for each value of a category, or for each month, weekday or
 words: a weight for each word of a text.
 trend: a date as a number of years.
 season: a sine and a cosine that go once round the year, the week or the day.
+offset: the logarithm of an exposure, whose weight is 1 and is not learned.
 """
 
 PRESCALED: frozenset[TermKind] = frozenset({"gap", "levels", "words"})

@@ -69,9 +69,9 @@ class Run(Result):
 
     @cached_property
     def least_squares(self) -> Scores | None:
-        """The exact fit's scores on the training rows, to judge a regressor by. A penalised model has none."""
+        """The exact fit's scores on the training rows, to judge a regressor by. A penalty or a link rules it out."""
         model = self.model
-        if model.classifies or self.diverged or model.alpha_ or not model.is_linear:
+        if model.classifies or self.diverged or model.alpha_ or model.deviance or not model.is_linear:
             return None
         at_minimum = model.learning_rate == "auto" and model.stop_reason_ == "converged" and not model.batch_size
         if at_minimum and model.minimises_squared_error:
@@ -147,6 +147,7 @@ class Run(Result):
         verdict = [
             *words.headline(scores, self._basis),
             *self._next_steps(scores, training),
+            *words.about_negative_predictions(model, training),
             *runs.how_it_ended(model, self.warning, n_wrong),
         ]
         if self.separability is not None and n_wrong:

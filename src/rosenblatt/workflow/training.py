@@ -92,6 +92,8 @@ def train(
     missing: OneOrMore = (),
     format: FileFormat | None = None,
     # The model's settings
+    loss: Literal["squared_error", "poisson", "gamma"] | Default = DEFAULT,
+    exposure: str | Default | None = DEFAULT,
     units: int | Literal["auto"] | Default = DEFAULT,
     threshold: float | Literal["f1", "balanced"] | Default | None = DEFAULT,
     class_weight: Mapping[Any, float] | Literal["balanced"] | Default | None = DEFAULT,
@@ -180,6 +182,10 @@ def train(
         Values that stand for an empty cell, such as -999.
     format
         The file's format, where neither its name nor its start shows it.
+    loss
+        The linear neuron's loss: "squared_error", "poisson" for counts, or "gamma" for prices and other amounts.
+    exposure
+        With "poisson" or "gamma", a column that multiplies the prediction, such as the years that a policy ran.
     units
         How many association units stand before the neuron, to let it bend, or "auto".
     threshold
@@ -253,6 +259,9 @@ def training(
     job = Job(**taken(options, Job))
     reading = taken(options, Reading, Columns) | {"memory_limit": options.pop("memory_limit", None)}
     model = make_model(options, estimator=estimator)
+    exposure = getattr(model, "exposure", None)
+    if isinstance(exposure, str) and reading.get("features"):
+        reading["features"] = _with_column(reading["features"], exposure)
     source = TableInput.of(
         data, reading, client, n_jobs=model.n_jobs, show_progress=show_progress or bool(model.verbose)
     )
@@ -263,8 +272,10 @@ def training(
     with testing as tested, source.opened() as source:
         test_paths = tested.paths if tested else []
         check_outputs([(job.out, "model"), (job.report, "html")], source.paths + test_paths, force=job.force)
-        named = [name for name in (job.group, job.time, job.weight) if isinstance(name, str)]
+        named = [name for name in (job.group, job.time, job.weight, exposure) if isinstance(name, str)]
         table = source.table(regression=not model.classifies, keep=named)
+        if isinstance(exposure, str):
+            model.exposure = table.names[exposure]  # As the table spells it.
         scratch = source.files.scratch if source.files and not (table.in_memory or client) else None
         run = run_on(table, model, job, scratch, show_progress=source.show_progress)
         if job.out and not run.diverged:
@@ -274,6 +285,12 @@ def training(
         if job.report:
             run.write_report(job.report, job.command)
         yield run
+
+
+def _with_column(features: OneOrMore, column: str) -> list[str]:
+    """The chosen features, of which one text may name several, with this column among them."""
+    names = [features] if isinstance(features, str) else list(map(str, features))
+    return names if column in names or any(column in name.split(",") for name in names) else [*names, column]
 
 
 def _score_on_test_rows(run: Run, tested: TableInput, training_paths: list[Path]) -> None:

@@ -16,6 +16,7 @@ from rosenblatt.preprocessing.primitives import (
     IsEmpty,
     IsExtreme,
     IsMarker,
+    Logarithm,
     OneHot,
     Primitive,
     Products,
@@ -119,6 +120,10 @@ class _Translator:
                 return FeatureTensor(graph.cast(self._is_extreme(primitive), np.float64), 1)
             case Filled() | Held() | Estimated():
                 return FeatureTensor(self._number(primitive), 1)
+            case Logarithm(column, of_zero):
+                numbers = graph.cast(self._numbers(IsEmpty(column))[0], np.float64)
+                is_zero = graph.step("Equal", numbers, 0.0)
+                return FeatureTensor(graph.step("Where", is_zero, of_zero, graph.step("Log", numbers)), 1)
             case OneHot(column, places, default, width):
                 place = graph.step(
                     "LabelEncoder",

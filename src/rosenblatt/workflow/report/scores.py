@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rosenblatt.core.wording import counted, listed, named, option, quoted
-from rosenblatt.model_selection.metrics import ClassScores, Scores
+from rosenblatt.model_selection.metrics import ClassScores, Scores, ValueScores
 from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, ReportTable, number, shortened
 
 TRAINING = "on the training rows"
@@ -17,11 +17,13 @@ _HEADINGS = {
     "auc": "AUC",
     "average_precision": "average precision",
     "log_loss": "log loss",
+    "deviance": "deviance",
     "r2": "R²",
     "mse": "MSE",
     "rmse": "RMSE",
     "mae": "MAE",
 }
+_ROUNDING = 1e-6  # An exact fit may miss 0 by this share of the largest target.
 _LOW_RECALL = 0.5  # A rare class with a lower recall gets advice,
 _FEWEST_MISSED = 5  # if it has at least this many rows.
 _OVERFIT = 0.15  # A model that does this much better on its training rows is said to overfit.
@@ -65,6 +67,19 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
         )
     steps += _for_overfitting(model, scores, training)
     return steps + _for_underfitting(model, training, only_advice=not steps)
+
+
+def about_negative_predictions(model: Any, training: Scores) -> list[str]:
+    """Suggest a log link if the model predicts negative values of a target that has none."""
+    if not isinstance(training, ValueScores) or training.actual.min() < 0:
+        return []
+    share = (training.predicted < -_ROUNDING * training.actual.max()).mean()
+    if not (share and "loss" in model.settings()):
+        return []
+    losses = f"{option('loss', 'poisson')} for counts"
+    if training.actual.min() > 0:
+        losses += f", or {option('loss', 'gamma')} for prices and other amounts"
+    return [f"It predicts a negative value for {100 * share:.2g}% of the rows, and the target has none. Try {losses}."]
 
 
 def _separated_its_rows(model: Any) -> bool:
@@ -168,4 +183,4 @@ def _guess(scores: Scores) -> str:
 
 
 def _figure(measure: str, value: float | None) -> str:
-    return "" if value is None else number(value, ".6g" if measure in ("mse", "rmse", "mae") else ".4f")
+    return "" if value is None else number(value, ".6g" if measure in ("deviance", "mse", "rmse", "mae") else ".4f")
