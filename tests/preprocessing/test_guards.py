@@ -124,6 +124,26 @@ def test_a_gap_is_filled_from_the_other_columns(columns, had_gaps):
     assert ("Estimated the missing values of 'gross' from 'net'." in model.encoding_.notes) == had_gaps
 
 
+@pytest.mark.parametrize("column", ["total", "net", "tax", "part 3"])
+def test_a_gap_in_a_rounded_sum_is_filled_from_all_its_parts(column):
+    """Least squares gives such columns huge weights that cancel, so a rough filling would wreck the prediction."""
+    random = np.random.default_rng(0)
+    X = pd.DataFrame({f"part {k}": random.uniform(0, 10, 500) for k in range(4)})
+    X["net"] = random.uniform(20, 200, 500)
+    X["tax"] = 0.19 * X["net"] + random.normal(0, 0.5, 500)
+    X = X.assign(total=X.sum(axis=1)).round(2)
+    y = X["total"] + random.normal(0, 20, 500)
+    model = rb.LinearNeuron().fit(X, y)
+    assert model.score(X.assign(**{column: np.nan}), y) == pytest.approx(model.score(X, y), abs=0.01)
+
+
+def test_scoring_names_the_extreme_cells():
+    X, y = orders()
+    model = rb.train(X.assign(price=y), target="price", model="linear", folds=0).model
+    X.loc[:2, "weight"] = 1e6
+    assert rb.score(model, X.assign(price=y)).notes[-1].endswith("nearer end of those: 3 in 'weight'.")
+
+
 def test_the_regressions_are_least_squares_on_the_complete_rows():
     random = np.random.default_rng(0)
     sample = random.normal(size=(400, 300))

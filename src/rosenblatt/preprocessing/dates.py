@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import listed, quoted
-from rosenblatt.io.frame import Column
+from rosenblatt.io.frame import Column, Frame
 from rosenblatt.preprocessing.blocks import Block, Indicators, Values
 from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.markers import find_markers
@@ -173,6 +173,9 @@ class Dates(Encoder, frozen=True):
     def notes(cls, encoders: Sequence[Self]) -> list[str]:
         screened = [note for each in encoders for note in each.screen.notes(each.column, _spelt)]
         return [f"Read as dates or times: {listed([quoted(each.column) for each in encoders])}.", *screened]
+
+    def n_extreme(self, frame: Frame) -> int:
+        return int(self.screen.are_extreme(self.cells(frame)).sum())
 
     def check(self) -> None:
         self.screen.check()

@@ -104,6 +104,10 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
         """How many cells hold a value that has no feature of its own, and a few such values. None if none does."""
         return None
 
+    def n_extreme(self, frame: Frame) -> int:
+        """How many cells lie so far outside the training values that they count as the end of their range."""
+        return 0
+
     def check(self) -> None:
         """Raise ValueError if this encoder, which comes from a file, is not whole."""
 

@@ -1,6 +1,6 @@
 """Which other columns tell what belongs in a column's gap, as `net` does for `gross`.
 
-Each column is regressed on a few others, which are chosen one at a time by orthogonal matching pursuit.
+Each column is regressed on a few others, which are chosen one at a time (forward selection).
 """
 
 from typing import NamedTuple
@@ -14,11 +14,13 @@ _ROWS = 512
 _FEWEST_ROWS = 20
 _NEIGHBOURS = 128
 """A wide table is taken in runs of so many columns, which keeps the work in step with its width."""
-_MOST_SOURCES = 3
-_LEAST_GAIN = 0.05
-"""A source must explain so much of the column's variance,"""
+_MOST_SOURCES = 8
+_LEAST_GAIN = 0.1
+"""A source must explain so much of the variance that is left,"""
 _LEAST_F = 25
 """and have an F statistic this large, which chance does not give even the best of many."""
+_NOTHING = 1e-10
+"""A smaller share of a column's variance is rounding error."""
 
 
 class Regression(NamedTuple):
@@ -45,13 +47,18 @@ def _among(columns: Floats) -> dict[int, Regression]:
     """The same for a few columns, each of which is a row of the array. All their regressions are made at once."""
     known = np.isfinite(columns)
     standard, means, deviations = _standardised(columns, known)
+    products = standard @ standard.T
+    links = _links(products, columns.shape[1])
     targets = np.arange(len(columns))
     sources = np.empty((len(columns), 0), np.intp)
     usable = known
     residuals = standard
     found: dict[int, Regression] = {}
     for _ in range(_MOST_SOURCES):
-        best, is_promising = _best_sources(residuals, usable, standard, known, np.column_stack([targets, sources]))
+        gains = _gains(residuals, usable, standard, known, _new_shares(products, sources), links[targets])
+        np.put_along_axis(gains, np.column_stack([targets, sources]), 0, axis=1)
+        best = gains.argmax(axis=1)
+        is_promising = gains.max(axis=1) > 0
         if not is_promising.any():
             break
         targets = targets[is_promising]
@@ -76,30 +83,49 @@ def _standardised(columns: Floats, known: Array) -> tuple[Floats, Floats, Floats
         return np.where(varies[:, np.newaxis], centred / deviations[:, np.newaxis], 0), means, deviations
 
 
-def _best_sources(
-    residuals: Floats, usable: Array, standard: Floats, known: Array, taken: Array
-) -> tuple[Array, Array]:
-    """For each target, the column not yet `taken` that explains most of its residuals, and whether that is enough.
+def _links(products: Floats, n_rows: int) -> Array:
+    """Which pairs of columns are closely correlated once all the others are held fixed.
 
-    Each pair of columns is judged on the rows that have both.
+    A total tells little about one small part until the other parts are known, so no single step would choose it.
+    """
+    n_spare_rows = n_rows - len(products)
+    inverse = np.linalg.inv(products / n_rows + _NOTHING * np.eye(len(products)))
+    shares = inverse**2 / np.outer(inverse.diagonal(), inverse.diagonal())
+    return np.asarray((shares > _LEAST_GAIN) & (shares * n_spare_rows > _LEAST_F * (1 - shares)) & (n_spare_rows > 0))
+
+
+def _new_shares(products: Floats, sources: Array) -> Floats:
+    """For each target, the share of every column's variance that its `sources` so far do not explain."""
+    among = products[sources[:, :, np.newaxis], sources[:, np.newaxis]] + _NOTHING * np.eye(sources.shape[1])
+    explained = (products[sources] * (np.linalg.inv(among) @ products[sources])).sum(axis=1)
+    return np.asarray(1 - explained / np.maximum(products.diagonal(), _NOTHING))
+
+
+def _gains(
+    residuals: Floats, usable: Array, standard: Floats, known: Array, new_shares: Floats, links: Array
+) -> Floats:
+    """How much of each target's squared residuals each column would explain, or 0 where that is too little.
+
+    A column that is linked to the target is never too little. Each pair is judged on the rows that have both.
     """
     if known.all():
-        n_rows = source_squares = np.array(known.shape[1], np.float64)
+        n_rows = np.array(known.shape[1], np.float64)
+        source_squares = n_rows
         squares = np.einsum("ij,ij->i", residuals, residuals)[:, np.newaxis]
     else:
         n_rows = usable.astype(np.float64) @ known.T
         source_squares = usable @ (standard**2).T
         squares = residuals**2 @ known.T
-    gains = (residuals @ standard.T) ** 2 / np.maximum(source_squares, 1e-12)
-    is_clear = gains * (n_rows - taken.shape[1] - 1) > _LEAST_F * (squares - gains)
-    gains *= is_clear & (gains > _LEAST_GAIN * n_rows) & (n_rows >= _FEWEST_ROWS)
-    np.put_along_axis(gains, taken, 0, axis=1)
-    return gains.argmax(axis=1), gains.max(axis=1) > 0
+    gains = (residuals @ standard.T) ** 2 / np.maximum(source_squares * new_shares, _NOTHING)
+    is_possible = (n_rows >= _FEWEST_ROWS) & (new_shares > _NOTHING) & (squares > _NOTHING * n_rows)
+    is_clear = gains * (n_rows - _MOST_SOURCES) > _LEAST_F * (squares - gains)
+    is_wanted = links | (is_clear & (gains > _LEAST_GAIN * squares))
+    return np.where(is_possible & is_wanted, gains, 0)
 
 
 def _least_squares(targets: Floats, sources: Floats, usable: Array) -> tuple[Floats, Floats]:
     """Each target's bias and weights on its own sources, from its `usable` rows; and its residuals, 0 in the others."""
     design = np.concatenate([np.ones_like(sources[:, :1]), sources], axis=1) * usable[:, np.newaxis]
-    products = design @ design.transpose(0, 2, 1) + 1e-9 * np.eye(design.shape[1])
+    products = design @ design.transpose(0, 2, 1) + _NOTHING * np.eye(design.shape[1])
     weights = np.linalg.solve(products, design @ targets[:, :, np.newaxis])[:, :, 0]
     return weights, targets * usable - (weights[:, np.newaxis] @ design)[:, 0]

@@ -150,6 +150,9 @@ class Numbers(Encoder, frozen=True):
             return [*notes, f"Estimated the missing values of {len(estimated):,} columns from other columns."]
         return notes + [f"Estimated the missing values of {each}." for each in estimated]
 
+    def n_extreme(self, frame: Frame) -> int:
+        return int(self.screen.are_extreme(self.cells(frame)).sum())
+
     def check(self) -> None:
         self.screen.check()
         if self.estimate and not 0 < len(self.estimate.sources) == len(self.estimate.slopes):
@@ -210,4 +213,4 @@ class Numbers(Encoder, frozen=True):
 
 
 def _spelt(number: float) -> str:
-    return f"{number:.12g}"
+    return f"{number:.7g}" if number % 1 else f"{number:.15g}"

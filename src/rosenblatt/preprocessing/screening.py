@@ -116,6 +116,10 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
             return values
         return np.where(are_extreme, np.clip(values, self.edges.low, self.edges.high), values)
 
+    def are_extreme(self, cells: Floats) -> Array:
+        """Which cells are. A marker is not."""
+        return self.edges.are_extreme(self.without_markers(cells)) if self.edges else np.zeros(len(cells), bool)
+
     def passes(self, value: float) -> bool:
         """Whether a number stays as it is."""
         if self.edges is not None:
@@ -131,8 +135,8 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def blocks(self, cells: Floats) -> list[Block]:
         blocks: list[Block] = [Values(cells == marker) for marker in self.markers]
-        if self.edges and self.marks_extremes:
-            blocks.append(Values(self.edges.are_extreme(self.without_markers(cells))))
+        if self.marks_extremes:
+            blocks.append(Values(self.are_extreme(cells)))
         return blocks
 
     def terms(self, column: str, spelt: Spelling) -> list[Term]:
