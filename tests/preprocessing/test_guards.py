@@ -144,13 +144,13 @@ def test_scoring_names_the_extreme_cells():
     assert rb.score(model, X.assign(price=y)).notes[-1].endswith("nearer end of those: 3 in 'weight'.")
 
 
-def test_the_regressions_are_least_squares_on_the_complete_rows():
+def test_the_regressions_are_least_squares_with_means_in_the_other_gaps():
     random = np.random.default_rng(0)
     sample = random.normal(size=(400, 300))
     sample[:, 200] = 3 + sample[:, 150] - 2 * sample[:, 250] + random.normal(0, 0.3, 400)
     sample[random.random(sample.shape) < 0.1] = np.nan
     found = regressions(sample)
-    rows = sample[~np.isnan(sample[:, [150, 200, 250]]).any(axis=1)]
+    rows = np.where(np.isnan(sample), np.nanmean(sample, axis=0), sample)[~np.isnan(sample[:, 200])]
     expected = np.linalg.lstsq(np.column_stack([np.ones(len(rows)), rows[:, [250, 150]]]), rows[:, 200])[0]
     assert found.keys() == {150, 200, 250}
     assert found[200].sources == [250, 150]

@@ -1,6 +1,7 @@
 """Which other columns tell what belongs in a column's gap, as `net` does for `gross`.
 
-Each column is regressed on a few others, which are chosen one at a time (forward selection).
+Each column is regressed on a few others, which are chosen one at a time (forward selection). A gap in one of
+those holds its mean, as it will when the regression is used.
 """
 
 from typing import NamedTuple
@@ -51,11 +52,10 @@ def _among(columns: Floats) -> dict[int, Regression]:
     links = _links(products, columns.shape[1])
     targets = np.arange(len(columns))
     sources = np.empty((len(columns), 0), np.intp)
-    usable = known
     residuals = standard
     found: dict[int, Regression] = {}
     for _ in range(_MOST_SOURCES):
-        gains = _gains(residuals, usable, standard, known, _new_shares(products, sources), links[targets])
+        gains = _gains(residuals, known[targets], standard, _new_shares(products, sources), links[targets])
         np.put_along_axis(gains, np.column_stack([targets, sources]), 0, axis=1)
         best = gains.argmax(axis=1)
         is_promising = gains.max(axis=1) > 0
@@ -63,8 +63,7 @@ def _among(columns: Floats) -> dict[int, Regression]:
             break
         targets = targets[is_promising]
         sources = np.column_stack([sources, best])[is_promising]
-        usable = (usable & known[best])[is_promising]
-        weights, residuals = _least_squares(standard[targets], standard[sources], usable)
+        weights, residuals = _least_squares(standard[targets], standard[sources], known[targets])
         slopes = weights[:, 1:] * deviations[targets, np.newaxis] / deviations[sources]
         intercepts = means[targets] + weights[:, 0] * deviations[targets] - (slopes * means[sources]).sum(axis=1)
         fitted = map(Regression, intercepts.tolist(), sources.tolist(), slopes.tolist())
@@ -101,21 +100,14 @@ def _new_shares(products: Floats, sources: Array) -> Floats:
     return np.asarray(1 - explained / np.maximum(products.diagonal(), _NOTHING))
 
 
-def _gains(
-    residuals: Floats, usable: Array, standard: Floats, known: Array, new_shares: Floats, links: Array
-) -> Floats:
+def _gains(residuals: Floats, usable: Array, standard: Floats, new_shares: Floats, links: Array) -> Floats:
     """How much of each target's squared residuals each column would explain, or 0 where that is too little.
 
-    A column that is linked to the target is never too little. Each pair is judged on the rows that have both.
+    A column that is linked to the target is never too little.
     """
-    if known.all():
-        n_rows = np.array(known.shape[1], np.float64)
-        source_squares = n_rows
-        squares = np.einsum("ij,ij->i", residuals, residuals)[:, np.newaxis]
-    else:
-        n_rows = usable.astype(np.float64) @ known.T
-        source_squares = usable @ (standard**2).T
-        squares = residuals**2 @ known.T
+    n_rows = usable.sum(axis=1, keepdims=True)
+    squares = np.einsum("ij,ij->i", residuals, residuals)[:, np.newaxis]
+    source_squares = np.einsum("ij,ij->i", standard, standard) if usable.all() else usable @ (standard**2).T
     gains = (residuals @ standard.T) ** 2 / np.maximum(source_squares * new_shares, _NOTHING)
     is_possible = (n_rows >= _FEWEST_ROWS) & (new_shares > _NOTHING) & (squares > _NOTHING * n_rows)
     is_clear = gains * (n_rows - _MOST_SOURCES) > _LEAST_F * (squares - gains)
