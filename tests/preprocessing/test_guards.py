@@ -137,11 +137,14 @@ def test_a_gap_in_a_rounded_sum_is_filled_from_all_its_parts(column):
     assert model.score(X.assign(**{column: np.nan}), y) == pytest.approx(model.score(X, y), abs=0.01)
 
 
-def test_scoring_names_the_extreme_cells():
+def test_scoring_and_predicting_name_the_extreme_cells(cli):
     X, y = orders()
     model = rb.train(X.assign(price=y), target="price", model="linear", folds=0).model
     X.loc[:2, "weight"] = 1e6
     assert rb.score(model, X.assign(price=y)).notes[-1].endswith("nearer end of those: 3 in 'weight'.")
+    rb.save(model, "m.json")
+    X.to_csv("later.csv", index=False)
+    assert "3 in 'weight'." in " ".join("".join(cli("predict", "m.json", "later.csv")[-2:]).split())
 
 
 def test_the_regressions_are_least_squares_with_means_in_the_other_gaps():

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, count
@@ -43,12 +43,13 @@ Reasons = Callable[[Any, Any], list[str]]
 
 @dataclass
 class PredictionNotes:
-    """What the user must be told of some rows. The `gaps` go by column, as does `unseen`: a count, and examples."""
+    """What the user must be told of some rows. The last three go by column. `unseen` has a count and examples."""
 
     rows: int = 0
     broken: int = 0
     first_broken: str = ""
     gaps: Counter[str] = field(default_factory=Counter)
+    extremes: Counter[str] = field(default_factory=Counter)
     unseen: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
 
     def add(self, later: "PredictionNotes") -> None:
@@ -57,6 +58,7 @@ class PredictionNotes:
         self.broken += later.broken
         self.first_broken = self.first_broken or later.first_broken
         self.gaps += later.gaps
+        self.extremes += later.extremes
         for column, (total, examples) in later.unseen.items():
             earlier, known = self.unseen.get(column, (0, []))
             self.unseen[column] = earlier + total, [*dict.fromkeys(known + examples)][:_MOST_EXAMPLES]
@@ -70,10 +72,19 @@ class PredictionNotes:
         ]
         if self.gaps:
             notes.append(f"Filled empty cells as in training: {listed(f'{n:,} in {c}' for c, n in self.gaps.items())}.")
+        notes += extreme_cell_notes(self.extremes)
         if self.broken:
             rows = counted(self.broken, "row")
             notes.append(f"Left the prediction empty in {rows} of {self.rows:,}. The first is {self.first_broken}.")
         return notes
+
+
+def extreme_cell_notes(counts: Mapping[str, int]) -> list[str]:
+    """The note on rows to predict, from the number of extreme cells in each column."""
+    cells = [f"{count:,} in {quoted(name)}" for name, count in counts.items() if count]
+    if not cells:
+        return []
+    return [f"Cells far outside the training values count as the nearer end of those: {listed(cells)}."]
 
 
 _Task = Callable[[], tuple[Any, PredictionNotes]]
@@ -257,6 +268,7 @@ class _FileScorer(NamedTuple):
         notes.broken = int(broken.sum())
         if encoding:
             X = pa.table(cells)
+            notes.extremes = encoding.extremes(X)
             for name, (total, examples) in encoding.unseen(X).items():
                 notes.unseen[f"The column {quoted(name)}"] = total, list(map(quoted, examples))
         else:

@@ -1,6 +1,6 @@
 """How a table's columns become features. A model keeps one, so it takes raw rows wherever it is loaded."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
@@ -184,6 +184,13 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         frame = Frame.of(X)
         by_column = {encoder.column: encoder.unseen(frame) for encoder in self.encoders}
         return {column: unseen for column, unseen in by_column.items() if unseen}
+
+    def extremes(self, X: Any) -> Counter[str]:
+        """How many extreme cells each column has. Plain numbers have none."""
+        if self.is_plain:
+            return Counter()
+        frame = Frame.of(X)
+        return Counter({name: encoder.n_extreme(frame) for name, encoder in self.by_column.items()})
 
     @property
     def notes(self) -> list[str]:

@@ -1,15 +1,12 @@
 """What a model's defaults add to the encoders: markers, the edges of each column, and fillings from other columns."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array
-from rosenblatt.core.wording import listed, quoted
-from rosenblatt.io.frame import Frame
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.filling import regressions
 from rosenblatt.preprocessing.markers import find_markers, may_have_markers
@@ -47,16 +44,3 @@ def with_estimates(encoders: Sequence[Numbers], sample: Array) -> list[Numbers]:
         estimate = Estimate(intercept, tuple(encoders[source] for source in sources), tuple(slopes))
         estimating[place] = replace(encoders[place], estimate=estimate)
     return estimating
-
-
-def extreme_cells(encoding: Encoding, frame: Frame) -> Counter[str]:
-    """How many extreme cells each column has."""
-    return Counter({name: encoder.n_extreme(frame) for name, encoder in encoding.by_column.items()})
-
-
-def extreme_cell_notes(counts: Mapping[str, int]) -> list[str]:
-    """The note on rows to predict, from the number of extreme cells in each column."""
-    cells = [f"{count:,} in {quoted(name)}" for name, count in counts.items() if count]
-    if not cells:
-        return []
-    return [f"Cells far outside the training values count as the nearer end of those: {listed(cells)}."]

@@ -2,7 +2,6 @@
 
 import os
 from collections import Counter
-from functools import partial
 from typing import Any
 
 from rosenblatt.core.errors import DataError
@@ -10,11 +9,11 @@ from rosenblatt.core.keywords import passed_on
 from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.options import DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore
+from rosenblatt.io.predicting import extreme_cell_notes
 from rosenblatt.model_selection.evaluate import scores_on
 from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import load
-from rosenblatt.preprocessing.guarding import extreme_cell_notes, extreme_cells
 from rosenblatt.workflow.prepared import weights_of
 from rosenblatt.workflow.report import scores as words
 from rosenblatt.workflow.report.content import ReportTable
@@ -109,7 +108,7 @@ def scored_on(source: TableInput, model: Any, weight: str | None = None) -> Scor
     if model.encoding_:
         notes += _unseen_value_notes(model, table.X)
     if model.encoding_ and not model.encoding_.is_plain:
-        counts = batches_of(table.X).map(partial(extreme_cells, model.encoding_), model.n_jobs)
+        counts = batches_of(table.X).map(model.encoding_.extremes, model.n_jobs)
         notes += extreme_cell_notes(sum(counts, Counter()))
     return Scored(scores, table.label, notes)
 
