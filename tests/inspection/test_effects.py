@@ -241,3 +241,13 @@ def test_bad_requests_are_named():
 @pytest.mark.parametrize("degrees", [1, 59, 60, 1000])
 def test_students_quantile(degrees):
     assert student_quantile(0.995, np.array([degrees])) == pytest.approx(stats.t.ppf(0.995, degrees), rel=1e-7)
+
+
+def test_a_season_is_read_month_by_month():
+    days = pd.DataFrame({"day": pd.date_range("2019-01-01", "2022-12-31")})
+    sales = 10 * np.sin(np.arange(len(days)) / 58.13) + 4 * (days.day.dt.month == 12)
+    model = rb.LinearNeuron().fit(days, sales + np.random.default_rng(0).normal(size=len(days)))
+    frame = rb.effects(model)
+    assert set(frame.term) == {"day"}
+    by_month = sales.groupby(days.day.dt.month).mean()
+    assert_allclose(frame.effect[frame.value.str.startswith("month=")], by_month - by_month[1], atol=0.4)

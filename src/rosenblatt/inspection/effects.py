@@ -1,5 +1,6 @@
 """What each term does to the score, with an interval."""
 
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from statistics import NormalDist
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -8,8 +9,9 @@ import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import SettingError
+from rosenblatt.core.links import Exponential
 from rosenblatt.models.base import Model
-from rosenblatt.preprocessing.contrasts import Contrast, contrasts
+from rosenblatt.preprocessing.contrasts import contrasts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -17,30 +19,46 @@ if TYPE_CHECKING:
 _MANY_DEGREES = 60  # From here on a series gives Student's quantile to seven digits, which spares importing SciPy.
 
 
+class Knots(NamedTuple):
+    """One column of a curve or a pair: where its knots are drawn, what they stand for, and their shares of the rows."""
+
+    name: str
+    places: Floats
+    values: Sequence[Any]
+    shares: Floats
+    are_levels: bool
+
+
 class TermEffects(NamedTuple):
     """A term's effects and their bounds, each as (outputs, values). A bound that cannot be given is NaN."""
 
-    contrast: Contrast
+    name: str
+    kind: str
+    values: Sequence[Any]
+    labels: Sequence[str]
+    """A name for each effect that needs no other beside it, such as `site=north`."""
     effect: Floats
     low: Floats
     high: Floats
+    deviations: Floats
+    """The standard deviation of what each effect multiplies, or NaN if that is not known."""
     means: Floats
-    """The training means of its features. Those of levels are their shares of the rows."""
+    reference: int | None = None
+    """The place of the level that the others are compared with."""
+    knots: tuple[Knots, ...] = ()
+    """A curve's column, or a pair's two, of which the second changes fastest along `values`."""
 
     @property
-    def name(self) -> str:
-        """Its column's name, or both of a pair's."""
-        return " & ".join(self.contrast.term.columns)
+    def mean_size(self) -> float:
+        """How far a curve or a pair moves a score on average, if its columns are unrelated."""
+        return float((np.abs(self.effect) @ self.means).max())
 
-    @property
-    def labels(self) -> list[str]:
-        """A name for each effect that needs no other beside it, such as `site=north` or `body:prize`."""
-        joint = "=" if self.contrast.term.name.startswith(f"{self.name}=") or self._is_category else ":"
-        return [f"{self.name}{joint}{value}" if value else self.name for value in self.contrast.values]
-
-    @property
-    def _is_category(self) -> bool:
-        return self.contrast.term.kind == "levels" and self.contrast.term.name == self.name
+    def renamed(self, names: Mapping[str, str]) -> "TermEffects":
+        """The same term of an array, with other `names` for the columns."""
+        if not self.knots:
+            return self._replace(name=names[self.name], labels=[names[self.name]])
+        knots = tuple(each._replace(name=names[each.name]) for each in self.knots)
+        return self._replace(name=" by ".join(each.name for each in knots), knots=knots)
 
 
 def effects(model: Model, level: float = 0.95) -> "pd.DataFrame":
@@ -79,8 +97,8 @@ def effects(model: Model, level: float = 0.95) -> "pd.DataFrame":
 
     terms = term_effects(model, level)
     n_outputs = model.n_outputs
-    names = [term.name for term in terms for _ in term.contrast.values]
-    values = [value for term in terms for value in term.contrast.values]
+    names = [term.name for term in terms for _ in term.values]
+    values = [value for term in terms for value in term.values]
     columns: dict[str, Any] = {"term": names * n_outputs, "value": pd.Series(values * n_outputs, dtype=object)}
     for name in ("effect", "low", "high"):
         columns[name] = np.hstack([getattr(term, name) for term in terms]).ravel()
@@ -93,26 +111,44 @@ def effects(model: Model, level: float = 0.95) -> "pd.DataFrame":
     return frame
 
 
-def term_effects(model: Model, level: float = 0.95) -> list[TermEffects]:
-    """What `effects` gives, term by term and without pandas."""
+def term_effects(model: Model, level: float = 0.95, deviations: Floats | None = None) -> list[TermEffects]:
+    """What `effects` gives, term by term and without pandas. `deviations` are the features', if they are at hand."""
     _check(model, level)
     weights = model.parameters()[:, :-1]
     if len(weights) > 1:
         weights = weights - weights[0]
     means = np.zeros(model.n_encoded) if model.means_ is None else model.means_
+    if deviations is None:
+        deviations = _deviations(model, means)
     readings = contrasts(model.encoding_, means)
     ends = np.cumsum([len(contrast.values) for contrast in readings])
     margins = np.split(_margins(model, level, (len(weights), ends[-1])), ends[:-1], axis=1)
     found = []
     for contrast, margin in zip(readings, margins, strict=True):
-        effect = contrast.of(weights[:, contrast.features])
-        found.append(TermEffects(contrast, effect, effect - margin, effect + margin, means[contrast.features]))
+        column, kind, features, values, labels, of, reference = contrast
+        effect = of(weights[:, features])
+        moments = (deviations[features], means[features])
+        if kind == "season":  # Its steps are about equally common.
+            moments = (np.full(len(values), len(values) ** -0.5), np.full(len(values), 1 / len(values)))
+        bounds = (effect - margin, effect + margin)
+        found.append(TermEffects(column, kind, values, labels, effect, *bounds, *moments, reference))
     return found
+
+
+def _deviations(model: Model, means: Floats) -> Floats:
+    """Those that came with the intervals. Failing that, an indicator's follows from its mean."""
+    intervals = getattr(model, "intervals_", None)
+    if intervals is not None and intervals.deviations is not None:
+        return np.asarray(intervals.deviations)
+    is_indicator = model.encoding_.prescaled() if model.encoding_ else False
+    return np.where(is_indicator, np.sqrt(np.abs(means * (1 - means))), np.nan)
 
 
 def ratio_name(model: Model) -> str:
     """What `exp(effect)` is called, or nothing if it has no meaning for this model."""
-    return "odds ratio" if model.gives_probabilities else ""
+    if model.gives_probabilities:
+        return "odds ratio"
+    return "ratio" if isinstance(model.inverse_link, Exponential) else ""
 
 
 def ratios(values: Floats) -> Floats:

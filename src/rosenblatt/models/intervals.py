@@ -17,14 +17,13 @@ from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.moments import part_moments
 from rosenblatt.data.parts import LocalParts, Part, Parts
-from rosenblatt.kernels.losses import Loss
+from rosenblatt.kernels.losses import Loss, Poisson
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.model_selection.splits import as_cells, group_numbers
 from rosenblatt.preprocessing.contrasts import contrasts
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.solvers.covariance import Covariance
-from rosenblatt.solvers.information import information, row_curvatures, scatter, second_moments
-from rosenblatt.solvers.loss_sums import sum_loss
+from rosenblatt.solvers.information import information, pearson, row_curvatures, scatter, second_moments
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent
 from rosenblatt.solvers.uncertainty import Evidence, uncertainty
@@ -48,6 +47,8 @@ class Intervals(msgspec.Struct, frozen=True, omit_defaults=True):
     """That of the parameters. Once those have changed, the errors are not theirs."""
     errors: np.ndarray | None = None
     degrees: np.ndarray | None = None
+    deviations: np.ndarray | None = None
+    """Each feature's standard deviation, by which a picture makes effects comparable."""
     n_groups: int = 0
     why_none: str = ""
 
@@ -60,8 +61,10 @@ class Intervals(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def check(self, n_outputs: int, encoding: Encoding | None, n_features: int) -> None:
         """Raise ValueError unless these, which come from a file, suit such a model."""
-        if self.why_none and self.errors is None and self.degrees is None:
+        if self.why_none and self.errors is None and self.degrees is None and self.deviations is None:
             return
+        if self.deviations is None or self.deviations.shape != (n_features,):
+            raise ValueError("its intervals do not match its features")
         n_effects = sum(len(contrast.values) for contrast in contrasts(encoding, np.zeros(n_features)))
         for values in (self.errors, self.degrees):
             if values is None or values.shape != (n_outputs, n_effects) or (values < 0).any():
@@ -99,19 +102,33 @@ class _Fit(NamedTuple):
     intercept: bool
     encoding: Encoding | None
     means: Floats
+    variances: Floats
     n_rows: float
     weights_are_counts: bool
+    estimates_noise: bool
+    least_dispersion: float
 
     @property
     def centre(self) -> Floats:
         return self.means if self.intercept else np.zeros(len(self.means))
 
 
-def plan_intervals(data: TrainingData, objective: Objective, run: Descent, groups: Integers | None) -> Planned:
-    """The intervals of a fit that sought the objective's minimum, or a function that works them out later."""
+def plan_intervals(
+    data: TrainingData,
+    objective: Objective,
+    run: Descent,
+    groups: Integers | None,
+    *,
+    weighted: bool = True,
+    textbook: bool = True,
+) -> Planned:
+    """The intervals of a fit that sought the objective's minimum, or a function that works them out later.
+
+    The user may have `weighted` the rows, or asked for the `textbook` model by turning the penalty off.
+    """
     if why := _why_none(data, objective, run):
         return no_intervals(run.parameters, why)
-    fit = _describe(data, objective, run.parameters)
+    fit = _describe(data, objective, run.parameters, weighted=weighted, textbook=textbook)
     if objective.loss.is_quadratic and groups is None and fit.weights_are_counts:
         if objective.factor:
             factor = objective.factor
@@ -123,7 +140,7 @@ def plan_intervals(data: TrainingData, objective: Objective, run: Descent, group
         # A copy, since the user may change the array.
         return partial(_from_rows, fit, LocalParts(Part.joined([parts.local.taken(slice(None))]), 1), groups)
     is_plain = data.encoding is None or data.encoding.is_plain
-    asks_for_inference = groups is not None or (objective.loss.classifies and not objective.penalty.strength)
+    asks_for_inference = groups is not None or (textbook and objective.loss.classifies)
     if asks_for_inference or not is_plain:
         return _from_rows(fit, parts, groups)
     return _from_sample(fit, objective)
@@ -139,20 +156,29 @@ def _why_none(data: TrainingData, objective: Objective, run: Descent) -> str:
     return _TOO_WIDE if run.parameters.size > _MOST_PARAMETERS else ""
 
 
-def _describe(data: TrainingData, objective: Objective, parameters: Floats) -> _Fit:
-    """Whole weights count rows. Others, and those of classes, only say how much a row is to matter."""
+def _describe(data: TrainingData, objective: Objective, parameters: Floats, *, weighted: bool, textbook: bool) -> _Fit:
     parts = data.parts
-    unweighted = parts.local is not None and not parts.local.weighted
-    are_counts = unweighted or (data.class_weights is None and all(parts.map(_has_whole_weights)))
+    loss = objective.loss
+    # Whole weights count rows. Others, and those of classes, only say how much a row is to matter.
+    are_counts = data.class_weights is None and (not weighted or all(parts.map(_has_whole_weights)))
+    n_rows: float = parts.shape[0]
+    if weighted:
+        n_rows = objective.weight if are_counts else sum(parts.map(Part.n_used))
+    # Classes and counts have a noise of known size, but real counts often scatter more than Poisson's.
+    knows_noise = loss.classifies or isinstance(loss, Poisson)
+    usual_weight = 1 if are_counts else objective.weight / n_rows
     return _Fit(
-        objective.loss,
+        loss,
         parameters.copy(),
         objective.weight * objective.penalty.l2,
         objective.intercept,
         data.encoding,
         objective.means,
-        objective.weight if are_counts else sum(parts.map(Part.n_used)),
+        objective.factor.variance[:-1] if objective.factor else objective.moments.variance,
+        n_rows,
         are_counts,
+        estimates_noise=not (loss.classifies or (knows_noise and textbook)),
+        least_dispersion=usual_weight if knows_noise else 0,
     )
 
 
@@ -162,7 +188,7 @@ def _has_whole_weights(part: Part) -> bool:
 
 def _from_covariance(fit: _Fit, covariance: Covariance, mean_squared_error: float) -> Intervals:
     squared_error = covariance.weight * mean_squared_error
-    return _intervals(fit, Evidence(second_moments(covariance, fit.centre), fit.n_rows, squared_error, None), 0)
+    return _intervals(fit, Evidence(second_moments(covariance, fit.centre), fit.n_rows, squared_error, 0, None), 0)
 
 
 def _from_sample(fit: _Fit, objective: Objective) -> Planned:
@@ -171,7 +197,7 @@ def _from_sample(fit: _Fit, objective: Objective) -> Planned:
     if width > _WIDEST_SAMPLE:
         return no_intervals(fit.parameters, _TOO_WIDE)
     sample = objective.parts.sample(max(_FEWEST_SAMPLE_ROWS, _MOST_HELD_VALUES // 4 // width))
-    if len(sample.y) == objective.parts.shape[0] or not _is_typical(sample, fit, objective.moments.variance):
+    if len(sample.y) == objective.parts.shape[0] or not _is_typical(sample, fit):
         return _from_rows(fit, objective.parts, None)
     weights = sample.every_weight()
     rows_each = objective.weight / weights.sum()
@@ -180,11 +206,11 @@ def _from_sample(fit: _Fit, objective: Objective) -> Planned:
     )
 
 
-def _is_typical(sample: Part, fit: _Fit, variance: Floats) -> bool:
+def _is_typical(sample: Part, fit: _Fit) -> bool:
     curvatures = row_curvatures(sample, fit.loss, fit.parameters)
     if (curvatures.sum(axis=1) ** 2 <= _FEWEST_TELLING_ROWS * np.sum(curvatures**2, axis=1)).any():
         return False
-    return bool((np.abs(part_moments(sample).variance - variance) <= _MOST_VARIANCE_ERROR * variance).all())
+    return bool((np.abs(part_moments(sample).variance - fit.variances) <= _MOST_VARIANCE_ERROR * fit.variances).all())
 
 
 def _from_rows(fit: _Fit, parts: Parts, groups: Integers | None, rows_each: float = 1) -> Intervals:
@@ -194,8 +220,9 @@ def _from_rows(fit: _Fit, parts: Parts, groups: Integers | None, rows_each: floa
         numbers = np.arange(parts.shape[0]) if groups is None else groups
         spread = scatter(parts, fit.loss, fit.parameters, fit.centre, numbers)
         spread = spread._replace(matrix=spread.matrix / rows_each)
-    squared_error = 2 * sum_loss(parts, fit.loss, fit.parameters).loss if fit.loss.is_quadratic else None
-    evidence = Evidence(information(parts, fit.loss, fit.parameters, fit.centre), fit.n_rows, squared_error, spread)
+    errors = pearson(parts, fit.loss, fit.parameters) if fit.estimates_noise else None
+    hessian = information(parts, fit.loss, fit.parameters, fit.centre)
+    evidence = Evidence(hessian, fit.n_rows, errors, fit.least_dispersion, spread)
     return _intervals(fit, evidence, int(spread.n_holders[-1]) if spread and groups is not None else 0)
 
 
@@ -205,9 +232,11 @@ def _intervals(fit: _Fit, evidence: Evidence, n_groups: int) -> Intervals:
             return no_intervals(fit.parameters, "the numbers are too large")
         weights = uncertainty(evidence, fit.precision, len(fit.parameters), intercept=fit.intercept)
         by_term = [
-            weights.of_sums(contrast.features, contrast.of(np.eye(contrast.term.width)).T)
+            weights.of_sums(contrast.features, contrast.of(np.eye(len(contrast.features))).T)
             for contrast in contrasts(fit.encoding, fit.means)
         ]
     errors, degrees = np.concatenate(by_term, axis=-1)
     known = np.isfinite(errors) & (degrees > 0)
-    return Intervals(checksum(fit.parameters), np.where(known, errors, 0), np.where(known, degrees, 0), n_groups)
+    errors[~known] = 0
+    degrees[~known] = 0
+    return Intervals(checksum(fit.parameters), errors, degrees, np.sqrt(fit.variances), n_groups)

@@ -19,3 +19,4 @@ from .scores import importance as importance
 from .scores import precision_recall as precision_recall
 from .scores import residuals as residuals
 from .scores import roc as roc
+from .terms import effects as effects

@@ -15,7 +15,7 @@ from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.losses import Loss
 from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows
 from rosenblatt.solvers.covariance import Covariance, part_covariance
-from rosenblatt.solvers.loss_sums import sum_part_loss
+from rosenblatt.solvers.loss_sums import sum_loss, sum_part_loss
 
 _MOST_GROUP_SUMS = 2**23  # Held at once. More groups take more passes over the rows.
 
@@ -65,6 +65,19 @@ def _part_information(part: Part, loss: Loss, parameters: Floats, centre: Floats
         matrix[one, :, other] = -block
         matrix[other, :, one] = -block
     return matrix.reshape(parameters.size, parameters.size)
+
+
+def pearson(parts: Parts, loss: Loss, parameters: Floats) -> float:
+    """Pearson's statistic of a regression: the sum of each squared error over the variance that the loss expects."""
+    if loss.is_quadratic:
+        return 2 * sum_loss(parts, loss, parameters).loss
+    return sum(parts.map(_part_pearson, loss, parameters))
+
+
+def _part_pearson(part: Part, loss: Loss, parameters: Floats) -> float:
+    curvatures = row_curvatures(part, loss, parameters)
+    used = curvatures > 0
+    return float(np.sum(_row_gradients(part, loss, parameters)[used] ** 2 / curvatures[used]))
 
 
 def scatter(parts: Parts, loss: Loss, parameters: Floats, centre: Floats, groups: Integers) -> Scatter:

@@ -24,8 +24,10 @@ class Evidence(NamedTuple):
 
     information: Floats
     n_rows: float
-    squared_error: float | None
-    """The rows' summed squared error, if the noise's size is to be estimated. Classes have no such number."""
+    pearson: float | None
+    """The sum of each squared error over the variance that the loss expects, if the noise's size is to be estimated."""
+    least_dispersion: float
+    """The noise's size if it is not, and otherwise the least that it can be."""
     scatter: Scatter | None
 
 
@@ -42,17 +44,18 @@ class Uncertainty(NamedTuple):
     units: Floats
     """The lengths by which those directions were measured, for each feature."""
 
-    def of_sums(self, features: slice, sums: Floats) -> tuple[Floats, Floats]:
+    def of_sums(self, features: Integers, sums: Floats) -> tuple[Floats, Floats]:
         """The standard error and its degrees of freedom, as (outputs, sums), for each row of `sums` times the weights.
 
         Degrees of 0 mean that no interval can be given.
         """
-        variance = _variances(sums, self.from_model[:, features, features])
+        block = (slice(None), *np.ix_(features, features))
+        variance = _variances(sums, self.from_model[block])
         degrees = np.full(variance.shape, self.degrees)
         if self.from_groups is not None and self.n_holders is not None:
             # A level that few groups hold is judged by those alone. The degrees are Satterthwaite's.
             count = np.where(sums != 0, self.n_holders[features], self.n_holders[-1]).min(axis=1)
-            noise = _variances(sums, self.from_groups[:, features, features]) * count / np.maximum(count - 1, 1)
+            noise = _variances(sums, self.from_groups[block]) * count / np.maximum(count - 1, 1)
             variance = variance + noise
             share = np.divide(noise, variance, out=np.ones(noise.shape), where=variance > 0)
             degrees = np.minimum(np.maximum(count - 1, 0) / np.maximum(share**2, 1 / NORMAL), NORMAL)
@@ -74,10 +77,10 @@ def uncertainty(evidence: Evidence, precision: Floats, n_outputs: int, *, interc
     inverse, undecided = _inverse(hessian, np.tile(units, n_outputs), free.ravel(), definite=precision[:-1].all())
     left_over = evidence.n_rows - np.vdot(inverse, evidence.information)  # The rows less the weights that they decide.
     left_over = max(round(float(left_over), 6), 0)
-    dispersion = 1.0
+    dispersion = evidence.least_dispersion
     degrees = NORMAL
-    if evidence.squared_error is not None:
-        dispersion = evidence.squared_error / (left_over or 1)
+    if evidence.pearson is not None:
+        dispersion = max(dispersion, evidence.pearson / (left_over or 1))
         degrees = left_over if left_over >= 1 else 0
     directions = _against_first(undecided.reshape(*free.shape, -1))[:, :-1]
     if evidence.scatter is None:

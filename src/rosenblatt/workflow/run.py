@@ -18,7 +18,7 @@ from rosenblatt.io.frame import take_rows
 from rosenblatt.io.table import Table
 from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.workflow.prepared import Prepared
-from rosenblatt.workflow.report import content, runs, weights
+from rosenblatt.workflow.report import content, effects, runs, weights
 from rosenblatt.workflow.report import scores as words
 from rosenblatt.workflow.report.scores import HELD_OUT, TEST, TRAINING
 from rosenblatt.workflow.results import Result
@@ -178,8 +178,11 @@ class Run(Result):
         if model.is_linear:
             classes = self.data.class_names(model.classes_) if model.classifies else None
             names = self.data.feature_names
-            threshold = model.score_threshold()
-            tables += weights.weight_tables(model.parameters(), self.deviations, names, classes, threshold)
+            if model.learns_from_mistakes:
+                threshold = model.score_threshold()
+                tables += weights.weight_tables(model.parameters(), self.deviations, names, classes, threshold)
+            else:
+                tables += effects.effect_tables(model, self.deviations, names, classes, self.table.target)
         elif self.importance:
             tables.append(weights.importance_table(self.importance))
         if whole:

@@ -12,8 +12,11 @@ from rosenblatt import plot
 from rosenblatt.core.arrays import Integers
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.rates import RateStudy
+from rosenblatt.inspection.effects import term_effects
+from rosenblatt.inspection.ranking import panels_of
 from rosenblatt.model_selection.metrics import ClassScores, Scores, ValueScores
 from rosenblatt.models.base import Model
+from rosenblatt.models.descent import DescentModel
 from rosenblatt.plot.canvas import blank_figure, caption
 from rosenblatt.plot.inputs import LabelledRows, has_diverged, read_labelled
 from rosenblatt.plot.names import Look, Names
@@ -21,6 +24,7 @@ from rosenblatt.plot.proofs import MOST_NAMED_ROWS, RowNames, draw_proof, draw_w
 from rosenblatt.plot.regression import MOST_LEAST_SQUARES_FEATURES
 from rosenblatt.plot.scores import draw_importance
 from rosenblatt.plot.style import MUTED
+from rosenblatt.plot.terms import MOST_PANELS, draw_panel, named_terms
 from rosenblatt.workflow.report.content import Picture
 
 _MOST_CLASS_PICTURES = 12  # Of one class against the rest.
@@ -56,12 +60,21 @@ def of_training(
     if witness is not None and _can_be_read(witness):
         yield _draw(draw_witness, read_labelled(X, y, model, names), witness, row_names)
     yield from _of_scores(scores, basis, names)
+    if isinstance(model, DescentModel) and model.units_ is None and not has_diverged(model):
+        yield from _of_effects(model, names)
     if importance and len(importance) > 1 and any(importance.values()):
         yield _draw(draw_importance, importance)
     if model.learns_from_mistakes:
         yield from _of_epochs(model, X, y, names)
     else:
         yield from _of_descent(model, X, y, names)
+
+
+def _of_effects(model: Model, names: Names) -> Iterator[Picture]:
+    """The lines and levels together, unless there is only one, and then each curve and pair."""
+    for panel in panels_of(named_terms(model, term_effects(model), names))[:MOST_PANELS]:
+        if len(panel) > 1 or len(panel[0].values) > 1:
+            yield _draw(draw_panel, model, panel, names, 0.95)
 
 
 def _of_scores(scores: Scores | None, basis: str, names: Names) -> Iterator[Picture]:
