@@ -82,7 +82,7 @@ def _settled(model: OurModel, X: Any, encoded: Encoded | None) -> tuple[OurModel
     if is_table(X) or isinstance(X, Frame):
         X = batches_of(X).rows
         encoding, features = encoded or learn_and_transform(X, choices, n_jobs=model.n_jobs)
-        if not encoding.is_plain:
+        if model.names_columns or not encoding.is_plain:
             return model.clone(features=encoding.settled(), **changes), X
         X = features  # Plain numbers are their own features, so the clones have no encoder to learn.
     elif choices.names_columns or not hasattr(X, "shape"):

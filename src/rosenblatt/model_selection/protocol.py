@@ -23,6 +23,9 @@ class OurModel(Protocol):
     classes_: Array
     threshold_: float | None
 
+    @property
+    def names_columns(self) -> bool: ...
+
     def check_settings(self) -> None: ...
 
     def choices(self) -> Choices: ...

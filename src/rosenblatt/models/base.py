@@ -15,6 +15,7 @@ from rosenblatt.core.errors import DataError, DivergedError, NotFittedError, Tra
 from rosenblatt.core.history import History, StopReason
 from rosenblatt.core.links import Identity, InverseLink, Sigmoid, Softmax
 from rosenblatt.core.neuron import Tie, choose_class
+from rosenblatt.data.curves import Curves
 from rosenblatt.data.inputs import TrainingData, check_aligned, regression_data
 from rosenblatt.data.scoring import Finish
 from rosenblatt.model_selection.protocol import Threshold
@@ -120,6 +121,11 @@ class Model:
         return Choices.of(self.features).with_guards(guarded=self._guards_cells)
 
     @property
+    def names_columns(self) -> bool:
+        """Whether a setting other than `features` names columns, so that a frame's numbers alone will not do."""
+        return False
+
+    @property
     def _guards_cells(self) -> bool:
         """Only the defaults do. A user who states the scaling or the penalty gets that method on the cells as given."""
         return getattr(self, "standardize", None) == "auto"
@@ -139,6 +145,17 @@ class Model:
     @units_.setter
     def units_(self, units: Units | None) -> None:
         self._preprocessor = replace(self._preprocessor, units=units)
+
+    @property
+    def curves_(self) -> Curves | None:
+        """The curves and pairs, if there are any. Their values at the knots follow the features' weights in `coef_`."""
+        return self._preprocessor.curves
+
+    @curves_.setter
+    def curves_(self, curves: Curves | None) -> None:
+        if curves is not None:
+            curves.check(self.n_encoded, self.n_outputs)
+        self._preprocessor = replace(self._preprocessor, curves=curves)
 
     @property
     def n_features_in_(self) -> int:
@@ -169,7 +186,9 @@ class Model:
 
     def set_columns(self, encoding: Encoding | None, count: int, names: list[str] | None = None) -> None:
         """Take `count` input columns as the model's own. Without an encoding they are numbers already."""
-        self._preprocessor = replace(Preprocessor.of_columns(encoding, count, names), units=self.units_)
+        self._preprocessor = replace(
+            Preprocessor.of_columns(encoding, count, names), units=self.units_, curves=self.curves_
+        )
 
     def on_features(self) -> Self:
         """A view of the fitted model that takes what `encode` gives, so that a table need not be encoded again."""
@@ -291,8 +310,8 @@ class Model:
         )
 
     def _scorer(self) -> Scorer:
-        units = self._preprocessor.units
-        return partial(units.output if units else weighted_sums, *self._weights_and_biases())
+        layer = self._preprocessor.units or self._preprocessor.curves
+        return partial(layer.output if layer else weighted_sums, *self._weights_and_biases())
 
     def _check_width(self, width: int) -> None:
         if width != self._preprocessor.n_features:
@@ -306,7 +325,7 @@ class Model:
     @property
     def is_linear(self) -> bool:
         """Whether the scores are `encode(X) @ coef_.T + intercept_`."""
-        return self.units_ is None
+        return self.units_ is None and self.curves_ is None
 
     @property
     def minimises_squared_error(self) -> bool:
@@ -324,7 +343,8 @@ class Model:
         Returns
         -------
         list of str
-            The features' names, such as `site=north`, and then any units'. An array's are `x0`, `x1` and so on.
+            The features' names, such as `site=north`, and then any units' or knots', such as `age@30`. An array's
+            are `x0`, `x1` and so on.
 
         Examples
         --------

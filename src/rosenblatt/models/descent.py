@@ -1,7 +1,7 @@
 """What the two models that learn by gradient descent share: from their settings to an objective and a solver."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import Any, ClassVar, Literal, Self
 
@@ -14,15 +14,19 @@ from rosenblatt.core.progress import progress_bar
 from rosenblatt.core.settings import check_count, draw_seed
 from rosenblatt.core.wording import option
 from rosenblatt.data.checks import check_length
+from rosenblatt.data.curves import Curves
 from rosenblatt.data.inputs import TrainingData, starting_parameters
 from rosenblatt.data.moments import column_moments
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.kernels.losses import Loss
+from rosenblatt.models.curves import check_together, names_columns, train_curves, wants_curves
 from rosenblatt.models.incremental import IncrementalModel
 from rosenblatt.models.intervals import Intervals, Planned, checksum, no_intervals, numbered_groups, plan_intervals
 from rosenblatt.models.stream import descend_on_stream
+from rosenblatt.preprocessing import Choices
+from rosenblatt.solvers.curves.search import Pairs
 from rosenblatt.solvers.descent import descend, steps_of
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.minibatches import MiniBatches, descend_with_own_rate
@@ -52,8 +56,11 @@ class DescentModel(IncrementalModel):
     fit_intercept: bool
     warm_start: bool
     verbose: bool | int
+    curves: bool | Sequence[str | int] = False
+    pairs: Pairs = "auto"
+    monotone: Mapping[Any, int] | None = None
 
-    stored: ClassVar[Mapping[str, Any]] = {"intervals_": Intervals | None}
+    stored: ClassVar[Mapping[str, Any]] = {"intervals_": Intervals | None, "curves_": Curves | None}
     cross_validated_ = False
     _intervals: Planned | None = None
     _stream: RowState | None = None
@@ -97,6 +104,10 @@ class DescentModel(IncrementalModel):
         """
         data = self._prepare(X, y, sample_weight, resume=self.warm_start)
         group_numbers = numbered_groups(groups, data.parts.shape[0])
+        if wants_curves(self):
+            if coef_init is not None or intercept_init is not None:
+                raise SettingError("Curves find their own start, so they take no coef_init or intercept_init.")
+            return self._fit_curves(data, grouped=groups is not None)
         objective, choice = self._objective(data, groups)
         run = self._train(objective, self._start(data, coef_init, intercept_init), choice)
         run = self._conclude(data, objective, run)
@@ -195,6 +206,44 @@ class DescentModel(IncrementalModel):
     def _rearrange_state(self, features: Rearrangement, prescaled: Array) -> None:
         if self._stream:
             self._stream = self._stream.rearranged(features, prescaled)
+
+    def check_settings(self) -> None:
+        super().check_settings()
+        check_together(self)
+
+    def choices(self) -> Choices:
+        """A marker's weight, or a gap that is filled from a monotone column, could turn the score the wrong way."""
+        return super().choices().with_guards(guarded=False) if self.monotone else super().choices()
+
+    @property
+    def names_columns(self) -> bool:
+        return names_columns(self)
+
+    def _fit_curves(self, data: TrainingData, *, grouped: bool) -> Self:
+        trained = train_curves(self, data, self._loss(data.n_outputs), self._stated_strength, grouped=grouped)
+        data = data._replace(preprocessor=trained.preprocessor)
+        self._intervals = trained.intervals
+        self._stream = None
+        self.cross_validated_ = False
+        self._conclude_curves(trained.strength, trained.weight)
+        self._keep_means(trained.means, data)
+        return self._adopt(data, *trained.run)
+
+    def _check_inputs(self, X: Any, y: Any, sample_weight: Any, *, stream: bool) -> None:
+        super()._check_inputs(X, y, sample_weight, stream=stream)
+        if (stream and wants_curves(self)) or (self.curves_ and (stream or self.warm_start)):
+            raise SettingError(
+                "Curves need all the rows at once, so they cannot go on by partial_fit or warm_start. Call fit, "
+                "with a Dask frame if the rows do not fit in memory."
+            )
+
+    def _stated_strength(self, weight: float) -> float | None:
+        """The regularisation strength that the settings give as a number, for rows of this summed weight."""
+        raise NotImplementedError
+
+    def _conclude_curves(self, strength: float, weight: float) -> None:
+        """Keep the typical strength of a fit with curves, on rows of this summed weight."""
+        raise NotImplementedError
 
     def _loss(self, n_outputs: int) -> Loss:
         """The loss that the settings ask for. Training, streams, prediction and export all take it from here."""

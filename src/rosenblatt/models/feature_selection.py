@@ -5,6 +5,7 @@ that it is a selector that asks.
 """
 
 import sys
+from functools import reduce
 from itertools import islice
 from traceback import walk_stack
 from typing import Any
@@ -33,7 +34,11 @@ def with_gaps_as_a_frame(X: Any) -> Any:
 def has_a_weight_a_column(model: Model) -> bool:
     """Whether `coef_` is what a selector takes it for."""
     encoding = model.encoding_
-    return model.units_ is None and (encoding is None or (encoding.is_plain and not encoding.left_out))
+    return (
+        model.units_ is None
+        and model.curves_ is None
+        and (encoding is None or (encoding.is_plain and not encoding.left_out))
+    )
 
 
 def spreads_of(features: Any) -> Floats:
@@ -47,7 +52,8 @@ def spreads_of(features: Any) -> Floats:
 def column_weights(model: Model, spreads: Floats | None) -> Floats:
     """For each output and input column, the length of the column's weights, each times its feature's spread.
 
-    An association unit's weight is shared among the features that are its inputs.
+    An association unit's weight is shared among the features that are its inputs, and so is the variance of a
+    curve or a pair.
     """
     of_features, of_units = np.hsplit(model.parameters()[:, :-1] ** 2, [model.n_encoded])
     squares = of_features if spreads is None else of_features * spreads**2
@@ -57,6 +63,14 @@ def column_weights(model: Model, spreads: Floats | None) -> Floats:
         features = units.columns[units.inputs.sources]
         for output, unit_squares in enumerate(of_units):
             squares[output] += np.bincount(features, np.repeat(unit_squares / fan_ins, fan_ins), model.n_encoded)
+    if curves := model.curves_:
+        for table, values in zip(curves.tables, curves.values(model.parameters()), strict=True):
+            axes = curves.axes_of(table)
+            variances = (
+                values.reshape(len(values), -1) ** 2 @ reduce(np.outer, [axis.shares for axis in axes], 1).ravel()
+            )
+            for axis in axes:
+                squares[:, axis.features[0]] += variances / len(axes)
     encoding = model.encoding_
     if encoding:
         places = {name: place for place, name in enumerate(encoding.inputs)}

@@ -1,4 +1,4 @@
-"""All that stands between raw rows and the neuron: the encoding of the columns, and then any association units."""
+"""All that stands between raw rows and the neuron: the encoding of the columns, and then any units or curves."""
 
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -8,6 +8,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.core.settings import draw_seed
+from rosenblatt.data.curves import Curves
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.io.any_frame import batches_of
@@ -48,6 +49,8 @@ class Preprocessor:
     """The number of input columns, or 0 until it is known."""
     column_names: Array | None = None
     units: Units | None = None
+    curves: Curves | None = None
+    """A model has these or units, and never both. They are found in training."""
     first_rows: FirstRows | None = None
     """A stream's rows so far, until there are enough to settle its units."""
     arrivals: Arrivals = field(default_factory=Arrivals)
@@ -144,12 +147,16 @@ class Preprocessor:
 
     @property
     def n_inputs(self) -> int:
-        """The number of the neuron's inputs: the features, and then the units."""
+        """The number of the neuron's inputs: the features, and then the units or the curves' knots."""
+        if self.curves:
+            return self.curves.n_features + self.curves.width
         return self.units.n_features + len(self.units) if self.units else self.n_features
 
     def input_names(self) -> list[str]:
         """A name for each of the neuron's inputs."""
         names = self.encoding.names() if self.encoding else [f"x{index}" for index in range(self.n_columns)]
+        if self.curves:
+            return [*names, *self.curves.names(names)]
         return [*names, *self.units.names()] if self.units else names
 
     def prescaled(self) -> Array:

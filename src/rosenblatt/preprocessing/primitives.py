@@ -76,15 +76,15 @@ class OneHot(msgspec.Struct, frozen=True):
 class Ramps(msgspec.Struct, frozen=True):
     """A feature for each stretch between two `knots`: 0 below it, 1 above it, and a straight line along it."""
 
-    number: Filled
+    number: Filled | Held | Estimated
     knots: tuple[float, ...]
 
 
 class Products(msgspec.Struct, frozen=True):
     """Each feature of `first` times each of `second`. Those with the first feature of `first` come first."""
 
-    first: Filled | Ramps
-    second: Filled | Ramps
+    first: Filled | Ramps | OneHot
+    second: Filled | Ramps | OneHot
 
 
 Primitive = IsEmpty | Logarithm | IsMarker | IsExtreme | Filled | Held | Estimated | OneHot | Ramps | Products

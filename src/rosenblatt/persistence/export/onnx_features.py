@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, assert_never
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.persistence.export.onnx_graph import Graph
@@ -44,6 +44,36 @@ def weighted(graph: Graph, pieces: list[FeatureTensor], weights: Floats) -> str:
         else:
             terms.append(graph.step("MatMul", piece.result, rows))
     return terms[0] if len(terms) == 1 else graph.step("Sum", *terms)
+
+
+def some_features(graph: Graph, pieces: list[FeatureTensor], columns: Array) -> str:
+    """Some of the features, which are named in rising order, as one matrix."""
+    matrices = []
+    start = 0
+    for piece in pieces:
+        wanted = columns[(start <= columns) & (columns < start + piece.width)] - start
+        start += piece.width
+        if len(wanted) and piece.indicators:
+            places = graph.cast(graph.step("Reshape", piece.result, [-1, 1]), np.int64)
+            matrices.append(graph.cast(graph.step("Equal", places, wanted), np.float64))
+        elif len(wanted):
+            matrices.append(graph.step("Gather", piece.result, wanted, axis=1))
+    return graph.step("Concat", *matrices, axis=1)
+
+
+def ramps(graph: Graph, number: str, knots: tuple[float, ...]) -> FeatureTensor:
+    """The `Ramps` of a matrix of one column."""
+    beyond_start = graph.step("Sub", number, np.array(knots[:-1], np.float64))
+    along = graph.step("Div", beyond_start, np.diff(knots).astype(np.float64))
+    return FeatureTensor(graph.step("Min", graph.step("Max", along, 0.0), 1.0), len(knots) - 1)
+
+
+def products(graph: Graph, first: FeatureTensor, second: FeatureTensor) -> FeatureTensor:
+    """The `Products` of two runs of features."""
+    left, right = (some_features(graph, [each], np.arange(each.width)) for each in (first, second))
+    every_pair = graph.step("Mul", graph.step("Unsqueeze", left, [2]), graph.step("Unsqueeze", right, [1]))
+    width = first.width * second.width
+    return FeatureTensor(graph.step("Reshape", every_pair, [-1, width]), width)
 
 
 def raw_columns(graph: Graph, encoding: Encoding, dtype: Any) -> tuple[list[FeatureTensor], dict[str, str]]:
@@ -92,8 +122,8 @@ def with_gaps_filled(graph: Graph, matrix: str, encoding: Encoding) -> str:
         sources[place, : len(columns)] = [places[column] for column in columns]
         slopes[place, : len(columns)] = estimate.slopes
         intercepts[place] = estimate.intercept
-    products = graph.step("Mul", graph.step("Gather", filled, sources, axis=1), slopes)
-    estimated = graph.step("Add", graph.step("ReduceSum", products, [2], keepdims=0), intercepts)
+    parts = graph.step("Mul", graph.step("Gather", filled, sources, axis=1), slopes)
+    estimated = graph.step("Add", graph.step("ReduceSum", parts, [2], keepdims=0), intercepts)
     return graph.step("Where", is_empty, estimated, matrix)
 
 
@@ -135,16 +165,9 @@ class _Translator:
                 )
                 return FeatureTensor(place, width, indicators=True)
             case Ramps(number, knots):
-                beyond_start = graph.step("Sub", self.features(number).result, np.array(knots[:-1], np.float64))
-                along = graph.step("Div", beyond_start, np.diff(knots).astype(np.float64))
-                return FeatureTensor(graph.step("Min", graph.step("Max", along, 0.0), 1.0), len(knots) - 1)
+                return ramps(graph, self.features(number).result, knots)
             case Products(first, second):
-                left = self.features(first)
-                right = self.features(second)
-                as_column = graph.step("Unsqueeze", left.result, [2])
-                as_row = graph.step("Unsqueeze", right.result, [1])
-                width = left.width * right.width
-                return FeatureTensor(graph.step("Reshape", graph.step("Mul", as_column, as_row), [-1, width]), width)
+                return products(graph, self.features(first), self.features(second))
             case _:
                 assert_never(primitive)
 

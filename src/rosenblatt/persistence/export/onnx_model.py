@@ -7,9 +7,11 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.models.base import Model
+from rosenblatt.persistence.export.onnx_curves import curve_inputs
 from rosenblatt.persistence.export.onnx_features import FeatureTensor, raw_columns, weighted, with_gaps_filled
 from rosenblatt.persistence.export.onnx_graph import Graph
 from rosenblatt.persistence.export.onnx_units import unit_outputs
+from rosenblatt.preprocessing.curves import in_ramps
 
 
 def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
@@ -32,6 +34,9 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
     if model.units_ is not None:
         pieces.append(unit_outputs(graph, pieces, model.units_))
     parameters = model.parameters()
+    if model.curves_ is not None:
+        runs, parameters = in_ramps(model.curves_, parameters)
+        pieces += curve_inputs(graph, pieces, runs)
     sums = graph.step("Add", weighted(graph, pieces, parameters[:, :-1].T), parameters[:, -1])
     if model.classifies:
         _classify(graph, model, sums)

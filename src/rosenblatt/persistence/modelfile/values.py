@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, get_origin
 
 import msgspec
@@ -75,6 +75,10 @@ def plain_setting(name: str, value: Any) -> Any:
     """A model's setting as what JSON holds."""
     if name == "features" and not isinstance(value, str):
         return plain(Choices.of(value))
+    if name == "monotone" and value is not None:
+        return {str(column): int(sign) for column, sign in value.items()}
+    if name in ("curves", "pairs"):
+        return np.array(value, object).tolist() if isinstance(value, Sequence) or np.ndim(value) else value
     if isinstance(value, Mapping):  # JSON's keys are text, and a label need not be.
         return [[plain_label(label), float(weight)] for label, weight in value.items()]
     if isinstance(value, np.random.RandomState | np.random.Generator):
@@ -86,4 +90,4 @@ def restored_setting(name: str, value: Any) -> Any:
     """The reverse of `plain_setting`."""
     if name == "features" and isinstance(value, dict):
         return restored(value, Choices)
-    return dict(value) if isinstance(value, list) else value
+    return dict(value) if name == "class_weight" and isinstance(value, list) else value

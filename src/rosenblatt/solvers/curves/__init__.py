@@ -1,0 +1,1 @@
+"""Fitting curves and pairs. `search.py` has the steps in order."""

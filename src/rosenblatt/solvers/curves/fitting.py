@@ -1,0 +1,216 @@
+"""Fitting a design's weights and, by marginal likelihood, the variance of each term's prior."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from rosenblatt.core.arrays import Floats
+from rosenblatt.kernels.losses import Loss
+from rosenblatt.kernels.solving import two_loops
+from rosenblatt.solvers.curves import sums
+from rosenblatt.solvers.curves.design import Design
+from rosenblatt.solvers.curves.monotone import Monotone
+from rosenblatt.solvers.curves.sums import CurveRows
+from rosenblatt.solvers.curves.whitening import Curvature, Whitening
+
+_JOINT_WEIGHTS = 320
+"""The Hessian is exact among so many weights."""
+_FIRST_SHARE = 0.3
+"""At first, the terms of each kind are together expected to have this share of the target's variance."""
+_PAIRS_SHARE = 0.01
+_USUAL_LOGIT_VARIANCE = 4.0
+_SPREAD = 1.5
+"""The standard deviation of the log variance among the terms of one kind."""
+_FIRST_GUESS_WEIGHT = 2.0
+_MOST_STEPS = 6
+_CLOSE_ENOUGH = 0.1
+"""Descent stops when a step promises less than this gain in log-likelihood, which no test could detect."""
+_MOST_HALVINGS = 20
+_LEAST_DISPERSION = 1e-12
+"""As a share of the target's variance. An exact fit would otherwise divide by 0."""
+_LEAST_STRENGTH = 1e-9
+"""Even with no penalty, a category's levels need a little to be told from the bias."""
+
+
+class Point(NamedTuple):
+    """Weights, with the rows' loss there, its gradient, and Pearson's sum of squares."""
+
+    weights: Floats
+    loss: float
+    gradient: Floats
+    squares: float
+
+
+class Wishes(NamedTuple):
+    """What the user asks of the weights."""
+
+    monotone: Mapping[str, int]
+    strength: float | None
+    """The regularisation strength of all but bends and pairs, or None to estimate that too."""
+
+
+class CurveFit:
+    """The state of a fit, which goes on as tables are added and as a sample gives way to all the rows."""
+
+    curvature: Curvature
+    whitening: Whitening
+    spare_rows: float
+    """The rows less the effective number of weights."""
+
+    def __init__(self, loss: Loss, start: Floats, design: Design, rows: CurveRows, wishes: Wishes) -> None:
+        """`start` is each output's best constant score."""
+        self.loss = loss
+        self.wishes = wishes
+        self.costs: list[float] = []
+        self.variances = np.empty(0)
+        self._take(design, rows, start[:, np.newaxis])
+        if loss.classifies:
+            self.dispersion = rows.mean_weight
+            self._unit = _USUAL_LOGIT_VARIANCE
+        else:
+            self.dispersion = self.point.squares / rows.count or 1.0
+            self._unit = self.dispersion * rows.count / self._curvature_at_knots()[0, -1]
+        self._least_dispersion = _LEAST_DISPERSION * self.dispersion
+        self._unit /= max(1, sum(kind in ("line", "levels") for kind in design.kinds))
+        self.variances = self._first_guesses()
+
+    def go_on(self, design: Design, rows: CurveRows, new_variances: Sequence[float] | None = ()) -> None:
+        """Take up other rows, or a design with more terms. Those start at these variances, or else at a guess."""
+        self._take(design, rows, self.point.weights)
+        added = self._first_guesses()[len(self.variances) :] if new_variances is None else new_variances
+        self.variances = np.append(self.variances, added)
+
+    def _take(self, design: Design, rows: CurveRows, weights: Floats) -> None:
+        self.design = design
+        self.rows = rows
+        self.monotone = Monotone(design.curves, self.wishes.monotone) if self.wishes.monotone else None
+        padded = np.zeros((self.loss.outputs, design.size))
+        padded[:, : weights.shape[1]] = weights
+        self.point = self._at(padded)
+
+    def _first_guesses(self) -> Floats:
+        return self._unit * np.array([_PAIRS_SHARE if kind == "pair" else _FIRST_SHARE for kind in self.design.kinds])
+
+    def parameters(self) -> Floats:
+        """The model as it stands."""
+        return self.design.parameters(self.point.weights)
+
+    def improve(self, rounds: int) -> None:
+        """Measure the Hessian, and then by turns fit the weights and the variances."""
+        self._measure()
+        for _ in range(rounds):
+            ridges = self._fit_weights(_MOST_STEPS)
+            self._estimate_variances(ridges)
+
+    def finish(self) -> Floats:
+        """Fit the weights to the last variances, and give the parameters."""
+        self._fit_weights(2 * _MOST_STEPS)
+        if not self.monotone:
+            return self.parameters()
+        parameters = self.design.parameters(self.monotone.nearest(self.design, self.point.weights, self.whitening)[0])
+        self.monotone.mend(self.design.curves, parameters)
+        return parameters
+
+    def _at(self, weights: Floats) -> Point:
+        parameters = self.design.parameters(weights)
+        loss, gradient, squares = self.rows.total(sums.sum_gradient, self.design.curves, self.loss, parameters)
+        return Point(weights, loss, self.design.gradient(gradient), squares)
+
+    def _curvature_at_knots(self) -> Floats:
+        return np.asarray(self.rows.total(sums.sum_curvature, self.design.curves, self.loss, self.parameters())[0])
+
+    def ridges(self) -> Floats:
+        """The penalty's second derivative by each weight."""
+        design = self.design
+        ridges = np.append(0.0, (self.dispersion / self.variances)[design.terms])
+        if self.wishes.strength is None:
+            return ridges
+        given = max(self.wishes.strength, _LEAST_STRENGTH) * self.rows.weight * design.penalty_scales()
+        return np.where(given > 0, given, ridges)
+
+    def typical_strength(self) -> float:
+        """The regularisation strength that the user gave, or else the geometric mean of the terms' own."""
+        if self.wishes.strength is not None or not len(self.variances):
+            return self.wishes.strength or 0.0
+        return float(self.dispersion / np.exp(np.log(self.variances).mean()) / self.rows.weight)
+
+    def _measure(self) -> None:
+        """Choose the weights that the rows determine best, and find the loss's Hessian at the present ones."""
+        diagonal = self.design.diagonal(self._curvature_at_knots())
+        signals = diagonal[1:] / self.ridges()[1:]
+        joint = np.append(0, 1 + np.sort((-signals).argsort()[:_JOINT_WEIGHTS]))
+        (matrix,) = self.rows.total(sums.sum_hessian, self.design, joint, self.loss, self.parameters())
+        self.curvature = Curvature(joint, matrix, diagonal)
+
+    def _fit_weights(self, most_steps: int) -> Floats:
+        """Give the ridges that they were fitted to."""
+        ridges = self.ridges()
+        whitening = self.whitening = self.curvature.whitening(ridges)
+        push = np.zeros(self.point.weights.shape)
+        if self.monotone:  # Find what would hold a Newton step back, and descend against that.
+            gradient = self.point.gradient + ridges * self.point.weights
+            unheld = self.point.weights - whitening.step(whitening.gradient(gradient))
+            push = self.monotone.nearest(self.design, unheld, whitening)[1]
+        self._descend(ridges, push, most_steps)
+        weights = self.point.weights
+        cost = self.point.loss + np.vdot(weights * ridges, weights) / 2
+        self.costs.append(float(self.loss.cost_factor * cost / self.rows.weight))
+        return ridges
+
+    def _descend(self, ridges: Floats, push: Floats, most_steps: int) -> None:
+        """L-BFGS on the loss and the ridges, less `push` times the weights. A step is cut until it lowers that."""
+        whitening = self.whitening
+
+        def cost(point: Point) -> float:
+            return float(point.loss + np.vdot(point.weights * ridges / 2 - push, point.weights))
+
+        def white_gradient(point: Point) -> Floats:
+            return whitening.gradient(point.gradient + ridges * point.weights - push)
+
+        memory = np.empty((most_steps, 2, push.size))
+        n_remembered = 0
+        identity = np.ones((1, push.size))
+        spare = np.empty(push.size + most_steps)
+        gradient = white_gradient(self.point)
+        for _ in range(most_steps):
+            step = -gradient
+            two_loops(step.ravel(), memory, n_remembered, identity, spare)
+            if -np.vdot(step, gradient) < 2 * _CLOSE_ENOUGH * self.dispersion:
+                return
+            for _ in range(_MOST_HALVINGS):
+                trial = self._at(self.point.weights + whitening.step(step))
+                rise = cost(trial) - cost(self.point)
+                if rise < 0:
+                    break
+                slope = float(np.vdot(step, gradient))
+                step *= max(0.1, -slope / (2 * (rise - slope)))  # To the lowest point of a parabola.
+            else:
+                return
+            self.point = trial
+            change = white_gradient(trial) - gradient
+            gradient = gradient + change
+            product = np.vdot(step, change)
+            if product > 0:
+                memory[n_remembered, 0] = step.ravel() * product**-0.5
+                memory[n_remembered, 1] = change.ravel() * product**-0.5
+                n_remembered += 1
+
+    def _estimate_variances(self, ridges: Floats) -> None:
+        terms = self.design.terms
+        effective = np.maximum(1 - ridges[1:] * self.whitening.diagonal()[1:], 1e-12)
+        self.spare_rows = max(self.rows.count - 1 - effective.sum(), self.rows.count / 10)
+        if not self.loss.classifies:
+            self.dispersion = max(self.point.squares / self.spare_rows, self._least_dispersion)
+        if not len(terms):
+            return
+        counts = sums.free_outputs(self.loss) * np.bincount(terms, effective)
+        squares = np.bincount(terms, (self.point.weights[:, 1:] ** 2).sum(axis=0)) / self.variances
+        kinds = self.design.kind_numbers
+        information = (squares + counts) / 4
+        own = np.log(self.variances) + (squares - counts) / 2 / information
+        trust = information / (information + _SPREAD**-2)
+        first = np.bincount(kinds, np.log(self._first_guesses())) / np.bincount(kinds)
+        pull = _FIRST_GUESS_WEIGHT * _SPREAD**2
+        usual = (np.bincount(kinds, trust * own) + pull * first) / (np.bincount(kinds, trust) + pull)
+        self.variances = np.exp(trust * own + (1 - trust) * usual[kinds])
