@@ -14,9 +14,10 @@ from sklearn.preprocessing import StandardScaler
 import rosenblatt as rb
 from rosenblatt.data.folds import Splitter, random_folds
 from rosenblatt.model_selection import in_memory
-from rosenblatt.model_selection.copies import copied_rows
 from rosenblatt.model_selection.evaluate import scores_on
 from rosenblatt.model_selection.fitting import hold_out
+from rosenblatt.model_selection.leaks.copies import copied_rows
+from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.model_selection.splits import Request
 from tests.model_selection.tables import patients
 from tests.reference import noisy_table
@@ -235,4 +236,5 @@ def test_copies_are_found_from_the_same_share_on_in_a_table_of_any_length(n_rows
     rows = np.random.default_rng(0).normal(size=(round(n_rows * (1 - share)), 4))
     X = np.vstack([rows, rows[: n_rows - len(rows)]])
     for table in (X, pd.DataFrame(X)):
-        assert (copied_rows(table, np.zeros(n_rows)) is not None) is found
+        y = np.zeros(n_rows)
+        assert (copied_rows(Sample.of(table, y, classifies=False, types={}), y) is not None) is found

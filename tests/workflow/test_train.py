@@ -235,22 +235,3 @@ def test_test_rows_that_can_show_little_are_called_so(cli):
     result = cli.json(*FIT, "--test", "ones.csv")
     assert result["verdict"].startswith("On the test rows, accuracy is 1.0000. All those rows have one class")
     assert result["notes"] == []
-
-
-def test_a_category_that_fixes_the_label_is_pointed_out():
-    X, y = patients(name="cage")
-    table = X.assign(cage="c" + X["cage"].astype(str), y=y)
-    assert rb.train(table, "y").notes[-1].endswith("pass group='cage'.")
-    assert rb.train(table, "y", group="cage").scores.accuracy < 0.7
-    table.loc[::25, "y"] = 1 - y[::25]
-    assert "by heart" not in rb.train(table, "y").notes[-1]
-
-
-@pytest.mark.parametrize("exception", [None, 10, 1400])
-def test_one_row_early_or_late_keeps_a_category_from_fixing_the_label(exception):
-    cages = np.arange(1500) % 30
-    table = pd.DataFrame({"cage": [f"cage {cage}" for cage in cages], "y": cages % 2})
-    table["size"] = np.random.default_rng(0).normal(size=len(table))
-    table.loc[table.index == exception, "y"] = 1
-    noted = any("Each value of 'cage' has only one label" in note for note in rb.train(table, "y").notes)
-    assert noted is (exception is None)

@@ -24,7 +24,9 @@ _TRAINING = [
     *SETTINGS,
     *READING,
 ]
-_NO_GROUP = option("--no-group", bool, "Let folds part the rows of an identifier that repeats.")
+_NO_GROUP = option(
+    "--no-group", bool, "Use plain random folds, even where rows share a subject, a time or all their values."
+)
 
 
 @command(option("data", str, _DATA, nargs="+"), *_TRAINING, _NO_GROUP, JSON, *WORKERS)

@@ -19,9 +19,11 @@ from rosenblatt.data.folds import FOLDS, PartitionSplitter, last_fold_start
 from rosenblatt.data.labels import as_column
 from rosenblatt.data.sampling import sampled_by_part
 from rosenblatt.io.arrow import as_text
-from rosenblatt.io.frame import take_rows
+from rosenblatt.io.frame import Frame, take_rows
 from rosenblatt.model_selection import splits
 from rosenblatt.model_selection.forward import Past, with_past_baseline
+from rosenblatt.model_selection.leaks.copies import key_of_copies
+from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, joined, outcomes_of
 from rosenblatt.model_selection.protocol import OurModel
 from rosenblatt.preprocessing import is_table, learn_and_transform
@@ -44,6 +46,9 @@ class _Partition(NamedTuple):
 def hold_out(model: OurModel, X: Any, y: Any, request: splits.Request, weights: Any) -> HeldOut:
     """Hold out the latest times, or the groups whose names hash highest, or both, or else random rows."""
     partitions = _partitions(X, y, request, weights)
+    if request.groups is None and not request.time:
+        sample = request.sample or Sample.of(X, y, classifies=model.classifies, types={})
+        partitions = _with_copies_grouped(partitions, sample)
     lengths = compute((delayed(len)(partition.y) for partition in partitions), model.n_jobs)
     splitter, notes = _splitter(partitions, lengths, request, model.n_jobs)
     masks = [
@@ -90,6 +95,25 @@ def _partitions(X: Any, y: Any, request: splits.Request, weights: Any) -> list[_
     return partitions
 
 
+def _with_copies_grouped(partitions: list[_Partition], sample: Sample) -> list[_Partition]:
+    """The partitions, with a hash of each row as its group if the sample shows that many rows have copies."""
+    key = key_of_copies(sample)
+    if key is None:
+        return partitions
+    hashes_of = delayed(partial(_row_hashes, key.columns))
+    pairs = zip(partitions, blocks_of(sample.source), strict=True)
+    return [partition._replace(groups=hashes_of(rows)) for partition, rows in pairs]
+
+
+def _row_hashes(columns: list[Any], rows: Any) -> Array:
+    if is_table(rows):
+        frame = Frame(rows)
+        cells = pd.DataFrame({name: as_text(frame[name].chunks).to_pandas() for name in columns})
+    else:
+        cells = pd.DataFrame(rows[:, columns])
+    return np.array(pd.util.hash_pandas_object(cells, index=False), np.float64)
+
+
 def _first_column(columns: Mapping[str, Any] | None) -> tuple[str, Any]:
     """Its name and its values. Linking several identifiers would need the whole table in memory."""
     return next(iter(columns.items())) if columns else ("", None)
@@ -110,13 +134,16 @@ def _splitter(
             raise splits.NothingHeldOutError("All the rows have one group or one time, so none can be held out.")
         return last_fold_start(known, splitter.n_folds)
 
-    if request.groups:
-        hashes = [partition.groups for partition in partitions]
+    hashes = [partition.groups for partition in partitions]
+    if hashes[0] is not None:
         splitter = replace(splitter, first_test_group=start_of_last_fold(hashes))
         n_groups = None
         if sum(lengths) <= MOST_SCORED:  # To count the groups of a longer table could fill the memory.
             n_groups = len(np.unique(np.concatenate(compute(map(delayed(np.unique), hashes), n_jobs))))
-        notes.append(splits.group_note([_first_column(request.groups)[0]], n_groups))
+        name = _first_column(request.groups)[0]
+        notes.append(
+            splits.group_note([name], n_groups) if request.groups else splits.copies_note(n_groups, sum(lengths))
+        )
     if request.time:
         times = [partition.time for partition in partitions]
         splitter = replace(splitter, first_test_time=start_of_last_fold(times))

@@ -1,6 +1,5 @@
 """How good a model is on rows that it has not seen."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,13 +10,18 @@ from rosenblatt.core.settings import check_count
 from rosenblatt.core.wording import option
 from rosenblatt.data.checks import check_some_weight, row_weights
 from rosenblatt.io.any_frame import batches_of
-from rosenblatt.model_selection.fitting import column_of, hold_out
+from rosenblatt.model_selection.checks import Checks
+from rosenblatt.model_selection.fitting import column_of, repeating_identifiers
+from rosenblatt.model_selection.in_memory import classifies
+from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.model_selection.metrics import Scores, scores_of
-from rosenblatt.model_selection.outcomes import HeldOut, outcomes_of
+from rosenblatt.model_selection.outcomes import outcomes_of
 from rosenblatt.model_selection.protocol import is_ours
 from rosenblatt.model_selection.row_weights import weights_in
+from rosenblatt.model_selection.scoring import favours_a_class
 from rosenblatt.model_selection.splits import Request
-from rosenblatt.model_selection.threshold import check_threshold, on_one_scale, with_own_thresholds
+from rosenblatt.model_selection.threshold import check_threshold
+from rosenblatt.preprocessing import is_table, learn_and_transform
 
 
 def evaluate(
@@ -38,9 +42,11 @@ def evaluate(
         always has just one part held out.
     groups
         A column's name, or a value a row. Rows with one value stay in one fold. By default, that is done for an
-        identifier that repeats, such as `patient_id`, or else for copied rows. False turns it off.
+        identifier that repeats, such as `patient_id`, for copied rows, and for any column that is found to name a
+        subject. False asks for plain random folds.
     time
-        A column's name, or a date or number a row. Rows are then predicted from earlier rows only.
+        A column's name, or a date or number a row. Rows are then predicted from earlier rows only. By default,
+        that is done if rows that are close in a column of dates share their errors.
     weight
         A column's name, or a number a row: how much each row counts, in fitting and in the scores. Such a column is
         no feature.
@@ -48,7 +54,8 @@ def evaluate(
     Returns
     -------
     Scores
-        The measures on the held-out rows, with the baseline's beside them, and notes on how the rows were split.
+        The measures on the held-out rows, with the baseline's beside them, notes on how the rows were split,
+        and any `doubts`.
 
     Examples
     --------
@@ -68,7 +75,16 @@ def evaluate(
     request = Request(folds, {} if groups is False else _named(X, groups, "groups"), _named(X, time, "time"))
     if isinstance(weight, str):
         X, weight = _without_weights(X, weight)
-    return held_out_scores(model, hold_out(model, X, y, request, weight))[0]
+    request = request._replace(is_automatic=groups is None and time is None)
+    encoded = None
+    if is_table(X):
+        if request.is_automatic:
+            request = request._replace(groups=repeating_identifiers(X, getattr(model, "features", "auto")) or None)
+        if is_ours(model):
+            X = batches_of(X).rows
+            encoded = learn_and_transform(X, model.choices(), n_jobs=model.n_jobs)
+    sample = Sample.of(X, y, classifies=classifies(model), types=encoded.encoding.types if encoded else {})
+    return Checks(model, X, y, weight, encoded, sample).run(request).scores
 
 
 def _without_weights(X: Any, name: str) -> tuple[Any, Any]:
@@ -88,20 +104,6 @@ def check_folds(folds: Any, *, or_none: bool = False) -> None:
     check_count("folds", folds)
 
 
-def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
-    """The scores, and the outcomes from which the model itself can take its threshold."""
-    folds = held_out.folds
-    if is_ours(model) and isinstance(model.threshold, str):
-        check_threshold(model, len(folds[0].classes))  # type: ignore[arg-type]
-        held_out = on_one_scale(held_out)
-        folds = with_own_thresholds(held_out.folds, model.threshold)
-    scores = scores_of(folds, balanced=_favours_a_class(model), loss=getattr(model, "deviance", None))
-    if held_out.past_guess:
-        guess = held_out.past_guess if folds[0].exposure is None else scores.baseline_guess
-        scores = replace(scores, forward=True, baseline_guess=guess)
-    return replace(scores, folds=len(folds), notes=tuple(held_out.notes)), held_out
-
-
 def scores_on(model: Any, X: Any, y: Any, n_rows: int = 0, weights: Any = None) -> Scores:
     """A fitted model's scores on these rows, or on their features. A Dask collection needs its `n_rows`."""
     if is_dask(X):
@@ -114,12 +116,7 @@ def scores_on(model: Any, X: Any, y: Any, n_rows: int = 0, weights: Any = None) 
             weights = row_weights(weights, len(outcomes.actual))
             check_some_weight(weights.any())
             outcomes = outcomes._replace(weight=weights).take(np.flatnonzero(weights))
-    return scores_of([outcomes], balanced=_favours_a_class(model), loss=getattr(model, "deviance", None))
-
-
-def _favours_a_class(model: Any) -> bool:
-    """Whether it has class weights or a threshold. Whoever sets those gives up plain accuracy on purpose."""
-    return any(getattr(model, name, None) is not None for name in ("class_weight", "threshold"))
+    return scores_of([outcomes], balanced=favours_a_class(model), loss=getattr(model, "deviance", None))
 
 
 def _named(X: Any, argument: Any, name: str) -> dict[str, Any] | None:

@@ -14,8 +14,9 @@ from rosenblatt.data.folds import FOLDS, Masks, Splitter
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.io.frame import Frame, take_rows
 from rosenblatt.model_selection import splits
-from rosenblatt.model_selection.copies import copied_rows
 from rosenblatt.model_selection.forward import Past, with_past_baseline
+from rosenblatt.model_selection.leaks.copies import copied_rows
+from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, outcomes_of, take_optional, with_same_classes
 from rosenblatt.model_selection.protocol import OurModel, is_ours
 from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows
@@ -80,11 +81,15 @@ def _is_large(n_rows: int, n_values: int) -> bool:
     return n_rows >= ROWS_FOR_ONE_SPLIT or (n_values > _VALUES_FOR_ONE_SPLIT and n_rows >= ROWS_FOR_ONE_SPLIT / 10)
 
 
+def classifies(model: Any) -> bool:
+    """Whether one of Rosenblatt's models or of scikit-learn's predicts classes."""
+    return model.classifies if is_ours(model) else bool(model.__sklearn_tags__().estimator_type == "classifier")
+
+
 def _checked_rows(model: Any, X: Any, y: Any, sample_weight: Any) -> _Rows:
     n_rows = count_rows(X)
     ours = is_ours(model)
-    classifies = model.classifies if ours else model.__sklearn_tags__().estimator_type == "classifier"
-    if classifies:
+    if classifies(model):
         classes, codes = encode_labels(y)
         check_length("y", codes, n_rows)
         # Class numbers are quicker to train on, but class weights go by label.
@@ -165,13 +170,15 @@ def _split(rows: _Rows, request: Request, *, once: bool) -> _Splits:
     n_rows = len(rows.targets)
     y = rows.targets if rows.codes is None else rows.codes
     names, named_groups = groups_of(request, n_rows)
-    groups = copied_rows(rows.X, y) if request.groups is None and not request.time else named_groups
+    groups = named_groups
+    if request.groups is None and not request.time:
+        groups = copied_rows(request.sample or Sample.of(rows.X, y, classifies=rows.codes is not None, types={}), y)
     n_groups = n_rows if groups is None else int(groups.max()) + 1
     notes = []
     if names:
         notes.append(splits.group_note(names, n_groups))
     elif groups is not None:
-        notes.append(f"Folds keep copies of a row together, since only {n_groups:,} of the {n_rows:,} rows differ.")
+        notes.append(splits.copies_note(n_groups, n_rows))
     time = None
     if request.time:
         ((name, cells),) = request.time.items()

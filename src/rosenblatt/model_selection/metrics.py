@@ -15,6 +15,19 @@ from rosenblatt.model_selection.outcomes import Outcomes, counts_above, joined
 if TYPE_CHECKING:
     import pandas as pd
 
+MEASURE_NAMES = {
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "auc": "AUC",
+    "average_precision": "average precision",
+    "log_loss": "log loss",
+    "deviance": "deviance",
+    "r2": "R²",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "mae": "MAE",
+}
+"""Each measure's attribute, and its name in a sentence."""
 MOST_CONFUSED_CLASSES = 200
 """With more classes, there is no confusion matrix."""
 _CURVE_POINTS = 2000
@@ -65,8 +78,6 @@ class Scores:
     """How many models were fitted to hold these rows out."""
     forward: bool = False
     """Whether the rows were predicted from earlier rows only. The baseline then knows only the past too."""
-    groups: tuple[str, ...] = ()
-    """The columns whose rows the folds kept together."""
     random_split: Any = None
     """The scores on random folds, where those were found to flatter the model and these replace them."""
     doubts: tuple[str, ...] = ()
@@ -80,8 +91,7 @@ class Scores:
 
     def measures(self) -> dict[str, float]:
         """The measures that apply, by name."""
-        names = "accuracy", "balanced_accuracy", "auc", "average_precision", "log_loss", "r2", "mse", "rmse", "mae"
-        return {name: value for name in ("deviance", *names) if (value := getattr(self, name)) is not None}
+        return {name: value for name in MEASURE_NAMES if (value := getattr(self, name)) is not None}
 
     def as_json(self) -> dict[str, Any]:
         """The counts and the measures, for a JSON file."""

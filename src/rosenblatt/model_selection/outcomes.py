@@ -80,7 +80,7 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
     column_of_class[known] = np.arange(len(known))
 
     def on_batch(rows: Any, actual: Array) -> Outcomes:
-        predicted, score, probability = _predictions(model, rows)
+        predicted, score, probability = predictions_of(model, rows)
         loss = None if probability is None else _losses_in_columns(probability, column_of_class.take(actual))
         return Outcomes(classes, actual, known.take(predicted), score if len(classes) == 2 else None, loss)
 
@@ -149,7 +149,7 @@ def counts_above(score: Floats, positive: Array, weight: Floats | None = None) -
     return distinct[::-1], false, true
 
 
-def _predictions(model: Any, X: Any) -> tuple[Array, Floats | None, Floats | None]:
+def predictions_of(model: Any, X: Any) -> tuple[Array, Floats | None, Floats | None]:
     """Each row's index in `classes_`, its score if it has just one, and any probabilities."""
     if is_ours(model):
         scores = model.scores(X)

@@ -30,6 +30,10 @@ class Request(NamedTuple):
     time: Mapping[str, Any] | None = None
     scratch: Path | None = None
     """A folder in which a Dask frame's features may be kept between passes."""
+    is_automatic: bool = False
+    """Whether the user left the split open, so that one which flatters may be replaced."""
+    sample: Any = None
+    """The `leaks.sample.Sample` in which to look for copies, if one is at hand."""
 
 
 def count_rows(X: Any) -> int:
@@ -100,6 +104,12 @@ def group_note(names: list[str], n_groups: int | None = None) -> str:
     what = f"each {listed(map(quoted, names))}" if names != ["groups"] else "each group"
     count = f" ({counted(n_groups, 'group')})" if n_groups else ""
     return f"Folds keep the rows of {what} together{count}, so the held-out scores are for new ones."
+
+
+def copies_note(n_different: int | None, n_rows: int) -> str:
+    """Tells the user that copies were kept together."""
+    reason = f", since only {n_different:,} of the {n_rows:,} rows differ" if n_different else ""
+    return f"Folds keep copies of a row together{reason}."
 
 
 def time_note(name: str, n_unknown: int = 0) -> str:

@@ -13,11 +13,14 @@ from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.frame import is_table
 from rosenblatt.io.table import Table
 from rosenblatt.kernels.rows import as_dense
-from rosenblatt.model_selection.evaluate import held_out_scores, scores_on
+from rosenblatt.model_selection.checks import Checks
+from rosenblatt.model_selection.evaluate import scores_on
 from rosenblatt.model_selection.fitting import hold_out, repeating_identifiers
+from rosenblatt.model_selection.leaks.sample import Sample, sampled_share
 from rosenblatt.model_selection.metrics import Scores
 from rosenblatt.model_selection.outcomes import HeldOut
 from rosenblatt.model_selection.row_weights import weights_in
+from rosenblatt.model_selection.scoring import held_out_scores
 from rosenblatt.model_selection.splits import Request
 from rosenblatt.preprocessing import Choices, Encoded, learn_and_transform
 from rosenblatt.workflow.report import content, proofs
@@ -72,15 +75,22 @@ class Prepared:
         self.features = table.X
         if self.columns:
             self.encoding, self.features = learn_and_transform(self.rows, self.choices, self.weights, n_jobs=n_jobs)
+        self._thinned = None
         if scratch:
             self._spill(scratch, n_jobs)
         self.notes = [*table.notes, *(self.encoding.notes if self.encoding else ())]
 
     def _spill(self, scratch: Path, n_jobs: int | None) -> None:
+        """Keep all that later passes need, so that one reading of the files serves them."""
+        from rosenblatt.data.dask.sampling import thinned
         from rosenblatt.data.dask.spilling import spilled
 
-        weights = [] if self.weights is None else [self.weights]
-        self.features, self.table.y, *weights = spilled(scratch, [self.features, self.table.y, *weights], n_jobs)
+        table = self.table
+        assert table.columns is not None
+        collections = [self.features, table.y, thinned(table.columns.table, sampled_share(table.n_rows))]
+        if self.weights is not None:
+            collections.append(self.weights)
+        self.features, table.y, self._thinned, *weights = spilled(scratch, collections, n_jobs)
         self.weights = weights[0] if weights else None
 
     @property
@@ -92,7 +102,7 @@ class Prepared:
         """How to split the rows. With no word on `group` or `time`, identifiers that repeat group them."""
         if group is not None or time:
             return Request(folds, self._named_column(group), self._named_column(time), self.scratch)
-        return Request(folds, self._repeating_identifiers() or None, None, self.scratch)
+        return Request(folds, self._repeating_identifiers() or None, None, self.scratch, is_automatic=True)
 
     def _named_column(self, name: Any) -> dict[str, Any]:
         return {self.table.names[name]: self.table.kept[name]} if name else {}
@@ -109,6 +119,18 @@ class Prepared:
             if name in repeating_identifiers(table.columns.select([name]).table, "auto"):
                 identifiers[asked_as] = table.columns.column(name)
         return identifiers
+
+    def checks(self, model: Any) -> Checks:
+        """The model with these rows. Columns that are no features are looked at too, since one may name a subject."""
+        table = self.table
+        types = self.encoding.types if self.encoding else {}
+        sample = Sample.of(self.rows, table.y, classifies=model.classifies, types=types)
+        if table.columns is not None and (table.names or self.scratch):
+            names = dict.fromkeys([*self.columns, *table.names.values()])
+            sample.names = [name for name in names if name not in (table.target, self.weight)]
+            sample.source = table.columns.rows
+            sample.thinned = self._thinned
+        return Checks(model, self.rows, table.y, self.weights, self.encoded if self.encoding else None, sample)
 
     def held_out(self, model: Any, request: Request) -> tuple[Scores, HeldOut]:
         """The scores of the model's clones on rows that they have not seen."""

@@ -1,7 +1,7 @@
 """One training run, with all that can be said about it. Each finding is worked out when it is first asked for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +20,7 @@ from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.report import content, effects, runs, weights
 from rosenblatt.workflow.report import scores as words
-from rosenblatt.workflow.report.scores import HELD_OUT, TEST, TRAINING
+from rosenblatt.workflow.report.scores import HELD_OUT, RANDOM_FOLDS, TEST, TRAINING
 from rosenblatt.workflow.results import Result
 
 _ROWS_PICTURED = 100_000
@@ -42,6 +42,8 @@ class Run(Result):
     """The columns whose rows the folds kept together."""
     held_out: Scores | None = None
     test: Scores | None = None
+    doubts: list[str] = field(default_factory=list)
+    """What makes the scores doubtful, in a short sentence or two each."""
 
     def __post_init__(self) -> None:
         self.table = self.data.table
@@ -146,6 +148,7 @@ class Run(Result):
             n_wrong = training.n_wrong
         verdict = [
             *words.headline(scores, self._basis),
+            *self.doubts,
             *self._next_steps(scores, training),
             *words.about_negative_predictions(model, training),
             *runs.how_it_ended(model, self.warning, n_wrong),
@@ -170,6 +173,7 @@ class Run(Result):
         rows = {
             TEST: self.test,
             words.held_out_name(self.held_out) if self.held_out else HELD_OUT: self.held_out,
+            RANDOM_FOLDS: self.held_out.random_split if self.held_out else None,
             TRAINING: self.training,
             f"least squares, {TRAINING}": self.least_squares if self.least_squares is not self.training else None,
         }
@@ -210,6 +214,7 @@ class Run(Result):
             "units": 0 if model.units_ is None else len(model.units_),
             **self._scores_as_json(),
             "groups": self.groups,
+            "doubts": self.doubts,
             "empty_cells": encoding.gaps if encoding else {},
             "separable": self._is_separable(),
             **super().as_json(),
@@ -230,6 +235,8 @@ class Run(Result):
         for name in ("training", "held_out", "test", "least_squares"):
             scores = getattr(self, name)
             facts[name] = scores.as_json() if scores else None
+        random_split = self.held_out.random_split if self.held_out else None
+        facts["random_split"] = random_split.as_json() if random_split else None
         compared = self.held_out or self.scores
         return facts | {
             "baseline": compared.as_json() | compared.baseline.as_json() if compared else None,

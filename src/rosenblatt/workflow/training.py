@@ -142,10 +142,11 @@ def train(
     folds
         Folds for the held-out score, or 0 for none. By default 5, or one split of a long table.
     group
-        Keep the rows that share this column's value in one fold. By default an identifier that repeats is used,
-        and False turns that off.
+        Keep the rows that share this column's value in one fold. By default that is a column that is found to name
+        a subject. False asks for plain random folds.
     time
-        Predict held-out rows from earlier rows only, in the order of this column.
+        Predict held-out rows from earlier rows only, in the order of this column. By default that is done if
+        rows that are close in a column of dates share their errors.
     weight
         A column that says how much each row counts, in fitting and in the scores. It is no feature.
     test
@@ -232,8 +233,8 @@ def train(
     Returns
     -------
     Run
-        It has the fitted estimator as `.model`, its `.scores`, a `.verdict` in sentences, and `.notes` on the table.
-        A notebook shows it as the report.
+        It has the fitted estimator as `.model`, its `.scores`, a `.verdict` in sentences, the `.doubts` among them,
+        and `.notes` on the table. A notebook shows it as the report.
 
     Examples
     --------

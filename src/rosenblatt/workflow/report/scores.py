@@ -4,25 +4,14 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from rosenblatt.core.wording import counted, listed, named, option, quoted
-from rosenblatt.model_selection.metrics import ClassScores, Scores, ValueScores
+from rosenblatt.model_selection.metrics import MEASURE_NAMES, ClassScores, Scores, ValueScores
 from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, ReportTable, number, shortened
 
 TRAINING = "on the training rows"
 HELD_OUT = "held out"
+RANDOM_FOLDS = "on random folds, which flatter"
 TEST = "on the test rows"
 
-_HEADINGS = {
-    "accuracy": "accuracy",
-    "balanced_accuracy": "balanced accuracy",
-    "auc": "AUC",
-    "average_precision": "average precision",
-    "log_loss": "log loss",
-    "deviance": "deviance",
-    "r2": "R²",
-    "mse": "MSE",
-    "rmse": "RMSE",
-    "mae": "MAE",
-}
 _ROUNDING = 1e-6  # An exact fit may miss 0 by this share of the largest target.
 _LOW_RECALL = 0.5  # A rare class with a lower recall gets advice,
 _FEWEST_MISSED = 5  # if it has at least this many rows.
@@ -41,7 +30,7 @@ def headline(scores: Scores, basis: str) -> list[str]:
     achieved = _figure(measure, getattr(scores, measure))
     baseline = _figure(measure, getattr(scores.baseline, measure))
     where = _held_out_word(scores) if basis == HELD_OUT else f"{basis},"
-    figures = f"{where} {_HEADINGS[measure]} is {achieved}, against {baseline} for {guess}"
+    figures = f"{where} {MEASURE_NAMES[measure]} is {achieved}, against {baseline} for {guess}"
     if scores.improvement <= 0:
         figures = f"the model does not beat the baseline: {figures}"
     elif not scores.beats_baseline and basis != TRAINING:
@@ -143,7 +132,7 @@ def score_table(rows: Mapping[str, Scores]) -> ReportTable:
     note = f"The baseline is {_guess(first)}."
     if isinstance(first, ClassScores) and first.auc is not None:
         note += f" Average precision is for {named(first.classes[1])}."
-    return ReportTable("Scores", ["", *(_HEADINGS[measure] for measure in measures)], cells, note)
+    return ReportTable("Scores", ["", *(MEASURE_NAMES[measure] for measure in measures)], cells, note)
 
 
 def class_tables(scores: Scores, basis: str) -> list[ReportTable]:

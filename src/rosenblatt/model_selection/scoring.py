@@ -1,0 +1,28 @@
+"""From each fold's outcomes to the scores."""
+
+from dataclasses import replace
+from typing import Any
+
+from rosenblatt.model_selection.metrics import Scores, scores_of
+from rosenblatt.model_selection.outcomes import HeldOut
+from rosenblatt.model_selection.protocol import is_ours
+from rosenblatt.model_selection.threshold import check_threshold, on_one_scale, with_own_thresholds
+
+
+def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
+    """The scores, and the outcomes from which the model itself can take its threshold."""
+    folds = held_out.folds
+    if is_ours(model) and isinstance(model.threshold, str):
+        check_threshold(model, len(folds[0].classes))  # type: ignore[arg-type]
+        held_out = on_one_scale(held_out)
+        folds = with_own_thresholds(held_out.folds, model.threshold)
+    scores = scores_of(folds, balanced=favours_a_class(model), loss=getattr(model, "deviance", None))
+    if held_out.past_guess:
+        guess = held_out.past_guess if folds[0].exposure is None else scores.baseline_guess
+        scores = replace(scores, forward=True, baseline_guess=guess)
+    return replace(scores, folds=len(folds), notes=tuple(held_out.notes)), held_out
+
+
+def favours_a_class(model: Any) -> bool:
+    """Whether it has class weights or a threshold. Whoever sets those gives up plain accuracy on purpose."""
+    return any(getattr(model, name, None) is not None for name in ("class_weight", "threshold"))
