@@ -289,9 +289,11 @@ def are_lists(facts: Facts) -> bool:
 
 
 def are_prefixed_codes(facts: Facts) -> bool:
-    """Whether whole numbers have nothing among them but the like of W1, as the bibs of a race may."""
+    """Whether whole numbers have a rare cell such as W1 among them, as the bibs of a race may, and no other text."""
     counts = facts.counts
-    return 0 < counts["prefixed"] == counts["text"] and counts["number"] > 0 and not counts["with fractions"]
+    is_rare = counts["text"] < max(2, counts["number"] / 200)
+    are_whole = counts["number"] > 0 and not counts["with fractions"]
+    return 0 < counts["prefixed"] == counts["text"] and is_rare and are_whole and not counts["padded"]
 
 
 def _are_codes(facts: Facts) -> bool:
