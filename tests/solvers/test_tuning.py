@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
+from sklearn.datasets import load_diabetes
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss, mean_squared_error
 
@@ -110,15 +110,11 @@ def test_cv_on_hardly_any_rows(rows, l1_ratio):
     assert_allclose(LinearNeuron(alpha="cv", l1_ratio=l1_ratio).fit(X, np.full(rows, 3)).predict(X), 3)
 
 
-def test_auto_on_plain_numbers_is_least_squares_or_a_C_of_one():
+def test_auto_on_plain_numbers_is_least_squares():
     X, y = load_diabetes(return_X_y=True, as_frame=True)
     model = LinearNeuron().fit(X, y)
     assert_array_equal(model.coef_, LinearNeuron(alpha=0).fit(X, y).coef_)
     assert (model.alpha_, model.cross_validated_) == (0, False)
-    for X, y in (load_breast_cancer(return_X_y=True), load_digits(return_X_y=True)):
-        model = LogisticNeuron().fit(X, y)
-        assert_allclose(model.predict_proba(X), LogisticNeuron(C=1).fit(X, y).predict_proba(X), atol=1e-6)
-        assert (model.C_, model.cross_validated_) == (1, False)
 
 
 def shops(rows, columns, values):
@@ -129,11 +125,11 @@ def shops(rows, columns, values):
     return frame, frame["size"] / 5 + random.standard_normal(values)[codes[:, 0]] + random.standard_normal(rows)
 
 
-def test_auto_on_categories_takes_a_penalty_only_where_it_clearly_helps(tmp_path):
+def test_auto_on_categories_shrinks_only_as_far_as_the_rows_call_for(tmp_path):
     X, y = shops(1000, 2, 4)
     model = LinearNeuron().fit(X, y)
-    assert (model.alpha_, model.cross_validated_) == (0, True)
-    assert_allclose(model.predict(X), LinearNeuron(alpha=0).fit(X, y).predict(X))
+    assert model.cross_validated_
+    assert_allclose(model.predict(X), LinearNeuron(alpha=0).fit(X, y).predict(X), atol=0.1)  # The noise is 1.
     X, y = shops(1300, 12, 20)
     model, plain = (LinearNeuron(alpha=alpha).fit(X[:300], y[:300]) for alpha in ("auto", 0))
     assert model.score(X[300:], y[300:]) > plain.score(X[300:], y[300:]) + 0.2

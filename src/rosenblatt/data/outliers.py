@@ -8,7 +8,7 @@ from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.sampling import sample_among
 from rosenblatt.kernels.columns import shorten_rows
 from rosenblatt.kernels.operations import RowScaling
-from rosenblatt.kernels.outliers import COLUMN_LIMIT, FILL_LIMIT, is_outlier
+from rosenblatt.kernels.outliers import COLUMN_LIMIT, FILL_LIMIT, SLIP_LIMIT, is_outlier
 from rosenblatt.kernels.rows import as_dense, as_matrix
 
 _SAMPLE_ROWS = 2048
@@ -55,6 +55,17 @@ def downweight_outliers(scaling: RowScaling, mean_square: float, part: Part) -> 
     shorten_rows(part.X, RowScaling(*map(np.array, scaling)), mean_square, factors)
     factors = np.maximum(factors**2, 1e-150)
     return part._replace(weight=read_only(factors * part.weight if part.weighted else factors))
+
+
+def without_slips(mean: Floats, variance: Floats, part: Part) -> Part:
+    """The part, with no weight on rows that are enormously far out, by these robust moments of the columns."""
+    gain = np.divide(1, variance, out=np.zeros(len(variance)), where=variance > 0)
+    matrix = as_matrix(part.X)
+    if isinstance(matrix, np.ndarray):
+        squares = (matrix - mean) ** 2 @ gain
+    else:
+        squares = matrix.multiply(matrix) @ gain - 2 * (matrix @ (mean * gain)) + mean**2 @ gain
+    return part._replace(weight=read_only(np.where(is_outlier(squares, 1, SLIP_LIMIT**2), 0, part.every_weight())))
 
 
 def usual_range(values: Array, among: Array | None = None) -> tuple[Array, Array]:

@@ -14,6 +14,9 @@ COLUMN_LIMIT = 4
 ROW_LIMIT = 3
 """For a row's standardised length, against the root mean square of all the rows' lengths."""
 
+SLIP_LIMIT = 300
+"""For a row's standardised length, against 1. So far out, it is a slip such as 999999, and not part of a long tail."""
+
 STREAM_LIMIT = 3.5
 """For a streamed value's distance from its column's mean, against the standard deviation so far.
 

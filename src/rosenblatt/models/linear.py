@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import field
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.kernels.losses import Deviance, Gamma, Loss, Poisson, SquaredError
-from rosenblatt.models.descent import DescentModel, Strength, calls_for_penalty, standard_deviations
+from rosenblatt.models.descent import DescentModel, Strength, standard_deviations
 from rosenblatt.models.settings import (
     count_or,
     has_settings,
@@ -31,6 +32,7 @@ from rosenblatt.models.settings import (
     unit_count,
 )
 from rosenblatt.models.stream import stream_after_fit
+from rosenblatt.models.terms import priors_of, with_average_for_new_values, with_strengths_by_term
 from rosenblatt.preprocessing import Choices
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
@@ -67,8 +69,8 @@ class LinearModel(DescentModel):
         columns are numbered from 0. Its logarithm is the first feature, and has a weight of exactly 1.
     alpha
         The strength of the penalty on the standardised weights, as in scikit-learn's `ElasticNet`. 0 means none, and
-        "cv" chooses it by cross-validation. "auto" takes none on plain numbers. With categories or text it
-        cross-validates, and takes a penalty if one clearly helps. With units it takes the likeliest for the rows.
+        "cv" chooses it by cross-validation. "auto" takes none on plain numbers. With categories, text, dates, empty
+        cells or units, it gives each term the strength under which the targets are likeliest.
     l1_ratio
         The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso). Above 0, alpha="auto" means "cv".
     learning_rate
@@ -90,7 +92,7 @@ class LinearModel(DescentModel):
     coef_, intercept_
         The model, in the input's units.
     alpha_, cross_validated_
-        The strength that was used, and whether it was chosen from the rows.
+        The strength that was used, and whether it was chosen from the rows. With "auto" it is the terms' typical one.
     stop_reason_
         "converged", "max_iter" or "diverged". A run that diverged refuses to predict.
     history_
@@ -199,15 +201,19 @@ class LinearModel(DescentModel):
         return start
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
-        if self._cross_validates(data):
+        cross_validate = partial(self._cross_validate, or_none=False, quick=False)
+        if self._estimates_strengths(data):
             objective = self._penalised(data, policy=True)
-            quick = self.alpha == "auto" and data.units is not None
-            or_none = self.alpha == "auto" and not self.l1_ratio and not quick
-            choice = self._cross_validate(objective, groups, or_none=or_none, quick=quick)
+            return with_strengths_by_term(data, objective, priors_of(data), groups, cross_validate)
+        if self._cross_validates:
+            objective = self._penalised(data, policy=True)
+            choice = cross_validate(objective, groups)
             return objective.with_strength(choice.strength if choice else 0.0), choice
         return self._objective_at(data, self._given_strength), None
 
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
+        if self._estimates_strengths(data):
+            run = run._replace(parameters=with_average_for_new_values(run.parameters, data, objective))
         if self._streams_exactly(data):
             factor = objective.factor or factor_of(data.parts, objective.known_covariance)
             self._remembered = RecursiveLeastSquares(factor) if factor else None
@@ -227,12 +233,21 @@ class LinearModel(DescentModel):
         """Whether a factor of the rows' covariance is kept, from which each batch gets an exact fit."""
         return self._loss(1).is_quadratic and data.parts.shape[1] <= _WIDEST_KEPT_FACTOR
 
-    def _cross_validates(self, data: TrainingData) -> bool:
-        return self.alpha == "cv" or (self.alpha == "auto" and (calls_for_penalty(data) or self.l1_ratio > 0))
+    def _estimates_strengths(self, data: TrainingData) -> bool:
+        """Plain numbers take no penalty. Nor does a truth table, which has no noise to tell from its signal."""
+        if self.alpha != "auto" or self.l1_ratio:
+            return False
+        if data.units is not None:
+            return not data.is_truth_table
+        return data.encoding is not None and any(term.kind not in ("line", "offset") for term in data.encoding.terms)
+
+    @property
+    def _cross_validates(self) -> bool:
+        return self.alpha == "cv" or (self.alpha == "auto" and self.l1_ratio > 0)
 
     @property
     def _given_strength(self) -> float:
-        """The regularisation strength to use unless cross-validation chooses one."""
+        """The regularisation strength to use unless one is chosen from the rows."""
         return 0.0 if isinstance(self.alpha, str) else float(self.alpha or 0)
 
     def _learn_batch(self, data: TrainingData) -> Descent:
@@ -271,12 +286,12 @@ class LinearModel(DescentModel):
         batch: Factor | None,
         after: RecursiveLeastSquares | None,
     ) -> tuple[float, bool]:
-        """The regularisation strength for the rows so far, and whether cross-validation chose it."""
+        """The regularisation strength for the rows so far, and whether it was chosen from them."""
         if data.resumed and self.cross_validated_ and isinstance(self.alpha, str):
             # The penalty weighs as much as it did, and so counts for less as rows come in.
             earlier_share = before.factor.weight / after.factor.weight if before and after else 1
             return self.alpha_ * earlier_share, True
-        if batch and after and self._cross_validates(data):
+        if batch and after and (self._cross_validates or self._estimates_strengths(data)):
             objective, choice = self._objective(data)
             return objective.penalty.strength * batch.weight / after.factor.weight, choice is not None
         return self._given_strength, False

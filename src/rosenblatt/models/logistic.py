@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import field
+from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
 from rosenblatt.core.arrays import Floats
@@ -13,7 +14,7 @@ from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.kernels.losses import BinaryCrossEntropy, Loss, SoftmaxCrossEntropy
 from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.classifier import Classifier
-from rosenblatt.models.descent import DescentModel, Strength, calls_for_penalty
+from rosenblatt.models.descent import DescentModel, Strength
 from rosenblatt.models.outputs import log_probabilities
 from rosenblatt.models.settings import (
     count_or,
@@ -27,10 +28,12 @@ from rosenblatt.models.settings import (
     unit_count,
 )
 from rosenblatt.models.stream import stream_after_fit
+from rosenblatt.models.terms import parts_without_slips, priors_of, with_average_for_new_values, with_strengths_by_term
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits
 from rosenblatt.solvers.separation import is_separated
+from rosenblatt.solvers.terms.priors import Prior
 from rosenblatt.solvers.tuning import ChosenPenalty
 
 
@@ -49,10 +52,10 @@ class LogisticModel(Classifier, DescentModel):
     ----------
     C
         The inverse of the penalty's strength, as in scikit-learn. None means no penalty, and "cv" chooses it by
-        cross-validation. "auto" is 1 on plain numbers, and "cv" with categories, text, units or outliers. Both
-        words guard against outliers and rare columns. A number means scikit-learn behind a `StandardScaler`.
+        cross-validation. "auto" gives each term, such as a column of numbers or a category, the strength under which
+        the labels are likeliest. A number means scikit-learn behind a `StandardScaler`.
     l1_ratio
-        The share of the penalty that is L1, from 0 to 1.
+        The share of the penalty that is L1, from 0 to 1. Above 0, C="auto" means "cv".
     standardize
         Penalise the weights per standard deviation, so that the columns' units do not matter.
     threshold
@@ -66,7 +69,7 @@ class LogisticModel(Classifier, DescentModel):
     Attributes
     ----------
     C_, cross_validated_
-        The value that was used, and whether cross-validation chose it.
+        The value that was used, and whether it was chosen from the rows. With "auto" it is the terms' typical one.
     stop_reason_
         As for `LinearNeuron`, or "stalled" if there is no penalty and no finite optimum.
 
@@ -179,7 +182,7 @@ class LogisticModel(Classifier, DescentModel):
 
     @property
     def _given_C(self) -> float | None:
-        """The C to use unless cross-validation chooses one, or None for no penalty."""
+        """The C to use unless one is chosen from the rows, or None for no penalty."""
         if isinstance(self.C, str):
             return 1.0
         return None if math.inf == self.C else self.C
@@ -193,11 +196,14 @@ class LogisticModel(Classifier, DescentModel):
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         objective = self._cross_entropy(data, policy=isinstance(self.C, str))
-        # C = 1 suits columns that one standard deviation describes, which those with outliers are not.
-        has_outliers = objective.parts is not data.parts
-        if self.C == "cv" or (self.C == "auto" and (has_outliers or calls_for_penalty(data))):
-            quick = self.C == "auto" and data.units is not None
-            choice = self._cross_validate(objective, groups, or_none=False, quick=quick)
+        cross_validate = partial(self._cross_validate, or_none=False, quick=False)
+        if self._estimates_strengths:
+            if objective.parts is not data.parts:  # Some column has outliers.
+                objective.parts = parts_without_slips(data, objective)
+            priors = priors_of(data) if self.standardize else [Prior("line", data.parts.shape[1])]
+            return with_strengths_by_term(data, objective, priors, groups, cross_validate)
+        if isinstance(self.C, str):
+            choice = cross_validate(objective, groups)
             if choice:
                 return _with_C(objective, _as_C(choice.strength, objective, digits=3)), choice
         if not self._given_C:  # This moves no minimum, but keeps an outlier from hiding its column from the solver.
@@ -205,10 +211,16 @@ class LogisticModel(Classifier, DescentModel):
             objective.moments = scaling.moments
         return _with_C(objective, self._given_C), None
 
+    @property
+    def _estimates_strengths(self) -> bool:
+        return self.C == "auto" and not self.l1_ratio
+
     def _cross_entropy(self, data: TrainingData, *, policy: bool) -> Objective:
         return self._penalised(data, policy=policy, standardize=self.standardize)
 
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
+        if self._estimates_strengths:
+            run = run._replace(parameters=with_average_for_new_values(run.parameters, data, objective))
         if not objective.penalty.strength and run.stop_reason != "diverged":
             run = self._warn_if_separated(objective, run)
         self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)

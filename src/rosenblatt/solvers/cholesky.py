@@ -9,6 +9,8 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.data.parts import OVERFLOW
 from rosenblatt.kernels.solving import substitute
 
+_SMALL_TRIANGLE = 48
+
 
 def cholesky(matrix: Floats) -> Floats:
     """The lower triangle L for which L L' is the matrix, which is overwritten.
@@ -21,6 +23,18 @@ def cholesky(matrix: Floats) -> Floats:
         with suppress(np.linalg.LinAlgError):
             return np.asarray(np.linalg.cholesky(matrix), np.float64)
     raise DataError(OVERFLOW)
+
+
+def inverse_of_triangle(lower: Floats) -> Floats:
+    """The inverse of a lower triangle, by halves. NumPy would treat it as a full matrix, at several times the cost."""
+    if len(lower) <= _SMALL_TRIANGLE:
+        return np.asarray(np.linalg.inv(lower), np.float64)
+    half = len(lower) // 2
+    inverse = np.zeros(lower.shape)
+    inverse[:half, :half] = inverse_of_triangle(lower[:half, :half])
+    inverse[half:, half:] = inverse_of_triangle(lower[half:, half:])
+    inverse[half:, :half] = -inverse[half:, half:] @ (lower[half:, :half] @ inverse[:half, :half])
+    return inverse
 
 
 def solve(lower: Floats, vector: Floats) -> Floats:

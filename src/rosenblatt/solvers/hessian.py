@@ -2,16 +2,13 @@
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats, read_only
-from rosenblatt.data.parts import Part
-from rosenblatt.data.sampling import times_drawn
-from rosenblatt.kernels.losses import Loss
+from rosenblatt.core.arrays import Floats
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.kernels.solving import two_loops
 from rosenblatt.solvers.cholesky import cholesky
-from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, products_a_row
-from rosenblatt.solvers.loss_sums import sum_part_loss
+from rosenblatt.solvers.covariance import Covariance, products_a_row
 from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.penalty import Penalty
 
 _WIDEST = 2048  # A wider table keeps to the diagonal.
 
@@ -42,20 +39,16 @@ class Hessian:
         self.space = objective.space
         self._matrix: Floats | None = None
         self._lower: Floats | None = None
-        n_rows, width = objective.parts.shape
-        local = objective.parts.local
+        width = objective.parts.shape[1]
         size = objective.loss.outputs * (width + 1)
         length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
         self._pairs = np.empty((length, 2, size))
         self._spare = np.empty(size + length)
         self._count = 0
         self._l2 = np.zeros(width + 1)
-        n_values = len(stored_values(local.X)) if local else n_rows * width
-        row_cost = products_a_row(local) if local else width**2
-        self._sample_rows = max(_ROWS_A_COLUMN * width, min(_AMPLE_ROWS, _FEW_PRODUCTS / (1 + row_cost)))
-        refresh_cost = min(n_rows, self._sample_rows) * row_cost + width**3 + 3 * _PASS_COST
-        pass_cost = _PASS_COST + n_values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
-        self._steps_a_refresh = 3 + refresh_cost / pass_cost if width <= _WIDEST else np.inf
+        self._coupled: Penalty | None = None
+        self._sample_rows = _sample_rows(objective)
+        self._steps_a_refresh = 3 + refresh_cost(objective) / pass_cost(objective)
         self._waited = 0
 
     @property
@@ -74,17 +67,19 @@ class Hessian:
             pair *= product**-0.5
             self._count += 1
 
-    def refresh(self, objective: Objective, parameters: Floats, weight: float, curvature: float) -> None:
-        """Estimate the matrix anew. `curvature` is the mean over the rows and outputs, and `weight` the rows' sum."""
+    def refresh(self, objective: Objective, parameters: Floats, weight: float, curvature: float) -> Covariance | None:
+        """Estimate the matrix anew, and give the covariance that it rests on.
+
+        `curvature` is the mean over the rows and outputs, and `weight` the rows' sum.
+        """
         self._steps_a_refresh = 2 * self._steps_a_refresh
         self._waited = 0
         space = self.space
         sampled = objective.moments.n_rows > self._sample_rows
         threshold = curvature * weight / self._sample_rows if sampled else 0.0
-        covariances = objective.parts.map(_weighted_covariance, objective.loss, parameters, threshold)
-        if not any(covariances):
-            return
-        covariance = merged(covariances)
+        covariance = objective.curvature(parameters, threshold)
+        if covariance is None:
+            return None
         mean = np.append(covariance.mean[:-1], 1) - space.shift
         matrix = np.outer(mean, mean)
         matrix[:-1, :-1] += covariance.matrix[:-1, :-1]
@@ -93,9 +88,11 @@ class Hessian:
             np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), space.square / 4))
         self._matrix = matrix * (covariance.weight / weight)
         self._lower = None
+        return covariance
 
-    def adapt(self, l2: Floats) -> None:
-        """Take up an L2 penalty. The matrix holds for any, but its factor and the remembered steps do not."""
+    def adapt(self, l2: Floats, coupled: Penalty | None = None) -> None:
+        """Take up an L2 penalty's diagonal, and any couplings. The matrix holds for any, but its factor does not."""
+        self._coupled = coupled
         if not np.array_equal(l2, self._l2):
             self._l2 = l2
             self._lower = None
@@ -117,18 +114,33 @@ class Hessian:
                 coupled = free.any(axis=0)
                 matrix = np.where(np.outer(coupled, coupled), self._matrix, 0)
             np.fill_diagonal(matrix, self._matrix.diagonal() + self._l2 + 1e-14 * curvature)
+            if self._coupled:
+                scale = self._coupled.scale * self.space.per_unit[:-1]
+                matrix[:-1, :-1] += self._coupled.coupling_matrix() * np.outer(scale, scale)
             self._lower = cholesky(matrix)
         return self._lower
 
 
-def _weighted_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:
-    """The covariance with rows weighted by curvature. Those under the threshold are sampled, and stand for the rest."""
-    weights = part.every_weight()
-    if not loss.is_quadratic:
-        curvatures = np.zeros((loss.outputs, len(part.y)))
-        sum_part_loss(part, loss, parameters, curvatures)
-        weights = weights * curvatures.mean(axis=0)
-    if threshold:
-        light = weights < threshold
-        weights = np.where(light, threshold * times_drawn(np.where(light, weights / threshold, 0)), weights)
-    return part_covariance(part._replace(weight=read_only(weights)))
+def pass_cost(objective: Objective) -> float:
+    """What a pass over the rows costs, in BLAS's products."""
+    n_rows, width = objective.parts.shape
+    local = objective.parts.local
+    n_values = len(stored_values(local.X)) if local else n_rows * width
+    return _PASS_COST + n_values * (_VALUE_COST + _OUTPUT_COST * objective.loss.outputs)
+
+
+def refresh_cost(objective: Objective) -> float:
+    """What it costs to estimate the matrix and factor it, in BLAS's products."""
+    n_rows, width = objective.parts.shape
+    if width > _WIDEST:
+        return np.inf
+    return min(n_rows, _sample_rows(objective)) * _row_cost(objective) + width**3 + 3 * _PASS_COST
+
+
+def _sample_rows(objective: Objective) -> float:
+    return max(_ROWS_A_COLUMN * objective.parts.shape[1], min(_AMPLE_ROWS, _FEW_PRODUCTS / (1 + _row_cost(objective))))
+
+
+def _row_cost(objective: Objective) -> float:
+    local = objective.parts.local
+    return products_a_row(local) if local else objective.parts.shape[1] ** 2

@@ -11,10 +11,11 @@ import numpy as np
 from rosenblatt.core.arrays import Floats, read_only
 from rosenblatt.data.moments import ColumnMoments, column_moments, part_moments
 from rosenblatt.data.parts import Part, Parts
+from rosenblatt.data.sampling import times_drawn
 from rosenblatt.kernels.losses import Deviance, Loss, SquaredError
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.factor import WIDEST_DENSE, Factor, factor_of
-from rosenblatt.solvers.loss_sums import sum_loss
+from rosenblatt.solvers.loss_sums import LossSums, sum_loss, sum_part_loss
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 
@@ -48,8 +49,12 @@ class Objective:
 
     def with_strength(self, strength: float) -> "Objective":
         """The same objective with another regularisation strength."""
+        return self.with_penalty(replace(self.penalty, strength=strength))
+
+    def with_penalty(self, penalty: Penalty) -> "Objective":
+        """The same loss and rows with another penalty."""
         other = copy.copy(self)
-        other.penalty = replace(self.penalty, strength=strength)
+        other.penalty = penalty
         for name in ("factor", "space"):  # These depend on the penalty.
             vars(other).pop(name, None)
         return other
@@ -144,6 +149,9 @@ class Objective:
         if self.factor:
             mean = self.factor.mean[-1]
             variance = self.factor.variance[-1]
+        elif self.suits_covariance:
+            mean = self.covariance.mean[-1]
+            variance = max(self.covariance.matrix[-1, -1], 0)
         else:
             mean = self.target_mean
             variance = sum(self.parts.map(_target_sum, mean, 2)) / sum(self.parts.map(_target_sum, 0.0, 0))
@@ -162,15 +170,39 @@ class Objective:
 
     def cost_and_gradient(self, parameters: Floats) -> tuple[float, Floats]:
         """The cost, and the gradient of the mean loss and L2. L1 has none at zero, and is left to the solver."""
-        sums = sum_loss(self.parts, self.loss, parameters)
+        sums = self.sums(parameters)
         cost = sums.loss / sums.weight + self.penalty.cost(parameters)
-        return self.loss.cost_factor * cost, sums.gradient / sums.weight + self.penalty.l2 * parameters
+        return self.loss.cost_factor * cost, sums.gradient / sums.weight + self.penalty.l2_gradient(parameters)
+
+    def sums(self, parameters: Floats) -> LossSums:
+        """The loss and its gradient over all the rows. A subclass may know a quicker way to this and to `curvature`."""
+        return sum_loss(self.parts, self.loss, parameters)
+
+    def curvature(self, parameters: Floats, threshold: float = 0.0) -> Covariance | None:
+        """The covariance with each row weighted by its curvature, which is the loss's Hessian. None if it is flat.
+
+        Rows whose weight is then under the threshold are sampled, and stand for the rest.
+        """
+        covariances = self.parts.map(_weighted_covariance, self.loss, parameters, threshold)
+        return merged(covariances) if any(covariances) else None
 
 
 def gram_product(parts: Parts, penalty: Penalty | None = None) -> Callable[[Floats], Floats]:
     """Multiplies by [X 1]'[X 1] / n and any L2, which is the gradient of squared error on targets of zero."""
     objective = Objective(parts.apply(_without_targets), SquaredError(), penalty)
     return lambda parameters: objective.cost_and_gradient(parameters)[1]
+
+
+def _weighted_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:
+    weights = part.every_weight()
+    if not loss.is_quadratic:
+        curvatures = np.zeros((loss.outputs, len(part.y)))
+        sum_part_loss(part, loss, parameters, curvatures)
+        weights = weights * curvatures.mean(axis=0)
+    if threshold:
+        light = weights < threshold
+        weights = np.where(light, threshold * times_drawn(np.where(light, weights / threshold, 0)), weights)
+    return part_covariance(part._replace(weight=read_only(weights)))
 
 
 def _target_sum(part: Part, centre: float, power: int) -> float:

@@ -27,9 +27,9 @@ class Quadratic:
             moments = covariance.matrix + np.outer(covariance.mean, covariance.mean)
         varies = moments.diagonal()[:-1] > CONSTANT_BELOW * covariance.mean[:-1] ** 2 + 1e-300
         used = np.flatnonzero(varies & (scale > 0))
-        self._used = used
+        self.used = used
         self._scale = scale[used]
-        self._target_square = moments[-1, -1]
+        self.target_square = moments[-1, -1]
         self.matrix = moments[used][:, used] / np.outer(self._scale, self._scale)
         self.with_target = moments[used, -1] / self._scale
 
@@ -37,8 +37,8 @@ class Quadratic:
         """The best (1, features + 1) parameters. With L1, `tol` is the share of the cost left for a sweep to gain."""
         hessian = self._hessian(penalty)
         if penalty.selects:
-            weights = start[0, self._used] * self._scale
-            _lasso(hessian, self.with_target, penalty.strength * penalty.l1_ratio, weights, tol * self._target_square)
+            weights = start[0, self.used] * self._scale
+            _lasso(hessian, self.with_target, penalty.strength * penalty.l1_ratio, weights, tol * self.target_square)
         else:
             weights = solve(cholesky(hessian), self.with_target)
         return self._parameters(weights)
@@ -51,18 +51,20 @@ class Quadratic:
         """
         lower = cholesky(self._hessian(penalty))
         weights = solve(lower, self.with_target)
-        cost = max(self._target_square - self.with_target @ weights, 1e-12 * self._target_square)
+        cost = max(self.target_square - self.with_target @ weights, 1e-12 * self.target_square)
         charge = 2 * np.log(lower.diagonal()).sum() - len(weights) * np.log(penalty.strength)
         return float(cost * np.exp(charge / max(1, n_rows - 1))), self._parameters(weights)
 
     def _hessian(self, penalty: Penalty) -> Floats:
         hessian = self.matrix.copy()
         hessian.flat[:: len(hessian) + 1] += penalty.strength * (1 - penalty.l1_ratio)
+        if penalty.couplings:
+            hessian += penalty.coupling_matrix(self.used)
         return hessian
 
     def _parameters(self, weights: Floats) -> Floats:
         parameters = np.zeros((1, len(self._mean)))
-        parameters[0, self._used] = weights / self._scale
+        parameters[0, self.used] = weights / self._scale
         parameters[0, -1] = self._mean[-1] - self._mean[:-1] @ parameters[0, :-1]
         return parameters
 

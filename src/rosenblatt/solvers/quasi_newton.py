@@ -7,7 +7,6 @@ import numpy as np
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.history import Recorder
 from rosenblatt.solvers.hessian import Hessian
-from rosenblatt.solvers.loss_sums import sum_loss
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import shrink
 from rosenblatt.solvers.runs import Descent, Limits, finished
@@ -78,13 +77,15 @@ class _Search:
         self._space = hessian.space
         self._l1 = objective.penalty.l1 * self._space.per_unit
         self._l2 = objective.penalty.l2 * self._space.per_unit**2
-        hessian.adapt(self._l2)
+        hessian.adapt(self._l2, objective.penalty if objective.penalty.couplings else None)
 
     def evaluate(self, point: Floats) -> Position:
         """One pass over the rows."""
         parameters = self._space.parameters(point)
-        sums = sum_loss(self._objective.parts, self._loss, parameters)
+        sums = self._objective.sums(parameters)
         gradient = self._l2 * point
+        if self._objective.penalty.couplings:
+            gradient += self._objective.penalty.coupling_gradient(parameters) * self._space.per_unit
         cost = sums.loss / sums.weight + float(np.vdot(gradient, point)) / 2
         if self._has_l1:
             cost += (np.abs(point) @ self._l1).sum()

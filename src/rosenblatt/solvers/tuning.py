@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.threads import on_threads
-from rosenblatt.data.parts import LocalParts
+from rosenblatt.data.parts import LocalParts, Parts
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.solvers.folds import Fold, FoldResult, make_folds
@@ -60,8 +60,7 @@ def choose_strength(
     parts = objective.parts
     n_rows = objective.moments.n_rows
     if parts.local is None:  # Each pass would read or make the rows anew, so some are held instead.
-        probe = parts.sample(100)
-        count = 1 + _MOST_SAMPLE_VALUES * len(probe.y) // (1 + stored_values(probe.X).size)
+        count = rows_to_hold(parts)
         rows = parts.sample(count)
         if not rows.n_used():
             return None
@@ -79,6 +78,12 @@ def choose_strength(
     choice = _search_path(objective, folds, threads, share=share, or_none=or_none)
     # A sample's Hessian knows nothing of the columns that it lacks.
     return choice if parts.local else choice._replace(hessian=None)
+
+
+def rows_to_hold(parts: Parts) -> int:
+    """How many rows to bring into memory, of a table that is not there."""
+    probe = parts.sample(100)
+    return int(1 + _MOST_SAMPLE_VALUES * len(probe.y) // (1 + stored_values(probe.X).size))
 
 
 def _likelihood(objective: Objective) -> Fold:
