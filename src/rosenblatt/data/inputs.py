@@ -28,8 +28,6 @@ class TrainingData(NamedTuple):
     """Whether these rows continue a fitted model, and so have its columns and classes."""
     prescaled: Array | None = None
     """Which columns the feature stage has scaled already, if any has: indicators and words."""
-    has_categories: bool = False
-    """Whether there are categories or text, whose many weights call for a penalty."""
     units: Any = None
     """The association units whose outputs follow the features in `parts`, if there are any."""
     narrow: Parts | None = None
@@ -55,7 +53,7 @@ class TrainingData(NamedTuple):
         data = self._replace(encoding=encoding, names=names, resumed=resumed)
         if encoding is None or encoding.is_plain:
             return data
-        return data._replace(prescaled=encoding.prescaled(), has_categories=encoding.has_categories)
+        return data._replace(prescaled=encoding.prescaled())
 
     @property
     def is_truth_table(self) -> bool:

@@ -38,7 +38,7 @@ from rosenblatt.solvers.tuning import ChosenPenalty, choose_strength
 
 Strength = float | Literal["auto", "cv"] | None
 
-# A cross-validated strength is known to a factor of two or so. Solving for it more closely than this buys nothing.
+# A strength that was chosen from the rows is known to a factor of two or so. Solving for it more closely than this buys nothing.
 _TOL_AFTER_CHOICE = 1e-5
 # A stream has diverged once a batch's cost is so many times that of zero weights.
 _BLOW_UP = 100
@@ -250,7 +250,7 @@ class DescentModel(IncrementalModel):
         raise NotImplementedError
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
-        """What to minimise, with cross-validation's choice of penalty if it made one."""
+        """What to minimise, with the choice of penalty if one was made from the rows."""
         raise NotImplementedError
 
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
@@ -283,21 +283,19 @@ class DescentModel(IncrementalModel):
         objective.means = unweighted.mean
         return objective
 
-    def _cross_validate(self, objective: Objective, groups: Any, *, or_none: bool, quick: bool) -> ChosenPenalty | None:
+    def _cross_validate(self, objective: Objective, groups: Any) -> ChosenPenalty | None:
         if groups is not None:
             if is_dask(groups) or objective.parts.distributed:
                 raise DataError("groups needs a table in memory. Give the penalty's strength as a number instead.")
             groups = to_numpy(groups).ravel()
             groups = groups if groups.dtype.kind in "biufmM" else groups.astype(str)
             check_length("groups", groups, objective.parts.shape[0])
-        return choose_strength(
-            objective, groups, draw_seed(self.random_state), self.n_jobs, or_none=or_none, quick=quick
-        )
+        return choose_strength(objective, groups, draw_seed(self.random_state), self.n_jobs)
 
     # The solver.
 
     def _train(self, objective: Objective, start: Floats, choice: ChosenPenalty | None = None) -> Descent:
-        """Pick the solver and run it. The default one starts from cross-validation's `choice`."""
+        """Pick the solver and run it. The default one starts from the `choice` of penalty."""
         batches = self._batches(objective)
         tol = self.tol
         total = None if self.learning_rate == "auto" else self.max_iter
@@ -372,15 +370,6 @@ class DescentModel(IncrementalModel):
             return None
         seed = draw_seed(self.random_state) + salt if self.shuffle else None
         return MiniBatches(objective, int(self.batch_size), seed)
-
-
-def calls_for_penalty(data: TrainingData) -> bool:
-    """Whether "auto" cross-validates: categories, text and units bring many weights that few rows speak for.
-
-    A truth table is no place for that: no row of XOR can be told from the other three, so the folds would ask for
-    weights of zero.
-    """
-    return data.has_categories or (data.units is not None and not data.is_truth_table)
 
 
 def standard_deviations(mean: Floats, variance: Floats, data: TrainingData) -> Floats:

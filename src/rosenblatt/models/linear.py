@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import field
-from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
 import numpy as np
@@ -201,13 +200,12 @@ class LinearModel(DescentModel):
         return start
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
-        cross_validate = partial(self._cross_validate, or_none=False, quick=False)
         if self._estimates_strengths(data):
             objective = self._penalised(data, policy=True)
-            return with_strengths_by_term(data, objective, priors_of(data), groups, cross_validate)
+            return with_strengths_by_term(data, objective, priors_of(data), groups, self._cross_validate)
         if self._cross_validates:
             objective = self._penalised(data, policy=True)
-            choice = cross_validate(objective, groups)
+            choice = self._cross_validate(objective, groups)
             return objective.with_strength(choice.strength if choice else 0.0), choice
         return self._objective_at(data, self._given_strength), None
 

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import field
-from functools import partial
 from typing import Any, ClassVar, Literal, Self
 
 from rosenblatt.core.arrays import Floats
@@ -196,14 +195,13 @@ class LogisticModel(Classifier, DescentModel):
 
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         objective = self._cross_entropy(data, policy=isinstance(self.C, str))
-        cross_validate = partial(self._cross_validate, or_none=False, quick=False)
         if self._estimates_strengths:
             if objective.parts is not data.parts:  # Some column has outliers.
                 objective.parts = parts_without_slips(data, objective)
             priors = priors_of(data) if self.standardize else [Prior("line", data.parts.shape[1])]
-            return with_strengths_by_term(data, objective, priors, groups, cross_validate)
+            return with_strengths_by_term(data, objective, priors, groups, self._cross_validate)
         if isinstance(self.C, str):
-            choice = cross_validate(objective, groups)
+            choice = self._cross_validate(objective, groups)
             if choice:
                 return _with_C(objective, _as_C(choice.strength, objective, digits=3)), choice
         if not self._given_C:  # This moves no minimum, but keeps an outlier from hiding its column from the solver.

@@ -22,7 +22,6 @@ from rosenblatt.solvers.runs import Limits
 
 # Once this many rows have been held out, further folds would hardly change the choice.
 _ENOUGH_HELD_OUT = 1200
-_ENOUGH_IF_QUICK = 400
 
 _ROUGH = Limits(max_iter=200, tol=3e-4, rough=True)  # Close enough to rank strengths.
 
@@ -40,7 +39,7 @@ Fold = Callable[[Penalty, Floats], FoldResult]
 """Tries a penalty, starting from the given parameters."""
 
 
-def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: int | None, *, quick: bool) -> list[Fold]:
+def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: int | None) -> list[Fold]:
     """Folds of a table in memory, whose rows `groups` labels. There are none if the rows cannot be split."""
     whole = objective.parts.local
     n_rows = objective.moments.n_rows
@@ -48,8 +47,7 @@ def make_folds(objective: Objective, groups: Array | None, seed: int, n_jobs: in
     numbers = _fold_numbers(whole, groups, objective.loss.classifies, seed)
     sizes = np.bincount(numbers, minlength=FOLDS)[:FOLDS]
     usable = np.flatnonzero((sizes > 0) & (sizes < n_rows)).tolist()
-    enough = _ENOUGH_IF_QUICK if quick else _ENOUGH_HELD_OUT
-    wanted = math.ceil(enough * FOLDS / n_rows)
+    wanted = math.ceil(_ENOUGH_HELD_OUT * FOLDS / n_rows)
     if not (usable and objective.suits_covariance):
         threads = n_jobs if wanted == 1 else 1  # Several folds take the threads themselves.
         return [_fold_on_rows(objective, whole, numbers == fold, threads) for fold in usable[:wanted]]

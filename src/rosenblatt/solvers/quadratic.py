@@ -43,18 +43,6 @@ class Quadratic:
             weights = solve(cholesky(hessian), self.with_target)
         return self._parameters(weights)
 
-    def expected_error(self, penalty: Penalty, n_rows: int) -> tuple[float, Floats]:
-        """How unlikely the targets are if the weights are as small as this L2 penalty expects, and the best parameters.
-
-        This is the marginal likelihood (MacKay, 1992), put on the scale of a mean squared error: the lowest penalised
-        cost, raised by a charge for each direction that the rows, and not the penalty, decide.
-        """
-        lower = cholesky(self._hessian(penalty))
-        weights = solve(lower, self.with_target)
-        cost = max(self.target_square - self.with_target @ weights, 1e-12 * self.target_square)
-        charge = 2 * np.log(lower.diagonal()).sum() - len(weights) * np.log(penalty.strength)
-        return float(cost * np.exp(charge / max(1, n_rows - 1))), self._parameters(weights)
-
     def _hessian(self, penalty: Penalty) -> Floats:
         hessian = self.matrix.copy()
         hessian.flat[:: len(hessian) + 1] += penalty.strength * (1 - penalty.l1_ratio)

@@ -14,19 +14,11 @@ from rosenblatt.kernels.rows import stored_values
 from rosenblatt.solvers.folds import Fold, FoldResult, make_folds
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
-from rosenblatt.solvers.penalty import Penalty
 
 _MOST_STEPS = 20  # Along the regularisation path, either way.
 _WORTHWHILE = 1e-3  # The path goes on while a step gains this share of the held-out loss.
 _WORTH_THREADS = 2**18  # Multiplications in a pass.
 _MOST_SAMPLE_VALUES = 2**24  # Held in memory, of a table that is not.
-
-# With no penalty, least squares loses about columns / rows of its error, so shorter tables surely gain from one.
-_ROWS_A_COLUMN_FOR_NONE = 10
-
-# A penalty beats none if it gains the first share of the loss steadily over the folds, or the second in any way.
-_CLEAR_GAIN = 0.01
-_SURE_GAIN = 0.1
 
 # In a regression, a column with outliers counts for at most this variance when the first strength is set.
 _MOST_VARIANCE = 16
@@ -47,15 +39,8 @@ class _Trial(NamedTuple):
     results: list[FoldResult]
 
 
-def choose_strength(
-    objective: Objective, groups: Array | None, seed: int, n_jobs: int | None, *, or_none: bool, quick: bool
-) -> ChosenPenalty | None:
-    """The strength with the lowest held-out loss for the objective's kind of penalty. None if there are too few rows.
-
-    With `or_none` it is 0 unless that is clearly worse. A `quick` choice holds out fewer rows, or none for a ridge.
-    """
-    if quick and objective.suits_covariance and groups is None and not objective.penalty.selects:
-        return _search_path(objective, [_likelihood(objective)], 1, share=1, or_none=or_none)
+def choose_strength(objective: Objective, groups: Array | None, seed: int, n_jobs: int | None) -> ChosenPenalty | None:
+    """The strength with the lowest held-out loss for the objective's kind of penalty. None with too few rows."""
     share = 1.0
     parts = objective.parts
     n_rows = objective.moments.n_rows
@@ -71,11 +56,11 @@ def choose_strength(
             groups = groups[sampled_rows(parts.shape[0], count)]
         # L2 is worth a fixed number of rows. L1 must outweigh a gradient's noise, which falls with their square root.
         share = (objective.moments.n_rows / n_rows) ** (1 - objective.penalty.l1_ratio / 2)
-    folds = make_folds(objective, groups, seed, n_jobs, quick=quick)
+    folds = make_folds(objective, groups, seed, n_jobs)
     if not folds:
         return None
     threads = n_jobs if objective.moments.n_rows * objective.zeros().size > _WORTH_THREADS else 1
-    choice = _search_path(objective, folds, threads, share=share, or_none=or_none)
+    choice = _search_path(objective, folds, threads, share=share)
     # A sample's Hessian knows nothing of the columns that it lacks.
     return choice if parts.local else choice._replace(hessian=None)
 
@@ -86,20 +71,7 @@ def rows_to_hold(parts: Parts) -> int:
     return int(1 + _MOST_SAMPLE_VALUES * len(probe.y) // (1 + stored_values(probe.X).size))
 
 
-def _likelihood(objective: Objective) -> Fold:
-    """The marginal likelihood, in place of a ridge regression's folds. It holds nothing out, so it costs a fifth."""
-    quadratic = objective.quadratic(objective.covariance)
-
-    def attempt(penalty: Penalty, _: Floats) -> FoldResult:
-        error, parameters = quadratic.expected_error(penalty, objective.moments.n_rows)
-        return FoldResult(error, 1, parameters)
-
-    return attempt
-
-
-def _search_path(
-    objective: Objective, folds: list[Fold], n_jobs: int | None, *, share: float, or_none: bool
-) -> ChosenPenalty:
+def _search_path(objective: Objective, folds: list[Fold], n_jobs: int | None, *, share: float) -> ChosenPenalty:
     """Follow the regularisation path while the held-out loss falls. The choice is this `share` of the best strength."""
 
     def trial(strength: float, near: _Trial | None) -> _Trial:
@@ -114,11 +86,6 @@ def _search_path(
     best = min(trials, key=lambda step: trials[step].loss)
     around = [trials[step].loss for step in range(best - 1, best + 2) if step in trials]
     strength = float(f"{share * first * ratio ** (best + _vertex(around)):.3g}")
-    is_long = objective.moments.n_rows > _ROWS_A_COLUMN_FOR_NONE * objective.parts.shape[1]
-    if or_none and (objective.suits_covariance or is_long):
-        unpenalised = trial(0, trials[min(trials)])
-        if not _clearly_better(trials[best], unpenalised):
-            strength = 0.0
     first_fold = trials[best].results[0]
     return ChosenPenalty(strength, first_fold.parameters, first_fold.hessian)
 
@@ -175,12 +142,3 @@ def _vertex(losses: list[float]) -> float:
     """Where the parabola through three evenly spaced losses is lowest, in steps from the middle one."""
     bend = losses[0] - 2 * losses[1] + losses[2] if len(losses) == 3 else 0
     return (losses[0] - losses[2]) / (2 * bend) if bend > 0 else 0.0
-
-
-def _clearly_better(trial: _Trial, other: _Trial) -> bool:
-    """Whether `trial` wins by a share that matters, and is either large or above its standard error over the folds."""
-    ours = np.array([result.loss + 1e-300 for result in trial.results])
-    theirs = np.array([result.loss + 1e-300 for result in other.results])
-    gains = np.log(theirs / ours)
-    steady = gains.mean() * np.sqrt(len(gains) - 1) >= gains.std()
-    return not other.loss <= trial.loss * (1 + (_CLEAR_GAIN if steady else _SURE_GAIN))
