@@ -61,7 +61,7 @@ def test_a_marker_among_dates_leaves_the_trend(marker):
     assert any(f"Took {marker} in 'when'" in note for note in model.encoding_.notes)
 
 
-@pytest.mark.parametrize("column", ["weight"])
+@pytest.mark.parametrize("column", ["net", "weight"])
 @pytest.mark.parametrize("cell", [-1e12, -999, 5000, 1e30])
 def test_an_extreme_cell_gets_a_prediction_of_a_sane_size(column, cell):
     X, y = orders()
