@@ -202,6 +202,7 @@ def test_ticked_boxes_beside_decimal_points_are_text(separator, n_lists):
     assert (loaded.X["q0"].to_pylist(), loaded.X["x"].to_pylist()) == (ticks, OTHER.tolist())
     assert "'q0' as text" in loaded.notes[0]
     assert "q0=1,3" in rb.train(table, "label", folds=0).model.weight_names()
+    assert "q0=1,3" in rb.LinearNeuron().fit(table, SIZES).weight_names()
 
 
 def test_decimal_commas_that_could_be_lists_stay_numbers():

@@ -19,6 +19,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError("it must be a whole number from 0")
+    return int(text)
+
+
 MODEL_FILE = option("model", Path, "A model file.")
 TABLES = option("data", str, "Tables, as for train.", nargs="+")
 REPORT = option("--report", Path, "Write an HTML report with pictures to this file.")
@@ -35,6 +41,8 @@ def _options_for(kind: type[Reading | Columns]) -> Iterator[Option]:
         flag = "--" + field.name.replace("_", "-")
         if field.type is bool:
             yield option(flag, bool, field.metadata["help"])
+        elif field.type is int:
+            yield option(flag, whole_number, field.metadata["help"], default=field.default)
         elif field.default == ():
             yield option(flag, list, field.metadata["help"])
         else:

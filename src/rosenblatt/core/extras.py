@@ -11,6 +11,7 @@ _MODULES = {
     "dask": ("dask", "distributed"),
     "explore": ("anywidget", "tornado"),
     "onnx": ("onnx",),
+    "readstat": ("pyreadstat",),
     "seismic": ("obspy",),
     "torch": ("torch",),
 }

@@ -9,7 +9,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted, quoted
-from rosenblatt.io.arrow import from_numpy, strings
+from rosenblatt.io.arrow import from_numpy, in_one_chunk, strings
 from rosenblatt.io.numbers import Notation, shown_mark
 
 SAVED_INDEX = "a saved row index"
@@ -58,6 +58,10 @@ class Source:
     """Columns that the file itself declares to be categories."""
     declares: Mapping[str, str] = {}
     """What else the file declares of a column: "duration", or "mdy" or "dmy" for the order in its dates."""
+    repeats: Mapping[str, Sequence[str]] = {}
+    """For a name that the header gives to several columns which differ, the numbered names of the later ones."""
+    skipped = ""
+    """A hash of the rows that `skip_rows` passed over, by which to know them in another file."""
     empty: Container[int] = ()
     """The places of unnamed columns whose first rows are empty."""
     n_rows = 0
@@ -91,6 +95,19 @@ class ListedSource(Source):
         return block_of(self.records[piece : piece + _ROWS_A_PIECE], self.names, self.where)
 
 
+class TypedSource(Source):
+    """A table whose library reads it whole, to an Arrow `table`."""
+
+    table: Any
+
+    def pieces(self, *, bookmarks: bool = False) -> Iterator[int]:
+        return iter(range(0, len(self.table), _ROWS_A_PIECE))
+
+    def read(self, piece: int, wanted: Sequence[int] | None = None) -> Block:
+        rows = self.table.slice(piece, _ROWS_A_PIECE)
+        return Block(list(map(in_one_chunk, rows.columns)), np.arange(len(rows)) + piece + 1, f"{self.label}, row")
+
+
 def spelt(value: Any, mark: str | None) -> str:
     """A cell that a library has typed, as text again, so that one set of rules reads every format."""
     if type(value) is float:
@@ -108,13 +125,13 @@ def is_blank(cells: Sequence[str]) -> bool:
     return not any(cell.strip() for cell in cells)
 
 
-def block_of(records: Sequence[Record], names: Sequence[str], where: str) -> Block:
-    """A block from rows of text. They may differ in length by empty cells at the end, and by nothing else."""
+def block_of(records: Sequence[Record], names: Sequence[str], where: str, *, whole_rows: bool = False) -> Block:
+    """A block from rows of text. They may have more empty cells at the end or, unless `whole_rows` are asked, fewer."""
     width = len(names)
     n_named = max((place + 1 for place, name in enumerate(names) if name), default=width)
     records = [record for record in records if not is_blank(record[1])]
     for line, cells in records:
-        if len(cells) < n_named or not is_blank(cells[width:]):
+        if (whole_rows and len(cells) < n_named) or not is_blank(cells[width:]):
             raise _ragged_row_error(f"{where} {line}", cells, names, n_named)
         cells[width:] = [""] * (width - len(cells))
     columns = zip(*(cells for _, cells in records), strict=True) if records else [()] * width

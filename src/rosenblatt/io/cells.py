@@ -333,6 +333,8 @@ def _broken(chosen: ColumnType, cell: Cell, count: int, name: str, *, as_categor
     stray_mark = chosen.decimal and re.fullmatch(rf"[-+\d., ]*[{OTHER_MARK[chosen.decimal]}][\d.,]*", cell.text)
     mark = f", where the decimal mark is {chosen.decimal!r}" if stray_mark else ""
     advice = f", and if the column holds codes, pass {option('categorical', [name])}" if as_category else ""
+    if re.search(r", (line|row) 2$", cell.place):
+        advice += f". If that row is more of the header, pass {option('skip_rows', 1)}"
     return DataError(
         f"{cell.place}, column {quoted(name)}: {chosen.fault(cell)}{mark}{others}. Mend it. If it stands for an "
         f"empty cell, {'pass' if ',' in cell.place else 'read the table with'} "

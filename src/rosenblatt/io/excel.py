@@ -4,8 +4,10 @@ import re
 import zipfile
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
 from itertools import islice
+from operator import itemgetter
 from typing import Any, BinaryIO
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum, SheetVisibleEnum
@@ -13,6 +15,7 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.io.blocks import ListedSource, Record, notation_of, spelt
+from rosenblatt.io.durations import CLOCK, as_duration
 from rosenblatt.io.header import ROWS_SEARCHED, Header, find_header, name_key, split_names
 from rosenblatt.io.options import Reading
 from rosenblatt.io.streams import ByteStream
@@ -27,7 +30,9 @@ SheetRows = Callable[[], Iterable[Any]]
 class ExcelSource(ListedSource):
     """The named sheet, or the first that holds the `wanted` columns. Visible sheets come before hidden ones."""
 
-    def __init__(self, stream: ByteStream, wanted: Sequence[str], reading: Reading, usual_sheet: str | None) -> None:
+    def __init__(
+        self, stream: ByteStream, wanted: Sequence[str], reading: Reading, usual_sheet: str | None, target: str | None
+    ) -> None:
         try:
             with stream.path.open("rb") as file:
                 read_sheet = _streamed_rows if _has_far_cells(file) else _rows
@@ -37,11 +42,14 @@ class ExcelSource(ListedSource):
                 hidden = {sheet.name for sheet in sheets if sheet.visible != SheetVisibleEnum.Visible}
                 names = _chosen([sheet.name for sheet in sheets], reading.sheet, stream.label)
                 in_turn = sorted(names, key=lambda name: (name != usual_sheet, name in hidden))
-                self.sheet, header, rows = _best_sheet(in_turn, partial(read_sheet, book, file), wanted, reading)
+                self.sheet, header, rows = _best_sheet(
+                    in_turn, partial(read_sheet, book, file), wanted, reading, target
+                )
                 self.label = f"{stream.label}, sheet {quoted(self.sheet)}"
                 header.describe(self, numbered=reading.no_header)
                 self.notation = notation_of(header.body, reading.decimal)
-                self.records = [row for row in _records(rows(), self.notation.mark) if row[0] > header.line]
+                self.records = [row for row in _records(rows(), self.notation.mark) if row[0] > header.end[0]]
+                self.declares = dict.fromkeys(_columns_of_durations(rows(), header, self.names), "duration")
         except (CalamineError, zipfile.BadZipFile) as error:
             raise DataError(f"{stream.label} cannot be opened as a workbook: {error}") from None
         self.where = f"{self.label}, row"
@@ -52,20 +60,39 @@ class ExcelSource(ListedSource):
 
 
 def _best_sheet(
-    names: list[str], rows_of: Callable[[str], SheetRows], wanted: Sequence[str], reading: Reading
+    names: list[str], rows_of: Callable[[str], SheetRows], wanted: Sequence[str], reading: Reading, target: str | None
 ) -> tuple[str, Header, SheetRows]:
-    """The first sheet that has all the `wanted` columns, or else the one that has the most."""
+    """The first sheet that has all the `wanted` columns and values for the `target`, or else the nearest to that."""
     keys = {name_key(name) for name in split_names(wanted)}
-    best = None
+    tried = []
     for name in names:
         rows = rows_of(name)
-        header = find_header(_records(islice(rows(), ROWS_SEARCHED), None), wanted, numbered=reading.no_header)
-        if best is None or header.fit.by_names > best[1].fit.by_names:
-            best = name, header, rows
-        if header.names and (reading.no_header or keys <= set(map(name_key, header.names))):
-            break
-    assert best is not None
-    return best
+        records = _records(islice(rows(), ROWS_SEARCHED + reading.skip_rows), None)
+        header = find_header(records, wanted, reading)
+        has_values = _has_values(rows, header, target)
+        # A list of the columns' meanings has the target's name too, but below rows that are as full.
+        n_names = sum(map(bool, header.names))
+        is_at_top = all(sum(map(bool, cells)) < n_names for line, cells in records if line < header.line)
+        tried.append(((header.fit.by_names, has_values, is_at_top), (name, header, rows)))
+        has_names = header.names and (reading.no_header or keys <= set(map(name_key, header.names)))
+        if has_names and has_values and is_at_top:
+            return name, header, rows
+    return max(tried, key=itemgetter(0))[1]
+
+
+def _has_values(rows: SheetRows, header: Header, target: str | None) -> bool:
+    """Whether there are rows below the header, with something in any column that is named as the `target`."""
+    places = [place for place, name in enumerate(header.names) if target and name_key(name) == name_key(target)]
+    if not places:
+        return bool(header.body)
+    below = islice(rows(), header.end[0], None)
+    return any(spelt(cell, None).strip() for row in below for cell in row[places[0] : places[0] + 1])
+
+
+def _columns_of_durations(rows: Iterable[Any], header: Header, names: list[str]) -> set[str]:
+    """Those whose first rows have Excel's durations. As text, one of under a day would look like a time of day."""
+    first_rows = islice(rows, header.end[0], header.end[0] + ROWS_SEARCHED)
+    return {name for row in first_rows for name, cell in zip(names, row, strict=False) if type(cell) is timedelta}
 
 
 def _chosen(names: list[str], sheet: str | None, label: str) -> list[str]:
@@ -118,6 +145,9 @@ def _records(rows: Iterable[Any], mark: str | None) -> list[Record]:
     def text(cell: Any) -> str:
         if type(cell) is CellError:
             return str(cell.value)
+        if type(cell) is timedelta:
+            seconds = round(cell.total_seconds(), 3)
+            return as_duration(seconds, f"{CLOCK}.000" if seconds % 1 else CLOCK)
         return str(cell).upper() if type(cell) is bool else spelt(cell, mark)
 
     return [(line, [text(cell) for cell in row]) for line, row in enumerate(rows, 1) if row]

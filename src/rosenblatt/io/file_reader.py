@@ -157,5 +157,7 @@ class FileReader(TableReader):
             missing=reading.missing,
             encoding=reading.encoding,
             numbered=len(first_source.names) if reading.no_header else 0,
+            skip_rows=reading.skip_rows,
+            skipped=first_source.skipped,
             sheet=getattr(first_source, "sheet", None) if reading.sheet else None,
         )

@@ -34,11 +34,24 @@ _SUFFIXES = {
     **dict.fromkeys([".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"], "excel"),
     **dict.fromkeys([".libsvm", ".svm", ".svmlight"], "libsvm"),
     **dict.fromkeys([".jsonl", ".ndjson"], "jsonl"),
+    **dict.fromkeys([".feather", ".arrow"], "feather"),
+    **dict.fromkeys([".sqlite", ".sqlite3"], "sqlite"),
+    **dict.fromkeys([".sav", ".zsav", ".por"], "spss"),
+    **dict.fromkeys([".sas7bdat", ".xpt"], "sas"),
+    ".dta": "stata",
     ".arff": "arff",
 }
 """The format that a file's name shows."""
-_SIGNATURES = {b"PAR1": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
-"""The format that a binary file's first four bytes show."""
+_SIGNATURES = {
+    "parquet": rb"PAR1",
+    "excel": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "feather": rb"ARROW1\0|FEA1\0",
+    "sqlite": rb"SQLite format 3\0",
+    "stata": rb"<stata_dta>|[\x68-\x73][\x01\x02]\x01\0",
+    "spss": rb"\$FL[23]@",
+    "sas": rb"\0{12}\xc2\xea\x81\x60|HEADER RECORD\*{7}LIB",
+}
+"""How a file of each binary format begins."""
 _STARTS = {
     "libsvm": rb"(\s*(#.*|[-+\d.eE]+[ \t]*)?[\r\n])*\s*[-+\d.eE]+[ \t]+(qid|\d+):[-+\d.eE]+\s",
     "jsonl": rb'\s*(\[\s*)?\{\s*"',
@@ -60,14 +73,18 @@ class Files:
         self.notes = list[str]()
         self.usual_sheet: str | None = None
         """The sheet to try first, where none is named."""
+        self.usual_kinds = dict[str, str]()
+        """Whether to take a column as "number" or "text", where its values have labels."""
         self.paths = self._tables_among(expand(patterns), listed(patterns))
         self._stored = [stream for path in self.paths for stream in self._unpacked(self._stream(path))]
         self.read_as(reading)
         self.sparse = "libsvm" in self.formats
         if self.sparse and len(set(self.formats)) > 1:
             raise DataError("LIBSVM files have no column names, so they cannot be read together with tables.")
-        if reading.sheet and "excel" not in self.formats:
-            raise SettingError(f"{option('sheet')} is for Excel files, and none was given.")
+        if reading.sheet and not {"excel", "sqlite"} & set(self.formats):
+            raise SettingError(f"{option('sheet')} is for Excel files and SQLite databases, and none was given.")
+        if reading.skip_rows and not {"excel", "text"} & set(self.formats):
+            raise SettingError(f"{option('skip_rows')} is for text and Excel files, and none was given.")
         self.label = self.streams[0].label if len(self.streams) == 1 else listed(patterns, 3)
 
     def read_as(self, reading: Reading) -> None:
@@ -82,10 +99,10 @@ class Files:
         """A private folder that goes when the files are closed."""
         return Path(self._cleanup.enter_context(tempfile.TemporaryDirectory(prefix="rosenblatt-")))
 
-    def sources(self, wanted: Sequence[str]) -> list[Source]:
-        """Each table, with the header that holds the `wanted` columns."""
+    def sources(self, wanted: Sequence[str], target: str | None = None) -> list[Source]:
+        """Each table, with the header that holds the `wanted` columns. Of those, the `target` must have values."""
         return [
-            _InFolders.around(self._source(stream, kind, wanted), stream)
+            _InFolders.around(self._source(stream, kind, wanted, target), stream)
             for stream, kind in zip(self.streams, self.formats, strict=True)
         ]
 
@@ -133,20 +150,37 @@ class Files:
             self.notes.append(f"Read {listed((path.name for path in paths), 4)} from {stream.label}, as one table.")
         return [ByteStream(path, f"{stream.label}/{path.relative_to(folder)}") for path in paths]
 
-    def _source(self, stream: ByteStream, kind: str, wanted: Sequence[str]) -> Source:
+    def _source(self, stream: ByteStream, kind: str, wanted: Sequence[str], target: str | None) -> Source:
+        """Each format's library is imported only when it is needed."""
         if kind == "text":
             return TextSource(stream, wanted, self.reading)
         if kind == "excel":
             from rosenblatt.io.excel import ExcelSource
 
-            return ExcelSource(stream, wanted, self.reading, self.usual_sheet)
+            return ExcelSource(stream, wanted, self.reading, self.usual_sheet, target)
         if kind == "parquet":
             from rosenblatt.io.parquet import ParquetSource
 
             return ParquetSource(stream.path, stream.label, self.reading)
-        from rosenblatt.io.records import ArffSource, JsonSource
+        if kind == "feather":
+            from rosenblatt.io.feather import FeatherSource
 
-        return (ArffSource if kind == "arff" else JsonSource)(stream, self.reading)
+            return FeatherSource(stream.path, stream.label, self.reading)
+        if kind == "sqlite":
+            from rosenblatt.io.sqlite import SqliteSource
+
+            return SqliteSource(stream.path, stream.label, wanted, self.reading, self.usual_sheet)
+        if kind == "arff":
+            from rosenblatt.io.arff import ArffSource
+
+            return ArffSource(stream, self.reading)
+        if kind == "jsonl":
+            from rosenblatt.io.records import JsonSource
+
+            return JsonSource(stream, self.reading)
+        from rosenblatt.io.statistical import StatisticalSource
+
+        return StatisticalSource(replace(stream, encoding="utf-8"), kind, self.reading, self.usual_kinds)
 
     def _stream(self, path: Path) -> ByteStream:
         if str(path) == "-":
@@ -217,7 +251,9 @@ def _format_by_name(path: Path) -> str | None:
 
 
 def _format(stored: ByteStream, decoded: ByteStream) -> str:
-    if kind := _SIGNATURES.get(stored.start(4)) or _format_by_name(Path(stored.label)):
+    first_bytes = stored.start(32)
+    signed = next((kind for kind, signature in _SIGNATURES.items() if re.match(signature, first_bytes)), None)
+    if kind := signed or _format_by_name(Path(stored.label)):
         return kind
     start = decoded.start(2**14).removeprefix(codecs.BOM_UTF8) + b"\n"
     return next((kind for kind, pattern in _STARTS.items() if re.match(pattern, start)), "text")

@@ -117,7 +117,7 @@ def _century_notes(facts: Facts, name: str, kind: ColumnType) -> list[str]:
 def _order_notes(facts: Facts, name: str, kind: ColumnType, reading: Reading) -> list[str]:
     """A note if the order of day and month was a guess."""
     unsure = facts.counts["either order"] and facts.counts["dmy"] == facts.counts["mdy"]
-    if not unsure or reading.date_order:
+    if not unsure or reading.date_order or facts.counts[f"declared {kind.date_format}"]:
         return []
     first = "day" if kind.date_format == "dmy" else "month"
     other = "mdy" if kind.date_format == "dmy" else "dmy"

@@ -1,5 +1,6 @@
 """One view of a pandas, Polars or Arrow table: columns by name, each an Arrow array."""
 
+import re
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -185,7 +186,7 @@ class Frame:
     @cached_property
     def has_floats(self) -> bool:
         """Whether it holds any column as floats."""
-        return any(pa.types.is_floating(self[name].chunks.type) for name in self.number_kinds)
+        return any(re.search("(?i)float|double", str(dtype)) for dtype in set(self._dtypes))
 
     @cached_property
     def _dtypes(self) -> list[Any]:

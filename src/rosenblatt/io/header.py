@@ -1,6 +1,7 @@
 """Finding the header among a file's first rows, and columns by their names."""
 
 import difflib
+import hashlib
 import re
 import unicodedata
 from collections import Counter
@@ -11,6 +12,8 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted, listed, option, quoted
 from rosenblatt.io.blocks import Record, Source, is_blank
 from rosenblatt.io.numbers import bare_number
+from rosenblatt.io.options import Reading
+from rosenblatt.io.subheaders import count_subheaders, with_subheader
 
 MOST_COLUMNS = 100_000
 ROWS_SEARCHED = 100
@@ -44,6 +47,15 @@ class Header(NamedTuple):
     line: int
     title_rows: int
     fit: Fit
+    below: Sequence[Record] = ()
+    """The rows between it and the body, which are more of the header or which the user said to skip."""
+    skipped: Sequence[Record] = ()
+    """Those of the user's that would otherwise have been in the body."""
+
+    @property
+    def end(self) -> Record:
+        """The last row above the body."""
+        return self.below[-1] if self.below else (self.line, self.names)
 
     def describe(self, source: Source, *, numbered: bool) -> None:
         """Give the source its names and notes. Raises if there is no table, or if the header seems to be data."""
@@ -61,22 +73,39 @@ class Header(NamedTuple):
         if self.title_rows:
             start = "table in" if numbered else "header of"
             source.notes.append(f"Passed over {counted(self.title_rows, 'row')} above the {start} {label}.")
-        source.names = self._names_with_copies_numbered()
+        if self.below:
+            place = "at the top" if numbered else "below the header"
+            source.notes.append(f"Passed over {counted(len(self.below), 'row')} {place} of {label}.")
+        if self.skipped:
+            source.skipped = hashlib.sha256(repr([cells for _, cells in self.skipped]).encode()).hexdigest()[:16]
+        self._number_repeats(source)
         unnamed = (place for place, name in enumerate(self.names) if not name)
         source.empty = {at for at in unnamed if all(is_blank(row[at : at + 1]) for _, row in self.body)}
-        source.aside = dict.fromkeys(sorted({*source.names} - {*self.names}), "it repeats an earlier column")
 
-    def _names_with_copies_numbered(self) -> list[str]:
-        """The names, with a.1 for a copy of the column a. A join can repeat a column, name and cells alike."""
-        names = list(self.names)
+    def _number_repeats(self, source: Source) -> None:
+        """Name a second column a as a.1. It is set aside if it is a copy, as a join can make, name and cells alike."""
+        source.names = list(self.names)
+        taken = set(self.names)
         first_places = dict[str, int]()
-        copies = Counter[str]()
+        numbers = Counter[str]()
+        copies = {}
+        repeats = dict[str, list[str]]()
         for place, name in enumerate(self.names):
             first = first_places.setdefault(name, place)
-            if name and first < place and all(row[first : first + 1] == row[place : place + 1] for _, row in self.body):
-                copies[name] += 1
-                names[place] = f"{name}.{copies[name]}"
-        return names
+            if not name or first == place:
+                continue
+            while source.names[place] in taken:
+                numbers[name] += 1
+                source.names[place] = f"{name}.{numbers[name]}"
+            if all(row[first : first + 1] == row[place : place + 1] for _, row in self.body):
+                copies[source.names[place]] = "it repeats an earlier column"
+            else:
+                repeats.setdefault(name, []).append(source.names[place])
+        source.aside = copies
+        source.repeats = repeats
+        if repeats:
+            numbered = listed(quoted(name) for names in repeats.values() for name in names)
+            source.notes.append(f"Numbered the columns of {source.label} that repeat a name: {numbered}.")
 
 
 def name_key(name: str) -> str:
@@ -91,7 +120,30 @@ def split_names(texts: Sequence[str], names: Sequence[str] = ()) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def find_header(records: Sequence[Record], wanted: Sequence[str], *, numbered: bool, row_names: bool = False) -> Header:
+def find_header(
+    records: Sequence[Record], wanted: Sequence[str], reading: Reading, *, row_names: bool = False
+) -> Header:
+    """The header among a file's first rows. The rows to skip are the first ones, whether above it or below."""
+    n_skipped = reading.skip_rows
+    header = _best_row(records, wanted, numbered=reading.no_header, row_names=row_names)
+    if n_skipped:
+        later = _best_row(records[n_skipped:], wanted, numbered=reading.no_header, row_names=row_names)
+        passed = [record for record in records[:n_skipped] if not is_blank(record[1])]
+        if reading.no_header:
+            return later._replace(below=passed, skipped=[record for record in passed if record in header.body])
+        is_as_good = (later.fit.by_names, len({"", *later.names})) >= (header.fit.by_names, len({"", *header.names}))
+        if is_as_good and not _looks_like_data(later):
+            header = later._replace(title_rows=later.title_rows + len(passed))
+    if reading.no_header:
+        return header
+    n_told = max(0, n_skipped - sum(line < header.line for line, _ in records))
+    n_found = count_subheaders(header.body)
+    below = header.body[: max(n_told, n_found)]
+    names = with_subheader(header.names, below[0][1]) if below else header.names
+    return header._replace(names=names, body=header.body[len(below) :], below=below, skipped=below[n_found:])
+
+
+def _best_row(records: Sequence[Record], wanted: Sequence[str], *, numbered: bool, row_names: bool) -> Header:
     """The row that holds the most of the `wanted` names and is as wide as the table. `numbered` files have none.
 
     With `row_names`, it may lack a cell for a first column of distinct names, as R writes it.

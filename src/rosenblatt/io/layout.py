@@ -41,8 +41,13 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
     """Every column but the target and the ignored ones, unless the features are named."""
     first = sources[0]
     index = NameIndex(first.names, first.label)
+    _check_not_repeated(
+        first, [*filter(None, [columns.target]), *columns.features, *columns.categorical, *columns.text]
+    )
     target = None if columns.target is None else first.names[index.one(columns.target)]
     ignored = {first.names[place] for name in split_names(columns.ignore, first.names) for place in index.all(name)}
+    ignored |= {later for name in ignored for later in first.repeats.get(name, ())}
+    _check_not_repeated(first, [name for name in split_names(keep, first.names) if name not in ignored])
     chosen = _as_spelt(first, index, columns.features)
     categorical = _as_spelt(first, index, columns.categorical)
     text = _as_spelt(first, index, columns.text)
@@ -64,6 +69,18 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
         notes=[] if chosen else _left_out_notes(first, aside),
         chosen=bool(chosen),
     )
+
+
+def _check_not_repeated(source: Source, typed: Sequence[str]) -> None:
+    """Raise if the user has typed a name that several columns share, since any of them may be meant."""
+    keys = set(map(name_key, split_names(typed, source.names))) if source.repeats else set()
+    for name, later in source.repeats.items():
+        if name_key(name) in keys:
+            places = listed(source.names.index(each) + 1 for each in (name, *later))
+            raise DataError(
+                f"{source.label} repeats the column name {quoted(name)}, in columns {places} of its header. "
+                "Rename all but one."
+            )
 
 
 def _as_spelt(source: Source, index: NameIndex, typed: Sequence[str]) -> list[str]:

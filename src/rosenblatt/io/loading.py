@@ -39,6 +39,9 @@ def load_table(
     With no word on `regression`, the target is read as numbers if it can be. The columns to `keep` are read too,
     whether they are features or not.
     """
+    if columns.target:
+        kinds = {True: "number", False: "text", None: "either"}
+        files.usual_kinds.setdefault(columns.target, kinds[regression])
     if regression is None:
         try:
             return load_table(files, columns, regression=True, keep=keep, budget=budget, n_jobs=n_jobs)
@@ -48,7 +51,7 @@ def load_table(
         if replace(columns, target=None, drop_missing=False) != Columns() or keep:
             raise SettingError("A LIBSVM file has no column names, so no setting can name a column.")
         return load_sparse(files, regression=regression)
-    sources = files.sources(columns_named(columns))
+    sources = files.sources(columns_named(columns), columns.target)
     if not columns.target:
         raise _no_target_error(sources[0])
     selection = select(sources, columns, keep)

@@ -13,14 +13,16 @@ OneOrMore = str | float | Iterable[str | float]
 """Names of columns, or values of cells. One may stand for a list of one, and a number for its text."""
 DecimalMark = Literal[".", ","]
 DateOrder = Literal["dmy", "mdy"]
-FileFormat = Literal["text", "excel", "parquet", "jsonl", "arff", "libsvm"]
+FileFormat = Literal["text", "excel", "parquet", "jsonl", "arff", "libsvm", "feather", "sqlite", "stata", "spss", "sas"]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     """How to read a file's cells."""
 
-    sheet: str | None = field(default=None, metadata={"help": "The Excel sheet, by name or by number from 1."})
+    sheet: str | None = field(
+        default=None, metadata={"help": "The Excel sheet, by name or by number from 1, or the SQLite table."}
+    )
     encoding: str | None = field(
         default=None,
         metadata={
@@ -29,6 +31,9 @@ class Reading:
     )
     no_header: bool = field(
         default=False, metadata={"help": "The file has no header. Its columns are then called 1, 2, 3 and so on."}
+    )
+    skip_rows: int = field(
+        default=0, metadata={"help": "Pass over this many rows at the top, not counting the header."}
     )
     decimal: DecimalMark | None = field(
         default=None, metadata={"help": "The decimal mark, for numbers such as 1,234 that can be read two ways."}
@@ -92,6 +97,10 @@ def _converted(value: Any, option_field: Field[Any]) -> Any:
         raise SettingError(f"{option(option_field.name)} must be one of {listed(map(repr, choices))}, not {value!r}.")
     if option_field.type is bool:
         return value
+    if option_field.type is int:
+        if not str(value).isdecimal():
+            raise SettingError(f"{option(option_field.name)} must be a whole number from 0, not {value!r}.")
+        return int(value)
     if option_field.default != ():
         return str(value)
     if isinstance(value, str) or not isinstance(value, Iterable):

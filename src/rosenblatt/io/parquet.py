@@ -32,7 +32,24 @@ class RowGroupSlice(NamedTuple):
     content: Any
 
 
-class ParquetSource(Source):
+class SchemaSource(Source):
+    """A file whose columns an Arrow schema describes."""
+
+    def _describe(self, schema: Any) -> None:
+        # pandas and Dask write an unnamed index in some parts of a table and not in others.
+        self._fields = [name for name in schema.names if not name.startswith(("__index_level_", "__null_dask_index"))]
+        self.notes = []
+        if len(schema) > len(self._fields):
+            self.notes.append(f"Left out the saved row index of {self.label}.")
+        if not self._fields or len(set(schema.names)) < len(schema):
+            raise DataError(f"{self.label} has no columns, or repeats a column's name.")
+        self.names = [name.strip() for name in self._fields]
+        index = (schema.pandas_metadata or {}).get("index_columns", ())
+        self.aside = {name.strip(): SAVED_INDEX for name in self._fields if name in index}
+        self.aside |= {field.name.strip(): NESTED for field in schema if holds_lists(field.type)}
+
+
+class ParquetSource(SchemaSource):
     """A Parquet file in pieces. Small row groups share a piece, and a large one is cut into several."""
 
     def __init__(self, path: Path, label: str, reading: Reading) -> None:
@@ -40,19 +57,8 @@ class ParquetSource(Source):
         self.label = label
         self.notation = Notation(reading.decimal, bool(reading.decimal))
         with self._open() as file:
-            schema = file.schema_arrow
+            self._describe(file.schema_arrow)
             self._group_rows = [file.metadata.row_group(g).num_rows for g in range(file.num_row_groups)]
-        # pandas and Dask write an unnamed index in some parts of a table and not in others.
-        self._fields = [name for name in schema.names if not name.startswith(("__index_level_", "__null_dask_index"))]
-        self.notes = []
-        if len(schema) > len(self._fields):
-            self.notes.append(f"Left out the saved row index of {label}.")
-        if not self._fields or len(set(schema.names)) < len(schema):
-            raise DataError(f"{label} has no columns, or repeats a column's name.")
-        self.names = [name.strip() for name in self._fields]
-        index = (schema.pandas_metadata or {}).get("index_columns", ())
-        self.aside = {name.strip(): SAVED_INDEX for name in self._fields if name in index}
-        self.aside |= {field.name.strip(): NESTED for field in schema if holds_lists(field.type)}
         self.n_rows = sum(self._group_rows)
         self._most_rows = max(1, _CELLS_A_PIECE // len(self.names))
         self.quick_to_reread = max(self._group_rows, default=0) <= 4 * self._most_rows

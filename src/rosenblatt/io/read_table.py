@@ -33,6 +33,7 @@ def read_table(
     sheet: str | int | None = None,
     encoding: str | None = None,
     no_header: bool = False,
+    skip_rows: int = 0,
     decimal: DecimalMark | None = None,
     date_order: DateOrder | None = None,
     missing: OneOrMore = (),
@@ -43,7 +44,8 @@ def read_table(
     Parameters
     ----------
     path
-        A file, a folder, a glob or a list of them: CSV, Excel, Parquet, JSON lines, ARFF or LIBSVM.
+        A file, a folder, a glob or a list of them: CSV, Excel, Parquet, Feather, JSON, SQLite, Stata, SPSS, SAS,
+        ARFF or LIBSVM.
     target
         The column to predict. Rows that have no value for it are left out.
     features
@@ -57,11 +59,13 @@ def read_table(
     drop_missing
         Leave out the rows that have empty cells.
     sheet
-        The Excel sheet, by name or by number from 1.
+        The Excel sheet, by name or by number from 1, or the SQLite table.
     encoding
         The text's encoding, such as "cp1252". By default UTF-8, or the one that a byte-order mark names.
     no_header
         The file has no header. Its columns are then called 1, 2, 3 and so on.
+    skip_rows
+        Pass over this many rows at the top, not counting the header.
     decimal
         The decimal mark, for numbers such as 1,234 that can be read two ways.
     date_order
@@ -107,7 +111,7 @@ def _sparse_frame(files: Files) -> "pd.DataFrame":
 
 
 def _typed_frame(files: Files, columns: Columns) -> "pd.DataFrame":
-    sources = files.sources(columns_named(columns))
+    sources = files.sources(columns_named(columns), columns.target)
     index = [name for name, reason in sources[0].aside.items() if reason == SAVED_INDEX]
     selection = select(sources, columns, index)
     target = selection.target

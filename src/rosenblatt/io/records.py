@@ -1,27 +1,27 @@
-"""Formats that name or declare their columns: JSON lines and Weka's ARFF."""
+"""JSON: a record on each line, or one document that holds a table."""
 
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import Any
 
-import arff
-
 from rosenblatt.core.errors import DataError
-from rosenblatt.io.blocks import NESTED, Block, ListedSource, Record, Source, block_of, notation_of, spelt
+from rosenblatt.io.blocks import NESTED, Block, Record, Source, block_of, notation_of, spelt
 from rosenblatt.io.header import MOST_COLUMNS, ROWS_SEARCHED
 from rosenblatt.io.options import Reading
 from rosenblatt.io.streams import ByteStream, Chunk
 
 
 class JsonSource(Source):
-    """An object on each line, or an array of them. An absent key is an empty cell, and inner objects give a.b."""
+    """An object on each line, or one table. An absent key is an empty cell, and inner objects give a.b."""
 
     def __init__(self, stream: ByteStream, reading: Reading) -> None:
         self.stream = stream
         self.label = stream.label
         self.notes = []
-        self._array = stream.start().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
+        self._is_document = _is_one_document(stream)
         keys = dict[str, Any]()
         lists = set[str]()
         first = list[tuple[int, dict[str, Any]]]()
@@ -40,12 +40,12 @@ class JsonSource(Source):
         self.notation = notation_of([self._record(*row) for row in first], reading.decimal)
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Chunk]:
-        if self._array:  # It can only be parsed whole.
+        if self._is_document:  # It can only be parsed whole.
             return iter([Chunk(0, -1, 1, None)])
         return map(self.bookmark, self.stream.chunks()) if bookmarks else self.stream.chunks()
 
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
-        where = f"{self.label}, {'row' if self._array else 'line'}"
+        where = f"{self.label}, {'row' if self._is_document else 'line'}"
         return block_of([self._record(*row) for row in self._objects(piece)], self.names, where)
 
     def _record(self, line: int, row: dict[str, Any]) -> Record:
@@ -53,15 +53,49 @@ class JsonSource(Source):
 
     def _objects(self, chunk: Chunk) -> Iterator[tuple[int, dict[str, Any]]]:
         content = self.stream.content(chunk)
-        for line, text in enumerate([content] if self._array else content.splitlines(), chunk.line):
+        for line, text in enumerate([content] if self._is_document else content.splitlines(), chunk.line):
             if written := self.stream.decode(text, line).strip("\ufeff \t"):
                 try:
-                    yield from enumerate(map(_flat, json.loads(written if self._array else f"[{written}]")), line)
-                except (ValueError, AttributeError, RecursionError):
+                    rows = _rows_of(json.loads(written)) if self._is_document else json.loads(f"[{written}]")
+                    yield from enumerate(map(_flat, rows), line)
+                except (ValueError, TypeError, AttributeError, RecursionError):
                     raise DataError(
                         f"{self.label}, line {line} is not a whole JSON object, or an array of them. "
                         'Save the table as JSON lines, with a row such as {"x": 1, "y": "a"} on each line.'
                     ) from None
+
+
+def _is_one_document(stream: ByteStream) -> bool:
+    """Whether the file is anything but several lines, of which the first is a whole object."""
+    first_chunk = next(stream.chunks(), Chunk(0, 0, 1, b""))
+    content = bytes(stream.content(first_chunk)).lstrip(b"\xef\xbb\xbf \t\r\n")
+    first_line, *rest = re.split(rb"[\r\n]", content, maxsplit=1)
+    has_more = any(map(bytes.strip, rest)) or any(islice(stream.chunks(), 1, 2))
+    if content.startswith(b"{") and has_more:
+        with suppress(ValueError, RecursionError):
+            return not json.loads(f"[{first_line.decode(errors='replace')}]")
+    return True
+
+
+def _rows_of(document: Any) -> Any:
+    """The records of a table in any of the layouts that pandas writes. Any other object is one record."""
+    if not isinstance(document, dict):
+        return document
+    values = list(document.values())
+    if {"columns", "data"} <= document.keys() <= {"columns", "data", "index"}:
+        return [dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]]
+    if document.keys() == {"schema", "data"}:
+        index = {"index"} & set(document["schema"].get("primaryKey", ()))
+        return [{key: value for key, value in row.items() if key not in index} for row in document["data"]]
+    if len(values) == 1 and isinstance(values[0], list) and all(isinstance(row, dict) for row in values[0]):
+        return values[0]
+    if values and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
+        if all(map(str.isdecimal, document)) and not all(map(str.isdecimal, values[0])):  # The keys number the rows.
+            return values
+        return [{name: column[row] for name, column in document.items()} for row in values[0]]
+    if values and all(isinstance(value, list) for value in values):
+        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
+    return [document]
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:
@@ -69,32 +103,3 @@ def _flat(row: dict[str, Any]) -> dict[str, Any]:
     for key in [key for key, value in row.items() if type(value) is dict]:
         row |= {f"{key}.{inner}": value for inner, value in _flat(row.pop(key)).items()}
     return row
-
-
-class ArffSource(ListedSource):
-    """An ARFF file, read whole. The columns that it declares as nominal are categories."""
-
-    def __init__(self, stream: ByteStream, reading: Reading) -> None:
-        self.label = stream.label
-        self.where = f"{stream.label}, line"
-        self.notes = []
-        self._line = 0
-        try:
-            content = arff.load(self._lines(stream), return_type=arff.DENSE_GEN)
-            self.records = [(self._line, [spelt(cell, reading.decimal) for cell in row]) for row in content["data"]]
-        except (arff.ArffException, OverflowError) as error:
-            cause = re.sub(r",? (at|in) line -?\d+", "", str(error)).rstrip(".")
-            raise DataError(f"{self.where} {self._line} cannot be read as ARFF: {cause}.") from None
-        self.names = [name.strip() for name, _ in content["attributes"]]
-        self.nominal = [name.strip() for name, kind in content["attributes"] if isinstance(kind, list)]
-        self.notation = notation_of(self.records[:ROWS_SEARCHED], reading.decimal)
-
-    def _lines(self, stream: ByteStream) -> Iterator[str]:
-        """Weka allows tabs in a declaration, dates, and fractions among integers. Its reader here does not."""
-        for chunk in stream.chunks():
-            for self._line, content in enumerate(stream.content(chunk).splitlines(), chunk.line):
-                line = stream.decode(content, self._line).strip("\ufeff \t")
-                if line.startswith("@"):
-                    declared = r"""(?i)^(@attribute +('.*?'|".*?"|\S+) +)(date\b.*|integer\b.*)$"""
-                    line = re.sub(declared, r"\1string", line.replace("\t", " "))
-                yield line

@@ -94,6 +94,8 @@ def open_as_trained(
     told = files.reading
     types: dict[str, ColumnType] = model.encoding_.types if model.encoding_ else {}
     files.usual_sheet = origin.sheet
+    files.usual_kinds = {name: column_type.kind for name, column_type in types.items()}
+    files.usual_kinds |= dict.fromkeys(others, "text" if model.classifies else "number")
     recalled_encoding = _unless_utf8(origin.encoding, files.streams[0])
     files.read_as(
         replace(
@@ -103,7 +105,7 @@ def open_as_trained(
             no_header=told.no_header or bool(origin.numbered),
         )
     )
-    sources = files.sources([*types, *others])
+    sources = _opened(files, [*types, *others], next(iter(others), None), origin)
     for source in sources:
         if len(source.names) + 1 == origin.numbered:  # It lacks the target, so the later columns have moved up.
             source.names = [str(number + 1) for number in range(origin.numbered) if str(number + 1) != origin.target]
@@ -112,6 +114,18 @@ def open_as_trained(
         types = dict.fromkeys(_features_in_order(sources[0], others, model.n_features_in_), ColumnType("number"))
         notes.append("The model has no column names, so the columns were taken in order.")
     return sources, {name: _as_told(column_type, told) for name, column_type in types.items()}, notes
+
+
+def _opened(files: Files, wanted: Sequence[str], target: str | None, origin: Origin) -> list[Source]:
+    """The rows that training skipped are skipped again in a file that has the same ones. Any others are data."""
+    told = files.reading
+    sources = files.sources(wanted, target)
+    if told.skip_rows or not origin.skipped:
+        return sources
+    files.reading = replace(told, skip_rows=origin.skip_rows)
+    shorter = files.sources(wanted, target)
+    files.reading = told
+    return [short if short.skipped == origin.skipped else whole for short, whole in zip(shorter, sources, strict=True)]
 
 
 def _unless_utf8(encoding: str | None, stream: ByteStream) -> str | None:

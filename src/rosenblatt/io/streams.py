@@ -4,7 +4,7 @@ import io
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ import pyarrow as pa
 from xopen import xopen
 
 from rosenblatt.core.errors import DataError, RosenblattError
-from rosenblatt.core.wording import option
+from rosenblatt.io.encodings import encoding_advice
 
 CHUNK_BYTES = 2**22
 _BYTES_IN_CACHE = 2**17
@@ -55,8 +55,7 @@ class ByteStream:
                         file.read(min(CHUNK_BYTES, offset - done))
                 yield file
             except UnicodeError as error:
-                advice = f"Check {option('encoding')}."
-                raise DataError(f"{self.label} is not {self.encoding} text ({error}). {advice}") from None
+                raise DataError(f"{self.label} is not {self.encoding} text ({error}). {self.advice()}") from None
             except (RosenblattError, MemoryError):
                 raise
             except Exception as error:  # Each kind of compression has errors of its own.
@@ -97,9 +96,13 @@ class ByteStream:
         except UnicodeDecodeError as error:
             raise DataError(
                 f"{self.label}, line {line + line_ends(content[: error.start])} is not UTF-8 text "
-                f"(it holds the byte {content[error.start]:#x}). Save the file as UTF-8, or name its encoding: "
-                f"{option('encoding', 'cp1252')} suits most files from Windows."
+                f"(it holds the byte {content[error.start]:#x}). {self.advice()}"
             ) from None
+
+    def advice(self) -> str:
+        """What to do if the file is not in its encoding."""
+        stored = replace(self, encoding="utf-8")  # That leaves its bytes as they are.
+        return encoding_advice(bytes(stored.content(chunk)) for chunk in stored.chunks())
 
 
 def line_ends(content: bytes) -> int:

@@ -30,6 +30,9 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
     encoding: str | None = None
     numbered: int = 0
     """How many columns the file had, if it had no header."""
+    skip_rows: int = 0
+    skipped: str = ""
+    """What `Source` says of those rows."""
     sheet: str | None = None
     first_index: int | None = None
     """Whether a LIBSVM file counted from 0 or from 1."""

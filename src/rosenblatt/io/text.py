@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from codecs import BOM_UTF8
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -15,7 +16,6 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from rosenblatt.core.errors import DataError
-from rosenblatt.core.wording import option
 from rosenblatt.io.arrow import in_one_chunk, lengths
 from rosenblatt.io.blocks import Block, Record, Source, block_of, notation_of
 from rosenblatt.io.header import ROWS_SEARCHED, Header, find_header
@@ -38,21 +38,22 @@ class TextSource(Source):
         self.stream = stream
         self.label = stream.label
         head = bytes(next(stream.chunks(), Chunk(0, 0, 1, b"")).content or b"")
-        line_stops = [line.end() for line in islice(re.finditer(_LINE, head), _LINES_SEARCHED)]
+        line_stops = [line.end() for line in islice(re.finditer(_LINE, head), _LINES_SEARCHED + reading.skip_rows)]
         text = stream.decode(head[: max(line_stops, default=0)]).removeprefix("\ufeff")
         if 10 * text[:1000].count("\0") > len(text[:1000]):
-            raise DataError(f"{self.label} is not UTF-8 text. If it is UTF-16, pass {option('encoding', 'utf-16-le')}.")
+            raise DataError(f"{self.label} is not {stream.encoding.upper()} text. {stream.advice()}")
         self.separator, header = _separator_and_header(text, wanted, reading)
         header.describe(self, numbered=reading.no_header)
         if header.body:
             self._first_line = header.body[0][0]
         else:
-            self._first_line = header.line + 1 + line_ends("".join(header.names).encode())
+            self._first_line = header.end[0] + 1 + line_ends("".join(header.end[1]).encode())
         if self._first_line > 1:
             self._offset = line_stops[: self._first_line - 1][-1]
         else:
             self._offset = len(BOM_UTF8) if head.startswith(BOM_UTF8) else 0
-        self._width = next((len(row) for _, row in header.body if "\n" not in "".join(row)), len(self.names))
+        widths = (len(row) for _, row in header.body if "\n" not in "".join(row))
+        self._width = max(Counter(widths).most_common(1), default=[len(self.names)])[0]
         self._start = text
         self._body = header.body
         self.notation = self._notation_in(head, reading.decimal)
@@ -81,7 +82,9 @@ class TextSource(Source):
         with suppress(pa.ArrowInvalid):
             if block := self._read_grid(content, piece.line, where):
                 return block
-        return block_of(list(self._records(self.stream.decode(content, piece.line), piece.line)), self.names, where)
+        records = list(self._records(self.stream.decode(content, piece.line), piece.line))
+        # Where spaces part the cells, a short row may lack any of them.
+        return block_of(records, self.names, where, whole_rows=self.separator == " ")
 
     def _read_grid(self, content: bytes, first_line: int, where: str) -> Block | None:
         """The rows, by Arrow, or None unless each line is one full row. Arrow takes an unclosed quote in silence."""
@@ -193,11 +196,11 @@ def _header(text: str, separator: str, wanted: Sequence[str], reading: Reading) 
     reader = csv.reader(io.StringIO(_tidied(text, separator), newline=""), delimiter=separator)
     records = []
     line = 1
-    for cells in islice(reader, ROWS_SEARCHED):
+    for cells in islice(reader, ROWS_SEARCHED + reading.skip_rows):
         records.append((line, cells))
         line = reader.line_num + 1
     row_names = separator in " \t" or text.startswith('"')
-    return find_header(records, wanted, numbered=reading.no_header, row_names=row_names)
+    return find_header(records, wanted, reading, row_names=row_names)
 
 
 def _separator_and_header(text: str, wanted: Sequence[str], reading: Reading) -> tuple[str, Header]:

@@ -101,7 +101,7 @@ def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool
     if not as_text and name in frame.number_kinds:
         return _PLAIN_TYPES[frame.number_kinds[name]]
     column = frame[name]
-    return infer_type(column.chunks, name, as_text=as_text or column.is_categorical)
+    return infer_type(column.chunks, name, as_text=as_text or column.is_categorical, beside_points=frame.has_floats)
 
 
 def _counts_rows(column: Column, kind: ColumnType) -> bool:

@@ -76,6 +76,7 @@ def diagnose(
     sheet: str | int | None = None,
     encoding: str | None = None,
     no_header: bool = False,
+    skip_rows: int = 0,
     decimal: DecimalMark | None = None,
     date_order: DateOrder | None = None,
     missing: OneOrMore = (),
@@ -108,7 +109,7 @@ def diagnose(
         Show progress while files are read.
     features, ignore, categorical, text, drop_missing
         Which columns to use, and as what, as for `read_table`.
-    sheet, encoding, no_header, decimal, date_order, missing, format
+    sheet, encoding, no_header, skip_rows, decimal, date_order, missing, format
         How to read the cells, as for `read_table`.
 
     Returns

@@ -52,6 +52,7 @@ def score(
     sheet: str | int | None = None,
     encoding: str | None = None,
     no_header: bool = False,
+    skip_rows: int = 0,
     decimal: DecimalMark | None = None,
     date_order: DateOrder | None = None,
     missing: OneOrMore = (),
@@ -69,7 +70,7 @@ def score(
         The column with the true answers. By default, the one that `train` was given.
     memory_limit
         Leave files on disk if their cells take more than this many megabytes.
-    sheet, encoding, no_header, decimal, date_order, missing, format
+    sheet, encoding, no_header, skip_rows, decimal, date_order, missing, format
         How to read the cells, as for `read_table`. By default, as the model's own table was read.
 
     Returns

@@ -87,6 +87,7 @@ def train(
     sheet: str | int | None = None,
     encoding: str | None = None,
     no_header: bool = False,
+    skip_rows: int = 0,
     decimal: DecimalMark | None = None,
     date_order: DateOrder | None = None,
     missing: OneOrMore = (),
@@ -175,6 +176,8 @@ def train(
         The text's encoding, such as "cp1252". By default UTF-8, or the one that a byte-order mark names.
     no_header
         The file has no header. Its columns are then called 1, 2, 3 and so on.
+    skip_rows
+        Pass over this many rows at the top, not counting the header.
     decimal
         The decimal mark, for numbers such as 1,234 that can be read two ways.
     date_order

@@ -1,0 +1,85 @@
+"""The files of Stata, SPSS and SAS, which ReadStat reads."""
+
+import io
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from rosenblatt.core.errors import DataError
+from rosenblatt.core.extras import require
+from rosenblatt.core.wording import listed, option, quoted
+from rosenblatt.io.blocks import TypedSource, spelt
+from rosenblatt.io.frame import Frame
+from rosenblatt.io.numbers import UNKNOWN, Notation
+from rosenblatt.io.options import Reading
+from rosenblatt.io.streams import ByteStream
+
+_NAMES = {"stata": "Stata", "spss": "SPSS", "sas": "SAS"}
+
+
+class StatisticalSource(TypedSource):
+    """A file that is read whole. Its declared missing values are empty, and its labelled values are categories.
+
+    A subset of the rows may lack the values that have no label, so the `kinds` of a model's columns come first.
+    """
+
+    def __init__(self, stream: ByteStream, program: str, reading: Reading, kinds: Mapping[str, str]) -> None:
+        require("readstat")
+        self.label = stream.label
+        self.notation = Notation(reading.decimal, bool(reading.decimal))
+        cells, value_labels = _read(stream, program, reading.encoding)
+        self.names = list(cells)
+        self.notes = []
+        self.nominal = []
+        partly_labelled = []
+        for name, labels in value_labels.items():
+            values = [None if spelt(value, None) in reading.missing else value for value in cells[name]]
+            unlabelled = {value for value in values if value not in (None, "") and value not in labels}
+            are_numbers = not any(isinstance(value, str) for value in values)
+            if kinds.get(name) == "number" or (unlabelled and are_numbers and kinds.get(name) != "text"):
+                gaps = {value for value, label in labels.items() if re.match(UNKNOWN, label)}
+                cells[name] = [labels[value] if value in gaps else value for value in values]
+                partly_labelled += [quoted(name)] if unlabelled and not kinds.get(name) else []
+            else:
+                cells[name] = [labels.get(value, spelt(value, None)) for value in values]
+                self.nominal.append(name)
+        if partly_labelled:
+            self.notes.append(f"Read {listed(partly_labelled)} as numbers, since only some values have a label.")
+        frame = Frame.of_values(cells)
+        self.table = pa.table({name: frame[name].chunks for name in self.names})
+
+
+def _read(stream: ByteStream, program: str, encoding: str | None) -> tuple[dict[str, Any], dict[str, dict[Any, str]]]:
+    """Each column's values, and the labels of those that have some."""
+    import pyreadstat
+
+    start = stream.start(256)
+    options: dict[str, Any] = {"output_format": "dict", "encoding": encoding}
+    is_catalogued = program == "sas" and not start.startswith(b"HEADER RECORD")
+    read: Any = {"stata": pyreadstat.read_dta, "spss": pyreadstat.read_sav, "sas": pyreadstat.read_xport}[program]
+    if is_catalogued:
+        read = pyreadstat.read_sas7bdat
+    elif program == "spss" and not start.startswith(b"$FL"):
+        read = pyreadstat.read_por
+        del options["encoding"]
+    try:
+        with stream.open() as file:
+            content = io.BytesIO(file.read())
+        cells, about = read(content, **options)
+        labels = about.variable_value_labels
+        if is_catalogued and (catalogue := _catalogue_beside(stream.path)):
+            by_format = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels
+            labels = {name: by_format[form] for name, form in about.variable_to_label.items() if form in by_format}
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError, ValueError) as error:
+        advice = f" Name its encoding with {option('encoding')}." if re.search("encod|codec", str(error)) else ""
+        raise DataError(f"{stream.label} cannot be read as a file of {_NAMES[program]}: {error}.{advice}") from None
+    return {name: [None if value != value else value for value in values] for name, values in cells.items()}, labels
+
+
+def _catalogue_beside(path: Path) -> Path | None:
+    """SAS keeps the labels of values in a file of their own."""
+    candidates = path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")
+    return next((candidate for candidate in candidates if candidate.is_file()), None)
