@@ -143,3 +143,16 @@ def test_a_marker_in_the_target_is_named_and_true_zeros_are_not(cli):
     assert cli.json(*fit, "--missing=-200")["doubts"] == []
     (table + 200).to_csv("a.csv", index=False)
     assert cli.json(*fit)["doubts"] == []
+
+
+def test_an_ignored_column_of_objects_does_not_stop_the_checks():
+    X, y = patients(name="cage")
+    X.insert(0, "handle", [object()] * len(X))
+    assert rb.evaluate(rb.Perceptron(features=rb.Features(ignore=["handle"])), X, y).random_split.accuracy > 0.98
+
+
+def test_a_date_that_most_rows_lack_does_not_put_them_in_order():
+    random = np.random.default_rng(0)
+    days = pd.Series(pd.date_range("2020-01-01", periods=800)).where(random.random(800) < 0.5)
+    scores = rb.evaluate(rb.LinearNeuron(), days.to_frame("day"), random.normal(size=800).cumsum())
+    assert (scores.beats_baseline, scores.forward, scores.rows) == (True, False, 800)

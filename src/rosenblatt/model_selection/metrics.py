@@ -305,6 +305,6 @@ def _standard_error(values: Floats, whole: Outcomes, strata: Array | None = None
     sums = weights * (values - usual)
     if whole.group is None:
         return float(np.linalg.norm(sums) / weights.sum())
-    n_groups = np.count_nonzero(np.bincount(whole.group))
+    n_groups = int(np.count_nonzero(np.bincount(whole.group)))
     for_few_groups = (n_groups / max(n_groups - 1, 1)) ** 0.5  # Bessel's correction.
     return float(for_few_groups * np.linalg.norm(np.bincount(whole.group, sums)) / weights.sum())

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from rosenblatt.core.arrays import Array, Floats, is_dask
+from rosenblatt.core.errors import DataError
 from rosenblatt.data.labels import as_column, encode_labels
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.arrow import as_numpy, as_text, lengths
@@ -54,7 +55,8 @@ class Sample:
         if not (isinstance(X, Frame) or is_table(X)):
             return cls(X, y, classifies, [], types)
         batches = batches_of(X)
-        return cls(batches.rows, y, classifies, batches.names, types)
+        names = [name for name in batches.names if name in types or _is_readable(batches.schema, name)]
+        return cls(batches.rows, y, classifies, names, types)
 
     @cached_property
     def n_all_rows(self) -> int:
@@ -145,7 +147,7 @@ class Sample:
         is_empty = as_numpy(distinct.is_null())
         if column.holds_text:
             is_empty = lengths(as_text(distinct)) == 0
-        return np.where(is_empty, np.nan, numbers).take(codes)
+        return np.asarray(np.where(is_empty, np.nan, numbers).take(codes))
 
     def whole_column(self, name: str) -> Any:
         """A column's cells in all the table's rows."""
@@ -154,6 +156,14 @@ class Sample:
     def in_order_of(self, values: Array) -> Array:
         """The rows' numbers by rising value, with NaN last. Equal values come in a random order."""
         return np.asarray(self.shuffled.take(np.argsort(values.take(self.shuffled), kind="stable")))
+
+
+def _is_readable(frame: Frame, name: str) -> bool:
+    """A column that the model ignores may hold any Python objects."""
+    try:
+        return name in frame.number_kinds or frame[name] is not None
+    except DataError:
+        return False
 
 
 def _taken(rows: Any, chosen: Array) -> Any:

@@ -6,6 +6,7 @@ from rosenblatt.model_selection.leaks.pairs import Measure, Pairs
 from rosenblatt.model_selection.leaks.sample import Sample
 
 _FEWEST_TIMES = 20
+_MOST_EMPTY = 0.1
 
 
 def closest_in_time(sample: Sample, measure: Measure, least: float) -> str | None:
@@ -26,4 +27,6 @@ def closest_in_time(sample: Sample, measure: Measure, least: float) -> str | Non
 
 
 def date_columns(sample: Sample) -> list[str]:
-    return [name for name in sample.features if sample.kind(name) == "date"]
+    """The features that give nearly every row a time. A forward score leaves out the rows that have none."""
+    dates = [name for name in sample.features if sample.kind(name) == "date"]
+    return [name for name in dates if np.isnan(sample.values(name)).mean() <= _MOST_EMPTY]
