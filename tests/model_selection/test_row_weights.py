@@ -64,7 +64,7 @@ def test_the_command_fits_and_scores_by_the_weights(cli, limit):
     line = LinearRegression().fit(table[["x"]], table["y"], table["w"])
     assert result["features"] == ["x"]
     assert result["weights"] == pytest.approx(line.coef_)
-    for rows in ("training",):
+    for rows in ("training", "test"):
         assert result[rows]["r2"] == pytest.approx(line.score(table[["x"]], table["y"], table["w"]))
     assert result["held_out"]["r2"] > 0.7
     assert "every row counts the same" in cli.json(*fit, "--test", "b.csv")["notes"][-1]

@@ -32,9 +32,18 @@ from rosenblatt.io.table import Origin, Table
 
 
 def load_labelled(
-    model: Any, files: Files, *, target: str | None = None, budget: Budget = IN_MEMORY, n_jobs: int | None = None
+    model: Any,
+    files: Files,
+    *,
+    target: str | None = None,
+    keep: Sequence[str] = (),
+    budget: Budget = IN_MEMORY,
+    n_jobs: int | None = None,
 ) -> Table:
-    """Files on which to score the model. Their labels are of the type of the model's, and may include new ones."""
+    """Files on which to score the model. Their labels are of the type of the model's, and may include new ones.
+
+    The columns to `keep` are read too, if every file has them.
+    """
     origin = Origin.of(model)
     classes = model.classes_.tolist() if model.classifies else None
     if shape := sparse_shape(model, files):
@@ -45,7 +54,8 @@ def load_labelled(
     sources, types, notes = open_as_trained(model, files, [target])
     if target in types:
         raise SettingError(f"The model learned from the column {quoted(target)}, so that cannot be the target.")
-    selection = ColumnSelection(target, list(types))
+    kept = {name: name for name in keep if all(name in source.names for source in sources)}
+    selection = ColumnSelection(target, list(types), kept=kept)
     if not classes:
         types[target] = origin.target_type(files.reading.missing)
     reader = FileReader(

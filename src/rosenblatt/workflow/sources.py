@@ -87,7 +87,7 @@ class TableInput:
         """The table to score a model on, read as that model's own was."""
         target = self.columns.target
         if self.files is not None:
-            return load_labelled(model, self.files, target=target, budget=self.budget, n_jobs=self.n_jobs)
+            return load_labelled(model, self.files, target=target, keep=keep, budget=self.budget, n_jobs=self.n_jobs)
         return load_labelled_frame(model, batches_of(self.data), self.reading, target=target, n_jobs=self.n_jobs)
 
     def _unused_identifiers(self) -> list[str]:
