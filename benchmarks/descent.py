@@ -42,7 +42,7 @@ def logistic(name, X, y, peer=LogisticRegression):
         exact.intercept_ = ours.intercept_.copy()
         return np.abs(exact.fit(X, y).predict_proba(X) - ours.predict_proba(X)).max() <= 1e-3
 
-    fits = partial(rb.LogisticNeuron(n_jobs=1).fit, X, y), partial(peer(max_iter=1000).fit, X, y)
+    fits = partial(rb.LogisticNeuron(C=1, n_jobs=1).fit, X, y), partial(peer(max_iter=1000).fit, X, y)
     return Case(f"`LogisticNeuron`, {name}", *fits, "LogisticRegression", at_the_optimum, 2)
 
 

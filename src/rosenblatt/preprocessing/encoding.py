@@ -148,11 +148,6 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         return any(encoder.needs_text for encoder in self.encoders)
 
     @property
-    def has_categories(self) -> bool:
-        """Whether there are categories, words or a calendar's steps, whose many weights call for a penalty."""
-        return not self.is_plain and any(term.kind in ("levels", "words") for term in self.terms)
-
-    @property
     def has_words(self) -> bool:
         return not self.is_plain and any(term.kind == "words" for term in self.terms)
 

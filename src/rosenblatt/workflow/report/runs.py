@@ -70,8 +70,10 @@ def what_was_chosen(model: Any, support: Any) -> list[str]:
 
 def _on_the_penalty(model: Any, name: str) -> str:
     """The kind of penalty and its regularisation strength, which is the setting `name`."""
-    opening = "Cross-validation chose" if model.cross_validated_ and not model.units_ else "It has"
+    opening = "Cross-validation chose" if model.cross_validated_ else "It has"
     strength = getattr(model, f"{name}_")
+    if strength and getattr(model, name) == "auto" and not model.l1_ratio:
+        return f"It gave each term an L2 penalty of its own, typically with {name} = {strength:.3g}."
     if not strength:
         return f"{opening} no penalty."
     ratio = model.l1_ratio
