@@ -156,3 +156,9 @@ def test_a_date_that_most_rows_lack_does_not_put_them_in_order():
     days = pd.Series(pd.date_range("2020-01-01", periods=800)).where(random.random(800) < 0.5)
     scores = rb.evaluate(rb.LinearNeuron(), days.to_frame("day"), random.normal(size=800).cumsum())
     assert (scores.beats_baseline, scores.forward, scores.rows) == (True, False, 800)
+
+
+def test_readings_that_repeat_at_other_times_are_no_copies():
+    warmth = np.random.default_rng(0).normal(37, 0.2, 100).round(2)
+    X = pd.DataFrame({"minute": np.arange(100) * 10, "shift": warmth > 36.7, "warmth": warmth})
+    assert rb.evaluate(rb.Perceptron(), X, warmth > 37).notes == ()

@@ -101,10 +101,10 @@ def _copies(rows: Any, targets: Array, key: Key, share: float, fewest: float) ->
     if not FEWEST_GROUPS <= count <= len(targets) - fewest:
         return None
     by_half = [_count_distinct(half) for half in halves]
-    has_two_halves = min(by_half) > 1
-    # Without some of its columns, any table may be a few kinds of row. Different rows outnumber the copies of each.
+    # Without some of its columns, any table has equal rows. So more is asked then: many kinds of row, in both halves.
     are_many = count**2 >= len(targets) / share
-    is_telling = (has_two_halves and key.is_whole) or (are_many and (has_two_halves or _has_long_text(rows, key)))
+    is_telling = key.is_whole and min(by_half) > 1
+    is_telling |= are_many and (min(by_half) ** 2 >= count or _has_long_text(rows, key))
     return hashes if is_telling and count - max(by_half) <= 0.1 * share * count else None
 
 
