@@ -1,11 +1,14 @@
 """The estimators' settings as options. Those that are not given are left out, and the library checks the others."""
 
+import re
 import shlex
 from argparse import SUPPRESS, ArgumentTypeError, BooleanOptionalAction
 from functools import partial
 
 from rosenblatt.cli.parsing import option, under
 from rosenblatt.core.wording import SHORT_NAMES, quoted
+
+_SIGNS = {"up": 1, "1": 1, "+1": 1, "down": -1, "-1": -1}
 
 
 def _number(text: str) -> float | str | None:
@@ -33,6 +36,25 @@ def _class_weights(text: str) -> dict[str, float] | str:
     return weights
 
 
+def _pairs(text: str) -> int | str | list[list[str]]:
+    if text == "auto" or text.isdecimal():
+        return _count(text)
+    pairs = [[name.strip() for name in re.split("[:*]", entry)] for entry in text.split(",")]
+    if any(len(pair) != 2 for pair in pairs):
+        raise ArgumentTypeError(f"it takes auto, a count, or pairs such as age:income,age:site, not {quoted(text)}")
+    return pairs
+
+
+def _directions(text: str) -> dict[str, int]:
+    signs = {}
+    for entry in text.split(","):
+        column, _, direction = map(str.strip, entry.rpartition("="))
+        if not column or direction.lower() not in _SIGNS:
+            raise ArgumentTypeError(f"it takes column=up or column=down, not {quoted(entry)}")
+        signs[column] = _SIGNS[direction.lower()]
+    return signs
+
+
 _setting = partial(option, default=SUPPRESS)
 _switch = partial(_setting, action=BooleanOptionalAction)
 
@@ -49,6 +71,9 @@ SETTINGS = under(
         "The linear neuron's loss. poisson suits counts and gamma prices, and neither predicts less than 0.",
     ),
     _setting("--exposure", str, "With poisson or gamma: a column that multiplies the prediction, such as years."),
+    _setting("--curves", bool, "Give each column of numbers a curve in place of one weight."),
+    _setting("--pairs", _pairs, "With curves, columns that act together: auto, a count, or a:b,c:d."),
+    _setting("--monotone", _directions, "Let the score only rise or fall with some columns, as in age=up,debt=down."),
     _setting("--units", _count, "Association units, which let the model bend: a count, or auto."),
     _setting("--threshold", _number, "Where to part two classes: a probability or a score, or f1 or balanced."),
     _setting("--textbook", bool, "The plain method: a zero start, rows in order, no scaling and no margin."),

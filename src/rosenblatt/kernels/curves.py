@@ -235,18 +235,3 @@ def fill_shapes(located: Located, shapes: Shapes, wiring: Wiring, factors: Float
             down = located.fractions[wiring.first[table]]
             for i in range(len(values)):
                 values[i] *= _between(first, np.uint64(lines[i]), down[i])
-
-
-@compiled(reassociate=True)
-def invert_triangle(lower: Floats, inverse: Floats) -> None:
-    """Fill `inverse`, which starts as zeros, with the inverse of a lower triangle."""
-    for i in range(len(lower)):
-        row = inverse[i]
-        row[i] = 1
-        for k in range(i):
-            earlier = inverse[k]
-            factor = lower[i, k]
-            for j in range(k + 1):
-                row[j] -= factor * earlier[j]
-        for j in range(i + 1):
-            row[j] /= lower[i, i]

@@ -15,12 +15,14 @@ from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.moments import column_moments
 from rosenblatt.kernels.losses import Loss
 from rosenblatt.models.intervals import Intervals, checksum, no_intervals
+from rosenblatt.models.terms import counted_rows
 from rosenblatt.preprocessing.contrasts import contrasts
 from rosenblatt.preprocessing.preprocessor import Preprocessor
 from rosenblatt.preprocessing.terms import Term
 from rosenblatt.solvers.curves.errors import MOST_OUTPUTS, Errors
 from rosenblatt.solvers.curves.fitting import Wishes
 from rosenblatt.solvers.curves.search import CurvePlan, Pairs, fit_curves
+from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, at_once
 from rosenblatt.solvers.uncertainty import NORMAL
 
@@ -127,7 +129,9 @@ def check_together(model: Any) -> None:
             )
 
 
-def _plan(model: Any, preprocessor: Preprocessor, n_outputs: int, strength: float | None) -> CurvePlan:
+def _plan(
+    model: Any, preprocessor: Preprocessor, n_outputs: int, strength: float | None, n_counted: float
+) -> CurvePlan:
     """What the model's settings ask for on these features. `strength` is the penalty's, if the user gave one."""
     columns = _Columns(preprocessor)
     monotone = {columns.number(name, "monotone").name: int(sign) for name, sign in (model.monotone or {}).items()}
@@ -147,7 +151,9 @@ def _plan(model: Any, preprocessor: Preprocessor, n_outputs: int, strength: floa
         pairs = columns.pairs(model.pairs)
         partners = [columns.axes[name] for name in dict.fromkeys(name for pair in pairs for name in pair)]
     terms = [(term.kind, term.width) for term in columns.terms]
-    return CurvePlan(terms, preprocessor.prescaled(), curved, optional, partners, pairs, Wishes(monotone, strength))
+    return CurvePlan(
+        terms, preprocessor.prescaled(), curved, optional, partners, pairs, Wishes(monotone, strength), n_counted
+    )
 
 
 def train_curves(
@@ -155,7 +161,8 @@ def train_curves(
 ) -> TrainedCurves:
     """Fit the curves that the model's settings ask for. `strength_at` gives the user's strength for a total weight."""
     moments = column_moments(data.parts)
-    plan = _plan(model, data.preprocessor, data.n_outputs, strength_at(moments.weight))
+    n_counted = counted_rows(data, Objective(data.parts, loss, moments=moments).with_strength(1.0))
+    plan = _plan(model, data.preprocessor, data.n_outputs, strength_at(moments.weight), n_counted)
     curves, parameters, fit = fit_curves(data.parts, moments, loss, plan)
     means = data.before_class_weights(moments).mean
     if grouped:
@@ -166,9 +173,11 @@ def train_curves(
         errors = Errors(fit)
         curves = errors.with_errors(curves)
         terms = contrasts(data.encoding, means)
-        of_effects = np.hstack([errors.of_features(term.features, term.of(np.eye(term.term.width))) for term in terms])
+        of_effects = np.hstack(
+            [errors.of_features(term.features, term.of(np.eye(len(term.features)))) for term in terms]
+        )
         degrees = np.full(of_effects.shape, NORMAL if loss.classifies else fit.spare_rows)
-        intervals = Intervals(checksum(parameters), of_effects, degrees)
+        intervals = Intervals(checksum(parameters), of_effects, degrees, np.sqrt(moments.variance))
     # The rounds before the last had other tables, so only their costs are kept.
     last = at_once([parameters], [0.0]).history
     history = replace(last, steps=np.array([len(fit.costs) - 1]), costs=np.array(fit.costs))

@@ -38,7 +38,7 @@ from rosenblatt.solvers.tuning import ChosenPenalty, choose_strength
 
 Strength = float | Literal["auto", "cv"] | None
 
-# A strength that was chosen from the rows is known to a factor of two or so. Solving for it more closely than this buys nothing.
+# A strength chosen from the rows is known to a factor of two or so. Solving more closely than this buys nothing.
 _TOL_AFTER_CHOICE = 1e-5
 # A stream has diverged once a batch's cost is so many times that of zero weights.
 _BLOW_UP = 100
@@ -56,9 +56,9 @@ class DescentModel(IncrementalModel):
     fit_intercept: bool
     warm_start: bool
     verbose: bool | int
-    curves: bool | Sequence[str | int] = False
-    pairs: Pairs = "auto"
-    monotone: Mapping[Any, int] | None = None
+    curves: bool | Sequence[str | int]
+    pairs: Pairs
+    monotone: Mapping[Any, int] | None
 
     stored: ClassVar[Mapping[str, Any]] = {"intervals_": Intervals | None, "curves_": Curves | None}
     cross_validated_ = False
@@ -224,7 +224,7 @@ class DescentModel(IncrementalModel):
         data = data._replace(preprocessor=trained.preprocessor)
         self._intervals = trained.intervals
         self._stream = None
-        self.cross_validated_ = False
+        self.cross_validated_ = self._stated_strength(trained.weight) is None
         self._conclude_curves(trained.strength, trained.weight)
         self._keep_means(trained.means, data)
         return self._adopt(data, *trained.run)

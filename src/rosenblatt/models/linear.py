@@ -1,6 +1,6 @@
 """The linear neuron's settings, and its way from checked data to a model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import field
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
 
@@ -17,6 +17,7 @@ from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.kernels.losses import Deviance, Gamma, Loss, Poisson, SquaredError
+from rosenblatt.models.curves import check_curves, check_monotone, check_pairs
 from rosenblatt.models.descent import DescentModel, Strength, standard_deviations
 from rosenblatt.models.settings import (
     count_or,
@@ -33,6 +34,7 @@ from rosenblatt.models.settings import (
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.models.terms import priors_of, with_average_for_new_values, with_strengths_by_term
 from rosenblatt.preprocessing import Choices
+from rosenblatt.solvers.curves.search import Pairs
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.factor import WIDEST_SPARSE, Factor, factor_of
 from rosenblatt.solvers.minimise import minimise
@@ -81,6 +83,15 @@ class LinearModel(DescentModel):
     tol
         At a given rate, stop when the cost changes by no more than this. With "auto", stop when about this share
         of the cost is left to gain.
+    curves
+        True gives each column of numbers a curve in place of its weight, and a list of columns only those. Each bends
+        as far as the rows ask, and levels off beyond them. A number as the penalty then holds for the straight parts.
+    pairs
+        With curves, the pairs of columns that act together: "auto" for those that the rows ask for, 0 for none, a
+        count, or a list of pairs of names.
+    monotone
+        A dict from column to 1 or -1. The score then never falls, or never rises, as that column grows, whatever the
+        other columns hold. Such a column always has a curve.
     features, units, fit_intercept, warm_start, n_jobs, verbose
         As for `Perceptron`.
     shuffle, random_state
@@ -115,6 +126,9 @@ class LinearModel(DescentModel):
     tol: float | None = setting(1e-12, non_negative(None), textbook=1e-6)
     features: Any = setting("auto")
     units: int | Literal["auto"] = setting(0, unit_count)
+    curves: bool | Sequence[str | int] = setting(False, check_curves)
+    pairs: Pairs = setting("auto", check_pairs)
+    monotone: Mapping[Any, int] | None = setting(None, check_monotone)
     fit_intercept: bool = setting(True, check_flag)
     warm_start: bool = setting(False, check_flag)
     shuffle: bool = setting(False, check_flag)
@@ -221,6 +235,13 @@ class LinearModel(DescentModel):
             self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
         self.alpha_ = objective.penalty.strength
         return run
+
+    def _stated_strength(self, weight: float) -> float | None:
+        return None if isinstance(self.alpha, str) else self._given_strength
+
+    def _conclude_curves(self, strength: float, weight: float) -> None:
+        self._remembered = None
+        self.alpha_ = strength
 
     def _objective_at(self, data: TrainingData, strength: float) -> Objective:
         if not strength:
@@ -330,6 +351,8 @@ class LinearModel(DescentModel):
         self.check_usable()
         if self.deviance:
             raise SettingError(f"With {option('loss', self.loss)}, the weights do not compare with least squares'.")
+        if self.curves_:
+            raise SettingError("With curves, the weights do not compare with least squares'.")
         data = self._prepare(X, y, sample_weight, resume=True)
         objective = Objective(data.parts, SquaredError(), intercept=self.fit_intercept)
         both = {"neuron": self.parameters(), "least squares": minimise(objective).parameters}

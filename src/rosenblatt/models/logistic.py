@@ -1,7 +1,7 @@
 """The logistic neuron's settings, and its way from checked data to a model."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import field
 from typing import Any, ClassVar, Literal, Self
 
@@ -13,6 +13,7 @@ from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.kernels.losses import BinaryCrossEntropy, Loss, SoftmaxCrossEntropy
 from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.classifier import Classifier
+from rosenblatt.models.curves import check_curves, check_monotone, check_pairs
 from rosenblatt.models.descent import DescentModel, Strength
 from rosenblatt.models.outputs import log_probabilities
 from rosenblatt.models.settings import (
@@ -28,6 +29,7 @@ from rosenblatt.models.settings import (
 )
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.models.terms import parts_without_slips, priors_of, with_average_for_new_values, with_strengths_by_term
+from rosenblatt.solvers.curves.search import Pairs
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits
@@ -60,7 +62,7 @@ class LogisticModel(Classifier, DescentModel):
     threshold
         With two classes, the probability above which to predict the later. "f1" or "balanced" chooses the one with
         the best F1 or balanced accuracy on held-out rows, and `threshold_` then has it.
-    learning_rate, batch_size, max_iter, tol, shuffle, random_state
+    curves, pairs, monotone, learning_rate, batch_size, max_iter, tol, shuffle, random_state
         As for `LinearNeuron`.
     features, units, fit_intercept, class_weight, warm_start, n_jobs, verbose
         As for `Perceptron`.
@@ -89,6 +91,9 @@ class LogisticModel(Classifier, DescentModel):
     standardize: bool = setting(True, check_flag, textbook=False)
     features: Any = setting("auto")
     units: int | Literal["auto"] = setting(0, unit_count)
+    curves: bool | Sequence[str | int] = setting(False, check_curves)
+    pairs: Pairs = setting("auto", check_pairs)
+    monotone: Mapping[Any, int] | None = setting(None, check_monotone)
     fit_intercept: bool = setting(True, check_flag)
     class_weight: Any = setting(None)
     threshold: Threshold = setting(None)
@@ -224,6 +229,14 @@ class LogisticModel(Classifier, DescentModel):
         self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
         self.C_ = _as_C(objective.penalty.strength, objective, digits=12) if self._given_C else None
         return run
+
+    def _stated_strength(self, weight: float) -> float | None:
+        if isinstance(self.C, str):
+            return None
+        return 1 / (self._given_C * weight) if self._given_C else 0.0
+
+    def _conclude_curves(self, strength: float, weight: float) -> None:
+        self.C_ = 1 / (strength * weight) if strength and isinstance(self.C, str) else self._given_C
 
     def _warn_if_separated(self, objective: Objective, run: Descent) -> Descent:
         """With no penalty there may be no minimum. Telling needs weights that are close to it if there is one."""

@@ -1,7 +1,7 @@
 """From a table to a fitted model and its scores."""
 
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -51,7 +51,7 @@ class Job:
 def make_model(settings: Mapping[str, Any], *, estimator: bool = False) -> Any:
     """An unfitted model, from settings by either of their names. "model" is a kind, or an estimator to copy."""
     settings = {_LONG_NAMES.get(name, name): value for name, value in settings.items()}
-    model = settings.pop("model", "perceptron")
+    model = settings.pop("model", "logistic" if settings.get("curves") or settings.get("monotone") else "perceptron")
     textbook = settings.pop("textbook", False)
     if not isinstance(model, Model):
         check_choice("model", model, KINDS)
@@ -66,7 +66,7 @@ def train(
     data: Any,
     target: str | int | None = None,
     *,
-    model: Literal["perceptron", "logistic", "linear", "kernel"] | Model = "perceptron",
+    model: Literal["perceptron", "logistic", "linear", "kernel"] | Model | Default = DEFAULT,
     textbook: bool = False,
     # Scores and outputs
     folds: int | None = None,
@@ -95,6 +95,9 @@ def train(
     # The model's settings
     loss: Literal["squared_error", "poisson", "gamma"] | Default = DEFAULT,
     exposure: str | Default | None = DEFAULT,
+    curves: bool | Sequence[str] | Default = DEFAULT,
+    pairs: Literal["auto"] | int | Sequence[tuple[str, str]] | Default = DEFAULT,
+    monotone: Mapping[str, int] | Default | None = DEFAULT,
     units: int | Literal["auto"] | Default = DEFAULT,
     threshold: float | Literal["f1", "balanced"] | Default | None = DEFAULT,
     class_weight: Mapping[Any, float] | Literal["balanced"] | Default | None = DEFAULT,
@@ -190,6 +193,12 @@ def train(
         The linear neuron's loss: "squared_error", "poisson" for counts, or "gamma" for prices and other amounts.
     exposure
         With "poisson" or "gamma", a column that multiplies the prediction, such as the years that a policy ran.
+    curves
+        True, or a list of columns. Each column of numbers gets a curve in place of one weight.
+    pairs
+        With curves, the columns that act together: "auto", a count, or a list of pairs of names.
+    monotone
+        A dict from column to 1 or -1, for a score that may only rise or only fall with that column.
     units
         How many association units stand before the neuron, to let it bend, or "auto".
     threshold

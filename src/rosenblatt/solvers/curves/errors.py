@@ -3,7 +3,7 @@
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.data.curves import Curves
 from rosenblatt.solvers.curves import sums
 from rosenblatt.solvers.curves.fitting import CurveFit
@@ -18,6 +18,9 @@ class Errors:
 
     def __init__(self, fit: CurveFit) -> None:
         self._fit = fit
+        straight = fit.design.straight.features
+        self._straight_places = np.full(fit.design.curves.n_features, -1)
+        self._straight_places[straight] = np.arange(len(straight))
         outputs = fit.loss.outputs
         self._whitenings = [fit.whitening] if outputs == 1 else [_against_first(fit, k) for k in range(1, outputs)]
 
@@ -34,14 +37,15 @@ class Errors:
                 tables[place] = replace(table, errors=tuple(map(tuple, errors.tolist())))
         return replace(curves, tables=tuple(tables))
 
-    def of_features(self, features: slice, sums_of_weights: Floats) -> Floats:
+    def of_features(self, features: Integers, sums_of_weights: Floats) -> Floats:
         """As (outputs, sums), the error of each column of `sums_of_weights` times the weights of these features."""
         straight = self._fit.design.straight
-        places = np.arange(*straight.features.searchsorted([features.start, features.stop]))
-        scaled = sums_of_weights[straight.features[places] - features.start] * straight.scales[places, np.newaxis]
-        return self._of_sums(1 + places, scaled)
+        places = self._straight_places[features]
+        is_straight = places >= 0
+        places = places[is_straight]
+        return self._of_sums(1 + places, sums_of_weights[is_straight] * straight.scales[places, np.newaxis])
 
-    def _of_sums(self, places: np.ndarray, values: Floats) -> Floats:
+    def _of_sums(self, places: Integers, values: Floats) -> Floats:
         errors = np.zeros((self._fit.loss.outputs, values.shape[1]))
         errors[-len(self._whitenings) :] = [whitening.variances(places, values) for whitening in self._whitenings]
         return np.sqrt(self._fit.dispersion * errors)

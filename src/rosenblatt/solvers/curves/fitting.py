@@ -16,7 +16,7 @@ from rosenblatt.solvers.curves.whitening import Curvature, Whitening
 
 _JOINT_WEIGHTS = 320
 """The Hessian is exact among so many weights."""
-_FIRST_SHARE = 0.3
+_FIRST_SHARE = 0.6
 """At first, the terms of each kind are together expected to have this share of the target's variance."""
 _PAIRS_SHARE = 0.01
 _USUAL_LOGIT_VARIANCE = 4.0

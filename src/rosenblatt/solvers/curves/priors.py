@@ -18,13 +18,18 @@ _SMOOTH_WAVES = 8
 """So many waves make a curve's bend. The rest are its detail, which has a strength of its own."""
 _PERSISTENCE = 1.4
 """The walk's variance grows as this power of the distance. Above 1, a walk tends to keep its direction."""
-_BY_VALUE = 0.5
+_BY_VALUE = 1.5
 """Distance is counted in knots, plus so much for the column's own values. Each runs from 0 to 1."""
 _NEGLIGIBLE = 1e-9
+_LEAST_SPREAD = 0.15
+_LEAST_SHARE = 0.5
+"""Where nearly all rows have one value, a variance of 1 over the rows would allow the few others huge effects. So a
+column's spread counts as at least so much of its range, and a walk's variance as this share of that over the knots.
+"""
 
 
 class Waves(NamedTuple):
-    """Functions along an axis, as a row of values at the knots each. Their `variances` over the rows add up to 1."""
+    """Functions along an axis, as a row of values at the knots each. Their `variances` add up to at most 1."""
 
     functions: Floats
     variances: Floats
@@ -41,11 +46,11 @@ class TablePrior(NamedTuple):
 
 
 def line_of(axis: Axis) -> Floats:
-    """The straight line along an axis, with mean 0 and variance 1 over the rows."""
+    """The straight line along an axis, with mean 0 and a variance of at most 1 over the rows."""
     shares = np.array(axis.shares)
     knots = np.array(axis.knots)
     centred = (knots - shares @ knots) / (knots[-1] - knots[0])
-    return np.asarray(centred / np.sqrt(shares @ centred**2))
+    return np.asarray(centred / max(np.sqrt(shares @ centred**2), _LEAST_SPREAD))
 
 
 def waves_of(axis: Axis, *, without_line: bool = False) -> Waves:
@@ -58,11 +63,13 @@ def waves_of(axis: Axis, *, without_line: bool = False) -> Waves:
         knots = np.array(axis.knots)
         steps = np.arange(size) / (size - 1) + _BY_VALUE * (knots - knots[0]) / (knots[-1] - knots[0])
         covariance = -(np.abs(steps[:, np.newaxis] - steps) ** _PERSISTENCE)
+    unit = covariance.diagonal().mean() - covariance.mean()  # The variance if every knot had as many rows.
     covariance -= shares @ covariance
     covariance -= (covariance @ shares)[:, np.newaxis]
     least = _NEGLIGIBLE * (shares @ covariance.diagonal())
     if without_line:
         line = line_of(axis)
+        line /= np.sqrt(shares @ line**2)
         projection = np.eye(size) - np.outer(line, line * shares)
         covariance = projection @ covariance @ projection.T
     roots = np.sqrt(shares)
@@ -70,7 +77,7 @@ def waves_of(axis: Axis, *, without_line: bool = False) -> Waves:
     variances, vectors = np.linalg.eigh(scaled * roots[:, np.newaxis])
     count = np.count_nonzero(variances > least)
     variances = variances[::-1][:count]
-    total = variances.sum()
+    total = max(variances.sum(), _LEAST_SHARE * unit)
     return Waves((scaled @ vectors[:, ::-1][:, :count] / np.sqrt(variances * total)).T, variances / total)
 
 

@@ -17,7 +17,7 @@ from rosenblatt.solvers.curves.fitting import CurveFit
 from rosenblatt.solvers.curves.knots import sums_at_knots, with_knots
 from rosenblatt.solvers.curves.priors import Priors, waves_of
 
-_WAVES_TESTED = 4
+_WAVES_TESTED = 6
 _KNOTS_TESTED = 12
 _SIGNALS = 4.0 ** np.arange(-1, 7)[:, np.newaxis, np.newaxis]
 """The variances that a test tries, as multiples of what the rows could just detect."""

@@ -36,7 +36,7 @@ _SAMPLE_ROWS = 100_000
 _SAMPLE_VALUES = 10_000_000
 _PAIR_STAGES = 3
 _ROUNDS = 2
-_LEAST_EVIDENCE = 0.5
+_LEAST_EVIDENCE = 0.1
 _FIRST_SHARE_OF_TESTED = 0.5
 
 Pairs = Literal["auto"] | int | Sequence[tuple[str, str]]
@@ -56,6 +56,8 @@ class CurvePlan(NamedTuple):
     """The numbers and categories that may be in a pair."""
     pairs: Pairs
     wishes: Wishes
+    n_counted: float
+    """How many independent rows the table is worth."""
 
 
 class FittedCurves(NamedTuple):
@@ -81,7 +83,7 @@ def fit_curves(parts: Parts, moments: ColumnMoments, loss: Loss, plan: CurvePlan
     if len(sample.y) < moments.n_rows:
         search.drop_unused_axes()
         design = search.design()
-        fit.go_on(design, CurveRows(parts, design.curves, moments.n_rows, moments.weight))
+        fit.go_on(design, CurveRows(parts, design.curves, plan.n_counted, moments.weight))
         fit.improve(_ROUNDS)
     parameters = fit.finish()
     _centre(fit, parameters)
@@ -98,7 +100,7 @@ class _Search:
         self._sample = sample
         self._moments = moments
         self._plan = plan
-        root = math.sqrt(moments.n_rows)
+        root = math.sqrt(plan.n_counted)
         self._n_knots = int(min(64, max(4, 2 * root)))
         self._n_pair_knots = int(min(16, max(5, root**0.6)))
         self._n_pair_shapes = int(min(150, 1.5 * root))
@@ -122,7 +124,8 @@ class _Search:
         return Design(self._sample.X.shape[1], self._straight, self.axes, self.tables, self._priors.functions())
 
     def _rows(self, design: Design) -> CurveRows:
-        return CurveRows(self._sample, design.curves, len(self._sample.y), float(self._sample.every_weight().sum()))
+        weight = float(self._sample.every_weight().sum())
+        return CurveRows(self._sample, design.curves, self._plan.n_counted * weight / self._moments.weight, weight)
 
     def _strongest(self, axes: Sequence[Axis], count: int) -> list[Axis]:
         """Those of the axes whose columns move the score most, in their order."""

@@ -32,8 +32,8 @@ class Block(NamedTuple):
 class CurveRows:
     """Rows that know where they lie on the axes of some curves. Those of a sample remember it between passes."""
 
-    def __init__(self, rows: Part | Parts, curves: Curves, count: int, weight: float) -> None:
-        """`count` rows have a weight that is not zero, and `weight` is their sum."""
+    def __init__(self, rows: Part | Parts, curves: Curves, count: float, weight: float) -> None:
+        """The rows are worth `count` independent ones, and have this summed `weight`."""
         self.count = count
         self.weight = weight
         self.mean_weight = weight / count

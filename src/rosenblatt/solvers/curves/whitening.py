@@ -9,8 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Floats, Integers
-from rosenblatt.kernels.curves import invert_triangle
-from rosenblatt.solvers.cholesky import cholesky
+from rosenblatt.solvers.cholesky import cholesky, inverse_of_triangle
 
 
 class Curvature(NamedTuple):
@@ -24,8 +23,7 @@ class Curvature(NamedTuple):
         """For this Hessian plus a ridge on each weight."""
         matrix = self.matrix.copy()
         matrix.flat[:: len(matrix) + 1] += ridges[self.joint]
-        triangle = np.zeros(matrix.shape)
-        invert_triangle(np.ascontiguousarray(cholesky(matrix)), triangle)
+        triangle = inverse_of_triangle(cholesky(matrix))
         return Whitening(self.joint, triangle, (self.diagonal + ridges) ** -0.5)
 
 
