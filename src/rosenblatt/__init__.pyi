@@ -20,6 +20,7 @@ from .models.estimators import Perceptron as Perceptron
 from .models.textbook import perceptron_step as perceptron_step
 from .models.textbook import trace as trace
 from .persistence.export import to_onnx as to_onnx
+from .persistence.export import to_sql as to_sql
 from .persistence.export import to_torch as to_torch
 from .persistence.modelfile import load as load
 from .persistence.modelfile import save as save

@@ -7,9 +7,10 @@ from rosenblatt.cli import console
 from rosenblatt.cli.options import FORCE, JSON, MODEL_FILE, READING, TABLES, WORKERS, client_for
 from rosenblatt.cli.parsing import command, option, values_of
 from rosenblatt.core.atomic import atomic_write
+from rosenblatt.core.errors import SettingError
 from rosenblatt.core.outputs import check_outputs
 from rosenblatt.core.progress import progress_bar
-from rosenblatt.core.wording import counted
+from rosenblatt.core.wording import counted, quoted
 from rosenblatt.io.options import Reading
 
 
@@ -77,13 +78,38 @@ def score(args: Namespace) -> None:
 
 @command(
     MODEL_FILE,
-    option("--out", Path, "The .onnx file to write.", required=True),
-    option("--float32", bool, "Take float32 input, not float64."),
-    option("--encoded", bool, "Take one matrix of features that are encoded already, not the raw columns."),
+    option("--out", Path, "The .onnx or .sql file to write.", required=True),
+    option("--float32", bool, "ONNX: take float32 input, not float64."),
+    option("--encoded", bool, "ONNX: take one matrix of features that are encoded already, not the raw columns."),
+    option("--table", str, "SQL: the table that the query reads, or schema.table. By default, rows."),
+    option("--keep", str, "SQL: columns to give beside the outputs, such as the rows' key. Part them with commas."),
     FORCE,
 )
 def export(args: Namespace) -> None:
-    """Write a model in the ONNX format."""
+    """Write a model in the ONNX format, or as an SQL query."""
+    is_sql = args.out.suffix.lower() == ".sql"
+    for name in ("float32", "encoded") if is_sql else ("table", "keep"):
+        if getattr(args, name):
+            raise SettingError(f"--{name} applies only where --out names {'an .onnx' if is_sql else 'an .sql'} file.")
+    if is_sql:
+        _export_sql(args)
+    else:
+        _export_onnx(args)
+
+
+def _export_sql(args: Namespace) -> None:
+    from rosenblatt.persistence.export import to_sql
+    from rosenblatt.persistence.modelfile import load_model
+
+    check_outputs([(args.out, "sql")], [args.model], force=args.force)
+    table = args.table or "rows"
+    query = to_sql(load_model(args.model), table.split("."), keep=args.keep.split(",") if args.keep else ())
+    with atomic_write(args.out) as file:
+        file.write(query.encode())
+    console.tell(f"Wrote {args.out}. It reads the table {quoted(table)}.")
+
+
+def _export_onnx(args: Namespace) -> None:
     from rosenblatt.persistence.export import describe_inputs, to_onnx
     from rosenblatt.persistence.modelfile import load_model
 

@@ -31,6 +31,7 @@ Kind = str | TableKind
 _LONGEST_HEADER = 2**24
 
 PICTURE_MARK = "Rosenblatt seismic plot"
+SQL_MARK = "Made by Rosenblatt"
 QUAKEML_MARK = "smi:local/rosenblatt"
 
 # Each pattern has a mark that only our own files bear.
@@ -41,6 +42,7 @@ _KINDS = {
         r"<!doctype html>.*<p>Made by Rosenblatt \S+</p>\s*</footer>\s*</body>\s*</html>\s*$",
     ),
     "onnx": ("an ONNX model from Rosenblatt", r"\x08.\x12\x0arosenblatt"),
+    "sql": ("a query from Rosenblatt", rf"WITH /\* {SQL_MARK} \*/"),
     "image": ("a picture of a scan", rf"(\x89PNG|\xff\xd8\xff|%PDF|<\?xml).*{PICTURE_MARK}"),
     # A catalogue that somebody has reviewed is their work, whoever began it.
     "quakeml": ("QuakeML from a scan", rf'<\?xml(?!.*<evaluationMode>manual).*publicID="{QUAKEML_MARK}/'),

@@ -1,6 +1,7 @@
-"""Fitted models for PyTorch and for ONNX runtimes."""
+"""Fitted models for PyTorch, for ONNX runtimes and for databases."""
 
 import json
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,12 @@ from numpy.typing import DTypeLike
 
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.extras import require
-from rosenblatt.core.wording import counted, listed, quoted
+from rosenblatt.core.wording import counted, listed, option, quoted
 from rosenblatt.models.base import Model
 
 
 def to_torch(model: Model) -> Any:
-    """A `torch.nn.Module` that gives the model's scores, which for `LinearNeuron` are its predictions.
+    """A `torch.nn.Module` that gives the model's scores. A `LinearNeuron`'s `predict` gives its predictions.
 
     It takes numbers: for a raw table, `model.encode(table)`.
 
@@ -79,6 +80,55 @@ def to_onnx(model: Model, dtype: DTypeLike = np.float64, *, encoded: bool = Fals
     if np.dtype(dtype) not in (np.float32, np.float64):
         raise SettingError(f"dtype must be float32 or float64, not {dtype!r}.")
     return onnx_model(model, np.dtype(dtype), encoded=encoded)
+
+
+def to_sql(model: Model, table: str | Sequence[str] = "rows", *, keep: str | Sequence[str] = ()) -> str:
+    """One query that scores a table's raw rows, in SQLite, DuckDB or PostgreSQL.
+
+    It gives `prediction`, `score`, and `probability_` and the label for each class if the model has probabilities.
+    More than two classes have a `score_` each.
+
+    Parameters
+    ----------
+    model
+        A fitted estimator with no units, kernel, free text or dates.
+    table
+        The name of the table or view, or its schema's name and its own, such as `("loans", "applications")`.
+        Its columns have the names that they had in training. An array's are `x0`, `x1` and so on.
+    keep
+        Columns to give beside the outputs, such as the rows' key.
+
+    Returns
+    -------
+    str
+        The query, with no semicolon, so that it can stand inside another.
+
+    Examples
+    --------
+    >>> import sqlite3
+    >>> import rosenblatt as rb
+    >>> model = rb.LinearNeuron().fit([{"size": 1}, {"size": 2}], [10, 20])
+    >>> database = sqlite3.connect(":memory:")
+    >>> _ = database.execute("CREATE TABLE flats AS SELECT 3 AS size")
+    >>> round(database.execute(rb.to_sql(model, "flats")).fetchone()[0], 9)
+    30.0
+    >>> database.close()
+    """
+    from rosenblatt.persistence.export.sql_model import sql_query
+
+    _check(model)
+    if model.units_ is not None:
+        raise SettingError(f"Association units cannot be written in SQL. Train again without {option('units')}.")
+    if not table:
+        raise SettingError(f"{option('table')} must name the table that the query reads.")
+    return sql_query(model, _as_names("table", table), _as_names("keep", keep))
+
+
+def _as_names(setting: str, value: Any) -> list[str]:
+    names = list(value) if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(name, str) for name in names):
+        raise SettingError(f"{option(setting)} takes a name or a list of names, not {value!r:.60}.")
+    return names
 
 
 def describe_inputs(exported: Any) -> str:
