@@ -39,13 +39,17 @@ class TrainingData(NamedTuple):
     threshold: Any = None
     """A function from the fitted model to its threshold, if it is to have one."""
     class_weights: Floats | None = None
+    before_exposure: Parts | None = None
+    """Where an exposure has been turned into rates and weights, the rows as they were."""
 
     def before_class_weights(self, moments: ColumnMoments) -> ColumnMoments:
         """The columns' moments in the table as it was given. `moments` are those of the `parts`."""
         return moments if self.class_weights is None else column_moments(self.parts_as_given())
 
     def parts_as_given(self) -> Parts:
-        """With their sample weights, but not their class weights."""
+        """With their sample weights, but not their class weights or those of an exposure."""
+        if self.before_exposure is not None:
+            return self.before_exposure
         weights = self.class_weights
         return self.parts if weights is None else self.parts.apply(partial(_without_class_weights, weights))
 

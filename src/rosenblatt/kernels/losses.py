@@ -45,7 +45,7 @@ class Loss(ABC):
         """
 
 
-@passed_to_kernels("value", "gradient", "curvature", "secant")
+@passed_to_kernels("value", "gradient", "curvature", "secant", "vote")
 @dataclass(frozen=True, kw_only=True)
 class RegressionLoss(Loss):
     """A loss on one score and a numeric target. A subclass describes a single row."""
@@ -65,6 +65,10 @@ class RegressionLoss(Loss):
     def secant(self, score: float, target: float) -> float:
         """The mean curvature from this score to the one that fits the target. It keeps a stream from overshooting."""
         return self.curvature(score, target)
+
+    def vote(self, score: float, target: float) -> float:
+        """How much the row counts, from 0 to 1, when a stream asks which of two models is nearer on most rows."""
+        return 1.0
 
     def evaluate(self, scores: Floats, targets: Floats, row_weights: Floats, curvatures: Floats, count: int) -> float:
         loss = 0.0
@@ -142,6 +146,10 @@ class Poisson(Deviance):
 
     def secant(self, score: float, target: float) -> float:
         return target * _chord_slope(score - math.log(target)) if target > 0 else _bounded_exp(score)
+
+    def vote(self, score: float, target: float) -> float:
+        """Where counts are rare, the zeros would otherwise elect whichever model predicts less."""
+        return min(1.0, abs(self.gradient(score, target)))
 
     def deviances(self, targets: Floats, predictions: Floats) -> Floats:
         with np.errstate(divide="ignore", invalid="ignore"):

@@ -122,7 +122,8 @@ def regression_on_stream(
         square, damped_weight = observe(rows, i, weight, state, stream, columns)
         score, averaged = _both_scores(rows, i, state.weights[0], state.sums[0], average_share(state))
         row_loss = loss.value(score, target)
-        compare_with_average(np.sign(loss.value(averaged, target) - row_loss), state, stream)
+        shortfall = np.sign(loss.value(averaged, target) - row_loss) * loss.vote(averaged, target)
+        compare_with_average(shortfall, state, stream)
         state.tally.checksum += weight * row_loss
         usual_curvature = _usual_curvature(loss.curvature(averaged, target), stream)
         if state.rule.fit_intercept:

@@ -39,7 +39,8 @@ def contrasts(encoding: Encoding | None, means: Floats) -> list[Contrast]:
     ends = np.cumsum([term.width for term in encoding.terms])
     found = []
     for term, end in zip(encoding.terms, ends, strict=True):
-        if term.width:
+        is_learned = term.kind != "offset"
+        if term.width and (is_learned or len(ends) == 1):  # A table of effects is never empty.
             found.append(_contrast(term, np.arange(end - term.width, end), names[end - term.width : end], means))
     return _with_waves_in_steps(found)
 

@@ -132,7 +132,7 @@ def _first_strength(objective: Objective) -> float:
     strength = max(squared_length, 1) / 4 / moments.n_rows / max(1 - penalty.l1_ratio, 1e-300)
     if penalty.l1_ratio:
         space = objective.space
-        gradient = (space.gradient(objective.cost_and_gradient(objective.zeros())[1]) * space.unit)[:, :-1]
+        gradient = (space.gradient(objective.cost_and_gradient(objective.first_guess())[1]) * space.unit)[:, :-1]
         emptying = np.max(np.abs(gradient[:, used]) / penalty.scale[used], initial=0) / penalty.l1_ratio
         strength = min(strength, emptying / 4 or 1)
     return float(strength)

@@ -91,7 +91,8 @@ class _Translator:
         weights = np.append(weights, 0)  # The place past the last has no feature.
         by_place = defaultdict(list)
         for spelling, place in spellings(categories, self._types[categories.column]).items():
-            by_place[place].append(text(spelling))
+            if weights[place] != weights[categories.default]:
+                by_place[place].append(text(spelling))
         cell = self._cells[categories.column]
         cases = [
             f"WHEN {cell} IN ({', '.join(texts)}) THEN {number(weights[place])}"
@@ -100,8 +101,10 @@ class _Translator:
         other = number(weights[categories.default])
         return _CASE_LINE.join(["CASE", *cases, f"ELSE {other} END"]) if cases else other
 
-    def _factors(self, primitive: Single | Ramps) -> list[str]:
+    def _factors(self, primitive: Single | Ramps | OneHot) -> list[str]:
         """Each feature on its own."""
+        if isinstance(primitive, OneHot):
+            return [self._looked_up(primitive, weights) for weights in np.eye(primitive.width)]
         if not isinstance(primitive, Ramps):
             return [self._feature(primitive)]
         return [_ramp(self._feature(primitive.number), low, high) for low, high in pairwise(primitive.knots)]

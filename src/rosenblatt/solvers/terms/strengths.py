@@ -4,6 +4,8 @@ No rows are held out. Fit the weights, ask how large they came out and how many 
 strength from that, and repeat (MacKay, 1992).
 """
 
+from rosenblatt.kernels.losses import Deviance
+from rosenblatt.solvers.information import pearson
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -132,6 +134,7 @@ class _Search:
         # Scores of about this variance would be no surprise. A logarithm or a logit has no unit.
         self._usual = objective.target_variance if isinstance(loss.inverse_link, Identity) else 1.0
         self.dispersion = self._usual
+        self._noise_a_loss = 2.0
         self.strengths = np.full(len(priors.kinds), np.sqrt(len(priors.kinds)) / n_rows)
         self.effective = np.zeros(len(priors.kinds))
 
@@ -148,6 +151,7 @@ class _Search:
             if len(probed.parameters) > 1:  # The outputs' mean curvature overstates the effective weights.
                 self._updated(probed(self._priors.penalty(self.strengths)))
         else:
+            self._measure_noise(objective.first_guess())
             probed = Probed(objective, hessian, objective.first_guess())
             self._settle(probed, _SETTLED_IF_PROBED)
         if objective.loss.classifies and objective.parts.local:
@@ -174,6 +178,13 @@ class _Search:
             best = trial
             self.strengths = self.strengths / _BOLDER
 
+    def _measure_noise(self, parameters: Floats) -> None:
+        """The deviance of rare counts understates their noise, which Pearson's statistic does not."""
+        objective = self._objective
+        if isinstance(objective.loss, Deviance):
+            loss = objective.sums(parameters).loss
+            self._noise_a_loss = pearson(objective.parts, objective.loss, parameters) / loss if loss > 0 else 2.0
+
     def _penalised(self) -> Objective:
         return self._objective.with_penalty(self._priors.penalty(self.strengths))
 
@@ -183,6 +194,7 @@ class _Search:
         parameters = objective.first_guess()
         for _ in range(_MOST_EXPANSIONS):
             parameters = quasi_newton(self._penalised(), parameters, ROUGH, hessian).parameters
+            self._measure_noise(parameters)
             sums = objective.sums(parameters)
             mean_curvature = sums.curvature / sums.weight / len(parameters)
             curvature = hessian.refresh(objective, parameters, sums.weight, mean_curvature)
@@ -219,7 +231,7 @@ class _Search:
         self.effective = np.maximum(effective, 0)
         if not objective.loss.classifies:
             n_left = max(self._n_rows - effective.sum() - objective.intercept, 0.01)
-            self.dispersion = max(2 * posterior.loss * self._n_rows / n_left, 1e-30 * self._usual)
+            self.dispersion = max(self._noise_a_loss * posterior.loss * self._n_rows / n_left, 1e-30 * self._usual)
         per_row = self.dispersion / self._n_rows
         weights = np.append(posterior.weights, np.zeros((len(posterior.weights), 1)), axis=1)
         squares = priors.by_term((weights * priors.unit.l2_gradient(weights)).sum(axis=0)[:-1])
