@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
+from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
@@ -150,13 +151,9 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: boo
     n_rows = len(frame)
     weights = None if weights is None else row_weights(weights, n_rows)
     shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
-    means = np.zeros(len(plan.encoders))
-    shares = shares.astype(matrix.dtype, copy=False)
-    with np.errstate(all="ignore"):
-        for start in range(0, n_rows, _ROWS_A_SUM):
-            means += shares[start : start + _ROWS_A_SUM] @ matrix[start : start + _ROWS_A_SUM]
-            if not np.isfinite(means).all():
-                return None
+    means = _means(matrix, shares)
+    if means is None:
+        return None
     if np.abs(means).max() > LARGEST / n_rows:  # Training would refuse such a value, but not know its name.
         check_finite(rows, plan.columns)
     sample = None
@@ -170,3 +167,15 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: boo
             return None
         encoders = with_estimates(encoders, sample)
     return Encoded(replace(plan, encoders=tuple(encoders)), matrix)
+
+
+def _means(matrix: Any, shares: Floats) -> Floats | None:
+    """Each column's mean, in which the rows have these `shares`. None as soon as an empty cell shows."""
+    means = np.zeros(matrix.shape[1])
+    shares = shares.astype(matrix.dtype, copy=False)
+    with np.errstate(all="ignore"):
+        for start in range(0, len(shares), _ROWS_A_SUM):
+            means += shares[start : start + _ROWS_A_SUM] @ matrix[start : start + _ROWS_A_SUM]
+            if not np.isfinite(means).all():
+                return None
+    return means
