@@ -251,3 +251,41 @@ def test_a_season_is_read_month_by_month():
     assert set(frame.term) == {"day"}
     by_month = sales.groupby(days.day.dt.month).mean()
     assert_allclose(frame.effect[frame.value.str.startswith("month=")], by_month - by_month[1], atol=0.4)
+
+
+def test_counts_and_amounts_equal_statsmodels():
+    table = patients().assign(years=lambda table: table.ward / 4 + 0.3)
+    rng = np.random.default_rng(0)
+    mean = np.exp(0.3 * table.dose)
+    table = table.assign(claims=rng.poisson(mean * table.years), cost=rng.gamma(2, mean))
+    model = rb.LinearNeuron(loss="poisson", exposure="years", alpha=0).fit(table[[*COLUMNS, "years"]], table.claims)
+    result = smf.glm(f"claims ~ {TERMS}", table, family=sm.families.Poisson(), exposure=table.years).fit()
+    assert_allclose(ours(model), theirs(result), atol=1e-5)
+    frame = rb.effects(model)
+    assert "years" not in set(frame.term)
+    assert_allclose(frame.ratio, np.exp(frame.effect))
+    model = rb.LinearNeuron(loss="gamma", alpha=0).fit(table[COLUMNS], table.cost)
+    result = smf.glm(f"cost ~ {TERMS}", table, family=sm.families.Gamma(sm.families.links.Log())).fit(use_t=True)
+    assert_allclose(ours(model), theirs(result), atol=1e-5)
+
+
+def test_by_default_counts_that_scatter_more_get_wider_intervals():
+    table = patients()
+    rng = np.random.default_rng(0)
+    claims = rng.poisson(rng.gamma(1, np.exp(0.5 * table.dose)))
+    X = table[["age", "dose"]]
+    result = sm.GLM(claims, sm.add_constant(X), sm.families.Poisson()).fit(scale="X2", use_t=True)
+    assert_allclose(rb.effects(rb.LinearNeuron(loss="poisson").fit(X, claims))[BOUNDS], theirs(result), atol=1e-5)
+
+
+@pytest.mark.parametrize("C", [1, "cv"])
+def test_train_out_of_core_allows_for_groups_or_gives_no_interval(C, tmp_path, monkeypatch):
+    path = tmp_path / "patients.csv"
+    patients()[[*COLUMNS, "ward", "ill"]].to_csv(path, index=False)
+    options = {"model": "logistic", "C": C, "group": "ward", "folds": 0}
+    expected = rb.effects(rb.train(path, "ill", **options).model)
+    found = rb.effects(rb.train(path, "ill", memory_limit=0.001, **options).model)
+    assert_allclose(found[BOUNDS], expected[BOUNDS], atol=0.02 if C == "cv" else 1e-3)
+    assert found.attrs["note"] == "The intervals allow for 12 groups."
+    monkeypatch.setattr("rosenblatt.workflow.training._MOST_GROUPED_ROWS", 599)
+    assert rb.effects(rb.train(path, "ill", memory_limit=0.001, **options).model).low.isna().all()

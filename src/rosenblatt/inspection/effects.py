@@ -1,15 +1,16 @@
 """What each term does to the score, with an interval."""
 
-from collections.abc import Mapping, Sequence
 from numbers import Real
 from statistics import NormalDist
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.links import Exponential
+from rosenblatt.inspection.curve_effects import with_curves
+from rosenblatt.inspection.term_effects import TermEffects
 from rosenblatt.models.base import Model
 from rosenblatt.preprocessing.contrasts import contrasts
 
@@ -17,48 +18,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 _MANY_DEGREES = 60  # From here on a series gives Student's quantile to seven digits, which spares importing SciPy.
-
-
-class Knots(NamedTuple):
-    """One column of a curve or a pair: where its knots are drawn, what they stand for, and their shares of the rows."""
-
-    name: str
-    places: Floats
-    values: Sequence[Any]
-    shares: Floats
-    are_levels: bool
-
-
-class TermEffects(NamedTuple):
-    """A term's effects and their bounds, each as (outputs, values). A bound that cannot be given is NaN."""
-
-    name: str
-    kind: str
-    values: Sequence[Any]
-    labels: Sequence[str]
-    """A name for each effect that needs no other beside it, such as `site=north`."""
-    effect: Floats
-    low: Floats
-    high: Floats
-    deviations: Floats
-    """The standard deviation of what each effect multiplies, or NaN if that is not known."""
-    means: Floats
-    reference: int | None = None
-    """The place of the level that the others are compared with."""
-    knots: tuple[Knots, ...] = ()
-    """A curve's column, or a pair's two, of which the second changes fastest along `values`."""
-
-    @property
-    def mean_size(self) -> float:
-        """How far a curve or a pair moves a score on average, if its columns are unrelated."""
-        return float((np.abs(self.effect) @ self.means).max())
-
-    def renamed(self, names: Mapping[str, str]) -> "TermEffects":
-        """The same term of an array, with other `names` for the columns."""
-        if not self.knots:
-            return self._replace(name=names[self.name], labels=[names[self.name]])
-        knots = tuple(each._replace(name=names[each.name]) for each in self.knots)
-        return self._replace(name=" by ".join(each.name for each in knots), knots=knots)
 
 
 def effects(model: Model, level: float = 0.95) -> "pd.DataFrame":
@@ -76,7 +35,8 @@ def effects(model: Model, level: float = 0.95) -> "pd.DataFrame":
     Returns
     -------
     pandas.DataFrame
-        `term` is the column's name, and `value` is a level or a word, or empty for a number. `effect`, `low` and
+        `term` is the column's name, and `value` is a level or a word, or empty for a number. A curve has a
+        row for each knot. A pair's term is such as "age by dose", with a tuple as its value. `effect`, `low` and
         `high` are on the scale of the score. Where that is a logit or a logarithm, `ratio` is `exp(effect)`. More
         than two classes add `class`, and each is compared with the first. `low` and `high` are NaN where no honest
         interval exists, and `attrs["note"]` then says why.
@@ -114,25 +74,27 @@ def effects(model: Model, level: float = 0.95) -> "pd.DataFrame":
 def term_effects(model: Model, level: float = 0.95, deviations: Floats | None = None) -> list[TermEffects]:
     """What `effects` gives, term by term and without pandas. `deviations` are the features', if they are at hand."""
     _check(model, level)
-    weights = model.parameters()[:, :-1]
-    if len(weights) > 1:
-        weights = weights - weights[0]
+    parameters = model.parameters()
+    if len(parameters) > 1:
+        parameters = parameters - parameters[0]
     means = np.zeros(model.n_encoded) if model.means_ is None else model.means_
     if deviations is None:
         deviations = _deviations(model, means)
     readings = contrasts(model.encoding_, means)
-    ends = np.cumsum([len(contrast.values) for contrast in readings])
-    margins = np.split(_margins(model, level, (len(weights), ends[-1])), ends[:-1], axis=1)
-    found = []
-    for contrast, margin in zip(readings, margins, strict=True):
-        column, kind, features, values, labels, of, reference = contrast
-        effect = of(weights[:, features])
+    by_term = [contrast.of(parameters[:, contrast.features]) for contrast in readings]
+    ends = np.cumsum([effect.shape[1] for effect in by_term])[:-1]
+    lows, highs = (np.split(bound, ends, axis=1) for bound in _bounds(model, level, np.hstack(by_term)))
+    found = {}
+    for contrast, *numbers in zip(readings, by_term, lows, highs, strict=True):
+        column, kind, features, values, labels, _, reference = contrast
         moments = (deviations[features], means[features])
         if kind == "season":  # Its steps are about equally common.
             moments = (np.full(len(values), len(values) ** -0.5), np.full(len(values), 1 / len(values)))
-        bounds = (effect - margin, effect + margin)
-        found.append(TermEffects(column, kind, values, labels, effect, *bounds, *moments, reference))
-    return found
+        effect, low, high = numbers
+        found[int(features[0])] = TermEffects(column, kind, values, labels, effect, low, high, *moments, reference)
+    if model.curves_ is None:
+        return list(found.values())
+    return with_curves(found, model.curves_, parameters, model.encoding_, _curves_quantile(model, level))
 
 
 def _deviations(model: Model, means: Floats) -> Floats:
@@ -171,14 +133,24 @@ def note_on_intervals(model: Model) -> str:
     return f"{intervals.note} {gap}".lstrip()
 
 
-def _margins(model: Model, level: float, shape: tuple[int, int]) -> Floats:
-    """Half the width of each effect's interval."""
-    margins = np.full(shape, np.nan)
+def _bounds(model: Model, level: float, effect: Floats) -> tuple[Floats, Floats]:
+    """Each interval's ends. It is stretched, if need be, to hold the model's own `effect`."""
+    margins = np.full(effect.shape, np.nan)
     intervals = getattr(model, "intervals_", None)
-    if intervals is not None and intervals.errors is not None:
-        known = intervals.degrees > 0
-        margins[known] = intervals.errors[known] * student_quantile((1 + level) / 2, intervals.degrees[known])
-    return margins
+    if intervals is None or intervals.errors is None:
+        return margins, margins
+    known = intervals.degrees > 0
+    margins[known] = intervals.errors[known] * student_quantile((1 + level) / 2, intervals.degrees[known])
+    centres = effect if intervals.centres is None else intervals.centres
+    return np.minimum(centres - margins, effect), np.maximum(centres + margins, effect)
+
+
+def _curves_quantile(model: Model, level: float) -> float:
+    """How many standard errors a curve's band reaches to each side."""
+    intervals = getattr(model, "intervals_", None)
+    if intervals is None or intervals.degrees is None or not intervals.degrees.any():
+        return np.nan
+    return float(student_quantile((1 + level) / 2, intervals.degrees.max(keepdims=True)).item())
 
 
 def student_quantile(probability: float, degrees: Floats) -> Floats:
@@ -204,7 +176,7 @@ def _check(model: object, level: object) -> None:
     if not (isinstance(level, Real) and 0 < float(level) < 1):
         raise SettingError(f"level must be a number between 0 and 1, such as 0.95, not {level!r}.")
     model.check_usable()
-    if not model.is_linear:
+    if not model.is_linear and model.curves_ is None:
         raise SettingError(
             "With association units or a kernel, a column's effect differs from row to row, so it has no one value."
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, is_dask, is_sparse
 from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.data.curves import Curves
 from rosenblatt.kernels.rows import Csr, as_dense, as_rows
 from rosenblatt.models.base import Model
 
@@ -28,6 +29,17 @@ class Shares(NamedTuple):
 
     def dense(self, out: Floats | None = None) -> Floats:
         return np.asarray(np.subtract(as_dense(self.sums), _by_row(self.usual, self.outputs), out=out))
+
+    def beside(self, names: list[str], shares: Floats) -> "Shares":
+        """With further columns, whose shares are as they stand."""
+        if is_sparse(self.sums):
+            from scipy.sparse import hstack
+
+            sums = hstack([self.sums, shares])
+        else:
+            sums = np.hstack([self.sums, shares])
+        all_names = [*self.names, *(_unused(name, self.names) for name in names)]
+        return self._replace(names=all_names, sums=sums, usual=np.pad(self.usual, [(0, 0), (0, len(names))]))
 
     def stored(self) -> tuple[Array, Array, Floats]:
         """The row, the column and the share of each entry of sparse `sums`."""
@@ -53,7 +65,7 @@ def explain(model: Model, X: Any, label: Any = None) -> "pd.DataFrame":
     -------
     pandas.DataFrame
         A row for each of `X`, and a column for each input column, then `bias`. Association units have one column
-        between them.
+        between them, and each pair has its own, such as "age by dose".
 
     Examples
     --------
@@ -132,17 +144,29 @@ def shares(model: Model, X: Any, label: Any = None) -> Shares:
     usual = np.array([np.bincount(owners, neuron * means, len(names)) for neuron in weights], np.float64)
     sums = _sums(rows, weights, outputs, owners, len(names), sparse=encoding is None or encoding.is_plain)
     bias = (biases + usual.sum(axis=1))[outputs]
-    if not model.is_linear:
+    found = Shares(names, sums, usual, outputs, bias)
+    if model.curves_:
+        return _with_curves(found, model.curves_, parameters, rows, owners)
+    if model.units_ is not None:
         rest = scores[np.arange(len(scores)), outputs] - biases[outputs] - np.asarray(sums.sum(axis=1))
-        names = [*names, _unused("units", names)]
-        usual = np.pad(usual, [(0, 0), (0, 1)])
-        if is_sparse(sums):
-            from scipy.sparse import hstack
+        return found.beside(["units"], rest[:, np.newaxis])
+    return found
 
-            sums = hstack([sums, rest[:, np.newaxis]])
+
+def _with_curves(found: Shares, curves: Curves, parameters: Floats, rows: Any, owners: Array) -> Shares:
+    """A curve adds to its column's share, and a pair has its own. Both average 0 over the training rows."""
+    n_rows = len(found.outputs)
+    by_table = curves.shares(parameters, as_rows(rows))[:, found.outputs, np.arange(n_rows)]
+    sums = np.array(as_dense(found.sums), np.float64)
+    pairs = []
+    for place, table in enumerate(curves.tables):
+        if len(table.axes) == 1:
+            sums[:, owners[curves.axes_of(table)[0].features[0]]] += by_table[place]
         else:
-            sums = np.column_stack([sums, rest])
-    return Shares(names, sums, usual, outputs, bias)
+            pairs.append(place)
+    return found._replace(sums=sums).beside(
+        [curves.name_of(curves.tables[place]) for place in pairs], by_table[pairs].T
+    )
 
 
 def _sums(rows: Any, weights: Floats, outputs: Array, owners: Array, n_columns: int, *, sparse: bool) -> Any:
@@ -189,7 +213,7 @@ def _check(model: object, X: Any) -> None:
     if not isinstance(model, Model):
         raise SettingError(f"explain takes one of Rosenblatt's estimators, then rows, not {type(model).__name__}.")
     model.check_usable()
-    if not model.is_linear and model.units_ is None:
+    if not model.is_linear and model.units_ is None and model.curves_ is None:
         raise SettingError("This model weighs kept rows and not columns, so a score has no share for each column.")
     if is_dask(X):
         raise DataError("explain takes rows in memory. Compute those that you want explained first.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rosenblatt.inspection.effects import TermEffects
+from rosenblatt.inspection.term_effects import TermEffects
 
 
 def strongest_effects(terms: Sequence[TermEffects], count: int) -> list[tuple[TermEffects, int]]:

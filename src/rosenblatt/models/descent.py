@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import islice
 from typing import Any, ClassVar, Literal, Self
 
+import msgspec
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, is_dask, to_numpy
-from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.errors import SettingError
 from rosenblatt.core.links import InverseLink
 from rosenblatt.core.progress import progress_bar
 from rosenblatt.core.settings import check_count, draw_seed
@@ -63,6 +64,8 @@ class DescentModel(IncrementalModel):
     stored: ClassVar[Mapping[str, Any]] = {"intervals_": Intervals | None, "curves_": Curves | None}
     cross_validated_ = False
     _intervals: Planned | None = None
+    _checksum = 0
+    """That of the parameters as `fit` left them."""
     _stream: RowState | None = None
     """The state from which stochastic descent on a stream goes on."""
 
@@ -110,14 +113,21 @@ class DescentModel(IncrementalModel):
             return self._fit_curves(data, grouped=groups is not None)
         objective, choice = self._objective(data, groups)
         run = self._train(objective, self._start(data, coef_init, intercept_init), choice)
+        minimum = run.parameters
         run = self._conclude(data, objective, run)
         if self.learning_rate == "auto" and not self.batch_size:
-            self._intervals = plan_intervals(data, objective, run, group_numbers)
+            weighted = sample_weight is not None
+            textbook = self._stated_strength(1) == 0
+            self._intervals = plan_intervals(
+                data, objective, minimum, run, group_numbers, weighted=weighted, textbook=textbook
+            )
         else:
             self._intervals = no_intervals(run.parameters, "descent by a rate or by batches stops short of the minimum")
         self.cross_validated_ = choice is not None
         self._keep_means(objective.means, data)
-        return self._adopt(data, *run)
+        self._adopt(data, *run)
+        self._checksum = checksum(self.parameters())
+        return self
 
     def descent_path(
         self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, limit: int = 10_000
@@ -176,15 +186,15 @@ class DescentModel(IncrementalModel):
     def intervals_(self) -> Intervals | None:
         """What `effects` needs for its intervals. None once the weights are no longer those that `fit` found."""
         self._settle_intervals()
-        intervals = self._intervals
-        if isinstance(intervals, Intervals) and intervals.checksum == checksum(self.parameters()):
-            return intervals
+        if isinstance(self._intervals, Intervals) and self._checksum == checksum(self.parameters()):
+            return msgspec.structs.replace(self._intervals, checksum=self._checksum)
         return None
 
     @intervals_.setter
     def intervals_(self, intervals: Intervals | None) -> None:
         if intervals is not None:
             intervals.check(self.n_outputs, self.encoding_, self.n_encoded)
+            self._checksum = intervals.checksum
         self._intervals = intervals
 
     def _settle_intervals(self) -> None:
@@ -227,7 +237,9 @@ class DescentModel(IncrementalModel):
         self.cross_validated_ = self._stated_strength(trained.weight) is None
         self._conclude_curves(trained.strength, trained.weight)
         self._keep_means(trained.means, data)
-        return self._adopt(data, *trained.run)
+        self._adopt(data, *trained.run)
+        self._checksum = checksum(self.parameters())
+        return self
 
     def _check_inputs(self, X: Any, y: Any, sample_weight: Any, *, stream: bool) -> None:
         super()._check_inputs(X, y, sample_weight, stream=stream)
@@ -285,9 +297,7 @@ class DescentModel(IncrementalModel):
 
     def _cross_validate(self, objective: Objective, groups: Any) -> ChosenPenalty | None:
         if groups is not None:
-            if is_dask(groups) or objective.parts.distributed:
-                raise DataError("groups needs a table in memory. Give the penalty's strength as a number instead.")
-            groups = to_numpy(groups).ravel()
+            groups = to_numpy(groups.compute() if is_dask(groups) else groups).ravel()
             groups = groups if groups.dtype.kind in "biufmM" else groups.astype(str)
             check_length("groups", groups, objective.parts.shape[0])
         return choose_strength(objective, groups, draw_seed(self.random_state), self.n_jobs)

@@ -20,7 +20,7 @@ from rosenblatt.data.parts import LocalParts, Part, Parts
 from rosenblatt.kernels.losses import Loss, Poisson
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.model_selection.splits import as_cells, group_numbers
-from rosenblatt.preprocessing.contrasts import contrasts
+from rosenblatt.preprocessing.contrasts import Contrast, contrasts
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.solvers.covariance import Covariance
 from rosenblatt.solvers.information import information, pearson, row_curvatures, scatter, second_moments
@@ -37,6 +37,10 @@ _WIDEST_SAMPLE = 256
 _MOST_VARIANCE_ERROR = 0.1  # A sample that has a column's variance further off has missed its rare values.
 _FEWEST_TELLING_ROWS = 2000  # With a rare class or a sharp boundary, few rows hold all the curvature.
 
+# The intervals' own penalty expects a level, or a standard deviation of a number, to move the score this far at most.
+# That is in log-odds, or in standard deviations of the noise. It keeps them finite where the rows say nothing.
+_LARGE_EFFECT = 5
+
 _TOO_WIDE = "the model has too many weights"
 
 
@@ -49,6 +53,8 @@ class Intervals(msgspec.Struct, frozen=True, omit_defaults=True):
     degrees: np.ndarray | None = None
     deviations: np.ndarray | None = None
     """Each feature's standard deviation, by which a picture makes effects comparable."""
+    centres: np.ndarray | None = None
+    """What the intervals lie around, where a penalty has pulled the effects away from that."""
     n_groups: int = 0
     why_none: str = ""
 
@@ -61,14 +67,16 @@ class Intervals(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def check(self, n_outputs: int, encoding: Encoding | None, n_features: int) -> None:
         """Raise ValueError unless these, which come from a file, suit such a model."""
-        if self.why_none and self.errors is None and self.degrees is None and self.deviations is None:
-            return
-        if self.deviations is None or self.deviations.shape != (n_features,):
+        if self.deviations is not None and self.deviations.shape != (n_features,):
             raise ValueError("its intervals do not match its features")
+        if self.errors is None and self.degrees is None:
+            return
         n_effects = sum(len(contrast.values) for contrast in contrasts(encoding, np.zeros(n_features)))
         for values in (self.errors, self.degrees):
             if values is None or values.shape != (n_outputs, n_effects) or (values < 0).any():
                 raise ValueError("its intervals do not match its terms")
+        if self.centres is not None and self.centres.shape != (n_outputs, n_effects):
+            raise ValueError("its intervals do not match its terms")
 
 
 Planned = Intervals | Callable[[], Intervals]
@@ -98,7 +106,9 @@ class _Fit(NamedTuple):
 
     loss: Loss
     parameters: Floats
+    checksum: int
     precision: Floats
+    usual_weight: float
     intercept: bool
     encoding: Encoding | None
     means: Floats
@@ -116,19 +126,21 @@ class _Fit(NamedTuple):
 def plan_intervals(
     data: TrainingData,
     objective: Objective,
+    minimum: Floats,
     run: Descent,
     groups: Integers | None,
     *,
-    weighted: bool = True,
-    textbook: bool = True,
+    weighted: bool,
+    textbook: bool,
 ) -> Planned:
     """The intervals of a fit that sought the objective's minimum, or a function that works them out later.
 
+    The `run` has the model's parameters, which may differ from the `minimum` in what they give an unseen level.
     The user may have `weighted` the rows, or asked for the `textbook` model by turning the penalty off.
     """
     if why := _why_none(data, objective, run):
         return no_intervals(run.parameters, why)
-    fit = _describe(data, objective, run.parameters, weighted=weighted, textbook=textbook)
+    fit = _describe(data, objective, minimum, run, weighted=weighted, textbook=textbook)
     if objective.loss.is_quadratic and groups is None and fit.weights_are_counts:
         if objective.factor:
             factor = objective.factor
@@ -156,7 +168,9 @@ def _why_none(data: TrainingData, objective: Objective, run: Descent) -> str:
     return _TOO_WIDE if run.parameters.size > _MOST_PARAMETERS else ""
 
 
-def _describe(data: TrainingData, objective: Objective, parameters: Floats, *, weighted: bool, textbook: bool) -> _Fit:
+def _describe(
+    data: TrainingData, objective: Objective, minimum: Floats, run: Descent, *, weighted: bool, textbook: bool
+) -> _Fit:
     parts = data.parts
     loss = objective.loss
     # Whole weights count rows. Others, and those of classes, only say how much a row is to matter.
@@ -169,8 +183,10 @@ def _describe(data: TrainingData, objective: Objective, parameters: Floats, *, w
     usual_weight = 1 if are_counts else objective.weight / n_rows
     return _Fit(
         loss,
-        parameters.copy(),
+        minimum.copy(),
+        checksum(run.parameters),
         objective.weight * objective.penalty.l2,
+        usual_weight,
         objective.intercept,
         data.encoding,
         objective.means,
@@ -195,7 +211,7 @@ def _from_sample(fit: _Fit, objective: Objective) -> Planned:
     """Keep a sample if it can stand for all the rows. Otherwise sum those now."""
     width = len(fit.means)
     if width > _WIDEST_SAMPLE:
-        return no_intervals(fit.parameters, _TOO_WIDE)
+        return Intervals(fit.checksum, why_none=_TOO_WIDE)
     sample = objective.parts.sample(max(_FEWEST_SAMPLE_ROWS, _MOST_HELD_VALUES // 4 // width))
     if len(sample.y) == objective.parts.shape[0] or not _is_typical(sample, fit):
         return _from_rows(fit, objective.parts, None)
@@ -227,16 +243,26 @@ def _from_rows(fit: _Fit, parts: Parts, groups: Integers | None, rows_each: floa
 
 
 def _intervals(fit: _Fit, evidence: Evidence, n_groups: int) -> Intervals:
+    if not np.isfinite(evidence.information).all():
+        return Intervals(fit.checksum, why_none="the numbers are too large")
+    terms = contrasts(fit.encoding, fit.means)
     with np.errstate(all="ignore"):
-        if not np.isfinite(evidence.information).all():
-            return no_intervals(fit.parameters, "the numbers are too large")
-        weights = uncertainty(evidence, fit.precision, len(fit.parameters), intercept=fit.intercept)
-        by_term = [
-            weights.of_sums(contrast.features, contrast.of(np.eye(len(contrast.features))).T)
-            for contrast in contrasts(fit.encoding, fit.means)
-        ]
+        found = uncertainty(evidence, fit.parameters, fit.precision, _weakened(fit, terms), intercept=fit.intercept)
+        by_term = [found.of_sums(term.features, term.of(np.eye(len(term.features))).T) for term in terms]
+        centres = np.hstack([term.of(found.weights[:, term.features]) for term in terms])
     errors, degrees = np.concatenate(by_term, axis=-1)
-    known = np.isfinite(errors) & (degrees > 0)
-    errors[~known] = 0
-    degrees[~known] = 0
-    return Intervals(checksum(fit.parameters), errors, degrees, np.sqrt(fit.variances), n_groups)
+    unknown = ~(np.isfinite(errors + centres) & (degrees > 0))
+    for values in (errors, degrees, centres):
+        values[unknown] = 0
+    deviations = np.sqrt(fit.variances)
+    return Intervals(fit.checksum, errors, degrees, deviations, centres if fit.precision.any() else None, n_groups)
+
+
+def _weakened(fit: _Fit, terms: list[Contrast]) -> Floats:
+    """The penalty that the intervals take. Words are so many, and each so rare, that they keep the fit's own."""
+    squared_steps = np.where(fit.encoding.prescaled(), 1, fit.variances) if fit.encoding else fit.variances
+    weakest = fit.usual_weight * squared_steps / _LARGE_EFFECT**2
+    for term in terms:
+        if term.kind == "words":
+            weakest[term.features] = np.inf
+    return np.minimum(fit.precision, np.append(weakest, 0))

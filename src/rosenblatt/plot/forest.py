@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from rosenblatt.inspection.effects import TermEffects, ratios
+from rosenblatt.inspection.effects import ratios
 from rosenblatt.inspection.ranking import strongest_effects
+from rosenblatt.inspection.term_effects import TermEffects
 from rosenblatt.plot.canvas import add_to_caption, add_to_legend, label_rows, whole_numbers
 from rosenblatt.plot.names import Look, distinct
 from rosenblatt.plot.style import GRID, MUTED

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import CenteredNorm, LinearSegmentedColormap
 
 from rosenblatt.core.arrays import Floats
-from rosenblatt.inspection.effects import Knots, TermEffects
+from rosenblatt.inspection.term_effects import Knots, TermEffects
 from rosenblatt.plot.canvas import add_to_caption, add_to_legend, whole_numbers
 from rosenblatt.plot.names import Look, distinct, wrapped
 from rosenblatt.plot.style import BLUE, INK, MUTED, VERMILLION, plain

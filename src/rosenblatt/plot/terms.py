@@ -9,8 +9,9 @@ from matplotlib.axes import Axes
 
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import listed, quoted
-from rosenblatt.inspection.effects import TermEffects, note_on_intervals, ratio_name, term_effects
+from rosenblatt.inspection.effects import note_on_intervals, ratio_name, term_effects
 from rosenblatt.inspection.ranking import panels_of
+from rosenblatt.inspection.term_effects import TermEffects
 from rosenblatt.models.base import Model
 from rosenblatt.plot.canvas import add_to_caption, caption, finish, shown_figure, style_axes
 from rosenblatt.plot.forest import draw_forest

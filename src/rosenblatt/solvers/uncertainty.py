@@ -1,7 +1,10 @@
 """How far fitted weights may be from the truth: their covariance, and the standard errors of sums of them.
 
-A ridge is a normal prior, so the covariance is the posterior's: the inverse of the penalised Hessian (Wahba, 1983).
-With no penalty that is the textbook's. With groups, the part that comes from the rows' noise is the cluster-robust
+A penalty pulls each weight toward 0, so an interval around the fitted weight would miss a lone strong effect. The
+interval therefore lies around the weights of a far weaker penalty, which are one Newton step away (van de Geer and
+others, 2014). Their covariance is the inverse of that Hessian, and with no penalty it is the textbook's.
+
+With groups, the part that comes from the rows' noise is the cluster-robust
 sandwich (Liang and Zeger, 1986).
 """
 
@@ -34,6 +37,8 @@ class Evidence(NamedTuple):
 class Uncertainty(NamedTuple):
     """Covariances of shape (outputs, features, features). With several outputs, each is less the first's weights."""
 
+    weights: Floats
+    """Those that the intervals lie around, as (outputs, features)."""
     from_model: Floats
     """The part that the model's own assumptions give: all of it, or with groups the penalty's."""
     degrees: float
@@ -64,8 +69,14 @@ class Uncertainty(NamedTuple):
         return np.sqrt(variance), np.where(along > _UNDECIDED * whole, 0, degrees)
 
 
-def uncertainty(evidence: Evidence, precision: Floats, n_outputs: int, *, intercept: bool) -> Uncertainty:
-    """`precision` is the penalty's second derivative by each of one output's parameters, against the summed loss."""
+def uncertainty(
+    evidence: Evidence, parameters: Floats, fitted: Floats, precision: Floats, *, intercept: bool
+) -> Uncertainty:
+    """The `parameters` are the minimum under the `fitted` penalty, and `precision` is the weaker one.
+
+    Each is a second derivative by each of one output's parameters, against the summed loss.
+    """
+    n_outputs = len(parameters)
     prior = np.tile(precision, n_outputs)
     hessian = evidence.information + np.diag(prior)
     free = np.ones((n_outputs, len(precision)), bool)
@@ -75,21 +86,30 @@ def uncertainty(evidence: Evidence, precision: Floats, n_outputs: int, *, interc
     lengths = np.sqrt(hessian.diagonal().reshape(free.shape).max(axis=0))
     units = np.where(lengths > 0, lengths, 1)
     inverse, undecided = _inverse(hessian, np.tile(units, n_outputs), free.ravel(), definite=precision[:-1].all())
+    step = inverse @ ((fitted - precision) * parameters).ravel()
+    weights = _against_first(parameters + step.reshape(parameters.shape))[:, :-1]
     left_over = evidence.n_rows - np.vdot(inverse, evidence.information)  # The rows less the weights that they decide.
     left_over = max(round(float(left_over), 6), 0)
     dispersion = evidence.least_dispersion
     degrees = NORMAL
     if evidence.pearson is not None:
-        dispersion = max(dispersion, evidence.pearson / (left_over or 1))
+        gain = 2 * np.vdot(fitted * parameters, step) - step @ evidence.information @ step
+        dispersion = max(dispersion, (evidence.pearson - gain) / (left_over or 1))
         degrees = left_over if left_over >= 1 else 0
     directions = _against_first(undecided.reshape(*free.shape, -1))[:, :-1]
     if evidence.scatter is None:
-        return Uncertainty(_by_output(dispersion * inverse, n_outputs), degrees, None, None, directions, units)
+        return Uncertainty(weights, _by_output(dispersion * inverse, n_outputs), degrees, None, None, directions, units)
     from_prior = dispersion * (inverse * prior) @ inverse
     from_groups = inverse @ evidence.scatter.matrix @ inverse * (evidence.n_rows - 1) / (left_over or 1)
     n_holders = evidence.scatter.n_holders * (left_over >= 1)
     return Uncertainty(
-        _by_output(from_prior, n_outputs), degrees, _by_output(from_groups, n_outputs), n_holders, directions, units
+        weights,
+        _by_output(from_prior, n_outputs),
+        degrees,
+        _by_output(from_groups, n_outputs),
+        n_holders,
+        directions,
+        units,
     )
 
 

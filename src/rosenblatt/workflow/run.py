@@ -179,7 +179,7 @@ class Run(Result):
         }
         tables = [words.score_table({name: row for name, row in rows.items() if row})]
         tables += words.class_tables(scores, self._basis)
-        if model.is_linear:
+        if model.is_linear or model.curves_:
             classes = self.data.class_names(model.classes_) if model.classifies else None
             names = self.data.feature_names
             if model.learns_from_mistakes:

@@ -31,6 +31,8 @@ from rosenblatt.workflow.scoring import scored_on
 from rosenblatt.workflow.sources import TableInput, taken
 
 _LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()}
+_MOST_GROUPED_ROWS = 2_000_000
+"""Out of core, the groups of up to so many rows are brought into memory for the intervals."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -332,9 +334,13 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
         group_names, groups = groups_of(request, table.n_rows)
     else:  # Linking several identifiers would need all the rows at once.
         group_names = list(request.groups or ())[:1]
-        groups = None
+        groups = request.groups[group_names[0]] if request.groups and table.n_rows <= _MOST_GROUPED_ROWS else None
 
     warning = _fit(model, data, groups, show_progress=show_progress)
+    if group_names and groups is None and not model.learns_from_mistakes:
+        from rosenblatt.models.intervals import no_intervals  # A perceptron's run need not import it.
+
+        model.intervals_ = no_intervals(model.parameters(), "the groups of so many rows are not held in memory")
     model.context_ = {"table": table.origin}
     if table.declared.as_text:
         model.features = Choices(data.choices.categorical, data.choices.text, choices.ignore, choices.keep)

@@ -1,10 +1,14 @@
 """A model's effects as tables to read."""
 
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
 
 from rosenblatt.core.arrays import Floats
-from rosenblatt.inspection.effects import TermEffects, note_on_intervals, ratio_name, ratios, term_effects
+from rosenblatt.inspection.effects import note_on_intervals, ratio_name, ratios, term_effects
 from rosenblatt.inspection.ranking import strongest_effects
+from rosenblatt.inspection.term_effects import TermEffects
 from rosenblatt.models.base import Model
 from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, ReportTable, number, shortened
 
@@ -19,6 +23,37 @@ def effect_tables(
     if model.encoding_ is None:
         given = {f"x{place}": name for place, name in enumerate(names)}
         terms = [term.renamed(given) for term in terms]
+    shaped = [term for term in terms if term.knots]
+    tables = [_shape_table(shaped)] if shaped else []
+    plain = [term for term in terms if not term.knots]
+    return tables + _plain_tables(model, plain, classes, target) if plain else tables
+
+
+def _shape_table(terms: Sequence[TermEffects]) -> ReportTable:
+    """A line for each curve and pair, which says where it is lowest and highest. Only a picture shows the rest."""
+    rows = []
+    for term in sorted(terms, key=lambda term: -term.mean_size)[:MOST_ROWS]:
+        effect = term.effect[np.ptp(term.effect, axis=1).argmax()]
+        row = [term.name]
+        for place in (effect.argmin(), effect.argmax()):
+            row += [number(effect[place]), _written(term.values[place])]
+        rows.append(row)
+    notes = ["Each adds 0 to the average row's score.", shortened(len(terms), "curves and pairs", "strongest")]
+    if len(terms[0].effect) > 1:
+        notes.append("Each is for the class that it moves most against the first.")
+    columns = ["term", "lowest effect", "is at", "highest effect", "is at"]
+    return ReportTable("Curves and pairs", columns, rows, " ".join(filter(None, notes)))
+
+
+def _written(knot: Any) -> str:
+    if isinstance(knot, tuple):
+        return " and ".join(map(_written, knot))
+    return number(knot) if isinstance(knot, float) else str(knot)
+
+
+def _plain_tables(
+    model: Model, terms: Sequence[TermEffects], classes: Sequence[str] | None, target: str
+) -> list[ReportTable]:
     shown = strongest_effects(terms, MOST_ROWS)
     notes = [shortened(sum(len(term.values) for term in terms), "effects", "strongest"), note_on_intervals(model)]
     if classes is None:
@@ -31,7 +66,7 @@ def effect_tables(
         if len(classes) > MOST_CLASS_COLUMNS:
             notes.append(f"These are the first {MOST_CLASS_COLUMNS} of {len(classes):,} classes.")
     # Beside levels that are compared with each other, the bias would not add up to a score.
-    has_bias = all(term.reference is None for term in terms)
+    has_bias = model.is_linear and all(term.reference is None for term in terms)
     tables = [_table(model, title, shown, output, has_bias=has_bias) for output, title in titles.items()]
     return [*tables[:-1], tables[-1]._replace(note=" ".join(filter(None, notes)))]
 
