@@ -38,7 +38,7 @@ def test_frames_paths_and_the_command_give_one_run(cli):
     table.to_csv("a.csv", index=False)
     printed = cli.json(*FIT, "--model", "logistic")
     assert printed["empty_cells"] == {"price": 8}
-    assert f"chose an L2 penalty, with C = {printed['C']:.4g}" in printed["verdict"]
+    assert f"an L2 penalty of its own, typically with C = {printed['C']:.3g}" in printed["verdict"]
     for data in (table, pl.from_pandas(table), "a.csv", [Path("a.csv")]):
         run = rb.train(data, "Y", model="logistic")
         assert run.scores.measures() == pytest.approx(

@@ -20,6 +20,8 @@ from rosenblatt.solvers.tuning import ChosenPenalty
 _FEWEST_RARE_ROWS = 30
 # With more groups than this for each effective weight, a model cannot learn them by heart.
 _GROUPS_A_WEIGHT = 10
+# It has done so if folds ask for a penalty that is so many times as strong.
+_MISLED = 4
 # Slips are left out only if there is at most one in so many rows. Otherwise later rows will be as far out.
 _ROWS_A_SLIP = 200
 
@@ -31,18 +33,19 @@ def with_strengths_by_term(
     groups: Any,
     cross_validate: Callable[[Objective, Any], ChosenPenalty | None],
 ) -> tuple[Objective, ChosenPenalty]:
-    """The objective with each term's likeliest strength. With few `groups`, folds may then raise them all alike."""
+    """The objective with each term's likeliest strength, unless that learns the `groups` by heart."""
     estimate = estimate_strengths(objective, priors, counted_rows(data, objective))
-    objective = objective.with_penalty(estimate.penalty)
+    by_term = objective.with_penalty(estimate.penalty)
     choice = ChosenPenalty(estimate.penalty.strength, estimate.start, estimate.hessian)
     if groups is None or data.parts.distributed:
-        return objective, choice
-    # The likelihood takes the rows to be independent. Only folds can show that it has learned groups by heart.
+        return by_term, choice
+    # The likelihood takes the rows to be independent. Only folds of whole groups can show that it was misled.
     if len(set(to_numpy(groups).ravel().tolist())) < _GROUPS_A_WEIGHT * estimate.effective.sum():
-        checked = cross_validate(objective, groups)
-        if checked and checked.strength > choice.strength:
-            return objective.with_strength(checked.strength), checked
-    return objective, choice
+        checked = cross_validate(by_term, groups)
+        if checked and checked.strength > _MISLED * choice.strength:
+            common = cross_validate(objective, groups) or checked
+            return objective.with_strength(common.strength), common
+    return by_term, choice
 
 
 def parts_without_slips(data: TrainingData, objective: Objective) -> Parts:
