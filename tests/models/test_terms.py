@@ -185,7 +185,18 @@ def test_groups_keep_the_default_from_learning_near_copies_by_heart():
     X = random.standard_normal((40, 50))[groups] + random.normal(0, 0.01, (400, 50))
     new = random.standard_normal((200, 50))
     assert LogisticNeuron().fit(X, groups % 2).predict_proba(new)[:, 0].std() > 0.3
-    assert LogisticNeuron().fit(X, groups % 2, groups=groups).predict_proba(new)[:, 0].std() < 0.1
+    default, by_folds = (LogisticNeuron(C=C).fit(X, groups % 2, groups=groups) for C in ("auto", "cv"))
+    assert default.C_ < 0.01
+    assert_allclose(default.predict_proba(new), by_folds.predict_proba(new), atol=0.01)
+
+
+@pytest.mark.parametrize(("n_slips", "n_left_out"), [(0, 0), (5, 5), (6, 0)])
+def test_a_few_slips_in_an_array_are_left_out_and_counted(n_slips, n_left_out):
+    random = np.random.default_rng(0)
+    X = random.standard_normal((1000, 2))
+    y = drawn(random, 2 * X[:, 0])
+    X[:n_slips, 0] = 999_999
+    assert LogisticNeuron().fit(X, y).n_left_out_ == n_left_out
 
 
 def test_the_typical_strength_of_a_single_term_gives_the_same_model_again():

@@ -310,7 +310,8 @@ class LinearModel(DescentModel):
             # The penalty weighs as much as it did, and so counts for less as rows come in.
             earlier_share = before.factor.weight / after.factor.weight if before and after else 1
             return self.alpha_ * earlier_share, True
-        if batch and after and (self._cross_validates or self._estimates_strengths(data)):
+        chooses = self._cross_validates or (not data.resumed and self._estimates_strengths(data))
+        if batch and after and chooses:
             objective, choice = self._objective(data)
             return objective.penalty.strength * batch.weight / after.factor.weight, choice is not None
         return self._given_strength, False

@@ -9,6 +9,7 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.settings import check_count, check_flag, check_number
 from rosenblatt.core.wording import option
 from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.parts import Part
 from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.kernels.losses import BinaryCrossEntropy, Loss, SoftmaxCrossEntropy
 from rosenblatt.model_selection.protocol import Threshold
@@ -71,6 +72,8 @@ class LogisticModel(Classifier, DescentModel):
     ----------
     C_, cross_validated_
         The value that was used, and whether it was chosen from the rows. With "auto" it is the terms' typical one.
+    n_left_out_
+        How many rows of plain numbers "auto" left out of `fit`, for a cell that is enormously far from the rest.
     stop_reason_
         As for `LinearNeuron`, or "stalled" if there is no penalty and no finite optimum.
 
@@ -105,8 +108,9 @@ class LogisticModel(Classifier, DescentModel):
 
     kind = "logistic"
     gives_probabilities = True
-    stored: ClassVar[Mapping[str, Any]] = {"C_": float | None, "cross_validated_": bool}
+    stored: ClassVar[Mapping[str, Any]] = {"C_": float | None, "cross_validated_": bool, "n_left_out_": int}
     C_: float | None = field(default=None, init=False)
+    n_left_out_ = 0
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch.
@@ -203,6 +207,8 @@ class LogisticModel(Classifier, DescentModel):
         if self._estimates_strengths:
             if objective.parts is not data.parts:  # Some column has outliers.
                 objective.parts = parts_without_slips(data, objective)
+            if data.units is not None and data.is_truth_table:  # No row of XOR can be told from the other three.
+                return _with_C(objective, self._given_C), None
             priors = priors_of(data) if self.standardize else [Prior("line", data.parts.shape[1])]
             return with_strengths_by_term(data, objective, priors, groups, self._cross_validate)
         if isinstance(self.C, str):
@@ -222,6 +228,8 @@ class LogisticModel(Classifier, DescentModel):
         return self._penalised(data, policy=policy, standardize=self.standardize)
 
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
+        has_slips = self._estimates_strengths and objective.parts is not data.parts
+        self.n_left_out_ = objective.moments.n_rows - sum(objective.parts.map(Part.n_used)) if has_slips else 0
         if self._estimates_strengths:
             run = run._replace(parameters=with_average_for_new_values(run.parameters, data, objective))
         if not objective.penalty.strength and run.stop_reason != "diverged":

@@ -4,8 +4,6 @@ No rows are held out. Fit the weights, ask how large they came out and how many 
 strength from that, and repeat (MacKay, 1992).
 """
 
-from rosenblatt.kernels.losses import Deviance
-from rosenblatt.solvers.information import pearson
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,7 +13,9 @@ import numpy as np
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.links import Identity
 from rosenblatt.data.parts import LocalParts, Part
+from rosenblatt.kernels.losses import Deviance
 from rosenblatt.solvers.hessian import Hessian, pass_cost, refresh_cost
+from rosenblatt.solvers.information import pearson
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quasi_newton import quasi_newton
@@ -46,8 +46,9 @@ _ALWAYS_FACTORED = 300
 _PASSES_A_FACTORING = 16
 
 # So many rows, and so many more for each weight, tell the strengths as well as any number would.
-_AMPLE_ROWS = 20_000
-_AMPLE_ROWS_A_WEIGHT = 100
+_AMPLE_ROWS = 10_000
+_AMPLE_ROWS_A_WEIGHT = 40
+_SAMPLE_SHARE = 6  # A sample is a copy, and is worth making only of a table that is so many times as long.
 
 
 class Estimate(NamedTuple):
@@ -95,7 +96,7 @@ def _rows_to_judge_by(objective: Objective) -> tuple[Objective, float]:
     """The objective on a sample, if the table is long or not in memory, and the sample's share of the weight."""
     parts = objective.parts
     count = _AMPLE_ROWS + _AMPLE_ROWS_A_WEIGHT * objective.zeros().size
-    if parts.shape[0] <= 2 * count:
+    if parts.shape[0] <= _SAMPLE_SHARE * count:
         count = parts.shape[0]
     if objective.suits_covariance or (parts.local and count == parts.shape[0]):
         return objective, 1.0
