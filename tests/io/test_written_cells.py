@@ -50,6 +50,8 @@ def clock(seconds):
         (["20141013T000000", "20150225T093001"], [datetime(2014, 10, 13), datetime(2015, 2, 25, 9, 30, 1)]),
         (["Aug-62", "Jan-85", "Dec-03"], [datetime(1962, 8, 1), datetime(1985, 1, 1), datetime(2003, 12, 1)]),
         (["06/15/62", "01/31/48"], [datetime(1962, 6, 15), datetime(1948, 1, 31)]),
+        (["1974Q1", "1974-Q4", "Q2 1975"], [datetime(1974, 1, 1), datetime(1974, 10, 1), datetime(1975, 4, 1)]),
+        (["1974M01", "1974M9"], [datetime(1974, 1, 1), datetime(1974, 9, 1)]),
         (["2003-04", "2003-05", "2003-06"], [datetime(2003, month, 1) for month in (4, 5, 6)]),
     ],
 )
@@ -63,6 +65,8 @@ def test_values(cells, values, repeats):
         [f"{year}-{(year + 1) % 100:02}" for year in range(2003, 2012)],
         [f"{year}/{(year + 1) % 100:02}" for year in range(1995, 2013)] * 30,
         [*WHOLE, "W1"],
+        ["4WD"],
+        ["9", "10", "11"] * 99 + ["other"],
         ["4th", "5th", "6th"],
         ["3G", "4G", "5G"],
         ["1B", "2B", "3B"],
@@ -152,6 +156,15 @@ def test_a_model_remembers_units_and_centuries(way, cli):
     with pytest.raises(DataError, match=r"'62 miles' is in another unit.*'km'"):
         model.predict(new)
     assert "line 4, column 'distance': '62 miles' is in another unit" in cli("predict", "m.json", "b.csv", status=1).err
+
+
+@pytest.mark.parametrize("way", ["file", "out of core"])
+def test_eight_digits_are_a_date_if_the_name_says_so_and_all_are_days(way):
+    days = (pd.Timestamp("2014-01-01") + pd.to_timedelta(SIZES, "D")).strftime("%Y%m%d").astype(int)
+    table = pd.DataFrame({"date": days, "serial": days[::-1], "due_date": [20140231, *days[:-1]], "y": SIZES})
+    model, _ = trained(table, way)
+    assert [kind.kind for kind in model.encoding_.types.values()] == ["date", "number", "number"]
+    np.testing.assert_allclose(model.predict(table), SIZES, atol=5)
 
 
 def test_another_currency_is_another_unit():

@@ -86,7 +86,7 @@ class ArffSource(ListedSource):
                 try:
                     cells[place] = datetime.strptime(cells[place], form).isoformat(" ").removesuffix(" 00:00:00")
                 except (ValueError, re.error):
-                    if "%Z" not in form:  # Python knows few zones by name.
+                    if "%z" not in form.lower():  # Python knows few zones by name.
                         raise DataError(
                             f"{self.where} {line}, column {quoted(self.names[place])}: {quoted(cells[place])} "
                             f"is not a date of the declared form {quoted(pattern)}."

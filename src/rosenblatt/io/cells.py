@@ -26,6 +26,8 @@ Kind = Literal["number", "boolean", "date", "text"]
 ARROW_TYPES = {"number": pa.float64(), "boolean": pa.bool_(), "date": pa.timestamp("us"), "text": pa.string()}
 _NOUNS = {"number": "a number", "boolean": "true or false", "date": "a date"}
 _UNKNOWN = Notation()
+_NAMES_A_DATE = r"(?i)dat[eua]|day|dob|born|birth|fecha|dt\b|ymd|time"
+"""With such a name, 20141013 is a date."""
 _DATES_PER_OTHER_CELL = 19
 """A column holds dates if over 95% of its filled cells do."""
 
@@ -198,6 +200,8 @@ def choose_type(facts: Facts, name: str, missing: tuple[str, ...] = (), order: A
         return ColumnType("boolean", missing=missing)
     if (counts["unknown"] and not numbers + texts) or 2 * counts["season"] > max(texts, 2) or are_lists(facts):
         return ColumnType("text", missing=missing)
+    if counts["day number"] == numbers > 0 and not texts and re.search(_NAMES_A_DATE, name):
+        return ColumnType("date", missing=missing)
     if measure := measure_of(facts):
         return _measured_type(facts, name, missing, measure)
     order = order or next((declared for declared in ORDERS if counts[f"declared {declared}"]), None)
@@ -333,7 +337,7 @@ def _broken(chosen: ColumnType, cell: Cell, count: int, name: str, *, as_categor
     stray_mark = chosen.decimal and re.fullmatch(rf"[-+\d., ]*[{OTHER_MARK[chosen.decimal]}][\d.,]*", cell.text)
     mark = f", where the decimal mark is {chosen.decimal!r}" if stray_mark else ""
     advice = f", and if the column holds codes, pass {option('categorical', [name])}" if as_category else ""
-    if re.search(r", (line|row) 2$", cell.place):
+    if count == 1 and re.search(r", (line|row) 2$", cell.place):
         advice += f". If that row is more of the header, pass {option('skip_rows', 1)}"
     return DataError(
         f"{cell.place}, column {quoted(name)}: {chosen.fault(cell)}{mark}{others}. Mend it. If it stands for an "

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rosenblatt.core.arrays import Array
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.io.arrow import as_numpy, from_numpy, lengths, matching, without
 from rosenblatt.io.numbers import amounts
 from rosenblatt.io.zones import MINUTE, Times
@@ -28,15 +28,16 @@ _YEARS_AHEAD = 10
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _FIELD = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
+_PERIOD = r"\d{4}[- ]?Q[1-4]|Q[1-4][-/ ]\d{4}|\d{4}M\d\d?"
 _OFFSET = r"(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?"
 _PARTS = (
-    rf"(?i)^(?:{_WEEKDAY})?(?P<day>{_FIELD}(?:[-/., ']+{_FIELD}){{1,2}})??"
+    rf"(?i)^(?:{_WEEKDAY})?(?P<day>{_FIELD}(?:[-/., ']+{_FIELD}){{1,2}}|{_PERIOD}|\d{{8}})??"
     r"(?:(?:^|[T_]|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
     rf" ?(?P<half>[ap]\.?m\.?)? ?(?P<utc>Z|UTC|GMT)? ?(?:{_OFFSET})?)?$"
 )
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)[T_ ](\d\d):?(\d\d):?(\d\d)", r"\1-\2-\3T\4:\5:\6"
 """How to put 20141013T093000 in the usual form."""
-_TWO_FIELDS = re.compile(r"\d[-/.:, ]|[-/.:, ']\d")
+_TWO_FIELDS = re.compile(r"\d[-/.:, ]|[-/.:, ']\d|\d[QM]\d")
 _ANY_ORDER = "%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b"
 _FORMATS = {"mdy": ("%m %d %Y", "%m %d %y", *_ANY_ORDER), "dmy": ("%d %m %Y", "%d %m %y", *_ANY_ORDER)}
 
@@ -51,6 +52,13 @@ def are_seasons(text: pa.Array) -> Array:
     """Which cells name two years that follow each other, as 2003-04 does."""
     first, second = pc.extract_regex(text, r"^\d\d(?P<first>\d\d)[-/](?P<second>\d\d)$").flatten()
     return np.asarray((amounts(first) + 1) % 100 == amounts(second))
+
+
+def are_day_numbers(values: Floats) -> bool:
+    """Whether all these whole numbers are dates written as 20141013 is."""
+    if not 1800_00_00 < values[0] < 2200_00_00:
+        return False
+    return not any(np.isnan(_days(f"{value:.0f}", "mdy", USUAL_FIRST_YEAR)) for value in np.unique(values).tolist())
 
 
 def lack_a_century(dates: pa.Array) -> Array:
@@ -126,6 +134,10 @@ def _days(text: str, order: str, first_year: int) -> float:
         return 0
     if re.fullmatch(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d", text):  # More likely a version, such as 1.2.10.
         return np.nan
+    if quarter := re.search(r"(?i)Q(\d)", text):
+        text = text.replace(quarter[0], "").strip("-/ ") + f"-{3 * int(quarter[1]) - 2:02}"
+    text = re.sub(r"(?i)^(\d{4})M(\d\d?)$", lambda month: f"{month[1]}-{month[2]:0>2}", text)
+    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
     # "1st March 2024" becomes "1 Mar 2024".
     fields = " ".join(part[0][:3] if part[0].isalpha() else part[1] for part in re.finditer(r"(\d+)\w*|\w+", text))
     for form in _formats_for(text, order):

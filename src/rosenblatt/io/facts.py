@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.arrow import as_numpy, as_text, bytes_of, distinct, from_numpy, lengths, matching, some_cells
-from rosenblatt.io.dates import ORDERS, are_seasons, lack_a_century, may_be_dates, read_dates
+from rosenblatt.io.dates import ORDERS, are_day_numbers, are_seasons, lack_a_century, may_be_dates, read_dates
 from rosenblatt.io.durations import form_of, may_be_durations, read_durations
 from rosenblatt.io.numbers import (
     GAP,
@@ -41,7 +41,7 @@ _SAMPLE = 64
 _SHAPES = {
     "boolean": r"(?i)^(true|false)$",
     "fault": rf"(?i)^({SPREADSHEET_ERROR}|[-+]?inf(inity)?)$",
-    "bound": r"(?i)^([<>≤≥]=? ?\d+|\d+ ?(\+|(or |and )?(more|over|plus|less)))$",
+    "bound": r"(?i)^([<>≤≥]=? ?\d+|\d+ ?(\+|(or |and )?(more|over|plus|less))|others?)$",
     "lettered": r"\pL.*\d|^\d+[A-Z]$",
     "prefixed": r"^([A-HJ-NP-Z]|[A-Z]{2,3})-?\d+$",  # O and I may be slips for 0 and 1.
     "with digits": r"\d",
@@ -243,6 +243,8 @@ class Surveyor:
         self.facts.widths = {int(widths.min()), int(widths.max())}
         zeros = starts[(content.take(starts) == ord("0")) & (widths > 1)]
         self.facts.counts["padded"] = int(np.count_nonzero(is_digit(content.take(zeros + 1))))
+        if self.facts.widths == {len("20141013")} and are_day_numbers(values[numbers]):
+            self._note("day number", numbers)
         if widths.max() > 15:
             self._note("long", (np.abs(values) >= 2**53) & matching(self.cells, r"^-?\d+$"))
 

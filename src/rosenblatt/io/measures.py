@@ -63,7 +63,7 @@ def mixed_units(facts: Facts, name: str) -> str | None:
     units = facts.kinds_of("unit ")
     if len(facts.words) <= FEW or 2 * counts["quantity"] <= counts["text"] + counts["number"]:
         return None
-    if len(units) > _MOST_MIXED or _are_codes(facts):
+    if len(units) > _MOST_MIXED or all(len(unit) == 1 for unit in units) or _are_codes(facts):
         return None
     (usual, _), *others = units.most_common()
     example = quoted(facts.first[f"unit {usual}"].text)
@@ -96,6 +96,8 @@ def _are_codes(facts: Facts) -> bool:
     counts = facts.counts
     if counts["fractional quantity"]:
         return False
+    if len(facts.words) == 1 and not counts["number"]:  # A stream's first 4WD may be followed by FWD.
+        return True
     units = facts.kinds_of("unit ")
     if any(re.fullmatch("(?i)st|nd|rd|th", unit) for unit in units):
         return True
