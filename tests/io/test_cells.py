@@ -11,7 +11,8 @@ import pyarrow as pa
 import pytest
 
 from rosenblatt.core.errors import DataError
-from rosenblatt.io.cells import ColumnType, infer_type
+from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.inference import infer_type
 
 REAL = [f"{value:.4f}" for value in np.random.default_rng(0).lognormal(size=500)]
 WHOLE = [str(value) for value in np.random.default_rng(0).integers(1000, 10**6, 500)]
@@ -156,7 +157,7 @@ def test_parsing_does_not_import_pandas():
     probe = """
 import sys
 from rosenblatt.io.arrow import strings
-from rosenblatt.io.cells import infer_type
+from rosenblatt.io.inference import infer_type
 for cells in (["$1,000.5", "NA"], ["a", ""], ["true", ""], ["1 Jan 2020 9:00", ""], ["2020-01-01", ""], ["07", "11"]):
     infer_type(strings(cells * 300), "x").read(strings(cells), "x")
 sys.exit("pandas" in sys.modules)

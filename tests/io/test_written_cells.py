@@ -13,9 +13,9 @@ import pytest
 
 import rosenblatt as rb
 from rosenblatt.core.errors import DataError, ModelFileError
-from rosenblatt.io.cells import infer_type
 from rosenblatt.io.dates import first_year_for
 from rosenblatt.io.durations import as_duration
+from rosenblatt.io.inference import infer_type
 from tests.io.samples import load
 from tests.io.test_cells import REAL, WHOLE, read
 
@@ -165,6 +165,13 @@ def test_eight_digits_are_a_date_if_the_name_says_so_and_all_are_days(way):
     model, _ = trained(table, way)
     assert [kind.kind for kind in model.encoding_.types.values()] == ["date", "number", "number"]
     np.testing.assert_allclose(model.predict(table), SIZES, atol=5)
+
+
+@pytest.mark.parametrize("write", [clock, "{} kg".format, "${}".format])
+def test_a_quantity_with_a_unit_makes_no_classes(write):
+    pd.DataFrame({"x": OTHER, "label": map(write, SIZES)}).to_csv("a.csv", index=False)
+    with pytest.raises(DataError, match="looks continuous"):
+        load("a.csv")
 
 
 def test_another_currency_is_another_unit():

@@ -9,7 +9,7 @@ from rosenblatt.cli.parsing import command, option, values_of
 from rosenblatt.cli.settings import SETTINGS
 from rosenblatt.core.errors import DivergedError, SettingError
 
-_DATA = "CSV, Excel, Parquet, JSON lines, ARFF or LIBSVM: files, folders or quoted globs, or - for standard input."
+_DATA = "Tables in CSV, Excel, Parquet, JSON or other formats: files, folders or quoted globs, or - for standard input."
 _TRAINING = [
     option("--out", Path, "Save the model, fitted on all the rows, to this file."),
     REPORT,

@@ -119,11 +119,15 @@ def sampled_words(column: Any) -> set[str]:
     cells = Counter(filterfalse(re.compile(GAP).match, some))
     words = [cell for cell in cells if not (looks_like_a_number(cell) or re.match(UNKNOWN, cell))]
     mostly = len(words) > FEW and 2 * sum(map(cells.__getitem__, words)) > cells.total()
-    if not (mostly or 0 < len(words) == len(cells)) or re.match(_SHAPES["boolean"], words[0]):
+    if not (mostly or 0 < len(words) == len(cells)):
         return set()
-    if may_be_dates(words) or may_be_quantities(words) or may_be_durations(words):
-        return set()
-    return set(words)
+    return set() if _may_be_values(words) else set(words)
+
+
+def _may_be_values(words: list[str]) -> bool:
+    if re.match(_SHAPES["boolean"], words[0]):
+        return True
+    return may_be_dates(words) or may_be_quantities(words) or may_be_durations(words)
 
 
 class Surveyor:
@@ -209,7 +213,7 @@ class Surveyor:
             self._note("in ", bare)
             if not self._note_fractions(values, numbers):
                 self._note_codes(values, numbers)
-            if holds(text, ",") and not units:
+            if (mark == "," or not numbers.all()) and not units and holds(text, ","):
                 self._note_lists()
         rows = np.empty(0, np.intp) if numbers.all() else self._rows_of_words(~numbers)
         if len(rows):

@@ -12,10 +12,11 @@ from rosenblatt.core.threads import streamed
 from rosenblatt.core.wording import quoted
 from rosenblatt.io.batches import Batches, LocalBatches
 from rosenblatt.io.blocks import Source
-from rosenblatt.io.cells import ColumnType, target_type
+from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.facts import Facts
 from rosenblatt.io.files import Files
 from rosenblatt.io.findings import Findings, type_and_notes, type_notes
+from rosenblatt.io.inference import target_type
 from rosenblatt.io.labels import labels_for
 from rosenblatt.io.layout import ColumnSelection, locate
 from rosenblatt.io.pieces import PieceReader, SurveyedPiece

@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted, listed, option, quoted
 from rosenblatt.io.arrow import strings
-from rosenblatt.io.cells import ColumnType, are_lists, are_prefixed_codes, choose_type
+from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.dates import in_century
 from rosenblatt.io.facts import Cell, Facts
+from rosenblatt.io.inference import are_lists, are_prefixed_codes, choose_type
 from rosenblatt.io.labels import MOST_CLASSES
 from rosenblatt.io.measures import mixed_units
 from rosenblatt.io.options import Reading

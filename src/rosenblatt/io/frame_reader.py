@@ -11,10 +11,11 @@ from rosenblatt.core.arrays import Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import quoted
 from rosenblatt.io.batches import Batches
-from rosenblatt.io.cells import ColumnType, target_type
+from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.facts import Facts
 from rosenblatt.io.findings import Findings, type_and_notes, type_notes
 from rosenblatt.io.frame_batch import BatchReader
+from rosenblatt.io.inference import target_type
 from rosenblatt.io.labels import check_labels, in_one_form
 from rosenblatt.io.layout import ColumnSelection
 from rosenblatt.io.options import Reading
@@ -66,13 +67,15 @@ class FrameReader(TableReader):
         if trained_on:
             quantity = msgspec.structs.replace(quantity, unit=trained_on.unit, duration=trained_on.duration)
         self._batch_reader = BatchReader(target, classifies, reading, self.known_types, quantity)
-        is_unsettled = quantity.unit is None and quantity.duration is None
-        if is_unsettled and not classifies and target not in schema.number_kinds:
+        if not classifies:
             self._settle_target(target)
 
     def _settle_target(self, target: str) -> None:
         """Find the unit of a quantity that is not held as numbers. Reading it will name any broken cell."""
         reader = self._batch_reader
+        is_settled = reader.quantity.unit is not None or reader.quantity.duration is not None
+        if is_settled or target in self._batches.schema.number_kinds:
+            return
         by_batch = self._batches.map(partial(reader.survey_column, name=target), self._n_jobs)
         facts = Findings.merged(by_batch).facts[target]
         if facts.counts["quantity"] or facts.counts["duration"] or facts.counts["declared duration"]:

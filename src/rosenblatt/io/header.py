@@ -1,9 +1,9 @@
 """Finding the header among a file's first rows, and columns by their names."""
 
 import difflib
-import hashlib
 import re
 import unicodedata
+import zlib
 from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -69,18 +69,22 @@ class Header(NamedTuple):
                 f"{label} seems to have no header: line {self.line} holds {listed(map(quoted, self.names), 4)}. "
                 f"Pass {option('no_header', True)}, and name the columns by number, from 1."
             )
-        source.notes = []
-        if self.title_rows:
-            start = "table in" if numbered else "header of"
-            source.notes.append(f"Passed over {counted(self.title_rows, 'row')} above the {start} {label}.")
-        if self.below:
-            place = "at the top" if numbered else "below the header"
-            source.notes.append(f"Passed over {counted(len(self.below), 'row')} {place} of {label}.")
+        source.notes = self._notes(label, numbered=numbered)
         if self.skipped:
-            source.skipped = hashlib.sha256(repr([cells for _, cells in self.skipped]).encode()).hexdigest()[:16]
+            source.skipped = f"{zlib.crc32(ascii([cells for _, cells in self.skipped]).encode()):08x}"
         self._number_repeats(source)
         unnamed = (place for place, name in enumerate(self.names) if not name)
         source.empty = {at for at in unnamed if all(is_blank(row[at : at + 1]) for _, row in self.body)}
+
+    def _notes(self, label: str, *, numbered: bool) -> list[str]:
+        notes = []
+        if self.title_rows:
+            start = "table in" if numbered else "header of"
+            notes.append(f"Passed over {counted(self.title_rows, 'row')} above the {start} {label}.")
+        if self.below:
+            place = "at the top" if numbered else "below the header"
+            notes.append(f"Passed over {counted(len(self.below), 'row')} {place} of {label}.")
+        return notes
 
     def _number_repeats(self, source: Source) -> None:
         """Name a second column a as a.1. It is set aside if it is a copy, as a join can make, name and cells alike."""

@@ -7,11 +7,13 @@ from typing import Any
 
 import numpy as np
 
+from rosenblatt.core.arrays import Array
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import option, quoted
 from rosenblatt.data.labels import looks_continuous
-from rosenblatt.io.facts import SPREADSHEET_ERROR, Cell
+from rosenblatt.io.facts import FEW, SPREADSHEET_ERROR, Cell
 from rosenblatt.io.header import name_key
+from rosenblatt.io.inference import as_quantities
 from rosenblatt.io.numbers import bare_number
 
 MOST_CLASSES = 10_000
@@ -69,8 +71,8 @@ def _typed_labels(texts: Mapping[str, Cell]) -> dict[str, Any]:
 
 def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
     """Raise unless these texts make classes. `column` names them."""
-    values = [bare_number(text) for text in texts]
-    if None not in values and looks_continuous(np.array(values), n_rows, even_if_whole=True):
+    values = _as_numbers(list(texts))
+    if values is not None and looks_continuous(values, n_rows, even_if_whole=True):
         count = f"over {MOST_CLASSES:,}" if len(texts) > MOST_CLASSES else f"{len(texts):,}"
         raise DataError(
             f"{column} looks continuous, with {count} distinct numbers in {n_rows:,} rows. "
@@ -100,6 +102,15 @@ def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
             )
     if len(texts) == 1:
         raise DataError(f"{column} has one class only, {quoted(min(texts))}, and a classifier needs two or more.")
+
+
+def _as_numbers(texts: list[str]) -> Array | None:
+    """The values of texts such as 1.5, $20, 3 kg or 2h 50m. A few labels with units, such as 36 months, are classes."""
+    values = [bare_number(text) for text in texts]
+    if None not in values:
+        return np.array(values)
+    quantities = as_quantities(texts) if len(texts) > FEW else None
+    return None if quantities is None else quantities[~np.isnan(quantities)]
 
 
 def check_weight_count(n_features: int, n_classes: int) -> None:

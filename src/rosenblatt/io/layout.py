@@ -41,13 +41,9 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
     """Every column but the target and the ignored ones, unless the features are named."""
     first = sources[0]
     index = NameIndex(first.names, first.label)
-    _check_not_repeated(
-        first, [*filter(None, [columns.target]), *columns.features, *columns.categorical, *columns.text]
-    )
+    ignored = _ignored(first, index, columns.ignore)
+    _check_not_repeated(first, columns, [name for name in split_names(keep, first.names) if name not in ignored])
     target = None if columns.target is None else first.names[index.one(columns.target)]
-    ignored = {first.names[place] for name in split_names(columns.ignore, first.names) for place in index.all(name)}
-    ignored |= {later for name in ignored for later in first.repeats.get(name, ())}
-    _check_not_repeated(first, [name for name in split_names(keep, first.names) if name not in ignored])
     chosen = _as_spelt(first, index, columns.features)
     categorical = _as_spelt(first, index, columns.categorical)
     text = _as_spelt(first, index, columns.text)
@@ -71,8 +67,15 @@ def select(sources: Sequence[Source], columns: Columns, keep: Sequence[str]) -> 
     )
 
 
-def _check_not_repeated(source: Source, typed: Sequence[str]) -> None:
+def _ignored(source: Source, index: NameIndex, typed: Sequence[str]) -> set[str]:
+    """Every column that the header gives one of these names."""
+    names = {source.names[place] for name in split_names(typed, source.names) for place in index.all(name)}
+    return names | {later for name in names for later in source.repeats.get(name, ())}
+
+
+def _check_not_repeated(source: Source, columns: Columns, keep: Sequence[str]) -> None:
     """Raise if the user has typed a name that several columns share, since any of them may be meant."""
+    typed = [columns.target or "", *columns.features, *columns.categorical, *columns.text, *keep]
     keys = set(map(name_key, split_names(typed, source.names))) if source.repeats else set()
     for name, later in source.repeats.items():
         if name_key(name) in keys:

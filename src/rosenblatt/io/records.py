@@ -81,21 +81,33 @@ def _rows_of(document: Any) -> Any:
     """The records of a table in any of the layouts that pandas writes. Any other object is one record."""
     if not isinstance(document, dict):
         return document
-    values = list(document.values())
     if {"columns", "data"} <= document.keys() <= {"columns", "data", "index"}:
         return [dict(zip(map(str, document["columns"]), row, strict=True)) for row in document["data"]]
     if document.keys() == {"schema", "data"}:
         index = {"index"} & set(document["schema"].get("primaryKey", ()))
         return [{key: value for key, value in row.items() if key not in index} for row in document["data"]]
-    if len(values) == 1 and isinstance(values[0], list) and all(isinstance(row, dict) for row in values[0]):
-        return values[0]
-    if values and all(isinstance(value, dict) and value.keys() == values[0].keys() for value in values):
-        if all(map(str.isdecimal, document)) and not all(map(str.isdecimal, values[0])):  # The keys number the rows.
-            return values
-        return [{name: column[row] for name, column in document.items()} for row in values[0]]
-    if values and all(isinstance(value, list) for value in values):
-        return [dict(zip(document, row, strict=True)) for row in zip(*values, strict=True)]
-    return [document]
+    kinds = set(map(type, document.values()))
+    if kinds == {dict}:
+        return _rows_of_objects(document)
+    return _rows_of_lists(document) if kinds == {list} else [document]
+
+
+def _rows_of_objects(document: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+    """An object for each column, or for each row if the keys are numbers, all with the same keys."""
+    first, *others = document.values()
+    if any(other.keys() != first.keys() for other in others):
+        return [document]
+    if all(map(str.isdecimal, document)) and not all(map(str.isdecimal, first)):
+        return [first, *others]
+    return [{name: column[row] for name, column in document.items()} for row in first]
+
+
+def _rows_of_lists(document: dict[str, list[Any]]) -> list[dict[str, Any]]:
+    """A list for each column, or one list of records."""
+    first, *others = document.values()
+    if not others and all(isinstance(row, dict) for row in first):
+        return first
+    return [dict(zip(document, row, strict=True)) for row in zip(first, *others, strict=True)]
 
 
 def _flat(row: dict[str, Any]) -> dict[str, Any]:

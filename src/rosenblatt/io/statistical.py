@@ -37,12 +37,13 @@ class StatisticalSource(TypedSource):
         partly_labelled = []
         for name, labels in value_labels.items():
             values = [None if spelt(value, None) in reading.missing else value for value in cells[name]]
-            unlabelled = {value for value in values if value not in (None, "") and value not in labels}
-            are_numbers = not any(isinstance(value, str) for value in values)
-            if kinds.get(name) == "number" or (unlabelled and are_numbers and kinds.get(name) != "text"):
-                gaps = {value for value, label in labels.items() if re.match(UNKNOWN, label)}
-                cells[name] = [labels[value] if value in gaps else value for value in values]
-                partly_labelled += [quoted(name)] if unlabelled and not kinds.get(name) else []
+            kind = kinds.get(name)
+            if kind not in ("number", "text") and _are_partly_labelled(values, labels):
+                kind = "number"
+                partly_labelled.append(quoted(name))
+            if kind == "number":
+                gaps = {value: label for value, label in labels.items() if re.match(UNKNOWN, label)}
+                cells[name] = [gaps.get(value, value) for value in values]
             else:
                 cells[name] = [labels.get(value, spelt(value, None)) for value in values]
                 self.nominal.append(name)
@@ -50,6 +51,11 @@ class StatisticalSource(TypedSource):
             self.notes.append(f"Read {listed(partly_labelled)} as numbers, since only some values have a label.")
         frame = Frame.of_values(cells)
         self.table = pa.table({name: frame[name].chunks for name in self.names})
+
+
+def _are_partly_labelled(values: list[Any], labels: Mapping[Any, str]) -> bool:
+    """Whether these are numbers of which some have no label, as in a scale that names only its ends."""
+    return any(isinstance(value, int | float) and value not in labels for value in values)
 
 
 def _read(stream: ByteStream, program: str, encoding: str | None) -> tuple[dict[str, Any], dict[str, dict[Any, str]]]:

@@ -12,8 +12,9 @@ from rosenblatt.core.arrays import Array, is_tensor, to_numpy
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.arrow import as_numpy, in_one_chunk
-from rosenblatt.io.cells import ColumnType, first_cell, infer_type
+from rosenblatt.io.cells import ColumnType, first_cell
 from rosenblatt.io.frame import Column, Frame, is_table
+from rosenblatt.io.inference import infer_type
 
 
 class NothingHeldOutError(DataError):

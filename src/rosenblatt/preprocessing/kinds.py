@@ -6,8 +6,9 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
-from rosenblatt.io.cells import ColumnType, infer_type
+from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.inference import infer_type
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.dates import Dates
