@@ -1,6 +1,6 @@
 """The settings `curves`, `pairs` and `monotone`: their checks, and from them to a plan for the solver."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -9,16 +9,15 @@ import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import SettingError
-from rosenblatt.core.wording import listed, option, quoted
-from rosenblatt.data.curves import Axis
+from rosenblatt.core.wording import option, quoted
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.moments import column_moments
 from rosenblatt.kernels.losses import Loss
 from rosenblatt.models.intervals import Intervals, checksum, no_intervals
 from rosenblatt.models.terms import counted_rows
+from rosenblatt.preprocessing.axes import ColumnAxes
 from rosenblatt.preprocessing.contrasts import contrasts
 from rosenblatt.preprocessing.preprocessor import Preprocessor
-from rosenblatt.preprocessing.terms import Term
 from rosenblatt.solvers.curves.errors import MOST_OUTPUTS, Errors
 from rosenblatt.solvers.curves.fitting import Wishes
 from rosenblatt.solvers.curves.search import CurvePlan, Pairs, fit_curves
@@ -133,7 +132,7 @@ def _plan(
     model: Any, preprocessor: Preprocessor, n_outputs: int, strength: float | None, n_counted: float
 ) -> CurvePlan:
     """What the model's settings ask for on these features. `strength` is the penalty's, if the user gave one."""
-    columns = _Columns(preprocessor)
+    columns = ColumnAxes(preprocessor.encoding, preprocessor.n_features)
     monotone = {columns.number(name, "monotone").name: int(sign) for name, sign in (model.monotone or {}).items()}
     if monotone and n_outputs > 1:
         raise SettingError(f"{option('monotone')} is for one score, and more than two classes have one each.")
@@ -184,59 +183,3 @@ def train_curves(
     preprocessor = replace(data.preprocessor, curves=curves if curves.tables else None)
     run = Descent(parameters, "converged", history)
     return TrainedCurves(preprocessor, run, intervals, means, fit.typical_strength(), moments.weight)
-
-
-class _Columns:
-    """The axes that a preprocessor's features offer, by name. A date's own name stands for its trend."""
-
-    def __init__(self, preprocessor: Preprocessor) -> None:
-        self._encoding = preprocessor.encoding
-        if self._encoding:
-            self.terms = self._encoding.terms
-        else:
-            self.terms = [Term(name, "line", 1, (name,)) for name in preprocessor.input_names()]
-        self.trends = {term.columns[0] for term in self.terms if term.kind == "trend"}
-        self.axes: dict[str, Axis] = {}
-        start = 0
-        for term in self.terms:
-            if term.kind in ("line", "trend", "levels") and term.width:
-                name = term.columns[0] if term.kind == "trend" else term.name
-                self.axes[name] = Axis(name, tuple(range(start, start + term.width)), levels=term.kind == "levels")
-            start += term.width
-
-    def numbers(self) -> list[Axis]:
-        """Those that can have a curve."""
-        return [axis for axis in self.axes.values() if not axis.levels]
-
-    def number(self, column: Any, setting: str) -> Axis:
-        """The axis of a column of numbers that a setting names."""
-        axis = self._axis(column, setting)
-        if axis.levels:
-            raise SettingError(f"{option(setting)} names {quoted(axis.name)}, which holds categories and not numbers.")
-        return axis
-
-    def pairs(self, pairs: Iterable[Any]) -> list[tuple[str, str]]:
-        """The names of the axes in each pair, with no pair twice."""
-        distinct = {}
-        for pair in pairs:
-            first, second = (self._axis(column, "pairs").name for column in pair)
-            if first == second:
-                raise SettingError(f"{option('pairs')} has {quoted(first)} with itself. Its curve covers that.")
-            distinct[frozenset((first, second))] = (first, second)
-        return list(distinct.values())
-
-    def _axis(self, column: Any, setting: str) -> Axis:
-        """A column is known by its name, or else by its place from 0."""
-        inputs = self._encoding.inputs if self._encoding else list(self.axes)
-        name = str(column)
-        if name not in self.axes and name not in inputs and name.isdecimal() and int(name) < len(inputs):
-            name = inputs[int(name)]
-        if name in self.axes:
-            return self.axes[name]
-        if self._encoding and name in self._encoding.left_out:
-            why = f"which was left out ({self._encoding.left_out[name]})"
-        elif name in inputs:
-            why = "which holds neither numbers nor categories"
-        else:
-            why = f"but the table's columns are {listed(map(quoted, inputs), 20)}"
-        raise SettingError(f"{option(setting)} names {quoted(name)}, {why}.")

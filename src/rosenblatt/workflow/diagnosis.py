@@ -188,20 +188,24 @@ class RateDiagnosis(Diagnosis):
 
 
 class ClassDiagnosis(Diagnosis):
-    """Whether a linear boundary separates the classes and, if none does, what association units would gain."""
+    """Whether a linear boundary separates the classes and, if none does, what units or curves would gain."""
 
     findings: Separability
 
     @cached_property
     def trials(self) -> dict[str, Scores]:
-        """Where no line will do, the scores of the model as a "line" and with "units"."""
+        """Where no line will do, the scores of the model as a "line", with "units" and with "curves".
+
+        Curves need a logistic neuron with a bias, and enough rows to hold some out.
+        """
         if self.findings.witness is None:
             return {}
         candidates = {"line": self.model, "units": self.model.clone(units="auto")}
         if self.table.n_rows >= FEWEST_ROWS:
             request = self.data.request()
+            curves = {"curves": make_model({"model": "logistic", "curves": True})} if self.model.fit_intercept else {}
             with suppress(NothingHeldOutError):
-                return {name: self.data.held_out(candidate, request)[0] for name, candidate in candidates.items()}
+                return {name: self.data.held_out(model, request)[0] for name, model in (candidates | curves).items()}
         return {name: self.data.scores(self._fitted(candidate.units)) for name, candidate in candidates.items()}
 
     def _fitted(self, units: Any) -> Any:
@@ -234,7 +238,10 @@ class ClassDiagnosis(Diagnosis):
         if not self.model.fit_intercept:
             verdict.append("That is with no bias, so for boundaries through the origin.")
         if self.trials:
-            verdict += [proofs.on_units(**self.trials), *self.trials["line"].notes]
+            verdict.append(proofs.on_units(self.trials["line"], self.trials["units"]))
+            if "curves" in self.trials:
+                verdict.append(proofs.on_curves(**self.trials))
+            verdict += self.trials["line"].notes
         return verdict
 
     def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
@@ -255,9 +262,10 @@ class ClassDiagnosis(Diagnosis):
     def _trial_table(self) -> content.ReportTable:
         line = self.trials["line"]
         basis = held_out_name(line) if line.folds else TRAINING
-        scores = score_table({"association units": self.trials["units"], "a straight boundary": line})
-        units, guess, straight = scores.rows
-        return scores._replace(title=f"Scores ({basis})", rows=[guess, straight, units])
+        curves = {"curves": self.trials["curves"]} if "curves" in self.trials else {}
+        scores = score_table({"association units": self.trials["units"], "a straight boundary": line} | curves)
+        units, guess, *others = scores.rows
+        return scores._replace(title=f"Scores ({basis})", rows=[guess, *others, units])
 
     def as_json(self) -> dict[str, Any]:
         findings = self.findings

@@ -27,7 +27,8 @@ def to_torch(model: Model) -> Any:
     -------
     torch.nn.Module
         Its weights are a float64 `nn.Linear` called `linear`. Association units stand before that, as the fixed
-        module `units`. A classifier's `predict` gives places in `classes`, and a `LogisticNeuron`'s `predict_proba`
+        module `units`, and curves as `curves`.
+        A classifier's `predict` gives places in `classes`, and a `LogisticNeuron`'s `predict_proba`
         the probabilities.
 
     Examples
@@ -43,7 +44,13 @@ def to_torch(model: Model) -> Any:
     _check(model)
     classes = model.classes_.tolist() if model.classifies else None
     return TorchNeuron(
-        model.parameters(), classes, model.tie_rule(), model.score_threshold(), model.units_, model.inverse_link
+        model.parameters(),
+        classes,
+        model.tie_rule(),
+        model.score_threshold(),
+        model.units_,
+        model.inverse_link,
+        model.curves_,
     )
 
 
@@ -147,5 +154,5 @@ def _check(model: object) -> None:
     if not isinstance(model, Model):
         raise SettingError(f"Only Rosenblatt's estimators can be exported, not {type(model).__name__}.")
     model.check_usable()
-    if not model.is_linear and model.units_ is None:
+    if not model.is_linear and model.units_ is None and model.curves_ is None:
         raise SettingError("This model's scores are no weighted sum of its features, so it cannot be exported.")

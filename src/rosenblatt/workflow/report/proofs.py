@@ -72,9 +72,7 @@ def on_units(line: Scores, units: Scores) -> str:
     guess = f"where always guessing one class gives {line.baseline.accuracy:.4f}"
     if line.folds:
         opening = f"Held-out accuracy is {figures}, {guess}."
-        errors = 2 - (line.accuracy or 0) - (units.accuracy or 0)
-        # Two standard errors, if the two models are wrong in the same rows as often as the better is wrong at all.
-        better = units.beats_baseline and units.improvement - line.improvement > 2 * np.sqrt(errors / 2 / line.rows)
+        better = _clearly_better(units, line)
     else:
         opening = f"The rows are too few to hold any out. On the training rows, accuracy is {figures}."
         better = units.improvement > line.improvement
@@ -82,6 +80,21 @@ def on_units(line: Scores, units: Scores) -> str:
     if line.measures() == units.measures():
         advice += " The model keeps none unless they help, so the two scores can be the same."
     return f"{opening} {advice}"
+
+
+def on_curves(line: Scores, units: Scores, curves: Scores) -> str:
+    """What curves score on the same held-out rows. They are advised unless units are clearly better still."""
+    opening = f"With curves, which can be read, it is {curves.accuracy:.4f}."
+    if _clearly_better(curves, line) and not _clearly_better(units, curves):
+        return f"{opening} For those, train with {option('curves', True)}."
+    return opening
+
+
+def _clearly_better(scores: Scores, other: Scores) -> bool:
+    errors = 2 - (other.accuracy or 0) - (scores.accuracy or 0)
+    # Two standard errors, if the two models are wrong in the same rows as often as the better is wrong at all.
+    margin = 2 * np.sqrt(errors / 2 / other.rows)
+    return bool(scores.beats_baseline and scores.improvement - other.improvement > margin)
 
 
 def boundary_tables(

@@ -5,6 +5,7 @@ from typing import Any
 from rosenblatt.core.wording import counted, listed, named, option
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.model_selection.threshold import sought_class
+from rosenblatt.workflow.report.curves import about_curves
 from rosenblatt.workflow.report.proofs import NO_HELP, Places, the_proof
 
 
@@ -50,12 +51,13 @@ def about_more_epochs(model: Any, result: Separability, places: Places) -> list[
 
 
 def what_was_chosen(model: Any, support: Any) -> list[str]:
-    """The penalty, the units and the threshold. `support` has each class's number of rows."""
+    """The penalty, the curves, the units and the threshold. `support` has each class's number of rows."""
     settings = model.settings()
     sentences = []
     for name in settings.keys() & {"alpha", "C"}:
         if model.cross_validated_ or getattr(model, f"{name}_"):
             sentences.append(_on_the_penalty(model, name))
+    sentences += about_curves(model)
     if model.units_ is not None:
         units = counted(len(model.units_), "association unit")
         sentences.append(f"It {'chose' if settings['units'] == 'auto' else 'has'} {units}.")

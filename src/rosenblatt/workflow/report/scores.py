@@ -93,7 +93,7 @@ def _for_underfitting(model: Any, training: Scores, *, only_advice: bool) -> lis
     if not model.fit_intercept:
         return [f"With no bias, a row of zeros must score 0. Try without {option('fit_intercept', False)}."]
     settings = model.settings()
-    could_add_units = "units" in settings and not settings["units"]
+    could_add_units = "units" in settings and not settings["units"] and model.is_linear
     if could_add_units and (training.improvement <= _OVERFIT or only_advice):
         return [f"If the pattern is a curve, which a straight line cannot follow, try {option('units', 'auto')}."]
     return []

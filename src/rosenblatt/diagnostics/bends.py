@@ -1,0 +1,59 @@
+"""Which columns a straight model's residuals bend along. It is a test on a sample, and no second fit."""
+
+from typing import Any
+
+import numpy as np
+
+from rosenblatt.core.arrays import Floats
+from rosenblatt.data.inputs import classification_data, regression_data
+from rosenblatt.data.parts import Part, Parts
+from rosenblatt.kernels.losses import BinaryCrossEntropy, Loss, SoftmaxCrossEntropy
+from rosenblatt.kernels.rows import as_rows
+from rosenblatt.models.base import Model
+from rosenblatt.preprocessing.axes import ColumnAxes
+from rosenblatt.solvers.curves.screening import bend_evidence
+from rosenblatt.solvers.curves.search import MOST_CURVES
+from rosenblatt.solvers.curves.sums import free_outputs, row_gradients
+from rosenblatt.solvers.minimise import minimise
+from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.runs import Limits
+
+_CLEAR_EVIDENCE = 8
+"""Chance does not give this much, even to the best of a hundred straight columns."""
+_WORTHWHILE = 0.01
+"""The evidence for each row at which a bend would save about 2% of the squared error."""
+_ROUNDING = 1e-9
+_MOST_CLASSES = 20
+
+
+def clear_bends(model: Model, X: Any, y: Any) -> list[str]:
+    """The columns along which a fitted straight model clearly misses a bend in these rows, the clearest first.
+
+    Of a table that is wider than curves allow, only the first columns are tested.
+    """
+    axes = ColumnAxes(model.encoding_, model.n_encoded).numbers()[:MOST_CURVES]
+    if not (axes and model.is_linear) or model.n_outputs > _MOST_CLASSES:
+        return []
+    rows = as_rows(model.encode(X))
+    scores = model.encoded_scores(rows)
+    if model.classifies:
+        loss = BinaryCrossEntropy() if model.n_outputs == 1 else SoftmaxCrossEntropy(outputs=model.n_outputs)
+        residuals = _calibrated_residuals(classification_data(scores, y, None, 1, None, model.classes_).parts, loss)
+        n_outputs = free_outputs(loss)
+    else:
+        targets = regression_data(rows, y, None, 1).parts.sample(len(scores)).y
+        residuals = (model.inverse_link.in_numpy(scores) - targets)[np.newaxis]
+        residuals -= residuals.mean()
+        n_outputs = 1
+        if np.abs(residuals).max() <= _ROUNDING * np.abs(targets).max():
+            return []
+    evidence = bend_evidence(axes, Part(rows, residuals[0]), residuals, n_outputs)
+    least = max(_CLEAR_EVIDENCE, _WORTHWHILE * len(scores))
+    return sorted((name for name in evidence if evidence[name] > least), key=lambda name: -evidence[name])
+
+
+def _calibrated_residuals(scores: Parts, loss: Loss) -> Floats:
+    """Probabilities less the truth. Scores are first made probabilities (Platt), since a perceptron's are none."""
+    objective = Objective(scores, loss).with_strength(1 / scores.shape[0] ** 2)
+    parameters = minimise(objective, objective.zeros(), Limits(max_iter=50, tol=1e-4)).parameters
+    return row_gradients(scores.sample(scores.shape[0]), loss, np.ascontiguousarray(parameters))
