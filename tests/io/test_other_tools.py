@@ -167,6 +167,12 @@ def test_the_encodings_that_a_message_suggests_work(encoding, word):
     assert word in [load("a.csv", encoding=first or other).X["place"][-1].as_py() for first, other in suggested]
 
 
+def test_a_byte_that_windows_lacks_still_gets_western_letters_first():
+    Path("a.csv").write_bytes(b"x,label\n1,caf\xe9\n2,a\x81\n")
+    with pytest.raises(DataError, match="With encoding='latin-1' it has 'café'"):
+        load("a.csv")
+
+
 @pytest.mark.parametrize("content", [b"\xef\xbb\xbfx,label\n1,caf\xe9\n", b"\x89PNG\0\0\0\rIHDR\0\0\xff\xfe" * 99])
 def test_no_encoding_is_suggested_where_none_would_work(content):
     Path("a.csv").write_bytes(content)

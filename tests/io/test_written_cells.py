@@ -66,6 +66,8 @@ def test_values(cells, values, repeats):
         [f"{year}/{(year + 1) % 100:02}" for year in range(1995, 2013)] * 30,
         [*WHOLE, "W1"],
         ["4WD"],
+        ["9 AM", "10 AM"],
+        ["10 May", "12 May"],
         ["9", "10", "11"] * 99 + ["other"],
         ["4th", "5th", "6th"],
         ["3G", "4G", "5G"],

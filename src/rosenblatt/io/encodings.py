@@ -5,8 +5,8 @@ from collections.abc import Iterable
 
 from rosenblatt.core.wording import listed, option, quoted
 
-_COMMON = "cp1252", "cp1250", "cp1251", "cp932", "gb18030", "cp949", "cp950", "mac_roman", "cp850", "latin-1"
-"""Windows' for western and central Europe, Russia, Japan, China, Korea and Taiwan; then the Mac's, DOS's, ISO's."""
+_COMMON = "cp1252", "latin-1", "cp932", "gb18030", "cp949", "cp950", "cp1250", "cp1251", "mac_roman", "cp850"
+"""Two for western Europe; Japan's, China's, Korea's, Taiwan's, central Europe's and Russia's; the Mac's and DOS's."""
 _WORD = rb"[^\0-\x2f;]{0,12}[\x80-\xff][^\0-\x2f;]*"
 _LETTERS_SHOWN = 20
 
@@ -30,7 +30,7 @@ def encoding_advice(chunks: Iterable[bytes]) -> str:
     by_reading = dict[str, str]()
     for encoding in possible:
         by_reading.setdefault(word.decode(encoding, "replace")[:_LETTERS_SHOWN], encoding)
-    (reading, first), *others = by_reading.items()
+    (reading, first), *others = sorted(by_reading.items(), key=lambda entry: not entry[0].isprintable())
     advice = f"Save the file as UTF-8, or name its encoding. With {option('encoding', first)} it has {quoted(reading)}."
     if others:
         advice += f" If that is wrong, {listed(f'{encoding} gives {quoted(text)}' for text, encoding in others)}."

@@ -8,6 +8,7 @@ from rosenblatt.io.durations import CLOCK, fullest
 from rosenblatt.io.facts import FEW, Cell, Facts
 from rosenblatt.io.quantities import common_unit, is_multiple
 
+_NO_UNITS = r"(?i)st|nd|rd|th|[ap]\.?m\.?|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
 _NEARLY_ALL = 0.95
 _MOST_MIXED = 4
 """A few units may be one thing measured in several ways. More are words."""
@@ -92,14 +93,14 @@ def _unit(facts: Facts) -> str | None:
 
 
 def _are_codes(facts: Facts) -> bool:
-    """Whether the endings name things, as in 4th, 007A, or a few levels such as 3G and 1990s."""
+    """Whether the endings name things, as in 4th, 9 AM, 007A, or a few levels such as 3G and 1990s."""
     counts = facts.counts
     if counts["fractional quantity"]:
         return False
     if len(facts.words) == 1 and not counts["number"]:  # A stream's first 4WD may be followed by FWD.
         return True
     units = facts.kinds_of("unit ")
-    if any(re.fullmatch("(?i)st|nd|rd|th", unit) for unit in units):
+    if any(re.fullmatch(_NO_UNITS, unit) for unit in units):
         return True
     if not all(re.fullmatch("[A-Z]|s", unit) for unit in units):
         return False
