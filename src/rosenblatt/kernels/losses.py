@@ -15,6 +15,8 @@ from rosenblatt.core.links import Exponential, Identity, InverseLink, Sigmoid, S
 from rosenblatt.kernels.simd.compile import inlined
 from rosenblatt.kernels.simd.objects import passed_to_kernels
 
+_TINY = 1e-300
+
 
 @passed_to_kernels("evaluate")
 @dataclass(frozen=True, kw_only=True)
@@ -135,8 +137,8 @@ class Poisson(Deviance):
     takes_zero = True
 
     def value(self, score: float, target: float) -> float:
-        surprise = target * (math.log(target) - score) if target > 0 else 0.0
-        return _bounded_exp(score) - target + surprise
+        log_target = math.log(target + _TINY)  # A branch on zeros would be slower.
+        return _bounded_exp(score) - target + target * (log_target - score)
 
     def gradient(self, score: float, target: float) -> float:
         return _bounded_exp(score) - target

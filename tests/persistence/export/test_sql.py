@@ -62,8 +62,12 @@ def assert_same(database, model, X, table="rows"):
         (rb.LogisticNeuron(), lambda risk: np.digitize(risk, [-1, 0, 1])),
         (rb.Perceptron(), lambda risk: risk > 0),
         (rb.Perceptron(), lambda risk: np.array(["a", "A", '"'])[np.digitize(risk, [-0.5, 0.5])]),
+        (rb.LinearNeuron(curves=True, pairs=[("age", "debt"), ("home", "age"), ("income", "home")]), lambda risk: risk),
+        (rb.LinearNeuron(loss="gamma", exposure="years", curves=True), np.exp),
+        (rb.LogisticNeuron(curves=True, monotone={"debt": 1}), lambda risk: risk > 0),
+        (rb.LogisticNeuron(curves=["age"]), lambda risk: np.digitize(risk, [-0.5, 0.5])),
+        (rb.LinearNeuron(alpha=1e9, l1_ratio=1), lambda risk: risk),
     ],
-    ids=["line", "counts", "threshold", "four classes", "truth values", "three labels"],
 )
 def test_the_query_gives_what_the_model_gives(database, model, target):
     X, risk = loans()

@@ -44,7 +44,7 @@ def weighted_terms(
     translator = _Translator(query, cells, types)
     starts = np.cumsum([_width(each) for each in primitives])[:-1]
     terms = [
-        [translator.term(each, own) for each, own in zip(primitives, np.split(row, starts), strict=True)]
+        [translator.term(each, own) for each, own in zip(primitives, np.split(row, starts), strict=True) if own.any()]
         for row in weights
     ]
     query.end_step("features", once=any(isinstance(each, Ramps | Products) for each in primitives))

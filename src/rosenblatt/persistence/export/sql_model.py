@@ -11,6 +11,7 @@ from rosenblatt.io.cells import ColumnType
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.export.sql_features import weighted_terms
 from rosenblatt.persistence.export.sql_query import Query, number, summed, text, where_highest
+from rosenblatt.preprocessing.curves import with_curves
 from rosenblatt.preprocessing.primitives import Filled, IsEmpty, Primitive
 
 
@@ -18,7 +19,10 @@ def sql_query(model: Model, table: Sequence[str], keep: Sequence[str]) -> str:
     """What `to_sql` returns, for arguments that it has checked."""
     query = Query(table, keep)
     parameters = model.parameters()
-    terms = weighted_terms(query, *_described(model), parameters[:, :-1])
+    primitives, types = _described(model)
+    if model.curves_ is not None:
+        primitives, parameters = with_curves(primitives, model.curves_, parameters)
+    terms = weighted_terms(query, primitives, types, parameters[:, :-1])
     names = ["score"] if model.n_outputs == 1 else [f"score_{label}" for label in _class_names(model)]
     scores = []
     for name, bias, own_terms in zip(names, parameters[:, -1], terms, strict=True):

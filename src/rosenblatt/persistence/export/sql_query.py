@@ -68,7 +68,7 @@ class Query:
     def _statement(self) -> str:
         if len(self._selected) > _MOST_COLUMNS:
             raise SettingError(f"This model needs more than the {_MOST_COLUMNS:,} columns that a query can have.")
-        columns = ",\n  ".join(self._selected)
+        columns = ",\n  ".join(self._selected or ["1"])  # A model whose weights are all 0 needs no feature.
         return f"SELECT\n  {columns}\nFROM {self._source}"
 
     def _free(self, name: str) -> str:
