@@ -26,6 +26,7 @@ GROUPS = {
     "descent": "Descent and diagnosis, on one thread",
     "features": "Text and categories from a raw table, on one thread",
     "penalties": "Penalties, on one thread",
+    "counts": "Counts and prices, on one thread",
     "kernel": "The kernel perceptron, on one thread",
     "units": "Association units against gradient boosting, on one thread",
     "files": "Reading files",
@@ -36,7 +37,7 @@ GROUPS = {
     "waveforms": "The earthquake detector, on one thread",
 }
 PACKAGES = "numpy", "numba", "scipy", "scikit-learn", "pandas", "pyarrow", "dask", "river", "mlpack", "obspy"
-PACKAGES += "lightgbm", "skglm", "vowpalwabbit"
+PACKAGES += "glum", "lightgbm", "skglm", "vowpalwabbit"
 
 
 def memory_bandwidth():

@@ -201,11 +201,22 @@ class LinearModel(DescentModel):
             self.coef_[0] = 1
 
     def _with_targets(self, features: Any, y: Any, sample_weight: Any, classes: Any, *, resumed: bool) -> TrainingData:
+        if resumed:
+            self._check_same_exposure()
         data = super()._with_targets(features, y, sample_weight, classes, resumed=resumed)
         if self.deviance is None:
             return data
         check_targets(data.parts, self.deviance)
-        return data if self.exposure is None else data._replace(parts=per_unit_of_exposure(data.parts, self.deviance))
+        if self.exposure is None:
+            return data
+        return data._replace(parts=per_unit_of_exposure(data.parts, self.deviance), before_exposure=data.parts)
+
+    def _check_same_exposure(self) -> None:
+        """Raise if training is to go on with another exposure, since the features would not have it."""
+        first = self.encoding_.terms[:1] if self.encoding_ else []
+        fitted_with = [term.columns[0] for term in first if term.kind == "offset"]
+        if fitted_with != ([] if self.exposure is None else [str(self.exposure)]):
+            raise SettingError(f"{option('exposure')} has changed since the model was fitted, so it must start anew.")
 
     def _start(self, data: TrainingData, coef_init: Any = None, intercept_init: Any = None) -> Floats:
         start = super()._start(data, coef_init, intercept_init)
