@@ -199,6 +199,14 @@ def test_a_few_slips_in_an_array_are_left_out_and_counted(n_slips, n_left_out):
     assert LogisticNeuron().fit(X, y).n_left_out_ == n_left_out
 
 
+def test_train_says_that_it_left_out_a_slip():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"dose": random.standard_normal(300)})
+    table["ill"] = drawn(random, 2 * table.dose.to_numpy())
+    table.loc[0, "dose"] = 999_999
+    assert "left out 1 row with a number" in " ".join(str(rb.train(table, "ill", model="logistic")).split())
+
+
 def test_the_typical_strength_of_a_single_term_gives_the_same_model_again():
     random = np.random.default_rng(0)
     codes = random.integers(30, size=300)

@@ -207,7 +207,7 @@ def test_a_late_column_of_a_frame_is_least_squares_with_empty_cells_before_it():
     model = rb.LinearNeuron().partial_fit(X[["size"]][:100], y[:100])
     stream(model, X.assign(price=y)[100:], y[100:], 100)
     assert model.feature_names_in_.tolist() == ["size", "age"]
-    assert_allclose(model.predict(X), rb.LinearNeuron().fit(X, y).predict(X), atol=1e-8)
+    assert_allclose(model.predict(X), rb.LinearNeuron(alpha=0).fit(X, y).predict(X), atol=1e-8)
 
 
 def test_other_columns_keep_what_they_learned_when_one_changes_its_kind():

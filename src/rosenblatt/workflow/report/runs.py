@@ -58,6 +58,8 @@ def what_was_chosen(model: Any, support: Any) -> list[str]:
         if model.cross_validated_ or getattr(model, f"{name}_"):
             sentences.append(_on_the_penalty(model, name))
     sentences += about_curves(model)
+    if n_left_out := getattr(model, "n_left_out_", 0):
+        sentences.append(f"It left out {counted(n_left_out, 'row')} with a number enormously far from the rest.")
     if model.units_ is not None:
         units = counted(len(model.units_), "association unit")
         sentences.append(f"It {'chose' if settings['units'] == 'auto' else 'has'} {units}.")
