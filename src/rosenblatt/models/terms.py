@@ -96,7 +96,8 @@ def _summed_weights(parts: Parts) -> tuple[float, float, bool, float]:
 def _part_weights(part: Part) -> tuple[float, float, bool, float]:
     weights = part.every_weight()
     are_whole = bool(np.allclose(weights, weights.round(), rtol=1e-9, atol=0))
-    return weights.sum(), weights @ weights, are_whole, round(weights.min(initial=np.inf, where=weights > 0), 9)
+    least = float(weights.min(initial=np.inf, where=weights > 0))
+    return float(weights.sum()), float(weights @ weights), are_whole, round(least, 9)
 
 
 def with_average_for_new_values(parameters: Floats, data: TrainingData, objective: Objective) -> Floats:
