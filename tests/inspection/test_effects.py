@@ -130,14 +130,14 @@ def test_a_level_that_one_group_holds_has_no_interval():
     assert frame.value[frame.low.isna()].tolist() == ["south"]
 
 
-def test_whole_weights_count_rows_and_others_do_not():
+def test_counts_stand_for_rows_and_other_weights_do_not():
     table = patients()
     counts = table.ward % 3
     repeated = table.loc[table.index.repeat(counts)]
     model = rb.LinearNeuron(alpha=0).fit(table[COLUMNS], table.days, sample_weight=counts)
     assert_allclose(ours(model), theirs(smf.ols(f"days ~ {TERMS}", repeated).fit()), atol=1e-7)
     X = table[["age", "dose"]]
-    for weights in (table.dose / 1000, table.dose * 1000):
+    for weights in (table.dose / 1000, table.dose * 1000, 1000 * (table.ward + 2)):
         expected = sm.WLS(table.days, sm.add_constant(X), weights).fit(cov_type="HC1", use_t=True)
         frame = rb.effects(rb.LinearNeuron().fit(X, table.days, sample_weight=weights))
         assert_allclose(frame[BOUNDS], theirs(expected), atol=1e-5)
@@ -152,16 +152,16 @@ def test_columns_that_cannot_be_told_apart_have_no_interval():
     assert rb.effects(rb.LinearNeuron().fit([[1], [2]], [3, 5])).low.isna().all()
 
 
-@pytest.mark.parametrize("rare", [False, True])
-def test_a_large_array_is_sampled_unless_that_would_miss_a_rare_column(rare):
+@pytest.mark.parametrize(("rare", "slope"), [(False, 1), (False, 30), (True, 1)])
+def test_a_large_array_is_sampled_unless_that_would_miss_a_rare_column(rare, slope):
     rng = np.random.default_rng(0)
     X = rng.normal(size=(70_000, 8))
     if rare:
         X[:, 0] = np.arange(len(X)) % 1500 == 0
-    y = (X[:, 1] + rng.logistic(size=len(X)) > 0).astype(int)
+    y = (slope * X[:, 1] + rng.logistic(size=len(X)) > 0).astype(int)
     frame = rb.effects(rb.LogisticNeuron(C=1e6).fit(X, y))
     errors = sm.Logit(y, sm.add_constant(X)).fit(disp=0).bse[1:]
-    assert_allclose(frame.high - frame.effect, 1.959964 * errors, rtol=1e-3 if rare else 0.03)
+    assert_allclose((frame.high - frame.low) / 2, 1.959964 * errors, rtol=1e-3 if rare else 0.03)
 
 
 def test_changing_the_array_after_the_fit_changes_nothing():

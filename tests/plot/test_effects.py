@@ -1,5 +1,6 @@
 """The picture of effects, and their place in the summary and the report."""
 
+import matplotlib.pyplot as plt
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -27,6 +28,8 @@ def test_the_bars_are_the_intervals_for_a_round_step():
     assert_allclose(bars, rb.effects(model, 0.8)[["low", "high"]] * np.c_[[10, 1, 1, 1, 1]])
     assert "80% intervals" in rb.plot.caption(ax)
     assert labels(rb.plot.effects(model, "dose", ax=axes())) == ["dose, per 1"]
+    assert rb.plot.effects(model).get_title() == "Effects"
+    plt.close()
     with pytest.raises(SettingError, match="no term 'height'"):
         rb.plot.effects(model, "height")
 

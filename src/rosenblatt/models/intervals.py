@@ -3,6 +3,7 @@
 Few fits are asked for intervals, so `plan_intervals` puts off the work wherever it can.
 """
 
+import math
 import zlib
 from collections.abc import Callable
 from functools import partial
@@ -20,10 +21,11 @@ from rosenblatt.data.parts import LocalParts, Part, Parts
 from rosenblatt.kernels.losses import Loss, Poisson
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.model_selection.splits import as_cells, group_numbers
+from rosenblatt.models.terms import counted_rows
 from rosenblatt.preprocessing.contrasts import Contrast, contrasts
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.solvers.covariance import Covariance
-from rosenblatt.solvers.information import information, pearson, row_curvatures, scatter, second_moments
+from rosenblatt.solvers.information import information, pearson, row_curvatures, scatter, second_moments, telling_rows
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent
 from rosenblatt.solvers.uncertainty import Evidence, uncertainty
@@ -31,7 +33,7 @@ from rosenblatt.solvers.uncertainty import Evidence, uncertainty
 _MOST_PARAMETERS = 2048  # The work grows with their cube.
 _MOST_HELD_VALUES = 2**19  # A table this small is copied, and summed when intervals are asked for.
 
-# A larger table of plain numbers is judged by a sample, which gives a standard error to within a few percent.
+# A larger table is judged by a sample, which gives a standard error to within a few percent.
 _FEWEST_SAMPLE_ROWS = 8192
 _WIDEST_SAMPLE = 256
 _MOST_VARIANCE_ERROR = 0.1  # A sample that has a column's variance further off has missed its rare values.
@@ -151,11 +153,13 @@ def plan_intervals(
     if parts.local and stored_values(parts.local.X).size <= _MOST_HELD_VALUES:
         # A copy, since the user may change the array.
         return partial(_from_rows, fit, LocalParts(Part.joined([parts.local.taken(slice(None))]), 1), groups)
-    is_plain = data.encoding is None or data.encoding.is_plain
-    asks_for_inference = groups is not None or (textbook and objective.loss.classifies)
-    if asks_for_inference or not is_plain:
+    if groups is not None or (textbook and objective.loss.classifies):  # Such a user has come for the intervals.
         return _from_rows(fit, parts, groups)
-    return _from_sample(fit, objective)
+    if parts.shape[1] <= _WIDEST_SAMPLE:
+        return _from_sample(fit, objective)
+    if data.encoding is None or data.encoding.is_plain:
+        return no_intervals(run.parameters, _TOO_WIDE)
+    return _from_rows(fit, parts, None)  # Levels and words are mostly 0, and so quick to sum.
 
 
 def _why_none(data: TrainingData, objective: Objective, run: Descent) -> str:
@@ -173,8 +177,9 @@ def _describe(
 ) -> _Fit:
     parts = data.parts
     loss = objective.loss
-    # Whole weights count rows. Others, and those of classes, only say how much a row is to matter.
-    are_counts = data.class_weights is None and (not weighted or all(parts.map(_has_whole_weights)))
+    are_counts = data.class_weights is None
+    if are_counts and weighted:  # Weights that are no counts only say how much a row is to matter.
+        are_counts = math.isclose(counted_rows(data, objective), objective.weight, rel_tol=0.01)
     n_rows: float = parts.shape[0]
     if weighted:
         n_rows = objective.weight if are_counts else sum(parts.map(Part.n_used))
@@ -198,35 +203,29 @@ def _describe(
     )
 
 
-def _has_whole_weights(part: Part) -> bool:
-    return bool((part.weight == part.weight.round()).all())
-
-
 def _from_covariance(fit: _Fit, covariance: Covariance, mean_squared_error: float) -> Intervals:
     squared_error = covariance.weight * mean_squared_error
     return _intervals(fit, Evidence(second_moments(covariance, fit.centre), fit.n_rows, squared_error, 0, None), 0)
 
 
 def _from_sample(fit: _Fit, objective: Objective) -> Planned:
-    """Keep a sample if it can stand for all the rows. Otherwise sum those now."""
-    width = len(fit.means)
-    if width > _WIDEST_SAMPLE:
-        return Intervals(fit.checksum, why_none=_TOO_WIDE)
-    sample = objective.parts.sample(max(_FEWEST_SAMPLE_ROWS, _MOST_HELD_VALUES // 4 // width))
-    if len(sample.y) == objective.parts.shape[0] or not _is_typical(sample, fit):
-        return _from_rows(fit, objective.parts, None)
+    """Keep a sample if one can stand for all the rows. Otherwise sum those now."""
+    parts = objective.parts
+    count = max(_FEWEST_SAMPLE_ROWS, _MOST_HELD_VALUES // 4 // parts.shape[1])
+    sample = parts.sample(count)
+    errors = np.abs(part_moments(sample).variance - fit.variances)
+    if len(sample.y) == parts.shape[0] or not sample.n_used() or (errors > _MOST_VARIANCE_ERROR * fit.variances).any():
+        return _from_rows(fit, parts, None)
     weights = sample.every_weight()
     rows_each = objective.weight / weights.sum()
-    return partial(
-        _from_rows, fit, LocalParts(sample._replace(weight=read_only(weights * rows_each)), 1), None, rows_each
-    )
-
-
-def _is_typical(sample: Part, fit: _Fit) -> bool:
+    sample = sample._replace(weight=read_only(weights * rows_each))
     curvatures = row_curvatures(sample, fit.loss, fit.parameters)
-    if (curvatures.sum(axis=1) ** 2 <= _FEWEST_TELLING_ROWS * np.sum(curvatures**2, axis=1)).any():
-        return False
-    return bool((np.abs(part_moments(sample).variance - fit.variances) <= _MOST_VARIANCE_ERROR * fit.variances).all())
+    if (curvatures.sum(axis=1) ** 2 > _FEWEST_TELLING_ROWS * np.sum(curvatures**2, axis=1)).all():
+        return partial(_from_rows, fit, LocalParts(sample, 1), None, rows_each)
+    if len(curvatures) == 1 and curvatures.any() and fit.weights_are_counts and not fit.estimates_noise:
+        sample = telling_rows(parts, fit.loss, fit.parameters, curvatures.sum() / count)
+        return partial(_from_rows, fit, LocalParts(sample, 1), None)
+    return _from_rows(fit, parts, None)
 
 
 def _from_rows(fit: _Fit, parts: Parts, groups: Integers | None, rows_each: float = 1) -> Intervals:

@@ -41,6 +41,8 @@ def draw_curve(ax: Axes, term: TermEffects, looks: Mapping[int, Look]) -> None:
 def _histogram(knots: Knots) -> tuple[Floats, Floats]:
     """The edges of equal bars, and the share of the rows in each. A knot's rows are spread halfway to the next."""
     places = knots.places
+    if (np.diff(places) == 1).all():  # Whole numbers, each with a knot of its own.
+        return np.append(places - 0.5, places[-1] + 0.5), knots.shares
     halfway = np.concatenate([places[:1], (places[1:] + places[:-1]) / 2, places[-1:]])
     edges = np.linspace(places[0], places[-1], _BARS + 1)
     return edges, np.diff(np.interp(edges, halfway, np.append(0, np.cumsum(knots.shares))))

@@ -69,10 +69,9 @@ def effects(
             raise SettingError(f"The model has no term {term!r}. It has {listed(map(quoted, known), 20)}.")
         terms = [each for each in terms if each.name == term]
     panels = panels_of(terms)
-    first, *others = _axes(ax, min(len(panels), MOST_PANELS))
-    draw_panel(model, panels[0], names, level, ax=first)
-    for panel, other in zip(panels[1:], others, strict=False):
-        draw_panel(model, panel, names, level, ax=other)
+    places = _axes(ax, min(len(panels), MOST_PANELS))
+    first, *others = (draw_panel(model, panel, names, level, ax=at) for panel, at in zip(panels, places, strict=False))
+    for other in others:
         new = [
             sentence for sentence in caption(other).replace(". ", ".\n").split("\n") if sentence not in caption(first)
         ]

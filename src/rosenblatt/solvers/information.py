@@ -5,13 +5,14 @@ column far from zero loses no digits. That changes what the bias means, and noth
 """
 
 from itertools import combinations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, Integers, read_only
 from rosenblatt.core.neuron import probabilities
 from rosenblatt.data.parts import Part, Parts
+from rosenblatt.data.sampling import times_drawn
 from rosenblatt.kernels.losses import Loss
 from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows
 from rosenblatt.solvers.covariance import Covariance, part_covariance
@@ -47,6 +48,19 @@ def row_curvatures(part: Part, loss: Loss, parameters: Floats) -> Floats:
     curvatures = np.zeros((loss.outputs, len(part.y)))
     sum_part_loss(part, loss, parameters, curvatures)
     return curvatures * part.every_weight()
+
+
+def telling_rows(parts: Parts, loss: Loss, parameters: Floats, threshold: float) -> Part:
+    """A sample with about the same `information`. A row's chance is its curvature over the `threshold`."""
+    return Part.joined(parts.map(_part_telling_rows, loss, parameters, threshold))
+
+
+def _part_telling_rows(part: Part, loss: Loss, parameters: Floats, threshold: float) -> tuple[Any, Array, Floats]:
+    chances = np.minimum(row_curvatures(part, loss, parameters).sum(axis=0) / threshold, 1)
+    times = times_drawn(chances)
+    chosen = np.flatnonzero(times)
+    rows, targets, _ = part.taken(chosen)
+    return rows, targets, part.every_weight()[chosen] * times[chosen] / chances[chosen]
 
 
 def _part_information(part: Part, loss: Loss, parameters: Floats, centre: Floats) -> Floats:
