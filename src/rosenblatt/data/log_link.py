@@ -29,7 +29,7 @@ def check_targets(parts: Parts, loss: Deviance) -> None:
 
 def exposures_in(features: Any) -> Floats:
     """Each row's exposure, from the features of a model that has one."""
-    return np.exp(as_dense(features[:, [0]])[:, 0], dtype=np.float64)
+    return np.asarray(np.exp(as_dense(features[:, [0]])[:, 0], dtype=np.float64))
 
 
 def rates_of(targets: Floats, exposures: Floats) -> Floats:

@@ -76,7 +76,8 @@ def test_the_query_gives_what_the_model_gives(database, model, target):
 
 def test_names_and_values_stay_text(database):
     names = ['a "b"', "it's", "select", "-- c", "x; /* y", "größe 日本", "long " * 12 + "1", "score", "back\\"]
-    values = ["O'Brien", '"', "\\", "'); --", "100%", "?", ":a", "$1", "é", "*/", "two\nlines", "''"]
+    values = ["O'Brien", '"', "\\", "'); --", "100%", "?", ":a", "$1", "é", "*/", "two\r\nlines", "''"]
+    values += ["40 m²", "O\N{ACUTE ACCENT}Neil", "“so…”", "e\N{COMBINING GRAVE ACCENT}"]
     random = np.random.default_rng(0)
     X = pd.DataFrame(
         {name: random.choice(values, 200) if place % 2 else random.random(200) for place, name in enumerate(names)}

@@ -10,8 +10,10 @@ from rosenblatt.preprocessing.vocabulary import meaning
 
 _NO_NUMBER = "", "NA", "N/A", "NAN"  # DuckDB plans a join for each longer list, which is slow on a wide table.
 _TRUTH = {"true": 1, "false": 0}
-_OTHER_SPACES = "\t\n\N{NO-BREAK SPACE}"
+_OTHER_SPACES = "\t\r\n\N{NO-BREAK SPACE}"
 _HALVINGS = 3  # They make one space of up to eight.
+# A model knows its values in Unicode's plain form (NFKC), which SQL cannot work out. These are the usual other forms.
+_SIGNS = "\N{MICRO SIGN}", "\N{ACUTE ACCENT}", "\N{DOUBLE PRIME}", "…", "™", "m²", "m³", "¼", "½", "¾"
 
 
 def number_cell(column: str, column_type: ColumnType) -> str:
@@ -54,8 +56,18 @@ def _as_databases_write(value: str) -> list[str]:
     """A column of numbers may give 7 or 7.0 for 007, and one of truth values true or 1 for True."""
     meant = meaning(value)
     if isinstance(meant, str):
-        return [meant, str(_TRUTH[meant])] if meant in _TRUTH else [unicodedata.normalize("NFD", value)]
+        return (
+            [meant, str(_TRUTH[meant])]
+            if meant in _TRUTH
+            else [unicodedata.normalize("NFD", value), _with_signs(value)]
+        )
     if isinstance(meant, float) and not meant.is_integer():
         return [repr(meant)]
     whole = f"{meant:.0f}" if isinstance(meant, float) else str(meant)
     return [whole, f"{whole}.0"]
+
+
+def _with_signs(value: str) -> str:
+    for sign in _SIGNS:
+        value = value.replace(unicodedata.normalize("NFKC", sign), sign)
+    return value
