@@ -40,6 +40,7 @@ _SMALL_MOVE = 0.05
 # A classifier's strengths are divided by this while that would save this share of the loss on rows left out.
 _BOLDER = 3
 _WORTHWHILE = 1e-3
+_HELD_BACK = _WORTHWHILE**0.5  # What there is to save goes as the square of the penalty's share.
 
 # A table is factored if it is this narrow, or if one factoring costs no more than so many passes over its rows.
 _ALWAYS_FACTORED = 300
@@ -138,6 +139,7 @@ class _Search:
         self._noise_a_loss = 2.0
         self.strengths = np.full(len(priors.kinds), np.sqrt(len(priors.kinds)) / n_rows)
         self.effective = np.zeros(len(priors.kinds))
+        self._loss = 0.0
 
     def run(self) -> tuple[Floats, Hessian | None]:
         """Settle the strengths. Give parameters near the minimum, and what was learned of the curvature there."""
@@ -149,15 +151,21 @@ class _Search:
         hessian = Hessian(self._penalised())
         if _is_worth_factoring(objective, len(scale), refresh_cost(objective)):
             probed = Probed(objective, hessian, self._settle_by_expansions(hessian))
-            if len(probed.parameters) > 1:  # The outputs' mean curvature overstates the effective weights.
+            if len(probed.parameters) > 1 and self._may_be_timid:  # Their mean curvature overstates effective weights.
                 self._updated(probed(self._priors.penalty(self.strengths)))
         else:
             self._measure_noise(objective.first_guess())
             probed = Probed(objective, hessian, objective.first_guess())
             self._settle(probed, _SETTLED_IF_PROBED)
-        if objective.loss.classifies and objective.parts.local:
+        if self._may_be_timid and objective.parts.local:
             self._embolden(probed, objective.parts.local)
         return probed.parameters, hessian
+
+    @property
+    def _may_be_timid(self) -> bool:
+        """Whether it is a classifier whose penalty, about half its effective weights, matters beside its loss."""
+        is_held_back = self.effective.sum() > _HELD_BACK * self._loss * self._n_rows
+        return self._objective.loss.classifies and bool(is_held_back)
 
     def _embolden(self, probed: Probed, rows: Part) -> None:
         """Weaken all the strengths together, while rows that are left out would gain by it.
@@ -230,6 +238,7 @@ class _Search:
         priors = self._priors
         effective = priors.by_term(posterior.effective)
         self.effective = np.maximum(effective, 0)
+        self._loss = posterior.loss
         if not objective.loss.classifies:
             n_left = max(self._n_rows - effective.sum() - objective.intercept, 0.01)
             self.dispersion = max(self._noise_a_loss * posterior.loss * self._n_rows / n_left, 1e-30 * self._usual)
