@@ -264,4 +264,4 @@ def _weakened(fit: _Fit, terms: list[Contrast]) -> Floats:
     for term in terms:
         if term.kind == "words":
             weakest[term.features] = np.inf
-    return np.minimum(fit.precision, np.append(weakest, 0))
+    return np.asarray(np.minimum(fit.precision, np.append(weakest, 0)))

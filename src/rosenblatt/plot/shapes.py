@@ -76,7 +76,7 @@ def _pixels(knots: Knots) -> tuple[Floats, Floats]:
     """The edges of a map's cells along one axis, and how much each cell takes from each knot."""
     count = len(knots.places)
     if knots.are_levels:
-        return np.arange(count + 1) - 0.5, np.eye(count)
+        return np.linspace(-0.5, count - 0.5, count + 1), np.eye(count)
     edges = np.linspace(knots.places[0], knots.places[-1], _PIXELS + 1)
     middles = (edges[1:] + edges[:-1]) / 2
     return edges, np.column_stack([np.interp(middles, knots.places, hat) for hat in np.eye(count)])
@@ -102,6 +102,6 @@ def _write_dates(axis: Any, knots: Knots) -> None:
     if isinstance(knots.values[0], np.datetime64):
         from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
-        locator = AutoDateLocator(minticks=3, maxticks=6)
+        locator = AutoDateLocator(minticks=3, maxticks=6)  # type: ignore[no-untyped-call]
         axis.set_major_locator(locator)
-        axis.set_major_formatter(ConciseDateFormatter(locator))
+        axis.set_major_formatter(ConciseDateFormatter(locator))  # type: ignore[no-untyped-call]

@@ -40,7 +40,7 @@ def second_moments(covariance: Covariance | None, centre: Floats) -> Floats:
     mean = np.append(covariance.mean[:-1] - centre, 1)
     matrix = np.outer(mean, mean)
     matrix[:-1, :-1] += covariance.matrix[:-1, :-1]
-    return covariance.weight * matrix
+    return np.asarray(covariance.weight * matrix)
 
 
 def row_curvatures(part: Part, loss: Loss, parameters: Floats) -> Floats:

@@ -54,13 +54,13 @@ class Uncertainty(NamedTuple):
 
         Degrees of 0 mean that no interval can be given.
         """
-        block = (slice(None), *np.ix_(features, features))
-        variance = _variances(sums, self.from_model[block])
+        rows, columns = np.ix_(features, features)
+        variance = _variances(sums, self.from_model[:, rows, columns])
         degrees = np.full(variance.shape, self.degrees)
         if self.from_groups is not None and self.n_holders is not None:
             # A level that few groups hold is judged by those alone. The degrees are Satterthwaite's.
             count = np.where(sums != 0, self.n_holders[features], self.n_holders[-1]).min(axis=1)
-            noise = _variances(sums, self.from_groups[block]) * count / np.maximum(count - 1, 1)
+            noise = _variances(sums, self.from_groups[:, rows, columns]) * count / np.maximum(count - 1, 1)
             variance = variance + noise
             share = np.divide(noise, variance, out=np.ones(noise.shape), where=variance > 0)
             degrees = np.minimum(np.maximum(count - 1, 0) / np.maximum(share**2, 1 / NORMAL), NORMAL)
@@ -85,7 +85,7 @@ def uncertainty(
         free[0] &= precision > 0
     lengths = np.sqrt(hessian.diagonal().reshape(free.shape).max(axis=0))
     units = np.where(lengths > 0, lengths, 1)
-    inverse, undecided = _inverse(hessian, np.tile(units, n_outputs), free.ravel(), definite=precision[:-1].all())
+    inverse, undecided = _inverse(hessian, np.tile(units, n_outputs), free.ravel(), definite=all(precision[:-1]))
     step = inverse @ ((fitted - precision) * parameters).ravel()
     weights = _against_first(parameters + step.reshape(parameters.shape))[:, :-1]
     left_over = evidence.n_rows - np.vdot(inverse, evidence.information)  # The rows less the weights that they decide.
