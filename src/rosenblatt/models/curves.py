@@ -11,8 +11,8 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import option, quoted
 from rosenblatt.data.inputs import TrainingData
-from rosenblatt.data.moments import column_moments
-from rosenblatt.kernels.losses import Loss
+from rosenblatt.data.moments import ColumnMoments, column_moments
+from rosenblatt.kernels.losses import Deviance, Loss
 from rosenblatt.models.intervals import Intervals, checksum, no_intervals
 from rosenblatt.models.terms import counted_rows
 from rosenblatt.preprocessing.axes import ColumnAxes
@@ -160,7 +160,7 @@ def train_curves(
 ) -> TrainedCurves:
     """Fit the curves that the model's settings ask for. `strength_at` gives the user's strength for a total weight."""
     moments = column_moments(data.parts)
-    n_counted = counted_rows(data, Objective(data.parts, loss, moments=moments).with_strength(1.0))
+    n_counted = _counted_rows(data, moments, loss)
     plan = _plan(model, data.preprocessor, data.n_outputs, strength_at(moments.weight), n_counted)
     curves, parameters, fit = fit_curves(data.parts, moments, loss, plan)
     means = data.before_class_weights(moments).mean
@@ -183,3 +183,11 @@ def train_curves(
     preprocessor = replace(data.preprocessor, curves=curves if curves.tables else None)
     run = Descent(parameters, "converged", history)
     return TrainedCurves(preprocessor, run, intervals, means, fit.typical_strength(), moments.weight)
+
+
+def _counted_rows(data: TrainingData, moments: ColumnMoments, loss: Loss) -> float:
+    """With a log link, weights may be exposures, which make a row more precise and not more rows."""
+    if isinstance(loss, Deviance):
+        return moments.n_rows
+    # With no penalty, an objective would factor the rows to find their weight.
+    return counted_rows(data, Objective(data.parts, loss, moments=moments).with_strength(1.0))

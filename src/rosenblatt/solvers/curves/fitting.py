@@ -5,27 +5,32 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.losses import Loss
 from rosenblatt.kernels.solving import two_loops
 from rosenblatt.solvers.curves import sums
 from rosenblatt.solvers.curves.design import Design
 from rosenblatt.solvers.curves.monotone import Monotone
 from rosenblatt.solvers.curves.sums import CurveRows
+from rosenblatt.solvers.curves.variances import next_variances
 from rosenblatt.solvers.curves.whitening import Curvature, Whitening
 
 _JOINT_WEIGHTS = 320
-"""The Hessian is exact among so many weights."""
+_LEAST_SIGNAL = 0.1
+"""The Hessian is exact among at most so many weights, for each of which the rows count this much beside the prior."""
+_EVIDENCE_AGAINST = -0.2
+_NEGLIGIBLE = 1e-10
 _FIRST_SHARE = 0.6
-"""At first, the terms of each kind are together expected to have this share of the target's variance."""
 _PAIRS_SHARE = 0.01
+"""A term's variance is first guessed as such a share of the target's, divided among the columns."""
 _USUAL_LOGIT_VARIANCE = 4.0
-_SPREAD = 1.5
-"""The standard deviation of the log variance among the terms of one kind."""
-_FIRST_GUESS_WEIGHT = 2.0
+"""What stands for the target's variance where the targets are classes."""
 _MOST_STEPS = 6
 _CLOSE_ENOUGH = 0.1
+_CLOSE_ENOUGH_AT_LAST = 1e-3
 """Descent stops when a step promises less than this gain in log-likelihood, which no test could detect."""
+_ROWS_FOR_ROUGHER = 10_000
+"""Beyond so many rows that gain is allowed for each so many, since the last digits would cost many passes."""
 _MOST_HALVINGS = 20
 _LEAST_DISPERSION = 1e-12
 """As a share of the target's variance. An exact fit would otherwise divide by 0."""
@@ -81,6 +86,31 @@ class CurveFit:
         added = self._first_guesses()[len(self.variances) :] if new_variances is None else new_variances
         self.variances = np.append(self.variances, added)
 
+    def keep_terms(self, is_kept: Array, design: Design) -> None:
+        """Go on with a design that has only some of the terms."""
+        by_weight = np.append(True, is_kept[self.design.terms])
+        self.variances = self.variances[is_kept]
+        self.curvature = self.curvature.among(by_weight)
+        self._take(design, self.rows, self.point.weights[:, by_weight])
+
+    def sizes(self) -> Floats:
+        """How far each weight moves the rows' scores, as a sum of squares in units of the noise."""
+        return np.asarray((self.point.weights**2).sum(axis=0) * self.curvature.diagonal / self.dispersion)
+
+    def straighten(self) -> None:
+        """Switch off each bend that the rows speak against, which its kind's strength would still let wiggle.
+
+        The evidence for a weight is its prior's density at 0 over its posterior's (Savage and Dickey's ratio).
+        """
+        ridges = self.ridges()
+        spreads = self.curvature.whitening(ridges).diagonal()[1:]
+        squares = (self.point.weights[:, 1:] ** 2).sum(axis=0) / spreads / self.dispersion
+        evidence = (
+            np.bincount(self.design.terms, squares + sums.free_outputs(self.loss) * np.log(ridges[1:] * spreads)) / 2
+        )
+        is_bend = np.array([kind in ("bend", "detail") for kind in self.design.kinds], bool)
+        self.variances[is_bend & (evidence < _EVIDENCE_AGAINST)] *= _NEGLIGIBLE
+
     def _take(self, design: Design, rows: CurveRows, weights: Floats) -> None:
         self.design = design
         self.rows = rows
@@ -100,12 +130,12 @@ class CurveFit:
         """Measure the Hessian, and then by turns fit the weights and the variances."""
         self._measure()
         for _ in range(rounds):
-            ridges = self._fit_weights(_MOST_STEPS)
+            ridges = self._fit_weights(_MOST_STEPS, _CLOSE_ENOUGH)
             self._estimate_variances(ridges)
 
     def finish(self) -> Floats:
         """Fit the weights to the last variances, and give the parameters."""
-        self._fit_weights(2 * _MOST_STEPS)
+        self._fit_weights(2 * _MOST_STEPS, _CLOSE_ENOUGH_AT_LAST)
         if not self.monotone:
             return self.parameters()
         parameters = self.design.parameters(self.monotone.nearest(self.design, self.point.weights, self.whitening)[0])
@@ -139,11 +169,12 @@ class CurveFit:
         """Choose the weights that the rows determine best, and find the loss's Hessian at the present ones."""
         diagonal = self.design.diagonal(self._curvature_at_knots())
         signals = diagonal[1:] / self.ridges()[1:]
-        joint = np.append(0, 1 + np.sort((-signals).argsort()[:_JOINT_WEIGHTS]))
+        count = min(_JOINT_WEIGHTS, np.count_nonzero(signals > _LEAST_SIGNAL))
+        joint = np.append(0, 1 + np.sort((-signals).argsort()[:count]))
         (matrix,) = self.rows.total(sums.sum_hessian, self.design, joint, self.loss, self.parameters())
         self.curvature = Curvature(joint, matrix, diagonal)
 
-    def _fit_weights(self, most_steps: int) -> Floats:
+    def _fit_weights(self, most_steps: int, tol: float) -> Floats:
         """Give the ridges that they were fitted to."""
         ridges = self.ridges()
         whitening = self.whitening = self.curvature.whitening(ridges)
@@ -152,13 +183,13 @@ class CurveFit:
             gradient = self.point.gradient + ridges * self.point.weights
             unheld = self.point.weights - whitening.step(whitening.gradient(gradient))
             push = self.monotone.nearest(self.design, unheld, whitening)[1]
-        self._descend(ridges, push, most_steps)
+        self._descend(ridges, push, most_steps, tol)
         weights = self.point.weights
         cost = self.point.loss + np.vdot(weights * ridges, weights) / 2
         self.costs.append(float(self.loss.cost_factor * cost / self.rows.weight))
         return ridges
 
-    def _descend(self, ridges: Floats, push: Floats, most_steps: int) -> None:
+    def _descend(self, ridges: Floats, push: Floats, most_steps: int, tol: float) -> None:
         """L-BFGS on the loss and the ridges, less `push` times the weights. A step is cut until it lowers that."""
         whitening = self.whitening
 
@@ -176,7 +207,7 @@ class CurveFit:
         for _ in range(most_steps):
             step = -gradient
             two_loops(step.ravel(), memory, n_remembered, identity, spare)
-            if -np.vdot(step, gradient) < 2 * _CLOSE_ENOUGH * self.dispersion:
+            if -np.vdot(step, gradient) < 2 * tol * self.dispersion * max(1, self.rows.count / _ROWS_FOR_ROUGHER):
                 return
             for _ in range(_MOST_HALVINGS):
                 trial = self._at(self.point.weights + whitening.step(step))
@@ -205,12 +236,7 @@ class CurveFit:
         if not len(terms):
             return
         counts = sums.free_outputs(self.loss) * np.bincount(terms, effective)
-        squares = np.bincount(terms, (self.point.weights[:, 1:] ** 2).sum(axis=0)) / self.variances
-        kinds = self.design.kind_numbers
-        information = (squares + counts) / 4
-        own = np.log(self.variances) + (squares - counts) / 2 / information
-        trust = information / (information + _SPREAD**-2)
-        first = np.bincount(kinds, np.log(self._first_guesses())) / np.bincount(kinds)
-        pull = _FIRST_GUESS_WEIGHT * _SPREAD**2
-        usual = (np.bincount(kinds, trust * own) + pull * first) / (np.bincount(kinds, trust) + pull)
-        self.variances = np.exp(trust * own + (1 - trust) * usual[kinds])
+        squares = np.bincount(terms, (self.point.weights[:, 1:] ** 2).sum(axis=0))
+        self.variances = next_variances(
+            self.variances, squares, counts, self.design.kind_numbers, self._first_guesses()
+        )

@@ -14,11 +14,11 @@ import numpy as np
 from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.data.curves import Axis
 
-_SMOOTH_WAVES = 8
+_SMOOTH_WAVES = 5
 """So many waves make a curve's bend. The rest are its detail, which has a strength of its own."""
 _PERSISTENCE = 1.4
 """The walk's variance grows as this power of the distance. Above 1, a walk tends to keep its direction."""
-_BY_VALUE = 1.5
+_BY_VALUE = 2.5
 """Distance is counted in knots, plus so much for the column's own values. Each runs from 0 to 1."""
 _NEGLIGIBLE = 1e-9
 _LEAST_SPREAD = 0.15

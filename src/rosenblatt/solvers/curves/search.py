@@ -5,6 +5,7 @@ All but the last step work on a sample of a long table.
 
 import math
 from collections.abc import Sequence
+from itertools import compress
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -30,14 +31,20 @@ MOST_PAIRS = 30
 
 _MOST_TESTED = 1000
 _ROWS_TESTED = 5000
+"""Past the limit on curves, so many columns are tested for a bend, on so many rows."""
 _MOST_PARTNERS = 24
+"""Pairs are sought among so many columns: those that move the score most."""
 _MOST_LEVELS = 24
 _SAMPLE_ROWS = 100_000
 _SAMPLE_VALUES = 10_000_000
-_PAIR_STAGES = 3
+_PAIR_STAGES = 2
 _ROUNDS = 2
+"""The variances are estimated so many times for each measure of the Hessian."""
 _LEAST_EVIDENCE = 0.1
+_LEAST_PAIR_SIZE = 1.0
+"""A fitted pair is dropped if all that it adds to the rows' scores is less than one row's noise."""
 _FIRST_SHARE_OF_TESTED = 0.5
+"""A pair's variance starts at this share of the test's, since pairs that are added together overlap."""
 
 Pairs = Literal["auto"] | int | Sequence[tuple[str, str]]
 
@@ -85,6 +92,7 @@ def fit_curves(parts: Parts, moments: ColumnMoments, loss: Loss, plan: CurvePlan
         design = search.design()
         fit.go_on(design, CurveRows(parts, design.curves, plan.n_counted, moments.weight))
         fit.improve(_ROUNDS)
+    fit.straighten()
     parameters = fit.finish()
     _centre(fit, parameters)
     search.drop_unused_axes()
@@ -101,9 +109,9 @@ class _Search:
         self._moments = moments
         self._plan = plan
         root = math.sqrt(plan.n_counted)
-        self._n_knots = int(min(64, max(4, 2 * root)))
-        self._n_pair_knots = int(min(16, max(5, root**0.6)))
-        self._n_pair_shapes = int(min(150, 1.5 * root))
+        self._n_knots = int(min(64, max(4, 1.5 * root)))
+        self._n_pair_knots = int(min(20, max(8, root / 3)))
+        self._n_pair_shapes = int(min(200, 2.5 * root))
         self._priors = Priors()
         axes = knots.with_knots(curved, sample, self._n_knots)
         self.axes = [axis for axis in axes if len(axis.knots) > 2 or axis.name in plan.wishes.monotone]
@@ -132,7 +140,7 @@ class _Search:
         if len(axes) <= count:
             return list(axes)
         fit = self.fit
-        sizes = fit.design.by_feature((fit.point.weights**2).sum(axis=0) * fit.curvature.diagonal)
+        sizes = fit.design.by_feature(fit.sizes())
         order = np.argsort([-sizes[list(axis.features)].sum() for axis in axes], kind="stable")
         return [axes[place] for place in np.sort(order[:count]).tolist()]
 
@@ -168,11 +176,22 @@ class _Search:
         self.fit.go_on(self.design(), self.fit.rows, variances)
         self.fit.improve(_ROUNDS)
 
+    def _drop_idle_pairs(self) -> None:
+        """The test admits pairs freely, since it underrates those of correlated columns. The fit shows which count."""
+        fit = self.fit
+        sizes = np.bincount(fit.design.terms, fit.sizes()[1:])
+        is_pair = np.array([kind == "pair" for kind in fit.design.kinds])
+        is_idle = is_pair & (sizes < _LEAST_PAIR_SIZE)
+        if is_idle.any():
+            first_pair = len(self.tables) - np.count_nonzero(is_pair)
+            self.tables[first_pair:] = compress(self.tables[first_pair:], ~is_idle[is_pair])
+            fit.keep_terms(~is_idle, self.design())
+
     def add_named_pairs(self, pairs: Sequence[tuple[str, str]]) -> None:
         """Add these, but for any with a column that does not vary."""
         places = self._add_pair_axes(self._plan.partners)
         self._add_pairs([(places[a], places[b]) for a, b in pairs if a in places and b in places], None)
-        self.fit.improve(2 * _ROUNDS)
+        self.fit.improve(2 * _ROUNDS)  # No test has told their variances.
 
     def find_pairs(self, count: Literal["auto"] | int) -> None:
         """Add the best pairs in a few stages, since one pair may explain what made others look good."""
@@ -189,16 +208,17 @@ class _Search:
                 return
             evidence, variances = pair_evidence(self.fit, self._priors, self.axes, places)
             firsts, seconds = np.nonzero(is_open & (evidence > least_evidence))
-            best = np.argsort(-evidence[firsts, seconds], kind="stable")[
-                : math.ceil(most * stage / _PAIR_STAGES) - n_found
-            ]
             if not len(firsts):
                 return
+            room = math.ceil(most * stage / _PAIR_STAGES) - n_found
+            best = np.argsort(-evidence[firsts, seconds], kind="stable")[:room]
             chosen = (firsts[best], seconds[best])
             is_open[chosen] = False
             n_found += len(best)
             pairs = [(places[first], places[second]) for first, second in zip(*chosen, strict=True)]
             self._add_pairs(pairs, (_FIRST_SHARE_OF_TESTED * variances[chosen]).tolist())
+            if count == "auto":
+                self._drop_idle_pairs()
 
     def drop_unused_axes(self) -> None:
         """No pair can be added after this."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.solvers.cholesky import cholesky, inverse_of_triangle
 
 
@@ -18,6 +18,12 @@ class Curvature(NamedTuple):
     joint: Integers
     matrix: Floats
     diagonal: Floats
+
+    def among(self, is_kept: Array) -> "Curvature":
+        """The same for only some of the weights."""
+        stays = is_kept[self.joint]
+        joint = is_kept.cumsum()[self.joint[stays]] - 1
+        return Curvature(joint, self.matrix[stays][:, stays], self.diagonal[is_kept])
 
     def whitening(self, ridges: Floats) -> "Whitening":
         """For this Hessian plus a ridge on each weight."""
