@@ -168,7 +168,7 @@ def test_diagnose_names_the_files_own_lines(cli):
 
 def test_diagnose_states_the_bounds(cli):
     write("breast_cancer")
-    assert re.search(r"Separable.*1\.4e16 mistakes.*2\.2e8", cli(*DIAGNOSE).out)
+    assert re.search(r"(?s)Separable.*1\.4e16 mistakes.*2\.2e8", cli(*DIAGNOSE).out)
 
 
 @pytest.mark.parametrize(("table", "joint", "alone"), [("iris", False, "0"), ("digits", True, "01234567")])
@@ -177,7 +177,7 @@ def test_diagnose_class_by_class(cli, table, joint, alone):
     result = cli.json(*DIAGNOSE)
     assert result["separable"] is joint
     assert "".join(label for label, found in result["by_class"].items() if found["separable"]) == alone
-    for verdict in (result["verdict"], cli.json(*FIT)["verdict"]):
+    for verdict in (result["verdict"], cli.json(*FIT, "--textbook")["verdict"]):
         assert ("cannot help" in verdict) is not joint
 
 

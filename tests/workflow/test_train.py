@@ -73,7 +73,7 @@ def test_options_on_a_frame(tmp_path):
     ("data", "options", "message"),
     [
         (shop(), {"target": "z"}, "no column 'z'"),
-        (shop(), {"target": "id"}, "looks continuous.*model='linear'"),
+        (shop(), {"target": "id", "model": "perceptron"}, "looks continuous.*model='linear'"),
         (shop(), {"target": "y", "alpha": 1}, "alpha does not apply to model='perceptron'"),
         (shop(), {"target": "y", "sheet": "a"}, "a frame already"),
         (shop()[:0], {"target": "y"}, "no rows"),
@@ -143,7 +143,7 @@ def test_the_advice_is_what_helps(cli):
     X, y = rare_events(0)
     write(X[:, 1:], y)
     plain, chosen = (cli.json(*FIT, "--model", "logistic", *flags) for flags in ([], ["--threshold", "f1"]))
-    assert plain["verdict"].startswith("The model does not beat the baseline")
+    assert plain["verdict"].startswith("Held-out log loss")
     assert "--threshold f1" in plain["verdict"]
     assert chosen["held_out"]["f1"][1] > plain["held_out"]["f1"][1] + 0.15
     assert chosen["threshold"] == pytest.approx(rb.LogisticNeuron(threshold="f1").fit(X[:, 1:], y).threshold_)

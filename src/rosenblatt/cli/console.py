@@ -33,7 +33,8 @@ def tell(*messages: str, wrap: bool = True) -> None:
 
 def show(verdict: Sequence[str], tables: Sequence["ReportTable"] = (), notes: Sequence[str] = ()) -> None:
     """Print a result as a report would have it."""
-    say(*verdict)
+    for finding in verdict:
+        say(finding)
     for table in tables:
         _show_table(table)
     if notes:

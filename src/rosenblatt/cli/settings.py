@@ -58,49 +58,75 @@ def _directions(text: str) -> dict[str, int]:
 _setting = partial(option, default=SUPPRESS)
 _switch = partial(_setting, action=BooleanOptionalAction)
 
-SETTINGS = under(
-    "model",
-    _setting(
-        "--model",
-        ("perceptron", "linear", "logistic", "kernel"),
-        "For classes, a perceptron (the default), a logistic neuron or a kernel perceptron. For a quantity, linear.",
-    ),
-    _setting(
-        "--loss",
-        ("squared_error", "poisson", "gamma"),
-        "The linear neuron's loss. poisson suits counts and gamma prices, and neither predicts less than 0.",
-    ),
-    _setting("--exposure", str, "With poisson or gamma: a column that multiplies the prediction, such as years."),
-    _setting("--curves", bool, "Give each column of numbers a curve in place of one weight."),
-    _setting("--pairs", _pairs, "With curves, columns that act together: auto, a count, or a:b,c:d."),
-    _setting("--monotone", _directions, "Let the score only rise or fall with some columns, as in age=up,debt=down."),
-    _setting("--units", _count, "Association units, which let the model bend: a count, or auto."),
-    _setting("--threshold", _number, "Where to part two classes: a probability or a score, or f1 or balanced."),
-    _setting("--textbook", bool, "The plain method: a zero start, rows in order, no scaling and no margin."),
-    _setting("--learning-rate", _number, "The size of each update, or auto for the linear and logistic neurons."),
-    _setting("--epochs --max-iter", int, "The most epochs or iterations to run."),
-    _setting("--tol", _number, "Stop when the gain falls below this. With none, run all the epochs."),
-    _setting("--tie", ("positive", "negative", "mistake"), "What a perceptron's score of exactly 0 means."),
-    _setting(
-        "--keep",
-        ("auto", "last", "average", "best", "vote"),
-        "Which of a perceptron's weights become the model. vote is for the kernel.",
-    ),
-    _setting("--margin", _number, "A perceptron also updates on rows that are right by less than this, or auto."),
-    _setting("--C --c", _number, "The inverse strength of the logistic neuron's penalty: a number, cv, auto or none."),
-    _setting("--alpha", _number, "The strength of the linear neuron's penalty: a number, cv or auto."),
-    _setting("--l1-ratio", float, "The share of the penalty that is L1, from 0 to 1. L1 sets weights to exactly 0."),
-    _setting("--batch-size", int, "Rows in each update of the linear and logistic neurons. By default, all."),
-    _setting("--kernel", ("linear", "poly", "rbf"), "The kernel perceptron's kernel."),
-    _setting("--degree", int, "The degree of the poly kernel."),
-    _setting("--gamma", _number, "The kernel's scale: a number, or scale."),
-    _setting("--coef0", float, "The constant in the poly kernel."),
-    _setting("--class-weight", _class_weights, "balanced, or weights such as event=5,noise=1."),
-    _switch("--standardize", bool, "Train as if each column had mean 0 and variance 1."),
-    _switch("--shuffle", bool, "Take the rows in a fresh order each epoch."),
-    _switch("--intercept --fit-intercept", bool, "Learn a bias."),
-    _setting("--seed --random-state", int, "The seed of the shuffle."),
+MODEL = _setting(
+    "--model",
+    ("perceptron", "linear", "logistic", "kernel"),
+    "By default, linear for a quantity, and for classes perceptron, or logistic with --curves.",
 )
+SETTINGS = [
+    *under(
+        "training",
+        _setting("--units", _count, "Association units, which let the model bend: a count, or auto."),
+        _setting("--textbook", bool, "The plain method: a zero start, rows in order, no scaling and no margin."),
+        _setting("--epochs --max-iter", int, "The most epochs or iterations to run."),
+        _setting("--tol", _number, "Stop when the gain falls below this. With none, run all the epochs."),
+        _setting("--learning-rate", _number, "The size of each update, or auto for the linear and logistic neurons."),
+        _switch("--standardize", bool, "Train as if each column had mean 0 and variance 1."),
+        _switch("--shuffle", bool, "Take the rows in a fresh order each epoch."),
+        _switch("--intercept --fit-intercept", bool, "Learn a bias."),
+        _setting("--seed --random-state", int, "The seed of the shuffle."),
+    ),
+    *under(
+        "for any model of classes",
+        _setting("--threshold", _number, "Where to part two classes: a probability or a score, or f1 or balanced."),
+        _setting("--class-weight", _class_weights, "balanced, or weights such as event=5,noise=1."),
+    ),
+    *under(
+        "for --model linear",
+        _setting(
+            "--loss",
+            ("squared_error", "poisson", "gamma"),
+            "The linear neuron's loss. poisson suits counts and gamma prices, and neither predicts less than 0.",
+        ),
+        _setting("--exposure", str, "With poisson or gamma: a column that multiplies the prediction, such as years."),
+        _setting("--alpha", _number, "The strength of the linear neuron's penalty: a number, cv or auto."),
+    ),
+    *under(
+        "for --model logistic",
+        _setting(
+            "--C --c", _number, "The inverse strength of the logistic neuron's penalty: a number, cv, auto or none."
+        ),
+    ),
+    *under(
+        "for --model linear or logistic",
+        _setting("--curves", bool, "Give each column of numbers a curve in place of one weight."),
+        _setting("--pairs", _pairs, "With curves, columns that act together: auto, a count, or a:b,c:d."),
+        _setting(
+            "--monotone", _directions, "Let the score only rise or fall with some columns, as in age=up,debt=down."
+        ),
+        _setting(
+            "--l1-ratio", float, "The share of the penalty that is L1, from 0 to 1. L1 sets weights to exactly 0."
+        ),
+        _setting("--batch-size", int, "Rows in each update of the linear and logistic neurons. By default, all."),
+    ),
+    *under(
+        "for --model perceptron or kernel",
+        _setting(
+            "--keep",
+            ("auto", "last", "average", "best", "vote"),
+            "Which of a perceptron's weights become the model. vote is for the kernel.",
+        ),
+        _setting("--margin", _number, "A perceptron also updates on rows that are right by less than this, or auto."),
+        _setting("--tie", ("positive", "negative", "mistake"), "What a perceptron's score of exactly 0 means."),
+    ),
+    *under(
+        "for --model kernel",
+        _setting("--kernel", ("linear", "poly", "rbf"), "The kernel perceptron's kernel."),
+        _setting("--degree", int, "The degree of the poly kernel."),
+        _setting("--gamma", _number, "The kernel's scale: a number, or scale."),
+        _setting("--coef0", float, "The constant in the poly kernel."),
+    ),
+]
 
 
 def as_flag(name: str, value: object) -> str:

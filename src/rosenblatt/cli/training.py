@@ -5,31 +5,48 @@ from pathlib import Path
 
 from rosenblatt.cli import console
 from rosenblatt.cli.options import COLUMNS, FORCE, JSON, READING, REPORT, TABLES, WORKERS, client_for
-from rosenblatt.cli.parsing import command, option, values_of
-from rosenblatt.cli.settings import SETTINGS
+from rosenblatt.cli.parsing import command, option, under, values_of
+from rosenblatt.cli.settings import MODEL, SETTINGS
 from rosenblatt.core.errors import DivergedError, SettingError
 
 _DATA = "Tables in CSV, Excel, Parquet, JSON or other formats: files, folders or quoted globs, or - for standard input."
-_TRAINING = [
+_TARGET = [declared._replace(heading="") for declared in COLUMNS if declared.name == "target"]
+_EVERYDAY = [
+    *_TARGET,
+    MODEL,
     option("--out", Path, "Save the model, fitted on all the rows, to this file."),
     REPORT,
+    option("--test", list, "Also score the model on this labelled table."),
+    option(
+        "--positive",
+        str,
+        "The class that the measures and --threshold are for. By default, measures are for the rarer.",
+    ),
     FORCE,
+]
+_SCORING = under(
+    "scores",
     option("--folds", int, "Folds for the held-out score, or 0 for none. By default 5, or one split of a long table."),
     option("--group", str, "Keep rows that share this column's value in one fold. By default, a repeated ID."),
     option("--time", str, "Predict held-out rows from earlier rows only, in the order of this column."),
     option("--weight", str, "A column that says how much each row counts, in fitting and in the scores."),
-    option("--test", list, "Also score the model on this labelled table."),
-    option("--memory-limit", float, "Go out of core if the table takes more than this many megabytes."),
-    *COLUMNS,
+)
+_TRAINING = [
+    *_EVERYDAY,
+    *(declared for declared in COLUMNS if declared.name != "target"),
+    *_SCORING,
     *SETTINGS,
     *READING,
+    *under(
+        "workers", option("--memory-limit", float, "Go out of core if the table takes more than this many megabytes.")
+    ),
 ]
 _NO_GROUP = option(
     "--no-group", bool, "Use plain random folds, even where rows share a subject, a time or all their values."
 )
 
 
-@command(option("data", str, _DATA, nargs="+"), *_TRAINING, _NO_GROUP, JSON, *WORKERS)
+@command(option("data", str, _DATA, nargs="+"), *_TRAINING, *under("scores", _NO_GROUP), JSON, *WORKERS)
 def train(args: Namespace) -> None:
     """Fit a model to a table, score it, and say why training stopped."""
     from rosenblatt.workflow.training import training

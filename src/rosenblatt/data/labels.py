@@ -1,5 +1,6 @@
 """Labels of any type, as class numbers."""
 
+from collections.abc import Hashable
 from contextlib import suppress
 from numbers import Number
 from typing import Any
@@ -7,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.core.arrays import Array, is_sparse, to_numpy
-from rosenblatt.core.errors import DataError
+from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.wording import listed, option, quoted
 
 MAX_CLASSES = 2**16 - 1
 Code = np.uint16
@@ -151,6 +153,22 @@ def codes_among(classes: Array, y: Any) -> Array:
         if label not in indices:
             raise unknown_label(label, classes)
     return np.array([indices[label] for label in present.tolist()], dtype=Code).take(codes)
+
+
+def label_named(written: Any, classes: list[Any], setting: str) -> Any:
+    """The class that a setting names. A command line gives it as text, whatever its type.
+
+    >>> label_named("1", [0.0, 1.0], "positive"), label_named("TRUE", [False, True], "positive")
+    (1.0, True)
+    """
+    labels = {str(label).casefold(): label for label in classes} | {label: label for label in classes}
+    key = written if isinstance(written, Hashable) and written in labels else str(written).casefold()
+    with suppress(ValueError):
+        key = key if key in labels else float(str(key))
+    if key not in labels:
+        known = listed(quoted(str(label)) for label in classes)
+        raise SettingError(f"{option(setting)} names {quoted(str(written))}, but the labels are {known}.")
+    return labels[key]
 
 
 def unknown_label(label: object, classes: Array) -> DataError:

@@ -7,6 +7,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, is_dask, is_sparse
 from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.data.curves import Curves
+from rosenblatt.inspection.unit_shares import unit_shares
 from rosenblatt.kernels.rows import Csr, as_dense, as_rows
 from rosenblatt.models.base import Model
 
@@ -26,6 +27,8 @@ class Shares(NamedTuple):
     """Which output each row's shares explain."""
     bias: Floats
     """Each row's score less its shares."""
+    sides: Array
+    """The sign of the shares that speak for each row's class, or 0 for a quantity."""
 
     def dense(self, out: Floats | None = None) -> Floats:
         return np.asarray(np.subtract(as_dense(self.sums), _by_row(self.usual, self.outputs), out=out))
@@ -64,8 +67,8 @@ def explain(model: Model, X: Any, label: Any = None) -> "pd.DataFrame":
     Returns
     -------
     pandas.DataFrame
-        A row for each of `X`, and a column for each input column, then `bias`. Association units have one column
-        between them, and each pair has its own, such as "age by dose".
+        A row for each of `X`, and a column for each input column, then `bias`. What association units add goes
+        to the columns that feed them. Each pair has a column of its own, such as "age by dose".
 
     Examples
     --------
@@ -101,11 +104,14 @@ def importance(model: Model, X: Any) -> tuple[list[str], Floats]:
 
 
 def strongest(model: Model, X: Any, count: int = 3) -> list[str]:
-    """For each row, the columns that weighed most, as in "Sex +1.32; Age -0.417". A sparse row names its entries."""
+    """For each row, the columns that weighed most, as in "Sex +1.32; Age +0.417". A sparse row names its entries.
+
+    A classifier's reasons are only the columns that speak for the class that it predicted.
+    """
     parts = shares(model, X)
     if is_sparse(parts.sums):
         rows, columns, values = parts.stored()
-        order = np.lexsort((-np.abs(values), rows))
+        order = np.lexsort((-_strengths(values, parts.sides[rows]), rows))
         rank_in_row = np.arange(len(order)) - np.searchsorted(rows[order], rows[order])
         order = order[rank_in_row < count]
         rows = rows[order]
@@ -113,16 +119,26 @@ def strongest(model: Model, X: Any, count: int = 3) -> list[str]:
         values = values[order]
     else:
         dense = parts.dense()
-        largest = np.argsort(-np.abs(dense), axis=1, kind="stable")[:, :count]
+        largest = np.argsort(-_strengths(dense, parts.sides[:, np.newaxis]), axis=1, kind="stable")[:, :count]
         rows = np.repeat(np.arange(len(dense)), largest.shape[1])
         columns = largest.ravel()
         values = dense[rows, columns]
     reasons: list[list[str]] = [[] for _ in parts.bias]
-    for row, column, value in zip(rows.tolist(), columns.tolist(), values.tolist(), strict=True):
-        if value:
-            share = f"{value:+.3g}" if abs(value) < 999 else f"{value:+.0f}"  # Never with an exponent when large.
-            reasons[row].append(f"{parts.names[column]} {share}")
+    kept = _strengths(values, parts.sides[rows]) > 0
+    for row, column, value in zip(rows[kept].tolist(), columns[kept].tolist(), values[kept].tolist(), strict=True):
+        share = f"{value:+.3g}" if abs(value) < 999 else f"{value:+.0f}"  # Never with an exponent when large.
+        reasons[row].append(f"{parts.names[column]} {share}")
     return ["; ".join(row) for row in reasons]
+
+
+def _strengths(shares: Floats, sides: Array) -> Floats:
+    return np.where(sides, sides * shares, np.abs(shares))
+
+
+def _sides(model: Model, scores: Floats) -> Array:
+    if not model.classifies:
+        return np.zeros(len(scores))
+    return np.ones(len(scores)) if model.n_outputs > 1 else np.where(model.choose(scores), 1.0, -1.0)
 
 
 def shares(model: Model, X: Any, label: Any = None) -> Shares:
@@ -144,13 +160,25 @@ def shares(model: Model, X: Any, label: Any = None) -> Shares:
     usual = np.array([np.bincount(owners, neuron * means, len(names)) for neuron in weights], np.float64)
     sums = _sums(rows, weights, outputs, owners, len(names), sparse=encoding is None or encoding.is_plain)
     bias = (biases + usual.sum(axis=1))[outputs]
-    found = Shares(names, sums, usual, outputs, bias)
+    found = Shares(names, sums, usual, outputs, bias, _sides(model, scores))
     if model.curves_:
         return _with_curves(found, model.curves_, parameters, rows, owners)
     if model.units_ is not None:
-        rest = scores[np.arange(len(scores)), outputs] - biases[outputs] - np.asarray(sums.sum(axis=1))
-        return found.beside(["units"], rest[:, np.newaxis])
+        of_units, on_mean_row = unit_shares(model.units_, parameters[:, model.n_encoded : -1], rows, outputs, means)
+        rest = scores[np.arange(len(scores)), outputs] - biases[outputs] - np.asarray(sums.sum(axis=1)).ravel()
+        # The model works in float32. Its rounding goes to the largest share, so that the sum is the very score.
+        rounding = rest - on_mean_row[outputs] - of_units.sum(axis=1)
+        of_units[np.arange(len(scores)), np.abs(of_units).argmax(axis=1)] += rounding
+        return _added(found, of_units, owners[model.units_.columns])._replace(bias=bias + on_mean_row[outputs])
     return found
+
+
+def _added(found: Shares, shares: Floats, columns: Array) -> Shares:
+    """With each column of `shares` added to one of the `columns`."""
+    from scipy.sparse import csr_array
+
+    gather = csr_array((np.ones(len(columns)), (np.arange(len(columns)), columns)), (len(columns), len(found.names)))
+    return found._replace(sums=found.sums + (csr_array(shares) if is_sparse(found.sums) else shares) @ gather)
 
 
 def _with_curves(found: Shares, curves: Curves, parameters: Floats, rows: Any, owners: Array) -> Shares:

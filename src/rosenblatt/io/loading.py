@@ -1,6 +1,6 @@
 """The one road from files or a frame to a `Table`: survey the rows, choose each column's type, and keep some rows."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -23,12 +23,15 @@ from rosenblatt.io.sparse_table import load_sparse
 from rosenblatt.io.surveying import IN_MEMORY, Budget
 from rosenblatt.io.table import Origin, Table
 
+TargetGuess = Callable[[Any, bool], bool]
+"""Tells whether a target is a quantity, from its first cells and whether the table declares it categorical."""
+
 
 def load_table(
     files: Files,
     columns: Columns,
     *,
-    regression: bool | None,
+    regression: bool | TargetGuess | None,
     keep: Sequence[str] = (),
     budget: Budget = IN_MEMORY,
     n_jobs: int | None = None,
@@ -39,7 +42,7 @@ def load_table(
     With no word on `regression`, the target is read as numbers if it can be. The columns to `keep` are read too,
     whether they are features or not.
     """
-    if columns.target:
+    if columns.target and not callable(regression):
         kinds = {True: "number", False: "text", None: "either"}
         files.usual_kinds.setdefault(columns.target, kinds[regression])
     if regression is None:
@@ -50,15 +53,24 @@ def load_table(
     if files.sparse:
         if replace(columns, target=None, drop_missing=False) != Columns() or keep:
             raise SettingError("A LIBSVM file has no column names, so no setting can name a column.")
-        return load_sparse(files, regression=regression)
+        return load_sparse(files, regression=regression is True)
     sources = files.sources(columns_named(columns), columns.target)
     if not columns.target:
         raise _no_target_error(sources[0])
     selection = select(sources, columns, keep)
+    if callable(regression):
+        regression = _guessed(regression, sources[0], selection.target or "")
     reader = FileReader(
         files, sources, selection, classifies=not regression, budget=budget, n_jobs=n_jobs, show_progress=show_progress
     )
     return load(reader, drop_missing=columns.drop_missing)
+
+
+def _guessed(guess: TargetGuess, source: Source, target: str) -> bool:
+    place = source.names.index(target)
+    for piece in source.pieces():
+        return guess(source.read(piece, [place]).columns[place], target in source.nominal)
+    return False
 
 
 def load_frame(
@@ -66,7 +78,7 @@ def load_frame(
     columns: Columns,
     reading: Reading,
     *,
-    regression: bool,
+    regression: bool | TargetGuess,
     keep: Sequence[str] = (),
     trained_on: Origin | None = None,
     classes: Sequence[Any] = (),
@@ -81,9 +93,14 @@ def load_frame(
     header.label = FrameReader.subject
     if columns.target is None:
         raise _no_target_error(header)
+    selection = select([header], columns, keep)
+    if callable(regression):
+        target = selection.target or ""
+        column = batches.select([target]).preview(n_jobs)[target]
+        regression = regression(column.chunks, column.is_categorical)
     reader = FrameReader(
         batches,
-        select([header], columns, keep),
+        selection,
         reading,
         classifies=not regression,
         trained_on=trained_on,

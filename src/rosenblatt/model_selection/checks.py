@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from rosenblatt.core.errors import DataError, DivergedError, SettingError
-from rosenblatt.core.wording import listed, option, quoted
+from rosenblatt.core.wording import listed, named, option, quoted
 from rosenblatt.model_selection.fitting import hold_out
 from rosenblatt.model_selection.leaks.giveaways import giveaway_columns
 from rosenblatt.model_selection.leaks.glance import Cleared, glance
@@ -16,8 +16,8 @@ from rosenblatt.model_selection.leaks.pairs import Measure
 from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.model_selection.leaks.subjects import likeliest_subject
 from rosenblatt.model_selection.leaks.times import closest_in_time, date_columns
-from rosenblatt.model_selection.metrics import MEASURE_NAMES, Scores
-from rosenblatt.model_selection.outcomes import HeldOut, predictions_of
+from rosenblatt.model_selection.metrics import MEASURE_NAMES, ClassScores, Scores
+from rosenblatt.model_selection.outcomes import HeldOut, predictions_of, values_of
 from rosenblatt.model_selection.scoring import held_out_scores
 from rosenblatt.model_selection.splits import Request
 from rosenblatt.preprocessing import Encoded
@@ -29,6 +29,8 @@ _SHARED_TARGETS = 0.5
 """The least correlation between neighbours in time that counts."""
 _FALL = 0.1
 """A stricter split matters if it costs this share of the improvement, and more than a standard error."""
+_MISCALIBRATED = 0.1
+"""A mean probability that misses the rarer class's share by more than this part of it is remarked on."""
 _NEARLY_PERFECT = 0.9
 """With a lower AUC, R² or balanced accuracy, the model owes its score to no giveaway."""
 
@@ -51,6 +53,7 @@ class Checks:
     weights: Any
     encoded: Encoded | None
     sample: Sample
+    positive: Any = None
 
     def run(self, request: Request) -> Trial:
         """The trial whose scores should lead, with their doubts."""
@@ -59,7 +62,7 @@ class Checks:
             if request.is_automatic:
                 trial = self._forward(trial) or self._by_subject(trial) or trial
             trial = _with_doubts(trial, *self._giveaway_doubts(trial))
-        return _with_doubts(trial, *marker_doubts(self.sample))
+        return _with_doubts(trial, *marker_doubts(self.sample), *calibration_doubts(self.model, trial.scores))
 
     @cached_property
     def _cleared(self) -> Cleared:
@@ -67,7 +70,7 @@ class Checks:
 
     def _trial(self, request: Request) -> Trial:
         held_out = hold_out(self.model, self.X, self.y, request, self.weights, self.encoded)
-        scores, held_out = held_out_scores(self.model, held_out)
+        scores, held_out = held_out_scores(self.model, held_out, self.positive)
         return Trial(request, scores, held_out)
 
     def _attempt(self, request: Request) -> Trial | None:
@@ -103,7 +106,7 @@ class Checks:
         classes = held_out.folds[0].classes
         rows = sample.rows.table
         if classes is None:
-            return Measure.of(sample.targets - np.ravel(fitted.predict(rows)), ordered=True)
+            return Measure.of(sample.targets - values_of(fitted, rows), ordered=True)
         if len(fitted.classes_) < len(classes):
             return Measure.of(np.zeros(len(rows)), ordered=False)
         return Measure.of(classes.take(predictions_of(fitted, rows)[0]) != sample.labels, ordered=False)
@@ -164,6 +167,27 @@ def marker_doubts(sample: Sample) -> list[str]:
     ]
 
 
+def calibration_doubts(model: Any, scores: Scores) -> list[str]:
+    """A sentence on probabilities that cannot be taken at their word, if these cannot."""
+    if not isinstance(scores, ClassScores) or scores.calibration is None or scores.log_loss is None:
+        return []
+    if getattr(model, "class_weight", None) is None:
+        if scores.judged_by != "accuracy" or not scores.beats_baseline or scores.log_loss <= scores.baseline.log_loss:
+            return []
+        figures = f"log loss is {scores.log_loss:.4f}, against {scores.baseline.log_loss:.4f} for the baseline"
+        return [f"The probabilities are too near 0 and 1 to be trusted: {figures}."]
+    doubt = "With class weights, the probabilities are no longer calibrated"
+    if scores.positive is None:
+        return [f"{doubt}: they overstate the classes that weigh more."]
+    predicted, observed, _ = (float(values[0]) for values in scores.calibration.bins(1))
+    if abs(predicted - observed) <= _MISCALIBRATED * min(observed, 1 - observed):
+        return []
+    return [
+        f"{doubt}: they average {predicted:.1%} for {named(scores.positive)}, which has {observed:.1%} of the rows. "
+        f"{option('threshold', 'balanced')} in their place keeps them true."
+    ]
+
+
 def _falls(first: Trial, stricter: Trial) -> bool:
     fall = first.scores.improvement - stricter.scores.improvement
     return fall > max(_FALL * first.scores.improvement, stricter.scores.improvement_error)
@@ -178,4 +202,6 @@ def _with_doubts(trial: Trial, *doubts: str) -> Trial:
 
 
 def _figure(scores: Scores) -> str:
+    if scores.judged_by == "log_loss":
+        return f"accuracy is {scores.accuracy:.4f} and log loss {scores.log_loss:.4f}"
     return f"{MEASURE_NAMES[scores.judged_by]} is {getattr(scores, scores.judged_by):.4f}"

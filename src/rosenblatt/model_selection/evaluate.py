@@ -25,7 +25,15 @@ from rosenblatt.preprocessing import is_table, learn_and_transform
 
 
 def evaluate(
-    model: Any, X: Any, y: Any, folds: int | None = 5, groups: Any = None, time: Any = None, *, weight: Any = None
+    model: Any,
+    X: Any,
+    y: Any,
+    folds: int | None = 5,
+    groups: Any = None,
+    time: Any = None,
+    *,
+    weight: Any = None,
+    positive: Any = None,
 ) -> Scores:
     """Cross-validate: predict each row by a clone of `model` that was fitted, encoders and all, without it.
 
@@ -50,6 +58,9 @@ def evaluate(
     weight
         A column's name, or a number a row: how much each row counts, in fitting and in the scores. Such a column is
         no feature.
+    positive
+        Of two classes, the one that the measures are for. By default, the rarer. If it is named, the model's
+        threshold is for that class too.
 
     Returns
     -------
@@ -84,7 +95,7 @@ def evaluate(
             X = batches_of(X).rows
             encoded = learn_and_transform(X, model.choices(), n_jobs=model.n_jobs)
     sample = Sample.of(X, y, classifies=classifies(model), types=encoded.encoding.types if encoded else {})
-    return Checks(model, X, y, weight, encoded, sample).run(request).scores
+    return Checks(model, X, y, weight, encoded, sample, positive).run(request).scores
 
 
 def _without_weights(X: Any, name: str) -> tuple[Any, Any]:
@@ -116,7 +127,10 @@ def scores_on(model: Any, X: Any, y: Any, n_rows: int = 0, weights: Any = None) 
             weights = row_weights(weights, len(outcomes.actual))
             check_some_weight(weights.any())
             outcomes = outcomes._replace(weight=weights).take(np.flatnonzero(weights))
-    return scores_of([outcomes], balanced=favours_a_class(model), loss=getattr(model, "deviance", None))
+    positive = getattr(model, "context_", {}).get("positive")  # As `train` left it, so that all its scores compare.
+    return scores_of(
+        [outcomes], balanced=favours_a_class(model), loss=getattr(model, "deviance", None), positive=positive
+    )
 
 
 def _named(X: Any, argument: Any, name: str) -> dict[str, Any] | None:

@@ -10,7 +10,9 @@ from rosenblatt.core.wording import named
 from rosenblatt.data.log_link import rates_of
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.losses import Deviance
+from rosenblatt.model_selection.calibration import Calibration
 from rosenblatt.model_selection.outcomes import Outcomes, counts_above, joined
+from rosenblatt.model_selection.positive import positive_place
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,6 +32,7 @@ MEASURE_NAMES = {
 """Each measure's attribute, and its name in a sentence."""
 MOST_CONFUSED_CLASSES = 200
 """With more classes, there is no confusion matrix."""
+_ROUNDING = 1e-9
 _CURVE_POINTS = 2000
 """The most thresholds that a `Curve` keeps."""
 _KEPT_ROWS = 100_000
@@ -37,7 +40,10 @@ _KEPT_ROWS = 100_000
 
 
 class Curve(NamedTuple):
-    """What each threshold gives if the rows that score at least that are called the later class, highest first."""
+    """What each threshold gives if the rows that score at least that are called positive, highest first.
+
+    Where the earlier class is the positive one, the scores have their signs turned.
+    """
 
     thresholds: Floats
     false_positive_rate: Floats
@@ -65,6 +71,8 @@ class Scores:
     mse: float | None = None
     rmse: float | None = None
     mae: float | None = None
+    calibration: Calibration | None = None
+    """The rows' probabilities or values beside what happened, for `plot.calibration`."""
     baseline: Any = None
     baseline_guess: str = ""
     """What the baseline predicts, in words."""
@@ -121,6 +129,12 @@ class ClassScores(Scores):
     confusion: Integers | None
     n_wrong: int
     curve: Curve | None = None
+    positive_place: int | None = None
+
+    @property
+    def positive(self) -> Any:
+        """Of two classes, the one that `average_precision`, `curve` and `calibration` are for."""
+        return None if self.positive_place is None else self.classes.tolist()[self.positive_place]
 
     @property
     def by_class(self) -> "pd.DataFrame":
@@ -131,7 +145,8 @@ class ClassScores(Scores):
         return pd.DataFrame(columns, index=pd.Index(self.classes, name="class"))
 
     def as_json(self) -> dict[str, Any]:
-        return super().as_json() | {name: getattr(self, name) for name in ("precision", "recall", "f1", "confusion")}
+        facts = super().as_json() | {name: getattr(self, name) for name in ("precision", "recall", "f1", "confusion")}
+        return facts if self.positive is None else facts | {"positive": str(self.positive)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
@@ -142,19 +157,22 @@ class ValueScores(Scores):
     predicted: Floats
 
 
-def scores_of(folds: list[Outcomes], *, balanced: bool = False, loss: Deviance | None = None) -> Scores:
+def scores_of(
+    folds: list[Outcomes], *, balanced: bool = False, loss: Deviance | None = None, positive: Any = None
+) -> Scores:
     """The scores of all the folds' rows.
 
     With `balanced`, a classifier is judged by its balanced accuracy. With a `loss`, a regressor is judged by that
-    deviance, unless some target has none.
+    deviance, unless some target has none. `positive` names one of two classes.
     """
     whole = joined(folds)
     if whole.classes is not None:
-        return _class_scores(whole, whole.classes, folds, balanced)
-    return _deviance_scores(whole, loss) if loss and loss.takes(whole.actual.min()) else _value_scores(whole)
+        return _class_scores(whole, whole.classes, folds, balanced, positive)
+    scores = _deviance_scores(whole, loss) if loss and loss.takes(whole.actual.min()) else _value_scores(whole)
+    return replace(scores, calibration=Calibration.of(whole, None))
 
 
-def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanced: bool) -> ClassScores:
+def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanced: bool, positive: Any) -> ClassScores:
     """Counts are taken over all the rows. Ranks are taken fold by fold, since two models' scores need not compare."""
     actual = whole.actual
     predicted = whole.predicted
@@ -166,28 +184,47 @@ def _class_scores(whole: Outcomes, classes: Array, folds: list[Outcomes], balanc
     present = shares[shares > 0]
     guesses = np.full(len(actual), commonest) if whole.guess is None else whole.guess
     baseline = _counted(whole, guesses, classes)
-    scores = replace(scores, baseline_guess=named(classes[commonest]))
-    if whole.loss is not None:
-        guess_loss = -np.log(shares[actual]) if whole.guess_loss is None else whole.guess_loss
-        scores = replace(scores, log_loss=_mean(whole.loss, weights))
-        baseline = replace(baseline, log_loss=_mean(guess_loss, weights))
-    if whole.score is not None and len(classes) == len(present) == 2:
-        scores = _with_ranking(scores, whole, folds)
-        baseline = replace(baseline, auc=0.5, average_precision=float(shares[1]))
+    place = positive_place(classes, shares, positive) if len(classes) == 2 else None
+    scores = replace(scores, baseline_guess=named(classes[commonest]), positive_place=place)
+    if whole.score is not None and place is not None and len(present) == 2:
+        scores = _with_ranking(scores, whole, folds, place)
+        baseline = replace(baseline, auc=0.5, average_precision=float(shares[place]))
     gains = (actual == predicted).astype(np.float64) - (actual == guesses)
     if balanced:
         gains /= len(present) * shares[actual]
     measure = "balanced_accuracy" if balanced else "accuracy"
     improvement = getattr(scores, measure) - getattr(baseline, measure)
     error = _standard_error(gains, whole, actual if balanced else None)
-    return replace(scores, baseline=baseline, judged_by=measure, improvement=improvement, improvement_error=error)
+    scores = replace(scores, baseline=baseline, judged_by=measure, improvement=improvement, improvement_error=error)
+    return scores if whole.loss is None else _with_probabilities(scores, whole, whole.loss, shares)
 
 
-def _with_ranking(scores: ClassScores, whole: Outcomes, folds: list[Outcomes]) -> ClassScores:
+def _with_probabilities(scores: ClassScores, whole: Outcomes, losses: Floats, shares: Floats) -> ClassScores:
+    """With the log loss, which is then the judge: accuracy cannot tell a good model of a rare event from none.
+
+    The improvement is the share of the baseline's log loss that the model removes.
+    """
+    guess_losses = -np.log(shares[whole.actual]) if whole.guess_loss is None else whole.guess_loss
+    log_loss = _mean(losses, whole.weight)
+    baseline = replace(scores.baseline, log_loss=_mean(guess_losses, whole.weight))
+    calibration = Calibration.of(whole, scores.positive_place)
+    scores = replace(scores, log_loss=log_loss, baseline=baseline, calibration=calibration)
+    # The last known class may beat every constant guess, and it comes with no probabilities.
+    guesses_vary = baseline.accuracy > shares.max() + _ROUNDING
+    if scores.judged_by != "accuracy" or guesses_vary or shares.max() == 1:
+        return scores
+    improvement = 1 - log_loss / baseline.log_loss
+    error = _standard_error(((1 - improvement) * guess_losses - losses) / baseline.log_loss, whole)
+    judged = replace(scores, judged_by="log_loss", improvement=improvement, improvement_error=error)
+    # A model that is too sure of itself still beats the baseline with its classes.
+    return scores if scores.beats_baseline and not judged.beats_baseline else judged
+
+
+def _with_ranking(scores: ClassScores, whole: Outcomes, folds: list[Outcomes], place: int) -> ClassScores:
     """With the AUC and the average precision. They are means over the folds, if each of those has both classes."""
-    curve = _curve(whole)
+    curve = _curve(whole, place)
     if len(folds) > 1 and all(0 < np.count_nonzero(fold.actual) < len(fold.actual) for fold in folds):
-        auc, precision = np.mean([_areas(_curve(fold)) for fold in folds], axis=0).tolist()
+        auc, precision = np.mean([_areas(_curve(fold, place)) for fold in folds], axis=0).tolist()
     else:
         auc, precision = _areas(curve)
     n_points = len(curve.recall)
@@ -284,9 +321,10 @@ def _counted(whole: Outcomes, predicted: Array, classes: Array) -> ClassScores:
     )
 
 
-def _curve(outcomes: Outcomes) -> Curve:
+def _curve(outcomes: Outcomes, place: int) -> Curve:
     assert outcomes.score is not None
-    thresholds, false, true = counts_above(outcomes.score, outcomes.actual == 1, outcomes.weight)
+    score = outcomes.score if place else -outcomes.score
+    thresholds, false, true = counts_above(score, outcomes.actual == place, outcomes.weight)
     return Curve(thresholds, false / false[-1], true / true[-1], true / (true + false))
 
 

@@ -36,6 +36,8 @@ class Outcomes(NamedTuple):
     """The baseline's predictions, unless it is the best constant for these very rows."""
     guess_loss: Floats | None = None
     exposure: Floats | None = None
+    confidence: Floats | None = None
+    """With probabilities of more than two classes: the predicted one's."""
 
     def take(self, rows: Array) -> "Outcomes":
         """The outcomes of some of the rows."""
@@ -66,7 +68,7 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
     The model may be one of scikit-learn's. A label that it does not know is always wrong.
     """
     if not hasattr(model, "classes_"):
-        predicted = np.asarray(model.predict(X), np.float64).ravel()
+        predicted = values_of(model, X)
         exposure = model.exposures(X) if hasattr(model, "exposures") else None
         return Outcomes(None, finite_column(y, "y", len(predicted)), predicted, exposure=exposure)
     labels, codes = encode_labels(y)
@@ -82,7 +84,10 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
     def on_batch(rows: Any, actual: Array) -> Outcomes:
         predicted, score, probability = predictions_of(model, rows)
         loss = None if probability is None else _losses_in_columns(probability, column_of_class.take(actual))
-        return Outcomes(classes, actual, known.take(predicted), score if len(classes) == 2 else None, loss)
+        if len(classes) == 2:
+            return Outcomes(classes, actual, known.take(predicted), score, loss)
+        confidence = None if probability is None else probability[np.arange(len(predicted)), predicted]
+        return Outcomes(classes, actual, known.take(predicted), None, loss, confidence=confidence)
 
     step = _SCORES_AT_ONCE // len(known) + 1
     if n_rows <= step:
@@ -147,6 +152,12 @@ def counts_above(score: Floats, positive: Array, weight: Floats | None = None) -
     false = np.bincount(ranks, np.where(positive, 0, weight))[::-1].cumsum()
     true = np.bincount(ranks, np.where(positive, weight, 0))[::-1].cumsum()
     return distinct[::-1], false, true
+
+
+def values_of(model: Any, X: Any) -> Floats:
+    """A regressor's predictions, without the warnings that `predict` has for a user's new rows."""
+    values = model.inverse_link.in_numpy(model.scores(X)) if hasattr(model, "inverse_link") else model.predict(X)
+    return np.asarray(values, np.float64).ravel()
 
 
 def predictions_of(model: Any, X: Any) -> tuple[Array, Floats | None, Floats | None]:

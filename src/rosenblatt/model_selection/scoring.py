@@ -5,18 +5,29 @@ from typing import Any
 
 from rosenblatt.model_selection.metrics import Scores, scores_of
 from rosenblatt.model_selection.outcomes import HeldOut
+from rosenblatt.model_selection.positive import named_place
 from rosenblatt.model_selection.protocol import is_ours
-from rosenblatt.model_selection.threshold import check_threshold, on_one_scale, with_own_thresholds
+from rosenblatt.model_selection.threshold import (
+    at_threshold_of_earlier,
+    check_threshold,
+    on_one_scale,
+    with_own_thresholds,
+)
 
 
-def held_out_scores(model: Any, held_out: HeldOut) -> tuple[Scores, HeldOut]:
+def held_out_scores(model: Any, held_out: HeldOut, positive: Any = None) -> tuple[Scores, HeldOut]:
     """The scores, and the outcomes from which the model itself can take its threshold."""
     folds = held_out.folds
-    if is_ours(model) and isinstance(model.threshold, str):
-        check_threshold(model, len(folds[0].classes))  # type: ignore[arg-type]
+    classes = folds[0].classes
+    threshold = model.threshold if is_ours(model) else None
+    is_for_earlier = positive is not None and not named_place(None if classes is None else classes.tolist(), positive)
+    if isinstance(threshold, str):
+        check_threshold(model, len(classes))  # type: ignore[arg-type]
         held_out = on_one_scale(held_out)
-        folds = with_own_thresholds(held_out.folds, model.threshold)
-    scores = scores_of(folds, balanced=favours_a_class(model), loss=getattr(model, "deviance", None))
+        folds = with_own_thresholds(held_out.folds, threshold, positive)
+    elif threshold is not None and is_for_earlier:
+        folds = at_threshold_of_earlier(folds, model)
+    scores = scores_of(folds, balanced=favours_a_class(model), loss=getattr(model, "deviance", None), positive=positive)
     if held_out.past_guess:
         guess = held_out.past_guess if folds[0].exposure is None else scores.baseline_guess
         scores = replace(scores, forward=True, baseline_guess=guess)

@@ -16,6 +16,7 @@ from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.frame import take_rows
 from rosenblatt.model_selection.fitting import hold_out
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, counts_above, joined
+from rosenblatt.model_selection.positive import positive_place
 from rosenblatt.model_selection.protocol import OurModel
 from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows
 
@@ -59,9 +60,9 @@ def plan_threshold(
     return lambda _: float(chosen)
 
 
-def threshold_from(model: OurModel, X: Any, held_out: HeldOut) -> float:
+def threshold_from(model: OurModel, X: Any, held_out: HeldOut, positive: Any = None) -> float:
     """The best threshold for a model fitted on `X`, from its clones' outcomes once those are `on_one_scale`."""
-    cut = best_cut(joined(held_out.folds), str(model.threshold))
+    cut = best_cut(joined(held_out.folds), str(model.threshold), positive)
     if model.gives_probabilities:
         return float(sigmoid(np.clip(cut, *_LOGIT_RANGE)))
     return cut * _scale(model, X)
@@ -80,7 +81,7 @@ def on_one_scale(held_out: HeldOut) -> HeldOut:
     return held_out._replace(folds=folds)
 
 
-def with_own_thresholds(folds: list[Outcomes], measure: str) -> list[Outcomes]:
+def with_own_thresholds(folds: list[Outcomes], measure: str, positive: Any = None) -> list[Outcomes]:
     """Each row's class by a threshold that other rows chose, so that the choice cannot flatter the scores."""
     whole = joined(folds)
     sizes = [len(fold.actual) for fold in folds]
@@ -95,28 +96,40 @@ def with_own_thresholds(folds: list[Outcomes], measure: str) -> list[Outcomes]:
     predicted = whole.predicted.copy()
     for number in np.unique(fold_of_row):
         in_fold = fold_of_row == number
-        predicted[in_fold] = whole.score[in_fold] > best_cut(whole.take(~in_fold), measure)
+        predicted[in_fold] = whole.score[in_fold] > best_cut(whole.take(~in_fold), measure, positive)
     by_fold = np.split(predicted, np.cumsum(sizes)[:-1])
     return [fold._replace(predicted=classes) for fold, classes in zip(folds, by_fold, strict=True)]
 
 
-def sought_class(classes: Any, counts: Any) -> int:
-    """Whose F1 to raise: the later of two numbers, as 1 is beside 0, and the rarer of two words."""
-    return 1 if classes.dtype.kind in "biuf" or counts[1] <= counts[0] else 0
+def mirrored(model: OurModel) -> float:
+    """The threshold for the later class that parts the rows as the model's own number would for the earlier."""
+    threshold = float(model.threshold or 0)
+    return 1 - threshold if model.gives_probabilities else -threshold
 
 
-def best_cut(outcomes: Outcomes, measure: str) -> float:
+def at_threshold_of_earlier(folds: list[Outcomes], model: OurModel) -> list[Outcomes]:
+    """Each row's class if the model's threshold, a number, is taken to be the earlier class's."""
+    threshold = mirrored(model)
+    cut = math.log(threshold / (1 - threshold)) if model.gives_probabilities else threshold
+    return [
+        fold if fold.score is None else fold._replace(predicted=(fold.score >= cut).astype(fold.predicted.dtype))
+        for fold in folds
+    ]
+
+
+def best_cut(outcomes: Outcomes, measure: str, positive: Any = None) -> float:
     """The score that parts these rows best. It lies midway between two of theirs."""
     later = outcomes.actual == 1
     if later.all() or not later.any():
         return 0.0
     assert outcomes.score is not None
+    assert outcomes.classes is not None
     scores, false, true = counts_above(outcomes.score, later, outcomes.weight)
     errors = false + true[-1] - true
     if measure == "balanced":  # Youden's J, times the two classes' sizes.
         gains = true * false[-1] - false * true[-1]
     else:  # Half of F1.
-        right = true if sought_class(outcomes.classes, [false[-1], true[-1]]) else false[-1] - false
+        right = true if positive_place(outcomes.classes, [false[-1], true[-1]], positive) else false[-1] - false
         gains = right / np.maximum(2 * right + errors, np.finfo(float).tiny)
     best = int(gains.argmax())
     below: Floats = np.append(scores[1:], scores[-1] - 1)

@@ -14,6 +14,7 @@ from .epochs import evolution as evolution
 from .paths import descent as descent
 from .proofs import proof as proof
 from .regression import fit as fit
+from .reliability import calibration as calibration
 from .scores import confusion as confusion
 from .scores import importance as importance
 from .scores import precision_recall as precision_recall

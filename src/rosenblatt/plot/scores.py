@@ -58,15 +58,18 @@ def roc(
     'ROC curve'
     """
     names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
-    if not isinstance(scores, ClassScores) or scores.curve is None:
+    if not isinstance(scores, ClassScores) or scores.curve is None or scores.positive_place is None:
         raise _needs_scores_of("two classes")
     curve = scores.curve
-    other, sought = looks_of(scores.classes, names)
+    place = scores.positive_place
+    looks = looks_of(scores.classes, names)
+    sought = looks[place]
+    other = looks[1 - place]
     ax = style_axes(
         ax, f"share of class {other.name} wrongly flagged", f"share of class {sought.name} found", "ROC curve"
     )
     _curve(ax, np.append(0, curve.false_positive_rate), np.append(0, curve.recall), f"AUC {scores.auc:.3f}", None)
-    return _marks(ax, [0, 1], "left", 1 - scores.recall[0], scores.recall[1])
+    return _marks(ax, [0, 1], "left", 1 - scores.recall[1 - place], scores.recall[place])
 
 
 def precision_recall(
@@ -77,7 +80,7 @@ def precision_recall(
     target_name: str | None = None,
     class_names: Mapping[Any, str] | None = None,
 ) -> Axes:
-    """Draw precision against recall for the later of two classes. Where it is rare, this says more than `roc`.
+    """Draw precision against recall for the positive class. Where it is rare, this says more than `roc`.
 
     Parameters
     ----------
@@ -103,15 +106,16 @@ def precision_recall(
     'Precision against recall'
     """
     names = Names(feature_names=feature_names, target_name=target_name, class_names=class_names)
-    if not isinstance(scores, ClassScores) or scores.curve is None:
+    if not isinstance(scores, ClassScores) or scores.curve is None or scores.positive_place is None:
         raise _needs_scores_of("two classes")
     curve = scores.curve
-    sought = looks_of(scores.classes, names)[1].name
+    place = scores.positive_place
+    sought = looks_of(scores.classes, names)[place].name
     xlabel = f"recall: share of class {sought} found"
     ax = style_axes(ax, xlabel, "precision: share of flags that are right", "Precision against recall")
     summary = f"average precision {scores.average_precision:.3f}"
     _curve(ax, np.append(0, curve.recall), np.append(curve.precision[0], curve.precision), summary, "pre")
-    return _marks(ax, [scores.support[1] / scores.rows] * 2, "right", scores.recall[1], scores.precision[1])
+    return _marks(ax, [scores.baseline.average_precision] * 2, "right", scores.recall[place], scores.precision[place])
 
 
 def _curve(ax: Axes, x: Floats, y: Floats, label: str, step: Literal["pre"] | None) -> None:

@@ -120,7 +120,7 @@ class Prepared:
                 identifiers[asked_as] = table.columns.column(name)
         return identifiers
 
-    def checks(self, model: Any) -> Checks:
+    def checks(self, model: Any, positive: Any = None) -> Checks:
         """The model with these rows. Columns that are no features are looked at too, since one may name a subject."""
         table = self.table
         types = self.encoding.types if self.encoding else {}
@@ -130,7 +130,9 @@ class Prepared:
             sample.names = [name for name in names if name not in (table.target, self.weight)]
             sample.source = table.columns.rows
             sample.thinned = self._thinned
-        return Checks(model, self.rows, table.y, self.weights, self.encoded if self.encoding else None, sample)
+        return Checks(
+            model, self.rows, table.y, self.weights, self.encoded if self.encoding else None, sample, positive
+        )
 
     def held_out(self, model: Any, request: Request) -> tuple[Scores, HeldOut]:
         """The scores of the model's clones on rows that they have not seen."""

@@ -16,7 +16,7 @@ class Result:
 
     @cached_property
     def verdict(self) -> list[str]:
-        """The findings in sentences, of which the first is the headline."""
+        """The findings, a line each, of which the first is the headline."""
         raise NotImplementedError
 
     def tables(self, *, whole: bool = False) -> list[ReportTable]:
@@ -68,4 +68,4 @@ class Result:
         return f'<iframe title="Report" sandbox style="{style}" srcdoc="{source}"></iframe>'
 
     def __repr__(self) -> str:
-        return " ".join(self.verdict)
+        return "\n".join(self.verdict)

@@ -44,6 +44,10 @@ class Run(Result):
     test: Scores | None = None
     doubts: list[str] = field(default_factory=list)
     """What makes the scores doubtful, in a short sentence or two each."""
+    positive: Any = None
+    """The class that the user named as the positive one."""
+    chosen_by_target: bool = False
+    """Whether the user named no model."""
 
     def __post_init__(self) -> None:
         self.table = self.data.table
@@ -140,22 +144,34 @@ class Run(Result):
         scores = self.scores
         training = self.training
         n_rows = self.table.n_rows
+        choice = [runs.why_this_model(model, self.table.target)] if self.chosen_by_target else []
         seen = runs.what_it_saw(model, n_rows, in_memory=self.table.in_memory)
         if scores is None or training is None:
-            return [*runs.how_it_ended(model, self.warning, None), seen]
-        n_wrong = None
-        if isinstance(training, ClassScores) and training.accuracy and training.rows == n_rows:
-            n_wrong = training.n_wrong
-        verdict = [
-            *words.headline(scores, self._basis),
+            return [*runs.how_it_ended(model, self.warning, None), *choice, seen]
+        return [
+            " ".join(words.headline(scores, self._basis)),
             *self.doubts,
+            *choice,
             *self._next_steps(scores, training),
             *words.about_negative_predictions(model, training),
-            *runs.how_it_ended(model, self.warning, n_wrong),
+            *runs.what_was_chosen(model, getattr(training, "support", None), self.positive),
+            *self._ending(training),
+            seen,
         ]
-        if self.separability is not None and n_wrong:
-            verdict += runs.about_more_epochs(model, self.separability, self.table.places)
-        return [*verdict, *runs.what_was_chosen(model, getattr(training, "support", None)), seen]
+
+    def _ending(self, training: Scores) -> list[str]:
+        """One line, unless the plain rule was asked for or the epochs ran out. Then also whether more could help."""
+        model = self.model
+        n_wrong = None
+        if isinstance(training, ClassScores) and training.accuracy and training.rows == self.table.n_rows:
+            n_wrong = training.n_wrong
+        ending = runs.how_it_ended(model, self.warning, n_wrong)
+        if not n_wrong or not model.learns_from_mistakes:
+            return ending
+        ran_out = model.stop_reason_ != "stalled" and model.max_iter != "auto"
+        if (ran_out or model.keep == "last") and self.separability is not None:
+            ending += runs.about_more_epochs(model, self.separability, self.table.places)
+        return ending
 
     def _next_steps(self, scores: Scores, training: Scores) -> list[str]:
         if self._basis == TRAINING and not scores.improvement <= 0:  # Good scores on the training rows prove nothing.

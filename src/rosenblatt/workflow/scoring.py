@@ -24,12 +24,13 @@ from rosenblatt.workflow.sources import TableInput
 class Scored(Result):
     """A model's `scores` on a labelled table, as `score` returns them. `label` names the table."""
 
-    def __init__(self, scores: Scores, label: str, notes: list[str]) -> None:
+    def __init__(self, scores: Scores, label: str, notes: list[str], doubts: list[str]) -> None:
         self.scores = scores
         self.label = label
         self.notes = notes
+        self.doubts = doubts
         self.title = f"Scores on {label}"
-        self.verdict = words.headline(scores, f"on {counted(scores.rows, 'row')} of {label}")
+        self.verdict = [" ".join(words.headline(scores, f"on {counted(scores.rows, 'row')} of {label}")), *doubts]
 
     def tables(self, *, whole: bool = False) -> list[ReportTable]:
         return [words.score_table({"the model": self.scores}), *words.class_tables(self.scores, self.label)]
@@ -111,7 +112,7 @@ def scored_on(source: TableInput, model: Any, weight: str | None = None) -> Scor
     if model.encoding_ and not model.encoding_.is_plain:
         counts = batches_of(table.X).map(model.encoding_.extremes, model.n_jobs)
         notes += extreme_cell_notes(sum(counts, Counter()))
-    return Scored(scores, table.label, notes)
+    return Scored(scores, table.label, notes, [])
 
 
 def _unknown_label_notes(scores: ClassScores, classes: list[Any], table_label: str) -> list[str]:

@@ -12,7 +12,7 @@ from rosenblatt.core.errors import SettingError
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.files import Files, open_files
 from rosenblatt.io.frame import is_table
-from rosenblatt.io.loading import load_frame, load_table
+from rosenblatt.io.loading import TargetGuess, load_frame, load_table
 from rosenblatt.io.options import Columns, Reading, split_options
 from rosenblatt.io.remembering import load_labelled, load_labelled_frame
 from rosenblatt.io.surveying import Budget
@@ -65,7 +65,7 @@ class TableInput:
                 files.check_shared()
             yield replace(self, files=files)
 
-    def table(self, *, regression: bool, keep: Sequence[str] = ()) -> Table:
+    def table(self, *, regression: bool | TargetGuess, keep: Sequence[str] = ()) -> Table:
         """The table to train on. Its `kept` has the columns to `keep`, and any unused ones that may be identifiers."""
         keep = [*keep, *self._unused_identifiers()]
         if self.files is not None:

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -14,12 +14,14 @@ from rosenblatt.core.errors import SettingError
 from rosenblatt.core.keywords import DEFAULT, Default, passed_on
 from rosenblatt.core.outputs import check_outputs
 from rosenblatt.core.settings import check_choice
-from rosenblatt.core.wording import SHORT_NAMES, listed, option, quoted
+from rosenblatt.core.wording import SHORT_NAMES, option
+from rosenblatt.data.labels import label_named
 from rosenblatt.io.labels import check_weight_count
 from rosenblatt.io.options import Columns, DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore, Reading
 from rosenblatt.io.table import Table
 from rosenblatt.model_selection.evaluate import check_folds
 from rosenblatt.model_selection.in_memory import fit_by_groups, groups_of
+from rosenblatt.model_selection.positive import named_place
 from rosenblatt.model_selection.threshold import check_threshold
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import KINDS, model_class, save, with_public_features
@@ -29,7 +31,11 @@ from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on
 from rosenblatt.workflow.sources import TableInput, taken
+from rosenblatt.workflow.targets import table_by_target
 
+_FOR_QUANTITIES = ("loss", "exposure")
+_FOR_CLASSES = ("threshold", "class_weight", "tie", "keep", "margin")
+"""Settings that say what the target is, whatever it looks like."""
 _LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()}
 _MOST_GROUPED_ROWS = 2_000_000
 """Out of core, the groups of up to so many rows are brought into memory for the intervals."""
@@ -43,6 +49,7 @@ class Job:
     group: str | bool | None = None
     time: str | None = None
     weight: str | None = None
+    positive: Any = None
     test: Any = None
     out: Any = None
     report: Any = None
@@ -53,7 +60,9 @@ class Job:
 def make_model(settings: Mapping[str, Any], *, estimator: bool = False) -> Any:
     """An unfitted model, from settings by either of their names. "model" is a kind, or an estimator to copy."""
     settings = {_LONG_NAMES.get(name, name): value for name, value in settings.items()}
-    model = settings.pop("model", "logistic" if settings.get("curves") or settings.get("monotone") else "perceptron")
+    model = settings.pop("model", None)
+    if model is None:
+        model = "logistic" if settings.get("curves") or settings.get("monotone") else "perceptron"
     textbook = settings.pop("textbook", False)
     if not isinstance(model, Model):
         check_choice("model", model, KINDS)
@@ -68,13 +77,14 @@ def train(
     data: Any,
     target: str | int | None = None,
     *,
-    model: Literal["perceptron", "logistic", "linear", "kernel"] | Model | Default = DEFAULT,
+    model: Literal["perceptron", "logistic", "linear", "kernel"] | Model | None = None,
     textbook: bool = False,
     # Scores and outputs
     folds: int | None = None,
     group: str | Literal[False] | None = None,
     time: str | None = None,
     weight: str | None = None,
+    positive: Any = None,
     test: Any = None,
     out: FilePath | None = None,
     report: FilePath | None = None,
@@ -142,7 +152,8 @@ def train(
         The column to predict. A LIBSVM file needs none.
     model
         "perceptron", "logistic" or "kernel" for classes, "linear" for a quantity, or an estimator whose settings to
-        take.
+        take. By default the target chooses: "linear" for a quantity, and for classes "perceptron", or "logistic"
+        with `curves`.
     textbook
         Start from the plain method's settings: a zero start, rows in order, no scaling and no margin.
     folds
@@ -155,6 +166,9 @@ def train(
         rows that are close in a column of dates share their errors.
     weight
         A column that says how much each row counts, in fitting and in the scores. It is no feature.
+    positive
+        Of two classes, the one that the measures and pictures are for. By default, the rarer. If it is named,
+        `threshold` is for that class too.
     test
         More `data`, on which to score the model too.
     out
@@ -273,26 +287,30 @@ def training(
     """`train`, with the table's files still open. Only an `estimator` needs scikit-learn."""
     job = Job(**taken(options, Job))
     reading = taken(options, Reading, Columns) | {"memory_limit": options.pop("memory_limit", None)}
-    model = make_model(options, estimator=estimator)
+    model = _named_model(options, job, estimator=estimator)
     exposure = getattr(model, "exposure", None)
     if isinstance(exposure, str) and reading.get("features"):
         reading["features"] = _with_column(reading["features"], exposure)
-    source = TableInput.of(
-        data, reading, client, n_jobs=model.n_jobs, show_progress=show_progress or bool(model.verbose)
-    )
+    show_progress = show_progress or bool(model.verbose if model else options.get("verbose"))
+    n_jobs = model.n_jobs if model else options.get("n_jobs", options.get("jobs"))
+    source = TableInput.of(data, reading, client, n_jobs=n_jobs, show_progress=show_progress)
     check_folds(job.folds, or_none=True)
-    model.check_settings()
-    check_threshold(model)
     testing = nullcontext() if job.test is None else replace(source, data=job.test, columns=Columns()).opened()
     with testing as tested, source.opened() as source:
         test_paths = tested.paths if tested else []
         check_outputs([(job.out, "model"), (job.report, "html")], source.paths + test_paths, force=job.force)
         named = [name for name in (job.group, job.time, job.weight, exposure) if isinstance(name, str)]
-        table = source.table(regression=not model.classifies, keep=named)
+        is_chosen = model is None
+        if model is None:
+            table, is_quantity = table_by_target(source, named)
+            model = _checked_model(options | {"model": "linear"} if is_quantity else options, estimator=estimator)
+        else:
+            table = source.table(regression=not model.classifies, keep=named)
         if isinstance(exposure, str):
             model.exposure = table.names[exposure]  # As the table spells it.
         scratch = source.files.scratch if source.files and not (table.in_memory or client) else None
         run = run_on(table, model, job, scratch, show_progress=source.show_progress)
+        run.chosen_by_target = is_chosen
         if job.out and not run.diverged:
             save(model, job.out)  # First, so that a fault in the test file does not cost the training.
         if tested and not run.diverged:
@@ -300,6 +318,23 @@ def training(
         if job.report:
             run.write_report(job.report, job.command)
         yield run
+
+
+def _named_model(options: dict[str, Any], job: Job, *, estimator: bool) -> Any:
+    """The model that the options name or imply, or None if the target is to choose."""
+    given = {name for name, value in options.items() if value is not None}
+    if "model" not in given and given.intersection(_FOR_QUANTITIES):
+        return _checked_model(options | {"model": "linear"}, estimator=estimator)
+    if "model" in given or given.intersection(_FOR_CLASSES) or job.positive is not None:
+        return _checked_model(options, estimator=estimator)
+    return None
+
+
+def _checked_model(options: dict[str, Any], *, estimator: bool) -> Any:
+    model = make_model(options, estimator=estimator)
+    model.check_settings()
+    check_threshold(model)
+    return model
 
 
 def _with_column(features: OneOrMore, column: str) -> list[str]:
@@ -326,6 +361,8 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
     choices = model.choices()
     data = Prepared(table, choices, model.n_jobs, left_out, scratch, weight=weight)
     request = data.request(job.folds or None, job.group, job.time)
+    if job.positive is not None and (table.classes or not model.classifies):  # Before the work of training.
+        named_place(table.classes, job.positive)
     if table.classes:
         check_weight_count(data.features.shape[1], len(table.classes))
         check_threshold(model, len(table.classes))
@@ -346,7 +383,7 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
         model.features = Choices(data.choices.categorical, data.choices.text, choices.ignore, choices.keep)
     run = Run(model, data, warning, data.notes, group_names)
     if not run.diverged:
-        score_held_out(run, request, job.folds, has_test_rows=job.test is not None)
+        score_held_out(run, request, job.folds, has_test_rows=job.test is not None, positive=job.positive)
     return run
 
 
@@ -379,14 +416,4 @@ def _by_label(class_weight: Any, classes: list[Any]) -> Any:
     """Class weights by the table's own labels. A command line gives them as text, whatever their type."""
     if not isinstance(class_weight, Mapping):
         return class_weight
-    labels = {str(label).casefold(): label for label in classes} | {label: label for label in classes}
-    weights = {}
-    for written, weight in class_weight.items():
-        key = written if written in labels else str(written).casefold()
-        with suppress(ValueError):
-            key = key if key in labels else float(key)
-        if key not in labels:
-            known = listed(quoted(str(label)) for label in classes)
-            raise SettingError(f"{option('class_weight')} names {quoted(str(written))}, but the labels are {known}.")
-        weights[labels[key]] = weight
-    return weights
+    return {label_named(written, classes, "class_weight"): weight for written, weight in class_weight.items()}

@@ -88,8 +88,10 @@ def _of_scores(scores: Scores | None, basis: str, names: Names) -> Iterator[Pict
         if scores.confusion is not None and scores.accuracy != 1:
             yield _draw(plot.confusion, scores, about=about, **names)
         if scores.curve is not None and scores.auc is not None and scores.auc < 1:
-            rare = scores.support[1] < _RARE * scores.rows
+            rare = scores.baseline.average_precision < _RARE
             yield _draw(plot.precision_recall if rare else plot.roc, scores, about=about, **names)
+        if scores.calibration is not None and scores.accuracy != 1:
+            yield _draw(plot.calibration, scores, about=about, **names)
 
 
 def _of_epochs(model: Any, X: Any, y: Any, names: Names) -> Iterator[Picture]:

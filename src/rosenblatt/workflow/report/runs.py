@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from rosenblatt.core.wording import counted, listed, named, option
+from rosenblatt.core.wording import counted, listed, named, option, quoted
 from rosenblatt.diagnostics.boundary import Separability
-from rosenblatt.model_selection.threshold import sought_class
+from rosenblatt.model_selection.positive import positive_place
 from rosenblatt.workflow.report.curves import about_curves
 from rosenblatt.workflow.report.proofs import NO_HELP, Places, the_proof
 
@@ -50,7 +50,7 @@ def about_more_epochs(model: Any, result: Separability, places: Places) -> list[
     ]
 
 
-def what_was_chosen(model: Any, support: Any) -> list[str]:
+def what_was_chosen(model: Any, support: Any, positive: Any) -> list[str]:
     """The penalty, the curves, the units and the threshold. `support` has each class's number of rows."""
     settings = model.settings()
     sentences = []
@@ -68,7 +68,7 @@ def what_was_chosen(model: Any, support: Any) -> list[str]:
     if hasattr(model, "support_"):
         sentences.append(f"It keeps {counted(len(model.support_), 'training row')}, with the {model.kernel} kernel.")
     if model.threshold_ is not None:
-        sentences.append(_on_the_threshold(model, support))
+        sentences.append(_on_the_threshold(model, support, positive))
     return sentences
 
 
@@ -89,15 +89,30 @@ def _on_the_penalty(model: Any, name: str) -> str:
     return f"{opening} {penalty}."
 
 
-def _on_the_threshold(model: Any, support: Any) -> str:
+def _on_the_threshold(model: Any, support: Any, positive: Any) -> str:
     labels = [named(label) for label in model.classes_]
+    place = positive_place(model.classes_, support, positive)
     why = "as asked"
     if model.threshold == "balanced":
         why = "chosen on held-out scores for the best balanced accuracy"
     elif model.threshold == "f1":
-        why = f"chosen on held-out scores for the best F1 of {labels[sought_class(model.classes_, support)]}"
-    measure = "probability" if model.gives_probabilities else "score"
-    return f"The threshold is {model.threshold_:.4g}, {why}: a higher {measure} means {labels[1]}."
+        why = f"chosen on held-out scores for the best F1 of {labels[place]}"
+    if place or (positive is None and not isinstance(model.threshold, str)):
+        measure = "probability" if model.gives_probabilities else "score"
+        return f"The threshold is {model.threshold_:.4g}, {why}: a higher {measure} means {labels[1]}."
+    if model.gives_probabilities:
+        return (
+            f"The threshold is {1 - model.threshold_:.4g}, {why}: a higher probability of {labels[0]} means that class."
+        )
+    return f"The threshold is {why}: a score below {model.threshold_:.4g} means {labels[0]}."
+
+
+def why_this_model(model: Any, target: str) -> str:
+    """For a user who named none."""
+    holds = "holds classes" if model.classifies else "looks like a quantity"
+    return (
+        f"The target {quoted(target)} {holds}, so the model is {model.kind}. To name another, pass {option('model')}."
+    )
 
 
 def what_it_saw(model: Any, n_rows: int, *, in_memory: bool) -> str:

@@ -26,7 +26,7 @@ def headline(scores: Scores, basis: str) -> list[str]:
         figure = f"{basis[0].upper()}{basis[1:]}, accuracy is {scores.accuracy:.4f}."
         return [figure, f"All those rows have one class, so {_guess(scores)} cannot be beaten on them."]
     measure = scores.judged_by
-    guess = _guess(scores)
+    guess = "always predicting the classes' shares" if measure == "log_loss" else _guess(scores)
     achieved = _figure(measure, getattr(scores, measure))
     baseline = _figure(measure, getattr(scores.baseline, measure))
     where = _held_out_word(scores) if basis == HELD_OUT else f"{basis},"
@@ -38,6 +38,9 @@ def headline(scores: Scores, basis: str) -> list[str]:
     sentences = [f"{figures[0].upper()}{figures[1:]}."]
     if measure == "balanced_accuracy":
         sentences.append(f"Plain accuracy is {scores.accuracy:.4f}, against {scores.baseline.accuracy:.4f}.")
+    if measure == "log_loss":
+        auc = "" if scores.auc is None else f", and AUC {scores.auc:.4f}"
+        sentences.append(f"Accuracy is {scores.accuracy:.4f}{auc}.")
     return sentences
 
 
@@ -102,15 +105,15 @@ def _for_underfitting(model: Any, training: Scores, *, only_advice: bool) -> lis
 def _for_missed_classes(model: Any, scores: ClassScores) -> list[str]:
     rarest = min(range(len(scores.classes)), key=lambda code: scores.support[code] or scores.rows)
     rare = _FEWEST_MISSED <= scores.support[rarest] < scores.support.max() / 2
-    if not (rare and scores.recall[rarest] < _LOW_RECALL and scores.judged_by == "accuracy"):
+    if not (rare and scores.recall[rarest] < _LOW_RECALL and scores.judged_by != "balanced_accuracy"):
         return []
     found = round(scores.recall[rarest] * scores.support[rarest])
     missed = f"It finds {found:,} of the {counted(scores.support[rarest], 'row')} of {named(scores.classes[rarest])}"
-    weights = option("class_weight", "balanced")
-    if scores.auc is None:
-        return [f"{missed}. To give the rare classes more say, try {weights}."]
+    if len(scores.classes) > 2:  # No threshold parts them.
+        cost = ", though the probabilities are then no longer calibrated" if model.gives_probabilities else ""
+        return [f"{missed}. To give the rare classes more say, try {option('class_weight', 'balanced')}{cost}."]
     ranks = f", though it ranks them above the rest (AUC {scores.auc:.4f})" if _ranks_well(scores) else ""
-    return [f"{missed}{ranks}. To trade accuracy for more of them, try {option('threshold', 'f1')} or {weights}."]
+    return [f"{missed}{ranks}. To trade accuracy for more of them, try {option('threshold', 'f1')}."]
 
 
 def _ranks_well(scores: Scores) -> bool:
@@ -130,8 +133,10 @@ def score_table(rows: Mapping[str, Scores]) -> ReportTable:
         for label, scores in [(name, first), ("baseline", first.baseline), *others]
     ]
     note = f"The baseline is {_guess(first)}."
+    if first.log_loss is not None:
+        note = f"The baseline is {_guess(first)}, with the classes' shares as its probabilities."
     if isinstance(first, ClassScores) and first.auc is not None:
-        note += f" Average precision is for {named(first.classes[1])}."
+        note += f" Average precision is for {named(first.positive)}."
     return ReportTable("Scores", ["", *(MEASURE_NAMES[measure] for measure in measures)], cells, note)
 
 
