@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -35,6 +35,8 @@ class Separability:
 
     With more than two classes the verdict is on the joint model, which has a neuron a class and picks the highest
     score. Its proof is `neurons`, and `by_class` has the verdict on each class against all the rest.
+
+    If `fit_intercept` is False, all of that is about models with no bias, whose boundaries pass through the origin.
     """
 
     separable: bool | None
@@ -44,6 +46,7 @@ class Separability:
     neurons: Mapping[Any, Neuron] | None = field(default=None, repr=False)
     by_class: Mapping[Any, "Separability"] | None = field(default=None, repr=False)
     _sides: Sides | None = field(default=None, repr=False)
+    fit_intercept: bool = field(default=True, repr=False, kw_only=True)
 
     def __bool__(self) -> bool:
         return self.separable is True
@@ -84,7 +87,7 @@ def decide(sides: Sides) -> Separability:
     A near-touch in one place must not hide a plain overlap in another, so a row that causes one is set aside.
     """
     if not sides.intercept:
-        return _through_the_origin(sides)
+        return replace(_through_the_origin(sides), fit_intercept=False)
     batch = sides.width + 50
     working = sides.sample(3 * batch)
     aside = np.empty(0, np.intp)

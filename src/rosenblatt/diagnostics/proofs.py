@@ -88,3 +88,14 @@ def meeting_shares(values: Floats, first: Array) -> Floats:
     offsets /= np.maximum(np.abs(offsets).max(axis=0), np.finfo(float).tiny)
     system = np.vstack([offsets.T * np.where(first, 1, -1), first, ~first])
     return np.asarray(np.linalg.lstsq(system, np.append(np.zeros(values.shape[1]), [1, 1]))[0])
+
+
+def cancelling_shares(values: Floats, first: Array) -> Floats:
+    """For the rows of a witness with no bias, weights that sum to 1 and give both classes the same weighted sum.
+
+    >>> cancelling_shares(np.array([[1.0], [3.0]]), np.array([True, False])).round(2).tolist()
+    [0.75, 0.25]
+    """
+    scaled = values / np.maximum(np.abs(values).max(axis=0), np.finfo(float).tiny)
+    system = np.vstack([scaled.T * np.where(first, 1, -1), np.ones(len(values))])
+    return np.asarray(np.linalg.lstsq(system, np.append(np.zeros(values.shape[1]), 1))[0])

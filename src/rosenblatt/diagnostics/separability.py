@@ -3,6 +3,7 @@
 import math
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations, islice
 from typing import Any
 
@@ -79,14 +80,15 @@ def separability(X: Any, y: Any, *, fit_intercept: bool = True) -> Separability:
     parameters, witness = _joint(Sides(rows, codes == 0, intercept=fit_intercept), codes, alone)
     if parameters is not None:
         neurons = {label: Neuron(row[:-1], row[-1]) for label, row in zip(by_class, parameters, strict=True)}
-        reason = "In every row, the neuron of its own class has the highest score."
-        return Separability(True, reason, neurons=neurons, by_class=by_class)
-    if witness is not None:
-        reason = f"No linear model gets these {len(witness)} rows right."
-        return Separability(False, reason, witness=witness, by_class=by_class)
-    return Separability(
-        None, "No model was found that gets every row right, and no proof against one.", by_class=by_class
-    )
+        verdict = Separability(
+            True, "In every row, the neuron of its own class has the highest score.", neurons=neurons
+        )
+    elif witness is not None:
+        model = "linear model" if fit_intercept else "linear model without a bias"
+        verdict = Separability(False, f"No {model} gets these {len(witness)} rows right.", witness=witness)
+    else:
+        verdict = Separability(None, "No model was found that gets every row right, and no proof against one.")
+    return replace(verdict, by_class=by_class, fit_intercept=fit_intercept)
 
 
 def quick_separability(X: Any, y: Any, classes: Array, fit_intercept: bool) -> Separability | None:

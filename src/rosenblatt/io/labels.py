@@ -96,8 +96,9 @@ def check_labels(column: str, texts: Mapping[str, Cell], n_rows: int) -> None:
         key = re.sub(r"^(\d+)[.,]0*$", r"\1", name_key(text).strip('"')) if isinstance(label, str) else label
         earlier = seen.setdefault(key, cell)
         if earlier is not cell:
+            show = repr if text.split() == earlier.text.split() else quoted  # Kinds of space look alike.
             raise DataError(
-                f"{column} has the label {quoted(text)} ({cell.place}) beside {quoted(earlier.text)} "
+                f"{column} has the label {show(text)} ({cell.place}) beside {show(earlier.text)} "
                 f"({earlier.place}). Write them alike if they are one class, and rename one if not."
             )
     if len(texts) == 1:

@@ -1,7 +1,9 @@
 """A table of typed columns, and what a model remembers of how it was read."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 from typing import Any, Literal
 
@@ -10,7 +12,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Integers
 from rosenblatt.core.errors import ModelFileError
-from rosenblatt.core.wording import listed
+from rosenblatt.core.wording import listed, named
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.declared import NOTHING_DECLARED, Declared
@@ -76,7 +78,7 @@ class Table:
     names: dict[str, str] = field(default_factory=dict)
     """The table's own name for each further column that was asked for."""
     lines: Integers = field(default_factory=lambda: np.empty(0, np.int64))
-    """Each row's line in its file. A table that is not in memory has none."""
+    """Each row's line in its file, or its position in its frame. A table that is not in memory has none."""
     files: list[tuple[int, str]] = field(default_factory=list)
     """The first row of each run of rows from one file, and how to name their places."""
     n_rows: int = 0
@@ -110,17 +112,44 @@ class Table:
         X, y = sample_of(self.X, self.y, count=count)
         return replace(self, X=X, y=np.asarray(y), columns=None, names={}, n_rows=len(y))
 
-    def places(self, rows: Integers, most: int = 70) -> str:
-        """Where some rows are, as in "a.csv, lines 3, 8 and 9"."""
-        by_file: dict[str, list[int]] = {}
-        starts = [start for start, _ in self.files]
-        for row, run in zip(rows, np.searchsorted(starts, rows, side="right") - 1, strict=True):
-            by_file.setdefault(self.files[run][1], []).append(int(self.lines[row]))
+    @cached_property
+    def spellings(self) -> dict[Any, str]:
+        """Each class as its file spelt it, where that is not as Python does, such as TRUE or +1."""
+        return dict(zip(self.classes or (), self.origin.get("labels", ()), strict=False))
+
+    def places(self, rows: Integers, most: int | None = None) -> str:
+        """Where some rows are, as in "a.csv, lines 3, 8 and 9". Unless there is a `most`, all of them are named."""
+        by_file: dict[str, list[Any]] = {}
+        for row in rows:
+            where, label = self._place(row)
+            by_file.setdefault(where, []).append(label)
         places = []
-        for where, lines in by_file.items():
-            plural = "s" if len(lines) > 1 else ""
-            places.append(f"{where}{plural} {listed(lines, most)}")
+        for where, labels in by_file.items():
+            plural = "s" if len(labels) > 1 else ""
+            places.append(f"{where}{plural} {listed(labels, most or len(labels))}")
         return "; ".join(places)
+
+    def row_name(self, row: int) -> str:
+        """A row's place, such as "line 7", or "b.csv, line 7" where there are several files."""
+        where, label = self._place(row)
+        if len({where for _, where in self.files}) == 1:
+            where = where.rpartition(", ")[2]
+        return f"{where} {label}"
+
+    def _place(self, row: int) -> tuple[str, Any]:
+        """The words for a place in the row's file or frame, and its number or label there."""
+        if self.columns is not None and self.columns.local is not None and hasattr(self.columns.table, "iloc"):
+            noun, labels = row_labels(self.columns.table, self.lines)
+            return noun, named(labels[row]) if isinstance(labels[row], str) else labels[row]
+        run = bisect_right(self.files, row, key=lambda file: file[0]) - 1
+        return self.files[run][1], self.lines[row]
+
+
+def row_labels(table: Any, positions: Integers) -> tuple[str, Any]:
+    """What to call a table's rows, and a label for each. A pandas frame's index has them, unless its labels repeat."""
+    if not hasattr(table, "iloc"):
+        return "row", positions
+    return ("row", table.index.to_flat_index()) if table.index.is_unique else ("position", positions)
 
 
 def file_runs(places: Sequence[str], lengths: Sequence[int]) -> list[tuple[int, str]]:

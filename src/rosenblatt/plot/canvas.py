@@ -1,4 +1,7 @@
-"""Gives one Axes our look, its legend and its caption. Matplotlib's global settings are never touched."""
+"""Gives one Axes our look, its legend and its caption. Matplotlib's global settings are never touched.
+
+The axes and the legend are white, with dark text. The figure around them, and the text on it, follow the user's style.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -29,14 +32,14 @@ _MOST_ROW_LABELS = 40
 
 def blank_figure(width: float = FIGURE_SIZE[0], height: float = FIGURE_SIZE[1]) -> Figure:
     """A figure for a file. It needs no display, and pyplot does not keep it alive."""
-    return Figure((width, height), layout="constrained", facecolor="white", gid=_OURS)
+    return Figure((width, height), layout="constrained", gid=_OURS)
 
 
 def shown_figure(width: float = FIGURE_SIZE[0], height: float = FIGURE_SIZE[1]) -> Figure:
     """A figure that a notebook, or the user's `plt.show()`, displays."""
     import matplotlib.pyplot as plt
 
-    return plt.figure(figsize=(width, height), layout="constrained", facecolor="white", gid=_OURS)
+    return plt.figure(figsize=(width, height), layout="constrained", gid=_OURS)
 
 
 def style_axes(ax: Axes | None, xlabel: str = "", ylabel: str = "", title: str = "") -> Axes:
@@ -154,16 +157,15 @@ def _legend(ax: Axes, title: str | None) -> None:
     if under:
         place = _place_under(ax, labels, room, has_title=bool(title))
     else:
-        place = {"loc": "best", "framealpha": 0.9, "edgecolor": GRID, "facecolor": "white"}
+        place = {"loc": "best", "framealpha": 0.9, "edgecolor": GRID}
     if title:
         title = plain(wrapped(title, room * share))
     # The labels are set afterwards, since Matplotlib would skip any that start with an underscore.
-    legend = ax.legend(named, [" "] * len(named), title=title, fontsize=9.5, title_fontsize=9.5, **place)
+    style: dict[str, Any] = {"fontsize": 9.5, "title_fontsize": 9.5, "frameon": True, "facecolor": "white"}
+    legend = ax.legend(named, [" "] * len(named), title=title, labelcolor=INK, **style, **place)
     legend.get_title().set_color(MUTED)
     for text, label, handle in zip(legend.get_texts(), labels, legend.legend_handles, strict=True):
         text.set_text(plain(label))
-        if not under:
-            text.set_color(INK)
         if handle is not None and hasattr(handle, "set_sizes"):
             handle.set_sizes([55])
             handle.set_alpha(1)
@@ -186,7 +188,8 @@ def _place_under(ax: Axes, labels: list[str], room: float, *, has_title: bool) -
         "loc": "upper center",
         "bbox_to_anchor": (0.5, 0),
         "bbox_transform": ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans),
-        "frameon": False,
+        "framealpha": 1,
+        "edgecolor": "none",
         "ncols": columns,
         "columnspacing": 1.2,
         "handletextpad": 0.4,

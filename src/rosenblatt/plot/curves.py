@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.history import History
-from rosenblatt.core.wording import listed
+from rosenblatt.core.wording import listed, written_rates
 from rosenblatt.diagnostics.rates import RateStudy
 from rosenblatt.models.base import Model
 from rosenblatt.plot.canvas import add_to_caption, add_to_legend, finish, shown_figure, style_axes
@@ -292,10 +292,11 @@ def learning_rates(study: RateStudy, *, ax: Axes | None = None) -> Axes:
     title = f"Descent is stable below a rate of {safe_rate(study.stable_limit):g}"
     ax = style_axes(ax, "iteration", "mean squared error", title)
     drawn = []
+    rates = written_rates([run.learning_rate for run in study])
     for index, run in enumerate(study):
         costs = np.asarray(run.history.costs)
         style = {"color": class_colour(index), "linestyle": _VERDICT_LINES[run.verdict], "marker": ""}
-        label = f"{run.learning_rate:.3g}: {run.verdict}"
+        label = f"{rates[index]}: {run.verdict}"
         drawn.append(_curve(ax, np.arange(len(costs)), costs, label=label, **style))
     ax.set_xscale("symlog", linthresh=1, linscale=0.3)
     ax.set_xlim(left=0)
@@ -311,8 +312,8 @@ def learning_rates(study: RateStudy, *, ax: Axes | None = None) -> Axes:
         ax.set_ylim(lowest / 1.5, min(every.max() * 1.5, start * 100))
     add_to_caption(ax, "Each curve is the cost of one run, at its own learning rate.")
     for verdict, fate in _FATES.items():
-        if rates := [f"{run.learning_rate:.3g}" for run in study if run.verdict == verdict]:
-            add_to_caption(ax, f"At {listed(rates)} {fate}.")
+        if alike := [rate for rate, run in zip(rates, study, strict=True) if run.verdict == verdict]:
+            add_to_caption(ax, f"At {listed(alike)} {fate}.")
     return finish(ax, "learning rate")
 
 

@@ -1,19 +1,23 @@
 """Users' names as a picture shows them, and the colour and marker that go with each class."""
 
+import os
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
 from typing import Any, NamedTuple, TypedDict
 
 import numpy as np
-from rich.cells import cell_len, chop_cells
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
 from rosenblatt.core.arrays import column_names
 from rosenblatt.core.errors import DataError
+from rosenblatt.core.wording import is_writing
 from rosenblatt.plot.style import BLUE, class_colour, class_marker
 
 _LONGEST_NAME = 90
+_SHORTEST_PIECE = 12  # Letters, of a name that is shown in pieces.
 _CONSOLE = Console()
 
 
@@ -51,24 +55,56 @@ def looks_of(classes: Iterable[Any], names: Names) -> list[Look]:
     return [Look(text, class_colour(rank), class_marker(rank), rank) for text, rank in zip(texts, ranks, strict=True)]
 
 
-def distinct(names: Iterable[object]) -> list[str]:
-    """Each name on one line. One that is too long loses its middle, and a number tells duplicates apart.
+def distinct(names: Iterable[object], among: Iterable[object] = ()) -> list[str]:
+    """Each name on one line, with a number to tell duplicates apart.
+
+    One that is too long keeps its ends, and the parts in which it differs from the others or from those it is `among`.
 
     >>> distinct(["a\\nb", "a b", "c"])
     ['a b (1)', 'a b (2)', 'c']
     """
-    texts = [_one_line(name) for name in names]
+    lines = [_one_line(name) for name in names]
+    forks = _forks(sorted({line for line in (*lines, *map(_one_line, among)) if cell_len(line) > _LONGEST_NAME}))
+    texts = [_shortened(line, forks[line]) if line in forks else line for line in lines]
     counts = Counter(texts)
     return [f"{text} ({place + 1})" if counts[text] > 1 else text for place, text in enumerate(texts)]
 
 
 def _one_line(name: object) -> str:
-    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
-    if cell_len(text) <= _LONGEST_NAME:
-        return text
-    start = chop_cells(text, _LONGEST_NAME // 2)[0]
-    end = chop_cells(text[::-1], _LONGEST_NAME // 2)[0][::-1]
-    return f"{start}…{end}"
+    """Every kind of space becomes the plain one, which every font has."""
+    return "".join(letter if is_writing(letter) and not letter.isspace() else " " for letter in str(name))
+
+
+def _forks(texts: list[str]) -> dict[str, list[int]]:
+    """For each of some sorted, different texts, the places at which it parts from others that began as it did.
+
+    >>> _forks(["a cat", "a cow", "a dog"])
+    {'a cat': [2, 3], 'a cow': [2, 3], 'a dog': [2]}
+    """
+    if len(texts) < 2:
+        return {text: [] for text in texts}
+    place = len(os.path.commonprefix(texts))  # noqa: RUF071
+    forks = {}
+    for _, alike in groupby(texts, key=lambda text: text[place : place + 1]):
+        forks |= {text: [place, *later] for text, later in _forks(list(alike)).items()}
+    return forks
+
+
+def _shortened(text: str, forks: list[int]) -> str:
+    """The text's two ends, and a piece at each fork between them."""
+    room = _LONGEST_NAME * len(text) // cell_len(text)  # Fewer letters, if they are wide.
+    hidden = [fork for fork in forks if room // 4 <= fork < len(text) - room // 4]
+    size = max(room // (len(hidden) + 2), _SHORTEST_PIECE)
+    kept = np.zeros(len(text), bool)
+    end = max(size, room // 4)
+    kept[:end] = True
+    kept[-end:] = True
+    for fork in hidden:
+        earliest = max(fork - size // 3, 0)
+        start = max(text.find(" ", earliest, fork) + 1, earliest)
+        kept[start : start + size] = True
+    pieces = groupby(zip(text, kept, strict=True), key=lambda pair: pair[1])
+    return "".join("".join(letter for letter, _ in piece) if is_kept else "…" for is_kept, piece in pieces)
 
 
 def wrapped(text: str, width: float) -> str:
@@ -94,4 +130,4 @@ def target_label(y: Any, names: Names) -> str | None:
     """The user's `target_name`, or else the name of y's column, if it has one."""
     column_name = getattr(y, "name", None) if np.ndim(y) == 1 else (column_names(y) or [""])[0]
     name = names.get("target_name") or column_name
-    return _one_line(name) if isinstance(name, str) and name else None
+    return distinct([name])[0] if isinstance(name, str) and name else None

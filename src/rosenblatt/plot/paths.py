@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.wording import written_rates
 from rosenblatt.diagnostics.rates import RateRun
 from rosenblatt.kernels.rows import as_dense
 from rosenblatt.models.base import Model
@@ -127,7 +128,7 @@ def _title(runs: list[Run]) -> str:
         return "The paths of descent"
     (run,) = runs
     if isinstance(run, RateRun):
-        return f"Descent at a rate of {run.learning_rate:.3g}: {run.verdict}"
+        return f"Descent at a rate of {written_rates([run.learning_rate])[0]}: {run.verdict}"
     return "The first steps of a run that diverged" if has_diverged(run) else "The path of descent"
 
 
@@ -203,7 +204,7 @@ def _batch_label(run: Run, n_rows: int) -> str:
 
 def _rate_label(run: Run) -> str:
     rate = getattr(run, "learning_rate", "auto")
-    return f"rate {rate}" if isinstance(rate, str) else f"rate {rate:.3g}"
+    return f"rate {rate}" if isinstance(rate, str) else f"rate {written_rates([rate])[0]}"
 
 
 def _curvature(rows: Any) -> Floats:

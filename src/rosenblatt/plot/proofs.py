@@ -10,7 +10,9 @@ from matplotlib.axes import Axes
 
 from rosenblatt.core.arrays import Array, Floats, Integers, is_sparse
 from rosenblatt.data.hull import nearest_shares
+from rosenblatt.diagnostics.proofs import cancelling_shares
 from rosenblatt.diagnostics.separability import Separability, separability
+from rosenblatt.io.table import row_labels
 from rosenblatt.plot.boundaries import draw_decisions, draw_view
 from rosenblatt.plot.canvas import LETTERS_AN_INCH, LINE_INCHES, add_to_caption, finish, inches
 from rosenblatt.plot.deciders import linear_decider
@@ -18,7 +20,7 @@ from rosenblatt.plot.geometry import Box
 from rosenblatt.plot.inputs import LabelledRows, read_labelled
 from rosenblatt.plot.names import Names, distinct
 from rosenblatt.plot.style import ALERT, INK, MUTED, plain
-from rosenblatt.plot.views import view_of
+from rosenblatt.plot.views import View, view_of
 
 MOST_NAMED_ROWS = 12
 
@@ -45,9 +47,10 @@ def proof(
     y : array or series
         Each row's class.
     result : Separability, optional
-        What `rosenblatt.separability(X, y)` gave. By default it is worked out.
+        What `rosenblatt.separability(X, y)` gave. By default it is worked out. One from `fit_intercept=False` is
+        drawn with the origin.
     row_numbers : sequence, optional
-        The number to show for each row. By default, its position from 0.
+        The number to show for each row. By default, its label in a pandas frame's index, or else its position from 0.
     ax : matplotlib.axes.Axes, optional
         Where to draw. By default, on a new figure.
     feature_names : sequence of str, optional
@@ -73,51 +76,116 @@ def proof(
     table = read_labelled(X, y, None, names)
     if result is None:
         result = separability(table.rows, table.codes)
-    numbers = np.arange(len(table.codes)) if row_numbers is None else np.asarray(row_numbers)
-    return draw_proof(table, result, lambda row: f"row {numbers[row]}", ax=ax)
+    noun, labels = row_labels(X, np.arange(len(table.codes))) if row_numbers is None else ("row", list(row_numbers))
+    return draw_proof(table, result, lambda row: f"{noun} {labels[row]}", ax=ax)
 
 
 def draw_proof(table: LabelledRows, result: Separability, row_names: RowNames, *, ax: Axes | None) -> Axes:
     """Draw what `result` holds: the rows that are not separable, a separating model, or neither."""
     if result.witness is not None:
-        return draw_witness(table, result.witness, row_names, ax=ax)
+        return draw_witness(table, result.witness, row_names, ax=ax, intercept=result.fit_intercept)
     neurons = [result.neuron] if result.neuron else list((result.neurons or {}).values())
     if neurons:
         weights = np.array([each.weights for each in neurons])
         biases = np.array([each.bias for each in neurons])
-        title = f"Separable: this {'boundary' if result.neuron else 'model'} gets every row right"
-        return finish(draw_decisions(ax, table, linear_decider(weights, biases), title)[0], table.target)
+        subject = _subject("boundary" if result.neuron else "model", intercept=result.fit_intercept)
+        title = f"Separable: this {subject} gets every row right"
+        ax, view = draw_decisions(ax, table, linear_decider(weights, biases), title)
+        if table.plane and not view.lanes and not result.fit_intercept:
+            _mark_origin(ax, view, table.rows.shape[1])
+        return finish(ax, table.target)
     ax = draw_view(ax, table, view_of(table, None), "Undecided")
     add_to_caption(ax, result.reason)
     return finish(ax, table.target)
 
 
-def draw_witness(table: LabelledRows, witness: Integers, row_names: RowNames, *, ax: Axes | None) -> Axes:
-    """Join each class's rows of the proof. Where the two shapes meet, no line can pass between them."""
+def draw_witness(
+    table: LabelledRows, witness: Integers, row_names: RowNames, *, ax: Axes | None, intercept: bool = True
+) -> Axes:
+    """Join each class's rows of the proof, and with no `intercept` the origin too. No line parts shapes that meet."""
     view = view_of(table, None)
     witness = np.asarray(witness)
     width = table.rows.shape[1]
     if not np.isfinite(view.points[witness]).all():  # An empty cell has no place on the columns' own axes.
         table = replace(table, plane=None)
         view = view_of(table, None)
-    title = f"Not separable: no {'line' if width == 2 else 'linear model'} gets these {len(witness):,} rows right"
-    ax = draw_view(ax, table, view, title, opacity=0.3)
+    subject = _subject("line" if width == 2 else "linear model", intercept=intercept)
+    rows = f"these {len(witness):,} rows" if len(witness) > 1 else "this row"
+    ax = draw_view(ax, table, view, f"Not separable: no {subject} gets {rows} right", opacity=0.3)
     points = view.points[witness]
     codes = table.codes[witness]
-    few = len(witness) <= MOST_NAMED_ROWS
+    origin = np.empty((0, 2)) if intercept else np.array([view.origin])
+    _ring_rows(ax, table, points, codes, origin)
+    if intercept:
+        _explain_witness(ax, table.rows[witness], points, codes)
+    else:
+        _mark_origin(ax, view, width)
+        _explain_without_bias(ax, table.rows[witness], points, codes, origin[0])
+    if len(witness) <= MOST_NAMED_ROWS:
+        _close_in(ax, np.vstack([points, origin]))
+        _name_rows(ax, points, distinct(map(row_names, witness.tolist())))
+    return finish(ax, table.target)
+
+
+def _subject(noun: str, *, intercept: bool) -> str:
+    if intercept:
+        return noun
+    return f"{noun} without a bias" if noun.endswith("model") else f"{noun} through the origin"
+
+
+def _ring_rows(ax: Axes, table: LabelledRows, points: Floats, codes: Array, shared: Floats) -> None:
+    """Ring the rows, and fill the shape that each class's span together with the `shared` points."""
+    few = len(points) <= MOST_NAMED_ROWS
     for code in np.unique(codes):
         members = points[codes == code]
         look = table.looks[code]
-        if width > 1:
-            ax.fill(*_outline(members).T, facecolor=(look.colour, 0.18), edgecolor=look.colour, linewidth=2, zorder=3)
+        if table.rows.shape[1] > 1:
+            corners = _outline(np.vstack([members, shared]))
+            ax.fill(*corners.T, facecolor=(look.colour, 0.18), edgecolor=look.colour, linewidth=2, zorder=3)
         ax.scatter(members[:, 0], members[:, 1], s=60 if few else 20, color=look.colour, marker=look.marker, zorder=4)
     ring: dict[str, Any] = {"facecolors": "none", "edgecolors": INK, "linewidths": 1.4 if few else 0.7}
     ax.scatter(points[:, 0], points[:, 1], s=210 if few else 80, label="rows of the proof", zorder=5, **ring)
-    _explain_witness(ax, table.rows[witness], points, codes)
-    if few:
-        _close_in(ax, points)
-        _name_rows(ax, points, distinct(map(row_names, witness.tolist())))
-    return finish(ax, table.target)
+
+
+def _mark_origin(ax: Axes, view: View, width: int) -> None:
+    if width == 1:  # The height is only the rows' order.
+        ax.axvline(0, color=INK, linestyle=":", label="the origin")
+    else:
+        ax.plot(*view.origin, "+", color=INK, markersize=14, markeredgewidth=2, label="the origin", zorder=6)
+    ax.autoscale_view()
+
+
+def _explain_without_bias(ax: Axes, rows: Any, points: Floats, codes: Array, origin: Floats) -> None:
+    """Say why no boundary through the origin gets these rows right, and star a point of both classes' shapes."""
+    n_classes = len(np.unique(codes))
+    width = rows.shape[1]
+    if len(codes) == 1:
+        add_to_caption(ax, "The ringed row is all zeros, so it lies on every boundary through the origin.")
+    elif n_classes > 2:
+        add_to_caption(ax, "No linear model without a bias gives each of the ringed rows its own class.")
+    elif n_classes == 1:
+        add_to_caption(ax, "The ringed rows have one class, and the origin lies between them.")
+        add_to_caption(ax, "So no boundary through the origin has them all on one side.")
+    elif width == 1:
+        add_to_caption(ax, "The ringed rows have different classes, but lie on the same side of the origin.")
+    else:
+        first = codes == codes[0]
+        shares = cancelling_shares(_filled_columns(rows), first)
+        # The same point from either class. This is as far from the origin as it stays in both shapes.
+        reach = max(shares[first].sum(), shares[~first].sum())
+        _star(ax, origin + shares[first] @ (points[first] - origin) / reach)
+        add_to_caption(ax, "The ringed rows of each class span a shape with the origin, and the star lies in both.")
+        add_to_caption(ax, "A boundary through the origin would have to put the star on both of its sides.")
+    if width > 2:
+        add_to_caption(ax, f"That holds in all {width:,} features, and not only as seen here.")
+
+
+def _star(ax: Axes, point: Floats) -> None:
+    ax.plot(*point, "*", label="in both shapes", color=ALERT, markeredgecolor="white", markersize=15, zorder=6)
+
+
+def _filled_columns(rows: Any) -> Floats:
+    return np.asarray(rows[:, np.unique(rows.indices)].toarray() if is_sparse(rows) else rows, np.float64)
 
 
 def _explain_witness(ax: Axes, rows: Any, points: Floats, codes: Array) -> None:
@@ -133,8 +201,7 @@ def _explain_witness(ax: Axes, rows: Any, points: Floats, codes: Array) -> None:
         add_to_caption(ax, "One ringed row lies inside the shape that the other class's ringed rows span.")
         add_to_caption(ax, "A straight boundary with those rows on one side has it on that side too.")
     else:
-        star: dict[str, Any] = {"color": ALERT, "markeredgecolor": "white", "markersize": 15, "zorder": 6}
-        ax.plot(*shares @ points, "*", label="in both shapes", **star)
+        _star(ax, shares @ points)
         add_to_caption(ax, "The ringed rows of each class span a shape, and the star lies in both shapes.")
         add_to_caption(ax, "A straight boundary would have to put the star on both of its sides.")
     if width > 2:
@@ -145,7 +212,7 @@ def _meeting_shares(rows: Any, codes: Array) -> Floats | None:
     """Shares of the first class's rows that average to a point which is also an average of the other class's."""
     if len(np.unique(codes)) != 2:
         return None
-    values = rows[:, np.unique(rows.indices)].toarray() if is_sparse(rows) else rows
+    values = _filled_columns(rows)
     first = codes == codes[0]
     values = (values - values.mean(axis=0)) / np.where(np.ptp(values, axis=0) > 0, np.ptp(values, axis=0), 1)
     signed = np.column_stack([values, np.ones(len(values))]) * np.where(first, 1, -1)[:, np.newaxis]

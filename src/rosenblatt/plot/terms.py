@@ -109,7 +109,8 @@ def draw_panel(model: Model, terms: Sequence[TermEffects], names: Names, level: 
     """Draw one of `panels_of`: a curve, a pair, or all the other terms."""
     looks, scale = _looks_and_scale(model, names)
     first = terms[0]
-    titles = distinct(knots.name for knots in first.knots)
+    columns = model.encoding_.columns if model.encoding_ else feature_labels(model.n_encoded, names)
+    titles = distinct((knots.name for knots in first.knots), among=columns)
     if first.kind == "curve":
         ax = style_axes(ax, titles[0], scale)
         draw_curve(ax, first, looks)

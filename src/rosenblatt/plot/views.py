@@ -30,6 +30,8 @@ class View(NamedTuple):
     caption: str = ""
     lanes: bool = False
     """Each class has a horizontal lane, and the line parts right answers from wrong ones."""
+    origin: tuple[float, float] = (0, 0)
+    """Where a row of zeros would lie, in a view with no model."""
 
 
 def has_regions_on_a_plane(table: LabelledRows) -> bool:
@@ -44,8 +46,8 @@ def view_of(table: LabelledRows, decider: Decider | None) -> View:
     if decider is None:
         width = table.rows.shape[1]
         caption = f"The axes are the two directions in which the {counted(width, 'feature')} vary most."
-        points = _main_directions(table.rows, np.zeros(width), 2)
-        return View(points, "main direction", "second direction", None, caption)
+        points, origin = _main_directions(table.rows, np.zeros(width), 2)
+        return View(points, "main direction", "second direction", None, caption, origin=tuple(origin))
     scores = decider.scores(table.model_input)
     if scores.shape[1] == 1:
         return _by_one_score(table, decider, scores)
@@ -63,10 +65,10 @@ def _by_one_score(table: LabelledRows, decider: Decider, scores: Floats) -> View
         heights = np.arange(len(scores))
         ylabel = "row"
     elif decider.rule:
-        heights = _main_directions(table.rows, decider.rule.weights[0], 1)
+        heights, _ = _main_directions(table.rows, decider.rule.weights[0], 1)
         ylabel = f"main other direction of {features}"
     else:
-        heights = _main_directions(table.rows, np.zeros(width), 1)
+        heights, _ = _main_directions(table.rows, np.zeros(width), 1)
         ylabel = f"main direction of {features}"
     caption = "Each row lies as far to the right as its score. Its height only spreads the rows out."
     return View(np.column_stack([scores, heights]), decider.score_name, ylabel, _UPRIGHT, caption)
@@ -116,8 +118,8 @@ def _on_plane(plane: Plane, decider: Decider | None) -> View:
     return View(points, xlabel, ylabel, choose, caption)
 
 
-def _main_directions(rows: Any, weights: Floats, count: int) -> Floats:
-    """Each row's place along the principal directions that are at right angles to `weights`.
+def _main_directions(rows: Any, weights: Floats, count: int) -> tuple[Floats, Floats]:
+    """Each row's place, and the origin's, along the principal directions that are at right angles to `weights`.
 
     Dense columns are standardised first. The directions come from power iteration on a sample, which needs
     only products with the rows, so that sparse ones stay sparse.
@@ -139,4 +141,5 @@ def _main_directions(rows: Any, weights: Floats, count: int) -> Floats:
         along = some @ basis
         basis = np.linalg.qr(np.hstack([fixed, some.T @ (along - along.mean(axis=0))]))[0][:, -count:]
     basis = basis * np.sign(basis[np.abs(basis).argmax(axis=0), range(count)]) / spread[:, np.newaxis]
-    return np.asarray(rows @ basis - centre @ basis)
+    origin = -centre @ basis
+    return np.asarray(rows @ basis + origin), origin

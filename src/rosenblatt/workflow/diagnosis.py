@@ -235,8 +235,6 @@ class ClassDiagnosis(Diagnosis):
     @cached_property
     def verdict(self) -> list[str]:
         verdict = proofs.on_separability(self.findings, self.table.y, self.table.places, self._standardised)
-        if not self.model.fit_intercept:
-            verdict.append("That is with no bias, so for boundaries through the origin.")
         if self.trials:
             verdict.append(proofs.on_units(self.trials["line"], self.trials["units"]))
             if "curves" in self.trials:

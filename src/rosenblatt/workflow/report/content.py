@@ -17,6 +17,8 @@ class ReportTable(NamedTuple):
     columns: Sequence[str]
     rows: Sequence[Sequence[str]]
     note: str = ""
+    is_matrix: bool = False
+    """Whether it is read as a whole, so that a page sets it smaller instead of splitting it."""
 
     def alignments(self) -> list[str]:
         """Which columns hold a "number", to be set to the right, and which "text"."""

@@ -27,6 +27,17 @@ def write_report(path: str | os.PathLike[str], sections: Sequence[Section], *, t
 
 def render_report(sections: Sequence[Section], *, title: str, command: str) -> str:
     """The sections, then the `command` that repeats them."""
+    return _render("page.html", title=title, sections=sections, command=command, version=__version__)
+
+
+def render_for_notebook(section: Section, *, command: str) -> str:
+    """The report in an iframe, and the verdict and the first table for a notebook that drops iframes."""
+    return _render(
+        "notebook.html", section=section, page=render_report([section], title=section.title, command=command)
+    )
+
+
+def _render(template: str, **values: object) -> str:
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     templates = Environment(
@@ -37,9 +48,7 @@ def render_report(sections: Sequence[Section], *, title: str, command: str) -> s
         lstrip_blocks=True,
     )
     templates.filters |= {"base64": lambda content: b64encode(content).decode(), "bands": bands, "short": _short}
-    return templates.get_template("page.html").render(
-        title=title, sections=sections, command=command, version=__version__
-    )
+    return templates.get_template(template).render(values)
 
 
 def bands(table: ReportTable) -> Iterator[dict[int, int]]:
@@ -54,7 +63,8 @@ def bands(table: ReportTable) -> Iterator[dict[int, int]]:
     ]
     band = {0: widths[0]}
     for column, width in list(enumerate(widths))[1:]:
-        if len(band) > 1 and sum(band.values()) + width + _PADDING * (len(band) + 1) > _LINE:
+        is_full = len(band) > 1 and sum(band.values()) + width + _PADDING * (len(band) + 1) > _LINE
+        if is_full and not table.is_matrix:
             yield band
             band = {0: widths[0]}
         band[column] = width

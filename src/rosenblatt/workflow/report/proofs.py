@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.core.arrays import Floats, Integers
-from rosenblatt.core.wording import counted, listed, named, option
+from rosenblatt.core.wording import counted, listed, named, option, spelt, written_rates
 from rosenblatt.diagnostics.boundary import Separability
-from rosenblatt.diagnostics.proofs import meeting_shares, shortest_boundary
+from rosenblatt.diagnostics.proofs import cancelling_shares, meeting_shares, shortest_boundary
 from rosenblatt.diagnostics.rates import RateStudy
 from rosenblatt.diagnostics.sides import Sides
 from rosenblatt.model_selection.metrics import Scores
@@ -17,31 +17,38 @@ from rosenblatt.workflow.report.content import ReportTable, number
 
 NO_HELP = "so more epochs cannot help."
 
-Places = Callable[[Integers, int], str]
-"""From some rows, and the most to name, to where they are, as in "a.csv, lines 3, 8 and 9"."""
+Places = Callable[[Integers], str]
+"""From some rows to where they are, as in "a.csv, lines 3, 8 and 9"."""
 
 
-def the_proof(witness: Integers, places: Places, most: int = 200) -> str:
+def the_proof(witness: Integers, places: Places, _most: int = 0, *, intercept: bool = True) -> str:
     rows = f"these {len(witness):,} rows" if len(witness) > 1 else "this row"
-    return f"No linear model gets {rows} right: {places(witness, most)}."
+    return f"No linear model{'' if intercept else ' without a bias'} gets {rows} right: {places(witness)}."
 
 
 def on_separability(result: Separability, y: Any, places: Places, standardised: Separability | None) -> list[str]:
     """The verdict. `standardised` is the one for the same rows with standardised columns."""
     rows = counted(len(y), "row")
+    boundary = _boundary(result)
     if result.witness is not None:
-        if result.by_class:
+        if result.by_class and not result.fit_intercept:  # Rows of a single class may prove it.
+            claim = "no linear model without a bias gets every row right"
+        elif result.by_class:
             claim = f"no linear model tells {_names(np.unique(y[result.witness]))} apart in every row"
         else:
-            claim = f"no boundary parts {_names(np.unique(y))}"
-        verdict = [f"Not separable: {claim}, {NO_HELP}", the_proof(result.witness, places)]
+            claim = f"no {boundary} parts {_names(np.unique(y))}"
+        verdict = [
+            f"Not separable: {claim}, {NO_HELP}",
+            the_proof(result.witness, places, intercept=result.fit_intercept),
+        ]
     elif not result.separable:
         verdict = [f"Undecided. {result.reason}"]
     elif result.by_class:
-        verdict = [f"Separable: one joint model classifies all {rows}, so the textbook rule must converge."]
+        model = "joint model" if result.fit_intercept else "joint model without a bias"
+        verdict = [f"Separable: one {model} classifies all {rows}, so the textbook rule must converge."]
     else:
         verdict = [
-            f"Separable: one boundary parts {_names(np.unique(y))} in all {rows}.",
+            f"Separable: one {boundary} parts {_names(np.unique(y))} in all {rows}.",
             f"So the textbook rule must converge. The widest margin is {result.margin:.6g} and the radius "
             f"{result.radius:.6g}, so it makes at most {_bound(result)} mistakes.",
         ]
@@ -50,17 +57,21 @@ def on_separability(result: Separability, y: Any, places: Places, standardised: 
     return verdict + _on_each_class(result)
 
 
+def _boundary(result: Separability) -> str:
+    return "boundary" if result.fit_intercept else "boundary through the origin"
+
+
 def _on_each_class(result: Separability) -> list[str]:
     """Which of more than two classes can be separated from all the rest."""
     if not result.by_class:
         return []
     apart = [label for label, alone in result.by_class.items() if alone]
     if not apart:
-        verdict = ["No class stands apart from all the rest."]
+        verdict = [f"No class stands apart from all the rest{'' if result.fit_intercept else ' without a bias'}."]
     elif len(apart) == 1:
-        verdict = [f"One boundary parts {_names(apart)} from the rest."]
+        verdict = [f"One {_boundary(result)} parts {_names(apart)} from the rest."]
     else:
-        verdict = [f"One boundary parts each of {_names(apart)} from the rest."]
+        verdict = [f"One {_boundary(result)} parts each of {_names(apart)} from the rest."]
     if len(apart) < len(result.by_class) and result.witness is None:
         verdict.append("The joint model can give a class several boundaries, so it does not need that of each.")
     return verdict
@@ -103,12 +114,12 @@ def boundary_tables(
     """The weights that classify every row."""
     if result.neuron is not None:
         boundary = shortest_boundary(sides, np.append(result.neuron.weights, result.neuron.bias))
-        title = f"One such boundary (a score above 0 means {classes[1]})"
+        title = f"One such boundary (a score above 0 means {spelt(classes[1])})"
         columns = ["weight"]
         weights = [boundary]
     elif result.neurons:
         title = "One such model (the highest score wins)"
-        columns = [str(label) for label in result.neurons]
+        columns = [spelt(label) for label in result.neurons]
         weights = [np.append(neuron.weights, neuron.bias) for neuron in result.neurons.values()]
     else:
         return []
@@ -120,21 +131,27 @@ def witness_table(
     values: Floats, labels: Any, rows: Sequence[str], names: Sequence[str], target: str, *, intercept: bool
 ) -> ReportTable:
     """The rows of a proof and, between two classes, the shares that show their hulls to meet."""
-    cells = [[row, *map(_exact, point), str(label)] for row, point, label in zip(rows, values, labels, strict=True)]
-    if not (intercept and len(np.unique(labels)) == 2):
+    cells = [[row, *map(_exact, point), spelt(label)] for row, point, label in zip(rows, values, labels, strict=True)]
+    n_classes = len(np.unique(labels))
+    if n_classes > 2:
         return ReportTable("The rows of the proof", ["", *names, target], cells)
-    shares = meeting_shares(values, labels == labels[0])
+    shares = (meeting_shares if intercept else cancelling_shares)(values, labels == labels[0])
     cells = [[*row, number(share, ".10g")] for row, share in zip(cells, shares, strict=True)]
-    note = "Weighted by these shares, each class's rows average to one point, and no boundary parts a point."
+    if intercept:
+        note = "Weighted by these shares, each class's rows average to one point, and no boundary parts a point."
+    elif n_classes == 1:
+        note = "Weighted by these shares, the rows average to the origin, which lies on every boundary through it."
+    else:
+        note = "Times these shares, each class's rows add up to one point, which no boundary through the origin parts."
     return ReportTable("The rows of the proof", ["", *names, target, "share"], cells, note)
 
 
 def by_class_table(result: Separability, places: Places) -> ReportTable:
     rows = [
         [
-            str(label),
+            spelt(label),
             {True: "separable", False: "not separable", None: "undecided"}[alone.separable],
-            "" if alone.witness is None else places(alone.witness, 8),
+            "" if alone.witness is None else places(alone.witness),
         ]
         for label, alone in (result.by_class or {}).items()
     ]
@@ -145,10 +162,11 @@ def on_rates(study: RateStudy) -> list[str]:
     """Which learning rates are safe, and what the study's did."""
     verdicts = [run.verdict for run in study]
     limit = safe_rate(study.stable_limit, 6)
+    rates = dict(zip(study, written_rates([run.learning_rate for run in study]), strict=True))
     if good := [run for run in study if run.verdict == "converges"]:
         quickest = min(good, key=lambda run: len(run.history))
         iterations = counted(len(quickest.history), "iteration")
-        finding = f"A rate of {quickest.learning_rate:g} comes close to least squares in {iterations}."
+        finding = f"A rate of {rates[quickest]} comes close to least squares in {iterations}."
     else:
         if "slow" not in verdicts:
             why = "too high"
@@ -161,7 +179,11 @@ def on_rates(study: RateStudy) -> list[str]:
 
 
 def rate_table(study: RateStudy) -> ReportTable:
-    rows = [[f"{run.learning_rate:g}", f"{len(run.history):,}", number(run.cost, ".6g"), run.verdict] for run in study]
+    rates = written_rates([run.learning_rate for run in study])
+    rows = [
+        [rate, f"{len(run.history):,}", number(run.cost, ".6g"), run.verdict]
+        for rate, run in zip(rates, study, strict=True)
+    ]
     note = f"Least squares reaches an MSE of {number(study.least_squares_cost, '.6g')}."
     return ReportTable("Learning rates", ["rate", "iterations", "MSE", "verdict"], rows, note)
 

@@ -1,0 +1,71 @@
+"""The Python that repeats a call, with which a report ends."""
+
+import inspect
+import math
+import os
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from rosenblatt.io.frame import is_table
+from rosenblatt.models.base import Model
+from rosenblatt.persistence.modelfile import model_class
+
+_LONGEST_LINE = 100
+
+
+def written_call(function: Callable[..., Any], arguments: Mapping[str, Any], *, fitted: bool = False) -> str:
+    """The call, without the arguments that are at their defaults.
+
+    A frame cannot be written out, nor a model that is used as it was `fitted`. Each goes by its parameter's name.
+
+    >>> def train(data, target=None, *, folds=5, tol=0.1): ...
+    >>> print(written_call(train, {"data": "a.csv", "target": "y", "folds": 5, "tol": None}))
+    import rosenblatt as rb
+    <BLANKLINE>
+    rb.train('a.csv', target='y', tol=None)
+    """
+    lines = ["import rosenblatt as rb", ""]
+    words = []
+    for name, parameter in inspect.signature(function).parameters.items():
+        value = arguments.get(name, parameter.default)
+        if is_table(value) or (fitted and isinstance(value, Model)):
+            lines.append(f"# {name} is your {'frame' if is_table(value) else 'fitted model'}.")
+            text = name
+        else:
+            text = _written(value)
+        if parameter.default is parameter.empty:
+            words.append(text)
+        elif text != _written(parameter.default):
+            words.append(f"{name}={text}")
+    call = f"rb.{function.__name__}({', '.join(words)})"
+    if len(call) > _LONGEST_LINE:
+        call = "\n".join([f"rb.{function.__name__}(", *(f"    {word}," for word in words), ")"])
+    return "\n".join([*lines, call])
+
+
+def _written(value: Any) -> str:
+    """A value as Python that needs no import but `rb`."""
+    if isinstance(value, Model):
+        return _written_model(value)
+    if isinstance(value, os.PathLike):
+        return repr(os.fspath(value))
+    if hasattr(value, "tolist"):
+        return _written(value.tolist())
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{_written(key)}: {_written(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_written, value))}]"
+    if isinstance(value, tuple):
+        return f"({', '.join(map(_written, value))}{',' if len(value) == 1 else ''})"
+    if isinstance(value, float) and not math.isfinite(value):
+        return f"float('{value}')"
+    return repr(value)
+
+
+def _written_model(model: Model) -> str:
+    """Its own `repr` would cut a long setting short."""
+    estimator = model_class(model.kind, estimator=True)
+    defaults = estimator().settings()
+    settings = {name: _written(value) for name, value in model.settings().items()}
+    changed = [f"{name}={text}" for name, text in settings.items() if text != _written(defaults[name])]
+    return f"rb.{estimator.__name__}({', '.join(changed)})"
