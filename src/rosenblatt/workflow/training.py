@@ -17,7 +17,16 @@ from rosenblatt.core.settings import check_choice
 from rosenblatt.core.wording import SHORT_NAMES, option
 from rosenblatt.data.labels import label_named
 from rosenblatt.io.labels import check_weight_count
-from rosenblatt.io.options import Columns, DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore, Reading
+from rosenblatt.io.options import (
+    Columns,
+    DateOrder,
+    DecimalMark,
+    FileFormat,
+    FilePath,
+    OneOrMore,
+    Reading,
+    split_options,
+)
 from rosenblatt.io.table import Table
 from rosenblatt.model_selection.evaluate import check_folds
 from rosenblatt.model_selection.in_memory import fit_by_groups, groups_of
@@ -339,7 +348,7 @@ def _checked_model(options: dict[str, Any], *, estimator: bool) -> Any:
 
 def _with_column(features: OneOrMore, column: str) -> list[str]:
     """The chosen features, of which one text may name several, with this column among them."""
-    names = [features] if isinstance(features, str) else list(map(str, features))
+    names = list(split_options({"features": features})[1].features)
     return names if column in names or any(column in name.split(",") for name in names) else [*names, column]
 
 
