@@ -28,6 +28,7 @@ GROUPS = {
     "penalties": "Penalties, on one thread",
     "counts": "Counts and prices, on one thread",
     "kernel": "The kernel perceptron, on one thread",
+    "curves": "Curves against boosting, on one thread",
     "units": "Association units against gradient boosting, on one thread",
     "files": "Reading files",
     "cores": "Two threads against one",

@@ -20,8 +20,8 @@ _LEAST_SIGNAL = 0.1
 """The Hessian is exact among at most so many weights, for each of which the rows count this much beside the prior."""
 _EVIDENCE_AGAINST = -0.2
 _NEGLIGIBLE = 1e-10
-_FIRST_SHARE = 0.6
-_PAIRS_SHARE = 0.01
+_FIRST_SHARES = {"bend": 1.0, "detail": 1.0, "pair": 0.01}
+_STRAIGHT_SHARE = 0.4
 """A term's variance is first guessed as such a share of the target's, divided among the columns."""
 _USUAL_LOGIT_VARIANCE = 4.0
 """What stands for the target's variance where the targets are classes."""
@@ -120,7 +120,7 @@ class CurveFit:
         self.point = self._at(padded)
 
     def _first_guesses(self) -> Floats:
-        return self._unit * np.array([_PAIRS_SHARE if kind == "pair" else _FIRST_SHARE for kind in self.design.kinds])
+        return self._unit * np.array([_FIRST_SHARES.get(kind, _STRAIGHT_SHARE) for kind in self.design.kinds])
 
     def parameters(self) -> Floats:
         """The model as it stands."""

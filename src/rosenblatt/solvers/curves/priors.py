@@ -21,7 +21,7 @@ _PERSISTENCE = 1.4
 _BY_VALUE = 2.5
 """Distance is counted in knots, plus so much for the column's own values. Each runs from 0 to 1."""
 _NEGLIGIBLE = 1e-9
-_LEAST_SPREAD = 0.15
+_LEAST_SPREAD = 0.2
 _LEAST_SHARE = 0.5
 """Where nearly all rows have one value, a variance of 1 over the rows would allow the few others huge effects. So a
 column's spread counts as at least so much of its range, and a walk's variance as this share of that over the knots.

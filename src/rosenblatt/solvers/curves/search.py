@@ -41,8 +41,8 @@ _PAIR_STAGES = 2
 _ROUNDS = 2
 """The variances are estimated so many times for each measure of the Hessian."""
 _LEAST_EVIDENCE = 0.1
-_LEAST_PAIR_SIZE = 1.0
-"""A fitted pair is dropped if all that it adds to the rows' scores is less than one row's noise."""
+_LEAST_SHARE_OF_LOSS = 0.002
+"""A pair that is smaller than this, or than one row's noise, is not worth reading."""
 _FIRST_SHARE_OF_TESTED = 0.5
 """A pair's variance starts at this share of the test's, since pairs that are added together overlap."""
 
@@ -176,14 +176,20 @@ class _Search:
         self.fit.go_on(self.design(), self.fit.rows, variances)
         self.fit.improve(_ROUNDS)
 
-    def _drop_idle_pairs(self) -> None:
-        """The test admits pairs freely, since it underrates those of correlated columns. The fit shows which count."""
+    def _drop_idle_pairs(self, n_candidates: int) -> None:
+        """The test admits pairs freely, since it underrates those of correlated columns. The fit shows which count.
+
+        By chance alone, the kth largest of n has a size of about log(n / k), so the bar falls as more pairs clear it.
+        """
         fit = self.fit
-        sizes = np.bincount(fit.design.terms, fit.sizes()[1:])
         is_pair = np.array([kind == "pair" for kind in fit.design.kinds])
-        is_idle = is_pair & (sizes < _LEAST_PAIR_SIZE)
+        sizes = np.bincount(fit.design.terms, fit.sizes()[1:])
+        ranked = -np.sort(-sizes[is_pair])
+        by_chance = np.log(n_candidates / np.arange(1, len(ranked) + 1))
+        worthwhile = max(1, _LEAST_SHARE_OF_LOSS * fit.point.loss / fit.dispersion)
+        is_idle = is_pair & (sizes < ranked[ranked > np.maximum(by_chance, worthwhile)].min(initial=np.inf))
         if is_idle.any():
-            first_pair = len(self.tables) - np.count_nonzero(is_pair)
+            first_pair = len(self.tables) - len(ranked)
             self.tables[first_pair:] = compress(self.tables[first_pair:], ~is_idle[is_pair])
             fit.keep_terms(~is_idle, self.design())
 
@@ -218,7 +224,7 @@ class _Search:
             pairs = [(places[first], places[second]) for first, second in zip(*chosen, strict=True)]
             self._add_pairs(pairs, (_FIRST_SHARE_OF_TESTED * variances[chosen]).tolist())
             if count == "auto":
-                self._drop_idle_pairs()
+                self._drop_idle_pairs(math.comb(len(places), 2))
 
     def drop_unused_axes(self) -> None:
         """No pair can be added after this."""
