@@ -87,6 +87,7 @@ def pictures():
     yield plot.roc(scores)
     yield plot.confusion(scores)
     yield plot.effects(logistic)
+    yield plot.importance(logistic, X)
     yield plot.boundary(model, X, y, ax=plt.subplots()[1])
 
 

@@ -88,7 +88,9 @@ def test_refusals_name_no_flags(data, options, message):
 
 def test_a_notebook_shows_the_report():
     run = rb.train(shop().rename(columns={"price": "<script>"}), "y")
-    page = html.unescape(run._repr_html_())
+    output = run._repr_html_()
+    assert "<script" not in output
+    page = html.unescape(output.partition('srcdoc="')[2].partition('"')[0])
     assert f"{run.scores.accuracy:.4f}" in page
     assert "<img" in page
     assert "<script" not in page

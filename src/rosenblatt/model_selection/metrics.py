@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, Integers
-from rosenblatt.core.wording import named
+from rosenblatt.core.wording import named, spelt
 from rosenblatt.data.log_link import rates_of
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.losses import Deviance
@@ -146,7 +146,7 @@ class ClassScores(Scores):
 
     def as_json(self) -> dict[str, Any]:
         facts = super().as_json() | {name: getattr(self, name) for name in ("precision", "recall", "f1", "confusion")}
-        return facts if self.positive is None else facts | {"positive": str(self.positive)}
+        return facts if self.positive is None else facts | {"positive": spelt(self.positive)}
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

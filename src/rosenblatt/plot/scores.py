@@ -8,12 +8,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from rich.cells import cell_len
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.core.errors import SettingError
 from rosenblatt.inspection import explain
 from rosenblatt.model_selection.metrics import ClassScores, Scores, ValueScores
 from rosenblatt.models.base import Model
-from rosenblatt.plot.canvas import add_to_caption, finish, label_rows, style_axes, whole_numbers
+from rosenblatt.plot.canvas import add_to_caption, finish, inches, label_rows, style_axes, whole_numbers
 from rosenblatt.plot.marks import draw_points
 from rosenblatt.plot.names import Look, Names, distinct, looks_of
 from rosenblatt.plot.style import BLUE, INK, MUTED, ORANGE, plain
@@ -22,6 +22,8 @@ _FEWEST_SLOTS = 4  # Room for this many bars, so that one or two are not huge.
 _MOST_BARS = 15
 _MOST_CLASSES = 40  # In a confusion matrix.
 _LETTERS_ACROSS = 62  # What fits under a confusion matrix.
+_SMALLEST_COUNT = 5  # Points. Smaller numbers could not be read.
+_LETTER_WIDTH = 0.64  # Of a digit, as a share of the font's size.
 
 
 def roc(
@@ -186,14 +188,27 @@ def confusion(
     add_to_caption(ax, "Darker cells hold more of their row.")
     if len(shown) < len(looks):
         add_to_caption(ax, f"These are the {len(shown)} most confused of {len(looks):,} classes.")
-    font_size = min(16, 160 / len(shown), 500 / len(shown) / len(f"{counts.max():,}"))
-    if font_size >= 4.5:  # Smaller counts could not be read.
-        for (row, column), share in np.ndenumerate(shares):
-            count = counts[shown[row], shown[column]]
-            if count or len(shown) <= 4:
-                ink = "white" if share > 0.5 else INK
-                ax.text(column, row, f"{count:,}", ha="center", va="center", size=font_size, color=ink)
-    return finish(ax)
+    _write_counts(finish(ax), counts[np.ix_(shown, shown)], shares)
+    return ax
+
+
+def _write_counts(ax: Axes, counts: Integers, shares: Floats) -> None:
+    """Write each count as large as its cell allows, and keep the columns' labels apart."""
+    layout = ax.figure.figure.get_layout_engine()
+    if layout is not None:  # The cells get what room the rows' labels leave.
+        layout.execute(ax.figure.figure)
+    width, height = np.array(inches(ax)) * 72 / len(counts) * 0.9
+    widest_label = max(cell_len(label.get_text()) for label in ax.get_xticklabels())
+    if width < 9.5 * _LETTER_WIDTH * widest_label:
+        ax.tick_params(axis="x", labelrotation=90, labelsize=min(9.5, width))
+    size = min(16, height * 0.8, width / _LETTER_WIDTH / len(f"{counts.max():,}"))
+    if size < _SMALLEST_COUNT:
+        add_to_caption(ax, "The cells are too small for their counts.")
+        return
+    for (row, column), count in np.ndenumerate(counts):
+        if count or len(counts) <= 4:
+            ink = "white" if shares[row, column] > 0.5 else INK
+            ax.text(column, row, f"{count:,}", ha="center", va="center", size=size, color=ink, in_layout=False)
 
 
 def _label_classes(ax: Axes, labels: list[str]) -> None:
@@ -202,8 +217,7 @@ def _label_classes(ax: Axes, labels: list[str]) -> None:
     fitting = longest * (len(labels) + 1) <= _LETTERS_ACROSS or longest <= 2
     short = labels if fitting else [f"({number})" for number in range(1, len(labels) + 1)]
     label_rows(ax, labels if fitting else [f"{label} {key}" for label, key in zip(labels, short, strict=True)])
-    upright = len(labels) > 12 and not fitting
-    ax.set_xticks(range(len(labels)), [plain(label) for label in short], rotation=90 if upright else 0)
+    ax.set_xticks(range(len(labels)), [plain(label) for label in short])
     ax.tick_params(length=0)
     ax.grid(visible=False)
     ax.spines[:].set_visible(False)
@@ -297,7 +311,7 @@ def draw_importance(sizes: Mapping[str, float], *, ax: Axes | None) -> Axes:
     ax = style_axes(ax, "mean size of the column's share of the score", "", "The columns that matter most")
     bars = ax.barh(np.arange(len(top)), values[top], height=0.68, color=BLUE)
     texts = [f"{value:,.0f}" if 999 < value < 1e9 else f"{value:.3g}" for value in values[top]]
-    ax.bar_label(bars, texts, padding=3, size=9)
+    ax.bar_label(bars, texts, padding=3, size=9, color=INK)
     label_rows(ax, distinct(columns[place] for place in top))
     ax.set_ylim(max(len(top), _FEWEST_SLOTS) - 0.5, -0.5)
     ax.grid(visible=False, axis="y")

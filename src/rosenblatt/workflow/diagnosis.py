@@ -28,8 +28,9 @@ from rosenblatt.preprocessing import Choices
 from rosenblatt.workflow.folds import FEWEST_ROWS
 from rosenblatt.workflow.prepared import MOST_CELLS, Prepared
 from rosenblatt.workflow.report import content, proofs
+from rosenblatt.workflow.report.calls import written_call
 from rosenblatt.workflow.report.scores import TRAINING, held_out_name, score_table
-from rosenblatt.workflow.results import Result
+from rosenblatt.workflow.results import Result, as_the_table_spells
 from rosenblatt.workflow.sources import TableInput, taken
 from rosenblatt.workflow.training import Job, make_model
 
@@ -47,6 +48,7 @@ class Diagnosis(Result):
         self.model = model
         self.data = data
         self.table = data.table
+        self.spellings = data.table.spellings
         self.findings = findings
         self.title = f"A diagnosis of {data.table.target}"
         self.notes = data.notes
@@ -126,7 +128,8 @@ def diagnose(
     >>> rb.diagnose(gate, "and").findings.separable
     True
     """
-    return diagnose_with(data, passed_on(locals(), but=["data"]))
+    options = passed_on(locals(), but=["data"])
+    return diagnose_with(data, options | {"command": written_call(diagnose, {"data": data} | options)})
 
 
 def diagnose_with(data: Any, options: dict[str, Any]) -> Diagnosis:
@@ -144,8 +147,9 @@ def diagnose_with(data: Any, options: dict[str, Any]) -> Diagnosis:
     with TableInput.of(data, reading, show_progress=options.pop("verbose", False)).opened() as source:
         check_outputs([(job.report, "html")], source.paths, force=job.force)
         diagnosis = diagnose_table(source.table(regression=not judge.classifies), judge, **options)
+    diagnosis.command = job.command
     if job.report:
-        diagnosis.write_report(job.report, job.command)
+        diagnosis.write_report(job.report)
     return diagnosis
 
 
@@ -193,6 +197,7 @@ class ClassDiagnosis(Diagnosis):
     findings: Separability
 
     @cached_property
+    @as_the_table_spells
     def trials(self) -> dict[str, Scores]:
         """Where no line will do, the scores of the model as a "line", with "units" and with "curves".
 
@@ -218,7 +223,7 @@ class ClassDiagnosis(Diagnosis):
         units_help = self.trials and self.trials["units"].improvement > self.trials["line"].improvement
         with_units = self._fitted("auto") if units_help else None
         return of_separability(
-            self.data.features, self.table.y, self.findings, with_units, self.data.row_name, self.data.names
+            self.data.features, self.table.y, self.findings, with_units, self.table.row_name, self.data.names
         )
 
     @cached_property
@@ -233,6 +238,7 @@ class ClassDiagnosis(Diagnosis):
         return separability(centred / np.where(sizes > 0, sizes, 1), self.table.y, fit_intercept=intercept)
 
     @cached_property
+    @as_the_table_spells
     def verdict(self) -> list[str]:
         verdict = proofs.on_separability(self.findings, self.table.y, self.table.places, self._standardised)
         if self.trials:
@@ -242,6 +248,7 @@ class ClassDiagnosis(Diagnosis):
             verdict += self.trials["line"].notes
         return verdict
 
+    @as_the_table_spells
     def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
         findings = self.findings
         features = self.data.features

@@ -149,17 +149,16 @@ class Prepared:
 
     @property
     def names(self) -> Any:
-        """The names of the features and the target, as a picture takes them."""
-        return {"feature_names": self.feature_names, "target_name": self.table.target}
+        """The names of the features, the target and the classes, as a picture takes them."""
+        return {
+            "feature_names": self.feature_names,
+            "target_name": self.table.target,
+            "class_names": self.table.spellings,
+        }
 
     def class_names(self, classes: Any) -> list[str]:
         """The labels as text, spelt as in the file."""
         return list(self.table.origin.get("labels") or map(str, classes))
-
-    def row_name(self, row: int) -> str:
-        """A row's place, such as "line 7", or "b.csv, line 7" where there are several files."""
-        place = self.table.places(np.array([row]))
-        return place if len({where for _, where in self.table.files}) > 1 else place.rpartition(", ")[2]
 
     def witness_tables(
         self, separability: Separability | None, *, whole: bool, intercept: bool
@@ -172,7 +171,7 @@ class Prepared:
         shown = np.flatnonzero(values.any(axis=0) | (values.shape[1] <= _MOST_PRINTED_COLUMNS))
         if len(witness) * len(shown) > MOST_CELLS or not (whole or len(shown) <= _MOST_PRINTED_COLUMNS):
             return []
-        rows = list(map(self.row_name, witness))
+        rows = list(map(self.table.row_name, witness))
         names = [self.feature_names[j] for j in shown.tolist()]
         labels = self.table.y[witness]
         target = self.table.target

@@ -1,11 +1,25 @@
 """What the results of training, scoring and diagnosis share: their words, and the ways to show them."""
 
 import os
-from collections.abc import Iterable
-from functools import cached_property
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import cached_property, wraps
+from typing import Any, TypeVar, cast
 
+from rosenblatt.core.wording import labels_spelt
 from rosenblatt.workflow.report.content import Picture, ReportTable, Section
+
+Method = TypeVar("Method", bound=Callable[..., Any])
+
+
+def as_the_table_spells(method: Method) -> Method:
+    """Have a result's method write the classes as its `spellings` have them."""
+
+    @wraps(method)
+    def spelling(self: Any, *arguments: Any, **options: Any) -> Any:
+        with labels_spelt(self.spellings):
+            return method(self, *arguments, **options)
+
+    return cast("Method", spelling)
 
 
 class Result:
@@ -13,6 +27,10 @@ class Result:
 
     title: str
     notes: list[str]
+    spellings: dict[Any, str]
+    """Each class as its file spelt it, where that is not as Python does."""
+    command: str = ""
+    """The command or the Python that repeats it."""
 
     @cached_property
     def verdict(self) -> list[str]:
@@ -43,7 +61,7 @@ class Result:
         path
             The file to write.
         command
-            The command that repeats the run, with which the report ends.
+            What the report gives under "To repeat this". By default, the call that made this result.
 
         Examples
         --------
@@ -56,16 +74,13 @@ class Result:
         """
         from rosenblatt.workflow.report.page import write_report
 
-        write_report(path, [self.section(self.title)], title=self.title, command=command)
+        write_report(path, [self.section(self.title)], title=self.title, command=command or self.command)
 
     def _repr_html_(self) -> str:
-        """The report, for a notebook. An iframe keeps its styles out of the page around it."""
-        from rosenblatt.workflow.report.page import render_report
+        """The report, for a notebook."""
+        from rosenblatt.workflow.report.page import render_for_notebook
 
-        page = render_report([self.section(self.title)], title=self.title, command="")
-        source = page.replace("&", "&amp;").replace('"', "&quot;")
-        style = "width: 100%; height: 800px; border: 0; resize: vertical; background: white"
-        return f'<iframe title="Report" sandbox style="{style}" srcdoc="{source}"></iframe>'
+        return render_for_notebook(self.section(self.title), command=self.command)
 
     def __repr__(self) -> str:
         return "\n".join(self.verdict)

@@ -21,7 +21,7 @@ from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.report import content, effects, runs, weights
 from rosenblatt.workflow.report import scores as words
 from rosenblatt.workflow.report.scores import HELD_OUT, RANDOM_FOLDS, TEST, TRAINING
-from rosenblatt.workflow.results import Result
+from rosenblatt.workflow.results import Result, as_the_table_spells
 
 _ROWS_PICTURED = 100_000
 """The sample that is drawn of a table that is not in memory."""
@@ -51,6 +51,7 @@ class Run(Result):
 
     def __post_init__(self) -> None:
         self.table = self.data.table
+        self.spellings = self.table.spellings
         self.title = f"A {self.model.kind} model of {self.table.target}"
 
     @property
@@ -69,6 +70,7 @@ class Run(Result):
         return bool(self.model.stop_reason_ == "diverged")
 
     @cached_property
+    @as_the_table_spells
     def training(self) -> Scores | None:
         """The scores on the rows that the model learned from."""
         return None if self.diverged else self.data.scores(self.model)
@@ -139,6 +141,7 @@ class Run(Result):
         return codes
 
     @cached_property
+    @as_the_table_spells
     def verdict(self) -> list[str]:
         model = self.model
         scores = self.scores
@@ -181,6 +184,7 @@ class Run(Result):
         codes = [] if scores.beats_baseline else self._possible_codes()
         return words.next_steps(self.model, scores, training, codes)
 
+    @as_the_table_spells
     def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
         model = self.model
         scores = self.scores
@@ -194,7 +198,7 @@ class Run(Result):
             f"least squares, {TRAINING}": self.least_squares if self.least_squares is not self.training else None,
         }
         tables = [words.score_table({name: row for name, row in rows.items() if row})]
-        tables += words.class_tables(scores, self._basis)
+        tables += words.class_tables(scores, self._basis, whole=whole)
         if model.is_linear or model.curves_:
             classes = self.data.class_names(model.classes_) if model.classifies else None
             names = self.data.feature_names
@@ -209,10 +213,12 @@ class Run(Result):
             tables += self.proof_tables(whole=True)
         return tables
 
+    @as_the_table_spells
     def proof_tables(self, *, whole: bool = False) -> list[content.ReportTable]:
         """The rows that no linear model gets right, if some were found."""
         return self.data.witness_tables(self.separability, whole=whole, intercept=self.model.fit_intercept)
 
+    @as_the_table_spells
     def as_json(self) -> dict[str, Any]:
         model = self.model
         encoding = self.data.encoding
@@ -275,9 +281,11 @@ class Run(Result):
         X = self._pictured.X
         y = self._pictured.y
         data = self.data
-        names: Any = {"target_name": self.table.target} if data.encoding else data.names
+        names = data.names | {"feature_names": None} if data.encoding else data.names
         witness = None if self.separability is None else self.separability.witness
-        return of_training(self.model, X, y, names, self.scores, self._basis, self.importance, witness, data.row_name)
+        return of_training(
+            self.model, X, y, names, self.scores, self._basis, self.importance, witness, self.table.row_name
+        )
 
     def section(self, title: str) -> content.Section:
         section = super().section(title)

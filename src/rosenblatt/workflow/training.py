@@ -14,7 +14,7 @@ from rosenblatt.core.errors import SettingError
 from rosenblatt.core.keywords import DEFAULT, Default, passed_on
 from rosenblatt.core.outputs import check_outputs
 from rosenblatt.core.settings import check_choice
-from rosenblatt.core.wording import SHORT_NAMES, option
+from rosenblatt.core.wording import SHORT_NAMES, labels_spelt, option
 from rosenblatt.data.labels import label_named
 from rosenblatt.io.labels import check_weight_count
 from rosenblatt.io.options import (
@@ -37,6 +37,7 @@ from rosenblatt.persistence.modelfile import KINDS, model_class, save, with_publ
 from rosenblatt.preprocessing import Choices
 from rosenblatt.workflow.folds import score_held_out
 from rosenblatt.workflow.prepared import Prepared
+from rosenblatt.workflow.report.calls import written_call
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on
 from rosenblatt.workflow.sources import TableInput, taken
@@ -281,7 +282,9 @@ def train(
     >>> run.model, round(run.scores.auc, 2)
     (LogisticNeuron(), 1.0)
     """
-    with training(data, passed_on(locals(), but=["data"]), estimator=True) as run:
+    options = passed_on(locals(), but=["data"])
+    options["command"] = written_call(train, {"data": data} | options)
+    with training(data, options, estimator=True) as run:
         run.read_ahead()
     if run.warning:
         warnings.warn(run.warning, run.model._warning, stacklevel=2)
@@ -325,7 +328,7 @@ def training(
         if tested and not run.diverged:
             _score_on_test_rows(run, tested, source.paths)
         if job.report:
-            run.write_report(job.report, job.command)
+            run.write_report(job.report)
         yield run
 
 
@@ -391,8 +394,10 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
     if table.declared.as_text:
         model.features = Choices(data.choices.categorical, data.choices.text, choices.ignore, choices.keep)
     run = Run(model, data, warning, data.notes, group_names)
+    run.command = job.command
     if not run.diverged:
-        score_held_out(run, request, job.folds, has_test_rows=job.test is not None, positive=job.positive)
+        with labels_spelt(table.spellings):
+            score_held_out(run, request, job.folds, has_test_rows=job.test is not None, positive=job.positive)
     return run
 
 

@@ -78,7 +78,7 @@ def test_several_classes_without_a_bias():
     assert all("without a bias" in line or "through the origin" in line for line in found.verdict)
 
 
-@pytest.mark.parametrize("index", [np.arange(1000, 1080), [f"case {number}" for number in range(80)]])
+@pytest.mark.parametrize("index", [np.arange(1000, 1080), [f"Doe, case {number}" for number in range(80)]])
 def test_a_frames_rows_go_by_its_own_index(index):
     table = noise(80, 2).set_axis(index).sample(frac=0.8, random_state=0)
     table.iloc[:5, -1] = np.nan

@@ -8,7 +8,6 @@ from typing import Any
 
 from rosenblatt.io.frame import is_table
 from rosenblatt.models.base import Model
-from rosenblatt.persistence.modelfile import model_class
 
 _LONGEST_LINE = 100
 
@@ -45,8 +44,8 @@ def written_call(function: Callable[..., Any], arguments: Mapping[str, Any], *, 
 
 def _written(value: Any) -> str:
     """A value as Python that needs no import but `rb`."""
-    if isinstance(value, Model):
-        return _written_model(value)
+    if hasattr(value, "get_params") and type(value).__module__.startswith("rosenblatt."):
+        return _written_estimator(value)
     if isinstance(value, os.PathLike):
         return repr(os.fspath(value))
     if hasattr(value, "tolist"):
@@ -62,10 +61,9 @@ def _written(value: Any) -> str:
     return repr(value)
 
 
-def _written_model(model: Model) -> str:
-    """Its own `repr` would cut a long setting short."""
-    estimator = model_class(model.kind, estimator=True)
-    defaults = estimator().settings()
-    settings = {name: _written(value) for name, value in model.settings().items()}
+def _written_estimator(estimator: Any) -> str:
+    """A model or its `Features`. Their own `repr` would cut a long setting short."""
+    defaults = type(estimator)().get_params(deep=False)
+    settings = {name: _written(value) for name, value in estimator.get_params(deep=False).items()}
     changed = [f"{name}={text}" for name, text in settings.items() if text != _written(defaults[name])]
-    return f"rb.{estimator.__name__}({', '.join(changed)})"
+    return f"rb.{type(estimator).__name__}({', '.join(changed)})"

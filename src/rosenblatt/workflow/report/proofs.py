@@ -21,7 +21,7 @@ Places = Callable[[Integers], str]
 """From some rows to where they are, as in "a.csv, lines 3, 8 and 9"."""
 
 
-def the_proof(witness: Integers, places: Places, _most: int = 0, *, intercept: bool = True) -> str:
+def the_proof(witness: Integers, places: Places, *, intercept: bool) -> str:
     rows = f"these {len(witness):,} rows" if len(witness) > 1 else "this row"
     return f"No linear model{'' if intercept else ' without a bias'} gets {rows} right: {places(witness)}."
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rosenblatt.core.wording import counted, listed, named, option, quoted
+from rosenblatt.core.wording import counted, listed, named, option, quoted, spelt
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.model_selection.positive import positive_place
 from rosenblatt.workflow.report.curves import about_curves
@@ -32,7 +32,10 @@ def about_more_epochs(model: Any, result: Separability, places: Places) -> list[
     """Whether more epochs could get every training row right, and with which settings."""
     bias = "" if model.fit_intercept else " without a bias"
     if result.witness is not None:
-        return [f"The classes are not separable{bias}, {NO_HELP}", the_proof(result.witness, places, 12)]
+        return [
+            f"The classes are not separable{bias}, {NO_HELP}",
+            the_proof(result.witness, places, intercept=model.fit_intercept),
+        ]
     if not result.separable:
         return ["Whether more epochs would get every row right could not be settled."]
     needed = []
@@ -116,6 +119,8 @@ def why_this_model(model: Any, target: str) -> str:
 
 
 def what_it_saw(model: Any, n_rows: int, *, in_memory: bool) -> str:
-    classes = f", in {len(model.classes_):,} classes: {listed(model.classes_.tolist(), 6)}" if model.classifies else ""
+    classes = (
+        f", in {len(model.classes_):,} classes: {listed(map(spelt, model.classes_), 6)}" if model.classifies else ""
+    )
     place = "" if in_memory else " The rows were read in parts, through Dask."
     return f"Trained on {counted(n_rows, 'row')} and {counted(model.n_encoded, 'feature')}{classes}.{place}"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from rosenblatt.core.wording import counted, listed, named, option, quoted
+from rosenblatt.core.wording import counted, listed, named, option, quoted, spelt
 from rosenblatt.model_selection.metrics import MEASURE_NAMES, ClassScores, Scores, ValueScores
 from rosenblatt.workflow.report.content import MOST_CLASS_COLUMNS, MOST_ROWS, ReportTable, number, shortened
 
@@ -15,6 +15,7 @@ TEST = "on the test rows"
 _ROUNDING = 1e-6  # An exact fit may miss 0 by this share of the largest target.
 _LOW_RECALL = 0.5  # A rare class with a lower recall gets advice,
 _FEWEST_MISSED = 5  # if it has at least this many rows.
+_HEADING_LETTERS = 80  # What fits above the columns of a confusion matrix.
 _OVERFIT = 0.15  # A model that does this much better on its training rows is said to overfit.
 
 
@@ -140,25 +141,45 @@ def score_table(rows: Mapping[str, Scores]) -> ReportTable:
     return ReportTable("Scores", ["", *(MEASURE_NAMES[measure] for measure in measures)], cells, note)
 
 
-def class_tables(scores: Scores, basis: str) -> list[ReportTable]:
-    """Precision, recall and F1, and the confusion matrix if it fits. A regressor has none."""
+def class_tables(scores: Scores, basis: str, *, whole: bool = False) -> list[ReportTable]:
+    """Precision, recall and F1, and the confusion matrix if it fits. A regressor has none.
+
+    A terminal has the two side by side. If they are wanted `whole`, more than two classes get a table for each.
+    """
     if not isinstance(scores, ClassScores):
         return []
-    classes = [str(label) for label in scores.classes.tolist()]
-    confusion = scores.confusion if len(classes) <= MOST_CLASS_COLUMNS else None
-    rows = []
-    for code, label in enumerate(classes[:MOST_ROWS]):
-        row = [label, f"{scores.support[code]:,}"]
-        row += [number(figures[code], ".4f") for figures in (scores.precision, scores.recall, scores.f1)]
-        if confusion is not None:
-            row += [f"{count:,}" for count in confusion[code]]
-        rows.append(row)
-    title = f"By class ({basis})"
+    classes = list(map(spelt, scores.classes.tolist()))
+    rows = [
+        [
+            label,
+            f"{scores.support[code]:,}",
+            *(number(each[code], ".4f") for each in (scores.precision, scores.recall, scores.f1)),
+        ]
+        for code, label in enumerate(classes[:MOST_ROWS])
+    ]
     columns = ["class", "rows", "precision", "recall", "F1"]
-    if confusion is not None:
-        title = f"By class, with the confusion matrix ({basis})"
-        columns += [f"as {label}" for label in classes]
-    return [ReportTable(title, columns, rows, shortened(len(classes), "classes", "first"))]
+    by_class = ReportTable(f"By class ({basis})", columns, rows, shortened(len(classes), "classes", "first"))
+    if scores.confusion is None or len(classes) > (MOST_ROWS if whole else MOST_CLASS_COLUMNS):
+        return [by_class]
+    counts = [[f"{count:,}" for count in row] for row in scores.confusion.tolist()]
+    if whole and len(classes) > 2:
+        return [by_class, _confusion_table(classes, counts, basis)]
+    columns = [*columns, *(f"as {label}" for label in classes)]
+    rows = [[*row, *given] for row, given in zip(rows, counts, strict=True)]
+    return [ReportTable(f"By class, with the confusion matrix ({basis})", columns, rows)]
+
+
+def _confusion_table(classes: list[str], counts: list[list[str]], basis: str) -> ReportTable:
+    """Names that do not fit above their columns get numbers, which the rows explain."""
+    from rich.cells import cell_len
+
+    headings = classes
+    if sum(map(cell_len, classes)) > _HEADING_LETTERS:
+        headings = [str(place) for place in range(1, len(classes) + 1)]
+        classes = [f"{label} ({key})" for label, key in zip(classes, headings, strict=True)]
+    rows = [[label, *given] for label, given in zip(classes, counts, strict=True)]
+    note = "A row has an actual class, and a column the class that was predicted."
+    return ReportTable(f"Confusion matrix ({basis})", ["class", *headings], rows, note, is_matrix=True)
 
 
 def _held_out_word(scores: Scores) -> str:
