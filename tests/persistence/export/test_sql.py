@@ -148,3 +148,36 @@ def test_the_command_writes_the_query_and_replaces_only_its_own(cli, database):
     Path("mine.sql").write_text("SELECT 1")
     assert "not a query from Rosenblatt" in cli("export", "model.json", "--out", "mine.sql", status=2).err
     assert "--float32" in cli("export", "model.json", "--out", "model.sql", "--float32", status=2).err
+
+
+def test_percentages_are_read_with_or_without_their_sign(database):
+    X = pd.DataFrame({"rate": ["26%", "3.5 %", "-1%", "NA", "12%", "Unknown"]})
+    model = rb.LinearNeuron().fit(X, [5, 1, 0, 2, 3, 2])
+    assert_same(database, model, X)
+    assert_same(database, model, pd.DataFrame({"rate": [26, 3.5, np.nan]}))
+
+
+def test_a_broken_cell_gives_no_prediction(database):
+    model = rb.LinearNeuron().fit(pd.DataFrame({"x": [1, 2, 4], "on": [True, False, True]}), [1, 3, 4])
+    plain = ["12", " -1.5 ", "+.5", "5.", "1e3", "-2.5E-2", "", "?", "-", "null", None]
+    assert_same(database, model, pd.DataFrame({"x": plain, "on": "true"}))
+    broken = ["26%", "1,500", "12 kg", "#REF!", "$5", "1.2.3", "10-20", "2:30", "E5", "+"]
+    database.load(pd.DataFrame({"x": [*broken, "1"], "on": ["true"] * len(broken) + ["perhaps"]}))
+    assert database.read(rb.to_sql(model)).prediction.isna().all()
+
+
+@pytest.mark.parametrize(
+    ("written", "form"),
+    [
+        ("{}.5 kg", "in 'kg'"),
+        ("${}.5M", "in '$'"),
+        ("{}.5K", "with multiples such as K"),
+        ("{}h 5m", "durations"),
+        ("{},25", "with decimal commas"),
+    ],
+)
+def test_numbers_that_only_the_model_can_read_are_refused_by_name(written, form):
+    model = rb.LinearNeuron().fit(pd.DataFrame({"size": map(written.format, range(1, 41))}), range(40))
+    with pytest.raises(SettingError) as error:
+        rb.to_sql(model)
+    assert f"'size' ({form})" in str(error.value)

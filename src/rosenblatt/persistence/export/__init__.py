@@ -98,7 +98,8 @@ def to_sql(model: Model, table: str | Sequence[str] = "rows", *, keep: str | Seq
     Parameters
     ----------
     model
-        A fitted estimator with no units, kernel, free text or dates.
+        A fitted estimator with no association units, kernel, free text or dates, whose numbers were plain or
+        percentages.
     table
         The name of the table or view, or its schema's name and its own, such as `("loans", "applications")`.
         Its columns have the names that they had in training. An array's are `x0`, `x1` and so on.
@@ -139,9 +140,15 @@ def _as_names(setting: str, value: Any) -> list[str]:
 
 
 def describe_inputs(exported: Any) -> str:
-    """A sentence on what the result of `to_onnx` must be fed."""
-    inputs = exported.graph.input
+    """What the result of `to_onnx` must be fed."""
     properties = {entry.key: entry.value for entry in exported.metadata_props}
+    sentence = _shape_of_inputs(exported.graph.input, properties)
+    units = json.loads(properties.get("units", "{}"))
+    measured = listed(f"{quoted(column)} in {quoted(unit)}" for column, unit in units.items())
+    return f"{sentence} Give plain numbers for {measured}." if units else sentence
+
+
+def _shape_of_inputs(inputs: Any, properties: dict[str, str]) -> str:
     if "columns" in properties:
         return f"It has an input for each column: {listed(quoted(each.name) for each in inputs)}."
     width = inputs[0].type.tensor_type.shape.dim[1].dim_value

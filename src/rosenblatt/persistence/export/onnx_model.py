@@ -31,6 +31,10 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
     else:
         pieces, inputs = raw_columns(graph, encoding, dtype)
         properties["columns"] = json.dumps(inputs)
+    if encoding is not None and not encoded:
+        units = {column: "seconds" if each.duration else each.unit for column, each in encoding.types.items()}
+        if any(units.values()):
+            properties["units"] = json.dumps({column: unit for column, unit in units.items() if unit})
     if model.units_ is not None:
         pieces.append(unit_outputs(graph, pieces, model.units_))
     parameters = model.parameters()

@@ -2,13 +2,14 @@
 
 import unicodedata
 
+from rosenblatt.core.wording import quoted
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.numbers import bare_number
 from rosenblatt.persistence.export.sql_query import raw, text
 from rosenblatt.preprocessing.primitives import OneHot
 from rosenblatt.preprocessing.vocabulary import meaning
 
-_NO_NUMBER = "", "NA", "N/A", "NAN"  # DuckDB plans a join for each longer list, which is slow on a wide table.
+_GAPS = "", "NA", "N/A", "#N/A", "NAN", "NULL", "NONE", "?", ".", "-", "UNKNOWN"
+_DIGITS = "0123456789"
 _TRUTH = {"true": 1, "false": 0}
 _OTHER_SPACES = "\t\r\n\N{NO-BREAK SPACE}"
 _HALVINGS = 3  # They make one space of up to eight.
@@ -16,18 +17,56 @@ _HALVINGS = 3  # They make one space of up to eight.
 _SIGNS = "\N{MICRO SIGN}", "\N{ACUTE ACCENT}", "\N{DOUBLE PRIME}", "…", "™", "m²", "m³", "¼", "½", "¾"
 
 
+def unreadable_form(column_type: ColumnType) -> str | None:
+    """How the column's numbers were written in training, if SQL cannot read them so."""
+    if column_type.duration:
+        return "durations"
+    if column_type.unit not in (None, "%"):
+        return f"in {quoted(column_type.unit)}" if column_type.unit else "with multiples such as K"
+    return "with decimal commas" if column_type.decimal == "," else None
+
+
 def number_cell(column: str, column_type: ColumnType) -> str:
-    """The cell as a float, or NULL. SQLite would cast an empty text to 0, and the others have NaN."""
-    written = f"UPPER(TRIM(CAST({raw(column)} AS TEXT)))"
+    """The cell as a float, or NULL if it is anything but a plain number or a percentage."""
+    written = _in_capitals(column)
     if column_type.kind == "boolean":
         cases = [
             f"WHEN {written} IN ('{word.upper()}', '{value}', '{value}.0') THEN {value}"
             for word, value in _TRUTH.items()
         ]
         return f"CAST(CASE {' '.join(cases)} END AS DOUBLE PRECISION)"
-    words = [marker.upper() for marker in column_type.missing if bare_number(marker) is None]
-    empty = ", ".join(map(text, dict.fromkeys([*_NO_NUMBER, *words])))
-    return f"CASE WHEN {written} NOT IN ({empty}) THEN CAST({raw(column)} AS DOUBLE PRECISION) END"
+    cell = raw(column)
+    if column_type.unit == "%":
+        written = f"RTRIM({written}, ' %')"
+        cell = written
+    return f"CASE WHEN {_is_number(written)} THEN CAST({cell} AS DOUBLE PRECISION) END"
+
+
+def zero_unless_broken(types: dict[str, ColumnType]) -> str:
+    """0, or NULL in a row where one of these columns holds neither a value nor a gap."""
+    cases = [
+        f"\n    WHEN {number_cell(column, column_type)} IS NULL AND NOT {_is_gap(column, column_type)} THEN NULL"
+        for column, column_type in types.items()
+    ]
+    return f"CASE{''.join(cases)}\n    ELSE 0 END"
+
+
+def _in_capitals(column: str) -> str:
+    return f"UPPER(TRIM(CAST({raw(column)} AS TEXT)))"
+
+
+def _is_number(written: str) -> str:
+    """SQLite casts any text, by its leading digits, and has no patterns. So take a number's parts off, from its end."""
+    rest = f"REPLACE(REPLACE({written}, 'E-', 'E'), 'E+', 'E')"
+    for part in (_DIGITS, "E", _DIGITS, ".", _DIGITS):
+        rest = f"RTRIM({rest}, '{part}')"
+    return f"{rest} IN ('', '-', '+') AND SUBSTR(LTRIM({written}, '+-.'), 1, 1) NOT IN ('', 'E')"
+
+
+def _is_gap(column: str, column_type: ColumnType) -> str:
+    """It searches one text, since DuckDB plans a join for each long list, which is slow on a wide table."""
+    words = text("|".join(["", *_GAPS, *map(str.upper, column_type.missing), ""]))
+    return f"REPLACE({words}, '|' || {_in_capitals(column)} || '|', '') <> {words}"
 
 
 def text_cell(categories: OneHot) -> str:

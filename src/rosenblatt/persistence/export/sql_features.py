@@ -8,7 +8,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.persistence.export.sql_cells import number_cell, spellings, text_cell
+from rosenblatt.persistence.export.sql_cells import number_cell, spellings, text_cell, zero_unless_broken
 from rosenblatt.persistence.export.sql_query import Query, number, summed, text
 from rosenblatt.preprocessing.primitives import (
     Estimated,
@@ -39,8 +39,10 @@ def weighted_terms(
     for column, column_type in types.items():
         cell = text_cell(categories[column]) if column in categories else number_cell(column, column_type)
         cells[column] = query.select(cell, column)
-    query.end_step("cells")
-    query.hand_on(cells[column] for column in categories)
+    numbers = {column: column_type for column, column_type in types.items() if column not in categories}
+    checks = [query.select(zero_unless_broken(numbers), "null if broken")] if numbers else []
+    query.end_step("cells", once=True)
+    query.hand_on([*checks, *(cells[column] for column in categories)])
     translator = _Translator(query, cells, types)
     starts = np.cumsum([_width(each) for each in primitives])[:-1]
     terms = [
@@ -48,7 +50,7 @@ def weighted_terms(
         for row in weights
     ]
     query.end_step("features", once=any(isinstance(each, Ramps | Products) for each in primitives))
-    return terms
+    return [own_terms + checks for own_terms in terms]
 
 
 def _width(primitive: Primitive) -> int:

@@ -9,6 +9,7 @@ from rosenblatt.core.errors import SettingError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.models.base import Model
+from rosenblatt.persistence.export.sql_cells import unreadable_form
 from rosenblatt.persistence.export.sql_features import weighted_terms
 from rosenblatt.persistence.export.sql_query import Query, number, summed, text, where_highest
 from rosenblatt.preprocessing.curves import with_curves
@@ -50,7 +51,17 @@ def _described(model: Model) -> tuple[list[Primitive], dict[str, ColumnType]]:
             f"and this model has {listed(refused)}. "
             f"Train again with such columns in {option('ignore')}."
         )
+    _check_forms(encoding.types)
     return [primitive for encoder in encoding.encoders for primitive in encoder.primitives() or ()], encoding.types
+
+
+def _check_forms(types: dict[str, ColumnType]) -> None:
+    refused = [f"{quoted(column)} ({form})" for column, each in types.items() if (form := unreadable_form(each))]
+    if refused:
+        raise SettingError(
+            f"SQL reads only plain numbers and percentages, and this model has {listed(refused)}. Train again with "
+            f"plain numbers there, such as rb.read_table gives, or with such columns in {option('ignore')}."
+        )
 
 
 def _prediction(query: Query, model: Model, scores: list[str]) -> str:
