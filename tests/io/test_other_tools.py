@@ -251,3 +251,8 @@ def test_without_its_library_a_format_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "pyreadstat", None)
     with pytest.raises(MissingExtraError, match="extra readstat"):
         load("a.sav")
+
+
+def test_json_with_the_table_in_an_envelope():
+    Path("a.json").write_text(json.dumps({"count": len(FRAME), "next": None, "results": FRAME.to_dict("records")}))
+    assert_clean(load("a.json"))

@@ -255,3 +255,14 @@ def test_values_must_agree_with_a_name_that_suggests_an_identifier():
         }
     )
     assert set(rb.LinearNeuron().fit(table, OTHER).encoding_.left_out) == {"member_id", "patient_id"}
+
+
+@pytest.mark.parametrize("container", [list, np.array, pd.Series, pd.Categorical])
+def test_fit_makes_one_class_of_a_label_in_two_unicode_forms(container):
+    composed, apart = (unicodedata.normalize(form, "thé") for form in ("NFC", "NFD"))
+    X = [[0], [1], [8], [9]]
+    model = rb.Perceptron().fit(X, container(["eau", "eau", apart, composed]))
+    assert model.classes_.tolist() == ["eau", composed]
+    assert model.score(X, ["eau", "eau", apart, apart]) == 1
+    model = rb.Perceptron().fit(X, container(["eau", "eau", apart, apart]))
+    assert model.partial_fit([[9]], [composed]).classes_.tolist() == ["eau", apart]

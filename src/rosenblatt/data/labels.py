@@ -1,5 +1,7 @@
 """Labels of any type, as class numbers."""
 
+import unicodedata
+from collections import Counter
 from collections.abc import Hashable
 from contextlib import suppress
 from numbers import Number
@@ -73,7 +75,7 @@ def encode_labels(y: Any) -> tuple[Array, Array]:
     """
     distinct, codes = _factorize(y)
     if distinct.dtype.kind not in "biu":
-        distinct = _checked(distinct, codes)
+        distinct, codes = _in_one_form(_checked(distinct, codes), codes)
     if len(distinct) > MAX_CLASSES:
         raise DataError(f"y has {len(distinct):,} classes, and the limit is {MAX_CLASSES:,}.")
     try:
@@ -105,6 +107,23 @@ def _checked(distinct: Array, codes: Array) -> Array:
     return distinct
 
 
+def _in_one_form(distinct: Array, codes: Array) -> tuple[Array, Array]:
+    """Make one label of texts that Unicode holds equal. It is the composed form, if they come in several."""
+    composed = list(map(_composed, distinct.tolist()))
+    forms = Counter(composed)
+    if len(forms) == len(distinct):
+        return distinct, codes
+    merged, places = _factorize_objects(
+        [form if forms[form] > 1 else label for label, form in zip(distinct.tolist(), composed, strict=True)]
+    )
+    return merged, places.take(codes)
+
+
+def _composed(label: Any) -> Any:
+    """An accent may be a part of its letter or a character of its own, and the two look the same."""
+    return unicodedata.normalize("NFC", label) if isinstance(label, str) else label
+
+
 def looks_continuous(values: Array, n_rows: int, *, even_if_whole: bool = False) -> bool:
     """Whether a target with these distinct numbers measures something. If not, they are labels.
 
@@ -117,7 +136,7 @@ def looks_continuous(values: Array, n_rows: int, *, even_if_whole: bool = False)
 
 
 def spelt_as(classes: Array, labels: Array) -> Array:
-    """Distinct labels in the form of these classes, where one side holds objects such as bins, and the other text."""
+    """Distinct labels in the form of these classes: the same Unicode form, or text for objects such as bins."""
     if not (len(labels) and len(classes)):
         return labels
     if isinstance(classes[0], str) and _is_object(labels[0]):
@@ -125,6 +144,9 @@ def spelt_as(classes: Array, labels: Array) -> Array:
     if isinstance(labels[0], str) and _is_object(classes[0]):
         by_text = {str(label): label for label in classes}
         return np.fromiter((by_text.get(label, label) for label in labels), object)
+    if isinstance(labels[0], str) and not all(str(label).isascii() for label in labels):
+        by_form = {_composed(label): label for label in classes} | {label: label for label in classes}
+        return np.fromiter((by_form.get(label, by_form.get(_composed(label), label)) for label in labels), object)
     return labels
 
 

@@ -13,6 +13,9 @@ from rosenblatt.io.header import MOST_COLUMNS, ROWS_SEARCHED
 from rosenblatt.io.options import Reading
 from rosenblatt.io.streams import ByteStream, Chunk
 
+_ENVELOPES = "data", "results", "records", "rows"
+"""The keys under which a web service puts its table, beside a count or the like."""
+
 
 class JsonSource(Source):
     """An object on each line, or one table. An absent key is an empty cell, and inner objects give a.b."""
@@ -86,6 +89,9 @@ def _rows_of(document: Any) -> Any:
     if document.keys() == {"schema", "data"}:
         index = {"index"} & set(document["schema"].get("primaryKey", ()))
         return [{key: value for key, value in row.items() if key not in index} for row in document["data"]]
+    for key in _ENVELOPES:
+        if isinstance(rows := document.get(key), list) and set(map(type, rows)) == {dict}:
+            return rows
     kinds = set(map(type, document.values()))
     if kinds == {dict}:
         return _rows_of_objects(document)
