@@ -81,6 +81,7 @@ TARGETS = {
     "sorted ages": (lambda random: np.sort(random.integers(18, 93, 3000)), "linear"),
     "counts": (lambda random: random.poisson(2, 3000), "linear"),
     "fractions": (lambda random: random.normal(size=3000), "linear"),
+    "half stars": (lambda random: random.integers(1, 11, 3000) / 2, "linear"),
     "prices": (lambda random: [f"${price:,}" for price in random.integers(500, 5000, 3000)], "linear"),
     "digits": (lambda random: random.integers(0, 10, 3000), "perceptron"),
     "codes": (lambda random: [f"{code:03}" for code in random.integers(0, 30, 3000)], "perceptron"),

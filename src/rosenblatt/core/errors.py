@@ -31,3 +31,7 @@ class MissingExtraError(RosenblattError, ImportError):
 
 class TrainingWarning(UserWarning):
     """Training ended short of its goal. The estimators raise scikit-learn's ConvergenceWarning instead."""
+
+
+class UnlikeRowsWarning(UserWarning):
+    """The rows to predict are clearly unlike training's in some column."""

@@ -28,6 +28,7 @@ from rosenblatt.io.layout import Layout, check_same_columns, locate
 from rosenblatt.io.libsvm import indices_from, sparse_blocks
 from rosenblatt.io.remembering import open_as_trained, sparse_shape
 from rosenblatt.io.table import Origin
+from rosenblatt.io.unlike import Oddities
 from rosenblatt.io.writing import csv_header, csv_rows
 
 _MOST_EXAMPLES = 5
@@ -43,7 +44,7 @@ Reasons = Callable[[Any, Any], list[str]]
 
 @dataclass
 class PredictionNotes:
-    """What the user must be told of some rows. The last three go by column. `unseen` has a count and examples."""
+    """What the user must be told of some rows. The last four go by column. `unseen` has a count and examples."""
 
     rows: int = 0
     broken: int = 0
@@ -51,6 +52,7 @@ class PredictionNotes:
     gaps: Counter[str] = field(default_factory=Counter)
     extremes: Counter[str] = field(default_factory=Counter)
     unseen: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    oddities: Oddities = field(default_factory=Oddities.none)
 
     def add(self, later: "PredictionNotes") -> None:
         """Take in the notes on rows further on."""
@@ -59,13 +61,15 @@ class PredictionNotes:
         self.first_broken = self.first_broken or later.first_broken
         self.gaps += later.gaps
         self.extremes += later.extremes
+        self.oddities = self.oddities.merge(later.oddities)
         for column, (total, examples) in later.unseen.items():
             earlier, known = self.unseen.get(column, (0, []))
             self.unseen[column] = earlier + total, [*dict.fromkeys(known + examples)][:_MOST_EXAMPLES]
 
     def notes(self) -> list[str]:
         """The same in sentences."""
-        notes = [
+        notes = self.oddities.sentences()
+        notes += [
             f"{column} has {counted(total, 'value')} that the model has not seen, or seldom, such as "
             f"{listed(examples)}. Such values have no weight of their own."
             for column, (total, examples) in self.unseen.items()
@@ -268,6 +272,7 @@ class _FileScorer(NamedTuple):
         notes.broken = int(broken.sum())
         if encoding:
             X = pa.table(cells)
+            notes.oddities = self.output.model.oddities(X)
             notes.extremes = encoding.extremes(X)
             for name, (total, examples) in encoding.unseen(X).items():
                 notes.unseen[f"The column {quoted(name)}"] = total, list(map(quoted, examples))

@@ -11,18 +11,20 @@ from typing import Any, ClassVar, Literal, Self
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.core.errors import DataError, DivergedError, NotFittedError, TrainingWarning
+from rosenblatt.core.errors import DataError, DivergedError, NotFittedError, TrainingWarning, UnlikeRowsWarning
 from rosenblatt.core.history import History, StopReason
 from rosenblatt.core.links import Identity, InverseLink, Sigmoid, Softmax
 from rosenblatt.core.neuron import Tie, choose_class
 from rosenblatt.data.curves import Curves
 from rosenblatt.data.inputs import TrainingData, check_aligned, regression_data
 from rosenblatt.data.scoring import Finish
+from rosenblatt.io.any_frame import batches_of
+from rosenblatt.io.unlike import Oddities
 from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.outputs import Scorer, output_of, weighted_sums
 from rosenblatt.models.settings import Setting
 from rosenblatt.preprocessing import Choices, Encoding
-from rosenblatt.preprocessing.matching import numbered_as_trained
+from rosenblatt.preprocessing.matching import match, numbered_as_trained
 from rosenblatt.preprocessing.preprocessor import Preprocessor, UnitSettings
 from rosenblatt.preprocessing.units.layer import Units
 
@@ -234,7 +236,7 @@ class Model:
 
     def scores(self, X: Any) -> Any:
         """The scores, always of shape (rows, outputs)."""
-        return self._output(X, np.asarray)
+        return self._quiet_output(X, np.asarray)
 
     def encode(self, X: Any) -> Any:
         """The rows as numbers, before any association units.
@@ -285,7 +287,24 @@ class Model:
     def _transform(self, X: Any) -> Any:
         return self._preprocessor.transform(X)
 
+    def oddities(self, X: Any) -> Oddities:
+        """How unlike training's these rows are. Only raw rows in memory can tell."""
+        encoding = self._preprocessor.encoding
+        if encoding is None:
+            return Oddities.none()
+        table, is_raw = match(numbered_as_trained(X, self.context_), encoding)
+        frame = batches_of(table).local if is_raw else None
+        return Oddities.none() if frame is None else encoding.oddities(frame)
+
     def _output(self, X: Any, finish: Finish) -> Any:
+        """The output for a user's rows, with a warning if they are clearly unlike training's."""
+        output = self._quiet_output(X, finish)
+        if self._preprocessor.encoding is not None:
+            for sentence in self.oddities(X).sentences():
+                warnings.warn(sentence, UnlikeRowsWarning, stacklevel=3)
+        return output
+
+    def _quiet_output(self, X: Any, finish: Finish) -> Any:
         self.check_usable()
         encoding = self._preprocessor.encoding
         if encoding is None:

@@ -14,6 +14,7 @@ from rosenblatt.io.arrow import as_text, bytes_of, distinct, lengths, matching
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.plain import trimmed
+from rosenblatt.io.unlike import Oddity
 from rosenblatt.preprocessing.blocks import Block, Indicators
 from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
 from rosenblatt.preprocessing.hashing import text_hash, text_hashes
@@ -170,6 +171,15 @@ class Categories(Encoder, frozen=True):
             return None
         return len(codes), texts.take(np.unique(codes)[:_MOST_EXAMPLES]).tolist()
 
+    def odd_values(self, frame: Frame) -> dict[Oddity, int]:
+        codes, texts, was_text = self.cells(frame)
+        codes = codes[(self.places(texts, was_text=was_text) < 0).take(codes)]
+        if not len(codes):
+            return {}
+        known = {_folded(text) for text in self.values.tolist()}
+        n_respelt = sum(_folded(text) in known for text in texts.take(codes).tolist())
+        return {"respelt": n_respelt, "new_among_rare" if self.rare else "new": len(codes) - n_respelt}
+
     def check(self) -> None:
         self.values.check()
 
@@ -237,3 +247,7 @@ class Categories(Encoder, frozen=True):
             return False
         value = record.get(self.column)
         return isinstance(value, str) and " " in value and value not in self.values.index
+
+
+def _folded(text: str) -> str:
+    return "".join(text.casefold().split())

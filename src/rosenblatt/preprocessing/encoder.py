@@ -8,6 +8,7 @@ import msgspec
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.unlike import Oddity
 from rosenblatt.preprocessing.blocks import Block
 from rosenblatt.preprocessing.hashing import number_hash, number_hashes
 from rosenblatt.preprocessing.primitives import Primitive
@@ -107,6 +108,10 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
     def n_extreme(self, frame: Frame) -> int:
         """How many cells lie so far outside the training values that they count as the end of their range."""
         return 0
+
+    def odd_values(self, frame: Frame) -> dict[Oddity, int]:
+        """How many cells hold a value that training would not lead one to expect, by the way in which it is odd."""
+        return {}
 
     def check(self) -> None:
         """Raise ValueError if this encoder, which comes from a file, is not whole."""

@@ -14,10 +14,12 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.threads import on_threads
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
+from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Frame
-from rosenblatt.kernels.rows import as_matrix, as_rows
+from rosenblatt.io.frame import Frame, take_rows
+from rosenblatt.io.unlike import Oddities, Oddity
+from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows
 from rosenblatt.preprocessing.blocks import joined
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
@@ -27,11 +29,14 @@ from rosenblatt.preprocessing.exposure import Exposure
 from rosenblatt.preprocessing.identifiers import EMPTY, IGNORED
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.terms import PRESCALED, Term
+from rosenblatt.preprocessing.usual import Usual, odd_numbers
 from rosenblatt.preprocessing.words import Words
 
 AnyEncoder = Numbers | Categories | Words | Dates | Exposure
 """Every class of encoder. A model file may hold these, and their notes come in this order."""
 
+_ROWS_COMPARED = 256
+"""The sample of new rows that is compared with training's."""
 _ROWS_FOR_THREADS = 50_000
 """A shorter table is encoded on one thread."""
 
@@ -47,6 +52,8 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """Identifiers that repeat. The rows of one value belong in one fold."""
     gaps: dict[str, int] = {}
     """How many empty cells each column had in training, where it had any."""
+    usual: dict[str, Usual] = {}
+    """The size of each column's numbers in training. It changes no prediction."""
 
     def transform(self, X: Any) -> Any:
         """A table's features: an array, or a SciPy CSR array where most are zero. A Dask frame gives a Dask array."""
@@ -186,6 +193,30 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
             return Counter()
         frame = Frame.of(X)
         return Counter({name: encoder.n_extreme(frame) for name, encoder in self.by_column.items()})
+
+    def oddities(self, X: Any) -> Oddities:
+        """How unlike training's cells those of a sample of these rows are."""
+        frame = Frame.of(X)
+        if len(frame) > _ROWS_COMPARED:
+            frame = Frame(take_rows(frame.table, sampled_rows(len(frame), _ROWS_COMPARED)), frame.names)
+        counts = Counter[tuple[str, Oddity]]()
+        if self._usual and len(frame):
+            counts = odd_numbers(self._usual, self._numbers_as_given(frame))
+        for name, encoder in () if self.is_plain else self.by_column.items():
+            counts.update({(name, oddity): count for oddity, count in encoder.odd_values(frame).items()})
+        return Oddities(len(frame), counts)
+
+    @cached_property
+    def _usual(self) -> dict[str, Usual]:
+        """A stream may since have given a column another kind."""
+        return {name: usual for name, usual in self.usual.items() if isinstance(self.by_column.get(name), Numbers)}
+
+    def _numbers_as_given(self, frame: Frame) -> Array:
+        """The columns of `_usual`, with NaN for empty cells and markers."""
+        if self.is_plain and self._usual.keys() <= frame.number_kinds.keys():
+            return np.asarray(as_dense(frame.numbers(list(self._usual))))
+        encoders: list[Any] = [self.by_column[name] for name in self._usual]
+        return np.column_stack([each.screen.without_markers(each.cells(frame)) for each in encoders])
 
     @property
     def notes(self) -> list[str]:

@@ -26,6 +26,7 @@ from rosenblatt.preprocessing.kinds import plan_for
 from rosenblatt.preprocessing.markers import SAMPLE_ROWS
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.privacy import private_in_table
+from rosenblatt.preprocessing.usual import usual_sizes
 
 _ROWS_A_SUM = 2**13
 """Longer sums of float32 would lose digits."""
@@ -56,7 +57,7 @@ def learn_and_transform(
         raise DataError(f"X has 0 {what}(s) (shape={len(frame), len(frame.names)}) while a minimum of 1 is required.")
     plan = plan_for(sample_of(batches, choices, n_jobs), choices, stream=stream)
     guards = choices.guarded and not stream  # A stream's first rows cannot tell what is usual.
-    plain = None if frame is None else _of_plain_numbers(frame, plan, weights, guards=guards)
+    plain = None if frame is None else _of_plain_numbers(frame, plan, weights, guards=guards, stream=stream)
     if plain:
         return plain
     tallies, features = survey(batches, plan, weights, n_jobs)
@@ -64,8 +65,13 @@ def learn_and_transform(
     if marked is not plan:
         tallies, features = survey(batches, marked, weights, n_jobs)
     encoding = _concluded(marked, tallies, choices, stream=stream)
+    by_name = {each.name: tally for each, tally in zip(plan.encoders, tallies, strict=True)}
     if guards:
-        encoding = guarded(encoding, {each.name: tally for each, tally in zip(plan.encoders, tallies, strict=True)})
+        encoding = guarded(encoding, by_name)
+    numbers = [each.column for each in encoding.encoders if isinstance(each, Numbers)]
+    if numbers and not stream:
+        sample = np.column_stack([by_name[name].sample for name in numbers])
+        encoding = replace(encoding, usual=usual_sizes(numbers, sample))
     return Encoded(encoding, features(encoding))
 
 
@@ -141,7 +147,7 @@ def _learned(blank: AnyEncoder, tally: Any, plan: Encoding, *, stream: bool) -> 
     return encoder, not blank.splits_cells and n_private > max(_NEARLY_ALL * n_filled, 1)
 
 
-def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: bool) -> Encoded | None:
+def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: bool, stream: bool) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
     numbers = plan.plain_numbers(frame) if plan.encoders else None
     if numbers is None:
@@ -160,13 +166,14 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: boo
     if not isinstance(rows, Csr) and shares.any():
         among = None if weights is None else np.flatnonzero(weights)
         means = np.clip(means, *usual_range(rows, among))
-        sample = sample_among(rows, SAMPLE_ROWS, among) if guards else None
+        sample = sample_among(rows, SAMPLE_ROWS, among)
     encoders = [Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, means.tolist(), strict=True)]
-    if sample is not None:
+    if sample is not None and guards:
         if has_markers(sample):
             return None
         encoders = with_estimates(encoders, sample)
-    return Encoded(replace(plan, encoders=tuple(encoders)), matrix)
+    usual = {} if sample is None or stream else usual_sizes(plan.columns, sample)
+    return Encoded(replace(plan, encoders=tuple(encoders), usual=usual), matrix)
 
 
 def _means(matrix: Any, shares: Floats) -> Floats | None:

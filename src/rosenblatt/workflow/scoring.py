@@ -2,14 +2,17 @@
 
 import os
 from collections import Counter
+from functools import partial, reduce
 from typing import Any
 
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.keywords import passed_on
 from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.any_frame import batches_of
+from rosenblatt.io.frame import Frame
 from rosenblatt.io.options import DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore
 from rosenblatt.io.predicting import extreme_cell_notes
+from rosenblatt.io.unlike import Oddities
 from rosenblatt.model_selection.evaluate import scores_on
 from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.models.base import Model
@@ -40,6 +43,7 @@ class Scored(Result):
             "classes": list(map(str, self.scores.classes)) if isinstance(self.scores, ClassScores) else None,
             "baseline": self.scores.baseline.as_json(),
             "beats_baseline": self.scores.beats_baseline,
+            "doubts": self.doubts,
             **super().as_json(),
         }
 
@@ -77,7 +81,7 @@ def score(
     Returns
     -------
     Scored
-        It has the `.scores`, a `.verdict` in sentences, and `.notes` on the table.
+        It has the `.scores`, a `.verdict` in sentences, the `.doubts` among them, and `.notes` on the table.
 
     Examples
     --------
@@ -112,7 +116,12 @@ def scored_on(source: TableInput, model: Any, weight: str | None = None) -> Scor
     if model.encoding_ and not model.encoding_.is_plain:
         counts = batches_of(table.X).map(model.encoding_.extremes, model.n_jobs)
         notes += extreme_cell_notes(sum(counts, Counter()))
-    return Scored(scores, table.label, notes, [])
+    oddities = batches_of(table.X).map(partial(_oddities, model), model.n_jobs) if model.encoding_ else []
+    return Scored(scores, table.label, notes, reduce(Oddities.merge, oddities, Oddities.none()).sentences())
+
+
+def _oddities(model: Model, batch: Frame) -> Oddities:
+    return model.oddities(batch.table)
 
 
 def _unknown_label_notes(scores: ClassScores, classes: list[Any], table_label: str) -> list[str]:

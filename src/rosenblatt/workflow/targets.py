@@ -97,7 +97,7 @@ def is_quantity(targets: Floats) -> bool:
     """
     values, counts = np.unique(targets[np.isfinite(targets)], return_counts=True)
     if (values % 1).any():
-        return looks_continuous(values, len(targets))
+        return len(values) >= _FEWEST_COUNTS or looks_continuous(values, len(targets))
     return _are_many(len(values), len(targets)) or (len(values) >= _FEWEST_COUNTS and _thin_out(counts))
 
 

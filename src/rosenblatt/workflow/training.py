@@ -358,6 +358,7 @@ def _with_column(features: OneOrMore, column: str) -> list[str]:
 def _score_on_test_rows(run: Run, tested: TableInput, training_paths: list[Path]) -> None:
     scored = scored_on(tested, run.model, run.data.weight)
     run.test = scored.scores
+    run.doubts += [f"In the test rows: {doubt}" for doubt in scored.doubts]
     run.notes = [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
     if set(map(Path.resolve, training_paths)) & set(map(Path.resolve, tested.paths)):
         run.notes.append("A test file is also a training file, so the test scores flatter the model.")

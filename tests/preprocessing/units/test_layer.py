@@ -126,12 +126,13 @@ def test_pytorch_gives_the_same_scores_and_trains_only_the_neuron(torch):
     assert [name for name, _ in module.named_parameters()] == ["linear.weight", "linear.bias"]
 
 
-def test_an_explanation_sums_to_the_score_and_credits_the_units():
+def test_an_explanation_sums_to_the_score_and_credits_the_units_columns():
     frame, y = mixed_frame()
     model = rb.Perceptron(units=40).fit(frame, y)
     shares = rb.explain(model, frame)
     np.testing.assert_allclose(shares.sum(axis=1), model.decision_function(frame), atol=1e-8)
-    assert shares.abs().mean().idxmax() == "units"
+    assert list(shares) == [*frame, "bias"]
+    assert shares[frame.columns].abs().mean().idxmin() == "age"  # The labels do not depend on it.
 
 
 @pytest.mark.parametrize("method", ["fit", "partial_fit"])
