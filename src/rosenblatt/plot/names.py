@@ -84,7 +84,7 @@ def _forks(texts: list[str]) -> dict[str, list[int]]:
     if len(texts) < 2:
         return {text: [] for text in texts}
     place = len(os.path.commonprefix(texts))  # noqa: RUF071
-    forks = {}
+    forks: dict[str, list[int]] = {}
     for _, alike in groupby(texts, key=lambda text: text[place : place + 1]):
         forks |= {text: [place, *later] for text, later in _forks(list(alike)).items()}
     return forks

@@ -59,7 +59,7 @@ def of_training(
             yield _draw(picture, model, X, y, about="On the training rows.", **names)
     if witness is not None and _can_be_read(witness):
         table = read_labelled(X, y, model, names)
-        yield _draw(draw_witness, table, witness, row_names, intercept=model.fit_intercept)
+        yield _draw(draw_witness, table, witness, row_names, intercept=model.settings()["fit_intercept"])
     yield from _of_scores(scores, basis, names)
     if isinstance(model, DescentModel) and model.units_ is None and not has_diverged(model):
         yield from _of_effects(model, names)
