@@ -23,7 +23,7 @@ def redraw(name, tab, settings, *actions, limit=100):
     def changed():
         regions = session.answer({"actions": [next(actions)]})
         assert regions
-        assert not session.lesson.refusal
+        assert "was not used" not in regions.get("controls", "")
         return json.dumps(regions)
 
     return Figure(f"Explorer: {name}", 1000 * median_seconds(changed, repeats=15)[0], "ms", limit)

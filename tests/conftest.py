@@ -37,12 +37,17 @@ def chromium():
 
 
 @pytest.fixture(scope="module")
-def browser(chromium):
+def browser_driver():
     from playwright.sync_api import sync_playwright
 
-    flags = ["--disable-background-networking", "--disable-component-update"]
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=flags, chromium_sandbox=os.geteuid() != 0)
+        yield playwright
+
+
+@pytest.fixture(scope="module")
+def browser(chromium, browser_driver):
+    flags = ["--disable-background-networking", "--disable-component-update"]
+    return browser_driver.chromium.launch(executable_path=chromium, args=flags, chromium_sandbox=os.geteuid() != 0)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,24 +1,24 @@
-"""The explorer's server, and its page in headless Chromium."""
+"""The explorer's server, and its page in headless Chromium and Firefox."""
 
 import http.client
 import os
 import re
 import signal
-import stat
 import subprocess
 import sys
 import time
 from contextlib import contextmanager
-from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlsplit
+from urllib.request import ProxyHandler, build_opener
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
 import rosenblatt as rb
+from tests.explorer.conftest import assert_readable, settled
 
-expect.set_options(timeout=30_000)
 NAME = "<img src=x onerror=alert(1)> $$a$$"
 
 
@@ -46,37 +46,13 @@ def server(tmp_path_factory):
     assert process.returncode == 0
 
 
-@pytest.fixture
-def visit(browser):
-    """Opens tabs. A request for anything but the page itself is stopped, and fails the test."""
-    context, faults = browser.new_context(viewport={"width": 1280, "height": 600}), []
-    allowed = re.compile(r"file:|http://127\.0\.0\.1:\d+/\?token=")
-    context.route(lambda url: not allowed.match(url), lambda route: (faults.append(route.request.url), route.abort()))
-
-    def open_tab(address):
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("dialog", faults.append)
-        page.goto(address)
-        expect(page.get_by_role("status")).to_contain_text("Separable")
-        return settled(page)
-
-    yield open_tab
-    context.close()
-    assert faults == []
-
-
-def settled(page):
-    expect(page.locator("main")).to_have_attribute("aria-busy", "false")
-    return page
-
-
 def enter(page, label, value):
     page.get_by_role("spinbutton", name=label).fill(str(value))
     page.keyboard.press("Enter")
 
 
 def click_in(page, selector, across, down):
+    page.locator(selector).scroll_into_view_if_needed()
     box = page.locator(selector).bounding_box()
     page.mouse.click(box["x"] + across * box["width"], box["y"] + down * box["height"])
 
@@ -143,7 +119,7 @@ def test_the_keyboard_reaches_every_control_and_each_has_a_name(visit, server):
         rate.press(key)
         expect(rate).to_have_value(value)
     enter(page, "Learning rate", "0.0000005")
-    expect(page.locator(".hint")).to_contain_text("from 1e-6 to 10")
+    expect(page.locator(".dial").first).to_contain_text("from 1e-6 to 10")
     expect(rate).to_have_value("0.0015")
     page.get_by_role("slider", name="Learning rate").press("End")
     expect(page.get_by_role("status")).to_contain_text("Diverged")
@@ -158,6 +134,7 @@ def test_users_text_stays_text_and_can_be_read_in_either_theme(visit, server):
         ink, paper = (int(re.search(r"\d+", colour)[0]) for colour in colours)
         assert (ink - paper) * (1 if dark else -1) > 150
     expect(page.get_by_label("Across")).to_contain_text(NAME)
+    page.get_by_role("button", name="Previous step").click()
     expect(page.locator(".working")).to_contain_text("<b>low")
     assert page.locator("img").count() == 0
 
@@ -171,10 +148,33 @@ def test_nothing_is_cut_off_in_a_small_window(visit, server):
         for part in settled(page).locator(".verdict p, .working, .controls, .player").all():
             expect(part).to_be_in_viewport(ratio=0.99)
             assert part.evaluate("part => part.scrollHeight <= part.clientHeight + 1")
-        assert page.evaluate("document.documentElement.scrollWidth") == width
+        assert page.locator("html").evaluate("page => page.scrollWidth == page.clientWidth")
 
 
-def test_the_browser_gets_a_private_file_and_the_page_notices_the_servers_end(visit, tmp_path):
+def test_the_arithmetic_and_the_verdict_are_whole_and_readable(visit, server):
+    page = visit(server.url)
+    page.get_by_role("radio", name="Earthquakes, the slice").click()
+    click_in(settled(page), ".pointer", 0.9, 0.1)
+    page.get_by_role("button", name="Previous step").click()
+    for tab in ("Classify", "Fit a line"):
+        page.get_by_role("tab", name=tab).click()
+        for width, height in ((1024, 768), (768, 1024), (880, 700), (400, 800)):
+            page.set_viewport_size({"width": width, "height": height})
+            assert_readable(settled(page))
+
+
+def test_a_refusal_is_in_view_in_a_narrow_window_and_a_reload_loses_nothing(visit, server):
+    page = visit(server.url, (400, 600))
+    click_in(page, ".pointer", 0.97, 0.03)
+    enter(page, "Epochs", 7)
+    enter(settled(page), "Epochs", 5000)
+    expect(page.get_by_text("was not used")).to_be_in_viewport(ratio=0.99)
+    page.reload()
+    expect(page.get_by_role("status")).to_contain_text("of 81 points")
+    expect(page.get_by_role("spinbutton", name="Epochs")).to_have_value("7")
+
+
+def test_the_browser_is_given_no_token_and_no_file_and_the_page_notices_the_servers_end(visit, tmp_path):
     opener, told = tmp_path / "browser", tmp_path / "told"
     opener.write_text(f'#!/bin/sh\necho "$@" > {told}.part; mv {told}.part {told}\n')
     opener.chmod(0o700)
@@ -183,14 +183,14 @@ def test_the_browser_gets_a_private_file_and_the_page_notices_the_servers_end(vi
         while not told.exists() and time.monotonic() < deadline:
             time.sleep(0.05)
         address = told.read_text().strip()
-        folder = Path(urlsplit(address).path).parent
+        assert address.startswith("http://127.0.0.1:")
         assert process.url.partition("=")[2] not in address
-        assert stat.S_IMODE(folder.stat().st_mode) == 0o700
         page = visit(address)
         assert page.url == process.url
         expect(page.locator(".not-live")).to_be_hidden()
+        with pytest.raises(HTTPError, match="403"):
+            build_opener(ProxyHandler({})).open(address)
     expect(page.locator(".not-live")).to_contain_text("Not live")
-    assert not folder.exists()
 
 
 def test_the_page_and_its_socket_need_the_token(server):

@@ -8,7 +8,7 @@ import warnings
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn.datasets import load_diabetes, load_iris
+from sklearn.datasets import load_diabetes, load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning
 
 import rosenblatt as rb
@@ -115,7 +115,7 @@ def test_the_updates_are_those_of_the_whole_runs_trace(data, rate, tie):
     page = Page().set({"Epochs": 12, "Learning rate": rate, "A sum of 0 is": tie, "Data": data})
     playback = page.session.classify.playback
     wanted = rb.trace(playback.X, playback.y, rate, 12, tie).query("mistake")
-    frames = [playback.frame(place) for place in range(1, playback.last_frame + 1)]
+    frames = [playback.frame(place) for place in range(1, playback.mistakes.sum() + 1)]
     shown = [[frame.epoch, frame.row, *frame.weights[0]] for frame in frames]
     assert shown == wanted[["epoch", "row", "w0_after", "w1_after", "bias_after"]].to_numpy().tolist()
 
@@ -221,11 +221,11 @@ def test_removing_every_point_and_bringing_some_back():
 )
 def test_a_number_out_of_range_is_refused(label, typed, wanted):
     page = Page()
-    before = page.regions["controls"]
-    assert wanted in page.set({label: typed}).text("hint")
-    assert typed in page.text("hint")
-    assert page.regions["controls"] == before
-    assert page.set({"Epochs": "1,000"}).text("hint").startswith("Try")
+    before = page.regions["run"]
+    assert wanted in page.set({label: typed}).text("controls")
+    assert f"{label} “{typed}” was not used" in page.text("controls")
+    assert page.regions["run"] == before
+    assert "not used" not in page.set({"Epochs": "1,000"}).text("controls")
 
 
 def test_the_line_opens_on_the_lessons_run():
@@ -268,19 +268,53 @@ def test_every_corner_of_the_lines_dials_draws():
             assert not re.search(r'="[^"]*(nan|inf)', "".join(page.regions.values()))
 
 
-def test_a_notebook_gets_a_notice_that_only_a_live_view_hides(monkeypatch):
-    explorer, shown, sent = rb.explore(), [], []
-    monkeypatch.setattr("rosenblatt.explorer.notebook.display", lambda *bundles, raw: shown.extend(bundles))
-    monkeypatch.setattr(explorer, "send", sent.append)
-    explorer._ipython_display_()
-    assert f'class="{explorer.notice}"><b>The explorer is not live' in shown[0]["text/html"]
-    assert shown[1]["application/vnd.jupyter.widget-view+json"]["model_id"] == explorer.model_id
-    for view, actions in (("one", [("open", "Fit a line", None)]), ("two", [])):
-        explorer._handle_custom_msg({"view": view, "actions": actions}, [])
-    assert [(answer["view"], "221" in answer["regions"]["verdict"]) for answer in sent] == [
-        ("one", True),
-        ("two", False),
-    ]
+def test_scale_is_blamed_only_for_a_large_gain_and_never_hides_the_proof():
+    page = Page(load_wine(as_frame=True).frame, "target").set({"Across": "alcalinity_of_ash", "Up": "magnesium"})
+    assert "Scale" not in page.text("verdict")
+    for feature in page.control("Across").options:
+        verdict = page.set({"Across": feature}).text("verdict")
+        assert "Not separable" in verdict
+        assert 'class="proof"' in page.regions["points"]
+
+
+def test_a_solved_run_ends_on_a_right_answer():
+    page = Page()
+    assert "Solved at epoch 5" in page.text("verdict")
+    assert page.text("player") == "Epoch 5 of 5"
+    assert re.search(r"60 of 60 right.*That is (label \d), and it says \1", page.text("working"))
+    assert page.seek(11).text("player") == "Update 11 of 11, in epoch 4"
+
+
+def test_a_row_with_an_empty_category_is_left_out_and_counted(tmp_path):
+    table = houses().assign(town=[None] * 6 + ["Ely", "Rye"] * 37)
+    table.to_csv(tmp_path / "houses.csv", index=False)
+    page = Page(tmp_path / "houses.csv", "price").set({"Feature": "town = Ely"})
+    assert "74 of the 80 rows; 6 have an empty cell" in page.text("controls")
+    assert page.python()["X"].ravel().tolist() == [1, 0] * 37
+
+
+def test_a_ringed_row_is_named_as_its_file_or_frame_has_it(tmp_path):
+    path = tmp_path / "xor.csv"
+    path.write_text("a,b,kind\n5,5,\n,7,no\n0,0,no\n0,1,yes\n1,,yes\n1,0,yes\n1,1,no\n")
+    page = Page(path, "kind")
+    assert "(line 4, line 5, line 7 and line 8)" in page.text("verdict")
+    assert page.seek(1).text("working").startswith("Line 4 is no")
+    assert "(line 5, line 7, line 8 and your point 1)" in page.click(0, 0).click(0, 0).text("verdict")
+    frame = pd.read_csv(path)[1:]
+    assert "(row 2, row 3, row 5 and row 6)" in Page(frame, "kind").text("verdict")
+    assert "(the row at position 1, " in Page(frame.set_axis(list("uvwxyz")), "kind").text("verdict")
+    (tmp_path / "xor2.csv").write_text("a,b,kind\n1,1,yes\n")
+    assert re.search(r"line 8 of \S*xor.csv", Page(tmp_path / "xor*.csv", "kind").text("verdict"))
+
+
+def test_a_new_session_resumes_from_the_state_of_another():
+    page = Page().set({"Data": "Earthquakes, the slice (synthetic)", "Up": "kurtosis", "Learning rate": 1 / 3})
+    page.click(*page.session.classify.X[5]).do("click", "", [0.9, 0.1])
+    page.set({"Bend the boundary with": "units", "Association units": 7}).seek(2)
+    page.do("open", "Fit a line").set({"Standardise the inputs": True, "Batch size": 8, "Epochs": 9}).seek(3)
+    other = Page().do("resume", "", page.regions["state"])
+    assert other.regions == page.regions
+    assert other.do("open", "Classify").regions == page.do("open", "Classify").regions
 
 
 def test_the_users_own_tables():

@@ -41,6 +41,7 @@ _KINDS = {
         "a Rosenblatt report",
         r"<!doctype html>.*<p>Made by Rosenblatt \S+</p>\s*</footer>\s*</body>\s*</html>\s*$",
     ),
+    "lesson": ("a page from explore", r'<!doctype html>.{,80}<meta name="generator" content="Rosenblatt explore">'),
     "onnx": ("an ONNX model from Rosenblatt", r"\x08.\x12\x0arosenblatt"),
     "sql": ("a query from Rosenblatt", rf"WITH /\* {SQL_MARK} \*/"),
     "image": ("a picture of a scan", rf"(\x89PNG|\xff\xd8\xff|%PDF|<\?xml).*{PICTURE_MARK}"),

@@ -8,10 +8,12 @@ if TYPE_CHECKING:
     from rosenblatt.explorer.notebook import Explorer
 
 
-def explore(data: Any = None, target: Any = None) -> "Explorer":
+def explore(data: Any = None, target: Any = None, *, lesson: str | None = None) -> "Explorer":
     """Open the explorer in a notebook, to watch a neuron learn one step at a time.
 
     It needs the `explore` extra. Outside a notebook, run `rosenblatt explore`.
+
+    The cell also keeps recorded runs, with the rows that they draw. A saved notebook with no kernel plays those.
 
     Parameters
     ----------
@@ -19,6 +21,8 @@ def explore(data: Any = None, target: Any = None) -> "Explorer":
         Your own table, or the file that holds it, to be offered before the built-in ones.
     target : str, array or series, optional
         The name of the target's column, or the target's value for each row.
+    lesson : {"Classify", "Fit a line"}, optional
+        The tab to open on. By default it is the first that suits the table.
 
     Returns
     -------
@@ -36,4 +40,4 @@ def explore(data: Any = None, target: Any = None) -> "Explorer":
     from rosenblatt.explorer.data import own_table
     from rosenblatt.explorer.notebook import Explorer
 
-    return Explorer(None if data is None else own_table(data, target))
+    return Explorer(None if data is None else own_table(data, target), lesson)

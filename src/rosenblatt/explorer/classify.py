@@ -51,7 +51,7 @@ class Classify(Lesson):
         self.shuffle = Switch("Shuffle the rows")
         self.step = Dropdown("Step by", ["update", "epoch"], kind="buttons")
         previews = (Points(table, table.first_pair, table.codes) for table in tables.values())
-        self._thumbnails = [thumbnail(points.X, points.y) for points in previews]
+        self.thumbnails = [thumbnail(points.X, points.y) for points in previews]
         self._edits: dict[tuple[int, ...], Edits] = {}
         self.changed(self.data)
 
@@ -77,6 +77,19 @@ class Classify(Lesson):
             self.points.edits.added.clear()
             self.points.edits.removed.clear()
             self._train()
+
+    def state(self) -> dict[str, Any]:
+        clicks = [[pair, sorted(edits.removed), edits.added] for pair, edits in self._edits.items() if any(edits)]
+        return super().state() | {"clicks": clicks}
+
+    def resume(self, state: Mapping[str, Any]) -> None:
+        self._edits = {tuple(pair): Edits(set(removed), added) for pair, removed, added in state["clicks"]}
+        self._drawn = {}
+        self._train()
+        super().resume(state)
+
+    def key(self) -> Markup:
+        return Markup(self.macros.class_keys(self.adds.options, class_key))
 
     def click(self, point: Floats) -> None:
         """Remove the point at this place, or add one."""
@@ -124,18 +137,16 @@ class Classify(Lesson):
 
     def _run(self) -> None:
         playback = self._playback(self.scaler, by_update=self._can_step and self.step.value == "update")
-        why = None
+        proof = separability(playback.X, self.y)
+        if proof.witness is not None and playback.model.is_linear:
+            self._witness = proof.witness.tolist()
+        ringed = [self.points.name(row) for row in self._witness]
+        self.playback = playback
+        self.findings = [verdict.on_the_run(playback), verdict.on_the_points(proof, playback, ringed)]
         column = worst_scaled(playback.X)
         if column is not None:
             name = short(self._names[column], 30)
-            why = verdict.on_the_scale(playback, name, lambda: self._playback(Scaler(self.X, on=True)))
-        if why is None:
-            proof = separability(playback.X, self.y)
-            why = verdict.on_the_points(proof, playback)
-            if proof.witness is not None and playback.model.is_linear:
-                self._witness = proof.witness.tolist()
-        self.playback = playback
-        self.findings = [verdict.on_the_run(playback), why]
+            self.findings += verdict.on_the_scale(playback, name, lambda: self._playback(Scaler(self.X, on=True)))
 
     def _playback(self, scaler: Scaler, *, by_update: bool = False) -> Playback:
         estimator, settings = self._recipe()
@@ -162,12 +173,13 @@ class Classify(Lesson):
         points = self.points
         axes = plane_axes(points.original, self.X, plane, *self._names)
         self.axes = axes
+        self._grid = axes.frame()
         marks = [*markers(axes.pixels(self.X), self.y), *axes.rings("proof", self.X[self._witness], 9)]
         if self.playback and self.keep.value != "last":
             marks.append(ClassRegions(axes, self.playback.model, self.scaler).boundaries("kept"))
         run = [*self.scaler.python(), python_call(*self._recipe()), "model.fit(X, y)"]
         return {
-            "controls": macros.controls(self.data, self._thumbnails, self._settings(), points.note, any(points.edits)),
+            "controls": macros.controls(self.data, self.thumbnails, self._settings(), points.note, any(points.edits)),
             "points": axes.layer(marks),
             "pointer": macros.pointer(100 * axes.corner / axes.size, 100 * axes.extent / axes.size),
             "legend": macros.classes(self.adds, class_key, self.keep.value),
@@ -180,8 +192,10 @@ class Classify(Lesson):
         axes = self.axes
         macros = self.macros
         if playback is None:
-            return {"ground": axes.frame(), "player": macros.player(0, 0, "")}
+            self.moment = ""
+            return {"ground": self._grid}
         frame = playback.frame(self.frame)
+        self.moment = frame.title
         marks = axes.rings("watched", self.X[[frame.row]], 12)
         vector = Markup()
         if playback.model.is_linear and len(frame.sums) == 1:
@@ -197,12 +211,11 @@ class Classify(Lesson):
         class_regions = self._class_regions(playback, frame.weights)
         chart = run_chart(playback.mistakes, frame.epoch - 1, curve, first=1)
         return {
-            "ground": axes.frame() + axes.layer(class_regions.shades()),
+            "ground": self._grid + axes.layer(class_regions.shades()),
             "marks": axes.layer(class_regions.boundaries("boundary"), marks),
             "neuron": self._diagram(playback, frame).draw(),
-            "working": working(playback, frame, actual, predicted, vector),
+            "working": working(playback, frame, self.points.name(frame.row), actual, predicted, vector),
             "curves": macros.curves({"Mistakes by epoch": chart}),
-            "player": macros.player(self.frame, self.last_frame, frame.title),
         }
 
     def _class_regions(self, playback: Playback, weights: Floats) -> ClassRegions:

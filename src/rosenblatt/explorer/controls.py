@@ -7,7 +7,6 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from rosenblatt.core.errors import SettingError
 from rosenblatt.explorer.markup import number, short
 
 
@@ -21,6 +20,8 @@ class Dial:
     value: float
     log: bool = True
     note: str = ""
+    refusal: str = ""
+    """Why the last number typed was not used."""
     kind: ClassVar = "dial"
 
     @cached_property
@@ -45,6 +46,11 @@ class Dial:
     def text(self) -> str:
         return f"{self.value:.15g}"
 
+    @property
+    def setting(self) -> str:
+        """What `set` takes to give the present value. Every control has one."""
+        return repr(self.value)
+
     def set(self, text: str) -> None:
         whole = isinstance(self.value, int)
         try:
@@ -54,11 +60,12 @@ class Dial:
             value = math.nan
         if not self.low <= value <= self.high or (whole and value % 1):
             kind = "whole number" if whole else "number"
-            raise SettingError(
+            self.refusal = (
                 f"“{short(text, 20)}” was not used: {self.label} takes a {kind} "
                 f"from {number(self.low, 6)} to {number(self.high, 6)}."
             )
-        self.value = int(value) if whole else value
+        else:
+            self.value = int(value) if whole else value
 
     def slide(self, place: str) -> None:
         self.value = self.stops[min(int(place), len(self.stops) - 1)]
@@ -85,6 +92,10 @@ class Dropdown:
     def value(self) -> str:
         return self.options[self.place]
 
+    @property
+    def setting(self) -> str:
+        return str(self.place)
+
     def set(self, place: str) -> None:
         self.place = min(int(place), len(self.options) - 1)
 
@@ -96,6 +107,10 @@ class Switch:
     label: str
     value: bool = False
     kind: ClassVar = "switch"
+
+    @property
+    def setting(self) -> bool:
+        return self.value
 
     def set(self, value: bool) -> None:
         self.value = value

@@ -1,7 +1,7 @@
 """The tables that the explorer offers."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -13,9 +13,10 @@ from rosenblatt.core.arrays import Array, Floats, is_sparse, to_numpy
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, quoted
 from rosenblatt.data.labels import encode_labels
-from rosenblatt.io.files import open_files
+from rosenblatt.io.files import Files, open_files
 from rosenblatt.io.loading import load_table
 from rosenblatt.io.options import Columns, Reading
+from rosenblatt.io.table import Table
 from rosenblatt.kernels.rows import as_dense
 from rosenblatt.preprocessing import Choices, learn_encoding
 
@@ -52,6 +53,8 @@ class LessonTable(NamedTuple):
     recipe: str = ""
     """The call in `datasets` that makes it, if there is one."""
     first_pair: tuple[int, int] = (0, 1)
+    row_name: Callable[[int], str] = "row {}".format
+    """Words that find a row in the user's file or frame."""
 
 
 def lesson_table(X: Any, names: Sequence[Any], y: Any, target: Any) -> LessonTable:
@@ -99,7 +102,8 @@ def own_table(data: Any, target: Any) -> LessonTable:
     """The user's table, from the arguments of `explore`."""
     if isinstance(data, str | os.PathLike):
         if data not in datasets.BUILT_IN:
-            return read_own_table([os.fspath(data)], Columns(target=target), Reading())[0]
+            with open_files([os.fspath(data)], Reading()) as files:
+                return read_own_table(files, Columns(target=target))[0]
         data = datasets.by_name(str(data))
     if isinstance(data, tuple) and target is None:
         data, target = data
@@ -114,29 +118,49 @@ def own_table(data: Any, target: Any) -> LessonTable:
         frame = frame.drop(columns=[name])
     numbers = frame.select_dtypes(["number", "bool"], exclude="timedelta")
     rows = numbers.to_numpy(np.float64, na_value=np.nan)
-    return lesson_table(rows, numbers.columns, target, getattr(target, "name", None) or "target")
+    table = lesson_table(rows, numbers.columns, target, getattr(target, "name", None) or "target")
+    index = frame.index
+    if pd.api.types.is_integer_dtype(index) and index.is_unique:
+        return table._replace(row_name=lambda row: f"row {index[row]}")
+    # Any other index may hold people's names, which a saved notebook would pass on.
+    return table._replace(row_name="the row at position {}".format)
 
 
-def read_own_table(patterns: Sequence[str], columns: Columns, reading: Reading) -> tuple[LessonTable, list[str]]:
+def read_own_table(files: Files, columns: Columns) -> tuple[LessonTable, list[str]]:
     """The table in some files, and the reader's notes. Its target may be numbers or classes."""
-    with open_files(patterns, reading) as files:
-        table = load_table(files, columns, regression=None)
+    table = load_table(files, columns, regression=None)
     whole = not table.classes and np.abs(table.y).max() < 2**53 and not (table.y % 1).any()
     y = table.y.astype(np.int64) if whole else table.y
     if is_sparse(table.X):
-        return lesson_table(table.X, table.index_names(), y, table.target), table.notes
+        return _named_by_line(lesson_table(table.X, table.index_names(), y, table.target), table), table.notes
     keep = tuple(table.types) if table.chosen else ()
     choices = Choices(table.declared.categorical, table.declared.text, keep=keep, types=table.types)
     # The encoding knows which columns only name the rows. Its numbers would not do, as it fills in empty cells.
     frame = table.X.select(list(learn_encoding(table.X, choices).columns)).to_pandas()
     numbers = [name for name in frame if table.types[name].kind in ("number", "boolean")]
     categories = [name for name in frame if name not in numbers and frame[name].nunique() <= MOST_CLASSES]
-    frame = pd.get_dummies(frame[numbers + categories], columns=categories, prefix_sep=" = ")
+    frame = pd.concat([frame[numbers], *(_indicators(frame[name]) for name in categories)], axis=1)
     left_out = [quoted(name) for name in table.X.column_names if name not in numbers + categories]
     notes = list(table.notes)
     if left_out:
         notes.append(f"Left out {listed(left_out)}: the explorer draws quantities and small categories.")
-    return lesson_table(frame.to_numpy(np.float64, na_value=np.nan), frame.columns, y, table.target), notes
+    rows = frame.to_numpy(np.float64, na_value=np.nan)
+    return _named_by_line(lesson_table(rows, frame.columns, y, table.target), table), notes
+
+
+def _indicators(category: pd.Series) -> pd.DataFrame:
+    """A column of 0s and 1s for each value. An empty cell is empty in all of them."""
+    indicators = pd.get_dummies(category, prefix=category.name, prefix_sep=" = ", dtype=float)
+    indicators.loc[category.isna()] = np.nan
+    return indicators
+
+
+def _named_by_line(offered: LessonTable, table: Table) -> LessonTable:
+    def row_name(row: int) -> str:
+        file, _, line = table.places(np.array([row])).rpartition(", ")
+        return f"{line} of {file}" if len({where for _, where in table.files}) > 1 else line
+
+    return offered._replace(row_name=row_name)
 
 
 @cache

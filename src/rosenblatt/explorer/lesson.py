@@ -6,9 +6,9 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from markupsafe import Markup
 
-from rosenblatt.core.errors import SettingError, TrainingWarning
+from rosenblatt.core.errors import TrainingWarning
 from rosenblatt.explorer.charts import Size
-from rosenblatt.explorer.controls import Control, Dropdown, Switch
+from rosenblatt.explorer.controls import Control, Dial, Dropdown, Switch
 from rosenblatt.explorer.data import LessonTable
 from rosenblatt.explorer.markup import template
 from rosenblatt.explorer.points import Points
@@ -35,6 +35,7 @@ class Lesson:
     macros = template("lesson.html")
     points: Points
     findings: list[Finding]
+    thumbnails: list[Markup]
 
     def __init__(self, tables: Mapping[str, LessonTable]) -> None:
         self._tables = tables
@@ -42,7 +43,8 @@ class Lesson:
         self.standardise = Switch("Standardise the inputs")
         self.frame = 0
         self.last_frame = 0
-        self.refusal = ""
+        self.moment = ""
+        """What the player calls the frame that was drawn last."""
         self._drawn: dict[Size, Regions] = {}
 
     @property
@@ -51,27 +53,51 @@ class Lesson:
 
     def act(self, action: str, name: str, value: Any) -> None:
         """Do what the student did. A control is known by its label."""
-        self.refusal = ""
         if action == "frame":
             self.frame = round(min(max(value, 0), 1) * self.last_frame)
             return
         self._drawn = {}
-        control = {control.label: control for control in self.controls()}.get(name)
+        for dial in self.controls():
+            if isinstance(dial, Dial):
+                dial.refusal = ""
+        control = self._control(name)
         if control is None or action not in ("set", "slide", "nudge"):
             return
-        try:
-            getattr(control, action)(value)
-        except SettingError as error:
-            self.refusal = str(error)
-        else:
+        getattr(control, action)(value)
+        if not (isinstance(control, Dial) and control.refusal):
             self.changed(control)
+
+    def _control(self, label: str) -> Control | None:
+        return next((control for control in self.controls() if control.label == label), None)
+
+    def choose(self, settings: Mapping[str, Any]) -> None:
+        """Set the controls with these labels, in order, since one may bring another on show."""
+        for label, setting in settings.items():
+            control = self._control(label)
+            if control is not None and control.setting != setting:
+                self.act("set", label, setting)
+
+    def state(self) -> dict[str, Any]:
+        """What the student has done here, as JSON values for `resume`."""
+        settings = {control.label: control.setting for control in self.controls()}
+        return {"settings": settings, "frame": self.frame / (self.last_frame or 1)}
+
+    def resume(self, state: Mapping[str, Any]) -> None:
+        """Go on from where a page was before it was reloaded."""
+        self.choose(state["settings"])
+        self.act("frame", "", state["frame"])
 
     def regions(self, plane: Size, curve: Size) -> Regions:
         """The whole tab, with its charts at these sizes. Playing redraws only what moves."""
         if plane not in self._drawn:
             shared = {"verdict": self.macros.verdict(self.findings), "rows": self.macros.rows(self.points.python())}
             self._drawn = {plane: _EMPTY | shared | self._draw_run(plane)}
-        return self._drawn[plane] | self._draw_frame(curve)
+        regions = self._drawn[plane] | self._draw_frame(curve)
+        return regions | {"player": self.macros.player(self.frame, self.last_frame, self.moment)}
+
+    def key(self) -> Markup:
+        """What the marks on the plane mean, with no control among them."""
+        raise NotImplementedError
 
     def controls(self) -> list[Control]:
         """The controls that are on show."""
@@ -86,7 +112,7 @@ class Lesson:
         raise NotImplementedError
 
     def _draw_frame(self, curve: Size) -> Regions:
-        """The regions that show the current frame."""
+        """The regions that show the current frame. This also names the `moment`."""
         raise NotImplementedError
 
 

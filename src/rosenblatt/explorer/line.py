@@ -42,7 +42,7 @@ class LineFit(Lesson):
         self.iterations = Dial("Iterations", 1, 100_000, 10_000)
         self.epochs = Dial("Epochs", 1, 1000, 500)
         previews = (Points(table, [0], table.values) for table in tables.values())
-        self._thumbnails = [
+        self.thumbnails = [
             thumbnail(np.column_stack([rows.X, rows.y]), np.zeros(len(rows.y), int)) for rows in previews
         ]
         self.changed(self.data)
@@ -50,6 +50,9 @@ class LineFit(Lesson):
     def controls(self) -> list[Control]:
         dials = self.rate, self.batch, self._length, self.tolerance, self.weight, self.bias
         return [self.data, self.feature, self.standardise, *dials]
+
+    def key(self) -> Markup:
+        return Markup(self.macros.lines())
 
     def changed(self, control: Control) -> None:
         if control is self.data:
@@ -69,15 +72,15 @@ class LineFit(Lesson):
         y = self.points.y
         self.X = X
         self.y = y
-        self._limit = stable_learning_rate(X)
+        self.limit = stable_learning_rate(X)
         self._best = least_squares(X, y)
         self._lowest = float(np.mean((self._best.predict(X) - y) ** 2))
-        rate = _power_of_ten(self._limit / 2)
+        rate = _power_of_ten(self.limit / 2)
         cost = _power_of_ten(3 * y.var())
         height = _power_of_ten(3 * np.abs(y).mean())
         slope = _power_of_ten(3 * y.std() / (X.std() or 1))
         self.rate = Dial("Learning rate", _shifted(1e-3, rate), _shifted(1e4, rate), _shifted(1, rate))
-        self.rate.note = f"Stable below {safe_rate(self._limit):g} (in one batch)"
+        self.rate.note = f"Stable below {safe_rate(self.limit):g} (in one batch)"
         self.batch = Dial("Batch size", 1, len(y), len(y))
         self.tolerance = Dial("Tolerance", _shifted(1e-8, min(0, cost)), _shifted(10, cost), _shifted(1e-6, cost))
         self.weight = Dial("Starting weight", _shifted(-50, slope), _shifted(50, slope), 0.0, log=False)
@@ -141,14 +144,14 @@ class LineFit(Lesson):
         start = f", coef_init={self.weight.value}, intercept_init={self.bias.value}" if self.path[0].any() else ""
         run = [*self.scaler.python(), python_call("LinearNeuron", self._settings), f"model.fit(X, y{start})"]
         return {
-            "controls": macros.controls(self.data, self._thumbnails, self.controls()[1:], self.points.note),
+            "controls": macros.controls(self.data, self.thumbnails, self.controls()[1:], self.points.note),
             "ground": axes.frame(),
             "points": axes.layer(
                 markers(axes.pixels(points), np.zeros(len(points), int)),
                 axes.rings("watched", points[[self.X.argmax()]], 12),
                 self._line("kept", np.append(self._best.weights, self._best.bias)),
             ),
-            "legend": macros.lines(),
+            "legend": self.key(),
             "run": macros.run([*run, "print(model.n_iter_, model.coef_, model.intercept_)"]),
         }
 
@@ -165,14 +168,13 @@ class LineFit(Lesson):
             "Weight": run_chart(self.path[:, 0], frame, curve),
             "Bias": run_chart(self.path[:, 1], frame, curve),
         }
-        title = f"{self._step.capitalize()} {frame:,} of {self.last_frame:,}" if frame else "The start"
+        self.moment = f"{self._step.capitalize()} {frame:,} of {self.last_frame:,}" if frame else "The start"
         neuron = Diagram([self.feature.value], row, now[np.newaxis], output, "identity", number(output[0]))
         return {
             "marks": self.axes.layer(self._line("boundary", now)),
             "neuron": neuron._replace(standardised=self.scaler.on).draw(),
             "working": macros.descent(frame, *self.path[both], self.costs[both], self.rate.value, batches),
             "curves": macros.curves(charts),
-            "player": macros.player(frame, self.last_frame, title),
         }
 
     def _line(self, kind: str, parameters: Floats) -> Markup:

@@ -10,6 +10,7 @@ from markupsafe import Markup
 from rosenblatt.core.wording import counted
 
 SCRIPT = (files(__package__) / "web" / "explorer.js").read_text("utf-8")
+REPLAY_SCRIPT = (files(__package__) / "web" / "replay.js").read_text("utf-8")
 STYLE = (files(__package__) / "web" / "explorer.css").read_text("utf-8")
 
 

@@ -10,7 +10,10 @@ from traitlets import Unicode
 
 from rosenblatt.explorer.data import LessonTable
 from rosenblatt.explorer.markup import SCRIPT, STYLE, template
+from rosenblatt.explorer.recording import recorded_page
 from rosenblatt.explorer.session import Session
+
+_FRAMES = 13  # Of each recorded run. They are fewer than a file's, since the cell waits for them.
 
 
 class Explorer(AnyWidget):
@@ -18,13 +21,13 @@ class Explorer(AnyWidget):
 
     _esm = SCRIPT
     _css = STYLE
-    notice = Unicode().tag(sync=True)
-    """The class of the "not live" notice, which a live view hides."""
+    recording = Unicode().tag(sync=True)
+    """The CSS class of the recording, which a view hides once Python has answered it."""
 
-    def __init__(self, user_table: LessonTable | None) -> None:
-        Session(user_table).answer({})  # Anything that must be compiled, or that fails, does so while the cell runs.
-        super().__init__(notice=f"rosenblatt-{uuid.uuid4().hex}")
-        self._sessions: dict[str, Session] = defaultdict(lambda: Session(user_table))
+    def __init__(self, user_table: LessonTable | None, lesson: str | None = None) -> None:
+        self._page = recorded_page(user_table, lesson, most_frames=_FRAMES, framed=True)
+        super().__init__(recording=f"rosenblatt-{uuid.uuid4().hex}")
+        self._sessions: dict[str, Session] = defaultdict(lambda: Session(user_table, lesson))
         self.on_msg(self._answer)
 
     def _answer(self, _: object, message: dict[str, Any], buffers: object) -> None:
@@ -32,9 +35,9 @@ class Explorer(AnyWidget):
 
     def _ipython_display_(self) -> None:
         # An output of its own, so that it stays when the notebook cannot draw the widget.
-        notice = {"text/html": template("page.html").not_live(self.notice)}
+        recording = {"text/html": template("page.html").in_a_cell(self.recording, self._page)}
         widget, _ = self._repr_mimebundle_() or ({}, {})
-        display(notice, widget, raw=True)  # type: ignore[no-untyped-call]
+        display(recording, widget, raw=True)  # type: ignore[no-untyped-call]
 
     def __repr__(self) -> str:
         return "<The Rosenblatt explorer>"

@@ -53,7 +53,7 @@ class ClassRegions:
         for code, contours, top in zip(self._codes, self._contours, self._largest_margins, strict=True):
             for level in (0, top / 4, top / 2):
                 outline = "".join(
-                    polyline(ring) + "z"
+                    polyline(_bends(ring)) + "z"
                     for corners, starts in zip(*contours.filled(level, np.inf), strict=True)
                     for ring in np.split(corners, starts[1:-1])
                 )
@@ -61,7 +61,17 @@ class ClassRegions:
 
     def boundaries(self, kind: str) -> Markup:
         # The first class's borders are all some other class's too.
-        return tag("path", kind, d="".join(polyline(line) for each in self._contours[1:] for line in each.lines(0)))
+        lines = (line for contours in self._contours[1:] for line in contours.lines(0))
+        return tag("path", kind, d="".join(polyline(_bends(line)) for line in lines))
+
+
+def _bends(line: Floats) -> Floats:
+    """A line's ends and the points at which it turns. Even a straight contour has a point in every cell."""
+    steps = np.diff(line, axis=0)
+    headings = np.arctan2(steps[:, 1], steps[:, 0])
+    keep = np.ones(len(line), bool)
+    keep[1:-1] = np.abs(np.diff(headings)) > 1e-4
+    return line[keep]
 
 
 def weight_arrows(axes: SvgAxes, before: Floats, after: Floats) -> Iterator[Markup]:

@@ -33,16 +33,23 @@ class Snapshot(NamedTuple):
 
 
 class Playback:
-    """A perceptron's run, to be played back. Frame 0 is the start, and each later one follows an update or an epoch."""
+    """A perceptron's run, to be played back. Frame 0 is the start, and each later one follows an update or an epoch.
+
+    Every update shows a wrong answer, so a solved run stepped by update ends with one more frame: its last epoch.
+    """
 
     def __init__(self, model: PerceptronModel | KernelModel, X: Floats, y: Array, *, by_update: bool) -> None:
         self.model = fitted(model, X, y)
         self.X = X
         self.y = y
-        self._by_update = by_update
         self.mistakes = np.asarray(model.history_.mistakes)
         self.right = int(np.count_nonzero(model.predict(X) == y))
-        self.last_frame = int(self.mistakes.sum()) if by_update else len(model.history_.steps)
+        self._n_updates = int(self.mistakes.sum()) if by_update else 0
+        self._n_entries = len(model.history_.steps)
+        self.last_frame = self._n_entries
+        if by_update:
+            self.last_frame = self._n_updates + 1 if self.clean_epoch else self._n_updates
+        self._by_update = by_update
         self._updates = cache(self._trace)
 
     @property
@@ -51,9 +58,11 @@ class Playback:
         return int(self.mistakes.argmin()) + 1 if 0 in self.mistakes else None
 
     def frame(self, place: int) -> Snapshot:
-        if place > 0 and self._by_update:
+        if place == 0 or not self._by_update:
+            return self._after_epoch(place - 1)
+        if place <= self._n_updates:
             return self._after_update(place)
-        return self._after_epoch(place - 1)
+        return self._after_epoch(self._n_entries - 1)
 
     def _trace(self, entry: int) -> list[Any]:
         """One epoch's updates. Tracing is slow, so it starts from the weights that the epoch before left."""
@@ -67,7 +76,7 @@ class Playback:
         visit = self._updates(entry)[count - self.mistakes[:entry].sum() - 1]
         before = np.array([[visit.w0_before, visit.w1_before, visit.bias_before]])
         after = np.array([[visit.w0_after, visit.w1_after, visit.bias_after]])
-        title = f"Update {count:,} of {self.last_frame:,}, in epoch {entry + 1:,}"
+        title = f"Update {count:,} of {self._n_updates:,}, in epoch {entry + 1:,}"
         sums = np.array([visit.score])
         output = self.model.classes_[visit.output]
         return Snapshot(title, entry + 1, before, after, visit.row, sums, output, update=visit)

@@ -39,11 +39,11 @@ class Points:
         self._order = -1 if columns[0] > columns[-1] else 1  # The step that puts a point in the table's order.
         complete = np.flatnonzero(np.isfinite(table.X[:, self._columns]).all(axis=1))
         rows = complete[sampled_rows(len(complete), most)]
-        self._rows = rows
         self.original = table.X[rows][:, self._columns]
         self._target = target[rows]
         self.note = _note_on_rows(len(rows), len(complete), len(table.X))
         self._removed = np.flatnonzero(np.isin(rows, list(self.edits.removed))).tolist()
+        self._remaining = np.delete(rows, self._removed).tolist()
         self._added = [point[:: self._order] for point, _ in self.edits.added]
         self._added_codes = [code for _, code in self.edits.added]
         self.X = np.vstack([np.delete(self.original, self._removed, axis=0), *self._added])
@@ -54,11 +54,16 @@ class Points:
 
     def remove(self, row: int) -> None:
         """Remove a row of `X`, in which the table's remaining rows come before the added points."""
-        remaining = np.delete(self._rows, self._removed)
-        if row < len(remaining):
-            self.edits.removed.add(int(remaining[row]))
+        if row < len(self._remaining):
+            self.edits.removed.add(self._remaining[row])
         else:
-            del self.edits.added[row - len(remaining)]
+            del self.edits.added[row - len(self._remaining)]
+
+    def name(self, row: int) -> str:
+        """Words that find a row of `X` in the table that it came from, whatever has been left out."""
+        if row < len(self._remaining):
+            return self._table.row_name(self._remaining[row])
+        return f"your point {row - len(self._remaining) + 1}"
 
     def python(self) -> list[str]:
         """Lines of Python that make X and y. Rows that `datasets` cannot make are written out."""

@@ -1,6 +1,6 @@
 """What the classifying tab says of a run, and of its points."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.explorer.lesson import Finding
 from rosenblatt.explorer.markup import number
 from rosenblatt.explorer.playback import Playback
+
+_LARGE_GAIN = 0.1  # The share of the points that standardising must put right for scale to be blamed.
 
 
 def on_the_run(playback: Playback) -> Finding:
@@ -35,8 +37,8 @@ def _misled_by_order(playback: Playback) -> bool:
     return bool(in_runs and not playback.model.shuffle and len(playback.y) - playback.right > 2 * playback.mistakes[-1])
 
 
-def on_the_points(proof: Separability, playback: Playback) -> Finding:
-    """Whether more epochs could help. `proof` is the separability of the rows that the run was given."""
+def on_the_points(proof: Separability, playback: Playback, ringed: Sequence[str]) -> Finding:
+    """Whether more epochs could help. `proof` is the separability of the run's rows, and `ringed` names its witness."""
     if proof.separable is None:
         return Finding("Too close to call.", proof.reason)
     if not playback.model.is_linear:
@@ -45,7 +47,7 @@ def on_the_points(proof: Separability, playback: Playback) -> Finding:
             return Finding("A line would do.", f"These points are separable without the {means}.")
         return Finding("No line parts these points.", f"With the {means}, the same rule learns a boundary that bends.")
     if proof.witness is not None:
-        rows = f"No straight boundary gets the ringed rows right ({listed(proof.witness, 6)})"
+        rows = f"No straight boundary gets the ringed rows right ({listed(ringed, 6)})"
         return Finding("Not separable.", f"{rows}, so more epochs cannot help.", "bad")
     detail = (
         "The rule must converge in the end." if playback.clean_epoch else "Given more epochs, the rule will converge."
@@ -56,16 +58,18 @@ def on_the_points(proof: Separability, playback: Playback) -> Finding:
     return Finding("Separable.", detail, "good")
 
 
-def on_the_scale(playback: Playback, column: str, standardised: Callable[[], Playback]) -> Finding | None:
-    """Scale is blamed only if the same rule does better on standardised columns."""
-    if playback.clean_epoch and playback.right == len(playback.y):
-        return None
-    other = standardised()
-    if other.right <= playback.right and not other.clean_epoch:
-        return None
-    return Finding(
-        "Scale is the trouble.",
+def on_the_scale(playback: Playback, column: str, standardised: Callable[[], Playback]) -> list[Finding]:
+    """Scale is blamed only for a large gain from standardising, which also at least halves the wrong answers."""
+    count = len(playback.y)
+    wrong = count - playback.right
+    large_gain = max(_LARGE_GAIN * count, wrong / 2)
+    if wrong < large_gain:
+        return []
+    right = standardised().right
+    if right - playback.right < large_gain:
+        return []
+    detail = (
         f"“{column}” is out of proportion with the other inputs, so one rate cannot suit them all. "
-        f"Standardised, the same rule gets {other.right:,} of {len(other.y):,} right.",
-        "bad",
+        f"Standardised, the same rule gets {right:,} of {count:,} right."
     )
+    return [Finding("Scale is the trouble.", detail, "bad")]

@@ -1,6 +1,6 @@
 // The explorer's page. It sends Python what the student does, and shows the HTML that comes back.
 
-const PATIENCE = 2500; // Milliseconds without an answer, after which the page says that it is not live.
+const PATIENCE = 2500; // Milliseconds without an answer, after which the page says so.
 const FONT_SIZE = 13; // Charts are drawn for text of this many pixels, and grow with the page's.
 const MOST_PLAYED_FRAMES = 250; // Play skips frames of a longer run.
 const PLAY_TIME = 12000; // Milliseconds that a whole run should take to play,
@@ -46,9 +46,19 @@ function sharesOf({ target, clientX, clientY }) {
   return [(clientX - left) / width, (clientY - top) / height];
 }
 
+// The tab's storage. A browser may refuse it, and then a reload starts afresh.
+function storage() {
+  try {
+    return sessionStorage;
+  } catch {
+    return null;
+  }
+}
+
 // Runs the page inside `root`. `send` takes a message to Python.
+// `slow` is what to say while an answer is overdue. `key` names the place where the state outlasts a reload.
 // Gives back `receive`, for Python's answers, and `fail`, for a lost connection.
-function start(root, send) {
+function start(root, send, { slow = "", key = null } = {}) {
   root.innerHTML = '<p class="not-live" role="alert" hidden></p><div data-region="page"></div>';
   const find = (selector) => root.querySelector(selector);
   const timeline = () => find("[data-action=frame]");
@@ -99,7 +109,7 @@ function start(root, send) {
     if (!queue.length && JSON.stringify(sizes) === sentSizes) return;
     setWaiting(true);
     sentSizes = JSON.stringify(sizes);
-    warningTimer = setTimeout(warn, PATIENCE, "Not live: Python has not answered. It may be busy, or have stopped.");
+    warningTimer = setTimeout(warn, PATIENCE, slow);
     send({ actions: queue.splice(0), sizes }).catch(() => fail("Not live: Python has stopped."));
   }
 
@@ -112,7 +122,8 @@ function start(root, send) {
     flush();
   }
 
-  function receive(regions) {
+  function receive({ state, ...regions }) {
+    if (state) storage()?.setItem(key, state);
     clearTimeout(warningTimer);
     setWaiting(false);
     warn("");
@@ -121,6 +132,7 @@ function start(root, send) {
       wanted.innerHTML = html;
       morph(find(`[data-region=${name}]`), wanted);
     }
+    if (regions.controls) find(".refusal:not(:empty)")?.scrollIntoView({ block: "nearest" });
     if (!queue.length) resetControls();
     flush();
   }
@@ -244,8 +256,12 @@ function start(root, send) {
   });
   root.addEventListener("keydown", (event) => {
     if (handleKey(event.target, event.key)) event.preventDefault();
+    // JupyterLab has uses of its own for plain keys: the left arrow would take the focus to another cell.
+    if (!(event.ctrlKey || event.metaKey || event.altKey || event.shiftKey)) event.stopPropagation();
   });
 
+  const earlier = key && storage()?.getItem(key);
+  if (earlier) queue.push(["resume", "", earlier]);
   new ResizeObserver(flush).observe(root);
   flush();
   return { receive, fail };
@@ -255,19 +271,26 @@ function start(root, send) {
 function connect(root) {
   const socket = new WebSocket(`ws://${location.host}/ws${location.search}`);
   const opened = new Promise((resolve) => (socket.onopen = resolve));
-  const page = start(root, (message) => opened.then(() => socket.send(JSON.stringify(message))));
+  const send = (message) => opened.then(() => socket.send(JSON.stringify(message)));
+  const page = start(root, send, { slow: "Python is still working on this run.", key: location.search });
   socket.onmessage = ({ data }) => page.receive(JSON.parse(data));
   socket.onclose = () => page.fail("Not live: the connection has closed. Reload, or run rosenblatt explore again.");
 }
 
-// In a notebook, as an anywidget.
+// In a notebook, as an anywidget. A book may draw the widget with no kernel, so it replaces the recording only once
+// Python has answered.
 function render({ model, el }) {
   const view = Math.random().toString(36);
-  el.innerHTML = `<style>.${model.get("notice")} { display: none }</style>
-    <div class="rosenblatt" data-lm-suppress-shortcuts></div>`;
-  const page = start(el.lastChild, async (message) => model.send({ view, ...message }));
+  const recording = model.get("recording");
+  el.innerHTML = '<style></style><div class="rosenblatt" data-lm-suppress-shortcuts hidden></div>';
+  const [style, root] = el.children;
+  const slow = "Not live: Python has not answered. It may be busy, or have stopped.";
+  const page = start(root, async (message) => model.send({ view, ...message }), { slow, key: recording });
   model.on("msg:custom", (answer) => {
-    if (answer.view === view) page.receive(answer.regions);
+    if (answer.view !== view) return;
+    if (root.hidden) style.textContent = `.${recording} { display: none }`;
+    root.hidden = false;
+    page.receive(answer.regions);
   });
 }
 
