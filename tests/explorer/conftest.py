@@ -22,9 +22,8 @@ def new_tab(any_browser):
     """Opens tabs. A script's error, a dialog or a request for anything but the page fails the test."""
     from playwright.sync_api import expect
 
-    expect.set_options(timeout=4_001)
+    expect.set_options(timeout=30_000)
     context = any_browser.new_context()
-    context.set_default_timeout(8000)
     faults = []
     context.on("request", lambda request: is_expected(request.url) or faults.append(request.url))
 

@@ -98,5 +98,4 @@ def test_in_jupyterlab_the_live_view_replaces_the_recording_and_keeps_the_arrow_
         expect(page.locator(".moment")).to_contain_text(f"Update {update} of 11", timeout=30_000)
     expect(bar).to_be_focused()
     assert_readable(settled(page))
-    page.screenshot(path="/tmp/scratch/lesson/lab.png")
     page.close()
