@@ -7,11 +7,12 @@ from typing import Any
 
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.keywords import passed_on
-from rosenblatt.core.wording import counted, listed, quoted
+from rosenblatt.core.wording import counted, labels_spelt, listed, quoted, spelt
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.frame import Frame
 from rosenblatt.io.options import DateOrder, DecimalMark, FileFormat, FilePath, OneOrMore
 from rosenblatt.io.predicting import extreme_cell_notes
+from rosenblatt.io.table import Origin
 from rosenblatt.io.unlike import Oddities
 from rosenblatt.model_selection.evaluate import scores_on
 from rosenblatt.model_selection.metrics import ClassScores, Scores
@@ -19,15 +20,19 @@ from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import load
 from rosenblatt.workflow.prepared import weights_of
 from rosenblatt.workflow.report import scores as words
+from rosenblatt.workflow.report.calls import written_call
 from rosenblatt.workflow.report.content import ReportTable
-from rosenblatt.workflow.results import Result
+from rosenblatt.workflow.results import Result, as_the_table_spells
 from rosenblatt.workflow.sources import TableInput
 
 
 class Scored(Result):
     """A model's `scores` on a labelled table, as `score` returns them. `label` names the table."""
 
-    def __init__(self, scores: Scores, label: str, notes: list[str], doubts: list[str]) -> None:
+    def __init__(
+        self, scores: Scores, label: str, notes: list[str], doubts: list[str], spellings: dict[Any, str]
+    ) -> None:
+        self.spellings = spellings
         self.scores = scores
         self.label = label
         self.notes = notes
@@ -35,12 +40,17 @@ class Scored(Result):
         self.title = f"Scores on {label}"
         self.verdict = [" ".join(words.headline(scores, f"on {counted(scores.rows, 'row')} of {label}")), *doubts]
 
+    @as_the_table_spells
     def tables(self, *, whole: bool = False) -> list[ReportTable]:
-        return [words.score_table({"the model": self.scores}), *words.class_tables(self.scores, self.label)]
+        return [
+            words.score_table({"the model": self.scores}),
+            *words.class_tables(self.scores, self.label, whole=whole),
+        ]
 
+    @as_the_table_spells
     def as_json(self) -> dict[str, Any]:
         return self.scores.as_json() | {
-            "classes": list(map(str, self.scores.classes)) if isinstance(self.scores, ClassScores) else None,
+            "classes": list(map(spelt, self.scores.classes)) if isinstance(self.scores, ClassScores) else None,
             "baseline": self.scores.baseline.as_json(),
             "beats_baseline": self.scores.beats_baseline,
             "doubts": self.doubts,
@@ -93,17 +103,22 @@ def score(
     True
     """
     options = passed_on(locals(), but=["model", "data"])
+    command = written_call(score, {"model": model, "data": data} | options, fitted=True)
     if isinstance(model, str | os.PathLike):
         model = load(model)
     with TableInput.of(data, options).opened() as source:
-        return scored_on(source, model)
+        scored = scored_on(source, model)
+    scored.command = command
+    return scored
 
 
 def scored_on(source: TableInput, model: Any, weight: str | None = None) -> Scored:
     """Score a model on an open source, whose target is by default the column that the model learned to predict."""
     table = source.labelled_for(model, [weight] if weight else [])
     weights = weights_of(table, weight)
-    scores = scores_on(model, table.X, table.y, table.n_rows, weights)
+    spellings = _spellings_of(model)
+    with labels_spelt(spellings):
+        scores = scores_on(model, table.X, table.y, table.n_rows, weights)
     notes = list(table.notes)
     if weight and weights is None:
         notes.append(f"There is no column {quoted(weight)}, so every row counts the same.")
@@ -117,7 +132,14 @@ def scored_on(source: TableInput, model: Any, weight: str | None = None) -> Scor
         counts = batches_of(table.X).map(model.encoding_.extremes, model.n_jobs)
         notes += extreme_cell_notes(sum(counts, Counter()))
     oddities = batches_of(table.X).map(partial(_oddities, model), model.n_jobs) if model.encoding_ else []
-    return Scored(scores, table.label, notes, reduce(Oddities.merge, oddities, Oddities.none()).sentences())
+    return Scored(scores, table.label, notes, reduce(Oddities.merge, oddities, Oddities.none()).sentences(), spellings)
+
+
+def _spellings_of(model: Any) -> dict[Any, str]:
+    """The model's classes as its training file spelt them, if that was not as Python does."""
+    labels = Origin.of(model).labels
+    classes = model.classes_.tolist() if model.classifies else []
+    return dict(zip(classes, labels, strict=True)) if len(labels) == len(classes) else {}
 
 
 def _oddities(model: Model, batch: Frame) -> Oddities:

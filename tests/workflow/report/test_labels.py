@@ -42,7 +42,7 @@ def test_a_class_is_spelt_as_in_its_file_everywhere(labels, as_python, tmp_path,
     monkeypatch.chdir(tmp_path)
     write_table(labels)
     run = rb.train("a.csv", "y", model="logistic", threshold="f1", out="model.json")
-    results = [run, rb.diagnose("a.csv", "y")]
+    results = [run, rb.score("model.json", "a.csv"), rb.diagnose("a.csv", "y")]
     if labels[0] != "TRUE":  # The pictures take time, and are given the same names whatever they are.
         for result in results:
             result.pictures = tuple

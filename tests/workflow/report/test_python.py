@@ -45,6 +45,8 @@ def test_frames_and_a_fitted_model_go_by_name(table):
     run = rb.train(table, "y", test=table[::2], folds=0)
     assert run.command.endswith("rb.train(data, target='y', folds=0, test=test)")
     assert repeated(run, data=table, test=table[::2]).verdict == run.verdict
+    scored = rb.score(run.model, table)
+    assert repeated(scored, model=run.model, data=table).verdict == scored.verdict
     found = rb.diagnose(table, "x1", model="linear", features=("x2",), rates=[1e-3])
     assert repeated(found, data=table).verdict == found.verdict
 
