@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 
 project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
-extras = (project["optional-dependencies"][name] for name in ("dask", "explore", "onnx", "seismic"))
+extras = (project["optional-dependencies"][name] for name in ("dask", "explore", "onnx", "readstat", "seismic"))
 lowest: dict[str, tuple[int, ...]] = {}
 for requirement in (*project["dependencies"], *(each for extra in extras for each in extra)):
     name, version = re.match(r"(.+?)>=([\d.]+)", requirement).groups()
