@@ -266,3 +266,10 @@ def test_fit_makes_one_class_of_a_label_in_two_unicode_forms(container):
     assert model.score(X, ["eau", "eau", apart, apart]) == 1
     model = rb.Perceptron().fit(X, container(["eau", "eau", apart, apart]))
     assert model.partial_fit([[9]], [composed]).classes_.tolist() == ["eau", apart]
+
+
+def test_read_table_gives_a_target_on_the_clock_in_seconds():
+    Path("a.csv").write_text("start,finish\n09:00:00,02:08:51\n09:30:00,03:00:05\n10:00:00,DNF\n")
+    table = rb.read_table("a.csv", target="finish")
+    assert table["finish"].tolist() == [7731, 10_805]
+    assert table["start"].dtype.kind == "M"

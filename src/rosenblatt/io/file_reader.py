@@ -29,6 +29,7 @@ class FileReader(TableReader):
     """Reads the selected columns in this order: the features, the other kept ones, and the target.
 
     For scoring, the model gives its columns' `types`, and its `classes`, whose type the labels take.
+    In the column that `measures` something, as a target may, times of day are durations.
     """
 
     def __init__(
@@ -40,6 +41,7 @@ class FileReader(TableReader):
         classifies: bool = False,
         types: Mapping[str, ColumnType] | None = None,
         classes: list[Any] | None = None,
+        measures: str | None = None,
         budget: Budget = IN_MEMORY,
         n_jobs: int | None = None,
         show_progress: bool = False,
@@ -51,6 +53,7 @@ class FileReader(TableReader):
         self.notes = files.notes_with(sources)
         self._files = files
         self._classes = classes
+        self._measures = measures
         self._budget = budget
         self._n_jobs = n_jobs
         self._show_progress = show_progress
@@ -91,7 +94,8 @@ class FileReader(TableReader):
 
     def column_type(self, name: str, facts: Facts) -> tuple[ColumnType | None, list[str]]:
         """An empty column gets none. A broken cell is an error only in a feature or the target."""
-        if name == self.selection.target:
+        are_clock_times = facts.counts["duration"] == facts.counts["mdy"] == facts.counts["text"] > 0
+        if name == self.selection.target or (name == self._measures and are_clock_times):
             kind = target_type(facts, name, self.reading.missing)
             return kind, type_notes(facts, name, kind, self.reading)
         if facts.is_empty and name not in self.selection.kept.values():

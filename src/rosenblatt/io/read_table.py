@@ -47,7 +47,7 @@ def read_table(
         A file, a folder, a glob or a list of them: CSV, Excel, Parquet, Feather, JSON, SQLite, Stata, SPSS, SAS,
         ARFF or LIBSVM.
     target
-        The column to predict. Rows that have no value for it are left out.
+        The column to predict. Rows that have no value for it are left out, and cells such as 02:08:51 are durations.
     features
         The columns to learn from. By default, all but the target.
     ignore
@@ -117,7 +117,7 @@ def _typed_frame(files: Files, columns: Columns) -> "pd.DataFrame":
     target = selection.target
     if target:  # With no model to say whether it holds labels, it is typed as any column is.
         selection = selection._replace(target=None, features=[*selection.features, target])
-    table = load(FileReader(files, sources, selection), drop_missing=columns.drop_missing)
+    table = load(FileReader(files, sources, selection, measures=target), drop_missing=columns.drop_missing)
 
     cells = dict(zip(table.types, table.X.columns, strict=True))
     index = [name for name in index if name not in cells]

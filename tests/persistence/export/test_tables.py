@@ -58,3 +58,18 @@ def test_the_command_names_the_inputs(cli):
     rb.save(rb.Perceptron().fit(X[["site", "depth"]], y), "m.json")
     assert "an input for each column: 'site' and 'depth'" in "".join(cli("export", "m.json", "--out", "m.onnx")[-2:])
     assert "X has 6 columns: 'site=(empty)'" in "".join(cli("export", "m.json", "--out", "m.onnx", "--encoded")[-2:])
+
+
+def test_onnx_takes_units_and_durations_as_numbers_and_names_their_units(cli, tmp_path):
+    numbers = pd.DataFrame({"load": range(1, 41), "time": [3600 + 60 * (7 * row % 40) for row in range(40)]})
+    written = pd.DataFrame(
+        {"load": [f"{kg} kg" for kg in numbers.load], "time": [f"1h {each // 60 - 60}m" for each in numbers.time]}
+    )
+    model = rb.LinearNeuron().fit(written, 3 * numbers.load + numbers.time / 100)
+    exported = rb.to_onnx(model)
+    names = [each.name for each in exported.graph.input]
+    inputs = {name: (numbers if name == "X" else numbers[name]).to_numpy(float) for name in names}
+    assert_allclose(run(exported, inputs)["prediction"], model.predict(written))
+    rb.save(model, tmp_path / "m.json")
+    said = cli("export", str(tmp_path / "m.json"), "--out", str(tmp_path / "m.onnx"))
+    assert "'load' in 'kg' and 'time' in 'seconds'" in said.out + said.err
