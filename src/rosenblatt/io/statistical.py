@@ -77,12 +77,24 @@ def _read(stream: ByteStream, program: str, encoding: str | None) -> tuple[dict[
         cells, about = read(content, **options)
         labels = about.variable_value_labels
         if is_catalogued and (catalogue := _catalogue_beside(stream.path)):
-            by_format = pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels
-            labels = {name: by_format[form] for name, form in about.variable_to_label.items() if form in by_format}
+            labels = _catalogued_labels(
+                about.variable_to_label, pyreadstat.read_sas7bcat(str(catalogue))[1].value_labels
+            )
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError, ValueError) as error:
         advice = f" Name its encoding with {option('encoding')}." if re.search("encod|codec", str(error)) else ""
         raise DataError(f"{stream.label} cannot be read as a file of {_NAMES[program]}: {error}.{advice}") from None
     return {name: [None if value != value else value for value in values] for name, values in cells.items()}, labels
+
+
+def _catalogued_labels(formats: Mapping[str, str], catalogue: Mapping[str, Any]) -> dict[str, dict[Any, str]]:
+    """The labels of each column whose format is in the catalogue."""
+    by_name = {_format_name(form): labels for form, labels in catalogue.items()}
+    return {column: by_name[name] for column, form in formats.items() if (name := _format_name(form)) in by_name}
+
+
+def _format_name(form: str) -> str:
+    """A column's format may add a width, as in sexf6., and its letter case does not count."""
+    return form.upper().rstrip("0123456789.")
 
 
 def _catalogue_beside(path: Path) -> Path | None:
