@@ -185,7 +185,7 @@ def test_evaluating_a_dask_frame_gives_the_notes_of_a_frame(options):
 @pytest.mark.parametrize(
     ("target", "options", "words"),
     [
-        ("row", {"features": "dose"}, "looks continuous"),
+        ("row", {"features": "dose", "model": "perceptron"}, "looks continuous"),
         ("nothing", {"features": "dose"}, "no rows to learn from|only empty cells"),
         ("outcome", {"features": "nothing", "drop_missing": True}, "no column to learn from"),
         ("outcome", {"features": ["ward", "zone"], "missing": ["a", "b", 1, 2, 3, 4, "c", "?"]}, "no column to learn"),
