@@ -6,8 +6,10 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from enum import Enum
 from fractions import Fraction
+from pathlib import Path
 from uuid import UUID
 
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -257,3 +259,22 @@ def test_a_report_names_such_labels(name, label, tmp_path):
     table = table_with(COLUMNS[f"pandas {name}"], x=Y)
     rb.train(table, "odd", model="perceptron", folds=2, report=tmp_path / "report.html")
     assert str(label) in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_format_2_model_that_a_command_trained_on_yearly_periods_predicts_as_it_did(tmp_path):
+    steps = np.arange(30)
+    periods = {name: pd.period_range("1990", periods=30, freq=freq) for name, freq in [("year", "Y"), ("q", "Q")]}
+    table = pd.DataFrame({**periods, "x": steps % 4, "y": 2.0 * steps + steps % 4})
+    table.to_parquet(tmp_path / "rows.parquet")
+    path = Path(__file__).parents[1] / "data" / "version_2_periods.json"
+    np.testing.assert_allclose(rb.load(path).predict(table), table["y"], atol=1e-6)
+    assert rb.score(path, tmp_path / "rows.parquet").scores.r2 == pytest.approx(1)
+
+
+def test_a_dask_target_may_hold_intervals():
+    table = pd.DataFrame({"x": np.arange(60.0)})
+    table["bin"] = pd.cut(table["x"], [-1, 29, 60]).astype("interval")
+    parts = dd.from_pandas(table, 2)
+    model = rb.Perceptron().fit(parts[["x"]], parts["bin"])
+    assert model.score(table[["x"]], table["bin"]) == 1
+    assert list(rb.train(parts, "bin").model.classes_) == list(model.classes_)

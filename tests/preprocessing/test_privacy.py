@@ -141,3 +141,67 @@ def test_a_dict_and_a_frame_agree_on_who_holds_a_value():
     for column, tally in zip(encoding.columns[:2], tallies, strict=False):
         found = {kind: holders[tally.counts.argmax()] for kind, holders in tally.holders.items()}
         assert found == holders_of_record(encoding, X.to_dict("records")[0], column)
+
+
+ID_NUMBERS = np.random.default_rng(1).choice(900_000, 120, replace=False) * 1000 + 100_000_123
+
+
+def visits(n_visits=6, **columns):
+    """Each of 120 people comes several times, and has a new blood pressure."""
+    random = np.random.default_rng(0)
+    table = pd.concat([pd.DataFrame({**columns, "ill": random.integers(2, size=120)})] * n_visits, ignore_index=True)
+    return table.assign(pressure=random.normal(120, 10, len(table)).round(1) + 5 * table["ill"])
+
+
+def saved(model, tmp_path):
+    rb.save(model, tmp_path / "model.json")
+    return (tmp_path / "model.json").read_text()
+
+
+def numbers_in(text):
+    return [number for number in ID_NUMBERS.tolist() if str(number) in text]
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"patient": ID_NUMBERS},
+        {"b": [f"AB-{number}" for number in ID_NUMBERS]},
+        {"b": [f"{number} Mill Road" for number in ID_NUMBERS]},
+        {"patient": range(120), "b": [f"x{number}" for number in ID_NUMBERS]},
+        {"patient_id": range(120), "insurance_id": ID_NUMBERS},
+    ],
+)
+def test_repeated_visits_put_no_id_in_a_model_or_its_query(columns, tmp_path):
+    model = rb.train(visits(**columns), "ill", model="logistic").model
+    assert not numbers_in(saved(model, tmp_path) + rb.to_sql(model, "rows"))
+
+
+@pytest.mark.parametrize(("name", "form"), [("mrn", "AB-{}"), ("b", "123-45-{0}"), ("b", "(555) 123-{0}")])
+def test_a_stream_knows_an_id_from_its_first_row(name, form):
+    codes = [form.format(100_000 + k if name == "mrn" else 1000 + k) for k in range(120)]
+    model = rb.Perceptron()
+    for row in visits(3, **{name: codes}).to_dict("records"):
+        ill = row.pop("ill")
+        model.learn_one(row, ill)
+    assert model.weight_names() == ["pressure"]
+
+
+def test_long_codes_that_many_rows_share_are_learned():
+    table = visits(12, b=[f"AB-{number}" for number in ID_NUMBERS])
+    assert len(rb.Features().fit(table[["b"]]).get_feature_names_out()) == 120
+
+
+def test_a_kernel_perceptron_keeps_no_id_number(tmp_path):
+    others = {"seconds": 1_600_000_001 + 977 * np.arange(120), "northing": 5_400_001 + 13 * np.arange(120)}
+    table = visits(2, b=ID_NUMBERS, **others)
+    model = rb.KernelPerceptron(max_iter=3).fit(table.drop(columns="ill"), table["ill"])
+    assert model.encoding_.left_out == {"b": "an identifier"}
+    assert not numbers_in(saved(model, tmp_path))
+
+
+def test_no_knot_is_at_an_id_number(tmp_path):
+    table = visits(b=ID_NUMBERS)
+    model = rb.LinearNeuron(curves=True).fit(table[["b"]], np.sin(table["b"] / 1e8) + table["pressure"] / 100)
+    assert len(rb.effects(model)) > 3
+    assert not numbers_in(saved(model, tmp_path))

@@ -234,3 +234,22 @@ def test_a_column_that_was_named_a_category_stays_one():
     for x, good in zip(rows, labels, strict=True):
         model.learn_one(x, good)
     assert not model.encoding_.has_words
+
+
+@pytest.mark.parametrize("first", ["unknown", "?", "n/a"])
+@pytest.mark.parametrize("as_cell", [float, int, lambda number: f"{number:.2f}"])
+def test_a_column_that_begins_with_a_word_may_be_one_of_numbers(first, as_cell):
+    numbers = np.random.default_rng(0).uniform(0, 1000, 300).tolist()
+    model = rb.Perceptron().learn_one({"dose": first, "x": 0.5}, 0)
+    for number in numbers:
+        model.learn_one({"dose": as_cell(number), "x": 0.5}, int(number > 500))
+    model.learn_one({"dose": first, "x": 0.5}, 0)
+    assert [model.predict_one({"dose": dose, "x": 0.5}) for dose in (111.5, 333.5, 666.5, 888.5)] == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("codes", [["AB12", "AB13", *map(str, range(3000, 3020))], [f"{k:03}" for k in range(1, 22)]])
+def test_codes_of_digits_stay_categories_in_a_stream(codes):
+    model = rb.Perceptron().learn_one({"area": "unknown"}, 0)
+    for code in codes * 12:
+        model.learn_one({"area": code}, int(code[-1]) % 2)
+    assert f"area={codes[-1]}" in model.weight_names()

@@ -50,6 +50,8 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
     """The unit or currency of the numbers. "" is for plain numbers that were written with multiples, as 1.2K is."""
     duration: str | None = None
     """The form in which durations were written, such as "0h 0m". They are read as seconds."""
+    counts_periods: bool = False
+    """Whether yearly periods are counted from 1970, as other periods are when they are read as numbers."""
 
     def __post_init__(self) -> None:
         if self.duration is not None and not is_form(self.duration):
@@ -125,7 +127,7 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
             text = trimmed(column, self.missing)
             return Parsed(without(text, lengths(text) == 0))
         if self.kind == "number" and is_period(column.type):
-            column = period_numbers(column)
+            column = period_numbers(column, years_too=self.counts_periods)
         column = plainly_typed(column)
         if self.kind == "number":
             return self._parse_numbers(column, notation)

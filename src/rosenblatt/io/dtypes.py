@@ -46,9 +46,11 @@ def period_starts(column: Any) -> Any:
     return from_numpy(microseconds.view("M8[us]"), as_numpy(column.is_null()))
 
 
-def period_numbers(column: Any) -> Any:
-    """Years as themselves, and other periods counted from 1970. A model of format 2 may have learned them so."""
-    return as_text(column) if column.type.freq.startswith("Y") else in_one_chunk(column).storage
+def period_numbers(column: Any, *, years_too: bool) -> Any:
+    """Periods counted from 1970, as a model of format 2 may have learned them. Years are only with `years_too`."""
+    if column.type.freq.startswith("Y") and not years_too:
+        return as_text(column)
+    return in_one_chunk(column).storage
 
 
 def register_pandas_types(schema: Any) -> bool:

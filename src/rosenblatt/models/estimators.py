@@ -108,7 +108,9 @@ def _in_memory(column: Any) -> Any:
 
 
 def _warn_of_column_vector(y: Any) -> None:
-    if len(getattr(y, "shape", ())) == 2:
+    # Dask cannot work out the shape of every column, and Polars has no ndim.
+    n_dimensions = y.ndim if hasattr(y, "ndim") else len(getattr(y, "shape", ()))
+    if n_dimensions == 2:
         message = "A column-vector y was passed when a 1d array was expected. It is read as y.ravel()."
         warnings.warn(message, DataConversionWarning, stacklevel=4)
 

@@ -6,6 +6,7 @@ from functools import partial
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, Literal, Self, get_args
 
+import msgspec
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, Integers
@@ -34,6 +35,7 @@ from rosenblatt.models.settings import (
     setting,
     thread_count,
 )
+from rosenblatt.preprocessing import Choices
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -234,6 +236,9 @@ class KernelModel(Classifier):
     @property
     def is_linear(self) -> bool:
         return False
+
+    def choices(self) -> Choices:
+        return msgspec.structs.replace(super().choices(), keeps_rows=True)
 
     def tie_rule(self) -> Tie:
         return self.tie

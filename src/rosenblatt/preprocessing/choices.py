@@ -23,6 +23,8 @@ class Choices(Declared, frozen=True, omit_defaults=True, tag_field="choose", tag
     """Whether to look for markers and extreme cells, and to fill gaps from other columns. A model's defaults do."""
     exposure: str | None = None
     """The column that multiplies the prediction."""
+    keeps_rows: bool = False
+    """Whether the model is made of training rows. Then numbers that look like IDs are left out, by any name."""
 
     @classmethod
     def of(cls, features: Any) -> "Choices":

@@ -107,10 +107,11 @@ class _Rows:
 
 
 def _identifiers(encoding: Encoding, column: str) -> list[str]:
-    """The columns that tell whose row it is. None speaks for an identifier that is itself learned from."""
-    if hint_in(column):
+    """The columns that tell whose row it is. None speaks for a person's identifier that is itself learned from."""
+    if hint_in(column) in ("subject", "perhaps subject"):
         return []
-    return [
+    learned = [name for name in encoding.groups if name in encoding.by_column and hint_in(name) == "perhaps subject"]
+    return learned + [
         name
         for name, reason in encoding.left_out.items()
         if reason == IDENTIFIER or (reason == IGNORED and hint_in(name) in ("subject", "perhaps subject", "personal"))

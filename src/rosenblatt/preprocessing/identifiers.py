@@ -1,4 +1,4 @@
-"""Which columns number or name the rows. The name must say so, since 1, 2, 3 may as well be a dose or a year."""
+"""Which columns number or name the rows. Mostly the name must say so, since 1, 2, 3 may as well be a dose."""
 
 import re
 from functools import lru_cache
@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rosenblatt.core.arrays import Floats, Integers
+from rosenblatt.data.long_numbers import LEAST_LONG_NUMBER
 from rosenblatt.io.arrow import as_numpy, as_text, lengths, matching, some_cells
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column
@@ -47,9 +48,17 @@ _PATTERNS = {
 _HINTS = re.compile("|".join(f"(?P<{hint.replace(' ', '_')}>{pattern})" for hint, pattern in _PATTERNS.items()))
 
 _EMAIL_ADDRESS = r"^\s*([^<>@]*<)?[^\s@]+@[^\s@]+\.\w+>?\s*$"
+_SSN_OR_PHONE = r"^\s*(\d{3}-\d\d-\d{4}|(\+\d{1,3}[ -]?)?(\(\d{3}\) ?|\d{3}-)\d{3}-\d{4})\s*$"
+_LONG_CODE = r"^\s*\+?[A-Z]{0,4}[ -]?(\d[ -]?){6,}[A-Z]?\s*$"
+_STREET_ADDRESS = (
+    r"(?i)^\s*\d+\w?,? .*\b(st|street|rd|road|ave|avenue|lane|ln|drive|dr|way|blvd|close|court|place|terrace)\b"
+)
 _LONG_NUMBER = r"(\d\D{0,2}){6}"
-_LEAST_LONG_NUMBER = 100_000
-"""A phone number or the like has at least six digits."""
+_LEAST_ID_NUMBER = 10**7
+"""With no name to go by, it takes eight digits. Prices and map coordinates often have seven."""
+_TIMES = (19000101, 21001231), (6e8, 2.2e9), (6e11, 2.2e12), (6e14, 2.2e15), (6e17, 2.2e18)
+"""Where dates written as numbers lie, and counts of seconds, milliseconds and so on from 1970."""
+_MANY_VISITS = 10
 _CELLS_SAMPLED = 1000
 
 
@@ -103,6 +112,30 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
     return _judge_by_repeats(column, kind, hint, counts)
 
 
+def judge_codes(column: Column) -> Verdict | None:
+    """Whatever its name, a column of long codes or street addresses that come a few times each tells people apart."""
+    if not (column.holds_text and _mostly_match(column, f"{_LONG_CODE}|{_STREET_ADDRESS}")):
+        return None
+    codes, distinct = column.distinct
+    counts = np.bincount(codes, minlength=len(distinct))[lengths(as_text(distinct)) > 0]
+    counts = counts[counts > 0]
+    is_identifier = _repeats(counts) and counts.mean() < _MANY_VISITS and _are_even(counts)
+    return Verdict(IDENTIFIER, groups=True) if is_identifier else None
+
+
+def judge_numbers(column: Column, kind: ColumnType) -> Verdict | None:
+    """Whatever their name, long whole numbers of one length are ID numbers, unless they are round or may be times."""
+    numbers = kind.numbers(column.chunks, column.name)
+    numbers, counts = np.unique(numbers[numbers > 0], return_counts=True)
+    if len(numbers) < FEWEST_GROUPS or (numbers % 1).any() or (numbers % 1000 == 0).mean() > 0.5:
+        return None
+    if any(first <= numbers[0] and numbers[-1] <= last for first, last in _TIMES):
+        return None
+    n_digits = np.floor(np.log10(np.quantile(numbers, [0.15, 1])))  # A tenth may have lost a leading zero.
+    is_identifier = n_digits[0] == n_digits[1] >= np.log10(_LEAST_ID_NUMBER)
+    return Verdict(IDENTIFIER, _repeats(counts)) if is_identifier else None
+
+
 def _are_answers(column: Column, values: Any, kind: ColumnType, counts: Integers, *, stream: bool) -> bool:
     """Whether the values belie the name: they are 0 and 1 or two words, or a few words under a bare "ID"."""
     if counts.sum() < 3 * len(counts) and not stream:
@@ -118,6 +151,11 @@ def _repeats(counts: Integers) -> bool:
     return bool(len(counts) >= FEWEST_GROUPS and counts[counts > 1].sum() > counts.sum() / 20)
 
 
+def _are_even(counts: Integers) -> bool:
+    """Whether no value has ten times the usual number of rows, as a web site in a click log has."""
+    return bool(counts.max() <= 10 * counts.mean())
+
+
 def _judge_by_repeats(column: Column, kind: ColumnType, hint: str, counts: Integers) -> Verdict | None:
     """The verdict on an "id" or a "perhaps subject", from how many rows hold each of its values."""
     n_rows = counts.sum()
@@ -130,17 +168,17 @@ def _judge_by_repeats(column: Column, kind: ColumnType, hint: str, counts: Integ
         reason = IDENTIFIER if are_names else None
         return Verdict(reason, groups=True) if repeats else None
     # A shop or a web site comes up again in new rows. If a few of them hold most rows, folds cannot keep them apart.
-    return Verdict(None, repeats and bool(counts.max() <= 10 * counts.mean()))
+    return Verdict(None, repeats and _are_even(counts))
 
 
 def holds_addresses(column: Column) -> bool:
-    """Whether the cells are e-mail addresses, which show it whatever their column is called."""
-    return column.holds_text and _mostly_match(column, _EMAIL_ADDRESS)
+    """Whether the cells are e-mail addresses, or phone or social security numbers, whose form shows it."""
+    return column.holds_text and _mostly_match(column, f"{_EMAIL_ADDRESS}|{_SSN_OR_PHONE}")
 
 
 def _is_personal(column: Column, values: Any, kind: ColumnType, hint: str) -> bool:
     """Whether the cells are e-mail addresses, phone numbers or the like."""
-    return hint == "address" or (hint == "personal" and _holds_long_codes(column, values, kind))
+    return hint == "address" or (hint in ("personal", "perhaps subject") and _holds_long_codes(column, values, kind))
 
 
 def _holds_long_codes(column: Column, values: Any, kind: ColumnType) -> bool:
@@ -151,7 +189,7 @@ def _holds_long_codes(column: Column, values: Any, kind: ColumnType) -> bool:
         if not len(numbers) or (numbers % 1).any():
             return False
         low, high = np.quantile(numbers, [0.25, 0.75])
-        return bool(low >= _LEAST_LONG_NUMBER and high < 10 * low)
+        return bool(low >= LEAST_LONG_NUMBER and high < 10 * low)
     return kind.kind == "text" and _mostly_match(column, _LONG_NUMBER)
 
 

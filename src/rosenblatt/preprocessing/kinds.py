@@ -14,7 +14,15 @@ from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
 from rosenblatt.preprocessing.exposure import Exposure
-from rosenblatt.preprocessing.identifiers import IGNORED, Verdict, hint_in, holds_addresses, judge
+from rosenblatt.preprocessing.identifiers import (
+    IGNORED,
+    Verdict,
+    hint_in,
+    holds_addresses,
+    judge,
+    judge_codes,
+    judge_numbers,
+)
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.tokens import is_free_text
 from rosenblatt.preprocessing.words import Words
@@ -92,7 +100,14 @@ def _as_identifier(frame: Frame, name: str, kind: ColumnType, choices: Choices, 
         hint = "index"
     else:
         hint = hint_in(name)
-    return judge(frame[name], kind, hint, stream=stream) if hint else None
+    verdict = judge(frame[name], kind, hint, stream=stream) if hint else None
+    if verdict:
+        return verdict
+    if kind.kind == "number" and choices.keeps_rows:
+        return judge_numbers(frame[name], kind)
+    verdict = judge_codes(frame[name]) if kind.kind == "text" else None
+    # In free text, the words that people share are learned, and the others are private already.
+    return verdict if verdict and not is_free_text(frame[name], kind, stream=stream) else None
 
 
 def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool) -> ColumnType:

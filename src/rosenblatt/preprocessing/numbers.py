@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import listed, quoted
+from rosenblatt.data.long_numbers import blurred
 from rosenblatt.io.arrow import as_numpy, as_text
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
@@ -27,7 +28,7 @@ from rosenblatt.preprocessing.terms import Term
 _LARGEST_IN_A_RECORD = 1e100
 """A larger number is left to the checks that a table gets."""
 
-_CODE = re.compile(r"(?=.*\d)\w+([ /-]\w+)*\+?")
+CODE = re.compile(r"(?=.*\d)\w+([ /-]\w+)*\+?")
 """Such as AB12, SW1A 1AA, 12345-6789 or 3+."""
 
 _MOST_CELLS_A_CODE = 200
@@ -68,7 +69,10 @@ class Numbers(Encoder, frozen=True):
             return self
         if stream and self.screen.markers:  # So were the markers' weights.
             return replace(self, marks_gaps=tally.n_empty > 0)
-        return replace(self, fill=tally.typical if tally.weight else self.fill, marks_gaps=tally.n_empty > 0)
+        fill = tally.typical if tally.weight else self.fill
+        if stream and tally.weight and tally.ends[0] == tally.ends[-1]:
+            fill = blurred(fill)
+        return replace(self, fill=fill, marks_gaps=tally.n_empty > 0)
 
     def with_markers(self, tally: NumberSums) -> Self:
         markers = find_markers(tally.sample)
@@ -206,7 +210,7 @@ class Numbers(Encoder, frozen=True):
 
     def _are_codes(self, texts: list[str], n_rows: int) -> bool:
         """Whether the cells that are no numbers, among `n_rows`, are codes and not slips."""
-        if len(texts) * _MOST_CELLS_A_CODE < n_rows or not all(map(_CODE.fullmatch, texts)):
+        if len(texts) * _MOST_CELLS_A_CODE < n_rows or not all(map(CODE.fullmatch, texts)):
             return False
         # A lone cell cannot show that its column has fractions, but the filling may. Then 1O5 is a mistyped number.
         return not (n_rows == 1 and self.fill % 1 and texts[0][0].isdigit())

@@ -1,5 +1,6 @@
 """A stream's first rows settle nothing for good. Later ones may bring a column, or show that one is of another kind."""
 
+import re
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
@@ -9,12 +10,26 @@ from msgspec.structs import replace
 
 from rosenblatt.data.checks import row_weights
 from rosenblatt.data.rearranging import NEW, Rearrangement
+from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Frame
+from rosenblatt.io.numbers import bare_number
+from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.encoder import Encoder, Record
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.growing import Arrivals
+from rosenblatt.preprocessing.identifiers import hint_in
 from rosenblatt.preprocessing.kinds import plan_for
+from rosenblatt.preprocessing.numbers import CODE, Numbers
+from rosenblatt.preprocessing.vocabulary import BLANKS
+
+_NO_ANSWERS = ("unknown", "Unknown", "UNKNOWN", "missing", "Missing", "none", "?", "-")
+"""A stream does not remember a word that came once in its first batch, but it is likely one of these."""
+_FEWEST_NUMBERS = 10
+"""Fewer different numbers are learned well enough as categories."""
+_MOST_WORDS = 3
+_MOST_VALUES_IN_DOUBT = 32
+"""A column that is still one of categories with more values than this does not become one of numbers."""
 
 
 class Revision(NamedTuple):
@@ -64,6 +79,8 @@ class Unchanged:
             waiting = self._waiting[encoder.column]
             if waiting and encoder.may_be_replaced(x, len(waiting)):
                 return False
+            if waiting and _is_new_number(x.get(encoder.column), encoder, waiting):
+                return False
         return x.keys() <= self._inputs
 
 
@@ -87,7 +104,36 @@ def _replacement(encoder: Encoder, frame: Frame, waiting: Collection[str], choic
     """The encoder that the column turns out to need, or None. What the user chose stays."""
     if encoder.column in choices.categorical or encoder.column in choices.types:
         return None
-    return encoder.replacement(frame, waiting)
+    return encoder.replacement(frame, waiting) or _as_numbers(encoder, frame, waiting)
+
+
+def _is_in_doubt(encoder: Encoder, waiting: Collection[str]) -> bool:
+    """Whether a column may be one of categories only because it began with a word, such as "unknown"."""
+    if not isinstance(encoder, Categories) or len(encoder.values) + len(waiting) > _MOST_VALUES_IN_DOUBT:
+        return False
+    return not (encoder.from_numbers or hint_in(encoder.column))
+
+
+def _is_new_number(value: object, encoder: Encoder, waiting: Collection[str]) -> bool:
+    """Whether one cell could make `_as_numbers` answer."""
+    if not _is_in_doubt(encoder, waiting) or str(value) in encoder.vocabulary.index:
+        return False
+    return bare_number(str(value)) is not None
+
+
+def _as_numbers(encoder: Encoder, frame: Frame, waiting: Collection[str]) -> Numbers | None:
+    """A column of many numbers and a few words is one of numbers, in which those words stand for empty cells."""
+    if not _is_in_doubt(encoder, waiting) or frame[encoder.column].is_categorical:
+        return None
+    known = encoder.vocabulary.tolist()
+    texts = {*known, *waiting, *encoder.cells(frame).vocabulary.tolist()}.difference(BLANKS.index)
+    words = {text for text in texts if bare_number(text) is None or re.match(r"0\d", text)}
+    if len(texts) - len(words) < _FEWEST_NUMBERS or len(words) > _MOST_WORDS or any(map(CODE.fullmatch, words)):
+        return None
+    if not words <= {*known, *_NO_ANSWERS}:  # The model file names these words, so none may be private.
+        return None
+    numbers = Numbers(encoder.column, ColumnType("number", missing=tuple(sorted({*words, *_NO_ANSWERS}))))
+    return numbers.joined_late(numbers.tally(numbers.cells(frame), None))
 
 
 def _begun(planned: list[Encoder], late: list[str], frame: Frame, weights: Any) -> dict[str, Encoder]:

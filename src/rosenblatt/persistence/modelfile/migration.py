@@ -15,6 +15,8 @@ from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.vocabulary import Vocabulary
 
+_BETWEEN_0_AND_1970 = 985
+
 
 class _Feature(msgspec.Struct):
     """A column as version 1 noted it. A `flag` held true and false."""
@@ -61,11 +63,14 @@ def from_version_1(file: File) -> File:
 def from_version_2(file: File) -> File:
     """Version 2 took every time that had a zone to UTC, so that is the zone of its columns.
 
+    Its commands counted yearly periods from 1970, where Python took the years themselves. A column's mean shows which.
     It also had another name for the inputs of association units.
     """
     for encoder in file.encoding["encoders"] if file.encoding else ():
         if encoder["type"]["kind"] == "date":
             encoder["type"]["zones"] = ["UTC"]
+        if encoder["kind"] == "numbers" and "table" in file.context and encoder.get("fill", 0) < _BETWEEN_0_AND_1970:
+            encoder["type"]["counts_periods"] = True
     units = file.fitted.get("units_")
     if isinstance(units, dict) and "wiring" in units:
         units["inputs"] = units.pop("wiring")

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.data.curves import Axis, Curves
+from rosenblatt.data.long_numbers import may_identify
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels.curves import sum_at_knots
 
@@ -33,7 +34,7 @@ def _knots(positions: Floats, count: int) -> tuple[float, ...]:
     chosen = _evenly_by_rows(counts, count)
     knots = values[chosen]
     if len(knots) > 1:
-        knots = np.where(counts[chosen] < _SEVERAL_ROWS, _rounded(knots), knots)
+        knots = np.where((counts[chosen] < _SEVERAL_ROWS) | may_identify(knots), _rounded(knots), knots)
     return tuple(sorted(set(knots.tolist())))
 
 
