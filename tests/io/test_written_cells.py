@@ -273,3 +273,10 @@ def test_read_table_gives_a_target_on_the_clock_in_seconds():
     table = rb.read_table("a.csv", target="finish")
     assert table["finish"].tolist() == [7731, 10_805]
     assert table["start"].dtype.kind == "M"
+
+
+def test_months_written_as_six_digits():
+    Path("a.csv").write_text("Date,code,birth date\n192611,192611,200113\n192612,192612,200101\n192701,192701,200102\n")
+    table = rb.read_table("a.csv")
+    assert table["Date"].tolist() == [datetime(1926, 11, 1), datetime(1926, 12, 1), datetime(1927, 1, 1)]
+    assert table["code"].dtype.kind == table["birth date"].dtype.kind == "i"

@@ -31,7 +31,7 @@ _FIELD = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
 _PERIOD = r"\d{4}[- ]?Q[1-4]|Q[1-4][-/ ]\d{4}|\d{4}M\d\d?"
 _OFFSET = r"(?P<zone>[-+]\d\d):?(?P<zone_minute>\d\d)?"
 _PARTS = (
-    rf"(?i)^(?:{_WEEKDAY})?(?P<day>{_FIELD}(?:[-/., ']+{_FIELD}){{1,2}}|{_PERIOD}|\d{{8}})??"
+    rf"(?i)^(?:{_WEEKDAY})?(?P<day>{_FIELD}(?:[-/., ']+{_FIELD}){{1,2}}|{_PERIOD}|\d{{8}}|\d{{6}})??"
     r"(?:(?:^|[T_]|,? +)(?P<hour>[01]?\d|2[0-4]):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
     rf" ?(?P<half>[ap]\.?m\.?)? ?(?P<utc>Z|UTC|GMT)? ?(?:{_OFFSET})?)?$"
 )
@@ -55,8 +55,8 @@ def are_seasons(text: pa.Array) -> Array:
 
 
 def are_day_numbers(values: Floats) -> bool:
-    """Whether all these whole numbers are dates written as 20141013 is."""
-    if not 1800_00_00 < values[0] < 2200_00_00:
+    """Whether all these whole numbers are dates written as 20141013 is, or months written as 201410 is."""
+    if not (1800_00_00 < values[0] < 2200_00_00 or 1800_00 < values[0] < 2200_00):
         return False
     return not any(np.isnan(_days(f"{value:.0f}", "mdy", USUAL_FIRST_YEAR)) for value in np.unique(values).tolist())
 
@@ -138,6 +138,7 @@ def _days(text: str, order: str, first_year: int) -> float:
         text = text.replace(quarter[0], "").strip("-/ ") + f"-{3 * int(quarter[1]) - 2:02}"
     text = re.sub(r"(?i)^(\d{4})M(\d\d?)$", lambda month: f"{month[1]}-{month[2]:0>2}", text)
     text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
+    text = re.sub(r"^((?:1[89]|2[01])\d\d)(\d\d)$", r"\1-\2", text)
     # "1st March 2024" becomes "1 Mar 2024".
     fields = " ".join(part[0][:3] if part[0].isalpha() else part[1] for part in re.finditer(r"(\d+)\w*|\w+", text))
     for form in _formats_for(text, order):

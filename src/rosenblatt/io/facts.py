@@ -247,7 +247,7 @@ class Surveyor:
         self.facts.widths = {int(widths.min()), int(widths.max())}
         zeros = starts[(content.take(starts) == ord("0")) & (widths > 1)]
         self.facts.counts["padded"] = int(np.count_nonzero(is_digit(content.take(zeros + 1))))
-        if self.facts.widths == {len("20141013")} and are_day_numbers(values[numbers]):
+        if self.facts.widths in ({len("20141013")}, {len("201410")}) and are_day_numbers(values[numbers]):
             self._note("day number", numbers)
         if widths.max() > 15:
             self._note("long", (np.abs(values) >= 2**53) & matching(self.cells, r"^-?\d+$"))
