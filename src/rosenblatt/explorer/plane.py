@@ -61,7 +61,7 @@ class ClassRegions:
 
     def boundaries(self, kind: str) -> Markup:
         # The first class's borders are all some other class's too.
-        lines = (line for contours in self._contours[1:] for line in contours.lines(0))
+        lines = (np.asarray(line, float) for contours in self._contours[1:] for line in contours.lines(0))
         return tag("path", kind, d="".join(polyline(_bends(line)) for line in lines))
 
 
