@@ -84,7 +84,7 @@ class Curves(msgspec.Struct, frozen=True, dict=True):
         """The number of values in all the tables."""
         return int(self.wiring.height @ self.wiring.width)
 
-    def values(self, parameters: Floats) -> list[Floats]:
+    def values(self, parameters: Array) -> list[Array]:
         """Each table as a view of the `parameters`, of shape (outputs, knots) or (outputs, knots, knots)."""
         views = []
         for table, start in zip(self.tables, self.wiring.start.tolist(), strict=True):

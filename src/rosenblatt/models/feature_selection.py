@@ -66,9 +66,8 @@ def column_weights(model: Model, spreads: Floats | None) -> Floats:
     if curves := model.curves_:
         for table, values in zip(curves.tables, curves.values(model.parameters()), strict=True):
             axes = curves.axes_of(table)
-            variances = (
-                values.reshape(len(values), -1) ** 2 @ reduce(np.outer, [axis.shares for axis in axes], 1).ravel()
-            )
+            shares = np.ravel(reduce(np.kron, [np.array(axis.shares) for axis in axes]))
+            variances = values.reshape(len(values), -1) ** 2 @ shares
             for axis in axes:
                 squares[:, axis.features[0]] += variances / len(axes)
     encoding = model.encoding_

@@ -11,6 +11,7 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.data.inputs import regression_data
 from rosenblatt.data.moments import column_moments
 from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.diagnostics.bends import clear_bends
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.separability import quick_separability
 from rosenblatt.inspection.explain import importance
@@ -20,6 +21,7 @@ from rosenblatt.model_selection.metrics import ClassScores, Scores
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.report import content, effects, runs, weights
 from rosenblatt.workflow.report import scores as words
+from rosenblatt.workflow.report.curves import about_bends
 from rosenblatt.workflow.report.scores import HELD_OUT, RANDOM_FOLDS, TEST, TRAINING
 from rosenblatt.workflow.results import Result, as_the_table_spells
 
@@ -122,6 +124,14 @@ class Run(Result):
     def _sample(self) -> Any:
         return take_rows(self._pictured.X, sampled_rows(self._pictured.n_rows, _ROWS_SAMPLED))
 
+    @cached_property
+    def bends(self) -> list[str]:
+        """The columns along which the model, if it is straight and its training ended well, clearly misses a bend."""
+        if self.diverged or (self.warning and not self.model.learns_from_mistakes):
+            return []
+        targets = take_rows(self._pictured.y, sampled_rows(self._pictured.n_rows, _ROWS_SAMPLED))
+        return clear_bends(self.model, self._sample, targets)
+
     def _possible_codes(self) -> list[str]:
         """Columns of whole numbers that take three or more values, each in several rows."""
         encoding = self.data.encoding
@@ -156,6 +166,7 @@ class Run(Result):
             *self.doubts,
             *choice,
             *self._next_steps(scores, training),
+            *about_bends(model, self.bends),
             *words.about_negative_predictions(model, training),
             *runs.what_was_chosen(model, getattr(training, "support", None), self.positive),
             *self._ending(training),
@@ -235,6 +246,7 @@ class Run(Result):
             **{name: getattr(model, f"{name}_", None) for name in ("alpha", "C", "threshold")},
             "units": 0 if model.units_ is None else len(model.units_),
             **self._scores_as_json(),
+            "bends": self.bends,
             "groups": self.groups,
             "doubts": self.doubts,
             "empty_cells": encoding.gaps if encoding else {},

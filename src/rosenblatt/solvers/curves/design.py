@@ -40,7 +40,7 @@ class Straight(NamedTuple):
         features = np.flatnonzero(is_kept)
         owners = np.repeat(np.arange(len(terms)), [width for _, width in terms])[features]
         variances = moments.variance[features]
-        scales = np.bincount(owners, variances, len(terms))[owners] ** -0.5
+        scales = np.asarray(np.bincount(owners, variances, len(terms))[owners] ** -0.5, np.float64)
         places, widths = np.unique(owners, return_counts=True)
         kinds = [terms[place][0] for place in places.tolist()]
         return cls(
@@ -116,7 +116,7 @@ class Design:
         curves = self.curves
         of_tables = np.array([curves.axes[table.axes[-1]].features[0] for table in curves.tables], np.int64)
         owners = np.concatenate((self.straight.features, of_tables[self.shapes.table]))
-        return np.bincount(owners, amounts[1:], curves.n_features)
+        return np.asarray(np.bincount(owners, amounts[1:], curves.n_features), np.float64)
 
     def some_shapes(self, places: Integers) -> Shapes:
         """The shapes at these places."""

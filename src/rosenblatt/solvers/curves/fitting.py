@@ -120,7 +120,7 @@ class CurveFit:
         self.point = self._at(padded)
 
     def _first_guesses(self) -> Floats:
-        return self._unit * np.array([_FIRST_SHARES.get(kind, _STRAIGHT_SHARE) for kind in self.design.kinds])
+        return np.array([self._unit * _FIRST_SHARES.get(kind, _STRAIGHT_SHARE) for kind in self.design.kinds])
 
     def parameters(self) -> Floats:
         """The model as it stands."""

@@ -6,7 +6,7 @@ pairs differ by orders of magnitude and can afford only a few rounds, so here th
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats, Integers
+from rosenblatt.core.arrays import Array, Floats, Integers
 
 _SPREAD = 1.5
 """The standard deviation of the log variance among the terms of one kind."""
@@ -14,7 +14,7 @@ _FIRST_GUESS_WEIGHT = 4.5
 """For a kind's usual variance, the first guess counts as much as so many terms that the rows decide."""
 
 
-def next_variances(variances: Floats, squares: Floats, effective: Floats, kinds: Integers, guesses: Floats) -> Floats:
+def next_variances(variances: Floats, squares: Array, effective: Array, kinds: Integers, guesses: Floats) -> Floats:
     """From each term's summed `squares` of weights and `effective` number of weights, at the present `variances`."""
     scaled = squares / variances
     # One Newton step on the marginal likelihood. It stands still where MacKay's update does: at squares / effective.
