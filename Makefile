@@ -42,10 +42,11 @@ docs: .venv/has-docs
 picture: .venv/has-all
 	$(BIN)/python docs/images/draw.py
 
-# Remakes the built-in detector. WAVEFORMS is the folder that holds california/ and california-more/.
+# Remakes the built-in detector. WAVEFORMS is the folder that holds these sets.
+DETECTOR_SETS = california california-more close-range ridgecrest
 detector: .venv/has-all
-	$(BIN)/rosenblatt seismic train '$(WAVEFORMS)/california*/*.mseed' --picks '$(WAVEFORMS)/california*/picks.csv' \
-		--out src/rosenblatt/seismic/california.json
+	$(BIN)/rosenblatt seismic train $(DETECTOR_SETS:%='$(WAVEFORMS)/%/*.mseed') \
+		$(DETECTOR_SETS:%=--picks '$(WAVEFORMS)/%/picks.csv') --out src/rosenblatt/seismic/california.json
 
 bench: .venv/has-bench
 	$(BIN)/python -m benchmarks $(BENCH_ARGS)

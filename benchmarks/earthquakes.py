@@ -2,7 +2,7 @@
 
     python -m benchmarks.earthquakes FOLDER
 
-FOLDER has california/, california-more/ and iceland/, each with records and picks.csv, and continuous/.
+FOLDER has a folder for each set that is named below, with records and picks.csv, and continuous/.
 """
 
 import sys
@@ -18,6 +18,8 @@ from rosenblatt import seismic
 
 FOLDS = 5
 SETS = ("california", "california-more")
+TRAINING_SETS = (*SETS, "close-range", "ridgecrest")
+FOREIGN_SETS = ("china", "iceland")
 LEVELS = {"as recorded": None, "10 dB": 10, "5 dB": 5, "0 dB": 0}
 BANDS = [(1, 10), (2, 15), (3, 30), (5, 40)]
 SHORT_S = [0.3, 0.6, 1]
@@ -128,19 +130,44 @@ def show_detection(records, models, folds, random):
         print(f"| {name} | {figures} | {low:.2f}-{high:.2f} | {recalls} |")
 
 
+def numbered(stream):
+    """With its channels named 1, 2 and 3, of which the vertical is the last."""
+    stream = stream.copy().sort(["channel"])
+    for number, trace in enumerate(stream if len(stream) == 3 else [], 1):
+        trace.stats.channel = f"{trace.stats.channel[:-1]}{number}"
+    return stream
+
+
+def s_waves_among(detections, picks):
+    as_s = [(own.network, own.station, "S", own.time) for own in detections]
+    hits = seismic.score(as_s, picks, window_s=0.5).by_phase["S"].hits
+    return f"{hits} of {len(detections)} detections are within 0.5 s of an S pick"
+
+
 def main(folder):
     random = np.random.default_rng(0)
-    picks = {name: seismic.read_picks(folder / name / "picks.csv") for name in (*SETS, "iceland")}
-    records = [Record(path, picks[name]) for name in SETS for path in sorted(folder.glob(f"{name}/*.mseed"))]
-    folds = np.unique([record.station for record in records], return_inverse=True)[1] % FOLDS
+    picks = {name: seismic.read_picks(folder / name / "picks.csv") for name in (*TRAINING_SETS, *FOREIGN_SETS)}
+    streams = {name: list(map(obspy.read, sorted(folder.glob(f"{name}/*.mseed")))) for name in TRAINING_SETS}
+    every = [stream for own in streams.values() for stream in own]
+    fold_of = {name: place % FOLDS for place, name in enumerate(sorted({own[0].stats.station for own in every}))}
+    known = [pick for name in TRAINING_SETS for pick in picks[name]]
     models = [
-        seismic.train([records[i].stream for i in np.flatnonzero(folds != fold)], [p for r in records for p in r.picks])
+        seismic.train([stream for stream in every if fold_of[stream[0].stats.station] != fold], known)
         for fold in range(FOLDS)
     ]
-    unseen = [(record, models[fold]) for record, fold in zip(records, folds, strict=True) if record.set == SETS[1]]
+
+    def held_out(find, some):
+        return [row for stream in some for row in find(stream, models[fold_of[stream[0].stats.station]])]
+
     print("| Records | Phase | Picks | F1 | Precision | Recall | Hits within 0.1 s |\n|---|---|---|---|---|---|---|")
-    show_picking(SETS[1], [own for r, model in unseen for own in seismic.pick(r.stream, model)], picks[SETS[1]])
-    show_picking("iceland", seismic.pick(folder / "iceland"), picks["iceland"])
+    for name in TRAINING_SETS[1:]:
+        show_picking(name, held_out(seismic.pick, streams[name]), picks[name])
+    for name in FOREIGN_SETS:
+        show_picking(name, seismic.pick(folder / name), picks[name])
+    show_picking(f"{SETS[1]}, numbered", held_out(seismic.pick, map(numbered, streams[SETS[1]])), picks[SETS[1]])
+    records = [Record(path, picks[name]) for name in SETS for path in sorted(folder.glob(f"{name}/*.mseed"))]
+    folds = np.array([fold_of[record.station] for record in records])
+    unseen = [(record, models[fold]) for record, fold in zip(records, folds, strict=True) if record.set == SETS[1]]
     show_detection(records, models, folds, random)
     print()
     for seconds in (10, 20):
@@ -149,11 +176,17 @@ def main(folder):
             for record, model in unseen
         )
         print(f"A copy {seconds} s later is detected in {found} of {len(unseen)} records")
+    print(f"Ridgecrest: {s_waves_among(held_out(seismic.detect, streams['ridgecrest']), picks['ridgecrest'])}")
+    found = seismic.detect(folder / "china")
+    rows = [
+        sum(own.station == p.station and p.time - 1 < own.time < s.time + 3 for own in found)
+        for p, s in zip(picks["china"][::2], picks["china"][1::2], strict=True)
+        if s.time - p.time > 3
+    ]
+    print(f"China: {sum(count > 1 for count in rows)} of {len(rows)} earthquakes with a late S give two detections")
     for name in THRESHOLDS:
         found = seismic.detect(folder / "iceland", sensitive=name == "sensitive")
-        as_s = [(own.network, own.station, "S", own.time) for own in found]
-        s_waves = seismic.score(as_s, picks["iceland"], window_s=0.5).by_phase["S"].hits
-        print(f"Iceland, {name}: {s_waves} of {len(found)} detections are within 0.5 s of an S pick")
+        print(f"Iceland, {name}: {s_waves_among(found, picks['iceland'])}")
         scan = seismic.scan(folder / "continuous", sensitive=name == "sensitive")
         print(f"Continuous records, {name}: {len(scan.detections) / scan.hours:.1f} detections an hour")
 

@@ -6,6 +6,7 @@ import obspy
 import pandas as pd
 import pyarrow as pa
 import pytest
+from obspy.io.quakeml.core import _validate
 
 from rosenblatt import seismic
 from rosenblatt.core.errors import DataError
@@ -78,3 +79,46 @@ def test_picks_are_read_from_any_frame_and_from_dictionaries(uh_picks):
     frame = pd.DataFrame(uh_picks).astype(str)
     for picks in frame.rename(columns=str.title), frame.to_dict("records"), pa.Table.from_pandas(frame):
         assert seismic.read_picks(picks) == uh_picks
+
+
+@pytest.mark.parametrize("channels", ["EH1 EH2 EH3", "EH2 EH3 EH1", "EH3 EH1 EH2"])
+def test_the_vertical_is_found_among_numbered_channels(channels):
+    found = seismic.pick(renamed(channels))
+    assert found[0].channel == channels.split()[0]
+    for own, expected in zip(found, seismic.pick(obspy.read()), strict=True):
+        assert own[4:6] == expected[4:6]
+        assert own[6:] == pytest.approx(expected[6:], rel=1e-4)
+
+
+def test_an_older_picker_takes_numbered_channels_as_it_did():
+    model = Path(__file__).parents[1] / "data" / "version_2_picker.json"
+    assert {own.channel for own in seismic.pick(renamed("EH3 EH1 EH2"), model)} == {"EH1"}
+
+
+@pytest.mark.parametrize("pattern", ["", "*", "*.mseed", "**/*.mseed"])
+def test_files_named_for_a_trace_with_no_network(tmp_path, pattern):
+    for trace in obspy.read():
+        trace.stats.network = ""
+        trace.write(tmp_path / f"{trace.id}.mseed")
+    (tmp_path / ".DS_Store").write_bytes(bytes(300))
+    (tmp_path / "._RJOB.mseed").write_bytes(b"\0\5\26\7" + bytes(300))
+    (tmp_path / ".trash").mkdir()
+    obspy.read().write(tmp_path / ".trash" / "old.mseed")
+    found = seismic.scan(tmp_path / pattern, picking=True)
+    assert [(own.network, own.phase) for own in found.arrivals] == [("", "P"), ("", "S")]
+    assert found.notes == found.problems == []
+
+
+@pytest.mark.parametrize("command", ["detect", "pick"])
+def test_quakeml_is_valid_or_refused(cli, command):
+    stream = obspy.read()
+    for name, status in (("EIGHTLET", 0), ("TWELVELETTER", 1)):
+        for trace in stream:
+            trace.stats.station = name
+        stream.write("a.slist", "SLIST")
+        printed = cli("seismic", command, "a.slist", "--out", f"{name}.xml", status=status)
+    assert _validate("EIGHTLET.xml")
+    assert "cannot hold the station code 'TWELVELETTER'" in printed.err
+    assert not Path("TWELVELETTER.xml").exists()
+    with pytest.raises(DataError, match="up to 8"):
+        seismic.to_catalog(seismic.pick(stream))

@@ -4,6 +4,7 @@ import numpy as np
 import obspy
 import pandas as pd
 import pytest
+from obspy.signal.filter import bandpass
 
 from rosenblatt import seismic
 
@@ -57,3 +58,30 @@ def test_pyocto_locates_the_earthquakes(uh):
     assert len(events) >= 2
     assert np.hypot(events.x - 3.68, events.y - 3.28).max() < 1.5
     assert events.z.between(3, 7).all()
+
+
+def made_up(delay_s, swell_s, seed):
+    """A P at 40 s that is mostly on the vertical, and an S that is mostly on the horizontals."""
+    random = np.random.default_rng(seed)
+    seconds = np.arange(12_000) / 100 - 40
+
+    def wave(onset, swell, highest_hz):
+        since = (seconds - onset).clip(0)
+        shaking = bandpass(random.normal(size=len(seconds)), 2, highest_hz, 100)
+        return shaking * np.minimum(since / swell, 1) * np.exp(-since / (0.2 + delay_s / 2))
+
+    stream = obspy.Stream()
+    for name, p_size, s_size in (("Z", 60, 60), ("N", 20, 250), ("E", 20, 250)):
+        samples = random.normal(size=len(seconds)) + p_size * wave(0, 0.02, 25) + s_size * wave(delay_s, swell_s, 12)
+        stream += obspy.Trace(samples, {"sampling_rate": 100, "channel": f"HH{name}"})
+    return stream
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("delay_s", "swell_s"), [(0.4, 0.02), (0.7, 0.02), (2.5, 0.1), (3.5, 0.1), (12, 1)])
+def test_s_at_any_distance_is_timed_and_is_no_second_earthquake(delay_s, swell_s, seed):
+    stream = made_up(delay_s, swell_s, seed)
+    found = seismic.pick(stream)
+    assert [own.phase for own in found] == ["P", "S"]
+    assert [own.time.timestamp - 40 for own in found] == pytest.approx([0, delay_s], abs=0.1 + swell_s / 4)
+    assert len(seismic.detect(stream)) == 1

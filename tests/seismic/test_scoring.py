@@ -103,3 +103,30 @@ def test_chance_is_what_independent_stations_give():
     times = {name: np.sort(random.integers(day, size=300)) for name in "AB"}
     expected = 300 * 300 * 2 * 8 / 86_400
     assert groups_by_chance(times, dict.fromkeys(times, ((0, day),)), 2, 8) == pytest.approx(expected, rel=0.15)
+
+
+def test_picks_from_elsewhere_are_said_not_to_overlap(cli, uh, uh_picks):
+    found = seismic.detect(uh)
+    other_dates = [own._replace(time=own.time + 86_400) for own in uh_picks]
+    for picks in other_dates, at("ELSE", 0):
+        for waveforms in None, uh:
+            assert seismic.score(found, picks, waveforms).notes[0].startswith("Nothing overlaps.")
+    assert seismic.score(found, uh_picks).notes == seismic.score([], uh_picks, uh).notes == ()
+    assert "do not cover 8 picks" in seismic.score(found, uh_picks + other_dates, uh).notes[0]
+    pd.DataFrame(found).to_csv("found.csv")
+    pd.DataFrame(other_dates).to_csv("picks.csv")
+    assert "Nothing overlaps" in cli("seismic", "score", "found.csv", "--picks", "picks.csv").out
+
+
+@pytest.mark.parametrize("index", [True, False])
+def test_pyoctos_table_is_read_back(cli, index):
+    picks = [*at("A", 0, 0.123456), *at("B", 0.5, phase="S", network=""), ("N", "A", "P", obspy.UTCDateTime(60))]
+    seismic.to_pyocto(picks).to_csv("a.csv", index=index)
+    assert seismic.read_picks("a.csv") == picks
+
+
+@pytest.mark.parametrize("time", ["12.5", "2010052716", "20100527162433.5"])
+def test_other_numbers_are_not_taken_for_times(cli, time):
+    Path("a.csv").write_text(f"station,phase,time\nUH1,P,{time}\n")
+    with pytest.raises(ValueError, match="not an ISO 8601 time"):
+        seismic.read_picks("a.csv")

@@ -40,10 +40,13 @@ def test_too_little_noise_is_refused(uh, uh_picks):
 
 
 def test_the_built_in_model_is_what_its_command_makes(cli, waveforms_folder):
-    records = waveforms_folder / "california*"
-    result = cli.json("seismic", "train", records / "*.mseed", "--picks", records / "picks.csv", "--out", "m.json")
-    assert result["scores"]["default, as recorded"]["f1"] >= 0.86
-    assert result["scores"]["pick S, as recorded"]["f1"] >= 0.72
+    sets = [waveforms_folder / name for name in ("california", "california-more", "close-range", "ridgecrest")]
+    picks = [word for folder in sets for word in ("--picks", folder / "picks.csv")]
+    result = cli.json("seismic", "train", *(folder / "*.mseed" for folder in sets), *picks, "--out", "m.json")
+    assert (result["events"], result["stations"]) == (1279, 138)
+    assert result["scores"]["pick S, as recorded"]["f1"] >= 0.78
+    california = seismic.detect([folder / "*.mseed" for folder in sets[:2]], "m.json")
+    assert seismic.score(california, [folder / "picks.csv" for folder in sets[:2]]).f1 >= 0.86
     # Another processor rounds differently, and so trains a little differently.
     ours, theirs = rb.load("m.json"), rb.load(BUILT_IN)
     assert np.corrcoef(ours.coef_.ravel(), theirs.coef_.ravel())[0, 1] > 0.95

@@ -15,12 +15,13 @@ from rosenblatt.core.wording import counted
 _words = partial(option, action="extend", nargs="+")
 
 _WAVEFORMS = option("waveforms", str, "Files, folders or quoted globs, in any format that ObsPy reads.", nargs="+")
-_PICKS = option("--picks", Path, "CSV (network,station,phase,time) or QuakeML.", required=True)
+_PICKS_HELP = "CSV (network,station,phase,time) or QuakeML."
 _SCANNING = [
     option("--out", Path, "The file to write: QuakeML if it ends in .xml, or else CSV. By default, standard output."),
     option("--model", Path, "A model from seismic train. By default, the built-in one."),
     option("--sensitive", bool, "Find weaker events, at the price of more false alarms."),
     option("--threshold", float, "Use this threshold, and not the model's own."),
+    option("--scale", float, "Multiply the model's frequencies by this, and divide its times.", default=1.0),
     option("--plot", Path, "Draw the waveforms, scores and arrivals to this PNG, PDF or SVG file."),
     option("--start", str, "Scan from this UTC time on, such as 2010-05-27T16:00."),
     option("--end", str, "Scan up to this UTC time."),
@@ -57,7 +58,7 @@ def pick(args: Namespace) -> None:
 
 @command(
     _WAVEFORMS,
-    _PICKS,
+    option("--picks", Path, f"{_PICKS_HELP} It may be repeated.", required=True, action="append"),
     option("--out", Path, "The model file to write.", required=True),
     _words("--noise", list, "Waveforms that are known to hold no events."),
     option("--false-per-hour", float, "Set the threshold for this many alarms an hour."),
@@ -81,7 +82,7 @@ def train(args: Namespace) -> None:
 
 @command(
     option("detections", Path, "CSV or QuakeML, as detect or pick writes them."),
-    _PICKS,
+    option("--picks", Path, _PICKS_HELP, required=True),
     _words("--waveforms", list, "The waveforms that were scanned, to count alarms an hour."),
     option("--window", float, "The most seconds between a hit and its pick."),
     JSON,

@@ -11,8 +11,9 @@ from typing import Any, NamedTuple
 from obspy import Stream, Trace, UTCDateTime
 
 from rosenblatt.core.errors import DataError
-from rosenblatt.core.paths import as_path, expand
+from rosenblatt.core.paths import as_path, expand, is_hidden
 from rosenblatt.core.progress import progress_bar
+from rosenblatt.core.settings import check_number
 from rosenblatt.core.threads import streamed
 from rosenblatt.core.wording import counted, listed
 from rosenblatt.seismic.channels import is_ground_motion, parts_of
@@ -22,9 +23,10 @@ from rosenblatt.seismic.selection import EVERYTHING, SECOND, StationSelection
 LOWEST_RATE_HZ = 19.9
 SAMPLES_A_CHUNK = 2**21
 
-# Filters forget within this time before a chunk, and a coda is followed for no longer than this after it.
-_BEFORE_S = 120
+# An arrival depends on its neighbours and on their backgrounds, which lie within these times of its chunk.
+_BEFORE_S = 200
 _AFTER_S = 130
+_APPLE_SIDECAR = "._"
 
 
 class Instrument(NamedTuple):
@@ -62,10 +64,11 @@ class TimeChunk(NamedTuple):
     end: int
     origins: tuple[Trace | Path, ...]
     selection: StationSelection = EVERYTHING
+    scale: float = 1
 
     @property
     def padded(self) -> tuple[int, int]:
-        return self.start - _BEFORE_S * SECOND, self.end + _AFTER_S * SECOND
+        return self.start - round(_BEFORE_S * SECOND / self.scale), self.end + round(_AFTER_S * SECOND / self.scale)
 
     def traces(self) -> tuple[list[Trace], dict[Path, str]]:
         """The traces, and what went wrong with any file."""
@@ -102,14 +105,17 @@ class Archive:
     problems: dict[Path, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     selection: StationSelection = EVERYTHING
+    scale: float = 1
+    """How many times higher in frequency, and shorter in time, the signals are than a local earthquake's."""
 
     @classmethod
-    def of(cls, waveforms: Any, selection: StationSelection = EVERYTHING) -> "Archive":
+    def of(cls, waveforms: Any, selection: StationSelection = EVERYTHING, scale: float = 1) -> "Archive":
         """From a Stream, a Trace, or one or more files, folders and globs."""
         if isinstance(waveforms, Archive):
             return waveforms
+        check_number("scale", scale)
         traces, patterns = _traces_and_patterns(waveforms)
-        archive = cls(selection=selection)
+        archive = cls(selection=selection, scale=scale)
         in_memory = [(trace, trace) for trace in traces]
         codes, unselected = archive._add([*in_memory, *archive._headers(patterns)])
         if not any(archive.spans().values()):
@@ -128,14 +134,14 @@ class Archive:
             stats = trace.stats
             if not self.selection.has(stats.network, stats.station, stats.channel):
                 unselected.add(trace.id)
-            elif not is_ground_motion(stats.channel) or stats.sampling_rate < LOWEST_RATE_HZ:
+            elif not is_ground_motion(stats.channel) or stats.sampling_rate < LOWEST_RATE_HZ * self.scale:
                 unusable.add(trace.id)
             elif stats.npts:
                 entry = Entry(stats.starttime.ns, (stats.endtime + stats.delta).ns, origin)
                 self.entries.setdefault(Instrument.of(stats), []).append(entry)
                 codes.add((stats.network, stats.station, stats.channel))
         if unusable:
-            channels = f"{counted(len(unusable), 'channel')} below 20 Hz or not of ground motion"
+            channels = f"{counted(len(unusable), 'channel')} below {20 * self.scale:g} Hz or not of ground motion"
             self.notes.append(f"Passed over {channels}: {listed(sorted(unusable), 3)}.")
         return codes, unselected
 
@@ -151,12 +157,13 @@ class Archive:
     def chunks(self) -> list[TimeChunk]:
         """By instrument, and then by time."""
         chunks = []
+        second = round(SECOND / self.scale)
         for instrument, entries in sorted(self.entries.items()):
             step = max(1, int(SAMPLES_A_CHUNK / instrument.rate_hz)) * SECOND
             # An onset may lie a little before or after the tick at which it is found.
-            for first, last in self.selection.clip(covered(entries, _BEFORE_S * SECOND), 2 * SECOND):
-                for start in range(first - SECOND, last, step):
-                    chunk = TimeChunk(instrument, start, min(last, start + step), (), self.selection)
+            for first, last in self.selection.clip(covered(entries, _BEFORE_S * second), 2 * second):
+                for start in range(first - second, last, step):
+                    chunk = TimeChunk(instrument, start, min(last, start + step), (), self.selection, self.scale)
                     low, high = chunk.padded
                     origins = (entry.origin for entry in entries if entry.start < high and entry.end > low)
                     unique = {origin if isinstance(origin, Path) else id(origin): origin for origin in origins}
@@ -187,16 +194,19 @@ class Archive:
     def _headers(self, patterns: list[str]) -> Iterator[tuple[Any, Path]]:
         others = []
         named = {as_path(pattern) for pattern in patterns}
-        for path in expand(patterns):
+        # ObsPy's `trace.id` starts with a dot if there is no network, so a hidden file may well hold waveforms.
+        for path in expand(patterns, hidden_files=True):
             self.paths.append(path)
             if self.selection.rules_out(path.name):
                 continue
             stream, damage = read_file(path, headonly=True)
             absolute = path.absolute()
-            if not stream and (damage or path in named or path.suffix.lower() in SUFFIXES):
+            is_waveform_name = path.suffix.lower() in SUFFIXES and not path.name.startswith(_APPLE_SIDECAR)
+            if not stream and (damage or path in named or is_waveform_name):
                 self.problems[absolute] = damage or "it is in no waveform format that is read"
             elif not stream:
-                others.append(self.paths.pop().name)
+                self.paths.pop()
+                others += [] if is_hidden(path) else [path.name]
             yield from ((trace, absolute) for trace in stream)
         if others:
             self.notes.append(f"Passed over {counted(len(others), 'file')} with no waveforms: {listed(others, 3)}.")

@@ -91,7 +91,7 @@ def _sites(rows: Iterable[tuple[Any, ...]]) -> dict[tuple[str, str], str]:
     return {codes: f"{network or networks[station]}.{station}" for codes, (network, station) in plain.items()}
 
 
-def one_a_station(detections: Sequence[Detection]) -> list[Detection]:
+def one_a_station(detections: Sequence[Detection], scale: float) -> list[Detection]:
     """In order of time. Where a station's instruments see one onset, the highest score speaks for them."""
     kept = list[Detection]()
     site = _sites(detections)
@@ -99,18 +99,18 @@ def one_a_station(detections: Sequence[Detection]) -> list[Detection]:
         last = kept[-1] if kept and site[kept[-1][:2]] == site[detection[:2]] else None
         if last is None or detection.time.ns >= last.end.ns or last[:4] == detection[:4]:
             kept.append(detection)
-        elif detection.time - last.time <= _SAME_ONSET_S and detection.score > last.score:
+        elif detection.time - last.time <= _SAME_ONSET_S / scale and detection.score > last.score:
             kept[-1] = detection._replace(end=max(detection.end, last.end))
     return sorted(kept, key=_in_time)
 
 
-def one_a_wave(arrivals: Sequence[Arrival]) -> list[Arrival]:
+def one_a_wave(arrivals: Sequence[Arrival], scale: float) -> list[Arrival]:
     """In order of time. Of a station's arrivals of one phase within a second, the highest score is kept."""
     kept = list[Arrival]()
     site = _sites(arrivals)
     for arrival in sorted(arrivals, key=lambda arrival: (site[arrival[:2]], arrival.phase, arrival.time.ns)):
         last = kept[-1] if kept and (site[kept[-1][:2]], kept[-1].phase) == (site[arrival[:2]], arrival.phase) else None
-        if last is None or arrival.time.ns - last.time.ns > _SAME_ARRIVAL:
+        if last is None or arrival.time.ns - last.time.ns > _SAME_ARRIVAL / scale:
             kept.append(arrival)
         elif arrival.score > last.score:
             kept[-1] = arrival

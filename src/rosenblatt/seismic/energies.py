@@ -25,17 +25,18 @@ BAND_EDGES_HZ = 1.0, 2.0, 3.3, 5.3, 8.3, 13.0, 20.0, 30.0, 45.0
 FEWEST_BEFORE = 12
 FEWEST_AFTER = 4
 
-_HIGHEST_SHARE_OF_RATE = 0.45
+HIGHEST_SHARE_OF_RATE = 0.45
 _LONGEST_BRIDGE = 3 * SECOND // 2
 _RATIO_TICKS = 8
 
 
 class Component(NamedTuple):
-    """One channel's samples, and the ticks at which they are real and not a bridge over a gap."""
+    """One channel's samples, and the ticks at which they are real and not a bridge over a gap, and its energies."""
 
     channel: str
     segment: Segment
     live: Array
+    energies: Array
 
 
 class Stretch(NamedTuple):
@@ -59,6 +60,12 @@ class Stretch(NamedTuple):
 
     def time(self, tick: Any) -> Any:
         return (self.first_tick + tick) * TICK
+
+    def with_vertical(self, place: int) -> "Stretch":
+        """The same, but with that component taken for the vertical."""
+        components = self.components[place], *self.components[:place], *self.components[place + 1 :]
+        energies = _by_direction(components, has_vertical=True)
+        return self._replace(energies=energies, components=components, has_vertical=True)
 
     def both_directions(self, ticks: Integers) -> Array:
         """At which ticks the vertical and a horizontal are both live."""
@@ -114,20 +121,25 @@ def measured(segments: dict[str, list[Segment]], first: int, stop: int, edges: t
         for segment in segments[name]:
             live[max(0, _tick_from(segment.start) - first) : segment.end // TICK - first] = True
         if np.count_nonzero(live) > FEWEST_BEFORE + FEWEST_AFTER:
-            components.append(Component(name, bridged(segments[name], first * TICK, stop * TICK), live))
+            segment = bridged(segments[name], first * TICK, stop * TICK)
+            components.append(
+                Component(name, segment, live, _settled(tick_energies(segment, first, stop, edges), live))
+            )
     if not components:
         return None
-    energies = [
-        _settled(tick_energies(component.segment, first, stop, edges), component.live) for component in components
-    ]
-    _fill_gaps(energies, [component.live for component in components])
+    _fill_gaps([component.energies for component in components], [component.live for component in components])
     has_vertical = components[0].channel == vertical
-    # Without a known vertical, all the channels stand for both directions. So does a vertical alone.
-    groups = (energies[:1], energies[1:] or energies) if has_vertical else (energies, energies)
     windows = range(FEWEST_BEFORE, stop - first - FEWEST_AFTER)
     return Stretch(
-        first, np.stack([_geometric_mean(group) for group in groups]), windows, tuple(components), has_vertical
+        first, _by_direction(components, has_vertical=has_vertical), windows, tuple(components), has_vertical
     )
+
+
+def _by_direction(components: Sequence[Component], *, has_vertical: bool) -> Array:
+    """Without a known vertical, all the channels stand for both directions. So does a vertical alone."""
+    energies = [component.energies for component in components]
+    groups = (energies[:1], energies[1:] or energies) if has_vertical else (energies, energies)
+    return np.stack([_geometric_mean(group) for group in groups])
 
 
 def tick_energies(segment: Segment, first: int, stop: int, edges: tuple[float, ...]) -> Floats:
@@ -179,7 +191,7 @@ def bands_at(rate_hz: float, edges: tuple[float, ...]) -> list[tuple[float, floa
     """Each band's corners. The highest band that the rate can carry stands in for those above it."""
     bands: list[tuple[float, float]] = []
     for low, high in pairwise(edges):
-        high = min(high, _HIGHEST_SHARE_OF_RATE * rate_hz)
+        high = min(high, HIGHEST_SHARE_OF_RATE * rate_hz)
         bands.append((low, high) if high > 1.15 * low else bands[-1])
     return bands
 

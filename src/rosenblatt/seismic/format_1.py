@@ -8,8 +8,9 @@ from scipy.ndimage import maximum_filter1d
 from rosenblatt.core.arrays import Array
 from rosenblatt.seismic import onsets
 from rosenblatt.seismic.energies import FEWEST_AFTER, FEWEST_BEFORE, TICK, TICKS_A_SECOND, Stretch
-from rosenblatt.seismic.model import Detector, P
+from rosenblatt.seismic.model import Detector
 from rosenblatt.seismic.peaks import Peak
+from rosenblatt.seismic.phases import P
 from rosenblatt.seismic.rises import rise_features
 
 _PEAK_TICKS = 4

@@ -17,7 +17,7 @@ from rosenblatt.seismic.scanning import scan
 from rosenblatt.seismic.selection import StationSelection
 from rosenblatt.seismic.table import are_feature_names, feature_batches
 from rosenblatt.seismic.training import train
-from rosenblatt.seismic.writing import is_quakeml, write_found
+from rosenblatt.seismic.writing import check_quakeml_codes, is_quakeml, write_found
 
 # So that a later scan knows the picture for its own. Each format has its own place for that.
 _MARKS: dict[str, dict[str, Any]] = {
@@ -43,7 +43,10 @@ def scan_to_file(
     separator_for(out)
     if plot and plot.suffix.lower() not in _MARKS:
         raise SettingError(f"{option('plot')} takes a file name that ends in .png, .pdf or .svg, not {plot}.")
-    archive = Archive.of(waveforms, StationSelection.of(*(options.pop(name) for name in StationSelection._fields)))
+    selection = StationSelection.of(*(options.pop(name) for name in StationSelection._fields))
+    archive = Archive.of(waveforms, selection, options.pop("scale"))
+    if is_quakeml(out):
+        check_quakeml_codes(instrument[:4] for instrument in archive.entries)
     fields = Detection._fields if row == "detection" else Arrival._fields
     table = TableKind(f"a table of {row}s from a scan", lambda names: tuple(names) == fields)
     outputs = [(out, "quakeml" if is_quakeml(out) else table), (plot, "image")]
@@ -72,11 +75,11 @@ def _journal_beside(out: Path | None) -> Path | None:
 
 
 def train_to_file(
-    waveforms: Sequence[str], picks: Path, noise: Sequence[str], out: Path, *, force: bool, **options: Any
+    waveforms: Sequence[str], picks: Sequence[Path], noise: Sequence[str], out: Path, *, force: bool, **options: Any
 ) -> Any:
     archive = Archive.of(waveforms)
     quiet = Archive.of(noise) if noise else None
-    check_outputs([(out, "model")], [*archive.paths, *(quiet.paths if quiet else ()), picks], force=force)
+    check_outputs([(out, "model")], [*archive.paths, *(quiet.paths if quiet else ()), *picks], force=force)
     model = train(archive, picks, noise=quiet, **options)
     save(model, out)
     return model

@@ -12,12 +12,14 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import ModelFileError
 from rosenblatt.models.base import Model
 from rosenblatt.persistence.modelfile import load_model
-from rosenblatt.seismic import candidates, rises
+from rosenblatt.seismic import candidates, neighbours, rises, steps
+from rosenblatt.seismic.candidates import Candidates
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICKS_A_SECOND
+from rosenblatt.seismic.phases import PHASES, S
 
-PHASES = "noise", "P", "S"
-NOISE, P, S = range(3)
-_FEATURE_SETS = {1: rises.NAMES, 2: candidates.NAMES}
+NAMES = [*candidates.NAMES, *neighbours.NAMES]
+"""The features of a model that is trained today."""
+_FEATURE_SETS = {1: rises.NAMES, 2: steps.NAMES, 3: NAMES}
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -57,6 +59,13 @@ class Settings(msgspec.Struct, frozen=True):
         return self.sensitive_threshold if sensitive or picking else self.threshold
 
 
+class Looks(NamedTuple):
+    """The class scores of each candidate on its own, and then in the light of those around it."""
+
+    alone: Floats
+    among_neighbours: Floats
+
+
 class Detector(NamedTuple):
     """All that a scan needs of a model: a row of weights and a bias for each of `PHASES`."""
 
@@ -65,8 +74,17 @@ class Detector(NamedTuple):
     settings: Settings
 
     def class_scores(self, features: Array) -> Floats:
-        """As (row, class). BLAS would start threads of its own, and round a row differently in another chunk."""
-        return np.asarray(np.einsum("ij,kj->ik", features, self.weights) + self.biases)
+        """As (row, class). Where the rows have only the first of the features, the rest count as 0."""
+        return np.asarray(_weighted_sums(features, self.weights[:, : features.shape[1]]) + self.biases)
+
+    def judge(self, candidates: Candidates) -> Looks:
+        alone = self.class_scores(candidates.features)
+        scores = alone.copy()
+        neighbour_weights = self.weights[:, candidates.features.shape[1] :]
+        if neighbour_weights.size:
+            chosen, features = neighbours.neighbour_features(candidates, scores)
+            scores[chosen] += _weighted_sums(features, neighbour_weights)
+        return Looks(alone, scores)
 
     @classmethod
     def with_weights_of(cls, model: Model, settings: Settings) -> "Detector":
@@ -100,6 +118,11 @@ class Detector(NamedTuple):
         if not _are_phases({*getattr(model, "classes_", ())}, settings):
             raise ModelFileError(f"{name} is no earthquake detector, since its classes are not noise, P and S.")
         return cls.with_weights_of(model, settings)
+
+
+def _weighted_sums(features: Array, weights: Array) -> Array:
+    """BLAS would start threads of its own, and round a row differently in another chunk."""
+    return np.asarray(np.einsum("ij,kj->ik", features, weights))
 
 
 def _are_phases(classes: set[Any], settings: Settings) -> bool:

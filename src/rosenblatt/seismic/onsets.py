@@ -6,6 +6,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.seismic.energies import FEWEST_BEFORE, TICK, TICKS_A_SECOND, Component, Stretch, bands_at
+from rosenblatt.seismic.power import Power
 from rosenblatt.seismic.rises import BACKGROUND_TICKS, GAP_TICKS, rolling
 from rosenblatt.seismic.segments import Segment, filtered
 
@@ -22,6 +23,8 @@ _DECAYED = 30 * DECIBEL
 _NOISE_S = 2
 _SIGNAL_S = 1
 _PEAK_S = 2
+# A peak is the loudest span of this length.
+_SWING_S = 0.2
 
 
 def onset_times(
@@ -56,6 +59,20 @@ def onset_times(
     plausible = (after > before) & (counts > len(counts) / 5) & (counts < len(counts) * 0.9)
     places = firsts[0] + 1 + np.where(plausible, criterion, np.inf).argmin(axis=1)
     return np.where(plausible.any(axis=1), [segments[0].time(place) for place in places.tolist()], times)
+
+
+def swelling_onset(segments: Sequence[Segment], time: int, start: int, stop: int, edges: tuple[float, ...]) -> int:
+    """Where the samples from `start` begin to swell to their peak, which lies between `time` and `stop`."""
+    rate = segments[0].rate_hz
+    settling = round(_NOISE_S * rate)
+    first, arrival, last = segments[0].places(np.array([start, time, stop])).tolist()
+    windows = [segment.windows(segment.places(start) - settling, settling + last - first) for segment in segments]
+    squares = filtered(np.stack(windows), rate, edges[0], bands_at(rate, edges)[-1][1])[:, settling:] ** 2
+    power = Power((squares / (squares.mean(axis=1, keepdims=True) + 1e-300)).sum(axis=0, keepdims=True))
+    zero = np.zeros((1, 1), np.int64)
+    peak = power.peak(zero + arrival - first, last - arrival, round(_SWING_S * rate))
+    onset = power.onset(zero, peak + round(_SWING_S * rate / 2), (arrival - first) // 3)
+    return segments[0].time(first + onset.item())
 
 
 def sizes(components: Sequence[Component], times: Integers, until: Integers) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime
+from decimal import Decimal
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, NamedTuple
@@ -23,6 +24,9 @@ from rosenblatt.io.options import Reading
 from rosenblatt.seismic.selection import SECOND, time_from
 
 NO_TIMES: Integers = np.empty(0, np.int64)
+# Seconds since 1970. Without its point, such a number could be a date and an hour.
+_SECONDS = re.compile(r"-?(\d{1,10})\.\d+")
+_EPOCH_DIGITS = 9
 _DIRECT_WAVE = re.compile(r"[ie]?([ps])[gnb*1]?", re.IGNORECASE)
 
 
@@ -60,8 +64,8 @@ def read_picks(picks: Any, *, phases: bool = True) -> list[Pick]:
     Parameters
     ----------
     picks
-        A file, a frame or a list. A table has the columns network, station, phase and time. The network may be
-        absent, or be part of the station, as in BW.UH1.
+        A file, a frame, or a list of picks or of files. A table has the columns network, station, phase and time.
+        The network may be absent, or be part of the station, as in BW.UH1.
     phases
         Whether a table must have a column of phases. Where it has none, the rows count as P.
 
@@ -131,8 +135,10 @@ def _pick(network: Any, station: Any, phase: str, time: Any) -> Pick:
 
 
 def _picks_in(item: Any, phases: dict[Any, str] | None = None) -> Iterator[Pick]:
-    """The picks of an event, or the one pick that the item is. `phases` has those that the event's origins name."""
-    if hasattr(item, "picks"):
+    """The picks of a file or an event, or the one pick that the item is. `phases` has those that origins name."""
+    if isinstance(item, str | os.PathLike):
+        yield from read_picks(item)
+    elif hasattr(item, "picks"):
         origins = getattr(item, "origins", ())
         named = {arrival.pick_id: arrival.phase for origin in origins for arrival in origin.arrivals}
         for pick in item.picks:
@@ -195,12 +201,14 @@ def _read_table(pattern: str, phases: bool) -> Iterator[Pick]:
                     fields = {"network": "", "phase": "P"} | dict(zip(names, map(str.strip, cells), strict=True))
                     if empty := [name for name in ("station", "phase") if not fields[name]]:
                         raise DataError(f"{block.place(row)} has no {empty[0]}.")
-                    yield _pick(
-                        fields["network"], fields["station"], fields["phase"], _time(fields["time"], block.place(row))
-                    )
+                    time = _time(fields["time"], fields["station"], block.place(row))
+                    yield _pick(fields["network"], fields["station"], fields["phase"], time)
 
 
-def _time(text: str, place: str) -> Any:
+def _time(text: str, station: str, place: str) -> Any:
+    """A small number is more likely to count from a record's start than from 1970, unless the table is PyOcto's."""
+    if (seconds := _SECONDS.fullmatch(text)) and (len(seconds[1]) >= _EPOCH_DIGITS or station.count(".") == 2):
+        return UTCDateTime(ns=round(Decimal(text) * SECOND))
     if not re.search(r"\d[T ]\d\d:?\d\d:?\d\d", text) or (time := time_from(text)) is None:
         raise DataError(
             f"{place}, column 'time': {quoted(text)} is not an ISO 8601 time to the second or better, "

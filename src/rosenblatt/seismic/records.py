@@ -8,9 +8,9 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.core.wording import counted, listed
 from rosenblatt.seismic.archive import Archive, TimeChunk
-from rosenblatt.seismic.candidates import candidates_in
+from rosenblatt.seismic.candidates import Candidates, candidates_in
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, TICK, Stretch, stretches_of
-from rosenblatt.seismic.model import NOISE, P, S
+from rosenblatt.seismic.phases import NOISE, P, S
 from rosenblatt.seismic.picks import NO_TIMES, Pick, spelt_as, times_by_station, wave_times
 from rosenblatt.seismic.selection import SECOND
 
@@ -24,6 +24,7 @@ MAYBE_S = -2
 TOLERANCE_S = 0.5
 
 _TOO_CLOSE_TO_TELL = 7 * SECOND // 10
+_EXACT = SECOND // 5
 _S_DUE = 15 * SECOND
 
 
@@ -105,10 +106,9 @@ def map_records(
 
 
 class Examples(NamedTuple):
-    """`times`, `features`, `labels` and `quiet` have a row a candidate. `picked` has the P times and the S times."""
+    """`labels` and `quiet` have a row a candidate. `picked` has the P times and the S times."""
 
-    times: Integers
-    features: Array
+    candidates: Candidates
     labels: Integers
     quiet: Array
     picked: dict[int, Integers]
@@ -116,27 +116,31 @@ class Examples(NamedTuple):
     quiet_hours: float
 
 
-def examples_of(record: LabelledWaveform, *, all_picked: bool = False) -> Examples:
-    """The candidate nearest to a pick takes its phase, and the rest are noise.
-
-    A late coda may hold earthquakes that nobody picked, so it is left out unless they are `all_picked`.
-    """
-    ticks, features = candidates_in(record.stretch)
+def examples_of(record: LabelledWaveform) -> Examples:
+    """A candidate at a pick takes its phase, and the rest are noise."""
+    candidates = candidates_in(record.stretch, BAND_EDGES_HZ)
     picks = record.picks
-    times = record.stretch.time(ticks)
+    times = candidates.times
     quiet = picks.quiet(times)
     labels = np.full(len(times), NOISE)
-    if not all_picked:
-        labels[~quiet & (~near(times, picks.p, -SECOND, _S_DUE) | near(times, picks.orphans, -CODA, CODA))] = UNKNOWN
+    labels[near(times, picks.orphans, _P_BEFORE_S, _S_DUE)] = UNKNOWN
     labels[near(times, picks.p[np.isnan(picks.s_delays())], 0, _S_DUE)] = MAYBE_S
     picked = {phase: onsets[record.covers(onsets)] for phase, onsets in ((S, picks.s), (P, picks.p))}
-    for onsets in picked.values():
-        labels[near(times, onsets, -_TOO_CLOSE_TO_TELL, _TOO_CLOSE_TO_TELL)] = UNKNOWN
-    for phase, onsets in picked.items():
-        if not len(times):
-            break
-        nearest = np.searchsorted(times[:-1] + np.diff(times) // 2, onsets)
-        labels[nearest[np.abs(times[nearest] - onsets) < TOLERANCE_S * SECOND]] = phase
+    _label_arrivals(labels, candidates, picked)
     windows = record.times()
     hour = 3600 * SECOND / TICK
-    return Examples(times, features, labels, quiet, picked, len(windows) / hour, picks.quiet(windows).sum() / hour)
+    return Examples(candidates, labels, quiet, picked, len(windows) / hour, picks.quiet(windows).sum() / hour)
+
+
+def _label_arrivals(labels: Integers, candidates: Candidates, picked: dict[int, Integers]) -> None:
+    """The step nearest to a pick takes its phase. A close S has an exact time, so it must lie nearer."""
+    close = candidates.is_close_s
+    steps = np.flatnonzero(~close)
+    times = candidates.times[steps]
+    for onsets in picked.values():
+        labels[steps[near(times, onsets, -_TOO_CLOSE_TO_TELL, _TOO_CLOSE_TO_TELL)]] = UNKNOWN
+    for phase, onsets in picked.items() if len(steps) else ():
+        nearest = np.searchsorted(times[:-1] + np.diff(times) // 2, onsets)
+        labels[steps[nearest[np.abs(times[nearest] - onsets) < TOLERANCE_S * SECOND]]] = phase
+    labels[close & near(candidates.times, picked[S], -2 * _EXACT, 2 * _EXACT)] = UNKNOWN
+    labels[close & near(candidates.times, picked[S], -_EXACT, _EXACT)] = S

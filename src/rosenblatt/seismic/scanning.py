@@ -10,17 +10,19 @@ from typing import Any
 
 from obspy import UTCDateTime
 
+from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError, SettingError
 from rosenblatt.core.settings import check_count, check_number
 from rosenblatt.core.wording import counted
-from rosenblatt.seismic import format_1, peaks
+from rosenblatt.seismic import format_1
 from rosenblatt.seismic.archive import Archive, Instrument, TimeChunk
+from rosenblatt.seismic.chunks import scan_chunk
 from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection, coinciding, one_a_station, one_a_wave
-from rosenblatt.seismic.energies import stretches_of
 from rosenblatt.seismic.journal import Journal
 from rosenblatt.seismic.model import Detector
 from rosenblatt.seismic.peaks import Peak
-from rosenblatt.seismic.picture import Outline, draw_scan, outline_of
+from rosenblatt.seismic.picture import Outline, draw_scan
+from rosenblatt.seismic.scales import notes_on_high_signal
 from rosenblatt.seismic.selection import StationSelection
 
 
@@ -72,6 +74,7 @@ def detect(
     *,
     sensitive: bool = False,
     threshold: float | None = None,
+    scale: float = 1,
     min_stations: int = 1,
     coincidence_s: float = COINCIDENCE_S,
     start: Any = None,
@@ -93,7 +96,7 @@ def detect(
         An ObsPy `Stream` or `Trace`, or files, folders and globs.
     model
         A model from `train`, or its file. By default, the built-in one.
-    sensitive, threshold, min_stations, coincidence_s, start, end, stations, channels
+    sensitive, threshold, scale, min_stations, coincidence_s, start, end, stations, channels
         As for `scan`.
     journal, n_jobs, client, verbose, picking, outline
         As for `scan`.
@@ -116,6 +119,7 @@ def detect(
         outline=outline,
         sensitive=sensitive,
         threshold=threshold,
+        scale=scale,
         min_stations=min_stations,
         coincidence_s=coincidence_s,
         start=start,
@@ -136,6 +140,7 @@ def pick(
     *,
     sensitive: bool = False,
     threshold: float | None = None,
+    scale: float = 1,
     min_stations: int = 1,
     coincidence_s: float = COINCIDENCE_S,
     start: Any = None,
@@ -156,7 +161,7 @@ def pick(
         An ObsPy `Stream` or `Trace`, or files, folders and globs.
     model
         A model from `train`, or its file. By default, the built-in one.
-    sensitive, threshold, min_stations, coincidence_s, start, end, stations, channels
+    sensitive, threshold, scale, min_stations, coincidence_s, start, end, stations, channels
         As for `scan`.
     journal, n_jobs, client, verbose, outline
         As for `scan`.
@@ -179,6 +184,7 @@ def pick(
         outline=outline,
         sensitive=sensitive,
         threshold=threshold,
+        scale=scale,
         min_stations=min_stations,
         coincidence_s=coincidence_s,
         start=start,
@@ -206,6 +212,7 @@ def scan(
     sensitive: bool = False,
     picking: bool = False,
     threshold: float | None = None,
+    scale: float = 1,
     min_stations: int = 1,
     coincidence_s: float = COINCIDENCE_S,
     start: Any = None,
@@ -232,6 +239,8 @@ def scan(
         Use the threshold between those two, with which P and S are found best.
     threshold
         A threshold of your own.
+    scale
+        Multiply the model's frequencies by this, and divide its times. At 10 it listens from 10 to 450 Hz.
     min_stations, coincidence_s
         Keep the detections that so many stations made within so many seconds.
     start, end
@@ -264,21 +273,25 @@ def scan(
     if threshold is not None and (sensitive or not math.isfinite(threshold)):
         raise SettingError("A threshold must be a finite number, and cannot go with the sensitive one.")
     detector = Detector.of(model)
-    archive = Archive.of(waveforms, StationSelection.of(start, end, stations, channels))
+    archive = Archive.of(waveforms, StationSelection.of(start, end, stations, channels), scale)
     if threshold is None:
         threshold = detector.settings.threshold_for(sensitive=sensitive, picking=picking)
-    fingerprint = detector.weights.tolist(), detector.biases.tolist(), detector.settings, float(threshold), picking
+    options = float(threshold), picking, float(archive.scale)
+    fingerprint = detector.weights.tolist(), detector.biases.tolist(), detector.settings, *options
     open_journal = Journal(journal, fingerprint) if journal else None
     # A picture needs the waveforms, so nothing is skipped for one.
     by_instrument, waiting = _resume(archive, None if outline else open_journal)
-    work = partial(_scan_chunk, detector, threshold, picking, outline)
+    work = partial(scan_chunk, detector, threshold, picking, outline)
     outlines = []
-    for chunk, (found, drawn), read_in_full in archive.map(work, waiting, n_jobs, verbose, client):
+    signals: dict[Instrument, Floats] = {}
+    for chunk, (found, drawn, signal), read_in_full in archive.map(work, waiting, n_jobs, verbose, client):
         by_instrument[chunk.instrument] += found
         outlines += drawn
+        signals[chunk.instrument] = signal + signals.get(chunk.instrument, 0)
         if open_journal and read_in_full:
             open_journal.record(chunk, found)
-    detections, arrivals = _rows_of(by_instrument, detector, archive.selection)
+    archive.notes += notes_on_high_signal(signals, detector.settings.band_edges_hz, archive.scale)
+    detections, arrivals = _rows_of(by_instrument, detector, archive)
     events = None
     by_chance = None
     if min_stations > 1:
@@ -294,7 +307,7 @@ def scan(
 
 
 def _rows_of(
-    by_instrument: dict[Instrument, list[Peak]], detector: Detector, selection: StationSelection
+    by_instrument: dict[Instrument, list[Peak]], detector: Detector, archive: Archive
 ) -> tuple[list[Detection], list[Arrival]]:
     """The peaks within the selected times, merged across each station's instruments."""
     detections: list[Detection] = []
@@ -303,10 +316,10 @@ def _rows_of(
         found.sort(key=lambda peak: peak.time)
         if detector.settings.feature_set == 1:
             found = list(format_1.one_an_earthquake(found))
-        selected = [peak for peak in found if selection.clip([(peak.time, peak.time + 1)])]
+        selected = [peak for peak in found if archive.selection.clip([(peak.time, peak.time + 1)])]
         detections += _detections(instrument, selected)
         arrivals += [_arrival(instrument, peak) for peak in selected]
-    return one_a_station(detections), one_a_wave(arrivals)
+    return one_a_station(detections, archive.scale), one_a_wave(arrivals, archive.scale)
 
 
 def _arrival(instrument: Instrument, peak: Peak) -> Arrival:
@@ -335,18 +348,3 @@ def _resume(archive: Archive, journal: Journal | None) -> tuple[dict[Instrument,
     if skipped := len(chunks) - len(waiting):
         archive.notes.append(f"Resumed: {skipped:,} of {counted(len(chunks), 'chunk')} had been scanned before.")
     return by_instrument, waiting
-
-
-def _scan_chunk(
-    detector: Detector, threshold: float, picking: bool, outline: bool, chunk: TimeChunk, traces: list[Any]
-) -> tuple[list[Peak], list[Outline]]:
-    found = []
-    outlines = []
-    older = detector.settings.feature_set == 1
-    peaks_in = format_1.peaks_in if older else partial(peaks.peaks_in, picking=picking)
-    for stretch in stretches_of(chunk, traces, detector.settings.band_edges_hz, pulses_kept=older):
-        in_stretch, scores = peaks_in(stretch, detector, threshold)
-        found += in_stretch
-        if outline:
-            outlines.append(outline_of(chunk, stretch, scores))
-    return found, outlines

@@ -11,6 +11,7 @@ from rosenblatt.core.arrays import Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.settings import check_number
 from rosenblatt.seismic.archive import Archive
+from rosenblatt.seismic.overlap import notes_on_overlap
 from rosenblatt.seismic.picks import NO_TIMES, Pick, read_picks, spelt_as, times_by_station, wave_times
 from rosenblatt.seismic.selection import SECOND
 
@@ -29,6 +30,8 @@ class Score:
         The station-hours that were scanned.
     by_station, by_phase
         The same figures for each station, and for each phase.
+    notes
+        A warning if the picks are from other stations or times than those that were scanned.
 
     Examples
     --------
@@ -42,6 +45,7 @@ class Score:
     hours: float = 0.0
     by_station: dict[str, "Score"] = field(default_factory=dict, repr=False)
     by_phase: dict[str, "Score"] = field(default_factory=dict, repr=False)
+    notes: tuple[str, ...] = ()
 
     def __add__(self, other: "Score") -> "Score":
         names = "hits", "misses", "false_alarms", "hours"
@@ -68,9 +72,12 @@ class Score:
         names = "precision", "recall", "f1", "hits", "misses", "false_alarms", "hours", "false_per_hour"
         parts = {"by_phase": self.by_phase, "by_station": self.by_station}
         figures = {name: None if math.isnan(value := getattr(self, name)) else value for name in names}
-        return figures | {
-            key: {name: each.as_json() for name, each in part.items()} for key, part in parts.items() if part
-        }
+        notes = {"notes": list(self.notes)} if self.notes else {}
+        return (
+            figures
+            | notes
+            | {key: {name: each.as_json() for name, each in part.items()} for key, part in parts.items() if part}
+        )
 
 
 def score(
@@ -105,11 +112,13 @@ def score(
     found = read_picks(detections, phases=False)
     hours = {}
     scanned = set()
+    spans = None
     if waveforms is not None:
         archive = Archive.of(waveforms)
         if archive.problems:
             raise DataError(f"The hours cannot be counted. {archive.problem_messages()[0]}")
         hours = archive.hours()
+        spans = archive.spans()
         scanned = {instrument[:2] for instrument in archive.entries}
         found = spelt_as(found, scanned)
     picked = spelt_as(read_picks(picks), scanned | {row[:2] for row in found})
@@ -119,7 +128,9 @@ def score(
     for (wave, station), part in sorted(matches.items()):
         by_phase[wave] = by_phase.get(wave, Score(hours=sum(hours.values()))) + part
         by_station[station] = by_station.get(station, Score(hours=hours.get(station, 0))) + part
-    return replace(sum(by_station.values(), Score()), by_station=dict(sorted(by_station.items())), by_phase=by_phase)
+    total = sum(by_station.values(), Score())
+    notes = notes_on_overlap(found, picked, spans)
+    return replace(total, by_station=dict(sorted(by_station.items())), by_phase=by_phase, notes=notes)
 
 
 def _match_all(

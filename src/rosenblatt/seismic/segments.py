@@ -68,6 +68,13 @@ def _butterworth(order: int, corners_hz: tuple[float, ...], rate_hz: float) -> A
 
 
 def segments_of(traces: Sequence[Trace], start: int, end: int, *, pulses_kept: bool) -> Iterator[Segment]:
+    """The `unbroken_segments`, with their spikes and steps mended."""
+    for segment in unbroken_segments(traces, start, end, pulses_kept=pulses_kept):
+        mend_glitches(segment.samples, segment.rate_hz)
+        yield segment
+
+
+def unbroken_segments(traces: Sequence[Trace], start: int, end: int, *, pulses_kept: bool) -> Iterator[Segment]:
     """The segments between two times. Gaps, masks, dead stretches, pulses and overlaps that disagree all end one."""
     for segment in _joined(sorted(traces, key=lambda trace: trace.stats.starttime.ns), start, end):
         blank_dead_runs(segment.samples, segment.rate_hz)
@@ -77,7 +84,6 @@ def segments_of(traces: Sequence[Trace], start: int, end: int, *, pulses_kept: b
             _blank_pulses(segment.samples[skipped:], segment.rate_hz)
         for first, stop in spans_where(np.isfinite(segment.samples)):
             if stop - first >= segment.rate_hz:
-                mend_glitches(segment.samples[first:stop], segment.rate_hz)
                 yield Segment(segment.time(first), segment.rate_hz, segment.samples[first:stop])
 
 

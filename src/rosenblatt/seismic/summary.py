@@ -6,7 +6,8 @@ import numpy as np
 
 from rosenblatt.core.wording import counted
 from rosenblatt.models.base import Model
-from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S
+from rosenblatt.seismic.model import Detector
+from rosenblatt.seismic.phases import NOISE, PHASES, P, S
 from rosenblatt.seismic.scoring import Score
 from rosenblatt.workflow.report.content import ReportTable
 
@@ -46,7 +47,7 @@ def score_summary(result: Score) -> tuple[list[str], list[ReportTable]]:
     ]
     phases = {f"all {phase}": part for phase, part in result.by_phase.items() if len(result.by_phase) > 1}
     scores = {name: part.as_json() for name, part in {"all": result, **phases, **result.by_station}.items()}
-    return verdict, [_score_table("Scores", "station", scores)]
+    return [*result.notes, *verdict], [_score_table("Scores", "station", scores)]
 
 
 def _score_table(title: str, key: str, scores: dict[str, dict[str, Any]], note: str = "") -> ReportTable:

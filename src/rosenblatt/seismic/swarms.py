@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.signal import resample_poly
 
 from rosenblatt.core.arrays import Array
+from rosenblatt.seismic.archive import LOWEST_RATE_HZ
 from rosenblatt.seismic.energies import BAND_EDGES_HZ, FEWEST_AFTER, TICKS_A_SECOND, Stretch, measured
 from rosenblatt.seismic.records import LabelledWaveform, StationPicks
 from rosenblatt.seismic.segments import Segment, filtered, spans_where
@@ -14,12 +16,13 @@ from rosenblatt.seismic.selection import SECOND
 # The seconds of an earthquake that are kept before its P, and after its S.
 _HEAD_S = 3
 _TAIL_S = 25
+_ENOUGH_HZ = 100
 
 _SHORTEST_NOISE = 6 * TICKS_A_SECOND
 _LONGEST_NOISE = 60 * TICKS_A_SECOND
 _NOISES_A_RECORD = 3
 _LENGTH_S = 150
-_SHARE_FAINT = 0.45
+_SLOWING = 2.2
 _SHARE_VERTICAL_ONLY = 0.2
 _SHARE_NO_VERTICAL = 0.12
 _SHARE_LOW_RATE = 0.2
@@ -33,22 +36,26 @@ class Clip(NamedTuple):
     noise: Array | None
     s_delay: float
     """In samples after P, and NaN if no S was picked."""
+    odds: float = 1.0
+    """How often it is drawn, beside others."""
 
 
 def clips_of(record: LabelledWaveform, share: float) -> tuple[list[Clip], list[Array]]:
     """That share of the record's earthquakes, each up to the next P at most, and a few spans of its noise."""
     stretch = record.stretch
     picks = record.picks
-    rate = record.stretch.segment.rate_hz
+    recorded_rate = stretch.segment.rate_hz
+    thinning = max(1, int(recorded_rate // _ENOUGH_HZ))
+    rate = recorded_rate / thinning
     live = stretch.components[0].live
     components = stretch.components[:3] if stretch.has_vertical else stretch.components[:1]
     segments = [component.segment for component in components if (component.live >= live).all()]
 
     def cut(time: int, seconds: float) -> Array:
-        """Without the microseism."""
-        return filtered(
-            np.array([segment.windows(segment.places(time), round(seconds * rate)) for segment in segments]), rate, 0.7
-        )
+        """Without the microseism, or more samples than the bands need."""
+        length = round(seconds * recorded_rate)
+        samples = np.array([segment.windows(segment.places(time), length) for segment in segments])
+        return np.asarray(resample_poly(filtered(samples, recorded_rate, 0.7), 1, thinning, axis=1))
 
     spans = _noise_spans(picks.quiet(stretch.time(np.arange(len(live)))) & live)
     starts = stretch.time(np.array([first for first, _ in spans], np.int64))
@@ -101,19 +108,24 @@ class _SwarmKind(NamedTuple):
     speed: tuple[float, float]
     s_gain: tuple[float, float]
     share_restless: float
+    most_echoes: int
+    """How often the coda of P may be repeated, to put S later."""
 
 
-_BUSY = _SwarmKind((-3, 25), (2, 30), (6, 60), (0.45, 1.5), (0.15, 4), 0.5)
+_BUSY = _SwarmKind((-3, 25), (2, 30), (6, 60), (0.45, 2), (0.15, 4), 0.5, 0)
 # Busy swarms alone would teach that a faint arrival is an S, or a bump in a coda.
-_FAINT = _SwarmKind((-4, 6), (1.5, 4), (25, 60), (0.7, 1.3), (0.5, 8), 0.2)
+_FAINT = _SwarmKind((-4, 6), (1.5, 4), (25, 60), (0.7, 1.3), (0.5, 8), 0.2, 0)
+# Further away, S comes late and the coda is long, with many bumps that are no arrivals.
+_DISTANT = _SwarmKind((3, 30), (1.5, 10), (60, 200), (0.3, 0.9), (0.5, 8), 0.2, 2)
+_KINDS = {_BUSY: 0.45, _FAINT: 0.35, _DISTANT: 0.2}
 
 
 def swarm(
     clips: Sequence[Clip], noises: Sequence[Array], random: np.random.Generator, *, events: bool
 ) -> LabelledWaveform:
     """Copies of two earthquakes at random times and sizes, over their own noise and that of another record."""
-    kind = _FAINT if events and random.random() < _SHARE_FAINT else _BUSY
-    pair = _draw_pair(clips, random)
+    kind = list(_KINDS)[random.choice(len(_KINDS), p=list(_KINDS.values()))] if events else _BUSY
+    pair = [_with_later_s(clip, int(random.integers(kind.most_echoes + 1))) for clip in _draw_pair(clips, random)]
     first = pair[0]
     # Played slower, an earthquake is lower in pitch and has a later S, as a more distant one has.
     rate = max(20.0, 5 * round(first.rate_hz * _log_uniform(random, *kind.speed) / 5))
@@ -133,13 +145,40 @@ def swarm(
     return LabelledWaveform(_as_recorded(samples, rate, random), picks)
 
 
+def slowed(record: LabelledWaveform) -> LabelledWaveform | None:
+    """The whole record as if it came from further away. Unlike a swarm, it has a real coda to its end."""
+    stretch = record.stretch
+    start = stretch.time(0)
+    rate = stretch.segment.rate_hz / _SLOWING
+    if rate < LOWEST_RATE_HZ or not all(component.live.all() for component in stretch.components):
+        return None
+    segments = {
+        channel: [Segment(round((segment.start - start) * _SLOWING), rate, segment.samples)]
+        for channel, segment, *_ in stretch.components
+    }
+    slow = measured(segments, 0, int(stretch.energies.shape[-1] * _SLOWING), BAND_EDGES_HZ)
+    assert slow is not None
+    within = (times[(times >= start) & (times < stretch.segment.end)] for times in record.picks)
+    return LabelledWaveform(slow, StationPicks(*(((times - start) * _SLOWING).astype(np.int64) for times in within)))
+
+
 def _draw_pair(clips: Sequence[Clip], random: np.random.Generator) -> tuple[Clip, Clip]:
     """Two earthquakes at one sampling rate."""
     # Only an earthquake with an S pick can teach S, so those are drawn more often.
-    odds = np.array([1.0 if np.isnan(clip.s_delay) else 3.0 for clip in clips])
+    odds = np.array([clip.odds * (1 if np.isnan(clip.s_delay) else 3) for clip in clips])
     first = clips[random.choice(len(clips), p=odds / odds.sum())]
     odds *= [clip.rate_hz == first.rate_hz and len(clip.samples) >= len(first.samples) for clip in clips]
     return first, clips[random.choice(len(clips), p=odds / odds.sum())]
+
+
+def _with_later_s(clip: Clip, echoes: int) -> Clip:
+    """The later half of the time from P to S is played backwards and forwards again, so many times."""
+    if not clip.s_delay >= clip.rate_hz:
+        return clip
+    start, stop = (round(_HEAD_S * clip.rate_hz + share * clip.s_delay) for share in (0.4, 0.9))
+    coda = clip.samples[:, start:stop]
+    samples = np.hstack([clip.samples[:, :stop], *[coda[:, ::-1], coda] * echoes, clip.samples[:, stop:]])
+    return clip._replace(samples=samples, s_delay=clip.s_delay + 2 * echoes * (stop - start))
 
 
 def _as_recorded(samples: Array, rate: float, random: np.random.Generator) -> Stretch:

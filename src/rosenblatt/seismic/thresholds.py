@@ -8,14 +8,15 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.core.wording import counted
 from rosenblatt.seismic.energies import TICK
-from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
-from rosenblatt.seismic.peaks import LULL_TICKS, choose_arrivals, choose_earthquakes, over_noise
+from rosenblatt.seismic.model import Detector, Looks, Settings
+from rosenblatt.seismic.peaks import LULL_TICKS, choose_arrivals, choose_earthquakes
+from rosenblatt.seismic.phases import NOISE, PHASES, P, S, over_noise
 from rosenblatt.seismic.records import MAYBE_S, TOLERANCE_S, Examples
 from rosenblatt.seismic.scoring import Score, match
 
 _TRIED = np.arange(-0.2, 0.61, 0.02).round(2)
 _AS_GOOD = 0.01
-_QUIET_MARGIN = 0.2
+_QUIET_MARGIN = 0.24
 _QUIET_PER_HOUR = 3
 _FEWEST_ALARMS_COUNTED = 3
 # Made-up noise is far more restless than a station's, with four bursts and a pulse in every 150 s.
@@ -28,7 +29,8 @@ class Trial(NamedTuple):
     times: Integers
     phases: Integers
     scores: Floats
-    class_scores: Floats
+    alone: Floats
+    among_neighbours: Floats
     quiet: Array
     picked: dict[int, Integers]
     hours: float
@@ -40,12 +42,12 @@ class Trial(NamedTuple):
         picked = {P: list[Integers](), S: list[Integers]()}
         offset = 0
         for examples, detector in cases:
-            class_scores = detector.class_scores(examples.features)
-            phases, scores = choose_arrivals(examples.times // TICK, class_scores)
+            looks = detector.judge(examples.candidates)
+            phases, scores = choose_arrivals(examples.candidates.times // TICK, looks.among_neighbours)
             scores[(phases == S) & (examples.labels == MAYBE_S)] = -np.inf  # There is no pick to judge it by.
-            every = np.concatenate([examples.times, *examples.picked.values()])
+            every = np.concatenate([examples.candidates.times, *examples.picked.values()])
             shift = offset - (every.min() if len(every) else 0)
-            rows.append((examples.times + shift, phases, scores, class_scores, examples.quiet))
+            rows.append((examples.candidates.times + shift, phases, scores, *looks, examples.quiet))
             for phase, times in examples.picked.items():
                 picked[phase].append(times + shift)
             offset = every.max(initial=offset - shift) + shift + 2 * LULL_TICKS * TICK
@@ -53,18 +55,23 @@ class Trial(NamedTuple):
         hours = sum(examples.hours for examples, _ in cases), float(sum(examples.quiet_hours for examples, _ in cases))
         return cls._make([*columns, {key: np.concatenate(times) for key, times in picked.items()}, *hours])
 
+    def at_first_look(self) -> "Trial":
+        phases, scores = choose_arrivals(self.times // TICK, self.alone)
+        return self._replace(phases=phases, scores=scores)
+
     def score(self, phase: int, threshold: float) -> Score:
         return self.matched((self.phases == phase) & (self.scores >= threshold), phase)
 
     def detected(self, threshold: float, default: float) -> Array:
-        return np.asarray(choose_earthquakes(self.times // TICK, self.class_scores, threshold, default)[0] == P)
+        looks = Looks(self.alone, self.among_neighbours)
+        return np.asarray(choose_earthquakes(self.times // TICK, looks, threshold, default)[0] == P)
 
     def matched(self, found: Array, phase: int) -> Score:
         return match(self.times[found], self.picked[phase], TOLERANCE_S, TOLERANCE_S) + Score(hours=self.hours)
 
     def quiet_at(self, per_hour: float) -> float:
         """A threshold at which the noise gives no more arrivals than that, and no more detections."""
-        margins = over_noise(self.class_scores[self.quiet & (self.phases != NOISE)])
+        margins = over_noise(self.alone[self.quiet & (self.phases != NOISE)])
         allowed = int(per_hour * self.quiet_hours)
         threshold = round(float(np.sort(margins)[::-1][allowed:].max(initial=_TRIED[0])) + 0.001, 3)
         while np.count_nonzero(self.quiet & self.detected(threshold, threshold)) > allowed:
@@ -73,18 +80,20 @@ class Trial(NamedTuple):
 
 
 def choose_thresholds(
-    real: Trial, swarms: Trial, restless: Trial, false_per_hour: float | None, *, trusted_noise: bool
+    real: Trial, slowed: Trial, swarms: Trial, restless: Trial, false_per_hour: float | None, *, trusted_noise: bool
 ) -> tuple[Settings, dict[str, dict[str, Any]], list[str]]:
     """Settings with the three thresholds, their scores, and notes.
 
     The sensitive one has the best F1 for P on the made-up swarms. The one for picking has the best mean F1 over
-    the phases, with the real records counting twice as much. The default lies above that, and high enough to be quiet
-    on noise that is made to swell and fade. Noise before picks holds events that nobody picked, so only noise that
-    is vouched for can raise it further.
+    the phases, on the records as they are, on those slowed, and on the swarms. The default lies above that, and high
+    enough to be quiet on noise that is made to swell and fade. Noise before picks holds events that nobody picked, so
+    only noise that is vouched for can raise it further.
     """
     phases = [phase for phase in (P, S) if len(real.picked[phase])]
     # F1 is flat near its top, so the middle of the good thresholds is steadier than the very best one.
-    pick = round(float(_nearly_best([(trial, phase) for trial in (real, real, swarms) for phase in phases]).mean()), 3)
+    pick = round(
+        float(_nearly_best([(trial, phase) for trial in (real, slowed, swarms) for phase in phases]).mean()), 3
+    )
     default = max(pick + _QUIET_MARGIN, restless.quiet_at(_RESTLESS_PER_HOUR))
     notes = []
     if false_per_hour is None:
@@ -101,7 +110,7 @@ def choose_thresholds(
             "The threshold was set above all the noise seen."
         )
     default = round(default, 3)
-    sensitive = min(round(float(_nearly_best([(swarms, P)]).mean()), 3), pick, default)
+    sensitive = min(round(float(_nearly_best([(swarms.at_first_look(), P)]).mean()), 3), pick, default)
     scores = {}
     for kind, trial in (("as recorded", real), ("faded", swarms)):
         for name, threshold in (("default", default), ("sensitive", sensitive)):

@@ -7,14 +7,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import msgspec
 import numpy as np
 
-from rosenblatt.core.arrays import Array
+from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.settings import check_number
 from rosenblatt.core.threads import on_threads
 from rosenblatt.core.wording import counted, option
+from rosenblatt.seismic import candidates
 from rosenblatt.seismic.archive import Archive, TimeChunk
-from rosenblatt.seismic.candidates import NAMES
-from rosenblatt.seismic.model import NOISE, PHASES, Detector, P, S, Settings
+from rosenblatt.seismic.candidates import Candidates
+from rosenblatt.seismic.model import NAMES, Detector, Settings
+from rosenblatt.seismic.neighbours import neighbour_features
+from rosenblatt.seismic.orientation import lacks_orientation, oriented
+from rosenblatt.seismic.phases import NOISE, PHASES, P, S, margin_of
 from rosenblatt.seismic.picks import read_picks
 from rosenblatt.seismic.records import (
     MAYBE_S,
@@ -25,7 +29,7 @@ from rosenblatt.seismic.records import (
     map_records,
     picks_by_station,
 )
-from rosenblatt.seismic.swarms import Clip, clips_of, swarm
+from rosenblatt.seismic.swarms import Clip, clips_of, slowed, swarm
 from rosenblatt.seismic.thresholds import Trial, choose_thresholds
 
 if TYPE_CHECKING:
@@ -39,8 +43,14 @@ _SWARMS_A_RESTLESS_RECORD = 4
 _MOST_CLIPS = 2000
 _MOST_NOISE_ROWS = 200_000
 _LEAST_NOISE_MINUTES = 5
-# The real records are few beside the made-up ones, and are nearer to what a scan will meet.
-_REAL_REPEATS = 4
+# The real records are few beside the made-up ones, and are nearer to what a scan will meet. So they are repeated,
+# but less at a station that has very many picks, lest it drown the others.
+_MOST_REPEATS = 6
+_PICKS_A_STATION = 500
+# Which arrivals come together is best learned from real records, since a swarm is put together at random.
+_REAL_SECOND_LOOKS = 4
+# Beyond this many, a station's earthquakes add little that is new.
+_VARIED_EVENTS = 10
 
 
 class _RecordExtract(NamedTuple):
@@ -48,16 +58,42 @@ class _RecordExtract(NamedTuple):
 
     station: str
     examples: Examples
+    slowed: Examples | None
+    repeats: int
     clips: list[Clip]
     noises: list[Array]
+
+
+class _Taught(NamedTuple):
+    """A record to learn from, how many times over, and how many times more in the second look."""
+
+    examples: Examples
+    repeats: int = 1
+    second_repeats: int = 1
 
 
 class _StationFold(NamedTuple):
     """Some stations' records, the swarms made from them, and records of restless noise made likewise."""
 
     real: list[Examples]
+    slowed: list[Examples]
     swarms: list[Examples]
     restless: list[Examples]
+    taught: list[_Taught]
+
+
+class _Lesson(NamedTuple):
+    """A record's candidates and their labels, and the places of those that each look learns from, with repeats."""
+
+    candidates: Candidates
+    labels: Integers
+    first_rows: Integers
+    second_rows: Integers
+
+
+class _Rows(NamedTuple):
+    features: Array
+    labels: Integers
 
 
 def train(
@@ -106,19 +142,15 @@ def train(
     records, notes = _read_records(waveforms, picks, noise, n_jobs, verbose)
     groups, basis = _fold_numbers(records)
     folds = on_threads(lambda number: _fold(records, groups, number, random_state), range(max(groups) + 1), n_jobs)
-    model = _fit(folds, random_state)
-
-    def without(fold: _StationFold) -> Detector:
-        others = [other for other in folds if other is not fold]
-        return Detector.with_weights_of(_fit(others, random_state) if others else model, Settings.current())
-
-    unseen = on_threads(without, folds, n_jobs)
-    real, swarms, restless = (
+    model, unseen = _fit_all(folds, random_state)
+    real, slow, swarms, restless = (
         Trial.of([(examples, detector) for part, detector in zip(parts, unseen, strict=True) for examples in part])
-        for parts in zip(*folds, strict=True)
+        for parts in zip(*((fold.real, fold.slowed, fold.swarms, fold.restless) for fold in folds), strict=True)
     )
     trusted = noise is not None
-    settings, scores, threshold_notes = choose_thresholds(real, swarms, restless, false_per_hour, trusted_noise=trusted)
+    settings, scores, threshold_notes = choose_thresholds(
+        real, slow, swarms, restless, false_per_hour, trusted_noise=trusted
+    )
     model.feature_names_in_ = np.array(NAMES, dtype=object)
     model.context_ = {
         "seismic": msgspec.to_builtins(settings),
@@ -145,8 +177,15 @@ def _read_records(
     total = sum(len(station.p) for station in picked.values())
 
     def read(chunk: TimeChunk, record: LabelledWaveform) -> _RecordExtract:
+        if lacks_orientation(record.stretch):
+            record = record._replace(stretch=oriented(record.stretch, Detector.of(None)))
         clips, noises = clips_of(record, min(1, _MOST_CLIPS / max(total, 1)))
-        return _RecordExtract(chunk.instrument.site, examples_of(record), clips, noises)
+        station = chunk.instrument.site
+        n_picks = max(1, len(record.picks.p))
+        clips = [clip._replace(odds=min(1, _VARIED_EVENTS / n_picks)) for clip in clips]
+        repeats = int(np.clip(round(_PICKS_A_STATION / n_picks), 1, _MOST_REPEATS))
+        slow = slowed(record) if clips and repeats == _MOST_REPEATS else None
+        return _RecordExtract(station, examples_of(record), slow and examples_of(slow), repeats, clips, noises)
 
     sources: list[tuple[Archive, dict[str, StationPicks] | None]] = [(archive, picked)]
     if noise is not None:
@@ -183,7 +222,7 @@ def _fold_numbers(records: Sequence[_RecordExtract]) -> tuple[list[int], str]:
     for unit, keys in (("station", [r.station for r in records]), ("record", list(range(len(records))))):
         events = Counter[Any]()
         for key, record in zip(keys, records, strict=True):
-            events[key] += len(record.clips)
+            events[key] = min(events[key] + len(record.clips), _VARIED_EVENTS)
         if (count := min(FOLDS, sum(total >= 1 for total in events.values()))) > 1:
             sizes = np.zeros(count)
             fold_of = {}
@@ -206,31 +245,90 @@ def _fold(records: Sequence[_RecordExtract], groups: list[int], number: int, see
     count = int(np.clip(_SWARMS_AN_EVENT * events, _FEWEST_SWARMS, _MOST_SWARMS)) // (max(groups) + 1)
 
     def made_up(n_records: int, *, events: bool) -> list[Examples]:
-        return [examples_of(swarm(clips, noises, random, events=events), all_picked=True) for _ in range(n_records)]
+        return [examples_of(swarm(clips, noises, random, events=events)) for _ in range(n_records)]
 
     swarms = made_up(count, events=True)
     restless = made_up(count // _SWARMS_A_RESTLESS_RECORD, events=False)
-    return _StationFold([record.examples for record in in_fold], swarms, restless)
+    real = [record.examples for record in in_fold]
+    slow = [record.slowed for record in in_fold if record.slowed]
+    return _StationFold(real, slow or real, swarms, restless, [*map(_Taught, swarms + restless), *_repeated(in_fold)])
 
 
-def _fit(folds: Sequence[_StationFold], seed: int) -> "Perceptron":
-    """Scaled so that a P scores 1 more than noise on average, which lets the folds share a threshold."""
-    from rosenblatt.models.estimators import Perceptron
+def _repeated(records: Sequence[_RecordExtract]) -> list[_Taught]:
+    """The real records, and half as often their slowed copies."""
+    real = [_Taught(record.examples, record.repeats, _REAL_SECOND_LOOKS) for record in records]
+    return real + [
+        _Taught(record.slowed, record.repeats // 2, _REAL_SECOND_LOOKS) for record in records if record.slowed
+    ]
 
-    examples = [record for fold in folds for record in fold.real * _REAL_REPEATS + fold.swarms + fold.restless]
-    y = np.concatenate([record.labels for record in examples])
-    if S not in y:
-        y[y == MAYBE_S] = NOISE
-    if P not in y:
+
+def _fit_all(folds: Sequence[_StationFold], seed: int) -> tuple["Perceptron", list[Detector]]:
+    """The model, and for each fold a detector that was trained without it.
+
+    A draft, which looks once, finds each candidate's neighbours. The model then learns both looks together.
+    """
+    kept = _rows_to_keep(folds, seed)
+    draft = _detector(_fit([_first_looks(taught, len(candidates.NAMES)) for taught in kept], seed))
+    both = [_joined([_first_looks(taught, len(NAMES)), _second_looks(taught, draft)]) for taught in kept]
+    model = _fit(both, seed)
+
+    def without(left_out: _Rows) -> Detector:
+        others = [rows for rows in both if rows is not left_out]
+        return _detector(_fit(others, seed) if others else model)
+
+    return model, [without(rows) for rows in both]
+
+
+def _detector(model: "Perceptron") -> Detector:
+    return Detector.with_weights_of(model, Settings.current())
+
+
+def _rows_to_keep(folds: Sequence[_StationFold], seed: int) -> list[list[_Lesson]]:
+    """Each fold's records, with the candidates whose class is known. Of very much noise, a sample is enough."""
+    labels = np.concatenate([np.tile(each.examples.labels, each.repeats) for fold in folds for each in fold.taught])
+    if P not in labels:
         raise DataError(
             "No P pick lies at a rise in energy. Check that the times are UTC, and belong to these records."
         )
-    thinned = np.random.default_rng(seed).random(len(y)) * np.count_nonzero(y == NOISE) < _MOST_NOISE_ROWS
-    kept = np.isin(y, [P, S]) | ((y == NOISE) & thinned)
-    X = np.concatenate([record.features for record in examples])[kept]
-    y = y[kept]
+    noises = [NOISE] if S in labels else [NOISE, MAYBE_S]
+    share = _MOST_NOISE_ROWS / max(1, int(np.isin(labels, noises).sum()))
+    random = np.random.default_rng(seed)
+
+    def lesson(examples: Examples, repeats: int, second_repeats: int) -> _Lesson:
+        labels = np.where(np.isin(examples.labels, noises), NOISE, examples.labels)
+        rows = np.tile(np.flatnonzero(labels >= 0), repeats)
+        rows = rows[(labels[rows] != NOISE) | (random.random(len(rows)) < share)]
+        return _Lesson(examples.candidates, labels, rows, np.tile(rows, second_repeats))
+
+    return [[lesson(*taught) for taught in fold.taught] for fold in folds]
+
+
+def _first_looks(lessons: Sequence[_Lesson], width: int) -> _Rows:
+    """With zeros for any features beyond the candidates' own."""
+    features, labels = _joined([_Rows(own.features[rows], labels[rows]) for own, labels, rows, _ in lessons])
+    return _Rows(np.pad(features, ((0, 0), (0, width - features.shape[1]))), labels)
+
+
+def _second_looks(lessons: Sequence[_Lesson], draft: Detector) -> _Rows:
+    looks = []
+    for own, labels, _, rows in lessons:
+        chosen, features = neighbour_features(own, draft.class_scores(own.features))
+        again = rows[chosen[rows]]
+        places = np.flatnonzero(chosen).searchsorted(again)
+        looks.append(_Rows(np.hstack([own.features[again], features[places]]), labels[again]))
+    return _joined(looks)
+
+
+def _joined(parts: Sequence[_Rows]) -> _Rows:
+    return _Rows(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _fit(parts: Sequence[_Rows], seed: int) -> "Perceptron":
+    """Scaled so that a P scores 1 more than noise on average, which lets the folds share a threshold."""
+    from rosenblatt.models.estimators import Perceptron
+
+    X, y = _joined(parts)
     model = Perceptron(keep="average", random_state=seed).fit(X, np.array(PHASES)[y])
-    scores = Detector.with_weights_of(model, Settings.current()).class_scores(X)
-    margins = scores[:, P] - scores[:, [NOISE, S]].max(axis=1)
+    margins = margin_of(P, _detector(model).class_scores(X))
     model.set_parameters(model.parameters() / (margins[y == P].mean() - margins[y == NOISE].mean()))
     return model

@@ -8,11 +8,14 @@ import pyarrow as pa
 from obspy.core import event as quakeml
 
 from rosenblatt.core.atomic import atomic_write
+from rosenblatt.core.errors import DataError
 from rosenblatt.core.outputs import QUAKEML_MARK
+from rosenblatt.core.wording import quoted
 from rosenblatt.io.writing import csv_header, csv_output, csv_rows, separator_for
 from rosenblatt.seismic.detections import COINCIDENCE_S, Arrival, Detection, seen_together
 from rosenblatt.seismic.picks import read_picks
 
+_LONGEST_CODE = 8
 _FORMS = {"score": ".4f", "amplitude": ".6g", "snr_db": ".1f"}
 
 
@@ -50,6 +53,7 @@ def to_catalog(found: Iterable[Detection] | Iterable[Arrival], within_s: float =
         )
 
     rows: list[Any] = list(found)
+    check_quakeml_codes(row[:4] for row in rows)
     if not rows or not isinstance(rows[0], Arrival):
         groups = seen_together(rows, 1, within_s)
         return quakeml.Catalog(
@@ -68,6 +72,17 @@ def to_catalog(found: Iterable[Detection] | Iterable[Arrival], within_s: float =
     ]
     note = quakeml.Comment(text="These picks are not associated into earthquakes.")
     return quakeml.Catalog([quakeml.Event(picks=picks, amplitudes=amplitudes, comments=[note])])
+
+
+def check_quakeml_codes(channels: Iterable[Sequence[str]]) -> None:
+    """Raise unless each channel's network, station, location and channel codes fit QuakeML's schema."""
+    for codes in channels:
+        for kind, code in zip(Arrival._fields, codes, strict=False):
+            if len(code) > _LONGEST_CODE or not code.isprintable():
+                raise DataError(
+                    f"QuakeML cannot hold the {kind} code {quoted(code)}: it takes up to {_LONGEST_CODE} printable "
+                    "characters. Change the code, or write CSV."
+                )
 
 
 def to_pyocto(picks: Any) -> Any:
