@@ -167,7 +167,7 @@ def numbers_in(text):
     [
         {"patient": ID_NUMBERS},
         {"b": [f"AB-{number}" for number in ID_NUMBERS]},
-        {"b": [f"{number} Mill Road" for number in ID_NUMBERS]},
+        {"b": [f"{number} {street}" for number, street in zip(ID_NUMBERS, ["Mill Road", "Elm St"] * 60, strict=True)]},
         {"patient": range(120), "b": [f"x{number}" for number in ID_NUMBERS]},
         {"patient_id": range(120), "insurance_id": ID_NUMBERS},
     ],
@@ -205,3 +205,10 @@ def test_no_knot_is_at_an_id_number(tmp_path):
     model = rb.LinearNeuron(curves=True).fit(table[["b"]], np.sin(table["b"] / 1e8) + table["pressure"] / 100)
     assert len(rb.effects(model)) > 3
     assert not numbers_in(saved(model, tmp_path))
+
+
+def test_a_proof_withholds_id_numbers(tmp_path):
+    rb.diagnose(visits(1, b=ID_NUMBERS), "ill").write_report(tmp_path / "report.html")
+    report = (tmp_path / "report.html").read_text()
+    assert "The rows of the proof" in report
+    assert not numbers_in(report)

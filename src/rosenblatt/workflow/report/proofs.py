@@ -7,6 +7,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.core.wording import counted, listed, named, option, spelt, written_rates
+from rosenblatt.data.long_numbers import may_identify
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.proofs import cancelling_shares, meeting_shares, shortest_boundary
 from rosenblatt.diagnostics.rates import RateStudy
@@ -131,7 +132,9 @@ def witness_table(
     values: Floats, labels: Any, rows: Sequence[str], names: Sequence[str], target: str, *, intercept: bool
 ) -> ReportTable:
     """The rows of a proof and, between two classes, the shares that show their hulls to meet."""
-    cells = [[row, *map(_exact, point), spelt(label)] for row, point, label in zip(rows, values, labels, strict=True)]
+    may_be_ids = (may_identify(values) | (values == 0)).all(axis=0) & values.any(axis=0)
+    shown = [np.where(may_be_ids, "(withheld)", list(map(_exact, point))).tolist() for point in values]
+    cells = [[row, *point, spelt(label)] for row, point, label in zip(rows, shown, labels, strict=True)]
     n_classes = len(np.unique(labels))
     if n_classes > 2:
         return ReportTable("The rows of the proof", ["", *names, target], cells)
