@@ -256,3 +256,26 @@ def test_without_its_library_a_format_names_the_extra(monkeypatch):
 def test_json_with_the_table_in_an_envelope():
     Path("a.json").write_text(json.dumps({"count": len(FRAME), "next": None, "results": FRAME.to_dict("records")}))
     assert_clean(load("a.json"))
+
+
+@pytest.mark.filterwarnings("ignore:.*epoch")
+@pytest.mark.parametrize("orient", ["columns", "records", "split"])
+def test_dates_as_pandas_writes_them_in_json(orient, cli):
+    frame = pd.DataFrame(
+        {
+            "joined": pd.date_range("1969-12-22", periods=40, freq="10D"),
+            "seen_at": pd.date_range("2020-01-01 00:00:00.125", periods=40, freq="31h")[::-1],
+            "bytes": 1_577_836_800_123 + np.arange(40) ** 2,
+            "time": np.arange(40) % 7 * 1000,
+            "y": np.arange(40) / 2,
+        }
+    )
+    frame.loc[5, "seen_at"] = pd.NaT
+    frame.to_json("a.json", orient=orient, date_format="epoch")
+    pd.testing.assert_frame_equal(rb.read_table("a.json"), frame, check_dtype=False)
+    cli("train", "a.json", "--target", "y", "--model", "linear", "--out", "m.json")
+    model = rb.load("m.json")
+    frame[1:2].to_json("b.json", orient="records", date_format="epoch")  # Its 0 alone shows no date.
+    row = cli("predict", "m.json", "b.json").out.splitlines()[1].split(",")
+    assert row[0] == "0"
+    assert float(row[-1]) == pytest.approx(model.predict(frame[1:2])[0], rel=1e-5)

@@ -280,3 +280,22 @@ def test_months_written_as_six_digits():
     table = rb.read_table("a.csv")
     assert table["Date"].tolist() == [datetime(1926, 11, 1), datetime(1926, 12, 1), datetime(1927, 1, 1)]
     assert table["code"].dtype.kind == table["birth date"].dtype.kind == "i"
+
+
+@pytest.mark.parametrize(
+    "written", [lambda seconds: list(map(clock, seconds)), lambda seconds: pd.Series(pd.to_timedelta(seconds, "s"))]
+)
+def test_fit_takes_durations_as_y(written):
+    X = SIZES[:, np.newaxis]
+    y = written(60 * SIZES)
+    model = rb.LinearNeuron(alpha=0).fit(X, y)
+    assert model.predict([[120]]) == pytest.approx([7200])
+    assert model.score(X, y) == pytest.approx(1)
+    assert rb.LinearNeuron().partial_fit(X, y).predict([[120]]) == pytest.approx([7200])
+
+
+def test_fit_names_a_cell_of_y_that_is_no_duration():
+    with pytest.raises(DataError, match="'soon' at row 2"):
+        rb.LinearNeuron().fit([[1], [2], [3]], ["1h 5m", "2h", "soon"])
+    with pytest.raises(DataError, match="read numbers with units"):
+        rb.LinearNeuron().fit([[1], [2], [3]], ["5 m", "7 m", "9 m"])

@@ -41,12 +41,15 @@ def check_length(name: str, values: Array, n_rows: int) -> None:
 
 
 def finite_column(argument: Any, name: str, n_rows: int) -> Floats:
-    """A finite float64 for each row. One number stands for every row's."""
+    """A finite float64 for each row. One number stands for every row's, and durations count seconds."""
     column = as_column(np.full(n_rows, argument) if isinstance(argument, int | float) else argument, name)
+    if column.dtype.kind == "m":
+        column = column / np.timedelta64(1, "s")
     try:
         values = np.ascontiguousarray(column, dtype=np.float64)
     except (TypeError, ValueError) as error:
-        raise DataError(f"{name} must hold numbers: {error}") from None
+        advice = " rb.train and rb.read_table read numbers with units or a currency." if name == "y" else ""
+        raise DataError(f"{name} must hold numbers: {error}.{advice}") from None
     check_length(name, values, n_rows)
     if not all_finite(values):
         raise DataError(f"{name} holds NaN or infinity at row {np.isfinite(values).argmin()} (counted from 0).")

@@ -57,7 +57,7 @@ class Source:
     nominal: Sequence[str] = ()
     """Columns that the file itself declares to be categories."""
     declares: Mapping[str, str] = {}
-    """What else the file declares of a column: "duration", or "mdy" or "dmy" for the order in its dates."""
+    """What else the file declares of a column: "duration", "epoch", or "mdy" or "dmy" for the order in its dates."""
     repeats: Mapping[str, Sequence[str]] = {}
     """For a name that the header gives to several columns which differ, the numbered names of the later ones."""
     skipped = ""

@@ -10,7 +10,7 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import option, quoted
 from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, lengths, matching, without
-from rosenblatt.io.dates import USUAL_FIRST_YEAR, read_dates
+from rosenblatt.io.dates import USUAL_FIRST_YEAR, read_dates, with_epoch_times_spelt
 from rosenblatt.io.dtypes import is_period, period_numbers
 from rosenblatt.io.durations import is_form, read_durations
 from rosenblatt.io.facts import Cell, Place
@@ -46,6 +46,8 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
     """Those of the times in training, from the commonest down. `Times.on_the_clock` says what they do."""
     first_year: int = USUAL_FIRST_YEAR
     """A year of two digits falls in the hundred years from this one."""
+    epoch: bool = False
+    """Whether a number among the dates counts milliseconds from 1970, as in the JSON that pandas writes."""
     unit: str | None = None
     """The unit or currency of the numbers. "" is for plain numbers that were written with multiples, as 1.2K is."""
     duration: str | None = None
@@ -81,6 +83,8 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
         return self._times_of_text(trimmed(column, self.missing))
 
     def _times_of_text(self, text: pa.Array) -> Times:
+        if self.epoch:
+            text = with_epoch_times_spelt(text)
         times = read_dates(text, self.date_format or "mdy", self.first_year)
         if not times.cells.null_count:
             return times

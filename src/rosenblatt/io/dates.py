@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.io.arrow import as_numpy, from_numpy, lengths, matching, without
-from rosenblatt.io.numbers import amounts
+from rosenblatt.io.numbers import Notation, amounts, read_numbers
 from rosenblatt.io.zones import MINUTE, Times
 
 ORDERS = "mdy", "dmy"
@@ -24,6 +24,11 @@ USUAL_FIRST_YEAR = 1969
 _LEAST_GAP = 5
 _YEARS_AHEAD = 10
 """Dates that end further ahead than this, such as 2062, are taken for those of a century before."""
+
+_MILLISECONDS_A_DAY = 86_400_000
+_MOST_MILLISECONDS = 10**13  # Some three centuries.
+_NAMES_A_TIME = r"(?i:date|time|_at$|^when$|^dob$|^ts$|created|modified|start|^end)|[a-z]At$"
+_NAMES_A_LENGTH = r"(?i)duration|length|elapsed|timeout|ttl"
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
@@ -59,6 +64,30 @@ def are_day_numbers(values: Floats) -> bool:
     if not (1800_00_00 < values[0] < 2200_00_00 or 1800_00 < values[0] < 2200_00):
         return False
     return not any(np.isnan(_days(f"{value:.0f}", "mdy", USUAL_FIRST_YEAR)) for value in np.unique(values).tolist())
+
+
+def are_epoch_times(name: str, values: Collection[object]) -> bool:
+    """Whether these values of JSON count milliseconds from 1970, as pandas writes dates.
+
+    They do if they are all midnights, or if they reach years away from 1970 and the column is named as times are.
+
+    >>> are_epoch_times("born", [-86_400_000, 0]), are_epoch_times("sent_at", [1577836800123])
+    (True, True)
+    """
+    counts = [value for value in values if type(value) is int and abs(value) < _MOST_MILLISECONDS]
+    if len(counts) < len(values) or not any(counts):
+        return False
+    is_named = re.search(_NAMES_A_TIME, name) and max(map(abs, counts)) > 1000 * _MILLISECONDS_A_DAY
+    are_midnights = not any(count % _MILLISECONDS_A_DAY for count in counts)
+    return bool(is_named) or (are_midnights and not re.search(_NAMES_A_LENGTH, name))
+
+
+def with_epoch_times_spelt(text: pa.Array) -> pa.Array:
+    """Trimmed cells, with an ISO 8601 time in place of each number, which counts milliseconds from 1970."""
+    counts = read_numbers(text, Notation(".")).values
+    is_count = np.abs(counts) < _MOST_MILLISECONDS
+    times = from_numpy(np.where(is_count, counts, 0).astype(np.int64)).cast(pa.timestamp("ms"))
+    return pc.if_else(from_numpy(is_count), times.cast(text.type), text)
 
 
 def lack_a_century(dates: pa.Array) -> Array:

@@ -89,6 +89,8 @@ def type_notes(facts: Facts, name: str, kind: ColumnType, reading: Reading) -> l
         value = kind.parse(strings([cell])).cells[0].as_py()
         example = "" if value is None else f": {quoted(cell)} is {value:.12g}"
         notes.append(f"Read {quoted(name)} as numbers {unit}{example}.")
+    if kind.epoch:
+        notes.append(f"Read the numbers of {quoted(name)} as dates, in milliseconds from 1970.")
     if kind.kind == "date":
         notes += _order_notes(facts, name, kind, reading) + _century_notes(facts, name, kind)
     return notes

@@ -78,6 +78,8 @@ def _as_dates(facts: Facts, name: str, missing: tuple[str, ...], order: Any) -> 
     """The column's type, if nearly all of it reads as dates."""
     counts = facts.counts
     n_filled = counts["number"] + counts["text"]
+    if counts["declared epoch"] and not counts["text"]:
+        return ColumnType("date", missing=missing, epoch=True)
     if 0 < counts["day number"] == n_filled and re.search(_NAMES_A_DATE, name):
         return ColumnType("date", missing=missing)
     order = order or next((declared for declared in ORDERS if counts[f"declared {declared}"]), None)

@@ -9,6 +9,7 @@ from typing import Any
 
 from rosenblatt.core.errors import DataError
 from rosenblatt.io.blocks import NESTED, Block, Record, Source, block_of, notation_of, spelt
+from rosenblatt.io.dates import are_epoch_times
 from rosenblatt.io.header import MOST_COLUMNS, ROWS_SEARCHED
 from rosenblatt.io.options import Reading
 from rosenblatt.io.streams import ByteStream, Chunk
@@ -40,6 +41,11 @@ class JsonSource(Source):
         self._keys = list(keys)
         self.names = [key.strip() for key in keys]
         self.aside = {key.strip(): NESTED for key in lists}
+        self.declares = {
+            key.strip(): "epoch"
+            for key in keys
+            if are_epoch_times(key, [row[key] for _, row in first if row.get(key) is not None])
+        }
         self.notation = notation_of([self._record(*row) for row in first], reading.decimal)
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Chunk]:

@@ -9,6 +9,7 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.neuron import probabilities
 from rosenblatt.data.checks import check_length, finite_column
 from rosenblatt.data.labels import Code, encode_labels, spelt_as
+from rosenblatt.io.written_targets import in_seconds
 from rosenblatt.model_selection.protocol import is_ours
 from rosenblatt.model_selection.splits import count_rows
 
@@ -70,7 +71,7 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
     if not hasattr(model, "classes_"):
         predicted = values_of(model, X)
         exposure = model.exposures(X) if hasattr(model, "exposures") else None
-        return Outcomes(None, finite_column(y, "y", len(predicted)), predicted, exposure=exposure)
+        return Outcomes(None, finite_column(in_seconds(y), "y", len(predicted)), predicted, exposure=exposure)
     labels, codes = encode_labels(y)
     labels = spelt_as(np.asarray(model.classes_), labels)
     n_rows = count_rows(X)

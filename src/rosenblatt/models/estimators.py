@@ -11,9 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from rosenblatt.core.arrays import Array, is_dask, is_sparse, is_tensor, to_numpy
 from rosenblatt.core.errors import DataError
-from rosenblatt.data.checks import row_weights
+from rosenblatt.data.checks import finite_column, row_weights
 from rosenblatt.data.inputs import TrainingData
-from rosenblatt.data.labels import are_right, as_column
+from rosenblatt.data.labels import are_right
+from rosenblatt.io.written_targets import in_seconds
 from rosenblatt.kernels.rows import as_matrix, as_rows, check_finite
 from rosenblatt.models import feature_selection
 from rosenblatt.models.kernel import KernelModel
@@ -98,7 +99,7 @@ class _Estimator:
             columns = computed_in_step(*columns, self.n_jobs)
         predicted, y, weights = map(_in_memory, columns)
         if not self.classifies:
-            return float(r2_score(as_column(y), predicted, sample_weight=weights))
+            return float(r2_score(finite_column(in_seconds(y), "y", len(predicted)), predicted, sample_weight=weights))
         correct = are_right(predicted, y)
         return float(np.average(correct, weights=None if weights is None else row_weights(weights, len(correct))))
 

@@ -16,6 +16,7 @@ from rosenblatt.data.log_link import check_targets, exposures_in, per_unit_of_ex
 from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
+from rosenblatt.io.written_targets import in_seconds
 from rosenblatt.kernels.losses import Deviance, Gamma, Loss, Poisson, SquaredError
 from rosenblatt.models.curves import check_curves, check_monotone, check_pairs
 from rosenblatt.models.descent import DescentModel, Strength, standard_deviations
@@ -203,7 +204,7 @@ class LinearModel(DescentModel):
     def _with_targets(self, features: Any, y: Any, sample_weight: Any, classes: Any, *, resumed: bool) -> TrainingData:
         if resumed:
             self._check_same_exposure()
-        data = super()._with_targets(features, y, sample_weight, classes, resumed=resumed)
+        data = super()._with_targets(features, in_seconds(y), sample_weight, classes, resumed=resumed)
         if self.deviance is None:
             return data
         check_targets(data.parts, self.deviance)
