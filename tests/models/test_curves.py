@@ -147,6 +147,14 @@ def test_monotone_comes_near_isotonic_regression():
     assert least <= np.mean((model.predict(x[:, np.newaxis]) - y) ** 2) < 1.03 * least
 
 
+def test_a_false_constraint_costs_no_more_than_its_column():
+    X = np.random.default_rng(0).normal(size=(4000, 12))
+    y = noisy((np.sin(2 * X[:, :10]) + X[:, :10]).sum(axis=1) + X[:, 0] * X[:, 1])
+    held = rb.LinearNeuron(curves=True, monotone={0: -1}).fit(X[:3000], y[:3000])
+    without = rb.LinearNeuron(curves=True).fit(X[:3000, 1:], y[:3000])
+    assert np.var(held.predict(X[3000:]) - y[3000:]) < 1.05 * np.var(without.predict(X[3000:, 1:]) - y[3000:])
+
+
 def test_a_true_constraint_costs_nothing(fitted):
     X, score = table()
     assert error(rb.LinearNeuron(curves=True, monotone={"straight": 1}).fit(X, noisy(score))) < 1.05 * error(fitted)

@@ -139,8 +139,10 @@ class CurveFit:
         if not self.monotone:
             return self.parameters()
         parameters = self.design.parameters(self.monotone.nearest(self.design, self.point.weights, self.whitening)[0])
-        self.monotone.mend(self.design.curves, parameters)
-        return parameters
+        # The projection stops short where pairs fight hard against a constraint. Smaller pairs then fit better.
+        curves = self.design.curves
+        trials = [self.monotone.mended(curves, parameters, share) for share in (1, 0.5, 0)]
+        return min(trials, key=lambda trial: self.rows.total(sums.sum_gradient, curves, self.loss, trial)[0])
 
     def _at(self, weights: Floats) -> Point:
         parameters = self.design.parameters(weights)

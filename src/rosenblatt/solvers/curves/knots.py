@@ -55,7 +55,7 @@ def _evenly_by_rows(counts: Array, count: int) -> Integers:
     ends = capped.cumsum()
     chosen = ends.searchsorted(np.arange(count) * (ends[-1] / (count - 1)))
     chosen[-1] = len(counts) - 1
-    return chosen[np.append(True, chosen[1:] != chosen[:-1])]
+    return np.asarray(chosen[np.append(True, chosen[1:] != chosen[:-1])])
 
 
 def _rounded(knots: Floats) -> Floats:

@@ -15,9 +15,11 @@ from rosenblatt.solvers.cholesky import cholesky
 from rosenblatt.solvers.curves.design import Design
 from rosenblatt.solvers.curves.whitening import Whitening
 
-_MOST_CUTS = 12
-_NEGLIGIBLE = 1e-6
-"""A fall under this share of the largest rise is left to `mend`."""
+_MOST_TURNS = 8
+_AMPLE_CUTS = 64
+"""A column with more constraints than this forgets those that hold by themselves."""
+_NEGLIGIBLE = 1e-3
+"""A fall under this share of the largest rise is left to `mended`."""
 
 
 class _Along(NamedTuple):
@@ -33,6 +35,7 @@ class Monotone:
     """The constraints on one output's tables. `signs` has 1 or -1 for some columns' names."""
 
     def __init__(self, curves: Curves, signs: Mapping[str, int]) -> None:
+        self._names = set(signs)
         places = curves.values(np.arange(curves.n_features + curves.width)[np.newaxis])
         by_name: dict[str, list[tuple[Floats, Integers]]] = {}
         for table, (table_places,) in zip(curves.tables, places, strict=True):  # A curve comes before its pairs.
@@ -48,46 +51,58 @@ class Monotone:
         """The nearest monotone weights as the Hessian measures distance, and the push that holds them there.
 
         The push is the constraints' gradients times their Lagrange multipliers. Constraints are added as they are
-        found to be broken, which is Kelley's method of cutting planes.
+        found to be broken, which is Kelley's method of cutting planes. The columns take turns, each against the
+        others' push, so that the work grows only in step with their number.
         """
-        cuts = np.empty((0, design.size))
-        moved = weights
-        push = np.zeros(weights.shape)
-        for _ in range(_MOST_CUTS):
-            broken = self._broken(design.parameters(moved)[0])
-            if not len(broken):
-                break
-            cuts = np.vstack([cuts, design.gradient(broken)])
-            push = (_multipliers(whitening.gradient(cuts), -cuts @ weights[0]) @ cuts)[np.newaxis]
-            moved = weights + whitening.step(whitening.gradient(push))
-        return moved, push
+        cuts = [np.empty((0, design.size)) for _ in self._columns]
+        pushes = np.zeros((len(self._columns), design.size))
 
-    def mend(self, curves: Curves, parameters: Floats) -> None:
-        """Make the parameters exactly monotone, by raising each curve's stretches by what little they lack."""
-        values = parameters[0]
-        shares = {table.axes[0]: curves.axes[table.axes[0]].shares for table in curves.tables if len(table.axes) == 1}
-        starts = dict(zip(curves.wiring.start.tolist(), curves.wiring.second.tolist(), strict=True))
+        def moved() -> Floats:
+            return weights + whitening.step(whitening.gradient(pushes.sum(axis=0, keepdims=True)))
+
+        for _ in range(_MOST_TURNS):
+            all_hold = True
+            for place, (sign, tables) in enumerate(self._columns):
+                broken = _broken(sign, tables, design.parameters(moved())[0])
+                if not len(broken):
+                    continue
+                all_hold = False
+                pushes[place] = 0
+                own = np.vstack([cuts[place], design.gradient(broken)])
+                multipliers = _multipliers(whitening.gradient(own), -own @ moved()[0])
+                pushes[place] = multipliers @ own
+                cuts[place] = own[multipliers > 0] if len(own) > _AMPLE_CUTS else own
+            if all_hold:
+                break
+        return moved(), pushes.sum(axis=0, keepdims=True)
+
+    def mended(self, curves: Curves, parameters: Floats, share: float) -> Floats:
+        """Exactly monotone parameters: these columns' pairs are cut to a `share`, and curves rise by what is lacking."""
+        values = parameters[0].copy()
+        for table, (of_table,) in zip(curves.tables, curves.values(values[np.newaxis]), strict=True):
+            if len(table.axes) == 2 and any(axis.name in self._names for axis in curves.axes_of(table)):
+                of_table *= share
+        axes = dict(zip(curves.wiring.start.tolist(), curves.wiring.second.tolist(), strict=True))
         for sign, (curve, *pairs) in self._columns:
             places = np.append(curve.lower[:, 0], curve.upper[-1, 0])
             needed = -sum(_rises(sign, pair, values).min(axis=1) for pair in pairs)
             mended = sign * np.append(0, np.maximum(_rises(sign, curve, values)[:, 0], needed).cumsum())
-            values[places] = mended + np.dot(shares[starts[places[0]]], values[places] - mended)
+            values[places] = mended + np.dot(curves.axes[axes[places[0]]].shares, values[places] - mended)
+        return values[np.newaxis]
 
-    def _broken(self, values: Floats) -> Floats:
-        """For each stretch that falls somewhere, the gradient by the parameters of its least rise."""
-        gradients = []
-        for sign, tables in self._columns:
-            rises = [_rises(sign, table, values) for table in tables]
-            least = np.sum([rise.min(axis=1) for rise in rises], axis=0)
-            falling = np.flatnonzero(least < -_NEGLIGIBLE * np.abs(rises[0]).max() - 1e-300)
-            rows = np.arange(len(falling))
-            gradient = np.zeros((len(falling), len(values)))
-            for table, rise in zip(tables, rises, strict=True):
-                lines = rise[falling].argmin(axis=1)
-                gradient[rows, table.upper[falling, lines]] = sign * table.shares[falling]
-                gradient[rows, table.lower[falling, lines]] = -sign * table.shares[falling]
-            gradients.append(gradient)
-        return np.vstack(gradients) if gradients else np.empty((0, len(values)))
+
+def _broken(sign: int, tables: list[_Along], values: Floats) -> Floats:
+    """For each of a column's stretches that falls somewhere, the gradient by the parameters of its least rise."""
+    rises = [_rises(sign, table, values) for table in tables]
+    least = np.sum([rise.min(axis=1) for rise in rises], axis=0)
+    falling = np.flatnonzero(least < -_NEGLIGIBLE * np.abs(rises[0]).max() - 1e-300)
+    rows = np.arange(len(falling))
+    gradient = np.zeros((len(falling), len(values)))
+    for table, rise in zip(tables, rises, strict=True):
+        lines = rise[falling].argmin(axis=1)
+        gradient[rows, table.upper[falling, lines]] = sign * table.shares[falling]
+        gradient[rows, table.lower[falling, lines]] = -sign * table.shares[falling]
+    return gradient
 
 
 def _along(fine: Floats, knots: Floats, places: Integers) -> _Along:
