@@ -16,10 +16,16 @@ from tests.explorer.conftest import assert_readable, settled
 
 
 def test_a_saved_cell_plays_with_no_kernel(new_tab, saved, tmp_path):
-    _, (recording, _) = saved
+    """A book may draw the widget too, from its saved state. Nothing answers it, so the recording must stay."""
+    explorer, (recording, _) = saved
     book = tmp_path / "book.html"
     book.write_text(f'<!doctype html><meta charset="utf-8">{recording["text/html"]}', encoding="utf-8")
     page = new_tab(book.as_uri(), (780, 900))
+    model = f'{{ get: () => "{explorer.recording}", send() {{}}, on() {{}} }}'
+    draw = f'render({{ model: {model}, el: document.body.appendChild(document.createElement("div")) }});'
+    page.add_script_tag(content=explorer._esm + draw, type="module")
+    page.locator(".rosenblatt").wait_for(state="attached")
+    expect(page.locator(".rosenblatt")).to_be_hidden()
     cell = page.frame_locator("iframe")
     expect(cell.get_by_role("status")).to_contain_text("221 iterations")
     cell.get_by_role("tab", name="Classify").click()
