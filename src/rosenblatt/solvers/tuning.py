@@ -8,6 +8,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.threads import on_threads
+from rosenblatt.data.folds import FOLDS
 from rosenblatt.data.parts import LocalParts, Parts
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.rows import stored_values
@@ -16,7 +17,8 @@ from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
 
 _MOST_STEPS = 20  # Along the regularisation path, either way.
-_WORTHWHILE = 1e-3  # The path goes on while a step gains this share of the held-out loss.
+_WORTHWHILE = 1e-3  # The path goes on while a step gains this share of the held-out loss,
+_WORTHWHILE_IF_CHEAP = 1e-5  # or this share, where a trial needs no pass over the rows.
 _WORTH_THREADS = 2**18  # Multiplications in a pass.
 _MOST_SAMPLE_VALUES = 2**24  # Held in memory, of a table that is not.
 
@@ -59,6 +61,7 @@ def choose_strength(objective: Objective, groups: Array | None, seed: int, n_job
     folds = make_folds(objective, groups, seed, n_jobs)
     if not folds:
         return None
+    share *= (1 - 1 / FOLDS) ** (1 - objective.penalty.l1_ratio)  # A fold, too, trains on only some of the rows.
     threads = n_jobs if objective.moments.n_rows * objective.zeros().size > _WORTH_THREADS else 1
     choice = _search_path(objective, folds, threads, share=share)
     # A sample's Hessian knows nothing of the columns that it lacks.
@@ -103,12 +106,13 @@ def _step_ratio(objective: Objective) -> int:
 def _follow_path(objective: Objective, trial_at: Callable[[int, _Trial | None], _Trial]) -> dict[int, _Trial]:
     """The trials by their step from the first. A step up is a stronger penalty, and each starts from its neighbour."""
     patience = 2 if objective.penalty.selects else 1  # L1's loss has bumps to get past.
+    worthwhile = _WORTHWHILE_IF_CHEAP if objective.suits_covariance else _WORTHWHILE
     trials = {0: trial_at(0, None)}
     for direction in (-1, 1):  # If a weaker penalty never helps, a stronger one may.
         step = 0
         last_improved = 0
         while abs(step - last_improved) < patience and abs(step) < _MOST_STEPS:
-            to_beat = min(each.loss for each in trials.values()) * (1 - _WORTHWHILE)
+            to_beat = min(each.loss for each in trials.values()) * (1 - worthwhile)
             if direction < 0 and objective.loss.classifies:
                 # On separated classes the loss falls for ever, but n rows cannot vouch for an error rate under 1 / n.
                 to_beat -= 1 / objective.moments.n_rows
