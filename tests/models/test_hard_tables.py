@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.feature_selection import RFE
 from sklearn.metrics import log_loss
 
+import rosenblatt as rb
 from rosenblatt import LinearNeuron, LogisticNeuron, Perceptron
 
 each_classifier = pytest.mark.parametrize("kind", [Perceptron, LogisticNeuron])
@@ -37,11 +39,7 @@ LEARN = {"fit": lambda model, X, y: model.fit(X, y), "stream": streamed}
 def test_wild_cells_on_either_side(kind, way, rows, wild):
     X, y = parted(0, 5000)
     X[list(rows), 0] = wild
-    test, truth = parted(1, 20_000)
-    if kind is LogisticNeuron and way == "fit" and len(rows) > 1:  # So many are a marker, which only a table has.
-        X = pd.DataFrame(X)
-        test = pd.DataFrame(test)
-    assert LEARN[way](kind(), X, y).score(test, truth) >= 0.92
+    assert LEARN[way](kind(), X, y).score(*parted(1, 20_000)) >= 0.92
 
 
 @each_classifier
@@ -50,20 +48,34 @@ def test_a_stand_in_for_missing_values_in_many_rows(kind, rows, every):
     for first in (0, 1):  # Evenly spaced rows of a sample would all hit the stand-in, or all miss it.
         X, y = parted(0, rows)
         X[first::every, 0] = -999
-        test, truth = parted(1, 20_000)
-        form = pd.DataFrame if kind is LogisticNeuron else np.asarray
-        assert kind().fit(form(X), y).score(form(test), truth) >= 0.92
+        assert kind().fit(X, y).score(*parted(1, 20_000)) >= 0.92
 
 
+@pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
+@pytest.mark.parametrize("every", [20, 3])
 @pytest.mark.parametrize("stand_in", [-999, 0])
-def test_an_array_with_many_stand_ins_gives_no_row_a_false_certainty(stand_in):
-    tables = [parted(seed, 5000) for seed in (0, 1)]
-    for X, _ in tables:
-        X += 10_000
-        X[::20, 0] = stand_in
-    test, truth = tables[1]
-    default, plain = (log_loss(truth, LogisticNeuron(C=C).fit(*tables[0]).predict_proba(test)) for C in ("auto", 1))
-    assert default < plain + 0.005
+def test_stand_ins_are_as_good_as_empty_cells(stand_in, every, form):
+    X, y = parted(0, 4000)
+    X += 10_000
+    X[::every, 0] = stand_in
+    tables = form(X), pd.DataFrame(X).replace(stand_in, np.nan)
+    marked, empty = (LogisticNeuron().fit(table[:2000], y[:2000]).predict_proba(table[2000:]) for table in tables)
+    assert_allclose(marked, empty, atol=1e-6)
+
+
+def test_an_array_with_stand_ins_can_be_scored_selected_from_and_saved(tmp_path):
+    X, y = parted(0, 1000)
+    X[::10, 0] = -999
+    model = LogisticNeuron().fit(X, y)
+    assert "Took -999" in model.encoding_.notes[0]
+    assert rb.evaluate(model, X, y).accuracy > 0.85
+    assert RFE(model, n_features_to_select=1).fit(X, y).support_[0]
+    rb.save(model, tmp_path / "m.json")
+    assert_allclose(rb.load(tmp_path / "m.json").predict_proba(X), model.predict_proba(X))
+    assert LogisticNeuron(C=1).fit(X, y).coef_.shape == (1, 5)
+    X[1, 1] = np.nan
+    with pytest.raises(ValueError, match="NaN"):
+        model.fit(X, y)
 
 
 @each_classifier
@@ -74,10 +86,8 @@ def test_a_wild_cell_in_a_short_table(kind, row):
     assert kind().fit(X, y).score(*parted(1, 20_000, width=1)) >= 0.88
 
 
-@pytest.mark.parametrize(
-    ("kind", "rows"),
-    [(kind, rows) for kind in (Perceptron, LogisticNeuron) for rows in ([0], [1])] + [(Perceptron, range(0, 5000, 20))],
-)
+@each_classifier
+@pytest.mark.parametrize("rows", [[0], [1], range(0, 5000, 20)])
 def test_zeros_are_wild_in_a_column_far_from_zero(kind, rows):
     (X, y), (test, truth) = parted(0, 5000), parted(1, 20_000)
     X += 10_000

@@ -54,20 +54,21 @@ def test_a_mistyped_row_does_not_speak_for_new_categories(mistyped):
     assert predicted[1] == pytest.approx(115, abs=2)
 
 
-def order_lines(seed, first):
+def order_lines(seed, first, name):
     random = np.random.default_rng(seed)
     sizes = np.where(random.random(600) < 0.4, 1, random.integers(4, 20, 600))
     size = np.repeat(sizes, sizes)
-    table = pd.DataFrame({"order_id": named("A", first + np.repeat(np.arange(600), sizes))})
+    table = pd.DataFrame({name: named("A", first + np.repeat(np.arange(600), sizes))})
     table["quantity"] = random.uniform(1, 10, len(table))
     return table, 10 * table.quantity + 60 * (size == 1) + random.normal(0, 5, len(table))
 
 
-def test_a_new_order_is_not_taken_for_an_order_of_one_line():
-    X, y = order_lines(0, 1000)
-    new_X, new_y = order_lines(1, 5000)
+@pytest.mark.parametrize("name", ["order_id", "invoice"])
+def test_a_new_order_is_not_taken_for_an_order_of_one_line(name):
+    X, y = order_lines(0, 1000, name)
+    new_X, new_y = order_lines(1, 5000, name)
     model = LinearNeuron().fit(X, y)
-    assert "order_id=(rare)" in model.weight_names()
+    assert f"{name}=(rare)" in model.weight_names()
     without = LinearNeuron().fit(X[["quantity"]], y).score(new_X[["quantity"]], new_y)
     assert model.score(new_X, new_y) > without - 0.005
 
@@ -195,7 +196,7 @@ def test_a_few_slips_in_an_array_are_left_out_and_counted(n_slips, n_left_out):
     random = np.random.default_rng(0)
     X = random.standard_normal((1000, 2))
     y = drawn(random, 2 * X[:, 0])
-    X[:n_slips, 0] = 999_999
+    X[:n_slips, 0] = 999_999 + np.arange(n_slips)  # One value that repeats would be a marker.
     assert LogisticNeuron().fit(X, y).n_left_out_ == n_left_out
 
 

@@ -137,6 +137,18 @@ def test_a_gap_in_a_rounded_sum_is_filled_from_all_its_parts(column):
     assert model.score(X.assign(**{column: np.nan}), y) == pytest.approx(model.score(X, y), abs=0.01)
 
 
+def test_estimates_do_not_blur_the_rows_that_spend_nothing():
+    random = np.random.default_rng(0)
+    has_card = random.random(2000) < 0.75
+    X = pd.DataFrame({"income": random.lognormal(1, 0.4, 2000), "share": has_card * random.exponential(0.1, 2000)})
+    X["spent"] = X["income"] * X["share"] * random.lognormal(0, 0.3, 2000)
+    X = X.mask(random.random(X.shape) < 0.1)
+    by_means = X.fillna(X[:1000].mean()).join(X.isna().add_suffix(" is empty"))
+    models = [rb.LogisticNeuron().fit(table[:1000], has_card[:1000]) for table in (X, by_means)]
+    ours = log_loss(has_card[1000:], models[0].predict_proba(X[1000:]))
+    assert ours < 1.2 * log_loss(has_card[1000:], models[1].predict_proba(by_means[1000:]))
+
+
 def test_scoring_and_predicting_name_the_extreme_cells(cli):
     X, y = orders()
     model = rb.train(X.assign(price=y), target="price", model="linear", folds=0).model

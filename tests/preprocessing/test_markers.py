@@ -33,7 +33,9 @@ def test_several_markers_are_found_beside_gaps_and_a_slip():
 @pytest.mark.parametrize(
     "values",
     [
-        pytest.param(np.append(COLUMNS["normal"] + 1000, np.zeros(1000)), id="true zeros"),
+        pytest.param(np.append(COLUMNS["normal"] + 1000, np.zeros(4000)), id="mostly zeros"),
+        pytest.param(np.append(COLUMNS["income"], np.zeros(1000)), id="no income"),
+        pytest.param(np.repeat([0, 100, 101, 102], 30), id="a control among doses"),
         pytest.param(np.repeat([0, 1, 10, 100, 1000], 30), id="doses"),
         pytest.param(np.repeat([0, 999], 50), id="two values"),
         pytest.param(np.minimum(COLUMNS["age"] + 20, 99), id="a ceiling"),
@@ -46,5 +48,5 @@ def test_real_values_are_no_markers(values):
     assert find_markers(values) == ()
 
 
-def test_the_first_day_of_1970_may_be_one():
-    assert find_markers(np.append(np.arange(19_000, 19_400), [0] * 8), zero_is_real=False) == (0,)
+def test_zero_is_one_among_numbers_that_are_far_from_it():
+    assert find_markers(np.append(np.arange(19_000, 19_400), [0] * 8)) == (0,)

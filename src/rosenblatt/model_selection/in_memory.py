@@ -129,7 +129,8 @@ def _fit_in_place(model: OurModel, rows: _Rows, groups: Array | None, train: Arr
     """A fitted clone, and all the rows' features. A weight of zero hides a row from the encoders and from training."""
     weights = train if rows.weights is None else np.where(train, rows.weights, 0)
     if not isinstance(rows.X, Frame):
-        return fit_by_groups(model.clone(), rows.X, rows.targets, groups, weights), rows.X
+        fitted = fit_by_groups(model.clone(), rows.X, rows.targets, groups, weights)
+        return fitted, rows.X if fitted.encoding_ is None else fitted.encode(rows.X)
     encoded = learn_and_transform(rows.X, model.choices(), weights, n_jobs=model.n_jobs)
     return fit_by_groups(model.clone(), encoded, rows.targets, groups, weights), encoded.features
 

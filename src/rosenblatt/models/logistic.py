@@ -30,6 +30,9 @@ from rosenblatt.models.settings import (
 )
 from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.models.terms import parts_without_slips, priors_of, with_average_for_new_values, with_strengths_by_term
+from rosenblatt.preprocessing.learning import learn_and_transform
+from rosenblatt.preprocessing.matching import swamped_array_as_table
+from rosenblatt.preprocessing.preprocessor import Preprocessor
 from rosenblatt.solvers.curves.search import Pairs
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
@@ -198,6 +201,15 @@ class LogisticModel(Classifier, DescentModel):
     @property
     def _guards_cells(self) -> bool:
         return self.C == "auto"
+
+    def _preprocess(
+        self, X: Any, y: Any, sample_weight: Any, classes: Any, *, resumed: bool, stream: bool
+    ) -> tuple[Preprocessor, TrainingData]:
+        may_mark = self._guards_cells and not (resumed or stream or self.curves or self.monotone)
+        table = swamped_array_as_table(X) if may_mark else None
+        if table is not None:
+            X = learn_and_transform(table, self.choices(), sample_weight, n_jobs=self.n_jobs)
+        return super()._preprocess(X, y, sample_weight, classes, resumed=resumed, stream=stream)
 
     def _loss(self, n_outputs: int) -> Loss:
         return BinaryCrossEntropy() if n_outputs == 1 else SoftmaxCrossEntropy(outputs=n_outputs)

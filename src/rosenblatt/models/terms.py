@@ -18,6 +18,8 @@ from rosenblatt.solvers.tuning import ChosenPenalty
 
 # So many rows of values that came only once are enough to say what a new value will be like.
 _FEWEST_RARE_ROWS = 30
+# A category whose commonest value has under this share of the rows is like an identifier, whatever its name.
+_COMMON = 0.05
 # With more groups than this for each effective weight, a model cannot learn them by heart.
 _GROUPS_A_WEIGHT = 10
 # It has done so if folds ask for a penalty that is so many times as strong.
@@ -119,6 +121,7 @@ def with_average_for_new_values(parameters: Floats, data: TrainingData, objectiv
         parameters[:, -1] += average
         n_known = len(encoder.vocabulary)
         n_rare_rows = shares[n_known:].sum() * objective.moments.n_rows
-        if n_rare_rows < _FEWEST_RARE_ROWS - 0.5 or hint_in(encoder.column):
+        is_identifier = hint_in(encoder.column) or shares[:n_known].max(initial=0) < _COMMON
+        if n_rare_rows < _FEWEST_RARE_ROWS - 0.5 or is_identifier:
             weights[:, n_known:] = 0
     return parameters

@@ -128,7 +128,7 @@ class Dates(Encoder, frozen=True):
         return replace(self, origin=tally.sums.typical, waves=waves, steps=steps, marks_gaps=marks_gaps)
 
     def with_markers(self, tally: DateTally) -> Self:
-        markers = find_markers(tally.sums.sample, zero_is_real=False)
+        markers = find_markers(tally.sums.sample)
         return replace(self, screen=Screen(markers)) if markers else self
 
     def with_edges(self, tally: DateTally) -> Self:

@@ -22,6 +22,10 @@ _LEAST_F = 25
 """and have an F statistic this large, which chance does not give even the best of many."""
 _NOTHING = 1e-10
 """A smaller share of a column's variance is rounding error."""
+_CROWD = 0.2
+"""So large a share of a column may lie close together, as the amounts of those who spend nothing do."""
+_CLOSE = 0.1
+"""An estimate that leaves no more than this share of the variance is good for a crowd too."""
 
 
 class Regression(NamedTuple):
@@ -32,27 +36,46 @@ class Regression(NamedTuple):
     slopes: list[float]
 
 
-def regressions(sample: Array) -> dict[int, Regression]:
-    """By place, each column of a sample of rows that others tell something about. NaN is an unknown cell."""
+def regressions(sample: Array, wanted: Array | None = None) -> dict[int, Regression]:
+    """By place, each `wanted` column of a sample of rows that others tell something about. NaN is an unknown cell."""
+    wanted = np.ones(sample.shape[1], bool) if wanted is None else wanted
     if len(sample) < _FEWEST_ROWS or sample.shape[1] < 2:
         return {}
     columns = np.array(sample[sampled_rows(len(sample), _ROWS)].T, np.float64, order="C")
     found = {}
     for start in range(0, len(columns), _NEIGHBOURS):
-        for place, regression in _among(columns[start : start + _NEIGHBOURS]).items():
+        run = slice(start, start + _NEIGHBOURS)
+        for place, regression in _among(columns[run], np.flatnonzero(wanted[run])).items():
             found[start + place] = regression._replace(sources=[start + source for source in regression.sources])
+    for place in np.flatnonzero(np.isnan(columns).any(axis=1)).tolist():
+        if place in found and _scatters_a_crowd(found[place], columns[place], columns):
+            del found[place]
     return found
 
 
-def _among(columns: Floats) -> dict[int, Regression]:
+def _scatters_a_crowd(regression: Regression, column: Floats, columns: Floats) -> bool:
+    """Whether one constant comes closer to a crowd of the column's values than the estimates come to as many.
+
+    Training on such estimates would blur a sharp difference, such as that between spending nothing and a little.
+    """
+    errors = np.abs(column - regression.intercept - np.array(regression.slopes) @ columns[regression.sources])
+    errors = np.sort(errors[np.isfinite(errors)])
+    values = np.sort(column[np.isfinite(column)])
+    if not len(errors) or np.mean(errors**2) <= _CLOSE * values.var():
+        return False
+    n_crowded = int(_CROWD * len(values))
+    narrowest = (values[n_crowded:] - values[:-n_crowded]).min()
+    return bool(narrowest / 2 < errors[int(_CROWD * len(errors))])
+
+
+def _among(columns: Floats, targets: Array) -> dict[int, Regression]:
     """The same for a few columns, each of which is a row of the array. All their regressions are made at once."""
     known = np.isfinite(columns)
     standard, means, deviations = _standardised(columns, known)
     products = standard @ standard.T
     links = _links(products, columns.shape[1])
-    targets = np.arange(len(columns))
-    sources = np.empty((len(columns), 0), np.intp)
-    residuals = standard
+    sources = np.empty((len(targets), 0), np.intp)
+    residuals = standard[targets]
     found: dict[int, Regression] = {}
     for _ in range(_MOST_SOURCES):
         gains = _gains(residuals, known[targets], standard, _new_shares(products, sources), links[targets])

@@ -7,6 +7,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array
+from rosenblatt.io.frame import Frame
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.filling import regressions
 from rosenblatt.preprocessing.markers import find_markers, may_have_markers
@@ -25,22 +26,30 @@ def has_markers(sample: Array) -> bool:
     return any(find_markers(sample[:, place]) for place in suspects)
 
 
-def guarded(encoding: Encoding, tallies: dict[str, Any]) -> Encoding:
-    """The encoding with edges and estimates, from each encoder's tally by name. Plain numbers stay as they stand."""
+def guarded(encoding: Encoding, tallies: dict[str, Any], only_for: Frame | None = None) -> Encoding:
+    """The encoding with edges and estimates, from each encoder's tally by name. Plain numbers stay as they stand.
+
+    If it is `only_for` one frame, a column with no gap there needs no estimate.
+    """
     if not encoding.is_plain:
         encoding = replace(encoding, encoders=tuple(each.with_edges(tallies[each.name]) for each in encoding.encoders))
     numbers = [encoder for encoder in encoding.encoders if isinstance(encoder, Numbers)]
-    if not numbers:
+    wanted = np.array([only_for is None or _has_gaps(each, only_for) for each in numbers], bool)
+    if not wanted.any():
         return encoding
     sample = np.column_stack([each.screen.numbers(tallies[each.name].sample) for each in numbers])
-    estimating = {encoder.name: encoder for encoder in with_estimates(numbers, sample)}
+    estimating = {encoder.name: encoder for encoder in with_estimates(numbers, sample, wanted)}
     return replace(encoding, encoders=tuple(estimating.get(each.name, each) for each in encoding.encoders))
 
 
-def with_estimates(encoders: Sequence[Numbers], sample: Array) -> list[Numbers]:
+def _has_gaps(encoder: Numbers, frame: Frame) -> bool:
+    return bool(np.isnan(encoder.screen.without_markers(encoder.cells(frame))).any())
+
+
+def with_estimates(encoders: Sequence[Numbers], sample: Array, wanted: Array | None = None) -> list[Numbers]:
     """The encoders, each of which fills its gaps from the others if the `sample` of their columns shows how."""
     estimating = list(encoders)
-    for place, (intercept, sources, slopes) in regressions(sample).items():
+    for place, (intercept, sources, slopes) in regressions(sample, wanted).items():
         estimate = Estimate(intercept, tuple(encoders[source] for source in sources), tuple(slopes))
         estimating[place] = replace(encoders[place], estimate=estimate)
     return estimating

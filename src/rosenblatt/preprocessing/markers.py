@@ -2,17 +2,22 @@
 
 import re
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.arrays import Array
 from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.kernels.outliers import COLUMN_LIMIT, is_outlier
+from rosenblatt.kernels.rows import LARGEST
 
 SAMPLE_ROWS = 2048
 """How many rows are looked at."""
 
 _MOST_AT_AN_END = 3
 """A survey may have a code each for "refused", "do not know" and "not asked"."""
+_SET_APART = sorted(product(range(_MOST_AT_AN_END + 1), repeat=2), key=sum, reverse=True)
+"""How many values to try at each end. The most come first: -998 must not make -999 look close to the rest."""
 _FEWEST_REPEATS = 5
 _FAR = 10
 """A repeated value is a marker if it lies so many times the range of the rest away from them."""
@@ -23,25 +28,32 @@ _SPIKE = 3
 _NINES = re.compile(r"-?9{2,}(\.9+)?")
 
 
-def find_markers(values: Array, *, zero_is_real: bool = True) -> tuple[float, ...]:
+class _Rest(NamedTuple):
+    """A column's values without a few at each end."""
+
+    low: float
+    high: float
+    n_values: int
+    n_rows: int
+
+
+def find_markers(values: Array) -> tuple[float, ...]:
     """The repeated values that lie far from the rest of a column, from the lowest up. NaN is passed over.
 
-    Many rows may truly hold 0, so that is no marker unless `zero_is_real` is false, as it is for days since 1970.
-
     >>> depths = np.linspace(40, 60, 50)
-    >>> find_markers(np.append(depths, [-999] * 5)), find_markers(np.append(depths, [0] * 30))
+    >>> find_markers(np.append(depths, [-999] * 5)), find_markers(np.append(depths, [30] * 5))
     ((-999.0,), ())
     """
     sample = np.asarray(values[sampled_rows(len(values), SAMPLE_ROWS)], np.float64)
     sample = np.sort(sample[np.isfinite(sample)])
     if not may_have_markers(sample):
         return ()
-    distinct, counts = np.unique(sample, return_counts=True)
-    # The more values are set apart, the better: -998 must not make -999 look close to the rest.
-    for n_low, n_high in sorted(product(range(_MOST_AT_AN_END + 1), repeat=2), key=sum, reverse=True):
-        rest = slice(n_low, max(0, len(distinct) - n_high))
-        markers = _markers_beside(rest, distinct, counts)
-        if markers and not (zero_is_real and 0 in markers):
+    starts = np.append(0, np.flatnonzero(sample[1:] != sample[:-1]) + 1)
+    distinct = sample[starts].tolist()
+    rows_before = [*starts.tolist(), len(sample)]
+    for n_low, n_high in _SET_APART:
+        markers = _markers_beside(n_low, len(distinct) - n_high, distinct, rows_before)
+        if markers:
             return markers
     return ()
 
@@ -50,26 +62,52 @@ def may_have_markers(ordered: Array) -> Array:
     """A quick look at a sorted column, or at each column of a table, which rules out nearly all."""
     if len(ordered) < _FEWEST_REPEATS:
         return np.zeros(ordered.shape[1:], bool)
-    steps = np.diff(ordered, axis=0)
-    n_steps = np.count_nonzero(steps, axis=0)
+    steps = ordered[1:] - ordered[:-1]
+    n_steps = (steps != 0).sum(axis=0)
     # With markers at both ends, the wider of the two gaps is still a good part of the whole range.
     has_gap = 8 * steps.max(axis=0) > ordered[-1] - ordered[0]
-    has_lone_negative = (ordered[0] < 0) & np.all((ordered == ordered[0]) | (ordered >= 0), axis=0)
+    has_lone_negative = (ordered[0] < 0) & ((ordered == ordered[0]) | (ordered >= 0)).all(axis=0)
     return np.asarray((n_steps > 1) & (n_steps < len(steps)) & (has_gap | has_lone_negative))
 
 
-def _markers_beside(rest: slice, distinct: Floats, counts: Array) -> tuple[float, ...]:
-    """The repeated values outside the `rest`, or none if any value outside it may belong to it."""
-    values = distinct[rest]
-    is_varied = len(values) >= _MANY_VALUES
-    if len(values) < 2 or not (is_varied or 2 * counts[rest].sum() > counts.sum()):
+def is_swamped(rows: Array) -> bool:
+    """Whether markers set the scale of any of these columns, so that a line could learn nothing from its other cells.
+
+    >>> depths = np.linspace(40, 60, 50)
+    >>> [is_swamped(np.append(depths, [marker] * 10)[:, np.newaxis]) for marker in (-999, 99)]
+    [True, False]
+    """
+    sample = rows if len(rows) <= SAMPLE_ROWS else rows[sampled_rows(len(rows), SAMPLE_ROWS)]
+    n_at_ends = ((sample == sample.min(axis=0)) | (sample == sample.max(axis=0))).sum(axis=0)
+    # Each end holds one row anyway. Most columns repeat neither, and need not be sorted.
+    columns = np.asarray(sample.T[(n_at_ends > 2) & (n_at_ends < len(sample))], np.float64)
+    if not len(columns) or not np.abs(columns).max() <= LARGEST:  # Training refuses NaN, and such numbers.
+        return False
+    for column in columns[may_have_markers(np.sort(columns).T)]:
+        markers = find_markers(column)
+        if markers and is_outlier(column.std(), column[~np.isin(column, markers)].std(), COLUMN_LIMIT):
+            return True
+    return False
+
+
+def _markers_beside(start: int, stop: int, distinct: list[float], rows_before: list[int]) -> tuple[float, ...]:
+    """The repeated values outside `distinct[start:stop]`, or none if any value outside may belong to that rest."""
+    if stop - start < 2:
+        return ()
+    rest = _Rest(distinct[start], distinct[stop - 1], stop - start, rows_before[stop] - rows_before[start])
+    is_varied = rest.n_values >= _MANY_VALUES
+    is_most = 2 * rest.n_rows > rows_before[-1]
+    if not (is_varied or is_most):
         return ()
     markers = []
-    for place in [*range(rest.start), *range(rest.stop, len(distinct))]:
-        value = float(distinct[place])
-        is_repeated = counts[place] >= (2 if _is_nines(value) else _FEWEST_REPEATS)
-        is_spike = is_repeated and is_varied and counts[place] >= _SPIKE * counts[rest].mean()
-        if not _is_far(value, values[0], values[-1], is_spike=is_spike):
+    for place in [*range(start), *range(stop, len(distinct))]:
+        value = distinct[place]
+        count = rows_before[place + 1] - rows_before[place]
+        is_repeated = count >= _FEWEST_REPEATS or (count >= 2 and _is_nines(value))
+        is_spike = is_repeated and is_varied and count >= _SPIKE * rest.n_rows / rest.n_values
+        # Zero is the true value of a column that is mostly empty, and the lowest of a few doses.
+        is_true_zero = value == 0 and not (is_varied and is_most)
+        if is_true_zero or not _is_far(value, rest.low, rest.high, is_spike=is_spike):
             return ()
         if is_repeated:
             markers.append(value)

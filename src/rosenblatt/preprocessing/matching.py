@@ -13,6 +13,7 @@ from rosenblatt.io.frame import Frame, is_table, labels_of, names_of
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.learning import Encoded
+from rosenblatt.preprocessing.markers import is_swamped
 
 
 class Matched(NamedTuple):
@@ -31,6 +32,12 @@ def table_to_learn_from(X: Any, choices: Choices) -> Any:
     if choices.names_columns:
         return _from_array(X, None)
     return None
+
+
+def swamped_array_as_table(X: Any) -> Frame | None:
+    """The table of an array in which a marker such as -999 would hide a column. Only tables get indicators."""
+    is_numbers = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiu"
+    return _from_array(X, None) if is_numbers and is_swamped(X) and np.isfinite(X).all() else None
 
 
 def match(X: Any, encoding: Encoding) -> Matched:

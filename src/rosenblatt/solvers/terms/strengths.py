@@ -149,7 +149,8 @@ class _Search:
             self._settle(Factored(objective, scale, objective.covariance), _SETTLED)
             return objective.zeros(), None
         hessian = Hessian(self._penalised())
-        if _is_worth_factoring(objective, len(scale), refresh_cost(objective)):
+        is_one_wide_term = len(self.strengths) == 1 and len(scale) > _ALWAYS_FACTORED  # A probe tells that as well.
+        if not is_one_wide_term and _is_worth_factoring(objective, len(scale), refresh_cost(objective)):
             probed = Probed(objective, hessian, self._settle_by_expansions(hessian))
             if len(probed.parameters) > 1 and self._may_be_timid:  # Their mean curvature overstates effective weights.
                 self._updated(probed(self._priors.penalty(self.strengths)))
