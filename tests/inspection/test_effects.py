@@ -289,3 +289,11 @@ def test_train_out_of_core_allows_for_groups_or_gives_no_interval(C, tmp_path, m
     assert found.attrs["note"] == "The intervals allow for 12 groups."
     monkeypatch.setattr("rosenblatt.workflow.training._MOST_GROUPED_ROWS", 599)
     assert rb.effects(rb.train(path, "ill", memory_limit=0.001, **options).model).low.isna().all()
+
+
+def test_business_days_have_no_effect_for_the_weekend():
+    table = pd.DataFrame({"day": pd.bdate_range("2024-01-01", periods=100)})
+    sales = np.random.default_rng(0).normal(50, 1, 100) + 10 * (table.day.dt.day_name() == "Friday")
+    effects = rb.effects(rb.LinearNeuron().fit(table, sales)).set_index("value").filter(like="weekday", axis=0)
+    assert effects.index.tolist() == [f"weekday={day}" for day in ("Mon", "Tue", "Wed", "Thu", "Fri")]
+    assert_allclose(effects.effect, [0, 0, 0, 0, 10], atol=1)

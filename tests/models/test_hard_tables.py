@@ -1,5 +1,6 @@
 """Tables and streams on which a careless linear model goes silently wrong."""
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
@@ -72,6 +73,9 @@ def test_an_array_with_stand_ins_can_be_scored_selected_from_and_saved(tmp_path)
     assert RFE(model, n_features_to_select=1).fit(X, y).support_[0]
     rb.save(model, tmp_path / "m.json")
     assert_allclose(rb.load(tmp_path / "m.json").predict_proba(X), model.predict_proba(X))
+    for same in (sparse.csr_array(X), da.from_array(X, chunks=300)):
+        assert_allclose(model.predict_proba(same), model.predict_proba(X))
+    assert_allclose(LogisticNeuron().fit(X.tolist(), y).coef_, model.coef_)
     assert LogisticNeuron(C=1).fit(X, y).coef_.shape == (1, 5)
     X[1, 1] = np.nan
     with pytest.raises(ValueError, match="NaN"):

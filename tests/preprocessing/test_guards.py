@@ -10,6 +10,7 @@ from sklearn.metrics import log_loss, r2_score
 
 import rosenblatt as rb
 from rosenblatt.preprocessing.filling import regressions
+from rosenblatt.preprocessing.learning import learn_and_transform
 
 
 def orders(n_rows=1000, seed=0):
@@ -193,6 +194,15 @@ def test_onnx_and_one_row_fill_a_gap_among_plain_numbers():
     assert_allclose(onnx_predictions(model, {"X": holed.to_numpy()}), model.predict(holed))
     perceptron = rb.Perceptron().fit(X, y > y.mean())
     assert [perceptron.predict_one(row) for row in holed.to_dict("records")] == perceptron.predict(holed).tolist()
+
+
+def test_a_fold_estimates_gaps_that_only_its_held_out_rows_have():
+    X, _ = orders()
+    X.loc[900:, "gross"] = np.nan
+    choices = rb.LinearNeuron().choices()
+    in_fold, in_fit = (learn_and_transform(X, choices, X.index < 800, fold=fold).features for fold in (True, False))
+    assert_allclose(in_fold, in_fit)
+    assert_allclose(in_fold[:, 1], 1.19 * X["net"], atol=0.02)
 
 
 def test_a_dask_frame_gets_the_same_guards():

@@ -6,9 +6,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.datasets import load_diabetes
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits, load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.metrics import log_loss, mean_squared_error
+from sklearn.model_selection import cross_val_predict
 
 from rosenblatt import LinearNeuron, LogisticNeuron, load, save
 from rosenblatt.solvers import tuning
@@ -115,6 +116,15 @@ def test_auto_on_plain_numbers_is_least_squares():
     model = LinearNeuron().fit(X, y)
     assert_array_equal(model.coef_, LinearNeuron(alpha=0).fit(X, y).coef_)
     assert (model.alpha_, model.cross_validated_) == (0, False)
+
+
+@pytest.mark.parametrize("load", [load_wine, load_breast_cancer, load_digits])
+def test_auto_on_plain_numbers_is_not_clearly_worse_than_a_C_of_one(load):
+    X, y = load(return_X_y=True)
+    folds = [(np.flatnonzero(test == 0), np.flatnonzero(test)) for test in np.eye(5)[np.arange(len(y)) % 5].T]
+    held_out = (cross_val_predict(LogisticNeuron(C=C), X, y, cv=folds, method="predict_proba") for C in ("auto", 1))
+    default, plain = (log_loss(y, probabilities) for probabilities in held_out)
+    assert default < 1.05 * plain
 
 
 def shops(rows, columns, values):

@@ -91,10 +91,34 @@ def term_effects(model: Model, level: float = 0.95, deviations: Floats | None = 
         if kind == "season":  # Its steps are about equally common.
             moments = (np.full(len(values), len(values) ** -0.5), np.full(len(values), 1 / len(values)))
         effect, low, high = numbers
-        found[int(features[0])] = TermEffects(column, kind, values, labels, effect, low, high, *moments, reference)
+        term = TermEffects(column, kind, values, labels, effect, low, high, *moments, reference)
+        found[int(features[0])] = _without_unseen_steps(term) if _are_steps(model, term) else term
     if model.curves_ is None:
         return list(found.values())
     return with_curves(found, model.curves_, parameters, model.encoding_, _curves_quantile(model, level))
+
+
+def _are_steps(model: Model, term: TermEffects) -> bool:
+    """Whether these are a date's months, weekdays or hours, which have a feature each even if no row had them."""
+    encoding = model.encoding_
+    return term.kind == "levels" and encoding is not None and term.name not in encoding.categorical
+
+
+def _without_unseen_steps(term: TermEffects) -> TermEffects:
+    """Business days say nothing of Sunday."""
+    seen = np.flatnonzero(term.means > 0).tolist()
+    if term.reference not in seen:
+        return term
+    return term._replace(
+        values=[term.values[place] for place in seen],
+        labels=[term.labels[place] for place in seen],
+        effect=term.effect[:, seen],
+        low=term.low[:, seen],
+        high=term.high[:, seen],
+        deviations=term.deviations[seen],
+        means=term.means[seen],
+        reference=seen.index(term.reference),
+    )
 
 
 def _deviations(model: Model, means: Floats) -> Floats:

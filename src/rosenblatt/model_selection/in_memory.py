@@ -131,7 +131,7 @@ def _fit_in_place(model: OurModel, rows: _Rows, groups: Array | None, train: Arr
     if not isinstance(rows.X, Frame):
         fitted = fit_by_groups(model.clone(), rows.X, rows.targets, groups, weights)
         return fitted, rows.X if fitted.encoding_ is None else fitted.encode(rows.X)
-    encoded = learn_and_transform(rows.X, model.choices(), weights, n_jobs=model.n_jobs)
+    encoded = learn_and_transform(rows.X, model.choices(), weights, fold=True, n_jobs=model.n_jobs)
     return fit_by_groups(model.clone(), encoded, rows.targets, groups, weights), encoded.features
 
 

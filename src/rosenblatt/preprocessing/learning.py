@@ -47,9 +47,18 @@ def learn_encoding(X: Any, choices: Choices = AUTOMATIC, weights: Any = None) ->
 
 
 def learn_and_transform(
-    X: Any, choices: Choices = AUTOMATIC, weights: Any = None, *, stream: bool = False, n_jobs: int | None = 1
+    X: Any,
+    choices: Choices = AUTOMATIC,
+    weights: Any = None,
+    *,
+    stream: bool = False,
+    fold: bool = False,
+    n_jobs: int | None = 1,
 ) -> Encoded:
-    """The encoding and the table's features, from one reading of each column. With `stream`, more rows will come."""
+    """The encoding and the table's features, from one reading of each column. With `stream`, more rows will come.
+
+    A `fold` of cross-validation meets no rows but those of `X`, so it is spared the work that only others would need.
+    """
     batches = batches_of(X)
     frame = batches.local
     if frame is not None and not (len(frame) and frame.names):
@@ -57,7 +66,8 @@ def learn_and_transform(
         raise DataError(f"X has 0 {what}(s) (shape={len(frame), len(frame.names)}) while a minimum of 1 is required.")
     plan = plan_for(sample_of(batches, choices, n_jobs), choices, stream=stream)
     guards = choices.guarded and not stream  # A stream's first rows cannot tell what is usual.
-    plain = None if frame is None else _of_plain_numbers(frame, plan, weights, guards=guards, stream=stream)
+    looks_ahead = not (stream or fold)
+    plain = None if frame is None else _of_plain_numbers(frame, plan, weights, guards=guards, looks_ahead=looks_ahead)
     if plain:
         return plain
     tallies, features = survey(batches, plan, weights, n_jobs)
@@ -67,9 +77,9 @@ def learn_and_transform(
     encoding = _concluded(marked, tallies, choices, stream=stream)
     by_name = {each.name: tally for each, tally in zip(plan.encoders, tallies, strict=True)}
     if guards:
-        encoding = guarded(encoding, by_name)
+        encoding = guarded(encoding, by_name, only_for=frame if fold else None)
     numbers = [each.column for each in encoding.encoders if isinstance(each, Numbers)]
-    if numbers and not stream:
+    if numbers and looks_ahead:
         sample = np.column_stack([by_name[name].sample for name in numbers])
         encoding = replace(encoding, usual=usual_sizes(numbers, sample))
     return Encoded(encoding, features(encoding))
@@ -147,7 +157,7 @@ def _learned(blank: AnyEncoder, tally: Any, plan: Encoding, *, stream: bool) -> 
     return encoder, not blank.splits_cells and n_private > max(_NEARLY_ALL * n_filled, 1)
 
 
-def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: bool, stream: bool) -> Encoded | None:
+def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: bool, looks_ahead: bool) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
     numbers = plan.plain_numbers(frame) if plan.encoders else None
     if numbers is None:
@@ -168,11 +178,12 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: boo
         means = np.clip(means, *usual_range(rows, among))
         sample = sample_among(rows, SAMPLE_ROWS, among)
     encoders = [Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, means.tolist(), strict=True)]
-    if sample is not None and guards:
-        if has_markers(sample):
-            return None
-        encoders = with_estimates(encoders, sample)
-    usual = {} if sample is None or stream else usual_sizes(plan.columns, sample)
+    usual = {}
+    if sample is not None and guards and has_markers(sample):
+        return None
+    if sample is not None and looks_ahead:
+        encoders = with_estimates(encoders, sample) if guards else encoders
+        usual = usual_sizes(plan.columns, sample)
     return Encoded(replace(plan, encoders=tuple(encoders), usual=usual), matrix)
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,11 @@ def table_to_learn_from(X: Any, choices: Choices) -> Any:
 
 def swamped_array_as_table(X: Any) -> Frame | None:
     """The table of an array in which a marker such as -999 would hide a column. Only tables get indicators."""
+    if is_tensor(X):
+        X = to_numpy(X)
+    elif isinstance(X, list | tuple):
+        with suppress(ValueError):  # Training says what is wrong with ragged rows.
+            X = np.asarray(X)
     is_numbers = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype.kind in "fiu"
     return _from_array(X, None) if is_numbers and is_swamped(X) and np.isfinite(X).all() else None
 
@@ -53,6 +59,10 @@ def match(X: Any, encoding: Encoding) -> Matched:
         return _match_table(X, encoding)
     if _holds_raw_columns(X, encoding):
         return Matched(_from_array(X, encoding.inputs), is_raw=True)
+    could_be_raw = (is_sparse(X) or is_dask(X)) and X.shape[1:] == (len(encoding.inputs),)
+    if could_be_raw and X.shape[1] != encoding.width and not encoding.needs_text:
+        names = list(encoding.inputs)
+        return Matched(_from_array(X.toarray(), names) if is_sparse(X) else X.to_dask_dataframe(names), is_raw=True)
     return Matched(X, is_raw=False)
 
 

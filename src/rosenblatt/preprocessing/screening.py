@@ -61,8 +61,12 @@ def edges_of(tally: NumberSums) -> Edges | None:
     if not (len(ends) and 0 < ends[-1] - ends[0] < np.inf):
         return None
     n_outside = max(1, len(sample) // _ROWS_AN_EXTREME)
-    if len(sample) < _FEWEST_ROWS or sample[n_outside] == sample[-1 - n_outside]:
-        return Edges(float(ends[0]), float(ends[-1]))
+    whole = Edges(float(ends[0]), float(ends[-1]))
+    if len(sample) < _FEWEST_ROWS:
+        return whole
+    least, greatest = Edges(float(sample[n_outside]), float(sample[-1 - n_outside])).limits
+    if least == greatest or (least <= whole.low and whole.high <= greatest):
+        return whole
     values = np.sort(np.concatenate([sample, ends]))
     high = _last_in_reach(values, sample[n_outside], sample[-1 - n_outside])
     low = -_last_in_reach(-values[::-1], -high, -sample[n_outside])
