@@ -63,6 +63,7 @@ def order_lines(seed, first, name):
     return table, 10 * table.quantity + 60 * (size == 1) + random.normal(0, 5, len(table))
 
 
+@pytest.mark.usefixtures("recwarn")  # It is true that the new orders are unlike training's.
 @pytest.mark.parametrize("name", ["order_id", "invoice"])
 def test_a_new_order_is_not_taken_for_an_order_of_one_line(name):
     X, y = order_lines(0, 1000, name)

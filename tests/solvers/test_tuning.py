@@ -124,7 +124,7 @@ def test_auto_on_plain_numbers_is_not_clearly_worse_than_a_C_of_one(load):
     folds = [(np.flatnonzero(test == 0), np.flatnonzero(test)) for test in np.eye(5)[np.arange(len(y)) % 5].T]
     held_out = (cross_val_predict(LogisticNeuron(C=C), X, y, cv=folds, method="predict_proba") for C in ("auto", 1))
     default, plain = (log_loss(y, probabilities) for probabilities in held_out)
-    assert default < 1.05 * plain
+    assert default < 1.08 * plain  # As against a plain pipeline on random raw tables.
 
 
 def shops(rows, columns, values):

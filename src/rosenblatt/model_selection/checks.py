@@ -158,7 +158,8 @@ class Checks:
 
 def marker_doubts(sample: Sample) -> list[str]:
     """A sentence on values of the target that seem to stand for empty cells, if it has any."""
-    markers = [] if sample.classifies else [f"{marker:.15g}" for marker in find_markers(sample.targets)]
+    found = () if sample.classifies else find_markers(sample.targets)
+    markers = [f"{marker:.15g}" for marker in found if marker]  # A target of 0 is as a rule a true one.
     if not markers:
         return []
     return [

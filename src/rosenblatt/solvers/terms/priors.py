@@ -77,7 +77,7 @@ class Priors(NamedTuple):
 
     def by_term(self, values: Floats) -> Floats:
         """The sum over each term of a value for each feature."""
-        return np.bincount(self.owners, values, len(self.kinds))
+        return np.asarray(np.bincount(self.owners, values, len(self.kinds)), np.float64)
 
     def likeliest_variances(self, squares: Floats, effective: Floats, variances: Floats, usual: float) -> Floats:
         """The next estimate of each term's variance, from the present `variances` (MacKay, 1992).

@@ -47,4 +47,4 @@ def _wide_terms(priors: Priors, n_rows: int) -> Integers:
 def _products(matrix: Floats, centre: Floats, scale: Floats) -> Floats:
     """Each row's standardised features times each other's. Sparse rows are not centred: the bias makes up for that."""
     standardised = (matrix - centre) / scale if isinstance(matrix, np.ndarray) else matrix.multiply(1 / scale).tocsr()
-    return as_dense(standardised @ standardised.T)
+    return np.asarray(as_dense(standardised @ standardised.T))
