@@ -212,3 +212,11 @@ def test_a_proof_withholds_id_numbers(tmp_path):
     report = (tmp_path / "report.html").read_text()
     assert "The rows of the proof" in report
     assert not numbers_in(report)
+
+
+@pytest.mark.parametrize("others", [{}, {"ward": "east"}])
+def test_a_stream_does_not_keep_its_first_id_number_as_a_filling(others, tmp_path):
+    model = rb.Perceptron()
+    for k, number in enumerate(ID_NUMBERS[:40].tolist()):
+        model.learn_one({"b": number, **others}, k % 2)
+    assert not numbers_in(saved(model, tmp_path))

@@ -11,6 +11,7 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
+from rosenblatt.data.long_numbers import blurred
 from rosenblatt.data.outliers import usual_range
 from rosenblatt.data.sampling import sample_among
 from rosenblatt.io.any_frame import batches_of
@@ -177,7 +178,8 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: boo
         among = None if weights is None else np.flatnonzero(weights)
         means = np.clip(means, *usual_range(rows, among))
         sample = sample_among(rows, SAMPLE_ROWS, among)
-    encoders = [Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, means.tolist(), strict=True)]
+    fills = map(blurred, means.tolist()) if n_rows == 1 else means.tolist()  # As a stream may begin.
+    encoders = [Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, fills, strict=True)]
     usual = {}
     if sample is not None and guards and has_markers(sample):
         return None
