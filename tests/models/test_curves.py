@@ -88,6 +88,7 @@ def test_a_straight_column_stays_straight_and_an_idle_one_flat():
     assert max(departures) < 0.04
 
 
+@pytest.mark.filterwarnings("ignore:These rows are unlike")
 def test_a_curve_levels_off_but_a_dates_trend_goes_on(fitted):
     row = table(1)[0]
     assert fitted.predict(row.assign(straight=3)) == fitted.predict(row.assign(straight=1e6))

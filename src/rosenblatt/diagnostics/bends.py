@@ -34,6 +34,8 @@ def clear_bends(model: Model, X: Any, y: Any) -> list[str]:
     axes = ColumnAxes(model.encoding_, model.n_encoded).numbers()[:MOST_CURVES]
     if not (axes and model.is_linear) or model.n_outputs > _MOST_CLASSES:
         return []
+    if model.learns_from_mistakes and model.stop_reason_ == "converged":  # A line gets every row right.
+        return []
     rows = as_rows(model.encode(X))
     scores = model.encoded_scores(rows)
     if model.classifies:

@@ -77,7 +77,7 @@ class Monotone:
         return moved(), pushes.sum(axis=0, keepdims=True)
 
     def mended(self, curves: Curves, parameters: Floats, share: float) -> Floats:
-        """Exactly monotone parameters: these columns' pairs are cut to a `share`, and curves rise by what is lacking."""
+        """Exactly monotone parameters: these columns' pairs are cut to a `share`, and curves rise as needed."""
         values = parameters[0].copy()
         for table, (of_table,) in zip(curves.tables, curves.values(values[np.newaxis]), strict=True):
             if len(table.axes) == 2 and any(axis.name in self._names for axis in curves.axes_of(table)):
