@@ -291,6 +291,8 @@ def test_fit_takes_durations_as_y(written):
     model = rb.LinearNeuron(alpha=0).fit(X, y)
     assert model.predict([[120]]) == pytest.approx([7200])
     assert model.score(X, y) == pytest.approx(1)
+    assert rb.LinearNeuron(units=20).fit(X, y).score(X, y) > 0.99
+    assert rb.evaluate(model, X, y).rmse == rb.evaluate(model, X, 60 * SIZES).rmse
     assert rb.LinearNeuron().partial_fit(X, y).predict([[120]]) == pytest.approx([7200])
 
 

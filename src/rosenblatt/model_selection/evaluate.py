@@ -10,6 +10,7 @@ from rosenblatt.core.settings import check_count
 from rosenblatt.core.wording import option
 from rosenblatt.data.checks import check_some_weight, row_weights
 from rosenblatt.io.any_frame import batches_of
+from rosenblatt.io.written_targets import in_seconds
 from rosenblatt.model_selection.checks import Checks
 from rosenblatt.model_selection.fitting import column_of, repeating_identifiers
 from rosenblatt.model_selection.in_memory import classifies
@@ -83,6 +84,8 @@ def evaluate(
     elif is_dask(X):
         raise SettingError("Only Rosenblatt's own estimators can be evaluated on a Dask collection.")
     check_folds(folds)
+    if not classifies(model):
+        y = in_seconds(y)
     request = Request(folds, {} if groups is False else _named(X, groups, "groups"), _named(X, time, "time"))
     if isinstance(weight, str):
         X, weight = _without_weights(X, weight)
