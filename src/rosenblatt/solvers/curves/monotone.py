@@ -88,7 +88,7 @@ class Monotone:
             needed = -sum(_rises(sign, pair, values).min(axis=1) for pair in pairs)
             mended = sign * np.append(0, np.maximum(_rises(sign, curve, values)[:, 0], needed).cumsum())
             values[places] = mended + np.dot(curves.axes[axes[places[0]]].shares, values[places] - mended)
-        return values[np.newaxis]
+        return np.asarray(values[np.newaxis])
 
 
 def _broken(sign: int, tables: list[_Along], values: Floats) -> Floats:

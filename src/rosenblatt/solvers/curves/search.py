@@ -265,5 +265,5 @@ def _centre(fit: CurveFit, parameters: Floats) -> None:
     (at_knots,) = fit.rows.total(sums.sum_weights, curves)
     for values, weights in zip(curves.values(parameters), curves.values(at_knots / fit.rows.weight), strict=True):
         means = values.reshape(len(values), -1) @ weights.ravel()
-        values -= means.reshape(-1, *[1] * (values.ndim - 1))
+        values -= np.expand_dims(means, tuple(range(1, values.ndim)))
         parameters[:, -1] += means
