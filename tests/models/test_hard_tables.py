@@ -54,10 +54,10 @@ def test_a_stand_in_for_missing_values_in_many_rows(kind, rows, every):
 
 @pytest.mark.parametrize("form", [np.asarray, pd.DataFrame])
 @pytest.mark.parametrize("every", [20, 3])
-@pytest.mark.parametrize("stand_in", [-999, 0])
-def test_stand_ins_are_as_good_as_empty_cells(stand_in, every, form):
+@pytest.mark.parametrize(("stand_in", "centre"), [(-999, 10_000), (0, 10_000), (0, 20)])
+def test_stand_ins_are_as_good_as_empty_cells(stand_in, centre, every, form):
     X, y = parted(0, 4000)
-    X += 10_000
+    X += centre
     X[::every, 0] = stand_in
     tables = form(X), pd.DataFrame(X).replace(stand_in, np.nan)
     marked, empty = (LogisticNeuron().fit(table[:2000], y[:2000]).predict_proba(table[2000:]) for table in tables)

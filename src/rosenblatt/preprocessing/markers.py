@@ -8,7 +8,6 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.kernels.outliers import COLUMN_LIMIT, is_outlier
 from rosenblatt.kernels.rows import LARGEST
 
 SAMPLE_ROWS = 2048
@@ -71,9 +70,9 @@ def may_have_markers(ordered: Array) -> Array:
 
 
 def is_swamped(rows: Array) -> bool:
-    """Whether markers set the scale of any of these columns, so that a line could learn nothing from its other cells.
+    """Whether markers make up most of any column's variance, so that a line would learn little from its other cells.
 
-    >>> depths = np.linspace(40, 60, 50)
+    >>> depths = np.linspace(40, 60, 1000)
     >>> [is_swamped(np.append(depths, [marker] * 10)[:, np.newaxis]) for marker in (-999, 99)]
     [True, False]
     """
@@ -85,7 +84,7 @@ def is_swamped(rows: Array) -> bool:
         return False
     for column in columns[may_have_markers(np.sort(columns).T)]:
         markers = find_markers(column)
-        if markers and is_outlier(column.std(), column[~np.isin(column, markers)].std(), COLUMN_LIMIT):
+        if markers and column.var() > 2 * column[~np.isin(column, markers)].var():
             return True
     return False
 
