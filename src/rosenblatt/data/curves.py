@@ -42,7 +42,7 @@ class Axis(msgspec.Struct, frozen=True, omit_defaults=True):
     """The share of the training rows that lies around each knot."""
 
 
-class Table(msgspec.Struct, frozen=True, omit_defaults=True):
+class KnotTable(msgspec.Struct, frozen=True, omit_defaults=True):
     """A curve, which has one of the `Curves.axes`, or a pair, which has two. A pair's second axis changes fastest."""
 
     axes: tuple[int, ...]
@@ -55,18 +55,18 @@ class Curves(msgspec.Struct, frozen=True, dict=True):
 
     n_features: int
     axes: tuple[Axis, ...]
-    tables: tuple[Table, ...]
+    tables: tuple[KnotTable, ...]
 
     @classmethod
     def along(cls, axes: Sequence[Axis], n_features: int) -> "Curves":
         """A curve along each of the axes."""
-        return cls(n_features, tuple(axes), tuple(Table((place,)) for place in range(len(axes))))
+        return cls(n_features, tuple(axes), tuple(KnotTable((place,)) for place in range(len(axes))))
 
-    def axes_of(self, table: Table) -> list[Axis]:
+    def axes_of(self, table: KnotTable) -> list[Axis]:
         """The table's one or two axes."""
         return [self.axes[place] for place in table.axes]
 
-    def name_of(self, table: Table) -> str:
+    def name_of(self, table: KnotTable) -> str:
         """Such as "age", or "age by income"."""
         return " by ".join(axis.name for axis in self.axes_of(table))
 

@@ -20,7 +20,7 @@ from rosenblatt.io.inference import target_type
 from rosenblatt.io.labels import labels_for
 from rosenblatt.io.layout import ColumnSelection, locate
 from rosenblatt.io.pieces import PieceReader, SurveyedPiece
-from rosenblatt.io.reader import KeptRows, TableReader
+from rosenblatt.io.reader import LoadedRows, TableReader
 from rosenblatt.io.surveying import IN_MEMORY, Budget, survey_all
 from rosenblatt.io.table import Origin, file_runs
 
@@ -119,7 +119,7 @@ class FileReader(TableReader):
         by_piece = streamed(self._piece_reader.count_complete, self._pieces, self._n_jobs, self._budget.client)
         return Findings.merged(by_piece)
 
-    def kept_rows(self, findings: Findings) -> KeptRows:
+    def kept_rows(self, findings: Findings) -> LoadedRows:
         classes = None
         if self._piece_reader.classifies:
             column = f"{self.label}, column {quoted(self._target)},"
@@ -129,7 +129,7 @@ class FileReader(TableReader):
         pieces = [piece for piece in self._pieces if piece.n_rows]
         columns, y, lines = self._joined(pieces) if self._in_memory else self._left_on_disk(pieces)
         runs = file_runs([piece.where for piece in self._pieces], findings.lengths)
-        return KeptRows(columns, y, classes, self._origin() if self._target else None, lines, runs)
+        return LoadedRows(columns, y, classes, self._origin() if self._target else None, lines, runs)
 
     def _joined(self, pieces: list[SurveyedPiece]) -> tuple[Batches, Any, Integers]:
         """All the typed columns in memory, the target, and the rows' lines."""

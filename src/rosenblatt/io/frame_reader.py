@@ -19,7 +19,7 @@ from rosenblatt.io.inference import target_type
 from rosenblatt.io.labels import check_labels, in_one_form
 from rosenblatt.io.layout import ColumnSelection
 from rosenblatt.io.options import Reading
-from rosenblatt.io.reader import KeptRows, TableReader
+from rosenblatt.io.reader import LoadedRows, TableReader
 from rosenblatt.io.table import Origin
 
 
@@ -116,7 +116,7 @@ class FrameReader(TableReader):
         self._batch_reader = self._batch_reader._replace(needed=needed)
         return Findings.merged(self._batches.map(self._batch_reader.count_complete, self._n_jobs))
 
-    def kept_rows(self, findings: Findings) -> KeptRows:
+    def kept_rows(self, findings: Findings) -> LoadedRows:
         target = self._batch_reader.target
         if self._training and len(findings.labels) > 1:
             check_labels(f"The column {quoted(target)}", findings.labels, findings.n_rows)
@@ -133,7 +133,7 @@ class FrameReader(TableReader):
             duration=quantity.duration,
             missing=self.reading.missing,
         )
-        return KeptRows(columns, y, None, origin, row_numbers, [(0, "row")])
+        return LoadedRows(columns, y, None, origin, row_numbers, [(0, "row")])
 
     def _targets(self, kept: Batches, *, keeps_all: bool) -> tuple[Any, Integers]:
         """The kept rows' targets, and their positions in the frame, which only rows in memory have."""

@@ -14,7 +14,7 @@ from rosenblatt.io.arrow import strings
 from rosenblatt.io.cells import ColumnType, two_ways
 from rosenblatt.io.dates import ORDERS, USUAL_FIRST_YEAR, first_year_for
 from rosenblatt.io.facts import FEW, Cell, Facts, Surveyor, sampled_words
-from rosenblatt.io.measures import Measure, broken_measure, measure_of, mixed_units
+from rosenblatt.io.measures import NumberMeaning, broken_measure, measure_of, mixed_units
 from rosenblatt.io.numbers import OTHER_MARK, Notation
 
 _NAMES_A_DATE = r"(?i)dat[eua]|day|dob|born|birth|fecha|dt\b|ymd|time"
@@ -134,7 +134,7 @@ def target_type(facts: Facts, name: str, missing: tuple[str, ...]) -> ColumnType
     return number_type(facts, name, missing)
 
 
-def _measured_type(facts: Facts, name: str, missing: tuple[str, ...], measure: Measure) -> ColumnType:
+def _measured_type(facts: Facts, name: str, missing: tuple[str, ...], measure: NumberMeaning) -> ColumnType:
     if measure.duration:
         return ColumnType("number", missing=missing, duration=measure.duration)
     _check_one_way(facts, name)

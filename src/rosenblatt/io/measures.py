@@ -14,47 +14,51 @@ _MOST_MIXED = 4
 """A few units may be one thing measured in several ways. More are words."""
 
 
-class Measure(NamedTuple):
+class NumberMeaning(NamedTuple):
     """One of the two is set. They mean what the fields of `ColumnType` do."""
 
     unit: str | None = None
     duration: str | None = None
 
 
-def measure_of(facts: Facts, *, is_quantity: bool = False) -> Measure | None:
+def measure_of(facts: Facts, *, is_quantity: bool = False) -> NumberMeaning | None:
     """How every cell measures something, if all do. What `is_quantity` is neither codes nor times of day."""
     counts = facts.counts
     texts = counts["text"]
     if not texts:
-        return Measure(duration=CLOCK) if counts["declared duration"] else None
+        return NumberMeaning(duration=CLOCK) if counts["declared duration"] else None
     if counts["quantity"] == texts:
         if _are_codes(facts) and not is_quantity:
             return None
         unit = _unit(facts)
         if unit is not None:
-            return Measure(unit)
+            return NumberMeaning(unit)
     if counts["duration"] < texts or not facts.levels <= {0}:
         return None
     form = fullest(list(facts.kinds_of("form ")))
     are_times_of_day = counts["mdy"] == texts
     are_ratios = re.fullmatch(r"0+:00", form) and len(facts.words) <= FEW  # Such as 70:30.
     if is_quantity or counts["declared duration"] or not (are_times_of_day or are_ratios):
-        return Measure(duration=form)
+        return NumberMeaning(duration=form)
     return None
 
 
-def broken_measure(facts: Facts) -> tuple[Measure, Cell, int] | None:
+def broken_measure(facts: Facts) -> tuple[NumberMeaning, Cell, int] | None:
     """If nearly every cell measures something: how, the first cell that does not, and how many do not."""
     counts = facts.counts
     texts = counts["text"]
     if len(facts.words) <= FEW:  # They serve as well as categories.
         return None
     if _NEARLY_ALL * texts < counts["quantity"] < texts and not _are_codes(facts) and _unit(facts) is not None:
-        return Measure(_unit(facts)), facts.first.get("no quantity", facts.first["text"]), texts - counts["quantity"]
+        return (
+            NumberMeaning(_unit(facts)),
+            facts.first.get("no quantity", facts.first["text"]),
+            texts - counts["quantity"],
+        )
     n_filled = texts + counts["number"]
     if _NEARLY_ALL * n_filled < counts["duration"] < n_filled:
         cell = facts.first.get("no duration") or facts.first["number" if counts["number"] else "text"]
-        return Measure(duration=CLOCK), cell, n_filled - counts["duration"]
+        return NumberMeaning(duration=CLOCK), cell, n_filled - counts["duration"]
     return None
 
 

@@ -15,7 +15,7 @@ from rosenblatt.io.options import Reading
 from rosenblatt.io.table import Origin
 
 
-class KeptRows(NamedTuple):
+class LoadedRows(NamedTuple):
     """The rows that a reader gives in the end. The fields mean what those of `Table` do."""
 
     columns: Batches
@@ -63,5 +63,5 @@ class TableReader(ABC):
         """From now on, keep only the rows that have a value in each needed column. Returns their counts."""
 
     @abstractmethod
-    def kept_rows(self, findings: Findings) -> KeptRows:
+    def kept_rows(self, findings: Findings) -> LoadedRows:
         """The rows that the last pass counted. Raises if their targets make no classes, where they should."""

@@ -221,11 +221,16 @@ def _are_numbers_lined_up(spaced: Header, other: Header, is_number: list[bool]) 
     return ragged and spaced.fit.share_of_usual_length == 1 and sum(is_number) >= max(2, len(is_number) - 1)
 
 
-def _is_spaced(spaced: Header, other: Header, reading: Reading) -> bool:
-    """Whether spaces part the cells. That is the last resort, since cells of any table may hold spaces."""
+def _could_be_spaced(spaced: Header) -> bool:
+    """Whether spaces give a regular grid, under names that hold no other separator."""
     if not (spaced.body and spaced.fit.several_columns) or spaced.fit.share_of_usual_length < 0.7:
         return False
-    if any(re.search(r"[;|]|\D,|,(\D|$)", name) for name in spaced.names):
+    return not any(re.search(r"[;|]|\D,|,(\D|$)", name) for name in spaced.names)
+
+
+def _is_spaced(spaced: Header, other: Header, reading: Reading) -> bool:
+    """Whether spaces part the cells. That is the last resort, since cells of any table may hold spaces."""
+    if not _could_be_spaced(spaced):
         return False
     is_number = [bare_number(cell) is not None for cell in spaced.body[-1][1]]
     spaces_part_numbers = _are_numbers_lined_up(spaced, other, is_number) or _has_several_numbers_in_a_cell(other)

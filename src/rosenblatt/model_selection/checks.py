@@ -35,7 +35,7 @@ _NEARLY_PERFECT = 0.9
 """With a lower AUC, R² or balanced accuracy, the model owes its score to no giveaway."""
 
 
-class Trial(NamedTuple):
+class CrossValidation(NamedTuple):
     """One cross-validation."""
 
     request: Request
@@ -55,7 +55,7 @@ class Checks:
     sample: Sample
     positive: Any = None
 
-    def run(self, request: Request) -> Trial:
+    def run(self, request: Request) -> CrossValidation:
         """The trial whose scores should lead, with their doubts."""
         trial = self._trial(request._replace(sample=self.sample))
         if self.sample.names and trial.scores.beats_baseline:  # Else nothing was flattered.
@@ -68,19 +68,19 @@ class Checks:
     def _cleared(self) -> Cleared:
         return glance(self.sample)
 
-    def _trial(self, request: Request) -> Trial:
+    def _trial(self, request: Request) -> CrossValidation:
         held_out = hold_out(self.model, self.X, self.y, request, self.weights, self.encoded)
         scores, held_out = held_out_scores(self.model, held_out, self.positive)
-        return Trial(request, scores, held_out)
+        return CrossValidation(request, scores, held_out)
 
-    def _attempt(self, request: Request) -> Trial | None:
+    def _attempt(self, request: Request) -> CrossValidation | None:
         """A trial that the user did not ask for, and so must not fail by."""
         try:
             return self._trial(request)
         except (DataError, DivergedError, SettingError):
             return None
 
-    def _forward(self, first: Trial) -> Trial | None:
+    def _forward(self, first: CrossValidation) -> CrossValidation | None:
         """Rows predicted from earlier ones, if those that are close in time share their errors."""
         sample = self.sample
         if not date_columns(sample):
@@ -111,7 +111,7 @@ class Checks:
             return Measure.of(np.zeros(len(rows)), ordered=False)
         return Measure.of(classes.take(predictions_of(fitted, rows)[0]) != sample.labels, ordered=False)
 
-    def _by_subject(self, first: Trial) -> Trial | None:
+    def _by_subject(self, first: CrossValidation) -> CrossValidation | None:
         """Each subject's rows in one fold, if they are near copies or the score depends on it."""
         subject = None if first.request.groups else likeliest_subject(self.sample, self._cleared.as_subjects)
         if subject is None:
@@ -132,7 +132,7 @@ class Checks:
         doubt = f"{fixes}, so the score is for new ones. For more rows of known ones, {_figure(first.scores)}."
         return _in_place_of(first, trial, doubt)
 
-    def _giveaway_doubts(self, trial: Trial) -> list[str]:
+    def _giveaway_doubts(self, trial: CrossValidation) -> list[str]:
         scores = trial.scores
         if max(scores.auc or 0, scores.r2 or 0, scores.balanced_accuracy or 0) < _NEARLY_PERFECT:
             return []
@@ -147,7 +147,7 @@ class Checks:
             return [doubt]
         return [f"{doubt} Without {'it' if len(names) == 1 else 'them'}, {_figure(without.scores)}."]
 
-    def _without(self, names: list[str], request: Request) -> Trial | None:
+    def _without(self, names: list[str], request: Request) -> CrossValidation | None:
         """A trial without these columns. Another library's model may name its columns, and gets none."""
         if self.encoded is None:
             return None
@@ -189,16 +189,16 @@ def calibration_doubts(model: Any, scores: Scores) -> list[str]:
     ]
 
 
-def _falls(first: Trial, stricter: Trial) -> bool:
+def _falls(first: CrossValidation, stricter: CrossValidation) -> bool:
     fall = first.scores.improvement - stricter.scores.improvement
     return fall > max(_FALL * first.scores.improvement, stricter.scores.improvement_error)
 
 
-def _in_place_of(first: Trial, stricter: Trial, doubt: str) -> Trial:
+def _in_place_of(first: CrossValidation, stricter: CrossValidation, doubt: str) -> CrossValidation:
     return _with_doubts(stricter._replace(scores=replace(stricter.scores, random_split=first.scores)), doubt)
 
 
-def _with_doubts(trial: Trial, *doubts: str) -> Trial:
+def _with_doubts(trial: CrossValidation, *doubts: str) -> CrossValidation:
     return trial._replace(scores=replace(trial.scores, doubts=(*trial.scores.doubts, *doubts)))
 
 

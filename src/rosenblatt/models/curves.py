@@ -128,27 +128,37 @@ def check_together(model: Any) -> None:
             )
 
 
-def _plan(
-    model: Any, preprocessor: Preprocessor, n_outputs: int, strength: float | None, n_counted: float
-) -> CurvePlan:
-    """What the model's settings ask for on these features. `strength` is the penalty's, if the user gave one."""
-    columns = ColumnAxes(preprocessor.encoding, preprocessor.n_features)
+def _monotone_columns(model: Any, columns: ColumnAxes, n_outputs: int) -> dict[str, int]:
+    """The direction of each column that must be monotone, once that is known to be possible."""
     monotone = {columns.number(name, "monotone").name: int(sign) for name, sign in (model.monotone or {}).items()}
     if monotone and n_outputs > 1:
         raise SettingError(f"{option('monotone')} is for one score, and more than two classes have one each.")
     if trends := [name for name in monotone if name in columns.trends]:
         raise SettingError(f"{option('monotone')} cannot hold for {quoted(trends[0])}, since dates have seasons.")
+    return monotone
+
+
+def _pairs_and_partners(model: Any, columns: ColumnAxes, allowed: list[Any]) -> tuple[Pairs, list[Any]]:
+    """The pairs that are asked for, and their axes. Pairs that are left to the search come from the `allowed`."""
+    if isinstance(model.pairs, str | Integral):
+        return "auto" if _is_auto(model.pairs) else int(model.pairs), allowed
+    pairs = columns.pairs(model.pairs)
+    names = dict.fromkeys(name for pair in pairs for name in pair)
+    return pairs, [columns.axes[name] for name in names]
+
+
+def _plan(
+    model: Any, preprocessor: Preprocessor, n_outputs: int, strength: float | None, n_counted: float
+) -> CurvePlan:
+    """What the model's settings ask for on these features. `strength` is the penalty's, if the user gave one."""
+    columns = ColumnAxes(preprocessor.encoding, preprocessor.n_features)
+    monotone = _monotone_columns(model, columns, n_outputs)
     named = [columns.number(name, "curves").name for name in _named(model.curves)]
     curved = [columns.axes[name] for name in dict.fromkeys([*named, *monotone])]
     everywhere = _is_flag(model.curves) and model.curves
     optional = [axis for axis in columns.numbers() if axis.name not in monotone] if everywhere else []
-    pairs: Pairs
-    if isinstance(model.pairs, str | Integral):
-        pairs = "auto" if _is_auto(model.pairs) else int(model.pairs)
-        partners = list(columns.axes.values()) if everywhere else [axis for axis in curved if axis.name in named]
-    else:
-        pairs = columns.pairs(model.pairs)
-        partners = [columns.axes[name] for name in dict.fromkeys(name for pair in pairs for name in pair)]
+    allowed = list(columns.axes.values()) if everywhere else [axis for axis in curved if axis.name in named]
+    pairs, partners = _pairs_and_partners(model, columns, allowed)
     terms = [(term.kind, term.width) for term in columns.terms]
     return CurvePlan(
         terms, preprocessor.prescaled(), curved, optional, partners, pairs, Wishes(monotone, strength), n_counted

@@ -11,7 +11,7 @@ from rosenblatt.io.frame import Frame
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.filling import regressions
 from rosenblatt.preprocessing.markers import find_markers, may_have_markers
-from rosenblatt.preprocessing.numbers import Estimate, Numbers
+from rosenblatt.preprocessing.numbers import GapEstimate, Numbers
 
 
 def with_markers(plan: Encoding, tallies: Sequence[Any]) -> Encoding:
@@ -50,6 +50,6 @@ def with_estimates(encoders: Sequence[Numbers], sample: Array, wanted: Array | N
     """The encoders, each of which fills its gaps from the others if the `sample` of their columns shows how."""
     estimating = list(encoders)
     for place, (intercept, sources, slopes) in regressions(sample, wanted).items():
-        estimate = Estimate(intercept, tuple(encoders[source] for source in sources), tuple(slopes))
+        estimate = GapEstimate(intercept, tuple(encoders[source] for source in sources), tuple(slopes))
         estimating[place] = replace(encoders[place], estimate=estimate)
     return estimating

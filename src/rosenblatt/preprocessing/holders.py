@@ -28,7 +28,7 @@ _HOLDER_BITS = 2**62 - 1
 
 def with_holders(plan: Encoding, frame: Frame, tallies: list[Any], weights: Any) -> list[Any]:
     """The plan's tallies of the frame, in which those of categories and words also say who holds each."""
-    rows = _Rows(plan, frame)
+    rows = _HolderRows(plan, frame)
     in_use = np.ones(len(frame), bool) if weights is None else np.asarray(weights) > 0
     return [
         tally._replace(holders=rows.holders(encoder, tally, in_use)) if encoder.has_vocabulary else tally
@@ -60,7 +60,7 @@ def merged(earlier: Mapping[str, int], later: Mapping[str, int]) -> dict[str, in
     return {kind: holder if earlier.get(kind, holder) == holder else SEVERAL for kind, holder in later.items()}
 
 
-class _Rows:
+class _HolderRows:
     """A frame's rows as holders."""
 
     def __init__(self, plan: Encoding, frame: Frame) -> None:

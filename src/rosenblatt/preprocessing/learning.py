@@ -62,9 +62,8 @@ def learn_and_transform(
     """
     batches = batches_of(X)
     frame = batches.local
-    if frame is not None and not (len(frame) and frame.names):
-        what = "feature" if len(frame) else "sample"
-        raise DataError(f"X has 0 {what}(s) (shape={len(frame), len(frame.names)}) while a minimum of 1 is required.")
+    if frame is not None:
+        _check_not_empty(frame)
     plan = plan_for(sample_of(batches, choices, n_jobs), choices, stream=stream)
     guards = choices.guarded and not stream  # A stream's first rows cannot tell what is usual.
     looks_ahead = not (stream or fold)
@@ -79,10 +78,8 @@ def learn_and_transform(
     by_name = {each.name: tally for each, tally in zip(plan.encoders, tallies, strict=True)}
     if guards:
         encoding = guarded(encoding, by_name, only_for=frame if fold else None)
-    numbers = [each.column for each in encoding.encoders if isinstance(each, Numbers)]
-    if numbers and looks_ahead:
-        sample = np.column_stack([by_name[name].sample for name in numbers])
-        encoding = replace(encoding, usual=usual_sizes(numbers, sample))
+    if looks_ahead:
+        encoding = _with_usual_sizes(encoding, by_name)
     return Encoded(encoding, features(encoding))
 
 
@@ -158,6 +155,21 @@ def _learned(blank: AnyEncoder, tally: Any, plan: Encoding, *, stream: bool) -> 
     return encoder, not blank.splits_cells and n_private > max(_NEARLY_ALL * n_filled, 1)
 
 
+def _check_not_empty(frame: Frame) -> None:
+    if not (len(frame) and frame.names):
+        what = "feature" if len(frame) else "sample"
+        raise DataError(f"X has 0 {what}(s) (shape={len(frame), len(frame.names)}) while a minimum of 1 is required.")
+
+
+def _with_usual_sizes(encoding: Encoding, tallies: dict[str, Any]) -> Encoding:
+    """The encoding, knowing how large its numbers usually are, so that it can tell when new rows are unlike them."""
+    numbers = [each.column for each in encoding.encoders if isinstance(each, Numbers)]
+    if not numbers:
+        return encoding
+    sample = np.column_stack([tallies[name].sample for name in numbers])
+    return replace(encoding, usual=usual_sizes(numbers, sample))
+
+
 def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: bool, looks_ahead: bool) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
     numbers = plan.plain_numbers(frame) if plan.encoders else None
@@ -181,11 +193,13 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: boo
     fills = map(blurred, means.tolist()) if n_rows == 1 else means.tolist()  # As a stream may begin.
     encoders = [Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, fills, strict=True)]
     usual = {}
-    if sample is not None and guards and has_markers(sample):
-        return None
-    if sample is not None and looks_ahead:
-        encoders = with_estimates(encoders, sample) if guards else encoders
-        usual = usual_sizes(plan.columns, sample)
+    if sample is not None:
+        if guards and has_markers(sample):
+            return None
+        if guards and looks_ahead:
+            encoders = with_estimates(encoders, sample)
+        if looks_ahead:
+            usual = usual_sizes(plan.columns, sample)
     return Encoded(replace(plan, encoders=tuple(encoders), usual=usual), matrix)
 
 

@@ -37,7 +37,7 @@ _MOST_CELLS_A_CODE = 200
 _MOST_NAMED_ESTIMATES = 2
 
 
-class Estimate(msgspec.Struct, frozen=True):
+class GapEstimate(msgspec.Struct, frozen=True):
     """What belongs in a gap: `intercept` plus the `slopes` times other columns, whose own gaps have their `fill`."""
 
     intercept: float
@@ -55,7 +55,7 @@ class Numbers(Encoder, frozen=True):
     fill: float = 0.0
     marks_gaps: bool = False
     screen: Screen = NO_SCREEN
-    estimate: Estimate | None = None
+    estimate: GapEstimate | None = None
     """If there is one, it fills gaps in place of `fill`."""
 
     def read(self, column: Column) -> Floats:

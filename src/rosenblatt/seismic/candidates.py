@@ -7,7 +7,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.seismic import close_waves, late_waves, steps
 from rosenblatt.seismic.energies import FEWEST_AFTER, TICK, Stretch
-from rosenblatt.seismic.steps import Curves, step_features
+from rosenblatt.seismic.steps import StepCurves, step_features
 
 NAMES = [*steps.NAMES, *(f"as_close_{phase}_{name}" for phase in "ps" for name in close_waves.NAMES), *late_waves.NAMES]
 
@@ -35,7 +35,7 @@ class Candidates(NamedTuple):
 
 def steps_in(stretch: Stretch, reach: int) -> Candidates:
     """The steps alone, with only `steps.NAMES`, as a model from release 0.2 takes them."""
-    curves = Curves.of(stretch, reach)
+    curves = StepCurves.of(stretch, reach)
     ticks = curves.steps()
     features = step_features(stretch, curves, ticks)
     return Candidates(
@@ -51,7 +51,7 @@ def steps_in(stretch: Stretch, reach: int) -> Candidates:
 
 def candidates_in(stretch: Stretch, edges: tuple[float, ...], reach: int = 0) -> Candidates:
     """Those up to `reach` ticks beyond the stretch's windows."""
-    curves = Curves.of(stretch, reach)
+    curves = StepCurves.of(stretch, reach)
     clear = curves.steps(_CLEAR_STEP, _CLEAR_LOUDNESS)
     late, late_gains = late_waves.late_waves(stretch, clear)
     coarse = curves.steps()

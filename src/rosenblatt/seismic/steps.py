@@ -29,14 +29,14 @@ _LOUDNESS_TICKS = (2, 4, 8, 16)
 _REACH = 96
 
 
-class Curves(NamedTuple):
+class StepCurves(NamedTuple):
     """The step, the levels and the loudnesses, as (curve, direction, tick), from the stretch's tick `first` on."""
 
     first: int
     values: Array
 
     @classmethod
-    def of(cls, stretch: Stretch, reach: int) -> "Curves":
+    def of(cls, stretch: Stretch, reach: int) -> "StepCurves":
         """Enough to describe the ticks up to `reach` beyond the stretch's windows."""
         first = max(FEWEST_BEFORE, stretch.windows.start - reach) - _REACH
         stop = min(stretch.energies.shape[-1] - FEWEST_AFTER, stretch.windows.stop + reach) + _REACH
@@ -61,7 +61,7 @@ class Curves(NamedTuple):
         return self.described.start + np.flatnonzero((now > least_step) & (now >= before) & (now > after) & loud)
 
 
-def step_features(stretch: Stretch, curves: Curves, ticks: Integers) -> Array:
+def step_features(stretch: Stretch, curves: StepCurves, ticks: Integers) -> Array:
     """A row of features (`NAMES`) for each tick."""
     around = np.vstack([values for _, values in _surroundings(curves.values, ticks - curves.first)])
     columns = rises.rise_features(stretch.energies, ticks), bounded(around).T, stretch.both_directions(ticks)[:, None]

@@ -91,7 +91,7 @@ class _Lesson(NamedTuple):
     second_rows: Integers
 
 
-class _Rows(NamedTuple):
+class _TrainingRows(NamedTuple):
     features: Array
     labels: Integers
 
@@ -272,7 +272,7 @@ def _fit_all(folds: Sequence[_StationFold], seed: int) -> tuple["Perceptron", li
     both = [_joined([_first_looks(taught, len(NAMES)), _second_looks(taught, draft)]) for taught in kept]
     model = _fit(both, seed)
 
-    def without(left_out: _Rows) -> Detector:
+    def without(left_out: _TrainingRows) -> Detector:
         others = [rows for rows in both if rows is not left_out]
         return _detector(_fit(others, seed) if others else model)
 
@@ -303,27 +303,27 @@ def _rows_to_keep(folds: Sequence[_StationFold], seed: int) -> list[list[_Lesson
     return [[lesson(*taught) for taught in fold.taught] for fold in folds]
 
 
-def _first_looks(lessons: Sequence[_Lesson], width: int) -> _Rows:
+def _first_looks(lessons: Sequence[_Lesson], width: int) -> _TrainingRows:
     """With zeros for any features beyond the candidates' own."""
-    features, labels = _joined([_Rows(own.features[rows], labels[rows]) for own, labels, rows, _ in lessons])
-    return _Rows(np.pad(features, ((0, 0), (0, width - features.shape[1]))), labels)
+    features, labels = _joined([_TrainingRows(own.features[rows], labels[rows]) for own, labels, rows, _ in lessons])
+    return _TrainingRows(np.pad(features, ((0, 0), (0, width - features.shape[1]))), labels)
 
 
-def _second_looks(lessons: Sequence[_Lesson], draft: Detector) -> _Rows:
+def _second_looks(lessons: Sequence[_Lesson], draft: Detector) -> _TrainingRows:
     looks = []
     for own, labels, _, rows in lessons:
         chosen, features = neighbour_features(own, draft.class_scores(own.features))
         again = rows[chosen[rows]]
         places = np.flatnonzero(chosen).searchsorted(again)
-        looks.append(_Rows(np.hstack([own.features[again], features[places]]), labels[again]))
+        looks.append(_TrainingRows(np.hstack([own.features[again], features[places]]), labels[again]))
     return _joined(looks)
 
 
-def _joined(parts: Sequence[_Rows]) -> _Rows:
-    return _Rows(*map(np.concatenate, zip(*parts, strict=True)))
+def _joined(parts: Sequence[_TrainingRows]) -> _TrainingRows:
+    return _TrainingRows(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _fit(parts: Sequence[_Rows], seed: int) -> "Perceptron":
+def _fit(parts: Sequence[_TrainingRows], seed: int) -> "Perceptron":
     """Scaled so that a P scores 1 more than noise on average, which lets the folds share a threshold."""
     from rosenblatt.models.estimators import Perceptron
 

@@ -39,7 +39,7 @@ class Position(NamedTuple):
 def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: Hessian | None = None) -> Descent:
     """Minimise until the next step would gain less than `tol` of the cost. A `hessian` may come from an earlier run."""
     hessian = hessian or Hessian(objective)
-    search = _Search(objective, limits, hessian)
+    search = _QuasiNewtonRun(objective, limits, hessian)
     recorder = Recorder("costs", start.shape)
     now = search.evaluate(hessian.space.point(start))
     last_gain = np.inf
@@ -65,7 +65,7 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
     return finished(search.answer(now.point), recorder, converged=False)
 
 
-class _Search:
+class _QuasiNewtonRun:
     """The steps of one run, in the Hessian's standardised coordinates."""
 
     def __init__(self, objective: Objective, limits: Limits, hessian: Hessian) -> None:

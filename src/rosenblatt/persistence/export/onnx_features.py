@@ -97,9 +97,24 @@ def raw_columns(graph: Graph, encoding: Encoding, dtype: Any) -> tuple[list[Feat
         column: graph.input(column, object if column_type.kind == "text" else dtype)
         for column, column_type in encoding.types.items()
     }
-    translator = _Translator(graph, inputs, dtype)
+    translator = _OnnxTranslator(graph, inputs, dtype)
     pieces = [translator.features(primitive) for primitive in primitives]
     return pieces, {name: column for column, name in inputs.items()}
+
+
+def _as_arrays(estimates: dict[int, Estimated], encoding: Encoding, fills: Array) -> tuple[Array, Array, Array]:
+    """For each column, the places of the columns that estimate its gaps, their slopes, and the intercept."""
+    # A column with fewer sources than the others has slopes of 0 in their place.
+    places = {column: place for place, column in enumerate(encoding.columns)}
+    sources = np.zeros((len(fills), max(len(each.slopes) for each in estimates.values())), np.int64)
+    slopes = np.zeros(sources.shape)
+    intercepts = fills.copy()
+    for place, estimate in estimates.items():
+        columns = [source.empty.column for source in estimate.sources if isinstance(source, Filled)]
+        sources[place, : len(columns)] = [places[column] for column in columns]
+        slopes[place, : len(columns)] = estimate.slopes
+        intercepts[place] = estimate.intercept
+    return sources, slopes, intercepts
 
 
 def with_gaps_filled(graph: Graph, matrix: str, encoding: Encoding) -> str:
@@ -112,22 +127,13 @@ def with_gaps_filled(graph: Graph, matrix: str, encoding: Encoding) -> str:
     filled = graph.step("Where", is_empty, fills, matrix)
     if not estimates:
         return filled
-    # A column with fewer sources than the others has slopes of 0 in their place.
-    places = {column: place for place, column in enumerate(encoding.columns)}
-    sources = np.zeros((len(fills), max(len(each.slopes) for each in estimates.values())), np.int64)
-    slopes = np.zeros(sources.shape)
-    intercepts = fills.copy()
-    for place, estimate in estimates.items():
-        columns = [source.empty.column for source in estimate.sources if isinstance(source, Filled)]
-        sources[place, : len(columns)] = [places[column] for column in columns]
-        slopes[place, : len(columns)] = estimate.slopes
-        intercepts[place] = estimate.intercept
+    sources, slopes, intercepts = _as_arrays(estimates, encoding, fills)
     parts = graph.step("Mul", graph.step("Gather", filled, sources, axis=1), slopes)
     estimated = graph.step("Add", graph.step("ReduceSum", parts, [2], keepdims=0), intercepts)
     return graph.step("Where", is_empty, estimated, matrix)
 
 
-class _Translator:
+class _OnnxTranslator:
     """Adds primitives to a graph. `inputs` names each column's input, and `dtype` is that of its numbers."""
 
     def __init__(self, graph: Graph, inputs: dict[str, str], dtype: Any) -> None:

@@ -11,6 +11,7 @@ from rosenblatt.persistence.export.onnx_curves import curve_inputs
 from rosenblatt.persistence.export.onnx_features import FeatureTensor, raw_columns, weighted, with_gaps_filled
 from rosenblatt.persistence.export.onnx_graph import Graph
 from rosenblatt.persistence.export.onnx_units import unit_outputs
+from rosenblatt.preprocessing import Encoding
 from rosenblatt.preprocessing.curves import in_ramps
 
 
@@ -32,9 +33,7 @@ def onnx_model(model: Model, dtype: Any, *, encoded: bool) -> Any:
         pieces, inputs = raw_columns(graph, encoding, dtype)
         properties["columns"] = json.dumps(inputs)
     if encoding is not None and not encoded:
-        units = {column: "seconds" if each.duration else each.unit for column, each in encoding.types.items()}
-        if any(units.values()):
-            properties["units"] = json.dumps({column: unit for column, unit in units.items() if unit})
+        properties |= _units_of(encoding)
     if model.units_ is not None:
         pieces.append(unit_outputs(graph, pieces, model.units_))
     parameters = model.parameters()
@@ -73,3 +72,10 @@ def _labels(classes: Array) -> Array:
     if classes.dtype.kind in "biuf":
         return classes
     return np.array([label if isinstance(label, bytes) else str(label) for label in classes], dtype=object)
+
+
+def _units_of(encoding: Encoding) -> dict[str, str]:
+    """The property that says in which unit each column must be given, if any has one."""
+    units = {column: "seconds" if each.duration else each.unit for column, each in encoding.types.items()}
+    named = {column: unit for column, unit in units.items() if unit}
+    return {"units": json.dumps(named)} if named else {}

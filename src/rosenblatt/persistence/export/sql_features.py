@@ -43,7 +43,7 @@ def weighted_terms(
     checks = [query.select(zero_unless_broken(numbers), "null if broken")] if numbers else []
     query.end_step("cells", once=True)
     query.hand_on([*checks, *(cells[column] for column in categories)])
-    translator = _Translator(query, cells, types)
+    translator = _SqlTranslator(query, cells, types)
     starts = np.cumsum([_width(each) for each in primitives])[:-1]
     terms = [
         [translator.term(each, own) for each, own in zip(primitives, np.split(row, starts), strict=True) if own.any()]
@@ -65,7 +65,7 @@ def _width(primitive: Primitive) -> int:
             return 1
 
 
-class _Translator:
+class _SqlTranslator:
     """Writes terms, and adds the numbers that they need to the query's present step. `cells` names the last step's."""
 
     def __init__(self, query: Query, cells: dict[str, str], types: dict[str, ColumnType]) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.units import find_corners
 from rosenblatt.preprocessing.units.layer import UnitInputs
-from rosenblatt.preprocessing.units.sample import Sample
+from rosenblatt.preprocessing.units.sample import UnitSample
 
 _FEWEST_CUTS = 4  # Along a path.
 _ROWS_IN_A_CORNER = 256  # Each cut about halves the rows, so a larger sample allows more cuts.
@@ -25,7 +25,7 @@ _LEAST_GAIN = 0.02  # The share of the gain that is spread evenly, so that no co
 class CornerSearch:
     """Draws corners. Later ones turn to what the earlier left unexplained, and to the columns that explained most."""
 
-    def __init__(self, sample: Sample, rng: "np.random.Generator") -> None:
+    def __init__(self, sample: UnitSample, rng: "np.random.Generator") -> None:
         self._sample = sample
         self._rng = rng
         knots = sample.knots

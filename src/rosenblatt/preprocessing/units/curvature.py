@@ -11,7 +11,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.preprocessing.units.layer import UnitInputs
-from rosenblatt.preprocessing.units.sample import Sample
+from rosenblatt.preprocessing.units.sample import UnitSample
 
 SLIGHT = 3
 """Less evidence than this calls for no units."""
@@ -26,7 +26,7 @@ _NEWTON_STEPS = 7  # The most for a logistic line.
 _LARGEST_SIGNAL = 1e3  # In standard deviations. Larger outliers would spoil sums in float32.
 
 
-def evidence_of_a_curve(sample: Sample, relu_features: UnitInputs, corners: UnitInputs, first_unseen: int) -> float:
+def evidence_of_a_curve(sample: UnitSample, relu_features: UnitInputs, corners: UnitInputs, first_unseen: int) -> float:
     """The test's statistic, in standard deviations of what noise gives.
 
     It is infinite where the rows are too few to show that a line is enough.
@@ -41,7 +41,7 @@ def evidence_of_a_curve(sample: Sample, relu_features: UnitInputs, corners: Unit
     return max(evidence, _in_all_classes(sample.some(slice(first_unseen, None)), corners))
 
 
-def _in_all_classes(sample: Sample, inputs: UnitInputs) -> float:
+def _in_all_classes(sample: UnitSample, inputs: UnitInputs) -> float:
     if not sample.classifies:
         return _evidence(sample.signals[:, :_MOST_ROWS].copy(), sample.targets[0, :_MOST_ROWS], inputs, logistic=False)
     # If lines suit all the classes then they suit any two, and a curve is likeliest between neighbours.
@@ -57,7 +57,7 @@ def _in_all_classes(sample: Sample, inputs: UnitInputs) -> float:
     return total
 
 
-def _neighbouring_classes(sample: Sample) -> list[tuple[int, int]]:
+def _neighbouring_classes(sample: UnitSample) -> list[tuple[int, int]]:
     """Each class with the one whose mean is nearest."""
     counts = np.bincount(sample.y)
     classes = np.flatnonzero(counts)

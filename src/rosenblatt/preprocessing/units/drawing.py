@@ -9,7 +9,7 @@ from rosenblatt.preprocessing.units.curvature import PLAIN, SLIGHT, evidence_of_
 from rosenblatt.preprocessing.units.importance import weights_earned
 from rosenblatt.preprocessing.units.layer import UnitInputs, Units
 from rosenblatt.preprocessing.units.relu import draw_relu_features
-from rosenblatt.preprocessing.units.sample import Sample, take_sample
+from rosenblatt.preprocessing.units.sample import UnitSample, take_sample
 
 _FIRST_CORNERS = 80  # Drawn to learn which columns matter, and to test for a curve.
 _TESTED_RELU_FEATURES = 64  # Drawn to test for a curve.
@@ -56,7 +56,7 @@ def draw_units(
     return Units(width, sample.columns, sample.centres, sample.scales, inputs, floors, sample.needs_float64)
 
 
-def _counts(setting: int | str, sample: Sample, n_classes: int) -> tuple[int, int]:
+def _counts(setting: int | str, sample: UnitSample, n_classes: int) -> tuple[int, int]:
     """How many units to draw, and how many of those to keep."""
     if not isinstance(setting, str):
         return int(setting), int(setting)
@@ -68,7 +68,7 @@ def _counts(setting: int | str, sample: Sample, n_classes: int) -> tuple[int, in
     return count, round(count * _KEPT)
 
 
-def _most_important(sample: Sample, inputs: UnitInputs, count: int) -> UnitInputs:
+def _most_important(sample: UnitSample, inputs: UnitInputs, count: int) -> UnitInputs:
     balanced, floors, gains = _balanced(sample, inputs, as_given=False)
     importance = gains * weights_earned(sample, balanced, floors)
     ranks = np.argsort(-importance, kind="stable").argsort()
@@ -82,7 +82,7 @@ def automatic_count(n_rows: int, n_classes: int) -> int:
     return 16 * min(96, max(4, round(count / 16)))
 
 
-def _balanced(sample: Sample, inputs: UnitInputs, as_given: Array | bool) -> tuple[UnitInputs, Array, Array]:
+def _balanced(sample: UnitSample, inputs: UnitInputs, as_given: Array | bool) -> tuple[UnitInputs, Array, Array]:
     """Centre the units and scale them, so that together they outweigh their columns by the same factor always.
 
     It gives their new inputs, their floors, and what each was multiplied by.

@@ -7,13 +7,13 @@ import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.preprocessing.units.layer import UnitInputs
-from rosenblatt.preprocessing.units.sample import Sample
+from rosenblatt.preprocessing.units.sample import UnitSample
 
 _FAN_IN = 8  # Inputs to a unit. They are drawn with replacement, so a narrow table needs fewer.
 _OFF_CENTRE = 0.7  # How far a plane typically lies from the mean, in standard deviations.
 
 
-def draw_relu_features(sample: Sample, count: int, merit: Floats, rng: "np.random.Generator") -> UnitInputs:
+def draw_relu_features(sample: UnitSample, count: int, merit: Floats, rng: "np.random.Generator") -> UnitInputs:
     """`count` ReLU features, of whose inputs each column gets about its `merit`.
 
     A plane is placed by the mean and spread of its sum, never by one row. It faces away from the mean, since units

@@ -18,7 +18,7 @@ _MOST_KNOTS = 65
 _ROWS_PER_KNOT = 5  # A knot is the mean of so many values.
 
 
-class Sample(NamedTuple):
+class UnitSample(NamedTuple):
     """Rows in a random order, in those `columns` that vary. `signals` is (columns, rows), standardised."""
 
     columns: Array
@@ -35,14 +35,14 @@ class Sample(NamedTuple):
     needs_float64: bool
     rows_in_table: int
 
-    def some(self, rows: slice) -> "Sample":
+    def some(self, rows: slice) -> "UnitSample":
         """The sample, cut down to these rows."""
         signals = np.ascontiguousarray(self.signals[:, rows])
         targets = np.ascontiguousarray(self.targets[:, rows])
         return self._replace(signals=signals, targets=targets, y=self.y[rows])
 
 
-def take_sample(parts: Parts, n_classes: int, rng: "np.random.Generator") -> Sample:
+def take_sample(parts: Parts, n_classes: int, rng: "np.random.Generator") -> UnitSample:
     """Sample the rows, and standardise their columns. A regressor has 0 classes."""
     counts = np.sum(parts.map(_class_counts, n_classes), axis=0)
     X, y = _draw_rows(parts, counts, rng)
@@ -63,7 +63,7 @@ def take_sample(parts: Parts, n_classes: int, rng: "np.random.Generator") -> Sam
     centres = centres[varies]
     scales = scales[varies]
     knots, n_knots = _distinct(signals_of(knots[varies], centres, scales))
-    return Sample(
+    return UnitSample(
         columns=columns[varies],
         centres=centres,
         scales=scales,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, Integers
-from rosenblatt.data.curves import Axis, Curves, Table
+from rosenblatt.data.curves import Axis, Curves, KnotTable
 from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.kernels import curves as kernel
 from rosenblatt.kernels.curves import Shapes
@@ -55,7 +55,7 @@ class Design:
         self, n_features: int, straight: Straight, axes: Sequence[Axis], tables: Sequence[TablePrior], functions: Floats
     ) -> None:
         self.straight = straight
-        self.curves = Curves(n_features, tuple(axes), tuple(Table(table.axes) for table in tables))
+        self.curves = Curves(n_features, tuple(axes), tuple(KnotTable(table.axes) for table in tables))
         none = np.empty(0, np.int64)
         self.shapes = Shapes(
             functions,

@@ -81,7 +81,7 @@ def waves_of(axis: Axis, *, without_line: bool = False) -> Waves:
     return Waves((scaled @ vectors[:, ::-1][:, :count] / np.sqrt(variances * total)).T, variances / total)
 
 
-class Priors:
+class ShapePriors:
     """The functions along each axis, of which every table's shapes are made. Each is worked out when first needed."""
 
     def __init__(self) -> None:

@@ -15,7 +15,7 @@ from rosenblatt.kernels.curves import Shapes
 from rosenblatt.solvers.curves import sums
 from rosenblatt.solvers.curves.fitting import CurveFit
 from rosenblatt.solvers.curves.knots import sums_at_knots, with_knots
-from rosenblatt.solvers.curves.priors import Priors, waves_of
+from rosenblatt.solvers.curves.priors import ShapePriors, waves_of
 
 _WAVES_TESTED = 6
 _KNOTS_TESTED = 12
@@ -41,7 +41,9 @@ def bend_evidence(axes: Sequence[Axis], sample: Part, gradients: Floats, n_outpu
     return evidence
 
 
-def pair_evidence(fit: CurveFit, priors: Priors, axes: Sequence[Axis], places: Sequence[int]) -> tuple[Floats, Floats]:
+def pair_evidence(
+    fit: CurveFit, priors: ShapePriors, axes: Sequence[Axis], places: Sequence[int]
+) -> tuple[Floats, Floats]:
     """For each two of the fit's axes at these places, the evidence for their pair and the variance that gives it."""
     curves = fit.design.curves
     waves = [priors.waves(place, axes[place]) for place in places]

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import DataError
-from rosenblatt.data.curves import Axis, Curves, Table
+from rosenblatt.data.curves import Axis, Curves, KnotTable
 from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.sampling import sampled_rows
@@ -21,7 +21,7 @@ from rosenblatt.kernels.losses import Deviance, Loss
 from rosenblatt.solvers.curves import knots, sums
 from rosenblatt.solvers.curves.design import Design, Straight
 from rosenblatt.solvers.curves.fitting import CurveFit, Wishes
-from rosenblatt.solvers.curves.priors import Priors
+from rosenblatt.solvers.curves.priors import ShapePriors
 from rosenblatt.solvers.curves.screening import bend_evidence, pair_evidence
 from rosenblatt.solvers.curves.sums import CurveRows
 
@@ -80,8 +80,8 @@ def fit_curves(parts: Parts, moments: ColumnMoments, loss: Loss, plan: CurvePlan
     sample = _sample(parts)
     optional = plan.optional
     if len(plan.curved) + len(optional) > MOST_CURVES:
-        optional = _Search(sample, moments, loss, plan, []).most_bent(optional, MOST_CURVES - len(plan.curved))
-    search = _Search(sample, moments, loss, plan, sorted([*plan.curved, *optional], key=lambda axis: axis.features))
+        optional = _PairSearch(sample, moments, loss, plan, []).most_bent(optional, MOST_CURVES - len(plan.curved))
+    search = _PairSearch(sample, moments, loss, plan, sorted([*plan.curved, *optional], key=lambda axis: axis.features))
     if isinstance(plan.pairs, str | int):
         search.find_pairs(plan.pairs)
     else:
@@ -96,12 +96,12 @@ def fit_curves(parts: Parts, moments: ColumnMoments, loss: Loss, plan: CurvePlan
     parameters = fit.finish()
     _centre(fit, parameters)
     search.drop_unused_axes()
-    tables = tuple(Table(table.axes) for table in search.tables)
+    tables = tuple(KnotTable(table.axes) for table in search.tables)
     axes = tuple(replace(axis, shares=tuple(round(share, 5) for share in axis.shares)) for axis in search.axes)
     return FittedCurves(Curves(parts.shape[1], axes, tables), parameters, fit)
 
 
-class _Search:
+class _PairSearch:
     """A fit on a sample, which starts with curves and takes on pairs. More rows can bear more knots."""
 
     def __init__(self, sample: Part, moments: ColumnMoments, loss: Loss, plan: CurvePlan, curved: list[Axis]) -> None:
@@ -112,7 +112,7 @@ class _Search:
         self._n_knots = int(min(64, max(4, 1.5 * root)))
         self._n_pair_knots = int(min(20, max(8, root / 3)))
         self._n_pair_shapes = int(min(200, 2.5 * root))
-        self._priors = Priors()
+        self._priors = ShapePriors()
         axes = knots.with_knots(curved, sample, self._n_knots)
         self.axes = [axis for axis in axes if len(axis.knots) > 2 or axis.name in plan.wishes.monotone]
         self._with_knots = {axis.name: axis for axis in axes}

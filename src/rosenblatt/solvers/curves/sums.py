@@ -20,7 +20,7 @@ Sums = tuple[Any, ...]
 """Numbers and arrays, which add up over the blocks."""
 
 
-class Block(NamedTuple):
+class BinnedRows(NamedTuple):
     """Some rows, their targets as floats, their weights, and where they lie on each axis."""
 
     part: Part
@@ -48,10 +48,10 @@ class CurveRows:
         return _added(self._rows.map(_part_total, self._curves, function, arguments))
 
 
-def _blocks(part: Part, curves: Curves) -> Iterable[Block]:
+def _blocks(part: Part, curves: Curves) -> Iterable[BinnedRows]:
     for start in range(0, len(part.y), ROWS_AT_ONCE):
         some = part.between(start, start + ROWS_AT_ONCE)
-        yield Block(some, some.y.astype(np.float64), np.array(some.every_weight()), curves.locate(some.X))
+        yield BinnedRows(some, some.y.astype(np.float64), np.array(some.every_weight()), curves.locate(some.X))
 
 
 def _part_total(part: Part, curves: Curves, function: Callable[..., Sums], arguments: tuple[Any, ...]) -> Sums:
@@ -62,7 +62,7 @@ def _added(sums: Iterable[Sums]) -> Sums:
     return reduce(lambda first, second: tuple(map(operator.add, first, second)), sums)
 
 
-def derivatives(block: Block, curves: Curves, loss: Loss, parameters: Floats) -> tuple[float, Floats, Floats]:
+def derivatives(block: BinnedRows, curves: Curves, loss: Loss, parameters: Floats) -> tuple[float, Floats, Floats]:
     """The summed loss, and each output's and row's gradient and curvature, before the rows' weights."""
     gradients = curves.scores(parameters, block.part.X, block.located)
     curvatures = np.empty(gradients.shape)
@@ -81,7 +81,7 @@ def free_outputs(loss: Loss) -> int:
     return loss.outputs - 1 if loss.is_shift_invariant else loss.outputs
 
 
-def _row_curvatures(block: Block, loss: Loss, gradients: Floats, curvatures: Floats, output: int = 0) -> Floats:
+def _row_curvatures(block: BinnedRows, loss: Loss, gradients: Floats, curvatures: Floats, output: int = 0) -> Floats:
     """Each row's weighted curvature, averaged over the outputs so that they can share one Hessian.
 
     With a later `output` of several, it is the curvature by that class's score less the first's.
@@ -92,14 +92,14 @@ def _row_curvatures(block: Block, loss: Loss, gradients: Floats, curvatures: Flo
     return np.asarray(block.weights * first * later / (first + later + 1e-300))
 
 
-def sum_weights(block: Block, curves: Curves) -> Sums:
+def sum_weights(block: BinnedRows, curves: Curves) -> Sums:
     """The rows' weights at each knot, laid out as parameters."""
     sums = np.zeros((1, curves.n_features + curves.width + 1))
     kernel.sum_at_knots(block.located, curves.wiring, block.weights[np.newaxis], sums)
     return (sums,)
 
 
-def sum_gradient(block: Block, curves: Curves, loss: Loss, parameters: Floats) -> Sums:
+def sum_gradient(block: BinnedRows, curves: Curves, loss: Loss, parameters: Floats) -> Sums:
     """The loss, its gradient by the parameters, and Pearson's sum of squares."""
     value, gradients, curvatures = derivatives(block, curves, loss, parameters)
     weighted = gradients * block.weights
@@ -110,7 +110,7 @@ def sum_gradient(block: Block, curves: Curves, loss: Loss, parameters: Floats) -
     return value, sums, squares
 
 
-def sum_curvature(block: Block, curves: Curves, loss: Loss, parameters: Floats, output: int = 0) -> Sums:
+def sum_curvature(block: BinnedRows, curves: Curves, loss: Loss, parameters: Floats, output: int = 0) -> Sums:
     """The rows' curvature at each knot and, in the bias's place, in all."""
     curvatures = _row_curvatures(block, loss, *derivatives(block, curves, loss, parameters)[1:], output)
     sums = np.zeros((1, parameters.shape[1]))
@@ -120,7 +120,7 @@ def sum_curvature(block: Block, curves: Curves, loss: Loss, parameters: Floats, 
 
 
 def sum_hessian(
-    block: Block, design: Design, chosen: Integers, loss: Loss, parameters: Floats, output: int = 0
+    block: BinnedRows, design: Design, chosen: Integers, loss: Loss, parameters: Floats, output: int = 0
 ) -> Sums:
     """The Hessian among the `chosen` weights, which are in order and include the first."""
     curvatures = _row_curvatures(block, loss, *derivatives(block, design.curves, loss, parameters)[1:], output)
@@ -137,7 +137,9 @@ def sum_hessian(
     return (np.dot(inputs, inputs.T),)
 
 
-def sum_products(block: Block, curves: Curves, loss: Loss, parameters: Floats, waves: Shapes, wiring: Wiring) -> Sums:
+def sum_products(
+    block: BinnedRows, curves: Curves, loss: Loss, parameters: Floats, waves: Shapes, wiring: Wiring
+) -> Sums:
     """For the product of any two of the `waves`: each output's gradient by its weight, and their shared curvature."""
     _, gradients, curvatures = derivatives(block, curves, loss, parameters)
     values = np.empty((len(waves.table), len(block.weights)))
