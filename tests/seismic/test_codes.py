@@ -90,6 +90,30 @@ def test_the_vertical_is_found_among_numbered_channels(channels):
         assert own[6:] == pytest.approx(expected[6:], rel=1e-4)
 
 
+@pytest.mark.parametrize("dead", ["EH1", "EH2"])
+def test_the_vertical_is_found_beside_a_dead_channel(dead):
+    stream = renamed("EH3 EH1 EH2")
+    stream.select(channel=dead)[0].data[:] = 0
+    found = seismic.pick(stream)[0]
+    expected = seismic.pick(obspy.read())[0]
+    assert (found.channel, found.time) == ("EH3", expected.time)
+    assert found.snr_db == pytest.approx(expected.snr_db)
+
+
+def test_the_vertical_is_found_among_four_channels():
+    stream = renamed("EH3 EH1 EH2")
+    stream += stream[1].copy()
+    stream[3].stats.channel = "EH4"
+    found = seismic.pick(stream)[0]
+    assert (found.channel, found.time) == ("EH3", seismic.pick(obspy.read())[0].time)
+
+
+def test_channels_1_and_2_alone_are_horizontals():
+    numbered = seismic.pick(renamed("EHZ EH2 EH1")[1:])
+    assert numbered
+    assert [own[4:] for own in numbered] == [own[4:] for own in seismic.pick(obspy.read()[1:])]
+
+
 def test_an_older_picker_takes_numbered_channels_as_it_did():
     model = Path(__file__).parents[1] / "data" / "version_2_picker.json"
     assert {own.channel for own in seismic.pick(renamed("EH3 EH1 EH2"), model)} == {"EH1"}

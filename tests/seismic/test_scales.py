@@ -1,9 +1,12 @@
 """Signals that are higher or lower than a local earthquake's."""
 
+import re
+
 import numpy as np
 import obspy
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from rosenblatt import seismic
 from rosenblatt.seismic import archive
@@ -44,6 +47,24 @@ def test_an_icequake_is_pointed_out_and_then_found(cli):
     assert "--scale" not in printed.err
     (time,) = pd.read_csv("found.csv").time
     assert obspy.UTCDateTime(time).timestamp == pytest.approx(20, abs=0.01)
+
+
+@pytest.mark.parametrize("function", [seismic.detect, seismic.pick])
+def test_python_warns_of_an_icequake(function):
+    with pytest.warns(UserWarning, match="lies above 45 Hz") as caught:
+        function(icequake(40))
+    assert caught[0].filename == __file__
+
+
+@pytest.mark.parametrize("scale", [10, 20])
+def test_a_signal_that_is_mostly_above_the_bands_centres_above_them(scale):
+    (note,) = seismic.scan(played(obspy.read(), scale)).notes
+    assert int(re.search(r"centres on (\d+) Hz", note)[1]) > 45
+
+
+def test_the_picture_names_the_scaled_frequency():
+    figure = seismic.scan(icequake(40), scale=10, outline=True).plot(Figure())
+    assert figure.axes[0].get_ylabel() == "above 10 Hz"
 
 
 def test_noise_and_earthquakes_at_a_high_rate_get_no_note():

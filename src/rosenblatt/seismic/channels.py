@@ -9,6 +9,7 @@ from collections.abc import Collection
 _OTHER_INSTRUMENT = re.compile(r".[AFMQ].|.[BCDEIKORTUVW][^ZNE]")
 # Some networks spell the direction out, or number the sensor after it, as in UD2 and Z1.
 _SPELLED_OUT = re.compile(r"(U-?D|N-?S|E-?W|UP|VERTICAL|NORTH|EAST|[ZNE])(\d?)")
+_HORIZONTAL = {"N", "E", "NS", "EW", "NORTH", "EAST", "1", "2", "R", "T", "X", "Y"}
 
 
 def parts_of(channel: str) -> tuple[str, str]:
@@ -26,6 +27,15 @@ def parts_of(channel: str) -> tuple[str, str]:
 def is_ground_motion(channel: str) -> bool:
     name = channel.strip().upper()
     return bool(_SPELLED_OUT.fullmatch(name)) or not _OTHER_INSTRUMENT.fullmatch(name)
+
+
+def all_horizontal(channels: Collection[str]) -> bool:
+    """Whether they are named as a sensor's horizontals are. A channel 3 may point any way.
+
+    >>> all_horizontal(["HH1", "HH2"]), all_horizontal(["HH1", "HH3"])
+    (True, False)
+    """
+    return len(channels) <= 2 and all(parts_of(channel)[1] in _HORIZONTAL for channel in channels)
 
 
 def vertical_among(channels: Collection[str]) -> str | None:

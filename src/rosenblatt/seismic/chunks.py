@@ -56,5 +56,8 @@ def _in_real_time(slow: ChunkScan, clock: SlowClock) -> ChunkScan:
     found = [
         peak._replace(time=int(clock.real_times(peak.time)), end=int(clock.real_times(peak.end))) for peak in slow.peaks
     ]
-    outlines = [Outline(codes, curve(*waveform), curve(*scores)) for codes, waveform, scores in slow.outlines]
+    outlines = [
+        Outline(codes, curve(*waveform), curve(*scores), lowest_hz * clock.scale)
+        for codes, waveform, scores, lowest_hz in slow.outlines
+    ]
     return ChunkScan(found, outlines, slow.signal)

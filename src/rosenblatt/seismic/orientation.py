@@ -1,8 +1,9 @@
-"""Which of three channels is the vertical, where their names do not say, as with 1, 2 and 3 on the sea floor."""
+"""Which channel is the vertical, where their names do not say, as with 1, 2 and 3 on the sea floor."""
 
 import numpy as np
 
 from rosenblatt.seismic.candidates import candidates_in
+from rosenblatt.seismic.channels import all_horizontal
 from rosenblatt.seismic.energies import TICKS_A_SECOND, Stretch
 from rosenblatt.seismic.model import Detector
 from rosenblatt.seismic.peaks import choose_arrivals
@@ -13,7 +14,9 @@ _MINUTES_HEARD = 4
 
 
 def lacks_orientation(stretch: Stretch) -> bool:
-    return len(stretch.components) == 3 and not stretch.has_vertical
+    """Also where one of three channels is dead, or a hydrophone is numbered as a fourth."""
+    channels = [component.channel for component in stretch.components]
+    return len(channels) > 1 and not stretch.has_vertical and not all_horizontal(channels)
 
 
 def oriented(stretch: Stretch, detector: Detector) -> Stretch:

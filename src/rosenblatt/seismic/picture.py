@@ -30,6 +30,7 @@ class Outline(NamedTuple):
     codes: tuple[str, ...]
     waveform: tuple[Array, Array]
     scores: tuple[Array, Array]
+    lowest_hz: float = 1
 
     @property
     def start(self) -> int:
@@ -110,7 +111,7 @@ def _draw_record(
     def position(time: Any) -> Any:
         return (time - start) / SECOND / unit
 
-    style_axes(upper, "", "above 1 Hz", ".".join(record[0].codes)).tick_params(labelbottom=False)
+    style_axes(upper, "", f"above {record[0].lowest_hz:g} Hz", ".".join(record[0].codes)).tick_params(labelbottom=False)
     style_axes(lower, f"{unit_name} after {str(UTCDateTime(ns=start))[:19]} UTC", "score").sharex(upper)
     for outline in record:
         for ax, (times, values), colour in ((upper, outline.waveform, INK), (lower, outline.scores, BLUE)):

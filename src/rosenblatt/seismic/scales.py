@@ -97,5 +97,6 @@ def _wider_edges(edges: tuple[float, ...], rate_hz: float) -> tuple[float, ...]:
 
 
 def _middle_hz(signal: Floats, edges: Sequence[float]) -> float:
-    logs = np.log(edges)
-    return float(np.exp(np.average((logs[:-1] + logs[1:]) / 2, weights=signal)))
+    """The frequency that has half of the signal on either side."""
+    below = np.append(0, signal.cumsum())
+    return float(np.exp(np.interp(below[-1] / 2, below, np.log(edges))))

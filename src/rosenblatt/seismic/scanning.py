@@ -2,8 +2,9 @@
 
 import math
 import os
+import warnings
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import zip_longest
 from typing import Any
@@ -43,6 +44,8 @@ class Scan:
     events, chance_events
         With `min_stations`, the number of groups kept, and the number that stations which triggered as often, but
         independently, would make.
+    warnings
+        Those of the notes that put the result in doubt. `detect` and `pick` issue them as warnings.
 
     Examples
     --------
@@ -60,6 +63,7 @@ class Scan:
     arrivals: list[Arrival]
     events: int | None = None
     chance_events: float | None = None
+    warnings: list[str] = field(default_factory=list)
 
     def plot(self, figure: Any = None) -> Any:
         """Draw the waveforms, the scores and the detections of a scan that was made with `outline=True`."""
@@ -131,7 +135,7 @@ def detect(
         client=client,
         verbose=verbose,
     )
-    return _without_problems(result).detections
+    return _checked(result).detections
 
 
 def pick(
@@ -196,12 +200,14 @@ def pick(
         client=client,
         verbose=verbose,
     )
-    return _without_problems(result).arrivals
+    return _checked(result).arrivals
 
 
-def _without_problems(result: Scan) -> Scan:
+def _checked(result: Scan) -> Scan:
     if result.problems:
         raise DataError(f"{result.problems[0]} seismic.scan goes on past such files.")
+    for warning in result.warnings:
+        warnings.warn(warning, stacklevel=3)
     return result
 
 
@@ -290,7 +296,8 @@ def scan(
         signals[chunk.instrument] = signal + signals.get(chunk.instrument, 0)
         if open_journal and read_in_full:
             open_journal.record(chunk, found)
-    archive.notes += notes_on_high_signal(signals, detector.settings.band_edges_hz, archive.scale)
+    unheard = notes_on_high_signal(signals, detector.settings.band_edges_hz, archive.scale)
+    archive.notes += unheard
     detections, arrivals = _rows_of(by_instrument, detector, archive)
     events = None
     by_chance = None
@@ -303,7 +310,7 @@ def scan(
     hours = sum(archive.hours().values())
     problems = archive.problem_messages()
     notes = archive.notes
-    return Scan(detections, threshold, hours, problems, notes, outlines, arrivals, events, by_chance)
+    return Scan(detections, threshold, hours, problems, notes, outlines, arrivals, events, by_chance, unheard)
 
 
 def _rows_of(
