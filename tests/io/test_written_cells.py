@@ -73,6 +73,8 @@ def test_values(cells, values, repeats):
         ["3G", "4G", "5G"],
         ["1B", "2B", "3B"],
         ["1980s", "1990s"],
+        *([f"{size} {street}" for size in SIZES] for street in ("Mill Road", "Elm Ave.", "Broadway", "rue Cler")),
+        *([f"{row}{seat}" for row in range(1, 41) for seat in seats] for seats in ("BK", "KM", "BKM", "B", ["", "B"])),
         ["70:30", "60:40"],
         ["1W", "3M", "6M"],
         ["1,2,3", "1", "2,4", "1,3,4"],
@@ -83,6 +85,12 @@ def test_values(cells, values, repeats):
 )
 def test_what_only_looks_like_a_measure_stays_text(cells):
     assert read(cells) == cells
+
+
+@pytest.mark.parametrize("sizes", [{"K": 1e3, "M": 1e6}, {"M": 1e6, "B": 1e9}, {" Square Feet": 1}, {" lane": 1}])
+def test_whole_amounts_are_no_seats_or_streets(sizes):
+    cells = {f"{size}{ending}": size * factor for size in SIZES for ending, factor in sizes.items()}
+    assert read(list(cells)) == list(cells.values())
 
 
 def test_a_slip_among_measures_is_named():

@@ -306,6 +306,7 @@ class Surveyor:
         note("no quantity", ~is_quantity)
         note("quantity", is_quantity)
         note("fractional quantity", is_quantity & (numbers.values % 1 > 0))
+        note("quantity in the hundreds", is_quantity & (numbers.values >= 100))
         note("padded quantity", is_quantity & matching(texts, r"^0\d"))
         self.facts.counts.update({f"read with {numbers.mark}": 1, f"shows {numbers.mark}": numbers.shown})
         if numbers.doubtful is not None:

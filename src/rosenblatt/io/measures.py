@@ -9,6 +9,11 @@ from rosenblatt.io.facts import FEW, Cell, Facts
 from rosenblatt.io.quantities import common_unit, is_multiple
 
 _NO_UNITS = r"(?i)st|nd|rd|th|[ap]\.?m\.?|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec"
+_STREET = (
+    r"(?i)\S+ (st|street|rd|road|ave?|avenue|lane|ln|drive|dr|way|blvd|boulevard|close|court|ct|place|pl|terrace"
+    r"|crescent|gardens|grove|hill|mews|parade|park|row|square|walk|green|view|circle|highway|hwy|parkway|trail)\.?"
+    r"|(rue|avenue|boulevard|chemin|place|via|calle|rua|avenida) \S+|\w+(way|gate|stra(ss|ß)e|str\.|weg|straat|gatan)"
+)
 _NEARLY_ALL = 0.95
 _MOST_MIXED = 4
 """A few units may be one thing measured in several ways. More are words."""
@@ -97,15 +102,24 @@ def _unit(facts: Facts) -> str | None:
 
 
 def _are_codes(facts: Facts) -> bool:
-    """Whether the endings name things, as in 4th, 9 AM, 007A, or a few levels such as 3G and 1990s."""
+    """Whether the endings name things, as in 4th, 9 AM, 12 Mill Road, 007A, or a few levels such as 3G and 1990s."""
     counts = facts.counts
     if counts["fractional quantity"]:
         return False
     if len(facts.words) == 1 and not counts["number"]:  # A stream's first 4WD may be followed by FWD.
         return True
     units = facts.kinds_of("unit ")
-    if any(re.fullmatch(_NO_UNITS, unit) for unit in units):
+    if any(re.fullmatch(_NO_UNITS, unit) or re.fullmatch(_STREET, unit) for unit in units):
         return True
     if not all(re.fullmatch("[A-Z]|s", unit) for unit in units):
         return False
-    return counts["padded quantity"] > 0 or len(facts.words) <= FEW
+    return counts["padded quantity"] > 0 or len(facts.words) <= FEW or _are_seats(facts)
+
+
+def _are_seats(facts: Facts) -> bool:
+    """Whether 12B and 14K are places. Amounts pass through the hundreds to the next letter, and through M to B."""
+    letters = facts.kinds_of("unit ")
+    has_hundreds = facts.counts["quantity in the hundreds"] > 0
+    if "B" in letters and "M" not in letters:  # But 512B alone is bytes.
+        return len(letters) > 1 or facts.counts["number"] > 0 or not has_hundreds
+    return len(letters) > 1 and not has_hundreds
