@@ -220,3 +220,19 @@ def test_a_stream_does_not_keep_its_first_id_number_as_a_filling(others, tmp_pat
     for k, number in enumerate(ID_NUMBERS[:40].tolist()):
         model.learn_one({"b": number, **others}, k % 2)
     assert not numbers_in(saved(model, tmp_path))
+
+
+@pytest.mark.parametrize("how", ["copies", "visits", "strangers"])
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_one_persons_far_off_number_is_no_marker(how, in_parts, tmp_path):
+    table = people()[["ward", "age", "ill"]].assign(patient_id=range(400), pay=np.linspace(2e4, 6e4, 400).round())
+    rich = table.iloc[[0] * 13].assign(pay=7654321.0)
+    if how != "copies":
+        rich["age"] += np.arange(13)
+    if how == "strangers":
+        rich["patient_id"] = range(1000, 1013)
+    X = pd.concat([table[1:], rich]).sample(frac=1, random_state=0, ignore_index=True)
+    X = dd.from_pandas(X, npartitions=3) if in_parts else X
+    model = rb.LinearNeuron().fit(X.drop(columns="ill"), X["ill"])
+    said = saved(model, tmp_path) + " ".join(model.encoding_.notes)
+    assert ("7654321" in said) == (how == "strangers")

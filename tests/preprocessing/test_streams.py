@@ -253,3 +253,19 @@ def test_codes_of_digits_stay_categories_in_a_stream(codes):
     for code in codes * 12:
         model.learn_one({"area": code}, int(code[-1]) % 2)
     assert f"area={codes[-1]}" in model.weight_names()
+
+
+@pytest.mark.parametrize("empty", [{}, {"size": None, "shop": ""}, {"size": np.nan}, {"id": 7, "size": None}])
+def test_empty_first_rows_settle_nothing_and_are_learned(empty):
+    model = rb.Perceptron.textbook().learn_one(empty, "no", classes=["no", "yes"]).learn_one(empty, "no", 3)
+    assert model.predict_one({"size": 1.5}) == "no"
+    with pytest.raises(DataError, match="'maybe'"):
+        model.learn_one(empty, "maybe")
+    model.learn_one({"size": 1.5}, "yes")
+    in_turn = rb.Perceptron.textbook().learn_one({"size": 1.5}, "yes", classes=["no", "yes"])
+    in_turn.partial_fit([{}, {}], ["no", "no"], sample_weight=[1, 3])
+    assert model.weight_names() == ["size", "size=(empty)"]
+    assert_array_equal(model.coef_, in_turn.coef_)
+    for size in np.random.default_rng(0).normal(size=300):
+        model.learn_one({"size": size}, "yes" if size > 0 else "no")
+    assert [model.predict_one({"size": size}) for size in (-2, 2)] == ["no", "yes"]

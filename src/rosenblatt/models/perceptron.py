@@ -8,7 +8,7 @@ from typing import Any, Literal, NamedTuple, Self, get_args
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.core.errors import DataError, SettingError
+from rosenblatt.core.errors import SettingError
 from rosenblatt.core.history import Recorder, StopReason
 from rosenblatt.core.neuron import Tie
 from rosenblatt.core.progress import progress_bar
@@ -22,7 +22,8 @@ from rosenblatt.data.scaling import choose_scaling, sampled_means
 from rosenblatt.kernels.online import perceptron_on_stream
 from rosenblatt.kernels.state import BIAS, tie_code
 from rosenblatt.model_selection.protocol import Threshold
-from rosenblatt.models.one_row import FromStream, RowLearner, Shortcut, as_table, forget_read_out, is_read_out
+from rosenblatt.models.empty_rows import EmptyRows, first_classes
+from rosenblatt.models.one_row import FromStream, RowLearner, Shortcut, as_table, forget_read_out, is_named, is_read_out
 from rosenblatt.models.settings import (
     has_settings,
     non_negative,
@@ -33,6 +34,7 @@ from rosenblatt.models.settings import (
     thread_count,
     unit_count,
 )
+from rosenblatt.preprocessing.learning import NoValuesError
 from rosenblatt.preprocessing.units.training import quick_moments
 from rosenblatt.solvers.epochs import stopping
 from rosenblatt.solvers.epochs.balancing import RareClass, ScoreHistogram
@@ -375,14 +377,33 @@ class PerceptronModel(RowLearner):
         shortcut = self._shortcut
         if shortcut is None or not shortcut.learn(self, x, y, sample_weight, classes):
             label = y.item() if hasattr(y, "item") else y
-            if classes is None and not self._fitted:
-                if label not in (0, 1):
-                    raise DataError("The classes are not known yet. Name them once: learn_one(x, y, classes=[...]).")
-                classes = [type(label)(0), type(label)(1)]
             with self._lock:
-                self.partial_fit(as_table(x, self), [label], classes, None if sample_weight == 1 else [sample_weight])
-                self._shortcut = Shortcut.of(self, x, learning=True)
+                if self._fitted:
+                    self._learn_as_table(x, label, sample_weight, classes)
+                else:
+                    self._begin_stream(x, label, sample_weight, classes)
         return self
+
+    def _learn_as_table(self, x: Any, label: Any, weight: float, classes: Any) -> None:
+        self.partial_fit(as_table(x, self), [label], classes, None if weight == 1 else [weight])
+        self._shortcut = Shortcut.of(self, x, learning=True)
+
+    def _begin_stream(self, x: Any, label: Any, weight: float, classes: Any) -> None:
+        """An empty row shows no column, so it waits until a row with a value has been learned."""
+        waiting = self.__dict__.get("_empty_rows") or EmptyRows(classes)
+        classes = first_classes(label, waiting.classes if classes is None else classes)
+        has_values = not is_named(x) or len(x) > 0
+        if has_values:
+            try:
+                self._learn_as_table(x, label, weight, classes)
+            except NoValuesError:
+                has_values = False
+        if not has_values:
+            self._empty_rows = waiting.with_row(label, weight, classes)
+            return
+        self.__dict__.pop("_empty_rows", None)
+        if waiting.labels and self.encoding_:
+            self.partial_fit([{}] * len(waiting.labels), list(waiting.labels), None, list(waiting.weights))
 
     def predict_one(self, x: Any) -> Any:
         """One row's label.
@@ -407,6 +428,8 @@ class PerceptronModel(RowLearner):
         if place >= 0:
             return self.classes_[place]
         with self._lock:
+            if not self._fitted and "_empty_rows" in self.__dict__:
+                return self._empty_rows.commonest()
             label = self.predict(as_table(x, self))[0]
             if shortcut is None or not shortcut.suits(vars(self)):
                 self._shortcut = Shortcut.of(self, x, learning=False)

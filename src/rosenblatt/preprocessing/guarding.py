@@ -1,23 +1,53 @@
 """What a model's defaults add to the encoders: markers, the edges of each column, and fillings from other columns."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array
+from rosenblatt.io.batches import Batches
 from rosenblatt.io.frame import Frame
+from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.filling import regressions
-from rosenblatt.preprocessing.markers import find_markers, may_have_markers
+from rosenblatt.preprocessing.holders import NumberHolders
+from rosenblatt.preprocessing.markers import find_markers, is_customary, may_have_markers
 from rosenblatt.preprocessing.numbers import GapEstimate, Numbers
+from rosenblatt.preprocessing.screening import NO_SCREEN, Screen
 
 
 def with_markers(plan: Encoding, tallies: Sequence[Any]) -> Encoding:
     """The plan, with the markers that its tallies show. If it is new, the rows must be tallied again."""
     encoders = tuple(encoder.with_markers(tally) for encoder, tally in zip(plan.encoders, tallies, strict=True))
     return plan if encoders == plan.encoders else replace(plan, encoders=encoders)
+
+
+def without_private_markers(plan: Encoding, batches: Batches, weights: Any, n_jobs: int | None) -> Encoding:
+    """The plan, less each marker that repeats only in copies of one row, or in one person's visits."""
+    screens = {each.column: each.screen for each in plan.encoders if isinstance(each, Numbers | Dates)}
+    suspects = [(name, each) for name, screen in screens.items() for each in screen.markers if not is_customary(each)]
+    if not suspects or len(plan.encoders) == 1:  # With one column, every repeat is a copy.
+        return plan
+    holders, _ = batches.reduce(partial(_holders_of_each, plan, suspects), _merged, weights, n_jobs)
+    private = [suspect for suspect, held in zip(suspects, holders, strict=True) if held.is_private]
+    encoders: dict[str, Any] = {encoder.name: encoder for encoder in plan.encoders}
+    for name, _ in private:
+        markers = tuple(marker for marker in screens[name].markers if (name, marker) not in private)
+        encoders[name] = replace(encoders[name], screen=Screen(markers) if markers else NO_SCREEN)
+    return replace(plan, encoders=tuple(encoders.values()))
+
+
+def _holders_of_each(
+    plan: Encoding, numbers: list[tuple[str, float]], batch: Frame, weights: Any, n_jobs: int | None
+) -> list[NumberHolders]:
+    return [NumberHolders.of(plan, batch, column, number, weights) for column, number in numbers]
+
+
+def _merged(earlier: list[NumberHolders], later: list[NumberHolders]) -> list[NumberHolders]:
+    return [first.merge(second) for first, second in zip(earlier, later, strict=True)]
 
 
 def has_markers(sample: Array) -> bool:

@@ -5,7 +5,7 @@ of holder: the row with its copies, the text that a word stands in, and each ide
 """
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,6 +34,35 @@ def with_holders(plan: Encoding, frame: Frame, tallies: list[Any], weights: Any)
         tally._replace(holders=rows.holders(encoder, tally, in_use)) if encoder.has_vocabulary else tally
         for encoder, tally in zip(plan.encoders, tallies, strict=True)
     ]
+
+
+class NumberHolders(NamedTuple):
+    """For each kind of holder, that of the rows with some number, and that of all the rows."""
+
+    of_number: dict[str, int]
+    of_all: dict[str, int]
+
+    @classmethod
+    def of(cls, plan: Encoding, frame: Frame, column: str, number: float, weights: Any) -> "NumberHolders":
+        encoder = plan.by_column[column]
+        has_number = encoder.cells(frame) == number
+        if weights is not None:
+            has_number &= np.asarray(weights) > 0
+        rows = _HolderRows(plan, frame)
+        hashes = {kind: rows.hashes(kind, encoder, len(frame)) for kind in [ROW, *_identifiers(plan, column)]}
+        return cls(_sole_holders({kind: each[has_number] for kind, each in hashes.items()}), _sole_holders(hashes))
+
+    def merge(self, other: "NumberHolders") -> "NumberHolders":
+        return NumberHolders(*(mine | merged(mine, theirs) for mine, theirs in zip(self, other, strict=True)))
+
+    @property
+    def is_private(self) -> bool:
+        """Whether the number has one holder. An identifier that is the same in all rows tells nobody apart."""
+        return any(holder not in (SEVERAL, self.of_all[kind]) for kind, holder in self.of_number.items())
+
+
+def _sole_holders(hashes: Mapping[str, Integers]) -> dict[str, int]:
+    return {kind: int(each[0]) if (each == each[0]).all() else SEVERAL for kind, each in hashes.items() if len(each)}
 
 
 def holders_of_record(encoding: Encoding, record: Record, column: str) -> dict[str, int]:
@@ -81,11 +110,11 @@ class _HolderRows:
             unsettled = (holders != SEVERAL) & (tally.counts > 0)
             if unsettled.any():
                 values, rows = encoder.cells(self._frame).occurrences(unsettled, in_use[:end])
-                so_far = holder_of_each(values, self._hashes(kind, encoder, end)[rows], len(holders))
+                so_far = holder_of_each(values, self.hashes(kind, encoder, end)[rows], len(holders))
                 holders = np.where(unsettled, so_far, holders)
         return holders
 
-    def _hashes(self, kind: str, encoder: Encoder, end: int) -> Integers:
+    def hashes(self, kind: str, encoder: Encoder, end: int) -> Integers:
         """The holder of each of the rows before `end`. A row whose identifier is empty stands for itself."""
         if kind == TEXT:
             return column_hashes(self._frame[encoder.column], end)

@@ -20,7 +20,13 @@ from rosenblatt.io.frame import Frame
 from rosenblatt.kernels.rows import LARGEST, Csr, as_matrix, as_rows, check_finite
 from rosenblatt.preprocessing.choices import AUTOMATIC, Choices
 from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
-from rosenblatt.preprocessing.guarding import guarded, has_markers, with_estimates, with_markers
+from rosenblatt.preprocessing.guarding import (
+    guarded,
+    has_markers,
+    with_estimates,
+    with_markers,
+    without_private_markers,
+)
 from rosenblatt.preprocessing.holders import with_holders
 from rosenblatt.preprocessing.identifiers import ALL_DIFFERENT, EMPTY, hint_in
 from rosenblatt.preprocessing.kinds import plan_for
@@ -33,6 +39,10 @@ _ROWS_A_SUM = 2**13
 """Longer sums of float32 would lose digits."""
 _NEARLY_ALL = 0.95
 """A column of categories is left out if more than this share of its cells are private."""
+
+
+class NoValuesError(DataError):
+    """Every column that could be learned from is empty. A stream's later rows may fill them."""
 
 
 class Encoded(NamedTuple):
@@ -73,6 +83,7 @@ def learn_and_transform(
     tallies, features = survey(batches, plan, weights, n_jobs)
     marked = with_markers(plan, tallies) if guards else plan
     if marked is not plan:
+        marked = without_private_markers(marked, batches, weights, n_jobs)
         tallies, features = survey(batches, marked, weights, n_jobs)
     encoding = _concluded(marked, tallies, choices, stream=stream)
     by_name = {each.name: tally for each, tally in zip(plan.encoders, tallies, strict=True)}
@@ -137,7 +148,8 @@ def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stre
             gaps[name] = tally.n_empty
     if not encoders:
         reasons = listed(f"{quoted(name)} ({reason})" for name, reason in left_out.items())
-        raise DataError(
+        error = NoValuesError if EMPTY in left_out.values() else DataError
+        raise error(
             f"There is no column to learn from, since all were left out: {reasons}. "
             f"To use one all the same, name it in {option('categorical')}."
         )

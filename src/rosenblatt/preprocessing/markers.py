@@ -123,6 +123,15 @@ def _is_far(value: float, low: float, high: float, *, is_spike: bool) -> bool:
     return distance > 1
 
 
+def is_customary(marker: float) -> bool:
+    """Whether it is a code that many tables use, and so says nothing of anybody.
+
+    >>> [is_customary(marker) for marker in (9999, -1, -200, 0, 5_000_000)]
+    [True, True, True, True, False]
+    """
+    return _is_nines(marker) or (marker % 1 == 0 and -1000 < marker <= 0)
+
+
 def _is_nines(value: float) -> bool:
     """Such as 99, -999 or 999.9. The last may have been a float32, which has seven digits."""
     return _NINES.fullmatch(f"{value:.7g}" if value % 1 else f"{value:.0f}") is not None
