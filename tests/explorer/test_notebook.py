@@ -104,4 +104,10 @@ def test_in_jupyterlab_the_live_view_replaces_the_recording_and_keeps_the_arrow_
         expect(page.locator(".moment")).to_contain_text(f"Update {update} of 11", timeout=30_000)
     expect(bar).to_be_focused()
     assert_readable(settled(page))
+    with page.expect_request(
+        lambda request: request.method == "PUT" and "contents/lesson" in request.url, timeout=30_000
+    ):
+        page.keyboard.press("Control+s")
+    page.keyboard.press("ArrowLeft")
+    expect(page.locator(".moment")).to_contain_text("Update 9 of 11", timeout=30_000)
     page.close()

@@ -284,6 +284,10 @@ function render({ model, el }) {
   const recording = model.get("recording");
   el.innerHTML = '<style></style><div class="rosenblatt" data-lm-suppress-shortcuts hidden></div>';
   const [style, root] = el.children;
+  // JupyterLab would take the arrow keys. It gets its shortcuts back while Ctrl or Cmd is down, so that Ctrl+S saves.
+  root.onkeydown = root.onkeyup = ({ ctrlKey, metaKey }) => {
+    root.toggleAttribute("data-lm-suppress-shortcuts", !ctrlKey && !metaKey);
+  };
   const slow = "Not live: Python has not answered. It may be busy, or have stopped.";
   const page = start(root, async (message) => model.send({ view, ...message }), { slow, key: recording });
   model.on("msg:custom", (answer) => {
