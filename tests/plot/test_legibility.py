@@ -103,3 +103,10 @@ def test_every_text_stands_out_under_the_dark_style():
                 if text.get_text().strip():
                     left, bottom, right, top = Text.get_window_extent(text).extents.clip(0).astype(int)
                     assert np.ptp(light[bottom:top, left:right]) > 100, (ax.get_title(), text)
+
+
+def test_the_title_of_the_odds_ratios_follows_the_style():
+    X, y = rb.datasets.moons()
+    with plt.style.context("dark_background"):
+        figure = rb.plot.effects(rb.LogisticNeuron().fit(X, y)).figure
+    assert {text.get_color() for text in figure.findobj(Text) if text.get_text() == "odds ratio"} == {"white"}

@@ -70,6 +70,6 @@ def _print_values(ax: Axes, values: np.ndarray, title: str) -> None:
     beside = ax.secondary_yaxis("right")
     texts = [f"{value:,.0f}" if 999 < abs(value) < 1e9 else f"{value + 0.0:.3g}" for value in values]
     beside.set_yticks(range(len(values)), texts, size=9)
-    beside.set_ylabel(title, color=MUTED, size=9.5)
+    beside.set_ylabel(title, size=9.5)
     beside.tick_params(length=0)
     beside.spines[:].set_visible(False)
