@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from rosenblatt.cli import main
 from rosenblatt.explorer import recording
-from rosenblatt.explorer.data import own_table
+from rosenblatt.explorer.data import built_in, own_table
 from rosenblatt.explorer.session import Session
 from tests.explorer.conftest import assert_readable, settled
 
@@ -35,7 +35,7 @@ def test_a_recorded_frame_is_what_the_live_lesson_shows(lesson):
     assert lesson.stat().st_size < 5_000_000
     record = unpacked(lesson.read_text("utf-8"))
     runs = record["runs"]["Classify"]
-    assert len(runs) == 2 * (9 + 2)
+    assert len(runs) == 2 * (9 + 2 + 1)  # One table also comes shuffled.
     (run,) = (run for run in runs if run["settings"] == {"Data": "1", "Bend the boundary with": "0"})
     session = Session(None)
     live = {}
@@ -55,6 +55,11 @@ def test_every_control_of_the_page_works(visit, lesson):
     assert page.locator(".pointer, img").count() == 0
     page.get_by_role("switch").click()
     expect(page.locator(".neuron")).to_contain_text("standardised")
+    page.get_by_role("radio", name="Clusters that overlap").click()
+    expect(verdict).to_contain_text("Try a shuffle")
+    page.get_by_role("switch", name="Shuffle the rows").click()
+    expect(verdict).to_contain_text("The last epoch made")
+    expect(page.get_by_role("radio", name="Clusters that overlap")).to_be_checked()
     page.get_by_role("radio", name="XOR").click()
     expect(verdict).to_contain_text("Not separable")
     page.get_by_role("radio", name="units").click()
@@ -71,6 +76,30 @@ def test_every_control_of_the_page_works(visit, lesson):
     page.get_by_role("radio", name="0.00968").click()
     expect(verdict).to_contain_text("Diverged")
     assert_readable(settled(page))
+
+
+@pytest.fixture
+def clinic(monkeypatch):
+    """The recording of a table that is sorted by class. The number 77123 is only in cells that are not drawn."""
+    monkeypatch.setattr("rosenblatt.explorer.session.built_in", lambda: {"The line": built_in()["The line"]})
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)).round(2), columns=["a", "b"])
+    frame = frame.assign(salary=77123, town="Quorn", kind=["ill"] * 30 + ["well"] * 30)
+    frame.loc[7, ["a", "b"]] = np.nan, 77123
+    frame.index = [f"Patient {row}" for row in frame.index]
+    return unpacked(recording.recorded_page(own_table(frame, "kind"), most_frames=3))
+
+
+def test_the_page_holds_only_the_cells_that_it_draws(clinic):
+    assert re.findall("77,?123|salary|Quorn|town|Patient", json.dumps(clinic)) == []
+    assert "[[0.13, -0.13], " in json.dumps(clinic)
+
+
+def test_the_page_offers_the_shuffle_that_its_verdict_advises(clinic):
+    runs = clinic["runs"]["Classify"]
+    advised = [run["settings"] for run in runs if "Try a shuffle" in clinic["pieces"][run["frames"][0]["verdict"]]]
+    assert advised
+    for settings in advised:
+        assert settings | {"Shuffle the rows": True} in [run["settings"] for run in runs]
 
 
 def test_a_page_that_is_too_large_keeps_fewer_frames(monkeypatch):

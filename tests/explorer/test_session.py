@@ -307,6 +307,29 @@ def test_a_ringed_row_is_named_as_its_file_or_frame_has_it(tmp_path):
     assert re.search(r"line 8 of \S*xor.csv", Page(tmp_path / "xor*.csv", "kind").text("verdict"))
 
 
+@pytest.mark.parametrize("labels", [("FALSE", "TRUE"), ("false", "true")])
+def test_truth_values_are_spelt_as_in_the_file(tmp_path, labels):
+    path = tmp_path / "marks.csv"
+    path.write_text("a,b,kind\n0,1,{0}\n1,3,{0}\n4,2,{1}\n5,,{1}\n".format(*labels))
+    page = Page(path, "kind")
+    assert [name.removeprefix("kind ") for name in page.control("A click adds").options] == list(labels)
+    assert "1 has an empty cell" in page.text("controls")
+
+
+def test_long_names_that_differ_in_the_middle_are_told_apart():
+    question = (
+        "Thinking about the last twelve months, and about {} where you live, how satisfied have you been overall?"
+    )
+    answers = [f"On the whole I {verb} with the statement" for verb in ("agree", "disagree")]
+    frame = pd.DataFrame({question.format("buses"): [0, 1, 4], question.format("trains"): [1, 3, 2]})
+    page = Page(frame, [answers[0], answers[0], answers[1]]).seek(1)
+    for region in ("neuron", "ground"):
+        assert {"…buses", "…trains"} <= set(re.findall(r"…\w+", page.regions[region]))
+    for region in ("legend", "working"):
+        assert {"…agree", "…disagree"} <= set(re.findall(r"…\w+", page.regions[region]))
+    assert "…disagree" in page.regions["neuron"]
+
+
 def test_a_new_session_resumes_from_the_state_of_another():
     page = Page().set({"Data": "Earthquakes, the slice (synthetic)", "Up": "kurtosis", "Learning rate": 1 / 3})
     page.click(*page.session.classify.X[5]).do("click", "", [0.9, 0.1])

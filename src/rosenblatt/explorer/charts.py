@@ -98,8 +98,10 @@ class SvgAxes:
             marks.append(tag("path", "grid", d=f"M{x},{at:.1f}h{width}"))
             marks.append(tag("text", "end", text, x=x - 4, y=at + 4))
         upright = f"translate(11,{y + height / 2})rotate(-90)"
-        marks.append(tag("text", "name", short(self._x_name, int(width / _LETTER)), x=x + width / 2, y=y + height + 28))
-        marks.append(tag("text", "name", short(self._y_name, int(height / _LETTER)), transform=upright))
+        x_name = short(self._x_name, int(width / _LETTER), [self._y_name])
+        y_name = short(self._y_name, int(height / _LETTER), [self._x_name])
+        marks.append(tag("text", "name", x_name, x=x + width / 2, y=y + height + 28))
+        marks.append(tag("text", "name", y_name, transform=upright))
         return self._svg(marks)
 
     def _svg(self, *marks: str | Iterable[str]) -> Markup:

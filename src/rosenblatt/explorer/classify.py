@@ -145,7 +145,7 @@ class Classify(Lesson):
         self.findings = [verdict.on_the_run(playback), verdict.on_the_points(proof, playback, ringed)]
         column = worst_scaled(playback.X)
         if column is not None:
-            name = short(self._names[column], 30)
+            name = short(self._names[column], 30, self._names)
             self.findings += verdict.on_the_scale(playback, name, lambda: self._playback(Scaler(self.X, on=True)))
 
     def _playback(self, scaler: Scaler, *, by_update: bool = False) -> Playback:
@@ -205,8 +205,8 @@ class Classify(Lesson):
             vector = weight_vector(frame.before[0, :2], frame.weights[0, :2])
         if frame.update:
             marks.append(self._class_regions(playback, frame.before).boundaries("boundary before"))
-        actual = self.adds.options[self.y[frame.row]]
-        predicted = self.adds.options[frame.output]
+        actual = short(self.adds.options[self.y[frame.row]], 24, self.adds.options)
+        predicted = short(self.adds.options[frame.output], 24, self.adds.options)
         working = macros.update if frame.update else macros.epoch
         class_regions = self._class_regions(playback, frame.weights)
         chart = run_chart(playback.mistakes, frame.epoch - 1, curve, first=1)
@@ -243,5 +243,6 @@ class Classify(Lesson):
             before=frame.before if frame.update else None,
             layer=layer,
             classes=playback.model.classes_.tolist(),
+            class_names=self.adds.options,
             standardised=self.scaler.on,
         )

@@ -11,7 +11,7 @@ import pandas as pd
 from rosenblatt import datasets
 from rosenblatt.core.arrays import Array, Floats, is_sparse, to_numpy
 from rosenblatt.core.errors import DataError
-from rosenblatt.core.wording import listed, quoted
+from rosenblatt.core.wording import labels_spelt, listed, quoted, spelt
 from rosenblatt.data.labels import encode_labels
 from rosenblatt.io.files import Files, open_files
 from rosenblatt.io.loading import load_table
@@ -92,7 +92,7 @@ def _classes_of(y: Array, values: Floats | None, target: object) -> tuple[list[s
     if 2 <= len(pd.unique(y)) <= MOST_CLASSES and not has_fractions:
         labels, codes = encode_labels(y)
         # A bare number or truth value does not read as the name of a class.
-        return [label if isinstance(label, str) else f"{target} {label}" for label in labels.tolist()], codes
+        return [label if isinstance(label, str) else f"{target} {spelt(label)}" for label in labels.tolist()], codes
     if values is None:
         raise DataError(f"The explorer takes a target of numbers, or of 2 to {MOST_CLASSES} classes.")
     return None, None
@@ -129,10 +129,8 @@ def own_table(data: Any, target: Any) -> LessonTable:
 def read_own_table(files: Files, columns: Columns) -> tuple[LessonTable, list[str]]:
     """The table in some files, and the reader's notes. Its target may be numbers or classes."""
     table = load_table(files, columns, regression=None)
-    whole = not table.classes and np.abs(table.y).max() < 2**53 and not (table.y % 1).any()
-    y = table.y.astype(np.int64) if whole else table.y
     if is_sparse(table.X):
-        return _named_by_line(lesson_table(table.X, table.index_names(), y, table.target), table), table.notes
+        return _in_the_files_words(table.X, table.index_names(), table), table.notes
     keep = tuple(table.types) if table.chosen else ()
     choices = Choices(table.declared.categorical, table.declared.text, keep=keep, types=table.types)
     # The encoding knows which columns only name the rows. Its numbers would not do, as it fills in empty cells.
@@ -145,7 +143,7 @@ def read_own_table(files: Files, columns: Columns) -> tuple[LessonTable, list[st
     if left_out:
         notes.append(f"Left out {listed(left_out)}: the explorer draws quantities and small categories.")
     rows = frame.to_numpy(np.float64, na_value=np.nan)
-    return _named_by_line(lesson_table(rows, frame.columns, y, table.target), table), notes
+    return _in_the_files_words(rows, frame.columns, table), notes
 
 
 def _indicators(category: pd.Series) -> pd.DataFrame:
@@ -155,7 +153,13 @@ def _indicators(category: pd.Series) -> pd.DataFrame:
     return indicators
 
 
-def _named_by_line(offered: LessonTable, table: Table) -> LessonTable:
+def _in_the_files_words(X: Any, names: Sequence[Any], table: Table) -> LessonTable:
+    """These features of a table, with its rows named by their lines, and TRUE spelt as it is there."""
+    whole = not table.classes and np.abs(table.y).max() < 2**53 and not (table.y % 1).any()
+    y = table.y.astype(np.int64) if whole else table.y
+    with labels_spelt(table.spellings):
+        offered = lesson_table(X, names, y, table.target)
+
     def row_name(row: int) -> str:
         file, _, line = table.places(np.array([row])).rpartition(", ")
         return f"{line} of {file}" if len({where for _, where in table.files}) > 1 else line

@@ -39,6 +39,8 @@ class Diagram(NamedTuple):
     """What stands between the inputs and the sums, if anything. `weights` then belongs to a few of those."""
     classes: Sequence[int] = ()
     """The class of each sum, where there are several."""
+    class_names: Sequence[str] = ()
+    """What else `output` could have been."""
     standardised: bool = False
     """Whether `row` is in standard deviations, and so differs from what the plane's axes show."""
 
@@ -63,7 +65,7 @@ class Diagram(NamedTuple):
         for (x, y), name, value in zip(inputs, [*self.names, "constant"], [*self.row, 1], strict=True):
             nodes.append(tag("rect", "node", x=x - 29, y=y - 12, width=58, height=24, rx=12))
             nodes.append(tag("text", "value", number(value), x=x, y=y + 4))
-            nodes.append(tag("text", "", short(name, 14), tag("title", "", name), x=x, y=y - 17))
+            nodes.append(tag("text", "", short(name, 14, self.names), tag("title", "", name), x=x, y=y - 17))
         if self.standardised:
             nodes.append(tag("text", "end", "The inputs are standardised", x=434, y=172))
         label = f"The neuron. Its sum is {', '.join(map(number, self.sums))}, and its output is {self.output}."
@@ -102,13 +104,14 @@ class Diagram(NamedTuple):
         ]
 
     def _output(self) -> list[Markup]:
+        name = short(self.output, 12, self.class_names)
         return [
             tag("rect", "node", x=_ACTIVATION - 19, y=_MIDDLE - 19, width=38, height=38, rx=7),
             tag("path", "glyph", d=_GLYPHS[self.activation], transform=f"translate({_ACTIVATION},{_MIDDLE})"),
             tag("text", "", self.activation, x=_ACTIVATION + 4 if self.classes else _ACTIVATION, y=_MIDDLE - 29),
             tag("circle", "node", cx=_OUTPUT, cy=_MIDDLE, r=19, style=f"fill: {self.colour}"),
             tag("text", "", "output", x=_OUTPUT, y=_MIDDLE - 29),
-            tag("text", "value", short(self.output, 14), tag("title", "", self.output), x=_OUTPUT, y=_MIDDLE + 39),
+            tag("text", "value", name, tag("title", "", self.output), x=_OUTPUT, y=_MIDDLE + 39),
         ]
 
 

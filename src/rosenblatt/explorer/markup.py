@@ -1,5 +1,6 @@
 """HTML and SVG. All text that passes through here is escaped, unless it is markup already."""
 
+import os
 from collections.abc import Iterable
 from importlib.resources import files
 from typing import Any
@@ -29,13 +30,26 @@ def factor(value: float) -> str:
     return f"({number(value)})" if value < 0 else number(value)
 
 
-def short(name: object, most: int) -> str:
-    """A name on one line, cut in the middle, since long names often differ only at one end.
+def short(name: str, most: int, among: Iterable[str] = ()) -> str:
+    """A name on one line, cut in the middle. If one that it is `among` would look the same, the part that differs.
 
     >>> short("width of the petal in cm", 12)
     'width …in cm'
+    >>> short("width of the petal in cm", 12, ["width of the sepal in cm"])
+    '…petal in c…'
     """
-    text = "".join(letter if letter.isprintable() else " " for letter in str(name))
+    cut = _cut(name, most)
+    twins = [other for other in among if other != name and _cut(other, most) == cut]
+    if not twins:
+        return cut
+    fork = max(len(os.path.commonprefix([name, twin])) for twin in twins)  # noqa: RUF071
+    start = max(name.rfind(" ", 0, fork) + 1, fork - most // 2)
+    end = start + most - 2
+    return _cut(f"…{name[start:end]}{'…' if end < len(name) else ''}", most)
+
+
+def _cut(name: str, most: int) -> str:
+    text = "".join(letter if letter.isprintable() else " " for letter in name)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
 

@@ -88,7 +88,8 @@ def _note_on_rows(shown: int, complete: int, total: int) -> str:
     if shown < complete:
         note = f"A sample of {note}"
     if complete < total:
-        note += f"; {total - complete:,} have an empty cell"
+        left_out = total - complete
+        note += f"; {left_out:,} {'has' if left_out == 1 else 'have'} an empty cell"
     return note
 
 

@@ -5,6 +5,7 @@ import gzip
 import hashlib
 import json
 from collections.abc import Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,10 +17,12 @@ from rosenblatt.explorer.lesson import Lesson, Regions
 from rosenblatt.explorer.line import LineFit
 from rosenblatt.explorer.markup import REPLAY_SCRIPT, SCRIPT, STYLE, template
 from rosenblatt.explorer.session import Session
+from rosenblatt.explorer.verdict import misled_by_order
 
 MOST_BYTES = 5_000_000
 MOST_FRAMES = 51  # The start, and each of a run's 50 epochs.
 _FEWEST_FRAMES = 3
+_BENDS = (1, 0)  # Units, and then none, so that the next table is not first trained with them.
 _PLANE = (440.0, 360.0)
 _CURVES = {Classify.title: (380.0, 84.0), LineFit.title: (126.0, 84.0)}
 _HINTS = {
@@ -113,9 +116,22 @@ def _classifying_runs(lesson: Classify) -> Iterator[tuple[list[Control], bool]]:
     """Make each run in turn, and give its controls and whether it is the one to start from."""
     label = lesson.bend.label
     for extras in _tables(lesson):
-        for place in (1, 0):  # This leaves the units off, so that the next table is not first trained with them.
-            lesson.choose({label: str(place)})
-            yield [*extras, Dropdown(label, lesson.bend.options[:2], place, "buttons")], place == 0
+        advised = _advises_a_shuffle(lesson)
+        switches = [*extras, lesson.shuffle] if advised else extras
+        for shuffled, place in product((False, True) if advised else (False,), _BENDS):
+            lesson.choose({label: str(place), lesson.shuffle.label: shuffled})
+            yield [*switches, Dropdown(label, lesson.bend.options[:2], place, "buttons")], place == 0
+        lesson.choose({lesson.shuffle.label: False})
+
+
+def _advises_a_shuffle(lesson: Classify) -> bool:
+    """Whether a verdict on the present table says to shuffle its rows. The page must then let the student do so."""
+    for place in reversed(_BENDS):
+        lesson.choose({lesson.bend.label: str(place)})
+        playback = lesson.playback
+        if playback and misled_by_order(playback):
+            return True
+    return False
 
 
 def _line_runs(lesson: LineFit) -> Iterator[tuple[list[Control], bool]]:

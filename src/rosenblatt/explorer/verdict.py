@@ -21,9 +21,7 @@ def on_the_run(playback: Playback) -> Finding:
     score = f"{kept} {playback.right:,} of {count:,} points right."
     if playback.clean_epoch is None:
         last = f"The last epoch made {counted(playback.mistakes[-1], 'mistake')}."
-        detail = (
-            f"{score} Try a shuffle: rows are sorted by class." if _misled_by_order(playback) else f"{last} {score}"
-        )
+        detail = f"{score} Try a shuffle: rows are sorted by class." if misled_by_order(playback) else f"{last} {score}"
         return Finding(f"Not converged after {counted(len(playback.mistakes), 'epoch')}.", detail)
     if len(playback.mistakes) > playback.clean_epoch:
         score += " Later epochs changed only what is kept."
@@ -31,8 +29,10 @@ def on_the_run(playback: Playback) -> Finding:
     return Finding(headline, score, "good" if playback.right == count else "neutral")
 
 
-def _misled_by_order(playback: Playback) -> bool:
+def misled_by_order(playback: Playback) -> bool:
     """In long runs of one class the rule errs only where a run starts, and ends up naming the class that came last."""
+    if playback.clean_epoch is not None:
+        return False
     in_runs = np.count_nonzero(np.diff(playback.y)) < 2 * len(playback.model.classes_)
     return bool(in_runs and not playback.model.shuffle and len(playback.y) - playback.right > 2 * playback.mistakes[-1])
 
