@@ -150,7 +150,7 @@ def plan_intervals(
         if covariance := objective.known_covariance:
             return partial(_from_covariance, fit, covariance, covariance.squared_error(fit.parameters))
     parts = objective.parts
-    if parts.local and stored_values(parts.local.X).size <= _MOST_HELD_VALUES:
+    if parts.local and _is_small(parts.local):
         # A copy, since the user may change the array.
         return partial(_from_rows, fit, LocalParts(Part.joined([parts.local.taken(slice(None))]), 1), groups)
     if groups is not None or (textbook and objective.loss.classifies):  # Such a user has come for the intervals.
@@ -160,6 +160,13 @@ def plan_intervals(
     if data.encoding is None or data.encoding.is_plain:
         return no_intervals(run.parameters, _TOO_WIDE)
     return _from_rows(fit, parts, None)  # Levels and words are mostly 0, and so quick to sum.
+
+
+def _is_small(rows: Part) -> bool:
+    """Whether the table is worth holding whole, as one is that is no larger than a sample would be."""
+    n_rows, width = rows.X.shape
+    is_own_sample = n_rows <= _FEWEST_SAMPLE_ROWS and width <= _WIDEST_SAMPLE
+    return is_own_sample or stored_values(rows.X).size <= _MOST_HELD_VALUES
 
 
 def _why_none(data: TrainingData, objective: Objective, run: Descent) -> str:
@@ -222,8 +229,9 @@ def _from_sample(fit: _Fit, objective: Objective) -> Planned:
     curvatures = row_curvatures(sample, fit.loss, fit.parameters)
     if (curvatures.sum(axis=1) ** 2 > _FEWEST_TELLING_ROWS * np.sum(curvatures**2, axis=1)).all():
         return partial(_from_rows, fit, LocalParts(sample, 1), None, rows_each)
-    if len(curvatures) == 1 and curvatures.any() and fit.weights_are_counts and not fit.estimates_noise:
-        sample = telling_rows(parts, fit.loss, fit.parameters, curvatures.sum() / count)
+    if curvatures.any(axis=1).all() and fit.weights_are_counts and not fit.estimates_noise:
+        rows_an_output = max(count / len(curvatures), 2 * _FEWEST_TELLING_ROWS)
+        sample = telling_rows(parts, fit.loss, fit.parameters, curvatures.sum(axis=1) / rows_an_output)
         return partial(_from_rows, fit, LocalParts(sample, 1), None)
     return _from_rows(fit, parts, None)
 

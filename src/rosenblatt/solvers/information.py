@@ -50,13 +50,16 @@ def row_curvatures(part: Part, loss: Loss, parameters: Floats) -> Floats:
     return curvatures * part.every_weight()
 
 
-def telling_rows(parts: Parts, loss: Loss, parameters: Floats, threshold: float) -> Part:
-    """A sample with about the same `information`. A row's chance is its curvature over the `threshold`."""
-    return Part.joined(parts.map(_part_telling_rows, loss, parameters, threshold))
+def telling_rows(parts: Parts, loss: Loss, parameters: Floats, thresholds: Floats) -> Part:
+    """A sample with about the same `information`.
+
+    A row's chance is its curvature over a threshold, in whichever output that is greatest.
+    """
+    return Part.joined(parts.map(_part_telling_rows, loss, parameters, thresholds))
 
 
-def _part_telling_rows(part: Part, loss: Loss, parameters: Floats, threshold: float) -> tuple[Any, Array, Floats]:
-    chances = np.minimum(row_curvatures(part, loss, parameters).sum(axis=0) / threshold, 1)
+def _part_telling_rows(part: Part, loss: Loss, parameters: Floats, thresholds: Floats) -> tuple[Any, Array, Floats]:
+    chances = np.minimum((row_curvatures(part, loss, parameters) / thresholds[:, np.newaxis]).max(axis=0), 1)
     times = times_drawn(chances)
     chosen = np.flatnonzero(times)
     rows, targets, _ = part.taken(chosen)
