@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import counted, listed, quoted
-from rosenblatt.io.arrow import as_text, bytes_of, distinct, lengths, matching
+from rosenblatt.io.arrow import as_text, bytes_of, distinct, lengths
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.plain import trimmed
@@ -25,8 +25,6 @@ from rosenblatt.preprocessing.tokens import FEW_VALUES, is_free_text
 from rosenblatt.preprocessing.vocabulary import BLANKS, NO_TEXTS, Counts, Vocabulary, meaning, normalized
 from rosenblatt.preprocessing.words import Words
 
-_BIN = r"^[(\[]\S+, \S+[)\]]$"
-"""An interval as pandas writes it, such as (0, 2]."""
 _POINT_ZERO = re.compile(r"\.0(?=[,)\]])")
 _TIDY = re.compile(r"[!-~]+( [!-~]+)*")
 """ASCII text that `tidy` would leave as it is."""
@@ -116,8 +114,7 @@ class Categories(Encoder, frozen=True):
         if (self.from_numbers or not was_text) and not self.values.is_taken_from(texts):
             unknown = np.flatnonzero((places < 0) & (lengths(texts.texts) > 0))
             places[unknown] = [self.values.by_meaning.get(meaning(text), -1) for text in texts.take(unknown).tolist()]
-        unknown = np.flatnonzero(places < 0)
-        bins = unknown[matching(texts.texts, _BIN)[unknown]] if len(unknown) else unknown
+        bins = np.flatnonzero((places < 0) & texts.are_bins)
         if len(bins):  # pandas writes the bin (0, 2] as (0.0, 2.0] once its column has an empty cell.
             known = {_POINT_ZERO.sub("", text): place for text, place in self.values.index.items()}
             places[bins] = [known.get(_POINT_ZERO.sub("", text), -1) for text in texts.take(bins).tolist()]

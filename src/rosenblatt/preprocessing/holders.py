@@ -104,15 +104,36 @@ class _HolderRows:
         return {kind: self._holders_of_kind(kind, encoder, tally, in_use) for kind in kinds}
 
     def _holders_of_kind(self, kind: str, encoder: Encoder, tally: Counts, in_use: Array) -> Integers:
-        n_rows = len(in_use)
+        is_held = tally.counts > 0
         holders = np.full(len(tally.counts), NOBODY)
-        for end in [_FIRST_ROWS, n_rows] if n_rows > _FIRST_ROWS else [n_rows]:
-            unsettled = (holders != SEVERAL) & (tally.counts > 0)
-            if unsettled.any():
-                values, rows = encoder.cells(self._frame).occurrences(unsettled, in_use[:end])
-                so_far = holder_of_each(values, self.hashes(kind, encoder, end)[rows], len(holders))
-                holders = np.where(unsettled, so_far, holders)
+        if len(in_use) > _FIRST_ROWS and not (tally.counts == 1).any():
+            holders = self._holders_among(kind, encoder, is_held, in_use[:_FIRST_ROWS])
+        unsettled = is_held & (holders != SEVERAL)
+        if unsettled.any():
+            is_shared = tally.counts > self._most_rows(kind, encoder)
+            holders[is_shared] = SEVERAL
+            unsettled &= ~is_shared
+        if unsettled.any():
+            holders[unsettled] = self._holders_among(kind, encoder, unsettled, in_use)[unsettled]
         return holders
+
+    def _holders_among(self, kind: str, encoder: Encoder, wanted: Array, in_use: Array) -> Integers:
+        """The holders of the `wanted` values, in as many of the first rows as `in_use` covers."""
+        values, rows = encoder.cells(self._frame).occurrences(wanted, in_use)
+        return holder_of_each(values, self.hashes(kind, encoder, len(in_use))[rows], len(wanted))
+
+    def _most_rows(self, kind: str, encoder: Encoder) -> int:
+        """The most rows that any one holder has. A value in more rows than that has several."""
+        key = ("most rows", kind, encoder.column if kind == TEXT else None, *self._plan.columns)
+        if key not in self._readings:
+            hashes = self.hashes(kind, encoder, len(self._frame))
+            self._readings[key] = np.unique(hashes, return_counts=True)[1].max()
+        return int(self._readings[key])
+
+    @property
+    def _readings(self) -> dict[Any, Any]:
+        """Each fold of a table asks again, so a column keeps the answers with its other readings."""
+        return self._frame[self._plan.columns[0]].readings
 
     def hashes(self, kind: str, encoder: Encoder, end: int) -> Integers:
         """The holder of each of the rows before `end`. A row whose identifier is empty stands for itself."""
@@ -124,8 +145,7 @@ class _HolderRows:
         return hashes if hashes.all() else np.where(hashes == 0, self._whole_rows(end), hashes)
 
     def _whole_rows(self, end: int) -> Integers:
-        # Each fold of a table asks again, so a column keeps the answer with its other readings.
-        readings = self._frame[self._plan.columns[0]].readings
+        readings = self._readings
         key = (ROW, end, *self._plan.columns)
         if key not in readings:
             total = np.zeros(end, np.uint64)

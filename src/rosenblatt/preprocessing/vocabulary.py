@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.core.arrays import Array, Integers
-from rosenblatt.io.arrow import as_numpy, distinct, from_numpy, strings
+from rosenblatt.io.arrow import as_numpy, bytes_of, distinct, from_numpy, matching, strings
 
 MOST_COUNTED = 2**21
 """Out of core, only so many of a column's commonest values are counted, which bounds the memory."""
@@ -67,6 +67,13 @@ class Vocabulary:
         """The place of the empty text or, failing that, of another of the `BLANKS`; or -1."""
         places = np.flatnonzero(self.blanks >= 0)
         return int(places[self.blanks[places].argmin()]) if len(places) else -1
+
+    @cached_property
+    def are_bins(self) -> Array:
+        """Which texts are intervals as pandas writes them, such as (0, 2]."""
+        if ord(",") not in bytes_of(self.texts)[0]:  # Arrow compiles a pattern anew for each call.
+            return np.zeros(len(self), bool)
+        return matching(self.texts, r"^[(\[]\S+, \S+[)\]]$")
 
     @cached_property
     def by_meaning(self) -> dict[object, int]:
