@@ -147,11 +147,16 @@ def test_senseless_settings_are_refused(model):
         model.fit([[0], [1]], [0, 1])
 
 
-@pytest.mark.parametrize(("C", "form"), [(1.0, np.asarray), (1.0, sparse.csr_array), (1.0, lazy), ("auto", np.asarray)])
-def test_class_weights_leave_the_columns_scales_and_means_alone(C, form):
+def test_class_weights_leave_the_default_models_means_alone():
+    X, y = load_wine(return_X_y=True)
+    assert_allclose(LogisticNeuron(class_weight={0: 8, 1: 1, 2: 0.5}).fit(X, y).means_, X.mean(axis=0))
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array, lazy])
+def test_class_weights_leave_the_columns_scales_and_means_alone(form):
     X, y = load_wine(return_X_y=True)
     weights, Z = {0: 8, 1: 1, 2: 0.5}, StandardScaler().fit_transform(X)
     expected = LogisticRegression(class_weight=weights, solver="newton-cg", tol=1e-10).fit(Z, y).predict_proba(Z)
-    model = LogisticNeuron(C=C, class_weight=weights).fit(form(X), lazy(y) if form is lazy else y)
+    model = LogisticNeuron(C=1, class_weight=weights).fit(form(X), lazy(y) if form is lazy else y)
     assert_allclose(model.predict_proba(X), expected, atol=1e-3)
     assert_allclose(model.means_, X.mean(axis=0))

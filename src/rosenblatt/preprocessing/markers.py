@@ -1,5 +1,6 @@
 """Markers: values such as -999 or 9999-12-31, which stand where the real one is missing."""
 
+import math
 import re
 from itertools import product
 from typing import NamedTuple
@@ -94,6 +95,8 @@ def _markers_beside(start: int, stop: int, distinct: list[float], rows_before: l
     if stop - start < 2:
         return ()
     rest = _Rest(distinct[start], distinct[stop - 1], stop - start, rows_before[stop] - rows_before[start])
+    if math.isclose(rest.low, rest.high):  # One value, but for rounding, has no range to be far from.
+        return ()
     is_varied = rest.n_values >= _MANY_VALUES
     is_most = 2 * rest.n_rows > rows_before[-1]
     if not (is_varied or is_most):

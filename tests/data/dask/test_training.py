@@ -29,7 +29,8 @@ UNEVEN = (700, 0, 3, 2500, 0, 797)
 def awkward(classes=3):
     """Uneven and empty parts, with a class that only the last holds."""
     X, y = noisy_table(0, 4000, 6, classes)
-    y[-50:], X[-50:, 0] = classes, 200
+    y[-50:] = classes
+    X[-50:, 0] += 200  # One repeated value would be a marker, which only an array in memory is searched for.
     return X, y, da.from_array(X, (UNEVEN, 4)), da.from_array(y, (UNEVEN,))
 
 
