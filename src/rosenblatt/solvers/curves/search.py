@@ -43,6 +43,8 @@ _ROUNDS = 2
 _LEAST_EVIDENCE = 0.1
 _LEAST_SHARE_OF_LOSS = 0.002
 """A pair that is smaller than this, or than one row's noise, is not worth reading."""
+_FALSE_ALARMS = 0.05
+"""Of tables whose columns only add up, about this share may be given a pair."""
 _FIRST_SHARE_OF_TESTED = 0.5
 """A pair's variance starts at this share of the test's, since pairs that are added together overlap."""
 
@@ -180,6 +182,7 @@ class _PairSearch:
         """The test admits pairs freely, since it underrates those of correlated columns. The fit shows which count.
 
         By chance alone, the kth largest of n has a size of about log(n / k), so the bar falls as more pairs clear it.
+        Chance would clear that bar in most tables, so there are no pairs at all unless the largest is beyond doubt.
         """
         fit = self.fit
         is_pair = np.array([kind == "pair" for kind in fit.design.kinds])
@@ -187,7 +190,9 @@ class _PairSearch:
         ranked = -np.sort(-sizes[is_pair])
         by_chance = np.log(n_candidates / np.arange(1, len(ranked) + 1))
         worthwhile = max(1, _LEAST_SHARE_OF_LOSS * fit.point.loss / fit.dispersion)
-        is_idle = is_pair & (sizes < ranked[ranked > np.maximum(by_chance, worthwhile)].min(initial=np.inf))
+        any_is_real = ranked[0] > math.log(n_candidates / _FALSE_ALARMS)
+        clears = any_is_real & (ranked > np.maximum(by_chance, worthwhile))
+        is_idle = is_pair & (sizes < ranked[clears].min(initial=np.inf))
         if is_idle.any():
             first_pair = len(self.tables) - len(ranked)
             self.tables[first_pair:] = compress(self.tables[first_pair:], ~is_idle[is_pair])
