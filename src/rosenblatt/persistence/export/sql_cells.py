@@ -39,7 +39,7 @@ def number_cell(column: str, column_type: ColumnType) -> str:
     if column_type.unit == "%":
         written = f"RTRIM({written}, ' %')"
         cell = written
-    return f"CASE WHEN {_is_number(written)} THEN CAST({cell} AS DOUBLE PRECISION) END"
+    return f"CASE WHEN {_is_number(written)}\n    THEN CAST({cell} AS DOUBLE PRECISION) END"
 
 
 def zero_unless_broken(types: dict[str, ColumnType]) -> str:
@@ -60,7 +60,7 @@ def _is_number(written: str) -> str:
     rest = f"REPLACE(REPLACE({written}, 'E-', 'E'), 'E+', 'E')"
     for part in (_DIGITS, "E", _DIGITS, ".", _DIGITS):
         rest = f"RTRIM({rest}, '{part}')"
-    return f"{rest} IN ('', '-', '+') AND SUBSTR(LTRIM({written}, '+-.'), 1, 1) NOT IN ('', 'E')"
+    return f"{rest} IN ('', '-', '+')\n    AND SUBSTR(LTRIM({written}, '+-.'), 1, 1) NOT IN ('', 'E')"
 
 
 def _is_gap(column: str, column_type: ColumnType) -> str:

@@ -28,6 +28,11 @@ Single = IsEmpty | IsMarker | IsExtreme | Filled | Held | Estimated | Logarithm
 """The primitives that are one feature."""
 
 _CASE_LINE = "\n        "
+_ABOUT_CELLS = (
+    "Read each column, whatever its type. Nothing here was learned: the long tests only tell a number from text,\n"
+    "   and a row with text in place of a number gets NULL."
+)
+_ABOUT_FEATURES = "Fill gaps and bound extreme cells, as training did."
 
 
 def weighted_terms(
@@ -41,7 +46,7 @@ def weighted_terms(
         cells[column] = query.select(cell, column)
     numbers = {column: column_type for column, column_type in types.items() if column not in categories}
     checks = [query.select(zero_unless_broken(numbers), "null if broken")] if numbers else []
-    query.end_step("cells", once=True)
+    query.end_step("cells", _ABOUT_CELLS, once=True)
     query.hand_on([*checks, *(cells[column] for column in categories)])
     translator = _SqlTranslator(query, cells, types)
     starts = np.cumsum([_width(each) for each in primitives])[:-1]
@@ -49,7 +54,7 @@ def weighted_terms(
         [translator.term(each, own) for each, own in zip(primitives, np.split(row, starts), strict=True) if own.any()]
         for row in weights
     ]
-    query.end_step("features", once=any(isinstance(each, Ramps | Products) for each in primitives))
+    query.end_step("features", _ABOUT_FEATURES, once=any(isinstance(each, Ramps | Products) for each in primitives))
     return [own_terms + checks for own_terms in terms]
 
 

@@ -28,7 +28,9 @@ def sql_query(model: Model, table: Sequence[str], keep: Sequence[str]) -> str:
     scores = []
     for name, bias, own_terms in zip(names, parameters[:, -1], terms, strict=True):
         scores.append(query.select(summed([f"CAST({number(bias)} AS DOUBLE PRECISION)", *own_terms]), name))
-    query.end_step("scores", once=model.n_outputs > 1)
+    query.end_step(
+        "scores", "The model itself: the bias, plus a term for each column and each pair.", once=model.n_outputs > 1
+    )
     outputs = {"prediction": _prediction(query, model, scores)} | dict(zip(names, scores, strict=True))
     if model.gives_probabilities:
         probabilities = model.inverse_link.in_sql(query, scores)

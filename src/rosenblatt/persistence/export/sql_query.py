@@ -35,10 +35,10 @@ class Query:
         """Let the next step see these columns of the last."""
         self._selected += names
 
-    def end_step(self, name: str, *, once: bool = False) -> None:
+    def end_step(self, name: str, purpose: str, *, once: bool = False) -> None:
         """Begin the next step. With `once`, a database may not work this one out anew for each use of a column."""
         alias = self._free(name)
-        self._steps.append(f"{alias} AS {'MATERIALIZED ' if once else ''}(\n{self._statement()}\n)")
+        self._steps.append(f"/* {purpose} */\n{alias} AS {'MATERIALIZED ' if once else ''}(\n{self._statement()}\n)")
         self._source = alias
         self._selected = list(self._keep)
 
@@ -58,10 +58,10 @@ class Query:
         """The probabilities, by way of two more steps. The top score is taken off, so that nothing overflows."""
         self.hand_on(scores)
         top = self.select(where_highest(scores, scores), "top score")
-        self.end_step("ranked", once=True)
+        self.end_step("ranked", "The top score is taken off below, so that nothing overflows.", once=True)
         self.hand_on(scores)
         odds = [self.select(self.exp(f"{score} - {top}"), f"odds {place + 1}") for place, score in enumerate(scores)]
-        self.end_step("exponentials", once=True)
+        self.end_step("exponentials", "The odds of each class against the likeliest.", once=True)
         total = summed(odds, " ")
         return [f"{each} / ({total})" for each in odds]
 
