@@ -9,9 +9,10 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import RegularGridInterpolator
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, random_array
 from scipy.special import expit, softmax
 from sklearn.base import clone
+from sklearn.linear_model import Ridge
 from sklearn.metrics import log_loss
 
 import rosenblatt as rb
@@ -127,7 +128,7 @@ def test_monotone_holds_for_any_value_of_the_other_columns(kind, pairs):
     X, score = table(800)
     X["copy"] = (X.wave + X.idle / 10).mask(X.index % 9 == 0)  # Its gaps could be filled from the monotone column.
     X["flag"] = X.idle > 0
-    y = noisy(score - X.flag)
+    y = noisy(score - X.flag + 2 * (X.site == "east") * X.straight)  # The table's own pairs go against the signs.
     signs = {"wave": 1, "other": -1, "straight": 1, "flag": 1}
     model = kind(curves=True, pairs=pairs, monotone=signs).fit(X, y > 0 if kind.classifies else y)
     rows = X[:60].assign(other=2 * X.other, site=X.site.mask(X.index < 5, "unseen"))
@@ -325,3 +326,23 @@ def test_a_stream_is_refused_and_a_refit_drops_the_curves():
         with pytest.raises(SettingError, match="all the rows at once"):
             model.set_params(curves=curves).partial_fit(X, score)
     assert model.fit(X, score).curves_ is None
+
+
+def test_columns_that_only_add_up_seldom_get_a_pair():
+    n_with_pairs = 0
+    for seed in range(20):
+        random = np.random.default_rng(seed)
+        X = random.normal(size=(1000, 6))
+        y = 2 * X[:, 0] + np.sin(2 * X[:, 1]) + random.normal(0, 0.5, 1000)
+        n_with_pairs += bool(pairs_of(rb.LinearNeuron(curves=True).fit(X, y)))
+    assert n_with_pairs <= 3
+
+
+def test_a_wide_sparse_matrix_comes_near_the_best_ridge():
+    random = np.random.default_rng(0)
+    X = random_array((4000, 3000), density=0.004, rng=random, format="csr")
+    y = X @ random.normal(0, 2, 3000) + random.normal(size=4000)
+    curved = rb.LinearNeuron(curves=True).fit(X[:2000], y[:2000])
+    best = Ridge(alpha=1 / 4).fit(X[:2000], y[:2000])  # The noise's variance over the weights'.
+    errors = [np.mean((model.predict(X[2000:]) - y[2000:]) ** 2) for model in (curved, best)]
+    assert errors[0] < 1.3 * errors[1]

@@ -67,6 +67,16 @@ def choose_scaling(
     return scaling, parts
 
 
+def pooled_variances(moments: ColumnMoments, prescaled: Array) -> Floats:
+    """Each column's variance, but that the rare columns which the policy spares share theirs."""
+    shared = _scaling(moments, 0.0, prescaled, spare_rare=True).variance
+    is_spared = ~prescaled & (moments.variance > 0) & (shared > moments.variance * (1 + 1e-9))
+    variances = moments.variance.copy()
+    if is_spared.any():
+        variances[is_spared] = shared[is_spared] * np.mean(variances[is_spared] / shared[is_spared])
+    return variances
+
+
 def empty_scaling(width: int) -> RowScaling:
     """Room for a scaling that a kernel will fill in."""
     room = aligned_zeros(3, padded(width))

@@ -12,13 +12,14 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.data.curves import Axis, Curves, KnotTable
 from rosenblatt.data.moments import ColumnMoments
+from rosenblatt.data.scaling import pooled_variances
 from rosenblatt.kernels import curves as kernel
 from rosenblatt.kernels.curves import Shapes
 from rosenblatt.solvers.curves.priors import TablePrior
 
 
 class Straight(NamedTuple):
-    """The features that have a plain weight. Times its `scale`, each term's total variance is 1."""
+    """The features that have a plain weight. Times its `scale`, each term's total variance is about 1."""
 
     features: Integers
     means: Floats
@@ -40,7 +41,8 @@ class Straight(NamedTuple):
         features = np.flatnonzero(is_kept)
         owners = np.repeat(np.arange(len(terms)), [width for _, width in terms])[features]
         variances = moments.variance[features]
-        scales = np.asarray(np.bincount(owners, variances, len(terms))[owners] ** -0.5, np.float64)
+        pooled = pooled_variances(moments, prescaled)[features]
+        scales = np.asarray(np.bincount(owners, pooled, len(terms))[owners] ** -0.5, np.float64)
         places, widths = np.unique(owners, return_counts=True)
         kinds = [terms[place][0] for place in places.tolist()]
         return cls(

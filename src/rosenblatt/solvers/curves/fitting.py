@@ -12,7 +12,7 @@ from rosenblatt.solvers.curves import sums
 from rosenblatt.solvers.curves.design import Design
 from rosenblatt.solvers.curves.monotone import Monotone
 from rosenblatt.solvers.curves.sums import CurveRows
-from rosenblatt.solvers.curves.variances import next_variances
+from rosenblatt.solvers.curves.variances import next_variances, sharing_rows
 from rosenblatt.solvers.curves.whitening import Curvature, Whitening
 
 _JOINT_WEIGHTS = 320
@@ -232,6 +232,7 @@ class CurveFit:
     def _estimate_variances(self, ridges: Floats) -> None:
         terms = self.design.terms
         effective = np.maximum(1 - ridges[1:] * self.whitening.diagonal()[1:], 1e-12)
+        effective = sharing_rows(effective, self.curvature.joint[1:] - 1, self.rows.count)
         self.spare_rows = max(self.rows.count - 1 - effective.sum(), self.rows.count / 10)
         if not self.loss.classifies:
             self.dispersion = max(self.point.squares / self.spare_rows, self._least_dispersion)

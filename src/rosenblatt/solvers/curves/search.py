@@ -43,8 +43,8 @@ _ROUNDS = 2
 _LEAST_EVIDENCE = 0.1
 _LEAST_SHARE_OF_LOSS = 0.002
 """A pair that is smaller than this, or than one row's noise, is not worth reading."""
-_FALSE_ALARMS = 0.05
-"""Of tables whose columns only add up, about this share may be given a pair."""
+_FALSE_ALARMS = 0.01
+"""Of tables whose columns only add up, this share would get a pair if sizes by chance were exactly exponential."""
 _FIRST_SHARE_OF_TESTED = 0.5
 """A pair's variance starts at this share of the test's, since pairs that are added together overlap."""
 

@@ -12,6 +12,7 @@ _SPREAD = 1.5
 """The standard deviation of the log variance among the terms of one kind."""
 _FIRST_GUESS_WEIGHT = 4.5
 """For a kind's usual variance, the first guess counts as much as so many terms that the rows decide."""
+_NEWTON_STEPS = 8
 
 
 def next_variances(variances: Floats, squares: Array, effective: Array, kinds: Integers, guesses: Floats) -> Floats:
@@ -25,3 +26,21 @@ def next_variances(variances: Floats, squares: Array, effective: Array, kinds: I
     pooled = np.bincount(kinds, trust * own) + _FIRST_GUESS_WEIGHT * guessed
     usual = pooled / (np.bincount(kinds, trust) + _FIRST_GUESS_WEIGHT)
     return np.asarray(np.exp(trust * own + (1 - trust) * usual[kinds]))
+
+
+def sharing_rows(effective: Floats, joint: Integers, n_rows: float) -> Floats:
+    """Each weight's effective number, where all but the `joint` ones were judged as if they had the rows to themselves.
+
+    Thousands of those would add up to more than there are rows. Each really has only the share of the rows that all
+    the weights leave spare, as in the Marchenko-Pastur equation for a ridge (Dobriban and Wager, 2018).
+    """
+    alone = np.delete(np.arange(len(effective)), joint)
+    signals = effective[alone] / np.maximum(1 - effective[alone], 1e-12)
+    left = max(n_rows - effective[joint].sum(), 1)
+    spare = 0.0
+    for _ in range(_NEWTON_STEPS):
+        shrinkage = 1 / (1 + spare * signals)
+        spare += (left - spare * (n_rows + signals @ shrinkage)) / (n_rows + signals @ shrinkage**2)
+    shared = effective.copy()
+    shared[alone] = spare * signals / (1 + spare * signals)
+    return shared
