@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from rosenblatt.core.arrays import Array, read_only
+from rosenblatt.core.arrays import Array
 from rosenblatt.core.threads import on_threads, thread_count
 from rosenblatt.data.parts import LocalParts, Part, Parts, Result
 
@@ -50,13 +50,7 @@ class Blocks:
 
     def build(self, part: Part, rows: slice | Array) -> Part:
         """The block of these rows, after the changes."""
-        if isinstance(rows, slice):
-            block = part.between(rows.start, rows.stop)
-        elif isinstance(part.X, np.ndarray):  # Several times quicker than indexing.
-            weight = read_only(part.weight.take(rows)) if part.weighted else part.weight
-            block = Part(read_only(part.X.take(rows, axis=0)), read_only(part.y.take(rows)), weight)
-        else:
-            block = Part.joined([part.taken(rows)])
+        block = part.between(rows.start, rows.stop) if isinstance(rows, slice) else part.at(rows)
         for change in self.changes:
             block = change(block)
         return block

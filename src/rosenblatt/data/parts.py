@@ -32,6 +32,12 @@ class Part(NamedTuple):
     def between(self, start: int, stop: int) -> "Part":
         return Part(row_range(self.X, start, stop), self.y[start:stop], self.weight[start:stop])
 
+    def at(self, rows: Array) -> "Part":
+        """A copy of the rows with these numbers."""
+        X = self.X.take(rows, axis=0) if isinstance(self.X, np.ndarray) else as_matrix(self.X)[rows]
+        weight = read_only(self.weight.take(rows)) if self.weighted else self.weight
+        return Part(as_rows(X), read_only(self.y.take(rows)), weight)
+
     def taken(self, some: Any) -> tuple[Any, Array, Floats]:
         """Some rows, by a slice or their numbers, as `joined` takes them."""
         return as_matrix(self.X)[some], self.y[some], self.weight[some] if self.weighted else self.weight
@@ -134,7 +140,7 @@ class LocalParts:
 
     def sample(self, count: int) -> Part:
         n_rows = len(self.whole.y)
-        return self.whole if n_rows <= count else Part.joined([self.whole.taken(sampled_rows(n_rows, count))])
+        return self.whole if n_rows <= count else self.whole.at(sampled_rows(n_rows, count))
 
     def fold(self, function: Callable[[Part, Result], Result], start: Result) -> Result:
         return function(self.whole, start)

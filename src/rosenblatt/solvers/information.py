@@ -130,7 +130,7 @@ def _add_gradients(part: Part, state: _GroupSums) -> _GroupSums:
     chosen = np.flatnonzero((groups >= 0) & (groups < len(state.sums)) & (part.every_weight() > 0))
     sums = state.sums.copy()
     if len(chosen):
-        some = part if len(chosen) == n_rows else Part.joined([part.taken(chosen)])
+        some = part if len(chosen) == n_rows else part.at(chosen)
         places = (groups[chosen], np.arange(len(chosen)))
         for output, gradients in enumerate(_row_gradients(some, state.loss, state.parameters)):
             by_group = csr_array((gradients, places), shape=(len(sums), len(chosen)))

@@ -117,7 +117,7 @@ def _narrowed(objective: Objective, priors: Priors) -> tuple[Objective, Priors] 
     narrow_width = width_in_row_space(priors, whole.n_used())
     if 2 * narrow_width > width or not _is_worth_factoring(objective, narrow_width, narrow_width**3):
         return None
-    rows, priors = in_row_space(Part.joined([whole.taken(whole.used_rows())]), priors, objective.space.shift)
+    rows, priors = in_row_space(whole.at(whole.used_rows()), priors, objective.space.shift)
     return Objective(LocalParts(rows, 1), objective.loss, priors.unit, intercept=objective.intercept), priors
 
 
