@@ -287,7 +287,7 @@ def test_train_out_of_core_allows_for_groups_or_gives_no_interval(C, tmp_path, m
     found = rb.effects(rb.train(path, "ill", memory_limit=0.001, **options).model)
     assert_allclose(found[BOUNDS], expected[BOUNDS], atol=0.02 if C == "cv" else 1e-3)
     assert found.attrs["note"] == "The intervals allow for 12 groups."
-    monkeypatch.setattr("rosenblatt.workflow.training._MOST_GROUPED_ROWS", 599)
+    monkeypatch.setattr("rosenblatt.workflow.fitting._MOST_GROUPED_ROWS", 599)
     assert rb.effects(rb.train(path, "ill", memory_limit=0.001, **options).model).low.isna().all()
 
 

@@ -12,8 +12,9 @@ from rosenblatt.io.options import Columns, Reading
 from rosenblatt.io.table import Table
 from rosenblatt.models.perceptron import PerceptronModel
 from rosenblatt.workflow.diagnosis import diagnose_table
+from rosenblatt.workflow.fitting import run_on
+from rosenblatt.workflow.job import Job
 from rosenblatt.workflow.report.content import ReportTable, Section
-from rosenblatt.workflow.training import Job, run_on
 
 _EPOCHS_SHOWN = 10
 """The most epochs whose mistakes a verdict lists."""

@@ -26,13 +26,13 @@ from rosenblatt.model_selection.splits import NothingHeldOutError
 from rosenblatt.persistence.modelfile import KINDS
 from rosenblatt.preprocessing import Choices
 from rosenblatt.workflow.folds import FEWEST_ROWS
+from rosenblatt.workflow.job import Job, make_model
 from rosenblatt.workflow.prepared import MOST_CELLS, Prepared
 from rosenblatt.workflow.report import content, proofs
 from rosenblatt.workflow.report.calls import written_call
 from rosenblatt.workflow.report.scores import TRAINING, held_out_name, score_table
 from rosenblatt.workflow.results import Result, as_the_table_spells
 from rosenblatt.workflow.sources import TableInput, taken
-from rosenblatt.workflow.training import Job, make_model
 
 _MOST_PRINTED_CELLS = 300
 """The most weights of a separating boundary that a terminal shows."""

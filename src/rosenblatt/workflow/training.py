@@ -1,22 +1,16 @@
-"""From a table to a fitted model and its scores."""
+"""`train`: it opens the data, has a model fitted and scored, and writes the outputs."""
 
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
-from rosenblatt.core.arrays import Array
-from rosenblatt.core.errors import SettingError
 from rosenblatt.core.keywords import DEFAULT, Default, passed_on
 from rosenblatt.core.outputs import check_outputs
-from rosenblatt.core.settings import check_choice
-from rosenblatt.core.wording import SHORT_NAMES, labels_spelt, option
-from rosenblatt.data.labels import label_named
-from rosenblatt.io.labels import check_weight_count
 from rosenblatt.io.options import (
     Columns,
     DateOrder,
@@ -29,58 +23,15 @@ from rosenblatt.io.options import (
 )
 from rosenblatt.io.table import Table
 from rosenblatt.model_selection.evaluate import check_folds
-from rosenblatt.model_selection.in_memory import fit_by_groups, groups_of
-from rosenblatt.model_selection.positive import named_place
-from rosenblatt.model_selection.threshold import check_threshold
 from rosenblatt.models.base import Model
-from rosenblatt.persistence.modelfile import KINDS, model_class, save, with_public_features
-from rosenblatt.preprocessing import Choices
-from rosenblatt.workflow.folds import score_held_out
-from rosenblatt.workflow.prepared import Prepared
+from rosenblatt.persistence.modelfile import save, with_public_features
+from rosenblatt.workflow.fitting import run_on
+from rosenblatt.workflow.job import Job, checked_model, named_model
 from rosenblatt.workflow.report.calls import written_call
 from rosenblatt.workflow.run import Run
 from rosenblatt.workflow.scoring import scored_on
 from rosenblatt.workflow.sources import TableInput, taken
 from rosenblatt.workflow.targets import table_by_target
-
-_FOR_QUANTITIES = ("loss", "exposure")
-_FOR_CLASSES = ("threshold", "class_weight", "tie", "keep", "margin")
-"""Settings that say what the target is, whatever it looks like."""
-_LONG_NAMES = {short: name for name, short in SHORT_NAMES.items()}
-_MOST_GROUPED_ROWS = 2_000_000
-"""Out of core, the groups of up to so many rows are brought into memory for the intervals."""
-
-
-@dataclass(frozen=True, kw_only=True)
-class Job:
-    """What to do beside fitting: how to score the model, and what to write."""
-
-    folds: int | None = None
-    group: str | bool | None = None
-    time: str | None = None
-    weight: str | None = None
-    positive: Any = None
-    test: Any = None
-    out: Any = None
-    report: Any = None
-    force: bool = False
-    command: str = ""
-
-
-def make_model(settings: Mapping[str, Any], *, estimator: bool = False) -> Any:
-    """An unfitted model, from settings by either of their names. "model" is a kind, or an estimator to copy."""
-    settings = {_LONG_NAMES.get(name, name): value for name, value in settings.items()}
-    model = settings.pop("model", None)
-    if model is None:
-        model = "logistic" if settings.get("curves") or settings.get("monotone") else "perceptron"
-    textbook = settings.pop("textbook", False)
-    if not isinstance(model, Model):
-        check_choice("model", model, KINDS)
-        kind = model_class(model, estimator=estimator)
-        model = kind.textbook() if textbook else kind()
-    if unknown := [name for name in settings if name not in model.settings()]:
-        raise SettingError(f"{option(unknown[0])} does not apply to {option('model', model.kind)}.")
-    return model.clone(**settings)
 
 
 def train(
@@ -299,54 +250,56 @@ def training(
     """`train`, with the table's files still open. Only an `estimator` needs scikit-learn."""
     job = Job(**taken(options, Job))
     reading = taken(options, Reading, Columns) | {"memory_limit": options.pop("memory_limit", None)}
-    model = _named_model(options, job, estimator=estimator)
-    exposure = getattr(model, "exposure", None)
-    if isinstance(exposure, str) and reading.get("features"):
-        reading["features"] = _with_column(reading["features"], exposure)
-    show_progress = show_progress or bool(model.verbose if model else options.get("verbose"))
-    n_jobs = model.n_jobs if model else options.get("n_jobs", options.get("jobs"))
-    source = TableInput.of(data, reading, client, n_jobs=n_jobs, show_progress=show_progress)
+    model = named_model(options, job, estimator=estimator)
+    source = _source(data, reading, model.settings() if model else options, client, show_progress=show_progress)
     check_folds(job.folds, or_none=True)
     testing = nullcontext() if job.test is None else replace(source, data=job.test, columns=Columns()).opened()
     with testing as tested, source.opened() as source:
         test_paths = tested.paths if tested else []
         check_outputs([(job.out, "model"), (job.report, "html")], source.paths + test_paths, force=job.force)
-        named = [name for name in (job.group, job.time, job.weight, exposure) if isinstance(name, str)]
         is_chosen = model is None
-        if model is None:
-            table, is_quantity = table_by_target(source, named)
-            model = _checked_model(options | {"model": "linear"} if is_quantity else options, estimator=estimator)
-        else:
-            table = source.table(regression=not model.classifies, keep=named)
-        if isinstance(exposure, str):
-            model.exposure = table.names[exposure]  # As the table spells it.
+        table, model = _table_and_model(source, job, model, options, estimator=estimator)
         scratch = source.files.scratch if source.files and not (table.in_memory or client) else None
         run = run_on(table, model, job, scratch, show_progress=source.show_progress)
         run.chosen_by_target = is_chosen
-        if job.out and not run.diverged:
-            save(model, job.out)  # First, so that a fault in the test file does not cost the training.
-        if tested and not run.diverged:
-            _score_on_test_rows(run, tested, source.paths)
-        if job.report:
-            run.write_report(job.report)
+        _test_and_write(run, job, tested, source.paths)
         yield run
 
 
-def _named_model(options: dict[str, Any], job: Job, *, estimator: bool) -> Any:
-    """The model that the options name or imply, or None if the target is to choose."""
-    given = {name for name, value in options.items() if value is not None}
-    if "model" not in given and given.intersection(_FOR_QUANTITIES):
-        return _checked_model(options | {"model": "linear"}, estimator=estimator)
-    if "model" in given or given.intersection(_FOR_CLASSES) or job.positive is not None:
-        return _checked_model(options, estimator=estimator)
-    return None
+def _source(
+    data: Any, reading: dict[str, Any], settings: Mapping[str, Any], client: Any, *, show_progress: bool
+) -> TableInput:
+    """The data, to be read as `reading` says and as the model's settings need."""
+    exposure = settings.get("exposure")
+    if isinstance(exposure, str) and reading.get("features"):
+        reading["features"] = _with_column(reading["features"], exposure)
+    n_jobs = settings.get("n_jobs", settings.get("jobs"))
+    show_progress = show_progress or bool(settings.get("verbose"))
+    return TableInput.of(data, reading, client, n_jobs=n_jobs, show_progress=show_progress)
 
 
-def _checked_model(options: dict[str, Any], *, estimator: bool) -> Any:
-    model = make_model(options, estimator=estimator)
-    model.check_settings()
-    check_threshold(model)
-    return model
+def _table_and_model(
+    source: TableInput, job: Job, model: Any, options: dict[str, Any], *, estimator: bool
+) -> tuple[Table, Any]:
+    """Read the table for the model. Where that is None, the target chooses one, which takes the `options`."""
+    exposure = getattr(model, "exposure", None)
+    named = [name for name in (job.group, job.time, job.weight, exposure) if isinstance(name, str)]
+    if model is None:
+        table, is_quantity = table_by_target(source, named)
+        return table, checked_model(options | {"model": "linear"} if is_quantity else options, estimator=estimator)
+    table = source.table(regression=not model.classifies, keep=named)
+    if isinstance(exposure, str):
+        model.exposure = table.names[exposure]  # As the table spells it.
+    return table, model
+
+
+def _test_and_write(run: Run, job: Job, tested: TableInput | None, training_paths: list[Path]) -> None:
+    if job.out and not run.diverged:
+        save(run.model, job.out)  # First, so that a fault in the test file does not cost the training.
+    if tested and not run.diverged:
+        _score_on_test_rows(run, tested, training_paths)
+    if job.report:
+        run.write_report(job.report)
 
 
 def _with_column(features: OneOrMore, column: str) -> list[str]:
@@ -362,73 +315,3 @@ def _score_on_test_rows(run: Run, tested: TableInput, training_paths: list[Path]
     run.notes = [*run.notes, *(f"In the test rows: {note}" for note in scored.notes)]
     if set(map(Path.resolve, training_paths)) & set(map(Path.resolve, tested.paths)):
         run.notes.append("A test file is also a training file, so the test scores flatter the model.")
-
-
-def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, show_progress: bool = False) -> Run:
-    """Fit `model` on all the rows, and score it by clones that are fitted without some."""
-    group_columns = [table.names[job.group]] if isinstance(job.group, str) else []
-    if table.target in group_columns:
-        raise SettingError(f"{option('group')} cannot be the target, or each fold would lack whole classes.")
-    weight = _weight_column(table, job.weight)
-    left_out = [*group_columns, weight] if weight else group_columns
-    choices = model.choices()
-    data = Prepared(table, choices, model.n_jobs, left_out, scratch, weight=weight)
-    request = data.request(job.folds or None, job.group, job.time)
-    if job.positive is not None and (table.classes or not model.classifies):  # Before the work of training.
-        named_place(table.classes, job.positive)
-    if table.classes:
-        check_weight_count(data.features.shape[1], len(table.classes))
-        check_threshold(model, len(table.classes))
-        model.class_weight = _by_label(model.class_weight, table.classes)
-    if table.in_memory:
-        group_names, groups = groups_of(request, table.n_rows)
-    else:  # Linking several identifiers would need all the rows at once.
-        group_names = list(request.groups or ())[:1]
-        groups = request.groups[group_names[0]] if request.groups and table.n_rows <= _MOST_GROUPED_ROWS else None
-
-    warning = _fit(model, data, groups, show_progress=show_progress)
-    if group_names and groups is None and not model.learns_from_mistakes:
-        from rosenblatt.models.intervals import no_intervals  # A perceptron's run need not import it.
-
-        model.intervals_ = no_intervals(model.parameters(), "the groups of so many rows are not held in memory")
-    model.context_ = {"table": table.origin}
-    if table.declared.as_text:
-        model.features = Choices(data.choices.categorical, data.choices.text, choices.ignore, choices.keep)
-    run = Run(model, data, warning, data.notes, group_names)
-    run.command = job.command
-    if not run.diverged:
-        with labels_spelt(table.spellings):
-            score_held_out(run, request, job.folds, has_test_rows=job.test is not None, positive=job.positive)
-    return run
-
-
-def _weight_column(table: Table, asked_as: Any) -> str | None:
-    """The table's own name for the column of row weights."""
-    if asked_as is None:
-        return None
-    if not isinstance(asked_as, str) or asked_as not in table.names:
-        raise SettingError(f"{option('weight')} takes the name of one column.")
-    if table.names[asked_as] == table.target:
-        raise SettingError(f"{option('weight')} cannot be the target.")
-    return table.names[asked_as]
-
-
-def _fit(model: Any, data: Prepared, groups: Array | None, *, show_progress: bool) -> str:
-    """Fit the model on all the rows. Returns what it warned of."""
-    threshold = model.threshold
-    verbose = model.verbose
-    if isinstance(threshold, str):  # It is chosen later, from the very folds that give the scores.
-        model.threshold = None
-    model.verbose = verbose or show_progress
-    with warnings.catch_warnings(record=True, action="always", category=model._warning) as caught:
-        fit_by_groups(model, data.encoded, data.table.y, groups, data.weights)
-    model.threshold = threshold
-    model.verbose = verbose
-    return " ".join(str(warning.message) for warning in caught if warning.category is model._warning)
-
-
-def _by_label(class_weight: Any, classes: list[Any]) -> Any:
-    """Class weights by the table's own labels. A command line gives them as text, whatever their type."""
-    if not isinstance(class_weight, Mapping):
-        return class_weight
-    return {label_named(written, classes, "class_weight"): weight for written, weight in class_weight.items()}
