@@ -312,3 +312,14 @@ def test_long_names_stay_distinct_and_on_the_figure(stem):
     assert len({label.get_text() for label in labels}) == 4
     assert all(ax.figure.bbox.count_contains(label.get_window_extent().corners()) == 4 for label in labels)
     assert ax.get_window_extent().height > 200
+
+
+@pytest.mark.parametrize("n_features", [1, 3])
+@pytest.mark.parametrize("loss", ["poisson", "gamma", "squared_error"])
+def test_least_squares_is_drawn_only_beside_squared_error(loss, n_features):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(200, n_features))
+    y = 1 + random.poisson(np.exp(X[:, 0]))
+    ax = rb.plot.fit(rb.LinearNeuron(loss=loss, alpha=1).fit(X, y), X, y)
+    labels = ax.get_legend_handles_labels()[1]
+    assert any("least squares" in label for label in labels) == (loss == "squared_error")

@@ -35,7 +35,8 @@ def fit(
 ) -> Axes:
     """Draw the model's line or curve over the rows, beside least squares on the same rows.
 
-    With several features, draw both models' predictions against the actual values.
+    With several features, draw both models' predictions against the actual values. A Poisson or gamma model is
+    drawn alone, since it does not aim at the least squared error.
 
     Parameters
     ----------
@@ -71,24 +72,21 @@ def fit(
     table, targets = read_regression(model, X, y, names)
     target = target_label(y, names) or "y"
     one_class = np.zeros(len(targets), dtype=np.int64)
-    best = (
-        lowest_cost_parameters(table.rows, targets, model)
-        if 0 < len(table.features) <= MOST_LEAST_SQUARES_FEATURES
-        else None
-    )
+    has_log_link = getattr(model, "deviance", None) is not None
+    has_rival = not has_log_link and 0 < len(table.features) <= MOST_LEAST_SQUARES_FEATURES
+    best = lowest_cost_parameters(table.rows, targets, model) if has_rival else None
     rival = "least squares" + ("" if getattr(model, "fit_intercept", True) else " with no bias")
-    if table.plane and len(table.features) == 1 and best is not None:
-        ax = style_axes(ax, distinct(table.features)[0], target, "The fitted line beside least squares")
+    if table.plane and len(table.features) == 1:
+        title = "The fitted curve" if has_log_link else "The fitted line beside least squares"
+        ax = style_axes(ax, distinct(table.features)[0], target, title)
         draw_points(ax, np.column_stack([table.rows, targets]), one_class, [Look("data")], opacity=0.7)
         x = np.linspace(table.rows.min(), table.rows.max(), 400, dtype=np.float64)
         if not has_diverged(model):
             line = predictions_of(model, table.plane.to_rows(x[:, np.newaxis]))
-            ax.plot(x, line, color=INK, linewidth=2.6, label=_legend_entry(model))
+            ax.plot(x, line, color=INK, linewidth=2.6, label="the model" if has_log_link else _legend_entry(model))
             add_to_caption(ax, "The solid line is the model.")
-        ax.plot(x, best[0] * x + best[1], "--", color=ORANGE, linewidth=2, label=f"{rival}: {_equation(best)}")
-        add_to_caption(
-            ax, f"The dashed line is {rival}: no such straight line has a lower squared error on these rows."
-        )
+        if best is not None:
+            _add_rival_line(ax, rival, x, best)
     else:
         ax = style_axes(ax, f"actual {target}", f"predicted {target}", "Predicted against actual")
         add_to_caption(ax, "Each mark is a row. The nearer it lies to the diagonal, the better it is predicted.")
@@ -104,6 +102,11 @@ def fit(
     if has_diverged(model):
         remark(ax, DIVERGED)
     return finish(ax)
+
+
+def _add_rival_line(ax: Axes, rival: str, x: Floats, best: Floats) -> None:
+    ax.plot(x, best[0] * x + best[1], "--", color=ORANGE, linewidth=2, label=f"{rival}: {_equation(best)}")
+    add_to_caption(ax, f"The dashed line is {rival}: no such straight line has a lower squared error on these rows.")
 
 
 def _add_rival(ax: Axes, rival: str, targets: Floats, predicted: Floats, ours: Floats | None) -> None:
