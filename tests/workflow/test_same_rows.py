@@ -196,3 +196,8 @@ def test_what_one_form_refuses_all_refuse(forms, target, options, words):
     for data, own in forms.values():
         with pytest.raises(DataError, match=words):
             rb.train(data, target, **options, **own)
+
+
+def test_every_form_gives_a_quantity_a_linear_model(forms):
+    for data, own in forms.values():
+        assert rb.train(data, "row", features="dose", folds=0, **own).model.kind == "linear"

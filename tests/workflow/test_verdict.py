@@ -140,3 +140,16 @@ def test_the_help_puts_everyday_options_first(cli):
         "  --degree",
     ]
     assert sorted(marks, key=text.index) == marks
+
+
+@pytest.mark.parametrize(
+    ("values", "expected"),
+    [(range(18, 29), True), (range(18, 28), False), (range(1, 13), False), (range(110, 230, 10), False)],
+)
+def test_a_narrow_span_of_ages_is_a_quantity_and_codes_are_not(values, expected):
+    assert is_quantity(np.tile(np.array(values, float), 50)) == expected
+
+
+def test_a_memory_limit_that_is_no_number_is_named():
+    with pytest.raises(ValueError, match="memory_limit must be a number"):
+        rb.train(payments(), "y", memory_limit="2GB")

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from rosenblatt.core.errors import SettingError
+from rosenblatt.core.settings import check_number
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.files import Files, open_files
 from rosenblatt.io.frame import is_table
@@ -45,6 +46,8 @@ class TableInput:
     ) -> "TableInput":
         """The data, to be read by `read_table`'s options and `memory_limit`."""
         megabytes = options.pop("memory_limit", None)
+        if megabytes != math.inf:
+            check_number("memory_limit", megabytes, zero=True, also=(None,))
         budget = Budget(None if megabytes is None else megabytes * 1e6, client)
         reading, columns = split_options(options)
         return cls(data, reading, columns, budget, n_jobs, show_progress)

@@ -23,6 +23,7 @@ _ROWS = 20_000
 _MOST_CODES = 20
 _FEWEST_COUNTS = 5
 """With more distinct whole numbers than the first, a target is a quantity, and with fewer than this it is not."""
+_MOST_RATINGS = 10
 _THIN_TAIL = 20
 """The largest count has at most one row for every so many of the commonest's."""
 _NEARLY_ALL = 0.9
@@ -98,7 +99,14 @@ def is_quantity(targets: Floats) -> bool:
     values, counts = np.unique(targets[np.isfinite(targets)], return_counts=True)
     if (values % 1).any():
         return len(values) >= _FEWEST_COUNTS or looks_continuous(values, len(targets))
-    return _are_many(len(values), len(targets)) or (len(values) >= _FEWEST_COUNTS and _thin_out(counts))
+    if _are_many(len(values), len(targets)) or _are_a_span(values):
+        return True
+    return len(values) >= _FEWEST_COUNTS and _thin_out(counts)
+
+
+def _are_a_span(values: Floats) -> bool:
+    """Whether they fill most of a range, as ages from 18 to 30 do. Codes count from 0 or 1, or are far apart."""
+    return bool(len(values) > _MOST_RATINGS and values[0] not in (0, 1) and np.ptp(values) < 2 * len(values))
 
 
 def _are_many(n_values: int, n_rows: int) -> bool:
