@@ -62,3 +62,15 @@ def test_classes_get_a_logistic_neuron_and_diagnose_tries_it(cli):
     found = cli.json("diagnose", "sales.csv", "--target", "y")
     assert found["held_out"]["curves"]["accuracy"] == trained["held_out"]["accuracy"]
     assert "train with --curves" in found["verdict"]
+
+
+def test_copies_of_noise_show_no_bend():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(random.normal(size=(600, 20))).add_prefix("v").assign(y=np.arange(600) < 36)
+    assert rb.train(pd.concat([rows, *[rows[rows.y]] * 14]), "y").bends == []
+
+
+def test_a_model_with_next_to_no_mistakes_misses_no_bend():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(1500, 3)), columns=list("abc")).assign(y=random.random(1500) < 0.2)
+    assert rb.train(table.assign(refund=np.where(table.y, random.gamma(2, 30, 1500), np.nan)), "y").bends == []

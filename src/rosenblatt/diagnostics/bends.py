@@ -22,13 +22,16 @@ _CLEAR_EVIDENCE = 8
 """Chance does not give this much, even to the best of a hundred straight columns."""
 _WORTHWHILE = 0.01
 """The evidence for each row at which a bend would save about 2% of the squared error."""
+_FEWEST_MISTAKES = 10
+"""With fewer rows wrong, a handful of them make up all the evidence, and there is little to mend."""
 _ROUNDING = 1e-9
 _MOST_CLASSES = 20
 
 
-def clear_bends(model: Model, X: Any, y: Any) -> list[str]:
+def clear_bends(model: Model, X: Any, y: Any, rows_per_group: float = 1) -> list[str]:
     """The columns along which a fitted straight model clearly misses a bend in these rows, the clearest first.
 
+    Rows that belong together repeat each other's evidence, so `rows_per_group` times as much is asked of them.
     Of a table that is wider than curves allow, only the first columns are tested.
     """
     axes = ColumnAxes(model.encoding_, model.n_encoded).numbers()[:MOST_CURVES]
@@ -42,6 +45,8 @@ def clear_bends(model: Model, X: Any, y: Any) -> list[str]:
         loss = BinaryCrossEntropy() if model.n_outputs == 1 else SoftmaxCrossEntropy(outputs=model.n_outputs)
         residuals = _calibrated_residuals(classification_data(scores, y, None, 1, None, model.classes_).parts, loss)
         n_outputs = free_outputs(loss)
+        if np.square(residuals).sum() < _FEWEST_MISTAKES:
+            return []
     else:
         targets = regression_data(rows, y, None, 1).parts.sample(len(scores)).y
         residuals = (model.inverse_link.in_numpy(scores) - targets)[np.newaxis]
@@ -50,7 +55,7 @@ def clear_bends(model: Model, X: Any, y: Any) -> list[str]:
         if np.abs(residuals).max() <= _ROUNDING * np.abs(targets).max():
             return []
     evidence = bend_evidence(axes, Part(rows, residuals[0]), residuals, n_outputs)
-    least = max(_CLEAR_EVIDENCE, _WORTHWHILE * len(scores))
+    least = max(_CLEAR_EVIDENCE * rows_per_group, _WORTHWHILE * len(scores))
     return sorted((name for name in evidence if evidence[name] > least), key=lambda name: -evidence[name])
 
 

@@ -82,6 +82,10 @@ class Scores:
     """How far the model is ahead of the baseline."""
     improvement_error: float = 0
     """The standard error of `improvement`. The rows of one group count as one piece of evidence."""
+    n_groups: int = 0
+    """How many groups were held out, if the folds kept rows together."""
+    rows_per_group: float = 1
+    """The size of a row's group, on average over the rows."""
     folds: int = 0
     """How many models were fitted to hold these rows out."""
     forward: bool = False
@@ -94,8 +98,8 @@ class Scores:
 
     @property
     def beats_baseline(self) -> bool:
-        """Whether the improvement is too large to be chance: over two standard errors."""
-        return self.improvement > 2 * self.improvement_error
+        """Whether the improvement is too large to be chance: over two standard errors, or more with few groups."""
+        return self.improvement > _errors_needed(self.n_groups) * self.improvement_error
 
     def measures(self) -> dict[str, float]:
         """The measures that apply, by name."""
@@ -333,6 +337,16 @@ def _areas(curve: Curve) -> tuple[float, float]:
     gained = np.diff(curve.recall, prepend=0)
     auc = np.diff(curve.false_positive_rate, prepend=0) @ (curve.recall - gained / 2)
     return float(auc), float(gained @ curve.precision)
+
+
+def _errors_needed(n_groups: int) -> float:
+    """The value of Student's t that is as rare as 2 is in a normal distribution, by Fisher's series for it.
+
+    >>> [round(_errors_needed(n_groups), 2) for n_groups in (8, 40, 0)]
+    [2.43, 2.07, 2]
+    """
+    freedom = n_groups - 1
+    return 2 + 2.5 / freedom + 3.0625 / freedom**2 + 2.8 / freedom**3 if freedom > 0 else 2
 
 
 def _standard_error(values: Floats, whole: Outcomes, strata: Array | None = None) -> float:

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from rosenblatt.model_selection.metrics import Scores, scores_of
 from rosenblatt.model_selection.outcomes import HeldOut
 from rosenblatt.model_selection.positive import named_place
@@ -31,6 +33,10 @@ def held_out_scores(model: Any, held_out: HeldOut, positive: Any = None) -> tupl
     if held_out.past_guess:
         guess = held_out.past_guess if folds[0].exposure is None else scores.baseline_guess
         scores = replace(scores, forward=True, baseline_guess=guess)
+    elif groups := [fold.group for fold in folds if fold.group is not None]:
+        sizes = np.bincount(np.concatenate(groups))
+        n_groups = int(np.count_nonzero(sizes))
+        scores = replace(scores, n_groups=n_groups, rows_per_group=float(sizes @ sizes / sizes.sum()))
     return replace(scores, folds=len(folds), notes=tuple(held_out.notes)), held_out
 
 

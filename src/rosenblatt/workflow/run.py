@@ -130,7 +130,8 @@ class Run(Result):
         if self.diverged or (self.warning and not self.model.learns_from_mistakes):
             return []
         targets = take_rows(self._pictured.y, sampled_rows(self._pictured.n_rows, _ROWS_SAMPLED))
-        return clear_bends(self.model, self._sample, targets)
+        others_in_group = self.held_out.rows_per_group - 1 if self.held_out else 0
+        return clear_bends(self.model, self._sample, targets, 1 + others_in_group * len(targets) / self.table.n_rows)
 
     def _possible_codes(self) -> list[str]:
         """Columns of whole numbers that take three or more values, each in several rows."""
@@ -141,7 +142,7 @@ class Run(Result):
         codes = []
         starts = np.searchsorted(encoding.owners(), range(len(encoding.columns)))
         for name, start in zip(encoding.columns, starts, strict=True):
-            if encoding.types[name].kind == "number":
+            if encoding.types[name].kind == "number" and name not in self.groups:
                 column = numbers[:, [start]]
                 values = np.unique(column.toarray() if hasattr(column, "toarray") else column)
                 # One fraction may be what fills the empty cells.
