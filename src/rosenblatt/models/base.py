@@ -19,6 +19,7 @@ from rosenblatt.data.curves import Curves
 from rosenblatt.data.inputs import TrainingData, check_aligned, regression_data
 from rosenblatt.data.scoring import Finish
 from rosenblatt.io.any_frame import batches_of
+from rosenblatt.io.frame import is_table
 from rosenblatt.io.unlike import Oddities
 from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.outputs import Scorer, output_of, weighted_sums
@@ -298,10 +299,13 @@ class Model:
 
     def _output(self, X: Any, finish: Finish) -> Any:
         """The output for a user's rows, with a warning if they are clearly unlike training's."""
+        if self._preprocessor.encoding is None:
+            return self._quiet_output(X, finish)
+        if is_table(X):  # So that both looks at the rows share one reading of each column.
+            X = batches_of(numbered_as_trained(X, self.context_)).rows
         output = self._quiet_output(X, finish)
-        if self._preprocessor.encoding is not None:
-            for sentence in self.oddities(X).sentences():
-                warnings.warn(sentence, UnlikeRowsWarning, stacklevel=3)
+        for sentence in self.oddities(X).sentences():
+            warnings.warn(sentence, UnlikeRowsWarning, stacklevel=3)
         return output
 
     def _quiet_output(self, X: Any, finish: Finish) -> Any:

@@ -97,7 +97,7 @@ def _summed_weights(parts: Parts) -> tuple[float, float, bool, float]:
 
 def _part_weights(part: Part) -> tuple[float, float, bool, float]:
     weights = part.every_weight()
-    are_whole = bool(np.allclose(weights, weights.round(), rtol=1e-9, atol=0))
+    are_whole = bool((np.abs(weights - weights.round()) <= 1e-9 * weights).all())
     least = float(weights.min(initial=np.inf, where=weights > 0))
     return float(weights.sum()), float(weights @ weights), are_whole, round(least, 9)
 

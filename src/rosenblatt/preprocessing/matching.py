@@ -55,7 +55,7 @@ def match(X: Any, encoding: Encoding) -> Matched:
     if _is_records(X):
         _check_keys(X, encoding)
         return Matched(_from_records(X, encoding.inputs), is_raw=True)
-    if is_table(X):
+    if is_table(X) or isinstance(X, Frame):
         return _match_table(X, encoding)
     if _holds_raw_columns(X, encoding):
         return Matched(_from_array(X, encoding.inputs), is_raw=True)
@@ -145,7 +145,7 @@ def _match_by_position(X: Any, names: list[str], encoding: Encoding) -> Matched 
         return None
     if len(names) == len(inputs):
         return _renamed(X, inputs)
-    return Matched(X, is_raw=False) if len(names) == encoding.width else None
+    return Matched(batches_of(X).table, is_raw=False) if len(names) == encoding.width else None
 
 
 def _renamed(X: Any, names: list[str]) -> Matched:

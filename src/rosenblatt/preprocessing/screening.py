@@ -115,9 +115,10 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
         values = self.without_markers(cells)
         if self.edges is None:
             return values
-        are_extreme = self.edges.are_extreme(values) & np.isfinite(values)  # Infinity stays an error.
+        are_extreme = self.edges.are_extreme(values)
         if not are_extreme.any():
             return values
+        are_extreme &= np.isfinite(values)  # Infinity stays an error.
         return np.where(are_extreme, np.clip(values, self.edges.low, self.edges.high), values)
 
     def are_extreme(self, cells: Floats) -> Array:
