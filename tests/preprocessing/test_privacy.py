@@ -236,3 +236,38 @@ def test_one_persons_far_off_number_is_no_marker(how, in_parts, tmp_path):
     model = rb.LinearNeuron().fit(X.drop(columns="ill"), X["ill"])
     said = saved(model, tmp_path) + " ".join(model.encoding_.notes)
     assert ("7654321" in said) == (how == "strangers")
+
+
+CODES = [f"{SECRET}{k}" for k in range(120)]
+
+
+@pytest.mark.parametrize("options", [{}, {"folds": 0}, {"memory_limit": 0.001}, {"model": "kernel", "max_iter": 2}])
+def test_train_stores_no_code_that_it_finds_to_name_people(options, tmp_path):
+    table = visits(12, b=CODES, c=[f"{code}x" for code in CODES], town=[f"t{k % 30}" for k in range(120)])
+    table.to_csv(tmp_path / "t.csv", index=False)
+    run = rb.train(tmp_path / "t.csv", "ill", out=tmp_path / "m.json", **options)
+    assert SECRET not in (tmp_path / "m.json").read_text()
+    assert "town=t7" in run.model.encoding_.names()
+    assert any("may name people" in text for text in [*run.notes, *run.doubts])
+
+
+def test_the_onnx_export_holds_no_such_code():
+    table = visits(
+        12, b=pd.Categorical(CODES), email=[f"{code}@example.org" for code in CODES], ward=["a", "east"] * 60
+    )
+    for X in (table, table.drop(columns="email")):
+        exported = rb.to_onnx(rb.train(X, "ill", model="logistic", folds=0).model).SerializeToString()
+        assert SECRET.encode() not in exported
+        assert b"east" in exported
+
+
+@pytest.mark.parametrize(("name", "options"), [("shop", {}), ("b", {"categorical": "b"}), ("b", {"group": False})])
+def test_codes_that_fix_the_label_are_learned_if_the_name_or_the_user_says_so(name, options):
+    run = rb.train(visits(12, **{name: CODES}), "ill", folds=0, **options)
+    assert len(run.model.weight_names()) == 121
+
+
+def test_codes_that_only_sway_the_label_are_learned():
+    table = visits(12, b=CODES)
+    table["ill"] ^= np.random.default_rng(2).random(len(table)) < 0.2
+    assert len(rb.train(table, "ill", folds=0).model.weight_names()) == 121

@@ -64,6 +64,11 @@ class Checks:
             trial = _with_doubts(trial, *self._giveaway_doubts(trial))
         return _with_doubts(trial, *marker_doubts(self.sample), *calibration_doubts(self.model, trial.scores))
 
+    def unchecked(self, request: Request) -> Scores | None:
+        """The scores of the split as it is asked for, or None if there are none."""
+        trial = self._attempt(request._replace(sample=self.sample))
+        return None if trial is None else trial.scores
+
     @cached_property
     def _cleared(self) -> Cleared:
         return glance(self.sample)
@@ -97,7 +102,7 @@ class Checks:
         if trial is None or not (is_certain or _falls(first, trial)):
             return None
         doubt = f"Rows that are close in {quoted(name)} are alike, so the score is for later rows."
-        return _in_place_of(first, trial, f"{doubt} Between known rows, {_figure(first.scores)}.")
+        return _in_place_of(first, trial, f"{doubt} Between known rows, {main_figure(first.scores)}.")
 
     def _errors(self, held_out: HeldOut) -> Measure:
         """The first fold's model's errors on the sample. One that lacks a class is taken to make none."""
@@ -129,7 +134,7 @@ class Checks:
         trial = self._attempt(first.request._replace(groups={name: self.sample.whole_column(name)}))
         if trial is None or not (subject.has_near_copies or _falls(first, trial)):
             return None
-        doubt = f"{fixes}, so the score is for new ones. For more rows of known ones, {_figure(first.scores)}."
+        doubt = f"{fixes}, so the score is for new ones. For more rows of known ones, {main_figure(first.scores)}."
         return _in_place_of(first, trial, doubt)
 
     def _giveaway_doubts(self, trial: CrossValidation) -> list[str]:
@@ -145,7 +150,7 @@ class Checks:
         without = self._without(names, trial.request)
         if without is None:
             return [doubt]
-        return [f"{doubt} Without {'it' if len(names) == 1 else 'them'}, {_figure(without.scores)}."]
+        return [f"{doubt} Without {'it' if len(names) == 1 else 'them'}, {main_figure(without.scores)}."]
 
     def _without(self, names: list[str], request: Request) -> CrossValidation | None:
         """A trial without these columns. Another library's model may name its columns, and gets none."""
@@ -202,7 +207,7 @@ def _with_doubts(trial: CrossValidation, *doubts: str) -> CrossValidation:
     return trial._replace(scores=replace(trial.scores, doubts=(*trial.scores.doubts, *doubts)))
 
 
-def _figure(scores: Scores) -> str:
+def main_figure(scores: Scores) -> str:
     if scores.judged_by == "log_loss":
         return f"accuracy is {scores.accuracy:.4f} and log loss {scores.log_loss:.4f}"
     return f"{MEASURE_NAMES[scores.judged_by]} is {getattr(scores, scores.judged_by):.4f}"

@@ -25,6 +25,8 @@ class Choices(Declared, frozen=True, omit_defaults=True, tag_field="choose", tag
     """The column that multiplies the prediction."""
     keeps_rows: bool = False
     """Whether the model is made of training rows. Then numbers that look like IDs are left out, by any name."""
+    subjects: tuple[str, ...] = ()
+    """Columns that the target has shown to be identifiers, though their names and cells do not."""
 
     @classmethod
     def of(cls, features: Any) -> "Choices":

@@ -28,6 +28,11 @@ _PERSON = (
     "|user|speaker|player|mouse|rat"
 )
 _SUBJECT = f"({_PERSON}|member|child|household|family|animal)"  # Alone, these five may be a count or a kind.
+_THING = (
+    "shop|store|branch|outlet|site|station|school|firm|company|team|department|product|item|sku|brand|make|model"
+    "|country|state|province|region|county|district|city|town|village|neighbou?rhood|zone|area|location|zip|postcode"
+    "|route|airport|species|breed|variety|category|type|class|genre|occupation|industry|diagnosis"
+)
 _NUMBER = "(n[or]|nbr|num|number|key|code|#)"
 # Each is matched against a name's words in lower case, so that PassengerId is "passenger id".
 _PATTERNS = {
@@ -76,11 +81,24 @@ def hint_in(name: str) -> str | None:
     >>> [hint_in(name) for name in ("Unnamed: 0", "PatientID", "site_id", "Order", "width")]
     ['index', 'subject', 'id', 'perhaps id', None]
     """
-    words = " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
+    words = _words_of(name)
     if not words and name.strip():  # A sign such as %.
         return None
     match = _HINTS.fullmatch("" if name == "...1" else words)
     return match.lastgroup.replace("_", " ") if match and match.lastgroup else None
+
+
+def names_a_thing(name: str) -> bool:
+    """Whether a column's name says that its values are places or goods, and so no people.
+
+    >>> [names_a_thing(name) for name in ("StoreID", "home_town", "code", "store_manager")]
+    [True, True, False, False]
+    """
+    return re.fullmatch(rf"(.* )?({_THING})s?( ?(id|name|{_NUMBER}))?", _words_of(name)) is not None
+
+
+def _words_of(name: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+|#", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold()))
 
 
 def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) -> Verdict | None:

@@ -15,6 +15,7 @@ from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
 from rosenblatt.preprocessing.exposure import Exposure
 from rosenblatt.preprocessing.identifiers import (
+    IDENTIFIER,
     IGNORED,
     Verdict,
     hint_in,
@@ -92,6 +93,8 @@ def _exposure_for(frame: Frame, name: str, choices: Choices) -> Exposure:
 
 def _as_identifier(frame: Frame, name: str, kind: ColumnType, choices: Choices, *, stream: bool) -> Verdict | None:
     """What to do with a column that numbers or names the rows, or None if it does not."""
+    if name in choices.subjects:
+        return Verdict(IDENTIFIER, groups=True)
     # A first column has no name to go by in a file with no header, and R calls such a column X.
     is_unnamed = name == frame.names[0] == "X" or (name == "1" and name in choices.types)
     if kind.kind == "text" and holds_addresses(frame[name]):

@@ -20,6 +20,7 @@ from rosenblatt.workflow.folds import score_held_out
 from rosenblatt.workflow.job import Job
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.run import Run
+from rosenblatt.workflow.subjects import withhold_subject
 
 _MOST_GROUPED_ROWS = 2_000_000
 """Out of core, the groups of up to so many rows are brought into memory for the intervals."""
@@ -36,6 +37,9 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
     data = Prepared(table, choices, model.n_jobs, left_out, scratch, weight=weight)
     request = data.request(job.folds or None, job.group, job.time)
     _settle_classes(model, data, job.positive)
+    withheld = withhold_subject(data, model, request, job)
+    if withheld:
+        request = withheld.request
     group_names, groups = _groups(table, request)
 
     warning = _fit(model, data, groups, show_progress=show_progress)
@@ -51,6 +55,8 @@ def run_on(table: Table, model: Any, job: Job, scratch: Path | None = None, *, s
     if not run.diverged:
         with labels_spelt(table.spellings):
             score_held_out(run, request, job.folds, has_test_rows=job.test is not None, positive=job.positive)
+    if withheld:
+        withheld.explain(run)
     return run
 
 

@@ -22,7 +22,7 @@ from rosenblatt.model_selection.outcomes import HeldOut
 from rosenblatt.model_selection.row_weights import weights_in
 from rosenblatt.model_selection.scoring import held_out_scores
 from rosenblatt.model_selection.splits import Request
-from rosenblatt.preprocessing import Choices, Encoded, learn_and_transform
+from rosenblatt.preprocessing import Choices, Encoded, Encoding, learn_and_transform
 from rosenblatt.workflow.report import content, proofs
 
 MOST_CELLS = 25_000
@@ -71,14 +71,22 @@ class Prepared:
             keep=(*chosen, *choices.keep),
             types=table.types | choices.types,
         )
-        self.encoding = None
+        self.encoding: Encoding | None = None
         self.features = table.X
+        self._thinned = None
+        self._encode(n_jobs)
+
+    def _encode(self, n_jobs: int | None) -> None:
         if self.columns:
             self.encoding, self.features = learn_and_transform(self.rows, self.choices, self.weights, n_jobs=n_jobs)
-        self._thinned = None
-        if scratch:
-            self._spill(scratch, n_jobs)
-        self.notes = [*table.notes, *(self.encoding.notes if self.encoding else ())]
+        if self.scratch:
+            self._spill(self.scratch, n_jobs)
+        self.notes = [*self.table.notes, *(self.encoding.notes if self.encoding else ())]
+
+    def leave_out(self, subject: str, n_jobs: int | None) -> None:
+        """Make the features anew, with this column as an identifier."""
+        self.choices = replace(self.choices, subjects=(subject,))
+        self._encode(n_jobs)
 
     def _spill(self, scratch: Path, n_jobs: int | None) -> None:
         """Keep all that later passes need, so that one reading of the files serves them."""

@@ -11,7 +11,7 @@ from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS, hint_in
 
 _FEWEST_SUBJECTS = 4
-_MANY_SUBJECTS = 30
+MANY_SUBJECTS = 30
 _LEAST_REPEATED = 0.05
 """The share of the rows that must repeat a value."""
 _NEARLY_FIXED = 0.15
@@ -52,7 +52,7 @@ def _as_subject(sample: Sample, name: str) -> Subject | None:
     spread = _spread(sample, name, values, pairs)
     is_text = sample.kind(name) == "text"
     # A region has many rows, and comes up again. Members outnumber the rows that each of them has.
-    is_one_of_many = is_text and n_values >= max(_MANY_SUBJECTS, sample.n_all_rows**0.5)
+    is_one_of_many = is_text and n_values >= max(MANY_SUBJECTS, sample.n_all_rows**0.5)
     is_recognisable = spread <= _ALIKE and n_values >= FEWEST_GROUPS
     is_named_so = hint_in(name) in ("subject", "perhaps subject") or (hint_in(name) is not None and not is_text)
     could_be_learned = is_one_of_many or is_recognisable or is_named_so
