@@ -41,6 +41,8 @@ class TrainingData(NamedTuple):
     class_weights: Floats | None = None
     before_exposure: Parts | None = None
     """Where an exposure has been turned into rates and weights, the rows as they were."""
+    in_fold: bool = False
+    """Whether the model is fitted only to be scored on other rows."""
 
     def before_class_weights(self, moments: ColumnMoments) -> ColumnMoments:
         """The columns' moments in the table as it was given. `moments` are those of the `parts`."""

@@ -157,12 +157,12 @@ def _fit(model: OurModel, X: Any, y: Any, weights: Any, scratch: Path | None) ->
     if not is_table(X):
         if scratch:  # Plain numbers are there already.
             (weights,) = spilled(scratch, [weights], model.n_jobs)
-        return model.clone().fit(X, y, sample_weight=weights), X
+        return model.clone_for_fold().fit(X, y, sample_weight=weights), X
     encoded = learn_and_transform(X, model.choices(), weights, n_jobs=model.n_jobs)
     if scratch:
         features, weights = spilled(scratch, [encoded.features, weights], model.n_jobs)
         encoded = encoded._replace(features=features)
-    return model.clone().fit(encoded, y, sample_weight=weights), encoded.features
+    return model.clone_for_fold().fit(encoded, y, sample_weight=weights), encoded.features
 
 
 def outcomes_on(model: OurModel, X: Any, y: Any, n_rows: int, weights: Any = None) -> Outcomes:

@@ -129,16 +129,16 @@ def _fit_in_place(model: OurModel, rows: _Rows, groups: Array | None, train: Arr
     """A fitted clone, and all the rows' features. A weight of zero hides a row from the encoders and from training."""
     weights = train if rows.weights is None else np.where(train, rows.weights, 0)
     if not isinstance(rows.X, Frame):
-        fitted = fit_by_groups(model.clone(), rows.X, rows.targets, groups, weights)
+        fitted = fit_by_groups(model.clone_for_fold(), rows.X, rows.targets, groups, weights)
         return fitted, rows.X if fitted.encoding_ is None else fitted.encode(rows.X)
     encoded = learn_and_transform(rows.X, model.choices(), weights, fold=True, n_jobs=model.n_jobs)
-    return fit_by_groups(model.clone(), encoded, rows.targets, groups, weights), encoded.features
+    return fit_by_groups(model.clone_for_fold(), encoded, rows.targets, groups, weights), encoded.features
 
 
 def _fit_on_copy(model: Any, rows: _Rows, groups: Array | None, train: Array) -> Any:
     """A clone that was fitted on a copy of the training rows."""
     if is_ours(model):
-        clone = model.clone()
+        clone = model.clone_for_fold()
     else:
         from sklearn import base
 

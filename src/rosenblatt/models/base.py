@@ -55,6 +55,7 @@ class Model:
 
     _not_fitted: ClassVar[type[Exception]] = NotFittedError
     _warning: ClassVar[type[Warning]] = TrainingWarning
+    _in_fold = False
 
     # The settings that are read here. A model that lacks one behaves as with the value shown.
     features: Any = "auto"
@@ -111,6 +112,12 @@ class Model:
     def clone(self, **changes: Any) -> Self:
         """An unfitted model with the same settings, but for the `changes`."""
         return type(self)(**self.settings() | changes)
+
+    def clone_for_fold(self) -> Self:
+        """A clone that will only be scored, and so is spared the work of its intervals."""
+        clone = self.clone()
+        clone._in_fold = True
+        return clone
 
     def check_settings(self) -> None:
         """Raise if a setting makes no sense."""
@@ -434,7 +441,7 @@ class Model:
         self._check_inputs(X, y, sample_weight, stream=False)
         resumed = resume and self._fitted
         preprocessor, data = self._preprocess(X, y, sample_weight, None, resumed=resumed, stream=False)
-        data = self._plan_threshold(data, X, y, sample_weight, stream=False)
+        data = self._plan_threshold(data._replace(in_fold=self._in_fold), X, y, sample_weight, stream=False)
         return preprocessor.add_units(X, data, self._unit_settings(), resumed=resumed, stream=False)
 
     def _check_inputs(self, X: Any, y: Any, sample_weight: Any, *, stream: bool) -> None:

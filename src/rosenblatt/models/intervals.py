@@ -170,6 +170,8 @@ def _is_small(rows: Part) -> bool:
 
 
 def _why_none(data: TrainingData, objective: Objective, run: Descent) -> str:
+    if data.in_fold:
+        return "the model was fitted only to be scored"
     if data.units is not None:
         return "the model has association units"
     if objective.penalty.selects:
