@@ -13,7 +13,7 @@ from rosenblatt.core.wording import option, quoted
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.moments import ColumnMoments, column_moments
 from rosenblatt.kernels.losses import Deviance, Loss
-from rosenblatt.models.intervals import Intervals, checksum, no_intervals
+from rosenblatt.models.intervals import ONLY_SCORED, Intervals, checksum, no_intervals
 from rosenblatt.models.terms import counted_rows
 from rosenblatt.preprocessing.axes import ColumnAxes
 from rosenblatt.preprocessing.contrasts import contrasts
@@ -174,7 +174,9 @@ def train_curves(
     plan = _plan(model, data.preprocessor, data.n_outputs, strength_at(moments.weight), n_counted)
     curves, parameters, fit = fit_curves(data.parts, moments, loss, plan)
     means = data.before_class_weights(moments).mean
-    if grouped:
+    if data.in_fold:
+        intervals = no_intervals(parameters, ONLY_SCORED)
+    elif grouped:
         intervals = no_intervals(parameters, "those of curves cannot allow for groups of rows")
     elif data.n_outputs > MOST_OUTPUTS or data.preprocessor.n_features > _MOST_FEATURES_WITH_ERRORS:
         intervals = no_intervals(parameters, "the model has too many weights")

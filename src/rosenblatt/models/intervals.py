@@ -43,6 +43,7 @@ _FEWEST_TELLING_ROWS = 2000  # With a rare class or a sharp boundary, few rows h
 # That is in log-odds, or in standard deviations of the noise. It keeps them finite where the rows say nothing.
 _LARGE_EFFECT = 5
 
+ONLY_SCORED = "the model was fitted only to be scored"
 _TOO_WIDE = "the model has too many weights"
 
 
@@ -171,7 +172,7 @@ def _is_small(rows: Part) -> bool:
 
 def _why_none(data: TrainingData, objective: Objective, run: Descent) -> str:
     if data.in_fold:
-        return "the model was fitted only to be scored"
+        return ONLY_SCORED
     if data.units is not None:
         return "the model has association units"
     if objective.penalty.selects:
