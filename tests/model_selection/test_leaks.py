@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
 import rosenblatt as rb
@@ -162,3 +165,44 @@ def test_readings_that_repeat_at_other_times_are_no_copies():
     warmth = np.random.default_rng(0).normal(37, 0.2, 100).round(2)
     X = pd.DataFrame({"minute": np.arange(100) * 10, "shift": warmth > 36.7, "warmth": warmth})
     assert rb.evaluate(rb.Perceptron(), X, warmth > 37).notes == ()
+
+
+@pytest.mark.parametrize(
+    ("name", "times", "is_forward"),
+    [
+        ("Year", np.arange(1400, 2000), True),
+        ("time", 1950 + np.arange(600) / 12, True),
+        ("time", np.arange(600) / 7, False),
+        ("time", np.arange(600) // 3, False),
+        ("dose", np.arange(1400, 2000), False),
+    ],
+)
+def test_a_series_whose_times_are_numbers_is_scored_forward(scored, name, times, is_forward):
+    y = (np.random.default_rng(0).normal(size=600) + 0.2).cumsum()
+    assert scored(pd.DataFrame({name: times, "y": y}), rb.LinearNeuron()).forward == is_forward
+
+
+@pytest.mark.parametrize("n_groups", [4, 8, 40])
+def test_few_groups_must_beat_the_baseline_by_students_t(n_groups):
+    X = np.random.default_rng(0).normal(size=(400, 2))
+    scores = rb.evaluate(rb.Perceptron(), X, X[:, 0] > 0, groups=np.arange(400) % n_groups)
+    needed = stats.t.ppf(stats.norm.cdf(2), n_groups - 1)
+    assert replace(scores, improvement=1.01 * needed, improvement_error=1).beats_baseline
+    assert not replace(scores, improvement=0.99 * needed, improvement_error=1).beats_baseline
+
+
+def test_a_column_that_groups_the_folds_is_not_offered_as_a_category():
+    random = np.random.default_rng(0)
+    who = np.repeat(np.arange(40), 10)
+    table = pd.DataFrame(random.normal(size=(40, 60))[who] + random.normal(0, 0.05, (400, 60))).add_prefix("v")
+    run = rb.train(table.assign(cage=who * 3, y=random.permutation(40)[who] % 2), "y")
+    assert run.groups == ["cage"]
+    assert not run.scores.beats_baseline
+    assert "categorical" not in " ".join(run.verdict)
+
+
+@pytest.mark.parametrize("options", [{"ignore": "note"}, {"features": ["x", "year"]}])
+def test_a_numbered_series_may_have_columns_that_are_no_features(options):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"note": "none", "year": np.arange(1400, 2000), "x": random.normal(size=600)})
+    assert rb.train(table.assign(y=random.normal(0.2, 1, 600).cumsum()), "y", **options).scores.forward

@@ -110,6 +110,8 @@ class Checks:
         fitted = held_out.models[0]
         classes = held_out.folds[0].classes
         rows = sample.rows.table
+        if getattr(fitted, "encoding_", True) is None:  # It learned plain numbers, which it knows by their places.
+            rows = sample.rows.numbers(sample.features)
         if classes is None:
             return Measure.of(sample.targets - values_of(fitted, rows), ordered=True)
         if len(fitted.classes_) < len(classes):

@@ -7,6 +7,8 @@ from rosenblatt.model_selection.leaks.sample import Sample
 
 _FEWEST_TIMES = 20
 _MOST_EMPTY = 0.1
+_NAMES_OF_TIME = frozenset(("time", "timestamp", "date", "day", "week", "month", "quarter", "year", "period"))
+_EARLIEST_YEAR = 1000
 
 
 def closest_in_time(sample: Sample, measure: Measure, least: float) -> str | None:
@@ -28,5 +30,15 @@ def closest_in_time(sample: Sample, measure: Measure, least: float) -> str | Non
 
 def date_columns(sample: Sample) -> list[str]:
     """The features that give nearly every row a time. A forward score leaves out the rows that have none."""
-    dates = [name for name in sample.features if sample.kind(name) == "date"]
+    dates = [name for name in sample.features if sample.kind(name) == "date" or _numbers_a_series(sample, name)]
     return [name for name in dates if np.isnan(sample.values(name)).mean() <= _MOST_EMPTY]
+
+
+def _numbers_a_series(sample: Sample, name: str) -> bool:
+    """Whether it gives each row a time of its own, as a count or a year such as 1998.25. A duration would repeat."""
+    if name.strip().casefold() not in _NAMES_OF_TIME or sample.kind(name) != "number":
+        return False
+    values = sample.values(name)
+    times = values[~np.isnan(values)]
+    is_calendar = (times % 1 == 0).all() or (times >= _EARLIEST_YEAR).all()
+    return bool(is_calendar) and len(np.unique(times)) == len(times)
