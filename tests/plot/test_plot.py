@@ -164,10 +164,10 @@ def test_each_epochs_curve_is_that_of_a_run_which_ended_there():
     np.testing.assert_array_equal(model.decision_function(X.to_numpy()), before)
 
 
-@pytest.mark.parametrize("kind", [rb.Perceptron, rb.LogisticNeuron])
-def test_association_units_curve_every_picture(kind):
+@pytest.mark.parametrize(("kind", "settings"), [(rb.Perceptron, {}), (rb.LogisticNeuron, {"C": 1})])
+def test_association_units_curve_every_picture(kind, settings):
     X, y = datasets.circles()
-    model = kind(units=60, max_iter=6).fit(X, y)
+    model = kind(units=60, max_iter=6, **settings).fit(X, y)
     assert_regions_agree(plot.boundary(model, X, y), model, X, y)
     last = [line for line in plot.evolution(model, X, y).lines if line.get_color() == INK][-1].get_xydata()
     assert np.nanmedian(np.hypot(*last.T)) == pytest.approx(0.75, abs=0.1)
