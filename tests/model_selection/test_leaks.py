@@ -206,3 +206,12 @@ def test_a_numbered_series_may_have_columns_that_are_no_features(options):
     random = np.random.default_rng(0)
     table = pd.DataFrame({"note": "none", "year": np.arange(1400, 2000), "x": random.normal(size=600)})
     assert rb.train(table.assign(y=random.normal(0.2, 1, 600).cumsum()), "y", **options).scores.forward
+
+
+def test_a_far_target_that_may_be_one_persons_is_not_quoted():
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"x": random.normal(size=400), "income": random.normal(50_000, 5000, size=400)})
+    table.loc[:12] = 0.5, 7_654_321.0
+    doubts = " ".join(rb.train(table, "income", model="linear").doubts)
+    assert "likely missing-value marker" in doubts
+    assert "7654321" not in doubts

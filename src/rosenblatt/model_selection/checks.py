@@ -22,7 +22,7 @@ from rosenblatt.model_selection.scoring import held_out_scores
 from rosenblatt.model_selection.splits import Request
 from rosenblatt.preprocessing import Encoded
 from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS
-from rosenblatt.preprocessing.markers import find_markers
+from rosenblatt.preprocessing.markers import find_markers, is_customary
 
 _SHARED_ERRORS = 0.3
 _SHARED_TARGETS = 0.5
@@ -166,9 +166,15 @@ class Checks:
 def marker_doubts(sample: Sample) -> list[str]:
     """A sentence on values of the target that seem to stand for empty cells, if it has any."""
     found = () if sample.classifies else find_markers(sample.targets)
-    markers = [f"{marker:.15g}" for marker in found if marker]  # A target of 0 is as a rule a true one.
-    if not markers:
+    values = [marker for marker in found if marker]  # A target of 0 is as a rule a true one.
+    if not values:
         return []
+    if not all(marker < 0 or is_customary(marker) for marker in values):  # It may be one person's income, copied.
+        return [
+            "The target holds a repeated value far from its others, a likely missing-value marker. "
+            f"To leave those rows out, give that value to {option('missing')}."
+        ]
+    markers = [f"{marker:.15g}" for marker in values]
     return [
         f"The target holds {listed(markers)}, a likely missing-value marker, far from its other values. "
         f"To leave those rows out, pass {option('missing', markers)}."
