@@ -346,3 +346,16 @@ def test_a_wide_sparse_matrix_comes_near_the_best_ridge():
     best = Ridge(alpha=1 / 4).fit(X[:2000], y[:2000])  # The noise's variance over the weights'.
     errors = [np.mean((model.predict(X[2000:]) - y[2000:]) ** 2) for model in (curved, best)]
     assert errors[0] < 1.3 * errors[1]
+
+
+@pytest.mark.parametrize("column", ["other", 1])
+def test_monotone_leaves_the_other_columns_their_guards(column):
+    X, score = table()
+    y = noisy(score + 3 * X.other)
+    X.loc[::50, "straight"] = -999
+    X.loc[1::50, "other"] = 999
+    model = rb.LinearNeuron(monotone={column: 1}).fit(X, y)
+    assert [name for name in model.weight_names() if "=" in name and name.endswith("999")] == ["straight=-999"]
+    assert model.coef_[model.weight_names().index("straight")] == pytest.approx(1, abs=0.15)
+    swept = X.loc[[2] * 5].assign(other=[0, 2, 998, 999, 1000])
+    assert np.diff(model.predict(swept)).min() >= -1e-12

@@ -222,8 +222,8 @@ class DescentModel(IncrementalModel):
         check_together(self)
 
     def choices(self) -> Choices:
-        """A marker's weight, or a gap that is filled from a monotone column, could turn the score the wrong way."""
-        return super().choices().with_guards(guarded=False) if self.monotone else super().choices()
+        """A monotone column's markers, or a gap that is filled from it, could turn the score the wrong way."""
+        return msgspec.structs.replace(super().choices(), unguarded=tuple(map(str, self.monotone or ())))
 
     @property
     def names_columns(self) -> bool:

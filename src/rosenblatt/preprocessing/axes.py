@@ -1,6 +1,6 @@
 """The columns along which curves and pairs can run, and how a setting names them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from rosenblatt.core.errors import SettingError
@@ -8,6 +8,12 @@ from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.curves import Axis
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.terms import Term
+
+
+def by_name_or_place(name: str, inputs: Sequence[str]) -> str:
+    """The column that a setting means by its name, or else by its place from 0."""
+    is_place = name not in inputs and name.isdecimal() and int(name) < len(inputs)
+    return inputs[int(name)] if is_place else name
 
 
 class ColumnAxes:
@@ -50,11 +56,8 @@ class ColumnAxes:
         return list(distinct.values())
 
     def _axis(self, column: Any, setting: str) -> Axis:
-        """A column is known by its name, or else by its place from 0."""
         inputs = self._encoding.inputs if self._encoding else list(self.axes)
-        name = str(column)
-        if name not in self.axes and name not in inputs and name.isdecimal() and int(name) < len(inputs):
-            name = inputs[int(name)]
+        name = by_name_or_place(str(column), inputs)
         if name in self.axes:
             return self.axes[name]
         if self._encoding and name in self._encoding.left_out:

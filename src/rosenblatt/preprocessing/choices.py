@@ -21,6 +21,8 @@ class Choices(Declared, frozen=True, omit_defaults=True, tag_field="choose", tag
     types: dict[str, ColumnType] = msgspec.field(default_factory=dict)
     guarded: bool = False
     """Whether to look for markers and extreme cells, and to fill gaps from other columns. A model's defaults do."""
+    unguarded: tuple[str, ...] = ()
+    """Columns, by name or place, that take no part in that, since the score must be monotone in them."""
     exposure: str | None = None
     """The column that multiplies the prediction."""
     keeps_rows: bool = False

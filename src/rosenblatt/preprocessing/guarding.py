@@ -1,6 +1,9 @@
-"""What a model's defaults add to the encoders: markers, the edges of each column, and fillings from other columns."""
+"""What a model's defaults add to the encoders: markers, the edges of each column, and fillings from other columns.
 
-from collections.abc import Sequence
+A column that is `spared` gets no markers or edges, and fills no gap in another.
+"""
+
+from collections.abc import Collection, Sequence
 from functools import partial
 from typing import Any
 
@@ -19,9 +22,12 @@ from rosenblatt.preprocessing.numbers import GapEstimate, Numbers
 from rosenblatt.preprocessing.screening import NO_SCREEN, Screen
 
 
-def with_markers(plan: Encoding, tallies: Sequence[Any]) -> Encoding:
+def with_markers(plan: Encoding, tallies: Sequence[Any], spared: Collection[str]) -> Encoding:
     """The plan, with the markers that its tallies show. If it is new, the rows must be tallied again."""
-    encoders = tuple(encoder.with_markers(tally) for encoder, tally in zip(plan.encoders, tallies, strict=True))
+    encoders = tuple(
+        encoder if encoder.name in spared else encoder.with_markers(tally)
+        for encoder, tally in zip(plan.encoders, tallies, strict=True)
+    )
     return plan if encoders == plan.encoders else replace(plan, encoders=encoders)
 
 
@@ -56,19 +62,22 @@ def has_markers(sample: Array) -> bool:
     return any(find_markers(sample[:, place]) for place in suspects)
 
 
-def guarded(encoding: Encoding, tallies: dict[str, Any], only_for: Frame | None = None) -> Encoding:
+def guarded(
+    encoding: Encoding, tallies: dict[str, Any], spared: Collection[str], only_for: Frame | None = None
+) -> Encoding:
     """The encoding with edges and estimates, from each encoder's tally by name. Plain numbers stay as they stand.
 
     If it is `only_for` one frame, a column with no gap there needs no estimate.
     """
     if not encoding.is_plain:
-        encoding = replace(encoding, encoders=tuple(each.with_edges(tallies[each.name]) for each in encoding.encoders))
+        edged = (each if each.name in spared else each.with_edges(tallies[each.name]) for each in encoding.encoders)
+        encoding = replace(encoding, encoders=tuple(edged))
     numbers = [encoder for encoder in encoding.encoders if isinstance(encoder, Numbers)]
     wanted = np.array([only_for is None or _has_gaps(each, only_for) for each in numbers], bool)
     if not wanted.any():
         return encoding
     sample = np.column_stack([each.screen.numbers(tallies[each.name].sample) for each in numbers])
-    estimating = {encoder.name: encoder for encoder in with_estimates(numbers, sample, wanted)}
+    estimating = {encoder.name: encoder for encoder in with_estimates(numbers, sample, spared, wanted)}
     return replace(encoding, encoders=tuple(estimating.get(each.name, each) for each in encoding.encoders))
 
 
@@ -76,10 +85,12 @@ def _has_gaps(encoder: Numbers, frame: Frame) -> bool:
     return bool(np.isnan(encoder.screen.without_markers(encoder.cells(frame))).any())
 
 
-def with_estimates(encoders: Sequence[Numbers], sample: Array, wanted: Array | None = None) -> list[Numbers]:
+def with_estimates(
+    encoders: Sequence[Numbers], sample: Array, spared: Collection[str], wanted: Array | None = None
+) -> list[Numbers]:
     """The encoders, each of which fills its gaps from the others if the `sample` of their columns shows how."""
     estimating = list(encoders)
     for place, (intercept, sources, slopes) in regressions(sample, wanted).items():
         estimate = GapEstimate(intercept, tuple(encoders[source] for source in sources), tuple(slopes))
-        estimating[place] = replace(encoders[place], estimate=estimate)
+        estimating[place] = replace(encoders[place], estimate=estimate).apart_from(spared)
     return estimating

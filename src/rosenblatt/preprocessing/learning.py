@@ -18,6 +18,7 @@ from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.frame import Frame
 from rosenblatt.kernels.rows import LARGEST, Csr, as_matrix, as_rows, check_finite
+from rosenblatt.preprocessing.axes import by_name_or_place
 from rosenblatt.preprocessing.choices import AUTOMATIC, Choices
 from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
 from rosenblatt.preprocessing.guarding import (
@@ -77,18 +78,20 @@ def learn_and_transform(
     plan = plan_for(sample_of(batches, choices, n_jobs), choices, stream=stream)
     guards = choices.guarded and not stream  # A stream's first rows cannot tell what is usual.
     looks_ahead = not (stream or fold)
-    plain = None if frame is None else _of_plain_numbers(frame, plan, weights, guards=guards, looks_ahead=looks_ahead)
-    if plain:
-        return plain
+    spared = {by_name_or_place(column, plan.inputs) for column in choices.unguarded}
+    if frame is not None:
+        plain = _of_plain_numbers(frame, plan, weights, spared, guards=guards, looks_ahead=looks_ahead)
+        if plain:
+            return plain
     tallies, features = survey(batches, plan, weights, n_jobs)
-    marked = with_markers(plan, tallies) if guards else plan
+    marked = with_markers(plan, tallies, spared) if guards else plan
     if marked is not plan:
         marked = without_private_markers(marked, batches, weights, n_jobs)
         tallies, features = survey(batches, marked, weights, n_jobs)
     encoding = _concluded(marked, tallies, choices, stream=stream)
     by_name = {each.name: tally for each, tally in zip(plan.encoders, tallies, strict=True)}
     if guards:
-        encoding = guarded(encoding, by_name, only_for=frame if fold else None)
+        encoding = guarded(encoding, by_name, spared, only_for=frame if fold else None)
     if looks_ahead:
         encoding = _with_usual_sizes(encoding, by_name)
     return Encoded(encoding, features(encoding))
@@ -182,7 +185,9 @@ def _with_usual_sizes(encoding: Encoding, tallies: dict[str, Any]) -> Encoding:
     return replace(encoding, usual=usual_sizes(numbers, sample))
 
 
-def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: bool, looks_ahead: bool) -> Encoded | None:
+def _of_plain_numbers(
+    frame: Frame, plan: Encoding, weights: Any, spared: set[str], *, guards: bool, looks_ahead: bool
+) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
     numbers = plan.plain_numbers(frame) if plan.encoders else None
     if numbers is None:
@@ -209,7 +214,7 @@ def _of_plain_numbers(frame: Frame, plan: Encoding, weights: Any, *, guards: boo
         if guards and has_markers(sample):
             return None
         if guards and looks_ahead:
-            encoders = with_estimates(encoders, sample)
+            encoders = with_estimates(encoders, sample, spared)
         if looks_ahead:
             usual = usual_sizes(plan.columns, sample)
     return Encoded(replace(plan, encoders=tuple(encoders), usual=usual), matrix)
