@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -181,3 +182,14 @@ def test_numbers_that_only_the_model_can_read_are_refused_by_name(written, form)
     with pytest.raises(SettingError) as error:
         rb.to_sql(model)
     assert f"'size' ({form})" in str(error.value)
+
+
+def test_without_a_key_the_rows_keep_their_order_on_several_threads():
+    X = loans(2500)[0]  # DuckDB reads them as a long batch and a short one.
+    ages = X.age + np.random.default_rng(1).normal(0, 9, len(X))
+    model = rb.LogisticNeuron().fit(X, np.digitize(ages, [35, 45, 55]))
+    with duckdb.connect(config={"threads": 4}) as connection:
+        connection.register("rows", X)
+        for _ in range(5):
+            scores = connection.sql(rb.to_sql(model)).df().filter(like="score")
+            assert np.abs(scores.to_numpy() - model.decision_function(X)).max() < 1e-9

@@ -24,6 +24,8 @@ class Query:
         self._taken = {_cut(name).casefold() for name in (*table, *keep)}
         self._keep = [identifier(name) for name in keep]
         self._selected = [raw(name) for name in keep]
+        # With no key, only its place ties a result to its row, and DuckDB's threads would shuffle them.
+        self._order = [] if keep else [self.select("ROW_NUMBER() OVER ()", "row number")]
 
     def select(self, expression: str, name: str) -> str:
         """Add a column to the present step, and give the name by which the next step knows it."""
@@ -40,13 +42,15 @@ class Query:
         alias = self._free(name)
         self._steps.append(f"/* {purpose} */\n{alias} AS {'MATERIALIZED ' if once else ''}(\n{self._statement()}\n)")
         self._source = alias
-        self._selected = list(self._keep)
+        self._selected = [*self._keep, *self._order]
 
     def finished(self, outputs: dict[str, str]) -> str:
         """The text, which ends by selecting these expressions under these names."""
-        self._selected += [f"{expression} AS {identifier(name)}" for name, expression in outputs.items()]
+        named = [f"{expression} AS {identifier(name)}" for name, expression in outputs.items()]
+        self._selected = [*self._keep, *named]
+        order = "".join(f"ORDER BY {column}\n" for column in self._order)
         steps = ",\n".join(self._steps)
-        return f"WITH /* {SQL_MARK} */\n{steps}\n{self._statement()}\n"
+        return f"WITH /* {SQL_MARK} */\n{steps}\n{self._statement()}\n{order}"
 
     def exp(self, exponent: str) -> str:
         return f"CASE WHEN {exponent} < {_LEAST_EXPONENT} THEN 0 ELSE EXP({exponent}) END"
@@ -68,7 +72,7 @@ class Query:
     def _statement(self) -> str:
         if len(self._selected) > _MOST_COLUMNS:
             raise SettingError(f"This model needs more than the {_MOST_COLUMNS:,} columns that a query can have.")
-        columns = ",\n  ".join(self._selected or ["1"])  # A model whose weights are all 0 needs no feature.
+        columns = ",\n  ".join(self._selected)
         return f"SELECT\n  {columns}\nFROM {self._source}"
 
     def _free(self, name: str) -> str:
