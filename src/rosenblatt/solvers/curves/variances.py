@@ -40,7 +40,7 @@ def sharing_rows(effective: Floats, joint: Integers, n_rows: float) -> Floats:
     spare = 0.0
     for _ in range(_NEWTON_STEPS):
         shrinkage = 1 / (1 + spare * signals)
-        spare += (left - spare * (n_rows + signals @ shrinkage)) / (n_rows + signals @ shrinkage**2)
+        spare += float((left - spare * (n_rows + signals @ shrinkage)) / (n_rows + signals @ shrinkage**2))
     shared = effective.copy()
     shared[alone] = spare * signals / (1 + spare * signals)
     return shared
