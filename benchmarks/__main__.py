@@ -19,7 +19,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 from benchmarks.harness import Case, Context, Figure, median_seconds, result_and_peak
 
 GROUPS = {
-    "jobs": "Whole jobs, against pandas and scikit-learn",
+    "jobs": "Whole jobs on real tables, against pandas and scikit-learn",
     "perceptron": "The perceptron, on one thread",
     "interfaces": "Other ways in, on one thread",
     "abilities": "Each ability through each interface",
@@ -75,7 +75,7 @@ def measure(case, bandwidth):
     return f"| {' | '.join(cells)} |", ratio, agreed
 
 
-def run_group(name, context, bandwidth, only):
+def run_group(name, context, bandwidth):
     print(f"\n### {GROUPS[name]}\n")
     figures = []
     ratios = []
@@ -83,7 +83,7 @@ def run_group(name, context, bandwidth, only):
     for item in import_module(f"benchmarks.{name}").cases(context):
         if isinstance(item, Figure):
             figures.append(item)
-        elif isinstance(item, Case) and only in item.name:
+        elif isinstance(item, Case) and context.only in item.name:
             if not ratios:
                 print("| Work | Against | Our time | Ratio | Target | Peak MB | Bandwidth |\n|" + "---|" * 7)
             row, ratio, agreed = measure(item, bandwidth)
@@ -120,8 +120,8 @@ def main():
         kernels = sorted({pool.get("architecture") or "?" for pool in threadpool_info() if pool["user_api"] == "blas"})
         print(f"BLAS runs its {' and '.join(kernels)} kernels.")
         print(f"Python {platform.python_version()}, {versions}.")
-        context = Context(options.seed, options.scale, Path(folder))
-        agreed = [run_group(name, context, bandwidth, options.only) for name in options.groups or GROUPS]
+        context = Context(options.seed, options.scale, Path(folder), options.only)
+        agreed = [run_group(name, context, bandwidth) for name in options.groups or GROUPS]
     return 0 if all(agreed) else "In some rows the two sides did not do the same work."
 
 

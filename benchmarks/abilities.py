@@ -8,7 +8,7 @@ import polars as pl
 from sklearn.metrics import accuracy_score, r2_score
 
 import rosenblatt as rb
-from benchmarks import ability_scripts, job_tables
+from benchmarks import ability_scripts, made_up_tables
 from benchmarks.harness import Figure, median_seconds, run_python
 
 SMALL = 1000
@@ -20,13 +20,13 @@ MODELS = {
     "kernel": rb.KernelPerceptron,
 }
 FITS = {  # The peer's name, the table, its rows when large, and our model and settings.
-    "categories": ("a one-hot pipeline", job_tables.mixed, 100_000, "perceptron", {}),
-    "threshold": ("TunedThresholdClassifierCV", job_tables.numeric, 100_000, "logistic", {"threshold": "f1"}),
-    "tuned_penalty": ("LogisticRegressionCV", job_tables.numeric, 100_000, "logistic", {"C": "cv"}),
-    "sparse_weights": ("LIBLINEAR", job_tables.numeric, 100_000, "logistic", {"C": 0.05, "l1_ratio": 1}),
-    "batches": ("SGDRegressor", job_tables.regression, 50_000, "linear", {"batch_size": 1}),
-    "units": ("HistGradientBoosting", job_tables.curved, 50_000, "perceptron", {"units": "auto"}),
-    "kernel": ("SVC", job_tables.curved, 8000, "kernel", {}),
+    "categories": ("a one-hot pipeline", made_up_tables.mixed, 100_000, "perceptron", {}),
+    "threshold": ("TunedThresholdClassifierCV", made_up_tables.numeric, 100_000, "logistic", {"threshold": "f1"}),
+    "tuned_penalty": ("LogisticRegressionCV", made_up_tables.numeric, 100_000, "logistic", {"C": "cv"}),
+    "sparse_weights": ("LIBLINEAR", made_up_tables.numeric, 100_000, "logistic", {"C": 0.05, "l1_ratio": 1}),
+    "batches": ("SGDRegressor", made_up_tables.regression, 50_000, "linear", {"batch_size": 1}),
+    "units": ("HistGradientBoosting", made_up_tables.curved, 50_000, "perceptron", {"units": "auto"}),
+    "kernel": ("SVC", made_up_tables.curved, 8000, "kernel", {}),
 }
 FORMS = {"Array": lambda frame: np.ascontiguousarray(frame), "pandas": lambda frame: frame, "Polars": pl.from_pandas}
 
@@ -94,7 +94,7 @@ def rows(context):
         ("evaluate", "cross_validate", lambda X, y, _: rb.evaluate(model, X, y).accuracy, partial(alike, 0.03)),
         ("explain", "scaled rows times weights", lambda X, y, _: rb.explain(model.fit(X, y), X), partial(alike, 0.1)),
     ):
-        given = (table[:3] for table in tables(context, job_tables.numeric, 100_000))
+        given = (table[:3] for table in tables(context, made_up_tables.numeric, 100_000))
         yield (
             f"`{name}`",
             peer,

@@ -21,6 +21,8 @@ class Context:
     seed: int
     scale: float
     folder: Path
+    only: str = ""
+    """Only the rows whose name holds this text are timed."""
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.seed)

@@ -1,153 +1,128 @@
-"""Whole jobs: from a frame or a file to a model, a held-out score and predictions, beside a skilled user's script.
+"""Whole jobs on real tables: from a frame or a file to a model, a held-out score and predictions for new rows.
 
-Every side runs in a process of its own, which gives its peak memory. From Python, the time is that of the call, on
-one thread, once the libraries are loaded. From the command it is that of `train` and then `predict`, start-up and
-all, with every core open to both sides. Quality is measured on the predictions for new rows.
+Four fifths of each table are given to both sides, and the rest are the new rows, on which quality is measured. From
+Python the time is that of `train` and `predict` on one thread. From the command it is that of both commands, start-up
+and all, with every core open to both sides.
 """
 
-import os
-import pickle
-import resource
-import statistics
-import sys
-import time
-import warnings
-from pathlib import Path
-from typing import NamedTuple
+from statistics import geometric_mean
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
+from sklearn.metrics import log_loss, mean_squared_error
 
-from benchmarks import job_scripts, job_tables
-from benchmarks.harness import Figure, run_python, seconds
+import rosenblatt as rb
+from benchmarks import job_script, real_tables
+from benchmarks.harness import Figure, median_seconds, run_python, seconds
 
-SMALL = 2000
-FEWEST_NEW = 4000
-JOBS = {
-    "numeric": ("A numeric table", job_tables.numeric, 400_000),
-    "mixed": ("A mixed table with gaps", job_tables.mixed, 200_000),
-    "text": ("Text", job_tables.text, 60_000),
-    "clicks": ("A click log", job_tables.clicks, 150_000),
-    "regression": ("A regression with a tuned L1 penalty", job_tables.regression, 100_000),
-    "curved": ("A curved problem", job_tables.curved, 200_000),
-    "ten_classes": ("Ten classes", job_tables.ten_classes, 100_000),
-    "stream": ("A stream", job_tables.numeric, 400_000),
-}
-ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
-LEEWAY = {"accuracy": 0.005, "R²": 0.002, "log loss": 0.003}
+SIZES = {"under 2,000 rows": 2000, "2,000 to 20,000 rows": 20_000, "over 20,000 rows": np.inf}
+RESULTS = ["name", "rows", "columns", "classifies", "python", "perceptron", "command", "memory"]
+RESULTS += ["loss", "accuracy", "perceptron_accuracy"]
 
 
-class Timed(NamedTuple):
-    seconds: float
-    peak_bytes: int
-    predictions: np.ndarray
+def split(table, seed):
+    """The rows to train on, the new rows, and the new rows' targets."""
+    rows = real_tables.shuffled(table, seed).fillna(dict.fromkeys(table.text.split(), ""))
+    cut = len(rows) * 4 // 5
+    new = rows[cut:].reset_index(drop=True)
+    truth = new.pop(table.target).to_numpy()
+    return rows[:cut].copy(), new, truth
 
 
-def quality(job, truth, predictions):
-    """The measure's name, its value, and each row's part in it, signed so that more is better."""
-    if job == "regression":
-        gains = 1 - (truth - predictions) ** 2 / truth.var()
-        return "R²", gains.mean(), gains
-    if job == "clicks":
-        gains = np.log(np.where(truth, predictions, 1 - predictions))
-        return "log loss", -gains.mean(), gains
-    gains = (truth == predictions).astype(float)
-    return "accuracy", gains.mean(), gains
+def model_name(table):
+    return "logistic" if table.classifies else "linear"
 
 
-def from_python(job, side, paths):
-    """A result for each of the pickled tables, smallest first."""
-    run_python("-m", __name__, job, side, *paths, env=os.environ | ONE_THREAD)
-    return [Timed(*pickle.loads(path.with_suffix(".result").read_bytes())) for path in paths]
+def from_python(table, rows, new, truth):
+    """The ratios of the times and of the losses. The default for classes, a perceptron, is timed too."""
+
+    def ours(name=None):
+        model = rb.train(rows, table.target, model=name or model_name(table), n_jobs=1).model
+        return model, model.predict(new)
+
+    def theirs():
+        model = job_script.fitted(rows, table.target, table.classifies, table.text.split())[1]
+        return model, model.predict(new)
+
+    def loss(model, predictions):
+        if table.classifies:
+            return log_loss(truth, model.predict_proba(new), labels=model.classes_)
+        return mean_squared_error(truth, predictions)
+
+    own = ours()
+    other = theirs()
+    found = {"loss": loss(*own) / loss(*other)}
+    calls = [ours, theirs]
+    if table.classifies:
+        found["accuracy"] = np.mean(own[1] == truth) - np.mean(other[1] == truth)
+        found["perceptron_accuracy"] = np.mean(ours("perceptron")[1] == truth) - np.mean(other[1] == truth)
+        calls.append(lambda: ours("perceptron"))
+    times = median_seconds(*calls, repeats=3)
+    found["python"] = times[1] / times[0]
+    if table.classifies:
+        found["perceptron"] = times[1] / times[2]
+    return found
 
 
-def time_calls(job, side, *paths):
-    """What `from_python` runs. The first call loads the libraries, and a quick job is then timed three times."""
-    warnings.simplefilter("ignore")
-    call = getattr(job_scripts, side)
-    for place, path in enumerate(map(Path, paths)):
-        table, new = pickle.loads(path.read_bytes())
-        times = []
-        while len(times) < 1 + (not place) or (sum(times[not place :]) < 1 and len(times) < 4):
-            start = time.perf_counter()
-            predictions = call(job, table, new)[1]
-            times.append(time.perf_counter() - start)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-        path.with_suffix(".result").write_bytes(
-            pickle.dumps((statistics.median(times[not place :]), peak, predictions))
+def from_the_command(table, rows, new, folder):
+    """The ratio of the times, and of the peaks of memory."""
+    training, fresh, model, out = (folder / name for name in ("rows.csv", "new.csv", "model.json", "out.csv"))
+    pyarrow.csv.write_csv(pa.Table.from_pandas(rows), training)
+    pyarrow.csv.write_csv(pa.Table.from_pandas(new), fresh)
+    own_peaks = []
+    other_peaks = []
+
+    def ours():
+        flags = "--target", table.target, "--model", model_name(table)
+        own_peaks.append(
+            run_python("-m", "rosenblatt", "train", training, *flags, "--out", model, "--force").peak_bytes
         )
+        own_peaks.append(run_python("-m", "rosenblatt", "predict", model, fresh, "--out", out, "--force").peak_bytes)
+
+    def theirs():
+        arguments = training, fresh, out, table.target, table.classifies, *table.text.split()
+        other_peaks.append(run_python(job_script.__file__, *arguments).peak_bytes)
+
+    ours()  # Any compiling happens here.
+    own_peaks.clear()
+    return {"command": seconds(theirs) / seconds(ours), "memory": max(own_peaks) / max(other_peaks)}
 
 
-def from_the_command(job, side, training, new):
-    model = training.with_name("model.json")
-    out = training.with_name(f"{side}.csv")
-    peaks = []
-    if side == "ours":
-        flags = [f"--{name.replace('_', '-')}={value}" for name, value in job_scripts.OURS[job].items()]
-        steps = [
-            ("-m", "rosenblatt", "train", training, "--target", "y", "--out", model, *flags),
-            ("-m", "rosenblatt", "predict", model, new, "--out", out, "--force"),
-        ]
-    else:
-        steps = [(job_scripts.__file__, job, training, new, out)]
-    spent = seconds(lambda: peaks.extend(run_python(*step).peak_bytes for step in steps))
-    written = pd.read_csv(out, engine="pyarrow")
-    return Timed(spent, max(peaks), written.get("probability_1", written["prediction"]).to_numpy())
+def compared(table, context):
+    rows, new, truth = split(table, context.seed)
+    found = {"name": table.name, "rows": len(rows), "columns": new.shape[1], "classifies": table.classifies}
+    found |= from_python(table, rows, new, truth)
+    found |= from_the_command(table, rows, new, context.folder)
+    return found
 
 
-def row(name, job, truth, ours, theirs):
-    """A line of the table, and whether our quality is as good, to within the leeway or two standard errors."""
-    (measure, own, gains), (_, other, their_gains) = (quality(job, truth, side.predictions) for side in (ours, theirs))
-    lead = gains - their_gains
-    as_good = lead.mean() >= -max(LEEWAY[measure], 2 * lead.std() / len(lead) ** 0.5)
-    cells = (
-        name,
-        f"{ours.seconds:.3g} s",
-        f"{theirs.seconds / ours.seconds:.1f}x",
-        f"{measure} {own:.4f} / {other:.4f}{' **worse**' * (not as_good)}",
-        f"{ours.peak_bytes / 1e6:,.0f} / {theirs.peak_bytes / 1e6:,.0f}",
-    )
-    return f"| {' | '.join(cells)} |", as_good
+def print_row(label, results):
+    """One line for these tables, with the geometric mean of each ratio."""
+    cells = [label]
+    for column in ("python", "perceptron", "command"):
+        ratios = results[column].dropna()
+        cells.append(f"{geometric_mean(ratios):.1f}x" if len(ratios) else "")
+    cells.append(f"{geometric_mean(results.loss):.2f}")
+    print(f"| {' | '.join(cells)} |")
 
 
 def cases(context):
-    ratios = {"Python": [], "the command": []}
-    worse = 0
-    print("| Job | Our time | Ratio | Quality, ours / theirs | Peak MB, ours / theirs |\n|" + "---|" * 5)
-    for job, (title, make, large) in JOBS.items():
-        sizes = (context.rows(SMALL), context.rows(large))
-        truths = []
-        files = []
-        for size, n_rows in zip(("small", "large"), sizes, strict=True):
-            whole = make(context.random(), n_rows + max(FEWEST_NEW, n_rows // 5), context.width)
-            table = whole[:n_rows].copy()
-            new = whole[n_rows:].reset_index(drop=True)
-            truths.append(new.pop("y").to_numpy())
-            files.append([context.folder / f"{size}{ending}" for ending in (".csv", "-new.csv", ".pickle")])
-            for frame, path in zip((table, new), files[-1], strict=False):
-                pyarrow.csv.write_csv(pa.Table.from_pandas(frame), path)
-            files[-1][2].write_bytes(pickle.dumps((table, new)))
-        for own in files:  # Any compiling happens here.
-            from_the_command(job, "ours", *own[:2])
-        sides = "ours", "theirs"
-        results = {
-            "Python": list(zip(*(from_python(job, side, [own[2] for own in files]) for side in sides), strict=True)),
-            "the command": [[from_the_command(job, side, *own[:2]) for side in sides] for own in files],
-        }
-        for way, pairs in results.items():
-            for n_rows, truth, (ours, theirs) in zip(sizes, truths, pairs, strict=True):
-                line, as_good = row(f"{title}, {n_rows:,} rows, from {way}", job, truth, ours, theirs)
-                print(line, flush=True)
-                ratios[way].append(theirs.seconds / ours.seconds)
-                worse += not as_good
+    tables = real_tables.listed()
+    tables = tables[tables.name.str.contains(context.only, regex=False)]
+    results = pd.DataFrame([compared(table, context) for table in tables.itertuples()], columns=RESULTS)
+    results = results.sort_values("rows")
+    print("| Tables | From Python | The same with a perceptron | From the command | Our loss over theirs |")
+    print("|" + "---|" * 5)
+    print_row(f"**All {len(results)}**", results)
+    sizes = pd.cut(results.rows, [0, *SIZES.values()], labels=list(SIZES))
+    for size, of_size in results.groupby(sizes, observed=True):
+        print_row(f"**{len(of_size)} of {size}**", of_size)
+    for index, table in results.iterrows():
+        print_row(f"`{table['name']}`, {table['rows']:,} x {table['columns']:,}", results.loc[[index]])
     print()
-    for way, found in ratios.items():
-        yield Figure(f"The geometric mean from {way}", statistics.geometric_mean(found), "times")
-    yield Figure("The geometric mean of all", statistics.geometric_mean(np.ravel([*ratios.values()])), "times")
-    yield Figure("Rows in which our quality is worse", worse, "rows", 0.5)
-
-
-if __name__ == "__main__":
-    time_calls(*sys.argv[1:])
+    classes = results[results.classifies]
+    yield Figure("Our accuracy less theirs, the mean for a logistic neuron", 100 * classes.accuracy.mean(), "points")
+    yield Figure("The same for a perceptron", 100 * classes.perceptron_accuracy.mean(), "points")
+    yield Figure("The commands' peak memory over the script's", geometric_mean(results.memory), "times", 1)

@@ -1,4 +1,4 @@
-"""The whole jobs' tables. Each function gives a frame of so many rows, whose column `y` is the target."""
+"""Tables of any size. Each function gives a frame of so many rows, whose column `y` is the target."""
 
 import numpy as np
 import pandas as pd
@@ -37,25 +37,6 @@ def mixed(random, rows, width):
     return table.assign(y=np.where(_drawn(random, score - np.median(score)), "yes", "no"))
 
 
-def text(random, rows, width):
-    count = width(20_000)
-    letters = random.choice(list("abcdefghijklmnopqrstuvwxyz"), (count, 9))
-    words = np.array(["".join(word[: 4 + place % 6]) for place, word in enumerate(letters)], object)
-    chosen = _zipf(random, count, (rows, 30))
-    score = (random.normal(0, 1.5, count) * (random.random(count) < 0.3))[chosen].sum(axis=1)
-    return pd.DataFrame({"body": list(map(" ".join, words[chosen])), "y": _drawn(random, score - np.median(score))})
-
-
-def clicks(random, rows, width):
-    table = {}
-    score = np.zeros(rows)
-    for place, count in enumerate(np.geomspace(10, 50_000, width(12)).astype(int)):
-        codes = _zipf(random, count, rows)
-        score += random.normal(0, 0.4, count)[codes]
-        table[f"c{place}"] = np.array([f"k{value:07x}" for value in random.integers(2**28, size=count)], object)[codes]
-    return pd.DataFrame(table).assign(y=_drawn(random, score - score.mean() - 1.8))
-
-
 def regression(random, rows, width):
     values = random.standard_normal((rows, width(80)))
     values += random.standard_normal((rows, 4)) @ random.standard_normal((4, values.shape[1])) / 2
@@ -67,10 +48,3 @@ def curved(random, rows, width):
     x = random.standard_normal((rows, max(6, width(10))))
     score = x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + np.abs(x[:, 3]) - 0.8 + (x[:, 4] > 0.5) - 0.3 + x[:, 5] / 2
     return _frame(x, _drawn(random, 3 * score))
-
-
-def ten_classes(random, rows, width):
-    y = random.integers(10, size=rows)
-    size = width(64)
-    values = random.normal(0, 0.35, (10, size))[y] + random.standard_normal((rows, size))
-    return _frame(values + values @ random.normal(0, 0.15, (size, size)), y)
