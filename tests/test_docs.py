@@ -25,6 +25,8 @@ def test_a_pages_examples_and_links(page, cli):
     text, names, flags = page.read_text(encoding="utf-8"), {}, doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
     for link in re.findall(r"\]\(([^):#]+)[)#]", text):
         assert (page.parent / link).exists()
+    for preparation in re.findall(r'^python -c "(.*)"$', text, re.MULTILINE):
+        exec(preparation, {})
     for kind, block in re.findall(r"```(pycon|console)\n(.*?)```", text, re.DOTALL):
         if kind == "pycon":
             example = doctest.DocTestParser().get_doctest(block, names, page.name, str(page), 0)
