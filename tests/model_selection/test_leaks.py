@@ -4,6 +4,7 @@ import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+import scipy.sparse
 from scipy import stats
 from sklearn.linear_model import LogisticRegression
 
@@ -99,6 +100,19 @@ def test_an_oversampled_class_scores_by_chance(scored, sort):
     scores = scored(table, rb.LogisticNeuron())
     assert "copies of a row" in scores.notes[0]
     assert scores.balanced_accuracy < 0.62
+
+
+@pytest.mark.parametrize("sparse", [scipy.sparse.csr_array, scipy.sparse.csc_matrix, scipy.sparse.coo_array])
+def test_copies_are_found_among_sparse_rows_as_among_dense_ones(sparse):
+    random = np.random.default_rng(1)
+    counts = oversampled(pd.DataFrame(random.poisson(0.03, (500, 400))))
+    y = counts.pop("y")
+    scores = rb.evaluate(rb.LogisticNeuron(C=1), sparse(counts.to_numpy()), y)
+    assert scores.notes == rb.evaluate(rb.LogisticNeuron(C=1), counts.to_numpy(), y).notes
+    assert "copies of a row" in scores.notes[0]
+    assert scores.balanced_accuracy < 0.62
+    coarse = random.integers(2, size=(len(y), 6))
+    assert not rb.evaluate(rb.LogisticNeuron(C=1), sparse(coarse), y).notes
 
 
 def test_copies_and_subjects_are_found_in_a_sample_of_a_long_table():

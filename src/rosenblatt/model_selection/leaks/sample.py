@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.core.arrays import Array, Floats, is_dask
+from rosenblatt.core.arrays import Array, Floats, is_dask, is_sparse
 from rosenblatt.core.errors import DataError
 from rosenblatt.data.labels import as_column, encode_labels
 from rosenblatt.io.any_frame import batches_of
@@ -28,6 +28,14 @@ def sampled_share(n_rows: int) -> float:
     """
     share: float = 30 / max(n_rows, 1) ** 0.5
     return 1 if share > 0.5 else share
+
+
+def _projected(X: Any) -> Floats:
+    """Two numbers that stand for each sparse row: random sums of its even and of its odd columns."""
+    directions = np.random.default_rng(0).random((X.shape[1], 2))
+    directions[::2, 1] = 0
+    directions[1::2, 0] = 0
+    return np.asarray(X @ directions)
 
 
 @dataclass
@@ -52,6 +60,8 @@ class Sample:
     @classmethod
     def of(cls, X: Any, y: Any, *, classifies: bool, types: Mapping[str, ColumnType]) -> "Sample":
         """A sample of all the columns."""
+        if is_sparse(X):
+            return cls(_projected(X), y, classifies, [], types)
         if not (isinstance(X, Frame) or is_table(X)):
             return cls(X, y, classifies, [], types)
         batches = batches_of(X)
