@@ -173,9 +173,23 @@ def test_sigterm_removes_the_draft_and_the_copy_of_standard_input():
     assert sorted(map(str, Path().rglob("*"))) == ["a.csv", "m.json", "scratch"]
 
 
-def test_threads_follow_the_cpu_quota(monkeypatch):
-    """joblib takes the least of the cores, the container's quota and this variable."""
+@pytest.mark.parametrize(
+    ("files", "cores"),
+    [
+        ({}, 8),
+        ({"cpu.max": "max 100000\n"}, 8),
+        ({"cpu.max": "150000 100000\n"}, 2),
+        ({"cpu.max": "2000000 100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, 8),
+        ({"cpu/cpu.cfs_quota_us": "50000\n", "cpu/cpu.cfs_period_us": "100000\n"}, 1),
+    ],
+)
+def test_threads_follow_the_cpu_quota(monkeypatch, tmp_path, files, cores):
+    (tmp_path / "cpu").mkdir()
+    for name, content in files.items():
+        (tmp_path / name).write_text(content)
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
-    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    monkeypatch.setattr("os.sched_getaffinity", lambda _: range(8), raising=False)
+    monkeypatch.setattr(threads, "_CGROUP", tmp_path)
     monkeypatch.setattr(threads, "_usable_cores", threads._usable_cores.__wrapped__)
-    assert [threads.thread_count(n_jobs) for n_jobs in (None, -1, 3)] == [1, 1, 3]
+    assert [threads.thread_count(n_jobs) for n_jobs in (None, -1, 3)] == [cores, cores, 3]

@@ -1,22 +1,28 @@
 """Sharing work among threads, with the results in order."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
+from pathlib import Path
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+_CGROUP = Path("/sys/fs/cgroup")
+_QUOTA_FILES = ["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]
+"""Where versions 2 and 1 of Linux's control groups give the CPU time allowed, and the period for which it is."""
 
 
 def thread_count(n_jobs: int | None) -> int:
     """How many threads `n_jobs` stands for.
 
     None means every core, or OMP_NUM_THREADS where that is set, as joblib's and Dask's workers do.
-    Counting the cores takes a moment the first time, so ask only when there is work to share.
     """
     if n_jobs is not None:
         return n_jobs if n_jobs > 0 else max(1, _usable_cores() + 1 + n_jobs)
@@ -28,10 +34,17 @@ def thread_count(n_jobs: int | None) -> int:
 
 @cache
 def _usable_cores() -> int:
-    """The cores that this process may run on, or fewer under a container's CPU quota."""
-    from joblib import cpu_count
+    """The cores that this process may run on, or fewer under a container's CPU quota.
 
-    return int(cpu_count())
+    joblib counts them likewise, but importing it would add a tenth to a small command's time.
+    """
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for names in _QUOTA_FILES:
+        with suppress(OSError, ValueError):  # With no quota, there is no file, or it says "max" or -1.
+            quota, period = map(int, " ".join((_CGROUP / name).read_text() for name in names).split())
+            if quota > 0:
+                return min(cores, math.ceil(quota / period))
+    return cores
 
 
 def streamed(

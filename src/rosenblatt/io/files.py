@@ -4,10 +4,7 @@ import codecs
 import re
 import shutil
 import sys
-import tarfile
 import tempfile
-import zipfile
-import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -133,13 +130,16 @@ class Files:
     def _unpacked(self, stream: ByteStream) -> list[ByteStream]:
         """The tables in a zip or tar archive, which is read as a folder is, or else the file itself."""
         start = stream.start()
-        options = dict[str, Any](format="zip")
+        is_tar = start[257:262] == b"ustar"
+        if not is_tar and (not start.startswith(b"PK\x03\x04") or _format_by_name(Path(stream.label)) == "excel"):
+            return [stream]
+        import tarfile
+        import zipfile
+        import zlib
+
+        options: dict[str, Any] = {"format": "tar", "filter": "data"} if is_tar else {"format": "zip"}
         try:
-            if start[257:262] == b"ustar":
-                options = {"format": "tar", "filter": "data"}
-            elif not start.startswith(b"PK\x03\x04") or _format_by_name(Path(stream.label)) == "excel":
-                return [stream]
-            elif {"[Content_Types].xml", "mimetype"} & set(zipfile.ZipFile(stream.path).namelist()):
+            if not is_tar and {"[Content_Types].xml", "mimetype"} & set(zipfile.ZipFile(stream.path).namelist()):
                 return [stream]  # A workbook is a zip archive too.
             folder = tempfile.mkdtemp(dir=self.scratch)
             shutil.unpack_archive(stream.path, folder, **options)

@@ -1,6 +1,5 @@
 """Finding the header among a file's first rows, and columns by their names."""
 
-import difflib
 import re
 import unicodedata
 import zlib
@@ -278,7 +277,9 @@ class NameIndex:
         return f"The columns are {listed((quoted(name) for name in self._names if name), 20)}."
 
     def _suggestion(self, name: str) -> str:
-        nearest = difflib.get_close_matches(name_key(name), self._by_key, 1, 0.5)
+        from difflib import get_close_matches
+
+        nearest = get_close_matches(name_key(name), self._by_key, 1, 0.5)
         guess = f"Did you mean {quoted(self._names[self._by_key[nearest[0]][0]])}? " if nearest else ""
         if name.isdecimal() and "1" not in self._by_key:
             guess = f"If it has no header, pass {option('no_header', True)}, and the columns are numbered from 1. "

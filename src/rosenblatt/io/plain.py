@@ -12,6 +12,9 @@ from rosenblatt.io.arrow import NOTHING, as_numpy, as_text, bytes_of, from_numpy
 from rosenblatt.io.dtypes import commonly_typed, is_period, period_starts
 from rosenblatt.io.numbers import bare_number
 
+_LONG_CELL = 32
+"""In cells of more bytes than this, it is quicker to pick out the two ends than to look at every byte."""
+
 
 def is_numeric(kind: Any) -> bool:
     return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
@@ -44,13 +47,20 @@ def typed_numbers(column: Any, missing: tuple[str, ...]) -> Floats:
 def trimmed(column: Any, missing: tuple[str, ...] = ()) -> Any:
     """Any column as text with no spaces around it, and with nothing for the `missing` values. -999.0 is -999."""
     text = as_text(column)
-    content = bytes_of(text)[0]
-    if len(content) and (content.min() <= ord(" ") or content.max() > ord("~")):
+    if _may_have_spaces_around(text):
         text = pc.utf8_trim_whitespace(text)
     if not missing:
         return text
     found = matching(text, f"^(?:{'|'.join(map(_spellings, missing))})$")
     return pc.if_else(from_numpy(found), NOTHING, text) if found.any() else text
+
+
+def _may_have_spaces_around(text: pa.Array) -> bool:
+    """Whether any cell begins or ends with a byte that is not a visible character of ASCII."""
+    content, ends = bytes_of(text)
+    if len(content) > _LONG_CELL * len(text):
+        content = content.take([ends[:-1], ends[1:] - 1], mode="clip")  # An empty cell gives its neighbours' ends.
+    return bool(content.size) and (content.min() <= ord(" ") or content.max() > ord("~"))
 
 
 def _spellings(marker: str) -> str:

@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-from xopen import xopen
 
 from rosenblatt.core.errors import DataError, RosenblattError
 from rosenblatt.io.encodings import encoding_advice
@@ -19,6 +18,8 @@ CHUNK_BYTES = 2**22
 _BYTES_IN_CACHE = 2**17
 _LONGEST_ROW = 2**27
 _LONGEST_QUOTED_CELL = 2**20
+_COMPRESSED = b"\x1f\x8b", b"BZh", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd"
+"""How gzip, bzip2, xz and Zstandard begin."""
 
 
 class Chunk(NamedTuple):
@@ -44,7 +45,11 @@ class ByteStream:
             # Opened by number, it has no name that could belie its content.
             stored = stack.enter_context(os.fdopen(os.open(self.path, os.O_RDONLY | getattr(os, "O_BINARY", 0)), "rb"))
             try:
-                file: Any = stack.enter_context(xopen(stored, "rb", threads=0))
+                file: Any = stored
+                if stored.peek(1).startswith(_COMPRESSED):
+                    from xopen import xopen  # It imports a library for every kind of compression.
+
+                    file = stack.enter_context(xopen(stored, "rb", threads=0))
                 if self.encoding != "utf-8":
                     recoded = pa.transcoding_input_stream(pa.PythonFile(file, "r"), self.encoding, "utf-8")
                     file = io.BufferedReader(recoded)

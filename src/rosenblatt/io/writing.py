@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from xopen import xopen
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.atomic import atomic_write
@@ -43,8 +42,12 @@ def csv_output(path: Path | None) -> Iterator[Any]:
             sys.stdout.flush()
         return
     with atomic_write(path) as file:
-        kind = path.suffix.lower()[1:] if path.suffix.lower() in COMPRESSED else None
-        with xopen(file, "wb", 3, threads=0, format=kind) if kind else nullcontext(file) as output:
+        if path.suffix.lower() not in COMPRESSED:
+            yield file
+            return
+        from xopen import xopen
+
+        with xopen(file, "wb", 3, threads=0, format=path.suffix.lower()[1:]) as output:
             yield output
 
 
