@@ -9,8 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import rosenblatt as rb
 from rosenblatt.core.errors import DataError
-from rosenblatt.models import one_row
-from rosenblatt.preprocessing import growing
+from rosenblatt.preprocessing import growing, one_row
 
 
 def shops(n_rows, n_shops, seed=0):
@@ -85,10 +84,10 @@ def test_the_short_way_for_a_dict_is_the_long_way(fitted, monkeypatch):
         model.fit(*zip(*mail(60), strict=True))
     for x, spam in mail(250):
         slow.partial_fit([x], [spam], [False, True])
-    monkeypatch.setattr(one_row.OneRow, "write", counting(one_row.OneRow.write, batches))
+    monkeypatch.setattr(one_row.OneRow, "to_learn_from", counting(one_row.OneRow.to_learn_from, batches))
     for x, spam in mail(250):
         quick.learn_one(x, spam)
-    assert sum(batches) > 150
+    assert sum(row is not None for row in batches) > 150
     assert sorted(quick.weight_names()) == sorted(slow.weight_names())
     assert_allclose(quick.parameters(), slow.parameters(), rtol=1e-5, atol=1e-6)
 

@@ -63,7 +63,7 @@ def are_day_numbers(values: Floats) -> bool:
     """Whether all these whole numbers are dates written as 20141013 is, or months written as 201410 is."""
     if not (1800_00_00 < values[0] < 2200_00_00 or 1800_00 < values[0] < 2200_00):
         return False
-    return not any(np.isnan(_days(f"{value:.0f}", "mdy", USUAL_FIRST_YEAR)) for value in np.unique(values).tolist())
+    return not any(np.isnan(days_of(f"{value:.0f}", "mdy", USUAL_FIRST_YEAR)) for value in np.unique(values).tolist())
 
 
 def are_epoch_times(name: str, values: Collection[object]) -> bool:
@@ -130,7 +130,7 @@ def read_dates(text: pa.Array, order: str, first_year: int = USUAL_FIRST_YEAR) -
     usual = pc.replace_substring_regex(encoded.dictionary, *_COMPACT)
     day, hour, minute, second, half, utc, zone, zone_minute = pc.extract_regex(usual, _PARTS).flatten()
     days = day.dictionary_encode()
-    counts = np.array([np.nan, *(_days(cell, order, first_year) for cell in days.dictionary.to_pylist())])
+    counts = np.array([np.nan, *(days_of(cell, order, first_year) for cell in days.dictionary.to_pylist())])
     hours = amounts(hour)
     on_a_12_hour_clock = hours % 12 + np.where(matching(half, "^[pP]"), 12, 0)
     hours = np.where(matching(half, "."), on_a_12_hour_clock, hours)
@@ -157,7 +157,7 @@ def _minutes_ahead(hours: pa.Array, minutes: pa.Array) -> Array:
 
 
 @lru_cache(2**16)
-def _days(text: str, order: str, first_year: int) -> float:
+def days_of(text: str, order: str, first_year: int) -> float:
     """A date's days since the start of 1970, or NaN if it is no date."""
     if not text:
         return 0

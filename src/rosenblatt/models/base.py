@@ -20,6 +20,7 @@ from rosenblatt.data.inputs import TrainingData, check_aligned, regression_data
 from rosenblatt.data.scoring import Finish
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.frame import is_table
+from rosenblatt.io.one_row import is_record
 from rosenblatt.io.unlike import Oddities
 from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.outputs import Scorer, output_of, weighted_sums
@@ -295,10 +296,14 @@ class Model:
     def _transform(self, X: Any) -> Any:
         return self._preprocessor.transform(X)
 
+    @property
+    def _is_stream(self) -> bool:
+        return False
+
     def oddities(self, X: Any) -> Oddities:
-        """How unlike training's these rows are. Only raw rows in memory can tell."""
+        """How unlike training's these rows are. Only raw rows in memory can tell, and a stream is expected to drift."""
         encoding = self._preprocessor.encoding
-        if encoding is None:
+        if encoding is None or self._is_stream:
             return Oddities.none()
         table, is_raw = match(numbered_as_trained(X, self.context_), encoding)
         frame = batches_of(table).local if is_raw else None
@@ -308,12 +313,30 @@ class Model:
         """The output for a user's rows, with a warning if they are clearly unlike training's."""
         if self._preprocessor.encoding is None:
             return self._quiet_output(X, finish)
-        if is_table(X):  # So that both looks at the rows share one reading of each column.
-            X = batches_of(numbered_as_trained(X, self.context_)).rows
-        output = self._quiet_output(X, finish)
-        for sentence in self.oddities(X).sentences():
+        X = [X] if is_record(X) else numbered_as_trained(X, self.context_)
+        output, oddities = self._output_of_one_row(X, finish) or self._output_of_table(X, finish)
+        for sentence in oddities.sentences() if oddities else ():
             warnings.warn(sentence, UnlikeRowsWarning, stacklevel=3)
         return output
+
+    def _output_of_table(self, X: Any, finish: Finish) -> tuple[Any, Oddities]:
+        if is_table(X):  # So that both looks at the rows share one reading of each column.
+            X = batches_of(X).rows
+        return self._quiet_output(X, finish), self.oddities(X)
+
+    def _output_of_one_row(self, X: Any, finish: Finish) -> tuple[Any, Oddities | None] | None:
+        """The short way. It leaves a row that is at fault to the long one, which says what is wrong."""
+        one_row = self._preprocessor.one_row
+        record = one_row.record_in(X)
+        if record is None:
+            return None
+        self.check_usable()
+        try:
+            row, oddities = one_row.read(record)
+            output = self._encoded_output(one_row.as_rows(row), finish)
+        except DataError:
+            return None
+        return output, None if oddities is None or self._is_stream else oddities
 
     def _quiet_output(self, X: Any, finish: Finish) -> Any:
         self.check_usable()

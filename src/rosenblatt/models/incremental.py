@@ -8,7 +8,6 @@ from rosenblatt.core.arrays import Array
 from rosenblatt.core.errors import DataError
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.rearranging import Rearrangement
-from rosenblatt.io.unlike import Oddities
 from rosenblatt.models.base import Model
 from rosenblatt.preprocessing.preprocessor import Update
 from rosenblatt.solvers.epochs.state import RowState
@@ -41,10 +40,6 @@ class IncrementalModel(Model):
     def _is_stream(self) -> bool:
         """Whether it learns from batches. A saved model shows that by a history of one step and no reason to stop."""
         return self._preprocessor.arrivals.n_rows > 0 or (self.n_iter_ == 1 and self.stop_reason_ == "max_iter")
-
-    def oddities(self, X: Any) -> Oddities:
-        """A stream is expected to drift and to meet new values."""
-        return Oddities.none() if self._is_stream else super().oddities(X)
 
     def _transform(self, X: Any) -> Any:
         """A stream can predict any row that it could learn from."""

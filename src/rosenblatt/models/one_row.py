@@ -19,8 +19,7 @@ from rosenblatt.models.base import Model
 from rosenblatt.models.classifier import Classifier
 from rosenblatt.models.incremental import IncrementalModel
 from rosenblatt.preprocessing import Encoding
-from rosenblatt.preprocessing.growing import Arrivals
-from rosenblatt.preprocessing.one_row import OneRow
+from rosenblatt.preprocessing.preprocessor import Preprocessor
 from rosenblatt.preprocessing.revising import Unchanged
 from rosenblatt.solvers.epochs.state import RowState
 
@@ -100,11 +99,15 @@ class Shortcut:
         encoding = model.encoding_
         if not model.is_linear:
             return None
-        if encoding is None or (encoding.is_plain and not encoding.left_out):
-            keys = {str(key): key for key, _ in example.items()} if is_named(example) else {}  # They need not be text.
-            names = [keys.get(name, name) for name in encoding.columns] if encoding else None
-            return cls(model, _reader_of_numbers(model.n_encoded, names), learning=learning)
-        return cls(model, _reader_of_raw_rows(encoding, model._preprocessor.arrivals), learning=learning)
+        if encoding is None:
+            return cls(model, _reader_of_numbers(model.n_encoded, None), learning=learning)
+        may_warn = not model._is_stream
+        is_watched = may_warn and bool(encoding.usual)
+        if not encoding.is_plain or encoding.left_out or (is_watched and is_named(example)):
+            return cls(model, _reader_of_raw_rows(encoding, model._preprocessor, may_warn=may_warn), learning=learning)
+        keys = {str(key): key for key, _ in example.items()} if is_named(example) else {}  # They need not be text.
+        names = None if is_watched else [keys.get(name, name) for name in encoding.columns]
+        return cls(model, _reader_of_numbers(model.n_encoded, names), learning=learning)
 
     def learn(self, model: RowLearner, x: Any, y: Any, weight: float, classes: Any) -> bool:
         """Learn from the row, and say whether that was done."""
@@ -207,23 +210,25 @@ def _getter(names: list[Any]) -> Callable[[Any], Any]:
     return lambda row: [row[names[0]]]
 
 
-def _reader_of_raw_rows(encoding: Encoding, arrivals: Arrivals) -> Reader:
-    """For rows by name that have categories, text or gaps."""
-    encoder = OneRow(encoding, arrivals)
-    is_unchanged = Unchanged(encoding, arrivals)
-    blank = dict.fromkeys(encoding.inputs)
-    width = encoding.width
+def _reader_of_raw_rows(encoding: Encoding, preprocessor: Preprocessor, *, may_warn: bool) -> Reader:
+    """For rows by name that have categories, text or gaps, or that may be unlike training's."""
+    one_row = preprocessor.one_row
+    is_unchanged = Unchanged(encoding, preprocessor.arrivals)
 
     def read(x: Any, learning: bool) -> Floats | None:
-        if not is_named(x):
+        if type(x) is not dict and not is_named(x):
             return None
-        x = x if type(x) is dict else dict(x.items())
-        if learning and not is_unchanged(x):
+        x = one_row.completed(x if type(x) is dict else dict(x.items()))
+        if x is None:
             return None
-        if x and x.keys() < blank.keys():
-            x = blank | x
-        values = np.empty(width)
-        return values if encoder.write(x, values, learning=learning) else None
+        if learning:
+            row = one_row.to_learn_from(x) if is_unchanged(x) else None
+            return None if row is None else one_row.as_vector(row)
+        try:
+            row, oddities = one_row.read(x)
+        except DataError:
+            return None
+        return None if may_warn and oddities and oddities.sentences() else one_row.as_vector(row)
 
     return read
 

@@ -37,6 +37,21 @@ class Entries(NamedTuple):
 
 Block = Values | Indicators | Entries
 
+Row = dict[int, float]
+"""One row's features by their places. The others are 0."""
+
+
+def write_row(blocks: Sequence[Block], row: Row, start: int) -> None:
+    """Put blocks of one row side by side, from the place `start` on."""
+    for block in blocks:
+        if isinstance(block, Values):
+            row[start] = block.cells.item()
+        elif isinstance(block, Entries):
+            row.update(zip((block.indices + start).tolist(), block.data.tolist(), strict=True))
+        elif (place := int(block.cells.item())) >= 0:
+            row[start + place] = 1.0
+        start += block.width
+
 
 def joined(blocks: Sequence[Any], n_rows: int) -> Any:
     """The blocks side by side. The matrix is dense where that takes little more memory than CSR."""

@@ -13,10 +13,11 @@ from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.arrow import as_text, bytes_of, distinct, lengths
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.one_row import Record, may_be_missing, plain_text
 from rosenblatt.io.plain import trimmed
 from rosenblatt.io.unlike import Oddity
-from rosenblatt.preprocessing.blocks import Block, Indicators
-from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
+from rosenblatt.preprocessing.blocks import Block, Indicators, Row
+from rosenblatt.preprocessing.encoder import Encoder, NewValues
 from rosenblatt.preprocessing.hashing import text_hash, text_hashes
 from rosenblatt.preprocessing.identifiers import holds_addresses
 from rosenblatt.preprocessing.primitives import OneHot, Primitive
@@ -173,8 +174,7 @@ class Categories(Encoder, frozen=True):
         codes = codes[(self.places(texts, was_text=was_text) < 0).take(codes)]
         if not len(codes):
             return {}
-        known = {_folded(text) for text in self.values.tolist()}
-        n_respelt = sum(_folded(text) in known for text in texts.take(codes).tolist())
+        n_respelt = sum(self.values.has_when_folded(text) for text in texts.take(codes).tolist())
         return {"respelt": n_respelt, "new_among_rare" if self.rare else "new": len(codes) - n_respelt}
 
     def check(self) -> None:
@@ -187,35 +187,32 @@ class Categories(Encoder, frozen=True):
         return np.asarray(text_hashes(texts.texts).view(np.uint64).take(codes[:end]))
 
     def hash_one(self, value: object) -> int:
-        return text_hash(value)
+        return text_hash(plain_text(value))
 
     @property
     def vocabulary(self) -> Vocabulary:
         return self.values
 
-    def encode_one(self, record: Record, row: Floats, start: int, new_values: NewValues) -> bool:
+    def encode_one(self, record: Record, row: Row, start: int, new_values: NewValues) -> bool:
         value = record[self.column]
-        if isinstance(value, str):
-            text = value
-        elif value is None:
-            text = ""
-        elif type(value) is int:
-            text = str(value)
-        else:
+        text = value if type(value) is str else plain_text(value)
+        if text is None:
             return False
         place = self.values.index.get(text)
         if place is None:
-            if not (self.rare and _TIDY.fullmatch(text)) or self._may_be_respelt(value):
+            if not (self.rare and _TIDY.fullmatch(text)) or self._may_be_respelt(text, isinstance(value, str)):
                 return False
             place = len(self.values)
             new_values.append((self.column, text))
         row[start + place] = 1
         return True
 
-    def _may_be_respelt(self, value: object) -> bool:
-        """Whether a value that is not in `values` may be another spelling of a number or an empty cell that is."""
-        retyped = self.from_numbers or not isinstance(value, str)
-        return value in BLANKS.index or (retyped and meaning(str(value)) in self.values.by_meaning)
+    def _may_be_respelt(self, text: str, was_text: bool) -> bool:
+        """Whether a text that is not in `values` may be another spelling of one that is, or of an empty cell."""
+        if text in BLANKS.index or text[0] in "([" or may_be_missing(text, self.type.missing):
+            return True
+        retyped = self.from_numbers or not was_text
+        return self.values.has_when_folded(text) or (retyped and meaning(text) in self.values.by_meaning)
 
     def grown(self, tally: Counts, *, is_first: bool) -> Self:
         return self.learned(tally, stream=True) if len(tally.counts) else self
@@ -244,7 +241,3 @@ class Categories(Encoder, frozen=True):
             return False
         value = record.get(self.column)
         return isinstance(value, str) and " " in value and value not in self.values.index
-
-
-def _folded(text: str) -> str:
-    return "".join(text.casefold().split())

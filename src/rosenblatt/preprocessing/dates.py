@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import listed, quoted
 from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.one_row import Record, number_of
 from rosenblatt.preprocessing.blocks import Block, Indicators, Values
 from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.markers import find_markers
@@ -149,6 +150,9 @@ class Dates(Encoder, frozen=True):
             blocks.append(Indicators(np.where(empty, -1, cycle.step_of(days)), len(cycle.step_names)))
         blocks += self.screen.blocks(cells)
         return [*blocks, Values(np.isnan(cells))] if self.marks_gaps else blocks
+
+    def features_of_one(self, record: Record) -> list[Block]:
+        return self.blocks(np.array([number_of(record, self.column, self.type) / _MICROSECONDS_A_DAY]))
 
     def names(self) -> list[str]:
         waves = [f"{wave}({name})" for name in self.waves for wave in ("sin", "cos")]

@@ -1,6 +1,6 @@
 """What every encoder can do. Callers use these methods, and never ask an encoder for its class."""
 
-from collections.abc import Collection, Hashable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Sequence
 from typing import Any, ClassVar, Literal, Self
 
 import msgspec
@@ -8,15 +8,15 @@ import msgspec
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.one_row import Record
 from rosenblatt.io.unlike import Oddity
-from rosenblatt.preprocessing.blocks import Block
+from rosenblatt.preprocessing.blocks import Block, Row
 from rosenblatt.preprocessing.hashing import number_hash, number_hashes
 from rosenblatt.preprocessing.primitives import Primitive
 from rosenblatt.preprocessing.terms import Term
 from rosenblatt.preprocessing.vocabulary import NO_TEXTS, Vocabulary
 
-Record = Mapping[Any, Any]
-"""One row, as a value for each column's name."""
+__all__ = ["Encoder", "NewValues", "Record"]
 
 NewValues = list[tuple[str, str]]
 """Each category or word of a row that has no feature, after its column's name."""
@@ -161,14 +161,20 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
         """Each text's place in the `vocabulary`, or -1."""
         return self.vocabulary.places(texts)
 
-    # In a stream.
+    # One row. These are short cuts: without them, its columns are encoded as a table of one row.
 
-    def encode_one(self, record: Record, row: Floats, start: int, new_values: NewValues) -> bool:
-        """Write one record's features into the zeros of `row` from `start` on, and list its values that have none.
+    def encode_one(self, record: Record, row: Row, start: int, new_values: NewValues) -> bool:
+        """Write a record's features from `start` on, and list its values that have none; or write nothing and decline.
 
-        This is a short cut. Where it returns False, the record is encoded as a table of one row.
+        It takes only a value that is not odd, and for which a stream would not change this encoder.
         """
         return False
+
+    def features_of_one(self, record: Record) -> list[Block] | None:
+        """The `features` of a record that `encode_one` declined, if they need no table."""
+        return None
+
+    # In a stream.
 
     def grown(self, tally: Any, *, is_first: bool) -> Self:
         """This encoder, with the features that a stream's batch calls for. The batch may be its first."""

@@ -9,6 +9,7 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import quoted
 from rosenblatt.io.frame import Column
+from rosenblatt.io.one_row import Record, number_of
 from rosenblatt.preprocessing.blocks import Block, Values
 from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.primitives import Logarithm, Primitive
@@ -47,6 +48,10 @@ class Exposure(Encoder, frozen=True):
 
     def blocks(self, cells: Floats) -> list[Block]:
         return [Values(np.log(cells, out=np.full(len(cells), _LOG_OF_ZERO), where=cells > 0))]
+
+    def features_of_one(self, record: Record) -> list[Block] | None:
+        exposure = number_of(record, self.column, self.type)
+        return self.blocks(np.array([exposure])) if exposure >= 0 else None
 
     def names(self) -> list[str]:
         return [f"log({self.column})"]

@@ -16,17 +16,15 @@ from rosenblatt.io.arrow import as_numpy, as_text
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.numbers import bare_number
-from rosenblatt.preprocessing.blocks import Block, Values
+from rosenblatt.io.one_row import Record, number_of, plain_number
+from rosenblatt.preprocessing.blocks import Block, Row, Values
 from rosenblatt.preprocessing.categories import Categories
-from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
+from rosenblatt.preprocessing.encoder import Encoder, NewValues
 from rosenblatt.preprocessing.markers import find_markers
 from rosenblatt.preprocessing.number_sums import NumberSums
 from rosenblatt.preprocessing.primitives import Estimated, Filled, Held, IsEmpty, IsExtreme, IsMarker, Primitive
 from rosenblatt.preprocessing.screening import NO_SCREEN, Screen
 from rosenblatt.preprocessing.terms import Term
-
-_LARGEST_IN_A_RECORD = 1e100
-"""A larger number is left to the checks that a table gets."""
 
 CODE = re.compile(r"(?=.*\d)\w+([ /-]\w+)*\+?")
 """Such as AB12, SW1A 1AA, 12345-6789 or 3+."""
@@ -46,6 +44,12 @@ class GapEstimate(msgspec.Struct, frozen=True):
 
     def of_rows(self, frame: Frame, rows: Array) -> Floats:
         numbers = np.array([source.filled(source.cells(frame)[rows]) for source in self.sources])
+        return self._from(numbers)
+
+    def of_record(self, record: Record) -> Floats:
+        return self._from(np.array([[source.filled_one(record)] for source in self.sources]))
+
+    def _from(self, numbers: Floats) -> Floats:
         return np.asarray(self.intercept + np.array(self.slopes) @ numbers)
 
 
@@ -162,19 +166,36 @@ class Numbers(Encoder, frozen=True):
         if self.estimate and not 0 < len(self.estimate.sources) == len(self.estimate.slopes):
             raise ValueError(f"the filling of {quoted(self.column)} needs a slope for each column that it reads")
 
-    def encode_one(self, record: Record, row: Floats, start: int, new_values: NewValues) -> bool:
-        value = record[self.column]
-        if value is None or (isinstance(value, float) and math.isnan(value)):
+    def encode_one(self, record: Record, row: Row, start: int, new_values: NewValues) -> bool:
+        number = plain_number(record[self.column], self.type)
+        if number is None:
+            return False
+        if math.isnan(number):
             if self.estimate or not self.marks_gaps:
                 return False
             row[start] = self.fill
             row[start + self.width - 1] = 1
             return True
-        is_number = isinstance(value, bool) or (self.type.kind == "number" and isinstance(value, int | float))
-        if is_number and abs(value) < _LARGEST_IN_A_RECORD and (self.screen is NO_SCREEN or self.screen.passes(value)):
-            row[start] = value
+        if self.screen is NO_SCREEN or self.screen.passes(number):
+            row[start] = number
             return True
         return False
+
+    def features_of_one(self, record: Record) -> list[Block]:
+        number = number_of(record, self.column, self.type)
+        blocks = self.blocks(np.array([number]))
+        if self.estimate and (math.isnan(number) or number in self.screen.markers):
+            blocks[0] = Values(self.estimate.of_record(record))
+        return blocks
+
+    def filled_one(self, record: Record) -> float:
+        """What `filled` gives for a record."""
+        number = number_of(record, self.column, self.type)
+        is_ordinary = not math.isnan(number) and self.screen.passes(number)
+        return number if is_ordinary else float(self.filled(np.array([number]))[0])
+
+    def hash_one(self, value: object) -> int:
+        return super().hash_one(plain_number(value, self.type))
 
     def widened(self, tally: NumberSums) -> Self:
         return replace(self, screen=self.screen.widened(tally))

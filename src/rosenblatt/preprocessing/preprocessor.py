@@ -1,7 +1,7 @@
 """All that stands between raw rows and the neuron: the encoding of the columns, and then any units or curves."""
 
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -17,6 +17,7 @@ from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.growing import Arrivals, Growth, grow
 from rosenblatt.preprocessing.learning import Encoded, learn_and_transform
 from rosenblatt.preprocessing.matching import column_names_of, match, match_in_stream, table_to_learn_from
+from rosenblatt.preprocessing.one_row import OneRow
 from rosenblatt.preprocessing.revising import Revision, revise, without_surprises
 from rosenblatt.preprocessing.units.drawing import draw_units
 from rosenblatt.preprocessing.units.layer import Units
@@ -86,6 +87,15 @@ class Preprocessor:
             if numbers is not None:
                 return numbers
         return self.encoding.transform(table)
+
+    @cached_property
+    def one_row(self) -> OneRow:
+        """The short way to `transform` one record. Only raw rows have one."""
+        assert self.encoding is not None
+        return OneRow(self.encoding, self.arrivals)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "one_row"}
 
     def transform_in_stream(self, X: Any, features: Any) -> Any:
         """The features of rows that `update` would accept, though they do not suit the columns yet."""

@@ -80,6 +80,14 @@ class Vocabulary:
         """The place of the first text that has each `meaning`."""
         return {meaning(text): place for text, place in reversed(self.index.items())}
 
+    def has_when_folded(self, text: str) -> bool:
+        """Whether one of the texts differs from this in capitals and spaces at most."""
+        return _folded(text) in self._all_folded
+
+    @cached_property
+    def _all_folded(self) -> set[str]:
+        return set(map(_folded, self.index))
+
     def take(self, places: Array) -> "Vocabulary":
         """Some of the texts. While this vocabulary lasts, they know their places in it."""
         part = Vocabulary(self.texts.take(from_numpy(places)))
@@ -141,6 +149,10 @@ def normalized(texts: Any) -> Any:
     needed = pc.invert(pc.string_is_ascii(texts))
     forms = [unicodedata.normalize("NFKC", text) for text in texts.filter(needed).to_pylist()]
     return pc.replace_with_mask(texts, needed, strings(forms))
+
+
+def _folded(text: str) -> str:
+    return "".join(text.casefold().split())
 
 
 def meaning(text: str) -> object:

@@ -1,7 +1,5 @@
 """A column of free text becomes a weight for each word: tf-idf, with each row brought to a length of 1."""
 
-import math
-from collections import Counter
 from collections.abc import Hashable, Sequence
 from typing import ClassVar, Literal, Self
 
@@ -9,14 +7,15 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Array, Floats, read_only
+from rosenblatt.core.arrays import Array, Floats, Integers, read_only
 from rosenblatt.core.wording import counted, listed, quoted
-from rosenblatt.io.arrow import as_text
+from rosenblatt.io.arrow import as_text, strings
 from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.one_row import Record, may_be_missing, plain_text
 from rosenblatt.io.plain import trimmed
 from rosenblatt.kernels import words as kernels
-from rosenblatt.preprocessing.blocks import Block, Entries
-from rosenblatt.preprocessing.encoder import Encoder, NewValues, Record
+from rosenblatt.preprocessing.blocks import Block, Entries, Row, write_row
+from rosenblatt.preprocessing.encoder import Encoder, NewValues
 from rosenblatt.preprocessing.hashing import column_hashes, text_hash
 from rosenblatt.preprocessing.terms import Term
 from rosenblatt.preprocessing.tokens import Tokens, split, split_ascii
@@ -69,14 +68,17 @@ class Words(Encoder, frozen=True):
         return tally._replace(counts=np.where(n_forms == 1, 0, tally.counts))
 
     def blocks(self, cells: Tokens) -> list[Block]:
-        size = len(cells.words)
+        return self._weighed(cells.words, cells.indptr, self.words.places(cells.vocabulary))
+
+    def _weighed(self, words: Array, starts: Integers, features: Array) -> list[Block]:
+        """From each row's words, and each word's feature or -1."""
+        size = len(words)
         data = np.empty(size, np.float32)
         indices = np.empty(size, np.int32)
-        ends = np.zeros(len(cells.indptr), np.int64)
+        ends = np.zeros(len(starts), np.int64)
         scratch = np.zeros((2, self.width + kernels.LANES), np.int32)
-        features = self.words.places(cells.vocabulary)
         rarity = read_only(self.rarity)
-        kernels.weigh_words(cells.words, cells.indptr, features, rarity, scratch[0], scratch[1], data, indices, ends)
+        kernels.weigh_words(words, starts, features, rarity, scratch[0], scratch[1], data, indices, ends)
         indptr = ends.astype(np.int32) if size < 2**31 else ends
         return [Entries(data[: ends[-1]], indices[: ends[-1]], indptr, self.width)]
 
@@ -106,27 +108,36 @@ class Words(Encoder, frozen=True):
         return column_hashes(frame[self.column], end).view(np.uint64)
 
     def hash_one(self, value: object) -> int:
-        return text_hash(value)
+        return text_hash(plain_text(value))
 
     @property
     def vocabulary(self) -> Vocabulary:
         return self.words
 
-    def encode_one(self, record: Record, row: Floats, start: int, new_values: NewValues) -> bool:
+    def encode_one(self, record: Record, row: Row, start: int, new_values: NewValues) -> bool:
         text = record[self.column]
-        if not (isinstance(text, str) and text.isascii()):
+        if not (isinstance(text, str) and text.isascii()) or may_be_missing(text, self.type.missing):
             return False
+        words = split_ascii(text, self.stem)
         index = self.words.index
-        weights = {}
-        for word, times in Counter(split_ascii(text, self.stem)).items():
-            if word in index:
-                weights[start + index[word]] = self.rarity[index[word]] * (1 + math.log(times))
-            else:
-                new_values.append((self.column, word))
-        length = math.hypot(*weights.values())
-        for place, weight in weights.items():
-            row[place] = weight / length
+        new_values += [(self.column, word) for word in dict.fromkeys(words) if word not in index]
+        write_row(self._weighed_one(np.arange(len(words), dtype=np.uint32), words), row, start)
         return True
+
+    def features_of_one(self, record: Record) -> list[Block] | None:
+        text = plain_text(record[self.column])
+        if text is None or may_be_missing(text, self.type.missing):
+            return None
+        if not text:
+            return []
+        tokens = split(strings([text]), self.stem)
+        return self._weighed_one(tokens.words, tokens.vocabulary.tolist())
+
+    def _weighed_one(self, places: Array, words: list[str]) -> list[Block]:
+        """For one text, which has the `words` at these `places` in turn."""
+        index = self.words.index
+        features = np.array([index.get(word, -1) for word in words], np.int32)
+        return self._weighed(places, np.array([0, len(places)], np.int64), features)
 
     def grown(self, tally: Counts, *, is_first: bool) -> Self:
         return self.learned(tally, stream=True) if len(tally.counts) else self
