@@ -12,6 +12,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.links import Exponential, Identity, InverseLink, Sigmoid, Softmax
+from rosenblatt.kernels.elementary import exp, log
 from rosenblatt.kernels.simd.compile import inlined
 from rosenblatt.kernels.simd.objects import passed_to_kernels
 
@@ -76,9 +77,10 @@ class RegressionLoss(Loss):
         loss = 0.0
         for i in range(count):
             score = scores[0, i]
-            loss += row_weights[i] * self.value(score, targets[i])
-            scores[0, i] = self.gradient(score, targets[i])
-            curvatures[0, i] = self.curvature(score, targets[i])
+            target = targets[i]
+            loss += row_weights[i] * self.value(score, target)
+            scores[0, i] = self.gradient(score, target)
+            curvatures[0, i] = self.curvature(score, target)
         return loss
 
 
@@ -137,7 +139,7 @@ class Poisson(Deviance):
     takes_zero = True
 
     def value(self, score: float, target: float) -> float:
-        log_target = math.log(target + _TINY)  # A branch on zeros would be slower.
+        log_target = log(target + _TINY)  # A branch on zeros would be slower.
         return _bounded_exp(score) - target + target * (log_target - score)
 
     def gradient(self, score: float, target: float) -> float:
@@ -167,7 +169,7 @@ class Gamma(Deviance):
     takes_zero = False
 
     def value(self, score: float, target: float) -> float:
-        return target * _bounded_exp(-score) - 1 + score - math.log(target)
+        return target * _bounded_exp(-score) - 1 + score - log(target)
 
     def gradient(self, score: float, target: float) -> float:
         return 1 - target * _bounded_exp(-score)
@@ -199,7 +201,7 @@ class BinaryCrossEntropy(Loss):
         for i in range(count):
             sign = 2 * targets[i] - 1
             margin = sign * scores[0, i]
-            odds = _exp(-abs(margin), count)
+            odds = _odds(-abs(margin))
             totals[i] = 1 + odds
             scores[0, i] = -sign * (odds if margin > 0 else 1.0) / (1 + odds)
             loss += row_weights[i] * (0.0 if margin > 0 else -margin)
@@ -232,12 +234,14 @@ class SoftmaxCrossEntropy(Loss):
             loss += row_weights[i] * (tops[i] - scores[int(targets[i]), i])
         for k in range(len(scores)):
             for i in range(count):
-                scores[k, i] = _exp(scores[k, i] - tops[i], count)
+                scores[k, i] = _odds(scores[k, i] - tops[i])
                 totals[i] += scores[k, i]
+        loss += _weighted_logs(totals, row_weights, count)
+        for i in range(count):
+            totals[i] = 1 / totals[i]
         for k in range(len(scores)):
             for i in range(count):
-                scores[k, i] = scores[k, i] / totals[i] - (1.0 if targets[i] == k else 0.0)
-        loss += _weighted_logs(totals, row_weights, count)
+                scores[k, i] = scores[k, i] * totals[i] - (1.0 if targets[i] == k else 0.0)
         _fill_variances(scores, curvatures, count)
         return loss
 
@@ -245,7 +249,13 @@ class SoftmaxCrossEntropy(Loss):
 @inlined
 def _bounded_exp(x: float) -> float:
     """exp(x), kept from overflowing and from reaching 0, so that a step that goes much too far can be taken back."""
-    return math.exp(300.0 if x > 300 else -300.0 if x < -300 else x)
+    return exp(300.0 if x > 300 else -300.0 if x < -300 else x)
+
+
+@inlined
+def _odds(x: float) -> float:
+    """exp(x) for x <= 0, kept far from the smallest numbers, on which a processor is slow."""
+    return exp(-60.0 if x < -60 else x)
 
 
 @inlined
@@ -274,18 +284,5 @@ def _weighted_logs(values: Floats, row_weights: Floats, count: int) -> float:
         return float(row_weights[0] * math.log(product))
     total = 0.0
     for i in range(count):
-        total += row_weights[i] * math.log(values[i])
+        total += row_weights[i] * log(values[i])
     return total
-
-
-@inlined
-def _exp(x: float, count: int) -> float:
-    """exp(x) for x <= 0, to 13 digits, as Taylor's exp(x / 256) squared eight times. `math.exp` takes no vectors."""
-    if count == 1:  # A block of one row gains nothing from vectors.
-        return math.exp(x)
-    t = (-60.0 if x < -60 else x) * (1 / 256)
-    tail = 1 / 720 + t * (1 / 5040 + t * (1 / 40320 + t * (1 / 362880 + t * (1 / 3628800))))
-    power = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * tail)))))
-    for _ in range(8):
-        power *= power
-    return power

@@ -8,12 +8,15 @@ import numpy as np
 
 from rosenblatt.core.arrays import Floats
 from rosenblatt.data.parts import Part, Parts
+from rosenblatt.kernels.layout import aligned_zeros
 from rosenblatt.kernels.losses import Loss
+from rosenblatt.kernels.operations import padded
 from rosenblatt.kernels.passes import block_room, sum_gradient
 from rosenblatt.kernels.rows import Csr
 
 _ROWS_A_BLOCK = 32  # Enough to fill the processor's vectors.
 _VALUES_A_BLOCK = 2**12  # Wide rows come in shorter blocks, which stay in the cache.
+_NO_CURVATURES = np.empty((0, 0))
 
 
 class LossSums(NamedTuple):
@@ -32,19 +35,14 @@ def sum_loss(parts: Parts, loss: Loss, parameters: Floats) -> LossSums:
 
 def sum_part_loss(part: Part, loss: Loss, parameters: Floats, curvatures: Floats | None = None) -> LossSums:
     """The sums over one part. `curvatures`, of shape (outputs, rows), is filled with each row's curvature."""
-    sparse = isinstance(part.X, Csr)
-    if sparse:  # A column's weights and gradient share a line of the cache.
+    outputs, length = parameters.shape
+    if isinstance(part.X, Csr):  # A column's weights and gradient share a line of the cache.
         size = _ROWS_A_BLOCK
-        both = np.zeros((parameters.shape[1], 2 * loss.outputs))
-        both[:, : loss.outputs] = parameters.T
-        parameters = both[:, : loss.outputs]
-        gradient = both[:, loss.outputs :]
+        both = np.zeros((length, 2, outputs)).transpose(1, 2, 0)
     else:
-        size = min(_ROWS_A_BLOCK, 4 + _VALUES_A_BLOCK // parameters.shape[1] // 4 * 4)  # A multiple of four.
-        parameters = np.array(parameters, order="C")
-        gradient = np.zeros(parameters.shape)
-    if curvatures is None:
-        curvatures = np.empty((0, 0))
-    block = np.empty(size, np.uint64)
-    totals = sum_gradient(loss, *part, parameters, gradient, curvatures, block, block_room(loss, size))
-    return LossSums(*totals, gradient.T.copy() if sparse else gradient)
+        size = min(_ROWS_A_BLOCK, 4 + _VALUES_A_BLOCK // length // 4 * 4)  # A multiple of four.
+        both = aligned_zeros(2, outputs, padded(length - 1))
+    both[0, :, :length] = parameters
+    curvatures = _NO_CURVATURES if curvatures is None else curvatures
+    totals = sum_gradient(loss, *part, both[0], both[1], curvatures, np.empty(size, np.uint64), block_room(loss, size))
+    return LossSums(*totals, both[1, :, :length].copy())

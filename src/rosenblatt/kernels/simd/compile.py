@@ -18,7 +18,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 _UNCOMPILED = os.environ.get("NUMBA_DISABLE_JIT", "") not in ("", "0")
-_SCALARS = {kind: np.dtype(kind) for kind in (bool, int, float)}
+_SCALARS = {kind: np.dtype(kind).type for kind in (bool, int, float)}
+_ARRAY = np.ndarray
+
+# NumPy's flags, as its C interface numbers them. An array that is in both orders counts as being by rows.
+_BY_ROWS, _BY_COLUMNS, _WRITABLE = 0x1, 0x2, 0x400
+_LAYOUT_FLAGS = _BY_ROWS | _BY_COLUMNS | _WRITABLE
+_LAYOUTS = [flags & ~_BY_COLUMNS if flags & _BY_ROWS else flags for flags in range(_LAYOUT_FLAGS + 1)]
 
 _code: dict[tuple[Any, ...], Any] = {}
 _waiting: list[Callable[[Any], object]] = []
@@ -44,7 +50,7 @@ def compiled(function: Any = None, /, *, reassociate: bool = False) -> Any:
 
     @wraps(function)
     def kernel(*arguments: Any) -> Any:
-        return specialised(kernel, *arguments)(*arguments)
+        return (_code.get((kernel, _types(arguments))) or specialised(kernel, *arguments))(*arguments)
 
     def declare(numba: Any) -> None:
         fastmath = {"reassoc", "contract"} if reassociate else False
@@ -66,16 +72,13 @@ def specialised(kernel: Function, *arguments: Any) -> Function:
 
 
 def _types(values: tuple[Any, ...]) -> tuple[Any, ...]:
-    """All about the values that their machine code depends on."""
+    """All about the values that their machine code depends on. Every call of a kernel pays for this."""
     types: list[Any] = []
     for value in values:
-        if isinstance(value, np.ndarray):
-            flags = value.flags
-            types.append((value.dtype, value.ndim, flags.c_contiguous, flags.fnc, flags.writeable))
+        if isinstance(value, _ARRAY):
+            types += (value.dtype, value.ndim, _LAYOUTS[value.flags.num & _LAYOUT_FLAGS])
         elif isinstance(value, tuple):
-            types.append((type(value), _types(value)))
-        elif isinstance(value, np.generic):
-            types.append(value.dtype)
+            types += (type(value), _types(value))
         else:
             kind = type(value)
             types.append(_SCALARS.get(kind, kind))

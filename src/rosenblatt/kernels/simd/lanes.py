@@ -92,6 +92,19 @@ def _widen(builder: Any, vector: Any) -> Any:
     return vector if vector.type == _VECTOR else builder.fpext(vector, _VECTOR)
 
 
+def _lanes_where(builder: Any, comparison: str, count: Any) -> Any:
+    places = ir.Constant(ir.VectorType(_INT, LANES), list(range(LANES)))
+    return builder.icmp_signed(comparison, places, _repeat(builder, builder.trunc(count, _INT)))
+
+
+def _load_first(builder: Any, array: Any, start: Any, count: Any) -> Any:
+    address = _address(builder, array, start)
+    mask = _lanes_where(builder, "<", count)
+    vector = address.type.pointee
+    name = f"llvm.masked.load.v{LANES}{vector.element.intrinsic_name}.p0"
+    return _widen(builder, _call(builder, name, vector, address, _INT(1), mask, vector(None)))
+
+
 def _fold(builder: Any, vector: Any, combine: Callable[[Any, Any], Any]) -> Any:
     while (half := vector.type.count // 2) >= 1:
         vector = combine(_pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half)))
@@ -113,12 +126,14 @@ def load(builder: Any, array: Any, start: Any) -> Any:
 @_instruction("lanes")
 def load_first(builder: Any, array: Any, start: Any, count: Any) -> Any:
     """`array[start : start + count]`, then zeros."""
-    address = _address(builder, array, start)
-    places = ir.Constant(ir.VectorType(_INT, LANES), list(range(LANES)))
-    mask = builder.icmp_signed("<", places, _repeat(builder, builder.trunc(count, _INT)))
-    vector = address.type.pointee
-    name = f"llvm.masked.load.v{LANES}{vector.element.intrinsic_name}.p0"
-    return _widen(builder, _call(builder, name, vector, address, _INT(1), mask, vector(None)))
+    return _load_first(builder, array, start, count)
+
+
+@_instruction("lanes")
+def load_first_and_one(builder: Any, array: Any, start: Any, count: Any) -> Any:
+    """`array[start : start + count]`, a 1, and then zeros."""
+    ones = _VECTOR([1.0] * LANES)
+    return builder.select(_lanes_where(builder, "==", count), ones, _load_first(builder, array, start, count))
 
 
 @_instruction("none")
@@ -152,6 +167,21 @@ def unless_zero(builder: Any, test: Any, lanes: Any) -> Any:
 def total(builder: Any, lanes: Any) -> Any:
     """The sum of the lanes."""
     return _fold(builder, lanes, builder.fadd)
+
+
+@_instruction("none")
+def store_totals(builder: Any, array: Any, start: Any, four: Any) -> None:
+    """Set `array[start : start + 4]` to the totals of four sets of lanes, which share the work of adding up."""
+
+    def add_places(one: Any, other: Any, places: list[int], distance: int) -> Any:
+        order = ir.VectorType(_INT, len(places))
+        partners = [place + distance for place in places]
+        return builder.fadd(*(builder.shuffle_vector(one, other, order(own)) for own in (places, partners)))
+
+    a, b, c, d = (builder.extract_value(four, k) for k in range(4))
+    by_turns = [0, 8, 2, 10, 4, 12, 6, 14]
+    halves = add_places(add_places(a, b, by_turns, 1), add_places(c, d, by_turns, 1), [0, 1, 8, 9, 4, 5, 12, 13], 2)
+    builder.store(add_places(halves, halves, [0, 1, 2, 3], 4), _address(builder, array, start, 4), align=1)
 
 
 @_instruction("float64")
