@@ -12,7 +12,7 @@ from sklearn.metrics import log_loss
 from rosenblatt import LogisticNeuron
 from rosenblatt.data.inputs import classification_data, regression_data
 from rosenblatt.kernels.losses import BinaryCrossEntropy, Poisson, SoftmaxCrossEntropy, SquaredError
-from rosenblatt.solvers.cholesky import inverse_of_triangle
+from rosenblatt.solvers.cholesky import inverse_root
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.terms import strengths
@@ -94,20 +94,20 @@ def test_a_sample_of_a_long_table_gives_the_same_priors(monkeypatch):
     assert_allclose(sampled.penalty.l2, whole.penalty.l2, rtol=0.3)
 
 
-@pytest.mark.parametrize("loss", LOSSES[:3], ids=type)
-def test_a_random_walk_finds_a_smooth_curve_that_a_ridge_does_not(loss):
-    random = np.random.default_rng(0)
-    places = random.integers(60, size=600)
-    curve = 1.5 * np.sin(np.arange(60) / 10)
-    objective = objective_of(np.eye(60)[places], targets(random, curve[places, None], loss), loss)
-    steps = np.diff(np.eye(60), axis=0)
-    errors = []
-    for matrix in (10 * steps.T @ steps, None):
-        penalty = estimate_strengths(objective, [Prior("curve", 60, matrix)], len(places)).penalty
-        parameters = minimise(objective.with_penalty(penalty)).parameters
-        assert_allclose(objective.with_penalty(penalty).cost_and_gradient(parameters)[1], 0, atol=1e-6)
-        errors.append(np.mean((parameters[0, :-1] + parameters[0, -1] - curve) ** 2))
-    assert errors[0] < errors[1] / 2
+@pytest.mark.parametrize("loss", LOSSES, ids=type)
+@pytest.mark.parametrize("filled", [1, 0.3, 0.03])
+@pytest.mark.parametrize("intercept", [True, False])
+def test_the_space_of_the_rows_leads_back_to_the_minimum(loss, filled, intercept):
+    X, y, _ = two_terms(40, 200, loss)
+    X = (X + 1) * (np.random.default_rng(1).random(X.shape) < filled)
+    X[1] = X[0]
+    priors = [Prior("first", 200), Prior("few", 3), Prior("second", 197)]
+    objective = objective_of(X if filled == 1 else sparse.csr_array(X), y, loss)
+    objective.intercept = intercept
+    estimate = estimate_strengths(objective, priors, len(y))
+    objective = objective.with_penalty(estimate.penalty)
+    assert estimate.is_minimum == loss.is_quadratic
+    assert_allclose(estimate.start, minimise(objective).parameters, atol=1e-7 if loss.is_quadratic else 5e-3)
 
 
 def test_classes_that_are_nearly_separable_get_bold_probabilities():
@@ -117,6 +117,9 @@ def test_classes_that_are_nearly_separable_get_bold_probabilities():
 
 
 @pytest.mark.parametrize("size", [1, 48, 49, 131])
-def test_the_inverse_of_a_triangle(size):
-    lower = np.tril(np.random.default_rng(0).random((size, size))) + size * np.eye(size)
-    assert_allclose(inverse_of_triangle(lower) @ lower, np.eye(size), atol=1e-12)
+def test_the_inverse_of_a_cholesky_factor(size):
+    rows = np.random.default_rng(0).random((2 * size, size))
+    assert_allclose(inverse_root(rows.T @ rows), np.linalg.inv(np.linalg.cholesky(rows.T @ rows)), atol=1e-9)
+    singular = rows[: size // 2].T @ rows[: size // 2] + np.eye(size) * (size == 1)
+    root = inverse_root(singular.copy())
+    assert_allclose((singular @ root.T) @ (root @ singular), singular, atol=1e-5)

@@ -84,6 +84,29 @@ def substitute(lower: Floats, vectors: Floats) -> None:
             _add(-vectors[start + i], lower[i, :i], vectors[start:])
 
 
+@compiled(reassociate=True)
+def fill_inverse_root(matrix: Floats, root: Floats) -> bool:
+    """Make `root`, which is all zeros, the inverse of the matrix's Cholesky factor. False if there is none.
+
+    It is Gram and Schmidt's method on the unit vectors, with the matrix as the inner product.
+    """
+    for i in range(len(matrix)):
+        row = root[i]
+        square = matrix[i, i]
+        for k in range(i):
+            earlier = root[k, : k + 1]
+            overlap = _dot(earlier, matrix[i])
+            square -= overlap * overlap
+            _add(-overlap, earlier, row)
+        if not square > 0:
+            return False
+        row[i] = 1
+        factor = 1 / math.sqrt(square)
+        for j in range(i + 1):
+            row[j] *= factor
+    return True
+
+
 @inlined
 def _divide_by(guess: Floats, vectors: Floats) -> None:
     if len(guess) > 1:

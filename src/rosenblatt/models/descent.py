@@ -25,22 +25,20 @@ from rosenblatt.kernels.losses import Loss
 from rosenblatt.models.curves import check_together, names_columns, train_curves, wants_curves
 from rosenblatt.models.incremental import IncrementalModel
 from rosenblatt.models.intervals import Intervals, Planned, checksum, no_intervals, numbered_groups, plan_intervals
-from rosenblatt.models.stream import descend_on_stream
+from rosenblatt.models.stream import descend_on_stream, stream_after_fit
 from rosenblatt.preprocessing import Choices
 from rosenblatt.solvers.curves.search import Pairs
 from rosenblatt.solvers.descent import descend, steps_of
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.minibatches import MiniBatches, descend_with_own_rate
-from rosenblatt.solvers.minimise import minimise
+from rosenblatt.solvers.minimise import minimise, solved
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.runs import Descent, Limits, at_once
-from rosenblatt.solvers.tuning import ChosenPenalty, choose_strength
+from rosenblatt.solvers.tuning import TOL_AFTER_CHOICE, ChosenPenalty, choose_strength
 
 Strength = float | Literal["auto", "cv"] | None
 
-# A strength chosen from the rows is known to a factor of two or so. Solving more closely than this buys nothing.
-_TOL_AFTER_CHOICE = 1e-5
 # A stream has diverged once a batch's cost is so many times that of zero weights.
 _BLOW_UP = 100
 
@@ -115,6 +113,8 @@ class DescentModel(IncrementalModel):
         run = self._train(objective, self._start(data, coef_init, intercept_init), choice)
         minimum = run.parameters
         run = self._conclude(data, objective, run)
+        if not data.in_fold:
+            self._prepare_stream(data, objective, run.parameters)
         if self.learning_rate == "auto" and not self.batch_size:
             weighted = sample_weight is not None
             textbook = self._stated_strength(1) == 0
@@ -266,8 +266,12 @@ class DescentModel(IncrementalModel):
         raise NotImplementedError
 
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
-        """Keep the strength, and what a stream needs to go on from this fit. Give the run as it is to be reported."""
+        """Keep the strength. Give the run as it is to be reported."""
         raise NotImplementedError
+
+    def _prepare_stream(self, data: TrainingData, objective: Objective, parameters: Floats) -> None:
+        """Keep what a stream needs to go on from this fit."""
+        self._stream = stream_after_fit(parameters, objective.moments, data.prescaled)
 
     # The penalty.
 
@@ -315,9 +319,11 @@ class DescentModel(IncrementalModel):
                 return descend(objective, self.learning_rate, start, limits, batches)
             if self.batch_size:
                 return descend_with_own_rate(batches or MiniBatches(objective, self.batch_size, None), start, limits)
+            if choice and choice.is_minimum:
+                return solved(objective, objective.zeros(), choice.start, limits)
             if choice and choice.strength:
                 if tol and not objective.suits_covariance:
-                    tol = max(tol, _TOL_AFTER_CHOICE)
+                    tol = max(tol, TOL_AFTER_CHOICE)
                 return minimise(objective, choice.start, limits._replace(tol=tol, rough=True), choice.hessian)
             return minimise(objective, start, limits)
 

@@ -238,15 +238,17 @@ class LinearModel(DescentModel):
     def _conclude(self, data: TrainingData, objective: Objective, run: Descent) -> Descent:
         if self._estimates_strengths(data):
             run = run._replace(parameters=with_average_for_new_values(run.parameters, data, objective))
+        self.alpha_ = objective.penalty.strength
+        return run
+
+    def _prepare_stream(self, data: TrainingData, objective: Objective, parameters: Floats) -> None:
         if self._streams_exactly(data):
             factor = objective.factor or factor_of(data.parts, objective.known_covariance)
             self._remembered = RecursiveLeastSquares(factor) if factor else None
             self._stream = None
         else:
             self._remembered = None
-            self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
-        self.alpha_ = objective.penalty.strength
-        return run
+            super()._prepare_stream(data, objective, parameters)
 
     def _stated_strength(self, weight: float) -> float | None:
         return None if isinstance(self.alpha, str) else self._given_strength

@@ -28,7 +28,6 @@ from rosenblatt.models.settings import (
     thread_count,
     unit_count,
 )
-from rosenblatt.models.stream import stream_after_fit
 from rosenblatt.models.terms import parts_without_slips, priors_of, with_average_for_new_values, with_strengths_by_term
 from rosenblatt.preprocessing.learning import learn_and_transform
 from rosenblatt.preprocessing.matching import swamped_array_as_table
@@ -246,7 +245,6 @@ class LogisticModel(Classifier, DescentModel):
             run = run._replace(parameters=with_average_for_new_values(run.parameters, data, objective))
         if not objective.penalty.strength and run.stop_reason != "diverged":
             run = self._warn_if_separated(objective, run)
-        self._stream = stream_after_fit(run.parameters, objective.moments, data.prescaled)
         self.C_ = _as_C(objective.penalty.strength, objective, digits=12) if self._given_C else None
         return run
 

@@ -38,7 +38,7 @@ def with_strengths_by_term(
     """The objective with each term's likeliest strength, unless that learns the `groups` by heart."""
     estimate = estimate_strengths(objective, priors, counted_rows(data, objective))
     by_term = objective.with_penalty(estimate.penalty)
-    choice = ChosenPenalty(estimate.penalty.strength, estimate.start, estimate.hessian)
+    choice = ChosenPenalty(estimate.penalty.strength, estimate.start, estimate.hessian, estimate.is_minimum)
     if groups is None or data.parts.distributed:
         return by_term, choice
     # The likelihood takes the rows to be independent. Only folds of whole groups can show that it was misled.

@@ -26,12 +26,13 @@ class Quadratic:
             self._mean = np.zeros(len(covariance.mean))
             moments = covariance.matrix + np.outer(covariance.mean, covariance.mean)
         varies = moments.diagonal()[:-1] > CONSTANT_BELOW * covariance.mean[:-1] ** 2 + 1e-300
-        used = np.flatnonzero(varies & (scale > 0))
+        (used,) = (varies & (scale > 0)).nonzero()
         self.used = used
         self._scale = scale[used]
         self.target_square = moments[-1, -1]
-        self.matrix = moments[used][:, used] / np.outer(self._scale, self._scale)
-        self.with_target = moments[used, -1] / self._scale
+        rows = moments.take(used, axis=0) / self._scale[:, np.newaxis]
+        self.matrix = rows.take(used, axis=1) / self._scale
+        self.with_target = rows[:, -1].copy()
 
     def solve(self, penalty: Penalty, start: Floats, tol: float) -> Floats:
         """The best (1, features + 1) parameters. With L1, `tol` is the share of the cost left for a sweep to gain."""
@@ -41,16 +42,15 @@ class Quadratic:
             _lasso(hessian, self.with_target, penalty.strength * penalty.l1_ratio, weights, tol * self.target_square)
         else:
             weights = solve(cholesky(hessian), self.with_target)
-        return self._parameters(weights)
+        return self.parameters(weights)
 
     def _hessian(self, penalty: Penalty) -> Floats:
         hessian = self.matrix.copy()
         hessian.flat[:: len(hessian) + 1] += penalty.strength * (1 - penalty.l1_ratio)
-        if penalty.couplings:
-            hessian += penalty.coupling_matrix(self.used)
         return hessian
 
-    def _parameters(self, weights: Floats) -> Floats:
+    def parameters(self, weights: Floats) -> Floats:
+        """The (1, features + 1) parameters with these standardised weights, and the best bias."""
         parameters = np.zeros((1, len(self._mean)))
         parameters[0, self.used] = weights / self._scale
         parameters[0, -1] = self._mean[-1] - self._mean[:-1] @ parameters[0, :-1]

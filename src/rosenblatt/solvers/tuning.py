@@ -25,6 +25,9 @@ _MOST_SAMPLE_VALUES = 2**24  # Held in memory, of a table that is not.
 # In a regression, a column with outliers counts for at most this variance when the first strength is set.
 _MOST_VARIANCE = 16
 
+TOL_AFTER_CHOICE = 1e-5
+"""A strength chosen from the rows is known to a factor of two or so. Solving more closely than this buys nothing."""
+
 
 class ChosenPenalty(NamedTuple):
     """A strength, with parameters near the minimum that it gives, and what the trials learned of the curvature."""
@@ -32,6 +35,8 @@ class ChosenPenalty(NamedTuple):
     strength: float
     start: Floats
     hessian: Hessian | None
+    is_minimum: bool = False
+    """Whether `start` is the minimum itself."""
 
 
 class _Trial(NamedTuple):

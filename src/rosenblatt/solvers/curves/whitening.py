@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, Integers
-from rosenblatt.solvers.cholesky import cholesky, inverse_of_triangle
+from rosenblatt.solvers.cholesky import inverse_root
 
 
 class Curvature(NamedTuple):
@@ -29,7 +29,7 @@ class Curvature(NamedTuple):
         """For this Hessian plus a ridge on each weight."""
         matrix = self.matrix.copy()
         matrix.flat[:: len(matrix) + 1] += ridges[self.joint]
-        triangle = inverse_of_triangle(cholesky(matrix))
+        triangle = inverse_root(matrix)
         return Whitening(self.joint, triangle, (self.diagonal + ridges) ** -0.5)
 
 

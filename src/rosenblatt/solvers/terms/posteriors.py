@@ -3,20 +3,21 @@
 A narrow table's Hessian is factored, which tells that exactly. A wide one's is probed, which tells it roughly.
 """
 
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
-from rosenblatt.solvers.cholesky import cholesky, inverse_of_triangle
+from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.solvers.cholesky import diagonal_of, inverse_root
 from rosenblatt.solvers.covariance import Covariance
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.loss_sums import LossSums
 from rosenblatt.solvers.objective import Objective
-from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.quasi_newton import quasi_newton
 from rosenblatt.solvers.runs import Limits
+from rosenblatt.solvers.terms.priors import Priors
 
 ROUGH = Limits(max_iter=200, tol=3e-4, rough=True)
 """Close enough to the minimum to judge a strength."""
@@ -26,74 +27,83 @@ _NUDGE = 1e-4  # Of a probe, by which the gradient's change gives the Hessian's 
 
 
 class Posterior(NamedTuple):
-    """`weights` has a line for each output, and `loss` is the rows' mean there."""
+    """What each term's weights are like at the minimum, and the rows' mean `loss` there."""
 
-    weights: Floats
-    effective: Floats
-    """Each feature's effective number of weights: from 0 if the penalty decides it, to 1 an output if the rows do."""
+    squares: Array
+    """The summed squares of its scaled weights."""
+    effective: Array
+    """Its effective number of weights. One that the rows decide counts 1, and one that the penalty decides 0."""
     loss: float
 
 
-def free_outputs(objective: Objective) -> int:
-    """How many of a row's scores matter. Softmax heeds only their differences."""
-    return objective.loss.outputs - objective.loss.is_shift_invariant
-
-
 class Factored:
-    """The loss as a quadratic in the weights, which is exact for squared error. A trial costs no pass over the rows."""
+    """Squared error as a quadratic in the scaled weights. A trial costs no pass over the rows."""
 
-    def __init__(self, objective: Objective, scale: Floats, covariance: Covariance) -> None:
-        quadratic = Quadratic(covariance, scale, intercept=objective.intercept)
-        self._outputs = free_outputs(objective)
-        self._used = quadratic.used
-        self._scale = scale[self._used]
-        self._width = len(scale)
+    def __init__(self, objective: Objective, priors: Priors, covariance: Covariance) -> None:
+        self._quadratic = quadratic = Quadratic(covariance, priors.scale, intercept=objective.intercept)
+        self._outputs = objective.loss.outputs - objective.loss.is_shift_invariant  # Softmax heeds only differences.
+        self._n_terms = len(priors.kinds)
+        self._owners = priors.owners[quadratic.used]
         self._matrix = quadratic.matrix
         self._linear = quadratic.with_target[np.newaxis]
         self._at_zero = quadratic.target_square / 2
 
-    @classmethod
-    def around(
-        cls, objective: Objective, scale: Floats, parameters: Floats, sums: LossSums, curvature: Covariance
-    ) -> "Factored":
-        """Any loss near these parameters (Laplace's approximation). Several outputs share their mean `curvature`."""
-        self = cls(objective, scale, curvature)
-        self._matrix *= curvature.weight / sums.weight * objective.loss.outputs / self._outputs
-        gradient = sums.gradient[:, :-1]
-        if objective.intercept:
-            gradient = gradient - sums.gradient[:, -1:] * curvature.mean[:-1]
-        gradient = gradient[:, self._used] / self._scale / sums.weight
-        weights = parameters[:, self._used] * self._scale
-        bent = weights @ self._matrix
-        self._linear = bent - gradient
-        self._at_zero = sums.loss / sums.weight + float(np.vdot(bent / 2 - gradient, weights))
-        return self
-
-    def __call__(self, penalty: Penalty) -> Posterior:
-        used = self._used
-        relative = penalty.scale[used] / self._scale
+    def __call__(self, strengths: Floats) -> Posterior:
+        ridges = strengths[self._owners]
         hessian = self._matrix.copy()
-        hessian.flat[:: len(used) + 1] += relative**2
-        coupled = penalty.coupling_matrix(used) * np.outer(relative, relative) if penalty.couplings else None
-        if coupled is not None:
-            hessian += coupled
-        root = inverse_of_triangle(cholesky(hessian))
-        standardised = self._linear @ root.T @ root
+        diagonal_of(hessian)[:] += ridges
+        root = inverse_root(hessian)
+        self._weights = weights = self._linear.dot(root.T).dot(root)
         # The penalty's share in each weight is the diagonal of the Hessian's inverse times the penalty's part of it.
-        held_back = np.einsum("ij,ij->j", root, root) * relative**2
-        if coupled is not None:
-            held_back += np.einsum("ij,ij->j", root, root @ coupled)
-        weights = np.zeros((len(standardised), self._width))
-        weights[:, used] = standardised / self._scale
-        effective = np.zeros(self._width)
-        effective[used] = self._outputs * (1 - held_back)
-        loss = self._at_zero + np.vdot(standardised @ self._matrix / 2 - self._linear, standardised)
-        return Posterior(weights, effective, float(loss))
+        held_back = np.einsum("ij,ij->j", root, root) * ridges
+        squares = np.bincount(self._owners, np.einsum("ij,ij->j", weights, weights), self._n_terms)
+        effective = self._outputs * np.bincount(self._owners, 1 - held_back, self._n_terms)
+        loss = self._at_zero + np.vdot(weights.dot(self._matrix), weights) / 2 - np.vdot(self._linear, weights)
+        return Posterior(squares, effective, float(loss))
 
-    def distance(self, weights: Floats, others: Floats) -> float:
-        """The mean squared change in the rows' scores between two sets of weights, weighted by curvature."""
-        change = (weights - others)[:, self._used] * self._scale
-        return float(np.vdot(change @ self._matrix, change))
+    @property
+    def parameters(self) -> Floats:
+        """The minimum of the last trial."""
+        return self._quadratic.parameters(self._weights[0])
+
+
+class Expanded(Factored):
+    """Any loss as a quadratic near some parameters (Laplace's approximation). Outputs share their mean `curvature`."""
+
+    def __init__(
+        self, objective: Objective, priors: Priors, around: Floats, sums: LossSums, curvature: Covariance
+    ) -> None:
+        super().__init__(objective, priors, curvature)
+        used = self._quadratic.used
+        self._scale = priors.scale[used]
+        self._around = around
+        total_curvature = curvature.weight * objective.loss.outputs / self._outputs
+        self._matrix *= total_curvature / sums.weight
+        # Measured from the mean that the curvature weighs, the weights and the bias do not affect each other.
+        self._centre = curvature.mean[:-1] * objective.intercept
+        self._bias_step = -sums.gradient[:, -1] / total_curvature * objective.intercept
+        gradient = sums.gradient[:, :-1] - sums.gradient[:, -1:] * self._centre
+        gradient = gradient.take(used, axis=1) / (self._scale * sums.weight)
+        self._start = around.take(used, axis=1) * self._scale
+        bent = self._start.dot(self._matrix)
+        self._linear = bent - gradient
+        self._bias_move = -float(self._bias_step.dot(sums.gradient[:, -1])) / sums.weight
+        self._at_zero = sums.loss / sums.weight - self._bias_move / 2 + float(np.vdot(bent / 2 - gradient, self._start))
+
+    @property
+    def parameters(self) -> Floats:
+        """The minimum of the last trial, which is a Newton step away."""
+        parameters = np.zeros(self._around.shape)
+        parameters[:, self._quadratic.used] = self._weights / self._scale
+        change = (parameters - self._around)[:, :-1]
+        parameters[:, -1] = self._around[:, -1] + self._bias_step - change.dot(self._centre)
+        return parameters
+
+    @property
+    def move(self) -> float:
+        """The mean squared change in the rows' scores over that step, weighted by curvature."""
+        change = self._weights - self._start
+        return float(np.vdot(change.dot(self._matrix), change)) + self._bias_move
 
 
 class Probed:
@@ -103,14 +113,20 @@ class Probed:
     weights, so it is good for just those terms that are too wide to factor.
     """
 
-    def __init__(self, objective: Objective, hessian: Hessian, start: Floats) -> None:
+    def __init__(self, objective: Objective, priors: Priors, hessian: Hessian, start: Floats) -> None:
         self.parameters = start
         self._objective = objective
+        self._priors = priors
         self._hessian = hessian
-        self._signs = np.random.default_rng(0).choice([-1.0, 1.0], start.shape)
         self._undone = np.zeros(start.shape)  # As a share of the push. The next trial starts from it.
 
-    def __call__(self, penalty: Penalty) -> Posterior:
+    @cached_property
+    def _signs(self) -> Floats:
+        return np.random.default_rng(0).choice([-1.0, 1.0], self.parameters.shape)
+
+    def __call__(self, strengths: Floats) -> Posterior:
+        priors = self._priors
+        penalty = priors.penalty(strengths)
         objective = self._objective.with_penalty(penalty)
         self.parameters = quasi_newton(objective, self.parameters, ROUGH, self._hessian).parameters
         sums = objective.sums(self.parameters)
@@ -126,7 +142,8 @@ class Probed:
         undone = quasi_newton(pushed, start, _ROUGHER, self._hessian).parameters
         self._undone = np.divide(undone, spread, out=np.zeros(undone.shape), where=spread > 0)
         effective = -(self._signs * self._undone).sum(axis=0)[:-1]
-        return Posterior(self.parameters[:, :-1], effective, loss)
+        squares = ((self.parameters[:, :-1] * priors.scale) ** 2).sum(axis=0)
+        return Posterior(np.bincount(priors.owners, squares), np.bincount(priors.owners, effective), loss)
 
 
 class _Pushed(Objective):

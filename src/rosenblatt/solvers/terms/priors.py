@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Floats, Integers
-from rosenblatt.solvers.penalty import Coupling, Penalty
+from rosenblatt.solvers.penalty import Penalty
 
 MOST_TERMS_OF_A_KIND = 256
 """More terms than this share one strength, as a text's words do."""
@@ -21,63 +21,42 @@ class Prior(NamedTuple):
 
     kind: str
     width: int
-    matrix: Floats | None = None
-    """What the strength multiplies, if not the identity: the term's penalty is strength * w' matrix w / 2.
-
-    It may be singular, as a random walk's is. Scale it so that w' matrix w is about the variance of the term's scores
-    for each direction that the rows decide.
-    """
 
 
 class Priors(NamedTuple):
     """All the priors as arrays. Terms that share a strength count as one."""
 
-    unit: Penalty
-    """The penalty when every strength is 1."""
+    scale: Floats
+    """What each weight is multiplied by before a strength of 1 penalises it. The products are the scaled weights."""
     owners: Integers
     """Each feature's term."""
     kinds: Integers
     """Each term's kind, as a number."""
+    n_of_kind: Integers
     sizes: Floats
     """The summed variance of each term's standardised features, or 1 if that is less."""
-    n_free: Floats
-    """How many directions of each term's weights go unpenalised."""
 
     @classmethod
     def of(cls, priors: Sequence[Prior], scale: Floats, variance: Floats) -> "Priors":
         """For features of this `variance`, whose weights are multiplied by `scale` to standardise them."""
-        n_of_kind = Counter(prior.kind for prior in priors)
-        kind_numbers = {kind: number for number, kind in enumerate(n_of_kind)}
-        terms: dict[tuple[int, int], int] = {}
+        names, widths = zip(*priors, strict=True)
+        counts = Counter(names)
+        kind_numbers = {name: number for number, name in enumerate(counts)}
+        terms: dict[tuple[str, int], int] = {}
         numbers = []
-        for place, prior in enumerate(priors):
-            shares = n_of_kind[prior.kind] > MOST_TERMS_OF_A_KIND
-            numbers.append(terms.setdefault((kind_numbers[prior.kind], -1 if shares else place), len(terms)))
-        widths = [prior.width for prior in priors]
-        owners = np.repeat(numbers, widths)
+        for place, name in enumerate(names):
+            shares = counts[name] > MOST_TERMS_OF_A_KIND
+            numbers.append(terms.setdefault((name, -1 if shares else place), len(terms)))
+        owners = np.array(numbers).repeat(widths)
+        kinds = np.array([kind_numbers[name] for name, _ in terms])
         # However many features a term has, a strength of 1 gives its scores a variance of at most 1.
-        shares_of_variance = np.minimum(variance / np.maximum(scale**2, 1e-300), 1)
+        shares_of_variance = np.minimum(variance / (scale * scale + 1e-300), 1)
         sizes = np.maximum(np.bincount(owners, shares_of_variance, len(terms)), 1)
-        roots = np.sqrt(sizes)[owners]
-        n_free = np.zeros(len(terms))
-        couplings = []
-        for prior, number, end in zip(priors, numbers, np.cumsum(widths), strict=True):
-            if prior.matrix is not None:
-                features = np.arange(end - prior.width, end)
-                roots[features] = np.sqrt(prior.matrix.diagonal())
-                correlation = prior.matrix / np.outer(roots[features], roots[features])
-                couplings.append(Coupling(features, correlation - np.eye(prior.width)))
-                n_free[number] += prior.width - np.linalg.matrix_rank(correlation, hermitian=True)
-        unit = Penalty(1.0, 0.0, scale * roots, tuple(couplings))
-        return cls(unit, owners, np.array([kind for kind, _ in terms]), sizes, n_free)
+        return cls(scale * np.sqrt(sizes)[owners], owners, kinds, np.bincount(kinds), sizes)
 
-    def penalty(self, strengths: Floats) -> Penalty:
-        """The penalty with these strengths, one a term."""
-        return Penalty(1.0, 0.0, self.unit.scale * np.sqrt(strengths)[self.owners], self.unit.couplings)
-
-    def by_term(self, values: Floats) -> Floats:
-        """The sum over each term of a value for each feature."""
-        return np.asarray(np.bincount(self.owners, values, len(self.kinds)), np.float64)
+    def penalty(self, strengths: Floats, typical: float = 1.0) -> Penalty:
+        """The penalty with these strengths, one a term. Its own `strength` is the `typical` one."""
+        return Penalty(typical, 0.0, self.scale * np.sqrt(strengths / typical)[self.owners])
 
     def likeliest_variances(self, squares: Floats, effective: Floats, variances: Floats, usual: float) -> Floats:
         """The next estimate of each term's variance, from the present `variances` (MacKay, 1992).
@@ -86,7 +65,7 @@ class Priors(NamedTuple):
         few weights cannot show its own variance, so it is drawn toward its kind's. That has a half-Cauchy prior about
         the `usual` variance (Gelman, 2006), which keeps it from 0 and from infinity.
         """
-        now = np.exp(np.bincount(self.kinds, np.log(variances)) / np.bincount(self.kinds))
+        now = np.exp(np.bincount(self.kinds, np.log(variances)) / self.n_of_kind)
         pooled_squares = np.bincount(self.kinds, squares) + now
         pooled_effective = np.bincount(self.kinds, effective) + 2 * now / (now + usual)
         typical = (pooled_squares / pooled_effective)[self.kinds]

@@ -5,7 +5,6 @@ strength from that, and repeat (MacKay, 1992).
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -20,10 +19,10 @@ from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quasi_newton import quasi_newton
 from rosenblatt.solvers.terms.left_out import left_out
-from rosenblatt.solvers.terms.posteriors import ROUGH, Factored, Posterior, Probed, free_outputs
+from rosenblatt.solvers.terms.posteriors import ROUGH, Expanded, Factored, Posterior, Probed
 from rosenblatt.solvers.terms.priors import Prior, Priors
-from rosenblatt.solvers.terms.row_space import in_row_space, width_in_row_space
-from rosenblatt.solvers.tuning import rows_to_hold
+from rosenblatt.solvers.terms.row_space import RowSpace, width_in_row_space
+from rosenblatt.solvers.tuning import TOL_AFTER_CHOICE, rows_to_hold
 
 # The search ends when no strength's logarithm would move by more than this.
 _SETTLED = 0.05
@@ -34,8 +33,9 @@ _LONGEST_STEP = np.log(30)
 _MOST_ACCELERATION = 4
 _WEAKEST = 1e-11  # A weaker penalty would be lost in the Hessian's rounding.
 
-# The weights have settled when they move by less than this share of their own uncertainty, both squared.
-_SMALL_MOVE = 0.05
+# A Newton step is trusted if it moves the weights by less than this share of their own uncertainty, both squared.
+_SMALL_MOVE = 0.5
+_SMALL_MOVE_OF_SEVERAL = 0.05  # Several outputs share one curvature, so their step is only roughly Newton's.
 
 # A classifier's strengths are divided by this while that would save this share of the loss on rows left out.
 _BOLDER = 3
@@ -69,34 +69,41 @@ class Estimate(NamedTuple):
     """Parameters near the minimum."""
     hessian: Hessian | None
     """What the search learned of the curvature, for the solver that finishes the fit."""
+    is_minimum: bool
+    """Whether `start` is the minimum itself, as it is where squared error was factored."""
 
 
-def estimate_strengths(objective: Objective, priors: Sequence[Prior], n_rows: float) -> Estimate:
+def estimate_strengths(
+    objective: Objective, priors: Sequence[Prior], n_rows: float, guess: Callable[[], Floats | None] = lambda: None
+) -> Estimate:
     """The likeliest penalty for the objective's loss and rows. Its own penalty gives each feature's `scale`.
 
     The rows' summed weight counts as `n_rows` independent rows. They are read through the objective's `sums` and
     `curvature`, or its `covariance` for squared error. A regression's loss must be 0 where it fits perfectly, since
-    it also measures the noise.
+    it also measures the noise. `guess` may give parameters near the minimum, which spare the search its first fit.
     """
     terms = Priors.of(priors, objective.penalty.scale, objective.moments.variance)
     rows, share = _rows_to_judge_by(objective)
-    narrowed = _narrowed(rows, terms)
-    search = _Search(*(narrowed or (rows, terms)), n_rows * share)
-    start, hessian = search.run()
-    if narrowed:
-        start = objective.zeros()
+    space = _narrowed(rows, terms)
+    if space is None:
+        search = _Search(rows, terms, n_rows * share)
+        start, hessian = search.run(guess)
+    else:
+        narrow = Objective(LocalParts(space.rows, 1), rows.loss, intercept=rows.intercept)
+        search = _Search(narrow, space.priors, n_rows * share)
+        start = space.widened(search.minimum())
         hessian = None
     strengths = share * search.strengths  # A prior is worth a fixed number of rows.
     effective = search.effective + 1e-12
-    typical = float(effective.sum() / (effective / (strengths * terms.sizes)).sum())
-    penalty = replace(terms.penalty(strengths / typical), strength=typical)
-    return Estimate(penalty, search.effective, search.dispersion, start, hessian)
+    typical = float(effective.sum() / effective.dot(1 / (strengths * terms.sizes)))
+    is_minimum = search.is_exact and rows is objective
+    return Estimate(terms.penalty(strengths, typical), search.effective, search.dispersion, start, hessian, is_minimum)
 
 
 def _rows_to_judge_by(objective: Objective) -> tuple[Objective, float]:
     """The objective on a sample, if the table is long or not in memory, and the sample's share of the weight."""
     parts = objective.parts
-    count = _AMPLE_ROWS + _AMPLE_ROWS_A_WEIGHT * objective.zeros().size
+    count = _AMPLE_ROWS + _AMPLE_ROWS_A_WEIGHT * objective.loss.outputs * (parts.shape[1] + 1)
     if parts.shape[0] <= _SAMPLE_SHARE * count:
         count = parts.shape[0]
     if objective.suits_covariance or (parts.local and count == parts.shape[0]):
@@ -108,7 +115,7 @@ def _rows_to_judge_by(objective: Objective) -> tuple[Objective, float]:
     return rows, sample.every_weight().sum() / objective.weight
 
 
-def _narrowed(objective: Objective, priors: Priors) -> tuple[Objective, Priors] | None:
+def _narrowed(objective: Objective, priors: Priors) -> RowSpace | None:
     """The same problem in the space of the rows, if it is far narrower there, and narrow enough to factor."""
     whole = objective.parts.local
     width = objective.parts.shape[1]
@@ -117,8 +124,7 @@ def _narrowed(objective: Objective, priors: Priors) -> tuple[Objective, Priors] 
     narrow_width = width_in_row_space(priors, whole.n_used())
     if 2 * narrow_width > width or not _is_worth_factoring(objective, narrow_width, narrow_width**3):
         return None
-    rows, priors = in_row_space(whole.at(whole.used_rows()), priors, objective.space.shift)
-    return Objective(LocalParts(rows, 1), objective.loss, priors.unit, intercept=objective.intercept), priors
+    return RowSpace(whole, priors, objective.space.shift)
 
 
 def _is_worth_factoring(objective: Objective, width: int, cost: float) -> bool:
@@ -137,30 +143,40 @@ class _Search:
         self._usual = objective.target_variance if isinstance(loss.inverse_link, Identity) else 1.0
         self.dispersion = self._usual
         self._noise_a_loss = 2.0
-        self.strengths = np.full(len(priors.kinds), np.sqrt(len(priors.kinds)) / n_rows)
+        self.is_exact = objective.suits_covariance
+        self.strengths = np.full(len(priors.kinds), len(priors.kinds) ** 0.5 / n_rows)
         self.effective = np.zeros(len(priors.kinds))
         self._loss = 0.0
 
-    def run(self) -> tuple[Floats, Hessian | None]:
+    def run(self, guess: Callable[[], Floats | None] = lambda: None) -> tuple[Floats, Hessian | None]:
         """Settle the strengths. Give parameters near the minimum, and what was learned of the curvature there."""
         objective = self._objective
-        scale = self._priors.unit.scale
-        if objective.suits_covariance:
-            self._settle(Factored(objective, scale, objective.covariance), _SETTLED)
-            return objective.zeros(), None
+        priors = self._priors
+        if self.is_exact:
+            factored = Factored(objective, priors, objective.covariance)
+            self._settle(factored, _SETTLED)
+            return factored.parameters, None
         hessian = Hessian(self._penalised())
-        is_one_wide_term = len(self.strengths) == 1 and len(scale) > _ALWAYS_FACTORED  # A probe tells that as well.
-        if not is_one_wide_term and _is_worth_factoring(objective, len(scale), refresh_cost(objective)):
-            probed = Probed(objective, hessian, self._settle_by_expansions(hessian))
+        width = len(priors.scale)
+        is_one_wide_term = len(self.strengths) == 1 and width > _ALWAYS_FACTORED  # A probe tells that as well.
+        if not is_one_wide_term and _is_worth_factoring(objective, width, refresh_cost(objective)):
+            probed = Probed(objective, priors, hessian, self._settle_by_expansions(hessian, guess()))
             if len(probed.parameters) > 1 and self._may_be_timid:  # Their mean curvature overstates effective weights.
-                self._updated(probed(self._priors.penalty(self.strengths)))
+                self._updated(probed(self.strengths))
         else:
             self._measure_noise(objective.first_guess())
-            probed = Probed(objective, hessian, objective.first_guess())
+            probed = Probed(objective, priors, hessian, objective.first_guess())
             self._settle(probed, _SETTLED_IF_PROBED)
         if self._may_be_timid and objective.parts.local:
             self._embolden(probed, objective.parts.local)
         return probed.parameters, hessian
+
+    def minimum(self) -> Floats:
+        """Settle the strengths, and finish the fit."""
+        start, hessian = self.run()
+        if self.is_exact:
+            return start
+        return quasi_newton(self._penalised(), start, ROUGH._replace(tol=TOL_AFTER_CHOICE), hessian).parameters
 
     @property
     def _may_be_timid(self) -> bool:
@@ -180,7 +196,7 @@ class _Search:
             if best.timidity <= worthwhile / 2:
                 return
             start = probed.parameters
-            effective = probed(self._priors.penalty(self.strengths / _BOLDER)).effective
+            effective = probed(self.strengths / _BOLDER).effective
             trial = left_out(rows, probed.parameters, effective.sum() / self._n_rows)
             if trial.loss >= best.loss - worthwhile / 2:
                 probed.parameters = start
@@ -198,54 +214,53 @@ class _Search:
     def _penalised(self) -> Objective:
         return self._objective.with_penalty(self._priors.penalty(self.strengths))
 
-    def _settle_by_expansions(self, hessian: Hessian) -> Floats:
+    def _settle_by_expansions(self, hessian: Hessian, guess: Floats | None) -> Floats:
         """Fit, and settle the strengths on the quadratic that matches the loss there, until the weights stay put."""
         objective = self._objective
-        parameters = objective.first_guess()
-        for _ in range(_MOST_EXPANSIONS):
-            parameters = quasi_newton(self._penalised(), parameters, ROUGH, hessian).parameters
+        parameters = objective.first_guess() if guess is None else guess
+        small_move = _SMALL_MOVE if len(parameters) == 1 else _SMALL_MOVE_OF_SEVERAL
+        for turn in range(_MOST_EXPANSIONS):
+            if turn or guess is None:
+                parameters = quasi_newton(self._penalised(), parameters, ROUGH, hessian).parameters
             self._measure_noise(parameters)
             sums = objective.sums(parameters)
             mean_curvature = sums.curvature / sums.weight / len(parameters)
             curvature = hessian.refresh(objective, parameters, sums.weight, mean_curvature)
             if curvature is None:
                 break
-            factored = Factored.around(objective, self._priors.unit.scale, parameters, sums, curvature)
-            weights = self._settle(factored, _SETTLED).weights
+            expanded = Expanded(objective, self._priors, parameters, sums, curvature)
+            self._settle(expanded, _SETTLED)
             uncertainty = (self.effective.sum() + 1) * self.dispersion / self._n_rows
-            if factored.distance(weights, parameters[:, :-1]) <= _SMALL_MOVE * uncertainty:
-                break
+            if expanded.move <= small_move * uncertainty:
+                return expanded.parameters
         return parameters
 
-    def _settle(self, posterior_at: Callable[[Penalty], Posterior], tol: float) -> Posterior:
-        """Repeat the update. Where it creeps, its steps are lengthened by Aitken's method (Irons and Tuck, 1969)."""
+    def _settle(self, posterior_at: Callable[[Floats], Posterior], tol: float) -> None:
+        """Repeat the update. Where it creeps, its steps are lengthened by Aitken's method (Irons and Tuck, 1969).
+
+        The last trial is always at the strengths that are kept.
+        """
         stride = 1.0
-        last_step = None
+        step = np.log(self._updated(posterior_at(self.strengths)) / self.strengths)
         for _ in range(_MOST_TRIALS):
-            posterior = posterior_at(self._priors.penalty(self.strengths))
-            step = np.log(self._updated(posterior) / self.strengths)
-            if np.abs(step).max() <= tol:
-                break
-            if last_step is not None:
-                change = last_step - step
-                stride = min(max(stride * (last_step @ change) / (change @ change + 1e-300), 0.5), _MOST_ACCELERATION)
-            self.strengths = self.strengths * np.exp(np.clip(stride * step, -_LONGEST_STEP, _LONGEST_STEP))
+            if abs(step).max() <= tol:
+                return
+            self.strengths = self.strengths * np.exp((stride * step).clip(-_LONGEST_STEP, _LONGEST_STEP))
             last_step = step
-        return posterior
+            step = np.log(self._updated(posterior_at(self.strengths)) / self.strengths)
+            change = last_step - step
+            stride *= last_step.dot(change) / (change.dot(change) + 1e-300)
+            stride = min(max(stride, 0.5), _MOST_ACCELERATION)
 
     def _updated(self, posterior: Posterior) -> Floats:
         """The strengths that this posterior calls for."""
         objective = self._objective
-        priors = self._priors
-        effective = priors.by_term(posterior.effective)
-        self.effective = np.maximum(effective, 0)
+        self.effective = np.maximum(posterior.effective, 0)
         self._loss = posterior.loss
         if not objective.loss.classifies:
-            n_left = max(self._n_rows - effective.sum() - objective.intercept, 0.01)
+            n_left = max(self._n_rows - float(posterior.effective.sum()) - objective.intercept, 0.01)
             self.dispersion = max(self._noise_a_loss * posterior.loss * self._n_rows / n_left, 1e-30 * self._usual)
         per_row = self.dispersion / self._n_rows
-        weights = np.append(posterior.weights, np.zeros((len(posterior.weights), 1)), axis=1)
-        squares = priors.by_term((weights * priors.unit.l2_gradient(weights)).sum(axis=0)[:-1])
-        penalised = np.maximum(effective - free_outputs(objective) * priors.n_free, 0)
-        variances = priors.likeliest_variances(squares, penalised, per_row / self.strengths, self._usual)
+        now = per_row / self.strengths
+        variances = self._priors.likeliest_variances(posterior.squares, self.effective, now, self._usual)
         return np.asarray(np.maximum(per_row / variances, _WEAKEST))
