@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterator
 from datetime import datetime
+from typing import Any
 
 import arff
 
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import quoted
-from rosenblatt.io.blocks import ListedSource, notation_of, spelt
+from rosenblatt.io.blocks import ListedSource, notation_of
 from rosenblatt.io.header import ROWS_SEARCHED
 from rosenblatt.io.options import Reading
 from rosenblatt.io.streams import ByteStream
@@ -49,7 +50,7 @@ class ArffSource(ListedSource):
         self._patterns = dict[int, str]()
         try:
             content = arff.load(self._lines(stream), return_type=arff.DENSE_GEN)
-            self.records = [(self._line, [spelt(cell, reading.decimal) for cell in row]) for row in content["data"]]
+            self.records = [(self._line, row) for row in content["data"]]
         except (arff.ArffException, OverflowError) as error:
             cause = re.sub(r",? (at|in) line -?\d+", "", str(error)).rstrip(".")
             raise DataError(f"{self.where} {self._line} cannot be read as ARFF: {cause}.") from None
@@ -81,6 +82,7 @@ class ArffSource(ListedSource):
         form = re.sub(r"'([^']*)'|([a-zA-Z])\2*|%", _as_python, pattern)
         if re.match(r"d+\W+M+\W+yy\b|M+\W+d+\W+yy\b", pattern) or not re.search("%[yY]", form):
             return  # The usual reader finds the century, and takes a time with no day.
+        cells: Any
         for line, cells in self.records:
             if cells[place] and cells[place] not in missing:
                 try:

@@ -5,12 +5,15 @@ from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted, quoted
-from rosenblatt.io.arrow import from_numpy, in_one_chunk, strings
+from rosenblatt.io.arrow import from_numpy, in_one_chunk, lengths
 from rosenblatt.io.numbers import Notation, shown_mark
+from rosenblatt.io.plain import trimmed
+from rosenblatt.io.spelling import spelt, spelt_column
 
 SAVED_INDEX = "a saved row index"
 """A reason to set a column aside."""
@@ -21,8 +24,8 @@ _ROWS_A_PIECE = 20_000
 _COLUMNS_SEARCHED = 200
 """How many columns are searched for a number that shows the decimal mark."""
 
-Record = tuple[int, list[str]]
-"""A row's line number and its cells."""
+Record = tuple[int, Sequence[Any]]
+"""A row's line number and its cells: text, or whatever a library has typed them as."""
 
 
 class Block(NamedTuple):
@@ -43,6 +46,15 @@ class Block(NamedTuple):
             mask = from_numpy(rows)
             columns = [None if column is None else column.filter(mask) for column in self.columns]
         return Block(columns, self.lines[rows], self.where)
+
+    def without_blank_rows(self) -> "Block":
+        """For columns of text. The first one or two nearly always show that no row is blank."""
+        filled = np.zeros(len(self.lines), dtype=bool)
+        for column in self.columns:
+            filled |= is_filled(column)
+            if filled.all():
+                return self
+        return self.rows(filled)
 
 
 class Source:
@@ -92,7 +104,8 @@ class ListedSource(Source):
         return iter(range(0, len(self.records), _ROWS_A_PIECE))
 
     def read(self, piece: int, wanted: Sequence[int] | None = None) -> Block:
-        return block_of(self.records[piece : piece + _ROWS_A_PIECE], self.names, self.where)
+        records = self.records[piece : piece + _ROWS_A_PIECE]
+        return block_of(records, self.names, self.where, mark=self.notation.mark)
 
 
 class TypedSource(Source):
@@ -108,16 +121,10 @@ class TypedSource(Source):
         return Block(list(map(in_one_chunk, rows.columns)), np.arange(len(rows)) + piece + 1, f"{self.label}, row")
 
 
-def spelt(value: Any, mark: str | None) -> str:
-    """A cell that a library has typed, as text again, so that one set of rules reads every format."""
-    if type(value) is float:
-        return repr(value).removesuffix(".0").replace(".", mark or ".")
-    return "" if value is None else str(value)
-
-
 def notation_of(records: Sequence[Record], told: str | None, separator: str = ",") -> Notation:
     """How a file writes its numbers, by its first rows."""
-    columns = map(strings, islice(zip_longest(*(cells for _, cells in records), fillvalue=""), _COLUMNS_SEARCHED))
+    searched = islice(zip_longest(*(cells for _, cells in records)), _COLUMNS_SEARCHED)
+    columns = (spelt_column(cells, told) for cells in searched)
     return Notation(told or shown_mark(columns, separator), bool(told), separator)
 
 
@@ -125,18 +132,27 @@ def is_blank(cells: Sequence[str]) -> bool:
     return not any(cell.strip() for cell in cells)
 
 
-def block_of(records: Sequence[Record], names: Sequence[str], where: str, *, whole_rows: bool = False) -> Block:
-    """A block from rows of text. They may have more empty cells at the end or, unless `whole_rows` are asked, fewer."""
+def is_filled(column: pa.Array) -> Array:
+    return lengths(trimmed(column)) > 0
+
+
+def block_of(
+    records: Sequence[Record], names: Sequence[str], where: str, *, whole_rows: bool = False, mark: str | None = None
+) -> Block:
+    """A block of text from rows. They may have more empty cells at the end or, unless `whole_rows` are asked, fewer."""
     width = len(names)
     n_named = max((place + 1 for place, name in enumerate(names) if name), default=width)
-    records = [record for record in records if not is_blank(record[1])]
-    for line, cells in records:
-        if (whole_rows and len(cells) < n_named) or not is_blank(cells[width:]):
+
+    def fitted(line: int, row: Sequence[Any]) -> list[str]:
+        cells = [spelt(cell, mark) for cell in row]
+        is_short = whole_rows and len(cells) < n_named and not is_blank(cells)
+        if is_short or not is_blank(cells[width:]):
             raise _ragged_row_error(f"{where} {line}", cells, names, n_named)
-        cells[width:] = [""] * (width - len(cells))
-    columns = zip(*(cells for _, cells in records), strict=True) if records else [()] * width
-    lines = np.array([line for line, _ in records], dtype=np.int64)
-    return Block(list(map(strings, columns)), lines, where)
+        return cells[:width] + [""] * (width - len(cells))
+
+    rows = [row if len(row) == width else fitted(line, row) for line, row in records]
+    columns = [spelt_column([row[place] for row in rows], mark) for place in range(width)]
+    return Block(columns, np.array([line for line, _ in records], dtype=np.int64), where).without_blank_rows()
 
 
 def _ragged_row_error(place: str, cells: list[str], names: Sequence[str], n_named: int) -> DataError:

@@ -14,14 +14,16 @@ from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTyp
 
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
-from rosenblatt.io.blocks import ListedSource, Record, notation_of, spelt
+from rosenblatt.io.blocks import ListedSource, Record, notation_of
 from rosenblatt.io.durations import CLOCK, as_duration
 from rosenblatt.io.header import ROWS_SEARCHED, Header, find_header, name_key, split_names
 from rosenblatt.io.options import Reading
+from rosenblatt.io.spelling import spelt
 from rosenblatt.io.streams import ByteStream
 
 _SMALL_AREA = 2**21
 """Room for this many cells costs little, however few are filled."""
+_OWN_TYPES = {CellError, timedelta, bool}
 
 SheetRows = Callable[[], Iterable[Any]]
 """Gives a sheet's rows, from the first, each time that it is called."""
@@ -48,13 +50,11 @@ class ExcelSource(ListedSource):
                 self.label = f"{stream.label}, sheet {quoted(self.sheet)}"
                 header.describe(self, numbered=reading.no_header)
                 self.notation = notation_of(header.body, reading.decimal)
-                self.records = [row for row in _records(rows(), self.notation.mark) if row[0] > header.end[0]]
+                self.records = [row for row in _records(rows()) if row[0] > header.end[0]]
                 self.declares = dict.fromkeys(_columns_of_durations(rows(), header, self.names), "duration")
         except (CalamineError, zipfile.BadZipFile) as error:
             raise DataError(f"{stream.label} cannot be opened as a workbook: {error}") from None
         self.where = f"{self.label}, row"
-        for _, cells in self.records:
-            cells += [""] * (len(self.names) - len(cells))
         if others := [quoted(name) for name in names if name != self.sheet]:
             self.notes.append(f"Read {self.label}, and not {listed(others)}. {option('sheet')} chooses another.")
 
@@ -67,7 +67,8 @@ def _best_sheet(
     tried = []
     for name in names:
         rows = rows_of(name)
-        records = _records(islice(rows(), ROWS_SEARCHED + reading.skip_rows), None)
+        first_rows = _records(islice(rows(), ROWS_SEARCHED + reading.skip_rows))
+        records = [(line, [spelt(cell, None) for cell in row]) for line, row in first_rows]
         header = find_header(records, wanted, reading)
         has_values = _has_values(rows, header, target)
         # A list of the columns' meanings has the target's name too, but below rows that are as full.
@@ -139,15 +140,19 @@ def _streamed_rows(book: CalamineWorkbook, file: BinaryIO, name: str) -> SheetRo
     return partial(sheet.iter_rows, values_only=True)
 
 
-def _records(rows: Iterable[Any], mark: str | None) -> list[Record]:
-    """Cells as the sheet shows them, at full precision."""
+def _records(rows: Iterable[Any]) -> list[Record]:
+    """The rows that have cells, with Excel's own types of cell as the sheet shows them."""
+    return [
+        (line, row if _OWN_TYPES.isdisjoint(map(type, row)) else list(map(_as_shown, row)))
+        for line, row in enumerate(rows, 1)
+        if row
+    ]
 
-    def text(cell: Any) -> str:
-        if type(cell) is CellError:
-            return str(cell.value)
-        if type(cell) is timedelta:
-            seconds = round(cell.total_seconds(), 3)
-            return as_duration(seconds, f"{CLOCK}.000" if seconds % 1 else CLOCK)
-        return str(cell).upper() if type(cell) is bool else spelt(cell, mark)
 
-    return [(line, [text(cell) for cell in row]) for line, row in enumerate(rows, 1) if row]
+def _as_shown(cell: Any) -> Any:
+    if type(cell) is CellError:
+        return str(cell.value)
+    if type(cell) is timedelta:
+        seconds = round(cell.total_seconds(), 3)
+        return as_duration(seconds, f"{CLOCK}.000" if seconds % 1 else CLOCK)
+    return str(cell).upper() if type(cell) is bool else cell

@@ -1,21 +1,33 @@
 """JSON: a record on each line, or one document that holds a table."""
 
 import json
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
-from typing import Any
+from itertools import chain, islice
+from typing import Any, NamedTuple
+
+import msgspec
+import numpy as np
 
 from rosenblatt.core.errors import DataError
-from rosenblatt.io.blocks import NESTED, Block, Record, Source, block_of, notation_of, spelt
+from rosenblatt.io.blocks import NESTED, Block, Source, notation_of
 from rosenblatt.io.dates import are_epoch_times
 from rosenblatt.io.header import MOST_COLUMNS, ROWS_SEARCHED
 from rosenblatt.io.options import Reading
+from rosenblatt.io.spelling import spelt_column
 from rosenblatt.io.streams import ByteStream, Chunk
 
 _ENVELOPES = "data", "results", "records", "rows"
 """The keys under which a web service puts its table, beside a count or the like."""
+_DECODER = msgspec.json.Decoder()
+
+
+class _Objects(NamedTuple):
+    """A chunk's objects, with none inside another, their lines, and the keys that hold a list in some of them."""
+
+    rows: list[dict[str, Any]]
+    lines: Sequence[int]
+    lists: set[str]
 
 
 class JsonSource(Source):
@@ -25,28 +37,20 @@ class JsonSource(Source):
         self.stream = stream
         self.label = stream.label
         self.notes = []
+        self.aside = {}
         self._is_document = _is_one_document(stream)
-        keys = dict[str, Any]()
-        lists = set[str]()
-        first = list[tuple[int, dict[str, Any]]]()
-        for line, row in (row for chunk in self.pieces() for row in self._objects(chunk)):
-            keys |= row
-            lists.update(key for key, value in row.items() if type(value) is list)
-            if len(first) < ROWS_SEARCHED:
-                first.append((line, row))
-            if len(keys) > MOST_COLUMNS:
-                raise DataError(f"{self.label} has over {MOST_COLUMNS:,} keys, which is the limit on columns.")
-        if not keys:
+        self._keys = dict[str, None]()
+        first = list[dict[str, Any]]()
+        for chunk in self.pieces():
+            objects = self._objects(chunk)
+            self._note_keys(objects)
+            first += objects.rows[: ROWS_SEARCHED - len(first)]
+        if not self._keys:
             raise DataError(f"{self.label} is empty.")
-        self._keys = list(keys)
-        self.names = [key.strip() for key in keys]
-        self.aside = {key.strip(): NESTED for key in lists}
-        self.declares = {
-            key.strip(): "epoch"
-            for key in keys
-            if are_epoch_times(key, [row[key] for _, row in first if row.get(key) is not None])
-        }
-        self.notation = notation_of([self._record(*row) for row in first], reading.decimal)
+        self.names = [key.strip() for key in self._keys]
+        self.declares = {key.strip(): "epoch" for key in self._keys if are_epoch_times(key, _values(first, key))}
+        self.notation = notation_of([(0, list(map(row.get, self._keys))) for row in first], reading.decimal)
+        self._only_block = None if chunk.offset else self._block(objects)  # So that it is parsed only once.
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Chunk]:
         if self._is_document:  # It can only be parsed whole.
@@ -54,32 +58,81 @@ class JsonSource(Source):
         return map(self.bookmark, self.stream.chunks()) if bookmarks else self.stream.chunks()
 
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
+        return self._only_block or self._block(self._objects(piece))
+
+    def _note_keys(self, objects: _Objects) -> None:
+        self._keys |= dict.fromkeys(chain.from_iterable(objects.rows))
+        if len(self._keys) > MOST_COLUMNS:
+            raise DataError(f"{self.label} has over {MOST_COLUMNS:,} keys, which is the limit on columns.")
+        self.aside = {**self.aside, **{key.strip(): NESTED for key in objects.lists}}
+
+    def _block(self, objects: _Objects) -> Block:
+        columns = [spelt_column([row.get(key) for row in objects.rows], self.notation.mark) for key in self._keys]
         where = f"{self.label}, {'row' if self._is_document else 'line'}"
-        return block_of([self._record(*row) for row in self._objects(piece)], self.names, where)
+        return Block(columns, np.array(objects.lines, np.int64), where).without_blank_rows()
 
-    def _record(self, line: int, row: dict[str, Any]) -> Record:
-        return line, [spelt(row.get(key), self.notation.mark) for key in self._keys]
-
-    def _objects(self, chunk: Chunk) -> Iterator[tuple[int, dict[str, Any]]]:
+    def _objects(self, chunk: Chunk) -> _Objects:
         content = self.stream.content(chunk)
+        rows = list[dict[str, Any]]()
+        lines = list[int]()
         for line, text in enumerate([content] if self._is_document else content.splitlines(), chunk.line):
-            if written := self.stream.decode(text, line).strip("\ufeff \t"):
-                try:
-                    rows = _rows_of(json.loads(written)) if self._is_document else json.loads(f"[{written}]")
-                    yield from enumerate(map(_flat, rows), line)
-                except (ValueError, TypeError, AttributeError, RecursionError):
-                    raise DataError(
-                        f"{self.label}, line {line} is not a whole JSON object, or an array of them. "
-                        'Save the table as JSON lines, with a row such as {"x": 1, "y": "a"} on each line.'
-                    ) from None
+            found = self._rows(text, line)
+            lines += range(line, line + len(found))
+            rows += found
+        try:
+            return _flattened(rows, lines)
+        except RecursionError:
+            raise self._no_table_error(chunk.line) from None
+
+    def _rows(self, text: bytes, line: int) -> Any:
+        """The objects in a line, or in the document."""
+        try:
+            values = [_DECODER.decode(text)]
+        except (ValueError, RecursionError):  # Python's own parser is slower, but takes NaN and the like.
+            written = self.stream.decode(text, line).strip("\ufeff \t")
+            values = _json_values(written)
+        if not self._is_document and len(values) == 1 and type(values[0]) is dict:
+            return values
+        with suppress(ValueError, TypeError, AttributeError):
+            rows = _rows_of(*values) if self._is_document and values else values
+            if set(map(type, rows)) <= {dict}:
+                return rows
+        raise self._no_table_error(line)
+
+    def _no_table_error(self, line: int) -> DataError:
+        return DataError(
+            f"{self.label}, line {line} is not a whole JSON object, or an array of them. "
+            'Save the table as JSON lines, with a row such as {"x": 1, "y": "a"} on each line.'
+        )
+
+
+def _json_values(text: str) -> Any:
+    """The values that commas part. Text that is not JSON gives a null, which is no row."""
+    try:
+        return json.loads(f"[{text}]")
+    except (ValueError, RecursionError):
+        return [None]
+
+
+def _values(rows: list[dict[str, Any]], key: str) -> list[Any]:
+    return [row[key] for row in rows if row.get(key) is not None]
+
+
+def _flattened(rows: list[dict[str, Any]], lines: list[int]) -> _Objects:
+    kinds = set(map(type, chain.from_iterable(map(dict.values, rows))))
+    if dict in kinds:
+        rows = list(map(_flat, rows))
+    may_have_lists = kinds & {dict, list}
+    lists = {key for row in rows for key, value in row.items() if type(value) is list} if may_have_lists else set()
+    return _Objects(rows, lines, lists)
 
 
 def _is_one_document(stream: ByteStream) -> bool:
     """Whether the file is anything but several lines, of which the first is a whole object."""
     first_chunk = next(stream.chunks(), Chunk(0, 0, 1, b""))
     content = bytes(stream.content(first_chunk)).lstrip(b"\xef\xbb\xbf \t\r\n")
-    first_line, *rest = re.split(rb"[\r\n]", content, maxsplit=1)
-    has_more = any(map(bytes.strip, rest)) or any(islice(stream.chunks(), 1, 2))
+    first_line = content.partition(b"\n")[0].partition(b"\r")[0]
+    has_more = content[len(first_line) :].strip() or any(islice(stream.chunks(), 1, 2))
     if content.startswith(b"{") and has_more:
         with suppress(ValueError, RecursionError):
             return not json.loads(f"[{first_line.decode(errors='replace')}]")

@@ -3,11 +3,12 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing
+from operator import itemgetter
 from pathlib import Path
 
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
-from rosenblatt.io.blocks import ListedSource, notation_of, spelt
+from rosenblatt.io.blocks import ListedSource, notation_of
 from rosenblatt.io.header import ROWS_SEARCHED, name_key, split_names
 from rosenblatt.io.options import Reading
 
@@ -30,10 +31,12 @@ class SqliteSource(ListedSource):
             raise DataError(f"{label} cannot be read as an SQLite database: {error}.") from None
         self.label = f"{label}, table {quoted(self.sheet)}"
         self.where = f"{self.label}, row"
-        self.records = [(line, [spelt(cell, reading.decimal) for cell in row]) for line, row in enumerate(rows, 1)]
+        self.records = list(enumerate(rows, 1))
         self.notation = notation_of(self.records[:ROWS_SEARCHED], reading.decimal)
         self.aside = {
-            name: "binary data" for place, name in enumerate(self.names) if any(type(r[place]) is bytes for r in rows)
+            name: "binary data"
+            for place, name in enumerate(self.names)
+            if bytes in map(type, map(itemgetter(place), rows))
         }
         self.notes = []
         if others := [quoted(name) for name in names if name != self.sheet]:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +11,11 @@ import pyarrow as pa
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.extras import require
 from rosenblatt.core.wording import listed, option, quoted
-from rosenblatt.io.blocks import TypedSource, spelt
+from rosenblatt.io.blocks import TypedSource
 from rosenblatt.io.frame import Frame
 from rosenblatt.io.numbers import UNKNOWN, Notation
 from rosenblatt.io.options import Reading
+from rosenblatt.io.spelling import spelt
 from rosenblatt.io.streams import ByteStream
 
 _NAMES = {"stata": "Stata", "spss": "SPSS", "sas": "SAS"}
@@ -36,24 +37,26 @@ class StatisticalSource(TypedSource):
         self.nominal = []
         partly_labelled = []
         for name, labels in value_labels.items():
-            values = [None if spelt(value, None) in reading.missing else value for value in cells[name]]
+            column = [None if value != value else value for value in cells[name]]
+            values = {value: None if spelt(value, None) in reading.missing else value for value in set(column)}
             kind = kinds.get(name)
-            if kind not in ("number", "text") and _are_partly_labelled(values, labels):
+            if kind not in ("number", "text") and _are_partly_labelled(values.values(), labels):
                 kind = "number"
                 partly_labelled.append(quoted(name))
             if kind == "number":
                 gaps = {value: label for value, label in labels.items() if re.match(UNKNOWN, label)}
-                cells[name] = [gaps.get(value, value) for value in values]
+                meanings = {stored: gaps.get(value, value) for stored, value in values.items()}
             else:
-                cells[name] = [labels.get(value, spelt(value, None)) for value in values]
+                meanings = {stored: labels.get(value, spelt(value, None)) for stored, value in values.items()}
                 self.nominal.append(name)
+            cells[name] = list(map(meanings.__getitem__, column))
         if partly_labelled:
             self.notes.append(f"Read {listed(partly_labelled)} as numbers, since only some values have a label.")
         frame = Frame.of_values(cells)
         self.table = pa.table({name: frame[name].chunks for name in self.names})
 
 
-def _are_partly_labelled(values: list[Any], labels: Mapping[Any, str]) -> bool:
+def _are_partly_labelled(values: Iterable[Any], labels: Mapping[Any, str]) -> bool:
     """Whether these are numbers of which some have no label, as in a scale that names only its ends."""
     return any(isinstance(value, int | float) and value not in labels for value in values)
 
@@ -83,7 +86,7 @@ def _read(stream: ByteStream, program: str, encoding: str | None) -> tuple[dict[
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError, ValueError) as error:
         advice = f" Name its encoding with {option('encoding')}." if re.search("encod|codec", str(error)) else ""
         raise DataError(f"{stream.label} cannot be read as a file of {_NAMES[program]}: {error}.{advice}") from None
-    return {name: [None if value != value else value for value in values] for name, values in cells.items()}, labels
+    return cells, labels
 
 
 def _catalogued_labels(formats: Mapping[str, str], catalogue: Mapping[str, Any]) -> dict[str, dict[Any, str]]:

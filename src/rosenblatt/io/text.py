@@ -12,12 +12,11 @@ from itertools import islice
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 import pyarrow.csv
 
 from rosenblatt.core.errors import DataError
-from rosenblatt.io.arrow import in_one_chunk, lengths
-from rosenblatt.io.blocks import Block, Record, Source, block_of, notation_of
+from rosenblatt.io.arrow import in_one_chunk
+from rosenblatt.io.blocks import Block, Record, Source, block_of, is_filled, notation_of
 from rosenblatt.io.header import ROWS_SEARCHED, Header, find_header
 from rosenblatt.io.numbers import NUMBER, Notation, bare_number
 from rosenblatt.io.options import Reading
@@ -103,15 +102,9 @@ class TextSource(Source):
         if n_quotes and len(table) != _count_lines(content):
             return None
         columns = list(map(in_one_chunk, table.columns))
-        if any(_is_filled(column).any() for column in columns[len(self.names) :]):
+        if any(is_filled(column).any() for column in columns[len(self.names) :]):
             return None
-        block = Block(columns[: len(self.names)], np.arange(len(table)) + first_line, where)
-        filled = np.zeros(len(table), dtype=bool)
-        for column in block.columns:
-            filled |= _is_filled(column)
-            if filled.all():
-                return block
-        return block.rows(filled)
+        return Block(columns[: len(self.names)], np.arange(len(table)) + first_line, where).without_blank_rows()
 
     def _records(self, text: str, first_line: int) -> Iterator[Record]:
         """The rows, by the csv module. A quote that would swallow whole rows is kept as text. Any other must close."""
@@ -158,10 +151,6 @@ class TextSource(Source):
 
 def _count_lines(content: bytes) -> int:
     return line_ends(content) if content.endswith((b"\r", b"\n")) else line_ends(content) + 1
-
-
-def _is_filled(column: pa.Array) -> np.ndarray:
-    return lengths(pc.utf8_trim_whitespace(column)) > 0
 
 
 def _shape(cell: str) -> str:
