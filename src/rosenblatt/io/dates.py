@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date
 from functools import lru_cache
 from itertools import pairwise
 
@@ -30,7 +30,8 @@ _MOST_MILLISECONDS = 10**13  # Some three centuries.
 _NAMES_A_TIME = r"(?i:date|time|_at$|^when$|^dob$|^ts$|created|modified|start|^end)|[a-z]At$"
 _NAMES_A_LENGTH = r"(?i)duration|length|elapsed|timeout|ttl"
 
-_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_MONTHS = "jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"
+_MONTH = f"(?:{'|'.join(_MONTHS)})[a-z]*"
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? "
 _FIELD = rf"(?:\d{{1,4}}(?:st|nd|rd|th)?|{_MONTH})"
 _PERIOD = r"\d{4}[- ]?Q[1-4]|Q[1-4][-/ ]\d{4}|\d{4}M\d\d?"
@@ -42,15 +43,28 @@ _PARTS = (
 )
 _COMPACT = r"^(\d{4})(\d\d)(\d\d)[T_ ](\d\d):?(\d\d):?(\d\d)", r"\1-\2-\3T\4:\5:\6"
 """How to put 20141013T093000 in the usual form."""
-_TWO_FIELDS = re.compile(r"\d[-/.:, ]|[-/.:, ']\d|\d[QM]\d")
-_ANY_ORDER = "%Y %m %d", "%Y %b %d", "%d %b %Y", "%b %d %Y", "%d %b %y", "%b %d %y", "%b %Y", "%Y %b"
-_FORMATS = {"mdy": ("%m %d %Y", "%m %d %y", *_ANY_ORDER), "dmy": ("%d %m %Y", "%d %m %y", *_ANY_ORDER)}
+_TWO_FIELDS = re.compile(r"\d[-/.:, ]|[-/.:, ']\d|\d[QM]\d|^\d{8}[T_]\d{6}")
+
+_ANY_ORDER = "Ymd", "Ybd", "dbY", "bdY", "dby", "bdy", "bY", "Yb"
+_FORMATS = {"mdy": ("mdY", "mdy", *_ANY_ORDER), "dmy": ("dmY", "dmy", *_ANY_ORDER)}
+"""The fields of a date, by the letters of `strptime`, which is itself many times slower. q is for a quarter."""
+_DIGITS = {"Y": ["0000"], "y": ["00"], "m": ["0", "00"], "d": ["0", "00"], "q": ["0"]}
+_Layout = dict[str, slice]
+"""Where each field of a date is."""
+_UNSEPARATED = {
+    "00000000": {"Y": slice(4), "m": slice(4, 6), "d": slice(6, 8)},
+    "000000": {"Y": slice(4), "m": slice(4, 6)},
+}
+_AS_ZEROS = str.maketrans("123456789", "0" * 9)
+_ORDINAL_OF_1970 = date(1970, 1, 1).toordinal()
 
 
 def may_be_dates(cells: list[str]) -> bool:
     """Whether most of these trimmed cells have the shape of a date or a time."""
-    cells = [re.sub(*_COMPACT, cell) for cell in cells]
-    return 2 * sum(bool(_TWO_FIELDS.search(cell) and re.match(_PARTS, cell)) for cell in cells) > len(cells)
+    candidates = list(filter(_TWO_FIELDS.search, cells))
+    if 2 * len(candidates) <= len(cells):
+        return False
+    return 2 * sum(bool(re.match(_PARTS, re.sub(*_COMPACT, cell))) for cell in candidates) > len(cells)
 
 
 def are_seasons(text: pa.Array) -> Array:
@@ -156,32 +170,54 @@ def _minutes_ahead(hours: pa.Array, minutes: pa.Array) -> Array:
     return np.asarray(60 * amounts(hours) + np.where(matching(hours, "^-"), -1, 1) * amounts(minutes))
 
 
-@lru_cache(2**16)
 def days_of(text: str, order: str, first_year: int) -> float:
     """A date's days since the start of 1970, or NaN if it is no date."""
     if not text:
         return 0
-    if re.fullmatch(r"\d\.\d+\.\d\d|\d+\.\d\.\d\d", text):  # More likely a version, such as 1.2.10.
+    if len(text) == len("201410") and text.isdecimal() and not "18" <= text < "22":
         return np.nan
-    if quarter := re.search(r"(?i)Q(\d)", text):
-        text = text.replace(quarter[0], "").strip("-/ ") + f"-{3 * int(quarter[1]) - 2:02}"
-    text = re.sub(r"(?i)^(\d{4})M(\d\d?)$", lambda month: f"{month[1]}-{month[2]:0>2}", text)
-    text = re.sub(r"^(\d{4})(\d\d)(\d\d)$", r"\1-\2-\3", text)
-    text = re.sub(r"^((?:1[89]|2[01])\d\d)(\d\d)$", r"\1-\2", text)
-    # "1st March 2024" becomes "1 Mar 2024".
-    fields = " ".join(part[0][:3] if part[0].isalpha() else part[1] for part in re.finditer(r"(\d+)\w*|\w+", text))
-    for form in _formats_for(text, order):
-        with suppress(ValueError):
-            day = datetime.strptime(fields, form).date()
-            if "%y" in form:
-                day = day.replace(year=in_century(day.year, first_year))
-            return (day - date(1970, 1, 1)).days
+    for fields in _layouts(text.translate(_AS_ZEROS), order):
+        try:
+            return _date_in(text, fields, first_year).toordinal() - _ORDINAL_OF_1970
+        except ValueError:
+            continue
     return np.nan
 
 
-def _formats_for(text: str, order: str) -> tuple[str, ...]:
-    if re.fullmatch(r"\d{4}[-/]\d\d|\d\d?/\d{4}", text):
-        return "%Y %m", "%m %Y"
-    if re.fullmatch(r"[a-zA-Z]+([-/]| ?')\d\d", text):  # Aug-62, as Excel writes a month. Aug 12 is a day.
-        return ("%b %y",)
+def _date_in(text: str, fields: _Layout, first_year: int) -> date:
+    year = int(text[fields["Y"]]) if "Y" in fields else in_century(int(text[fields["y"]]), first_year)
+    if "b" in fields:
+        month = _MONTHS.index(text[fields["b"]].lower()) + 1
+    elif "q" in fields:
+        month = 3 * int(text[fields["q"]]) - 2
+    else:
+        month = int(text[fields["m"]])
+    return date(year, month, int(text[fields["d"]]) if "d" in fields else 1)
+
+
+@lru_cache(2**10)
+def _layouts(shape: str, order: str) -> list[_Layout]:
+    """The ways to read a date of this shape, which has a 0 for each digit. A column has few shapes."""
+    if shape in _UNSEPARATED:
+        return [_UNSEPARATED[shape]]
+    # A number, or the start of a month's name. The ending of 1st is neither.
+    spans = [slice(*found.span()) for found in re.finditer(r"(?i)0+|\b[a-z]{3}", shape)]
+    formats = [letters for letters in _formats_for(shape, order) if len(letters) == len(spans)]
+    layouts = [dict(zip(letters, spans, strict=True)) for letters in formats]
+    return [fields for fields in layouts if all(_fits(shape[span], letter) for letter, span in fields.items())]
+
+
+def _formats_for(shape: str, order: str) -> tuple[str, ...]:
+    if re.fullmatch(r"0\.0+\.00|0+\.0\.00", shape):  # More likely a version, such as 1.2.10.
+        return ()
+    if "Q0" in shape.upper():
+        return "Yq", "qY"
+    if re.fullmatch(r"(?i)0000([-/]00|M00?)|00?/0000", shape):
+        return "Ym", "mY"
+    if re.fullmatch(r"[a-zA-Z]+([-/]| ?')00", shape):  # Aug-62, as Excel writes a month. Aug 12 is a day.
+        return ("by",)
     return _FORMATS[order]
+
+
+def _fits(shape: str, letter: str) -> bool:
+    return shape.isalpha() if letter == "b" else shape in _DIGITS[letter]
