@@ -237,3 +237,11 @@ def test_test_rows_that_can_show_little_are_called_so(cli):
     result = cli.json(*FIT, "--test", "ones.csv")
     assert result["verdict"].startswith("On the test rows, accuracy is 1.0000. All those rows have one class")
     assert result["notes"] == []
+
+
+def test_a_result_keeps_its_columns_when_the_frame_is_changed_afterwards():
+    table = rb.datasets.detector().X.assign(label=rb.datasets.detector().y)
+    expected = rb.train(table.copy(), "label").importance
+    result = rb.train(table, "label")
+    table.pop(table.columns[0])
+    assert result.importance == expected

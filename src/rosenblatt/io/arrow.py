@@ -1,6 +1,7 @@
 """To and from Arrow's arrays. Its own converters import pandas, which would double a command's start-up."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,13 @@ import pyarrow.compute as pc
 from rosenblatt.core.arrays import Array
 from rosenblatt.data.sampling import sampled_by_part
 
+_arrow_type = cache(pa.from_numpy_dtype)
+
 
 def as_numpy(array: Any, empty: Any = 0) -> Array:
     """Numbers or booleans, with `empty` in place of each null."""
     array = in_one_chunk(array)
-    if pa.types.is_boolean(array.type):
+    if isinstance(array, pa.BooleanArray):
         return as_numpy(array.cast(pa.uint8()), int(empty)).view(np.bool_)
     if array.null_count:
         array = pc.coalesce(array, from_numpy(np.array([empty])).cast(array.type)[0])
@@ -23,9 +26,8 @@ def as_numpy(array: Any, empty: Any = 0) -> Array:
 
 def from_numpy(values: Array, empty: Array | None = None) -> Any:
     """Numbers, booleans or times, with a null wherever `empty` is true."""
-    content = np.packbits(values, bitorder="little") if values.dtype == bool else np.ascontiguousarray(values)
-    kind = pa.from_numpy_dtype(values.dtype)
-    array = pa.Array.from_buffers(kind, len(values), [None, pa.py_buffer(content.view(np.uint8))])
+    content = np.packbits(values, bitorder="little") if values.dtype.kind == "b" else np.ascontiguousarray(values)
+    array = pa.Array.from_buffers(_arrow_type(values.dtype), len(values), [None, pa.py_buffer(content.view(np.uint8))])
     return array if empty is None else without(array, empty)
 
 
@@ -75,7 +77,8 @@ NOTHING = strings([""])[0]
 
 def lengths(text: pa.Array) -> Array:
     """Each cell's length in bytes."""
-    return np.diff(bytes_of(text)[1])
+    ends = bytes_of(text)[1]
+    return np.asarray(ends[1:] - ends[:-1])
 
 
 def matching(text: pa.Array, pattern: str) -> Array:
@@ -102,7 +105,9 @@ def as_text(column: Any) -> Any:
     """A column of any type as text, with nothing for a null."""
     column = in_one_chunk(column)
     kind = column.type
-    if pa.types.is_dictionary(kind):
+    if type(column) is pa.StringArray:
+        text = column
+    elif pa.types.is_dictionary(kind):
         text = as_text(column.dictionary).take(column.indices)
     elif pa.types.is_boolean(kind):
         text = strings(["False", "True"]).take(column.cast(pa.int8()))

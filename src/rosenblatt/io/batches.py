@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.core.arrays import Array, Integers
+from rosenblatt.core.arrays import Array
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.frame import Frame, take_rows
 
@@ -142,16 +142,13 @@ class LocalBatches(Batches):
         return self.schema[name].chunks
 
     def select(self, names: Sequence[str]) -> "LocalBatches":
-        """A pandas frame stays one, with its index. Any other becomes an Arrow table."""
-        if hasattr(self.table, "iloc"):
-            return LocalBatches(self.table.iloc[:, [self.schema.places[name] for name in names]])
-        return LocalBatches(pa.Table.from_arrays(list(map(self.column, names)), list(names)))
+        return LocalBatches(self.schema.select(names))
 
     def rename(self, names: Sequence[str]) -> "LocalBatches":
         return LocalBatches(Frame(self.table, names))
 
     def filter(self, is_kept: Callable[[Frame], Array]) -> "LocalBatches":
-        rows: Integers = np.flatnonzero(is_kept(self.schema))
+        rows = np.flatnonzero(is_kept(self.schema))
         return LocalBatches(Frame(take_rows(self.table, rows), self.names))
 
     def transform(self, function: Callable[[Frame], pa.Table]) -> "LocalBatches":

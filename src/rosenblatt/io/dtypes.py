@@ -8,12 +8,15 @@ import pyarrow.compute as pc
 
 from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, in_one_chunk, without
 
+_COMMONEST = {kind.id for kind in (pa.string(), pa.large_string(), pa.float64(), pa.int64(), pa.bool_())}
 _STAND_INS = {pa.string_view(): pa.large_string(), pa.binary_view(): pa.large_binary(), pa.float16(): pa.float32()}
 
 
 def commonly_typed(column: Any) -> Any:
     """The same values in a common type. pandas' periods keep their own, as they can be read as dates or as text."""
     kind = column.type
+    if kind.id in _COMMONEST:
+        return column
     if kind in _STAND_INS:
         return column.cast(_STAND_INS[kind])
     if pa.types.is_decimal(kind) and kind.bit_width < 128:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import Any, NamedTuple
@@ -46,6 +46,8 @@ _SHAPES = {
     "prefixed": r"^([A-HJ-NP-Z]|[A-Z]{2,3})-?\d+$",  # O and I may be slips for 0 and 1.
     "with digits": r"\d",
 }
+_NO_VALUE = re.compile(f"(?i){GAP.removeprefix('(?i)')}|{UNKNOWN.removeprefix('(?i)')}")
+_DIGIT_OR_BOOLEAN = re.compile(rf"{_SHAPES['boolean']}|\d")
 
 
 Place = Callable[[int], str]
@@ -124,6 +126,16 @@ def sampled_words(column: Any) -> set[str]:
     return set() if _may_be_values(words) else set(words)
 
 
+def plain_words(values: pa.Array) -> set[str]:
+    """The words among a column's distinct values, if those are few and none can be anything but a word or a gap."""
+    if len(values) > _SAMPLE:
+        return set()
+    cells = [cell.strip() for cell in values.to_pylist() if cell]
+    words = set(filterfalse(_NO_VALUE.match, cells))
+    suspects = filter(_DIGIT_OR_BOOLEAN.search, words)
+    return set() if any(looks_like_a_number(word) or _may_be_values([word]) for word in suspects) else words
+
+
 def _may_be_values(words: list[str]) -> bool:
     if re.match(_SHAPES["boolean"], words[0]):
         return True
@@ -131,10 +143,15 @@ def _may_be_values(words: list[str]) -> bool:
 
 
 class Surveyor:
-    """Notes the facts of one piece of a column. `cells` are then its numbers if it seems to hold such, or its text."""
+    """Notes the facts of one piece of a column. `cells` are then its numbers if it seems to hold such, or its text.
 
-    def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place) -> None:
-        self.facts = Facts()
+    If it is known to hold nothing but some `words` and gaps, its cells need no look.
+    """
+
+    def __init__(
+        self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place, words: Iterable[str] = ()
+    ) -> None:
+        self.facts = Facts(words=set(words))
         self._place = place
         self._notation = notation
         if pa.types.is_duration(column.type):
@@ -160,9 +177,9 @@ class Surveyor:
         if missing:
             self.cells = trimmed(self._column, missing)
             self._note("missing", lengths(self.cells) != lengths(trimmed(self._column)))
-        words = sampled_words(self.cells) if len(self.cells) >= 4 * _SAMPLE else set()
-        if words:
-            self.facts.words = words
+        if not self.facts.words and len(self.cells) >= 4 * _SAMPLE:
+            self.facts.words = sampled_words(self.cells)
+        if self.facts.words:
             self._note("text", lengths(as_text(self.cells)) > 0)
         else:
             self.cells = trimmed(self.cells)

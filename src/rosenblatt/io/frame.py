@@ -2,21 +2,24 @@
 
 import re
 import sys
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
-from datetime import datetime
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from rosenblatt.core.arrays import Array, checked_sparse, is_beyond_arrow, is_dask, is_polars, is_sparse
+from rosenblatt.core.arrays import Array, Integers, checked_sparse, is_beyond_arrow, is_dask, is_polars, is_sparse
 from rosenblatt.core.errors import DataError
-from rosenblatt.core.wording import option, quoted
-from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, in_one_chunk, strings, without
+from rosenblatt.core.wording import quoted
+from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, in_one_chunk, without
 from rosenblatt.io.dtypes import commonly_typed, is_period
+from rosenblatt.io.objects import from_objects, repeated_objects
 
+Form = TypeVar("Form")
+
+_AS_IN_ARROW = {np.dtype(np.float64), np.dtype(np.int64)}
+_TEXT_TYPES = {pa.string().id, pa.large_string().id, pa.string_view().id}
 _ROWS_AT_ONCE = 4000  # Few enough to turn from columns to rows within the cache.
 
 
@@ -37,8 +40,11 @@ def names_of(labels: Iterable[Any]) -> list[str]:
     >>> names_of(["a", 2, "a"])
     ['a', '2', 'a.1']
     """
+    texts = list(map(str, labels))
+    if len(set(texts)) == len(texts):
+        return texts
     names = dict[str, None]()
-    for label in map(str, labels):
+    for label in texts:
         name = label
         n_repeats = 0
         while name in names:
@@ -50,10 +56,12 @@ def names_of(labels: Iterable[Any]) -> list[str]:
 
 def take_rows(X: Any, rows: Array) -> Any:
     """Some rows of any table or matrix in memory, by position."""
-    if isinstance(X, pa.Table):
-        return pa.Table.from_arrays(list(map(commonly_typed, X.columns)), X.column_names).take(from_numpy(rows))
     if type(X) is np.ndarray:
         return X.take(rows, axis=0)  # Twice as fast as indexing.
+    if isinstance(X, Frame):
+        return X.take(rows)
+    if isinstance(X, pa.Table):
+        return _arrow_rows(X, rows)
     if isinstance(X, list | tuple):
         return [X[row] for row in rows.tolist()]
     if hasattr(X, "iloc"):
@@ -63,37 +71,87 @@ def take_rows(X: Any, rows: Array) -> Any:
     return X[rows]
 
 
+def _arrow_rows(table: pa.Table, rows: Integers) -> pa.Table:
+    table = pa.Table.from_arrays(list(map(commonly_typed, table.columns)), table.column_names)
+    batches = table.to_batches()
+    if len(batches) <= 1 or (np.diff(rows) < 0).any():
+        return table.take(from_numpy(rows))
+    pieces = []  # To take from a whole table, Arrow would first join each column's chunks.
+    start = 0
+    for batch in batches:
+        first, last = rows.searchsorted([start, start + len(batch)])
+        pieces.append(batch.take(from_numpy(rows[first:last] - start)))
+        start += len(batch)
+    return pa.Table.from_batches(pieces)
+
+
 class Column:
     """A column's cells, as the table holds them."""
 
     def __init__(self, name: str, cells: Any) -> None:
         self.name = name
-        self.chunks = cells
+        self.type = cells.type
+        self.is_categorical = isinstance(self.type, pa.DictionaryType)
+        """Whether the table itself says so."""
+        self.holds_text = (self.type.value_type if self.is_categorical else self.type).id in _TEXT_TYPES
+        self._cells = cells
         self.readings: dict[Any, Any] = {}
-        """The forms in which encoders have read it."""
+        """The forms in which it has been read."""
 
     def __len__(self) -> int:
-        return len(self.chunks)
+        return len(self._cells)
 
     @property
-    def is_categorical(self) -> bool:
-        """Whether the table itself says so."""
-        return bool(pa.types.is_dictionary(self.chunks.type))
-
-    @property
-    def holds_text(self) -> bool:
-        kind = self.chunks.type.value_type if self.is_categorical else self.chunks.type
-        return kind in (pa.string(), pa.large_string(), pa.string_view())
+    def chunks(self) -> Any:
+        """An Arrow array, which may be in several chunks."""
+        return self._cells
 
     @cached_property
     def distinct(self) -> tuple[Array, Any]:
-        """Each cell's place among the distinct values, and those. The last of them is null."""
-        cells = self.chunks
-        if is_period(cells.type) or pa.types.is_nested(cells.type):  # Arrow cannot compare those.
+        """Each cell's place among the distinct values, and those. The last of them is null. Some may be in no cell."""
+        cells = self._cells
+        if is_period(self.type) or pa.types.is_nested(self.type):  # Arrow cannot compare those.
             cells = without(as_text(cells), as_numpy(cells.is_null()))
         encoded = in_one_chunk(cells.dictionary_encode())
-        values = pa.concat_arrays([encoded.dictionary, pa.nulls(1, encoded.dictionary.type)])
-        return as_numpy(encoded.indices.cast(pa.int32()), len(values) - 1), values
+        values = encoded.dictionary
+        codes = encoded.indices.cast(pa.int32()) if self.is_categorical else encoded.indices
+        return as_numpy(codes, len(values)), pa.concat_arrays([values, pa.nulls(1, values.type)])
+
+    def reading(self, key: Hashable, read: Callable[[], Form]) -> Form:
+        """What `read` makes of the column, which is kept under this key."""
+        if key not in self.readings:
+            self.readings[key] = read()
+        form: Form = self.readings[key]
+        return form
+
+    def take(self, rows: Integers) -> "Column":
+        """Some of the cells, by position."""
+        return Column(self.name, self._cells.take(from_numpy(rows)))
+
+
+class _RepeatingColumn(Column):
+    """Cells that each repeat one of a few `levels`, which alone need converting and comparing."""
+
+    def __init__(self, levels: Column, places: Array) -> None:
+        super().__init__(levels.name, levels.chunks)
+        self._levels = levels
+        self._places = places
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    @cached_property
+    def chunks(self) -> Any:
+        return self._levels.take(self._places).chunks
+
+    @cached_property
+    def distinct(self) -> tuple[Array, Any]:
+        codes, values = self._levels.distinct
+        are_in_order = codes.tolist() == list(range(len(codes)))
+        return self._places if are_in_order else codes.take(self._places), values
+
+    def take(self, rows: Integers) -> Column:
+        return _RepeatingColumn(self._levels, self._places.take(rows))
 
 
 class Frame:
@@ -102,7 +160,8 @@ class Frame:
     def __init__(self, table: Any, names: Sequence[str] | None = None) -> None:
         if type(table).__name__ == "LazyFrame" or is_dask(table):
             raise DataError("X is a lazy table. Collect or compute it first.")
-        self.table = table
+        self._table = table
+        self._is_pandas = hasattr(type(table), "iloc")
         self.names = names_of(labels_of(table)) if names is None else list(names)
         self._columns: dict[str, Column] = {}
 
@@ -114,53 +173,64 @@ class Frame:
     @classmethod
     def of_values(cls, columns: Mapping[str, Any]) -> "Frame":
         """A frame from a list or an array for each name."""
-        return cls(pa.table({name: _from_objects(values, name) for name, values in columns.items()}))
+        return cls(pa.table({name: from_objects(values, name) for name, values in columns.items()}))
+
+    @property
+    def table(self) -> Any:
+        """The rows as a frame of the kind that they came in."""
+        return self._table
+
+    @property
+    def index(self) -> Any:
+        """A pandas frame's index. Other tables have none."""
+        return self._table.index if self._is_pandas else None
 
     def __len__(self) -> int:
-        return len(self.table)
+        return len(self._table)
 
     @cached_property
     def places(self) -> dict[str, int]:
         return {name: place for place, name in enumerate(self.names)}
 
+    def select(self, names: Sequence[str]) -> "Frame":
+        """Only these columns, which are not converted again. Any table but pandas' becomes Arrow's."""
+        if self._is_pandas:
+            self._table = self._table.copy(deep=False)  # The view may be read after the user has edited the frame.
+            return _PandasView(self, names, None)
+        frame = Frame(pa.Table.from_arrays([self[name].chunks for name in names], list(names)))
+        frame._columns = {name: self[name] for name in names}
+        return frame
+
+    def take(self, rows: Integers) -> "Frame":
+        """Only these rows, by position."""
+        if self._is_pandas:
+            return _PandasView(self, self.names, rows)
+        return Frame(take_rows(self._table, rows), self.names)
+
     def __getitem__(self, name: str) -> Column:
         if name not in self._columns:
-            self._columns[name] = Column(name, commonly_typed(self._convert(self.places[name], name)))
+            self._columns[name] = self._convert(name)
         return self._columns[name]
 
-    def _convert(self, place: int, name: str) -> Any:
+    def _convert(self, name: str) -> Column:
+        place = self.places[name]
+        if self._is_pandas:
+            return _from_pandas(self._table, place, name)
         if place in self._beyond_arrow:
-            return _from_objects(self.table.to_series(place).to_list(), name)
-        if not self._is_pandas:
-            return self._arrow.column(place)
-        series = self.table[name] if self._is_named else self.table.iloc[:, place]
-        dtype = series.dtype
-        if dtype.kind == "c":
-            raise DataError(f"Complex data not supported: give the parts of {quoted(name)} as two columns.")
-        if isinstance(dtype, np.dtype) and dtype in (np.float64, np.int64):
-            return from_numpy(series.values)
-        return _from_objects(series.sparse.to_dense() if hasattr(dtype, "fill_value") else series, name)
+            return Column(name, commonly_typed(from_objects(self._table.to_series(place).to_list(), name)))
+        return Column(name, commonly_typed(self._arrow.column(place)))
 
     @cached_property
     def _beyond_arrow(self) -> set[int]:
         """The places of a Polars frame's columns that Arrow has no type for."""
-        if not is_polars(self.table):
+        if not is_polars(self._table):
             return set()
         return {place for place, dtype in enumerate(self.table.dtypes) if is_beyond_arrow(dtype)}
-
-    @property
-    def _is_pandas(self) -> bool:
-        return hasattr(type(self.table), "iloc")
-
-    @cached_property
-    def _is_named(self) -> bool:
-        """pandas finds a column three times as fast by its name as by its place."""
-        return labels_of(self.table) == self.names
 
     @cached_property
     def _is_polars_matrix(self) -> bool:
         """Polars hands floats of one type over faster than Arrow does, and often with no copy."""
-        kinds = {type(dtype).__name__ for dtype in self.table.dtypes} if is_polars(self.table) else None
+        kinds = {type(dtype).__name__ for dtype in self.table.dtypes} if is_polars(self._table) else None
         return kinds in ({"Float64"}, {"Float32"})
 
     @cached_property
@@ -195,15 +265,24 @@ class Frame:
     def numbers(self, names: Sequence[str]) -> Any:
         """Columns of numbers as a table that `as_rows` takes. An empty cell is NaN."""
         if self._is_pandas:
-            if names != self.names:
-                return self.table.iloc[:, [self.places[name] for name in names]]
-            alike = isinstance(self._dtypes[0], np.dtype) and len(set(self._dtypes)) == 1
-            return self.table.to_numpy() if alike else self.table
+            return self._pandas_numbers(names, None)
         if self._is_polars_matrix:
             if list(names) == self.names:
                 return self.table.to_numpy()
             return self.table[:, [self.places[name] for name in names]].to_numpy()
         return self._arrow_numbers(names)
+
+    def _pandas_numbers(self, names: Sequence[str], rows: Integers | None) -> Any:
+        places = [self.places[name] for name in names]
+        dtypes = {self._dtypes[place] for place in places}
+        if not all(isinstance(dtype, np.dtype) for dtype in dtypes):
+            return self._table.iloc[slice(None) if rows is None else rows, places]
+        if len(dtypes) == 1 and rows is None and list(names) == self.names:
+            return self._table.to_numpy()  # As a rule with no copy.
+        columns = [_array_at(self._table, place) for place in places]
+        if rows is not None:
+            columns = [column[rows] for column in columns]
+        return np.array(columns, None if len(dtypes) == 1 else np.float64).T
 
     def _arrow_numbers(self, names: Sequence[str]) -> Array:
         table = self._arrow.select([self.places[name] for name in names])
@@ -219,6 +298,71 @@ class Frame:
         return values
 
 
+class _PandasView(Frame):
+    """Some columns or rows of a pandas frame. It shares the whole's work, and is copied out only if it is asked for."""
+
+    def __init__(self, whole: Frame, names: Sequence[str], rows: Integers | None) -> None:
+        super().__init__(whole._table, names)
+        self._whole = whole
+        self._rows = rows
+
+    @cached_property
+    def table(self) -> Any:
+        table = self._table.iloc[:, [self._whole.places[name] for name in self.names]]
+        return table if self._rows is None else table.iloc[self._rows]
+
+    @property
+    def index(self) -> Any:
+        return self._whole.index if self._rows is None else self._whole.index.take(self._rows)
+
+    def __len__(self) -> int:
+        return len(self._whole if self._rows is None else self._rows)
+
+    def select(self, names: Sequence[str]) -> Frame:
+        return _PandasView(self._whole, names, self._rows)
+
+    def take(self, rows: Integers) -> Frame:
+        return _PandasView(self._whole, self.names, rows if self._rows is None else self._rows.take(rows))
+
+    def _convert(self, name: str) -> Column:
+        if name not in self.places:
+            raise KeyError(name)
+        return self._whole[name] if self._rows is None else self._whole[name].take(self._rows)
+
+    @cached_property
+    def _dtypes(self) -> list[Any]:
+        dtypes = self._whole._dtypes
+        places = self._whole.places
+        return [dtypes[places[name]] for name in self.names]
+
+    def numbers(self, names: Sequence[str]) -> Any:
+        return self._whole._pandas_numbers(names, self._rows)
+
+
+def _array_at(table: Any, place: int) -> Any:
+    """A pandas column's array, for reading only. To wrap it in a Series takes ten times as long as to find it."""
+    if hasattr(table, "_get_column_array"):
+        return table._get_column_array(place)
+    return table.iloc[:, place].values
+
+
+def _from_pandas(table: Any, place: int, name: str) -> Column:
+    values = _array_at(table, place)
+    dtype = values.dtype
+    if dtype.kind == "c":
+        raise DataError(f"Complex data not supported: give the parts of {quoted(name)} as two columns.")
+    if type(values) is np.ndarray and dtype.kind in "fiO":
+        if dtype in _AS_IN_ARROW:
+            return Column(name, from_numpy(values))
+        if dtype.kind == "O" and (repeated := repeated_objects(values)):
+            objects, places = repeated
+            return _RepeatingColumn(Column(name, commonly_typed(from_objects(objects, name))), places)
+    elif not hasattr(values, "__arrow_array__"):  # Arrow knows times, categories and the like by their Series.
+        series = table.iloc[:, place]
+        values = series.sparse.to_dense() if hasattr(dtype, "fill_value") else series
+    return Column(name, commonly_typed(from_objects(values, name)))
+
+
 def _number_kind(dtype: Any) -> str:
     """For an Arrow or pandas type: "number", "boolean", or nothing if it is neither."""
     if isinstance(dtype, pa.DataType):
@@ -230,30 +374,3 @@ def _number_kind(dtype: Any) -> str:
     if is_number:
         return "number"
     return "boolean" if is_boolean else ""
-
-
-def _from_objects(values: Any, name: str) -> Any:
-    """Values of mixed types become text, which is then read as a file's cells would be."""
-    with suppress(pa.ArrowException, TypeError, ValueError, OverflowError):
-        cells = pa.array(values, from_pandas=True)
-        if not (pa.types.is_timestamp(cells.type) and _mixes_zones(values)):
-            return cells
-    pandas = sys.modules["pandas"]  # Arrow has imported it.
-    kinds = set[Any](map(type, values))
-    if pandas.Period in kinds:
-        with suppress(TypeError, ValueError):
-            return pa.array(pandas.array(values, dtype=pandas.PeriodIndex(values).dtype))
-    for kind in kinds:
-        if kind.__str__ is object.__str__ and kind.__repr__ is object.__repr__:  # Its text is its address in memory.
-            raise DataError(
-                f"The column {quoted(name)} holds objects of the type {kind.__name__}, which have no value to learn "
-                f"from. Convert them to text or numbers, or name the column in {option('ignore')}."
-            )
-    return strings(["" if pandas.isna(value) is True else str(value) for value in values])
-
-
-def _mixes_zones(times: Any) -> bool:
-    """Arrow would give all such times the zone of the first."""
-    if getattr(times, "dtype", object) != np.dtype(object):
-        return False
-    return len({str(time.tzinfo) for time in times if isinstance(time, datetime) and time == time}) > 1

@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +11,15 @@ import pyarrow as pa
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.data.labels import as_column
-from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, lengths
+from rosenblatt.io.arrow import as_numpy, from_numpy, lengths
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.facts import Cell, Facts, Surveyor
+from rosenblatt.io.facts import Cell, Facts, Surveyor, plain_words
 from rosenblatt.io.findings import Findings
-from rosenblatt.io.frame import Frame
+from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.labels import MOST_CLASSES
 from rosenblatt.io.numbers import Notation
 from rosenblatt.io.options import Reading
-from rosenblatt.io.plain import is_numeric, plainly_typed
+from rosenblatt.io.plain import is_numeric, plainly_typed, trimmed
 
 
 class BatchReader(NamedTuple):
@@ -45,16 +47,18 @@ class BatchReader(NamedTuple):
         n_rows = int(np.count_nonzero(has_target))
         findings = Findings([n_rows], labels=self._labels(batch, has_target), without_target=len(batch) - n_rows)
         for name in names:
-            cells = batch[name].chunks
-            if findings.without_target:
-                cells = cells.filter(from_numpy(has_target))
-            if name in self.types:
-                findings.facts[name].counts["missing"] = self.types[name].parse(cells).cells.null_count
-            elif len(cells) and (batch[name].holds_text or is_numeric(plainly_typed(cells).type)):
-                findings.facts[name] = Surveyor(cells, self.notation, self.reading.missing, "Row {}".format).facts
-            else:
-                findings.facts[name] = Facts()
+            column = batch[name].take(np.flatnonzero(has_target)) if findings.without_target else batch[name]
+            findings.facts[name] = self._facts(column)
         return findings
+
+    def _facts(self, column: Column) -> Facts:
+        cells = column.chunks
+        if column.name in self.types:
+            return Facts(Counter(missing=self.types[column.name].parse(cells).cells.null_count))
+        if not (len(cells) and (column.holds_text or is_numeric(plainly_typed(cells).type))):
+            return Facts()
+        words = plain_words(column.distinct[1]) if column.holds_text and not self.reading.missing else ()
+        return Surveyor(cells, self.notation, self.reading.missing, "Row {}".format, words).facts
 
     def survey_column(self, batch: Frame, name: str) -> Findings:
         """Note what one column holds, in all the rows."""
@@ -84,34 +88,38 @@ class BatchReader(NamedTuple):
         """Each row's value, or its label in the frame's own type. A row that has no label gets another row's."""
         column = batch[self.target]
         if not self.classifies:
-            return as_numpy(self.quantity.read(column.chunks, self.target, self.notation), np.nan)
+            read = partial(self.quantity.read, column.chunks, self.target, self.notation)
+            return column.reading((self.quantity, self.notation), lambda: as_numpy(read(), np.nan))
         codes, distinct = column.distinct
-        is_used = np.bincount(codes, minlength=len(distinct)) > 0
-        is_label = is_used & (lengths(self._label_texts(batch)) > 0)
-        written = distinct.filter(from_numpy(is_label)).to_pylist()
+        is_label = self._are_labels(batch) & (np.bincount(codes, minlength=len(distinct)) > 0)
+        written = list(compress(distinct.to_pylist(), is_label))
         labels = as_column([self.respelt.get(label, label) for label in written] if self.respelt else written)
-        place_among_labels = (np.cumsum(is_label) - 1).clip(0)
-        return labels.take(place_among_labels).take(codes)
+        place_among_labels = np.maximum(np.cumsum(is_label) - 1, 0)
+        return np.asarray(labels.take(place_among_labels).take(codes))
 
     def _has_target(self, batch: Frame) -> Array:
         if not self.classifies:
             return ~np.isnan(self.targets(batch))
         codes, _ = batch[self.target].distinct
-        return np.asarray(lengths(self._label_texts(batch)) > 0).take(codes)
+        return np.asarray(self._are_labels(batch).take(codes))
+
+    def _are_labels(self, batch: Frame) -> Array:
+        """Which of the target's distinct values do not stand for an empty cell."""
+        return lengths(self._label_texts(batch)) > 0
 
     def _label_texts(self, batch: Frame) -> pa.Array:
         """The target's distinct values as text, with nothing for one that stands for an empty cell."""
-        _, distinct = batch[self.target].distinct
-        return as_text(ColumnType("text", missing=self.reading.missing).read(distinct, self.target))
+        column = batch[self.target]
+        missing = self.reading.missing
+        return column.reading(("labels", missing), lambda: trimmed(column.distinct[1], missing))
 
     def _labels(self, batch: Frame, is_kept: Array) -> dict[str, Cell]:
         if not self.classifies:
             return {}
         codes, _ = batch[self.target].distinct
         texts = self._label_texts(batch)
-        is_present = np.bincount(codes[is_kept], minlength=len(texts)) > 0
-        present = texts.filter(from_numpy(is_present))[: MOST_CLASSES + 1]
-        return {text: Cell("in the frame", text) for text in present.to_pylist()}
+        present = np.flatnonzero(np.bincount(codes if is_kept.all() else codes[is_kept]))[: MOST_CLASSES + 1]
+        return {text: Cell("in the frame", text) for text in texts.take(from_numpy(present)).to_pylist()}
 
     def _is_empty(self, batch: Frame, name: str) -> Array:
         cells = batch[name].chunks

@@ -130,7 +130,7 @@ def load(reader: TableReader, *, training: bool = True, drop_missing: bool = Fal
 
     rows = reader.kept_rows(findings)
     return Table(
-        X=rows.columns.select(features).table,
+        rows=rows.columns.select(features).rows,
         y=rows.y,
         classes=rows.classes,
         label=reader.label,

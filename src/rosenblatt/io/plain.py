@@ -17,7 +17,7 @@ _LONG_CELL = 32
 
 
 def is_numeric(kind: Any) -> bool:
-    return bool(pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind))
+    return bool(pa.types.is_floating(kind) or pa.types.is_integer(kind) or pa.types.is_decimal(kind))
 
 
 def is_dated(kind: Any) -> bool:
@@ -37,7 +37,13 @@ def plainly_typed(column: Any) -> Any:
 
 def typed_numbers(column: Any, missing: tuple[str, ...]) -> Floats:
     """A numeric column's values, with NaN for the empty ones."""
-    values = as_numpy(column.cast(pa.float64(), safe=False), np.nan)
+    column = in_one_chunk(column)
+    if isinstance(column, pa.IntegerArray | pa.DoubleArray) and not column.null_count:  # NumPy casts more quickly.
+        values = as_numpy(column).astype(np.float64, copy=False)
+    else:
+        values = as_numpy(column.cast(pa.float64(), safe=False), np.nan)
+    if not missing:
+        return values
     markers = [value for value in map(bare_number, missing) if value is not None]
     if column.type == pa.float32():
         markers = np.array(markers, np.float32).tolist()

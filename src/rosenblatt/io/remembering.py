@@ -64,7 +64,7 @@ def load_labelled(
     table = load(reader, training=False)
     table.notes += notes
     if model.encoding_ is None:
-        table.X = batches_of(table.X).to_array(_as_matrix, n_jobs)
+        table.rows = batches_of(table.rows).to_array(_as_matrix, n_jobs)
     return table
 
 
@@ -80,7 +80,7 @@ def load_labelled_frame(
         batches, columns, recalled, regression=not classes, trained_on=origin, classes=classes, n_jobs=n_jobs
     )
     if model.encoding_ and reading != Reading():  # The model's encoders know only how its own table was read.
-        table.X = batches_of(table.X).transform(partial(_read_as_told, model.encoding_.types, reading)).table
+        table.rows = batches_of(table.rows).transform(partial(_read_as_told, model.encoding_.types, reading)).rows
     return table
 
 

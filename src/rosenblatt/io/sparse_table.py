@@ -33,7 +33,7 @@ def load_sparse(
     if not regression:
         y, classes = _as_labels(y, classes, files.label)
     return Table(
-        X=vstack([indices_from(X, first_index, width) for X in matrices], format="csr"),
+        rows=vstack([indices_from(X, first_index, width) for X in matrices], format="csr"),
         y=y,
         classes=classes,
         label=files.label,

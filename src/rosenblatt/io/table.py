@@ -16,6 +16,7 @@ from rosenblatt.core.wording import listed, named
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.declared import NOTHING_DECLARED, Declared
+from rosenblatt.io.frame import Frame
 
 
 class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -58,8 +59,8 @@ class Origin(msgspec.Struct, frozen=True, omit_defaults=True):
 class Table:
     """The rows to learn from or to score, and what was noted in reading them."""
 
-    X: Any
-    """The features' columns, as a model takes them: a frame, a Dask frame or a matrix."""
+    rows: Any
+    """The features' columns, as a model takes them: a `Frame`, a Dask frame or a matrix."""
     y: Any
     """Values, or labels."""
     classes: list[Any] | None
@@ -87,6 +88,11 @@ class Table:
         self.n_rows = self.n_rows or self.X.shape[0]
 
     @property
+    def X(self) -> Any:
+        """The same as `rows`, but a `Frame`'s own table in its place."""
+        return self.rows.table if isinstance(self.rows, Frame) else self.rows
+
+    @property
     def in_memory(self) -> bool:
         return self.columns is None or self.columns.local is not None
 
@@ -110,7 +116,7 @@ class Table:
         from rosenblatt.data.dask.sampling import sample_of
 
         X, y = sample_of(self.X, self.y, count=count)
-        return replace(self, X=X, y=np.asarray(y), columns=None, names={}, n_rows=len(y))
+        return replace(self, rows=X, y=np.asarray(y), columns=None, names={}, n_rows=len(y))
 
     @cached_property
     def spellings(self) -> dict[Any, str]:

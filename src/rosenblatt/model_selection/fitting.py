@@ -50,7 +50,7 @@ def repeating_identifiers(X: Any, features: Any) -> dict[str, Any]:
     batches = batches_of(X)
     names = batches.names
     others = tuple(name for name in names if not hint_in(name))
-    found = _identifiers_in_index(X) if batches.local is not None else {}
+    found = {} if batches.local is None else _identifiers_in_index(batches.local.index)
     if len(others) == len(names):
         return found
     texts = {name: ColumnType("text") for name in (*choices.categorical, *choices.text) if name in names}
@@ -59,10 +59,10 @@ def repeating_identifiers(X: Any, features: Any) -> dict[str, Any]:
     return found | {name: batches.column(name) for name in groups}
 
 
-def _identifiers_in_index(X: Any) -> dict[str, Any]:
-    if not (hasattr(X, "index") and any(name and hint_in(str(name)) for name in X.index.names)):
+def _identifiers_in_index(index: Any) -> dict[str, Any]:
+    if index is None or not any(name and hint_in(str(name)) for name in index.names):
         return {}
-    return repeating_identifiers(X.index.to_frame(index=False, name=names_of(X.index.names)), "auto")
+    return repeating_identifiers(index.to_frame(index=False, name=names_of(index.names)), "auto")
 
 
 def column_of(X: Any, name: str) -> Any:

@@ -1,6 +1,7 @@
 """Cross-validation of rows in memory."""
 
 import inspect
+import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -55,9 +56,8 @@ class _Splits(NamedTuple):
 def hold_out(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -> HeldOut:
     """Split the rows, and fit and test a clone on each fold, on threads if the table is large."""
     rows = _checked_rows(model, X, y, sample_weight)
-    table = X.table if isinstance(X, Frame) else X
     n_rows = len(rows.targets)
-    n_values = table.nnz if is_sparse(table) else int(np.prod(getattr(table, "shape", n_rows)))
+    n_values = _count_values(X, n_rows)
     once = request.folds is None and _is_large(n_rows, n_values)
     split = _without_untrainable(_split(rows, request, once=once), rows)
     n_jobs = model.n_jobs if is_ours(model) and n_values >= _VALUES_FOR_THREADS else 1
@@ -65,9 +65,9 @@ def hold_out(model: Any, X: Any, y: Any, request: Request, sample_weight: Any) -
     outcomes, models = zip(*results, strict=True)
     folds = with_same_classes(outcomes)
     if split.time is None:
-        return HeldOut(folds, list(models), table, split.notes)
+        return HeldOut(folds, list(models), X, split.notes)
     folds, guess = with_past_baseline(folds, [_past(rows, split.time, masks.train) for masks in split.masks])
-    return HeldOut(folds, list(models), table, split.notes, guess)
+    return HeldOut(folds, list(models), X, split.notes, guess)
 
 
 def _past(rows: _Rows, time: Floats, train: Array) -> Past:
@@ -75,6 +75,12 @@ def _past(rows: _Rows, time: Floats, train: Array) -> Past:
     known = train & (weights > 0)
     targets = rows.targets if rows.classes is None or rows.codes is None else rows.classes.take(rows.codes)
     return Past(targets[known], time[known], weights[known])
+
+
+def _count_values(X: Any, n_rows: int) -> int:
+    if isinstance(X, Frame):
+        return n_rows * len(X.names)
+    return int(X.nnz) if is_sparse(X) else math.prod(getattr(X, "shape", [n_rows]))
 
 
 def _is_large(n_rows: int, n_values: int) -> bool:

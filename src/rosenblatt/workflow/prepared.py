@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.io.any_frame import batches_of
-from rosenblatt.io.frame import is_table
+from rosenblatt.io.frame import Frame, is_table
 from rosenblatt.io.table import Table
 from rosenblatt.kernels.rows import as_dense
 from rosenblatt.model_selection.checks import Checks
@@ -58,9 +58,9 @@ class Prepared:
         self.weight = weight
         self.weights = weights_of(table, weight)
         self.scratch = scratch
-        batches = batches_of(table.X) if is_table(table.X) else None  # A LIBSVM file is numbers already.
-        self.columns = batches.names if batches else []
-        self.rows = batches.rows if batches else table.X
+        self.rows = table.rows
+        has_names = isinstance(self.rows, Frame) or is_table(self.rows)  # A LIBSVM file is numbers already.
+        self.columns = batches_of(self.rows).names if has_names else []
         ignored = [] if table.chosen else [name for name in left_out if name in self.columns]
         chosen = self.columns if table.chosen else []
         self.choices = replace(
@@ -72,7 +72,7 @@ class Prepared:
             types=table.types | choices.types,
         )
         self.encoding: Encoding | None = None
-        self.features = table.X
+        self.features = table.rows
         self._thinned = None
         self._encode(n_jobs)
 
@@ -120,11 +120,11 @@ class Prepared:
         table = self.table
         if table.columns is None:
             return {}
-        identifiers = repeating_identifiers(table.X, self.choices)
+        identifiers = repeating_identifiers(self.rows, self.choices)
         for asked_as, name in table.names.items():
             if name in (*self.columns, table.target, self.weight):
                 continue
-            if name in repeating_identifiers(table.columns.select([name]).table, "auto"):
+            if name in repeating_identifiers(table.columns.select([name]).rows, "auto"):
                 identifiers[asked_as] = table.columns.column(name)
         return identifiers
 

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array
-from rosenblatt.io.frame import Frame, take_rows
 from rosenblatt.kernels.rows import as_dense, as_rows
 from rosenblatt.model_selection.leaks.sample import Sample
 
@@ -34,7 +33,7 @@ def glance(sample: Sample) -> Cleared:
     rows, sides = _two_sides(sample)
     if not names or len(rows) < 2:
         return Cleared(set(), set())
-    values = as_dense(as_rows(Frame(take_rows(frame.table, rows), frame.names).numbers(names))).T.copy()
+    values = as_dense(as_rows(frame.take(rows).numbers(names))).T.copy()
     order = values.argsort()
     ordered = np.take_along_axis(values, order, axis=1)
     crosses = np.diff(sides.take(order))

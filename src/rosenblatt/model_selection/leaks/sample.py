@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-import pyarrow as pa
 
 from rosenblatt.core.arrays import Array, Floats, is_dask, is_sparse
 from rosenblatt.core.errors import DataError
@@ -94,7 +93,7 @@ class Sample:
             return rows, y
         size = int(self.share * len(y))
         chosen = np.sort(np.random.default_rng(0).choice(len(y), size, replace=False, shuffle=False))
-        return None if rows is None else _taken(rows, chosen), y[chosen]
+        return None if rows is None else take_rows(rows, chosen), y[chosen]
 
     @property
     def rows(self) -> Any:
@@ -113,7 +112,7 @@ class Sample:
 
     @cached_property
     def target(self) -> Measure:
-        return Measure.of(self.targets, ordered=not self.classifies)
+        return Measure(self.targets, None) if self.classifies else Measure.of(self.targets, ordered=True)
 
     @cached_property
     def bands(self) -> Array:
@@ -165,9 +164,12 @@ class Sample:
 
     def in_order_of(self, values: Array) -> Array:
         """The rows' numbers by rising value, with NaN last. Equal values come in a random order."""
-        ranks = np.unique(values.take(self.shuffled), return_inverse=True)[1]
+        shuffled = values.take(self.shuffled)
+        ranks = shuffled if values.dtype.kind in "iu" else np.unique(shuffled, return_inverse=True)[1]
+        if ranks.max() < 2**16:  # NumPy then sorts by counting.
+            return self.shuffled.take(ranks.astype(np.uint16).argsort(kind="stable"))
         n_rows = len(ranks)
-        order = np.sort(ranks * n_rows + np.arange(n_rows)) % n_rows  # As a stable argsort, in a third of its time.
+        order = np.sort(ranks * np.int64(n_rows) + np.arange(n_rows)) % n_rows  # As a stable argsort, but quicker.
         return np.asarray(self.shuffled.take(order))
 
 
@@ -177,18 +179,3 @@ def _is_readable(frame: Frame, name: str) -> bool:
         return name in frame.number_kinds or frame[name] is not None
     except DataError:
         return False
-
-
-def _taken(rows: Any, chosen: Array) -> Any:
-    if not isinstance(rows, Frame):
-        return take_rows(rows, chosen)
-    table = rows.table
-    if not isinstance(table, pa.Table) or table.column(0).num_chunks == 1:
-        return Frame(take_rows(table, chosen), rows.names)
-    pieces = []  # To take from a whole table, Arrow would first join each column's chunks.
-    start = 0
-    for batch in table.to_batches():
-        first, last = chosen.searchsorted([start, start + len(batch)])
-        pieces.append(take_rows(pa.Table.from_batches([batch]), chosen[first:last] - start))
-        start += len(batch)
-    return Frame(pa.concat_tables(pieces), rows.names)
