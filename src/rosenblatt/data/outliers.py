@@ -5,7 +5,6 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, Integers, read_only
 from rosenblatt.data.moments import ColumnMoments, part_moments
 from rosenblatt.data.parts import Part, Parts
-from rosenblatt.data.sampling import sample_among
 from rosenblatt.kernels.columns import shorten_rows
 from rosenblatt.kernels.operations import RowScaling
 from rosenblatt.kernels.outliers import COLUMN_LIMIT, FILL_LIMIT, SLIP_LIMIT, is_outlier
@@ -15,10 +14,8 @@ _SAMPLE_ROWS = 2048
 """How many rows tell a column's winsorised moments."""
 _WINSORISED = 20
 """One entry in this many is drawn in, at each end."""
-_RANGE_ROWS = 256
-"""How many rows tell a column's usual range."""
 _OUTSIDE_RANGE = 16
-"""One entry in this many lies outside that range, at each end."""
+"""One entry in this many lies outside a column's usual range, at each end."""
 _NEARLY_FULL = 0.85
 """In a column with a larger share of entries that are not zero, the zeros may be the outliers."""
 
@@ -68,16 +65,17 @@ def without_slips(mean: Floats, variance: Floats, part: Part) -> Part:
     return part._replace(weight=read_only(np.where(is_outlier(squares, 1, SLIP_LIMIT**2), 0, part.every_weight())))
 
 
-def usual_range(values: Array, among: Array | None = None) -> tuple[Array, Array]:
+def usual_range(ordered: Floats, counts: Integers) -> tuple[Floats, Floats]:
     """Bounds for a mean that no outlier has dragged away: the range of most of a sample, widened on each side.
 
-    `values` is a column or a table. The sample is taken `among` these rows, or else among all.
+    Each row of `ordered` is a sample of one column, and begins with so many numbers as `counts` says, in order.
     """
-    sample = np.sort(sample_among(values, _RANGE_ROWS, among), axis=0).astype(np.float64)
-    outside = len(sample) // _OUTSIDE_RANGE
-    low = sample[outside]
-    high = sample[-1 - outside]
-    room = FILL_LIMIT * np.where(high > low, high - low, 1)
+    outside = counts // _OUTSIDE_RANGE
+    columns = np.arange(len(ordered))
+    low = ordered[columns, outside]
+    high = ordered[columns, counts - 1 - outside]
+    with np.errstate(all="ignore"):
+        room = FILL_LIMIT * np.where(high > low, high - low, 1)
     return low - room, high + room
 
 

@@ -17,7 +17,7 @@ from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.filling import regressions
 from rosenblatt.preprocessing.holders import NumberHolders
-from rosenblatt.preprocessing.markers import find_markers, is_customary, may_have_markers
+from rosenblatt.preprocessing.markers import is_customary
 from rosenblatt.preprocessing.numbers import GapEstimate, Numbers
 from rosenblatt.preprocessing.screening import NO_SCREEN, Screen
 
@@ -54,12 +54,6 @@ def _holders_of_each(
 
 def _merged(earlier: list[NumberHolders], later: list[NumberHolders]) -> list[NumberHolders]:
     return [first.merge(second) for first, second in zip(earlier, later, strict=True)]
-
-
-def has_markers(sample: Array) -> bool:
-    """Whether any column of a sample of plain numbers has one."""
-    suspects = np.flatnonzero(may_have_markers(np.sort(sample.T, axis=1).T))
-    return any(find_markers(sample[:, place]) for place in suspects)
 
 
 def guarded(

@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 
 from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.data.long_numbers import LEAST_LONG_NUMBER
-from rosenblatt.io.arrow import as_numpy, as_text, lengths, matching, some_cells
+from rosenblatt.io.arrow import as_numpy, as_text, bytes_of, lengths, matching
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column
+from rosenblatt.preprocessing.tokens import value_counts_of_sample
 
 # The reasons for leaving a column out.
 SAVED_INDEX = "a saved row index"
@@ -59,12 +60,12 @@ _STREET_ADDRESS = (
     r"(?i)^\s*\d+\w?,? .*\b(st|street|rd|road|ave|avenue|lane|ln|drive|dr|way|blvd|close|court|place|terrace)\b"
 )
 _LONG_NUMBER = r"(\d\D{0,2}){6}"
+_DIGIT_OR_AT = re.compile(rb"[\d@]")
 _LEAST_ID_NUMBER = 10**7
 """With no name to go by, it takes eight digits. Prices and map coordinates often have seven."""
 _TIMES = (19000101, 21001231), (6e8, 2.2e9), (6e11, 2.2e12), (6e14, 2.2e15), (6e17, 2.2e18)
 """Where dates written as numbers lie, and counts of seconds, milliseconds and so on from 1970."""
 _MANY_VISITS = 10
-_CELLS_SAMPLED = 1000
 
 
 class Verdict(NamedTuple):
@@ -113,19 +114,26 @@ def judge(column: Column, kind: ColumnType, hint: str, *, stream: bool = False) 
         return None
     counts = np.bincount(codes, minlength=len(values))[filled]
     counts = counts[counts > 0]
-    n_rows = counts.sum()
-    # A stream's first rows may all be of two people, so there the name too must ask, as has_member_id does.
-    may_answer = not stream or column.name.casefold().startswith(("has", "is"))
-    if may_answer and not is_personal and _are_answers(column, values, kind, counts, stream=stream):
+    if is_personal:
+        return Verdict(IDENTIFIER, _repeats(counts))
+    if _are_answers(column, values, kind, counts, stream=stream):
         return None
-    if hint == "subject" or is_personal:
+    return _judge_by_hint(column, kind, hint, values.drop_null(), counts, stream=stream)
+
+
+def _judge_by_hint(
+    column: Column, kind: ColumnType, hint: str, values: Any, counts: Integers, *, stream: bool
+) -> Verdict | None:
+    """The verdict on `values` that could identify, and come so many times each."""
+    if hint == "subject":
         return Verdict(IDENTIFIER, _repeats(counts))
     if hint == "personal":  # Such as a phone's make, or whether there is one.
         return None
+    n_rows = counts.sum()
     if n_rows < (FEWEST_GROUPS if stream else 3):  # Too few to tell.
         return Verdict(None) if hint == "id" else None
     if hint == "perhaps id":
-        serial = kind.kind == "text" or _look_serial(as_numpy(values)[filled])
+        serial = kind.kind == "text" or _look_serial(as_numpy(values))
         return Verdict(IDENTIFIER) if serial and len(counts) >= 0.98 * n_rows else None
     return _judge_by_repeats(column, kind, hint, counts)
 
@@ -156,7 +164,9 @@ def judge_numbers(column: Column, kind: ColumnType) -> Verdict | None:
 
 def _are_answers(column: Column, values: Any, kind: ColumnType, counts: Integers, *, stream: bool) -> bool:
     """Whether the values belie the name: they are 0 and 1 or two words, or a few words under a bare "ID"."""
-    if counts.sum() < 3 * len(counts) and not stream:
+    # A stream's first rows may all be of two people, so there the name too must ask, as has_member_id does.
+    may_answer = column.name.casefold().startswith(("has", "is")) if stream else counts.sum() >= 3 * len(counts)
+    if not may_answer:
         return False
     if kind.kind == "number":
         return bool(np.isin(as_numpy(values.drop_null()), (0, 1)).all())
@@ -212,8 +222,10 @@ def _holds_long_codes(column: Column, values: Any, kind: ColumnType) -> bool:
 
 
 def _mostly_match(column: Column, pattern: str) -> bool:
-    """Whether most of the different values match the pattern. A filler such as "none" counts once."""
-    values = as_text(some_cells(column.chunks, _CELLS_SAMPLED)).unique()
+    """Whether most of the different values match a pattern, which needs a digit or an @. A filler counts once."""
+    values = value_counts_of_sample(column)[0]
+    if not _DIGIT_OR_AT.search(bytes_of(values)[0].data):  # Arrow compiles a pattern anew for each call.
+        return False
     n_matching = np.count_nonzero(matching(values, pattern))
     return bool(2 * n_matching > np.count_nonzero(lengths(values)))
 

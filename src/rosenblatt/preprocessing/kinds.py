@@ -95,22 +95,26 @@ def _as_identifier(frame: Frame, name: str, kind: ColumnType, choices: Choices, 
     """What to do with a column that numbers or names the rows, or None if it does not."""
     if name in choices.subjects:
         return Verdict(IDENTIFIER, groups=True)
-    # A first column has no name to go by in a file with no header, and R calls such a column X.
-    is_unnamed = name == frame.names[0] == "X" or (name == "1" and name in choices.types)
-    if kind.kind == "text" and holds_addresses(frame[name]):
-        hint: str | None = "address"
-    elif is_unnamed and len(frame.names) > 2 and _counts_rows(frame[name], kind):
-        hint = "index"
-    else:
-        hint = hint_in(name)
+    hint = _hint_for(frame, name, kind, choices)
     verdict = judge(frame[name], kind, hint, stream=stream) if hint else None
     if verdict:
         return verdict
-    if kind.kind == "number" and choices.keeps_rows:
-        return judge_numbers(frame[name], kind)
+    if kind.kind == "number":
+        return judge_numbers(frame[name], kind) if choices.keeps_rows else None
     verdict = judge_codes(frame[name]) if kind.kind == "text" else None
     # In free text, the words that people share are learned, and the others are private already.
     return verdict if verdict and not is_free_text(frame[name], kind, stream=stream) else None
+
+
+def _hint_for(frame: Frame, name: str, kind: ColumnType, choices: Choices) -> str | None:
+    """What the form of a column's cells suggests, or else its name."""
+    if kind.kind == "text" and holds_addresses(frame[name]):
+        return "address"
+    # A first column has no name to go by in a file with no header, and R calls such a column X.
+    is_unnamed = name == frame.names[0] == "X" or (name == "1" and name in choices.types)
+    if is_unnamed and len(frame.names) > 2 and _counts_rows(frame[name], kind):
+        return "index"
+    return hint_in(name)
 
 
 def _type_of(frame: Frame, name: str, given: ColumnType | None, *, as_text: bool) -> ColumnType:

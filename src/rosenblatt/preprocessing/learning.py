@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
@@ -17,21 +17,15 @@ from rosenblatt.data.sampling import sample_among
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.frame import Frame
-from rosenblatt.kernels.rows import LARGEST, Csr, as_matrix, as_rows, check_finite
+from rosenblatt.kernels.rows import LARGEST, Csr, Rows, as_matrix, as_rows, check_finite
 from rosenblatt.preprocessing.axes import by_name_or_place
 from rosenblatt.preprocessing.choices import AUTOMATIC, Choices
 from rosenblatt.preprocessing.encoding import AnyEncoder, Encoding
-from rosenblatt.preprocessing.guarding import (
-    guarded,
-    has_markers,
-    with_estimates,
-    with_markers,
-    without_private_markers,
-)
+from rosenblatt.preprocessing.guarding import guarded, with_estimates, with_markers, without_private_markers
 from rosenblatt.preprocessing.holders import with_holders
 from rosenblatt.preprocessing.identifiers import ALL_DIFFERENT, EMPTY, hint_in
 from rosenblatt.preprocessing.kinds import plan_for
-from rosenblatt.preprocessing.markers import SAMPLE_ROWS
+from rosenblatt.preprocessing.markers import SAMPLE_ROWS, SortedColumns
 from rosenblatt.preprocessing.numbers import Numbers
 from rosenblatt.preprocessing.privacy import private_in_table
 from rosenblatt.preprocessing.usual import usual_sizes
@@ -136,12 +130,13 @@ def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stre
     encoders = []
     left_out = dict(plan.left_out)
     gaps = {}
+    wanted = {*choices.categorical, *choices.keep}
     for blank, tally in zip(plan.encoders, tallies, strict=True):
         name = blank.name
         if tally.n_rows and tally.n_empty == tally.n_rows:
             left_out[name] = EMPTY
             continue
-        is_wanted = stream or name in choices.categorical or name in choices.keep
+        is_wanted = stream or name in wanted
         encoder, all_differ = _learned(blank, tally, plan, stream=stream)
         if (all_differ and not is_wanted) or not (encoder.width or stream):
             left_out[name] = ALL_DIFFERENT
@@ -181,7 +176,7 @@ def _with_usual_sizes(encoding: Encoding, tallies: dict[str, Any]) -> Encoding:
     numbers = [each.column for each in encoding.encoders if isinstance(each, Numbers)]
     if not numbers:
         return encoding
-    sample = np.column_stack([tallies[name].sample for name in numbers])
+    sample = np.array([tallies[name].sample for name in numbers]).T
     return replace(encoding, usual=usual_sizes(numbers, sample))
 
 
@@ -193,35 +188,41 @@ def _of_plain_numbers(
     if numbers is None:
         return None
     rows = as_rows(numbers)
-    matrix = as_matrix(rows)
-    n_rows = len(frame)
-    weights = None if weights is None else row_weights(weights, n_rows)
-    shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
-    means = _means(matrix, shares)
+    weights = None if weights is None else row_weights(weights, len(frame))
+    means = _means(rows, weights, plan.columns)
     if means is None:
         return None
-    if np.abs(means).max() > LARGEST / n_rows:  # Training would refuse such a value, but not know its name.
-        check_finite(rows, plan.columns)
-    sample = None
-    if not isinstance(rows, Csr) and shares.any():
-        among = None if weights is None else np.flatnonzero(weights)
-        means = np.clip(means, *usual_range(rows, among))
-        sample = sample_among(rows, SAMPLE_ROWS, among)
+    sample = _sample_of_rows(rows, weights)
+    if sample is None:
+        return Encoded(replace(plan, encoders=_filling_with(means, plan, len(frame))), as_matrix(rows))
+    ordered = SortedColumns.of(sample.T)
+    if guards and ordered.markers():
+        return None
+    encoders = _filling_with(np.clip(means, *usual_range(*ordered)), plan, len(frame))
+    if guards and looks_ahead:
+        encoders = tuple(with_estimates(encoders, sample, spared))
+    usual = usual_sizes(plan.columns, sample) if looks_ahead else {}
+    return Encoded(replace(plan, encoders=encoders, usual=usual), as_matrix(rows))
+
+
+def _sample_of_rows(rows: Rows, weights: Floats | None) -> Array | None:
+    """Some of those that have weight. None if there are none, or if they are sparse."""
+    among = None if weights is None else np.flatnonzero(weights)
+    if isinstance(rows, Csr) or (among is not None and not len(among)):
+        return None
+    return sample_among(rows, SAMPLE_ROWS, among)
+
+
+def _filling_with(means: Floats, plan: Encoding, n_rows: int) -> tuple[Numbers, ...]:
     fills = map(blurred, means.tolist()) if n_rows == 1 else means.tolist()  # As a stream may begin.
-    encoders = [Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, fills, strict=True)]
-    usual = {}
-    if sample is not None:
-        if guards and has_markers(sample):
-            return None
-        if guards and looks_ahead:
-            encoders = with_estimates(encoders, sample, spared)
-        if looks_ahead:
-            usual = usual_sizes(plan.columns, sample)
-    return Encoded(replace(plan, encoders=tuple(encoders), usual=usual), matrix)
+    return tuple(Numbers(each.column, each.type, fill) for each, fill in zip(plan.encoders, fills, strict=True))
 
 
-def _means(matrix: Any, shares: Floats) -> Floats | None:
-    """Each column's mean, in which the rows have these `shares`. None as soon as an empty cell shows."""
+def _means(rows: Rows, weights: Floats | None, columns: list[str]) -> Floats | None:
+    """Each column's weighted mean. None as soon as an empty cell shows."""
+    matrix = as_matrix(rows)
+    n_rows = matrix.shape[0]
+    shares = np.full(n_rows, 1 / n_rows) if weights is None else weights / (weights.sum() or 1)
     means = np.zeros(matrix.shape[1])
     shares = shares.astype(matrix.dtype, copy=False)
     with np.errstate(all="ignore"):
@@ -229,4 +230,6 @@ def _means(matrix: Any, shares: Floats) -> Floats | None:
             means += shares[start : start + _ROWS_A_SUM] @ matrix[start : start + _ROWS_A_SUM]
             if not np.isfinite(means).all():
                 return None
+    if np.abs(means).max() > LARGEST / n_rows:  # Training would refuse such a value, but not know its name.
+        check_finite(rows, columns)
     return means

@@ -1,15 +1,22 @@
-"""The tally of a column of numbers: its sums, its ends and a sample."""
+"""The tally of a column of numbers: its sums, its ends and a sample. A table's columns are tallied in blocks."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Floats, Integers, read_only
+from rosenblatt.core.threads import on_threads
 from rosenblatt.data.outliers import usual_range
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.preprocessing.markers import SAMPLE_ROWS
+from rosenblatt.kernels.tallies import sum_numbers
+from rosenblatt.preprocessing.markers import SAMPLE_ROWS, SortedColumns
 
 _KEPT_AT_AN_END = 64
+_FEWEST_FOR_A_RANGE = 256
+"""If the sample has fewer numbers and the column has more, its usual range is found from a sample of its own."""
+_CELLS_A_BLOCK = 2**16
+"""Few enough to stay in the cache. A long column is a block by itself, and is not copied."""
 
 
 class NumberSums(NamedTuple):
@@ -21,43 +28,21 @@ class NumberSums(NamedTuple):
     total: float
     low: float
     high: float
-    ends: Floats
+    ends: tuple[float, ...]
     """The least and the greatest number and, of any others outside `low` to `high`, the furthest. They are in order."""
     sample: Floats
     """Cells from the same rows in every column, with NaN where there is no number."""
-
-    @classmethod
-    def of(cls, values: Floats, weights: Floats | None, markers: tuple[float, ...] = ()) -> "NumberSums":
-        """The tally of the rows whose weight is not zero. A cell with one of the `markers` is no number, nor empty."""
-        if weights is not None:
-            present = np.flatnonzero(weights > 0)
-            values = values.take(present)
-            weights = weights.take(present)
-        n_rows = len(values)
-        unknown = np.isnan(values)
-        n_empty = int(np.count_nonzero(unknown))
-        if markers:
-            unknown |= np.isin(values, markers)
-        rows = sampled_rows(n_rows, SAMPLE_ROWS)
-        sample = np.where(unknown[rows], np.nan, values[rows])
-        if unknown.all():
-            return cls(n_rows, n_empty, 0, 0, np.inf, -np.inf, np.empty(0), sample)
-        if n_empty or markers:
-            known = np.flatnonzero(~unknown)
-            values = values.take(known)
-            weights = None if weights is None else weights.take(known)
-        weight = len(values) if weights is None else weights.sum()
-        total = values.sum() if weights is None else weights @ values
-        low, high = usual_range(values)
-        ends = np.array([values.min(), values.max()], np.float64)
-        if ends[0] < low or ends[1] > high:
-            ends = _furthest(ends, values[(values < low) | (values > high)])
-        return cls(n_rows, n_empty, float(weight), float(total), float(low), float(high), ends, sample)
+    ordered: Floats
+    """The sample's numbers, in order."""
+    markers: tuple[float, ...] = ()
+    """Those of them that seem to stand for a missing value."""
 
     def merge(self, other: "NumberSums") -> "NumberSums":
         n_rows = self.n_rows + other.n_rows
         share = min(1, SAMPLE_ROWS / max(n_rows, 1))
         samples = [each.sample[sampled_rows(len(each.sample), round(share * each.n_rows))] for each in (self, other)]
+        sample = np.concatenate(samples)
+        ordered = SortedColumns.of(sample[np.newaxis])
         return NumberSums(
             n_rows,
             self.n_empty + other.n_empty,
@@ -65,17 +50,73 @@ class NumberSums(NamedTuple):
             self.total + other.total,
             min(self.low, other.low),
             max(self.high, other.high),
-            _furthest(self.ends, other.ends),
-            np.concatenate(samples),
+            _furthest([*self.ends, *other.ends]),
+            sample,
+            ordered.cells[0, : ordered.counts[0]],
+            ordered.markers().get(0, ()),
         )
 
     @property
     def typical(self) -> float:
         """The mean, unless a few outliers have dragged it away from the rest."""
-        return min(max(self.total / self.weight, self.low), self.high) if self.weight else 0.0
+        if not self.weight:
+            return 0.0
+        # The ends keep rounding from moving a constant column's mean off its value.
+        return min(max(self.total / self.weight, self.low, self.ends[0]), self.high, self.ends[-1])
 
 
-def _furthest(some: Floats, others: Floats) -> Floats:
-    """The few lowest and the few highest of all these numbers, in order."""
-    ordered = np.sort(np.concatenate([some, others]))
-    return np.delete(ordered, slice(_KEPT_AT_AN_END, -_KEPT_AT_AN_END))
+def number_sums(
+    columns: Sequence[Floats], markers: Sequence[tuple[float, ...]], weights: Floats | None, n_jobs: int | None = 1
+) -> list[NumberSums]:
+    """Each column's tally of the rows whose weight is not zero. A cell with a marker is no number, nor empty."""
+    n_rows = len(columns[0])
+    rows = np.arange(n_rows) if weights is None else np.flatnonzero(weights > 0)
+    shares = np.ones(n_rows) if weights is None else weights.take(rows)
+    known = [np.where(np.isin(a, own), np.nan, a) if own else a for a, own in zip(columns, markers, strict=True)]
+    step = max(1, _CELLS_A_BLOCK // max(n_rows, 1))
+    blocks = [known[start : start + step] for start in range(0, len(known), step)]
+    tallies = [tally for some in on_threads(lambda a: _of_block(a, rows, shares), blocks, n_jobs) for tally in some]
+    for place, own in enumerate(markers):
+        if own:
+            tallies[place] = tallies[place]._replace(n_empty=int(np.isnan(columns[place].take(rows)).sum()))
+    return tallies
+
+
+def _of_block(columns: Sequence[Floats], rows: Integers, weights: Floats) -> list[NumberSums]:
+    cells = np.ascontiguousarray(columns[0][np.newaxis] if len(columns) == 1 else columns, np.float64)
+    n_rows = len(rows)
+    sums = np.empty((5, len(cells)))
+    sum_numbers(read_only(cells), rows, weights, sums)
+    sample = cells.take(rows if n_rows <= SAMPLE_ROWS else rows.take(sampled_rows(n_rows, SAMPLE_ROWS)), axis=1)
+    ordered = SortedColumns.of(sample)
+    markers = ordered.markers()
+    lows, highs = usual_range(*ordered) if n_rows else sums[3:]
+    tallies = []
+    figures = zip(*sums.tolist(), lows.tolist(), highs.tolist(), ordered.counts.tolist(), strict=True)
+    for j, (count, weight, total, least, greatest, low, high, n_sampled) in enumerate(figures):
+        numbers = ordered.cells[j, :n_sampled]
+        ends: tuple[float, ...] = least, greatest
+        if not count:
+            low, high, ends = np.inf, -np.inf, ()
+        elif n_sampled < count and n_sampled < _FEWEST_FOR_A_RANGE:
+            values = cells[j].take(rows)
+            low, high = _own_range(values[~np.isnan(values)])
+        if least < low or greatest > high:
+            values = numbers if n_sampled == count else cells[j].take(rows)
+            ends = _furthest(np.append(values[(values < low) | (values > high)], ends))
+        n_empty = n_rows - int(count)
+        tallies.append(NumberSums(n_rows, n_empty, weight, total, low, high, ends, sample[j], numbers, markers.get(j, ())))
+    return tallies
+
+
+def _own_range(numbers: Floats) -> tuple[float, float]:
+    low, high = usual_range(*SortedColumns.of(numbers[np.newaxis, sampled_rows(len(numbers), SAMPLE_ROWS)]))
+    return low.item(), high.item()
+
+
+def _furthest(numbers: Floats | list[float]) -> tuple[float, ...]:
+    """The few lowest and the few highest of these numbers, in order."""
+    ordered = np.sort(numbers)
+    if len(ordered) > 2 * _KEPT_AT_AN_END:
+        ordered = np.concatenate([ordered[:_KEPT_AT_AN_END], ordered[-_KEPT_AT_AN_END:]])
+    return tuple(ordered.tolist())

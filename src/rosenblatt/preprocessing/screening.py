@@ -45,6 +45,11 @@ class Edges(msgspec.Struct, frozen=True):
         least, greatest = self.limits
         return (values < least) | (values > greatest)
 
+    def leave_out(self, ends: tuple[float, ...]) -> bool:
+        """Whether any of these numbers, which are in order, is extreme."""
+        least, greatest = self.limits
+        return bool(ends) and (ends[0] < least or ends[-1] > greatest)
+
     def rounded(self) -> "Edges":
         """A little further out, at round numbers, since the exact ends are two people's values."""
         digits = 1 - math.floor(math.log10(self.high - self.low))
@@ -56,20 +61,21 @@ class Edges(msgspec.Struct, frozen=True):
 
 def edges_of(tally: NumberSums) -> Edges | None:
     """Start from the bulk of the values, and take in the next one for as long as it is in reach. None if none vary."""
-    sample = np.sort(tally.sample[np.isfinite(tally.sample)])
-    ends = tally.ends[np.isfinite(tally.ends)]
-    if not (len(ends) and 0 < ends[-1] - ends[0] < np.inf):
+    sample = tally.ordered
+    ends = tally.ends
+    if not (ends and 0 < ends[-1] - ends[0] < math.inf):
         return None
-    n_outside = max(1, len(sample) // _ROWS_AN_EXTREME)
-    whole = Edges(float(ends[0]), float(ends[-1]))
+    whole = Edges(ends[0], ends[-1])
     if len(sample) < _FEWEST_ROWS:
         return whole
-    least, greatest = Edges(float(sample[n_outside]), float(sample[-1 - n_outside])).limits
+    n_outside = max(1, len(sample) // _ROWS_AN_EXTREME)
+    bulk = Edges(sample.item(n_outside), sample.item(-1 - n_outside))
+    least, greatest = bulk.limits
     if least == greatest or (least <= whole.low and whole.high <= greatest):
         return whole
     values = np.sort(np.concatenate([sample, ends]))
-    high = _last_in_reach(values, sample[n_outside], sample[-1 - n_outside])
-    low = -_last_in_reach(-values[::-1], -high, -sample[n_outside])
+    high = _last_in_reach(values, bulk.low, bulk.high)
+    low = -_last_in_reach(-values[::-1], -high, -bulk.low)
     return Edges(low, high)
 
 
@@ -92,7 +98,7 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
         if edges is None:
             return self
         edges = edges.rounded()
-        return replace(self, edges=edges, marks_extremes=bool(edges.are_extreme(tally.ends).any()))
+        return type(self)(self.markers, edges, edges.leave_out(tally.ends))
 
     def typical(self, tally: NumberSums) -> float:
         """The mean, in which an extreme number counts as its edge."""
@@ -100,9 +106,9 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def widened(self, tally: NumberSums) -> Self:
         """A stream may drift. If a batch's ordinary values are out of reach, the edges move out to them."""
-        if self.edges is None or not self.edges.are_extreme(tally.ends).any():
+        if self.edges is None or not self.edges.leave_out(tally.ends):
             return self
-        batch = edges_of(tally) or Edges(float(tally.ends[0]), float(tally.ends[-1]))
+        batch = edges_of(tally) or Edges(tally.ends[0], tally.ends[-1])
         both = Edges(min(self.edges.low, batch.low), max(self.edges.high, batch.high))
         return replace(self, edges=both.rounded()) if math.isfinite(both.high - both.low) else self
 

@@ -101,10 +101,18 @@ def split_ascii(text: str, stem: int = 0) -> list[str]:
     return words + [f"{word[:stem]}*" for word in words if len(word) > stem]
 
 
+def value_counts_of_sample(column: Column) -> tuple[Any, Any]:
+    """The different texts among some cells from all over a column, and their counts. Several rules look at them."""
+    if value_counts_of_sample not in column.readings:
+        sample = as_text(some_cells(column.chunks, _CELLS_SAMPLED))
+        column.readings[value_counts_of_sample] = sample.value_counts().flatten()
+    values, counts = column.readings[value_counts_of_sample]
+    return values, counts
+
+
 def is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
     """Sentences are text unless the same few come again and again. Names and titles are if most rows have their own."""
-    sample = some_cells(column.chunks, _CELLS_SAMPLED)
-    values, counts = as_text(sample).value_counts().flatten()
+    values, counts = value_counts_of_sample(column)
     content = bytes_of(values)[0]
     if ord(" ") not in content and content.max(initial=0) < 128:
         return False
@@ -119,7 +127,7 @@ def is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
     if mean_words < 1.5 or (stream and len(texts) <= FEW_VALUES):
         return False
     n_unique = np.count_nonzero(np.bincount(column.distinct[0]) == 1)
-    return bool(n_unique > max(0.3 * len(column) * texts.total() / len(sample), 4))
+    return bool(n_unique > max(0.3 * len(column) * texts.total() / min(len(column), _CELLS_SAMPLED), 4))
 
 
 def _word_count(text: str) -> float:
