@@ -12,6 +12,57 @@ from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
 
+@compiled
+def screen_numbers(cells: Floats, places: Integers, rules: Floats, markers: Floats) -> None:
+    """Screen the numbers in each of `cells[places]`, and write their indicators in the cells that follow.
+
+    Each has a row of `rules`, as `Screened` in `preprocessing/blocks.py` describes, and its share of the `markers`.
+    """
+    next_marker = 0
+    for k in range(len(places)):
+        fill, least, greatest, low, high, n_markers, marks_extremes, marks_gaps = rules[k]
+        numbers = cells[places[k]]
+        after_markers = places[k] + 1 + int(n_markers)
+        if marks_gaps:
+            gaps = cells[after_markers + int(marks_extremes)]
+            for row in range(len(numbers)):
+                gaps[row] = numbers[row] != numbers[row]
+        for place in range(places[k] + 1, after_markers):
+            for row in range(len(numbers)):
+                is_marker = numbers[row] == markers[next_marker]
+                cells[place, row] = is_marker
+                numbers[row] = np.nan if is_marker else numbers[row]
+            next_marker += 1
+        if marks_extremes:
+            for row in range(len(numbers)):
+                cells[after_markers, row] = (numbers[row] < least) | (numbers[row] > greatest)
+        for row in range(len(numbers)):
+            numbers[row] = _screened(numbers[row], fill, least, greatest, low, high)
+
+
+@inlined
+def _screened(number: float, fill: float, least: float, greatest: float, low: float, high: float) -> float:
+    held = low if number < least else number
+    held = high if number > greatest else held
+    held = number if abs(number) == np.inf else held  # Infinity stays an error.
+    return fill if number != number else held
+
+
+@compiled
+def estimate_gaps(
+    cells: Floats, places: Integers, intercepts: Floats, ends: Integers, sources: Integers, slopes: Floats
+) -> None:
+    """Fill each NaN of `cells[places[k]]` by a regression, whose terms run from `ends[k]` to `ends[k + 1]`."""
+    for k in range(len(places)):
+        numbers = cells[places[k]]
+        for row in range(len(numbers)):
+            if numbers[row] != numbers[row]:
+                total = 0.0
+                for term in range(ends[k], ends[k + 1]):
+                    total += slopes[term] * cells[sources[term], row]
+                numbers[row] = intercepts[k] + total
+
+
 @inlined
 def _entry(cell: float, start: int, indicates: bool) -> tuple[Any, float]:
     """A feature and its value."""

@@ -11,11 +11,12 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.io.frame import Frame
+from rosenblatt.kernels.tallies import NOBODY, SEVERAL, find_holders
 from rosenblatt.preprocessing.encoder import Encoder, Record
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.hashing import column_hashes, share_of_row, text_hash
 from rosenblatt.preprocessing.identifiers import IDENTIFIER, IGNORED, hint_in
-from rosenblatt.preprocessing.vocabulary import NOBODY, SEVERAL, Counts, holder_of_each
+from rosenblatt.preprocessing.vocabulary import Counts
 
 ROW = "the row"
 TEXT = "the text"
@@ -104,31 +105,16 @@ class _HolderRows:
         return {kind: self._holders_of_kind(kind, encoder, tally, in_use) for kind in kinds}
 
     def _holders_of_kind(self, kind: str, encoder: Encoder, tally: Counts, in_use: Array) -> Integers:
-        is_held = tally.counts > 0
-        holders = np.full(len(tally.counts), NOBODY)
+        values, indptr = encoder.cells(self._frame).by_row
+        n_held = int(np.count_nonzero(tally.counts))
+        ends = [len(in_use)]
         if len(in_use) > _FIRST_ROWS and not (tally.counts == 1).any():
-            holders = self._holders_among(kind, encoder, is_held, in_use[:_FIRST_ROWS])
-        unsettled = is_held & (holders != SEVERAL)
-        if unsettled.any():
-            is_shared = tally.counts > self._most_rows(kind, encoder)
-            holders[is_shared] = SEVERAL
-            unsettled &= ~is_shared
-        if unsettled.any():
-            holders[unsettled] = self._holders_among(kind, encoder, unsettled, in_use)[unsettled]
+            ends.insert(0, _FIRST_ROWS)
+        for end in ends:
+            holders = np.full(len(tally.counts), NOBODY)
+            if not find_holders(values, indptr, in_use, self.hashes(kind, encoder, end), n_held, holders):
+                break
         return holders
-
-    def _holders_among(self, kind: str, encoder: Encoder, wanted: Array, in_use: Array) -> Integers:
-        """The holders of the `wanted` values, in as many of the first rows as `in_use` covers."""
-        values, rows = encoder.cells(self._frame).occurrences(wanted, in_use)
-        return holder_of_each(values, self.hashes(kind, encoder, len(in_use))[rows], len(wanted))
-
-    def _most_rows(self, kind: str, encoder: Encoder) -> int:
-        """The most rows that any one holder has. A value in more rows than that has several."""
-        key = ("most rows", kind, encoder.column if kind == TEXT else None, *self._plan.columns)
-        if key not in self._readings:
-            hashes = self.hashes(kind, encoder, len(self._frame))
-            self._readings[key] = np.unique(hashes, return_counts=True)[1].max()
-        return int(self._readings[key])
 
     @property
     def _readings(self) -> dict[Any, Any]:

@@ -5,9 +5,10 @@ from collections.abc import Collection, Sequence
 import numpy as np
 
 from rosenblatt.core.arrays import Array
+from rosenblatt.kernels.tallies import NOBODY, SEVERAL
 from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.holders import ROW, TEXT
-from rosenblatt.preprocessing.vocabulary import NOBODY, SEVERAL, Counts
+from rosenblatt.preprocessing.vocabulary import Counts
 
 _FEW_COLUMNS = 4
 """In a table of no more columns, all of them categories or text, two people may well have the same row."""

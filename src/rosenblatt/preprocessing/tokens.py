@@ -44,11 +44,9 @@ class Tokens(NamedTuple):
     indptr: Integers
     vocabulary: Vocabulary
 
-    def occurrences(self, wanted: Array, in_use: Array) -> tuple[Array, Array]:
-        """Each time that a `wanted` word stands in a row that is `in_use`: the word's place, and the row."""
-        places = np.flatnonzero(wanted.take(self.words[: self.indptr[len(in_use)]]))
-        rows = np.searchsorted(self.indptr, places, side="right") - 1
-        return self.words[places[in_use[rows]]], rows[in_use[rows]]
+    @property
+    def by_row(self) -> tuple[Array, Integers]:
+        return self.words, self.indptr
 
 
 def split(texts: Any, stem: int = 0) -> Tokens:
