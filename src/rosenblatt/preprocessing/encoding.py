@@ -1,7 +1,6 @@
 """How a table's columns become features. A model keeps one, so it takes raw rows wherever it is loaded."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, get_args
@@ -69,16 +68,20 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     def features(self, frame: Frame, n_jobs: int | None = 1) -> Any:
         """Every encoder's features, side by side."""
-        blocks = self._for_each(lambda encoder: encoder.features(frame), frame, n_jobs)
+        blocks = on_threads(lambda encoder: encoder.features(frame), self.encoders, _threads(frame, n_jobs))
         return joined([block for some in blocks for block in some], len(frame))
 
     def tallies(self, frame: Frame, weights: Any, n_jobs: int | None = 1) -> list[Any]:
         """Each encoder's tally of the rows."""
         weights = None if weights is None else row_weights(weights, len(frame))
-        return self._for_each(lambda encoder: encoder.tally(encoder.cells(frame), weights), frame, n_jobs)
-
-    def _for_each(self, work: Callable[[Encoder], Any], frame: Frame, n_jobs: int | None) -> list[Any]:
-        return on_threads(work, self.encoders, n_jobs if len(frame) >= _ROWS_FOR_THREADS else 1)
+        places_by_kind = defaultdict(list)
+        for place, encoder in enumerate(self.encoders):
+            places_by_kind[type(encoder)].append(place)
+        tallies = {}
+        for kind, places in places_by_kind.items():
+            encoders: list[Any] = [self.encoders[place] for place in places]
+            tallies.update(zip(places, kind.tallies(encoders, frame, weights, _threads(frame, n_jobs)), strict=True))
+        return [tallies[place] for place in range(len(self.encoders))]
 
     def plain_numbers(self, frame: Frame) -> Any:
         """The frame's columns, if they are the features as they stand, but for any empty cells."""
@@ -216,7 +219,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         if self.is_plain and self._usual.keys() <= frame.number_kinds.keys():
             return np.asarray(as_dense(frame.numbers(list(self._usual))))
         encoders: list[Any] = [self.by_column[name] for name in self._usual]
-        return np.column_stack([each.screen.without_markers(each.cells(frame)) for each in encoders])
+        return np.array([each.screen.without_markers(each.cells(frame)) for each in encoders]).T
 
     @property
     def notes(self) -> list[str]:
@@ -256,3 +259,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
             raise ValueError("its encoders do not match its columns")
         for encoder in self.encoders:
             encoder.check()
+
+
+def _threads(frame: Frame, n_jobs: int | None) -> int | None:
+    return n_jobs if len(frame) >= _ROWS_FOR_THREADS else 1

@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from rosenblatt.core.arrays import Array
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.frame import Frame
+from rosenblatt.preprocessing.blocks import by_feature
 from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.filling import regressions
@@ -67,16 +68,12 @@ def guarded(
         edged = (each if each.name in spared else each.with_edges(tallies[each.name]) for each in encoding.encoders)
         encoding = replace(encoding, encoders=tuple(edged))
     numbers = [encoder for encoder in encoding.encoders if isinstance(encoder, Numbers)]
-    wanted = np.array([only_for is None or _has_gaps(each, only_for) for each in numbers], bool)
+    wanted = np.array([only_for is None or each.has_unknowns(only_for) for each in numbers], bool)
     if not wanted.any():
         return encoding
-    sample = np.column_stack([each.screen.numbers(tallies[each.name].sample) for each in numbers])
+    sample = by_feature([each.screen.block(tallies[each.name].sample) for each in numbers]).T
     estimating = {encoder.name: encoder for encoder in with_estimates(numbers, sample, spared, wanted)}
     return replace(encoding, encoders=tuple(estimating.get(each.name, each) for each in encoding.encoders))
-
-
-def _has_gaps(encoder: Numbers, frame: Frame) -> bool:
-    return bool(np.isnan(encoder.screen.without_markers(encoder.cells(frame))).any())
 
 
 def with_estimates(

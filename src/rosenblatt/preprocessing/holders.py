@@ -96,6 +96,8 @@ class _HolderRows:
     def __init__(self, plan: Encoding, frame: Frame) -> None:
         self._plan = plan
         self._frame = frame
+        self._key = ROW, *plan.columns
+        self._rows_before: dict[int, Integers] = {}
 
     def holders(self, encoder: Encoder, tally: Counts, in_use: Array) -> dict[str, Integers]:
         """For each kind of holder, that of each value in the encoder's tally."""
@@ -116,11 +118,6 @@ class _HolderRows:
                 break
         return holders
 
-    @property
-    def _readings(self) -> dict[Any, Any]:
-        """Each fold of a table asks again, so a column keeps the answers with its other readings."""
-        return self._frame[self._plan.columns[0]].readings
-
     def hashes(self, kind: str, encoder: Encoder, end: int) -> Integers:
         """The holder of each of the rows before `end`. A row whose identifier is empty stands for itself."""
         if kind == TEXT:
@@ -131,14 +128,19 @@ class _HolderRows:
         return hashes if hashes.all() else np.where(hashes == 0, self._whole_rows(end), hashes)
 
     def _whole_rows(self, end: int) -> Integers:
-        readings = self._readings
-        key = (ROW, end, *self._plan.columns)
-        if key not in readings:
-            total = np.zeros(end, np.uint64)
-            for name, encoder in self._plan.by_column.items():
-                total += share_of_row(encoder.hashes(self._frame, end), name)
-            readings[key] = (total & _HOLDER_BITS).view(np.int64)
-        return np.asarray(readings[key])
+        """Each fold of a table asks again, so a column keeps these with its other readings."""
+        if end not in self._rows_before:
+            readings = self._frame[self._plan.columns[0]].readings
+            if (self._key, end) not in readings:
+                readings[self._key, end] = self._row_hashes(end)
+            self._rows_before[end] = readings[self._key, end]
+        return self._rows_before[end]
+
+    def _row_hashes(self, end: int) -> Integers:
+        total = np.zeros(end, np.uint64)
+        for name, encoder in self._plan.by_column.items():
+            total += share_of_row(encoder.hashes(self._frame, end), name)
+        return (total & _HOLDER_BITS).view(np.int64)
 
 
 def _identifiers(encoding: Encoding, column: str) -> list[str]:

@@ -27,7 +27,7 @@ from rosenblatt.preprocessing.identifiers import ALL_DIFFERENT, EMPTY, hint_in
 from rosenblatt.preprocessing.kinds import plan_for
 from rosenblatt.preprocessing.markers import SAMPLE_ROWS, SortedColumns
 from rosenblatt.preprocessing.numbers import Numbers
-from rosenblatt.preprocessing.privacy import private_in_table
+from rosenblatt.preprocessing.privacy import are_all_shared, private_in_table
 from rosenblatt.preprocessing.usual import usual_sizes
 
 _ROWS_A_SUM = 2**13
@@ -156,7 +156,7 @@ def _concluded(plan: Encoding, tallies: Sequence[Any], choices: Choices, *, stre
 
 def _learned(blank: AnyEncoder, tally: Any, plan: Encoding, *, stream: bool) -> tuple[AnyEncoder, bool]:
     """The encoder that a tally gives, with no feature for a private value. Also whether nearly every cell is one."""
-    if not blank.has_vocabulary:
+    if not blank.has_vocabulary or are_all_shared(tally):
         return blank.learned(tally, stream=stream), False
     is_private = private_in_table(blank, tally, plan.encoders)
     encoder = blank.learned(tally._replace(counts=np.where(is_private, 1, tally.counts)), stream=stream)

@@ -18,6 +18,11 @@ _MANY_ROWS = 10
 """A value in fewer rows is rare. One that is in one of every so many rows is a main value of its column."""
 
 
+def are_all_shared(tally: Counts) -> bool:
+    """Whether every value has several holders of every kind, as in most columns. None is private then."""
+    return all(holders.max(initial=NOBODY) <= NOBODY for holders in tally.holders.values())
+
+
 def private_in_table(encoder: Encoder, tally: Counts, encoders: Sequence[Encoder]) -> Array:
     """Which values are private, from the tally of a whole table."""
     counts = np.where(tally.vocabulary.blanks >= 0, 0, tally.counts)

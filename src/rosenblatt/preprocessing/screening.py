@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import listed, quoted
-from rosenblatt.preprocessing.blocks import Block, Values
+from rosenblatt.preprocessing.blocks import Screened, by_feature
 from rosenblatt.preprocessing.number_sums import NumberSums
 from rosenblatt.preprocessing.terms import Term
 
@@ -24,6 +24,7 @@ _ROWS_AN_EXTREME = 50
 """At each end, at most one training row in so many is extreme."""
 _FEWEST_ROWS = 20
 """Fewer rows cannot show that one of them is."""
+_ANY_NUMBER = -math.inf, math.inf, -math.inf, math.inf
 
 Spelling = Callable[[float], str]
 """Writes a cell as the user would."""
@@ -118,14 +119,7 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def numbers(self, cells: Floats) -> Floats:
         """The cells, with NaN for each marker and the nearer edge for each extreme number."""
-        values = self.without_markers(cells)
-        if self.edges is None:
-            return values
-        are_extreme = self.edges.are_extreme(values)
-        if not are_extreme.any():
-            return values
-        are_extreme &= np.isfinite(values)  # Infinity stays an error.
-        return np.where(are_extreme, np.clip(values, self.edges.low, self.edges.high), values)
+        return by_feature([self.block(cells)])[0]
 
     def are_extreme(self, cells: Floats) -> Array:
         """Which cells are. A marker is not."""
@@ -144,11 +138,12 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
         """The number of its indicators."""
         return len(self.markers) + self.marks_extremes
 
-    def blocks(self, cells: Floats) -> list[Block]:
-        blocks: list[Block] = [Values(cells == marker) for marker in self.markers]
-        if self.marks_extremes:
-            blocks.append(Values(self.are_extreme(cells)))
-        return blocks
+    def block(self, cells: Floats, fill: float = math.nan, marks_gaps: bool = False) -> Screened:
+        """The screened numbers with `fill` where there is none, the screen's indicators, and perhaps that of gaps."""
+        edges = self.edges
+        reach = (*edges.limits, edges.low, edges.high) if edges else _ANY_NUMBER
+        rule = fill, *reach, len(self.markers), self.marks_extremes, marks_gaps
+        return Screened(cells, self.width + 1 + marks_gaps, rule, self.markers)
 
     def terms(self, column: str, spelt: Spelling) -> list[Term]:
         values = [spelt(marker) for marker in self.markers]
