@@ -14,8 +14,8 @@ import pyarrow.csv
 from sklearn.metrics import log_loss, mean_squared_error
 
 import rosenblatt as rb
-from benchmarks import job_script, real_tables
-from benchmarks.harness import Figure, median_seconds, run_python, seconds
+from benchmarks import job_script, made_up_tables, real_tables
+from benchmarks.harness import Case, Figure, median_seconds, run_python, seconds
 
 SIZES = {"under 2,000 rows": 2000, "2,000 to 20,000 rows": 20_000, "over 20,000 rows": np.inf}
 RESULTS = ["name", "rows", "columns", "classifies", "python", "perceptron", "command", "memory"]
@@ -108,9 +108,39 @@ def print_row(label, results):
     print(f"| {' | '.join(cells)} |")
 
 
+def wide_job(context, stated):
+    """Our job and the script's on 200 rows of so many columns with gaps, and whether ours did as well on new rows."""
+    table = made_up_tables.genes(context.random(), 400, context.rows(stated))
+    rows = table[:200].copy()
+    new = table[200:].drop(columns="y")
+    truth = table.y[200:]
+
+    def ours():
+        return rb.train(rows, "y", model="logistic", n_jobs=1).model.predict(new)
+
+    def theirs():
+        return job_script.fitted(rows, "y", True)[1].predict(new)
+
+    def as_good(own, other):
+        return np.mean(own == truth) >= np.mean(other == truth) - 0.03
+
+    return Case(f"A whole job on 200 x {new.shape[1]:,} with gaps", ours, theirs, "scikit-learn", as_good, 2)
+
+
 def cases(context):
     tables = real_tables.listed()
     tables = tables[tables.name.str.contains(context.only, regex=False)]
+    if len(tables):
+        yield from on_real_tables(tables, context)
+    wide = wide_job(context, 8000)
+    if context.only in wide.name:
+        yield wide
+        narrow = wide_job(context, context.rows(8000) // 10)
+        few, many = median_seconds(narrow.ours, wide.ours, repeats=3)
+        yield Figure("That wide job's time over its time with a tenth of the columns", many / few, "times", 12)
+
+
+def on_real_tables(tables, context):
     results = pd.DataFrame([compared(table, context) for table in tables.itertuples()], columns=RESULTS)
     results = results.sort_values("rows")
     print("| Tables | From Python | The same with a perceptron | From the command | Our loss over theirs |")

@@ -48,3 +48,11 @@ def curved(random, rows, width):
     x = random.standard_normal((rows, max(6, width(10))))
     score = x[:, 0] * x[:, 1] + np.sin(2 * x[:, 2]) + np.abs(x[:, 3]) - 0.8 + (x[:, 4] > 0.5) - 0.3 + x[:, 5] / 2
     return _frame(x, _drawn(random, 3 * score))
+
+
+def genes(random, rows, columns):
+    """Far more columns than rows, with gaps. Ten hidden factors move them together, as pathways move genes."""
+    factors = random.standard_normal((rows, 10))
+    values = random.standard_normal((rows, columns)) + factors @ random.normal(0, 0.16, (10, columns))
+    y = _drawn(random, 3 * factors[:, 0] + values[:, :10].sum(axis=1) / 2)
+    return _frame(np.where(random.random(values.shape) < 0.05, np.nan, values), y)
