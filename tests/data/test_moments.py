@@ -39,4 +39,4 @@ def test_a_column_has_outliers_from_four_times_its_winsorised_deviation(extreme,
 def test_an_outlier_does_not_widen_the_usual_range():
     values = np.arange(32.0)
     values[-1] = 1e9
-    assert usual_range(values) == (2 - 27, 29 + 27)
+    assert usual_range(values[np.newaxis], np.array([32])) == (2 - 27, 29 + 27)

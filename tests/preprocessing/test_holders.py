@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from rosenblatt.io.frame import Frame
+from rosenblatt.kernels.tallies import NOBODY, SEVERAL
 from rosenblatt.preprocessing import Choices
 from rosenblatt.preprocessing.holders import ROW, with_holders
 from rosenblatt.preprocessing.kinds import plan_for
-from rosenblatt.preprocessing.vocabulary import NOBODY, SEVERAL
 
 
 @pytest.mark.parametrize("n_rows", [300, 6000])

@@ -36,10 +36,13 @@ def sum_numbers(columns: Floats, rows: Integers, weights: Floats, sums: Floats) 
 
 
 @compiled
-def count_codes(codes: Array, weights: Floats, counts: Integers) -> None:
-    """For each category, count the rows that hold it and have some weight."""
+def count_codes(codes: Array, weights: Floats, counts: Integers) -> int:
+    """For each category, count the rows that hold it and have some weight. It gives the sum of those counts."""
+    n_rows = 0
     for row in range(len(codes)):
         counts[np.uint32(codes[row])] += weights[row] > 0
+        n_rows += weights[row] > 0
+    return n_rows
 
 
 @compiled

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats, Integers, read_only
 from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.arrow import as_text, bytes_of, distinct, lengths
 from rosenblatt.io.cells import ColumnType
@@ -16,6 +16,7 @@ from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.one_row import Record, may_be_missing, plain_text
 from rosenblatt.io.plain import trimmed
 from rosenblatt.io.unlike import Oddity
+from rosenblatt.kernels.tallies import count_codes
 from rosenblatt.preprocessing.blocks import Block, Indicators, Row
 from rosenblatt.preprocessing.encoder import Encoder, NewValues
 from rosenblatt.preprocessing.hashing import text_hash, text_hashes
@@ -45,10 +46,10 @@ class Coded(NamedTuple):
     vocabulary: Vocabulary
     was_text: bool
 
-    def occurrences(self, wanted: Array, in_use: Array) -> tuple[Array, Array]:
-        """Each time that a `wanted` value stands in a row that is `in_use`: the value's place, and the row."""
-        rows = np.flatnonzero(wanted.take(self.codes[: len(in_use)]) & in_use)
-        return self.codes[rows], rows
+    @property
+    def by_row(self) -> tuple[Array, Integers]:
+        """The codes, and where each row's begin."""
+        return self.codes, np.arange(len(self.codes) + 1)
 
 
 def tidy(texts: Any) -> Any:
@@ -84,14 +85,14 @@ class Categories(Encoder, frozen=True):
             tidied = pc.if_else(pc.is_in(texts, self.values.texts), texts, tidied)
         # Texts that needed no tidying are distinct still, which saves hashing them again.
         if column.holds_text and tidied.equals(written) and lengths(texts)[:-1].all():
-            return Coded(codes, Vocabulary(texts), True)
+            return Coded(read_only(codes), Vocabulary(texts), True)
         texts, places = distinct(tidied)
-        return Coded(places.take(codes), Vocabulary(texts), column.holds_text)
+        return Coded(read_only(places.take(codes)), Vocabulary(texts), column.holds_text)
 
     def tally(self, cells: Coded, weights: Floats | None) -> Counts:
-        codes = cells.codes if weights is None else cells.codes.compress(weights > 0)
-        counts = np.bincount(codes, minlength=len(cells.vocabulary))
-        return Counts(cells.vocabulary, counts, len(codes), int(counts[cells.vocabulary.blank]))
+        counts = np.zeros(len(cells.vocabulary), np.int64)
+        n_rows = count_codes(cells.codes, read_only(np.ones(len(cells.codes)) if weights is None else weights), counts)
+        return Counts(cells.vocabulary, counts, n_rows, counts.item(cells.vocabulary.blank))
 
     def learned(self, tally: Counts, *, stream: bool = False) -> Self:
         new = tally.worth_a_feature(self.values)

@@ -10,10 +10,9 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import listed, quoted
 from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.one_row import Record, number_of
-from rosenblatt.preprocessing.blocks import Block, Indicators, Values
+from rosenblatt.preprocessing.blocks import Block, Indicators, Values, by_feature
 from rosenblatt.preprocessing.encoder import Encoder
-from rosenblatt.preprocessing.markers import find_markers
-from rosenblatt.preprocessing.number_sums import NumberSums
+from rosenblatt.preprocessing.number_sums import NumberSums, number_sums
 from rosenblatt.preprocessing.screening import NO_SCREEN, Screen, edges_of
 from rosenblatt.preprocessing.terms import Term
 
@@ -68,7 +67,7 @@ class DateTally(NamedTuple):
 def _cycles_for(tally: DateTally) -> tuple[tuple[CycleName, ...], tuple[CycleName, ...]]:
     """The cycles that get a wave, and those that get an indicator for each step."""
     edges = edges_of(tally.sums)  # One mistyped year does not make the others recur.
-    days = np.unique(tally.sums.sample[~np.isnan(tally.sums.sample)])
+    days = np.unique(tally.sums.ordered)
     if edges is None or len(days) < 2:
         return (), ()
     waves: list[CycleName] = []
@@ -118,7 +117,7 @@ class Dates(Encoder, frozen=True):
             name: set(np.flatnonzero(np.bincount(cycle.step_of(days).astype(np.intp))).tolist())
             for name, cycle in CYCLES.items()
         }
-        sums = NumberSums.of(cells, weights, self.screen.markers)
+        sums = number_sums([cells], [self.screen.markers], weights)[0]
         return DateTally(sums.n_rows, sums.n_empty, sums, steps)
 
     def learned(self, tally: DateTally, *, stream: bool = False) -> Self:
@@ -129,7 +128,7 @@ class Dates(Encoder, frozen=True):
         return replace(self, origin=tally.sums.typical, waves=waves, steps=steps, marks_gaps=marks_gaps)
 
     def with_markers(self, tally: DateTally) -> Self:
-        markers = find_markers(tally.sums.sample)
+        markers = tally.sums.markers
         return replace(self, screen=Screen(markers)) if markers else self
 
     def with_edges(self, tally: DateTally) -> Self:
@@ -137,7 +136,7 @@ class Dates(Encoder, frozen=True):
         return replace(self, screen=screen, origin=screen.typical(tally.sums))
 
     def blocks(self, cells: Floats) -> list[Block]:
-        screened = self.screen.numbers(cells)
+        screened, *marks = by_feature([self.screen.block(cells, marks_gaps=self.marks_gaps)])
         empty = np.isnan(screened)
         origin = self.origin or 0.0
         blocks: list[Block] = [Values(np.where(empty, 0, screened - origin) / _DAYS_A_YEAR)]
@@ -148,8 +147,7 @@ class Dates(Encoder, frozen=True):
         for name in self.steps:
             cycle = CYCLES[name]
             blocks.append(Indicators(np.where(empty, -1, cycle.step_of(days)), len(cycle.step_names)))
-        blocks += self.screen.blocks(cells)
-        return [*blocks, Values(np.isnan(cells))] if self.marks_gaps else blocks
+        return [*blocks, *map(Values, marks)]
 
     def features_of_one(self, record: Record) -> list[Block]:
         return self.blocks(np.array([number_of(record, self.column, self.type) / _MICROSECONDS_A_DAY]))

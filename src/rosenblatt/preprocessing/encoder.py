@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import msgspec
 
 from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.threads import on_threads
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.one_row import Record
@@ -128,6 +129,11 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
 
     # Reading a table.
 
+    @classmethod
+    def tallies(cls, encoders: Sequence[Self], frame: Frame, weights: Floats | None, n_jobs: int | None) -> list[Any]:
+        """The `tally` of each of a table's encoders of this class, which may be quicker to make all together."""
+        return on_threads(lambda encoder: encoder.tally(encoder.cells(frame), weights), encoders, n_jobs)
+
     def features(self, frame: Frame) -> list[Block]:
         """The `blocks` of a table's cells."""
         return self.blocks(self.cells(frame))
@@ -136,9 +142,8 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
         """What `read` gives. The column keeps it, so that each fold of a table only has to count and look up."""
         column = frame[self.column]
         key = self._reading_key()
-        if key not in column.readings:
-            column.readings[key] = self.read(column)
-        return column.readings[key]
+        cells = column.readings.get(key)
+        return column.readings.setdefault(key, self.read(column)) if cells is None else cells
 
     def _reading_key(self) -> Hashable:
         """The same for two encoders that read a column alike."""

@@ -10,7 +10,15 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.kernels.filling import FEWEST_ROWS, LEAST_F, LEAST_GAIN, MOST_SOURCES, NOTHING, Candidates, select_sources
+from rosenblatt.kernels.filling import (
+    FEWEST_ROWS,
+    LEAST_F,
+    LEAST_GAIN,
+    MOST_SOURCES,
+    NOTHING,
+    Candidates,
+    select_sources,
+)
 
 _ROWS = 512
 _NEIGHBOURS = 128

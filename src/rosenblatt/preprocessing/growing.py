@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Integers
 from rosenblatt.io.any_frame import batches_of
+from rosenblatt.kernels.tallies import SEVERAL
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.encoder import Encoder, NewValues
 from rosenblatt.preprocessing.encoding import Encoding
@@ -18,7 +19,7 @@ from rosenblatt.preprocessing.holders import merged
 from rosenblatt.preprocessing.kinds import plan_for
 from rosenblatt.preprocessing.learning import sample_of, survey
 from rosenblatt.preprocessing.privacy import private
-from rosenblatt.preprocessing.vocabulary import SEVERAL, Counts
+from rosenblatt.preprocessing.vocabulary import Counts
 
 MOST_VALUES = 2**18
 """A stream stops adding to a column's vocabulary here."""

@@ -71,7 +71,8 @@ def guarded(
     wanted = np.array([only_for is None or each.has_unknowns(only_for) for each in numbers], bool)
     if not wanted.any():
         return encoding
-    sample = by_feature([each.screen.block(tallies[each.name].sample) for each in numbers]).T
+    blocks = [each.screen.block(tallies[each.name].sample) for each in numbers]
+    sample = by_feature(blocks)[np.cumsum([0] + [block.width for block in blocks[:-1]])].T
     estimating = {encoder.name: encoder for encoder in with_estimates(numbers, sample, spared, wanted)}
     return replace(encoding, encoders=tuple(estimating.get(each.name, each) for each in encoding.encoders))
 

@@ -105,7 +105,9 @@ def _of_block(columns: Sequence[Floats], rows: Integers, weights: Floats) -> lis
             values = numbers if n_sampled == count else cells[j].take(rows)
             ends = _furthest(np.append(values[(values < low) | (values > high)], ends))
         n_empty = n_rows - int(count)
-        tallies.append(NumberSums(n_rows, n_empty, weight, total, low, high, ends, sample[j], numbers, markers.get(j, ())))
+        tallies.append(
+            NumberSums(n_rows, n_empty, weight, total, low, high, ends, sample[j], numbers, markers.get(j, ()))
+        )
     return tallies
 
 

@@ -2,14 +2,14 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
-from typing import Self
+from collections.abc import Callable, Collection, Sequence
+from typing import Any, Self
 
 import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.arrays import Floats
 from rosenblatt.core.wording import listed, quoted
 from rosenblatt.data.long_numbers import blurred
 from rosenblatt.io.arrow import as_numpy, as_text
@@ -17,11 +17,10 @@ from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.numbers import bare_number
 from rosenblatt.io.one_row import Record, number_of, plain_number
-from rosenblatt.preprocessing.blocks import Block, Row, Values
+from rosenblatt.preprocessing.blocks import Block, Row
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.encoder import Encoder, NewValues
-from rosenblatt.preprocessing.markers import find_markers
-from rosenblatt.preprocessing.number_sums import NumberSums
+from rosenblatt.preprocessing.number_sums import NumberSums, number_sums
 from rosenblatt.preprocessing.primitives import Estimated, Filled, Held, IsEmpty, IsExtreme, IsMarker, Primitive
 from rosenblatt.preprocessing.screening import NO_SCREEN, Screen
 from rosenblatt.preprocessing.terms import Term
@@ -42,16 +41,6 @@ class GapEstimate(msgspec.Struct, frozen=True):
     sources: tuple["Numbers", ...]
     slopes: tuple[float, ...]
 
-    def of_rows(self, frame: Frame, rows: Array) -> Floats:
-        numbers = np.array([source.filled(source.cells(frame)[rows]) for source in self.sources])
-        return self._from(numbers)
-
-    def of_record(self, record: Record) -> Floats:
-        return self._from(np.array([[source.filled_one(record)] for source in self.sources]))
-
-    def _from(self, numbers: Floats) -> Floats:
-        return np.asarray(self.intercept + np.array(self.slopes) @ numbers)
-
 
 class Numbers(Encoder, frozen=True):
     """A number as it stands, and an indicator of gaps if training had any. True and false count as 1 and 0."""
@@ -66,7 +55,12 @@ class Numbers(Encoder, frozen=True):
         return self.type.numbers(column.chunks, column.name)
 
     def tally(self, cells: Floats, weights: Floats | None) -> NumberSums:
-        return NumberSums.of(cells, weights, self.screen.markers)
+        return number_sums([cells], [self.screen.markers], weights)[0]
+
+    @classmethod
+    def tallies(cls, encoders: Sequence[Self], frame: Frame, weights: Floats | None, n_jobs: int | None) -> list[Any]:
+        columns = [each.cells(frame) for each in encoders]
+        return number_sums(columns, [each.screen.markers for each in encoders], weights, n_jobs)
 
     def learned(self, tally: NumberSums, *, stream: bool = False) -> Self:
         if self.marks_gaps:  # The mark's weight was learned beside this filling.
@@ -79,33 +73,29 @@ class Numbers(Encoder, frozen=True):
         return replace(self, fill=fill, marks_gaps=tally.n_empty > 0)
 
     def with_markers(self, tally: NumberSums) -> Self:
-        markers = find_markers(tally.sample)
-        return replace(self, screen=Screen(markers)) if markers else self
+        return replace(self, screen=Screen(tally.markers)) if tally.markers else self
 
     def with_edges(self, tally: NumberSums) -> Self:
         screen = self.screen.with_edges(tally)
         return replace(self, screen=screen, fill=screen.typical(tally))
 
-    def filled(self, cells: Floats) -> Floats:
-        """The screened numbers, with `fill` where there is none."""
-        numbers = self.screen.numbers(cells)
-        unknown = np.isnan(numbers)
-        return np.where(unknown, self.fill, numbers) if unknown.any() else numbers
-
     def blocks(self, cells: Floats) -> list[Block]:
-        blocks = [Values(self.filled(cells)), *self.screen.blocks(cells)]
-        return [*blocks, Values(np.isnan(cells))] if self.marks_gaps else blocks
+        return [self.screen.block(cells, self.fill, self.marks_gaps)]
 
     def features(self, frame: Frame) -> list[Block]:
+        if self.estimate is None or not self.has_unknowns(frame):
+            return self.blocks(self.cells(frame))
+        return self._estimated(self.estimate, lambda encoder: encoder.cells(frame))
+
+    def has_unknowns(self, frame: Frame) -> bool:
+        """Whether any cell is empty, or may be a marker."""
         cells = self.cells(frame)
-        if self.estimate is None:
-            return self.blocks(cells)
-        gaps = np.flatnonzero(np.isnan(self.screen.without_markers(cells)))
-        if not len(gaps):
-            return self.blocks(cells)
-        numbers = self.filled(cells).astype(np.float64)
-        numbers[gaps] = self.estimate.of_rows(frame, gaps)
-        return [Values(numbers), *self.blocks(cells)[1:]]
+        return bool(self.screen.markers) or np.count_nonzero(np.isnan(cells)) > 0
+
+    def _estimated(self, estimate: GapEstimate, cells_of: Callable[["Numbers"], Floats]) -> list[Block]:
+        sources = [source.screen.block(cells_of(source), source.fill) for source in estimate.sources]
+        block = self.screen.block(cells_of(self), math.nan, self.marks_gaps)
+        return [block._replace(estimate=(estimate.intercept, estimate.slopes, sources))]
 
     def names(self) -> list[str]:
         return [term.name for term in self.terms()]
@@ -141,7 +131,7 @@ class Numbers(Encoder, frozen=True):
         return IsEmpty(self.column, (*declared, *also))
 
     def _screened_number(self) -> Filled | Held:
-        """What `filled` gives."""
+        """The first feature, but for any estimate."""
         number = Filled(self._is_empty(*self.screen.markers), float(self.fill))
         edges = self.screen.edges
         return Held(number, IsExtreme(number.empty, *edges.limits), edges.low, edges.high) if edges else number
@@ -183,16 +173,9 @@ class Numbers(Encoder, frozen=True):
 
     def features_of_one(self, record: Record) -> list[Block]:
         number = number_of(record, self.column, self.type)
-        blocks = self.blocks(np.array([number]))
         if self.estimate and (math.isnan(number) or number in self.screen.markers):
-            blocks[0] = Values(self.estimate.of_record(record))
-        return blocks
-
-    def filled_one(self, record: Record) -> float:
-        """What `filled` gives for a record."""
-        number = number_of(record, self.column, self.type)
-        is_ordinary = not math.isnan(number) and self.screen.passes(number)
-        return number if is_ordinary else float(self.filled(np.array([number]))[0])
+            return self._estimated(self.estimate, lambda each: np.array([number_of(record, each.column, each.type)]))
+        return self.blocks(np.array([number]))
 
     def hash_one(self, value: object) -> int:
         return super().hash_one(plain_number(value, self.type))

@@ -13,14 +13,10 @@ import pyarrow.compute as pc
 
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.io.arrow import as_numpy, bytes_of, distinct, from_numpy, matching, strings
+from rosenblatt.kernels.tallies import NOBODY, find_holders
 
 MOST_COUNTED = 2**21
 """Out of core, only so many of a column's commonest values are counted, which bounds the memory."""
-
-NOBODY = -1
-"""The holder of a value that is in no row."""
-SEVERAL = -2
-"""The holder of a value that has more than one."""
 
 _MOST_SORTED = 10_000
 """Nobody reads a longer vocabulary, and sorting it would take a third of the time."""
@@ -167,18 +163,6 @@ def meaning(text: str) -> object:
     return text.casefold()
 
 
-def holder_of_each(values: Array, holders: Integers, n_values: int) -> Integers:
-    """Each value's one holder, or `NOBODY` or `SEVERAL`, from pairs of a value and a holder.
-
-    >>> holder_of_each(np.array([0, 0, 1, 1]), np.array([7, 7, 7, 8]), 3).tolist() == [7, SEVERAL, NOBODY]
-    True
-    """
-    holder_of = np.full(n_values, NOBODY, np.int64)
-    holder_of[values] = holders
-    holder_of[values[holder_of[values] != holders]] = SEVERAL
-    return holder_of
-
-
 class Counts(NamedTuple):
     """How many rows hold each of some texts. `holders` has each text's holder, for each kind of holder."""
 
@@ -194,8 +178,8 @@ class Counts(NamedTuple):
         holders = {}
         for kind, held in self.holders.items():
             both = np.concatenate([held, other.holders[kind]])
-            is_held = both != NOBODY
-            holders[kind] = holder_of_each(places[is_held], both[is_held], len(texts))
+            holders[kind] = np.full(len(texts), NOBODY)
+            find_holders(places, np.arange(len(both) + 1), both != NOBODY, both, len(texts), holders[kind])
         if len(counts) > MOST_COUNTED:
             commonest = np.argsort(-counts, kind="stable")[: MOST_COUNTED * 3 // 4]
             texts = texts.take(from_numpy(commonest))
