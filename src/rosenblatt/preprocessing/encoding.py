@@ -77,7 +77,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
         places_by_kind = defaultdict(list)
         for place, encoder in enumerate(self.encoders):
             places_by_kind[type(encoder)].append(place)
-        tallies = {}
+        tallies: dict[int, Any] = {}
         for kind, places in places_by_kind.items():
             encoders: list[Any] = [self.encoders[place] for place in places]
             tallies.update(zip(places, kind.tallies(encoders, frame, weights, _threads(frame, n_jobs)), strict=True))

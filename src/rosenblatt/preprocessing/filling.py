@@ -49,11 +49,11 @@ def regressions(sample: Array, wanted: Array | None = None) -> dict[int, Regress
         run = slice(start, start + _NEIGHBOURS)
         if wanted[run].any():
             found.update(_among(columns[run], np.flatnonzero(wanted[run]), start))
-    has_gaps = np.isnan(columns).any(axis=1).tolist()
+    has_gaps = set(np.flatnonzero(np.isnan(columns).any(axis=1)).tolist())
     return {
         place: regression
         for place, regression in found.items()
-        if not (has_gaps[place] and _scatters_a_crowd(regression, columns[place], columns))
+        if not (place in has_gaps and _scatters_a_crowd(regression, columns[place], columns))
     }
 
 

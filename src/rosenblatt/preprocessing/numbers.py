@@ -90,7 +90,7 @@ class Numbers(Encoder, frozen=True):
     def has_unknowns(self, frame: Frame) -> bool:
         """Whether any cell is empty, or may be a marker."""
         cells = self.cells(frame)
-        return bool(self.screen.markers) or np.count_nonzero(np.isnan(cells)) > 0
+        return bool(self.screen.markers or np.count_nonzero(np.isnan(cells)))
 
     def _estimated(self, estimate: GapEstimate, cells_of: Callable[["Numbers"], Floats]) -> list[Block]:
         sources = [source.screen.block(cells_of(source), source.fill) for source in estimate.sources]

@@ -119,7 +119,7 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def numbers(self, cells: Floats) -> Floats:
         """The cells, with NaN for each marker and the nearer edge for each extreme number."""
-        return by_feature([self.block(cells)])[0]
+        return np.asarray(by_feature([self.block(cells)])[0])
 
     def are_extreme(self, cells: Floats) -> Array:
         """Which cells are. A marker is not."""
