@@ -87,7 +87,9 @@ def _scaling(moments: ColumnMoments, centre_from: float, prescaled: Array | None
     width = len(moments.mean)
     scaling = empty_scaling(width)
     marks = np.zeros(width) if prescaled is None else prescaled.astype(np.float64)
-    mean_square = kernel.scale_columns(moments.for_kernels(), moments.n_rows, marks, centre_from, spare_rare, scaling)
+    mean_square = kernel.scale_columns(
+        moments.for_kernels(), moments.n_rows, marks, centre_from, spare_rare, scaling, 0
+    )
     return Scaling(scaling, mean_square, moments, marks, spare_rare)
 
 

@@ -122,16 +122,23 @@ def set_clipping(moments: Moments, width: int, deviations: float, room: Floats) 
 
 @compiled
 def scale_columns(
-    moments: Moments, n_rows: int, prescaled: Floats, centre_from: float, spare_rare: bool, scaling: RowScaling
+    moments: Moments,
+    n_rows: int,
+    prescaled: Floats,
+    centre_from: float,
+    spare_rare: bool,
+    scaling: RowScaling,
+    n_unlisted: int,
 ) -> float:
     """Give each column a mean square of 1, and give the rows' mean squared length after that.
 
     Columns are centred if they are filled from `centre_from` up. A constant column gets no gain, so it is left out.
     Standardising a rare word or category lets it drown the rest. So with `spare_rare`, in a table that has many
     such columns, those that are mostly empty share one scale, bar any whose entries are of quite another size.
+    The table has `n_unlisted` further columns, which are empty.
     """
     width = len(prescaled)
-    usual = _usual_entry_square(moments, n_rows, prescaled) if spare_rare else 0.0
+    usual = _usual_entry_square(moments, n_rows, prescaled, n_unlisted) if spare_rare else 0.0
     mean_square = 0.0
     n_centred = 0
     for j in range(width):
@@ -168,9 +175,9 @@ def _shared_scale(square: float, filled: float, n_rows: int, usual: float) -> fl
 
 
 @inlined
-def _usual_entry_square(moments: Moments, n_rows: int, prescaled: Floats) -> float:
+def _usual_entry_square(moments: Moments, n_rows: int, prescaled: Floats, n_unlisted: int) -> float:
     """The geometric mean over the mostly empty columns, or 0 if the rare ones are too few to fit noise."""
-    n_rare = 0
+    n_rare = n_unlisted
     n_spared = 0
     logs = 0.0
     for j in range(len(prescaled)):
@@ -182,7 +189,7 @@ def _usual_entry_square(moments: Moments, n_rows: int, prescaled: Floats) -> flo
             if filled > 0 and square > 1e-300:
                 n_spared += 1
                 logs += math.log(square / filled)
-    if 2 * n_rare <= len(prescaled) and n_rare * _ROWS_A_RARE_COLUMN <= n_rows:
+    if 2 * n_rare <= len(prescaled) + n_unlisted and n_rare * _ROWS_A_RARE_COLUMN <= n_rows:
         return 0.0
     return math.exp(logs / n_spared) if n_spared else 1.0
 

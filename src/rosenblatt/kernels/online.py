@@ -186,6 +186,6 @@ def _step(square: float, weight: float, curvature: float, patience: int, state: 
     if square + constant == 0:
         return 0.0
     step = weight / mean_weight(stream) / max(stream.mean_square + constant, 1e-300)
-    step /= math.sqrt(1 + state.tally.visits / (patience * state.weights.shape[1]))
+    step /= math.sqrt(1 + state.tally.visits / (patience * (state.weights.shape[1] + stream.n_unlisted)))
     longest = 1.5 / (square + constant) / curvature  # A longer one would leave this row further off than it was.
     return min(step, longest)

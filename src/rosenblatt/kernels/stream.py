@@ -44,6 +44,8 @@ class Stream:
     """Whether the average begins anew when it falls behind the running weights."""
     ready: bool = False
     """Whether the scaling has been derived from the moments."""
+    n_unlisted: int = 0
+    """The columns for which the state has no room, since no row has had them yet."""
     rows_seen: int = 0
     settled_rows: int = 0
     next_refresh: float = 0.0
@@ -158,7 +160,7 @@ def _refresh(state: State, stream: Stream, columns: Floats) -> None:
     stream.settled_weight = stream.settled_weight + stream.latest_weight
     stream.latest_weight = 0.0
     # A refresh visits every column, so mostly empty rows wait until they have brought as many entries, within limits.
-    wait = min(2 * (width / max(entries_a_row, 1.0) - 1), (_GROWTH - 1.0) * stream.rows_seen)
+    wait = min(2 * ((width + stream.n_unlisted) / max(entries_a_row, 1.0) - 1), (_GROWTH - 1.0) * stream.rows_seen)
     stream.settled_rows = stream.rows_seen
     stream.next_refresh = stream.rows_seen + max(stream.rows_seen / _GROWTH, wait)
     rescale(state, stream, columns)
@@ -188,7 +190,7 @@ def rescale(state: State, stream: Stream, columns: Floats) -> None:
     centre_from = 0.0 if state.rule.fit_intercept else math.inf
     prescaled = columns[PRESCALED, :width]
     stream.mean_square = scale_columns(
-        moments, stream.settled_rows, prescaled, centre_from, stream.spare_rare, state.scaling
+        moments, stream.settled_rows, prescaled, centre_from, stream.spare_rare, state.scaling, stream.n_unlisted
     )
     set_clipping(moments, width, STREAM_LIMIT, columns)
     if not state.rule.scaled:

@@ -494,26 +494,23 @@ class Model:
         return UnitSettings(self.units, self.random_state, standardized, self.shuffle, self.learns_from_mistakes)
 
     def _adopt(
-        self,
-        data: TrainingData,
-        parameters: Floats | None,
-        stop_reason: StopReason,
-        history: History,
-        warning: str = "",
+        self, data: TrainingData, parameters: Floats, stop_reason: StopReason, history: History, warning: str = ""
     ) -> Self:
         """Become the model that training found. Nothing changes before this, so a failure leaves the old model."""
         self._preprocessor = data.preprocessor
         if not data.resumed:
             self.context_ = {}
-        if parameters is not None:  # A stream's are read out of its state when they are asked for.
-            self.set_parameters(parameters)
+        self._adopt_run(parameters, history)
         self.stop_reason_ = stop_reason
-        self.history_ = history
         self.n_iter_ = len(history)
         self._adopt_targets(data)
         if warning:
             warnings.warn(warning, self._warning, stacklevel=3)
         return self
+
+    def _adopt_run(self, parameters: Floats, history: History) -> None:
+        self.set_parameters(parameters)
+        self.history_ = history
 
     def _adopt_targets(self, data: TrainingData) -> None:
         """A classifier keeps its classes and its threshold."""

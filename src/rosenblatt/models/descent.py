@@ -207,6 +207,10 @@ class DescentModel(IncrementalModel):
         self._settle_intervals()
         return super().__getstate__()
 
+    @property
+    def _row_state(self) -> RowState | None:
+        return self._stream
+
     def export_state(self) -> dict[str, Array]:
         return self._stream.export() if self._stream else {}
 
@@ -334,11 +338,12 @@ class DescentModel(IncrementalModel):
         """
         if data.resumed:
             self.check_usable()
-        start = self._start(data)
-        if self.learning_rate == "auto":
-            return self._descend_on_stream(data, start, warn=asked)
         if not any(data.parts.map(Part.n_used)):
-            return at_once([start], [])._replace(stop_reason="max_iter")
+            self._stream = self._stream if data.resumed else None
+            return at_once([self._start(data)], [])._replace(stop_reason="max_iter")
+        if self.learning_rate == "auto":
+            return self._descend_on_stream(data, warn=asked)
+        start = self._start(data)
         objective = objective_of_batch()
         if not data.resumed:
             self._keep_means(objective.means, data)
@@ -352,17 +357,15 @@ class DescentModel(IncrementalModel):
                 return run
         return Descent(run.parameters, "max_iter", run.history)
 
-    def _descend_on_stream(self, data: TrainingData, start: Floats, *, warn: bool) -> Descent:
+    def _descend_on_stream(self, data: TrainingData, *, warn: bool) -> Descent:
+        state = self._stream if data.resumed else None
+        if state is None:
+            state = stream_after_fit(self._start(data), None, data.prescaled)
+        else:
+            state = state.resumed(self._start(data) if self._may_differ_from(state) else None, averaged=True)
         run, self._stream = descend_on_stream(
-            data.parts,
-            self._loss(data.n_outputs),
-            start,
-            self._stream if data.resumed else None,
-            intercept=self.fit_intercept,
-            prescaled=data.prescaled,
+            data.parts, self._loss(data.n_outputs), state, intercept=self.fit_intercept
         )
-        if self._stream:
-            self._keep_means(self._stream.means(), data)
         if not warn:
             return run
         return run._replace(

@@ -4,11 +4,13 @@ import threading
 from dataclasses import replace
 from typing import Any
 
-from rosenblatt.core.arrays import Array
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import DataError
+from rosenblatt.core.history import History
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.models.base import Model
+from rosenblatt.models.read_out import IN_STATE, FromStream, forget_read_out, is_read_out, with_weights
 from rosenblatt.preprocessing.preprocessor import Update
 from rosenblatt.solvers.epochs.state import RowState
 
@@ -18,6 +20,45 @@ _NOT_COPIED = ("_stream_lock", "_shortcut")
 
 class IncrementalModel(Model):
     """A model that can also learn from a stream, a batch at a time."""
+
+    coef_ = FromStream()
+    intercept_ = FromStream()
+    means_ = FromStream()
+    history_ = FromStream()
+    _last_batch: History
+
+    @property
+    def _row_state(self) -> RowState | None:
+        """The state from which a stream that learns a row at a time goes on."""
+        raise NotImplementedError
+
+    def _read_out(self, name: str) -> Any:
+        """One of the attributes that a stream leaves in its state."""
+        state = self._row_state
+        assert state is not None
+        attributes = vars(self)
+        if name == "means_":
+            means = state.means()
+            return None if means is None else means[: self.n_encoded]
+        if name == "history_":
+            parameters = state.running() if self.learns_from_mistakes else state.model()
+            return attributes.setdefault(name, with_weights(self._last_batch, parameters))
+        edited: dict[str, Any] = {key: attributes[key] for key in ("coef_", "intercept_") if key in attributes}
+        self.set_parameters(state.model())
+        attributes.update(edited)
+        return attributes[name]
+
+    def _may_differ_from(self, state: RowState) -> bool:
+        """Whether a user may have edited the weights or the classes since the state was left."""
+        return is_read_out(self) or state.shape != (self.n_outputs, self._n_weights + 1)
+
+    def _adopt_run(self, parameters: Floats, history: History) -> None:
+        if parameters is not IN_STATE:
+            super()._adopt_run(parameters, history)
+            return
+        self._last_batch = history
+        vars(self).pop("history_", None)
+        forget_read_out(self)
 
     @property
     def _lock(self) -> "threading.RLock":
@@ -84,8 +125,9 @@ class IncrementalModel(Model):
             dropped = rearrangement.dropped
             parameters[:, -1] += parameters[:, dropped] @ means[dropped]
             self.means_ = rearrangement.of(means, rearrangement.earlier)
+        history = self.history_
         self._rearrange_state(rearrangement, update.preprocessor.prescaled())
-        self.history_ = replace(self.history_, weights=rearrangement.of(self.history_.weights))
+        self.history_ = replace(history, weights=rearrangement.of(history.weights))
         self._preprocessor = update.accept()
         self.set_parameters(rearrangement.of(parameters))
 

@@ -18,6 +18,7 @@ from rosenblatt.kernels.state import BIAS, tie_code
 from rosenblatt.models.base import Model
 from rosenblatt.models.classifier import Classifier
 from rosenblatt.models.incremental import IncrementalModel
+from rosenblatt.models.read_out import forget_read_out, is_read_out
 from rosenblatt.preprocessing import Encoding
 from rosenblatt.preprocessing.preprocessor import Preprocessor
 from rosenblatt.preprocessing.revising import Unchanged
@@ -38,35 +39,9 @@ class RowLearner(Classifier, IncrementalModel):
     _state: RowState
     _shortcut: "Shortcut | None" = None
 
-
-class FromStream:
-    """An attribute that a stream drops, and that is read out of the state again when someone asks for it."""
-
-    def __set_name__(self, _: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, model: RowLearner | None, _: type | None = None) -> Any:
-        if model is None or "_state" not in vars(model):
-            raise AttributeError(f"The model has no {self._name} until it is fitted.")
-        with model._lock:
-            if self._name == "means_":
-                means = model._state.means()
-                return None if means is None else means[: model.n_encoded]
-            parameters = model._state.model()
-            vars(model).setdefault("coef_", parameters[:, :-1].copy())
-            vars(model).setdefault("intercept_", parameters[:, -1].copy())
-            return vars(model)[self._name]
-
-
-def is_read_out(model: Model) -> bool:
-    """Whether the weights stand in `coef_` and `intercept_`, where a user may have edited them."""
-    return "coef_" in model.__dict__ or "intercept_" in model.__dict__
-
-
-def forget_read_out(model: Model) -> None:
-    """Drop the attributes that the next update would make stale."""
-    for name in ("coef_", "intercept_", "means_"):
-        model.__dict__.pop(name, None)
+    @property
+    def _row_state(self) -> RowState | None:
+        return self.__dict__.get("_state")
 
 
 class Shortcut:
@@ -88,6 +63,7 @@ class Shortcut:
         self._intercept: Any = ...
         self._learn: Any = None
         if learning:
+            self._state.drop_slots()
             weights, sums, rule, tally, scaling = self._state.live
             holders = (holder(rule), holder(tally), holder(self._state.stream))
             pieces: tuple[Any, Any, Any] = ((weights, sums, scaling), holders, self._state.columns)
@@ -153,7 +129,7 @@ class Shortcut:
         sums = live.sums
         coef = None
         intercept = None
-        if is_read_out(model):
+        if is_read_out(model) or self._state.slots:
             coef = model.coef_
             intercept = model.intercept_
             weights, biases = model._weights_and_biases()

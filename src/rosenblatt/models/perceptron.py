@@ -9,7 +9,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import SettingError
-from rosenblatt.core.history import Recorder, StopReason
+from rosenblatt.core.history import StopReason
 from rosenblatt.core.neuron import Tie
 from rosenblatt.core.progress import progress_bar
 from rosenblatt.core.settings import check_count, check_flag, draw_seed
@@ -23,7 +23,8 @@ from rosenblatt.kernels.online import perceptron_on_stream
 from rosenblatt.kernels.state import BIAS, tie_code
 from rosenblatt.model_selection.protocol import Threshold
 from rosenblatt.models.empty_rows import EmptyRows, first_classes
-from rosenblatt.models.one_row import FromStream, RowLearner, Shortcut, as_table, forget_read_out, is_named, is_read_out
+from rosenblatt.models.one_row import RowLearner, Shortcut, as_table, is_named
+from rosenblatt.models.read_out import IN_STATE, batch_history
 from rosenblatt.models.settings import (
     has_settings,
     non_negative,
@@ -179,10 +180,6 @@ class PerceptronModel(RowLearner):
 
     kind = "perceptron"
     learns_from_mistakes = True
-
-    coef_ = FromStream()
-    intercept_ = FromStream()
-    means_ = FromStream()
 
     def fit(self, X: Any, y: Any, coef_init: Any = None, intercept_init: Any = None, sample_weight: Any = None) -> Self:
         """Train on all the rows.
@@ -344,11 +341,8 @@ class PerceptronModel(RowLearner):
             self._set_rule_for_stream(state)
             state = stream(data.parts, state, perceptron_on_stream, intercept=self.fit_intercept)
             self._state = state
-            recorder = Recorder("mistakes", state.shape)
-            recorder.add(state.live.tally.mistakes, state.live.weights)
             self._shortcut = None
-            forget_read_out(self)
-            return self._adopt(data, None, "max_iter", recorder.history())
+            return self._adopt(data, IN_STATE, "max_iter", batch_history("mistakes", state.live.tally.mistakes))
 
     def learn_one(self, x: Any, y: Any, sample_weight: float = 1.0, *, classes: Any = None) -> Self:
         """Learn from one row, as `partial_fit` would.
@@ -460,10 +454,8 @@ class PerceptronModel(RowLearner):
     def _resume(self) -> RowState:
         """The state to go on from. It takes up any edit to `coef_` or `intercept_`."""
         state = self._state
-        unedited = not is_read_out(self) and state.shape == (self.n_outputs, self._n_weights + 1)
-        return state.resumed(
-            None if unedited else self.parameters(), averaged=self._averages, pocket=self.keep == "best"
-        )
+        parameters = self.parameters() if self._may_differ_from(state) else None
+        return state.resumed(parameters, averaged=self._averages, pocket=self.keep == "best")
 
     def _measure(self, data: TrainingData, state: RowState) -> _Measured:
         """Measure the columns, and from that set the state's scaling and its rule."""

@@ -4,29 +4,23 @@ from functools import partial
 from typing import Any
 
 from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.core.history import Recorder
 from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels.losses import Loss, RegressionLoss
 from rosenblatt.kernels.online import classification_on_stream, regression_on_stream
 from rosenblatt.kernels.passes import block_room
+from rosenblatt.models.read_out import IN_STATE, batch_history
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.epochs.streaming import stream
 from rosenblatt.solvers.runs import Descent
 
 
-def descend_on_stream(
-    parts: Parts, loss: Loss, start: Floats, state: RowState | None, *, intercept: bool, prescaled: Array | None = None
-) -> tuple[Descent, RowState | None]:
-    """One pass of averaged stochastic descent from `start`. It gives the run, and the state to go on from."""
-    recorder = Recorder("costs", start.shape)
+def descend_on_stream(parts: Parts, loss: Loss, state: RowState, *, intercept: bool) -> tuple[Descent, RowState]:
+    """One pass of averaged stochastic descent. It gives the run, and the state in which its parameters are."""
     weight = sum(parts.map(_summed_weight))
-    if not weight:
-        return Descent(start, "max_iter", recorder.history()), state
-    state = state.resumed(start, averaged=True) if state else stream_after_fit(start, None, prescaled)
     state = stream(parts, state, partial(_learn_rows, loss), intercept=intercept)
-    recorder.add(loss.cost_factor * state.live.tally.checksum / weight, start)
-    return Descent(state.model(), "max_iter", recorder.history()), state
+    cost = loss.cost_factor * state.live.tally.checksum / weight
+    return Descent(IN_STATE, "max_iter", batch_history("costs", cost)), state
 
 
 def stream_after_fit(parameters: Floats, moments: ColumnMoments | None, prescaled: Array | None) -> RowState:

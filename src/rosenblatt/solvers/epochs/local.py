@@ -97,5 +97,5 @@ def rows_a_call(part: Part, state: RowState) -> int:
     values_per_row = len(stored_values(part.X)) // max(1, len(part.y)) + _ROW_OVERHEAD
     centred = state.live.scaling.centred
     if len(centred) > 1024:  # An update touches every centred column, however sparse the row.
-        values_per_row += int(np.argmax(centred == state.n_features))
+        values_per_row += int(np.argmax(centred == len(centred) - 1))
     return max(1, _WORK_PER_CALL // (values_per_row * len(state.live.weights)))

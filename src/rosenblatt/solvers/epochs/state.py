@@ -13,11 +13,13 @@ from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import Scaling, empty_scaling
 from rosenblatt.kernels.columns import moments_in, sums_in
+from rosenblatt.kernels.csr import Csr, Rows
 from rosenblatt.kernels.layout import aligned_zeros, narrow, widen
-from rosenblatt.kernels.operations import RowScaling, padded
+from rosenblatt.kernels.operations import LANES, RowScaling, padded
 from rosenblatt.kernels.records import copy_record
-from rosenblatt.kernels.state import Rule, State, Tally, average_share
+from rosenblatt.kernels.state import BIAS, Rule, State, Tally, average_share
 from rosenblatt.kernels.stream import COLUMN_ROWS, PRESCALED, Stream, rescale
+from rosenblatt.solvers.epochs.slots import WIDE, Slots
 
 _UNSCALED = empty_scaling(0)
 # The fields of a stream that the model file holds.
@@ -41,6 +43,8 @@ class RowState:
     stream: Any = None
     """A `Stream` record whenever there are `columns`."""
     columns: Floats | None = None
+    slots: Slots | None = None
+    """If there are any, `live` and `columns` go by slot and not by feature. Only a stream has them."""
 
     @classmethod
     def starting_at(cls, parameters: Floats, *, averaged: bool, seed: int = 0) -> "RowState":
@@ -59,6 +63,7 @@ class RowState:
         """A copy that goes on from other weights, with no average and no pocket."""
         fresh = self.starting_at(parameters, averaged=averaged).live
         state = self.copy()
+        state.drop_slots()
         state.live = state.live._replace(weights=fresh.weights, sums=fresh.sums, tally=fresh.tally)
         state.live.rule.averaged = averaged
         state.pocket = None
@@ -79,7 +84,8 @@ class RowState:
         live = State(_aligned_copy(weights), _aligned_copy(sums), copy_record(rule), copy_record(tally), scaling)
         if self.columns is None:
             return replace(self, live=live, stream=None)
-        return replace(self, live=live, stream=copy_record(self.stream), columns=np.array(self.columns))
+        slots = self.slots and self.slots.copy()
+        return replace(self, live=live, stream=copy_record(self.stream), columns=np.array(self.columns), slots=slots)
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         """What comes out of a pickle may be read-only, and its records lie in no array."""
@@ -95,14 +101,30 @@ class RowState:
 
     def model(self) -> Floats:
         """The kept weights as (outputs, features + 1)."""
-        return narrow(self.kept(), self.n_features)
+        return self._as_parameters(self.kept())
 
     def running(self) -> Floats:
         """The running weights as (outputs, features + 1)."""
-        return narrow(self.live.weights, self.n_features)
+        return self._as_parameters(self.live.weights)
+
+    def _as_parameters(self, weights: Floats) -> Floats:
+        if self.slots is None:
+            return narrow(weights, self.n_features)
+        parameters = self._by_feature(weights, self.n_features + 1)
+        parameters[:, -1] = weights[:, BIAS]
+        return parameters
+
+    def _by_feature(self, values: Floats, length: int) -> Floats:
+        """The values along their last axis, in the features' order."""
+        if self.slots is None:
+            return values[..., :length]
+        spread = np.zeros((*values.shape[:-1], length))
+        spread[..., self.slots.columns] = values[..., : self.slots.n_used]
+        return spread
 
     def scale_by(self, scaling: Scaling | None) -> None:
         """Train from now on with this scaling, or with none. The model itself stays as it is."""
+        self.drop_slots()
         self.live = State(*self.live[:-1], scaling.for_kernels if scaling else _UNSCALED)
         self.live.rule.scaled = scaling is not None
         self.stream = None
@@ -124,15 +146,62 @@ class RowState:
 
     def ready_to_stream(self, *, intercept: bool) -> tuple[State, Stream, Floats]:
         """The stream kernels' arguments."""
-        if self.columns is None:
-            self.open_stream(None, None, spare_rare=False)
         assert self.columns is not None
         if not self.stream.ready or self.live.rule.fit_intercept != intercept:
-            self.live = self.live._replace(scaling=empty_scaling(self.n_features))
+            self.live = self.live._replace(scaling=empty_scaling(self._n_listed))
             self.live.rule.fit_intercept = intercept
             self.stream.ready = True
             rescale(self.live, self.stream, self.columns)
         return self.live, self.stream, self.columns
+
+    @property
+    def _n_listed(self) -> int:
+        """The number of features, or of slots, for which `live` and `columns` have room."""
+        return self.n_features - int(self.stream.n_unlisted)
+
+    def laid_out(self, rows: Rows) -> Rows:
+        """A stream's rows as its kernels take them. Very wide sparse ones get slots in place of their columns."""
+        if not isinstance(rows, Csr):
+            self.drop_slots()
+            return rows
+        assert self.columns is not None
+        if self.slots is None:
+            # A column with no slot must be like any other that has not come, which a prescaled one is not.
+            if self.n_features < WIDE or self.columns[PRESCALED].any():
+                return rows
+            measured = _saved_rows(self.columns).values() if self.stream.rows_seen else ()
+            is_used = [row[: self.n_features] != 0 for row in (*self.live.weights, *self.live.sums, *measured)]
+            self._take_slots(np.flatnonzero(np.any(is_used, axis=0)))
+        assert self.slots is not None
+        indices = self.slots.indices_of(rows)
+        if self.slots.n_used > self._n_listed:
+            self._move(slice(self._n_listed), slice(self._n_listed), self.slots.capacity())
+        return rows._replace(indices=indices, n_columns=self._n_listed)
+
+    def _take_slots(self, columns: Array) -> None:
+        self.slots = Slots.of(columns, self.n_features)
+        self._move(columns, slice(len(columns)), self.slots.capacity())
+
+    def drop_slots(self) -> None:
+        """Go by feature again, as all but a stream's sparse batches need. The model stays as it is."""
+        if self.slots is not None:
+            self._move(slice(self.slots.n_used), self.slots.columns, self.n_features)
+            self.slots = None
+
+    def _move(self, sources: Array | slice, destinations: Array | slice, n_listed: int) -> None:
+        """Move all that has a number for each column into arrays with room for so many. The scaling is derived anew."""
+        assert self.columns is not None
+        weights = aligned_zeros(len(self.live.weights), padded(n_listed) + LANES)
+        sums = aligned_zeros(len(self.live.sums), weights.shape[1])
+        columns = aligned_zeros(COLUMN_ROWS, padded(n_listed))
+        for old, new in ((self.live.weights, weights), (self.live.sums, sums), (self.columns, columns)):
+            new[:, destinations] = old[:, sources]
+        weights[:, BIAS] = self.live.weights[:, BIAS]
+        sums[:, BIAS] = self.live.sums[:, BIAS]
+        self.live = self.live._replace(weights=weights, sums=sums)
+        self.columns = columns
+        self.stream.n_unlisted = self.n_features - n_listed
+        self.stream.ready = False
 
     def means(self) -> Floats | None:
         """Each column's mean over the rows that the stream has measured, with outliers clipped."""
@@ -143,7 +212,7 @@ class RowState:
             return None
         latest = sums_in(self.columns)
         settled = moments_in(self.columns).mean * self.stream.settled_weight
-        return np.asarray((settled + latest.pivot * latest.filled + latest.first)[: self.n_features] / weight)
+        return self._by_feature((settled + latest.pivot * latest.filled + latest.first) / weight, self.n_features)
 
     def export(self) -> dict[str, Array]:
         """Named arrays for the model file."""
@@ -152,13 +221,17 @@ class RowState:
         arrays: dict[str, Any] = {"seed": divmod(self.seed, 2**32), "epoch": self.epoch, "scaled": live.rule.scaled}
         arrays |= {"rows_averaged": live.tally.visits, "running": self.running()}
         if live.rule.averaged:
-            arrays["sums"] = narrow(live.sums, width)
+            arrays["sums"] = self._as_parameters(live.sums)
         if self.pocket is not None:
             arrays["pocket"] = narrow(self.pocket, width)
         if self.columns is not None:
             arrays |= {name: self.stream[name] for name in _SAVED_OF_STREAM}
             arrays |= {name: self.stream[name] for name in _SAVED_UNLESS_ZERO if self.stream[name]}
-            arrays |= {name: row[:width] for name, row in _saved_rows(self.columns).items() if row.any()}
+            arrays |= {
+                name: self._by_feature(row, width) for name, row in _saved_rows(self.columns).items() if row.any()
+            }
+        if self.slots is not None:  # Their order decides how sums round.
+            arrays["slots"] = self.slots.columns
         return {name: np.asarray(values, np.float64) for name, values in arrays.items()}
 
     @classmethod
@@ -184,11 +257,14 @@ class RowState:
                 state.stream[name] = arrays[name].item()
             for name, row in _saved_rows(state.columns).items():
                 row[:n_features] = arrays[name].reshape(n_features) if name in arrays else 0
+            if "slots" in arrays:
+                state._take_slots(_checked_columns(arrays["slots"], n_features))
         return state
 
     def rearranged(self, features: Rearrangement, prescaled: Array) -> "RowState":
         """For other features, of which the new ones have weights of 0. `prescaled` covers old and new."""
         arrays = self.export()
+        arrays.pop("slots", None)
         for name, values in arrays.items():
             if values.ndim and name != "seed":  # Every other array has an entry for each feature.
                 arrays[name] = features.of(values)
@@ -212,6 +288,12 @@ def _saved_rows(columns: Floats) -> dict[str, Floats]:
         f"latest_{name}": row for name, row in sums_in(columns)._asdict().items() if name not in ("pivot", "radius")
     }
     return moments_in(columns)._asdict() | latest | {"prescaled": columns[PRESCALED]}
+
+
+def _checked_columns(numbers: Floats, width: int) -> Array:
+    if len(np.intersect1d(numbers, np.arange(width))) != numbers.size:
+        raise ValueError("its slots do not match its columns")
+    return numbers.astype(np.int64).ravel()
 
 
 def _aligned_copy(values: Floats) -> Floats:

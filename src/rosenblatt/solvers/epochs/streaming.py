@@ -20,10 +20,12 @@ def stream(parts: Parts, state: RowState, learn: Callable[..., None], *, interce
     risky = not (parts.local and _is_harmless(parts.local, state))
     if risky:
         state = state.copy()
-    tally = state.ready_to_stream(intercept=intercept)[0].tally
+    if state.columns is None:
+        state.open_stream(None, None, spare_rare=False)
+    tally = state.live.tally
     tally.mistakes = 0
     tally.checksum = 0.0
-    state = parts.fold(partial(_learn_part, learn), state)
+    state = parts.fold(partial(_learn_part, learn, intercept), state)
     if risky and not state.is_finite():
         parts.refuse()
     return state
@@ -38,8 +40,10 @@ def _is_harmless(part: Part, state: RowState) -> bool:
     return all(float(np.vdot(array, array)) < _HARMLESS**2 for array in floats)
 
 
-def _learn_part(learn: Callable[..., None], part: Part, state: RowState) -> RowState:
+def _learn_part(learn: Callable[..., None], intercept: bool, part: Part, state: RowState) -> RowState:
+    part = part._replace(X=state.laid_out(part.X))
+    arguments = state.ready_to_stream(intercept=intercept)
     step = rows_a_call(part, state)
     for start in range(0, len(part.y), step):
-        learn(*part.between(start, start + step), state.live, state.stream, state.columns)
+        learn(*part.between(start, start + step), *arguments)
     return state
