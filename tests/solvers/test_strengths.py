@@ -85,6 +85,27 @@ def test_the_space_of_the_rows_gives_the_same_strengths(form, monkeypatch):
     assert_allclose(narrowed.penalty.l2, whole.penalty.l2, rtol=0.1)
 
 
+@pytest.mark.parametrize("intercept", [True, False])
+@pytest.mark.parametrize("weighted", [True, False])
+@pytest.mark.parametrize("levels_a_row", [1, 2])
+def test_absorbing_a_category_gives_what_factoring_it_all_does(intercept, weighted, levels_a_row, monkeypatch):
+    random = np.random.default_rng(0)
+    levels = sum(np.eye(60)[random.integers(59, size=900)] for _ in range(levels_a_row))
+    levels[random.random(900) < 0.6] = 0
+    X = np.column_stack([random.normal(5, 2, (900, 2)), levels, np.eye(3)[random.integers(3, size=900)], np.ones(900)])
+    y = X @ random.standard_normal(66) + random.normal(7, 1, 900)
+    weights = random.integers(3, size=900) if weighted else None
+    priors = [Prior("line", 1), Prior("line", 1), Prior("levels", 60), Prior("levels", 3), Prior("line", 1)]
+    parts = regression_data(sparse.csr_array(X), y, weights, 1).parts
+    whole = estimate_strengths(Objective(parts, SquaredError(), intercept=intercept), priors, 900)
+    monkeypatch.setattr(Objective, "suits_covariance", False)
+    absorbed = estimate_strengths(Objective(parts, SquaredError(), intercept=intercept), priors, 900)
+    assert absorbed.is_minimum == (levels_a_row == 1)
+    if absorbed.is_minimum:
+        assert_allclose(absorbed.penalty.l2, whole.penalty.l2, rtol=1e-6)
+        assert_allclose(absorbed.start, whole.start, atol=1e-7)
+
+
 def test_a_sample_of_a_long_table_gives_the_same_priors(monkeypatch):
     X, y, priors = two_terms(20_000, 15, BinaryCrossEntropy())
     whole = estimate_strengths(objective_of(X, y, BinaryCrossEntropy()), priors, len(y))

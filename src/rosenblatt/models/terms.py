@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
+from itertools import accumulate, compress
 from typing import Any
 
 import numpy as np
@@ -97,9 +98,13 @@ def _summed_weights(parts: Parts) -> tuple[float, float, bool, float]:
 
 def _part_weights(part: Part) -> tuple[float, float, bool, float]:
     weights = part.every_weight()
+    total = float(weights.sum())
+    squares = float(weights.dot(weights))
+    if 0 < total == squares == part.n_used():  # All are 0 or 1, as a fold's are.
+        return total, squares, True, 1.0
     are_whole = bool((np.abs(weights - weights.round()) <= 1e-9 * weights).all())
     least = float(weights.min(initial=np.inf, where=weights > 0))
-    return float(weights.sum()), float(weights @ weights), are_whole, round(least, 9)
+    return total, squares, are_whole, round(least, 9)
 
 
 def with_average_for_new_values(parameters: Floats, data: TrainingData, objective: Objective) -> Floats:
@@ -110,18 +115,23 @@ def with_average_for_new_values(parameters: Floats, data: TrainingData, objectiv
     """
     if data.encoding is None or data.encoding.is_plain or not objective.intercept:
         return parameters
+    encoders = [encoder for encoder in data.encoding.encoders if encoder.width]
+    widths = [encoder.width for encoder in encoders]
+    *starts, end = accumulate(widths, initial=0)
+    is_category = [encoder.choice == "categorical" for encoder in encoders]
+    if not any(is_category):
+        return parameters
     parameters = parameters.copy()
-    for encoder, start in zip(data.encoding.encoders, data.encoding.starts(), strict=True):
-        if encoder.choice != "categorical":
+    shares = objective.means[:end]
+    weights = parameters[:, :end]
+    averages = np.add.reduceat(weights * shares, starts, axis=1) * is_category
+    weights -= averages.repeat(widths, axis=1) * (shares > 0)
+    parameters[:, -1] += averages.sum(axis=1)
+    for encoder, start in compress(zip(encoders, starts, strict=True), is_category):
+        if not encoder.rare:
             continue
-        shares = objective.means[start : start + encoder.width]
-        weights = parameters[:, start : start + encoder.width]
-        average = weights @ shares
-        weights -= average[:, np.newaxis] * (shares > 0)
-        parameters[:, -1] += average
-        n_known = len(encoder.vocabulary)
-        n_rare_rows = shares[n_known:].sum() * objective.moments.n_rows
-        is_identifier = hint_in(encoder.column) or shares[:n_known].max(initial=0) < _COMMON
-        if n_rare_rows < _FEWEST_RARE_ROWS - 0.5 or is_identifier:
-            weights[:, n_known:] = 0
+        rare = start + encoder.width - 1
+        is_few = shares[rare] * objective.moments.n_rows < _FEWEST_RARE_ROWS - 0.5
+        if is_few or hint_in(encoder.column) or shares[start:rare].max(initial=0) < _COMMON:
+            weights[:, rare] = 0
     return parameters

@@ -36,6 +36,16 @@ class Posterior(NamedTuple):
     loss: float
 
 
+def solve_ridge(matrix: Floats, ridges: Floats, linear: Floats) -> tuple[Floats, Floats, Floats]:
+    """The minimum of a quadratic plus these ridges, the ridges' share in each weight, and the `inverse_root`.
+
+    The `matrix` is overwritten, and `linear` has a line for each output.
+    """
+    diagonal_of(matrix)[:] += ridges
+    root = inverse_root(matrix)
+    return linear.dot(root.T).dot(root), np.einsum("ij,ij->j", root, root) * ridges, root
+
+
 class Factored:
     """Squared error as a quadratic in the scaled weights. A trial costs no pass over the rows."""
 
@@ -49,13 +59,8 @@ class Factored:
         self._at_zero = quadratic.target_square / 2
 
     def __call__(self, strengths: Floats) -> Posterior:
-        ridges = strengths[self._owners]
-        hessian = self._matrix.copy()
-        diagonal_of(hessian)[:] += ridges
-        root = inverse_root(hessian)
-        self._weights = weights = self._linear.dot(root.T).dot(root)
-        # The penalty's share in each weight is the diagonal of the Hessian's inverse times the penalty's part of it.
-        held_back = np.einsum("ij,ij->j", root, root) * ridges
+        weights, held_back, _ = solve_ridge(self._matrix.copy(), strengths[self._owners], self._linear)
+        self._weights = weights
         squares = np.bincount(self._owners, np.einsum("ij,ij->j", weights, weights), self._n_terms)
         effective = self._outputs * np.bincount(self._owners, 1 - held_back, self._n_terms)
         loss = self._at_zero + np.vdot(weights.dot(self._matrix), weights) / 2 - np.vdot(self._linear, weights)

@@ -18,6 +18,7 @@ from rosenblatt.solvers.information import pearson
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quasi_newton import quasi_newton
+from rosenblatt.solvers.terms.absorbed import Absorbed
 from rosenblatt.solvers.terms.left_out import left_out
 from rosenblatt.solvers.terms.posteriors import ROUGH, Expanded, Factored, Posterior, Probed
 from rosenblatt.solvers.terms.priors import Prior, Priors
@@ -45,6 +46,7 @@ _HELD_BACK = _WORTHWHILE**0.5  # What there is to save goes as the square of the
 # A table is factored if it is this narrow, or if one factoring costs no more than so many passes over its rows.
 _ALWAYS_FACTORED = 300
 _PASSES_A_FACTORING = 16
+_MOST_CROSSED_VALUES = 2**22  # Of an absorbed category's levels with the other features.
 
 # So many rows, and so many more for each weight, tell the strengths as well as any number would.
 _AMPLE_ROWS = 10_000
@@ -127,6 +129,20 @@ def _narrowed(objective: Objective, priors: Priors) -> RowSpace | None:
     return RowSpace(whole, priors, objective.space.shift)
 
 
+def _exact_posterior(objective: Objective, priors: Priors) -> Factored | Absorbed | None:
+    """Squared error's, if the table is narrow enough to factor, or would be without its widest category."""
+    if objective.suits_covariance:
+        return Factored(objective, priors, objective.covariance)
+    if not (objective.loss.is_quadratic and objective.parts.sparse):
+        return None
+    widths = np.bincount(priors.owners)
+    width = len(priors.owners)
+    n_others = width - int(widths.max())
+    if not 0 < n_others <= _ALWAYS_FACTORED or width * n_others > _MOST_CROSSED_VALUES:
+        return None
+    return Absorbed.of(objective, priors, int(widths.argmax()))
+
+
 def _is_worth_factoring(objective: Objective, width: int, cost: float) -> bool:
     return width <= _ALWAYS_FACTORED or cost <= _PASSES_A_FACTORING * pass_cost(objective)
 
@@ -143,7 +159,7 @@ class _Search:
         self._usual = objective.target_variance if isinstance(loss.inverse_link, Identity) else 1.0
         self.dispersion = self._usual
         self._noise_a_loss = 2.0
-        self.is_exact = objective.suits_covariance
+        self._exact = _exact_posterior(objective, priors)
         self.strengths = np.full(len(priors.kinds), len(priors.kinds) ** 0.5 / n_rows)
         self.effective = np.zeros(len(priors.kinds))
         self._loss = 0.0
@@ -152,10 +168,9 @@ class _Search:
         """Settle the strengths. Give parameters near the minimum, and what was learned of the curvature there."""
         objective = self._objective
         priors = self._priors
-        if self.is_exact:
-            factored = Factored(objective, priors, objective.covariance)
-            self._settle(factored, _SETTLED)
-            return factored.parameters, None
+        if self._exact:
+            self._settle(self._exact, _SETTLED)
+            return self._exact.parameters, None
         hessian = Hessian(self._penalised())
         width = len(priors.scale)
         is_one_wide_term = len(self.strengths) == 1 and width > _ALWAYS_FACTORED  # A probe tells that as well.
@@ -177,6 +192,11 @@ class _Search:
         if self.is_exact:
             return start
         return quasi_newton(self._penalised(), start, ROUGH._replace(tol=TOL_AFTER_CHOICE), hessian).parameters
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether the search ends at the minimum itself."""
+        return self._exact is not None
 
     @property
     def _may_be_timid(self) -> bool:
