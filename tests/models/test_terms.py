@@ -227,3 +227,18 @@ def test_hardly_any_rows_or_no_noise(n_rows):
     assert np.isfinite(LogisticNeuron().fit(table, np.arange(n_rows) % 2).parameters()).all()
     table = pd.concat([table] * 3)
     assert_allclose(LinearNeuron().fit(table, 2 * table.x + 1).predict(table), 2 * table.x + 1, atol=1e-6)
+
+
+def test_a_category_of_very_many_levels_gets_the_exact_minimum_in_memory_and_on_dask():
+    random = np.random.default_rng(0)
+    codes = random.integers(1100, size=9000)
+    table = pd.DataFrame({"x": 1e6 + random.standard_normal(9000), "shop": named("v", codes)})
+    y = table.x + random.standard_normal(1100)[codes] + random.standard_normal(9000)
+    model = LinearNeuron(features=rb.Features(categorical=["shop"])).fit(table, y)
+    # At the minimum, each level's weight is its rows' summed error over one strength, but for a shift of them all.
+    summed_errors = (model.encode(table).T @ (y - model.predict(table)))[1:-1]
+    assert np.corrcoef(summed_errors, model.coef_[1:-1])[0, 1] > 1 - 1e-9
+    lazy = dd.from_pandas(table.assign(y=y), npartitions=3)
+    assert_allclose(
+        model.clone().fit(lazy[list(table)], lazy.y).predict(table), model.predict(table), atol=1e-5, rtol=0
+    )

@@ -1,5 +1,7 @@
 """Sums over the rows of each level of a category, which is a run of a sparse table's columns."""
 
+from typing import Any
+
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
@@ -18,7 +20,7 @@ def add_by_level(rows: Csr, targets: Array, row_weights: Floats, first: int, mer
         if not weight:
             continue
         count = 0
-        found = np.uint64(0)
+        found: Any = np.uint64(0)
         for place in stored(rows, np.uint64(i)):
             if merged[rows.indices[place]] == first:
                 count += 1
