@@ -53,6 +53,8 @@ class Classes(NamedTuple):
 
     def totals(self, distinct: Array, totals: Floats) -> Floats:
         """A part's weight by label, as its weight by class."""
+        if distinct is self.labels:
+            return totals
         return np.bincount(codes_among(self.labels, distinct), totals, len(self.labels)).astype(np.float64)
 
     def weighted(self, class_weight: Any, totals: Floats, *, may_be_empty: bool) -> "Classes":

@@ -148,8 +148,8 @@ def random_folds(n_rows: int, count: int, classes: Array | None = None, seed: in
     """
     order = np.random.default_rng(seed).permutation(n_rows)
     if classes is not None:
-        order = order[np.argsort(classes[order], kind="stable")]
-    return _round_robin(order, np.roll(np.arange(count), seed))
+        order = order.take(classes.take(order).argsort(kind="stable"))
+    return _round_robin(order, (np.arange(count) - seed) % count)
 
 
 def group_folds(groups: Array, count: int, classes: Array | None = None, seed: int = 0) -> Array:

@@ -32,7 +32,8 @@ class Calibration(NamedTuple):
     @classmethod
     def of(cls, whole: Outcomes, positive: int | None) -> "Calibration | None":
         """For the positive class or, of more than two, for each row's predicted one. None without probabilities."""
-        rows = whole.take(sampled_rows(len(whole.actual), _KEPT_ROWS))
+        n_rows = len(whole.actual)
+        rows = whole if n_rows <= _KEPT_ROWS else whole.take(sampled_rows(n_rows, _KEPT_ROWS))
         weights = np.ones(len(rows.actual)) if rows.weight is None else rows.weight
         if rows.classes is None:
             return cls(rows.predicted, rows.actual, weights)

@@ -212,6 +212,8 @@ def _in_place_of(first: CrossValidation, stricter: CrossValidation, doubt: str) 
 
 
 def _with_doubts(trial: CrossValidation, *doubts: str) -> CrossValidation:
+    if not doubts:
+        return trial
     return trial._replace(scores=replace(trial.scores, doubts=(*trial.scores.doubts, *doubts)))
 
 

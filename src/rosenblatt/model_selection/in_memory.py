@@ -215,4 +215,6 @@ def _without_untrainable(split: _Splits, rows: _Rows) -> _Splits:
 def _can_train(train: Array, rows: _Rows) -> bool:
     if rows.weights is not None:
         train = train & (rows.weights > 0)
-    return bool(train.any() and (rows.codes is None or np.ptp(rows.codes[train])))
+    if rows.codes is None or not train.any():
+        return bool(train.any())
+    return bool((train & (rows.codes != rows.codes[train.argmax()])).any())

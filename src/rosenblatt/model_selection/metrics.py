@@ -232,8 +232,10 @@ def _with_ranking(scores: ClassScores, whole: Outcomes, folds: list[Outcomes], p
     else:
         auc, precision = _areas(curve)
     n_points = len(curve.recall)
-    points = np.linspace(0, n_points - 1, min(n_points, _CURVE_POINTS)).round().astype(int)
-    return replace(scores, auc=auc, average_precision=precision, curve=Curve(*(values[points] for values in curve)))
+    if n_points > _CURVE_POINTS:
+        points = np.linspace(0, n_points - 1, _CURVE_POINTS).round().astype(int)
+        curve = Curve(*(values.take(points) for values in curve))
+    return replace(scores, auc=auc, average_precision=precision, curve=curve)
 
 
 def _value_scores(whole: Outcomes) -> ValueScores:
@@ -291,7 +293,7 @@ def _at_mean_rate(whole: Outcomes, exposure: Floats, loss: Deviance) -> Floats:
 
 
 def _mean(values: Array, weights: Floats | None) -> float:
-    return float(np.average(values, weights=weights))
+    return float(values.sum() / len(values) if weights is None else (values * weights).sum() / weights.sum())
 
 
 def _counted(whole: Outcomes, predicted: Array, classes: Array) -> ClassScores:
@@ -302,11 +304,16 @@ def _counted(whole: Outcomes, predicted: Array, classes: Array) -> ClassScores:
     confusion = None
     if count <= MOST_CONFUSED_CLASSES:
         confusion = np.bincount(actual.astype(np.intp) * count + predicted, minlength=count**2).reshape(count, count)
-    support = np.bincount(actual, minlength=count)
     is_right = actual == predicted
-    right = np.bincount(actual, is_right if weights is None else is_right * weights, count)
-    n_actual = support if weights is None else np.bincount(actual, weights, count)
-    n_predicted = np.bincount(predicted, weights, count)
+    if confusion is not None and weights is None:  # It has all the counts.
+        support = n_actual = confusion.sum(axis=1)
+        n_predicted = confusion.sum(axis=0)
+        right = confusion.diagonal()
+    else:
+        support = np.bincount(actual, minlength=count)
+        n_actual = np.bincount(actual, weights, count)
+        n_predicted = np.bincount(predicted, weights, count)
+        right = np.bincount(actual, is_right if weights is None else is_right * weights, count)
     with np.errstate(invalid="ignore"):
         precision = right / n_predicted
         recall = right / n_actual
@@ -314,14 +321,14 @@ def _counted(whole: Outcomes, predicted: Array, classes: Array) -> ClassScores:
     return ClassScores(
         rows=len(actual),
         accuracy=float(right.sum() / n_actual.sum()),
-        balanced_accuracy=float(recall[support > 0].mean()),
+        balanced_accuracy=_mean(recall[support > 0], None),
         classes=classes,
         support=support,
         precision=precision,
         recall=recall,
         f1=f1,
         confusion=confusion,
-        n_wrong=int(np.count_nonzero(~is_right)),
+        n_wrong=len(actual) - int(np.count_nonzero(is_right)),
     )
 
 
@@ -334,9 +341,16 @@ def _curve(outcomes: Outcomes, place: int) -> Curve:
 
 def _areas(curve: Curve) -> tuple[float, float]:
     """The area under the ROC curve, and the average precision."""
-    gained = np.diff(curve.recall, prepend=0)
-    auc = np.diff(curve.false_positive_rate, prepend=0) @ (curve.recall - gained / 2)
+    gained = _steps(curve.recall)
+    auc = _steps(curve.false_positive_rate) @ (curve.recall - gained / 2)
     return float(auc), float(gained @ curve.precision)
+
+
+def _steps(rising: Floats) -> Floats:
+    """By how much each value exceeds the one before it, or 0."""
+    steps = rising.copy()
+    steps[1:] -= rising[:-1]
+    return steps
 
 
 def _errors_needed(n_groups: int) -> float:
@@ -352,8 +366,10 @@ def _errors_needed(n_groups: int) -> float:
 def _standard_error(values: Floats, whole: Outcomes, strata: Array | None = None) -> float:
     """The mean's cluster-robust standard error: each group's rows vary together. Each stratum's share is fixed."""
     weights = np.ones(len(values)) if whole.weight is None else whole.weight / whole.weight.max()
-    strata = np.zeros(len(values), np.intp) if strata is None else strata
-    usual = np.bincount(strata, weights * values)[strata] / np.bincount(strata, weights)[strata]
+    if strata is None:
+        usual: float | Floats = _mean(values, whole.weight)
+    else:
+        usual = np.bincount(strata, weights * values)[strata] / np.bincount(strata, weights)[strata]
     sums = weights * (values - usual)
     if whole.group is None:
         return float(np.linalg.norm(sums) / weights.sum())

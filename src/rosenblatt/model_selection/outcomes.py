@@ -98,7 +98,7 @@ def outcomes_of(model: Any, X: Any, y: Any) -> Outcomes:
 
 def _losses_in_columns(probability: Floats, true_columns: Array) -> Floats:
     """Each row's log loss. A column of -1 stands for a class that the model does not know."""
-    of_true_class = probability[np.arange(len(true_columns)), true_columns]
+    of_true_class = probability.take(np.arange(0, probability.size, probability.shape[1]) + true_columns)
     of_true_class[true_columns < 0] = 0
     return log_losses(of_true_class)
 
@@ -116,7 +116,7 @@ def with_same_classes(pieces: Sequence[Outcomes]) -> list[Outcomes]:
 
     def renumbered(piece: Outcomes) -> Outcomes:
         assert piece.classes is not None
-        if np.array_equal(piece.classes, classes):
+        if piece.classes.tolist() == classes.tolist():
             return piece
         indices = _indices(piece.classes, classes)
         return piece._replace(
@@ -142,10 +142,10 @@ def counts_above(score: Floats, positive: Array, weight: Floats | None = None) -
     [[3.0, 2.0, 1.0], [0, 1, 2], [1, 2, 2]]
     """
     ranked = np.sort(score)
-    starts = np.flatnonzero(np.append(True, ranked[1:] != ranked[:-1]))
+    starts = np.flatnonzero(np.concatenate(([True], ranked[1:] != ranked[:-1])))
     distinct = ranked[starts]
     if weight is None:  # Sorting values is several times quicker than sorting rows.
-        positive_scores = np.sort(score[positive])
+        positive_scores = np.sort(score.compress(positive))
         true = len(positive_scores) - np.searchsorted(positive_scores, distinct)
         false = len(score) - starts - true
         return distinct[::-1], false[::-1], true[::-1]

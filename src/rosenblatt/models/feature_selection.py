@@ -18,6 +18,8 @@ from rosenblatt.models.base import Model
 
 def is_within_a_selector(nearest: int | None = None) -> bool:
     """Whether the caller was called by a selector, through at most `nearest` calls."""
+    if "sklearn.feature_selection" not in sys.modules:
+        return False
     callers = islice(walk_stack(sys._getframe(2)), nearest)
     return any(frame.f_globals.get("__name__", "").startswith("sklearn.feature_selection") for frame, _ in callers)
 

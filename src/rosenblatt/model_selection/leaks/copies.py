@@ -9,6 +9,7 @@ import pyarrow as pa
 from rosenblatt.core.arrays import Array
 from rosenblatt.io.arrow import as_numpy, as_text, lengths
 from rosenblatt.io.frame import Frame
+from rosenblatt.kernels.rows import as_dense, as_rows
 from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS, hint_in
 
@@ -67,13 +68,15 @@ def copied_rows(sample: Sample, targets: Array) -> Array | None:
 
 def _shared_columns(sample: Sample, columns: Sequence[Any], fewest: float) -> list[Any]:
     """The columns that are not a row's own, as its time is. There are none if too few rows agree in them all."""
+    rows = sample.rows
     shared = []
     n_own = 0
-    hashes = np.zeros(len(sample.rows), np.uint64)
+    hashes = np.zeros(len(rows), np.uint64)
     for column in columns:
         if isinstance(column, str) and sample.kind(column) == "date":
             continue
-        codes = _codes(sample.rows, column)
+        is_number = isinstance(column, str) and column in rows.number_kinds  # Such cells serve as their own codes.
+        codes = as_dense(as_rows(rows.numbers([column])))[:, 0] if is_number else _codes(rows, column)
         with_column = _hash_with(hashes, codes)
         if len(hashes) - _count_distinct(with_column) >= fewest:
             shared.append(column)
@@ -122,9 +125,12 @@ def _codes(rows: Any, column: Any) -> Array:
 
 
 def _hash_with(hashes: Array, values: Array) -> Array:
-    hashes = (hashes ^ values.astype(np.float64).view(np.uint64)) * _ODD
-    return np.asarray(hashes ^ (hashes >> np.uint64(32)))
+    hashes = hashes ^ values.astype(np.float64, copy=False).view(np.uint64)
+    hashes *= _ODD
+    hashes ^= hashes >> np.uint64(32)
+    return hashes
 
 
 def _count_distinct(hashes: Array) -> int:
-    return int(np.count_nonzero(np.diff(np.sort(hashes)))) + 1
+    ordered = np.sort(hashes)
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + 1

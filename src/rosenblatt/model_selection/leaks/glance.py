@@ -30,15 +30,18 @@ def glance(sample: Sample) -> Cleared:
     """Clear the columns in which neighbouring values, or equal ones, are often of both sides. Fractions name nobody."""
     frame = sample.rows
     names = [name for name in sample.names if name in frame.number_kinds]
-    rows, sides = _two_sides(sample)
-    if not names or len(rows) < 2:
+    if not names:
         return Cleared(set(), set())
-    values = as_dense(as_rows(frame.take(rows).numbers(names))).T.copy()
-    order = values.argsort()
-    ordered = np.take_along_axis(values, order, axis=1)
-    crosses = np.diff(sides.take(order))
+    rows, sides = _two_sides(sample)
+    if len(rows) < 2:
+        return Cleared(set(), set())
+    values = np.ascontiguousarray(as_dense(as_rows(frame.take(rows).numbers(names), any_order=True)).T)
+    ordered = np.sort(values)
+    sides_in_order = sides.take(values.argsort())
+    crosses = sides_in_order[:, 1:] != sides_in_order[:, :-1]
     is_equal = ordered[:, 1:] == ordered[:, :-1]
-    allowed = _MOST_CROSSINGS * 2 * sides.var()
+    share = np.count_nonzero(sides) / len(sides)
+    allowed = _MOST_CROSSINGS * 2 * share * (1 - share)
     mixes = crosses.sum(axis=1) > allowed * len(rows) + _CROSSINGS_BY_LUCK
     equals_mix = (crosses & is_equal).sum(axis=1) > allowed * is_equal.sum(axis=1) + _CROSSINGS_BY_LUCK
     has_fractions = (values > np.floor(values)).any(axis=1)
@@ -51,5 +54,5 @@ def _two_sides(sample: Sample) -> tuple[Array, Array]:
     """Some rows in a random order, and whether each is of the second side."""
     bands = sample.bands.take(sample.shuffled)
     first, second = np.bincount(bands, minlength=2).argsort()[-2:] if sample.classifies else (bands.min(), bands.max())
-    places = np.union1d(*(np.flatnonzero(bands == band)[:_ROWS_A_SIDE] for band in (first, second)))
+    places = np.sort(np.concatenate([np.flatnonzero(bands == band)[:_ROWS_A_SIDE] for band in {first, second}]))
     return sample.shuffled.take(places), bands.take(places) == second

@@ -22,11 +22,11 @@ class Pairs(NamedTuple):
         return cls(rows[:-1], rows[1:])
 
     def where(self, is_kept: Array) -> "Pairs":
-        return Pairs(self.first[is_kept], self.second[is_kept])
+        return Pairs(self.first.compress(is_kept), self.second.compress(is_kept))
 
     def agree_in(self, values: Array) -> Array:
         """Whether each pair's rows have the same value. NaN is the same as nothing."""
-        return np.asarray(values[self.first] == values[self.second])
+        return np.asarray(values.take(self.first) == values.take(self.second))
 
 
 class Measure(NamedTuple):
@@ -43,8 +43,9 @@ class Measure(NamedTuple):
     def distance(self, pairs: Pairs) -> float:
         """The share of pairs whose categories differ, or the mean square of their difference in rank."""
         if self.ranks is None:
-            return 1 - float(pairs.agree_in(self.codes).mean())
-        return float(np.mean((self.ranks[pairs.first] - self.ranks[pairs.second]) ** 2))
+            return 1 - np.count_nonzero(pairs.agree_in(self.codes)) / len(pairs.first)
+        differences = self.ranks.take(pairs.first) - self.ranks.take(pairs.second)
+        return float(differences @ differences) / len(differences)
 
     def disagreement(self, pairs: Pairs) -> float:
         """0 if each pair's rows agree, and about 1 if they are no more alike than the same rows paired at random.
@@ -57,9 +58,9 @@ class Measure(NamedTuple):
         """
         n_pairs = len(pairs.first)
         rows = np.concatenate(pairs)
-        shares = np.bincount(self.codes[rows]) / max(len(rows), 1)
+        shares = np.bincount(self.codes.take(rows)) / max(len(rows), 1)
         chance_of_differing = 1 - float(shares @ shares)
         if n_pairs * chance_of_differing < _FEWEST_DIFFERING:
             return 1
-        by_chance = chance_of_differing if self.ranks is None else 2 * float(self.ranks[rows].var())
+        by_chance = chance_of_differing if self.ranks is None else 2 * float(self.ranks.take(rows).var())
         return self.distance(pairs) / by_chance

@@ -13,7 +13,7 @@ from rosenblatt.data.labels import as_column, encode_labels
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.arrow import as_numpy, as_text, lengths
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Frame, is_table, take_rows
+from rosenblatt.io.frame import Column, Frame, is_table, take_rows
 from rosenblatt.io.plain import is_dated
 from rosenblatt.model_selection.leaks.pairs import Measure
 from rosenblatt.model_selection.splits import count_rows
@@ -153,10 +153,16 @@ class Sample:
             return ColumnType(kind).numbers(ColumnType(kind).parse(column.chunks).cells, name)
         codes, distinct = column.distinct
         numbers = np.random.default_rng(0).permutation(len(distinct)).astype(np.float64)
-        is_empty = as_numpy(distinct.is_null())
-        if column.holds_text:
-            is_empty = lengths(as_text(distinct)) == 0
-        return np.asarray(np.where(is_empty, np.nan, numbers).take(codes))
+        return np.asarray(np.where(_are_empty(column), np.nan, numbers).take(codes))
+
+    def codes(self, name: str) -> Array:
+        """Whole numbers that are equal where the cells are, with 0 for an empty cell."""
+        if self.kind(name) == "text":
+            column = self.rows[name]
+            codes, distinct = column.distinct
+            return np.asarray(np.where(_are_empty(column), 0, np.arange(1, len(distinct) + 1)).take(codes))
+        values = self.values(name)
+        return np.where(np.isnan(values), 0, np.unique(values, return_inverse=True)[1] + 1)
 
     def whole_column(self, name: str) -> Any:
         """A column's cells in all the table's rows."""
@@ -171,6 +177,12 @@ class Sample:
         n_rows = len(ranks)
         order = np.sort(ranks * np.int64(n_rows) + np.arange(n_rows)) % n_rows  # As a stable argsort, but quicker.
         return np.asarray(self.shuffled.take(order))
+
+
+def _are_empty(column: Column) -> Array:
+    """Which of a column's distinct values stand for an empty cell."""
+    distinct = column.distinct[1]
+    return np.asarray(lengths(as_text(distinct)) == 0) if column.holds_text else as_numpy(distinct.is_null())
 
 
 def _is_readable(frame: Frame, name: str) -> bool:

@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.model_selection.leaks.pairs import Measure, Pairs
 from rosenblatt.model_selection.leaks.sample import Sample
@@ -42,15 +41,18 @@ def likeliest_subject(sample: Sample, cleared: set[str]) -> Subject | None:
 
 
 def _as_subject(sample: Sample, name: str) -> Subject | None:
-    values = sample.values(name)
-    pairs = Pairs.of_neighbours(sample.in_order_of(values))
-    pairs = pairs.where(pairs.agree_in(values))
-    n_values = int(np.count_nonzero(~np.isnan(values))) - len(pairs.first)
-    repeats = len(pairs.first) >= _LEAST_REPEATED * sample.share * len(values)
+    is_text = sample.kind(name) == "text"
+    if is_text and len(sample.rows[name].distinct[1]) <= _FEWEST_SUBJECTS:  # One of those stands for an empty cell.
+        return None
+    codes = sample.codes(name)
+    filled = sample.in_order_of(codes)[np.count_nonzero(codes == 0) :]
+    pairs = Pairs.of_neighbours(filled)
+    pairs = pairs.where(pairs.agree_in(codes))
+    n_values = len(filled) - len(pairs.first)
+    repeats = len(pairs.first) >= _LEAST_REPEATED * sample.share * len(codes)
     if n_values < _FEWEST_SUBJECTS or not repeats or sample.target.disagreement(pairs) > _NEARLY_FIXED:
         return None
-    spread = _spread(sample, name, values, pairs)
-    is_text = sample.kind(name) == "text"
+    spread = _spread(sample, name, pairs)
     # A region has many rows, and comes up again. Members outnumber the rows that each of them has.
     is_one_of_many = is_text and n_values >= max(MANY_SUBJECTS, sample.n_all_rows**0.5)
     is_recognisable = spread <= _ALIKE and n_values >= FEWEST_GROUPS
@@ -61,10 +63,10 @@ def _as_subject(sample: Sample, name: str) -> Subject | None:
     return Subject(name, n_values, spread <= _NEAR_COPIES, could_be_learned)
 
 
-def _spread(sample: Sample, name: str, values: Floats, pairs: Pairs) -> float:
+def _spread(sample: Sample, name: str, pairs: Pairs) -> float:
     """How far apart one value's rows are in a typical other column, beside those of two values with a like target."""
     strangers = Pairs.of_neighbours(sample.in_order_of(sample.bands))
-    strangers = strangers.where(strangers.agree_in(sample.bands) & ~strangers.agree_in(values))
+    strangers = strangers.where(strangers.agree_in(sample.bands) & ~strangers.agree_in(sample.values(name)))
     others = [other for other in sample.features if other != name]
     if len(strangers.first) < FEWEST_GROUPS:
         return 1

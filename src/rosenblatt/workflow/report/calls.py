@@ -4,12 +4,14 @@ import inspect
 import math
 import os
 from collections.abc import Callable, Mapping
+from functools import cache
 from typing import Any
 
 from rosenblatt.io.frame import is_table
 from rosenblatt.models.base import Model
 
 _LONGEST_LINE = 100
+_signature = cache(inspect.signature)
 
 
 def written_call(function: Callable[..., Any], arguments: Mapping[str, Any], *, fitted: bool = False) -> str:
@@ -25,8 +27,10 @@ def written_call(function: Callable[..., Any], arguments: Mapping[str, Any], *, 
     """
     lines = ["import rosenblatt as rb", ""]
     words = []
-    for name, parameter in inspect.signature(function).parameters.items():
+    for name, parameter in _signature(function).parameters.items():
         value = arguments.get(name, parameter.default)
+        if value is parameter.default:
+            continue
         if is_table(value) or (fitted and isinstance(value, Model)):
             lines.append(f"# {name} is your {'frame' if is_table(value) else 'fitted model'}.")
             text = name
