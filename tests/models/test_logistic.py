@@ -32,6 +32,17 @@ def test_probabilities_match_scaled_logistic_regression(name, form, C):
     assert_allclose(model.predict_proba(form(X)), expected, atol=1e-3)
 
 
+def test_classes_with_their_own_curvature_need_fewer_steps_to_the_same_minimum(monkeypatch):
+    X, y = TABLES["digits"]()
+    start = np.ones((10, 64))  # The steps leave the classes' mean alone, so a start must be rid of it.
+    apart = LogisticNeuron(C=1).fit(X, y, coef_init=start)
+    monkeypatch.setattr("rosenblatt.solvers.hessian._MOST_PASSES_BY_OUTPUT", 0)
+    shared = LogisticNeuron(C=1).fit(X, y)
+    assert apart.n_iter_ < 0.75 * shared.n_iter_
+    assert apart.history_.costs[-1] == pytest.approx(shared.history_.costs[-1], rel=1e-5)
+    assert_allclose(apart.predict_proba(X), shared.predict_proba(X), atol=1e-3)
+
+
 def test_weights_without_standardising():
     X, y = reference.noisy_table(2, classes=3)
     weight, settings = np.random.default_rng(0).uniform(0, 2, len(y)), {"C": 0.01, "class_weight": {0: 3}}

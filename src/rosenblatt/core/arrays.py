@@ -83,6 +83,14 @@ def all_finite(values: Array) -> bool:
     return int(np.count_nonzero(np.isfinite(values))) == values.size
 
 
+def appended(values: Floats, last: float) -> Floats:
+    """`np.append` for one number, at a third of the cost. Weights get their bias so, several times in every fit."""
+    longer = np.empty(len(values) + 1)
+    longer[:-1] = values
+    longer[-1] = last
+    return longer
+
+
 def read_only(array: Array) -> Array:
     """A view that cannot be written. Numba compiles again for each writability, so kernels see only this one."""
     view = array.view()

@@ -49,7 +49,7 @@ def two_loops(step: Floats, pairs: Floats, count: int, guess: Floats, spare: Flo
     """Turn a gradient into the step of L-BFGS. `spare` has room for one more such vector, and a share for each pair.
 
     `pairs` is a ring with the last of `count` steps and the gradient's changes, scaled so that step . change = 1.
-    The `guess` at each output's Hessian is its Cholesky factor, or a single row with its diagonal.
+    `guess` has a guess at each output's Hessian, or one for all: a Cholesky factor, or a single row with a diagonal.
     """
     oldest = max(0, count - len(pairs))
     change = spare[: len(step)]
@@ -73,15 +73,24 @@ def two_loops(step: Floats, pairs: Floats, count: int, guess: Floats, spare: Flo
 
 
 @compiled(reassociate=True)
-def substitute(lower: Floats, vectors: Floats) -> None:
-    """Replace each of the vectors, which lie end to end, by the x for which lower @ lower' @ x is that vector."""
-    for i in range(len(lower)):
-        for start in range(0, len(vectors), len(lower)):
-            vectors[start + i] = (vectors[start + i] - _dot(lower[i, :i], vectors[start:])) / lower[i, i]
-    for i in range(len(lower) - 1, -1, -1):
-        for start in range(0, len(vectors), len(lower)):
-            vectors[start + i] /= lower[i, i]
-            _add(-vectors[start + i], lower[i, :i], vectors[start:])
+def substitute(lowers: Floats, vectors: Floats) -> None:
+    """Replace each of the vectors, which lie end to end, by the x for which L L' x is that vector.
+
+    There is a lower triangle L for each vector, or one for all.
+    """
+    size = lowers.shape[1]
+    count = len(vectors) // size
+    for i in range(size):
+        for k in range(count):
+            line = lowers[min(k, len(lowers) - 1), i]
+            vector = vectors[k * size :]
+            vector[i] = (vector[i] - _dot(line[:i], vector)) / line[i]
+    for i in range(size - 1, -1, -1):
+        for k in range(count):
+            line = lowers[min(k, len(lowers) - 1), i]
+            vector = vectors[k * size :]
+            vector[i] /= line[i]
+            _add(-vector[i], line[:i], vector)
 
 
 @compiled(reassociate=True)
@@ -109,13 +118,26 @@ def fill_inverse_root(matrix: Floats, root: Floats) -> bool:
 
 @inlined
 def _divide_by(guess: Floats, vectors: Floats) -> None:
-    if len(guess) > 1:
+    if guess.shape[1] > 1:
         substitute(guess, vectors)
+        if len(guess) > 1:
+            _centre(vectors, guess.shape[2])
         return
-    for start in range(0, len(vectors), guess.shape[1]):
+    for start in range(0, len(vectors), guess.shape[2]):
         vector = vectors[start:]
-        for j in range(guess.shape[1]):
-            vector[j] /= guess[0, j]
+        for j in range(guess.shape[2]):
+            vector[j] /= guess[0, 0, j]
+
+
+@inlined
+def _centre(vectors: Floats, size: int) -> None:
+    """Take off the vectors' mean. Softmax is flat along it, which a matrix for each output cannot know."""
+    for j in range(size):
+        total = 0.0
+        for place in range(j, len(vectors), size):
+            total += vectors[place]
+        for place in range(j, len(vectors), size):
+            vectors[place] -= total * size / len(vectors)
 
 
 @inlined

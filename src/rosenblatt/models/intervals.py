@@ -25,7 +25,8 @@ from rosenblatt.models.terms import counted_rows
 from rosenblatt.preprocessing.contrasts import Contrast, contrasts
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.solvers.covariance import Covariance
-from rosenblatt.solvers.information import information, pearson, row_curvatures, scatter, second_moments, telling_rows
+from rosenblatt.solvers.information import information, pearson, scatter, second_moments, telling_rows
+from rosenblatt.solvers.loss_sums import row_curvatures
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent
 from rosenblatt.solvers.uncertainty import Evidence, uncertainty

@@ -67,5 +67,5 @@ def _fill_by_halves(matrix: Floats, root: Floats) -> bool:
 def solve(lower: Floats, vector: Floats) -> Floats:
     """The inverse of L L' times a vector."""
     answer = vector.copy()
-    substitute(lower, answer)
+    substitute(lower[np.newaxis], answer)
     return answer

@@ -1,12 +1,14 @@
 """The means and covariances of a table's columns and its target, from one pass over the rows."""
 
+import operator
 from collections.abc import Iterable, Iterator
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.data.parts import Part
+from rosenblatt.core.arrays import Array, Floats, appended
+from rosenblatt.data.parts import UNWEIGHTED, Part
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.kernels.gram import add_sparse_products, centre_rows
 from rosenblatt.kernels.rows import Csr, stored_values
@@ -36,7 +38,7 @@ class Covariance(NamedTuple):
 
     def squared_error(self, parameters: Floats) -> float:
         """The mean squared error of (1, features + 1) parameters on these rows."""
-        weights = np.append(parameters[0, :-1], -1)
+        weights = appended(parameters[0, :-1], -1)
         return float(max(weights @ self.matrix @ weights, 0) + (self.mean @ weights + parameters[0, -1]) ** 2)
 
 
@@ -55,24 +57,25 @@ def merged(covariances: Iterable[Covariance | None]) -> Covariance:
     return Covariance(weight, present[0].pivot, shares @ offsets, matrix)
 
 
-def part_covariance(part: Part, chosen: Array | None = None) -> Covariance | None:
+def part_covariance(part: Part, chosen: Array | None = None, pivot: Floats | None = None) -> Covariance | None:
     """The covariance of the chosen rows, whose weights must not be zero, or else of all. None if there are none."""
     chosen = part.used_rows() if chosen is None else chosen
     if not len(chosen):
         return None
-    pivot = _pivot(part, chosen)
+    pivot = pivot_of(part, chosen) if pivot is None else pivot
     with np.errstate(invalid="ignore", over="ignore"):
         if isinstance(part.X, Csr) and products_a_row(part) < part.X.n_columns**2:
             gram = np.zeros((len(pivot) + 1, len(pivot) + 1))
             room = (np.empty(len(pivot) + 1, np.uint32), np.empty(len(pivot) + 1))
-            add_sparse_products(part.X, part.y, part.weight, chosen, np.append(pivot, 0), room, gram)
+            add_sparse_products(part.X, part.y, part.weight, chosen, appended(pivot, 0), room, gram)
             gram = gram + gram.T
         else:
             # Unlike @, dot lets other threads run even when its result is small.
-            gram = np.asarray(sum(np.dot(block.T, block) for block in centred_blocks(part, chosen, pivot)))
+            gram = reduce(operator.iadd, (np.dot(block.T, block) for block in centred_blocks(part, chosen, pivot)))
         weight = float(gram[-1, -1])
-        offset = gram[-1, :-1] / weight
-        return Covariance(weight, pivot, offset, gram[:-1, :-1] / weight - np.outer(offset, offset))
+        gram /= weight
+        offset = gram[-1, :-1].copy()
+        return Covariance(weight, pivot, offset, gram[:-1, :-1] - offset[:, np.newaxis] * offset)
 
 
 def products_a_row(part: Part) -> float:
@@ -83,7 +86,7 @@ def products_a_row(part: Part) -> float:
 
 def centred_blocks(part: Part, chosen: Array, pivot: Floats) -> Iterator[Floats]:
     """sqrt(weight) * [x - pivot, y - pivot, 1] for the chosen rows, some at a time. Each block overwrites the last."""
-    pivot = np.append(pivot, 0)
+    pivot = appended(pivot, 0)
     size = min(_FEWEST_ROWS, 8 * len(pivot)) + _VALUES_IN_CACHE // len(pivot)
     room = np.empty((min(len(chosen), size), len(pivot)))
     for start in range(0, len(chosen), size):
@@ -92,9 +95,10 @@ def centred_blocks(part: Part, chosen: Array, pivot: Floats) -> Iterator[Floats]
         yield room[: len(some)]
 
 
-def _pivot(part: Part, chosen: Array) -> Floats:
-    """Each column's median over a few rows: near the mean, and exactly a constant column's value."""
+def pivot_of(part: Part, chosen: Array) -> Floats:
+    """Each column's median over a few of these rows: near the mean, and exactly a constant column's value."""
     some = chosen[sampled_rows(len(chosen), 5)]
-    zeros = np.zeros(part.X.shape[1] + 1)
-    rows = next(centred_blocks(Part(part.X, part.y), some, zeros))
-    return np.asarray(np.sort(rows, axis=0)[len(rows) // 2, :-1])
+    rows = np.empty((len(some), part.X.shape[1] + 2))
+    centre_rows(part.X, part.y, UNWEIGHTED, some, np.zeros(rows.shape[1]), rows)
+    rows.sort(axis=0)
+    return np.asarray(rows[len(rows) // 2, :-1])

@@ -2,29 +2,32 @@
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Floats, appended
 from rosenblatt.kernels.rows import stored_values
 from rosenblatt.kernels.solving import two_loops
 from rosenblatt.solvers.cholesky import cholesky
-from rosenblatt.solvers.covariance import Covariance, products_a_row
-from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.covariance import Covariance, merged, products_a_row
+from rosenblatt.solvers.objective import CurvaturePlan, Objective
 from rosenblatt.solvers.penalty import Penalty
 
-_WIDEST = 2048  # A wider table keeps to the diagonal.
+_MOST_VALUES = 2048**2  # In the matrices. A wider table keeps to the diagonal.
 
 # How many pairs of a step and a change of gradient L-BFGS remembers, within a budget of memory.
 _FEWEST_PAIRS = 4
 _MOST_PAIRS = 20
 _MOST_REMEMBERED_VALUES = 2**21
 
-# A refresh takes this many rows for each column, and more while they cost little.
+# A refresh takes this many rows for each column, and more while they cost little, in products or in passes.
 _ROWS_A_COLUMN = 5
 _AMPLE_ROWS = 10_000
 _FEW_PRODUCTS = 4e8
+_FEW_PASSES = 4
+
+_MOST_PASSES_BY_OUTPUT = 16  # Where a matrix for each output would cost more, the outputs share one.
 
 # Costs in BLAS's products: of a value in a pass, of the same for each output, and of a pass's fixed work in Python.
-_VALUE_COST = 24
-_OUTPUT_COST = 8
+_VALUE_COST = 28
+_OUTPUT_COST = 4
 _PASS_COST = 3e6
 
 
@@ -32,13 +35,14 @@ class Hessian:
     """L-BFGS's model of the Hessian: a guess, corrected by the last few steps and the gradient's changes over them.
 
     It works in `space`. At first the guess is the diagonal, which is free. A `refresh` adds the columns' covariance
-    over a sample of the rows, each weighted by its curvature. Several outputs share that matrix.
+    over a sample of the rows, each weighted by its curvature. Each class curves on rows of its own, so each has its
+    own matrix if that costs little.
     """
 
     def __init__(self, objective: Objective) -> None:
         self.space = objective.space
-        self._matrix: Floats | None = None
-        self._lower: Floats | None = None
+        self._matrices: list[Floats] = []
+        self._lowers: Floats | None = None
         width = objective.parts.shape[1]
         size = objective.loss.outputs * (width + 1)
         length = min(_MOST_PAIRS, max(_FEWEST_PAIRS, _MOST_REMEMBERED_VALUES // size))
@@ -47,14 +51,19 @@ class Hessian:
         self._count = 0
         self._l2 = np.zeros(width + 1)
         self._coupled: Penalty | None = None
-        self._sample_rows = _sample_rows(objective)
-        self._steps_a_refresh = 3 + refresh_cost(objective) / pass_cost(objective)
+        self._by_output = _is_by_output(objective)
+        self._steps_a_refresh = 2 + _cost(objective, by_output=self._by_output) / pass_cost(objective)
         self._waited = 0
 
     @property
     def is_due(self) -> bool:
         """Whether the steps since the last refresh have cost as much as one. Each refresh doubles the wait."""
         return self._waited >= self._steps_a_refresh
+
+    @property
+    def is_diagonal(self) -> bool:
+        """Whether the guess knows nothing yet of how the columns go together."""
+        return not self._matrices
 
     def learn(self, step: Floats, change: Floats) -> None:
         """Take note of how the gradient changed over a step."""
@@ -68,34 +77,47 @@ class Hessian:
             self._count += 1
 
     def refresh(self, objective: Objective, parameters: Floats, weight: float, curvature: float) -> Covariance | None:
-        """Estimate the matrix anew, and give the covariance that it rests on.
+        """Estimate the matrices anew, and give the covariance for the outputs' mean curvature.
 
         `curvature` is the mean over the rows and outputs, and `weight` the rows' sum.
         """
-        self._steps_a_refresh = 2 * self._steps_a_refresh
+        self._steps_a_refresh *= 2
         self._waited = 0
-        space = self.space
-        sampled = objective.moments.n_rows > self._sample_rows
-        threshold = curvature * weight / self._sample_rows if sampled else 0.0
-        covariance = objective.curvature(parameters, threshold)
-        if covariance is None:
+        moments = objective.moments
+        sample_rows = _sample_rows(objective, by_output=self._by_output)
+        plan = CurvaturePlan(self._by_output, sample_rows / min(moments.n_rows, objective.parts.shape[0]))
+        found = objective.curvature(parameters, plan)
+        covariances = [each for each in found if each]
+        if len(covariances) < len(found):
             return None
-        mean = np.append(covariance.mean[:-1], 1) - space.shift
-        matrix = np.outer(mean, mean)
+        least: Floats | float = 0.0
+        if plan.share < 1:  # A sample can miss a rare column, which would then seem to have no curvature.
+            least = curvature * self.space.square / np.maximum(4, sample_rows * appended(moments.filled, 1))
+        self._matrices = [self._standardised(each, weight, least) for each in covariances]
+        self._lowers = None
+        if self._count:  # Older steps tell of curvature that is out of date. The last still sets a step's length.
+            self._pairs[0] = self._pairs[(self._count - 1) % len(self._pairs)]
+            self._count = 1
+        covariance = merged(covariances)
+        return covariance._replace(weight=covariance.weight / len(covariances))
+
+    def _standardised(self, covariance: Covariance, weight: float, least: Floats | float) -> Floats:
+        """The mean of curvature * [x, 1] [x, 1]' in `space`, with at least this diagonal."""
+        space = self.space
+        mean = covariance.mean - space.shift
+        mean[-1] = 1
+        matrix = mean[:, np.newaxis] * mean
         matrix[:-1, :-1] += covariance.matrix[:-1, :-1]
-        matrix *= np.outer(space.per_unit, space.per_unit)
-        if sampled:  # A sample can miss a rare column, which would then seem to have no curvature.
-            np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), space.square / 4))
-        self._matrix = matrix * (covariance.weight / weight)
-        self._lower = None
-        return covariance
+        matrix *= space.per_unit[:, np.newaxis] * (space.per_unit * (covariance.weight / weight))
+        np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), least))
+        return matrix
 
     def adapt(self, l2: Floats, coupled: Penalty | None = None) -> None:
         """Take up an L2 penalty's diagonal, and any couplings. The matrix holds for any, but its factor does not."""
         self._coupled = coupled
         if not np.array_equal(l2, self._l2):
             self._l2 = l2
-            self._lower = None
+            self._lowers = None
             self._count = 0
 
     def solve(self, gradient: Floats, curvature: float, free: Floats | None = None) -> Floats:
@@ -105,20 +127,23 @@ class Hessian:
         return step
 
     def _guess(self, curvature: float, free: Floats | None) -> Floats:
-        if self._matrix is None:
-            return np.asarray(curvature * self.space.square + self._l2 + 1e-300)[np.newaxis]
-        if self._lower is None:
-            if free is None:
-                matrix = self._matrix.copy()
-            else:
-                coupled = free.any(axis=0)
-                matrix = np.where(np.outer(coupled, coupled), self._matrix, 0)
-            np.fill_diagonal(matrix, self._matrix.diagonal() + self._l2 + 1e-14 * curvature)
-            if self._coupled:
-                scale = self._coupled.scale * self.space.per_unit[:-1]
-                matrix[:-1, :-1] += self._coupled.coupling_matrix() * np.outer(scale, scale)
-            self._lower = cholesky(matrix)
-        return self._lower
+        if self.is_diagonal:
+            return np.asarray(curvature * self.space.square + self._l2 + 1e-300)[np.newaxis, np.newaxis]
+        if self._lowers is None:
+            self._lowers = np.array([self._factored(matrix, curvature, free) for matrix in self._matrices])
+        return self._lowers
+
+    def _factored(self, of_loss: Floats, curvature: float, free: Floats | None) -> Floats:
+        if free is None:
+            matrix = of_loss.copy()
+        else:
+            coupled = free.any(axis=0)
+            matrix = np.where(np.outer(coupled, coupled), of_loss, 0)
+        np.fill_diagonal(matrix, of_loss.diagonal() + self._l2 + 1e-14 * curvature)
+        if self._coupled:
+            scale = self._coupled.scale * self.space.per_unit[:-1]
+            matrix[:-1, :-1] += self._coupled.coupling_matrix() * np.outer(scale, scale)
+        return cholesky(matrix)
 
 
 def pass_cost(objective: Objective) -> float:
@@ -130,15 +155,31 @@ def pass_cost(objective: Objective) -> float:
 
 
 def refresh_cost(objective: Objective) -> float:
-    """What it costs to estimate the matrix and factor it, in BLAS's products."""
+    """What it costs to estimate one matrix for all the outputs and factor it, in BLAS's products."""
+    return _cost(objective, by_output=False)
+
+
+def _is_by_output(objective: Objective) -> bool:
+    """Whether each output is to have a matrix of its own. Their steps must then be centred, which L1 forbids."""
+    if objective.loss.outputs == 1 or objective.penalty.selects:
+        return False
+    return _cost(objective, by_output=True) <= _MOST_PASSES_BY_OUTPUT * pass_cost(objective)
+
+
+def _cost(objective: Objective, *, by_output: bool) -> float:
     n_rows, width = objective.parts.shape
-    if width > _WIDEST:
+    count = objective.loss.outputs if by_output else 1
+    if count * width**2 > _MOST_VALUES:
         return np.inf
-    return min(n_rows, _sample_rows(objective)) * _row_cost(objective) + width**3 + 3 * _PASS_COST
+    rows = min(n_rows, _sample_rows(objective, by_output=by_output))
+    return count * (rows * _row_cost(objective) + width**3 + _PASS_COST) + 2 * _PASS_COST
 
 
-def _sample_rows(objective: Objective) -> float:
-    return max(_ROWS_A_COLUMN * objective.parts.shape[1], min(_AMPLE_ROWS, _FEW_PRODUCTS / (1 + _row_cost(objective))))
+def _sample_rows(objective: Objective, *, by_output: bool) -> float:
+    """The rows for each matrix."""
+    row_cost = 1 + _row_cost(objective)
+    ample = max(min(_AMPLE_ROWS, _FEW_PRODUCTS / row_cost), _FEW_PASSES * pass_cost(objective) / row_cost)
+    return max(_ROWS_A_COLUMN * objective.parts.shape[1], ample / objective.loss.outputs if by_output else ample)
 
 
 def _row_cost(objective: Objective) -> float:

@@ -16,7 +16,7 @@ from rosenblatt.data.sampling import times_drawn
 from rosenblatt.kernels.losses import Loss
 from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows
 from rosenblatt.solvers.covariance import Covariance, part_covariance
-from rosenblatt.solvers.loss_sums import sum_loss, sum_part_loss
+from rosenblatt.solvers.loss_sums import row_curvatures, sum_loss, sum_part_loss
 
 _MOST_GROUP_SUMS = 2**23  # Held at once. More groups take more passes over the rows.
 
@@ -41,13 +41,6 @@ def second_moments(covariance: Covariance | None, centre: Floats) -> Floats:
     matrix = np.outer(mean, mean)
     matrix[:-1, :-1] += covariance.matrix[:-1, :-1]
     return np.asarray(covariance.weight * matrix)
-
-
-def row_curvatures(part: Part, loss: Loss, parameters: Floats) -> Floats:
-    """Each row's weight times its curvature, as (outputs, rows)."""
-    curvatures = np.zeros((loss.outputs, len(part.y)))
-    sum_part_loss(part, loss, parameters, curvatures)
-    return curvatures * part.every_weight()
 
 
 def telling_rows(parts: Parts, loss: Loss, parameters: Floats, thresholds: Floats) -> Part:

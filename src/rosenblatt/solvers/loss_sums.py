@@ -46,3 +46,10 @@ def sum_part_loss(part: Part, loss: Loss, parameters: Floats, curvatures: Floats
     curvatures = _NO_CURVATURES if curvatures is None else curvatures
     totals = sum_gradient(loss, *part, both[0], both[1], curvatures, np.empty(size, np.uint64), block_room(loss, size))
     return LossSums(*totals, both[1, :, :length].copy())
+
+
+def row_curvatures(part: Part, loss: Loss, parameters: Floats) -> Floats:
+    """Each row's weight times its curvature, as (outputs, rows)."""
+    curvatures = np.zeros((loss.outputs, len(part.y)))
+    sum_part_loss(part, loss, parameters, curvatures)
+    return curvatures * part.weight if part.weighted else curvatures

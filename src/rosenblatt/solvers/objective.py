@@ -5,22 +5,30 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats, read_only
+from rosenblatt.core.arrays import Floats, appended, read_only
 from rosenblatt.data.moments import ColumnMoments, column_moments, part_moments
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.sampling import times_drawn
 from rosenblatt.kernels.losses import Deviance, Loss, SquaredError
-from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
+from rosenblatt.solvers.covariance import Covariance, merged, part_covariance, pivot_of
 from rosenblatt.solvers.factor import WIDEST_DENSE, Factor, factor_of
-from rosenblatt.solvers.loss_sums import LossSums, sum_loss, sum_part_loss
+from rosenblatt.solvers.loss_sums import LossSums, row_curvatures, sum_loss
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quadratic import Quadratic
 
 _SAMPLE_ROWS = 2048  # Enough to tell what share of a column is not zero.
 _LEAST_MEAN = 1e-12  # It stands in for the mean of counts that are all 0, which has no logarithm.
+
+
+class CurvaturePlan(NamedTuple):
+    """Whether each output's curvature is wanted apart, and what share of the rows may stand for all."""
+
+    by_output: bool
+    share: float
 
 
 class Objective:
@@ -118,7 +126,7 @@ class Objective:
     @cached_property
     def movable(self) -> Floats:
         """1 for each parameter that training may change, and 0 for a bias that it may not."""
-        return np.append(np.ones(self.parts.shape[1]), self.intercept)
+        return appended(np.ones(self.parts.shape[1]), self.intercept)
 
     @cached_property
     def target_mean(self) -> float:
@@ -178,13 +186,13 @@ class Objective:
         """The loss and its gradient over all the rows. A subclass may know a quicker way to this and to `curvature`."""
         return sum_loss(self.parts, self.loss, parameters)
 
-    def curvature(self, parameters: Floats, threshold: float = 0.0) -> Covariance | None:
+    def curvature(self, parameters: Floats, plan: CurvaturePlan) -> list[Covariance | None]:
         """The covariance with each row weighted by its curvature, which is the loss's Hessian. None if it is flat.
 
-        Rows whose weight is then under the threshold are sampled, and stand for the rest.
+        There is one for each output, or one for their mean curvature.
         """
-        covariances = self.parts.map(_weighted_covariance, self.loss, parameters, threshold)
-        return merged(covariances) if any(covariances) else None
+        by_part = self.parts.map(_weighted_covariances, self.loss, parameters, plan)
+        return [merged(covariances) if any(covariances) else None for covariances in zip(*by_part, strict=True)]
 
 
 def gram_product(parts: Parts, penalty: Penalty | None = None) -> Callable[[Floats], Floats]:
@@ -193,16 +201,26 @@ def gram_product(parts: Parts, penalty: Penalty | None = None) -> Callable[[Floa
     return lambda parameters: objective.cost_and_gradient(parameters)[1]
 
 
-def _weighted_covariance(part: Part, loss: Loss, parameters: Floats, threshold: float) -> Covariance | None:
-    weights = part.every_weight()
-    if not loss.is_quadratic:
-        curvatures = np.zeros((loss.outputs, len(part.y)))
-        sum_part_loss(part, loss, parameters, curvatures)
-        weights = weights * curvatures.mean(axis=0)
-    if threshold:
-        light = weights < threshold
-        weights = np.where(light, threshold * times_drawn(np.where(light, weights / threshold, 0)), weights)
-    return part_covariance(part._replace(weight=read_only(weights)))
+def _weighted_covariances(part: Part, loss: Loss, parameters: Floats, plan: CurvaturePlan) -> list[Covariance | None]:
+    n_used = part.n_used()
+    if not n_used:
+        return [None] * (loss.outputs if plan.by_output else 1)
+    lines = part.every_weight()[np.newaxis] if loss.is_quadratic else row_curvatures(part, loss, parameters)
+    if len(lines) > 1 and not plan.by_output:
+        lines = lines.mean(axis=0, keepdims=True)
+    if plan.share < 1:
+        # Half a row more keeps rounding from changing the count of draws, so that all the lines share them.
+        lines = np.array([_thinned(weights, int(plan.share * n_used) + 0.5) for weights in lines])
+    pivot = pivot_of(part, part.used_rows())
+    return [part_covariance(Part(part.X, part.y, read_only(weights)), pivot=pivot) for weights in lines]
+
+
+def _thinned(weights: Floats, count: float) -> Floats:
+    """Weights of which at most about `count` are not zero: light rows are sampled, and stand for the rest."""
+    threshold = weights.sum() / count
+    if not threshold > 0:
+        return weights
+    return np.where(weights < threshold, threshold * times_drawn(weights / threshold), weights)
 
 
 def _target_sum(part: Part, centre: float, power: int) -> float:
@@ -226,7 +244,7 @@ class Standardised:
         self.shift = np.zeros(len(moments.mean) + 1)
         if objective.intercept:
             self.shift[:-1] = moments.mean
-        square = np.append(moments.variance + (moments.mean - self.shift[:-1]) ** 2, objective.intercept)
+        square = appended(moments.variance + (moments.mean - self.shift[:-1]) ** 2, objective.intercept)
         # Rare columns owe most of their curvature to the penalty, so that counts toward their unit.
         self.unit = np.sqrt(square + penalty.l2 / objective.usual_curvature)
         self.per_unit = np.divide(1, self.unit, out=np.zeros(len(square)), where=square > 0)

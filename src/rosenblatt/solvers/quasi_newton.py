@@ -41,7 +41,7 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
     hessian = hessian or Hessian(objective)
     search = _QuasiNewtonRun(objective, limits, hessian)
     recorder = Recorder("costs", start.shape)
-    now = search.evaluate(hessian.space.point(start))
+    now = search.evaluate(search.centred(hessian.space.point(start)))
     last_gain = np.inf
     for _ in range(limits.max_iter):
         recorder.add(objective.loss.cost_factor * now.cost, now.parameters)
@@ -130,7 +130,7 @@ class _QuasiNewtonRun:
                 return None
 
     def has_converged(self, now: Position, step: Floats, gain: float, last_gain: float) -> bool:
-        """Whether the gain is small enough. It is only an estimate, so the last one must have been small too."""
+        """Whether the gain is small enough. Where it is a crude estimate, the last must have been small too."""
         tol = self._limits.tol or 0.0
         enough = tol * (now.cost + _SMALL_COST) if self._loss.classifies else tol * now.cost
         if gain <= self._rounding(now):
@@ -141,18 +141,20 @@ class _QuasiNewtonRun:
             return True
         steady = last_gain <= 100 * enough
         if not self._loss.classifies:
-            return steady
+            return steady or not self._hessian.is_diagonal
         # The gain is a mean, and one odd row's probability may still be far from its optimum. So either no weight
         # still moves the scores of the rows that have its column, or the gain is small even if one row has all of it.
         moments = self._objective.moments
         resting = bool((3 * step**2 <= tol * np.append(moments.filled, 1)).all())
         return (steady and resting) or gain * moments.n_rows <= tol / 10
 
+    def centred(self, point: Floats) -> Floats:
+        """Where only the outputs' differences count, the point with no mean over the outputs, unless L1 minds."""
+        return point - np.where(self._l1 == 0, point.mean(axis=0), 0) if self._loss.is_shift_invariant else point
+
     def answer(self, point: Floats) -> Floats:
-        """The parameters at a point. Where only the outputs' differences count, they are centred, unless L1 minds."""
-        if self._loss.is_shift_invariant:
-            point = point - np.where(self._l1 == 0, point.mean(axis=0), 0)
-        return self._space.parameters(point)
+        """The parameters at a point."""
+        return self._space.parameters(self.centred(point))
 
     def _rounding(self, now: Position) -> float:
         """The cost's rounding error. A log-probability has that of the 1 in log(1 + odds)."""

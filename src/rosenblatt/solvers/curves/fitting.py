@@ -203,7 +203,7 @@ class CurveFit:
 
         memory = np.empty((most_steps, 2, push.size))
         n_remembered = 0
-        identity = np.ones((1, push.size))
+        identity = np.ones((1, 1, push.size))
         spare = np.empty(push.size + most_steps)
         gradient = white_gradient(self.point)
         for _ in range(most_steps):

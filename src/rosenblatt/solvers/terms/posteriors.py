@@ -13,7 +13,7 @@ from rosenblatt.solvers.cholesky import diagonal_of, inverse_root
 from rosenblatt.solvers.covariance import Covariance
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.loss_sums import LossSums
-from rosenblatt.solvers.objective import Objective
+from rosenblatt.solvers.objective import CurvaturePlan, Objective
 from rosenblatt.solvers.quadratic import Quadratic
 from rosenblatt.solvers.quasi_newton import quasi_newton
 from rosenblatt.solvers.runs import Limits
@@ -169,5 +169,5 @@ class _Pushed(Objective):
         gradient = (nudged.gradient - self._sums.gradient) / _NUDGE
         return self._sums._replace(loss=float(np.vdot(gradient, move)) / 2, gradient=gradient)
 
-    def curvature(self, parameters: Floats, threshold: float = 0.0) -> Covariance | None:
-        return self._objective.curvature(self._fitted, threshold)
+    def curvature(self, parameters: Floats, plan: CurvaturePlan) -> list[Covariance | None]:
+        return self._objective.curvature(self._fitted, plan)
