@@ -242,3 +242,31 @@ def test_a_category_of_very_many_levels_gets_the_exact_minimum_in_memory_and_on_
     assert_allclose(
         model.clone().fit(lazy[list(table)], lazy.y).predict(table), model.predict(table), atol=1e-5, rtol=0
     )
+
+
+def fold_scores(X, y, *, head_start):
+    """The scores of every fifth row, by a fit to the others."""
+    whole = LogisticNeuron().fit(X, y)
+    clone = (whole.with_head_start() if head_start else whole).clone_for_fold()
+    return clone.fit(X, y, sample_weight=np.arange(len(y)) % 5 > 0).scores(X)[::5]
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_fold_with_a_head_start_ends_where_one_from_zero_does(n_classes):
+    X, y = raw_table(4, 1500, n_classes)
+    X.loc[:1, "kind0"] = "in one training row"
+    warm, cold = (fold_scores(X, y, head_start=head_start) for head_start in (True, False))
+    assert 0 < np.std(warm - cold) < 0.005
+
+
+@pytest.mark.parametrize(("n_rows", "width", "is_taken"), [(400, 20, True), (250, 20, False), (60, 100, False)])
+def test_a_head_start_does_not_flatter_random_labels(n_rows, width, is_taken):
+    gains = []
+    for seed in range(12):
+        random = np.random.default_rng(seed)
+        X = random.standard_normal((n_rows, width))
+        y = random.choice([-1, 1], n_rows)
+        warm, cold = (fold_scores(X, y, head_start=head_start)[:, 0] for head_start in (True, False))
+        gains.append(np.mean(np.logaddexp(0, -y[::5] * cold) - np.logaddexp(0, -y[::5] * warm)))
+    assert any(gains) == is_taken
+    assert np.mean(gains) < 3e-4

@@ -100,8 +100,8 @@ def test_absorbing_a_category_gives_what_factoring_it_all_does(intercept, weight
     whole = estimate_strengths(Objective(parts, SquaredError(), intercept=intercept), priors, 900)
     monkeypatch.setattr(Objective, "suits_covariance", False)
     absorbed = estimate_strengths(Objective(parts, SquaredError(), intercept=intercept), priors, 900)
-    assert absorbed.is_minimum == (levels_a_row == 1)
-    if absorbed.is_minimum:
+    assert absorbed.least_cost == (pytest.approx(whole.least_cost) if levels_a_row == 1 else None)
+    if levels_a_row == 1:
         assert_allclose(absorbed.penalty.l2, whole.penalty.l2, rtol=1e-6)
         assert_allclose(absorbed.start, whole.start, atol=1e-7)
 
@@ -127,7 +127,7 @@ def test_the_space_of_the_rows_leads_back_to_the_minimum(loss, filled, intercept
     objective.intercept = intercept
     estimate = estimate_strengths(objective, priors, len(y))
     objective = objective.with_penalty(estimate.penalty)
-    assert estimate.is_minimum == loss.is_quadratic
+    assert estimate.least_cost == (pytest.approx(objective.cost(estimate.start)) if loss.is_quadratic else None)
     assert_allclose(estimate.start, minimise(objective).parameters, atol=1e-7 if loss.is_quadratic else 5e-3)
 
 

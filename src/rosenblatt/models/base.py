@@ -115,10 +115,14 @@ class Model:
         return type(self)(**self.settings() | changes)
 
     def clone_for_fold(self) -> Self:
-        """A clone that will only be scored, and so is spared the work of its intervals."""
+        """A clone that will only be scored, and so is spared its intervals and the state for a stream."""
         clone = self.clone()
         clone._in_fold = True
         return clone
+
+    def with_head_start(self) -> Self:
+        """A clone of a fitted model, to be cross-validated on the same rows. Its own clones may start from the fit."""
+        return self.clone()
 
     def check_settings(self) -> None:
         """Raise if a setting makes no sense."""

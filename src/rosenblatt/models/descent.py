@@ -23,6 +23,7 @@ from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.data.scaling import choose_scaling
 from rosenblatt.kernels.losses import Loss
 from rosenblatt.models.curves import check_together, names_columns, train_curves, wants_curves
+from rosenblatt.models.head_start import HeadStart
 from rosenblatt.models.incremental import IncrementalModel
 from rosenblatt.models.intervals import Intervals, Planned, checksum, no_intervals, numbered_groups, plan_intervals
 from rosenblatt.models.stream import descend_on_stream, stream_after_fit
@@ -31,7 +32,7 @@ from rosenblatt.solvers.curves.search import Pairs
 from rosenblatt.solvers.descent import descend, steps_of
 from rosenblatt.solvers.epochs.state import RowState
 from rosenblatt.solvers.minibatches import MiniBatches, descend_with_own_rate
-from rosenblatt.solvers.minimise import minimise, solved
+from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.runs import Descent, Limits, at_once
@@ -66,6 +67,7 @@ class DescentModel(IncrementalModel):
     """That of the parameters as `fit` left them."""
     _stream: RowState | None = None
     """The state from which stochastic descent on a stream goes on."""
+    _head_start: HeadStart | None = None
 
     def fit(
         self,
@@ -221,6 +223,19 @@ class DescentModel(IncrementalModel):
         if self._stream:
             self._stream = self._stream.rearranged(features, prescaled)
 
+    def with_head_start(self) -> Self:
+        clone = self.clone()
+        # A threshold that folds choose is part of the model, and must be the very one that `fit` would choose.
+        if self.is_linear and not isinstance(self.threshold, str):
+            clone._head_start = HeadStart(self.parameters(), self.encoding_)
+        return clone
+
+    def clone(self, **changes: Any) -> Self:
+        clone = super().clone(**changes)
+        if self._head_start:
+            clone._head_start = self._head_start
+        return clone
+
     def check_settings(self) -> None:
         super().check_settings()
         check_together(self)
@@ -323,8 +338,8 @@ class DescentModel(IncrementalModel):
                 return descend(objective, self.learning_rate, start, limits, batches)
             if self.batch_size:
                 return descend_with_own_rate(batches or MiniBatches(objective, self.batch_size, None), start, limits)
-            if choice and choice.is_minimum:
-                return solved(objective, objective.zeros(), choice.start, limits)
+            if choice and choice.least_cost is not None:
+                return at_once([choice.start], [choice.least_cost])
             if choice and choice.strength:
                 if tol and not objective.suits_covariance:
                     tol = max(tol, TOL_AFTER_CHOICE)

@@ -228,7 +228,9 @@ class LinearModel(DescentModel):
     def _objective(self, data: TrainingData, groups: Any = None) -> tuple[Objective, ChosenPenalty | None]:
         if self._estimates_strengths(data):
             objective = self._penalised(data, policy=True)
-            return with_strengths_by_term(data, objective, priors_of(data), groups, self._cross_validate)
+            return with_strengths_by_term(
+                data, objective, priors_of(data), groups, self._cross_validate, self._head_start
+            )
         if self._cross_validates:
             objective = self._penalised(data, policy=True)
             choice = self._cross_validate(objective, groups)

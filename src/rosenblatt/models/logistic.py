@@ -221,7 +221,7 @@ class LogisticModel(Classifier, DescentModel):
             if data.units is not None and data.is_truth_table:  # No row of XOR can be told from the other three.
                 return _with_C(objective, self._given_C), None
             priors = priors_of(data) if self.standardize else [Prior("line", data.parts.shape[1])]
-            return with_strengths_by_term(data, objective, priors, groups, self._cross_validate)
+            return with_strengths_by_term(data, objective, priors, groups, self._cross_validate, self._head_start)
         if isinstance(self.C, str):
             choice = self._cross_validate(objective, groups)
             if choice:

@@ -11,6 +11,7 @@ from rosenblatt.core.arrays import Floats, to_numpy
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.outliers import without_slips
 from rosenblatt.data.parts import Part, Parts
+from rosenblatt.models.head_start import HeadStart
 from rosenblatt.preprocessing.identifiers import hint_in
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.terms.priors import MOST_TERMS_OF_A_KIND, Prior
@@ -35,11 +36,13 @@ def with_strengths_by_term(
     priors: list[Prior],
     groups: Any,
     cross_validate: Callable[[Objective, Any], ChosenPenalty | None],
+    head_start: HeadStart | None,
 ) -> tuple[Objective, ChosenPenalty]:
     """The objective with each term's likeliest strength, unless that learns the `groups` by heart."""
-    estimate = estimate_strengths(objective, priors, counted_rows(data, objective))
+    n_rows = counted_rows(data, objective)
+    estimate = estimate_strengths(objective, priors, n_rows, lambda: head_start.on(data) if head_start else None)
     by_term = objective.with_penalty(estimate.penalty)
-    choice = ChosenPenalty(estimate.penalty.strength, estimate.start, estimate.hessian, estimate.is_minimum)
+    choice = ChosenPenalty(estimate.penalty.strength, estimate.start, estimate.hessian, estimate.least_cost)
     if groups is None or data.parts.distributed:
         return by_term, choice
     # The likelihood takes the rows to be independent. Only folds of whole groups can show that it was misled.

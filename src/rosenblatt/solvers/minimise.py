@@ -40,8 +40,10 @@ def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian
         answer = objective.factor.solve(intercept=objective.intercept)
         return at_once((start, answer), [objective.factor.cost(each) for each in (start, answer)[: limits.max_iter]])
     if objective.known_covariance or (penalty.strength and objective.suits_covariance):
-        answer = objective.quadratic(objective.covariance).solve(penalty, start, (limits.tol or 0) / 1e4)
-        return solved(objective, start, answer, limits)
+        covariance = objective.covariance
+        answer = objective.quadratic(covariance).solve(penalty, start, (limits.tol or 0) / 1e4)
+        costs = [covariance.squared_error(each) + 2 * penalty.cost(each) for each in (start, answer)]
+        return at_once((start, answer), costs[: limits.max_iter])
     if objective.loss.is_quadratic and not penalty.selects:
         return conjugate_gradients(objective, start, limits)
     hessian = hessian or Hessian(objective)
@@ -53,16 +55,6 @@ def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian
         rough = limits._replace(max_iter=30, tol=1e-5, rough=True)
         start = quasi_newton(sample, start, rough, hessian).parameters
     return quasi_newton(objective, start, limits, hessian)
-
-
-def solved(objective: Objective, start: Floats, answer: Floats, limits: Limits) -> Descent:
-    """The run that goes straight to a known minimum of squared error."""
-    path = (start, answer)
-    if covariance := objective.known_covariance:
-        costs = [covariance.squared_error(each) + 2 * objective.penalty.cost(each) for each in path]
-    else:
-        costs = [objective.cost(each) for each in path]
-    return at_once(path, costs[: limits.max_iter])
 
 
 def _sample(objective: Objective) -> Objective | None:

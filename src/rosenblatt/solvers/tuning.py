@@ -35,8 +35,8 @@ class ChosenPenalty(NamedTuple):
     strength: float
     start: Floats
     hessian: Hessian | None
-    is_minimum: bool = False
-    """Whether `start` is the minimum itself."""
+    least_cost: float | None = None
+    """The cost at `start`, if that is the minimum itself."""
 
 
 class _Trial(NamedTuple):

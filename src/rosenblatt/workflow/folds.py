@@ -20,7 +20,7 @@ def score_held_out(run: Run, request: Request, folds: int | None, *, has_test_ro
     """Give a run its held-out scores and, if the model is to choose one, its threshold. `folds` is the user's count."""
     too_short = folds is None and run.table.n_rows < FEWEST_ROWS
     wants_scores = not too_short and folds != 0
-    checks = run.data.checks(run.model, positive)
+    checks = run.data.checks(run.model.with_head_start(), positive)
     if wants_scores or isinstance(run.model.threshold, str):
         _cross_validate(run, checks, request, wants_scores=wants_scores)
     _settle_positive(run, positive)

@@ -15,6 +15,7 @@ from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.kernels.losses import Deviance
 from rosenblatt.solvers.hessian import Hessian, pass_cost, refresh_cost
 from rosenblatt.solvers.information import pearson
+from rosenblatt.solvers.loss_sums import LossSums
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quasi_newton import quasi_newton
@@ -34,9 +35,13 @@ _LONGEST_STEP = np.log(30)
 _MOST_ACCELERATION = 4
 _WEAKEST = 1e-11  # A weaker penalty would be lost in the Hessian's rounding.
 
-# A Newton step is trusted if it moves the weights by less than this share of their own uncertainty, both squared.
-_SMALL_MOVE = 0.5
-_SMALL_MOVE_OF_SEVERAL = 0.05  # Several outputs share one curvature, so their step is only roughly Newton's.
+# The weights have settled when they move by less than this share of their own uncertainty, both squared.
+_SMALL_MOVE = 0.05
+
+# With so much curvature for each weight, summed over the rows, the loss is nearly a quadratic as far as the weights
+# are uncertain. A longer Newton step can then be trusted, and where the search began does not show in where it ends.
+_AMPLE_CURVATURE = 3
+_TRUSTED_MOVE = 0.5
 
 # A classifier's strengths are divided by this while that would save this share of the loss on rows left out.
 _BOLDER = 3
@@ -71,8 +76,8 @@ class Estimate(NamedTuple):
     """Parameters near the minimum."""
     hessian: Hessian | None
     """What the search learned of the curvature, for the solver that finishes the fit."""
-    is_minimum: bool
-    """Whether `start` is the minimum itself, as it is where squared error was factored."""
+    least_cost: float | None
+    """The cost at `start`, if that is the minimum itself, as it is where squared error was factored."""
 
 
 def estimate_strengths(
@@ -98,8 +103,8 @@ def estimate_strengths(
     strengths = share * search.strengths  # A prior is worth a fixed number of rows.
     effective = search.effective + 1e-12
     typical = float(effective.sum() / effective.dot(1 / (strengths * terms.sizes)))
-    is_minimum = search.is_exact and rows is objective
-    return Estimate(terms.penalty(strengths, typical), search.effective, search.dispersion, start, hessian, is_minimum)
+    least_cost = search.least_cost if rows is objective else None
+    return Estimate(terms.penalty(strengths, typical), search.effective, search.dispersion, start, hessian, least_cost)
 
 
 def _rows_to_judge_by(objective: Objective) -> tuple[Objective, float]:
@@ -162,7 +167,7 @@ class _Search:
         self._exact = _exact_posterior(objective, priors)
         self.strengths = np.full(len(priors.kinds), len(priors.kinds) ** 0.5 / n_rows)
         self.effective = np.zeros(len(priors.kinds))
-        self._loss = 0.0
+        self._last = Posterior(self.effective, self.effective, 0.0)
 
     def run(self, guess: Callable[[], Floats | None] = lambda: None) -> tuple[Floats, Hessian | None]:
         """Settle the strengths. Give parameters near the minimum, and what was learned of the curvature there."""
@@ -189,19 +194,21 @@ class _Search:
     def minimum(self) -> Floats:
         """Settle the strengths, and finish the fit."""
         start, hessian = self.run()
-        if self.is_exact:
+        if self._exact:
             return start
         return quasi_newton(self._penalised(), start, ROUGH._replace(tol=TOL_AFTER_CHOICE), hessian).parameters
 
     @property
-    def is_exact(self) -> bool:
-        """Whether the search ends at the minimum itself."""
-        return self._exact is not None
+    def least_cost(self) -> float | None:
+        """The cost at the minimum, if the search ends there."""
+        if self._exact is None:
+            return None
+        return 2 * max(self._last.loss, 0) + float(self.strengths.dot(self._last.squares))
 
     @property
     def _may_be_timid(self) -> bool:
         """Whether it is a classifier whose penalty, about half its effective weights, matters beside its loss."""
-        is_held_back = self.effective.sum() > _HELD_BACK * self._loss * self._n_rows
+        is_held_back = self.effective.sum() > _HELD_BACK * self._last.loss * self._n_rows
         return self._objective.loss.classifies and bool(is_held_back)
 
     def _embolden(self, probed: Probed, rows: Part) -> None:
@@ -237,13 +244,17 @@ class _Search:
     def _settle_by_expansions(self, hessian: Hessian, guess: Floats | None) -> Floats:
         """Fit, and settle the strengths on the quadratic that matches the loss there, until the weights stay put."""
         objective = self._objective
-        parameters = objective.first_guess() if guess is None else guess
-        small_move = _SMALL_MOVE if len(parameters) == 1 else _SMALL_MOVE_OF_SEVERAL
-        for turn in range(_MOST_EXPANSIONS):
-            if turn or guess is None:
+        parameters = objective.first_guess()
+        sums = None if guess is None else objective.sums(guess)
+        if guess is not None and sums and self._is_nearly_quadratic(sums):
+            parameters = guess
+        else:
+            sums = None
+        for _ in range(_MOST_EXPANSIONS):
+            if sums is None:
                 parameters = quasi_newton(self._penalised(), parameters, ROUGH, hessian).parameters
+                sums = objective.sums(parameters)
             self._measure_noise(parameters)
-            sums = objective.sums(parameters)
             mean_curvature = sums.curvature / sums.weight / len(parameters)
             curvature = hessian.refresh(objective, parameters, sums.weight, mean_curvature)
             if curvature is None:
@@ -251,9 +262,15 @@ class _Search:
             expanded = Expanded(objective, self._priors, parameters, sums, curvature)
             self._settle(expanded, _SETTLED)
             uncertainty = (self.effective.sum() + 1) * self.dispersion / self._n_rows
-            if expanded.move <= small_move * uncertainty:
+            # Several outputs share one curvature, so their step is only roughly Newton's.
+            is_trusted = len(parameters) == 1 and self._is_nearly_quadratic(sums)
+            if expanded.move <= (_TRUSTED_MOVE if is_trusted else _SMALL_MOVE) * uncertainty:
                 return expanded.parameters
+            sums = None
         return parameters
+
+    def _is_nearly_quadratic(self, sums: LossSums) -> bool:
+        return sums.curvature / sums.weight * self._n_rows >= _AMPLE_CURVATURE * sums.gradient.size
 
     def _settle(self, posterior_at: Callable[[Floats], Posterior], tol: float) -> None:
         """Repeat the update. Where it creeps, its steps are lengthened by Aitken's method (Irons and Tuck, 1969).
@@ -276,7 +293,7 @@ class _Search:
         """The strengths that this posterior calls for."""
         objective = self._objective
         self.effective = np.maximum(posterior.effective, 0)
-        self._loss = posterior.loss
+        self._last = posterior
         if not objective.loss.classifies:
             n_left = max(self._n_rows - float(posterior.effective.sum()) - objective.intercept, 0.01)
             self.dispersion = max(self._noise_a_loss * posterior.loss * self._n_rows / n_left, 1e-30 * self._usual)
