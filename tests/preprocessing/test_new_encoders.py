@@ -125,4 +125,4 @@ def test_terms_name_each_run_of_features():
         ("when:month", "levels", 12),
         ("when=(empty)", "gap", 1),
     ]
-    assert encoding.terms[-1] == ("said", "words", encoding.transform(X).shape[1] - 20, ("said",))
+    assert encoding.terms[-1] == Term("said", "words", encoding.transform(X).shape[1] - 20, ("said",))

@@ -12,7 +12,8 @@ import pyarrow as pa
 from rosenblatt.core.arrays import Array, Integers, checked_sparse, is_beyond_arrow, is_dask, is_polars, is_sparse
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import quoted
-from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, in_one_chunk, without
+from rosenblatt.data.sampling import sampled_rows
+from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, in_one_chunk, some_cells, without
 from rosenblatt.io.dtypes import commonly_typed, is_period
 from rosenblatt.io.objects import from_objects, repeated_objects
 
@@ -128,6 +129,10 @@ class Column:
         """Some of the cells, by position."""
         return Column(self.name, self._cells.take(from_numpy(rows)))
 
+    def sample(self, count: int) -> "Column":
+        """At most `count` cells, from all over it."""
+        return self if len(self) <= count else Column(self.name, some_cells(self._cells, count))
+
 
 class _RepeatingColumn(Column):
     """Cells that each repeat one of a few `levels`, which alone need converting and comparing."""
@@ -153,6 +158,9 @@ class _RepeatingColumn(Column):
     def take(self, rows: Integers) -> Column:
         return _RepeatingColumn(self._levels, self._places.take(rows))
 
+    def sample(self, count: int) -> Column:
+        return self if len(self) <= count else self.take(sampled_rows(len(self), count))
+
 
 class Frame:
     """A table in memory. A column is converted when it is first asked for, so one that is passed over costs nothing."""
@@ -164,6 +172,8 @@ class Frame:
         self._is_pandas = hasattr(type(table), "iloc")
         self.names = names_of(labels_of(table)) if names is None else list(names)
         self._columns: dict[str, Column] = {}
+        self.readings: dict[Any, Any] = {}
+        """What encoders have made of its columns, which each fold asks for again."""
 
     @classmethod
     def of(cls, X: Any) -> "Frame":

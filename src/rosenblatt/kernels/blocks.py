@@ -11,6 +11,16 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.kernels.simd.compile import compiled, inlined
 
+REACH = 4
+"""A number is extreme if it lies beyond the rest by over so many times their range. Up to there, a line goes on."""
+
+
+@inlined
+def limits_of(low: float, high: float) -> tuple[float, float]:
+    """The least and the greatest number that is not extreme, where the rest range from `low` to `high`."""
+    reach = REACH * (high - low)
+    return low - reach, high + reach
+
 
 @compiled
 def screen_numbers(cells: Floats, places: Integers, rules: Floats, markers: Floats) -> None:
@@ -20,7 +30,8 @@ def screen_numbers(cells: Floats, places: Integers, rules: Floats, markers: Floa
     """
     next_marker = 0
     for k in range(len(places)):
-        fill, least, greatest, low, high, n_markers, marks_extremes, marks_gaps = rules[k]
+        fill, low, high, n_markers, marks_extremes, marks_gaps = rules[k]
+        least, greatest = limits_of(low, high)
         numbers = cells[places[k]]
         after_markers = places[k] + 1 + int(n_markers)
         if marks_gaps:

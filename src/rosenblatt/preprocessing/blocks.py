@@ -1,16 +1,18 @@
 """The features that encoders give, and how they are joined into one matrix."""
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, groupby
+from itertools import accumulate, chain, groupby
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.kernels.blocks import estimate_gaps, fill_dense, fill_sparse, screen_numbers
 
 _ROWS_AT_ONCE = 2000  # Few enough to stay in the cache. At a power of two, the columns would crowd each other out.
-_RULE_SIZE = 8
+_RULE_SIZE = 6
+_BLOCKS_AT_ONCE = 128  # The same for a wide table.
 
 
 class Values(NamedTuple):
@@ -20,7 +22,7 @@ class Values(NamedTuple):
     width: int = 1
 
 
-class Screened(NamedTuple):
+class Screened(msgspec.Struct, gc=False):
     """`width` features of a column of numbers: itself once screened and filled, and indicators of what was changed.
 
     They are worked out only as the blocks are joined, for all such columns in one compiled pass.
@@ -29,8 +31,7 @@ class Screened(NamedTuple):
     cells: Floats
     width: int
     rule: tuple[float, ...]
-    """The filling, the least and greatest number that is not extreme, what one beyond each counts as, the number of
-    markers, and whether extremes and gaps are marked."""
+    """The filling, the two edges, the number of markers, and whether extremes and gaps are marked."""
     markers: tuple[float, ...]
     estimate: tuple[float, Sequence[float], Sequence["Screened"]] | None = None
     """An intercept, slopes and the columns that they multiply. These take the place of a filling that is NaN."""
@@ -83,12 +84,17 @@ def joined(blocks: Sequence[Any], n_rows: int) -> Any:
     """The blocks side by side. The matrix is dense where that takes little more memory than CSR."""
     if Entries in map(type, blocks):
         return _joined_sparse([block for block in blocks if block.width], n_rows)
-    stack = _Stack(blocks)
-    if stack.width > 32 + 3 * len(stack.indicates):
-        return _as_csr(_entries(stack, n_rows))
-    rows = np.zeros((n_rows, stack.width))
-    for first, last, cells in stack.runs(n_rows):
-        fill_dense(cells, stack.starts, stack.indicates, rows[first:last])
+    width = sum([block.width for block in blocks])
+    n_idle = sum([block.width - 1 for block in blocks if type(block) is Indicators and block.width])
+    if width > 32 + 3 * (width - n_idle):
+        return _as_csr(_entries(_Stack(blocks), n_rows))
+    rows = np.zeros((n_rows, width))
+    start = 0
+    for place in range(0, len(blocks), _BLOCKS_AT_ONCE):
+        stack = _Stack(blocks[place : place + _BLOCKS_AT_ONCE])
+        for first, last, cells in stack.runs(n_rows):
+            fill_dense(cells, start + stack.starts, stack.indicates, rows[first:last])
+        start += stack.width
     return rows
 
 
@@ -131,43 +137,37 @@ class _Stack:
     """
 
     def __init__(self, blocks: Sequence[Values | Screened | Indicators]) -> None:
-        self._columns: list[Array] = []
-        self._places: list[int] = []
-        self._screened: dict[int, Screened] = {}
+        self._blocks: dict[int, Values | Screened | Indicators] = {}
         self.height = 0
-        widths = {}
-        for block in blocks:
-            if type(block) is not Indicators:
-                self._add(block)
-            elif block.width:
-                widths[self._add(block)] = block.width
-        self.indicates = np.zeros(self.height, bool)
-        self.indicates[list(widths)] = True
-        steps = np.ones(self.height + 1, np.int64)
-        steps[list(widths)] = list(widths.values())
-        self.starts = steps.cumsum() - steps
-        self.width = int(self.starts[-1])
+        self._add(blocks)
+        widths = [1] * self.height
+        indicates = [False] * self.height
+        for place, block in self._blocks.items():
+            if type(block) is Indicators:
+                widths[place] = block.width
+                indicates[place] = True
+        self.starts = np.array(list(accumulate(widths, initial=0)))
+        self.indicates = np.array(indicates, bool)
+        self.width = sum(widths)
         self._estimates = self._add_estimates()
-        screened = self._screened.values()
-        rules = np.fromiter(chain.from_iterable([block.rule for block in screened]), np.float64).reshape(-1, _RULE_SIZE)
-        markers = np.array([marker for block in screened for marker in block.markers], np.float64)
-        self._screens = np.array(list(self._screened), np.int64), rules, markers
+        screened = self._screened()
+        rules = np.array([figure for block in screened.values() for figure in block.rule], np.float64)
+        markers = np.array([marker for block in screened.values() for marker in block.markers], np.float64)
+        self._screens = (np.array(list(screened)), rules.reshape(-1, _RULE_SIZE), markers) if screened else ()
 
-    def _add(self, block: Values | Screened | Indicators) -> int:
-        """Give the block its place."""
-        place = self.height
-        self._columns.append(block.cells)
-        self._places.append(place)
-        if type(block) is Screened:
-            self._screened[place] = block
-            self.height += block.width
-        else:
-            self.height += 1
-        return place
+    def _add(self, blocks: Sequence[Values | Screened | Indicators]) -> None:
+        """Give each block its place."""
+        for block in blocks:
+            if block.width:
+                self._blocks[self.height] = block
+                self.height += block.width if type(block) is Screened else 1
+
+    def _screened(self) -> dict[int, Screened]:
+        return {place: block for place, block in self._blocks.items() if type(block) is Screened}
 
     def _add_estimates(self) -> tuple[Array, ...]:
         """Give each source a place, however many estimates read it. They come as `estimate_gaps` takes them."""
-        estimates = {place: block.estimate for place, block in self._screened.items() if block.estimate}
+        estimates = {place: block.estimate for place, block in self._screened().items() if block.estimate}
         if not estimates:
             return ()
         intercepts, slopes, sources = zip(*estimates.values(), strict=True)
@@ -176,7 +176,8 @@ class _Stack:
         for source in chain.from_iterable(sources):
             key = id(source.cells), source.rule, source.markers
             if key not in places:
-                places[key] = self._add(source)
+                places[key] = self.height
+                self._add([source])
             reads.append(places[key])
         ends = np.cumsum([0, *map(len, sources)])
         all_slopes = np.fromiter(chain.from_iterable(slopes), np.float64)
@@ -192,9 +193,9 @@ class _Stack:
     def of_rows(self, first: int, last: int, cells: Floats) -> Floats:
         """Write those of some of the table's rows into the first columns of `cells`."""
         run = cells[:, : last - first]
-        for place, column in zip(self._places, self._columns, strict=True):
-            run[place] = column[first:last]
-        if self._screened:
+        for place, block in self._blocks.items():
+            run[place] = block.cells[first:last]
+        if self._screens:
             screen_numbers(cells, *self._screens)
         if self._estimates:
             estimate_gaps(cells, *self._estimates)

@@ -24,7 +24,7 @@ from rosenblatt.preprocessing.identifiers import holds_addresses
 from rosenblatt.preprocessing.primitives import OneHot, Primitive
 from rosenblatt.preprocessing.terms import Term
 from rosenblatt.preprocessing.tokens import FEW_VALUES, is_free_text
-from rosenblatt.preprocessing.vocabulary import BLANKS, NO_TEXTS, Counts, Vocabulary, meaning, normalized
+from rosenblatt.preprocessing.vocabulary import BLANKS, NO_TEXTS, SHORT, Counts, Vocabulary, meaning, normalized
 from rosenblatt.preprocessing.words import Words
 
 _POINT_ZERO = re.compile(r"\.0(?=[,)\]])")
@@ -46,10 +46,9 @@ class Coded(NamedTuple):
     vocabulary: Vocabulary
     was_text: bool
 
-    @property
-    def by_row(self) -> tuple[Array, Integers]:
-        """The codes, and where each row's begin."""
-        return self.codes, np.arange(len(self.codes) + 1)
+    def by_row(self, end: int) -> tuple[Array, Integers]:
+        """The codes, and where that of each row before `end` begins."""
+        return self.codes, np.arange(end + 1)
 
 
 def tidy(texts: Any) -> Any:
@@ -78,6 +77,10 @@ class Categories(Encoder, frozen=True):
 
     def read(self, column: Column) -> Coded:
         codes, values = column.distinct
+        if column.holds_text and len(values) <= SHORT and not self.type.missing:
+            listed_texts = values.to_pylist()[:-1]
+            if all(text and _TIDY.fullmatch(text) for text in listed_texts):
+                return Coded(read_only(codes), Vocabulary([*listed_texts, ""]), True)
         written = as_text(values)
         texts = trimmed(written, self.type.missing)
         tidied = tidy(texts)
@@ -96,12 +99,13 @@ class Categories(Encoder, frozen=True):
 
     def learned(self, tally: Counts, *, stream: bool = False) -> Self:
         new = tally.worth_a_feature(self.values)
-        blanks = tally.vocabulary.blanks[new]
-        if np.count_nonzero(blanks >= 0) + (self.values.blank >= 0) > 1:
+        if tally.vocabulary.n_blanks + self.values.n_blanks > 1:
+            blanks = tally.vocabulary.blanks[new]
             # pandas reads None as an empty cell, so a frame can agree with its file only if the two share a feature.
-            new = new[blanks != BLANKS.index["None"]]
+            if np.count_nonzero(blanks >= 0) + (self.values.blank >= 0) > 1:
+                new = new[blanks != BLANKS.index["None"]]
         values = self.values.extended(tally.vocabulary.take(new))
-        return replace(self, values=values, rare=self.rare or bool((tally.counts == 1).any()))
+        return replace(self, values=values, rare=self.rare or bool(np.count_nonzero(tally.counts == 1)))
 
     def places(self, texts: Vocabulary, *, was_text: bool = True) -> Array:
         """Each text's place among the values, or -1. One reader may keep as text what another does not: NA, or 007."""
@@ -116,7 +120,7 @@ class Categories(Encoder, frozen=True):
         if (self.from_numbers or not was_text) and not self.values.is_taken_from(texts):
             unknown = np.flatnonzero((places < 0) & (lengths(texts.texts) > 0))
             places[unknown] = [self.values.by_meaning.get(meaning(text), -1) for text in texts.take(unknown).tolist()]
-        bins = np.flatnonzero((places < 0) & texts.are_bins)
+        bins = texts.bins[places[texts.bins] < 0]
         if len(bins):  # pandas writes the bin (0, 2] as (0.0, 2.0] once its column has an empty cell.
             known = {_POINT_ZERO.sub("", text): place for text, place in self.values.index.items()}
             places[bins] = [known.get(_POINT_ZERO.sub("", text), -1) for text in texts.take(bins).tolist()]
@@ -127,6 +131,13 @@ class Categories(Encoder, frozen=True):
         if self.rare:
             places[places < 0] = len(self.values)
         return [Indicators(places.take(cells.codes), self.width)]
+
+    def features(self, frame: Frame) -> list[Block]:
+        """Most folds of a table learn the same values, and so share their features."""
+        last = frame.readings.get((Indicators, self.column))
+        if last is None or last[0] != self:
+            last = frame.readings[Indicators, self.column] = self, self.blocks(self.cells(frame))
+        return list(last[1])
 
     def names(self) -> list[str]:
         names = [f"{self.column}={value or '(empty)'}" for value in self.values.tolist()]
@@ -170,8 +181,9 @@ class Categories(Encoder, frozen=True):
             return None
         return len(codes), texts.take(np.unique(codes)[:_MOST_EXAMPLES]).tolist()
 
-    def odd_values(self, frame: Frame) -> dict[Oddity, int]:
+    def odd_values(self, frame: Frame, rows: Integers | slice) -> dict[Oddity, int]:
         codes, texts, was_text = self.cells(frame)
+        codes = codes[rows]
         codes = codes[(self.places(texts, was_text=was_text) < 0).take(codes)]
         if not len(codes):
             return {}
@@ -185,7 +197,8 @@ class Categories(Encoder, frozen=True):
         codes, texts, _ = self.cells(frame)
         if end < len(texts):
             return text_hashes(texts.take(codes[:end]).texts).view(np.uint64)
-        return np.asarray(text_hashes(texts.texts).view(np.uint64).take(codes[:end]))
+        hashes = text_hashes(texts.tolist() if len(texts) <= SHORT else texts.texts)
+        return np.asarray(hashes.view(np.uint64).take(codes[:end]))
 
     def hash_one(self, value: object) -> int:
         return text_hash(plain_text(value))

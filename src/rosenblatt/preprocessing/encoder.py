@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import msgspec
 
-from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.core.threads import on_threads
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
@@ -110,8 +110,8 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
         """How many cells lie so far outside the training values that they count as the end of their range."""
         return 0
 
-    def odd_values(self, frame: Frame) -> dict[Oddity, int]:
-        """How many cells hold a value that training would not lead one to expect, by the way in which it is odd."""
+    def odd_values(self, frame: Frame, rows: Integers | slice) -> dict[Oddity, int]:
+        """How many of these rows hold a value that training would not lead one to expect, by the way it is odd."""
         return {}
 
     def check(self) -> None:
@@ -139,15 +139,14 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
         return self.blocks(self.cells(frame))
 
     def cells(self, frame: Frame) -> Any:
-        """What `read` gives. The column keeps it, so that each fold of a table only has to count and look up."""
-        column = frame[self.column]
+        """What `read` gives. The frame keeps it, so that each fold of a table only has to count and look up."""
         key = self._reading_key()
-        cells = column.readings.get(key)
-        return column.readings.setdefault(key, self.read(column)) if cells is None else cells
+        cells = frame.readings.get(key)
+        return frame.readings.setdefault(key, self.read(frame[self.column])) if cells is None else cells
 
     def _reading_key(self) -> Hashable:
-        """The same for two encoders that read a column alike."""
-        return type(self), self.type
+        """The same for two encoders that read one column alike."""
+        return type(self), self.column, self.type
 
     def hashes(self, frame: Frame, end: int) -> Array:
         """A 64-bit hash of each cell before the row `end`, by which a row's copies are found."""

@@ -16,7 +16,7 @@ from rosenblatt.data.checks import row_weights
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Frame, take_rows
+from rosenblatt.io.frame import Frame
 from rosenblatt.io.unlike import Oddities, Oddity
 from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows
 from rosenblatt.preprocessing.blocks import joined
@@ -26,7 +26,7 @@ from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.exposure import Exposure
 from rosenblatt.preprocessing.identifiers import EMPTY, IGNORED
-from rosenblatt.preprocessing.numbers import Numbers
+from rosenblatt.preprocessing.numbers import Numbers, read_together
 from rosenblatt.preprocessing.terms import PRESCALED, Term
 from rosenblatt.preprocessing.usual import Usual, odd_numbers
 from rosenblatt.preprocessing.words import Words
@@ -68,12 +68,14 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
 
     def features(self, frame: Frame, n_jobs: int | None = 1) -> Any:
         """Every encoder's features, side by side."""
+        read_together(self.types, frame)
         blocks = on_threads(lambda encoder: encoder.features(frame), self.encoders, _threads(frame, n_jobs))
         return joined([block for some in blocks for block in some], len(frame))
 
     def tallies(self, frame: Frame, weights: Any, n_jobs: int | None = 1) -> list[Any]:
         """Each encoder's tally of the rows."""
         weights = None if weights is None else row_weights(weights, len(frame))
+        read_together(self.types, frame)
         places_by_kind = defaultdict(list)
         for place, encoder in enumerate(self.encoders):
             places_by_kind[type(encoder)].append(place)
@@ -200,26 +202,31 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def oddities(self, X: Any) -> Oddities:
         """How unlike training's cells those of a sample of these rows are."""
         frame = Frame.of(X)
-        if len(frame) > _ROWS_COMPARED:
-            frame = Frame(take_rows(frame.table, sampled_rows(len(frame), _ROWS_COMPARED)), frame.names)
+        rows = sampled_rows(len(frame), _ROWS_COMPARED)
+        if len(rows) < len(frame) and not frame.readings:  # No other row has been converted, or need be.
+            frame = frame.take(rows)
+            rows = np.arange(len(rows))
         counts = Counter[tuple[str, Oddity]]()
         if self._usual and len(frame):
-            counts = odd_numbers(self._usual, self._numbers_as_given(frame))
+            counts = odd_numbers(self._usual, self._numbers_as_given(frame, rows))
         for name, encoder in () if self.is_plain else self.by_column.items():
-            counts.update({(name, oddity): count for oddity, count in encoder.odd_values(frame).items()})
-        return Oddities(len(frame), counts)
+            for oddity, count in encoder.odd_values(frame, rows).items():
+                counts[name, oddity] = count
+        return Oddities(len(rows), counts)
 
     @cached_property
     def _usual(self) -> dict[str, Usual]:
         """A stream may since have given a column another kind."""
         return {name: usual for name, usual in self.usual.items() if isinstance(self.by_column.get(name), Numbers)}
 
-    def _numbers_as_given(self, frame: Frame) -> Array:
+    def _numbers_as_given(self, frame: Frame, rows: Integers) -> Array:
         """The columns of `_usual`, with NaN for empty cells and markers."""
         if self.is_plain and self._usual.keys() <= frame.number_kinds.keys():
-            return np.asarray(as_dense(frame.numbers(list(self._usual))))
+            chosen = frame.take(rows) if len(rows) < len(frame) else frame
+            return np.asarray(as_dense(as_rows(chosen.numbers(list(self._usual)), any_order=True)))
+        read_together(self.types, frame)
         encoders: list[Any] = [self.by_column[name] for name in self._usual]
-        return np.array([each.screen.without_markers(each.cells(frame)) for each in encoders]).T
+        return np.array([each.screen.without_markers(each.cells(frame).take(rows)) for each in encoders]).T
 
     @property
     def notes(self) -> list[str]:

@@ -19,6 +19,7 @@ from rosenblatt.kernels.filling import (
     Candidates,
     select_sources,
 )
+from rosenblatt.solvers.cholesky import inverse_root
 
 _ROWS = 512
 _NEIGHBOURS = 128
@@ -114,6 +115,9 @@ def _links(products: Floats, n_rows: int) -> Array:
     A total tells little about one small part until the other parts are known, so no single step would choose it.
     """
     n_spare_rows = n_rows - len(products)
-    inverse = np.linalg.inv(products / n_rows + NOTHING * np.eye(len(products)))
+    if n_spare_rows <= 0:
+        return np.zeros(products.shape, bool)
+    root = inverse_root(products / n_rows + NOTHING * np.eye(len(products)))
+    inverse = root.T @ root
     shares = inverse**2 / np.outer(inverse.diagonal(), inverse.diagonal())
-    return np.asarray((shares > LEAST_GAIN) & (shares * n_spare_rows > LEAST_F * (1 - shares)) & (n_spare_rows > 0))
+    return np.asarray(shares > max(LEAST_GAIN, LEAST_F / (LEAST_F + n_spare_rows)))

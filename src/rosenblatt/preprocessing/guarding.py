@@ -13,7 +13,6 @@ from msgspec.structs import replace
 from rosenblatt.core.arrays import Array
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.frame import Frame
-from rosenblatt.preprocessing.blocks import by_feature
 from rosenblatt.preprocessing.dates import Dates
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.filling import regressions
@@ -71,8 +70,7 @@ def guarded(
     wanted = np.array([only_for is None or each.has_unknowns(only_for) for each in numbers], bool)
     if not wanted.any():
         return encoding
-    blocks = [each.screen.block(tallies[each.name].sample) for each in numbers]
-    sample = by_feature(blocks)[np.cumsum([0] + [block.width for block in blocks[:-1]])].T
+    sample = np.array([each.screen.of_sample(tallies[each.name]) for each in numbers]).T
     estimating = {encoder.name: encoder for encoder in with_estimates(numbers, sample, spared, wanted)}
     return replace(encoding, encoders=tuple(estimating.get(each.name, each) for each in encoding.encoders))
 

@@ -21,7 +21,8 @@ _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 
 def number_hashes(numbers: Floats) -> Array:
     numbers = numbers.astype(np.float64)
-    return np.where(np.isnan(numbers), 0.0, numbers).view(np.uint64)
+    numbers[np.isnan(numbers)] = 0
+    return numbers.view(np.uint64)
 
 
 def number_hash(value: object) -> int:
@@ -31,7 +32,9 @@ def number_hash(value: object) -> int:
 
 
 def text_hashes(texts: Any) -> Integers:
-    return np.fromiter(map(crc32, texts.cast(pa.large_binary()).to_pylist()), np.int64, len(texts))
+    """Of an Arrow array, or of a list."""
+    encoded = map(str.encode, texts) if isinstance(texts, list) else texts.cast(pa.large_binary()).to_pylist()
+    return np.fromiter(map(crc32, encoded), np.int64, len(texts))
 
 
 def text_hash(value: object) -> int:

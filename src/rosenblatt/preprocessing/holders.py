@@ -29,6 +29,8 @@ _HOLDER_BITS = 2**62 - 1
 
 def with_holders(plan: Encoding, frame: Frame, tallies: list[Any], weights: Any) -> list[Any]:
     """The plan's tallies of the frame, in which those of categories and words also say who holds each."""
+    if not any(encoder.has_vocabulary for encoder in plan.encoders):
+        return tallies
     rows = _HolderRows(plan, frame)
     in_use = np.ones(len(frame), bool) if weights is None else np.asarray(weights) > 0
     return [
@@ -107,14 +109,14 @@ class _HolderRows:
         return {kind: self._holders_of_kind(kind, encoder, tally, in_use) for kind in kinds}
 
     def _holders_of_kind(self, kind: str, encoder: Encoder, tally: Counts, in_use: Array) -> Integers:
-        values, indptr = encoder.cells(self._frame).by_row
+        cells = encoder.cells(self._frame)
         n_held = int(np.count_nonzero(tally.counts))
         ends = [len(in_use)]
-        if len(in_use) > _FIRST_ROWS and not (tally.counts == 1).any():
+        if len(in_use) > _FIRST_ROWS and not np.count_nonzero(tally.counts == 1):
             ends.insert(0, _FIRST_ROWS)
         for end in ends:
             holders = np.full(len(tally.counts), NOBODY)
-            if not find_holders(values, indptr, in_use, self.hashes(kind, encoder, end), n_held, holders):
+            if not find_holders(*cells.by_row(end), in_use, self.hashes(kind, encoder, end), n_held, holders):
                 break
         return holders
 
@@ -128,9 +130,9 @@ class _HolderRows:
         return hashes if hashes.all() else np.where(hashes == 0, self._whole_rows(end), hashes)
 
     def _whole_rows(self, end: int) -> Integers:
-        """Each fold of a table asks again, so a column keeps these with its other readings."""
+        """Each fold of a table asks again, so the frame keeps these with its other readings."""
         if end not in self._rows_before:
-            readings = self._frame[self._plan.columns[0]].readings
+            readings = self._frame.readings
             if (self._key, end) not in readings:
                 readings[self._key, end] = self._row_hashes(end)
             self._rows_before[end] = readings[self._key, end]

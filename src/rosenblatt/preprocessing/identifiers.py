@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.data.long_numbers import LEAST_LONG_NUMBER
-from rosenblatt.io.arrow import as_numpy, as_text, bytes_of, lengths, matching
+from rosenblatt.io.arrow import as_numpy, as_text, lengths, matching, strings
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column
-from rosenblatt.preprocessing.tokens import value_counts_of_sample
+from rosenblatt.preprocessing.tokens import sampled_texts
 
 # The reasons for leaving a column out.
 SAVED_INDEX = "a saved row index"
@@ -60,7 +60,8 @@ _STREET_ADDRESS = (
     r"(?i)^\s*\d+\w?,? .*\b(st|street|rd|road|ave|avenue|lane|ln|drive|dr|way|blvd|close|court|place|terrace)\b"
 )
 _LONG_NUMBER = r"(\d\D{0,2}){6}"
-_DIGIT_OR_AT = re.compile(rb"[\d@]")
+_MAY_MATCH = re.compile(r"@|\d([^\d\0]{0,3}\d){5}|\d\w?,? ")
+"""A text that matches any of those five has an @, six digits close together, or a house number."""
 _LEAST_ID_NUMBER = 10**7
 """With no name to go by, it takes eight digits. Prices and map coordinates often have seven."""
 _TIMES = (19000101, 21001231), (6e8, 2.2e9), (6e11, 2.2e12), (6e14, 2.2e15), (6e17, 2.2e18)
@@ -222,12 +223,11 @@ def _holds_long_codes(column: Column, values: Any, kind: ColumnType) -> bool:
 
 
 def _mostly_match(column: Column, pattern: str) -> bool:
-    """Whether most of the different values match a pattern, which needs a digit or an @. A filler counts once."""
-    values = value_counts_of_sample(column)[0]
-    if not _DIGIT_OR_AT.search(bytes_of(values)[0].data):  # Arrow compiles a pattern anew for each call.
+    """Whether most of the different values match one of this file's patterns. A filler such as "none" counts once."""
+    texts = list(sampled_texts(column))
+    if not _MAY_MATCH.search("\0".join(texts)):  # Arrow compiles a pattern anew for each call.
         return False
-    n_matching = np.count_nonzero(matching(values, pattern))
-    return bool(2 * n_matching > np.count_nonzero(lengths(values)))
+    return bool(2 * np.count_nonzero(matching(strings(texts), pattern)) > len(texts))
 
 
 def _could_identify(values: Any, kind: ColumnType) -> bool:

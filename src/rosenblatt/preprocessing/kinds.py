@@ -58,7 +58,7 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False, only: Coll
         if name in ignored:
             left_out[name] = IGNORED
             continue
-        if name not in frame.number_kinds and pa.types.is_nested(frame[name].chunks.type):
+        if name not in frame.number_kinds and pa.types.is_nested(frame[name].type):
             left_out[name] = "lists or records"
             continue
         kind = _type_of(frame, name, choices.types.get(name), as_text=name in declared)

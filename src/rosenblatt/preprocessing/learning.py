@@ -184,13 +184,15 @@ def _of_plain_numbers(
     frame: Frame, plan: Encoding, weights: Any, spared: set[str], *, guards: bool, looks_ahead: bool
 ) -> Encoded | None:
     """The quick way for a table whose columns are its features, which needs no work for each column."""
-    numbers = plan.plain_numbers(frame) if plan.encoders else None
+    refusal = _of_plain_numbers, *plan.columns  # Empty cells are there for every fold.
+    numbers = plan.plain_numbers(frame) if plan.encoders and refusal not in frame.readings else None
     if numbers is None:
         return None
     rows = as_rows(numbers)
     weights = None if weights is None else row_weights(weights, len(frame))
     means = _means(rows, weights, plan.columns)
     if means is None:
+        frame.readings[refusal] = True
         return None
     sample = _sample_of_rows(rows, weights)
     if sample is None:

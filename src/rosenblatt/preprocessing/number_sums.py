@@ -1,8 +1,9 @@
 """The tally of a column of numbers: its sums, its ends and a sample. A table's columns are tallied in blocks."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from itertools import repeat
 
+import msgspec
 import numpy as np
 
 from rosenblatt.core.arrays import Floats, Integers, read_only
@@ -19,7 +20,7 @@ _CELLS_A_BLOCK = 2**16
 """Few enough to stay in the cache. A long column is a block by itself, and is not copied."""
 
 
-class NumberSums(NamedTuple):
+class NumberSums(msgspec.Struct, gc=False):
     """`weight` and `total` are over the cells that hold a number. Most of those lie from `low` to `high`."""
 
     n_rows: int
@@ -61,8 +62,11 @@ class NumberSums(NamedTuple):
         """The mean, unless a few outliers have dragged it away from the rest."""
         if not self.weight:
             return 0.0
+        mean = self.total / self.weight
+        if self.low <= mean <= self.high and self.ends[0] <= mean <= self.ends[-1]:
+            return mean
         # The ends keep rounding from moving a constant column's mean off its value.
-        return min(max(self.total / self.weight, self.low, self.ends[0]), self.high, self.ends[-1])
+        return min(max(mean, self.low, self.ends[0]), self.high, self.ends[-1])
 
 
 def number_sums(
@@ -78,7 +82,7 @@ def number_sums(
     tallies = [tally for some in on_threads(lambda a: _of_block(a, rows, shares), blocks, n_jobs) for tally in some]
     for place, own in enumerate(markers):
         if own:
-            tallies[place] = tallies[place]._replace(n_empty=int(np.isnan(columns[place].take(rows)).sum()))
+            tallies[place].n_empty = int(np.count_nonzero(np.isnan(columns[place].take(rows))))
     return tallies
 
 
@@ -89,31 +93,37 @@ def _of_block(columns: Sequence[Floats], rows: Integers, weights: Floats) -> lis
     sum_numbers(read_only(cells), rows, weights, sums)
     sample = cells.take(rows if n_rows <= SAMPLE_ROWS else rows.take(sampled_rows(n_rows, SAMPLE_ROWS)), axis=1)
     ordered = SortedColumns.of(sample)
-    markers = ordered.markers()
-    lows, highs = usual_range(*ordered) if n_rows else sums[3:]
-    tallies = []
-    figures = zip(*sums.tolist(), lows.tolist(), highs.tolist(), ordered.counts.tolist(), strict=True)
-    for j, (count, weight, total, least, greatest, low, high, n_sampled) in enumerate(figures):
-        numbers = ordered.cells[j, :n_sampled]
-        ends: tuple[float, ...] = least, greatest
-        if not count:
-            low, high, ends = np.inf, -np.inf, ()
-        elif n_sampled < count and n_sampled < _FEWEST_FOR_A_RANGE:
-            values = cells[j].take(rows)
-            low, high = _own_range(values[~np.isnan(values)])
-        if least < low or greatest > high:
-            values = numbers if n_sampled == count else cells[j].take(rows)
-            ends = _furthest(np.append(values[(values < low) | (values > high)], ends))
-        n_empty = n_rows - int(count)
-        tallies.append(
-            NumberSums(n_rows, n_empty, weight, total, low, high, ends, sample[j], numbers, markers.get(j, ()))
-        )
+    counts, *totals, least, greatest = sums.tolist()
+    lows, highs = (bounds.tolist() for bounds in usual_range(*ordered)) if n_rows else (least, greatest)
+    numbers = [column[:count] for column, count in zip(ordered.cells, ordered.counts.tolist(), strict=True)]
+    n_empty = [n_rows - int(count) for count in counts]
+    ends = zip(least, greatest, strict=True)
+    tallies = list(map(NumberSums, repeat(n_rows), n_empty, *totals, lows, highs, ends, sample, numbers))
+    for place, markers in ordered.markers().items():
+        tallies[place].markers = markers
+    for place, tally in enumerate(tallies):
+        if not tally.low <= least[place] <= greatest[place] <= tally.high or len(tally.ordered) < counts[place]:
+            _look_closer(tally, cells[place], rows)
     return tallies
 
 
-def _own_range(numbers: Floats) -> tuple[float, float]:
-    low, high = usual_range(*SortedColumns.of(numbers[np.newaxis, sampled_rows(len(numbers), SAMPLE_ROWS)]))
-    return low.item(), high.item()
+def _look_closer(tally: NumberSums, cells: Floats, rows: Integers) -> None:
+    """Mend the usual range of a column whose sample has few numbers, and add to its ends the numbers outside that."""
+    n_numbers = tally.n_rows - tally.n_empty
+    if not n_numbers:
+        tally.low, tally.high = tally.ends
+        tally.ends = ()
+        return
+    if len(tally.ordered) < min(n_numbers, _FEWEST_FOR_A_RANGE):
+        numbers = cells.take(rows)
+        numbers = numbers[~np.isnan(numbers)]
+        low, high = usual_range(*SortedColumns.of(numbers[np.newaxis, sampled_rows(n_numbers, SAMPLE_ROWS)]))
+        tally.low = low.item()
+        tally.high = high.item()
+    if tally.ends[0] < tally.low or tally.ends[-1] > tally.high:
+        numbers = tally.ordered if len(tally.ordered) == n_numbers else cells.take(rows)
+        outside = numbers.compress((numbers < tally.low) | (numbers > tally.high))
+        tally.ends = _furthest(np.concatenate([outside, tally.ends]))
 
 
 def _furthest(numbers: Floats | list[float]) -> tuple[float, ...]:

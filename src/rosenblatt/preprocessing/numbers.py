@@ -9,7 +9,7 @@ import msgspec
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Floats, read_only
 from rosenblatt.core.wording import listed, quoted
 from rosenblatt.data.long_numbers import blurred
 from rosenblatt.io.arrow import as_numpy, as_text
@@ -17,6 +17,7 @@ from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.numbers import bare_number
 from rosenblatt.io.one_row import Record, number_of, plain_number
+from rosenblatt.kernels.rows import as_dense, as_rows
 from rosenblatt.preprocessing.blocks import Block, Row
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.encoder import Encoder, NewValues
@@ -32,6 +33,10 @@ _MOST_CELLS_A_CODE = 200
 """A code that is rarer than one in so many cells is a slip, as it is for `fit`."""
 
 _MOST_NAMED_ESTIMATES = 2
+
+_PLAIN = ColumnType("number")
+_ROWS_READ_TOGETHER = 10_000
+"""A longer column takes longer to copy than to read by itself."""
 
 
 class GapEstimate(msgspec.Struct, frozen=True):
@@ -77,7 +82,7 @@ class Numbers(Encoder, frozen=True):
 
     def with_edges(self, tally: NumberSums) -> Self:
         screen = self.screen.with_edges(tally)
-        return replace(self, screen=screen, fill=screen.typical(tally))
+        return replace(self, screen=screen, fill=screen.typical(tally) if screen.marks_extremes else self.fill)
 
     def blocks(self, cells: Floats) -> list[Block]:
         return [self.screen.block(cells, self.fill, self.marks_gaps)]
@@ -89,21 +94,28 @@ class Numbers(Encoder, frozen=True):
 
     def has_unknowns(self, frame: Frame) -> bool:
         """Whether any cell is empty, or may be a marker."""
-        cells = self.cells(frame)
-        return bool(self.screen.markers or np.count_nonzero(np.isnan(cells)))
+        key = Numbers.has_unknowns, self.column, self.type
+        has_gaps = frame.readings.get(key)
+        if has_gaps is None:
+            has_gaps = frame.readings[key] = np.count_nonzero(np.isnan(self.cells(frame)))
+        return bool(has_gaps or self.screen.markers)
 
     def _estimated(self, estimate: GapEstimate, cells_of: Callable[["Numbers"], Floats]) -> list[Block]:
         sources = [source.screen.block(cells_of(source), source.fill) for source in estimate.sources]
         block = self.screen.block(cells_of(self), math.nan, self.marks_gaps)
-        return [block._replace(estimate=(estimate.intercept, estimate.slopes, sources))]
+        block.estimate = estimate.intercept, estimate.slopes, sources
+        return [block]
 
     def names(self) -> list[str]:
         return [term.name for term in self.terms()]
 
     def terms(self) -> list[Term]:
-        terms = [Term(self.column, "line", 1, (self.column,)), *self.screen.terms(self.column, _spelt)]
+        columns = (self.column,)
+        terms = [Term(self.column, "line", 1, columns)]
+        if self.screen.width:
+            terms += self.screen.terms(self.column, _spelt)
         if self.marks_gaps:
-            terms.append(Term(f"{self.column}=(empty)", "gap", 1, (self.column,)))
+            terms.append(Term(f"{self.column}=(empty)", "gap", 1, columns))
         return terms
 
     @property
@@ -218,6 +230,20 @@ class Numbers(Encoder, frozen=True):
             return False
         # A lone cell cannot show that its column has fractions, but the filling may. Then 1O5 is a mistyped number.
         return not (n_rows == 1 and self.fill % 1 and texts[0][0].isdigit())
+
+
+def read_together(types: dict[str, ColumnType], frame: Frame) -> None:
+    """Read all of a short table's plain columns of numbers at once, for `Numbers.cells` to find."""
+    if len(frame) > _ROWS_READ_TOGETHER or frame.readings.get(read_together) == types:
+        return
+    held_as = frame.number_kinds
+    plain = [name for name, kind in types.items() if kind == _PLAIN and held_as.get(name) == "number"]
+    unread = {name: key for name in plain if (key := Numbers(name, _PLAIN)._reading_key()) not in frame.readings}
+    if len(unread) > 1 and len(frame):
+        columns = np.ascontiguousarray(as_dense(as_rows(frame.numbers(list(unread)), any_order=True)).T, np.float64)
+        if not np.isinf(columns).any():  # To read such a column by itself names the cell.
+            frame.readings.update(zip(unread.values(), read_only(columns), strict=True))
+    frame.readings[read_together] = types
 
 
 def _spelt(number: float) -> str:

@@ -69,7 +69,8 @@ class OneRow:
                 if blocks is None:
                     frame = Frame.of_values({name: [x[name]] for name in _columns_read_by(encoder)})
                     blocks = encoder.features(frame)
-                    odd.append(Counter({(encoder.column, way): n for way, n in encoder.odd_values(frame).items()}))
+                    ways = encoder.odd_values(frame, slice(None))
+                    odd.append(Counter({(encoder.column, way): count for way, count in ways.items()}))
                 write_row(blocks, row, start)
         for name, numbers, least, greatest in self._usual:
             value = x[name]

@@ -13,24 +13,21 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import listed, quoted
+from rosenblatt.kernels.blocks import REACH, limits_of
 from rosenblatt.preprocessing.blocks import Screened, by_feature
 from rosenblatt.preprocessing.number_sums import NumberSums
 from rosenblatt.preprocessing.terms import Term
-
-REACH = 4
-"""A number is extreme if it lies beyond the rest by over so many times their range. Up to there, a line goes on."""
 
 _ROWS_AN_EXTREME = 50
 """At each end, at most one training row in so many is extreme."""
 _FEWEST_ROWS = 20
 """Fewer rows cannot show that one of them is."""
-_ANY_NUMBER = -math.inf, math.inf, -math.inf, math.inf
 
 Spelling = Callable[[float], str]
 """Writes a cell as the user would."""
 
 
-class Edges(msgspec.Struct, frozen=True):
+class Edges(msgspec.Struct, frozen=True, gc=False):
     """The range of a column's ordinary training values. An extreme number counts as the nearer of the two."""
 
     low: float
@@ -39,8 +36,7 @@ class Edges(msgspec.Struct, frozen=True):
     @property
     def limits(self) -> tuple[float, float]:
         """The least and the greatest number that is not extreme."""
-        reach = REACH * (self.high - self.low)
-        return self.low - reach, self.high + reach
+        return limits_of(self.low, self.high)
 
     def are_extreme(self, values: Array) -> Array:
         least, greatest = self.limits
@@ -48,16 +44,21 @@ class Edges(msgspec.Struct, frozen=True):
 
     def leave_out(self, ends: tuple[float, ...]) -> bool:
         """Whether any of these numbers, which are in order, is extreme."""
-        least, greatest = self.limits
+        least, greatest = limits_of(self.low, self.high)
         return bool(ends) and (ends[0] < least or ends[-1] > greatest)
 
     def rounded(self) -> "Edges":
         """A little further out, at round numbers, since the exact ends are two people's values."""
         digits = 1 - math.floor(math.log10(self.high - self.low))
         step = 10.0**-digits
-        low = math.floor(self.low / step) * step
-        high = math.ceil(self.high / step) * step
-        return Edges(round(low, digits), round(high, digits))
+        low = math.floor(self.low / step)
+        high = math.ceil(self.high / step)
+        if digits > 0:  # A tenth is not exact, and ten is.
+            return Edges(low / 10**digits, high / 10**digits)
+        return Edges(low * step, high * step)
+
+
+_NO_EDGES = Edges(-math.inf, math.inf)
 
 
 def edges_of(tally: NumberSums) -> Edges | None:
@@ -69,14 +70,15 @@ def edges_of(tally: NumberSums) -> Edges | None:
     whole = Edges(ends[0], ends[-1])
     if len(sample) < _FEWEST_ROWS:
         return whole
-    n_outside = max(1, len(sample) // _ROWS_AN_EXTREME)
-    bulk = Edges(sample.item(n_outside), sample.item(-1 - n_outside))
-    least, greatest = bulk.limits
+    n_outside = len(sample) // _ROWS_AN_EXTREME or 1
+    bulk_low = sample.item(n_outside)
+    bulk_high = sample.item(-1 - n_outside)
+    least, greatest = limits_of(bulk_low, bulk_high)
     if least == greatest or (least <= whole.low and whole.high <= greatest):
         return whole
     values = np.sort(np.concatenate([sample, ends]))
-    high = _last_in_reach(values, bulk.low, bulk.high)
-    low = -_last_in_reach(-values[::-1], -high, -bulk.low)
+    high = _last_in_reach(values, bulk_low, bulk_high)
+    low = -_last_in_reach(-values[::-1], -high, -bulk_low)
     return Edges(low, high)
 
 
@@ -103,7 +105,7 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def typical(self, tally: NumberSums) -> float:
         """The mean, in which an extreme number counts as its edge."""
-        return float(np.nanmean(self.numbers(tally.sample))) if self.marks_extremes else tally.typical
+        return float(np.nanmean(self.of_sample(tally))) if self.marks_extremes else tally.typical
 
     def widened(self, tally: NumberSums) -> Self:
         """A stream may drift. If a batch's ordinary values are out of reach, the edges move out to them."""
@@ -117,9 +119,9 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
         """The cells, with NaN for each marker."""
         return np.where(np.isin(cells, self.markers), np.nan, cells) if self.markers else cells
 
-    def numbers(self, cells: Floats) -> Floats:
-        """The cells, with NaN for each marker and the nearer edge for each extreme number."""
-        return np.asarray(by_feature([self.block(cells)])[0])
+    def of_sample(self, tally: NumberSums) -> Floats:
+        """The sample of the tally that its edges come from, with the nearer edge for each extreme number."""
+        return np.asarray(by_feature([self.block(tally.sample)])[0]) if self.marks_extremes else tally.sample
 
     def are_extreme(self, cells: Floats) -> Array:
         """Which cells are. A marker is not."""
@@ -140,10 +142,10 @@ class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
 
     def block(self, cells: Floats, fill: float = math.nan, marks_gaps: bool = False) -> Screened:
         """The screened numbers with `fill` where there is none, the screen's indicators, and perhaps that of gaps."""
-        edges = self.edges
-        reach = (*edges.limits, edges.low, edges.high) if edges else _ANY_NUMBER
-        rule = fill, *reach, len(self.markers), self.marks_extremes, marks_gaps
-        return Screened(cells, self.width + 1 + marks_gaps, rule, self.markers)
+        edges = self.edges or _NO_EDGES
+        n_markers = len(self.markers)
+        rule = fill, edges.low, edges.high, n_markers, self.marks_extremes, marks_gaps
+        return Screened(cells, 1 + n_markers + self.marks_extremes + marks_gaps, rule, self.markers)
 
     def terms(self, column: str, spelt: Spelling) -> list[Term]:
         values = [spelt(marker) for marker in self.markers]

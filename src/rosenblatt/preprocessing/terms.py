@@ -1,6 +1,8 @@
 """Terms: the named groups into which a model's features fall. A score is a sum with one part for each term."""
 
-from typing import Literal, NamedTuple
+from typing import Literal
+
+import msgspec
 
 TermKind = Literal["line", "gap", "levels", "words", "trend", "season", "offset"]
 """
@@ -17,7 +19,7 @@ PRESCALED: frozenset[TermKind] = frozenset({"gap", "levels", "words"})
 """The kinds that are on a good scale already. Standardising a rare indicator would let it drown the rest."""
 
 
-class Term(NamedTuple):
+class Term(msgspec.Struct, frozen=True, gc=False):
     """`width` features in a row that mean one thing, and the columns that they come from."""
 
     name: str

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rosenblatt.core.arrays import Array, Integers, read_only
-from rosenblatt.io.arrow import as_text, bytes_of, some_cells, with_bytes
+from rosenblatt.io.arrow import as_text, bytes_of, strings, with_bytes
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column
 from rosenblatt.io.plain import trimmed
@@ -44,9 +44,9 @@ class Tokens(NamedTuple):
     indptr: Integers
     vocabulary: Vocabulary
 
-    @property
-    def by_row(self) -> tuple[Array, Integers]:
-        return self.words, self.indptr
+    def by_row(self, end: int) -> tuple[Array, Integers]:
+        """The words, and where those of each row before `end` begin."""
+        return self.words, self.indptr[: end + 1]
 
 
 def split(texts: Any, stem: int = 0) -> Tokens:
@@ -99,23 +99,30 @@ def split_ascii(text: str, stem: int = 0) -> list[str]:
     return words + [f"{word[:stem]}*" for word in words if len(word) > stem]
 
 
-def value_counts_of_sample(column: Column) -> tuple[Any, Any]:
-    """The different texts among some cells from all over a column, and their counts. Several rules look at them."""
-    if value_counts_of_sample not in column.readings:
-        sample = as_text(some_cells(column.chunks, _CELLS_SAMPLED))
-        column.readings[value_counts_of_sample] = sample.value_counts().flatten()
-    values, counts = column.readings[value_counts_of_sample]
-    return values, counts
+def sampled_texts(column: Column) -> dict[str, int]:
+    """The different texts among some cells from all over a column, with their counts. Several rules look at them."""
+    return column.reading(sampled_texts, lambda: _counted(column.sample(_CELLS_SAMPLED)))
+
+
+def _counted(column: Column) -> dict[str, int]:
+    codes, values = column.distinct
+    texts = values.to_pylist() if column.holds_text else as_text(values).to_pylist()
+    counts: dict[str, int] = {}
+    for text, count in zip(texts, np.bincount(codes, minlength=len(texts)).tolist(), strict=True):
+        if count and text:
+            counts[text] = counts.get(text, 0) + count
+    return counts
 
 
 def is_free_text(column: Column, kind: ColumnType, *, stream: bool) -> bool:
     """Sentences are text unless the same few come again and again. Names and titles are if most rows have their own."""
-    values, counts = value_counts_of_sample(column)
-    content = bytes_of(values)[0]
-    if ord(" ") not in content and content.max(initial=0) < 128:
+    written = sampled_texts(column)
+    content = "".join(written)
+    if " " not in content and content.isascii():
         return False
     texts = Counter[str]()
-    for text, count in zip(trimmed(values, kind.missing).to_pylist(), counts.to_pylist(), strict=True):
+    bare = trimmed(strings(list(written)), kind.missing).to_pylist() if kind.missing else map(str.strip, written)
+    for text, count in zip(bare, written.values(), strict=True):
         texts[text] += count
     del texts[""]
     mean_words = sum(count * _word_count(text) for text, count in texts.items()) / max(texts.total(), 1)

@@ -8,7 +8,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.unlike import Oddity
-from rosenblatt.preprocessing.screening import REACH
+from rosenblatt.kernels.blocks import REACH
 
 Usual = tuple[float, float, float]
 """The least and the greatest number that is not far out, and the size below which one is tiny."""

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rosenblatt.core.arrays import Array, Integers
+from rosenblatt.core.arrays import Array, Integers, read_only
 from rosenblatt.io.arrow import as_numpy, bytes_of, distinct, from_numpy, matching, strings
 from rosenblatt.kernels.tallies import NOBODY, find_holders
 
@@ -20,23 +20,41 @@ MOST_COUNTED = 2**21
 
 _MOST_SORTED = 10_000
 """Nobody reads a longer vocabulary, and sorting it would take a third of the time."""
+SHORT = 100
+"""So few texts are quicker to work on in a list. A call to Arrow costs as much as a hundred look-ups."""
+_NO_PLACES = read_only(np.empty(0, np.intp))
 
 
 class Vocabulary:
-    """Distinct texts in order. They stay in one Arrow array, since there may be millions."""
+    """Distinct texts in order. Unless they are few, they stay in one Arrow array, since there may be millions."""
 
     def __init__(self, texts: Any = ()) -> None:
-        self.texts = texts if isinstance(texts, pa.Array) else strings(list(texts))
+        self._size = len(texts)
+        self._listed: list[str] | None = None
+        if isinstance(texts, pa.Array):
+            self.texts = texts
+        elif self._size > SHORT:
+            self.texts = strings(texts)
+        else:
+            self._listed = list(texts)
         self._whole: Callable[[], Vocabulary | None] = lambda: None
-        self._in_whole = np.empty(0, np.intp)
-        self._order = np.empty(0, np.intp)
+        self._in_whole = _NO_PLACES
+        self._order = _NO_PLACES
+        self._last_part: Vocabulary | None = None
         self._stems: dict[int, Array] = {}
 
+    @cached_property
+    def texts(self) -> Any:
+        """As an Arrow array."""
+        return strings(self.tolist())
+
     def __len__(self) -> int:
-        return len(self.texts)
+        return self._size
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, Vocabulary) and self.texts.equals(other.texts)
+        if not isinstance(other, Vocabulary) or len(self) != len(other):
+            return False
+        return self.tolist() == other.tolist() if len(self) <= SHORT else bool(self.texts.equals(other.texts))
 
     def __repr__(self) -> str:
         more = ", ..." if len(self) > 5 else ""
@@ -46,7 +64,9 @@ class Vocabulary:
         return Vocabulary, (self.texts,)
 
     def tolist(self) -> list[str]:
-        return list(self.texts.to_pylist())
+        if self._listed is None and len(self) <= SHORT:
+            self._listed = self.texts.to_pylist()
+        return list(self.texts.to_pylist() if self._listed is None else self._listed)
 
     @cached_property
     def index(self) -> dict[str, int]:
@@ -61,15 +81,21 @@ class Vocabulary:
     @cached_property
     def blank(self) -> int:
         """The place of the empty text or, failing that, of another of the `BLANKS`; or -1."""
-        places = np.flatnonzero(self.blanks >= 0)
+        places = (self.blanks >= 0).nonzero()[0]
         return int(places[self.blanks[places].argmin()]) if len(places) else -1
 
     @cached_property
-    def are_bins(self) -> Array:
-        """Which texts are intervals as pandas writes them, such as (0, 2]."""
-        if ord(",") not in bytes_of(self.texts)[0]:  # Arrow compiles a pattern anew for each call.
-            return np.zeros(len(self), bool)
-        return matching(self.texts, r"^[(\[]\S+, \S+[)\]]$")
+    def n_blanks(self) -> int:
+        """How many of the texts are `BLANKS`."""
+        return int(np.count_nonzero(self.blanks >= 0))
+
+    @cached_property
+    def bins(self) -> Array:
+        """The places of the texts that are intervals as pandas writes them, such as (0, 2]."""
+        content = "".join(self.tolist()).encode() if len(self) <= SHORT else bytes_of(self.texts)[0].tobytes()
+        if b", " not in content:  # Arrow compiles a pattern anew for each call.
+            return _NO_PLACES
+        return np.flatnonzero(matching(self.texts, r"^[(\[]\S+, \S+[)\]]$"))
 
     @cached_property
     def by_meaning(self) -> dict[object, int]:
@@ -86,10 +112,19 @@ class Vocabulary:
 
     def take(self, places: Array) -> "Vocabulary":
         """Some of the texts. While this vocabulary lasts, they know their places in it."""
-        part = Vocabulary(self.texts.take(from_numpy(places)))
+        part = self._last_part  # Most folds of a table take the same.
+        if part is not None and len(part) == len(places) and not np.count_nonzero(part._in_whole != places):
+            return part
+        part = Vocabulary(self._texts_at(places))
         part._whole = weakref.ref(self)
         part._in_whole = places
+        self._last_part = part
         return part
+
+    def _texts_at(self, places: Array) -> Any:
+        if max(len(self), len(places)) > SHORT:
+            return self.texts.take(from_numpy(places))
+        return list(map(self.tolist().__getitem__, places.tolist()))
 
     def is_taken_from(self, other: "Vocabulary") -> bool:
         return self._whole() is other
@@ -98,6 +133,8 @@ class Vocabulary:
         """The place here of each of the other's texts, or -1."""
         if self.is_taken_from(other):
             there = self._in_whole
+        elif max(len(self), len(other)) <= SHORT:
+            return np.array([self.index.get(text, -1) for text in other.tolist()], np.int32)
         elif len(other) >= len(self) // 2:
             return as_numpy(pc.index_in(other.texts, self.texts), -1).copy()
         else:  # Arrow builds a hash table of the second array, so that should be the shorter.
@@ -109,15 +146,17 @@ class Vocabulary:
     def in_order(self, wanted: Array) -> Array:
         """The places of the `wanted` texts, in alphabetical order. The last order serves again if it has them all."""
         order = self._order[wanted[self._order]]
-        places = np.flatnonzero(wanted)
+        places = wanted.nonzero()[0]
         if len(order) == len(places):
             return order
         if len(places) > _MOST_SORTED:
             return places
-        texts = self.texts.take(from_numpy(places))
-        keys = pa.StructArray.from_arrays([pc.utf8_lower(texts), texts], ["in lower case", "as it is"])
-        self._order = places[as_numpy(pc.array_sort_indices(keys))]
-        return self._order
+        texts = Vocabulary(self._texts_at(places)).tolist()
+        ranked = sorted(range(len(texts)), key=texts.__getitem__)
+        ranked.sort(key=[text.lower() for text in texts].__getitem__)  # Capitals only break ties.
+        order = places[ranked]
+        self._order = order
+        return order
 
     def stems(self, length: int, mark: str) -> Array:
         """For each word of over `length` letters, the place of its first so many and the `mark`. Otherwise -1."""
