@@ -116,7 +116,8 @@ class _HolderRows:
             ends.insert(0, _FIRST_ROWS)
         for end in ends:
             holders = np.full(len(tally.counts), NOBODY)
-            if not find_holders(*cells.by_row(end), in_use, self.hashes(kind, encoder, end), n_held, holders):
+            values, indptr = cells.by_row(end)
+            if not find_holders(values, indptr, in_use, self.hashes(kind, encoder, end), n_held, holders):
                 break
         return holders
 
