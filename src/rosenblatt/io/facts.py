@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import filterfalse
 from typing import Any, NamedTuple
@@ -126,14 +126,19 @@ def sampled_words(column: Any) -> set[str]:
     return set() if _may_be_values(words) else set(words)
 
 
-def plain_words(values: pa.Array) -> set[str]:
-    """The words among a column's distinct values, if those are few and none can be anything but a word or a gap."""
+def facts_of_words(codes: Array, values: pa.Array, place: Place) -> Facts | None:
+    """A text column's facts from its distinct `values`, if those are few and each is plainly a word or a gap."""
     if len(values) > _SAMPLE:
-        return set()
-    cells = [cell.strip() for cell in values.to_pylist() if cell]
-    words = set(filterfalse(_NO_VALUE.match, cells))
+        return None
+    cells = values.to_pylist()
+    words = set(filterfalse(_NO_VALUE.match, (cell.strip() for cell in cells if cell)))
     suspects = filter(_DIGIT_OR_BOOLEAN.search, words)
-    return set() if any(looks_like_a_number(word) or _may_be_values([word]) for word in suspects) else words
+    if not words or any(looks_like_a_number(word) or _may_be_values([word]) for word in suspects):
+        return None
+    is_filled = np.array(list(map(bool, cells))).take(codes)
+    row = int(is_filled.argmax())
+    first = Cell(place(row), cells[codes[row]].strip())
+    return Facts(Counter(text=int(np.count_nonzero(is_filled))), {"text": first}, words=words)
 
 
 def _may_be_values(words: list[str]) -> bool:
@@ -143,15 +148,10 @@ def _may_be_values(words: list[str]) -> bool:
 
 
 class Surveyor:
-    """Notes the facts of one piece of a column. `cells` are then its numbers if it seems to hold such, or its text.
+    """Notes the facts of one piece of a column. `cells` are then its numbers if it seems to hold such, or its text."""
 
-    If it is known to hold nothing but some `words` and gaps, its cells need no look.
-    """
-
-    def __init__(
-        self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place, words: Iterable[str] = ()
-    ) -> None:
-        self.facts = Facts(words=set(words))
+    def __init__(self, column: Any, notation: Notation, missing: tuple[str, ...], place: Place) -> None:
+        self.facts = Facts()
         self._place = place
         self._notation = notation
         if pa.types.is_duration(column.type):
@@ -177,9 +177,9 @@ class Surveyor:
         if missing:
             self.cells = trimmed(self._column, missing)
             self._note("missing", lengths(self.cells) != lengths(trimmed(self._column)))
-        if not self.facts.words and len(self.cells) >= 4 * _SAMPLE:
-            self.facts.words = sampled_words(self.cells)
-        if self.facts.words:
+        words = sampled_words(self.cells) if len(self.cells) >= 4 * _SAMPLE else set()
+        if words:
+            self.facts.words = words
             self._note("text", lengths(as_text(self.cells)) > 0)
         else:
             self.cells = trimmed(self.cells)

@@ -13,7 +13,7 @@ from rosenblatt.core.arrays import Array
 from rosenblatt.data.labels import as_column
 from rosenblatt.io.arrow import as_numpy, from_numpy, lengths
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.facts import Cell, Facts, Surveyor, plain_words
+from rosenblatt.io.facts import Cell, Facts, Surveyor, facts_of_words
 from rosenblatt.io.findings import Findings
 from rosenblatt.io.frame import Column, Frame
 from rosenblatt.io.labels import MOST_CLASSES
@@ -47,18 +47,21 @@ class BatchReader(NamedTuple):
         n_rows = int(np.count_nonzero(has_target))
         findings = Findings([n_rows], labels=self._labels(batch, has_target), without_target=len(batch) - n_rows)
         for name in names:
-            column = batch[name].take(np.flatnonzero(has_target)) if findings.without_target else batch[name]
+            column = batch[name]
+            if findings.without_target:
+                column = Column(name, column.chunks.filter(from_numpy(has_target)))
             findings.facts[name] = self._facts(column)
         return findings
 
     def _facts(self, column: Column) -> Facts:
-        cells = column.chunks
         if column.name in self.types:
-            return Facts(Counter(missing=self.types[column.name].parse(cells).cells.null_count))
-        if not (len(cells) and (column.holds_text or is_numeric(plainly_typed(cells).type))):
+            return Facts(Counter(missing=self.types[column.name].parse(column.chunks).cells.null_count))
+        if not (len(column) and (column.holds_text or is_numeric(plainly_typed(column.chunks).type))):
             return Facts()
-        words = plain_words(column.distinct[1]) if column.holds_text and not self.reading.missing else ()
-        return Surveyor(cells, self.notation, self.reading.missing, "Row {}".format, words).facts
+        place = "Row {}".format
+        missing = self.reading.missing
+        of_words = facts_of_words(*column.distinct, place) if column.holds_text and not missing else None
+        return of_words or Surveyor(column.chunks, self.notation, missing, place).facts
 
     def survey_column(self, batch: Frame, name: str) -> Findings:
         """Note what one column holds, in all the rows."""
