@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.core.arrays import Array, Floats, Integers, is_dask
+from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.neuron import Neuron
 from rosenblatt.core.settings import check_flag
@@ -92,8 +92,8 @@ def separability(X: Any, y: Any, *, fit_intercept: bool = True) -> Separability:
 
 
 def quick_separability(X: Any, y: Any, classes: Array, fit_intercept: bool) -> Separability | None:
-    """The verdict, on a table that is small enough for it to come at once."""
-    if is_dask(X) or len(classes) > _QUICK_CLASSES:
+    """The verdict, on a table in memory that is small enough for it to come at once."""
+    if len(classes) > _QUICK_CLASSES:
         return None
     n_rows, width = X.shape
     small = width <= _QUICK_FEATURES and n_rows * width * (len(classes) - 1) <= _QUICK_VALUES

@@ -81,8 +81,6 @@ def evaluate(
         check_threshold(model)
     elif isinstance(model, type) or not hasattr(model, "__sklearn_tags__"):
         raise SettingError(f"evaluate takes an estimator, such as Perceptron(), then X and y, not {model!r:.60}.")
-    elif is_dask(X):
-        raise SettingError("Only Rosenblatt's own estimators can be evaluated on a Dask collection.")
     check_folds(folds)
     if not classifies(model):
         y = in_seconds(y)

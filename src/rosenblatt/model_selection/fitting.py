@@ -34,10 +34,14 @@ def hold_out(
         if is_dask(X):
             from rosenblatt.model_selection import dask
 
+            if not is_ours(model):
+                raise SettingError("Only Rosenblatt's own estimators can be evaluated on a Dask collection.")
             check_aligned(X, y, sample_weight)
             return dask.hold_out(*_settled(model, X, encoded), y, request, sample_weight)
         if is_ours(model):
             model, X = _settled(model, X, encoded)
+            if hasattr(X, "shape") and not model.choices().names_columns:
+                X = as_matrix(as_rows(X))  # So that no fold converts it again.
         return in_memory.hold_out(model, X, y, request, sample_weight)
 
 
@@ -74,7 +78,7 @@ def column_of(X: Any, name: str) -> Any:
 
 
 def _settled(model: OurModel, X: Any, encoded: Encoded | None) -> tuple[OurModel, Any]:
-    """A model that reads each column alike in every fold, and the rows in the form that is quickest to split."""
+    """A model that reads each column alike in every fold, and the rows as it takes them."""
     choices = model.choices()
     changes: dict[str, Any] = {"verbose": False}
     if isinstance(model.threshold, str):  # It is chosen later, from what the clones predict.
@@ -87,5 +91,4 @@ def _settled(model: OurModel, X: Any, encoded: Encoded | None) -> tuple[OurModel
         X = features  # Plain numbers are their own features, so the clones have no encoder to learn.
     elif choices.names_columns or not hasattr(X, "shape"):
         return model.clone(**changes), X
-    rows = X if is_dask(X) else as_rows(X)
-    return model.clone(features="auto", **changes), as_matrix(rows)
+    return model.clone(features="auto", **changes), X

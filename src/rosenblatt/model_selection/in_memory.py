@@ -13,6 +13,7 @@ from rosenblatt.core.wording import counted
 from rosenblatt.data.checks import check_length, finite_column, row_weights
 from rosenblatt.data.folds import FOLDS, Masks, Splitter
 from rosenblatt.data.labels import encode_labels
+from rosenblatt.data.lazy import count_rows
 from rosenblatt.io.frame import Frame, take_rows
 from rosenblatt.model_selection import splits
 from rosenblatt.model_selection.forward import Past, with_past_baseline
@@ -20,7 +21,7 @@ from rosenblatt.model_selection.leaks.copies import copied_rows
 from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, outcomes_of, take_optional, with_same_classes
 from rosenblatt.model_selection.protocol import OurModel, is_ours
-from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows
+from rosenblatt.model_selection.splits import NothingHeldOutError, Request
 from rosenblatt.preprocessing import learn_and_transform
 
 ROWS_FOR_ONE_SPLIT = 50_000

@@ -9,9 +9,9 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.neuron import probabilities
 from rosenblatt.data.checks import check_length, finite_column
 from rosenblatt.data.labels import Code, encode_labels, spelt_as
+from rosenblatt.data.lazy import count_rows
 from rosenblatt.io.written_targets import in_seconds
 from rosenblatt.model_selection.protocol import is_ours
-from rosenblatt.model_selection.splits import count_rows
 
 _SCORES_AT_ONCE = 2**22
 """Rows times classes in one batch, which bounds the memory when there are many classes."""

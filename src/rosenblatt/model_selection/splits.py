@@ -37,11 +37,6 @@ class Request(NamedTuple):
     """The `leaks.sample.Sample` in which to look for copies, if one is at hand."""
 
 
-def count_rows(X: Any) -> int:
-    """The number of rows of any table in memory. A sparse matrix has no `len`, and a list no `shape`."""
-    return int(X.shape[0]) if hasattr(X, "shape") else len(X)
-
-
 def as_cells(values: Any, name: str) -> Column:
     """A value a row, from a list, an array, a series or an Arrow column."""
     if isinstance(values, pa.Array | pa.ChunkedArray):

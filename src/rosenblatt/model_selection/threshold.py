@@ -7,18 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.core.arrays import Array, Floats, is_dask
+from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.neuron import sigmoid
 from rosenblatt.core.wording import option
 from rosenblatt.data.folds import FOLDS, Splitter
-from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.io.frame import take_rows
+from rosenblatt.io.any_frame import some_rows
 from rosenblatt.model_selection.fitting import hold_out
 from rosenblatt.model_selection.outcomes import HeldOut, Outcomes, counts_above, joined
 from rosenblatt.model_selection.positive import positive_place
 from rosenblatt.model_selection.protocol import OurModel
-from rosenblatt.model_selection.splits import NothingHeldOutError, Request, count_rows
+from rosenblatt.model_selection.splits import NothingHeldOutError, Request
 
 _SAMPLE = 2000
 """How many rows tell the usual size of a model's scores."""
@@ -140,10 +139,5 @@ def _scale(model: OurModel, X: Any) -> float:
     """The mean size of the model's scores. Log-odds are on one scale already."""
     if model.gives_probabilities:
         return 1
-    if is_dask(X):
-        from rosenblatt.data.dask.sampling import sample_of
-
-        (rows,) = sample_of(X, count=_SAMPLE, n_jobs=model.n_jobs)
-    else:
-        rows = take_rows(X, sampled_rows(count_rows(X), _SAMPLE))
+    rows = some_rows(X, _SAMPLE, model.n_jobs)
     return float(np.abs(model.scores(rows)).mean()) or 1

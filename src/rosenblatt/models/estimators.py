@@ -14,6 +14,7 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.data.checks import finite_column, row_weights
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.labels import are_right
+from rosenblatt.data.lazy import computed_in_step
 from rosenblatt.io.written_targets import in_seconds
 from rosenblatt.kernels.rows import as_matrix, as_rows, check_finite
 from rosenblatt.models import feature_selection
@@ -92,20 +93,12 @@ class _Estimator:
         """
         from sklearn.metrics import r2_score
 
-        columns = (self.predict(X), y, sample_weight)
-        if is_dask(X):
-            from rosenblatt.data.dask.outputs import computed_in_step
-
-            columns = computed_in_step(*columns, self.n_jobs)
-        predicted, y, weights = map(_in_memory, columns)
+        columns = computed_in_step(self.predict(X), y, sample_weight, self.n_jobs)
+        predicted, y, weights = (to_numpy(column) if is_tensor(column) else column for column in columns)
         if not self.classifies:
             return float(r2_score(finite_column(in_seconds(y), "y", len(predicted)), predicted, sample_weight=weights))
         correct = are_right(predicted, y)
         return float(np.average(correct, weights=None if weights is None else row_weights(weights, len(correct))))
-
-
-def _in_memory(column: Any) -> Any:
-    return to_numpy(column) if is_tensor(column) or is_dask(column) else column
 
 
 def _warn_of_column_vector(y: Any) -> None:

@@ -95,7 +95,8 @@ class Run(Result):
     def separability(self) -> Separability | None:
         """Whether more epochs could have got every row right, where that is open and quick to tell."""
         model = self.model
-        if model.learns_from_mistakes and model.is_linear and model.stop_reason_ != "converged":
+        is_open = model.learns_from_mistakes and model.is_linear and model.stop_reason_ != "converged"
+        if is_open and self.table.in_memory:
             return quick_separability(self.data.features, self.table.y, model.classes_, model.fit_intercept)
         return None
 

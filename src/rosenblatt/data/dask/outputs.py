@@ -25,7 +25,7 @@ def lazy_output(X: Any, scorer: Callable[..., Array], finish: Finish, n_outputs:
     return array_of(map(function, blocks), lengths, example, *example.shape[1:])
 
 
-def computed_in_step(predicted: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> tuple[Any, Any, Any]:
+def joined_in_step(predicted: Any, y: Any, sample_weight: Any, n_jobs: int | None) -> tuple[Any, Any, Any]:
     """A lazy output and its rows' targets and weights, from one run of the steps that they share."""
     blocks = compute(map(delayed, aligned_blocks(predicted, y=y, sample_weight=sample_weight)), n_jobs)
     outputs, targets, weights = zip(*blocks, strict=True)

@@ -10,13 +10,13 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats, is_dask, is_sparse
 from rosenblatt.core.errors import DataError
 from rosenblatt.data.labels import as_column, encode_labels
+from rosenblatt.data.lazy import count_rows
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.arrow import as_numpy, as_text, lengths
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Column, Frame, is_table, take_rows
 from rosenblatt.io.plain import is_dated
 from rosenblatt.model_selection.leaks.pairs import Measure
-from rosenblatt.model_selection.splits import count_rows
 
 
 def sampled_share(n_rows: int) -> float:
@@ -69,11 +69,7 @@ class Sample:
 
     @cached_property
     def n_all_rows(self) -> int:
-        if not is_dask(self.y):
-            return count_rows(self.y)
-        from rosenblatt.data.dask.sampling import lengths_of
-
-        return sum(lengths_of(self.y))
+        return count_rows(self.y)
 
     @property
     def share(self) -> float:
