@@ -125,7 +125,7 @@ def _codes(rows: Any, column: Any) -> Array:
 
 
 def _hash_with(hashes: Array, values: Array) -> Array:
-    hashes = hashes ^ values.astype(np.float64, copy=False).view(np.uint64)
+    hashes = np.asarray(hashes ^ values.astype(np.float64, copy=False).view(np.uint64))
     hashes *= _ODD
     hashes ^= hashes >> np.uint64(32)
     return hashes
