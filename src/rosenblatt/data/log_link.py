@@ -48,7 +48,8 @@ def per_unit_of_exposure(parts: Parts, loss: Deviance) -> Parts:
 
 
 def _least_target(part: Part) -> float:
-    return float(part.y.min(initial=np.inf, where=part.every_weight() > 0))
+    targets = part.y[part.weight > 0] if part.weighted else part.y
+    return float(targets.min(initial=np.inf))
 
 
 def _per_unit(loss: Deviance, part: Part) -> Part:

@@ -63,7 +63,7 @@ class Part(NamedTuple):
 
     def used_rows(self) -> Array:
         """The numbers of the rows whose weight is not zero."""
-        return np.flatnonzero(self.weight != 0) if self.weighted else np.arange(len(self.y))
+        return (self.weight != 0).nonzero()[0] if self.weighted else np.arange(len(self.y))
 
     def n_used(self) -> int:
         return int(np.count_nonzero(self.weight)) if self.weighted else len(self.y)

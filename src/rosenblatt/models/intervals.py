@@ -37,6 +37,8 @@ _MOST_HELD_VALUES = 2**19  # A table this small is copied, and summed when inter
 # A larger table is judged by a sample, which gives a standard error to within a few percent.
 _FEWEST_SAMPLE_ROWS = 8192
 _WIDEST_SAMPLE = 256
+_MOST_SAMPLE_VALUES = _FEWEST_SAMPLE_ROWS * _WIDEST_SAMPLE
+_ENTRIES_A_COLUMN = 1500  # So many that are not zero tell a column's variance to within three percent or so.
 _MOST_VARIANCE_ERROR = 0.1  # A sample that has a column's variance further off has missed its rare values.
 _FEWEST_TELLING_ROWS = 2000  # With a rare class or a sharp boundary, few rows hold all the curvature.
 
@@ -222,7 +224,10 @@ def _from_covariance(fit: _Fit, covariance: Covariance, mean_squared_error: floa
 def _from_sample(fit: _Fit, objective: Objective) -> Planned:
     """Keep a sample if one can stand for all the rows. Otherwise sum those now."""
     parts = objective.parts
-    count = max(_FEWEST_SAMPLE_ROWS, _MOST_HELD_VALUES // 4 // parts.shape[1])
+    width = parts.shape[1]
+    rarest = objective.moments.filled.min(initial=1, where=fit.variances > 0)
+    for_rarest = min(int(_ENTRIES_A_COLUMN / max(rarest, 1e-9)), _MOST_SAMPLE_VALUES // width)
+    count = max(_FEWEST_SAMPLE_ROWS, _MOST_HELD_VALUES // 4 // width, for_rarest)
     sample = parts.sample(count)
     errors = np.abs(part_moments(sample).variance - fit.variances)
     if len(sample.y) == parts.shape[0] or not sample.n_used() or (errors > _MOST_VARIANCE_ERROR * fit.variances).any():

@@ -1,10 +1,11 @@
 """All that squared error needs to know of a table, in a matrix no larger than its width squared."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Floats, all_finite, appended
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.kernels.columns import CONSTANT_BELOW
@@ -29,7 +30,7 @@ class Factor(NamedTuple):
 
     @property
     def variance(self) -> Floats:
-        return np.asarray(np.sum(self.root**2, axis=0))
+        return np.asarray((self.root**2).sum(axis=0))
 
     def system(self) -> tuple[Floats, Floats]:
         """A matrix and targets for which |matrix @ [w, b] - targets|^2 is the mean squared error."""
@@ -41,8 +42,9 @@ class Factor(NamedTuple):
 
     def cost(self, parameters: Floats) -> float:
         """The mean squared error of (1, features + 1) parameters."""
-        weights = np.append(parameters[0, :-1], -1)
-        return float(np.sum((self.root @ weights) ** 2) + (self.mean @ weights + parameters[0, -1]) ** 2)
+        weights = appended(parameters[0, :-1], -1)
+        errors = self.root @ weights
+        return float(errors @ errors + (self.mean @ weights + parameters[0, -1]) ** 2)
 
     def covariance(self) -> Covariance:
         return Covariance(self.weight, self.mean, np.zeros(len(self.mean)), self.root.T @ self.root)
@@ -64,13 +66,13 @@ class Factor(NamedTuple):
         table = self.root if intercept else np.vstack([self.root, self.mean])
         matrix = table[:, :-1]
         targets = table[:, -1]
-        lengths = np.linalg.norm(matrix, axis=0)
+        lengths = np.sqrt((matrix**2).sum(axis=0))
         used = lengths > 0
         weights = np.zeros(len(lengths))
         if used.any():
             weights[used] = _shortest_solution(matrix[:, used], lengths[used], targets)
         bias = self.mean[-1] - self.mean[:-1] @ weights if intercept else 0
-        return np.append(weights, bias)[np.newaxis]
+        return appended(weights, bias)[np.newaxis]
 
 
 def _shortest_solution(matrix: Floats, lengths: Floats, targets: Floats) -> Floats:
@@ -106,9 +108,13 @@ def factor_of(parts: Parts, covariance: Covariance | None = None) -> Factor | No
             factor: Factor | None = _rows_as_factor(parts.local)
         else:
             factor = _factor_from_covariance(parts, covariance or merged(parts.map(part_covariance)))
-        if factor is None or not np.isfinite(np.sum(factor.variance + factor.mean**2)):
+        if factor is None:
             parts.refuse()
-    factor.root[:, factor.variance <= CONSTANT_BELOW * factor.mean**2] = 0
+        variance = factor.variance
+        square = factor.mean**2
+        if not math.isfinite((variance + square).sum()):
+            parts.refuse()
+    factor.root[:, variance <= CONSTANT_BELOW * square] = 0
     return factor
 
 
@@ -124,17 +130,17 @@ def _rows_as_factor(part: Part) -> Factor:
 
 
 def _factor_from_covariance(parts: Parts, covariance: Covariance) -> Factor | None:
-    if not np.isfinite(covariance.matrix).all():
+    if not all_finite(covariance.matrix):
         return None
     mean = covariance.mean
     variance = covariance.matrix.diagonal()
-    varying = np.flatnonzero(variance > CONSTANT_BELOW * mean**2 + 1e-300)
+    varying = (variance > CONSTANT_BELOW * mean**2 + 1e-300).nonzero()[0]
     deviation = np.sqrt(variance[varying])
     root = np.zeros((len(varying), len(mean)))
-    correlation = covariance.matrix[varying][:, varying] / np.outer(deviation, deviation)
+    correlation = covariance.matrix.take(varying, 0).take(varying, 1) / (deviation[:, np.newaxis] * deviation)
     try:
         # This fails unless every eigenvalue can be trusted, and finds that out far sooner than eigh would.
-        np.linalg.cholesky(correlation - _TRUSTED_EIGENVALUE * np.sqrt(len(varying)) * np.eye(len(varying)))
+        np.linalg.cholesky(correlation - _TRUSTED_EIGENVALUE * math.sqrt(len(varying)) * np.eye(len(varying)))
         root[:, varying] = np.linalg.cholesky(correlation).T * deviation
     except np.linalg.LinAlgError:
         values, vectors = np.linalg.eigh(correlation)

@@ -52,13 +52,18 @@ class Hessian:
         self._l2 = np.zeros(width + 1)
         self._coupled: Penalty | None = None
         self._by_output = _is_by_output(objective)
-        self._steps_a_refresh = 2 + _cost(objective, by_output=self._by_output) / pass_cost(objective)
+        passes = _cost(objective, by_output=self._by_output) / pass_cost(objective)
+        self._steps_a_refresh = 2 + passes
+        # A regression curves much the same at its start as at its minimum. A classifier does not.
+        self._starts_at_once = passes <= _FEW_PASSES and not objective.loss.classifies
         self._waited = 0
 
-    @property
-    def is_due(self) -> bool:
-        """Whether the steps since the last refresh have cost as much as one. Each refresh doubles the wait."""
-        return self._waited >= self._steps_a_refresh
+    def is_due(self, *, slow: bool) -> bool:
+        """Whether progress is slow, and the steps since the last refresh have cost as much as one.
+
+        Each refresh triples the wait.
+        """
+        return self._starts_at_once or (slow and self._waited >= self._steps_a_refresh)
 
     @property
     def is_diagonal(self) -> bool:
@@ -81,7 +86,8 @@ class Hessian:
 
         `curvature` is the mean over the rows and outputs, and `weight` the rows' sum.
         """
-        self._steps_a_refresh *= 2
+        self._steps_a_refresh *= 3
+        self._starts_at_once = False
         self._waited = 0
         moments = objective.moments
         sample_rows = _sample_rows(objective, by_output=self._by_output)
@@ -95,9 +101,9 @@ class Hessian:
             least = curvature * self.space.square / np.maximum(4, sample_rows * appended(moments.filled, 1))
         self._matrices = [self._standardised(each, weight, least) for each in covariances]
         self._lowers = None
-        if self._count:  # Older steps tell of curvature that is out of date. The last still sets a step's length.
-            self._pairs[0] = self._pairs[(self._count - 1) % len(self._pairs)]
-            self._count = 1
+        # The steps so far tell of curvature that is out of date. A classifier's next may be too long without the last.
+        self._pairs[0] = self._pairs[(self._count - 1) % len(self._pairs)]
+        self._count = min(self._count, int(objective.loss.classifies))
         covariance = merged(covariances)
         return covariance._replace(weight=covariance.weight / len(covariances))
 
@@ -115,7 +121,7 @@ class Hessian:
     def adapt(self, l2: Floats, coupled: Penalty | None = None) -> None:
         """Take up an L2 penalty's diagonal, and any couplings. The matrix holds for any, but its factor does not."""
         self._coupled = coupled
-        if not np.array_equal(l2, self._l2):
+        if not (l2 == self._l2).all():
             self._l2 = l2
             self._lowers = None
             self._count = 0

@@ -7,7 +7,7 @@ from rosenblatt.core.history import Recorder
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.kernels.rows import as_matrix, as_rows
 from rosenblatt.solvers.conjugate import conjugate_gradients
-from rosenblatt.solvers.hessian import Hessian
+from rosenblatt.solvers.hessian import Hessian, pass_cost, refresh_cost
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.penalty import Penalty
 from rosenblatt.solvers.quasi_newton import quasi_newton
@@ -52,8 +52,11 @@ def _on_all_columns(objective: Objective, start: Floats, limits: Limits, hessian
     start = objective.first_guess()
     sample = _sample(objective)
     if sample:
-        rough = limits._replace(max_iter=30, tol=1e-5, rough=True)
+        rough = limits._replace(max_iter=30, tol=1e-4, rough=True)
         start = quasi_newton(sample, start, rough, hessian).parameters
+        if refresh_cost(sample) <= 2 * pass_cost(objective):  # On all the rows it would take a pass more.
+            sums = sample.sums(start)
+            hessian.refresh(sample, start, sums.weight, sums.curvature / sums.weight / len(start))
     return quasi_newton(objective, start, limits, hessian)
 
 

@@ -131,25 +131,25 @@ class Objective:
     @cached_property
     def target_mean(self) -> float:
         """The targets' weighted mean."""
-        return float(sum(self.parts.map(_target_sum, 0.0, 1)) / sum(self.parts.map(_target_sum, 0.0, 0)))
+        return self._mean_of_targets(0.0, 1)
 
-    @property
+    def _mean_of_targets(self, centre: float, power: int) -> float:
+        totals, weights = zip(*self.parts.map(_target_sums, centre, power), strict=True)
+        return float(sum(totals) / sum(weights))
+
+    @cached_property
     def usual_curvature(self) -> float:
         """The loss's largest curvature or, where it has no bound, that at the `first_guess`."""
         if isinstance(self.loss, Deviance):
-            return self.loss.curvature(self._log_of_mean, self.target_mean)
+            return float((self.target_mean or _LEAST_MEAN) ** (2 - self.loss.variance_power))
         return self.loss.max_curvature
 
     def first_guess(self) -> Floats:
         """Where a solver starts: at zero, but with a log link at the bias that predicts the targets' mean."""
         parameters = self.zeros()
         if isinstance(self.loss, Deviance) and self.intercept:
-            parameters[0, -1] = self._log_of_mean
+            parameters[0, -1] = math.log(self.target_mean or _LEAST_MEAN)
         return parameters
-
-    @property
-    def _log_of_mean(self) -> float:
-        return math.log(self.target_mean or _LEAST_MEAN)
 
     @cached_property
     def target_variance(self) -> float:
@@ -162,7 +162,7 @@ class Objective:
             variance = max(self.covariance.matrix[-1, -1], 0)
         else:
             mean = self.target_mean
-            variance = sum(self.parts.map(_target_sum, mean, 2)) / sum(self.parts.map(_target_sum, 0.0, 0))
+            variance = self._mean_of_targets(mean, 2)
         if variance:
             return float(variance)
         return float(mean**2 or 1)
@@ -223,9 +223,11 @@ def _thinned(weights: Floats, count: float) -> Floats:
     return np.where(weights < threshold, threshold * times_drawn(weights / threshold), weights)
 
 
-def _target_sum(part: Part, centre: float, power: int) -> float:
+def _target_sums(part: Part, centre: float, power: int) -> tuple[float, float]:
     values = (part.y - centre) ** power
-    return float(values @ part.weight if part.weighted else values.sum())
+    if part.weighted:
+        return float(values @ part.weight), float(part.weight.sum())
+    return float(values.sum()), len(values)
 
 
 def _without_targets(part: Part) -> Part:

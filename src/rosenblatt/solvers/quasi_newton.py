@@ -49,7 +49,7 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
         step, gain = search.newton_step(now)
         if search.has_converged(now, step, gain, last_gain):
             return finished(search.answer(search.moved(now.point, step)), recorder, converged=True)
-        if hessian.is_due and gain > _SLOW * last_gain:
+        if hessian.is_due(slow=gain > _SLOW * last_gain):
             hessian.refresh(objective, now.parameters, now.weight, now.curvature)
             step, gain = search.newton_step(now)
         following = search.backtrack(now, step, gain)
