@@ -3,6 +3,7 @@
 Numba is imported only when a kernel is not in the cache, so what it must be told waits in `before_compiling`.
 """
 
+import gc
 import os
 import threading
 from collections.abc import Callable, Iterator
@@ -16,7 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime (_nrt) a kernel cannot allocate, and no reference is counted in its inner loops.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-_INLINE_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
+_STEP_OPTIONS = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True}
 _UNCOMPILED = os.environ.get("NUMBA_DISABLE_JIT", "") not in ("", "0")
 _SCALARS = {kind: np.dtype(kind).type for kind in (bool, int, float)}
 _ARRAY = np.ndarray
@@ -37,6 +38,18 @@ def before_compiling(step: Callable[[Any], object]) -> None:
     _waiting.append(step)
 
 
+def jit_options(*, is_step: bool) -> dict[str, Any]:
+    """Numba's options for a kernel, or for a step that is compiled into one."""
+    from rosenblatt.kernels.simd.cache import suits_numba
+
+    options = _STEP_OPTIONS if is_step else _OPTIONS
+    if not suits_numba():
+        return options
+    from rosenblatt.kernels.simd.pipelines import KernelCompiler, StepCompiler
+
+    return options | {"pipeline_class": StepCompiler if is_step else KernelCompiler}
+
+
 @overload
 def compiled(function: Function, /) -> Function: ...
 @overload
@@ -54,7 +67,7 @@ def compiled(function: Any = None, /, *, reassociate: bool = False) -> Any:
 
     def declare(numba: Any) -> None:
         fastmath = {"reassoc", "contract"} if reassociate else False
-        new_compiler = partial(numba.njit, function, fastmath=fastmath, **_OPTIONS)
+        new_compiler = partial(numba.njit, function, fastmath=fastmath, **jit_options(is_step=False))
         compiler = new_compiler()
         vars(kernel).update(compiler=compiler, new_compiler=new_compiler)
         vars(kernel).update(_numba_type_=numba.typeof(compiler))  # So that kernels can call it.
@@ -96,8 +109,9 @@ def _load(kernel: Any, arguments: tuple[Any, ...]) -> Any:
         code = cache.read(name)
         if not code:
             _announce()
-            types = _numba_types(arguments)
-            kernel.compiler.compile(types)
+            with _uncollected():
+                types = _numba_types(arguments)
+                kernel.compiler.compile(types)
             result = kernel.compiler.overloads[types]
             if result.environment.consts or result.library.has_dynamic_globals:
                 return result.entry_point  # It holds this process's objects or addresses.
@@ -108,6 +122,21 @@ def _load(kernel: Any, arguments: tuple[Any, ...]) -> Any:
             code = cache.Code(library._get_compiled_object(), names.llvm_cpython_wrapper_name, names.env_name, needs)
             cache.write(name, code)
         return cache.link(code, kernel)
+
+
+@contextmanager
+def _uncollected() -> Iterator[None]:
+    """Compiling makes millions of objects, most of which stay. They count as old at once, and so are not searched."""
+    if gc.get_freeze_count() or not gc.isenabled():  # The program manages collection itself.
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.unfreeze()  # That puts them in the oldest generation.
+        gc.enable()
 
 
 def _announce() -> None:
@@ -140,7 +169,7 @@ def compiled_as(*, dense: Any = None, sparse: Any = None) -> Callable[[Function]
                 variant = dense if is_dense else sparse
                 return variant or plain
 
-            numba.extending.overload(plain, jit_options=_INLINE_OPTIONS, strict=False)(choose)
+            numba.extending.overload(plain, jit_options=jit_options(is_step=True), strict=False)(choose)
 
         before_compiling(declare)
         return plain

@@ -9,7 +9,7 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.core.typing.templates import AttributeTemplate
 
-from rosenblatt.kernels.simd.compile import _INLINE_OPTIONS
+from rosenblatt.kernels.simd.compile import jit_options
 
 _FIELD_TYPES = {int: types.int64, float: types.float64}
 
@@ -37,7 +37,7 @@ def _register_method(method: Callable[..., Any]) -> None:
         return getattr(instance.python_class, name, None)
 
     vars(implementation)["__signature__"] = signature(method)  # Numba matches a call's arguments to this.
-    extending.overload_method(ObjectType, name, jit_options=_INLINE_OPTIONS, strict=False)(implementation)
+    extending.overload_method(ObjectType, name, jit_options=jit_options(is_step=True), strict=False)(implementation)
 
 
 class _Layout(extending.models.StructModel):  # type: ignore[misc]
