@@ -4,19 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
 from rosenblatt.data.inputs import classification_data, regression_data
-from rosenblatt.data.parts import Part, Parts
-from rosenblatt.kernels.losses import BinaryCrossEntropy, Loss, SoftmaxCrossEntropy
+from rosenblatt.data.parts import Part
+from rosenblatt.diagnostics.platt import calibrated_residuals
+from rosenblatt.kernels.losses import BinaryCrossEntropy, SoftmaxCrossEntropy
 from rosenblatt.kernels.rows import as_rows
 from rosenblatt.models.base import Model
 from rosenblatt.preprocessing.axes import ColumnAxes
 from rosenblatt.solvers.curves.screening import bend_evidence
 from rosenblatt.solvers.curves.search import MOST_CURVES
-from rosenblatt.solvers.curves.sums import free_outputs, row_gradients
-from rosenblatt.solvers.minimise import minimise
-from rosenblatt.solvers.objective import Objective
-from rosenblatt.solvers.runs import Limits
+from rosenblatt.solvers.curves.sums import free_outputs
 
 _CLEAR_EVIDENCE = 8
 """Chance does not give this much, even to the best of a hundred straight columns."""
@@ -43,7 +40,8 @@ def clear_bends(model: Model, X: Any, y: Any, rows_per_group: float = 1) -> list
     scores = model.encoded_scores(rows)
     if model.classifies:
         loss = BinaryCrossEntropy() if model.n_outputs == 1 else SoftmaxCrossEntropy(outputs=model.n_outputs)
-        residuals = _calibrated_residuals(classification_data(scores, y, None, 1, None, model.classes_).parts, loss)
+        classes = classification_data(scores, y, None, 1, None, model.classes_).parts.sample(len(scores)).y
+        residuals = calibrated_residuals(scores, classes, loss)  # A perceptron's scores are no probabilities.
         n_outputs = free_outputs(loss)
         if np.square(residuals).sum() < _FEWEST_MISTAKES:
             return []
@@ -57,10 +55,3 @@ def clear_bends(model: Model, X: Any, y: Any, rows_per_group: float = 1) -> list
     evidence = bend_evidence(axes, Part(rows, residuals[0]), residuals, n_outputs)
     least = max(_CLEAR_EVIDENCE * rows_per_group, _WORTHWHILE * len(scores))
     return sorted((name for name in evidence if evidence[name] > least), key=lambda name: -evidence[name])
-
-
-def _calibrated_residuals(scores: Parts, loss: Loss) -> Floats:
-    """Probabilities less the truth. Scores are first made probabilities (Platt), since a perceptron's are none."""
-    objective = Objective(scores, loss).with_strength(1 / scores.shape[0] ** 2)
-    parameters = minimise(objective, objective.zeros(), Limits(max_iter=50, tol=1e-4)).parameters
-    return row_gradients(scores.sample(scores.shape[0]), loss, np.ascontiguousarray(parameters))

@@ -13,8 +13,7 @@ from rosenblatt.core.wording import counted, quoted
 from rosenblatt.io.arrow import from_numpy, in_one_chunk, lengths
 from rosenblatt.io.numbers import Notation, shown_mark
 from rosenblatt.io.plain import trimmed
-from rosenblatt.io.spelling import spelt as spelt
-from rosenblatt.io.spelling import spelt_column
+from rosenblatt.io.spelling import spelt, spelt_column
 
 SAVED_INDEX = "a saved row index"
 """A reason to set a column aside."""

@@ -6,11 +6,11 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array
 from rosenblatt.core.errors import DataError
-from rosenblatt.io.blocks import spelt
 from rosenblatt.io.facts import Cell
 from rosenblatt.io.files import Files
 from rosenblatt.io.labels import labels_for
 from rosenblatt.io.libsvm import indices_from, sparse_blocks
+from rosenblatt.io.spelling import spelt
 from rosenblatt.io.table import Table, file_runs
 
 
