@@ -259,7 +259,7 @@ def test_a_fold_with_a_head_start_ends_where_one_from_zero_does(n_classes):
     assert 0 < np.std(warm - cold) < 0.005
 
 
-@pytest.mark.parametrize(("n_rows", "width", "is_taken"), [(400, 20, True), (250, 20, False), (60, 100, False)])
+@pytest.mark.parametrize(("n_rows", "width", "is_taken"), [(250, 20, True), (200, 20, False), (60, 100, False)])
 def test_a_head_start_does_not_flatter_random_labels(n_rows, width, is_taken):
     gains = []
     for seed in range(12):

@@ -137,10 +137,12 @@ def test_classes_that_are_nearly_separable_get_bold_probabilities():
     assert log_loss(y[150:], default) < 1.1 * log_loss(y[150:], plain)
 
 
-@pytest.mark.parametrize("size", [1, 48, 49, 131])
+@pytest.mark.parametrize("size", [1, 80, 81, 171])
 def test_the_inverse_of_a_cholesky_factor(size):
     rows = np.random.default_rng(0).random((2 * size, size))
-    assert_allclose(inverse_root(rows.T @ rows), np.linalg.inv(np.linalg.cholesky(rows.T @ rows)), atol=1e-9)
-    singular = rows[: size // 2].T @ rows[: size // 2] + np.eye(size) * (size == 1)
-    root = inverse_root(singular.copy())
+    ridges = np.linspace(0.1, 1, size)
+    expected = np.linalg.inv(np.linalg.cholesky(rows.T @ rows + np.diag(ridges)))
+    assert_allclose(inverse_root(rows.T @ rows, ridges), expected, atol=1e-9)
+    singular = rows[: size // 2].T @ rows[: size // 2]
+    root = inverse_root(singular)
     assert_allclose((singular @ root.T) @ (root @ singular), singular, atol=1e-5)

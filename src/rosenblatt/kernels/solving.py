@@ -94,14 +94,14 @@ def substitute(lowers: Floats, vectors: Floats) -> None:
 
 
 @compiled(reassociate=True)
-def fill_inverse_root(matrix: Floats, root: Floats) -> bool:
-    """Make `root`, which is all zeros, the inverse of the matrix's Cholesky factor. False if there is none.
+def fill_inverse_root(matrix: Floats, ridges: Floats, root: Floats) -> bool:
+    """Make `root`, which is all zeros, the inverse of the Cholesky factor of the matrix with `ridges` on its diagonal.
 
-    It is Gram and Schmidt's method on the unit vectors, with the matrix as the inner product.
+    False if there is none. It is Gram and Schmidt's method on the unit vectors, with the matrix as the inner product.
     """
     for i in range(len(matrix)):
         row = root[i]
-        square = matrix[i, i]
+        square = matrix[i, i] + ridges[i]
         for k in range(i):
             earlier = root[k, : k + 1]
             overlap = _dot(earlier, matrix[i])

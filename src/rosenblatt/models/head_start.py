@@ -28,6 +28,8 @@ class HeadStart:
             return self.parameters if data.parts.shape[1] + 1 == self.parameters.shape[1] else None
         if data.encoding.columns != self.encoding.columns:
             return None
+        if data.encoding.terms == self.encoding.terms:
+            return self.parameters
         bias = self.encoding.width
         sources = np.array([*(self._places.get(name, -1) for name in data.encoding.names()), bias])
         return np.asarray(self.parameters.take(sources, axis=1) * (sources >= 0))

@@ -27,9 +27,7 @@ class Curvature(NamedTuple):
 
     def whitening(self, ridges: Floats) -> "Whitening":
         """For this Hessian plus a ridge on each weight."""
-        matrix = self.matrix.copy()
-        matrix.flat[:: len(matrix) + 1] += ridges[self.joint]
-        triangle = inverse_root(matrix)
+        triangle = inverse_root(self.matrix, ridges[self.joint])
         return Whitening(self.joint, triangle, (self.diagonal + ridges) ** -0.5)
 
 

@@ -12,6 +12,7 @@ from rosenblatt.core.arrays import Floats, Integers, read_only
 from rosenblatt.data.parts import Part
 from rosenblatt.kernels.levels import add_by_level
 from rosenblatt.kernels.rows import Csr
+from rosenblatt.kernels.strengths import sum_by_term
 from rosenblatt.solvers.covariance import Covariance, merged, part_covariance
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.terms.posteriors import Posterior, solve_ridge
@@ -78,11 +79,13 @@ class Absorbed:
         complement = self._matrix - halfway.T @ halfway
         ridges = np.append(strengths[owners[self._others]], not self._per_other[-1])
         linear = self._linear - (inverse * self._linear_of_levels) @ self._crossed
-        (weights,), held_back, root = solve_ridge(complement, ridges, linear[np.newaxis])
+        in_a_line, root = solve_ridge(complement, ridges, linear[np.newaxis])
+        weights = in_a_line[0]
         of_levels = inverse * (self._linear_of_levels - self._crossed @ weights)
         self._weights = weights, of_levels
-        squares = np.bincount(owners[self._others], weights[:-1] ** 2, len(strengths)).astype(np.float64)
-        effective = np.bincount(owners[self._others], 1 - held_back[:-1], len(strengths)).astype(np.float64)
+        squares = np.zeros(len(strengths))
+        effective = np.zeros(len(strengths))
+        sum_by_term(root, ridges, in_a_line, owners[self._others], squares, effective)
         squares[term] = of_levels @ of_levels
         # The trace of the levels' block of the Hessian's inverse: their own part, and what the others' doubt adds.
         passed_on = self._crossed * inverse[:, np.newaxis]

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats
-from rosenblatt.solvers.cholesky import diagonal_of, inverse_root
+from rosenblatt.kernels.strengths import sum_by_term
+from rosenblatt.solvers.cholesky import inverse_root
 from rosenblatt.solvers.covariance import Covariance
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.loss_sums import LossSums
@@ -36,14 +37,10 @@ class Posterior(NamedTuple):
     loss: float
 
 
-def solve_ridge(matrix: Floats, ridges: Floats, linear: Floats) -> tuple[Floats, Floats, Floats]:
-    """The minimum of a quadratic plus these ridges, the ridges' share in each weight, and the `inverse_root`.
-
-    The `matrix` is overwritten, and `linear` has a line for each output.
-    """
-    diagonal_of(matrix)[:] += ridges
-    root = inverse_root(matrix)
-    return linear.dot(root.T).dot(root), np.einsum("ij,ij->j", root, root) * ridges, root
+def solve_ridge(matrix: Floats, ridges: Floats, linear: Floats) -> tuple[Floats, Floats]:
+    """The minimum of a quadratic plus these ridges, and the `inverse_root`. `linear` has a line for each output."""
+    root = inverse_root(matrix, ridges)
+    return linear.dot(root.T).dot(root), root
 
 
 class Factored:
@@ -52,19 +49,19 @@ class Factored:
     def __init__(self, objective: Objective, priors: Priors, covariance: Covariance) -> None:
         self._quadratic = quadratic = Quadratic(covariance, priors.scale, intercept=objective.intercept)
         self._outputs = objective.loss.outputs - objective.loss.is_shift_invariant  # Softmax heeds only differences.
-        self._n_terms = len(priors.kinds)
         self._owners = priors.owners[quadratic.used]
         self._matrix = quadratic.matrix
         self._linear = quadratic.with_target[np.newaxis]
-        self._at_zero = quadratic.target_square / 2
+        self._at_zero = float(quadratic.target_square) / 2
 
     def __call__(self, strengths: Floats) -> Posterior:
-        weights, held_back, _ = solve_ridge(self._matrix.copy(), strengths[self._owners], self._linear)
-        self._weights = weights
-        squares = np.bincount(self._owners, np.einsum("ij,ij->j", weights, weights), self._n_terms)
-        effective = self._outputs * np.bincount(self._owners, 1 - held_back, self._n_terms)
-        loss = self._at_zero + np.vdot(weights.dot(self._matrix), weights) / 2 - np.vdot(self._linear, weights)
-        return Posterior(squares, effective, float(loss))
+        ridges = strengths[self._owners]
+        self._weights, root = solve_ridge(self._matrix, ridges, self._linear)
+        squares = np.zeros(len(strengths))
+        effective = np.zeros(len(strengths))
+        sum_by_term(root, ridges, self._weights, self._owners, squares, effective)
+        explained = np.vdot(self._linear, self._weights) + strengths.dot(squares)
+        return Posterior(squares, self._outputs * effective, self._at_zero - float(explained) / 2)
 
     @property
     def parameters(self) -> Floats:

@@ -4,6 +4,7 @@ No rows are held out. Fit the weights, ask how large they came out and how many 
 strength from that, and repeat (MacKay, 1992).
 """
 
+import math
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from rosenblatt.core.arrays import Floats
 from rosenblatt.core.links import Identity
 from rosenblatt.data.parts import LocalParts, Part
 from rosenblatt.kernels.losses import Deviance
+from rosenblatt.kernels.strengths import step_strengths
 from rosenblatt.solvers.hessian import Hessian, pass_cost, refresh_cost
 from rosenblatt.solvers.information import pearson
 from rosenblatt.solvers.loss_sums import LossSums
@@ -31,16 +33,15 @@ _SETTLED = 0.05
 _SETTLED_IF_PROBED = 0.15
 _MOST_TRIALS = 30
 _MOST_EXPANSIONS = 8
-_LONGEST_STEP = np.log(30)
+_LONGEST_STEP = math.log(30)
 _MOST_ACCELERATION = 4
-_WEAKEST = 1e-11  # A weaker penalty would be lost in the Hessian's rounding.
 
 # The weights have settled when they move by less than this share of their own uncertainty, both squared.
 _SMALL_MOVE = 0.05
 
 # With so much curvature for each weight, summed over the rows, the loss is nearly a quadratic as far as the weights
 # are uncertain. A longer Newton step can then be trusted, and where the search began does not show in where it ends.
-_AMPLE_CURVATURE = 3
+_AMPLE_CURVATURE = 2
 _TRUSTED_MOVE = 0.5
 
 # A classifier's strengths are divided by this while that would save this share of the loss on rows left out.
@@ -182,7 +183,7 @@ class _Search:
         if not is_one_wide_term and _is_worth_factoring(objective, width, refresh_cost(objective)):
             probed = Probed(objective, priors, hessian, self._settle_by_expansions(hessian, guess()))
             if len(probed.parameters) > 1 and self._may_be_timid:  # Their mean curvature overstates effective weights.
-                self._updated(probed(self.strengths))
+                self._step(probed(self.strengths))
         else:
             self._measure_noise(objective.first_guess())
             probed = Probed(objective, priors, hessian, objective.first_guess())
@@ -278,19 +279,22 @@ class _Search:
         The last trial is always at the strengths that are kept.
         """
         stride = 1.0
-        step = np.log(self._updated(posterior_at(self.strengths)) / self.strengths)
+        step, longest = self._step(posterior_at(self.strengths))
         for _ in range(_MOST_TRIALS):
-            if abs(step).max() <= tol:
+            if longest <= tol:
                 return
-            self.strengths = self.strengths * np.exp((stride * step).clip(-_LONGEST_STEP, _LONGEST_STEP))
+            taken = stride * step
+            if stride * longest > _LONGEST_STEP:
+                taken = taken.clip(-_LONGEST_STEP, _LONGEST_STEP)
+            self.strengths = self.strengths * np.exp(taken)
             last_step = step
-            step = np.log(self._updated(posterior_at(self.strengths)) / self.strengths)
+            step, longest = self._step(posterior_at(self.strengths))
             change = last_step - step
             stride *= last_step.dot(change) / (change.dot(change) + 1e-300)
             stride = min(max(stride, 0.5), _MOST_ACCELERATION)
 
-    def _updated(self, posterior: Posterior) -> Floats:
-        """The strengths that this posterior calls for."""
+    def _step(self, posterior: Posterior) -> tuple[Floats, float]:
+        """The change in each strength's logarithm that this posterior calls for, and the largest in size."""
         objective = self._objective
         self.effective = np.maximum(posterior.effective, 0)
         self._last = posterior
@@ -298,6 +302,10 @@ class _Search:
             n_left = max(self._n_rows - float(posterior.effective.sum()) - objective.intercept, 0.01)
             self.dispersion = max(self._noise_a_loss * posterior.loss * self._n_rows / n_left, 1e-30 * self._usual)
         per_row = self.dispersion / self._n_rows
-        now = per_row / self.strengths
-        variances = self._priors.likeliest_variances(posterior.squares, self.effective, now, self._usual)
-        return np.asarray(np.maximum(per_row / variances, _WEAKEST))
+        kinds = self._priors.kinds
+        step = np.empty(len(kinds))
+        room = np.zeros((len(kinds), 4))
+        longest = step_strengths(
+            kinds, posterior.squares, self.effective, self.strengths, per_row, self._usual, room, step
+        )
+        return step, longest
