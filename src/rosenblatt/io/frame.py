@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -12,15 +12,12 @@ import pyarrow as pa
 from rosenblatt.core.arrays import Array, Integers, checked_sparse, is_beyond_arrow, is_dask, is_polars, is_sparse
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import quoted
-from rosenblatt.data.sampling import sampled_rows
-from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, in_one_chunk, some_cells, without
-from rosenblatt.io.dtypes import commonly_typed, is_period
+from rosenblatt.io.arrow import from_numpy
+from rosenblatt.io.column import Column, RepeatingColumn
+from rosenblatt.io.dtypes import commonly_typed
 from rosenblatt.io.objects import from_objects, repeated_objects
 
-Form = TypeVar("Form")
-
 _AS_IN_ARROW = {np.dtype(np.float64), np.dtype(np.int64)}
-_TEXT_TYPES = {pa.string().id, pa.large_string().id, pa.string_view().id}
 _ROWS_AT_ONCE = 4000  # Few enough to turn from columns to rows within the cache.
 
 
@@ -84,82 +81,6 @@ def _arrow_rows(table: pa.Table, rows: Integers) -> pa.Table:
         pieces.append(batch.take(from_numpy(rows[first:last] - start)))
         start += len(batch)
     return pa.Table.from_batches(pieces)
-
-
-class Column:
-    """A column's cells, as the table holds them."""
-
-    def __init__(self, name: str, cells: Any) -> None:
-        self.name = name
-        self.type = cells.type
-        self.is_categorical = isinstance(self.type, pa.DictionaryType)
-        """Whether the table itself says so."""
-        self.holds_text = (self.type.value_type if self.is_categorical else self.type).id in _TEXT_TYPES
-        self._cells = cells
-        self.readings: dict[Any, Any] = {}
-        """The forms in which it has been read."""
-
-    def __len__(self) -> int:
-        return len(self._cells)
-
-    @property
-    def chunks(self) -> Any:
-        """An Arrow array, which may be in several chunks."""
-        return self._cells
-
-    @cached_property
-    def distinct(self) -> tuple[Array, Any]:
-        """Each cell's place among the distinct values, and those. The last of them is null. Some may be in no cell."""
-        cells = self._cells
-        if is_period(self.type) or pa.types.is_nested(self.type):  # Arrow cannot compare those.
-            cells = without(as_text(cells), as_numpy(cells.is_null()))
-        encoded = in_one_chunk(cells.dictionary_encode())
-        values = encoded.dictionary
-        codes = encoded.indices.cast(pa.int32()) if self.is_categorical else encoded.indices
-        return as_numpy(codes, len(values)), pa.concat_arrays([values, pa.nulls(1, values.type)])
-
-    def reading(self, key: Hashable, read: Callable[[], Form]) -> Form:
-        """What `read` makes of the column, which is kept under this key."""
-        if key not in self.readings:
-            self.readings[key] = read()
-        form: Form = self.readings[key]
-        return form
-
-    def take(self, rows: Integers) -> "Column":
-        """Some of the cells, by position."""
-        return Column(self.name, self._cells.take(from_numpy(rows)))
-
-    def sample(self, count: int) -> "Column":
-        """At most `count` cells, from all over it."""
-        return self if len(self) <= count else Column(self.name, some_cells(self._cells, count))
-
-
-class _RepeatingColumn(Column):
-    """Cells that each repeat one of a few `levels`, which alone need converting and comparing."""
-
-    def __init__(self, levels: Column, places: Array) -> None:
-        super().__init__(levels.name, levels.chunks)
-        self._levels = levels
-        self._places = places
-
-    def __len__(self) -> int:
-        return len(self._places)
-
-    @cached_property
-    def chunks(self) -> Any:
-        return self._levels.take(self._places).chunks
-
-    @cached_property
-    def distinct(self) -> tuple[Array, Any]:
-        codes, values = self._levels.distinct
-        are_in_order = codes.tolist() == list(range(len(codes)))
-        return self._places if are_in_order else codes.take(self._places), values
-
-    def take(self, rows: Integers) -> Column:
-        return _RepeatingColumn(self._levels, self._places.take(rows))
-
-    def sample(self, count: int) -> Column:
-        return self if len(self) <= count else self.take(sampled_rows(len(self), count))
 
 
 class Frame:
@@ -366,7 +287,7 @@ def _from_pandas(table: Any, place: int, name: str) -> Column:
             return Column(name, from_numpy(values))
         if dtype.kind == "O" and (repeated := repeated_objects(values)):
             objects, places = repeated
-            return _RepeatingColumn(Column(name, commonly_typed(from_objects(objects, name))), places)
+            return RepeatingColumn(Column(name, commonly_typed(from_objects(objects, name))), places)
     elif not hasattr(values, "__arrow_array__"):  # Arrow knows times, categories and the like by their Series.
         series = table.iloc[:, place]
         values = series.sparse.to_dense() if hasattr(dtype, "fill_value") else series

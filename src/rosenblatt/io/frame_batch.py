@@ -13,9 +13,10 @@ from rosenblatt.core.arrays import Array
 from rosenblatt.data.labels import as_column
 from rosenblatt.io.arrow import as_numpy, from_numpy, lengths
 from rosenblatt.io.cells import ColumnType
+from rosenblatt.io.column import Column
 from rosenblatt.io.facts import Cell, Facts, Surveyor, facts_of_words
 from rosenblatt.io.findings import Findings
-from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.frame import Frame
 from rosenblatt.io.labels import MOST_CLASSES
 from rosenblatt.io.numbers import Notation
 from rosenblatt.io.options import Reading

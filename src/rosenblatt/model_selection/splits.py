@@ -13,7 +13,8 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.arrow import as_numpy, in_one_chunk
 from rosenblatt.io.cells import ColumnType, first_cell
-from rosenblatt.io.frame import Column, Frame, is_table
+from rosenblatt.io.column import Column
+from rosenblatt.io.frame import Frame, is_table
 from rosenblatt.io.inference import infer_type
 
 

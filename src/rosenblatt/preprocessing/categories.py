@@ -12,7 +12,8 @@ from rosenblatt.core.arrays import Array, Floats, Integers, read_only
 from rosenblatt.core.wording import counted, listed, quoted
 from rosenblatt.io.arrow import as_text, bytes_of, distinct, lengths
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.column import Column
+from rosenblatt.io.frame import Frame
 from rosenblatt.io.one_row import Record, may_be_missing, plain_text
 from rosenblatt.io.plain import trimmed
 from rosenblatt.io.unlike import Oddity

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.wording import listed, quoted
-from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.column import Column
+from rosenblatt.io.frame import Frame
 from rosenblatt.io.one_row import Record, number_of
 from rosenblatt.preprocessing.blocks import Block, Indicators, Values, by_feature
 from rosenblatt.preprocessing.encoder import Encoder

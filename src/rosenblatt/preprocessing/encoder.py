@@ -8,7 +8,8 @@ import msgspec
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.core.threads import on_threads
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.column import Column
+from rosenblatt.io.frame import Frame
 from rosenblatt.io.one_row import Record
 from rosenblatt.io.unlike import Oddity
 from rosenblatt.preprocessing.blocks import Block, Row

@@ -8,7 +8,7 @@ import numpy as np
 from rosenblatt.core.arrays import Floats
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import quoted
-from rosenblatt.io.frame import Column
+from rosenblatt.io.column import Column
 from rosenblatt.io.one_row import Record, number_of
 from rosenblatt.preprocessing.blocks import Block, Values
 from rosenblatt.preprocessing.encoder import Encoder

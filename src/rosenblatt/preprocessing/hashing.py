@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from rosenblatt.core.arrays import Array, Floats, Integers
 from rosenblatt.io.arrow import as_text
-from rosenblatt.io.frame import Column
+from rosenblatt.io.column import Column
 
 _GOLDEN_RATIO = 0x9E3779B97F4A7C15
 """2**64 divided by the golden ratio: the multiplier of Knuth's multiplicative hashing."""

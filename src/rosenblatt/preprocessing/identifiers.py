@@ -11,7 +11,7 @@ from rosenblatt.core.arrays import Floats, Integers
 from rosenblatt.data.long_numbers import LEAST_LONG_NUMBER
 from rosenblatt.io.arrow import as_numpy, as_text, lengths, matching, strings
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Column
+from rosenblatt.io.column import Column
 from rosenblatt.preprocessing.tokens import sampled_texts
 
 # The reasons for leaving a column out.

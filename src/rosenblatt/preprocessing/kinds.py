@@ -7,7 +7,8 @@ import pyarrow as pa
 from msgspec.structs import replace
 
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.column import Column
+from rosenblatt.io.frame import Frame
 from rosenblatt.io.inference import infer_type
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices

@@ -14,7 +14,8 @@ from rosenblatt.core.wording import listed, quoted
 from rosenblatt.data.long_numbers import blurred
 from rosenblatt.io.arrow import as_numpy, as_text
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Column, Frame
+from rosenblatt.io.column import Column
+from rosenblatt.io.frame import Frame
 from rosenblatt.io.numbers import bare_number
 from rosenblatt.io.one_row import Record, number_of, plain_number
 from rosenblatt.kernels.rows import as_dense, as_rows

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from rosenblatt.core.arrays import Array, Integers, read_only
 from rosenblatt.io.arrow import as_text, bytes_of, strings, with_bytes
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Column
+from rosenblatt.io.column import Column
 from rosenblatt.io.plain import trimmed
 from rosenblatt.kernels import words as kernels
 from rosenblatt.preprocessing.vocabulary import Vocabulary, normalized

@@ -1,6 +1,7 @@
 """Rows that are copies of each other, as oversampling or a careless join leaves them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -44,13 +45,17 @@ def key_of_copies(sample: Sample) -> Key | None:
         return None
     # Both rows of a pair must be drawn, and luck may halve the count.
     fewest = _LEAST_COPIED * len(rows) * (1 if sample.share == 1 else sample.share / 2)
-    shared = _shared_columns(sample, columns, fewest)
+    cells = cache(partial(_comparable, rows))
+    shared = _shared_columns(sample, cells, columns, fewest)
     if not shared:
         return None
     keys = [Key(columns, is_whole=True)]
     if len(shared) < len(columns):
         keys.append(Key(shared, is_whole=False))
-    return next((key for key in keys if _copies(rows, sample.targets, key, sample.share, fewest) is not None), None)
+    for key in keys:
+        if _copies(rows, map(cells, key.columns), sample.targets, key, sample.share, fewest) is not None:
+            return key
+    return None
 
 
 def copied_rows(sample: Sample, targets: Array) -> Array | None:
@@ -62,21 +67,22 @@ def copied_rows(sample: Sample, targets: Array) -> Array | None:
     10
     """
     key = key_of_copies(sample)
-    hashes = None if key is None else _copies(sample.source, targets, key, 1, _LEAST_COPIED * len(targets))
+    if key is None:
+        return None
+    rows = sample.source
+    hashes = _copies(rows, (_codes(rows, each) for each in key.columns), targets, key, 1, _LEAST_COPIED * len(targets))
     return None if hashes is None else np.unique(hashes, return_inverse=True)[1]
 
 
-def _shared_columns(sample: Sample, columns: Sequence[Any], fewest: float) -> list[Any]:
+def _shared_columns(sample: Sample, cells: Callable[[Any], Array], columns: Sequence[Any], fewest: float) -> list[Any]:
     """The columns that are not a row's own, as its time is. There are none if too few rows agree in them all."""
-    rows = sample.rows
     shared = []
     n_own = 0
-    hashes = np.zeros(len(rows), np.uint64)
+    hashes = np.zeros(len(sample.rows), np.uint64)
     for column in columns:
         if isinstance(column, str) and sample.kind(column) == "date":
             continue
-        is_number = isinstance(column, str) and column in rows.number_kinds  # Such cells serve as their own codes.
-        codes = as_dense(as_rows(rows.numbers([column])))[:, 0] if is_number else _codes(rows, column)
+        codes = cells(column)
         with_column = _hash_with(hashes, codes)
         if len(hashes) - _count_distinct(with_column) >= fewest:
             shared.append(column)
@@ -89,7 +95,7 @@ def _shared_columns(sample: Sample, columns: Sequence[Any], fewest: float) -> li
     return shared
 
 
-def _copies(rows: Any, targets: Array, key: Key, share: float, fewest: float) -> Array | None:
+def _copies(rows: Any, columns: Iterable[Array], targets: Array, key: Key, share: float, fewest: float) -> Array | None:
     """Each row's hash, if `fewest` or more repeat another's, and not by chance. These rows are a `share` of all.
 
     In a coarse table, rows are equal by chance, and so will new rows be. It is no chance if half of the columns
@@ -97,8 +103,8 @@ def _copies(rows: Any, targets: Array, key: Key, share: float, fewest: float) ->
     half.
     """
     halves = np.zeros((2, len(targets)), np.uint64)
-    for place, column in enumerate(key.columns):
-        halves[place % 2] = _hash_with(halves[place % 2], _codes(rows, column))
+    for place, cells in enumerate(columns):
+        halves[place % 2] = _hash_with(halves[place % 2], cells)
     hashes = _hash_with(halves[0] + _ODD * halves[1], targets)
     count = _count_distinct(hashes)
     if not FEWEST_GROUPS <= count <= len(targets) - fewest:
@@ -116,12 +122,19 @@ def _has_long_text(rows: Any, key: Key) -> bool:
     return any(lengths(as_text(text.distinct[1])).mean() >= _LONG_TEXT for text in texts)
 
 
+def _comparable(rows: Any, column: Any) -> Array:
+    """As `_codes`, but numbers stand for themselves. That is quicker, and exact enough to tell how many rows agree."""
+    if isinstance(rows, Frame) and column in rows.number_kinds:
+        return np.asarray(as_dense(as_rows(rows.numbers([column]))))[:, 0]
+    return _codes(rows, column)
+
+
 def _codes(rows: Any, column: Any) -> Array:
     """Numbers that are equal where the column's cells are."""
     if not isinstance(rows, Frame):
         return np.asarray(rows[:, column])
     cells = rows[column]
-    return as_numpy(cells.chunks, np.nan) if cells.chunks.type == pa.float64() else cells.distinct[0]
+    return as_numpy(cells.chunks, np.nan) if cells.type == pa.float64() else cells.distinct[0]
 
 
 def _hash_with(hashes: Array, values: Array) -> Array:

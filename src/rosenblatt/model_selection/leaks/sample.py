@@ -14,7 +14,8 @@ from rosenblatt.data.lazy import count_rows
 from rosenblatt.io.any_frame import batches_of
 from rosenblatt.io.arrow import as_numpy, as_text, lengths
 from rosenblatt.io.cells import ColumnType
-from rosenblatt.io.frame import Column, Frame, is_table, take_rows
+from rosenblatt.io.column import Column
+from rosenblatt.io.frame import Frame, is_table, take_rows
 from rosenblatt.io.plain import is_dated
 from rosenblatt.model_selection.leaks.pairs import Measure
 
@@ -132,7 +133,7 @@ class Sample:
             return self.types[name].kind
         if name in self.rows.number_kinds:
             return str(self.rows.number_kinds[name])
-        return "date" if is_dated(self.rows[name].chunks.type) else "text"
+        return "date" if is_dated(self.rows[name].type) else "text"
 
     def values(self, name: str) -> Floats:
         """A number for each cell, with NaN for an empty one. Texts are numbered in a random order."""
