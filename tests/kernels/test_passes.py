@@ -6,7 +6,7 @@ from scipy import sparse, special
 from rosenblatt.core.arrays import read_only
 from rosenblatt.data.parts import UNWEIGHTED, Part
 from rosenblatt.kernels.losses import BinaryCrossEntropy, SoftmaxCrossEntropy, SquaredError
-from rosenblatt.kernels.rows import as_rows
+from rosenblatt.kernels.rows import as_dense, as_rows, row_range, take_columns
 from rosenblatt.solvers.covariance import part_covariance
 from rosenblatt.solvers.loss_sums import sum_part_loss
 
@@ -49,3 +49,12 @@ def test_a_covariance_keeps_its_digits_far_from_the_origin(form, filled):
     found = part_covariance(part_of(form(table[:, :-1]), table[:, -1].copy(), weight))
     assert_allclose(found.mean, np.average(table, axis=0, weights=weight), atol=1e-12)
     assert_allclose(found.matrix, np.cov(table.T, aweights=weight, ddof=0), atol=1e-10)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("columns", [[0], [1, 4, 5], range(6)])
+def test_columns_are_taken_from_a_range_of_rows(form, columns):
+    random = np.random.default_rng(0)
+    X = random.standard_normal((20, 6)) * (random.random((20, 6)) < 0.4)
+    taken = take_columns(row_range(as_rows(form(X)), 3, 17), np.array(columns))
+    assert_allclose(as_dense(taken), X[3:17, columns], rtol=0)

@@ -21,6 +21,7 @@ __all__ = [
     "row_lengths",
     "row_range",
     "stored_values",
+    "take_columns",
 ]
 
 LARGEST = 1e145
@@ -179,6 +180,34 @@ def as_dense(rows: Any) -> Any:
 def row_range(rows: Rows, start: int, stop: int) -> Rows:
     """`rows[start:stop]`, without a copy."""
     return rows._replace(indptr=rows.indptr[start : stop + 1]) if isinstance(rows, Csr) else rows[start:stop]
+
+
+def take_columns(rows: Rows, columns: Array) -> Rows:
+    """A copy of these columns, which are in rising order. SciPy would read sparse rows twice."""
+    if not isinstance(rows, Csr):
+        return read_only(rows.take(columns, axis=1))
+    new_columns = np.full(rows.n_columns, len(columns), rows.indices.dtype)
+    new_columns[columns] = np.arange(len(columns))
+    room = len(stored_values(rows)) + 1
+    data = np.empty(room, rows.data.dtype)
+    indices = np.empty(room, rows.indices.dtype)
+    indptr = np.zeros(len(rows.indptr), rows.indptr.dtype)
+    _copy_columns(rows, new_columns, Csr(data, indices, indptr, len(columns)))
+    count = int(indptr[-1])
+    return Csr(read_only(data[:count].copy()), read_only(indices[:count].copy()), read_only(indptr), len(columns))
+
+
+@compiled
+def _copy_columns(rows: Csr, new_columns: Array, out: Csr) -> None:
+    """Every entry is written, and one that is not wanted is then written over, which spares a branch."""
+    count = np.uint64(0)
+    for i in range(len(rows.indptr) - 1):
+        for place in stored(rows, np.uint64(i)):
+            column = new_columns[rows.indices[place]]
+            out.data[count] = rows.data[place]
+            out.indices[count] = column
+            count += np.uint64(column != out.n_columns)
+        out.indptr[i + 1] = count
 
 
 def stored_values(rows: Rows) -> Array:

@@ -5,7 +5,7 @@ import numpy as np
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.history import Recorder
 from rosenblatt.data.parts import LocalParts, Part
-from rosenblatt.kernels.rows import as_matrix, as_rows
+from rosenblatt.kernels.rows import take_columns
 from rosenblatt.solvers.conjugate import conjugate_gradients
 from rosenblatt.solvers.hessian import Hessian, pass_cost, refresh_cost
 from rosenblatt.solvers.objective import Objective
@@ -107,10 +107,8 @@ def _restricted(objective: Objective, whole: Part, columns: Array) -> Objective:
     """The objective on a copy of these columns."""
     moments = objective.moments
     penalty = objective.penalty
-    matrix = as_matrix(whole.X)
-    rows = as_rows(matrix[:, columns] if objective.parts.sparse else matrix.take(columns, axis=1))
     return Objective(
-        LocalParts(whole._replace(X=rows), getattr(objective.parts, "n_jobs", 1)),
+        LocalParts(whole._replace(X=take_columns(whole.X, columns)), getattr(objective.parts, "n_jobs", 1)),
         objective.loss,
         Penalty(penalty.strength, penalty.l1_ratio, penalty.scale[columns]),
         intercept=objective.intercept,
