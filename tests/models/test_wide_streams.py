@@ -44,14 +44,25 @@ def assert_alike(model, other):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("n_classes", [2, 3])
-def test_slots_change_no_result_and_nor_does_the_size_of_the_batches(kind, n_classes, monkeypatch):
-    X, y = hashed_words(n_classes=n_classes)
+@pytest.mark.parametrize(("n_classes", "width"), [(2, WIDE + 3), (3, WIDE), (2, 2**16)])
+def test_slots_change_no_result_and_nor_does_the_size_of_the_batches(kind, n_classes, width, monkeypatch):
+    X, y = hashed_words(width=width, n_classes=n_classes)
     model = fed(kind(), X, y, 500)
     assert model._row_state.slots
     assert_array_equal(model.parameters(), fed(kind(), X, y, 70).parameters())
     monkeypatch.setattr(state, "WIDE", 2**30)
     assert_alike(model, fed(kind(), X, y, 500))
+
+
+def test_every_column_may_come(monkeypatch):
+    X = sparse.csr_array(np.random.default_rng(0).random((300, WIDE + 3)) < 0.05, dtype=np.float64)
+    y = np.arange(300) % 2
+    model = fed(rb.LogisticNeuron(), X, y, 10)
+    assert model._row_state.slots.n_used == WIDE + 3
+    monkeypatch.setattr(state, "WIDE", 2**30)
+    other = fed(rb.LogisticNeuron(), X, y, 10)
+    assert_allclose(model.scores(X[:5]), other.scores(X[:5]), rtol=1e-7)
+    assert_alike(model, other)
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -90,6 +101,19 @@ def test_a_copy_or_a_saved_stream_goes_on_alike_and_a_bad_batch_changes_nothing(
         assert_array_equal(other.partial_fit(X[300:], y[300:]).parameters(), model.parameters())
 
 
+@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_a_batch_is_scored_from_the_state_as_from_the_weights(kind, n_classes):
+    X, y = hashed_words(600, n_classes=n_classes)
+    model = kind().partial_fit(X[:300], y[:300])
+    scores = model.scores(X[300:])
+    assert_array_equal(model.scores(X[:2] * 0), model.scores(sparse.csr_array((2, X.shape[1]))))
+    assert "coef_" not in vars(model)
+    with pytest.raises(ValueError, match="expecting"):
+        model.predict(X[300:, 1:])
+    assert_allclose(scores, X[300:] @ np.atleast_2d(model.coef_).T + model.intercept_, rtol=1e-9)
+
+
 @pytest.mark.parametrize("slots", [[0, 0], [-1], [WIDE + 3], [0.5]])
 def test_a_file_with_wrong_slots_is_refused(slots, tmp_path):
     rb.save(rb.Perceptron().partial_fit(*hashed_words(50)), tmp_path / "model.json")
@@ -106,7 +130,7 @@ def test_a_later_batch_allocates_nothing_as_wide_as_the_rows(kind):
     model = kind().partial_fit(X[:500], y[:500])
     batch = X[500:]
     tracemalloc.start()
-    model.partial_fit(batch, y[500:])
+    model.partial_fit(batch, y[500:]).predict(batch)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2**20

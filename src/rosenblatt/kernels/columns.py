@@ -162,7 +162,7 @@ def scale_columns(
         if shift != 0:
             scaling.centred[n_centred] = j
             n_centred += 1
-    scaling.centred[n_centred] = width
+    scaling.centred[n_centred] = len(scaling.centred) - 1
     return mean_square
 
 
@@ -180,6 +180,7 @@ def _usual_entry_square(moments: Moments, n_rows: int, prescaled: Floats, n_unli
     n_rare = n_unlisted
     n_spared = 0
     logs = 0.0
+    product = 1.0
     for j in range(len(prescaled)):
         filled = moments.filled[j]
         square = moments.variance[j] + moments.mean[j] ** 2
@@ -188,10 +189,13 @@ def _usual_entry_square(moments: Moments, n_rows: int, prescaled: Floats, n_unli
                 n_rare += 1
             if filled > 0 and square > 1e-300:
                 n_spared += 1
-                logs += math.log(square / filled)
+                product *= square / filled
+                if not 1e-15 < product < 1e15:  # A logarithm for each column would be half of a refresh's work.
+                    logs += math.log(product)
+                    product = 1.0
     if 2 * n_rare <= len(prescaled) + n_unlisted and n_rare * _ROWS_A_RARE_COLUMN <= n_rows:
         return 0.0
-    return math.exp(logs / n_spared) if n_spared else 1.0
+    return math.exp((logs + math.log(product)) / n_spared) if n_spared else 1.0
 
 
 @inlined

@@ -145,6 +145,7 @@ class ColumnSums(NamedTuple):
 def add_to_sums(rows: Any, i: Any, weight: float, sums: ColumnSums) -> None:
     """Count row `i` in each column's weight, sum and sum of squares."""
     for place in places(rows, i):
+        fetch_column(rows, place, sums.pivot)
         j, x = entry(rows, i, place)
         if x != 0:
             offset = x - sums.pivot[j]
@@ -170,6 +171,11 @@ def rarely(condition: bool) -> bool:
 @compiled_as(dense=fast.dense_fetch, sparse=fast.sparse_fetch)
 def fetch(rows: Any, i: Any) -> None:
     """Start to bring row `i` into the cache."""
+
+
+@compiled_as(sparse=fast.sparse_fetch_column)
+def fetch_column(rows: Any, place: Any, values: Floats) -> None:
+    """Where a column's numbers lie side by side, start to bring those around `values` in for an entry soon to come."""
 
 
 @compiled_as(dense=fast.dense_fetch_distance)

@@ -30,6 +30,7 @@ _GROWTH = 4  # The scaling is refreshed each time that the rows have grown by a 
 _FAR_OFF = 10  # Times the usual length of a row.
 _MOST_LAG = 30  # The average is forgotten once it has done worse than the running weights on this many more rows.
 _A_WIN = 1.5  # A row on which it does better cancels this many.
+_BEYOND_CACHE = 2**16  # From so many columns on, a refresh waits for memory, and so comes less often.
 _YOUNG = 200  # Up to this many rows, the weights follow every change of scale.
 
 
@@ -46,6 +47,8 @@ class Stream:
     """Whether the scaling has been derived from the moments."""
     n_unlisted: int = 0
     """The columns for which the state has no room, since no row has had them yet."""
+    n_idle: int = 0
+    """So many at the end of the room are not in use yet either, and are passed over."""
     rows_seen: int = 0
     settled_rows: int = 0
     next_refresh: float = 0.0
@@ -129,13 +132,18 @@ def _forget_average(state: State, stream: Stream) -> None:
     state.sums[:] = 0
 
 
+@inlined
+def _n_in_use(state: State, stream: Stream) -> int:
+    return len(state.scaling.centred) - 1 - stream.n_idle
+
+
 @compiled
 def _refresh(state: State, stream: Stream, columns: Floats) -> None:
     """Settle the latest rows into the moments, and scale by those."""
     sums = sums_in(columns)
     moments = moments_in(columns)
     share = stream.latest_weight / (stream.settled_weight + stream.latest_weight)
-    width = len(state.scaling.centred) - 1
+    width = _n_in_use(state, stream)
     entries_a_row = 0.0
     for j in range(width):
         if not (moments.filled[j] or sums.filled[j]):
@@ -160,7 +168,9 @@ def _refresh(state: State, stream: Stream, columns: Floats) -> None:
     stream.settled_weight = stream.settled_weight + stream.latest_weight
     stream.latest_weight = 0.0
     # A refresh visits every column, so mostly empty rows wait until they have brought as many entries, within limits.
-    wait = min(2 * ((width + stream.n_unlisted) / max(entries_a_row, 1.0) - 1), (_GROWTH - 1.0) * stream.rows_seen)
+    n_columns = width + stream.n_unlisted + stream.n_idle
+    entries_a_column = 2 if n_columns < _BEYOND_CACHE else 16
+    wait = min(entries_a_column * (n_columns / max(entries_a_row, 1.0) - 1), (_GROWTH - 1.0) * stream.rows_seen)
     stream.settled_rows = stream.rows_seen
     stream.next_refresh = stream.rows_seen + max(stream.rows_seen / _GROWTH, wait)
     rescale(state, stream, columns)
@@ -185,12 +195,18 @@ def _keep_standardised(state: State, j: int, old_shift: float, old_gain: float, 
 @compiled
 def rescale(state: State, stream: Stream, columns: Floats) -> None:
     """Derive the scaling from the settled moments, and the bounds within which the next rows are counted."""
-    width = len(state.scaling.centred) - 1
+    width = _n_in_use(state, stream)
     moments = moments_in(columns)
     centre_from = 0.0 if state.rule.fit_intercept else math.inf
     prescaled = columns[PRESCALED, :width]
     stream.mean_square = scale_columns(
-        moments, stream.settled_rows, prescaled, centre_from, stream.spare_rare, state.scaling, stream.n_unlisted
+        moments,
+        stream.settled_rows,
+        prescaled,
+        centre_from,
+        stream.spare_rare,
+        state.scaling,
+        stream.n_unlisted + stream.n_idle,
     )
     set_clipping(moments, width, STREAM_LIMIT, columns)
     if not state.rule.scaled:

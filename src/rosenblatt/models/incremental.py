@@ -1,14 +1,17 @@
 """What `partial_fit` adds to a model: threads take turns, and the weights follow the features as those change."""
 
 import threading
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.core.arrays import Array, Floats, is_sparse
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.history import History
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.rearranging import Rearrangement
+from rosenblatt.data.scoring import Finish, linear_output
+from rosenblatt.kernels.rows import Csr, as_rows
 from rosenblatt.models.base import Model
 from rosenblatt.models.read_out import IN_STATE, FromStream, forget_read_out, is_read_out, with_weights
 from rosenblatt.preprocessing.preprocessor import Update
@@ -90,6 +93,18 @@ class IncrementalModel(Model):
             if not self._is_stream:
                 raise
         return self._preprocessor.transform_in_stream(X, self.features)
+
+    def _encoded_output(self, features: Any, finish: Finish) -> Any:
+        """A wide stream scores a batch from its state, which costs less than to read out all its weights."""
+        if is_sparse(features) and features.nnz < features.shape[-1] and self.is_linear:
+            with self._lock, suppress(DataError):  # The usual way names the cell at fault.
+                state = self._row_state
+                if state and state.slots and not self._may_differ_from(state):
+                    rows = as_rows(features)
+                    assert isinstance(rows, Csr)
+                    self._check_width(rows.n_columns)
+                    return linear_output(*state.for_entries(rows), finish)
+        return super()._encoded_output(features, finish)
 
     def _prepare_batch(self, X: Any, y: Any, sample_weight: Any, classes: Any = None) -> TrainingData:
         """As `_prepare`, for a stream's next batch, which may bring new features."""

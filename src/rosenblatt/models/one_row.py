@@ -27,6 +27,7 @@ from rosenblatt.solvers.epochs.state import RowState
 Reader = Callable[[Any, bool], Floats | None]
 """Gives a row as contiguous floats, to learn from or not. If it is not plainly right, the long way must take it."""
 
+_ARRAY = np.ndarray
 _FLOAT = np.dtype(np.float64)
 # Stands for any row when a kernel is picked by its arguments' types.
 _A_ROW = np.zeros(1)
@@ -64,7 +65,7 @@ class Shortcut:
         self._learn: Any = None
         if learning:
             self._state.drop_slots()
-            weights, sums, rule, tally, scaling = self._state.live
+            weights, sums, rule, tally, scaling = self._state.ready_to_stream(intercept=vars(model)["fit_intercept"])[0]
             holders = (holder(rule), holder(tally), holder(self._state.stream))
             pieces: tuple[Any, Any, Any] = ((weights, sums, scaling), holders, self._state.columns)
             self._learn = partial(specialised(online.learn_one, *pieces, _A_ROW, 0, 0.0), *pieces)
@@ -97,14 +98,16 @@ class Shortcut:
                     return False
             except (KeyError, TypeError, ValueError):
                 return False
-            if not (weight > 0 and self._learn and self.suits(attributes)):
+            kernel = self._learn
+            if not (weight > 0.0 and kernel and self.suits(attributes)):
                 return False
             if "coef_" in attributes or "intercept_" in attributes:
                 if not np.array_equal(model.parameters(), self._state.model()):  # The user has edited them.
                     return False
                 forget_read_out(model)
-            row = self._read(x, True)
-            return row is not None and self._learn(row, target, weight)
+            read = self._read
+            row = read(x, True)
+            return row is not None and kernel(row, target, weight)
 
     def predict(self, model: RowLearner, x: Any) -> int:
         """The row's class number, or -1."""
@@ -118,7 +121,8 @@ class Shortcut:
         if attributes.get("coef_") is not self._coef or attributes.get("intercept_") is not self._intercept:
             self._bind_predictor(model)
         kernel = self._predict
-        row = self._read(x, False)
+        read = self._read  # Python looks for a method first if an attribute is called where it stands.
+        row = read(x, False)
         return -1 if row is None or kernel is None else kernel(row)
 
     def _bind_predictor(self, model: RowLearner) -> None:
@@ -146,10 +150,11 @@ class Shortcut:
 
     def suits(self, attributes: dict[str, Any]) -> bool:
         """Whether a model's attributes still have the classes and the settings for which this was made."""
+        settings_in = self._settings_in
         return (
             attributes["_shortcut"] is self
             and attributes["classes_"] is self._classes
-            and self._settings_in(attributes) == self._settings
+            and settings_in(attributes) == self._settings
         )
 
 
@@ -161,19 +166,21 @@ def _reader_of_numbers(width: int, names: list[Any] | None) -> Reader:
 
     def read(x: Any, learning: bool) -> Any:
         kind = type(x)
-        if kind is np.ndarray:
-            if x.dtype is _FLOAT and x.strides == (8,) and len(x) == width:
-                return x
-            return x.astype(_FLOAT) if x.shape == (width,) and x.dtype.kind in "fiub" else None
         try:
-            if by_name and (kind is dict or is_named(x)):
+            if kind is dict and by_name:
                 if learning and len(x) != width:  # It may have a new key.
                     return None
-                return frombuffer(pack(*by_name(x if kind is dict else dict(x.items()))))
+                return frombuffer(pack(*by_name(x)))
+            if kind is _ARRAY:
+                if x.dtype is _FLOAT and x.strides == (8,) and len(x) == width:
+                    return x
+                return x.astype(_FLOAT) if x.shape == (width,) and x.dtype.kind in "fiub" else None
             if kind is list or kind is tuple:
                 return frombuffer(pack(*x))
         except (KeyError, struct.error):
             return None
+        if by_name and is_named(x):
+            return read(dict(x.items()), learning)
         return read(to_numpy(x), learning) if is_tensor(x) else None
 
     return read

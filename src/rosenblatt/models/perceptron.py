@@ -334,10 +334,7 @@ class PerceptronModel(RowLearner):
                     f"On a stream, use {option('keep', 'average')}."
                 )
             data = self._prepare_batch(X, y, sample_weight, classes)
-            state = self._resume() if data.resumed else self._start(data)
-            if state.columns is None:
-                state.open_stream(None, data.prescaled, spare_rare=self.standardize == "auto")
-                state.live.rule.scaled = bool(self.standardize)
+            state = self._state_for_stream(data)
             self._set_rule_for_stream(state)
             state = stream(data.parts, state, perceptron_on_stream, intercept=self.fit_intercept)
             self._state = state
@@ -450,6 +447,22 @@ class PerceptronModel(RowLearner):
     def _start(self, data: TrainingData) -> RowState:
         zeros = np.zeros((data.n_outputs, data.parts.shape[1] + 1))
         return RowState.starting_at(zeros, averaged=self._averages, seed=draw_seed(self.random_state))
+
+    def _state_for_stream(self, data: TrainingData) -> RowState:
+        spare_rare = self.standardize == "auto"
+        if data.resumed:
+            state = self._resume()
+            if state.columns is not None:
+                return state
+            state.open_stream(None, data.prescaled, spare_rare=spare_rare)
+        else:
+            shape = (data.n_outputs, data.parts.shape[1] + 1)
+            seed = draw_seed(self.random_state)
+            state = RowState.new_stream(
+                shape, data.prescaled, averaged=self._averages, spare_rare=spare_rare, seed=seed
+            )
+        state.live.rule.scaled = bool(self.standardize)
+        return state
 
     def _resume(self) -> RowState:
         """The state to go on from. It takes up any edit to `coef_` or `intercept_`."""

@@ -25,8 +25,11 @@ def descend_on_stream(parts: Parts, loss: Loss, state: RowState, *, intercept: b
 
 def stream_after_fit(parameters: Floats, moments: ColumnMoments | None, prescaled: Array | None) -> RowState:
     """The state from which a stream goes on. The fit's rows count as seen, so that a small batch cannot undo it."""
-    state = RowState.starting_at(parameters, averaged=True)
-    state.open_stream(moments, prescaled, spare_rare=True)
+    if moments or parameters.any():
+        state = RowState.starting_at(parameters, averaged=True)
+        state.open_stream(moments, prescaled, spare_rare=True)
+    else:
+        state = RowState.new_stream(parameters.shape, prescaled, averaged=True, spare_rare=True)
     state.live.rule.scaled = True
     state.live.tally.visits = moments.n_rows if moments else 0
     return state

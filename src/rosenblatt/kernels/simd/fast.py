@@ -26,7 +26,7 @@ from rosenblatt.kernels.simd.lanes import (
 __all__ = ["LANES"]
 
 _NARROW = 6  # Up to this width, vectors cost more than they save.
-_ONE, _TWO, _THREE, _FOUR, _STORED_AHEAD = map(np.uint64, (1, 2, 3, 4, 384))
+_ONE, _TWO, _THREE, _FOUR, _COLUMNS_AHEAD, _STORED_AHEAD = map(np.uint64, (1, 2, 3, 4, 32, 384))
 
 
 def rarely(condition: bool) -> Any:
@@ -125,23 +125,15 @@ def dense_add_scaled(rows: Array, i: Any, factor: float, weights: Floats, scalin
 
 
 def sparse_add_scaled(rows: Csr, i: Any, factor: float, weights: Floats, scaling: Any) -> float:
-    if scaling.centred[0] >= rows.n_columns:
-        for place in stored(rows, i):
-            weights[rows.indices[place]] += factor * (scaling.gain[rows.indices[place]] * rows.data[place])
-        return 0.0
-    x = _scattered(rows, i, scaling.scratch)
-    moved = 0.0
-    for j in scaling.centred:
-        if j >= rows.n_columns:
-            break
-        change = scaling.gain[j] * (x[j] - scaling.shift[j])
-        weights[j] += factor * change
-        moved += change * scaling.shift[j]
-        x[j] = 0
+    n_centred, end = _centred(rows, scaling)
     for place in stored(rows, i):
         j = rows.indices[place]
-        weights[j] += factor * (scaling.gain[j] * x[j])
-        x[j] = 0
+        weights[j] += factor * (scaling.gain[j] * _unless_centred(j, rows.data[place], end, scaling))
+    moved = 0.0
+    for j in scaling.centred[:n_centred]:
+        change = scaling.gain[j] * _taken_back(j, scaling)
+        weights[j] += factor * change
+        moved += change * scaling.shift[j]
     return moved
 
 
@@ -155,20 +147,12 @@ def dense_scaled_square(rows: Array, i: Any, scaling: Any) -> float:
 
 def sparse_scaled_square(rows: Csr, i: Any, scaling: Any) -> float:
     square = 0.0
-    if scaling.centred[0] >= rows.n_columns:
-        for place in stored(rows, i):
-            square += scaling.gain[rows.indices[place]] * np.float64(rows.data[place]) ** 2
-        return square
-    x = _scattered(rows, i, scaling.scratch)
-    for j in scaling.centred:
-        if j >= rows.n_columns:
-            break
-        square += scaling.gain[j] * (x[j] - scaling.shift[j]) ** 2
-        x[j] = 0
+    n_centred, end = _centred(rows, scaling)
     for place in stored(rows, i):
         j = rows.indices[place]
-        square += scaling.gain[j] * x[j] ** 2
-        x[j] = 0
+        square += scaling.gain[j] * _unless_centred(j, rows.data[place], end, scaling) ** 2
+    for j in scaling.centred[:n_centred]:
+        square += scaling.gain[j] * _taken_back(j, scaling) ** 2
     return square
 
 
@@ -194,6 +178,15 @@ def sparse_fetch(rows: Csr, i: Any) -> None:
     _fetch_span(rows.indices, first, last)
 
 
+def sparse_fetch_column(rows: Csr, place: Any, values: Floats) -> None:
+    step = values.strides[0] // values.itemsize
+    coming = np.uint64(place) + _COLUMNS_AHEAD
+    if step > 1 and coming < np.uint64(len(rows.indices)):
+        middle = np.int64(rows.indices[coming]) * step
+        prefetch(values, middle - LANES // 2 + 1)
+        prefetch(values, middle + LANES // 2)
+
+
 def dense_fetch_distance(rows: Array) -> int:
     return int(min(32, 2 + 64 * values_a_line(rows) // rows.shape[1]))
 
@@ -209,11 +202,36 @@ def _load_row(rows: Array, i: Any, j: int) -> Any:
 
 
 @inlined
-def _scattered(rows: Csr, i: Any, zeros: Floats) -> Floats:
-    """Row `i` as a dense one. The caller must put the zeros back."""
-    for place in stored(rows, i):
-        zeros[rows.indices[place]] = rows.data[place]
-    return zeros
+def _centred(rows: Csr, scaling: Any) -> tuple[int, Any]:
+    """How many columns are centred, and the column after the last of them."""
+    count = 0
+    end = np.uint64(0)
+    while scaling.centred[count] < rows.n_columns:
+        end = scaling.centred[count] + _ONE
+        count += 1
+    return count, end
+
+
+@inlined
+def _unless_centred(j: Any, value: Any, end: Any, scaling: Any) -> Any:
+    """An entry's value, or 0 if its column is centred. Those count in every row, so theirs wait in the scratch space.
+
+    A branch on the column would often be guessed wrong. Columns past the `end` share one place, which has no shift.
+    """
+    if not end:
+        return np.float64(value)
+    place = min(np.uint64(j), end)
+    aside = np.float64(value) * (scaling.shift[place] != 0)
+    scaling.scratch[place] = aside
+    return value - aside
+
+
+@inlined
+def _taken_back(j: Any, scaling: Any) -> Any:
+    """A centred column's value less its shift. The scratch space is left as zeros."""
+    offset = scaling.scratch[j] - scaling.shift[j]
+    scaling.scratch[j] = 0
+    return offset
 
 
 @inlined

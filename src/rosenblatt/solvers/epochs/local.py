@@ -96,6 +96,7 @@ def rows_a_call(part: Part, state: RowState) -> int:
     """How many rows to give a kernel at a time."""
     values_per_row = len(stored_values(part.X)) // max(1, len(part.y)) + _ROW_OVERHEAD
     centred = state.live.scaling.centred
-    if len(centred) > 1024:  # An update touches every centred column, however sparse the row.
-        values_per_row += int(np.argmax(centred == len(centred) - 1))
+    width = len(centred) - 1
+    if width > 1024 and centred[:1024].max() < width:  # An update touches every centred column, however sparse the row.
+        values_per_row += int(np.argmax(centred == width))
     return max(1, _WORK_PER_CALL // (values_per_row * len(state.live.weights)))

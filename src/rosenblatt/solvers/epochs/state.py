@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from rosenblatt.core.arrays import Array, Floats, all_finite
+from rosenblatt.core.arrays import Array, Floats, all_finite, read_only
 from rosenblatt.core.errors import DataError
 from rosenblatt.data.moments import ColumnMoments
 from rosenblatt.data.rearranging import Rearrangement
@@ -15,11 +15,12 @@ from rosenblatt.data.scaling import Scaling, empty_scaling
 from rosenblatt.kernels.columns import moments_in, sums_in
 from rosenblatt.kernels.csr import Csr, Rows
 from rosenblatt.kernels.layout import aligned_zeros, narrow, widen
-from rosenblatt.kernels.operations import LANES, RowScaling, padded
+from rosenblatt.kernels.operations import RowScaling, padded
 from rosenblatt.kernels.records import copy_record
+from rosenblatt.kernels.slots import look_up_weights
 from rosenblatt.kernels.state import BIAS, Rule, State, Tally, average_share
 from rosenblatt.kernels.stream import COLUMN_ROWS, PRESCALED, Stream, rescale
-from rosenblatt.solvers.epochs.slots import WIDE, Slots
+from rosenblatt.solvers.epochs.slots import WIDE, Slots, in_rows, side_by_side
 
 _UNSCALED = empty_scaling(0)
 # The fields of a stream that the model file holds.
@@ -54,6 +55,20 @@ class RowState:
         live = State(weights, sums, Rule(averaged=averaged), Tally(), _UNSCALED)
         return cls(parameters.shape[1] - 1, live, seed)
 
+    @classmethod
+    def new_stream(
+        cls, shape: tuple[int, ...], prescaled: Array | None, *, averaged: bool, spare_rare: bool, seed: int = 0
+    ) -> "RowState":
+        """From zeros of this `shape`. A very wide one is nearly always sparse, so it starts with no column at all."""
+        outputs, n_features = shape[0], shape[1] - 1
+        by_slot = _may_take_slots(n_features, prescaled)
+        state = cls.starting_at(np.zeros((outputs, 1) if by_slot else shape), averaged=averaged, seed=seed)
+        state.open_stream(None, None if by_slot else prescaled, spare_rare=spare_rare)
+        if by_slot:
+            state.n_features = n_features
+            state._take_slots(np.empty(0, np.intp))
+        return state
+
     @property
     def shape(self) -> tuple[int, int]:
         """That of the parameters: (outputs, features + 1)."""
@@ -80,12 +95,16 @@ class RowState:
 
     def copy(self) -> "RowState":
         weights, sums, rule, tally, scaling = self.live
+        state = replace(self, live=State(weights, sums, copy_record(rule), copy_record(tally), scaling))
+        state.stream = None if self.columns is None else copy_record(self.stream)
+        if self.slots is not None:
+            state.slots = self.slots.copy()
+            state._move(slice(self.slots.n_used), slice(self.slots.n_used), self._n_listed)
+            return state
         scaling = RowScaling(*map(np.array, scaling))
-        live = State(_aligned_copy(weights), _aligned_copy(sums), copy_record(rule), copy_record(tally), scaling)
-        if self.columns is None:
-            return replace(self, live=live, stream=None)
-        slots = self.slots and self.slots.copy()
-        return replace(self, live=live, stream=copy_record(self.stream), columns=np.array(self.columns), slots=slots)
+        state.live = state.live._replace(weights=_aligned_copy(weights), sums=_aligned_copy(sums), scaling=scaling)
+        state.columns = None if self.columns is None else np.array(self.columns)
+        return state
 
     def __setstate__(self, fields: dict[str, Any]) -> None:
         """What comes out of a pickle may be read-only, and its records lie in no array."""
@@ -96,12 +115,28 @@ class RowState:
         """The weights that the model stands for, laid out as the kernels have them."""
         if self.pocket is not None:
             return self.pocket
+        return self._averaged(slice(None))
+
+    def _averaged(self, places: slice) -> Floats:
         share = average_share(self.live)
-        return self.live.weights - share * self.live.sums if share else self.live.weights
+        weights = self.live.weights[:, places]
+        return weights - share * self.live.sums[:, places] if share else weights
+
+    def for_entries(self, rows: Csr) -> tuple[Csr, Floats, Floats]:
+        """Rows, weights and biases that score as these rows do. Each entry is a column, with its slot's weight."""
+        assert self.slots is not None
+        weights = np.empty((len(self.live.weights), rows.indptr[-1]))
+        look_up_weights(rows, self.slots.numbers, self.live, weights)
+        entries = rows._replace(indices=read_only(np.arange(weights.shape[1], dtype=rows.indices.dtype)))
+        return entries, weights, self._averaged(slice(BIAS, None)).ravel()
 
     def model(self) -> Floats:
         """The kept weights as (outputs, features + 1)."""
-        return self._as_parameters(self.kept())
+        if self.slots is None or self.pocket is not None:
+            return narrow(self.kept(), self.n_features)
+        return self._as_parameters(
+            np.hstack([self._averaged(slice(self.slots.n_used)), self._averaged(slice(BIAS, None))])
+        )
 
     def running(self) -> Floats:
         """The running weights as (outputs, features + 1)."""
@@ -133,6 +168,7 @@ class RowState:
     def open_stream(self, moments: ColumnMoments | None, prescaled: Array | None, *, spare_rare: bool) -> None:
         """Begin to measure rows as they come. A fit's `moments` count as seen, so a small batch cannot undo it."""
         stream = Stream(spare_rare=spare_rare)
+        self.stream = stream
         self.columns = aligned_zeros(COLUMN_ROWS, padded(self.n_features))
         if moments:
             self.columns[-3:, : self.n_features] = moments[2:]
@@ -142,13 +178,13 @@ class RowState:
             stream.next_refresh = 1.25 * moments.n_rows
         if prescaled is not None:
             self.columns[PRESCALED, : self.n_features] = prescaled
-        self.stream = stream
 
     def ready_to_stream(self, *, intercept: bool) -> tuple[State, Stream, Floats]:
         """The stream kernels' arguments."""
         assert self.columns is not None
         if not self.stream.ready or self.live.rule.fit_intercept != intercept:
-            self.live = self.live._replace(scaling=empty_scaling(self._n_listed))
+            if self.slots is None:
+                self.live = self.live._replace(scaling=empty_scaling(self.n_features))
             self.live.rule.fit_intercept = intercept
             self.stream.ready = True
             rescale(self.live, self.stream, self.columns)
@@ -166,17 +202,32 @@ class RowState:
             return rows
         assert self.columns is not None
         if self.slots is None:
-            # A column with no slot must be like any other that has not come, which a prescaled one is not.
-            if self.n_features < WIDE or self.columns[PRESCALED].any():
+            if not _may_take_slots(self.n_features, self.columns[PRESCALED]):
                 return rows
-            measured = _saved_rows(self.columns).values() if self.stream.rows_seen else ()
-            is_used = [row[: self.n_features] != 0 for row in (*self.live.weights, *self.live.sums, *measured)]
-            self._take_slots(np.flatnonzero(np.any(is_used, axis=0)))
+            self._take_slots(self._columns_in_use())
         assert self.slots is not None
+        n_before = self.slots.n_used
         indices = self.slots.indices_of(rows)
-        if self.slots.n_used > self._n_listed:
-            self._move(slice(self._n_listed), slice(self._n_listed), self.slots.capacity())
+        self._make_room(n_before)
         return rows._replace(indices=indices, n_columns=self._n_listed)
+
+    def _make_room(self, n_before: int) -> None:
+        """For the new slots. Each is scaled as the first free one was, which stands for all that are to come."""
+        assert self.slots is not None
+        n_used = self.slots.n_used
+        if self._n_listed <= n_used and self._n_listed < self.n_features:
+            self._move(slice(n_before), slice(n_before), self.slots.capacity())
+        assert self.columns is not None
+        for row in (self.live.scaling.gain, sums_in(self.columns).radius):
+            row[n_before : n_used + 1] = row[n_before]
+        self.stream.n_idle = max(0, self._n_listed - n_used - 1)
+
+    def _columns_in_use(self) -> Array:
+        assert self.columns is not None
+        is_used = np.zeros(self.n_features, bool)
+        for row in (*self.live.weights, *self.live.sums, *_saved_rows(self.columns).values()):
+            is_used |= row[: self.n_features] != 0
+        return np.flatnonzero(is_used)
 
     def _take_slots(self, columns: Array) -> None:
         self.slots = Slots.of(columns, self.n_features)
@@ -185,22 +236,24 @@ class RowState:
     def drop_slots(self) -> None:
         """Go by feature again, as all but a stream's sparse batches need. The model stays as it is."""
         if self.slots is not None:
-            self._move(slice(self.slots.n_used), self.slots.columns, self.n_features)
+            columns = self.slots.columns
             self.slots = None
+            self._move(slice(len(columns)), columns, self.n_features)
 
     def _move(self, sources: Array | slice, destinations: Array | slice, n_listed: int) -> None:
         """Move all that has a number for each column into arrays with room for so many. The scaling is derived anew."""
+        old = self.live
+        lay_out = in_rows if self.slots is None else side_by_side
+        weights, sums, scaling, columns = lay_out(len(old.weights), len(old.sums), n_listed)
+        for before, after in ((old.weights, weights), (old.sums, sums)):
+            after[:, destinations] = before[:, sources]
+            after[:, BIAS] = before[:, BIAS]
         assert self.columns is not None
-        weights = aligned_zeros(len(self.live.weights), padded(n_listed) + LANES)
-        sums = aligned_zeros(len(self.live.sums), weights.shape[1])
-        columns = aligned_zeros(COLUMN_ROWS, padded(n_listed))
-        for old, new in ((self.live.weights, weights), (self.live.sums, sums), (self.columns, columns)):
-            new[:, destinations] = old[:, sources]
-        weights[:, BIAS] = self.live.weights[:, BIAS]
-        sums[:, BIAS] = self.live.sums[:, BIAS]
-        self.live = self.live._replace(weights=weights, sums=sums)
+        columns[:, destinations] = self.columns[:, sources]
+        self.live = old._replace(weights=weights, sums=sums, scaling=scaling)
         self.columns = columns
         self.stream.n_unlisted = self.n_features - n_listed
+        self.stream.n_idle = 0
         self.stream.ready = False
 
     def means(self) -> Floats | None:
@@ -288,6 +341,11 @@ def _saved_rows(columns: Floats) -> dict[str, Floats]:
         f"latest_{name}": row for name, row in sums_in(columns)._asdict().items() if name not in ("pivot", "radius")
     }
     return moments_in(columns)._asdict() | latest | {"prescaled": columns[PRESCALED]}
+
+
+def _may_take_slots(n_features: int, prescaled: Array | None) -> bool:
+    """A column with no slot must be like any other that has not come, which a prescaled one is not."""
+    return n_features >= WIDE and (prescaled is None or not prescaled.any())
 
 
 def _checked_columns(numbers: Floats, width: int) -> Array:
