@@ -49,11 +49,18 @@ def times_drawn(chances: Floats) -> Integers:
 @lru_cache(maxsize=8)  # Each column of a table asks for the same rows.
 def _one_from_each_run(n_rows: int, count: int) -> Integers:
     shortest, n_longer = divmod(n_rows, max(1, count))
-    for_length, for_place = _random_numbers(2 * count).reshape(2, count)
+    ranks, for_place = _draws(count)
     # A row in a longer run is less likely to be drawn, so those runs must not come in a pattern either.
-    lengths = shortest + (for_length.argsort() < n_longer)
+    lengths = shortest + (ranks < n_longer)
     starts = lengths.cumsum() - lengths
     return read_only(starts + for_place % lengths)
+
+
+@lru_cache(maxsize=8)  # Tables and folds of any length ask for the same few counts.
+def _draws(count: int) -> tuple[Integers, Integers]:
+    """The numbers below `count` in a random order, and as many large random numbers."""
+    for_order, numbers = _random_numbers(2 * count).reshape(2, count)
+    return for_order.argsort(), numbers
 
 
 def _random_numbers(count: int) -> Integers:

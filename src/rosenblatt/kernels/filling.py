@@ -38,13 +38,11 @@ def _best_source(target: int, n_rows: int, links: Array, squares: Floats, produc
     left = squares[target]
     if n_rows < FEWEST_ROWS or left <= NOTHING * n_rows:
         return best
+    enough = left * max(LEAST_GAIN, LEAST_F / (LEAST_F + n_rows - MOST_SOURCES))
     for j in range(len(squares) - 1):
-        if j == target or squares[j] <= NOTHING * n_rows:
-            continue
         gain = products[j] * products[j] / squares[j]
-        is_clear = gain * (n_rows - MOST_SOURCES) > LEAST_F * (left - gain)
-        # Of columns that tie but for rounding, the first is taken.
-        if gain > most * (1 + NOTHING) and (links[j] or (is_clear and gain > LEAST_GAIN * left)):
+        is_wanted = (links[j] or gain > enough) and j != target and squares[j] > NOTHING * n_rows
+        if is_wanted and gain > most * (1 + NOTHING):  # Of columns that tie but for rounding, the first is taken.
             best = j
             most = gain
     return best

@@ -15,7 +15,7 @@ _RULE_SIZE = 6
 _BLOCKS_AT_ONCE = 128  # The same for a wide table.
 
 
-class Values(NamedTuple):
+class Values(msgspec.Struct, gc=False):
     """One feature: a number a row."""
 
     cells: Array

@@ -134,11 +134,14 @@ class Categories(Encoder, frozen=True):
         return [Indicators(places.take(cells.codes), self.width)]
 
     def features(self, frame: Frame) -> list[Block]:
-        """Most folds of a table learn the same values, and so share their features."""
-        last = frame.readings.get((Indicators, self.column))
-        if last is None or last[0] != self:
-            last = frame.readings[Indicators, self.column] = self, self.blocks(self.cells(frame))
-        return list(last[1])
+        """Most folds learn the same few values as the whole table, and so share its block."""
+        first = frame.readings.get((Indicators, self.column))
+        if first and first[0] == self:
+            return [first[1]]
+        blocks = self.blocks(self.cells(frame))
+        if not first and len(self.values) <= SHORT:
+            frame.readings[Indicators, self.column] = self, blocks[0]
+        return blocks
 
     def names(self) -> list[str]:
         names = [f"{self.column}={value or '(empty)'}" for value in self.values.tolist()]

@@ -1,5 +1,6 @@
 """How a table's columns become features. A model keeps one, so it takes raw rows wherever it is loaded."""
 
+import operator
 from collections import Counter, defaultdict
 from functools import cached_property
 from itertools import accumulate
@@ -19,7 +20,7 @@ from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Frame
 from rosenblatt.io.unlike import Oddities, Oddity
 from rosenblatt.kernels.rows import as_dense, as_matrix, as_rows
-from rosenblatt.preprocessing.blocks import joined
+from rosenblatt.preprocessing.blocks import Indicators, Values, joined
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
 from rosenblatt.preprocessing.dates import Dates
@@ -69,8 +70,16 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def features(self, frame: Frame, n_jobs: int | None = 1) -> Any:
         """Every encoder's features, side by side."""
         read_together(self.types, frame)
-        blocks = on_threads(lambda encoder: encoder.features(frame), self.encoders, _threads(frame, n_jobs))
-        return joined([block for some in blocks for block in some], len(frame))
+        by_encoder = on_threads(lambda encoder: encoder.features(frame), self.encoders, _threads(frame, n_jobs))
+        blocks = [block for some in by_encoder for block in some]
+        # A fold whose own encoders give the very blocks that the whole table's gave needs no matrix of its own.
+        first_blocks, first_matrix = frame.readings.get(joined, ((), None))
+        if len(blocks) == len(first_blocks) > 0 and all(map(operator.is_, blocks, first_blocks)):
+            return first_matrix
+        matrix = joined(blocks, len(frame))
+        if not first_blocks and {Values, Indicators}.issuperset(map(type, blocks)):
+            frame.readings[joined] = blocks, matrix
+        return matrix
 
     def tallies(self, frame: Frame, weights: Any, n_jobs: int | None = 1) -> list[Any]:
         """Each encoder's tally of the rows."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from msgspec.structs import replace
@@ -69,7 +69,7 @@ def learn_and_transform(
     frame = batches.local
     if frame is not None:
         _check_not_empty(frame)
-    plan = plan_for(sample_of(batches, choices, n_jobs), choices, stream=stream)
+    plan = _shared_plan(sample_of(batches, choices, n_jobs), choices, stream=stream)
     guards = choices.guarded and not stream  # A stream's first rows cannot tell what is usual.
     looks_ahead = not (stream or fold)
     spared = {by_name_or_place(column, plan.inputs) for column in choices.unguarded}
@@ -89,6 +89,15 @@ def learn_and_transform(
     if looks_ahead:
         encoding = _with_usual_sizes(encoding, by_name)
     return Encoded(encoding, features(encoding))
+
+
+def _shared_plan(frame: Frame, choices: Choices, *, stream: bool) -> Encoding:
+    """The frame keeps its last plan, since each of its folds comes with the same choices."""
+    asked, plan = frame.readings.get(Choices, (None, None))
+    if plan is None or asked != (choices, stream):
+        plan = plan_for(frame, choices, stream=stream)
+        frame.readings[Choices] = (choices, stream), plan
+    return cast(Encoding, plan)
 
 
 def sample_of(batches: Batches, choices: Choices, n_jobs: int | None) -> Frame:

@@ -19,7 +19,7 @@ from rosenblatt.io.frame import Frame
 from rosenblatt.io.numbers import bare_number
 from rosenblatt.io.one_row import Record, number_of, plain_number
 from rosenblatt.kernels.rows import as_dense, as_rows
-from rosenblatt.preprocessing.blocks import Block, Row
+from rosenblatt.preprocessing.blocks import Block, Row, Values
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.encoder import Encoder, NewValues
 from rosenblatt.preprocessing.number_sums import NumberSums, number_sums
@@ -89,17 +89,24 @@ class Numbers(Encoder, frozen=True):
         return [self.screen.block(cells, self.fill, self.marks_gaps)]
 
     def features(self, frame: Frame) -> list[Block]:
-        if self.estimate is None or not self.has_unknowns(frame):
-            return self.blocks(self.cells(frame))
-        return self._estimated(self.estimate, lambda encoder: encoder.cells(frame))
+        extent = self._extent(frame)
+        if extent.has_gaps or self.screen.markers:
+            if self.estimate:
+                return self._estimated(self.estimate, lambda encoder: encoder.cells(frame))
+        elif self.width == 1 and self.screen.passes(extent.least) and self.screen.passes(extent.greatest):
+            return [extent.block]
+        return self.blocks(extent.block.cells)
 
     def has_unknowns(self, frame: Frame) -> bool:
         """Whether any cell is empty, or may be a marker."""
-        key = Numbers.has_unknowns, self.column, self.type
-        has_gaps = frame.readings.get(key)
-        if has_gaps is None:
-            has_gaps = frame.readings[key] = np.count_nonzero(np.isnan(self.cells(frame)))
-        return bool(has_gaps or self.screen.markers)
+        return self._extent(frame).has_gaps or bool(self.screen.markers)
+
+    def _extent(self, frame: Frame) -> "_Extent":
+        key = _Extent, self.column, self.type
+        extent: _Extent | None = frame.readings.get(key)
+        if extent is None:
+            extent = frame.readings[key] = _Extent.of_each(self.cells(frame)[np.newaxis])[0]
+        return extent
 
     def _estimated(self, estimate: GapEstimate, cells_of: Callable[["Numbers"], Floats]) -> list[Block]:
         sources = [source.screen.block(cells_of(source), source.fill) for source in estimate.sources]
@@ -233,6 +240,21 @@ class Numbers(Encoder, frozen=True):
         return not (n_rows == 1 and self.fill % 1 and texts[0][0].isdigit())
 
 
+class _Extent(msgspec.Struct, gc=False):
+    """A frame's whole column. Nothing is learned from this: it only shows when a screen would change no cell."""
+
+    block: Values
+    least: float
+    greatest: float
+    has_gaps: bool
+
+    @classmethod
+    def of_each(cls, columns: Floats) -> list["_Extent"]:
+        least = columns.min(axis=1, initial=np.inf)
+        greatest = columns.max(axis=1, initial=-np.inf)
+        return list(map(cls, map(Values, columns), least.tolist(), greatest.tolist(), np.isnan(least).tolist()))
+
+
 def read_together(types: dict[str, ColumnType], frame: Frame) -> None:
     """Read all of a short table's plain columns of numbers at once, for `Numbers.cells` to find."""
     if len(frame) > _ROWS_READ_TOGETHER or frame.readings.get(read_together) == types:
@@ -243,7 +265,9 @@ def read_together(types: dict[str, ColumnType], frame: Frame) -> None:
     if len(unread) > 1 and len(frame):
         columns = np.ascontiguousarray(as_dense(as_rows(frame.numbers(list(unread)), any_order=True)).T, np.float64)
         if not np.isinf(columns).any():  # To read such a column by itself names the cell.
-            frame.readings.update(zip(unread.values(), read_only(columns), strict=True))
+            for (name, key), extent in zip(unread.items(), _Extent.of_each(read_only(columns)), strict=True):
+                frame.readings[key] = extent.block.cells
+                frame.readings[_Extent, name, _PLAIN] = extent
     frame.readings[read_together] = types
 
 
