@@ -19,7 +19,7 @@ from rosenblatt.kernels.filling import (
     Candidates,
     select_sources,
 )
-from rosenblatt.solvers.cholesky import diagonal_of, inverse_root
+from rosenblatt.solvers.cholesky import inverse_root
 
 _ROWS = 512
 _NEIGHBOURS = 128
@@ -117,9 +117,7 @@ def _links(products: Floats, n_rows: int) -> Array:
     n_spare_rows = n_rows - len(products)
     if n_spare_rows <= 0:
         return np.zeros(products.shape, bool)
-    correlations = products / n_rows
-    diagonal_of(correlations)[:] += NOTHING
-    root = inverse_root(correlations)
+    root = inverse_root(products, NOTHING * n_rows)
     inverse = root.T @ root
     shares = inverse**2 / np.outer(inverse.diagonal(), inverse.diagonal())
     return np.asarray(shares > max(LEAST_GAIN, LEAST_F / (LEAST_F + n_spare_rows)))
