@@ -86,3 +86,11 @@ def test_some_rows_and_columns_of_a_frame_are_what_pandas_takes(kind, rows):
     assert part["ward"].chunks.to_pylist() == table.ward.iloc[rows].tolist()
     assert np.array_equal(part.numbers(["row", "age"]), table[["row", "age"]].iloc[rows])
     assert (len(part), len(part.table), labels_of(part.table)) == (len(rows), len(rows), ["age", "ward", "row"])
+
+
+@pytest.mark.parametrize("other", [pa.int8(), pa.uint64(), pa.float32(), pa.float16(), pa.bool_()])
+@pytest.mark.parametrize("first", [pa.int16(), pa.int64(), pa.float32(), pa.float64()])
+def test_arrow_numbers_of_any_two_types_make_one_matrix(first, other):
+    second = pa.array([1.0, None, 0.0]).cast(other)
+    table = pa.table({"a": pa.array([-32767, 2, None]).cast(first), "b": second})
+    np.testing.assert_array_equal(Frame(table).numbers(["b", "a"]), [[1, -32767], [np.nan, 2], [0, np.nan]])

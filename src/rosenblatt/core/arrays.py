@@ -23,7 +23,7 @@ def is_tensor(values: object) -> bool:
 def is_sparse(values: object) -> bool:
     """Whether this is a SciPy sparse matrix, without importing SciPy to find out."""
     sparse = sys.modules.get("scipy.sparse")
-    return sparse is not None and bool(sparse.issparse(values))
+    return sparse is not None and type(values) is not np.ndarray and bool(sparse.issparse(values))
 
 
 def is_polars(values: object) -> bool:

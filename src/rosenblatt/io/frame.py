@@ -218,12 +218,13 @@ class Frame:
     def _arrow_numbers(self, names: Sequence[str]) -> Array:
         table = self._arrow.select([self.places[name] for name in names])
         table = table if isinstance(table, pa.Table) else pa.Table.from_batches([table])  # pa.table imports pandas.
-        kind = np.float32 if set(table.schema.types) == {pa.float32()} else np.float64
-        floats = pa.schema([(name, pa.from_numpy_dtype(kind)) for name in table.column_names])
-        values = np.empty(table.shape, kind)
+        types = set(table.schema.types)
+        values = np.empty(table.shape, np.float32 if types == {pa.float32()} else np.float64)
+        is_direct = all(map(_suits_a_tensor, types))
+        floats = None if is_direct else pa.schema([(name, pa.float64()) for name in table.column_names])
         start = 0
         for batch in table.to_batches(_ROWS_AT_ONCE):
-            batch = batch if batch.schema == floats else batch.cast(floats, safe=False)
+            batch = batch if is_direct else batch.cast(floats, safe=False)
             values[start : start + len(batch)] = batch.to_tensor(null_to_nan=True) if len(batch) else 0
             start += len(batch)
         return values
@@ -292,6 +293,11 @@ def _from_pandas(table: Any, place: int, name: str) -> Column:
         series = table.iloc[:, place]
         values = series.sparse.to_dense() if hasattr(dtype, "fill_value") else series
     return Column(name, commonly_typed(from_objects(values, name)))
+
+
+def _suits_a_tensor(kind: Any) -> bool:
+    """Whether Arrow takes a column of this type into a matrix of floats as it stands."""
+    return bool(pa.types.is_integer(kind) or pa.types.is_float64(kind) or pa.types.is_float32(kind))
 
 
 def _number_kind(dtype: Any) -> str:

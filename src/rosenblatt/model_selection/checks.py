@@ -11,7 +11,7 @@ from rosenblatt.core.errors import DataError, DivergedError, SettingError
 from rosenblatt.core.wording import listed, named, option, quoted
 from rosenblatt.model_selection.fitting import hold_out
 from rosenblatt.model_selection.leaks.giveaways import giveaway_columns
-from rosenblatt.model_selection.leaks.glance import Cleared, glance
+from rosenblatt.model_selection.leaks.glance import Glance
 from rosenblatt.model_selection.leaks.pairs import Measure
 from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.model_selection.leaks.subjects import likeliest_subject
@@ -70,8 +70,8 @@ class Checks:
         return None if trial is None else trial.scores
 
     @cached_property
-    def _cleared(self) -> Cleared:
-        return glance(self.sample)
+    def _glance(self) -> Glance:
+        return Glance(self.sample)
 
     def _trial(self, request: Request) -> CrossValidation:
         held_out = hold_out(self.model, self.X, self.y, request, self.weights, self.encoded)
@@ -120,7 +120,9 @@ class Checks:
 
     def _by_subject(self, first: CrossValidation) -> CrossValidation | None:
         """Each subject's rows in one fold, if they are near copies or the score depends on it."""
-        subject = None if first.request.groups else likeliest_subject(self.sample, self._cleared.as_subjects)
+        if first.request.groups:
+            return None
+        subject = likeliest_subject(self.sample, self._glance.cleared_as_subjects())
         if subject is None:
             return None
         name = subject.name
@@ -144,7 +146,8 @@ class Checks:
         if max(scores.auc or 0, scores.r2 or 0, scores.balanced_accuracy or 0) < _NEARLY_PERFECT:
             return []
         split_by = [*(trial.request.groups or ()), *(trial.request.time or ())]
-        names = [name for name in giveaway_columns(self.sample, self._cleared.as_giveaways) if name not in split_by]
+        found = giveaway_columns(self.sample, self._glance.cleared_as_giveaways())
+        names = [name for name in found if name not in split_by]
         if not names or len(names) == len(self.sample.features):  # Then the task is easy, and that is all.
             return []
         predicts = "alone predicts" if len(names) == 1 else "each predict"

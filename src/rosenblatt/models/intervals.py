@@ -12,10 +12,11 @@ from typing import Any, NamedTuple
 import msgspec
 import numpy as np
 
-from rosenblatt.core.arrays import Floats, Integers, is_dask, read_only
+from rosenblatt.core.arrays import Floats, Integers, read_only
 from rosenblatt.core.wording import counted
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.inputs import TrainingData
+from rosenblatt.data.lazy import computed
 from rosenblatt.data.moments import part_moments
 from rosenblatt.data.parts import LocalParts, Part, Parts
 from rosenblatt.kernels.losses import Loss, Poisson
@@ -102,7 +103,7 @@ def numbered_groups(groups: Any, n_rows: int) -> Integers | None:
     """Each row's group, from 0 up. Dask's labels are brought into memory."""
     if groups is None:
         return None
-    numbers = group_numbers(as_cells(groups.compute() if is_dask(groups) else groups, "groups"))
+    numbers = group_numbers(as_cells(computed(groups), "groups"))
     check_length("groups", numbers, n_rows)
     return numbers
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 from rosenblatt.core.arrays import Array
 from rosenblatt.io.arrow import as_numpy, as_text, lengths
 from rosenblatt.io.frame import Frame
-from rosenblatt.kernels.rows import as_dense, as_rows
+from rosenblatt.io.plain import typed_numbers
 from rosenblatt.model_selection.leaks.sample import Sample
 from rosenblatt.preprocessing.identifiers import FEWEST_GROUPS, hint_in
 
@@ -125,7 +125,7 @@ def _has_long_text(rows: Any, key: Key) -> bool:
 def _comparable(rows: Any, column: Any) -> Array:
     """As `_codes`, but numbers stand for themselves. That is quicker, and exact enough to tell how many rows agree."""
     if isinstance(rows, Frame) and column in rows.number_kinds:
-        return np.asarray(as_dense(as_rows(rows.numbers([column]))))[:, 0]
+        return typed_numbers(rows[column].chunks, ())
     return _codes(rows, column)
 
 

@@ -5,7 +5,6 @@ that fixes the target must keep those sides apart.
 """
 
 from itertools import compress
-from typing import NamedTuple
 
 import numpy as np
 
@@ -19,35 +18,45 @@ _MOST_CROSSINGS = 0.4
 _CROSSINGS_BY_LUCK = 3
 
 
-class Cleared(NamedTuple):
-    """The columns that need no closer look."""
+class Glance:
+    """Tells which of a sample's columns of numbers need no closer look."""
 
-    as_giveaways: set[str]
-    as_subjects: set[str]
+    def __init__(self, sample: Sample) -> None:
+        self._sample = sample
+        self._names = [name for name in sample.names if name in sample.rows.number_kinds]
+        if self._names:
+            rows, self._sides = _two_sides(sample)
+            numbers = as_rows(sample.rows.take(rows).numbers(self._names), any_order=True)
+            self._columns = np.ascontiguousarray(as_dense(numbers).T)
 
+    def cleared_as_giveaways(self) -> set[str]:
+        """The columns in which neighbouring values are often of both sides."""
+        if not self._names:
+            return set()
+        mixes = self._too_many(self._crossings(self._columns), len(self._sides))
+        # Numbers that are read as categories have no order, so their neighbours show nothing.
+        return {name for name in compress(self._names, mixes) if self._sample.kind(name) != "text"}
 
-def glance(sample: Sample) -> Cleared:
-    """Clear the columns in which neighbouring values, or equal ones, are often of both sides. Fractions name nobody."""
-    frame = sample.rows
-    names = [name for name in sample.names if name in frame.number_kinds]
-    if not names:
-        return Cleared(set(), set())
-    rows, sides = _two_sides(sample)
-    if len(rows) < 2:
-        return Cleared(set(), set())
-    values = np.ascontiguousarray(as_dense(as_rows(frame.take(rows).numbers(names), any_order=True)).T)
-    ordered = np.sort(values)
-    sides_in_order = sides.take(values.argsort())
-    crosses = sides_in_order[:, 1:] != sides_in_order[:, :-1]
-    is_equal = ordered[:, 1:] == ordered[:, :-1]
-    share = np.count_nonzero(sides) / len(sides)
-    allowed = _MOST_CROSSINGS * 2 * share * (1 - share)
-    mixes = crosses.sum(axis=1) > allowed * len(rows) + _CROSSINGS_BY_LUCK
-    equals_mix = (crosses & is_equal).sum(axis=1) > allowed * is_equal.sum(axis=1) + _CROSSINGS_BY_LUCK
-    has_fractions = (values > np.floor(values)).any(axis=1)
-    # Numbers that are read as categories have no order, so their neighbours show nothing.
-    giveaways = {name for name in compress(names, mixes) if sample.kind(name) != "text"}
-    return Cleared(giveaways, set(compress(names, equals_mix | has_fractions)))
+    def cleared_as_subjects(self) -> set[str]:
+        """The columns in which equal values are often of both sides, and those with fractions, which name nobody."""
+        if not self._names:
+            return set()
+        is_cleared = (self._columns > np.floor(self._columns)).any(axis=1)
+        whole = self._columns[~is_cleared]
+        ordered = np.sort(whole)
+        is_equal = ordered[:, 1:] == ordered[:, :-1]
+        is_cleared[~is_cleared] = self._too_many(self._crossings(whole) & is_equal, is_equal.sum(axis=1))
+        return set(compress(self._names, is_cleared))
+
+    def _crossings(self, columns: Array) -> Array:
+        """In each column, whether each row is of another side than the one with the next higher value."""
+        sides = self._sides.take(np.fmin(columns, np.inf).argsort())  # NaN would keep the sort off vectors.
+        return np.asarray(sides[:, 1:] != sides[:, :-1])
+
+    def _too_many(self, crossings: Array, n_pairs: int | Array) -> Array:
+        share = np.count_nonzero(self._sides) / len(self._sides)
+        by_chance = 2 * share * (1 - share) * n_pairs
+        return np.asarray(crossings.sum(axis=1) > _MOST_CROSSINGS * by_chance + _CROSSINGS_BY_LUCK)
 
 
 def _two_sides(sample: Sample) -> tuple[Array, Array]:
