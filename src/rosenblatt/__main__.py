@@ -1,4 +1,4 @@
-from rosenblatt.cli import run
+from rosenblatt.cli import run_and_exit
 
 if __name__ == "__main__":
-    raise SystemExit(run())
+    run_and_exit()

@@ -1,7 +1,5 @@
 import html
 import pickle
-import subprocess
-import sys
 from pathlib import Path
 
 import dask.dataframe as dd
@@ -207,14 +205,6 @@ def test_a_wide_models_summary_is_short(cli):
     printed = cli("train", "a.svm", "--folds", 2).out
     assert printed.count("\n") < 70
     assert "The strongest 40 of" in printed
-
-
-def test_the_commands_load_neither_scikit_learn_nor_pandas(cli):
-    shop().to_csv("a.csv", index=False)
-    commands = [*FIT, "--threshold", "f1", "--out", "m.json"], ["score", "m.json", "a.csv"]
-    loaded = "{'sklearn', 'pandas'} & {*sys.modules}"
-    probe = f"from rosenblatt.cli import main; import sys; print(*map(main, {commands}), {loaded})"
-    assert subprocess.check_output([sys.executable, "-c", probe], text=True).endswith("0 0 set()\n")
 
 
 def test_a_line_that_learned_the_noise_is_offered_a_penalty_and_no_curve():

@@ -1,5 +1,6 @@
 """The command line. A command declares its options, and imports the library only once it runs."""
 
+import atexit
 import errno
 import gc
 import os
@@ -8,6 +9,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import NoReturn
 
 from rosenblatt import __version__
 from rosenblatt.cli import models, seismic, teaching, training
@@ -42,6 +44,22 @@ PROGRAM = Command(
 )
 
 
+def run_and_exit() -> NoReturn:
+    """The program. Once all is closed and written, it ends without unloading Python's modules, which takes a while."""
+    status = None
+
+    @atexit.register  # The first to be registered is the last to be called.
+    def leave() -> None:
+        if status is not None:
+            with suppress(OSError):
+                sys.stdout.flush()
+                sys.stderr.flush()
+            os._exit(status)
+
+    status = run()
+    sys.exit(status)
+
+
 def run() -> int:
     """`main` for a process of its own, which may be tuned to it."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and would slow ours.
@@ -55,7 +73,6 @@ def run() -> int:
         sys.stdout.flush()
     except OSError:  # Python flushes once more as it ends, and would print an error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-    gc.freeze()
     return status
 
 

@@ -25,13 +25,16 @@ _IN_WORDS = "".join(rf"(?:t?(?P<{field}>{_AMOUNT}) ?(?:{names})[., ]*(?:and )?)?
 _ON_A_CLOCK = r"(?:\+?(?:(?P<clock_hours>\d+):)?(?P<clock_minutes>\d+):(?P<clock_seconds>[0-5]\d(?:[.,]\d+)?))?"
 _DURATION = rf"^(?P<minus>-)?p?{_IN_WORDS}{_ON_A_CLOCK}$"
 _ISO_8601 = rf"^-?P(\d+[WD])*(T({_AMOUNT}[HMS])+)?$"  # Its capitals are taken in lower case. Elsewhere, 6M is months.
+_ROUGHLY = re.compile(r"-?(PT?)?\d[\d.,]* ?(?i:[:wdhms])")
+"""How every duration begins."""
 _SECONDS = {"weeks": 604_800, "days": 86_400, "hours": 3600, "minutes": 60, "seconds": 1}
 _SECONDS |= {"clock_hours": 3600, "clock_minutes": 60, "clock_seconds": 1}
 
 
 def may_be_durations(cells: list[str]) -> bool:
     """Whether most of these trimmed cells are durations."""
-    return 2 * sum(bool(re.match(r"-?(\d|PT?\d)", cell) and _match(cell)) for cell in cells) > len(cells)
+    candidates = list(filter(_ROUGHLY.match, cells))
+    return 2 * len(candidates) > len(cells) and 2 * sum(map(bool, map(_match, candidates))) > len(cells)
 
 
 def read_durations(text: pa.Array) -> Floats:

@@ -119,7 +119,7 @@ def sampled_words(column: Any) -> set[str]:
     filled = list(filter(None, some_cells(column, 8 * _SAMPLE).to_pylist()))
     some = (filled[row].strip() for row in sampled_rows(len(filled), _SAMPLE).tolist())
     cells = Counter(filterfalse(re.compile(GAP).match, some))
-    words = [cell for cell in cells if not (looks_like_a_number(cell) or re.match(UNKNOWN, cell))]
+    words = list(filterfalse(looks_like_a_number, filterfalse(_NO_VALUE.match, cells)))
     mostly = len(words) > FEW and 2 * sum(map(cells.__getitem__, words)) > cells.total()
     if not (mostly or 0 < len(words) == len(cells)):
         return set()

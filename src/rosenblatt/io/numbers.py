@@ -196,7 +196,9 @@ def _is_dash(cell: str) -> bool:
 
 def looks_like_a_number(cell: str) -> bool:
     """Whether a cell is a number under either decimal mark."""
-    return bool(_BARE.fullmatch(cell) or _match(cell, ".") or _match(cell, ",") or _is_dash(cell))
+    if _BARE.fullmatch(cell) or _is_dash(cell):
+        return True
+    return bool(_ROUGHLY.match(cell) and (_match(cell, ".") or _match(cell, ",")))
 
 
 def gaps(text: pa.Array, among: Any = True) -> Array:

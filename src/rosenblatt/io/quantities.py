@@ -55,8 +55,10 @@ class Quantities(NamedTuple):
 
 def may_be_quantities(cells: list[str]) -> bool:
     """Whether half of these trimmed cells, or more, are a number and one of a few units."""
-    matches = (re.match(_QUANTITY, cell) for cell in cells if re.match(r"\D{0,5}\d", cell))
-    units = [match["unit"] for match in matches if match]
+    candidates = list(filter(re.compile(r"\D{0,5}\d").match, cells))
+    if 2 * len(candidates) < len(cells):
+        return False
+    units = [match["unit"] for match in map(re.compile(_QUANTITY).match, candidates) if match]
     return 2 * len(units) >= len(cells) > 0 and len(set(units)) <= MOST_UNITS
 
 

@@ -10,7 +10,6 @@ from rosenblatt.core.errors import SettingError
 from rosenblatt.core.neuron import choose_class
 from rosenblatt.data.classes import known_classes, output_count
 from rosenblatt.data.inputs import TrainingData, classification_data
-from rosenblatt.model_selection.threshold import check_threshold, plan_threshold
 from rosenblatt.models.base import Model
 from rosenblatt.models.outputs import choose_at, labels, plain_scores
 
@@ -82,6 +81,8 @@ class Classifier(Model):
     def _chooser(self) -> Callable[[Floats], Array]:
         if self.threshold is None:
             return partial(choose_class, tie=self.tie_rule())
+        from rosenblatt.model_selection.threshold import check_threshold  # It brings all of cross-validation.
+
         check_threshold(self, len(self.classes_))
         return partial(choose_at, self.score_threshold(), self.tie_rule())
 
@@ -99,6 +100,8 @@ class Classifier(Model):
     def _plan_threshold(self, data: TrainingData, X: Any, y: Any, sample_weight: Any, *, stream: bool) -> TrainingData:
         if self.threshold is None:
             return data
+        from rosenblatt.model_selection.threshold import plan_threshold
+
         return data._replace(threshold=plan_threshold(self, X, y, sample_weight, data.classes, stream=stream))
 
     def _adopt_targets(self, data: TrainingData) -> None:

@@ -41,4 +41,4 @@ def _numbers_a_series(sample: Sample, name: str) -> bool:
     values = sample.values(name)
     times = values[~np.isnan(values)]
     is_calendar = (times % 1 == 0).all() or (times >= _EARLIEST_YEAR).all()
-    return bool(is_calendar) and len(np.unique(times)) == len(times)
+    return bool(is_calendar) and bool(np.diff(np.sort(times)).all())
