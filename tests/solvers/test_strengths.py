@@ -16,7 +16,6 @@ from rosenblatt.solvers.cholesky import inverse_root
 from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.terms import strengths
-from rosenblatt.solvers.terms.priors import Prior
 from rosenblatt.solvers.terms.strengths import estimate_strengths
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -42,7 +41,7 @@ def two_terms(n_rows, width, loss):
     random = np.random.default_rng(0)
     X = random.standard_normal((n_rows, 2 * width))
     weights = random.standard_normal((2 * width, loss.outputs)) * np.repeat([1, 0.5], width)[:, None] / width**0.5
-    return X, targets(random, X @ weights, loss), [Prior("first", width), Prior("second", width)]
+    return X, targets(random, X @ weights, loss), [("first", width), ("second", width)]
 
 
 def variances(estimate, n_rows):
@@ -95,7 +94,7 @@ def test_absorbing_a_category_gives_what_factoring_it_all_does(intercept, weight
     X = np.column_stack([random.normal(5, 2, (900, 2)), levels, np.eye(3)[random.integers(3, size=900)], np.ones(900)])
     y = X @ random.standard_normal(66) + random.normal(7, 1, 900)
     weights = random.integers(3, size=900) if weighted else None
-    priors = [Prior("line", 1), Prior("line", 1), Prior("levels", 60), Prior("levels", 3), Prior("line", 1)]
+    priors = [("line", 1), ("line", 1), ("levels", 60), ("levels", 3), ("line", 1)]
     parts = regression_data(sparse.csr_array(X), y, weights, 1).parts
     whole = estimate_strengths(Objective(parts, SquaredError(), intercept=intercept), priors, 900)
     monkeypatch.setattr(Objective, "suits_covariance", False)
@@ -122,7 +121,7 @@ def test_the_space_of_the_rows_leads_back_to_the_minimum(loss, filled, intercept
     X, y, _ = two_terms(40, 200, loss)
     X = (X + 1) * (np.random.default_rng(1).random(X.shape) < filled)
     X[1] = X[0]
-    priors = [Prior("first", 200), Prior("few", 3), Prior("second", 197)]
+    priors = [("first", 200), ("few", 3), ("second", 197)]
     objective = objective_of(X if filled == 1 else sparse.csr_array(X), y, loss)
     objective.intercept = intercept
     estimate = estimate_strengths(objective, priors, len(y))

@@ -37,7 +37,6 @@ from rosenblatt.solvers.minimise import minimise
 from rosenblatt.solvers.objective import Objective
 from rosenblatt.solvers.runs import Descent, Limits
 from rosenblatt.solvers.separation import is_separated
-from rosenblatt.solvers.terms.priors import Prior
 from rosenblatt.solvers.tuning import ChosenPenalty
 
 
@@ -220,7 +219,7 @@ class LogisticModel(Classifier, DescentModel):
                 objective.parts = parts_without_slips(data, objective)
             if data.units is not None and data.is_truth_table:  # No row of XOR can be told from the other three.
                 return _with_C(objective, self._given_C), None
-            priors = priors_of(data) if self.standardize else [Prior("line", data.parts.shape[1])]
+            priors = priors_of(data) if self.standardize else [("line", data.parts.shape[1])]
             return with_strengths_by_term(data, objective, priors, groups, self._cross_validate, self._head_start)
         if isinstance(self.C, str):
             choice = self._cross_validate(objective, groups)

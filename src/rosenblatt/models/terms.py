@@ -67,12 +67,12 @@ def priors_of(data: TrainingData) -> list[Prior]:
     """A prior for each term of the encoding, or for each column of an array, and one for any association units."""
     n_features = data.preprocessor.n_features
     if data.encoding is not None:
-        priors = [Prior(term.kind, term.width) for term in data.encoding.terms if term.width]
+        priors = [(term.kind, term.width) for term in data.encoding.terms if term.width]
     elif n_features > MOST_TERMS_OF_A_KIND:
-        priors = [Prior("line", n_features)]
+        priors = [("line", n_features)]
     else:
-        priors = [Prior("line", 1)] * n_features
-    return [*priors, Prior("units", len(data.units))] if data.units else priors
+        priors = [("line", 1)] * n_features
+    return [*priors, ("units", len(data.units))] if data.units else priors
 
 
 def counted_rows(data: TrainingData, objective: Objective) -> float:
@@ -118,12 +118,12 @@ def with_average_for_new_values(parameters: Floats, data: TrainingData, objectiv
     """
     if data.encoding is None or data.encoding.is_plain or not objective.intercept:
         return parameters
+    if not data.encoding.categorical:
+        return parameters
     encoders = [encoder for encoder in data.encoding.encoders if encoder.width]
     widths = [encoder.width for encoder in encoders]
     *starts, end = accumulate(widths, initial=0)
     is_category = [encoder.choice == "categorical" for encoder in encoders]
-    if not any(is_category):
-        return parameters
     parameters = parameters.copy()
     shares = objective.means[:end]
     weights = parameters[:, :end]

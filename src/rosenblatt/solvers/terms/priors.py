@@ -13,11 +13,8 @@ MOST_TERMS_OF_A_KIND = 256
 """More terms than this share one strength, as a text's words do."""
 
 
-class Prior(NamedTuple):
-    """The next `width` features have one strength, which is drawn toward those of the other terms of this `kind`."""
-
-    kind: str
-    width: int
+Prior = tuple[str, int]
+"""A term's kind and width. Its features have one strength, which is drawn toward those of its kind's other terms."""
 
 
 class Priors(NamedTuple):
