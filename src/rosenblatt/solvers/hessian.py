@@ -8,7 +8,6 @@ from rosenblatt.kernels.solving import two_loops
 from rosenblatt.solvers.cholesky import cholesky
 from rosenblatt.solvers.covariance import Covariance, merged, products_a_row
 from rosenblatt.solvers.objective import CurvaturePlan, Objective
-from rosenblatt.solvers.penalty import Penalty
 
 _MOST_VALUES = 2048**2  # In the matrices. A wider table keeps to the diagonal.
 
@@ -50,7 +49,6 @@ class Hessian:
         self._spare = np.empty(size + length)
         self._count = 0
         self._l2 = np.zeros(width + 1)
-        self._coupled: Penalty | None = None
         self._by_output = _is_by_output(objective)
         passes = _cost(objective, by_output=self._by_output) / pass_cost(objective)
         self._steps_a_refresh = 2 + passes
@@ -118,9 +116,8 @@ class Hessian:
         np.fill_diagonal(matrix, np.maximum(matrix.diagonal(), least))
         return matrix
 
-    def adapt(self, l2: Floats, coupled: Penalty | None = None) -> None:
-        """Take up an L2 penalty's diagonal, and any couplings. The matrix holds for any, but its factor does not."""
-        self._coupled = coupled
+    def adapt(self, l2: Floats) -> None:
+        """Take up an L2 penalty's diagonal. The matrix holds for any, but its factor does not."""
         if not (l2 == self._l2).all():
             self._l2 = l2
             self._lowers = None
@@ -146,9 +143,6 @@ class Hessian:
             coupled = free.any(axis=0)
             matrix = np.where(np.outer(coupled, coupled), of_loss, 0)
         np.fill_diagonal(matrix, of_loss.diagonal() + self._l2 + 1e-14 * curvature)
-        if self._coupled:
-            scale = self._coupled.scale * self.space.per_unit[:-1]
-            matrix[:-1, :-1] += self._coupled.coupling_matrix() * np.outer(scale, scale)
         return cholesky(matrix)
 
 

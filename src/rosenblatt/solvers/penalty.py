@@ -2,18 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats, Integers
-
-
-class Coupling(NamedTuple):
-    """L2 on the products of some features' standardised weights, as a curve has. The matrix's diagonal is 0."""
-
-    features: Integers
-    matrix: Floats
+from rosenblatt.core.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +18,6 @@ class Penalty:
     strength: float
     l1_ratio: float
     scale: Floats
-    couplings: tuple[Coupling, ...] = ()
-    """Each adds strength * v' matrix v / 2. Mini-batches and L1 take none."""
 
     @property
     def selects(self) -> bool:
@@ -46,22 +36,7 @@ class Penalty:
 
     def l2_gradient(self, parameters: Floats) -> Floats:
         """The gradient of all but L1."""
-        return self.l2 * parameters + self.coupling_gradient(parameters) if self.couplings else self.l2 * parameters
-
-    def coupling_gradient(self, parameters: Floats) -> Floats:
-        """The couplings' part of that."""
-        gradient = np.zeros(parameters.shape)
-        for features, matrix in self.couplings:
-            scale = self.scale[features]
-            gradient[:, features] = self.strength * scale * ((parameters[:, features] * scale) @ matrix)
-        return gradient
-
-    def coupling_matrix(self, among: Integers | slice = slice(None)) -> Floats:
-        """The couplings' Hessian by the standardised weights, among these features."""
-        whole = np.zeros((len(self.scale), len(self.scale)))
-        for features, matrix in self.couplings:
-            whole[np.ix_(features, features)] = self.strength * matrix
-        return whole[among][:, among]
+        return self.l2 * parameters
 
     def cost(self, parameters: Floats) -> float:
         """The penalty on these parameters."""

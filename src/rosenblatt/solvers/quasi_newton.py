@@ -77,15 +77,13 @@ class _QuasiNewtonRun:
         self._space = hessian.space
         self._l1 = objective.penalty.l1 * self._space.per_unit
         self._l2 = objective.penalty.l2 * self._space.per_unit**2
-        hessian.adapt(self._l2, objective.penalty if objective.penalty.couplings else None)
+        hessian.adapt(self._l2)
 
     def evaluate(self, point: Floats) -> Position:
         """One pass over the rows."""
         parameters = self._space.parameters(point)
         sums = self._objective.sums(parameters)
         gradient = self._l2 * point
-        if self._objective.penalty.couplings:
-            gradient += self._objective.penalty.coupling_gradient(parameters) * self._space.per_unit
         cost = sums.loss / sums.weight + float(np.vdot(gradient, point)) / 2
         if self._has_l1:
             cost += (np.abs(point) @ self._l1).sum()
