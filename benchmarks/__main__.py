@@ -22,6 +22,7 @@ GROUPS = {
     "jobs": "Whole jobs on real tables, against pandas and scikit-learn",
     "perceptron": "The perceptron, on one thread",
     "interfaces": "Other ways in, on one thread",
+    "serving": "One raw row, and streams of hashed words, on one thread",
     "abilities": "Each ability through each interface",
     "descent": "Descent and diagnosis, on one thread",
     "features": "Text and categories from a raw table, on one thread",
