@@ -63,10 +63,15 @@ def record_of(table: Any, types: Mapping[str, ColumnType]) -> Record | None:
 
 def _stands_alone(value: object, kind: ColumnType) -> bool:
     if type(value) is float:  # A float32 is spelt, and matched with markers, in its own precision.
-        return math.isnan(value) or (kind.kind == "number" and not kind.missing)
+        return math.isnan(value) or (kind.kind == "number" and _are_exact_as_float32(kind.missing))
     if isinstance(value, date):
         return kind.kind == "date" and plain_number(value, kind) is not None
     return value is None or type(value) in (str, int, bool)
+
+
+@cache
+def _are_exact_as_float32(missing: tuple[str, ...]) -> bool:
+    return all(abs(number) < 2**24 and number.is_integer() for number in _numbers_among(missing))
 
 
 def plain_text(value: object) -> str | None:
@@ -100,7 +105,7 @@ def plain_number(value: Any, kind: ColumnType) -> float | None:
             return math.nan if kind.missing and value in _numbers_among(kind.missing) else float(value)
         is_truth = kind.kind == "boolean" and isinstance(value, (bool, np.bool_))
         return float(value) if is_truth or value != value else None
-    if kind.missing and isinstance(value, str):
+    if kind.missing and isinstance(value, str) and may_be_missing(value, kind.missing):
         return None
     if kind.kind == "date":
         return _microseconds(value, kind)

@@ -58,10 +58,10 @@ class KeptRows:
         return np.concatenate(on_threads(block, range(0, table.shape[0], _BLOCK), n_jobs))
 
     def _like_kept_rows(self, table: Any) -> Any:
-        """Dense if they are, and otherwise CSR."""
+        """Dense if they are, and otherwise CSR. One dense row stays so, since SciPy is slow to start."""
         if isinstance(self.rows, np.ndarray):
             return table if isinstance(table, np.ndarray) else table.toarray()
-        return type(self.rows)(table)
+        return table if isinstance(table, np.ndarray) and len(table) == 1 else type(self.rows)(table)
 
     def _scores(self, similarity: Floats, weights: Floats, biases: Floats) -> Floats:
         if self.voters is None:
