@@ -12,8 +12,11 @@ from rosenblatt.core.paths import as_path
 
 
 @contextmanager
-def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """Give a binary file that replaces `path` once the block ends without an error."""
+def atomic_write(path: str | os.PathLike[str], *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Give a binary file that replaces `path` once the block ends without an error.
+
+    A `durable` one is whole even after a power cut, for which it waits on the disk.
+    """
     path = as_path(path)
     older = status_of(path)
     descriptor = open_descriptor(path)
@@ -36,8 +39,9 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             if older:
                 _copy_permissions(draft, older)
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
         if error.filename != os.fspath(draft):

@@ -63,7 +63,7 @@ def write(name: str, code: Code) -> None:
     with suppress(OSError):
         path = cache_folder.entry(name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        with atomic_write(path) as file:
+        with atomic_write(path, durable=False) as file:  # The seal shows any damage.
             file.write(_seal(content) + b"\n" + content)
         cache_folder.drop_unused()
 
