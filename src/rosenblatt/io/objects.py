@@ -13,8 +13,10 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import option, quoted
 from rosenblatt.io.arrow import distinct, from_numpy, strings
 
-_PROBED = 256
-"""So many cells show whether a column's objects repeat. A shorter column is converted as quickly cell by cell."""
+_FEWEST_PROBED = 256
+"""A shorter column is converted as quickly cell by cell."""
+_PARTS = 16
+"""Of a longer one, the first of so many parts shows whether its objects repeat."""
 
 
 def repeated_objects(values: Array) -> tuple[Array, Array] | None:
@@ -27,7 +29,10 @@ def repeated_objects(values: Array) -> tuple[Array, Array] | None:
     >>> objects.tolist(), places[:3].tolist()
     (['b', 'a'], [0, 1, 0])
     """
-    if len(values) < _PROBED or 2 * len(set(_addresses(values[:_PROBED]).tolist())) > _PROBED:
+    if len(values) < _FEWEST_PROBED:
+        return None
+    probed = np.sort(_addresses(values[: max(_FEWEST_PROBED, len(values) // _PARTS)]))
+    if 2 * np.count_nonzero(probed[1:] == probed[:-1]) < len(probed):
         return None
     addresses, places = distinct(from_numpy(_addresses(values)))
     # A new object is numbered one higher than any before it.
