@@ -43,7 +43,7 @@ class Measure(NamedTuple):
     def distance(self, pairs: Pairs) -> float:
         """The share of pairs whose categories differ, or the mean square of their difference in rank."""
         if self.ranks is None:
-            return 1 - np.count_nonzero(pairs.agree_in(self.codes)) / len(pairs.first)
+            return 1 - int(np.count_nonzero(pairs.agree_in(self.codes))) / len(pairs.first)
         differences = self.ranks.take(pairs.first) - self.ranks.take(pairs.second)
         return float(differences @ differences) / len(differences)
 
