@@ -26,7 +26,7 @@ from rosenblatt.models.curves import check_together, names_columns, train_curves
 from rosenblatt.models.head_start import HeadStart
 from rosenblatt.models.incremental import IncrementalModel
 from rosenblatt.models.intervals import Intervals, Planned, checksum, no_intervals, numbered_groups, plan_intervals
-from rosenblatt.models.stream import descend_on_stream, stream_after_fit
+from rosenblatt.models.stream import descend_on_stream, new_stream, stream_after_fit
 from rosenblatt.preprocessing import Choices
 from rosenblatt.solvers.curves.search import Pairs
 from rosenblatt.solvers.descent import descend, steps_of
@@ -373,8 +373,10 @@ class DescentModel(IncrementalModel):
         return Descent(run.parameters, "max_iter", run.history)
 
     def _descend_on_stream(self, data: TrainingData, *, warn: bool) -> Descent:
-        state = self._stream if data.resumed else None
-        if state is None:
+        state = self._stream
+        if not data.resumed:
+            state = new_stream((data.n_outputs, data.parts.shape[1] + 1), data.prescaled)
+        elif state is None:
             state = stream_after_fit(self._start(data), None, data.prescaled)
         else:
             state = state.resumed(self._start(data) if self._may_differ_from(state) else None, averaged=True)

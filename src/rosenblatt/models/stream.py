@@ -23,13 +23,17 @@ def descend_on_stream(parts: Parts, loss: Loss, state: RowState, *, intercept: b
     return Descent(IN_STATE, "max_iter", batch_history("costs", cost)), state
 
 
+def new_stream(shape: tuple[int, int], prescaled: Array | None) -> RowState:
+    """The state from which a stream starts, with parameters of this `shape` at 0."""
+    state = RowState.new_stream(shape, prescaled, averaged=True, spare_rare=True)
+    state.live.rule.scaled = True
+    return state
+
+
 def stream_after_fit(parameters: Floats, moments: ColumnMoments | None, prescaled: Array | None) -> RowState:
     """The state from which a stream goes on. The fit's rows count as seen, so that a small batch cannot undo it."""
-    if moments or parameters.any():
-        state = RowState.starting_at(parameters, averaged=True)
-        state.open_stream(moments, prescaled, spare_rare=True)
-    else:
-        state = RowState.new_stream(parameters.shape, prescaled, averaged=True, spare_rare=True)
+    state = RowState.starting_at(parameters, averaged=True)
+    state.open_stream(moments, prescaled, spare_rare=True)
     state.live.rule.scaled = True
     state.live.tally.visits = moments.n_rows if moments else 0
     return state

@@ -18,8 +18,6 @@ from rosenblatt.preprocessing.primitives import Primitive
 from rosenblatt.preprocessing.terms import Term
 from rosenblatt.preprocessing.vocabulary import NO_TEXTS, Vocabulary
 
-__all__ = ["Encoder", "NewValues", "Record"]
-
 NewValues = list[tuple[str, str]]
 """Each category or word of a row that has no feature, after its column's name."""
 

@@ -11,8 +11,9 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.io.frame import Frame
+from rosenblatt.io.one_row import Record
 from rosenblatt.kernels.tallies import NOBODY, SEVERAL, find_holders
-from rosenblatt.preprocessing.encoder import Encoder, Record
+from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.hashing import column_hashes, share_of_row, text_hash
 from rosenblatt.preprocessing.identifiers import IDENTIFIER, IGNORED, hint_in

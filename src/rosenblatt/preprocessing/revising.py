@@ -13,9 +13,10 @@ from rosenblatt.data.rearranging import NEW, Rearrangement
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Frame
 from rosenblatt.io.numbers import bare_number
+from rosenblatt.io.one_row import Record
 from rosenblatt.preprocessing.categories import Categories
 from rosenblatt.preprocessing.choices import Choices
-from rosenblatt.preprocessing.encoder import Encoder, Record
+from rosenblatt.preprocessing.encoder import Encoder
 from rosenblatt.preprocessing.encoding import Encoding
 from rosenblatt.preprocessing.growing import Arrivals
 from rosenblatt.preprocessing.identifiers import hint_in
