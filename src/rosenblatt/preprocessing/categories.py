@@ -183,7 +183,7 @@ class Categories(Encoder, frozen=True):
         codes = codes[is_unseen.take(codes)]
         if not len(codes):
             return None
-        return len(codes), texts.take(np.unique(codes)[:_MOST_EXAMPLES]).tolist()
+        return len(codes), texts.take(np.flatnonzero(np.bincount(codes))[:_MOST_EXAMPLES]).tolist()
 
     def odd_values(self, frame: Frame, rows: Integers | slice) -> dict[Oddity, int]:
         codes, texts, was_text = self.cells(frame)
