@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rosenblatt.core.arrays import Array, Floats, Integers
+from rosenblatt.seismic import motion
 from rosenblatt.seismic.energies import Stretch, bands_at
 from rosenblatt.seismic.power import Power
 from rosenblatt.seismic.rises import bounded
@@ -40,10 +41,14 @@ class CloseWaves(NamedTuple):
     p_times: Integers
     s_times: Integers
     features: Array
+    motion: Array
+    """A row (`motion.NAMES`) on the step itself, whichever phase it is."""
 
 
 def close_waves(stretch: Stretch, ticks: Integers, edges: tuple[float, ...]) -> CloseWaves:
     """What the samples show around each of these steps."""
+    if not len(ticks):
+        return CloseWaves(ticks, ticks, np.empty((0, len(NAMES))), np.empty((0, len(motion.NAMES))))
     rate = stretch.segment.rate_hz
 
     def samples(seconds: float) -> int:
@@ -51,7 +56,8 @@ def close_waves(stretch: Stretch, ticks: Integers, edges: tuple[float, ...]) -> 
 
     waves = _waves(stretch, ticks, edges)
     powers = _by_direction(stretch, ticks, waves**2)
-    slopes = _by_direction(stretch, ticks, np.diff(waves, prepend=0) ** 2)
+    changes = np.diff(waves, prepend=0)
+    slopes = _by_direction(stretch, ticks, changes**2)
     vertical, horizontal = powers
     step = np.full((len(ticks), 1), samples(_BEFORE_S))
     p = vertical.onset(step - samples(1), vertical.peak(step, samples(0.6), samples(0.1)), samples(0.25))
@@ -79,7 +85,19 @@ def close_waves(stretch: Stretch, ticks: Integers, edges: tuple[float, ...]) -> 
     p_times, s_times = (
         stretch.time(ticks) + ((onsets - step)[:, 0] * (SECOND / rate)).astype(int) for onsets in (p, s)
     )
-    return CloseWaves(p_times, s_times, bounded(np.hstack(columns)).astype(np.float32))
+    # Differences whiten the samples, so that the lowest band does not hide the rest.
+    of_step = motion.onset_features(slopes, samples(_BEFORE_S), rate), _polarisation(stretch, ticks, changes)
+    return CloseWaves(p_times, s_times, *(bounded(np.hstack(parts)).astype(np.float32) for parts in (columns, of_step)))
+
+
+def _polarisation(stretch: Stretch, ticks: Integers, waves: Floats) -> Floats:
+    """It is 0 without a live vertical and two live horizontals."""
+    features = np.zeros((len(ticks), len(motion.POLARISATION_NAMES)))
+    if stretch.has_vertical and len(waves) >= 3:
+        rate = stretch.segment.rate_hz
+        live = np.all([component.live[ticks] for component in stretch.components[:3]], axis=0)
+        features[live] = motion.polarisation_features(waves[:3, live], round(_BEFORE_S * rate), rate)
+    return features
 
 
 def _waves(stretch: Stretch, ticks: Integers, edges: tuple[float, ...]) -> Floats:

@@ -27,6 +27,8 @@ _APART_S = 0.2
 _LATEST_S_WAVE_S = 20
 # Evidence lies between 0 and 1, where the other features reach 4.
 _WEIGHT = 2
+# The lowest bands are too narrow to measure within a second.
+_STEADY_BANDS = slice(2, None)
 
 
 class _Neighbours:
@@ -37,6 +39,7 @@ class _Neighbours:
         self.seconds = (times - times[:1]) / SECOND
         self.ticks = candidates.ticks[chosen] - candidates.first_tick
         self.sizes = candidates.sizes[chosen]
+        self.spectra = candidates.spectra[chosen]
         self.loudness = candidates.loudness
         self.class_scores = class_scores[chosen]
         self.p_score = margin_of(P, self.class_scores)
@@ -53,12 +56,19 @@ class _Neighbours:
         """The greatest value among the candidates in that span around each one."""
         return _greatest(values, self.place(first_s), self.place(last_s), empty)
 
+    def total(self, values: Array, first_s: float, last_s: float) -> Floats:
+        """The sum over the candidates in that span around each one. `values` has a row for each."""
+        running = np.zeros((len(values) + 1, *values.shape[1:]))
+        np.cumsum(values, axis=0, dtype=np.float64, out=running[1:])
+        return np.asarray(running[self.place(last_s)] - running[self.place(first_s)])
+
     def features(self) -> Iterator[tuple[str, Array]]:
         yield "second_look", np.ones(len(self.seconds))
         yield from self._evidence_nearby()
         yield from self._sequence()
         yield from self._since_the_last_p()
         yield from self._before_an_s()
+        yield from self._likeness()
 
     def _evidence_nearby(self) -> Iterator[tuple[str, Array]]:
         spans = (-40, -15), (-15, -5), (-5, -1.5), (-1.5, -_APART_S), (_APART_S, 1.5), (1.5, 5), (5, 15)
@@ -77,9 +87,8 @@ class _Neighbours:
             lead = (self.most(sizes, first, last, -np.inf) - self.sizes).clip(0)
             yield f"larger_within_{first:g}_to_{last:g}s", lead.clip(max=1)
             yield f"far_larger_within_{first:g}_to_{last:g}s", bounded(lead) / 2
-        running = np.append(0, np.cumsum(self.is_p * self.p_evidence))
         for first, last in ((-90, -1), (1, 60)):
-            total = running[self.place(last)] - running[self.place(first)]
+            total = self.total(self.is_p * self.p_evidence, first, last)
             yield f"any_p_within_{first:g}_to_{last:g}s", total.clip(max=1)
             yield f"many_p_within_{first:g}_to_{last:g}s", np.log(total.clip(1))
 
@@ -118,6 +127,33 @@ class _Neighbours:
             s_wave = self.most(self.s_evidence, 0.4, span)
             yield f"likeliest_p_within_{span}s", (like_p - rivals).clip(0, 0.5) * 2
             yield f"likeliest_p_for_s_within_{span}s", (like_p > rivals) * np.minimum(s_wave, 2 * like_p)
+
+    def _likeness(self) -> Iterator[tuple[str, Array]]:
+        """In a swarm, a station's P waves sound alike, and so do its S waves. Which does each candidate resemble?"""
+        is_s = self.s_score >= self.most(self.s_score, -1, 1)
+        p_trust, from_p = self._departures(self.p_evidence * self.is_p)
+        s_trust, from_s = self._departures(self.s_evidence * is_s)
+        yield "unlike_p_known", p_trust
+        yield "unlike_s_known", s_trust
+        shapes = [(each - each.mean(axis=(1, 2), keepdims=True)).reshape(len(each), -1) for each in (from_p, from_s)]
+        contrasts = [each[:, 1] - each[:, 0] for each in (from_p, from_s)]
+        for name, departures in (("spectrum", shapes), ("contrast", contrasts)):
+            unlike_p, unlike_s = (np.sqrt((each**2).mean(axis=1)) for each in departures)
+            yield f"unlike_p_{name}", p_trust * bounded(unlike_p - 1)
+            yield f"unlike_s_{name}", s_trust * bounded(unlike_s - 1)
+            yield f"unlike_p_less_s_{name}", 2 * np.minimum(p_trust, s_trust) * bounded(unlike_p - unlike_s)
+        for phase, trust, contrast in zip("ps", (p_trust, s_trust), contrasts, strict=True):
+            yield f"unlike_{phase}_horizontal_less_vertical", trust * bounded(contrast[:, _STEADY_BANDS].mean(axis=1))
+
+    def _departures(self, weights: Floats) -> tuple[Floats, Floats]:
+        """How far the weighted mean spectrum of the others around can be trusted, and each spectrum less that mean."""
+
+        def around(values: Array) -> Floats:
+            return self.total(values, -90, -1) + self.total(values, 1, 90)
+
+        total = around(weights)
+        mean = around(weights.reshape(-1, 1, 1) * self.spectra) / (total.reshape(-1, 1, 1) + 1e-9)
+        return total / (total + 1), self.spectra - mean
 
     def _loudness_since(self, delay_s: Floats, left_s: Floats) -> dict[str, Array]:
         """Beside a P that came `delay_s` before, in an earthquake that has `left_s` to run."""
@@ -168,5 +204,5 @@ def neighbour_features(candidates: Candidates, class_scores: Floats) -> tuple[Ar
 
 
 _ONE = np.zeros(1, np.int64)
-_ANY_CANDIDATE = Candidates(_ONE, _ONE, _ONE, _ONE, _ONE, 0, np.zeros((2, 1)))
+_ANY_CANDIDATE = Candidates(_ONE, _ONE, _ONE, _ONE, _ONE, np.zeros((1, 2, 8)), 0, np.zeros((2, 1)))
 NAMES = [name for name, _ in _Neighbours(_ANY_CANDIDATE, np.zeros((1, 3)), _ONE == 0).features()]
