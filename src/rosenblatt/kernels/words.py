@@ -16,6 +16,7 @@ STEM_MARK = ord("*")
 LANES = 32
 """`weigh_words` compares this many features at once, and sorts a row of up to eight times as many."""
 
+_CAPITAL_A = ord("A")
 # Words are told apart by a 64-bit hash: FNV-1a, taken a character at a time.
 _BASIS = np.uint64(0xCBF29CE484222325)
 _PRIME = np.uint64(0x100000001B3)
@@ -44,7 +45,9 @@ def _character(data: Array, at: Any) -> tuple[Any, Any]:
 
 @inlined
 def _hashed(key: Any, character: int) -> Any:
-    return (key ^ np.uint64(character)) * _PRIME
+    """The capitals of ASCII count as its small letters, which spares the texts a copy in lower case."""
+    is_capital = np.uint64(character - _CAPITAL_A) < np.uint64(26)
+    return (key ^ np.uint64(character + 32 * is_capital)) * _PRIME
 
 
 @inlined

@@ -56,9 +56,7 @@ def split(texts: Any, stem: int = 0) -> Tokens:
     ['win', '£', '5', 'prizes', 'prize*', '!', '東', '京', '東京', '都', '京都']
     """
     data, starts = bytes_of(texts)
-    if data.max(initial=0) < 128:  # Arrow's ascii_lower needs offsets that start at 0, as a slice's may not.
-        data, starts = bytes_of(pc.ascii_lower(with_bytes(data, starts)))
-    else:
+    if data.max(initial=0) >= 128:  # The kernel passes over the case of ASCII's letters only.
         data, starts = bytes_of(pc.utf8_lower(normalized(texts)))
         for character in set(data.compress(data >= 128).tobytes().decode(errors="ignore")):
             if not _ROLES[ord(character)]:
@@ -78,7 +76,7 @@ def split(texts: Any, stem: int = 0) -> Tokens:
             most_distinct *= 4
         else:
             most_found = size + 1
-    return Tokens(words[: indptr[-1]], indptr, Vocabulary(_spelt(data, spans[:n_words])))
+    return Tokens(words[: indptr[-1]], indptr, Vocabulary(pc.ascii_lower(_spelt(data, spans[:n_words]))))
 
 
 def _spelt(data: Array, spans: Integers) -> Any:
