@@ -31,7 +31,7 @@ def look_up_weights(rows: Csr, numbers: Array, state: State, weights: Floats) ->
     """Fill in the model's weights for each entry, by output. Those of a column that has no slot are 0."""
     share = average_share(state)
     for k in range(len(weights)):
-        for place in range(weights.shape[1]):
+        for place in range(np.uint64(rows.indptr[0]), np.uint64(rows.indptr[-1])):
             slot = np.int64(numbers[rows.indices[place]]) - 1  # For such a column, the bias is looked up and dropped.
             weight = state.weights[k, slot] - share * state.sums[k, slot] if share else state.weights[k, slot]
             weights[k, place] = weight * (slot >= 0)
