@@ -1,6 +1,7 @@
 """All that squared error needs to know of a table, in a matrix no larger than its width squared."""
 
 import math
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -79,6 +80,8 @@ def _shortest_solution(matrix: Floats, lengths: Floats, targets: Floats) -> Floa
     """Minimum-norm least squares. The rank is judged on standardised columns, so that their units cannot matter."""
     if _is_sound_triangle(matrix / lengths):
         return np.asarray(np.linalg.solve(matrix[: len(lengths)], targets[: len(lengths)]), np.float64)
+    if (only := _only_solution(matrix / lengths, targets)) is not None:
+        return only / lengths
     left, sizes, right = np.linalg.svd(matrix / lengths, full_matrices=False)
     rank = np.count_nonzero(sizes > _RANK_TOLERANCE * sizes[0])
     weights = (targets @ left[:, :rank] / sizes[:rank]) @ right[:rank] / lengths
@@ -89,6 +92,21 @@ def _shortest_solution(matrix: Floats, lengths: Floats, targets: Floats) -> Floa
         if np.linalg.norm(matrix @ (shortest - weights)) <= 1e-10 * np.linalg.norm(targets):
             return np.asarray(shortest)
     return np.asarray(weights)
+
+
+def _only_solution(matrix: Floats, targets: Floats) -> Floats | None:
+    """Least squares by QR, which is far quicker than the SVD. None unless the unit columns surely have full rank."""
+    width = matrix.shape[1]
+    if len(matrix) < width:
+        return None
+    both = np.asarray(np.linalg.qr(np.column_stack([matrix, targets]), mode="r"))[:width]
+    triangle = both[:, :-1]
+    if not np.abs(triangle.diagonal()).min() > _RANK_TOLERANCE:
+        return None
+    with np.errstate(over="ignore", invalid="ignore"):
+        # The product of the two Frobenius norms is no less than the condition number.
+        condition = math.sqrt(width) * np.linalg.norm(np.linalg.inv(triangle))
+    return np.asarray(np.linalg.solve(triangle, both[:, -1]), np.float64) if condition < 1 / _RANK_TOLERANCE else None
 
 
 def _is_sound_triangle(matrix: Floats) -> bool:
@@ -161,5 +179,8 @@ def _whitened_gram(part: Part, mean: Floats, whitening: Floats) -> Floats:
 
 def _correction(gram: Floats) -> Floats:
     """The root of the whitened rows' covariance, which is near the identity and so loses nothing (CholeskyQR2)."""
-    values, vectors = np.linalg.eigh(gram[:-1, :-1] - np.outer(gram[-1, :-1], gram[-1, :-1]))
+    covariance = gram[:-1, :-1] - np.outer(gram[-1, :-1], gram[-1, :-1])
+    with suppress(np.linalg.LinAlgError):  # It fails where a column depends exactly on others.
+        return np.asarray(np.linalg.cholesky(covariance).T, np.float64)
+    values, vectors = np.linalg.eigh(covariance)
     return np.asarray((vectors * np.sqrt(values.clip(min=0))).T)
