@@ -5,7 +5,6 @@ import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
-from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -271,16 +270,3 @@ def test_a_head_start_does_not_flatter_random_labels(n_rows, width, is_taken):
         gains.append(np.mean(np.logaddexp(0, -y[::5] * cold) - np.logaddexp(0, -y[::5] * warm)))
     assert any(gains) == is_taken
     assert np.mean(gains) < 3e-4
-
-
-@pytest.mark.parametrize(("width", "is_penalised"), [(199, False), (200, True), (400, True), (1500, True)])
-def test_a_wide_sparse_matrix_is_predicted_as_well_as_by_a_ridge(width, is_penalised):
-    random = np.random.default_rng(0)
-    X = sparse.csr_array(random.random((800, width)) * (random.random((800, width)) < 6 / width))
-    y = X @ random.standard_normal(width) + random.standard_normal(800)
-    model = LinearNeuron().fit(X[:400], y[:400])
-    assert (model.alpha_ > 0) == is_penalised
-    ours, theirs = (
-        mean_squared_error(y[400:], each.predict(X[400:])) for each in (model, Ridge().fit(X[:400], y[:400]))
-    )
-    assert ours < 1.1 * theirs or not is_penalised

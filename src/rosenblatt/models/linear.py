@@ -14,11 +14,10 @@ from rosenblatt.core.wording import option
 from rosenblatt.data.inputs import TrainingData
 from rosenblatt.data.log_link import check_targets, exposures_in, per_unit_of_exposure
 from rosenblatt.data.moments import ColumnMoments
-from rosenblatt.data.parts import Part, Parts
+from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
 from rosenblatt.io.written_targets import in_seconds
 from rosenblatt.kernels.losses import Deviance, Gamma, Loss, Poisson, SquaredError
-from rosenblatt.kernels.rows import stored_values
 from rosenblatt.models.curves import check_curves, check_monotone, check_pairs
 from rosenblatt.models.descent import DescentModel, Strength, standard_deviations
 from rosenblatt.models.settings import (
@@ -53,9 +52,6 @@ if TYPE_CHECKING:
 # A wider factor would swell the model file, and be slow to solve after every batch.
 _WIDEST_KEPT_FACTOR = WIDEST_SPARSE
 
-# With so few, the error of least squares on new rows is twice the noise. It has no bound as they near one.
-_FEW_ROWS_A_COLUMN = 2
-
 _LOSSES: dict[str, Loss] = {"squared_error": SquaredError(), "poisson": Poisson(), "gamma": Gamma()}
 
 
@@ -76,8 +72,7 @@ class LinearModel(DescentModel):
     alpha
         The strength of the penalty on the standardised weights, as in scikit-learn's `ElasticNet`. 0 means none, and
         "cv" chooses it by cross-validation. "auto" takes none on plain numbers. With categories, text, dates, empty
-        cells or units, it gives each term the strength under which the targets are likeliest. So it does on a sparse
-        matrix of over 128 columns that is mostly zeros, and has no more than two rows a column.
+        cells or units, it gives each term the strength under which the targets are likeliest.
     l1_ratio
         The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso). Above 0, alpha="auto" means "cv".
     learning_rate
@@ -274,17 +269,12 @@ class LinearModel(DescentModel):
         return self._loss(1).is_quadratic and data.parts.shape[1] <= _WIDEST_KEPT_FACTOR
 
     def _estimates_strengths(self, data: TrainingData) -> bool:
-        """Plain numbers take no penalty, unless they are sparse and wide.
-
-        Nor does a truth table, which has no noise to tell from its signal.
-        """
+        """Plain numbers take no penalty. Nor does a truth table, which has no noise to tell from its signal."""
         if self.alpha != "auto" or self.l1_ratio:
             return False
         if data.units is not None:
             return not data.is_truth_table
-        if data.encoding is not None and any(term.kind not in ("line", "offset") for term in data.encoding.terms):
-            return True
-        return _is_sparse_and_wide(data.parts)
+        return data.encoding is not None and any(term.kind not in ("line", "offset") for term in data.encoding.terms)
 
     @property
     def _cross_validates(self) -> bool:
@@ -414,18 +404,6 @@ class LinearModel(DescentModel):
             parameters = features.of(self.parameters())
             self._stream = _stream_from(self._remembered.factor, parameters, prescaled)
             self._remembered = None
-
-
-def _is_sparse_and_wide(parts: Parts) -> bool:
-    """Whether least squares would fit the noise in the few rows that each column has."""
-    n_rows, width = parts.shape
-    if not parts.sparse or width <= WIDEST_SPARSE or sum(parts.map(Part.n_used)) > _FEW_ROWS_A_COLUMN * width:
-        return False
-    return 2 * sum(parts.map(_count_stored)) < n_rows * width
-
-
-def _count_stored(part: Part) -> int:
-    return stored_values(part.X).size
 
 
 def _stream_from(factor: Factor, parameters: Floats, prescaled: Array) -> RowState:
