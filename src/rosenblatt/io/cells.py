@@ -33,7 +33,7 @@ class Parsed(NamedTuple):
     doubtful: Array | None = None
 
 
-class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True):
+class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """All that is needed to read a column's cells again as they were read for training."""
 
     kind: Kind

@@ -145,7 +145,7 @@ class Encoder(msgspec.Struct, frozen=True, omit_defaults=True, tag_field="kind",
 
     def _reading_key(self) -> Hashable:
         """The same for two encoders that read one column alike."""
-        return type(self), self.column, self.type
+        return type(self).__name__, self.column, self.type
 
     def hashes(self, frame: Frame, end: int) -> Array:
         """A 64-bit hash of each cell before the row `end`, by which a row's copies are found."""

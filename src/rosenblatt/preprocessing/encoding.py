@@ -11,7 +11,7 @@ import numpy as np
 
 from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.core.errors import DataError
-from rosenblatt.core.threads import on_threads
+from rosenblatt.core.threads import streamed
 from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
 from rosenblatt.data.sampling import sampled_rows
@@ -70,7 +70,7 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     def features(self, frame: Frame, n_jobs: int | None = 1) -> Any:
         """Every encoder's features, side by side."""
         read_together(self.types, frame)
-        by_encoder = on_threads(lambda encoder: encoder.features(frame), self.encoders, _threads(frame, n_jobs))
+        by_encoder = streamed(lambda encoder: encoder.features(frame), self.encoders, _threads(frame, n_jobs))
         blocks = [block for some in by_encoder for block in some]
         # A fold whose own encoders give the very blocks that the whole table's gave needs no matrix of its own.
         first_blocks, first_matrix = frame.readings.get(joined, ((), None))

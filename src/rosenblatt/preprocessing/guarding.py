@@ -66,13 +66,16 @@ def guarded(
     if not encoding.is_plain:
         edged = (each if each.name in spared else each.with_edges(tallies[each.name]) for each in encoding.encoders)
         encoding = replace(encoding, encoders=tuple(edged))
-    numbers = [encoder for encoder in encoding.encoders if isinstance(encoder, Numbers)]
+    places = [place for place, encoder in enumerate(encoding.encoders) if isinstance(encoder, Numbers)]
+    numbers: list[Any] = [encoding.encoders[place] for place in places]
     wanted = np.array([only_for is None or each.has_unknowns(only_for) for each in numbers], bool)
     if not wanted.any():
         return encoding
-    sample = np.array([each.screen.of_sample(tallies[each.name]) for each in numbers]).T
-    estimating = {encoder.name: encoder for encoder in with_estimates(numbers, sample, spared, wanted)}
-    return replace(encoding, encoders=tuple(estimating.get(each.name, each) for each in encoding.encoders))
+    sample = np.array([each.screen.of_sample(tallies[each.column]) for each in numbers]).T
+    encoders = list(encoding.encoders)
+    for place, estimating in zip(places, with_estimates(numbers, sample, spared, wanted), strict=True):
+        encoders[place] = estimating
+    return replace(encoding, encoders=tuple(encoders))
 
 
 def with_estimates(

@@ -40,7 +40,7 @@ _ROWS_READ_TOGETHER = 10_000
 """A longer column takes longer to copy than to read by itself."""
 
 
-class GapEstimate(msgspec.Struct, frozen=True):
+class GapEstimate(msgspec.Struct, frozen=True, gc=False):
     """What belongs in a gap: `intercept` plus the `slopes` times other columns, whose own gaps have their `fill`."""
 
     intercept: float
@@ -48,8 +48,11 @@ class GapEstimate(msgspec.Struct, frozen=True):
     slopes: tuple[float, ...]
 
 
-class Numbers(Encoder, frozen=True):
-    """A number as it stands, and an indicator of gaps if training had any. True and false count as 1 and 0."""
+class Numbers(Encoder, frozen=True, gc=False):
+    """A number as it stands, and an indicator of gaps if training had any. True and false count as 1 and 0.
+
+    It and its parts hold no cycles. With `gc=False`, thousands of them do not set Python's collector going.
+    """
 
     fill: float = 0.0
     marks_gaps: bool = False
@@ -98,11 +101,11 @@ class Numbers(Encoder, frozen=True):
         return self.blocks(extent.block.cells)
 
     def has_unknowns(self, frame: Frame) -> bool:
-        """Whether any cell is empty, or may be a marker."""
-        return self._extent(frame).has_gaps or bool(self.screen.markers)
+        """Whether any cell of the frame that it was learned from is empty or a marker."""
+        return self.marks_gaps or bool(self.screen.markers) or self._extent(frame).has_gaps
 
     def _extent(self, frame: Frame) -> "_Extent":
-        key = _Extent, self.column, self.type
+        key = "extent", self.column, self.type
         extent: _Extent | None = frame.readings.get(key)
         if extent is None:
             extent = frame.readings[key] = _Extent.of_each(self.cells(frame)[np.newaxis])[0]
@@ -267,7 +270,7 @@ def read_together(types: dict[str, ColumnType], frame: Frame) -> None:
         if not np.isinf(columns).any():  # To read such a column by itself names the cell.
             for (name, key), extent in zip(unread.items(), _Extent.of_each(read_only(columns)), strict=True):
                 frame.readings[key] = extent.block.cells
-                frame.readings[_Extent, name, _PLAIN] = extent
+                frame.readings["extent", name, _PLAIN] = extent
     frame.readings[read_together] = types
 
 

@@ -88,7 +88,7 @@ def _last_in_reach(ordered: Floats, low: float, high: float) -> float:
     return float(outer[leaps[0] if len(leaps) else -1])
 
 
-class Screen(msgspec.Struct, frozen=True, omit_defaults=True):
+class Screen(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """Each of the `markers` has an indicator. The extreme cells share one, if training had any."""
 
     markers: tuple[float, ...] = ()

@@ -103,7 +103,7 @@ class Words(Encoder, frozen=True):
         return [f"Read as free text: {listed(sizes)}."]
 
     def _reading_key(self) -> Hashable:
-        return type(self), self.column, self.type, self.stem
+        return super()._reading_key(), self.stem
 
     def hashes(self, frame: Frame, end: int) -> Array:
         return column_hashes(frame[self.column], end).view(np.uint64)

@@ -32,7 +32,8 @@ class Priors(NamedTuple):
     @classmethod
     def of(cls, priors: Sequence[Prior], scale: Floats, variance: Floats) -> "Priors":
         """For features of this `variance`, whose weights are multiplied by `scale` to standardise them."""
-        names, widths = zip(*priors, strict=True)
+        names = [name for name, _ in priors]
+        widths = [width for _, width in priors]
         counts = Counter(names)
         kind_numbers = {name: number for number, name in enumerate(counts)}
         numbers = np.fromiter(map(kind_numbers.__getitem__, names), np.intp, len(names))
