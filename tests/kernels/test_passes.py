@@ -17,7 +17,9 @@ def part_of(X, y, weight):
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
 @pytest.mark.parametrize("classes", [0, 2, 3, 6])
-@pytest.mark.parametrize(("rows", "width", "size"), [(1, 1, 1), (37, 9, 0.1), (70, 3, 300), (5, 1100, 0.1)])
+@pytest.mark.parametrize(
+    ("rows", "width", "size"), [(1, 1, 1), (37, 9, 0.1), (70, 3, 300), (41, 64, 0.1), (19, 135, 0.1), (5, 1100, 0.1)]
+)
 def test_a_pass_gives_the_loss_and_gradient(form, classes, rows, width, size):
     random = np.random.default_rng(rows)
     loss = {0: SquaredError(), 2: BinaryCrossEntropy()}.get(classes, SoftmaxCrossEntropy(outputs=classes))

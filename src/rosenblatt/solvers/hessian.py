@@ -89,13 +89,13 @@ class Hessian:
         self._waited = 0
         moments = objective.moments
         sample_rows = _sample_rows(objective, by_output=self._by_output)
-        plan = CurvaturePlan(self._by_output, sample_rows / min(moments.n_rows, objective.parts.shape[0]))
-        found = objective.curvature(parameters, plan)
+        share = sample_rows / min(moments.n_rows, objective.parts.shape[0]) if moments.n_rows > sample_rows else None
+        found = objective.curvature(parameters, CurvaturePlan(self._by_output, share))
         covariances = [each for each in found if each]
         if len(covariances) < len(found):
             return None
         least: Floats | float = 0.0
-        if plan.share < 1:  # A sample can miss a rare column, which would then seem to have no curvature.
+        if share:  # A sample can miss a rare column, which would then seem to have no curvature.
             least = curvature * self.space.square / np.maximum(4, sample_rows * appended(moments.filled, 1))
         self._matrices = [self._standardised(each, weight, least) for each in covariances]
         self._lowers = None

@@ -1,6 +1,7 @@
 """A loss, its curvature and its gradient, summed over the rows wherever those are held."""
 
 import operator
+from bisect import bisect
 from functools import reduce
 from typing import NamedTuple
 
@@ -14,8 +15,10 @@ from rosenblatt.kernels.operations import padded
 from rosenblatt.kernels.passes import block_room, sum_gradient
 from rosenblatt.kernels.rows import Csr
 
-_ROWS_A_BLOCK = 32  # Enough to fill the processor's vectors.
-_VALUES_A_BLOCK = 2**12  # Wide rows come in shorter blocks, which stay in the cache.
+# A block has enough rows to fill the processor's vectors. Wider rows come in shorter blocks, which stay in the cache.
+_WIDEST_ROWS = (32, 128, 1024)
+_ROWS_A_BLOCK = (64, 32, 16, 4)
+_SPARSE_ROWS_A_BLOCK = 32
 _NO_CURVATURES = np.empty((0, 0))
 
 
@@ -37,10 +40,10 @@ def sum_part_loss(part: Part, loss: Loss, parameters: Floats, curvatures: Floats
     """The sums over one part. `curvatures`, of shape (outputs, rows), is filled with each row's curvature."""
     outputs, length = parameters.shape
     if isinstance(part.X, Csr):  # A column's weights and gradient share a line of the cache.
-        size = _ROWS_A_BLOCK
+        size = _SPARSE_ROWS_A_BLOCK
         both = np.zeros((length, 2, outputs)).transpose(1, 2, 0)
     else:
-        size = min(_ROWS_A_BLOCK, 4 + _VALUES_A_BLOCK // length // 4 * 4)  # A multiple of four.
+        size = _ROWS_A_BLOCK[bisect(_WIDEST_ROWS, length)]
         both = aligned_zeros(2, outputs, padded(length - 1))
     both[0, :, :length] = parameters
     curvatures = _NO_CURVATURES if curvatures is None else curvatures

@@ -25,10 +25,10 @@ _LEAST_MEAN = 1e-12  # It stands in for the mean of counts that are all 0, which
 
 
 class CurvaturePlan(NamedTuple):
-    """Whether each output's curvature is wanted apart, and what share of the rows may stand for all."""
+    """Whether each output's curvature is wanted apart, and what share of the rows may stand for all, if any."""
 
     by_output: bool
-    share: float
+    share: float | None
 
 
 class Objective:
@@ -208,7 +208,7 @@ def _weighted_covariances(part: Part, loss: Loss, parameters: Floats, plan: Curv
     lines = part.every_weight()[np.newaxis] if loss.is_quadratic else row_curvatures(part, loss, parameters)
     if len(lines) > 1 and not plan.by_output:
         lines = lines.mean(axis=0, keepdims=True)
-    if plan.share < 1:
+    if plan.share:
         # Half a row more keeps rounding from changing the count of draws, so that all the lines share them.
         lines = np.array([_thinned(weights, int(plan.share * n_used) + 0.5) for weights in lines])
     pivot = pivot_of(part, part.used_rows())
