@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal, Self
 import msgspec
 import numpy as np
 
-from rosenblatt.core.arrays import Array, Floats, is_dask, to_numpy
+from rosenblatt.core.arrays import Array, Floats, to_numpy
 from rosenblatt.core.errors import SettingError
 from rosenblatt.core.links import InverseLink
 from rosenblatt.core.progress import progress_bar
@@ -17,6 +17,7 @@ from rosenblatt.core.wording import option
 from rosenblatt.data.checks import check_length
 from rosenblatt.data.curves import Curves
 from rosenblatt.data.inputs import TrainingData, starting_parameters
+from rosenblatt.data.lazy import computed
 from rosenblatt.data.moments import column_moments
 from rosenblatt.data.parts import Part
 from rosenblatt.data.rearranging import Rearrangement
@@ -320,7 +321,7 @@ class DescentModel(IncrementalModel):
 
     def _cross_validate(self, objective: Objective, groups: Any) -> ChosenPenalty | None:
         if groups is not None:
-            groups = to_numpy(groups.compute() if is_dask(groups) else groups).ravel()
+            groups = to_numpy(computed(groups)).ravel()
             groups = groups if groups.dtype.kind in "biufmM" else groups.astype(str)
             check_length("groups", groups, objective.parts.shape[0])
         return choose_strength(objective, groups, draw_seed(self.random_state), self.n_jobs)
