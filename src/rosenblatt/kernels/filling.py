@@ -18,7 +18,7 @@ NOTHING = 1e-10
 """A smaller share of a column's variance is rounding error."""
 
 
-class Candidates(NamedTuple):
+class Regressors(NamedTuple):
     """Standardised columns, of which the last is all ones, for the bias."""
 
     rows: Floats
@@ -49,12 +49,12 @@ def _best_source(target: int, n_rows: int, links: Array, squares: Floats, produc
 
 
 @inlined
-def _sweep(source: int, step: int, gaps: Integers, candidates: Candidates, factor: Floats) -> None:
+def _sweep(source: int, step: int, gaps: Integers, regressors: Regressors, factor: Floats) -> None:
     """Row `step` of the Cholesky factor of the products over the rows that are not `gaps`."""
-    rows = candidates.rows
+    rows = regressors.rows
     new = factor[step]
     for j in range(len(new)):
-        new[j] = candidates.products[source, j]
+        new[j] = regressors.products[source, j]
     for row in gaps:
         cell = rows[row, source]
         for j in range(len(new)):
@@ -80,23 +80,23 @@ def _solve(target: int, n_chosen: int, factor: Floats, sources: Integers, weight
 
 @compiled
 def select_sources(
-    candidates: Candidates, targets: Integers, gaps: Integers, room: Floats, sources: Integers, weights: Floats
+    regressors: Regressors, targets: Integers, gaps: Integers, room: Floats, sources: Integers, weights: Floats
 ) -> None:
     """For each target, the bias and its `sources`, which start as -1, and their `weights`, from the rows it knows.
 
     `gaps` is room for a number a row, and `room` for `MOST_SOURCES + 3` a column.
     """
-    rows = candidates.rows
+    rows = regressors.rows
     squares = room[-1]
     products = room[-2]
     for k in range(len(targets)):
         target = targets[k]
         for j in range(len(squares)):
-            squares[j] = candidates.products[j, j]
-            products[j] = candidates.products[target, j]
+            squares[j] = regressors.products[j, j]
+            products[j] = regressors.products[target, j]
         n_gaps = 0
         for row in range(len(rows)):
-            if not candidates.known[target, row]:
+            if not regressors.known[target, row]:
                 gaps[n_gaps] = row
                 n_gaps += 1
                 for j in range(len(squares)):
@@ -105,11 +105,11 @@ def select_sources(
         step = 0
         while source >= 0 and step <= MOST_SOURCES:
             sources[k, step] = source
-            _sweep(source, step, gaps[:n_gaps], candidates, room)
+            _sweep(source, step, gaps[:n_gaps], regressors, room)
             explained = room[step, target]
             for j in range(len(squares)):
                 squares[j] -= room[step, j] * room[step, j]
                 products[j] -= room[step, j] * explained
-            source = _best_source(target, len(rows) - n_gaps, candidates.links[target], squares, products)
+            source = _best_source(target, len(rows) - n_gaps, regressors.links[target], squares, products)
             step += 1
         _solve(target, step, room, sources[k], weights[k])

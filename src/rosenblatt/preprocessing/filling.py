@@ -16,7 +16,7 @@ from rosenblatt.kernels.filling import (
     LEAST_GAIN,
     MOST_SOURCES,
     NOTHING,
-    Candidates,
+    Regressors,
     select_sources,
 )
 from rosenblatt.solvers.cholesky import inverse_root
@@ -80,11 +80,11 @@ def _among(columns: Floats, targets: Array, start: int) -> dict[int, Regression]
     rows = np.ones((columns.shape[1], len(columns) + 1))
     rows[:, :-1] = standard.T
     products = rows.T @ rows
-    candidates = Candidates(rows, known, products, _links(products[:-1, :-1], len(rows)))
+    regressors = Regressors(rows, known, products, _links(products[:-1, :-1], len(rows)))
     sources = np.full((len(targets), MOST_SOURCES + 1), -1)
     weights = np.zeros(sources.shape)
     room = np.empty((MOST_SOURCES + 3, len(products)))
-    select_sources(candidates, targets, np.empty(len(rows), np.int64), room, sources, weights)
+    select_sources(regressors, targets, np.empty(len(rows), np.int64), room, sources, weights)
     found = {}
     centres = means.tolist()
     scales = deviations.tolist()

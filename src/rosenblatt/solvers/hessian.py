@@ -40,6 +40,7 @@ class Hessian:
 
     def __init__(self, objective: Objective) -> None:
         self.space = objective.space
+        self._n_rows = objective.parts.shape[0]
         self._matrices: list[Floats] = []
         self._lowers: Floats | None = None
         width = objective.parts.shape[1]
@@ -51,7 +52,8 @@ class Hessian:
         self._l2 = np.zeros(width + 1)
         self._by_output = _is_by_output(objective)
         passes = _cost(objective, by_output=self._by_output) / pass_cost(objective)
-        self._steps_a_refresh = 2 + passes
+        # Rounded, so that a small table takes the same steps whether its rows are weighted or repeated.
+        self._steps_a_refresh = 2 + np.round(passes)
         # A regression curves much the same at its start as at its minimum. A classifier does not.
         self._starts_at_once = passes <= _FEW_PASSES and not objective.loss.classifies
         self._waited = 0
@@ -95,7 +97,7 @@ class Hessian:
         if len(covariances) < len(found):
             return None
         least: Floats | float = 0.0
-        if share:  # A sample can miss a rare column, which would then seem to have no curvature.
+        if share or objective.parts.shape[0] < self._n_rows:  # A sample can miss a rare column, which then seems flat.
             least = curvature * self.space.square / np.maximum(4, sample_rows * appended(moments.filled, 1))
         self._matrices = [self._standardised(each, weight, least) for each in covariances]
         self._lowers = None

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Floats, appended
 from rosenblatt.core.history import Recorder
 from rosenblatt.solvers.hessian import Hessian
 from rosenblatt.solvers.objective import Objective
@@ -16,6 +16,7 @@ _SLOW = 0.05
 
 # Far from its minimum a loss may be nearly straight, and the curvature there would call for an enormous step.
 _LONG_STEP = 20
+_SHORT_STEP = 0.1  # Over such a change of the scores, the curvature holds.
 
 # Where cross-entropy can be brought as near to zero as one likes, `tol` is a share of this instead.
 _SMALL_COST = 1e-3
@@ -48,7 +49,7 @@ def quasi_newton(objective: Objective, start: Floats, limits: Limits, hessian: H
         limits.advance(1)
         step, gain = search.newton_step(now)
         if search.has_converged(now, step, gain, last_gain):
-            return finished(search.answer(search.moved(now.point, step)), recorder, converged=True)
+            return finished(search.answer(search.polished(now.point, step)), recorder, converged=True)
         if hessian.is_due(slow=gain > _SLOW * last_gain):
             hessian.refresh(objective, now.parameters, now.weight, now.curvature)
             step, gain = search.newton_step(now)
@@ -109,6 +110,12 @@ class _QuasiNewtonRun:
             following[(following * point < 0) & (self._l1 > 0)] = 0
         return following
 
+    def polished(self, point: Floats, step: Floats) -> Floats:
+        """The point after the last step, which no pass checks. Where a loss is flat that may be long, and is left out."""
+        if self._loss.is_quadratic or self._is_within(step, _SHORT_STEP):
+            return self.moved(point, step)
+        return point
+
     def backtrack(self, now: Position, step: Floats, gain: float) -> Position | None:
         """Shorten the step until it lowers the cost enough. None if all that is left to gain is lost in rounding."""
         if not self._loss.is_quadratic and np.vdot(step, step) > _LONG_STEP**2:
@@ -142,9 +149,8 @@ class _QuasiNewtonRun:
             return steady or not self._hessian.is_diagonal
         # The gain is a mean, and one odd row's probability may still be far from its optimum. So either no weight
         # still moves the scores of the rows that have its column, or the gain is small even if one row has all of it.
-        moments = self._objective.moments
-        resting = bool((3 * step**2 <= tol * np.append(moments.filled, 1)).all())
-        return (steady and resting) or gain * moments.n_rows <= tol / 10
+        resting = steady and self._is_within(step, (tol / 3) ** 0.5)
+        return resting or gain * self._objective.moments.n_rows <= tol / 10
 
     def centred(self, point: Floats) -> Floats:
         """Where only the outputs' differences count, the point with no mean over the outputs, unless L1 minds."""
@@ -153,6 +159,10 @@ class _QuasiNewtonRun:
     def answer(self, point: Floats) -> Floats:
         """The parameters at a point."""
         return self._space.parameters(self.centred(point))
+
+    def _is_within(self, step: Floats, distance: float) -> bool:
+        """Whether no weight's step moves the scores of the rows that have its column by more than about this."""
+        return bool((step**2 <= distance**2 * appended(self._objective.moments.filled, 1)).all())
 
     def _rounding(self, now: Position) -> float:
         """The cost's rounding error. A log-probability has that of the 1 in log(1 + odds)."""
