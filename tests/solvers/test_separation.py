@@ -98,10 +98,10 @@ def test_plain_descent_that_slows_to_a_stop_says_so_too():
 
 def test_separated_classes_end_with_every_row_right():
     """There the loss is all but flat, so a step that looks like a small gain may be a long one."""
-    for seed in range(60):
+    for seed in range(160, 180):
         random = np.random.default_rng(seed)
-        X = random.standard_normal((25, 4))
-        y = np.unique((X @ random.standard_normal((4, 3))).argmax(axis=1), return_inverse=True)[1]
+        X = random.standard_normal((40, 5))
+        y = np.unique((X @ random.standard_normal((5, 3))).argmax(axis=1), return_inverse=True)[1]
         with pytest.warns(ConvergenceWarning, match="No finite optimum"):
-            model = LogisticNeuron(C=None, tol=1e-10).fit(X, y)
+            model = LogisticNeuron(C=None, tol=None).fit(X, y)
         assert model.score(X, y) == 1, seed

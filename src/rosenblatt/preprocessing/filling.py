@@ -118,6 +118,6 @@ def _links(products: Floats, n_rows: int) -> Array:
     if n_spare_rows <= 0:
         return np.zeros(products.shape, bool)
     root = inverse_root(products, NOTHING * n_rows)
-    inverse = root.T @ root
-    shares = inverse**2 / np.outer(inverse.diagonal(), inverse.diagonal())
-    return np.asarray(shares > max(LEAST_GAIN, LEAST_F / (LEAST_F + n_spare_rows)))
+    root /= np.sqrt(np.einsum("ij,ij->j", root, root))
+    partial_correlations = np.abs(root.T @ root)
+    return np.asarray(partial_correlations > max(LEAST_GAIN, LEAST_F / (LEAST_F + n_spare_rows)) ** 0.5)

@@ -58,9 +58,11 @@ def is_swamped(rows: Array) -> bool:
     [True, False]
     """
     sample = rows if len(rows) <= SAMPLE_ROWS else rows[sampled_rows(len(rows), SAMPLE_ROWS)]
-    n_at_ends = ((sample == sample.min(axis=0)) | (sample == sample.max(axis=0))).sum(axis=0)
+    columns = np.ascontiguousarray(sample.T, np.float64)  # NumPy is slow down the columns of a narrow table.
+    is_at_an_end = (columns == columns.min(axis=1, keepdims=True)) | (columns == columns.max(axis=1, keepdims=True))
+    n_at_ends = is_at_an_end.sum(axis=1)
     # Each end holds one row anyway. Most columns repeat neither, and need not be sorted.
-    columns = np.asarray(sample.T[(n_at_ends > 2) & (n_at_ends < len(sample))], np.float64)
+    columns = columns[(n_at_ends > 2) & (n_at_ends < len(sample))]
     if not len(columns) or not np.abs(columns).max() <= LARGEST:  # Training refuses NaN, and such numbers.
         return False
     for place, markers in SortedColumns.of(columns).markers().items():

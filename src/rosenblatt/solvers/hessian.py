@@ -53,7 +53,7 @@ class Hessian:
         self._by_output = _is_by_output(objective)
         passes = _cost(objective, by_output=self._by_output) / pass_cost(objective)
         # Rounded, so that a small table takes the same steps whether its rows are weighted or repeated.
-        self._steps_a_refresh = 2 + np.round(passes)
+        self._steps_a_refresh = 2 + round(passes, 0)
         # A regression curves much the same at its start as at its minimum. A classifier does not.
         self._starts_at_once = passes <= _FEW_PASSES and not objective.loss.classifies
         self._waited = 0

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rosenblatt.core.arrays import Floats
+from rosenblatt.core.arrays import Floats, appended
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,12 +27,12 @@ class Penalty:
     @cached_property
     def l1(self) -> Floats:
         """What multiplies each parameter's absolute value, in the input's units."""
-        return np.append(self.strength * self.l1_ratio * self.scale, 0)
+        return appended(self.strength * self.l1_ratio * self.scale, 0)
 
     @cached_property
     def l2(self) -> Floats:
         """What multiplies half of each parameter's square."""
-        return np.append(self.strength * (1 - self.l1_ratio) * self.scale**2, 0)
+        return appended(self.strength * (1 - self.l1_ratio) * self.scale**2, 0)
 
     def l2_gradient(self, parameters: Floats) -> Floats:
         """The gradient of all but L1."""

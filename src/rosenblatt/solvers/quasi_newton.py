@@ -111,7 +111,7 @@ class _QuasiNewtonRun:
         return following
 
     def polished(self, point: Floats, step: Floats) -> Floats:
-        """The point after the last step, which no pass checks. Where a loss is flat that may be long, and is left out."""
+        """The point after the last step, which no pass checks. A long one, as on a flat loss, is left out."""
         if self._loss.is_quadratic or self._is_within(step, _SHORT_STEP):
             return self.moved(point, step)
         return point

@@ -12,7 +12,7 @@ from rosenblatt.core.errors import DataError
 from rosenblatt.data.labels import as_column, encode_labels
 from rosenblatt.data.lazy import count_rows
 from rosenblatt.io.any_frame import batches_of
-from rosenblatt.io.arrow import as_numpy, as_text, lengths
+from rosenblatt.io.arrow import as_numpy, as_text, distinct, from_numpy, lengths
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.column import Column
 from rosenblatt.io.frame import Frame, is_table, take_rows
@@ -156,10 +156,10 @@ class Sample:
         """Whole numbers that are equal where the cells are, with 0 for an empty cell."""
         if self.kind(name) == "text":
             column = self.rows[name]
-            codes, distinct = column.distinct
-            return np.asarray(np.where(_are_empty(column), 0, np.arange(1, len(distinct) + 1)).take(codes))
+            codes, levels = column.distinct
+            return np.asarray(np.where(_are_empty(column), 0, np.arange(1, len(levels) + 1)).take(codes))
         values = self.values(name)
-        return np.where(np.isnan(values), 0, np.unique(values, return_inverse=True)[1] + 1)
+        return np.where(np.isnan(values), 0, distinct(from_numpy(values + 0.0))[1] + 1)  # Adding 0 unsigns a zero.
 
     def whole_column(self, name: str) -> Any:
         """A column's cells in all the table's rows."""
