@@ -10,7 +10,7 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.parts import Part, Parts
 from rosenblatt.kernels import columns as kernel
 from rosenblatt.kernels.layout import aligned_zeros
-from rosenblatt.kernels.operations import padded
+from rosenblatt.kernels.operations import Csr, padded
 
 
 class ColumnMoments(NamedTuple):
@@ -65,7 +65,9 @@ def column_moments(parts: Parts) -> ColumnMoments:
 def part_moments(part: Part, clipped_by: ColumnMoments | None = None) -> ColumnMoments:
     """One part's moments. They can be of its entries as clipped to one standard deviation of some other moments."""
     n_rows, width = part.X.shape
-    room = aligned_zeros(8, padded(width))  # Five rows of sums, and three of moments.
+    # Five rows of sums, and three of moments. A sparse row's entry finds all of its column's in one line of the cache.
+    size = padded(width)
+    room = aligned_zeros(8 * size).reshape(size, 8).T if isinstance(part.X, Csr) else aligned_zeros(8, size)
     room[1] = np.inf  # The sums' radius: nothing is clipped.
     if clipped_by:
         kernel.set_clipping(clipped_by.for_kernels(), width, 1.0, room)
