@@ -56,3 +56,15 @@ cli.run_and_exit()
     environment = os.environ | {"PYTHONUNBUFFERED": ""}
     done = subprocess.run([sys.executable, "-c", probe], capture_output=True, text=True, env=environment, check=False)
     assert (done.returncode, done.stdout) == (3, "the last words")
+
+
+def test_the_program_puts_off_what_scipy_imports_for_nothing():
+    probe = """
+import sys, rosenblatt.cli as cli
+cli.main = lambda: 0
+cli.run()
+import numpy, scipy.sparse
+assert not {"numpy.f2py.f2py2e", "numpy.testing._private"} & set(sys.modules)
+numpy.testing.assert_equal(scipy.sparse.eye(2).sum(), 2)
+"""
+    subprocess.run([sys.executable, "-c", probe], check=True)

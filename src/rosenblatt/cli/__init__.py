@@ -14,6 +14,7 @@ from typing import NoReturn
 from rosenblatt import __version__
 from rosenblatt.cli import models, seismic, teaching, training
 from rosenblatt.cli.console import tell
+from rosenblatt.cli.deferring import defer_unused_imports
 from rosenblatt.cli.parsing import Command, parse
 from rosenblatt.cli.settings import as_flag
 from rosenblatt.core.errors import MissingExtraError, RosenblattError, SettingError
@@ -64,6 +65,7 @@ def run() -> int:
     """`main` for a process of its own, which may be tuned to it."""
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Its idle threads spin, and would slow ours.
     gc.set_threshold(200_000)  # Imports make many objects and no garbage.
+    defer_unused_imports()
     _stand_in_for_closed_streams()
     for name in ("SIGTERM", "SIGHUP"):
         if hasattr(signal, name) and signal.getsignal(signal.Signals[name]) == signal.SIG_DFL:
