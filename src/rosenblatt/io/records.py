@@ -1,6 +1,7 @@
 """JSON: a record on each line, or one document that holds a table."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
@@ -8,13 +9,16 @@ from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
+import pyarrow as pa
 
+from rosenblatt.core.arrays import Integers
 from rosenblatt.core.errors import DataError
 from rosenblatt.io.blocks import NESTED, Block, Source, notation_of
 from rosenblatt.io.dates import are_epoch_times
 from rosenblatt.io.header import MOST_COLUMNS, ROWS_SEARCHED
+from rosenblatt.io.json_grid import read_grid, schema_of
 from rosenblatt.io.options import Reading
-from rosenblatt.io.spelling import spelt_column
+from rosenblatt.io.spelling import spelt_array, spelt_column
 from rosenblatt.io.streams import ByteStream, Chunk
 
 _ENVELOPES = "data", "results", "records", "rows"
@@ -29,9 +33,25 @@ class _Objects(NamedTuple):
     lines: Sequence[int]
     lists: set[str]
 
+    def spelt(self, key: str, mark: str | None) -> Any:
+        return spelt_column([row.get(key) for row in self.rows], mark)
+
+
+class _Grid(NamedTuple):
+    """A chunk's columns as Arrow has read them, and their lines."""
+
+    columns: dict[str, Any]
+    lines: Integers
+
+    def spelt(self, key: str, mark: str | None) -> Any:
+        return spelt_array(self.columns.get(key) or pa.nulls(len(self.lines)), mark)
+
 
 class JsonSource(Source):
-    """An object on each line, or one table. An absent key is an empty cell, and inner objects give a.b."""
+    """An object on each line, or one table. An absent key is an empty cell, and inner objects give a.b.
+
+    Arrow reads the chunks of lines that are a plain grid like the first rows, and Python reads the rest.
+    """
 
     def __init__(self, stream: ByteStream, reading: Reading) -> None:
         self.stream = stream
@@ -40,17 +60,22 @@ class JsonSource(Source):
         self.aside = {}
         self._is_document = _is_one_document(stream)
         self._keys = dict[str, None]()
+        self._schema = None
         first = list[dict[str, Any]]()
         for chunk in self.pieces():
-            objects = self._objects(chunk)
-            self._note_keys(objects)
-            first += objects.rows[: ROWS_SEARCHED - len(first)]
+            if not self._is_document and len(first) < ROWS_SEARCHED:
+                first += self._first_rows(chunk, ROWS_SEARCHED - len(first))
+                self._schema = schema_of(first)
+            parsed = self._parsed(chunk)
+            if isinstance(parsed, _Objects):  # A grid has no keys but those of the first rows.
+                self._note_keys(parsed)
+                first = first or parsed.rows[:ROWS_SEARCHED]
         if not self._keys:
             raise DataError(f"{self.label} is empty.")
         self.names = [key.strip() for key in self._keys]
         self.declares = {key.strip(): "epoch" for key in self._keys if are_epoch_times(key, _values(first, key))}
         self.notation = notation_of([(0, list(map(row.get, self._keys))) for row in first], reading.decimal)
-        self._only_block = None if chunk.offset else self._block(objects)  # So that it is parsed only once.
+        self._only_block = None if chunk.offset else self._block(parsed)  # So that it is parsed only once.
 
     def pieces(self, *, bookmarks: bool = False) -> Iterator[Chunk]:
         if self._is_document:  # It can only be parsed whole.
@@ -58,7 +83,7 @@ class JsonSource(Source):
         return map(self.bookmark, self.stream.chunks()) if bookmarks else self.stream.chunks()
 
     def read(self, piece: Chunk, wanted: Sequence[int] | None = None) -> Block:
-        return self._only_block or self._block(self._objects(piece))
+        return self._only_block or self._block(self._parsed(piece))
 
     def _note_keys(self, objects: _Objects) -> None:
         self._keys |= dict.fromkeys(chain.from_iterable(objects.rows))
@@ -66,10 +91,25 @@ class JsonSource(Source):
             raise DataError(f"{self.label} has over {MOST_COLUMNS:,} keys, which is the limit on columns.")
         self.aside = {**self.aside, **{key.strip(): NESTED for key in objects.lists}}
 
-    def _block(self, objects: _Objects) -> Block:
-        columns = [spelt_column([row.get(key) for row in objects.rows], self.notation.mark) for key in self._keys]
+    def _first_rows(self, chunk: Chunk, count: int) -> list[dict[str, Any]]:
+        """Up to `count` rows from the top of a chunk of lines. Their keys are noted."""
+        filled_lines = re.finditer(rb"\{[^\r\n]*", self.stream.content(chunk))
+        end = max((line.end() for line in islice(filled_lines, count)), default=0)
+        objects = self._objects(chunk._replace(content=self.stream.content(chunk)[:end]))
+        self._note_keys(objects)
+        return objects.rows[:count]
+
+    def _parsed(self, chunk: Chunk) -> _Grid | _Objects:
+        chunk = chunk._replace(content=self.stream.content(chunk))
+        if self._schema and (columns := read_grid(self.stream.content(chunk), self._schema)):
+            n_rows = len(next(iter(columns.values())))
+            return _Grid(columns, np.arange(n_rows) + chunk.line)
+        return self._objects(chunk)
+
+    def _block(self, parsed: _Grid | _Objects) -> Block:
+        columns = [parsed.spelt(key, self.notation.mark) for key in self._keys]
         where = f"{self.label}, {'row' if self._is_document else 'line'}"
-        return Block(columns, np.array(objects.lines, np.int64), where).without_blank_rows()
+        return Block(columns, np.array(parsed.lines, np.int64), where).without_blank_rows()
 
     def _objects(self, chunk: Chunk) -> _Objects:
         content = self.stream.content(chunk)

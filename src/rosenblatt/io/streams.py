@@ -76,10 +76,8 @@ class ByteStream:
             while rest or file.peek(1):
                 if len(rest) > _LONGEST_ROW:
                     raise DataError(f"{self.label}, line {line} is over {_LONGEST_ROW >> 20} MiB long.")
-                # It is filled and cut in place, to copy it only once.
-                content: Any = bytearray(len(rest) + max(len(rest), scale * CHUNK_BYTES))
-                content[: len(rest)] = rest
-                del content[len(rest) + file.readinto(memoryview(content)[len(rest) :]) :]
+                content: Any = bytearray(rest)  # It is cut in place, which spares a copy.
+                content += file.read(max(len(rest), scale * CHUNK_BYTES))
                 end = _last_row_end(content, quotes) if file.peek(1) else len(content)
                 rest = bytes(content[end:])
                 del content[end:]
@@ -113,6 +111,11 @@ class ByteStream:
 def line_ends(content: bytes) -> int:
     """How many lines end here, in the way of any system."""
     return count_of(b"\n", content) + count_of(b"\r", content) - count_of(b"\r\n", content)
+
+
+def count_lines(content: bytes) -> int:
+    """How many lines there are, whether or not the last one is ended."""
+    return line_ends(content) if content.endswith((b"\r", b"\n")) else line_ends(content) + 1
 
 
 def count_of(part: bytes, content: bytes) -> int:

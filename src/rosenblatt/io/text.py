@@ -20,7 +20,7 @@ from rosenblatt.io.blocks import Block, Record, Source, block_of, is_filled, not
 from rosenblatt.io.header import ROWS_SEARCHED, Header, find_header
 from rosenblatt.io.numbers import NUMBER, Notation, bare_number
 from rosenblatt.io.options import Reading
-from rosenblatt.io.streams import ByteStream, Chunk, count_of, line_ends
+from rosenblatt.io.streams import ByteStream, Chunk, count_lines, count_of, line_ends
 
 _SEPARATORS = ",;\t|"
 _LINE = rb"[^\r\n]*(\r\n?|\n)|[^\r\n]+"
@@ -99,7 +99,7 @@ class TextSource(Source):
                 column_types=dict.fromkeys(names, pa.string()), check_utf8=not content.isascii()
             ),
         )
-        if n_quotes and len(table) != _count_lines(content):
+        if n_quotes and len(table) != count_lines(content):
             return None
         columns = list(map(in_one_chunk, table.columns))
         if any(is_filled(column).any() for column in columns[len(self.names) :]):
@@ -147,10 +147,6 @@ class TextSource(Source):
         rows = [_one_row(line, self.separator) for line in lines if line.strip()]
         alike = (all(_shape(row[place]) in usual for row in rows) for place, usual in self._usual_shapes.items())
         return all(len(row) == self._width for row in rows) and 2 * sum(alike) > len(self._usual_shapes)
-
-
-def _count_lines(content: bytes) -> int:
-    return line_ends(content) if content.endswith((b"\r", b"\n")) else line_ends(content) + 1
 
 
 def _shape(cell: str) -> str:
