@@ -33,8 +33,11 @@ def from_numpy(values: Array, empty: Array | None = None) -> Any:
 
 def strings(texts: Sequence[str]) -> Any:
     """Python's strings as an Arrow array."""
-    encoded = [text.encode(errors="replace") for text in texts]
-    return with_bytes(np.frombuffer(b"".join(encoded), np.uint8), np.cumsum([0, *map(len, encoded)], dtype=np.int32))
+    joined = "".join(texts)
+    # In ASCII a character is a byte, so no cell need be encoded on its own to be measured.
+    measured = texts if joined.isascii() else [text.encode(errors="replace") for text in texts]
+    ends = np.cumsum([0, *map(len, measured)], dtype=np.int32)
+    return with_bytes(np.frombuffer(joined.encode(errors="replace"), np.uint8), ends)
 
 
 def in_one_chunk(array: Any) -> Any:

@@ -1,7 +1,7 @@
 """Text as dates and times, a column at a time."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache
@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.io.arrow import as_numpy, from_numpy, lengths, matching, without
 from rosenblatt.io.numbers import Notation, amounts, read_numbers
+from rosenblatt.io.shapes import groups_of
 from rosenblatt.io.zones import MINUTE, Times
 
 ORDERS = "mdy", "dmy"
@@ -134,29 +135,42 @@ def in_century(year: int, first_year: int) -> int:
 
 def read_dates(text: pa.Array, order: str, first_year: int = USUAL_FIRST_YEAR) -> Times:
     """Trimmed cells as timestamps, or nulls. A bare time falls in 1970."""
+    return read_dates_by(text, [order], first_year)[0]
+
+
+def read_dates_by(text: pa.Array, orders: Sequence[str], first_year: int = USUAL_FIRST_YEAR) -> list[Times]:
+    """The same under each of several orders. The cells are taken apart only once."""
     filled = lengths(text) > 0
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601, which Arrow reads many times faster.
         with suppress(pa.ArrowInvalid):
             without(text[:16], ~filled[:16]).cast(kind)
             cells = without(text, ~filled).cast(kind).view(pa.timestamp("us"))
-            return Times(cells, _offsets_at_the_end(text) if kind.tz else None)
+            return [Times(cells, _offsets_at_the_end(text) if kind.tz else None)] * len(orders)
     encoded = text.dictionary_encode()
     usual = pc.replace_substring_regex(encoded.dictionary, *_COMPACT)
-    day, hour, minute, second, half, utc, zone, zone_minute = pc.extract_regex(usual, _PARTS).flatten()
-    days = day.dictionary_encode()
-    counts = np.array([np.nan, *(days_of(cell, order, first_year) for cell in days.dictionary.to_pylist())])
+    day, hour, minute, second, half, utc, zone, zone_minute = groups_of(usual, _PARTS)
     hours = amounts(hour)
     on_a_12_hour_clock = hours % 12 + np.where(matching(half, "^[pP]"), 12, 0)
-    hours = np.where(matching(half, "."), on_a_12_hour_clock, hours)
+    hours = np.where(lengths(half) > 0, on_a_12_hour_clock, hours)
     offset = _minutes_ahead(zone, zone_minute)
-    minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + 60 * hours + amounts(minute) - offset
-    is_date = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
-    micros = np.where(is_date, minutes, 0).astype(np.int64) * MINUTE + np.rint(1e6 * amounts(second)).astype(int)
-    cells = from_numpy(micros.view("M8[us]"), ~is_date).take(encoded.indices)
-    zoned = is_date & (lengths(utc) + lengths(zone) > 0)
-    if not zoned.any():
-        return Times(cells)
-    return Times(cells, np.where(zoned, offset * MINUTE, np.nan).take(as_numpy(encoded.indices)))
+    minute_of_day = 60 * hours + amounts(minute) - offset
+    micros_of_minute = np.rint(1e6 * amounts(second)).astype(int)
+    has_zone = lengths(utc) + lengths(zone) > 0
+    days = day.dictionary_encode()
+    day_texts = days.dictionary.to_pylist()
+
+    def in_order(order: str) -> Times:
+        counts = np.array([np.nan, *(days_of(cell, order, first_year) for cell in day_texts)])
+        minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + minute_of_day
+        is_date = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
+        micros = np.where(is_date, minutes, 0).astype(np.int64) * MINUTE + micros_of_minute
+        cells = from_numpy(micros.view("M8[us]"), ~is_date).take(encoded.indices)
+        zoned = is_date & has_zone
+        if not zoned.any():
+            return Times(cells)
+        return Times(cells, np.where(zoned, offset * MINUTE, np.nan).take(as_numpy(encoded.indices)))
+
+    return list(map(in_order, orders))
 
 
 def _offsets_at_the_end(text: pa.Array) -> Array:

@@ -7,8 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rosenblatt.core.arrays import Floats
-from rosenblatt.io.arrow import as_numpy, distinct, matching
+from rosenblatt.io.arrow import as_numpy, bytes_of, distinct, matching, with_bytes
 from rosenblatt.io.numbers import amounts
+from rosenblatt.io.shapes import groups_of, is_digit
 
 CLOCK = "0:00:00"
 """The form of durations that were typed as such, and never written."""
@@ -41,7 +42,7 @@ def read_durations(text: pa.Array) -> Floats:
     """Trimmed cells in seconds, or NaN. Two fields, as in 3:45, are minutes and seconds."""
     texts, places = distinct(text)
     texts = pc.if_else(pc.match_substring_regex(texts, _ISO_8601), pc.ascii_lower(texts), texts)
-    minus, *fields = pc.extract_regex(texts, _DURATION).flatten()
+    minus, *fields = groups_of(texts, _DURATION)
     parts = {name: size * amounts(field) for (name, size), field in zip(_SECONDS.items(), fields, strict=True)}
     seconds = np.sum(list(parts.values()), axis=0)
     # Python and pandas write an hour less than none as "-1 days +23:00:00".
@@ -53,7 +54,9 @@ def read_durations(text: pa.Array) -> Floats:
 
 def form_of(durations: pa.Array) -> str:
     """The fullest form in which these are written, with zeros for digits, such as "00:00:00" or "0h 0m"."""
-    forms = durations
+    content, ends = bytes_of(durations)
+    # All that counts of a digit is whether it is 0, and with 1 for the others few cells differ.
+    forms = with_bytes(np.where(is_digit(content), content.clip(max=ord("1")), content), ends).unique()
     for digits, zeros in ((r"(^|[^\d:.,])[1-9]\d*", r"\10"), (r"\d", "0"), ("^-", ""), (r"\+", "")):
         forms = pc.replace_substring_regex(forms, digits, zeros)
     return fullest(forms.unique().to_pylist())

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.arrow import as_numpy, as_text, bytes_of, distinct, from_numpy, lengths, matching, some_cells
-from rosenblatt.io.dates import ORDERS, are_day_numbers, are_seasons, lack_a_century, may_be_dates, read_dates
+from rosenblatt.io.dates import ORDERS, are_day_numbers, are_seasons, lack_a_century, may_be_dates, read_dates_by
 from rosenblatt.io.durations import form_of, may_be_durations, read_durations
 from rosenblatt.io.numbers import (
     GAP,
@@ -24,12 +24,12 @@ from rosenblatt.io.numbers import (
     bare_number,
     gaps,
     holds,
-    is_digit,
     looks_like_a_number,
     read_numbers,
 )
 from rosenblatt.io.plain import is_dated, is_numeric, plainly_typed, trimmed, typed_numbers
 from rosenblatt.io.quantities import may_be_quantities, read_quantities
+from rosenblatt.io.shapes import is_digit
 from rosenblatt.io.zones import check_zone, zone_of
 
 FEW = 20
@@ -116,8 +116,9 @@ def sampled_words(column: Any) -> set[str]:
     is_text = column.type in (pa.string(), pa.large_string())
     if not is_text or all(bare_number(cell or "") is not None for cell in column[:4].to_pylist()):
         return set()
-    filled = list(filter(None, some_cells(column, 8 * _SAMPLE).to_pylist()))
-    some = (filled[row].strip() for row in sampled_rows(len(filled), _SAMPLE).tolist())
+    drawn = some_cells(column, 8 * _SAMPLE)
+    filled = np.flatnonzero(as_numpy(pc.binary_length(drawn)))
+    some = map(str.strip, drawn.take(from_numpy(filled[sampled_rows(len(filled), _SAMPLE)])).to_pylist())
     cells = Counter(filterfalse(re.compile(GAP).match, some))
     words = list(filterfalse(looks_like_a_number, filterfalse(_NO_VALUE.match, cells)))
     mostly = len(words) > FEW and 2 * sum(map(cells.__getitem__, words)) > cells.total()
@@ -290,7 +291,7 @@ class Surveyor:
 
     def _note_dates(self, texts: pa.Array, note: _Note) -> bool:
         """Returns whether all are dates."""
-        readings = [read_dates(texts, order) for order in ORDERS]
+        readings = read_dates_by(texts, ORDERS)
         best = min(readings, key=lambda reading: reading.cells.null_count)
         if best.offsets is not None:
             for offset in np.unique(best.offsets[~np.isnan(best.offsets)]).tolist():

@@ -212,7 +212,7 @@ def _lacks_a_cell_for_row_names(rows: Sequence[Record], usual_length: int) -> bo
 
 def _count_wanted(cells: Sequence[str], keys: set[str]) -> int:
     """How many of the wanted names a row holds. Numbers alone do not count in what seems to be a row of data."""
-    names = keys.intersection(map(name_key, cells))
+    names = keys.intersection(map(name_key, cells)) if keys else set()
     if names and all(map(str.isdecimal, names)) and not _in_order(cells):
         return 0
     return len(names)

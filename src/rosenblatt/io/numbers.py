@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +21,7 @@ from rosenblatt.io.arrow import (
     with_bytes,
     without,
 )
+from rosenblatt.io.shapes import is_digit
 
 OTHER_MARK = {".": ",", ",": "."}
 TWO_WAYS = r"^\D*[1-9]\d{0,2}[%s]\d{3}\D*$"
@@ -180,13 +182,14 @@ def _shape(shape: str, mark: str) -> tuple[float, str, str]:
     return sign, unit, stencil
 
 
-def is_digit(content: Array) -> Array:
-    return content - np.uint8(ord("0")) <= 9  # Lower bytes wrap round to high ones.
-
-
 def _match(cell: str, mark: str) -> re.Match[str] | None:
+    return _compiled(mark).match(cell) if _ROUGHLY.match(cell) else None
+
+
+@cache
+def _compiled(mark: str) -> re.Pattern[str]:
     """The pattern takes milliseconds to compile, which a file of words and plain numbers is spared."""
-    return re.match(NUMBER[mark], cell, re.ASCII) if _ROUGHLY.match(cell) else None
+    return re.compile(NUMBER[mark], re.ASCII)
 
 
 def _is_dash(cell: str) -> bool:
@@ -218,7 +221,11 @@ def gaps(text: pa.Array, among: Any = True) -> Array:
 
 def amounts(text: pa.Array) -> Floats:
     """Plain digits, with either decimal mark, as floats. An empty cell is 0."""
-    return as_numpy(without(pc.replace_substring(text, ",", "."), lengths(text) == 0).cast(pa.float64()))
+    if not len(bytes_of(text)[0]):
+        return np.zeros(len(text))
+    if holds(text, ","):
+        text = pc.replace_substring(text, ",", ".")
+    return as_numpy(without(text, lengths(text) == 0).cast(pa.float64()))
 
 
 def _plain_numbers(text: pa.Array, mark: str) -> Floats | None:

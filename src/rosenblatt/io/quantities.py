@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from rosenblatt.core.arrays import Array
 from rosenblatt.io.arrow import as_numpy, distinct, from_numpy, matching
 from rosenblatt.io.numbers import CURRENCY, Notation, ParsedNumbers, read_numbers
+from rosenblatt.io.shapes import groups_of
 
 _SPACE = "[ \u00a0\u202f]"
 _LETTER = "[^\\x00-@\\[-`{-\\x7f\u00a0\u202f]"  # Of any script, in a form that Python and Arrow both take.
@@ -65,7 +66,7 @@ def may_be_quantities(cells: list[str]) -> bool:
 def read_quantities(text: pa.Array, notation: Notation) -> Quantities:
     """Trimmed cells as numbers and units. Only the commonest units are listed."""
     texts, places = distinct(text)
-    written, endings = (pc.coalesce(part, texts) for part in pc.extract_regex(texts, _QUANTITY).flatten())
+    written, endings = (pc.coalesce(part, texts) for part in groups_of(texts, _QUANTITY))
     has_unit = matching(texts, _QUANTITY).take(places)
     numbers = read_numbers(written.take(from_numpy(places)), notation)
     blank = has_unit & ~matching(written, r"\d").take(places)
