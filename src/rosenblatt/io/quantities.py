@@ -66,8 +66,9 @@ def may_be_quantities(cells: list[str]) -> bool:
 def read_quantities(text: pa.Array, notation: Notation) -> Quantities:
     """Trimmed cells as numbers and units. Only the commonest units are listed."""
     texts, places = distinct(text)
-    written, endings = (pc.coalesce(part, texts) for part in groups_of(texts, _QUANTITY))
-    has_unit = matching(texts, _QUANTITY).take(places)
+    groups = groups_of(texts, _QUANTITY)
+    written, endings = (pc.coalesce(group, texts) for group in groups)
+    has_unit = as_numpy(groups[0].is_valid()).take(places)
     numbers = read_numbers(written.take(from_numpy(places)), notation)
     blank = has_unit & ~matching(written, r"\d").take(places)
     has_number = has_unit & ~np.isnan(numbers.values)
