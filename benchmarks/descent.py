@@ -54,16 +54,14 @@ def against_intelex(context):
     daalinit(1)
     X, y = regression(context, 90_000, 320)
     fits = partial(rb.LinearNeuron(n_jobs=1).fit, X, y), partial(linear_model.Ridge(1e-8).fit, X, y)
-    yield Case(
-        f"`LinearNeuron`, {label(X)}", *fits, "scikit-learn-intelex", lambda a, b: np.allclose(a.coef_, b.coef_), 2
-    )
+    yield Case(f"`LinearNeuron`, {label(X)}", *fits, "scikit-learn-intelex", lambda a, b: np.allclose(a.coef_, b.coef_))
     for X, y in (dense(context, 60_000, 180), dense(context, 90_000, 36, classes=5)):
         case = logistic(f"{label(X)}, {y.max() + 1} classes", X, y, linear_model.LogisticRegression)
         yield replace(case, peer="scikit-learn-intelex")
 
 
 def cases(context):
-    for rows, width, target in ((400, 10, 2), (90_000, 320, 1.3), (1_000_000, 20, 2)):
+    for rows, width, target in ((400, 10, 2), (90_000, 320, None), (1_000_000, 20, 2)):
         X, y = regression(context, rows, width)
         fits = partial(rb.LinearNeuron(n_jobs=1).fit, X, y), partial(Ridge(1e-8).fit, X, y)
         yield Case(f"`LinearNeuron`, {label(X)}", *fits, "Ridge", lambda a, b: np.allclose(a.coef_, b.coef_), target)

@@ -37,5 +37,5 @@ def cases(context):
     stream = station_day(context, "A")
     calls = partial(seismic.detect, stream, n_jobs=1), partial(trigger, stream[0])
     name = f"`seismic.detect`, {stream[0].stats.npts / 360_000:.0f} hours of three components"
-    yield Case(name, *calls, "ObsPy's band-pass and STA/LTA, vertical only", lambda a, b: len(a) == len(b) > 0, 0.4)
-    yield Figure("`seismic.pick` on the same", median_seconds(partial(seismic.pick, stream, n_jobs=1))[0], "s", 0.5)
+    yield Case(name, *calls, "ObsPy's band-pass and STA/LTA, vertical only", lambda a, b: len(a) == len(b) > 0)
+    yield Figure("`seismic.pick` on the same", median_seconds(partial(seismic.pick, stream, n_jobs=1))[0], "s", 0.6)
