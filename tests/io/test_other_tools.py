@@ -272,7 +272,8 @@ def test_dates_as_pandas_writes_them_in_json(orient, cli):
     )
     frame.loc[5, "seen_at"] = pd.NaT
     frame.to_json("a.json", orient=orient, date_format="epoch")
-    pd.testing.assert_frame_equal(rb.read_table("a.json"), frame, check_dtype=False)
+    in_microseconds = dict.fromkeys(["joined", "seen_at"], "datetime64[us]")  # pandas 2 compares the bare ticks.
+    pd.testing.assert_frame_equal(rb.read_table("a.json"), frame.astype(in_microseconds), check_dtype=False)
     cli("train", "a.json", "--target", "y", "--model", "linear", "--out", "m.json")
     model = rb.load("m.json")
     frame[1:2].to_json("b.json", orient="records", date_format="epoch")  # Its 0 alone shows no date.

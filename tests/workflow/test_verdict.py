@@ -153,3 +153,30 @@ def test_a_narrow_span_of_ages_is_a_quantity_and_codes_are_not(values, expected)
 def test_a_memory_limit_that_is_no_number_is_named():
     with pytest.raises(ValueError, match="memory_limit must be a number"):
         rb.train(payments(), "y", memory_limit="2GB")
+
+
+def test_an_extreme_cell_that_spoils_a_model_of_plain_numbers_is_named(cli):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame({"a": random.normal(size=120), "c": random.uniform(1, 90, 120)})
+    table["y"] = table["a"] + table["c"] / 10
+    assert "far from the rest" not in " ".join(rb.train(table.assign(y=random.normal(size=120)), "y").verdict)
+    table.loc[3, "c"] = 10_000
+    assert "in 'c' (row 3). Mend" in " ".join(rb.train(table, "y").verdict)
+    table.to_csv("t.csv", index=False)
+    assert "in 'c' (t.csv, line 5). Mend" in " ".join(cli("train", "t.csv", "--target", "y").out.split())
+    table.loc[3, "c"] = np.nan
+    assert rb.train(table, "y").scores.r2 > 0.9
+
+
+@pytest.mark.parametrize(("labels", "is_noted"), [("f m NA", True), ("EU NA", False), ("f m x", False)])
+def test_a_class_that_may_mean_no_value_is_pointed_out(labels, is_noted):
+    table = pd.DataFrame({"x": np.arange(60.0) % 7, "sex": np.resize(labels.split(), 60)})
+    note = "Took 'NA' in 'sex' as a class. If it means no value, pass missing=['NA']."
+    assert (note in rb.train(table, "sex", model="logistic").notes) == is_noted
+
+
+def test_a_dict_may_hold_lists_under_keys_that_the_model_does_not_use():
+    model = rb.LinearNeuron().fit(pd.DataFrame({"x": [1.0, 2, 4], "c": [0.0, 1, 0]}), [2.0, 5, 8])
+    assert model.predict({"x": 3, "c": 1, "tags": ["a"], "user": {"id": 1}}) == pytest.approx([7])
+    with pytest.raises(ValueError, match="'x'"):
+        model.predict({"x": [3, 4], "c": 1})

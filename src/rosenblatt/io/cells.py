@@ -10,7 +10,7 @@ from rosenblatt.core.arrays import Array, Floats
 from rosenblatt.core.errors import DataError
 from rosenblatt.core.wording import option, quoted
 from rosenblatt.io.arrow import as_numpy, as_text, from_numpy, lengths, matching, without
-from rosenblatt.io.dates import USUAL_FIRST_YEAR, read_dates, with_epoch_times_spelt
+from rosenblatt.io.dates import ORDERS, USUAL_FIRST_YEAR, read_dates, read_dates_by, with_epoch_times_spelt
 from rosenblatt.io.dtypes import is_period, period_numbers
 from rosenblatt.io.durations import is_form, read_durations
 from rosenblatt.io.facts import Cell, Place
@@ -41,7 +41,7 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     """The decimal mark, for numbers that do not show it."""
     missing: tuple[str, ...] = ()
     date_format: Literal["mdy", "dmy"] | None = None
-    """Whether the month or the day comes first."""
+    """Whether the month or the day comes first, unless training had no such dates."""
     zones: tuple[str, ...] = ()
     """Those of the times in training, from the commonest down. `Times.on_the_clock` says what they do."""
     first_year: int = USUAL_FIRST_YEAR
@@ -85,12 +85,12 @@ class ColumnType(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
     def _times_of_text(self, text: pa.Array) -> Times:
         if self.epoch:
             text = with_epoch_times_spelt(text)
-        times = read_dates(text, self.date_format or "mdy", self.first_year)
+        times = read_dates(text, self.date_format, self.first_year)
         if not times.cells.null_count:
             return times
-        # The cells may show the other order.
-        other = read_dates(text, "mdy" if self.date_format == "dmy" else "dmy", self.first_year)
-        return other if other.cells.null_count < times.cells.null_count else times
+        # The cells may show another order.
+        others = read_dates_by(text, [order for order in ORDERS if order != self.date_format], self.first_year)
+        return min(times, *others, key=lambda read: read.cells.null_count)
 
     def read(self, column: Any, name: str, notation: Notation = _UNKNOWN, place: Place = "Row {}".format) -> Any:
         """An Arrow column of any type as one of `ARROW_TYPES`, with a null for each empty cell."""

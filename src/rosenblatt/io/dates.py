@@ -133,12 +133,15 @@ def in_century(year: int, first_year: int) -> int:
     return first_year + (year - first_year) % 100
 
 
-def read_dates(text: pa.Array, order: str, first_year: int = USUAL_FIRST_YEAR) -> Times:
-    """Trimmed cells as timestamps, or nulls. A bare time falls in 1970."""
+def read_dates(text: pa.Array, order: str | None, first_year: int = USUAL_FIRST_YEAR) -> Times:
+    """Trimmed cells as timestamps, or nulls. A bare time falls in 1970.
+
+    With no `order`, the day comes first in a date with dots, and the month in any other.
+    """
     return read_dates_by(text, [order], first_year)[0]
 
 
-def read_dates_by(text: pa.Array, orders: Sequence[str], first_year: int = USUAL_FIRST_YEAR) -> list[Times]:
+def read_dates_by(text: pa.Array, orders: Sequence[str | None], first_year: int = USUAL_FIRST_YEAR) -> list[Times]:
     """The same under each of several orders. The cells are taken apart only once."""
     filled = lengths(text) > 0
     for kind in (pa.timestamp("us"), pa.timestamp("us", "UTC")):  # ISO 8601, which Arrow reads many times faster.
@@ -159,8 +162,9 @@ def read_dates_by(text: pa.Array, orders: Sequence[str], first_year: int = USUAL
     days = day.dictionary_encode()
     day_texts = days.dictionary.to_pylist()
 
-    def in_order(order: str) -> Times:
-        counts = np.array([np.nan, *(days_of(cell, order, first_year) for cell in day_texts)])
+    def in_order(order: str | None) -> Times:
+        by_cell = (days_of(cell, order or ("dmy" if "." in cell else "mdy"), first_year) for cell in day_texts)
+        counts = np.array([np.nan, *by_cell])
         minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + minute_of_day
         is_date = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
         micros = np.where(is_date, minutes, 0).astype(np.int64) * MINUTE + micros_of_minute

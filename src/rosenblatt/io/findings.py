@@ -1,7 +1,8 @@
 """What a pass over a table finds, and the types and notes that follow from it. Files and frames share them."""
 
+import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 
 from rosenblatt.core.errors import DataError
@@ -13,6 +14,7 @@ from rosenblatt.io.facts import Cell, Facts
 from rosenblatt.io.inference import are_lists, are_prefixed_codes, choose_type
 from rosenblatt.io.labels import MOST_CLASSES
 from rosenblatt.io.measures import mixed_units
+from rosenblatt.io.numbers import GAP
 from rosenblatt.io.options import Reading
 
 
@@ -66,6 +68,17 @@ def row_notes(findings: Findings, target: str, missing: tuple[str, ...]) -> list
     return notes
 
 
+def label_notes(labels: Collection[str], target: str) -> list[str]:
+    """A note on labels such as NA, which may be no class at all. Without them, two classes must remain."""
+    suspects = [label for label in labels if re.fullmatch(GAP, label)]
+    if not suspects or len(labels) - len(suspects) < 2:
+        return []
+    return [
+        f"Took {listed(map(quoted, suspects))} in {quoted(target)} as a class. "
+        f"If it means no value, pass {option('missing', suspects)}."
+    ]
+
+
 def type_and_notes(facts: Facts, name: str, reading: Reading) -> tuple[ColumnType, list[str]]:
     """A column's type, and notes on whatever in it the user might not expect."""
     kind = choose_type(facts, name, reading.missing, reading.date_order)
@@ -117,10 +130,14 @@ def _century_notes(facts: Facts, name: str, kind: ColumnType) -> list[str]:
     return [f"Read the years of two digits in {quoted(name)} as {span}."]
 
 
+def is_order_guessed(facts: Facts, kind: ColumnType, reading: Reading) -> bool:
+    """Whether nothing settles the order of day and month in a column of dates."""
+    unsure = facts.counts["either order"] > 0 and facts.counts["dmy"] == facts.counts["mdy"]
+    return unsure and not (reading.date_order or facts.counts[f"declared {kind.date_format}"])
+
+
 def _order_notes(facts: Facts, name: str, kind: ColumnType, reading: Reading) -> list[str]:
-    """A note if the order of day and month was a guess."""
-    unsure = facts.counts["either order"] and facts.counts["dmy"] == facts.counts["mdy"]
-    if not unsure or reading.date_order or facts.counts[f"declared {kind.date_format}"]:
+    if not is_order_guessed(facts, kind, reading):
         return []
     first = "day" if kind.date_format == "dmy" else "month"
     other = "mdy" if kind.date_format == "dmy" else "dmy"

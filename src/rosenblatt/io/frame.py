@@ -116,6 +116,11 @@ class Frame:
         """A pandas frame's index. Other tables have none."""
         return self._table.index if self._is_pandas else None
 
+    @property
+    def attrs(self) -> Mapping[str, Any]:
+        """Those of a pandas frame. Other tables have none."""
+        return self._table.attrs if self._is_pandas else {}
+
     def __len__(self) -> int:
         return len(self._table)
 

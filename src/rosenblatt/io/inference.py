@@ -85,9 +85,11 @@ def _as_dates(facts: Facts, name: str, missing: tuple[str, ...], order: Any) -> 
     order = order or next((declared for declared in ORDERS if counts[f"declared {declared}"]), None)
     hinted = counts["day first"] == counts["text"]
     best = max(ORDERS, key=lambda order: (counts[order], hinted and order == "dmy"))
-    if counts[best] > _DATES_PER_OTHER_CELL * (n_filled - counts[best]):
-        return _date_type(facts, name, missing, order or best, facts.first[best])
-    return None
+    if counts[best] <= _DATES_PER_OTHER_CELL * (n_filled - counts[best]):
+        return None
+    chosen = _date_type(facts, name, missing, order or best, facts.first[best])
+    has_order = order or counts["either order"] or counts["dmy"] != counts["mdy"]  # 2024-03-01 has none.
+    return chosen if has_order else msgspec.structs.replace(chosen, date_format=None)
 
 
 def _date_type(facts: Facts, name: str, missing: tuple[str, ...], order: Any, example: Cell) -> ColumnType:

@@ -13,7 +13,14 @@ from rosenblatt.io.blocks import Source
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.file_reader import FileReader
 from rosenblatt.io.files import Files
-from rosenblatt.io.findings import Findings, dropped_row_notes, empty_column_notes, row_notes
+from rosenblatt.io.findings import (
+    Findings,
+    dropped_row_notes,
+    empty_column_notes,
+    is_order_guessed,
+    label_notes,
+    row_notes,
+)
 from rosenblatt.io.frame_reader import FrameReader
 from rosenblatt.io.header import NameIndex
 from rosenblatt.io.layout import select
@@ -120,8 +127,12 @@ def load(reader: TableReader, *, training: bool = True, drop_missing: bool = Fal
     notes += row_notes(findings, selection.target or "", reader.reading.missing if training else ())
     if not findings.n_rows:
         raise reader.no_rows_error(findings, notes)
+    if training:
+        notes += label_notes(findings.labels, selection.target or "")
 
     types = _choose_types(reader, findings, notes)
+    dates = [name for name, kind in types.items() if kind.kind == "date"]
+    guessed_orders = [name for name in dates if is_order_guessed(findings.facts[name], types[name], reader.reading)]
     empty = reader.use_types(types, findings)
     features = _without_empty(reader, selection.features, empty, notes)
 
@@ -137,6 +148,7 @@ def load(reader: TableReader, *, training: bool = True, drop_missing: bool = Fal
         notes=notes,
         origin=dict(msgspec.to_builtins(rows.origin)) if rows.origin else {},
         types={name: types[name] for name in features if name in types},
+        guessed_orders=guessed_orders,
         declared=selection.declared.among(features),
         chosen=selection.chosen,
         columns=rows.columns,

@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from rosenblatt.core.arrays import is_dask, is_polars
+from rosenblatt.io.assumed import ASSUMED
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.dates import days_of
 from rosenblatt.io.frame import Frame, is_table, labels_of, names_of
@@ -36,7 +37,7 @@ def is_record(X: Any) -> bool:
     """Whether `X` is a dict of one row's values, and not of whole columns."""
     if not isinstance(X, Mapping):
         return False
-    return not any(kind is not str and _is_sized(kind) for kind in set(map(type, X.values())))
+    return not (X and all(map(_is_sized, map(type, X.values()))))
 
 
 @cache
@@ -51,6 +52,8 @@ def record_of(table: Any, types: Mapping[str, ColumnType]) -> Record | None:
     if table.shape[0] != 1:
         return None
     if hasattr(table, "iloc"):
+        if ASSUMED in table.attrs:
+            return None
         values = table.to_numpy(object)[0].tolist()
     elif is_polars(table):
         values = table.row(0)

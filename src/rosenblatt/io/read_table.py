@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from rosenblatt.core.keywords import passed_on
 from rosenblatt.core.wording import counted, quoted
+from rosenblatt.io.assumed import attrs_for
 from rosenblatt.io.blocks import SAVED_INDEX
 from rosenblatt.io.file_reader import FileReader
 from rosenblatt.io.files import Files, open_files
@@ -133,7 +134,7 @@ def _typed_frame(files: Files, columns: Columns) -> "pd.DataFrame":
         if empty.any():
             frame = frame[~empty]
             table.notes.append(f"Left out {counted(empty.sum(), 'row')} with no value for {quoted(target)}.")
-    frame.attrs["notes"] = table.notes
+    frame.attrs = {"notes": table.notes, **attrs_for(table.types, table.guessed_orders)}
     return frame
 
 

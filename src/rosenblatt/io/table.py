@@ -71,6 +71,8 @@ class Table:
     origin: dict[str, Any] = field(default_factory=dict)
     """An `Origin`, as JSON values."""
     types: dict[str, ColumnType] = field(default_factory=dict)
+    guessed_orders: list[str] = field(default_factory=list)
+    """The columns of dates in which nothing shows whether the day or the month comes first."""
     declared: Declared = NOTHING_DECLARED
     chosen: bool = False
     """Whether the user has named the features, so that none may be left out."""

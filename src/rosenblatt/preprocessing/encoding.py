@@ -16,6 +16,7 @@ from rosenblatt.core.wording import listed, option, quoted
 from rosenblatt.data.checks import row_weights
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.io.any_frame import batches_of
+from rosenblatt.io.assumed import ASSUMED, check_read_alike, way_of
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.frame import Frame
 from rosenblatt.io.unlike import Oddities, Oddity
@@ -54,6 +55,8 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
     """How many empty cells each column had in training, where it had any."""
     usual: dict[str, Usual] = {}
     """The size of each column's numbers in training. It changes no prediction."""
+    read_as: dict[str, str] = {}
+    """The units and the orders of day and month that `read_table` had noted in the training frame."""
 
     def transform(self, X: Any) -> Any:
         """A table's features: an array, or a SciPy CSR array where most are zero. A Dask frame gives a Dask array."""
@@ -117,6 +120,12 @@ class Encoding(msgspec.Struct, frozen=True, omit_defaults=True, dict=True):
                 f"Missing: {listed(map(quoted, sorted(missing)))}."
                 + (f" Unknown: {listed(map(quoted, unknown))}." if unknown else "")
             )
+
+    def check_assumptions(self, frame: Frame) -> None:
+        """Raise if `read_table` took one of the frame's columns in another way than training did."""
+        for name, assumed in frame.attrs.get(ASSUMED, {}).items():
+            if name in self.types:
+                check_read_alike(name, assumed, self.read_as.get(name) or way_of(self.types[name]))
 
     @cached_property
     def columns(self) -> list[str]:

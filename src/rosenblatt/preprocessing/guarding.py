@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from rosenblatt.core.arrays import Array
+from rosenblatt.core.arrays import Array, Integers
 from rosenblatt.io.batches import Batches
 from rosenblatt.io.frame import Frame
 from rosenblatt.preprocessing.dates import Dates
@@ -19,7 +19,7 @@ from rosenblatt.preprocessing.filling import regressions
 from rosenblatt.preprocessing.holders import NumberHolders
 from rosenblatt.preprocessing.markers import is_customary
 from rosenblatt.preprocessing.numbers import GapEstimate, Numbers
-from rosenblatt.preprocessing.screening import NO_SCREEN, Screen
+from rosenblatt.preprocessing.screening import NO_SCREEN, Screen, edges_of
 
 
 def with_markers(plan: Encoding, tallies: Sequence[Any], spared: Collection[str]) -> Encoding:
@@ -76,6 +76,17 @@ def guarded(
     for place, estimating in zip(places, with_estimates(numbers, sample, spared, wanted), strict=True):
         encoders[place] = estimating
     return replace(encoding, encoders=tuple(encoders))
+
+
+def unguarded_extremes(encoding: Encoding, frame: Frame) -> dict[str, Integers]:
+    """In plain numbers, which stay as they stand, the rows of each column's cells that would else count as extreme."""
+    extremes = {}
+    for encoder, tally in zip(encoding.encoders, encoding.tallies(frame, None), strict=True):
+        edges = edges_of(tally) if isinstance(encoder, Numbers) else None
+        if edges and edges.leave_out(tally.ends):
+            cells = encoder.type.numbers(frame[encoder.column].chunks, encoder.column)
+            extremes[encoder.column] = np.flatnonzero(edges.are_extreme(cells))
+    return extremes
 
 
 def with_estimates(

@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 from msgspec.structs import replace
 
+from rosenblatt.io.assumed import READ_AS
 from rosenblatt.io.cells import ColumnType
 from rosenblatt.io.column import Column
 from rosenblatt.io.frame import Frame
@@ -71,7 +72,8 @@ def plan_for(frame: Frame, choices: Choices, *, stream: bool = False, only: Coll
         else:
             is_declared = name in declared or verdict is not None
             encoders.append(_encoder_for(frame, name, kind, choices, is_declared=is_declared, stream=stream))
-    return Encoding(tuple(frame.names), tuple(encoders), left_out, tuple(groups))
+    read_as = {name: way for name, way in frame.attrs.get(READ_AS, {}).items() if name in frame.places}
+    return Encoding(tuple(frame.names), tuple(encoders), left_out, tuple(groups), read_as=read_as)
 
 
 def _encoder_for(

@@ -110,6 +110,8 @@ def _number_in(label: object) -> int:
 def _match_table(X: Any, encoding: Encoding) -> Matched:
     batches = batches_of(X)
     names = batches.names
+    if batches.local is not None:
+        encoding.check_assumptions(batches.local)
     if not set(names).issuperset(encoding.columns):
         for attempt in (_match_ignoring_spaces, _match_feature_names, _match_by_position):
             matched = attempt(X, names, encoding)

@@ -15,9 +15,10 @@ from rosenblatt.diagnostics.bends import clear_bends
 from rosenblatt.diagnostics.boundary import Separability
 from rosenblatt.diagnostics.separability import quick_separability
 from rosenblatt.inspection.explain import importance
-from rosenblatt.io.frame import take_rows
+from rosenblatt.io.frame import Frame, take_rows
 from rosenblatt.io.table import Table
 from rosenblatt.model_selection.metrics import ClassScores, Scores
+from rosenblatt.preprocessing.guarding import unguarded_extremes
 from rosenblatt.workflow.prepared import Prepared
 from rosenblatt.workflow.report import content, effects, runs, weights
 from rosenblatt.workflow.report import scores as words
@@ -29,6 +30,7 @@ _ROWS_PICTURED = 100_000
 """The sample that is drawn of a table that is not in memory."""
 _ROWS_SAMPLED = 2000
 """The sample that tells how much each column matters, and which columns may hold codes."""
+_MOST_PLACES = 3
 
 
 @dataclass(eq=False, repr=False)
@@ -134,6 +136,14 @@ class Run(Result):
         others_in_group = self.held_out.rows_per_group - 1 if self.held_out else 0
         return clear_bends(self.model, self._sample, targets, 1 + others_in_group * len(targets) / self.table.n_rows)
 
+    def _extreme_cells(self) -> dict[str, str]:
+        """For a table of plain numbers, the places of each column's extreme cells."""
+        encoding = self.data.encoding
+        if not (encoding and encoding.is_plain and self.table.in_memory):
+            return {}
+        extremes = unguarded_extremes(encoding, Frame.of(self.table.rows))
+        return {name: self.table.places(rows, _MOST_PLACES) for name, rows in extremes.items()}
+
     def _possible_codes(self) -> list[str]:
         """Columns of whole numbers that take three or more values, each in several rows."""
         encoding = self.data.encoding
@@ -194,8 +204,10 @@ class Run(Result):
             return []
         if self.warning and not self.model.learns_from_mistakes:  # The warning has its own advice.
             return []
-        codes = [] if scores.beats_baseline else self._possible_codes()
-        return words.next_steps(self.model, scores, training, codes)
+        if scores.beats_baseline:
+            return words.next_steps(self.model, scores, training, [])
+        extremes = words.about_extreme_cells(self._extreme_cells())
+        return [*extremes, *words.next_steps(self.model, scores, training, self._possible_codes())]
 
     @as_the_table_spells
     def tables(self, *, whole: bool = False) -> list[content.ReportTable]:

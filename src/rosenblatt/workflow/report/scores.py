@@ -62,6 +62,14 @@ def next_steps(model: Any, scores: Scores, training: Scores, possible_codes: Seq
     return steps + _for_underfitting(model, training, only_advice=not steps)
 
 
+def about_extreme_cells(places: Mapping[str, str]) -> list[str]:
+    """`places` says where each column has such cells."""
+    if not places:
+        return []
+    cells = listed((f"{quoted(name)} ({where})" for name, where in places.items()), 3)
+    return [f"Cells far from the rest may have spoilt the model, in {cells}. Mend them, or leave them empty."]
+
+
 def about_negative_predictions(model: Any, training: Scores) -> list[str]:
     """Suggest a log link if the model predicts negative values of a target that has none."""
     if not isinstance(training, ValueScores) or training.actual.min() < 0:
