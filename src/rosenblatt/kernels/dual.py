@@ -11,8 +11,12 @@ An update adds the rate to one row's dual weight, and so moves every other row's
 from typing import Any
 
 from rosenblatt.core.arrays import Array, Floats
+from rosenblatt.kernels.elementary import exp
 from rosenblatt.kernels.outputs import winner
 from rosenblatt.kernels.simd.compile import compiled, inlined
+
+_FARTHEST = 600.0
+"""A row that is further off is as unlike, and `exp` would underflow."""
 
 
 @compiled
@@ -90,17 +94,5 @@ def radial(products: Floats, squares: Floats, other_squares: Floats, gamma: floa
     for i in range(len(squares)):
         row = products[i]
         for j in range(len(row)):
-            row[j] = _decay(gamma * (squares[i] + other_squares[j] - 2 * row[j]))
-
-
-@inlined
-def _decay(distance: float) -> float:
-    """exp(-distance), to within 1e-12, as exp(-distance / 1024) squared ten times.
-
-    Unlike a call of `math.exp`, which would take most of training's time, this runs on vector instructions.
-    """
-    t = min(max(distance, 0.0), 600.0) * (-1 / 1024)
-    value = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * (1 / 720))))))
-    for _ in range(10):
-        value *= value
-    return value
+            distance = gamma * (squares[i] + other_squares[j] - 2 * row[j])
+            row[j] = exp(-min(max(distance, 0.0), _FARTHEST))
