@@ -134,10 +134,7 @@ def in_century(year: int, first_year: int) -> int:
 
 
 def read_dates(text: pa.Array, order: str | None, first_year: int = USUAL_FIRST_YEAR) -> Times:
-    """Trimmed cells as timestamps, or nulls. A bare time falls in 1970.
-
-    With no `order`, the day comes first in a date with dots, and the month in any other.
-    """
+    """Trimmed cells as timestamps, or nulls. A bare time falls in 1970."""
     return read_dates_by(text, [order], first_year)[0]
 
 
@@ -163,8 +160,7 @@ def read_dates_by(text: pa.Array, orders: Sequence[str | None], first_year: int 
     day_texts = days.dictionary.to_pylist()
 
     def in_order(order: str | None) -> Times:
-        by_cell = (days_of(cell, order or ("dmy" if "." in cell else "mdy"), first_year) for cell in day_texts)
-        counts = np.array([np.nan, *by_cell])
+        counts = np.array([np.nan, *(days_of(cell, order, first_year) for cell in day_texts)])
         minutes = 1440 * counts.take(as_numpy(days.indices, -1) + 1) + minute_of_day
         is_date = (lengths(encoded.dictionary) > 0) & ~np.isnan(minutes)
         micros = np.where(is_date, minutes, 0).astype(np.int64) * MINUTE + micros_of_minute
@@ -188,12 +184,16 @@ def _minutes_ahead(hours: pa.Array, minutes: pa.Array) -> Array:
     return np.asarray(60 * amounts(hours) + np.where(matching(hours, "^-"), -1, 1) * amounts(minutes))
 
 
-def days_of(text: str, order: str, first_year: int) -> float:
-    """A date's days since the start of 1970, or NaN if it is no date."""
+def days_of(text: str, order: str | None, first_year: int) -> float:
+    """A date's days since the start of 1970, or NaN if it is no date.
+
+    With no `order`, the day comes first in a date with dots, and the month in any other.
+    """
     if not text:
         return 0
     if len(text) == len("201410") and text.isdecimal() and not "18" <= text < "22":
         return np.nan
+    order = order or ("dmy" if "." in text else "mdy")
     for fields in _layouts(text.translate(_AS_ZEROS), order):
         try:
             return _date_in(text, fields, first_year).toordinal() - _ORDINAL_OF_1970

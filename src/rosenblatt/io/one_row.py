@@ -134,7 +134,7 @@ def _microseconds(value: object, kind: ColumnType) -> float | None:
     """From 1970, on the time's own clock, unless that is none of the column's zones."""
     if isinstance(value, str):
         if _DAY.fullmatch(value) and not kind.epoch:
-            days = days_of(value, kind.date_format or "mdy", kind.first_year)
+            days = days_of(value, kind.date_format, kind.first_year)
             return None if math.isnan(days) else days * _MICROSECONDS_A_DAY
         try:
             value = datetime.fromisoformat(value) if _ISO_TIME.fullmatch(value) else None

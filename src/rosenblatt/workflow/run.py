@@ -204,10 +204,9 @@ class Run(Result):
             return []
         if self.warning and not self.model.learns_from_mistakes:  # The warning has its own advice.
             return []
-        if scores.beats_baseline:
-            return words.next_steps(self.model, scores, training, [])
-        extremes = words.about_extreme_cells(self._extreme_cells())
-        return [*extremes, *words.next_steps(self.model, scores, training, self._possible_codes())]
+        extremes = {} if scores.beats_baseline else self._extreme_cells()
+        codes = [] if scores.beats_baseline else self._possible_codes()
+        return [*words.about_extreme_cells(extremes), *words.next_steps(self.model, scores, training, codes)]
 
     @as_the_table_spells
     def tables(self, *, whole: bool = False) -> list[content.ReportTable]:
