@@ -1,7 +1,6 @@
 """The perceptron: its settings and its loop of epochs. The rule itself is in `kernels/perceptron.py`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Literal, NamedTuple, Self, get_args
 
@@ -39,12 +38,10 @@ from rosenblatt.preprocessing.learning import NoValuesError
 from rosenblatt.preprocessing.units.training import quick_moments
 from rosenblatt.solvers.epochs import stopping
 from rosenblatt.solvers.epochs.balancing import RareClass, ScoreHistogram
-from rosenblatt.solvers.epochs.local import EpochResult
 from rosenblatt.solvers.epochs.run import Epochs, epochs_over
 from rosenblatt.solvers.epochs.state import RowState
+from rosenblatt.solvers.epochs.stopping import Keep
 from rosenblatt.solvers.epochs.streaming import stream
-
-Keep = Literal["last", "average", "best", "auto"]
 
 # The share of the learning rate at which the plain rule corrects the average's last mistakes.
 _FINISHING_RATE = 0.2
@@ -65,38 +62,6 @@ class _Measured(NamedTuple):
     n_rows: int
     moments: ColumnMoments | None
     means: Floats
-
-
-@dataclass
-class _StoppingRule:
-    """Decides after each epoch whether to stop. Units could fit every row, noise and all, so they stop sooner."""
-
-    epochs: Epochs
-    keep: Keep
-    tol: float | None
-    has_units: bool
-    last_epoch: int | None = None
-    """Set once the mistakes have stopped falling."""
-
-    def __post_init__(self) -> None:
-        self.enough = stopping.enough_epochs(self.epochs)
-
-    def is_met(self, epoch: int, result: EpochResult, state: RowState) -> bool:
-        if not result.updates:
-            # The weights are final. An average goes on moving toward them, so it may need longer.
-            return self.keep != "average" or (self.tol is not None and self.epochs.solved_by(state.kept()))
-        if self.tol is None or not self._has_run_enough(epoch, state):
-            return False
-        if self.keep == "auto":
-            return True
-        if self.last_epoch is None:
-            if not stopping.has_stalled(self.epochs, self.tol):
-                return False
-            self.last_epoch = epoch + (stopping.epochs_to_solve(self.epochs, state) if result.mistakes else 0)
-        return epoch >= self.last_epoch or not result.mistakes
-
-    def _has_run_enough(self, epoch: int, state: RowState) -> bool:
-        return stopping.units_have_enough(self.epochs, state) if self.has_units else epoch >= self.enough
 
 
 @has_settings
@@ -258,7 +223,7 @@ class PerceptronModel(RowLearner):
         self, epochs: Epochs, state: RowState, *, has_units: bool, rare: RareClass | None
     ) -> tuple[RowState, StopReason]:
         """The loop of epochs."""
-        stopping_rule = _StoppingRule(epochs, self.keep, self.tol, has_units)
+        stopping_rule = stopping.StoppingRule(epochs, self.keep, self.tol, has_units)
         stop_reason: StopReason = "max_iter"
         for epoch in range(1, self.max_iter + 1):
             result = epochs.run(state)

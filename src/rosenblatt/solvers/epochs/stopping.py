@@ -1,6 +1,8 @@
 """How many epochs are worth running: enough for a good average, and then more only if they may solve the table."""
 
 import math
+from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -10,8 +12,11 @@ from rosenblatt.data.inputs import TRUTH_TABLE_ROWS
 from rosenblatt.data.sampling import sampled_rows
 from rosenblatt.data.scoring import linear_output
 from rosenblatt.kernels.rows import as_dense, as_matrix
+from rosenblatt.solvers.epochs.local import EpochResult
 from rosenblatt.solvers.epochs.run import Epochs
 from rosenblatt.solvers.epochs.state import RowState
+
+Keep = Literal["last", "average", "best", "auto"]
 
 _VISITS = 1_000_000  # Visits to rows that a stage of training may spend.
 _FEWEST_EPOCHS = 3  # Averaged, however long the table.
@@ -21,6 +26,38 @@ _UPDATES_PER_WEIGHT = 100  # With units, an epoch that makes more is the last.
 _TRUTH_TABLE_EPOCHS = 500  # With units, what a truth table is given.
 _CLASSROOM_ROWS = 120  # People expect to see a table of up to so many rows solved.
 _ROWS_PER_WEIGHT = 20  # With fewer, rows are often separable by chance.
+
+
+@dataclass
+class StoppingRule:
+    """Decides after each epoch whether to stop. Units could fit every row, noise and all, so they stop sooner."""
+
+    epochs: Epochs
+    keep: Keep
+    tol: float | None
+    has_units: bool
+    last_epoch: int | None = None
+    """Set once the mistakes have stopped falling."""
+
+    def __post_init__(self) -> None:
+        self.enough = enough_epochs(self.epochs)
+
+    def is_met(self, epoch: int, result: EpochResult, state: RowState) -> bool:
+        if not result.updates:
+            # The weights are final. An average goes on moving toward them, so it may need longer.
+            return self.keep != "average" or (self.tol is not None and self.epochs.solved_by(state.kept()))
+        if self.tol is None or not self._has_run_enough(epoch, state):
+            return False
+        if self.keep == "auto":
+            return True
+        if self.last_epoch is None:
+            if not has_stalled(self.epochs, self.tol):
+                return False
+            self.last_epoch = epoch + (epochs_to_solve(self.epochs, state) if result.mistakes else 0)
+        return epoch >= self.last_epoch or not result.mistakes
+
+    def _has_run_enough(self, epoch: int, state: RowState) -> bool:
+        return units_have_enough(self.epochs, state) if self.has_units else epoch >= self.enough
 
 
 def enough_epochs(epochs: Epochs) -> int:
