@@ -35,3 +35,9 @@ def assert_clean(table, others=()):
     assert [name.lower() for name in table.X.column_names if name not in others] == list(X)
     np.testing.assert_array_equal(table.X.drop(list(others)).to_pandas(), X)
     assert table.y.tolist() == FRAME["label"].tolist()
+
+
+def arff_of(frame):
+    kinds = dict.fromkeys(X, "NUMERIC") | {"label": "{event, noise}"}
+    header = "".join(f"@ATTRIBUTE\t'{name}'\t{kind}\n" for name, kind in kinds.items())
+    return f"% Picks\n@RELATION picks\n\n{header}\n@DATA\n{frame.to_csv(index=False, header=False, na_rep='?')}%\n"
